@@ -1,0 +1,26 @@
+EXTENSION = cod3
+EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" cod3.control)
+
+MODULE_big = cod3
+SOURCES := $(sort $(wildcard src/*.c src/*/*.c))
+OBJS = $(SOURCES:.c=.o)
+PG_CPPFLAGS = -Isrc -DCOD3_VERSION='"$(EXTVERSION)"'
+PG_CFLAGS = -fvisibility=hidden
+
+# The install script: the private tables first, then each family of functions.
+SCRIPTS_IN_ORDER := src/monitor/catalog.sql $(sort $(wildcard src/api/*.sql))
+DATA_built = cod3--$(EXTVERSION).sql
+
+REGRESS := $(sort $(basename $(notdir $(wildcard sql/*.sql))))
+REGRESS_OPTS = --load-extension=cod3 --encoding=UTF8 --no-locale
+
+EXTRA_CLEAN = build
+
+PG_CONFIG ?= pg_config
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
+
+$(DATA_built): $(SCRIPTS_IN_ORDER)
+	cat $^ > $@
+
+$(OBJS) $(OBJS:.o=.bc): $(wildcard src/*.h src/*/*.h) cod3.control

@@ -1,0 +1,82 @@
+/*
+ * edges.h
+ *	  The validation graph's edges: indexes from a group of nodes to the paths through them.
+ *
+ * The paper joins the nodes of every two fields.  Here an edge set joins any group of fields,
+ * and exists only if it pays: together the groups are chosen so that every left side holds one.
+ * A new row can then break a dependency only with a path that it meets on an edge.
+ */
+#ifndef COD3_EDGES_H
+#define COD3_EDGES_H
+
+#include "positive_cover.h"
+#include "validation_graph.h"
+
+#define MAX_EDGE_SETS 64
+
+typedef struct EdgeGroup
+{
+	FieldSet fields;
+
+	/*
+	 * An exact group serves only the left side that equals it.  All paths on one of its edges
+	 * agree on that side's right sides, so comparing with one of them is enough.
+	 */
+	bool exact;
+} EdgeGroup;
+
+/* The edges of one group, as hash chains of paths, youngest first. */
+typedef struct EdgeSet
+{
+	EdgeGroup group;
+	size_t served; /* dependencies that no earlier edge set serves */
+	uint32_t *multipliers;
+	uint32_t *heads; /* these and older hold a path's id plus one, or 0 at a chain's end */
+	size_t nheads;
+	uint32_t *older;
+	size_t older_capacity;
+	PathId indexed; /* the paths before this one are in the chains */
+} EdgeSet;
+
+/* How often a row meets a path with each agree set, which tells what a group would cost. */
+typedef struct Meetings
+{
+	SetList sets;
+	float *per_row;
+} Meetings;
+
+typedef struct Edges
+{
+	ValidationGraph *graph;
+	PositiveCover *cover;
+	EdgeSet *sets;
+	int count;
+	bool usable;  /* if not, rows are compared with all paths */
+	bool recount; /* are the served counts unknown, or is some left side not served? */
+	Meetings meetings;
+
+	/* Work spent on finding paths since the groups were chosen, and the cost of choosing. */
+	Work spent;
+	Work planning_work;
+	size_t planned_paths;
+} Edges;
+
+extern void edges_init(Edges *edges, ValidationGraph *graph, PositiveCover *cover);
+extern void edges_free(Edges *edges);
+extern bool edges_prepare(Edges *edges, size_t rows_ahead, bool forced);
+extern void edges_forget_paths(Edges *edges);
+extern uint32_t *edge_set_chain(const Edges *edges, EdgeSet *set, PathId path);
+extern void edge_set_push(const Edges *edges, EdgeSet *set, uint32_t *chain, PathId path);
+
+/* edge_plan.c */
+extern void meetings_measure(Meetings *meetings, const ValidationGraph *graph);
+extern int edges_plan(const Edges *edges, const SetList *unserved, EdgeGroup *groups, int limit);
+
+static inline bool
+edge_group_serves(int words, const EdgeGroup *group, const FieldWord *lhs)
+{
+	return group->exact ? set_equals(words, group->fields, lhs)
+						: set_is_subset(words, group->fields, lhs);
+}
+
+#endif

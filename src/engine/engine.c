@@ -1,0 +1,303 @@
+/*
+ * engine.c
+ *	  Settles a batch of changes by the cheapest route.
+ *
+ * Between batches the covers satisfy one invariant: a dependency within max_lhs is false exactly
+ * if the negative cover refutes it, and the positive cover lists the minimal ones that it does
+ * not refute.  Inserts are absorbed first, while agree sets that lost their witness stay in
+ * force; then those sets are expired one by one.  Either half hands over to a search of the whole
+ * answer as soon as that looks cheaper.
+ */
+#include "engine.h"
+
+#include "expiration.h"
+#include "insertion.h"
+#include "search.h"
+
+/* The graph is compacted when its empty paths exceed half the others by this many. */
+#define MIN_GARBAGE 64
+
+struct Engine
+{
+	Runtime runtime;
+	EngineOptions options;
+	ValidationGraph graph;
+	NegativeCover negative;
+	PositiveCover positive;
+	Inserter inserter;
+
+	bool settled; /* do the covers describe the linked paths? */
+	uint64_t cases[NUM_CASES];
+	uint64_t searches;
+	double progress;
+
+	/* What the last search cost, and on how many paths. */
+	Work search_work;
+	size_t search_paths;
+};
+
+/* Starts both covers, empty, on the graph. */
+static void
+init_covers(Engine *engine)
+{
+	const EngineOptions *options = &engine->options;
+	PositiveCover *positive = &engine->positive;
+
+	negative_cover_init(&engine->negative, &engine->graph);
+	positive_cover_init(positive, &engine->runtime, options->nfields);
+	positive->max_lhs = options->max_lhs;
+	positive->max_count = options->max_results;
+	set_copy(positive->words, positive->fields, engine->graph.all_fields);
+	if (options->dependencies)
+		set_copy(positive->words, positive->targets, engine->graph.all_fields);
+	if (options->keys)
+		set_add(positive->targets, options->nfields);
+	inserter_init(&engine->inserter, &engine->negative, positive, engine->cases);
+	engine->settled = false;
+}
+
+Engine *
+engine_create(const EngineHost *host, const EngineOptions *options)
+{
+	Runtime runtime = {.host = *host};
+	Engine *engine = runtime_zeroed(&runtime, 1, sizeof(Engine));
+
+	engine->runtime = runtime;
+	engine->options = *options;
+	graph_init(&engine->graph, &engine->runtime, kernels_choose(options->portable),
+			   options->nfields, options->distinct_nulls);
+	init_covers(engine);
+	return engine;
+}
+
+/*
+ * Inserts copies of a row, or with a negative number deletes them.  Only the net change at the
+ * next settling matters, so a delete may come before its insert.
+ */
+void
+engine_change(Engine *engine, const Code *row, int64_t copies)
+{
+	graph_change(&engine->graph, row, copies);
+}
+
+static void
+bury_paths(Engine *engine)
+{
+	if (graph_bury(&engine->graph))
+		negative_cover_mark_lost(&engine->negative);
+}
+
+/*
+ * Gives back the memory of deleted rows, if enough of them have gathered.  That renumbers the
+ * values, so the caller must hold no codes.  It may be called in the middle of a batch.
+ */
+void
+engine_tidy(Engine *engine, RecodeCallback recode, void *arg)
+{
+	ValidationGraph *graph = &engine->graph;
+	PathId *moved;
+
+	if (graph->nempty < (graph->npaths - graph->nempty) / 2 + MIN_GARBAGE)
+		return;
+
+	bury_paths(engine);
+	moved = graph_compact(graph, recode, arg);
+	negative_cover_renumber(&engine->negative, moved);
+	edges_forget_paths(&engine->inserter.edges);
+	runtime_free(&engine->runtime, moved);
+}
+
+/*
+ * Adds, drops and reorders fields.  sources[i] is the present field that becomes field i, or -1
+ * for one in which every row is NULL.  It may be called in the middle of a batch.  The next
+ * settling searches anew, from the same witnesses, and versions start again.
+ */
+void
+engine_set_fields(Engine *engine, int nfields, const int *sources)
+{
+	NegativeCover old;
+	PathId *moved;
+
+	bury_paths(engine);
+	negative_cover_drop_lost(&engine->negative);
+	old = engine->negative;
+	inserter_free(&engine->inserter);
+	positive_cover_free(&engine->positive);
+
+	engine->options.nfields = nfields;
+	moved = graph_set_fields(&engine->graph, nfields, sources);
+	init_covers(engine);
+
+	negative_cover_renumber(&old, moved);
+	for (size_t i = 0; i < old.sets.count; i++)
+	{
+		FieldSet agree;
+
+		graph_agree(&engine->graph, old.witnesses[i].a, old.witnesses[i].b, agree);
+		negative_cover_add(&engine->negative, agree, old.witnesses[i]);
+	}
+	negative_cover_free(&old);
+	runtime_free(&engine->runtime, moved);
+}
+
+/* Searches for the whole answer.  See search_all for "first_unproven". */
+static void
+search(Engine *engine, PathId first_unproven)
+{
+	Work before = engine->runtime.work;
+
+	graph_link_all(&engine->graph);
+	engine->inserter.edges.recount = true;
+	engine->searches++;
+	search_all(&engine->negative, &engine->positive, first_unproven, &engine->progress);
+	engine->progress = 1;
+
+	/* A search that skipped the older paths says only that a whole one costs no less. */
+	if (first_unproven == 0 || engine->runtime.work - before > engine->search_work)
+	{
+		engine->search_work = engine->runtime.work - before;
+		engine->search_paths = engine->graph.nlinked;
+	}
+}
+
+/*
+ * Is a search the better way to finish, given that "done" steps since "start" leave "remaining"
+ * more?  A quarter of a search is always allowed, so that one dear step decides nothing.
+ */
+static bool
+search_is_cheaper(const Engine *engine, Work start, size_t done, size_t remaining)
+{
+	const ValidationGraph *graph = &engine->graph;
+	double spent = (double) (engine->runtime.work - start);
+	double paths = (double) (graph->npaths - graph->nempty);
+	double growth = (paths + 1) / ((double) engine->search_paths + 1);
+	double search_work = (double) engine->search_work * growth;
+
+	if (engine->options.strategy != STRATEGY_CHEAPEST)
+		return engine->options.strategy == STRATEGY_SEARCH;
+	return done > 0 && spent > search_work / 4 &&
+		   spent / (double) done * (double) remaining > search_work;
+}
+
+static bool
+use_edges(Engine *engine)
+{
+	const ValidationGraph *graph = &engine->graph;
+
+	return engine->options.strategy != STRATEGY_SCAN &&
+		   edges_prepare(&engine->inserter.edges, graph->npaths - graph->first_new,
+						 engine->options.strategy == STRATEGY_EDGES);
+}
+
+static void
+absorb_inserts(Engine *engine)
+{
+	ValidationGraph *graph = &engine->graph;
+	PathId first = graph->first_new;
+	Work start = engine->runtime.work;
+
+	for (size_t i = 0; i < graph->ntouched && !positive_cover_overflows(&engine->positive); i++)
+		if (graph->copies[graph->touched[i]] > 1)
+			inserter_add_repeat(&engine->inserter, graph->touched[i]);
+
+	while (graph->first_new < graph->npaths && !positive_cover_overflows(&engine->positive))
+	{
+		PathId path = graph->first_new;
+		size_t remaining = graph->npaths - path;
+
+		/* Rows that outnumber the older ones are no increment. */
+		if (search_is_cheaper(engine, start, path - first, remaining) ||
+			(engine->options.strategy == STRATEGY_CHEAPEST && remaining > graph->nlinked + 16))
+		{
+			search(engine, path);
+			return;
+		}
+		if (graph->copies[path] > 0)
+			inserter_add_path(&engine->inserter, path, use_edges(engine));
+		graph_link_next(graph);
+		if (graph->copies[path] > 1 && !positive_cover_overflows(&engine->positive))
+			inserter_add_repeat(&engine->inserter, path);
+	}
+}
+
+/* Returns false if it left the covers for a search to finish. */
+static bool
+absorb_deletes(Engine *engine)
+{
+	NegativeCover *negative = &engine->negative;
+	Work start = engine->runtime.work;
+	FieldSet lost;
+
+	for (size_t done = 0; negative->nlost > 0; done++)
+	{
+		if (positive_cover_overflows(&engine->positive) ||
+			search_is_cheaper(engine, start, done, negative->nlost))
+			return false;
+		negative_cover_take_lost(negative, lost);
+		if (expire_agree_set(negative, &engine->positive, lost))
+			inserter_distrust(&engine->inserter, lost);
+	}
+	return true;
+}
+
+/* Brings the answer up to date.  Unless that succeeds, there is no answer to read. */
+EngineStatus
+engine_settle(Engine *engine)
+{
+	if (engine->graph.nnegative > 0)
+		return ENGINE_MISSING_ROW;
+
+	bury_paths(engine);
+	if (engine->settled)
+	{
+		negative_cover_prune(&engine->negative, engine->positive.targets);
+		absorb_inserts(engine);
+
+		/* A cover on its way may be larger than the final one, so only a search can tell. */
+		engine->settled = absorb_deletes(engine) && !positive_cover_overflows(&engine->positive);
+	}
+	if (!engine->settled)
+	{
+		negative_cover_drop_lost(&engine->negative);
+		inserter_distrust(&engine->inserter, engine->graph.all_fields);
+		search(engine, 0);
+		engine->settled = !positive_cover_overflows(&engine->positive);
+	}
+	graph_forget_touched(&engine->graph);
+	return engine->settled ? ENGINE_SETTLED : ENGINE_TOO_MANY_RESULTS;
+}
+
+/* The minimal left sides of a field, smallest first.  The list lasts until the next settling. */
+const SetList *
+engine_left_sides(Engine *engine, int rhs)
+{
+	SetList *list = &engine->positive.rhs[rhs].lhs;
+
+	set_list_sort(&engine->runtime, list);
+	return list;
+}
+
+/* A number that stays the same only while the field's left sides do. */
+uint64_t
+engine_version(const Engine *engine, int rhs)
+{
+	return engine->positive.rhs[rhs].version;
+}
+
+/* May be called from the host's poll callback. */
+EngineStats
+engine_stats(const Engine *engine)
+{
+	const PositiveCover *positive = &engine->positive;
+	EngineStats stats = {
+		.rows = engine->graph.nrows,
+		.keys = positive->rhs[positive->nrhs - 1].lhs.count,
+		.searches = engine->searches,
+		.progress = LESSER(engine->progress, 1),
+	};
+
+	stats.dependencies = positive->count - LESSER(stats.keys, positive->count);
+	for (int i = 0; i < NUM_CASES; i++)
+		stats.cases[i] = engine->cases[i];
+	return stats;
+}

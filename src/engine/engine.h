@@ -1,0 +1,78 @@
+/*
+ * engine.h
+ *	  Coded rows in, minimal dependencies and keys out.
+ *
+ * The engine is plain C, and knows nothing of PostgreSQL.  A caller inserts and deletes rows in
+ * any number and order, lets the engine settle, and reads the answer.  docs/engine.md explains
+ * the method.
+ */
+#ifndef COD3_ENGINE_H
+#define COD3_ENGINE_H
+
+#include "validation_graph.h"
+
+typedef struct Engine Engine;
+
+/* How changes are absorbed.  The answer is the same; tests force each way in turn. */
+typedef enum Strategy
+{
+	STRATEGY_CHEAPEST,
+	STRATEGY_SCAN,	/* compare each new row with all others */
+	STRATEGY_EDGES, /* compare it with the rows that share an edge */
+	STRATEGY_SEARCH /* search anew, from the known witnesses */
+} Strategy;
+
+typedef struct EngineOptions
+{
+	int nfields;		 /* at most MAX_FIELDS */
+	int max_lhs;		 /* the largest left side or key to report */
+	size_t max_results;	 /* dependencies and keys together */
+	bool dependencies;	 /* find dependencies? */
+	bool keys;			 /* find keys? */
+	bool distinct_nulls; /* does NULL_CODE equal nothing, not even itself? */
+	bool portable;		 /* avoid vector instructions? */
+	Strategy strategy;
+} EngineOptions;
+
+typedef enum EngineStatus
+{
+	ENGINE_SETTLED,
+	ENGINE_TOO_MANY_RESULTS, /* there are more than max_results */
+	ENGINE_MISSING_ROW		 /* a row was deleted more often than inserted */
+} EngineStatus;
+
+/* The paper's four outcomes of validating one dependency against one new row. */
+typedef enum ValidationCase
+{
+	CASE_NEW_LEFT,	/* 1: holds, since a node or an edge on the left is new */
+	CASE_NEW_RIGHT, /* 2: broken, by a new node on the right */
+	CASE_NEW_LINK,	/* 3: broken, by an old node that the left side never led to */
+	CASE_PATHS,		/* 4: holds, as comparing paths showed */
+	NUM_CASES
+} ValidationCase;
+
+typedef struct EngineStats
+{
+	int64_t rows;
+	size_t dependencies;
+	size_t keys;
+	uint64_t cases[NUM_CASES];
+	uint64_t searches; /* how often the whole answer was searched for */
+	double progress;   /* of the current or last such search, from 0 to 1 */
+} EngineStats;
+
+/* The engine has no destructor: the host frees the blocks that it handed out. */
+extern Engine *engine_create(const EngineHost *host, const EngineOptions *options);
+extern void engine_set_fields(Engine *engine, int nfields, const int *sources);
+
+extern void engine_change(Engine *engine, const Code *row, int64_t copies);
+extern void engine_tidy(Engine *engine, RecodeCallback recode, void *arg);
+extern EngineStatus engine_settle(Engine *engine);
+
+/* For these two, a right side of options->nfields stands for the keys. */
+extern const SetList *engine_left_sides(Engine *engine, int rhs);
+extern uint64_t engine_version(const Engine *engine, int rhs);
+
+extern EngineStats engine_stats(const Engine *engine);
+
+#endif

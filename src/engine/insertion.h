@@ -1,0 +1,37 @@
+/*
+ * insertion.h
+ *	  Validates the dependencies against one new row, and searches upward from those it breaks.
+ */
+#ifndef COD3_INSERTION_H
+#define COD3_INSERTION_H
+
+#include "edges.h"
+#include "engine.h"
+#include "negative_cover.h"
+
+typedef struct Inserter
+{
+	NegativeCover *negative;
+	PositiveCover *positive;
+	Edges edges;
+	uint64_t *cases; /* where to count each ValidationCase */
+
+	/* A direct-mapped cache of agree sets that break no dependency. */
+	SetList harmless;
+	int harmless_bits;
+
+	/* The current row's agree sets: the latest batch, and all that break something. */
+	SetList batch;
+	SetList harmful;
+	PathId *partners;
+	size_t partners_capacity;
+} Inserter;
+
+extern void inserter_init(Inserter *inserter, NegativeCover *negative, PositiveCover *positive,
+						  uint64_t *cases);
+extern void inserter_free(Inserter *inserter);
+extern void inserter_add_path(Inserter *inserter, PathId path, bool use_edges);
+extern void inserter_add_repeat(Inserter *inserter, PathId path);
+extern void inserter_distrust(Inserter *inserter, const FieldWord *fields);
+
+#endif

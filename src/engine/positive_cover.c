@@ -1,0 +1,224 @@
+/*
+ * positive_cover.c
+ *	  Keeps the lists of left sides minimal as dependencies break and heal.
+ */
+#include "positive_cover.h"
+
+/* The caller goes on to set the fields, the targets and the limits. */
+void
+positive_cover_init(PositiveCover *cover, Runtime *runtime, int nfields)
+{
+	int words = SET_WORDS(nfields);
+
+	*cover = (PositiveCover){
+		.runtime = runtime,
+		.words = words,
+		.nrhs = nfields + 1,
+		.rhs = runtime_zeroed(runtime, nfields + 1, sizeof(RightSide)),
+		.broken = set_list_empty(words),
+		.near = set_list_empty(words),
+	};
+	for (int rhs = 0; rhs < cover->nrhs; rhs++)
+		cover->rhs[rhs].lhs = set_list_empty(words);
+}
+
+/* The observer is not told. */
+void
+positive_cover_clear(PositiveCover *cover)
+{
+	for (int rhs = 0; rhs < cover->nrhs; rhs++)
+	{
+		set_list_free(cover->runtime, &cover->rhs[rhs].lhs);
+		cover->rhs[rhs].version++;
+	}
+	cover->count = 0;
+}
+
+void
+positive_cover_free(PositiveCover *cover)
+{
+	positive_cover_clear(cover);
+	runtime_free(cover->runtime, cover->rhs);
+	set_list_free(cover->runtime, &cover->broken);
+	set_list_free(cover->runtime, &cover->near);
+}
+
+static void
+note_change(PositiveCover *cover, const FieldWord *lhs, int rhs, int change)
+{
+	cover->count += change;
+	cover->rhs[rhs].version++;
+	if (cover->observer != NULL)
+		cover->observer(cover->observer_arg, lhs, change);
+}
+
+void
+positive_cover_add(PositiveCover *cover, const FieldWord *lhs, int rhs)
+{
+	set_list_append(cover->runtime, &cover->rhs[rhs].lhs, lhs);
+	note_change(cover, lhs, rhs, 1);
+}
+
+ALWAYS_INLINE void
+remove_supersets(int words, PositiveCover *cover, const FieldWord *lhs, int rhs)
+{
+	SetList *list = &cover->rhs[rhs].lhs;
+
+	for (size_t end = list->count; end > 0; end--)
+	{
+		FieldWord *other = list->sets + (end - 1) * words;
+
+		if (!set_is_subset(words, lhs, other))
+			continue;
+		note_change(cover, other, rhs, -1);
+		set_copy(words, other, list->sets + --list->count * words);
+	}
+}
+
+/* Adds a dependency that has begun to hold, in place of those it makes redundant. */
+void
+positive_cover_generalize(PositiveCover *cover, const FieldWord *lhs, int rhs)
+{
+	spend(cover->runtime, cover->rhs[rhs].lhs.count / 2);
+	BY_WIDTH(remove_supersets, cover->words, cover, lhs, rhs);
+	positive_cover_add(cover, lhs, rhs);
+}
+
+/* Starts counting how many of the present dependencies get broken. */
+void
+positive_cover_start_row(PositiveCover *cover)
+{
+	for (int rhs = 0; rhs < cover->nrhs; rhs++)
+	{
+		cover->rhs[rhs].nstanding = cover->rhs[rhs].lhs.count;
+		cover->rhs[rhs].nbroken = 0;
+	}
+}
+
+/* Do no two fields of "a" lie outside "b"? */
+ALWAYS_INLINE bool
+is_nearly_subset(int words, const FieldWord *a, const FieldWord *b)
+{
+	FieldWord several = 0;
+	int nonzero = 0;
+
+	for (int i = 0; i < words; i++)
+	{
+		FieldWord outside = a[i] & ~b[i];
+
+		several |= outside & (outside - 1);
+		nonzero += outside != 0;
+	}
+	return several == 0 && nonzero <= 1;
+}
+
+/*
+ * Moves the left sides within "agree" to cover->broken, and copies to cover->near those that
+ * have one field outside it.  The rest keep their order.
+ */
+ALWAYS_INLINE void
+take_broken(int words, PositiveCover *cover, const FieldWord *agree, RightSide *side)
+{
+	size_t nstanding = side->nstanding;
+	size_t kept = 0;
+
+	cover->broken.count = cover->near.count = 0;
+	for (size_t i = 0; i < side->lhs.count; i++)
+	{
+		const FieldWord *lhs = side->lhs.sets + i * words;
+
+		if (is_nearly_subset(words, lhs, agree))
+		{
+			if (set_is_subset(words, lhs, agree))
+			{
+				set_list_append(cover->runtime, &cover->broken, lhs);
+				side->nstanding -= i < nstanding;
+				side->nbroken += i < nstanding;
+				continue;
+			}
+			set_list_append(cover->runtime, &cover->near, lhs);
+		}
+		set_copy(words, side->lhs.sets + kept++ * words, lhs);
+	}
+	side->lhs.count = kept;
+}
+
+/* Removes from "extras" each field with which "lhs" would hold one of the near left sides. */
+ALWAYS_INLINE void
+remove_redundant_extras(int words, const SetList *near, const FieldWord *lhs, FieldWord *extras)
+{
+	for (size_t i = 0; i < near->count; i++)
+		if (is_nearly_subset(words, near->sets + i * words, lhs))
+			set_subtract(words, extras, extras, near->sets + i * words);
+}
+
+/*
+ * The upward search.  Replaces each dependency on "rhs" that an agree set refutes by its minimal
+ * extensions with one field on which the two rows differ.  Gives up, with the cover incomplete,
+ * once it overflows.
+ */
+void
+positive_cover_specialize(PositiveCover *cover, const FieldWord *agree, int rhs)
+{
+	int words = cover->words;
+	RightSide *side = &cover->rhs[rhs];
+
+	spend(cover->runtime, side->lhs.count * words);
+	BY_WIDTH(take_broken, words, cover, agree, side);
+
+	for (size_t i = 0; i < cover->broken.count && !positive_cover_overflows(cover); i++)
+	{
+		FieldWord *lhs = set_list_at(&cover->broken, i);
+		FieldSet extras;
+
+		note_change(cover, lhs, rhs, -1);
+		if (set_size(words, lhs) >= cover->max_lhs)
+			continue;
+
+		set_subtract(words, extras, cover->fields, agree);
+		set_remove(extras, rhs);
+		BY_WIDTH(remove_redundant_extras, words, &cover->near, lhs, extras);
+		spend(cover->runtime, cover->near.count * words + 20);
+		foreach_field(field, words, extras)
+		{
+			set_add(lhs, field);
+			positive_cover_add(cover, lhs, rhs);
+			set_remove(lhs, field);
+		}
+	}
+}
+
+/* Does "set" hold one of the left sides of "rhs"? */
+bool
+positive_cover_determines(const PositiveCover *cover, const FieldWord *set, int rhs)
+{
+	const SetList *list = &cover->rhs[rhs].lhs;
+
+	spend(cover->runtime, list->count + 1);
+	for (size_t i = 0; i < list->count; i++)
+		if (set_is_subset(cover->words, set_list_at(list, i), set))
+			return true;
+	return false;
+}
+
+ALWAYS_INLINE size_t
+count_overlapping(int words, const SetList *list, const FieldWord *set)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < list->count; i++)
+		count += set_overlaps(words, list->sets + i * words, set);
+	return count;
+}
+
+/* The number of dependencies with one of these fields on the left. */
+size_t
+positive_cover_count_overlapping(const PositiveCover *cover, const FieldWord *set)
+{
+	size_t count = 0;
+
+	for (int rhs = 0; rhs < cover->nrhs; rhs++)
+		count += BY_WIDTH(count_overlapping, cover->words, &cover->rhs[rhs].lhs, set);
+	spend(cover->runtime, cover->count / 2 + cover->nrhs);
+	return count;
+}

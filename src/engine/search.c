@@ -1,0 +1,504 @@
+/*
+ * search.c
+ *	  Finds minimal dependencies as the minimal hitting sets of the rows' difference sets.
+ *
+ * X -> A holds when no agree set contains X and lacks A.  The search grows X depth first, as
+ * MMCS does: it picks an agree set that still refutes X, and branches on the fields outside it.
+ * It starts from the few agree sets that are known, and goes to the rows only when none of them
+ * refutes X; if the rows do, their agree set joins the known ones and the search carries on.
+ *
+ * A branch is cut when some field of X has no critical set, meaning one that would refute X
+ * without that field.  Might a set found later have been critical?  No, because of the order of
+ * branches: each may use the fields of those before it and never of those after, so the branch
+ * for X without the field is already finished, and has found every agree set that it needed.
+ *
+ * One search serves all right sides.  They travel together for as long as the same agree
+ * sets refute them, and share the partitions.
+ */
+#include "search.h"
+
+#include "partition.h"
+
+/* A failed validation compares a share of the conflicting pairs, and keeps the best few. */
+#define MIN_SAMPLE 16
+#define MAX_SAMPLE 1024
+#define SAMPLE_SHARE 32
+#define MAX_LEARNED 8
+
+/* The search's state at one depth, which is the size of the left side. */
+typedef struct Node
+{
+	int field;			 /* the last one to join the left side */
+	FieldWord *rhs;		 /* right sides that are still open here */
+	FieldWord *allowed;	 /* fields that the subtree may add */
+	FieldWord *branches; /* fields outside the chosen agree set */
+	FieldWord *group;	 /* the right sides which that set refutes */
+	FieldWord *below;	 /* fields that the next branch may add */
+	bool single;		 /* did the node begin with just one right side? */
+
+	SetList refuting; /* agree sets that hold the left side and lack one of rhs */
+
+	/* For each field of the left side in turn, its critical sets. */
+	SetList critical;
+	size_t *critical_ends;
+
+	/* Made only when the node or a descendant must validate. */
+	Partition partition;
+	FieldWord *partition_rhs;
+	bool partitioned;
+} Node;
+
+typedef struct Search
+{
+	Runtime *runtime;
+	NegativeCover *negative;
+	PositiveCover *positive;
+	int words;
+	bool generalize; /* may a result make others in the cover redundant? */
+	Refiner refiner;
+	Node **nodes;
+	FieldSet lhs;
+	int *branch_order; /* all fields, the least selective first */
+
+	Witness *pairs;
+	SetList sample;
+
+	double *progress;
+	double root_share; /* of the whole search, for each right side at the root */
+} Search;
+
+static Node *
+node_at(Search *search, int depth)
+{
+	int words = search->words;
+	Node *node = search->nodes[depth];
+
+	if (node != NULL)
+		return node;
+	node = runtime_zeroed(search->runtime, 1, sizeof(Node));
+	node->rhs = runtime_resize(search->runtime, NULL, 6, words * sizeof(FieldWord));
+	node->allowed = node->rhs + words;
+	node->branches = node->allowed + words;
+	node->group = node->branches + words;
+	node->below = node->group + words;
+	node->partition_rhs = node->below + words;
+	node->refuting = node->critical = set_list_empty(words);
+	node->critical_ends = runtime_resize(search->runtime, NULL, depth, sizeof(size_t));
+	return search->nodes[depth] = node;
+}
+
+static const Partition *
+partition_at(Search *search, int depth)
+{
+	Node *node = search->nodes[depth];
+
+	if (node->partitioned)
+		return &node->partition;
+	if (depth == 0)
+		partition_all(&search->refiner, &node->partition);
+	else
+		partition_refine(&search->refiner, partition_at(search, depth - 1), node->field,
+						 node->partition_rhs, &node->partition);
+	node->partitioned = true;
+	return &node->partition;
+}
+
+/*
+ * Learns from pairs that refute the left side.  The largest agree sets refute the most, so they
+ * go first, and a set that adds nothing to them is passed over.
+ */
+static void
+learn_from_pairs(Search *search, int depth, size_t npairs)
+{
+	const ValidationGraph *graph = search->negative->graph;
+	Node *node = search->nodes[depth];
+	size_t *order;
+	int learned = 0;
+
+	set_list_reserve(search->runtime, &search->sample, npairs);
+	search->sample.count = npairs;
+	for (size_t i = 0; i < npairs; i++)
+		graph_agree(graph, search->pairs[i].a, search->pairs[i].b, set_list_at(&search->sample, i));
+	spend(search->runtime, npairs * (10 + graph_row_work(graph)));
+
+	order = set_list_order_by_size(search->runtime, &search->sample);
+	for (size_t end = npairs; end > 0 && learned < MAX_LEARNED; end--)
+	{
+		const FieldWord *set = set_list_at(&search->sample, order[end - 1]);
+		FieldSet refuted;
+
+		set_copy(search->words, refuted, node->rhs);
+		if (!set_list_closure(search->runtime, &node->refuting, set, refuted))
+			continue;
+		negative_cover_add(search->negative, set, search->pairs[order[end - 1]]);
+		for (int above = 0; above <= depth; above++)
+			set_list_append(search->runtime, &search->nodes[above]->refuting, set);
+		learned++;
+	}
+	runtime_free(search->runtime, order);
+}
+
+/* Checks the left side against the rows for each of "unrefuted", and reports those it holds for. */
+static void
+validate(Search *search, int depth, FieldWord *unrefuted)
+{
+	const Partition *partition = partition_at(search, depth);
+	size_t limit = LESSER(MAX_SAMPLE, MIN_SAMPLE + partition->npaths / SAMPLE_SHARE);
+	Node *node = search->nodes[depth];
+
+	foreach_field(rhs, search->words, unrefuted)
+	{
+		size_t known = node->refuting.count;
+		size_t npairs =
+			partition_find_conflicts(&search->refiner, partition, rhs, search->pairs, limit);
+
+		if (npairs > 0)
+		{
+			learn_from_pairs(search, depth, npairs);
+			for (size_t i = known; i < node->refuting.count; i++)
+				set_intersect(search->words, unrefuted, unrefuted, set_list_at(&node->refuting, i));
+			continue;
+		}
+		if (search->generalize)
+			positive_cover_generalize(search->positive, search->lhs, rhs);
+		else
+			positive_cover_add(search->positive, search->lhs, rhs);
+		set_remove(node->rhs, rhs);
+	}
+}
+
+/*
+ * Appends the sets from "start" to "end" that lack one of "rhs" and have, or else lack, "field".
+ * The caller has made room.
+ */
+ALWAYS_INLINE void
+select_sets(int words, const SetList *from, size_t start, size_t end, int field, bool present,
+			const FieldWord *restrict rhs, SetList *to)
+{
+	const FieldWord *restrict sets = from->sets;
+	FieldWord *restrict selected = to->sets;
+	size_t count = to->count;
+
+	for (size_t i = start; i < end; i++)
+	{
+		const FieldWord *set = sets + i * words;
+
+		set_copy(words, selected + count * words, set);
+		count += (set_has(set, words == 1 ? field & 63 : field) == present) &
+				 !set_is_subset(words, rhs, set);
+	}
+	to->count = count;
+}
+
+/*
+ * Keeps those of the node's right sides for which each field of the parent's left side still has
+ * a critical set.  The node's own field has one: the set on which the parent branched.
+ */
+ALWAYS_INLINE void
+keep_minimal_rhs(int words, const Node *parent, int depth, Node *node)
+{
+	size_t start = 0;
+
+	for (int i = 0; i < depth - 1 && !set_is_empty(words, node->rhs); i++)
+	{
+		FieldSet uncritical;
+
+		set_copy(words, uncritical, node->rhs);
+		for (size_t at = start; at < parent->critical_ends[i]; at++)
+		{
+			const FieldWord *set = parent->critical.sets + at * words;
+
+			if (!set_has(set, node->field))
+				continue;
+			set_intersect(words, uncritical, uncritical, set);
+			if (set_is_empty(words, uncritical))
+				break;
+		}
+		set_subtract(words, node->rhs, node->rhs, uncritical);
+		start = parent->critical_ends[i];
+	}
+}
+
+/*
+ * Derives the node's critical sets from its parent's, and forbids each field that lies in no
+ * critical set of some field on the left, since adding it would make that one needless.
+ */
+ALWAYS_INLINE void
+derive_critical(int words, Search *search, const Node *parent, int depth, Node *node)
+{
+	SetList *critical = &node->critical;
+	size_t start = 0;
+
+	set_list_reserve(search->runtime, critical, parent->critical.count + parent->refuting.count);
+	critical->count = 0;
+	for (int i = 0; i < depth; i++)
+	{
+		size_t first = critical->count;
+		FieldSet harmless;
+
+		if (i < depth - 1)
+		{
+			select_sets(words, &parent->critical, start, parent->critical_ends[i], node->field,
+						true, node->rhs, critical);
+			start = parent->critical_ends[i];
+		}
+		else
+			select_sets(words, &parent->refuting, 0, parent->refuting.count, node->field, false,
+						node->rhs, critical);
+		node->critical_ends[i] = critical->count;
+
+		set_clear(words, harmless);
+		for (size_t at = first; at < critical->count; at++)
+			set_union(words, harmless, harmless, critical->sets + at * words);
+		set_intersect(words, node->allowed, node->allowed, harmless);
+	}
+	spend(search->runtime, parent->critical.count + parent->refuting.count + critical->count / 2);
+}
+
+/*
+ * Sets up the node for the parent's left side plus one field, and settles the right sides that
+ * it determines.  Returns whether some are left for its subtree.
+ */
+ALWAYS_INLINE bool
+enter_node(int words, Search *search, int depth, int field)
+{
+	const Node *parent = search->nodes[depth - 1];
+	Node *node = node_at(search, depth);
+	FieldSet unrefuted;
+
+	spend(search->runtime, 20 + parent->refuting.count);
+	node->field = field;
+	set_copy(words, node->rhs, parent->group);
+	set_remove(node->rhs, field);
+
+	/* For a single right side, the parent allowed no field that could fail this test. */
+	if (!parent->single)
+		keep_minimal_rhs(words, parent, depth, node);
+	if (set_is_empty(words, node->rhs))
+		return false;
+
+	set_list_reserve(search->runtime, &node->refuting, parent->refuting.count);
+	node->refuting.count = 0;
+	select_sets(words, &parent->refuting, 0, parent->refuting.count, field, true, node->rhs,
+				&node->refuting);
+
+	node->partitioned = false;
+	set_copy(words, node->partition_rhs, node->rhs);
+	set_copy(words, unrefuted, node->rhs);
+	for (size_t i = 0; i < node->refuting.count && !set_is_empty(words, unrefuted); i++)
+		set_intersect(words, unrefuted, unrefuted, node->refuting.sets + i * words);
+	if (!set_is_empty(words, unrefuted))
+		validate(search, depth, unrefuted);
+	if (set_is_empty(words, node->rhs) || depth >= search->positive->max_lhs)
+		return false;
+
+	node->single = set_only_field(words, node->rhs) >= 0;
+	set_copy(words, node->allowed, parent->below);
+	derive_critical(words, search, parent, depth, node);
+	return true;
+}
+
+/*
+ * Picks the agree set that leaves the fewest branches, and takes the right sides that it refutes
+ * out of node->rhs.
+ */
+static void
+choose_branches(Search *search, Node *node)
+{
+	int words = search->words;
+	const FieldWord *set =
+		search->negative->graph->kernels->tightest(&node->refuting, node->rhs, node->allowed);
+	int only;
+
+	spend(search->runtime, 20 + node->refuting.count);
+	set_subtract(words, node->group, node->rhs, set);
+	set_intersect(words, node->rhs, node->rhs, set);
+	set_subtract(words, node->branches, node->allowed, set);
+	set_intersect(words, node->below, node->allowed, set);
+	only = set_only_field(words, node->group);
+	if (only >= 0)
+		set_remove(node->branches, only);
+}
+
+/* Searches the subtree of a node, every one of whose right sides some agree set refutes. */
+static void
+explore(Search *search, int depth)
+{
+	int words = search->words;
+	Node *node = search->nodes[depth];
+
+	while (!set_is_empty(words, node->rhs))
+	{
+		double branch_share = 0;
+
+		choose_branches(search, node);
+		if (depth == 0)
+			branch_share = search->root_share * set_size(words, node->group) /
+						   GREATER(1, set_size(words, node->branches));
+
+		/*
+		 * The last branch has the largest subtree, so it gets the field with the smallest
+		 * partition.
+		 */
+		for (const int *field = search->branch_order; !set_is_empty(words, node->branches); field++)
+		{
+			if (!set_has(node->branches, *field))
+				continue;
+			if (positive_cover_overflows(search->positive))
+				return;
+			set_add(search->lhs, *field);
+			if (BY_WIDTH(enter_node, words, search, depth + 1, *field))
+				explore(search, depth + 1);
+			set_remove(search->lhs, *field);
+			set_remove(node->branches, *field);
+			set_add(node->below, *field);
+			*search->progress += branch_share;
+		}
+	}
+}
+
+/* Gives the root those known agree sets that bear on "rhs", reduced to what the search sees. */
+static void
+load_root(Search *search, Node *root)
+{
+	int words = search->words;
+	const SetList *known = &search->negative->sets;
+	SetList *relevant = &search->sample;
+	FieldSet visible;
+	size_t *order;
+
+	set_union(words, visible, root->allowed, root->rhs);
+	for (size_t i = 0; i < known->count; i++)
+	{
+		FieldSet set;
+
+		set_intersect(words, set, set_list_at(known, i), visible);
+		if (!set_is_subset(words, root->rhs, set))
+			set_list_append(search->runtime, relevant, set);
+		spend(search->runtime, 2);
+	}
+
+	order = set_list_order_by_size(search->runtime, relevant);
+	for (size_t end = relevant->count; end > 0; end--)
+	{
+		const FieldWord *set = set_list_at(relevant, order[end - 1]);
+		FieldSet refuted;
+
+		set_copy(words, refuted, root->rhs);
+		if (set_list_closure(search->runtime, &root->refuting, set, refuted))
+			set_list_append(search->runtime, &root->refuting, set);
+	}
+	runtime_free(search->runtime, order);
+}
+
+/* Finds the minimal left sides within "fields" for all of "rhs" together. */
+static void
+search_from_root(Search *search, const FieldWord *fields, const FieldWord *rhs)
+{
+	Node *root = node_at(search, 0);
+	FieldSet unrefuted;
+
+	set_copy(search->words, root->rhs, rhs);
+	set_copy(search->words, root->allowed, fields);
+	load_root(search, root);
+
+	set_copy(search->words, unrefuted, rhs);
+	if (set_list_closure(search->runtime, &root->refuting, search->lhs, unrefuted))
+		validate(search, 0, unrefuted);
+	if (search->positive->max_lhs > 0)
+		explore(search, 0);
+}
+
+/* Orders the fields by how many pairs of paths they fail to tell apart, most first. */
+static int *
+order_by_selectivity(const ValidationGraph *graph)
+{
+	int *order = runtime_resize(graph->runtime, NULL, graph->store.nfields, sizeof(int));
+
+	for (int field = 0; field < graph->store.nfields; field++)
+	{
+		int at = field;
+
+		for (; at > 0 && graph->levels[order[at - 1]].pairs < graph->levels[field].pairs; at--)
+			order[at] = order[at - 1];
+		order[at] = field;
+	}
+	return order;
+}
+
+static void
+search_begin(Search *search, NegativeCover *negative, PositiveCover *positive,
+			 PathId first_unproven, double *progress)
+{
+	ValidationGraph *graph = negative->graph;
+
+	*search = (Search){
+		.runtime = graph->runtime,
+		.negative = negative,
+		.positive = positive,
+		.words = graph->store.words,
+		.nodes = runtime_zeroed(graph->runtime, graph->store.nfields + 2, sizeof(Node *)),
+		.branch_order = order_by_selectivity(graph),
+		.pairs = runtime_resize(graph->runtime, NULL, MAX_SAMPLE, sizeof(Witness)),
+		.sample = set_list_empty(graph->store.words),
+		.progress = progress,
+	};
+	refiner_init(&search->refiner, graph, first_unproven);
+	negative_cover_add_repeats(negative, positive->targets);
+}
+
+static void
+search_end(Search *search)
+{
+	for (Node **node = search->nodes; *node != NULL; node++)
+	{
+		partition_free(&search->refiner, &(*node)->partition);
+		set_list_free(search->runtime, &(*node)->refuting);
+		set_list_free(search->runtime, &(*node)->critical);
+		runtime_free(search->runtime, (*node)->critical_ends);
+		runtime_free(search->runtime, (*node)->rhs);
+		runtime_free(search->runtime, *node);
+	}
+	refiner_free(&search->refiner);
+	set_list_free(search->runtime, &search->sample);
+	runtime_free(search->runtime, search->pairs);
+	runtime_free(search->runtime, search->branch_order);
+	runtime_free(search->runtime, search->nodes);
+}
+
+/*
+ * Fills the positive cover afresh.  The negative cover must already refute whatever pairs of
+ * paths before "first_unproven" do.  *progress rises from 0 towards 1 on the way.
+ */
+void
+search_all(NegativeCover *negative, PositiveCover *positive, PathId first_unproven,
+		   double *progress)
+{
+	Search search;
+
+	*progress = 0;
+	positive_cover_clear(positive);
+	search_begin(&search, negative, positive, first_unproven, progress);
+	search.root_share = 1.0 / GREATER(1, set_size(search.words, positive->targets));
+	refiner_copy_columns(&search.refiner);
+
+	search_from_root(&search, positive->fields, positive->targets);
+	search_end(&search);
+}
+
+/*
+ * The downward search.  Adds the minimal left sides within "fields" for each of "rhs", of which
+ * the positive cover has none yet.
+ */
+void
+search_within(NegativeCover *negative, PositiveCover *positive, const FieldWord *fields,
+			  const FieldWord *rhs)
+{
+	Search search;
+	double progress = 0;
+
+	search_begin(&search, negative, positive, 0, &progress);
+	search.generalize = true;
+	search_from_root(&search, fields, rhs);
+	search_end(&search);
+}

@@ -1,0 +1,297 @@
+/*
+ * properties.c
+ *	  Seeded random streams of changes, against brute force.
+ */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "tests.h"
+
+typedef struct Family
+{
+	const char *name;
+	int nstreams;
+	int min_fields;
+	int max_fields;
+	int max_varying; /* the other fields are constant, which keeps brute force affordable */
+	int max_rows;
+	int max_lhs; /* 0 for sometimes none */
+	int nbatches;
+} Family;
+
+static const Family families[] = {
+	{"tiny tables", 600, 1, 4, 4, 6, 0, 40},
+	{"narrow tables", 400, 4, 9, 9, 40, 0, 40},
+	{"long tables", 12, 5, 8, 8, 400, 0, 30},
+	{"around 64 fields", 40, 62, 66, 8, 25, 0, 20},
+	{"two and three words", 30, 100, 190, 8, 25, 0, 20},
+	{"past 64 fields, all varying", 12, 65, 80, 80, 12, 2, 12},
+	{"1,600 fields", 3, MAX_FIELDS, MAX_FIELDS, 6, 12, 0, 8},
+};
+
+typedef enum FieldKind
+{
+	FIELD_CONSTANT,
+	FIELD_RANDOM,
+	FIELD_DERIVED, /* from two earlier fields, but for rare errors */
+	FIELD_CLOCK	   /* rises with time, so old values never return */
+} FieldKind;
+
+typedef struct FieldRecipe
+{
+	FieldKind kind;
+	int spread;
+	int null_percent;
+	int sources[2];
+} FieldRecipe;
+
+typedef struct Generator
+{
+	uint64_t state;
+	int nfields;
+	int clock;
+	FieldRecipe recipes[MAX_FIELDS];
+} Generator;
+
+/* Uniform from low to high inclusive, by SplitMix64. */
+static int
+between(Generator *generator, int low, int high)
+{
+	uint64_t bits = generator->state += UINT64_C(0x9E3779B97F4A7C15);
+
+	bits = (bits ^ (bits >> 30)) * UINT64_C(0xBF58476D1CE4E5B9);
+	bits = (bits ^ (bits >> 27)) * UINT64_C(0x94D049BB133111EB);
+	return low + (int) ((bits >> 33) % (uint64_t) (high - low + 1));
+}
+
+static bool
+chance(Generator *generator, int percent)
+{
+	return between(generator, 0, 99) < percent;
+}
+
+static void
+generator_init(Generator *generator, uint64_t seed, const Family *family)
+{
+	int varying[MAX_FIELDS];
+	int nvarying = 0;
+	int spread;
+
+	*generator = (Generator){.state = seed};
+	generator->nfields = between(generator, family->min_fields, family->max_fields);
+	spread = between(generator, 2, 4 + family->max_rows / 20);
+	for (int field = 0; field < generator->nfields; field++)
+	{
+		FieldRecipe *recipe = &generator->recipes[field];
+
+		if (between(generator, 1, generator->nfields - field) > family->max_varying - nvarying)
+			continue;
+		recipe->kind = chance(generator, 10) ? FIELD_CLOCK : FIELD_RANDOM;
+		recipe->spread = between(generator, 1, spread);
+		recipe->null_percent = chance(generator, 30) ? between(generator, 1, 40) : 0;
+		if (nvarying > 0 && chance(generator, 35))
+		{
+			recipe->kind = FIELD_DERIVED;
+			recipe->sources[0] = varying[between(generator, 0, nvarying - 1)];
+			recipe->sources[1] = varying[between(generator, 0, nvarying - 1)];
+		}
+		varying[nvarying++] = field;
+	}
+}
+
+static void
+insert_random_row(Generator *generator, Subject *subject)
+{
+	Code values[MAX_FIELDS];
+
+	generator->clock++;
+	for (int field = 0; field < generator->nfields; field++)
+	{
+		const FieldRecipe *recipe = &generator->recipes[field];
+		Code value = 0;
+
+		if (recipe->kind == FIELD_CLOCK)
+			value = generator->clock / recipe->spread % (MAX_VALUE - 1);
+		else if (recipe->kind == FIELD_DERIVED && !chance(generator, 2))
+			value = (values[recipe->sources[0]] + values[recipe->sources[1]]) % recipe->spread;
+		else if (recipe->kind != FIELD_CONSTANT)
+			value = between(generator, 0, recipe->spread);
+		values[field] = chance(generator, recipe->null_percent) ? NULL_CODE : value + 1;
+	}
+
+	/* Now and then a delete overtakes its insert, with or without a tidying in between. */
+	if (chance(generator, 5))
+	{
+		subject_tell(subject, values, -1);
+		subject_tidy(subject);
+		subject_tell(subject, values, 1);
+	}
+	subject_insert(subject, values);
+	if (chance(generator, 4))
+		subject_insert(subject, values);
+}
+
+static EngineOptions
+random_options(Generator *generator, const Family *family)
+{
+	EngineOptions options = {.nfields = generator->nfields, .max_lhs = family->max_lhs};
+	int wanted = between(generator, 0, 5);
+
+	if (family->max_lhs == 0)
+		options.max_lhs = chance(generator, 30) ? between(generator, 0, 3) : options.nfields;
+	options.max_results = chance(generator, 10) ? (size_t) between(generator, 1, 30) : SIZE_MAX;
+	options.dependencies = wanted != 0;
+	options.keys = wanted != 1;
+	options.distinct_nulls = chance(generator, 40);
+	options.portable = chance(generator, 50);
+	options.strategy = between(generator, STRATEGY_CHEAPEST, STRATEGY_SEARCH);
+	return options;
+}
+
+/* Replaces a field by an empty one, by way of a table without it and with the rest reversed. */
+static void
+reshape(Generator *generator, Subject *subject)
+{
+	int nfields = generator->nfields;
+	int dropped = between(generator, 0, nfields - 1);
+	int there[MAX_FIELDS];
+	int back[MAX_FIELDS];
+	int count = 0;
+
+	for (int field = nfields - 1; field >= 0; field--)
+	{
+		back[field] = field == dropped ? -1 : count;
+		if (field != dropped)
+			there[count++] = field;
+	}
+	subject_set_fields(subject, count, there);
+	subject_set_fields(subject, nfields, back);
+}
+
+/* Changes the table, mostly by a little, keeping it near "size" rows. */
+static void
+apply_random_batch(Generator *generator, Subject *subject, int size, bool window)
+{
+	int count = chance(generator, 25) ? between(generator, 1, size) : between(generator, 1, 2);
+	int delete_percent = chance(generator, 10) ? 90 : 20;
+
+	for (int i = 0; i < count; i++)
+	{
+		int nrows = subject->table.nrows;
+
+		if (nrows >= size || (nrows > 0 && chance(generator, delete_percent)))
+			subject_delete(subject, window ? 0 : between(generator, 0, nrows - 1));
+		if (nrows < size ? delete_percent < 50 : chance(generator, 80))
+			insert_random_row(generator, subject);
+		if (chance(generator, 20))
+			subject_tidy(subject);
+		if (i == 0 && chance(generator, 2))
+			reshape(generator, subject);
+	}
+}
+
+static bool
+stream_is_right(const Family *family, uint64_t seed)
+{
+	Generator generator;
+	EngineOptions options;
+	Subject *subject;
+	bool right = true;
+	bool window;
+	int size;
+
+	generator_init(&generator, seed, family);
+	options = random_options(&generator, family);
+	subject = subject_create(&options);
+	size = between(&generator, 1 + family->max_rows / 2, family->max_rows);
+	window = chance(&generator, 50);
+	for (int i = chance(&generator, 50) ? size : 0; i > 0; i--)
+		insert_random_row(&generator, subject);
+
+	for (int batch = 0; batch < family->nbatches && right; batch++)
+	{
+		right = subject_is_right(subject);
+		if (!right)
+			printf("# stream %" PRIu64 ", batch %d\n", seed, batch);
+		apply_random_batch(&generator, subject, size, window);
+	}
+	subject_destroy(subject);
+	return right;
+}
+
+static bool
+equals_fresh_engine(Subject *subject)
+{
+	Subject *fresh = subject_create(&subject->options);
+	bool same;
+
+	for (int row = 0; row < subject->table.nrows; row++)
+		subject_tell(fresh, table_row(&subject->table, row), 1);
+	same = subjects_agree(subject, fresh);
+	subject_destroy(fresh);
+	return same;
+}
+
+/* A window large enough for the engine to choose edges by itself, settled after every row. */
+static void
+check_long_window(uint64_t seed)
+{
+	const Family family = {.min_fields = 10, .max_fields = 10, .max_varying = 10, .max_rows = 500};
+	const int size = 1500;
+	EngineOptions options = {10, 10, SIZE_MAX, .dependencies = true, .keys = true};
+	Subject *subject = subject_create(&options);
+	Generator generator;
+	size_t peaks[2] = {0, 0};
+	bool right = true;
+
+	generator_init(&generator, seed, &family);
+	for (int step = 0; step < 16 * size && right; step++)
+	{
+		insert_random_row(&generator, subject);
+		while (subject->table.nrows > size)
+			subject_delete(subject, 0);
+		subject_tidy(subject);
+		right = step % 250 == 0 ? equals_fresh_engine(subject)
+								: engine_settle(subject->engine) == ENGINE_SETTLED;
+		peaks[step / (8 * size)] = GREATER(peaks[step / (8 * size)], subject->bytes);
+	}
+	report(right, "a long window equals a fresh search");
+	report(peaks[1] < peaks[0] * 3 / 2, "its memory does not grow as it turns over");
+	report(engine_stats(subject->engine).searches < 100, "it seldom searches from scratch");
+	subject_destroy(subject);
+}
+
+/* A table with far too many dependencies to list must still give the host its say. */
+static void
+check_cancellation(uint64_t seed)
+{
+	EngineOptions options = {120, 120, SIZE_MAX, .dependencies = true};
+	Subject *subject = subject_create(&options);
+	Generator generator = {.state = seed, .nfields = options.nfields};
+
+	for (int field = 0; field < options.nfields; field++)
+		generator.recipes[field] = (FieldRecipe){.kind = FIELD_RANDOM, .spread = 3};
+	for (int row = 0; row < 300; row++)
+		insert_random_row(&generator, subject);
+	subject->polls_left = 20;
+	if (setjmp(subject->cancelled) == 0)
+		engine_settle(subject->engine);
+	report(subject->polls_left == 0, "a hopeless search can be cancelled");
+	subject_destroy(subject);
+}
+
+void
+run_properties(uint64_t seed, int scale)
+{
+	for (size_t i = 0; i < sizeof(families) / sizeof(families[0]); i++)
+	{
+		bool right = true;
+
+		for (int stream = 0; stream < families[i].nstreams * scale && right; stream++)
+			right = stream_is_right(&families[i], (seed << 32) + (i << 24) + stream);
+		report(right, families[i].name);
+	}
+	for (int i = 0; i < 2 * scale; i++)
+		check_long_window((seed << 32) + i);
+	check_cancellation(seed);
+}

@@ -1,0 +1,16 @@
+/*
+ * tests.h
+ *	  What the engine's test files share.
+ */
+#ifndef COD3_TEST_TESTS_H
+#define COD3_TEST_TESTS_H
+
+#include "subject.h"
+
+/* Prints one line of TAP. */
+extern void report(bool passed, const char *name);
+
+extern void run_examples(void);
+extern void run_properties(uint64_t seed, int scale);
+
+#endif
