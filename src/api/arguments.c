@@ -1,0 +1,161 @@
+/*
+ * arguments.c
+ *	  Reads and checks the arguments of SQL functions.
+ */
+#include "compat.h"
+
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "funcapi.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "api/arguments.h"
+
+/* The name that the SQL function declares, so that messages cannot drift from it. */
+const char *
+argument_name(FunctionCallInfo fcinfo, int position)
+{
+	HeapTuple function = SearchSysCache1(PROCOID, ObjectIdGetDatum(fcinfo->flinfo->fn_oid));
+	char **names;
+	char *modes;
+	Oid *types;
+
+	get_func_arg_info(function, &types, &names, &modes);
+	ReleaseSysCache(function);
+	return names[position];
+}
+
+void
+require_argument(FunctionCallInfo fcinfo, int position)
+{
+	if (PG_ARGISNULL(position))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("argument \"%s\" cannot be null", argument_name(fcinfo, position)),
+				errhint("It has no default, so give it a value."));
+}
+
+Oid
+relation_argument(FunctionCallInfo fcinfo, int position)
+{
+	require_argument(fcinfo, position);
+	return PG_GETARG_OID(position);
+}
+
+char *
+text_argument(FunctionCallInfo fcinfo, int position, char *if_null)
+{
+	return PG_ARGISNULL(position) ? if_null : text_to_cstring(PG_GETARG_TEXT_PP(position));
+}
+
+bool
+bool_argument(FunctionCallInfo fcinfo, int position, bool if_null)
+{
+	return PG_ARGISNULL(position) ? if_null : PG_GETARG_BOOL(position);
+}
+
+/* A text[] as a list of C strings, which is empty for NULL. */
+List *
+names_argument(FunctionCallInfo fcinfo, int position)
+{
+	List *names = NIL;
+	Datum *elements;
+	bool *nulls;
+	int count;
+
+	if (PG_ARGISNULL(position))
+		return NIL;
+	deconstruct_array(PG_GETARG_ARRAYTYPE_P(position), TEXTOID, -1, false, TYPALIGN_INT, &elements,
+					  &nulls, &count);
+	for (int i = 0; i < count; i++)
+	{
+		if (nulls[i])
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("argument \"%s\" cannot contain nulls", argument_name(fcinfo, position)),
+					errhint("For a name that is spelled null, write '{\"null\"}'."));
+		names = lappend(names, TextDatumGetCString(elements[i]));
+	}
+	return names;
+}
+
+/* The same for a list in which NULL means all, so that an empty one would be misread. */
+List *
+fields_argument(FunctionCallInfo fcinfo, int position)
+{
+	List *names = names_argument(fcinfo, position);
+
+	if (names == NIL && !PG_ARGISNULL(position))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("argument \"%s\" cannot be empty", argument_name(fcinfo, position)),
+				errhint("Name at least one, or leave the argument out."));
+	return names;
+}
+
+/* An int or a bigint that is at least "min". */
+int64
+count_argument(FunctionCallInfo fcinfo, int position, int64 min, int64 if_null)
+{
+	Oid *types;
+	int ntypes;
+	int64 count;
+
+	if (PG_ARGISNULL(position))
+		return if_null;
+	get_func_signature(fcinfo->flinfo->fn_oid, &types, &ntypes);
+	count = types[position] == INT8OID ? PG_GETARG_INT64(position) : PG_GETARG_INT32(position);
+	if (count < min)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("argument \"%s\" cannot be %lld", argument_name(fcinfo, position),
+					   (long long) count),
+				errhint("Give %lld or more, or leave the argument out.", (long long) min));
+	return count;
+}
+
+/* A float8 from 0 to 1. */
+double
+share_argument(FunctionCallInfo fcinfo, int position, double if_null)
+{
+	double share = PG_ARGISNULL(position) ? if_null : PG_GETARG_FLOAT8(position);
+
+	if (!PG_ARGISNULL(position) && !(share >= 0 && share <= 1))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("argument \"%s\" cannot be %g", argument_name(fcinfo, position), share),
+				errhint("Give a share from 0 to 1, such as 0.05 for 5%%."));
+	return share;
+}
+
+/* The index of a word, in any case, among "choices", which end with NULL. */
+int
+choice_argument(FunctionCallInfo fcinfo, int position, const char *const *choices, int if_null)
+{
+	const char *word = text_argument(fcinfo, position, NULL);
+	StringInfoData valid;
+
+	if (word == NULL)
+		return if_null;
+	initStringInfo(&valid);
+	for (int i = 0; choices[i] != NULL; i++)
+	{
+		if (pg_strcasecmp(word, choices[i]) == 0)
+			return i;
+		appendStringInfo(&valid, "%s'%s'",
+						 i == 0					  ? ""
+						 : choices[i + 1] == NULL ? " or "
+												  : ", ",
+						 choices[i]);
+	}
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("argument \"%s\" cannot be \"%s\"", argument_name(fcinfo, position), word),
+			errhint("Use %s.", valid.data));
+}
+
+/* The argument "nulls" of discovery and monitors. */
+bool
+distinct_nulls_argument(FunctionCallInfo fcinfo, int position)
+{
+	static const char *const readings[] = {"equal", "distinct", NULL};
+
+	return choice_argument(fcinfo, position, readings, 0) == 1;
+}

@@ -1,0 +1,27 @@
+/*
+ * arguments.h
+ *	  Reads and checks the arguments of SQL functions.
+ *
+ * No function is strict.  Each reader takes the argument's position, and for NULL either returns
+ * the given default or raises an error that names the argument.
+ */
+#ifndef COD3_ARGUMENTS_H
+#define COD3_ARGUMENTS_H
+
+#include "fmgr.h"
+#include "nodes/pg_list.h"
+
+extern const char *argument_name(FunctionCallInfo fcinfo, int position);
+extern void require_argument(FunctionCallInfo fcinfo, int position);
+extern Oid relation_argument(FunctionCallInfo fcinfo, int position);
+extern char *text_argument(FunctionCallInfo fcinfo, int position, char *if_null);
+extern bool bool_argument(FunctionCallInfo fcinfo, int position, bool if_null);
+extern List *names_argument(FunctionCallInfo fcinfo, int position);
+extern List *fields_argument(FunctionCallInfo fcinfo, int position);
+extern int64 count_argument(FunctionCallInfo fcinfo, int position, int64 min, int64 if_null);
+extern double share_argument(FunctionCallInfo fcinfo, int position, double if_null);
+extern int choice_argument(FunctionCallInfo fcinfo, int position, const char *const *choices,
+						   int if_null);
+extern bool distinct_nulls_argument(FunctionCallInfo fcinfo, int position);
+
+#endif

@@ -1,0 +1,18 @@
+
+-- Discovery from scratch, on any relation.
+
+CREATE FUNCTION cod3_discover(
+	rel regclass, fields text[] = NULL, exclude text[] = NULL, max_lhs int = NULL,
+	nulls text = 'equal', max_error float8 = 0, filter text = NULL, min_support float8 = 0,
+	sample_rows bigint = NULL)
+RETURNS TABLE (lhs text[], rhs text, error float8)
+AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION cod3_discover IS 'all minimal functional dependencies of a relation, from scratch';
+
+CREATE FUNCTION cod3_discover_keys(
+	rel regclass, fields text[] = NULL, exclude text[] = NULL, max_size int = NULL,
+	nulls text = 'equal', max_error float8 = 0, filter text = NULL, min_support float8 = 0,
+	sample_rows bigint = NULL)
+RETURNS TABLE (fields text[], error float8)
+AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION cod3_discover_keys IS 'all minimal keys of a relation, from scratch';

@@ -1,0 +1,48 @@
+/*
+ * compat.h
+ *	  Everything that differs between PostgreSQL 15 and 18.
+ *
+ * Server-side files include this first, in place of postgres.h.
+ */
+#ifndef COD3_COMPAT_H
+#define COD3_COMPAT_H
+
+#include "postgres.h"
+
+#if PG_VERSION_NUM < 150000
+#error "cod3 needs PostgreSQL 15 or later"
+#endif
+
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#else
+/* The library hides its symbols, and before 16 this macro does not bring them back. */
+#undef PGDLLEXPORT
+#define PGDLLEXPORT __attribute__((visibility("default")))
+#endif
+
+#if PG_VERSION_NUM >= 160000
+#define owns_relation(relid, role) object_ownercheck(RelationRelationId, relid, role)
+#define map_attributes_by_name(from, to) build_attrmap_by_name(from, to, false)
+#define relation_file_number(rel) ((rel)->rd_locator.relNumber)
+#else
+#define owns_relation(relid, role) pg_class_ownercheck(relid, role)
+#define map_attributes_by_name(from, to) build_attrmap_by_name(from, to)
+#define relation_file_number(rel) ((rel)->rd_node.relNode)
+#endif
+
+#if PG_VERSION_NUM >= 170000
+#define HAVE_NAMED_DSM_SEGMENTS
+#define lock_held_by_me(tag, mode) LockHeldByMe(tag, mode, false)
+#else
+#define lock_held_by_me(tag, mode) LockHeldByMe(tag, mode)
+#endif
+
+/* Virtual generated columns came in 18. */
+#if PG_VERSION_NUM >= 180000
+#define expand_virtual_columns(node, rel) expand_generated_columns_in_expr(node, rel, 1)
+#else
+#define expand_virtual_columns(node, rel) (node)
+#endif
+
+#endif

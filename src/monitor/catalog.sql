@@ -1,0 +1,1 @@
+\echo Use "CREATE EXTENSION cod3" to load this file. \quit

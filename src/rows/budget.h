@@ -1,0 +1,35 @@
+/*
+ * budget.h
+ *	  The memory of one call or one monitor, and its limits.
+ */
+#ifndef COD3_BUDGET_H
+#define COD3_BUDGET_H
+
+#include "engine/runtime.h"
+
+typedef struct Budget
+{
+	MemoryContext context; /* all that it and its children hold counts */
+	const int *max_memory; /* in kilobytes; points to the setting, which may change */
+	const char *memory_setting;
+	int max_results;
+	const char *results_setting;
+
+	/* If set, called besides CHECK_FOR_INTERRUPTS about once a millisecond of long work. */
+	void (*poll)(void *arg);
+	void *poll_arg;
+} Budget;
+
+extern Budget *budget_for_call(void);
+extern Budget *budget_for_monitor(MemoryContext parent);
+extern void budget_release(Budget *budget);
+
+extern Size budget_used(const Budget *budget);
+extern void budget_check(const Budget *budget, Size more);
+extern void *budget_resize(Budget *budget, void *block, Size size);
+extern void *budget_reserve(Budget *budget, void *block, Size *capacity, Size needed, Size size);
+extern void budget_poll(Budget *budget);
+extern void budget_too_many_results(const Budget *budget);
+extern EngineHost budget_engine_host(Budget *budget);
+
+#endif

@@ -1,0 +1,27 @@
+/*
+ * coder.h
+ *	  Gives the values of one field codes that are equal when GROUP BY says the values are.
+ */
+#ifndef COD3_CODER_H
+#define COD3_CODER_H
+
+#include "utils/jsonb.h"
+
+#include "rows/dictionary.h"
+
+typedef struct Coder Coder;
+
+extern Coder *coder_for_type(Budget *budget, Oid type, Oid collation);
+extern Coder *coder_for_json(Budget *budget);
+extern void coder_free(Coder *coder);
+
+/*
+ * Neither takes a NULL, and both may leak into the current memory context.  A JSON value is a
+ * scalar or a jbvBinary.
+ */
+extern Code coder_code_datum(Coder *coder, Datum value);
+extern Code coder_code_json(Coder *coder, const JsonbValue *value);
+
+extern Dictionary *coder_dictionary(const Coder *coder);
+
+#endif

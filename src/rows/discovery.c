@@ -1,0 +1,186 @@
+/*
+ * discovery.c
+ *	  An engine fed with a scope's rows.
+ *
+ * Rows go to the sink in batches.  Closing a batch may call the types' functions, so it needs a
+ * transaction; settling, which is the long part, does not.
+ */
+#include "compat.h"
+
+#include "executor/tuptable.h"
+#include "miscadmin.h"
+#include "utils/memutils.h"
+#include "utils/tuplestore.h"
+
+#include "rows/discovery.h"
+#include "rows/scan.h"
+
+/* Rows set aside until it is known which fields have enough support. */
+typedef struct Spool
+{
+	TupleDesc descriptor;
+	Tuplestorestate *rows;
+} Spool;
+
+/* The scope must outlast the discovery, which is freed with the budget. */
+Discovery *
+discovery_create(Budget *budget, const Scope *scope, const DiscoveryOptions *options)
+{
+	Discovery *discovery = MemoryContextAllocZero(budget->context, sizeof(Discovery));
+	Encoder *encoder = encoder_create(budget, scope);
+	EngineHost host = budget_engine_host(budget);
+	EngineOptions engine_options = {
+		.nfields = encoder->nfields,
+		.max_lhs = options->max_lhs,
+		.max_results = budget->max_results,
+		.dependencies = options->dependencies,
+		.keys = options->keys,
+		.distinct_nulls = options->distinct_nulls,
+	};
+
+	discovery->budget = budget;
+	discovery->encoder = encoder;
+	discovery->engine = engine_create(&host, &engine_options);
+	discovery->width = encoder->nfields;
+	discovery->min_support = options->min_support;
+	if (options->min_support > 0)
+	{
+		discovery->spool = palloc(sizeof(Spool));
+		discovery->spool->descriptor = scope_row_descriptor(scope);
+		discovery->spool->rows = tuplestore_begin_heap(false, false, work_mem);
+	}
+	return discovery;
+}
+
+/* Gives the engine "width" fields, the first "count" of them from "sources" or else unmoved. */
+static void
+reshape_engine(Discovery *discovery, int width, int count, const int *sources)
+{
+	int all_sources[MAX_FIELDS];
+
+	for (int field = 0; field < width; field++)
+		all_sources[field] = field >= count ? -1 : sources != NULL ? sources[field] : field;
+	engine_set_fields(discovery->engine, width, all_sources);
+	discovery->width = width;
+	discovery->generation++;
+}
+
+static void
+recode_field(void *arg, int field, const Code *new_codes, size_t ncodes)
+{
+	const Encoder *encoder = arg;
+
+	if (field < encoder->nfields)
+		dictionary_recode(coder_dictionary(encoder->fields[field].coder), new_codes, ncodes);
+}
+
+static void
+accept_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
+{
+	Discovery *discovery = arg;
+	Encoder *encoder = discovery->encoder;
+	const Code *row;
+
+	if (discovery->spool != NULL)
+	{
+		encoder_survey(encoder, values, nulls);
+		tuplestore_putvalues(discovery->spool->rows, discovery->spool->descriptor, (Datum *) values,
+							 (bool *) nulls);
+		return;
+	}
+
+	/* Reshaping copies every row, so new paths get room to spare. */
+	row = encoder_encode(encoder, values, nulls, copies);
+	if (encoder->nfields > discovery->width)
+		reshape_engine(discovery, Min(MAX_FIELDS, encoder->nfields + encoder->nfields / 4),
+					   discovery->width, NULL);
+	engine_change(discovery->engine, row, copies);
+
+	if (copies < 0)
+	{
+		engine_tidy(discovery->engine, recode_field, encoder);
+		encoder_forget_stale_paths(encoder);
+	}
+}
+
+RowSink
+discovery_sink(Discovery *discovery)
+{
+	return (RowSink){accept_row, discovery};
+}
+
+static void
+arrange_fields(Discovery *discovery)
+{
+	int *sources = encoder_arrange(discovery->encoder);
+	int nfields = discovery->encoder->nfields;
+
+	if (sources != NULL || discovery->width != nfields)
+		reshape_engine(discovery, nfields, nfields, sources);
+}
+
+static void
+drain_spool(Discovery *discovery)
+{
+	Spool *spool = discovery->spool;
+	TupleTableSlot *slot = MakeSingleTupleTableSlot(spool->descriptor, &TTSOpsMinimalTuple);
+	MemoryContext row_context =
+		AllocSetContextCreate(CurrentMemoryContext, "cod3 row", ALLOCSET_DEFAULT_SIZES);
+
+	encoder_require_support(discovery->encoder, tuplestore_tuple_count(spool->rows),
+							discovery->min_support);
+	arrange_fields(discovery);
+	discovery->spool = NULL;
+	while (tuplestore_gettupleslot(spool->rows, true, false, slot))
+	{
+		MemoryContext caller = MemoryContextSwitchTo(row_context);
+
+		CHECK_FOR_INTERRUPTS();
+		slot_getallattrs(slot);
+		accept_row(discovery, slot->tts_values, slot->tts_isnull, 1);
+		MemoryContextSwitchTo(caller);
+		MemoryContextReset(row_context);
+	}
+	MemoryContextDelete(row_context);
+	ExecDropSingleTupleTableSlot(slot);
+	tuplestore_end(spool->rows);
+}
+
+void
+discovery_close_batch(Discovery *discovery)
+{
+	if (discovery->spool != NULL)
+		drain_spool(discovery);
+	arrange_fields(discovery);
+}
+
+/*
+ * Brings the answer up to date with the closed batches.  Returns false if they took away a row
+ * that was never added.
+ */
+bool
+discovery_settle(Discovery *discovery)
+{
+	EngineStatus status = engine_settle(discovery->engine);
+
+	if (status == ENGINE_TOO_MANY_RESULTS)
+		budget_too_many_results(discovery->budget);
+	return status == ENGINE_SETTLED;
+}
+
+/* The result points into the discovery, and lasts until its next row. */
+Answer *
+discovery_answer(Discovery *discovery)
+{
+	int nfields = discovery->encoder->nfields;
+	Answer *answer = palloc(sizeof(Answer));
+
+	answer->nfields = nfields;
+	answer->fields = palloc((nfields + 1) * sizeof(char *));
+	answer->left_sides = palloc((nfields + 1) * sizeof(SetList));
+	for (int field = 0; field < nfields; field++)
+		answer->fields[field] = discovery->encoder->fields[field].name;
+	for (int rhs = 0; rhs <= nfields; rhs++)
+		answer->left_sides[rhs] = *engine_left_sides(discovery->engine, rhs);
+	return answer;
+}

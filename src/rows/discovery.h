@@ -1,0 +1,48 @@
+/*
+ * discovery.h
+ *	  An engine fed with a scope's rows.
+ */
+#ifndef COD3_DISCOVERY_H
+#define COD3_DISCOVERY_H
+
+#include "engine/engine.h"
+#include "rows/encoder.h"
+
+typedef struct DiscoveryOptions
+{
+	int max_lhs; /* MAX_FIELDS for no limit */
+	bool distinct_nulls;
+	bool dependencies;
+	bool keys;
+
+	/* Above 0, rows are only gathered until discovery_close_batch, and there is one batch. */
+	double min_support;
+} DiscoveryOptions;
+
+/* Minimal dependencies and keys. */
+typedef struct Answer
+{
+	int nfields;
+	char **fields;
+	SetList *left_sides; /* sorted; by right side, and after the last field the keys */
+} Answer;
+
+typedef struct Discovery
+{
+	Budget *budget;
+	Encoder *encoder;
+	Engine *engine;
+	int width;		   /* the engine's fields: the encoder's, and spare ones during a batch */
+	uint64 generation; /* grows when the fields change */
+	double min_support;
+	struct Spool *spool;
+} Discovery;
+
+extern Discovery *discovery_create(Budget *budget, const Scope *scope,
+								   const DiscoveryOptions *options);
+extern RowSink discovery_sink(Discovery *discovery);
+extern void discovery_close_batch(Discovery *discovery);
+extern bool discovery_settle(Discovery *discovery);
+extern Answer *discovery_answer(Discovery *discovery);
+
+#endif

@@ -1,0 +1,46 @@
+/*
+ * encoder.h
+ *	  Turns a scope's rows into rows of codes, one for each field.
+ *
+ * An ordinary column is always a field.  A path becomes one when a row first has a value there,
+ * and takes the next number; encoder_arrange puts the fields in their proper order and drops the
+ * paths that no row has any more.
+ */
+#ifndef COD3_ENCODER_H
+#define COD3_ENCODER_H
+
+#include "rows/coder.h"
+#include "rows/path_tree.h"
+
+typedef struct EncodedField
+{
+	int column;		 /* in the scope */
+	PathNumber path; /* ROOT_PATH for an ordinary column */
+	char *name;
+	Coder *coder;
+	int64 support; /* for a path, the rows that have a value */
+} EncodedField;
+
+typedef struct EncodedColumn EncodedColumn;
+
+typedef struct Encoder
+{
+	Budget *budget;
+	const Scope *scope;
+	EncodedColumn *columns;
+	EncodedField *fields;
+	int nfields;
+	Size capacity;
+	bool arranged; /* false if a path has come or gone since encoder_arrange */
+	Code *row;	   /* MAX_FIELDS codes: the last row encoded, and then NULL_CODE */
+} Encoder;
+
+extern Encoder *encoder_create(Budget *budget, const Scope *scope);
+extern void encoder_survey(Encoder *encoder, const Datum *values, const bool *nulls);
+extern void encoder_require_support(Encoder *encoder, int64 nrows, double min_support);
+extern const Code *encoder_encode(Encoder *encoder, const Datum *values, const bool *nulls,
+								  int64 copies);
+extern int *encoder_arrange(Encoder *encoder);
+extern void encoder_forget_stale_paths(Encoder *encoder);
+
+#endif

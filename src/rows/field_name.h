@@ -1,0 +1,22 @@
+/*
+ * field_name.h
+ *	  Reads and writes the names of fields, such as doc.items[*]."unit price".
+ */
+#ifndef COD3_FIELD_NAME_H
+#define COD3_FIELD_NAME_H
+
+#include "lib/stringinfo.h"
+#include "nodes/pg_list.h"
+
+typedef struct FieldName
+{
+	char *column;
+	List *steps; /* keys as C strings, and NULL for [*] */
+} FieldName;
+
+extern bool field_name_parse(const char *text, FieldName *name);
+extern const char *field_name_parse_prefix(const char *text, const char *stops, FieldName *name);
+extern char *field_name_format(const FieldName *name);
+extern void field_name_append_step(StringInfo buffer, const char *key);
+
+#endif

@@ -1,0 +1,225 @@
+/*
+ * filter.c
+ *	  Turns a user's filter into an expression on a relation, and back into SQL.
+ *
+ * The user's text never becomes part of a query.  It is parsed alone, under the rules for the
+ * predicate of a partial index, and queries get the deparsed expression.
+ */
+#include "compat.h"
+
+#include "access/sysattr.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parse_clause.h"
+#include "parser/parse_collate.h"
+#include "parser/parse_relation.h"
+#include "parser/parser.h"
+#include "utils/builtins.h"
+#include "utils/guc.h"
+#include "utils/ruleutils.h"
+
+#include "rows/filter.h"
+
+#define FILTER_HINT \
+	"A filter is one boolean expression on the row's columns, as in the WHERE clause of a partial index."
+
+static void
+set_local(const char *name, const char *value)
+{
+	set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+}
+
+/* Makes constants print in forms that read back the same anywhere. */
+static int
+pin_output_settings(void)
+{
+	int level = NewGUCNestLevel();
+
+	set_local("datestyle", "ISO");
+	set_local("intervalstyle", "postgres");
+	set_local("extra_float_digits", "3");
+	return level;
+}
+
+/*
+ * Sets what normalized filters are written and read under.  The caller undoes it by passing the
+ * result to AtEOXact_GUC.
+ */
+int
+pin_expression_settings(void)
+{
+	int level = pin_output_settings();
+
+	set_local("search_path", "pg_catalog, pg_temp");
+	set_local("standard_conforming_strings", "on");
+	set_local("quote_all_identifiers", "off");
+	set_local("transform_null_equals", "off");
+	set_local("array_nulls", "on");
+	set_local("timezone", "UTC");
+	return level;
+}
+
+/* The grammar reads an expression as a SELECT without the keyword; nothing else may be there. */
+static Node *
+parse_lone_expression(const char *text)
+{
+	RawStmt *raw = linitial_node(RawStmt, raw_parser(text, RAW_PARSE_PLPGSQL_EXPR));
+	SelectStmt *select = castNode(SelectStmt, raw->stmt);
+	SelectStmt *bare = makeNode(SelectStmt);
+
+	bare->targetList = select->targetList;
+	if (list_length(select->targetList) != 1 || !equal(select, bare) ||
+		linitial_node(ResTarget, select->targetList)->name != NULL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("filter is not a single expression"));
+	return linitial_node(ResTarget, select->targetList)->val;
+}
+
+static Expr *
+transform_filter(Relation rel, const char *text)
+{
+	ParseState *state = make_parsestate(NULL);
+	Bitmapset *columns = NULL;
+	Node *filter;
+
+	state->p_sourcetext = text;
+	addNSItemToQuery(state,
+					 addRangeTableEntryForRelation(state, rel, AccessShareLock, NULL, false, true),
+					 false, true, true);
+	filter = transformWhereClause(state, parse_lone_expression(text), EXPR_KIND_INDEX_PREDICATE,
+								  "filter");
+	assign_expr_collations(state, filter);
+	free_parsestate(state);
+
+	pull_varattnos(filter, 1, &columns);
+	if (!bms_is_empty(columns) &&
+		bms_next_member(columns, -1) + FirstLowInvalidHeapAttributeNumber <= 0)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("filter cannot use a system column or the whole row"));
+	if (contain_mutable_functions((Node *) expression_planner((Expr *) filter)))
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+			errmsg("functions in a filter must be marked IMMUTABLE"),
+			errhint(
+				"A row must pass or fail whenever it is asked. Write a constant in place of a call such as now()."));
+	return (Expr *) filter;
+}
+
+/* Points an error's position into the filter rather than into the calling statement. */
+static void
+locate_error(void *text)
+{
+	int position = geterrposition();
+
+	if (position > 0)
+	{
+		errposition(0);
+		internalerrposition(position);
+		internalerrquery(text);
+	}
+	else
+		errcontext("filter \"%s\"", (const char *) text);
+}
+
+/* The result's Vars have varno 1. */
+Expr *
+filter_parse(Relation rel, const char *text)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	Expr *volatile filter = NULL;
+
+	PG_TRY();
+	{
+		ErrorContextCallback context = {error_context_stack, locate_error,
+										unconstify(char *, text)};
+
+		error_context_stack = &context;
+		filter = transform_filter(rel, text);
+	}
+	PG_CATCH();
+	{
+		ErrorData *error;
+
+		MemoryContextSwitchTo(caller);
+		error = CopyErrorData();
+		FlushErrorState();
+		if (error->hint == NULL && error->sqlerrcode != ERRCODE_QUERY_CANCELED)
+			error->hint = FILTER_HINT;
+		ReThrowError(error);
+	}
+	PG_END_TRY();
+	return filter;
+}
+
+/* SQL with unqualified column names, which means the same under the current search_path. */
+char *
+expression_to_sql(Relation rel, const Expr *expression)
+{
+	int level = pin_output_settings();
+	char *sql = deparse_expression(
+		(Node *) expression,
+		deparse_context_for(RelationGetRelationName(rel), RelationGetRelid(rel)), false, false);
+
+	AtEOXact_GUC(true, level);
+	return sql;
+}
+
+/* Rewrites a filter so that it keeps its present meaning under pin_expression_settings. */
+char *
+filter_normalize(Relation rel, const char *text)
+{
+	Expr *filter = filter_parse(rel, text);
+	int level = pin_expression_settings();
+	char *sql = expression_to_sql(rel, filter);
+
+	AtEOXact_GUC(true, level);
+	return sql;
+}
+
+typedef struct ColumnMentions
+{
+	const char *column;
+	List *offsets;
+} ColumnMentions;
+
+static bool
+find_mentions(Node *node, ColumnMentions *mentions)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, ColumnRef))
+	{
+		ColumnRef *reference = (ColumnRef *) node;
+
+		if (strcmp(strVal(linitial(reference->fields)), mentions->column) == 0)
+			mentions->offsets = lappend_int(mentions->offsets, reference->location);
+	}
+	return raw_expression_tree_walker(node, find_mentions, mentions);
+}
+
+/* Follows the renaming of a column in a normalized filter. */
+char *
+filter_rename_column(const char *normalized, const char *from, const char *to)
+{
+	int level = pin_expression_settings();
+	ColumnMentions mentions = {from, NIL};
+	StringInfoData renamed;
+	ListCell *cell;
+	int copied = 0;
+
+	find_mentions(parse_lone_expression(normalized), &mentions);
+	list_sort(mentions.offsets, list_int_cmp);
+	initStringInfo(&renamed);
+	foreach(cell, mentions.offsets)
+	{
+		int offset = lfirst_int(cell);
+		bool needlessly_quoted = normalized[offset] == '"' && quote_identifier(from)[0] != '"';
+
+		appendBinaryStringInfo(&renamed, normalized + copied, offset - copied);
+		appendStringInfoString(&renamed, quote_identifier(to));
+		copied = offset + (int) strlen(quote_identifier(from)) + 2 * needlessly_quoted;
+	}
+	appendStringInfoString(&renamed, normalized + copied);
+	AtEOXact_GUC(true, level);
+	return renamed.data;
+}

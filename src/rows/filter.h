@@ -1,0 +1,17 @@
+/*
+ * filter.h
+ *	  Turns a user's filter into an expression on a relation, and back into SQL.
+ */
+#ifndef COD3_FILTER_H
+#define COD3_FILTER_H
+
+#include "nodes/primnodes.h"
+#include "utils/rel.h"
+
+extern Expr *filter_parse(Relation rel, const char *text);
+extern char *expression_to_sql(Relation rel, const Expr *expression);
+extern char *filter_normalize(Relation rel, const char *text);
+extern char *filter_rename_column(const char *normalized, const char *from, const char *to);
+extern int pin_expression_settings(void);
+
+#endif

@@ -1,0 +1,266 @@
+/*
+ * scope.c
+ *	  Resolves the arguments fields, exclude and filter against a relation.
+ */
+#include "compat.h"
+
+#include "access/relation.h"
+#include "access/sysattr.h"
+#include "catalog/objectaddress.h"
+#include "catalog/pg_inherits.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "optimizer/optimizer.h"
+#include "parser/parse_relation.h"
+#include "utils/acl.h"
+#include "utils/lsyscache.h"
+#include "utils/varlena.h"
+
+#include "rows/filter.h"
+#include "rows/scope.h"
+
+/* varstr_levenshtein's limit for text from users. */
+#define MAX_SUGGESTED_LENGTH 255
+
+/*
+ * Opens a relation that has rows.  Its partitions are locked too, so that a snapshot taken
+ * afterwards is not older than a rewrite of one of them.
+ */
+Relation
+scope_open_relation(Oid relid)
+{
+	Relation rel = try_relation_open(relid, AccessShareLock);
+	char kind;
+
+	if (rel == NULL)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+				errmsg("relation with OID %u does not exist", relid),
+				errhint("Pass the name of a table or view."));
+	kind = rel->rd_rel->relkind;
+	if (kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE && kind != RELKIND_VIEW &&
+		kind != RELKIND_MATVIEW && kind != RELKIND_FOREIGN_TABLE)
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("cannot analyze relation \"%s\"", RelationGetRelationName(rel)),
+				errdetail_relkind_not_supported(kind),
+				errhint("Pass a table, view, materialized view or foreign table."));
+	if (rel->rd_rel->relhassubclass)
+		find_all_inheritors(relid, AccessShareLock, NULL);
+	return rel;
+}
+
+static Form_pg_attribute
+find_column(Relation rel, const char *name)
+{
+	int attnum = attnameAttNum(rel, name, false);
+
+	return attnum > 0 ? TupleDescAttr(RelationGetDescr(rel), attnum - 1) : NULL;
+}
+
+static bool
+is_document(const FormData_pg_attribute *attribute)
+{
+	Oid type = getBaseType(attribute->atttypid);
+
+	return type == JSONBOID || type == JSONOID;
+}
+
+static int
+hint_nearest_column(Relation rel, const char *name)
+{
+	TupleDesc descriptor = RelationGetDescr(rel);
+	FieldName nearest = {0};
+	int least = PG_INT32_MAX;
+
+	for (int i = 0; i < descriptor->natts && strlen(name) <= MAX_SUGGESTED_LENGTH; i++)
+	{
+		Form_pg_attribute attribute = TupleDescAttr(descriptor, i);
+		char *column = NameStr(attribute->attname);
+		int distance = pg_strcasecmp(name, column) == 0
+						   ? 0
+						   : varstr_levenshtein(name, (int) strlen(name), column,
+												(int) strlen(column), 1, 1, 1, true);
+
+		if (!attribute->attisdropped && distance < least)
+		{
+			least = distance;
+			nearest.column = column;
+		}
+	}
+	if (nearest.column == NULL)
+		return errhint("A field is a column, or a path in a json or jsonb column.");
+	return errhint("Perhaps you meant %s.", field_name_format(&nearest));
+}
+
+/*
+ * Reads the name of a field, or a column's plain name, whose column must exist.  If it does not,
+ * returns false or raises an error.
+ */
+bool
+scope_resolve_name(Relation rel, const char *text, bool missing_ok, FieldName *name)
+{
+	bool well_formed = field_name_parse(text, name);
+	Form_pg_attribute attribute = well_formed ? find_column(rel, name->column) : NULL;
+
+	if (attribute != NULL && (name->steps == NIL || is_document(attribute)))
+		return true;
+	if (find_column(rel, text) != NULL)
+	{
+		*name = (FieldName){pstrdup(text), NIL};
+		return true;
+	}
+	if (missing_ok)
+		return false;
+
+	if (attribute != NULL)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+				errmsg("column \"%s\" of relation \"%s\" has no fields inside it", name->column,
+					   RelationGetRelationName(rel)),
+				errhint("Only json and jsonb columns have paths."));
+	ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+			errmsg("column \"%s\" of relation \"%s\" does not exist",
+				   well_formed ? name->column : text, RelationGetRelationName(rel)),
+			well_formed
+				? 0
+				: errdetail("Nor is it a path, which is written like doc.address.\"zip code\"."),
+			hint_nearest_column(rel, well_formed ? name->column : text));
+}
+
+/* Returns, for each attribute, the list of paths in it that "names" give. */
+static List **
+paths_by_attribute(Relation rel, const List *names, bool missing_ok)
+{
+	List **paths = palloc0((RelationGetNumberOfAttributes(rel) + 1) * sizeof(List *));
+	ListCell *cell;
+
+	foreach(cell, names)
+	{
+		FieldName name;
+		int index;
+
+		if (!scope_resolve_name(rel, lfirst(cell), missing_ok, &name))
+			continue;
+		if (list_member_ptr(name.steps, NULL))
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("cannot single out field %s within an array", field_name_format(&name)),
+					errhint("An array counts as one value. Name it without [*] and what follows."));
+		index = find_column(rel, name.column)->attnum - 1;
+		paths[index] = lappend(paths[index], name.steps);
+	}
+	return paths;
+}
+
+/* Does the shorter of two paths begin the longer? */
+static bool
+paths_overlap(const List *a, const List *b)
+{
+	ListCell *left;
+	ListCell *right;
+
+	forboth(left, a, right, b)
+		if (lfirst(left) == NULL || lfirst(right) == NULL ||
+			strcmp(lfirst(left), lfirst(right)) != 0)
+			return false;
+	return true;
+}
+
+PathVerdict
+scope_judge_path(const ScopeColumn *column, const List *steps)
+{
+	PathVerdict verdict = PATH_DROPPED;
+	ListCell *cell;
+
+	foreach(cell, column->dropped)
+		if (paths_overlap(lfirst(cell), steps) && list_length(lfirst(cell)) <= list_length(steps))
+			return PATH_DROPPED;
+	foreach(cell, column->kept)
+	{
+		if (!paths_overlap(lfirst(cell), steps))
+			continue;
+		if (list_length(lfirst(cell)) <= list_length(steps))
+			return PATH_KEPT;
+		verdict = PATH_PASSED;
+	}
+	return verdict;
+}
+
+/* Checks no privileges.  The result holds no reference to the relation. */
+Scope *
+scope_create(Relation rel, const ScopeOptions *options)
+{
+	TupleDesc descriptor = RelationGetDescr(rel);
+	List **kept = paths_by_attribute(rel, options->fields, options->missing_ok);
+	List **dropped = paths_by_attribute(rel, options->exclude, options->missing_ok);
+	Scope *scope = palloc0(sizeof(Scope));
+
+	scope->relid = RelationGetRelid(rel);
+	scope->columns = palloc((descriptor->natts + 1) * sizeof(ScopeColumn));
+	for (int i = 0; i < descriptor->natts; i++)
+	{
+		Form_pg_attribute attribute = TupleDescAttr(descriptor, i);
+		ScopeColumn column;
+
+		if (attribute->attisdropped)
+			continue;
+		column = (ScopeColumn){
+			.attnum = attribute->attnum,
+			.name = pstrdup(NameStr(attribute->attname)),
+			.type = getBaseType(attribute->atttypid),
+			.collation = attribute->attcollation,
+			.is_document = is_document(attribute),
+			.kept = options->fields == NIL ? list_make1(NIL) : kept[i],
+			.dropped = dropped[i],
+		};
+		if (scope_judge_path(&column, NIL) != PATH_DROPPED)
+			scope->columns[scope->ncolumns++] = column;
+	}
+	if (scope->ncolumns == 0 && (options->fields != NIL || options->exclude != NIL))
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("no field of relation \"%s\" is left to analyze", RelationGetRelationName(rel)),
+			errhint("Name more columns in \"fields\", or fewer in \"exclude\"."));
+
+	if (options->filter != NULL)
+		scope->filter = filter_parse(rel, options->filter);
+	return scope;
+}
+
+/* The numbers of all columns that the scope reads, its filter's included. */
+Bitmapset *
+scope_attnums(const Scope *scope)
+{
+	Bitmapset *attnums = NULL;
+	ListCell *cell;
+
+	for (int i = 0; i < scope->ncolumns; i++)
+		attnums = bms_add_member(attnums, scope->columns[i].attnum);
+	foreach(cell, pull_var_clause((Node *) scope->filter, 0))
+		attnums = bms_add_member(attnums, lfirst_node(Var, cell)->varattno);
+	return attnums;
+}
+
+/* May the current user select these columns?  One that has been dropped counts as forbidden. */
+bool
+columns_are_readable(Oid relid, const Bitmapset *attnums)
+{
+	bool missing = false;
+	int attnum = -1;
+
+	if (pg_class_aclcheck_ext(relid, GetUserId(), ACL_SELECT, &missing) == ACLCHECK_OK)
+		return true;
+	while (!missing && (attnum = bms_next_member(attnums, attnum)) >= 0)
+		if (pg_attribute_aclcheck_ext(relid, (AttrNumber) attnum, GetUserId(), ACL_SELECT,
+									  &missing) != ACLCHECK_OK)
+			return false;
+	return !missing && !bms_is_empty(attnums);
+}
+
+void
+require_readable_columns(Oid relid, const Bitmapset *attnums)
+{
+	if (!columns_are_readable(relid, attnums))
+		ereport(
+			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+			errmsg("permission denied for relation \"%s\"", get_rel_name(relid)),
+			errhint(
+				"An answer needs SELECT on every column that it or its filter covers. Ask for that privilege, or name the columns you may read in \"fields\" of cod3_discover()."));
+}

@@ -1,0 +1,67 @@
+/*
+ * scope.h
+ *	  Which fields of which rows of a relation an answer is about.
+ */
+#ifndef COD3_SCOPE_H
+#define COD3_SCOPE_H
+
+#include "nodes/primnodes.h"
+#include "utils/rel.h"
+
+#include "rows/field_name.h"
+
+typedef struct ScopeOptions
+{
+	List *fields;  /* names as C strings; NIL for all */
+	List *exclude; /* likewise; NIL for none */
+	const char *filter;
+	bool missing_ok; /* pass over names whose column is gone? */
+} ScopeOptions;
+
+typedef struct ScopeColumn
+{
+	AttrNumber attnum;
+	char *name;
+	Oid type; /* beneath any domain */
+	Oid collation;
+	bool is_document; /* json or jsonb, whose paths are its fields */
+
+	/* Paths, each a list of steps.  One that is kept or dropped covers all below it. */
+	List *kept;
+	List *dropped;
+} ScopeColumn;
+
+typedef struct Scope
+{
+	Oid relid;
+	int ncolumns;
+	ScopeColumn *columns; /* in the relation's order */
+	Expr *filter;		  /* or NULL */
+} Scope;
+
+typedef enum PathVerdict
+{
+	PATH_DROPPED, /* as is everything below it */
+	PATH_PASSED,  /* not a field itself, but on the way to one that is kept */
+	PATH_KEPT
+} PathVerdict;
+
+/*
+ * Takes rows, as the values of a scope's columns.  They last only for the call.  Negative
+ * "copies" take rows away.
+ */
+typedef struct RowSink
+{
+	void (*accept)(void *arg, const Datum *values, const bool *nulls, int64 copies);
+	void *arg;
+} RowSink;
+
+extern Relation scope_open_relation(Oid relid);
+extern bool scope_resolve_name(Relation rel, const char *text, bool missing_ok, FieldName *name);
+extern Scope *scope_create(Relation rel, const ScopeOptions *options);
+extern PathVerdict scope_judge_path(const ScopeColumn *column, const List *steps);
+extern Bitmapset *scope_attnums(const Scope *scope);
+extern bool columns_are_readable(Oid relid, const Bitmapset *attnums);
+extern void require_readable_columns(Oid relid, const Bitmapset *attnums);
+
+#endif

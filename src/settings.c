@@ -1,0 +1,73 @@
+/*
+ * settings.c
+ *	  Defines the configuration parameters when the library is loaded.
+ */
+#include "compat.h"
+
+#include <limits.h>
+
+#include "fmgr.h"
+#include "utils/guc.h"
+
+#include "settings.h"
+
+PG_MODULE_MAGIC;
+
+#define KB_PER_GB (1024 * 1024)
+
+int cod3_max_memory;
+int cod3_max_results;
+int cod3_max_fallback_rows;
+int cod3_monitor_max_memory;
+int cod3_monitor_max_results;
+int cod3_max_queue_size;
+int cod3_max_workers;
+int cod3_max_database_workers;
+
+typedef struct IntSetting
+{
+	const char *name;
+	const char *description;
+	int *variable;
+	int initial;
+	int min;
+	int max;
+	GucContext context;
+	int flags;
+} IntSetting;
+
+static const IntSetting int_settings[] = {
+	{"cod3.max_memory", "Sets the maximum memory of one call of a cod3 function.", &cod3_max_memory,
+	 KB_PER_GB, 256, MAX_KILOBYTES, PGC_SUSET, GUC_UNIT_KB},
+	{"cod3.max_results", "Sets the maximum number of dependencies or keys that one call finds.",
+	 &cod3_max_results, 5000000, 1, INT_MAX, PGC_SUSET, 0},
+	{"cod3.max_fallback_rows",
+	 "Sets the maximum rows that a call reads when a monitor cannot answer for it.",
+	 &cod3_max_fallback_rows, 5000000, 0, INT_MAX, PGC_USERSET, 0},
+	{"cod3.monitor_max_memory", "Sets the maximum memory of one monitor.", &cod3_monitor_max_memory,
+	 KB_PER_GB, 256, MAX_KILOBYTES, PGC_SIGHUP, GUC_UNIT_KB},
+	{"cod3.monitor_max_results", "Sets the maximum number of dependencies and keys of one monitor.",
+	 &cod3_monitor_max_results, 5000000, 1, INT_MAX, PGC_SIGHUP, 0},
+	{"cod3.max_queue_size", "Sets the maximum disk space of a database's queue of changes.",
+	 &cod3_max_queue_size, KB_PER_GB, 64, MAX_KILOBYTES, PGC_SIGHUP, GUC_UNIT_KB},
+	{"cod3.max_workers", "Sets the maximum number of cod3 workers in the server.",
+	 &cod3_max_workers, 4, 0, MAX_WORKERS, PGC_SIGHUP, 0},
+	{"cod3.max_database_workers", "Sets the maximum number of cod3 workers in one database.",
+	 &cod3_max_database_workers, 2, 1, MAX_WORKERS, PGC_SIGHUP, 0},
+};
+
+PGDLLEXPORT void _PG_init(void);
+
+void
+_PG_init(void)
+{
+	for (size_t i = 0; i < lengthof(int_settings); i++)
+	{
+		const IntSetting *setting = &int_settings[i];
+
+		DefineCustomIntVariable(setting->name, setting->description, NULL, setting->variable,
+								setting->initial, setting->min, setting->max, setting->context,
+								setting->flags, NULL, NULL, NULL);
+	}
+	MarkGUCPrefixReserved("cod3");
+}

@@ -1,0 +1,21 @@
+/*
+ * settings.h
+ *	  The configuration parameters.  docs/settings.md describes them.
+ */
+#ifndef COD3_SETTINGS_H
+#define COD3_SETTINGS_H
+
+/* The most that cod3.max_workers may be. */
+#define MAX_WORKERS 64
+
+/* Sizes are in kilobytes. */
+extern int cod3_max_memory;
+extern int cod3_max_results;
+extern int cod3_max_fallback_rows;
+extern int cod3_monitor_max_memory;
+extern int cod3_monitor_max_results;
+extern int cod3_max_queue_size;
+extern int cod3_max_workers;
+extern int cod3_max_database_workers;
+
+#endif
