@@ -21,6 +21,11 @@
 #define PGDLLEXPORT __attribute__((visibility("default")))
 #endif
 
+/* Declares a function that SQL calls.  Before 16, PG_FUNCTION_INFO_V1 does not export it. */
+#define SQL_FUNCTION(name) \
+	extern PGDLLEXPORT Datum name(PG_FUNCTION_ARGS); \
+	PG_FUNCTION_INFO_V1(name)
+
 #if PG_VERSION_NUM >= 160000
 #define owns_relation(relid, role) object_ownercheck(RelationRelationId, relid, role)
 #define map_attributes_by_name(from, to) build_attrmap_by_name(from, to, false)

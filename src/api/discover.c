@@ -8,8 +8,8 @@
 #include "api/results.h"
 #include "monitor/source.h"
 
-PG_FUNCTION_INFO_V1(cod3_discover);
-PG_FUNCTION_INFO_V1(cod3_discover_keys);
+SQL_FUNCTION(cod3_discover);
+SQL_FUNCTION(cod3_discover_keys);
 
 enum
 {
