@@ -50,6 +50,21 @@ text_argument(FunctionCallInfo fcinfo, int position, char *if_null)
 	return PG_ARGISNULL(position) ? if_null : text_to_cstring(PG_GETARG_TEXT_PP(position));
 }
 
+/* The name of something about to be created.  With no default, it is required. */
+char *
+new_name_argument(FunctionCallInfo fcinfo, int position, char *if_null)
+{
+	char *name = text_argument(fcinfo, position, if_null);
+
+	if (name == NULL)
+		require_argument(fcinfo, position);
+	else if (name[0] == '\0' || strlen(name) >= NAMEDATALEN)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("argument \"%s\" is not a usable name", argument_name(fcinfo, position)),
+				errhint("A name has from 1 to %d bytes.", NAMEDATALEN - 1));
+	return name;
+}
+
 bool
 bool_argument(FunctionCallInfo fcinfo, int position, bool if_null)
 {

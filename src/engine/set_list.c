@@ -114,6 +114,37 @@ set_list_sort(Runtime *runtime, SetList *list)
 	set_list_free(runtime, &by_size);
 }
 
+/* Returns the next set that only one of the lists has, and tells which; NULL at their end. */
+const FieldWord *
+set_list_next_difference(SetListMerge *merge, bool *from_first)
+{
+	int words = merge->first->words;
+
+	for (;; merge->in_first++, merge->in_second++)
+	{
+		const FieldWord *a = merge->in_first < merge->first->count
+								 ? set_list_at(merge->first, merge->in_first)
+								 : NULL;
+		const FieldWord *b = merge->in_second < merge->second->count
+								 ? set_list_at(merge->second, merge->in_second)
+								 : NULL;
+
+		if (a == NULL && b == NULL)
+			return NULL;
+		if (a == NULL || b == NULL)
+			*from_first = b == NULL;
+		else if (set_equals(words, a, b))
+			continue;
+		else if (set_size(words, a) != set_size(words, b))
+			*from_first = set_size(words, a) < set_size(words, b);
+		else
+			*from_first = set_precedes(words, a, b);
+		merge->in_first += *from_first;
+		merge->in_second += !*from_first;
+		return *from_first ? a : b;
+	}
+}
+
 /* Returns how many sets it had to read. */
 ALWAYS_INLINE size_t
 intersect_supersets(int words, const SetList *list, const FieldWord *set, FieldWord *fields)

@@ -42,6 +42,16 @@ set_list_append(Runtime *runtime, SetList *list, const FieldWord *set)
 	set_copy(list->words, set_list_at(list, list->count++), set);
 }
 
+/* Two sorted lists, being walked side by side. */
+typedef struct SetListMerge
+{
+	const SetList *first;
+	const SetList *second;
+	size_t in_first;
+	size_t in_second;
+} SetListMerge;
+
+extern const FieldWord *set_list_next_difference(SetListMerge *merge, bool *from_first);
 extern void set_list_free(Runtime *runtime, SetList *list);
 extern size_t *set_list_order_by_size(Runtime *runtime, const SetList *list);
 extern void set_list_sort(Runtime *runtime, SetList *list);

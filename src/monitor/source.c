@@ -5,36 +5,114 @@
 #include "compat.h"
 
 #include "access/relation.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "utils/acl.h"
+#include "utils/rls.h"
 #include "utils/snapmgr.h"
 
+#include "monitor/identity.h"
 #include "monitor/source.h"
+#include "rows/filter.h"
 #include "rows/scan.h"
+#include "settings.h"
 
-/* A relation's rows, whatever monitors it has. */
-Source *
-source_open_plain(Oid relid, const ScopeOptions *options)
+bool
+row_security_applies(Oid relid)
+{
+	return check_enable_rls(relid, InvalidOid, true) == RLS_ENABLED;
+}
+
+/* Someone who may read nothing of a relation gets no further, and learns nothing of it. */
+static Source *
+open_relation(Oid relid)
 {
 	Source *source = palloc0(sizeof(Source));
 
+	require_some_readable_column(relid);
 	source->rel = scope_open_relation(relid);
-	source->scope = scope_create(source->rel, options);
-	require_readable_columns(relid, scope_attnums(source->scope));
+	source->row_security = row_security_applies(relid);
+	return source;
+}
+
+static Source *
+finish_opening(Source *source)
+{
+	require_readable_columns(source->scope->relid, scope_attnums(source->scope));
 	source->budget = budget_for_call();
 	PushActiveSnapshot(GetTransactionSnapshot());
 	return source;
 }
 
+/* A relation's rows, whatever monitors it has. */
+Source *
+source_open_plain(Oid relid, const ScopeOptions *options)
+{
+	Source *source = open_relation(relid);
+
+	source->scope = scope_create(source->rel, options);
+	return finish_opening(source);
+}
+
+/*
+ * A monitor's rows, or all rows of a relation that has none, narrowed by a further filter if
+ * there is one.  See definition_find for which monitor.
+ */
 Source *
 source_open(Oid relid, const char *monitor, const char *filter)
 {
-	return source_open_plain(relid, &(ScopeOptions){.filter = filter});
+	Source *source = open_relation(relid);
+
+	source->definition = definition_find(relid, monitor);
+	if (source->definition == NULL)
+		source->scope = scope_create(source->rel, &(ScopeOptions){0});
+	else
+		source->scope = definition_scope(source->definition, source->rel);
+
+	/*
+	 * A monitor's filter is the owner's code, and should not run with the caller's privileges.
+	 * It does only where the caller's own code must run in the same query, as in a view.
+	 */
+	source->as_owner = source->scope->filter != NULL && filter == NULL && !source->row_security;
+	if (filter != NULL)
+		source->scope->filter = (Expr *) make_and_qual((Node *) source->scope->filter,
+													   (Node *) filter_parse(source->rel, filter));
+	return finish_opening(source);
+}
+
+void
+source_refuse_fallback(const Source *source)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+		errmsg(
+			"monitor \"%s\" cannot answer this call, and table \"%s\" has too many rows to read instead",
+			source->definition->name, source->definition->table_name),
+		errdetail(
+			"A monitor cannot answer a transaction that has changed the table or is above READ COMMITTED, nor while its worker is missing or blocked."),
+		errhint(
+			"Ask in a new transaction, take the last published answer with wait => false, or raise \"cod3.max_fallback_rows\" above %d.",
+			cod3_max_fallback_rows));
 }
 
 /* Feeds the sink and returns how many rows it got.  Every scan of a source sees the same rows. */
 int64
 source_scan(Source *source, RowSink sink)
 {
-	return scan_rows(source->scope, &(ScanRequest){source->budget, source->sample_rows}, sink);
+	ScanRequest request = {source->budget, source->sample_rows};
+	Identity identity = {0};
+	int64 nrows;
+
+	if (source->is_fallback)
+		request.stop_after = (uint64) cod3_max_fallback_rows + 1;
+	if (source->as_owner)
+		identity = identity_assume(source->rel->rd_rel->relowner);
+	nrows = scan_rows(source->scope, &request, sink);
+	if (source->as_owner)
+		identity_restore(&identity);
+	if (source->is_fallback && nrows > cod3_max_fallback_rows)
+		source_refuse_fallback(source);
+	return nrows;
 }
 
 Answer *
@@ -48,6 +126,7 @@ source_discover(Source *source, const DiscoveryOptions *options)
 	return discovery_answer(discovery);
 }
 
+/* Sources must be closed in the reverse order of their opening. */
 void
 source_close(Source *source)
 {

@@ -5,23 +5,29 @@
 #ifndef COD3_SOURCE_H
 #define COD3_SOURCE_H
 
-#include "rows/discovery.h"
+#include "monitor/definition.h"
 
 typedef struct Source
 {
 	Relation rel;
 	Scope *scope;
-	Budget *budget;				   /* the call's; released by source_close */
-	struct Definition *definition; /* the monitor's, or NULL */
+	Budget *budget;			/* the call's; released by source_close */
+	Definition *definition; /* the monitor's, or NULL */
+	bool row_security;		/* does it limit what the caller sees? */
+	bool as_owner;			/* do scans run as the table's owner? */
 
-	/* The caller may set this before scanning. */
+	/* The caller may set these before scanning. */
 	int64 sample_rows;
+	bool is_fallback; /* is it standing in for the monitor, and so limited in rows? */
 } Source;
 
 extern Source *source_open(Oid relid, const char *monitor, const char *filter);
 extern Source *source_open_plain(Oid relid, const ScopeOptions *options);
 extern int64 source_scan(Source *source, RowSink sink);
 extern Answer *source_discover(Source *source, const DiscoveryOptions *options);
+extern void source_refuse_fallback(const Source *source);
 extern void source_close(Source *source);
+
+extern bool row_security_applies(Oid relid);
 
 #endif

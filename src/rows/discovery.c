@@ -168,19 +168,24 @@ discovery_settle(Discovery *discovery)
 	return status == ENGINE_SETTLED;
 }
 
+/* The names of the fields, as of the last batch. */
+List *
+discovery_fields(const Discovery *discovery)
+{
+	List *fields = NIL;
+
+	for (int field = 0; field < discovery->encoder->nfields; field++)
+		fields = lappend(fields, discovery->encoder->fields[field].name);
+	return fields;
+}
+
 /* The result points into the discovery, and lasts until its next row. */
 Answer *
 discovery_answer(Discovery *discovery)
 {
-	int nfields = discovery->encoder->nfields;
-	Answer *answer = palloc(sizeof(Answer));
+	Answer *answer = answer_create(discovery_fields(discovery));
 
-	answer->nfields = nfields;
-	answer->fields = palloc((nfields + 1) * sizeof(char *));
-	answer->left_sides = palloc((nfields + 1) * sizeof(SetList));
-	for (int field = 0; field < nfields; field++)
-		answer->fields[field] = discovery->encoder->fields[field].name;
-	for (int rhs = 0; rhs <= nfields; rhs++)
+	for (int rhs = 0; rhs <= answer->nfields; rhs++)
 		answer->left_sides[rhs] = *engine_left_sides(discovery->engine, rhs);
 	return answer;
 }

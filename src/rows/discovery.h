@@ -6,6 +6,7 @@
 #define COD3_DISCOVERY_H
 
 #include "engine/engine.h"
+#include "rows/answer.h"
 #include "rows/encoder.h"
 
 typedef struct DiscoveryOptions
@@ -18,14 +19,6 @@ typedef struct DiscoveryOptions
 	/* Above 0, rows are only gathered until discovery_close_batch, and there is one batch. */
 	double min_support;
 } DiscoveryOptions;
-
-/* Minimal dependencies and keys. */
-typedef struct Answer
-{
-	int nfields;
-	char **fields;
-	SetList *left_sides; /* sorted; by right side, and after the last field the keys */
-} Answer;
 
 typedef struct Discovery
 {
@@ -43,6 +36,7 @@ extern Discovery *discovery_create(Budget *budget, const Scope *scope,
 extern RowSink discovery_sink(Discovery *discovery);
 extern void discovery_close_batch(Discovery *discovery);
 extern bool discovery_settle(Discovery *discovery);
+extern List *discovery_fields(const Discovery *discovery);
 extern Answer *discovery_answer(Discovery *discovery);
 
 #endif

@@ -176,25 +176,38 @@ filter_normalize(Relation rel, const char *text)
 	return sql;
 }
 
-typedef struct ColumnMentions
-{
-	const char *column;
-	List *offsets;
-} ColumnMentions;
-
 static bool
-find_mentions(Node *node, ColumnMentions *mentions)
+collect_references(Node *node, List **references)
 {
 	if (node == NULL)
 		return false;
 	if (IsA(node, ColumnRef))
-	{
-		ColumnRef *reference = (ColumnRef *) node;
+		*references = lappend(*references, node);
+	return raw_expression_tree_walker(node, collect_references, (void *) references);
+}
 
-		if (strcmp(strVal(linitial(reference->fields)), mentions->column) == 0)
-			mentions->offsets = lappend_int(mentions->offsets, reference->location);
-	}
-	return raw_expression_tree_walker(node, find_mentions, mentions);
+/* The ColumnRefs in a normalized filter, each of which has one name. */
+static List *
+column_references(const char *normalized)
+{
+	int level = pin_expression_settings();
+	List *references = NIL;
+
+	collect_references(parse_lone_expression(normalized), &references);
+	AtEOXact_GUC(true, level);
+	return references;
+}
+
+/* The columns that a normalized filter names, as String nodes. */
+List *
+filter_column_names(const char *normalized)
+{
+	List *names = NIL;
+	ListCell *cell;
+
+	foreach(cell, column_references(normalized))
+		names = lappend(names, linitial(lfirst_node(ColumnRef, cell)->fields));
+	return names;
 }
 
 /* Follows the renaming of a column in a normalized filter. */
@@ -202,15 +215,17 @@ char *
 filter_rename_column(const char *normalized, const char *from, const char *to)
 {
 	int level = pin_expression_settings();
-	ColumnMentions mentions = {from, NIL};
+	List *offsets = NIL;
 	StringInfoData renamed;
 	ListCell *cell;
 	int copied = 0;
 
-	find_mentions(parse_lone_expression(normalized), &mentions);
-	list_sort(mentions.offsets, list_int_cmp);
+	foreach(cell, column_references(normalized))
+		if (strcmp(strVal(linitial(lfirst_node(ColumnRef, cell)->fields)), from) == 0)
+			offsets = lappend_int(offsets, lfirst_node(ColumnRef, cell)->location);
+	list_sort(offsets, list_int_cmp);
 	initStringInfo(&renamed);
-	foreach(cell, mentions.offsets)
+	foreach(cell, offsets)
 	{
 		int offset = lfirst_int(cell);
 		bool needlessly_quoted = normalized[offset] == '"' && quote_identifier(from)[0] != '"';

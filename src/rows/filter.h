@@ -11,6 +11,7 @@
 extern Expr *filter_parse(Relation rel, const char *text);
 extern char *expression_to_sql(Relation rel, const Expr *expression);
 extern char *filter_normalize(Relation rel, const char *text);
+extern List *filter_column_names(const char *normalized);
 extern char *filter_rename_column(const char *normalized, const char *from, const char *to);
 extern int pin_expression_settings(void);
 

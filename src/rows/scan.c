@@ -128,8 +128,7 @@ receive_row(TupleTableSlot *slot, DestReceiver *dest)
 		offer_to_sample(receiver, slot);
 	else
 		deliver(receiver, slot->tts_values, slot->tts_isnull);
-	receiver->nrows++;
-	return true;
+	return (uint64) ++receiver->nrows != receiver->options->stop_after;
 }
 
 static void

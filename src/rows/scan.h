@@ -12,6 +12,7 @@ typedef struct ScanRequest
 {
 	Budget *budget;
 	int64 sample_rows; /* 0 for all rows */
+	uint64 stop_after; /* the most rows to read; 0 for no limit */
 } ScanRequest;
 
 extern int64 scan_rows(const Scope *scope, const ScanRequest *options, RowSink sink);

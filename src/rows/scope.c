@@ -10,6 +10,7 @@
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_relation.h"
 #include "utils/acl.h"
@@ -22,6 +23,14 @@
 /* varstr_levenshtein's limit for text from users. */
 #define MAX_SUGGESTED_LENGTH 255
 
+void
+report_missing_relation(Oid relid)
+{
+	ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+			errmsg("relation with OID %u does not exist", relid),
+			errhint("Pass the name of a table or view."));
+}
+
 /*
  * Opens a relation that has rows.  Its partitions are locked too, so that a snapshot taken
  * afterwards is not older than a rewrite of one of them.
@@ -33,9 +42,7 @@ scope_open_relation(Oid relid)
 	char kind;
 
 	if (rel == NULL)
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
-				errmsg("relation with OID %u does not exist", relid),
-				errhint("Pass the name of a table or view."));
+		report_missing_relation(relid);
 	kind = rel->rd_rel->relkind;
 	if (kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE && kind != RELKIND_VIEW &&
 		kind != RELKIND_MATVIEW && kind != RELKIND_FOREIGN_TABLE)
@@ -224,6 +231,23 @@ scope_create(Relation rel, const ScopeOptions *options)
 	return scope;
 }
 
+/* What yields each value of a row, as an expression whose Vars have varno 1. */
+List *
+scope_expressions(const Scope *scope, Relation rel)
+{
+	List *expressions = NIL;
+
+	for (int i = 0; i < scope->ncolumns; i++)
+	{
+		Form_pg_attribute column =
+			TupleDescAttr(RelationGetDescr(rel), scope->columns[i].attnum - 1);
+
+		expressions = lappend(expressions, makeVar(1, column->attnum, column->atttypid,
+												   column->atttypmod, column->attcollation, 0));
+	}
+	return expressions;
+}
+
 /* The numbers of all columns that the scope reads, its filter's included. */
 Bitmapset *
 scope_attnums(const Scope *scope)
@@ -254,13 +278,30 @@ columns_are_readable(Oid relid, const Bitmapset *attnums)
 	return !missing && !bms_is_empty(attnums);
 }
 
+static void
+deny_reading(Oid relid)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+		errmsg("permission denied for relation \"%s\"", get_rel_name(relid)),
+		errhint(
+			"An answer needs SELECT on every column that it or its filter covers. Ask for that privilege, or name the columns you may read in \"fields\" of cod3_discover()."));
+}
+
 void
 require_readable_columns(Oid relid, const Bitmapset *attnums)
 {
 	if (!columns_are_readable(relid, attnums))
-		ereport(
-			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-			errmsg("permission denied for relation \"%s\"", get_rel_name(relid)),
-			errhint(
-				"An answer needs SELECT on every column that it or its filter covers. Ask for that privilege, or name the columns you may read in \"fields\" of cod3_discover()."));
+		deny_reading(relid);
+}
+
+/* A first check, which needs no lock on the relation. */
+void
+require_some_readable_column(Oid relid)
+{
+	if (get_rel_name(relid) == NULL)
+		report_missing_relation(relid);
+	if (!columns_are_readable(relid, NULL) &&
+		pg_attribute_aclcheck_all(relid, GetUserId(), ACL_SELECT, ACLMASK_ANY) != ACLCHECK_OK)
+		deny_reading(relid);
 }

@@ -56,12 +56,15 @@ typedef struct RowSink
 	void *arg;
 } RowSink;
 
+extern void report_missing_relation(Oid relid) __attribute__((noreturn));
 extern Relation scope_open_relation(Oid relid);
 extern bool scope_resolve_name(Relation rel, const char *text, bool missing_ok, FieldName *name);
 extern Scope *scope_create(Relation rel, const ScopeOptions *options);
 extern PathVerdict scope_judge_path(const ScopeColumn *column, const List *steps);
+extern List *scope_expressions(const Scope *scope, Relation rel);
 extern Bitmapset *scope_attnums(const Scope *scope);
 extern bool columns_are_readable(Oid relid, const Bitmapset *attnums);
 extern void require_readable_columns(Oid relid, const Bitmapset *attnums);
+extern void require_some_readable_column(Oid relid);
 
 #endif

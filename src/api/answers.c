@@ -1,0 +1,111 @@
+/*
+ * answers.c
+ *	  cod3_fds, cod3_keys, cod3_sync and cod3_verify.
+ */
+#include "compat.h"
+
+#include "api/arguments.h"
+#include "api/results.h"
+#include "monitor/catalog.h"
+#include "monitor/reading.h"
+#include "monitor/verify.h"
+
+SQL_FUNCTION(cod3_fds);
+SQL_FUNCTION(cod3_keys);
+SQL_FUNCTION(cod3_sync);
+SQL_FUNCTION(cod3_verify);
+
+enum
+{
+	ARG_REL,
+	ARG_MONITOR,
+	ARG_WAIT
+};
+
+static Question
+question_from(FunctionCallInfo fcinfo, bool keys)
+{
+	return (Question){
+		.relid = relation_argument(fcinfo, ARG_REL),
+		.monitor = text_argument(fcinfo, ARG_MONITOR, NULL),
+		.wait = bool_argument(fcinfo, ARG_WAIT, true),
+		.keys = keys,
+	};
+}
+
+Datum
+cod3_fds(PG_FUNCTION_ARGS)
+{
+	Results *results = results_begin(fcinfo);
+	Question question = question_from(fcinfo, false);
+	Source *source;
+
+	results_dependencies(results, reading_answer(&question, &source));
+	source_close(source);
+	return (Datum) 0;
+}
+
+Datum
+cod3_keys(PG_FUNCTION_ARGS)
+{
+	Results *results = results_begin(fcinfo);
+	Question question = question_from(fcinfo, true);
+	Source *source;
+	Answer *answer = reading_answer(&question, &source);
+
+	results_keys(results, answer, definition_options(source->definition).max_lhs);
+	source_close(source);
+	return (Datum) 0;
+}
+
+/*
+ * Syncs every monitor that the caller may read, of one table or else of all, and with one name
+ * or else with any.  Returns how many there were.
+ */
+static int
+sync_all(Oid only_table, const char *only_name)
+{
+	Catalog catalog = catalog_open(NULL);
+	List *definitions =
+		OidIsValid(only_table) ? definitions_of_table(only_table) : definitions_in_database();
+	ListCell *cell;
+	int count = 0;
+
+	catalog_close(&catalog);
+	foreach(cell, definitions)
+	{
+		const Definition *definition = lfirst(cell);
+		Oid relid = definition_relid(definition);
+
+		if ((only_name != NULL && strcmp(definition->name, only_name) != 0) ||
+			!definition_is_readable(definition, relid))
+			continue;
+		reading_sync(relid, definition->name);
+		count++;
+	}
+	return count;
+}
+
+Datum
+cod3_sync(PG_FUNCTION_ARGS)
+{
+	Oid relid = PG_ARGISNULL(ARG_REL) ? InvalidOid : PG_GETARG_OID(ARG_REL);
+	const char *monitor = text_argument(fcinfo, ARG_MONITOR, NULL);
+
+	/* If a table was named and nothing matched, reading_sync says why. */
+	if (sync_all(relid, monitor) == 0 && !PG_ARGISNULL(ARG_REL))
+		reading_sync(relid, monitor);
+	PG_RETURN_VOID();
+}
+
+Datum
+cod3_verify(PG_FUNCTION_ARGS)
+{
+	Results *results = results_begin(fcinfo);
+	ListCell *cell;
+
+	foreach(cell, verify_monitor(relation_argument(fcinfo, ARG_REL),
+								 text_argument(fcinfo, ARG_MONITOR, NULL)))
+		results_put_text(results, lfirst(cell));
+	return (Datum) 0;
+}

@@ -1,0 +1,141 @@
+/*
+ * monitor_settings.c
+ *	  The arguments that cod3_attach and cod3_alter share.
+ */
+#include "compat.h"
+
+#include "api/arguments.h"
+#include "api/monitor_settings.h"
+#include "rows/filter.h"
+
+/* In the order of the arguments. */
+typedef enum Setting
+{
+	SETTING_FIELDS,
+	SETTING_EXCLUDE,
+	SETTING_MAX_LHS,
+	SETTING_NULLS,
+	SETTING_FILTER,
+	SETTING_CAPTURE,
+	NUM_SETTINGS
+} Setting;
+
+static void
+reset_setting(Setting setting, Definition *definition)
+{
+	switch (setting)
+	{
+		case SETTING_FIELDS:
+			definition->fields = NIL;
+			break;
+		case SETTING_EXCLUDE:
+			definition->exclude = NIL;
+			break;
+		case SETTING_MAX_LHS:
+			definition->max_lhs = NO_MAX_LHS;
+			break;
+		case SETTING_NULLS:
+			definition->distinct_nulls = false;
+			break;
+		case SETTING_FILTER:
+			definition->filter = NULL;
+			break;
+		default:
+			break;
+	}
+}
+
+static Setting
+setting_named(FunctionCallInfo fcinfo, int first, const char *name)
+{
+	StringInfoData valid;
+
+	initStringInfo(&valid);
+	for (int setting = 0; setting < NUM_SETTINGS; setting++)
+	{
+		if (pg_strcasecmp(name, argument_name(fcinfo, first + setting)) == 0)
+			return setting;
+		appendStringInfo(&valid, "%s%s", setting > 0 ? ", " : "",
+						 argument_name(fcinfo, first + setting));
+	}
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("a monitor has no setting \"%s\" to reset", name),
+			errhint("Its settings are %s.", valid.data));
+}
+
+/* Restores the defaults of the named settings. */
+void
+monitor_settings_reset(FunctionCallInfo fcinfo, int first, const List *names,
+					   Definition *definition)
+{
+	ListCell *cell;
+
+	foreach(cell, names)
+	{
+		Setting setting = setting_named(fcinfo, first, lfirst(cell));
+
+		if (!PG_ARGISNULL(first + setting))
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("cannot both set and reset \"%s\"", (const char *) lfirst(cell)),
+					errhint("Leave out one or the other."));
+		reset_setting(setting, definition);
+	}
+}
+
+/* Writes names in their standard form, having checked that their columns exist. */
+static List *
+standard_names(Relation rel, const List *names)
+{
+	List *standard = NIL;
+	ListCell *cell;
+
+	foreach(cell, names)
+	{
+		FieldName name;
+
+		scope_resolve_name(rel, lfirst(cell), false, &name);
+		standard = lappend(standard, field_name_format(&name));
+	}
+	return standard;
+}
+
+static void
+read_setting(FunctionCallInfo fcinfo, int first, Setting setting, Relation rel,
+			 Definition *definition)
+{
+	static const char *const captures[] = {"trigger", NULL};
+	int position = first + (int) setting;
+
+	switch (setting)
+	{
+		case SETTING_FIELDS:
+			definition->fields = standard_names(rel, fields_argument(fcinfo, position));
+			break;
+		case SETTING_EXCLUDE:
+			definition->exclude = standard_names(rel, names_argument(fcinfo, position));
+			break;
+		case SETTING_MAX_LHS:
+			definition->max_lhs = (int) count_argument(fcinfo, position, 0, NO_MAX_LHS);
+			break;
+		case SETTING_NULLS:
+			definition->distinct_nulls = distinct_nulls_argument(fcinfo, position);
+			break;
+		case SETTING_FILTER:
+			definition->filter = filter_normalize(rel, text_argument(fcinfo, position, NULL));
+			break;
+		case SETTING_CAPTURE:
+			choice_argument(fcinfo, position, captures, 0);
+			break;
+		default:
+			break;
+	}
+}
+
+/* Takes over the settings whose arguments are not NULL. */
+void
+monitor_settings_read(FunctionCallInfo fcinfo, int first, Relation rel, Definition *definition)
+{
+	for (int setting = 0; setting < NUM_SETTINGS; setting++)
+		if (!PG_ARGISNULL(first + setting))
+			read_setting(fcinfo, first, setting, rel, definition);
+}

@@ -1,0 +1,152 @@
+/*
+ * monitors.c
+ *	  cod3_attach, cod3_alter and cod3_detach.
+ */
+#include "compat.h"
+
+#include "access/relation.h"
+#include "catalog/catalog.h"
+#include "catalog/objectaddress.h"
+#include "utils/snapmgr.h"
+
+#include "api/arguments.h"
+#include "api/monitor_settings.h"
+#include "capture/switch.h"
+#include "monitor/catalog.h"
+#include "monitor/estimate.h"
+
+SQL_FUNCTION(cod3_attach);
+SQL_FUNCTION(cod3_alter);
+SQL_FUNCTION(cod3_detach);
+
+#define ARG_REL 0
+#define ARG_MONITOR 1
+#define ATTACH_FIRST_SETTING 2
+#define ALTER_RESET 2
+#define ALTER_FIRST_SETTING 3
+
+static void
+require_monitorable(Relation rel)
+{
+	const char *name = RelationGetRelationName(rel);
+	char kind = rel->rd_rel->relkind;
+
+	if (kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE)
+		ereport(
+			ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+			errmsg("cannot monitor relation \"%s\"", name), errdetail_relkind_not_supported(kind),
+			errhint("Monitor the tables beneath it, or call cod3_fds() on it without a monitor."));
+	if (rel->rd_rel->relpersistence == RELPERSISTENCE_TEMP)
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("cannot monitor temporary table \"%s\"", name),
+				errdetail("A background worker cannot read it."),
+				errhint("Call cod3_fds() on it without a monitor."));
+	if (IsSystemRelation(rel) || extension_has_table(RelationGetRelid(rel)))
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("cannot monitor system table \"%s\"", name),
+				errhint("Call cod3_fds() on it without a monitor."));
+}
+
+static void
+warn_if_too_large(const Definition *definition, Relation rel, const Layout *layout)
+{
+	Scope *scope = definition_scope(definition, rel);
+	double bytes = estimate_memory(scope, estimate_rows(layout));
+
+	if (bytes / 1024 > cod3_monitor_max_memory)
+		ereport(
+			WARNING, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("monitor \"%s\" of table \"%s\" may not fit in memory", definition->name,
+				   definition->table_name),
+			errdetail("All the table's rows need about %.0f kB, and a monitor may use %d kB.",
+					  bytes / 1024, cod3_monitor_max_memory),
+			errhint(
+				"Narrow the monitor with fields, exclude or filter, or raise \"cod3.monitor_max_memory\"."));
+}
+
+/* Stores a new or altered definition, and sees that the table is fit for it. */
+static void
+install(const Definition *definition, Relation rel)
+{
+	Extension extension = extension_require();
+	Oid relid = RelationGetRelid(rel);
+	Catalog catalog;
+	Layout *layout;
+
+	layout = layout_lock(relid, extension.capture_function, true);
+	if (layout->fault > LAYOUT_TRIGGER_MISSING)
+		layout_raise_fault(layout);
+	warn_if_too_large(definition, rel, layout);
+	PopActiveSnapshot();
+
+	capture_install(relid, extension.capture_function, extension.oid);
+	catalog = catalog_open(NULL);
+	definition_store(definition);
+	catalog_close(&catalog);
+}
+
+static List *
+present_definitions(Oid relid)
+{
+	Catalog catalog = catalog_open(NULL);
+	List *definitions = definitions_of_table(relid);
+
+	catalog_close(&catalog);
+	return definitions;
+}
+
+Datum
+cod3_attach(PG_FUNCTION_ARGS)
+{
+	char *name = new_name_argument(fcinfo, ARG_MONITOR, DEFAULT_MONITOR);
+	Relation rel =
+		definitions_open_table(relation_argument(fcinfo, ARG_REL), ShareRowExclusiveLock);
+	Definition *definition = definition_create(RelationGetRelid(rel), name);
+	ListCell *cell;
+
+	require_monitorable(rel);
+	foreach(cell, present_definitions(RelationGetRelid(rel)))
+		if (strcmp(((Definition *) lfirst(cell))->name, name) == 0)
+			ereport(
+				ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+				errmsg("table \"%s\" already has a monitor \"%s\"", definition->table_name, name),
+				errhint("Change it with cod3_alter(), or give the new one another name."));
+
+	monitor_settings_read(fcinfo, ATTACH_FIRST_SETTING, rel, definition);
+	install(definition, rel);
+	relation_close(rel, NoLock);
+	PG_RETURN_VOID();
+}
+
+Datum
+cod3_alter(PG_FUNCTION_ARGS)
+{
+	Relation rel =
+		definitions_open_table(relation_argument(fcinfo, ARG_REL), ShareUpdateExclusiveLock);
+	Definition *definition =
+		definition_require(RelationGetRelid(rel), text_argument(fcinfo, ARG_MONITOR, NULL));
+
+	monitor_settings_reset(fcinfo, ALTER_FIRST_SETTING, names_argument(fcinfo, ALTER_RESET),
+						   definition);
+	monitor_settings_read(fcinfo, ALTER_FIRST_SETTING, rel, definition);
+	definition->revision++;
+	install(definition, rel);
+	relation_close(rel, NoLock);
+	PG_RETURN_VOID();
+}
+
+Datum
+cod3_detach(PG_FUNCTION_ARGS)
+{
+	Oid relid = relation_argument(fcinfo, ARG_REL);
+	Relation rel = definitions_open_table(relid, AccessExclusiveLock);
+	Definition *definition = definition_require(relid, text_argument(fcinfo, ARG_MONITOR, NULL));
+	Catalog catalog = catalog_open(NULL);
+
+	definition_delete(definition);
+	catalog_close(&catalog);
+	if (present_definitions(relid) == NIL)
+		capture_uninstall(relid, extension_require().capture_function);
+	relation_close(rel, NoLock);
+	PG_RETURN_VOID();
+}

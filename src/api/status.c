@@ -1,0 +1,160 @@
+/*
+ * status.c
+ *	  The view cod3_monitors.
+ */
+#include "compat.h"
+
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/timestamp.h"
+
+#include "api/results.h"
+#include "monitor/catalog.h"
+#include "monitor/published.h"
+#include "monitor/source.h"
+#include "pool/pool.h"
+
+SQL_FUNCTION(cod3_monitors);
+
+/* All that is known of one monitor. */
+typedef struct Report
+{
+	const Definition *definition;
+	Oid relid;
+	Datum settings;
+	Published *published; /* under the present settings, or NULL */
+	MonitorView view;
+} Report;
+
+static const char *
+error_of(const Report *report)
+{
+	if (!OidIsValid(report->relid))
+		return psprintf("table %s does not exist",
+						quote_qualified_identifier(report->definition->schema_name,
+												   report->definition->table_name));
+	if (report->published != NULL && report->published->error != NULL)
+		return report->published->error->message;
+	return NULL;
+}
+
+static MonitorState
+state_of(const Report *report)
+{
+	MonitorState state = report->view.status.state;
+
+	if (report->view.status.revision != report->definition->revision)
+		state = MONITOR_WAITING;
+	return state == MONITOR_WAITING && error_of(report) != NULL ? MONITOR_FAILED : state;
+}
+
+static const char *
+phase_of(const Report *report)
+{
+	static const char *const phases[] = {
+		[PHASE_SCANNING] = "scanning", [PHASE_SEARCHING] = "searching"};
+	static const char *const obstacles[] = {
+		[OBSTACLE_LOCK] = "waiting for a lock",
+		[OBSTACLE_WRITERS] = "waiting for open transactions",
+		[OBSTACLE_BUSY] = "waiting for another monitor",
+		[OBSTACLE_ERROR] = "retrying after an error",
+		[OBSTACLE_NO_WORKER] = "waiting for a worker",
+	};
+
+	if (state_of(report) == MONITOR_BUILDING)
+		return phases[report->view.status.phase];
+	return state_of(report) != MONITOR_FAILED ? obstacles[report->view.obstacle] : NULL;
+}
+
+static Datum
+lag_of(const MonitorView *view)
+{
+	Interval *lag = palloc0(sizeof(Interval));
+
+	if (view->behind_since != 0)
+		lag->time = Max(0, GetCurrentTimestamp() - view->behind_since);
+	return IntervalPGetDatum(lag);
+}
+
+/* Without a worker, as on a standby, the sizes are those at the last publication. */
+static void
+put_report(Results *results, const Report *report)
+{
+	static const char *const states[] = {"waiting", "building", "live", "failed"};
+	MonitorState state = state_of(report);
+	MonitorStatus status = report->view.status;
+	bool running = state == MONITOR_LIVE || state == MONITOR_BUILDING;
+	bool answered = report->published != NULL && report->published->error == NULL;
+
+	if (!running && answered)
+	{
+		status.rows = report->published->rows;
+		status.fields = list_length(report->published->fields);
+		status.fds = report->published->fds;
+	}
+	results_put_nullable(results, ObjectIdGetDatum(report->relid), !OidIsValid(report->relid));
+	results_put_text(results, report->definition->name);
+	results_put_text(results, states[state]);
+	results_put_text(results, "trigger");
+	results_put_nullable(results, Int64GetDatum(status.rows), !running && !answered);
+	results_put_nullable(results, Int32GetDatum(status.fields), !running && !answered);
+	results_put_nullable(results, Int64GetDatum(status.fds), !running && !answered);
+	results_put_nullable(results, lag_of(&report->view), !report->view.has_worker);
+	results_put(results, Int64GetDatum(running ? status.memory_bytes : 0));
+	results_put(results, Int64GetDatum(status.changes));
+	results_put(results, Int64GetDatum(status.rebuilds));
+	results_put_nullable(results, Int32GetDatum(report->view.worker_pid),
+						 report->view.worker_pid == 0);
+	results_put_text(results, error_of(report));
+	results_put_nullable(results, Int64GetDatum(status.keys), !running);
+	results_put_text(results, phase_of(report));
+	results_put_nullable(results, Float8GetDatum(status.progress), state != MONITOR_BUILDING);
+	results_put_nullable(
+		results, TimestampTzGetDatum(answered ? report->published->published_at : 0), !answered);
+	for (int i = 0; i < NUM_CASES; i++)
+		results_put(results, Int64GetDatum((int64) status.cases[i]));
+	results_put(results, report->settings);
+}
+
+/* Counts and errors tell of rows, so row security hides a monitor from all but its owner. */
+static bool
+is_visible(const Report *report)
+{
+	if (!OidIsValid(report->relid))
+		return superuser();
+	return definition_is_readable(report->definition, report->relid) &&
+		   (!row_security_applies(report->relid) || owns_relation(report->relid, GetUserId()));
+}
+
+Datum
+cod3_monitors(PG_FUNCTION_ARGS)
+{
+	Results *results = results_begin(fcinfo);
+	Catalog catalog = catalog_open(NULL);
+	List *definitions = definitions_in_database();
+	Report *reports = palloc0((list_length(definitions) + 1) * sizeof(Report));
+
+	for (int i = 0; i < list_length(definitions); i++)
+	{
+		const Definition *definition = list_nth(definitions, i);
+		Published *published = published_read(definition);
+
+		reports[i].definition = definition;
+		reports[i].relid = definition_relid(definition);
+		reports[i].settings = definition_settings(definition);
+		if (published != NULL && published->revision == definition->revision)
+			reports[i].published = published;
+	}
+	catalog_close(&catalog);
+
+	for (Report *report = reports; report->definition != NULL; report++)
+	{
+		if (!is_visible(report))
+			continue;
+		pool_ensure_served(report->relid);
+		if (pool_is_available())
+			report->view = pool_view_monitor(report->relid, &report->definition->id);
+		put_report(results, report);
+	}
+	return (Datum) 0;
+}

@@ -1,0 +1,15 @@
+
+-- The state of the monitors.
+
+CREATE FUNCTION cod3.monitors()
+RETURNS TABLE (
+	rel regclass, monitor text, state text, capture text, rows bigint, fields int, fds bigint,
+	lag interval, memory_bytes bigint, changes bigint, rebuilds bigint, worker_pid int,
+	last_error text, keys bigint, phase text, progress float8, published_at timestamptz,
+	case1 bigint, case2 bigint, case3 bigint, case4 bigint, settings jsonb)
+AS 'MODULE_PATHNAME', 'cod3_monitors' LANGUAGE c VOLATILE ROWS 10;
+COMMENT ON FUNCTION cod3.monitors IS 'the rows of cod3_monitors';
+
+CREATE VIEW cod3_monitors AS SELECT * FROM cod3.monitors();
+COMMENT ON VIEW cod3_monitors IS 'the monitors whose answers the current user may read';
+GRANT SELECT ON cod3_monitors TO PUBLIC;

@@ -1,0 +1,164 @@
+/*
+ * changes.c
+ *	  Turns captured tuples into a scope's rows.
+ *
+ * A tuple has the columns of the partition that it came from, in that partition's order, and
+ * lacks virtual columns.  The filter is applied here, never in the writer.
+ */
+#include "compat.h"
+
+#include "access/attmap.h"
+#include "access/table.h"
+#include "executor/executor.h"
+#include "nodes/makefuncs.h"
+#include "optimizer/optimizer.h"
+#include "rewrite/rewriteHandler.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/memutils.h"
+
+#include "capture/changes.h"
+
+#define CHANGES_PER_POLL 1024
+
+/* How to read one partition's tuples. */
+typedef struct LeafReader
+{
+	Oid leaf;			  /* the hash key */
+	TupleTableSlot *slot; /* NULL if the leaf is not a member */
+	ExprState *filter;
+	ProjectionInfo *projection;
+} LeafReader;
+
+struct ChangeStream
+{
+	const Layout *layout;
+	const Scope *scope;
+	Budget *budget;
+	RowSink sink;
+	EState *executor;
+	HTAB *readers;
+	LeafReader *last;
+	int64 nread;
+	int64 naccepted;
+};
+
+/* The columns that captured tuples must have, for "attnums" to be read from them. */
+Bitmapset *
+changes_stored_columns(Relation rel, const Bitmapset *attnums)
+{
+	/* Each partition may compute a virtual column from any others. */
+	for (int attnum = -1; (attnum = bms_next_member(attnums, attnum)) >= 0;)
+	{
+		char generated = TupleDescAttr(RelationGetDescr(rel), attnum - 1)->attgenerated;
+
+		if (generated && generated != ATTRIBUTE_GENERATED_STORED)
+			return bms_add_range(NULL, 1, RelationGetNumberOfAttributes(rel));
+	}
+	return bms_copy(attnums);
+}
+
+/* The layout's tables must be locked.  The sink runs as it does under scan_rows. */
+ChangeStream *
+changes_begin(const Layout *layout, const Scope *scope, Budget *budget, RowSink sink)
+{
+	ChangeStream *stream = palloc(sizeof(ChangeStream));
+	HASHCTL options = {.keysize = sizeof(Oid), .entrysize = sizeof(LeafReader)};
+
+	*stream = (ChangeStream){layout, scope, budget, sink, CreateExecutorState()};
+	options.hcxt = stream->executor->es_query_cxt;
+	stream->readers =
+		hash_create("cod3 leaves", 4, &options, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+	return stream;
+}
+
+/* Rewrites an expression on the monitored table into one on a leaf's stored columns. */
+static Expr *
+translate(const Expr *expression, const AttrMap *map, Relation leaf)
+{
+	bool whole_row;
+	Node *mapped = map_variable_attnos((Node *) expression, 1, 0, map, InvalidOid, &whole_row);
+
+	return expression_planner((Expr *) expand_virtual_columns(mapped, leaf));
+}
+
+static void
+prepare_reader(const ChangeStream *stream, LeafReader *reader)
+{
+	const Scope *scope = stream->scope;
+	Relation root = table_open(scope->relid, NoLock);
+	Relation leaf = table_open(reader->leaf, NoLock);
+	AttrMap *map = map_attributes_by_name(RelationGetDescr(leaf), RelationGetDescr(root));
+	List *targets = NIL;
+	ListCell *cell;
+
+	foreach(cell, scope_expressions(scope, root))
+		targets =
+			lappend(targets, makeTargetEntry(translate(lfirst(cell), map, leaf),
+											 (AttrNumber) (list_length(targets) + 1), NULL, false));
+	reader->slot = ExecInitExtraTupleSlot(
+		stream->executor, CreateTupleDescCopyConstr(RelationGetDescr(leaf)), &TTSOpsHeapTuple);
+	reader->projection = ExecBuildProjectionInfo(
+		targets, GetPerTupleExprContext(stream->executor),
+		ExecInitExtraTupleSlot(stream->executor, ExecTypeFromTL(targets), &TTSOpsVirtual), NULL,
+		NULL);
+	if (scope->filter != NULL)
+		reader->filter = ExecInitQual(list_make1(translate(scope->filter, map, leaf)), NULL);
+	table_close(leaf, NoLock);
+	table_close(root, NoLock);
+}
+
+static LeafReader *
+reader_for(ChangeStream *stream, Oid leaf)
+{
+	bool found;
+
+	if (stream->last != NULL && stream->last->leaf == leaf)
+		return stream->last;
+	stream->last = hash_search(stream->readers, &leaf, HASH_ENTER, &found);
+	if (!found)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(stream->executor->es_query_cxt);
+
+		/* A table that was attached and detached between two rounds adds up to nothing. */
+		*stream->last = (LeafReader){.leaf = leaf};
+		if (list_member_oid(stream->layout->members, leaf))
+			prepare_reader(stream, stream->last);
+		MemoryContextSwitchTo(caller);
+	}
+	return stream->last;
+}
+
+/* A ChangeVisitor. */
+void
+changes_accept(void *arg, Oid leaf, HeapTuple tuple, int copies)
+{
+	ChangeStream *stream = arg;
+	const LeafReader *reader = reader_for(stream, leaf);
+	ExprContext *context = GetPerTupleExprContext(stream->executor);
+
+	if (++stream->nread % CHANGES_PER_POLL == 0)
+		budget_poll(stream->budget);
+	if (reader->slot == NULL)
+		return;
+
+	ResetExprContext(context);
+	context->ecxt_scantuple = ExecStoreHeapTuple(tuple, reader->slot, false);
+	if (ExecQual(reader->filter, context))
+	{
+		TupleTableSlot *row = ExecProject(reader->projection);
+		MemoryContext caller = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
+
+		stream->sink.accept(stream->sink.arg, row->tts_values, row->tts_isnull, copies);
+		MemoryContextSwitchTo(caller);
+		stream->naccepted++;
+	}
+}
+
+/* Returns how many rows the sink got. */
+int64
+changes_end(ChangeStream *stream)
+{
+	ExecResetTupleTable(stream->executor->es_tupleTable, false);
+	FreeExecutorState(stream->executor);
+	return stream->naccepted;
+}

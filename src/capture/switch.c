@@ -1,0 +1,145 @@
+/*
+ * switch.c
+ *	  Installs and removes a table's trigger, and turns capture on.
+ */
+#include "compat.h"
+
+#include "access/table.h"
+#include "access/xact.h"
+#include "catalog/dependency.h"
+#include "catalog/pg_extension.h"
+#include "catalog/pg_trigger.h"
+#include "commands/trigger.h"
+#include "miscadmin.h"
+#include "storage/lmgr.h"
+#include "storage/lock.h"
+
+#include "capture/switch.h"
+
+/*
+ * Gives a table its trigger, unless it has one, as a restored table does.  The name is the
+ * table's own, since a partition may be monitored as well as its parent.
+ */
+void
+capture_install(Oid relid, Oid function, Oid extension)
+{
+	CreateTrigStmt *statement = makeNode(CreateTrigStmt);
+	ObjectAddress trigger;
+	ObjectAddress owner;
+
+	if (OidIsValid(layout_find_trigger(relid, function)))
+		return;
+	statement->trigname = psprintf("cod3_capture_%u", relid);
+	statement->funcname = list_make1(makeString("cod3_capture"));
+	statement->row = true;
+	statement->timing = TRIGGER_TYPE_AFTER;
+	statement->events = TRIGGER_TYPE_INSERT | TRIGGER_TYPE_UPDATE | TRIGGER_TYPE_DELETE;
+	trigger = CreateTriggerFiringOn(statement, NULL, relid, InvalidOid, InvalidOid, InvalidOid,
+									function, InvalidOid, NULL, false, false, TRIGGER_FIRES_ALWAYS);
+
+	/* As DEPENDS ON EXTENSION would, so that dropping the extension needs no CASCADE. */
+	ObjectAddressSet(owner, ExtensionRelationId, extension);
+	recordDependencyOn(&trigger, &owner, DEPENDENCY_AUTO_EXTENSION);
+	CommandCounterIncrement();
+}
+
+void
+capture_uninstall(Oid relid, Oid function)
+{
+	ObjectAddress trigger;
+
+	LockRelationOid(relid, AccessExclusiveLock);
+	ObjectAddressSet(trigger, TriggerRelationId, layout_find_trigger(relid, function));
+	if (OidIsValid(trigger.objectId))
+		performDeletion(&trigger, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);
+}
+
+/*
+ * Has every change that a snapshot taken before this call sees been queued, since capture was
+ * turned on?  A writer that drops one says so before it commits.
+ */
+bool
+capture_is_on(SharedTable *shared, const Layout *layout)
+{
+	pg_memory_barrier();
+	return OidIsValid(layout->trigger) && pg_atomic_read_u32(&shared->trigger) == layout->trigger;
+}
+
+/* Do writers queue the TOASTed values of these columns? */
+bool
+capture_covers(const SharedTable *shared, const Bitmapset *attnums)
+{
+	for (int attnum = -1; (attnum = bms_next_member(attnums, attnum)) >= 0;)
+		if (att_isnull(attnum, shared->needed))
+			return false;
+	return true;
+}
+
+/* Rewrites the bits one byte at a time, so that a column that stays needed never seems not to. */
+static void
+set_needed_columns(SharedTable *shared, const Bitmapset *attnums)
+{
+	for (int byte = 0; byte < (int) sizeof(shared->needed); byte++)
+	{
+		bits8 bits = 0;
+
+		for (int bit = 0; bit < BITS_PER_BYTE; bit++)
+			bits |= bms_is_member(byte * BITS_PER_BYTE + bit, attnums) << bit;
+		shared->needed[byte] = bits;
+	}
+}
+
+/*
+ * Turns capture on for these columns, and returns the transactions that may have written without
+ * it, prepared ones included.  Only a snapshot taken after they have all ended can start a
+ * monitor.  Any later writer gets its lock after this look, and so finds capture on.
+ */
+List *
+capture_turn_on(SharedTable *shared, const Layout *layout, Oid queue, const Bitmapset *attnums)
+{
+	List *writers = NIL;
+	ListCell *cell;
+
+	shared->queue = queue;
+	set_needed_columns(shared, attnums);
+	pg_atomic_exchange_u32(&shared->trigger, layout->trigger);
+
+	foreach(cell, layout->members)
+	{
+		VirtualTransactionId *holders;
+		LOCKTAG tag;
+		int count;
+
+		SET_LOCKTAG_RELATION(tag, MyDatabaseId, lfirst_oid(cell));
+		holders = GetLockConflicts(&tag, ShareLock, &count);
+		for (int i = 0; i < count; i++)
+			writers =
+				lappend(writers, memcpy(palloc(sizeof(*holders)), &holders[i], sizeof(*holders)));
+		pfree(holders);
+	}
+	return writers;
+}
+
+void
+capture_turn_off(SharedTable *shared)
+{
+	pg_atomic_write_u32(&shared->trigger, InvalidOid);
+}
+
+/* Removes from a list of writers the transactions that have ended. */
+List *
+capture_remaining_writers(List *writers)
+{
+	ListCell *cell;
+
+	foreach(cell, writers)
+	{
+		VirtualTransactionId *writer = lfirst(cell);
+
+		if (!VirtualXactLock(*writer, false))
+			continue;
+		writers = foreach_delete_current(writers, cell);
+		pfree(writer);
+	}
+	return writers;
+}

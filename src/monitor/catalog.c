@@ -1,0 +1,229 @@
+/*
+ * catalog.c
+ *	  Finds the extension, and runs queries on its private tables.
+ */
+#include "compat.h"
+
+#include "access/genam.h"
+#include "access/table.h"
+#include "catalog/dependency.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_extension.h"
+#include "catalog/pg_proc.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/snapmgr.h"
+#include "utils/syscache.h"
+
+#include "monitor/catalog.h"
+
+#define MAX_PARAMETERS 24
+
+typedef struct KeptPlan
+{
+	const char *sql; /* the address is the hash key */
+	SPIPlanPtr plan;
+} KeptPlan;
+
+/* Returns the installed version, or NULL if the extension is not installed. */
+static char *
+look_up_extension(Extension *extension)
+{
+	Relation catalog = table_open(ExtensionRelationId, AccessShareLock);
+	char *version = NULL;
+	ScanKeyData key;
+	SysScanDesc scan;
+	HeapTuple row;
+
+	ScanKeyInit(&key, Anum_pg_extension_extname, BTEqualStrategyNumber, F_NAMEEQ,
+				CStringGetDatum("cod3"));
+	scan = systable_beginscan(catalog, ExtensionNameIndexId, true, NULL, 1, &key);
+	if ((row = systable_getnext(scan)) != NULL)
+	{
+		Form_pg_extension form = (Form_pg_extension) GETSTRUCT(row);
+		bool is_null;
+
+		extension->oid = form->oid;
+		extension->owner = form->extowner;
+		extension->queue = get_relname_relid("queue", get_namespace_oid("cod3", true));
+		extension->capture_function = GetSysCacheOid3(
+			PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("cod3_capture"),
+			PointerGetDatum(buildoidvector(NULL, 0)), ObjectIdGetDatum(form->extnamespace));
+		version = TextDatumGetCString(
+			heap_getattr(row, Anum_pg_extension_extversion, RelationGetDescr(catalog), &is_null));
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return version;
+}
+
+/* False unless the extension is installed, in this library's version. */
+bool
+extension_find(Extension *extension)
+{
+	const char *version = look_up_extension(extension);
+
+	return version != NULL && strcmp(version, COD3_VERSION) == 0 && OidIsValid(extension->queue);
+}
+
+Extension
+extension_require(void)
+{
+	Extension extension;
+	const char *version = look_up_extension(&extension);
+
+	if (version == NULL || !OidIsValid(extension.queue))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("extension \"cod3\" is not installed"),
+				errhint("Run CREATE EXTENSION cod3."));
+	if (strcmp(version, COD3_VERSION) != 0)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("extension \"cod3\" has version %s, but its library has version %s", version,
+					   COD3_VERSION),
+				errhint("Run ALTER EXTENSION cod3 UPDATE, in a new session."));
+	return extension;
+}
+
+bool
+extension_has_table(Oid relid)
+{
+	return getExtensionOfObject(RelationRelationId, relid) == extension_require().oid;
+}
+
+/*
+ * Begins a series of queries, run as the extension's owner.  They share "snapshot", or with NULL
+ * a new one, whatever the transaction's isolation level; each also sees what the others wrote.
+ * The caller's memory context stays current.
+ */
+Catalog
+catalog_open(Snapshot snapshot)
+{
+	Catalog catalog = {identity_assume(extension_require().owner), CurrentMemoryContext};
+
+	PushActiveSnapshot(snapshot != NULL ? snapshot : GetLatestSnapshot());
+	SPI_connect();
+	MemoryContextSwitchTo(catalog.caller);
+	return catalog;
+}
+
+void
+catalog_close(const Catalog *catalog)
+{
+	SPI_finish();
+	PopActiveSnapshot();
+	identity_restore(&catalog->identity);
+}
+
+static SPIPlanPtr
+plan_for(const char *sql, const Parameter *parameters, int count)
+{
+	static HTAB *plans = NULL;
+	Oid types[MAX_PARAMETERS];
+	KeptPlan *kept;
+	SPIPlanPtr plan;
+
+	if (plans == NULL)
+		plans = hash_create("cod3 plans", 32,
+							&(HASHCTL){.keysize = sizeof(char *), .entrysize = sizeof(KeptPlan)},
+							HASH_ELEM | HASH_BLOBS);
+	kept = hash_search(plans, &sql, HASH_FIND, NULL);
+	if (kept != NULL)
+		return kept->plan;
+
+	for (int i = 0; i < count; i++)
+		types[i] = parameters[i].type;
+	plan = SPI_prepare_cursor(sql, count, types, CURSOR_OPT_GENERIC_PLAN);
+	if (plan == NULL || SPI_keepplan(plan) != 0)
+		elog(ERROR, "could not prepare \"%s\"", sql);
+	kept = hash_search(plans, &sql, HASH_ENTER, NULL);
+	kept->plan = plan;
+	return plan;
+}
+
+List *
+catalog_execute(const char *sql, const Parameter *parameters, int count)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	Datum values[MAX_PARAMETERS];
+	char nulls[MAX_PARAMETERS];
+	List *rows = NIL;
+
+	Assert(count <= MAX_PARAMETERS);
+	for (int i = 0; i < count; i++)
+	{
+		values[i] = parameters[i].value;
+		nulls[i] = parameters[i].is_null ? 'n' : ' ';
+	}
+	if (SPI_execute_snapshot(plan_for(sql, parameters, count), values, nulls, GetActiveSnapshot(),
+							 InvalidSnapshot, false, true, 0) < 0)
+		elog(ERROR, "could not execute \"%s\"", sql);
+	MemoryContextSwitchTo(caller);
+
+	for (uint64 i = 0; SPI_tuptable != NULL && i < SPI_tuptable->numvals; i++)
+	{
+		CatalogRow *row = palloc(sizeof(CatalogRow));
+
+		*row = (CatalogRow){SPI_tuptable->vals[i], SPI_tuptable->tupdesc};
+		rows = lappend(rows, row);
+	}
+	return rows;
+}
+
+/* A NULL pointer is a null. */
+Parameter
+text_parameter(const char *text)
+{
+	return (Parameter){TEXTOID, text != NULL ? CStringGetTextDatum(text) : (Datum) 0, text == NULL};
+}
+
+/* A text[] of C strings, any of which may be NULL. */
+Parameter
+names_parameter(const List *names)
+{
+	ArrayBuildState *array = initArrayResult(TEXTOID, CurrentMemoryContext, false);
+	ListCell *cell;
+
+	foreach(cell, names)
+	{
+		Parameter name = text_parameter(lfirst(cell));
+
+		accumArrayResult(array, name.value, name.is_null, TEXTOID, CurrentMemoryContext);
+	}
+	return (Parameter){TEXTARRAYOID, makeMdArrayResult(array, names != NIL, &array->nelems,
+													   &(int){1}, CurrentMemoryContext, false)};
+}
+
+Datum
+row_datum(CatalogRow *row)
+{
+	return SPI_getbinval(row->tuple, row->descriptor, ++row->column, &row->was_null);
+}
+
+char *
+row_text(CatalogRow *row)
+{
+	Datum value = row_datum(row);
+
+	return row->was_null ? NULL : TextDatumGetCString(value);
+}
+
+List *
+row_names(CatalogRow *row)
+{
+	Datum value = row_datum(row);
+	List *names = NIL;
+	Datum *elements;
+	bool *nulls;
+	int count;
+
+	if (row->was_null)
+		return NIL;
+	deconstruct_array(DatumGetArrayTypeP(value), TEXTOID, -1, false, TYPALIGN_INT, &elements,
+					  &nulls, &count);
+	for (int i = 0; i < count; i++)
+		names = lappend(names, nulls[i] ? NULL : TextDatumGetCString(elements[i]));
+	return names;
+}

@@ -1,0 +1,76 @@
+/*
+ * catalog.h
+ *	  Finds the extension, and runs queries on its private tables.
+ */
+#ifndef COD3_CATALOG_H
+#define COD3_CATALOG_H
+
+#include "executor/spi.h"
+
+#include "monitor/identity.h"
+
+typedef struct Extension
+{
+	Oid oid;
+	Oid owner;
+	Oid capture_function;
+	Oid queue;
+} Extension;
+
+extern bool extension_find(Extension *extension);
+extern Extension extension_require(void);
+extern bool extension_has_table(Oid relid);
+
+typedef struct Catalog
+{
+	Identity identity;
+	MemoryContext caller;
+} Catalog;
+
+typedef struct Parameter
+{
+	Oid type;
+	Datum value;
+	bool is_null;
+} Parameter;
+
+/* A row of a result, whose columns are read in order. */
+typedef struct CatalogRow
+{
+	HeapTuple tuple;
+	TupleDesc descriptor;
+	int column;
+	bool was_null; /* of the column last read */
+} CatalogRow;
+
+extern Catalog catalog_open(Snapshot snapshot);
+extern void catalog_close(const Catalog *catalog);
+extern List *catalog_execute(const char *sql, const Parameter *parameters, int count);
+
+/* Runs a constant SQL string with Parameters, and returns its CatalogRows. */
+#define catalog_query(sql, ...) \
+	catalog_execute(sql, (Parameter[]){__VA_ARGS__}, lengthof(((Parameter[]){__VA_ARGS__})))
+
+extern Parameter text_parameter(const char *text);
+extern Parameter names_parameter(const List *names);
+
+#define uuid_parameter(id) ((Parameter){UUIDOID, PointerGetDatum(id)})
+#define bool_parameter(truth) ((Parameter){BOOLOID, BoolGetDatum(truth)})
+#define int_parameter(number) ((Parameter){INT4OID, Int32GetDatum(number)})
+#define bigint_parameter(number) ((Parameter){INT8OID, Int64GetDatum(number)})
+#define time_parameter(time) ((Parameter){TIMESTAMPTZOID, Int64GetDatum(time)})
+#define bytea_parameter(bytes) ((Parameter){BYTEAOID, PointerGetDatum(bytes)})
+
+static inline Parameter
+null_unless(bool condition, Parameter parameter)
+{
+	parameter.is_null = !condition;
+	return parameter;
+}
+
+/* A Datum lasts until catalog_close.  The others return copies, and NULL or NIL for a null. */
+extern Datum row_datum(CatalogRow *row);
+extern char *row_text(CatalogRow *row);
+extern List *row_names(CatalogRow *row);
+
+#endif

@@ -1,0 +1,400 @@
+/*
+ * definition.c
+ *	  What users have said about their monitors: the rows of cod3.monitor.
+ */
+#include "compat.h"
+
+#include "access/relation.h"
+#include "catalog/namespace.h"
+#include "miscadmin.h"
+#include "storage/lmgr.h"
+#include "storage/lock.h"
+#include "tcop/utility.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/fmgrprotos.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "monitor/catalog.h"
+#include "monitor/definition.h"
+#include "pool/pool.h"
+#include "rows/filter.h"
+
+/* With pg_class and a table's OID, names the lock on its definitions.  The server has no such. */
+#define DEFINITIONS_SUBID 0xC0D3
+
+#define SELECT_DEFINITIONS \
+	"SELECT id, revision, schema_name::text, table_name::text, name, fields, exclude, max_lhs," \
+	" nulls = 'distinct', filter FROM cod3.monitor"
+
+static List *
+read_definitions(const List *rows)
+{
+	List *definitions = NIL;
+	ListCell *cell;
+
+	foreach(cell, rows)
+	{
+		CatalogRow *row = lfirst(cell);
+		Definition *definition = palloc0(sizeof(Definition));
+
+		definition->id = *DatumGetUUIDP(row_datum(row));
+		definition->revision = DatumGetInt32(row_datum(row));
+		definition->schema_name = row_text(row);
+		definition->table_name = row_text(row);
+		definition->name = row_text(row);
+		definition->fields = row_names(row);
+		definition->exclude = row_names(row);
+		definition->max_lhs = DatumGetInt32(row_datum(row));
+		if (row->was_null)
+			definition->max_lhs = NO_MAX_LHS;
+		definition->distinct_nulls = DatumGetBool(row_datum(row));
+		definition->filter = row_text(row);
+		definitions = lappend(definitions, definition);
+	}
+	return definitions;
+}
+
+/* In order of name. */
+List *
+definitions_of(const char *schema_name, const char *table_name)
+{
+	return read_definitions(catalog_query(
+		SELECT_DEFINITIONS " WHERE schema_name = $1::name AND table_name = $2::name ORDER BY name",
+		text_parameter(schema_name), text_parameter(table_name)));
+}
+
+List *
+definitions_of_table(Oid relid)
+{
+	return definitions_of(get_namespace_name(get_rel_namespace(relid)), get_rel_name(relid));
+}
+
+List *
+definitions_in_database(void)
+{
+	return read_definitions(
+		catalog_execute(SELECT_DEFINITIONS " ORDER BY schema_name, table_name, name", NULL, 0));
+}
+
+/* False if the monitor has been altered or detached. */
+bool
+definition_is_current(const Definition *definition)
+{
+	return catalog_query("SELECT FROM cod3.monitor WHERE id = $1 AND revision = $2",
+						 uuid_parameter(&definition->id),
+						 int_parameter(definition->revision)) != NIL;
+}
+
+/* The caller holds the table's definitions_lock, as for all changes. */
+void
+definition_store(const Definition *definition)
+{
+	catalog_query("DELETE FROM cod3.monitor WHERE id = $1", uuid_parameter(&definition->id));
+	catalog_query(
+		"INSERT INTO cod3.monitor VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, 'trigger')",
+		uuid_parameter(&definition->id), int_parameter(definition->revision),
+		text_parameter(definition->schema_name), text_parameter(definition->table_name),
+		text_parameter(definition->name),
+		null_unless(definition->fields != NIL, names_parameter(definition->fields)),
+		null_unless(definition->exclude != NIL, names_parameter(definition->exclude)),
+		null_unless(definition->max_lhs != NO_MAX_LHS, int_parameter(definition->max_lhs)),
+		text_parameter(definition->distinct_nulls ? "distinct" : "equal"),
+		text_parameter(definition->filter));
+}
+
+/* Removes a monitor and all that it published. */
+void
+definition_delete(const Definition *definition)
+{
+	catalog_query("WITH answer AS (DELETE FROM cod3.answer WHERE monitor = $1),"
+				  " left_sides AS (DELETE FROM cod3.left_sides WHERE monitor = $1)"
+				  " DELETE FROM cod3.monitor WHERE id = $1",
+				  uuid_parameter(&definition->id));
+}
+
+/* Before a table takes a name: deletes a monitor that was left waiting for a table so named. */
+void
+definition_evict_namesake(const Definition *definition)
+{
+	ListCell *cell;
+
+	foreach(cell, definitions_of(definition->schema_name, definition->table_name))
+	{
+		const Definition *other = lfirst(cell);
+
+		if (strcmp(other->name, definition->name) == 0 &&
+			memcmp(&other->id, &definition->id, sizeof(pg_uuid_t)) != 0)
+			definition_delete(other);
+	}
+}
+
+/* A jsonb object of the settings that have a value. */
+Datum
+definition_settings(const Definition *definition)
+{
+	List *rows = catalog_query("SELECT jsonb_strip_nulls(to_jsonb(m))"
+							   " - '{id, revision, schema_name, table_name, name}'::text[]"
+							   " FROM cod3.monitor m WHERE id = $1",
+							   uuid_parameter(&definition->id));
+
+	return PointerGetDatum(PG_DETOAST_DATUM_COPY(row_datum(linitial(rows))));
+}
+
+/* A new monitor with the default settings, not yet stored. */
+Definition *
+definition_create(Oid relid, const char *name)
+{
+	Definition *definition = palloc(sizeof(Definition));
+
+	*definition = (Definition){
+		.id = *DatumGetUUIDP(DirectFunctionCall1(gen_random_uuid, 0)),
+		.revision = 1,
+		.schema_name = get_namespace_name(get_rel_namespace(relid)),
+		.table_name = get_rel_name(relid),
+		.name = pstrdup(name),
+		.max_lhs = NO_MAX_LHS,
+	};
+	return definition;
+}
+
+static char *
+copy_text(const char *text)
+{
+	return text != NULL ? pstrdup(text) : NULL;
+}
+
+static List *
+copy_names(const List *names)
+{
+	List *copy = NIL;
+	ListCell *cell;
+
+	foreach(cell, names)
+		copy = lappend(copy, pstrdup(lfirst(cell)));
+	return copy;
+}
+
+Definition *
+definition_copy(const Definition *definition)
+{
+	Definition *copy = palloc(sizeof(Definition));
+
+	*copy = *definition;
+	copy->schema_name = pstrdup(definition->schema_name);
+	copy->table_name = pstrdup(definition->table_name);
+	copy->name = pstrdup(definition->name);
+	copy->fields = copy_names(definition->fields);
+	copy->exclude = copy_names(definition->exclude);
+	copy->filter = copy_text(definition->filter);
+	return copy;
+}
+
+static int
+hint_monitor_names(const List *definitions)
+{
+	StringInfoData names;
+	ListCell *cell;
+
+	if (definitions == NIL)
+		return errhint("The relation has no monitor. Create one with cod3_attach().");
+	initStringInfo(&names);
+	foreach(cell, definitions)
+		appendStringInfo(&names, "%s%s", names.len > 0 ? ", " : "",
+						 quote_literal_cstr(((Definition *) lfirst(cell))->name));
+	return errhint("Pass one of these as \"monitor\": %s.", names.data);
+}
+
+/*
+ * The monitor that a call means.  A NULL name means the default monitor, or else the only one,
+ * and returns NULL if the table has none.
+ */
+Definition *
+definition_find(Oid relid, const char *name)
+{
+	Catalog catalog = catalog_open(NULL);
+	List *definitions = definitions_of_table(relid);
+	ListCell *cell;
+
+	catalog_close(&catalog);
+	foreach(cell, definitions)
+		if (strcmp(((Definition *) lfirst(cell))->name, name != NULL ? name : DEFAULT_MONITOR) == 0)
+			return lfirst(cell);
+
+	if (name != NULL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("relation \"%s\" has no monitor \"%s\"", get_rel_name(relid), name),
+				hint_monitor_names(definitions));
+	if (list_length(definitions) > 1)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("relation \"%s\" has several monitors, and none is the default",
+					   get_rel_name(relid)),
+				hint_monitor_names(definitions));
+	return definitions != NIL ? linitial(definitions) : NULL;
+}
+
+Definition *
+definition_require(Oid relid, const char *name)
+{
+	Definition *definition = definition_find(relid, name);
+
+	if (definition == NULL)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("relation \"%s\" has no monitor", get_rel_name(relid)),
+				errhint("Create one with cod3_attach()."));
+	return definition;
+}
+
+/* InvalidOid if there is no such table, as after a restore that left it out. */
+Oid
+definition_relid(const Definition *definition)
+{
+	Oid relid =
+		get_relname_relid(definition->table_name, get_namespace_oid(definition->schema_name, true));
+	char kind = get_rel_relkind(relid);
+
+	return kind == RELKIND_RELATION || kind == RELKIND_PARTITIONED_TABLE ? relid : InvalidOid;
+}
+
+/* Dropped columns are passed over.  Parsing may run the filter's functions, hence as the owner. */
+Scope *
+definition_scope(const Definition *definition, Relation rel)
+{
+	Identity identity = identity_assume(rel->rd_rel->relowner);
+	Scope *scope = scope_create(rel, &(ScopeOptions){.fields = definition->fields,
+													 .exclude = definition->exclude,
+													 .filter = definition->filter,
+													 .missing_ok = true});
+
+	identity_restore(&identity);
+	return scope;
+}
+
+/* Is one of the fields this column, or with "in_part" a path in it? */
+static bool
+mentions_column(const List *fields, const char *column, bool in_part)
+{
+	ListCell *cell;
+
+	foreach(cell, fields)
+	{
+		FieldName name;
+
+		if (field_name_parse(lfirst(cell), &name) && strcmp(name.column, column) == 0 &&
+			(in_part || name.steps == NIL))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * May the current user select every column that the monitor reads?  This takes no lock and
+ * raises no error, so that a list of monitors is stopped by neither DDL nor a broken filter.
+ */
+bool
+definition_is_readable(const Definition *definition, Oid relid)
+{
+	List *filtered = NIL;
+	Bitmapset *attnums = NULL;
+	HeapTuple column;
+
+	if (!OidIsValid(relid) || columns_are_readable(relid, NULL))
+		return OidIsValid(relid);
+	if (definition->filter != NULL)
+		filtered = filter_column_names(definition->filter);
+
+	for (AttrNumber attnum = 1;
+		 (column = SearchSysCache2(ATTNUM, ObjectIdGetDatum(relid), Int16GetDatum(attnum))) != NULL;
+		 attnum++)
+	{
+		Form_pg_attribute form = (Form_pg_attribute) GETSTRUCT(column);
+		char *name = NameStr(form->attname);
+		bool kept = definition->fields == NIL || mentions_column(definition->fields, name, true);
+
+		if (!form->attisdropped && ((kept && !mentions_column(definition->exclude, name, false)) ||
+									list_member(filtered, makeString(name))))
+			attnums = bms_add_member(attnums, attnum);
+		ReleaseSysCache(column);
+	}
+	return columns_are_readable(relid, attnums);
+}
+
+/* With a NULL definition, the options for a relation that has no monitor. */
+DiscoveryOptions
+definition_options(const Definition *definition)
+{
+	DiscoveryOptions options = {.max_lhs = MAX_FIELDS, .dependencies = true, .keys = true};
+
+	if (definition != NULL && definition->max_lhs != NO_MAX_LHS)
+		options.max_lhs = definition->max_lhs;
+	options.distinct_nulls = definition != NULL && definition->distinct_nulls;
+	return options;
+}
+
+static LOCKTAG
+definitions_tag(Oid relid)
+{
+	LOCKTAG tag;
+
+	SET_LOCKTAG_OBJECT(tag, MyDatabaseId, RelationRelationId, relid, DEFINITIONS_SUBID);
+	return tag;
+}
+
+/*
+ * Taken until commit by whoever changes a table's monitors.  It keeps out others who would, and
+ * the worker's publishing, but no reader or writer of the table.
+ */
+void
+definitions_lock(Oid relid)
+{
+	LOCKTAG tag = definitions_tag(relid);
+
+	LockAcquire(&tag, ExclusiveLock, false, false);
+}
+
+static void
+require_ownership(Oid relid)
+{
+	if (get_rel_name(relid) == NULL)
+		report_missing_relation(relid);
+	if (!owns_relation(relid, GetUserId()))
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("must be owner of relation \"%s\"", get_rel_name(relid)),
+				errhint("Only a table's owner can change how it is monitored."));
+}
+
+/*
+ * Opens a table whose monitors the user is about to change, and has its worker look at them upon
+ * commit.  Ownership is checked before the lock, which others must not be able to queue for, and
+ * again under it.
+ */
+Relation
+definitions_open_table(Oid relid, LOCKMODE mode)
+{
+	PreventCommandDuringRecovery("a change of monitors");
+	PreventCommandIfReadOnly("a change of monitors");
+	require_ownership(relid);
+	LockRelationOid(relid, mode);
+	require_ownership(relid);
+	definitions_lock(relid);
+	pool_request_at_commit(relid);
+	return relation_open(relid, NoLock);
+}
+
+/* For the worker, which never waits for a user's transaction. */
+bool
+definitions_try_to_hold_still(Oid relid)
+{
+	LOCKTAG tag = definitions_tag(relid);
+
+	return LockAcquire(&tag, ShareLock, false, true) != LOCKACQUIRE_NOT_AVAIL;
+}
+
+bool
+definitions_locked_by_me(Oid relid)
+{
+	LOCKTAG tag = definitions_tag(relid);
+
+	return lock_held_by_me(&tag, ExclusiveLock);
+}

@@ -1,0 +1,54 @@
+/*
+ * definition.h
+ *	  What users have said about their monitors: the rows of cod3.monitor.
+ */
+#ifndef COD3_DEFINITION_H
+#define COD3_DEFINITION_H
+
+#include "utils/uuid.h"
+
+#include "rows/discovery.h"
+
+#define DEFAULT_MONITOR "default"
+#define NO_MAX_LHS (-1)
+
+typedef struct Definition
+{
+	pg_uuid_t id;
+	int32 revision; /* grows whenever the settings change */
+	char *schema_name;
+	char *table_name;
+	char *name;
+
+	List *fields; /* names in their standard form; NIL for all */
+	List *exclude;
+	int max_lhs;
+	bool distinct_nulls;
+	char *filter; /* as filter_normalize wrote it */
+} Definition;
+
+/* These need an open catalog. */
+extern List *definitions_of(const char *schema_name, const char *table_name);
+extern List *definitions_of_table(Oid relid);
+extern List *definitions_in_database(void);
+extern bool definition_is_current(const Definition *definition);
+extern void definition_store(const Definition *definition);
+extern void definition_delete(const Definition *definition);
+extern void definition_evict_namesake(const Definition *definition);
+extern Datum definition_settings(const Definition *definition);
+
+extern Definition *definition_create(Oid relid, const char *name);
+extern Definition *definition_copy(const Definition *definition);
+extern Definition *definition_find(Oid relid, const char *name);
+extern Definition *definition_require(Oid relid, const char *name);
+extern Oid definition_relid(const Definition *definition);
+extern Scope *definition_scope(const Definition *definition, Relation rel);
+extern bool definition_is_readable(const Definition *definition, Oid relid);
+extern DiscoveryOptions definition_options(const Definition *definition);
+
+extern Relation definitions_open_table(Oid relid, LOCKMODE mode);
+extern void definitions_lock(Oid relid);
+extern bool definitions_try_to_hold_still(Oid relid);
+extern bool definitions_locked_by_me(Oid relid);
+
+#endif

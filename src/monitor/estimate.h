@@ -1,0 +1,14 @@
+/*
+ * estimate.h
+ *	  Guesses a monitor's size from the planner's statistics.
+ */
+#ifndef COD3_ESTIMATE_H
+#define COD3_ESTIMATE_H
+
+#include "capture/layout.h"
+#include "rows/scope.h"
+
+extern double estimate_rows(const Layout *layout);
+extern double estimate_memory(const Scope *scope, double rows);
+
+#endif

@@ -1,0 +1,416 @@
+/*
+ * feed.c
+ *	  A monitored table in its worker, which moves its monitors from snapshot to snapshot.
+ *
+ * A round has three parts.  A first transaction locks the table, takes a snapshot, and gives each
+ * monitor either the queued changes that the snapshot sees or, to build it, the table's rows.
+ * The monitors then settle with no transaction open, so that a long search holds no lock and no
+ * snapshot.  A second transaction publishes the answers and deletes the queue rows that led to
+ * them.  Any snapshot therefore sees a published answer together with just the changes it lacks.
+ */
+#include "compat.h"
+
+#include "access/table.h"
+#include "access/xact.h"
+#include "pgstat.h"
+#include "utils/memutils.h"
+#include "utils/snapmgr.h"
+
+#include "capture/switch.h"
+#include "monitor/catalog.h"
+#include "monitor/feed.h"
+#include "monitor/publish.h"
+
+Feed *
+feed_create(SharedTable *shared)
+{
+	MemoryContext context =
+		AllocSetContextCreate(TopMemoryContext, "cod3 feed", ALLOCSET_SMALL_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	Feed *feed = palloc0(sizeof(Feed));
+
+	feed->context = context;
+	feed->round_context = AllocSetContextCreate(context, "cod3 round", ALLOCSET_SMALL_SIZES);
+	feed->shared = shared;
+	feed->relid = pool_table_relid(shared);
+	initStringInfo(&feed->fingerprint);
+	MemoryContextSwitchTo(caller);
+	return feed;
+}
+
+void
+feed_destroy(Feed *feed)
+{
+	MemoryContextDelete(feed->context);
+}
+
+static void
+discard_monitors(Feed *feed)
+{
+	ListCell *cell;
+
+	foreach(cell, feed->monitors)
+		monitor_discard(lfirst(cell));
+}
+
+/* After an error in a round.  One that had only to publish can simply try that again. */
+void
+feed_recover(Feed *feed)
+{
+	if (feed->disturbed && !feed->unpublished)
+		discard_monitors(feed);
+}
+
+/* For when the rows or the settings have changed, and so may whatever made a monitor fail. */
+void
+feed_reconsider_failures(Feed *feed)
+{
+	ListCell *cell;
+
+	foreach(cell, feed->monitors)
+		((Monitor *) lfirst(cell))->worth_retrying = true;
+}
+
+static Monitor *
+take_monitor(List **monitors, const Definition *definition)
+{
+	ListCell *cell;
+
+	foreach(cell, *monitors)
+	{
+		Monitor *monitor = lfirst(cell);
+
+		if (memcmp(&monitor->definition->id, &definition->id, sizeof(pg_uuid_t)) == 0)
+		{
+			*monitors = list_delete_cell(*monitors, cell);
+			return monitor;
+		}
+	}
+	return NULL;
+}
+
+/* Makes the monitors match the definitions.  Returns false if one found no room. */
+static bool
+follow_definitions(Feed *feed, const List *definitions)
+{
+	MemoryContext caller = MemoryContextSwitchTo(feed->context);
+	List *unmatched = feed->monitors;
+	ListCell *cell;
+
+	feed->monitors = NIL;
+	foreach(cell, definitions)
+	{
+		const Definition *definition = lfirst(cell);
+		Monitor *monitor = take_monitor(&unmatched, definition);
+
+		if (monitor == NULL)
+			monitor = monitor_create(feed->context, definition);
+		else if (monitor->definition->revision != definition->revision)
+			monitor_redefine(monitor, definition);
+		if (monitor != NULL)
+			feed->monitors = lappend(feed->monitors, monitor);
+	}
+	foreach(cell, unmatched)
+		monitor_destroy(lfirst(cell));
+	list_free(unmatched);
+	MemoryContextSwitchTo(caller);
+	return list_length(feed->monitors) == list_length(definitions);
+}
+
+static Oid
+file_of(Oid relid)
+{
+	Relation rel = table_open(relid, AccessShareLock);
+	Oid file = relation_file_number(rel);
+
+	table_close(rel, NoLock);
+	return file;
+}
+
+/* Notes the layout, and returns whether it is as the last round left it. */
+static bool
+layout_is_unchanged(Feed *feed, const Layout *layout, Oid queue)
+{
+	const StringInfoData *now = &layout->fingerprint;
+	Oid queue_file = file_of(queue);
+
+	if (queue_file == feed->queue_file && now->len == feed->fingerprint.len &&
+		memcmp(now->data, feed->fingerprint.data, now->len) == 0)
+		return true;
+	feed->queue_file = queue_file;
+	resetStringInfo(&feed->fingerprint);
+	appendBinaryStringInfo(&feed->fingerprint, now->data, now->len);
+	return false;
+}
+
+/* Prepares the monitors that need it, and returns the columns that they all read. */
+static Bitmapset *
+prepare_monitors(Feed *feed, const Layout *layout)
+{
+	Bitmapset *attnums = NULL;
+	ListCell *cell;
+
+	foreach(cell, feed->monitors)
+	{
+		Monitor *monitor = lfirst(cell);
+
+		monitor_retry_if_due(monitor, feed->requested);
+		if (monitor->scope == NULL && monitor->error == NULL)
+			monitor_prepare(monitor, layout);
+		if (monitor->scope != NULL)
+			attnums = bms_add_members(attnums, monitor->stored_attnums);
+	}
+	return attnums;
+}
+
+/*
+ * Discards the monitors unless the queue has every change since their last round, and sees that
+ * capture is on for all they need.  Unless it already was, this snapshot can build nothing.
+ */
+static RoundOutcome
+secure_capture(Feed *feed, const Layout *layout, Oid queue)
+{
+	bool unchanged = layout_is_unchanged(feed, layout, queue);
+	bool sound = layout->fault == LAYOUT_SOUND;
+	bool lost = sound && !capture_is_on(feed->shared, layout);
+	MemoryContext caller;
+	Bitmapset *attnums;
+
+	if (!unchanged || lost)
+		discard_monitors(feed);
+	attnums = prepare_monitors(feed, layout);
+	if (!sound)
+		capture_turn_off(feed->shared);
+	if (!sound || (unchanged && !lost && capture_covers(feed->shared, attnums)))
+		return ROUND_DONE;
+
+	caller = MemoryContextSwitchTo(feed->context);
+	list_free_deep(feed->writers);
+	feed->writers = capture_turn_on(feed->shared, layout, queue, attnums);
+	MemoryContextSwitchTo(caller);
+	return unchanged && lost ? ROUND_OVERFLOW : ROUND_AGAIN;
+}
+
+static RoundOutcome
+blocked(Feed *feed, Obstacle obstacle)
+{
+	pool_set_obstacle(feed->shared, obstacle);
+	return ROUND_BLOCKED;
+}
+
+/* Gives each monitor the changes or the rows.  "outcome" is what securing capture came to. */
+static RoundOutcome
+feed_monitors(Feed *feed, const Layout *layout, RoundOutcome outcome)
+{
+	ListCell *cell;
+
+	foreach(cell, feed->monitors)
+	{
+		Monitor *monitor = lfirst(cell);
+
+		if (monitor->discovery != NULL)
+		{
+			if (feed->receipt.bytes > 0)
+				monitor_apply(monitor, layout);
+		}
+		else if (monitor->scope == NULL || outcome != ROUND_DONE)
+			continue;
+		else if (feed->writers != NIL)
+			outcome = blocked(feed, OBSTACLE_WRITERS);
+		else if (!monitor_build(monitor, layout))
+			outcome = blocked(feed, OBSTACLE_LOCK);
+	}
+	return outcome;
+}
+
+static List *
+read_definitions(const Layout *layout)
+{
+	Catalog catalog = catalog_open(GetActiveSnapshot());
+	List *definitions = layout->members != NIL ? definitions_of_table(layout->relid) : NIL;
+
+	catalog_close(&catalog);
+	return definitions;
+}
+
+static RoundOutcome
+read_locked_table(Feed *feed, const Layout *layout, Oid queue)
+{
+	List *definitions = read_definitions(layout);
+	bool all_placed = follow_definitions(feed, definitions);
+	MemoryContext caller;
+	RoundOutcome outcome;
+
+	if (definitions == NIL)
+	{
+		capture_turn_off(feed->shared);
+		queue_delete(queue, feed->relid, NULL);
+		return ROUND_LAST;
+	}
+	pgstat_report_activity(STATE_RUNNING,
+						   psprintf("cod3: monitoring table \"%s\"",
+									((Definition *) linitial(definitions))->table_name));
+	if (layout->fault == LAYOUT_TRIGGER_DEMOTED)
+		return layout_promote_triggers(layout) ? ROUND_AGAIN : blocked(feed, OBSTACLE_LOCK);
+	if (feed->writers == NIL)
+		pool_set_obstacle(feed->shared, all_placed ? OBSTACLE_NONE : OBSTACLE_NO_WORKER);
+
+	caller = MemoryContextSwitchTo(feed->round_context);
+	queue_list(queue, feed->relid, &feed->receipt);
+	MemoryContextSwitchTo(caller);
+	if (feed->receipt.bytes > 0)
+		feed_reconsider_failures(feed);
+
+	feed->disturbed = true;
+	outcome = secure_capture(feed, layout, queue);
+	return feed_monitors(feed, layout, outcome);
+}
+
+/* The first part of a round. */
+static RoundOutcome
+read_table(Feed *feed)
+{
+	RoundOutcome outcome = ROUND_LAST;
+	Extension extension;
+	Layout *layout;
+
+	StartTransactionCommand();
+	if (!extension_find(&extension))
+		follow_definitions(feed, NIL);
+	else
+	{
+		/* Writers must be seen to have ended before the snapshot is taken. */
+		feed->writers = capture_remaining_writers(feed->writers);
+		layout = layout_lock(feed->relid, extension.capture_function, false);
+		if (layout == NULL)
+			outcome = blocked(feed, OBSTACLE_LOCK);
+		else
+		{
+			outcome = read_locked_table(feed, layout, extension.queue);
+			PopActiveSnapshot();
+		}
+	}
+	CommitTransactionCommand();
+	pool_set_scanning(InvalidOid);
+	return outcome;
+}
+
+static bool
+has_anything_to_publish(const Feed *feed)
+{
+	ListCell *cell;
+
+	foreach(cell, feed->monitors)
+		if (publish_is_needed(lfirst(cell)))
+			return true;
+	return false;
+}
+
+static bool
+write_publication(Feed *feed, Oid queue)
+{
+	Catalog catalog;
+	ListCell *cell;
+
+	if (has_anything_to_publish(feed) && !definitions_try_to_hold_still(feed->relid))
+		return false;
+
+	catalog = catalog_open(NULL);
+	foreach(cell, feed->monitors)
+		if (publish_is_needed(lfirst(cell)))
+			publish_monitor(lfirst(cell));
+
+	/* If the queue was rewritten, the receipt is void, and the next round will rebuild. */
+	if (feed->receipt.bytes > 0 && file_of(queue) == feed->queue_file)
+		queue_delete(queue, feed->relid, &feed->receipt);
+	catalog_close(&catalog);
+	return true;
+}
+
+/* The last part of a round.  Returns false if someone is changing the table's monitors. */
+static bool
+publish(Feed *feed)
+{
+	Extension extension;
+	bool done;
+
+	if (feed->receipt.bytes == 0 && !has_anything_to_publish(feed))
+		return true;
+	StartTransactionCommand();
+	done = !extension_find(&extension) || write_publication(feed, extension.queue);
+	CommitTransactionCommand();
+	return done;
+}
+
+/* Tells waiters which monitors are now current.  Returns whether all are. */
+static bool
+announce(Feed *feed)
+{
+	bool all_current = true;
+	ListCell *cell;
+
+	foreach(cell, feed->monitors)
+	{
+		Monitor *monitor = lfirst(cell);
+
+		if (monitor->discovery != NULL || monitor->error != NULL)
+		{
+			publish_committed(monitor);
+			monitor->status.served = feed->ticket;
+			monitor->status.state = monitor->error != NULL ? MONITOR_FAILED : MONITOR_LIVE;
+			if (monitor->error == NULL)
+				monitor->failures = 0;
+		}
+		else
+			all_current = false;
+		monitor_report(monitor);
+	}
+	if (all_current)
+	{
+		feed->requested = false;
+		pg_atomic_write_u64(&feed->shared->behind_since, 0);
+	}
+	ConditionVariableBroadcast(&cod3_shared->round_ended);
+	return all_current;
+}
+
+/* Whoever took a ticket before this reading has committed before the round's snapshot. */
+static void
+begin_round(Feed *feed)
+{
+	SharedTable *shared = feed->shared;
+
+	feed->requested |= pg_atomic_exchange_u32(&shared->requested, false) != 0;
+	if (pg_atomic_read_u64(&shared->behind_since) == 0)
+		pg_atomic_write_u64(&shared->behind_since, pg_atomic_read_u64(&shared->dirty_since));
+	pg_atomic_exchange_u64(&shared->dirty_since, 0);
+	feed->ticket = pg_atomic_fetch_add_u64(&cod3_shared->clock, 0);
+	feed->disturbed = false;
+	MemoryContextReset(feed->round_context);
+}
+
+/* Runs a round, or finishes the last one if that could not publish. */
+RoundOutcome
+feed_round(Feed *feed)
+{
+	RoundOutcome outcome = ROUND_AGAIN;
+	ListCell *cell;
+
+	if (!feed->unpublished)
+	{
+		begin_round(feed);
+		outcome = read_table(feed);
+		if (!feed->disturbed)
+			return outcome;
+		foreach(cell, feed->monitors)
+			if (((Monitor *) lfirst(cell))->discovery != NULL)
+				monitor_settle(lfirst(cell));
+		feed->unpublished = true;
+	}
+
+	if (!publish(feed))
+		return blocked(feed, OBSTACLE_LOCK);
+	feed->unpublished = feed->disturbed = false;
+	feed->consumed_bytes += feed->receipt.bytes;
+	return announce(feed) || outcome != ROUND_DONE ? outcome : ROUND_AGAIN;
+}

@@ -1,0 +1,54 @@
+/*
+ * feed.h
+ *	  A monitored table in its worker, which moves its monitors from snapshot to snapshot.
+ */
+#ifndef COD3_FEED_H
+#define COD3_FEED_H
+
+#include "capture/queue.h"
+#include "monitor/monitor.h"
+
+typedef enum RoundOutcome
+{
+	ROUND_DONE,
+	ROUND_AGAIN,	/* another should follow at once */
+	ROUND_BLOCKED,	/* another should follow soon; the obstacle is set */
+	ROUND_OVERFLOW, /* writers turned capture off, and would only do so again */
+	ROUND_FAILED,	/* an error ended it */
+	ROUND_LAST		/* the table has no monitors */
+} RoundOutcome;
+
+typedef struct Feed
+{
+	MemoryContext context;
+	SharedTable *shared;
+	Oid relid;
+	List *monitors;
+	StringInfoData fingerprint; /* of the layout at the last round */
+	List *writers;				/* transactions that must end before a build */
+
+	/* The round under way, which lasts until it has published. */
+	MemoryContext round_context;
+	bool unpublished;
+	bool requested;
+	bool disturbed; /* has it begun to change the monitors? */
+	uint64 ticket;
+	Oid queue_file;
+	QueueReceipt receipt;
+
+	/* For the worker. */
+	bool busy;
+	RoundOutcome outcome;
+	int setbacks;
+	TimestampTz not_before; /* for a round that nobody waits for */
+	TimestampTz not_after;
+	int64 consumed_bytes;
+} Feed;
+
+extern Feed *feed_create(SharedTable *shared);
+extern void feed_destroy(Feed *feed);
+extern RoundOutcome feed_round(Feed *feed);
+extern void feed_recover(Feed *feed);
+extern void feed_reconsider_failures(Feed *feed);
+
+#endif

@@ -1,0 +1,32 @@
+/*
+ * identity.c
+ *	  Runs code as another role, restricted, under fixed settings.
+ */
+#include "compat.h"
+
+#include "miscadmin.h"
+#include "utils/guc.h"
+
+#include "monitor/identity.h"
+#include "rows/filter.h"
+
+/* As the owner of a table, the role then sees all its rows, even if row security is forced. */
+Identity
+identity_assume(Oid role)
+{
+	Identity previous;
+
+	GetUserIdAndSecContext(&previous.user, &previous.security_context);
+	SetUserIdAndSecContext(role, previous.security_context | SECURITY_LOCAL_USERID_CHANGE |
+									 SECURITY_RESTRICTED_OPERATION | SECURITY_NOFORCE_RLS);
+	previous.settings_level = pin_expression_settings();
+	return previous;
+}
+
+/* Also undoes whatever settings the role's own functions changed. */
+void
+identity_restore(const Identity *identity)
+{
+	AtEOXact_GUC(false, identity->settings_level);
+	SetUserIdAndSecContext(identity->user, identity->security_context);
+}

@@ -1,0 +1,107 @@
+/*
+ * published.c
+ *	  Reads what a monitor last published.
+ */
+#include "compat.h"
+
+#include "utils/lsyscache.h"
+#include "utils/timestamp.h"
+
+#include "monitor/answer_format.h"
+#include "monitor/catalog.h"
+#include "monitor/published.h"
+
+/* Stands for a column that has been dropped or renamed, which only the table's readers may see. */
+#define VANISHED_COLUMN (MaxHeapAttributeNumber + 1)
+
+static ErrorData *
+read_error(const List *parts)
+{
+	ErrorData *error = palloc0(sizeof(ErrorData));
+	const char *code = linitial(parts);
+
+	error->sqlerrcode = MAKE_SQLSTATE(code[0], code[1], code[2], code[3], code[4]);
+	error->message = lsecond(parts);
+	error->detail = lthird(parts);
+	error->hint = lfourth(parts);
+	return error;
+}
+
+/* NULL if there is nothing.  The result may be of an earlier revision. */
+Published *
+published_read(const Definition *definition)
+{
+	List *rows = catalog_query("SELECT revision, published_at, columns, fields, rows, fds, error"
+							   " FROM cod3.answer WHERE monitor = $1",
+							   uuid_parameter(&definition->id));
+	Published *published;
+	CatalogRow *row;
+	List *error;
+
+	if (rows == NIL)
+		return NULL;
+	row = linitial(rows);
+	published = palloc0(sizeof(Published));
+	published->revision = DatumGetInt32(row_datum(row));
+	published->published_at = DatumGetTimestampTz(row_datum(row));
+	published->columns = row_names(row);
+	published->fields = row_names(row);
+	published->rows = DatumGetInt64(row_datum(row));
+	published->fds = DatumGetInt64(row_datum(row));
+	error = row_names(row);
+	if (error != NIL)
+		published->error = read_error(error);
+	return published;
+}
+
+/* The answer, with the left sides of only a range of right sides. */
+Answer *
+published_answer(const Definition *definition, const Published *published, Budget *budget,
+				 int first_rhs, int last_rhs)
+{
+	Answer *answer = answer_create(published->fields);
+	ListCell *cell;
+
+	foreach(cell, catalog_query("SELECT rhs, sides FROM cod3.left_sides"
+								" WHERE monitor = $1 AND rhs BETWEEN $2 AND $3",
+								uuid_parameter(&definition->id), int_parameter(first_rhs),
+								int_parameter(Min(last_rhs, answer->nfields))))
+	{
+		int rhs = DatumGetInt32(row_datum(lfirst(cell)));
+
+		answer->left_sides[rhs] = unpack_set_list(budget, row_datum(lfirst(cell)), answer->nfields);
+	}
+	return answer;
+}
+
+/* Raises in a reader the error that stopped a monitor. */
+void
+published_raise_error(const Definition *definition, const ErrorData *error)
+{
+	ereport(
+		ERROR, errcode(error->sqlerrcode),
+		errmsg("monitor \"%s\" of table \"%s\" has failed: %s", definition->name,
+			   definition->table_name, error->message),
+		error->detail != NULL ? errdetail_internal("%s", error->detail) : 0,
+		errhint(
+			"%s",
+			error->hint != NULL
+				? error->hint
+				: "Correct the rows or change the monitor with cod3_alter(), and it will rebuild."));
+}
+
+/* For columns_are_readable: the present numbers of columns that were published by name. */
+Bitmapset *
+published_attnums(Oid relid, const List *columns)
+{
+	Bitmapset *attnums = NULL;
+	ListCell *cell;
+
+	foreach(cell, columns)
+	{
+		AttrNumber attnum = get_attnum(relid, lfirst(cell));
+
+		attnums = bms_add_member(attnums, attnum > 0 ? attnum : VANISHED_COLUMN);
+	}
+	return attnums;
+}

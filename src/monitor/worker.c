@@ -1,0 +1,400 @@
+/*
+ * worker.c
+ *	  The background worker: decides when each of its tables gets a round.
+ */
+#include "compat.h"
+
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "pgstat.h"
+#include "postmaster/bgworker.h"
+#include "postmaster/interrupt.h"
+#include "storage/ipc.h"
+#include "storage/lock.h"
+#include "tcop/tcopprot.h"
+#include "utils/guc.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "monitor/catalog.h"
+#include "monitor/feed.h"
+
+/* Between rounds that nobody waits for, so that small commits are taken in together. */
+#define GATHER_MS 10
+
+/* COMMIT PREPARED and DDL wake nobody.  With many tables, each is polled less often. */
+#define POLL_MS 500
+#define POLL_MS_PER_TABLE 20
+
+#define MAX_BLOCKED_RETRY_MS 100
+#define ERROR_RETRY_MS 1000
+#define OVERFLOW_PAUSE_MS 1000
+
+/* The queue is vacuumed after this much has passed through, and shrunk after this long a lull. */
+#define VACUUM_BYTES ((int64) 16 << 20)
+#define SHRINK_AFTER_MS 10000
+
+PGDLLEXPORT void cod3_worker_main(Datum argument);
+
+static List *feeds;
+static int64 unvacuumed_bytes;
+static TimestampTz shrink_at = DT_NOEND;
+
+static TimestampTz
+from_now(int64 milliseconds)
+{
+	return TimestampTzPlusMilliseconds(GetCurrentTimestamp(), milliseconds);
+}
+
+/* Runs something that opens transactions.  Returns 0, or the code of the error that ended it. */
+static int
+guarded(void (*work)(void *arg), void *arg)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	volatile int code = 0;
+
+	SetCurrentStatementStartTimestamp();
+	PG_TRY();
+	{
+		work(arg);
+	}
+	PG_CATCH();
+	{
+		HOLD_INTERRUPTS();
+		code = geterrcode();
+		if (code != ERRCODE_LOCK_NOT_AVAILABLE)
+			EmitErrorReport();
+		AbortOutOfAnyTransaction();
+		LWLockReleaseAll();
+		FlushErrorState();
+		RESUME_INTERRUPTS();
+	}
+	PG_END_TRY();
+	MemoryContextSwitchTo(caller);
+	return code;
+}
+
+static void
+run_round(void *arg)
+{
+	Feed *feed = arg;
+
+	feed->outcome = feed_round(feed);
+}
+
+static void
+schedule_next_round(Feed *feed)
+{
+	int64 wait = Max(POLL_MS, (int64) POLL_MS_PER_TABLE * list_length(feeds));
+	int64 pause = GATHER_MS;
+
+	if (feed->outcome == ROUND_BLOCKED)
+		wait = pause = Min(MAX_BLOCKED_RETRY_MS, 1 + feed->setbacks * feed->setbacks / 4);
+	else if (feed->outcome == ROUND_FAILED)
+		wait = pause = ERROR_RETRY_MS;
+	else if (feed->outcome == ROUND_OVERFLOW && !feed->requested)
+		wait = pause = OVERFLOW_PAUSE_MS;
+	else if (feed->outcome != ROUND_DONE)
+		wait = pause = 0;
+	feed->setbacks =
+		feed->outcome == ROUND_BLOCKED ? Min(feed->setbacks + 1, MAX_BLOCKED_RETRY_MS) : 0;
+	feed->not_before = from_now(pause);
+	feed->not_after = from_now(wait);
+}
+
+static void
+serve(Feed *feed)
+{
+	int error;
+
+	feed->busy = true;
+	error = guarded(run_round, feed);
+	feed->busy = false;
+	if (error != 0)
+	{
+		bool locked_out = error == ERRCODE_LOCK_NOT_AVAILABLE;
+
+		feed_recover(feed);
+		feed->outcome = locked_out ? ROUND_BLOCKED : ROUND_FAILED;
+		pool_set_obstacle(feed->shared, locked_out ? OBSTACLE_LOCK : OBSTACLE_ERROR);
+		pool_set_scanning(InvalidOid);
+	}
+
+	if (feed->consumed_bytes > 0)
+		shrink_at = from_now(SHRINK_AFTER_MS);
+	unvacuumed_bytes += feed->consumed_bytes;
+	feed->consumed_bytes = 0;
+	schedule_next_round(feed);
+	if (feed->outcome == ROUND_LAST && pool_release_table(feed->shared))
+	{
+		feeds = list_delete_ptr(feeds, feed);
+		feed_destroy(feed);
+	}
+}
+
+/* A request cannot hurry a round that has yet to publish, since only a new one would answer it. */
+static TimestampTz
+next_round_at(const Feed *feed)
+{
+	if (pg_atomic_read_u32(&feed->shared->requested) && !feed->unpublished)
+		return DT_NOBEGIN;
+	return pg_atomic_read_u64(&feed->shared->dirty_since) != 0 ? feed->not_before : feed->not_after;
+}
+
+static void
+adopt_new_tables(void)
+{
+	MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
+	List *tables = pool_own_tables();
+	ListCell *cell;
+
+	if (list_length(tables) > list_length(feeds))
+	{
+		foreach(cell, feeds)
+			tables = list_delete_ptr(tables, ((Feed *) lfirst(cell))->shared);
+		foreach(cell, tables)
+			feeds = lappend(feeds, feed_create(lfirst(cell)));
+	}
+	list_free(tables);
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+reload_settings(void)
+{
+	ListCell *cell;
+
+	ConfigReloadPending = false;
+	ProcessConfigFile(PGC_SIGHUP);
+	foreach(cell, feeds)
+		feed_reconsider_failures(lfirst(cell));
+}
+
+/*
+ * Gives a round to each table that is due one.  A round may call this again from a long search,
+ * so the list can change under it; a table that is missed for that is still due afterwards.
+ */
+static void
+serve_due_feeds(void)
+{
+	if (ConfigReloadPending)
+		reload_settings();
+	adopt_new_tables();
+	for (int i = 0; i < list_length(feeds); i++)
+	{
+		Feed *feed = list_nth(feeds, i);
+
+		CHECK_FOR_INTERRUPTS();
+		if (!feed->busy && next_round_at(feed) <= GetCurrentTimestamp())
+			serve(feed);
+	}
+}
+
+/* Is anyone waiting for a lock on these tables that ours keeps from them? */
+static bool
+is_in_the_way(const List *members)
+{
+	bool contended = false;
+	LockData *locks;
+	ListCell *cell;
+
+	/* Listing all locks is dear, so first see whether these have any outside the fast path. */
+	foreach(cell, members)
+	{
+		LOCKTAG tag;
+
+		SET_LOCKTAG_RELATION(tag, MyDatabaseId, lfirst_oid(cell));
+		contended |= LockWaiterCount(&tag) > 1;
+	}
+	if (!contended)
+		return false;
+
+	contended = false;
+	locks = GetLockStatusData();
+	for (const LockInstanceData *lock = locks->locks; lock < locks->locks + locks->nelements;
+		 lock++)
+		contended |= lock->waitLockMode == AccessExclusiveLock &&
+					 lock->locktag.locktag_type == LOCKTAG_RELATION &&
+					 lock->locktag.locktag_field1 == MyDatabaseId &&
+					 list_member_oid(members, lock->locktag.locktag_field2);
+	pfree(locks->locks);
+	pfree(locks);
+	return contended;
+}
+
+static void
+recheck_definition(void *arg)
+{
+	Monitor *monitor = arg;
+	Extension extension;
+
+	StartTransactionCommand();
+	monitor->obsolete = !extension_find(&extension);
+	if (!monitor->obsolete)
+	{
+		Catalog catalog = catalog_open(NULL);
+
+		monitor->obsolete = !definition_is_current(monitor->definition);
+		catalog_close(&catalog);
+	}
+	CommitTransactionCommand();
+}
+
+static void
+give_up(void)
+{
+	ereport(ERROR, errcode(ERRCODE_LOCK_NOT_AVAILABLE), errmsg("monitor gave up its work"));
+}
+
+/*
+ * Called throughout a monitor's long work.  A scan gives way to DDL, behind which writers would
+ * queue.  A search, which has no transaction, lets the other tables have their rounds, and ends
+ * if its monitor was altered or detached.
+ */
+void
+worker_poll(void *arg)
+{
+	Monitor *monitor = arg;
+	TimestampTz now = GetCurrentTimestamp();
+
+	if (now < monitor->look_up_at)
+		return;
+	monitor_report(monitor);
+	if (IsTransactionState())
+	{
+		if (monitor->layout != NULL)
+			pool_set_scanning(monitor->layout->relid);
+		if (monitor->status.phase == PHASE_SCANNING && is_in_the_way(monitor->layout->members))
+			give_up();
+	}
+	else
+	{
+		serve_due_feeds();
+		if (now >= monitor->recheck_at)
+		{
+			guarded(recheck_definition, monitor);
+			monitor->recheck_at = from_now(RECHECK_MS);
+			if (monitor->obsolete)
+				give_up();
+		}
+	}
+	monitor->look_up_at = from_now(LOOK_UP_MS);
+}
+
+/* Whatever started this worker, all of the database's monitors should run. */
+static void
+resume_monitors(void *arg)
+{
+	Extension extension;
+
+	StartTransactionCommand();
+	if (extension_find(&extension))
+	{
+		Catalog catalog = catalog_open(NULL);
+		ListCell *cell;
+
+		foreach(cell, definitions_in_database())
+			pool_ensure_served(definition_relid(lfirst(cell)));
+		catalog_close(&catalog);
+	}
+	CommitTransactionCommand();
+}
+
+static void
+vacuum_queue(void *truncate)
+{
+	Extension extension;
+
+	pgstat_report_activity(STATE_RUNNING, "cod3: vacuuming the queue");
+	StartTransactionCommand();
+	if (extension_find(&extension))
+		queue_vacuum(extension.queue, *(bool *) truncate);
+	CommitTransactionCommand();
+}
+
+static void
+vacuum_if_due(void)
+{
+	bool shrink = GetCurrentTimestamp() >= shrink_at;
+
+	if (!shrink && unvacuumed_bytes < Min(VACUUM_BYTES, (int64) cod3_max_queue_size * 1024 / 4))
+		return;
+	guarded(vacuum_queue, &shrink);
+	unvacuumed_bytes = 0;
+	if (shrink)
+		shrink_at = DT_NOEND;
+}
+
+static void
+serve_and_tidy(void *arg)
+{
+	CHECK_FOR_INTERRUPTS();
+	serve_due_feeds();
+	vacuum_if_due();
+}
+
+static void
+sleep_until_due(void)
+{
+	TimestampTz due = Min(shrink_at, from_now(POLL_MS));
+	TimestampTz now = GetCurrentTimestamp();
+	ListCell *cell;
+
+	foreach(cell, feeds)
+		due = Min(due, next_round_at(lfirst(cell)));
+	if (due <= now)
+		return;
+	pgstat_report_stat(false);
+	pgstat_report_activity(STATE_IDLE, NULL);
+	WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
+			  TimestampDifferenceMilliseconds(now, due), PG_WAIT_EXTENSION);
+}
+
+/* What a database or the server sets for users' sessions must not derail a worker. */
+static void
+override_settings(void)
+{
+	static const char *const settings[][2] = {
+		{"default_transaction_isolation", "read committed"},
+		{"default_transaction_read_only", "off"},
+		{"transaction_timeout", "0"},
+		{"lock_timeout", "100ms"},
+		{"synchronous_commit", "off"}, /* all that it writes can be computed again */
+		{"jit", "off"},
+		{"row_security", "off"},
+		{"bytea_output", "hex"},
+	};
+
+	for (size_t i = 0; i < lengthof(settings); i++)
+		if (GetConfigOption(settings[i][0], true, false) != NULL)
+			SetConfigOption(settings[i][0], settings[i][1], PGC_SUSET, PGC_S_OVERRIDE);
+}
+
+void
+cod3_worker_main(Datum argument)
+{
+	MemoryContext loop_context;
+	Oid database;
+
+	pqsignal(SIGHUP, SignalHandlerForConfigReload);
+	pqsignal(SIGTERM, die);
+	database = pool_enlist(argument);
+	BackgroundWorkerUnblockSignals();
+	if (!OidIsValid(database))
+		return;
+	BackgroundWorkerInitializeConnectionByOid(database, InvalidOid, 0);
+	override_settings();
+
+	loop_context = AllocSetContextCreate(TopMemoryContext, "cod3 worker", ALLOCSET_SMALL_SIZES);
+	MemoryContextSwitchTo(loop_context);
+	guarded(resume_monitors, NULL);
+	for (;;)
+	{
+		ResetLatch(MyLatch);
+		MemoryContextReset(loop_context);
+		guarded(serve_and_tidy, NULL);
+		if (pool_retire_if_idle())
+			return;
+		sleep_until_due();
+	}
+}

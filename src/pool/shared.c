@@ -1,0 +1,132 @@
+/*
+ * shared.c
+ *	  Finds or creates the shared memory area, with or without preloading.
+ */
+#include "compat.h"
+
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "storage/dsm.h"
+#include "storage/shmem.h"
+#include "utils/memutils.h"
+#include "utils/resowner.h"
+
+#ifdef HAVE_NAMED_DSM_SEGMENTS
+#include "storage/dsm_registry.h"
+#endif
+
+#include "pool/shared.h"
+
+/* Backends that loaded another version of the library must not read this layout. */
+#define AREA_NAME "cod3 " COD3_VERSION
+
+Shared *cod3_shared;
+
+static void
+initialize_area(void *area)
+{
+	Shared *shared = memset(area, 0, sizeof(Shared));
+
+	shared->tranche = LWLockNewTrancheId();
+	LWLockInitialize(&shared->lock, shared->tranche);
+	ConditionVariableInit(&shared->round_ended);
+	pg_atomic_init_u64(&shared->clock, 0);
+	pg_atomic_init_u64(&shared->last_summons, 0);
+	pg_atomic_init_u32(&shared->ntables, 0);
+	for (SharedTable *table = shared->tables; table < shared->tables + MAX_MONITORS; table++)
+	{
+		pg_atomic_init_u64(&table->key, 0);
+		pg_atomic_init_u32(&table->trigger, InvalidOid);
+		pg_atomic_init_u32(&table->requested, 0);
+		pg_atomic_init_u64(&table->dirty_since, 0);
+		pg_atomic_init_u64(&table->behind_since, 0);
+	}
+}
+
+#ifdef HAVE_NAMED_DSM_SEGMENTS
+
+static Shared *
+map_area(void)
+{
+	bool found;
+
+	return GetNamedDSMSegment(AREA_NAME, sizeof(Shared), initialize_area, &found);
+}
+
+#else
+
+/* The main segment has some slack, enough for the handle of a dynamic one. */
+static Shared *
+map_area(void)
+{
+	dsm_segment *segment;
+	dsm_handle *handle;
+	bool found;
+
+	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
+	handle = ShmemInitStruct(AREA_NAME, sizeof(dsm_handle), &found);
+	if (!found)
+		*handle = DSM_HANDLE_INVALID;
+	if (*handle == DSM_HANDLE_INVALID)
+	{
+		segment = dsm_create(sizeof(Shared), 0);
+		initialize_area(dsm_segment_address(segment));
+		dsm_pin_segment(segment);
+		*handle = dsm_segment_handle(segment);
+	}
+	else if ((segment = dsm_attach(*handle)) == NULL)
+		elog(ERROR, "could not attach to the shared memory of cod3");
+	dsm_pin_mapping(segment);
+	LWLockRelease(AddinShmemInitLock);
+	return dsm_segment_address(segment);
+}
+
+#endif
+
+/* Does in a subtransaction what a worker does outright, and logs a failure. */
+static void
+try_to_map_area(void)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	ResourceOwner owner = CurrentResourceOwner;
+
+	BeginInternalSubTransaction(NULL);
+	PG_TRY();
+	{
+		cod3_shared = map_area();
+		ReleaseCurrentSubTransaction();
+	}
+	PG_CATCH();
+	{
+		ErrorData *error;
+
+		MemoryContextSwitchTo(caller);
+		error = CopyErrorData();
+		FlushErrorState();
+		RollbackAndReleaseCurrentSubTransaction();
+
+		if (error->sqlerrcode == ERRCODE_QUERY_CANCELED)
+			ReThrowError(error);
+		ereport(
+			LOG, errmsg("could not set up shared memory for cod3: %s", error->message),
+			errhint("Monitors cannot run without it. Add cod3 to \"shared_preload_libraries\"."));
+	}
+	PG_END_TRY();
+	MemoryContextSwitchTo(caller);
+	CurrentResourceOwner = owner;
+}
+
+/* Sets cod3_shared.  Within a transaction, a failure is no error but returns false. */
+bool
+shared_attach(void)
+{
+	if (cod3_shared != NULL)
+		return true;
+	if (IsTransactionState())
+		try_to_map_area();
+	else
+		cod3_shared = map_area();
+	if (cod3_shared != NULL)
+		LWLockRegisterTranche(cod3_shared->tranche, "cod3");
+	return cod3_shared != NULL;
+}

@@ -1,0 +1,129 @@
+/*
+ * shared.h
+ *	  The little that writers, readers and workers share in memory.
+ *
+ * None of it outlives a restart, and none of it needs to: an empty area means that capture is
+ * off and that every monitor must be built.  Unless a field is atomic or says otherwise, the
+ * area's one lock guards it.  Writers to monitored tables use only the atomic fields.
+ */
+#ifndef COD3_SHARED_H
+#define COD3_SHARED_H
+
+#include "access/htup_details.h"
+#include "datatype/timestamp.h"
+#include "port/atomics.h"
+#include "storage/condition_variable.h"
+#include "storage/latch.h"
+#include "storage/lwlock.h"
+#include "utils/uuid.h"
+
+#include "engine/engine.h"
+#include "settings.h"
+
+/* In the whole server.  Monitors beyond this many stay waiting. */
+#define MAX_MONITORS 1024
+
+#define NO_WORKER (-1)
+
+typedef struct SharedWorker
+{
+	Oid database;	   /* InvalidOid in a free slot */
+	uint32 generation; /* tells a late starter that its slot was given away */
+	TimestampTz launched_at;
+	pid_t pid;			   /* 0 until it has started */
+	Latch *volatile latch; /* may be read without the lock: a stale latch is harmless */
+	Oid scanning;		   /* the table on which it is spending a long transaction */
+} SharedWorker;
+
+/* Why a worker cannot bring a table's monitors up to date. */
+typedef enum Obstacle
+{
+	OBSTACLE_NONE,
+	OBSTACLE_LOCK,	  /* it cannot get a lock */
+	OBSTACLE_WRITERS, /* transactions that wrote before capture began are still open */
+	OBSTACLE_BUSY,	  /* it is scanning for another monitor */
+	OBSTACLE_ERROR,	  /* its rounds fail for a reason that is no one monitor's */
+	OBSTACLE_NO_WORKER
+} Obstacle;
+
+/* A monitored table.  All its monitors belong to one worker, and share its captured changes. */
+typedef struct SharedTable
+{
+	pg_atomic_uint64 key; /* database and table; 0 in a free slot */
+	volatile int worker;
+	Obstacle obstacle;
+
+	/*
+	 * Capture is on while "trigger" holds the OID of the table's trigger.  The worker sets it,
+	 * after the two fields below; a writer that must drop a change clears it.
+	 */
+	pg_atomic_uint32 trigger;
+	Oid queue;
+	bits8 needed[BITMAPLEN(MaxHeapAttributeNumber + 1)]; /* columns, by number */
+
+	pg_atomic_uint32 requested;	   /* does someone wait for a round? */
+	pg_atomic_uint64 dirty_since;  /* the first commit since the last round began, or 0 */
+	pg_atomic_uint64 behind_since; /* the first that is read but not yet published, or 0 */
+} SharedTable;
+
+typedef enum MonitorState
+{
+	MONITOR_WAITING,
+	MONITOR_BUILDING,
+	MONITOR_LIVE,
+	MONITOR_FAILED
+} MonitorState;
+
+typedef enum MonitorPhase
+{
+	PHASE_NONE,
+	PHASE_SCANNING,
+	PHASE_SEARCHING
+} MonitorPhase;
+
+typedef struct MonitorStatus
+{
+	int32 revision;
+	MonitorState state;
+	MonitorPhase phase;
+	double progress; /* of the phase */
+	uint64 served;	 /* the published answer covers all commits before this ticket */
+
+	int64 rows;
+	int fields;
+	int64 fds;
+	int64 keys;
+	int64 memory_bytes;
+	int64 changes;
+	int64 rebuilds;
+	uint64 cases[NUM_CASES];
+} MonitorStatus;
+
+typedef struct SharedMonitor
+{
+	Oid database; /* InvalidOid in a free slot */
+	pg_uuid_t id;
+	int worker; /* with NO_WORKER, the slot only remembers the counters */
+	MonitorStatus status;
+} SharedMonitor;
+
+typedef struct Shared
+{
+	LWLock lock;
+	int tranche;
+	ConditionVariable round_ended;
+	pg_atomic_uint64 clock;		   /* hands out tickets */
+	pg_atomic_uint64 last_summons; /* when a writer last asked for a worker */
+	pg_atomic_uint32 ntables;	   /* no slot from here on has been used */
+	int nmonitors;				   /* likewise */
+	SharedWorker workers[MAX_WORKERS];
+	SharedTable tables[MAX_MONITORS];
+	SharedMonitor monitors[MAX_MONITORS];
+} Shared;
+
+/* NULL until shared_attach has succeeded. */
+extern Shared *cod3_shared;
+
+extern bool shared_attach(void);
+
+#endif
