@@ -1,0 +1,166 @@
+# shellcheck shell=bash
+# The test suites: where the tests of each are, and a function run_SUITE that runs some of them.
+
+source "$(dirname "${BASH_SOURCE[0]}")/server.sh"
+source "$root/scripts/lib/tally.sh"
+
+suites=(engine unit regress pgtap isolation cluster)
+declare -A suite_pattern=(
+	[engine]='test/engine'
+	[unit]='test/unit/*'
+	[regress]='sql/*.sql'
+	[pgtap]='test/pgtap/*.sql'
+	[isolation]='test/isolation/specs/*.spec'
+	[cluster]='test/cluster/*.pl'
+)
+
+# Ends a test that hangs, so that the run still reports.
+watchdog=(timeout --foreground "${COD3_TIMEOUT:-300}")
+
+# first_of FILE...: prints the first that exists.
+first_of() {
+	local file
+
+	for file; do
+		[[ ! -e $file ]] || { echo "$file" && return; }
+	done
+	return 1
+}
+
+# pgTAP is plain SQL, and the Perl modules know other versions, so Debian's serve any installation.
+find_pgtap() {
+	first_of {"$("$pg_config" --sharedir)",/usr/share/postgresql/*}/extension/pgtap.control
+}
+
+find_cluster_module() {
+	first_of {"$(pgxs_tests)",/usr/lib/postgresql/*/lib/pgxs/src/test}/perl/PostgreSQL/Test/Cluster.pm
+}
+
+pgxs_tests() { echo "$(dirname "$(dirname "$("$pg_config" --pgxs)")")/test"; }
+
+need_test_tools() {
+	need_build_tools
+	install_missing_packages
+	need libtap-parser-sourcehandler-pgtap-perl have pg_prove
+	need libipc-run-perl perl -MIPC::Run -e 1
+	need wordnet-base test -e /usr/share/wordnet/index.noun
+	if [[ $("$pg_config" --bindir) =~ ^/usr/lib/postgresql/([0-9]+)/ ]]; then
+		need "postgresql-${BASH_REMATCH[1]}-pgtap" \
+			test -e "$("$pg_config" --sharedir)/extension/pgtap.control"
+	elif ! find_pgtap >/dev/null; then
+		choose_debian_major || debian_major=N
+		missing_packages+=("postgresql-$debian_major-pgtap")
+	fi
+	install_missing_packages
+}
+
+ensure_installation() { [[ -v prefix ]] || create_installation; }
+
+ensure_server() {
+	ensure_installation
+	[[ -v server_log ]] || start_server 'max_prepared_transactions = 10'
+}
+
+# The names by which pg_regress knows test files.
+test_names() { basename -a "$@" | sed 's/\.[a-z]*$//' | xargs; }
+
+# c_tests FOLDER LINKED
+c_tests() {
+	mkdir -p build
+	flock build/sanitized.lock \
+		make -s -j "$cores" -f scripts/lib/sanitized.mk "FOLDER=$1" "LINKED=$2" &&
+		prove -v --exec "${watchdog[*]}" "build/sanitized/$1/run"
+}
+
+run_engine() { tally "$1" c_tests "$1" 'src/engine/*.c' || true; }
+
+run_unit() {
+	local folder
+
+	for folder; do
+		tally "$folder" c_tests "$folder" "$(xargs <"$folder/sources")" || true
+	done
+}
+
+# compare_output SUITE COMMAND...: runs a pg_regress, which leaves its files in build/SUITE.
+compare_output() {
+	local output=build/$1
+
+	rm -rf "$output"
+	mkdir -p "$output"
+	tally "$@" && return
+	[[ ! -e $output/regression.diffs ]] || cat "$output/regression.diffs"
+	echo "The actual output is in $output/results."
+}
+
+run_regress() {
+	ensure_server
+	compare_output regress make_extension installcheck "REGRESS=$(test_names "$@")" \
+		EXTRA_REGRESS_OPTS=--outputdir=../regress
+}
+
+run_isolation() {
+	local harness names
+
+	harness=$(pgxs_tests)/isolation/pg_isolation_regress
+	[[ -x $harness ]] || { skip isolation "this server has no isolation tester" && return; }
+	ensure_server
+	read -ra names < <(test_names "$@")
+	compare_output isolation "${watchdog[@]}" "$harness" --bindir= --load-extension=cod3 \
+		--inputdir=test/isolation --outputdir=build/isolation "${names[@]}"
+}
+
+# pgtap_file FILE: runs it in a database of its own.
+pgtap_file() {
+	local database status=0
+
+	database=pgtap_$(test_names "$1")
+	sql -c "CREATE DATABASE \"$database\"" &&
+		sql -d "$database" -c 'CREATE EXTENSION cod3' -c 'CREATE EXTENSION pgtap' &&
+		"${watchdog[@]}" pg_prove -v -d "$database" "$1" || status=1
+	sql -c "DROP DATABASE \"$database\" WITH (FORCE)" && return "$status"
+}
+
+run_pgtap() {
+	local control file
+
+	if ! control=$(find_pgtap) || ! have pg_prove; then
+		skip pgtap "it needs pgTAP and pg_prove"
+		return
+	fi
+	ensure_server
+	cp -sn "${control%.control}"* "$prefix$("$pg_config" --sharedir)/extension" 2>/dev/null || true
+	for file; do
+		tally "$file" pgtap_file "$file" || show "$server_log"
+	done
+}
+
+# These tests start servers themselves, so they run as the server's user, from a copy.
+run_cluster() {
+	local module file folder
+
+	if ! module=$(find_cluster_module) || ! perl -MIPC::Run -e 1 2>/dev/null; then
+		skip cluster "it needs the Perl modules PostgreSQL::Test::Cluster and IPC::Run"
+		return
+	fi
+	ensure_installation
+	mkdir -p "$scratch/test"
+	cp -R test/cluster "$scratch/test"
+	chmod -R a+rX "$scratch/test"
+	for file; do
+		folder=$scratch/$(test_names "$file")
+		make_server_folder "$folder"
+		tally "$file" as_server "$folder" env "TESTDIR=$folder" "TESTDATADIR=$folder/tmp_check" \
+			"TESTLOGDIR=$folder/tmp_check/log" "PG_REGRESS=$(pgxs_tests)/regress/pg_regress" LC_ALL=C \
+			"${watchdog[@]}" prove -v -I "${module%/PostgreSQL/*}" -I "$scratch/test/cluster" \
+			"$scratch/$file" || show "$folder"/tmp_check/log/*
+	done
+}
+
+# A background worker can crash the server between two tests that both pass.
+report_crashes() {
+	if [[ -v server_log ]] && grep -B 10 -A 3 -E 'terminated by signal|PANIC:|TRAP:' "$server_log"; then
+		echo "FAILED   the server crashed"
+		failed=$((failed + 1))
+	fi
+}
