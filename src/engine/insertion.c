@@ -245,17 +245,18 @@ compare_along_edges(Inserter *inserter, PathMatrix *matrix)
 {
 	Edges *edges = &inserter->edges;
 	int words = inserter->positive->words;
+	int count = edges->count;
 	uint32_t *chains[MAX_EDGE_SETS];
 
 	/* Finding all chains before reading any lets their cache misses overlap. */
-	for (int i = 0; i < edges->count; i++)
+	for (int i = 0; i < count; i++)
 	{
 		chains[i] = edge_set_chain(edges, &edges->sets[i], matrix->path);
 		__builtin_prefetch(chains[i]);
 	}
-	spend(edges->graph->runtime, 20 * (Work) edges->count);
+	spend(edges->graph->runtime, 20 * (Work) count);
 
-	for (int i = 0; i < edges->count; i++)
+	for (int i = 0; i < count; i++)
 	{
 		EdgeSet *set = &edges->sets[i];
 
