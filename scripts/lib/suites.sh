@@ -122,7 +122,7 @@ pgtap_file() {
 }
 
 run_pgtap() {
-	local control file
+	local control file logged
 
 	if ! control=$(find_pgtap) || ! have pg_prove; then
 		skip pgtap "it needs pgTAP and pg_prove"
@@ -131,7 +131,8 @@ run_pgtap() {
 	ensure_server
 	cp -sn "${control%.control}"* "$prefix$("$pg_config" --sharedir)/extension" 2>/dev/null || true
 	for file; do
-		tally "$file" pgtap_file "$file" || show "$server_log"
+		logged=$(wc -l <"$server_log")
+		tally "$file" pgtap_file "$file" || sed "1,${logged}d" "$server_log" | tail -n 60
 	done
 }
 
