@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# What the benchmarks share: a throwaway server, loading CSV files, and measuring.
+
+source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib/server.sh"
+
+start_bench() {
+	need time test -x /usr/bin/time
+	need xz-utils have xz
+	serve_cod3
+	sql -f "$root/test/bench/measure.sql"
+}
+
+# plain_csv FILE: prints the path of its uncompressed content, which lasts until the next call.
+plain_csv() {
+	xz -dcf "$1" >"$scratch/data.csv"
+	echo "$scratch/data.csv"
+}
+
+# load_csv TABLE FILE: makes a text column for each name in the header.  An empty value is NULL.
+load_csv() {
+	local commas names
+
+	commas=$(sed 's/"[^"]*"//g; s/[^,]//g; q' "$2")
+	names=$(seq -s , -f 'c%g' $((${#commas} + 1)))
+	sql -c 'SET client_min_messages = warning' -c "DROP TABLE IF EXISTS $1" \
+		-c "CREATE UNLOGGED TABLE $1 (${names//,/ text,} text)" \
+		-c "COPY $1 FROM STDIN (FORMAT csv, HEADER, FORCE_NULL ($names))" -c "VACUUM $1" <"$2"
+}
+
+# measure_query QUERY: prints "RESULT SECONDS MEGABYTES".  Each query gets a new server process,
+# so that the peak is its own.
+measure_query() { sql -F ' ' -v "query=$1" <<<"SELECT * FROM measure(:'query')"; }
+
+# measure_command COMMAND: prints "SECONDS MEGABYTES" of a shell command, whose output is dropped.
+measure_command() {
+	if /usr/bin/time -f '%e %M' -o "$scratch/time" bash -c "$1" &>/dev/null </dev/null; then
+		awk '{ printf "%.2f %.0f\n", $1, $2 / 1024 }' "$scratch/time"
+	else
+		echo failed -
+	fi
+}
+
+# print_row NAME VALUE...
+print_row() {
+	printf '%-24s' "$1"
+	printf ' %12s' "${@:2}"
+	echo
+}
