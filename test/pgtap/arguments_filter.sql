@@ -39,7 +39,7 @@ RESET standard_conforming_strings;
 SELECT refuses(format('SELECT cod3_discover(''t'', filter => %L)', filter), code, 'refused: ' || filter)
 FROM (VALUES
     ('', '22023'), ('a = 1, b = 1', '22023'), ('a = 1 AS x', '22023'), ('a = 1 FROM t', '22023'),
-    ('true ORDER BY a', '22023'), ('true LIMIT 1', '22023'), ('DISTINCT true', '22023'),
+    ('true ORDER BY a', '22023'), ('true LIMIT 1', '22023'), ('DISTINCT true', '22023'), ('*', '22023'),
     ('a =', '42601'), ('true; DROP TABLE t', '42601'), ('true) OR (true', '42601'),
     ('true UNION SELECT true', '42601'),
     ('a', '42804'), ('nothing = 1', '42703'), ('other.a = 1', '42P01'), ('a = $1', '42P02'),
