@@ -6,7 +6,7 @@ CREATE TABLE readings AS
 SELECT timestamptz '2025-01-06 00:00+00' + minute * interval '1 minute' AS taken_at,
        sensor,
        (ARRAY['lab', 'office', 'cellar', 'roof'])[sensor % 4 + 1] AS room,
-       (ARRAY['celsius', 'percent', 'lux'])[sensor % 3 + 1] AS unit,
+       (ARRAY['celsius', 'percent'])[(sensor - 1) / 6 + 1] AS unit,
        round((20 + 5 * sin(minute / 229.0) + random())::numeric, 1) AS value
 FROM generate_series(0, 7 * 24 * 60 - 1) AS minute, generate_series(1, 12) AS sensor;
 
@@ -16,7 +16,7 @@ SELECT * FROM cod3_fds('readings');
 SELECT * FROM cod3_keys('readings');
 
 -- Sensor 4 is in the lab, but one reading says the roof.  {sensor} -> room no longer holds.
-INSERT INTO readings VALUES ('2025-01-13 00:00+00', 4, 'roof', 'percent', 21.5);
+INSERT INTO readings VALUES ('2025-01-13 00:00+00', 4, 'roof', 'celsius', 21.5);
 SELECT * FROM cod3_fds('readings');
 
 -- Correct the row, and it holds again.
