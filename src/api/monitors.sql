@@ -25,6 +25,7 @@ COMMENT ON FUNCTION cod3_detach IS 'removes a monitor';
 CREATE FUNCTION cod3_capture()
 RETURNS trigger
 AS 'MODULE_PATHNAME' LANGUAGE c;
+GRANT EXECUTE ON FUNCTION cod3_capture TO PUBLIC;
 COMMENT ON FUNCTION cod3_capture IS 'the trigger that cod3_attach puts on a table';
 
 CREATE FUNCTION cod3.follow_ddl()

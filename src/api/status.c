@@ -4,6 +4,7 @@
  */
 #include "compat.h"
 
+#include "catalog/pg_class.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"

@@ -8,6 +8,7 @@ RETURNS TABLE (
 	last_error text, keys bigint, phase text, progress float8, published_at timestamptz,
 	case1 bigint, case2 bigint, case3 bigint, case4 bigint, settings jsonb)
 AS 'MODULE_PATHNAME', 'cod3_monitors' LANGUAGE c VOLATILE ROWS 10;
+GRANT EXECUTE ON FUNCTION cod3.monitors TO PUBLIC;
 COMMENT ON FUNCTION cod3.monitors IS 'the rows of cod3_monitors';
 
 CREATE VIEW cod3_monitors AS SELECT * FROM cod3.monitors();

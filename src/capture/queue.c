@@ -207,17 +207,19 @@ static void
 list_row(void *arg, Relation rel, HeapTuple row)
 {
 	QueueReceipt *receipt = arg;
+	Size size = toast_raw_datum_size(row_changes(rel, row));
 
 	appendBinaryStringInfo(&receipt->rows, (const char *) &row->t_self, sizeof(ItemPointerData));
-	receipt->bytes += (int64) toast_raw_datum_size(row_changes(rel, row));
+	receipt->bytes += (int64) size;
+	receipt->incomplete |= size == VARHDRSZ;
 }
 
 /* Notes the rows that queue_read would read. */
 void
 queue_list(Oid queue, Oid relid, QueueReceipt *receipt)
 {
+	*receipt = (QueueReceipt){0};
 	initStringInfo(&receipt->rows);
-	receipt->bytes = 0;
 	visit_rows(queue, relid, AccessShareLock, list_row, receipt);
 }
 

@@ -4,7 +4,8 @@
  *
  * A queue row holds a chunk of records from one transaction.  Since it is written by that
  * transaction, it becomes visible with the changes that it describes, or never: a snapshot sees
- * exactly the queue rows of the changes that it sees.  Their order tells nothing.
+ * exactly the queue rows of the changes that it sees.  Their order tells nothing.  An empty
+ * chunk says that its transaction made changes which are not in the queue.
  */
 #ifndef COD3_QUEUE_H
 #define COD3_QUEUE_H
@@ -24,6 +25,7 @@ typedef struct QueueReceipt
 {
 	StringInfoData rows; /* ItemPointers, ascending */
 	int64 bytes;
+	bool incomplete; /* was one of them empty? */
 } QueueReceipt;
 
 extern Size queue_record_size(const HeapTupleData *tuple);

@@ -19,12 +19,14 @@
 #include "access/xact.h"
 #include "catalog/pg_trigger.h"
 #include "commands/trigger.h"
+#include "miscadmin.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
 #include "capture/queue.h"
+#include "extension.h"
 #include "pool/pool.h"
 
 SQL_FUNCTION(cod3_capture);
@@ -244,6 +246,7 @@ static const Target *
 target_of(FmgrInfo *function, const TriggerData *data)
 {
 	Target *target = function->fn_extra;
+	Extension extension;
 
 	if (target != NULL)
 		return target;
@@ -255,6 +258,11 @@ target_of(FmgrInfo *function, const TriggerData *data)
 	{
 		target->shared = pool_find_table(target->relid);
 		pool_note_write(target->relid);
+	}
+	else if (IsUnderPostmaster && extension_find(&extension))
+	{
+		/* Others may have the shared memory that this backend lacks, and be counting on it. */
+		queue_write(extension.queue, target->relid, &(StringInfoData){.data = ""});
 	}
 	function->fn_extra = target;
 	return target;

@@ -194,7 +194,7 @@ follow_chain(const ValidationGraph *graph, const EdgeSet *set, uint32_t **link, 
 {
 	size_t count = 0;
 
-	while (count<limit &&* * link> graph->oldest)
+	while (**link > graph->oldest && count < limit)
 	{
 		PathId path = **link - 1;
 

@@ -1,22 +1,13 @@
 /*
  * catalog.c
- *	  Finds the extension, and runs queries on its private tables.
+ *	  Runs queries on the extension's private tables.
  */
 #include "compat.h"
 
-#include "access/genam.h"
-#include "access/table.h"
-#include "catalog/dependency.h"
-#include "catalog/namespace.h"
-#include "catalog/pg_extension.h"
-#include "catalog/pg_proc.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
-#include "utils/fmgroids.h"
-#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
-#include "utils/syscache.h"
 
 #include "monitor/catalog.h"
 
@@ -27,71 +18,6 @@ typedef struct KeptPlan
 	const char *sql; /* the address is the hash key */
 	SPIPlanPtr plan;
 } KeptPlan;
-
-/* Returns the installed version, or NULL if the extension is not installed. */
-static char *
-look_up_extension(Extension *extension)
-{
-	Relation catalog = table_open(ExtensionRelationId, AccessShareLock);
-	char *version = NULL;
-	ScanKeyData key;
-	SysScanDesc scan;
-	HeapTuple row;
-
-	ScanKeyInit(&key, Anum_pg_extension_extname, BTEqualStrategyNumber, F_NAMEEQ,
-				CStringGetDatum("cod3"));
-	scan = systable_beginscan(catalog, ExtensionNameIndexId, true, NULL, 1, &key);
-	if ((row = systable_getnext(scan)) != NULL)
-	{
-		Form_pg_extension form = (Form_pg_extension) GETSTRUCT(row);
-		bool is_null;
-
-		extension->oid = form->oid;
-		extension->owner = form->extowner;
-		extension->queue = get_relname_relid("queue", get_namespace_oid("cod3", true));
-		extension->capture_function = GetSysCacheOid3(
-			PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("cod3_capture"),
-			PointerGetDatum(buildoidvector(NULL, 0)), ObjectIdGetDatum(form->extnamespace));
-		version = TextDatumGetCString(
-			heap_getattr(row, Anum_pg_extension_extversion, RelationGetDescr(catalog), &is_null));
-	}
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
-	return version;
-}
-
-/* False unless the extension is installed, in this library's version. */
-bool
-extension_find(Extension *extension)
-{
-	const char *version = look_up_extension(extension);
-
-	return version != NULL && strcmp(version, COD3_VERSION) == 0 && OidIsValid(extension->queue);
-}
-
-Extension
-extension_require(void)
-{
-	Extension extension;
-	const char *version = look_up_extension(&extension);
-
-	if (version == NULL || !OidIsValid(extension.queue))
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("extension \"cod3\" is not installed"),
-				errhint("Run CREATE EXTENSION cod3."));
-	if (strcmp(version, COD3_VERSION) != 0)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("extension \"cod3\" has version %s, but its library has version %s", version,
-					   COD3_VERSION),
-				errhint("Run ALTER EXTENSION cod3 UPDATE, in a new session."));
-	return extension;
-}
-
-bool
-extension_has_table(Oid relid)
-{
-	return getExtensionOfObject(RelationRelationId, relid) == extension_require().oid;
-}
 
 /*
  * Begins a series of queries, run as the extension's owner.  They share "snapshot", or with NULL

@@ -1,25 +1,14 @@
 /*
  * catalog.h
- *	  Finds the extension, and runs queries on its private tables.
+ *	  Runs queries on the extension's private tables.
  */
 #ifndef COD3_CATALOG_H
 #define COD3_CATALOG_H
 
 #include "executor/spi.h"
 
+#include "extension.h"
 #include "monitor/identity.h"
-
-typedef struct Extension
-{
-	Oid oid;
-	Oid owner;
-	Oid capture_function;
-	Oid queue;
-} Extension;
-
-extern bool extension_find(Extension *extension);
-extern Extension extension_require(void);
-extern bool extension_has_table(Oid relid);
 
 typedef struct Catalog
 {

@@ -172,7 +172,7 @@ secure_capture(Feed *feed, const Layout *layout, Oid queue)
 {
 	bool unchanged = layout_is_unchanged(feed, layout, queue);
 	bool sound = layout->fault == LAYOUT_SOUND;
-	bool lost = sound && !capture_is_on(feed->shared, layout);
+	bool lost = sound && (feed->receipt.incomplete || !capture_is_on(feed->shared, layout));
 	MemoryContext caller;
 	Bitmapset *attnums;
 

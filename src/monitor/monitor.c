@@ -114,26 +114,26 @@ monitor_report(Monitor *monitor)
 }
 
 /*
- * Runs a step and returns its error, or NULL.  Within a transaction, the step gets a
- * subtransaction and runs as the table's owner.
+ * Runs a step and returns its error, or NULL.  With a layout there is a transaction, and the
+ * step gets a subtransaction and runs as the table's owner.
  */
 static ErrorData *
-attempt(Monitor *monitor, Step step)
+attempt(Monitor *monitor, const Layout *layout, Step step)
 {
 	MemoryContext caller = CurrentMemoryContext;
 	ResourceOwner owner = CurrentResourceOwner;
-	bool in_transaction = IsTransactionState();
 	ErrorData *volatile error = NULL;
 
+	monitor->layout = layout;
 	monitor->look_up_at = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), LOOK_UP_MS);
 	monitor->recheck_at = TimestampTzPlusMilliseconds(monitor->look_up_at, RECHECK_MS);
-	if (in_transaction)
+	if (layout != NULL)
 		BeginInternalSubTransaction(NULL);
 	PG_TRY();
 	{
-		if (in_transaction)
+		if (layout != NULL)
 		{
-			Identity identity = identity_assume(monitor->layout->owner);
+			Identity identity = identity_assume(layout->owner);
 
 			step(monitor);
 			identity_restore(&identity);
@@ -147,7 +147,7 @@ attempt(Monitor *monitor, Step step)
 		MemoryContextSwitchTo(monitor->context);
 		error = CopyErrorData();
 		FlushErrorState();
-		if (in_transaction)
+		if (layout != NULL)
 			RollbackAndReleaseCurrentSubTransaction();
 	}
 	PG_END_TRY();
@@ -224,10 +224,9 @@ prepare_step(Monitor *monitor)
 void
 monitor_prepare(Monitor *monitor, const Layout *layout)
 {
-	ErrorData *error;
+	ErrorData *error = attempt(monitor, layout, prepare_step);
 
-	monitor->layout = layout;
-	if ((error = attempt(monitor, prepare_step)) != NULL)
+	if (error != NULL)
 		fail(monitor, error);
 }
 
@@ -252,10 +251,9 @@ build_step(Monitor *monitor)
 bool
 monitor_build(Monitor *monitor, const Layout *layout)
 {
-	ErrorData *error;
+	ErrorData *error = attempt(monitor, layout, build_step);
 
-	monitor->layout = layout;
-	if ((error = attempt(monitor, build_step)) != NULL)
+	if (error != NULL)
 		fail(monitor, error);
 	return monitor->discovery != NULL || monitor->error != NULL;
 }
@@ -278,10 +276,9 @@ apply_step(Monitor *monitor)
 void
 monitor_apply(Monitor *monitor, const Layout *layout)
 {
-	ErrorData *error;
+	ErrorData *error = attempt(monitor, layout, apply_step);
 
-	monitor->layout = layout;
-	if ((error = attempt(monitor, apply_step)) == NULL)
+	if (error == NULL)
 		return;
 	ereport(LOG,
 			errmsg("cod3 monitor \"%s\" of table \"%s\" must rebuild: %s",
@@ -309,10 +306,9 @@ settle_step(Monitor *monitor)
 void
 monitor_settle(Monitor *monitor)
 {
-	ErrorData *error;
+	ErrorData *error = attempt(monitor, NULL, settle_step);
 
-	monitor->layout = NULL;
-	if ((error = attempt(monitor, settle_step)) != NULL)
+	if (error != NULL)
 		fail(monitor, error);
 	monitor->status.phase = PHASE_NONE;
 }

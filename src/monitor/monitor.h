@@ -18,7 +18,7 @@
 typedef struct Monitor
 {
 	MemoryContext context;
-	const Layout *layout; /* valid only while a round reads */
+	const Layout *layout; /* that of the step under way; NULL outside a transaction */
 	Definition *definition;
 	SharedMonitor *shared;
 	MonitorStatus status;

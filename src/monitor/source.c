@@ -122,6 +122,7 @@ source_discover(Source *source, const DiscoveryOptions *options)
 
 	source_scan(source, discovery_sink(discovery));
 	discovery_close_batch(discovery);
+	encoder_mention_absent_paths(discovery->encoder);
 	discovery_settle(discovery);
 	return discovery_answer(discovery);
 }

@@ -260,10 +260,9 @@ worker_poll(void *arg)
 	if (now < monitor->look_up_at)
 		return;
 	monitor_report(monitor);
-	if (IsTransactionState())
+	if (monitor->layout != NULL)
 	{
-		if (monitor->layout != NULL)
-			pool_set_scanning(monitor->layout->relid);
+		pool_set_scanning(monitor->layout->relid);
 		if (monitor->status.phase == PHASE_SCANNING && is_in_the_way(monitor->layout->members))
 			give_up();
 	}

@@ -87,6 +87,7 @@ map_area(void)
 static void
 try_to_map_area(void)
 {
+	static bool logged = false;
 	MemoryContext caller = CurrentMemoryContext;
 	ResourceOwner owner = CurrentResourceOwner;
 
@@ -108,8 +109,10 @@ try_to_map_area(void)
 		if (error->sqlerrcode == ERRCODE_QUERY_CANCELED)
 			ReThrowError(error);
 		ereport(
-			LOG, errmsg("could not set up shared memory for cod3: %s", error->message),
+			logged ? DEBUG1 : LOG,
+			errmsg("could not set up shared memory for cod3: %s", error->message),
 			errhint("Monitors cannot run without it. Add cod3 to \"shared_preload_libraries\"."));
+		logged = true;
 	}
 	PG_END_TRY();
 	MemoryContextSwitchTo(caller);

@@ -59,7 +59,7 @@ typedef struct SharedTable
 	 */
 	pg_atomic_uint32 trigger;
 	Oid queue;
-	bits8 needed[BITMAPLEN(MaxHeapAttributeNumber + 1)]; /* columns, by number */
+	bits8 needed[MaxHeapAttributeNumber / BITS_PER_BYTE + 1]; /* columns, by number */
 
 	pg_atomic_uint32 requested;	   /* does someone wait for a round? */
 	pg_atomic_uint64 dirty_since;  /* the first commit since the last round began, or 0 */

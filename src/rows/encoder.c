@@ -302,3 +302,32 @@ encoder_forget_stale_paths(Encoder *encoder)
 			replant_tree(column);
 	}
 }
+
+static bool
+has_field_below(const Encoder *encoder, int index, const List *steps)
+{
+	for (int number = 0; number < encoder->nfields; number++)
+		if (encoder->fields[number].column == index &&
+			path_begins_with(
+				path_tree_steps(encoder->columns[index].tree, encoder->fields[number].path), steps))
+			return true;
+	return false;
+}
+
+/* A path that was asked for and gave no field may well be mistyped. */
+void
+encoder_mention_absent_paths(const Encoder *encoder)
+{
+	for (int i = 0; i < encoder->scope->ncolumns; i++)
+	{
+		const ScopeColumn *column = &encoder->scope->columns[i];
+		ListCell *cell;
+
+		foreach(cell, column->kept)
+			if (lfirst(cell) != NIL && !has_field_below(encoder, i, lfirst(cell)))
+				ereport(NOTICE,
+						errmsg("path %s is left out, because too few rows have a value there",
+							   field_name_format(&(FieldName){column->name, lfirst(cell)})),
+						errhint("cod3_schema() lists the paths of a column."));
+	}
+}

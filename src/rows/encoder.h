@@ -42,5 +42,6 @@ extern const Code *encoder_encode(Encoder *encoder, const Datum *values, const b
 								  int64 copies);
 extern int *encoder_arrange(Encoder *encoder);
 extern void encoder_forget_stale_paths(Encoder *encoder);
+extern void encoder_mention_absent_paths(const Encoder *encoder);
 
 #endif

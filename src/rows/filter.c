@@ -59,6 +59,13 @@ pin_expression_settings(void)
 	return level;
 }
 
+/* A select list may have one, but the parser of expressions takes for granted that it is none. */
+static bool
+is_lone_star(const Node *node)
+{
+	return IsA(node, ColumnRef) && IsA(linitial(((const ColumnRef *) node)->fields), A_Star);
+}
+
 /* The grammar reads an expression as a SELECT without the keyword; nothing else may be there. */
 static Node *
 parse_lone_expression(const char *text)
@@ -69,7 +76,8 @@ parse_lone_expression(const char *text)
 
 	bare->targetList = select->targetList;
 	if (list_length(select->targetList) != 1 || !equal(select, bare) ||
-		linitial_node(ResTarget, select->targetList)->name != NULL)
+		linitial_node(ResTarget, select->targetList)->name != NULL ||
+		is_lone_star(linitial_node(ResTarget, select->targetList)->val))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("filter is not a single expression"));
 	return linitial_node(ResTarget, select->targetList)->val;

@@ -156,18 +156,17 @@ paths_by_attribute(Relation rel, const List *names, bool missing_ok)
 	return paths;
 }
 
-/* Does the shorter of two paths begin the longer? */
-static bool
-paths_overlap(const List *a, const List *b)
+bool
+path_begins_with(const List *steps, const List *prefix)
 {
 	ListCell *left;
 	ListCell *right;
 
-	forboth(left, a, right, b)
+	forboth(left, steps, right, prefix)
 		if (lfirst(left) == NULL || lfirst(right) == NULL ||
 			strcmp(lfirst(left), lfirst(right)) != 0)
 			return false;
-	return true;
+	return list_length(prefix) <= list_length(steps);
 }
 
 PathVerdict
@@ -177,15 +176,14 @@ scope_judge_path(const ScopeColumn *column, const List *steps)
 	ListCell *cell;
 
 	foreach(cell, column->dropped)
-		if (paths_overlap(lfirst(cell), steps) && list_length(lfirst(cell)) <= list_length(steps))
+		if (path_begins_with(steps, lfirst(cell)))
 			return PATH_DROPPED;
 	foreach(cell, column->kept)
 	{
-		if (!paths_overlap(lfirst(cell), steps))
-			continue;
-		if (list_length(lfirst(cell)) <= list_length(steps))
+		if (path_begins_with(steps, lfirst(cell)))
 			return PATH_KEPT;
-		verdict = PATH_PASSED;
+		if (path_begins_with(lfirst(cell), steps))
+			verdict = PATH_PASSED;
 	}
 	return verdict;
 }

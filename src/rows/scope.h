@@ -60,6 +60,7 @@ extern void report_missing_relation(Oid relid) __attribute__((noreturn));
 extern Relation scope_open_relation(Oid relid);
 extern bool scope_resolve_name(Relation rel, const char *text, bool missing_ok, FieldName *name);
 extern Scope *scope_create(Relation rel, const ScopeOptions *options);
+extern bool path_begins_with(const List *steps, const List *prefix);
 extern PathVerdict scope_judge_path(const ScopeColumn *column, const List *steps);
 extern List *scope_expressions(const Scope *scope, Relation rel);
 extern Bitmapset *scope_attnums(const Scope *scope);

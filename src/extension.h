@@ -1,0 +1,21 @@
+/*
+ * extension.h
+ *	  Finds the extension in the current database, and the objects of it that C code needs.
+ */
+#ifndef COD3_EXTENSION_H
+#define COD3_EXTENSION_H
+
+typedef struct Extension
+{
+	Oid oid;
+	Oid schema;
+	Oid owner;
+	Oid capture_function;
+	Oid queue;
+} Extension;
+
+extern bool extension_find(Extension *extension);
+extern Extension extension_require(void);
+extern bool extension_has_table(Oid relid);
+
+#endif
