@@ -38,16 +38,19 @@
 
 #if PG_VERSION_NUM >= 170000
 #define HAVE_NAMED_DSM_SEGMENTS
+#define lock_instance_holder(lock) ((lock)->vxid)
 #define lock_held_by_me(tag, mode) LockHeldByMe(tag, mode, false)
 #else
+#define lock_instance_holder(lock) ((VirtualTransactionId){(lock)->backend, (lock)->lxid})
 #define lock_held_by_me(tag, mode) LockHeldByMe(tag, mode)
 #endif
 
-/* Virtual generated columns came in 18. */
 #if PG_VERSION_NUM >= 180000
 #define expand_virtual_columns(node, rel) expand_generated_columns_in_expr(node, rel, 1)
+#define form_minimal_tuple(desc, values, nulls) heap_form_minimal_tuple(desc, values, nulls, 0)
 #else
 #define expand_virtual_columns(node, rel) (node)
+#define form_minimal_tuple(desc, values, nulls) heap_form_minimal_tuple(desc, values, nulls)
 #endif
 
 #endif

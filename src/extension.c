@@ -11,6 +11,7 @@
 #include "catalog/namespace.h"
 #include "catalog/pg_extension.h"
 #include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -18,6 +19,13 @@
 #include "utils/syscache.h"
 
 #include "extension.h"
+
+static Oid
+find_function(Oid schema, const char *name, const Oid *types, int count)
+{
+	return GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
+						   PointerGetDatum(buildoidvector(types, count)), ObjectIdGetDatum(schema));
+}
 
 /* Returns the installed version, or NULL if the extension is not installed. */
 static char *
@@ -41,9 +49,7 @@ look_up_extension(Extension *extension)
 		extension->schema = form->extnamespace;
 		extension->owner = form->extowner;
 		extension->queue = get_relname_relid("queue", get_namespace_oid("cod3", true));
-		extension->capture_function = GetSysCacheOid3(
-			PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("cod3_capture"),
-			PointerGetDatum(buildoidvector(NULL, 0)), ObjectIdGetDatum(form->extnamespace));
+		extension->capture_function = find_function(form->extnamespace, "cod3_capture", NULL, 0);
 		version = TextDatumGetCString(
 			heap_getattr(row, Anum_pg_extension_extversion, RelationGetDescr(catalog), &is_null));
 	}
@@ -83,4 +89,11 @@ bool
 extension_has_table(Oid relid)
 {
 	return getExtensionOfObject(RelationRelationId, relid) == extension_require().oid;
+}
+
+/* One of the extension's functions that take a jsonb. */
+Oid
+extension_jsonb_function(const char *name)
+{
+	return find_function(extension_require().schema, name, &(Oid){JSONBOID}, 1);
 }

@@ -17,5 +17,6 @@ typedef struct Extension
 extern bool extension_find(Extension *extension);
 extern Extension extension_require(void);
 extern bool extension_has_table(Oid relid);
+extern Oid extension_jsonb_function(const char *name);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include <limits.h>
 
+#include "datatype/timestamp.h"
 #include "fmgr.h"
 #include "utils/guc.h"
 
@@ -21,6 +22,8 @@ int cod3_max_fallback_rows;
 int cod3_monitor_max_memory;
 int cod3_monitor_max_results;
 int cod3_max_queue_size;
+int cod3_history_max_size;
+int cod3_history_retention;
 int cod3_max_workers;
 int cod3_max_database_workers;
 
@@ -50,6 +53,10 @@ static const IntSetting int_settings[] = {
 	 &cod3_monitor_max_results, 5000000, 1, INT_MAX, PGC_SIGHUP, 0},
 	{"cod3.max_queue_size", "Sets the maximum disk space of a database's queue of changes.",
 	 &cod3_max_queue_size, KB_PER_GB, 64, MAX_KILOBYTES, PGC_SIGHUP, GUC_UNIT_KB},
+	{"cod3.history_max_size", "Sets the maximum size of one monitor's history.",
+	 &cod3_history_max_size, 64 * 1024, 8, 128 * 1024, PGC_SIGHUP, GUC_UNIT_KB},
+	{"cod3.history_retention", "Sets how long monitors keep their history.",
+	 &cod3_history_retention, 30 * SECS_PER_DAY, 1, INT_MAX, PGC_SIGHUP, GUC_UNIT_S},
 	{"cod3.max_workers", "Sets the maximum number of cod3 workers in the server.",
 	 &cod3_max_workers, 4, 0, MAX_WORKERS, PGC_SIGHUP, 0},
 	{"cod3.max_database_workers", "Sets the maximum number of cod3 workers in one database.",

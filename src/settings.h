@@ -15,6 +15,8 @@ extern int cod3_max_fallback_rows;
 extern int cod3_monitor_max_memory;
 extern int cod3_monitor_max_results;
 extern int cod3_max_queue_size;
+extern int cod3_history_max_size;
+extern int cod3_history_retention; /* in seconds */
 extern int cod3_max_workers;
 extern int cod3_max_database_workers;
 

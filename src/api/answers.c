@@ -4,10 +4,14 @@
  */
 #include "compat.h"
 
+#include "utils/timestamp.h"
+
 #include "api/arguments.h"
 #include "api/results.h"
 #include "monitor/catalog.h"
+#include "monitor/past.h"
 #include "monitor/reading.h"
+#include "monitor/timeline.h"
 #include "monitor/verify.h"
 
 SQL_FUNCTION(cod3_fds);
@@ -19,7 +23,8 @@ enum
 {
 	ARG_REL,
 	ARG_MONITOR,
-	ARG_WAIT
+	ARG_WAIT,
+	ARG_AS_OF
 };
 
 static Question
@@ -33,6 +38,22 @@ question_from(FunctionCallInfo fcinfo, bool keys)
 	};
 }
 
+/* The dependencies that were published at a time.  They last until the caller closes *source. */
+static Answer *
+past_answer(const Question *question, TimestampTz time, Source **source)
+{
+	Past past = past_open(&(PastRequest){question->relid, question->monitor, question->wait, time,
+										 .needs_fds = true, .needs_answer = true});
+
+	past_require_time(&past, time);
+	if (time > Max(GetCurrentTimestamp(), past.history->published->published_at))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("argument \"as_of\" is in the future"),
+				errhint("Leave it out for the present answer."));
+	*source = past.source;
+	return timeline_answer_at(past.source->budget, past.history, past.present, time);
+}
+
 Datum
 cod3_fds(PG_FUNCTION_ARGS)
 {
@@ -40,7 +61,10 @@ cod3_fds(PG_FUNCTION_ARGS)
 	Question question = question_from(fcinfo, false);
 	Source *source;
 
-	results_dependencies(results, reading_answer(&question, &source));
+	results_dependencies(results,
+						 PG_ARGISNULL(ARG_AS_OF)
+							 ? reading_answer(&question, &source)
+							 : past_answer(&question, PG_GETARG_TIMESTAMPTZ(ARG_AS_OF), &source));
 	source_close(source);
 	return (Datum) 0;
 }

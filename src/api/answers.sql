@@ -1,7 +1,8 @@
 
 -- A monitor's answers.  On a relation without one, the first two compute from scratch.
 
-CREATE FUNCTION cod3_fds(rel regclass, monitor text = NULL, wait bool = true)
+CREATE FUNCTION cod3_fds(
+	rel regclass, monitor text = NULL, wait bool = true, as_of timestamptz = NULL)
 RETURNS TABLE (lhs text[], rhs text)
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_fds IS 'all minimal functional dependencies of a relation or monitor';

@@ -7,12 +7,12 @@
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "funcapi.h"
-#include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
 #include "api/arguments.h"
+#include "rows/names.h"
 
 /* The name that the SQL function declares, so that messages cannot drift from it. */
 const char *
@@ -50,6 +50,13 @@ text_argument(FunctionCallInfo fcinfo, int position, char *if_null)
 	return PG_ARGISNULL(position) ? if_null : text_to_cstring(PG_GETARG_TEXT_PP(position));
 }
 
+char *
+required_text_argument(FunctionCallInfo fcinfo, int position)
+{
+	require_argument(fcinfo, position);
+	return text_argument(fcinfo, position, NULL);
+}
+
 /* The name of something about to be created.  With no default, it is required. */
 char *
 new_name_argument(FunctionCallInfo fcinfo, int position, char *if_null)
@@ -75,23 +82,12 @@ bool_argument(FunctionCallInfo fcinfo, int position, bool if_null)
 List *
 names_argument(FunctionCallInfo fcinfo, int position)
 {
-	List *names = NIL;
-	Datum *elements;
-	bool *nulls;
-	int count;
+	List *names = PG_ARGISNULL(position) ? NIL : array_names(PG_GETARG_DATUM(position));
 
-	if (PG_ARGISNULL(position))
-		return NIL;
-	deconstruct_array(PG_GETARG_ARRAYTYPE_P(position), TEXTOID, -1, false, TYPALIGN_INT, &elements,
-					  &nulls, &count);
-	for (int i = 0; i < count; i++)
-	{
-		if (nulls[i])
-			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-					errmsg("argument \"%s\" cannot contain nulls", argument_name(fcinfo, position)),
-					errhint("For a name that is spelled null, write '{\"null\"}'."));
-		names = lappend(names, TextDatumGetCString(elements[i]));
-	}
+	if (list_member_ptr(names, NULL))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("argument \"%s\" cannot contain nulls", argument_name(fcinfo, position)),
+				errhint("For a name that is spelled null, write '{\"null\"}'."));
 	return names;
 }
 

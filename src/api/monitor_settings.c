@@ -4,6 +4,8 @@
  */
 #include "compat.h"
 
+#include "utils/timestamp.h"
+
 #include "api/arguments.h"
 #include "api/monitor_settings.h"
 #include "rows/filter.h"
@@ -17,6 +19,11 @@ typedef enum Setting
 	SETTING_NULLS,
 	SETTING_FILTER,
 	SETTING_CAPTURE,
+	SETTING_WINDOW_BY,
+	SETTING_WINDOW_SIZE,
+	SETTING_WINDOW_ROWS,
+	SETTING_WINDOW_END,
+	SETTING_FDS,
 	NUM_SETTINGS
 } Setting;
 
@@ -39,6 +46,21 @@ reset_setting(Setting setting, Definition *definition)
 			break;
 		case SETTING_FILTER:
 			definition->filter = NULL;
+			break;
+		case SETTING_WINDOW_BY:
+			definition->window = (WindowOptions){0};
+			break;
+		case SETTING_WINDOW_SIZE:
+			definition->window.has_size = false;
+			break;
+		case SETTING_WINDOW_ROWS:
+			definition->window.rows = 0;
+			break;
+		case SETTING_WINDOW_END:
+			definition->window.latest = false;
+			break;
+		case SETTING_FDS:
+			definition->fds = true;
 			break;
 		default:
 			break;
@@ -104,6 +126,7 @@ read_setting(FunctionCallInfo fcinfo, int first, Setting setting, Relation rel,
 			 Definition *definition)
 {
 	static const char *const captures[] = {"trigger", NULL};
+	static const char *const ends[] = {"now", "latest", NULL};
 	int position = first + (int) setting;
 
 	switch (setting)
@@ -126,16 +149,40 @@ read_setting(FunctionCallInfo fcinfo, int first, Setting setting, Relation rel,
 		case SETTING_CAPTURE:
 			choice_argument(fcinfo, position, captures, 0);
 			break;
+		case SETTING_WINDOW_BY:
+			definition->window.by =
+				linitial(standard_names(rel, list_make1(text_argument(fcinfo, position, NULL))));
+			break;
+		case SETTING_WINDOW_SIZE:
+			definition->window.has_size = true;
+			definition->window.size = *PG_GETARG_INTERVAL_P(position);
+			break;
+		case SETTING_WINDOW_ROWS:
+			definition->window.rows = count_argument(fcinfo, position, 1, 0);
+			break;
+		case SETTING_WINDOW_END:
+			definition->window.latest = choice_argument(fcinfo, position, ends, 0) == 1;
+			break;
+		case SETTING_FDS:
+			definition->fds = PG_GETARG_BOOL(position);
+			break;
 		default:
 			break;
 	}
 }
 
-/* Takes over the settings whose arguments are not NULL. */
+/* Takes over the settings whose arguments are not NULL, and checks that they go together. */
 void
 monitor_settings_read(FunctionCallInfo fcinfo, int first, Relation rel, Definition *definition)
 {
 	for (int setting = 0; setting < NUM_SETTINGS; setting++)
 		if (!PG_ARGISNULL(first + setting))
 			read_setting(fcinfo, first, setting, rel, definition);
+
+	window_options_check(&definition->window);
+	if (definition->window.by != NULL && !definition->window.has_size &&
+		definition->window.rows == 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("a window needs \"window_size\" or \"window_rows\""),
+				errhint("Give one of them. To remove a window, reset \"window_by\"."));
 }

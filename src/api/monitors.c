@@ -7,7 +7,9 @@
 #include "access/relation.h"
 #include "catalog/catalog.h"
 #include "catalog/objectaddress.h"
+#include "miscadmin.h"
 #include "utils/snapmgr.h"
+#include "window/range.h"
 
 #include "api/arguments.h"
 #include "api/monitor_settings.h"
@@ -48,20 +50,20 @@ require_monitorable(Relation rel)
 }
 
 static void
-warn_if_too_large(const Definition *definition, Relation rel, const Layout *layout)
+warn_if_too_large(const Definition *definition, const Scope *scope, const Layout *layout)
 {
-	Scope *scope = definition_scope(definition, rel);
-	double bytes = estimate_memory(scope, estimate_rows(layout));
+	double bytes = estimate_memory(scope, estimate_rows(layout, definition->window.rows));
 
-	if (bytes / 1024 > cod3_monitor_max_memory)
+	/* What a time window or a few watches will hold cannot be told from the table's size. */
+	if (definition->fds && !definition->window.has_size && bytes / 1024 > cod3_monitor_max_memory)
 		ereport(
 			WARNING, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 			errmsg("monitor \"%s\" of table \"%s\" may not fit in memory", definition->name,
 				   definition->table_name),
-			errdetail("All the table's rows need about %.0f kB, and a monitor may use %d kB.",
-					  bytes / 1024, cod3_monitor_max_memory),
+			errdetail("Its rows need about %.0f kB, and a monitor may use %d kB.", bytes / 1024,
+					  cod3_monitor_max_memory),
 			errhint(
-				"Narrow the monitor with fields, exclude or filter, or raise \"cod3.monitor_max_memory\"."));
+				"Narrow the monitor with fields, exclude, filter or a window, or raise \"cod3.monitor_max_memory\"."));
 }
 
 /* Stores a new or altered definition, and sees that the table is fit for it. */
@@ -72,11 +74,15 @@ install(const Definition *definition, Relation rel)
 	Oid relid = RelationGetRelid(rel);
 	Catalog catalog;
 	Layout *layout;
+	Scope *scope;
 
 	layout = layout_lock(relid, extension.capture_function, true);
 	if (layout->fault > LAYOUT_TRIGGER_MISSING)
 		layout_raise_fault(layout);
-	warn_if_too_large(definition, rel, layout);
+	scope = definition_scope(definition, rel);
+	warn_if_too_large(definition, scope, layout);
+	if (scope->window != NULL && columns_are_readable(relid, scope_attnums(scope)))
+		range_warn_of_unreadable_keys(scope);
 	PopActiveSnapshot();
 
 	capture_install(relid, extension.capture_function, extension.oid);
@@ -135,12 +141,11 @@ cod3_alter(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
-Datum
-cod3_detach(PG_FUNCTION_ARGS)
+static void
+detach(Oid relid, const char *name)
 {
-	Oid relid = relation_argument(fcinfo, ARG_REL);
 	Relation rel = definitions_open_table(relid, AccessExclusiveLock);
-	Definition *definition = definition_require(relid, text_argument(fcinfo, ARG_MONITOR, NULL));
+	Definition *definition = definition_require(relid, name);
 	Catalog catalog = catalog_open(NULL);
 
 	definition_delete(definition);
@@ -148,5 +153,36 @@ cod3_detach(PG_FUNCTION_ARGS)
 	if (present_definitions(relid) == NIL)
 		capture_uninstall(relid, extension_require().capture_function);
 	relation_close(rel, NoLock);
+}
+
+/* Removes the monitors with a name whose tables do not exist, and returns whether there was one. */
+static bool
+detach_orphans(const char *name)
+{
+	Catalog catalog = catalog_open(NULL);
+	bool found = false;
+	ListCell *cell;
+
+	foreach(cell, definitions_in_database())
+	{
+		const Definition *definition = lfirst(cell);
+
+		if (OidIsValid(definition_relid(definition)) || strcmp(definition->name, name) != 0)
+			continue;
+		definition_delete(definition);
+		found = true;
+	}
+	catalog_close(&catalog);
+	return found;
+}
+
+/* A monitor whose table a restore left out shows a NULL "rel", and only to superusers. */
+Datum
+cod3_detach(PG_FUNCTION_ARGS)
+{
+	const char *name = text_argument(fcinfo, ARG_MONITOR, NULL);
+
+	if (!PG_ARGISNULL(ARG_REL) || name == NULL || !superuser() || !detach_orphans(name))
+		detach(relation_argument(fcinfo, ARG_REL), name);
 	PG_RETURN_VOID();
 }

@@ -3,7 +3,9 @@
 
 CREATE FUNCTION cod3_attach(
 	rel regclass, monitor text = 'default', fields text[] = NULL, exclude text[] = NULL,
-	max_lhs int = NULL, nulls text = 'equal', filter text = NULL, capture text = 'trigger')
+	max_lhs int = NULL, nulls text = 'equal', filter text = NULL, capture text = 'trigger',
+	window_by text = NULL, window_size interval = NULL, window_rows bigint = NULL,
+	window_end text = 'now', fds bool = true)
 RETURNS void
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_attach IS 'has a background worker keep a table''s dependencies and keys current';
@@ -11,7 +13,8 @@ COMMENT ON FUNCTION cod3_attach IS 'has a background worker keep a table''s depe
 CREATE FUNCTION cod3_alter(
 	rel regclass, monitor text = NULL, reset text[] = NULL, fields text[] = NULL,
 	exclude text[] = NULL, max_lhs int = NULL, nulls text = NULL, filter text = NULL,
-	capture text = NULL)
+	capture text = NULL, window_by text = NULL, window_size interval = NULL,
+	window_rows bigint = NULL, window_end text = NULL, fds bool = NULL)
 RETURNS void
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_alter IS 'changes a monitor''s settings';

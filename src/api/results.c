@@ -9,6 +9,7 @@
 #include "miscadmin.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
+#include "utils/memutils.h"
 #include "utils/tuplestore.h"
 
 #include "api/results.h"
@@ -25,6 +26,8 @@ results_begin(FunctionCallInfo fcinfo)
 	results->set = (ReturnSetInfo *) fcinfo->resultinfo;
 	results->values = palloc(results->set->setDesc->natts * sizeof(Datum));
 	results->nulls = palloc(results->set->setDesc->natts * sizeof(bool));
+	results->row_context =
+		AllocSetContextCreate(CurrentMemoryContext, "cod3 result", ALLOCSET_SMALL_SIZES);
 	return results;
 }
 
@@ -40,14 +43,19 @@ results_put_nullable(Results *results, Datum value, bool is_null)
 	tuplestore_putvalues(results->set->setResult, results->set->setDesc, results->values,
 						 results->nulls);
 	results->column = 0;
+	if (!results->row_context->isReset)
+		MemoryContextReset(results->row_context);
 }
 
 /* A NULL pointer is a NULL. */
 void
 results_put_text(Results *results, const char *text)
 {
-	results_put_nullable(results, text != NULL ? CStringGetTextDatum(text) : (Datum) 0,
-						 text == NULL);
+	MemoryContext caller = MemoryContextSwitchTo(results->row_context);
+	Datum value = text != NULL ? CStringGetTextDatum(text) : (Datum) 0;
+
+	MemoryContextSwitchTo(caller);
+	results_put_nullable(results, value, text == NULL);
 }
 
 /*

@@ -16,6 +16,7 @@ typedef struct Results
 	Datum *values;
 	bool *nulls;
 	int column;
+	MemoryContext row_context; /* for the caller to build values in; reset after each row */
 } Results;
 
 extern Results *results_begin(FunctionCallInfo fcinfo);

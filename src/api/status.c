@@ -99,8 +99,10 @@ put_report(Results *results, const Report *report)
 	results_put_text(results, states[state]);
 	results_put_text(results, "trigger");
 	results_put_nullable(results, Int64GetDatum(status.rows), !running && !answered);
-	results_put_nullable(results, Int32GetDatum(status.fields), !running && !answered);
-	results_put_nullable(results, Int64GetDatum(status.fds), !running && !answered);
+	results_put_nullable(results, Int32GetDatum(status.fields),
+						 !running && !(answered && report->definition->fds));
+	results_put_nullable(results, Int64GetDatum(status.fds),
+						 (!running && !answered) || !report->definition->fds);
 	results_put_nullable(results, lag_of(&report->view), !report->view.has_worker);
 	results_put(results, Int64GetDatum(running ? status.memory_bytes : 0));
 	results_put(results, Int64GetDatum(status.changes));
@@ -108,7 +110,7 @@ put_report(Results *results, const Report *report)
 	results_put_nullable(results, Int32GetDatum(report->view.worker_pid),
 						 report->view.worker_pid == 0);
 	results_put_text(results, error_of(report));
-	results_put_nullable(results, Int64GetDatum(status.keys), !running);
+	results_put_nullable(results, Int64GetDatum(status.keys), !running || !report->definition->fds);
 	results_put_text(results, phase_of(report));
 	results_put_nullable(results, Float8GetDatum(status.progress), state != MONITOR_BUILDING);
 	results_put_nullable(

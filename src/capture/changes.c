@@ -42,19 +42,13 @@ struct ChangeStream
 	int64 naccepted;
 };
 
-/* The columns that captured tuples must have, for "attnums" to be read from them. */
+/* The columns that captured tuples must have, for a scope's rows to be made from them. */
 Bitmapset *
-changes_stored_columns(Relation rel, const Bitmapset *attnums)
+changes_stored_columns(const Scope *scope, Relation rel)
 {
-	/* Each partition may compute a virtual column from any others. */
-	for (int attnum = -1; (attnum = bms_next_member(attnums, attnum)) >= 0;)
-	{
-		char generated = TupleDescAttr(RelationGetDescr(rel), attnum - 1)->attgenerated;
+	Node *expressions = (Node *) lappend(scope_expressions(scope, rel), scope->filter);
 
-		if (generated && generated != ATTRIBUTE_GENERATED_STORED)
-			return bms_add_range(NULL, 1, RelationGetNumberOfAttributes(rel));
-	}
-	return bms_copy(attnums);
+	return expression_attnums(NULL, expand_virtual_columns(expressions, rel));
 }
 
 /* The layout's tables must be locked.  The sink runs as it does under scan_rows. */
@@ -71,14 +65,18 @@ changes_begin(const Layout *layout, const Scope *scope, Budget *budget, RowSink 
 	return stream;
 }
 
-/* Rewrites an expression on the monitored table into one on a leaf's stored columns. */
+/*
+ * Rewrites an expression on the monitored table into one on a leaf's stored columns.  As in a
+ * query on that table, it is the table's own definition of a virtual column that counts.
+ */
 static Expr *
-translate(const Expr *expression, const AttrMap *map, Relation leaf)
+translate(Expr *expression, Relation root, const AttrMap *map)
 {
+	Node *stored = expand_virtual_columns((Node *) expression, root);
 	bool whole_row;
-	Node *mapped = map_variable_attnos((Node *) expression, 1, 0, map, InvalidOid, &whole_row);
 
-	return expression_planner((Expr *) expand_virtual_columns(mapped, leaf));
+	return expression_planner(
+		(Expr *) map_variable_attnos(stored, 1, 0, map, InvalidOid, &whole_row));
 }
 
 static void
@@ -93,7 +91,7 @@ prepare_reader(const ChangeStream *stream, LeafReader *reader)
 
 	foreach(cell, scope_expressions(scope, root))
 		targets =
-			lappend(targets, makeTargetEntry(translate(lfirst(cell), map, leaf),
+			lappend(targets, makeTargetEntry(translate(lfirst(cell), root, map),
 											 (AttrNumber) (list_length(targets) + 1), NULL, false));
 	reader->slot = ExecInitExtraTupleSlot(
 		stream->executor, CreateTupleDescCopyConstr(RelationGetDescr(leaf)), &TTSOpsHeapTuple);
@@ -102,7 +100,7 @@ prepare_reader(const ChangeStream *stream, LeafReader *reader)
 		ExecInitExtraTupleSlot(stream->executor, ExecTypeFromTL(targets), &TTSOpsVirtual), NULL,
 		NULL);
 	if (scope->filter != NULL)
-		reader->filter = ExecInitQual(list_make1(translate(scope->filter, map, leaf)), NULL);
+		reader->filter = ExecInitQual(list_make1(translate(scope->filter, root, map)), NULL);
 	table_close(leaf, NoLock);
 	table_close(root, NoLock);
 }
@@ -148,7 +146,7 @@ changes_accept(void *arg, Oid leaf, HeapTuple tuple, int copies)
 		TupleTableSlot *row = ExecProject(reader->projection);
 		MemoryContext caller = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
 
-		stream->sink.accept(stream->sink.arg, row->tts_values, row->tts_isnull, copies);
+		sink_accept(stream->sink, row->tts_values, row->tts_isnull, copies);
 		MemoryContextSwitchTo(caller);
 		stream->naccepted++;
 	}

@@ -11,7 +11,7 @@
 
 typedef struct ChangeStream ChangeStream;
 
-extern Bitmapset *changes_stored_columns(Relation rel, const Bitmapset *attnums);
+extern Bitmapset *changes_stored_columns(const Scope *scope, Relation rel);
 extern ChangeStream *changes_begin(const Layout *layout, const Scope *scope, Budget *budget,
 								   RowSink sink);
 extern void changes_accept(void *arg, Oid leaf, HeapTuple tuple, int copies);

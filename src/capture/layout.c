@@ -203,13 +203,13 @@ describe_member(Layout *layout, Oid relid, Oid function, Oid parent_trigger)
 	check_stack_depth();
 	note(layout, relid);
 	note(layout, relation_file_number(rel));
-	note_generation_expressions(layout, RelationGetDescr(rel));
 	note_trigger(layout, rel, &trigger);
 	if (relid == layout->relid)
 	{
 		layout->trigger = trigger.oid;
 		layout->owner = rel->rd_rel->relowner;
 		note_columns(layout, RelationGetDescr(rel));
+		note_generation_expressions(layout, RelationGetDescr(rel));
 	}
 	if (rel->rd_rel->relkind == RELKIND_FOREIGN_TABLE)
 		note_fault(layout, LAYOUT_FOREIGN_PARTITION, relid);

@@ -10,14 +10,11 @@
 #include "access/heaptoast.h"
 #include "access/table.h"
 #include "catalog/indexing.h"
-#include "commands/vacuum.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "storage/bufmgr.h"
 #include "storage/freespace.h"
 #include "storage/lmgr.h"
 #include "utils/fmgroids.h"
-#include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
@@ -246,31 +243,4 @@ queue_delete(Oid queue, Oid relid, const QueueReceipt *receipt)
 {
 	visit_rows(queue, relid, RowExclusiveLock, delete_row_if_listed,
 			   unconstify(QueueReceipt *, receipt));
-}
-
-/*
- * Autovacuum comes too seldom for a table that turns over this fast.  To be called in a
- * transaction of its own, which VACUUM replaces by others.
- */
-void
-queue_vacuum(Oid queue, bool truncate)
-{
-	MemoryContext caller;
-	VacuumStmt *statement;
-
-	/* VACUUM keeps its state below the portal's memory, and a worker has no portal. */
-	if (PortalContext == NULL)
-		PortalContext =
-			AllocSetContextCreate(TopMemoryContext, "cod3 vacuum", ALLOCSET_SMALL_SIZES);
-	MemoryContextReset(PortalContext);
-
-	caller = MemoryContextSwitchTo(PortalContext);
-	statement = makeNode(VacuumStmt);
-	statement->is_vacuumcmd = true;
-	statement->rels = list_make1(makeVacuumRelation(NULL, queue, NIL));
-	statement->options = list_make3(makeDefElem("skip_locked", NULL, -1),
-									makeDefElem("index_cleanup", (Node *) makeString("on"), -1),
-									makeDefElem("truncate", (Node *) makeInteger(truncate), -1));
-	MemoryContextSwitchTo(caller);
-	ExecVacuum(make_parsestate(NULL), statement, true);
 }

@@ -35,6 +35,5 @@ extern bool queue_write(Oid queue, Oid relid, const StringInfoData *chunk);
 extern void queue_read(Oid queue, Oid relid, ChangeVisitor visit, void *arg);
 extern void queue_list(Oid queue, Oid relid, QueueReceipt *receipt);
 extern void queue_delete(Oid queue, Oid relid, const QueueReceipt *receipt);
-extern void queue_vacuum(Oid queue, bool truncate);
 
 #endif

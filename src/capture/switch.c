@@ -89,6 +89,43 @@ set_needed_columns(SharedTable *shared, const Bitmapset *attnums)
 	}
 }
 
+/* VACUUM, ANALYZE and CREATE INDEX CONCURRENTLY may run for hours, and change no row. */
+static bool
+only_maintains(const LockData *locks, const LOCKTAG *tag, VirtualTransactionId holder)
+{
+	const LOCKMASK harmless = LOCKBIT_ON(AccessShareLock) | LOCKBIT_ON(RowShareLock) |
+							  LOCKBIT_ON(ShareUpdateExclusiveLock);
+	LOCKMASK held = 0;
+
+	for (const LockInstanceData *lock = locks->locks; lock < locks->locks + locks->nelements;
+		 lock++)
+		if (memcmp(&lock->locktag, tag, sizeof(*tag)) == 0 &&
+			VirtualTransactionIdEquals(lock_instance_holder(lock), holder))
+			held |= lock->holdMask;
+	return (held & LOCKBIT_ON(ShareUpdateExclusiveLock)) != 0 && (held & ~harmless) == 0;
+}
+
+/* The transactions that may be writing to one table.  *locks is filled when first needed. */
+static List *
+writers_of(Oid relid, LockData **locks)
+{
+	VirtualTransactionId *holders;
+	List *writers = NIL;
+	LOCKTAG tag;
+	int count;
+
+	SET_LOCKTAG_RELATION(tag, MyDatabaseId, relid);
+	holders = GetLockConflicts(&tag, ShareLock, &count);
+	if (count > 0 && *locks == NULL)
+		*locks = GetLockStatusData();
+	for (int i = 0; i < count; i++)
+		if (!only_maintains(*locks, &tag, holders[i]))
+			writers =
+				lappend(writers, memcpy(palloc(sizeof(*holders)), &holders[i], sizeof(*holders)));
+	pfree(holders);
+	return writers;
+}
+
 /*
  * Turns capture on for these columns, and returns the transactions that may have written without
  * it, prepared ones included.  Only a snapshot taken after they have all ended can start a
@@ -97,6 +134,7 @@ set_needed_columns(SharedTable *shared, const Bitmapset *attnums)
 List *
 capture_turn_on(SharedTable *shared, const Layout *layout, Oid queue, const Bitmapset *attnums)
 {
+	LockData *locks = NULL;
 	List *writers = NIL;
 	ListCell *cell;
 
@@ -105,18 +143,7 @@ capture_turn_on(SharedTable *shared, const Layout *layout, Oid queue, const Bitm
 	pg_atomic_exchange_u32(&shared->trigger, layout->trigger);
 
 	foreach(cell, layout->members)
-	{
-		VirtualTransactionId *holders;
-		LOCKTAG tag;
-		int count;
-
-		SET_LOCKTAG_RELATION(tag, MyDatabaseId, lfirst_oid(cell));
-		holders = GetLockConflicts(&tag, ShareLock, &count);
-		for (int i = 0; i < count; i++)
-			writers =
-				lappend(writers, memcpy(palloc(sizeof(*holders)), &holders[i], sizeof(*holders)));
-		pfree(holders);
-	}
+		writers = list_concat(writers, writers_of(lfirst_oid(cell), &locks));
 	return writers;
 }
 

@@ -97,7 +97,7 @@ engine_tidy(Engine *engine, RecodeCallback recode, void *arg)
 	ValidationGraph *graph = &engine->graph;
 	PathId *moved;
 
-	if (graph->nempty < (graph->npaths - graph->nempty) / 2 + MIN_GARBAGE)
+	if (graph->nempty + graph->ndropped < (graph->npaths - graph->nempty) / 2 + MIN_GARBAGE)
 		return;
 
 	bury_paths(engine);
@@ -282,6 +282,30 @@ uint64_t
 engine_version(const Engine *engine, int rhs)
 {
 	return engine->positive.rhs[rhs].version;
+}
+
+/*
+ * Finds two rows that refute a dependency within max_lhs, or NO_WITNESS if it holds.  The number
+ * that stands for them lasts until the next change.
+ */
+int64_t
+engine_find_witness(const Engine *engine, const FieldWord *lhs, int rhs)
+{
+	const SetList *sets = &engine->negative.sets;
+	size_t end = sets->count;
+
+	while (end > 0 && (set_has(set_list_at(sets, end - 1), rhs) ||
+					   !set_is_subset(sets->words, lhs, set_list_at(sets, end - 1))))
+		end--;
+	return end > 0 ? (int64_t) end - 1 : NO_WITNESS;
+}
+
+const Code *
+engine_witness_row(const Engine *engine, int64_t witness, bool younger)
+{
+	Witness pair = engine->negative.witnesses[witness];
+
+	return graph_row(&engine->graph, (pair.a > pair.b) == younger ? pair.a : pair.b);
 }
 
 /* May be called from the host's poll callback. */

@@ -73,6 +73,11 @@ extern EngineStatus engine_settle(Engine *engine);
 extern const SetList *engine_left_sides(Engine *engine, int rhs);
 extern uint64_t engine_version(const Engine *engine, int rhs);
 
+#define NO_WITNESS (-1)
+
+extern int64_t engine_find_witness(const Engine *engine, const FieldWord *lhs, int rhs);
+extern const Code *engine_witness_row(const Engine *engine, int64_t witness, bool younger);
+
 extern EngineStats engine_stats(const Engine *engine);
 
 #endif

@@ -245,7 +245,7 @@ squeeze_paths(ValidationGraph *graph)
 
 	graph->ntouched = ntouched;
 	graph->npaths = kept;
-	graph->nempty = 0;
+	graph->nempty = graph->ndropped = 0;
 	graph->oldest = 0;
 	graph->first_new = (PathId) graph->nlinked;
 	return moved;
@@ -358,6 +358,7 @@ graph_set_fields(ValidationGraph *graph, int nfields, const int *sources)
 			row[field] = sources[field] < 0 ? NULL_CODE : graph_row(&old, path)[sources[field]];
 		moved[path] = old.copies[path] == 0 ? NO_PATH : graph_change(graph, row, old.copies[path]);
 	}
+	graph->ndropped = old.ndropped + old.nempty;
 	graph_free(&old);
 	graph_link_all(graph);
 	return moved;

@@ -61,6 +61,7 @@ typedef struct ValidationGraph
 	int64_t nrows;
 	size_t nlinked;
 	size_t nempty;	  /* paths with no copies */
+	size_t ndropped;  /* such paths that left without their nodes, when the fields changed */
 	size_t nnegative; /* paths with fewer than none */
 	size_t nrepeated; /* paths with more than one */
 

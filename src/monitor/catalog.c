@@ -4,7 +4,6 @@
  */
 #include "compat.h"
 
-#include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
@@ -105,23 +104,6 @@ text_parameter(const char *text)
 	return (Parameter){TEXTOID, text != NULL ? CStringGetTextDatum(text) : (Datum) 0, text == NULL};
 }
 
-/* A text[] of C strings, any of which may be NULL. */
-Parameter
-names_parameter(const List *names)
-{
-	ArrayBuildState *array = initArrayResult(TEXTOID, CurrentMemoryContext, false);
-	ListCell *cell;
-
-	foreach(cell, names)
-	{
-		Parameter name = text_parameter(lfirst(cell));
-
-		accumArrayResult(array, name.value, name.is_null, TEXTOID, CurrentMemoryContext);
-	}
-	return (Parameter){TEXTARRAYOID, makeMdArrayResult(array, names != NIL, &array->nelems,
-													   &(int){1}, CurrentMemoryContext, false)};
-}
-
 Datum
 row_datum(CatalogRow *row)
 {
@@ -140,16 +122,6 @@ List *
 row_names(CatalogRow *row)
 {
 	Datum value = row_datum(row);
-	List *names = NIL;
-	Datum *elements;
-	bool *nulls;
-	int count;
 
-	if (row->was_null)
-		return NIL;
-	deconstruct_array(DatumGetArrayTypeP(value), TEXTOID, -1, false, TYPALIGN_INT, &elements,
-					  &nulls, &count);
-	for (int i = 0; i < count; i++)
-		names = lappend(names, nulls[i] ? NULL : TextDatumGetCString(elements[i]));
-	return names;
+	return row->was_null ? NIL : array_names(value);
 }

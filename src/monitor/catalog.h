@@ -9,6 +9,7 @@
 
 #include "extension.h"
 #include "monitor/identity.h"
+#include "rows/names.h"
 
 typedef struct Catalog
 {
@@ -41,12 +42,14 @@ extern List *catalog_execute(const char *sql, const Parameter *parameters, int c
 	catalog_execute(sql, (Parameter[]){__VA_ARGS__}, lengthof(((Parameter[]){__VA_ARGS__})))
 
 extern Parameter text_parameter(const char *text);
-extern Parameter names_parameter(const List *names);
 
 #define uuid_parameter(id) ((Parameter){UUIDOID, PointerGetDatum(id)})
 #define bool_parameter(truth) ((Parameter){BOOLOID, BoolGetDatum(truth)})
 #define int_parameter(number) ((Parameter){INT4OID, Int32GetDatum(number)})
 #define bigint_parameter(number) ((Parameter){INT8OID, Int64GetDatum(number)})
+#define float_parameter(number) ((Parameter){FLOAT8OID, Float8GetDatum(number)})
+#define oid_parameter(oid) ((Parameter){OIDOID, ObjectIdGetDatum(oid)})
+#define names_parameter(names) ((Parameter){TEXTARRAYOID, names_array(names)})
 #define time_parameter(time) ((Parameter){TIMESTAMPTZOID, Int64GetDatum(time)})
 #define bytea_parameter(bytes) ((Parameter){BYTEAOID, PointerGetDatum(bytes)})
 

@@ -25,9 +25,26 @@ CREATE TABLE cod3.monitor (
 	nulls text NOT NULL,
 	filter text,
 	capture text NOT NULL,
+	window_by text,
+	window_size interval,
+	window_rows bigint,
+	window_end text,					-- 'now' or 'latest', if there is a window
+	fds bool NOT NULL,
 	UNIQUE (schema_name, table_name, name)
 );
 SELECT pg_catalog.pg_extension_config_dump('cod3.monitor', '');
+
+CREATE TABLE cod3.watch (
+	id uuid PRIMARY KEY,
+	monitor uuid NOT NULL,
+	name text COLLATE "C" NOT NULL,
+	rule text NOT NULL,
+	filter text,
+	nulls text NOT NULL,
+	max_error float8 NOT NULL,
+	UNIQUE (monitor, name)
+);
+SELECT pg_catalog.pg_extension_config_dump('cod3.watch', '');
 
 -- What a monitor last published: an answer, or the error that stopped it.
 CREATE TABLE cod3.answer (
@@ -36,8 +53,8 @@ CREATE TABLE cod3.answer (
 	published_at timestamptz NOT NULL,
 	columns text[] NOT NULL,			-- that a reader needs SELECT on
 	fields text[] NOT NULL,
-	rows bigint NOT NULL,
-	fds bigint NOT NULL,
+	rows bigint,						-- null if there has never been an answer
+	fds bigint,							-- null without discovery
 	error text[]						-- SQLSTATE, message, detail and hint
 );
 
@@ -49,6 +66,39 @@ CREATE TABLE cod3.left_sides (
 	PRIMARY KEY (monitor, rhs)
 );
 
+-- The fields that a monitor's rows have, and the pairs of field and type that they ever had.
+CREATE TABLE cod3.schema (
+	monitor uuid PRIMARY KEY,
+	fields text[] NOT NULL,
+	types text[] NOT NULL,
+	seen text[] NOT NULL
+);
+
+CREATE TABLE cod3.verdict (
+	watch uuid PRIMARY KEY,
+	holds bool,
+	reason text,
+	error float8,
+	evidence jsonb,
+	since timestamptz NOT NULL			-- when holds last changed
+);
+
+-- See history.h.
+CREATE TABLE cod3.history (
+	monitor uuid,
+	changed_at timestamptz,
+	position bigint NOT NULL,			-- the sum of the sizes of all entries before it
+	size bigint NOT NULL,
+	rows bigint NOT NULL,
+	fds bigint,
+	former_fields text[],				-- these two are null unless the entry changed them
+	former_columns text[],
+	changes bytea,						-- null in a stub
+	evidence jsonb,
+	schema_changes text[],				-- field, change, old type and new type, for each
+	PRIMARY KEY (monitor, changed_at)
+);
+
 -- Changed rows on their way to a worker; see queue.h.  After a crash monitors rebuild anyway.
 CREATE UNLOGGED TABLE cod3.queue (
 	source oid NOT NULL,
@@ -56,6 +106,34 @@ CREATE UNLOGGED TABLE cod3.queue (
 ) USING heap WITH (toast_tuple_target = 8160);
 ALTER TABLE cod3.queue ALTER changes SET STORAGE EXTERNAL;
 CREATE INDEX ON cod3.queue (source) WITH (deduplicate_items = off);
+
+-- Members of pg_read_all_data and pg_write_all_data do not bypass row security, and must not get
+-- round it here.  The two tables that are dumped cannot have it, so a trigger guards those.
+ALTER TABLE cod3.answer ENABLE ROW LEVEL SECURITY;
+ALTER TABLE cod3.left_sides ENABLE ROW LEVEL SECURITY;
+ALTER TABLE cod3.schema ENABLE ROW LEVEL SECURITY;
+ALTER TABLE cod3.verdict ENABLE ROW LEVEL SECURITY;
+ALTER TABLE cod3.history ENABLE ROW LEVEL SECURITY;
+ALTER TABLE cod3.queue ENABLE ROW LEVEL SECURITY;
+
+CREATE FUNCTION cod3.require_owner()
+RETURNS trigger
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	IF NOT pg_has_role((SELECT relowner FROM pg_class WHERE oid = TG_RELID), 'USAGE') THEN
+		RAISE insufficient_privilege USING
+			MESSAGE = format('permission denied for table %s', TG_TABLE_NAME),
+			HINT = 'Change monitors and watches through the functions of cod3.';
+	END IF;
+	RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION cod3.require_owner IS 'keeps all but the extension''s owner from writing definitions';
+
+CREATE TRIGGER require_owner BEFORE INSERT OR UPDATE OR DELETE ON cod3.monitor
+EXECUTE FUNCTION cod3.require_owner();
+CREATE TRIGGER require_owner BEFORE INSERT OR UPDATE OR DELETE ON cod3.watch
+EXECUTE FUNCTION cod3.require_owner();
 
 -- Default privileges may have opened them.
 DO $$
@@ -67,7 +145,7 @@ BEGIN
 			CASE a.grantee WHEN 0 THEN 'PUBLIC' ELSE a.grantee::pg_catalog.regrole::pg_catalog.text END)
 		FROM pg_catalog.pg_class c, pg_catalog.aclexplode(c.relacl) a
 		WHERE c.relnamespace = 'cod3'::pg_catalog.regnamespace AND a.grantee <> c.relowner
-			AND c.xmin = (SELECT xmin FROM pg_catalog.pg_class WHERE oid = 'cod3.monitor'::pg_catalog.regclass)
+			AND c.relname IN ('monitor', 'watch', 'answer', 'left_sides', 'schema', 'verdict', 'history', 'queue')
 	LOOP
 		EXECUTE command;
 	END LOOP;

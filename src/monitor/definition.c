@@ -6,6 +6,7 @@
 
 #include "access/relation.h"
 #include "catalog/namespace.h"
+#include "catalog/pg_namespace.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "storage/lock.h"
@@ -15,9 +16,11 @@
 #include "utils/fmgrprotos.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
+#include "utils/timestamp.h"
 
 #include "monitor/catalog.h"
 #include "monitor/definition.h"
+#include "monitor/watch.h"
 #include "pool/pool.h"
 #include "rows/filter.h"
 
@@ -26,7 +29,22 @@
 
 #define SELECT_DEFINITIONS \
 	"SELECT id, revision, schema_name::text, table_name::text, name, fields, exclude, max_lhs," \
-	" nulls = 'distinct', filter FROM cod3.monitor"
+	" nulls = 'distinct', filter, window_by, window_size, coalesce(window_rows, 0)," \
+	" window_end IS NOT DISTINCT FROM 'latest', fds FROM cod3.monitor"
+
+static void
+read_window(CatalogRow *row, WindowOptions *window)
+{
+	Datum size;
+
+	window->by = row_text(row);
+	size = row_datum(row);
+	window->has_size = !row->was_null;
+	if (window->has_size)
+		window->size = *DatumGetIntervalP(size);
+	window->rows = DatumGetInt64(row_datum(row));
+	window->latest = DatumGetBool(row_datum(row));
+}
 
 static List *
 read_definitions(const List *rows)
@@ -51,6 +69,8 @@ read_definitions(const List *rows)
 			definition->max_lhs = NO_MAX_LHS;
 		definition->distinct_nulls = DatumGetBool(row_datum(row));
 		definition->filter = row_text(row);
+		read_window(row, &definition->window);
+		definition->fds = DatumGetBool(row_datum(row));
 		definitions = lappend(definitions, definition);
 	}
 	return definitions;
@@ -65,10 +85,15 @@ definitions_of(const char *schema_name, const char *table_name)
 		text_parameter(schema_name), text_parameter(table_name)));
 }
 
+/* The table's name is read with the same snapshot, since its schema can be renamed unlocked. */
 List *
 definitions_of_table(Oid relid)
 {
-	return definitions_of(get_namespace_name(get_rel_namespace(relid)), get_rel_name(relid));
+	return read_definitions(catalog_query(
+		SELECT_DEFINITIONS
+		" WHERE (schema_name, table_name) = (SELECT n.nspname, c.relname FROM pg_class c"
+		" JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.oid = $1) ORDER BY name",
+		oid_parameter(relid)));
 }
 
 List *
@@ -91,9 +116,12 @@ definition_is_current(const Definition *definition)
 void
 definition_store(const Definition *definition)
 {
+	const WindowOptions *window = &definition->window;
+
 	catalog_query("DELETE FROM cod3.monitor WHERE id = $1", uuid_parameter(&definition->id));
 	catalog_query(
-		"INSERT INTO cod3.monitor VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, 'trigger')",
+		"INSERT INTO cod3.monitor VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, 'trigger',"
+		" $11, $12, $13, $14, $15)",
 		uuid_parameter(&definition->id), int_parameter(definition->revision),
 		text_parameter(definition->schema_name), text_parameter(definition->table_name),
 		text_parameter(definition->name),
@@ -101,15 +129,25 @@ definition_store(const Definition *definition)
 		null_unless(definition->exclude != NIL, names_parameter(definition->exclude)),
 		null_unless(definition->max_lhs != NO_MAX_LHS, int_parameter(definition->max_lhs)),
 		text_parameter(definition->distinct_nulls ? "distinct" : "equal"),
-		text_parameter(definition->filter));
+		text_parameter(definition->filter), text_parameter(window->by),
+		null_unless(window->has_size, (Parameter){INTERVALOID, PointerGetDatum(&window->size)}),
+		null_unless(window->rows > 0, bigint_parameter(window->rows)),
+		text_parameter(window->by == NULL ? NULL
+					   : window->latest	  ? "latest"
+										  : "now"),
+		bool_parameter(definition->fds));
 }
 
-/* Removes a monitor and all that it published. */
+/* Removes a monitor, its watches and all that it published. */
 void
 definition_delete(const Definition *definition)
 {
 	catalog_query("WITH answer AS (DELETE FROM cod3.answer WHERE monitor = $1),"
-				  " left_sides AS (DELETE FROM cod3.left_sides WHERE monitor = $1)"
+				  " left_sides AS (DELETE FROM cod3.left_sides WHERE monitor = $1),"
+				  " schema AS (DELETE FROM cod3.schema WHERE monitor = $1),"
+				  " history AS (DELETE FROM cod3.history WHERE monitor = $1),"
+				  " watches AS (DELETE FROM cod3.watch WHERE monitor = $1 RETURNING id),"
+				  " verdicts AS (DELETE FROM cod3.verdict WHERE watch IN (TABLE watches))"
 				  " DELETE FROM cod3.monitor WHERE id = $1",
 				  uuid_parameter(&definition->id));
 }
@@ -155,6 +193,7 @@ definition_create(Oid relid, const char *name)
 		.table_name = get_rel_name(relid),
 		.name = pstrdup(name),
 		.max_lhs = NO_MAX_LHS,
+		.fds = true,
 	};
 	return definition;
 }
@@ -165,21 +204,11 @@ copy_text(const char *text)
 	return text != NULL ? pstrdup(text) : NULL;
 }
 
-static List *
-copy_names(const List *names)
-{
-	List *copy = NIL;
-	ListCell *cell;
-
-	foreach(cell, names)
-		copy = lappend(copy, pstrdup(lfirst(cell)));
-	return copy;
-}
-
 Definition *
 definition_copy(const Definition *definition)
 {
 	Definition *copy = palloc(sizeof(Definition));
+	ListCell *cell;
 
 	*copy = *definition;
 	copy->schema_name = pstrdup(definition->schema_name);
@@ -188,7 +217,32 @@ definition_copy(const Definition *definition)
 	copy->fields = copy_names(definition->fields);
 	copy->exclude = copy_names(definition->exclude);
 	copy->filter = copy_text(definition->filter);
+	copy->window.by = copy_text(definition->window.by);
+	copy->watches = NIL;
+	foreach(cell, definition->watches)
+	{
+		Watch *watch = memcpy(palloc(sizeof(Watch)), lfirst(cell), sizeof(Watch));
+
+		watch->name = pstrdup(watch->name);
+		watch->rule = pstrdup(watch->rule);
+		watch->filter = copy_text(watch->filter);
+		copy->watches = lappend(copy->watches, watch);
+	}
 	return copy;
+}
+
+/* Are two readings of one monitor the same in settings and in watches? */
+bool
+definitions_are_alike(const Definition *a, const Definition *b)
+{
+	ListCell *left;
+	ListCell *right;
+
+	forboth(left, a->watches, right, b->watches)
+		if (memcmp(&((Watch *) lfirst(left))->id, &((Watch *) lfirst(right))->id,
+				   sizeof(pg_uuid_t)) != 0)
+			return false;
+	return a->revision == b->revision && list_length(a->watches) == list_length(b->watches);
 }
 
 static int
@@ -267,6 +321,8 @@ definition_scope(const Definition *definition, Relation rel)
 													 .filter = definition->filter,
 													 .missing_ok = true});
 
+	if (definition->window.by != NULL)
+		window_spec_add(scope, rel, &definition->window);
 	identity_restore(&identity);
 	return scope;
 }
@@ -295,6 +351,7 @@ mentions_column(const List *fields, const char *column, bool in_part)
 bool
 definition_is_readable(const Definition *definition, Oid relid)
 {
+	List *keys = definition->window.by != NULL ? list_make1(definition->window.by) : NIL;
 	List *filtered = NIL;
 	Bitmapset *attnums = NULL;
 	HeapTuple column;
@@ -312,8 +369,9 @@ definition_is_readable(const Definition *definition, Oid relid)
 		char *name = NameStr(form->attname);
 		bool kept = definition->fields == NIL || mentions_column(definition->fields, name, true);
 
-		if (!form->attisdropped && ((kept && !mentions_column(definition->exclude, name, false)) ||
-									list_member(filtered, makeString(name))))
+		if (!form->attisdropped &&
+			((kept && !mentions_column(definition->exclude, name, false)) ||
+			 list_member(filtered, makeString(name)) || mentions_column(keys, name, true)))
 			attnums = bms_add_member(attnums, attnum);
 		ReleaseSysCache(column);
 	}
@@ -353,6 +411,13 @@ definitions_lock(Oid relid)
 	LockAcquire(&tag, ExclusiveLock, false, false);
 }
 
+/* Outwaits, and keeps out, all who change monitors in a schema, as a schema's renaming does not. */
+void
+definitions_lock_schema(Oid schema)
+{
+	LockDatabaseObject(NamespaceRelationId, schema, DEFINITIONS_SUBID, ExclusiveLock);
+}
+
 static void
 require_ownership(Oid relid)
 {
@@ -377,6 +442,7 @@ definitions_open_table(Oid relid, LOCKMODE mode)
 	require_ownership(relid);
 	LockRelationOid(relid, mode);
 	require_ownership(relid);
+	LockDatabaseObject(NamespaceRelationId, get_rel_namespace(relid), DEFINITIONS_SUBID, ShareLock);
 	definitions_lock(relid);
 	pool_request_at_commit(relid);
 	return relation_open(relid, NoLock);

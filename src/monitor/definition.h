@@ -8,6 +8,7 @@
 #include "utils/uuid.h"
 
 #include "rows/discovery.h"
+#include "window/spec.h"
 
 #define DEFAULT_MONITOR "default"
 #define NO_MAX_LHS (-1)
@@ -25,6 +26,10 @@ typedef struct Definition
 	int max_lhs;
 	bool distinct_nulls;
 	char *filter; /* as filter_normalize wrote it */
+	WindowOptions window;
+	bool fds; /* does it discover dependencies and keys? */
+
+	List *watches; /* only where the reader has loaded them */
 } Definition;
 
 /* These need an open catalog. */
@@ -41,6 +46,7 @@ extern Definition *definition_create(Oid relid, const char *name);
 extern Definition *definition_copy(const Definition *definition);
 extern Definition *definition_find(Oid relid, const char *name);
 extern Definition *definition_require(Oid relid, const char *name);
+extern bool definitions_are_alike(const Definition *a, const Definition *b);
 extern Oid definition_relid(const Definition *definition);
 extern Scope *definition_scope(const Definition *definition, Relation rel);
 extern bool definition_is_readable(const Definition *definition, Oid relid);
@@ -48,6 +54,7 @@ extern DiscoveryOptions definition_options(const Definition *definition);
 
 extern Relation definitions_open_table(Oid relid, LOCKMODE mode);
 extern void definitions_lock(Oid relid);
+extern void definitions_lock_schema(Oid schema);
 extern bool definitions_try_to_hold_still(Oid relid);
 extern bool definitions_locked_by_me(Oid relid);
 

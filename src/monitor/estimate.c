@@ -18,9 +18,9 @@
 #define BYTES_PER_CELL 6
 #define BYTES_PER_VALUE 32
 
-/* The table's rows, whatever a filter leaves of them. */
+/* The table's rows, whatever a filter leaves of them, but no more than a window by count. */
 double
-estimate_rows(const Layout *layout)
+estimate_rows(const Layout *layout, int64 window_rows)
 {
 	double total = 0;
 	ListCell *cell;
@@ -37,7 +37,7 @@ estimate_rows(const Layout *layout)
 		total += rows;
 		table_close(member, NoLock);
 	}
-	return total;
+	return window_rows > 0 ? Min(total, (double) window_rows) : total;
 }
 
 /* 0 if the column has never been analyzed. */

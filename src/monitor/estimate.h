@@ -8,7 +8,7 @@
 #include "capture/layout.h"
 #include "rows/scope.h"
 
-extern double estimate_rows(const Layout *layout);
+extern double estimate_rows(const Layout *layout, int64 window_rows);
 extern double estimate_memory(const Scope *scope, double rows);
 
 #endif

@@ -15,11 +15,12 @@
 #include "pgstat.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
+#include "utils/timestamp.h"
 
 #include "capture/switch.h"
 #include "monitor/catalog.h"
 #include "monitor/feed.h"
-#include "monitor/publish.h"
+#include "monitor/housekeeping.h"
 
 Feed *
 feed_create(SharedTable *shared)
@@ -62,13 +63,39 @@ feed_recover(Feed *feed)
 }
 
 /* For when the rows or the settings have changed, and so may whatever made a monitor fail. */
-void
-feed_reconsider_failures(Feed *feed)
+static void
+reconsider_failures(Feed *feed)
 {
 	ListCell *cell;
 
 	foreach(cell, feed->monitors)
 		((Monitor *) lfirst(cell))->worth_retrying = true;
+}
+
+/* Shows readers that a round under way is suspended for all monitors but one. */
+void
+feed_hold_up(Feed *feed, const Monitor *working)
+{
+	ListCell *cell;
+
+	foreach(cell, feed->monitors)
+	{
+		Monitor *monitor = lfirst(cell);
+
+		monitor->status.held_up = monitor != working;
+		monitor_report(monitor);
+	}
+}
+
+/* The limits on failed monitors and on history may have moved. */
+void
+feed_follow_settings(Feed *feed)
+{
+	ListCell *cell;
+
+	reconsider_failures(feed);
+	foreach(cell, feed->monitors)
+		((Monitor *) lfirst(cell))->marks.prune_at = 0;
 }
 
 static Monitor *
@@ -105,8 +132,8 @@ follow_definitions(Feed *feed, const List *definitions)
 
 		if (monitor == NULL)
 			monitor = monitor_create(feed->context, definition);
-		else if (monitor->definition->revision != definition->revision)
-			monitor_redefine(monitor, definition);
+		else
+			monitor_follow(monitor, definition);
 		if (monitor != NULL)
 			feed->monitors = lappend(feed->monitors, monitor);
 	}
@@ -154,10 +181,8 @@ prepare_monitors(Feed *feed, const Layout *layout)
 	{
 		Monitor *monitor = lfirst(cell);
 
-		monitor_retry_if_due(monitor, feed->requested);
-		if (monitor->scope == NULL && monitor->error == NULL)
-			monitor_prepare(monitor, layout);
-		if (monitor->scope != NULL)
+		monitor_prepare(monitor, layout, feed->requested);
+		if (monitor->pipeline != NULL)
 			attnums = bms_add_members(attnums, monitor->stored_attnums);
 	}
 	return attnums;
@@ -188,7 +213,12 @@ secure_capture(Feed *feed, const Layout *layout, Oid queue)
 	list_free_deep(feed->writers);
 	feed->writers = capture_turn_on(feed->shared, layout, queue, attnums);
 	MemoryContextSwitchTo(caller);
-	return unchanged && lost ? ROUND_OVERFLOW : ROUND_AGAIN;
+	if (!unchanged || !lost)
+		return ROUND_AGAIN;
+
+	/* What filled the queue may have been rolled back, and will then never be consumed. */
+	housekeeping_note_garbage((int64) cod3_max_queue_size * 1024);
+	return ROUND_OVERFLOW;
 }
 
 static RoundOutcome
@@ -202,22 +232,20 @@ blocked(Feed *feed, Obstacle obstacle)
 static RoundOutcome
 feed_monitors(Feed *feed, const Layout *layout, RoundOutcome outcome)
 {
+	TimestampTz now = GetCurrentTimestamp();
 	ListCell *cell;
 
 	foreach(cell, feed->monitors)
 	{
 		Monitor *monitor = lfirst(cell);
 
-		if (monitor->discovery != NULL)
-		{
-			if (feed->receipt.bytes > 0)
-				monitor_apply(monitor, layout);
-		}
-		else if (monitor->scope == NULL || outcome != ROUND_DONE)
+		if (monitor_is_built(monitor))
+			monitor_apply(monitor, layout, now, feed->receipt.bytes > 0);
+		else if (monitor->pipeline == NULL || outcome != ROUND_DONE)
 			continue;
 		else if (feed->writers != NIL)
 			outcome = blocked(feed, OBSTACLE_WRITERS);
-		else if (!monitor_build(monitor, layout))
+		else if (!monitor_build(monitor, layout, now))
 			outcome = blocked(feed, OBSTACLE_LOCK);
 	}
 	return outcome;
@@ -227,8 +255,11 @@ static List *
 read_definitions(const Layout *layout)
 {
 	Catalog catalog = catalog_open(GetActiveSnapshot());
-	List *definitions = layout->members != NIL ? definitions_of_table(layout->relid) : NIL;
+	List *definitions = definitions_of_table(layout->relid);
+	ListCell *cell;
 
+	foreach(cell, definitions)
+		((Definition *) lfirst(cell))->watches = watches_of(&((Definition *) lfirst(cell))->id);
 	catalog_close(&catalog);
 	return definitions;
 }
@@ -259,7 +290,7 @@ read_locked_table(Feed *feed, const Layout *layout, Oid queue)
 	queue_list(queue, feed->relid, &feed->receipt);
 	MemoryContextSwitchTo(caller);
 	if (feed->receipt.bytes > 0)
-		feed_reconsider_failures(feed);
+		reconsider_failures(feed);
 
 	feed->disturbed = true;
 	outcome = secure_capture(feed, layout, queue);
@@ -301,7 +332,7 @@ has_anything_to_publish(const Feed *feed)
 	ListCell *cell;
 
 	foreach(cell, feed->monitors)
-		if (publish_is_needed(lfirst(cell)))
+		if (monitor_must_publish(lfirst(cell)))
 			return true;
 	return false;
 }
@@ -309,21 +340,22 @@ has_anything_to_publish(const Feed *feed)
 static bool
 write_publication(Feed *feed, Oid queue)
 {
-	Catalog catalog;
 	ListCell *cell;
 
-	if (has_anything_to_publish(feed) && !definitions_try_to_hold_still(feed->relid))
-		return false;
-
-	catalog = catalog_open(NULL);
-	foreach(cell, feed->monitors)
-		if (publish_is_needed(lfirst(cell)))
-			publish_monitor(lfirst(cell));
+	if (has_anything_to_publish(feed))
+	{
+		if (!definitions_try_to_hold_still(feed->relid))
+			return false;
+		foreach(cell, feed->monitors)
+			if (monitor_must_publish(lfirst(cell)))
+				monitor_publish(lfirst(cell));
+	}
 
 	/* If the queue was rewritten, the receipt is void, and the next round will rebuild. */
+	PushActiveSnapshot(GetLatestSnapshot());
 	if (feed->receipt.bytes > 0 && file_of(queue) == feed->queue_file)
 		queue_delete(queue, feed->relid, &feed->receipt);
-	catalog_close(&catalog);
+	PopActiveSnapshot();
 	return true;
 }
 
@@ -350,21 +382,7 @@ announce(Feed *feed)
 	ListCell *cell;
 
 	foreach(cell, feed->monitors)
-	{
-		Monitor *monitor = lfirst(cell);
-
-		if (monitor->discovery != NULL || monitor->error != NULL)
-		{
-			publish_committed(monitor);
-			monitor->status.served = feed->ticket;
-			monitor->status.state = monitor->error != NULL ? MONITOR_FAILED : MONITOR_LIVE;
-			if (monitor->error == NULL)
-				monitor->failures = 0;
-		}
-		else
-			all_current = false;
-		monitor_report(monitor);
-	}
+		all_current &= monitor_conclude(lfirst(cell), feed->ticket);
 	if (all_current)
 	{
 		feed->requested = false;
@@ -403,14 +421,13 @@ feed_round(Feed *feed)
 		if (!feed->disturbed)
 			return outcome;
 		foreach(cell, feed->monitors)
-			if (((Monitor *) lfirst(cell))->discovery != NULL)
-				monitor_settle(lfirst(cell));
+			monitor_settle(lfirst(cell));
 		feed->unpublished = true;
 	}
 
 	if (!publish(feed))
 		return blocked(feed, OBSTACLE_LOCK);
 	feed->unpublished = feed->disturbed = false;
-	feed->consumed_bytes += feed->receipt.bytes;
+	housekeeping_note_garbage(feed->receipt.bytes);
 	return announce(feed) || outcome != ROUND_DONE ? outcome : ROUND_AGAIN;
 }

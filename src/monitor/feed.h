@@ -42,13 +42,13 @@ typedef struct Feed
 	int setbacks;
 	TimestampTz not_before; /* for a round that nobody waits for */
 	TimestampTz not_after;
-	int64 consumed_bytes;
 } Feed;
 
 extern Feed *feed_create(SharedTable *shared);
 extern void feed_destroy(Feed *feed);
 extern RoundOutcome feed_round(Feed *feed);
 extern void feed_recover(Feed *feed);
-extern void feed_reconsider_failures(Feed *feed);
+extern void feed_hold_up(Feed *feed, const Monitor *working);
+extern void feed_follow_settings(Feed *feed);
 
 #endif

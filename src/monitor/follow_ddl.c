@@ -15,6 +15,7 @@
 
 #include "monitor/catalog.h"
 #include "monitor/definition.h"
+#include "monitor/watch.h"
 #include "pool/pool.h"
 #include "rows/filter.h"
 
@@ -84,6 +85,9 @@ follow_schema_rename(Oid namespace, const char *old_name, Catalog *catalog)
 {
 	ListCell *cell;
 
+	catalog_close(catalog);
+	definitions_lock_schema(namespace);
+	*catalog = catalog_open(NULL);
 	foreach(cell, definitions_in_database())
 	{
 		const Definition *definition = lfirst(cell);
@@ -114,14 +118,58 @@ rename_in_fields(List *fields, const RenameStmt *rename)
 		lfirst(cell) = rename_in_field(lfirst(cell), rename);
 }
 
-/* The rename has recursed to partitions, which may have monitors of their own. */
+static char *
+rename_in_filter(char *filter, const RenameStmt *rename)
+{
+	return filter != NULL ? filter_rename_column(filter, rename->subname, rename->newname) : NULL;
+}
+
+static void
+rename_in_watches(const Definition *definition, const RenameStmt *rename)
+{
+	ListCell *cell;
+	ListCell *field;
+
+	foreach(cell, watches_of(&definition->id))
+	{
+		Watch *watch = lfirst(cell);
+		Rule *rule;
+
+		if (watch_is_on_schema(watch))
+			continue;
+		rule = rule_parse(NULL, watch->rule);
+		foreach(field, rule_fields(rule))
+			if (strcmp(((FieldName *) lfirst(field))->column, rename->subname) == 0)
+				((FieldName *) lfirst(field))->column = rename->newname;
+		watch->rule = rule_format(rule);
+		watch->filter = rename_in_filter(watch->filter, rename);
+		watch_store(&definition->id, watch);
+	}
+}
+
+/* A rename recurses to partitions, and from a composite type to the tables of that type. */
+static List *
+tables_sharing_columns(Oid root)
+{
+	List *tables = find_all_inheritors(root, NoLock, NULL);
+	ListCell *cell;
+
+	if (get_rel_relkind(root) != RELKIND_COMPOSITE_TYPE)
+		return tables;
+	foreach(cell, catalog_query("SELECT oid FROM pg_class WHERE reloftype = $1",
+								oid_parameter(get_rel_type_id(root))))
+		tables = list_concat_unique_oid(
+			tables, find_all_inheritors(DatumGetObjectId(row_datum(lfirst(cell))), NoLock, NULL));
+	return tables;
+}
+
 static void
 follow_column_rename(Oid root, const RenameStmt *rename, Catalog *catalog)
 {
 	ListCell *member;
 	ListCell *cell;
 
-	foreach(member, find_all_inheritors(root, NoLock, NULL))
+	foreach(member, tables_sharing_columns(root))
 	{
 		Oid relid = lfirst_oid(member);
 
@@ -132,9 +180,9 @@ follow_column_rename(Oid root, const RenameStmt *rename, Catalog *catalog)
 
 			rename_in_fields(definition->fields, rename);
 			rename_in_fields(definition->exclude, rename);
-			if (definition->filter != NULL)
-				definition->filter =
-					filter_rename_column(definition->filter, rename->subname, rename->newname);
+			definition->filter = rename_in_filter(definition->filter, rename);
+			definition->window.by = rename_in_field(definition->window.by, rename);
+			rename_in_watches(definition, rename);
 			definition->revision++;
 			definition_store(definition);
 		}

@@ -15,6 +15,7 @@
 #include "capture/queue.h"
 #include "monitor/catalog.h"
 #include "monitor/estimate.h"
+#include "monitor/housekeeping.h"
 #include "monitor/monitor.h"
 #include "rows/scan.h"
 
@@ -40,7 +41,7 @@ monitor_create(MemoryContext parent, const Definition *definition)
 		.shared = shared,
 		.status = status,
 	};
-	monitor_redefine(monitor, definition);
+	monitor_follow(monitor, definition);
 	return monitor;
 }
 
@@ -53,10 +54,8 @@ monitor_discard(Monitor *monitor)
 	if (monitor->error != NULL)
 		FreeErrorData(monitor->error);
 	monitor->budget = NULL;
-	monitor->scope = NULL;
-	monitor->columns = NIL;
-	monitor->discovery = NULL;
-	monitor->published_versions = NULL;
+	monitor->pipeline = NULL;
+	monitor->marks = (PublishedMarks){0};
 	monitor->error = NULL;
 	memcpy(monitor->past_cases, monitor->status.cases, sizeof(monitor->past_cases));
 	monitor->status.state = MONITOR_WAITING;
@@ -64,12 +63,14 @@ monitor_discard(Monitor *monitor)
 	monitor->status.memory_bytes = 0;
 }
 
-/* Takes up a definition's present names and settings. */
+/* Starts afresh if the settings or the watches have changed. */
 void
-monitor_redefine(Monitor *monitor, const Definition *definition)
+monitor_follow(Monitor *monitor, const Definition *definition)
 {
 	MemoryContext caller;
 
+	if (monitor->definition != NULL && definitions_are_alike(monitor->definition, definition))
+		return;
 	monitor_discard(monitor);
 	MemoryContextReset(monitor->context);
 	caller = MemoryContextSwitchTo(monitor->context);
@@ -93,66 +94,78 @@ monitor_destroy(Monitor *monitor)
 void
 monitor_report(Monitor *monitor)
 {
+	const Pipeline *pipeline = monitor->pipeline;
 	MonitorStatus *status = &monitor->status;
 
-	if (monitor->discovery != NULL)
+	if (pipeline != NULL && status->state != MONITOR_WAITING)
 	{
-		EngineStats stats = engine_stats(monitor->discovery->engine);
+		EngineStats stats = pipeline->discovery != NULL ? engine_stats(pipeline->discovery->engine)
+														: (EngineStats){0};
 
-		status->rows = stats.rows;
-		status->fields = monitor->discovery->encoder->nfields;
+		status->rows = pipeline->rows;
+		status->fields = census_size(pipeline->census);
 		status->fds = (int64) stats.dependencies;
 		status->keys = (int64) stats.keys;
 		status->memory_bytes = (int64) budget_used(monitor->budget);
-		status->progress = status->phase == PHASE_SCANNING
-							   ? (double) stats.rows / Max(monitor->expected_rows, stats.rows + 1)
-							   : stats.progress;
+		status->progress =
+			status->phase == PHASE_SCANNING
+				? (double) pipeline->rows / Max(monitor->expected_rows, pipeline->rows + 1)
+				: stats.progress;
 		for (int i = 0; i < NUM_CASES; i++)
 			status->cases[i] = monitor->past_cases[i] + stats.cases[i];
 	}
 	pool_report_monitor(monitor->shared, status);
 }
 
+static void
+run_step(Monitor *monitor, Step step)
+{
+	Identity identity;
+
+	if (monitor->layout == NULL)
+	{
+		step(monitor);
+		return;
+	}
+	identity = identity_assume(monitor->layout->owner);
+	step(monitor);
+	identity_restore(&identity);
+}
+
 /*
- * Runs a step and returns its error, or NULL.  With a layout there is a transaction, and the
- * step gets a subtransaction and runs as the table's owner.
+ * Runs a step and returns its error, or NULL.  Within a transaction the step gets a
+ * subtransaction, and with a layout it runs as the table's owner.
  */
 static ErrorData *
 attempt(Monitor *monitor, const Layout *layout, Step step)
 {
 	MemoryContext caller = CurrentMemoryContext;
 	ResourceOwner owner = CurrentResourceOwner;
+	bool in_transaction = IsTransactionState();
 	ErrorData *volatile error = NULL;
 
 	monitor->layout = layout;
-	monitor->look_up_at = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), LOOK_UP_MS);
-	monitor->recheck_at = TimestampTzPlusMilliseconds(monitor->look_up_at, RECHECK_MS);
-	if (layout != NULL)
+	monitor->step_began_at = monitor->looked_up_at = monitor->rechecked_at = GetCurrentTimestamp();
+	if (in_transaction)
 		BeginInternalSubTransaction(NULL);
 	PG_TRY();
 	{
-		if (layout != NULL)
-		{
-			Identity identity = identity_assume(layout->owner);
-
-			step(monitor);
-			identity_restore(&identity);
+		run_step(monitor, step);
+		if (in_transaction)
 			ReleaseCurrentSubTransaction();
-		}
-		else
-			step(monitor);
 	}
 	PG_CATCH();
 	{
 		MemoryContextSwitchTo(monitor->context);
 		error = CopyErrorData();
 		FlushErrorState();
-		if (layout != NULL)
+		if (in_transaction)
 			RollbackAndReleaseCurrentSubTransaction();
 	}
 	PG_END_TRY();
 	MemoryContextSwitchTo(caller);
 	CurrentResourceOwner = owner;
+	monitor->layout = NULL;
 	return error;
 }
 
@@ -169,6 +182,7 @@ static void
 fail(Monitor *monitor, ErrorData *error)
 {
 	int doublings = Min(monitor->failures, MAX_RETRY_DOUBLINGS);
+	bool reads_further = monitor->pipeline != NULL && monitor->pipeline->reads_further;
 
 	monitor_discard(monitor);
 	if (is_interruption(error))
@@ -181,6 +195,14 @@ fail(Monitor *monitor, ErrorData *error)
 				errmsg("cod3 monitor \"%s\" of table \"%s\" has failed: %s",
 					   monitor->definition->name, monitor->definition->table_name, error->message),
 				error->hint != NULL ? errhint("%s", error->hint) : 0);
+
+	/* It may quote a column that a watch's filter reads, and the monitor's readers may not. */
+	if (reads_further && error->sqlerrcode != ERRCODE_PROGRAM_LIMIT_EXCEEDED)
+	{
+		error->message =
+			MemoryContextStrdup(monitor->context, "a row could not be read; see the server log");
+		error->detail = error->hint = NULL;
+	}
 	monitor->error = error;
 	monitor->error_published = false;
 	monitor->retry_at =
@@ -190,20 +212,11 @@ fail(Monitor *monitor, ErrorData *error)
 	monitor->worth_retrying = error->sqlerrcode != ERRCODE_PROGRAM_LIMIT_EXCEEDED;
 }
 
-/* "requested" tells whether someone is waiting for an answer. */
-void
-monitor_retry_if_due(Monitor *monitor, bool requested)
-{
-	if (monitor->error != NULL && monitor->worth_retrying &&
-		(requested || GetCurrentTimestamp() >= monitor->retry_at))
-		monitor_discard(monitor);
-}
-
 static void
 prepare_step(Monitor *monitor)
 {
 	Relation rel = table_open(monitor->layout->relid, NoLock);
-	Bitmapset *attnums;
+	Scope *scope;
 
 	layout_raise_fault(monitor->layout);
 	monitor->budget = budget_for_monitor(monitor->context);
@@ -211,104 +224,196 @@ prepare_step(Monitor *monitor)
 	monitor->budget->poll_arg = monitor;
 
 	MemoryContextSwitchTo(monitor->budget->context);
-	monitor->scope = definition_scope(monitor->definition, rel);
-	attnums = scope_attnums(monitor->scope);
-	for (int attnum = -1; (attnum = bms_next_member(attnums, attnum)) >= 0;)
-		monitor->columns = lappend(monitor->columns,
-								   get_attname(RelationGetRelid(rel), (AttrNumber) attnum, false));
-	monitor->stored_attnums = changes_stored_columns(rel, attnums);
+	monitor->pipeline = pipeline_create(monitor->budget, monitor->definition, rel);
+	scope = monitor->pipeline->scope;
+	monitor->stored_attnums = changes_stored_columns(scope, rel);
+	monitor->guard = expression_guard_create(lappend(list_copy(scope->extras), scope->filter));
 	table_close(rel, NoLock);
 }
 
-/* Resolves the definition against the table, which tells what capture must cover. */
-void
-monitor_prepare(Monitor *monitor, const Layout *layout)
+static bool
+retry_is_due(const Monitor *monitor, bool requested)
 {
-	ErrorData *error = attempt(monitor, layout, prepare_step);
+	return monitor->worth_retrying && (requested || GetCurrentTimestamp() >= monitor->retry_at);
+}
 
+/*
+ * Resolves the definition against the table, unless that is done and still stands.  "requested"
+ * tells whether someone is waiting for an answer.
+ */
+void
+monitor_prepare(Monitor *monitor, const Layout *layout, bool requested)
+{
+	ErrorData *error;
+
+	if (monitor->error != NULL
+			? retry_is_due(monitor, requested)
+			: monitor->pipeline != NULL && expression_guard_tripped(monitor->guard))
+		monitor_discard(monitor);
+	if (monitor->pipeline != NULL || monitor->error != NULL)
+		return;
+	error = attempt(monitor, layout, prepare_step);
 	if (error != NULL)
 		fail(monitor, error);
+}
+
+static void
+read_table(void *arg, Expr *condition)
+{
+	Pipeline *pipeline = arg;
+
+	scan_rows(pipeline->scope, &(ScanRequest){pipeline->budget, .condition = condition},
+			  pipeline_sink(pipeline));
 }
 
 static void
 build_step(Monitor *monitor)
 {
-	DiscoveryOptions options = definition_options(monitor->definition);
-
 	monitor->status.state = MONITOR_BUILDING;
 	monitor->status.phase = PHASE_SCANNING;
 	monitor->status.rebuilds++;
-	monitor->expected_rows = estimate_rows(monitor->layout);
-	monitor->discovery = discovery_create(monitor->budget, monitor->scope, &options);
+	monitor->expected_rows = estimate_rows(monitor->layout, monitor->definition->window.rows);
 	monitor_report(monitor);
 
-	scan_rows(monitor->scope, &(ScanRequest){monitor->budget}, discovery_sink(monitor->discovery));
-	discovery_close_batch(monitor->discovery);
+	pipeline_close_batch(monitor->pipeline, monitor->now, read_table, monitor->pipeline);
 	monitor->status.phase = PHASE_SEARCHING;
 }
 
 /* Reads the table as the active snapshot sees it.  Returns false if it had to give way. */
 bool
-monitor_build(Monitor *monitor, const Layout *layout)
+monitor_build(Monitor *monitor, const Layout *layout, TimestampTz now)
 {
-	ErrorData *error = attempt(monitor, layout, build_step);
+	ErrorData *error;
 
+	monitor->now = now;
+	error = attempt(monitor, layout, build_step);
 	if (error != NULL)
 		fail(monitor, error);
-	return monitor->discovery != NULL || monitor->error != NULL;
+	return monitor_is_built(monitor) || monitor->error != NULL;
 }
 
 static void
 apply_step(Monitor *monitor)
 {
-	ChangeStream *stream = changes_begin(monitor->layout, monitor->scope, monitor->budget,
-										 discovery_sink(monitor->discovery));
+	Pipeline *pipeline = monitor->pipeline;
+	ChangeStream *stream =
+		changes_begin(monitor->layout, pipeline->scope, monitor->budget, pipeline_sink(pipeline));
 
 	queue_read(extension_require().queue, monitor->layout->relid, changes_accept, stream);
 	monitor->status.changes += changes_end(stream);
-	discovery_close_batch(monitor->discovery);
+	pipeline_close_batch(pipeline, monitor->now, read_table, pipeline);
+}
+
+static void
+rebuild_because(Monitor *monitor, int level, const char *reason)
+{
+	ereport(level, errmsg("cod3 monitor \"%s\" of table \"%s\" must rebuild: %s",
+						  monitor->definition->name, monitor->definition->table_name, reason));
+	monitor_discard(monitor);
 }
 
 /*
- * Takes in the queued changes that the active snapshot sees.  An error here need not be the
- * table's, since the row behind it may be gone again, so it is left to a rebuild to tell.
+ * Takes in the changes that the active snapshot sees, if any are queued, and moves the window.
+ * An error here need not be the table's, since the row behind it may be gone again, so it is left
+ * to a rebuild to tell.
  */
 void
-monitor_apply(Monitor *monitor, const Layout *layout)
+monitor_apply(Monitor *monitor, const Layout *layout, TimestampTz now, bool queued)
 {
-	ErrorData *error = attempt(monitor, layout, apply_step);
+	ErrorData *error = NULL;
 
+	monitor->now = now;
+	if (queued || monitor->definition->window.has_size)
+		error = attempt(monitor, layout, apply_step);
 	if (error == NULL)
 		return;
-	ereport(LOG,
-			errmsg("cod3 monitor \"%s\" of table \"%s\" must rebuild: %s",
-				   monitor->definition->name, monitor->definition->table_name, error->message));
+	rebuild_because(monitor, LOG, error->message);
 	FreeErrorData(error);
-	monitor_discard(monitor);
 }
 
 static void
 settle_step(Monitor *monitor)
 {
-	if (!discovery_settle(monitor->discovery))
-	{
-		ereport(
-			WARNING,
-			errmsg(
-				"cod3 monitor \"%s\" of table \"%s\" must rebuild: a row that it never had was deleted",
-				monitor->definition->name, monitor->definition->table_name),
-			errhint("Check that the functions in its filter really are immutable."));
-		monitor_discard(monitor);
-	}
+	Discovery *discovery = monitor->pipeline->discovery;
+
+	if (monitor->pipeline->rows < 0 || (discovery != NULL && !discovery_settle(discovery)))
+		rebuild_because(monitor, WARNING,
+						"a row that it never had was deleted; is its filter immutable?");
 }
 
 /* Brings the answer up to date, outside any transaction. */
 void
 monitor_settle(Monitor *monitor)
 {
-	ErrorData *error = attempt(monitor, NULL, settle_step);
+	ErrorData *error = monitor_is_built(monitor) ? attempt(monitor, NULL, settle_step) : NULL;
 
 	if (error != NULL)
 		fail(monitor, error);
 	monitor->status.phase = PHASE_NONE;
+}
+
+bool
+monitor_must_publish(const Monitor *monitor)
+{
+	if (monitor->error != NULL)
+		return !monitor->error_published;
+	return monitor_is_built(monitor) && publish_is_needed(monitor->pipeline, &monitor->marks);
+}
+
+static void
+publish_step(Monitor *monitor)
+{
+	Catalog catalog = catalog_open(NULL);
+
+	/* What was redefined during the round must not pass for current with those who wait. */
+	if (!definition_is_current(monitor->definition))
+		monitor_discard(monitor);
+	else if (monitor->error != NULL)
+		publish_error(monitor->definition, monitor->error);
+	else
+		housekeeping_note_garbage(
+			publish_pipeline(monitor->definition, monitor->pipeline, &monitor->marks));
+	catalog_close(&catalog);
+}
+
+/*
+ * Needs a transaction that holds the table's definitions still.  An answer that passes a limit
+ * only now fails the monitor; any other error is the round's.
+ */
+void
+monitor_publish(Monitor *monitor)
+{
+	ErrorData *error = attempt(monitor, NULL, publish_step);
+
+	monitor->publishing = true;
+	if (error == NULL)
+		return;
+	if (error->sqlerrcode != ERRCODE_PROGRAM_LIMIT_EXCEEDED)
+		ReThrowError(error);
+	fail(monitor, error);
+	publish_step(monitor);
+}
+
+/* Ends a round that has published.  Returns whether the monitor is current as of the ticket. */
+bool
+monitor_conclude(Monitor *monitor, uint64 ticket)
+{
+	bool current = monitor_is_built(monitor) || monitor->error != NULL;
+
+	if (monitor_is_built(monitor))
+	{
+		if (monitor->publishing)
+			publish_committed(monitor->pipeline, &monitor->marks);
+		monitor->failures = 0;
+	}
+	if (current)
+	{
+		monitor->error_published = true;
+		monitor->status.served = ticket;
+		monitor->status.now = monitor->now;
+		monitor->status.state = monitor->error != NULL ? MONITOR_FAILED : MONITOR_LIVE;
+	}
+	monitor->publishing = monitor->status.held_up = false;
+	monitor_report(monitor);
+	return current;
 }

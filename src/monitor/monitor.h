@@ -8,38 +8,25 @@
 #define COD3_MONITOR_H
 
 #include "capture/layout.h"
-#include "monitor/definition.h"
+#include "monitor/expression_guard.h"
+#include "monitor/pipeline.h"
+#include "monitor/publish.h"
 #include "pool/pool.h"
-
-/* How often long work looks up: to report and make way, and to see if it is still wanted. */
-#define LOOK_UP_MS 25
-#define RECHECK_MS 500
 
 typedef struct Monitor
 {
 	MemoryContext context;
-	const Layout *layout; /* that of the step under way; NULL outside a transaction */
 	Definition *definition;
 	SharedMonitor *shared;
 	MonitorStatus status;
-
-	/* The budget holds the rest.  A prepared monitor has a scope, and a built one a discovery. */
-	Budget *budget;
-	Scope *scope;
-	List *columns;			   /* the names of those that the scope reads */
-	Bitmapset *stored_attnums; /* those, and the ones from which they are computed */
-	Discovery *discovery;
-	double expected_rows;		  /* of the scan under way */
 	uint64 past_cases[NUM_CASES]; /* counted by discarded engines */
 
-	/* The versions of the engine's lists that are published; NULL if unknown. */
-	uint64 *published_versions;
-	uint64 published_generation;
-
-	/* For worker_poll. */
-	TimestampTz look_up_at;
-	TimestampTz recheck_at;
-	bool obsolete;
+	/* The budget holds these.  A prepared monitor has a pipeline, and a built one has filled it. */
+	Budget *budget;
+	Pipeline *pipeline;
+	ExpressionGuard *guard;
+	Bitmapset *stored_attnums; /* the columns that capture must cover */
+	PublishedMarks marks;
 
 	/* A failed monitor has only this. */
 	ErrorData *error;
@@ -47,20 +34,40 @@ typedef struct Monitor
 	bool worth_retrying;
 	int failures;
 	TimestampTz retry_at;
+
+	/* The step under way. */
+	const Layout *layout; /* NULL unless it reads the table */
+	TimestampTz now;	  /* where windows end in this round */
+	double expected_rows;
+	bool publishing; /* has this round written for it? */
+
+	/* For worker_poll. */
+	TimestampTz step_began_at;
+	TimestampTz looked_up_at;
+	TimestampTz rechecked_at;
+	bool obsolete;
 } Monitor;
 
 extern Monitor *monitor_create(MemoryContext parent, const Definition *definition);
-extern void monitor_redefine(Monitor *monitor, const Definition *definition);
+extern void monitor_follow(Monitor *monitor, const Definition *definition);
 extern void monitor_destroy(Monitor *monitor);
 extern void monitor_discard(Monitor *monitor);
-extern void monitor_retry_if_due(Monitor *monitor, bool requested);
 extern void monitor_report(Monitor *monitor);
 
-/* The steps of a round.  None raises an error: the monitor fails or is discarded instead. */
-extern void monitor_prepare(Monitor *monitor, const Layout *layout);
-extern bool monitor_build(Monitor *monitor, const Layout *layout);
-extern void monitor_apply(Monitor *monitor, const Layout *layout);
+static inline bool
+monitor_is_built(const Monitor *monitor)
+{
+	return monitor->pipeline != NULL && monitor->pipeline->filled;
+}
+
+/* The steps of a round.  When one meets an error, the monitor fails or is discarded. */
+extern void monitor_prepare(Monitor *monitor, const Layout *layout, bool requested);
+extern bool monitor_build(Monitor *monitor, const Layout *layout, TimestampTz now);
+extern void monitor_apply(Monitor *monitor, const Layout *layout, TimestampTz now, bool queued);
 extern void monitor_settle(Monitor *monitor);
+extern bool monitor_must_publish(const Monitor *monitor);
+extern void monitor_publish(Monitor *monitor);
+extern bool monitor_conclude(Monitor *monitor, uint64 ticket);
 
 /* worker.c */
 extern void worker_poll(void *arg);

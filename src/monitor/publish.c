@@ -1,121 +1,162 @@
 /*
  * publish.c
- *	  Writes a monitor's answer, or its error, where readers find it.
+ *	  Writes a monitor's answer, history and verdicts, or its error, where readers find them.
  *
- * Only what differs from the stored answer is written, so a monitor whose answer stands still
- * writes no WAL, and neither does a rebuild that finds the same answer.
+ * Everything is compared with what is stored, not with what the worker remembers.  So a monitor
+ * whose answer stands still writes no WAL, and a rebuild records only real differences.
  */
 #include "compat.h"
 
 #include "utils/timestamp.h"
 
-#include "monitor/answer_format.h"
 #include "monitor/catalog.h"
 #include "monitor/publish.h"
-#include "monitor/published.h"
+
+/* History also grows old while nothing happens. */
+#define PRUNE_INTERVAL_MS 60000
+
+/* Roughly what rewriting one small row leaves for a vacuum. */
+#define SMALL_ROW_BYTES 200
 
 static bool
-rhs_may_differ(const Monitor *monitor, int rhs)
+answer_may_differ(const Pipeline *pipeline, const PublishedMarks *marks)
 {
-	return monitor->published_versions == NULL ||
-		   monitor->published_generation != monitor->discovery->generation ||
-		   monitor->published_versions[rhs] != engine_version(monitor->discovery->engine, rhs);
+	return marks->census_version != census_version(pipeline->census) ||
+		   (pipeline->discovery != NULL &&
+			discovery_has_changed(pipeline->discovery, &marks->answer));
+}
+
+static bool
+verdicts_may_differ(const Pipeline *pipeline, const PublishedMarks *marks)
+{
+	return pipeline->watches != NIL &&
+		   (marks->census_version == 0 || marks->rows_version != pipeline->version);
 }
 
 bool
-publish_is_needed(const Monitor *monitor)
+publish_is_needed(const Pipeline *pipeline, const PublishedMarks *marks)
 {
-	if (monitor->error != NULL)
-		return !monitor->error_published;
-	for (int rhs = 0; monitor->discovery != NULL && rhs <= monitor->discovery->encoder->nfields;
-		 rhs++)
-		if (rhs_may_differ(monitor, rhs))
-			return true;
-	return false;
-}
-
-/* The last answer stays in place, for the next one to be compared with. */
-static void
-publish_error(const Monitor *monitor)
-{
-	ErrorData *error = monitor->error;
-	List *parts = list_make4(pstrdup(unpack_sql_state(error->sqlerrcode)), error->message,
-							 error->detail, error->hint);
-
-	catalog_query("INSERT INTO cod3.answer AS a VALUES ($1, $2, $3, '{}', '{}', 0, 0, $4)"
-				  " ON CONFLICT (monitor) DO UPDATE SET revision = $2, error = $4"
-				  " WHERE (a.revision, a.error) IS DISTINCT FROM ($2, $4)",
-				  uuid_parameter(&monitor->definition->id),
-				  int_parameter(monitor->definition->revision),
-				  time_parameter(GetCurrentTimestamp()), names_parameter(parts));
-}
-
-/* Returns whether the stored list differed. */
-static bool
-store_left_sides(const Monitor *monitor, int rhs)
-{
-	bytea *sides = pack_set_list(engine_left_sides(monitor->discovery->engine, rhs));
-	List *written = catalog_query(
-		"INSERT INTO cod3.left_sides SELECT $1, $2, $3 WHERE NOT EXISTS"
-		" (SELECT FROM cod3.left_sides WHERE monitor = $1 AND rhs = $2 AND sides = $3)"
-		" ON CONFLICT (monitor, rhs) DO UPDATE SET sides = $3 RETURNING rhs",
-		uuid_parameter(&monitor->definition->id), int_parameter(rhs), bytea_parameter(sides));
-
-	pfree(sides);
-	return written != NIL;
-}
-
-static void
-publish_answer(const Monitor *monitor)
-{
-	const Definition *definition = monitor->definition;
-	const Encoder *encoder = monitor->discovery->encoder;
-	EngineStats stats = engine_stats(monitor->discovery->engine);
-	bool changed = false;
-
-	for (int rhs = 0; rhs <= encoder->nfields; rhs++)
-		if (rhs_may_differ(monitor, rhs))
-			changed |= store_left_sides(monitor, rhs);
-	catalog_query("DELETE FROM cod3.left_sides WHERE monitor = $1 AND rhs > $2",
-				  uuid_parameter(&definition->id), int_parameter(encoder->nfields));
-
-	catalog_query(
-		"INSERT INTO cod3.answer SELECT $1, $2, $3, $4, $5, $6, $7 WHERE $8 OR NOT EXISTS"
-		" (SELECT FROM cod3.answer WHERE monitor = $1 AND revision = $2 AND columns = $4"
-		"  AND fields = $5 AND error IS NULL)"
-		" ON CONFLICT (monitor) DO UPDATE SET revision = $2, published_at = $3, columns = $4,"
-		"  fields = $5, rows = $6, fds = $7, error = NULL",
-		uuid_parameter(&definition->id), int_parameter(definition->revision),
-		time_parameter(GetCurrentTimestamp()), names_parameter(monitor->columns),
-		names_parameter(discovery_fields(monitor->discovery)), bigint_parameter(stats.rows),
-		bigint_parameter((int64) stats.dependencies), bool_parameter(changed));
-}
-
-/* Needs an open catalog, and the table's definitions held still. */
-void
-publish_monitor(Monitor *monitor)
-{
-	if (!definition_is_current(monitor->definition))
-		return;
-	if (monitor->error != NULL)
-		publish_error(monitor);
-	else
-		publish_answer(monitor);
+	return answer_may_differ(pipeline, marks) || verdicts_may_differ(pipeline, marks) ||
+		   GetCurrentTimestamp() >= marks->prune_at;
 }
 
 /* To be called once the transaction that published has committed. */
 void
-publish_committed(Monitor *monitor)
+publish_committed(const Pipeline *pipeline, PublishedMarks *marks)
 {
-	int nfields;
+	if (pipeline->discovery != NULL)
+		discovery_mark(pipeline->discovery, &marks->answer);
+	marks->census_version = census_version(pipeline->census);
+	marks->rows_version = pipeline->version;
+	marks->prune_at = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), PRUNE_INTERVAL_MS);
+}
 
-	monitor->error_published = true;
-	if (monitor->discovery == NULL)
-		return;
-	nfields = monitor->discovery->encoder->nfields;
-	monitor->published_versions =
-		budget_resize(monitor->budget, monitor->published_versions, (nfields + 1) * sizeof(uint64));
-	for (int rhs = 0; rhs <= nfields; rhs++)
-		monitor->published_versions[rhs] = engine_version(monitor->discovery->engine, rhs);
-	monitor->published_generation = monitor->discovery->generation;
+static Published
+describe_pipeline(const Definition *definition, const Pipeline *pipeline)
+{
+	Published published = {
+		.revision = definition->revision,
+		.published_at = GetCurrentTimestamp(),
+		.columns = pipeline->columns,
+		.rows = pipeline->rows,
+		.fds = NO_DISCOVERY,
+	};
+
+	if (pipeline->discovery != NULL)
+	{
+		published.fields = discovery_fields(pipeline->discovery);
+		published.fds = (int64) engine_stats(pipeline->discovery->engine).dependencies;
+	}
+	return published;
+}
+
+/* Returns about how many bytes it wrote, and in *novelty what publish_schema returned. */
+static int64
+publish_answer(const Definition *definition, const Pipeline *pipeline, const PublishedMarks *marks,
+			   char **novelty)
+{
+	Published *stored = published_read(definition);
+	bool first = stored == NULL || stored->rows == NEVER_ANSWERED;
+	const Published *before = first ? &(Published){0} : stored;
+	Published after = describe_pipeline(definition, pipeline);
+	int64 written;
+	Draft draft;
+
+	draft_begin(&draft);
+	written = publish_dependencies(definition, pipeline->discovery, &marks->answer, before, &draft);
+	if (marks->census_version != census_version(pipeline->census))
+		*novelty = publish_schema(definition, pipeline->census, &draft);
+
+	/* While there was no discovery, history knew no dependencies, and must not claim none held. */
+	if (before->fds == NO_DISCOVERY && after.fds != NO_DISCOVERY)
+		history_forget(definition);
+	if (first || draft.nchanges > 0 || draft.schema_changes != NIL ||
+		(before->fds == NO_DISCOVERY) != (after.fds == NO_DISCOVERY) ||
+		!same_names(before->fields, after.fields) || !same_names(before->columns, after.columns))
+		written += history_append(definition, &draft, before, &after);
+
+	if (written > 0 || before->revision != after.revision || before->error != NULL)
+		published_store(definition, &after);
+	return written;
+}
+
+/* What was new stays as evidence, and keeps the watch broken, until the watch is made anew. */
+static void
+publish_schema_verdict(const Watch *watch, char *obstacle, char *novelty)
+{
+	const Verdict *stored = watch_read_verdict(watch);
+	Verdict verdict = {.known = obstacle == NULL, .reason = obstacle, .evidence = novelty};
+
+	if (novelty == NULL && stored != NULL)
+		verdict.evidence = stored->evidence;
+	verdict.holds = verdict.evidence == NULL;
+	if (verdict.known && !verdict.holds)
+		verdict.reason = "a new path or type has appeared";
+	watch_publish_verdict(watch, &verdict, novelty != NULL);
+}
+
+/* Returns about how many bytes it wrote. */
+int64
+publish_pipeline(const Definition *definition, const Pipeline *pipeline,
+				 const PublishedMarks *marks)
+{
+	char *novelty = NULL;
+	int64 written = 0;
+	ListCell *cell;
+
+	if (answer_may_differ(pipeline, marks))
+		written = publish_answer(definition, pipeline, marks, &novelty);
+	if (written > 0 || GetCurrentTimestamp() >= marks->prune_at)
+		history_prune(definition);
+
+	foreach(cell, verdicts_may_differ(pipeline, marks) ? pipeline->watches : NIL)
+	{
+		const WatchCounter *counter = lfirst(cell);
+		Verdict verdict = watch_counter_verdict(counter);
+
+		if (watch_is_on_schema(counter->watch))
+			publish_schema_verdict(
+				counter->watch, pipeline->rows == 0 ? "there is no row to check" : NULL, novelty);
+		else
+			watch_publish_verdict(counter->watch, &verdict, false);
+		written += verdict.reason != NULL ? SMALL_ROW_BYTES : 0;
+	}
+	return written;
+}
+
+/* The last answer stays in place, for the next one to be compared with. */
+void
+publish_error(const Definition *definition, const ErrorData *error)
+{
+	Verdict unknown = {.reason = "the monitor has failed"};
+	ListCell *cell;
+
+	published_store_error(definition, error);
+	foreach(cell, definition->watches)
+	{
+		if (watch_is_on_schema(lfirst(cell)))
+			publish_schema_verdict(lfirst(cell), unknown.reason, NULL);
+		else
+			watch_publish_verdict(lfirst(cell), &unknown, false);
+	}
 }

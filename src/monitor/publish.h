@@ -1,14 +1,35 @@
 /*
  * publish.h
- *	  Writes a monitor's answer, or its error, where readers find it.
+ *	  Writes a monitor's answer, history and verdicts, or its error, where readers find them.
  */
 #ifndef COD3_PUBLISH_H
 #define COD3_PUBLISH_H
 
-#include "monitor/monitor.h"
+#include "monitor/history.h"
+#include "monitor/pipeline.h"
 
-extern bool publish_is_needed(const Monitor *monitor);
-extern void publish_monitor(Monitor *monitor);
-extern void publish_committed(Monitor *monitor);
+/* How much of a pipeline's state is published.  All zero stands for none. */
+typedef struct PublishedMarks
+{
+	AnswerMark answer;
+	uint64 census_version;
+	uint64 rows_version;
+	TimestampTz prune_at;
+} PublishedMarks;
+
+extern bool publish_is_needed(const Pipeline *pipeline, const PublishedMarks *marks);
+extern void publish_committed(const Pipeline *pipeline, PublishedMarks *marks);
+
+/* These need an open catalog, and the table's definitions held still. */
+extern int64 publish_pipeline(const Definition *definition, const Pipeline *pipeline,
+							  const PublishedMarks *marks);
+extern void publish_error(const Definition *definition, const ErrorData *error);
+
+/* publish_dependencies.c */
+extern int64 publish_dependencies(const Definition *definition, Discovery *discovery,
+								  const AnswerMark *mark, const Published *before, Draft *draft);
+
+/* publish_schema.c */
+extern char *publish_schema(const Definition *definition, const Census *census, Draft *draft);
 
 #endif

@@ -1,6 +1,6 @@
 /*
  * published.c
- *	  Reads what a monitor last published.
+ *	  What a monitor last published: the tables cod3.answer and cod3.left_sides.
  */
 #include "compat.h"
 
@@ -31,9 +31,11 @@ read_error(const List *parts)
 Published *
 published_read(const Definition *definition)
 {
-	List *rows = catalog_query("SELECT revision, published_at, columns, fields, rows, fds, error"
+	List *rows = catalog_query("SELECT revision, published_at, columns, fields, coalesce(rows, $2),"
+							   " coalesce(fds, $3), error"
 							   " FROM cod3.answer WHERE monitor = $1",
-							   uuid_parameter(&definition->id));
+							   uuid_parameter(&definition->id), bigint_parameter(NEVER_ANSWERED),
+							   bigint_parameter(NO_DISCOVERY));
 	Published *published;
 	CatalogRow *row;
 	List *error;
@@ -54,24 +56,50 @@ published_read(const Definition *definition)
 	return published;
 }
 
-/* The answer, with the left sides of only a range of right sides. */
-Answer *
-published_answer(const Definition *definition, const Published *published, Budget *budget,
-				 int first_rhs, int last_rhs)
+/* Fills a range of right sides in an answer that has the published fields. */
+void
+published_load(const Definition *definition, Budget *budget, int first_rhs, int last_rhs,
+			   Answer *answer)
 {
-	Answer *answer = answer_create(published->fields);
 	ListCell *cell;
 
 	foreach(cell, catalog_query("SELECT rhs, sides FROM cod3.left_sides"
 								" WHERE monitor = $1 AND rhs BETWEEN $2 AND $3",
 								uuid_parameter(&definition->id), int_parameter(first_rhs),
-								int_parameter(Min(last_rhs, answer->nfields))))
+								int_parameter(last_rhs)))
 	{
 		int rhs = DatumGetInt32(row_datum(lfirst(cell)));
 
 		answer->left_sides[rhs] = unpack_set_list(budget, row_datum(lfirst(cell)), answer->nfields);
 	}
-	return answer;
+}
+
+/* Also clears any error. */
+void
+published_store(const Definition *definition, const Published *published)
+{
+	catalog_query(
+		"INSERT INTO cod3.answer VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (monitor) DO UPDATE"
+		" SET revision = $2, published_at = $3, columns = $4, fields = $5, rows = $6, fds = $7, error = NULL",
+		uuid_parameter(&definition->id), int_parameter(published->revision),
+		time_parameter(published->published_at), names_parameter(published->columns),
+		names_parameter(published->fields), bigint_parameter(published->rows),
+		null_unless(published->fds != NO_DISCOVERY, bigint_parameter(published->fds)));
+}
+
+/* Writes nothing if that error is stored already. */
+void
+published_store_error(const Definition *definition, const ErrorData *error)
+{
+	List *parts = list_make4(pstrdup(unpack_sql_state(error->sqlerrcode)), error->message,
+							 error->detail, error->hint);
+
+	catalog_query(
+		"INSERT INTO cod3.answer SELECT $1, $2, $3, '{}', '{}', NULL, NULL, $4 WHERE NOT EXISTS"
+		" (SELECT FROM cod3.answer WHERE monitor = $1 AND revision = $2 AND error = $4)"
+		" ON CONFLICT (monitor) DO UPDATE SET revision = $2, error = $4",
+		uuid_parameter(&definition->id), int_parameter(definition->revision),
+		time_parameter(GetCurrentTimestamp()), names_parameter(parts));
 }
 
 /* Raises in a reader the error that stopped a monitor. */

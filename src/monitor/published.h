@@ -1,6 +1,6 @@
 /*
  * published.h
- *	  Reads what a monitor last published.  All of it needs an open catalog.
+ *	  What a monitor last published: the tables cod3.answer and cod3.left_sides.
  */
 #ifndef COD3_PUBLISHED_H
 #define COD3_PUBLISHED_H
@@ -9,20 +9,27 @@
 
 #include "monitor/definition.h"
 
+#define NEVER_ANSWERED (-1)
+#define NO_DISCOVERY (-1)
+
 typedef struct Published
 {
 	int32 revision;
 	TimestampTz published_at;
 	List *columns;
 	List *fields;
-	int64 rows;
-	int64 fds;
+	int64 rows;		  /* or NEVER_ANSWERED */
+	int64 fds;		  /* or NO_DISCOVERY */
 	ErrorData *error; /* if set, the rest is from before the monitor failed */
 } Published;
 
+/* These need an open catalog. */
 extern Published *published_read(const Definition *definition);
-extern Answer *published_answer(const Definition *definition, const Published *published,
-								Budget *budget, int first_rhs, int last_rhs);
+extern void published_load(const Definition *definition, Budget *budget, int first_rhs,
+						   int last_rhs, Answer *answer);
+extern void published_store(const Definition *definition, const Published *published);
+extern void published_store_error(const Definition *definition, const ErrorData *error);
+
 extern void published_raise_error(const Definition *definition, const ErrorData *error);
 extern Bitmapset *published_attnums(Oid relid, const List *columns);
 

@@ -37,10 +37,9 @@ read_published_answer(const Source *source, bool keys)
 
 	if (published != NULL)
 	{
-		int nfields = list_length(published->fields);
-
-		answer = published_answer(source->definition, published, source->budget, keys ? nfields : 0,
-								  keys ? nfields : nfields - 1);
+		answer = answer_create(published->fields);
+		published_load(source->definition, source->budget, keys ? answer->nfields : 0,
+					   answer->nfields - !keys, answer);
 	}
 	catalog_close(&catalog);
 
@@ -61,20 +60,35 @@ compute_answer(Source *source, bool keys)
 	return source_discover(source, &options);
 }
 
+void
+reading_require_discovery(const Definition *definition)
+{
+	if (!definition->fds)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("monitor \"%s\" of table \"%s\" keeps no dependencies", definition->name,
+					   definition->table_name),
+				errhint("Turn discovery on by calling cod3_alter() with fds => true."));
+}
+
+void
+reading_refuse_unpublished(const Definition *definition)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+		errmsg("monitor \"%s\" of table \"%s\" has not published an answer yet", definition->name,
+			   definition->table_name),
+		errhint("Wait for it with cod3_sync() on the primary; cod3_monitors shows its progress."));
+}
+
 static Answer *
 last_published_answer(const Source *source, bool keys)
 {
 	Answer *answer;
 
-	pool_ensure_served(source->scope->relid);
+	reading_require_discovery(source->definition);
 	answer = read_published_answer(source, keys);
 	if (answer == NULL)
-		ereport(
-			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("monitor \"%s\" of table \"%s\" has not published an answer yet",
-				   source->definition->name, source->definition->table_name),
-			errhint(
-				"Wait for it with cod3_sync() on the primary; cod3_monitors shows its progress."));
+		reading_refuse_unpublished(source->definition);
 	return answer;
 }
 
@@ -83,22 +97,22 @@ static Answer *
 answer_from(Source *source, const Question *question)
 {
 	Freshness freshness = FRESHNESS_UNAVAILABLE;
+	Answer *answer = NULL;
 
 	if (source->definition == NULL || source->row_security)
 		return compute_answer(source, question->keys);
-	if (!question->wait || RecoveryInProgress())
+	pool_ensure_served(question->relid);
+	if (!question->wait || (RecoveryInProgress() && source->definition->fds))
 		return last_published_answer(source, question->keys);
 
-	if (monitor_speaks_for_caller(question->relid))
+	if (source->definition->fds && monitor_speaks_for_caller(question->relid))
 		freshness = freshness_try(question->relid, source->definition);
-	else
-		pool_ensure_served(question->relid);
-	if (freshness == FRESHNESS_UNAVAILABLE)
-	{
-		source->is_fallback = true;
-		return compute_answer(source, question->keys);
-	}
-	return freshness == FRESH ? read_published_answer(source, question->keys) : NULL;
+	if (freshness == FRESHNESS_REDEFINED)
+		return NULL;
+	if (freshness == FRESH)
+		answer = read_published_answer(source, question->keys);
+	source->is_fallback = true;
+	return answer != NULL ? answer : compute_answer(source, question->keys);
 }
 
 /* The answer lasts until the caller closes *source. */

@@ -18,6 +18,8 @@ typedef struct Question
 
 extern Answer *reading_answer(const Question *question, Source **source);
 extern Published *reading_published(const Source *source);
+extern void reading_require_discovery(const Definition *definition);
+extern void reading_refuse_unpublished(const Definition *definition) __attribute__((noreturn));
 extern void reading_sync(Oid relid, const char *monitor);
 
 #endif

@@ -10,6 +10,8 @@
 #include "utils/acl.h"
 #include "utils/rls.h"
 #include "utils/snapmgr.h"
+#include "utils/timestamp.h"
+#include "window/range.h"
 
 #include "monitor/identity.h"
 #include "monitor/source.h"
@@ -21,6 +23,16 @@ bool
 row_security_applies(Oid relid)
 {
 	return check_enable_rls(relid, InvalidOid, true) == RLS_ENABLED;
+}
+
+/* For what only a worker's view of all rows can answer. */
+void
+refuse_under_row_security(Oid relid, const char *action)
+{
+	if (row_security_applies(relid))
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("cannot %s while row security hides rows", action),
+				errhint("Call this as a role that bypasses row security on the table."));
 }
 
 /* Someone who may read nothing of a relation gets no further, and learns nothing of it. */
@@ -38,7 +50,8 @@ open_relation(Oid relid)
 static Source *
 finish_opening(Source *source)
 {
-	require_readable_columns(source->scope->relid, scope_attnums(source->scope));
+	require_readable_columns(source->scope->relid, expression_attnums(scope_attnums(source->scope),
+																	  (Node *) source->condition));
 	source->budget = budget_for_call();
 	PushActiveSnapshot(GetTransactionSnapshot());
 	return source;
@@ -75,13 +88,12 @@ source_open(Oid relid, const char *monitor, const char *filter)
 	 */
 	source->as_owner = source->scope->filter != NULL && filter == NULL && !source->row_security;
 	if (filter != NULL)
-		source->scope->filter = (Expr *) make_and_qual((Node *) source->scope->filter,
-													   (Node *) filter_parse(source->rel, filter));
+		source->condition = filter_parse(source->rel, filter);
 	return finish_opening(source);
 }
 
-void
-source_refuse_fallback(const Source *source)
+static void
+refuse_fallback(const Source *source)
 {
 	ereport(
 		ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
@@ -89,10 +101,30 @@ source_refuse_fallback(const Source *source)
 			"monitor \"%s\" cannot answer this call, and table \"%s\" has too many rows to read instead",
 			source->definition->name, source->definition->table_name),
 		errdetail(
-			"A monitor cannot answer a transaction that has changed the table or is above READ COMMITTED, nor while its worker is missing or blocked."),
+			"A monitor cannot answer a transaction that has changed the table or is above READ COMMITTED, nor while its worker is missing or blocked, nor with fds => false."),
 		errhint(
 			"Ask in a new transaction, take the last published answer with wait => false, or raise \"cod3.max_fallback_rows\" above %d.",
 			cod3_max_fallback_rows));
+}
+
+/* A window is found among the monitor's rows, whatever the caller's filter leaves of them. */
+static Expr *
+condition_of(Source *source)
+{
+	const Bound top = {ABOVE_ALL};
+
+	if (source->scope->window != NULL && !source->window_found)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(source->budget->context);
+		Bound floor = range_find_floor(source->scope, top, 0, GetCurrentTimestamp());
+
+		source->condition =
+			(Expr *) make_and_qual((Node *) source->condition,
+								   (Node *) range_condition(source->scope->window, floor, top));
+		source->window_found = true;
+		MemoryContextSwitchTo(caller);
+	}
+	return source->condition;
 }
 
 /* Feeds the sink and returns how many rows it got.  Every scan of a source sees the same rows. */
@@ -107,11 +139,12 @@ source_scan(Source *source, RowSink sink)
 		request.stop_after = (uint64) cod3_max_fallback_rows + 1;
 	if (source->as_owner)
 		identity = identity_assume(source->rel->rd_rel->relowner);
+	request.condition = condition_of(source);
 	nrows = scan_rows(source->scope, &request, sink);
 	if (source->as_owner)
 		identity_restore(&identity);
 	if (source->is_fallback && nrows > cod3_max_fallback_rows)
-		source_refuse_fallback(source);
+		refuse_fallback(source);
 	return nrows;
 }
 
@@ -127,11 +160,18 @@ source_discover(Source *source, const DiscoveryOptions *options)
 	return discovery_answer(discovery);
 }
 
+/* Like source_close, but the budget stays for as long as the memory context it was opened in. */
+void
+source_leave(Source *source)
+{
+	PopActiveSnapshot();
+	relation_close(source->rel, NoLock);
+}
+
 /* Sources must be closed in the reverse order of their opening. */
 void
 source_close(Source *source)
 {
-	PopActiveSnapshot();
+	source_leave(source);
 	budget_release(source->budget);
-	relation_close(source->rel, NoLock);
 }

@@ -14,7 +14,9 @@ typedef struct Source
 	Budget *budget;			/* the call's; released by source_close */
 	Definition *definition; /* the monitor's, or NULL */
 	bool row_security;		/* does it limit what the caller sees? */
-	bool as_owner;			/* do scans run as the table's owner? */
+	Expr *condition;		/* the caller's own filter, and once known the window's range */
+	bool window_found;
+	bool as_owner; /* do scans run as the table's owner? */
 
 	/* The caller may set these before scanning. */
 	int64 sample_rows;
@@ -25,9 +27,10 @@ extern Source *source_open(Oid relid, const char *monitor, const char *filter);
 extern Source *source_open_plain(Oid relid, const ScopeOptions *options);
 extern int64 source_scan(Source *source, RowSink sink);
 extern Answer *source_discover(Source *source, const DiscoveryOptions *options);
-extern void source_refuse_fallback(const Source *source);
+extern void source_leave(Source *source);
 extern void source_close(Source *source);
 
 extern bool row_security_applies(Oid relid);
+extern void refuse_under_row_security(Oid relid, const char *action);
 
 #endif

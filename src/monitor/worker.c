@@ -18,6 +18,7 @@
 
 #include "monitor/catalog.h"
 #include "monitor/feed.h"
+#include "monitor/housekeeping.h"
 
 /* Between rounds that nobody waits for, so that small commits are taken in together. */
 #define GATHER_MS 10
@@ -30,15 +31,17 @@
 #define ERROR_RETRY_MS 1000
 #define OVERFLOW_PAUSE_MS 1000
 
-/* The queue is vacuumed after this much has passed through, and shrunk after this long a lull. */
-#define VACUUM_BYTES ((int64) 16 << 20)
-#define SHRINK_AFTER_MS 10000
+/*
+ * Long work looks up this often, to report and make way.  A search lets other tables have their
+ * rounds only once it has lasted a while, since one of those might be longer still.
+ */
+#define LOOK_UP_MS 50
+#define SHARE_AFTER_MS 200
+#define RECHECK_MS 500
 
 PGDLLEXPORT void cod3_worker_main(Datum argument);
 
 static List *feeds;
-static int64 unvacuumed_bytes;
-static TimestampTz shrink_at = DT_NOEND;
 
 static TimestampTz
 from_now(int64 milliseconds)
@@ -120,10 +123,6 @@ serve(Feed *feed)
 		pool_set_scanning(InvalidOid);
 	}
 
-	if (feed->consumed_bytes > 0)
-		shrink_at = from_now(SHRINK_AFTER_MS);
-	unvacuumed_bytes += feed->consumed_bytes;
-	feed->consumed_bytes = 0;
 	schedule_next_round(feed);
 	if (feed->outcome == ROUND_LAST && pool_release_table(feed->shared))
 	{
@@ -167,7 +166,7 @@ reload_settings(void)
 	ConfigReloadPending = false;
 	ProcessConfigFile(PGC_SIGHUP);
 	foreach(cell, feeds)
-		feed_reconsider_failures(lfirst(cell));
+		feed_follow_settings(lfirst(cell));
 }
 
 /*
@@ -190,36 +189,35 @@ serve_due_feeds(void)
 	}
 }
 
-/* Is anyone waiting for a lock on these tables that ours keeps from them? */
-static bool
-is_in_the_way(const List *members)
+static void
+keep_house(void *arg)
 {
-	bool contended = false;
-	LockData *locks;
-	ListCell *cell;
+	housekeeping_run();
+}
 
-	/* Listing all locks is dear, so first see whether these have any outside the fast path. */
-	foreach(cell, members)
-	{
-		LOCKTAG tag;
+static void
+serve_and_tidy(void *arg)
+{
+	CHECK_FOR_INTERRUPTS();
+	serve_due_feeds();
+	if (housekeeping_due_at() <= GetCurrentTimestamp())
+		guarded(keep_house, NULL);
+}
 
-		SET_LOCKTAG_RELATION(tag, MyDatabaseId, lfirst_oid(cell));
-		contended |= LockWaiterCount(&tag) > 1;
-	}
-	if (!contended)
-		return false;
+/* Is anyone waiting for a lock that one of ours keeps from them? */
+static bool
+is_in_the_way(void)
+{
+	LockData *locks = GetLockStatusData();
+	bool in_the_way = false;
 
-	contended = false;
-	locks = GetLockStatusData();
 	for (const LockInstanceData *lock = locks->locks; lock < locks->locks + locks->nelements;
 		 lock++)
-		contended |= lock->waitLockMode == AccessExclusiveLock &&
-					 lock->locktag.locktag_type == LOCKTAG_RELATION &&
-					 lock->locktag.locktag_field1 == MyDatabaseId &&
-					 list_member_oid(members, lock->locktag.locktag_field2);
+		in_the_way |= lock->waitLockMode == AccessExclusiveLock &&
+					  lock_held_by_me(&lock->locktag, AccessShareLock);
 	pfree(locks->locks);
 	pfree(locks);
-	return contended;
+	return in_the_way;
 }
 
 static void
@@ -256,28 +254,33 @@ worker_poll(void *arg)
 {
 	Monitor *monitor = arg;
 	TimestampTz now = GetCurrentTimestamp();
+	ListCell *cell;
 
-	if (now < monitor->look_up_at)
+	if (!TimestampDifferenceExceeds(monitor->looked_up_at, now, LOOK_UP_MS))
 		return;
-	monitor_report(monitor);
+	foreach(cell, feeds)
+		if (((Feed *) lfirst(cell))->busy)
+			feed_hold_up(lfirst(cell), monitor);
+
 	if (monitor->layout != NULL)
 	{
 		pool_set_scanning(monitor->layout->relid);
-		if (monitor->status.phase == PHASE_SCANNING && is_in_the_way(monitor->layout->members))
+		if (monitor->status.phase == PHASE_SCANNING && is_in_the_way())
 			give_up();
 	}
-	else
+	else if (!IsTransactionState() &&
+			 TimestampDifferenceExceeds(monitor->step_began_at, now, SHARE_AFTER_MS))
 	{
-		serve_due_feeds();
-		if (now >= monitor->recheck_at)
+		serve_and_tidy(NULL);
+		if (TimestampDifferenceExceeds(monitor->rechecked_at, now, RECHECK_MS))
 		{
 			guarded(recheck_definition, monitor);
-			monitor->recheck_at = from_now(RECHECK_MS);
+			monitor->rechecked_at = now;
 			if (monitor->obsolete)
 				give_up();
 		}
 	}
-	monitor->look_up_at = from_now(LOOK_UP_MS);
+	monitor->looked_up_at = GetCurrentTimestamp();
 }
 
 /* Whatever started this worker, all of the database's monitors should run. */
@@ -300,42 +303,9 @@ resume_monitors(void *arg)
 }
 
 static void
-vacuum_queue(void *truncate)
-{
-	Extension extension;
-
-	pgstat_report_activity(STATE_RUNNING, "cod3: vacuuming the queue");
-	StartTransactionCommand();
-	if (extension_find(&extension))
-		queue_vacuum(extension.queue, *(bool *) truncate);
-	CommitTransactionCommand();
-}
-
-static void
-vacuum_if_due(void)
-{
-	bool shrink = GetCurrentTimestamp() >= shrink_at;
-
-	if (!shrink && unvacuumed_bytes < Min(VACUUM_BYTES, (int64) cod3_max_queue_size * 1024 / 4))
-		return;
-	guarded(vacuum_queue, &shrink);
-	unvacuumed_bytes = 0;
-	if (shrink)
-		shrink_at = DT_NOEND;
-}
-
-static void
-serve_and_tidy(void *arg)
-{
-	CHECK_FOR_INTERRUPTS();
-	serve_due_feeds();
-	vacuum_if_due();
-}
-
-static void
 sleep_until_due(void)
 {
-	TimestampTz due = Min(shrink_at, from_now(POLL_MS));
+	TimestampTz due = Min(housekeeping_due_at(), from_now(POLL_MS));
 	TimestampTz now = GetCurrentTimestamp();
 	ListCell *cell;
 

@@ -335,7 +335,10 @@ pool_view_monitor(Oid relid, const pg_uuid_t *id)
 	if (monitor != NULL)
 		view.status = monitor->status;
 	if (monitor == NULL || monitor->worker == NO_WORKER)
+	{
 		view.status.state = MONITOR_WAITING;
+		view.status.held_up = false;
+	}
 
 	table = pool_find_table(relid);
 	if (table != NULL && !never_started(&cod3_shared->workers[table->worker]))
@@ -344,8 +347,9 @@ pool_view_monitor(Oid relid, const pg_uuid_t *id)
 
 		view.has_worker = true;
 		view.worker_pid = worker->pid;
-		view.obstacle = OidIsValid(worker->scanning) && worker->scanning != relid ? OBSTACLE_BUSY
-																				  : table->obstacle;
+		view.obstacle = table->obstacle;
+		if (view.status.held_up || (OidIsValid(worker->scanning) && worker->scanning != relid))
+			view.obstacle = OBSTACLE_BUSY;
 		view.behind_since = (TimestampTz) pg_atomic_read_u64(&table->behind_since);
 		if (view.behind_since == 0)
 			view.behind_since = (TimestampTz) pg_atomic_read_u64(&table->dirty_since);
@@ -487,6 +491,7 @@ pool_claim_monitor(const pg_uuid_t *id, MonitorStatus *status)
 	{
 		monitor->worker = my_worker;
 		monitor->status.state = MONITOR_WAITING;
+		monitor->status.held_up = false;
 		*status = monitor->status;
 	}
 	LWLockRelease(&cod3_shared->lock);

@@ -41,7 +41,7 @@ typedef enum Obstacle
 	OBSTACLE_NONE,
 	OBSTACLE_LOCK,	  /* it cannot get a lock */
 	OBSTACLE_WRITERS, /* transactions that wrote before capture began are still open */
-	OBSTACLE_BUSY,	  /* it is scanning for another monitor */
+	OBSTACLE_BUSY,	  /* it is at work for another monitor */
 	OBSTACLE_ERROR,	  /* its rounds fail for a reason that is no one monitor's */
 	OBSTACLE_NO_WORKER
 } Obstacle;
@@ -88,6 +88,9 @@ typedef struct MonitorStatus
 	MonitorPhase phase;
 	double progress; /* of the phase */
 	uint64 served;	 /* the published answer covers all commits before this ticket */
+
+	bool held_up;	 /* is its round suspended by another monitor's long work? */
+	TimestampTz now; /* where the last round took the present to be */
 
 	int64 rows;
 	int fields;

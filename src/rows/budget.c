@@ -4,8 +4,11 @@
  */
 #include "compat.h"
 
+#include <limits.h>
+
 #include "miscadmin.h"
 #include "storage/shmem.h"
+#include "utils/guc.h"
 #include "utils/memutils.h"
 
 #include "rows/budget.h"
@@ -39,6 +42,17 @@ budget_for_monitor(MemoryContext parent)
 										  .memory_setting = "cod3.monitor_max_memory",
 										  .max_results = cod3_monitor_max_results,
 										  .results_setting = "cod3.monitor_max_results"});
+}
+
+/* For work whose size something else has already limited. */
+Budget *
+budget_unlimited(void)
+{
+	static const int most = MAX_KILOBYTES;
+	Budget *budget = budget_for_call();
+
+	budget->max_memory = &most;
+	return budget;
 }
 
 /* Frees the budget and everything in it. */

@@ -22,6 +22,7 @@ typedef struct Budget
 
 extern Budget *budget_for_call(void);
 extern Budget *budget_for_monitor(MemoryContext parent);
+extern Budget *budget_unlimited(void);
 extern void budget_release(Budget *budget);
 
 extern Size budget_used(const Budget *budget);

@@ -9,15 +9,23 @@
 
 #include <math.h>
 
+#include "catalog/pg_type.h"
 #include "common/hashfn.h"
+#include "common/jsonapi.h"
+#include "mb/pg_wchar.h"
+#include "parser/parse_coerce.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/float.h"
 #include "utils/fmgroids.h"
+#include "utils/json.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
 #include "rows/coder.h"
+
+/* Evidence quotes this much of a value. */
+#define MAX_QUOTED_BYTES 1000
 
 typedef enum Equality
 {
@@ -37,6 +45,7 @@ struct Coder
 {
 	Equality equality;
 	Dictionary *dictionary;
+	Oid type;
 	Oid collation;
 	int16 length;
 	bool by_value;
@@ -209,6 +218,7 @@ coder_for_type(Budget *budget, Oid type, Oid collation)
 	bool is_varlena;
 
 	*coder = (Coder){.equality = choose_equality(entry, collation),
+					 .type = type,
 					 .collation = collation,
 					 .length = entry->typlen,
 					 .by_value = entry->typbyval};
@@ -377,4 +387,89 @@ coder_code_json(Coder *coder, const JsonbValue *value)
 	tagged[0] = tag;
 	memcpy(tagged + 1, payload.bytes, payload.length);
 	return dictionary_code_image(coder->dictionary, (Image){tagged, payload.length + 1}, hash);
+}
+
+static Datum
+image_varlena(Image image)
+{
+	return PointerGetDatum(cstring_to_text_with_len(image.bytes, (int) image.length));
+}
+
+/* A value that has the code, for any coder that keeps datums. */
+static Datum
+code_datum(const Coder *coder, Code code)
+{
+	uint64 word = dictionary_word(coder->dictionary, code);
+	float8 number;
+
+	memcpy(&number, &word, sizeof(number));
+	if (coder->equality == EQUAL_BITS)
+		return (Datum) word;
+	if (coder->equality == EQUAL_FLOAT4 || coder->equality == EQUAL_FLOAT8)
+		return coder->equality == EQUAL_FLOAT4 ? Float4GetDatum((float4) number)
+											   : Float8GetDatum(number);
+	if (coder->length == -1 && coder->equality != EQUAL_BY_HASH && coder->equality != EQUAL_BY_SORT)
+		return image_varlena(dictionary_image(coder->dictionary, code));
+	return image_datum(coder, dictionary_image(coder->dictionary, code));
+}
+
+/* Returns the value as text, and whether that is JSON as it stands. */
+static char *
+json_code_text(Image image, bool *is_json)
+{
+	Image payload = json_payload(image);
+
+	*is_json = image.bytes[0] != JSON_STRING;
+	if (image.bytes[0] == JSON_STRING)
+		return pnstrdup(payload.bytes, payload.length);
+	if (image.bytes[0] == JSON_NUMBER)
+		return DatumGetCString(DirectFunctionCall1(numeric_out, image_varlena(payload)));
+	if (image.bytes[0] == JSON_CONTAINER)
+		return JsonbToCString(NULL, &container_jsonb(payload)->root, (int) payload.length);
+	return image.bytes[0] == JSON_TRUE ? "true" : "false";
+}
+
+/* The same for any coder.  It calls output functions only, never a user's cast to json. */
+static char *
+code_text(const Coder *coder, Code code, bool *is_json)
+{
+	Oid output;
+	bool is_varlena;
+	char *text;
+
+	*is_json = false;
+	if (coder->equality == EQUAL_JSON)
+		return json_code_text(dictionary_image(coder->dictionary, code), is_json);
+	if (coder->equality == EQUAL_AS_TEXT)
+		return pnstrdup(dictionary_image(coder->dictionary, code).bytes,
+						dictionary_image(coder->dictionary, code).length);
+
+	*is_json = coder->type == BOOLOID;
+	if (*is_json)
+		return DatumGetBool(code_datum(coder, code)) ? "true" : "false";
+	getTypeOutputInfo(coder->type, &output, &is_varlena);
+	text = OidOutputFunctionCall(output, code_datum(coder, code));
+	*is_json = TypeCategory(coder->type) == TYPCATEGORY_NUMERIC &&
+			   IsValidJsonNumber(text, (int) strlen(text));
+	return text;
+}
+
+/* Appends a field and its value to a JSON object, which the first one opens. */
+void
+coder_append_member(StringInfo json, bool first, const char *name, const Coder *coder, Code code)
+{
+	bool is_json = true;
+	const char *text = code != NULL_CODE ? code_text(coder, code, &is_json) : "null";
+	int length = (int) strlen(text);
+
+	appendStringInfoString(json, first ? "{" : ", ");
+	escape_json(json, name);
+	appendStringInfoString(json, ": ");
+	if (length > MAX_QUOTED_BYTES)
+		escape_json(
+			json, psprintf("%s...", pnstrdup(text, pg_mbcliplen(text, length, MAX_QUOTED_BYTES))));
+	else if (is_json)
+		appendStringInfoString(json, text);
+	else
+		escape_json(json, text);
 }

@@ -22,6 +22,8 @@ extern void coder_free(Coder *coder);
 extern Code coder_code_datum(Coder *coder, Datum value);
 extern Code coder_code_json(Coder *coder, const JsonbValue *value);
 
+extern void coder_append_member(StringInfo json, bool first, const char *name, const Coder *coder,
+								Code code);
 extern Dictionary *coder_dictionary(const Coder *coder);
 
 #endif

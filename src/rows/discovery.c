@@ -42,6 +42,7 @@ discovery_create(Budget *budget, const Scope *scope, const DiscoveryOptions *opt
 	discovery->encoder = encoder;
 	discovery->engine = engine_create(&host, &engine_options);
 	discovery->width = encoder->nfields;
+	discovery->generation = 1;
 	discovery->min_support = options->min_support;
 	if (options->min_support > 0)
 	{
@@ -179,13 +180,94 @@ discovery_fields(const Discovery *discovery)
 	return fields;
 }
 
-/* The result points into the discovery, and lasts until its next row. */
+void
+discovery_mark(const Discovery *discovery, AnswerMark *mark)
+{
+	int nfields = discovery->encoder->nfields;
+
+	/* This follows a commit, and so must not run into the budget's limit. */
+	if (mark->generation != discovery->generation)
+	{
+		budget_resize(discovery->budget, mark->versions, 0);
+		mark->versions =
+			MemoryContextAlloc(discovery->budget->context, (nfields + 1) * sizeof(uint64));
+		mark->generation = discovery->generation;
+	}
+	for (int rhs = 0; rhs <= nfields; rhs++)
+		mark->versions[rhs] = engine_version(discovery->engine, rhs);
+}
+
+static bool
+rhs_has_changed(const Discovery *discovery, const AnswerMark *mark, int rhs)
+{
+	return mark->generation != discovery->generation ||
+		   mark->versions[rhs] != engine_version(discovery->engine, rhs);
+}
+
+/* May the answer differ from the marked one? */
+bool
+discovery_has_changed(const Discovery *discovery, const AnswerMark *mark)
+{
+	for (int rhs = 0; rhs <= discovery->encoder->nfields; rhs++)
+		if (rhs_has_changed(discovery, mark, rhs))
+			return true;
+	return false;
+}
+
+/*
+ * The answer, less the lists that are as they were when marked.  It points into the discovery,
+ * and lasts until its next row.
+ */
 Answer *
-discovery_answer(Discovery *discovery)
+discovery_changes(Discovery *discovery, const AnswerMark *mark)
 {
 	Answer *answer = answer_create(discovery_fields(discovery));
 
 	for (int rhs = 0; rhs <= answer->nfields; rhs++)
-		answer->left_sides[rhs] = *engine_left_sides(discovery->engine, rhs);
+	{
+		answer->omitted[rhs] = !rhs_has_changed(discovery, mark, rhs);
+		if (!answer->omitted[rhs])
+			answer->left_sides[rhs] = *engine_left_sides(discovery->engine, rhs);
+	}
 	return answer;
+}
+
+/* The whole answer, likewise. */
+Answer *
+discovery_answer(Discovery *discovery)
+{
+	return discovery_changes(discovery, &(AnswerMark){0});
+}
+
+/* Paths without a value are left out, since there may be hundreds. */
+static void
+append_row(StringInfo json, const Encoder *encoder, const Code *row)
+{
+	bool first = true;
+
+	for (int number = 0; number < encoder->nfields; number++)
+	{
+		const EncodedField *field = &encoder->fields[number];
+
+		if (row[number] == NULL_CODE && encoder->scope->columns[field->column].is_document)
+			continue;
+		coder_append_member(json, first, field->name, field->coder, row[number]);
+		first = false;
+	}
+	appendStringInfoString(json, first ? "{}" : "}");
+}
+
+/* The two rows of one of the engine's witnesses, the older first, as a JSON array of objects. */
+char *
+discovery_witness_json(const Discovery *discovery, int64 witness)
+{
+	StringInfoData json;
+
+	initStringInfo(&json);
+	appendStringInfoChar(&json, '[');
+	append_row(&json, discovery->encoder, engine_witness_row(discovery->engine, witness, false));
+	appendStringInfoString(&json, ", ");
+	append_row(&json, discovery->encoder, engine_witness_row(discovery->engine, witness, true));
+	appendStringInfoChar(&json, ']');
+	return json.data;
 }

@@ -31,6 +31,13 @@ typedef struct Discovery
 	struct Spool *spool;
 } Discovery;
 
+/* Remembers a state of the answer.  All zero is a state that it never has. */
+typedef struct AnswerMark
+{
+	uint64 generation;
+	uint64 *versions; /* by right side */
+} AnswerMark;
+
 extern Discovery *discovery_create(Budget *budget, const Scope *scope,
 								   const DiscoveryOptions *options);
 extern RowSink discovery_sink(Discovery *discovery);
@@ -38,5 +45,10 @@ extern void discovery_close_batch(Discovery *discovery);
 extern bool discovery_settle(Discovery *discovery);
 extern List *discovery_fields(const Discovery *discovery);
 extern Answer *discovery_answer(Discovery *discovery);
+
+extern void discovery_mark(const Discovery *discovery, AnswerMark *mark);
+extern bool discovery_has_changed(const Discovery *discovery, const AnswerMark *mark);
+extern Answer *discovery_changes(Discovery *discovery, const AnswerMark *mark);
+extern char *discovery_witness_json(const Discovery *discovery, int64 witness);
 
 #endif

@@ -16,6 +16,7 @@
 #include "parser/parser.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
+#include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
 
 #include "rows/filter.h"
@@ -23,8 +24,9 @@
 #define FILTER_HINT \
 	"A filter is one boolean expression on the row's columns, as in the WHERE clause of a partial index."
 
-static void
-set_local(const char *name, const char *value)
+/* Sets an option until the present nesting level of settings ends. */
+void
+set_nested_option(const char *name, const char *value)
 {
 	set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
 }
@@ -35,9 +37,9 @@ pin_output_settings(void)
 {
 	int level = NewGUCNestLevel();
 
-	set_local("datestyle", "ISO");
-	set_local("intervalstyle", "postgres");
-	set_local("extra_float_digits", "3");
+	set_nested_option("datestyle", "ISO");
+	set_nested_option("intervalstyle", "postgres");
+	set_nested_option("extra_float_digits", "3");
 	return level;
 }
 
@@ -50,12 +52,12 @@ pin_expression_settings(void)
 {
 	int level = pin_output_settings();
 
-	set_local("search_path", "pg_catalog, pg_temp");
-	set_local("standard_conforming_strings", "on");
-	set_local("quote_all_identifiers", "off");
-	set_local("transform_null_equals", "off");
-	set_local("array_nulls", "on");
-	set_local("timezone", "UTC");
+	set_nested_option("search_path", "pg_catalog, pg_temp");
+	set_nested_option("standard_conforming_strings", "on");
+	set_nested_option("quote_all_identifiers", "off");
+	set_nested_option("transform_null_equals", "off");
+	set_nested_option("array_nulls", "on");
+	set_nested_option("timezone", "UTC");
 	return level;
 }
 
@@ -170,6 +172,14 @@ expression_to_sql(Relation rel, const Expr *expression)
 
 	AtEOXact_GUC(true, level);
 	return sql;
+}
+
+/* The relation's qualified name. */
+char *
+relation_sql(Relation rel)
+{
+	return quote_qualified_identifier(get_namespace_name(RelationGetNamespace(rel)),
+									  RelationGetRelationName(rel));
 }
 
 /* Rewrites a filter so that it keeps its present meaning under pin_expression_settings. */

@@ -162,7 +162,7 @@ walk_value(PathTree *tree, PathNumber path, const JsonbValue *value, LeafVisitor
 	JsonbIteratorToken token;
 	JsonbValue inner;
 
-	if (value->type != jbvBinary || !JsonContainerIsObject(value->val.binary.data))
+	if (!is_json_object(value))
 	{
 		if (value->type != jbvNull && tree->nodes[path].verdict == PATH_KEPT)
 			visit(arg, path, value);
@@ -180,12 +180,27 @@ walk_value(PathTree *tree, PathNumber path, const JsonbValue *value, LeafVisitor
 	}
 }
 
+static void
+explain_conversion(void *column)
+{
+	if (geterrcode() != ERRCODE_QUERY_CANCELED)
+		errhint(
+			"Column \"%s\" is read as jsonb. Leave out this row with filter, or the column with exclude.",
+			(const char *) column);
+}
+
 /* A value of a json or jsonb column, detoasted and as jsonb. */
 Jsonb *
 document_jsonb(const ScopeColumn *column, Datum document)
 {
 	if (column->type == JSONOID)
+	{
+		ErrorContextCallback context = {error_context_stack, explain_conversion, column->name};
+
+		error_context_stack = &context;
 		document = DirectFunctionCall1(jsonb_in, CStringGetDatum(TextDatumGetCString(document)));
+		error_context_stack = context.previous;
+	}
 	return DatumGetJsonbP(document);
 }
 
@@ -193,10 +208,8 @@ document_jsonb(const ScopeColumn *column, Datum document)
 void
 path_tree_walk(PathTree *tree, Datum document, LeafVisitor visit, void *arg)
 {
-	Jsonb *jsonb = document_jsonb(tree->column, document);
 	JsonbValue value;
 
-	if (!JsonbExtractScalar(&jsonb->root, &value))
-		JsonbToJsonbValue(jsonb, &value);
+	jsonb_as_value(document_jsonb(tree->column, document), &value);
 	walk_value(tree, ROOT_PATH, &value, visit, arg);
 }

@@ -33,4 +33,18 @@ extern void path_tree_walk(PathTree *tree, Datum document, LeafVisitor visit, vo
 
 extern Jsonb *document_jsonb(const ScopeColumn *column, Datum document);
 
+/* A whole document as a value: a scalar, or else a jbvBinary. */
+static inline void
+jsonb_as_value(Jsonb *jsonb, JsonbValue *value)
+{
+	if (!JsonbExtractScalar(&jsonb->root, value))
+		JsonbToJsonbValue(jsonb, value);
+}
+
+static inline bool
+is_json_object(const JsonbValue *value)
+{
+	return value->type == jbvBinary && JsonContainerIsObject(value->val.binary.data);
+}
+
 #endif

@@ -10,6 +10,9 @@
 #include "access/htup_details.h"
 #include "common/pg_prng.h"
 #include "executor/spi.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "tcop/pquery.h"
 #include "utils/builtins.h"
 #include "utils/float.h"
 #include "utils/guc.h"
@@ -22,14 +25,15 @@
 #define SAMPLE_SEED 3
 #define ROWS_PER_POLL 1024
 
-typedef struct Receiver
+struct RowScan
 {
 	DestReceiver dest;
 	const Scope *scope;
-	const ScanRequest *options;
+	ScanRequest request;
 	RowSink sink;
 	MemoryContext row_context;
 	bool filter_is_column; /* see build_query */
+	char *cursor;		   /* the name of scan_open's portal */
 	int64 nreceived;
 	int64 nrows;
 
@@ -38,16 +42,20 @@ typedef struct Receiver
 	HeapTuple *sample;
 	Size sample_capacity;
 	pg_prng_state random;
-} Receiver;
+};
 
 /* Describes a row as a sink gets it. */
 TupleDesc
 scope_row_descriptor(const Scope *scope)
 {
-	TupleDesc descriptor = CreateTemplateTupleDesc(scope->ncolumns);
+	TupleDesc descriptor = CreateTemplateTupleDesc(scope_width(scope));
 
-	for (int i = 0; i < scope->ncolumns; i++)
-		TupleDescInitEntry(descriptor, (AttrNumber) (i + 1), NULL, scope->columns[i].type, -1, 0);
+	for (int i = 0; i < descriptor->natts; i++)
+		TupleDescInitEntry(descriptor, (AttrNumber) (i + 1), NULL,
+						   i < scope->ncolumns
+							   ? scope->columns[i].type
+							   : exprType(list_nth(scope->extras, i - scope->ncolumns)),
+						   -1, 0);
 	return descriptor;
 }
 
@@ -56,59 +64,70 @@ scope_row_descriptor(const Scope *scope)
  * the executor would otherwise pass over any number of rows without a word.
  */
 static char *
-build_query(const Scope *scope, bool filter_is_column)
+build_query(const RowScan *scan)
 {
+	const Scope *scope = scan->scope;
 	Relation rel = RelationIdGetRelation(scope->relid);
-	char *filter = scope->filter != NULL ? expression_to_sql(rel, scope->filter) : NULL;
+	char *verdict = scan->filter_is_column ? expression_to_sql(rel, scope->filter) : NULL;
+	Node *condition = make_and_qual(verdict == NULL ? (Node *) scope->filter : NULL,
+									(Node *) scan->request.condition);
+	List *values = NIL;
 	StringInfoData query;
+	ListCell *cell;
+
+	for (int i = 0; i < scope->ncolumns; i++)
+		values = lappend(values, unconstify(char *, quote_identifier(scope->columns[i].name)));
+	foreach(cell, scope->extras)
+	{
+		char *extra = expression_to_sql(rel, lfirst(cell));
+
+		/* The filter may be what keeps an expression from an error. */
+		values = lappend(
+			values, verdict != NULL ? psprintf("CASE WHEN %s THEN %s END", verdict, extra) : extra);
+	}
+	if (verdict != NULL)
+		values = lappend(values, psprintf("(%s) IS TRUE", verdict));
 
 	initStringInfo(&query);
-	appendStringInfoString(&query, "SELECT");
-	for (int i = 0; i < scope->ncolumns; i++)
-		appendStringInfo(&query, "%s %s", i > 0 ? "," : "",
-						 quote_identifier(scope->columns[i].name));
-	if (filter_is_column)
-		appendStringInfo(&query, ", (%s) IS TRUE", filter);
-	appendStringInfo(&query, " FROM %s",
-					 quote_qualified_identifier(get_namespace_name(RelationGetNamespace(rel)),
-												RelationGetRelationName(rel)));
-	if (filter != NULL && !filter_is_column)
-		appendStringInfo(&query, " WHERE %s", filter);
+	appendStringInfo(&query, "SELECT %s FROM %s", join_names(values), relation_sql(rel));
+	if (condition != NULL)
+		appendStringInfo(&query, " WHERE %s", expression_to_sql(rel, (Expr *) condition));
+	if (scan->request.ending != NULL)
+		appendStringInfo(&query, " %s", scan->request.ending);
 	RelationClose(rel);
 	return query.data;
 }
 
 static void
-deliver(Receiver *receiver, const Datum *values, const bool *nulls)
+deliver(RowScan *scan, const Datum *values, const bool *nulls)
 {
-	MemoryContext caller = MemoryContextSwitchTo(receiver->row_context);
+	MemoryContext caller = MemoryContextSwitchTo(scan->row_context);
 
-	receiver->sink.accept(receiver->sink.arg, values, nulls, 1);
+	scan->sink.accept(scan->sink.arg, values, nulls, 1);
 	MemoryContextSwitchTo(caller);
-	if (!receiver->row_context->isReset)
-		MemoryContextReset(receiver->row_context);
+	if (!scan->row_context->isReset)
+		MemoryContextReset(scan->row_context);
 }
 
 static void
-offer_to_sample(Receiver *receiver, TupleTableSlot *slot)
+offer_to_sample(RowScan *scan, TupleTableSlot *slot)
 {
-	Budget *budget = receiver->options->budget;
-	int64 at = receiver->nrows;
+	Budget *budget = scan->request.budget;
+	int64 at = scan->nrows;
 	MemoryContext caller;
 
-	if (at < receiver->options->sample_rows)
-		receiver->sample = budget_reserve(budget, receiver->sample, &receiver->sample_capacity,
-										  at + 1, sizeof(HeapTuple));
+	if (at < scan->request.sample_rows)
+		scan->sample =
+			budget_reserve(budget, scan->sample, &scan->sample_capacity, at + 1, sizeof(HeapTuple));
 	else
 	{
-		at = (int64) pg_prng_uint64_range(&receiver->random, 0, at);
-		if (at >= receiver->options->sample_rows)
+		at = (int64) pg_prng_uint64_range(&scan->random, 0, at);
+		if (at >= scan->request.sample_rows)
 			return;
-		heap_freetuple(receiver->sample[at]);
+		heap_freetuple(scan->sample[at]);
 	}
 	caller = MemoryContextSwitchTo(budget->context);
-	receiver->sample[at] =
-		heap_form_tuple(receiver->descriptor, slot->tts_values, slot->tts_isnull);
+	scan->sample[at] = heap_form_tuple(scan->descriptor, slot->tts_values, slot->tts_isnull);
 	MemoryContextSwitchTo(caller);
 	budget_check(budget, 0);
 }
@@ -116,42 +135,42 @@ offer_to_sample(Receiver *receiver, TupleTableSlot *slot)
 static bool
 receive_row(TupleTableSlot *slot, DestReceiver *dest)
 {
-	Receiver *receiver = (Receiver *) dest;
+	RowScan *scan = (RowScan *) dest;
 
-	if (++receiver->nreceived % ROWS_PER_POLL == 0)
-		budget_poll(receiver->options->budget);
+	if (++scan->nreceived % ROWS_PER_POLL == 0)
+		budget_poll(scan->request.budget);
 	slot_getallattrs(slot);
-	if (receiver->filter_is_column && !DatumGetBool(slot->tts_values[receiver->scope->ncolumns]))
+	if (scan->filter_is_column && !DatumGetBool(slot->tts_values[scope_width(scan->scope)]))
 		return true;
 
-	if (receiver->options->sample_rows > 0)
-		offer_to_sample(receiver, slot);
+	if (scan->request.sample_rows > 0)
+		offer_to_sample(scan, slot);
 	else
-		deliver(receiver, slot->tts_values, slot->tts_isnull);
-	return (uint64) ++receiver->nrows != receiver->options->stop_after;
+		deliver(scan, slot->tts_values, slot->tts_isnull);
+	return (uint64) ++scan->nrows != scan->request.stop_after;
 }
 
 static void
-deliver_sample(Receiver *receiver)
+deliver_sample(RowScan *scan)
 {
-	int64 size = Min(receiver->nrows, receiver->options->sample_rows);
-	Datum *values = palloc((receiver->scope->ncolumns + 1) * sizeof(Datum));
-	bool *nulls = palloc(receiver->scope->ncolumns + 1);
+	int64 size = Min(scan->nrows, scan->request.sample_rows);
+	Datum *values = palloc((scope_width(scan->scope) + 1) * sizeof(Datum));
+	bool *nulls = palloc(scope_width(scan->scope) + 1);
 
 	ereport(NOTICE,
 			errmsg("using a random sample of %lld of the %lld rows of \"%s\"", (long long) size,
-				   (long long) receiver->nrows, get_rel_name(receiver->scope->relid)),
-			size < receiver->nrows ? errdetail("What holds in a sample need not hold in all rows.")
-								   : 0);
+				   (long long) scan->nrows, get_rel_name(scan->scope->relid)),
+			size < scan->nrows ? errdetail("What holds in a sample need not hold in all rows.")
+							   : 0);
 	for (int64 i = 0; i < size; i++)
 	{
-		heap_deform_tuple(receiver->sample[i], receiver->descriptor, values, nulls);
-		deliver(receiver, values, nulls);
-		heap_freetuple(receiver->sample[i]);
-		budget_poll(receiver->options->budget);
+		heap_deform_tuple(scan->sample[i], scan->descriptor, values, nulls);
+		deliver(scan, values, nulls);
+		heap_freetuple(scan->sample[i]);
+		budget_poll(scan->request.budget);
 	}
-	budget_resize(receiver->options->budget, receiver->sample, 0);
-	receiver->nrows = size;
+	budget_resize(scan->request.budget, scan->sample, 0);
+	scan->nrows = size;
 }
 
 static void
@@ -164,45 +183,105 @@ ignore_ending(DestReceiver *dest)
 {
 }
 
+static RowScan *
+create_scan(const Scope *scope, const ScanRequest *request, RowSink sink)
+{
+	RowScan *scan = palloc(sizeof(RowScan));
+
+	*scan = (RowScan){
+		.dest = {receive_row, ignore_startup, ignore_ending, ignore_ending, DestTuplestore},
+		.scope = scope,
+		.request = *request,
+		.sink = sink,
+		.row_context =
+			AllocSetContextCreate(CurrentMemoryContext, "cod3 row", ALLOCSET_DEFAULT_SIZES),
+		.filter_is_column = scope->filter != NULL && request->budget->poll != NULL,
+		.descriptor = scope_row_descriptor(scope),
+	};
+	pg_prng_seed(&scan->random, SAMPLE_SEED);
+	return scan;
+}
+
+/* The caller undoes it by passing the result to AtEOXact_GUC. */
+static int
+pin_scan_settings(const ScanRequest *request)
+{
+	int level = NewGUCNestLevel();
+
+	/* Values without equality are compared as text, which must then be exact. */
+	if (extra_float_digits < 1)
+		set_nested_option("extra_float_digits", "1");
+
+	/* The same table must give the same sample, so its scan must start at the same place. */
+	if (request->sample_rows > 0)
+		set_nested_option("synchronize_seqscans", "off");
+	return level;
+}
+
 /*
  * Feeds the sink, as the current user and under the active snapshot, and returns how many rows
  * it got.  The caller has the relation locked.  The sink runs in a memory context that is reset
  * after each row.
  */
 int64
-scan_rows(const Scope *scope, const ScanRequest *options, RowSink sink)
+scan_rows(const Scope *scope, const ScanRequest *request, RowSink sink)
 {
-	int level = NewGUCNestLevel();
-	Receiver receiver = {
-		.dest = {receive_row, ignore_startup, ignore_ending, ignore_ending, DestTuplestore},
-		.scope = scope,
-		.options = options,
-		.sink = sink,
-		.filter_is_column = scope->filter != NULL && options->budget->poll != NULL,
-	};
-	SPIExecuteOptions execute = {.read_only = true, .dest = &receiver.dest};
-
-	/* Values without equality are compared as text, which must then be exact. */
-	if (extra_float_digits < 1)
-		set_config_option("extra_float_digits", "1", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
-						  true, 0, false);
-
-	/* The same table must give the same sample, so its scan must start at the same place. */
-	if (options->sample_rows > 0)
-		set_config_option("synchronize_seqscans", "off", PGC_USERSET, PGC_S_SESSION,
-						  GUC_ACTION_SAVE, true, 0, false);
-	pg_prng_seed(&receiver.random, SAMPLE_SEED);
+	int level = pin_scan_settings(request);
+	int64 nrows;
+	RowScan *scan;
 
 	SPI_connect();
-	receiver.descriptor = scope_row_descriptor(scope);
-	receiver.row_context =
-		AllocSetContextCreate(CurrentMemoryContext, "cod3 row", ALLOCSET_DEFAULT_SIZES);
-	if (SPI_execute_extended(build_query(scope, receiver.filter_is_column), &execute) < 0)
+	scan = create_scan(scope, request, sink);
+	if (SPI_execute_extended(build_query(scan),
+							 &(SPIExecuteOptions){.read_only = true, .dest = &scan->dest}) < 0)
 		elog(ERROR, "could not scan relation %u", scope->relid);
-	if (options->sample_rows > 0)
-		deliver_sample(&receiver);
+	if (request->sample_rows > 0)
+		deliver_sample(scan);
+	nrows = scan->nrows;
 	SPI_finish();
-
 	AtEOXact_GUC(true, level);
-	return receiver.nrows;
+	return nrows;
+}
+
+/* Starts a scan, of all rows, that keeps the active snapshot for itself. */
+RowScan *
+scan_open(const Scope *scope, const ScanRequest *request, RowSink sink)
+{
+	RowScan *scan = create_scan(scope, request, sink);
+	Portal portal;
+
+	SPI_connect();
+	portal = SPI_cursor_parse_open(
+		NULL, build_query(scan),
+		&(SPIParseOpenOptions){.cursorOptions = CURSOR_OPT_NO_SCROLL, .read_only = true});
+	SPI_finish();
+	scan->cursor = pstrdup(portal->name);
+	return scan;
+}
+
+/* Feeds the sink up to so many more rows.  Returns false if that was the last of them. */
+bool
+scan_more(RowScan *scan, long count)
+{
+	Portal portal = SPI_cursor_find(scan->cursor);
+	int level = pin_scan_settings(&scan->request);
+	uint64 fetched;
+
+	if (portal == NULL)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_CURSOR),
+				errmsg("the cursor of a cod3 function was closed"),
+				errhint("Do not close all cursors while its results are being fetched."));
+	fetched = PortalRunFetch(portal, FETCH_FORWARD, count, &scan->dest);
+	AtEOXact_GUC(true, level);
+	return fetched == (uint64) count;
+}
+
+/* At the end of a transaction, the portal may be gone already. */
+void
+scan_close(RowScan *scan)
+{
+	Portal portal = SPI_cursor_find(scan->cursor);
+
+	if (portal != NULL)
+		SPI_cursor_close(portal);
 }

@@ -11,11 +11,21 @@
 typedef struct ScanRequest
 {
 	Budget *budget;
-	int64 sample_rows; /* 0 for all rows */
-	uint64 stop_after; /* the most rows to read; 0 for no limit */
+	int64 sample_rows;	/* 0 for all rows */
+	uint64 stop_after;	/* the most rows to read; 0 for no limit */
+	Expr *condition;	/* to be met besides the scope's filter, or NULL */
+	const char *ending; /* SQL such as ORDER BY, or NULL */
 } ScanRequest;
 
 extern int64 scan_rows(const Scope *scope, const ScanRequest *options, RowSink sink);
+
+/* The same, a few rows at a time. */
+typedef struct RowScan RowScan;
+
+extern RowScan *scan_open(const Scope *scope, const ScanRequest *request, RowSink sink);
+extern bool scan_more(RowScan *scan, long count);
+extern void scan_close(RowScan *scan);
+
 extern TupleDesc scope_row_descriptor(const Scope *scope);
 
 #endif

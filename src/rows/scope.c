@@ -4,6 +4,7 @@
  */
 #include "compat.h"
 
+#include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/sysattr.h"
 #include "catalog/objectaddress.h"
@@ -132,6 +133,23 @@ scope_resolve_name(Relation rel, const char *text, bool missing_ok, FieldName *n
 			hint_nearest_column(rel, well_formed ? name->column : text));
 }
 
+static void
+refuse_array_elements(const FieldName *name)
+{
+	if (list_member_ptr(name->steps, NULL))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("cannot single out field %s within an array", field_name_format(name)),
+				errhint("An array counts as one value. Name it without [*] and what follows."));
+}
+
+/* The same for a field that must exist, and have one value in a row. */
+void
+scope_resolve_value(Relation rel, const char *text, FieldName *name)
+{
+	scope_resolve_name(rel, text, false, name);
+	refuse_array_elements(name);
+}
+
 /* Returns, for each attribute, the list of paths in it that "names" give. */
 static List **
 paths_by_attribute(Relation rel, const List *names, bool missing_ok)
@@ -146,10 +164,7 @@ paths_by_attribute(Relation rel, const List *names, bool missing_ok)
 
 		if (!scope_resolve_name(rel, lfirst(cell), missing_ok, &name))
 			continue;
-		if (list_member_ptr(name.steps, NULL))
-			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-					errmsg("cannot single out field %s within an array", field_name_format(&name)),
-					errhint("An array counts as one value. Name it without [*] and what follows."));
+		refuse_array_elements(&name);
 		index = find_column(rel, name.column)->attnum - 1;
 		paths[index] = lappend(paths[index], name.steps);
 	}
@@ -229,6 +244,32 @@ scope_create(Relation rel, const ScopeOptions *options)
 	return scope;
 }
 
+/* Returns the position of its value in a row. */
+int
+scope_add_extra(Scope *scope, Expr *expression)
+{
+	scope->extras = lappend(scope->extras, expression);
+	if (scope_width(scope) >= MaxTupleAttributeNumber)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("cannot read more than %d columns and filters at once",
+					   MaxTupleAttributeNumber - 1),
+				errhint("Name fewer fields, or spread the watches over several monitors."));
+	return scope_width(scope) - 1;
+}
+
+/* The column that holds a field, or NULL if the scope leaves the field out. */
+const ScopeColumn *
+scope_find_field(const Scope *scope, const FieldName *name)
+{
+	for (const ScopeColumn *column = scope->columns; column < scope->columns + scope->ncolumns;
+		 column++)
+		if (strcmp(column->name, name->column) == 0 &&
+			(column->is_document || name->steps == NIL) &&
+			scope_judge_path(column, name->steps) == PATH_KEPT)
+			return column;
+	return NULL;
+}
+
 /* What yields each value of a row, as an expression whose Vars have varno 1. */
 List *
 scope_expressions(const Scope *scope, Relation rel)
@@ -243,20 +284,29 @@ scope_expressions(const Scope *scope, Relation rel)
 		expressions = lappend(expressions, makeVar(1, column->attnum, column->atttypid,
 												   column->atttypmod, column->attcollation, 0));
 	}
-	return expressions;
+	return list_concat(expressions, scope->extras);
 }
 
-/* The numbers of all columns that the scope reads, its filter's included. */
+/* Adds the numbers of the columns that an expression, or a list of them, reads. */
+Bitmapset *
+expression_attnums(Bitmapset *attnums, Node *expression)
+{
+	ListCell *cell;
+
+	foreach(cell, pull_var_clause(expression, 0))
+		attnums = bms_add_member(attnums, lfirst_node(Var, cell)->varattno);
+	return attnums;
+}
+
+/* The numbers of all columns that the scope reads, its expressions' included. */
 Bitmapset *
 scope_attnums(const Scope *scope)
 {
-	Bitmapset *attnums = NULL;
-	ListCell *cell;
+	Bitmapset *attnums =
+		expression_attnums(NULL, (Node *) list_make2(scope->filter, scope->extras));
 
 	for (int i = 0; i < scope->ncolumns; i++)
 		attnums = bms_add_member(attnums, scope->columns[i].attnum);
-	foreach(cell, pull_var_clause((Node *) scope->filter, 0))
-		attnums = bms_add_member(attnums, lfirst_node(Var, cell)->varattno);
 	return attnums;
 }
 

@@ -9,6 +9,7 @@
 #include "utils/rel.h"
 
 #include "rows/field_name.h"
+#include "rows/names.h"
 
 typedef struct ScopeOptions
 {
@@ -37,6 +38,10 @@ typedef struct Scope
 	int ncolumns;
 	ScopeColumn *columns; /* in the relation's order */
 	Expr *filter;		  /* or NULL */
+
+	/* Expressions whose values follow the columns' in each row, though they are not fields. */
+	List *extras;
+	struct WindowSpec *window; /* or NULL; its key is among the extras */
 } Scope;
 
 typedef enum PathVerdict
@@ -47,7 +52,7 @@ typedef enum PathVerdict
 } PathVerdict;
 
 /*
- * Takes rows, as the values of a scope's columns.  They last only for the call.  Negative
+ * Takes rows, as the values of a scope's columns and extras.  They last only for the call. Negative
  * "copies" take rows away.
  */
 typedef struct RowSink
@@ -56,13 +61,30 @@ typedef struct RowSink
 	void *arg;
 } RowSink;
 
+static inline void
+sink_accept(RowSink sink, const Datum *values, const bool *nulls, int64 copies)
+{
+	sink.accept(sink.arg, values, nulls, copies);
+}
+
+/* The number of values in a row. */
+static inline int
+scope_width(const Scope *scope)
+{
+	return scope->ncolumns + list_length(scope->extras);
+}
+
 extern void report_missing_relation(Oid relid) __attribute__((noreturn));
 extern Relation scope_open_relation(Oid relid);
 extern bool scope_resolve_name(Relation rel, const char *text, bool missing_ok, FieldName *name);
+extern void scope_resolve_value(Relation rel, const char *text, FieldName *name);
 extern Scope *scope_create(Relation rel, const ScopeOptions *options);
+extern int scope_add_extra(Scope *scope, Expr *expression);
+extern const ScopeColumn *scope_find_field(const Scope *scope, const FieldName *name);
 extern bool path_begins_with(const List *steps, const List *prefix);
 extern PathVerdict scope_judge_path(const ScopeColumn *column, const List *steps);
 extern List *scope_expressions(const Scope *scope, Relation rel);
+extern Bitmapset *expression_attnums(Bitmapset *attnums, Node *expression);
 extern Bitmapset *scope_attnums(const Scope *scope);
 extern bool columns_are_readable(Oid relid, const Bitmapset *attnums);
 extern void require_readable_columns(Oid relid, const Bitmapset *attnums);

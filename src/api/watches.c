@@ -1,0 +1,231 @@
+/*
+ * watches.c
+ *	  cod3_watch, cod3_unwatch and the view cod3_watches.
+ */
+#include "compat.h"
+
+#include "access/relation.h"
+#include "nodes/value.h"
+#include "utils/builtins.h"
+#include "utils/timestamp.h"
+
+#include "api/arguments.h"
+#include "api/results.h"
+#include "monitor/catalog.h"
+#include "monitor/published.h"
+#include "monitor/source.h"
+#include "monitor/watch.h"
+#include "pool/pool.h"
+#include "rows/filter.h"
+
+SQL_FUNCTION(cod3_watch);
+SQL_FUNCTION(cod3_unwatch);
+SQL_FUNCTION(cod3_watches);
+
+enum
+{
+	ARG_REL,
+	ARG_NAME,
+	ARG_RULE,
+	ARG_MONITOR,
+	ARG_FILTER,
+	ARG_NULLS,
+	ARG_MAX_ERROR
+};
+
+/* A name is unique in its table, whichever monitor has the watch.  Needs an open catalog. */
+static Watch *
+find_watch(Oid relid, const char *name, List **others)
+{
+	ListCell *monitor;
+	ListCell *cell;
+
+	foreach(monitor, definitions_of_table(relid))
+	{
+		foreach(cell, watches_of(&((Definition *) lfirst(monitor))->id))
+		{
+			Watch *watch = lfirst(cell);
+
+			if (strcmp(watch->name, name) == 0)
+				return watch;
+			*others = lappend(*others, quote_literal_cstr(watch->name));
+		}
+	}
+	return NULL;
+}
+
+/* A path that no row has yet is fine: the verdict is NULL until one does. */
+static char *
+standard_rule(const char *text, const Definition *definition, Relation rel)
+{
+	Rule *rule = rule_parse(rel, text);
+	Scope *scope = definition_scope(definition, rel);
+	ListCell *cell;
+
+	foreach(cell, rule_fields(rule))
+		if (scope_find_field(scope, lfirst(cell)) == NULL)
+			ereport(
+				ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+				errmsg("monitor \"%s\" has no field %s", definition->name,
+					   field_name_format(lfirst(cell))),
+				errhint(
+					"Change its fields or exclude with cod3_alter(), or watch the rule on another monitor."));
+	return rule_format(rule);
+}
+
+static Watch
+read_watch(FunctionCallInfo fcinfo, const Definition *definition, Relation rel)
+{
+	const char *rule = required_text_argument(fcinfo, ARG_RULE);
+	const char *filter = text_argument(fcinfo, ARG_FILTER, NULL);
+	Watch watch = {
+		.id = *DatumGetUUIDP(DirectFunctionCall1(gen_random_uuid, 0)),
+		.name = new_name_argument(fcinfo, ARG_NAME, NULL),
+		.rule = pg_strcasecmp(rule, SCHEMA_RULE) == 0 ? SCHEMA_RULE
+													  : standard_rule(rule, definition, rel),
+		.filter = filter != NULL ? filter_normalize(rel, filter) : NULL,
+		.nulls = choice_argument(fcinfo, ARG_NULLS, nulls_readings, NULLS_IGNORE),
+		.max_error = share_argument(fcinfo, ARG_MAX_ERROR, 0),
+	};
+
+	if (watch_is_on_schema(&watch) && (filter != NULL || watch.max_error > 0))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("a watch on the schema cannot have a filter or a max_error"),
+				errhint("To watch only some rows, put the filter on a monitor."));
+	return watch;
+}
+
+Datum
+cod3_watch(PG_FUNCTION_ARGS)
+{
+	Oid relid = relation_argument(fcinfo, ARG_REL);
+	Relation rel = definitions_open_table(relid, AccessShareLock);
+	Definition *definition = definition_require(relid, text_argument(fcinfo, ARG_MONITOR, NULL));
+	Watch watch = read_watch(fcinfo, definition, rel);
+	Catalog catalog = catalog_open(NULL);
+	List *others = NIL;
+
+	if (find_watch(relid, watch.name, &others) != NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+			errmsg("table \"%s\" already has a watch \"%s\"", definition->table_name, watch.name),
+			errhint("Remove it with cod3_unwatch(), or give the new one another name."));
+	watch_store(&definition->id, &watch);
+	catalog_close(&catalog);
+	relation_close(rel, NoLock);
+	PG_RETURN_VOID();
+}
+
+Datum
+cod3_unwatch(PG_FUNCTION_ARGS)
+{
+	const char *name = required_text_argument(fcinfo, ARG_NAME);
+	Relation rel = definitions_open_table(relation_argument(fcinfo, ARG_REL), AccessShareLock);
+	Catalog catalog = catalog_open(NULL);
+	List *others = NIL;
+	const Watch *watch = find_watch(RelationGetRelid(rel), name, &others);
+
+	if (watch == NULL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("table \"%s\" has no watch \"%s\"", RelationGetRelationName(rel), name),
+				others != NIL ? errhint("Its watches are %s.", join_names(others))
+							  : errhint("It has none at all."));
+	watch_delete(watch);
+	catalog_close(&catalog);
+	relation_close(rel, NoLock);
+	PG_RETURN_VOID();
+}
+
+/* All that is known of one watch. */
+typedef struct Report
+{
+	const Definition *definition;
+	const Watch *watch;
+	const Verdict *verdict; /* or NULL */
+	List *columns;			/* that the verdict was reached on, beyond the monitor's present ones */
+} Report;
+
+static List *
+gather_reports(void)
+{
+	Catalog catalog = catalog_open(NULL);
+	List *reports = NIL;
+	ListCell *monitor;
+	ListCell *cell;
+
+	foreach(monitor, definitions_in_database())
+	{
+		const Definition *definition = lfirst(monitor);
+		const Published *published = published_read(definition);
+		bool current = published != NULL && published->revision == definition->revision;
+
+		foreach(cell, watches_of(&definition->id))
+		{
+			Report *report = palloc(sizeof(Report));
+
+			*report = (Report){definition, lfirst(cell),
+							   current ? watch_read_verdict(lfirst(cell)) : NULL,
+							   current ? published->columns : NIL};
+			reports = lappend(reports, report);
+		}
+	}
+	catalog_close(&catalog);
+	return reports;
+}
+
+static bool
+is_visible(const Report *report, Oid relid)
+{
+	List *columns = list_copy(report->columns);
+	ListCell *cell;
+
+	if (!definition_is_readable(report->definition, relid) || row_security_applies(relid))
+		return false;
+	foreach(cell, report->watch->filter != NULL ? filter_column_names(report->watch->filter) : NIL)
+		columns = lappend(columns, strVal(lfirst(cell)));
+	return columns == NIL || columns_are_readable(relid, published_attnums(relid, columns));
+}
+
+static void
+put_report(Results *results, const Report *report, Oid relid)
+{
+	const Verdict *verdict = report->verdict != NULL
+								 ? report->verdict
+								 : &(Verdict){.reason = "it has not been checked yet"};
+
+	results_put(results, ObjectIdGetDatum(relid));
+	results_put_text(results, report->watch->name);
+	results_put_text(results, report->definition->name);
+	results_put_text(results, report->watch->rule);
+	results_put_nullable(results, BoolGetDatum(verdict->holds), !verdict->known);
+	results_put_text(results, verdict->reason);
+	results_put_nullable(results, Float8GetDatum(verdict->error), !verdict->has_error);
+	results_put_nullable(results, TimestampTzGetDatum(verdict->since), report->verdict == NULL);
+	results_put_nullable(results,
+						 verdict->evidence != NULL
+							 ? DirectFunctionCall1(jsonb_in, CStringGetDatum(verdict->evidence))
+							 : (Datum) 0,
+						 verdict->evidence == NULL);
+	results_put_text(results, report->watch->filter);
+	results_put_text(results, nulls_readings[report->watch->nulls]);
+	results_put(results, Float8GetDatum(report->watch->max_error));
+}
+
+Datum
+cod3_watches(PG_FUNCTION_ARGS)
+{
+	Results *results = results_begin(fcinfo);
+	ListCell *cell;
+
+	foreach(cell, gather_reports())
+	{
+		const Report *report = lfirst(cell);
+		Oid relid = definition_relid(report->definition);
+
+		if (!is_visible(report, relid))
+			continue;
+		pool_ensure_served(relid);
+		put_report(results, report, relid);
+	}
+	return (Datum) 0;
+}

@@ -1,0 +1,153 @@
+/*
+ * windows.c
+ *	  cod3_replay, cod3_time and cod3_ordinal.
+ */
+#include "compat.h"
+
+#include "access/htup_details.h"
+#include "executor/executor.h"
+#include "funcapi.h"
+#include "utils/builtins.h"
+#include "utils/timestamp.h"
+
+#include "api/arguments.h"
+#include "monitor/source.h"
+#include "rows/path_tree.h"
+#include "window/instant.h"
+#include "window/range.h"
+#include "window/replay.h"
+
+SQL_FUNCTION(cod3_time);
+SQL_FUNCTION(cod3_ordinal);
+SQL_FUNCTION(cod3_replay);
+
+Datum
+cod3_time(PG_FUNCTION_ARGS)
+{
+	JsonbValue value;
+	TimestampTz instant;
+
+	jsonb_as_value(PG_GETARG_JSONB_P(0), &value);
+	if (!instant_from_json(&value, &instant))
+		PG_RETURN_NULL();
+	PG_RETURN_TIMESTAMPTZ(instant);
+}
+
+Datum
+cod3_ordinal(PG_FUNCTION_ARGS)
+{
+	JsonbValue value;
+	JsonbValue ordinal;
+
+	jsonb_as_value(PG_GETARG_JSONB_P(0), &value);
+	if (!ordinal_from_json(&value, &ordinal))
+		PG_RETURN_NULL();
+	PG_RETURN_JSONB_P(JsonbValueToJsonb(&ordinal));
+}
+
+enum
+{
+	ARG_REL,
+	ARG_WINDOW_BY,
+	ARG_WINDOW_SIZE,
+	ARG_WINDOW_ROWS,
+	ARG_STEP_ROWS,
+	ARG_FIELDS,
+	ARG_EXCLUDE,
+	ARG_MAX_LHS,
+	ARG_NULLS,
+	ARG_FILTER,
+	ARG_DETAILS
+};
+
+static Replay *
+begin_replay(FunctionCallInfo fcinfo)
+{
+	ScopeOptions scope = {
+		.fields = fields_argument(fcinfo, ARG_FIELDS),
+		.exclude = names_argument(fcinfo, ARG_EXCLUDE),
+		.filter = text_argument(fcinfo, ARG_FILTER, NULL),
+	};
+	WindowOptions window = {
+		.by = text_argument(fcinfo, ARG_WINDOW_BY, NULL),
+		.has_size = !PG_ARGISNULL(ARG_WINDOW_SIZE),
+		.rows = count_argument(fcinfo, ARG_WINDOW_ROWS, 1, 0),
+		.latest = true,
+	};
+	ReplayOptions options = {
+		.discovery = {.max_lhs = (int) count_argument(fcinfo, ARG_MAX_LHS, 0, MAX_FIELDS),
+					  .distinct_nulls = distinct_nulls_argument(fcinfo, ARG_NULLS),
+					  .dependencies = true},
+		.step_rows = (int) count_argument(fcinfo, ARG_STEP_ROWS, 1, 1),
+		.details = bool_argument(fcinfo, ARG_DETAILS, false),
+	};
+	Source *source;
+	Replay *replay;
+
+	require_argument(fcinfo, ARG_WINDOW_BY);
+	if (window.has_size)
+		window.size = *PG_GETARG_INTERVAL_P(ARG_WINDOW_SIZE);
+	window_options_check(&window);
+
+	source = source_open_plain(relation_argument(fcinfo, ARG_REL), &scope);
+	window_spec_add(source->scope, source->rel, &window);
+	require_readable_columns(source->scope->relid, scope_attnums(source->scope));
+	range_warn_of_unreadable_keys(source->scope);
+	replay = replay_begin(source->budget, source->scope, &options);
+	source_leave(source);
+	return replay;
+}
+
+/* Runs if the query stops asking for steps before the last. */
+static void
+abandon_replay(Datum replay)
+{
+	replay_end((Replay *) DatumGetPointer(replay));
+}
+
+static Datum
+step_row(TupleDesc descriptor, const ReplayStep *step)
+{
+	Datum values[] = {
+		Int64GetDatum(step->number),
+		CStringGetTextDatum(step->up_to),
+		Int64GetDatum(step->rows),
+		Int64GetDatum(step->fds),
+		Int64GetDatum(step->gained),
+		Int64GetDatum(step->lost),
+		step->details != NULL ? DirectFunctionCall1(jsonb_in, CStringGetDatum(step->details))
+							  : (Datum) 0,
+	};
+	bool nulls[] = {false, false, false, false, false, false, step->details == NULL};
+
+	return HeapTupleGetDatum(heap_form_tuple(descriptor, values, nulls));
+}
+
+/* Returns a row a call, so that in a select list it streams. */
+Datum
+cod3_replay(PG_FUNCTION_ARGS)
+{
+	FuncCallContext *call;
+	ExprContext *query;
+	const ReplayStep *step;
+
+	call = SRF_IS_FIRSTCALL() ? SRF_FIRSTCALL_INIT() : SRF_PERCALL_SETUP();
+	query = ((ReturnSetInfo *) fcinfo->resultinfo)->econtext;
+	if (call->user_fctx == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(call->multi_call_memory_ctx);
+
+		get_call_result_type(fcinfo, NULL, &call->tuple_desc);
+		BlessTupleDesc(call->tuple_desc);
+		call->user_fctx = begin_replay(fcinfo);
+		RegisterExprContextCallback(query, abandon_replay, PointerGetDatum(call->user_fctx));
+		MemoryContextSwitchTo(caller);
+	}
+
+	step = replay_next(call->user_fctx);
+	if (step != NULL)
+		SRF_RETURN_NEXT(call, step_row(call->tuple_desc, step));
+	UnregisterExprContextCallback(query, abandon_replay, PointerGetDatum(call->user_fctx));
+	replay_end(call->user_fctx);
+	SRF_RETURN_DONE(call);
+}

@@ -1,0 +1,89 @@
+/*
+ * past.c
+ *	  Gets a caller a monitor's history, as far back as is asked for and kept.
+ */
+#include "compat.h"
+
+#include "access/xlog.h"
+#include "utils/timestamp.h"
+
+#include "monitor/catalog.h"
+#include "monitor/freshness.h"
+#include "monitor/past.h"
+#include "monitor/reading.h"
+
+/* History cannot be computed from the table, so without the worker it can only be out of date. */
+static Source *
+open_when_current(const PastRequest *request)
+{
+	Oid relid = request->relid;
+
+	require_some_readable_column(relid);
+	refuse_under_row_security(relid, "read a monitor's history");
+	for (;;)
+	{
+		const Definition *definition = definition_require(relid, request->monitor);
+		Source *source = source_open(relid, definition->name, NULL);
+		Freshness freshness = FRESH;
+
+		if (request->wait && !RecoveryInProgress() && !definitions_locked_by_me(relid))
+			freshness = freshness_try(relid, source->definition);
+		if (freshness == FRESHNESS_UNAVAILABLE)
+			ereport(
+				WARNING, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("history of monitor \"%s\" may lack the latest changes", definition->name),
+				errhint("cod3_monitors shows what its worker is waiting for."));
+		if (freshness != FRESHNESS_REDEFINED)
+			return source;
+		source_close(source);
+	}
+}
+
+/* Raises an error unless the answer at a time is known. */
+void
+past_require_time(const Past *past, TimestampTz time)
+{
+	const History *history = past->history;
+
+	if (time >= history->begins_at)
+		return;
+	ereport(
+		ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		errmsg("history of monitor \"%s\" does not reach back to %s",
+			   past->source->definition->name, pstrdup(timestamptz_to_str(time))),
+		errdetail("It begins at %s.", timestamptz_to_str(history->begins_at)),
+		history->pruned
+			? errhint(
+				  "To keep more, raise \"cod3.history_retention\" or \"cod3.history_max_size\".")
+			: errhint("cod3_replay() shows how the dependencies of stored rows developed."));
+}
+
+Past
+past_open(const PastRequest *request)
+{
+	Past past = {open_when_current(request)};
+	const Definition *definition = past.source->definition;
+	Budget *budget = past.source->budget;
+	MemoryContext caller = MemoryContextSwitchTo(budget->context);
+	Catalog catalog;
+	Published *published;
+
+	if (request->needs_fds)
+		reading_require_discovery(definition);
+	catalog = catalog_open(NULL);
+	published = reading_published(past.source);
+	if (published == NULL)
+		reading_refuse_unpublished(definition);
+	past.history = history_read(definition, published, request->since);
+	past.present = answer_create(published->fields);
+	if (request->needs_answer)
+		published_load(definition, budget, 0, past.present->nfields - 1, past.present);
+	catalog_close(&catalog);
+	MemoryContextSwitchTo(caller);
+
+	require_readable_columns(request->relid,
+							 published_attnums(request->relid, past.history->columns));
+	if (past.history->pruned && request->since != DT_NOBEGIN)
+		past_require_time(&past, request->since);
+	return past;
+}

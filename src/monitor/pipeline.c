@@ -1,0 +1,154 @@
+/*
+ * pipeline.c
+ *	  What a monitor does with rows: a window, and behind it an engine, a census and the watches.
+ */
+#include "compat.h"
+
+#include "parser/parse_relation.h"
+#include "utils/lsyscache.h"
+
+#include "monitor/pipeline.h"
+#include "rows/filter.h"
+
+/* Columns can be dropped, and a monitor's fields narrowed, long after a watch was created. */
+static char *
+find_problem(const Scope *scope, Relation rel, const Watch *watch, const Rule *rule)
+{
+	ListCell *cell;
+
+	foreach(cell, rule_fields(rule))
+		if (scope_find_field(scope, lfirst(cell)) == NULL)
+			return psprintf("the monitor has no field %s", field_name_format(lfirst(cell)));
+	foreach(cell, watch->filter != NULL ? filter_column_names(watch->filter) : NIL)
+		if (attnameAttNum(rel, strVal(lfirst(cell)), false) == InvalidAttrNumber)
+			return psprintf("the filter's column \"%s\" does not exist", strVal(lfirst(cell)));
+	return NULL;
+}
+
+static WatchCounter *
+start_watch(const Pipeline *pipeline, Relation rel, const Watch *watch)
+{
+	WatchCounter *counter = palloc0(sizeof(WatchCounter));
+	int position = NO_FILTER;
+	Rule *rule;
+
+	counter->watch = watch;
+	if (watch_is_on_schema(watch))
+		return counter;
+	rule = rule_parse(NULL, watch->rule);
+	counter->problem = find_problem(pipeline->scope, rel, watch, rule);
+	if (counter->problem != NULL)
+		return counter;
+
+	if (watch->filter != NULL)
+		position = scope_add_extra(pipeline->scope, filter_parse(rel, watch->filter));
+	counter->counter =
+		counter_create(pipeline->budget, pipeline->scope, rule, watch->nulls, position);
+	counter->sink = counter_sink(counter->counter);
+	return counter;
+}
+
+static void
+accept_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
+{
+	Pipeline *pipeline = arg;
+	ListCell *cell;
+
+	pipeline->rows += copies;
+	pipeline->version++;
+	if (pipeline->discovery != NULL)
+		sink_accept(discovery_sink(pipeline->discovery), values, nulls, copies);
+	sink_accept(census_sink(pipeline->census), values, nulls, copies);
+	foreach(cell, pipeline->watches)
+	{
+		const WatchCounter *counter = lfirst(cell);
+
+		if (counter->counter != NULL)
+			sink_accept(counter->sink, values, nulls, copies);
+	}
+}
+
+/*
+ * Resolves a definition, with its watches, against the table.  It must outlast the pipeline,
+ * which is freed with the budget.  The caller has assumed the identity of the table's owner.
+ */
+Pipeline *
+pipeline_create(Budget *budget, const Definition *definition, Relation rel)
+{
+	MemoryContext caller = MemoryContextSwitchTo(budget->context);
+	DiscoveryOptions options = definition_options(definition);
+	Pipeline *pipeline = palloc0(sizeof(Pipeline));
+	Bitmapset *attnums;
+	ListCell *cell;
+
+	pipeline->budget = budget;
+	pipeline->scope = definition_scope(definition, rel);
+	attnums = scope_attnums(pipeline->scope);
+	for (int attnum = -1; (attnum = bms_next_member(attnums, attnum)) >= 0;)
+		pipeline->columns = lappend(pipeline->columns,
+									get_attname(RelationGetRelid(rel), (AttrNumber) attnum, false));
+
+	foreach(cell, definition->watches)
+		pipeline->watches = lappend(pipeline->watches, start_watch(pipeline, rel, lfirst(cell)));
+	pipeline->reads_further = !bms_equal(attnums, scope_attnums(pipeline->scope));
+
+	if (definition->fds)
+		pipeline->discovery = discovery_create(budget, pipeline->scope, &options);
+	pipeline->census = census_create(budget, pipeline->scope);
+	if (pipeline->scope->window != NULL)
+		pipeline->window = window_create(budget, pipeline->scope, (RowSink){accept_row, pipeline});
+	MemoryContextSwitchTo(caller);
+	return pipeline;
+}
+
+RowSink
+pipeline_sink(Pipeline *pipeline)
+{
+	return pipeline->window != NULL ? window_sink(pipeline->window)
+									: (RowSink){accept_row, pipeline};
+}
+
+/*
+ * Ends a batch of changes, or before any fills the pipeline.  "read" must feed its sink the
+ * table's rows that meet a condition, or with NULL all of them.
+ */
+void
+pipeline_close_batch(Pipeline *pipeline, TimestampTz now, WindowRefill read, void *arg)
+{
+	if (pipeline->window != NULL)
+		window_advance(pipeline->window, now, read, arg);
+	else if (!pipeline->filled)
+		read(arg, NULL);
+	if (pipeline->discovery != NULL)
+		discovery_close_batch(pipeline->discovery);
+	pipeline->filled = true;
+}
+
+/* For any watch but one on the schema, after a batch. */
+Verdict
+watch_counter_verdict(const WatchCounter *counter)
+{
+	Verdict verdict = {.reason = counter->problem};
+	RuleCounts counts;
+
+	if (counter->counter == NULL)
+		return verdict;
+	counts = counter_counts(counter->counter);
+	if (!counts_are_telling(&counts))
+	{
+		verdict.reason =
+			counts.rows_seen > 0 && counts.absent_path != NULL
+				? psprintf("no row has a value in %s", field_name_format(counts.absent_path))
+				: "there is no row to check";
+		return verdict;
+	}
+
+	verdict.known = verdict.has_error = true;
+	verdict.error = counts_error(&counts);
+	verdict.holds = verdict.error <= counter->watch->max_error;
+	verdict.evidence = counter_evidence(counter->counter);
+	if (counts.removals > 0)
+		verdict.reason = psprintf("%lld of %lld rows would have to go", (long long) counts.removals,
+								  (long long) counts.rows_checked);
+	return verdict;
+}

@@ -1,0 +1,44 @@
+/*
+ * pipeline.h
+ *	  What a monitor does with rows: a window, and behind it an engine, a census and the watches.
+ */
+#ifndef COD3_PIPELINE_H
+#define COD3_PIPELINE_H
+
+#include "monitor/definition.h"
+#include "monitor/watch.h"
+#include "rows/census.h"
+#include "rules/counter.h"
+#include "window/window.h"
+
+typedef struct WatchCounter
+{
+	const Watch *watch;
+	RuleCounter *counter; /* NULL for a watch on the schema, or one with a problem */
+	RowSink sink;
+	char *problem; /* why it cannot be checked, or NULL */
+} WatchCounter;
+
+typedef struct Pipeline
+{
+	Budget *budget;
+	Scope *scope;
+	List *columns;		/* the names of those that the answer covers */
+	bool reads_further; /* do the watches' filters read others? */
+
+	Window *window;		  /* or NULL */
+	Discovery *discovery; /* NULL if the monitor finds no dependencies */
+	Census *census;
+	List *watches;
+
+	bool filled;
+	int64 rows;
+	uint64 version; /* grows with every row that gets past the window */
+} Pipeline;
+
+extern Pipeline *pipeline_create(Budget *budget, const Definition *definition, Relation rel);
+extern RowSink pipeline_sink(Pipeline *pipeline);
+extern void pipeline_close_batch(Pipeline *pipeline, TimestampTz now, WindowRefill read, void *arg);
+extern Verdict watch_counter_verdict(const WatchCounter *counter);
+
+#endif

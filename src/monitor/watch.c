@@ -1,0 +1,108 @@
+/*
+ * watch.c
+ *	  Named rules that a monitor checks: the rows of cod3.watch and cod3.verdict.
+ */
+#include "compat.h"
+
+#include "utils/timestamp.h"
+
+#include "monitor/catalog.h"
+#include "monitor/watch.h"
+
+/* In order of name. */
+List *
+watches_of(const pg_uuid_t *monitor)
+{
+	List *watches = NIL;
+	ListCell *cell;
+
+	foreach(cell, catalog_query("SELECT id, name, rule, filter, nulls, max_error FROM cod3.watch"
+								" WHERE monitor = $1 ORDER BY name",
+								uuid_parameter(monitor)))
+	{
+		CatalogRow *row = lfirst(cell);
+		Watch *watch = palloc0(sizeof(Watch));
+		const char *nulls;
+
+		watch->id = *DatumGetUUIDP(row_datum(row));
+		watch->name = row_text(row);
+		watch->rule = row_text(row);
+		watch->filter = row_text(row);
+		nulls = row_text(row);
+		while (watch->nulls < NULLS_IGNORE && strcmp(nulls_readings[watch->nulls], nulls) != 0)
+			watch->nulls++;
+		watch->max_error = DatumGetFloat8(row_datum(row));
+		watches = lappend(watches, watch);
+	}
+	return watches;
+}
+
+/* The caller holds the table's definitions_lock, as for all changes. */
+void
+watch_store(const pg_uuid_t *monitor, const Watch *watch)
+{
+	catalog_query("INSERT INTO cod3.watch VALUES ($1, $2, $3, $4, $5, $6, $7)"
+				  " ON CONFLICT (id) DO UPDATE SET rule = $4, filter = $5",
+				  uuid_parameter(&watch->id), uuid_parameter(monitor), text_parameter(watch->name),
+				  text_parameter(watch->rule), text_parameter(watch->filter),
+				  text_parameter(nulls_readings[watch->nulls]), float_parameter(watch->max_error));
+}
+
+void
+watch_delete(const Watch *watch)
+{
+	catalog_query("WITH verdict AS (DELETE FROM cod3.verdict WHERE watch = $1)"
+				  " DELETE FROM cod3.watch WHERE id = $1",
+				  uuid_parameter(&watch->id));
+}
+
+/* NULL if the watch has never been checked. */
+Verdict *
+watch_read_verdict(const Watch *watch)
+{
+	List *rows =
+		catalog_query("SELECT holds, reason, error, evidence::text, since FROM cod3.verdict"
+					  " WHERE watch = $1",
+					  uuid_parameter(&watch->id));
+	Verdict *verdict;
+	CatalogRow *row;
+
+	if (rows == NIL)
+		return NULL;
+	row = linitial(rows);
+	verdict = palloc(sizeof(Verdict));
+	verdict->holds = DatumGetBool(row_datum(row));
+	verdict->known = !row->was_null;
+	verdict->reason = row_text(row);
+	verdict->error = DatumGetFloat8(row_datum(row));
+	verdict->has_error = !row->was_null;
+	verdict->evidence = row_text(row);
+	verdict->since = DatumGetTimestampTz(row_datum(row));
+	return verdict;
+}
+
+/*
+ * Stores a verdict if it differs, unless the watch is gone, and notifies listeners if "holds" has
+ * changed.  Anyone may listen, so they hear only names that the watch's creator chose.
+ */
+void
+watch_publish_verdict(const Watch *watch, const Verdict *verdict, bool notify_anyway)
+{
+	catalog_query(
+		"WITH old AS MATERIALIZED (SELECT * FROM cod3.verdict WHERE watch = $1),"
+		" turned AS (SELECT (SELECT holds FROM old) IS DISTINCT FROM $2 AS yes),"
+		" stored AS ("
+		"  INSERT INTO cod3.verdict AS v SELECT id, $2, $3, $4, $5::jsonb, $6 FROM cod3.watch"
+		"  WHERE id = $1 AND NOT EXISTS (SELECT FROM old"
+		"   WHERE (holds, reason, error, evidence) IS NOT DISTINCT FROM ($2, $3, $4, $5::jsonb))"
+		"  ON CONFLICT (watch) DO UPDATE SET holds = $2, reason = $3, error = $4, evidence = $5::jsonb,"
+		"   since = CASE WHEN (TABLE turned) THEN $6 ELSE v.since END)"
+		" SELECT pg_notify('cod3', json_build_object('rel', format('%I.%I', m.schema_name, m.table_name),"
+		"  'monitor', m.name, 'name', w.name, 'holds', $2)::text)"
+		" FROM cod3.watch w JOIN cod3.monitor m ON m.id = w.monitor WHERE w.id = $1 AND ($7 OR (TABLE turned))",
+		uuid_parameter(&watch->id), null_unless(verdict->known, bool_parameter(verdict->holds)),
+		text_parameter(verdict->reason),
+		null_unless(verdict->has_error, float_parameter(verdict->error)),
+		text_parameter(verdict->evidence), time_parameter(GetCurrentTimestamp()),
+		bool_parameter(notify_anyway));
+}

@@ -1,0 +1,26 @@
+/*
+ * census.h
+ *	  Keeps track of which fields a scope's rows have, and of what types.
+ */
+#ifndef COD3_CENSUS_H
+#define COD3_CENSUS_H
+
+#include "rows/budget.h"
+#include "rows/scope.h"
+
+typedef struct Census Census;
+
+/* A field that some row has, with its column's type or its JSON types. */
+typedef struct CensusField
+{
+	char *name;
+	List *types; /* C strings */
+} CensusField;
+
+extern Census *census_create(Budget *budget, const Scope *scope);
+extern RowSink census_sink(Census *census);
+extern uint64 census_version(const Census *census);
+extern int census_size(const Census *census);
+extern List *census_fields(const Census *census);
+
+#endif

@@ -1,0 +1,157 @@
+/*
+ * range.c
+ *	  Asks the table where a window begins, and words ranges of keys as conditions for a scan.
+ *
+ * Every query here is one that an index on the key can answer without reading the rest.
+ */
+#include "compat.h"
+
+#include "access/stratnum.h"
+#include "catalog/pg_type.h"
+#include "mb/pg_wchar.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/builtins.h"
+#include "utils/datum.h"
+#include "utils/lsyscache.h"
+#include "utils/typcache.h"
+
+#include "rows/scan.h"
+#include "window/range.h"
+
+/* How many rows are looked at for a key that cannot be read, and how much of it is quoted. */
+#define PROBED_ROWS 1000
+#define QUOTED_BYTES 100
+
+/* "key operator bound", where a date is bounded by a timestamp. */
+static Expr *
+compare_key(const WindowSpec *spec, StrategyNumber strategy, Datum bound)
+{
+	TypeCacheEntry *key = lookup_type_cache(spec->key_type, TYPECACHE_BTREE_OPFAMILY);
+	bool mixed = spec->options.has_size && spec->key_type == DATEOID;
+	TypeCacheEntry *type = mixed ? lookup_type_cache(TIMESTAMPOID, 0) : key;
+	Oid opno = get_opfamily_member(key->btree_opf, key->btree_opintype,
+								   mixed ? TIMESTAMPOID : key->btree_opintype, (int16) strategy);
+
+	return make_opclause(opno, BOOLOID, false, spec->key,
+						 (Expr *) makeConst(type->type_id, -1, type->typcollation, type->typlen,
+											bound, false, type->typbyval),
+						 InvalidOid, exprCollation((Node *) spec->key));
+}
+
+/* Holds for the keys from "floor" up to, but not including, "ceiling". */
+Expr *
+range_condition(const WindowSpec *spec, Bound floor, Bound ceiling)
+{
+	NullTest *present = makeNode(NullTest);
+	Node *condition = (Node *) present;
+
+	present->arg = spec->key;
+	present->nulltesttype = IS_NOT_NULL;
+	if (floor.kind == AT_KEY)
+		condition = (Node *) compare_key(spec, BTGreaterEqualStrategyNumber, floor.key);
+	if (ceiling.kind == AT_KEY)
+		condition =
+			make_and_qual(condition, (Node *) compare_key(spec, BTLessStrategyNumber, ceiling.key));
+	return (Expr *) condition;
+}
+
+typedef struct FoundKey
+{
+	MemoryContext context;
+	Oid type;
+	Bound bound;
+} FoundKey;
+
+static void
+keep_key(void *arg, const Datum *values, const bool *nulls, int64 copies)
+{
+	FoundKey *found = arg;
+	MemoryContext caller = MemoryContextSwitchTo(found->context);
+	TypeCacheEntry *type = lookup_type_cache(found->type, 0);
+	Datum key = type->typlen == -1 ? PointerGetDatum(PG_DETOAST_DATUM(values[0])) : values[0];
+
+	found->bound = (Bound){AT_KEY, datumCopy(key, type->typbyval, type->typlen)};
+	MemoryContextSwitchTo(caller);
+}
+
+/* Of the window's rows that meet a condition, the key with so many above it; else BELOW_ALL. */
+static Bound
+find_key(const Scope *scope, Expr *condition, int64 above)
+{
+	const WindowSpec *spec = scope->window;
+	Scope keys = {.relid = scope->relid, .filter = scope->filter, .extras = list_make1(spec->key)};
+	FoundKey found = {CurrentMemoryContext, spec->key_type, {BELOW_ALL}};
+	Budget *unpolled = budget_for_call();
+
+	scan_rows(&keys,
+			  &(ScanRequest){
+				  unpolled, .condition = condition,
+				  .ending = psprintf("ORDER BY 1 DESC OFFSET %lld LIMIT 1", (long long) above)},
+			  (RowSink){keep_key, &found});
+	budget_release(unpolled);
+	return found.bound;
+}
+
+/*
+ * The floor of a scope's window, given that the rows from "ceiling" up are "rows_held" in number
+ * and do not fill it.  For a window that ends at the latest row, they lack such a row.
+ */
+Bound
+range_find_floor(const Scope *scope, Bound ceiling, int64 rows_held, TimestampTz now)
+{
+	const WindowSpec *spec = scope->window;
+	Bound latest;
+
+	if (!spec->options.has_size)
+		return find_key(scope, range_condition(spec, (Bound){BELOW_ALL}, ceiling),
+						spec->options.rows - rows_held - 1);
+	if (!spec->options.latest)
+		return time_bound(window_time_floor(spec, now));
+
+	if (ceiling.kind != AT_KEY || DatumGetInt64(ceiling.key) > window_horizon(now))
+		ceiling = time_bound(window_horizon(now) + 1);
+	latest = find_key(scope, range_condition(spec, time_bound(LOWEST_TIME), ceiling), 0);
+	return time_bound(latest.kind == AT_KEY
+						  ? window_time_floor(spec, window_time_of(spec, latest.key))
+						  : LOWEST_TIME);
+}
+
+static void
+note_if_unreadable(void *arg, const Datum *values, const bool *nulls, int64 copies)
+{
+	char *example = arg;
+	const char *text;
+
+	if (nulls[0] || !nulls[1] || example[0] != '\0')
+		return;
+	text = DatumGetCString(DirectFunctionCall1(jsonb_out, values[0]));
+	if (strcmp(text, "null") != 0)
+		strlcpy(example, text, pg_mbcliplen(text, (int) strlen(text), QUOTED_BYTES) + 1);
+}
+
+/* Looks at the first rows for a value that would keep its row out of the window unnoticed. */
+void
+range_warn_of_unreadable_keys(const Scope *scope)
+{
+	const WindowSpec *spec = scope->window;
+	Scope keys = {.relid = scope->relid, .extras = list_make2(spec->value, spec->key)};
+	char example[QUOTED_BYTES + 1] = "";
+	Budget *budget;
+
+	if (spec->key == spec->value)
+		return;
+	budget = budget_for_call();
+	scan_rows(&keys, &(ScanRequest){budget, .stop_after = PROBED_ROWS},
+			  (RowSink){note_if_unreadable, example});
+	budget_release(budget);
+	if (example[0] != '\0')
+		ereport(
+			WARNING, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
+			errmsg("rows in which %s cannot be read are outside the window", spec->options.by),
+			errdetail("One such value is %s.", example),
+			spec->options.has_size
+				? errhint(
+					  "A time is an ISO 8601 string with the year first, epoch seconds or milliseconds, or MongoDB's $date.")
+				: errhint("Only times, numbers and strings have an order."));
+}

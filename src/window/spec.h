@@ -1,0 +1,41 @@
+/*
+ * spec.h
+ *	  What a window is: the key that orders rows, and how far back it reaches.
+ *
+ * A window holds the rows whose key is at or above a floor.  Rows with a NULL key are outside.
+ */
+#ifndef COD3_SPEC_H
+#define COD3_SPEC_H
+
+#include "datatype/timestamp.h"
+
+#include "rows/scope.h"
+
+typedef struct WindowOptions
+{
+	char *by; /* a field's name; NULL for no window */
+	bool has_size;
+	Interval size;
+	int64 rows;	 /* 0 if the window is not by count */
+	bool latest; /* does it end at the latest row, rather than now? */
+} WindowOptions;
+
+typedef struct WindowSpec
+{
+	WindowOptions options;
+	Expr *value; /* the field as it is stored */
+	Expr *key;
+	Oid key_type;
+	int position; /* of the key in a row */
+} WindowSpec;
+
+/* With a size, keys are compared as microseconds in UTC, and this floor admits every time. */
+#define LOWEST_TIME MIN_TIMESTAMP
+
+extern void window_options_check(const WindowOptions *options);
+extern void window_spec_add(Scope *scope, Relation rel, const WindowOptions *options);
+extern int64 window_time_of(const WindowSpec *spec, Datum key);
+extern int64 window_time_floor(const WindowSpec *spec, int64 end);
+extern int64 window_horizon(TimestampTz now);
+
+#endif
