@@ -1,0 +1,110 @@
+# What the cluster tests share.
+package Cod3Test;
+
+use strict;
+use warnings;
+
+use Exporter 'import';
+use PostgreSQL::Test::Cluster;
+use Test::More;
+
+our @EXPORT = qw(start_node sql error_of create_monitored is_current eventually configure
+  status_of open_session);
+
+# Starts a server with these lines of configuration, and the extension in database "postgres".
+sub start_node
+{
+	my ($name, @settings) = @_;
+	my $node = PostgreSQL::Test::Cluster->new($name);
+
+	$node->init(allows_streaming => 1, extra => [ '--encoding=UTF8', '--locale=C' ]);
+	$node->append_conf('postgresql.conf', join "\n", 'autovacuum = off', @settings);
+	$node->start;
+	sql($node, 'CREATE EXTENSION cod3');
+	return $node;
+}
+
+sub sql
+{
+	my ($node, $statements, $database) = @_;
+
+	return $node->safe_psql($database // 'postgres', $statements);
+}
+
+# The errors and warnings of some statements, with their codes.  A hang ends in an error too.
+sub error_of
+{
+	my ($node, $statements, $database) = @_;
+	my (undef, undef, $errors) = $node->psql($database // 'postgres',
+		"\\set VERBOSITY verbose\nSET statement_timeout = '15s';\n$statements");
+
+	return $errors;
+}
+
+# A table in which a -> b holds, with a live monitor.
+sub create_monitored
+{
+	my ($node, $table, $database) = @_;
+
+	sql($node, qq{
+		CREATE TABLE $table (a int, b int, c text);
+		INSERT INTO $table VALUES (1, 1, 'x'), (2, 1, 'y'), (3, 2, 'y');
+		SELECT cod3_attach('$table');
+		SELECT cod3_sync('$table')}, $database);
+}
+
+# One test: a table's default monitor has published what discovery finds, from as many rows.
+sub is_current
+{
+	my ($node, $table, $description, $database) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+
+	is( sql($node, qq{
+			SELECT cod3_sync('$table', 'default') \\gset
+			SELECT lhs, rhs FROM cod3_fds('$table', wait => false);
+			SELECT rows FROM cod3_monitors WHERE rel = '$table'::regclass AND monitor = 'default'},
+			$database),
+		sql($node, "SELECT lhs, rhs FROM cod3_discover('$table'); SELECT count(*) FROM $table", $database),
+		$description);
+}
+
+# One test: a query comes to return true.
+sub eventually
+{
+	my ($node, $query, $description, $database) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	local $PostgreSQL::Test::Utils::timeout_default = 30;
+
+	ok($node->poll_query_until($database // 'postgres', $query), $description);
+}
+
+# A query for an expression on the row of a table's default monitor.
+sub status_of
+{
+	my ($table, $expression) = @_;
+
+	return "SELECT $expression FROM cod3_monitors WHERE rel = '$table'::regclass AND monitor = 'default'";
+}
+
+# Changes a setting for all later sessions.
+sub configure
+{
+	my ($node, $name, $value) = @_;
+
+	$node->append_conf('postgresql.conf', "$name = '$value'");
+	$node->reload;
+	$node->poll_query_until('postgres', "SELECT current_setting('$name', true)", $value)
+	  or die "$name did not become $value";
+}
+
+# A session that has run some statements, and stays open until its quit.
+sub open_session
+{
+	my ($node, $statements) = @_;
+	my $session = $node->background_psql('postgres');
+
+	$session->query_safe($statements);
+	return $session;
+}
+
+1;

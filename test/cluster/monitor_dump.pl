@@ -1,0 +1,71 @@
+# Monitors survive pg_dump and restore, and work in any encoding.
+use strict;
+use warnings;
+
+use Cod3Test;
+use PostgreSQL::Test::Utils;
+use Test::More;
+
+my $node = start_node('dump');
+my $folder = PostgreSQL::Test::Utils::tempdir;
+
+# Copies database "postgres" to a new one, with these options of pg_dump.
+sub restore_into
+{
+	my ($database, @options) = @_;
+	my $file = "$folder/$database";
+
+	sql($node, "CREATE DATABASE $database");
+	system_or_bail('pg_dump', '-Fc', '-f', $file, @options, $node->connstr('postgres'));
+	command_ok([ 'pg_restore', '--exit-on-error', '-j2', '-d', $node->connstr($database), $file ],
+		"the $database dump restores");
+}
+
+create_monitored($node, 't');
+sql($node, q{
+	CREATE TABLE parts (a int, b int) PARTITION BY LIST (a);
+	CREATE TABLE part PARTITION OF parts DEFAULT;
+	INSERT INTO parts VALUES (1, 1), (2, 1);
+	SELECT cod3_attach('parts');
+	SELECT cod3_attach('t', 'narrow', '{a,b}', max_lhs => 1, nulls => 'distinct', filter => $$c = 'y'$$)});
+
+restore_into('whole');
+my $settings = "SELECT rel, monitor, settings FROM cod3_monitors; SELECT * FROM cod3_fds('t', 'narrow')";
+is(sql($node, $settings, 'whole'), sql($node, $settings), 'monitors come back with their settings');
+sql($node, 'SELECT cod3_sync(); INSERT INTO part VALUES (1, 2)', 'whole');
+is_current($node, 'parts', 'and follow writes', 'whole');
+is(error_of($node, 'DROP EXTENSION cod3', 'whole'), '', 'restored triggers go with the extension');
+
+restore_into('partial', '--exclude-table=part*');
+is_current($node, 't', 'a table that is left out stops no other monitor', 'partial');
+is( sql($node, 'SELECT state, last_error FROM cod3_monitors WHERE rel IS NULL', 'partial'),
+	'failed|table public.parts does not exist',
+	'its own has failed');
+
+restore_into('bare', '--schema-only');
+is( sql($node, q{
+		INSERT INTO t VALUES (1, 1, 'x'), (2, 1, 'x');
+		SELECT (SELECT count(*) FROM cod3_monitors), count(*) FROM cod3.queue}, 'bare'),
+	'0|0',
+	'triggers without monitors are inert');
+sql($node, "SELECT cod3_attach('t'); SELECT cod3_sync(); INSERT INTO t VALUES (1, 2, 'y')", 'bare');
+is_current($node, 't', 'until an attach', 'bare');
+is(sql($node, "SELECT count(*) FROM pg_trigger WHERE tgrelid = 't'::regclass", 'bare'),
+	1, 'which adopts them');
+
+is(error_of($node, 'DROP DATABASE bare WITH (FORCE)'), '', 'a database with a worker can be dropped by force');
+
+sql($node, "CREATE DATABASE latin ENCODING 'LATIN1' TEMPLATE template0");
+is( sql($node, qq{
+		SET client_encoding = 'LATIN1';
+		CREATE EXTENSION cod3;
+		CREATE TABLE t ("\xe9t\xe9" text, doc jsonb);
+		SELECT cod3_attach('t', filter => \$\$"\xe9t\xe9" <> '\xf8'\$\$) \\gset
+		SELECT cod3_sync() \\gset
+		INSERT INTO t VALUES ('\xe0', '{"\xfc": 1}'), ('\xe1', '{"\xfc": 1}'), ('\xf8', '{"\xfc": 2}');
+		SELECT cod3_sync() \\gset
+		SELECT rhs FROM cod3_fds('t', wait => false)}, 'latin'),
+	qq{doc."\xfc"},
+	'names, filters and paths work in a LATIN1 database');
+
+done_testing();
