@@ -74,7 +74,7 @@ unpack_number(StringInfo packed, uint32 limit)
 			return (uint32) number;
 	}
 	ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED), errmsg("stored answer of a monitor is corrupt"),
-			errhint("Detach the monitor and attach it again."));
+			errhint("Call cod3_alter() on it, and it will rebuild."));
 }
 
 void

@@ -20,6 +20,7 @@
 
 #include "monitor/catalog.h"
 #include "monitor/definition.h"
+#include "monitor/published.h"
 #include "monitor/watch.h"
 #include "pool/pool.h"
 #include "rows/filter.h"
@@ -142,14 +143,12 @@ definition_store(const Definition *definition)
 void
 definition_delete(const Definition *definition)
 {
-	catalog_query("WITH answer AS (DELETE FROM cod3.answer WHERE monitor = $1),"
-				  " left_sides AS (DELETE FROM cod3.left_sides WHERE monitor = $1),"
-				  " schema AS (DELETE FROM cod3.schema WHERE monitor = $1),"
-				  " history AS (DELETE FROM cod3.history WHERE monitor = $1),"
-				  " watches AS (DELETE FROM cod3.watch WHERE monitor = $1 RETURNING id),"
-				  " verdicts AS (DELETE FROM cod3.verdict WHERE watch IN (TABLE watches))"
-				  " DELETE FROM cod3.monitor WHERE id = $1",
-				  uuid_parameter(&definition->id));
+	ListCell *cell;
+
+	foreach(cell, watches_of(&definition->id))
+		watch_delete(lfirst(cell));
+	published_forget(definition);
+	catalog_query("DELETE FROM cod3.monitor WHERE id = $1", uuid_parameter(&definition->id));
 }
 
 /* Before a table takes a name: deletes a monitor that was left waiting for a table so named. */

@@ -376,9 +376,24 @@ publish_step(Monitor *monitor)
 	catalog_close(&catalog);
 }
 
+/* History is a chain of differences from the stored answer, and is worthless without it. */
+static void
+start_publishing_afresh(Monitor *monitor, ErrorData *error)
+{
+	Catalog catalog = catalog_open(NULL);
+
+	ereport(WARNING, errcode(error->sqlerrcode),
+			errmsg("cod3 monitor \"%s\" of table \"%s\" loses its history: %s",
+				   monitor->definition->name, monitor->definition->table_name, error->message));
+	FreeErrorData(error);
+	published_forget(monitor->definition);
+	catalog_close(&catalog);
+	monitor->marks = (PublishedMarks){0};
+}
+
 /*
  * Needs a transaction that holds the table's definitions still.  An answer that passes a limit
- * only now fails the monitor; any other error is the round's.
+ * only now fails the monitor; most other errors are the round's.
  */
 void
 monitor_publish(Monitor *monitor)
@@ -388,9 +403,12 @@ monitor_publish(Monitor *monitor)
 	monitor->publishing = true;
 	if (error == NULL)
 		return;
-	if (error->sqlerrcode != ERRCODE_PROGRAM_LIMIT_EXCEEDED)
+	if (error->sqlerrcode == ERRCODE_PROGRAM_LIMIT_EXCEEDED)
+		fail(monitor, error);
+	else if (error->sqlerrcode == ERRCODE_DATA_CORRUPTED)
+		start_publishing_afresh(monitor, error);
+	else
 		ReThrowError(error);
-	fail(monitor, error);
 	publish_step(monitor);
 }
 

@@ -87,6 +87,17 @@ published_store(const Definition *definition, const Published *published)
 		null_unless(published->fds != NO_DISCOVERY, bigint_parameter(published->fds)));
 }
 
+/* Removes all that a monitor has published, but for its watches' verdicts. */
+void
+published_forget(const Definition *definition)
+{
+	catalog_query("WITH left_sides AS (DELETE FROM cod3.left_sides WHERE monitor = $1),"
+				  " schema AS (DELETE FROM cod3.schema WHERE monitor = $1),"
+				  " history AS (DELETE FROM cod3.history WHERE monitor = $1)"
+				  " DELETE FROM cod3.answer WHERE monitor = $1",
+				  uuid_parameter(&definition->id));
+}
+
 /* Writes nothing if that error is stored already. */
 void
 published_store_error(const Definition *definition, const ErrorData *error)

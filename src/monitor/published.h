@@ -28,6 +28,7 @@ extern Published *published_read(const Definition *definition);
 extern void published_load(const Definition *definition, Budget *budget, int first_rhs,
 						   int last_rhs, Answer *answer);
 extern void published_store(const Definition *definition, const Published *published);
+extern void published_forget(const Definition *definition);
 extern void published_store_error(const Definition *definition, const ErrorData *error);
 
 extern void published_raise_error(const Definition *definition, const ErrorData *error);
