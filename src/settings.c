@@ -26,6 +26,7 @@ int cod3_history_max_size;
 int cod3_history_retention;
 int cod3_max_workers;
 int cod3_max_database_workers;
+char *cod3_wordnet_directory;
 
 typedef struct IntSetting
 {
@@ -76,5 +77,9 @@ _PG_init(void)
 								setting->initial, setting->min, setting->max, setting->context,
 								setting->flags, NULL, NULL, NULL);
 	}
+	DefineCustomStringVariable("cod3.wordnet_directory",
+							   "Sets the directory of the WordNet files that give synonyms.",
+							   "An empty string turns synonyms off.", &cod3_wordnet_directory,
+							   "/usr/share/wordnet", PGC_SUSET, 0, NULL, NULL, NULL);
 	MarkGUCPrefixReserved("cod3");
 }

@@ -20,4 +20,6 @@ extern int cod3_history_retention; /* in seconds */
 extern int cod3_max_workers;
 extern int cod3_max_database_workers;
 
+extern char *cod3_wordnet_directory;
+
 #endif

@@ -11,6 +11,7 @@
 
 #include "catalog/pg_type.h"
 #include "common/hashfn.h"
+#include "common/int.h"
 #include "common/jsonapi.h"
 #include "mb/pg_wchar.h"
 #include "parser/parse_coerce.h"
@@ -90,6 +91,31 @@ numeric_parts(Image image)
 		sign_and_weight = (header[0] & 0x4000 ? 0x10000 : 0) | header[1];
 	}
 	return (NumericParts){sign_and_weight, {image.bytes + skip, image.length - skip}};
+}
+
+/* Is a numeric, given as its varlena's contents, a whole number that fits 64 bits? */
+bool
+numeric_image_to_integer(Image image, int64 *integer)
+{
+	NumericParts parts = numeric_parts(image);
+	int ndigits = (int) (parts.digits.length / sizeof(int16));
+	int weight = (int16) parts.sign_and_weight;
+	int sign = parts.sign_and_weight & 0x10000 ? -1 : 1;
+
+	*integer = 0;
+	if (parts.sign_and_weight >> 17 != 0 || ndigits > weight + 1)
+		return false;
+	for (int i = 0; i <= weight; i++)
+	{
+		int16 digit = 0;
+
+		if (i < ndigits)
+			memcpy(&digit, parts.digits.bytes + i * sizeof(int16), sizeof(int16));
+		if (pg_mul_s64_overflow(*integer, 10000, integer) ||
+			pg_add_s64_overflow(*integer, (int64) sign * digit, integer))
+			return false;
+	}
+	return true;
 }
 
 static uint32

@@ -307,15 +307,42 @@ set_probe(Dictionary *dictionary, Image image)
 	dictionary->cells[PROBE] = image.length <= MAX_INLINE ? inline_cell(image) : ~UINT64CONST(0);
 }
 
+/* Makes the image the probe, and returns the hash of its bytes. */
+static inline uint32
+probe_bytes(Dictionary *dictionary, Image image)
+{
+	set_probe(dictionary, image);
+	return image.length <= MAX_INLINE
+			   ? hash_word(dictionary->cells[PROBE])
+			   : hash_bytes((const unsigned char *) image.bytes, (int) image.length);
+}
+
 /* For values that are equal only if identical. */
 Code
 dictionary_code_bytes(Dictionary *dictionary, Image image)
 {
-	set_probe(dictionary, image);
-	return code_hashed_probe(
-		dictionary, image.length <= MAX_INLINE
-						? hash_word(dictionary->cells[PROBE])
-						: hash_bytes((const unsigned char *) image.bytes, (int) image.length));
+	return code_hashed_probe(dictionary, probe_bytes(dictionary, image));
+}
+
+static inline Code
+find_hashed_probe(Dictionary *dictionary, uint32 hash)
+{
+	Slot *slot = slots_lookup_hash_internal(dictionary->slots, PROBE, hash);
+
+	return slot != NULL ? slot->code : NULL_CODE;
+}
+
+Code
+dictionary_find_word(Dictionary *dictionary, uint64 word)
+{
+	dictionary->cells[PROBE] = word;
+	return find_hashed_probe(dictionary, hash_word(word));
+}
+
+Code
+dictionary_find_bytes(Dictionary *dictionary, Image image)
+{
+	return find_hashed_probe(dictionary, probe_bytes(dictionary, image));
 }
 
 /* Equal values must bring equal hashes, which a sorted dictionary ignores. */

@@ -39,6 +39,10 @@ extern Code dictionary_code_word(Dictionary *dictionary, uint64 word);
 extern Code dictionary_code_bytes(Dictionary *dictionary, Image image);
 extern Code dictionary_code_image(Dictionary *dictionary, Image image, uint32 hash);
 
+/* Each returns the value's code, or NULL_CODE if it has none. */
+extern Code dictionary_find_word(Dictionary *dictionary, uint64 word);
+extern Code dictionary_find_bytes(Dictionary *dictionary, Image image);
+
 extern Code dictionary_size(const Dictionary *dictionary);
 extern uint64 dictionary_word(const Dictionary *dictionary, Code code);
 extern Image dictionary_image(const Dictionary *dictionary, Code code);

@@ -1,0 +1,84 @@
+/*
+ * collection.h
+ *	  What the search for references remembers of a table.  Its size does not grow with the rows.
+ */
+#ifndef COD3_COLLECTION_H
+#define COD3_COLLECTION_H
+
+#include "keys/identifiers.h"
+#include "keys/sketch.h"
+
+/* The paper's types, with hidden ones brought out. */
+typedef enum Family
+{
+	FAMILY_NUMBER,
+	FAMILY_TEXT,
+	FAMILY_UUID,
+	FAMILY_OTHER /* comparable only with columns of the same type */
+} Family;
+
+typedef struct Collection Collection;
+typedef struct Key Key;
+
+/* A field with scalars. */
+typedef struct Attribute
+{
+	Collection *collection;
+	Field *field;
+	int number; /* its place in the collection */
+	Naming naming;
+	Family family;
+	bool plausible; /* as part of a key or a reference; a price or an essay is not */
+
+	int64 nvalues;		/* less empty strings */
+	int64 nwhole;		/* whole numbers, however they are written */
+	bool oddly_written; /* is one of those a string that is not just its digits? */
+	int64 min;
+	int64 max;
+	double length; /* the mean, in bytes */
+	Summary summary;
+
+	Key *key;		  /* that it makes alone, or NULL */
+	List *copies;	  /* if it is in a key, the Attributes that mostly equal it in the same row */
+	double hierarchy; /* from 0 to 1: how well it arranges the rows in a tree by the primary key */
+} Attribute;
+
+struct Key
+{
+	Collection *collection;
+	int number;
+	int size;
+	Attribute *parts[MAX_KEY_SIZE]; /* in field order */
+	double score;					/* as an identifier */
+	bool selected;
+	bool primary;  /* the best, or declared to be */
+	bool declared; /* by a unique index */
+};
+
+struct Collection
+{
+	Source *source;
+	Budget *budget;
+	int number;		   /* collections are in order of name */
+	bool refers;	   /* are the references from it wanted? */
+	bool all_readable; /* false if its scope leaves out columns */
+	Words name;
+	Shape *shape;
+	List *attributes; /* in field order */
+	List *keys;		  /* best first */
+};
+
+/* Some of a table's rows, as hashes.  It lasts only until the table's keys are chosen. */
+typedef struct RowSample
+{
+	Budget *budget;
+	uint32 nrows;
+	uint32 **hashes; /* by attribute, or NULL for it; then by row, with 0 for no value */
+} RowSample;
+
+extern RowSample survey_collection(Collection *collection, LogicalTapeSet *tapes);
+extern void choose_keys(Collection *collection, const RowSample *sample, double min_support);
+extern Attribute *column_attribute(const Collection *collection, AttrNumber attnum);
+extern Key *find_key(const Collection *collection, Attribute *const *parts, int size);
+
+#endif

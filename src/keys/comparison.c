@@ -1,0 +1,209 @@
+/*
+ * comparison.c
+ *	  When a referring value equals a key's, said once in C and once in SQL.
+ *
+ * The two must agree, so that a reference's orphans are the rows of its orphans_sql.
+ */
+#include "compat.h"
+
+#include "access/htup_details.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_collation.h"
+#include "catalog/pg_operator.h"
+#include "catalog/pg_type.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/numeric.h"
+#include "utils/ruleutils.h"
+#include "utils/syscache.h"
+#include "utils/typcache.h"
+#include "utils/uuid.h"
+
+#include "keys/comparison.h"
+
+static bool
+is_text_or_varchar(Oid type)
+{
+	return type == TEXTOID || type == VARCHAROID;
+}
+
+static bool
+is_plain_digits(const Attribute *attribute)
+{
+	const Tally *tally = &attribute->field->tally;
+
+	return tally->kinds[VALUE_STRING] == attribute->nvalues && tally->empty_strings == 0 &&
+		   attribute->nwhole == attribute->nvalues && !attribute->oddly_written;
+}
+
+static Oid
+equality_operator(Oid type)
+{
+	return lookup_type_cache(type, TYPECACHE_EQ_OPR)->eq_opr;
+}
+
+Comparison
+choose_comparison(const Attribute *from, const Attribute *to)
+{
+	const ColumnType *from_type = &from->field->type;
+	const ColumnType *to_type = &to->field->type;
+	bool same_type = from_type->id == to_type->id ||
+					 (is_text_or_varchar(from_type->id) && is_text_or_varchar(to_type->id));
+
+	if (from->family == FAMILY_OTHER || to->family == FAMILY_OTHER)
+		return same_type && OidIsValid(equality_operator(to_type->id)) &&
+					   !type_is_rowtype(to_type->id)
+				   ? COMPARE_BY_TYPE
+				   : COMPARE_NEVER;
+	if (from->family == FAMILY_NUMBER && to->family == FAMILY_NUMBER)
+		return is_plain_digits(from) && is_plain_digits(to) && from->nvalues > 0 && to->nvalues > 0
+				   ? COMPARE_AS_TEXT
+				   : COMPARE_AS_NUMBERS;
+	if (from->family == FAMILY_UUID && to->family == FAMILY_UUID)
+		return COMPARE_AS_UUIDS;
+	if (same_type && !field_in_document(to->field) && !to_type->bytewise)
+		return COMPARE_BY_TYPE;
+	return COMPARE_AS_TEXT;
+}
+
+static inline void
+append_integer(StringInfo bytes, int64 integer)
+{
+	enlargeStringInfo(bytes, MAXINT8LEN);
+	bytes->len += pg_lltoa(integer, bytes->data + bytes->len);
+}
+
+static void
+append_number(StringInfo bytes, const Value *value, const ColumnType *type)
+{
+	Datum number = value->datum;
+	int64 integer;
+
+	if (value->kind == VALUE_STRING && read_whole_number(value->text, &integer))
+	{
+		append_integer(bytes, integer);
+		return;
+	}
+	if (!value->is_numeric)
+	{
+		Image text = value_text(value, type);
+
+		number = DirectFunctionCall3(numeric_in, CStringGetDatum(pnstrdup(text.bytes, text.length)),
+									 ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
+	}
+	appendStringInfoString(bytes, numeric_normalize(DatumGetNumeric(number)));
+}
+
+/*
+ * Appends bytes that are identical for equal values, or returns false if the operand is NULL.
+ * COMPARE_BY_TYPE needs a coder that both sides share.  May leak into the current memory context.
+ */
+bool
+comparison_append_value(StringInfo bytes, Comparison comparison, const Field *field,
+						const Value *value, Coder *coder)
+{
+	bool is_cast = comparison == COMPARE_AS_NUMBERS || comparison == COMPARE_AS_UUIDS;
+	unsigned char uuid[UUID_LEN];
+	Image text;
+
+	if (value->kind == VALUE_ARRAY ||
+		(is_cast && value->kind == VALUE_STRING && value->text.length == 0))
+		return false;
+
+	if (comparison == COMPARE_BY_TYPE)
+		append_integer(bytes, coder_code_datum(coder, value->datum));
+	else if (value->kind == VALUE_INTEGER && (is_cast || !value->is_numeric))
+		append_integer(bytes, value->integer);
+	else if (comparison == COMPARE_AS_NUMBERS)
+		append_number(bytes, value, &field->type);
+	else if (is_cast && value->kind == VALUE_UUID)
+		appendBinaryStringInfoNT(bytes, DatumGetPointer(value->datum), UUID_LEN);
+	else if (is_cast && read_uuid(value->text, uuid))
+		appendBinaryStringInfoNT(bytes, (char *) uuid, UUID_LEN);
+	else
+	{
+		text = value_text(value, &field->type);
+		appendBinaryStringInfoNT(bytes, text.bytes, (int) text.length);
+	}
+	return true;
+}
+
+/* Turns SQL for a field's value, which for a path is text, into SQL for what is compared. */
+char *
+comparison_operand_sql(Comparison comparison, const Field *field, const char *value)
+{
+	ValueKind kind = field_in_document(field) ? VALUE_STRING : field->type.kind;
+	const char *cast = NULL;
+
+	if (comparison == COMPARE_AS_TEXT && !field_in_document(field) &&
+		!is_text_or_varchar(field->type.id))
+		cast = "text";
+	else if (comparison == COMPARE_AS_NUMBERS && kind != VALUE_INTEGER && kind != VALUE_DECIMAL)
+		cast = "numeric";
+	else if (comparison == COMPARE_AS_UUIDS && kind != VALUE_UUID)
+		cast = "uuid";
+
+	if (cast != NULL && comparison != COMPARE_AS_TEXT && field->tally.empty_strings > 0)
+		return psprintf("nullif(%s, '')::%s", value, cast);
+	if (field_in_document(field))
+		value = psprintf("(%s)", value);
+	return cast != NULL ? psprintf("%s::%s", value, cast) : pstrdup(value);
+}
+
+/* An extension's operator, such as that of citext, may be off the search path. */
+static char *
+operator_sql(Oid type)
+{
+	Oid equality = equality_operator(type);
+	HeapTuple tuple = SearchSysCache1(OPEROID, ObjectIdGetDatum(equality));
+	Form_pg_operator form = (Form_pg_operator) GETSTRUCT(tuple);
+	char *sql =
+		OperatorIsVisible(equality)
+			? pstrdup(NameStr(form->oprname))
+			: psprintf("OPERATOR(%s.%s)", quote_identifier(get_namespace_name(form->oprnamespace)),
+					   NameStr(form->oprname));
+
+	ReleaseSysCache(tuple);
+	return sql;
+}
+
+static bool
+has_own_collation(const ColumnType *type)
+{
+	return OidIsValid(type->collation) && type->collation != DEFAULT_COLLATION_OID;
+}
+
+static bool
+has_loose_collation(const ColumnType *type)
+{
+	return has_own_collation(type) && !get_collation_isdeterministic(type->collation);
+}
+
+/* Returns the collation that the comparison must name, if any. */
+static Oid
+explicit_collation(Comparison comparison, const ColumnType *from, const ColumnType *to)
+{
+	bool differ = has_own_collation(from) && from->collation != to->collation;
+
+	if (comparison == COMPARE_BY_TYPE)
+		return differ ? to->collation : InvalidOid;
+	if (comparison == COMPARE_AS_TEXT &&
+		(has_loose_collation(from) || has_loose_collation(to) || (differ && has_own_collation(to))))
+		return C_COLLATION_OID;
+	return InvalidOid;
+}
+
+/* The condition of a join, given SQL for each side's value. */
+char *
+comparison_sql(const Attribute *from, const char *from_value, const Attribute *to,
+			   const char *to_value)
+{
+	Comparison comparison = choose_comparison(from, to);
+	Oid collation = explicit_collation(comparison, &from->field->type, &to->field->type);
+
+	return psprintf("%s%s%s %s %s", comparison_operand_sql(comparison, from->field, from_value),
+					OidIsValid(collation) ? " COLLATE " : "",
+					OidIsValid(collation) ? generate_collation_name(collation) : "",
+					comparison == COMPARE_BY_TYPE ? operator_sql(to->field->type.id) : "=",
+					comparison_operand_sql(comparison, to->field, to_value));
+}

@@ -1,0 +1,27 @@
+/*
+ * comparison.h
+ *	  When a referring value equals a key's, said once in C and once in SQL.
+ */
+#ifndef COD3_COMPARISON_H
+#define COD3_COMPARISON_H
+
+#include "keys/collection.h"
+#include "rows/coder.h"
+
+typedef enum Comparison
+{
+	COMPARE_NEVER,
+	COMPARE_AS_NUMBERS,
+	COMPARE_AS_TEXT,
+	COMPARE_AS_UUIDS,
+	COMPARE_BY_TYPE /* with the equality of the key's type and collation */
+} Comparison;
+
+extern Comparison choose_comparison(const Attribute *from, const Attribute *to);
+extern bool comparison_append_value(StringInfo bytes, Comparison comparison, const Field *field,
+									const Value *value, Coder *coder);
+extern char *comparison_operand_sql(Comparison comparison, const Field *field, const char *value);
+extern char *comparison_sql(const Attribute *from, const char *from_value, const Attribute *to,
+							const char *to_value);
+
+#endif

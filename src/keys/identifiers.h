@@ -1,0 +1,47 @@
+/*
+ * identifiers.h
+ *	  Scores unique combinations of fields by how much they look like an identifier.
+ */
+#ifndef COD3_IDENTIFIERS_H
+#define COD3_IDENTIFIERS_H
+
+#include "keys/names.h"
+#include "keys/unique.h"
+
+/* The paper's five scores, each from 0 to 1. */
+typedef enum Trait
+{
+	TRAIT_CARDINALITY,
+	TRAIT_NAME,
+	TRAIT_DEPTH,
+	TRAIT_TYPE,
+	TRAIT_LENGTH,
+	NUM_TRAITS
+} Trait;
+
+typedef struct Identifier
+{
+	int size;
+	Field *fields[MAX_KEY_SIZE]; /* in field order */
+	const Field *group;			 /* whose members it identifies; NULL for rows */
+	int64 rows;					 /* or members, that have all of the fields */
+	int64 duplicates;
+
+	double traits[NUM_TRAITS];
+	double ownership; /* breaks ties */
+	double score;
+	bool selected;
+} Identifier;
+
+typedef struct IdentifierOptions
+{
+	double min_support;
+	int max_size;
+} IdentifierOptions;
+
+extern bool field_has_key_type(const Field *field);
+extern void identifier_score(Identifier *identifier, const Naming *const *namings);
+extern void identifiers_rank(List *identifiers);
+extern List *find_identifiers(Source *source, const IdentifierOptions *options);
+
+#endif

@@ -1,0 +1,48 @@
+/*
+ * names.h
+ *	  What the names of fields and tables say, and how alike they are.
+ */
+#ifndef COD3_NAMES_H
+#define COD3_NAMES_H
+
+#include "keys/shape.h"
+#include "keys/words.h"
+
+/* Ways to read a field's name, each without its markers.  Any may have no words. */
+typedef enum Reading
+{
+	READING_WHOLE,
+	READING_UNPREFIXED, /* less a prefix that its neighbours share, as in O_CUSTKEY */
+	READING_NESTED,		/* after the name of the object around it, as in customer.id */
+	NUM_READINGS
+} Reading;
+
+typedef struct Naming
+{
+	Words readings[NUM_READINGS];
+	Word marker;   /* "id" in customer_id, or 0 */
+	Role role;	   /* the marker's */
+	bool prefixed; /* does READING_UNPREFIXED differ from the whole? */
+	bool affixed;  /* does it begin or end with an identifier's marker? */
+
+	/* From 0 to 1: how far the name says that it identifies its own table's rows. */
+	double ownership;
+} Naming;
+
+typedef struct Likeness
+{
+	double syntactic; /* the fuzzy-token similarity */
+	double semantic;  /* the best Wu-Palmer similarity of two different words */
+	double strength;  /* from 0 to 1: how well the first name refers to the second */
+	bool qualified;	  /* does the first have words that the second lacks? */
+	bool partial;	  /* and the other way round? */
+	bool inexact;	  /* are some words only alike? */
+} Likeness;
+
+extern Words name_table(Vocabulary *vocabulary, const char *name);
+extern Naming name_field(Vocabulary *vocabulary, const Shape *shape, const Field *field,
+						 const Words *table);
+extern Words words_join(const Words *a, const Words *b);
+extern Likeness words_compare(Vocabulary *vocabulary, const Words *from, const Words *to);
+
+#endif

@@ -1,0 +1,87 @@
+/*
+ * references.c
+ *	  Finds the fields that refer to keys, within and between tables.
+ */
+#include "compat.h"
+
+#include "utils/guc.h"
+
+#include "keys/evidence.h"
+
+/* Scores the references as measured, and drops those whose key has proved not to be one. */
+static List *
+rescore(const ReferenceSearch *search)
+{
+	List *kept = NIL;
+	ListCell *cell;
+
+	foreach(cell, search->references)
+	{
+		Reference *reference = lfirst(cell);
+
+		reference_score(reference, search->options.compare_values);
+		if (reference->declared && search->options.compare_values)
+			reference->score = 1;
+		if (reference->declared || reference->evidence.key_uniqueness >= NEARLY_UNIQUE)
+			kept = lappend(kept, reference);
+	}
+	return kept;
+}
+
+static List *
+keep_wanted(const ReferenceSearch *search)
+{
+	List *kept = NIL;
+	ListCell *cell;
+
+	foreach(cell, search->references)
+	{
+		Reference *reference = lfirst(cell);
+
+		if (reference->score >= search->options.min_score &&
+			referring_collection(reference)->refers)
+			kept = lappend(kept, reference);
+	}
+	return kept;
+}
+
+ReferenceSearch *
+find_references(const ReferenceOptions *options)
+{
+	ReferenceSearch *search = palloc0(sizeof(ReferenceSearch));
+	int level = NewGUCNestLevel();
+	MemoryContext caller;
+
+	/* The same tables must give the same samples, so their scans must start at the same place. */
+	set_config_option("synchronize_seqscans", "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
+					  true, 0, false);
+	search->options = *options;
+	search->budget = budget_for_call();
+	search->vocabulary = vocabulary_create(search->budget, true);
+
+	caller = MemoryContextSwitchTo(search->budget->context);
+	search->tapes = LogicalTapeSetCreate(false, NULL, -1);
+	open_collections(search);
+	nominate_pairs(search);
+	embed_references(search);
+	measure_references(search);
+	search->references = rescore(search);
+	settle_rivalries(search);
+	search->references = keep_wanted(search);
+	LogicalTapeSetClose(search->tapes);
+	MemoryContextSwitchTo(caller);
+
+	AtEOXact_GUC(true, level);
+	return search;
+}
+
+/* Closes the tables and frees the references. */
+void
+reference_search_end(ReferenceSearch *search)
+{
+	ListCell *cell;
+
+	foreach(cell, search->sources)
+		source_close(lfirst(cell));
+	budget_release(search->budget);
+}
