@@ -220,14 +220,14 @@ conclude(const Join *join, const Probe *probe)
 
 /* Replaces the estimates in each reference's evidence. */
 void
-measure_references(ReferenceSearch *search)
+measure_references(ReferenceSearch *search, const List *references)
 {
 	Measurement measurement = {search,
 							   palloc0((list_length(search->collections) + 1) * sizeof(List *))};
 	ListCell *cell;
 	ListCell *probe;
 
-	foreach(cell, search->references)
+	foreach(cell, references)
 	{
 		budget_poll(search->budget);
 		plan_reference(&measurement, lfirst(cell));

@@ -34,7 +34,8 @@
 #define NAME_ALONE 0.55
 #define NAME_ALONE_UNLIKE 0.35 /* when the values do not even look alike */
 #define NAME_ALONE_COMPOSITE 0.2
-#define NAME_UNTESTED 0.7 /* when values are not compared, or there are none */
+#define NAME_UNTESTED 0.7	 /* when values are not compared */
+#define NAME_OF_NOTHING 0.55 /* when there are none */
 
 /* The most that values alone can give. */
 #define VALUES_ALONE 0.9
@@ -313,7 +314,8 @@ reference_score(Reference *reference, bool compare_values)
 	if (!compare_values || !has_values(reference))
 	{
 		reference->score = evidence->key_quality * evidence->name.strength *
-						   (NAME_UNTESTED + EMBEDDING_WEIGHT_FOR_NAMES * evidence->embedding);
+						   ((compare_values ? NAME_OF_NOTHING : NAME_UNTESTED) +
+							EMBEDDING_WEIGHT_FOR_NAMES * evidence->embedding);
 		return;
 	}
 

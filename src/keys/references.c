@@ -51,6 +51,7 @@ find_references(const ReferenceOptions *options)
 	ReferenceSearch *search = palloc0(sizeof(ReferenceSearch));
 	int level = NewGUCNestLevel();
 	MemoryContext caller;
+	List *copy_tests;
 
 	/* The same tables must give the same samples, so their scans must start at the same place. */
 	set_config_option("synchronize_seqscans", "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
@@ -64,8 +65,10 @@ find_references(const ReferenceOptions *options)
 	open_collections(search);
 	nominate_pairs(search);
 	embed_references(search);
-	measure_references(search);
+	copy_tests = plan_copy_tests(search);
+	measure_references(search, list_concat_copy(search->references, copy_tests));
 	search->references = rescore(search);
+	mark_copies(copy_tests);
 	settle_rivalries(search);
 	search->references = keep_wanted(search);
 	LogicalTapeSetClose(search->tapes);

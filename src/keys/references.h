@@ -2,12 +2,13 @@
  * references.h
  *	  Finds the fields that refer to keys, within and between tables.
  *
- * The search has five steps, each in a file of its own:
+ * The search goes in steps:
  *
  *	survey.c, targets.c	one pass over each table leaves sketches of its fields, and its keys
  *	pairs.c				names and sketches nominate pairs, which evidence.c scores
  *	property_graph.c	node2vec says how close the two ends of each pair are
  *	containment.c		a second pass counts each pair's matches exactly
+ *	copies.c			and shows which pairs only repeat another
  *	rivalry.c			of the pairs that explain the same field, the best wins
  */
 #ifndef COD3_REFERENCES_H
@@ -43,6 +44,7 @@ typedef struct Reference
 	Attribute *from[MAX_KEY_SIZE]; /* one for each part of the key */
 	Key *key;
 	bool declared;
+	bool is_copy; /* of a field of the row that another reference leads to */
 	Evidence evidence;
 	double score;
 	const char *demotion; /* why a rival lowered the score, or NULL */
@@ -71,7 +73,9 @@ extern void reference_search_end(ReferenceSearch *search);
 extern void open_collections(ReferenceSearch *search);
 extern void nominate_pairs(ReferenceSearch *search);
 extern void embed_references(ReferenceSearch *search);
-extern void measure_references(ReferenceSearch *search);
+extern List *plan_copy_tests(const ReferenceSearch *search);
+extern void measure_references(ReferenceSearch *search, const List *references);
+extern void mark_copies(const List *tests);
 extern void settle_rivalries(ReferenceSearch *search);
 extern int compare_references(const ListCell *a, const ListCell *b);
 

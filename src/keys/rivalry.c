@@ -122,6 +122,8 @@ face_winners(Reference *reference, List *const *winners)
 {
 	ListCell *cell;
 
+	if (reference->is_copy)
+		demote(reference, OUTRANKED, "it is copied from the row that another field refers to");
 	foreach(cell, winners[reference->key->collection->number])
 		if (is_reverse(lfirst(cell), reference))
 			demote(reference, OUTRANKED, "the opposite direction matches better");
@@ -137,7 +139,8 @@ face_winners(Reference *reference, List *const *winners)
 			demote(winner, AMBIGUOUS, "another table's key matches nearly as well");
 		demote(reference, OUTRANKED, reason);
 	}
-	return reference->demotion == NULL;
+	/* A copy still explains its field. */
+	return reference->demotion == NULL || reference->is_copy;
 }
 
 static void

@@ -1,6 +1,6 @@
 -- Holds cod3_identifiers and cod3_references against the labels of a suite of collections.
 CREATE SCHEMA bench;
-CREATE TABLE bench.truth (suite text, labels jsonb);
+CREATE TABLE bench.truth (labels jsonb);
 
 -- Labels write the path doc.a.b as $.a.b.
 CREATE FUNCTION bench.fields(paths jsonb) RETURNS text[] LANGUAGE sql AS $$
@@ -17,39 +17,45 @@ RETURNS text LANGUAGE sql AS $$
 $$;
 
 CREATE VIEW bench.labelled AS
-SELECT suite, kind, bench.pair(r ->> 'from', bench.fields(r -> 'from_paths'),
+SELECT kind, bench.pair(r ->> 'from', bench.fields(r -> 'from_paths'),
                                r ->> 'to', bench.fields(r -> 'to_paths'))
 FROM bench.truth, unnest('{references,acceptable}'::text[]) AS kind,
      jsonb_array_elements(labels -> kind) AS r;
 
 -- Each pair that is found or required, for the tables on the search path.  A pair that the labels
 -- call acceptable is neither right nor wrong.
-CREATE FUNCTION bench.verdicts(name text, evidence text)
+CREATE FUNCTION bench.verdicts(evidence text)
 RETURNS TABLE (pair text, found bool, required bool) LANGUAGE sql AS $$
     SELECT pair, found.pair IS NOT NULL, required.pair IS NOT NULL
     FROM (SELECT bench.pair(from_rel::text, from_fields, to_rel::text, to_fields)
           FROM cod3_references(evidence => evidence)) AS found
-    FULL JOIN (SELECT pair FROM bench.labelled WHERE suite = name AND kind = 'references') AS required
+    FULL JOIN (SELECT pair FROM bench.labelled WHERE kind = 'references') AS required
         USING (pair)
-    WHERE required.pair IS NOT NULL OR pair NOT IN (SELECT pair FROM bench.labelled WHERE suite = name)
+    WHERE required.pair IS NOT NULL OR pair NOT IN (SELECT pair FROM bench.labelled)
 $$;
 
-CREATE FUNCTION bench.quality(name text, evidence text)
+CREATE FUNCTION bench.quality(evidence text)
 RETURNS TABLE ("precision" numeric, recall numeric, f1 numeric) LANGUAGE sql AS $$
     SELECT round(coalesce(hits / nullif(found, 0), 0), 2), round(hits / required, 2),
            round(2 * hits / (found + required), 2)
     FROM (SELECT count(*) FILTER (WHERE found AND required)::numeric AS hits,
                  count(*) FILTER (WHERE found) AS found, count(*) FILTER (WHERE required) AS required
-          FROM bench.verdicts(name, evidence)) AS counts
+          FROM bench.verdicts(evidence)) AS counts
 $$;
 
 -- Is each table's best identifier a labelled one?
-CREATE FUNCTION bench.identifiers(name text)
+CREATE FUNCTION bench.identifiers()
 RETURNS TABLE (rel text, best text[], is_right bool) LANGUAGE sql AS $$
     SELECT rel, best.fields,
            EXISTS (SELECT FROM jsonb_array_elements(keys) AS paths
                    WHERE bench.fields(paths) @> best.fields AND bench.fields(paths) <@ best.fields)
     FROM bench.truth, jsonb_each(labels -> 'identifiers') AS i(rel, keys)
     LEFT JOIN LATERAL (SELECT fields FROM cod3_identifiers(quote_ident(rel)::regclass) LIMIT 1) AS best ON true
-    WHERE suite = name AND keys <> '[]'
+    WHERE keys <> '[]'
 $$;
+
+CREATE VIEW bench.summary AS
+SELECT (SELECT count(*) FROM pg_tables WHERE schemaname = 'suite') AS tables,
+       (SELECT count(*) FILTER (WHERE is_right) || '/' || count(*) FROM bench.identifiers()) AS identifiers,
+       (SELECT count(*) FROM bench.labelled WHERE kind = 'references') AS "references", a.*, n.*
+FROM bench.quality('all') AS a, bench.quality('names') AS n(names_precision, names_recall, names_f1);
