@@ -32,7 +32,8 @@ typedef struct Attribute
 
 	int64 nvalues;		/* less empty strings */
 	int64 nwhole;		/* whole numbers, however they are written */
-	bool oddly_written; /* is one of those a string that is not just its digits? */
+	bool oddly_written; /* has it a string like "+7", "7.0" or a UUID in capitals? */
+	bool huge;			/* are the numbers that are not counted as whole beyond 64 bits? */
 	int64 min;
 	int64 max;
 	double length; /* the mean, in bytes */

@@ -28,12 +28,26 @@ is_text_or_varchar(Oid type)
 }
 
 static bool
-is_plain_digits(const Attribute *attribute)
+has_only_strings(const Attribute *attribute)
 {
 	const Tally *tally = &attribute->field->tally;
 
-	return tally->kinds[VALUE_STRING] == attribute->nvalues && tally->empty_strings == 0 &&
-		   attribute->nwhole == attribute->nvalues && !attribute->oddly_written;
+	return attribute->nvalues > 0 &&
+		   tally->kinds[VALUE_STRING] - tally->empty_strings == attribute->nvalues;
+}
+
+/*
+ * Two fields of strings are compared as text, which keeps their indexes of use and version 1.1
+ * apart from 1.10, unless that would miss a match.
+ */
+static bool
+needs_cast(const Attribute *from, const Attribute *to)
+{
+	if (!has_only_strings(from) || !has_only_strings(to))
+		return true;
+	if (to->family == FAMILY_NUMBER && to->nwhole < to->nvalues)
+		return false;
+	return from->oddly_written || to->oddly_written || from->field->tally.empty_strings > 0;
 }
 
 static Oid
@@ -55,12 +69,8 @@ choose_comparison(const Attribute *from, const Attribute *to)
 					   !type_is_rowtype(to_type->id)
 				   ? COMPARE_BY_TYPE
 				   : COMPARE_NEVER;
-	if (from->family == FAMILY_NUMBER && to->family == FAMILY_NUMBER)
-		return is_plain_digits(from) && is_plain_digits(to) && from->nvalues > 0 && to->nvalues > 0
-				   ? COMPARE_AS_TEXT
-				   : COMPARE_AS_NUMBERS;
-	if (from->family == FAMILY_UUID && to->family == FAMILY_UUID)
-		return COMPARE_AS_UUIDS;
+	if (from->family == to->family && to->family != FAMILY_TEXT && needs_cast(from, to))
+		return to->family == FAMILY_NUMBER ? COMPARE_AS_NUMBERS : COMPARE_AS_UUIDS;
 	if (same_type && !field_in_document(to->field) && !to_type->bytewise)
 		return COMPARE_BY_TYPE;
 	return COMPARE_AS_TEXT;

@@ -48,6 +48,7 @@
 
 /* The shares of a score that hang on the finer evidence, which is there to break ties. */
 #define COVERAGE_WEIGHT 0.03
+#define SAME_SCHEMA_WEIGHT 0.02
 #define EMBEDDING_WEIGHT 0.02
 #define EMBEDDING_WEIGHT_FOR_NAMES 0.15
 
@@ -293,6 +294,13 @@ weigh_in(double share, double weight)
 }
 
 static bool
+in_one_schema(const Reference *reference)
+{
+	return RelationGetNamespace(referring_collection(reference)->source->rel) ==
+		   RelationGetNamespace(reference->key->collection->source->rel);
+}
+
+static bool
 has_values(const Reference *reference)
 {
 	for (int i = 0; i < reference->key->size; i++)
@@ -310,7 +318,8 @@ reference_score(Reference *reference, bool compare_values)
 	double by_name;
 	double by_values;
 
-	evidence->key_quality = key_quality(reference->key);
+	evidence->key_quality =
+		key_quality(reference->key) * weigh_in(in_one_schema(reference), SAME_SCHEMA_WEIGHT);
 	if (!compare_values || !has_values(reference))
 	{
 		reference->score = evidence->key_quality * evidence->name.strength *

@@ -27,6 +27,7 @@
 
 typedef struct KeyCensus
 {
+	int fixed;
 	int loose;
 	int values;
 	int numbered;
@@ -76,7 +77,10 @@ count_loose_keys(const Field *object, bool crowded)
 		ValueKind kind = field_usual_kind(member);
 
 		if (!is_loose(member, crowded))
+		{
+			census.fixed += !member->pinned;
 			continue;
+		}
 		census.loose++;
 		census.values += key_is_value(member->key);
 		census.numbered += key_is_numbered(member->key);
@@ -97,7 +101,7 @@ is_map(const Field *object, bool crowded)
 
 	if (census.values >= ENOUGH_VALUES && census.values >= nearly_all)
 		return true;
-	if (census.loose < (census.loose < object->nmembers ? ENOUGH_IN_RECORD : ENOUGH_SUSPECT))
+	if (census.loose < (census.fixed > 0 ? ENOUGH_IN_RECORD : ENOUGH_SUSPECT))
 		return false;
 	for (ValueKind kind = 0; kind < VALUE_NULL; kind++)
 		alike |= census.kinds[kind] + census.kinds[VALUE_NULL] >= nearly_all;

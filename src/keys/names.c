@@ -9,7 +9,7 @@
 #include "keys/names.h"
 
 /* A synonym counts for this much of the same word. */
-#define SYNONYM_WEIGHT 0.8
+#define SYNONYM_WEIGHT 0.72
 
 /*
  * The strength of a match in which one name has all of the other's words and more.  The last

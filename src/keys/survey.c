@@ -17,6 +17,7 @@
 #include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
+#include "utils/numeric.h"
 #include "utils/uuid.h"
 
 #include "keys/collection.h"
@@ -104,7 +105,12 @@ hash_string(Attribute *attribute, const Value *value)
 		return hash_whole(attribute, integer);
 	}
 	if (read_uuid(text, plain))
+	{
+		for (Size i = 0; i < text.length; i++)
+			attribute->oddly_written |=
+				text.bytes[i] == '{' || (text.bytes[i] >= 'A' && text.bytes[i] <= 'F');
 		return hash_span(plain, UUID_LEN);
+	}
 	if (value->json != NULL || attribute->field->type.bytewise)
 		return hash_span(text.bytes, text.length);
 
@@ -112,6 +118,20 @@ hash_string(Attribute *attribute, const Value *value)
 	for (Size i = 0; i < Min(text.length, MAX_KEY_LENGTH); i++)
 		plain[i] = pg_ascii_tolower(text.bytes[i]);
 	return hash_span(plain, text.length);
+}
+
+/* The first such value tells whether the field has amounts, or long keys that strings may spell. */
+static uint64
+hash_decimal(Attribute *attribute, Datum datum)
+{
+	char *digits;
+
+	if (!attribute->huge && attribute->nvalues > attribute->nwhole)
+		return mix(
+			DatumGetUInt64(DirectFunctionCall2(hash_numeric_extended, datum, UInt64GetDatum(0))));
+	digits = numeric_normalize(DatumGetNumeric(datum));
+	attribute->huge |= strpbrk(digits, ".aI") == NULL; /* nor NaN or Infinity */
+	return hash_span(digits, strlen(digits));
 }
 
 static uint64
@@ -144,8 +164,7 @@ hash_value(Attribute *attribute, const Value *value)
 		case VALUE_STRING:
 			return hash_string(attribute, value);
 		case VALUE_DECIMAL:
-			return mix(DatumGetUInt64(
-				DirectFunctionCall2(hash_numeric_extended, value->datum, UInt64GetDatum(0))));
+			return hash_decimal(attribute, value->datum);
 		case VALUE_BOOLEAN:
 			return mix(DatumGetBool(value->datum));
 		default:
@@ -263,7 +282,6 @@ static bool
 is_plausible(const Attribute *attribute)
 {
 	const Field *field = attribute->field;
-	double least_whole = 1e18;
 
 	if (attribute->length > MAX_KEY_LENGTH || field->type.kind == VALUE_BOOLEAN ||
 		field->tally.kinds[VALUE_BOOLEAN] * 2 > attribute->nvalues)
@@ -272,9 +290,8 @@ is_plausible(const Attribute *attribute)
 		return field->type.id != FLOAT4OID && field->type.id != FLOAT8OID &&
 			   !type_is_rowtype(field->type.id);
 
-	/* Keys that outgrow 64 bits are not counted as whole, but their smaller fellows are huge. */
 	return attribute->family != FAMILY_NUMBER || attribute->nwhole == attribute->nvalues ||
-		   (double) attribute->max > least_whole;
+		   attribute->huge || field_string_type(field) == HIDDEN_INTEGER;
 }
 
 static Attribute *
@@ -289,7 +306,9 @@ finish_attribute(Survey *survey, Field *field)
 	attribute->summary = sketch_finish(state->sketch);
 	attribute->length /= (double) Max(attribute->nvalues, 1);
 	attribute->family = family_of(attribute);
-	if (attribute->family == FAMILY_NUMBER && attribute->nwhole > 0)
+	if (attribute->huge)
+		attribute->length = MAXINT8LEN;
+	else if (attribute->family == FAMILY_NUMBER && attribute->nwhole > 0)
 		attribute->length =
 			log10(Max(fabs((double) attribute->min), fabs((double) attribute->max)) + 1) + 1;
 	attribute->plausible = is_plausible(attribute);

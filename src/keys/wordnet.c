@@ -54,19 +54,17 @@ skip_words(Span *line, uint64_t count)
 static uint32_t
 take_number(Span *line, uint32_t base)
 {
+	static const char digits[] = "0123456789abcdef";
 	Span word = take_word(line);
 	uint32_t number = 0;
 
 	for (; word.at < word.end; word.at++)
 	{
-		char c = *word.at;
-		uint32_t digit = c >= '0' && c <= '9'	? c - '0'
-						 : c >= 'a' && c <= 'f' ? c - 'a' + 10
-												: base;
+		const char *digit = memchr(digits, *word.at, base);
 
-		if (digit >= base)
+		if (digit == NULL)
 			return 0;
-		number = number * base + digit;
+		number = number * base + (uint32_t) (digit - digits);
 	}
 	return number;
 }

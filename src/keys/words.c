@@ -23,6 +23,9 @@
 /* Nearly any two letters are in WordNet. */
 #define MIN_PART 3
 
+/* The most pairs of words to remember, but no more than one for each kilobyte of the budget. */
+#define MAX_PAIRS 200000
+
 #define MIN_EDIT_SIMILARITY 0.8
 #define MIN_WU_PALMER 0.93
 #define TRUNCATION_SIMILARITY 0.85f /* cust, customer */
@@ -340,7 +343,7 @@ word_role(const Vocabulary *vocabulary, Word word)
 static bool
 is_contraction(const char *brief, const char *full)
 {
-	if (*brief != *full || strpbrk(brief + 2, "aeiou") != NULL)
+	if (*brief != *full || IS_HIGHBIT_SET(*brief) || strpbrk(brief + 2, "aeiou") != NULL)
 		return false;
 	for (; *brief != '\0' && *full != '\0'; full++)
 		brief += *brief == *full;
@@ -354,8 +357,9 @@ spelling_similarity(const Entry *brief, const Entry *full)
 	int full_length = (int) strlen(full->text);
 	double similarity = 0;
 
+	/* References abbreviate.  A longer word of their own, as "postal" is to "post", is another. */
 	if (brief_length > full_length)
-		return spelling_similarity(full, brief);
+		return brief->is_known && full->is_known ? 0 : spelling_similarity(full, brief);
 	if (brief_length < MIN_PART || classify(brief->text[0]) == LETTER_DIGIT)
 		return 0;
 	if (strncmp(brief->text, full->text, brief_length) == 0)
@@ -384,9 +388,7 @@ compare_words(const Entry *a, const Entry *b)
 	return (WordLikeness){spelling_similarity(a, b), (float) meaning};
 }
 
-/* The most pairs to remember. */
-#define MAX_PAIRS 200000
-
+/* The first word is the referring one. */
 WordLikeness
 word_likeness(Vocabulary *vocabulary, Word a, Word b)
 {

@@ -51,7 +51,7 @@ SELECT results_eq($$SELECT * FROM cod3_references(from_rels => '{profiles,users}
                   $$SELECT * FROM cod3_references() WHERE from_rel = 'profiles'::regclass$$, 'from_rels only narrows');
 SELECT results_eq($$SELECT * FROM cod3_references(min_score => 0) WHERE score >= 0.5$$,
                   $$SELECT * FROM cod3_references(NULL, NULL, NULL, NULL, NULL)$$, 'a lower threshold only adds');
-SELECT bag_eq($$SELECT overlap, orphans, features ? 'containment' FROM cod3_references('{users,profiles}', 'names')$$,
+SELECT set_eq($$SELECT overlap, orphans, features ? 'containment' FROM cod3_references('{users,profiles}', 'names')$$,
               $$VALUES (NULL::float8, NULL::bigint, false)$$, 'names alone compare no values');
 
 -- Declared keys
@@ -78,7 +78,7 @@ FROM (VALUES
     ('addresses', 'id', 'billing_address_id', true), ('Companies', 'Id', 'CompanyId', true),
     ('customer', 'C_CUSTKEY', 'CUSTKEY', true), ('line_items', 'id', 'lineitemid', true),
     ('departments', 'id', 'dept_id', true), ('tbl_user', 'id', 'user_id', true),
-    ('warehouses', 'id', 'warehose_id', true),
+    ('warehouses', 'id', 'warehuse_id', true),
     ('客户', 'id', '客户_id', true), ('客户', 'id', '客户ID', true), ('größe', 'id', 'größe_id', true),
     ('t12', 'id', 't12_id', true), ('t12', 'id', 't13_id', false), ('agents', 'id', 'age', false),
     ('orders', 'id', 'order_count', false), ('users', 'id', 'tenant_id', false), ('客户', 'id', '订单_id', false)

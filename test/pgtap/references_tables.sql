@@ -35,7 +35,7 @@ INSERT INTO events SELECT i, i % 21 FROM generate_series(1, 100) AS i;
 CREATE TABLE empty (id int, doc jsonb);
 CREATE TABLE no_columns ();
 INSERT INTO no_columns DEFAULT VALUES;
-CREATE VIEW recent AS SELECT * FROM events WHERE n > 50;
+CREATE VIEW recent AS SELECT odd_name_id FROM events WHERE n > 50;
 CREATE TABLE deep AS SELECT (repeat('[', 200) || repeat(']', 200))::jsonb AS doc;
 CREATE TABLE unconvertible AS SELECT '"\u0000"'::json AS doc;
 

@@ -35,6 +35,8 @@ SELECT joins(a.form, b.form) FROM strings AS a, strings AS b;
 SELECT joins(form, form)
 FROM (VALUES ($$date '2024-01-01' + i$$), ($$inet '10.0.0.0' + i$$), ('int4send(i)'), ('i::oid'), ('-i'),
              ('i + 9223372036854775780.0'), ($$lpad(i::text, 5, '0')$$)) AS forms(form);
+SELECT joins('i + 1e25', 'to_jsonb((i + 1e25)::text)');
+SELECT joins('(i + 1e25)::text', '(i + 1e25)::text');
 SELECT joins('i', $$CASE WHEN i > 45 THEN 'n/a' ELSE i::text END$$);
 SELECT joins('i', $$to_jsonb(CASE WHEN i > 45 THEN '0' || (i - 45) ELSE i::text END)$$);
 
@@ -69,7 +71,7 @@ BEGIN
 
     RETURN NEXT sql_agrees($q$'{a,b}', min_score => 0$q$, format('seed %s: SQL', seed));
     RETURN NEXT bag_eq(
-        $q$SELECT from_fields[1], orphans FROM cod3_references('{a,b}') WHERE from_fields[1] ~ 'a_id'$q$,
+        $q$SELECT from_fields[1], orphans FROM cod3_references('{a,b}') WHERE from_fields[1] ~ 'a_id(s\[\*\])?$'$q$,
         $q$SELECT regexp_replace(field, '"2024.*"', '*'),
                   count(*) FILTER (WHERE (value #>> '{}')::numeric NOT BETWEEN 1 AND 60)
            FROM b, flatten(doc)

@@ -51,7 +51,7 @@ SELECT results_eq(
     'columns are fields');
 SELECT is((SELECT distinct_values::int FROM cod3_schema('plain', filter => 'id > 6') LIMIT 1), 4, 'a filter');
 SELECT is((SELECT distinct_values::int FROM cod3_schema('plain', sample_rows => 3) LIMIT 1), 3, 'a sample');
-SELECT is(fields_of('1', 0), '{doc}', 'an empty table has its columns');
+SELECT is(fields_of('NULL', 0), '{doc}', 'an empty table has its columns');
 
 -- Extended JSON
 INSERT INTO t VALUES ('{"_id": {"$oid": "123456789012345678901234"}, "n": {"$numberInt": "7"},

@@ -1,5 +1,8 @@
 -- Random documents, and brute force for the functions on them.
 
+-- The planner takes these small queries for large ones.
+SET jit = off;
+
 CREATE FUNCTION pick(choices anyarray) RETURNS anyelement LANGUAGE sql
 AS $$ SELECT choices[1 + floor(random() * cardinality(choices))::int] $$;
 
