@@ -54,6 +54,7 @@ struct Key
 	bool selected;
 	bool primary;  /* the best, or declared to be */
 	bool declared; /* by a unique index */
+	bool borrowed; /* does its one field itself refer to a key? */
 };
 
 struct Collection
@@ -74,6 +75,7 @@ typedef struct RowSample
 {
 	Budget *budget;
 	uint32 nrows;
+	uint32 nleading; /* so many of them are the table's first rows, in order */
 	uint32 **hashes; /* by attribute, or NULL for it; then by row, with 0 for no value */
 } RowSample;
 

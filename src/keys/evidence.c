@@ -13,7 +13,7 @@
 #include "keys/evidence.h"
 
 /* An ownership at which a name is taken to be about its own table. */
-#define OWNED 0.7
+#define OWNED 0.65
 
 /* The worth of a key's own name as an alias, when it says nothing of the key's table. */
 #define MARKED_ALIAS 0.95	/* country_key */

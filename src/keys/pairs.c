@@ -380,6 +380,23 @@ add_declared(ReferenceSearch *search, List *references, Reference declared)
 	return lappend(references, memcpy(palloc(sizeof(Reference)), &declared, sizeof(Reference)));
 }
 
+/*
+ * A pair that is far behind a field's best would lose to it, and then miss the threshold.  Where
+ * the field is a key, the best may itself lose to the opposite direction.
+ */
+static List *
+contenders(const ReferenceSearch *search, const Referrer *referrer)
+{
+	List *singles = referrer->singles;
+
+	if (search->options.min_score < DEFAULT_MIN_SCORE || referrer->attribute->key != NULL)
+		return singles;
+	while (singles != NIL && ((Reference *) llast(singles))->score <
+								 BENEFIT_OF_DOUBT * ((Reference *) linitial(singles))->score)
+		singles = list_delete_last(singles);
+	return singles;
+}
+
 static List *
 gather_references(ReferenceSearch *search, const Collection *collection, const List *referrers)
 {
@@ -388,7 +405,7 @@ gather_references(ReferenceSearch *search, const Collection *collection, const L
 
 	foreach(cell, referrers)
 	{
-		references = list_concat(references, ((Referrer *) lfirst(cell))->singles);
+		references = list_concat(references, contenders(search, lfirst(cell)));
 		references = list_concat(references, ((Referrer *) lfirst(cell))->composites);
 	}
 	foreach(cell, copyObjectImpl(RelationGetFKeyList(collection->source->rel)))

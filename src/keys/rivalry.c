@@ -17,6 +17,9 @@
 #define OUTRANKED 0.45
 #define AMBIGUOUS 0.6
 
+/* And of a pair whose key is itself a reference. */
+#define BORROWED 0.9
+
 /* Pairs whose scores are this close are a toss-up, unless a name speaks for the first. */
 #define CLOSE 0.97
 #define TELLING_NAME 0.5
@@ -160,6 +163,32 @@ demote_copies(const List *winners)
 	}
 }
 
+/* Of a key and one that refers to it, a third field more likely means the first. */
+static void
+discount_borrowed_keys(const List *references)
+{
+	ListCell *cell;
+
+	foreach(cell, references)
+	{
+		const Reference *reference = lfirst(cell);
+
+		if (reference->key->size == 1 && reference->from[0]->key != NULL &&
+			reference->score >= DEFAULT_MIN_SCORE)
+			reference->from[0]->key->borrowed = true;
+	}
+	foreach(cell, references)
+	{
+		Reference *reference = lfirst(cell);
+
+		if (reference->key->borrowed && !reference->declared)
+		{
+			reference->score *= BORROWED;
+			reference->evidence.key_quality *= BORROWED;
+		}
+	}
+}
+
 /* The references must be scored.  Leaves them best first. */
 void
 settle_rivalries(ReferenceSearch *search)
@@ -168,6 +197,7 @@ settle_rivalries(ReferenceSearch *search)
 	List **winners = palloc0((ncollections + 1) * sizeof(List *));
 	ListCell *cell;
 
+	discount_borrowed_keys(search->references);
 	list_sort(search->references, compare_references);
 	foreach(cell, search->references)
 	{

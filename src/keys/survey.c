@@ -330,6 +330,7 @@ survey_collection(Collection *collection, LogicalTapeSet *tapes)
 	shape_learn(shape, &(Visitor){survey_value, end_row, start_survey, &survey});
 
 	sample = (RowSample){survey.scratch, (uint32) Min(shape->nrows, SAMPLED_RUNS * RUN_LENGTH),
+						 (uint32) Min(shape->nrows, FIXED_RUNS * RUN_LENGTH),
 						 MemoryContextAllocZero(survey.scratch->context,
 												list_length(shape->fields) * sizeof(uint32 *))};
 	foreach(cell, shape->fields)

@@ -18,6 +18,7 @@
 #define MAX_COMPOSITE_SIZE 3
 #define MAX_COMPOSITE_FIELDS 16
 #define MIN_TELLING_ROWS 3
+#define MIN_LATE_LINKS 8
 
 /* How many rows it takes to see that one field copies another. */
 #define ROWS_COMPARED 512
@@ -327,6 +328,27 @@ measure_hierarchy(const RowSample *sample, Dictionary *keys, const Code *key_cod
 	return nlinks < sample->nrows ? (double) nlinks / sample->nrows : 0;
 }
 
+/*
+ * Do all links lead to earlier rows, as those of replies do?  The small numbers of a lookup table
+ * would nearly do so too, so some must lead to late rows.  Codes are in order of appearance.
+ */
+static bool
+links_lead_back(const RowSample *sample, Dictionary *keys, const Code *key_codes,
+				const uint32 *links)
+{
+	int nlate = 0;
+
+	for (uint32 row = 0; row < sample->nleading; row++)
+	{
+		Code parent = dictionary_find_word(keys, links[row]);
+
+		if (links[row] != 0 && (parent == NULL_CODE || parent >= key_codes[row]))
+			return false;
+		nlate += parent > sample->nleading / 2;
+	}
+	return nlate >= MIN_LATE_LINKS;
+}
+
 static void
 find_hierarchies(const RowSample *sample, const Attribute *key)
 {
@@ -337,15 +359,17 @@ find_hierarchies(const RowSample *sample, const Attribute *key)
 	foreach(cell, key->collection->attributes)
 	{
 		Attribute *attribute = lfirst(cell);
+		const uint32 *links = sample->hashes[attribute->number];
 
-		if (sample->hashes[attribute->number] == NULL || attribute->family != key->family ||
+		if (links == NULL || attribute->family != key->family ||
 			attribute->nvalues == key->collection->shape->nrows)
 			continue;
 		budget_poll(sample->budget);
 		if (key_codes == NULL)
 			key_codes = code_sample(sample, sample->hashes[key->number], keys).codes;
-		attribute->hierarchy =
-			measure_hierarchy(sample, keys, key_codes, sample->hashes[attribute->number]);
+		attribute->hierarchy = links_lead_back(sample, keys, key_codes, links)
+								   ? 1
+								   : measure_hierarchy(sample, keys, key_codes, links);
 	}
 }
 

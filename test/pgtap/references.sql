@@ -28,6 +28,8 @@ FROM (SELECT i, any_of(210) AS buyer FROM generate_series(1, 1000) AS i) AS o;
 CREATE TABLE order_lines AS
 SELECT o AS order_id, n AS line_no, any_of(500) AS prod_id, any_of(12) AS quantity
 FROM generate_series(1, 1000) AS o, generate_series(1, 3) AS n;
+CREATE TABLE notes AS SELECT i AS id, CASE WHEN i % 3 = 0 THEN any_of(i - 1) END AS reply_to FROM generate_series(1, 3000) AS i;
+CREATE TABLE premium_users AS SELECT i AS user_id FROM generate_series(1, 200) AS i;
 CREATE TABLE returns AS SELECT i AS id, any_of(1000) AS order_id, any_of(3) AS line_no FROM generate_series(1, 150) AS i;
 
 SELECT bag_eq('SELECT pairs()', ARRAY[
@@ -36,6 +38,7 @@ SELECT bag_eq('SELECT pairs()', ARRAY[
     'products.created_by -> users.id', 'orders.user_id -> users.id', 'orders.recipient -> users.email',
     'orders.status_id -> order_statuses.id', 'orders.source -> devices.id', 'order_lines.order_id -> orders.id',
     'order_lines.prod_id -> products.id', 'returns.order_id -> orders.id',
+    'notes.reply_to -> notes.id', 'premium_users.user_id -> users.id',
     'returns.order_id+line_no -> order_lines.order_id+line_no'],
     'the references of an ordinary schema, and no count, serial or copy');
 SELECT sql_agrees('min_score => 0', 'the SQL of every pair agrees with its figures');
