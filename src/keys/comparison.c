@@ -76,17 +76,36 @@ choose_comparison(const Attribute *from, const Attribute *to)
 	return COMPARE_AS_TEXT;
 }
 
+/* A small one is a zero byte, with which no digits begin, and then its own bytes. */
 static inline void
 append_integer(StringInfo bytes, int64 integer)
 {
+	int32 small = (int32) integer;
+	char *end;
+
 	enlargeStringInfo(bytes, MAXINT8LEN);
-	bytes->len += pg_lltoa(integer, bytes->data + bytes->len);
+	end = bytes->data + bytes->len;
+	if (small != integer)
+	{
+		bytes->len += pg_lltoa(integer, end);
+		return;
+	}
+	end[0] = '\0';
+	memcpy(end + 1, &small, sizeof(small));
+	bytes->len += 1 + sizeof(small);
+}
+
+static Datum
+parse_numeric(Image text)
+{
+	return DirectFunctionCall3(numeric_in, CStringGetDatum(pnstrdup(text.bytes, text.length)),
+							   ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
 }
 
 static void
 append_number(StringInfo bytes, const Value *value, const ColumnType *type)
 {
-	Datum number = value->datum;
+	Numeric number;
 	int64 integer;
 
 	if (value->kind == VALUE_STRING && read_whole_number(value->text, &integer))
@@ -94,14 +113,12 @@ append_number(StringInfo bytes, const Value *value, const ColumnType *type)
 		append_integer(bytes, integer);
 		return;
 	}
-	if (!value->is_numeric)
-	{
-		Image text = value_text(value, type);
-
-		number = DirectFunctionCall3(numeric_in, CStringGetDatum(pnstrdup(text.bytes, text.length)),
-									 ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
-	}
-	appendStringInfoString(bytes, numeric_normalize(DatumGetNumeric(number)));
+	number =
+		DatumGetNumeric(value->is_numeric ? value->datum : parse_numeric(value_text(value, type)));
+	if (numeric_image_to_integer((Image){VARDATA(number), VARSIZE(number) - VARHDRSZ}, &integer))
+		append_integer(bytes, integer);
+	else
+		appendStringInfoString(bytes, numeric_normalize(number));
 }
 
 /*
@@ -122,7 +139,7 @@ comparison_append_value(StringInfo bytes, Comparison comparison, const Field *fi
 
 	if (comparison == COMPARE_BY_TYPE)
 		append_integer(bytes, coder_code_datum(coder, value->datum));
-	else if (value->kind == VALUE_INTEGER && (is_cast || !value->is_numeric))
+	else if (value->kind == VALUE_INTEGER && is_cast)
 		append_integer(bytes, value->integer);
 	else if (comparison == COMPARE_AS_NUMBERS)
 		append_number(bytes, value, &field->type);

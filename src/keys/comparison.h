@@ -24,4 +24,14 @@ extern char *comparison_operand_sql(Comparison comparison, const Field *field, c
 extern char *comparison_sql(const Attribute *from, const char *from_value, const Attribute *to,
 							const char *to_value);
 
+/* Reads back a value of COMPARE_AS_NUMBERS, if it is an integer of 32 bits. */
+static inline bool
+comparison_small_integer(Image bytes, int32 *integer)
+{
+	if (bytes.length != 1 + sizeof(int32) || bytes.bytes[0] != '\0')
+		return false;
+	memcpy(integer, bytes.bytes + 1, sizeof(int32));
+	return true;
+}
+
 #endif

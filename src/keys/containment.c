@@ -17,6 +17,9 @@
 /* What a dictionary may take for a value besides twice its bytes, while it grows. */
 #define BYTES_PER_VALUE 64
 
+/* A key of integers is dense if it has one in so many of its range. */
+#define MAX_SPARSENESS 16
+
 typedef struct Probe
 {
 	Reference *reference;
@@ -39,7 +42,6 @@ typedef struct Measurement
 	List **sides; /* by collection */
 	List *joins;
 	List *coders; /* Operands */
-	StringInfoData buffer;
 } Measurement;
 
 static Coder *
@@ -116,14 +118,38 @@ plan_reference(Measurement *measurement, Reference *reference)
 	join->probes = lappend(join->probes, probe);
 }
 
-/* Each value is in one of "count" shares. */
+/*
+ * A key's values, or one of "count" shares of them.  Each value has a place: an integer in the
+ * dense range has one by its size, and any other has one after those, by its code.
+ */
 typedef struct Share
 {
 	uint32 number;
 	uint32 count;
-	Dictionary *keys;
-	bool *matched; /* by code */
+	int64 dense_min;
+	Size ndense;
+	Dictionary *others;
+	uint8 *states; /* by place */
+	Size nplaces;
 } Share;
+
+enum
+{
+	ABSENT,
+	PRESENT,
+	MATCHED
+};
+
+static inline bool
+has_dense_place(const Share *share, Image value, Size *place)
+{
+	int32 integer;
+
+	if (share->ndense == 0 || !comparison_small_integer(value, &integer))
+		return false;
+	*place = (Size) (integer - share->dense_min);
+	return integer >= share->dense_min && *place < share->ndense;
+}
 
 static inline bool
 in_share(const Share *share, Image value)
@@ -135,53 +161,93 @@ in_share(const Share *share, Image value)
 }
 
 static void
-probe_share(Measurement *measurement, Share *share, Probe *probe)
+load_share(Share *share, Budget *budget, Tape *tape)
 {
-	Tape *tape = probe->side->tape;
 	Image value;
+	Size place;
 
-	memset(share->matched, 0, (Size) dictionary_size(share->keys) + 1);
-	for (tape_rewind(tape); tape_read(tape, &measurement->buffer, &value);)
+	share->others = dictionary_create(budget, DICTIONARY_HASHED, NULL, NULL);
+	share->states =
+		memset(budget_resize(budget, NULL, share->ndense + 1), ABSENT, share->ndense + 1);
+	for (tape_rewind(tape); tape_read(tape, &value);)
 	{
-		Code code = in_share(share, value) ? dictionary_find_bytes(share->keys, value) : NULL_CODE;
-
-		if (code == NULL_CODE)
-			continue;
-		probe->matches++;
-		probe->distinct_matches += !share->matched[code];
-		share->matched[code] = true;
+		if (has_dense_place(share, value, &place))
+			share->states[place] = PRESENT;
+		else if (in_share(share, value))
+			dictionary_code_bytes(share->others, value);
 	}
+	share->nplaces = share->ndense + 1 + dictionary_size(share->others);
+	share->states = budget_resize(budget, share->states, share->nplaces);
+	memset(share->states + share->ndense + 1, PRESENT, dictionary_size(share->others));
+}
+
+/* Counts the places in a state other than ABSENT, and leaves them PRESENT. */
+static int64
+count_and_reset(Share *share, uint8 state)
+{
+	uint8 *states = share->states;
+	Size nplaces = share->nplaces;
+	int64 count = 0;
+
+	for (Size place = 0; place < nplaces; place++)
+	{
+		count += states[place] == state;
+		states[place] = Min(states[place], PRESENT);
+	}
+	return count;
 }
 
 static void
-join_share(Measurement *measurement, Join *join, Share share)
+probe_share(Share *share, Probe *probe)
+{
+	Tape *tape = probe->side->tape;
+	Image value;
+	Size place;
+
+	for (tape_rewind(tape); tape_read(tape, &value);)
+	{
+		if (!has_dense_place(share, value, &place))
+			place =
+				share->ndense +
+				(in_share(share, value) ? dictionary_find_bytes(share->others, value) : NULL_CODE);
+		if (share->states[place] == ABSENT)
+			continue;
+		share->states[place] = MATCHED;
+		probe->matches++;
+	}
+	probe->distinct_matches += count_and_reset(share, MATCHED);
+}
+
+static void
+join_share(Join *join, Share share)
 {
 	Budget *budget = budget_for_call();
-	Tape *tape = join->side.tape;
-	Image value;
 	ListCell *cell;
 
-	share.keys = dictionary_create(budget, DICTIONARY_HASHED, NULL, NULL);
-	for (tape_rewind(tape); tape_read(tape, &measurement->buffer, &value);)
-		if (in_share(&share, value))
-			dictionary_code_bytes(share.keys, value);
-	join->distinct += dictionary_size(share.keys);
-
-	share.matched = budget_resize(budget, NULL, (Size) dictionary_size(share.keys) + 1);
+	load_share(&share, budget, join->side.tape);
+	join->distinct += count_and_reset(&share, PRESENT);
 	foreach(cell, join->probes)
 		if (((Probe *) lfirst(cell))->side != NULL)
-			probe_share(measurement, &share, lfirst(cell));
+			probe_share(&share, lfirst(cell));
 	budget_release(budget);
 }
 
-static uint32
-count_shares(const Budget *budget, const Tape *tape)
+/* Returns the first share.  A serial key takes a byte for each number in its range. */
+static Share
+plan_shares(const Budget *budget, const Side *key)
 {
+	const Attribute *part = key->operands[0].attribute;
+	double count = (double) key->tape->count;
+	double range = (double) part->max - (double) part->min + 1;
 	double limit = *budget->max_memory * 1024.0;
 	double room = Max(limit - (double) budget_used(budget), limit / 8);
 
-	return (uint32) ((2.0 * (double) tape->bytes + BYTES_PER_VALUE * (double) tape->count) / room) +
-		   1;
+	if (key->size == 1 && key->operands[0].comparison == COMPARE_AS_NUMBERS && part->nwhole > 0 &&
+		part->nwhole == part->nvalues && part->min >= PG_INT32_MIN && part->max <= PG_INT32_MAX &&
+		range <= Min(MAX_SPARSENESS * count, room / 2))
+		return (Share){.count = 1, .dense_min = part->min, .ndense = (Size) range};
+	return (Share){
+		.count = (uint32) ((2.0 * (double) key->tape->bytes + BYTES_PER_VALUE * count) / room) + 1};
 }
 
 /* Distinct orphans are not counted, but follow from the sketch, or else from the matches. */
@@ -236,14 +302,13 @@ measure_references(ReferenceSearch *search, const List *references)
 		if (measurement.sides[foreach_current_index(cell)] != NIL)
 			record_sides(lfirst(cell), measurement.sides[foreach_current_index(cell)]);
 
-	initStringInfo(&measurement.buffer);
 	foreach(cell, measurement.joins)
 	{
 		Join *join = lfirst(cell);
-		Share share = {.count = count_shares(search->budget, join->side.tape)};
+		Share share = plan_shares(search->budget, &join->side);
 
 		for (; share.number < share.count; share.number++)
-			join_share(&measurement, join, share);
+			join_share(join, share);
 		foreach(probe, join->probes)
 			conclude(join, lfirst(probe));
 	}

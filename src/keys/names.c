@@ -186,7 +186,7 @@ best_matching(const Bigraph *graph, int from, Matching so_far)
 {
 	Matching best;
 
-	if (from == graph->nfrom)
+	if (from >= graph->nfrom)
 		return so_far;
 	best = best_matching(graph, from + 1, so_far);
 	for (int to = 0; to < graph->nto; to++)
@@ -213,11 +213,12 @@ fuzzy_jaccard(const Bigraph *graph, Matching matching)
 static uint32
 head_bit(const Vocabulary *vocabulary, const Words *words)
 {
-	int head = words->count - 1;
+	uint32 head = 1;
 
-	while (head > 0 && isdigit((unsigned char) word_text(vocabulary, words->words[head])[0]))
-		head--;
-	return 1 << head;
+	for (int i = 1; i < Min(words->count, MAX_WORDS); i++)
+		if (!isdigit((unsigned char) word_text(vocabulary, words->words[i])[0]))
+			head = 1U << i;
+	return head;
 }
 
 /* Are the names the same but for where their words are cut? */
@@ -247,7 +248,7 @@ words_compare(Vocabulary *vocabulary, const Words *from, const Words *to)
 	Matching matching;
 	int npairs;
 
-	if (from->count == 0 || to->count == 0)
+	if (from->count <= 0 || to->count <= 0)
 		return likeness;
 	if (run_together_equal(vocabulary, from, to))
 		return (Likeness){.syntactic = 1, .strength = 1};

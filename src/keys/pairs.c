@@ -82,16 +82,16 @@ static void
 mark_probes(Nomination *nomination, const Key *key)
 {
 	Tape *tape = key->parts[0]->summary.all;
-	StringInfoData buffer;
-	Image bytes;
+	Image value;
+	uint64 hash;
 
 	if (tape == NULL)
 		return;
-	initStringInfo(&buffer);
-	for (tape_rewind(tape); tape_read(tape, &buffer, &bytes);)
-		nomination->found_in[dictionary_find_word(nomination->probes, *(uint64 *) buffer.data)] =
-			key;
-	pfree(buffer.data);
+	for (tape_rewind(tape); tape_read(tape, &value);)
+	{
+		memcpy(&hash, value.bytes, sizeof(hash));
+		nomination->found_in[dictionary_find_word(nomination->probes, hash)] = key;
+	}
 }
 
 static double
@@ -225,7 +225,7 @@ offer_assembly(Nomination *nomination, const Assembly *assembly)
 	Key *key = assembly->key;
 	Reference reference = {.key = key, .evidence.containment = 1};
 	Likeness *name = &reference.evidence.name;
-	Referrer *keeper = assembly->chosen[0]->referrer;
+	Referrer *keeper = NULL;
 
 	for (int i = 0; i < key->size; i++)
 	{
@@ -236,10 +236,11 @@ offer_assembly(Nomination *nomination, const Assembly *assembly)
 		name->syntactic += choice->name.syntactic / key->size;
 		name->semantic += choice->name.semantic / key->size;
 		reference.evidence.containment = Min(reference.evidence.containment, choice->containment);
-		if (reference.from[i]->summary.distinct > keeper->attribute->summary.distinct)
+		if (keeper == NULL ||
+			reference.from[i]->summary.distinct > keeper->attribute->summary.distinct)
 			keeper = choice->referrer;
 	}
-	if (memcmp(reference.from, key->parts, key->size * sizeof(Attribute *)) != 0)
+	if (keeper != NULL && memcmp(reference.from, key->parts, key->size * sizeof(Attribute *)) != 0)
 		offer(nomination, &keeper->composites, MAX_COMPOSITE_PAIRS_PER_FIELD, &reference);
 }
 
@@ -247,7 +248,7 @@ offer_assembly(Nomination *nomination, const Assembly *assembly)
 static void
 assemble(Nomination *nomination, Assembly *assembly, int part, const Field *group)
 {
-	if (part == assembly->key->size)
+	if (part >= assembly->key->size)
 	{
 		offer_assembly(nomination, assembly);
 		return;

@@ -80,11 +80,11 @@ similarity_in(ReferenceSearch *search, Memo *memo, const Graph *graph)
 		memo->graphs, (Image){(const char *) graph->neighbours, graph->nnodes * sizeof(uint64)});
 	Embedding embedding;
 
+	memo->similarities = budget_reserve(search->budget, memo->similarities, &memo->capacity,
+										code + 1, sizeof(double));
 	if (code != fresh)
 		return memo->similarities[code];
 	embed_graph(graph, &embedding);
-	memo->similarities = budget_reserve(search->budget, memo->similarities, &memo->capacity,
-										code + 1, sizeof(double));
 	return memo->similarities[code] =
 			   Max(0, embedding_similarity(&embedding, NODE_KEY, NODE_CANDIDATE));
 }

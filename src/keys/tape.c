@@ -2,14 +2,14 @@
  * tape.c
  *	  Sequences of values in one temporary file, written once and then read any number of times.
  *
- * A value follows its length, which takes one byte unless it is long.
+ * Most values are a few bytes long, so they go to the file in batches, each after its length.
+ * Within a batch a value follows its own length, which takes one byte unless it is long.
  */
 #include "compat.h"
 
-#include "miscadmin.h"
-
 #include "keys/tape.h"
 
+#define BATCH_SIZE 1024
 #define LONG_VALUE 0xFF
 
 /* The tape is freed with the budget, and its disk space with the set. */
@@ -18,13 +18,29 @@ tape_create(LogicalTapeSet *set, Budget *budget)
 {
 	MemoryContext caller = MemoryContextSwitchTo(budget->context);
 	Tape *tape = budget_resize(budget, NULL, sizeof(Tape));
-	char opening = 0;
 
-	/* The first write allocates a buffer, which must not land in a row's memory context. */
 	*tape = (Tape){budget, LogicalTapeCreate(set)};
-	LogicalTapeWrite(tape->file, &opening, 1);
 	MemoryContextSwitchTo(caller);
 	return tape;
+}
+
+/* A LogicalTape allocates its buffer when first used, which must not be in a row's context. */
+static void
+write_batch(Tape *tape)
+{
+	MemoryContext caller = MemoryContextSwitchTo(tape->budget->context);
+
+	LogicalTapeWrite(tape->file, &tape->used, sizeof(tape->used));
+	LogicalTapeWrite(tape->file, tape->batch, tape->used);
+	tape->used = 0;
+	MemoryContextSwitchTo(caller);
+}
+
+static inline void
+append(Tape *tape, const void *bytes, Size length)
+{
+	memcpy(tape->batch + tape->used, bytes, length);
+	tape->used += length;
 }
 
 void
@@ -32,11 +48,16 @@ tape_write(Tape *tape, Image value)
 {
 	uint8 brief = (uint8) Min(value.length, LONG_VALUE);
 	uint32 length = (uint32) value.length;
+	Size needed = tape->used + sizeof(brief) + sizeof(length) + length;
 
-	LogicalTapeWrite(tape->file, &brief, sizeof(brief));
+	if (needed > tape->capacity)
+		tape->batch = budget_reserve(tape->budget, tape->batch, &tape->capacity, needed, 1);
+	append(tape, &brief, sizeof(brief));
 	if (brief == LONG_VALUE)
-		LogicalTapeWrite(tape->file, &length, sizeof(length));
-	LogicalTapeWrite(tape->file, unconstify(char *, value.bytes), length);
+		append(tape, &length, sizeof(length));
+	append(tape, value.bytes, length);
+	if (tape->used >= BATCH_SIZE)
+		write_batch(tape);
 	tape->count++;
 	tape->bytes += length;
 }
@@ -45,41 +66,48 @@ tape_write(Tape *tape, Image value)
 void
 tape_rewind(Tape *tape)
 {
-	MemoryContext caller = MemoryContextSwitchTo(tape->budget->context);
-	char opening;
-
 	if (tape->frozen)
 		LogicalTapeRewindForRead(tape->file, BLCKSZ);
 	else
+	{
+		write_batch(tape);
 		LogicalTapeFreeze(tape->file, NULL);
+	}
 	tape->frozen = true;
-	LogicalTapeRead(tape->file, &opening, 1);
-	MemoryContextSwitchTo(caller);
+	tape->used = tape->next = 0;
 }
 
-static inline void
-read_exactly(Tape *tape, void *bytes, size_t length)
+/* Only the last batch can be empty. */
+static bool
+read_batch(Tape *tape)
 {
-	if (LogicalTapeRead(tape->file, bytes, length) != length)
+	MemoryContext caller = MemoryContextSwitchTo(tape->budget->context);
+
+	budget_poll(tape->budget);
+	tape->used = tape->next = 0;
+	LogicalTapeRead(tape->file, &tape->used, sizeof(tape->used));
+	if (tape->used > tape->capacity ||
+		LogicalTapeRead(tape->file, tape->batch, tape->used) != tape->used)
 		elog(ERROR, "unexpected end of tape");
+	MemoryContextSwitchTo(caller);
+	return tape->used > 0;
 }
 
-/* Reads the next value into the buffer.  Returns false at the end. */
+/* The value is not aligned, and lasts until the next is read.  Returns false at the end. */
 bool
-tape_read(Tape *tape, StringInfo buffer, Image *value)
+tape_read(Tape *tape, Image *value)
 {
-	uint8 brief;
 	uint32 length;
 
-	CHECK_FOR_INTERRUPTS();
-	if (LogicalTapeRead(tape->file, &brief, sizeof(brief)) == 0)
+	if (tape->next == tape->used && !read_batch(tape))
 		return false;
-	length = brief;
-	if (brief == LONG_VALUE)
-		read_exactly(tape, &length, sizeof(length));
-	if (length >= (uint32) buffer->maxlen)
-		enlargeStringInfo(buffer, (int) length);
-	read_exactly(tape, buffer->data, length);
-	*value = (Image){buffer->data, length};
+	length = (uint8) tape->batch[tape->next++];
+	if (length == LONG_VALUE)
+	{
+		memcpy(&length, tape->batch + tape->next, sizeof(length));
+		tape->next += sizeof(length);
+	}
+	*value = (Image){tape->batch + tape->next, length};
+	tape->next += length;
 	return true;
 }

@@ -5,7 +5,6 @@
 #ifndef COD3_TAPE_H
 #define COD3_TAPE_H
 
-#include "lib/stringinfo.h"
 #include "utils/logtape.h"
 
 #include "rows/dictionary.h"
@@ -17,11 +16,17 @@ typedef struct Tape
 	int64 count; /* of values */
 	int64 bytes;
 	bool frozen;
+
+	/* The values that are yet to be written, or were read last. */
+	char *batch;
+	Size capacity;
+	uint32 used;
+	uint32 next; /* to be read */
 } Tape;
 
 extern Tape *tape_create(LogicalTapeSet *set, Budget *budget);
 extern void tape_write(Tape *tape, Image value);
 extern void tape_rewind(Tape *tape);
-extern bool tape_read(Tape *tape, StringInfo buffer, Image *value);
+extern bool tape_read(Tape *tape, Image *value);
 
 #endif

@@ -20,7 +20,7 @@
 static bool
 read_file(const char *path, Span *contents)
 {
-	int file = OpenTransientFile(path, O_RDONLY | O_NONBLOCK | PG_BINARY);
+	int file = OpenTransientFile(path, O_RDONLY | PG_BINARY);
 	struct stat status;
 	int problem = 0;
 

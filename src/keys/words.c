@@ -205,7 +205,7 @@ static bool
 add_known_parts(Vocabulary *vocabulary, Words *words, const char *piece, int length)
 {
 	int nparts[MAX_PIECE + 1]; /* from each place to the end; -1 if there is no way */
-	int next[MAX_PIECE + 1];
+	int next[MAX_PIECE + 1] = {0};
 
 	nparts[length] = 0;
 	for (int start = length - 1; start >= 0; start--)

@@ -33,7 +33,7 @@ VALUES ($$'é' || i$$), ($$('é' || i)::varchar$$), ($$('é' || i)::char(9)$$), 
 SELECT joins(a.form, b.form) FROM strings AS a, strings AS b;
 
 SELECT joins(form, form)
-FROM (VALUES ($$date '2024-01-01' + i$$), ($$inet '10.0.0.0' + i$$), ('int4send(i)'), ('i::oid'), ('-i'),
+FROM (VALUES ($$date '2024-01-01' + i$$), ($$inet '10.0.0.0' + i$$), ('int4send(i)'), ('i::oid'), ('-i'), ('i * 1000'), ('i + 2147483620::bigint'),
              ('i + 9223372036854775780.0'), ($$lpad(i::text, 5, '0')$$)) AS forms(form);
 SELECT joins('i + 1e25', 'to_jsonb((i + 1e25)::text)');
 SELECT joins('(i + 1e25)::text', '(i + 1e25)::text');
