@@ -2,8 +2,8 @@
  * census.h
  *	  Tells the values of every field apart, exactly.
  */
-#ifndef COD3_CENSUS_H
-#define COD3_CENSUS_H
+#ifndef COD3_KEYS_CENSUS_H
+#define COD3_KEYS_CENSUS_H
 
 #include "keys/shape.h"
 #include "keys/unique.h"

@@ -2,8 +2,8 @@
  * collection.h
  *	  What the search for references remembers of a table.  Its size does not grow with the rows.
  */
-#ifndef COD3_COLLECTION_H
-#define COD3_COLLECTION_H
+#ifndef COD3_KEYS_COLLECTION_H
+#define COD3_KEYS_COLLECTION_H
 
 #include "keys/identifiers.h"
 #include "keys/sketch.h"

@@ -2,8 +2,8 @@
  * comparison.h
  *	  When a referring value equals a key's, said once in C and once in SQL.
  */
-#ifndef COD3_COMPARISON_H
-#define COD3_COMPARISON_H
+#ifndef COD3_KEYS_COMPARISON_H
+#define COD3_KEYS_COMPARISON_H
 
 #include "keys/collection.h"
 #include "rows/coder.h"

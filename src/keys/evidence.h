@@ -2,8 +2,8 @@
  * evidence.h
  *	  Weighs what names and values say about a pair.
  */
-#ifndef COD3_EVIDENCE_H
-#define COD3_EVIDENCE_H
+#ifndef COD3_KEYS_EVIDENCE_H
+#define COD3_KEYS_EVIDENCE_H
 
 #include "keys/references.h"
 

@@ -5,8 +5,8 @@
  * Unlike a PathTree, this one goes through arrays, and can fold the keys of an object into one
  * step.
  */
-#ifndef COD3_FIELD_H
-#define COD3_FIELD_H
+#ifndef COD3_KEYS_FIELD_H
+#define COD3_KEYS_FIELD_H
 
 #include "keys/hidden_type.h"
 #include "keys/value.h"

@@ -12,10 +12,10 @@
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
 #include "utils/json.h"
-#include "utils/lsyscache.h"
 
 #include "keys/comparison.h"
 #include "keys/field_sql.h"
+#include "rows/filter.h"
 
 /* What an expression starts from. */
 typedef struct Origin
@@ -94,15 +94,6 @@ field_expression(const Field *field)
 	return value_sql(field, (Origin){""}, true);
 }
 
-static char *
-table_sql(const Collection *collection)
-{
-	Relation rel = collection->source->rel;
-
-	return quote_qualified_identifier(get_namespace_name_or_temp(RelationGetNamespace(rel)),
-									  RelationGetRelationName(rel));
-}
-
 static void
 append_columns(StringInfo sql, const Collection *collection, const char *alias)
 {
@@ -137,7 +128,7 @@ start_query(StringInfo sql, const Reference *reference, bool with_target)
 		appendStringInfoString(sql, ", ");
 		append_columns(sql, reference->key->collection, "t");
 	}
-	appendStringInfo(sql, " FROM %s f", table_sql(referring_collection(reference)));
+	appendStringInfo(sql, " FROM %s f", relation_sql(referring_collection(reference)->source->rel));
 
 	/* Only a select list can nest functions that return sets. */
 	if (group != NULL)
@@ -173,7 +164,7 @@ reference_join_sql(const Reference *reference)
 	StringInfoData sql;
 
 	start_query(&sql, reference, true);
-	appendStringInfo(&sql, " JOIN %s t ON ", table_sql(reference->key->collection));
+	appendStringInfo(&sql, " JOIN %s t ON ", relation_sql(reference->key->collection->source->rel));
 	append_condition(&sql, reference);
 	return sql.data;
 }
@@ -194,7 +185,7 @@ reference_orphans_sql(const Reference *reference)
 												from->field, referring_sql(reference, i)));
 	}
 	appendStringInfo(&sql, "NOT EXISTS (SELECT FROM %s t WHERE ",
-					 table_sql(reference->key->collection));
+					 relation_sql(reference->key->collection->source->rel));
 	append_condition(&sql, reference);
 	appendStringInfoChar(&sql, ')');
 	return sql.data;

@@ -2,8 +2,8 @@
  * field_sql.h
  *	  Writes the SQL that reads a field, and that follows a reference.
  */
-#ifndef COD3_FIELD_SQL_H
-#define COD3_FIELD_SQL_H
+#ifndef COD3_KEYS_FIELD_SQL_H
+#define COD3_KEYS_FIELD_SQL_H
 
 #include "keys/references.h"
 

@@ -2,8 +2,8 @@
  * hidden_type.h
  *	  Recognizes the numbers, times and other values that strings spell.
  */
-#ifndef COD3_HIDDEN_TYPE_H
-#define COD3_HIDDEN_TYPE_H
+#ifndef COD3_KEYS_HIDDEN_TYPE_H
+#define COD3_KEYS_HIDDEN_TYPE_H
 
 #include "rows/dictionary.h"
 

@@ -2,8 +2,8 @@
  * identifiers.h
  *	  Scores unique combinations of fields by how much they look like an identifier.
  */
-#ifndef COD3_IDENTIFIERS_H
-#define COD3_IDENTIFIERS_H
+#ifndef COD3_KEYS_IDENTIFIERS_H
+#define COD3_KEYS_IDENTIFIERS_H
 
 #include "keys/names.h"
 #include "keys/unique.h"

@@ -2,8 +2,8 @@
  * maps.h
  *	  Finds the objects whose keys are data, and folds those keys into one step.
  */
-#ifndef COD3_MAPS_H
-#define COD3_MAPS_H
+#ifndef COD3_KEYS_MAPS_H
+#define COD3_KEYS_MAPS_H
 
 #include "keys/field.h"
 

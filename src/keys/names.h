@@ -2,8 +2,8 @@
  * names.h
  *	  What the names of fields and tables say, and how alike they are.
  */
-#ifndef COD3_NAMES_H
-#define COD3_NAMES_H
+#ifndef COD3_KEYS_NAMES_H
+#define COD3_KEYS_NAMES_H
 
 #include "keys/shape.h"
 #include "keys/words.h"

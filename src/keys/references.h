@@ -11,8 +11,8 @@
  *	copies.c			and shows which pairs only repeat another
  *	rivalry.c			of the pairs that explain the same field, the best wins
  */
-#ifndef COD3_REFERENCES_H
-#define COD3_REFERENCES_H
+#ifndef COD3_KEYS_REFERENCES_H
+#define COD3_KEYS_REFERENCES_H
 
 #include "keys/collection.h"
 

@@ -182,11 +182,9 @@ make_room(Walk *walk)
 static void
 walk_document(Walk *walk, Field *root, Datum datum)
 {
-	Jsonb *jsonb = document_jsonb(root->column, datum);
 	JsonbValue json;
 
-	if (!JsonbExtractScalar(&jsonb->root, &json))
-		JsonbToJsonbValue(jsonb, &json);
+	jsonb_as_value(document_jsonb(root->column, datum), &json);
 	for (walk_json(walk, root, &json); walk->stuck; walk_json(walk, root, &json))
 		make_room(walk);
 }

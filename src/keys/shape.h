@@ -2,8 +2,8 @@
  * shape.h
  *	  A relation's global schema: every path of every row, and a walk over their values.
  */
-#ifndef COD3_SHAPE_H
-#define COD3_SHAPE_H
+#ifndef COD3_KEYS_SHAPE_H
+#define COD3_KEYS_SHAPE_H
 
 #include "keys/field.h"
 #include "monitor/source.h"

@@ -2,8 +2,8 @@
  * sides.h
  *	  The second pass over a table: writes to tape the values of each side of each reference.
  */
-#ifndef COD3_SIDES_H
-#define COD3_SIDES_H
+#ifndef COD3_KEYS_SIDES_H
+#define COD3_KEYS_SIDES_H
 
 #include "keys/comparison.h"
 

@@ -2,8 +2,8 @@
  * sketch.h
  *	  Sums up the hashes of a field's values in bounded memory.
  */
-#ifndef COD3_SKETCH_H
-#define COD3_SKETCH_H
+#ifndef COD3_KEYS_SKETCH_H
+#define COD3_KEYS_SKETCH_H
 
 #include "keys/tape.h"
 

@@ -2,8 +2,8 @@
  * tape.h
  *	  Sequences of values in one temporary file, written once and then read any number of times.
  */
-#ifndef COD3_TAPE_H
-#define COD3_TAPE_H
+#ifndef COD3_KEYS_TAPE_H
+#define COD3_KEYS_TAPE_H
 
 #include "utils/logtape.h"
 

@@ -2,8 +2,8 @@
  * value.h
  *	  One view of a value, whether it comes from a column or from a document.
  */
-#ifndef COD3_VALUE_H
-#define COD3_VALUE_H
+#ifndef COD3_KEYS_VALUE_H
+#define COD3_KEYS_VALUE_H
 
 #include "utils/jsonb.h"
 

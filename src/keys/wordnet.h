@@ -5,8 +5,8 @@
  * This is plain C over bytes that the caller has read.  Damaged files give poor answers, but
  * never a read out of bounds or unbounded work.
  */
-#ifndef COD3_WORDNET_H
-#define COD3_WORDNET_H
+#ifndef COD3_KEYS_WORDNET_H
+#define COD3_KEYS_WORDNET_H
 
 #include <stdbool.h>
 #include <stddef.h>

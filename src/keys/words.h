@@ -2,8 +2,8 @@
  * words.h
  *	  Splits names into words, and compares words by spelling and by meaning.
  */
-#ifndef COD3_WORDS_H
-#define COD3_WORDS_H
+#ifndef COD3_KEYS_WORDS_H
+#define COD3_KEYS_WORDS_H
 
 #include "rows/dictionary.h"
 
