@@ -8,6 +8,7 @@
 
 #include "api/arguments.h"
 #include "api/monitor_settings.h"
+#include "monitor/cleaner.h"
 #include "rows/filter.h"
 
 /* In the order of the arguments. */
@@ -23,7 +24,16 @@ typedef enum Setting
 	SETTING_WINDOW_SIZE,
 	SETTING_WINDOW_ROWS,
 	SETTING_WINDOW_END,
+	SETTING_SLIDE,
 	SETTING_FDS,
+	SETTING_CLEAN,
+	SETTING_CLEAN_RULES,
+	SETTING_GROUP_SIZE,
+	SETTING_ALPHA,
+	SETTING_STATE_CAPACITY,
+	SETTING_TIME_BUDGET,
+	SETTING_MANDATORY,
+	SETTING_HIDDEN,
 	NUM_SETTINGS
 } Setting;
 
@@ -47,6 +57,9 @@ reset_setting(Setting setting, Definition *definition)
 		case SETTING_FILTER:
 			definition->filter = NULL;
 			break;
+		case SETTING_CAPTURE:
+			definition->logical = false;
+			break;
 		case SETTING_WINDOW_BY:
 			definition->window = (WindowOptions){0};
 			break;
@@ -61,6 +74,33 @@ reset_setting(Setting setting, Definition *definition)
 			break;
 		case SETTING_FDS:
 			definition->fds = true;
+			break;
+		case SETTING_CLEAN:
+			definition->clean = false;
+			break;
+		case SETTING_CLEAN_RULES:
+			definition->clean_rules = NIL;
+			break;
+		case SETTING_SLIDE:
+			definition->overseer.has_slide = false;
+			break;
+		case SETTING_GROUP_SIZE:
+			definition->overseer.group_size = OVERSEER_DEFAULTS.group_size;
+			break;
+		case SETTING_ALPHA:
+			definition->overseer.alpha = OVERSEER_DEFAULTS.alpha;
+			break;
+		case SETTING_STATE_CAPACITY:
+			definition->overseer.state_capacity = OVERSEER_DEFAULTS.state_capacity;
+			break;
+		case SETTING_TIME_BUDGET:
+			definition->overseer.time_budget = OVERSEER_DEFAULTS.time_budget;
+			break;
+		case SETTING_MANDATORY:
+			definition->overseer.mandatory = NIL;
+			break;
+		case SETTING_HIDDEN:
+			definition->overseer.hidden = NIL;
 			break;
 		default:
 			break;
@@ -166,6 +206,34 @@ read_setting(FunctionCallInfo fcinfo, int first, Setting setting, Relation rel,
 		case SETTING_FDS:
 			definition->fds = PG_GETARG_BOOL(position);
 			break;
+		case SETTING_CLEAN:
+			definition->clean = PG_GETARG_BOOL(position);
+			break;
+		case SETTING_CLEAN_RULES:
+			definition->clean_rules = cleaner_standard_rules(rel, names_argument(fcinfo, position));
+			break;
+		case SETTING_SLIDE:
+			definition->overseer.has_slide = true;
+			definition->overseer.slide = *PG_GETARG_INTERVAL_P(position);
+			break;
+		case SETTING_GROUP_SIZE:
+			definition->overseer.group_size = (int) count_argument(fcinfo, position, 1, 0);
+			break;
+		case SETTING_ALPHA:
+			definition->overseer.alpha = share_argument(fcinfo, position, 0);
+			break;
+		case SETTING_STATE_CAPACITY:
+			definition->overseer.state_capacity = share_argument(fcinfo, position, 0);
+			break;
+		case SETTING_TIME_BUDGET:
+			definition->overseer.time_budget = *PG_GETARG_INTERVAL_P(position);
+			break;
+		case SETTING_MANDATORY:
+			definition->overseer.mandatory = standard_names(rel, names_argument(fcinfo, position));
+			break;
+		case SETTING_HIDDEN:
+			definition->overseer.hidden = standard_names(rel, names_argument(fcinfo, position));
+			break;
 		default:
 			break;
 	}
@@ -185,4 +253,5 @@ monitor_settings_read(FunctionCallInfo fcinfo, int first, Relation rel, Definiti
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("a window needs \"window_size\" or \"window_rows\""),
 				errhint("Give one of them. To remove a window, reset \"window_by\"."));
+	overseer_options_check(&definition->overseer, &definition->window);
 }

@@ -5,7 +5,10 @@ CREATE FUNCTION cod3_attach(
 	rel regclass, monitor text = 'default', fields text[] = NULL, exclude text[] = NULL,
 	max_lhs int = NULL, nulls text = 'equal', filter text = NULL, capture text = 'trigger',
 	window_by text = NULL, window_size interval = NULL, window_rows bigint = NULL,
-	window_end text = 'now', fds bool = true)
+	window_end text = 'now', slide interval = NULL, fds bool = true, clean bool = false,
+	clean_rules text[] = NULL, group_size int = NULL, alpha float8 = NULL,
+	state_capacity float8 = NULL, time_budget interval = NULL, mandatory text[] = NULL,
+	hidden text[] = NULL)
 RETURNS void
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_attach IS 'has a background worker keep a table''s dependencies and keys current';
@@ -14,7 +17,10 @@ CREATE FUNCTION cod3_alter(
 	rel regclass, monitor text = NULL, reset text[] = NULL, fields text[] = NULL,
 	exclude text[] = NULL, max_lhs int = NULL, nulls text = NULL, filter text = NULL,
 	capture text = NULL, window_by text = NULL, window_size interval = NULL,
-	window_rows bigint = NULL, window_end text = NULL, fds bool = NULL)
+	window_rows bigint = NULL, window_end text = NULL, slide interval = NULL, fds bool = NULL,
+	clean bool = NULL, clean_rules text[] = NULL, group_size int = NULL, alpha float8 = NULL,
+	state_capacity float8 = NULL, time_budget interval = NULL, mandatory text[] = NULL,
+	hidden text[] = NULL)
 RETURNS void
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_alter IS 'changes a monitor''s settings';

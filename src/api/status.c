@@ -97,7 +97,7 @@ put_report(Results *results, const Report *report)
 	results_put_nullable(results, ObjectIdGetDatum(report->relid), !OidIsValid(report->relid));
 	results_put_text(results, report->definition->name);
 	results_put_text(results, states[state]);
-	results_put_text(results, "trigger");
+	results_put_text(results, definition_capture(report->definition));
 	results_put_nullable(results, Int64GetDatum(status.rows), !running && !answered);
 	results_put_nullable(results, Int32GetDatum(status.fields),
 						 !running && !(answered && report->definition->fds));

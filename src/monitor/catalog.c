@@ -10,8 +10,6 @@
 
 #include "monitor/catalog.h"
 
-#define MAX_PARAMETERS 24
-
 typedef struct KeptPlan
 {
 	const char *sql; /* the address is the hash key */
@@ -46,7 +44,7 @@ static SPIPlanPtr
 plan_for(const char *sql, const Parameter *parameters, int count)
 {
 	static HTAB *plans = NULL;
-	Oid types[MAX_PARAMETERS];
+	Oid *types;
 	KeptPlan *kept;
 	SPIPlanPtr plan;
 
@@ -58,6 +56,7 @@ plan_for(const char *sql, const Parameter *parameters, int count)
 	if (kept != NULL)
 		return kept->plan;
 
+	types = palloc(count * sizeof(Oid));
 	for (int i = 0; i < count; i++)
 		types[i] = parameters[i].type;
 	plan = SPI_prepare_cursor(sql, count, types, CURSOR_OPT_GENERIC_PLAN);
@@ -72,11 +71,10 @@ List *
 catalog_execute(const char *sql, const Parameter *parameters, int count)
 {
 	MemoryContext caller = CurrentMemoryContext;
-	Datum values[MAX_PARAMETERS];
-	char nulls[MAX_PARAMETERS];
+	Datum *values = palloc(count * sizeof(Datum));
+	char *nulls = palloc(count);
 	List *rows = NIL;
 
-	Assert(count <= MAX_PARAMETERS);
 	for (int i = 0; i < count; i++)
 	{
 		values[i] = parameters[i].value;

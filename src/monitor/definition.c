@@ -30,21 +30,51 @@
 
 #define SELECT_DEFINITIONS \
 	"SELECT id, revision, schema_name::text, table_name::text, name, fields, exclude, max_lhs," \
-	" nulls = 'distinct', filter, window_by, window_size, coalesce(window_rows, 0)," \
-	" window_end IS NOT DISTINCT FROM 'latest', fds FROM cod3.monitor"
+	" nulls = 'distinct', filter, capture = 'logical', window_by, window_size," \
+	" coalesce(window_rows, 0), window_end IS NOT DISTINCT FROM 'latest', fds, clean," \
+	" clean_rules, slide, group_size, alpha, state_capacity, time_budget, mandatory, hidden" \
+	" FROM cod3.monitor"
+
+/* Returns false, and leaves *interval alone, for a null. */
+static bool
+read_interval(CatalogRow *row, Interval *interval)
+{
+	Datum value = row_datum(row);
+
+	if (!row->was_null)
+		*interval = *DatumGetIntervalP(value);
+	return !row->was_null;
+}
+
+static Datum
+read_or_default(CatalogRow *row, Datum if_null)
+{
+	Datum value = row_datum(row);
+
+	return row->was_null ? if_null : value;
+}
 
 static void
 read_window(CatalogRow *row, WindowOptions *window)
 {
-	Datum size;
-
 	window->by = row_text(row);
-	size = row_datum(row);
-	window->has_size = !row->was_null;
-	if (window->has_size)
-		window->size = *DatumGetIntervalP(size);
+	window->has_size = read_interval(row, &window->size);
 	window->rows = DatumGetInt64(row_datum(row));
 	window->latest = DatumGetBool(row_datum(row));
+}
+
+static void
+read_overseer(CatalogRow *row, OverseerOptions *options)
+{
+	*options = OVERSEER_DEFAULTS;
+	options->has_slide = read_interval(row, &options->slide);
+	options->group_size = DatumGetInt32(read_or_default(row, Int32GetDatum(options->group_size)));
+	options->alpha = DatumGetFloat8(read_or_default(row, Float8GetDatum(options->alpha)));
+	options->state_capacity =
+		DatumGetFloat8(read_or_default(row, Float8GetDatum(options->state_capacity)));
+	read_interval(row, &options->time_budget);
+	options->mandatory = row_names(row);
+	options->hidden = row_names(row);
 }
 
 static List *
@@ -65,13 +95,15 @@ read_definitions(const List *rows)
 		definition->name = row_text(row);
 		definition->fields = row_names(row);
 		definition->exclude = row_names(row);
-		definition->max_lhs = DatumGetInt32(row_datum(row));
-		if (row->was_null)
-			definition->max_lhs = NO_MAX_LHS;
+		definition->max_lhs = DatumGetInt32(read_or_default(row, Int32GetDatum(NO_MAX_LHS)));
 		definition->distinct_nulls = DatumGetBool(row_datum(row));
 		definition->filter = row_text(row);
+		definition->logical = DatumGetBool(row_datum(row));
 		read_window(row, &definition->window);
 		definition->fds = DatumGetBool(row_datum(row));
+		definition->clean = DatumGetBool(row_datum(row));
+		definition->clean_rules = row_names(row);
+		read_overseer(row, &definition->overseer);
 		definitions = lappend(definitions, definition);
 	}
 	return definitions;
@@ -113,30 +145,52 @@ definition_is_current(const Definition *definition)
 						 int_parameter(definition->revision)) != NIL;
 }
 
+static Parameter
+names_or_null(const List *names)
+{
+	return null_unless(names != NIL, names_parameter(names));
+}
+
+const char *
+definition_capture(const Definition *definition)
+{
+	return definition->logical ? "logical" : "trigger";
+}
+
 /* The caller holds the table's definitions_lock, as for all changes. */
 void
 definition_store(const Definition *definition)
 {
 	const WindowOptions *window = &definition->window;
+	const OverseerOptions *overseer = &definition->overseer;
+	const OverseerOptions *usual = &OVERSEER_DEFAULTS;
+	const char *end = window->latest ? "latest" : "now";
 
 	catalog_query("DELETE FROM cod3.monitor WHERE id = $1", uuid_parameter(&definition->id));
 	catalog_query(
-		"INSERT INTO cod3.monitor VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, 'trigger',"
-		" $11, $12, $13, $14, $15)",
+		"INSERT INTO cod3.monitor VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13,"
+		" $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25)",
 		uuid_parameter(&definition->id), int_parameter(definition->revision),
 		text_parameter(definition->schema_name), text_parameter(definition->table_name),
-		text_parameter(definition->name),
-		null_unless(definition->fields != NIL, names_parameter(definition->fields)),
-		null_unless(definition->exclude != NIL, names_parameter(definition->exclude)),
+		text_parameter(definition->name), names_or_null(definition->fields),
+		names_or_null(definition->exclude),
 		null_unless(definition->max_lhs != NO_MAX_LHS, int_parameter(definition->max_lhs)),
 		text_parameter(definition->distinct_nulls ? "distinct" : "equal"),
-		text_parameter(definition->filter), text_parameter(window->by),
-		null_unless(window->has_size, (Parameter){INTERVALOID, PointerGetDatum(&window->size)}),
+		text_parameter(definition->filter), text_parameter(definition_capture(definition)),
+		text_parameter(window->by),
+		null_unless(window->has_size, interval_parameter(&window->size)),
 		null_unless(window->rows > 0, bigint_parameter(window->rows)),
-		text_parameter(window->by == NULL ? NULL
-					   : window->latest	  ? "latest"
-										  : "now"),
-		bool_parameter(definition->fds));
+		null_unless(window->by != NULL, text_parameter(end)),
+		null_unless(overseer->has_slide, interval_parameter(&overseer->slide)),
+		bool_parameter(definition->fds), bool_parameter(definition->clean),
+		names_or_null(definition->clean_rules),
+		null_unless(overseer->group_size != usual->group_size, int_parameter(overseer->group_size)),
+		null_unless(overseer->alpha != usual->alpha, float_parameter(overseer->alpha)),
+		null_unless(overseer->state_capacity != usual->state_capacity,
+					float_parameter(overseer->state_capacity)),
+		null_unless(memcmp(&overseer->time_budget, &usual->time_budget, sizeof(Interval)) != 0,
+					interval_parameter(&overseer->time_budget)),
+		names_or_null(overseer->mandatory), names_or_null(overseer->hidden));
 }
 
 /* Removes a monitor, its watches and all that it published. */
@@ -193,6 +247,7 @@ definition_create(Oid relid, const char *name)
 		.name = pstrdup(name),
 		.max_lhs = NO_MAX_LHS,
 		.fds = true,
+		.overseer = OVERSEER_DEFAULTS,
 	};
 	return definition;
 }
@@ -217,6 +272,9 @@ definition_copy(const Definition *definition)
 	copy->exclude = copy_names(definition->exclude);
 	copy->filter = copy_text(definition->filter);
 	copy->window.by = copy_text(definition->window.by);
+	copy->clean_rules = copy_names(definition->clean_rules);
+	copy->overseer.mandatory = copy_names(definition->overseer.mandatory);
+	copy->overseer.hidden = copy_names(definition->overseer.hidden);
 	copy->watches = NIL;
 	foreach(cell, definition->watches)
 	{

@@ -7,6 +7,7 @@
 
 #include "utils/uuid.h"
 
+#include "overseer/options.h"
 #include "rows/discovery.h"
 #include "window/spec.h"
 
@@ -26,8 +27,12 @@ typedef struct Definition
 	int max_lhs;
 	bool distinct_nulls;
 	char *filter; /* as filter_normalize wrote it */
+	bool logical; /* is it fed by logical decoding, rather than triggers? */
 	WindowOptions window;
 	bool fds; /* does it discover dependencies and keys? */
+	bool clean;
+	List *clean_rules; /* NIL to discover them */
+	OverseerOptions overseer;
 
 	List *watches; /* only where the reader has loaded them */
 } Definition;
@@ -42,6 +47,7 @@ extern void definition_delete(const Definition *definition);
 extern void definition_evict_namesake(const Definition *definition);
 extern Datum definition_settings(const Definition *definition);
 
+extern const char *definition_capture(const Definition *definition);
 extern Definition *definition_create(Oid relid, const char *name);
 extern Definition *definition_copy(const Definition *definition);
 extern Definition *definition_find(Oid relid, const char *name);

@@ -14,6 +14,7 @@
 #include "utils/lsyscache.h"
 
 #include "monitor/catalog.h"
+#include "monitor/cleaner.h"
 #include "monitor/definition.h"
 #include "monitor/watch.h"
 #include "pool/pool.h"
@@ -118,6 +119,15 @@ rename_in_fields(List *fields, const RenameStmt *rename)
 		lfirst(cell) = rename_in_field(lfirst(cell), rename);
 }
 
+static void
+rename_in_rules(List *rules, const RenameStmt *rename)
+{
+	ListCell *cell;
+
+	foreach(cell, rules)
+		lfirst(cell) = cleaner_rename_column(lfirst(cell), rename->subname, rename->newname);
+}
+
 static char *
 rename_in_filter(char *filter, const RenameStmt *rename)
 {
@@ -180,6 +190,9 @@ follow_column_rename(Oid root, const RenameStmt *rename, Catalog *catalog)
 
 			rename_in_fields(definition->fields, rename);
 			rename_in_fields(definition->exclude, rename);
+			rename_in_fields(definition->overseer.mandatory, rename);
+			rename_in_fields(definition->overseer.hidden, rename);
+			rename_in_rules(definition->clean_rules, rename);
 			definition->filter = rename_in_filter(definition->filter, rename);
 			definition->window.by = rename_in_field(definition->window.by, rename);
 			rename_in_watches(definition, rename);

@@ -334,9 +334,7 @@ monitor_apply(Monitor *monitor, const Layout *layout, TimestampTz now, bool queu
 static void
 settle_step(Monitor *monitor)
 {
-	Discovery *discovery = monitor->pipeline->discovery;
-
-	if (monitor->pipeline->rows < 0 || (discovery != NULL && !discovery_settle(discovery)))
+	if (!pipeline_settle(monitor->pipeline))
 		rebuild_because(monitor, WARNING,
 						"a row that it never had was deleted; is its filter immutable?");
 }

@@ -7,6 +7,7 @@
 #include "parser/parse_relation.h"
 #include "utils/lsyscache.h"
 
+#include "monitor/cleaner.h"
 #include "monitor/pipeline.h"
 #include "rows/filter.h"
 
@@ -66,6 +67,8 @@ accept_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
 		if (counter->counter != NULL)
 			sink_accept(counter->sink, values, nulls, copies);
 	}
+	foreach(cell, pipeline->stages)
+		sink_accept(((Stage *) lfirst(cell))->sink, values, nulls, copies);
 }
 
 /*
@@ -90,6 +93,8 @@ pipeline_create(Budget *budget, const Definition *definition, Relation rel)
 
 	foreach(cell, definition->watches)
 		pipeline->watches = lappend(pipeline->watches, start_watch(pipeline, rel, lfirst(cell)));
+	if (definition->clean)
+		pipeline->stages = list_make1(cleaner_create(budget, pipeline->scope, rel, definition));
 	pipeline->reads_further = !bms_equal(attnums, scope_attnums(pipeline->scope));
 
 	if (definition->fds)
@@ -115,13 +120,31 @@ pipeline_sink(Pipeline *pipeline)
 void
 pipeline_close_batch(Pipeline *pipeline, TimestampTz now, WindowRefill read, void *arg)
 {
+	ListCell *cell;
+
 	if (pipeline->window != NULL)
 		window_advance(pipeline->window, now, read, arg);
 	else if (!pipeline->filled)
 		read(arg, NULL);
 	if (pipeline->discovery != NULL)
 		discovery_close_batch(pipeline->discovery);
+	foreach(cell, pipeline->stages)
+		((Stage *) lfirst(cell))->close_batch(lfirst(cell));
 	pipeline->filled = true;
+}
+
+/* Does a batch's long work.  Returns false if a row was taken away that had never come. */
+bool
+pipeline_settle(Pipeline *pipeline)
+{
+	ListCell *cell;
+
+	if (pipeline->rows < 0 ||
+		(pipeline->discovery != NULL && !discovery_settle(pipeline->discovery)))
+		return false;
+	foreach(cell, pipeline->stages)
+		((Stage *) lfirst(cell))->settle(lfirst(cell));
+	return true;
 }
 
 /* For any watch but one on the schema, after a batch. */

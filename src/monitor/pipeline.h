@@ -6,6 +6,7 @@
 #define COD3_PIPELINE_H
 
 #include "monitor/definition.h"
+#include "monitor/stage.h"
 #include "monitor/watch.h"
 #include "rows/census.h"
 #include "rules/counter.h"
@@ -30,6 +31,7 @@ typedef struct Pipeline
 	Discovery *discovery; /* NULL if the monitor finds no dependencies */
 	Census *census;
 	List *watches;
+	List *stages;
 
 	bool filled;
 	int64 rows;
@@ -39,6 +41,7 @@ typedef struct Pipeline
 extern Pipeline *pipeline_create(Budget *budget, const Definition *definition, Relation rel);
 extern RowSink pipeline_sink(Pipeline *pipeline);
 extern void pipeline_close_batch(Pipeline *pipeline, TimestampTz now, WindowRefill read, void *arg);
+extern bool pipeline_settle(Pipeline *pipeline);
 extern Verdict watch_counter_verdict(const WatchCounter *counter);
 
 #endif

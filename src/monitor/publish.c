@@ -36,6 +36,11 @@ verdicts_may_differ(const Pipeline *pipeline, const PublishedMarks *marks)
 bool
 publish_is_needed(const Pipeline *pipeline, const PublishedMarks *marks)
 {
+	ListCell *cell;
+
+	foreach(cell, pipeline->stages)
+		if (((const Stage *) lfirst(cell))->must_publish(lfirst(cell)))
+			return true;
 	return answer_may_differ(pipeline, marks) || verdicts_may_differ(pipeline, marks) ||
 		   GetCurrentTimestamp() >= marks->prune_at;
 }
@@ -44,6 +49,10 @@ publish_is_needed(const Pipeline *pipeline, const PublishedMarks *marks)
 void
 publish_committed(const Pipeline *pipeline, PublishedMarks *marks)
 {
+	ListCell *cell;
+
+	foreach(cell, pipeline->stages)
+		((Stage *) lfirst(cell))->committed(lfirst(cell));
 	if (pipeline->discovery != NULL)
 		discovery_mark(pipeline->discovery, &marks->answer);
 	marks->census_version = census_version(pipeline->census);
@@ -141,6 +150,8 @@ publish_pipeline(const Definition *definition, const Pipeline *pipeline,
 			watch_publish_verdict(counter->watch, &verdict, false);
 		written += verdict.reason != NULL ? SMALL_ROW_BYTES : 0;
 	}
+	foreach(cell, pipeline->stages)
+		written += ((Stage *) lfirst(cell))->publish(lfirst(cell), definition);
 	return written;
 }
 

@@ -1,0 +1,4 @@
+
+CREATE TABLE cod3.repair (
+	monitor uuid PRIMARY KEY
+);

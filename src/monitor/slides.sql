@@ -1,0 +1,4 @@
+
+CREATE TABLE cod3.slide (
+	monitor uuid PRIMARY KEY
+);

@@ -1,0 +1,28 @@
+/*
+ * options.h
+ *	  The settings of a monitor's profiler and analyzer.
+ */
+#ifndef COD3_OVERSEER_OPTIONS_H
+#define COD3_OVERSEER_OPTIONS_H
+
+#include "window/spec.h"
+
+typedef struct OverseerOptions
+{
+	bool has_slide; /* without one, a monitor has no overseer */
+	Interval slide;
+	int group_size;
+	double alpha;
+	double state_capacity;
+	Interval time_budget;
+	List *mandatory; /* names in their standard form */
+	List *hidden;
+} OverseerOptions;
+
+#define OVERSEER_DEFAULTS \
+	((OverseerOptions){ \
+		.group_size = 2, .alpha = 0.5, .state_capacity = 0.05, .time_budget.time = USECS_PER_SEC})
+
+extern void overseer_options_check(const OverseerOptions *options, const WindowOptions *window);
+
+#endif
