@@ -9,13 +9,13 @@
 #include "catalog/objectaddress.h"
 #include "miscadmin.h"
 #include "utils/snapmgr.h"
-#include "window/range.h"
 
 #include "api/arguments.h"
 #include "api/monitor_settings.h"
 #include "capture/switch.h"
 #include "monitor/catalog.h"
 #include "monitor/estimate.h"
+#include "window/unreadable.h"
 
 SQL_FUNCTION(cod3_attach);
 SQL_FUNCTION(cod3_alter);
@@ -82,7 +82,7 @@ install(const Definition *definition, Relation rel)
 	scope = definition_scope(definition, rel);
 	warn_if_too_large(definition, scope, layout);
 	if (scope->window != NULL && columns_are_readable(relid, scope_attnums(scope)))
-		range_warn_of_unreadable_keys(scope);
+		unreadable_warn(scope);
 	PopActiveSnapshot();
 
 	capture_install(relid, extension.capture_function, extension.oid);

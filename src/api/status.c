@@ -78,6 +78,19 @@ lag_of(const MonitorView *view)
 	return IntervalPGetDatum(lag);
 }
 
+/* The example is a row's value, which row security may hide even from the table's owner. */
+static void
+put_unreadable(Results *results, const Report *report, bool live)
+{
+	const Unreadable *unreadable = &report->view.status.unreadable;
+	bool known = live && report->definition->window.by != NULL;
+
+	results_put_nullable(results, Int64GetDatum(unreadable->rows), !known);
+	results_put_text(results, known && unreadable->rows > 0 && !row_security_applies(report->relid)
+								  ? unreadable->example
+								  : NULL);
+}
+
 /* Without a worker, as on a standby, the sizes are those at the last publication. */
 static void
 put_report(Results *results, const Report *report)
@@ -118,6 +131,7 @@ put_report(Results *results, const Report *report)
 	for (int i = 0; i < NUM_CASES; i++)
 		results_put(results, Int64GetDatum((int64) status.cases[i]));
 	results_put(results, report->settings);
+	put_unreadable(results, report, state == MONITOR_LIVE);
 }
 
 /* Counts and errors tell of rows, so row security hides a monitor from all but its owner. */

@@ -14,8 +14,8 @@
 #include "monitor/source.h"
 #include "rows/path_tree.h"
 #include "window/instant.h"
-#include "window/range.h"
 #include "window/replay.h"
+#include "window/unreadable.h"
 
 SQL_FUNCTION(cod3_time);
 SQL_FUNCTION(cod3_ordinal);
@@ -92,7 +92,7 @@ begin_replay(FunctionCallInfo fcinfo)
 	source = source_open_plain(relation_argument(fcinfo, ARG_REL), &scope);
 	window_spec_add(source->scope, source->rel, &window);
 	require_readable_columns(source->scope->relid, scope_attnums(source->scope));
-	range_warn_of_unreadable_keys(source->scope);
+	unreadable_warn(source->scope);
 	replay = replay_begin(source->budget, source->scope, &options);
 	source_leave(source);
 	return replay;

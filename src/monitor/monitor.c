@@ -276,6 +276,9 @@ build_step(Monitor *monitor)
 	monitor_report(monitor);
 
 	pipeline_close_batch(monitor->pipeline, monitor->now, read_table, monitor->pipeline);
+	monitor->status.unreadable = (Unreadable){0};
+	if (monitor->pipeline->scope->window != NULL)
+		unreadable_count(&monitor->status.unreadable, monitor->pipeline->scope, monitor->budget);
 	monitor->status.phase = PHASE_SEARCHING;
 }
 
@@ -293,15 +296,28 @@ monitor_build(Monitor *monitor, const Layout *layout, TimestampTz now)
 }
 
 static void
+accept_change(void *arg, const Datum *values, const bool *nulls, int64 copies)
+{
+	Monitor *monitor = arg;
+	const WindowSpec *window = monitor->pipeline->scope->window;
+
+	if (window != NULL)
+		unreadable_note_row(&monitor->status.unreadable, window, values, nulls, copies);
+	sink_accept(pipeline_sink(monitor->pipeline), values, nulls, copies);
+}
+
+static void
 apply_step(Monitor *monitor)
 {
 	Pipeline *pipeline = monitor->pipeline;
-	ChangeStream *stream =
-		changes_begin(monitor->layout, pipeline->scope, monitor->budget, pipeline_sink(pipeline));
+	ChangeStream *stream = changes_begin(monitor->layout, pipeline->scope, monitor->budget,
+										 (RowSink){accept_change, monitor});
 
 	queue_read(extension_require().queue, monitor->layout->relid, changes_accept, stream);
 	monitor->status.changes += changes_end(stream);
 	pipeline_close_batch(pipeline, monitor->now, read_table, pipeline);
+	if (unreadable_needs_example(&monitor->status.unreadable))
+		unreadable_count(&monitor->status.unreadable, pipeline->scope, monitor->budget);
 }
 
 static void

@@ -19,6 +19,7 @@
 
 #include "engine/engine.h"
 #include "settings.h"
+#include "window/unreadable.h"
 
 /* In the whole server.  Monitors beyond this many stay waiting. */
 #define MAX_MONITORS 1024
@@ -100,6 +101,7 @@ typedef struct MonitorStatus
 	int64 changes;
 	int64 rebuilds;
 	uint64 cases[NUM_CASES];
+	Unreadable unreadable;
 } MonitorStatus;
 
 typedef struct SharedMonitor

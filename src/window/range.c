@@ -8,20 +8,14 @@
 
 #include "access/stratnum.h"
 #include "catalog/pg_type.h"
-#include "mb/pg_wchar.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
 #include "rows/scan.h"
 #include "window/range.h"
-
-/* How many rows are looked at for a key that cannot be read, and how much of it is quoted. */
-#define PROBED_ROWS 1000
-#define QUOTED_BYTES 100
 
 /* "key operator bound", where a date is bounded by a timestamp. */
 static Expr *
@@ -115,43 +109,4 @@ range_find_floor(const Scope *scope, Bound ceiling, int64 rows_held, TimestampTz
 	return time_bound(latest.kind == AT_KEY
 						  ? window_time_floor(spec, window_time_of(spec, latest.key))
 						  : LOWEST_TIME);
-}
-
-static void
-note_if_unreadable(void *arg, const Datum *values, const bool *nulls, int64 copies)
-{
-	char *example = arg;
-	const char *text;
-
-	if (nulls[0] || !nulls[1] || example[0] != '\0')
-		return;
-	text = DatumGetCString(DirectFunctionCall1(jsonb_out, values[0]));
-	if (strcmp(text, "null") != 0)
-		strlcpy(example, text, pg_mbcliplen(text, (int) strlen(text), QUOTED_BYTES) + 1);
-}
-
-/* Looks at the first rows for a value that would keep its row out of the window unnoticed. */
-void
-range_warn_of_unreadable_keys(const Scope *scope)
-{
-	const WindowSpec *spec = scope->window;
-	Scope keys = {.relid = scope->relid, .extras = list_make2(spec->value, spec->key)};
-	char example[QUOTED_BYTES + 1] = "";
-	Budget *budget;
-
-	if (spec->key == spec->value)
-		return;
-	budget = budget_for_call();
-	scan_rows(&keys, &(ScanRequest){budget, .stop_after = PROBED_ROWS},
-			  (RowSink){note_if_unreadable, example});
-	budget_release(budget);
-	if (example[0] != '\0')
-		ereport(
-			WARNING, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
-			errmsg("rows in which %s cannot be read are outside the window", spec->options.by),
-			errdetail("One such value is %s.", example),
-			spec->options.has_size
-				? errhint(
-					  "A time is an ISO 8601 string with the year first, epoch seconds or milliseconds, or MongoDB's $date.")
-				: errhint("Only times, numbers and strings have an order."));
 }

@@ -27,6 +27,5 @@ time_bound(int64 time)
 
 extern Bound range_find_floor(const Scope *scope, Bound ceiling, int64 rows_held, TimestampTz now);
 extern Expr *range_condition(const WindowSpec *spec, Bound floor, Bound ceiling);
-extern void range_warn_of_unreadable_keys(const Scope *scope);
 
 #endif

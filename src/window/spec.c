@@ -91,7 +91,9 @@ window_spec_add(Scope *scope, Relation rel, const WindowOptions *options)
 			InvalidOid, COERCE_EXPLICIT_CALL);
 	spec->key_type = exprType((Node *) spec->key);
 	require_usable_key(spec);
-	spec->position = scope_add_extra(scope, spec->key);
+	spec->position = spec->value_position = scope_add_extra(scope, spec->key);
+	if (spec->value != spec->key)
+		spec->value_position = scope_add_extra(scope, spec->value);
 	scope->window = spec;
 }
 

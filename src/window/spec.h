@@ -27,6 +27,7 @@ typedef struct WindowSpec
 	Expr *key;
 	Oid key_type;
 	int position; /* of the key in a row */
+	int value_position;
 } WindowSpec;
 
 /* With a size, keys are compared as microseconds in UTC, and this floor admits every time. */

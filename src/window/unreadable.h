@@ -1,0 +1,31 @@
+/*
+ * unreadable.h
+ *	  Counts the rows that are outside a window because their document's key cannot be read.
+ */
+#ifndef COD3_UNREADABLE_H
+#define COD3_UNREADABLE_H
+
+#include "rows/budget.h"
+#include "window/spec.h"
+
+/* With its terminator.  Longer values are cut. */
+#define UNREADABLE_EXAMPLE_SIZE 64
+
+typedef struct Unreadable
+{
+	int64 rows;
+	char example[UNREADABLE_EXAMPLE_SIZE]; /* as JSON; empty once its row is gone */
+} Unreadable;
+
+extern void unreadable_note_row(Unreadable *unreadable, const WindowSpec *spec, const Datum *values,
+								const bool *nulls, int64 copies);
+extern void unreadable_count(Unreadable *unreadable, const Scope *scope, Budget *budget);
+extern void unreadable_warn(const Scope *scope);
+
+static inline bool
+unreadable_needs_example(const Unreadable *unreadable)
+{
+	return unreadable->rows > 0 && unreadable->example[0] == '\0';
+}
+
+#endif
