@@ -22,6 +22,8 @@ budget_create(MemoryContext parent, Budget limits)
 
 	*budget = limits;
 	budget->context = context;
+	if (budget->ways_out == NULL)
+		budget->ways_out = "max_lhs (max_size for keys), fields, exclude, filter or min_support";
 	return budget;
 }
 
@@ -42,6 +44,13 @@ budget_for_monitor(MemoryContext parent)
 										  .memory_setting = "cod3.monitor_max_memory",
 										  .max_results = cod3_monitor_max_results,
 										  .results_setting = "cod3.monitor_max_results"});
+}
+
+/* Counts against its parent, and can be released before it. */
+Budget *
+budget_within(const Budget *parent)
+{
+	return budget_create(parent->context, *parent);
 }
 
 /* For work whose size something else has already limited. */
@@ -69,11 +78,9 @@ budget_used(const Budget *budget)
 }
 
 static int
-hint_to_narrow(const char *setting)
+hint_to_narrow(const Budget *budget, const char *setting)
 {
-	return errhint(
-		"Narrow the search with max_lhs (max_size for keys), fields, exclude, filter or min_support, or raise \"%s\".",
-		setting);
+	return errhint("Narrow the search with %s, or raise \"%s\".", budget->ways_out, setting);
 }
 
 /* Raises an error unless the budget can hold "more" bytes beyond what it does. */
@@ -85,7 +92,7 @@ budget_check(const Budget *budget, Size more)
 	if (more > limit || budget_used(budget) > limit - more)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("cannot analyze these rows within %d kB of memory", *budget->max_memory),
-				hint_to_narrow(budget->memory_setting));
+				hint_to_narrow(budget, budget->memory_setting));
 }
 
 void
@@ -96,7 +103,7 @@ budget_too_many_results(const Budget *budget)
 		errmsg("cannot list more than %d dependencies or keys", budget->max_results),
 		errdetail(
 			"Tables with many fields and few rows have vast numbers of accidental dependencies."),
-		hint_to_narrow(budget->results_setting));
+		hint_to_narrow(budget, budget->results_setting));
 }
 
 /* Like realloc; a size of 0 frees.  The limit is checked before the memory is taken. */

@@ -14,6 +14,7 @@ typedef struct Budget
 	const char *memory_setting;
 	int max_results;
 	const char *results_setting;
+	const char *ways_out; /* the arguments that narrow the work, for a hint */
 
 	/* If set, called besides CHECK_FOR_INTERRUPTS about once a millisecond of long work. */
 	void (*poll)(void *arg);
@@ -22,6 +23,7 @@ typedef struct Budget
 
 extern Budget *budget_for_call(void);
 extern Budget *budget_for_monitor(MemoryContext parent);
+extern Budget *budget_within(const Budget *parent);
 extern Budget *budget_unlimited(void);
 extern void budget_release(Budget *budget);
 
