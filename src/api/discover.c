@@ -7,6 +7,7 @@
 #include "api/arguments.h"
 #include "api/results.h"
 #include "monitor/source.h"
+#include "rows/approximation.h"
 
 SQL_FUNCTION(cod3_discover);
 SQL_FUNCTION(cod3_discover_keys);
@@ -23,6 +24,37 @@ enum
 	ARG_MIN_SUPPORT,
 	ARG_SAMPLE_ROWS
 };
+
+static void
+discover_approximately(Results *results, Source *source, const DiscoveryOptions *options,
+					   double max_error)
+{
+	Discovery *discovery = discovery_create(source->budget, source->scope, options);
+	Approximations *found;
+	Answer *fields;
+
+	source_scan(source, discovery_sink(discovery));
+	discovery_close_batch(discovery);
+	encoder_mention_absent_paths(discovery->encoder);
+	fields = answer_create(discovery_fields(discovery));
+	found = approximations_find(discovery, options, max_error);
+
+	/* With no keys to put, this says why there are none. */
+	if (options->keys && found->count == 0)
+		results_keys(results, fields, options->max_lhs);
+	for (Size i = 0; i < found->count; i++)
+	{
+		const Approximation *item = &found->items[i];
+		MemoryContext caller = MemoryContextSwitchTo(results->row_context);
+
+		results_put(results,
+					names_array(answer_names(fields, set_list_at(&found->left_sides, item->lhs))));
+		MemoryContextSwitchTo(caller);
+		if (!options->keys)
+			results_put_text(results, fields->fields[item->rhs]);
+		results_put(results, Float8GetDatum(item->error));
+	}
+}
 
 static Datum
 discover(FunctionCallInfo fcinfo, bool keys)
@@ -41,21 +73,16 @@ discover(FunctionCallInfo fcinfo, bool keys)
 		.min_support = share_argument(fcinfo, ARG_MIN_SUPPORT, 0),
 	};
 	int64 sample_rows = count_argument(fcinfo, ARG_SAMPLE_ROWS, 1, 0);
-	Source *source;
-	Answer *answer;
+	double max_error = share_argument(fcinfo, ARG_MAX_ERROR, 0);
+	Source *source = source_open_plain(relation_argument(fcinfo, ARG_REL), &scope);
 
-	if (share_argument(fcinfo, ARG_MAX_ERROR, 0) > 0)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("cannot discover approximate dependencies or keys"),
-				errhint("Leave \"max_error\" at 0."));
-
-	source = source_open_plain(relation_argument(fcinfo, ARG_REL), &scope);
 	source->sample_rows = sample_rows;
-	answer = source_discover(source, &options);
-	if (keys)
-		results_keys(results, answer, options.max_lhs);
+	if (max_error > 0)
+		discover_approximately(results, source, &options, max_error);
+	else if (keys)
+		results_keys(results, source_discover(source, &options), options.max_lhs);
 	else
-		results_dependencies(results, answer);
+		results_dependencies(results, source_discover(source, &options));
 	source_close(source);
 	return (Datum) 0;
 }

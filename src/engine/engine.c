@@ -308,6 +308,35 @@ engine_witness_row(const Engine *engine, int64_t witness, bool younger)
 	return graph_row(&engine->graph, (pair.a > pair.b) == younger ? pair.a : pair.b);
 }
 
+/* A copy of the rows, in the host's memory.  No delete may be waiting for its insert. */
+Columns
+engine_columns(Engine *engine)
+{
+	const ValidationGraph *graph = &engine->graph;
+	Runtime *runtime = &engine->runtime;
+	Columns columns = {.nfields = engine->options.nfields, .ncodes = 1};
+	size_t nrows = graph->nrows <= MAX_ROWS ? (size_t) graph->nrows : SIZE_MAX;
+
+	columns.codes = runtime_resize(runtime, NULL, columns.nfields, sizeof(Code *));
+	for (int field = 0; field < columns.nfields; field++)
+		columns.codes[field] = runtime_resize(runtime, NULL, nrows, sizeof(Code));
+	for (PathId path = 0; path < graph->npaths; path++)
+	{
+		const Code *row = graph_row(graph, path);
+
+		for (int64_t copy = 0; copy < graph->copies[path]; copy++, columns.nrows++)
+		{
+			for (int field = 0; field < columns.nfields; field++)
+			{
+				columns.codes[field][columns.nrows] = row[field];
+				columns.ncodes = GREATER(columns.ncodes, (size_t) row[field] + 1);
+			}
+			spend(runtime, 1 + columns.nfields);
+		}
+	}
+	return columns;
+}
+
 /* May be called from the host's poll callback. */
 EngineStats
 engine_stats(const Engine *engine)

@@ -9,6 +9,7 @@
 #ifndef COD3_ENGINE_H
 #define COD3_ENGINE_H
 
+#include "clusters.h"
 #include "validation_graph.h"
 
 typedef struct Engine Engine;
@@ -78,6 +79,7 @@ extern uint64_t engine_version(const Engine *engine, int rhs);
 extern int64_t engine_find_witness(const Engine *engine, const FieldWord *lhs, int rhs);
 extern const Code *engine_witness_row(const Engine *engine, int64_t witness, bool younger);
 
+extern Columns engine_columns(Engine *engine);
 extern EngineStats engine_stats(const Engine *engine);
 
 #endif

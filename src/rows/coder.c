@@ -47,6 +47,7 @@ struct Coder
 	Equality equality;
 	Dictionary *dictionary;
 	Oid type;
+	char category;
 	Oid collation;
 	int16 length;
 	bool by_value;
@@ -245,6 +246,7 @@ coder_for_type(Budget *budget, Oid type, Oid collation)
 
 	*coder = (Coder){.equality = choose_equality(entry, collation),
 					 .type = type,
+					 .category = TypeCategory(type),
 					 .collation = collation,
 					 .length = entry->typlen,
 					 .by_value = entry->typbyval};
@@ -456,8 +458,8 @@ json_code_text(Image image, bool *is_json)
 }
 
 /* The same for any coder.  It calls output functions only, never a user's cast to json. */
-static char *
-code_text(const Coder *coder, Code code, bool *is_json)
+char *
+coder_text(const Coder *coder, Code code, bool *is_json)
 {
 	Oid output;
 	bool is_varlena;
@@ -475,9 +477,18 @@ code_text(const Coder *coder, Code code, bool *is_json)
 		return DatumGetBool(code_datum(coder, code)) ? "true" : "false";
 	getTypeOutputInfo(coder->type, &output, &is_varlena);
 	text = OidOutputFunctionCall(output, code_datum(coder, code));
-	*is_json = TypeCategory(coder->type) == TYPCATEGORY_NUMERIC &&
-			   IsValidJsonNumber(text, (int) strlen(text));
+	*is_json =
+		coder->category == TYPCATEGORY_NUMERIC && IsValidJsonNumber(text, (int) strlen(text));
 	return text;
+}
+
+/* Is the value one that people spell: of a string type, or a JSON string? */
+bool
+coder_is_string(const Coder *coder, Code code)
+{
+	if (coder->equality == EQUAL_JSON)
+		return dictionary_image(coder->dictionary, code).bytes[0] == JSON_STRING;
+	return coder->category == TYPCATEGORY_STRING;
 }
 
 /* Appends a field and its value to a JSON object, which the first one opens. */
@@ -485,7 +496,7 @@ void
 coder_append_member(StringInfo json, bool first, const char *name, const Coder *coder, Code code)
 {
 	bool is_json = true;
-	const char *text = code != NULL_CODE ? code_text(coder, code, &is_json) : "null";
+	const char *text = code != NULL_CODE ? coder_text(coder, code, &is_json) : "null";
 	int length = (int) strlen(text);
 
 	appendStringInfoString(json, first ? "{" : ", ");

@@ -23,6 +23,9 @@ extern bool numeric_image_to_integer(Image image, int64 *integer);
 extern Code coder_code_datum(Coder *coder, Datum value);
 extern Code coder_code_json(Coder *coder, const JsonbValue *value);
 
+/* Neither takes NULL_CODE, and the first needs a transaction. */
+extern char *coder_text(const Coder *coder, Code code, bool *is_json);
+extern bool coder_is_string(const Coder *coder, Code code);
 extern void coder_append_member(StringInfo json, bool first, const char *name, const Coder *coder,
 								Code code);
 extern Dictionary *coder_dictionary(const Coder *coder);

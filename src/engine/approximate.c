@@ -1,0 +1,299 @@
+/*
+ * approximate.c
+ *	  Finds the minimal left sides whose g3 error is within a limit.
+ *
+ * As in search.c, they are minimal hitting sets, enumerated while the sets to hit are learnt.  No
+ * single pair of rows refutes an approximate dependency, so the place of an agree set is taken by
+ * a refuter: any left side that needs too many removals, as all its subsets then do.
+ * docs/engine.md has the argument.
+ */
+#include "approximate.h"
+
+#include <stdlib.h>
+
+/* A first attempt at refuting looks at this many rows, and so many more for each removal allowed.
+ */
+#define MIN_TRIAL_ROWS 1024
+#define TRIAL_ROWS_PER_REMOVAL 16
+#define TRIAL_GROWTH 8
+
+/* What is known about the first so many fields of the present left side. */
+typedef struct Depth
+{
+	int field;		   /* the last of them */
+	SetList refuters;  /* those that lack at most one of them */
+	Clusters clusters; /* that conflict on the right side; only if "split" */
+	bool split;
+} Depth;
+
+typedef struct RankedField
+{
+	uint64_t pairs; /* of rows that agree on it */
+	int field;
+} RankedField;
+
+typedef struct Search
+{
+	Runtime *runtime;
+	const ApproximateSearch *request;
+	Splitter splitter;
+	int nfields;
+	int words;
+	RankedField *order; /* the least selective first */
+	Depth *depths;
+	Clusters trial;
+	Clusters spare;
+
+	int rhs;
+	FieldSet lhs;
+} Search;
+
+/* The most removals whose share of the rows, as it is reported, is within max_error. */
+size_t
+removals_within(double max_error, size_t nrows)
+{
+	size_t removals = LESSER((size_t) (max_error * (double) nrows) + 1, nrows);
+
+	while (removals > 0 && (double) removals / (double) nrows > max_error)
+		removals--;
+	return removals;
+}
+
+static int
+compare_ranks(const void *a, const void *b)
+{
+	const RankedField *left = a;
+	const RankedField *right = b;
+
+	if (left->pairs != right->pairs)
+		return left->pairs > right->pairs ? -1 : 1;
+	return left->field - right->field;
+}
+
+/* Later branches have more below them, so they should be the ones with small clusters. */
+static void
+order_fields(Search *search)
+{
+	Clusters *all = &search->trial;
+
+	clusters_of_all(&search->splitter, all);
+	for (int field = 0; field < search->nfields; field++)
+	{
+		size_t ndistinct = splitter_tally(&search->splitter, all->rows, all->nrows, field);
+
+		search->order[field] = (RankedField){0, field};
+		for (size_t i = 0; i < ndistinct; i++)
+		{
+			uint32_t *rows = &search->splitter.tally[search->splitter.distinct[i]];
+
+			search->order[field].pairs += (uint64_t) *rows * *rows;
+			*rows = 0;
+		}
+	}
+	qsort(search->order, search->nfields, sizeof(RankedField), compare_ranks);
+}
+
+/* Splits by one more field, and returns the removals that the result still needs. */
+static size_t
+split(Search *search, const Clusters *source, size_t max_rows, int field, Clusters *result)
+{
+	clusters_split(&search->splitter, source, max_rows, field, result);
+	return clusters_keep_conflicts(&search->splitter, result, search->rhs);
+}
+
+static const Clusters *
+clusters_at(Search *search, int depth)
+{
+	Depth *here = &search->depths[depth];
+
+	if (!here->split)
+		split(search, clusters_at(search, depth - 1), ALL_ROWS, here->field, &here->clusters);
+	here->split = true;
+	return &here->clusters;
+}
+
+static size_t
+first_trial_rows(const Search *search)
+{
+	return MIN_TRIAL_ROWS + TRIAL_ROWS_PER_REMOVAL * search->request->max_removals;
+}
+
+/*
+ * Leaves conflicts of the left side in search->trial, and returns their removals.  Some of the
+ * rows need no more removals than all do, so the count stops being exact once it is too high.
+ */
+static size_t
+count_removals(Search *search, int depth)
+{
+	const Clusters *parent = clusters_at(search, depth - 1);
+
+	for (size_t rows = first_trial_rows(search);; rows *= TRIAL_GROWTH)
+	{
+		size_t removals = split(search, parent, rows, search->depths[depth].field, &search->trial);
+
+		if (removals > search->request->max_removals || rows >= parent->nrows)
+			return removals;
+	}
+}
+
+/* Adds to the left side every field that leaves "conflicts" too large, and lists the result. */
+static void
+learn_refuter(Search *search, int depth, const Clusters *conflicts)
+{
+	FieldSet refuter;
+
+	set_copy(search->words, refuter, search->lhs);
+	for (int i = 0; i < search->nfields; i++)
+	{
+		int field = search->order[i].field;
+		Clusters narrower;
+
+		if (field == search->rhs || set_has(refuter, field) ||
+			split(search, conflicts, first_trial_rows(search), field, &search->spare) <=
+				search->request->max_removals)
+			continue;
+		set_add(refuter, field);
+		narrower = search->spare;
+		search->spare = search->trial;
+		search->trial = narrower;
+		conflicts = &search->trial;
+	}
+	for (int above = 0; above <= depth; above++)
+		set_list_append(search->runtime, &search->depths[above].refuters, refuter);
+}
+
+/* Keeps the refuters that still matter.  Returns whether each field is the one that some lack. */
+ALWAYS_INLINE bool
+narrow_refuters(int words, Search *search, int depth)
+{
+	const SetList *above = &search->depths[depth - 1].refuters;
+	SetList *kept = &search->depths[depth].refuters;
+	FieldSet needed;
+
+	set_clear(words, needed);
+	set_list_reserve(search->runtime, kept, above->count);
+	kept->count = 0;
+	for (size_t i = 0; i < above->count; i++)
+	{
+		const FieldWord *refuter = above->sets + i * words;
+		FieldSet lacking;
+
+		set_subtract(words, lacking, search->lhs, refuter);
+		if (!set_is_empty(words, lacking) && set_only_field(words, lacking) < 0)
+			continue;
+		set_union(words, needed, needed, lacking);
+		set_copy(words, kept->sets + kept->count++ * words, refuter);
+	}
+	spend(search->runtime, (above->count + 8) * words * 2);
+	return set_equals(words, needed, search->lhs);
+}
+
+/* Finds the fewest candidates that lead out of one refuter.  False if none holds the left side. */
+static bool
+choose_branches(const Search *search, int depth, const FieldWord *candidates, FieldWord *branches)
+{
+	const SetList *refuters = &search->depths[depth].refuters;
+	int fewest = search->nfields + 1;
+
+	for (size_t i = 0; i < refuters->count && fewest > 0; i++)
+	{
+		FieldSet outside;
+
+		if (!set_is_subset(search->words, search->lhs, set_list_at(refuters, i)))
+			continue;
+		set_subtract(search->words, outside, candidates, set_list_at(refuters, i));
+		if (set_size(search->words, outside) >= fewest)
+			continue;
+		fewest = set_size(search->words, outside);
+		set_copy(search->words, branches, outside);
+	}
+	return fewest <= search->nfields;
+}
+
+static void
+visit(Search *search, int depth, const FieldWord *candidates)
+{
+	const ApproximateSearch *request = search->request;
+	FieldSet branches;
+	FieldSet allowed;
+
+	while (!choose_branches(search, depth, candidates, branches))
+	{
+		size_t removals = count_removals(search, depth);
+
+		if (removals <= request->max_removals)
+		{
+			request->found(request->arg, search->lhs, search->rhs, removals);
+			return;
+		}
+		learn_refuter(search, depth, &search->trial);
+	}
+
+	set_subtract(search->words, allowed, candidates, branches);
+	for (int i = 0; i < search->nfields && depth < request->max_lhs; i++)
+	{
+		int field = search->order[i].field;
+
+		if (!set_has(branches, field))
+			continue;
+		search->depths[depth + 1].field = field;
+		search->depths[depth + 1].split = false;
+		set_add(search->lhs, field);
+		if (BY_WIDTH(narrow_refuters, search->words, search, depth + 1))
+			visit(search, depth + 1, allowed);
+		set_remove(search->lhs, field);
+		set_add(allowed, field);
+	}
+}
+
+static void
+search_right_side(Search *search)
+{
+	Depth *top = &search->depths[0];
+	FieldSet candidates = {0};
+	size_t removals;
+
+	clusters_of_all(&search->splitter, &top->clusters);
+	removals = clusters_keep_conflicts(&search->splitter, &top->clusters, search->rhs);
+	if (removals <= search->request->max_removals)
+	{
+		search->request->found(search->request->arg, search->lhs, search->rhs, removals);
+		return;
+	}
+	for (int field = 0; field < search->nfields; field++)
+		if (field != search->rhs)
+			set_add(candidates, field);
+	top->split = true;
+	top->refuters.count = 0;
+	learn_refuter(search, 0, &top->clusters);
+	visit(search, 0, candidates);
+}
+
+void
+search_approximately(Runtime *runtime, const ApproximateSearch *request, int first_rhs,
+					 int last_rhs)
+{
+	int nfields = request->columns->nfields;
+	Search search = {runtime, request, .nfields = nfields, .words = SET_WORDS(nfields)};
+
+	splitter_init(&search.splitter, runtime, request->columns, request->distinct_nulls);
+	search.order = runtime_resize(runtime, NULL, nfields, sizeof(RankedField));
+	search.depths = runtime_resize(runtime, NULL, nfields + 1, sizeof(Depth));
+	for (int depth = 0; depth <= nfields; depth++)
+		search.depths[depth] = (Depth){.refuters = set_list_empty(search.words)};
+	order_fields(&search);
+
+	for (search.rhs = first_rhs; search.rhs <= last_rhs; search.rhs++)
+		search_right_side(&search);
+
+	for (int depth = 0; depth <= nfields; depth++)
+	{
+		set_list_free(runtime, &search.depths[depth].refuters);
+		clusters_free(&search.splitter, &search.depths[depth].clusters);
+	}
+	clusters_free(&search.splitter, &search.trial);
+	clusters_free(&search.splitter, &search.spare);
+	splitter_free(&search.splitter);
+	runtime_free(runtime, search.order);
+	runtime_free(runtime, search.depths);
+}

@@ -1,0 +1,57 @@
+/*
+ * clusters.h
+ *	  Groups of rows that agree on some fields, for work that counts rows rather than finds pairs.
+ */
+#ifndef COD3_CLUSTERS_H
+#define COD3_CLUSTERS_H
+
+#include "kernels.h"
+
+typedef uint32_t RowId;
+
+#define MAX_ROWS (UINT32_MAX - 1)
+#define ALL_ROWS SIZE_MAX
+
+/* Rows, duplicates included, stored a field at a time. */
+typedef struct Columns
+{
+	int nfields;
+	RowId nrows;
+	Code **codes;  /* by field, then by row */
+	size_t ncodes; /* above every code */
+} Columns;
+
+/* Clusters of two or more rows, laid end to end.  Rows keep their order within a cluster. */
+typedef struct Clusters
+{
+	RowId *rows;
+	size_t nrows;
+	size_t rows_capacity;
+	uint32_t *ends;
+	size_t count;
+	size_t ends_capacity;
+} Clusters;
+
+/* Scratch space for one set of columns. */
+typedef struct Splitter
+{
+	Runtime *runtime;
+	const Columns *columns;
+	bool distinct_nulls; /* does NULL_CODE equal nothing? */
+	uint32_t *tally;	 /* by code; all zero between clusters */
+	Code *distinct;
+} Splitter;
+
+extern void splitter_init(Splitter *splitter, Runtime *runtime, const Columns *columns,
+						  bool distinct_nulls);
+extern void splitter_free(Splitter *splitter);
+extern size_t splitter_tally(Splitter *splitter, const RowId *rows, size_t nrows, int field);
+extern size_t splitter_take_most(Splitter *splitter, size_t ndistinct);
+
+extern void clusters_of_all(Splitter *splitter, Clusters *result);
+extern void clusters_split(Splitter *splitter, const Clusters *source, size_t max_rows, int field,
+						   Clusters *result);
+extern size_t clusters_keep_conflicts(Splitter *splitter, Clusters *clusters, int rhs);
+extern void clusters_free(Splitter *splitter, Clusters *clusters);
+
+#endif

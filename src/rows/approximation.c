@@ -1,0 +1,75 @@
+/*
+ * approximation.c
+ *	  Runs the engine's approximate search, and sorts what it finds.
+ */
+#include "compat.h"
+
+#include "engine/approximate.h"
+#include "rows/approximation.h"
+
+typedef struct Collector
+{
+	Budget *budget;
+	Runtime runtime;
+	Approximations *found;
+	Size capacity;
+	RowId nrows;
+} Collector;
+
+static void
+collect(void *arg, const FieldWord *lhs, int rhs, size_t removals)
+{
+	Collector *collector = arg;
+	Approximations *found = collector->found;
+
+	if (found->count == (Size) collector->budget->max_results)
+		budget_too_many_results(collector->budget);
+	found->items = budget_reserve(collector->budget, found->items, &collector->capacity,
+								  found->count + 1, sizeof(Approximation));
+	found->items[found->count++] =
+		(Approximation){found->left_sides.count, set_size(found->left_sides.words, lhs), rhs,
+						(double) removals / Max(collector->nrows, 1)};
+	set_list_append(&collector->runtime, &found->left_sides, lhs);
+}
+
+static int
+compare_approximations(const void *a, const void *b, void *arg)
+{
+	const Approximation *left = a;
+	const Approximation *right = b;
+	const SetList *sets = arg;
+
+	if (left->size != right->size)
+		return left->size - right->size;
+	if (set_equals(sets->words, set_list_at(sets, left->lhs), set_list_at(sets, right->lhs)))
+		return left->rhs - right->rhs;
+	return set_precedes(sets->words, set_list_at(sets, left->lhs), set_list_at(sets, right->lhs))
+			   ? -1
+			   : 1;
+}
+
+/* Takes the place of discovery_settle, after the one batch. */
+Approximations *
+approximations_find(Discovery *discovery, const DiscoveryOptions *options, double max_error)
+{
+	Columns columns = engine_columns(discovery->engine);
+	Approximations *found = palloc0(sizeof(Approximations));
+	Collector collector = {.budget = discovery->budget,
+						   .runtime.host = budget_engine_host(discovery->budget),
+						   .found = found,
+						   .nrows = columns.nrows};
+	ApproximateSearch search = {.columns = &columns,
+								.distinct_nulls = options->distinct_nulls,
+								.max_lhs = options->max_lhs,
+								.max_removals = removals_within(max_error, columns.nrows),
+								.found = collect,
+								.arg = &collector};
+
+	found->left_sides = set_list_empty(SET_WORDS(columns.nfields));
+	search_approximately(&collector.runtime, &search, options->dependencies ? 0 : columns.nfields,
+						 columns.nfields - !options->keys);
+	if (found->count > 1)
+		qsort_interruptible(found->items, found->count, sizeof(Approximation),
+							compare_approximations, &found->left_sides);
+	return found;
+}
