@@ -1,4 +1,19 @@
 
+-- See repair_log.c.
 CREATE TABLE cod3.repair (
-	monitor uuid PRIMARY KEY
+	monitor uuid,
+	position bigint,					-- the sum of the sizes of all entries before it
+	size bigint NOT NULL,
+	digest bigint NOT NULL,				-- of the change
+	seen_at timestamptz NOT NULL,
+	attnums int[] NOT NULL,				-- of the columns that a reader needs SELECT on
+	row_key text NOT NULL,
+	field text NOT NULL,
+	found text,
+	suggested text NOT NULL,
+	confidence float8 NOT NULL,
+	rule text NOT NULL,
+	change text NOT NULL,				-- the UPDATE, from SET on, so that the table may be renamed
+	PRIMARY KEY (monitor, position),
+	UNIQUE (monitor, digest)
 );

@@ -1,0 +1,229 @@
+/*
+ * repairs.c
+ *	  cod3_repairs, cod3_cleaned and cod3_repair_log.
+ */
+#include "compat.h"
+
+#include "access/relation.h"
+#include "nodes/makefuncs.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/timestamp.h"
+
+#include "api/arguments.h"
+#include "api/results.h"
+#include "cleaning/examination.h"
+#include "monitor/catalog.h"
+#include "monitor/repair_log.h"
+#include "pool/pool.h"
+#include "rows/filter.h"
+
+SQL_FUNCTION(cod3_repairs);
+SQL_FUNCTION(cod3_cleaned);
+SQL_FUNCTION(cod3_repair_log);
+
+/* The first four are those of cod3_cleaned too. */
+enum
+{
+	ARG_REL,
+	ARG_MONITOR,
+	ARG_RULES,
+	ARG_MIN_CONFIDENCE,
+	ARG_EXCLUDE,
+	ARG_FILTER
+};
+
+typedef struct Listing
+{
+	Results *results;
+	Source *source;
+	Locator *locator;
+	char *table; /* as SQL, or NULL if it cannot be updated */
+} Listing;
+
+/* Opens the source, and leaves the rest of the examination to the caller. */
+static Examination
+begin_examination(FunctionCallInfo fcinfo, SheetRequest request)
+{
+	Relation rel = sheet_open_relation(request.relid);
+	Examination examination = {
+		.choice = rule_choice_parse(rel, fields_argument(fcinfo, ARG_RULES)),
+		.min_confidence = share_argument(fcinfo, ARG_MIN_CONFIDENCE, DEFAULT_MIN_CONFIDENCE),
+	};
+
+	relation_close(rel, NoLock);
+	request.monitor = text_argument(fcinfo, ARG_MONITOR, NULL);
+	request.rules = examination.choice.rules;
+	request.all_fields = examination.choice.relevance;
+	examination.source = sheet_open_source(&request);
+	examination.first_kept = scope_width(examination.source->scope);
+	return examination;
+}
+
+static void
+put_repair(Results *results, const Repair *repair, const char *table)
+{
+	results_put(results, DirectFunctionCall1(jsonb_in, CStringGetDatum(repair->row_key)));
+	results_put_text(results, repair->field);
+	results_put_text(results, repair->found);
+	results_put_text(results, repair->suggested);
+	results_put(results, Float8GetDatum(repair->confidence));
+	results_put_text(results, repair->rule);
+	results_put_text(results, repair_statement(repair, table));
+}
+
+static void
+put_repairs(void *arg, const Patient *patient, const bool *nulls)
+{
+	const Listing *listing = arg;
+	const Source *source = listing->source;
+	Locator locator;
+	ListCell *cell;
+
+	if (patient->suggestions == NIL)
+		return;
+
+	/* Where a window begins is known only once the rows have been read. */
+	locator = *listing->locator;
+	if (locator_matches_values(&locator))
+		locator.conditions = scope_conditions(source->rel, source->scope, source->condition);
+	foreach(cell, describe_repairs(source->budget, &locator, patient))
+		put_repair(listing->results, lfirst(cell), listing->table);
+}
+
+Datum
+cod3_repairs(PG_FUNCTION_ARGS)
+{
+	Listing listing = {results_begin(fcinfo)};
+	Examination examination = begin_examination(
+		fcinfo, (SheetRequest){.relid = relation_argument(fcinfo, ARG_REL),
+							   .exclude = names_argument(fcinfo, ARG_EXCLUDE),
+							   .filter = text_argument(fcinfo, ARG_FILTER, NULL)});
+	Source *source = examination.source;
+
+	listing.source = source;
+	listing.locator = locator_create(source->scope, source->rel, true);
+	listing.table =
+		source->rel->rd_rel->relkind != RELKIND_MATVIEW ? relation_sql(source->rel) : NULL;
+	examination.visit = put_repairs;
+	examination.arg = &listing;
+	examine(&examination);
+	source_close(source);
+	return (Datum) 0;
+}
+
+static void
+put_cleaned_row(void *arg, const Patient *patient, const bool *nulls)
+{
+	Results *results = arg;
+	TupleDesc descriptor = results->set->setDesc;
+	ListCell *cell;
+
+	for (int i = 0, kept = 0; i < descriptor->natts; i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(descriptor, i);
+		bool is_null = column->attisdropped || nulls[kept];
+		Datum value = column->attisdropped ? (Datum) 0 : patient->key[kept++];
+
+		foreach(cell, patient->suggestions)
+		{
+			const Suggestion *suggestion = lfirst(cell);
+			const Encoder *encoder = patient->encoder;
+
+			if (encoder->scope->columns[encoder->fields[suggestion->field].column].attnum != i + 1)
+				continue;
+			value = cell_applied(value, is_null, patient, suggestion, column);
+			is_null = false;
+		}
+		results_put_nullable(results, value, is_null);
+	}
+}
+
+static Oid
+relation_of_rowtype(FunctionCallInfo fcinfo)
+{
+	Oid type = get_fn_expr_argtype(fcinfo->flinfo, ARG_REL);
+	Oid relid = get_typ_typrelid(type);
+
+	if (!OidIsValid(relid))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("type %s is not the row type of a relation", format_type_be(type)),
+				errhint("For a table t, write cod3_cleaned(NULL::t)."));
+	return relid;
+}
+
+/* The result has every column, whether or not it is among the fields. */
+static void
+keep_all_columns(const Source *source)
+{
+	List *columns = scope_expressions(scope_create(source->rel, &(ScopeOptions){0}), source->rel);
+	ListCell *cell;
+
+	if (columns != NIL)
+		require_readable_columns(source->scope->relid, expression_attnums(NULL, (Node *) columns));
+	foreach(cell, columns)
+		scope_add_extra(source->scope, lfirst(cell));
+}
+
+Datum
+cod3_cleaned(PG_FUNCTION_ARGS)
+{
+	Examination examination =
+		begin_examination(fcinfo, (SheetRequest){.relid = relation_of_rowtype(fcinfo)});
+
+	keep_all_columns(examination.source);
+	examination.visit = put_cleaned_row;
+	examination.arg = results_begin(fcinfo);
+	examine(&examination);
+	source_close(examination.source);
+	return (Datum) 0;
+}
+
+static void
+put_log(Results *results, const Definition *definition, Oid relid)
+{
+	char *table = quote_qualified_identifier(definition->schema_name, definition->table_name);
+	Budget *budget = budget_for_call();
+	MemoryContext caller = MemoryContextSwitchTo(budget->context);
+	Catalog catalog = catalog_open(NULL);
+	List *entries = repair_log_read(definition);
+	ListCell *cell;
+
+	catalog_close(&catalog);
+	foreach(cell, entries)
+	{
+		const LogEntry *entry = lfirst(cell);
+
+		if (!columns_are_readable(relid, entry->attnums))
+			continue;
+		results_put(results, ObjectIdGetDatum(relid));
+		results_put_text(results, definition->name);
+		results_put(results, TimestampTzGetDatum(entry->seen_at));
+		put_repair(results, &entry->repair, table);
+	}
+	MemoryContextSwitchTo(caller);
+	budget_release(budget);
+}
+
+Datum
+cod3_repair_log(PG_FUNCTION_ARGS)
+{
+	Results *results = results_begin(fcinfo);
+	Catalog catalog = catalog_open(NULL);
+	List *definitions = definitions_in_database();
+	ListCell *cell;
+
+	catalog_close(&catalog);
+	foreach(cell, definitions)
+	{
+		const Definition *definition = lfirst(cell);
+		Oid relid = definition_relid(definition);
+
+		if (!definition->clean || !definition_is_readable(definition, relid) ||
+			row_security_applies(relid))
+			continue;
+		pool_ensure_served(relid);
+		put_log(results, definition, relid);
+	}
+	return (Datum) 0;
+}

@@ -1,0 +1,129 @@
+/*
+ * rules.c
+ *	  cod3_rules, cod3_relevance and cod3_violations.
+ */
+#include "compat.h"
+
+#include "access/relation.h"
+#include "utils/builtins.h"
+
+#include "api/arguments.h"
+#include "api/results.h"
+#include "cleaning/ranking.h"
+#include "cleaning/relevance.h"
+#include "cleaning/violations.h"
+#include "monitor/reading.h"
+
+SQL_FUNCTION(cod3_rules);
+SQL_FUNCTION(cod3_relevance);
+SQL_FUNCTION(cod3_violations);
+
+#define DEFAULT_MAX_ERROR 0.1
+#define DEFAULT_MAX_LHS 2
+#define DEFAULT_TOP 50
+
+Datum
+cod3_rules(PG_FUNCTION_ARGS)
+{
+	Results *results = results_begin(fcinfo);
+	SheetRequest request = {
+		.relid = relation_argument(fcinfo, 0),
+		.monitor = text_argument(fcinfo, 1, NULL),
+		.exclude = names_argument(fcinfo, 5),
+		.filter = text_argument(fcinfo, 6, NULL),
+	};
+	RankingOptions options = {
+		.max_error = share_argument(fcinfo, 2, DEFAULT_MAX_ERROR),
+		.max_lhs = (int) count_argument(fcinfo, 3, 0, DEFAULT_MAX_LHS),
+		.top = (int) count_argument(fcinfo, 4, 1, DEFAULT_TOP),
+		.nulls = choice_argument(fcinfo, 7, nulls_readings, NULLS_IGNORE),
+	};
+	int64 sample_rows = count_argument(fcinfo, 8, 1, 0);
+	Source *source = sheet_open_source(&request);
+	Ranking ranking;
+	Sheet *sheet;
+
+	source->sample_rows = sample_rows;
+	sheet = sheet_read(source, NULL);
+	ranking = rank_rules(sheet, &options);
+	for (const RankedRule *ranked = ranking.rules; ranking.count > 0; ranked++, ranking.count--)
+	{
+		const CodedRule *rule = &ranked->fit.rule;
+		MemoryContext caller = MemoryContextSwitchTo(results->row_context);
+
+		results_put_text(results, coded_rule_text(sheet->encoder, rule));
+		results_put(results, names_array(coded_rule_lhs(sheet->encoder, rule)));
+		results_put_text(results, sheet->encoder->fields[rule->rhs].name);
+		MemoryContextSwitchTo(caller);
+		results_put(results, Float8GetDatum(fit_error(&ranked->fit)));
+		results_put(results, Float8GetDatum(fit_support(&ranked->fit)));
+		results_put(results, Float8GetDatum(ranked->score));
+	}
+	source_close(source);
+	return (Datum) 0;
+}
+
+Datum
+cod3_relevance(PG_FUNCTION_ARGS)
+{
+	Results *results = results_begin(fcinfo);
+	Question question = {relation_argument(fcinfo, 0), text_argument(fcinfo, 1, NULL),
+						 .wait = true};
+	Source *source;
+	Answer *answer = reading_answer(&question, &source);
+	Relevance *ranked = palloc((answer->nfields + 1) * sizeof(Relevance));
+
+	for (int rhs = 0; rhs < answer->nfields; rhs++)
+	{
+		int count =
+			rank_by_relevance(source->budget, &answer->left_sides[rhs], answer->nfields, ranked);
+
+		for (int i = 0; i < count; i++)
+		{
+			results_put_text(results, answer->fields[ranked[i].field]);
+			results_put_text(results, answer->fields[rhs]);
+			results_put(results, Float8GetDatum(ranked[i].relevance));
+		}
+	}
+	source_close(source);
+	return (Datum) 0;
+}
+
+static void
+put_json(Results *results, const char *json)
+{
+	results_put_nullable(results,
+						 json != NULL ? DirectFunctionCall1(jsonb_in, CStringGetDatum(json)) : 0,
+						 json == NULL);
+}
+
+static void
+put_violation(void *arg, const Violation *violation)
+{
+	put_json(arg, violation->lhs_values);
+	put_json(arg, violation->rhs_counts);
+	results_put(arg, Int64GetDatum(violation->rows));
+	results_put_text(arg, violation->query);
+}
+
+Datum
+cod3_violations(PG_FUNCTION_ARGS)
+{
+	Results *results = results_begin(fcinfo);
+	SheetRequest request = {
+		.relid = relation_argument(fcinfo, 0),
+		.monitor = text_argument(fcinfo, 2, NULL),
+		.filter = text_argument(fcinfo, 3, NULL),
+	};
+	NullsReading nulls = choice_argument(fcinfo, 4, nulls_readings, NULLS_IGNORE);
+	Relation rel = sheet_open_relation(request.relid);
+	Rule *rule = rule_parse(rel, required_text_argument(fcinfo, 1));
+	Source *source;
+
+	relation_close(rel, NoLock);
+	request.rules = list_make1(rule);
+	source = sheet_open_source(&request);
+	find_violations(source, rule, nulls, put_violation, results);
+	source_close(source);
+	return (Datum) 0;
+}

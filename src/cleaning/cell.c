@@ -1,0 +1,181 @@
+/*
+ * cell.c
+ *	  Words the SQL that tests and sets one field of a row.
+ */
+#include "compat.h"
+
+#include "catalog/pg_type.h"
+#include "parser/parse_coerce.h"
+#include "utils/builtins.h"
+#include "utils/json.h"
+#include "utils/lsyscache.h"
+#include "utils/typcache.h"
+
+#include "cleaning/cell.h"
+
+Cell
+cell_of(const Encoder *encoder, int field, Code code)
+{
+	const EncodedField *own = &encoder->fields[field];
+
+	return (Cell){own->name, &encoder->scope->columns[own->column], own->coder, code};
+}
+
+/* The keys that lead to the field within its column. */
+List *
+cell_steps(const Cell *cell)
+{
+	FieldName name;
+
+	return cell->column->is_document && field_name_parse(cell->name, &name) ? name.steps : NIL;
+}
+
+/* NULL for a NULL.  A JSON string has no quotes. */
+char *
+cell_text(const Cell *cell)
+{
+	bool is_json;
+
+	return cell->code != NULL_CODE ? coder_text(cell->coder, cell->code, &is_json) : NULL;
+}
+
+char *
+cell_json(const Cell *cell)
+{
+	bool is_json = true;
+	char *text = cell->code != NULL_CODE ? coder_text(cell->coder, cell->code, &is_json) : "null";
+	StringInfoData json;
+
+	if (is_json)
+		return text;
+	initStringInfo(&json);
+	escape_json(&json, text);
+	return json.data;
+}
+
+/* What is so many steps into a document, as jsonb. */
+static char *
+path_sql(const Cell *cell, const List *steps, int depth)
+{
+	StringInfoData sql;
+
+	initStringInfo(&sql);
+	appendStringInfo(&sql, "%s%s", quote_identifier(cell->column->name),
+					 cell->column->type == JSONOID ? "::jsonb" : "");
+	for (int i = 0; i < depth; i++)
+		appendStringInfo(&sql, "->%s", quote_literal_cstr(list_nth(steps, i)));
+	return sql.data;
+}
+
+/* The field the way that queries and indexes read it, which for a path is as text. */
+char *
+cell_field_sql(const Cell *cell)
+{
+	List *steps = cell_steps(cell);
+
+	if (steps == NIL)
+		return pstrdup(quote_identifier(cell->column->name));
+	return psprintf("(%s->>%s)", path_sql(cell, steps, list_length(steps) - 1),
+					quote_literal_cstr(llast(steps)));
+}
+
+/* Does a bare literal beside a column of this type take the column's type? */
+static bool
+needs_no_cast(Oid type)
+{
+	char category = TypeCategory(type);
+
+	return category == TYPCATEGORY_STRING || category == TYPCATEGORY_BOOLEAN ||
+		   category == TYPCATEGORY_DATETIME || type == INT2OID || type == INT4OID ||
+		   type == INT8OID || type == NUMERICOID || type == FLOAT4OID || type == FLOAT8OID ||
+		   type == UUIDOID || type == TIDOID || type == OIDOID;
+}
+
+static char *
+literal_sql(const Cell *cell)
+{
+	char *literal =
+		quote_literal_cstr(cell->column->is_document ? cell_json(cell) : cell_text(cell));
+
+	if (cell->column->is_document || needs_no_cast(cell->column->type))
+		return literal;
+	return psprintf("%s::%s", literal, format_type_with_typemod(cell->column->type, -1));
+}
+
+static char *
+column_match_sql(const Cell *cell)
+{
+	const char *column = quote_identifier(cell->column->name);
+	Oid type = cell->column->type;
+
+	if (cell->code == NULL_CODE)
+		return psprintf(type_is_rowtype(type) ? "num_nulls(%s) = 1" : "%s IS NULL", column);
+	if (!OidIsValid(lookup_type_cache(type, TYPECACHE_EQ_OPR)->eq_opr))
+		return psprintf("%s::text = (%s)::text", column, literal_sql(cell));
+
+	/* A domain over an enum does not find its base type's operator. */
+	if (type_is_enum(type))
+		return psprintf("%s::%s = %s", column, format_type_be(type), literal_sql(cell));
+	return psprintf("%s = %s", column, literal_sql(cell));
+}
+
+/* True where the field has the cell's value, and never NULL if that is NULL. */
+char *
+cell_match_sql(const Cell *cell)
+{
+	List *steps = cell_steps(cell);
+	char *path;
+
+	if (!cell->column->is_document)
+		return column_match_sql(cell);
+	path = path_sql(cell, steps, list_length(steps));
+	if (cell->code == NULL_CODE)
+		return psprintf("coalesce(jsonb_typeof(%s), 'null') IN ('null', 'object')", path);
+	return psprintf("%s = %s", path, literal_sql(cell));
+}
+
+/* The same, but false also where setting a missing path would overwrite something else. */
+char *
+cell_guard_sql(const Cell *cell)
+{
+	List *steps = cell_steps(cell);
+	List *conditions = NIL;
+
+	if (!cell->column->is_document || cell->code != NULL_CODE)
+		return cell_match_sql(cell);
+	for (int depth = 0; depth < list_length(steps); depth++)
+		conditions =
+			lappend(conditions, psprintf("coalesce(jsonb_typeof(%s), 'null') IN ('null', 'object')",
+										 path_sql(cell, steps, depth)));
+	return join_conditions(
+		lappend(conditions, psprintf("coalesce(%s, 'null') IN ('null', '{}')",
+									 path_sql(cell, steps, list_length(steps)))));
+}
+
+/* For a SET clause.  It creates the objects on the way to a path, which jsonb_set would not. */
+char *
+cell_assignment_sql(const Cell *cell)
+{
+	List *steps = cell_steps(cell);
+	char *value = literal_sql(cell);
+
+	if (cell->column->is_document)
+		value = psprintf("%s::jsonb", value);
+	for (int depth = list_length(steps) - 1; depth >= 0; depth--)
+		value = psprintf("coalesce(nullif(%s, 'null'), '{}') || jsonb_build_object(%s, %s)",
+						 path_sql(cell, steps, depth), quote_literal_cstr(list_nth(steps, depth)),
+						 value);
+	return psprintf("%s = %s", quote_identifier(cell->column->name), value);
+}
+
+char *
+join_conditions(const List *conditions)
+{
+	StringInfoData sql;
+	ListCell *cell;
+
+	initStringInfo(&sql);
+	foreach(cell, conditions)
+		appendStringInfo(&sql, "%s%s", sql.len > 0 ? " AND " : "", (const char *) lfirst(cell));
+	return conditions != NIL ? sql.data : "true";
+}

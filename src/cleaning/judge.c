@@ -1,0 +1,341 @@
+/*
+ * judge.c
+ *	  Decides which cells of a row are wrong, and what they should hold.
+ *
+ * Each rule has an opinion on its right-hand cell: the value that leads the row's group, and a
+ * weight.  An opinion counts for less when the rest of the row casts doubt on the rule's left side,
+ * since a wrong postal code makes a right city look wrong.  The opinions on a cell then add up or
+ * cancel.  The surest repair is made first, and the row is judged again as repaired.
+ */
+#include "compat.h"
+
+#include "cleaning/judge.h"
+#include "cleaning/miner.h"
+#include "cleaning/spelling.h"
+
+/* The odds that a left-hand cell is wrong, and what one other rule's opinion does to them. */
+#define PRIOR_DOUBT 0.1
+#define DISSENT_FACTOR 30
+#define ASSENT_FACTOR 0.8
+
+/* How much of its doubt a second rule for the same value can take away. */
+#define CORROBORATION 0.5
+
+/* Of two cells that accuse each other, one must be this much less credible. */
+#define CLEAR_EDGE 1.05
+
+/* A misspelling is at most this common beside the right spelling, in a group and in a field. */
+#define MAX_MISSPELT_IN_GROUP 0.5
+#define MAX_MISSPELT_IN_FIELD 0.02
+
+typedef struct Opinion
+{
+	Code value; /* NULL_CODE for no opinion */
+	double weight;
+	double credibility; /* of the rule's left side */
+} Opinion;
+
+struct Judge
+{
+	const Rulebook *book;
+	const Classes *classes;
+	double min_confidence;
+	Opinion *opinions; /* by rule */
+
+	const Code *original;
+	RowId number;
+	Code *row;	   /* with the repairs so far */
+	bool *decided; /* by field */
+};
+
+/* "classes" may be NULL.  The judge is freed with the rulebook. */
+Judge *
+judge_create(const Rulebook *book, const Classes *classes, double min_confidence)
+{
+	Judge *judge = budget_resize(book->budget, NULL, sizeof(Judge));
+
+	*judge = (Judge){book, classes, min_confidence};
+	judge->opinions = budget_resize(book->budget, NULL, (book->nrules + 1) * sizeof(Opinion));
+	judge->row = budget_resize(book->budget, NULL, (book->nfields + 1) * sizeof(Code));
+	judge->decided = budget_resize(book->budget, NULL, book->nfields + 1);
+	return judge;
+}
+
+/* The chance that the leader is right: better with each row of its lead, and with a majority. */
+static double
+lead_of(const Vote *vote)
+{
+	return (vote->leading + 0.5) / ((double) vote->leading + vote->runner_up + 1) *
+		   Min(1, 2.0 * vote->leading / vote->rows);
+}
+
+static double
+spelling_evidence(const Judge *judge, const RepairRule *rule, Code found, const Vote *vote)
+{
+	const Coder *coder = judge->book->encoder->fields[rule->rule.rhs].coder;
+	double most = rule->rule.nlhs > 0 ? MAX_MISSPELT_IN_GROUP : MAX_MISSPELT_IN_FIELD;
+	bool is_json;
+
+	if (found == NULL_CODE || value_is_established(rule, found) ||
+		vote->alike > Max(1, most * vote->leading) || !coder_is_string(coder, found) ||
+		!coder_is_string(coder, vote->leader))
+		return 0;
+	return misspelling(coder_text(coder, found, &is_json),
+					   coder_text(coder, vote->leader, &is_json));
+}
+
+/* The chance that a value which differs from its group's leader is a mistake, not an exception. */
+static double
+chance_of_mistake(const Judge *judge, const RepairRule *rule, Code found, const Vote *vote)
+{
+	double chance = rule->strength;
+
+	/* A small group may be a coincidence, above all if the value is at home elsewhere. */
+	if (rule->kind == RULE_DISCOVERED)
+		chance *= rule->scatter * rule_isolation(rule, found, vote) * vote->leading /
+				  (vote->leading + (value_is_established(rule, found) ? 2.0 : 1.0));
+	return chance + (1 - chance) * spelling_evidence(judge, rule, found, vote);
+}
+
+/* A repair on the left moves the row to a group that has not counted it. */
+static Vote
+vote_with_row(const Judge *judge, const RepairRule *rule)
+{
+	Vote vote = ledger_vote(rule->ledger, judge->row);
+	Code found = judge->row[rule->rule.rhs];
+	bool counted = found == judge->original[rule->rule.rhs];
+
+	for (int i = 0; i < rule->rule.nlhs; i++)
+		counted &= judge->row[rule->rule.lhs[i]] == judge->original[rule->rule.lhs[i]];
+	if (counted || vote.group == NULL_CODE)
+		return vote;
+	vote.alike++;
+	vote.rows += found != NULL_CODE;
+	if (found == vote.leader)
+		vote.leading += found != NULL_CODE;
+	else if (found != NULL_CODE)
+		vote.runner_up = Max(vote.runner_up, vote.alike);
+	return vote;
+}
+
+/* The vote of the cell's class, if it picks one of the values that tie in the group. */
+static Vote
+break_tie(const Judge *judge, const RepairRule *rule, const Vote *tied)
+{
+	Vote vote;
+
+	if (judge->classes == NULL)
+		return *tied;
+	vote = classes_vote(judge->classes, rule->rule.rhs, judge->number);
+	if (!vote_is_decided(&vote) || vote.leader == judge->row[rule->rule.rhs] ||
+		ledger_rows_with(rule->ledger, tied->group, vote.leader) != tied->leading)
+		return *tied;
+	return vote;
+}
+
+static Opinion
+form_opinion(const Judge *judge, const RepairRule *rule)
+{
+	Code found = judge->row[rule->rule.rhs];
+	Vote vote = vote_with_row(judge, rule);
+
+	if (vote.leading > 0 && !vote_is_decided(&vote))
+		vote = break_tie(judge, rule, &vote);
+	if (!vote_is_decided(&vote))
+		return (Opinion){NULL_CODE};
+	if (vote.leader != found)
+		return (Opinion){vote.leader,
+						 lead_of(&vote) * chance_of_mistake(judge, rule, found, &vote)};
+
+	/* A row is no witness for itself. */
+	if (vote.leading == 1)
+		return (Opinion){NULL_CODE};
+	vote.leading--;
+	vote.rows--;
+	return (Opinion){found, lead_of(&vote) * rule->strength};
+}
+
+/* Returns whether any rule wants a cell changed. */
+static bool
+form_opinions(Judge *judge)
+{
+	bool dissent = false;
+
+	for (int i = 0; i < judge->book->nrules; i++)
+	{
+		const RepairRule *rule = &judge->book->rules[i];
+		Opinion *opinion = &judge->opinions[i];
+
+		*opinion = form_opinion(judge, rule);
+		dissent |= opinion->weight > 0 && opinion->value != judge->row[rule->rule.rhs];
+	}
+	return dissent;
+}
+
+/* The odds that a cell is wrong, by the rules that have it on either side and lack "disputed". */
+static double
+doubt_about(const Judge *judge, int field, int disputed)
+{
+	double odds = PRIOR_DOUBT;
+
+	for (int i = 0; i < judge->book->nrules; i++)
+	{
+		const RepairRule *rule = &judge->book->rules[i];
+		const Opinion *opinion = &judge->opinions[i];
+		Code found = judge->row[rule->rule.rhs];
+
+		if (opinion->value == NULL_CODE || rule->rule.rhs == disputed ||
+			(rule->rule.rhs != field && !coded_rule_reads(&rule->rule, field)) ||
+			coded_rule_reads(&rule->rule, disputed))
+			continue;
+		if (opinion->value == found)
+			odds *= 1 - ASSENT_FACTOR * opinion->weight;
+		else if (rule->kind != RULE_OF_REPORTS &&
+				 (rule->rule.rhs == field || value_is_established(rule, found)))
+			odds *= 1 + DISSENT_FACTOR * opinion->weight;
+	}
+	return odds;
+}
+
+static void
+weigh_left_side(Judge *judge, int number)
+{
+	const CodedRule *rule = &judge->book->rules[number].rule;
+	double odds = 0;
+
+	for (int i = 0; i < rule->nlhs; i++)
+		odds = Max(odds, doubt_about(judge, rule->lhs[i], rule->rhs));
+	judge->opinions[number].credibility = (1 + PRIOR_DOUBT) / (1 + odds);
+}
+
+static double
+force_of(const Opinion *opinion)
+{
+	return opinion->weight * Min(1, opinion->credibility);
+}
+
+/* Does another rule blame this one's left side for the same conflict, with as good a right? */
+static bool
+is_deadlocked(Judge *judge, int number)
+{
+	const CodedRule *rule = &judge->book->rules[number].rule;
+	const Opinion *own = &judge->opinions[number];
+
+	for (int i = 0; i < judge->book->nrules; i++)
+	{
+		const CodedRule *other = &judge->book->rules[i].rule;
+		const Opinion *opinion = &judge->opinions[i];
+
+		if (opinion->value == NULL_CODE || opinion->value == judge->row[other->rhs] ||
+			!coded_rule_reads(rule, other->rhs) || !coded_rule_reads(other, rule->rhs) ||
+			opinion->weight < own->weight / 2)
+			continue;
+		weigh_left_side(judge, i);
+		if (own->credibility < opinion->credibility * CLEAR_EDGE)
+			return true;
+	}
+	return false;
+}
+
+/* Sums up the opinions on one cell, which are those of the rules from "first" to before "end". */
+static Suggestion
+judge_cell(Judge *judge, int first, int end)
+{
+	const Opinion *opinions = judge->opinions;
+	int field = judge->book->rules[first].rule.rhs;
+	Code found = judge->row[field];
+	double second = 0;
+	double against = 0;
+	double confidence;
+	int best = -1;
+
+	for (int i = first; i < end; i++)
+	{
+		if (opinions[i].value == NULL_CODE || opinions[i].value == found)
+			continue;
+		weigh_left_side(judge, i);
+		if (best < 0 || force_of(&opinions[i]) > force_of(&opinions[best]))
+			best = i;
+	}
+	if (best < 0 || is_deadlocked(judge, best))
+		return (Suggestion){0};
+
+	for (int i = first; i < end; i++)
+	{
+		if (i == best || opinions[i].value == NULL_CODE)
+			continue;
+		weigh_left_side(judge, i);
+		if (opinions[i].value == opinions[best].value)
+			second = Max(second, force_of(&opinions[i]));
+		else if (opinions[i].value != found && force_of(&opinions[i]) == force_of(&opinions[best]))
+			return (Suggestion){0};
+		else
+			against = Max(against, force_of(&opinions[i]));
+	}
+	confidence = force_of(&opinions[best]);
+	confidence += (1 - confidence) * CORROBORATION * second;
+	return (Suggestion){field, found, opinions[best].value, confidence * (1 - against * against),
+						&judge->book->rules[best].rule};
+}
+
+static Suggestion
+surest_suggestion(Judge *judge)
+{
+	const Rulebook *book = judge->book;
+	Suggestion surest = {0};
+
+	for (int first = 0, end = 0; first < book->nrules; first = end)
+	{
+		int field = book->rules[first].rule.rhs;
+		Suggestion suggestion;
+
+		while (end < book->nrules && book->rules[end].rule.rhs == field)
+			end++;
+		if (judge->decided[field] ||
+			book->latitudes[field] <
+				(judge->row[field] == NULL_CODE ? LATITUDE_FILL : LATITUDE_REPLACE))
+			continue;
+		suggestion = judge_cell(judge, first, end);
+		if (suggestion.confidence > surest.confidence)
+			surest = suggestion;
+	}
+	return surest;
+}
+
+static int
+compare_fields(const ListCell *a, const ListCell *b)
+{
+	return ((const Suggestion *) lfirst(a))->field - ((const Suggestion *) lfirst(b))->field;
+}
+
+/*
+ * Returns Suggestions, in field order, for a row that the rulebook has counted.  "number" is its
+ * place in the sheet of the classes, if there are any.  This needs a transaction, and leaks.
+ */
+List *
+judge_row(Judge *judge, const Code *row, RowId number)
+{
+	List *suggestions = NIL;
+	double ceiling = 1;
+
+	judge->original = row;
+	judge->number = number;
+	memcpy(judge->row, row, judge->book->nfields * sizeof(Code));
+	memset(judge->decided, 0, judge->book->nfields);
+	while (form_opinions(judge))
+	{
+		Suggestion surest = surest_suggestion(judge);
+
+		budget_poll(judge->book->budget);
+		if (surest.confidence == 0 || surest.confidence < judge->min_confidence)
+			break;
+
+		/* A later repair may rest on the earlier ones. */
+		ceiling = surest.confidence = Min(surest.confidence, ceiling);
+		judge->row[surest.field] = surest.suggested;
+		judge->decided[surest.field] = true;
+		suggestions = lappend(suggestions, memcpy(palloc(sizeof(surest)), &surest, sizeof(surest)));
+	}
+	list_sort(suggestions, compare_fields);
+	return suggestions;
+}

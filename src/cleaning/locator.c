@@ -1,0 +1,211 @@
+/*
+ * locator.c
+ *	  Names the row that a suggestion is for, and words the UPDATE that makes the repair.
+ *
+ * A ctid alone cannot be relied on: the first of a row's repairs moves the row, and a vacuum gives
+ * its place to another.  So without a primary key a statement matches the row's values, and uses
+ * the ctid only to be quick.
+ */
+#include "compat.h"
+
+#include "access/sysattr.h"
+#include "catalog/heap.h"
+#include "catalog/pg_constraint.h"
+#include "catalog/pg_inherits.h"
+#include "nodes/makefuncs.h"
+#include "utils/lsyscache.h"
+
+#include "cleaning/cell.h"
+#include "cleaning/locator.h"
+#include "rows/filter.h"
+
+static Bitmapset *
+primary_key_of(Relation rel)
+{
+	Oid constraint;
+	Bitmapset *members = get_primary_key_attnos(RelationGetRelid(rel), true, &constraint);
+	Bitmapset *attnums = NULL;
+
+	for (int member = -1; (member = bms_next_member(members, member)) >= 0;)
+		attnums = bms_add_member(attnums, member + FirstLowInvalidHeapAttributeNumber);
+	return attnums;
+}
+
+/* The numbers of the columns that no repair may change. */
+Bitmapset *
+fixed_columns_of(Relation rel)
+{
+	Bitmapset *attnums = primary_key_of(rel);
+
+	for (int i = 0; i < RelationGetNumberOfAttributes(rel); i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(RelationGetDescr(rel), i);
+
+		if (column->attgenerated != '\0' || column->attidentity == ATTRIBUTE_IDENTITY_ALWAYS)
+			attnums = bms_add_member(attnums, column->attnum);
+	}
+	return attnums;
+}
+
+static void
+add_column(Locator *locator, Scope *scope, const FormData_pg_attribute *column)
+{
+	locator->columns[locator->ncolumns++] = (ScopeColumn){.attnum = column->attnum,
+														  .name = pstrdup(NameStr(column->attname)),
+														  .type = getBaseType(column->atttypid),
+														  .collation = column->attcollation};
+	scope_add_extra(scope, (Expr *) makeVar(1, column->attnum, column->atttypid, column->atttypmod,
+											column->attcollation, 0));
+}
+
+/* Adds to the scope what names a row, as far as the current user may read that. */
+Locator *
+locator_create(Scope *scope, Relation rel, bool place_is_known)
+{
+	Locator *locator = palloc0(sizeof(Locator));
+	Bitmapset *key = primary_key_of(rel);
+	char kind = rel->rd_rel->relkind;
+	bool has_children = find_inheritance_children(scope->relid, NoLock) != NIL;
+
+	locator->columns = palloc((bms_num_members(key) + 2) * sizeof(ScopeColumn));
+	locator->first_position = scope_width(scope);
+
+	/* A key does not extend to inheritance children. */
+	if (key != NULL && (kind == RELKIND_PARTITIONED_TABLE || !has_children) &&
+		columns_are_readable(scope->relid, key))
+	{
+		for (int attnum = -1; (attnum = bms_next_member(key, attnum)) >= 0;)
+			add_column(locator, scope, TupleDescAttr(RelationGetDescr(rel), attnum - 1));
+	}
+	else if (place_is_known && kind != RELKIND_VIEW && kind != RELKIND_FOREIGN_TABLE &&
+			 columns_are_readable(scope->relid, NULL))
+	{
+		locator->by_place = true;
+		if (has_children)
+			add_column(locator, scope, SystemAttributeDefinition(TableOidAttributeNumber));
+		add_column(locator, scope, SystemAttributeDefinition(SelfItemPointerAttributeNumber));
+	}
+	return locator;
+}
+
+/* The scope's filter and a further condition, where they exist, as SQL. */
+List *
+scope_conditions(Relation rel, const Scope *scope, const Expr *further)
+{
+	List *conditions = NIL;
+
+	if (scope->filter != NULL)
+		conditions = lappend(conditions, expression_to_sql(rel, scope->filter));
+	if (further != NULL)
+		conditions = lappend(conditions, expression_to_sql(rel, further));
+	return conditions;
+}
+
+/* Writes the key as JSON, and returns the conditions that select its row. */
+static List *
+describe_key(Budget *budget, const Locator *locator, const Datum *key, StringInfo json)
+{
+	List *conditions = NIL;
+
+	for (int i = 0; i < locator->ncolumns; i++)
+	{
+		const ScopeColumn *column = &locator->columns[i];
+		Coder *coder = coder_for_type(budget, column->type, column->collation);
+		Cell cell = {column->name, column, coder, coder_code_datum(coder, key[i])};
+
+		coder_append_member(json, i == 0, column->name, coder, cell.code);
+		conditions = lappend(conditions, cell_match_sql(&cell));
+		coder_free(coder);
+	}
+	return conditions;
+}
+
+/* Likewise for its values.  There is one condition a field, or NULL for a path that it lacks. */
+static List *
+describe_values(const Patient *patient, StringInfo json)
+{
+	List *conditions = NIL;
+
+	for (int field = 0; field < patient->encoder->nfields; field++)
+	{
+		Cell cell = cell_of(patient->encoder, field, patient->row[field]);
+		bool lacking = cell.code == NULL_CODE && cell.column->is_document;
+
+		if (!lacking && json != NULL)
+			coder_append_member(json, json->len == 0, cell.name, cell.coder, cell.code);
+		conditions = lappend(conditions, lacking ? NULL : cell_match_sql(&cell));
+	}
+	return conditions;
+}
+
+/* Matches the row by its other values, whichever of its other repairs have been made. */
+static List *
+match_values(const Patient *patient, const List *values, const Suggestion *own)
+{
+	List *by_field = list_copy(values);
+	List *conditions = NIL;
+	ListCell *cell;
+
+	foreach(cell, patient->suggestions)
+	{
+		const Suggestion *other = lfirst(cell);
+		Cell repaired = cell_of(patient->encoder, other->field, other->suggested);
+		ListCell *condition = list_nth_cell(by_field, other->field);
+
+		lfirst(condition) =
+			other == own || lfirst(condition) == NULL
+				? NULL
+				: psprintf("(%s OR %s)", (char *) lfirst(condition), cell_match_sql(&repaired));
+	}
+	foreach(cell, by_field)
+		if (lfirst(cell) != NULL)
+			conditions = lappend(conditions, lfirst(cell));
+	return conditions;
+}
+
+/* Returns a Repair for each suggestion.  The caller has pinned the settings for expressions. */
+List *
+describe_repairs(Budget *budget, const Locator *locator, const Patient *patient)
+{
+	StringInfo row_key = makeStringInfo();
+	bool by_values = locator_matches_values(locator);
+	List *key = describe_key(budget, locator, patient->key, row_key);
+	List *values = by_values ? describe_values(patient, key == NIL ? row_key : NULL) : NIL;
+	List *repairs = NIL;
+	ListCell *cell;
+
+	appendStringInfoString(row_key, row_key->len > 0 ? "}" : "{}");
+	foreach(cell, patient->suggestions)
+	{
+		const Suggestion *suggestion = lfirst(cell);
+		Cell found = cell_of(patient->encoder, suggestion->field, suggestion->found);
+		Cell suggested = cell_of(patient->encoder, suggestion->field, suggestion->suggested);
+		List *conditions =
+			by_values && list_length(patient->suggestions) > 1 ? NIL : list_copy(key);
+		Repair *repair = palloc(sizeof(Repair));
+
+		if (by_values)
+			conditions =
+				list_concat(list_concat(conditions, match_values(patient, values, suggestion)),
+							locator->conditions);
+		*repair = (Repair){
+			.row_key = row_key->data,
+			.field = pstrdup(found.name),
+			.found = cell_text(&found),
+			.suggested = cell_text(&suggested),
+			.confidence = suggestion->confidence,
+			.rule = coded_rule_text(patient->encoder, suggestion->rule),
+			.change = psprintf("SET %s WHERE %s", cell_assignment_sql(&suggested),
+							   join_conditions(lappend(conditions, cell_guard_sql(&found)))),
+		};
+		repairs = lappend(repairs, repair);
+	}
+	return repairs;
+}
+
+/* "table" is quoted already.  Without one there is no statement. */
+char *
+repair_statement(const Repair *repair, const char *table)
+{
+	return table != NULL ? psprintf("UPDATE %s %s", table, repair->change) : NULL;
+}

@@ -1,0 +1,10 @@
+/*
+ * spelling.h
+ *	  Tells a slip of the pen from a different word.
+ */
+#ifndef COD3_SPELLING_H
+#define COD3_SPELLING_H
+
+extern double misspelling(const char *found, const char *intended);
+
+#endif
