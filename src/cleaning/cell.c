@@ -55,28 +55,32 @@ cell_json(const Cell *cell)
 
 /* What is so many steps into a document, as jsonb. */
 static char *
-path_sql(const Cell *cell, const List *steps, int depth)
+path_sql(const ScopeColumn *column, const List *steps, int depth)
 {
 	StringInfoData sql;
 
 	initStringInfo(&sql);
-	appendStringInfo(&sql, "%s%s", quote_identifier(cell->column->name),
-					 cell->column->type == JSONOID ? "::jsonb" : "");
+	appendStringInfo(&sql, "%s%s", quote_identifier(column->name),
+					 column->type == JSONOID ? "::jsonb" : "");
 	for (int i = 0; i < depth; i++)
 		appendStringInfo(&sql, "->%s", quote_literal_cstr(list_nth(steps, i)));
 	return sql.data;
 }
 
-/* The field the way that queries and indexes read it, which for a path is as text. */
+/* A field the way that queries and indexes read it, which for a path is as text. */
 char *
-cell_field_sql(const Cell *cell)
+indexable_sql(const ScopeColumn *column, const List *steps)
 {
-	List *steps = cell_steps(cell);
+	StringInfoData sql;
 
 	if (steps == NIL)
-		return pstrdup(quote_identifier(cell->column->name));
-	return psprintf("(%s->>%s)", path_sql(cell, steps, list_length(steps) - 1),
-					quote_literal_cstr(llast(steps)));
+		return pstrdup(quote_identifier(column->name));
+	initStringInfo(&sql);
+	appendStringInfo(&sql, "(%s", quote_identifier(column->name));
+	for (int i = 0; i < list_length(steps); i++)
+		appendStringInfo(&sql, i + 1 < list_length(steps) ? "->%s" : "->>%s)",
+						 quote_literal_cstr(list_nth(steps, i)));
+	return sql.data;
 }
 
 /* Does a bare literal beside a column of this type take the column's type? */
@@ -128,7 +132,7 @@ cell_match_sql(const Cell *cell)
 
 	if (!cell->column->is_document)
 		return column_match_sql(cell);
-	path = path_sql(cell, steps, list_length(steps));
+	path = path_sql(cell->column, steps, list_length(steps));
 	if (cell->code == NULL_CODE)
 		return psprintf("coalesce(jsonb_typeof(%s), 'null') IN ('null', 'object')", path);
 	return psprintf("%s = %s", path, literal_sql(cell));
@@ -146,10 +150,10 @@ cell_guard_sql(const Cell *cell)
 	for (int depth = 0; depth < list_length(steps); depth++)
 		conditions =
 			lappend(conditions, psprintf("coalesce(jsonb_typeof(%s), 'null') IN ('null', 'object')",
-										 path_sql(cell, steps, depth)));
+										 path_sql(cell->column, steps, depth)));
 	return join_conditions(
 		lappend(conditions, psprintf("coalesce(%s, 'null') IN ('null', '{}')",
-									 path_sql(cell, steps, list_length(steps)))));
+									 path_sql(cell->column, steps, list_length(steps)))));
 }
 
 /* For a SET clause.  It creates the objects on the way to a path, which jsonb_set would not. */
@@ -163,8 +167,8 @@ cell_assignment_sql(const Cell *cell)
 		value = psprintf("%s::jsonb", value);
 	for (int depth = list_length(steps) - 1; depth >= 0; depth--)
 		value = psprintf("coalesce(nullif(%s, 'null'), '{}') || jsonb_build_object(%s, %s)",
-						 path_sql(cell, steps, depth), quote_literal_cstr(list_nth(steps, depth)),
-						 value);
+						 path_sql(cell->column, steps, depth),
+						 quote_literal_cstr(list_nth(steps, depth)), value);
 	return psprintf("%s = %s", quote_identifier(cell->column->name), value);
 }
 

@@ -23,7 +23,7 @@ extern List *cell_steps(const Cell *cell);
 extern char *cell_text(const Cell *cell);
 extern char *cell_json(const Cell *cell);
 
-extern char *cell_field_sql(const Cell *cell);
+extern char *indexable_sql(const ScopeColumn *column, const List *steps);
 extern char *cell_match_sql(const Cell *cell);
 extern char *cell_guard_sql(const Cell *cell);
 extern char *cell_assignment_sql(const Cell *cell);

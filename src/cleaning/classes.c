@@ -10,8 +10,8 @@
 
 #include "cleaning/classes.h"
 
-/* A weaker rule joins nothing. */
-#define MIN_STRENGTH 0.8
+/* A discovered rule joins nothing unless it is this strong, and its exceptions this scattered. */
+#define MIN_TRUST 0.8
 
 typedef struct FieldClasses
 {
@@ -105,7 +105,8 @@ classes_create(Sheet *sheet, const Rulebook *book)
 
 		for (; i < book->nrules && book->rules[i].rule.rhs == field; i++)
 		{
-			if (book->rules[i].strength < MIN_STRENGTH)
+			if (book->rules[i].kind != RULE_GIVEN &&
+				Min(book->rules[i].strength, book->rules[i].scatter) < MIN_TRUST)
 				continue;
 			rules = lappend(rules, &book->rules[i]);
 			ledger_visit(book->rules[i].ledger, note_tie, &tied);

@@ -49,19 +49,17 @@ spool_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
 						 (bool *) nulls + spool->first);
 }
 
-static Judge *
-appoint_judge(const Examination *examination, Sheet *sheet)
+static Rulebook *
+make_rulebook(const Examination *examination, Sheet *sheet)
 {
 	const Source *source = examination->source;
 	RulebookOptions options = {examination->choice, definition_options(source->definition),
 							   fixed_columns_of(source->rel)};
-	Rulebook *book;
 	ListCell *cell;
 
 	foreach(cell, examination->choice.rules)
 		rule_encode_for_sheet(sheet, lfirst(cell), &(CodedRule){0});
-	book = rulebook_create(source->budget, sheet, &options);
-	return judge_create(book, classes_create(sheet, book), examination->min_confidence);
+	return rulebook_create(source->budget, sheet, &options);
 }
 
 /* The visitor runs with the settings for expressions pinned. */
@@ -71,7 +69,8 @@ examine(const Examination *examination)
 	Spool spool = spool_create(examination->source->scope, examination->first_kept);
 	Sheet *sheet = sheet_read(examination->source, &(RowSink){spool_row, &spool});
 	int level = pin_expression_settings();
-	Judge *judge = appoint_judge(examination, sheet);
+	Rulebook *book = make_rulebook(examination, sheet);
+	Judge *judge = judge_create(book, classes_create(sheet, book), examination->min_confidence);
 	TupleTableSlot *slot = MakeSingleTupleTableSlot(spool.descriptor, &TTSOpsMinimalTuple);
 	MemoryContext row_context =
 		AllocSetContextCreate(CurrentMemoryContext, "cod3 row", ALLOCSET_DEFAULT_SIZES);
@@ -84,10 +83,10 @@ examine(const Examination *examination)
 		CHECK_FOR_INTERRUPTS();
 		slot_getallattrs(slot);
 		sheet_get_row(sheet, number, row);
-		examination->visit(
-			examination->arg,
-			&(Patient){sheet->encoder, row, slot->tts_values, judge_row(judge, row, number)},
-			slot->tts_isnull);
+		examination->visit(examination->arg,
+						   &(Patient){sheet->encoder, row, slot->tts_values,
+									  book->suspects[number] ? judge_row(judge, row, number) : NIL},
+						   slot->tts_isnull);
 		MemoryContextSwitchTo(caller);
 		MemoryContextReset(row_context);
 	}

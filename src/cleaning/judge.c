@@ -10,7 +10,6 @@
 #include "compat.h"
 
 #include "cleaning/judge.h"
-#include "cleaning/miner.h"
 #include "cleaning/spelling.h"
 
 /* The odds that a left-hand cell is wrong, and what one other rule's opinion does to them. */
@@ -84,20 +83,31 @@ spelling_evidence(const Judge *judge, const RepairRule *rule, Code found, const 
 					   coder_text(coder, vote->leader, &is_json));
 }
 
+/* How far a discovered rule's exceptions are mistakes, or for a NULL its gaps are omissions. */
+static double
+trust_in_dissent(const RepairRule *rule, Code found, const Vote *vote)
+{
+	if (found != NULL_CODE)
+		return rule->scatter;
+	return rule->gaps *
+		   (vote->runner_up == 0 ? Max(rule->scatter, 1 - 10 * rule->dissent_rate) : rule->scatter);
+}
+
 /* The chance that a value which differs from its group's leader is a mistake, not an exception. */
 static double
 chance_of_mistake(const Judge *judge, const RepairRule *rule, Code found, const Vote *vote)
 {
-	double chance = rule->strength;
+	double chance = rule_exempts(rule, judge->row) ? 0 : rule->strength;
 
 	/* A small group may be a coincidence, above all if the value is at home elsewhere. */
 	if (rule->kind == RULE_DISCOVERED)
-		chance *= rule->scatter * rule_isolation(rule, found, vote) * vote->leading /
-				  (vote->leading + (value_is_established(rule, found) ? 2.0 : 1.0));
+		chance *= trust_in_dissent(rule, found, vote) * rule_isolation(rule, found, vote) *
+				  vote->leading / (vote->leading + (value_is_established(rule, found) ? 2.0 : 1.0));
 	return chance + (1 - chance) * spelling_evidence(judge, rule, found, vote);
 }
 
-/* A repair on the left moves the row to a group that has not counted it. */
+/* A repair on the left moves the row to a group that has not counted it, unless it filled a NULL.
+ */
 static Vote
 vote_with_row(const Judge *judge, const RepairRule *rule)
 {
@@ -106,7 +116,11 @@ vote_with_row(const Judge *judge, const RepairRule *rule)
 	bool counted = found == judge->original[rule->rule.rhs];
 
 	for (int i = 0; i < rule->rule.nlhs; i++)
+	{
+		if (judge->original[rule->rule.lhs[i]] == NULL_CODE)
+			return (Vote){0};
 		counted &= judge->row[rule->rule.lhs[i]] == judge->original[rule->rule.lhs[i]];
+	}
 	if (counted || vote.group == NULL_CODE)
 		return vote;
 	vote.alike++;

@@ -87,7 +87,7 @@ group_of(Ledger *ledger, const Code *row, bool add)
 	return (add ? dictionary_code_bytes : dictionary_find_bytes)(ledger->group_codes, key);
 }
 
-static Tally *
+static Code
 tally_for(Ledger *ledger, Code group, Code value)
 {
 	Code known = dictionary_size(ledger->tally_codes);
@@ -100,7 +100,7 @@ tally_for(Ledger *ledger, Code group, Code value)
 		ledger->tallies[tally] = (Tally){.previous = ledger->groups[group].last_tally};
 		ledger->groups[group].last_tally = tally;
 	}
-	return &ledger->tallies[tally];
+	return tally;
 }
 
 /* Takes note of a tally that has grown to so many rows. */
@@ -118,18 +118,19 @@ rank_tally(Group *group, Code value, uint32 rows)
 		group->runner_up = Max(group->runner_up, rows);
 }
 
-/* Adds copies of a row, or takes away some that were added. */
-void
+/* Adds copies of a row, or takes away some that were added.  Returns its tally's number, if any. */
+Code
 ledger_count(Ledger *ledger, const Code *row, int64 copies)
 {
 	Code known = dictionary_size(ledger->group_codes);
 	Code number = group_of(ledger, row, true);
 	Code value = row[ledger->rule.rhs];
 	Group *group;
-	Tally *tally;
+	Code tally;
+	uint32 rows;
 
 	if (number == NULL_CODE)
-		return;
+		return NULL_CODE;
 	if (number > known)
 	{
 		ledger->groups = budget_reserve(ledger->budget, ledger->groups, &ledger->groups_capacity,
@@ -138,15 +139,16 @@ ledger_count(Ledger *ledger, const Code *row, int64 copies)
 	}
 	group = &ledger->groups[number];
 	tally = tally_for(ledger, number, value);
-	tally->rows += copies;
+	rows = ledger->tallies[tally].rows += copies;
 	if (value == NULL_CODE)
-		return;
+		return tally;
 
 	group->rows += copies;
 	if (copies < 0)
-		group->stale |= value == group->leader ? tally->rows <= group->runner_up
-											   : tally->rows - copies == group->runner_up;
-	rank_tally(group, value, tally->rows);
+		group->stale |=
+			value == group->leader ? rows <= group->runner_up : rows - copies == group->runner_up;
+	rank_tally(group, value, rows);
+	return tally;
 }
 
 static Vote
@@ -175,6 +177,14 @@ ledger_rows_with(Ledger *ledger, Code group, Code value)
 	Code tally = dictionary_find_word(ledger->tally_codes, pair_word(group, value));
 
 	return tally != NULL_CODE ? ledger->tallies[tally].rows : 0;
+}
+
+/* The vote as the rows of one tally see it. */
+Vote
+ledger_tally_vote(Ledger *ledger, Code tally)
+{
+	return vote_of(ledger, (Code) (dictionary_word(ledger->tally_codes, tally) >> 32),
+				   ledger->tallies[tally].rows);
 }
 
 /* The row need not be one that is counted. */
@@ -207,12 +217,11 @@ ledger_visit(Ledger *ledger, VoteVisitor visit, void *arg)
 {
 	for (Code tally = 1; tally <= dictionary_size(ledger->tally_codes); tally++)
 	{
-		uint64 word = dictionary_word(ledger->tally_codes, tally);
-		Vote vote = vote_of(ledger, (Code) (word >> 32), ledger->tallies[tally].rows);
+		Vote vote = ledger_tally_vote(ledger, tally);
 
 		if (tally % WORK_PIECE == 0)
 			budget_poll(ledger->budget);
 		if (vote.alike > 0)
-			visit(arg, (Code) word, &vote);
+			visit(arg, (Code) dictionary_word(ledger->tally_codes, tally), &vote);
 	}
 }

@@ -23,7 +23,8 @@ typedef struct Ledger Ledger;
 typedef void (*VoteVisitor)(void *arg, Code value, const Vote *vote);
 
 extern Ledger *ledger_create(Budget *budget, const CodedRule *rule);
-extern void ledger_count(Ledger *ledger, const Code *row, int64 copies);
+extern Code ledger_count(Ledger *ledger, const Code *row, int64 copies);
+extern Vote ledger_tally_vote(Ledger *ledger, Code tally);
 extern Vote ledger_vote(Ledger *ledger, const Code *row);
 extern uint32 ledger_rows_with(Ledger *ledger, Code group, Code value);
 extern Code ledger_groups(const Ledger *ledger);

@@ -15,7 +15,11 @@
 #define CONSTANT_MERIT 0.2
 
 #define EXTRA_FIELD_FACTOR 0.8
+#define ALIAS_FACTOR 0.9
 #define IMPLIED_FACTOR 0.5
+
+/* Two fields stand for each other if rules of this merit lead both ways. */
+#define ALIAS_MERIT 0.6
 
 /* Only so many of the best rules are compared with each other. */
 #define MAX_COMPARED 1000
@@ -38,10 +42,8 @@ merit_of(const Fit *fit, const Columns *columns)
 	if (fit->rule.nlhs == 0)
 		return CONSTANT_MERIT * coverage * repetition * (fit->removals == 0 ? 1 : exactness / 4);
 
-	/* Of fields that stand for each other, the identifier tends to come first in the table. */
 	return fit->lift * fit->significance * exactness * sqrt(repetition) * pow(coverage, 0.1) *
-		   pow(EXTRA_FIELD_FACTOR, fit->rule.nlhs - 1) *
-		   (1 - 0.05 * fit->rule.lhs[0] / columns->nfields);
+		   pow(EXTRA_FIELD_FACTOR, fit->rule.nlhs - 1);
 }
 
 static int
@@ -90,6 +92,30 @@ consider(void *arg, const Fit *fit)
 		keep_best(ranking, ranker->wanted);
 }
 
+static bool
+may_be_alias(const RankedRule *rule)
+{
+	return rule->fit.rule.nlhs == 1 && rule->merit >= ALIAS_MERIT;
+}
+
+/* Of fields that stand for each other, the identifier tends to come first in the table. */
+static void
+demote_aliases(Ranking *ranking)
+{
+	RankedRule *end = ranking->rules + Min(ranking->count, MAX_COMPARED);
+	FieldSet aliases = {0};
+
+	for (const RankedRule *there = ranking->rules; there < end; there++)
+		for (const RankedRule *back = ranking->rules; may_be_alias(there) && back < end; back++)
+			if (may_be_alias(back) && back->fit.rule.lhs[0] == there->fit.rule.rhs &&
+				back->fit.rule.rhs == there->fit.rule.lhs[0])
+				set_add(aliases, Max(there->fit.rule.rhs, back->fit.rule.rhs));
+	for (RankedRule *rule = ranking->rules; rule < end; rule++)
+		for (int i = 0; i < rule->fit.rule.nlhs; i++)
+			if (set_has(aliases, rule->fit.rule.lhs[i]))
+				rule->score = rule->merit *= ALIAS_FACTOR;
+}
+
 /* Does a rule follow, by transitivity, from those before it that were not themselves implied? */
 static bool
 is_implied(const Ranking *ranking, Size place)
@@ -128,6 +154,11 @@ rank_rules(Sheet *sheet, const RankingOptions *options)
 	mine_rules(sheet, &(MinerOptions){options->max_lhs, options->max_error, options->nulls,
 									  .visit = consider, .arg = &ranker});
 	keep_best(ranking, ranker.wanted);
+	if (ranking->count == 0)
+		return *ranking;
+	demote_aliases(ranking);
+	qsort_arg(ranking->rules, Min(ranking->count, MAX_COMPARED), sizeof(RankedRule), compare_rules,
+			  NULL);
 	for (Size place = 0; place < Min(ranking->count, MAX_COMPARED); place++)
 	{
 		budget_poll(sheet->budget);

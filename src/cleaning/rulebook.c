@@ -1,27 +1,13 @@
 /*
  * rulebook.c
- *	  Counts rows under the chosen rules, and learns what each rule's exceptions look like.
- *
- * Mistakes strike rows one at a time, so they fall evenly on the groups and seldom coincide.  When
- * many rows of one group share a second value, as when an aircraft changes its airline, the rule
- * is at fault rather than the rows.
+ *	  Puts together the rules that were stated or discovered.
  */
 #include "compat.h"
 
-#include <math.h>
-
-#include "cleaning/miner.h"
 #include "cleaning/relevance.h"
 #include "cleaning/rulebook.h"
 
 #define RELEVANCE "relevance"
-
-/* So many rows, for each that has the leading value, may coincide whatever chance says. */
-#define NEGLIGIBLE_SHARE 0.02
-
-/* The shares of exceptions that must be isolated, for a rule to have no trust and full trust. */
-#define LEAST_SCATTER 0.5
-#define FULL_SCATTER 0.9
 
 /* "rel" may be NULL, as for rule_parse. */
 RuleChoice
@@ -59,81 +45,6 @@ rule_choice_format(const RuleChoice *choice)
 	foreach(cell, choice->rules)
 		texts = lappend(texts, rule_format(lfirst(cell)));
 	return texts;
-}
-
-/* From 0 to 1: could so many rows have come together by chance, where so many are expected? */
-static double
-is_chance(double rows, double expected, const Vote *vote)
-{
-	double allowed = 1 + expected + 3 * sqrt(expected) + NEGLIGIBLE_SHARE * vote->leading;
-
-	return rows <= allowed ? 1 : (allowed / rows) * (allowed / rows);
-}
-
-/* From 0 to 1: how much a value that is not its group's leader looks like an accident there. */
-double
-rule_isolation(const RepairRule *rule, Code value, const Vote *vote)
-{
-	double rows = (double) vote->rows + (value == NULL_CODE ? vote->alike : 0);
-	double elsewhere = value < rule->nvalues ? (double) rule->dissent[value] - vote->alike : 0;
-	double expected = Max(elsewhere, 0) * rows / Max(rule->rows - rows, rows);
-
-	return Min(is_chance(vote->alike, expected, vote),
-			   is_chance(vote->rows - vote->leading, rule->dissent_rate * vote->rows, vote));
-}
-
-typedef struct Audit
-{
-	RepairRule *rule;
-	double dissent;
-	double isolated;
-} Audit;
-
-static void
-note_value(void *arg, Code value, const Vote *vote)
-{
-	Audit *audit = arg;
-	RepairRule *rule = audit->rule;
-
-	if (vote->leading < 2)
-		return;
-	rule->rows += vote->alike;
-	if (value == vote->leader)
-		rule->established[value] = true;
-	else
-	{
-		rule->dissent[value] += vote->alike;
-		audit->dissent += value != NULL_CODE ? vote->alike : 0;
-	}
-}
-
-static void
-note_isolation(void *arg, Code value, const Vote *vote)
-{
-	Audit *audit = arg;
-
-	if (vote->leading >= 2 && value != vote->leader && value != NULL_CODE)
-		audit->isolated += vote->alike * rule_isolation(audit->rule, value, vote);
-}
-
-static void
-audit_rule(const Rulebook *book, RepairRule *rule)
-{
-	Audit audit = {rule};
-	Runtime runtime = {.host = budget_engine_host(book->budget)};
-
-	rule->nvalues =
-		(Size) dictionary_size(coder_dictionary(book->encoder->fields[rule->rule.rhs].coder)) + 1;
-	rule->dissent = runtime_zeroed(&runtime, rule->nvalues, sizeof(uint32));
-	rule->established = runtime_zeroed(&runtime, rule->nvalues, sizeof(bool));
-	ledger_visit(rule->ledger, note_value, &audit);
-	rule->dissent_rate = audit.dissent / Max(rule->rows, 1);
-	ledger_visit(rule->ledger, note_isolation, &audit);
-
-	/* One stubborn group among a million rows does not discredit the rule for all others. */
-	rule->scatter =
-		ramp((audit.isolated + 1 + rule->rows / 10000) / (audit.dissent + 1 + rule->rows / 10000),
-			 LEAST_SCATTER, FULL_SCATTER);
 }
 
 static bool
@@ -200,29 +111,12 @@ choose_rules(Sheet *sheet, const RulebookOptions *options)
 	return rules;
 }
 
-/* A rule at a time, so that its ledger stays in the processor's cache. */
-static void
-count_sheet(Sheet *sheet, const RepairRule *rule, Code *row)
-{
-	Code *const *codes = sheet->columns.codes;
-
-	for (RowId number = 0; number < sheet->columns.nrows; number++)
-	{
-		for (int i = 0; i < rule->rule.nlhs; i++)
-			row[rule->rule.lhs[i]] = codes[rule->rule.lhs[i]][number];
-		row[rule->rule.rhs] = codes[rule->rule.rhs][number];
-		ledger_count(rule->ledger, row, 1);
-		spend(&sheet->runtime, 30);
-	}
-}
-
 /* Chooses rules and counts the sheet's rows.  The rulebook does not need the sheet afterwards. */
 Rulebook *
 rulebook_create(Budget *budget, Sheet *sheet, const RulebookOptions *options)
 {
 	List *chosen = choose_rules(sheet, options);
 	Rulebook *book = budget_resize(budget, NULL, sizeof(Rulebook));
-	Code *row = palloc((sheet->columns.nfields + 1) * sizeof(Code));
 	ListCell *cell;
 
 	*book = (Rulebook){budget, sheet->encoder, sheet->columns.nfields};
@@ -236,16 +130,7 @@ rulebook_create(Budget *budget, Sheet *sheet, const RulebookOptions *options)
 			if (((const RepairRule *) lfirst(cell))->rule.rhs == field)
 				book->rules[book->nrules++] = *(const RepairRule *) lfirst(cell);
 	}
-	for (RepairRule *rule = book->rules; rule < book->rules + book->nrules; rule++)
-	{
-		rule->rule = coded_rule_copy(budget, &rule->rule);
-		rule->ledger = ledger_create(budget, &rule->rule);
-		count_sheet(sheet, rule, row);
-		audit_rule(book, rule);
-		elog(DEBUG1, "cod3 repairs by %s: strength %.2f, scatter %.2f, dissent %.4f%s",
-			 coded_rule_text(book->encoder, &rule->rule), rule->strength, rule->scatter,
-			 rule->dissent_rate, rule->kind == RULE_OF_REPORTS ? ", reports" : "");
-	}
+	audit_rules(book, sheet);
 	return book;
 }
 

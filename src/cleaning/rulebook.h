@@ -21,6 +21,15 @@ typedef enum RuleKind
 	RULE_OF_REPORTS	 /* its groups are reports of one thing, by sources that share mistakes */
 } RuleKind;
 
+/* A thing, such as a customer, to whose rows a rule does not apply. */
+typedef struct Exemption
+{
+	int field;
+	Code value;
+} Exemption;
+
+#define MAX_EXEMPTIONS 32
+
 typedef struct RepairRule
 {
 	CodedRule rule;
@@ -35,6 +44,9 @@ typedef struct RepairRule
 	Size nvalues;
 	uint32 *dissent;   /* by value: its rows in groups that another value leads */
 	bool *established; /* by value: does it lead some group of several rows? */
+	double gaps;	   /* from 0 to 1: how much its NULLs look like omissions */
+	Exemption exemptions[MAX_EXEMPTIONS];
+	int nexemptions;
 } RepairRule;
 
 /* What a repair may do to a field. */
@@ -53,6 +65,7 @@ typedef struct Rulebook
 	Latitude *latitudes;
 	RepairRule *rules; /* in the order of their right sides */
 	int nrules;
+	bool *suspects; /* by row of the sheet, and as short-lived: does it break any rule? */
 } Rulebook;
 
 typedef struct RulebookOptions
@@ -67,7 +80,11 @@ extern List *rule_choice_format(const RuleChoice *choice);
 
 extern Rulebook *rulebook_create(Budget *budget, Sheet *sheet, const RulebookOptions *options);
 extern void rulebook_count(Rulebook *book, const Code *row, int64 copies);
+
+/* audit.c */
+extern void audit_rules(Rulebook *book, Sheet *sheet);
 extern double rule_isolation(const RepairRule *rule, Code value, const Vote *vote);
+extern bool rule_exempts(const RepairRule *rule, const Code *row);
 
 /* selection.c */
 extern List *select_rules(Sheet *sheet);

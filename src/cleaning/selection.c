@@ -11,7 +11,10 @@
 /* Left sides of two fields are tried on sheets up to this wide. */
 #define MAX_FIELDS_FOR_PAIRS 40
 
-#define MAX_RULES_PER_FIELD 8
+/* For one right side, the most left sides of one field and of two. */
+#define MAX_SINGLES 8
+#define MAX_PAIRS 2
+
 #define MAX_ERROR 0.6
 
 /* The lifts at which a rule begins to count, and counts fully. */
@@ -29,20 +32,24 @@
 /* A nearly constant field is only checked for misspellings of its value. */
 #define MAX_CONSTANT_ERROR 0.1
 
-#define MIN_STRENGTH 0.1
+/* A weak rule on one field can still point out a misspelling. */
+#define MIN_SINGLE_STRENGTH 0.1
+#define MIN_PAIR_STRENGTH 0.5
 
-typedef struct Subject
+typedef struct FieldState
 {
 	Bitmapset *claims; /* the fields that it predicts at least loosely */
 	double best_lift;
 	bool has_reports;
-} Subject;
+	int singles; /* the rules admitted with it on the right */
+	int pairs;
+} FieldState;
 
 typedef struct Selector
 {
 	Sheet *sheet;
 	List *fits;
-	Subject *subjects; /* by field */
+	FieldState *fields; /* by field */
 } Selector;
 
 static void
@@ -62,7 +69,7 @@ consider(void *arg, const Fit *fit)
 	selector->fits = lappend(selector->fits, kept);
 	if (fit->rule.nlhs == 1)
 	{
-		Subject *subject = &selector->subjects[fit->rule.lhs[0]];
+		FieldState *subject = &selector->fields[fit->rule.lhs[0]];
 
 		subject->claims = bms_add_member(subject->claims, fit->rule.rhs);
 		subject->best_lift = Max(subject->best_lift, fit->lift);
@@ -75,7 +82,7 @@ appraise(const Selector *selector, const Fit *fit)
 	RepairRule *rule = palloc(sizeof(RepairRule));
 
 	*rule = (RepairRule){fit->rule, RULE_DISCOVERED};
-	if (fit->rule.nlhs == 1 && selector->subjects[fit->rule.lhs[0]].has_reports)
+	if (fit->rule.nlhs == 1 && selector->fields[fit->rule.lhs[0]].has_reports)
 	{
 		rule->kind = RULE_OF_REPORTS;
 		rule->strength = REPORTS_STRENGTH + (1 - REPORTS_STRENGTH) * fit->lift * fit->lift;
@@ -111,13 +118,24 @@ holds_strings(const Sheet *sheet, int field)
 	return dictionary_size(coder_dictionary(coder)) > 0 && coder_is_string(coder, 1);
 }
 
+static bool
+admit(Selector *selector, const RepairRule *rule)
+{
+	FieldState *right = &selector->fields[rule->rule.rhs];
+
+	if (rule->rule.nlhs == 0)
+		return holds_strings(selector->sheet, rule->rule.rhs);
+	if (rule->rule.nlhs == 1)
+		return rule->strength >= MIN_SINGLE_STRENGTH && right->singles++ < MAX_SINGLES;
+	return rule->strength >= MIN_PAIR_STRENGTH && right->pairs++ < MAX_PAIRS;
+}
+
 /* RepairRules that have no counts yet, the strongest first. */
 List *
 select_rules(Sheet *sheet)
 {
 	int nfields = sheet->columns.nfields;
-	Selector selector = {sheet, NIL, palloc0((nfields + 1) * sizeof(Subject))};
-	int *taken = palloc0((nfields + 1) * sizeof(int));
+	Selector selector = {sheet, NIL, palloc0((nfields + 1) * sizeof(FieldState))};
 	List *candidates = NIL;
 	List *rules = NIL;
 	ListCell *cell;
@@ -125,21 +143,15 @@ select_rules(Sheet *sheet)
 	mine_rules(sheet, &(MinerOptions){nfields <= MAX_FIELDS_FOR_PAIRS ? 2 : 1, MAX_ERROR,
 									  NULLS_IGNORE, true, consider, &selector});
 	for (int field = 0; field < nfields; field++)
-		selector.subjects[field].has_reports =
-			selector.subjects[field].best_lift >= FULL_LIFT &&
-			rows_are_reports(sheet, field, selector.subjects[field].claims);
+		selector.fields[field].has_reports =
+			selector.fields[field].best_lift >= FULL_LIFT &&
+			rows_are_reports(sheet, field, selector.fields[field].claims);
 
 	foreach(cell, selector.fits)
 		candidates = lappend(candidates, appraise(&selector, lfirst(cell)));
 	list_sort(candidates, compare_strength);
 	foreach(cell, candidates)
-	{
-		RepairRule *rule = lfirst(cell);
-
-		if (rule->rule.nlhs == 0
-				? holds_strings(sheet, rule->rule.rhs)
-				: rule->strength >= MIN_STRENGTH && taken[rule->rule.rhs]++ < MAX_RULES_PER_FIELD)
-			rules = lappend(rules, rule);
-	}
+		if (admit(&selector, lfirst(cell)))
+			rules = lappend(rules, lfirst(cell));
 	return rules;
 }
