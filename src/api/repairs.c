@@ -9,6 +9,7 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/timestamp.h"
+#include "utils/tuplestore.h"
 
 #include "api/arguments.h"
 #include "api/results.h"
@@ -119,6 +120,8 @@ put_cleaned_row(void *arg, const Patient *patient, const bool *nulls)
 	TupleDesc descriptor = results->set->setDesc;
 	ListCell *cell;
 
+	if (descriptor->natts == 0)
+		tuplestore_putvalues(results->set->setResult, descriptor, NULL, NULL);
 	for (int i = 0, kept = 0; i < descriptor->natts; i++)
 	{
 		Form_pg_attribute column = TupleDescAttr(descriptor, i);

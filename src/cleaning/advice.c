@@ -115,11 +115,12 @@ sheet_field_sql(const Sheet *sheet, const List *fields)
 	return expressions;
 }
 
-/* A name like orders_zip_city_label, from the last steps of the fields' names. */
+/* A name like orders_zip_city_label, from the fields' names. */
 char *
 derived_name(Relation rel, const List *names, const char *label)
 {
 	StringInfo middle = makeStringInfo();
+	ListCell *step;
 	ListCell *cell;
 
 	foreach(cell, names)
@@ -127,8 +128,8 @@ derived_name(Relation rel, const List *names, const char *label)
 		FieldName name;
 
 		field_name_parse(lfirst(cell), &name);
-		appendStringInfo(middle, "%s%s", middle->len > 0 ? "_" : "",
-						 name.steps != NIL ? (char *) llast(name.steps) : name.column);
+		foreach(step, name.steps != NIL ? name.steps : list_make1(name.column))
+			appendStringInfo(middle, "%s%s", middle->len > 0 ? "_" : "", (char *) lfirst(step));
 	}
 	return makeObjectName(RelationGetRelationName(rel), middle->data, label);
 }

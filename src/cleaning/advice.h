@@ -31,6 +31,7 @@ typedef struct Adviser
 	Relation rel;
 	char *table; /* as SQL */
 	List *advice;
+	List *names; /* Strings: those of the objects that it creates */
 } Adviser;
 
 extern List *advise(Source *source);

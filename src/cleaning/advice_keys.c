@@ -18,8 +18,12 @@
 #include "keys/references.h"
 #include "rows/filter.h"
 
-/* In fewer rows, being unique is no sign of anything. */
+/* In fewer rows, being unique is no sign of anything; and in fewer than these, not by itself. */
 #define MIN_ROWS 10
+#define MIN_ROWS_UNSELECTED 100
+
+/* Longer strings are prose. */
+#define MAX_IDENTIFIER_LENGTH 80
 
 #define MIN_SUPPORT 0.8
 #define MAX_KEY_FIELDS 3
@@ -95,7 +99,20 @@ unique_statement(Relation rel, const Side *side)
 					relation_sql(rel), join_names(side->expressions));
 }
 
-/* Most unique sets of fields are accidents, so only those that look like identifiers count. */
+/* Most unique sets of fields are accidents.  A second identifier is usually one string. */
+static bool
+is_meant_unique(const Identifier *identifier)
+{
+	const Field *field = identifier->fields[0];
+
+	if (identifier->duplicates > 0 || identifier->rows < MIN_ROWS)
+		return false;
+	return identifier->selected ||
+		   (identifier->size == 1 && identifier->rows >= MIN_ROWS_UNSELECTED &&
+			field_has_key_type(field) && field_usual_kind(field) == VALUE_STRING &&
+			field->tally.longest <= MAX_IDENTIFIER_LENGTH);
+}
+
 void
 advise_unique(Adviser *adviser)
 {
@@ -107,7 +124,7 @@ advise_unique(Adviser *adviser)
 		const Identifier *identifier = lfirst(cell);
 		Side side = {0};
 
-		if (!identifier->selected || identifier->duplicates > 0 || identifier->rows < MIN_ROWS)
+		if (!is_meant_unique(identifier))
 			continue;
 		for (int i = 0; i < identifier->size; i++)
 			add_to_side(&side, adviser->rel, identifier->fields[i]);

@@ -94,21 +94,30 @@ is_covered(const List *objects, const List *subjects)
 	return false;
 }
 
-/* "taken" has the names, as Strings, that earlier advice uses. */
-static char *
-statistics_name(Relation rel, const List *names, List **taken)
+/* Returns false if earlier advice has the name. */
+static bool
+claim_name(Adviser *adviser, char *name)
 {
+	if (list_member(adviser->names, makeString(name)))
+		return false;
+	adviser->names = lappend(adviser->names, makeString(name));
+	return true;
+}
+
+static char *
+statistics_name(Adviser *adviser, const List *names)
+{
+	Relation rel = adviser->rel;
 	Oid schema = RelationGetNamespace(rel);
 
 	for (int attempt = 0;; attempt++)
 	{
 		char *name = derived_name(rel, names, attempt == 0 ? "stat" : psprintf("stat%d", attempt));
 
-		if (list_member(*taken, makeString(name)) ||
-			SearchSysCacheExists2(STATEXTNAMENSP, CStringGetDatum(name), ObjectIdGetDatum(schema)))
-			continue;
-		*taken = lappend(*taken, makeString(name));
-		return quote_qualified_identifier(get_namespace_name_or_temp(schema), name);
+		if (!SearchSysCacheExists2(STATEXTNAMENSP, CStringGetDatum(name),
+								   ObjectIdGetDatum(schema)) &&
+			claim_name(adviser, name))
+			return quote_qualified_identifier(get_namespace_name_or_temp(schema), name);
 	}
 }
 
@@ -136,7 +145,6 @@ void
 advise_statistics(Adviser *adviser, const Sheet *sheet, const Ranking *ranking)
 {
 	List *objects = NIL;
-	List *taken = NIL;
 	ListCell *cell;
 
 	foreach(cell, RelationGetStatExtList(adviser->rel))
@@ -163,7 +171,7 @@ advise_statistics(Adviser *adviser, const Sheet *sheet, const Ranking *ranking)
 				join_names(sheet_field_names(sheet, lhs)),
 				join_names(sheet_field_names(sheet, rhs))),
 			psprintf("CREATE STATISTICS %s ON %s FROM %s",
-					 statistics_name(adviser->rel, sheet_field_names(sheet, all), &taken),
+					 statistics_name(adviser, sheet_field_names(sheet, all)),
 					 join_names(sheet_field_sql(sheet, all)), adviser->table));
 	}
 }
@@ -213,7 +221,7 @@ add_lookup_table(Adviser *adviser, const Sheet *sheet, const Determinant *determ
 	char *name = derived_name(adviser->rel, keys, "lookup");
 	char *table = quote_qualified_identifier(get_namespace_name_or_temp(schema), name);
 
-	if (columns == NIL || OidIsValid(get_relname_relid(name, schema)))
+	if (columns == NIL || OidIsValid(get_relname_relid(name, schema)) || !claim_name(adviser, name))
 		return;
 	add_advice(
 		adviser, "normalize",

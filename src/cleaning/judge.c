@@ -309,6 +309,7 @@ surest_suggestion(Judge *judge)
 			book->latitudes[field] <
 				(judge->row[field] == NULL_CODE ? LATITUDE_FILL : LATITUDE_REPLACE))
 			continue;
+		budget_poll(book->budget);
 		suggestion = judge_cell(judge, first, end);
 		if (suggestion.confidence > surest.confidence)
 			surest = suggestion;
@@ -340,7 +341,6 @@ judge_row(Judge *judge, const Code *row, RowId number)
 	{
 		Suggestion surest = surest_suggestion(judge);
 
-		budget_poll(judge->book->budget);
 		if (surest.confidence == 0 || surest.confidence < judge->min_confidence)
 			break;
 

@@ -17,6 +17,7 @@
 #define EXTRA_FIELD_FACTOR 0.8
 #define ALIAS_FACTOR 0.9
 #define IMPLIED_FACTOR 0.5
+#define ABOUT_AS_GOOD 0.9
 
 /* Two fields stand for each other if rules of this merit lead both ways. */
 #define ALIAS_MERIT 0.6
@@ -116,11 +117,14 @@ demote_aliases(Ranking *ranking)
 				rule->score = rule->merit *= ALIAS_FACTOR;
 }
 
-/* Does a rule follow, by transitivity, from those before it that were not themselves implied? */
+/* Does a rule follow, by transitivity, from others that are about as good and still stand? */
 static bool
 is_implied(const Ranking *ranking, Size place)
 {
-	const CodedRule *rule = &ranking->rules[place].fit.rule;
+	const RankedRule *own = &ranking->rules[place];
+	const RankedRule *end = ranking->rules + Min(ranking->count, MAX_COMPARED);
+	const CodedRule *rule = &own->fit.rule;
+	double least = own->merit * ABOUT_AS_GOOD;
 	FieldSet closure = {0};
 	bool grew = true;
 
@@ -129,15 +133,16 @@ is_implied(const Ranking *ranking, Size place)
 	while (grew && !set_has(closure, rule->rhs))
 	{
 		grew = false;
-		for (const RankedRule *better = ranking->rules; better < ranking->rules + place; better++)
+		for (const RankedRule *other = ranking->rules; other < end && other->merit >= least;
+			 other++)
 		{
-			bool applies = better->score == better->merit && better->fit.rule.nlhs > 0 &&
-						   !set_has(closure, better->fit.rule.rhs);
+			bool applies = other != own && other->score == other->merit &&
+						   other->fit.rule.nlhs > 0 && !set_has(closure, other->fit.rule.rhs);
 
-			for (int i = 0; applies && i < better->fit.rule.nlhs; i++)
-				applies = set_has(closure, better->fit.rule.lhs[i]);
+			for (int i = 0; applies && i < other->fit.rule.nlhs; i++)
+				applies = set_has(closure, other->fit.rule.lhs[i]);
 			if (applies)
-				set_add(closure, better->fit.rule.rhs);
+				set_add(closure, other->fit.rule.rhs);
 			grew |= applies;
 		}
 	}
@@ -159,7 +164,9 @@ rank_rules(Sheet *sheet, const RankingOptions *options)
 	demote_aliases(ranking);
 	qsort_arg(ranking->rules, Min(ranking->count, MAX_COMPARED), sizeof(RankedRule), compare_rules,
 			  NULL);
-	for (Size place = 0; place < Min(ranking->count, MAX_COMPARED); place++)
+
+	/* Of rules that imply each other, the worst give way. */
+	for (Size place = Min(ranking->count, MAX_COMPARED); place-- > 0;)
 	{
 		budget_poll(sheet->budget);
 		if (is_implied(ranking, place))

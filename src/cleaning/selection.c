@@ -36,43 +36,76 @@
 #define MIN_SINGLE_STRENGTH 0.1
 #define MIN_PAIR_STRENGTH 0.5
 
+/* For one right side, so many rules are kept as candidates. */
+#define MAX_CANDIDATES 64
+
 typedef struct FieldState
 {
+	/* As a left side. */
 	Bitmapset *claims; /* the fields that it predicts at least loosely */
 	double best_lift;
-	bool has_reports;
-	int singles; /* the rules admitted with it on the right */
+
+	/* As a right side. */
+	List *candidates; /* Fits */
+	int singles;	  /* the rules admitted */
 	int pairs;
 } FieldState;
 
 typedef struct Selector
 {
 	Sheet *sheet;
-	List *fits;
-	FieldState *fields; /* by field */
+	FieldState *fields;
+	int subject; /* that the rows are reports on, or NO_FIELD */
 } Selector;
+
+/* The simplest first, and then the best. */
+static int
+compare_fits(const ListCell *a, const ListCell *b)
+{
+	const Fit *left = lfirst(a);
+	const Fit *right = lfirst(b);
+
+	if (left->rule.nlhs != right->rule.nlhs)
+		return left->rule.nlhs - right->rule.nlhs;
+	return (left->lift < right->lift) - (left->lift > right->lift);
+}
+
+static List *
+add_candidate(Budget *budget, List *candidates, const Fit *fit)
+{
+	Fit *kept = budget_resize(budget, NULL, sizeof(Fit));
+
+	*kept = *fit;
+	kept->rule = coded_rule_copy(budget, &fit->rule);
+	candidates = lappend(candidates, kept);
+	if (list_length(candidates) < 2 * MAX_CANDIDATES)
+		return candidates;
+	list_sort(candidates, compare_fits);
+	for (int i = MAX_CANDIDATES; i < list_length(candidates); i++)
+	{
+		pfree(((Fit *) list_nth(candidates, i))->rule.lhs);
+		pfree(list_nth(candidates, i));
+	}
+	return list_truncate(candidates, MAX_CANDIDATES);
+}
 
 static void
 consider(void *arg, const Fit *fit)
 {
 	Selector *selector = arg;
-	Budget *budget = selector->sheet->budget;
-	Fit *kept;
+	FieldState *right = &selector->fields[fit->rule.rhs];
 
 	if (fit->rule.nlhs == 0
 			? fit->groups == 0 || fit_error(fit) > MAX_CONSTANT_ERROR
 			: fit->lift * fit->significance < LOOSE_LIFT || fit_support(fit) <= LEAST_SUPPORT)
 		return;
-	kept = budget_resize(budget, NULL, sizeof(Fit));
-	*kept = *fit;
-	kept->rule = coded_rule_copy(budget, &fit->rule);
-	selector->fits = lappend(selector->fits, kept);
+	right->candidates = add_candidate(selector->sheet->budget, right->candidates, fit);
 	if (fit->rule.nlhs == 1)
 	{
-		FieldState *subject = &selector->fields[fit->rule.lhs[0]];
+		FieldState *left = &selector->fields[fit->rule.lhs[0]];
 
-		subject->claims = bms_add_member(subject->claims, fit->rule.rhs);
-		subject->best_lift = Max(subject->best_lift, fit->lift);
+		left->claims = bms_add_member(left->claims, fit->rule.rhs);
+		left->best_lift = Max(left->best_lift, fit->lift);
 	}
 }
 
@@ -82,7 +115,7 @@ appraise(const Selector *selector, const Fit *fit)
 	RepairRule *rule = palloc(sizeof(RepairRule));
 
 	*rule = (RepairRule){fit->rule, RULE_DISCOVERED};
-	if (fit->rule.nlhs == 1 && selector->fields[fit->rule.lhs[0]].has_reports)
+	if (fit->rule.nlhs == 1 && fit->rule.lhs[0] == selector->subject)
 	{
 		rule->kind = RULE_OF_REPORTS;
 		rule->strength = REPORTS_STRENGTH + (1 - REPORTS_STRENGTH) * fit->lift * fit->lift;
@@ -107,7 +140,7 @@ compare_strength(const ListCell *a, const ListCell *b)
 	for (int i = 0; i < left->rule.nlhs; i++)
 		if (left->rule.lhs[i] != right->rule.lhs[i])
 			return left->rule.lhs[i] - right->rule.lhs[i];
-	return left->rule.rhs - right->rule.rhs;
+	return 0;
 }
 
 static bool
@@ -118,11 +151,26 @@ holds_strings(const Sheet *sheet, int field)
 	return dictionary_size(coder_dictionary(coder)) > 0 && coder_is_string(coder, 1);
 }
 
+/* Sources copy their mistakes together, so one claim is no witness for another. */
+static bool
+is_hearsay(const Selector *selector, const CodedRule *rule)
+{
+	const Bitmapset *claims =
+		selector->subject != NO_FIELD ? selector->fields[selector->subject].claims : NULL;
+
+	for (int i = 0; i < rule->nlhs; i++)
+		if (bms_is_member(rule->lhs[i], claims) && bms_is_member(rule->rhs, claims))
+			return true;
+	return false;
+}
+
 static bool
 admit(Selector *selector, const RepairRule *rule)
 {
 	FieldState *right = &selector->fields[rule->rule.rhs];
 
+	if (is_hearsay(selector, &rule->rule))
+		return false;
 	if (rule->rule.nlhs == 0)
 		return holds_strings(selector->sheet, rule->rule.rhs);
 	if (rule->rule.nlhs == 1)
@@ -130,28 +178,38 @@ admit(Selector *selector, const RepairRule *rule)
 	return rule->strength >= MIN_PAIR_STRENGTH && right->pairs++ < MAX_PAIRS;
 }
 
-/* RepairRules that have no counts yet, the strongest first. */
+static List *
+rules_for_field(Selector *selector, int field)
+{
+	List *rules = NIL;
+	ListCell *cell;
+
+	budget_poll(selector->sheet->budget);
+	foreach(cell, selector->fields[field].candidates)
+		rules = lappend(rules, appraise(selector, lfirst(cell)));
+	list_sort(rules, compare_strength);
+	foreach(cell, rules)
+		if (!admit(selector, lfirst(cell)))
+			rules = foreach_delete_current(rules, cell);
+	return rules;
+}
+
+/* RepairRules that have no counts yet. */
 List *
 select_rules(Sheet *sheet)
 {
 	int nfields = sheet->columns.nfields;
-	Selector selector = {sheet, NIL, palloc0((nfields + 1) * sizeof(FieldState))};
-	List *candidates = NIL;
+	Selector selector = {sheet, palloc0((nfields + 1) * sizeof(FieldState)), NO_FIELD};
 	List *rules = NIL;
-	ListCell *cell;
 
 	mine_rules(sheet, &(MinerOptions){nfields <= MAX_FIELDS_FOR_PAIRS ? 2 : 1, MAX_ERROR,
 									  NULLS_IGNORE, true, consider, &selector});
-	for (int field = 0; field < nfields; field++)
-		selector.fields[field].has_reports =
-			selector.fields[field].best_lift >= FULL_LIFT &&
-			rows_are_reports(sheet, field, selector.fields[field].claims);
+	for (int field = 0; field < nfields && selector.subject == NO_FIELD; field++)
+		if (selector.fields[field].best_lift >= FULL_LIFT &&
+			rows_are_reports(sheet, field, selector.fields[field].claims))
+			selector.subject = field;
 
-	foreach(cell, selector.fits)
-		candidates = lappend(candidates, appraise(&selector, lfirst(cell)));
-	list_sort(candidates, compare_strength);
-	foreach(cell, candidates)
-		if (admit(&selector, lfirst(cell)))
-			rules = lappend(rules, lfirst(cell));
+	for (int field = 0; field < nfields; field++)
+		rules = list_concat(rules, rules_for_field(&selector, field));
 	return rules;
 }

@@ -63,6 +63,16 @@ sheet_get_row(const Sheet *sheet, RowId number, Code *row)
 		row[field] = sheet->columns.codes[field][number];
 }
 
+void
+require_rule_field(const Scope *scope, const Rule *rule, const FieldName *name)
+{
+	if (scope_find_field(scope, name) == NULL)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+				errmsg("field %s of rule \"%s\" is left out", field_name_format(name),
+					   rule_format(rule)),
+				errhint("Check \"exclude\", and the monitor's \"fields\" and \"exclude\"."));
+}
+
 /* The fields that the request narrows a scope to, or NIL if it does not. */
 static List *
 fields_of_rules(const SheetRequest *request, const Scope *scope)
@@ -74,11 +84,7 @@ fields_of_rules(const SheetRequest *request, const Scope *scope)
 	foreach(rule, request->rules)
 		foreach(cell, rule_fields(lfirst(rule)))
 		{
-			if (scope_find_field(scope, lfirst(cell)) == NULL)
-				ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-						errmsg("field %s of rule \"%s\" is left out",
-							   field_name_format(lfirst(cell)), rule_format(lfirst(rule))),
-						errhint("Check \"exclude\", and the monitor's fields in cod3_monitors."));
+			require_rule_field(scope, lfirst(rule), lfirst(cell));
 			names = lappend(names, field_name_format(lfirst(cell)));
 		}
 	return request->all_fields ? NIL : names;

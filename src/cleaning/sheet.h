@@ -48,6 +48,7 @@ extern Relation sheet_open_relation(Oid relid);
 extern Source *sheet_open_source(const SheetRequest *request);
 extern Sheet *sheet_read(Source *source, const RowSink *also);
 
+extern void require_rule_field(const Scope *scope, const Rule *rule, const FieldName *name);
 extern const FieldName *rule_encode(const Encoder *encoder, const Rule *rule, CodedRule *coded);
 extern bool rule_encode_for_sheet(const Sheet *sheet, const Rule *rule, CodedRule *coded);
 extern List *coded_rule_lhs(const Encoder *encoder, const CodedRule *rule);

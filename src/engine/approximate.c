@@ -20,10 +20,13 @@
 /* What is known about the first so many fields of the present left side. */
 typedef struct Depth
 {
-	int field;		   /* the last of them */
-	SetList refuters;  /* those that lack at most one of them */
-	Clusters clusters; /* that conflict on the right side; only if "split" */
-	bool split;
+	int field;		  /* the last of them */
+	SetList refuters; /* those that lack at most one of them */
+
+	/* Those that conflict on the right side, from so many rows of the clusters above. */
+	Clusters clusters;
+	size_t rows_read;
+	bool complete;
 } Depth;
 
 typedef struct RankedField
@@ -101,15 +104,27 @@ split(Search *search, const Clusters *source, size_t max_rows, int field, Cluste
 	return clusters_keep_conflicts(&search->splitter, result, search->rhs);
 }
 
-static const Clusters *
-clusters_at(Search *search, int depth)
+/*
+ * Sees that a depth has so many rows in its clusters, or all that there are.  The first field
+ * splits all rows, since the beginning of a table would have only pieces of its clusters.
+ */
+static const Depth *
+extend_clusters(Search *search, int depth, size_t wanted)
 {
 	Depth *here = &search->depths[depth];
 
-	if (!here->split)
-		split(search, clusters_at(search, depth - 1), ALL_ROWS, here->field, &here->clusters);
-	here->split = true;
-	return &here->clusters;
+	while (!here->complete && (here->rows_read == 0 || here->clusters.nrows < wanted))
+	{
+		const Depth *above;
+
+		here->rows_read = depth == 1 || wanted >= MAX_ROWS
+							  ? ALL_ROWS
+							  : GREATER(wanted + wanted / 4, TRIAL_GROWTH * here->rows_read);
+		above = extend_clusters(search, depth - 1, here->rows_read);
+		split(search, &above->clusters, here->rows_read, here->field, &here->clusters);
+		here->complete = above->complete && here->rows_read >= above->clusters.nrows;
+	}
+	return here;
 }
 
 static size_t
@@ -125,13 +140,14 @@ first_trial_rows(const Search *search)
 static size_t
 count_removals(Search *search, int depth)
 {
-	const Clusters *parent = clusters_at(search, depth - 1);
-
 	for (size_t rows = first_trial_rows(search);; rows *= TRIAL_GROWTH)
 	{
-		size_t removals = split(search, parent, rows, search->depths[depth].field, &search->trial);
+		const Depth *above = extend_clusters(search, depth - 1, rows);
+		size_t removals =
+			split(search, &above->clusters, rows, search->depths[depth].field, &search->trial);
 
-		if (removals > search->request->max_removals || rows >= parent->nrows)
+		if (removals > search->request->max_removals ||
+			(above->complete && rows >= above->clusters.nrows))
 			return removals;
 	}
 }
@@ -237,7 +253,8 @@ visit(Search *search, int depth, const FieldWord *candidates)
 		if (!set_has(branches, field))
 			continue;
 		search->depths[depth + 1].field = field;
-		search->depths[depth + 1].split = false;
+		search->depths[depth + 1].rows_read = 0;
+		search->depths[depth + 1].complete = false;
 		set_add(search->lhs, field);
 		if (BY_WIDTH(narrow_refuters, search->words, search, depth + 1))
 			visit(search, depth + 1, allowed);
@@ -263,7 +280,7 @@ search_right_side(Search *search)
 	for (int field = 0; field < search->nfields; field++)
 		if (field != search->rhs)
 			set_add(candidates, field);
-	top->split = true;
+	top->complete = true;
 	top->refuters.count = 0;
 	learn_refuter(search, 0, &top->clusters);
 	visit(search, 0, candidates);

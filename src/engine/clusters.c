@@ -14,7 +14,7 @@
 void
 splitter_init(Splitter *splitter, Runtime *runtime, const Columns *columns, bool distinct_nulls)
 {
-	*splitter = (Splitter){runtime, columns, distinct_nulls};
+	*splitter = (Splitter){runtime, columns, .distinct_nulls = distinct_nulls};
 	splitter->tally = runtime_zeroed(runtime, columns->ncodes + 1, sizeof(uint32_t));
 	splitter->distinct = runtime_resize(runtime, NULL, columns->ncodes + 1, sizeof(Code));
 }

@@ -303,6 +303,19 @@ cleaner_standard_rules(Relation rel, const List *rules)
 	return rule_choice_format(&choice);
 }
 
+/* Refuses a rule that the monitor's other settings leave no field for. */
+void
+cleaner_check_rules(Relation rel, const Definition *definition)
+{
+	ListCell *rule;
+	ListCell *cell;
+
+	foreach(rule, rule_choice_parse(NULL, definition->clean_rules).rules)
+		foreach(cell, rule_fields(lfirst(rule)))
+			if (scope_resolve_name(rel, field_name_format(lfirst(cell)), true, &(FieldName){0}))
+				require_rule_field(definition_scope(definition, rel), lfirst(rule), lfirst(cell));
+}
+
 /* One of those rules, after a column's renaming. */
 char *
 cleaner_rename_column(char *rule, const char *old_name, char *new_name)

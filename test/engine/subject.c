@@ -52,6 +52,13 @@ count_poll(void *arg)
 		longjmp(subject->cancelled, 1);
 }
 
+/* Its memory is malloc's, so the leak checker sees it. */
+Runtime
+plain_runtime(void)
+{
+	return (Runtime){.host = {plain_resize, count_poll, NULL}};
+}
+
 Subject *
 subject_create(const EngineOptions *options)
 {
@@ -184,7 +191,7 @@ same_lists(const SetList *found, const SetList *expected, int rhs)
 bool
 subject_is_right(Subject *subject)
 {
-	Runtime runtime = {.host = {plain_resize, count_poll, NULL}};
+	Runtime runtime = plain_runtime();
 	int nfields = subject->table.nfields;
 	SetList *expected = runtime_resize(&runtime, NULL, nfields + 1, sizeof(SetList));
 	EngineStatus status = engine_settle(subject->engine);

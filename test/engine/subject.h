@@ -37,6 +37,7 @@ typedef struct Subject
 	jmp_buf cancelled;
 } Subject;
 
+extern Runtime plain_runtime(void);
 extern Subject *subject_create(const EngineOptions *options);
 extern void subject_destroy(Subject *subject);
 extern void subject_tell(Subject *subject, const Code *values, int copies);

@@ -1,0 +1,118 @@
+-- The statements of cod3_repairs do what they say, and cod3_cleaned foresees the result.
+\ir helpers/cleaning.sql
+BEGIN;
+SELECT no_plan();
+
+-- Three tests, on a table whose repairs change so many cells.
+CREATE FUNCTION repairs_work(rel regclass, rules text[], cells bigint, description text)
+RETURNS SETOF text LANGUAGE plpgsql AS $$
+BEGIN
+    DROP TABLE IF EXISTS foreseen, statements;
+    EXECUTE format('CREATE TABLE foreseen AS SELECT c::text FROM cod3_cleaned(NULL::%s, rules => %L) c', rel, rules);
+    CREATE TABLE statements AS SELECT statement FROM cod3_repairs(rel, rules => rules);
+    RETURN NEXT is(run_all('TABLE statements'), cells, description || ': each statement changes its row');
+    RETURN NEXT bag_eq(format('SELECT c::text FROM %s c', rel), 'TABLE foreseen', description || ': as foreseen');
+    RETURN NEXT is(run_all('TABLE statements'), 0::bigint, description || ': and only once');
+END $$;
+
+CREATE TYPE mood AS ENUM ('sad', 'it''s fine');
+CREATE DOMAIN humour AS mood;
+CREATE DOMAIN short AS varchar(5) NOT NULL;
+CREATE TYPE pair AS (n int, t text);
+CREATE FUNCTION type_works(type text, good text, bad text) RETURNS SETOF text LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE format('DROP TABLE IF EXISTS "Odd ""Table""";
+                    CREATE TABLE "Odd ""Table""" (dropped int, "the key" %1$s, "select" %1$s);
+                    ALTER TABLE "Odd ""Table""" DROP dropped;
+                    INSERT INTO "Odd ""Table""" VALUES (%3$L, %2$L), (%3$L, %2$L), (%3$L, %3$L)', type, good, bad);
+    RETURN NEXT is(count_of(query), 3::bigint, type || ': the query of a violation')
+    FROM cod3_violations('"Odd ""Table"""', 'the key -> select');
+    RETURN QUERY SELECT repairs_work('"Odd ""Table"""', '{the key -> select}', 1, type);
+END $$;
+SET datestyle = 'SQL, DMY';
+SET extra_float_digits = -3;
+SELECT type_works(type, good, bad) FROM (VALUES
+    ('text', $$O'Brien \ "x" %s $1$$, $$'; DROP TABLE t; --\$$), ('text', 'Zürich', ''), ('char(4)', 'a', 'b '),
+    ('short', 'a', 'b'), ('int', '-1', '-2'), ('numeric(6,2)', '1.50', 'NaN'), ('real', '0.1', '-Infinity'),
+    ('float8', '0.30000000000000004', '0.3'), ('bool', 't', 'f'), ('date', '2020-01-02', 'infinity'),
+    ('timestamptz', '2020-01-02 03:04:05.678+09', '2020-02-01'), ('interval', '-1 day +02:00', '1 mon'),
+    ('bytea', '\x005c27', '\x'), ('uuid', gen_random_uuid()::text, gen_random_uuid()::text), ('bit(3)', '101', '001'),
+    ('mood', 'it''s fine', 'sad'), ('humour', 'sad', 'it''s fine'), ('pair', '(1,"a,b")', '(,)'),
+    ('text[]', '{a,"b\\c",NULL}', '{}'), ('point', '(1,2)', '(3,4)'), ('inet', '::1', '10.0.0.0/8'),
+    ('int4range', '[1,5)', 'empty'), ('regclass', 'pg_class', 'pg_proc'), ('money', '1.50', '2'),
+    ('jsonb', '"it''s \\"', '[1, {"a": 2}]'), ('json', '5', '"5"')
+) AS types (type, good, bad);
+RESET datestyle;
+RESET extra_float_digits;
+
+CREATE TABLE documents (id int PRIMARY KEY, k int, doc jsonb);
+INSERT INTO documents SELECT i, 1, '{"a": {"it''s": {"0": "x\\y"}}, "keep": 1}' FROM generate_series(1, 3) i;
+INSERT INTO documents VALUES (4, 1, '{"a": {"it''s": {"0": 7, "keep": 2}}}'), (5, 1, '{"keep": 3}'),
+    (6, 1, '{"a": null}'), (7, 1, NULL), (8, 1, '{"a": {"it''s": {"0": null}}}');
+CREATE TABLE texts AS SELECT id, k, doc::json FROM documents;
+SELECT repairs_work(rel, ARRAY['k -> doc.a."it''s"."0"'], 5, 'a path in ' || rel)
+FROM unnest('{documents,texts}'::regclass[]) AS rel;
+SELECT is(doc, '{"a": {"it''s": {"0": "x\\y", "keep": 2}}}', 'the rest of a document stays') FROM documents WHERE id = 4;
+UPDATE documents SET doc = '{"a": "scalar"}' WHERE id = 5;
+SELECT is(run_all($$SELECT * FROM cod3_repairs('documents', rules => ARRAY['k -> doc.a."it''s"."0"'])$$), 0::bigint,
+          'a value in a path''s way is not overwritten');
+
+-- Without a key, the first of a row's repairs moves the row.
+CALL create_addresses('t');
+UPDATE t SET city = '?', state = NULL WHERE id = 40;
+UPDATE t SET city = 'Bufalo' WHERE id = 44;
+CREATE TABLE keyless AS TABLE t;
+CREATE TABLE hidden AS TABLE t;
+CREATE VIEW shown AS TABLE hidden;
+CREATE MATERIALIZED VIEW frozen AS TABLE t;
+CREATE TABLE parted (LIKE t) PARTITION BY HASH (id);
+CREATE TABLE part0 PARTITION OF parted FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+CREATE TABLE part1 PARTITION OF parted FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+INSERT INTO parted TABLE t;
+SELECT is((SELECT string_agg(DISTINCT key, ' ') FROM cod3_repairs(rel::regclass), jsonb_object_keys(row_key) key),
+          keys, 'the row_key of ' || rel)
+FROM (VALUES ('t', 'id'), ('keyless', 'ctid'), ('parted', 'ctid tableoid'), ('shown', 'city id noise state zip'))
+    AS cases (rel, keys);
+SELECT results_eq($$SELECT count(*), count(statement) FROM cod3_repairs('frozen')$$,
+                  $$VALUES (3::bigint, 0::bigint)$$, 'a materialized view has no statements');
+
+CREATE TABLE stale AS SELECT statement FROM cod3_repairs('t');
+SAVEPOINT edit;
+UPDATE t SET city = 'edited', state = 'edited' WHERE id IN (40, 44);
+SELECT run_all('TABLE stale') AS changed \gset
+ROLLBACK TO edit;
+SELECT is(:changed, 0, 'a statement does nothing to a cell that has changed');
+
+CREATE ROLE reader;
+GRANT SELECT (zip, city) ON t TO reader;
+SET ROLE reader;
+SELECT refuses(call, '42501', call) FROM unnest(ARRAY[
+    $$SELECT cod3_repairs('t')$$, $$SELECT cod3_rules('t')$$, $$SELECT cod3_relevance('t')$$,
+    $$SELECT cod3_advice('t')$$, $$SELECT cod3_violations('t', 'zip -> state')$$,
+    $$SELECT cod3_violations('t', 'zip -> city', filter => 'id < 5')$$,
+    $$SELECT cod3_violations('keyless', 'zip -> nothing')$$,
+    $$SELECT cod3_cleaned(NULL::t, rules => '{zip -> city}')$$]) AS call;
+SELECT bag_eq($$SELECT row_key FROM cod3_repairs('t', rules => '{zip -> city}')$$,
+              $$VALUES ('{"zip": 0, "city": "?"}'::jsonb), ('{"zip": 4, "city": "Bufalo"}')$$,
+              'a key that the caller may not read stays hidden');
+RESET ROLE;
+GRANT SELECT ON t TO reader;
+ALTER TABLE t ENABLE ROW LEVEL SECURITY;
+CREATE POLICY later ON t USING (id > 40);
+SET ROLE reader;
+SELECT is(repairs_in($$cod3_repairs('t')$$), '44 city: Bufalo > Buffalo', 'row security hides a repair');
+SELECT is(count(*), 960::bigint, 'and cleaned rows') FROM cod3_cleaned(NULL::t);
+RESET ROLE;
+
+SELECT repairs_work(rel, NULL, 3, rel::text) FROM unnest('{t,keyless,shown,parted}'::regclass[]) AS rel;
+
+CREATE TABLE fixed (a int, b int, c int, twice int GENERATED ALWAYS AS (c * 2) STORED, PRIMARY KEY (a, b));
+INSERT INTO fixed VALUES (1, 1, 1), (2, 1, 1), (3, 2, 2);
+SELECT is(array(SELECT field FROM cod3_repairs('fixed', rules => '{-> b,-> c,-> twice}')), '{c}',
+          'key columns and generated ones are not repaired');
+
+CREATE TABLE bare AS SELECT FROM generate_series(1, 2);
+SELECT is(count(*), 2::bigint, 'rows with no columns are kept') FROM cod3_cleaned(NULL::bare);
+
+SELECT * FROM finish();
+ROLLBACK;

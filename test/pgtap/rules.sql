@@ -1,0 +1,94 @@
+-- The order of cod3_rules, the scope of it and of cod3_violations, and bad arguments.
+\ir helpers/cleaning.sql
+BEGIN;
+SELECT no_plan();
+
+CALL create_addresses('t');
+ALTER TABLE t ADD near_key int, ADD rare_flag bool, ADD currency text DEFAULT 'USD';
+UPDATE t SET near_key = least(id, 990), rare_flag = id % 250 = 1;
+UPDATE t SET city = 'Albny' WHERE id IN (40, 81);
+
+SELECT bag_eq($$SELECT rule FROM cod3_rules('t', top => 2)$$, ARRAY['zip -> city', 'city -> state'],
+              'the planted rules come first, typos and all');
+SELECT is(array(SELECT rule FROM cod3_rules('t') OFFSET 2 LIMIT 2), '{zip -> state,-> currency}',
+          'then the one that they imply, and the constant');
+SELECT cmp_ok(max(score), '<', 0.1::float8, 'near-keys and near-constants sink')
+FROM cod3_rules('t', top => 1000) WHERE lhs && '{id,near_key}' OR rhs = 'rare_flag';
+SELECT results_eq($$SELECT error, support FROM cod3_rules('t') WHERE rule IN ('zip -> city', 'id -> zip')$$,
+                  $$VALUES (0.002::float8, 1::float8), (0, 0)$$, 'error and support');
+SELECT is(array(SELECT score FROM cod3_rules('t')), array(SELECT score FROM cod3_rules('t') ORDER BY 1 DESC),
+          'scores descend');
+SELECT is_empty($$SELECT FROM cod3_rules('t', max_error => 0) WHERE rule = 'zip -> city'$$, 'max_error');
+SELECT is_empty($$SELECT FROM cod3_rules('t', max_lhs => 0) WHERE lhs <> '{}'$$, 'max_lhs');
+SELECT is_empty($$SELECT FROM cod3_rules('t', exclude => '{zip}') WHERE rule ~ 'zip'$$, 'exclude');
+SELECT is(error, 0::float8, 'filter') FROM cod3_rules('t', filter => 'id > 100') WHERE rule = 'zip -> city';
+SELECT is(support, 0::float8, 'sample_rows') FROM cod3_rules('t', sample_rows => 1, top => 1);
+SELECT results_eq($$SELECT * FROM cod3_rules('t', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)$$,
+                  $$SELECT * FROM cod3_rules('t')$$, 'NULL means the default');
+
+CREATE TABLE routes AS SELECT i % 7 AS origin, i % 11 AS dest, abs(hashint4(i % 77)) % 30 AS miles
+FROM generate_series(1, 1000) i;
+SELECT is(rule, 'origin, dest -> miles', 'two fields on the left') FROM cod3_rules('routes', top => 1);
+
+SELECT results_eq($$SELECT * FROM cod3_violations('t', 'zip -> city', filter => 'id <= 80')$$,
+                  $$VALUES ('{"zip": 0}'::jsonb, '{"Albny": 1, "Albany": 1}'::jsonb, 2::bigint,
+                            'SELECT * FROM public.t WHERE zip = ''0'' AND (id <= 80)')$$,
+                  'a violation, whose query keeps the filter');
+SELECT results_eq($$SELECT lhs_values, rhs_counts, rows FROM cod3_violations('t', 'unique(near_key)')$$,
+                  $$VALUES ('{"near_key": 990}'::jsonb, NULL::jsonb, 11::bigint)$$, 'duplicates');
+
+CREATE TABLE documents (doc jsonb);
+INSERT INTO documents VALUES ('{"k": "it''s \\", "v": 5}'), ('{"k": "it''s \\", "v": "5"}'),
+    ('{"k": "it''s \\", "v": "null"}'), ('{"k": "it''s \\", "v": {}}'), ('{"k": 2, "v": 1}');
+SELECT results_eq($$SELECT rhs_counts, count_of(query)
+                    FROM cod3_violations('documents', 'doc.k -> doc.v', nulls => 'equal')$$,
+                  $$VALUES ('{"5": 1, "\"5\"": 1, "null": 1, "\"null\"": 1}'::jsonb, 4::bigint)$$,
+                  'values that read alike stay apart');
+
+SELECT cod3_attach('t', 'recent', exclude => '{noise}', filter => 'zip < 20', window_by => 'id', window_rows => 480);
+SELECT results_eq($$SELECT lhs_values, rows, count_of(query) FROM cod3_violations('t', 'zip -> city')$$,
+                  $$VALUES ('{"zip": 1}'::jsonb, 24::bigint, 24::bigint)$$, 'a monitor''s filter and window');
+SELECT is(array(SELECT rule FROM cod3_rules('t', exclude => '{city}') WHERE rule ~ 'state|noise|city'),
+          '{-> state}', 'and its fields, which exclude narrows');
+
+SELECT refuses(format('SELECT %s', call), code, call) FROM (VALUES
+    ($$cod3_rules(NULL)$$, '22023'),
+    ($$cod3_rules('t', max_error => 1.5)$$, '22023'),
+    ($$cod3_rules('t', max_error => 'NaN')$$, '22023'),
+    ($$cod3_rules('t', max_lhs => -1)$$, '22023'),
+    ($$cod3_rules('t', top => 0)$$, '22023'),
+    ($$cod3_rules('t', nulls => 'none')$$, '22023'),
+    ($$cod3_rules('t', exclude => '{citty}')$$, '42703'),
+    ($$cod3_rules('routes', exclude => '{citty}')$$, '42703'),
+    ($$cod3_relevance(NULL)$$, '22023'),
+    ($$cod3_violations('t', NULL)$$, '22023'),
+    ($$cod3_violations('t', 'zip city')$$, '22023'),
+    ($$cod3_violations('t', 'zip -> citty')$$, '42703'),
+    ($$cod3_violations('t', 'zip -> noise')$$, '42703'),
+    ($$cod3_violations('documents', 'doc.k -> doc.w')$$, '42703'),
+    ($$cod3_repairs(NULL)$$, '22023'),
+    ($$cod3_repairs('t', rules => '{}')$$, '22023'),
+    ($$cod3_repairs('t', rules => '{NULL}')$$, '22023'),
+    ($$cod3_repairs('t', rules => '{zip ->}')$$, '22023'),
+    ($$cod3_repairs('t', rules => '{unique(zip)}')$$, '22023'),
+    ($$cod3_repairs('t', rules => '{zip -> citty}')$$, '42703'),
+    ($$cod3_repairs('t', rules => '{zip -> city}', exclude => '{zip}')$$, '42703'),
+    ($$cod3_repairs('documents', rules => '{doc.k -> doc.w}')$$, '42703'),
+    ($$cod3_repairs('t', min_confidence => -0.1)$$, '22023'),
+    ($$cod3_cleaned(NULL::t, min_confidence => 50)$$, '22023'),
+    ($$cod3_cleaned(1)$$, '22023'),
+    ($$cod3_advice(NULL)$$, '22023'),
+    ($$cod3_attach('routes', clean => true, clean_rules => '{origin}')$$, '22023'),
+    ($$cod3_attach('routes', clean => true, clean_rules => '{origin -> mile}')$$, '42703')
+) AS cases (call, code);
+
+CREATE TABLE wide AS
+SELECT (SELECT jsonb_object_agg('k' || k, i * k % 3 + i % 2) FROM generate_series(1, 700) k) AS doc
+FROM generate_series(1, 4) i;
+SELECT refuses($$SELECT cod3_rules('wide')$$, '54000', 'too many possible rules', 'max_lhs" to 1');
+SET cod3.max_memory = '1MB';
+CREATE VIEW long AS SELECT i FROM generate_series(1, 200000) i;
+SELECT refuses($$SELECT cod3_repairs('long')$$, '54000', 'too many rows', 'cod3.max_memory');
+
+SELECT * FROM finish();
+ROLLBACK;
