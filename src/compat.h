@@ -28,10 +28,12 @@
 
 #if PG_VERSION_NUM >= 160000
 #define owns_relation(relid, role) object_ownercheck(RelationRelationId, relid, role)
+#define owns_database(database, role) object_ownercheck(DatabaseRelationId, database, role)
 #define map_attributes_by_name(from, to) build_attrmap_by_name(from, to, false)
 #define relation_file_number(rel) ((rel)->rd_locator.relNumber)
 #else
 #define owns_relation(relid, role) pg_class_ownercheck(relid, role)
+#define owns_database(database, role) pg_database_ownercheck(database, role)
 #define map_attributes_by_name(from, to) build_attrmap_by_name(from, to)
 #define relation_file_number(rel) ((rel)->rd_node.relNode)
 #endif
@@ -40,17 +42,30 @@
 #define HAVE_NAMED_DSM_SEGMENTS
 #define lock_instance_holder(lock) ((lock)->vxid)
 #define lock_held_by_me(tag, mode) LockHeldByMe(tag, mode, false)
+#define process_of(vxid) ProcNumberGetProc((vxid).procNumber)
+#define decoded_tuple(buffer) (buffer)
+#define create_temporary_slot(name) \
+	ReplicationSlotCreate(name, true, RS_TEMPORARY, false, false, false)
+#define drop_temporary_slots() ReplicationSlotCleanup(false)
 #else
 #define lock_instance_holder(lock) ((VirtualTransactionId){(lock)->backend, (lock)->lxid})
 #define lock_held_by_me(tag, mode) LockHeldByMe(tag, mode)
+#define process_of(vxid) BackendIdGetProc((vxid).backendId)
+#define decoded_tuple(buffer) ((buffer) != NULL ? &(buffer)->tuple : NULL)
+#define create_temporary_slot(name) ReplicationSlotCreate(name, true, RS_TEMPORARY, false)
+#define drop_temporary_slots() ReplicationSlotCleanup()
 #endif
 
 #if PG_VERSION_NUM >= 180000
 #define expand_virtual_columns(node, rel) expand_generated_columns_in_expr(node, rel, 1)
 #define form_minimal_tuple(desc, values, nulls) heap_form_minimal_tuple(desc, values, nulls, 0)
+#define begin_index_scan(rel, index, snapshot, nkeys) \
+	index_beginscan(rel, index, snapshot, NULL, nkeys, 0)
 #else
 #define expand_virtual_columns(node, rel) (node)
 #define form_minimal_tuple(desc, values, nulls) heap_form_minimal_tuple(desc, values, nulls)
+#define begin_index_scan(rel, index, snapshot, nkeys) \
+	index_beginscan(rel, index, snapshot, nkeys, 0)
 #endif
 
 #endif

@@ -1,18 +1,15 @@
 /*
  * settings.c
- *	  Defines the configuration parameters when the library is loaded.
+ *	  Defines the configuration parameters.
  */
 #include "compat.h"
 
 #include <limits.h>
 
 #include "datatype/timestamp.h"
-#include "fmgr.h"
 #include "utils/guc.h"
 
 #include "settings.h"
-
-PG_MODULE_MAGIC;
 
 #define KB_PER_GB (1024 * 1024)
 
@@ -22,10 +19,12 @@ int cod3_max_fallback_rows;
 int cod3_monitor_max_memory;
 int cod3_monitor_max_results;
 int cod3_max_queue_size;
+int cod3_max_retained_wal;
 int cod3_history_max_size;
 int cod3_history_retention;
 int cod3_max_workers;
 int cod3_max_database_workers;
+bool cod3_allow_publication;
 char *cod3_wordnet_directory;
 
 typedef struct IntSetting
@@ -54,6 +53,8 @@ static const IntSetting int_settings[] = {
 	 &cod3_monitor_max_results, 5000000, 1, INT_MAX, PGC_SIGHUP, 0},
 	{"cod3.max_queue_size", "Sets the maximum disk space of a database's queue of changes.",
 	 &cod3_max_queue_size, KB_PER_GB, 64, MAX_KILOBYTES, PGC_SIGHUP, GUC_UNIT_KB},
+	{"cod3.max_retained_wal", "Sets the maximum WAL that a database's logical capture holds back.",
+	 &cod3_max_retained_wal, 4 * 1024, 1, INT_MAX, PGC_SIGHUP, GUC_UNIT_MB},
 	{"cod3.history_max_size", "Sets the maximum size of one monitor's history.",
 	 &cod3_history_max_size, 64 * 1024, 8, 128 * 1024, PGC_SIGHUP, GUC_UNIT_KB},
 	{"cod3.history_retention", "Sets how long monitors keep their history.",
@@ -64,10 +65,8 @@ static const IntSetting int_settings[] = {
 	 &cod3_max_database_workers, 2, 1, MAX_WORKERS, PGC_SIGHUP, 0},
 };
 
-PGDLLEXPORT void _PG_init(void);
-
 void
-_PG_init(void)
+settings_define(void)
 {
 	for (size_t i = 0; i < lengthof(int_settings); i++)
 	{
@@ -77,6 +76,10 @@ _PG_init(void)
 								setting->initial, setting->min, setting->max, setting->context,
 								setting->flags, NULL, NULL, NULL);
 	}
+	DefineCustomBoolVariable("cod3.allow_publication",
+							 "Allows monitors in a database that publishes the tables of cod3.",
+							 "Every subscriber must then have the extension.",
+							 &cod3_allow_publication, false, PGC_SUSET, 0, NULL, NULL, NULL);
 	DefineCustomStringVariable("cod3.wordnet_directory",
 							   "Sets the directory of the WordNet files that give synonyms.",
 							   "An empty string turns synonyms off.", &cod3_wordnet_directory,

@@ -1,6 +1,6 @@
 /*
  * settings.h
- *	  The configuration parameters.  docs/settings.md describes them.
+ *	  The configuration parameters.  docs/operations.md describes them.
  */
 #ifndef COD3_SETTINGS_H
 #define COD3_SETTINGS_H
@@ -15,11 +15,15 @@ extern int cod3_max_fallback_rows;
 extern int cod3_monitor_max_memory;
 extern int cod3_monitor_max_results;
 extern int cod3_max_queue_size;
+extern int cod3_max_retained_wal; /* in megabytes */
 extern int cod3_history_max_size;
 extern int cod3_history_retention; /* in seconds */
 extern int cod3_max_workers;
 extern int cod3_max_database_workers;
 
+extern bool cod3_allow_publication;
 extern char *cod3_wordnet_directory;
+
+extern void settings_define(void);
 
 #endif

@@ -161,11 +161,31 @@ standard_names(Relation rel, const List *names)
 	return standard;
 }
 
+static bool
+is_logical_argument(FunctionCallInfo fcinfo, int position)
+{
+	static const char *const captures[] = {"trigger", "logical", NULL};
+
+	return choice_argument(fcinfo, position, captures, 0) == 1;
+}
+
+/*
+ * The lock for a call, taken at once because raising one later invites a deadlock.  Writers are
+ * kept out only where a trigger may have to be created or dropped.
+ */
+LOCKMODE
+monitor_settings_lock(FunctionCallInfo fcinfo, int first, bool altering)
+{
+	if (is_logical_argument(fcinfo, first + SETTING_CAPTURE))
+		return altering ? AccessExclusiveLock : ShareUpdateExclusiveLock;
+	return altering && PG_ARGISNULL(first + SETTING_CAPTURE) ? ShareUpdateExclusiveLock
+															 : ShareRowExclusiveLock;
+}
+
 static void
 read_setting(FunctionCallInfo fcinfo, int first, Setting setting, Relation rel,
 			 Definition *definition)
 {
-	static const char *const captures[] = {"trigger", NULL};
 	static const char *const ends[] = {"now", "latest", NULL};
 	int position = first + (int) setting;
 
@@ -187,7 +207,7 @@ read_setting(FunctionCallInfo fcinfo, int first, Setting setting, Relation rel,
 			definition->filter = filter_normalize(rel, text_argument(fcinfo, position, NULL));
 			break;
 		case SETTING_CAPTURE:
-			choice_argument(fcinfo, position, captures, 0);
+			definition->logical = is_logical_argument(fcinfo, position);
 			break;
 		case SETTING_WINDOW_BY:
 			definition->window.by =

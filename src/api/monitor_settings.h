@@ -14,5 +14,6 @@ extern void monitor_settings_reset(FunctionCallInfo fcinfo, int first, const Lis
 								   Definition *definition);
 extern void monitor_settings_read(FunctionCallInfo fcinfo, int first, Relation rel,
 								  Definition *definition);
+extern LOCKMODE monitor_settings_lock(FunctionCallInfo fcinfo, int first, bool altering);
 
 #endif

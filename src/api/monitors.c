@@ -15,6 +15,8 @@
 #include "capture/switch.h"
 #include "monitor/catalog.h"
 #include "monitor/estimate.h"
+#include "monitor/replication.h"
+#include "pool/pool.h"
 #include "window/unreadable.h"
 
 SQL_FUNCTION(cod3_attach);
@@ -66,31 +68,6 @@ warn_if_too_large(const Definition *definition, const Scope *scope, const Layout
 				"Narrow the monitor with fields, exclude, filter or a window, or raise \"cod3.monitor_max_memory\"."));
 }
 
-/* Stores a new or altered definition, and sees that the table is fit for it. */
-static void
-install(const Definition *definition, Relation rel)
-{
-	Extension extension = extension_require();
-	Oid relid = RelationGetRelid(rel);
-	Catalog catalog;
-	Layout *layout;
-	Scope *scope;
-
-	layout = layout_lock(relid, extension.capture_function, true);
-	if (layout->fault > LAYOUT_TRIGGER_MISSING)
-		layout_raise_fault(layout);
-	scope = definition_scope(definition, rel);
-	warn_if_too_large(definition, scope, layout);
-	if (scope->window != NULL && columns_are_readable(relid, scope_attnums(scope)))
-		unreadable_warn(scope);
-	PopActiveSnapshot();
-
-	capture_install(relid, extension.capture_function, extension.oid);
-	catalog = catalog_open(NULL);
-	definition_store(definition);
-	catalog_close(&catalog);
-}
-
 static List *
 present_definitions(Oid relid)
 {
@@ -101,16 +78,60 @@ present_definitions(Oid relid)
 	return definitions;
 }
 
+/* Leaves the table with a trigger if one of its monitors needs that, and otherwise without. */
+static void
+fit_trigger(Oid relid)
+{
+	Extension extension = extension_require();
+	ListCell *cell;
+
+	foreach(cell, present_definitions(relid))
+		if (!((Definition *) lfirst(cell))->logical)
+		{
+			capture_install(relid, extension.capture_function, extension.oid);
+			return;
+		}
+	capture_uninstall(relid, extension.capture_function);
+}
+
+/* Stores a new or altered definition, and sees that the table is fit for it. */
+static void
+install(const Definition *definition, Relation rel)
+{
+	Oid relid = RelationGetRelid(rel);
+	Catalog catalog;
+	Layout *layout;
+	Scope *scope;
+
+	layout = layout_lock((Channel){relid, definition->logical},
+						 extension_require().capture_function, true);
+	if (layout->fault > LAYOUT_TRIGGER_MISSING)
+		layout_raise_fault(layout);
+	scope = definition_scope(definition, rel);
+	warn_if_too_large(definition, scope, layout);
+	if (scope->window != NULL && columns_are_readable(relid, scope_attnums(scope)))
+		unreadable_warn(scope);
+	PopActiveSnapshot();
+
+	catalog = catalog_open(NULL);
+	definition_store(definition);
+	catalog_close(&catalog);
+	pool_request_at_commit((Channel){relid, definition->logical});
+	fit_trigger(relid);
+}
+
 Datum
 cod3_attach(PG_FUNCTION_ARGS)
 {
 	char *name = new_name_argument(fcinfo, ARG_MONITOR, DEFAULT_MONITOR);
 	Relation rel =
-		definitions_open_table(relation_argument(fcinfo, ARG_REL), ShareRowExclusiveLock);
+		definitions_open_table(relation_argument(fcinfo, ARG_REL),
+							   monitor_settings_lock(fcinfo, ATTACH_FIRST_SETTING, false));
 	Definition *definition = definition_create(RelationGetRelid(rel), name);
 	ListCell *cell;
 
 	require_monitorable(rel);
+	replication_object_to_publication(ERROR);
 	foreach(cell, present_definitions(RelationGetRelid(rel)))
 		if (strcmp(((Definition *) lfirst(cell))->name, name) == 0)
 			ereport(
@@ -127,8 +148,8 @@ cod3_attach(PG_FUNCTION_ARGS)
 Datum
 cod3_alter(PG_FUNCTION_ARGS)
 {
-	Relation rel =
-		definitions_open_table(relation_argument(fcinfo, ARG_REL), ShareUpdateExclusiveLock);
+	Relation rel = definitions_open_table(relation_argument(fcinfo, ARG_REL),
+										  monitor_settings_lock(fcinfo, ALTER_FIRST_SETTING, true));
 	Definition *definition =
 		definition_require(RelationGetRelid(rel), text_argument(fcinfo, ARG_MONITOR, NULL));
 
@@ -144,14 +165,15 @@ cod3_alter(PG_FUNCTION_ARGS)
 static void
 detach(Oid relid, const char *name)
 {
-	Relation rel = definitions_open_table(relid, AccessExclusiveLock);
+	bool has_trigger = OidIsValid(layout_find_trigger(relid, extension_require().capture_function));
+	Relation rel =
+		definitions_open_table(relid, has_trigger ? AccessExclusiveLock : ShareUpdateExclusiveLock);
 	Definition *definition = definition_require(relid, name);
 	Catalog catalog = catalog_open(NULL);
 
 	definition_delete(definition);
 	catalog_close(&catalog);
-	if (present_definitions(relid) == NIL)
-		capture_uninstall(relid, extension_require().capture_function);
+	fit_trigger(relid);
 	relation_close(rel, NoLock);
 }
 

@@ -132,6 +132,7 @@ put_report(Results *results, const Report *report)
 		results_put(results, Int64GetDatum((int64) status.cases[i]));
 	results_put(results, report->settings);
 	put_unreadable(results, report, state == MONITOR_LIVE);
+	results_put_nullable(results, Int32GetDatum(report->view.blocker), report->view.blocker == 0);
 }
 
 /* Counts and errors tell of rows, so row security hides a monitor from all but its owner. */
@@ -169,9 +170,10 @@ cod3_monitors(PG_FUNCTION_ARGS)
 	{
 		if (!is_visible(report))
 			continue;
-		pool_ensure_served(report->relid);
+		pool_ensure_served(definition_channel(report->definition));
 		if (pool_is_available())
-			report->view = pool_view_monitor(report->relid, &report->definition->id);
+			report->view =
+				pool_view_monitor(definition_channel(report->definition), &report->definition->id);
 		put_report(results, report);
 	}
 	return (Datum) 0;

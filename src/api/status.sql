@@ -7,7 +7,7 @@ RETURNS TABLE (
 	lag interval, memory_bytes bigint, changes bigint, rebuilds bigint, worker_pid int,
 	last_error text, keys bigint, phase text, progress float8, published_at timestamptz,
 	case1 bigint, case2 bigint, case3 bigint, case4 bigint, settings jsonb,
-	unreadable_rows bigint, unreadable_example text)
+	unreadable_rows bigint, unreadable_example text, blocker_pid int)
 AS 'MODULE_PATHNAME', 'cod3_monitors' LANGUAGE c VOLATILE ROWS 10;
 GRANT EXECUTE ON FUNCTION cod3.monitors TO PUBLIC;
 COMMENT ON FUNCTION cod3.monitors IS 'the rows of cod3_monitors';

@@ -224,7 +224,7 @@ cod3_watches(PG_FUNCTION_ARGS)
 
 		if (!is_visible(report, relid))
 			continue;
-		pool_ensure_served(relid);
+		pool_ensure_served(definition_channel(report->definition));
 		put_report(results, report, relid);
 	}
 	return (Datum) 0;

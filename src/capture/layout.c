@@ -12,13 +12,14 @@
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/table.h"
-#include "access/xact.h"
+#include "catalog/pg_am.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_trigger.h"
-#include "commands/tablecmds.h"
 #include "commands/trigger.h"
+#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
+#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
@@ -26,6 +27,7 @@
 #include "utils/typcache.h"
 
 #include "capture/layout.h"
+#include "capture/row_key.h"
 
 #define CAPTURED_EVENTS \
 	(TRIGGER_TYPE_ROW | TRIGGER_TYPE_INSERT | TRIGGER_TYPE_UPDATE | TRIGGER_TYPE_DELETE)
@@ -146,42 +148,59 @@ layout_find_trigger(Oid relid, Oid function)
 	return find_trigger(relid, function, InvalidOid, NULL).oid;
 }
 
+/* A row of pg_inherits. */
+typedef struct Link
+{
+	Oid child;
+	TransactionId xmin; /* changes if it is detached and attached again */
+} Link;
+
+static int
+compare_links(const ListCell *a, const ListCell *b)
+{
+	return oid_cmp(&((const Link *) lfirst(a))->child, &((const Link *) lfirst(b))->child);
+}
+
 /* A partition that is being detached is already no part of its table. */
 static List *
-children_of(Oid relid)
+links_from(Oid relid)
 {
 	Relation catalog = table_open(InheritsRelationId, AccessShareLock);
 	SysScanDesc scan = scan_by_oid(catalog, InheritsParentIndexId, Anum_pg_inherits_inhparent,
 								   relid, GetActiveSnapshot());
-	List *children = NIL;
+	List *links = NIL;
 	HeapTuple row;
 
 	while ((row = systable_getnext(scan)) != NULL)
-		if (!((Form_pg_inherits) GETSTRUCT(row))->inhdetachpending)
-			children = lappend_oid(children, ((Form_pg_inherits) GETSTRUCT(row))->inhrelid);
+	{
+		Form_pg_inherits form = (Form_pg_inherits) GETSTRUCT(row);
+		Link *link = palloc(sizeof(Link));
+
+		*link = (Link){form->inhrelid, HeapTupleHeaderGetRawXmin(row->t_data)};
+		if (!form->inhdetachpending)
+			links = lappend(links, link);
+	}
 	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);
-	list_sort(children, list_oid_cmp);
-	return children;
+	list_sort(links, compare_links);
+	return links;
 }
 
 static List *
 list_members(Oid relid)
 {
 	List *members = list_make1_oid(relid);
+	ListCell *cell;
 
 	for (int i = 0; i < list_length(members); i++)
-		members = list_concat(members, children_of(list_nth_oid(members, i)));
+		foreach(cell, links_from(list_nth_oid(members, i)))
+			members = lappend_oid(members, ((Link *) lfirst(cell))->child);
 	return members;
 }
 
 static void
-note_trigger(Layout *layout, Relation rel, const TriggerState *trigger)
+check_trigger(Layout *layout, Oid relid, const TriggerState *trigger)
 {
-	Oid relid = RelationGetRelid(rel);
-
-	note(layout, trigger->oid);
-	note(layout, trigger->xmin);
 	if (!OidIsValid(trigger->oid))
 		note_fault(layout, LAYOUT_TRIGGER_MISSING, relid);
 	else if (trigger->enabled == TRIGGER_FIRES_ON_ORIGIN)
@@ -194,32 +213,72 @@ note_trigger(Layout *layout, Relation rel, const TriggerState *trigger)
 }
 
 static void
-describe_member(Layout *layout, Oid relid, Oid function, Oid parent_trigger)
+check_logging(Layout *layout, Relation leaf)
+{
+	if (!RelationIsPermanent(leaf) || leaf->rd_rel->relam != HEAP_TABLE_AM_OID)
+		note_fault(layout, LAYOUT_NOT_LOGGED, RelationGetRelid(leaf));
+	if (leaf->rd_rel->relreplident == REPLICA_IDENTITY_FULL)
+		return;
+	layout->keyed = true;
+	if (!index_is_btree(RelationGetReplicaIndex(leaf)))
+		note_fault(layout, LAYOUT_NO_IDENTITY, RelationGetRelid(leaf));
+}
+
+/* What a member has from those above it. */
+typedef struct Descent
+{
+	Oid function;
+	Oid trigger;
+	uint64 lineage;
+} Descent;
+
+static void
+describe_member(Layout *layout, Oid relid, Descent descent)
 {
 	Relation rel = relation_open(relid, NoLock);
-	TriggerState trigger = find_trigger(relid, function, parent_trigger, GetActiveSnapshot());
+	TriggerState trigger = {InvalidOid};
 	ListCell *cell;
 
 	check_stack_depth();
-	note(layout, relid);
-	note(layout, relation_file_number(rel));
-	note_trigger(layout, rel, &trigger);
+	if (!layout->logical)
+	{
+		trigger = find_trigger(relid, descent.function, descent.trigger, GetActiveSnapshot());
+		check_trigger(layout, relid, &trigger);
+	}
 	if (relid == layout->relid)
 	{
-		layout->trigger = trigger.oid;
+		layout->token = layout->logical ? relid : trigger.oid;
 		layout->owner = rel->rd_rel->relowner;
+		note(layout, relation_file_number(rel));
+		note(layout, trigger.oid);
+		note(layout, trigger.xmin);
 		note_columns(layout, RelationGetDescr(rel));
 		note_generation_expressions(layout, RelationGetDescr(rel));
 	}
+
 	if (rel->rd_rel->relkind == RELKIND_FOREIGN_TABLE)
 		note_fault(layout, LAYOUT_FOREIGN_PARTITION, relid);
-
-	foreach(cell, children_of(relid))
+	else if (rel->rd_rel->relkind == RELKIND_RELATION)
 	{
+		Leaf *leaf = palloc(sizeof(Leaf));
+
+		*leaf = (Leaf){relid, relation_file_number(rel),
+					   hash_combine64(descent.lineage, (uint64) trigger.oid << 32 | trigger.xmin)};
+		layout->leaves = lappend(layout->leaves, leaf);
+		if (layout->logical)
+			check_logging(layout, rel);
+	}
+
+	foreach(cell, links_from(relid))
+	{
+		const Link *link = lfirst(cell);
+
 		if (rel->rd_rel->relkind == RELKIND_PARTITIONED_TABLE)
-			describe_member(layout, lfirst_oid(cell), function, trigger.oid);
+			describe_member(layout, link->child,
+							(Descent){descent.function, trigger.oid,
+									  hash_combine64(descent.lineage, link->xmin)});
 		else
-			note_fault(layout, LAYOUT_INHERITED, lfirst_oid(cell));
+			note_fault(layout, LAYOUT_INHERITED, link->child);
 	}
 	relation_close(rel, NoLock);
 }
@@ -245,13 +304,15 @@ lock_members(const List *members, bool wait)
  * nothing if a lock is not free.  "function" is cod3_capture.
  */
 Layout *
-layout_lock(Oid relid, Oid function, bool wait)
+layout_lock(Channel channel, Oid function, bool wait)
 {
+	Oid relid = channel.relid;
 	Layout *layout = palloc0(sizeof(Layout));
 	List *locked;
 
 	/* The snapshot must come after the locks, yet only a snapshot tells what to lock. */
 	layout->relid = relid;
+	layout->logical = channel.logical;
 	layout->members = list_make1_oid(relid);
 	for (;;)
 	{
@@ -267,78 +328,23 @@ layout_lock(Oid relid, Oid function, bool wait)
 
 	initStringInfo(&layout->fingerprint);
 	if (SearchSysCacheExists1(RELOID, ObjectIdGetDatum(relid)))
-		describe_member(layout, relid, function, InvalidOid);
+		describe_member(layout, relid, (Descent){function});
 	else
 		layout->members = NIL;
+	if (channel.logical)
+		note_fault(layout, layout_server_fault(), relid);
 	note(layout, layout->fault);
 	return layout;
 }
 
-/* Raises the error for a fault, unless there is none or the worker can mend it. */
-void
-layout_raise_fault(const Layout *layout)
-{
-	const char *member = get_rel_name(layout->faulty_member);
-	const char *table = get_rel_name(layout->relid);
-
-	if (layout->fault == LAYOUT_TRIGGER_DISABLED)
-		ereport(
-			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("the cod3 trigger on table \"%s\" is disabled", member),
-			errhint(
-				"Enable it with ALTER TABLE ... ENABLE TRIGGER, and the monitor will rebuild."));
-	if (layout->fault == LAYOUT_TRIGGER_MISSING)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("table \"%s\" has no cod3 trigger", member),
-				errhint("Call cod3_alter() on \"%s\" to create it again.", table));
-	if (layout->fault == LAYOUT_FOREIGN_PARTITION)
-		ereport(
-			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("cannot monitor table \"%s\" because its partition \"%s\" is a foreign table",
-				   table, member),
-			errdetail("Triggers do not see changes that are made on another server."),
-			errhint("Monitor the local partitions, or use cod3_discover()."));
-	if (layout->fault == LAYOUT_INHERITED)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("cannot monitor table \"%s\" because table \"%s\" inherits from it", table,
-					   member),
-				errdetail(
-					"Unlike partitions, inheritance children do not get their parent's triggers."),
-				errhint("Monitor the children, or use cod3_discover()."));
-}
-
-static char *
-trigger_name(Relation rel, Oid trigger)
-{
-	for (int i = 0; rel->trigdesc != NULL && i < rel->trigdesc->numtriggers; i++)
-		if (rel->trigdesc->triggers[i].tgoid == trigger &&
-			rel->trigdesc->triggers[i].tgenabled == TRIGGER_FIRES_ON_ORIGIN)
-			return pstrdup(rel->trigdesc->triggers[i].tgname);
-	return NULL;
-}
-
-/*
- * ENABLE TRIGGER ALL leaves a trigger that replication does not fire.  Makes the demoted ones
- * fire always again, or returns false if a lock is not free.
- */
 bool
-layout_promote_triggers(const Layout *layout)
+leaves_are_equal(const List *a, const List *b)
 {
-	for (int i = 0; i < list_length(layout->demoted); i += 2)
-	{
-		Oid member = list_nth_oid(layout->demoted, i);
-		AlterTableCmd *command = makeNode(AlterTableCmd);
-		Relation rel;
+	ListCell *left;
+	ListCell *right;
 
-		if (!ConditionalLockRelationOid(member, ShareRowExclusiveLock))
+	forboth(left, a, right, b)
+		if (memcmp(lfirst(left), lfirst(right), sizeof(Leaf)) != 0)
 			return false;
-		rel = relation_open(member, NoLock);
-		command->subtype = AT_EnableAlwaysTrig;
-		command->name = trigger_name(rel, list_nth_oid(layout->demoted, i + 1));
-		relation_close(rel, NoLock);
-		if (command->name != NULL)
-			AlterTableInternal(member, list_make1(command), false);
-		CommandCounterIncrement();
-	}
-	return true;
+	return list_length(a) == list_length(b);
 }

@@ -2,7 +2,7 @@
  * layout.h
  *	  A monitored table's partitions, files, columns and triggers, as one snapshot sees them.
  *
- * Queued changes describe a table completely only while its layout stays the same.
+ * Captured changes describe a table completely only while its layout stays the same.
  */
 #ifndef COD3_LAYOUT_H
 #define COD3_LAYOUT_H
@@ -11,32 +11,54 @@
 #include "nodes/pg_list.h"
 #include "utils/rel.h"
 
-/* Why triggers cannot follow a table, from the least grave. */
+#include "pool/shared.h"
+
+/* Why capture cannot follow a table, from the least grave. */
 typedef enum LayoutFault
 {
 	LAYOUT_SOUND,
 	LAYOUT_TRIGGER_DEMOTED, /* enabled, but not for replication too */
 	LAYOUT_TRIGGER_DISABLED,
 	LAYOUT_TRIGGER_MISSING,
+	LAYOUT_NO_SLOT,
+	LAYOUT_NO_IDENTITY,
+	LAYOUT_NOT_LOGGED,
+	LAYOUT_PLUGIN_REFUSED,
+	LAYOUT_WAL_LEVEL,
 	LAYOUT_FOREIGN_PARTITION,
 	LAYOUT_INHERITED
 } LayoutFault;
 
+/* A table that holds rows.  If any of this differs, its rows may have changed uncaptured. */
+typedef struct Leaf
+{
+	Oid relid;
+	Oid file;
+	uint64 lineage; /* a hash of the versions of its trigger and of its links to the table */
+} Leaf;
+
 typedef struct Layout
 {
 	Oid relid;
+	bool logical;
 	Oid owner;
+	Oid token;	   /* names the capture: the table's own trigger, or for decoding the table */
 	List *members; /* OIDs of the table and all partitions below it */
-	Oid trigger;   /* the table's own */
+	List *leaves;
+	bool keyed; /* does a leaf log only the keys of its old rows? */
 	LayoutFault fault;
 	Oid faulty_member;
-	List *demoted; /* pairs of a member's OID and its trigger's */
-	StringInfoData fingerprint;
+	List *demoted;				/* pairs of a member's OID and its trigger's */
+	StringInfoData fingerprint; /* of all but the partitions */
 } Layout;
 
-extern Layout *layout_lock(Oid relid, Oid function, bool wait);
+extern Layout *layout_lock(Channel channel, Oid function, bool wait);
+extern Oid layout_find_trigger(Oid relid, Oid function);
+extern bool leaves_are_equal(const List *a, const List *b);
+
+/* faults.c */
+extern LayoutFault layout_server_fault(void);
 extern void layout_raise_fault(const Layout *layout);
 extern bool layout_promote_triggers(const Layout *layout);
-extern Oid layout_find_trigger(Oid relid, Oid function);
 
 #endif

@@ -13,6 +13,9 @@
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "storage/lock.h"
+#include "storage/proc.h"
+#include "storage/procarray.h"
+#include "storage/sinvaladt.h"
 
 #include "capture/switch.h"
 
@@ -48,21 +51,22 @@ capture_uninstall(Oid relid, Oid function)
 {
 	ObjectAddress trigger;
 
-	LockRelationOid(relid, AccessExclusiveLock);
 	ObjectAddressSet(trigger, TriggerRelationId, layout_find_trigger(relid, function));
-	if (OidIsValid(trigger.objectId))
-		performDeletion(&trigger, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);
+	if (!OidIsValid(trigger.objectId))
+		return;
+	LockRelationOid(relid, AccessExclusiveLock);
+	performDeletion(&trigger, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);
 }
 
 /*
- * Has every change that a snapshot taken before this call sees been queued, since capture was
+ * Has every change that a snapshot taken before this call sees been captured, since capture was
  * turned on?  A writer that drops one says so before it commits.
  */
 bool
 capture_is_on(SharedTable *shared, const Layout *layout)
 {
 	pg_memory_barrier();
-	return OidIsValid(layout->trigger) && pg_atomic_read_u32(&shared->trigger) == layout->trigger;
+	return OidIsValid(layout->token) && pg_atomic_read_u32(&shared->token) == layout->token;
 }
 
 /* Do writers queue the TOASTed values of these columns? */
@@ -140,7 +144,7 @@ capture_turn_on(SharedTable *shared, const Layout *layout, Oid queue, const Bitm
 
 	shared->queue = queue;
 	set_needed_columns(shared, attnums);
-	pg_atomic_exchange_u32(&shared->trigger, layout->trigger);
+	pg_atomic_exchange_u32(&shared->token, layout->token);
 
 	foreach(cell, layout->members)
 		writers = list_concat(writers, writers_of(lfirst_oid(cell), &locks));
@@ -150,7 +154,7 @@ capture_turn_on(SharedTable *shared, const Layout *layout, Oid queue, const Bitm
 void
 capture_turn_off(SharedTable *shared)
 {
-	pg_atomic_write_u32(&shared->trigger, InvalidOid);
+	pg_atomic_write_u32(&shared->token, InvalidOid);
 }
 
 /* Removes from a list of writers the transactions that have ended. */
@@ -169,4 +173,13 @@ capture_remaining_writers(List *writers)
 		pfree(writer);
 	}
 	return writers;
+}
+
+/* The process of the first of some writers, or 0 if that is a prepared transaction. */
+pid_t
+capture_first_writer(const List *writers)
+{
+	const PGPROC *process = process_of(*(const VirtualTransactionId *) linitial(writers));
+
+	return process != NULL ? process->pid : 0;
 }

@@ -17,5 +17,6 @@ extern List *capture_turn_on(SharedTable *shared, const Layout *layout, Oid queu
 							 const Bitmapset *attnums);
 extern void capture_turn_off(SharedTable *shared);
 extern List *capture_remaining_writers(List *writers);
+extern pid_t capture_first_writer(const List *writers);
 
 #endif

@@ -12,27 +12,22 @@
  */
 #include "compat.h"
 
-#include "access/detoast.h"
 #include "access/genam.h"
-#include "access/heaptoast.h"
 #include "access/table.h"
 #include "access/xact.h"
 #include "catalog/pg_trigger.h"
 #include "commands/trigger.h"
 #include "miscadmin.h"
 #include "utils/fmgroids.h"
-#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
+#include "capture/flatten.h"
 #include "capture/queue.h"
 #include "extension.h"
 #include "pool/pool.h"
 
 SQL_FUNCTION(cod3_capture);
-
-/* A larger row is not worth queueing, and one of a gigabyte could not be. */
-#define MAX_ROW_BYTES ((Size) 256 << 20)
 
 /* The monitored table that a trigger feeds: its own, or the one it was cloned from. */
 typedef struct Target
@@ -56,8 +51,7 @@ static bool committing;
 static bool
 is_capturing(const Target *target)
 {
-	return target->shared != NULL &&
-		   pg_atomic_read_u32(&target->shared->trigger) == target->trigger;
+	return target->shared != NULL && pg_atomic_read_u32(&target->shared->token) == target->trigger;
 }
 
 static void
@@ -65,7 +59,7 @@ stop_capturing(const Target *target)
 {
 	uint32 expected = target->trigger;
 
-	pg_atomic_compare_exchange_u32(&target->shared->trigger, &expected, InvalidOid);
+	pg_atomic_compare_exchange_u32(&target->shared->token, &expected, InvalidOid);
 }
 
 /* No one transaction may take more than half of the queue, which other tables need too. */
@@ -153,49 +147,13 @@ buffer_for(const Target *target)
 	return buffer;
 }
 
-/* A partition's columns may be numbered differently from the monitored table's. */
-static bool
-column_is_needed(const Target *target, Relation leaf, const FormData_pg_attribute *column)
-{
-	AttrNumber attnum = RelationGetRelid(leaf) == target->relid
-							? column->attnum
-							: get_attnum(target->relid, NameStr(column->attname));
-
-	return attnum > 0 && !att_isnull(attnum, target->shared->needed);
-}
-
-/*
- * Returns a copy without external values, which could be gone before the worker comes: those
- * that a monitor needs are fetched, and the others become NULL.  Returns NULL if it is too large.
- */
-static HeapTuple
-without_external_values(const Target *target, Relation leaf, HeapTuple tuple)
-{
-	TupleDesc descriptor = RelationGetDescr(leaf);
-	Datum *values = palloc(descriptor->natts * sizeof(Datum));
-	bool *nulls = palloc(descriptor->natts * sizeof(bool));
-	Size size = 0;
-
-	heap_deform_tuple(tuple, descriptor, values, nulls);
-	for (int i = 0; i < descriptor->natts; i++)
-	{
-		Form_pg_attribute column = TupleDescAttr(descriptor, i);
-
-		if (nulls[i] || column->attlen != -1 || !VARATT_IS_EXTERNAL(DatumGetPointer(values[i])))
-			continue;
-		nulls[i] = column->attisdropped || !column_is_needed(target, leaf, column);
-		size += nulls[i] ? 0 : toast_datum_size(values[i]);
-	}
-	return size <= MAX_ROW_BYTES ? toast_build_flattened_tuple(descriptor, values, nulls) : NULL;
-}
-
 static void
 capture_tuple(const Target *target, Relation leaf, HeapTuple tuple, int copies)
 {
 	ChangeBuffer *buffer = buffer_for(target);
 
 	if (HeapTupleHasExternal(tuple))
-		tuple = without_external_values(target, leaf, tuple);
+		tuple = flatten_tuple(target->shared, leaf, tuple, NULL);
 	if (tuple == NULL)
 	{
 		stop_capturing(target);
@@ -256,7 +214,7 @@ target_of(FmgrInfo *function, const TriggerData *data)
 		find_original_trigger(target);
 	if (pool_is_available())
 	{
-		target->shared = pool_find_table(target->relid);
+		target->shared = pool_find_table((Channel){target->relid});
 		pool_note_write(target->relid);
 	}
 	else if (IsUnderPostmaster && extension_find(&extension))

@@ -1,17 +1,7 @@
 
 -- Closes the private tables.
 
--- Members of pg_read_all_data and pg_write_all_data do not bypass row security, and must not get
--- round it here.  The two tables that are dumped cannot have it, so a trigger guards those.
-ALTER TABLE cod3.answer ENABLE ROW LEVEL SECURITY;
-ALTER TABLE cod3.left_sides ENABLE ROW LEVEL SECURITY;
-ALTER TABLE cod3.schema ENABLE ROW LEVEL SECURITY;
-ALTER TABLE cod3.verdict ENABLE ROW LEVEL SECURITY;
-ALTER TABLE cod3.history ENABLE ROW LEVEL SECURITY;
-ALTER TABLE cod3.slide ENABLE ROW LEVEL SECURITY;
-ALTER TABLE cod3.repair ENABLE ROW LEVEL SECURITY;
-ALTER TABLE cod3.queue ENABLE ROW LEVEL SECURITY;
-
+-- The two tables that are dumped cannot have row security, so a trigger guards those.
 CREATE FUNCTION cod3.require_owner()
 RETURNS trigger
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -31,20 +21,44 @@ EXECUTE FUNCTION cod3.require_owner();
 CREATE TRIGGER require_owner BEFORE INSERT OR UPDATE OR DELETE ON cod3.watch
 EXECUTE FUNCTION cod3.require_owner();
 
--- Default privileges may have opened them.
+CREATE FUNCTION cod3.discard_replicated()
+RETURNS trigger
+AS 'MODULE_PATHNAME', 'cod3_discard_replicated' LANGUAGE c;
+COMMENT ON FUNCTION cod3.discard_replicated IS 'keeps a publisher''s monitors out of a subscriber';
+
 DO $$
 DECLARE
-	command pg_catalog.text;
+	private record;
+	grantee pg_catalog.text;
 BEGIN
-	FOR command IN
-		SELECT DISTINCT pg_catalog.format('REVOKE ALL ON %s FROM %s', c.oid::pg_catalog.regclass,
-			CASE a.grantee WHEN 0 THEN 'PUBLIC' ELSE a.grantee::pg_catalog.regrole::pg_catalog.text END)
-		FROM pg_catalog.pg_class c, pg_catalog.aclexplode(c.relacl) a
-		WHERE c.relnamespace = 'cod3'::pg_catalog.regnamespace AND a.grantee <> c.relowner
-			AND c.relname IN ('monitor', 'watch', 'answer', 'left_sides', 'schema', 'verdict', 'history',
-				'slide', 'repair', 'queue')
+	FOR private IN
+		SELECT c.oid::pg_catalog.regclass AS name, c.relowner, c.relacl, c.relpersistence,
+			c.oid = ANY (e.extconfig) AS dumped
+		FROM pg_catalog.pg_extension e
+		JOIN pg_catalog.pg_depend d ON d.refobjid = e.oid AND d.deptype = 'e'
+			AND d.classid = 'pg_catalog.pg_class'::pg_catalog.regclass
+		JOIN pg_catalog.pg_class c ON c.oid = d.objid AND c.relkind = 'r'
+		WHERE e.extname = 'cod3'
 	LOOP
-		EXECUTE command;
+		-- Members of pg_read_all_data and pg_write_all_data do not bypass this.
+		IF NOT private.dumped THEN
+			EXECUTE pg_catalog.format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', private.name);
+		END IF;
+
+		IF private.relpersistence = 'p' THEN
+			EXECUTE pg_catalog.format('CREATE TRIGGER discard_replicated
+				BEFORE INSERT OR UPDATE OR DELETE ON %s
+				FOR EACH ROW EXECUTE FUNCTION cod3.discard_replicated()', private.name);
+			EXECUTE pg_catalog.format('ALTER TABLE %s ENABLE REPLICA TRIGGER discard_replicated', private.name);
+		END IF;
+
+		-- Default privileges may have opened it.
+		FOR grantee IN
+			SELECT DISTINCT CASE a.grantee WHEN 0 THEN 'PUBLIC' ELSE a.grantee::pg_catalog.regrole::pg_catalog.text END
+			FROM pg_catalog.aclexplode(private.relacl) a WHERE a.grantee <> private.relowner
+		LOOP
+			EXECUTE pg_catalog.format('REVOKE ALL ON %s FROM %s', private.name, grantee);
+		END LOOP;
 	END LOOP;
 END
 $$;

@@ -108,6 +108,14 @@ CREATE TABLE cod3.history (
 	PRIMARY KEY (monitor, changed_at)
 );
 
+-- See loan.h.
+CREATE UNLOGGED TABLE cod3.loan (
+	monitor uuid PRIMARY KEY,
+	snapshot bytea NOT NULL,
+	window_end timestamptz NOT NULL,
+	rows bigint NOT NULL
+);
+
 -- Changed rows on their way to a worker; see queue.h.  After a crash monitors rebuild anyway.
 CREATE UNLOGGED TABLE cod3.queue (
 	source oid NOT NULL,

@@ -4,14 +4,7 @@
  */
 #include "compat.h"
 
-#include "access/relation.h"
 #include "catalog/namespace.h"
-#include "catalog/pg_namespace.h"
-#include "miscadmin.h"
-#include "storage/lmgr.h"
-#include "storage/lock.h"
-#include "tcop/utility.h"
-#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/fmgrprotos.h"
 #include "utils/lsyscache.h"
@@ -22,11 +15,7 @@
 #include "monitor/definition.h"
 #include "monitor/published.h"
 #include "monitor/watch.h"
-#include "pool/pool.h"
 #include "rows/filter.h"
-
-/* With pg_class and a table's OID, names the lock on its definitions.  The server has no such. */
-#define DEFINITIONS_SUBID 0xC0D3
 
 #define SELECT_DEFINITIONS \
 	"SELECT id, revision, schema_name::text, table_name::text, name, fields, exclude, max_lhs," \
@@ -368,6 +357,12 @@ definition_relid(const Definition *definition)
 	return kind == RELKIND_RELATION || kind == RELKIND_PARTITIONED_TABLE ? relid : InvalidOid;
 }
 
+Channel
+definition_channel(const Definition *definition)
+{
+	return (Channel){definition_relid(definition), definition->logical};
+}
+
 /* Dropped columns are passed over.  Parsing may run the filter's functions, hence as the owner. */
 Scope *
 definition_scope(const Definition *definition, Relation rel)
@@ -445,79 +440,4 @@ definition_options(const Definition *definition)
 		options.max_lhs = definition->max_lhs;
 	options.distinct_nulls = definition != NULL && definition->distinct_nulls;
 	return options;
-}
-
-static LOCKTAG
-definitions_tag(Oid relid)
-{
-	LOCKTAG tag;
-
-	SET_LOCKTAG_OBJECT(tag, MyDatabaseId, RelationRelationId, relid, DEFINITIONS_SUBID);
-	return tag;
-}
-
-/*
- * Taken until commit by whoever changes a table's monitors.  It keeps out others who would, and
- * the worker's publishing, but no reader or writer of the table.
- */
-void
-definitions_lock(Oid relid)
-{
-	LOCKTAG tag = definitions_tag(relid);
-
-	LockAcquire(&tag, ExclusiveLock, false, false);
-}
-
-/* Outwaits, and keeps out, all who change monitors in a schema, as a schema's renaming does not. */
-void
-definitions_lock_schema(Oid schema)
-{
-	LockDatabaseObject(NamespaceRelationId, schema, DEFINITIONS_SUBID, ExclusiveLock);
-}
-
-static void
-require_ownership(Oid relid)
-{
-	if (get_rel_name(relid) == NULL)
-		report_missing_relation(relid);
-	if (!owns_relation(relid, GetUserId()))
-		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-				errmsg("must be owner of relation \"%s\"", get_rel_name(relid)),
-				errhint("Only a table's owner can change how it is monitored."));
-}
-
-/*
- * Opens a table whose monitors the user is about to change, and has its worker look at them upon
- * commit.  Ownership is checked before the lock, which others must not be able to queue for, and
- * again under it.
- */
-Relation
-definitions_open_table(Oid relid, LOCKMODE mode)
-{
-	PreventCommandDuringRecovery("a change of monitors");
-	PreventCommandIfReadOnly("a change of monitors");
-	require_ownership(relid);
-	LockRelationOid(relid, mode);
-	require_ownership(relid);
-	LockDatabaseObject(NamespaceRelationId, get_rel_namespace(relid), DEFINITIONS_SUBID, ShareLock);
-	definitions_lock(relid);
-	pool_request_at_commit(relid);
-	return relation_open(relid, NoLock);
-}
-
-/* For the worker, which never waits for a user's transaction. */
-bool
-definitions_try_to_hold_still(Oid relid)
-{
-	LOCKTAG tag = definitions_tag(relid);
-
-	return LockAcquire(&tag, ShareLock, false, true) != LOCKACQUIRE_NOT_AVAIL;
-}
-
-bool
-definitions_locked_by_me(Oid relid)
-{
-	LOCKTAG tag = definitions_tag(relid);
-
-	return lock_held_by_me(&tag, ExclusiveLock);
 }

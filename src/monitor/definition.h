@@ -8,6 +8,7 @@
 #include "utils/uuid.h"
 
 #include "overseer/options.h"
+#include "pool/shared.h"
 #include "rows/discovery.h"
 #include "window/spec.h"
 
@@ -54,10 +55,13 @@ extern Definition *definition_find(Oid relid, const char *name);
 extern Definition *definition_require(Oid relid, const char *name);
 extern bool definitions_are_alike(const Definition *a, const Definition *b);
 extern Oid definition_relid(const Definition *definition);
+extern Channel definition_channel(const Definition *definition);
 extern Scope *definition_scope(const Definition *definition, Relation rel);
 extern bool definition_is_readable(const Definition *definition, Oid relid);
 extern DiscoveryOptions definition_options(const Definition *definition);
 
+/* definition_locks.c */
+extern void definitions_announce(Oid relid, const List *definitions);
 extern Relation definitions_open_table(Oid relid, LOCKMODE mode);
 extern void definitions_lock(Oid relid);
 extern void definitions_lock_schema(Oid schema);

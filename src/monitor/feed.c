@@ -3,14 +3,13 @@
  *	  A monitored table in its worker, which moves its monitors from snapshot to snapshot.
  *
  * A round has three parts.  A first transaction locks the table, takes a snapshot, and gives each
- * monitor either the queued changes that the snapshot sees or, to build it, the table's rows.
+ * monitor either the captured changes that the snapshot sees or, to build it, the table's rows.
  * The monitors then settle with no transaction open, so that a long search holds no lock and no
  * snapshot.  A second transaction publishes the answers and deletes the queue rows that led to
- * them.  Any snapshot therefore sees a published answer together with just the changes it lacks.
+ * them.
  */
 #include "compat.h"
 
-#include "access/table.h"
 #include "access/xact.h"
 #include "pgstat.h"
 #include "utils/memutils.h"
@@ -21,27 +20,23 @@
 #include "monitor/catalog.h"
 #include "monitor/feed.h"
 #include "monitor/housekeeping.h"
+#include "monitor/loan.h"
 
 Feed *
 feed_create(SharedTable *shared)
 {
 	MemoryContext context =
 		AllocSetContextCreate(TopMemoryContext, "cod3 feed", ALLOCSET_SMALL_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(context);
-	Feed *feed = palloc0(sizeof(Feed));
+	Feed *feed = MemoryContextAlloc(context, sizeof(Feed));
 
-	feed->context = context;
-	feed->round_context = AllocSetContextCreate(context, "cod3 round", ALLOCSET_SMALL_SIZES);
-	feed->shared = shared;
-	feed->relid = pool_table_relid(shared);
-	initStringInfo(&feed->fingerprint);
-	MemoryContextSwitchTo(caller);
+	*feed = (Feed){context, shared, intake_create(context, shared)};
 	return feed;
 }
 
 void
 feed_destroy(Feed *feed)
 {
+	intake_destroy(feed->intake);
 	MemoryContextDelete(feed->context);
 }
 
@@ -144,32 +139,6 @@ follow_definitions(Feed *feed, const List *definitions)
 	return list_length(feed->monitors) == list_length(definitions);
 }
 
-static Oid
-file_of(Oid relid)
-{
-	Relation rel = table_open(relid, AccessShareLock);
-	Oid file = relation_file_number(rel);
-
-	table_close(rel, NoLock);
-	return file;
-}
-
-/* Notes the layout, and returns whether it is as the last round left it. */
-static bool
-layout_is_unchanged(Feed *feed, const Layout *layout, Oid queue)
-{
-	const StringInfoData *now = &layout->fingerprint;
-	Oid queue_file = file_of(queue);
-
-	if (queue_file == feed->queue_file && now->len == feed->fingerprint.len &&
-		memcmp(now->data, feed->fingerprint.data, now->len) == 0)
-		return true;
-	feed->queue_file = queue_file;
-	resetStringInfo(&feed->fingerprint);
-	appendBinaryStringInfo(&feed->fingerprint, now->data, now->len);
-	return false;
-}
-
 /* Prepares the monitors that need it, and returns the columns that they all read. */
 static Bitmapset *
 prepare_monitors(Feed *feed, const Layout *layout)
@@ -188,43 +157,43 @@ prepare_monitors(Feed *feed, const Layout *layout)
 	return attnums;
 }
 
+static bool
+has_built_monitor(const Feed *feed)
+{
+	ListCell *cell;
+
+	foreach(cell, feed->monitors)
+		if (monitor_is_built(lfirst(cell)))
+			return true;
+	return false;
+}
+
 /*
- * Discards the monitors unless the queue has every change since their last round, and sees that
+ * Discards the monitors unless every change since their last round was captured, and sees that
  * capture is on for all they need.  Unless it already was, this snapshot can build nothing.
  */
 static RoundOutcome
-secure_capture(Feed *feed, const Layout *layout, Oid queue)
+secure_capture(Feed *feed, const Layout *layout)
 {
-	bool unchanged = layout_is_unchanged(feed, layout, queue);
-	bool sound = layout->fault == LAYOUT_SOUND;
-	bool lost = sound && (feed->receipt.incomplete || !capture_is_on(feed->shared, layout));
-	MemoryContext caller;
-	Bitmapset *attnums;
+	Intake *intake = feed->intake;
 
-	if (!unchanged || lost)
+	if (intake->reshaped || intake->interrupted)
 		discard_monitors(feed);
-	attnums = prepare_monitors(feed, layout);
-	if (!sound)
-		capture_turn_off(feed->shared);
-	if (!sound || (unchanged && !lost && capture_covers(feed->shared, attnums)))
+	if (intake_secure(intake, layout, prepare_monitors(feed, layout)))
 		return ROUND_DONE;
-
-	caller = MemoryContextSwitchTo(feed->context);
-	list_free_deep(feed->writers);
-	feed->writers = capture_turn_on(feed->shared, layout, queue, attnums);
-	MemoryContextSwitchTo(caller);
-	if (!unchanged || !lost)
+	if (intake->reshaped || !intake->interrupted)
 		return ROUND_AGAIN;
 
 	/* What filled the queue may have been rolled back, and will then never be consumed. */
-	housekeeping_note_garbage((int64) cod3_max_queue_size * 1024);
+	if (!layout->logical)
+		housekeeping_note_garbage((int64) cod3_max_queue_size * 1024);
 	return ROUND_OVERFLOW;
 }
 
 static RoundOutcome
 blocked(Feed *feed, Obstacle obstacle)
 {
-	pool_set_obstacle(feed->shared, obstacle);
+	pool_set_obstacle(feed->shared, obstacle, intake_blocker(feed->intake));
 	return ROUND_BLOCKED;
 }
 
@@ -240,17 +209,19 @@ feed_monitors(Feed *feed, const Layout *layout, RoundOutcome outcome)
 		Monitor *monitor = lfirst(cell);
 
 		if (monitor_is_built(monitor))
-			monitor_apply(monitor, layout, now, feed->receipt.bytes > 0);
+			monitor_apply(monitor, layout, now, feed->intake);
 		else if (monitor->pipeline == NULL || outcome != ROUND_DONE)
 			continue;
-		else if (feed->writers != NIL)
+		else if (feed->intake->writers != NIL)
 			outcome = blocked(feed, OBSTACLE_WRITERS);
 		else if (!monitor_build(monitor, layout, now))
 			outcome = blocked(feed, OBSTACLE_LOCK);
 	}
+	intake_finish(feed->intake, layout, has_built_monitor(feed));
 	return outcome;
 }
 
+/* Those of the table's monitors that have the layout's kind of capture. */
 static List *
 read_definitions(const Layout *layout)
 {
@@ -259,7 +230,14 @@ read_definitions(const Layout *layout)
 	ListCell *cell;
 
 	foreach(cell, definitions)
-		((Definition *) lfirst(cell))->watches = watches_of(&((Definition *) lfirst(cell))->id);
+	{
+		Definition *definition = lfirst(cell);
+
+		if (definition->logical == layout->logical)
+			definition->watches = watches_of(&definition->id);
+		else
+			definitions = foreach_delete_current(definitions, cell);
+	}
 	catalog_close(&catalog);
 	return definitions;
 }
@@ -269,13 +247,13 @@ read_locked_table(Feed *feed, const Layout *layout, Oid queue)
 {
 	List *definitions = read_definitions(layout);
 	bool all_placed = follow_definitions(feed, definitions);
-	MemoryContext caller;
-	RoundOutcome outcome;
+	Obstacle obstacle;
 
 	if (definitions == NIL)
 	{
 		capture_turn_off(feed->shared);
-		queue_delete(queue, feed->relid, NULL);
+		if (!layout->logical)
+			queue_delete(queue, layout->relid, NULL);
 		return ROUND_LAST;
 	}
 	pgstat_report_activity(STATE_RUNNING,
@@ -283,18 +261,18 @@ read_locked_table(Feed *feed, const Layout *layout, Oid queue)
 									((Definition *) linitial(definitions))->table_name));
 	if (layout->fault == LAYOUT_TRIGGER_DEMOTED)
 		return layout_promote_triggers(layout) ? ROUND_AGAIN : blocked(feed, OBSTACLE_LOCK);
-	if (feed->writers == NIL)
-		pool_set_obstacle(feed->shared, all_placed ? OBSTACLE_NONE : OBSTACLE_NO_WORKER);
 
-	caller = MemoryContextSwitchTo(feed->round_context);
-	queue_list(queue, feed->relid, &feed->receipt);
-	MemoryContextSwitchTo(caller);
-	if (feed->receipt.bytes > 0)
-		reconsider_failures(feed);
-
+	obstacle = intake_collect(feed->intake, layout, queue, has_built_monitor(feed));
+	if (obstacle != OBSTACLE_NONE)
+		return blocked(feed, obstacle);
 	feed->disturbed = true;
-	outcome = secure_capture(feed, layout, queue);
-	return feed_monitors(feed, layout, outcome);
+	if (feed->intake->writers == NIL)
+		pool_set_obstacle(feed->shared, all_placed ? OBSTACLE_NONE : OBSTACLE_NO_WORKER, 0);
+	if (intake_has_changes(feed->intake))
+		reconsider_failures(feed);
+	if ((TimestampTz) pg_atomic_read_u64(&feed->shared->lend_until) > GetCurrentTimestamp())
+		feed->loan = loan_of_snapshot(feed->context);
+	return feed_monitors(feed, layout, secure_capture(feed, layout));
 }
 
 /* The first part of a round. */
@@ -310,9 +288,8 @@ read_table(Feed *feed)
 		follow_definitions(feed, NIL);
 	else
 	{
-		/* Writers must be seen to have ended before the snapshot is taken. */
-		feed->writers = capture_remaining_writers(feed->writers);
-		layout = layout_lock(feed->relid, extension.capture_function, false);
+		intake_prepare(feed->intake);
+		layout = layout_lock(feed->intake->channel, extension.capture_function, false);
 		if (layout == NULL)
 			outcome = blocked(feed, OBSTACLE_LOCK);
 		else
@@ -332,7 +309,7 @@ has_anything_to_publish(const Feed *feed)
 	ListCell *cell;
 
 	foreach(cell, feed->monitors)
-		if (monitor_must_publish(lfirst(cell)))
+		if (monitor_must_publish(lfirst(cell), feed->loan))
 			return true;
 	return false;
 }
@@ -344,18 +321,13 @@ write_publication(Feed *feed, Oid queue)
 
 	if (has_anything_to_publish(feed))
 	{
-		if (!definitions_try_to_hold_still(feed->relid))
+		if (!definitions_try_to_hold_still(feed->intake->channel.relid))
 			return false;
 		foreach(cell, feed->monitors)
-			if (monitor_must_publish(lfirst(cell)))
-				monitor_publish(lfirst(cell));
+			if (monitor_must_publish(lfirst(cell), feed->loan))
+				monitor_publish(lfirst(cell), feed->loan);
 	}
-
-	/* If the queue was rewritten, the receipt is void, and the next round will rebuild. */
-	PushActiveSnapshot(GetLatestSnapshot());
-	if (feed->receipt.bytes > 0 && file_of(queue) == feed->queue_file)
-		queue_delete(queue, feed->relid, &feed->receipt);
-	PopActiveSnapshot();
+	intake_acknowledge(feed->intake, queue);
 	return true;
 }
 
@@ -366,7 +338,7 @@ publish(Feed *feed)
 	Extension extension;
 	bool done;
 
-	if (feed->receipt.bytes == 0 && !has_anything_to_publish(feed))
+	if (feed->intake->receipt.bytes == 0 && !has_anything_to_publish(feed))
 		return true;
 	StartTransactionCommand();
 	done = !extension_find(&extension) || write_publication(feed, extension.queue);
@@ -404,7 +376,9 @@ begin_round(Feed *feed)
 	pg_atomic_exchange_u64(&shared->dirty_since, 0);
 	feed->ticket = pg_atomic_fetch_add_u64(&cod3_shared->clock, 0);
 	feed->disturbed = false;
-	MemoryContextReset(feed->round_context);
+	if (feed->loan != NULL)
+		pfree(feed->loan);
+	feed->loan = NULL;
 }
 
 /* Runs a round, or finishes the last one if that could not publish. */
@@ -428,6 +402,6 @@ feed_round(Feed *feed)
 	if (!publish(feed))
 		return blocked(feed, OBSTACLE_LOCK);
 	feed->unpublished = feed->disturbed = false;
-	housekeeping_note_garbage(feed->receipt.bytes);
+	housekeeping_note_garbage(feed->intake->receipt.bytes);
 	return announce(feed) || outcome != ROUND_DONE ? outcome : ROUND_AGAIN;
 }

@@ -5,7 +5,6 @@
 #ifndef COD3_FEED_H
 #define COD3_FEED_H
 
-#include "capture/queue.h"
 #include "monitor/monitor.h"
 
 typedef enum RoundOutcome
@@ -13,7 +12,7 @@ typedef enum RoundOutcome
 	ROUND_DONE,
 	ROUND_AGAIN,	/* another should follow at once */
 	ROUND_BLOCKED,	/* another should follow soon; the obstacle is set */
-	ROUND_OVERFLOW, /* writers turned capture off, and would only do so again */
+	ROUND_OVERFLOW, /* changes were dropped, and would only be so again */
 	ROUND_FAILED,	/* an error ended it */
 	ROUND_LAST		/* the table has no monitors */
 } RoundOutcome;
@@ -22,19 +21,15 @@ typedef struct Feed
 {
 	MemoryContext context;
 	SharedTable *shared;
-	Oid relid;
+	Intake *intake;
 	List *monitors;
-	StringInfoData fingerprint; /* of the layout at the last round */
-	List *writers;				/* transactions that must end before a build */
 
 	/* The round under way, which lasts until it has published. */
-	MemoryContext round_context;
 	bool unpublished;
 	bool requested;
 	bool disturbed; /* has it begun to change the monitors? */
 	uint64 ticket;
-	Oid queue_file;
-	QueueReceipt receipt;
+	bytea *loan; /* its snapshot, if someone wants to verify with it */
 
 	/* For the worker. */
 	bool busy;

@@ -17,7 +17,6 @@
 #include "monitor/cleaner.h"
 #include "monitor/definition.h"
 #include "monitor/watch.h"
-#include "pool/pool.h"
 #include "rows/filter.h"
 
 SQL_FUNCTION(cod3_follow_ddl);
@@ -35,7 +34,7 @@ lock_definitions(Oid relid, const char *schema_name, const char *table_name, Cat
 		return NIL;
 	catalog_close(catalog);
 	definitions_lock(relid);
-	pool_request_at_commit(relid);
+	definitions_announce(relid, definitions);
 	*catalog = catalog_open(NULL);
 	return definitions_of(schema_name, table_name);
 }

@@ -32,11 +32,12 @@
 
 typedef struct Waiter
 {
-	Oid relid;
+	Channel channel;
 	const Definition *definition;
 	uint64 ticket;
 	int launches;
 	Obstacle obstacle;
+	pid_t blocker;
 	TimestampTz obstructed_since; /* 0 while there is no obstacle */
 } Waiter;
 
@@ -63,9 +64,10 @@ monitor_speaks_for_caller(Oid relid)
 static Waiter
 start_waiting(Oid relid, const Definition *definition)
 {
-	Waiter waiter = {relid, definition, pg_atomic_add_fetch_u64(&cod3_shared->clock, 1)};
+	Waiter waiter = {
+		{relid, definition->logical}, definition, pg_atomic_add_fetch_u64(&cod3_shared->clock, 1)};
 
-	pool_request_round(relid);
+	pool_request_round(waiter.channel);
 	return waiter;
 }
 
@@ -83,12 +85,12 @@ is_redefined(const Definition *definition)
 static bool
 look(Waiter *waiter)
 {
-	MonitorView view = pool_view_monitor(waiter->relid, &waiter->definition->id);
+	MonitorView view = pool_view_monitor(waiter->channel, &waiter->definition->id);
 
 	if (view.status.served >= waiter->ticket &&
 		view.status.revision == waiter->definition->revision)
 		return true;
-	if (!view.has_worker && waiter->launches < MAX_LAUNCHES && pool_request_round(waiter->relid))
+	if (!view.has_worker && waiter->launches < MAX_LAUNCHES && pool_request_round(waiter->channel))
 	{
 		waiter->launches++;
 		view.obstacle = OBSTACLE_NONE;
@@ -97,6 +99,7 @@ look(Waiter *waiter)
 	if (view.obstacle != OBSTACLE_NONE)
 	{
 		waiter->obstacle = view.obstacle;
+		waiter->blocker = view.blocker;
 		if (waiter->obstructed_since == 0)
 			waiter->obstructed_since = GetCurrentTimestamp();
 	}
@@ -194,8 +197,9 @@ refuse_if_hopeless(const Waiter *waiter, bool waited_long)
 	const Definition *definition = waiter->definition;
 	bool by_lock = waiter->obstacle == OBSTACLE_LOCK || waiter->obstacle == OBSTACLE_WRITERS;
 
-	if (by_lock && (holds_write_lock(waiter->relid) || (waited_long && someone_waits_for_me())))
-		refuse_to_wait(definition, "Its worker is held up by locks that this transaction holds.",
+	if (by_lock && (waiter->blocker == MyProcPid || holds_write_lock(waiter->channel.relid) ||
+					(waited_long && someone_waits_for_me())))
+		refuse_to_wait(definition, "Its worker is held up by this transaction.",
 					   "Commit first, or call cod3_fds(), which then computes the answer itself.");
 	if (waited_long && waiter->obstacle == OBSTACLE_NO_WORKER)
 		refuse_to_wait(definition, "No cod3 worker can run.", NULL);

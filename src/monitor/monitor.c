@@ -12,10 +12,10 @@
 #include "utils/timestamp.h"
 
 #include "capture/changes.h"
-#include "capture/queue.h"
 #include "monitor/catalog.h"
 #include "monitor/estimate.h"
 #include "monitor/housekeeping.h"
+#include "monitor/loan.h"
 #include "monitor/monitor.h"
 #include "rows/scan.h"
 
@@ -30,7 +30,7 @@ Monitor *
 monitor_create(MemoryContext parent, const Definition *definition)
 {
 	MonitorStatus status;
-	SharedMonitor *shared = pool_claim_monitor(&definition->id, &status);
+	SharedMonitor *shared = pool_claim_monitor(&definition->id, definition->logical, &status);
 	Monitor *monitor;
 
 	if (shared == NULL)
@@ -307,16 +307,36 @@ accept_change(void *arg, const Datum *values, const bool *nulls, int64 copies)
 }
 
 static void
+ignore_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
+{
+}
+
+/*
+ * The rows of a partition that has gone cannot be read to take them out.  A monitor has all the
+ * table's rows in its range and perhaps some of those, so equal counts show that it has none.
+ */
+static bool
+has_only_present_rows(const Pipeline *pipeline)
+{
+	Scope bare = {.relid = pipeline->scope->relid, .filter = pipeline->scope->filter};
+	ScanRequest request = {pipeline->budget, .condition = window_condition(pipeline->window)};
+
+	return scan_rows(&bare, &request, (RowSink){ignore_row}) == pipeline->rows;
+}
+
+static void
 apply_step(Monitor *monitor)
 {
 	Pipeline *pipeline = monitor->pipeline;
 	ChangeStream *stream = changes_begin(monitor->layout, pipeline->scope, monitor->budget,
 										 (RowSink){accept_change, monitor});
 
-	queue_read(extension_require().queue, monitor->layout->relid, changes_accept, stream);
+	intake_read(monitor->intake, changes_accept, stream);
 	monitor->status.changes += changes_end(stream);
 	pipeline_close_batch(pipeline, monitor->now, read_table, pipeline);
-	if (unreadable_needs_example(&monitor->status.unreadable))
+	if (monitor->intake->lost_leaves && !has_only_present_rows(pipeline))
+		monitor_discard(monitor);
+	else if (monitor->intake->lost_leaves || unreadable_needs_example(&monitor->status.unreadable))
 		unreadable_count(&monitor->status.unreadable, pipeline->scope, monitor->budget);
 }
 
@@ -329,17 +349,20 @@ rebuild_because(Monitor *monitor, int level, const char *reason)
 }
 
 /*
- * Takes in the changes that the active snapshot sees, if any are queued, and moves the window.
+ * Takes in the changes that the active snapshot sees, if there are any, and moves the window.
  * An error here need not be the table's, since the row behind it may be gone again, so it is left
  * to a rebuild to tell.
  */
 void
-monitor_apply(Monitor *monitor, const Layout *layout, TimestampTz now, bool queued)
+monitor_apply(Monitor *monitor, const Layout *layout, TimestampTz now, const Intake *intake)
 {
 	ErrorData *error = NULL;
 
 	monitor->now = now;
-	if (queued || monitor->definition->window.has_size)
+	monitor->intake = intake;
+	if (intake->lost_leaves && monitor->pipeline->scope->window == NULL)
+		monitor_discard(monitor);
+	else if (intake_has_changes(intake) || monitor->definition->window.has_size)
 		error = attempt(monitor, layout, apply_step);
 	if (error == NULL)
 		return;
@@ -366,12 +389,14 @@ monitor_settle(Monitor *monitor)
 	monitor->status.phase = PHASE_NONE;
 }
 
+/* "loan" is the round's snapshot, if a verifier wants it. */
 bool
-monitor_must_publish(const Monitor *monitor)
+monitor_must_publish(const Monitor *monitor, const bytea *loan)
 {
 	if (monitor->error != NULL)
 		return !monitor->error_published;
-	return monitor_is_built(monitor) && publish_is_needed(monitor->pipeline, &monitor->marks);
+	return monitor_is_built(monitor) &&
+		   (loan != NULL || publish_is_needed(monitor->pipeline, &monitor->marks));
 }
 
 static void
@@ -387,6 +412,9 @@ publish_step(Monitor *monitor)
 	else
 		housekeeping_note_garbage(
 			publish_pipeline(monitor->definition, monitor->pipeline, &monitor->marks));
+	loan_withdraw(monitor->definition);
+	if (monitor->loan != NULL && monitor_is_built(monitor))
+		loan_store(monitor->definition, monitor->loan, monitor->now, monitor->pipeline->rows);
 	catalog_close(&catalog);
 }
 
@@ -410,10 +438,12 @@ start_publishing_afresh(Monitor *monitor, ErrorData *error)
  * only now fails the monitor; most other errors are the round's.
  */
 void
-monitor_publish(Monitor *monitor)
+monitor_publish(Monitor *monitor, const bytea *loan)
 {
-	ErrorData *error = attempt(monitor, NULL, publish_step);
+	ErrorData *error;
 
+	monitor->loan = loan;
+	error = attempt(monitor, NULL, publish_step);
 	monitor->publishing = true;
 	if (error == NULL)
 		return;
@@ -442,7 +472,6 @@ monitor_conclude(Monitor *monitor, uint64 ticket)
 	{
 		monitor->error_published = true;
 		monitor->status.served = ticket;
-		monitor->status.now = monitor->now;
 		monitor->status.state = monitor->error != NULL ? MONITOR_FAILED : MONITOR_LIVE;
 	}
 	monitor->publishing = monitor->status.held_up = false;

@@ -7,7 +7,7 @@
 #ifndef COD3_MONITOR_H
 #define COD3_MONITOR_H
 
-#include "capture/layout.h"
+#include "capture/intake.h"
 #include "monitor/expression_guard.h"
 #include "monitor/pipeline.h"
 #include "monitor/publish.h"
@@ -37,7 +37,9 @@ typedef struct Monitor
 
 	/* The step under way. */
 	const Layout *layout; /* NULL unless it reads the table */
-	TimestampTz now;	  /* where windows end in this round */
+	const Intake *intake;
+	const bytea *loan;
+	TimestampTz now; /* where windows end in this round */
 	double expected_rows;
 	bool publishing; /* has this round written for it? */
 
@@ -63,10 +65,11 @@ monitor_is_built(const Monitor *monitor)
 /* The steps of a round.  When one meets an error, the monitor fails or is discarded. */
 extern void monitor_prepare(Monitor *monitor, const Layout *layout, bool requested);
 extern bool monitor_build(Monitor *monitor, const Layout *layout, TimestampTz now);
-extern void monitor_apply(Monitor *monitor, const Layout *layout, TimestampTz now, bool queued);
+extern void monitor_apply(Monitor *monitor, const Layout *layout, TimestampTz now,
+						  const Intake *intake);
 extern void monitor_settle(Monitor *monitor);
-extern bool monitor_must_publish(const Monitor *monitor);
-extern void monitor_publish(Monitor *monitor);
+extern bool monitor_must_publish(const Monitor *monitor, const bytea *loan);
+extern void monitor_publish(Monitor *monitor, const bytea *loan);
 extern bool monitor_conclude(Monitor *monitor, uint64 ticket);
 
 /* worker.c */

@@ -94,6 +94,7 @@ published_forget(const Definition *definition)
 	catalog_query("WITH left_sides AS (DELETE FROM cod3.left_sides WHERE monitor = $1),"
 				  " schema AS (DELETE FROM cod3.schema WHERE monitor = $1),"
 				  " history AS (DELETE FROM cod3.history WHERE monitor = $1),"
+				  " loan AS (DELETE FROM cod3.loan WHERE monitor = $1),"
 				  " slide AS (DELETE FROM cod3.slide WHERE monitor = $1),"
 				  " repair AS (DELETE FROM cod3.repair WHERE monitor = $1)"
 				  " DELETE FROM cod3.answer WHERE monitor = $1",

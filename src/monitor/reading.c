@@ -101,7 +101,7 @@ answer_from(Source *source, const Question *question)
 
 	if (source->definition == NULL || source->row_security)
 		return compute_answer(source, question->keys);
-	pool_ensure_served(question->relid);
+	pool_ensure_served(definition_channel(source->definition));
 	if (!question->wait || (RecoveryInProgress() && source->definition->fds))
 		return last_published_answer(source, question->keys);
 

@@ -2,17 +2,18 @@
  * verify.c
  *	  Compares what a monitor has published with a recomputation.
  *
- * Writers need not pause.  One snapshot sees the table, a published answer, and in the queue just
- * the changes that the answer lacks; the table with those changes undone must give that answer.
- * That holds only if the monitor did not have to rebuild, so a sync comes before and after.
+ * Writers need not pause.  The worker lends the snapshot in which it read the table for its answer,
+ * and the recomputation reads the table in the same one.  The verifier's own snapshot is older,
+ * and so keeps the rows from being vacuumed.
  */
 #include "compat.h"
 
 #include "utils/snapmgr.h"
+#include "utils/timestamp.h"
 
-#include "capture/changes.h"
-#include "capture/queue.h"
+#include "capture/layout.h"
 #include "monitor/catalog.h"
+#include "monitor/loan.h"
 #include "monitor/pipeline.h"
 #include "monitor/reading.h"
 #include "monitor/verify.h"
@@ -21,48 +22,38 @@
 
 #define MAX_ATTEMPTS 5
 
+/* How long a worker goes on lending after it was asked to. */
+#define LENDING_MS 2000
+
 typedef struct Verification
 {
 	Source *source;
-	Layout *layout;
 	Pipeline *pipeline;
 	List *problems;
 } Verification;
 
 static void
-undo_change(void *stream, Oid leaf, HeapTuple tuple, int copies)
+read_table(void *arg, Expr *condition)
 {
-	changes_accept(stream, leaf, tuple, -copies);
-}
-
-/* A window's sink passes over the changes that are outside the condition. */
-static void
-read_as_published(void *arg, Expr *condition)
-{
-	const Verification *verification = arg;
-	Pipeline *pipeline = verification->pipeline;
-	ChangeStream *stream;
+	Pipeline *pipeline = arg;
 
 	scan_rows(pipeline->scope, &(ScanRequest){pipeline->budget, .condition = condition},
 			  pipeline_sink(pipeline));
-	stream = changes_begin(verification->layout, pipeline->scope, pipeline->budget,
-						   pipeline_sink(pipeline));
-	queue_read(extension_require().queue, verification->layout->relid, undo_change, stream);
-	changes_end(stream);
 }
 
-/* False if the queue has the insert of a row that the table lacks. */
-static bool
-recompute(Verification *verification, TimestampTz now)
+static void
+recompute(Verification *verification, const Loan *loan)
 {
 	Source *source = verification->source;
-	Identity identity = identity_assume(verification->layout->owner);
-	Pipeline *pipeline = pipeline_create(source->budget, source->definition, source->rel);
+	Identity identity = identity_assume(source->rel->rd_rel->relowner);
 
-	verification->pipeline = pipeline;
-	pipeline_close_batch(pipeline, now, read_as_published, verification);
+	PushActiveSnapshot(loan->snapshot);
+	verification->pipeline = pipeline_create(source->budget, source->definition, source->rel);
+	pipeline_close_batch(verification->pipeline, loan->now, read_table, verification->pipeline);
+	PopActiveSnapshot();
 	identity_restore(&identity);
-	return pipeline->discovery == NULL || discovery_settle(pipeline->discovery);
+	if (verification->pipeline->discovery != NULL)
+		discovery_settle(verification->pipeline->discovery);
 }
 
 static void
@@ -114,88 +105,84 @@ compare_verdicts(Verification *verification)
 	}
 }
 
-/* Notes the problems that one snapshot shows.  "now" is where the monitor's window ended. */
-static void
-check_snapshot(Verification *verification, TimestampTz now)
+/* Returns false if the active snapshot sees no answer with a loan. */
+static bool
+check_published(Verification *verification)
 {
-	Source *source = verification->source;
-	Published *published;
-	Catalog catalog;
-	bool consistent;
+	Definition *definition = verification->source->definition;
+	Catalog catalog = catalog_open(GetActiveSnapshot());
+	Published *published = reading_published(verification->source);
+	Loan loan;
+	bool lent = published != NULL && loan_read(definition, &loan);
 
-	verification->layout =
-		layout_lock(source->scope->relid, extension_require().capture_function, true);
-	catalog = catalog_open(GetActiveSnapshot());
-	source->definition->watches = watches_of(&source->definition->id);
+	definition->watches = watches_of(&definition->id);
 	catalog_close(&catalog);
-	consistent = recompute(verification, now);
+	if (!lent)
+		return false;
+	recompute(verification, &loan);
 
 	catalog = catalog_open(GetActiveSnapshot());
-	published = reading_published(source);
-	if (published == NULL)
-		verification->problems = list_make1("nothing is published");
-	else if (!consistent)
-		verification->problems = list_make1("the queue has changes that the table does not");
-	else
-	{
-		if (source->definition->fds)
-			compare_answers(verification, published);
-		compare_verdicts(verification);
-	}
+	if (definition->fds)
+		compare_answers(verification, published);
+	compare_verdicts(verification);
 	catalog_close(&catalog);
-	PopActiveSnapshot();
+	if (verification->pipeline->rows != loan.rows)
+		verification->problems =
+			lappend(verification->problems,
+					psprintf("the monitor has %lld rows, but the table has %lld",
+							 (long long) loan.rows, (long long) verification->pipeline->rows));
+	return true;
 }
 
-/* Returns false if the comparison tells nothing, because the monitor changed under it. */
-static bool
-try_to_verify(Oid relid, const char *monitor, bool last_attempt, List **problems)
+static List *
+present_leaves(Channel channel)
 {
-	Verification verification = {0};
-	const Definition *definition;
-	MonitorStatus before;
-	MonitorStatus after;
-	bool by_clock;
+	List *leaves = layout_lock(channel, extension_require().capture_function, true)->leaves;
 
-	reading_sync(relid, monitor);
-	verification.source = source_open(relid, monitor, NULL);
-	definition = verification.source->definition;
-	if (definition == NULL)
-	{
-		source_close(verification.source);
-		return false;
-	}
-	before = pool_view_monitor(relid, &definition->id).status;
-	check_snapshot(&verification, before.now);
-	reading_sync(relid, monitor);
-	after = pool_view_monitor(relid, &definition->id).status;
+	PopActiveSnapshot();
+	return leaves;
+}
 
-	/* The count of rows is not published with the answer, so it can be checked only at rest. */
-	*problems = verification.problems;
-	if (after.changes == before.changes && after.rows == before.rows &&
-		verification.pipeline->rows != after.rows)
-		*problems = lappend(*problems, psprintf("the monitor has %lld rows, but the table has %lld",
-												(long long) after.rows,
-												(long long) verification.pipeline->rows));
-	source_close(verification.source);
+/* Returns false if the comparison tells nothing, because the monitor or table changed under it. */
+static bool
+try_to_verify(Verification *verification)
+{
+	const Definition *definition = verification->source->definition;
+	Channel channel = definition_channel(definition);
+	SharedTable *table = pool_find_table(channel);
+	List *leaves = present_leaves(channel);
+	bool told;
 
-	/* A round between the look at the status and the snapshot may have moved a window's end. */
-	by_clock = definition->window.has_size;
-	return before.state == MONITOR_LIVE && after.rebuilds == before.rebuilds &&
-		   after.revision == before.revision && (*problems == NIL || !by_clock || last_attempt);
+	if (table != NULL)
+		pg_atomic_write_u64(&table->lend_until,
+							TimestampTzPlusMilliseconds(GetCurrentTimestamp(), LENDING_MS));
+	reading_sync(channel.relid, definition->name);
+	PushActiveSnapshot(GetLatestSnapshot());
+	told = check_published(verification);
+	PopActiveSnapshot();
+	return told && leaves_are_equal(leaves, present_leaves(channel));
 }
 
 /* Returns a C string for each problem. */
 List *
 verify_monitor(Oid relid, const char *monitor)
 {
-	List *problems;
-
 	require_some_readable_column(relid);
 	refuse_under_row_security(relid, "verify a monitor");
-	for (int attempt = 1; attempt <= MAX_ATTEMPTS; attempt++)
-		if (try_to_verify(relid, monitor, attempt == MAX_ATTEMPTS, &problems))
-			return problems;
+	for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++)
+	{
+		Verification verification = {0};
+		bool told;
+
+		/* The first wait may be for a build, and should hold no lock. */
+		reading_sync(relid, monitor);
+		verification.source = source_open(relid, monitor, NULL);
+		told = verification.source->definition != NULL && try_to_verify(&verification);
+		source_close(verification.source);
+		if (told)
+			return verification.problems;
+	}
 	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("could not verify the monitor, because it keeps rebuilding"),
-			errhint("Try again when the table's definition is at rest and its queue has room."));
+			errmsg("could not verify the monitor, because it or its table keeps changing"),
+			errhint("Try again when the definitions of both are at rest."));
 }

@@ -5,6 +5,7 @@
 #include "compat.h"
 
 #include "access/xact.h"
+#include "catalog/pg_database.h"
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "postmaster/bgworker.h"
@@ -14,11 +15,14 @@
 #include "tcop/tcopprot.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
+#include "utils/syscache.h"
 #include "utils/timestamp.h"
 
+#include "capture/decoder.h"
 #include "monitor/catalog.h"
 #include "monitor/feed.h"
 #include "monitor/housekeeping.h"
+#include "monitor/replication.h"
 
 /* Between rounds that nobody waits for, so that small commits are taken in together. */
 #define GATHER_MS 10
@@ -26,6 +30,9 @@
 /* COMMIT PREPARED and DDL wake nobody.  With many tables, each is polled less often. */
 #define POLL_MS 500
 #define POLL_MS_PER_TABLE 20
+
+/* Other workers may have died, or been refused, and a restore may have brought monitors. */
+#define SURVEY_MS 5000
 
 #define MAX_BLOCKED_RETRY_MS 100
 #define ERROR_RETRY_MS 1000
@@ -119,7 +126,7 @@ serve(Feed *feed)
 
 		feed_recover(feed);
 		feed->outcome = locked_out ? ROUND_BLOCKED : ROUND_FAILED;
-		pool_set_obstacle(feed->shared, locked_out ? OBSTACLE_LOCK : OBSTACLE_ERROR);
+		pool_set_obstacle(feed->shared, locked_out ? OBSTACLE_LOCK : OBSTACLE_ERROR, 0);
 		pool_set_scanning(InvalidOid);
 	}
 
@@ -196,9 +203,17 @@ keep_house(void *arg)
 }
 
 static void
+decode(void *arg)
+{
+	taps_keep_up();
+}
+
+static void
 serve_and_tidy(void *arg)
 {
 	CHECK_FOR_INTERRUPTS();
+	if (taps_due_at() <= GetCurrentTimestamp())
+		guarded(decode, NULL);
 	serve_due_feeds();
 	if (housekeeping_due_at() <= GetCurrentTimestamp())
 		guarded(keep_house, NULL);
@@ -265,6 +280,7 @@ worker_poll(void *arg)
 	if (monitor->layout != NULL)
 	{
 		pool_set_scanning(monitor->layout->relid);
+		decoder_enforce_limit();
 		if (monitor->status.phase == PHASE_SCANNING && is_in_the_way())
 			give_up();
 	}
@@ -283,21 +299,38 @@ worker_poll(void *arg)
 	monitor->looked_up_at = GetCurrentTimestamp();
 }
 
+/* A session in a template would keep everyone from copying it. */
+static bool
+database_is_template(void)
+{
+	HeapTuple row = SearchSysCache1(DATABASEOID, ObjectIdGetDatum(MyDatabaseId));
+	bool template = ((Form_pg_database) GETSTRUCT(row))->datistemplate;
+
+	ReleaseSysCache(row);
+	return template;
+}
+
 /* Whatever started this worker, all of the database's monitors should run. */
 static void
-resume_monitors(void *arg)
+survey_database(void *arg)
 {
+	static bool warned = false;
 	Extension extension;
 
 	StartTransactionCommand();
+	if (database_is_template())
+		proc_exit(0);
 	if (extension_find(&extension))
 	{
 		Catalog catalog = catalog_open(NULL);
+		List *definitions = definitions_in_database();
 		ListCell *cell;
 
-		foreach(cell, definitions_in_database())
-			pool_ensure_served(definition_relid(lfirst(cell)));
 		catalog_close(&catalog);
+		foreach(cell, definitions)
+			pool_ensure_served(definition_channel(lfirst(cell)));
+		if (definitions != NIL)
+			warned = replication_object_to_publication(warned ? DEBUG1 : WARNING);
 	}
 	CommitTransactionCommand();
 }
@@ -305,10 +338,11 @@ resume_monitors(void *arg)
 static void
 sleep_until_due(void)
 {
-	TimestampTz due = Min(housekeeping_due_at(), from_now(POLL_MS));
+	TimestampTz due = Min(housekeeping_due_at(), taps_due_at());
 	TimestampTz now = GetCurrentTimestamp();
 	ListCell *cell;
 
+	due = Min(due, TimestampTzPlusMilliseconds(now, POLL_MS));
 	foreach(cell, feeds)
 		due = Min(due, next_round_at(lfirst(cell)));
 	if (due <= now)
@@ -342,6 +376,7 @@ override_settings(void)
 void
 cod3_worker_main(Datum argument)
 {
+	TimestampTz survey_at = DT_NOBEGIN;
 	MemoryContext loop_context;
 	Oid database;
 
@@ -353,14 +388,19 @@ cod3_worker_main(Datum argument)
 		return;
 	BackgroundWorkerInitializeConnectionByOid(database, InvalidOid, 0);
 	override_settings();
+	pgstat_report_appname("cod3");
 
 	loop_context = AllocSetContextCreate(TopMemoryContext, "cod3 worker", ALLOCSET_SMALL_SIZES);
 	MemoryContextSwitchTo(loop_context);
-	guarded(resume_monitors, NULL);
 	for (;;)
 	{
 		ResetLatch(MyLatch);
 		MemoryContextReset(loop_context);
+		if (survey_at <= GetCurrentTimestamp())
+		{
+			guarded(survey_database, NULL);
+			survey_at = from_now(SURVEY_MS);
+		}
 		guarded(serve_and_tidy, NULL);
 		if (pool_retire_if_idle())
 			return;

@@ -9,12 +9,10 @@
  */
 #include "compat.h"
 
-#include "access/xact.h"
 #include "access/xlog.h"
 #include "miscadmin.h"
 #include "postmaster/bgworker.h"
 #include "storage/ipc.h"
-#include "utils/memutils.h"
 #include "utils/timestamp.h"
 
 #include "pool/pool.h"
@@ -22,17 +20,10 @@
 /* A worker that has not started after this long is taken never to have been forked. */
 #define START_TIMEOUT_MS 10000
 
-/* Writers ask for a missing worker at most this often, all together. */
-#define SUMMONS_INTERVAL_MS 1000
-
 /* A worker's argument is its slot's number, plus this many times the slot's generation. */
 #define GENERATION_STEP MAX_WORKERS
 
-static int my_worker = NO_WORKER;
-
-/* Tables to see to when the transaction commits.  Both lists are in its memory. */
-static List *written_tables;
-static List *requested_tables;
+int my_worker = NO_WORKER;
 
 /* Can workers run at all, as far as this backend knows? */
 bool
@@ -53,26 +44,27 @@ tables_end(void)
 	return cod3_shared->tables + pg_atomic_read_u32(&cod3_shared->ntables);
 }
 
-static SharedTable *
-find_key(uint64 key)
+/* Needs no lock, though without it the slot may be freed or reused at any moment. */
+SharedTable *
+pool_find_table(Channel channel)
 {
+	uint64 key = table_key(channel.relid);
+
 	for (SharedTable *table = cod3_shared->tables; table < tables_end(); table++)
-		if (pg_atomic_read_u64(&table->key) == key)
+	{
+		if (pg_atomic_read_u64(&table->key) != key)
+			continue;
+		pg_read_barrier();
+		if (table->logical == channel.logical)
 			return table;
+	}
 	return NULL;
 }
 
-/* Needs no lock, though without it the slot may be freed or reused at any moment. */
-SharedTable *
-pool_find_table(Oid relid)
+Channel
+pool_table_channel(SharedTable *table)
 {
-	return find_key(table_key(relid));
-}
-
-Oid
-pool_table_relid(SharedTable *table)
-{
-	return (Oid) pg_atomic_read_u64(&table->key);
+	return (Channel){(Oid) pg_atomic_read_u64(&table->key), table->logical};
 }
 
 static bool
@@ -91,16 +83,44 @@ count_tables(int worker)
 	return count;
 }
 
+/* A worker's tables are all of one kind. */
+static bool
+has_other_kind(int worker, bool logical)
+{
+	for (SharedTable *table = cod3_shared->tables; table < tables_end(); table++)
+		if (belongs_to(table, worker))
+			return table->logical != logical;
+	return false;
+}
+
+/* Tells the launcher, if there is one, that a database has monitors without a worker. */
+static void
+note_unserved(Oid database)
+{
+	int listed = Min(cod3_shared->nunserved, MAX_UNSERVED);
+
+	for (int i = 0; i < listed; i++)
+		if (cod3_shared->unserved[i] == database)
+			return;
+	if (listed < MAX_UNSERVED)
+		cod3_shared->unserved[listed] = database;
+	cod3_shared->nunserved = listed + 1;
+	if (cod3_shared->launcher != NULL)
+		SetLatch(cod3_shared->launcher);
+}
+
 static void
 free_table(SharedTable *table)
 {
-	pg_atomic_write_u32(&table->trigger, InvalidOid);
+	pg_atomic_write_u32(&table->token, InvalidOid);
 	pg_atomic_write_u64(&table->key, 0);
 }
 
 static void
 free_worker(int worker)
 {
+	if (count_tables(worker) > 0)
+		note_unserved(cod3_shared->workers[worker].database);
 	for (SharedTable *table = cod3_shared->tables; table < tables_end(); table++)
 		if (belongs_to(table, worker))
 			free_table(table);
@@ -111,8 +131,8 @@ free_worker(int worker)
 		(SharedWorker){.generation = cod3_shared->workers[worker].generation + 1};
 }
 
-static bool
-never_started(const SharedWorker *worker)
+bool
+pool_worker_never_started(const SharedWorker *worker)
 {
 	return OidIsValid(worker->database) && worker->pid == 0 &&
 		   TimestampDifferenceExceeds(worker->launched_at, GetCurrentTimestamp(), START_TIMEOUT_MS);
@@ -125,7 +145,7 @@ worker_argument(int worker)
 }
 
 static bool
-launch_worker(int worker)
+launch_worker(int worker, Oid database)
 {
 	BackgroundWorker request = {
 		.bgw_name = "cod3 worker",
@@ -140,64 +160,93 @@ launch_worker(int worker)
 
 	if (!RegisterDynamicBackgroundWorker(&request, NULL))
 		return false;
-	cod3_shared->workers[worker].database = MyDatabaseId;
+	cod3_shared->workers[worker].database = database;
 	cod3_shared->workers[worker].launched_at = GetCurrentTimestamp();
 	return true;
 }
 
-/*
- * Picks the worker for one more table: a new one if the limits allow, or else the one in this
- * database with the fewest.  The pool's last place is kept for a database that has none.
- */
-static int
-choose_worker(void)
+/* What the pool has for one database and kind of capture. */
+typedef struct Staff
 {
-	int lightest = NO_WORKER;
-	int unused = NO_WORKER;
-	int total = 0;
-	int here = 0;
+	int total;	  /* workers in the server */
+	int here;	  /* of those, in the database */
+	int alike;	  /* of those, that could take a table of this kind */
+	int lightest; /* of those, the one with the fewest tables */
+	int unused;	  /* a free slot */
+} Staff;
 
-	for (int worker = 0; worker < MAX_WORKERS; worker++)
+static Staff
+count_staff(Oid database, bool logical)
+{
+	Staff staff = {.lightest = NO_WORKER, .unused = NO_WORKER};
+
+	for (int worker = MAX_WORKERS - 1; worker >= 0; worker--)
 	{
-		Oid database = cod3_shared->workers[worker].database;
-
-		if (!OidIsValid(database))
+		if (pool_worker_never_started(&cod3_shared->workers[worker]))
+			free_worker(worker);
+		if (!OidIsValid(cod3_shared->workers[worker].database))
 		{
-			unused = unused == NO_WORKER ? worker : unused;
+			staff.unused = worker;
 			continue;
 		}
-		total++;
-		if (database != MyDatabaseId)
+		staff.total++;
+		if (cod3_shared->workers[worker].database != database)
 			continue;
-		here++;
-		if (lightest == NO_WORKER || count_tables(worker) < count_tables(lightest))
-			lightest = worker;
+		staff.here++;
+		if (has_other_kind(worker, logical))
+			continue;
+		staff.alike++;
+
+		/* Logical tables keep together, since their worker needs a slot. */
+		if (staff.lightest == NO_WORKER ||
+			(logical ? count_tables(worker) > 0
+					 : count_tables(worker) <= count_tables(staff.lightest)))
+			staff.lightest = worker;
 	}
-	if (here < cod3_max_database_workers && total + (here > 0) < cod3_max_workers &&
-		launch_worker(unused))
-		return unused;
-	return lightest;
+	return staff;
+}
+
+/*
+ * Picks the worker for one more table: an idle one, or a new one if the limits allow, or else the
+ * one with the fewest tables.  The pool's last place is kept for those who have no other choice.
+ */
+static int
+choose_worker(bool logical)
+{
+	Staff staff = count_staff(MyDatabaseId, logical);
+	bool has_choice = staff.lightest != NO_WORKER;
+
+	if ((!has_choice || count_tables(staff.lightest) > 0) &&
+		staff.alike < (logical ? 1 : cod3_max_database_workers) &&
+		staff.total + has_choice < cod3_max_workers && launch_worker(staff.unused, MyDatabaseId))
+		return staff.unused;
+	return staff.lightest;
 }
 
 static SharedTable *
-add_table(Oid relid)
+add_table(Channel channel)
 {
-	SharedTable *table = find_key(0);
+	SharedTable *table = cod3_shared->tables;
 	int worker;
 
-	if (table == NULL && tables_end() == cod3_shared->tables + MAX_MONITORS)
-		return NULL;
-	worker = choose_worker();
+	while (table < tables_end() && pg_atomic_read_u64(&table->key) != 0)
+		table++;
+	worker =
+		table < cod3_shared->tables + MAX_MONITORS ? choose_worker(channel.logical) : NO_WORKER;
 	if (worker == NO_WORKER)
+	{
+		note_unserved(MyDatabaseId);
 		return NULL;
-	if (table == NULL)
-		table = cod3_shared->tables + pg_atomic_fetch_add_u32(&cod3_shared->ntables, 1);
+	}
+	if (table == tables_end())
+		pg_atomic_fetch_add_u32(&cod3_shared->ntables, 1);
 
+	table->logical = channel.logical;
 	table->worker = worker;
 	table->obstacle = OBSTACLE_NONE;
 	pg_atomic_write_u64(&table->dirty_since, GetCurrentTimestamp());
 	pg_atomic_write_u64(&table->behind_since, 0);
-	pg_atomic_exchange_u64(&table->key, table_key(relid));
+	pg_atomic_exchange_u64(&table->key, table_key(channel.relid));
 	return table;
 }
 
@@ -215,17 +264,18 @@ wake_worker_of(const SharedTable *table)
  * It raises no error, so it may follow a commit.
  */
 bool
-pool_request_round(Oid relid)
+pool_request_round(Channel channel)
 {
 	SharedTable *table;
 
 	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
-	for (int worker = 0; worker < MAX_WORKERS; worker++)
-		if (never_started(&cod3_shared->workers[worker]))
-			free_worker(worker);
-	table = pool_find_table(relid);
-	if (table == NULL)
-		table = add_table(relid);
+	table = pool_find_table(channel);
+	if (table == NULL || pool_worker_never_started(&cod3_shared->workers[table->worker]))
+	{
+		if (table != NULL)
+			free_worker(table->worker);
+		table = add_table(channel);
+	}
 	if (table != NULL)
 	{
 		pg_atomic_write_u32(&table->requested, true);
@@ -237,125 +287,39 @@ pool_request_round(Oid relid)
 
 /* Sees that a table, if there is one, has a worker or will get one. */
 void
-pool_ensure_served(Oid relid)
+pool_ensure_served(Channel channel)
 {
-	if (OidIsValid(relid) && pool_is_available() && pool_find_table(relid) == NULL)
-		pool_request_round(relid);
+	if (OidIsValid(channel.relid) && pool_is_available() && pool_find_table(channel) == NULL)
+		pool_request_round(channel);
 }
 
 /* Only the first commit since a round began need wake the worker. */
-static void
-announce_write(Oid relid)
+void
+pool_mark_dirty(SharedTable *table, TimestampTz since)
 {
-	SharedTable *table = pool_find_table(relid);
 	uint64 expected = 0;
 
-	if (table != NULL)
-	{
-		if (pg_atomic_read_u64(&table->dirty_since) == 0 &&
-			pg_atomic_compare_exchange_u64(&table->dirty_since, &expected, GetCurrentTimestamp()))
-			wake_worker_of(table);
-		return;
-	}
-
-	expected = pg_atomic_read_u64(&cod3_shared->last_summons);
-	if (llabs(GetCurrentTimestamp() - (TimestampTz) expected) >= SUMMONS_INTERVAL_MS * 1000 &&
-		pg_atomic_compare_exchange_u64(&cod3_shared->last_summons, &expected,
-									   GetCurrentTimestamp()))
-		pool_request_round(relid);
+	if (pg_atomic_read_u64(&table->dirty_since) == 0 &&
+		pg_atomic_compare_exchange_u64(&table->dirty_since, &expected, since))
+		wake_worker_of(table);
 }
 
-/* A prepared transaction wakes nobody when it commits; workers poll for that. */
-static void
-at_transaction_end(XactEvent event, void *arg)
+/*
+ * Sees that a database has a worker, which will find its monitors, or exit if it has none.
+ * Returns false if none can be had.
+ */
+bool
+pool_visit_database(Oid database)
 {
-	ListCell *cell;
+	Staff staff;
+	bool visited;
 
-	if (event == XACT_EVENT_COMMIT)
-	{
-		foreach(cell, written_tables)
-			announce_write(lfirst_oid(cell));
-		foreach(cell, requested_tables)
-			pool_request_round(lfirst_oid(cell));
-	}
-	if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_ABORT || event == XACT_EVENT_PREPARE)
-		written_tables = requested_tables = NIL;
-}
-
-static void
-remember_until_commit(List **tables, Oid relid)
-{
-	static bool registered = false;
-	MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
-
-	if (!registered)
-		RegisterXactCallback(at_transaction_end, NULL);
-	registered = true;
-	*tables = list_append_unique_oid(*tables, relid);
-	MemoryContextSwitchTo(caller);
-}
-
-/* For a transaction that changes a table's monitors. */
-void
-pool_request_at_commit(Oid relid)
-{
-	if (pool_is_available())
-		remember_until_commit(&requested_tables, relid);
-}
-
-/* For a transaction that changes a table's rows.  The pool must be available. */
-void
-pool_note_write(Oid relid)
-{
-	remember_until_commit(&written_tables, relid);
-}
-
-static SharedMonitor *
-find_monitor(const pg_uuid_t *id)
-{
-	for (int i = 0; i < cod3_shared->nmonitors; i++)
-	{
-		SharedMonitor *monitor = &cod3_shared->monitors[i];
-
-		if (monitor->database == MyDatabaseId && memcmp(&monitor->id, id, sizeof(*id)) == 0)
-			return monitor;
-	}
-	return NULL;
-}
-
-MonitorView
-pool_view_monitor(Oid relid, const pg_uuid_t *id)
-{
-	MonitorView view = {.obstacle = OBSTACLE_NO_WORKER};
-	const SharedMonitor *monitor;
-	SharedTable *table;
-
-	LWLockAcquire(&cod3_shared->lock, LW_SHARED);
-	monitor = find_monitor(id);
-	if (monitor != NULL)
-		view.status = monitor->status;
-	if (monitor == NULL || monitor->worker == NO_WORKER)
-	{
-		view.status.state = MONITOR_WAITING;
-		view.status.held_up = false;
-	}
-
-	table = pool_find_table(relid);
-	if (table != NULL && !never_started(&cod3_shared->workers[table->worker]))
-	{
-		const SharedWorker *worker = &cod3_shared->workers[table->worker];
-
-		view.has_worker = true;
-		view.worker_pid = worker->pid;
-		view.obstacle = table->obstacle;
-		if (view.status.held_up || (OidIsValid(worker->scanning) && worker->scanning != relid))
-			view.obstacle = OBSTACLE_BUSY;
-		view.behind_since = (TimestampTz) pg_atomic_read_u64(&table->behind_since);
-		if (view.behind_since == 0)
-			view.behind_since = (TimestampTz) pg_atomic_read_u64(&table->dirty_since);
-	}
+	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
+	staff = count_staff(database, false);
+	visited =
+		staff.here > 0 || (staff.total < cod3_max_workers && launch_worker(staff.unused, database));
 	LWLockRelease(&cod3_shared->lock);
-	return view;
+	return visited;
 }
 
 /* Runs before dynamic shared memory is detached, perhaps while the lock is held. */
@@ -442,10 +406,11 @@ pool_release_table(SharedTable *table)
 }
 
 void
-pool_set_obstacle(SharedTable *table, Obstacle obstacle)
+pool_set_obstacle(SharedTable *table, Obstacle obstacle, pid_t blocker)
 {
 	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
 	table->obstacle = obstacle;
+	table->blocker = blocker;
 	LWLockRelease(&cod3_shared->lock);
 }
 
@@ -455,61 +420,5 @@ pool_set_scanning(Oid relid)
 {
 	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
 	cod3_shared->workers[my_worker].scanning = relid;
-	LWLockRelease(&cod3_shared->lock);
-}
-
-static SharedMonitor *
-find_spare_monitor(void)
-{
-	SharedMonitor *orphan = NULL;
-
-	for (int i = 0; i < cod3_shared->nmonitors; i++)
-	{
-		SharedMonitor *monitor = &cod3_shared->monitors[i];
-
-		if (!OidIsValid(monitor->database))
-			return monitor;
-		if (monitor->worker == NO_WORKER)
-			orphan = monitor;
-	}
-	if (cod3_shared->nmonitors < MAX_MONITORS)
-		return &cod3_shared->monitors[cod3_shared->nmonitors++];
-	return orphan;
-}
-
-/* Returns a monitor's slot, or NULL if all are taken, and the counters that it had before. */
-SharedMonitor *
-pool_claim_monitor(const pg_uuid_t *id, MonitorStatus *status)
-{
-	SharedMonitor *monitor;
-
-	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
-	monitor = find_monitor(id);
-	if (monitor == NULL && (monitor = find_spare_monitor()) != NULL)
-		*monitor = (SharedMonitor){.database = MyDatabaseId, .id = *id};
-	if (monitor != NULL)
-	{
-		monitor->worker = my_worker;
-		monitor->status.state = MONITOR_WAITING;
-		monitor->status.held_up = false;
-		*status = monitor->status;
-	}
-	LWLockRelease(&cod3_shared->lock);
-	return monitor;
-}
-
-void
-pool_report_monitor(SharedMonitor *monitor, const MonitorStatus *status)
-{
-	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
-	monitor->status = *status;
-	LWLockRelease(&cod3_shared->lock);
-}
-
-void
-pool_release_monitor(SharedMonitor *monitor)
-{
-	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
-	*monitor = (SharedMonitor){.worker = NO_WORKER};
 	LWLockRelease(&cod3_shared->lock);
 }

@@ -16,27 +16,37 @@ typedef struct MonitorView
 	bool has_worker;	  /* has its table one, running or starting? */
 	pid_t worker_pid;
 	Obstacle obstacle;
+	pid_t blocker;			  /* a backend whose transaction is the obstacle, or 0 */
 	TimestampTz behind_since; /* 0 if it is not behind */
 } MonitorView;
 
-/* For any backend.  All are about the current database. */
+/* For any backend. */
 extern bool pool_is_available(void);
-extern SharedTable *pool_find_table(Oid relid);
-extern bool pool_request_round(Oid relid);
-extern void pool_ensure_served(Oid relid);
-extern void pool_request_at_commit(Oid relid);
-extern void pool_note_write(Oid relid);
-extern MonitorView pool_view_monitor(Oid relid, const pg_uuid_t *id);
+extern SharedTable *pool_find_table(Channel channel);
+extern bool pool_request_round(Channel channel);
+extern void pool_ensure_served(Channel channel);
+extern void pool_mark_dirty(SharedTable *table, TimestampTz since);
+extern bool pool_visit_database(Oid database);
+extern bool pool_worker_never_started(const SharedWorker *worker);
 
 /* For workers. */
+extern int my_worker;
+
 extern Oid pool_enlist(Datum argument);
 extern bool pool_retire_if_idle(void);
 extern List *pool_own_tables(void);
-extern Oid pool_table_relid(SharedTable *table);
+extern Channel pool_table_channel(SharedTable *table);
 extern bool pool_release_table(SharedTable *table);
-extern void pool_set_obstacle(SharedTable *table, Obstacle obstacle);
+extern void pool_set_obstacle(SharedTable *table, Obstacle obstacle, pid_t blocker);
 extern void pool_set_scanning(Oid relid);
-extern SharedMonitor *pool_claim_monitor(const pg_uuid_t *id, MonitorStatus *status);
+
+/* summons.c */
+extern void pool_request_at_commit(Channel channel);
+extern void pool_note_write(Oid relid);
+
+/* roster.c */
+extern MonitorView pool_view_monitor(Channel channel, const pg_uuid_t *id);
+extern SharedMonitor *pool_claim_monitor(const pg_uuid_t *id, bool logical, MonitorStatus *status);
 extern void pool_report_monitor(SharedMonitor *monitor, const MonitorStatus *status);
 extern void pool_release_monitor(SharedMonitor *monitor);
 

@@ -26,6 +26,16 @@
 
 #define NO_WORKER (-1)
 
+/* The launcher is told of this many databases that lack a worker; past that it looks at all. */
+#define MAX_UNSERVED 64
+
+/* A table of the current database, and how its changes are captured.  It may have both kinds. */
+typedef struct Channel
+{
+	Oid relid;
+	bool logical;
+} Channel;
+
 typedef struct SharedWorker
 {
 	Oid database;	   /* InvalidOid in a free slot */
@@ -47,22 +57,25 @@ typedef enum Obstacle
 	OBSTACLE_NO_WORKER
 } Obstacle;
 
-/* A monitored table.  All its monitors belong to one worker, and share its captured changes. */
+/* A channel.  All its monitors belong to one worker, and share its captured changes. */
 typedef struct SharedTable
 {
 	pg_atomic_uint64 key; /* database and table; 0 in a free slot */
+	volatile bool logical;
 	volatile int worker;
 	Obstacle obstacle;
+	pid_t blocker; /* with OBSTACLE_WRITERS, one of them; 0 for a prepared transaction */
 
 	/*
-	 * Capture is on while "trigger" holds the OID of the table's trigger.  The worker sets it,
-	 * after the two fields below; a writer that must drop a change clears it.
+	 * Capture is on while "token" is the layout's.  The worker sets it, after the two fields
+	 * below; whoever must drop a change clears it.
 	 */
-	pg_atomic_uint32 trigger;
+	pg_atomic_uint32 token;
 	Oid queue;
 	bits8 needed[MaxHeapAttributeNumber / BITS_PER_BYTE + 1]; /* columns, by number */
 
 	pg_atomic_uint32 requested;	   /* does someone wait for a round? */
+	pg_atomic_uint64 lend_until;   /* rounds begun before then store their snapshots */
 	pg_atomic_uint64 dirty_since;  /* the first commit since the last round began, or 0 */
 	pg_atomic_uint64 behind_since; /* the first that is read but not yet published, or 0 */
 } SharedTable;
@@ -90,8 +103,7 @@ typedef struct MonitorStatus
 	double progress; /* of the phase */
 	uint64 served;	 /* the published answer covers all commits before this ticket */
 
-	bool held_up;	 /* is its round suspended by another monitor's long work? */
-	TimestampTz now; /* where the last round took the present to be */
+	bool held_up; /* is its round suspended by another monitor's long work? */
 
 	int64 rows;
 	int fields;
@@ -108,7 +120,8 @@ typedef struct SharedMonitor
 {
 	Oid database; /* InvalidOid in a free slot */
 	pg_uuid_t id;
-	int worker; /* with NO_WORKER, the slot only remembers the counters */
+	bool logical; /* while its capture is being changed, two workers have the monitor */
+	int worker;	  /* with NO_WORKER, the slot only remembers the counters */
 	MonitorStatus status;
 } SharedMonitor;
 
@@ -121,6 +134,9 @@ typedef struct Shared
 	pg_atomic_uint64 last_summons; /* when a writer last asked for a worker */
 	pg_atomic_uint32 ntables;	   /* no slot from here on has been used */
 	int nmonitors;				   /* likewise */
+	Latch *launcher;			   /* or NULL */
+	int nunserved;				   /* above MAX_UNSERVED if some are not listed */
+	Oid unserved[MAX_UNSERVED];
 	SharedWorker workers[MAX_WORKERS];
 	SharedTable tables[MAX_MONITORS];
 	SharedMonitor monitors[MAX_MONITORS];

@@ -464,3 +464,10 @@ window_expire(Window *window)
 	else if (find_end(window, 0, DT_NOEND - 1, &end))
 		trim_to_time(window, window_time_floor(window->spec, end));
 }
+
+/* Holds for the table's rows that are in the window. */
+Expr *
+window_condition(const Window *window)
+{
+	return range_condition(window->spec, window->floor, (Bound){ABOVE_ALL});
+}

@@ -19,5 +19,6 @@ extern void window_advance(Window *window, TimestampTz now, WindowRefill refill,
 extern void window_start_empty(Window *window);
 extern void window_expire(Window *window);
 extern int window_compare_keys(Window *window, Datum a, Datum b);
+extern Expr *window_condition(const Window *window);
 
 #endif

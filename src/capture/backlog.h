@@ -1,0 +1,45 @@
+/*
+ * backlog.h
+ *	  Decoded changes that wait in a worker: in memory, and past a size in a temporary file.
+ */
+#ifndef COD3_BACKLOG_H
+#define COD3_BACKLOG_H
+
+#include "access/htup.h"
+#include "lib/stringinfo.h"
+#include "storage/buffile.h"
+
+#include "rows/dictionary.h"
+
+/* A row that a leaf gained or lost.  It has a key, a tuple or both; one it lacks is empty. */
+typedef struct RowChange
+{
+	TransactionId xid; /* of the top transaction */
+	Oid leaf;
+	Oid identity; /* the index that the key is for; InvalidOid under REPLICA IDENTITY FULL */
+	int copies;	  /* 1 or -1 */
+	Image key;
+	Image tuple;
+} RowChange;
+
+/* It outlasts transactions.  All zero but the context is an empty one. */
+typedef struct Backlog
+{
+	MemoryContext context;
+	BufFile *file;
+	StringInfoData tail;
+	int64 bytes;
+} Backlog;
+
+extern void backlog_append(Backlog *backlog, const RowChange *change);
+extern void backlog_read(Backlog *backlog, void (*visit)(void *arg, const RowChange *change),
+						 void *arg);
+extern void backlog_clear(Backlog *backlog);
+
+static inline Image
+tuple_image(const HeapTupleData *tuple)
+{
+	return (Image){(const char *) tuple->t_data, tuple->t_len};
+}
+
+#endif

@@ -1,0 +1,283 @@
+/*
+ * decoder.c
+ *	  A worker's temporary slot, and the logical decoding that it runs on it.
+ *
+ * The decoding context lasts as long as the slot, so no WAL is read twice.  Since monitors can
+ * be rebuilt, the answer to any trouble is to drop both; that begins a new epoch, by which the
+ * taps know that they have missed changes.
+ */
+#include "compat.h"
+
+#include "access/xact.h"
+#include "access/xlog_internal.h"
+#include "access/xlogutils.h"
+#include "miscadmin.h"
+#include "replication/decode.h"
+#include "replication/logical.h"
+#include "replication/slot.h"
+#include "replication/snapbuild.h"
+#include "storage/procarray.h"
+#include "storage/standby.h"
+#include "utils/guc.h"
+#include "utils/inval.h"
+#include "utils/memutils.h"
+#include "utils/resowner.h"
+
+#include "capture/decoder.h"
+#include "rows/filter.h"
+#include "settings.h"
+
+static MemoryContext decoder_context; /* NULL while there is no slot */
+static LogicalDecodingContext *decoding;
+static uint64 epoch;
+static bool broken; /* did an error leave decoding half way through a record? */
+
+/* While the slot is being created, the record last read may be waiting for this transaction. */
+static TransactionId awaited;
+
+static char *
+slot_prefix(void)
+{
+	return psprintf("cod3_%u_", MyDatabaseId);
+}
+
+/* Is a slot free, or already this database's? */
+bool
+decoder_can_have_slot(void)
+{
+	const char *prefix = slot_prefix();
+	bool found = false;
+
+	LWLockAcquire(ReplicationSlotControlLock, LW_SHARED);
+	for (int i = 0; i < max_replication_slots && !found; i++)
+	{
+		const ReplicationSlot *slot = &ReplicationSlotCtl->replication_slots[i];
+
+		found = !slot->in_use || (slot->data.persistency == RS_TEMPORARY &&
+								  strncmp(NameStr(slot->data.name), prefix, strlen(prefix)) == 0);
+	}
+	LWLockRelease(ReplicationSlotControlLock);
+	return found;
+}
+
+/* Does this process have the slot, or is it creating it? */
+bool
+decoder_is_running(void)
+{
+	return decoder_context != NULL;
+}
+
+/* Changes are decoded without a gap for as long as this stays the same. */
+uint64
+decoder_epoch(void)
+{
+	return epoch + broken;
+}
+
+void
+decoder_stop(void)
+{
+	LogicalDecodingContext *ended = decoding;
+
+	if (decoder_context == NULL)
+		return;
+	epoch++;
+	decoding = NULL;
+	broken = true;
+	awaited = InvalidTransactionId;
+	if (ended != NULL)
+		FreeDecodingContext(ended);
+	if (MyReplicationSlot != NULL)
+		ReplicationSlotRelease();
+	drop_temporary_slots();
+	MemoryContextDelete(decoder_context);
+	decoder_context = NULL;
+	broken = false;
+}
+
+/*
+ * Outside a transaction, the server would flag the process as one whose snapshots a vacuum may
+ * ignore.  The slot is of no use until decoder_catch_up has returned true.
+ */
+void
+decoder_start(void)
+{
+	MemoryContext caller = CurrentMemoryContext;
+
+	Assert(IsTransactionState());
+	if (decoder_context != NULL)
+		return;
+	decoder_context = AllocSetContextCreate(TopMemoryContext, "cod3 decoder", ALLOCSET_SMALL_SIZES);
+	broken = true;
+	CheckLogicalDecodingRequirements();
+	create_temporary_slot(psprintf("%s%d", slot_prefix(), MyProcPid));
+	MemoryContextSwitchTo(decoder_context);
+	decoding = CreateInitDecodingContext(PLUGIN_NAME, NIL, false, InvalidXLogRecPtr,
+										 XL_ROUTINE(.page_read = read_local_xlog_page,
+													.segment_open = wal_segment_open,
+													.segment_close = wal_segment_close),
+										 NULL, NULL, NULL);
+	XLogBeginRead(decoding->reader, MyReplicationSlot->data.restart_lsn);
+	MemoryContextSwitchTo(caller);
+	broken = false;
+}
+
+/* Where the last record ends.  The insert position lies past the header of an empty page. */
+static XLogRecPtr
+end_of_wal(void)
+{
+	XLogRecPtr position = GetXLogInsertRecPtr();
+	Size header = XLogSegmentOffset(position, wal_segment_size) < XLOG_BLCKSZ ? SizeOfXLogLongPHD
+																			  : SizeOfXLogShortPHD;
+
+	return position % XLOG_BLCKSZ == header ? position - header : position;
+}
+
+/* Drops a slot that holds back too much, behind an open transaction or a busy worker. */
+void
+decoder_enforce_limit(void)
+{
+	if (decoding == NULL || ((int64) (end_of_wal() - MyReplicationSlot->data.restart_lsn) >> 20) <
+								cod3_max_retained_wal)
+		return;
+	ereport(
+		WARNING, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
+		errmsg("cod3 drops its replication slot, and logical monitors must rebuild"),
+		errdetail("The slot held back more than %d MB of WAL.", cod3_max_retained_wal),
+		errhint("End long transactions that have written, or raise \"cod3.max_retained_wal\"."));
+	decoder_stop();
+}
+
+/*
+ * To reach a consistent state, the snapshot builder sleeps on the transactions that a record
+ * lists as running.  So that the worker stays responsive, the record is kept from it until none
+ * is.  Returns one that still is.
+ */
+static TransactionId
+transaction_to_await(XLogReaderState *reader)
+{
+	const xl_running_xacts *running = (const xl_running_xacts *) XLogRecGetData(reader);
+
+	if (SnapBuildCurrentState(decoding->snapshot_builder) < SNAPBUILD_FULL_SNAPSHOT &&
+		XLogRecGetRmid(reader) == RM_STANDBY_ID &&
+		(XLogRecGetInfo(reader) & ~XLR_INFO_MASK) == XLOG_RUNNING_XACTS)
+		for (int i = 0; i < running->xcnt; i++)
+			if (TransactionIdIsInProgress(running->xids[i]))
+				return running->xids[i];
+	return InvalidTransactionId;
+}
+
+/* The reader allocates its buffers in the current context, as it comes to need them. */
+static void
+read_record(XLogReaderState *reader)
+{
+	MemoryContext caller = MemoryContextSwitchTo(decoder_context);
+	char *error = NULL;
+
+	if (XLogReadRecord(reader, &error) == NULL)
+		elog(ERROR, "could not read WAL for cod3: %s", error != NULL ? error : "no record");
+	MemoryContextSwitchTo(caller);
+}
+
+/*
+ * A commit is decoded with the catalogs as they then were, so the caches must be emptied of the
+ * present before the first one.  *travelled tells the caller to empty them of the past.
+ */
+static void
+decode_up_to(XLogRecPtr end, volatile bool *travelled)
+{
+	XLogReaderState *reader = decoding->reader;
+
+	while (TransactionIdIsValid(awaited) || reader->EndRecPtr < end)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (!TransactionIdIsValid(awaited))
+			read_record(reader);
+		awaited = transaction_to_await(reader);
+		if (TransactionIdIsValid(awaited))
+			return;
+		if (XLogRecGetRmid(reader) == RM_XACT_ID && !*travelled)
+		{
+			*travelled = true;
+			InvalidateSystemCaches();
+		}
+		LogicalDecodingProcessRecord(decoding, reader);
+	}
+}
+
+/* Flushing makes asynchronous commits readable; they are visible already. */
+static void
+decode_all_wal(void)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	ResourceOwner owner = CurrentResourceOwner;
+	int settings_level = NewGUCNestLevel();
+	XLogRecPtr end = end_of_wal();
+	volatile bool travelled = false;
+
+	set_nested_option("lock_timeout", "0");
+	XLogFlush(end);
+	broken = true;
+	PG_TRY();
+	{
+		decode_up_to(end, &travelled);
+	}
+	PG_FINALLY();
+	{
+		/* Each decoded commit has run in a subtransaction, which leaves these astray. */
+		MemoryContextSwitchTo(caller);
+		CurrentResourceOwner = owner;
+		if (travelled)
+			InvalidateSystemCaches();
+	}
+	PG_END_TRY();
+	broken = false;
+	AtEOXact_GUC(true, settings_level);
+}
+
+bool
+decoder_has_work(void)
+{
+	return broken || (decoding != NULL && (TransactionIdIsValid(awaited) ||
+										   decoding->reader->EndRecPtr < end_of_wal()));
+}
+
+/*
+ * Hands the output plugin every transaction whose commit is in WAL, which includes all that an
+ * earlier snapshot sees.  Returns false if there is no slot, or it is not yet consistent.
+ */
+bool
+decoder_catch_up(void)
+{
+	if (broken)
+		decoder_stop();
+	if (decoder_has_work())
+	{
+		decode_all_wal();
+		if (DecodingContextReady(decoding))
+			LogicalConfirmReceivedLocation(decoding->reader->EndRecPtr);
+		decoder_enforce_limit();
+	}
+	return decoding != NULL && DecodingContextReady(decoding);
+}
+
+/* The process that keeps the slot from becoming consistent, or 0. */
+pid_t
+decoder_blocker(void)
+{
+	return TransactionIdIsValid(awaited) ? BackendXidGetPid(awaited) : 0;
+}
+
+/* Keeps the row versions that snapshots from "xmin" on see.  They must not be lost already. */
+void
+decoder_hold_back_vacuum(TransactionId xmin)
+{
+	ReplicationSlot *slot = MyReplicationSlot;
+
+	if (slot == NULL || slot->effective_xmin == xmin)
+		return;
+	SpinLockAcquire(&slot->mutex);
+	slot->data.xmin = slot->effective_xmin = xmin;
+	SpinLockRelease(&slot->mutex);
+	ReplicationSlotsComputeRequiredXmin(false);
+}

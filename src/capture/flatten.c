@@ -1,0 +1,57 @@
+/*
+ * flatten.c
+ *	  Copies a captured tuple so that it no longer depends on TOAST.
+ */
+#include "compat.h"
+
+#include "access/detoast.h"
+#include "access/heaptoast.h"
+#include "utils/lsyscache.h"
+
+#include "capture/flatten.h"
+#include "pool/pool.h"
+
+/* A larger row is not worth keeping, and one of a gigabyte could not be. */
+#define MAX_ROW_BYTES ((Size) 256 << 20)
+
+/* A partition's columns may be numbered differently from the monitored table's. */
+static bool
+column_is_needed(SharedTable *shared, Relation leaf, const FormData_pg_attribute *column)
+{
+	Oid relid = pool_table_channel(shared).relid;
+	AttrNumber attnum = RelationGetRelid(leaf) == relid
+							? column->attnum
+							: get_attnum(relid, NameStr(column->attname));
+
+	return !column->attisdropped && attnum > 0 && !att_isnull(attnum, shared->needed);
+}
+
+/*
+ * Returns a copy without external values, which could be gone before they are read: those that a
+ * monitor needs are fetched, and the others become NULL.  Returns NULL if it is too large.
+ *
+ * WAL lacks the external values that an update left alone, so they are taken from the row's
+ * "former" version, if that is given.
+ */
+HeapTuple
+flatten_tuple(SharedTable *shared, Relation leaf, HeapTuple tuple, HeapTuple former)
+{
+	TupleDesc descriptor = RelationGetDescr(leaf);
+	Datum *values = palloc(descriptor->natts * sizeof(Datum));
+	bool *nulls = palloc(descriptor->natts * sizeof(bool));
+	Size size = 0;
+
+	heap_deform_tuple(tuple, descriptor, values, nulls);
+	for (int i = 0; i < descriptor->natts; i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(descriptor, i);
+
+		if (nulls[i] || column->attlen != -1 || !VARATT_IS_EXTERNAL(DatumGetPointer(values[i])))
+			continue;
+		nulls[i] = !column_is_needed(shared, leaf, column);
+		if (!nulls[i] && former != NULL && VARATT_IS_EXTERNAL_ONDISK(DatumGetPointer(values[i])))
+			values[i] = heap_getattr(former, i + 1, descriptor, &nulls[i]);
+		size += nulls[i] ? 0 : toast_datum_size(values[i]);
+	}
+	return size <= MAX_ROW_BYTES ? toast_build_flattened_tuple(descriptor, values, nulls) : NULL;
+}

@@ -1,0 +1,32 @@
+/*
+ * resolve.h
+ *	  Turns the decoded changes between two snapshots into whole rows gained and lost.
+ */
+#ifndef COD3_RESOLVE_H
+#define COD3_RESOLVE_H
+
+#include "utils/snapshot.h"
+
+#include "capture/backlog.h"
+#include "pool/shared.h"
+
+typedef enum Resolution
+{
+	RESOLVED,
+	RESOLUTION_BLOCKED, /* a lock is not free, and nothing was done */
+	RESOLUTION_FAILED	/* an old row cannot be found */
+} Resolution;
+
+typedef struct Span
+{
+	SharedTable *table;
+	char *from; /* a serialized snapshot, or NULL if it was not kept */
+	Snapshot to;
+	Backlog *decoded;  /* all changes that "to" sees and "from" does not, and any later ones */
+	Backlog *resolved; /* gets the net change */
+	Backlog *later;	   /* gets the changes that "to" does not see */
+} Span;
+
+extern Resolution resolve_changes(const Span *span);
+
+#endif

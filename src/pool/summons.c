@@ -1,0 +1,78 @@
+/*
+ * summons.c
+ *	  Tells workers of what a transaction has done, once it has committed.
+ */
+#include "compat.h"
+
+#include "access/xact.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "pool/pool.h"
+
+/* Writers ask for a missing worker at most this often, all together. */
+#define SUMMONS_INTERVAL_MS 1000
+
+/* The OIDs of tables to see to.  The lists are in the transaction's memory. */
+static List *written;
+static List *redefined[2]; /* by kind of capture */
+
+static void
+announce_write(Channel channel)
+{
+	SharedTable *table = pool_find_table(channel);
+	TimestampTz now = GetCurrentTimestamp();
+	uint64 last = pg_atomic_read_u64(&cod3_shared->last_summons);
+
+	if (table != NULL)
+		pool_mark_dirty(table, now);
+	else if (llabs(now - (TimestampTz) last) >= (int64) SUMMONS_INTERVAL_MS * 1000 &&
+			 pg_atomic_compare_exchange_u64(&cod3_shared->last_summons, &last, now))
+		pool_request_round(channel);
+}
+
+/* A prepared transaction wakes nobody when it commits; workers poll for that. */
+static void
+at_transaction_end(XactEvent event, void *arg)
+{
+	ListCell *cell;
+
+	if (event == XACT_EVENT_COMMIT)
+	{
+		foreach(cell, written)
+			announce_write((Channel){lfirst_oid(cell)});
+		for (int logical = false; logical <= true; logical++)
+			foreach(cell, redefined[logical])
+				pool_request_round((Channel){lfirst_oid(cell), logical});
+	}
+	if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_ABORT || event == XACT_EVENT_PREPARE)
+		written = redefined[false] = redefined[true] = NIL;
+}
+
+static void
+remember_until_commit(List **tables, Oid relid)
+{
+	static bool registered = false;
+	MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
+
+	if (!registered)
+		RegisterXactCallback(at_transaction_end, NULL);
+	registered = true;
+	*tables = list_append_unique_oid(*tables, relid);
+	MemoryContextSwitchTo(caller);
+}
+
+/* For a transaction that changes a table's monitors. */
+void
+pool_request_at_commit(Channel channel)
+{
+	if (pool_is_available())
+		remember_until_commit(&redefined[channel.logical], channel.relid);
+}
+
+/* For a transaction that fires a table's trigger.  The pool must be available. */
+void
+pool_note_write(Oid relid)
+{
+	remember_until_commit(&written, relid);
+}
