@@ -56,28 +56,19 @@ read_escape(const char *text, StringInfo step)
 	return text + 6;
 }
 
-/* Reads a step without quotes, less the spaces before a character of "stops". */
-static const char *
-read_bare_step(const char *text, const char *stops, char **key)
-{
-	const char *end = text;
-
-	while (strchr(".[\"", *end) == NULL && strchr(stops, *end) == NULL)
-		end++;
-	while (stops[0] != '\0' && end > text && isspace((unsigned char) end[-1]))
-		end--;
-	*key = pnstrdup(text, end - text);
-	return end > text ? end : NULL;
-}
-
 /* Reads one step into *key.  Returns what follows it, or NULL if it is malformed. */
 static const char *
-read_step(const char *text, const char *stops, char **key)
+read_step(const char *text, char **key)
 {
 	StringInfoData step;
 
 	if (*text != '"')
-		return read_bare_step(text, stops, key);
+	{
+		size_t length = strcspn(text, ".[\"");
+
+		*key = pnstrdup(text, length);
+		return length > 0 ? text + length : NULL;
+	}
 
 	initStringInfo(&step);
 	for (text++; text != NULL && *text != '"';)
@@ -93,33 +84,22 @@ read_step(const char *text, const char *stops, char **key)
 	return text != NULL ? text + 1 : NULL;
 }
 
-/*
- * Reads a name from the front of "text", where any of "stops" also ends an unquoted step.
- * Returns what follows the name, or NULL if it is malformed.
- */
-const char *
-field_name_parse_prefix(const char *text, const char *stops, FieldName *name)
+/* Returns false unless all of "text" is one well-formed name. */
+bool
+field_name_parse(const char *text, FieldName *name)
 {
 	name->steps = NIL;
-	text = read_step(text, stops, &name->column);
+	text = read_step(text, &name->column);
 	while (text != NULL && (*text == '.' || *text == '['))
 	{
 		char *key = NULL;
 
 		if (*text == '.')
-			text = read_step(text + 1, stops, &key);
+			text = read_step(text + 1, &key);
 		else
 			text = strncmp(text, ELEMENTS, strlen(ELEMENTS)) == 0 ? text + strlen(ELEMENTS) : NULL;
 		name->steps = lappend(name->steps, key);
 	}
-	return text;
-}
-
-/* Returns false unless all of "text" is one well-formed name. */
-bool
-field_name_parse(const char *text, FieldName *name)
-{
-	text = field_name_parse_prefix(text, "", name);
 	return text != NULL && *text == '\0';
 }
 

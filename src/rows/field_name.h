@@ -15,7 +15,6 @@ typedef struct FieldName
 } FieldName;
 
 extern bool field_name_parse(const char *text, FieldName *name);
-extern const char *field_name_parse_prefix(const char *text, const char *stops, FieldName *name);
 extern char *field_name_format(const FieldName *name);
 extern void field_name_append_step(StringInfo buffer, const char *key);
 
