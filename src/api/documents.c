@@ -90,8 +90,7 @@ put_rows(Results *results, const List *items,
 	MemoryContextDelete(row_context);
 }
 
-/* Both functions of one relation begin with rel and monitor, and end with filter and sample_rows.
- */
+/* The arguments begin with rel and monitor, and end with filter and sample_rows. */
 static Source *
 open_source(FunctionCallInfo fcinfo)
 {

@@ -31,7 +31,8 @@ typedef struct Attribute
 	bool plausible; /* as part of a key or a reference; a price or an essay is not */
 
 	int64 nvalues;		/* less empty strings */
-	int64 nwhole;		/* whole numbers, however they are written */
+	int64 nwhole;		/* whole numbers, however they are written, less the next */
+	int64 npadded;		/* strings like "007", which are numbers only beside a field of numbers */
 	bool oddly_written; /* has it a string like "+7", "7.0" or a UUID in capitals? */
 	bool huge;			/* are the numbers that are not counted as whole beyond 64 bits? */
 	int64 min;

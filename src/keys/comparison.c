@@ -50,6 +50,19 @@ needs_cast(const Attribute *from, const Attribute *to)
 	return from->oddly_written || to->oddly_written || from->field->tally.empty_strings > 0;
 }
 
+/*
+ * Integers or UUIDs are also found in text that holds other things too, such as "n/a".  One such
+ * value must not turn every other spelling of a key into an orphan.
+ */
+static bool
+is_sought_in(const Attribute *clean, const Attribute *mixed)
+{
+	return mixed->family == FAMILY_TEXT &&
+		   (clean->family == FAMILY_UUID ||
+			(clean->family == FAMILY_NUMBER && clean->nwhole == clean->nvalues)) &&
+		   needs_cast(clean, mixed);
+}
+
 static Oid
 equality_operator(Oid type)
 {
@@ -71,6 +84,11 @@ choose_comparison(const Attribute *from, const Attribute *to)
 				   : COMPARE_NEVER;
 	if (from->family == to->family && to->family != FAMILY_TEXT && needs_cast(from, to))
 		return to->family == FAMILY_NUMBER ? COMPARE_AS_NUMBERS : COMPARE_AS_UUIDS;
+
+	/* In a key of text, "7" and "007" may be two rows, and a referring string says which. */
+	if (is_sought_in(to, from) || (is_sought_in(from, to) && !has_only_strings(from)))
+		return from->family == FAMILY_NUMBER || to->family == FAMILY_NUMBER ? COMPARE_AS_NUMBERS
+																			: COMPARE_AS_UUIDS;
 	if (same_type && !field_in_document(to->field) && !to_type->bytewise)
 		return COMPARE_BY_TYPE;
 	return COMPARE_AS_TEXT;
@@ -95,6 +113,14 @@ append_integer(StringInfo bytes, int64 integer)
 	bytes->len += 1 + sizeof(small);
 }
 
+/* For a value that cannot be cast, and equals none that can. */
+static void
+append_stray(StringInfo bytes, Image text)
+{
+	appendStringInfoSpaces(bytes, UUID_LEN + 1);
+	appendBinaryStringInfoNT(bytes, text.bytes, (int) text.length);
+}
+
 static Datum
 parse_numeric(Image text)
 {
@@ -103,14 +129,20 @@ parse_numeric(Image text)
 }
 
 static void
-append_number(StringInfo bytes, const Value *value, const ColumnType *type)
+append_number(StringInfo bytes, const Value *value, const Attribute *attribute)
 {
+	const ColumnType *type = &attribute->field->type;
 	Numeric number;
 	int64 integer;
 
-	if (value->kind == VALUE_STRING && read_whole_number(value->text, &integer))
+	if (value->kind == VALUE_STRING && read_whole_number(value->text, &integer) != NOT_WHOLE)
 	{
 		append_integer(bytes, integer);
+		return;
+	}
+	if (attribute->family == FAMILY_TEXT)
+	{
+		append_stray(bytes, value_text(value, type));
 		return;
 	}
 	number =
@@ -126,9 +158,10 @@ append_number(StringInfo bytes, const Value *value, const ColumnType *type)
  * COMPARE_BY_TYPE needs a coder that both sides share.  May leak into the current memory context.
  */
 bool
-comparison_append_value(StringInfo bytes, Comparison comparison, const Field *field,
+comparison_append_value(StringInfo bytes, Comparison comparison, const Attribute *attribute,
 						const Value *value, Coder *coder)
 {
+	const Field *field = attribute->field;
 	bool is_cast = comparison == COMPARE_AS_NUMBERS || comparison == COMPARE_AS_UUIDS;
 	unsigned char uuid[UUID_LEN];
 	Image text;
@@ -139,14 +172,16 @@ comparison_append_value(StringInfo bytes, Comparison comparison, const Field *fi
 
 	if (comparison == COMPARE_BY_TYPE)
 		append_integer(bytes, coder_code_datum(coder, value->datum));
-	else if (value->kind == VALUE_INTEGER && is_cast)
+	else if (value->kind == VALUE_INTEGER && comparison == COMPARE_AS_NUMBERS)
 		append_integer(bytes, value->integer);
 	else if (comparison == COMPARE_AS_NUMBERS)
-		append_number(bytes, value, &field->type);
+		append_number(bytes, value, attribute);
 	else if (is_cast && value->kind == VALUE_UUID)
 		appendBinaryStringInfoNT(bytes, DatumGetPointer(value->datum), UUID_LEN);
 	else if (is_cast && read_uuid(value->text, uuid))
 		appendBinaryStringInfoNT(bytes, (char *) uuid, UUID_LEN);
+	else if (is_cast)
+		append_stray(bytes, value_text(value, &field->type));
 	else
 	{
 		text = value_text(value, &field->type);
@@ -155,10 +190,27 @@ comparison_append_value(StringInfo bytes, Comparison comparison, const Field *fi
 	return true;
 }
 
-/* Turns SQL for a field's value, which for a path is text, into SQL for what is compared. */
-char *
-comparison_operand_sql(Comparison comparison, const Field *field, const char *value)
+/* Regular expressions refuse a nondeterministic collation, and citext has its own. */
+static char *
+plain_text_sql(const Field *field, const char *value)
 {
+	return field_in_document(field) || field->type.bytewise
+			   ? pstrdup(value)
+			   : psprintf("%s::text COLLATE \"C\"", value);
+}
+
+static bool
+has_strays(Comparison comparison, const Attribute *attribute)
+{
+	return attribute->family == FAMILY_TEXT &&
+		   (comparison == COMPARE_AS_NUMBERS || comparison == COMPARE_AS_UUIDS);
+}
+
+/* Turns SQL for a field's value, which for a path is text, into SQL for what is compared. */
+static char *
+operand_sql(Comparison comparison, const Attribute *attribute, const char *value)
+{
+	const Field *field = attribute->field;
 	ValueKind kind = field_in_document(field) ? VALUE_STRING : field->type.kind;
 	const char *cast = NULL;
 
@@ -170,11 +222,27 @@ comparison_operand_sql(Comparison comparison, const Field *field, const char *va
 	else if (comparison == COMPARE_AS_UUIDS && kind != VALUE_UUID)
 		cast = "uuid";
 
+	if (has_strays(comparison, attribute))
+		return psprintf("substring(%s, %s)::%s", plain_text_sql(field, value),
+						quote_literal_cstr(comparison == COMPARE_AS_NUMBERS ? WHOLE_NUMBER_PATTERN
+																			: UUID_PATTERN),
+						cast);
 	if (cast != NULL && comparison != COMPARE_AS_TEXT && field->tally.empty_strings > 0)
 		return psprintf("nullif(%s, '')::%s", value, cast);
 	if (field_in_document(field))
 		value = psprintf("(%s)", value);
 	return cast != NULL ? psprintf("%s::%s", value, cast) : pstrdup(value);
+}
+
+/* The condition under which a referring value is an orphan if the key lacks it. */
+char *
+comparison_presence_sql(const Attribute *from, const char *value, const Attribute *to)
+{
+	Comparison comparison = choose_comparison(from, to);
+
+	if (has_strays(comparison, from))
+		return psprintf("%s <> ''", plain_text_sql(from->field, value));
+	return psprintf("%s IS NOT NULL", operand_sql(comparison, from, value));
 }
 
 /* An extension's operator, such as that of citext, may be off the search path. */
@@ -228,9 +296,9 @@ comparison_sql(const Attribute *from, const char *from_value, const Attribute *t
 	Comparison comparison = choose_comparison(from, to);
 	Oid collation = explicit_collation(comparison, &from->field->type, &to->field->type);
 
-	return psprintf("%s%s%s %s %s", comparison_operand_sql(comparison, from->field, from_value),
+	return psprintf("%s%s%s %s %s", operand_sql(comparison, from, from_value),
 					OidIsValid(collation) ? " COLLATE " : "",
 					OidIsValid(collation) ? generate_collation_name(collation) : "",
 					comparison == COMPARE_BY_TYPE ? operator_sql(to->field->type.id) : "=",
-					comparison_operand_sql(comparison, to->field, to_value));
+					operand_sql(comparison, to, to_value));
 }

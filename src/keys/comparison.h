@@ -18,9 +18,9 @@ typedef enum Comparison
 } Comparison;
 
 extern Comparison choose_comparison(const Attribute *from, const Attribute *to);
-extern bool comparison_append_value(StringInfo bytes, Comparison comparison, const Field *field,
-									const Value *value, Coder *coder);
-extern char *comparison_operand_sql(Comparison comparison, const Field *field, const char *value);
+extern bool comparison_append_value(StringInfo bytes, Comparison comparison,
+									const Attribute *attribute, const Value *value, Coder *coder);
+extern char *comparison_presence_sql(const Attribute *from, const char *value, const Attribute *to);
 extern char *comparison_sql(const Attribute *from, const char *from_value, const Attribute *to,
 							const char *to_value);
 

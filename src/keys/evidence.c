@@ -246,6 +246,13 @@ string_surprise(const Attribute *from, double matches)
 	return tellingness(bytes) * (1 - pow(0.5, matches));
 }
 
+static bool
+is_mostly_integers(const Attribute *attribute, const Attribute *other)
+{
+	return (attribute->nwhole + (other->family == FAMILY_NUMBER ? attribute->npadded : 0)) * 2 >
+		   attribute->nvalues;
+}
+
 /* How unlikely it is that the values which match do so by chance. */
 static double
 surprise(const Reference *reference)
@@ -260,7 +267,7 @@ surprise(const Reference *reference)
 		(to->family == FAMILY_TEXT && !field_has_key_type(to->field)))
 		return 0;
 
-	if (from->nwhole * 2 > from->nvalues && to->nwhole * 2 > to->nvalues)
+	if (is_mostly_integers(from, to) && is_mostly_integers(to, from))
 		result = integer_surprise(from, to, matches);
 	else
 		result = string_surprise(from, matches);

@@ -177,13 +177,9 @@ reference_orphans_sql(const Reference *reference)
 	start_query(&sql, reference, false);
 	appendStringInfoString(&sql, " WHERE ");
 	for (int i = 0; i < reference->key->size; i++)
-	{
-		const Attribute *from = reference->from[i];
-
-		appendStringInfo(&sql, "%s IS NOT NULL AND ",
-						 comparison_operand_sql(choose_comparison(from, reference->key->parts[i]),
-												from->field, referring_sql(reference, i)));
-	}
+		appendStringInfo(&sql, "%s AND ",
+						 comparison_presence_sql(reference->from[i], referring_sql(reference, i),
+												 reference->key->parts[i]));
 	appendStringInfo(&sql, "NOT EXISTS (SELECT FROM %s t WHERE ",
 					 relation_sql(reference->key->collection->source->rel));
 	append_condition(&sql, reference);

@@ -5,6 +5,9 @@
  * The server's input functions are too willing for this: they take the postal code 01907 for a
  * number and "now" for a time, and their reading of 01/02/2003 depends on a setting.  Whatever
  * passes here as a number or a UUID can be cast to numeric or uuid.
+ *
+ * A window needs a time's value, and so reads only what can mean one thing.  Here it is enough
+ * that a string is some time, so the spellings that people use are accepted besides those.
  */
 #include "compat.h"
 
@@ -13,6 +16,7 @@
 #include "utils/uuid.h"
 
 #include "keys/hidden_type.h"
+#include "window/instant.h"
 
 /* Nothing longer is taken for anything but a string. */
 #define MAX_SPELLING 64
@@ -20,6 +24,7 @@
 #define UUID_TEXT_LENGTH 36
 
 #define is_digit(c) ((c) >= '0' && (c) <= '9')
+#define is_blank(c) ((c) == ' ' || (c) == '\t' || (c) == '\r' || (c) == '\n')
 #define is_letter(c) (((c) >= 'a' && (c) <= 'z') || ((c) >= 'A' && (c) <= 'Z'))
 
 /* The unread part of a string. */
@@ -34,9 +39,9 @@ trimmed(Image text)
 {
 	Reader reader = {text.bytes, text.bytes + text.length};
 
-	while (reader.at < reader.end && *reader.at == ' ')
+	while (reader.at < reader.end && is_blank(*reader.at))
 		reader.at++;
-	while (reader.at < reader.end && reader.end[-1] == ' ')
+	while (reader.at < reader.end && is_blank(reader.end[-1]))
 		reader.end--;
 	return reader;
 }
@@ -64,7 +69,8 @@ take_digits(Reader *reader, uint32 *number)
 	return (int) (reader->at - start);
 }
 
-/* Takes one of some words, or its first three letters.  Returns its place from 1, or 0. */
+/* Takes one of some words, or three or more of its first letters.  Returns its place from 1, or 0.
+ */
 static int
 take_word(Reader *reader, const char *const *words)
 {
@@ -73,7 +79,7 @@ take_word(Reader *reader, const char *const *words)
 	while (reader->at + length < reader->end && is_letter(reader->at[length]))
 		length++;
 	for (int i = 0; length > 0 && words[i] != NULL; i++)
-		if ((length == 3 || length == strlen(words[i])) &&
+		if ((length >= 3 || length == strlen(words[i])) &&
 			pg_strncasecmp(reader->at, words[i], length) == 0)
 		{
 			reader->at += length;
@@ -121,13 +127,27 @@ is_boolean(Reader reader)
 	return false;
 }
 
+/* Takes Z, or an abbreviation such as UTC, BST or AEDT. */
+static void
+take_zone_name(Reader *reader)
+{
+	static const char *const universal[] = {"z", "utc", "gmt", NULL};
+	int length = 0;
+
+	if (take_word(reader, universal) > 0)
+		return;
+	while (reader->at + length < reader->end && reader->at[length] >= 'A' &&
+		   reader->at[length] <= 'Z')
+		length++;
+	if (length >= 3 && length <= 5 && reader->at[length - 1] == 'T')
+		reader->at += length;
+}
+
 /* Takes 10:30, 10:30:59.25 or 10:30 PM, and a zone if there is one. */
 static bool
 take_time(Reader *reader)
 {
 	static const char *const halves[] = {"am", "pm", NULL};
-	static const char *const zones[] = {"z",   "utc", "gmt", "est", "edt", "cst",  "cdt",
-										"mst", "mdt", "pst", "pdt", "cet", "cest", NULL};
 	uint32 number;
 	int ndigits = take_digits(reader, &number);
 
@@ -142,7 +162,7 @@ take_time(Reader *reader)
 	take_one_of(reader, " ");
 	if (take_word(reader, halves) > 0)
 		take_one_of(reader, " ");
-	take_word(reader, zones);
+	take_zone_name(reader);
 	if (!take_one_of(reader, "+-"))
 		return true;
 	ndigits = take_digits(reader, &number);
@@ -162,17 +182,20 @@ typedef struct DateParts
 {
 	int count;
 	uint32 numbers[3];
-	int year;		 /* the place of the part with four digits, or -1 */
+	int year;		 /* the place of the year, or -1 */
 	int named_month; /* likewise of a month's name */
 } DateParts;
 
+/* A year of two digits must follow a slash or a month's name, since 1.2.24 is a version. */
 static bool
 take_date_part(Reader *reader, DateParts *parts)
 {
 	static const char *const month_names[] = {
 		"january", "february",	"march",   "april",	   "may",	   "june", "july",
 		"august",  "september", "october", "november", "december", NULL};
+	static const char *const ordinals[] = {"st", "nd", "rd", "th", NULL};
 	uint32 *number = &parts->numbers[parts->count];
+	bool may_be_year = parts->count == 2 && (parts->named_month >= 0 || reader->at[-1] == '/');
 	int ndigits = take_digits(reader, number);
 
 	if (ndigits == 4 && parts->year < 0)
@@ -182,6 +205,8 @@ take_date_part(Reader *reader, DateParts *parts)
 		parts->named_month = parts->count;
 	else if (ndigits != 1 && ndigits != 2)
 		return false;
+	else if (take_word(reader, ordinals) == 0 && ndigits == 2 && may_be_year && parts->year < 0)
+		parts->year = parts->count;
 	parts->count++;
 	return true;
 }
@@ -238,6 +263,20 @@ time_types(Reader reader)
 	return has_time ? HIDDEN_TIMESTAMP : HIDDEN_DATE | HIDDEN_TIMESTAMP;
 }
 
+/* Any spelling of ISO 8601 that has a time of day, such as 20240131T101500Z. */
+static bool
+is_instant(Image text)
+{
+	JsonbValue json = {
+		.type = jbvString,
+		.val.string = {.len = (int) text.length, .val = unconstify(char *, text.bytes)}};
+	TimestampTz ignored;
+
+	return (memchr(text.bytes, 'T', text.length) != NULL ||
+			memchr(text.bytes, ':', text.length) != NULL) &&
+		   instant_from_json(&json, &ignored);
+}
+
 static int
 hex_digit(char c)
 {
@@ -267,26 +306,28 @@ read_uuid(Image text, unsigned char *bytes)
 	return true;
 }
 
-/* Reads 7, -7, +7 or 7.00, but not 007. */
-bool
+/* Reads 7, -7, +7, 7.00 or 007. */
+Spelling
 read_whole_number(Image text, int64 *integer)
 {
 	Reader reader = trimmed(text);
 	int sign = reader.at < reader.end && *reader.at == '-' ? -1 : 1;
 	const char *first;
+	Spelling spelling;
 
 	take_one_of(&reader, "+-");
 	first = reader.at;
 	for (*integer = 0; reader.at < reader.end && is_digit(*reader.at); reader.at++)
 		if (pg_mul_s64_overflow(*integer, 10, integer) ||
 			pg_add_s64_overflow(*integer, (int64) sign * (*reader.at - '0'), integer))
-			return false;
-	if (reader.at == first || (reader.at > first + 1 && *first == '0'))
-		return false;
+			return NOT_WHOLE;
+	if (reader.at == first)
+		return NOT_WHOLE;
+	spelling = reader.at > first + 1 && *first == '0' ? WHOLE_PADDED : WHOLE;
 	if (take_one_of(&reader, "."))
 		while (reader.at < reader.end && *reader.at == '0')
 			reader.at++;
-	return reader.at == reader.end;
+	return reader.at == reader.end ? spelling : NOT_WHOLE;
 }
 
 /* Returns those of the candidate types that the string can be read as. */
@@ -302,6 +343,8 @@ hidden_types_among(Image text, int candidates)
 		types |= number_types(trimmed(text));
 	if (candidates & HIDDEN_TIMESTAMP)
 		types |= time_types(trimmed(text));
+	if ((candidates & ~types & HIDDEN_TIMESTAMP) && is_instant(text))
+		types |= HIDDEN_TIMESTAMP;
 	if ((candidates & HIDDEN_BOOLEAN) && is_boolean(trimmed(text)))
 		types |= HIDDEN_BOOLEAN;
 	if ((candidates & HIDDEN_UUID) && read_uuid(text, uuid))

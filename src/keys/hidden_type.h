@@ -22,7 +22,20 @@ typedef enum HiddenType
 
 extern int hidden_types_among(Image text, int candidates);
 extern const char *hidden_type_name(HiddenType type);
-extern bool read_whole_number(Image text, int64 *integer);
+
+/* Each reader accepts what its regular expression does, whose group can be cast to the type. */
+#define WHOLE_NUMBER_PATTERN "^[ \\t\\r\\n]*([-+]?0*[0-9]{1,19})(?:[.]0*)?[ \\t\\r\\n]*$"
+#define UUID_DIGITS_PATTERN "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
+#define UUID_PATTERN "^(" UUID_DIGITS_PATTERN "|[{]" UUID_DIGITS_PATTERN "[}])$"
+
+typedef enum Spelling
+{
+	NOT_WHOLE, /* or beyond 64 bits */
+	WHOLE,
+	WHOLE_PADDED /* with zeros, as a code is */
+} Spelling;
+
+extern Spelling read_whole_number(Image text, int64 *integer);
 extern bool read_uuid(Image text, unsigned char *bytes);
 
 #endif

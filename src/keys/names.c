@@ -4,6 +4,7 @@
  */
 #include "compat.h"
 
+#include "miscadmin.h"
 #include "port/pg_bitutils.h"
 
 #include "keys/names.h"
@@ -180,7 +181,7 @@ typedef struct Matching
 	uint32 to;
 } Matching;
 
-/* The heaviest way to go on from a matching of the words before "from".  Edges are few. */
+/* The heaviest way to go on from a matching of the words before "from".  Edges are mostly few. */
 static Matching
 best_matching(const Bigraph *graph, int from, Matching so_far)
 {
@@ -188,6 +189,7 @@ best_matching(const Bigraph *graph, int from, Matching so_far)
 
 	if (from >= graph->nfrom)
 		return so_far;
+	CHECK_FOR_INTERRUPTS();
 	best = best_matching(graph, from + 1, so_far);
 	for (int to = 0; to < graph->nto; to++)
 		if (graph->weights[from][to] > 0 && !(so_far.to & 1 << to))

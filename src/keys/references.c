@@ -7,6 +7,7 @@
 #include "utils/guc.h"
 
 #include "keys/evidence.h"
+#include "rows/filter.h"
 
 /* Scores the references as measured, and drops those whose key has proved not to be one. */
 static List *
@@ -54,8 +55,7 @@ find_references(const ReferenceOptions *options)
 	List *copy_tests;
 
 	/* The same tables must give the same samples, so their scans must start at the same place. */
-	set_config_option("synchronize_seqscans", "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
-					  true, 0, false);
+	set_nested_option("synchronize_seqscans", "off");
 	search->options = *options;
 	search->budget = budget_for_call();
 	search->vocabulary = vocabulary_create(search->budget, true);

@@ -48,8 +48,8 @@ record_value(void *arg, Field *field, const Value *value)
 		Held *held;
 
 		resetStringInfo(bytes);
-		if (!comparison_append_value(bytes, tap->operand->comparison, field, value,
-									 tap->operand->coder))
+		if (!comparison_append_value(bytes, tap->operand->comparison, tap->operand->attribute,
+									 value, tap->operand->coder))
 			continue;
 		if (tap->side->size == 1)
 		{

@@ -77,9 +77,10 @@ mix(uint64 word)
 }
 
 static inline uint64
-hash_whole(Attribute *attribute, int64 integer)
+hash_whole(Attribute *attribute, int64 integer, Spelling spelling)
 {
-	attribute->nwhole++;
+	attribute->nwhole += spelling == WHOLE;
+	attribute->npadded += spelling == WHOLE_PADDED;
 	attribute->min = Min(attribute->min, integer);
 	attribute->max = Max(attribute->max, integer);
 	return mix((uint64) integer);
@@ -97,12 +98,13 @@ hash_string(Attribute *attribute, const Value *value)
 	Image text = value->text;
 	unsigned char plain[MAX_KEY_LENGTH];
 	int64 integer;
+	Spelling spelling = text.bytes[0] <= '9' ? read_whole_number(text, &integer) : NOT_WHOLE;
 
 	attribute->length += (double) text.length;
-	if (text.bytes[0] <= '9' && read_whole_number(text, &integer))
+	if (spelling != NOT_WHOLE)
 	{
 		attribute->oddly_written |= text.length != (Size) pg_lltoa(integer, (char *) plain);
-		return hash_whole(attribute, integer);
+		return hash_whole(attribute, integer, spelling);
 	}
 	if (read_uuid(text, plain))
 	{
@@ -160,7 +162,7 @@ hash_value(Attribute *attribute, const Value *value)
 	switch (value->kind)
 	{
 		case VALUE_INTEGER:
-			return hash_whole(attribute, value->integer);
+			return hash_whole(attribute, value->integer, WHOLE);
 		case VALUE_STRING:
 			return hash_string(attribute, value);
 		case VALUE_DECIMAL:

@@ -53,19 +53,20 @@ struct Vocabulary
 	Size likenesses_capacity;
 };
 
-/* The paper's markers, and their other usual spellings. */
+/* The paper's markers, their other usual spellings, and the words that end owned_by or part_of. */
 static const struct
 {
 	const char *text;
 	Role role;
 } markers[] = {
-	{"id", ROLE_KEY},		  {"key", ROLE_KEY},		{"pk", ROLE_KEY},
-	{"fk", ROLE_KEY},		  {"ref", ROLE_KEY},		{"uid", ROLE_KEY},
-	{"uuid", ROLE_KEY},		  {"guid", ROLE_KEY},		{"oid", ROLE_KEY},
-	{"identifier", ROLE_KEY}, {"code", ROLE_LABEL},		{"cd", ROLE_LABEL},
-	{"no", ROLE_LABEL},		  {"nr", ROLE_LABEL},		{"num", ROLE_LABEL},
-	{"number", ROLE_LABEL},	  {"index", ROLE_LABEL},	{"idx", ROLE_LABEL},
-	{"by", ROLE_PREPOSITION}, {"to", ROLE_PREPOSITION}, {"via", ROLE_PREPOSITION},
+	{"id", ROLE_KEY},		  {"key", ROLE_KEY},		  {"pk", ROLE_KEY},
+	{"fk", ROLE_KEY},		  {"ref", ROLE_KEY},		  {"uid", ROLE_KEY},
+	{"uuid", ROLE_KEY},		  {"guid", ROLE_KEY},		  {"oid", ROLE_KEY},
+	{"identifier", ROLE_KEY}, {"code", ROLE_LABEL},		  {"cd", ROLE_LABEL},
+	{"no", ROLE_LABEL},		  {"nr", ROLE_LABEL},		  {"num", ROLE_LABEL},
+	{"number", ROLE_LABEL},	  {"index", ROLE_LABEL},	  {"idx", ROLE_LABEL},
+	{"by", ROLE_PREPOSITION}, {"to", ROLE_PREPOSITION},	  {"via", ROLE_PREPOSITION},
+	{"of", ROLE_PREPOSITION}, {"from", ROLE_PREPOSITION}, {"for", ROLE_PREPOSITION},
 };
 
 /* WordNet takes the same 21 MB whatever the data, and is not charged to the budget. */
@@ -123,7 +124,8 @@ make_singular(const Vocabulary *vocabulary, const char *text, char *singular)
 		Span irregular = wordnet_irregular_singular(vocabulary->wordnet, text);
 
 		if (irregular.at < irregular.end && text[strlen(text) - 1] != 's')
-			strlcpy(singular, irregular.at, Min(irregular.end - irregular.at, MAX_PIECE) + 1);
+			snprintf(singular, MAX_PIECE + 1, "%.*s",
+					 (int) Min(irregular.end - irregular.at, MAX_PIECE), irregular.at);
 	}
 	for (size_t i = 0; i < lengthof(endings) && strlen(text) > 2; i++)
 	{

@@ -38,11 +38,30 @@ FROM (VALUES ($$date '2024-01-01' + i$$), ($$inet '10.0.0.0' + i$$), ('int4send(
 SELECT joins('i + 1e25', 'to_jsonb((i + 1e25)::text)');
 SELECT joins('(i + 1e25)::text', '(i + 1e25)::text');
 SELECT joins('i', $$CASE WHEN i > 45 THEN 'n/a' ELSE i::text END$$);
-SELECT joins('i', $$to_jsonb(CASE WHEN i > 45 THEN '0' || (i - 45) ELSE i::text END)$$);
+
+-- Zeros in front, and values that are no key at all, leave the other spellings their matches.
+CREATE VIEW dirty_numbers(form) AS
+VALUES ($$lpad(i::text, 6, '0')$$), ($$lpad(i::text, 6, '0')::char(8)$$),
+       ($$CASE WHEN i > 45 THEN 'n/a' ELSE (ARRAY[' ' || i, i || '.0', '+0' || i, i || E'\r'])[i % 4 + 1] END$$),
+       ($$CASE WHEN i > 45 THEN repeat('9', i) || 'x' WHEN i > 40 THEN repeat('9', i) ELSE '0' || i END$$),
+       ($$(ARRAY[to_jsonb(i * 1.0), to_jsonb('0' || i), '1.5', 'true', '"?"'])[CASE WHEN i > 45 THEN 3 + i % 3 ELSE 1 + i % 2 END]$$);
+SELECT joins(clean, form) FROM dirty_numbers, unnest('{i,i::text,to_jsonb(i)}'::text[]) AS clean;
+SELECT joins(form, clean) FROM dirty_numbers, unnest('{i,to_jsonb(i)}'::text[]) AS clean;
+
+CREATE TABLE accounts (code text PRIMARY KEY);
+INSERT INTO accounts SELECT zeros || i FROM generate_series(1, 20) AS i, unnest('{"",00}'::text[]) AS zeros;
+CREATE TABLE postings (account_code text REFERENCES accounts);
+INSERT INTO postings SELECT generate_series(1, 20);
+SELECT is((SELECT count_rows(join_sql)::int FROM cod3_references('{accounts,postings}')), 20,
+          'a string joins only the key that is written as it is');
+SELECT joins(form, $$to_jsonb(CASE WHEN i > 45 THEN 'unknown' WHEN i % 2 = 0 THEN upper(md5(i::text)::uuid::text)
+                                   ELSE '{' || md5(i::text)::uuid || '}' END)$$)
+FROM uuids;
 
 CREATE SCHEMA elsewhere;
 CREATE EXTENSION citext SCHEMA elsewhere;
 SELECT joins($$('Part' || i)::elsewhere.citext$$, $$('PART' || i)::elsewhere.citext$$);
+SELECT joins('i', $$('0' || i)::elsewhere.citext$$);
 
 -- Random documents, whose paths hold anything, against the SQL and against a recursive query
 CREATE TABLE a (doc jsonb);
