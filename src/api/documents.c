@@ -99,6 +99,7 @@ open_source(FunctionCallInfo fcinfo)
 								 text_argument(fcinfo, PG_NARGS() - 2, NULL));
 
 	source->sample_rows = sample_rows;
+	source->budget->ways_out = "sample_rows or filter";
 	return source;
 }
 

@@ -49,12 +49,10 @@ static void
 start_census(void *arg)
 {
 	Census *census = arg;
-	MemoryContext caller = MemoryContextSwitchTo(census->shape->budget->context);
 
 	if (census->budget != NULL)
 		budget_release(census->budget);
-	census->budget = budget_for_call();
-	MemoryContextSwitchTo(caller);
+	census->budget = budget_within(census->shape->budget);
 }
 
 static inline FieldCensus *

@@ -219,9 +219,9 @@ probe_share(Share *share, Probe *probe)
 }
 
 static void
-join_share(Join *join, Share share)
+join_share(const Budget *parent, Join *join, Share share)
 {
-	Budget *budget = budget_for_call();
+	Budget *budget = budget_within(parent);
 	ListCell *cell;
 
 	load_share(&share, budget, join->side.tape);
@@ -308,7 +308,7 @@ measure_references(ReferenceSearch *search, const List *references)
 		Share share = plan_shares(search->budget, &join->side);
 
 		for (; share.number < share.count; share.number++)
-			join_share(join, share);
+			join_share(search->budget, join, share);
 		foreach(probe, join->probes)
 			conclude(join, lfirst(probe));
 	}

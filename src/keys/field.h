@@ -27,8 +27,9 @@ typedef struct Tally
 	int64 rows; /* that have at least one value */
 	int64 last_row;
 	int64 empty_strings;
-	int ruled_out; /* the hidden types that some other string cannot be read as */
-	int longest;   /* string, in characters, but not far beyond LONG_STRING */
+	int64 wordy_strings; /* like "Berlin" or "red wine", and unlike "SKU-7" or "red-wine" */
+	int ruled_out;		 /* the hidden types that some other string cannot be read as */
+	int longest;		 /* string, in characters, but not far beyond LONG_STRING */
 } Tally;
 
 #define LONG_STRING 1000

@@ -64,6 +64,7 @@ identifier_score(Identifier *identifier, const Naming *const *namings)
 		traits[TRAIT_TYPE] += share * field_has_key_type(field);
 		length += share * value_length(field);
 		identifier->ownership += share * namings[i]->ownership;
+		identifier->nwordy += field->tally.wordy_strings * 2 > field_count_scalars(field);
 	}
 	traits[TRAIT_CARDINALITY] = share;
 	traits[TRAIT_LENGTH] = 1 / Max(1, length - SHORT_VALUE);
@@ -89,6 +90,8 @@ compare_identifiers(const ListCell *a, const ListCell *b)
 		return left->score > right->score ? -1 : 1;
 	if (left->ownership != right->ownership)
 		return left->ownership > right->ownership ? -1 : 1;
+	if (left->nwordy != right->nwordy)
+		return left->nwordy - right->nwordy;
 	if (left->rows != right->rows)
 		return left->rows > right->rows ? -1 : 1;
 	for (int i = 0; i < Min(left->size, right->size); i++)
@@ -209,6 +212,7 @@ find_identifiers(Source *source, const IdentifierOptions *options)
 	List *identifiers = NIL;
 	ListCell *cell;
 
+	source->budget->ways_out = "max_size, min_support, sample_rows or filter";
 	foreach(cell, shape->fields)
 	{
 		Field *field = lfirst(cell);

@@ -29,6 +29,7 @@ typedef struct Identifier
 
 	double traits[NUM_TRAITS];
 	double ownership; /* breaks ties */
+	int nwordy;		  /* and then this: how many fields mostly hold wordy strings */
 	double score;
 	bool selected;
 } Identifier;

@@ -63,9 +63,18 @@ shape_open_array_columns(Shape *shape)
 	}
 }
 
+static inline bool
+is_wordy(Image text)
+{
+	return text.length > 1 && ((text.bytes[0] >= 'A' && text.bytes[0] <= 'Z' &&
+								text.bytes[1] >= 'a' && text.bytes[1] <= 'z') ||
+							   memchr(text.bytes, ' ', Min(text.length, LONG_STRING)) != NULL);
+}
+
 static void
 tally_string(Tally *tally, Image text)
 {
+	tally->wordy_strings += is_wordy(text);
 	if (text.length == 0)
 		tally->empty_strings++;
 	else if (tally->ruled_out != HIDDEN_ANY)

@@ -57,13 +57,12 @@ static void
 start_survey(void *arg)
 {
 	Survey *survey = arg;
-	MemoryContext caller = MemoryContextSwitchTo(survey->collection->budget->context);
 
 	if (survey->scratch != NULL)
 		budget_release(survey->scratch);
-	*survey = (Survey){survey->collection, survey->tapes, budget_for_call()};
+	*survey =
+		(Survey){survey->collection, survey->tapes, budget_within(survey->collection->budget)};
 	pg_prng_seed(&survey->random, SAMPLE_SEED);
-	MemoryContextSwitchTo(caller);
 }
 
 /* The finalizer of SplitMix64. */

@@ -166,7 +166,7 @@ describe_collection(ReferenceSearch *search, Collection *collection)
 	RowSample sample;
 	ListCell *cell;
 
-	collection->budget = budget_for_call();
+	collection->budget = budget_within(search->budget);
 	if (is_named(&search->options, RelationGetRelid(rel)))
 	{
 		ErrorContextCallback callback = {error_context_stack, name_relation_in_error, rel};

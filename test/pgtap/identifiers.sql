@@ -81,6 +81,10 @@ CREATE TABLE dirty AS SELECT least(i, 2999) AS id, least(i, 2990) AS other_id FR
 SELECT results_eq($$SELECT fields::text, score BETWEEN 0.9 AND 0.95, features -> 'duplicates' FROM cod3_identifiers('dirty')$$,
                   $$VALUES ('{id}', true, '1'::jsonb)$$, 'one duplicate costs points, and ten the candidacy');
 
+CREATE TABLE wines AS
+SELECT 'red wine ' || i AS label, 'Rioja' || i AS name, 'rw-' || i AS slug FROM generate_series(1, 20) AS i;
+SELECT is((SELECT fields FROM cod3_identifiers('wines') LIMIT 1), '{slug}', 'of equal scores, a code comes before words');
+
 -- Elements of arrays
 CREATE TABLE carts AS
 SELECT jsonb_build_object('id', i, 'items', jsonb_build_array(
@@ -107,6 +111,6 @@ FROM generate_series(1, 40) AS i, generate_series(1, 900) AS n GROUP BY i;
 SELECT refuses($$SELECT cod3_identifiers('wide')$$, '54000', 'too many combinations', 'max_size');
 SELECT is_empty($$SELECT cod3_identifiers('wide', max_size => 2)$$, 'and the way out');
 SET cod3.max_results = 2;
-SELECT refuses($$SELECT cod3_identifiers('orders')$$, '54000', 'too many results', 'cod3.max_results');
+SELECT refuses($$SELECT cod3_identifiers('orders')$$, '54000', 'too many results', 'max_size, min_support.*cod3.max_results');
 
 SELECT finish();
