@@ -27,6 +27,9 @@ FROM (VALUES
     ('{2024-02-29,2024/1/31,31.01.2024,01/31/2024,31-Jan-2024,"January 31, 2024"}', 'date'),
     ('{2024-01-31,2024-01-31T10:00:00Z,"2024-01-31 10:00:00.123+05:30","1/31/2024 9:05 PM"}', 'timestamp'),
     ('{"Wed, 31 Jan 2024 10:00:00 GMT","Wed Oct 10 20:19:24 +0000 2018"}', 'timestamp'),
+    ('{31-Jan-24,1/31/24,"Jan 31st, 2024","3rd Sept 2024","Tues, 3 Sep 2024"}', 'date'),
+    ('{20240131T101500Z,2024-01-31T10Z,2024-01-31T10:00:00+01:00[Europe/Paris],"2024-07-31 10:00 BST"}', 'timestamp'),
+    (ARRAY[E'\t7\r'], 'integer'), ('{1.2.24}', NULL), ('{10-11-12}', NULL), ('{"2024-01-31 10:00 OPEN"}', NULL),
     ('{a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,"{A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11}"}', 'uuid'),
     ('{12345,01907}', NULL), ('{1,one}', NULL), ('{""}', NULL), ('{-}', NULL), ('{.}', NULL), ('{1e}', NULL),
     ('{1e99999}', NULL), ('{NaN}', NULL), ('{2023-02-29}', NULL), ('{2024-13-01}', NULL), ('{1.2.3}', NULL),
@@ -98,7 +101,7 @@ END $$;
 SELECT refuses($$SELECT fields_of('tree(14)', 2)$$, '54000', 'too many paths', 'filter');
 SELECT throws_like($$SELECT fields_of('tree(14)', 2)$$, '%column "doc"%', 'and the column is named');
 SET cod3.max_memory = '256kB';
-SELECT refuses($$SELECT fields_of('to_jsonb(i)', 50000)$$, '54000', 'too many values', 'cod3.max_memory');
+SELECT refuses($$SELECT fields_of('to_jsonb(i)', 50000)$$, '54000', 'too many values', 'sample_rows.*cod3.max_memory');
 RESET cod3.max_memory;
 
 SELECT refuses('SELECT cod3_schema(NULL)', '22023', 'a relation is needed');
