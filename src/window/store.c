@@ -1,0 +1,389 @@
+/*
+ * store.c
+ *	  The rows that a window holds, in the order of their keys.
+ *
+ * Rows are kept as they came, not as codes, so that whatever is downstream sees an expiry as an
+ * ordinary delete.  They are grouped by key in a tree, and found for a delete by their bytes.
+ */
+#include "compat.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_type.h"
+#include "common/hashfn.h"
+#include "executor/tuptable.h"
+#include "lib/ilist.h"
+#include "lib/rbtree.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/datum.h"
+#include "utils/memutils.h"
+#include "utils/sortsupport.h"
+#include "utils/typcache.h"
+
+#include "rows/scan.h"
+#include "window/store.h"
+
+/* Rows move to new memory once they fill less than a quarter of the old, if that frees this much.
+ */
+#define MIN_FREED_BYTES ((Size) 1 << 20)
+
+/* The budget is asked whenever the rows have grown by this much. */
+#define BYTES_PER_CHECK ((Size) 16 << 10)
+
+/* The rows that have one key. */
+typedef struct Group
+{
+	Datum key;
+	int64 nrows;
+	dlist_head rows;
+} Group;
+
+/* The tree moves its nodes' contents about, so they only point to the groups. */
+typedef struct GroupNode
+{
+	RBTNode node;
+	Group *group;
+} GroupNode;
+
+typedef struct Row
+{
+	dlist_node link;
+	Group *group;
+	int64 copies; /* negative while a delete waits for its insert */
+	MinimalTuple tuple;
+} Row;
+
+typedef struct RowSlot
+{
+	MinimalTuple tuple;
+	Row *row;
+	uint32 hash;
+	char status;
+} RowSlot;
+
+#define SH_PREFIX rows
+#define SH_ELEMENT_TYPE RowSlot
+#define SH_KEY_TYPE MinimalTuple
+#define SH_KEY tuple
+#define SH_HASH_KEY(table, key) hash_bytes((const unsigned char *) (key), (int) (key)->t_len)
+#define SH_EQUAL(table, a, b) ((a)->t_len == (b)->t_len && memcmp(a, b, (a)->t_len) == 0)
+#define SH_STORE_HASH
+#define SH_GET_HASH(table, slot) ((slot)->hash)
+#define SH_SCOPE static inline
+#define SH_DECLARE
+#define SH_DEFINE
+#include "lib/simplehash.h"
+
+struct RowStore
+{
+	Budget *budget;
+	bool by_time;
+	TypeCacheEntry *key_type;
+	SortSupportData order;
+	TupleTableSlot *slot;
+	MemoryContext scratch;
+
+	MemoryContext context; /* holds the tree, the table and the rows */
+	RBTree *groups;
+	rows_hash *rows;
+	int64 nrows;
+	Size bytes; /* of the Rows and their tuples */
+	Size peak_bytes;
+};
+
+int
+store_compare(RowStore *store, Datum a, Datum b)
+{
+	if (store->by_time)
+		return (DatumGetInt64(a) > DatumGetInt64(b)) - (DatumGetInt64(a) < DatumGetInt64(b));
+	return ApplySortComparator(a, false, b, false, &store->order);
+}
+
+static Group *
+group_of(const RBTNode *node)
+{
+	return node != NULL ? ((const GroupNode *) node)->group : NULL;
+}
+
+static int
+compare_nodes(const RBTNode *a, const RBTNode *b, void *arg)
+{
+	return store_compare(arg, ((const GroupNode *) a)->group->key,
+						 ((const GroupNode *) b)->group->key);
+}
+
+static void
+keep_existing_node(RBTNode *existing, const RBTNode *newdata, void *arg)
+{
+}
+
+static RBTNode *
+allocate_node(void *arg)
+{
+	return MemoryContextAlloc(((RowStore *) arg)->context, sizeof(GroupNode));
+}
+
+static void
+free_node(RBTNode *node, void *arg)
+{
+	pfree(node);
+}
+
+static void
+start_empty(RowStore *store)
+{
+	MemoryContext caller;
+
+	store->context =
+		AllocSetContextCreate(store->budget->context, "cod3 window", ALLOCSET_START_SMALL_SIZES);
+	caller = MemoryContextSwitchTo(store->context);
+	store->groups = rbt_create(sizeof(GroupNode), compare_nodes, keep_existing_node, allocate_node,
+							   free_node, store);
+	store->rows = rows_create(store->context, 16, NULL);
+	store->nrows = 0;
+	store->bytes = store->peak_bytes = 0;
+	MemoryContextSwitchTo(caller);
+}
+
+/* It is freed with the budget. */
+RowStore *
+store_create(Budget *budget, const Scope *scope)
+{
+	MemoryContext caller = MemoryContextSwitchTo(budget->context);
+	const WindowSpec *spec = scope->window;
+	RowStore *store = palloc(sizeof(RowStore));
+
+	*store = (RowStore){
+		.budget = budget,
+		.by_time = spec->options.has_size,
+		.key_type =
+			lookup_type_cache(spec->options.has_size ? INT8OID : spec->key_type, TYPECACHE_LT_OPR),
+		.order = {.ssup_cxt = budget->context, .ssup_collation = exprCollation((Node *) spec->key)},
+		.slot = MakeSingleTupleTableSlot(scope_row_descriptor(scope), &TTSOpsMinimalTuple),
+		.scratch = AllocSetContextCreate(budget->context, "cod3 expiry", ALLOCSET_SMALL_SIZES),
+	};
+	PrepareSortSupportFromOrderingOp(store->key_type->lt_opr, &store->order);
+	start_empty(store);
+	MemoryContextSwitchTo(caller);
+	return store;
+}
+
+static Datum
+copy_key(const RowStore *store, Datum key, MemoryContext context)
+{
+	MemoryContext caller = MemoryContextSwitchTo(context);
+
+	key = datumCopy(key, store->key_type->typbyval, store->key_type->typlen);
+	MemoryContextSwitchTo(caller);
+	return key;
+}
+
+static void
+free_key(const RowStore *store, Datum key)
+{
+	if (!store->key_type->typbyval)
+		pfree(DatumGetPointer(key));
+}
+
+/* Assigns to a bound that owns its key. */
+void
+store_set_bound(const RowStore *store, Bound *bound, Bound value)
+{
+	if (value.kind == AT_KEY)
+		value.key = copy_key(store, value.key, store->budget->context);
+	if (bound->kind == AT_KEY)
+		free_key(store, bound->key);
+	*bound = value;
+}
+
+static Group *
+group_for(RowStore *store, Datum key)
+{
+	GroupNode probe = {.group = &(Group){key}};
+	bool is_new;
+	GroupNode *node = (GroupNode *) rbt_insert(store->groups, &probe.node, &is_new);
+
+	if (is_new)
+	{
+		node->group = MemoryContextAllocZero(store->context, sizeof(Group));
+		node->group->key = copy_key(store, key, store->context);
+		dlist_init(&node->group->rows);
+	}
+	return node->group;
+}
+
+static Size
+row_bytes(const Row *row)
+{
+	return sizeof(Row) + row->tuple->t_len;
+}
+
+/* Frees a row, and its group if that was its last. */
+static void
+forget_row(RowStore *store, Row *row)
+{
+	Group *group = row->group;
+
+	store->nrows -= row->copies;
+	store->bytes -= row_bytes(row);
+	group->nrows -= row->copies;
+	dlist_delete(&row->link);
+	rows_delete(store->rows, row->tuple);
+	pfree(row->tuple);
+	pfree(row);
+	if (!dlist_is_empty(&group->rows))
+		return;
+	rbt_delete(store->groups, rbt_find(store->groups, &(&(GroupNode){.group = group})->node));
+	free_key(store, group->key);
+	pfree(group);
+}
+
+static Row *
+add_row(RowStore *store, Datum key, MinimalTuple tuple)
+{
+	Row *row = MemoryContextAlloc(store->context, sizeof(Row));
+
+	*row = (Row){.group = group_for(store, key), .tuple = tuple};
+	dlist_push_tail(&row->group->rows, &row->link);
+	store->bytes += row_bytes(row);
+	if (store->bytes / BYTES_PER_CHECK != (store->bytes - row_bytes(row)) / BYTES_PER_CHECK)
+		budget_check(store->budget, 0);
+	store->peak_bytes = Max(store->peak_bytes, store->bytes);
+	return row;
+}
+
+/* Takes over a tuple that is in the store's context. */
+static void
+count_tuple(RowStore *store, Datum key, MinimalTuple tuple, int64 copies)
+{
+	bool found;
+	RowSlot *slot = rows_insert(store->rows, tuple, &found);
+	Row *row;
+
+	if (found)
+		pfree(tuple);
+	else
+		slot->row = add_row(store, key, tuple);
+	row = slot->row;
+	row->copies += copies;
+	row->group->nrows += copies;
+	store->nrows += copies;
+	if (row->copies == 0)
+		forget_row(store, row);
+}
+
+/* The values must be detoasted, so that the same row always makes the same bytes. */
+void
+store_change(RowStore *store, Datum key, const Datum *values, const bool *nulls, int64 copies)
+{
+	MemoryContext caller = MemoryContextSwitchTo(store->context);
+	MinimalTuple tuple =
+		form_minimal_tuple(store->slot->tts_tupleDescriptor, (Datum *) values, (bool *) nulls);
+
+	MemoryContextSwitchTo(caller);
+	count_tuple(store, key, tuple, copies);
+}
+
+/* Sends the rows with the lowest key to a sink as negative tuples.  There must be some. */
+void
+store_evict_lowest(RowStore *store, RowSink sink)
+{
+	MemoryContext caller = MemoryContextSwitchTo(store->scratch);
+	Group *group = ((GroupNode *) rbt_leftmost(store->groups))->group;
+
+	for (bool last = false; !last;)
+	{
+		Row *row = dlist_head_element(Row, link, &group->rows);
+
+		last = !dlist_has_next(&group->rows, &row->link);
+		slot_getallattrs(ExecStoreMinimalTuple(row->tuple, store->slot, false));
+		sink_accept(sink, store->slot->tts_values, store->slot->tts_isnull, -row->copies);
+		forget_row(store, row);
+		MemoryContextReset(store->scratch);
+		budget_poll(store->budget);
+	}
+	MemoryContextSwitchTo(caller);
+}
+
+/*
+ * Gives back the memory of a burst that has left the window.  The old copy is about to go, so it
+ * stops counting against the budget before the new one is made.
+ */
+void
+store_shrink(RowStore *store)
+{
+	MemoryContext old = store->context;
+	MemoryContext caller;
+	RBTreeIterator iterator;
+	Group *group;
+
+	if (store->bytes > store->peak_bytes / 4 || store->peak_bytes - store->bytes < MIN_FREED_BYTES)
+		return;
+	MemoryContextSetParent(old, CurrentMemoryContext);
+	rbt_begin_iterate(store->groups, LeftRightWalk, &iterator);
+	start_empty(store);
+	caller = MemoryContextSwitchTo(store->scratch);
+	while ((group = group_of(rbt_iterate(&iterator))) != NULL)
+	{
+		dlist_iter at;
+
+		dlist_foreach(at, &group->rows)
+		{
+			const Row *row = dlist_container(Row, link, at.cur);
+			Size length = row->tuple->t_len;
+
+			count_tuple(store, group->key,
+						memcpy(MemoryContextAlloc(store->context, length), row->tuple, length),
+						row->copies);
+			MemoryContextReset(store->scratch);
+			budget_poll(store->budget);
+		}
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(old);
+}
+
+int64
+store_size(const RowStore *store)
+{
+	return store->nrows;
+}
+
+/* The lowest key, and how many rows have it.  False if there is none. */
+bool
+store_lowest(const RowStore *store, Datum *key, int64 *nrows)
+{
+	const Group *group = group_of(rbt_leftmost(store->groups));
+
+	if (group == NULL)
+		return false;
+	*key = group->key;
+	*nrows = group->nrows;
+	return true;
+}
+
+/*
+ * The greatest key that is not above a limit.  The tree is descended by hand, since rbt_find_less
+ * is newer than PostgreSQL 15; its leaves point to themselves.
+ */
+bool
+store_greatest_up_to(RowStore *store, Datum limit, Datum *key)
+{
+	const RBTNode *node = rbt_leftmost(store->groups);
+	bool found = false;
+
+	if (node == NULL)
+		return false;
+	while (node->parent != NULL)
+		node = node->parent;
+	while (node->left != node)
+	{
+		Datum candidate = ((const GroupNode *) node)->group->key;
+		bool within = store_compare(store, candidate, limit) <= 0;
+
+		if (within)
+			*key = candidate;
+		found |= within;
+		node = within ? node->right : node->left;
+	}
+	return found;
+}
