@@ -9,21 +9,30 @@
 
 #include <math.h>
 
+#include "parser/scansup.h"
 #include "utils/builtins.h"
 #include "utils/datetime.h"
 #include "utils/numeric.h"
 
-#include "window/instant.h"
-
 #include "rows/path_tree.h"
+#include "window/instant.h"
 
 /* Epoch seconds reach this in the year 5138, and epoch milliseconds passed it in 1973. */
 #define LEAST_MILLISECONDS 1e11
 #define MOST_MILLISECONDS 1e14
 
+/* As milliseconds, 20240501103000 would be in the year 2611. */
+#define LEAST_COMPACT_TIME 1e13
+#define COMPACT_TIME_DIGITS 14
+
 #define UNIX_EPOCH_USECS ((int64) (UNIX_EPOCH_JDATE - POSTGRES_EPOCH_JDATE) * USECS_PER_DAY)
 #define MAX_SPELLING 64
 #define DIGITS "0123456789"
+#define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+static const char *const month_names[] = {"January",   "February", "March",	   "April",
+										  "May",	   "June",	   "July",	   "August",
+										  "September", "October",  "November", "December"};
 
 static bool
 skip_one_of(const char **text, const char *characters)
@@ -98,7 +107,8 @@ read_clock(const char **text, int most_hours, int64 *usecs)
 		   *usecs <= most_hours * USECS_PER_HOUR;
 }
 
-/* Nothing, Z, UTC, GMT or an offset; an offset may be followed by a zone's name in brackets. */
+/* Nothing, Z, UTC, GMT or an offset.  After an offset a zone's name, as Java or Go add it, is idle.
+ */
 static bool
 read_zone(const char *text, int64 *offset)
 {
@@ -115,6 +125,8 @@ read_zone(const char *text, int64 *offset)
 		!(skip_one_of(&text, "+-") && read_clock(&text, MAX_TZDISP_HOUR, offset)))
 		return false;
 	*offset = west ? -*offset : *offset;
+	if (*text == ' ')
+		return strlen(text + 1) >= 3 && text[1 + strspn(text + 1, CAPITALS)] == '\0';
 	return *text == '\0' || (*text == '[' && text[strlen(text) - 1] == ']');
 }
 
@@ -123,15 +135,19 @@ read_iso_8601(const char *text, TimestampTz *instant)
 {
 	int64 clock = 0;
 	int64 offset;
+	bool compact = strspn(text, DIGITS) == COMPACT_TIME_DIGITS && *text != '0';
 
 	if (!read_date(&text, instant))
 		return false;
-	if (*text != '\0' && strchr("Tt _", *text) != NULL && isdigit((unsigned char) text[1]))
+	if (compact ||
+		(*text != '\0' && strchr("Tt _", *text) != NULL && isdigit((unsigned char) text[1])))
 	{
-		text++;
+		text += !compact;
 		if (!read_clock(&text, HOURS_PER_DAY, &clock))
 			return false;
 	}
+	else if (*text == '-' && strchr(text, ':') == NULL)
+		return false; /* 20240501-0001 is a serial number, and has no offset */
 	if (!read_zone(text, &offset))
 		return false;
 	*instant += clock - offset;
@@ -145,9 +161,9 @@ spelling_of(const JsonbValue *value, char *spelling)
 	const char *start = value->val.string.val;
 	const char *end = start + value->val.string.len;
 
-	while (start < end && *start == ' ')
+	while (start < end && scanner_isspace(*start))
 		start++;
-	while (start < end && end[-1] == ' ')
+	while (start < end && scanner_isspace(end[-1]))
 		end--;
 	if (end - start >= MAX_SPELLING)
 		return false;
@@ -240,10 +256,49 @@ instant_from_json(const JsonbValue *value, TimestampTz *instant)
 	size = magnitude(number);
 	if (size >= MOST_MILLISECONDS)
 		return false;
+	if (!is_date && size >= LEAST_COMPACT_TIME && read_iso_8601(numeric_normalize(number), instant))
+		return true;
 	number = shifted(number, is_date || size >= LEAST_MILLISECONDS ? 3 : 6);
 	*instant = DatumGetInt64(DirectFunctionCall1(numeric_int8, NumericGetDatum(number))) +
 			   UNIX_EPOCH_USECS;
 	return true;
+}
+
+/* Is one of the words a month's English name, or its first three letters? */
+static bool
+names_a_month(const char *text)
+{
+	for (const char *word = text; *word != '\0'; word += strspn(word, " ,-/"))
+	{
+		size_t length = strcspn(word, " ,-/");
+
+		for (int month = 0; month < MONTHS_PER_YEAR; month++)
+			if ((length == 3 || length == strlen(month_names[month])) &&
+				pg_strncasecmp(word, month_names[month], length) == 0)
+				return true;
+		word += length;
+	}
+	return false;
+}
+
+/* 03/04/2024, "May 1, 2024" or "2024-05-01 10:30 EST": as text it would sort in the wrong place. */
+static bool
+resembles_a_time(const JsonbValue *value)
+{
+	char spelling[MAX_SPELLING];
+	const char *text = spelling;
+	int64 usecs;
+	int part;
+
+	if (!spelling_of(value, spelling))
+		return false;
+	if (read_date(&text, &usecs) && skip_one_of(&text, "Tt ") && strchr(text, ':') != NULL)
+		return true;
+	text = spelling;
+	if (read_digits(&text, 1, 2, &part) && skip_one_of(&text, "-/.") &&
+		read_digits(&text, 1, 2, &part) && skip_one_of(&text, "-/."))
+		return strspn(text, DIGITS) == 4 || (strspn(text, DIGITS) == 2 && text[-1] == '/');
+	return strpbrk(spelling, DIGITS) != NULL && names_a_month(spelling);
 }
 
 /*
@@ -269,5 +324,6 @@ ordinal_from_json(const JsonbValue *value, JsonbValue *ordinal)
 		number = int64_div_fast_to_numeric(instant - UNIX_EPOCH_USECS, 6);
 
 	*ordinal = number != NULL ? (JsonbValue){.type = jbvNumeric, .val.numeric = number} : inner;
-	return ordinal->type == jbvNumeric || ordinal->type == jbvString;
+	return ordinal->type == jbvNumeric ||
+		   (ordinal->type == jbvString && !is_date && !resembles_a_time(ordinal));
 }
