@@ -60,6 +60,25 @@ enum
 	ARG_DETAILS
 };
 
+static void
+warn_of_unreadable_rows(const Source *source)
+{
+	const WindowOptions *window = &source->scope->window->options;
+	Unreadable found;
+
+	unreadable_count(&found, source->scope, source->budget);
+	if (found.rows > 0)
+		ereport(
+			WARNING, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
+			errmsg_plural("replay leaves out %lld row in which %s cannot be read",
+						  "replay leaves out %lld rows in which %s cannot be read", found.rows,
+						  (long long) found.rows, window->by),
+			errdetail("One such value is %s.", found.example),
+			errhint(
+				"%s() returns null for such values. Write times as ISO 8601 or as epoch seconds.",
+				window->has_size ? "cod3_time" : "cod3_ordinal"));
+}
+
 static Replay *
 begin_replay(FunctionCallInfo fcinfo)
 {
@@ -92,7 +111,7 @@ begin_replay(FunctionCallInfo fcinfo)
 	source = source_open_plain(relation_argument(fcinfo, ARG_REL), &scope);
 	window_spec_add(source->scope, source->rel, &window);
 	require_readable_columns(source->scope->relid, scope_attnums(source->scope));
-	unreadable_warn(source->scope);
+	warn_of_unreadable_rows(source);
 	replay = replay_begin(source->budget, source->scope, &options);
 	source_leave(source);
 	return replay;

@@ -178,7 +178,7 @@ accept_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
 	MemoryContextReset(replay->key_context);
 	keep_value(replay, &replay->key, values);
 	keep_value(replay, &replay->label, values);
-	replay->sink.accept(replay->sink.arg, values, nulls, copies);
+	sink_accept(replay->sink, values, nulls, copies);
 
 	/* A long step need not hold more than the window. */
 	if (++replay->pending_rows % WORK_PIECE == 0 && replay->sliding)
@@ -187,7 +187,7 @@ accept_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
 
 /* The scope has a window, if only for its key.  The rows are those of the active snapshot. */
 Replay *
-replay_begin(Budget *budget, Scope *scope, const ReplayOptions *options)
+replay_begin(Budget *budget, const Scope *scope, const ReplayOptions *options)
 {
 	MemoryContext caller = MemoryContextSwitchTo(budget->context);
 	const WindowSpec *spec = scope->window;
@@ -200,8 +200,7 @@ replay_begin(Budget *budget, Scope *scope, const ReplayOptions *options)
 	replay->spec = spec;
 	replay->options = *options;
 	replay->key.position = spec->position;
-	replay->label.position =
-		spec->key == spec->value ? spec->position : scope_add_extra(scope, spec->value);
+	replay->label.position = spec->value_position;
 	replay->descriptor = scope_row_descriptor(scope);
 	getTypeOutputInfo(exprType((Node *) spec->value), &output, &is_varlena);
 	fmgr_info(output, &replay->label_output);

@@ -27,7 +27,7 @@ typedef struct ReplayStep
 
 typedef struct Replay Replay;
 
-extern Replay *replay_begin(Budget *budget, Scope *scope, const ReplayOptions *options);
+extern Replay *replay_begin(Budget *budget, const Scope *scope, const ReplayOptions *options);
 extern const ReplayStep *replay_next(Replay *replay);
 extern void replay_end(Replay *replay);
 
