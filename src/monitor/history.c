@@ -8,7 +8,6 @@
  */
 #include "compat.h"
 
-#include "miscadmin.h"
 #include "utils/timestamp.h"
 
 #include "monitor/answer_format.h"
@@ -182,9 +181,9 @@ read_entry(CatalogRow *row, Answer *fields, History *history)
 	return entry;
 }
 
-/* The entries from "since" on. */
+/* The entries from "since" on.  The current memory context is the budget's. */
 History *
-history_read(const Definition *definition, Published *published, TimestampTz since)
+history_read(Budget *budget, const Definition *definition, Published *published, TimestampTz since)
 {
 	History *history = palloc0(sizeof(History));
 	Answer *fields = answer_create(published->fields);
@@ -210,7 +209,8 @@ history_read(const Definition *definition, Published *published, TimestampTz sin
 	{
 		Entry *entry = read_entry(list_nth(rows, i), fields, history);
 
-		CHECK_FOR_INTERRUPTS();
+		budget_poll(budget);
+		budget_check(budget, 0);
 		lfirst(list_nth_cell(history->entries, count - 1 - i)) = entry;
 		fields = entry->former;
 	}

@@ -82,7 +82,8 @@ typedef struct History
 	List *columns;		   /* that any of them covers */
 } History;
 
-extern History *history_read(const Definition *definition, Published *published, TimestampTz since);
+extern History *history_read(Budget *budget, const Definition *definition, Published *published,
+							 TimestampTz since);
 extern bool entry_next_change(const Entry *entry, int *cursor, EntryChange *change);
 extern Jsonb *entry_evidence(const Entry *entry, const EntryChange *change);
 

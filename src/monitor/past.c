@@ -39,6 +39,12 @@ open_when_current(const PastRequest *request)
 	}
 }
 
+static int
+hint_to_keep_more(void)
+{
+	return errhint("To keep more, raise \"cod3.history_retention\" or \"cod3.history_max_size\".");
+}
+
 /* Raises an error unless the answer at a time is known. */
 void
 past_require_time(const Past *past, TimestampTz time)
@@ -47,15 +53,13 @@ past_require_time(const Past *past, TimestampTz time)
 
 	if (time >= history->begins_at)
 		return;
-	ereport(
-		ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-		errmsg("history of monitor \"%s\" does not reach back to %s",
-			   past->source->definition->name, pstrdup(timestamptz_to_str(time))),
-		errdetail("It begins at %s.", timestamptz_to_str(history->begins_at)),
-		history->pruned
-			? errhint(
-				  "To keep more, raise \"cod3.history_retention\" or \"cod3.history_max_size\".")
-			: errhint("cod3_replay() shows how the dependencies of stored rows developed."));
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("history of monitor \"%s\" does not reach back to %s",
+				   past->source->definition->name, pstrdup(timestamptz_to_str(time))),
+			errdetail("It begins at %s.", timestamptz_to_str(history->begins_at)),
+			history->pruned
+				? hint_to_keep_more()
+				: errhint("cod3_replay() shows how the dependencies of stored rows developed."));
 }
 
 Past
@@ -74,7 +78,7 @@ past_open(const PastRequest *request)
 	published = reading_published(past.source);
 	if (published == NULL)
 		reading_refuse_unpublished(definition);
-	past.history = history_read(definition, published, request->since);
+	past.history = history_read(budget, definition, published, request->since);
 	past.present = answer_create(published->fields);
 	if (request->needs_answer)
 		published_load(definition, budget, 0, past.present->nfields - 1, past.present);
@@ -85,5 +89,10 @@ past_open(const PastRequest *request)
 							 published_attnums(request->relid, past.history->columns));
 	if (past.history->pruned && request->since != DT_NOBEGIN)
 		past_require_time(&past, request->since);
+	else if (past.history->pruned)
+		ereport(NOTICE,
+				errmsg("history of monitor \"%s\" is kept only after %s", definition->name,
+					   timestamptz_to_str(past.history->begins_at)),
+				hint_to_keep_more());
 	return past;
 }

@@ -3,7 +3,8 @@
  *	  Walks a monitor's dependencies back through its history.
  *
  * Fields come and go, so a dependency is known here by the names of its fields, each numbered by
- * a dictionary: the right side's number, and then the left side's in field order.
+ * a dictionary: the right side's number, and then the left side's in ascending order, since
+ * renaming columns can change the order of fields.
  */
 #include "compat.h"
 
@@ -15,9 +16,10 @@
 typedef struct Span
 {
 	Code dependency;
-	bool minimal;	  /* at the time that the walk has reached */
-	TimestampTz ends; /* if so, when it next stopped being */
-	int64 held;		  /* microseconds of the period, after that */
+	const Answer *fields; /* the latest that it is known under, for their order */
+	bool minimal;		  /* at the time that the walk has reached */
+	TimestampTz ends;	  /* if so, when it next stopped being */
+	int64 held;			  /* microseconds of the period, after that */
 } Span;
 
 typedef struct Timeline
@@ -38,6 +40,8 @@ typedef struct Timeline
 static void
 number_fields(Timeline *timeline, const Answer *answer)
 {
+	if (timeline->numbered == answer)
+		return;
 	for (int field = 0; field < answer->nfields; field++)
 		timeline->numbers[field] = dictionary_code_bytes(
 			timeline->names, (Image){answer->fields[field], strlen(answer->fields[field]) + 1});
@@ -53,11 +57,16 @@ span_of(Timeline *timeline, const Answer *answer, const FieldWord *lhs, int rhs)
 	int length = 0;
 
 	CHECK_FOR_INTERRUPTS();
-	if (timeline->numbered != answer)
-		number_fields(timeline, answer);
+	number_fields(timeline, answer);
 	key[length++] = timeline->numbers[rhs];
 	foreach_field(field, SET_WORDS(answer->nfields), lhs)
-		key[length++] = timeline->numbers[field];
+	{
+		int at = length++;
+
+		for (; at > 1 && key[at - 1] > timeline->numbers[field]; at--)
+			key[at] = key[at - 1];
+		key[at] = timeline->numbers[field];
+	}
 
 	dependency = dictionary_code_bytes(timeline->dependencies,
 									   (Image){(const char *) key, length * sizeof(Code)});
@@ -65,7 +74,7 @@ span_of(Timeline *timeline, const Answer *answer, const FieldWord *lhs, int rhs)
 	{
 		timeline->spans = budget_reserve(timeline->budget, timeline->spans, &timeline->capacity,
 										 (Size) dependency + 1, sizeof(Span));
-		timeline->spans[dependency] = (Span){dependency};
+		timeline->spans[dependency] = (Span){dependency, answer};
 	}
 	return &timeline->spans[dependency];
 }
@@ -170,6 +179,22 @@ compare_spans(const void *a, const void *b, void *timeline)
 	return difference;
 }
 
+static Stability
+describe_span(Timeline *timeline, const Span *span)
+{
+	const Code *key;
+	int length = load_key(timeline, span->dependency, &key);
+	Stability stability = {NIL, dictionary_image(timeline->names, key[0]).bytes,
+						   (double) span->held / (double) (timeline->until - timeline->since)};
+
+	number_fields(timeline, span->fields);
+	for (int field = 0; field < span->fields->nfields; field++)
+		for (int at = 1; at < length; at++)
+			if (key[at] == timeline->numbers[field])
+				stability.lhs = lappend(stability.lhs, span->fields->fields[field]);
+	return stability;
+}
+
 /*
  * Visits each dependency that was minimal at some time in a period.  A period of no length is
  * taken as its instant.
@@ -191,14 +216,8 @@ timeline_stability(Budget *budget, const History *history, const Answer *present
 
 	for (Code i = 1; i <= count && timeline.spans[i].held > 0; i++)
 	{
-		const Code *key;
-		int length = load_key(&timeline, timeline.spans[i].dependency, &key);
-		Stability stability = {NIL, dictionary_image(timeline.names, key[0]).bytes,
-							   (double) timeline.spans[i].held / (double) (timeline.until - since)};
+		Stability stability = describe_span(&timeline, &timeline.spans[i]);
 
-		for (int at = 1; at < length; at++)
-			stability.lhs = lappend(
-				stability.lhs, unconstify(char *, dictionary_image(timeline.names, key[at]).bytes));
 		visit(arg, &stability);
 		list_free(stability.lhs);
 	}
