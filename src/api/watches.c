@@ -145,6 +145,25 @@ typedef struct Report
 	List *columns;			/* that the verdict was reached on, beyond the monitor's present ones */
 } Report;
 
+/* What broke a watch on the schema may be in a column that has since left the monitor. */
+static List *
+columns_of_novelty(const Watch *watch)
+{
+	List *columns = NIL;
+	ListCell *cell;
+
+	foreach(cell, catalog_query("SELECT novelty ->> 'field' FROM cod3.verdict,"
+								" jsonb_array_elements(evidence) AS novelty WHERE watch = $1",
+								uuid_parameter(&watch->id)))
+	{
+		FieldName name;
+
+		if (field_name_parse(row_text(lfirst(cell)), &name))
+			columns = lappend(columns, name.column);
+	}
+	return columns;
+}
+
 static List *
 gather_reports(void)
 {
@@ -166,6 +185,8 @@ gather_reports(void)
 			*report = (Report){definition, lfirst(cell),
 							   current ? watch_read_verdict(lfirst(cell)) : NULL,
 							   current ? published->columns : NIL};
+			if (current && watch_is_on_schema(report->watch))
+				report->columns = list_concat(columns_of_novelty(report->watch), report->columns);
 			reports = lappend(reports, report);
 		}
 	}
