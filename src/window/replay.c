@@ -21,6 +21,7 @@
 #include "window/window.h"
 
 #define ROWS_PER_FETCH 64
+#define ROWS_PER_EXPIRY 1024
 
 /* A value that outlasts its row. */
 typedef struct KeptValue
@@ -181,7 +182,7 @@ accept_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
 	sink_accept(replay->sink, values, nulls, copies);
 
 	/* A long step need not hold more than the window. */
-	if (++replay->pending_rows % WORK_PIECE == 0 && replay->sliding)
+	if (++replay->pending_rows % ROWS_PER_EXPIRY == 0 && replay->sliding)
 		window_expire(replay->window);
 }
 
