@@ -25,3 +25,26 @@ SELECT * FROM cod3_fds('readings');
 
 -- The table was scanned once.  The rest came from the changes alone.
 SELECT rel, state, rows, fds, changes, rebuilds FROM cod3_monitors;
+
+-- A second monitor sees only the last hour of readings, and watches one rule there.
+SELECT cod3_attach('readings', 'last_hour', fields => '{sensor,room,unit}',
+                   window_by => 'taken_at', window_size => '1 hour', window_end => 'latest');
+SELECT cod3_watch('readings', 'one_room', 'sensor -> room', 'last_hour');
+SELECT cod3_sync('readings');
+LISTEN cod3;
+
+-- Another bad reading.  The watch tells its listeners, and keeps the two rows that disagree.
+INSERT INTO readings VALUES ('2025-01-13 00:01+00', 4, 'roof', 'celsius', 21.6);
+SELECT cod3_sync('readings');
+SELECT name, holds, evidence FROM cod3_watches;
+
+-- Nobody corrects this one, but an hour of good readings pushes it out of the window.
+INSERT INTO readings
+SELECT taken_at + interval '62 minutes', sensor, room, unit, value FROM readings
+WHERE taken_at >= '2025-01-12 23:00+00' AND taken_at < '2025-01-13 00:00+00';
+SELECT cod3_sync('readings');
+SELECT name, holds, evidence FROM cod3_watches;
+
+-- The window has healed, and history tells the story.  The bad row is still in the table.
+SELECT change, lhs, rhs, evidence FROM cod3_history('readings', 'last_hour') WHERE rhs = 'room';
+SELECT holds, rows_checked, error FROM cod3_check('readings', 'sensor -> room');
