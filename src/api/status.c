@@ -86,9 +86,10 @@ put_unreadable(Results *results, const Report *report, bool live)
 	bool known = live && report->definition->window.by != NULL;
 
 	results_put_nullable(results, Int64GetDatum(unreadable->rows), !known);
-	results_put_text(results, known && unreadable->rows > 0 && !row_security_applies(report->relid)
-								  ? unreadable->example
-								  : NULL);
+	results_put_text(results,
+					 known && unreadable->example[0] != '\0' && !row_security_applies(report->relid)
+						 ? unreadable->example
+						 : NULL);
 }
 
 /* Without a worker, as on a standby, the sizes are those at the last publication. */

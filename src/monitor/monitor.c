@@ -23,6 +23,9 @@
 #define FIRST_RETRY_MS 1000
 #define MAX_RETRY_DOUBLINGS 9
 
+/* Finding another example of an unreadable time may read the whole table. */
+#define RECOUNT_MS 60000
+
 typedef void (*Step)(Monitor *monitor);
 
 /* Returns NULL if shared memory has no room for another monitor. */
@@ -336,8 +339,13 @@ apply_step(Monitor *monitor)
 	pipeline_close_batch(pipeline, monitor->now, read_table, pipeline);
 	if (monitor->intake->lost_leaves && !has_only_present_rows(pipeline))
 		monitor_discard(monitor);
-	else if (monitor->intake->lost_leaves || unreadable_needs_example(&monitor->status.unreadable))
+	else if (monitor->intake->lost_leaves ||
+			 (unreadable_needs_example(&monitor->status.unreadable) &&
+			  monitor->now >= monitor->recount_at))
+	{
 		unreadable_count(&monitor->status.unreadable, pipeline->scope, monitor->budget);
+		monitor->recount_at = TimestampTzPlusMilliseconds(monitor->now, RECOUNT_MS);
+	}
 }
 
 static void

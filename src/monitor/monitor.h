@@ -27,6 +27,7 @@ typedef struct Monitor
 	ExpressionGuard *guard;
 	Bitmapset *stored_attnums; /* the columns that capture must cover */
 	PublishedMarks marks;
+	TimestampTz recount_at;
 
 	/* A failed monitor has only this. */
 	ErrorData *error;

@@ -116,7 +116,8 @@ condition_of(Source *source)
 	if (source->scope->window != NULL && !source->window_found)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(source->budget->context);
-		Bound floor = range_find_floor(source->scope, top, 0, GetCurrentTimestamp());
+		Bound floor =
+			range_find_floor(source->scope, source->budget, top, 0, GetCurrentTimestamp());
 
 		source->condition =
 			(Expr *) make_and_qual((Node *) source->condition,

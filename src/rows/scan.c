@@ -8,6 +8,7 @@
 #include "compat.h"
 
 #include "access/htup_details.h"
+#include "catalog/pg_type.h"
 #include "common/pg_prng.h"
 #include "executor/spi.h"
 #include "nodes/makefuncs.h"
@@ -32,8 +33,8 @@ struct RowScan
 	ScanRequest request;
 	RowSink sink;
 	MemoryContext row_context;
-	bool filter_is_column; /* see build_query */
-	char *cursor;		   /* the name of scan_open's portal */
+	ParamListInfo parameters; /* NULL unless it is polled; see build_query */
+	char *cursor;			  /* the name of scan_open's portal */
 	int64 nreceived;
 	int64 nrows;
 
@@ -60,17 +61,16 @@ scope_row_descriptor(const Scope *scope)
 }
 
 /*
- * A scan that must be polled gets every row, and the filter's verdict as a last column, since
- * the executor would otherwise pass over any number of rows without a word.
+ * The executor would pass over any number of rows that fail the condition without a word.  So a
+ * scan that must be polled first has it fetch a parameter for each row, which count_row provides.
+ * The column only keeps the planner from testing that once and for all.
  */
 static char *
 build_query(const RowScan *scan)
 {
 	const Scope *scope = scan->scope;
 	Relation rel = RelationIdGetRelation(scope->relid);
-	char *verdict = scan->filter_is_column ? expression_to_sql(rel, scope->filter) : NULL;
-	Node *condition = make_and_qual(verdict == NULL ? (Node *) scope->filter : NULL,
-									(Node *) scan->request.condition);
+	Node *condition = make_and_qual((Node *) scope->filter, (Node *) scan->request.condition);
 	List *values = NIL;
 	StringInfoData query;
 	ListCell *cell;
@@ -78,24 +78,33 @@ build_query(const RowScan *scan)
 	for (int i = 0; i < scope->ncolumns; i++)
 		values = lappend(values, unconstify(char *, quote_identifier(scope->columns[i].name)));
 	foreach(cell, scope->extras)
-	{
-		char *extra = expression_to_sql(rel, lfirst(cell));
-
-		/* The filter may be what keeps an expression from an error. */
-		values = lappend(
-			values, verdict != NULL ? psprintf("CASE WHEN %s THEN %s END", verdict, extra) : extra);
-	}
-	if (verdict != NULL)
-		values = lappend(values, psprintf("(%s) IS TRUE", verdict));
+		values = lappend(values, expression_to_sql(rel, lfirst(cell)));
 
 	initStringInfo(&query);
 	appendStringInfo(&query, "SELECT %s FROM %s", join_names(values), relation_sql(rel));
 	if (condition != NULL)
-		appendStringInfo(&query, " WHERE %s", expression_to_sql(rel, (Expr *) condition));
+		appendStringInfo(&query, " WHERE %s(%s)",
+						 scan->parameters != NULL ? "coalesce($1, ctid IS NULL) AND " : "",
+						 expression_to_sql(rel, (Expr *) condition));
 	if (scan->request.ending != NULL)
 		appendStringInfo(&query, " %s", scan->request.ending);
 	RelationClose(rel);
 	return query.data;
+}
+
+static void
+poll_now_and_then(RowScan *scan)
+{
+	if (++scan->nreceived % ROWS_PER_POLL == 0)
+		budget_poll(scan->request.budget);
+}
+
+static ParamExternData *
+count_row(ParamListInfo parameters, int number, bool speculative, ParamExternData *workspace)
+{
+	poll_now_and_then(parameters->paramFetchArg);
+	*workspace = (ParamExternData){.value = BoolGetDatum(true), .ptype = BOOLOID};
+	return workspace;
 }
 
 static void
@@ -137,12 +146,8 @@ receive_row(TupleTableSlot *slot, DestReceiver *dest)
 {
 	RowScan *scan = (RowScan *) dest;
 
-	if (++scan->nreceived % ROWS_PER_POLL == 0)
-		budget_poll(scan->request.budget);
+	poll_now_and_then(scan);
 	slot_getallattrs(slot);
-	if (scan->filter_is_column && !DatumGetBool(slot->tts_values[scope_width(scan->scope)]))
-		return true;
-
 	if (scan->request.sample_rows > 0)
 		offer_to_sample(scan, slot);
 	else
@@ -195,7 +200,6 @@ create_scan(const Scope *scope, const ScanRequest *request, RowSink sink)
 		.sink = sink,
 		.row_context =
 			AllocSetContextCreate(CurrentMemoryContext, "cod3 row", ALLOCSET_DEFAULT_SIZES),
-		.filter_is_column = scope->filter != NULL && request->budget->poll != NULL,
 		.descriptor = scope_row_descriptor(scope),
 	};
 	pg_prng_seed(&scan->random, SAMPLE_SEED);
@@ -232,8 +236,15 @@ scan_rows(const Scope *scope, const ScanRequest *request, RowSink sink)
 
 	SPI_connect();
 	scan = create_scan(scope, request, sink);
-	if (SPI_execute_extended(build_query(scan),
-							 &(SPIExecuteOptions){.read_only = true, .dest = &scan->dest}) < 0)
+	if (request->budget->poll != NULL)
+	{
+		scan->parameters = makeParamList(1);
+		scan->parameters->paramFetch = count_row;
+		scan->parameters->paramFetchArg = scan;
+	}
+	if (SPI_execute_extended(
+			build_query(scan),
+			&(SPIExecuteOptions){scan->parameters, .read_only = true, .dest = &scan->dest}) < 0)
 		elog(ERROR, "could not scan relation %u", scope->relid);
 	if (request->sample_rows > 0)
 		deliver_sample(scan);

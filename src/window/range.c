@@ -71,19 +71,17 @@ keep_key(void *arg, const Datum *values, const bool *nulls, int64 copies)
 
 /* Of the window's rows that meet a condition, the key with so many above it; else BELOW_ALL. */
 static Bound
-find_key(const Scope *scope, Expr *condition, int64 above)
+find_key(const Scope *scope, Budget *budget, Expr *condition, int64 above)
 {
 	const WindowSpec *spec = scope->window;
 	Scope keys = {.relid = scope->relid, .filter = scope->filter, .extras = list_make1(spec->key)};
 	FoundKey found = {CurrentMemoryContext, spec->key_type, {BELOW_ALL}};
-	Budget *unpolled = budget_for_call();
 
 	scan_rows(&keys,
 			  &(ScanRequest){
-				  unpolled, .condition = condition,
+				  budget, .condition = condition,
 				  .ending = psprintf("ORDER BY 1 DESC OFFSET %lld LIMIT 1", (long long) above)},
 			  (RowSink){keep_key, &found});
-	budget_release(unpolled);
 	return found.bound;
 }
 
@@ -92,20 +90,21 @@ find_key(const Scope *scope, Expr *condition, int64 above)
  * and do not fill it.  For a window that ends at the latest row, they lack such a row.
  */
 Bound
-range_find_floor(const Scope *scope, Bound ceiling, int64 rows_held, TimestampTz now)
+range_find_floor(const Scope *scope, Budget *budget, Bound ceiling, int64 rows_held,
+				 TimestampTz now)
 {
 	const WindowSpec *spec = scope->window;
 	Bound latest;
 
 	if (!spec->options.has_size)
-		return find_key(scope, range_condition(spec, (Bound){BELOW_ALL}, ceiling),
+		return find_key(scope, budget, range_condition(spec, (Bound){BELOW_ALL}, ceiling),
 						spec->options.rows - rows_held - 1);
 	if (!spec->options.latest)
 		return time_bound(window_time_floor(spec, now));
 
 	if (ceiling.kind != AT_KEY || DatumGetInt64(ceiling.key) > window_horizon(now))
 		ceiling = time_bound(window_horizon(now) + 1);
-	latest = find_key(scope, range_condition(spec, time_bound(LOWEST_TIME), ceiling), 0);
+	latest = find_key(scope, budget, range_condition(spec, time_bound(LOWEST_TIME), ceiling), 0);
 	return time_bound(latest.kind == AT_KEY
 						  ? window_time_floor(spec, window_time_of(spec, latest.key))
 						  : LOWEST_TIME);

@@ -5,6 +5,7 @@
 #ifndef COD3_RANGE_H
 #define COD3_RANGE_H
 
+#include "rows/budget.h"
 #include "window/spec.h"
 
 /* A key, in microseconds for a window with a size; or one of the two ends of all keys. */
@@ -25,7 +26,8 @@ time_bound(int64 time)
 	return (Bound){AT_KEY, Int64GetDatum(time)};
 }
 
-extern Bound range_find_floor(const Scope *scope, Bound ceiling, int64 rows_held, TimestampTz now);
+extern Bound range_find_floor(const Scope *scope, Budget *budget, Bound ceiling, int64 rows_held,
+							  TimestampTz now);
 extern Expr *range_condition(const WindowSpec *spec, Bound floor, Bound ceiling);
 
 #endif

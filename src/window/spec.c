@@ -45,7 +45,8 @@ window_options_check(const WindowOptions *options)
 		refuse("a window cannot have both \"window_size\" and \"window_rows\"",
 			   "Choose one. For both views of a table, attach two monitors.");
 	if (options->has_size &&
-		(size->month < 0 || compare_intervals(size, &(Interval){0}) <= 0 ||
+		(size->month < 0 || (size->month > 0 && (size->day < 0 || size->time < 0)) ||
+		 compare_intervals(size, &(Interval){0}) <= 0 ||
 		 compare_intervals(size, &(Interval){.month = MAX_YEARS * MONTHS_PER_YEAR}) > 0 ||
 		 abs(size->day) > MAX_YEARS * 366 || llabs(size->time / USECS_PER_DAY) > MAX_YEARS * 366LL))
 		refuse("\"window_size\" is out of range", "Give a positive interval of up to 1000 years.");

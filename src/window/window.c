@@ -19,6 +19,7 @@
 
 struct Window
 {
+	Budget *budget;
 	const Scope *scope;
 	const WindowSpec *spec;
 	RowSink downstream;
@@ -61,6 +62,7 @@ window_create(Budget *budget, const Scope *scope, RowSink downstream)
 	Window *window = palloc(sizeof(Window));
 
 	*window = (Window){
+		.budget = budget,
 		.scope = scope,
 		.spec = scope->window,
 		.downstream = downstream,
@@ -184,7 +186,7 @@ trim_and_find_floor(Window *window, TimestampTz now)
 	}
 	else
 		may_lack_rows = is_below(window, Int64GetDatum(LOWEST_TIME), window->floor);
-	return may_lack_rows ? range_find_floor(window->scope, window->floor,
+	return may_lack_rows ? range_find_floor(window->scope, window->budget, window->floor,
 											Max(store_size(window->store), 0), now)
 						 : window->floor;
 }

@@ -98,7 +98,9 @@ SELECT window_is('timestamptz', '1 hour', '{2098-01-01Z, 2099-01-01Z, -infinity}
 SELECT window_is('timestamptz', '1000 years', '{4713-01-01Z BC, 4700-01-01Z BC}',
                  '{1,2}', 'the start of the calendar') \gexec
 SELECT window_is('timestamptz', '1 month', '{2024-02-29Z, 2024-03-01Z, 2024-03-31Z}', '{2,3}', 'a month') \gexec
-SELECT window_is('timestamptz', '1 mon -29 days', '{2023-03-01Z}', '{}', 'a size that comes to less than nothing') \gexec
+CREATE TABLE odd (at timestamptz);
+SELECT refuses($$SELECT cod3_attach('odd', window_by => 'at', window_size => '1 mon -29 days')$$, '22023',
+               'a size that can come to less than nothing');
 
 SET TimeZone = 'Europe/Rome';
 SELECT window_is('timestamptz', '1 day', '{2024-03-30 11:00Z, 2024-03-30 12:30Z, 2024-03-31 12:00Z}',
