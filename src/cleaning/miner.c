@@ -16,8 +16,9 @@
 
 #include "cleaning/miner.h"
 
-/* The most pairs of left and right side to measure. */
+/* The most pairs of left and right side to measure, and what one that needs none counts as. */
 #define MAX_CANDIDATES 1e8
+#define SKIPPED_COST 0.02
 
 /* A hasty miner gives up on a rule that disagrees this often after so many groups and rows. */
 #define HOPELESS_RATE 0.6
@@ -32,7 +33,7 @@ typedef struct Precedent
 {
 	float rate; /* the least */
 	bool holds; /* is any within max_error? */
-	bool exact; /* does any hold without exception? */
+	bool exact; /* does any hold without exception, if only for want of rows? */
 } Precedent;
 
 typedef struct Miner
@@ -188,10 +189,10 @@ measure(Miner *miner, const CodedRule *rule, Precedent *precedent)
 	rate = fit.groups > 0 ? sums.removals / sums.spare_rows : 1;
 	simpler = fit.groups > 0 ? Min(precedent->rate, 1 - commonest / sums.rows) : 0;
 	precedent->rate = (float) Min(precedent->rate, rate);
+	precedent->exact = fit.removals == 0;
 	if (hopeless)
 		return;
 	precedent->holds = true;
-	precedent->exact = fit.removals == 0;
 	if (rule->nlhs > 0 && simpler > rate + 1e-6)
 	{
 		fit.lift = 1 - rate / simpler;
@@ -267,19 +268,46 @@ visit_left_side(Miner *miner, int size)
 	}
 }
 
-static void
-limit_candidates(const Miner *miner)
+/* The fields that could be on the left of one.  In documents, most never share a row with it. */
+static int
+count_partners(Miner *miner, int rhs)
 {
-	double sets = 1;
+	int count = 0;
+
+	for (int field = 0; field < miner->nfields; field++)
+		count += field != rhs && miner->varies[field] &&
+				 count_rows(miner, &(CodedRule){1, &field, rhs}) > 0;
+	return count;
+}
+
+/* The ways to choose "size" of "count". */
+static double
+combinations(int count, int size)
+{
+	double ways = 1;
+
+	for (int i = 1; i <= size; i++)
+		ways *= (double) Max(count - i + 1, 0) / i;
+	return ways;
+}
+
+static void
+limit_candidates(Miner *miner)
+{
+	int *partners = palloc((miner->nfields + 1) * sizeof(int));
 	double candidates = 0;
 	int nvarying = 0;
 
 	for (int field = 0; field < miner->nfields; field++)
+	{
+		partners[field] = count_partners(miner, field);
 		nvarying += miner->varies[field];
+	}
 	for (int size = 1; size <= Min(miner->max_lhs, nvarying); size++)
 	{
-		sets *= (double) (nvarying - size + 1) / size;
-		candidates += sets * (miner->nfields - size);
+		for (int rhs = 0; rhs < miner->nfields; rhs++)
+			candidates +=
+				combinations(partners[rhs], size) + combinations(nvarying, size) * SKIPPED_COST;
 		if (candidates > MAX_CANDIDATES)
 			ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 					errmsg("cannot weigh more than %.0f possible rules", MAX_CANDIDATES),

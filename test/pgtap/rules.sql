@@ -86,6 +86,12 @@ CREATE TABLE wide AS
 SELECT (SELECT jsonb_object_agg('k' || k, i * k % 3 + i % 2) FROM generate_series(1, 700) k) AS doc
 FROM generate_series(1, 4) i;
 SELECT refuses($$SELECT cod3_rules('wide')$$, '54000', 'too many possible rules', 'max_lhs" to 1');
+CREATE TABLE sparse AS
+SELECT (SELECT jsonb_object_agg('k' || kind || '_' || k, CASE k WHEN 1 THEN i % 4 WHEN 2 THEN i % 2 ELSE i END)
+        FROM generate_series(1, 7) k) AS doc
+FROM generate_series(1, 100) kind, generate_series(1, 20) i;
+SELECT is(rule, 'doc.k100_1 -> doc.k100_2', 'but as many paths are fine where few share a row')
+FROM cod3_rules('sparse', top => 1);
 SET cod3.max_memory = '1MB';
 CREATE VIEW long AS SELECT i FROM generate_series(1, 200000) i;
 SELECT refuses($$SELECT cod3_repairs('long')$$, '54000', 'too many rows', 'cod3.max_memory');
