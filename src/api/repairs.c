@@ -225,7 +225,7 @@ cod3_repair_log(PG_FUNCTION_ARGS)
 		if (!definition->clean || !definition_is_readable(definition, relid) ||
 			row_security_applies(relid))
 			continue;
-		pool_ensure_served(relid);
+		pool_ensure_served(definition_channel(definition));
 		put_log(results, definition, relid);
 	}
 	return (Datum) 0;
