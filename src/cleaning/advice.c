@@ -184,7 +184,7 @@ could_be_key(Relation rel, const List *expressions, const List *dependents)
 						" HAVING count(*) > 1 OR max(greatest(%s)) > %d LIMIT 1) AS offences",
 						dependents != NIL ? "DISTINCT" : "", join_names(all), relation_sql(rel),
 						join_names(columns), join_names(columns), join_names(lengths),
-						MAX_KEY_BYTES / list_length(expressions))) == 0;
+						MAX_KEY_BYTES / Max(list_length(expressions), 1))) == 0;
 }
 
 /* The SQL of each key column of a unique index on all rows, or else NIL. */

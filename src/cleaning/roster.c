@@ -121,8 +121,8 @@ roster_compact(Roster *roster, Budget *scratch)
 
 	encoder_forget_stale_paths(roster->encoder);
 	roster->rows = dictionary_create(roster->budget, DICTIONARY_HASHED, NULL, NULL);
-	roster->copies = NULL;
-	roster->capacity = 0;
+	roster->copies = budget_resize(roster->budget, NULL, sizeof(int64));
+	roster->capacity = 1;
 	for (Code number = 1; number <= dictionary_size(old.rows); number++)
 	{
 		spend(&runtime, 40 + 2 * old_nfields);

@@ -230,7 +230,7 @@ static void
 visit(Search *search, int depth, const FieldWord *candidates)
 {
 	const ApproximateSearch *request = search->request;
-	FieldSet branches;
+	FieldSet branches = {0};
 	FieldSet allowed;
 
 	while (!choose_branches(search, depth, candidates, branches))
