@@ -242,6 +242,10 @@ visit(Search *search, int depth, const FieldWord *candidates)
 			request->found(request->arg, search->lhs, search->rhs, removals);
 			return;
 		}
+
+		/* Nothing is below the last depth, and growing a refuter costs as much as many trials. */
+		if (depth == request->max_lhs)
+			return;
 		learn_refuter(search, depth, &search->trial);
 	}
 
