@@ -107,10 +107,28 @@ catch_up(const Edges *edges, EdgeSet *set, PathId end)
 		}
 		graph->kernels->hash(&graph->store, set->multipliers, paths, count, hashes);
 		for (size_t i = 0; i < count; i++)
+			__builtin_prefetch(&set->heads[hashes[i] & (set->nheads - 1)]);
+		for (size_t i = 0; i < count; i++)
 			edge_set_push(edges, set, &set->heads[hashes[i] & (set->nheads - 1)], paths[i]);
 		spend(graph->runtime, count * (3 + graph_row_work(graph)));
 	}
 	set->indexed = end;
+}
+
+/* Hashes the next few paths, and starts fetching the heads of their chains. */
+static void
+look_ahead(const ValidationGraph *graph, EdgeSet *set, PathId first)
+{
+	uint32_t *hashes = set->hashes + first % EDGE_LOOKAHEAD;
+	size_t count = LESSER(EDGE_LOOKAHEAD - first % EDGE_LOOKAHEAD, graph->npaths - first);
+	PathId paths[EDGE_LOOKAHEAD];
+
+	for (size_t i = 0; i < count; i++)
+		paths[i] = first + (PathId) i;
+	graph->kernels->hash(&graph->store, set->multipliers, paths, count, hashes);
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(&set->heads[hashes[i] & (set->nheads - 1)]);
+	set->hashed = first + (PathId) count;
 }
 
 /*
@@ -121,12 +139,12 @@ uint32_t *
 edge_set_chain(const Edges *edges, EdgeSet *set, PathId path)
 {
 	const ValidationGraph *graph = edges->graph;
-	uint32_t hash;
 
 	if (set->indexed < path || path - graph->oldest >= set->nheads * 2)
 		catch_up(edges, set, path);
-	graph->kernels->hash(&graph->store, set->multipliers, &path, 1, &hash);
-	return &set->heads[hash & (set->nheads - 1)];
+	if (path >= set->hashed)
+		look_ahead(graph, set, path);
+	return &set->heads[set->hashes[path % EDGE_LOOKAHEAD] & (set->nheads - 1)];
 }
 
 static int

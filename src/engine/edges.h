@@ -14,6 +14,9 @@
 
 #define MAX_EDGE_SETS 64
 
+/* New paths are hashed this many at a time. */
+#define EDGE_LOOKAHEAD 16
+
 typedef struct EdgeGroup
 {
 	FieldSet fields;
@@ -36,6 +39,8 @@ typedef struct EdgeSet
 	uint32_t *older;
 	size_t older_capacity;
 	PathId indexed; /* the paths before this one are in the chains */
+	PathId hashed;	/* the last few before this one have their hashes below, by id */
+	uint32_t hashes[EDGE_LOOKAHEAD];
 } EdgeSet;
 
 /* How often a row meets a path with each agree set, which tells what a group would cost. */

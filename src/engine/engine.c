@@ -80,6 +80,16 @@ engine_change(Engine *engine, const Code *row, int64_t copies)
 	graph_change(&engine->graph, row, copies);
 }
 
+/* The same for rows laid end to end and followed by ROW_SLACK codes, whose cache misses overlap. */
+void
+engine_change_many(Engine *engine, const Code *rows, const int64_t *copies, size_t count)
+{
+	if (count > 2)
+		graph_expect(&engine->graph, rows, count);
+	for (size_t i = 0; i < count; i++)
+		graph_change(&engine->graph, rows + i * engine->options.nfields, copies[i]);
+}
+
 static void
 bury_paths(Engine *engine)
 {

@@ -66,6 +66,8 @@ extern Engine *engine_create(const EngineHost *host, const EngineOptions *option
 extern void engine_set_fields(Engine *engine, int nfields, const int *sources);
 
 extern void engine_change(Engine *engine, const Code *row, int64_t copies);
+extern void engine_change_many(Engine *engine, const Code *rows, const int64_t *copies,
+							   size_t count);
 extern void engine_tidy(Engine *engine, RecodeCallback recode, void *arg);
 extern EngineStatus engine_settle(Engine *engine);
 

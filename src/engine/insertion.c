@@ -200,6 +200,7 @@ follow_chain(const ValidationGraph *graph, const EdgeSet *set, uint32_t **link, 
 
 		if (graph_is_linked(graph, path))
 		{
+			__builtin_prefetch(graph_row(graph, path));
 			paths[count++] = path;
 			*link = &set->older[path];
 		}
@@ -250,10 +251,13 @@ compare_along_edges(Inserter *inserter, PathMatrix *matrix)
 
 	/* Finding all chains before reading any lets their cache misses overlap. */
 	for (int i = 0; i < count; i++)
-	{
 		chains[i] = edge_set_chain(edges, &edges->sets[i], matrix->path);
-		__builtin_prefetch(chains[i]);
-	}
+	for (int i = 0; i < count; i++)
+		if (*chains[i] != 0)
+		{
+			__builtin_prefetch(&edges->sets[i].older[*chains[i] - 1]);
+			__builtin_prefetch(graph_row(edges->graph, *chains[i] - 1));
+		}
 	spend(edges->graph->runtime, 20 * (Work) count);
 
 	for (int i = 0; i < count; i++)

@@ -115,6 +115,21 @@ find_path(ValidationGraph *graph, const Code *row)
 	return graph->npaths++;
 }
 
+/* Starts fetching the slots that changes to some rows will need.  ROW_SLACK follows the rows. */
+void
+graph_expect(const ValidationGraph *graph, const Code *rows, size_t count)
+{
+	PathStore store = {(Code *) rows, graph->store.nfields, graph->store.words};
+
+	for (PathId row = 0; row < count; row++)
+	{
+		uint32_t hash;
+
+		graph->kernels->hash(&store, graph->multipliers, &row, 1, &hash);
+		__builtin_prefetch(&graph->slots[hash & (graph->nslots - 1)]);
+	}
+}
+
 /* Adds copies of a row, or with a negative number takes them away.  Returns its path. */
 PathId
 graph_change(ValidationGraph *graph, const Code *row, int64_t copies)

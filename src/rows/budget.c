@@ -5,6 +5,8 @@
 #include "compat.h"
 
 #include <limits.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "miscadmin.h"
 #include "storage/shmem.h"
@@ -13,6 +15,9 @@
 
 #include "rows/budget.h"
 #include "settings.h"
+
+/* A block must be this large to be sure of holding a huge page. */
+#define MIN_HUGE_BLOCK ((Size) 4 << 20)
 
 static Budget *
 budget_create(MemoryContext parent, Budget limits)
@@ -106,6 +111,24 @@ budget_too_many_results(const Budget *budget)
 		hint_to_narrow(budget, budget->results_setting));
 }
 
+/*
+ * Large blocks are read at random, and with small pages most reads miss the TLB too.  The advice
+ * covers whole pages, since a mapping that it split could no longer be resized in place.
+ */
+static void *
+prefer_huge_pages(void *block, Size size)
+{
+#ifdef MADV_HUGEPAGE
+	if (size >= MIN_HUGE_BLOCK)
+	{
+		Size before = (uintptr_t) block % (Size) sysconf(_SC_PAGESIZE);
+
+		(void) madvise((char *) block - before, before + size, MADV_HUGEPAGE);
+	}
+#endif
+	return block;
+}
+
 /* Like realloc; a size of 0 frees.  The limit is checked before the memory is taken. */
 void *
 budget_resize(Budget *budget, void *block, Size size)
@@ -115,8 +138,9 @@ budget_resize(Budget *budget, void *block, Size size)
 	if (size > held)
 		budget_check(budget, size - held);
 	if (size > 0)
-		return block != NULL ? repalloc_huge(block, size)
-							 : MemoryContextAllocHuge(budget->context, size);
+		return prefer_huge_pages(block != NULL ? repalloc_huge(block, size)
+											   : MemoryContextAllocHuge(budget->context, size),
+								 size);
 	if (block != NULL)
 		pfree(block);
 	return NULL;

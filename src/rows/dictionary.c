@@ -103,9 +103,8 @@ arena_cell(Size offset)
 	return LITTLE_ENDIAN_64((uint64) IN_ARENA << 56 | offset);
 }
 
-/* The image stays valid until the dictionary next changes. */
-Image
-dictionary_image(const Dictionary *dictionary, Code code)
+static inline Image
+image_of(const Dictionary *dictionary, Code code)
 {
 	const uint64 *cell = &dictionary->cells[code];
 	const char *stored;
@@ -116,6 +115,13 @@ dictionary_image(const Dictionary *dictionary, Code code)
 		return (Image){(const char *) cell, cell_tag(*cell)};
 	stored = dictionary->arena + (LITTLE_ENDIAN_64(*cell) << 8 >> 8);
 	return (Image){stored + ARENA_HEADER, *(const uint32 *) stored};
+}
+
+/* The image stays valid until the dictionary next changes. */
+Image
+dictionary_image(const Dictionary *dictionary, Code code)
+{
+	return image_of(dictionary, code);
 }
 
 uint64
@@ -131,13 +137,33 @@ dictionary_size(const Dictionary *dictionary)
 	return (Code) dictionary->ncells - 1;
 }
 
-static bool
+static inline uint64
+load_word(const char *bytes)
+{
+	uint64 word;
+
+	memcpy(&word, bytes, sizeof(word));
+	return word;
+}
+
+/* Most values are short, and two overlapping words of each beat a call of memcmp. */
+static inline bool
+same_bytes(const char *a, const char *b, Size length)
+{
+	Size last = length - sizeof(uint64);
+
+	if (last > sizeof(uint64))
+		return memcmp(a, b, length) == 0;
+	return ((load_word(a) ^ load_word(b)) | (load_word(a + last) ^ load_word(b + last))) == 0;
+}
+
+static inline bool
 image_matches_probe(const Dictionary *dictionary, Code code)
 {
-	Image stored = dictionary_image(dictionary, code);
+	Image stored = image_of(dictionary, code);
 	Image probe = dictionary->probe;
 
-	if (stored.length == probe.length && memcmp(stored.bytes, probe.bytes, probe.length) == 0)
+	if (stored.length == probe.length && same_bytes(stored.bytes, probe.bytes, probe.length))
 		return true;
 	return dictionary->compare != NULL &&
 		   dictionary->compare(dictionary->compare_arg, stored, probe) == 0;
@@ -307,14 +333,28 @@ set_probe(Dictionary *dictionary, Image image)
 	dictionary->cells[PROBE] = image.length <= MAX_INLINE ? inline_cell(image) : ~UINT64CONST(0);
 }
 
+/* For an image of at least one word.  It takes eight bytes a step, where hash_bytes takes four. */
+static inline uint32
+hash_long_image(Image image)
+{
+	const char *last = image.bytes + image.length - sizeof(uint64);
+	uint64 state = image.length;
+
+	for (const char *at = image.bytes; at < last; at += sizeof(uint64))
+	{
+		state = (state ^ load_word(at)) * UINT64CONST(0xFF51AFD7ED558CCD);
+		state ^= state >> 29;
+	}
+	return hash_word(state * UINT64CONST(0xC4CEB9FE1A85EC53) ^ load_word(last));
+}
+
 /* Makes the image the probe, and returns the hash of its bytes. */
 static inline uint32
 probe_bytes(Dictionary *dictionary, Image image)
 {
 	set_probe(dictionary, image);
-	return image.length <= MAX_INLINE
-			   ? hash_word(dictionary->cells[PROBE])
-			   : hash_bytes((const unsigned char *) image.bytes, (int) image.length);
+	return image.length <= MAX_INLINE ? hash_word(dictionary->cells[PROBE])
+									  : hash_long_image(image);
 }
 
 /* For values that are equal only if identical. */

@@ -22,6 +22,17 @@ typedef struct Spool
 	Tuplestorestate *rows;
 } Spool;
 
+/* Coded rows on their way to the engine, which takes several faster than one. */
+#define MAX_PENDING_ROWS 32
+
+typedef struct Pending
+{
+	int count;
+	bool has_deletes;
+	int64_t copies[MAX_PENDING_ROWS];
+	Code rows[MAX_FIELDS + ROW_SLACK];
+} Pending;
+
 /* The scope must outlast the discovery, which is freed with the budget. */
 Discovery *
 discovery_create(Budget *budget, const Scope *scope, const DiscoveryOptions *options)
@@ -43,6 +54,7 @@ discovery_create(Budget *budget, const Scope *scope, const DiscoveryOptions *opt
 	discovery->engine = engine_create(&host, &engine_options);
 	discovery->width = encoder->nfields;
 	discovery->generation = 1;
+	discovery->pending = MemoryContextAllocZero(budget->context, sizeof(Pending));
 	discovery->min_support = options->min_support;
 	if (options->min_support > 0)
 	{
@@ -53,6 +65,15 @@ discovery_create(Budget *budget, const Scope *scope, const DiscoveryOptions *opt
 	return discovery;
 }
 
+static void
+flush_pending(Discovery *discovery)
+{
+	Pending *pending = discovery->pending;
+
+	engine_change_many(discovery->engine, pending->rows, pending->copies, pending->count);
+	pending->count = 0;
+}
+
 /* Gives the engine "width" fields, the first "count" of them from "sources" or else unmoved. */
 static void
 reshape_engine(Discovery *discovery, int width, int count, const int *sources)
@@ -61,6 +82,7 @@ reshape_engine(Discovery *discovery, int width, int count, const int *sources)
 
 	for (int field = 0; field < width; field++)
 		all_sources[field] = field >= count ? -1 : sources != NULL ? sources[field] : field;
+	flush_pending(discovery);
 	engine_set_fields(discovery->engine, width, all_sources);
 	discovery->width = width;
 	discovery->generation++;
@@ -75,11 +97,24 @@ recode_field(void *arg, int field, const Code *new_codes, size_t ncodes)
 		dictionary_recode(coder_dictionary(encoder->fields[field].coder), new_codes, ncodes);
 }
 
+/* Tidying renumbers the codes, so the caller must hold none. */
+static void
+flush_and_tidy(Discovery *discovery)
+{
+	flush_pending(discovery);
+	if (!discovery->pending->has_deletes)
+		return;
+	discovery->pending->has_deletes = false;
+	engine_tidy(discovery->engine, recode_field, discovery->encoder);
+	encoder_forget_stale_paths(discovery->encoder);
+}
+
 static void
 accept_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
 {
 	Discovery *discovery = arg;
 	Encoder *encoder = discovery->encoder;
+	Pending *pending = discovery->pending;
 	const Code *row;
 
 	if (discovery->spool != NULL)
@@ -95,13 +130,12 @@ accept_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
 	if (encoder->nfields > discovery->width)
 		reshape_engine(discovery, Min(MAX_FIELDS, encoder->nfields + encoder->nfields / 4),
 					   discovery->width, NULL);
-	engine_change(discovery->engine, row, copies);
-
-	if (copies < 0)
-	{
-		engine_tidy(discovery->engine, recode_field, encoder);
-		encoder_forget_stale_paths(encoder);
-	}
+	memcpy(pending->rows + (Size) pending->count * discovery->width, row,
+		   discovery->width * sizeof(Code));
+	pending->copies[pending->count++] = copies;
+	pending->has_deletes |= copies < 0;
+	if (pending->count == MAX_PENDING_ROWS || (pending->count + 1) * discovery->width > MAX_FIELDS)
+		flush_and_tidy(discovery);
 }
 
 RowSink
@@ -152,6 +186,7 @@ discovery_close_batch(Discovery *discovery)
 {
 	if (discovery->spool != NULL)
 		drain_spool(discovery);
+	flush_and_tidy(discovery);
 	arrange_fields(discovery);
 }
 

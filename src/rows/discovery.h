@@ -29,6 +29,7 @@ typedef struct Discovery
 	uint64 generation; /* grows when the fields change */
 	double min_support;
 	struct Spool *spool;
+	struct Pending *pending;
 } Discovery;
 
 /* Remembers a state of the answer.  All zero is a state that it never has. */
