@@ -57,7 +57,7 @@ create_installation() {
 	sharedir=$("$pg_config" --sharedir)
 	prefix=$scratch/install
 	mkdir -p "$prefix$bindir" "$prefix$pkglibdir" "$prefix$sharedir"
-	cp -RL "$bindir"/{postgres,initdb,psql,pgbench,pg_*} "$prefix$bindir"
+	cp -RL "$bindir"/{postgres,initdb,psql,pgbench,vacuumdb,pg_*} "$prefix$bindir"
 	cp -Rsn "$pkglibdir"/* "$prefix$pkglibdir"
 	cp -Rsn "$sharedir"/* "$prefix$sharedir"
 	find "$prefix" -type l -name 'cod3*' -delete
