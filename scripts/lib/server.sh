@@ -48,8 +48,8 @@ relocate_program() {
 		for my $folder (@folders) { s/\Q$folder\E$padding(?=\0{64})/$prefix$folder/g }' "$@"
 }
 
-# Copies the programs under $prefix, links the other files, and installs cod3 among them.
-create_installation() {
+# Copies the server's programs under $prefix, and links its other files there.
+copy_server() {
 	local bindir pkglibdir sharedir
 
 	bindir=$("$pg_config" --bindir)
@@ -63,6 +63,10 @@ create_installation() {
 	find "$prefix" -type l -name 'cod3*' -delete
 	relocate_program "$prefix$bindir/postgres" "$prefix" "$pkglibdir" "$sharedir"
 	PATH=$prefix$bindir:$PATH
+}
+
+create_installation() {
+	copy_server
 	build_extension "$prefix"
 }
 

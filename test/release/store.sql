@@ -1,0 +1,26 @@
+-- Stores one of everything that users keep.  This must stay valid in release 0.1.0.
+
+CREATE EXTENSION cod3;
+CREATE TABLE readings (id int, at timestamptz, sensor text, room text, doc jsonb);
+INSERT INTO readings
+SELECT i, timestamptz '2026-01-01Z' + i * interval '1 min', 's' || i % 6, 'r' || i % 3,
+       jsonb_build_object('kind', 'k' || i % 2, 'level', i % 5)
+FROM generate_series(1, 120) i;
+
+SELECT cod3_attach('readings', max_lhs => 3, nulls => 'distinct', filter => 'id > 0');
+SELECT cod3_attach('readings', 'recent', exclude => '{id}', window_by => 'at', window_size => '1 hour',
+                   window_end => 'latest', slide => '10 min');
+SELECT cod3_attach('readings', 'cleaner', fields => '{sensor, room}', clean => true,
+                   clean_rules => '{sensor -> room}');
+SELECT cod3_alter('readings', 'recent', alpha => 0.25, hidden => '{room}');
+SELECT cod3_watch('readings', 'rooms', 'sensor -> room');
+SELECT cod3_watch('readings', 'ids', 'unique(id)', max_error => 0.1);
+SELECT cod3_watch('readings', 'shape', 'schema');
+SELECT cod3_sync();
+CREATE TABLE moment AS SELECT clock_timestamp() AS at;
+
+INSERT INTO readings VALUES (121, '2026-01-01 02:15Z', 's1', 'attic', '{"kind": "k1", "note": "moved"}');
+SELECT cod3_sync();
+
+-- Users' views pin the functions' signatures.
+CREATE VIEW dependencies AS SELECT * FROM cod3_fds('readings');
