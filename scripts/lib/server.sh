@@ -86,13 +86,16 @@ start_server() {
 		die "could not start the server: $(cat "$server_log")"
 }
 
+# A script may add to these before it calls serve_cod3.
+server_settings=('shared_buffers = 256MB')
+
 # The whole set-up, for scripts that only want a server with the extension created.
 serve_cod3() {
 	need_build_tools
 	install_missing_packages
 	create_scratch
 	create_installation
-	start_server 'shared_buffers = 256MB'
+	start_server "${server_settings[@]}"
 	sql -c 'CREATE EXTENSION cod3'
 }
 
