@@ -100,17 +100,57 @@ pipeline_create(Budget *budget, const Definition *definition, Relation rel)
 	if (definition->fds)
 		pipeline->discovery = discovery_create(budget, pipeline->scope, &options);
 	pipeline->census = census_create(budget, pipeline->scope);
-	if (pipeline->scope->window != NULL)
+	if (definition->overseer.has_slide)
+		pipeline->recorder = recorder_create(budget, pipeline->scope, definition);
+	if (pipeline->scope->window != NULL &&
+		(pipeline->recorder == NULL || pipeline->discovery != NULL || pipeline->watches != NIL ||
+		 pipeline->stages != NIL))
 		pipeline->window = window_create(budget, pipeline->scope, (RowSink){accept_row, pipeline});
 	MemoryContextSwitchTo(caller);
 	return pipeline;
 }
 
+static void
+accept_beside_overseer(void *arg, const Datum *values, const bool *nulls, int64 copies)
+{
+	Pipeline *pipeline = arg;
+
+	if (pipeline->refilled != NULL)
+	{
+		sink_accept(*pipeline->refilled, values, nulls, copies);
+		return;
+	}
+	sink_accept(overseer_sink(pipeline->recorder->overseer), values, nulls, copies);
+	if (pipeline->window != NULL)
+		sink_accept(window_sink(pipeline->window), values, nulls, copies);
+}
+
 RowSink
 pipeline_sink(Pipeline *pipeline)
 {
+	if (pipeline->recorder != NULL)
+		return (RowSink){accept_beside_overseer, pipeline};
 	return pipeline->window != NULL ? window_sink(pipeline->window)
 									: (RowSink){accept_row, pipeline};
+}
+
+/* The overseer and the window each read what they lack, and must not see the other's rows. */
+static void
+advance_with_overseer(Pipeline *pipeline, const TableReader *reader)
+{
+	Overseer *overseer = pipeline->recorder->overseer;
+	RowSink sink = overseer_sink(overseer);
+
+	pipeline->refilled = &sink;
+	recorder_close_batch(pipeline->recorder, reader, !pipeline->unawaited);
+	if (pipeline->window != NULL)
+	{
+		sink = window_sink(pipeline->window);
+		window_advance(pipeline->window, reader->now, reader->read, reader->arg);
+	}
+	else if (pipeline->recorder->records != NIL)
+		pipeline->rows = overseer_take_census(overseer, pipeline->census);
+	pipeline->refilled = NULL;
 }
 
 /*
@@ -122,7 +162,9 @@ pipeline_close_batch(Pipeline *pipeline, TimestampTz now, WindowRefill read, voi
 {
 	ListCell *cell;
 
-	if (pipeline->window != NULL)
+	if (pipeline->recorder != NULL)
+		advance_with_overseer(pipeline, &(TableReader){read, arg, now});
+	else if (pipeline->window != NULL)
 		window_advance(pipeline->window, now, read, arg);
 	else if (!pipeline->filled)
 		read(arg, NULL);

@@ -1,11 +1,15 @@
 /*
  * pipeline.h
  *	  What a monitor does with rows: a window, and behind it an engine, a census and the watches.
+ *
+ * An overseer stands beside the window, not behind it, since it holds no rows and expires whole
+ * panes.  Where nothing else needs the rows there is no window, and the overseer does the counting.
  */
 #ifndef COD3_PIPELINE_H
 #define COD3_PIPELINE_H
 
 #include "monitor/definition.h"
+#include "monitor/recorder.h"
 #include "monitor/stage.h"
 #include "monitor/watch.h"
 #include "rows/census.h"
@@ -32,6 +36,11 @@ typedef struct Pipeline
 	Census *census;
 	List *watches;
 	List *stages;
+	Recorder *recorder; /* NULL without a slide */
+	RowSink *refilled;	/* with one, who alone gets the rows that are being read, or NULL */
+
+	/* The caller may set this before a batch that nobody waits for, whose record can then wait. */
+	bool unawaited;
 
 	bool filled;
 	int64 rows;

@@ -11,6 +11,7 @@
 
 #include "monitor/catalog.h"
 #include "monitor/publish.h"
+#include "monitor/slides.h"
 
 /* History also grows old while nothing happens. */
 #define PRUNE_INTERVAL_MS 60000
@@ -41,6 +42,8 @@ publish_is_needed(const Pipeline *pipeline, const PublishedMarks *marks)
 	foreach(cell, pipeline->stages)
 		if (((const Stage *) lfirst(cell))->must_publish(lfirst(cell)))
 			return true;
+	if (pipeline->recorder != NULL && pipeline->recorder->records != NIL)
+		return true;
 	return answer_may_differ(pipeline, marks) || verdicts_may_differ(pipeline, marks) ||
 		   GetCurrentTimestamp() >= marks->prune_at;
 }
@@ -53,6 +56,8 @@ publish_committed(const Pipeline *pipeline, PublishedMarks *marks)
 
 	foreach(cell, pipeline->stages)
 		((Stage *) lfirst(cell))->committed(lfirst(cell));
+	if (pipeline->recorder != NULL)
+		recorder_committed(pipeline->recorder);
 	if (pipeline->discovery != NULL)
 		discovery_mark(pipeline->discovery, &marks->answer);
 	marks->census_version = census_version(pipeline->census);
@@ -124,6 +129,23 @@ publish_schema_verdict(const Watch *watch, char *obstacle, char *novelty)
 	watch_publish_verdict(watch, &verdict, novelty != NULL);
 }
 
+/* A monitor that has lost its slide loses its records too. */
+static int64
+publish_slides(const Definition *definition, const Pipeline *pipeline, const PublishedMarks *marks)
+{
+	int64 written;
+
+	if (pipeline->recorder == NULL)
+	{
+		if (marks->census_version == 0)
+			slides_forget(definition);
+		return 0;
+	}
+	written = recorder_publish(pipeline->recorder, definition, pipeline->columns);
+	slides_prune(definition);
+	return written;
+}
+
 /* Returns about how many bytes it wrote. */
 int64
 publish_pipeline(const Definition *definition, const Pipeline *pipeline,
@@ -152,7 +174,7 @@ publish_pipeline(const Definition *definition, const Pipeline *pipeline,
 	}
 	foreach(cell, pipeline->stages)
 		written += ((Stage *) lfirst(cell))->publish(lfirst(cell), definition);
-	return written;
+	return written + publish_slides(definition, pipeline, marks);
 }
 
 /* The last answer stays in place, for the next one to be compared with. */

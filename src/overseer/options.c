@@ -4,12 +4,122 @@
  */
 #include "compat.h"
 
+#include "utils/builtins.h"
+#include "utils/timestamp.h"
+
 #include "overseer/options.h"
+
+#define MAX_DAYS (366 * 1000)
+
+/* Days count as 24 hours.  An interval with months, or an absurdly long one, gives 0. */
+int64
+fixed_length(const Interval *interval)
+{
+	if (interval->month != 0 || llabs(interval->day) > MAX_DAYS ||
+		llabs(interval->time / USECS_PER_DAY) > MAX_DAYS)
+		return 0;
+	return interval->day * USECS_PER_DAY + interval->time;
+}
+
+static char *
+interval_text(const Interval *interval)
+{
+	return DatumGetCString(DirectFunctionCall1(interval_out, PointerGetDatum(interval)));
+}
+
+static void
+check_slide(const Interval *slide, const WindowOptions *window)
+{
+	int64 length = fixed_length(slide);
+	int64 size = window->has_size ? fixed_length(&window->size) : 0;
+
+	if (!window->has_size)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("\"slide\" needs a window by time"),
+				errhint("Give \"window_by\" and \"window_size\" too, or reset \"slide\"."));
+	if (slide->month != 0 || window->size.month != 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("cannot cut months or years into panes of one length"),
+				errhint("Give \"window_size\" and \"slide\" in days or smaller units."));
+	if (length <= 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("\"slide\" is out of range"),
+				errhint("Give a positive interval that divides \"window_size\"."));
+	if (size < length || size % length != 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("a slide of %s does not divide a window of %s", interval_text(slide),
+					   interval_text(&window->size)),
+				errhint("Make \"window_size\" a whole multiple of \"slide\"."));
+	if (size / length > MAX_PANES)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("cannot cut a window into more than %d panes", MAX_PANES),
+				errhint("Lengthen \"slide\", or shorten \"window_size\"."));
+}
+
+/* Is a field the same as another, or inside it?  Both names are in their standard form. */
+bool
+name_is_within(const char *name, const char *outer)
+{
+	size_t length = strlen(outer);
+
+	return strncmp(name, outer, length) == 0 && (name[length] == '\0' || name[length] == '.');
+}
+
+static void
+refuse_array_element(const char *name)
+{
+	FieldName parsed;
+
+	if (field_name_parse(name, &parsed) && list_member_ptr(parsed.steps, NULL))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("cannot make field %s within an array mandatory or hidden", name),
+				errhint("An array counts as one value. Name it without [*] and what follows."));
+}
+
+static void
+check_mandatory_field(const char *name, const List *hidden, const WindowOptions *window)
+{
+	ListCell *cell;
+
+	refuse_array_element(name);
+	foreach(cell, hidden)
+		if (name_is_within(name, lfirst(cell)))
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("field %s cannot be both mandatory and hidden", name),
+					errhint("Take it out of \"mandatory\" or of \"hidden\"."));
+	if (window->by != NULL && name_is_within(name, window->by))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("cannot group by field %s, which orders the window", name),
+				errhint("Take it out of \"mandatory\". cod3_panes() counts rows by time."));
+}
 
 void
 overseer_options_check(const OverseerOptions *options, const WindowOptions *window)
 {
+	List *distinct = NIL;
+	ListCell *cell;
+
 	if (options->has_slide)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED), errmsg("panes are not supported"),
-				errhint("Leave out \"slide\"."));
+		check_slide(&options->slide, window);
+	if (options->group_size > MAX_GROUP_SIZE)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("cannot group by more than %d fields", MAX_GROUP_SIZE),
+				errhint("Lower \"group_size\"."));
+	if (fixed_length(&options->time_budget) <= 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("\"time_budget\" is out of range"),
+				errhint("Give a positive interval in days or smaller units, such as '1 second'."));
+
+	foreach(cell, options->hidden)
+		refuse_array_element(lfirst(cell));
+	foreach(cell, options->mandatory)
+	{
+		check_mandatory_field(lfirst(cell), options->hidden, window);
+		distinct = list_append_unique(distinct, makeString(lfirst(cell)));
+		if (list_length(distinct) > options->group_size)
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("there are more mandatory fields than the \"group_size\" of %d",
+						   options->group_size),
+					errhint("Raise \"group_size\", or name fewer fields in \"mandatory\"."));
+	}
 }

@@ -7,6 +7,9 @@
 
 #include "window/spec.h"
 
+#define MAX_PANES 10000
+#define MAX_GROUP_SIZE 8
+
 typedef struct OverseerOptions
 {
 	bool has_slide; /* without one, a monitor has no overseer */
@@ -24,5 +27,7 @@ typedef struct OverseerOptions
 		.group_size = 2, .alpha = 0.5, .state_capacity = 0.05, .time_budget.time = USECS_PER_SEC})
 
 extern void overseer_options_check(const OverseerOptions *options, const WindowOptions *window);
+extern int64 fixed_length(const Interval *interval);
+extern bool name_is_within(const char *name, const char *outer);
 
 #endif

@@ -10,16 +10,14 @@
 #include "rows/census.h"
 #include "rows/path_tree.h"
 
-#define MAX_PATHS 10000
-
 /* A tree is rebuilt when it has this many more paths than twice what it had then. */
 #define MIN_STALE_PATHS 256
 
-static const char *const json_types[] = {"array", "boolean", "number", "string"};
+static const char *const json_types[NUM_JSON_TYPES] = {"array", "boolean", "number", "string"};
 
 typedef struct PathCounts
 {
-	int64 rows[lengthof(json_types)];
+	int64 rows[NUM_JSON_TYPES];
 } PathCounts;
 
 typedef struct ColumnCensus
@@ -91,32 +89,42 @@ is_present(const PathCounts *counts)
 	return memcmp(counts, &(PathCounts){{0}}, sizeof(PathCounts)) != 0;
 }
 
+void
+refuse_more_paths(const char *column)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+		errmsg("cannot follow more than %d paths in column \"%s\"", MAX_PATHS, column),
+		errhint(
+			"Leave out an object whose keys are data with exclude, or name the paths you want in fields."));
+}
+
+static inline void
+count_values(ColumnCensus *column, PathNumber path, JsonType type, int64 copies)
+{
+	Census *census = column->census;
+	PathCounts *counts = counts_of(column, path);
+	int64 *rows = &counts->rows[type];
+
+	if (*rows != 0 && *rows + copies != 0)
+	{
+		*rows += copies;
+		return;
+	}
+	census->nfields -= is_present(counts);
+	*rows += copies;
+	census->nfields += is_present(counts);
+	census->version++;
+	if (census->nfields > MAX_PATHS)
+		refuse_more_paths(column->column->name);
+}
+
 static void
 count_leaf(void *arg, PathNumber path, const JsonbValue *value)
 {
 	ColumnCensus *column = arg;
-	Census *census = column->census;
-	PathCounts *counts = counts_of(column, path);
-	int64 *rows = &counts->rows[value->type == jbvString	? 3
-								: value->type == jbvNumeric ? 2
-															: value->type == jbvBool];
 
-	if (*rows != 0 && *rows + census->copies != 0)
-	{
-		*rows += census->copies;
-		return;
-	}
-	census->nfields -= is_present(counts);
-	*rows += census->copies;
-	census->nfields += is_present(counts);
-	census->version++;
-	if (census->nfields > MAX_PATHS)
-		ereport(
-			ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-			errmsg("cannot follow more than %d paths in column \"%s\"", MAX_PATHS,
-				   column->column->name),
-			errhint(
-				"Leave out an object whose keys are data with exclude, or name the paths you want in fields."));
+	count_values(column, path, json_type_of(value), column->census->copies);
 }
 
 /* Forgets the paths that no row has, so that keys which come and go leave nothing behind. */
@@ -159,6 +167,35 @@ RowSink
 census_sink(Census *census)
 {
 	return (RowSink){accept_row, census};
+}
+
+/* Forgets all paths. */
+void
+census_clear(Census *census)
+{
+	for (ColumnCensus *column = census->columns; column < census->columns + census->ncolumns;
+		 column++)
+	{
+		if (column->tree == NULL)
+			continue;
+		for (PathNumber path = 0; path < column->capacity; path++)
+		{
+			census->nfields -= is_present(&column->counts[path]);
+			column->counts[path] = (PathCounts){{0}};
+		}
+		replant_tree(column);
+	}
+	census->version++;
+}
+
+/* Notes that some row has a value of a type at a path.  An ordinary column is always a field. */
+void
+census_add(Census *census, int column, const List *steps, JsonType type)
+{
+	ColumnCensus *counted = &census->columns[column];
+
+	if (counted->tree != NULL)
+		count_values(counted, path_tree_find(counted->tree, steps), type, 1);
 }
 
 /* A positive number that stays the same only while the fields and their types do. */

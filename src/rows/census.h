@@ -5,8 +5,32 @@
 #ifndef COD3_CENSUS_H
 #define COD3_CENSUS_H
 
+#include "utils/jsonb.h"
+
 #include "rows/budget.h"
 #include "rows/scope.h"
+
+/* The most fields that a scope's rows may have at one time. */
+#define MAX_PATHS 10000
+
+typedef enum JsonType
+{
+	JSON_TYPE_ARRAY,
+	JSON_TYPE_BOOLEAN,
+	JSON_TYPE_NUMBER,
+	JSON_TYPE_STRING,
+	NUM_JSON_TYPES
+} JsonType;
+
+/* For a leaf. */
+static inline JsonType
+json_type_of(const JsonbValue *value)
+{
+	return value->type == jbvString	   ? JSON_TYPE_STRING
+		   : value->type == jbvNumeric ? JSON_TYPE_NUMBER
+		   : value->type == jbvBool	   ? JSON_TYPE_BOOLEAN
+									   : JSON_TYPE_ARRAY;
+}
 
 typedef struct Census Census;
 
@@ -22,5 +46,10 @@ extern RowSink census_sink(Census *census);
 extern uint64 census_version(const Census *census);
 extern int census_size(const Census *census);
 extern List *census_fields(const Census *census);
+extern void refuse_more_paths(const char *column) __attribute__((noreturn));
+
+/* In place of the sink, for a caller who has counted the rows itself. */
+extern void census_clear(Census *census);
+extern void census_add(Census *census, int column, const List *steps, JsonType type);
 
 #endif

@@ -1,0 +1,180 @@
+/*
+ * slide_reading.c
+ *	  Gets a caller one section of a slide's record, from a monitor or else from the rows.
+ */
+#include "compat.h"
+
+#include "access/xlog.h"
+#include "utils/timestamp.h"
+
+#include "monitor/catalog.h"
+#include "monitor/freshness.h"
+#include "monitor/reading.h"
+#include "monitor/recorder.h"
+#include "monitor/slide_reading.h"
+#include "monitor/slides.h"
+#include "pool/pool.h"
+
+/* A call that reads the rows itself lists the strengths among so many dimensions. */
+#define COMPUTED_DIMENSIONS 1000
+
+typedef struct Computation
+{
+	Source *source;
+	Overseer *overseer;
+} Computation;
+
+static bool
+has_panes(const Source *source)
+{
+	return source->definition != NULL && source->definition->overseer.has_slide;
+}
+
+/* Panes bring their own condition, in place of the window's. */
+static void
+read_source(void *arg, Expr *condition)
+{
+	const Computation *computation = arg;
+
+	if (condition != NULL)
+	{
+		computation->source->condition = condition;
+		computation->source->window_found = true;
+	}
+	source_scan(computation->source, overseer_sink(computation->overseer));
+}
+
+/* With no panes, all of the source's rows are one. */
+static SlideRecord *
+compute_record(Source *source, Section section)
+{
+	const OverseerOptions *options =
+		source->definition != NULL ? &source->definition->overseer : &OVERSEER_DEFAULTS;
+	Computation computation = {source, overseer_create(source->budget, source->scope, options)};
+	TableReader reader = {read_source, &computation, GetCurrentTimestamp()};
+	Identity identity = {0};
+	List *records;
+
+	/* What the monitor has made of rows that the caller may not see must not show through. */
+	if (has_panes(source) && !source->row_security)
+		overseer_resume_monitor(computation.overseer, source->definition);
+	if (source->as_owner)
+		identity = identity_assume(source->rel->rd_rel->relowner);
+	overseer_advance(computation.overseer, &reader);
+	records = overseer_report(computation.overseer, &reader,
+							  &(ReportRequest){SECTION_BIT(section), COMPUTED_DIMENSIONS});
+	if (source->as_owner)
+		identity_restore(&identity);
+	return llast(records);
+}
+
+static void
+refuse_unrecorded(const Definition *definition, TimestampTz time)
+{
+	TimestampTz begins_at = slides_begin_at(definition);
+
+	ereport(
+		ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		errmsg("monitor \"%s\" has no record of a slide at or before %s", definition->name,
+			   pstrdup(timestamptz_to_str(time))),
+		begins_at != DT_NOEND ? errdetail("Its records begin at %s.", timestamptz_to_str(begins_at))
+							  : errdetail("Its window has had no rows yet."),
+		errhint(
+			"Give a time of \"window_by\", such as a pane_start from cod3_panes(). To keep more slides, raise \"cod3.history_retention\" or \"cod3.history_max_size\"."));
+}
+
+/* NULL if the monitor has published nothing under its present settings. */
+static SlideRecord *
+read_record(const Source *source, const SlideQuestion *question)
+{
+	Catalog catalog = catalog_open(NULL);
+	StoredSlide *slide = NULL;
+
+	if (reading_published(source) != NULL)
+	{
+		slide =
+			slides_read(source->definition, question->has_as_of ? question->as_of : CURRENT_SLIDE,
+						question->section);
+		if (slide == NULL && question->has_as_of)
+			refuse_unrecorded(source->definition, question->as_of);
+	}
+	catalog_close(&catalog);
+	if (slide == NULL)
+		return NULL;
+
+	/* The record may be from before a change of the monitor's or the table's columns. */
+	require_readable_columns(question->relid, published_attnums(question->relid, slide->columns));
+	return &slide->record;
+}
+
+/* Past slides cannot be computed from the table.  Returns NULL if the monitor was redefined. */
+static SlideRecord *
+past_record(const Source *source, const SlideQuestion *question)
+{
+	Freshness freshness = FRESH;
+	SlideRecord *record;
+
+	refuse_under_row_security(question->relid, "read a past slide");
+	if (!has_panes(source))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("no slides of relation \"%s\" are recorded",
+					   RelationGetRelationName(source->rel)),
+				errhint("Leave out \"as_of\", or give a monitor a \"slide\"."));
+	if (!RecoveryInProgress() && !definitions_locked_by_me(question->relid))
+		freshness = freshness_try(question->relid, source->definition);
+	if (freshness == FRESHNESS_REDEFINED)
+		return NULL;
+	if (freshness == FRESHNESS_UNAVAILABLE)
+		ereport(WARNING, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("slides of monitor \"%s\" may lack the latest changes",
+					   source->definition->name),
+				errhint("cod3_monitors shows what its worker is waiting for."));
+	record = read_record(source, question);
+	if (record == NULL)
+		reading_refuse_unpublished(source->definition);
+	return record;
+}
+
+/* Returns NULL if the monitor was redefined. */
+static SlideRecord *
+present_record(Source *source, const SlideQuestion *question)
+{
+	Freshness freshness = FRESHNESS_UNAVAILABLE;
+	SlideRecord *record = NULL;
+
+	if (!has_panes(source) || source->row_security)
+		return compute_record(source, question->section);
+	pool_ensure_served(question->relid);
+	if (RecoveryInProgress())
+		freshness = FRESH;
+	else if (monitor_speaks_for_caller(question->relid))
+		freshness = freshness_try(question->relid, source->definition);
+	if (freshness == FRESHNESS_REDEFINED)
+		return NULL;
+	if (freshness == FRESH)
+		record = read_record(source, question);
+	if (record == NULL && RecoveryInProgress())
+		reading_refuse_unpublished(source->definition);
+	source->is_fallback = true;
+	return record != NULL ? record : compute_record(source, question->section);
+}
+
+/* The record has at least the section asked for, and lasts until the caller closes *source. */
+SlideRecord *
+slide_reading_record(const SlideQuestion *question, Source **source)
+{
+	for (;;)
+	{
+		MemoryContext caller;
+		SlideRecord *record;
+
+		*source = source_open(question->relid, question->monitor, NULL);
+		caller = MemoryContextSwitchTo((*source)->budget->context);
+		record = question->has_as_of ? past_record(*source, question)
+									 : present_record(*source, question);
+		MemoryContextSwitchTo(caller);
+		if (record != NULL)
+			return record;
+		source_close(*source);
+	}
+}

@@ -1,0 +1,29 @@
+/*
+ * slides.h
+ *	  Writes, prunes and reads the table cod3.slide.
+ */
+#ifndef COD3_SLIDES_H
+#define COD3_SLIDES_H
+
+#include "monitor/definition.h"
+#include "overseer/record.h"
+
+/* As a time to read at: the slide under way. */
+#define CURRENT_SLIDE DT_NOEND
+
+typedef struct StoredSlide
+{
+	SlideRecord record; /* with one section only */
+	int32 revision;
+	List *columns;
+} StoredSlide;
+
+/* These need an open catalog. */
+extern int64 slides_store(const Definition *definition, const List *columns,
+						  const SlideRecord *record);
+extern void slides_prune(const Definition *definition);
+extern void slides_forget(const Definition *definition);
+extern StoredSlide *slides_read(const Definition *definition, TimestampTz time, Section section);
+extern TimestampTz slides_begin_at(const Definition *definition);
+
+#endif

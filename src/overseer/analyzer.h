@@ -1,0 +1,34 @@
+/*
+ * analyzer.h
+ *	  Chooses the query that summarizes a window, and keeps its results and those of its rivals.
+ */
+#ifndef COD3_ANALYZER_H
+#define COD3_ANALYZER_H
+
+#include "overseer/panes.h"
+#include "overseer/ranking.h"
+#include "overseer/record.h"
+
+typedef struct Analyzer
+{
+	const Roster *roster;
+	Panes *panes;
+	List *stored;	  /* Groupings */
+	Grouping *chosen; /* one of them, or NULL */
+	int64 capacity;	  /* as it last was */
+	List *misfits;
+
+	/* While this is set, the rows that the table gives are for it alone. */
+	Grouping *filling;
+} Analyzer;
+
+extern Analyzer *analyzer_create(const Roster *roster, Panes *panes);
+extern int64 analyzer_capacity(const OverseerOptions *options, int64 rows_in_pane);
+extern void analyzer_add(Analyzer *analyzer, FlatRow *row, int64 rows_in_pane);
+extern void analyzer_forget(Analyzer *analyzer, PaneRange range);
+extern List *analyzer_choose(Analyzer *analyzer, const WindowFacts *facts,
+							 const QueryChoice *choice, bool reconsider);
+extern List *analyzer_chosen_names(const Analyzer *analyzer);
+extern void analyzer_report(const Analyzer *analyzer, const List *candidates, StringInfo section);
+
+#endif

@@ -1,0 +1,46 @@
+/*
+ * clustering.h
+ *	  Clusters weighted schemas by k-means, splitting and merging so that one kind gives one
+ *cluster.
+ */
+#ifndef COD3_CLUSTERING_H
+#define COD3_CLUSTERING_H
+
+#include "overseer/tally.h"
+#include "rows/budget.h"
+
+#define MAX_CLUSTERS 20
+
+typedef struct Centroid
+{
+	int64 rows;
+	double mass;	 /* the sum of its supports, which may include fields that have no number */
+	double *support; /* by field */
+} Centroid;
+
+/* Everything lives in the current memory context.  A point is a Tally of fields, with rows. */
+typedef struct Clustering
+{
+	Budget *budget;
+	int width; /* the number of fields */
+	int npoints;
+	const Tally **points;
+	int *homes; /* each point's cluster */
+	int k;
+	Centroid centroids[MAX_CLUSTERS];
+} Clustering;
+
+extern Clustering *clustering_create(Budget *budget, int width, const Tally **points, int npoints);
+extern Clustering *clustering_from_scratch(const Clustering *model);
+extern void clustering_adapt(Clustering *clustering);
+extern double clustering_silhouette(const Clustering *clustering);
+extern double centroid_similarity(int width, const Centroid *a, const Centroid *b);
+
+/* Weighted Jaccard, from the sum of the lesser weights and the sums of each side's. */
+static inline double
+weighted_jaccard(double shared, double mass, double other_mass)
+{
+	return mass + other_mass > 0 ? shared / (mass + other_mass - shared) : 1;
+}
+
+#endif

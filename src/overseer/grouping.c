@@ -1,0 +1,389 @@
+/*
+ * grouping.c
+ *	  The partial results of one query: each group's rows and measures in each pane.
+ */
+#include "compat.h"
+
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+#include "overseer/bag.h"
+#include "overseer/grouping.h"
+#include "overseer/record.h"
+
+typedef struct FieldMeasure
+{
+	FieldId field;
+	Measure measure;
+} FieldMeasure;
+
+/* One group in one pane. */
+typedef struct Partial
+{
+	int64 rows;
+	bool damaged; /* by a delete that a measure could not follow */
+	int nmeasures;
+	FieldMeasure *measures; /* in the order of their fields' numbers */
+} Partial;
+
+typedef struct Group
+{
+	char *values; /* a JSON object */
+	PaneMap partials;
+	LeafKey keys[FLEXIBLE_ARRAY_MEMBER]; /* with no bytes for a NULL */
+} Group;
+
+typedef struct GroupSlot
+{
+	Leaf **probe; /* the key, which means nothing once the slot is filled */
+	Group *group;
+	uint32 hash;
+	char status;
+} GroupSlot;
+
+static inline bool group_matches(const Grouping *grouping, const Group *group, Leaf **leaves);
+
+#define SH_PREFIX groups
+#define SH_ELEMENT_TYPE GroupSlot
+#define SH_KEY_TYPE Leaf **
+#define SH_KEY probe
+#define SH_HASH_KEY(table, key) (pg_unreachable(), 0) /* callers always bring the hash */
+#define SH_EQUAL(table, stored, leaves) \
+	group_matches((table)->private_data, ((GroupSlot *) &(stored))->group, leaves)
+#define SH_STORE_HASH
+#define SH_GET_HASH(table, slot) ((slot)->hash)
+#define SH_SCOPE static inline
+#define SH_DECLARE
+#define SH_DEFINE
+#include "lib/simplehash.h"
+
+#define foreach_group(slot, iterator, grouping) \
+	for (groups_start_iterate((grouping)->groups, &(iterator)); \
+		 ((slot) = groups_iterate((grouping)->groups, &(iterator))) != NULL;)
+
+static inline bool
+group_matches(const Grouping *grouping, const Group *group, Leaf **leaves)
+{
+	for (int i = 0; i < grouping->by.size; i++)
+	{
+		bool is_null = group->keys[i].image.bytes == NULL;
+
+		if (is_null != (leaves[i] == NULL) ||
+			(!is_null && !leaf_equals(leaves[i], &group->keys[i])))
+			return false;
+	}
+	return true;
+}
+
+static void
+start_afresh(Grouping *grouping, int64 since)
+{
+	MemoryContextReset(grouping->context);
+	grouping->groups = groups_create(grouping->context, 16, grouping);
+	grouping->sizes = (PaneMap){0};
+	grouping->since = since;
+}
+
+/* It counts against the roster's budget, and is freed with that. */
+Grouping *
+grouping_create(const Roster *roster, const GroupBy *by, int64 since)
+{
+	Grouping *grouping = budget_resize(roster->budget, NULL, sizeof(Grouping));
+
+	*grouping = (Grouping){AllocSetContextCreate(roster->budget->context, "cod3 query", 0,
+												 ALLOCSET_SMALL_INITSIZE, (Size) 64 * 1024),
+						   roster, *by};
+	start_afresh(grouping, since);
+	return grouping;
+}
+
+void
+grouping_free(Grouping *grouping)
+{
+	MemoryContextDelete(grouping->context);
+	pfree(grouping);
+}
+
+/* The bytes of the keys follow them. */
+static Group *
+create_group(const Grouping *grouping, Leaf **leaves)
+{
+	Size used = offsetof(Group, keys) + grouping->by.size * sizeof(LeafKey);
+	Size size = used;
+	StringInfoData values;
+	Group *group;
+
+	for (int i = 0; i < grouping->by.size; i++)
+		size += leaves[i] != NULL ? MAXALIGN(leaves[i]->key.image.length) : 0;
+	budget_check(grouping->roster->budget, size);
+	group = MemoryContextAllocZero(grouping->context, size);
+
+	initStringInfo(&values);
+	appendStringInfoChar(&values, '{');
+	for (int i = 0; i < grouping->by.size; i++)
+	{
+		Image *image = &group->keys[i].image;
+
+		append_json_key(&values, grouping->roster->fields[grouping->by.fields[i]].name);
+		if (leaves[i] == NULL)
+		{
+			appendStringInfoString(&values, "null");
+			continue;
+		}
+		leaf_append_json(&values, leaves[i]);
+		group->keys[i] = leaves[i]->key;
+		image->bytes = memcpy((char *) group + used, image->bytes, image->length);
+		used += MAXALIGN(image->length);
+	}
+	appendStringInfoChar(&values, '}');
+	group->values = MemoryContextStrdup(grouping->context, values.data);
+	return group;
+}
+
+static Group *
+group_of(Grouping *grouping, const FlatRow *row)
+{
+	Leaf *leaves[MAX_GROUP_SIZE];
+	uint64 hash = 0;
+	GroupSlot *slot;
+	bool found;
+
+	for (int i = 0; i < grouping->by.size; i++)
+	{
+		leaves[i] = flat_row_leaf(row, grouping->by.fields[i]);
+		hash = scramble(hash + (leaves[i] != NULL ? leaf_key(leaves[i])->hash : 1));
+	}
+	slot = groups_insert_hash(grouping->groups, leaves, (uint32) hash, &found);
+	if (!found)
+		slot->group = create_group(grouping, leaves);
+	return slot->group;
+}
+
+static void
+insert_measure(MemoryContext context, Partial *partial, int at, FieldId field)
+{
+	Size size = (partial->nmeasures + 1) * sizeof(FieldMeasure);
+
+	partial->measures = partial->measures != NULL ? repalloc(partial->measures, size)
+												  : MemoryContextAlloc(context, size);
+	memmove(partial->measures + at + 1, partial->measures + at,
+			(partial->nmeasures++ - at) * sizeof(FieldMeasure));
+	partial->measures[at] = (FieldMeasure){field};
+}
+
+static void
+add_amounts(MemoryContext context, Partial *partial, const FlatRow *row)
+{
+	int at = 0;
+
+	for (int i = 0; i < row->namounts; i++)
+	{
+		while (at < partial->nmeasures && partial->measures[at].field < row->measured[i])
+			at++;
+		if (at == partial->nmeasures || partial->measures[at].field != row->measured[i])
+			insert_measure(context, partial, at, row->measured[i]);
+		if (!measure_add(context, &partial->measures[at].measure, &row->amounts[i], row->copies))
+			partial->damaged = true;
+	}
+}
+
+static int64 *
+size_of_pane(Grouping *grouping, int64 pane)
+{
+	return pane_map_enter(grouping->context, &grouping->sizes, pane, sizeof(int64));
+}
+
+/* Gives up if the row's pane comes to have more than "most_groups". */
+void
+grouping_add(Grouping *grouping, FlatRow *row, int64 most_groups)
+{
+	Partial *partial;
+	Group *group;
+	int npartials;
+
+	if (row->pane < grouping->since)
+		return;
+	group = group_of(grouping, row);
+	npartials = group->partials.count;
+	partial = pane_map_enter(grouping->context, &group->partials, row->pane, sizeof(Partial));
+	if (group->partials.count > npartials && ++*size_of_pane(grouping, row->pane) > most_groups)
+	{
+		start_afresh(grouping, AFTER_ALL_PANES);
+		return;
+	}
+	partial->rows += row->copies;
+	flat_row_measure(grouping->roster, row);
+	add_amounts(grouping->context, partial, row);
+}
+
+static void
+empty_partial(void *item)
+{
+	Partial *partial = item;
+
+	for (int i = 0; i < partial->nmeasures; i++)
+		measure_empty(&partial->measures[i].measure);
+	if (partial->measures != NULL)
+		pfree(partial->measures);
+}
+
+static void
+remove_if_empty(Grouping *grouping, GroupSlot *slot)
+{
+	if (slot->group->partials.count > 0)
+		return;
+	pfree(slot->group->values);
+	pfree(slot->group);
+	groups_delete_item(grouping->groups, slot);
+}
+
+void
+grouping_forget(Grouping *grouping, PaneRange range)
+{
+	groups_iterator iterator;
+	GroupSlot *slot;
+
+	pane_map_drop(&grouping->sizes, range, NULL);
+	foreach_group(slot, iterator, grouping)
+	{
+		CHECK_FOR_INTERRUPTS();
+		pane_map_drop(&slot->group->partials, range, empty_partial);
+		remove_if_empty(grouping, slot);
+	}
+}
+
+/*
+ * Between batches, removes the groups that deletes have emptied.  Returns the panes that must be
+ * forgotten and read again before the window can be reported.
+ */
+PaneRange
+grouping_gaps(Grouping *grouping, PaneRange window)
+{
+	PaneRange gaps = NO_PANES;
+	groups_iterator iterator;
+	GroupSlot *slot;
+
+	if (grouping->since > window.from)
+		gaps = (PaneRange){window.from, grouping->since};
+	foreach_group(slot, iterator, grouping)
+	{
+		PaneMap *partials = &slot->group->partials;
+
+		CHECK_FOR_INTERRUPTS();
+		for (int i = partials->count - 1; i >= 0; i--)
+		{
+			const Partial *partial = partials->slots[i].item;
+			int64 pane = partials->slots[i].pane;
+
+			if (partial->rows == 0)
+			{
+				--*size_of_pane(grouping, pane);
+				pane_map_drop(partials, (PaneRange){pane, pane + 1}, empty_partial);
+			}
+			else if (partial->damaged && range_has_pane(window, pane))
+				gaps = range_with_pane(gaps, pane);
+		}
+		remove_if_empty(grouping, slot);
+	}
+	return gaps;
+}
+
+/* The groups in the pane that has most. */
+int64
+grouping_size(const Grouping *grouping, PaneRange window)
+{
+	int64 most = 0;
+
+	foreach_pane(slot, &grouping->sizes, window)
+		most = Max(most, *(const int64 *) slot->item);
+	return most;
+}
+
+typedef struct GroupTotal
+{
+	const Group *group;
+	int64 rows;
+} GroupTotal;
+
+#define ST_SORT sort_totals
+#define ST_ELEMENT_TYPE GroupTotal
+#define ST_COMPARE(a, b) \
+	((a)->rows != (b)->rows ? ((a)->rows < (b)->rows ? 1 : -1) \
+							: strcmp((a)->group->values, (b)->group->values))
+#define ST_CHECK_FOR_INTERRUPTS
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
+/* "places" has each measure's position in "measured", counted from 1, by field. */
+static void
+report_group(const Roster *roster, const GroupTotal *total, PaneRange window, const List *measured,
+			 const int *places, StringInfo section)
+{
+	Measure *sums = palloc0((list_length(measured) + 1) * sizeof(Measure));
+	ListCell *cell;
+
+	foreach_pane(slot, &total->group->partials, window)
+	{
+		const Partial *partial = slot->item;
+
+		for (int i = 0; i < partial->nmeasures; i++)
+			if (places[partial->measures[i].field] > 0)
+				measure_merge(&sums[places[partial->measures[i].field] - 1],
+							  &partial->measures[i].measure);
+	}
+	line_put_raw(section, total->group->values);
+	line_put_integer(section, total->rows);
+	line_put_raw(section, "{");
+	foreach(cell, measured)
+	{
+		append_json_key(section, roster->fields[lfirst_int(cell)].name);
+		measure_append_json(section, &sums[foreach_current_index(cell)]);
+	}
+	appendStringInfoChar(section, '}');
+	line_end(section);
+}
+
+/* Writes the rows of cod3_summary, the largest group first. */
+void
+grouping_report(const Grouping *grouping, PaneRange window, StringInfo section)
+{
+	const Roster *roster = grouping->roster;
+	GroupTotal *totals = palloc((grouping->groups->members + 1) * sizeof(GroupTotal));
+	int *places = palloc0((roster->nfields + 1) * sizeof(int));
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "cod3 group", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller;
+	List *measured = NIL;
+	groups_iterator iterator;
+	GroupSlot *slot;
+	int ntotals = 0;
+
+	for (FieldId field = 0; field < roster->nfields; field++)
+	{
+		if (!field_is_measure(&roster->fields[field]))
+			continue;
+		measured = lappend_int(measured, field);
+		places[field] = list_length(measured);
+	}
+	foreach_group(slot, iterator, grouping)
+	{
+		CHECK_FOR_INTERRUPTS();
+		totals[ntotals] = (GroupTotal){slot->group};
+		foreach_pane(part, &slot->group->partials, window)
+			totals[ntotals].rows += ((const Partial *) part->item)->rows;
+		ntotals += totals[ntotals].rows > 0;
+	}
+	sort_totals(totals, ntotals);
+
+	caller = MemoryContextSwitchTo(scratch);
+	for (int i = 0; i < ntotals; i++)
+	{
+		report_group(roster, &totals[i], window, measured, places, section);
+		MemoryContextReset(scratch);
+		budget_check(roster->budget, section->len);
+		budget_poll(roster->budget);
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+}

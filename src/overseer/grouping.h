@@ -1,0 +1,42 @@
+/*
+ * grouping.h
+ *	  The partial results of one query: each group's rows and measures in each pane.
+ */
+#ifndef COD3_GROUPING_H
+#define COD3_GROUPING_H
+
+#include "overseer/pane_map.h"
+#include "overseer/roster.h"
+
+/* The fields that a query groups by, in the order of their numbers. */
+typedef struct GroupBy
+{
+	int size;
+	FieldId fields[MAX_GROUP_SIZE];
+} GroupBy;
+
+static inline bool
+same_group_by(const GroupBy *a, const GroupBy *b)
+{
+	return a->size == b->size && memcmp(a->fields, b->fields, a->size * sizeof(FieldId)) == 0;
+}
+
+typedef struct Grouping
+{
+	MemoryContext context;
+	const Roster *roster;
+	GroupBy by;
+	int64 since; /* it has the rows from this pane on; AFTER_ALL_PANES if it has given up */
+	struct groups_hash *groups;
+	PaneMap sizes; /* how many groups each pane has */
+} Grouping;
+
+extern Grouping *grouping_create(const Roster *roster, const GroupBy *by, int64 since);
+extern void grouping_free(Grouping *grouping);
+extern void grouping_add(Grouping *grouping, FlatRow *row, int64 most_groups);
+extern void grouping_forget(Grouping *grouping, PaneRange range);
+extern PaneRange grouping_gaps(Grouping *grouping, PaneRange window);
+extern int64 grouping_size(const Grouping *grouping, PaneRange window);
+extern void grouping_report(const Grouping *grouping, PaneRange window, StringInfo section);
+
+#endif

@@ -1,0 +1,46 @@
+/*
+ * leaf.h
+ *	  One field's value in one row: hashing, comparing and writing it, without a dictionary.
+ */
+#ifndef COD3_LEAF_H
+#define COD3_LEAF_H
+
+#include "utils/jsonb.h"
+
+#include "overseer/measure.h"
+#include "rows/census.h"
+#include "rows/dictionary.h"
+
+typedef int FieldId;
+
+/* How a column's values are compared.  A path has none. */
+typedef struct ColumnType ColumnType;
+
+/* Values are equal when GROUP BY says so, and then have the same hash. */
+typedef struct LeafKey
+{
+	uint64 hash;
+	Image image; /* its bytes are NULL until leaf_key has been called */
+	JsonType kind;
+} LeafKey;
+
+typedef struct Leaf
+{
+	FieldId field;
+	JsonType kind; /* for a column, the nearest thing */
+	ColumnType *type;
+	Datum value; /* a column's, or else a pointer to a JsonbValue */
+	LeafKey key;
+} Leaf;
+
+extern ColumnType *column_type_create(MemoryContext context, const ScopeColumn *column);
+extern Leaf leaf_of_column(FieldId field, ColumnType *type, Datum value);
+extern Leaf leaf_of_path(FieldId field, const JsonbValue *value);
+
+/* These may leak into the current memory context. */
+extern const LeafKey *leaf_key(Leaf *leaf);
+extern bool leaf_equals(Leaf *leaf, const LeafKey *key);
+extern Amount leaf_amount(const Leaf *leaf);
+extern void leaf_append_json(StringInfo json, const Leaf *leaf);
+
+#endif

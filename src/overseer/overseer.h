@@ -1,0 +1,44 @@
+/*
+ * overseer.h
+ *	  Summarizes a stream pane by pane, and says at each slide what its window is like.
+ */
+#ifndef COD3_OVERSEER_H
+#define COD3_OVERSEER_H
+
+#include "overseer/options.h"
+#include "overseer/record.h"
+#include "rows/census.h"
+#include "window/window.h"
+
+typedef struct Overseer Overseer;
+
+/* How to reach the table.  It must feed overseer_sink the rows that meet the condition. */
+typedef struct TableReader
+{
+	WindowRefill read;
+	void *arg;
+	TimestampTz now;
+} TableReader;
+
+/* A set of Sections.  The queries and the summary come together. */
+#define SECTION_BIT(section) (1 << (section))
+#define ALL_SECTIONS (SECTION_BIT(NUM_SECTIONS) - 1)
+
+typedef struct ReportRequest
+{
+	int sections;
+	int most_dimensions; /* whose strengths are listed */
+} ReportRequest;
+
+extern Overseer *overseer_create(Budget *budget, const Scope *scope,
+								 const OverseerOptions *options);
+extern void overseer_resume(Overseer *overseer, const SlideRecord *record, bool altered);
+extern RowSink overseer_sink(Overseer *overseer);
+extern void overseer_advance(Overseer *overseer, const TableReader *reader);
+extern bool overseer_has_slid(const Overseer *overseer);
+extern bool overseer_has_news(const Overseer *overseer);
+extern List *overseer_report(Overseer *overseer, const TableReader *reader,
+							 const ReportRequest *request);
+extern int64 overseer_take_census(Overseer *overseer, Census *census);
+
+#endif

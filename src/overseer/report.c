@@ -1,0 +1,140 @@
+/*
+ * report.c
+ *	  Counts a window's fields, and writes the sections of a record that need no choices.
+ */
+#include "compat.h"
+
+#include <math.h>
+
+#include "overseer/record.h"
+#include "overseer/report.h"
+
+/* Sets the roster's counts to those of some panes, and returns their rows. */
+int64
+count_fields(Roster *roster, const Panes *panes, PaneRange range)
+{
+	int64 rows = 0;
+
+	for (FieldId field = 0; field < roster->nfields; field++)
+		memset(roster->fields[field].rows, 0, sizeof(roster->fields[field].rows));
+	foreach_pane(slot, &panes->held, range)
+	{
+		const Tally *tally = &((const Pane *) slot->item)->tally;
+
+		rows += tally->rows;
+		foreach_count(entry, tally)
+			roster->fields[entry->key / NUM_JSON_TYPES].rows[entry->key % NUM_JSON_TYPES] +=
+				entry->count;
+	}
+	return rows;
+}
+
+static void
+report_range(const Panes *panes, PaneRange range, int64 rows, bool in_window, StringInfo section)
+{
+	for (int64 pane = range.from; pane < range.to && (in_window || rows > 0); pane++)
+	{
+		line_put_time(section, pane_start(panes, pane));
+		line_put_time(section, pane_start(panes, pane + 1));
+		line_put_integer(section, rows);
+		line_put_bool(section, in_window);
+		line_end(section);
+	}
+}
+
+/* Every pane of the window, and those around it that are held and have rows. */
+void
+report_panes(const Panes *panes, PaneRange window, StringInfo section)
+{
+	int64 next = window.from;
+
+	foreach_pane(slot, &panes->held, ALL_PANES)
+	{
+		report_range(panes, (PaneRange){next, Min(slot->pane, window.to)}, 0, true, section);
+		report_range(panes, (PaneRange){slot->pane, slot->pane + 1},
+					 ((const Pane *) slot->item)->tally.rows, range_has_pane(window, slot->pane),
+					 section);
+		next = Max(next, slot->pane + 1);
+	}
+	report_range(panes, (PaneRange){next, window.to}, 0, true, section);
+}
+
+/* Leaves the roster with the window's counts. */
+void
+report_support(Roster *roster, const Panes *panes, PaneRange window, StringInfo section)
+{
+	int64 *before = palloc((roster->nfields + 1) * sizeof(int64));
+	int64 rows_before = count_fields(roster, panes, (PaneRange){window.from - 1, window.to - 1});
+	const FieldId *order = roster_in_order(roster);
+	int64 rows;
+
+	for (FieldId field = 0; field < roster->nfields; field++)
+		before[field] = field_rows(&roster->fields[field]);
+	rows = count_fields(roster, panes, window);
+
+	for (int i = 0; i < roster->nfields; i++)
+	{
+		const RosterField *field = &roster->fields[order[i]];
+		bool is_column = !roster->scope->columns[field->column].is_document;
+
+		if (field_rows(field) == 0 && before[order[i]] == 0 && !(is_column && rows > 0))
+			continue;
+		line_put_text(section, field->name);
+		line_put_float(section, (double) field_rows(field) / Max(rows, 1));
+		line_put_float(section, rows_before > 0 ? (double) before[order[i]] / rows_before : NAN);
+		line_end(section);
+	}
+}
+
+/* The chosen query's fields need no favour: they are common, or mandatory. */
+static int
+compare_importance(const void *a, const void *b, void *roster)
+{
+	const RosterField *left = &((const Roster *) roster)->fields[*(const FieldId *) a];
+	const RosterField *right = &((const Roster *) roster)->fields[*(const FieldId *) b];
+
+	if (left->mandatory != right->mandatory)
+		return right->mandatory - left->mandatory;
+	if (field_rows(left) != field_rows(right))
+		return field_rows(left) < field_rows(right) ? 1 : -1;
+	return roster_compare(a, b, roster);
+}
+
+/* Writes the rows of cod3_afds for the commonest dimensions.  Returns how many it left out. */
+int
+report_strengths(const WindowFacts *facts, int most_dimensions, StringInfo section)
+{
+	Roster *roster = unconstify(Roster *, facts->roster);
+	FieldId *fields = palloc((roster->nfields + 1) * sizeof(FieldId));
+	double *strengths;
+	int ndimensions = 0;
+	int count;
+
+	for (FieldId field = 0; field < roster->nfields; field++)
+		if (field_is_dimension(&roster->fields[field]))
+			fields[ndimensions++] = field;
+	count = Min(ndimensions, most_dimensions);
+	qsort_arg(fields, ndimensions, sizeof(FieldId), compare_importance, roster);
+	qsort_arg(fields, count, sizeof(FieldId), roster_compare, roster);
+
+	strengths = palloc0((count * count + 1) * sizeof(double));
+	for (int rhs = 0; rhs < count; rhs++)
+	{
+		for (int lhs = 0; lhs < count; lhs++)
+			if (lhs != rhs)
+				strengths[lhs * count + rhs] =
+					sample_strength(facts->sample, fields[lhs], fields[rhs]);
+		budget_poll(roster->budget);
+	}
+	for (int i = 0; i < count * count; i++)
+	{
+		if (strengths[i] == 0)
+			continue;
+		line_put_text(section, roster->fields[fields[i / count]].name);
+		line_put_text(section, roster->fields[fields[i % count]].name);
+		line_put_float(section, strengths[i]);
+		line_end(section);
+		budget_poll(roster->budget);
+	}
+	return ndimensions - count;
+}

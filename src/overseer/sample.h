@@ -1,0 +1,30 @@
+/*
+ * sample.h
+ *	  A sample of the panes' distinct combinations of dimension values, and what it tells.
+ */
+#ifndef COD3_SAMPLE_H
+#define COD3_SAMPLE_H
+
+#include "overseer/bag.h"
+#include "overseer/roster.h"
+
+typedef struct Sample
+{
+	Bag *bag;
+	uint32 greatest_hash; /* of the rows that are kept */
+} Sample;
+
+extern Sample sample_create(Budget *budget);
+extern void sample_add(Sample *sample, const Roster *roster, FlatRow *row);
+extern void sample_forget(Sample *sample, PaneRange range);
+extern bool sample_is_starved(const Sample *sample);
+
+/* The sample of one window, arranged by field.  It lives in the current memory context. */
+typedef struct SampleView SampleView;
+
+extern SampleView *sample_view(const Sample *sample, const Roster *roster, PaneRange window);
+extern bool sample_view_is_whole(const SampleView *view);
+extern double sample_strength(SampleView *view, FieldId lhs, FieldId rhs);
+extern double sample_groups(SampleView *view, const FieldId *fields, int nfields);
+
+#endif

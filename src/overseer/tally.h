@@ -1,0 +1,34 @@
+/*
+ * tally.h
+ *	  Additive counts for a few of many keys.
+ */
+#ifndef COD3_TALLY_H
+#define COD3_TALLY_H
+
+typedef struct TallyEntry
+{
+	uint64 key;
+	int64 count; /* may have fallen to 0 */
+} TallyEntry;
+
+/* All zero is an empty tally. */
+typedef struct Tally
+{
+	int64 rows;
+	int size;
+	int capacity;
+	TallyEntry *entries; /* in the order of their keys */
+} Tally;
+
+extern void tally_add_row(MemoryContext context, Tally *tally, const uint64 *keys, int nkeys,
+						  int64 copies);
+extern void tally_add(MemoryContext context, Tally *tally, const Tally *other);
+extern int64 tally_count(const Tally *tally, uint64 key);
+extern double tally_similarity(const Tally *a, const Tally *b);
+extern void tally_empty(void *tally);
+
+#define foreach_count(entry, tally) \
+	for (const TallyEntry *entry = (tally)->entries; entry < (tally)->entries + (tally)->size; \
+		 entry++)
+
+#endif
