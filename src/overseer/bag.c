@@ -83,9 +83,17 @@ bag_sift(Bag *bag, PaneRange dropped, uint32 greatest_hash)
 	}
 }
 
-/* How full it is, from 0 to 1. */
+/* How full it would be after sifting, from 0 to 1. */
 double
 bag_load(const Bag *bag)
 {
-	return Max((double) bag->nrows / BAG_ROWS, (double) bag->nwords / BAG_WORDS);
+	double nrows = 0;
+	double nwords = 0;
+
+	for (const BagRow *row = bag->rows; row < bag->rows + bag->nrows; row++)
+	{
+		nrows += row->copies != 0;
+		nwords += row->copies != 0 ? row->key.nwords : 0;
+	}
+	return Max(nrows / BAG_ROWS, nwords / BAG_WORDS);
 }

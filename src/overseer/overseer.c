@@ -115,6 +115,21 @@ keep_names(const Overseer *overseer, List **kept, const List *names)
 	*kept = copy;
 }
 
+/* Before any row comes, has the sample take these fields' numbers and arrays too. */
+static void
+sample_all_values(Roster *roster, const List *names)
+{
+	ListCell *cell;
+
+	foreach(cell, names)
+	{
+		FieldId field = roster_enter(roster, lfirst(cell));
+
+		if (field != NO_FIELD)
+			roster->fields[field].samples_all = true;
+	}
+}
+
 /* Has a new overseer go on from a record, which may be from under other settings. */
 void
 overseer_resume(Overseer *overseer, const SlideRecord *record, bool altered)
@@ -124,6 +139,10 @@ overseer_resume(Overseer *overseer, const SlideRecord *record, bool altered)
 	keep_names(overseer, &overseer->choice.previous, record->choice.previous);
 	overseer->reported_pane_start = record->pane_start;
 	overseer->altered = altered;
+
+	/* Continuity needs them, though a number that was mandatory may now be a measure. */
+	sample_all_values(overseer->summaries.roster,
+					  list_concat_copy(record->choice.current, record->choice.previous));
 }
 
 static void
@@ -230,8 +249,7 @@ static void
 remake_summaries(Overseer *overseer)
 {
 	Summaries *summaries = &overseer->summaries;
-	List *mixed = NIL;
-	ListCell *cell;
+	List *mixed = list_concat_copy(overseer->choice.current, overseer->choice.previous);
 
 	count_fields(summaries->roster, summaries->panes, panes_window(summaries->panes));
 	for (FieldId id = 0; id < summaries->roster->nfields; id++)
@@ -243,12 +261,7 @@ remake_summaries(Overseer *overseer)
 	}
 	MemoryContextDelete(summaries->budget.context);
 	create_summaries(overseer);
-	foreach(cell, mixed)
-	{
-		FieldId field = roster_enter(summaries->roster, lfirst(cell));
-
-		summaries->roster->fields[field].samples_all = true;
-	}
+	sample_all_values(summaries->roster, mixed);
 	panes_advance(summaries->panes, overseer->reader->now);
 }
 

@@ -15,8 +15,8 @@
 
 #include "overseer/profile.h"
 
-/* A cluster less similar than this to an old one is not its successor. */
-#define HEIR_SIMILARITY 0.4
+/* A claim to a number is the similarity to its holder, plus the share inherited of its rows. */
+#define MIN_CLAIM 0.4
 
 /* The silhouette may fall by one over the number of panes, within these bounds. */
 #define LEAST_TOLERATED_FALL 0.05
@@ -182,7 +182,7 @@ find_clusters(Succession *succession, PaneRange window)
 
 /* Passes on the number of one more old cluster.  Returns false if none has an heir. */
 static bool
-pass_on_number(Succession *succession, double similarities[][MAX_CLUSTERS])
+pass_on_number(Succession *succession, double claims[][MAX_CLUSTERS])
 {
 	const Profile *profile = succession->profile;
 	double best = 0;
@@ -192,13 +192,13 @@ pass_on_number(Succession *succession, double similarities[][MAX_CLUSTERS])
 	for (int old = 0; old < profile->nclusters; old++)
 		for (int cluster = 0; cluster < succession->clustering->k; cluster++)
 			if (succession->heirs[old] == NO_CLUSTER && succession->clusters[cluster].number == 0 &&
-				similarities[old][cluster] > best)
+				claims[old][cluster] > best)
 			{
-				best = similarities[old][cluster];
+				best = claims[old][cluster];
 				from = old;
 				to = cluster;
 			}
-	if (best < HEIR_SIMILARITY)
+	if (best < MIN_CLAIM)
 		return false;
 	succession->heirs[from] = to;
 	succession->clusters[to].number = profile->clusters[from].number;
@@ -206,11 +206,29 @@ pass_on_number(Succession *succession, double similarities[][MAX_CLUSTERS])
 	return true;
 }
 
+/* Of the rows in the buckets that an old cluster had, the share that a new one has. */
+static double
+inherited_share(const Succession *succession, int number, int cluster)
+{
+	const Clustering *clustering = succession->clustering;
+	int64 inherited = 0;
+	int64 rows = 0;
+
+	for (int i = 0; i < clustering->npoints; i++)
+	{
+		if (succession->buckets[i]->cluster != number)
+			continue;
+		rows += clustering->points[i]->rows;
+		inherited += clustering->homes[i] == cluster ? clustering->points[i]->rows : 0;
+	}
+	return (double) inherited / Max(rows, 1);
+}
+
 static void
 pass_on_numbers(Succession *succession)
 {
 	const Clustering *clustering = succession->clustering;
-	double similarities[MAX_CLUSTERS][MAX_CLUSTERS];
+	double claims[MAX_CLUSTERS][MAX_CLUSTERS];
 
 	for (int old = 0; old < succession->profile->nclusters; old++)
 	{
@@ -218,10 +236,11 @@ pass_on_numbers(Succession *succession)
 
 		succession->heirs[old] = NO_CLUSTER;
 		for (int cluster = 0; cluster < clustering->k; cluster++)
-			similarities[old][cluster] =
-				centroid_similarity(clustering->width, &centroid, &clustering->centroids[cluster]);
+			claims[old][cluster] =
+				centroid_similarity(clustering->width, &centroid, &clustering->centroids[cluster]) +
+				inherited_share(succession, succession->profile->clusters[old].number, cluster);
 	}
-	while (pass_on_number(succession, similarities))
+	while (pass_on_number(succession, claims))
 		continue;
 }
 
