@@ -113,7 +113,7 @@ RETURN jsonb_strip_nulls(jsonb_build_object(
 
 -- What the enabled sources send from one time up to but not including another, in time order.
 CREATE FUNCTION orchard_readings(since timestamptz, until timestamptz) RETURNS SETOF jsonb
-LANGUAGE sql STABLE
+LANGUAGE sql STABLE SET jit = off
 BEGIN ATOMIC
 	SELECT orchard_reading(source, at, seed, year)
 	FROM (

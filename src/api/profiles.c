@@ -1,7 +1,7 @@
 /*
  * profiles.c
- *	  cod3_panes, cod3_profile, cod3_cluster_of, cod3_support, cod3_afds, cod3_queries and
- *	  cod3_summary.
+ *	  cod3_panes, cod3_slides, cod3_profile, cod3_cluster_of, cod3_support, cod3_afds, cod3_queries
+ *and cod3_summary.
  */
 #include "compat.h"
 
@@ -17,6 +17,7 @@
 #include "overseer/classifier.h"
 
 SQL_FUNCTION(cod3_panes);
+SQL_FUNCTION(cod3_slides);
 SQL_FUNCTION(cod3_profile);
 SQL_FUNCTION(cod3_cluster_of);
 SQL_FUNCTION(cod3_support);
@@ -77,7 +78,7 @@ return_section(FunctionCallInfo fcinfo, Section section)
 {
 	Results *results = results_begin(fcinfo);
 	double min_strength = section == SECTION_AFDS ? share_argument(fcinfo, ARG_MIN_STRENGTH, 0) : 0;
-	bool has_as_of = section != SECTION_PANES && !PG_ARGISNULL(ARG_AS_OF);
+	bool has_as_of = PG_NARGS() > ARG_AS_OF && !PG_ARGISNULL(ARG_AS_OF);
 	SlideQuestion question = {relation_argument(fcinfo, ARG_REL),
 							  text_argument(fcinfo, ARG_MONITOR, NULL), section, has_as_of,
 							  has_as_of ? PG_GETARG_TIMESTAMPTZ(ARG_AS_OF) : 0};
@@ -105,6 +106,12 @@ Datum
 cod3_panes(PG_FUNCTION_ARGS)
 {
 	return return_section(fcinfo, SECTION_PANES);
+}
+
+Datum
+cod3_slides(PG_FUNCTION_ARGS)
+{
+	return return_section(fcinfo, SECTION_SLIDES);
 }
 
 Datum

@@ -6,6 +6,13 @@ RETURNS TABLE (pane_start timestamptz, pane_end timestamptz, rows bigint, in_win
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_panes IS 'the rows in each pane of a monitor''s window';
 
+CREATE FUNCTION cod3_slides(rel regclass, monitor text = NULL)
+RETURNS TABLE (
+	pane_start timestamptz, pane_end timestamptz, rows bigint, window_start timestamptz,
+	window_rows bigint)
+AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION cod3_slides IS 'the slides of a monitor that as_of can read, oldest first';
+
 CREATE FUNCTION cod3_profile(rel regclass, monitor text = NULL, as_of timestamptz = NULL)
 RETURNS TABLE (cluster int, rows bigint, share float8, fields jsonb, similarity jsonb, change text)
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;

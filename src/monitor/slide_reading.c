@@ -48,12 +48,13 @@ read_source(void *arg, Expr *condition)
 static SlideRecord *
 compute_record(Source *source, Section section)
 {
-	const OverseerOptions *options =
-		source->definition != NULL ? &source->definition->overseer : &OVERSEER_DEFAULTS;
-	Computation computation = {source, overseer_create(source->budget, source->scope, options)};
+	OverseerOptions options =
+		source->definition != NULL ? source->definition->overseer : OVERSEER_DEFAULTS;
+	ReportRequest request = {SECTION_BIT(section), COMPUTED_DIMENSIONS};
+	Computation computation = {source, overseer_create(source->budget, source->scope, &options)};
 	TableReader reader = {read_source, &computation, GetCurrentTimestamp()};
 	Identity identity = {0};
-	List *records;
+	SlideRecord *record;
 
 	/* What the monitor has made of rows that the caller may not see must not show through. */
 	if (has_panes(source) && !source->row_security)
@@ -61,11 +62,14 @@ compute_record(Source *source, Section section)
 	if (source->as_owner)
 		identity = identity_assume(source->rel->rd_rel->relowner);
 	overseer_advance(computation.overseer, &reader);
-	records = overseer_report(computation.overseer, &reader,
-							  &(ReportRequest){SECTION_BIT(section), COMPUTED_DIMENSIONS});
+	record = llast(overseer_report(computation.overseer, &reader, &request));
+
+	/* With no monitor nobody has asked for a size of group, or can ask for another. */
+	while (source->definition == NULL && record->lacking_capacity > 0 && --options.group_size > 0)
+		record = llast(overseer_report(computation.overseer, &reader, &request));
 	if (source->as_owner)
 		identity_restore(&identity);
-	return llast(records);
+	return record;
 }
 
 static void
@@ -80,7 +84,20 @@ refuse_unrecorded(const Definition *definition, TimestampTz time)
 		begins_at != DT_NOEND ? errdetail("Its records begin at %s.", timestamptz_to_str(begins_at))
 							  : errdetail("Its window has had no rows yet."),
 		errhint(
-			"Give a time of \"window_by\", such as a pane_start from cod3_panes(). To keep more slides, raise \"cod3.history_retention\" or \"cod3.history_max_size\"."));
+			"Give a time of \"window_by\", such as a pane_start from cod3_slides(). To keep more slides, raise \"cod3.history_retention\" or \"cod3.history_max_size\"."));
+}
+
+static StoredSlide *
+read_slide(const Definition *definition, const SlideQuestion *question)
+{
+	TimestampTz slot;
+
+	if (question->section == SECTION_SLIDES)
+		return slides_list(definition);
+	slot = question->has_as_of ? slides_find(definition, question->as_of) : CURRENT_SLIDE;
+	if (slot == DT_NOBEGIN)
+		refuse_unrecorded(definition, question->as_of);
+	return slides_read(definition, slot, question->section);
 }
 
 /* NULL if the monitor has published nothing under its present settings. */
@@ -88,16 +105,9 @@ static SlideRecord *
 read_record(const Source *source, const SlideQuestion *question)
 {
 	Catalog catalog = catalog_open(NULL);
-	StoredSlide *slide = NULL;
+	StoredSlide *slide =
+		reading_published(source) != NULL ? read_slide(source->definition, question) : NULL;
 
-	if (reading_published(source) != NULL)
-	{
-		slide =
-			slides_read(source->definition, question->has_as_of ? question->as_of : CURRENT_SLIDE,
-						question->section);
-		if (slide == NULL && question->has_as_of)
-			refuse_unrecorded(source->definition, question->as_of);
-	}
 	catalog_close(&catalog);
 	if (slide == NULL)
 		return NULL;
@@ -119,7 +129,7 @@ past_record(const Source *source, const SlideQuestion *question)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("no slides of relation \"%s\" are recorded",
 					   RelationGetRelationName(source->rel)),
-				errhint("Leave out \"as_of\", or give a monitor a \"slide\"."));
+				errhint("Only a monitor with a \"slide\" keeps past states."));
 	if (!RecoveryInProgress() && !definitions_locked_by_me(question->relid))
 		freshness = freshness_try(question->relid, source->definition);
 	if (freshness == FRESHNESS_REDEFINED)
@@ -169,9 +179,11 @@ slide_reading_record(const SlideQuestion *question, Source **source)
 		SlideRecord *record;
 
 		*source = source_open(question->relid, question->monitor, NULL);
+		(*source)->budget->ways_out = "a monitor's fields, exclude, filter or state_capacity";
 		caller = MemoryContextSwitchTo((*source)->budget->context);
-		record = question->has_as_of ? past_record(*source, question)
-									 : present_record(*source, question);
+		record = question->has_as_of || question->section == SECTION_SLIDES
+					 ? past_record(*source, question)
+					 : present_record(*source, question);
 		MemoryContextSwitchTo(caller);
 		if (record != NULL)
 			return record;

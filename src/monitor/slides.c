@@ -17,31 +17,41 @@
 /* What a row takes beyond its sections, in the table and its indexes. */
 #define ROW_OVERHEAD 400
 
-/* Files the current row if it is of another pane.  Returns the position of the row to come. */
+/*
+ * Files the current row if it is of another pane, unless both it and the last one filed are empty:
+ * an idle table must not crowd out its own past.  Returns the position of the row to come.
+ */
 static int64
 close_slide(const Definition *definition, TimestampTz next_start)
 {
 	Parameter monitor = uuid_parameter(&definition->id);
-	List *rows = catalog_query("SELECT pane_start, position, size FROM cod3.slide"
-							   " WHERE monitor = $1 AND slot = 'infinity'",
+	List *rows = catalog_query("SELECT pane_start, position, size, rows FROM cod3.slide"
+							   " WHERE monitor = $1 ORDER BY position DESC LIMIT 2",
 							   monitor);
-	TimestampTz start;
-	int64 position;
+	bool is_dull = list_length(rows) == 2;
+	TimestampTz start = DT_NOBEGIN;
+	int64 position = 0;
+	int64 size = 0;
 
-	if (rows == NIL)
-		return 0;
-	start = DatumGetTimestampTz(row_datum(linitial(rows)));
-	position = DatumGetInt64(row_datum(linitial(rows)));
-	if (start == next_start || start == DT_NOBEGIN)
+	/* The current row is the last to be looked at. */
+	for (int i = list_length(rows) - 1; i >= 0; i--)
+	{
+		CatalogRow *row = list_nth(rows, i);
+
+		start = DatumGetTimestampTz(row_datum(row));
+		position = DatumGetInt64(row_datum(row));
+		size = DatumGetInt64(row_datum(row));
+		is_dull &= DatumGetInt64(row_datum(row)) == 0;
+	}
+	if (start == next_start || start == DT_NOBEGIN || is_dull)
 		return position;
-	position += DatumGetInt64(row_datum(linitial(rows)));
 
 	catalog_query("DELETE FROM cod3.slide WHERE monitor = $1 AND slot = $2", monitor,
 				  time_parameter(start));
 	catalog_query("UPDATE cod3.slide SET slot = pane_start, panes = '', recorded_at = $2"
 				  " WHERE monitor = $1 AND slot = 'infinity'",
 				  monitor, time_parameter(GetCurrentTimestamp()));
-	return position;
+	return position + size;
 }
 
 /* Makes a record the current one.  Returns about how many bytes it wrote. */
@@ -55,13 +65,14 @@ slides_store(const Definition *definition, const List *columns, const SlideRecor
 	for (int i = SECTION_PANES + 1; i < NUM_SECTIONS; i++)
 		size += (int64) strlen(sections[i]);
 	catalog_query(
-		"INSERT INTO cod3.slide VALUES ($1, 'infinity', $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12,"
-		" $13, $14, $15, $16, $17, $18) ON CONFLICT (monitor, slot) DO UPDATE"
-		" SET pane_start = $2, recorded_at = $3, size = $5, revision = $6, columns = $7,"
-		" lacking_capacity = $8, omitted_dimensions = $9, last_cluster = $10, current_query = $11,"
-		" previous_query = $12, panes = $13, profile = $14, support = $15, afds = $16, queries = $17,"
-		" summary = $18",
+		"INSERT INTO cod3.slide VALUES ($1, 'infinity', $2, $3, $4, $5, $5, $6, $7, $8, $9, $10, $11,"
+		" $12, $13, $14, $15, $16, $17, $18, $19, $20, $21) ON CONFLICT (monitor, slot) DO UPDATE"
+		" SET pane_start = $2, pane_end = $3, rows = $4, recorded_at = $5, size = $7, revision = $8,"
+		" columns = $9, lacking_capacity = $10, omitted_dimensions = $11, last_cluster = $12,"
+		" current_query = $13, previous_query = $14, panes = $15, profile = $16, support = $17,"
+		" afds = $18, queries = $19, summary = $20, slides = $21",
 		uuid_parameter(&definition->id), time_parameter(record->pane_start),
+		time_parameter(record->pane_end), bigint_parameter(record->rows),
 		time_parameter(GetCurrentTimestamp()), bigint_parameter(position), bigint_parameter(size),
 		int_parameter(definition->revision), names_parameter(columns),
 		bigint_parameter(record->lacking_capacity), int_parameter(record->omitted_dimensions),
@@ -69,7 +80,7 @@ slides_store(const Definition *definition, const List *columns, const SlideRecor
 		names_parameter(record->choice.previous), text_parameter(sections[SECTION_PANES]),
 		text_parameter(sections[SECTION_PROFILE]), text_parameter(sections[SECTION_SUPPORT]),
 		text_parameter(sections[SECTION_AFDS]), text_parameter(sections[SECTION_QUERIES]),
-		text_parameter(sections[SECTION_SUMMARY]));
+		text_parameter(sections[SECTION_SUMMARY]), text_parameter(sections[SECTION_SLIDES]));
 	return size + (int64) strlen(sections[SECTION_PANES]);
 }
 
@@ -94,21 +105,45 @@ slides_forget(const Definition *definition)
 	catalog_query("DELETE FROM cod3.slide WHERE monitor = $1", uuid_parameter(&definition->id));
 }
 
-/* The last slide that began at or before a time, or NULL. */
+/*
+ * The slot of the slide whose open pane holds a time, or else of the last one before; -infinity if
+ * there is none.  A time past all panes, as on a stream of old rows, can only be the clock's.
+ */
+TimestampTz
+slides_find(const Definition *definition, TimestampTz time)
+{
+	Parameter monitor = uuid_parameter(&definition->id);
+	List *rows = catalog_query(
+		"SELECT slot, slot = 'infinity' AND pane_end <= $2 FROM ("
+		" (SELECT slot, pane_start, pane_end FROM cod3.slide WHERE monitor = $1 AND slot <= $2"
+		"  ORDER BY slot DESC LIMIT 1)"
+		" UNION ALL SELECT slot, pane_start, pane_end FROM cod3.slide"
+		"  WHERE monitor = $1 AND slot = 'infinity' AND pane_start <= $2 AND isfinite(pane_start)) s"
+		" ORDER BY pane_end > $2 DESC, pane_start DESC, slot DESC LIMIT 1",
+		monitor, time_parameter(time));
+	TimestampTz slot;
+
+	if (rows == NIL)
+		return DT_NOBEGIN;
+	slot = DatumGetTimestampTz(row_datum(linitial(rows)));
+	if (!DatumGetBool(row_datum(linitial(rows))))
+		return slot;
+	rows = catalog_query("SELECT slot FROM cod3.slide WHERE monitor = $1 AND opened_at <= $2"
+						 " ORDER BY position DESC LIMIT 1",
+						 monitor, time_parameter(time));
+	return rows != NIL ? DatumGetTimestampTz(row_datum(linitial(rows))) : slot;
+}
+
+/* NULL if there is no such slot. */
 StoredSlide *
-slides_read(const Definition *definition, TimestampTz time, Section section)
+slides_read(const Definition *definition, TimestampTz slot, Section section)
 {
 	List *rows = catalog_query(
 		"SELECT pane_start, revision, columns, lacking_capacity, omitted_dimensions, last_cluster,"
 		" current_query, previous_query, CASE $3 WHEN 0 THEN panes WHEN 1 THEN profile"
 		"  WHEN 2 THEN support WHEN 3 THEN afds WHEN 4 THEN queries ELSE summary END"
-		" FROM cod3.slide WHERE monitor = $1 AND slot = (SELECT slot FROM ("
-		"  (SELECT slot, pane_start FROM cod3.slide WHERE monitor = $1 AND slot <= $2"
-		"   ORDER BY slot DESC LIMIT 1)"
-		"  UNION ALL SELECT slot, pane_start FROM cod3.slide WHERE monitor = $1 AND slot = 'infinity'"
-		"   AND pane_start <= $2 AND pane_start > '-infinity') s"
-		" ORDER BY pane_start DESC, slot DESC LIMIT 1)",
-		uuid_parameter(&definition->id), time_parameter(time), int_parameter(section));
+		" FROM cod3.slide WHERE monitor = $1 AND slot = $2",
+		uuid_parameter(&definition->id), time_parameter(slot), int_parameter(section));
 	StoredSlide *slide;
 	CatalogRow *row;
 
@@ -126,6 +161,23 @@ slides_read(const Definition *definition, TimestampTz time, Section section)
 	slide->record.choice.previous = row_names(row);
 	slide->record.sections[section] = row_text(row);
 	return slide;
+}
+
+/* All slides as one, of which only SECTION_SLIDES and the columns are set. */
+StoredSlide *
+slides_list(const Definition *definition)
+{
+	List *rows =
+		catalog_query("SELECT coalesce(string_agg(slides, '' ORDER BY pane_start), ''),"
+					  " ARRAY(SELECT DISTINCT unnest(columns) FROM cod3.slide WHERE monitor = $1)"
+					  " FROM (SELECT DISTINCT ON (pane_start) pane_start, slides FROM cod3.slide"
+					  "  WHERE monitor = $1 ORDER BY pane_start, slot DESC) s",
+					  uuid_parameter(&definition->id));
+	StoredSlide *all = palloc0(sizeof(StoredSlide));
+
+	all->record.sections[SECTION_SLIDES] = row_text(linitial(rows));
+	all->columns = row_names(linitial(rows));
+	return all;
 }
 
 /* The start of the earliest recorded pane, or infinity if there is none. */

@@ -8,7 +8,7 @@
 #include "monitor/definition.h"
 #include "overseer/record.h"
 
-/* As a time to read at: the slide under way. */
+/* The slot of the slide under way. */
 #define CURRENT_SLIDE DT_NOEND
 
 typedef struct StoredSlide
@@ -23,7 +23,9 @@ extern int64 slides_store(const Definition *definition, const List *columns,
 						  const SlideRecord *record);
 extern void slides_prune(const Definition *definition);
 extern void slides_forget(const Definition *definition);
-extern StoredSlide *slides_read(const Definition *definition, TimestampTz time, Section section);
+extern TimestampTz slides_find(const Definition *definition, TimestampTz time);
+extern StoredSlide *slides_read(const Definition *definition, TimestampTz slot, Section section);
+extern StoredSlide *slides_list(const Definition *definition);
 extern TimestampTz slides_begin_at(const Definition *definition);
 
 #endif

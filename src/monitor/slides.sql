@@ -1,9 +1,12 @@
 
--- What a monitor's overseer says at each slide.  See overseer/record.h for the six sections.
+-- What a monitor's overseer says at each slide.  See overseer/record.h for the sections, which come last.
 CREATE TABLE cod3.slide (
 	monitor uuid,
 	slot timestamptz,					-- pane_start, or infinity for the slide under way
 	pane_start timestamptz NOT NULL,	-- of the open pane; -infinity if there is none
+	pane_end timestamptz NOT NULL,
+	rows bigint NOT NULL,				-- in the window
+	opened_at timestamptz NOT NULL,		-- these two are by the clock
 	recorded_at timestamptz NOT NULL,
 	position bigint NOT NULL,			-- the sum of the sizes of all slides that ended before it
 	size bigint NOT NULL,
@@ -20,6 +23,7 @@ CREATE TABLE cod3.slide (
 	afds text NOT NULL,
 	queries text NOT NULL,
 	summary text NOT NULL,
+	slides text NOT NULL,
 	PRIMARY KEY (monitor, slot)
 );
 CREATE INDEX ON cod3.slide (monitor, position);

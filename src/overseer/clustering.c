@@ -44,18 +44,7 @@ clustering_create(Budget *budget, int width, const Tally **points, int npoints)
 static double
 distance(const Tally *point, const Centroid *centroid)
 {
-	double scale = 1.0 / point->rows;
-	double shared = 0;
-	double mass = 0;
-
-	foreach_count(entry, point)
-	{
-		double support = entry->count * scale;
-
-		shared += Min(support, centroid->support[entry->key]);
-		mass += support;
-	}
-	return Max(0, 1 - weighted_jaccard(shared, mass, centroid->mass));
+	return fmax(0, 1 - tally_similarity(point, centroid->support, centroid->mass));
 }
 
 double

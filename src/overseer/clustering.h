@@ -36,11 +36,4 @@ extern void clustering_adapt(Clustering *clustering);
 extern double clustering_silhouette(const Clustering *clustering);
 extern double centroid_similarity(int width, const Centroid *a, const Centroid *b);
 
-/* Weighted Jaccard, from the sum of the lesser weights and the sums of each side's. */
-static inline double
-weighted_jaccard(double shared, double mass, double other_mass)
-{
-	return mass + other_mass > 0 ? shared / (mass + other_mass - shared) : 1;
-}
-
 #endif

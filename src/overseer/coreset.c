@@ -75,56 +75,94 @@ merge_buckets(Coreset *coreset, Bucket *into, Bucket *from)
 			schema->tag = into;
 }
 
-typedef struct BucketPair
+typedef struct BucketLink
 {
-	float similarity;
-	uint8 first;
-	uint8 second;
-} BucketPair;
+	double similarity;
+	int bucket;
+	int neighbour;
+} BucketLink;
 
-#define ST_SORT sort_pairs
-#define ST_ELEMENT_TYPE BucketPair
-#define ST_COMPARE(a, b) (((a)->similarity < (b)->similarity) - ((a)->similarity > (b)->similarity))
-#define ST_SCOPE static
-#define ST_DEFINE
-#include "lib/sort_template.h"
+static int
+compare_links(const void *a, const void *b)
+{
+	const BucketLink *left = a;
+	const BucketLink *right = b;
 
-/* Merges the closest buckets.  The one with more rows keeps its signature. */
+	if (left->similarity != right->similarity)
+		return left->similarity < right->similarity ? 1 : -1;
+	return left->bucket - right->bucket;
+}
+
+/* Prim's algorithm.  The first link is a dummy, for the root. */
 static void
-condense(Coreset *coreset)
+span_buckets(Budget *budget, const Tally *tallies, int nfields, BucketLink *links)
+{
+	double *support = palloc0((nfields + 1) * sizeof(double));
+
+	for (int i = 0; i < MAX_BUCKETS; i++)
+		links[i] = (BucketLink){-1, i};
+	for (int joined = 0; joined < MAX_BUCKETS - 1; joined++)
+	{
+		const Tally *newest = &tallies[links[joined].bucket];
+		BucketLink *next = &links[joined + 1];
+		double mass = 0;
+
+		foreach_count(entry, newest)
+			mass += support[entry->key] = (double) entry->count / Max(newest->rows, 1);
+		for (BucketLink *link = next; link < links + MAX_BUCKETS; link++)
+		{
+			BucketLink offer = {tally_similarity(&tallies[link->bucket], support, mass),
+								link->bucket, links[joined].bucket};
+
+			if (offer.similarity > link->similarity)
+				*link = offer;
+			if (link->similarity > next->similarity)
+			{
+				offer = *link;
+				*link = *next;
+				*next = offer;
+			}
+		}
+		foreach_count(entry, newest)
+			support[entry->key] = 0;
+		budget_poll(budget);
+	}
+}
+
+/*
+ * Merges the closest buckets, which are those with the strongest links in a spanning tree.  The one
+ * with more rows keeps its signature.
+ */
+static void
+condense(Coreset *coreset, int nfields)
 {
 	MemoryContext scratch =
 		AllocSetContextCreate(coreset->budget->context, "cod3 coreset", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
-	BucketPair *pairs = palloc(MAX_BUCKETS * MAX_BUCKETS / 2 * sizeof(BucketPair));
+	BucketLink links[MAX_BUCKETS];
 	Tally tallies[MAX_BUCKETS];
 	int heirs[MAX_BUCKETS];
-	int npairs = 0;
 
 	for (int i = 0; i < MAX_BUCKETS; i++)
 	{
 		tallies[i] = bucket_tally(coreset->buckets[i], ALL_PANES);
 		heirs[i] = i;
-		for (int j = 0; j < i; j++)
-			pairs[npairs++] = (BucketPair){tally_similarity(&tallies[i], &tallies[j]), j, i};
 		budget_poll(coreset->budget);
 	}
-	sort_pairs(pairs, npairs);
+	span_buckets(coreset->budget, tallies, nfields, links);
+	qsort(links, MAX_BUCKETS, sizeof(BucketLink), compare_links);
 
-	for (int remaining = MAX_BUCKETS; remaining > CONDENSED_BUCKETS; pairs++)
+	for (const BucketLink *link = links; link < links + MAX_BUCKETS - CONDENSED_BUCKETS; link++)
 	{
-		int a = heirs[pairs->first];
-		int b = heirs[pairs->second];
+		int a = heirs[link->bucket];
+		int b = heirs[link->neighbour];
 		int into = tallies[a].rows >= tallies[b].rows ? a : b;
 		int from = a + b - into;
 
-		if (a == b)
-			continue;
 		merge_buckets(coreset, coreset->buckets[into], coreset->buckets[from]);
 		tallies[into].rows += tallies[from].rows;
 		for (int i = 0; i < MAX_BUCKETS; i++)
 			heirs[i] = heirs[i] == from ? into : heirs[i];
-		remaining--;
 	}
 	remove_empty_buckets(coreset);
 	MemoryContextSwitchTo(caller);
@@ -164,8 +202,9 @@ agreement(const Signature *a, const Signature *b)
 
 /* "hurried" is for the rows that the bag has no room for, whose number has no limit. */
 static Bucket *
-choose_bucket(Coreset *coreset, Signature signature, bool hurried)
+choose_bucket(Coreset *coreset, const Roster *roster, const FlatRow *row, bool hurried)
 {
+	Signature signature = signature_of(roster, row);
 	bool full = coreset->nbuckets == MAX_BUCKETS;
 	int best = hurried && full ? CLOSE_AGREEMENT - 1 : SIGNATURE_SIZE - 1;
 	Bucket *bucket = NULL;
@@ -184,7 +223,7 @@ choose_bucket(Coreset *coreset, Signature signature, bool hurried)
 		return bucket;
 
 	if (full)
-		condense(coreset);
+		condense(coreset, roster->nfields);
 	bucket = MemoryContextAllocZero(coreset->budget->context, sizeof(Bucket));
 	coreset->buckets[coreset->nbuckets] = bucket;
 	coreset->signatures[coreset->nbuckets++] = signature;
@@ -210,12 +249,12 @@ coreset_add(Coreset *coreset, const Roster *roster, FlatRow *row)
 	if (schema == NULL)
 	{
 		pane_map_enter(context, &coreset->overflowed, row->pane, 1);
-		bucket = choose_bucket(coreset, signature_of(roster, row), true);
+		bucket = choose_bucket(coreset, roster, row, true);
 	}
 	else
 	{
 		if (schema->tag == NULL)
-			schema->tag = choose_bucket(coreset, signature_of(roster, row), false);
+			schema->tag = choose_bucket(coreset, roster, row, false);
 		schema->copies += row->copies;
 		bucket = schema->tag;
 	}

@@ -18,6 +18,9 @@
 /* The fields are renumbered when there are this many more than twice those that rows have. */
 #define MIN_STALE_FIELDS 1024
 
+/* Likewise for paths, against their number when the panes were filled. */
+#define MIN_STALE_PATHS 16384
+
 #define ROWS_PER_MEMORY_CHECK 1024
 
 typedef struct Summaries
@@ -28,6 +31,7 @@ typedef struct Summaries
 	Coreset *coreset;
 	Sample sample;
 	Analyzer *analyzer;
+	int64 first_paths; /* 0 until the panes are filled */
 } Summaries;
 
 struct Overseer
@@ -83,6 +87,7 @@ create_summaries(Overseer *overseer)
 	summaries->roster = roster_create(budget, overseer->scope, overseer->options);
 	summaries->panes = panes_create(budget->context, overseer->scope, overseer->options,
 									(PaneHooks){read_table, forget_panes, overseer});
+	summaries->first_paths = 0;
 	summaries->coreset = coreset_create(budget);
 	summaries->sample = sample_create(budget);
 	summaries->analyzer = analyzer_create(summaries->roster, summaries->panes);
@@ -231,6 +236,11 @@ summaries_are_stale(Summaries *summaries)
 	Roster *roster = summaries->roster;
 	int alive = 0;
 
+	if (summaries->first_paths == 0)
+		summaries->first_paths = roster_paths(roster);
+	if (roster_paths(roster) > summaries->first_paths * 2 + MIN_STALE_PATHS)
+		return true;
+
 	count_fields(roster, summaries->panes, ALL_PANES);
 	for (FieldId field = 0; field < roster->nfields; field++)
 		alive += field_rows(&roster->fields[field]) > 0;
@@ -313,6 +323,8 @@ report_window(Overseer *overseer, PaneRange window, const ReportRequest *request
 	bool slid;
 
 	record->pane_start = open_pane_start(summaries->panes, window);
+	record->pane_end =
+		summaries->panes->has_end ? pane_start(summaries->panes, window.to) : DT_NOBEGIN;
 	slid = record->pane_start != overseer->reported_pane_start;
 	for (int i = 0; i < NUM_SECTIONS; i++)
 		initStringInfo(&sections[i]);
@@ -326,6 +338,8 @@ report_window(Overseer *overseer, PaneRange window, const ReportRequest *request
 		profile_update(overseer->profile, summaries->coreset, summaries->roster, window,
 					   &sections[SECTION_PROFILE]);
 	facts = gather_facts(summaries, window);
+	record->rows = facts.rows;
+	report_slide(summaries->panes, window, facts.rows, &sections[SECTION_SLIDES]);
 	if (request->sections & SECTION_BIT(SECTION_AFDS))
 		record->omitted_dimensions =
 			report_strengths(&facts, request->most_dimensions, &sections[SECTION_AFDS]);

@@ -88,14 +88,20 @@ floor_for(const Panes *panes, int64 last)
 }
 
 static void
+forget_expired(Panes *panes)
+{
+	forget(panes, (PaneRange){BEFORE_ALL_PANES, panes->complete.from});
+}
+
+/* Forgetting takes a pass over all summaries, so a batch that spans many panes lets some gather. */
+static void
 move_end(Panes *panes, int64 last)
 {
 	panes->has_end = true;
 	panes->last = last;
-	if (floor_for(panes, last) <= panes->complete.from)
-		return;
-	panes->complete.from = floor_for(panes, last);
-	forget(panes, (PaneRange){BEFORE_ALL_PANES, panes->complete.from});
+	panes->complete.from = Max(panes->complete.from, floor_for(panes, last));
+	if (pane_map_seek(&panes->held, panes->complete.from) > panes->count / 4)
+		forget_expired(panes);
 }
 
 static bool
@@ -162,6 +168,7 @@ panes_read(Panes *panes, PaneRange range)
 static void
 find_end(Panes *panes, TimestampTz now)
 {
+	forget_expired(panes);
 	panes->has_end = false;
 	if (!ends_at_latest(panes))
 		move_end(panes, pane_of(panes, now));
@@ -172,6 +179,7 @@ find_end(Panes *panes, TimestampTz now)
 		if (pane->tally.rows > 0 && pane->earliest <= panes->horizon)
 			move_end(panes, panes->held.slots[i].pane);
 	}
+	forget_expired(panes);
 }
 
 /* Where the complete range should begin.  If no row held can end the window, asks the table. */

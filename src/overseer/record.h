@@ -20,6 +20,7 @@ typedef enum Section
 	SECTION_AFDS,
 	SECTION_QUERIES,
 	SECTION_SUMMARY,
+	SECTION_SLIDES, /* just the slide's own row */
 	NUM_SECTIONS
 } Section;
 
@@ -33,6 +34,8 @@ typedef struct QueryChoice
 typedef struct SlideRecord
 {
 	TimestampTz pane_start; /* of the open pane, or -infinity if there is none */
+	TimestampTz pane_end;
+	int64 rows; /* in the window */
 	char *sections[NUM_SECTIONS];
 	int64 lacking_capacity; /* above 0, no query fits so many groups and there is no summary */
 	int omitted_dimensions; /* from the strengths */

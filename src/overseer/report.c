@@ -59,6 +59,25 @@ report_panes(const Panes *panes, PaneRange window, StringInfo section)
 	report_range(panes, (PaneRange){next, window.to}, 0, true, section);
 }
 
+/* Writes the window's row of cod3_slides, if it has an end. */
+void
+report_slide(const Panes *panes, PaneRange window, int64 rows, StringInfo section)
+{
+	PaneRange open = {window.to - 1, window.to};
+	int64 open_rows = 0;
+
+	if (!panes->has_end)
+		return;
+	foreach_pane(slot, &panes->held, open)
+		open_rows += ((const Pane *) slot->item)->tally.rows;
+	line_put_time(section, pane_start(panes, open.from));
+	line_put_time(section, pane_start(panes, open.to));
+	line_put_integer(section, open_rows);
+	line_put_time(section, pane_start(panes, window.from));
+	line_put_integer(section, rows);
+	line_end(section);
+}
+
 /* Leaves the roster with the window's counts. */
 void
 report_support(Roster *roster, const Panes *panes, PaneRange window, StringInfo section)
@@ -86,7 +105,6 @@ report_support(Roster *roster, const Panes *panes, PaneRange window, StringInfo 
 	}
 }
 
-/* The chosen query's fields need no favour: they are common, or mandatory. */
 static int
 compare_importance(const void *a, const void *b, void *roster)
 {

@@ -17,6 +17,7 @@ typed_field_key(FieldId field, JsonType kind)
 
 extern int64 count_fields(Roster *roster, const Panes *panes, PaneRange range);
 extern void report_panes(const Panes *panes, PaneRange window, StringInfo section);
+extern void report_slide(const Panes *panes, PaneRange window, int64 rows, StringInfo section);
 extern void report_support(Roster *roster, const Panes *panes, PaneRange window,
 						   StringInfo section);
 extern int report_strengths(const WindowFacts *facts, int most_dimensions, StringInfo section);

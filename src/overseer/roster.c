@@ -157,6 +157,18 @@ roster_enter(Roster *roster, const char *name)
 					column->tree != NULL ? path_tree_find(column->tree, parsed.steps) : ROOT_PATH);
 }
 
+/* How many paths it has met, with those that are not fields: objects, nulls and the excluded. */
+int64
+roster_paths(const Roster *roster)
+{
+	int64 paths = 0;
+
+	for (int i = 0; i < roster->scope->ncolumns; i++)
+		if (roster->columns[i].tree != NULL)
+			paths += path_tree_size(roster->columns[i].tree);
+	return paths;
+}
+
 /* For qsort_arg, to put FieldIds in field order. */
 int
 roster_compare(const void *a, const void *b, void *roster)

@@ -54,6 +54,7 @@ typedef struct Roster
 extern Roster *roster_create(Budget *budget, const Scope *scope, const OverseerOptions *options);
 extern FieldId roster_find(const Roster *roster, const char *name);
 extern FieldId roster_enter(Roster *roster, const char *name);
+extern int64 roster_paths(const Roster *roster);
 extern int roster_compare(const void *a, const void *b, void *roster);
 extern FieldId *roster_in_order(const Roster *roster);
 

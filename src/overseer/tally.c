@@ -83,26 +83,22 @@ tally_count(const Tally *tally, uint64 key)
 	return at < tally->size && tally->entries[at].key == key ? tally->entries[at].count : 0;
 }
 
-/* The weighted Jaccard similarity of the keys' shares of the rows.  Both must have rows. */
+/* Compares the keys' shares of the rows with other weights, given by key and as their sum. */
 double
-tally_similarity(const Tally *a, const Tally *b)
+tally_similarity(const Tally *tally, const double *weights, double total_weight)
 {
-	double least = 0;
-	double most = 0;
+	double scale = 1.0 / Max(tally->rows, 1);
+	double shared = 0;
+	int64 total = 0;
 
-	for (int i = 0, j = 0; i < a->size || j < b->size;)
+	foreach_count(entry, tally)
 	{
-		uint64 key = Min(i < a->size ? a->entries[i].key : PG_UINT64_MAX,
-						 j < b->size ? b->entries[j].key : PG_UINT64_MAX);
-		double left = i < a->size && a->entries[i].key == key ? a->entries[i++].count : 0;
-		double right = j < b->size && b->entries[j].key == key ? b->entries[j++].count : 0;
+		double share = entry->count * scale;
 
-		left *= b->rows;
-		right *= a->rows;
-		least += Min(left, right);
-		most += Max(left, right);
+		shared += Min(share, weights[entry->key]);
+		total += entry->count;
 	}
-	return most > 0 ? least / most : 1;
+	return weighted_jaccard(shared, total * scale, total_weight);
 }
 
 /* Fit for pane_map_drop. */

@@ -1,7 +1,7 @@
 -- The profiler: kinds of document, their numbers, and how they change.
 \ir helpers/overseer.sql
 \ir ../../scripts/orchard.sql
-SELECT plan(26);
+SELECT no_plan();
 SELECT setseed(0.3);
 
 -- Documents in one minute, which have each of some fields with a probability.
@@ -73,6 +73,16 @@ SELECT is(profile('drift'), '1 600, 2 60', 'until each has fields of its own');
 SELECT is(profile('drift', minute(1)), '1 400, 2 60 split', 'which is a split');
 INSERT INTO drift SELECT family(3, 'abcdef', 1000);
 SELECT is(profile('drift'), '1 1330 merged', 'they merge when most rows have only what both share');
+
+-- Buckets that deletes have emptied are like no others, and must not draw others together.
+CREATE TABLE churned (doc jsonb);
+SELECT oversee('churned');
+INSERT INTO churned SELECT jsonb_build_object('at', minute(0), 'gone' || n, 1) FROM generate_series(1, 5) n;
+SELECT cod3_sync('churned');
+UPDATE churned SET doc = jsonb_build_object('at', minute(0), 'a', 1, 'b', 1, 'c', 1, 'd', 1, 'e', 1);
+INSERT INTO churned SELECT family(0, f, 300, 0.7) FROM unnest('{abcdefgh,ijklmnop,qrstuvwx}'::text[]) f;
+SELECT results_eq($$SELECT rows FROM cod3_profile('churned') ORDER BY 1$$, 'VALUES (300::bigint), (300), (305)',
+                  'kinds stay apart when buckets merge');
 
 CREATE TABLE wide (id int, "first name" text, a jsonb, b json);
 INSERT INTO wide SELECT n, 'x', '{"p": 1, "q": {"r": 2}}'::jsonb, NULL::json FROM generate_series(1, 30) n

@@ -83,9 +83,15 @@ BEGIN;
 SELECT feed(1, '{}', 7), feed(2, '{}', 5);
 COMMIT;
 SELECT ok(summary_is_exact('t', ARRAY(SELECT pane_documents('t', 2, 1)), minute(1)), 'a slide''s record has all its rows');
+SELECT results_eq($$SELECT pane_start, rows::int, window_start, window_rows::int FROM cod3_slides('t')$$,
+                  $$VALUES (minute(0), 12020, minute(-1), 12020), (minute(1), 307, minute(0), 627), (minute(2), 5, minute(1), 312)$$,
+                  'the recorded slides are listed');
+SELECT clock_timestamp() AS then \gset
 SELECT feed(100000, '{id,city,country,colour}', 3);
 SELECT results_eq($$SELECT group_values, rows::int FROM cod3_summary('t')$$, $$VALUES ('{}'::jsonb, 3)$$,
                   'after a long gap, with no dimensions, there is one group');
+SELECT is(sum(rows), 312::numeric, 'a time past all panes is the clock''s') FROM cod3_summary('t', as_of => :'then');
+SELECT is(sum(rows), 312::numeric, 'a time in a gap has the slide before') FROM cod3_summary('t', as_of => minute(500));
 SELECT feed(200000, '{id,amount,code}', 1);
 SELECT is(measures, '{}', 'with no measures, there are just rows') FROM cod3_summary('t');
 
@@ -115,6 +121,8 @@ FROM cod3_summary('typed') WHERE group_values = '{"name": null, "span": null}';
 CREATE VIEW large AS SELECT 9999999999999999 - n AS x FROM generate_series(1, 1000) n;
 SELECT is((measures->'x'->'sum')::numeric, (SELECT sum(x) FROM large), 'a view can be summarized, past any fixed point')
 FROM cod3_summary('large');
+CREATE VIEW orders AS SELECT 'id' || n AS id, n % 2 = 0 AS paid FROM generate_series(1, 100) n;
+SELECT is(chosen('orders'), '{paid}', 'with no monitor, a smaller query stands in where none fits');
 CREATE VIEW signs AS SELECT to_timestamp(n / 1e6) AS a, (n % 2 = 0) AS b FROM generate_series(1, 4) n;
 SELECT results_eq($$SELECT * FROM cod3_afds('signs', min_strength => 0.6)$$, $$VALUES ('a', 'b', 1::float8)$$,
                   'min_strength leaves out weak dependencies');

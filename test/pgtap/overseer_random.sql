@@ -57,7 +57,7 @@ SET cod3.max_fallback_rows = 0;
 SELECT is(wrong_answers('t'), '{}', 'an empty table has empty answers');
 RESET cod3.max_fallback_rows;
 
-CALL churn('summaries', 60);
+CALL churn('summaries', 150);
 SELECT is_empty(failed('summaries'), 'a monitor that holds only summaries agrees with brute force');
 SELECT is_empty(failed('summaries, uncommitted'), 'as does a transaction that has written');
 SELECT is(rebuilds, :built::bigint, 'no write made it rebuild') FROM synced('t');
@@ -68,7 +68,7 @@ SET client_min_messages = error;
 SELECT cod3_alter('t', fds => true);
 SELECT is(wrong_answers('t'), '{}', 'a rebuild fills the panes from the table');
 TRUNCATE t;
-CALL churn('window', 20);
+CALL churn('window', 40);
 SELECT is_empty(failed('window'), 'beside a window of rows, it agrees too');
 SELECT is_empty($$SELECT * FROM cod3_verify('t')$$, 'and the dependencies are undisturbed');
 

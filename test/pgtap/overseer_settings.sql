@@ -83,6 +83,9 @@ INSERT INTO live SELECT clock_timestamp() + n * interval '25 ms', 'soon' FROM ge
 SELECT eventually($$SELECT rows = 4 FROM cod3_monitors$$, 'rows from the future enter the window without a write');
 DELETE FROM live WHERE at > clock_timestamp();
 SELECT eventually($$SELECT rows = 0 AND fields = 2 FROM cod3_monitors$$, 'and leave it');
+SELECT pg_sleep(0.1), cod3_sync('live') FROM generate_series(1, 5);
+SELECT is(count(*), 2::bigint, 'a run of empty slides is filed once') FROM cod3_slides('live')
+WHERE pane_start > (SELECT max(pane_start) FROM cod3_slides('live') WHERE window_rows > 0);
 DROP TABLE live;
 
 CREATE TABLE days (day date, kind text);
@@ -115,7 +118,17 @@ BEGIN
 END $$;
 SELECT results_eq($$SELECT fields, rebuilds::int FROM synced('stream')$$, 'VALUES (1201, 1)',
                   'keys that come and go leave nothing behind');
-INSERT INTO stream SELECT jsonb_build_object('at', minute(40), 'key' || n, n) FROM generate_series(1, 10001) n;
+DO $$
+BEGIN
+    FOR pane IN 40..69 LOOP
+        INSERT INTO stream SELECT jsonb_object_agg(repeat('k', 100) || pane || '_' || n, NULL::int) || jsonb_build_object('at', minute(pane))
+        FROM generate_series(1, 3000) n;
+        COMMIT;
+        PERFORM cod3_sync('stream');
+    END LOOP;
+END $$;
+SELECT cmp_ok(memory_bytes, '<', :small::bigint * 3, 'nor do keys that only ever hold nulls') FROM synced('stream');
+INSERT INTO stream SELECT jsonb_build_object('at', minute(70), 'key' || n, n) FROM generate_series(1, 10001) n;
 SELECT refuses($$SELECT * FROM cod3_profile('stream')$$, '54000', 'too many at once are refused', 'exclude');
 
 SELECT * FROM finish();
