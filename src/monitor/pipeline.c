@@ -10,6 +10,7 @@
 #include "monitor/cleaner.h"
 #include "monitor/pipeline.h"
 #include "rows/filter.h"
+#include "rows/scan.h"
 
 /* Columns can be dropped, and a monitor's fields narrowed, long after a watch was created. */
 static char *
@@ -173,6 +174,40 @@ pipeline_close_batch(Pipeline *pipeline, TimestampTz now, WindowRefill read, voi
 	foreach(cell, pipeline->stages)
 		((Stage *) lfirst(cell))->close_batch(lfirst(cell));
 	pipeline->filled = true;
+}
+
+static void
+ignore_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
+{
+}
+
+static int64
+count_table_rows(const Pipeline *pipeline, Expr *condition)
+{
+	Scope bare = {.relid = pipeline->scope->relid, .filter = pipeline->scope->filter};
+
+	return scan_rows(&bare, &(ScanRequest){pipeline->budget, .condition = condition},
+					 (RowSink){ignore_row});
+}
+
+/*
+ * The rows of a partition that has gone cannot be read to take them out.  A window, like the panes,
+ * has all the table's rows in its range and perhaps some of those, so equal counts show that it has
+ * none.  To be called after a batch, on a monitor that has a window.
+ */
+bool
+pipeline_has_only_present_rows(const Pipeline *pipeline)
+{
+	if (pipeline->recorder != NULL)
+	{
+		Expr *condition;
+		int64 held = overseer_held_rows(pipeline->recorder->overseer, &condition);
+
+		if (count_table_rows(pipeline, condition) != held)
+			return false;
+	}
+	return pipeline->window == NULL ||
+		   count_table_rows(pipeline, window_condition(pipeline->window)) == pipeline->rows;
 }
 
 /* Does a batch's long work.  Returns false if a row was taken away that had never come. */

@@ -154,7 +154,7 @@ present_record(Source *source, const SlideQuestion *question)
 
 	if (!has_panes(source) || source->row_security)
 		return compute_record(source, question->section);
-	pool_ensure_served(question->relid);
+	pool_ensure_served(definition_channel(source->definition));
 	if (RecoveryInProgress())
 		freshness = FRESH;
 	else if (monitor_speaks_for_caller(question->relid))

@@ -390,6 +390,16 @@ overseer_report(Overseer *overseer, const TableReader *reader, const ReportReque
 	return records;
 }
 
+/* The rows in all its panes, in the window or not, and the condition that the table's meet. */
+int64
+overseer_held_rows(const Overseer *overseer, Expr **condition)
+{
+	const Panes *panes = overseer->summaries.panes;
+
+	*condition = panes_condition(panes, panes->complete);
+	return count_fields(overseer->summaries.roster, panes, panes->complete);
+}
+
 /* For a census that gets no rows: gives it the window's fields.  Returns the window's rows. */
 int64
 overseer_take_census(Overseer *overseer, Census *census)

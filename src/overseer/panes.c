@@ -149,19 +149,23 @@ panes_admit(Panes *panes, const Datum *values, const bool *nulls, int64 copies, 
 	return pane;
 }
 
+/* Holds for the rows of some panes.  NULL if all rows are one. */
+Expr *
+panes_condition(const Panes *panes, PaneRange range)
+{
+	if (panes->length == 0)
+		return NULL;
+	return range_condition(
+		panes->scope->window, time_bound(pane_start(panes, range.from)),
+		time_bound(range.to == AFTER_ALL_PANES ? UNREACHABLE_TIME : pane_start(panes, range.to)));
+}
+
 /* Has the table's rows in some panes fed to the sink. */
 void
 panes_read(Panes *panes, PaneRange range)
 {
-	Expr *condition = NULL;
-
-	if (panes->length > 0)
-		condition =
-			range_condition(panes->scope->window, time_bound(pane_start(panes, range.from)),
-							range.to == AFTER_ALL_PANES ? (Bound){ABOVE_ALL}
-														: time_bound(pane_start(panes, range.to)));
 	panes->reading = range;
-	panes->hooks.read(panes->hooks.arg, condition);
+	panes->hooks.read(panes->hooks.arg, panes_condition(panes, range));
 	panes->reading = ALL_PANES;
 }
 

@@ -55,6 +55,7 @@ extern Pane *panes_admit(Panes *panes, const Datum *values, const bool *nulls, i
 						 int64 *number);
 extern void panes_advance(Panes *panes, TimestampTz now);
 extern bool panes_repair(Panes *panes);
+extern Expr *panes_condition(const Panes *panes, PaneRange range);
 extern void panes_read(Panes *panes, PaneRange range);
 extern PaneRange panes_window(const Panes *panes);
 extern TimestampTz pane_start(const Panes *panes, int64 pane);
