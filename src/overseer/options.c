@@ -123,3 +123,21 @@ overseer_options_check(const OverseerOptions *options, const WindowOptions *wind
 					errhint("Raise \"group_size\", or name fewer fields in \"mandatory\"."));
 	}
 }
+
+/* A running monitor passes over a mandatory field that it has lost, but none may be given one. */
+void
+overseer_options_check_scope(const OverseerOptions *options, const Scope *scope)
+{
+	ListCell *cell;
+
+	foreach(cell, options->mandatory)
+	{
+		FieldName name;
+
+		if (!field_name_parse(lfirst(cell), &name) || scope_find_field(scope, &name) == NULL)
+			ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+					errmsg("mandatory field %s is not among the monitor's fields",
+						   (const char *) lfirst(cell)),
+					errhint("Take it out of \"mandatory\", or change \"fields\" or \"exclude\"."));
+	}
+}

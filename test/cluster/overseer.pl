@@ -1,4 +1,4 @@
-# The records of slides survive a crash, reach a standby, and stay within their limits.
+# Records of slides survive a crash, reach a standby, stay in bounds, and follow logical capture.
 use strict;
 use warnings;
 
@@ -6,7 +6,7 @@ use Cod3Test;
 use PostgreSQL::Test::Cluster;
 use Test::More;
 
-my $node = start_node('primary');
+my $node = start_node('primary', 'wal_level = logical');
 
 # Adds fifty documents of each of some kinds to one minute.
 sub feed
@@ -64,5 +64,30 @@ sql($node, 'SELECT pg_sleep(1), pg_reload_conf()');
 eventually($node, 'SELECT count(*) = 1 FROM cod3.slide', 'cod3.history_retention leaves only the current one');
 sql($node, "SELECT cod3_detach('t')");
 is(sql($node, 'SELECT count(*) FROM cod3.slide'), 0, 'which goes with the monitor');
+
+if (sql($node, "SELECT count(*) FROM pg_settings WHERE name = 'output_plugin_libraries'"))
+{
+	$node->append_conf('postgresql.conf', "output_plugin_libraries = 'cod3'");
+	$node->restart;
+}
+sql($node,
+	"CREATE TABLE l (id int PRIMARY KEY, at timestamptz, kind text, x int);"
+	  . " SELECT cod3_attach('l', exclude => '{id}', capture => 'logical', window_by => 'at', window_size => '2 min',"
+	  . " slide => '1 min', window_end => 'latest', fds => false)");
+for my $change (
+	"INSERT INTO l SELECT n, to_timestamp(n), 'k' || n % 3, n FROM generate_series(0, 599) n",
+	'UPDATE l SET x = -x, at = at - interval \'30 seconds\' WHERE id % 7 = 0',
+	'DELETE FROM l WHERE id > 400 OR id % 5 = 0')
+{
+	sql($node, "SELECT cod3_sync('l'); $change; SELECT cod3_sync('l')");
+	is( sql($node,
+			"SELECT group_values->>'kind', rows, m->'sum', m->'min', m->'max'"
+			  . " FROM cod3_summary('l'), LATERAL (SELECT measures->'x') x (m) ORDER BY 1"),
+		sql($node,
+			"SELECT kind, count(*), sum(x), min(x), max(x) FROM l"
+			  . " WHERE at >= (SELECT date_trunc('minute', max(at)) - interval '1 minute' FROM l) GROUP BY 1 ORDER BY 1"),
+		'under logical capture, the summary follows ' . substr $change, 0, 6);
+}
+is(sql($node, status_of('l', 'rebuilds')), 1, 'without a rebuild');
 
 done_testing();
