@@ -143,7 +143,7 @@ create_group(const Grouping *grouping, Leaf **leaves)
 static Group *
 group_of(Grouping *grouping, const FlatRow *row)
 {
-	Leaf *leaves[MAX_GROUP_SIZE];
+	Leaf *leaves[MAX_GROUP_SIZE] = {0};
 	uint64 hash = 0;
 	GroupSlot *slot;
 	bool found;

@@ -85,7 +85,7 @@ create_summaries(Overseer *overseer)
 	budget->context = AllocSetContextCreate(overseer->budget->context, "cod3 panes", 0,
 											ALLOCSET_DEFAULT_INITSIZE, (Size) 64 * 1024);
 	summaries->roster = roster_create(budget, overseer->scope, overseer->options);
-	summaries->panes = panes_create(budget->context, overseer->scope, overseer->options,
+	summaries->panes = panes_create(budget, overseer->scope, overseer->options,
 									(PaneHooks){read_table, forget_panes, overseer});
 	summaries->first_paths = 0;
 	summaries->coreset = coreset_create(budget);

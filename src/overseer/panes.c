@@ -22,12 +22,11 @@
 
 /* With no slide, all rows are one pane. */
 Panes *
-panes_create(MemoryContext context, const Scope *scope, const OverseerOptions *options,
-			 PaneHooks hooks)
+panes_create(Budget *budget, const Scope *scope, const OverseerOptions *options, PaneHooks hooks)
 {
-	Panes *panes = MemoryContextAlloc(context, sizeof(Panes));
+	Panes *panes = budget_resize(budget, NULL, sizeof(Panes));
 
-	*panes = (Panes){context,
+	*panes = (Panes){budget,
 					 scope,
 					 hooks,
 					 .count = 1,
@@ -121,7 +120,7 @@ panes_admit(Panes *panes, const Datum *values, const bool *nulls, int64 copies, 
 
 	*number = 0;
 	if (panes->length == 0)
-		return pane_map_enter(panes->context, &panes->held, 0, sizeof(Pane));
+		return pane_map_enter(panes->budget->context, &panes->held, 0, sizeof(Pane));
 	time = nulls[spec->position] ? DT_NOEND : window_time_of(spec, values[spec->position]);
 	if (time < LOWEST_TIME || time >= UNREACHABLE_TIME)
 		return NULL;
@@ -139,7 +138,7 @@ panes_admit(Panes *panes, const Datum *values, const bool *nulls, int64 copies, 
 		return NULL;
 	}
 
-	pane = pane_map_enter(panes->context, &panes->held, *number, sizeof(Pane));
+	pane = pane_map_enter(panes->budget->context, &panes->held, *number, sizeof(Pane));
 	if (pane->tally.rows == 0 || time < pane->earliest)
 		pane->earliest = time;
 
@@ -199,7 +198,7 @@ wanted_floor(const Panes *panes, TimestampTz now)
 	if (floor == BEFORE_ALL_PANES)
 		return floor;
 	ceiling = floor == AFTER_ALL_PANES ? (Bound){ABOVE_ALL} : time_bound(pane_start(panes, floor));
-	start = DatumGetInt64(range_find_floor(panes->scope, ceiling, 0, now).key);
+	start = DatumGetInt64(range_find_floor(panes->scope, panes->budget, ceiling, 0, now).key);
 	return start == LOWEST_TIME ? BEFORE_ALL_PANES
 								: floor_for(panes, pane_of(panes, start - 1) + panes->count);
 }

@@ -32,7 +32,7 @@ typedef struct PaneHooks
 
 typedef struct Panes
 {
-	MemoryContext context;
+	Budget *budget;
 	const Scope *scope;
 	PaneHooks hooks;
 	int64 length; /* in microseconds; 0 if all rows are in pane 0 */
@@ -49,8 +49,8 @@ typedef struct Panes
 	int64 last;
 } Panes;
 
-extern Panes *panes_create(MemoryContext context, const Scope *scope,
-						   const OverseerOptions *options, PaneHooks hooks);
+extern Panes *panes_create(Budget *budget, const Scope *scope, const OverseerOptions *options,
+						   PaneHooks hooks);
 extern Pane *panes_admit(Panes *panes, const Datum *values, const bool *nulls, int64 copies,
 						 int64 *number);
 extern void panes_advance(Panes *panes, TimestampTz now);

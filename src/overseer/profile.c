@@ -37,7 +37,7 @@ typedef struct Succession
 {
 	Profile *profile;
 	const Roster *roster;
-	Bucket *buckets[MAX_BUCKETS]; /* of the clustering's points */
+	Bucket **buckets; /* of the clustering's points */
 	Clustering *clustering;
 	int heirs[MAX_CLUSTERS]; /* for each old cluster, a new one or NO_CLUSTER */
 	Cluster clusters[MAX_CLUSTERS];
@@ -137,6 +137,7 @@ gather_points(Succession *succession, const Coreset *coreset, PaneRange window)
 	Tally *tallies = palloc(MAX_BUCKETS * sizeof(Tally));
 	int npoints = 0;
 
+	succession->buckets = palloc(MAX_BUCKETS * sizeof(Bucket *));
 	for (int i = 0; i < coreset->nbuckets; i++)
 	{
 		budget_poll(coreset->budget);
