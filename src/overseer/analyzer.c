@@ -252,6 +252,18 @@ choose_rivals(Analyzer *analyzer, const WindowFacts *facts, const List *candidat
 		discard(analyzer, lfirst(cell));
 }
 
+static bool
+stored_queries_fit(const Analyzer *analyzer, const List *candidates)
+{
+	double groups = 0;
+	ListCell *cell;
+
+	foreach(cell, candidates)
+		if (find_stored(analyzer, &((const Candidate *) lfirst(cell))->by) != NULL)
+			groups += ((const Candidate *) lfirst(cell))->groups;
+	return groups <= analyzer->capacity;
+}
+
 /*
  * Sees that the chosen query has the whole window, and returns the Candidates, best first.  Unless
  * "reconsider" is set, the current query stays for as long as it is allowed and fits.  Leaks into
@@ -261,7 +273,7 @@ List *
 analyzer_choose(Analyzer *analyzer, const WindowFacts *facts, const QueryChoice *choice,
 				bool reconsider)
 {
-	const Grouping *before = analyzer->chosen;
+	bool had_chosen = analyzer->chosen != NULL;
 	List *wanted = NIL;
 	List *candidates;
 	ListCell *cell;
@@ -287,7 +299,7 @@ analyzer_choose(Analyzer *analyzer, const WindowFacts *facts, const QueryChoice 
 		if (!reconsider && candidate->incumbent && candidate->groups <= facts->capacity)
 			try_to_choose(analyzer, facts, candidate);
 	}
-	if (analyzer->chosen != NULL && analyzer->chosen == before)
+	if (had_chosen && analyzer->chosen != NULL && stored_queries_fit(analyzer, candidates))
 		return candidates;
 	if (analyzer->chosen == NULL)
 		choose_best(analyzer, facts, candidates);

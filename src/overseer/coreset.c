@@ -11,6 +11,7 @@
 
 #include <math.h>
 
+#include "miscadmin.h"
 #include "port/pg_bitutils.h"
 #include "utils/memutils.h"
 
@@ -36,6 +37,7 @@ bucket_tally(const Bucket *bucket, PaneRange range)
 {
 	Tally tally = {0};
 
+	CHECK_FOR_INTERRUPTS();
 	foreach_pane(slot, &bucket->parts, range)
 		tally_add(CurrentMemoryContext, &tally, slot->item);
 	return tally;

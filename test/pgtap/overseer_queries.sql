@@ -78,6 +78,13 @@ FROM cod3_afds('t') WHERE (lhs, rhs) = ('doc.colour', 'doc.id');
 DELETE FROM t WHERE (doc->'amount')::int > 300;
 SELECT is(wrong_answers('t', 2), '{}', 'once the window is small again, everything is exact');
 
+CREATE TABLE growing (doc jsonb);
+SELECT oversee('growing'), cod3_alter('growing', group_size => 1);
+INSERT INTO growing SELECT jsonb_build_object('at', minute(0), 'a', 'a' || n % 2, 'b', 'b' || n) FROM generate_series(1, 5) n;
+SELECT is(count(*), 2::bigint, 'a rival is stored while it fits') FROM cod3_queries('growing') WHERE stored;
+INSERT INTO growing SELECT jsonb_build_object('at', minute(0), 'a', 'a' || n % 2, 'b', 'b' || n) FROM generate_series(1, 50) n;
+SELECT is(count(*), 1::bigint, 'and no longer') FROM cod3_queries('growing') WHERE stored;
+
 -- The rows that end one slide often come in the same commit as those that begin the next.
 BEGIN;
 SELECT feed(1, '{}', 7), feed(2, '{}', 5);
