@@ -26,7 +26,7 @@
  * no more groups than this, or than the chosen query has.
  */
 #define MAX_RIVALS 7
-#define RIVALS_GROUPS 256
+#define RIVALS_GROUPS 128
 
 /* What one row costs one stored query, in microseconds. */
 #define COST_OF_GROUP 0.05

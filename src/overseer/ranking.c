@@ -177,7 +177,7 @@ assess(Ranking *ranking, GroupBy by)
 		double groups = merits_of(ranking, by.fields[i])->groups;
 
 		candidate->groups = fmin(candidate->groups * fmax(groups, 1), facts->rows);
-		candidate->constants += groups <= 1;
+		candidate->constants += !sample_shows_variety(facts->sample, by.fields[i]);
 		candidate->values += field_rows(field);
 		candidate->name_hash += field->name_hash;
 	}

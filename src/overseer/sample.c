@@ -201,6 +201,15 @@ sample_view_is_whole(const SampleView *view)
 	return view->share == 1;
 }
 
+/* Has a field two values, not counting NULL? */
+bool
+sample_shows_variety(const SampleView *view, FieldId field)
+{
+	int end = view->starts[field + 1];
+
+	return end > view->starts[field] && view->cells[end - 1].code > 1;
+}
+
 /* Notes a value that has now been seen "count" times. */
 static inline void
 note_occurrence(Frequencies *frequencies, int count)

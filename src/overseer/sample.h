@@ -24,6 +24,7 @@ typedef struct SampleView SampleView;
 
 extern SampleView *sample_view(const Sample *sample, const Roster *roster, PaneRange window);
 extern bool sample_view_is_whole(const SampleView *view);
+extern bool sample_shows_variety(const SampleView *view, FieldId field);
 extern double sample_strength(SampleView *view, FieldId lhs, FieldId rhs);
 extern double sample_groups(SampleView *view, const FieldId *fields, int nfields);
 

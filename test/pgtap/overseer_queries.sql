@@ -130,6 +130,9 @@ SELECT is((measures->'x'->'sum')::numeric, (SELECT sum(x) FROM large), 'a view c
 FROM cod3_summary('large');
 CREATE VIEW orders AS SELECT 'id' || n AS id, n % 2 = 0 AS paid FROM generate_series(1, 100) n;
 SELECT is(chosen('orders'), '{paid}', 'with no monitor, a smaller query stands in where none fits');
+CREATE VIEW blanks AS SELECT 'k' || n % 3 AS kind, CASE WHEN n > 9 THEN '' END AS blank, CASE WHEN n < 50 THEN n % 2 = 0 END AS paid
+FROM generate_series(1, 100) n;
+SELECT is(chosen('blanks'), '{kind,paid}', 'among equal scores, a field with only one value comes last');
 CREATE VIEW signs AS SELECT to_timestamp(n / 1e6) AS a, (n % 2 = 0) AS b FROM generate_series(1, 4) n;
 SELECT results_eq($$SELECT * FROM cod3_afds('signs', min_strength => 0.6)$$, $$VALUES ('a', 'b', 1::float8)$$,
                   'min_strength leaves out weak dependencies');
