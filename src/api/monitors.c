@@ -108,6 +108,7 @@ install(const Definition *definition, Relation rel)
 	if (layout->fault > LAYOUT_TRIGGER_MISSING)
 		layout_raise_fault(layout);
 	scope = definition_scope(definition, rel);
+	overseer_options_check_scope(&definition->overseer, scope);
 	warn_if_too_large(definition, scope, layout);
 	if (scope->window != NULL && columns_are_readable(relid, scope_attnums(scope)))
 		unreadable_warn(scope);

@@ -209,7 +209,11 @@ feed_monitors(Feed *feed, const Layout *layout, RoundOutcome outcome)
 		Monitor *monitor = lfirst(cell);
 
 		if (monitor_is_built(monitor))
+		{
+			monitor->pipeline->unawaited =
+				feed->ticket == monitor->status.served && feed->loan == NULL;
 			monitor_apply(monitor, layout, now, feed->intake);
+		}
 		else if (monitor->pipeline == NULL || outcome != ROUND_DONE)
 			continue;
 		else if (feed->intake->writers != NIL)

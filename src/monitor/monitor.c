@@ -310,24 +310,6 @@ accept_change(void *arg, const Datum *values, const bool *nulls, int64 copies)
 }
 
 static void
-ignore_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
-{
-}
-
-/*
- * The rows of a partition that has gone cannot be read to take them out.  A monitor has all the
- * table's rows in its range and perhaps some of those, so equal counts show that it has none.
- */
-static bool
-has_only_present_rows(const Pipeline *pipeline)
-{
-	Scope bare = {.relid = pipeline->scope->relid, .filter = pipeline->scope->filter};
-	ScanRequest request = {pipeline->budget, .condition = window_condition(pipeline->window)};
-
-	return scan_rows(&bare, &request, (RowSink){ignore_row}) == pipeline->rows;
-}
-
-static void
 apply_step(Monitor *monitor)
 {
 	Pipeline *pipeline = monitor->pipeline;
@@ -337,7 +319,7 @@ apply_step(Monitor *monitor)
 	intake_read(monitor->intake, changes_accept, stream);
 	monitor->status.changes += changes_end(stream);
 	pipeline_close_batch(pipeline, monitor->now, read_table, pipeline);
-	if (monitor->intake->lost_leaves && !has_only_present_rows(pipeline))
+	if (monitor->intake->lost_leaves && !pipeline_has_only_present_rows(pipeline))
 		monitor_discard(monitor);
 	else if (monitor->intake->lost_leaves ||
 			 (unreadable_needs_example(&monitor->status.unreadable) &&

@@ -29,6 +29,7 @@ SELECT refuses(format('SELECT cod3_alter(''t'', %s)', arguments), code, argument
     ($$mandatory => '{doc.a,doc.b,doc.c}'$$, '22023', 'Raise'),
     ($$mandatory => '{doc.at}'$$, '22023', 'Take it out'),
     ($$mandatory => '{"doc.a[*]"}'$$, '22023', 'array'),
+    ($$mandatory => '{secret}', exclude => '{secret}'$$, '42703', 'Take it out'),
     ($$hidden => '{secrt}'$$, '42703', 'secret')) cases (arguments, code, hint);
 SELECT lives_ok($$SELECT cod3_alter('t', mandatory => '{doc.ab,doc.ab,doc.c}', hidden => '{doc.a}')$$,
                 'a repeated name counts once, and a longer key is not inside a shorter');
