@@ -10,6 +10,7 @@
 #include "monitor/cleaner.h"
 #include "monitor/pipeline.h"
 #include "rows/filter.h"
+#include "rows/scan.h"
 
 /* Columns can be dropped, and a monitor's fields narrowed, long after a watch was created. */
 static char *
@@ -100,17 +101,57 @@ pipeline_create(Budget *budget, const Definition *definition, Relation rel)
 	if (definition->fds)
 		pipeline->discovery = discovery_create(budget, pipeline->scope, &options);
 	pipeline->census = census_create(budget, pipeline->scope);
-	if (pipeline->scope->window != NULL)
+	if (definition->overseer.has_slide)
+		pipeline->recorder = recorder_create(budget, pipeline->scope, definition);
+	if (pipeline->scope->window != NULL &&
+		(pipeline->recorder == NULL || pipeline->discovery != NULL || pipeline->watches != NIL ||
+		 pipeline->stages != NIL))
 		pipeline->window = window_create(budget, pipeline->scope, (RowSink){accept_row, pipeline});
 	MemoryContextSwitchTo(caller);
 	return pipeline;
 }
 
+static void
+accept_beside_overseer(void *arg, const Datum *values, const bool *nulls, int64 copies)
+{
+	Pipeline *pipeline = arg;
+
+	if (pipeline->refilled != NULL)
+	{
+		sink_accept(*pipeline->refilled, values, nulls, copies);
+		return;
+	}
+	sink_accept(overseer_sink(pipeline->recorder->overseer), values, nulls, copies);
+	if (pipeline->window != NULL)
+		sink_accept(window_sink(pipeline->window), values, nulls, copies);
+}
+
 RowSink
 pipeline_sink(Pipeline *pipeline)
 {
+	if (pipeline->recorder != NULL)
+		return (RowSink){accept_beside_overseer, pipeline};
 	return pipeline->window != NULL ? window_sink(pipeline->window)
 									: (RowSink){accept_row, pipeline};
+}
+
+/* The overseer and the window each read what they lack, and must not see the other's rows. */
+static void
+advance_with_overseer(Pipeline *pipeline, const TableReader *reader)
+{
+	Overseer *overseer = pipeline->recorder->overseer;
+	RowSink sink = overseer_sink(overseer);
+
+	pipeline->refilled = &sink;
+	recorder_close_batch(pipeline->recorder, reader, !pipeline->unawaited);
+	if (pipeline->window != NULL)
+	{
+		sink = window_sink(pipeline->window);
+		window_advance(pipeline->window, reader->now, reader->read, reader->arg);
+	}
+	else if (pipeline->recorder->records != NIL)
+		pipeline->rows = overseer_take_census(overseer, pipeline->census);
+	pipeline->refilled = NULL;
 }
 
 /*
@@ -122,7 +163,9 @@ pipeline_close_batch(Pipeline *pipeline, TimestampTz now, WindowRefill read, voi
 {
 	ListCell *cell;
 
-	if (pipeline->window != NULL)
+	if (pipeline->recorder != NULL)
+		advance_with_overseer(pipeline, &(TableReader){read, arg, now});
+	else if (pipeline->window != NULL)
 		window_advance(pipeline->window, now, read, arg);
 	else if (!pipeline->filled)
 		read(arg, NULL);
@@ -131,6 +174,40 @@ pipeline_close_batch(Pipeline *pipeline, TimestampTz now, WindowRefill read, voi
 	foreach(cell, pipeline->stages)
 		((Stage *) lfirst(cell))->close_batch(lfirst(cell));
 	pipeline->filled = true;
+}
+
+static void
+ignore_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
+{
+}
+
+static int64
+count_table_rows(const Pipeline *pipeline, Expr *condition)
+{
+	Scope bare = {.relid = pipeline->scope->relid, .filter = pipeline->scope->filter};
+
+	return scan_rows(&bare, &(ScanRequest){pipeline->budget, .condition = condition},
+					 (RowSink){ignore_row});
+}
+
+/*
+ * The rows of a partition that has gone cannot be read to take them out.  A window, like the panes,
+ * has all the table's rows in its range and perhaps some of those, so equal counts show that it has
+ * none.  To be called after a batch, on a monitor that has a window.
+ */
+bool
+pipeline_has_only_present_rows(const Pipeline *pipeline)
+{
+	if (pipeline->recorder != NULL)
+	{
+		Expr *condition;
+		int64 held = overseer_held_rows(pipeline->recorder->overseer, &condition);
+
+		if (count_table_rows(pipeline, condition) != held)
+			return false;
+	}
+	return pipeline->window == NULL ||
+		   count_table_rows(pipeline, window_condition(pipeline->window)) == pipeline->rows;
 }
 
 /* Does a batch's long work.  Returns false if a row was taken away that had never come. */
