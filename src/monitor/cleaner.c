@@ -13,7 +13,7 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
-#include "cleaning/roster.h"
+#include "cleaning/stock.h"
 #include "monitor/cleaner.h"
 #include "monitor/repair_log.h"
 #include "rows/filter.h"
@@ -33,7 +33,7 @@
 
 typedef struct Arrival
 {
-	Code number; /* in the roster */
+	Code number; /* in the stock */
 	Datum key[FLEXIBLE_ARRAY_MEMBER];
 } Arrival;
 
@@ -46,7 +46,7 @@ typedef struct Cleaner
 	int16 *key_lengths;
 	bool *key_by_value;
 	Bitmapset *attnums; /* of all columns that an entry can reveal */
-	Roster *roster;
+	Stock *stock;
 
 	Budget *book_budget; /* NULL until the table has been read */
 	Rulebook *book;
@@ -86,20 +86,20 @@ revise_rules(Cleaner *cleaner)
 {
 	Budget *scratch = inner_budget(cleaner->budget);
 	MemoryContext caller = MemoryContextSwitchTo(scratch->context);
-	int64 nrows = cleaner->roster->nrows;
+	int64 nrows = cleaner->stock->nrows;
 	Sheet *sheet;
 	ListCell *cell;
 
 	if (cleaner->book_budget != NULL)
 		budget_release(cleaner->book_budget);
-	if (cleaner->ndeleted > 0 || !cleaner->roster->encoder->arranged)
+	if (cleaner->ndeleted > 0 || !cleaner->stock->encoder->arranged)
 	{
-		const Code *numbers = roster_compact(cleaner->roster, scratch);
+		const Code *numbers = stock_compact(cleaner->stock, scratch);
 
 		foreach(cell, cleaner->arrivals)
 			((Arrival *) lfirst(cell))->number = numbers[((Arrival *) lfirst(cell))->number];
 	}
-	sheet = roster_sheet(cleaner->roster, scratch);
+	sheet = stock_sheet(cleaner->stock, scratch);
 	cleaner->book_budget = inner_budget(cleaner->budget);
 	cleaner->book = rulebook_create(cleaner->book_budget, sheet, &cleaner->options);
 	cleaner->judge = judge_create(cleaner->book, NULL, DEFAULT_MIN_CONFIDENCE);
@@ -118,7 +118,7 @@ revision_is_due(const Cleaner *cleaner)
 	return cleaner->book == NULL ||
 		   Max(cleaner->ninserted, cleaner->ndeleted) > cleaner->patience ||
 		   (cleaner->options.choice.rules != NIL &&
-			cleaner->roster->encoder->nfields > cleaner->book->nfields &&
+			cleaner->stock->encoder->nfields > cleaner->book->nfields &&
 			cleaner->book->nrules < list_length(cleaner->options.choice.rules));
 }
 
@@ -146,14 +146,14 @@ add_entry(Cleaner *cleaner, const Repair *repair)
 static void
 judge_arrival(Cleaner *cleaner, const Arrival *arrival)
 {
-	const Roster *roster = cleaner->roster;
+	const Stock *stock = cleaner->stock;
 	Code row[MAX_FIELDS];
-	Patient patient = {roster->encoder, row, arrival->key};
+	Patient patient = {stock->encoder, row, arrival->key};
 	ListCell *cell;
 
-	if (arrival->number == NULL_CODE || roster->copies[arrival->number] <= 0)
+	if (arrival->number == NULL_CODE || stock->copies[arrival->number] <= 0)
 		return;
-	roster_get_row(roster, arrival->number, row);
+	stock_get_row(stock, arrival->number, row);
 	patient.suggestions = judge_row(cleaner->judge, row, 0);
 	if (patient.suggestions != NIL)
 		foreach(cell, describe_repairs(cleaner->budget, cleaner->locator, &patient))
@@ -181,7 +181,7 @@ judge_arrivals(Stage *stage)
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(cleaner->arrivals_context);
 	cleaner->arrivals = NIL;
-	cleaner->first_waiting = dictionary_size(cleaner->roster->rows) + 1;
+	cleaner->first_waiting = dictionary_size(cleaner->stock->rows) + 1;
 }
 
 static void
@@ -205,31 +205,31 @@ note_arrival(Cleaner *cleaner, Code number, const Datum *values, const bool *nul
 
 /* Returns the row's number.  Its codes are in the encoder. */
 static Code
-find_row(Roster *roster, const Datum *values, const bool *nulls, int64 copies)
+find_row(Stock *stock, const Datum *values, const bool *nulls, int64 copies)
 {
-	return roster_number(roster, encoder_encode(roster->encoder, values, nulls, copies));
+	return stock_number(stock, encoder_encode(stock->encoder, values, nulls, copies));
 }
 
 static void
 accept_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
 {
 	Cleaner *cleaner = arg;
-	Roster *roster = cleaner->roster;
+	Stock *stock = cleaner->stock;
 	Code number;
 	int64 change;
 
 	if (list_length(cleaner->arrivals) >= MAX_WAITING ||
 		(copies < 0 && list_length(cleaner->arrivals) >= MIN_WAITING &&
-		 find_row(roster, values, nulls, 0) >= cleaner->first_waiting))
+		 find_row(stock, values, nulls, 0) >= cleaner->first_waiting))
 		judge_arrivals(&cleaner->stage);
 
-	number = find_row(roster, values, nulls, copies);
-	change = roster_change(roster, number, copies);
+	number = find_row(stock, values, nulls, copies);
+	change = stock_change(stock, number, copies);
 	cleaner->ninserted += Max(copies, 0);
 	cleaner->ndeleted += Max(-copies, 0);
 	if (cleaner->book == NULL || change == 0)
 		return;
-	rulebook_count(cleaner->book, roster->encoder->row, change);
+	rulebook_count(cleaner->book, stock->encoder->row, change);
 	if (change > 0)
 		note_arrival(cleaner, number, values, nulls);
 }
@@ -283,7 +283,7 @@ cleaner_create(Budget *budget, Scope *scope, Relation rel, const Definition *def
 		.key_lengths = palloc((locator->ncolumns + 1) * sizeof(int16)),
 		.key_by_value = palloc(locator->ncolumns + 1),
 		.attnums = scope_attnums(scope),
-		.roster = roster_create(budget, scope),
+		.stock = stock_create(budget, scope),
 		.arrivals_context =
 			AllocSetContextCreate(budget->context, "cod3 arrivals", ALLOCSET_DEFAULT_SIZES),
 	};
