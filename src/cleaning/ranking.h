@@ -2,8 +2,8 @@
  * ranking.h
  *	  Orders a sheet's rules so that those a person would state come first.
  */
-#ifndef COD3_RANKING_H
-#define COD3_RANKING_H
+#ifndef COD3_CLEANING_RANKING_H
+#define COD3_CLEANING_RANKING_H
 
 #include "cleaning/miner.h"
 
