@@ -274,4 +274,5 @@ monitor_settings_read(FunctionCallInfo fcinfo, int first, Relation rel, Definiti
 				errmsg("a window needs \"window_size\" or \"window_rows\""),
 				errhint("Give one of them. To remove a window, reset \"window_by\"."));
 	overseer_options_check(&definition->overseer, &definition->window);
+	cleaner_check_rules(rel, definition);
 }

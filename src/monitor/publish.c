@@ -159,6 +159,9 @@ publish_pipeline(const Definition *definition, const Pipeline *pipeline,
 		written = publish_answer(definition, pipeline, marks, &novelty);
 	if (written > 0 || GetCurrentTimestamp() >= marks->prune_at)
 		history_prune(definition);
+	if (marks->prune_at == 0 && !definition->clean)
+		catalog_query("DELETE FROM cod3.repair WHERE monitor = $1",
+					  uuid_parameter(&definition->id));
 
 	foreach(cell, verdicts_may_differ(pipeline, marks) ? pipeline->watches : NIL)
 	{

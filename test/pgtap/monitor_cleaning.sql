@@ -94,5 +94,11 @@ SELECT cod3_sync('keyless') \gset
 SELECT results_eq($$SELECT row_key, rule FROM cod3_repair_log WHERE rel = 'keyless'::regclass$$,
                   $$VALUES ('{"zip": 1, "city": "it''s \\"}'::jsonb, 'zip -> city')$$, 'a row goes by its values');
 SELECT is(run_all($$SELECT * FROM cod3_repair_log WHERE rel = 'keyless'::regclass$$), 1::bigint, 'and is found by them');
+SELECT cod3_alter('keyless', clean => false, reset => '{clean_rules}') \gset
+SELECT cod3_sync('keyless') \gset
+SELECT is_empty($$SELECT FROM cod3.repair r JOIN cod3.monitor m ON m.id = r.monitor WHERE table_name = 'keyless'$$,
+                'the log goes when cleaning is turned off');
+SELECT refuses($$SELECT cod3_alter('keyless', clean => true, clean_rules => '{zip -> city}', exclude => '{city}')$$,
+               '42703', 'a rule must be about the monitor''s fields');
 
 SELECT * FROM finish();
