@@ -2,7 +2,7 @@ EXTENSION = cod3
 EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" cod3.control)
 
 MODULE_big = cod3
-SOURCES := $(sort $(wildcard src/*.c src/*/*.c))
+SOURCES := $(filter-out src/dashboard/%,$(sort $(wildcard src/*.c src/*/*.c)))
 OBJS = $(SOURCES:.c=.o)
 PG_CPPFLAGS = -Isrc -DCOD3_VERSION='"$(EXTVERSION)"'
 PG_CFLAGS = -fvisibility=hidden
@@ -24,4 +24,13 @@ include $(PGXS)
 $(DATA_built): $(SCRIPTS_IN_ORDER)
 	cat $^ > $@
 
-$(OBJS) $(OBJS:.o=.bc): $(wildcard src/*.h src/*/*.h) cod3.control
+$(OBJS) $(OBJS:.o=.bc): $(filter-out src/dashboard/%,$(wildcard src/*.h src/*/*.h)) cod3.control
+
+# The dashboard is a client with dependencies of its own, so it is built only when asked for.
+dashboard:
+	$(MAKE) -C src/dashboard
+
+install-dashboard:
+	$(MAKE) -C src/dashboard install
+
+.PHONY: dashboard install-dashboard

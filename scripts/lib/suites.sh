@@ -2,9 +2,10 @@
 # The test suites: where the tests of each are, and a function run_SUITE that runs some of them.
 
 source "$(dirname "${BASH_SOURCE[0]}")/server.sh"
+source "$root/scripts/lib/dashboard.sh"
 source "$root/scripts/lib/tally.sh"
 
-suites=(engine unit regress pgtap isolation cluster)
+suites=(engine unit regress pgtap isolation cluster browser)
 declare -A suite_pattern=(
 	[engine]='test/engine'
 	[unit]='test/unit/*'
@@ -12,6 +13,7 @@ declare -A suite_pattern=(
 	[pgtap]='test/pgtap/*.sql'
 	[isolation]='test/isolation/specs/*.spec'
 	[cluster]='test/cluster/*.pl'
+	[browser]='test/browser/*.test.js'
 )
 
 # Ends a test that hangs, so that the run still reports.
@@ -155,6 +157,32 @@ run_cluster() {
 			"TESTLOGDIR=$folder/tmp_check/log" "PG_REGRESS=$(pgxs_tests)/regress/pg_regress" LC_ALL=C \
 			"${watchdog[@]}" prove -v -I "${module%/PostgreSQL/*}" -I "$scratch/test/cluster" \
 			"$scratch/$file" || show "$folder"/tmp_check/log/*
+	done
+}
+
+find_chromium() {
+	command -v "${COD3_CHROMIUM:-chromium}" || command -v chromium-browser || command -v google-chrome
+}
+
+# Leaks and other faults of the program fail these tests too, through its exit status.
+run_browser() {
+	local chromium file
+
+	need_dashboard_tools
+	need chromium find_chromium
+	need fonts-dejavu-core test -n "$(fc-list 2>/dev/null)"
+	install_missing_packages
+	if ! chromium=$(find_chromium) || ! have npm || ! pkg-config --exists libmicrohttpd; then
+		skip browser "it needs Chromium, npm and libmicrohttpd"
+		return
+	fi
+	ensure_server
+	install_node_modules test/browser
+	build_dashboard sanitized/dashboard LDFLAGS=-no-pie \
+		'CFLAGS=-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+	for file; do
+		tally "$file" env "COD3_DASHBOARD=$dashboard" "COD3_CHROMIUM=$chromium" \
+			"${watchdog[@]}" node --test-reporter=tap "$file" || true
 	done
 }
 

@@ -1,0 +1,86 @@
+// Gets the reply to a named query: from the program that serves the page, or from a snapshot.
+// A reply is {data, notices} or {error: {kind, message, detail, hint}}.
+
+import { searchDependencies } from "./dependencies/search.js";
+
+const token = new URLSearchParams(location.search).get("token");
+
+// Two 64-bit identifiers that differ must not look alike.
+function parse(json) {
+	if (!/[ :[]-?\d{16}/.test(json)) return JSON.parse(json);
+	return JSON.parse(json, (_key, value, context) =>
+		Math.abs(value) > Number.MAX_SAFE_INTEGER && /^-?\d+$/.test(context?.source)
+			? BigInt(context.source)
+			: value,
+	);
+}
+
+export function keyOf(query, args) {
+	const given = Object.entries(args).filter(([, value]) => value != null);
+	return JSON.stringify([query, given.sort(([a], [b]) => (a < b ? -1 : 1))]);
+}
+
+const stored = document.getElementById("snapshot");
+const snapshot =
+	stored &&
+	new Map(
+		parse(stored.textContent).map((entry) => [
+			keyOf(entry.query, entry.arguments),
+			entry.reply,
+		]),
+	);
+
+export const isSnapshot = snapshot !== null;
+
+function lookUp(query, { words, skip, take, ...args }) {
+	const reply = snapshot.get(keyOf(query, args));
+	if (!reply) return { error: { kind: "absent", message: "This snapshot does not include it." } };
+	if (query !== "dependencies" || reply.error) return reply;
+	return { data: searchDependencies(reply.data, { words, skip, take }) };
+}
+
+// A browser opens six connections to a host.  Lanes keep slow queries from taking them all.
+class Lane {
+	constructor(width) {
+		this.free = width;
+		this.waiting = [];
+	}
+
+	async run(task) {
+		if (this.free > 0) this.free--;
+		else await new Promise((resume) => this.waiting.push(resume));
+		try {
+			return await task();
+		} finally {
+			if (this.waiting.length > 0) this.waiting.shift()();
+			else this.free++;
+		}
+	}
+}
+
+const lanes = { urgent: new Lane(Infinity), quick: new Lane(3), scan: new Lane(2) };
+
+async function post(query, args, signal) {
+	try {
+		const response = await fetch(`query/${query}`, {
+			method: "POST",
+			headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
+			body: JSON.stringify(args),
+			signal,
+		});
+		const text = await response.text();
+		if (response.ok) return parse(text);
+		return { error: { kind: response.status === 403 ? "token" : "request", message: text } };
+	} catch {
+		return { error: { kind: "program", message: "cod3-dashboard does not answer." } };
+	}
+}
+
+// Aborting the signal also cancels the query on the server.
+export async function ask(query, args, { lane = "urgent", signal } = {}) {
+	return isSnapshot ? lookUp(query, args) : lanes[lane].run(() => post(query, args, signal));
+}
+
+// Whether an error is about the way to the database, and so passes by itself.
+export const isOutage = (error) =>
+	["program", "token", "connection", "extension"].includes(error?.kind);

@@ -1,0 +1,237 @@
+// The rules that matter most, the rows that break one, and the repairs that cod3 suggests.
+
+import { useState } from "preact/hooks";
+import { isSnapshot } from "../api.js";
+import { count, counted, percent, score, valueText } from "../format.js";
+import { hasScanned, useQuery } from "../hooks.js";
+import {
+	Answer,
+	Bar,
+	Consent,
+	CopySql,
+	Dependency,
+	Empty,
+	Field,
+	Panel,
+	Refresh,
+	Remainder,
+	Table,
+	Value,
+} from "../parts.jsx";
+
+// Opening the view does not read more rows than this unasked.
+const FREE_ROWS = 200000;
+
+const ruleColumns = [
+	"Rule",
+	["Exceptions", "number", "The share of rows to remove for the rule to hold"],
+	["Support", "number", "The share of rows that share their left side with another"],
+	["Score", "number"],
+];
+
+function RuleTable({ rules, chosen, onChoose }) {
+	return (
+		<Table columns={ruleColumns}>
+			{rules.map((each) => (
+				<tr
+					key={each.rule}
+					class="choice"
+					aria-current={each.rule === chosen}
+					onClick={() => onChoose({ rule: each.rule })}
+				>
+					<td class="wide">
+						<button type="button" class="bare">
+							<Dependency lhs={each.lhs} rhs={each.rhs} />
+						</button>
+					</td>
+					<td class={each.error > 0 ? "number flawed" : "number note"}>
+						{each.error > 0 ? percent(each.error) : "none"}
+					</td>
+					<td class="number">{percent(each.support)}</td>
+					<td class="number">
+						<Bar share={each.score} /> {score(each.score)}
+					</td>
+				</tr>
+			))}
+		</Table>
+	);
+}
+
+// The values that a group has on the right, commonest first.
+function Tallies({ of: tallies }) {
+	const pairs = Array.isArray(tallies)
+		? tallies.map(({ value, rows }) => [value, rows])
+		: Object.entries(tallies ?? {});
+	const shown = pairs.sort((a, b) => b[1] - a[1]).slice(0, 4);
+	return (
+		<>
+			{shown.map(([value, rows], i) => (
+				<span key={i} class={rows < shown[0][1] ? "tally flawed" : "tally"}>
+					<Value of={value} /> <span class="note">×{count(rows)}</span>
+				</span>
+			))}
+			{pairs.length > shown.length && (
+				<span class="note">and {count(pairs.length - shown.length)} more</span>
+			)}
+		</>
+	);
+}
+
+function Groups({ of: groups }) {
+	const fields = Object.keys(groups.page[0].lhs_values ?? {});
+	const headings = fields.map((name) => <Field key={name} name={name} />);
+	return (
+		<>
+			<Table columns={[...headings, "Values on the right", ["Rows", "number"], ""]}>
+				{groups.page.map((group) => (
+					<tr key={group.query}>
+						{fields.map((field) => (
+							<td key={field}>
+								<Value of={group.lhs_values[field]} />
+							</td>
+						))}
+						<td class="wide">
+							<Tallies of={group.rhs_counts} />
+						</td>
+						<td class="number">{count(group.rows)}</td>
+						<td class="number">
+							<CopySql sql={group.query}>Copy SELECT</CopySql>
+						</td>
+					</tr>
+				))}
+			</Table>
+			<Remainder of={groups} what="groups" />
+		</>
+	);
+}
+
+function Suggestions({ of: repairs }) {
+	const keyText = (key) =>
+		Object.entries(key)
+			.map(([name, value]) => `${name} ${valueText(value)}`)
+			.join(", ");
+	return (
+		<>
+			<Table columns={["Row", "Field", "Found", "Suggested", ["Confidence", "number"], ""]}>
+				{repairs.page.map((repair) => (
+					<tr key={repair.statement} title={`By the rule ${repair.rule}`}>
+						<td class="note">
+							<Value of={keyText(repair.row_key)} />
+						</td>
+						<td>
+							<Field name={repair.field} />
+						</td>
+						<td class="flawed">
+							<Value of={repair.found} />
+						</td>
+						<td class="mended">
+							<Value of={repair.suggested} />
+						</td>
+						<td class="number">{percent(repair.confidence)}</td>
+						<td class="number">
+							<CopySql sql={repair.statement}>Copy UPDATE</CopySql>
+						</td>
+					</tr>
+				))}
+			</Table>
+			<Remainder of={repairs} what="suggestions" />
+		</>
+	);
+}
+
+// "chosen" is a rule with the filter and nulls of its watch, or null for the best one with exceptions.
+export function Rules({ subject, monitor, chosen, onChoose }) {
+	const [asked, setAsked] = useState(isSnapshot || hasScanned("rules", subject));
+	const enabled =
+		asked ||
+		(monitor.state !== "building" && monitor.rows != null && monitor.rows <= FREE_ROWS);
+	const [forAll, setForAll] = useState(true);
+	const rules = useQuery("rules", subject, { scan: true, enabled });
+	const flawed = rules.data?.find(({ error }) => error > 0);
+	const rule = chosen ?? (flawed && { rule: flawed.rule });
+	const isExact =
+		!rule?.nulls && rules.data?.some((each) => each.rule === rule?.rule && each.error === 0);
+	const violations = useQuery(
+		"violations",
+		{ ...subject, ...rule },
+		{ scan: true, enabled: Boolean(rule) && !isExact },
+	);
+	const narrowed = rule && !forAll;
+	const repairs = useQuery(
+		"repairs",
+		{ ...subject, ...(narrowed && rule) },
+		{ scan: true, enabled: enabled || narrowed },
+	);
+
+	return (
+		<>
+			<Panel
+				name="rules"
+				title="Ranked rules"
+				note="best first; choose one to see what breaks it"
+				stale={rules.stale}
+				tools={<Refresh of={rules} also={[violations, repairs]} />}
+			>
+				{enabled || rules.data ? (
+					<Answer of={rules} empty="No rule stands out from chance in these rows.">
+						{(list) => (
+							<RuleTable rules={list} chosen={rule?.rule} onChoose={onChoose} />
+						)}
+					</Answer>
+				) : (
+					<Consent onGiven={() => setAsked(true)}>
+						Ranking rules reads{" "}
+						{monitor.state === "live"
+							? `all ${counted(monitor.rows, "row")}`
+							: "the table"}
+						.
+					</Consent>
+				)}
+			</Panel>
+			<Panel
+				name="violations"
+				title="Violations"
+				note={rule && <code>{rule.rule}</code>}
+				stale={rule && !isExact && violations.stale}
+			>
+				{rule && !isExact ? (
+					<Answer of={violations} empty="No row breaks this rule.">
+						{(groups) => <Groups of={groups} />}
+					</Answer>
+				) : (
+					<Empty>
+						{rule
+							? "No row breaks this rule."
+							: rules.data
+								? "No ranked rule has exceptions."
+								: "No rule is chosen."}
+					</Empty>
+				)}
+			</Panel>
+			<Panel
+				name="repairs"
+				title="Suggested repairs"
+				note="nothing changes until you run them"
+				stale={repairs.stale}
+				tools={
+					<select
+						aria-label="Rules to repair by"
+						disabled={!rule}
+						onChange={(event) => setForAll(event.target.selectedIndex === 0)}
+					>
+						<option>By all rules</option>
+						<option>By the chosen rule</option>
+					</select>
+				}
+			>
+				{enabled || narrowed || repairs.data ? (
+					<Answer of={repairs} empty="No repair is sure enough to suggest.">
+						{(list) => <Suggestions of={list} />}
+					</Answer>
+				) : (
+					<Empty>The table has not been read.</Empty>
+				)}
+			</Panel>
+		</>
+	);
+}

@@ -1,0 +1,146 @@
+// The Monitors view: what each monitor covers, and how it is doing.
+
+import {
+	bytes,
+	count,
+	counted,
+	duration,
+	interval,
+	monitorName,
+	percent,
+	sentence,
+} from "./format.js";
+import { linkTo } from "./hooks.js";
+import { Bar, Empty, Panel, Table, Tag } from "./parts.jsx";
+
+const tones = { live: "good", building: "warning", waiting: "plain", failed: "bad" };
+
+export function State({ of: { state, phase, progress } }) {
+	return (
+		<span class="state">
+			<Tag tone={tones[state]}>{state}</Tag>
+			{progress != null && <Bar share={progress} />}
+			<span class="note">
+				{[phase, progress != null && percent(progress)].filter(Boolean).join(", ")}
+			</span>
+		</span>
+	);
+}
+
+export function NoMonitors() {
+	return (
+		<Empty>
+			<h2>No monitors yet</h2>
+			<p>This role can read no monitor here. Attach one to a table, and it will appear:</p>
+			<pre>SELECT cod3_attach('my_table');</pre>
+			<p>
+				<a href={linkTo("relationships")}>Relationships</a> needs no monitor.
+			</p>
+		</Empty>
+	);
+}
+
+function coverage({ capture, settings }) {
+	const extent = settings.window_size
+		? interval(settings.window_size)
+		: counted(settings.window_rows, "row");
+	return [
+		settings.window_by
+			? `last ${extent} by ${settings.window_by}`
+			: !settings.filter && "all rows",
+		settings.filter && `where ${settings.filter}`,
+		settings.slide && `sliding by ${interval(settings.slide)}`,
+		settings.max_lhs != null && `left sides of up to ${counted(settings.max_lhs, "field")}`,
+		capture === "logical" && "logical decoding",
+	]
+		.filter(Boolean)
+		.join(" · ");
+}
+
+function Row({ monitor }) {
+	const { rel, settings, last_error: error } = monitor;
+	return (
+		<>
+			<tr class={error && "continued"}>
+				<td class="subject">
+					<strong>{monitorName(monitor)}</strong>
+					<div class="note">{coverage(monitor)}</div>
+				</td>
+				<td>
+					<State of={monitor} />
+					{monitor.broken_watches > 0 && (
+						<Tag tone="bad">
+							{counted(monitor.broken_watches, "broken watch", "broken watches")}
+						</Tag>
+					)}
+				</td>
+				<td class="number">{duration(monitor.lag)}</td>
+				<td class="number">{count(monitor.rows)}</td>
+				<td class="number">{count(monitor.fields)}</td>
+				<td class="number">{count(monitor.fds)}</td>
+				<td class="number">{bytes(monitor.memory_bytes)}</td>
+				<td class="number">{count(monitor.changes)}</td>
+				<td class="number">{count(monitor.rebuilds)}</td>
+				<td class="links">
+					{rel && settings.slide && <a href={linkTo("stream", monitor)}>Stream</a>}
+					{rel && <a href={linkTo("dependencies", monitor)}>Dependencies</a>}
+				</td>
+			</tr>
+			{error && (
+				<tr>
+					<td colSpan={columns.length}>
+						<div class="problem">{sentence(error)}</div>
+					</td>
+				</tr>
+			)}
+		</>
+	);
+}
+
+const columns = [
+	"Monitor",
+	"State",
+	["Lag", "number", "How long the oldest change has waited"],
+	["Rows", "number"],
+	["Fields", "number"],
+	["Dependencies", "number"],
+	["Memory", "number"],
+	["Changes", "number", "Rows inserted and deleted since the worker started"],
+	["Scans", "number", "Full scans of the table"],
+	"",
+];
+
+export function Monitors({ status }) {
+	const { monitors } = status.data;
+	if (monitors.length === 0) return <NoMonitors />;
+
+	const total = (column) => monitors.reduce((sum, monitor) => sum + (monitor[column] ?? 0), 0);
+	const inState = (name) => monitors.filter(({ state }) => state === name).length;
+	const lags = monitors.map(({ lag }) => lag).filter((lag) => lag != null);
+	const figures = [
+		["Live monitors", `${inState("live")} of ${monitors.length}`, inState("failed") > 0],
+		["Broken watches", count(total("broken_watches")), total("broken_watches") > 0],
+		["Greatest lag", duration(lags.length > 0 ? Math.max(...lags) : null)],
+		["Rows", count(total("rows"))],
+		["Memory", bytes(total("memory_bytes"))],
+	];
+	return (
+		<>
+			<dl class="figures">
+				{figures.map(([name, figure, alarming]) => (
+					<div key={name} class={alarming ? "panel alarming" : "panel"}>
+						<dt>{name}</dt>
+						<dd>{figure}</dd>
+					</div>
+				))}
+			</dl>
+			<Panel name="monitors" title="Monitors">
+				<Table columns={columns}>
+					{monitors.map((monitor, i) => (
+						<Row key={i} monitor={monitor} />
+					))}
+				</Table>
+			</Panel>
+		</>
+	);
+}

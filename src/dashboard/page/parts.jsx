@@ -1,0 +1,205 @@
+// The small components that every view uses.  Whatever they are given, they show as text.
+
+import { useEffect, useState } from "preact/hooks";
+import { isSnapshot } from "./api.js";
+import { count, moment, sentence, steps, valueText } from "./format.js";
+
+export function Problem({ title, error, children }) {
+	return (
+		<div class={error.kind === "absent" ? "empty" : "problem"} role="alert">
+			<p>
+				{title && <strong>{title} </strong>}
+				{sentence(error.message)} {error.detail} {error.hint}
+			</p>
+			{children}
+		</div>
+	);
+}
+
+export const Empty = ({ children }) => <div class="empty">{children}</div>;
+
+// Shows a query's error, or that it is under way, or what children(data) makes of its data.
+export function Answer({ of: query, empty, children }) {
+	if (query.error) return <Problem error={query.error} />;
+	if (query.data === undefined) return <div class="empty waiting">Working…</div>;
+	return (
+		<>
+			{query.notices?.map((notice) => (
+				<p key={notice} class="notice">
+					{sentence(notice)}
+				</p>
+			))}
+			{empty && (query.data.total ?? query.data.length) === 0 ? (
+				<Empty>{empty}</Empty>
+			) : (
+				children(query.data)
+			)}
+		</>
+	);
+}
+
+export function Panel({ name, title, note, tools, stale, children }) {
+	return (
+		<section class={`panel ${name}`} aria-label={title} aria-busy={Boolean(stale)}>
+			<header>
+				<h2>{title}</h2>
+				<span class="note">{note}</span>
+				{tools}
+			</header>
+			<div class="content">{children}</div>
+		</section>
+	);
+}
+
+// For a query that reads a table, and so does not repeat by itself.
+export function Refresh({ of: query, also = [] }) {
+	if (isSnapshot || !query.at) return null;
+	const refresh = () => {
+		for (const each of [query, ...also]) each.refresh();
+	};
+	return (
+		<button
+			type="button"
+			onClick={refresh}
+			disabled={query.stale}
+			title={`Read at ${moment(query.at)}`}
+		>
+			Refresh
+		</button>
+	);
+}
+
+// Asks before a long read of a table.
+export function Consent({ onGiven, children }) {
+	return (
+		<Empty>
+			<p>{children}</p>
+			<button type="button" class="primary" onClick={onGiven}>
+				Read now
+			</button>
+		</Empty>
+	);
+}
+
+// Where there is too little room, the path gives way before the last step does.
+export function Field({ name }) {
+	const last = steps(name).at(-1);
+	return (
+		<span class="field" title={name}>
+			<span class="path">
+				<bdi>{name.slice(0, -last.length)}</bdi>
+			</span>
+			<bdi class="leaf">{last}</bdi>
+		</span>
+	);
+}
+
+export function Fields({ names }) {
+	return names.map((name, i) => [i > 0 && ", ", <Field key={name} name={name} />]);
+}
+
+export function Dependency({ lhs, rhs }) {
+	return (
+		<span class="dependency">
+			{lhs.length > 0 ? <Fields names={lhs} /> : <span class="note">constant</span>}
+			<span class="arrow"> → </span>
+			<Field name={rhs} />
+		</span>
+	);
+}
+
+export function Value({ of: value }) {
+	const text = value === "" ? "empty" : valueText(value);
+	return (
+		<bdi class={value == null || value === "" ? "value null" : "value"} title={text}>
+			{text}
+		</bdi>
+	);
+}
+
+export const Tag = ({ tone = "plain", title, children }) => (
+	<span class={`tag ${tone}`} title={title}>
+		{children}
+	</span>
+);
+
+export function Bar({ share, colour = "var(--accent)" }) {
+	return (
+		<span class="bar">
+			<span style={{ width: `${100 * Math.max(0, share)}%`, background: colour }} />
+		</span>
+	);
+}
+
+// A page that is not on localhost or https has no navigator.clipboard.
+async function copy(text) {
+	try {
+		await navigator.clipboard.writeText(text);
+		return true;
+	} catch {
+		const fill = (event) => {
+			event.clipboardData.setData("text/plain", text);
+			event.preventDefault();
+		};
+		document.addEventListener("copy", fill, { once: true });
+		return document.execCommand("copy");
+	}
+}
+
+export function CopySql({ sql, children }) {
+	const [outcome, setOutcome] = useState(null);
+	useEffect(() => {
+		const timer = setTimeout(() => setOutcome(null), 2000);
+		return () => clearTimeout(timer);
+	}, [outcome]);
+	const text = `${sql.replace(/;\s*$/, "")};`;
+	const onClick = async () => setOutcome((await copy(text)) ? "Copied" : "Could not copy");
+	return (
+		<button type="button" class="small" title={text} onClick={onClick}>
+			{outcome ?? children}
+		</button>
+	);
+}
+
+// A column is a heading, or a heading and its class and explanation.
+export function Table({ columns, children }) {
+	return (
+		<table>
+			<thead>
+				<tr>
+					{columns.map((column) => {
+						const [heading, kind, title] = Array.isArray(column) ? column : [column];
+						return (
+							<th key={heading} class={kind} title={title}>
+								{heading}
+							</th>
+						);
+					})}
+				</tr>
+			</thead>
+			<tbody>{children}</tbody>
+		</table>
+	);
+}
+
+export function Search({ label, placeholder = label, value, onChange }) {
+	return (
+		<input
+			type="search"
+			aria-label={label}
+			placeholder={placeholder}
+			value={value}
+			onInput={(event) => onChange(event.target.value)}
+		/>
+	);
+}
+
+// Says so when a list is cut short.
+export function Remainder({ of: { total, page }, what }) {
+	if (total <= page.length) return null;
+	return (
+		<p class="note remainder">
+			These are {count(page.length)} of {count(total)} {what}.
+		</p>
+	);
+}

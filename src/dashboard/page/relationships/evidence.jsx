@@ -1,0 +1,109 @@
+// Why cod3 believes in a reference or an identifier.
+
+import { count, counted, percent, score, tableName } from "../format.js";
+import { Answer, Bar, CopySql, Fields, Panel, Tag } from "../parts.jsx";
+import { useIdentifier } from "./tables.jsx";
+
+const referenceFeatures = {
+	name: "The names match",
+	containment: "Distinct values that the key has",
+	coverage: "Keys that are referred to",
+	surprise: "Matches beyond chance",
+	key_quality: "Quality of the key",
+};
+
+const identifierFeatures = {
+	name: "Named like an identifier",
+	cardinality: "Few fields",
+	type: "A fitting type",
+	depth: "Near the top of the document",
+	length: "Short values",
+};
+
+function Features({ labels, features }) {
+	const known = Object.entries(labels).filter(([name]) => features[name] != null);
+	return (
+		<dl class="features">
+			{known.map(([name, label]) => (
+				<div key={name}>
+					<dt>{label}</dt>
+					<dd>
+						<Bar share={features[name]} /> {score(features[name])}
+					</dd>
+				</div>
+			))}
+		</dl>
+	);
+}
+
+export function Ends({ of: reference }) {
+	return (
+		<span class="dependency">
+			<strong>{tableName(reference.from_rel)}</strong>{" "}
+			<Fields names={reference.from_fields} />
+			<span class="arrow"> → </span>
+			<strong>{tableName(reference.to_rel)}</strong> <Fields names={reference.to_fields} />
+		</span>
+	);
+}
+
+export function ReferenceEvidence({ of: reference }) {
+	const { orphans, features } = reference;
+	return (
+		<Panel
+			name="evidence"
+			title="Evidence"
+			tools={<Tag>{reference.declared ? "declared" : "discovered"}</Tag>}
+		>
+			<p>
+				<Ends of={reference} />
+			</p>
+			<p>
+				{reference.overlap != null &&
+					`${percent(reference.overlap)} of the referring values find their key. `}
+				{orphans > 0 && (
+					<span class="flawed">{counted(orphans, "is an orphan", "are orphans")}. </span>
+				)}
+				{features.demoted && `The score was lowered: ${features.demoted}.`}
+			</p>
+			<Features labels={referenceFeatures} features={features} />
+			<p class="buttons">
+				<CopySql sql={reference.join_sql}>Copy JOIN</CopySql>
+				{orphans > 0 && (
+					<CopySql sql={reference.orphans_sql}>Copy query for orphans</CopySql>
+				)}
+			</p>
+			<pre>{reference.join_sql}</pre>
+		</Panel>
+	);
+}
+
+export function IdentifierEvidence({ rel }) {
+	return (
+		<Panel name="evidence" title="Evidence" note={`identifiers of ${tableName(rel)}`}>
+			<Answer
+				of={useIdentifier(rel)}
+				empty="No combination of up to three fields tells its rows apart."
+			>
+				{(identifiers) =>
+					identifiers.map(({ fields, features, ...identifier }) => (
+						<div key={fields}>
+							<p>
+								<Fields names={fields} />{" "}
+								<span class="note">
+									scores {score(identifier.score)}, with{" "}
+									{counted(features.duplicates, "duplicate")} in{" "}
+									{count(features.rows)}{" "}
+									{features.identifies
+										? `elements of ${features.identifies}`
+										: "rows"}
+								</span>
+							</p>
+							<Features labels={identifierFeatures} features={features} />
+						</div>
+					))
+				}
+			</Answer>
+		</Panel>
+	);
+}

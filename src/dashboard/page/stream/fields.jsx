@@ -1,0 +1,150 @@
+// The support of each field in the window or in a cluster, and the marks that steer the query.
+
+import { useState } from "preact/hooks";
+import { isSnapshot } from "../api.js";
+import { count, percent } from "../format.js";
+import { Answer, Bar, Field, Panel, Remainder, Search, Tag } from "../parts.jsx";
+import { clusterColour } from "./clusters.jsx";
+
+const MOST_FIELDS = 200;
+
+// In the share of rows.  Less than this is taken for noise.
+const NOTABLE_CHANGE = 0.02;
+
+// "previous" is null on the first slide.
+const changeOf = ({ support, previous }) => (previous == null ? 0 : support - previous);
+
+function Change({ of: field }) {
+	const change = changeOf(field);
+	const title = `${percent(field.previous)} in the last window`;
+	if (field.previous === 0 && field.support > 0)
+		return (
+			<Tag tone="good" title={title}>
+				new
+			</Tag>
+		);
+	if (field.previous > 0 && field.support === 0)
+		return (
+			<Tag tone="bad" title={title}>
+				gone
+			</Tag>
+		);
+	if (Math.abs(change) < NOTABLE_CHANGE) return null;
+	return (
+		<span class={change > 0 ? "mended" : "flawed"} title={title}>
+			{change > 0 ? "▲" : "▼"}
+			{Math.round(100 * Math.abs(change))}
+		</span>
+	);
+}
+
+// A field has one mark at most.  An empty list goes back to the default.
+function Marks({ field, settings, alter }) {
+	const has = (mark) => settings[mark]?.includes(field) ?? false;
+	function toggle(toggled) {
+		const change = { reset: [] };
+		for (const mark of ["mandatory", "hidden"]) {
+			const list = (settings[mark] ?? []).filter((other) => other !== field);
+			if (mark === toggled && !has(mark)) list.push(field);
+			if (list.length > 0) change[mark] = list;
+			else change.reset.push(mark);
+		}
+		alter.send(change);
+	}
+	const button = (mark, text, help) => (
+		<button
+			type="button"
+			class="mark"
+			aria-label={`Make ${field} ${mark}`}
+			aria-pressed={has(mark)}
+			title={help}
+			disabled={isSnapshot || alter.busy}
+			onClick={() => toggle(mark)}
+		>
+			{text}
+		</button>
+	);
+	return (
+		<span class="marks">
+			{button("mandatory", "pin", "Mandatory: always group by this field")}
+			{button("hidden", "hide", "Hidden: keep this field out of the query")}
+		</span>
+	);
+}
+
+// Marked fields come first, even those that no row has any more, and then those that changed.
+function listFields(support, cluster, settings) {
+	const marked = [...(settings.mandatory ?? []), ...(settings.hidden ?? [])];
+	const absent = marked.filter((name) => !support.some(({ field }) => field === name));
+	const fields = cluster
+		? Object.entries(cluster.fields).map(([field, share]) => ({ field, support: share }))
+		: [...support, ...absent.map((field) => ({ field, support: 0 }))];
+	const rank = (each) =>
+		marked.includes(each.field)
+			? 2
+			: Math.abs(changeOf(each)) >= NOTABLE_CHANGE ||
+					((each.previous === 0) !== (each.support === 0) && each.previous != null)
+				? 1
+				: 0;
+	const tenths = (each) => Math.round(10 * each.support);
+	return fields.sort(
+		(a, b) => rank(b) - rank(a) || tenths(b) - tenths(a) || a.field.localeCompare(b.field),
+	);
+}
+
+export function Support({ support, cluster, settings, alter, onAll }) {
+	const [search, setSearch] = useState("");
+	const all = listFields(support.data ?? [], cluster, settings);
+	const found = all.filter(({ field }) =>
+		field.toLowerCase().includes(search.trim().toLowerCase()),
+	);
+	const page = found.slice(0, MOST_FIELDS);
+	const note = cluster ? (
+		<button type="button" class="small" title="Show the whole window again" onClick={onAll}>
+			{count(all.length)} in cluster {cluster.cluster} ×
+		</button>
+	) : (
+		support.data && `${count(all.length)} in the window`
+	);
+
+	return (
+		<Panel
+			name="fields"
+			title="Fields"
+			note={note}
+			stale={support.stale}
+			tools={
+				<Search
+					label="Search fields"
+					placeholder="Search"
+					value={search}
+					onChange={setSearch}
+				/>
+			}
+		>
+			<Answer of={support} empty="The window has no rows.">
+				{() => (
+					<>
+						<ul class="rows">
+							{page.map((each) => (
+								<li key={each.field}>
+									<Field name={each.field} />
+									<span class="change">
+										<Change of={each} />
+									</span>
+									<Bar
+										share={each.support}
+										colour={cluster && `var(--${clusterColour(cluster)})`}
+									/>
+									<span class="number">{percent(each.support)}</span>
+									<Marks field={each.field} settings={settings} alter={alter} />
+								</li>
+							))}
+						</ul>
+						<Remainder of={{ total: found.length, page }} what="fields" />
+					</>
+				)}
+			</Answer>
+		</Panel>
+	);
+}

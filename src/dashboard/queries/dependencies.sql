@@ -1,0 +1,104 @@
+-- The queries of the Dependencies view.
+
+-- query: dependencies
+-- A page of those that have each word in the left side, the right side or either.  A snapshot gives
+-- no page size, and searches for itself.
+WITH a AS MATERIALIZED (
+	SELECT * FROM jsonb_to_record($1) AS (rel regclass, monitor text, skip bigint, take int)
+), pattern AS MATERIALIZED (
+	SELECT side, array_agg('%' || regexp_replace(lower(word), '[%_\\]', '\\\&', 'g') || '%') AS words
+	FROM jsonb_each($1 -> 'words') AS w(side, list), jsonb_array_elements_text(list) AS word
+	GROUP BY side
+), found AS MATERIALIZED (
+	SELECT lhs, rhs, ordinality
+	FROM a, @extschema@.cod3_fds(a.rel, a.monitor, wait => false) WITH ORDINALITY
+	WHERE NOT EXISTS (TABLE pattern) OR (
+		lower(rhs) LIKE ALL ((SELECT words FROM pattern WHERE side = 'right')::text[])
+		AND lower(array_to_string(lhs, ' '))
+			LIKE ALL ((SELECT words FROM pattern WHERE side = 'left')::text[])
+		AND lower(array_to_string(lhs || rhs, ' '))
+			LIKE ALL ((SELECT words FROM pattern WHERE side = 'either')::text[])) IS NOT FALSE
+)
+SELECT json_build_object(
+	'total', (SELECT count(*) FROM found),
+	'page', coalesce(json_agg(lhs || rhs ORDER BY ordinality), '[]'))
+FROM (SELECT * FROM found ORDER BY ordinality
+	OFFSET (SELECT skip FROM a) LIMIT (SELECT coalesce(take, 200000) FROM a)) AS page;
+
+-- query: counts
+-- Of each 300th of the history, only the least, the greatest and the last count.
+WITH point AS (
+	SELECT changed_at, fds, c.rows, width_bucket(extract(epoch FROM changed_at),
+		extract(epoch FROM min(changed_at) OVER ()), extract(epoch FROM max(changed_at) OVER ()) + 1,
+		300) AS bucket
+	FROM jsonb_to_record($1) AS a(rel regclass, monitor text),
+		@extschema@.cod3_fd_counts(a.rel, a.monitor) AS c
+), ranked AS (
+	SELECT *, 1 IN (
+		row_number() OVER (PARTITION BY bucket ORDER BY fds),
+		row_number() OVER (PARTITION BY bucket ORDER BY fds DESC),
+		row_number() OVER (PARTITION BY bucket ORDER BY changed_at DESC)) AS kept
+	FROM point
+)
+SELECT coalesce(json_agg(json_build_array(changed_at, fds, rows) ORDER BY changed_at), '[]')
+FROM ranked WHERE kept;
+
+-- query: breaks
+-- The pairs of rows that broke something in the last 100 changes, and a few of their victims.
+WITH a AS MATERIALIZED (
+	SELECT rel, monitor, (SELECT changed_at FROM @extschema@.cod3_fd_counts(rel, monitor)
+		ORDER BY changed_at DESC OFFSET 100 LIMIT 1) AS since
+	FROM jsonb_to_record($1) AS (rel regclass, monitor text)
+), pair AS (
+	SELECT changed_at, evidence, count(*) AS total,
+		(array_agg(to_jsonb(lhs || rhs) ORDER BY cardinality(lhs), ordinality))[:5] AS broken
+	FROM a, @extschema@.cod3_history(a.rel, a.monitor, a.since) WITH ORDINALITY
+	WHERE change = 'violated'
+	GROUP BY changed_at, evidence
+	ORDER BY changed_at DESC, min(cardinality(lhs)), min(ordinality) LIMIT 20
+)
+SELECT coalesce(json_agg(pair), '[]') FROM pair;
+
+-- query: watches
+SELECT coalesce(json_agg(w ORDER BY w.holds IS FALSE DESC, w.name), '[]')
+FROM jsonb_to_record($1) AS a(rel regclass, monitor text)
+	JOIN @extschema@.cod3_watches w USING (rel, monitor);
+
+-- followup: watches
+SELECT string_agg(format('%s %s', query, $1 -> 'arguments' || jsonb_strip_nulls(to_jsonb(w) - 'holds')),
+	E'\n')
+FROM jsonb_to_recordset($1 #> '{reply, data}') AS w(rule text, filter text, nulls text, holds bool),
+	unnest('{violations, repairs}'::text[]) AS query
+WHERE NOT holds AND rule <> 'schema';
+
+-- query: rules
+SELECT coalesce(json_agg(r), '[]')
+FROM jsonb_to_record($1) AS a(rel regclass, monitor text),
+	@extschema@.cod3_rules(a.rel, a.monitor) AS r;
+
+-- followup: rules
+-- Each rule takes two more reads of the table, so only the first ten that have exceptions.
+SELECT string_agg(format('%s %s', query, $1 -> 'arguments' || to_jsonb(r)), E'\n')
+FROM (SELECT rule FROM jsonb_to_recordset($1 #> '{reply, data}') AS (rule text, error float8)
+		WHERE error > 0 LIMIT 10) AS r,
+	unnest('{violations, repairs}'::text[]) AS query;
+
+-- query: violations
+WITH found AS MATERIALIZED (
+	SELECT v.*
+	FROM jsonb_to_record($1) AS a(rel regclass, monitor text, rule text, filter text, nulls text),
+		@extschema@.cod3_violations(a.rel, a.rule, a.monitor, a.filter, coalesce(a.nulls, 'ignore')) AS v
+)
+SELECT json_build_object('total', (SELECT count(*) FROM found), 'page', coalesce(json_agg(page), '[]'))
+FROM (TABLE found LIMIT 100) AS page;
+
+-- query: repairs
+-- Under one rule, or else under those that cod3 finds.
+WITH found AS MATERIALIZED (
+	SELECT r.*
+	FROM jsonb_to_record($1) AS a(rel regclass, monitor text, rule text, filter text),
+		@extschema@.cod3_repairs(a.rel, a.monitor, rules => nullif(ARRAY[a.rule], '{NULL}'),
+			filter => a.filter) AS r
+)
+SELECT json_build_object('total', (SELECT count(*) FROM found), 'page', coalesce(json_agg(page), '[]'))
+FROM (TABLE found ORDER BY confidence DESC LIMIT 100) AS page;

@@ -1,0 +1,37 @@
+-- The queries of the Monitors view.
+--
+-- Each query in this folder takes its arguments as one JSON object, $1, and returns one JSON value.
+-- A followup lists what a snapshot needs next; see export.c.
+
+-- query: monitors
+-- Every view asks this, so it also tells the page whether the database is there.
+WITH broken AS MATERIALIZED (
+	SELECT rel, monitor, count(*) AS broken_watches
+	FROM @extschema@.cod3_watches WHERE NOT holds GROUP BY rel, monitor
+)
+SELECT jsonb_build_object(
+	'database', current_database(),
+	'role', current_user,
+	'now', now(),
+	'standby', pg_is_in_recovery(),
+	'monitors', coalesce(jsonb_agg(to_jsonb(m) || jsonb_build_object(
+		'lag', extract(epoch FROM m.lag),
+		'broken_watches', coalesce(broken_watches, 0)) ORDER BY m.rel::text, m.monitor), '[]'))
+FROM @extschema@.cod3_monitors m LEFT JOIN broken USING (rel, monitor);
+
+-- followup: monitors
+WITH monitor AS (
+	SELECT jsonb_build_object('rel', rel, 'monitor', monitor) AS arguments, settings
+	FROM jsonb_to_recordset($1 #> '{reply, data, monitors}')
+		AS (rel text, monitor text, state text, settings jsonb)
+	WHERE rel IS NOT NULL AND state <> 'failed'
+), next AS (
+	SELECT query, arguments
+	FROM monitor, LATERAL (VALUES
+		('rules', true), ('repairs', true), ('watches', true), ('panes', settings ? 'slide'),
+		('dependencies', settings -> 'fds' = 'true'), ('counts', settings -> 'fds' = 'true'),
+		('breaks', settings -> 'fds' = 'true')) AS q(query, wanted)
+	WHERE wanted
+	UNION ALL VALUES ('schemas', '{}'::jsonb), ('references', '{}')
+)
+SELECT string_agg(format('%s %s', query, arguments), E'\n') FROM next;

@@ -1,0 +1,67 @@
+-- The queries of the Stream view.  With no as_of, they read the present window.
+
+-- query: panes
+SELECT coalesce(json_agg(p ORDER BY pane_start), '[]')
+FROM jsonb_to_record($1) AS a(rel regclass, monitor text),
+	@extschema@.cod3_panes(a.rel, a.monitor) AS p;
+
+-- followup: panes
+-- The present window, and the ten slides before it.
+SELECT string_agg(format('%s %s', query, $1 -> 'arguments' || jsonb_strip_nulls(to_jsonb(slide))), E'\n')
+FROM (SELECT NULL AS as_of UNION ALL (
+		SELECT pane_start FROM jsonb_to_recordset($1 #> '{reply, data}') AS (pane_start text)
+		ORDER BY pane_start::timestamptz DESC OFFSET 1 LIMIT 10)) AS slide,
+	unnest('{support, profile, afds, queries, summary}'::text[]) AS query;
+
+-- query: support
+SELECT coalesce(json_agg(s), '[]')
+FROM jsonb_to_record($1) AS a(rel regclass, monitor text, as_of timestamptz),
+	@extschema@.cod3_support(a.rel, a.monitor, a.as_of) AS s;
+
+-- query: profile
+SELECT coalesce(json_agg(p ORDER BY cluster), '[]')
+FROM jsonb_to_record($1) AS a(rel regclass, monitor text, as_of timestamptz),
+	@extschema@.cod3_profile(a.rel, a.monitor, a.as_of) AS p;
+
+-- query: afds
+-- For each left side, its right sides and their strengths.
+SELECT coalesce(json_object_agg(lhs, strengths), '{}')
+FROM (SELECT lhs, json_object_agg(rhs, trunc(strength::numeric, 3)) AS strengths
+	FROM jsonb_to_record($1) AS a(rel regclass, monitor text, as_of timestamptz),
+		@extschema@.cod3_afds(a.rel, a.monitor, a.as_of)
+	GROUP BY lhs) AS field;
+
+-- query: queries
+SELECT coalesce(json_agg(q), '[]')
+FROM (SELECT q.*
+	FROM jsonb_to_record($1) AS a(rel regclass, monitor text, as_of timestamptz),
+		@extschema@.cod3_queries(a.rel, a.monitor, a.as_of) AS q
+	ORDER BY chosen DESC, score DESC, group_by LIMIT 5) AS q;
+
+-- query: summary
+-- The largest groups.
+WITH found AS MATERIALIZED (
+	SELECT s.*
+	FROM jsonb_to_record($1) AS a(rel regclass, monitor text, as_of timestamptz),
+		@extschema@.cod3_summary(a.rel, a.monitor, a.as_of) AS s
+)
+SELECT json_build_object('total', (SELECT count(*) FROM found), 'page', coalesce(json_agg(page), '[]'))
+FROM (TABLE found ORDER BY rows DESC, group_values LIMIT 100) AS page;
+
+-- query: alter
+SELECT 'true'
+FROM jsonb_to_record($1) AS a(rel regclass, monitor text, reset text[], window_size interval,
+		slide interval, group_size int, alpha float8, state_capacity float8, mandatory text[],
+		hidden text[]),
+	@extschema@.cod3_alter(a.rel, a.monitor, a.reset, window_size => a.window_size, slide => a.slide,
+		group_size => a.group_size, alpha => a.alpha, state_capacity => a.state_capacity,
+		mandatory => a.mandatory, hidden => a.hidden);
+
+-- query: sources
+SELECT coalesce(json_agg(s ORDER BY source), '[]') FROM (SELECT source, enabled, rate FROM @sources@ t) s;
+
+-- query: steer
+UPDATE @sources@ t SET enabled = coalesce(a.enabled, t.enabled), rate = coalesce(a.rate, t.rate)
+FROM jsonb_to_record($1) AS a(source text, enabled bool, rate float8)
+WHERE t.source = a.source
+RETURNING 'true';

@@ -1,0 +1,127 @@
+// Gives a test file a database, a dashboard on it and a page in headless Chromium.
+// scripts/test sets PG*, COD3_DASHBOARD and COD3_CHROMIUM.
+
+import assert from "node:assert/strict";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { basename } from "node:path";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import { chromium } from "playwright-core";
+
+const PATIENCE_MS = 60000;
+
+export const database = `browser_${basename(process.argv[1], ".test.js")}`;
+
+// A name that would run a script if it were ever taken for HTML.
+export const MARKUP = "<img src=x onerror=alert(1)>";
+
+export function sql(input, name = database) {
+	const args = ["-XAtq", "-v", "ON_ERROR_STOP=1", "-d", name];
+	return execFileSync("psql", args, { input, encoding: "utf8", stdio: "pipe" }).trim();
+}
+
+// Repeats a check until it passes, since the page changes by itself.
+export async function eventually(check) {
+	for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(50)) {
+		try {
+			return await check();
+		} catch (error) {
+			if (Date.now() > deadline) throw error;
+		}
+	}
+}
+
+export const shows = (locator, pattern) =>
+	eventually(async () => assert.match((await locator.allTextContents()).join("\n"), pattern));
+
+export const becomes = (read, expected) => eventually(async () => assert.deepEqual(await read(), expected));
+
+export const panel = (page, title) => page.getByRole("region", { name: title, exact: true });
+
+// The text of each cell of a panel's table.
+export const cells = (locator) =>
+	locator
+		.locator("tbody tr")
+		.evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent.trim())));
+
+export const clipboard = (page) => page.evaluate(() => navigator.clipboard.readText());
+
+// Runs the program to its end.
+export const runDashboard = (args, env = {}) =>
+	spawnSync(process.env.COD3_DASHBOARD, args, {
+		encoding: "utf8",
+		env: { ...process.env, ...env },
+		maxBuffer: 1 << 26,
+	});
+
+// Starts the program for one test.  It must end cleanly, which a leak would prevent.
+export async function startDashboard(test, args = [database]) {
+	const child = spawn(process.env.COD3_DASHBOARD, args, { stdio: ["ignore", "pipe", "inherit"] });
+	const ended = once(child, "exit");
+	const [address] = await Promise.race([once(createInterface(child.stdout), "line"), ended]);
+	async function stop() {
+		child.kill("SIGINT");
+		assert.deepEqual(await ended, [0, null]);
+	}
+	cleanUp(test, stop);
+	return { address, stop };
+}
+
+// Node skips a test's remaining hooks when one fails, which would leave processes behind.
+const duties = new WeakMap();
+
+export function cleanUp(test, duty) {
+	if (!duties.has(test)) {
+		duties.set(test, []);
+		test.after(async () => {
+			const failures = [];
+			for (const each of duties.get(test)) await Promise.resolve().then(each).catch((error) => failures.push(error));
+			if (failures.length > 0) throw failures[0];
+		});
+	}
+	duties.get(test).unshift(duty);
+}
+
+// A new database for one test.
+export function createDatabase(test, setup) {
+	sql(`CREATE DATABASE ${database}`, "postgres");
+	cleanUp(test, () => sql(`DROP DATABASE ${database} WITH (FORCE)`, "postgres"));
+	sql(setup);
+}
+
+// The test fails if the page raises an error, opens a dialog, gains an image or asks another site.
+export async function openPage(test, address, options = {}) {
+	const browser = await chromium.launch({
+		executablePath: process.env.COD3_CHROMIUM,
+		args: ["--disable-gpu", "--disable-quic"],
+	});
+	const faults = [];
+	cleanUp(test, () => browser.close());
+	const page = await browser.newPage({
+		viewport: { width: 1366, height: 768 },
+		timezoneId: "UTC",
+		permissions: ["clipboard-read", "clipboard-write"],
+		...options,
+	});
+	const home = address.split(/[?#]/)[0];
+
+	page.setDefaultTimeout(PATIENCE_MS);
+	page.on("pageerror", (error) => faults.push(error.stack));
+	page.on("dialog", (dialog) => faults.push(`dialog ${dialog.message()}`) && dialog.dismiss());
+	page.on("request", (request) => request.url().startsWith(home) || faults.push(request.url()));
+	page.on("console", (line) => /Content Security Policy/.test(line.text()) && faults.push(line.text()));
+	cleanUp(test, async () => {
+		assert.equal(await page.locator("img").count(), 0);
+		assert.deepEqual(faults, []);
+	});
+	await page.goto(address);
+	return page;
+}
+
+// The usual beginning: a database with cod3, and the page on one of its views.
+export async function openView(test, view, setup, args = []) {
+	createDatabase(test, `CREATE EXTENSION cod3; ${setup}`);
+	const { address } = await startDashboard(test, [...args, database]);
+	return openPage(test, `${address}#view=${view}`);
+}
