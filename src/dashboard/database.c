@@ -20,17 +20,18 @@
 #define MAX_CANCELS 20
 
 /*
- * Before each query, since the extension may be created or dropped at any time.  The search path
- * keeps other users' functions out of our queries.  Under a stricter isolation level cod3 would
- * compute every answer from scratch.  The lock timeout keeps a change of settings from queueing
- * behind a long transaction, and others behind it.
+ * Each query has a transaction and leaves no setting behind, as a connection pooler needs.  Under
+ * a stricter isolation level cod3 would compute every answer from scratch.  The search path keeps
+ * other users' functions out of our queries.  The lock timeout keeps a change of settings from
+ * queueing behind a long transaction, and others behind it.  The extension may be created or
+ * dropped at any time, so it is looked up anew.
  */
-static const char prepare_session[] =
-	"SET search_path = pg_catalog, pg_temp;"
-	"SET default_transaction_isolation = 'read committed';"
-	"SET IntervalStyle = postgres;"
-	"SET jit = off;"
-	"SELECT set_config('lock_timeout', '5s', false) WHERE current_setting('lock_timeout') = '0';"
+static const char begin_query[] =
+	"BEGIN ISOLATION LEVEL READ COMMITTED;"
+	"SET LOCAL search_path = pg_catalog, pg_temp;"
+	"SET LOCAL IntervalStyle = postgres;"
+	"SET LOCAL jit = off;"
+	"SELECT set_config('lock_timeout', '5s', true) WHERE current_setting('lock_timeout') = '0';"
 	"SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'cod3'";
 
 static const char find_sources[] =
@@ -219,6 +220,14 @@ await_result(PGconn *connection, int client)
 	return NULL;
 }
 
+static PGresult *
+execute(PGconn *connection, const char *sql, int client)
+{
+	if (PQstatus(connection) != CONNECTION_OK || !PQsendQuery(connection, sql))
+		return NULL;
+	return await_result(connection, client);
+}
+
 static bool
 skip_prefix(const char **text, const char *prefix)
 {
@@ -271,15 +280,26 @@ run_query(PGconn *connection, const Call *call, const char *schema)
 	return reply;
 }
 
+/* COMMIT rolls back a transaction that has failed.  An answer stands only if it succeeds. */
+static void
+end_transaction(PGconn *connection, Reply *reply)
+{
+	PGresult *result = execute(connection, "COMMIT", NO_CLIENT);
+
+	if (reply->outcome == OUTCOME_ANSWERED && PQresultStatus(result) != PGRES_COMMAND_OK)
+	{
+		reply_free(reply);
+		*reply = reply_error(connection, result);
+	}
+	PQclear(result);
+}
+
 Reply
 database_call(const Call *call)
 {
 	PGconn *connection = pool_take();
-	PGresult *schema = NULL;
+	PGresult *schema = execute(connection, begin_query, call->client);
 	Reply reply;
-
-	if (PQstatus(connection) == CONNECTION_OK && PQsendQuery(connection, prepare_session))
-		schema = await_result(connection, call->client);
 
 	if (PQresultStatus(schema) != PGRES_TUPLES_OK)
 		reply = reply_error(connection, schema);
@@ -289,6 +309,7 @@ database_call(const Call *call)
 	else
 		reply = run_query(connection, call, PQgetvalue(schema, 0, 0));
 	PQclear(schema);
+	end_transaction(connection, &reply);
 	pool_give_back(connection);
 	return reply;
 }

@@ -1,4 +1,5 @@
-// Gives a test file a database, a dashboard on it and a page in headless Chromium.
+// Gives a test file a database, a dashboard on it and a page in headless Chromium.  A file's
+// tests run in order, and each goes on from the last.
 // scripts/test sets PG*, COD3_DASHBOARD and COD3_CHROMIUM.
 
 import assert from "node:assert/strict";
@@ -6,10 +7,11 @@ import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { basename } from "node:path";
 import { createInterface } from "node:readline";
+import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
 
-const PATIENCE_MS = 60000;
+const PATIENCE_MS = 30000;
 
 export const database = `browser_${basename(process.argv[1], ".test.js")}`;
 
@@ -35,7 +37,8 @@ export async function eventually(check) {
 export const shows = (locator, pattern) =>
 	eventually(async () => assert.match((await locator.allTextContents()).join("\n"), pattern));
 
-export const becomes = (read, expected) => eventually(async () => assert.deepEqual(await read(), expected));
+export const becomes = (read, expected) =>
+	eventually(async () => assert.deepEqual(await read(), expected));
 
 export const panel = (page, title) => page.getByRole("region", { name: title, exact: true });
 
@@ -43,7 +46,9 @@ export const panel = (page, title) => page.getByRole("region", { name: title, ex
 export const cells = (locator) =>
 	locator
 		.locator("tbody tr")
-		.evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent.trim())));
+		.evaluateAll((rows) =>
+			rows.map((row) => [...row.cells].map((cell) => cell.textContent.trim())),
+		);
 
 export const clipboard = (page) => page.evaluate(() => navigator.clipboard.readText());
 
@@ -55,8 +60,24 @@ export const runDashboard = (args, env = {}) =>
 		maxBuffer: 1 << 26,
 	});
 
-// Starts the program for one test.  It must end cleanly, which a leak would prevent.
-export async function startDashboard(test, args = [database]) {
+const duties = [];
+
+export const cleanUp = (duty) => duties.unshift(duty);
+
+// Every file ends with this.  A hook would not do, since TAP does not count it as a test.
+export function finish() {
+	test("ends with no fault in the page or the program", async () => {
+		const failures = [];
+		for (const duty of duties)
+			await Promise.resolve()
+				.then(duty)
+				.catch((error) => failures.push(error));
+		if (failures.length > 0) throw failures[0];
+	});
+}
+
+// Starts the program.  It must end cleanly, which a leak would prevent.
+export async function startDashboard(args = [database]) {
 	const child = spawn(process.env.COD3_DASHBOARD, args, { stdio: ["ignore", "pipe", "inherit"] });
 	const ended = once(child, "exit");
 	const [address] = await Promise.race([once(createInterface(child.stdout), "line"), ended]);
@@ -64,40 +85,35 @@ export async function startDashboard(test, args = [database]) {
 		child.kill("SIGINT");
 		assert.deepEqual(await ended, [0, null]);
 	}
-	cleanUp(test, stop);
+	cleanUp(stop);
 	return { address, stop };
 }
 
-// Node skips a test's remaining hooks when one fails, which would leave processes behind.
-const duties = new WeakMap();
-
-export function cleanUp(test, duty) {
-	if (!duties.has(test)) {
-		duties.set(test, []);
-		test.after(async () => {
-			const failures = [];
-			for (const each of duties.get(test)) await Promise.resolve().then(each).catch((error) => failures.push(error));
-			if (failures.length > 0) throw failures[0];
-		});
-	}
-	duties.get(test).unshift(duty);
-}
-
-// A new database for one test.
-export function createDatabase(test, setup) {
+export function createDatabase(setup) {
 	sql(`CREATE DATABASE ${database}`, "postgres");
-	cleanUp(test, () => sql(`DROP DATABASE ${database} WITH (FORCE)`, "postgres"));
+	cleanUp(() => sql(`DROP DATABASE ${database} WITH (FORCE)`, "postgres"));
 	sql(setup);
 }
 
-// The test fails if the page raises an error, opens a dialog, gains an image or asks another site.
-export async function openPage(test, address, options = {}) {
-	const browser = await chromium.launch({
-		executablePath: process.env.COD3_CHROMIUM,
-		args: ["--disable-gpu", "--disable-quic"],
-	});
-	const faults = [];
-	cleanUp(test, () => browser.close());
+// A role that owns nothing.  Call this before createDatabase(), so that it is dropped after it.
+export function createRole() {
+	sql(`CREATE ROLE ${database}_reader LOGIN`, "postgres");
+	cleanUp(() => sql(`DROP ROLE ${database}_reader`, "postgres"));
+	return `${database}_reader`;
+}
+
+let browser;
+
+// It is a fault if the page raises an error, opens a dialog, has an image or asks another site.
+export async function openPage(address, options = {}) {
+	if (!browser) {
+		const executablePath = process.env.COD3_CHROMIUM;
+		browser = await chromium.launch({
+			executablePath,
+			args: ["--disable-gpu", "--disable-quic"],
+		});
+		cleanUp(() => browser.close());
+	}
 	const page = await browser.newPage({
 		viewport: { width: 1366, height: 768 },
 		timezoneId: "UTC",
@@ -105,13 +121,17 @@ export async function openPage(test, address, options = {}) {
 		...options,
 	});
 	const home = address.split(/[?#]/)[0];
+	const faults = [];
 
 	page.setDefaultTimeout(PATIENCE_MS);
 	page.on("pageerror", (error) => faults.push(error.stack));
 	page.on("dialog", (dialog) => faults.push(`dialog ${dialog.message()}`) && dialog.dismiss());
 	page.on("request", (request) => request.url().startsWith(home) || faults.push(request.url()));
-	page.on("console", (line) => /Content Security Policy/.test(line.text()) && faults.push(line.text()));
-	cleanUp(test, async () => {
+	page.on(
+		"console",
+		(line) => /Content Security Policy/.test(line.text()) && faults.push(line.text()),
+	);
+	cleanUp(async () => {
 		assert.equal(await page.locator("img").count(), 0);
 		assert.deepEqual(faults, []);
 	});
@@ -119,9 +139,4 @@ export async function openPage(test, address, options = {}) {
 	return page;
 }
 
-// The usual beginning: a database with cod3, and the page on one of its views.
-export async function openView(test, view, setup, args = []) {
-	createDatabase(test, `CREATE EXTENSION cod3; ${setup}`);
-	const { address } = await startDashboard(test, [...args, database]);
-	return openPage(test, `${address}#view=${view}`);
-}
+export const goTo = (page, view) => page.getByRole("navigation").getByText(view).click();

@@ -4,49 +4,73 @@ import { graphlib, layout } from "@dagrejs/dagre";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 
 // A diagram shrinks to fit down to this scale, and beyond it scrolls.
-const LEAST_SCALE = 0.78;
+const LEAST_SCALE = 0.72;
 
 // The width of a letter of a box's text.
 export const LETTER = 7.3;
 
-// Returns each box's corner, the points that each arrow passes between its ends, and the size.
-function place(boxes, arrows, spacing) {
+function place(sizes, ends, spacing) {
 	const graph = new graphlib.Graph({ multigraph: true });
-	graph.setGraph({ rankdir: "LR", marginx: 4, marginy: 4, edgesep: 8, ...spacing });
-	for (const [i, [width, height]] of boxes.entries()) graph.setNode(`${i}`, { width, height });
-	for (const [i, [from, to]] of arrows.entries()) graph.setEdge(`${from}`, `${to}`, {}, `${i}`);
+	graph.setGraph({ rankdir: "LR", marginx: 4, marginy: 4, edgesep: 6, ...spacing });
+	for (const [i, [width, height]] of sizes.entries()) graph.setNode(`${i}`, { width, height });
+	for (const [i, [from, to]] of ends.entries()) graph.setEdge(`${from}`, `${to}`, {}, `${i}`);
 	layout(graph);
+
+	// dagre centres the boxes of a column, and puts a point of each arrow that passes among them.
+	const nodes = sizes.map((_, i) => graph.node(`${i}`));
+	const columnAt = (x) => {
+		const reach = Math.max(
+			0,
+			...nodes.map((node) => (Math.abs(node.x - x) < 1 ? node.width / 2 : 0)),
+		);
+		return { left: x - reach, right: x + reach };
+	};
 	return {
-		...graph.graph(),
-		corners: boxes.map(([width, height], i) => {
-			const { x, y } = graph.node(`${i}`);
-			return { x: x - width / 2, y: y - height / 2, width, height };
-		}),
-		bends: arrows.map(([from, to], i) =>
-			graph.edge(`${from}`, `${to}`, `${i}`).points.slice(2, -2),
+		width: graph.graph().width,
+		height: graph.graph().height,
+		boxes: nodes.map(({ x, y, width, height }) => ({
+			x: x - width / 2,
+			y: y - height / 2,
+			width,
+			height,
+			...columnAt(x),
+		})),
+		passages: ends.map(([from, to], i) =>
+			graph
+				.edge(`${from}`, `${to}`, `${i}`)
+				.points.slice(1, -1)
+				.map(({ x, y }) => ({ y, ...columnAt(x) }))
+				.filter(({ left, right }) => left < right),
 		),
 	};
 }
 
-// An arrow leaves and arrives level, at its own height in each box or else in the middle.
-function curve(arrow, from, to, bends) {
-	const startY = from.y + (arrow.fromY ?? from.height / 2);
-	const endY = to.y + (arrow.toY ?? to.height / 2);
+// A size is {width, height}, and an arrow's "from" and "to" are positions in "sizes".
+export function useLayout(sizes, arrows, spacing) {
+	const shape = [
+		sizes.map(({ width, height }) => [width, height]),
+		arrows.map(({ from, to }) => [from, to]),
+		spacing,
+	];
+	return useMemo(() => place(...shape), [JSON.stringify(shape)]);
+}
+
+// An arrow is level within a column and bends between two, so it crosses no box.
+function curve(arrow, from, to, passages) {
+	const start = { ...from, y: from.y + (arrow.fromY ?? from.height / 2) };
+	const end = { ...to, y: to.y + (arrow.toY ?? to.height / 2) };
 	if (from === to) {
 		const x = from.x + from.width;
-		return `M${x},${startY} C${x + 32},${startY} ${x + 32},${endY} ${x},${endY}`;
+		return `M${x},${start.y} C${x + 28},${start.y - 4} ${x + 28},${end.y - 8} ${x},${end.y - 4}`;
 	}
 	const forward = from.x < to.x;
-	const points = [
-		{ x: from.x + (forward ? from.width : 0), y: startY },
-		...bends,
-		{ x: to.x + (forward ? 0 : to.width), y: endY },
-	];
-	const pieces = points.slice(1).map(({ x, y }, i) => {
-		const middle = (points[i].x + x) / 2;
-		return `C${middle},${points[i].y} ${middle},${y} ${x},${y}`;
+	const [near, far] = forward ? ["left", "right"] : ["right", "left"];
+	const columns = [start, ...passages, end];
+	const pieces = columns.slice(1).map((next, i) => {
+		const middle = (columns[i][far] + next[near]) / 2;
+		return `H${columns[i][far]} C${middle},${columns[i].y} ${middle},${next.y} ${next[near]},${next.y}`;
 	});
-	return `M${points[0].x},${startY} ${pieces.join(" ")}`;
+	return `M${from.x + (forward ? from.width : 0)},${start.y} ${pieces.join(" ")} H${to.x + (forward ? 0 : to.width)}`;
 }
 
 function useSize(element) {
@@ -62,23 +86,19 @@ function useSize(element) {
 	return size;
 }
 
-// A box is {width, height, content}.  An arrow is {from, to, fromY, toY, class, title, onClick},
-// where "from" and "to" are positions in "boxes".
-export function Diagram({ label, boxes, arrows, spacing }) {
-	const shape = [
-		boxes.map((box) => [box.width, box.height]),
-		arrows.map(({ from, to }) => [from, to]),
-	];
-	const { width, height, corners, bends } = useMemo(
-		() => place(...shape, spacing),
-		[JSON.stringify(shape)],
-	);
+// The children are the contents of the layout's boxes.  An arrow may have a class, a title and an
+// onClick, and fromY and toY to meet a box elsewhere than in the middle.
+export function Diagram({
+	label,
+	layout: { width, height, boxes, passages },
+	arrows,
+	greatestScale,
+	children,
+}) {
 	const frame = useRef();
 	const room = useSize(frame);
-	const scale = Math.max(
-		LEAST_SCALE,
-		Math.min(1, (room.width - 16) / width, (room.height - 4) / height),
-	);
+	const fitting = Math.min((room.width - 16) / width, (room.height - 4) / height);
+	const scale = Math.max(LEAST_SCALE, Math.min(greatestScale, fitting));
 
 	return (
 		<div class="diagram" ref={frame}>
@@ -101,7 +121,7 @@ export function Diagram({ label, boxes, arrows, spacing }) {
 					<path d="M0,0.5 L8,4 L0,7.5 z" />
 				</marker>
 				{arrows.map((arrow, i) => {
-					const path = curve(arrow, corners[arrow.from], corners[arrow.to], bends[i]);
+					const path = curve(arrow, boxes[arrow.from], boxes[arrow.to], passages[i]);
 					return (
 						// biome-ignore lint/a11y/noStaticElementInteractions: a list beside it does the same
 						<g key={i} class={`link ${arrow.class}`} onClick={arrow.onClick}>
@@ -111,9 +131,9 @@ export function Diagram({ label, boxes, arrows, spacing }) {
 						</g>
 					);
 				})}
-				{boxes.map((box, i) => (
-					<g key={i} class="box" transform={`translate(${corners[i].x},${corners[i].y})`}>
-						{box.content}
+				{boxes.map(({ x, y }, i) => (
+					<g key={i} class="box" transform={`translate(${x},${y})`}>
+						{children[i]}
 					</g>
 				))}
 			</svg>

@@ -3,7 +3,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { ask, isOutage, isSnapshot, keyOf } from "./api.js";
 
-const RETRY_MS = 2000;
+const RETRY_MS = 1000;
 
 // A query that repeats rests for this many times as long as it took, to spare the server.
 const REST_FACTOR = 4;

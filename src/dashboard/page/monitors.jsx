@@ -57,8 +57,14 @@ function coverage({ capture, settings }) {
 		.join(" · ");
 }
 
+function unreadable({ unreadable_rows: rows, unreadable_example: example, settings }) {
+	if (!rows) return null;
+	return `The window leaves out ${counted(rows, "row")} whose ${settings.window_by} cannot be read, such as ${example}`;
+}
+
 function Row({ monitor }) {
-	const { rel, settings, last_error: error } = monitor;
+	const { rel, settings } = monitor;
+	const error = monitor.last_error ?? unreadable(monitor);
 	return (
 		<>
 			<tr class={error && "continued"}>
@@ -89,7 +95,9 @@ function Row({ monitor }) {
 			{error && (
 				<tr>
 					<td colSpan={columns.length}>
-						<div class="problem">{sentence(error)}</div>
+						<div class={monitor.last_error ? "problem" : "notice"}>
+							{sentence(error)}
+						</div>
 					</td>
 				</tr>
 			)}

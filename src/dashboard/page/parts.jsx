@@ -86,9 +86,11 @@ export function Field({ name }) {
 	const last = steps(name).at(-1);
 	return (
 		<span class="field" title={name}>
-			<span class="path">
-				<bdi>{name.slice(0, -last.length)}</bdi>
-			</span>
+			{last !== name && (
+				<span class="path">
+					<bdi>{name.slice(0, -last.length)}</bdi>
+				</span>
+			)}
 			<bdi class="leaf">{last}</bdi>
 		</span>
 	);

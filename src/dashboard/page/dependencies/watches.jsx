@@ -2,23 +2,39 @@
 
 import { moment, percent, sentence } from "../format.js";
 import { useQuery } from "../hooks.js";
-import { Answer, Panel, Tag } from "../parts.jsx";
+import { Answer, Field, Panel, Tag } from "../parts.jsx";
 import { RowPair } from "./history.jsx";
 
+function Verdict({ of: { holds, rule } }) {
+	if (holds === null) return <Tag>unknown</Tag>;
+	if (holds) return <Tag tone="good">holds</Tag>;
+	return <Tag tone="bad">{rule === "schema" ? "changed" : "broken"}</Tag>;
+}
+
+function Evidence({ of: { rule, evidence } }) {
+	if (!evidence) return null;
+	if (rule !== "schema") return <RowPair rows={evidence} />;
+	return evidence.map(({ field, type }) => (
+		<div key={`${field} ${type}`}>
+			<Field name={field} /> <span class="note">{type}</span>
+		</div>
+	));
+}
+
 function Watch({ of: watch, onChoose }) {
-	const { rule, filter, nulls, holds, evidence } = watch;
-	const [tone, verdict] =
-		holds === null ? ["plain", "unknown"] : holds ? ["good", "holds"] : ["bad", "broken"];
+	const { rule, filter, nulls } = watch;
 	const facts = [
+		filter && `where ${filter}`,
+		watch.max_error > 0 && `allows ${percent(watch.max_error)}`,
 		watch.error > 0 && `${percent(watch.error)} of rows`,
 		watch.since && `since ${moment(watch.since)}`,
 	];
 	return (
 		<details>
 			<summary>
-				<Tag tone={tone}>{verdict}</Tag> <strong>{watch.name}</strong> <code>{rule}</code>{" "}
+				<Verdict of={watch} /> <strong>{watch.name}</strong> <code>{rule}</code>{" "}
 				<span class="note">{facts.filter(Boolean).join(", ")}</span>{" "}
-				{holds === false && rule !== "schema" && (
+				{watch.holds === false && rule !== "schema" && (
 					<button
 						type="button"
 						class="small"
@@ -28,15 +44,8 @@ function Watch({ of: watch, onChoose }) {
 					</button>
 				)}
 			</summary>
-			<p class="note">
-				{watch.reason && sentence(watch.reason)} It covers{" "}
-				{filter ? `the rows where ${filter}` : "all rows"}, and allows{" "}
-				{watch.max_error > 0
-					? `${percent(watch.max_error)} of them to break it`
-					: "no exception"}
-				.
-			</p>
-			{Array.isArray(evidence) && evidence.length === 2 && <RowPair rows={evidence} />}
+			<p class="note">{sentence(watch.reason ?? "nothing breaks it")}</p>
+			<Evidence of={watch} />
 		</details>
 	);
 }

@@ -36,13 +36,22 @@ function Features({ labels, features }) {
 	);
 }
 
+function End({ rel, fields, children }) {
+	return (
+		<span class="end">
+			{children}
+			<strong>{tableName(rel)}</strong>(<Fields names={fields} />)
+		</span>
+	);
+}
+
 export function Ends({ of: reference }) {
 	return (
 		<span class="dependency">
-			<strong>{tableName(reference.from_rel)}</strong>{" "}
-			<Fields names={reference.from_fields} />
-			<span class="arrow"> → </span>
-			<strong>{tableName(reference.to_rel)}</strong> <Fields names={reference.to_fields} />
+			<End rel={reference.from_rel} fields={reference.from_fields} />
+			<End rel={reference.to_rel} fields={reference.to_fields}>
+				<span class="arrow"> → </span>
+			</End>
 		</span>
 	);
 }

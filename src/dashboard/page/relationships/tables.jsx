@@ -1,13 +1,14 @@
 // The diagram of tables: each with its identifier and the fields that references join.
 
-import { Diagram, LETTER } from "../diagram.jsx";
+import { useEffect } from "preact/hooks";
+import { Diagram, LETTER, useLayout } from "../diagram.jsx";
 import { shorten, tableName } from "../format.js";
 import { useQuery } from "../hooks.js";
 
 const HEAD = 26;
 const LINE = 20;
-const LEAST_LETTERS = 18;
 const MOST_LETTERS = 28;
+const MOST_DETAILED = 24;
 
 // The best identifier of the table's rows, and not of an array's elements.
 export function useIdentifier(rel) {
@@ -15,14 +16,18 @@ export function useIdentifier(rel) {
 	return { ...query, best: query.data?.find(({ features }) => !features.identifies) };
 }
 
-function identifierText({ best, data, error }) {
-	if (best) return best.fields.join(", ");
+function identifierText({ best, data, error }, letters) {
+	if (best) {
+		const whole = best.fields.join(", ");
+		const fits = best.fields.length === 1 || whole.length <= letters;
+		return fits ? whole : `${best.fields[0]} +${best.fields.length - 1}`;
+	}
 	return error ? "not known" : data ? "none found" : "…";
 }
 
 // The identifier has the first line whether it is known yet or not, so that nothing moves.
 function TableBox({ rel, lines, letters, width, height, chosen, onChoose }) {
-	const identifier = identifierText(useIdentifier(rel));
+	const identifier = identifierText(useIdentifier(rel), letters - 3);
 	const text = (content, y, kind, indent = 0) => (
 		<text key={`${kind} ${y}`} class={kind} x={8 + indent * LETTER} y={y}>
 			<title>{content}</title>
@@ -42,45 +47,79 @@ function TableBox({ rel, lines, letters, width, height, chosen, onChoose }) {
 	);
 }
 
-export function Tables({ tables, references, chosen, onChoose }) {
-	const lines = new Map(tables.map((rel) => [rel, []]));
-	function heightOf(rel, fields) {
-		const own = lines.get(rel);
-		const line = fields.join(", ");
-		if (!own.includes(line)) own.push(line);
-		return HEAD + (own.indexOf(line) + 1.5) * LINE;
-	}
+function groupBy(list, keyOf) {
+	const groups = new Map();
+	for (const item of list) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item]);
+	return [...groups.values()];
+}
 
-	const arrows = references.map((reference) => ({
-		from: tables.indexOf(reference.from_rel),
-		to: tables.indexOf(reference.to_rel),
-		fromY: heightOf(reference.from_rel, reference.from_fields),
-		toY: HEAD / 2,
-		class: `${reference.declared ? "" : "dashed"} ${reference === chosen ? "chosen" : ""}`,
-		title: `${reference.from_fields.join(", ")} → ${reference.to_fields.join(", ")}`,
-		onClick: () => onChoose(reference),
-	}));
-	const boxes = tables.map((rel) => {
-		const longest = Math.max(
-			...[tableName(rel), ...lines.get(rel)].map(({ length }) => length),
-		);
-		const letters = Math.min(MOST_LETTERS, Math.max(LEAST_LETTERS, longest));
-		const size = {
-			width: letters * LETTER + 16,
-			height: HEAD + (lines.get(rel).length + 1) * LINE + 3,
-		};
-		const props = { rel, lines: lines.get(rel), letters, chosen: rel === chosen, ...size };
+const lineOf = (reference) => reference.from_fields.join(", ");
+
+function sizeOf(rel, lines, least) {
+	const longest = Math.max(...[tableName(rel), ...lines].map(({ length }) => length));
+	const letters = Math.min(MOST_LETTERS, Math.max(least, longest));
+	return { letters, width: letters * LETTER + 16, height: HEAD + (lines.length + 1) * LINE + 3 };
+}
+
+// With many references, boxes list no fields, and one arrow stands for all between two tables.
+export function Tables({ tables, references, chosen, onChoose }) {
+	const detailed = references.length <= MOST_DETAILED;
+	const bundles = groupBy(references, (each) =>
+		detailed ? each : `${each.from_rel} ${each.to_rel}`,
+	);
+	const linesOf = (rel, list) => [
+		...new Set(list.filter((each) => detailed && each.from_rel === rel).map(lineOf)),
+	];
+	const endsOf = ({ from_rel, to_rel }) => ({
+		from: tables.indexOf(from_rel),
+		to: tables.indexOf(to_rel),
+	});
+	const sizes = tables.map((rel) => sizeOf(rel, linesOf(rel, references), detailed ? 21 : 14));
+	const spacing = { nodesep: detailed ? 18 : 12, ranksep: tables.length > 8 ? 52 : 110 };
+	const layout = useLayout(
+		sizes,
+		bundles.map(([first]) => endsOf(first)),
+		spacing,
+	);
+
+	// Fields are in the order of their targets, so that fewer arrows cross.
+	const targetY = (reference) => layout.boxes[endsOf(reference).to].y;
+	const ordered = [...references].sort((a, b) => targetY(a) - targetY(b));
+	const lines = tables.map((rel) => linesOf(rel, ordered));
+	const arrows = bundles.map((bundle) => {
+		const [first] = bundle;
+		const ends = endsOf(first);
+		const isChosen = bundle.includes(chosen) || [first.from_rel, first.to_rel].includes(chosen);
 		return {
-			...size,
-			content: <TableBox key={rel} {...props} onChoose={() => onChoose(rel)} />,
+			...ends,
+			fromY: HEAD + (lines[ends.from].indexOf(lineOf(first)) + 1.5) * LINE,
+			toY: HEAD / 2,
+			class: `${bundle.some((each) => each.declared) ? "" : "dashed"} ${isChosen ? "chosen" : ""}`,
+			title: bundle
+				.map((each) => `${lineOf(each)} → ${each.to_fields.join(", ")}`)
+				.join("\n"),
+			onClick: () => onChoose(first),
 		};
 	});
+
+	useEffect(() => {
+		document
+			.querySelector(".diagram :is(.table.chosen, .link.chosen)")
+			?.scrollIntoView({ block: "nearest" });
+	}, [chosen?.join_sql]);
+
 	return (
-		<Diagram
-			label="Tables and references"
-			boxes={boxes}
-			arrows={arrows}
-			spacing={{ nodesep: 16, ranksep: 56 }}
-		/>
+		<Diagram label="Tables and references" layout={layout} arrows={arrows} greatestScale={1.25}>
+			{tables.map((rel, i) => (
+				<TableBox
+					key={rel}
+					rel={rel}
+					lines={lines[i]}
+					{...sizes[i]}
+					chosen={rel === chosen}
+					onChoose={() => onChoose(rel)}
+				/>
+			))}
+		</Diagram>
 	);
 }

@@ -33,7 +33,11 @@ function excerpt(tables, references, focus) {
 
 function References({ list, chosen, onChoose }) {
 	return (
-		<Panel name="references" title="References" note="best first">
+		<Panel
+			name="references"
+			title="References"
+			note={chosen?.join_sql ? "best first" : chosen && `from and to ${tableName(chosen)}`}
+		>
 			{list.length === 0 ? (
 				<Empty>No field refers to a key here.</Empty>
 			) : (
@@ -124,7 +128,13 @@ function Schema({ schemas, schema, schemaChoice }) {
 					</Consent>
 				)}
 			</Panel>
-			{references.data && <References list={near} chosen={chosen} onChoose={setChoice} />}
+			{references.data && (
+				<References
+					list={drawn.includes(choice) ? near.filter(touches(choice)) : near}
+					chosen={chosen}
+					onChoose={setChoice}
+				/>
+			)}
 			{references.data &&
 				chosen &&
 				(chosen.join_sql ? (

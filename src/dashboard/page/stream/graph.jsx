@@ -1,7 +1,7 @@
 // The approximate dependencies between the fields that a query could group by.
 
 import { useState } from "preact/hooks";
-import { Diagram, LETTER } from "../diagram.jsx";
+import { Diagram, LETTER, useLayout } from "../diagram.jsx";
 import { count, score, shorten, steps } from "../format.js";
 import { Answer, Empty, Panel } from "../parts.jsx";
 import { simplify } from "./simplify.js";
@@ -33,34 +33,12 @@ function labeller(fields) {
 	return (field) => shorten(field.slice(start), MOST_LETTERS);
 }
 
-function Drawing({ fields, strengths, least, groupBy }) {
-	const strengthOf = (lhs, rhs) =>
-		Object.hasOwn(strengths[lhs], rhs) ? strengths[lhs][rhs] : undefined;
-	const { groups, arrows } = simplify([...fields].sort(), strengthOf, least);
-	if (groups.length === 0) return <Empty>No dependency is this strong.</Empty>;
-
-	const label = labeller(fields);
-	const boxes = groups.map((group) => {
-		const width = 14 + LETTER * Math.max(...group.map((field) => label(field).length));
-		const height = 6 + LINE * group.length;
-		const content = (
-			<g class={group.some((field) => groupBy.includes(field)) ? "chosen" : ""}>
-				<rect width={width} height={height} rx="5" />
-				{group.map((field, i) => (
-					<text
-						key={field}
-						x="7"
-						y={LINE * (i + 1) - 1}
-						class={groupBy.includes(field) ? "mark" : ""}
-					>
-						<title>{field}</title>
-						{label(field)}
-					</text>
-				))}
-			</g>
-		);
-		return { width, height, content };
-	});
+function Drawing({ groups, arrows, label, groupBy }) {
+	const sizes = groups.map((group) => ({
+		width: 14 + LETTER * Math.max(...group.map((field) => label(field).length)),
+		height: 6 + LINE * group.length,
+	}));
+	const layout = useLayout(sizes, arrows, { nodesep: 6, ranksep: 36 });
 	const links = arrows.map(({ from, to, lhs, rhs, strength }) => ({
 		from,
 		to,
@@ -70,10 +48,48 @@ function Drawing({ fields, strengths, least, groupBy }) {
 	return (
 		<Diagram
 			label="Dependencies between fields"
-			boxes={boxes}
+			layout={layout}
 			arrows={links}
-			spacing={{ nodesep: 6, ranksep: 36 }}
-		/>
+			greatestScale={1}
+		>
+			{groups.map((group, i) => (
+				<g
+					key={group}
+					class={group.some((field) => groupBy.includes(field)) ? "chosen" : ""}
+				>
+					<rect {...sizes[i]} rx="5" />
+					{group.map((field, line) => (
+						<text
+							key={field}
+							x="7"
+							y={LINE * (line + 1) - 1}
+							class={groupBy.includes(field) ? "mark" : ""}
+						>
+							<title>{field}</title>
+							{label(field)}
+						</text>
+					))}
+				</g>
+			))}
+		</Diagram>
+	);
+}
+
+function Strengths({ of: strengths, fields, least, groupBy }) {
+	const drawn = fields.slice(0, MOST_FIELDS).sort();
+	const strengthOf = (lhs, rhs) =>
+		Object.hasOwn(strengths[lhs], rhs) ? strengths[lhs][rhs] : undefined;
+	const graph = simplify(drawn, strengthOf, least);
+	if (graph.groups.length === 0) return <Empty>No dependency is this strong.</Empty>;
+	return (
+		<>
+			<Drawing {...graph} label={labeller(drawn)} groupBy={groupBy} />
+			<p class="note legend">
+				{drawn.length < fields.length &&
+					`The ${drawn.length} commonest of ${count(fields.length)} fields. `}
+				Fields in one box determine each other. A dashed arrow nearly holds.
+			</p>
+		</>
 	);
 }
 
@@ -104,20 +120,7 @@ export function Graph({ afds, support, cluster, groupBy }) {
 		>
 			<Answer of={afds}>
 				{(strengths) => (
-					<>
-						<Drawing
-							fields={fields.slice(0, MOST_FIELDS)}
-							strengths={strengths}
-							least={least}
-							groupBy={groupBy}
-						/>
-						<p class="note legend">
-							{fields.length > MOST_FIELDS &&
-								`The ${MOST_FIELDS} commonest of ${count(fields.length)} fields. `}
-							Fields in one box determine each other; dashes mean nearly; implied
-							arrows are left out.
-						</p>
-					</>
+					<Strengths of={strengths} fields={fields} least={least} groupBy={groupBy} />
 				)}
 			</Answer>
 		</Panel>
