@@ -18,6 +18,7 @@ install_node_modules() {
 
 # build_dashboard FOLDER [VARIABLE=VALUE]...: builds in build/FOLDER, and sets "dashboard".
 build_dashboard() {
+	# shellcheck disable=SC2034 # scripts/lint never reads it
 	dashboard=$root/build/$1/cod3-dashboard
 	mkdir -p "$root/build"
 	say "Building cod3-dashboard"
