@@ -58,14 +58,12 @@ export function Refresh({ of: query, also = [] }) {
 		for (const each of [query, ...also]) each.refresh();
 	};
 	return (
-		<button
-			type="button"
-			onClick={refresh}
-			disabled={query.stale}
-			title={`Read at ${moment(query.at)}`}
-		>
-			Refresh
-		</button>
+		<>
+			<span class="read-at">read at {moment(query.at)}</span>
+			<button type="button" onClick={refresh} disabled={query.stale}>
+				Refresh
+			</button>
+		</>
 	);
 }
 
@@ -103,9 +101,10 @@ export function Fields({ names }) {
 export function Dependency({ lhs, rhs }) {
 	return (
 		<span class="dependency">
-			{lhs.length > 0 ? <Fields names={lhs} /> : <span class="note">constant</span>}
-			<span class="arrow"> → </span>
+			<Fields names={lhs} />
+			{lhs.length > 0 && <span class="arrow"> → </span>}
 			<Field name={rhs} />
+			{lhs.length === 0 && <span class="note"> is constant</span>}
 		</span>
 	);
 }

@@ -44,20 +44,30 @@ SELECT coalesce(json_agg(json_build_array(changed_at, fds, rows) ORDER BY change
 FROM ranked WHERE kept;
 
 -- query: breaks
--- The pairs of rows that broke something in the last 100 changes, and a few of their victims.
+-- The pairs of rows that broke something lately, and a few of their victims.  History repeats a
+-- pair for each victim, which on a wide table is gigabytes.  So this looks less far back there,
+-- groups by a hash, and reads again for the pairs that it keeps.
 WITH a AS MATERIALIZED (
 	SELECT rel, monitor, (SELECT changed_at FROM @extschema@.cod3_fd_counts(rel, monitor)
-		ORDER BY changed_at DESC OFFSET 100 LIMIT 1) AS since
+		ORDER BY changed_at DESC OFFSET least(100, 100000000 / (1 + m.fields * m.fds)) LIMIT 1) AS since
 	FROM jsonb_to_record($1) AS (rel regclass, monitor text)
-), pair AS (
-	SELECT changed_at, evidence, count(*) AS total,
-		(array_agg(to_jsonb(lhs || rhs) ORDER BY cardinality(lhs), ordinality))[:5] AS broken
+		LEFT JOIN @extschema@.cod3_monitors m USING (rel, monitor)
+), victim AS MATERIALIZED (
+	SELECT changed_at, jsonb_hash_extended(evidence, 0) AS hash, lhs || rhs AS fields, ordinality
 	FROM a, @extschema@.cod3_history(a.rel, a.monitor, a.since) WITH ORDINALITY
 	WHERE change = 'violated'
-	GROUP BY changed_at, evidence
-	ORDER BY changed_at DESC, min(cardinality(lhs)), min(ordinality) LIMIT 20
+), pair AS MATERIALIZED (
+	SELECT changed_at, count(*) AS total,
+		(array_agg(to_jsonb(fields) ORDER BY cardinality(fields), ordinality))[:5] AS broken,
+		row_number() OVER (ORDER BY changed_at DESC, min(cardinality(fields)), min(ordinality)) AS place
+	FROM victim GROUP BY changed_at, hash ORDER BY place LIMIT 20
+), wanted AS MATERIALIZED (
+	SELECT h.changed_at, to_jsonb(lhs || rhs) AS fields, evidence
+	FROM a, @extschema@.cod3_history(a.rel, a.monitor, (SELECT coalesce(min(changed_at), now()) FROM pair)) h
+	WHERE change = 'violated' AND to_jsonb(lhs || rhs) = ANY (ARRAY(SELECT broken[1] FROM pair))
 )
-SELECT coalesce(json_agg(pair), '[]') FROM pair;
+SELECT coalesce(jsonb_agg(to_jsonb(p) || jsonb_build_object('evidence', evidence) ORDER BY place), '[]')
+FROM pair p LEFT JOIN wanted w ON (w.changed_at, w.fields) = (p.changed_at, p.broken[1]);
 
 -- query: watches
 SELECT coalesce(json_agg(w ORDER BY w.holds IS FALSE DESC, w.name), '[]')
@@ -72,14 +82,21 @@ FROM jsonb_to_recordset($1 #> '{reply, data}') AS w(rule text, filter text, null
 WHERE NOT holds AND rule <> 'schema';
 
 -- query: rules
-SELECT coalesce(json_agg(r), '[]')
-FROM jsonb_to_record($1) AS a(rel regclass, monitor text),
-	@extschema@.cod3_rules(a.rel, a.monitor) AS r;
+-- Among hundreds of fields there are too many pairs to weigh.
+WITH a AS MATERIALIZED (
+	SELECT rel, monitor, CASE WHEN 150 < CASE WHEN settings ? 'slide'
+		THEN (SELECT count(*) FROM @extschema@.cod3_support(rel, monitor)) ELSE fields END
+		THEN 1 ELSE 2 END AS max_lhs
+	FROM jsonb_to_record($1) AS (rel regclass, monitor text)
+		LEFT JOIN @extschema@.cod3_monitors USING (rel, monitor)
+)
+SELECT json_build_object('max_lhs', (SELECT max_lhs FROM a), 'total', count(*), 'page', coalesce(json_agg(r), '[]'))
+FROM a, @extschema@.cod3_rules(a.rel, a.monitor, max_lhs => a.max_lhs) AS r;
 
 -- followup: rules
 -- Each rule takes two more reads of the table, so only the first ten that have exceptions.
 SELECT string_agg(format('%s %s', query, $1 -> 'arguments' || to_jsonb(r)), E'\n')
-FROM (SELECT rule FROM jsonb_to_recordset($1 #> '{reply, data}') AS (rule text, error float8)
+FROM (SELECT rule FROM jsonb_to_recordset($1 #> '{reply, data, page}') AS (rule text, error float8)
 		WHERE error > 0 LIMIT 10) AS r,
 	unnest('{violations, repairs}'::text[]) AS query;
 

@@ -59,9 +59,7 @@ function RuleTable({ rules, chosen, onChoose }) {
 
 // The values that a group has on the right, commonest first.
 function Tallies({ of: tallies }) {
-	const pairs = Array.isArray(tallies)
-		? tallies.map(({ value, rows }) => [value, rows])
-		: Object.entries(tallies ?? {});
+	const pairs = Object.entries(tallies ?? {});
 	const shown = pairs.sort((a, b) => b[1] - a[1]).slice(0, 4);
 	return (
 		<>
@@ -82,7 +80,14 @@ function Groups({ of: groups }) {
 	const headings = fields.map((name) => <Field key={name} name={name} />);
 	return (
 		<>
-			<Table columns={[...headings, "Values on the right", ["Rows", "number"], ""]}>
+			<Table
+				columns={[
+					...headings,
+					groups.page[0].rhs_counts ? "Conflicting values" : " ",
+					["Rows", "number"],
+					"",
+				]}
+			>
 				{groups.page.map((group) => (
 					<tr key={group.query}>
 						{fields.map((field) => (
@@ -118,7 +123,7 @@ function Suggestions({ of: repairs }) {
 						<td class="note">
 							<Value of={keyText(repair.row_key)} />
 						</td>
-						<td>
+						<td class="wide">
 							<Field name={repair.field} />
 						</td>
 						<td class="flawed">
@@ -147,10 +152,11 @@ export function Rules({ subject, monitor, chosen, onChoose }) {
 		(monitor.state !== "building" && monitor.rows != null && monitor.rows <= FREE_ROWS);
 	const [forAll, setForAll] = useState(true);
 	const rules = useQuery("rules", subject, { scan: true, enabled });
-	const flawed = rules.data?.find(({ error }) => error > 0);
+	const flawed = rules.data?.page.find(({ error }) => error > 0);
 	const rule = chosen ?? (flawed && { rule: flawed.rule });
 	const isExact =
-		!rule?.nulls && rules.data?.some((each) => each.rule === rule?.rule && each.error === 0);
+		!rule?.nulls &&
+		rules.data?.page.some((each) => each.rule === rule?.rule && each.error === 0);
 	const violations = useQuery(
 		"violations",
 		{ ...subject, ...rule },
@@ -168,14 +174,18 @@ export function Rules({ subject, monitor, chosen, onChoose }) {
 			<Panel
 				name="rules"
 				title="Ranked rules"
-				note="best first; choose one to see what breaks it"
+				note={
+					rules.data?.max_lhs === 1
+						? "with one field on the left"
+						: "choose one to see what breaks it"
+				}
 				stale={rules.stale}
 				tools={<Refresh of={rules} also={[violations, repairs]} />}
 			>
 				{enabled || rules.data ? (
 					<Answer of={rules} empty="No rule stands out from chance in these rows.">
 						{(list) => (
-							<RuleTable rules={list} chosen={rule?.rule} onChoose={onChoose} />
+							<RuleTable rules={list.page} chosen={rule?.rule} onChoose={onChoose} />
 						)}
 					</Answer>
 				) : (

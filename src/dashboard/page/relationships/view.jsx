@@ -115,7 +115,7 @@ function Schema({ schemas, schema, schemaChoice }) {
 			<Panel
 				name="tables"
 				title="Tables"
-				note="a solid arrow is a foreign key, a dashed one was discovered"
+				note="solid: foreign key; dashed: discovered"
 				tools={tools}
 				stale={references.stale}
 			>
