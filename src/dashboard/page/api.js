@@ -20,23 +20,24 @@ export function keyOf(query, args) {
 	return JSON.stringify([query, given.sort(([a], [b]) => (a < b ? -1 : 1))]);
 }
 
+// A snapshot has one reply for all parts of a list.
+const storedKey = (query, { words, skip, take, ...args }) =>
+	keyOf(query, query === "slides" ? { ...args, as_of: null } : args);
+
 const stored = document.getElementById("snapshot");
-const snapshot =
-	stored &&
-	new Map(
-		parse(stored.textContent).map((entry) => [
-			keyOf(entry.query, entry.arguments),
-			entry.reply,
-		]),
-	);
+const entries = stored ? parse(stored.textContent) : [];
+const snapshot = new Map(
+	entries.map((entry) => [storedKey(entry.query, entry.arguments), entry.reply]),
+);
 
-export const isSnapshot = snapshot !== null;
+export const isSnapshot = stored !== null;
 
-function lookUp(query, { words, skip, take, ...args }) {
-	const reply = snapshot.get(keyOf(query, args));
+function lookUp(query, args) {
+	const reply = snapshot.get(storedKey(query, args));
 	if (!reply) return { error: { kind: "absent", message: "This snapshot does not include it." } };
-	if (query !== "dependencies" || reply.error) return reply;
-	return { data: searchDependencies(reply.data, { words, skip, take }) };
+	return query === "dependencies" && reply.data
+		? { data: searchDependencies(reply.data, args) }
+		: reply;
 }
 
 // A browser opens six connections to a host.  Lanes keep slow queries from taking them all.

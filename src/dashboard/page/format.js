@@ -10,7 +10,7 @@ export function percent(share) {
 	if (share == null) return "–";
 	if (share > 0 && share < 0.001) return "<0.1%";
 	if (share > 0.999 && share < 1) return ">99.9%";
-	return `${Number((100 * share).toFixed(share < 0.1 || share > 0.9 ? 1 : 0))}%`;
+	return `${Number((100 * share).toFixed(share < 0.1 || share > 0.98 ? 1 : 0))}%`;
 }
 
 export const score = (number) => (number == null ? "–" : number.toFixed(2));

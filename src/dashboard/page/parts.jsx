@@ -81,12 +81,16 @@ export function Consent({ onGiven, children }) {
 
 // Where there is too little room, the path gives way before the last step does.
 export function Field({ name }) {
-	const last = steps(name).at(-1);
+	const all = steps(name);
+	const last = all.at(-1);
 	return (
 		<span class="field" title={name}>
 			{last !== name && (
 				<span class="path">
-					<bdi>{name.slice(0, -last.length)}</bdi>
+					<bdi>
+						<span class="column">{all[0]}.</span>
+						{name.slice(all[0].length + 1, -last.length)}
+					</bdi>
 				</span>
 			)}
 			<bdi class="leaf">{last}</bdi>

@@ -7,10 +7,26 @@ FROM jsonb_to_record($1) AS a(rel regclass, monitor text),
 
 -- followup: panes
 -- The present window, and the ten slides before it.
-SELECT string_agg(format('%s %s', query, $1 -> 'arguments' || jsonb_strip_nulls(to_jsonb(slide))), E'\n')
-FROM (SELECT NULL AS as_of UNION ALL (
-		SELECT pane_start FROM jsonb_to_recordset($1 #> '{reply, data}') AS (pane_start text)
-		ORDER BY pane_start::timestamptz DESC OFFSET 1 LIMIT 10)) AS slide,
+SELECT string_agg(format('%s %s', query, $1 -> 'arguments'), E'\n')
+	|| format(E'\nslides %s', $1 -> 'arguments' || '{"take": 11}')
+FROM unnest('{support, profile, afds, queries, summary}'::text[]) AS query;
+
+-- query: slides
+-- The latest ones, and more if that is needed to step back from as_of.
+WITH a AS MATERIALIZED (
+	SELECT * FROM jsonb_to_record($1) AS (rel regclass, monitor text, as_of timestamptz, take int)
+), slide AS (
+	SELECT s.*, row_number() OVER later AS age, lag(pane_start) OVER later AS next_start
+	FROM a, @extschema@.cod3_slides(a.rel, a.monitor) AS s
+	WINDOW later AS (ORDER BY pane_start DESC)
+)
+SELECT coalesce(jsonb_agg(to_jsonb(slide) - 'age' - 'next_start' ORDER BY pane_start), '[]')
+FROM a, slide WHERE age <= coalesce(take, 60) OR next_start >= as_of;
+
+-- followup: slides
+SELECT string_agg(format('%s %s', query, ($1 -> 'arguments') - 'take' || to_jsonb(slide)), E'\n')
+FROM (SELECT pane_start AS as_of FROM jsonb_to_recordset($1 #> '{reply, data}') AS (pane_start text)
+		ORDER BY pane_start::timestamptz DESC OFFSET 1) AS slide,
 	unnest('{support, profile, afds, queries, summary}'::text[]) AS query;
 
 -- query: support
@@ -35,8 +51,8 @@ FROM (SELECT lhs, json_object_agg(rhs, trunc(strength::numeric, 3)) AS strengths
 SELECT coalesce(json_agg(q), '[]')
 FROM (SELECT q.*
 	FROM jsonb_to_record($1) AS a(rel regclass, monitor text, as_of timestamptz),
-		@extschema@.cod3_queries(a.rel, a.monitor, a.as_of) AS q
-	ORDER BY chosen DESC, score DESC, group_by LIMIT 5) AS q;
+		@extschema@.cod3_queries(a.rel, a.monitor, a.as_of) WITH ORDINALITY AS q
+	ORDER BY chosen DESC, ordinality LIMIT 6) AS q;
 
 -- query: summary
 -- The largest groups.

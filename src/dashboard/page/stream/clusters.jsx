@@ -41,7 +41,7 @@ function Similarities({ clusters, chosen, onChoose }) {
 				source: `${cluster}`,
 				target: other,
 				value,
-				lineStyle: { width: 0.5 + 6 * value ** 2, opacity: 0.15 + 0.6 * value },
+				lineStyle: { width: 7 * value ** 1.5 + 0.2 },
 			})),
 	);
 	const describe = ({ dataType, data }) =>
@@ -59,9 +59,9 @@ function Similarities({ clusters, chosen, onChoose }) {
 			bottom: 22,
 			emphasis: { disabled: true },
 			label: { show: true, color: colour("surface"), fontWeight: "bold", fontSize: 11 },
-			lineStyle: { color: colour("muted") },
+			lineStyle: { color: colour("dormant"), opacity: 1 },
 			edgeLabel: {
-				show: links.length <= 6,
+				show: links.length <= 4,
 				color: colour("muted"),
 				fontSize: 11,
 				formatter: ({ value }) => percent(value),
@@ -83,16 +83,17 @@ function Similarities({ clusters, chosen, onChoose }) {
 
 function Cluster({ of: each, clusters, chosen, onChoose }) {
 	const fields = hallmarks(each, clusters);
-	const similarity =
-		chosen &&
-		chosen !== each &&
-		`, ${percent(chosen.similarity[each.cluster])} like ${chosen.cluster}`;
+	const note =
+		chosen && chosen !== each
+			? `${percent(chosen.similarity[each.cluster])} like cluster ${chosen.cluster}`
+			: counted(Object.keys(each.fields).length, "field");
 	return (
 		<li>
 			<button
 				type="button"
 				class="bare choice"
 				aria-label={`Cluster ${each.cluster}`}
+				title="Show its fields"
 				aria-current={each === chosen}
 				onClick={() => onChoose(each.cluster)}
 			>
@@ -100,22 +101,11 @@ function Cluster({ of: each, clusters, chosen, onChoose }) {
 					{each.cluster}
 				</span>
 				<span>
-					<strong>{percent(each.share)}</strong>{" "}
-					<span class="note">
-						{similarity
-							? similarity.slice(2)
-							: counted(Object.keys(each.fields).length, "field")}
-					</span>{" "}
+					<strong>{percent(each.share)}</strong> <span class="note">· {note}</span>{" "}
 					{each.change && <Tag tone="warning">{each.change}</Tag>}
 				</span>
 				<span class="hallmarks" title={fields.join(", ")}>
-					{fields
-						.map((field) =>
-							steps(field)
-								.slice(steps(field).length > 2 ? -2 : -1)
-								.join("."),
-						)
-						.join(", ")}
+					{fields.map((field) => steps(field).at(-1)).join(", ")}
 				</span>
 			</button>
 		</li>
@@ -128,7 +118,7 @@ export function Clusters({ profile, chosen, onChoose }) {
 		<Panel
 			name="clusters"
 			title="Clusters"
-			note="click one to see its fields"
+			note="thicker lines join more similar ones"
 			stale={profile.stale}
 		>
 			<Answer of={profile} empty="The window has no rows.">

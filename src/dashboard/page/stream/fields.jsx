@@ -14,22 +14,27 @@ const NOTABLE_CHANGE = 0.02;
 // "previous" is null on the first slide.
 const changeOf = ({ support, previous }) => (previous == null ? 0 : support - previous);
 
+const isNew = ({ support, previous }) => previous === 0 && support > 0;
+const isGone = ({ support, previous }) => previous > 0 && support === 0;
+const hasChanged = (field) =>
+	isNew(field) || isGone(field) || Math.abs(changeOf(field)) >= NOTABLE_CHANGE;
+
 function Change({ of: field }) {
 	const change = changeOf(field);
 	const title = `${percent(field.previous)} in the last window`;
-	if (field.previous === 0 && field.support > 0)
+	if (isNew(field))
 		return (
 			<Tag tone="good" title={title}>
 				new
 			</Tag>
 		);
-	if (field.previous > 0 && field.support === 0)
+	if (isGone(field))
 		return (
 			<Tag tone="bad" title={title}>
 				gone
 			</Tag>
 		);
-	if (Math.abs(change) < NOTABLE_CHANGE) return null;
+	if (!hasChanged(field)) return null;
 	return (
 		<span class={change > 0 ? "mended" : "flawed"} title={title}>
 			{change > 0 ? "▲" : "▼"}
@@ -79,13 +84,7 @@ function listFields(support, cluster, settings) {
 	const fields = cluster
 		? Object.entries(cluster.fields).map(([field, share]) => ({ field, support: share }))
 		: [...support, ...absent.map((field) => ({ field, support: 0 }))];
-	const rank = (each) =>
-		marked.includes(each.field)
-			? 2
-			: Math.abs(changeOf(each)) >= NOTABLE_CHANGE ||
-					((each.previous === 0) !== (each.support === 0) && each.previous != null)
-				? 1
-				: 0;
+	const rank = (each) => (marked.includes(each.field) ? 2 : Number(hasChanged(each)));
 	const tenths = (each) => Math.round(10 * each.support);
 	return fields.sort(
 		(a, b) => rank(b) - rank(a) || tenths(b) - tenths(a) || a.field.localeCompare(b.field),
@@ -104,7 +103,7 @@ export function Support({ support, cluster, settings, alter, onAll }) {
 			{count(all.length)} in cluster {cluster.cluster} ×
 		</button>
 	) : (
-		support.data && `${count(all.length)} in the window`
+		support.data && count(all.filter((each) => each.support > 0).length)
 	);
 
 	return (

@@ -2,25 +2,19 @@
 
 import { useState } from "preact/hooks";
 import { Diagram, LETTER, useLayout } from "../diagram.jsx";
-import { count, score, shorten, steps } from "../format.js";
+import { score, shorten, steps } from "../format.js";
 import { Answer, Empty, Panel } from "../parts.jsx";
 import { simplify } from "./simplify.js";
 
-const MOST_FIELDS = 16;
+const MOST_FIELDS = 14;
 const MOST_LETTERS = 24;
 const LINE = 16;
 
 // The query's fields, and then those that the most rows of the window or the cluster have.
-function rankFields(strengths, support, cluster, groupBy) {
-	const shares = new Map(
-		cluster
-			? Object.entries(cluster.fields)
-			: support?.map((each) => [each.field, each.support]),
-	);
-	const rank = (field) =>
-		groupBy.includes(field) ? 11 : Math.round(10 * (shares.get(field) ?? 0));
+function rankFields(strengths, shares, groupBy) {
+	const rank = (field) => (groupBy.includes(field) ? 11 : Math.round(10 * shares.get(field)));
 	return Object.keys(strengths)
-		.filter((field) => !cluster || shares.has(field))
+		.filter((field) => shares.has(field))
 		.sort(
 			(a, b) => rank(b) - rank(a) || steps(a).length - steps(b).length || a.localeCompare(b),
 		);
@@ -38,7 +32,7 @@ function Drawing({ groups, arrows, label, groupBy }) {
 		width: 14 + LETTER * Math.max(...group.map((field) => label(field).length)),
 		height: 6 + LINE * group.length,
 	}));
-	const layout = useLayout(sizes, arrows, { nodesep: 6, ranksep: 36 });
+	const layout = useLayout(sizes, arrows, { nodesep: 4, ranksep: 44 });
 	const links = arrows.map(({ from, to, lhs, rhs, strength }) => ({
 		from,
 		to,
@@ -75,19 +69,20 @@ function Drawing({ groups, arrows, label, groupBy }) {
 	);
 }
 
-function Strengths({ of: strengths, fields, least, groupBy }) {
+function Strengths({ of: strengths, shares, least, groupBy, isPartial }) {
+	const fields = rankFields(strengths, shares, groupBy);
 	const drawn = fields.slice(0, MOST_FIELDS).sort();
 	const strengthOf = (lhs, rhs) =>
 		Object.hasOwn(strengths[lhs], rhs) ? strengths[lhs][rhs] : undefined;
-	const graph = simplify(drawn, strengthOf, least);
+	const graph = simplify(drawn, { strengthOf, supportOf: (field) => shares.get(field), least });
 	if (graph.groups.length === 0) return <Empty>No dependency is this strong.</Empty>;
 	return (
 		<>
 			<Drawing {...graph} label={labeller(drawn)} groupBy={groupBy} />
 			<p class="note legend">
-				{drawn.length < fields.length &&
-					`The ${drawn.length} commonest of ${count(fields.length)} fields. `}
-				Fields in one box determine each other. A dashed arrow nearly holds.
+				{(isPartial || drawn.length < fields.length) &&
+					`The ${drawn.length} commonest fields. `}
+				A box holds equivalent fields; a dashed arrow nearly holds.
 			</p>
 		</>
 	);
@@ -95,7 +90,11 @@ function Strengths({ of: strengths, fields, least, groupBy }) {
 
 export function Graph({ afds, support, cluster, groupBy }) {
 	const [least, setLeast] = useState(0.9);
-	const fields = rankFields(afds.data ?? {}, support, cluster, groupBy);
+	const shares = new Map(
+		cluster
+			? Object.entries(cluster.fields)
+			: support?.map((each) => [each.field, each.support]),
+	);
 	const slider = (
 		<label class="slider">
 			Strength ≥ {score(least)}
@@ -118,9 +117,15 @@ export function Graph({ afds, support, cluster, groupBy }) {
 			tools={slider}
 			stale={afds.stale}
 		>
-			<Answer of={afds}>
+			<Answer of={{ ...afds, notices: [] }}>
 				{(strengths) => (
-					<Strengths of={strengths} fields={fields} least={least} groupBy={groupBy} />
+					<Strengths
+						of={strengths}
+						shares={shares}
+						isPartial={afds.notices?.length > 0}
+						least={least}
+						groupBy={groupBy}
+					/>
 				)}
 			</Answer>
 		</Panel>

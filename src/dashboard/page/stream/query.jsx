@@ -14,6 +14,17 @@ const queryColumns = [
 	["Score", "number", "alpha × covers + (1 − alpha) × continuity"],
 ];
 
+function Standing({ of: { chosen, stored, fits, pane_groups: groups } }) {
+	if (chosen) return <Tag tone="accent">chosen</Tag>;
+	if (stored) return <Tag title="Its result is kept too">stored</Tag>;
+	if (fits) return null;
+	return (
+		<Tag tone="warning" title={`${counted(groups, "group")} a pane are past the capacity`}>
+			too large
+		</Tag>
+	);
+}
+
 function Candidates({ queries }) {
 	return (
 		<Table columns={queryColumns}>
@@ -26,11 +37,7 @@ function Candidates({ queries }) {
 							) : (
 								"nothing"
 							)}{" "}
-							{query.chosen ? (
-								<Tag tone="accent">chosen</Tag>
-							) : (
-								query.stored && <Tag title="Its result is kept too">stored</Tag>
-							)}
+							<Standing of={query} />
 						</span>
 					</td>
 					<td class="number">{score(query.representativeness)}</td>

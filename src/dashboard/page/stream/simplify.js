@@ -1,11 +1,17 @@
 // Reduces the strengths between fields to a graph that can be read.
+//
+// A strength counts only the rows that have both fields.  So a rare field says little of a common
+// one: it may not share its box, nor stand in for an arrow between commoner ones.
+
+const NEARLY = 0.9;
 
 // Fields that all determine each other become one group.
-function groupEquivalent(fields, determines) {
+function groupEquivalent(fields, determines, supportOf) {
 	const groups = [];
+	const covers = (a, b) => determines(a, b) && supportOf(a) >= NEARLY * supportOf(b);
 	for (const field of fields) {
 		const home = groups.find((group) =>
-			group.every((other) => determines(field, other) && determines(other, field)),
+			group.every((other) => covers(field, other) && covers(other, field)),
 		);
 		if (home) home.push(field);
 		else groups.push([field]);
@@ -14,29 +20,23 @@ function groupEquivalent(fields, determines) {
 }
 
 // An arrow goes if two others still lead the same way.  The weakest go first.
-function dropImplied(arrows) {
-	const kept = new Set(arrows);
-	const joined = new Set(arrows.map(({ from, to }) => `${from} ${to}`));
-	for (const arrow of [...arrows].sort((a, b) => a.strength - b.strength)) {
-		const { from, to } = arrow;
-		if (
-			arrows.some(
-				(step) => kept.has(step) && step.from === from && joined.has(`${step.to} ${to}`),
-			)
-		) {
-			kept.delete(arrow);
-			joined.delete(`${from} ${to}`);
-		}
+function dropImplied(arrows, supportOf) {
+	const kept = new Map(arrows.map((arrow) => [`${arrow.from} ${arrow.to}`, arrow]));
+	for (const { from, to, lhs, rhs } of [...arrows].sort((a, b) => a.strength - b.strength)) {
+		const least = NEARLY * Math.min(supportOf(lhs), supportOf(rhs));
+		const leadsThere = (step) =>
+			step.from === from && kept.has(`${step.to} ${to}`) && supportOf(step.rhs) >= least;
+		if ([...kept.values()].some(leadsThere)) kept.delete(`${from} ${to}`);
 	}
-	return [...kept];
+	return [...kept.values()];
 }
 
 // strengthOf(a, b) is undefined where no row has both.  An arrow is {from, to, lhs, rhs, strength}:
 // two positions in "groups", and the strongest dependency between their fields.
-export function simplify(fields, strengthOf, least) {
+export function simplify(fields, { strengthOf, supportOf, least }) {
 	const determines = (a, b) => strengthOf(a, b) >= least;
 	const related = fields.filter((a) => fields.some((b) => determines(a, b) || determines(b, a)));
-	const groups = groupEquivalent(related, determines);
+	const groups = groupEquivalent(related, determines, supportOf);
 	const arrows = groups.flatMap((left, from) =>
 		groups.flatMap((right, to) => {
 			const pairs = left.flatMap((lhs) =>
@@ -46,5 +46,5 @@ export function simplify(fields, strengthOf, least) {
 			return strong.sort((a, b) => b.strength - a.strength).slice(0, 1);
 		}),
 	);
-	return { groups, arrows: dropImplied(arrows) };
+	return { groups, arrows: dropImplied(arrows, supportOf) };
 }

@@ -2,95 +2,148 @@
 
 import { isSnapshot } from "../api.js";
 import { axis, Chart, tooltip } from "../chart.jsx";
-import { count, counted, dateTime, moment } from "../format.js";
+import { counted, dateTime, moment } from "../format.js";
 import { useColours } from "../hooks.js";
 import { Answer, Panel, Tag } from "../parts.jsx";
 
-// Seconds are left out where panes have none, and the time of day where they are whole days.
-function tickFormat({ pane_start: start, pane_end: end }) {
-	const seconds = (Date.parse(end) - Date.parse(start)) / 1000;
-	if (seconds % 86400 === 0) return (time) => dateTime(time).slice(0, 10);
-	return (time) => (seconds % 60 === 0 ? moment(time).slice(0, -3) : moment(time));
+// A longer gap is drawn as this many empty panes.
+const MOST_BLANKS = 5;
+
+// Panes in order, with times as numbers and the slide that each ended, if that was recorded.
+function joinPanes(panes, slides) {
+	const byStart = new Map();
+	for (const each of [...slides, ...panes]) {
+		const [start, end] = [each.pane_start, each.pane_end].map(Date.parse);
+		const slide = each.window_start ? each : byStart.get(start)?.slide;
+		byStart.set(start, { start, end, rows: each.rows, isCurrent: each.in_window, slide });
+	}
+	const known = [...byStart.values()].sort((a, b) => a.start - b.start);
+	return known.flatMap((pane, i) => {
+		const length = pane.end - pane.start;
+		const missing =
+			i + 1 < known.length ? Math.floor((known[i + 1].start - pane.end) / length) : 0;
+		const blank = (_, n) => ({
+			start: pane.end + n * length,
+			end: pane.end + (n + 1) * length,
+		});
+		return [pane, ...Array.from({ length: Math.min(missing, MOST_BLANKS) }, blank)];
+	});
 }
 
-function Bars({ panes, first, last, tone, onPane }) {
+// Seconds are left out where panes have none, and the time of day where they are whole days.
+function tickText({ start, end }) {
+	if ((end - start) % 86400000 === 0) return dateTime(start).slice(0, 10);
+	return (end - start) % 60000 === 0 ? moment(start).slice(0, -3) : moment(start);
+}
+
+function Bars({ panes, isShown, tone, onPane }) {
 	const colour = useColours();
-	const describe = ([{ dataIndex: i }]) =>
-		`${dateTime(panes[i].pane_start)}: ${counted(panes[i].rows, "row")}`;
+	function describe([{ dataIndex }]) {
+		const { start, rows, slide } = panes[dataIndex];
+		const facts = [rows != null && counted(rows, "row"), !slide && "no slide was recorded"];
+		return `${dateTime(start)}: ${facts.filter(Boolean).join("; ")}`;
+	}
 	const option = {
 		grid: { left: 56, right: 8, top: 6, bottom: 20, outerBoundsMode: "none" },
 		tooltip: tooltip(colour, "axis", describe),
 		xAxis: axis(colour, {
 			type: "category",
-			data: panes.map((pane) => pane.pane_start),
-			axisLabel: {
-				formatter: tickFormat(panes[0]),
-				alignMinLabel: panes.length > 20 ? "left" : undefined,
-			},
+			data: panes.map(tickText),
+			axisLabel: { padding: [0, 12] },
 		}),
 		yAxis: axis(colour, { type: "value", splitNumber: 2, minInterval: 1 }),
 		series: {
 			type: "bar",
-			barCategoryGap: "12%",
+			barCategoryGap: "14%",
+			barMaxWidth: 90,
+			showBackground: true,
 			emphasis: { disabled: true },
-			data: panes.map(({ rows }, i) => ({
-				value: rows,
-				itemStyle: { color: colour(i >= first && i <= last ? tone : "dormant") },
+			data: panes.map((pane) => ({
+				value: pane.rows ?? 0,
+				itemStyle: { color: colour(isShown(pane) ? tone : "dormant") },
+				backgroundStyle: { color: colour(tone), opacity: isShown(pane) ? 0.12 : 0 },
 			})),
 		},
 	};
-	return <Chart label="Rows in each pane" option={option} onColumn={onPane} />;
+	return (
+		<Chart
+			label="Rows in each pane"
+			option={option}
+			onColumn={(i) => panes[i] && onPane(panes[i])}
+		/>
+	);
 }
 
-export function Timeline({ panes: query, slide, onSlide }) {
-	const panes = query.data ?? [];
-	const present = panes.findLastIndex((pane) => pane.in_window);
-	const last = slide ? panes.findIndex((pane) => pane.pane_start === slide) : present;
-	const first = Math.max(0, last + 1 - panes.filter((pane) => pane.in_window).length);
-	const shown = panes.slice(first, last + 1);
-	const rows = shown.reduce((sum, pane) => sum + pane.rows, 0);
-	const goTo = (i) => onSlide(i >= present ? null : panes[i].pane_start);
-
-	const step = (label, sign, target) => (
+function Steps({ past, slide, onSlide }) {
+	const place = slide
+		? past.findIndex((each) => each.pane_start === slide.pane_start)
+		: past.length;
+	const live = isSnapshot ? "latest" : "live";
+	const step = (label, sign, possible, target) => (
 		<button
 			type="button"
 			class="small"
 			aria-label={label}
 			title={label}
-			disabled={target < 0 || target > present}
-			onClick={() => goTo(target)}
+			disabled={!possible}
+			onClick={() => onSlide(past[target] ?? null)}
 		>
 			{sign}
 		</button>
 	);
-	const tools = (
+	return (
 		<>
 			{slide ? (
-				<Tag tone="warning">as of {moment(panes[last]?.pane_end ?? slide)}</Tag>
+				<Tag tone="warning">as of {moment(slide.pane_end)}</Tag>
 			) : (
-				<Tag tone="good">{isSnapshot ? "latest" : "live"}</Tag>
+				<Tag tone="good">{live}</Tag>
 			)}
-			{step("Previous slide", "‹", last - 1)}
-			{step("Next slide", "›", last + 1)}
+			{step("Previous slide", "‹", place > 0, place - 1)}
+			{step("Next slide", "›", slide, place + 1)}
 			<button type="button" class="small" disabled={!slide} onClick={() => onSlide(null)}>
-				Back to {isSnapshot ? "latest" : "live"}
+				Back to {live}
 			</button>
 		</>
 	);
-	const note =
-		shown.length > 0 &&
-		`${count(rows)} rows from ${moment(shown[0].pane_start)} to ${moment(shown.at(-1).pane_end)}; ${slide ? "click it again to return" : "click a pane to go back"}`;
+}
+
+// "slide" is one of "slides", or null for the present window.
+export function Timeline({ panes: query, slides, slide, onSlide }) {
+	const panes = joinPanes(query.data ?? [], slides);
+	const current = panes.filter((pane) => pane.isCurrent);
+	const past = slides.filter((each) => Date.parse(each.pane_start) < current.at(-1)?.start);
+	const [from, to] = slide
+		? [slide.window_start, slide.pane_end].map(Date.parse)
+		: [current[0]?.start, current.at(-1)?.end];
+	const rows = slide?.window_rows ?? current.reduce((sum, pane) => sum + pane.rows, 0);
+	const hint = slide
+		? "; click again to return"
+		: past.length > 0
+			? "; click a pane to go back"
+			: "";
+
+	// Like as_of, a pane with no slide of its own stands for the last one before it.
+	function choose(pane) {
+		const target =
+			pane.start < current.at(-1)?.start &&
+			past.findLast((each) => Date.parse(each.pane_start) <= pane.start);
+		onSlide(target && target.pane_start !== slide?.pane_start ? target : null);
+	}
 
 	return (
-		<Panel name="timeline" title="Rows a pane" note={note} tools={tools}>
+		<Panel
+			name="timeline"
+			title="Rows a pane"
+			note={to && `${counted(rows, "row")} from ${moment(from)} to ${moment(to)}${hint}`}
+			tools={<Steps past={past} slide={slide} onSlide={onSlide} />}
+		>
 			<Answer of={query} empty="No row has arrived yet.">
 				{() => (
 					<Bars
 						panes={panes}
-						first={first}
-						last={last}
+						isShown={(pane) => pane.start >= from && pane.start < to}
 						tone={slide ? "past" : "accent"}
-						onPane={(i) => goTo(i === last ? present : i)}
+						onPane={choose}
 					/>
 				)}
 			</Answer>

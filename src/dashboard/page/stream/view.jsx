@@ -1,6 +1,7 @@
 // The Stream view: the profiler on the left, the analyzer on the right, and the timeline above.
 
 import { useState } from "preact/hooks";
+import { steps } from "../format.js";
 import { useChange, useQuery } from "../hooks.js";
 import { Empty } from "../parts.jsx";
 import { Clusters } from "./clusters.jsx";
@@ -33,9 +34,14 @@ function Overseen({ status, monitor }) {
 
 	// A past slide does not change, and a monitor that is being built would keep its readers waiting.
 	const enabled = monitor.state !== "building";
-	const args = { ...subject, as_of: slide };
+	const args = { ...subject, as_of: slide?.pane_start };
 	const options = { enabled, every: slide ? undefined : 1500 };
 	const panes = useQuery("panes", subject, { enabled, every: 1000 });
+	const slides = useQuery("slides", args, {
+		enabled,
+		every: 1000,
+		revision: panes.data?.at(-1)?.pane_start,
+	});
 	const support = useQuery("support", args, options);
 	const profile = useQuery("profile", args, options);
 	const afds = useQuery("afds", args, options);
@@ -44,20 +50,26 @@ function Overseen({ status, monitor }) {
 
 	const change = useChange(() => {
 		setSlide(null);
-		for (const query of [status, panes, queries, summary]) query.refresh();
+		for (const query of [status, panes, slides, queries, summary]) query.refresh();
 	});
 	const alter = {
 		...change,
 		send: (settings) => change.send("alter", { ...subject, ...settings }),
 	};
 	const cluster = profile.data?.find((each) => each.cluster === clusterNumber);
+	const columns = new Set(support.data?.map(({ field }) => steps(field)[0]));
 	const groupBy = queries.data?.find(({ chosen }) => chosen)?.group_by ?? [];
 
 	return (
-		<>
+		<div class={columns.size === 1 ? "overseen one-column" : "overseen"}>
 			<Controls settings={monitor.settings} alter={alter} />
 			<div class="pace">
-				<Timeline panes={panes} slide={slide} onSlide={setSlide} />
+				<Timeline
+					panes={panes}
+					slides={slides.data ?? []}
+					slide={slide}
+					onSlide={setSlide}
+				/>
 				<Sources />
 			</div>
 			<Support
@@ -70,7 +82,7 @@ function Overseen({ status, monitor }) {
 			<Clusters profile={profile} chosen={cluster} onChoose={setClusterNumber} />
 			<Graph afds={afds} support={support.data} cluster={cluster} groupBy={groupBy} />
 			<Query queries={queries} summary={summary} />
-		</>
+		</div>
 	);
 }
 
