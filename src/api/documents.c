@@ -90,8 +90,7 @@ put_rows(Results *results, const List *items,
 	MemoryContextDelete(row_context);
 }
 
-/* Both functions of one relation begin with rel and monitor, and end with filter and sample_rows.
- */
+/* The arguments begin with rel and monitor, and end with filter and sample_rows. */
 static Source *
 open_source(FunctionCallInfo fcinfo)
 {
@@ -100,6 +99,7 @@ open_source(FunctionCallInfo fcinfo)
 								 text_argument(fcinfo, PG_NARGS() - 2, NULL));
 
 	source->sample_rows = sample_rows;
+	source->budget->ways_out = "sample_rows or filter";
 	return source;
 }
 
