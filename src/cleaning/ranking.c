@@ -15,7 +15,12 @@
 #define CONSTANT_MERIT 0.2
 
 #define EXTRA_FIELD_FACTOR 0.8
+#define ALIAS_FACTOR 0.9
 #define IMPLIED_FACTOR 0.5
+#define ABOUT_AS_GOOD 0.9
+
+/* Two fields stand for each other if rules of this merit lead both ways. */
+#define ALIAS_MERIT 0.6
 
 /* Only so many of the best rules are compared with each other. */
 #define MAX_COMPARED 1000
@@ -38,10 +43,8 @@ merit_of(const Fit *fit, const Columns *columns)
 	if (fit->rule.nlhs == 0)
 		return CONSTANT_MERIT * coverage * repetition * (fit->removals == 0 ? 1 : exactness / 4);
 
-	/* Of fields that stand for each other, the identifier tends to come first in the table. */
 	return fit->lift * fit->significance * exactness * sqrt(repetition) * pow(coverage, 0.1) *
-		   pow(EXTRA_FIELD_FACTOR, fit->rule.nlhs - 1) *
-		   (1 - 0.05 * fit->rule.lhs[0] / columns->nfields);
+		   pow(EXTRA_FIELD_FACTOR, fit->rule.nlhs - 1);
 }
 
 static int
@@ -90,11 +93,38 @@ consider(void *arg, const Fit *fit)
 		keep_best(ranking, ranker->wanted);
 }
 
-/* Does a rule follow, by transitivity, from those before it that were not themselves implied? */
+static bool
+may_be_alias(const RankedRule *rule)
+{
+	return rule->fit.rule.nlhs == 1 && rule->merit >= ALIAS_MERIT;
+}
+
+/* Of fields that stand for each other, the identifier tends to come first in the table. */
+static void
+demote_aliases(Ranking *ranking)
+{
+	RankedRule *end = ranking->rules + Min(ranking->count, MAX_COMPARED);
+	FieldSet aliases = {0};
+
+	for (const RankedRule *there = ranking->rules; there < end; there++)
+		for (const RankedRule *back = ranking->rules; may_be_alias(there) && back < end; back++)
+			if (may_be_alias(back) && back->fit.rule.lhs[0] == there->fit.rule.rhs &&
+				back->fit.rule.rhs == there->fit.rule.lhs[0])
+				set_add(aliases, Max(there->fit.rule.rhs, back->fit.rule.rhs));
+	for (RankedRule *rule = ranking->rules; rule < end; rule++)
+		for (int i = 0; i < rule->fit.rule.nlhs; i++)
+			if (set_has(aliases, rule->fit.rule.lhs[i]))
+				rule->score = rule->merit *= ALIAS_FACTOR;
+}
+
+/* Does a rule follow, by transitivity, from others that are about as good and still stand? */
 static bool
 is_implied(const Ranking *ranking, Size place)
 {
-	const CodedRule *rule = &ranking->rules[place].fit.rule;
+	const RankedRule *own = &ranking->rules[place];
+	const RankedRule *end = ranking->rules + Min(ranking->count, MAX_COMPARED);
+	const CodedRule *rule = &own->fit.rule;
+	double least = own->merit * ABOUT_AS_GOOD;
 	FieldSet closure = {0};
 	bool grew = true;
 
@@ -103,15 +133,16 @@ is_implied(const Ranking *ranking, Size place)
 	while (grew && !set_has(closure, rule->rhs))
 	{
 		grew = false;
-		for (const RankedRule *better = ranking->rules; better < ranking->rules + place; better++)
+		for (const RankedRule *other = ranking->rules; other < end && other->merit >= least;
+			 other++)
 		{
-			bool applies = better->score == better->merit && better->fit.rule.nlhs > 0 &&
-						   !set_has(closure, better->fit.rule.rhs);
+			bool applies = other != own && other->score == other->merit &&
+						   other->fit.rule.nlhs > 0 && !set_has(closure, other->fit.rule.rhs);
 
-			for (int i = 0; applies && i < better->fit.rule.nlhs; i++)
-				applies = set_has(closure, better->fit.rule.lhs[i]);
+			for (int i = 0; applies && i < other->fit.rule.nlhs; i++)
+				applies = set_has(closure, other->fit.rule.lhs[i]);
 			if (applies)
-				set_add(closure, better->fit.rule.rhs);
+				set_add(closure, other->fit.rule.rhs);
 			grew |= applies;
 		}
 	}
@@ -128,7 +159,14 @@ rank_rules(Sheet *sheet, const RankingOptions *options)
 	mine_rules(sheet, &(MinerOptions){options->max_lhs, options->max_error, options->nulls,
 									  .visit = consider, .arg = &ranker});
 	keep_best(ranking, ranker.wanted);
-	for (Size place = 0; place < Min(ranking->count, MAX_COMPARED); place++)
+	if (ranking->count == 0)
+		return *ranking;
+	demote_aliases(ranking);
+	qsort_arg(ranking->rules, Min(ranking->count, MAX_COMPARED), sizeof(RankedRule), compare_rules,
+			  NULL);
+
+	/* Of rules that imply each other, the worst give way. */
+	for (Size place = Min(ranking->count, MAX_COMPARED); place-- > 0;)
 	{
 		budget_poll(sheet->budget);
 		if (is_implied(ranking, place))

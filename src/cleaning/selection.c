@@ -11,7 +11,10 @@
 /* Left sides of two fields are tried on sheets up to this wide. */
 #define MAX_FIELDS_FOR_PAIRS 40
 
-#define MAX_RULES_PER_FIELD 8
+/* For one right side, the most left sides of one field and of two. */
+#define MAX_SINGLES 8
+#define MAX_PAIRS 2
+
 #define MAX_ERROR 0.6
 
 /* The lifts at which a rule begins to count, and counts fully. */
@@ -29,43 +32,80 @@
 /* A nearly constant field is only checked for misspellings of its value. */
 #define MAX_CONSTANT_ERROR 0.1
 
-#define MIN_STRENGTH 0.1
+/* A weak rule on one field can still point out a misspelling. */
+#define MIN_SINGLE_STRENGTH 0.1
+#define MIN_PAIR_STRENGTH 0.5
 
-typedef struct Subject
+/* For one right side, so many rules are kept as candidates. */
+#define MAX_CANDIDATES 64
+
+typedef struct FieldState
 {
+	/* As a left side. */
 	Bitmapset *claims; /* the fields that it predicts at least loosely */
 	double best_lift;
-	bool has_reports;
-} Subject;
+
+	/* As a right side. */
+	List *candidates; /* Fits */
+	int singles;	  /* the rules admitted */
+	int pairs;
+} FieldState;
 
 typedef struct Selector
 {
 	Sheet *sheet;
-	List *fits;
-	Subject *subjects; /* by field */
+	FieldState *fields;
+	int subject; /* that the rows are reports on, or NO_FIELD */
 } Selector;
+
+/* The simplest first, and then the best. */
+static int
+compare_fits(const ListCell *a, const ListCell *b)
+{
+	const Fit *left = lfirst(a);
+	const Fit *right = lfirst(b);
+
+	if (left->rule.nlhs != right->rule.nlhs)
+		return left->rule.nlhs - right->rule.nlhs;
+	return (left->lift < right->lift) - (left->lift > right->lift);
+}
+
+static List *
+add_candidate(Budget *budget, List *candidates, const Fit *fit)
+{
+	Fit *kept = budget_resize(budget, NULL, sizeof(Fit));
+
+	*kept = *fit;
+	kept->rule = coded_rule_copy(budget, &fit->rule);
+	candidates = lappend(candidates, kept);
+	if (list_length(candidates) < 2 * MAX_CANDIDATES)
+		return candidates;
+	list_sort(candidates, compare_fits);
+	for (int i = MAX_CANDIDATES; i < list_length(candidates); i++)
+	{
+		pfree(((Fit *) list_nth(candidates, i))->rule.lhs);
+		pfree(list_nth(candidates, i));
+	}
+	return list_truncate(candidates, MAX_CANDIDATES);
+}
 
 static void
 consider(void *arg, const Fit *fit)
 {
 	Selector *selector = arg;
-	Budget *budget = selector->sheet->budget;
-	Fit *kept;
+	FieldState *right = &selector->fields[fit->rule.rhs];
 
 	if (fit->rule.nlhs == 0
 			? fit->groups == 0 || fit_error(fit) > MAX_CONSTANT_ERROR
 			: fit->lift * fit->significance < LOOSE_LIFT || fit_support(fit) <= LEAST_SUPPORT)
 		return;
-	kept = budget_resize(budget, NULL, sizeof(Fit));
-	*kept = *fit;
-	kept->rule = coded_rule_copy(budget, &fit->rule);
-	selector->fits = lappend(selector->fits, kept);
+	right->candidates = add_candidate(selector->sheet->budget, right->candidates, fit);
 	if (fit->rule.nlhs == 1)
 	{
-		Subject *subject = &selector->subjects[fit->rule.lhs[0]];
+		FieldState *left = &selector->fields[fit->rule.lhs[0]];
 
-		subject->claims = bms_add_member(subject->claims, fit->rule.rhs);
-		subject->best_lift = Max(subject->best_lift, fit->lift);
+		left->claims = bms_add_member(left->claims, fit->rule.rhs);
+		left->best_lift = Max(left->best_lift, fit->lift);
 	}
 }
 
@@ -75,7 +115,7 @@ appraise(const Selector *selector, const Fit *fit)
 	RepairRule *rule = palloc(sizeof(RepairRule));
 
 	*rule = (RepairRule){fit->rule, RULE_DISCOVERED};
-	if (fit->rule.nlhs == 1 && selector->subjects[fit->rule.lhs[0]].has_reports)
+	if (fit->rule.nlhs == 1 && fit->rule.lhs[0] == selector->subject)
 	{
 		rule->kind = RULE_OF_REPORTS;
 		rule->strength = REPORTS_STRENGTH + (1 - REPORTS_STRENGTH) * fit->lift * fit->lift;
@@ -100,7 +140,7 @@ compare_strength(const ListCell *a, const ListCell *b)
 	for (int i = 0; i < left->rule.nlhs; i++)
 		if (left->rule.lhs[i] != right->rule.lhs[i])
 			return left->rule.lhs[i] - right->rule.lhs[i];
-	return left->rule.rhs - right->rule.rhs;
+	return 0;
 }
 
 static bool
@@ -111,35 +151,65 @@ holds_strings(const Sheet *sheet, int field)
 	return dictionary_size(coder_dictionary(coder)) > 0 && coder_is_string(coder, 1);
 }
 
-/* RepairRules that have no counts yet, the strongest first. */
+/* Sources copy their mistakes together, so one claim is no witness for another. */
+static bool
+is_hearsay(const Selector *selector, const CodedRule *rule)
+{
+	const Bitmapset *claims =
+		selector->subject != NO_FIELD ? selector->fields[selector->subject].claims : NULL;
+
+	for (int i = 0; i < rule->nlhs; i++)
+		if (bms_is_member(rule->lhs[i], claims) && bms_is_member(rule->rhs, claims))
+			return true;
+	return false;
+}
+
+static bool
+admit(Selector *selector, const RepairRule *rule)
+{
+	FieldState *right = &selector->fields[rule->rule.rhs];
+
+	if (is_hearsay(selector, &rule->rule))
+		return false;
+	if (rule->rule.nlhs == 0)
+		return holds_strings(selector->sheet, rule->rule.rhs);
+	if (rule->rule.nlhs == 1)
+		return rule->strength >= MIN_SINGLE_STRENGTH && right->singles++ < MAX_SINGLES;
+	return rule->strength >= MIN_PAIR_STRENGTH && right->pairs++ < MAX_PAIRS;
+}
+
+static List *
+rules_for_field(Selector *selector, int field)
+{
+	List *rules = NIL;
+	ListCell *cell;
+
+	budget_poll(selector->sheet->budget);
+	foreach(cell, selector->fields[field].candidates)
+		rules = lappend(rules, appraise(selector, lfirst(cell)));
+	list_sort(rules, compare_strength);
+	foreach(cell, rules)
+		if (!admit(selector, lfirst(cell)))
+			rules = foreach_delete_current(rules, cell);
+	return rules;
+}
+
+/* RepairRules that have no counts yet. */
 List *
 select_rules(Sheet *sheet)
 {
 	int nfields = sheet->columns.nfields;
-	Selector selector = {sheet, NIL, palloc0((nfields + 1) * sizeof(Subject))};
-	int *taken = palloc0((nfields + 1) * sizeof(int));
-	List *candidates = NIL;
+	Selector selector = {sheet, palloc0((nfields + 1) * sizeof(FieldState)), NO_FIELD};
 	List *rules = NIL;
-	ListCell *cell;
 
 	mine_rules(sheet, &(MinerOptions){nfields <= MAX_FIELDS_FOR_PAIRS ? 2 : 1, MAX_ERROR,
 									  NULLS_IGNORE, true, consider, &selector});
+	for (int field = 0; field < nfields && selector.subject == NO_FIELD; field++)
+		if (selector.fields[field].best_lift >= FULL_LIFT &&
+			rows_are_reports(sheet, field, selector.fields[field].claims))
+			selector.subject = field;
+
 	for (int field = 0; field < nfields; field++)
-		selector.subjects[field].has_reports =
-			selector.subjects[field].best_lift >= FULL_LIFT &&
-			rows_are_reports(sheet, field, selector.subjects[field].claims);
-
-	foreach(cell, selector.fits)
-		candidates = lappend(candidates, appraise(&selector, lfirst(cell)));
-	list_sort(candidates, compare_strength);
-	foreach(cell, candidates)
-	{
-		RepairRule *rule = lfirst(cell);
-
-		if (rule->rule.nlhs == 0
-				? holds_strings(sheet, rule->rule.rhs)
-				: rule->strength >= MIN_STRENGTH && taken[rule->rule.rhs]++ < MAX_RULES_PER_FIELD)
-			rules = lappend(rules, rule);
-	}
+		rules = list_concat(rules, rules_for_field(&selector, field));
 	return rules;
 }
