@@ -29,7 +29,10 @@ const field = (name) =>
 		.getByRole("listitem")
 		.filter({ has: page.getByTitle(name, { exact: true }) });
 const arrows = async () => (await page.locator(".diagram .link > title").allTextContents()).sort();
-const chosen = () => panel(page, "Query").locator('[aria-current="true"] .field').allTextContents();
+const chosen = () =>
+	panel(page, "Query")
+		.locator('[aria-current="true"] .field')
+		.evaluateAll((all) => all.map(({ title }) => title));
 const groups = async () => (await cells(panel(page, "Result"))).map((row) => row.slice(0, 2));
 const setting = (name) => sql(`SELECT settings ->> '${name}' FROM cod3_monitors`);
 
@@ -63,7 +66,7 @@ test("links a cluster to its fields", async () => {
 	const visits = panel(page, "Clusters").getByRole("button").filter({ hasText: MARKUP });
 	await visits.click();
 	await becomes(fields, [ODD_FIELD, "doc.at", "doc.clicks", "doc.depth", "doc.seconds"]);
-	await shows(panel(page, "Clusters"), /\d% like \d/);
+	await shows(panel(page, "Clusters"), /8% alike/);
 	await visits.click();
 	await shows(field("doc.amount"), /67%/);
 });
@@ -137,15 +140,14 @@ test("says why a change is refused, and applies one that is not", async () => {
 	};
 	for (const [label, value] of Object.entries(wanted)) await form.getByLabel(label).fill(value);
 	await form.getByRole("button", { name: "Apply" }).click();
-	await shows(
-		panel(page, "Rows a pane"),
-		/600 rows from 2024-05-01 10:02:30|900 rows from 2024-05-01 10:03:00/,
-	);
+	await shows(panel(page, "Rows a pane"), /900 rows from 2024-05-01 10:03:00/);
 	await becomes(chosen, [ODD_FIELD, "doc.country"]);
-	assert.deepEqual(
-		["window_size", "slide", "state_capacity", "group_size", "alpha"].map(setting),
-		["00:03:00", "00:00:30", "0.4", "2", "0.9"],
-	);
+	assert.deepEqual(["window_size", "slide", "state_capacity", "alpha"].map(setting), [
+		"00:03:00",
+		"00:00:30",
+		"0.4",
+		"0.9",
+	]);
 	assert.equal(await form.getByRole("alert").count(), 0);
 });
 

@@ -15,13 +15,16 @@ export function percent(share) {
 
 export const score = (number) => (number == null ? "–" : number.toFixed(2));
 
+// Whole numbers in full, and others to four digits.
 export function measure(number) {
 	if (number == null) return "–";
-	const digits =
-		Math.abs(Number(number)) < 1
-			? { maximumSignificantDigits: 3 }
-			: { maximumFractionDigits: 2 };
-	return number.toLocaleString("en", digits);
+	const isShort = Number.isInteger(number) || Math.abs(Number(number)) >= 1000;
+	return number.toLocaleString(
+		"en",
+		isShort
+			? { maximumFractionDigits: 0 }
+			: { minimumSignificantDigits: 4, maximumSignificantDigits: 4 },
+	);
 }
 
 export function bytes(size) {

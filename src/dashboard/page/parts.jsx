@@ -6,7 +6,7 @@ import { count, moment, sentence, steps, valueText } from "./format.js";
 
 export function Problem({ title, error, children }) {
 	return (
-		<div class={error.kind === "absent" ? "empty" : "problem"} role="alert">
+		<div class={error.kind === "absent" ? '""' : "problem"} role="alert">
 			<p>
 				{title && <strong>{title} </strong>}
 				{sentence(error.message)} {error.detail} {error.hint}
@@ -80,7 +80,7 @@ export function Consent({ onGiven, children }) {
 }
 
 // Where there is too little room, the path gives way before the last step does.
-export function Field({ name }) {
+export function Field({ name, after }) {
 	const all = steps(name);
 	const last = all.at(-1);
 	return (
@@ -93,13 +93,19 @@ export function Field({ name }) {
 					</bdi>
 				</span>
 			)}
-			<bdi class="leaf">{last}</bdi>
+			<span class="leaf">
+				<bdi>{last}</bdi>
+				{after}
+			</span>
 		</span>
 	);
 }
 
 export function Fields({ names }) {
-	return names.map((name, i) => [i > 0 && ", ", <Field key={name} name={name} />]);
+	return names.map((name, i) => [
+		i > 0 && " ",
+		<Field key={name} name={name} after={i + 1 < names.length && ","} />,
+	]);
 }
 
 export function Dependency({ lhs, rhs }) {

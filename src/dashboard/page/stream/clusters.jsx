@@ -12,7 +12,8 @@ const LEAST_SIMILARITY = 0.1;
 
 export const clusterColour = ({ cluster }) => `cluster-${cluster % COLOURS}`;
 
-// The fields that most set a cluster apart from the others, shallow ones first.
+// The fields that most set a cluster apart from the others, shallow ones first.  A deep one is
+// named by the object that it is in.
 function hallmarks(cluster, clusters) {
 	const others = clusters.filter((other) => other !== cluster);
 	const elsewhere = (field) =>
@@ -27,7 +28,10 @@ function hallmarks(cluster, clusters) {
 		};
 	});
 	scored.sort((a, b) => b.lead - a.lead || a.depth - b.depth || a.field.localeCompare(b.field));
-	return scored.slice(0, 4).map(({ field }) => field);
+	const names = scored
+		.map(({ field }) => steps(field))
+		.map((path) => (path.length > 3 ? `${path[2]}.*` : path.at(-1)));
+	return [...new Set(names)].slice(0, 4);
 }
 
 function Similarities({ clusters, chosen, onChoose }) {
@@ -72,7 +76,7 @@ function Similarities({ clusters, chosen, onChoose }) {
 				value: each.rows,
 				symbolSize: 17 + (largest - 12) * Math.sqrt(each.share),
 				itemStyle: {
-					color: colour(!chosen || each === chosen ? clusterColour(each) : "dormant"),
+					color: colour(!chosen || each === chosen ? clusterColour(each) : "muted"),
 				},
 			})),
 		},
@@ -85,7 +89,7 @@ function Cluster({ of: each, clusters, chosen, onChoose }) {
 	const fields = hallmarks(each, clusters);
 	const note =
 		chosen && chosen !== each
-			? `${percent(chosen.similarity[each.cluster])} like cluster ${chosen.cluster}`
+			? `${percent(chosen.similarity[each.cluster])} alike`
 			: counted(Object.keys(each.fields).length, "field");
 	return (
 		<li>
@@ -105,7 +109,7 @@ function Cluster({ of: each, clusters, chosen, onChoose }) {
 					{each.change && <Tag tone="warning">{each.change}</Tag>}
 				</span>
 				<span class="hallmarks" title={fields.join(", ")}>
-					{fields.map((field) => steps(field).at(-1)).join(", ")}
+					{fields.join(", ")}
 				</span>
 			</button>
 		</li>
@@ -118,7 +122,7 @@ export function Clusters({ profile, chosen, onChoose }) {
 		<Panel
 			name="clusters"
 			title="Clusters"
-			note="thicker lines join more similar ones"
+			note="joined by similarity; click one for its fields"
 			stale={profile.stale}
 		>
 			<Answer of={profile} empty="The window has no rows.">

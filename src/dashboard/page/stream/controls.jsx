@@ -2,7 +2,7 @@
 
 import { useState } from "preact/hooks";
 import { isSnapshot } from "../api.js";
-import { interval, measure } from "../format.js";
+import { count, interval } from "../format.js";
 import { useChange, useQuery } from "../hooks.js";
 import { Panel, Problem } from "../parts.jsx";
 
@@ -126,7 +126,7 @@ function Source({ of: { source, enabled, rate }, steer }) {
 				/>{" "}
 				{source}
 			</label>
-			<span class="note">{measure(rate)} a second</span>
+			<span class="note">{count(rate)} a second</span>
 			{scale("Slow down", "½", 0.5)}
 			{scale("Speed up", "×2", 2)}
 		</li>

@@ -2,7 +2,7 @@
 
 import { useState } from "preact/hooks";
 import { isSnapshot } from "../api.js";
-import { count, percent } from "../format.js";
+import { count, percent, steps } from "../format.js";
 import { Answer, Bar, Field, Panel, Remainder, Search, Tag } from "../parts.jsx";
 import { clusterColour } from "./clusters.jsx";
 
@@ -83,11 +83,15 @@ function listFields(support, cluster, settings) {
 	const absent = marked.filter((name) => !support.some(({ field }) => field === name));
 	const fields = cluster
 		? Object.entries(cluster.fields).map(([field, share]) => ({ field, support: share }))
-		: [...support, ...absent.map((field) => ({ field, support: 0 }))];
+		: [...support, ...absent.map((field) => ({ field, support: null }))];
 	const rank = (each) => (marked.includes(each.field) ? 2 : Number(hasChanged(each)));
 	const tenths = (each) => Math.round(10 * each.support);
 	return fields.sort(
-		(a, b) => rank(b) - rank(a) || tenths(b) - tenths(a) || a.field.localeCompare(b.field),
+		(a, b) =>
+			rank(b) - rank(a) ||
+			tenths(b) - tenths(a) ||
+			steps(a.field).length - steps(b.field).length ||
+			a.field.localeCompare(b.field),
 	);
 }
 

@@ -7,7 +7,7 @@ import { Answer, Empty, Panel } from "../parts.jsx";
 import { simplify } from "./simplify.js";
 
 const MOST_FIELDS = 14;
-const MOST_LETTERS = 24;
+const MOST_LETTERS = 20;
 const LINE = 16;
 
 // The query's fields, and then those that the most rows of the window or the cluster have.
@@ -32,7 +32,7 @@ function Drawing({ groups, arrows, label, groupBy }) {
 		width: 14 + LETTER * Math.max(...group.map((field) => label(field).length)),
 		height: 6 + LINE * group.length,
 	}));
-	const layout = useLayout(sizes, arrows, { nodesep: 4, ranksep: 44 });
+	const layout = useLayout(sizes, arrows, { nodesep: 4, ranksep: 28 });
 	const links = arrows.map(({ from, to, lhs, rhs, strength }) => ({
 		from,
 		to,

@@ -46,24 +46,43 @@ function Bars({ panes, isShown, tone, onPane }) {
 	const option = {
 		grid: { left: 56, right: 8, top: 6, bottom: 20, outerBoundsMode: "none" },
 		tooltip: tooltip(colour, "axis", describe),
-		xAxis: axis(colour, {
-			type: "category",
-			data: panes.map(tickText),
-			axisLabel: { padding: [0, 12] },
-		}),
+		xAxis: [
+			axis(colour, {
+				type: "category",
+				data: panes.map(tickText),
+				axisLabel: { padding: [0, 12] },
+			}),
+			// This one runs along the edges of the bars, for the band behind the window.
+			{ type: "value", min: 0, max: panes.length, show: false, axisPointer: { show: false } },
+		],
 		yAxis: axis(colour, { type: "value", splitNumber: 2, minInterval: 1 }),
-		series: {
-			type: "bar",
-			barCategoryGap: "14%",
-			barMaxWidth: 90,
-			showBackground: true,
-			emphasis: { disabled: true },
-			data: panes.map((pane) => ({
-				value: pane.rows ?? 0,
-				itemStyle: { color: colour(isShown(pane) ? tone : "dormant") },
-				backgroundStyle: { color: colour(tone), opacity: isShown(pane) ? 0.12 : 0 },
-			})),
-		},
+		series: [
+			{
+				type: "bar",
+				barCategoryGap: "16%",
+				barMaxWidth: 60,
+				emphasis: { disabled: true },
+				data: panes.map((pane) => ({
+					value: pane.rows ?? 0,
+					itemStyle: { color: colour(isShown(pane) ? tone : "dormant") },
+				})),
+			},
+			{
+				type: "line",
+				xAxisIndex: 1,
+				data: [],
+				markArea: {
+					silent: true,
+					itemStyle: { color: colour(tone), opacity: 0.14 },
+					data: [
+						[
+							{ xAxis: panes.findIndex(isShown) },
+							{ xAxis: panes.findLastIndex(isShown) + 1 },
+						],
+					],
+				},
+			},
+		],
 	};
 	return (
 		<Chart
