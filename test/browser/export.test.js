@@ -32,7 +32,8 @@ test("writes one file that shows the monitors", async () => {
 	const file = join(folder, "report.html");
 	cleanUp(() => rmSync(folder, { recursive: true }));
 	createDatabase(`CREATE EXTENSION cod3; ${addresses} ${events} ${shop}
-		UPDATE addresses SET city = 'Bari' WHERE id = 4`);
+		UPDATE addresses SET city = 'Bari' WHERE id = 4;
+		SELECT cod3_watch('addresses', 'one a zip', 'unique(zip)'); SELECT cod3_sync()`);
 
 	const { status, stderr } = runDashboard(["--export", file, database]);
 	assert.deepEqual([status, stderr], [0, ""]);
@@ -60,7 +61,7 @@ test("has the dependencies, and searches them", async () => {
 	);
 	await shows(panel(page, "Suggested repairs"), /GarzGraz/);
 	await shows(panel(page, "Recent breaks"), /zip → city/);
-	await page.getByRole("button", { name: "Violations" }).click();
+	await page.getByRole("button", { name: "Violations" }).first().click();
 	await page.getByLabel("Rules to repair by").selectOption("By the chosen rule");
 	await page.getByLabel("Search dependencies").fill("id -> <IMG");
 	await becomes(listed, [`id → "${MARKUP}"`]);

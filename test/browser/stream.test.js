@@ -41,7 +41,7 @@ async function clickPane(number, panes) {
 	const chart = panel(page, "Rows a pane").locator(".chart");
 	const { width, height } = await chart.boundingBox();
 	await chart.click({
-		position: { x: 56 + ((number + 0.5) / panes) * (width - 64), y: height / 3 },
+		position: { x: 56 + ((number + 0.5) / panes) * (width - 80), y: height / 3 },
 	});
 }
 

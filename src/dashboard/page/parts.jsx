@@ -6,7 +6,7 @@ import { count, moment, sentence, steps, valueText } from "./format.js";
 
 export function Problem({ title, error, children }) {
 	return (
-		<div class={error.kind === "absent" ? '""' : "problem"} role="alert">
+		<div class={error.kind === "absent" ? "empty" : "problem"} role="alert">
 			<p>
 				{title && <strong>{title} </strong>}
 				{sentence(error.message)} {error.detail} {error.hint}
@@ -120,7 +120,7 @@ export function Dependency({ lhs, rhs }) {
 }
 
 export function Value({ of: value }) {
-	const text = value === "" ? "empty" : valueText(value);
+	const text = value === "" ? '""' : valueText(value);
 	return (
 		<bdi class={value == null || value === "" ? "value null" : "value"} title={text}>
 			{text}

@@ -79,7 +79,7 @@ SELECT string_agg(format('%s %s', query, $1 -> 'arguments' || jsonb_strip_nulls(
 	E'\n')
 FROM jsonb_to_recordset($1 #> '{reply, data}') AS w(rule text, filter text, nulls text, holds bool),
 	unnest('{violations, repairs}'::text[]) AS query
-WHERE NOT holds AND rule <> 'schema';
+WHERE NOT holds AND rule <> 'schema' AND (query = 'violations' OR rule NOT LIKE 'unique(%');
 
 -- query: rules
 -- Among hundreds of fields there are too many pairs to weigh.

@@ -162,7 +162,8 @@ export function Rules({ subject, monitor, chosen, onChoose }) {
 		{ ...subject, ...rule },
 		{ scan: true, enabled: Boolean(rule) && !isExact },
 	);
-	const narrowed = rule && !forAll;
+	const canRepair = Boolean(rule) && !rule.rule.startsWith("unique(");
+	const narrowed = canRepair && !forAll;
 	const repairs = useQuery(
 		"repairs",
 		{ ...subject, ...(narrowed && rule) },
@@ -226,11 +227,11 @@ export function Rules({ subject, monitor, chosen, onChoose }) {
 				tools={
 					<select
 						aria-label="Rules to repair by"
-						disabled={!rule}
+						disabled={!canRepair}
 						onChange={(event) => setForAll(event.target.selectedIndex === 0)}
 					>
-						<option>By all rules</option>
-						<option>By the chosen rule</option>
+						<option selected={!narrowed}>By all rules</option>
+						<option selected={narrowed}>By the chosen rule</option>
 					</select>
 				}
 			>

@@ -87,7 +87,7 @@ function Schema({ schemas, schema, schemaChoice }) {
 		<>
 			{schemaChoice}
 			<select aria-label="Table" onChange={focusOn}>
-				<option value="">All {counted(tables.length, "table")}</option>
+				<option value="">All tables ({count(tables.length)})</option>
 				{tables.map((rel) => (
 					<option key={rel} value={rel}>
 						{tableName(rel)}

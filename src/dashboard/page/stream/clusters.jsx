@@ -29,6 +29,7 @@ function hallmarks(cluster, clusters) {
 	});
 	scored.sort((a, b) => b.lead - a.lead || a.depth - b.depth || a.field.localeCompare(b.field));
 	const names = scored
+		.filter(({ lead }) => lead >= scored[0].lead / 3)
 		.map(({ field }) => steps(field))
 		.map((path) => (path.length > 3 ? `${path[2]}.*` : path.at(-1)));
 	return [...new Set(names)].slice(0, 4);

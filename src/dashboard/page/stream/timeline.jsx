@@ -44,7 +44,7 @@ function Bars({ panes, isShown, tone, onPane }) {
 		return `${dateTime(start)}: ${facts.filter(Boolean).join("; ")}`;
 	}
 	const option = {
-		grid: { left: 56, right: 8, top: 6, bottom: 20, outerBoundsMode: "none" },
+		grid: { left: 56, right: 24, top: 6, bottom: 20, outerBoundsMode: "none" },
 		tooltip: tooltip(colour, "axis", describe),
 		xAxis: [
 			axis(colour, {
