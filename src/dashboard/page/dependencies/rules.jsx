@@ -22,6 +22,9 @@ import {
 // Opening the view does not read more rows than this unasked.
 const FREE_ROWS = 200000;
 
+// The exceptions to a rule that scores less are not worth showing unasked.
+const LIKELY = 0.2;
+
 const ruleColumns = [
 	"Rule",
 	["Exceptions", "number", "The share of rows to remove for the rule to hold"],
@@ -152,7 +155,7 @@ export function Rules({ subject, monitor, chosen, onChoose }) {
 		(monitor.state !== "building" && monitor.rows != null && monitor.rows <= FREE_ROWS);
 	const [forAll, setForAll] = useState(true);
 	const rules = useQuery("rules", subject, { scan: true, enabled });
-	const flawed = rules.data?.page.find(({ error }) => error > 0);
+	const flawed = rules.data?.page.find((each) => each.error > 0 && each.score >= LIKELY);
 	const rule = chosen ?? (flawed && { rule: flawed.rule });
 	const isExact =
 		!rule?.nulls &&
@@ -214,7 +217,7 @@ export function Rules({ subject, monitor, chosen, onChoose }) {
 						{rule
 							? "No row breaks this rule."
 							: rules.data
-								? "No ranked rule has exceptions."
+								? "No likely rule has exceptions."
 								: "No rule is chosen."}
 					</Empty>
 				)}

@@ -22,7 +22,7 @@ function rankFields(strengths, shares, groupBy) {
 
 // Where all fields are in one column, its name says nothing.
 function labeller(fields) {
-	const column = `${steps(fields[0])[0]}.`;
+	const column = `${steps(fields[0] ?? "")[0]}.`;
 	const start = fields.every((field) => field.startsWith(column)) ? column.length : 0;
 	return (field) => shorten(field.slice(start), MOST_LETTERS);
 }
@@ -32,7 +32,7 @@ function Drawing({ groups, arrows, label, groupBy }) {
 		width: 14 + LETTER * Math.max(...group.map((field) => label(field).length)),
 		height: 6 + LINE * group.length,
 	}));
-	const layout = useLayout(sizes, arrows, { nodesep: 4, ranksep: 28 });
+	const layout = useLayout(sizes, arrows, { nodesep: 4, ranksep: 34 });
 	const links = arrows.map(({ from, to, lhs, rhs, strength }) => ({
 		from,
 		to,
@@ -75,15 +75,21 @@ function Strengths({ of: strengths, shares, least, groupBy, isPartial }) {
 	const strengthOf = (lhs, rhs) =>
 		Object.hasOwn(strengths[lhs], rhs) ? strengths[lhs][rhs] : undefined;
 	const graph = simplify(drawn, { strengthOf, supportOf: (field) => shares.get(field), least });
-	if (graph.groups.length === 0) return <Empty>No dependency is this strong.</Empty>;
+	const label = labeller(drawn);
+	const legend = [
+		(isPartial || drawn.length < fields.length) && `The ${drawn.length} commonest fields.`,
+		graph.settled.length > 0 && `All determine ${graph.settled.map(label).join(", ")}.`,
+		graph.groups.some((group) => group.length > 1) && "Fields in one box are equivalent.",
+		graph.arrows.some(({ strength }) => strength < 1) && "A dashed arrow nearly holds.",
+	];
 	return (
 		<>
-			<Drawing {...graph} label={labeller(drawn)} groupBy={groupBy} />
-			<p class="note legend">
-				{(isPartial || drawn.length < fields.length) &&
-					`The ${drawn.length} commonest fields. `}
-				A box holds equivalent fields; a dashed arrow nearly holds.
-			</p>
+			{graph.groups.length > 0 ? (
+				<Drawing {...graph} label={label} groupBy={groupBy} />
+			) : (
+				<Empty>Nothing to draw at this strength.</Empty>
+			)}
+			<p class="note legend">{legend.filter(Boolean).join(" ")}</p>
 		</>
 	);
 }

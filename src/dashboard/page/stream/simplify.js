@@ -4,6 +4,7 @@
 // one: it may not share its box, nor stand in for an arrow between commoner ones.
 
 const NEARLY = 0.9;
+const MANY = 4;
 
 // Fields that all determine each other become one group.
 function groupEquivalent(fields, determines, supportOf) {
@@ -31,9 +32,19 @@ function dropImplied(arrows, supportOf) {
 	return [...kept.values()];
 }
 
+// An arrow from every field would hide the rest, and mostly means that a field has one value.
+function isDeterminedByAll(field, fields, strengthOf) {
+	const strengths = fields
+		.map((other) => strengthOf(other, field))
+		.filter((each) => each != null);
+	return strengths.length >= MANY && strengths.every((strength) => strength === 1);
+}
+
 // strengthOf(a, b) is undefined where no row has both.  An arrow is {from, to, lhs, rhs, strength}:
 // two positions in "groups", and the strongest dependency between their fields.
-export function simplify(fields, { strengthOf, supportOf, least }) {
+export function simplify(all, { strengthOf, supportOf, least }) {
+	const settled = all.filter((field) => isDeterminedByAll(field, all, strengthOf));
+	const fields = all.filter((field) => !settled.includes(field));
 	const determines = (a, b) => strengthOf(a, b) >= least;
 	const related = fields.filter((a) => fields.some((b) => determines(a, b) || determines(b, a)));
 	const groups = groupEquivalent(related, determines, supportOf);
@@ -46,5 +57,5 @@ export function simplify(fields, { strengthOf, supportOf, least }) {
 			return strong.sort((a, b) => b.strength - a.strength).slice(0, 1);
 		}),
 	);
-	return { groups, arrows: dropImplied(arrows, supportOf) };
+	return { settled, groups, arrows: dropImplied(arrows, supportOf) };
 }

@@ -40,7 +40,10 @@ function Bars({ panes, isShown, tone, onPane }) {
 	const colour = useColours();
 	function describe([{ dataIndex }]) {
 		const { start, rows, slide } = panes[dataIndex];
-		const facts = [rows != null && counted(rows, "row"), !slide && "no slide was recorded"];
+		const facts = [
+			rows != null && counted(rows, "row"),
+			!slide && dataIndex + 1 < panes.length && "no slide was recorded",
+		];
 		return `${dateTime(start)}: ${facts.filter(Boolean).join("; ")}`;
 	}
 	const option = {
@@ -128,9 +131,10 @@ function Steps({ past, slide, onSlide }) {
 
 // "slide" is one of "slides", or null for the present window.
 export function Timeline({ panes: query, slides, slide, onSlide }) {
-	const panes = joinPanes(query.data ?? [], slides);
+	const open = Date.parse(query.data?.findLast((pane) => pane.in_window)?.pane_start);
+	const past = slides.filter((each) => Date.parse(each.pane_start) < open);
+	const panes = joinPanes(query.data ?? [], past);
 	const current = panes.filter((pane) => pane.isCurrent);
-	const past = slides.filter((each) => Date.parse(each.pane_start) < current.at(-1)?.start);
 	const [from, to] = slide
 		? [slide.window_start, slide.pane_end].map(Date.parse)
 		: [current[0]?.start, current.at(-1)?.end];
@@ -144,8 +148,7 @@ export function Timeline({ panes: query, slides, slide, onSlide }) {
 	// Like as_of, a pane with no slide of its own stands for the last one before it.
 	function choose(pane) {
 		const target =
-			pane.start < current.at(-1)?.start &&
-			past.findLast((each) => Date.parse(each.pane_start) <= pane.start);
+			pane.start < open && past.findLast((each) => Date.parse(each.pane_start) <= pane.start);
 		onSlide(target && target.pane_start !== slide?.pane_start ? target : null);
 	}
 

@@ -1,0 +1,50 @@
+// The page's modules that need no browser.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { interval, percent, steps } from "../../src/dashboard/page/format.js";
+import { simplify } from "../../src/dashboard/page/stream/simplify.js";
+
+// Pairs that are not listed have a strength of 0.1, and fields a support of 1.
+function draw(fields, strengths, supports = {}) {
+	const { settled, groups, arrows } = simplify([...fields], {
+		strengthOf: (a, b) => (a === b ? undefined : (strengths[a + b] ?? 0.1)),
+		supportOf: (field) => supports[field] ?? 1,
+		least: 0.9,
+	});
+	const name = (position) => groups[position].join("");
+	return [...arrows.map(({ from, to }) => `${name(from)}>${name(to)}`), ...settled];
+}
+
+test("the graph joins equivalent fields, and leaves out what is implied", () => {
+	assert.deepEqual(draw("abc", { ab: 1, bc: 0.95, ac: 1 }), ["a>b", "b>c"]);
+	assert.deepEqual(draw("abc", { ab: 1, ba: 1, ac: 1, bc: 1 }), ["ab>c"]);
+	assert.deepEqual(draw("abcde", { ab: 1, ae: 1, be: 1, ce: 1, de: 1 }), ["a>b", "e"]);
+});
+
+test("a rare field does not speak for common ones", () => {
+	assert.deepEqual(draw("abc", { ab: 1, bc: 1, ac: 1 }, { b: 0.1 }), ["a>b", "a>c", "b>c"]);
+	assert.deepEqual(draw("ab", { ab: 1, ba: 1 }, { b: 0.1 }), ["a>b", "b>a"]);
+});
+
+test("only none is 0% and only all is 100%", () => {
+	assert.deepEqual([0, 1e-9, 0.0123, 0.5, 0.9951, 1 - 1e-9, 1].map(percent), [
+		"0%",
+		"<0.1%",
+		"1.2%",
+		"50%",
+		"99.5%",
+		">99.9%",
+		"100%",
+	]);
+});
+
+test("intervals and names are taken apart as the server writes them", () => {
+	assert.deepEqual(["00:00:00.5", "01:30:00", "2 days", "1 day 100:00:05"].map(interval), [
+		"0.5 s",
+		"1 h 30 min",
+		"2 days",
+		"1 day 100 h 5 s",
+	]);
+	assert.deepEqual(steps('doc."a.\\"b"[*].c'), ["doc", '"a.\\"b"[*]', "c"]);
+});
