@@ -82,7 +82,7 @@ FROM jsonb_to_recordset($1 #> '{reply, data}') AS w(rule text, filter text, null
 WHERE NOT holds AND rule <> 'schema' AND (query = 'violations' OR rule NOT LIKE 'unique(%');
 
 -- query: rules
--- Among hundreds of fields there are too many pairs to weigh.
+-- Among hundreds of fields, weighing the pairs too would take many times as long.
 WITH a AS MATERIALIZED (
 	SELECT rel, monitor, CASE WHEN 150 < CASE WHEN settings ? 'slide'
 		THEN (SELECT count(*) FROM @extschema@.cod3_support(rel, monitor)) ELSE fields END

@@ -78,7 +78,8 @@ function Strengths({ of: strengths, shares, least, groupBy, isPartial }) {
 	const label = labeller(drawn);
 	const legend = [
 		(isPartial || drawn.length < fields.length) && `The ${drawn.length} commonest fields.`,
-		graph.settled.length > 0 && `All determine ${graph.settled.map(label).join(", ")}.`,
+		graph.settled.length > 0 &&
+			`Determined by all others: ${graph.settled.map(label).join(", ")}.`,
 		graph.groups.some((group) => group.length > 1) && "Fields in one box are equivalent.",
 		graph.arrows.some(({ strength }) => strength < 1) && "A dashed arrow nearly holds.",
 	];
