@@ -48,8 +48,8 @@ relocate_program() {
 		for my $folder (@folders) { s/\Q$folder\E$padding(?=\0{64})/$prefix$folder/g }' "$@"
 }
 
-# Copies the programs under $prefix, links the other files, and installs cod3 among them.
-create_installation() {
+# Copies the server's programs under $prefix, and links its other files there.
+copy_server() {
 	local bindir pkglibdir sharedir
 
 	bindir=$("$pg_config" --bindir)
@@ -57,12 +57,16 @@ create_installation() {
 	sharedir=$("$pg_config" --sharedir)
 	prefix=$scratch/install
 	mkdir -p "$prefix$bindir" "$prefix$pkglibdir" "$prefix$sharedir"
-	cp -RL "$bindir"/{postgres,initdb,psql,pgbench,pg_*} "$prefix$bindir"
+	cp -RL "$bindir"/{postgres,initdb,psql,pgbench,vacuumdb,pg_*} "$prefix$bindir"
 	cp -Rsn "$pkglibdir"/* "$prefix$pkglibdir"
 	cp -Rsn "$sharedir"/* "$prefix$sharedir"
 	find "$prefix" -type l -name 'cod3*' -delete
 	relocate_program "$prefix$bindir/postgres" "$prefix" "$pkglibdir" "$sharedir"
 	PATH=$prefix$bindir:$PATH
+}
+
+create_installation() {
+	copy_server
 	build_extension "$prefix"
 }
 
@@ -82,13 +86,16 @@ start_server() {
 		die "could not start the server: $(cat "$server_log")"
 }
 
+# A script may add to these before it calls serve_cod3.
+server_settings=('shared_buffers = 256MB')
+
 # The whole set-up, for scripts that only want a server with the extension created.
 serve_cod3() {
 	need_build_tools
 	install_missing_packages
 	create_scratch
 	create_installation
-	start_server 'shared_buffers = 256MB'
+	start_server "${server_settings[@]}"
 	sql -c 'CREATE EXTENSION cod3'
 }
 
