@@ -11,11 +11,13 @@ PG_CFLAGS = -fvisibility=hidden
 SCRIPTS_IN_ORDER := $(addprefix src/monitor/,catalog.sql slides.sql repair_log.sql access.sql) \
 	$(sort $(wildcard src/api/*.sql))
 DATA_built = cod3--$(EXTVERSION).sql
+DATA = $(wildcard src/updates/cod3--*--*.sql)
 
 REGRESS := $(sort $(basename $(notdir $(wildcard sql/*.sql))))
 REGRESS_OPTS = --load-extension=cod3 --encoding=UTF8 --no-locale
 
-EXTRA_CLEAN = build
+ARCHIVE = cod3-$(EXTVERSION).zip
+EXTRA_CLEAN = build $(ARCHIVE)
 
 PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
@@ -33,4 +35,8 @@ dashboard:
 install-dashboard:
 	$(MAKE) -C src/dashboard install
 
-.PHONY: dashboard install-dashboard
+# The archive for PGXN, of the last commit.
+dist:
+	git archive --format zip --prefix cod3-$(EXTVERSION)/ --output $(ARCHIVE) HEAD
+
+.PHONY: dashboard install-dashboard dist

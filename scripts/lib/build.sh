@@ -57,7 +57,7 @@ link_sources() {
 		[[ -L $build/$file ]] && continue
 		mkdir -p "$(dirname "$build/$file")"
 		ln -s "$root/$file" "$build/$file"
-	done < <(cd "$root" && find Makefile cod3.control cod3--*--*.sql sq[l] expecte[d] src \
+	done < <(cd "$root" && find Makefile cod3.control sq[l] expecte[d] src \
 		-path src/dashboard -prune -o -type f ! -name '*.o' ! -name '*.bc' -print)
 }
 
