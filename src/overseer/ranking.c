@@ -92,7 +92,7 @@ ranking_create(const WindowFacts *facts, const List *previous, const List *incum
 }
 
 /* Has a query the right number of fields, all of them dimensions, and every mandatory one? */
-bool
+static bool
 ranking_allows(const Ranking *ranking, const GroupBy *by)
 {
 	int mandatory = 0;

@@ -41,7 +41,6 @@ typedef struct Ranking Ranking;
 /* All of this lives in the current memory context.  The names of queries may be NIL. */
 extern Ranking *ranking_create(const WindowFacts *facts, const List *previous,
 							   const List *incumbent);
-extern bool ranking_allows(const Ranking *ranking, const GroupBy *by);
 extern List *ranking_search(Ranking *ranking, const List *wanted);
 
 #endif
