@@ -5,6 +5,7 @@
 #include "compat.h"
 
 #include "access/xlog.h"
+#include "utils/guc.h"
 #include "utils/timestamp.h"
 
 #include "monitor/catalog.h"
@@ -14,6 +15,7 @@
 #include "monitor/slide_reading.h"
 #include "monitor/slides.h"
 #include "pool/pool.h"
+#include "rows/filter.h"
 
 /* A call that reads the rows itself lists the strengths among so many dimensions. */
 #define COMPUTED_DIMENSIONS 1000
@@ -53,12 +55,18 @@ compute_record(Source *source, Section section)
 	ReportRequest request = {SECTION_BIT(section), COMPUTED_DIMENSIONS};
 	Computation computation = {source, overseer_create(source->budget, source->scope, &options)};
 	TableReader reader = {read_source, &computation, GetCurrentTimestamp()};
+	bool like_worker = source->definition != NULL && !source->row_security;
 	Identity identity = {0};
+	int level = 0;
 	SlideRecord *record;
 
 	/* What the monitor has made of rows that the caller may not see must not show through. */
 	if (has_panes(source) && !source->row_security)
 		overseer_resume_monitor(computation.overseer, source->definition);
+
+	/* Values are spelt as the worker spells them, but a policy must keep the caller's settings. */
+	if (like_worker)
+		level = pin_expression_settings();
 	if (source->as_owner)
 		identity = identity_assume(source->rel->rd_rel->relowner);
 	overseer_advance(computation.overseer, &reader);
@@ -69,6 +77,8 @@ compute_record(Source *source, Section section)
 		record = llast(overseer_report(computation.overseer, &reader, &request));
 	if (source->as_owner)
 		identity_restore(&identity);
+	if (like_worker)
+		AtEOXact_GUC(true, level);
 	return record;
 }
 

@@ -132,4 +132,13 @@ SELECT cmp_ok(memory_bytes, '<', :small::bigint * 3, 'nor do keys that only ever
 INSERT INTO stream SELECT jsonb_build_object('at', minute(70), 'key' || n, n) FROM generate_series(1, 10001) n;
 SELECT refuses($$SELECT * FROM cod3_profile('stream')$$, '54000', 'too many at once are refused', 'exclude');
 
+CREATE TABLE spelt AS SELECT now() AS at, interval '1 day' AS span, 0.123456789::float8 AS rate;
+SELECT cod3_attach('spelt', window_by => 'at', window_size => '2 days', slide => '1 day', mandatory => '{span,rate}') \gset
+SET intervalstyle = iso_8601;
+SET extra_float_digits = -10;
+SELECT group_values AS published FROM cod3_summary('spelt') \gset
+BEGIN ISOLATION LEVEL REPEATABLE READ;
+SELECT is(group_values, :'published', 'a computed summary spells values as a published one') FROM cod3_summary('spelt');
+COMMIT;
+
 SELECT * FROM finish();
