@@ -132,6 +132,7 @@ cell_applied(Datum old, bool was_null, const Patient *patient, const Suggestion 
 {
 	Cell cell = cell_of(patient->encoder, suggestion->field, suggestion->suggested);
 	char *text = cell_text(&cell);
+	int32 typmod = column->atttypmod;
 	Oid input;
 	Oid parameter;
 
@@ -143,6 +144,8 @@ cell_applied(Datum old, bool was_null, const Patient *patient, const Suggestion 
 
 		text = JsonbToCString(NULL, &document->root, (int) VARSIZE(document));
 	}
-	getTypeInputInfo(column->atttypid, &input, &parameter);
-	return OidInputFunctionCall(input, text, parameter, column->atttypmod);
+
+	/* A domain's checks are its owner's code, which reading a table does not run. */
+	getTypeInputInfo(getBaseTypeAndTypmod(column->atttypid, &typmod), &input, &parameter);
+	return OidInputFunctionCall(input, text, parameter, typmod);
 }

@@ -17,13 +17,13 @@
 
 #include "cleaning/cell.h"
 #include "cleaning/locator.h"
-#include "rows/filter.h"
+#include "rules/rule.h"
 
 static Bitmapset *
-primary_key_of(Relation rel)
+primary_key_of(Oid relid)
 {
 	Oid constraint;
-	Bitmapset *members = get_primary_key_attnos(RelationGetRelid(rel), true, &constraint);
+	Bitmapset *members = get_primary_key_attnos(relid, true, &constraint);
 	Bitmapset *attnums = NULL;
 
 	for (int member = -1; (member = bms_next_member(members, member)) >= 0;)
@@ -35,7 +35,7 @@ primary_key_of(Relation rel)
 Bitmapset *
 fixed_columns_of(Relation rel)
 {
-	Bitmapset *attnums = primary_key_of(rel);
+	Bitmapset *attnums = primary_key_of(RelationGetRelid(rel));
 
 	for (int i = 0; i < RelationGetNumberOfAttributes(rel); i++)
 	{
@@ -63,7 +63,7 @@ Locator *
 locator_create(Scope *scope, Relation rel, bool place_is_known)
 {
 	Locator *locator = palloc0(sizeof(Locator));
-	Bitmapset *key = primary_key_of(rel);
+	Bitmapset *key = primary_key_of(scope->relid);
 	char kind = rel->rd_rel->relkind;
 	bool has_children = find_inheritance_children(scope->relid, NoLock) != NIL;
 
@@ -88,6 +88,18 @@ locator_create(Scope *scope, Relation rel, bool place_is_known)
 	return locator;
 }
 
+/* For a locator that outlasts its transaction.  Once the key is gone, rows go by their values. */
+void
+locator_check_key(Locator *locator, Oid relid)
+{
+	Bitmapset *attnums = NULL;
+
+	for (int i = 0; i < locator->ncolumns; i++)
+		attnums = bms_add_member(attnums, locator->columns[i].attnum);
+	if (attnums != NULL && !bms_equal(attnums, primary_key_of(relid)))
+		locator->ncolumns = 0;
+}
+
 /* The scope's filter and a further condition, where they exist, as SQL. */
 List *
 scope_conditions(Relation rel, const Scope *scope, const Expr *further)
@@ -95,9 +107,9 @@ scope_conditions(Relation rel, const Scope *scope, const Expr *further)
 	List *conditions = NIL;
 
 	if (scope->filter != NULL)
-		conditions = lappend(conditions, expression_to_sql(rel, scope->filter));
+		conditions = lappend(conditions, expression_to_portable_sql(rel, scope->filter));
 	if (further != NULL)
-		conditions = lappend(conditions, expression_to_sql(rel, further));
+		conditions = lappend(conditions, expression_to_portable_sql(rel, further));
 	return conditions;
 }
 
@@ -120,9 +132,12 @@ describe_key(Budget *budget, const Locator *locator, const Datum *key, StringInf
 	return conditions;
 }
 
-/* Likewise for its values.  There is one condition a field, or NULL for a path that it lacks. */
+/*
+ * Likewise for its values, with one condition a field.  A document may lack hundreds of paths, so
+ * theirs are NULL if its place tells it from the rows that have them.
+ */
 static List *
-describe_values(const Patient *patient, StringInfo json)
+describe_values(const Patient *patient, bool has_place, StringInfo json)
 {
 	List *conditions = NIL;
 
@@ -133,7 +148,7 @@ describe_values(const Patient *patient, StringInfo json)
 
 		if (!lacking && json != NULL)
 			coder_append_member(json, json->len == 0, cell.name, cell.coder, cell.code);
-		conditions = lappend(conditions, lacking ? NULL : cell_match_sql(&cell));
+		conditions = lappend(conditions, lacking && has_place ? NULL : cell_match_sql(&cell));
 	}
 	return conditions;
 }
@@ -152,10 +167,9 @@ match_values(const Patient *patient, const List *values, const Suggestion *own)
 		Cell repaired = cell_of(patient->encoder, other->field, other->suggested);
 		ListCell *condition = list_nth_cell(by_field, other->field);
 
-		lfirst(condition) =
-			other == own || lfirst(condition) == NULL
-				? NULL
-				: psprintf("(%s OR %s)", (char *) lfirst(condition), cell_match_sql(&repaired));
+		lfirst(condition) = other == own ? NULL
+										 : psprintf("(%s OR %s)", (char *) lfirst(condition),
+													cell_match_sql(&repaired));
 	}
 	foreach(cell, by_field)
 		if (lfirst(cell) != NULL)
@@ -170,7 +184,9 @@ describe_repairs(Budget *budget, const Locator *locator, const Patient *patient)
 	StringInfo row_key = makeStringInfo();
 	bool by_values = locator_matches_values(locator);
 	List *key = describe_key(budget, locator, patient->key, row_key);
-	List *values = by_values ? describe_values(patient, key == NIL ? row_key : NULL) : NIL;
+	bool has_place = locator->by_place && list_length(patient->suggestions) == 1;
+	List *values =
+		by_values ? describe_values(patient, has_place, key == NIL ? row_key : NULL) : NIL;
 	List *repairs = NIL;
 	ListCell *cell;
 
@@ -180,8 +196,7 @@ describe_repairs(Budget *budget, const Locator *locator, const Patient *patient)
 		const Suggestion *suggestion = lfirst(cell);
 		Cell found = cell_of(patient->encoder, suggestion->field, suggestion->found);
 		Cell suggested = cell_of(patient->encoder, suggestion->field, suggestion->suggested);
-		List *conditions =
-			by_values && list_length(patient->suggestions) > 1 ? NIL : list_copy(key);
+		List *conditions = by_values && !has_place ? NIL : list_copy(key);
 		Repair *repair = palloc(sizeof(Repair));
 
 		if (by_values)

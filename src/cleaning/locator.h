@@ -41,6 +41,7 @@ typedef struct Patient
 
 extern Bitmapset *fixed_columns_of(Relation rel);
 extern Locator *locator_create(Scope *scope, Relation rel, bool place_is_known);
+extern void locator_check_key(Locator *locator, Oid relid);
 extern List *scope_conditions(Relation rel, const Scope *scope, const Expr *further);
 extern List *describe_repairs(Budget *budget, const Locator *locator, const Patient *patient);
 extern char *repair_statement(const Repair *repair, const char *table);

@@ -155,9 +155,11 @@ judge_arrival(Cleaner *cleaner, const Arrival *arrival)
 		return;
 	stock_get_row(stock, arrival->number, row);
 	patient.suggestions = judge_row(cleaner->judge, row, 0);
-	if (patient.suggestions != NIL)
-		foreach(cell, describe_repairs(cleaner->budget, cleaner->locator, &patient))
-			add_entry(cleaner, lfirst(cell));
+	if (patient.suggestions == NIL)
+		return;
+	locator_check_key(cleaner->locator, stock->encoder->scope->relid);
+	foreach(cell, describe_repairs(cleaner->budget, cleaner->locator, &patient))
+		add_entry(cleaner, lfirst(cell));
 }
 
 static void
@@ -187,17 +189,19 @@ judge_arrivals(Stage *stage)
 static void
 note_arrival(Cleaner *cleaner, Code number, const Datum *values, const bool *nulls)
 {
-	const Locator *locator = cleaner->locator;
+	Locator *locator = cleaner->locator;
 	MemoryContext caller = MemoryContextSwitchTo(cleaner->arrivals_context);
 	Arrival *arrival = palloc(offsetof(Arrival, key) + locator->ncolumns * sizeof(Datum));
 
 	arrival->number = number;
 	for (int i = 0; i < locator->ncolumns; i++)
 	{
+		/* A NULL shows that the key has been dropped. */
 		if (nulls[locator->first_position + i])
-			elog(ERROR, "the primary key has changed");
-		arrival->key[i] = datumCopy(values[locator->first_position + i], cleaner->key_by_value[i],
-									cleaner->key_lengths[i]);
+			locator->ncolumns = 0;
+		else
+			arrival->key[i] = datumCopy(values[locator->first_position + i],
+										cleaner->key_by_value[i], cleaner->key_lengths[i]);
 	}
 	cleaner->arrivals = lappend(cleaner->arrivals, arrival);
 	MemoryContextSwitchTo(caller);

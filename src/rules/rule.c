@@ -7,6 +7,7 @@
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
@@ -153,12 +154,58 @@ rule_fields(const Rule *rule)
 	return rule->rhs != NULL ? lappend(list_copy(rule->lhs), rule->rhs) : rule->lhs;
 }
 
+/* Of the string or quoted name that printed SQL begins with, or else 1. */
+static int
+token_length(const char *sql)
+{
+	const char *end = sql;
+
+	if (*sql != '\'' && *sql != '"')
+		return 1;
+	while (*end == *sql)
+		end = strchr(end + 1, *sql) + 1;
+	return (int) (end - sql);
+}
+
+/*
+ * Like expression_to_sql, for SQL that a user will run.  The server prints a backslash to suit the
+ * present standard_conforming_strings, under the other value of which a string would end elsewhere.
+ */
+char *
+expression_to_portable_sql(Relation rel, const Expr *expression)
+{
+	int level = NewGUCNestLevel();
+	StringInfoData sql;
+	const char *next;
+
+	set_nested_option("standard_conforming_strings", "on");
+	next = expression_to_sql(rel, expression);
+	AtEOXact_GUC(true, level);
+
+	initStringInfo(&sql);
+	while (*next != '\0')
+	{
+		int length = token_length(next);
+		bool escaped = *next == '\'' && memchr(next, '\\', length) != NULL;
+
+		if (escaped)
+			appendStringInfoChar(&sql, ESCAPE_STRING_SYNTAX);
+		for (; length > 0; length--, next++)
+		{
+			if (escaped && *next == '\\')
+				appendStringInfoChar(&sql, *next);
+			appendStringInfoChar(&sql, *next);
+		}
+	}
+	return sql.data;
+}
+
 /* SQL that is NULL where the field is, and can be sorted so that equal values come together. */
 static char *
 comparable_sql(Relation rel, const FieldName *name)
 {
 	Expr *value = field_value_expression(rel, name);
-	char *sql = expression_to_sql(rel, value);
+	char *sql = expression_to_portable_sql(rel, value);
 	Oid type = exprType((Node *) value);
 
 	if (type == JSONBOID)
@@ -214,7 +261,7 @@ rule_violations_sql(const Rule *rule, Relation rel, NullsReading nulls, const Ex
 	appendStringInfo(&sql, "SELECT (r).* FROM (SELECT (t.*)::%s AS r, %s AS conflicts FROM %s AS t",
 					 table, conflict_sql(rule, rel, nulls), table);
 	if (filter != NULL)
-		appendStringInfo(&sql, " WHERE %s", expression_to_sql(rel, filter));
+		appendStringInfo(&sql, " WHERE %s", expression_to_portable_sql(rel, filter));
 	if (required != NIL)
 		appendStringInfo(&sql, " %s num_nulls(%s) = 0", filter != NULL ? "AND" : "WHERE",
 						 comparable_list_sql(rel, required));

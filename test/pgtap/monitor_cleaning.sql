@@ -101,4 +101,19 @@ SELECT is_empty($$SELECT FROM cod3.repair r JOIN cod3.monitor m ON m.id = r.moni
 SELECT refuses($$SELECT cod3_alter('keyless', clean => true, clean_rules => '{zip -> city}', exclude => '{city}')$$,
                '42703', 'a rule must be about the monitor''s fields');
 
+-- A key that has been dropped no longer names one row.
+CALL create_addresses('unkeyed');
+CALL create_addresses('nulled');
+SELECT count(cod3_attach(rel, clean => true, clean_rules => '{zip -> city}'))
+FROM unnest('{unkeyed,nulled}'::regclass[]) rel \gset
+SELECT cod3_sync() \gset
+ALTER TABLE unkeyed DROP CONSTRAINT unkeyed_pkey;
+ALTER TABLE nulled DROP CONSTRAINT nulled_pkey, ALTER id DROP NOT NULL;
+INSERT INTO unkeyed VALUES (1, 4, 'Albany');
+INSERT INTO nulled VALUES (NULL, 4, 'Albany');
+SELECT cod3_sync() \gset
+SELECT is(run_all(format('SELECT * FROM cod3_repair_log WHERE rel = %L::regclass', rel)), 1::bigint,
+          rel || ': only the arrival is mended')
+FROM unnest('{unkeyed,nulled}'::text[]) rel;
+
 SELECT * FROM finish();

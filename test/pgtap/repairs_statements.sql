@@ -111,6 +111,42 @@ INSERT INTO fixed VALUES (1, 1, 1), (2, 1, 1), (3, 2, 2);
 SELECT is(array(SELECT field FROM cod3_repairs('fixed', rules => '{-> b,-> c,-> twice}')), '{c}',
           'key columns and generated ones are not repaired');
 
+-- Rows that differ only in a path that one of them lacks.
+CREATE TABLE sorts (doc jsonb);
+INSERT INTO sorts SELECT '{"k": 1, "v": "a"}' FROM generate_series(1, 9);
+INSERT INTO sorts VALUES ('{"k": 1, "v": "b"}');
+INSERT INTO sorts SELECT '{"k": 1, "v": "b", "sort": 2}' FROM generate_series(1, 5);
+CREATE VIEW sorts_shown AS TABLE sorts;
+SELECT repairs_work('sorts_shown', '{doc.k -> doc.v,doc.sort -> doc.v}', 1, 'a lacking path');
+
+CREATE TABLE slashes AS
+SELECT 1 AS k, CASE i WHEN 1 THEN 'bad' ELSE 'good' END AS v, 'it''s\' AS "a'\", '{"\\": 1}'::jsonb AS doc
+FROM generate_series(1, 5) i;
+CREATE TABLE worded AS
+SELECT (SELECT statement FROM cod3_repairs('slashes', rules => '{k -> v}', filter => filter)),
+       (SELECT query FROM cod3_violations('slashes', 'k -> v', filter => filter)) AS violations,
+       (SELECT query FROM cod3_check('slashes', 'doc."\\" -> v', filter => filter)) AS checked
+FROM (VALUES ($$"a'\" = 'it''s\'$$)) AS given (filter);
+SET standard_conforming_strings = off;
+SELECT is(ARRAY[count_of(violations), count_of(checked), run_all('TABLE worded')], '{5,5,1}',
+          'a filter''s backslash means the same without standard_conforming_strings') FROM worded;
+RESET standard_conforming_strings;
+
+CREATE DOMAIN watched AS text;
+CREATE TABLE guarded AS SELECT 1 AS k, v::watched FROM unnest('{a,a,b}'::text[]) v;
+ALTER DOMAIN watched ADD CHECK (VALUE::int > 0) NOT VALID;
+SELECT is(string_agg(v, ''), 'aaa', 'cod3_cleaned runs no checks of a domain')
+FROM cod3_cleaned(NULL::guarded, rules => '{k -> v}');
+
+CREATE TABLE events AS
+SELECT i AS id, jsonb_build_object('action', i % 4) ||
+       CASE i WHEN 1 THEN '{}' WHEN 2 THEN '{"pull": {"n": 2}}'
+              ELSE jsonb_build_object('pull', jsonb_build_object('n', i, 'open', i % 4 < 2)) END AS doc
+FROM generate_series(1, 400) i;
+ALTER TABLE events ADD PRIMARY KEY (id);
+SELECT is(repairs_in($$cod3_repairs('events')$$), '2 doc.pull.open:  > false',
+          'a discovered rule fills a path, but makes up no object');
+
 CREATE TABLE bare AS SELECT FROM generate_series(1, 2);
 SELECT is(count(*), 2::bigint, 'rows with no columns are kept') FROM cod3_cleaned(NULL::bare);
 
