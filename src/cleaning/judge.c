@@ -288,12 +288,6 @@ judge_cell(Judge *judge, int first, int end)
 	}
 	confidence = force_of(&opinions[best]);
 	confidence += (1 - confidence) * CORROBORATION * second;
-
-	/* A document without the whole object is of another kind, not one with an omission. */
-	if (found == NULL_CODE && confidence >= judge->min_confidence &&
-		judge->book->rules[best].kind != RULE_GIVEN &&
-		row_lacks_parent(judge->book, judge->original, field))
-		return (Suggestion){0};
 	return (Suggestion){field, found, opinions[best].value, confidence * (1 - against * against),
 						&judge->book->rules[best].rule};
 }

@@ -69,29 +69,6 @@ latitude_of(const Encoder *encoder, int number, const Bitmapset *fixed_columns)
 	return LATITUDE_FILL;
 }
 
-/* Is the field one of several in an inner object, none of which the row has? */
-bool
-row_lacks_parent(const Rulebook *book, const Code *row, int field)
-{
-	bool has_siblings = false;
-	const char *parent;
-	FieldName name;
-
-	if (!field_name_parse(book->encoder->fields[field].name, &name) || list_length(name.steps) < 2)
-		return false;
-	name.steps = list_delete_last(name.steps);
-	parent = field_name_format(&name);
-	for (int other = 0; other < book->nfields; other++)
-	{
-		if (other == field || !is_below(book->encoder->fields[other].name, parent))
-			continue;
-		if (row[other] != NULL_CODE)
-			return false;
-		has_siblings = true;
-	}
-	return has_siblings;
-}
-
 static List *
 add_given_rule(List *rules, const CodedRule *coded)
 {

@@ -79,7 +79,6 @@ extern RuleChoice rule_choice_parse(Relation rel, const List *texts);
 extern List *rule_choice_format(const RuleChoice *choice);
 
 extern Rulebook *rulebook_create(Budget *budget, Sheet *sheet, const RulebookOptions *options);
-extern bool row_lacks_parent(const Rulebook *book, const Code *row, int field);
 extern void rulebook_count(Rulebook *book, const Code *row, int64 copies);
 
 /* audit.c */

@@ -9,15 +9,18 @@
  */
 #include "compat.h"
 
+#include "access/relation.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
+#include "utils/typcache.h"
 
 #include "cleaning/stock.h"
 #include "monitor/cleaner.h"
 #include "monitor/repair_log.h"
 #include "rows/filter.h"
 #include "settings.h"
+#include "window/range.h"
 
 #define ROWS_PER_CHANGE_TO_REVISE 4
 
@@ -33,7 +36,8 @@
 
 typedef struct Arrival
 {
-	Code number; /* in the stock */
+	Code number;	/* in the stock */
+	Bound earliest; /* its place in the window, if the fields do not show that */
 	Datum key[FLEXIBLE_ARRAY_MEMBER];
 } Arrival;
 
@@ -45,7 +49,8 @@ typedef struct Cleaner
 	Locator *locator;
 	int16 *key_lengths;
 	bool *key_by_value;
-	Bitmapset *attnums; /* of all columns that an entry can reveal */
+	const WindowSpec *window; /* NULL unless its key is left out of the fields */
+	Bitmapset *attnums;		  /* of all columns that an entry can reveal */
 	Stock *stock;
 
 	Budget *book_budget; /* NULL until the table has been read */
@@ -143,12 +148,33 @@ add_entry(Cleaner *cleaner, const Repair *repair)
 	budget_check(cleaner->budget, 0);
 }
 
+/* Rows from before the window may have an arrival's values, and are none of its business. */
+static Locator
+locator_for(Cleaner *cleaner, const Arrival *arrival)
+{
+	const Scope *scope = cleaner->stock->encoder->scope;
+	Locator locator;
+
+	locator_check_key(cleaner->locator, scope->relid);
+	locator = *cleaner->locator;
+	if (cleaner->window != NULL && locator_matches_values(&locator))
+	{
+		Relation rel = relation_open(scope->relid, NoLock);
+
+		locator.conditions = scope_conditions(
+			rel, scope, range_condition(cleaner->window, arrival->earliest, (Bound){ABOVE_ALL}));
+		relation_close(rel, NoLock);
+	}
+	return locator;
+}
+
 static void
 judge_arrival(Cleaner *cleaner, const Arrival *arrival)
 {
 	const Stock *stock = cleaner->stock;
 	Code row[MAX_FIELDS];
 	Patient patient = {stock->encoder, row, arrival->key};
+	Locator locator;
 	ListCell *cell;
 
 	if (arrival->number == NULL_CODE || stock->copies[arrival->number] <= 0)
@@ -157,8 +183,8 @@ judge_arrival(Cleaner *cleaner, const Arrival *arrival)
 	patient.suggestions = judge_row(cleaner->judge, row, 0);
 	if (patient.suggestions == NIL)
 		return;
-	locator_check_key(cleaner->locator, stock->encoder->scope->relid);
-	foreach(cell, describe_repairs(cleaner->budget, cleaner->locator, &patient))
+	locator = locator_for(cleaner, arrival);
+	foreach(cell, describe_repairs(cleaner->budget, &locator, &patient))
 		add_entry(cleaner, lfirst(cell));
 }
 
@@ -186,6 +212,18 @@ judge_arrivals(Stage *stage)
 	cleaner->first_waiting = dictionary_size(cleaner->stock->rows) + 1;
 }
 
+static Bound
+bound_at(const WindowSpec *window, Datum key)
+{
+	const TypeCacheEntry *type = lookup_type_cache(window->key_type, 0);
+
+	if (window->options.has_size)
+		return time_bound(window_time_of(window, key));
+	if (type->typlen == -1)
+		key = PointerGetDatum(PG_DETOAST_DATUM(key));
+	return (Bound){AT_KEY, datumCopy(key, type->typbyval, type->typlen)};
+}
+
 static void
 note_arrival(Cleaner *cleaner, Code number, const Datum *values, const bool *nulls)
 {
@@ -194,6 +232,8 @@ note_arrival(Cleaner *cleaner, Code number, const Datum *values, const bool *nul
 	Arrival *arrival = palloc(offsetof(Arrival, key) + locator->ncolumns * sizeof(Datum));
 
 	arrival->number = number;
+	if (cleaner->window != NULL)
+		arrival->earliest = bound_at(cleaner->window, values[cleaner->window->position]);
 	for (int i = 0; i < locator->ncolumns; i++)
 	{
 		/* A NULL shows that the key has been dropped. */
@@ -277,6 +317,7 @@ cleaner_create(Budget *budget, Scope *scope, Relation rel, const Definition *def
 {
 	Cleaner *cleaner = palloc(sizeof(Cleaner));
 	Locator *locator = locator_create(scope, rel, false);
+	FieldName by;
 
 	*cleaner = (Cleaner){
 		.stage = {{accept_row, cleaner}, judge_arrivals, settle, must_publish, publish, committed},
@@ -291,6 +332,9 @@ cleaner_create(Budget *budget, Scope *scope, Relation rel, const Definition *def
 		.arrivals_context =
 			AllocSetContextCreate(budget->context, "cod3 arrivals", ALLOCSET_DEFAULT_SIZES),
 	};
+	if (scope->window != NULL &&
+		(!field_name_parse(scope->window->options.by, &by) || scope_find_field(scope, &by) == NULL))
+		cleaner->window = scope->window;
 	locator->conditions = scope_conditions(rel, scope, NULL);
 	for (int i = 0; i < locator->ncolumns; i++)
 		get_typlenbyval(locator->columns[i].type, &cleaner->key_lengths[i],

@@ -116,4 +116,17 @@ SELECT is(run_all(format('SELECT * FROM cod3_repair_log WHERE rel = %L::regclass
           rel || ': only the arrival is mended')
 FROM unnest('{unkeyed,nulled}'::text[]) rel;
 
+-- Without a key or window_by, an old row can look like an arrival.
+CREATE TABLE priced AS SELECT i AS n, jsonb_build_object('at', i * 60) AS doc, 1 AS item,
+                              CASE WHEN i <= 10 THEN 5 ELSE 6 END AS price FROM generate_series(1, 30) i;
+SELECT cod3_attach('priced', 'by count', '{item,price}', clean => true, clean_rules => '{item -> price}',
+                   window_by => 'n', window_rows => 10),
+       cod3_attach('priced', 'by time', '{item,price}', clean => true, clean_rules => '{item -> price}',
+                   window_by => 'doc.at', window_size => '10 min', window_end => 'latest') \gset
+SELECT cod3_sync() \gset
+INSERT INTO priced VALUES (31, '{"at": 1860}', 1, 5);
+SELECT cod3_sync() \gset
+SELECT is(array(SELECT count_of(regexp_replace(statement, '^UPDATE (\S+) SET price = \S+ WHERE', 'SELECT FROM \1 WHERE'))
+                FROM cod3_repair_log WHERE rel = 'priced'::regclass), '{1,1}', 'no row before the window is mended');
+
 SELECT * FROM finish();

@@ -138,15 +138,6 @@ ALTER DOMAIN watched ADD CHECK (VALUE::int > 0) NOT VALID;
 SELECT is(string_agg(v, ''), 'aaa', 'cod3_cleaned runs no checks of a domain')
 FROM cod3_cleaned(NULL::guarded, rules => '{k -> v}');
 
-CREATE TABLE events AS
-SELECT i AS id, jsonb_build_object('action', i % 4) ||
-       CASE i WHEN 1 THEN '{}' WHEN 2 THEN '{"pull": {"n": 2}}'
-              ELSE jsonb_build_object('pull', jsonb_build_object('n', i, 'open', i % 4 < 2)) END AS doc
-FROM generate_series(1, 400) i;
-ALTER TABLE events ADD PRIMARY KEY (id);
-SELECT is(repairs_in($$cod3_repairs('events')$$), '2 doc.pull.open:  > false',
-          'a discovered rule fills a path, but makes up no object');
-
 CREATE TABLE bare AS SELECT FROM generate_series(1, 2);
 SELECT is(count(*), 2::bigint, 'rows with no columns are kept') FROM cod3_cleaned(NULL::bare);
 
