@@ -102,7 +102,10 @@ pipeline_create(Budget *budget, const Definition *definition, Relation rel)
 		pipeline->discovery = discovery_create(budget, pipeline->scope, &options);
 	pipeline->census = census_create(budget, pipeline->scope);
 	if (definition->overseer.has_slide)
+	{
 		pipeline->recorder = recorder_create(budget, pipeline->scope, definition);
+		pipeline->recorder->attnums = attnums;
+	}
 	if (pipeline->scope->window != NULL &&
 		(pipeline->recorder == NULL || pipeline->discovery != NULL || pipeline->watches != NIL ||
 		 pipeline->stages != NIL))

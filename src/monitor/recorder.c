@@ -81,7 +81,7 @@ recorder_publish(const Recorder *recorder, const Definition *definition, const L
 	ListCell *cell;
 
 	foreach(cell, recorder->records)
-		written += slides_store(definition, columns, lfirst(cell));
+		written += slides_store(definition, recorder->attnums, lfirst(cell));
 	return written;
 }
 

@@ -14,6 +14,7 @@ typedef struct Recorder
 	MemoryContext context; /* of the records */
 	List *records;		   /* that wait to be published */
 	TimestampTz rest_until;
+	Bitmapset *attnums; /* of the columns that they reveal; for its maker to set */
 } Recorder;
 
 extern Recorder *recorder_create(Budget *budget, const Scope *scope, const Definition *definition);

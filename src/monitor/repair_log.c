@@ -9,11 +9,10 @@
 
 #include "common/hashfn.h"
 #include "miscadmin.h"
-#include "utils/array.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "monitor/catalog.h"
+#include "monitor/attnums.h"
 #include "monitor/repair_log.h"
 #include "settings.h"
 
@@ -59,19 +58,6 @@ log_entry_size(const LogEntry *entry)
 	for (int i = 0; i < NUM_STRINGS; i++)
 		size += *strings[i] != NULL ? strlen(*strings[i]) : 0;
 	return (int64) size;
-}
-
-static Parameter
-attnums_parameter(const Bitmapset *attnums)
-{
-	Datum *elements = palloc((bms_num_members(attnums) + 1) * sizeof(Datum));
-	int count = 0;
-
-	for (int attnum = -1; (attnum = bms_next_member(attnums, attnum)) >= 0;)
-		elements[count++] = Int32GetDatum(attnum);
-	return (Parameter){INT4ARRAYOID,
-					   PointerGetDatum(construct_array(elements, count, INT4OID, sizeof(int32),
-													   true, TYPALIGN_INT))};
 }
 
 static void
@@ -150,17 +136,13 @@ repair_log_read(const Definition *definition)
 		CatalogRow *row = lfirst(cell);
 		LogEntry *entry = palloc0(sizeof(LogEntry));
 		char **strings[NUM_STRINGS] = REPAIR_STRINGS(&entry->repair);
-		ArrayType *attnums;
 
 		CHECK_FOR_INTERRUPTS();
 		for (int i = 0; i < NUM_STRINGS; i++)
 			*strings[i] = row_text(row);
 		entry->repair.confidence = DatumGetFloat8(row_datum(row));
 		entry->seen_at = DatumGetTimestampTz(row_datum(row));
-		attnums = DatumGetArrayTypeP(row_datum(row));
-		for (int i = 0; i < ArrayGetNItems(ARR_NDIM(attnums), ARR_DIMS(attnums)); i++)
-			entry->attnums =
-				bms_add_member(entry->attnums, ((const int32 *) ARR_DATA_PTR(attnums))[i]);
+		entry->attnums = row_attnums(row);
 		lfirst(cell) = entry;
 	}
 	return entries;

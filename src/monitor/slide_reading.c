@@ -123,7 +123,7 @@ read_record(const Source *source, const SlideQuestion *question)
 		return NULL;
 
 	/* The record may be from before a change of the monitor's or the table's columns. */
-	require_readable_columns(question->relid, published_attnums(question->relid, slide->columns));
+	require_readable_columns(question->relid, slide->attnums);
 	return &slide->record;
 }
 

@@ -10,7 +10,7 @@
 
 #include "utils/timestamp.h"
 
-#include "monitor/catalog.h"
+#include "monitor/attnums.h"
 #include "monitor/slides.h"
 #include "settings.h"
 
@@ -56,7 +56,7 @@ close_slide(const Definition *definition, TimestampTz next_start)
 
 /* Makes a record the current one.  Returns about how many bytes it wrote. */
 int64
-slides_store(const Definition *definition, const List *columns, const SlideRecord *record)
+slides_store(const Definition *definition, const Bitmapset *attnums, const SlideRecord *record)
 {
 	int64 position = close_slide(definition, record->pane_start);
 	char *const *sections = record->sections;
@@ -68,13 +68,13 @@ slides_store(const Definition *definition, const List *columns, const SlideRecor
 		"INSERT INTO cod3.slide VALUES ($1, 'infinity', $2, $3, $4, $5, $5, $6, $7, $8, $9, $10, $11,"
 		" $12, $13, $14, $15, $16, $17, $18, $19, $20, $21) ON CONFLICT (monitor, slot) DO UPDATE"
 		" SET pane_start = $2, pane_end = $3, rows = $4, recorded_at = $5, size = $7, revision = $8,"
-		" columns = $9, lacking_capacity = $10, omitted_dimensions = $11, last_cluster = $12,"
+		" attnums = $9, lacking_capacity = $10, omitted_dimensions = $11, last_cluster = $12,"
 		" current_query = $13, previous_query = $14, panes = $15, profile = $16, support = $17,"
 		" afds = $18, queries = $19, summary = $20, slides = $21",
 		uuid_parameter(&definition->id), time_parameter(record->pane_start),
 		time_parameter(record->pane_end), bigint_parameter(record->rows),
 		time_parameter(GetCurrentTimestamp()), bigint_parameter(position), bigint_parameter(size),
-		int_parameter(definition->revision), names_parameter(columns),
+		int_parameter(definition->revision), attnums_parameter(attnums),
 		bigint_parameter(record->lacking_capacity), int_parameter(record->omitted_dimensions),
 		int_parameter(record->last_cluster), names_parameter(record->choice.current),
 		names_parameter(record->choice.previous), text_parameter(sections[SECTION_PANES]),
@@ -139,7 +139,7 @@ StoredSlide *
 slides_read(const Definition *definition, TimestampTz slot, Section section)
 {
 	List *rows = catalog_query(
-		"SELECT pane_start, revision, columns, lacking_capacity, omitted_dimensions, last_cluster,"
+		"SELECT pane_start, revision, attnums, lacking_capacity, omitted_dimensions, last_cluster,"
 		" current_query, previous_query, CASE $3 WHEN 0 THEN panes WHEN 1 THEN profile"
 		"  WHEN 2 THEN support WHEN 3 THEN afds WHEN 4 THEN queries ELSE summary END"
 		" FROM cod3.slide WHERE monitor = $1 AND slot = $2",
@@ -153,7 +153,7 @@ slides_read(const Definition *definition, TimestampTz slot, Section section)
 	slide = palloc0(sizeof(StoredSlide));
 	slide->record.pane_start = DatumGetTimestampTz(row_datum(row));
 	slide->revision = DatumGetInt32(row_datum(row));
-	slide->columns = row_names(row);
+	slide->attnums = row_attnums(row);
 	slide->record.lacking_capacity = DatumGetInt64(row_datum(row));
 	slide->record.omitted_dimensions = DatumGetInt32(row_datum(row));
 	slide->record.last_cluster = DatumGetInt32(row_datum(row));
@@ -169,14 +169,14 @@ slides_list(const Definition *definition)
 {
 	List *rows =
 		catalog_query("SELECT coalesce(string_agg(slides, '' ORDER BY pane_start), ''),"
-					  " ARRAY(SELECT DISTINCT unnest(columns) FROM cod3.slide WHERE monitor = $1)"
+					  " ARRAY(SELECT DISTINCT unnest(attnums) FROM cod3.slide WHERE monitor = $1)"
 					  " FROM (SELECT DISTINCT ON (pane_start) pane_start, slides FROM cod3.slide"
 					  "  WHERE monitor = $1 ORDER BY pane_start, slot DESC) s",
 					  uuid_parameter(&definition->id));
 	StoredSlide *all = palloc0(sizeof(StoredSlide));
 
 	all->record.sections[SECTION_SLIDES] = row_text(linitial(rows));
-	all->columns = row_names(linitial(rows));
+	all->attnums = row_attnums(linitial(rows));
 	return all;
 }
 

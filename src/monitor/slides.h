@@ -15,11 +15,11 @@ typedef struct StoredSlide
 {
 	SlideRecord record; /* with one section only */
 	int32 revision;
-	List *columns;
+	Bitmapset *attnums; /* of the columns that it reveals */
 } StoredSlide;
 
 /* These need an open catalog. */
-extern int64 slides_store(const Definition *definition, const List *columns,
+extern int64 slides_store(const Definition *definition, const Bitmapset *attnums,
 						  const SlideRecord *record);
 extern void slides_prune(const Definition *definition);
 extern void slides_forget(const Definition *definition);

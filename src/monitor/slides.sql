@@ -11,7 +11,7 @@ CREATE TABLE cod3.slide (
 	position bigint NOT NULL,			-- the sum of the sizes of all slides that ended before it
 	size bigint NOT NULL,
 	revision int NOT NULL,
-	columns text[] NOT NULL,			-- that a reader needs SELECT on
+	attnums int[] NOT NULL,				-- of the columns that a reader needs SELECT on
 	lacking_capacity bigint NOT NULL,
 	omitted_dimensions int NOT NULL,
 	last_cluster int NOT NULL,

@@ -132,6 +132,30 @@ SELECT cmp_ok(memory_bytes, '<', :small::bigint * 3, 'nor do keys that only ever
 INSERT INTO stream SELECT jsonb_build_object('at', minute(70), 'key' || n, n) FROM generate_series(1, 10001) n;
 SELECT refuses($$SELECT * FROM cod3_profile('stream')$$, '54000', 'too many at once are refused', 'exclude');
 
+CREATE TABLE handed (at timestamptz, label text);
+INSERT INTO handed VALUES (minute(0), 'secret');
+SELECT cod3_attach('handed', window_by => 'at', window_size => '1 min', slide => '1 min', window_end => 'latest') \gset
+SELECT cod3_sync('handed') \gset
+INSERT INTO handed VALUES (minute(5));
+SELECT cod3_sync('handed') \gset
+ALTER TABLE handed RENAME label TO former;
+ALTER TABLE handed ADD label text;
+SELECT cod3_alter('handed', exclude => '{former}') \gset
+SELECT cod3_sync('handed') \gset
+CREATE ROLE cod3_heir;
+GRANT SELECT (at, label) ON handed TO cod3_heir;
+SET ROLE cod3_heir;
+SELECT refuses($$SELECT * FROM cod3_summary('handed', as_of => minute(0))$$, '42501',
+               'a past slide is not opened by a column that took over a name');
+RESET ROLE;
+GRANT SELECT (former) ON handed TO cod3_heir;
+SET ROLE cod3_heir;
+SELECT is(group_values, '{"label": "secret"}', 'but by the column that it covered')
+FROM cod3_summary('handed', as_of => minute(0));
+RESET ROLE;
+DROP OWNED BY cod3_heir;
+DROP ROLE cod3_heir;
+
 CREATE TABLE spelt AS SELECT now() AS at, interval '1 day' AS span, 0.123456789::float8 AS rate;
 SELECT cod3_attach('spelt', window_by => 'at', window_size => '2 days', slide => '1 day', mandatory => '{span,rate}') \gset
 SET intervalstyle = iso_8601;
