@@ -8,8 +8,8 @@ use Exporter 'import';
 use PostgreSQL::Test::Cluster;
 use Test::More;
 
-our @EXPORT = qw(start_node sql error_of create_monitored is_current eventually configure
-  status_of open_session);
+our @EXPORT = qw(start_node start_logical_node trust_plugin start_standby sql error_of create_monitored
+  is_current rebuilds_of eventually configure status_of open_session);
 
 # Starts a server with these lines of configuration, and the extension in database "postgres".
 sub start_node
@@ -22,6 +22,37 @@ sub start_node
 	$node->start;
 	sql($node, 'CREATE EXTENSION cod3');
 	return $node;
+}
+
+# The same, ready for logical capture and logical replication.
+sub start_logical_node
+{
+	my ($name, @settings) = @_;
+	my $node = start_node($name, 'wal_level = logical', 'shared_buffers = 16MB', 'max_connections = 20',
+		@settings);
+
+	trust_plugin($node);
+	return $node;
+}
+
+# Only some releases have the setting.
+sub trust_plugin
+{
+	my ($node) = @_;
+
+	configure($node, 'output_plugin_libraries', 'pgoutput, cod3')
+	  if sql($node, "SELECT current_setting('output_plugin_libraries', true) IS NOT NULL") eq 't';
+}
+
+sub start_standby
+{
+	my ($primary) = @_;
+	my $standby = PostgreSQL::Test::Cluster->new('standby');
+
+	$primary->backup('base');
+	$standby->init_from_backup($primary, 'base', has_streaming => 1);
+	$standby->start;
+	return $standby;
 }
 
 sub sql
@@ -44,12 +75,14 @@ sub error_of
 # A table in which a -> b holds, with a live monitor.
 sub create_monitored
 {
-	my ($node, $table, $database) = @_;
+	my ($node, $table, $database, $capture) = @_;
 
+	$capture //= 'trigger';
 	sql($node, qq{
 		CREATE TABLE $table (a int, b int, c text);
+		ALTER TABLE $table REPLICA IDENTITY FULL;
 		INSERT INTO $table VALUES (1, 1, 'x'), (2, 1, 'y'), (3, 2, 'y');
-		SELECT cod3_attach('$table');
+		SELECT cod3_attach('$table', capture => '$capture');
 		SELECT cod3_sync('$table')}, $database);
 }
 
@@ -60,12 +93,21 @@ sub is_current
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
 
 	is( sql($node, qq{
+			SET statement_timeout = '60s';
 			SELECT cod3_sync('$table', 'default') \\gset
 			SELECT lhs, rhs FROM cod3_fds('$table', wait => false);
 			SELECT rows FROM cod3_monitors WHERE rel = '$table'::regclass AND monitor = 'default'},
 			$database),
 		sql($node, "SELECT lhs, rhs FROM cod3_discover('$table'); SELECT count(*) FROM $table", $database),
 		$description);
+}
+
+# How often a table's default monitor has read it, once it is current.
+sub rebuilds_of
+{
+	my ($node, $table) = @_;
+
+	return sql($node, "SELECT cod3_sync('$table', 'default') \\gset\n" . status_of($table, 'rebuilds'));
 }
 
 # One test: a query comes to return true.

@@ -6,7 +6,7 @@ use Cod3Test;
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-my $node = start_node('dump');
+my $node = start_logical_node('dump', 'cod3.max_workers = 12', 'max_worker_processes = 16');
 my $folder = PostgreSQL::Test::Utils::tempdir;
 
 # Copies database "postgres" to a new one, with these options of pg_dump.
@@ -22,11 +22,12 @@ sub restore_into
 }
 
 create_monitored($node, 't');
+create_monitored($node, 'decoded', 'postgres', 'logical');
 sql($node, q{
 	CREATE TABLE parts (a int, b int) PARTITION BY LIST (a);
 	CREATE TABLE part PARTITION OF parts DEFAULT;
 	INSERT INTO parts VALUES (1, 1), (2, 1);
-	SELECT cod3_attach('parts');
+	SELECT cod3_attach('parts'), cod3_watch('decoded', 'ab', 'a -> b');
 	SELECT cod3_attach('t', 'narrow', '{a,b}', max_lhs => 1, nulls => 'distinct', filter => $$c = 'y'$$)});
 
 restore_into('whole');
@@ -34,7 +35,23 @@ my $settings = "SELECT rel, monitor, settings FROM cod3_monitors; SELECT * FROM 
 is(sql($node, $settings, 'whole'), sql($node, $settings), 'monitors come back with their settings');
 sql($node, 'SELECT cod3_sync(); INSERT INTO part VALUES (1, 2)', 'whole');
 is_current($node, 'parts', 'and follow writes', 'whole');
+sql($node, "INSERT INTO decoded VALUES (1, 2, 'x')", 'whole');
+is_current($node, 'decoded', 'under logical capture too', 'whole');
+is(sql($node, 'SELECT name, holds FROM cod3_watches', 'whole'), 'ab|f', 'as do watches');
 is(error_of($node, 'DROP EXTENSION cod3', 'whole'), '', 'restored triggers go with the extension');
+
+sql($node, 'CREATE DATABASE plain');
+system_or_bail('pg_dump', '-f', "$folder/plain", $node->connstr('postgres'));
+sql($node, "\\i $folder/plain", 'plain');
+is(sql($node, $settings, 'plain'), sql($node, $settings), 'a plain dump brings them back as well');
+sql($node, 'DROP EXTENSION cod3', 'plain');
+
+sql($node, 'CREATE ROLE backup; GRANT SELECT ON ALL TABLES IN SCHEMA public TO backup');
+my @dump = ('pg_dump', '--role=backup', '-f', "$folder/unprivileged", '-d', $node->connstr('postgres'));
+command_fails_like(\@dump, qr/permission denied for \w+ (cod3|monitor)/, 'an ordinary role cannot dump monitors');
+command_ok([ @dump, '-N', 'cod3' ], 'but can leave them out');
+sql($node, 'GRANT pg_read_all_data TO backup');
+command_ok(\@dump, 'and pg_read_all_data suffices');
 
 restore_into('partial', '--exclude-table=part*');
 is_current($node, 't', 'a table that is left out stops no other monitor', 'partial');
@@ -56,16 +73,21 @@ is(sql($node, "SELECT count(*) FROM pg_trigger WHERE tgrelid = 't'::regclass", '
 is(error_of($node, 'DROP DATABASE bare WITH (FORCE)'), '', 'a database with a worker can be dropped by force');
 
 sql($node, "CREATE DATABASE latin ENCODING 'LATIN1' TEMPLATE template0");
-is( sql($node, qq{
-		SET client_encoding = 'LATIN1';
-		CREATE EXTENSION cod3;
-		CREATE TABLE t ("\xe9t\xe9" text, doc jsonb);
-		SELECT cod3_attach('t', filter => \$\$"\xe9t\xe9" <> '\xf8'\$\$) \\gset
-		SELECT cod3_sync() \\gset
-		INSERT INTO t VALUES ('\xe0', '{"\xfc": 1}'), ('\xe1', '{"\xfc": 1}'), ('\xf8', '{"\xfc": 2}');
-		SELECT cod3_sync() \\gset
-		SELECT rhs FROM cod3_fds('t', wait => false)}, 'latin'),
-	qq{doc."\xfc"},
-	'names, filters and paths work in a LATIN1 database');
+sql($node, 'CREATE EXTENSION cod3', 'latin');
+for my $capture (qw(trigger logical))
+{
+	is( sql($node, qq{
+			SET client_encoding = 'LATIN1';
+			CREATE TABLE $capture ("\xe9t\xe9" text PRIMARY KEY, doc jsonb);
+			SELECT cod3_attach('$capture', capture => '$capture', filter => \$\$"\xe9t\xe9" <> '\xf8'\$\$) \\gset
+			SELECT cod3_sync() \\gset
+			INSERT INTO $capture VALUES ('\xe0', '{"\xfc": 1}'), ('\xe1', '{"\xfc": 3}'), ('\xf8', '{"\xfc": 2}');
+			SELECT cod3_sync() \\gset
+			UPDATE $capture SET doc = '{"\xfc": 1}' WHERE "\xe9t\xe9" = '\xe1';
+			SELECT cod3_sync() \\gset
+			SELECT * FROM cod3_fds('$capture', wait => false)}, 'latin'),
+		qq{{}|doc."\xfc"},
+		"$capture: names, filters and paths work in a LATIN1 database");
+}
 
 done_testing();

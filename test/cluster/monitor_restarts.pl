@@ -3,7 +3,6 @@ use strict;
 use warnings;
 
 use Cod3Test;
-use PostgreSQL::Test::Cluster;
 use Test::More;
 
 my $node = start_node('primary', 'max_prepared_transactions = 2');
@@ -38,10 +37,7 @@ is( sql($node, "SELECT * FROM cod3_fds('t')"),
 sql($node, "COMMIT PREPARED 'p'");
 is_current($node, 't', 'its rows count, though the crash emptied the queue');
 
-$node->backup('base');
-my $standby = PostgreSQL::Test::Cluster->new('standby');
-$standby->init_from_backup($node, 'base', has_streaming => 1);
-$standby->start;
+my $standby = start_standby($node);
 
 # A worker commits asynchronously, so a later synchronous commit flushes its answer.
 sql($node, "DELETE FROM t WHERE b = 5; SELECT cod3_sync('t'); CREATE TABLE flushed ()");
