@@ -91,15 +91,16 @@ sub is_current
 {
 	my ($node, $table, $description, $database) = @_;
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	my ($published, $expected) = split /\n--\n/, sql($node, qq{
+		SET statement_timeout = '60s';
+		SELECT cod3_sync('$table', 'default') \\gset
+		SELECT lhs, rhs FROM cod3_fds('$table', wait => false);
+		SELECT rows FROM cod3_monitors WHERE rel = '$table'::regclass AND monitor = 'default';
+		\\echo --
+		SELECT lhs, rhs FROM cod3_discover('$table');
+		SELECT count(*) FROM $table}, $database);
 
-	is( sql($node, qq{
-			SET statement_timeout = '60s';
-			SELECT cod3_sync('$table', 'default') \\gset
-			SELECT lhs, rhs FROM cod3_fds('$table', wait => false);
-			SELECT rows FROM cod3_monitors WHERE rel = '$table'::regclass AND monitor = 'default'},
-			$database),
-		sql($node, "SELECT lhs, rhs FROM cod3_discover('$table'); SELECT count(*) FROM $table", $database),
-		$description);
+	is($published, $expected, $description);
 }
 
 # How often a table's default monitor has read it, once it is current.

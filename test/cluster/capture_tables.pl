@@ -104,6 +104,54 @@ sub check_ddl
 	run("DROP TABLE moved_$capture");
 }
 
+# A snapshot from before a rewrite sees no rows, so a worker must take its own after its lock.
+sub check_rewrite
+{
+	create_monitored($node, "$capture.rewritten", 'postgres', $capture);
+
+	my $rewriter = open_session($node, "BEGIN; ALTER TABLE $capture.rewritten ALTER b TYPE bigint USING a");
+	$node->poll_query_until('postgres', status_of("$capture.rewritten", "phase = 'waiting for a lock'"))
+	  or die 'the worker did not come for the table';
+	$rewriter->query_safe('COMMIT');
+	$rewriter->quit;
+	is_current($node, "$capture.rewritten", "$capture: a rewrite that the worker waited for");
+}
+
+# An owner needs no further privilege, and the owner's code gets none.
+sub check_owner
+{
+	run(qq{
+		GRANT ALL ON SCHEMA "$capture" TO keeper;
+		SET ROLE keeper;
+		CREATE FUNCTION confined(int) RETURNS bool LANGUAGE plpgsql IMMUTABLE AS \$\$
+		BEGIN
+			ASSERT current_user = 'keeper' AND current_setting('search_path') = 'pg_catalog, pg_temp';
+			PERFORM set_config('role', 'none', true);
+			RETURN false;
+		EXCEPTION WHEN insufficient_privilege THEN
+			RETURN true;
+		END\$\$;
+		CREATE TABLE owned (id int PRIMARY KEY, a int);
+		SELECT cod3_attach('owned', capture => '$capture', filter => 'confined(a)');
+		SELECT cod3_sync('owned');
+		INSERT INTO owned VALUES (1, 1), (2, 1), (3, 2);
+		SELECT cod3_sync('owned');
+		DELETE FROM owned WHERE id = 3});
+	is_current($node, "$capture.owned", "$capture: a filter runs as the owner, restricted, with a pinned search_path");
+	is(rebuilds_of($node, "$capture.owned"), 1, "$capture: and its function causes no rebuild");
+}
+
+sub check_expiry
+{
+	run(qq{
+		CREATE TABLE ticks (id int PRIMARY KEY, at timestamptz);
+		SELECT cod3_attach('ticks', capture => '$capture', window_by => 'at', window_size => '1 hour');
+		SELECT cod3_sync('ticks');
+		INSERT INTO ticks VALUES (1, now()), (2, now() - interval '59:59.5' minute to second), (3, '-infinity');
+		SELECT cod3_sync('ticks')});
+	eventually($node, status_of("$capture.ticks", 'rows = 1'), "$capture: a row expires without a write");
+}
+
 # The partitions differ in the order of their columns, and in their replica identities.
 sub check_partitions
 {
@@ -209,6 +257,9 @@ for (qw(trigger logical))
 	sql($node, qq{CREATE SCHEMA "$capture"});
 	check_types();
 	check_ddl();
+	check_rewrite();
+	check_owner();
+	check_expiry();
 	check_partitions();
 	check_retention();
 	sql($node, qq{DROP SCHEMA "$capture" CASCADE});

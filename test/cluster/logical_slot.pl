@@ -123,6 +123,21 @@ eventually($node, status_of('t', "phase = 'waiting for open transactions' AND bl
 sql($node, "COMMIT PREPARED 'p'");
 is_current($node, 't', 'whose rows count');
 
+$node->append_conf('postgresql.auto.conf', 'wal_level = replica');
+$node->restart;
+like(error_of($node, "DELETE FROM t WHERE a = 2; SELECT cod3_fds('t')"),
+	qr/\A[^\n]*55000.*wal_level/, 'lowering wal_level fails the monitor, and neither the server nor a write');
+$node->append_conf('postgresql.auto.conf', "wal_level = logical\nmax_slot_wal_keep_size = 0");
+$node->restart;
+is_current($node, 't', 'until it is raised');
+
+$writer = open_session($node, 'BEGIN; INSERT INTO t VALUES (2, 1)');
+sql($node, 'INSERT INTO noise VALUES (1); SELECT pg_switch_wal();' x 2 . 'CHECKPOINT', 'other');
+$writer->query_safe('COMMIT');
+$writer->quit;
+is_current($node, 't', 'a slot that max_slot_wal_keep_size takes away loses no change');
+sql($node, 'ALTER SYSTEM RESET max_slot_wal_keep_size; SELECT pg_reload_conf()');
+
 # The server writes some WAL of its own, but a worker's would belong to a transaction or a table.
 create_monitored($node, 'triggered');
 sql($node, q{

@@ -5,15 +5,15 @@ use warnings;
 use Cod3Test;
 use Test::More;
 
-my $node = start_node('concurrency');
+my $node = start_logical_node('concurrency', 'synchronous_commit = off');
 sql($node, q{
 	CREATE TABLE t (client int, a int, b int) PARTITION BY LIST (a);
 	CREATE TABLE zero PARTITION OF t FOR VALUES IN (0);
 	CREATE TABLE other PARTITION OF t DEFAULT;
 	CREATE TABLE flags AS SELECT 0 AS c0, 0 AS c1, 0 AS c2, 0 AS c3 FROM generate_series(1, 2);
-	ALTER TABLE flags ADD id serial;
-	SELECT cod3_attach('t'), cod3_attach('flags');
-	SELECT cod3_sync()});
+	ALTER TABLE flags ADD id serial PRIMARY KEY;
+	ALTER TABLE zero REPLICA IDENTITY FULL;
+	ALTER TABLE other REPLICA IDENTITY FULL});
 
 # Each client writes only its own rows of t.  In flags it alone decides whether its column is
 # constant, so it knows what a read after its commit must say.  A wrong answer divides by zero.
@@ -37,7 +37,7 @@ my %scripts = (
 		DO $$BEGIN
 			ASSERT NOT EXISTS (SELECT FROM cod3_verify('t'));
 		EXCEPTION WHEN object_not_in_prerequisite_state THEN
-			ASSERT SQLERRM ~ 'keeps rebuilding|cannot wait', SQLERRM;
+			ASSERT SQLERRM ~ 'keeps changing|cannot wait', SQLERRM;
 		END$$;});
 
 sub run_clients
@@ -51,13 +51,19 @@ sub run_clients
 	is_current($node, 't', "$description: the monitor is current");
 }
 
-run_clients('calm');
-is(sql($node, 'SELECT max(rebuilds) FROM cod3_monitors'), 1, 'concurrent writes cause no rebuild');
+for my $capture (qw(trigger logical))
+{
+	sql($node, "SELECT cod3_attach('t', capture => '$capture'), cod3_attach('flags', capture => '$capture');
+		SELECT cod3_sync()");
+	run_clients("calm_$capture");
+	is(sql($node, 'SELECT max(rebuilds) FROM cod3_monitors'), 1, "$capture: concurrent writes cause no rebuild");
 
-run_clients(
-	'disturbed',
-	'alter@1' => "SELECT cod3_alter('t');\nSELECT cod3_alter('flags');",
-	'truncate@1' => 'TRUNCATE t;',
-	'terminate@1' => q{SELECT pg_terminate_backend(worker_pid) FROM cod3_monitors WHERE random() < 0.2;});
+	run_clients(
+		"disturbed_$capture",
+		'alter@1' => "SELECT cod3_alter('t');\nSELECT cod3_alter('flags');",
+		'truncate@1' => 'TRUNCATE t;',
+		'terminate@1' => q{SELECT pg_terminate_backend(worker_pid) FROM cod3_monitors WHERE random() < 0.2;});
+	sql($node, "SELECT cod3_detach('t'), cod3_detach('flags')");
+}
 
 done_testing();

@@ -54,6 +54,22 @@ sql($node, "INSERT INTO u SELECT n, n, n FROM generate_series(1, 100) n; SELECT 
 cmp_ok(sql($node, status_of('u', "rebuilds - $rebuilds")), '<=', 2,
 	'a queue full of rolled-back rows does not make every write a rebuild');
 
+my $reader = open_session($node, 'BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1');
+sql($node, "UPDATE u SET b = b + 1; SELECT cod3_sync('u');" x 10);
+cmp_ok(sql($node, "SELECT pg_relation_size('cod3.queue') / 1024"),
+	'<=', 256, 'nor does an old snapshot, which keeps it from being vacuumed, make it pass the cap');
+is_current($node, 'u', 'or lose a change');
+$reader->quit;
+
+# A worker whose rounds end in an error.
+sql($node, "ALTER TABLE cod3.answer ADD CONSTRAINT refuse CHECK (false) NOT VALID; SELECT cod3_alter('u')");
+like(error_of($node, "SELECT cod3_sync('u')"), qr/55000.*keeps failing/s, 'a sync gives up on a failing worker');
+is( sql($node, "SELECT * FROM cod3_fds('u')"),
+	sql($node, "SELECT lhs, rhs FROM cod3_discover('u')"),
+	'readers compute');
+sql($node, 'ALTER TABLE cod3.answer DROP CONSTRAINT refuse');
+eventually($node, status_of('u', "state = 'live' AND phase IS NULL"), 'it recovers when the cause is gone');
+
 # A monitor's own caps.
 sql($node, sprintf "$load; ANALYZE t", 100_000);
 configure($node, 'cod3.monitor_max_memory', '512kB');

@@ -5,7 +5,7 @@ use warnings;
 use Cod3Test;
 use Test::More;
 
-my $node = start_node('slow', 'cod3.max_database_workers = 1', 'cod3.monitor_max_results = 2000000000');
+my $node = start_logical_node('slow', 'cod3.max_database_workers = 1', 'cod3.monitor_max_results = 2000000000');
 create_monitored($node, 'quick');
 
 # The filter makes a scan last longer than any statement here may wait.
@@ -14,6 +14,7 @@ sql($node, q{
 	AS $$BEGIN IF n % 100 = 0 THEN PERFORM pg_sleep(0.01); END IF; RETURN true; END$$;
 	CREATE TABLE long AS SELECT n FROM generate_series(1, 500000) n;
 	CREATE INDEX ON long (n) WHERE n < 10;
+	ALTER TABLE long REPLICA IDENTITY FULL;
 	SELECT cod3_attach('long', filter => 'dawdle(n)')});
 my $scanning = status_of('long', "state = 'building' AND phase = 'scanning' AND progress > 0 AND progress < 1");
 eventually($node, $scanning, 'a scan shows its progress');
@@ -21,7 +22,9 @@ is( sql($node, "INSERT INTO quick VALUES (1, 5, 'x'); SELECT * FROM cod3_fds('qu
 	sql($node, "SELECT lhs, rhs FROM cod3_discover('quick')"),
 	'readers of another table are served meanwhile');
 
-for my $ddl ('ALTER TABLE long ADD m int', 'REINDEX TABLE long', "SELECT cod3_detach('long')")
+for my $ddl (
+	'ALTER TABLE long ADD m int', 'REINDEX TABLE long', "SELECT cod3_alter('long', capture => 'logical')",
+	'ALTER TABLE long DROP m', "SELECT cod3_alter('long', capture => 'trigger')", "SELECT cod3_detach('long')")
 {
 	$node->poll_query_until('postgres', $scanning) or die 'the scan did not start';
 	is(error_of($node, $ddl), '', "a scan gives way to $ddl");
