@@ -10,6 +10,7 @@
 #include "storage/buffile.h"
 
 #include "rows/dictionary.h"
+#include "settings.h"
 
 /* A row that a leaf gained or lost.  It has a key, a tuple or both; one it lacks is empty. */
 typedef struct RowChange
@@ -35,6 +36,13 @@ extern void backlog_append(Backlog *backlog, const RowChange *change);
 extern void backlog_read(Backlog *backlog, void (*visit)(void *arg, const RowChange *change),
 						 void *arg);
 extern void backlog_clear(Backlog *backlog);
+
+/* A table's changes may take as much space as one transaction's part of the queue. */
+static inline bool
+backlog_is_too_large(int64 bytes)
+{
+	return bytes / 1024 > cod3_max_queue_size / 2;
+}
 
 static inline Image
 tuple_image(const HeapTupleData *tuple)

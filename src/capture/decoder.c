@@ -27,6 +27,8 @@
 #include "rows/filter.h"
 #include "settings.h"
 
+#define MOVES_PER_LIMIT 8
+
 static MemoryContext decoder_context; /* NULL while there is no slot */
 static LogicalDecodingContext *decoding;
 static uint64 epoch;
@@ -36,16 +38,15 @@ static bool broken; /* did an error leave decoding half way through a record? */
 static TransactionId awaited;
 
 static char *
-slot_prefix(void)
+slot_prefix(Oid database)
 {
-	return psprintf("cod3_%u_", MyDatabaseId);
+	return psprintf("cod3_%u_", database);
 }
 
-/* Is a slot free, or already this database's? */
-bool
-decoder_can_have_slot(void)
+static bool
+find_slot(Oid database, bool or_free)
 {
-	const char *prefix = slot_prefix();
+	const char *prefix = slot_prefix(database);
 	bool found = false;
 
 	LWLockAcquire(ReplicationSlotControlLock, LW_SHARED);
@@ -53,11 +54,28 @@ decoder_can_have_slot(void)
 	{
 		const ReplicationSlot *slot = &ReplicationSlotCtl->replication_slots[i];
 
-		found = !slot->in_use || (slot->data.persistency == RS_TEMPORARY &&
-								  strncmp(NameStr(slot->data.name), prefix, strlen(prefix)) == 0);
+		if (!slot->in_use)
+			found = or_free;
+		else
+			found = slot->data.persistency == RS_TEMPORARY &&
+					strncmp(NameStr(slot->data.name), prefix, strlen(prefix)) == 0;
 	}
 	LWLockRelease(ReplicationSlotControlLock);
 	return found;
+}
+
+/* Is a slot free, or already this database's? */
+bool
+decoder_can_have_slot(void)
+{
+	return find_slot(MyDatabaseId, true);
+}
+
+/* A worker that exits drops its slot only after it has left the pool. */
+bool
+decoder_has_slot_in(Oid database)
+{
+	return find_slot(database, false);
 }
 
 /* Does this process have the slot, or is it creating it? */
@@ -108,9 +126,10 @@ decoder_start(void)
 	if (decoder_context != NULL)
 		return;
 	decoder_context = AllocSetContextCreate(TopMemoryContext, "cod3 decoder", ALLOCSET_SMALL_SIZES);
+	epoch++;
 	broken = true;
 	CheckLogicalDecodingRequirements();
-	create_temporary_slot(psprintf("%s%d", slot_prefix(), MyProcPid));
+	create_temporary_slot(psprintf("%s%d", slot_prefix(MyDatabaseId), MyProcPid));
 	MemoryContextSwitchTo(decoder_context);
 	decoding = CreateInitDecodingContext(PLUGIN_NAME, NIL, false, InvalidXLogRecPtr,
 										 XL_ROUTINE(.page_read = read_local_xlog_page,
@@ -131,6 +150,20 @@ end_of_wal(void)
 																			  : SizeOfXLogShortPHD;
 
 	return position % XLOG_BLCKSZ == header ? position - header : position;
+}
+
+/*
+ * A slot moves on only at a record of the running transactions.  The server writes one every 15
+ * seconds, which under heavy writing would let even a slot that keeps up pass the limit.
+ */
+static void
+let_slot_move(void)
+{
+	static XLogRecPtr logged_at = InvalidXLogRecPtr;
+	XLogRecPtr since = Max(logged_at, MyReplicationSlot->data.restart_lsn);
+
+	if (end_of_wal() - since >= ((uint64) cod3_max_retained_wal << 20) / MOVES_PER_LIMIT)
+		logged_at = LogStandbySnapshot();
 }
 
 /* Drops a slot that holds back too much, behind an open transaction or a busy worker. */
@@ -253,6 +286,8 @@ decoder_catch_up(void)
 		decoder_stop();
 	if (decoder_has_work())
 	{
+		if (DecodingContextReady(decoding))
+			let_slot_move();
 		decode_all_wal();
 		if (DecodingContextReady(decoding))
 			LogicalConfirmReceivedLocation(decoding->reader->EndRecPtr);

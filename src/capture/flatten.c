@@ -26,6 +26,18 @@ column_is_needed(SharedTable *shared, Relation leaf, const FormData_pg_attribute
 	return !column->attisdropped && attnum > 0 && !att_isnull(attnum, shared->needed);
 }
 
+/* toast_datum_size fails an assertion on the indirect pointers that decoding makes. */
+static Size
+stored_size(Datum value)
+{
+	varatt_indirect indirect;
+
+	if (!VARATT_IS_EXTERNAL_INDIRECT(DatumGetPointer(value)))
+		return toast_datum_size(value);
+	VARATT_EXTERNAL_GET_POINTER(indirect, DatumGetPointer(value));
+	return toast_datum_size(PointerGetDatum(indirect.pointer));
+}
+
 /*
  * Returns a copy without external values, which could be gone before they are read: those that a
  * monitor needs are fetched, and the others become NULL.  Returns NULL if it is too large.
@@ -51,7 +63,7 @@ flatten_tuple(SharedTable *shared, Relation leaf, HeapTuple tuple, HeapTuple for
 		nulls[i] = !column_is_needed(shared, leaf, column);
 		if (!nulls[i] && former != NULL && VARATT_IS_EXTERNAL_ONDISK(DatumGetPointer(values[i])))
 			values[i] = heap_getattr(former, i + 1, descriptor, &nulls[i]);
-		size += nulls[i] ? 0 : toast_datum_size(values[i]);
+		size += nulls[i] ? 0 : stored_size(values[i]);
 	}
 	return size <= MAX_ROW_BYTES ? toast_build_flattened_tuple(descriptor, values, nulls) : NULL;
 }

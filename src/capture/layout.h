@@ -13,6 +13,9 @@
 
 #include "pool/shared.h"
 
+/* Giving up work on changes costs a rebuild, so a request for a lock may wait this long for it. */
+#define LOCK_GRACE_MS 1000
+
 /* Why capture cannot follow a table, from the least grave. */
 typedef enum LayoutFault
 {
@@ -55,6 +58,10 @@ typedef struct Layout
 extern Layout *layout_lock(Channel channel, Oid function, bool wait);
 extern Oid layout_find_trigger(Oid relid, Oid function);
 extern bool leaves_are_equal(const List *a, const List *b);
+
+/* intrusions.c */
+extern bool layout_was_overstepped(const Layout *layout);
+extern bool layout_locks_obstruct(int milliseconds);
 
 /* faults.c */
 extern LayoutFault layout_server_fault(void);

@@ -126,11 +126,17 @@ pass_event(Tap *tap, const Event *event, bool is_insert)
 	/* An update that leaves the key alone does not log it twice. */
 	HeapTuple old_row = keyed && event->old_row == NULL ? event->new_row : event->old_row;
 
-	if (!is_insert && old_row == NULL)
+	/* A writer may still have logged the key of an index that was being dropped concurrently. */
+	bool identified = keyed || event->leaf->rd_rel->relreplident == REPLICA_IDENTITY_FULL;
+
+	if (!is_insert && (old_row == NULL || !identified))
+	{
 		tap_lose(tap);
-	else if (!is_insert)
+		return;
+	}
+	if (!is_insert)
 		pass_on(tap, event, old_row, -1, !keyed);
-	if (event->new_row != NULL && (is_insert || old_row != NULL))
+	if (event->new_row != NULL)
 		pass_on(tap, event, event->new_row, 1, is_insert || !keyed);
 }
 

@@ -15,13 +15,18 @@
 #include "compat.h"
 
 #include "access/table.h"
+#include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
+#include "utils/timestamp.h"
 
 #include "capture/flatten.h"
+#include "capture/layout.h"
 #include "capture/resolve.h"
 #include "capture/row_key.h"
+
+#define LOOK_UP_MS 100
 
 /* The keys of one leaf whose rows were updated or deleted. */
 typedef struct Touched
@@ -39,6 +44,7 @@ typedef struct Resolver
 	Budget *budget;
 	HTAB *leaves;
 	Touched *last;
+	TimestampTz looked_up_at;
 	bool mixed; /* did a leaf's replica identity change along the way? */
 } Resolver;
 
@@ -100,9 +106,23 @@ sort_change(void *arg, const RowChange *change)
 			&(RowChange){.leaf = change->leaf, .copies = change->copies, .tuple = change->tuple});
 }
 
+/* A few keys may stand for a great many bytes, and DDL, with writers behind it, may be waiting. */
+static bool
+must_give_up(Resolver *resolver)
+{
+	TimestampTz now = GetCurrentTimestamp();
+
+	if (backlog_is_too_large(resolver->span->resolved->bytes))
+		return true;
+	if (!TimestampDifferenceExceeds(resolver->looked_up_at, now, LOOK_UP_MS))
+		return false;
+	resolver->looked_up_at = now;
+	return layout_locks_obstruct(LOCK_GRACE_MS);
+}
+
 /* Passes on the rows that a snapshot sees for a leaf's keys, and takes them off the balances. */
 static bool
-fetch_rows(const Resolver *resolver, Touched *touched, Relation leaf, Snapshot snapshot, int copies)
+fetch_rows(Resolver *resolver, Touched *touched, Relation leaf, Snapshot snapshot, int copies)
 {
 	RowFinder *finder = row_finder_open(leaf, touched->identity, snapshot);
 	MemoryContext scratch =
@@ -115,14 +135,14 @@ fetch_rows(const Resolver *resolver, Touched *touched, Relation leaf, Snapshot s
 		HeapTuple row;
 
 		MemoryContextReset(scratch);
-		budget_poll(resolver->budget);
+		CHECK_FOR_INTERRUPTS();
 		row = row_finder_find(finder, dictionary_image(touched->keys, code));
 		if (row == NULL)
 			continue;
 		touched->balances[code] -= copies;
 		if (HeapTupleHasExternal(row))
 			row = flatten_tuple(resolver->span->table, leaf, row, NULL);
-		fits = row != NULL;
+		fits = row != NULL && !must_give_up(resolver);
 		if (fits)
 			backlog_append(
 				resolver->span->resolved,
@@ -139,7 +159,7 @@ fetch_rows(const Resolver *resolver, Touched *touched, Relation leaf, Snapshot s
  * snapshot in use to be older.  This one is, and the slot has kept pg_subtrans for it.
  */
 static bool
-fetch_old_rows(const Resolver *resolver, Touched *touched, Relation leaf)
+fetch_old_rows(Resolver *resolver, Touched *touched, Relation leaf)
 {
 	TransactionId own_xmin = TransactionXmin;
 	bool fits;
@@ -153,7 +173,7 @@ fetch_old_rows(const Resolver *resolver, Touched *touched, Relation leaf)
 }
 
 static bool
-resolve_leaf(const Resolver *resolver, Touched *touched)
+resolve_leaf(Resolver *resolver, Touched *touched)
 {
 	Relation leaf = try_table_open(touched->leaf, NoLock);
 	bool sound;
@@ -210,7 +230,7 @@ resolve(Resolver *resolver)
 Resolution
 resolve_changes(const Span *span)
 {
-	Resolver resolver = {span, budget_unlimited()};
+	Resolver resolver = {span, budget_unlimited(), .looked_up_at = GetCurrentTimestamp()};
 	HASHCTL options = {
 		.keysize = sizeof(Oid), .entrysize = sizeof(Touched), .hcxt = resolver.budget->context};
 	Resolution resolution;

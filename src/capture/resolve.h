@@ -14,7 +14,7 @@ typedef enum Resolution
 {
 	RESOLVED,
 	RESOLUTION_BLOCKED, /* a lock is not free, and nothing was done */
-	RESOLUTION_FAILED	/* an old row cannot be found */
+	RESOLUTION_FAILED	/* an old row cannot be found, or finding them all costs too much */
 } Resolution;
 
 typedef struct Span

@@ -57,6 +57,8 @@ tap_create(SharedTable *table)
 	Tap *tap = MemoryContextAlloc(context, sizeof(Tap));
 
 	*tap = (Tap){context, table, .decoded = {context}, .resolved = {context}, .later = {context}};
+	if (taps == NIL)
+		looked_at = GetCurrentTimestamp();
 	taps = lappend(taps, tap);
 	MemoryContextSwitchTo(caller);
 	return tap;
@@ -102,8 +104,8 @@ forget_changes(Tap *tap)
 void
 tap_destroy(Tap *tap)
 {
-	forget_changes(tap);
 	taps = list_delete_ptr(taps, tap);
+	forget_changes(tap);
 	MemoryContextDelete(tap->context);
 	if (taps == NIL)
 		decoder_stop();
@@ -160,11 +162,10 @@ tap_table(const Tap *tap)
 	return tap->table;
 }
 
-/* A backlog may be as large as one transaction's part of the queue. */
 void
 tap_accept(Tap *tap, const RowChange *change)
 {
-	if ((tap->decoded.bytes + tap->resolved.bytes) / 1024 > cod3_max_queue_size / 2)
+	if (backlog_is_too_large(tap->decoded.bytes + tap->resolved.bytes))
 		tap_lose(tap);
 	else
 		backlog_append(&tap->decoded, change);
@@ -329,9 +330,9 @@ taps_keep_up(void)
 	foreach(cell, taps)
 	{
 		Tap *tap = lfirst(cell);
+		bool advanced = advance(tap);
 
-		advance(tap);
-		if (tap->committed != 0 && (tap_has_changes(tap) || !is_on(tap)))
+		if (tap->committed != 0 && (!advanced || tap_has_changes(tap) || !is_on(tap)))
 		{
 			pool_mark_dirty(tap->table, tap->committed);
 			tap->committed = tap->decoded.bytes > 0 ? looked_at : 0;
@@ -340,4 +341,17 @@ taps_keep_up(void)
 	hold_bases();
 	PopActiveSnapshot();
 	CommitTransactionCommand();
+}
+
+/* For when the worker cannot keep up.  WAL that it has not decoded may hold anyone's commits. */
+void
+taps_fall_behind(void)
+{
+	ListCell *cell;
+
+	if (!decoder_has_work())
+		return;
+	foreach(cell, taps)
+		pool_mark_dirty(((Tap *) lfirst(cell))->table, looked_at);
+	decoder_enforce_limit();
 }

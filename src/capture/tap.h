@@ -24,6 +24,7 @@ extern void tap_consume(Tap *tap);
 /* For the worker, between rounds. */
 extern TimestampTz taps_due_at(void);
 extern void taps_keep_up(void);
+extern void taps_fall_behind(void);
 
 /* For the output plugin. */
 extern List *taps_of(const List *relids);

@@ -46,7 +46,10 @@ discard_monitors(Feed *feed)
 	ListCell *cell;
 
 	foreach(cell, feed->monitors)
+	{
 		monitor_discard(lfirst(cell));
+		monitor_report(lfirst(cell));
+	}
 }
 
 /* After an error in a round.  One that had only to publish can simply try that again. */
@@ -263,6 +266,12 @@ read_locked_table(Feed *feed, const Layout *layout, Oid queue)
 		return layout_promote_triggers(layout) ? ROUND_AGAIN : blocked(feed, OBSTACLE_LOCK);
 
 	obstacle = intake_collect(feed->intake, layout, queue, has_built_monitor(feed));
+	if (obstacle == OBSTACLE_WRITERS)
+	{
+		/* The slot is new, so changes have been missed, and nobody knows of any that follow. */
+		discard_monitors(feed);
+		pool_mark_dirty(feed->shared, GetCurrentTimestamp());
+	}
 	if (obstacle != OBSTACLE_NONE)
 		return blocked(feed, obstacle);
 	feed->disturbed = true;
@@ -279,6 +288,7 @@ read_locked_table(Feed *feed, const Layout *layout, Oid queue)
 static RoundOutcome
 read_table(Feed *feed)
 {
+	MemoryContext caller = CurrentMemoryContext;
 	RoundOutcome outcome = ROUND_LAST;
 	Extension extension;
 	Layout *layout;
@@ -299,6 +309,7 @@ read_table(Feed *feed)
 		}
 	}
 	CommitTransactionCommand();
+	MemoryContextSwitchTo(caller); /* before 18, a commit goes to TopMemoryContext */
 	pool_set_scanning(InvalidOid);
 	return outcome;
 }

@@ -133,6 +133,9 @@ run_step(Monitor *monitor, Step step)
 	identity = identity_assume(monitor->layout->owner);
 	step(monitor);
 	identity_restore(&identity);
+	if (layout_was_overstepped(monitor->layout))
+		ereport(ERROR, errcode(ERRCODE_LOCK_NOT_AVAILABLE),
+				errmsg("a partition was attached while the table was being read"));
 }
 
 /*

@@ -11,14 +11,12 @@
 #include "postmaster/bgworker.h"
 #include "postmaster/interrupt.h"
 #include "storage/ipc.h"
-#include "storage/lock.h"
 #include "tcop/tcopprot.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 
-#include "capture/decoder.h"
 #include "monitor/catalog.h"
 #include "monitor/feed.h"
 #include "monitor/housekeeping.h"
@@ -219,22 +217,6 @@ serve_and_tidy(void *arg)
 		guarded(keep_house, NULL);
 }
 
-/* Is anyone waiting for a lock that one of ours keeps from them? */
-static bool
-is_in_the_way(void)
-{
-	LockData *locks = GetLockStatusData();
-	bool in_the_way = false;
-
-	for (const LockInstanceData *lock = locks->locks; lock < locks->locks + locks->nelements;
-		 lock++)
-		in_the_way |= lock->waitLockMode == AccessExclusiveLock &&
-					  lock_held_by_me(&lock->locktag, AccessShareLock);
-	pfree(locks->locks);
-	pfree(locks);
-	return in_the_way;
-}
-
 static void
 recheck_definition(void *arg)
 {
@@ -260,7 +242,7 @@ give_up(void)
 }
 
 /*
- * Called throughout a monitor's long work.  A scan gives way to DDL, behind which writers would
+ * Called throughout a monitor's long work.  Reading gives way to DDL, behind which writers would
  * queue.  A search, which has no transaction, lets the other tables have their rounds, and ends
  * if its monitor was altered or detached.
  */
@@ -280,8 +262,8 @@ worker_poll(void *arg)
 	if (monitor->layout != NULL)
 	{
 		pool_set_scanning(monitor->layout->relid);
-		decoder_enforce_limit();
-		if (monitor->status.phase == PHASE_SCANNING && is_in_the_way())
+		taps_fall_behind();
+		if (layout_locks_obstruct(monitor->status.phase == PHASE_SCANNING ? 0 : LOCK_GRACE_MS))
 			give_up();
 	}
 	else if (!IsTransactionState() &&

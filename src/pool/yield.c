@@ -15,6 +15,7 @@
 #include "tcop/utility.h"
 #include "utils/acl.h"
 
+#include "capture/decoder.h"
 #include "pool/launcher.h"
 #include "pool/pool.h"
 
@@ -88,8 +89,10 @@ static void
 clear_database(Oid database, LOCKMODE mode)
 {
 	LockSharedObject(DatabaseRelationId, database, 0, mode);
-	for (int waited = 0; waited < PATIENCE_MS && signal_workers(database); waited += LOOK_MS)
+	for (int waited = 0; waited < PATIENCE_MS; waited += LOOK_MS)
 	{
+		if (!signal_workers(database) && !decoder_has_slot_in(database))
+			return;
 		WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, LOOK_MS,
 				  PG_WAIT_EXTENSION);
 		ResetLatch(MyLatch);

@@ -1,0 +1,47 @@
+/*
+ * intrusions.c
+ *	  Notices the DDL that arrives while a worker has a table's layout locked.
+ */
+#include "compat.h"
+
+#include "catalog/pg_inherits.h"
+#include "storage/lmgr.h"
+#include "storage/lock.h"
+#include "utils/timestamp.h"
+
+#include "capture/layout.h"
+
+/*
+ * Has a query of this transaction read a table that is not in the layout?  Our locks do not keep
+ * one from being attached, and the planner then includes it whatever the snapshot.  Its rows would
+ * count twice, since the next round takes it for new.  The query's lock on it tells.
+ */
+bool
+layout_was_overstepped(const Layout *layout)
+{
+	ListCell *cell;
+
+	foreach(cell, find_all_inheritors(layout->relid, NoLock, NULL))
+		if (!list_member_oid(layout->members, lfirst_oid(cell)) &&
+			CheckRelationOidLockedByMe(lfirst_oid(cell), AccessShareLock, false))
+			return true;
+	return false;
+}
+
+/* Has anyone waited for so long for a lock that one of ours keeps from them? */
+bool
+layout_locks_obstruct(int milliseconds)
+{
+	LockData *locks = GetLockStatusData();
+	TimestampTz now = GetCurrentTimestamp();
+	bool obstruct = false;
+
+	for (const LockInstanceData *lock = locks->locks; lock < locks->locks + locks->nelements;
+		 lock++)
+		obstruct |= lock->waitLockMode == AccessExclusiveLock && lock->waitStart != 0 &&
+					TimestampDifferenceExceeds(lock->waitStart, now, milliseconds) &&
+					lock_held_by_me(&lock->locktag, AccessShareLock);
+	pfree(locks->locks);
+	pfree(locks);
+	return obstruct;
+}
