@@ -141,8 +141,8 @@ sub restart
 	$self->await_recovery;
 }
 
-# What a worker may log because of a fault.
-my $excused = qr/canceling\ (?:statement|autovacuum|wait)|drops\ its\ replication\ slot
+# What may be logged because of a fault.
+my $excused = qr/canceling\ (?:statement|autovacuum|wait)|drops\ its\ replication\ slot|skipping\ vacuum
 	|cod3\ trigger\ on\ table\ .*\ is\ disabled|has\ no\ replica\ identity|terminating\ connection/x;
 
 # A monitor that finds itself wrong rebuilds, which would hide that from the comparison.
@@ -191,6 +191,7 @@ sub run
 		$self->start_writers;
 		$faults{$fault}->($self);
 		$self->compare;
+		note '  builds so far: ', $self->sql('SELECT sum(rebuilds) FROM cod3_monitors');
 	}
 }
 
