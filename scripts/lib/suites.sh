@@ -146,7 +146,7 @@ run_cluster() {
 	fi
 	ensure_installation
 	mkdir -p "$scratch/test"
-	cp -R test/cluster "$scratch/test"
+	cp -R test/cluster test/soak "$scratch/test"
 	chmod -R a+rX "$scratch/test"
 	for file; do
 		folder=$scratch/$(test_names "$file")

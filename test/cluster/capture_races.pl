@@ -82,6 +82,20 @@ $writer->query_safe('COMMIT; VACUUM FREEZE t; CHECKPOINT');
 is_current($node, 't', 'a transaction with many subtransactions counts');
 is(rebuilds('t'), $rebuilds, 'without a rebuild');
 
+sql($node, q{
+	CREATE TYPE mood AS ENUM ('sad', 'glad');
+	CREATE FUNCTION is_wanted(a int) RETURNS bool IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN a > 0; END';
+	CREATE TABLE moods (a int PRIMARY KEY, mood mood, doc jsonb);
+	SELECT cod3_attach('moods', filter => $$is_wanted(a) AND mood = 'glad'$$, window_by => 'doc.at',
+		window_rows => 10, capture => 'logical')});
+$rebuilds = rebuilds('moods');
+sql($node, qq{INSERT INTO moods VALUES ($_, 'glad', '{"at": $_}'); SELECT cod3_sync('moods')}) for 1 .. 3;
+is(rebuilds('moods'), $rebuilds, 'decoding is not taken for a change to the functions or enums of a filter');
+sql($node, "CREATE OR REPLACE FUNCTION is_wanted(a int) RETURNS bool IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN a > 1; END'");
+is(rebuilds('moods'), $rebuilds + 1, 'which rebuilds once');
+is(sql($node, status_of('moods', 'rows')), 2, 'and is followed');
+sql($node, 'DROP TABLE moods');
+
 configure($node, 'cod3.max_queue_size', '1MB');
 sql($node, "INSERT INTO t SELECT n, 0, repeat('x', 1500) FROM generate_series($_ * 200, $_ * 200 + 199) n;
 	SELECT cod3_sync('t')") for 1 .. 4;
