@@ -14,6 +14,7 @@
 #include "storage/bufmgr.h"
 #include "storage/freespace.h"
 #include "storage/lmgr.h"
+#include "storage/smgr.h"
 #include "utils/fmgroids.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
@@ -69,12 +70,38 @@ open_for_writer(Oid queue)
 	return NULL;
 }
 
-/* Can the relation take a row without growing past the cap? */
+static Size
+free_space_in(Relation rel, BlockNumber block)
+{
+	Buffer buffer = ReadBuffer(rel, block);
+	Size space;
+
+	LockBuffer(buffer, BUFFER_LOCK_SHARE);
+	space = PageIsNew(BufferGetPage(buffer)) ? MaxHeapTupleSize
+											 : PageGetHeapFreeSpace(BufferGetPage(buffer));
+	UnlockReleaseBuffer(buffer);
+	return space;
+}
+
+/*
+ * Can the relation take a row without growing past the cap?  The free space map is not told when
+ * a page is filled, so what it offers is checked, and then made the insertion's first choice.
+ */
 static bool
 has_room(Relation rel, Size length)
 {
-	return (int64) RelationGetNumberOfBlocks(rel) * (BLCKSZ / 1024) < cod3_max_queue_size ||
-		   GetPageWithFreeSpace(rel, length) != InvalidBlockNumber;
+	BlockNumber size = RelationGetNumberOfBlocks(rel);
+	BlockNumber block;
+	Size space;
+
+	if ((int64) size * (BLCKSZ / 1024) < cod3_max_queue_size)
+		return true;
+	block = GetPageWithFreeSpace(rel, length);
+	while (block < size && (space = free_space_in(rel, block)) < length)
+		block = RecordAndGetPageWithFreeSpace(rel, block, space, length);
+	if (block < size)
+		RelationSetTargetBlock(rel, block);
+	return block < size;
 }
 
 static bool
