@@ -68,8 +68,12 @@ is(error_of($node, 'DROP DATABASE own'), '', 'and the copy can be dropped at onc
 my $standby = start_standby($node);
 is(sql($standby, "SELECT count(*) FROM pg_stat_activity WHERE backend_type LIKE 'cod3%'"), 0,
 	'a standby runs nothing');
+sql($node, "UPDATE triggered SET a = 1; SELECT cod3_sync(); CREATE TABLE flushed ()", 'renamed');
+$node->wait_for_catchup($standby);
 $standby->promote;
 runs_unasked($standby, 'renamed', 'on promotion');
 is_current($standby, $_, "the $_ table's monitor is current there", 'renamed') for qw(triggered decoded);
+like(sql($standby, "SELECT * FROM cod3_history('triggered')", 'renamed'),
+	qr/violated\|\{a\}\|b/, 'with the history from before');
 
 done_testing();

@@ -9,6 +9,11 @@ use Test::More;
 my $node = start_node('slot', 'max_replication_slots = 1', 'max_prepared_transactions = 1');
 my $no_slot = 'SELECT NOT EXISTS (TABLE pg_replication_slots)';
 
+# As the manual gives it.
+my $alerts = q{
+	SELECT rel FROM cod3_monitors
+	WHERE state = 'failed' OR lag IS NULL OR lag > '5 minutes' OR phase = 'retrying after an error'};
+
 # Two tests: attaching is refused for a reason, and the statement in the hint runs.
 sub follow_hint
 {
@@ -74,6 +79,7 @@ sql($node, 'ALTER TABLE keyless REPLICA IDENTITY DEFAULT');
 is(error_of($node, 'UPDATE keyless SET a = 5'), '', 'losing the identity later fails no write');
 like(error_of($node, "SELECT cod3_fds('keyless')"), qr/55000.*REPLICA IDENTITY FULL/s, 'but fails the monitor');
 is_current($node, 't', 'and no other');
+is(sql($node, $alerts), 'keyless', 'it alone raises an alert');
 sql($node, 'ALTER TABLE keyless REPLICA IDENTITY FULL');
 is_current($node, 'keyless', 'until it is back');
 sql($node, 'DROP TABLE "Not Logged", keyless, deferred, anonymous, parent');

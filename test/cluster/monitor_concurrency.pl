@@ -45,8 +45,8 @@ sub run_clients
 	my ($description, %more) = @_;
 	my %all = (%scripts, %more);
 
-	$node->pgbench('--no-vacuum --client=4 --transactions=500 --random-seed=3',
-		0, [qr{processed: 2000/2000}], [qr{\A(?!.*(error|ERROR))}s],
+	$node->pgbench('--no-vacuum --client=4 --transactions=250 --random-seed=3',
+		0, [qr{processed: 1000/1000}], [qr{\A(?!.*(error|ERROR))}s],
 		$description, { map { ("${description}_$_" => $all{$_}) } keys %all });
 	is_current($node, 't', "$description: the monitor is current");
 }

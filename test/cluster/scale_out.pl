@@ -104,6 +104,8 @@ for my $call ("fds('orders')", "keys('orders', 'decoded')", "history('orders')",
 {
 	is(sql($standby, "SELECT * FROM cod3_$call"), sql($hub, "SELECT * FROM cod3_$call"), "on the standby: cod3_$call");
 }
+like(error_of($standby, "SELECT cod3_verify('orders')"), qr/55000.*standby/s, 'it cannot verify');
+like(error_of($standby, "SELECT cod3_watch('orders', 'zips', 'unique(zip)')"), qr/25006/, 'or add a watch');
 $standby->stop;
 
 # A publication of all tables, cod3's included.

@@ -81,6 +81,12 @@ FROM unnest(ARRAY['TABLE cod3.answer', 'TABLE cod3.left_sides', $$INSERT INTO co
                   'UPDATE cod3.monitor SET filter = filter']) AS statement;
 RESET ROLE;
 
+BEGIN;
+REVOKE EXECUTE ON FUNCTION cod3_attach, cod3_alter FROM PUBLIC;
+SET LOCAL ROLE keeper;
+SELECT throws_ok($$SELECT cod3_attach('staff', 'more')$$, '42501', NULL, 'attaching can be kept to some roles');
+COMMIT;
+
 ALTER TABLE staff OWNER TO reader;
 SELECT cod3_alter('staff', 'paid') \gset
 SELECT throws_like($$SELECT cod3_sync('staff', 'paid')$$, '%run by reader', 'a filter runs as the new owner');
