@@ -235,6 +235,11 @@ decode_up_to(XLogRecPtr end, volatile bool *travelled)
 			InvalidateSystemCaches();
 		}
 		LogicalDecodingProcessRecord(decoding, reader);
+
+		/* Each confirmation moves the slot by only one record of the running transactions. */
+		if (DecodingContextReady(decoding) &&
+			(XLogRecGetRmid(reader) == RM_STANDBY_ID || reader->EndRecPtr >= end))
+			LogicalConfirmReceivedLocation(reader->EndRecPtr);
 	}
 }
 
@@ -289,8 +294,6 @@ decoder_catch_up(void)
 		if (DecodingContextReady(decoding))
 			let_slot_move();
 		decode_all_wal();
-		if (DecodingContextReady(decoding))
-			LogicalConfirmReceivedLocation(decoding->reader->EndRecPtr);
 		decoder_enforce_limit();
 	}
 	return decoding != NULL && DecodingContextReady(decoding);
