@@ -55,12 +55,12 @@ sql($old, "INSERT INTO parts VALUES (1, 1), (2, 1); INSERT INTO logical VALUES (
 $old->stop;
 
 chdir $PostgreSQL::Test::Utils::tmp_check or die "could not change directory: $!";
-command_ok(
-	[
+ok( run_log([
 		'pg_upgrade', '--no-sync', '-d', $old->data_dir, '-D', $new->data_dir, '-b', bindir_of($old),
 		'-B', bindir_of($new), '-s', $new->host, '-p', $old->port, '-P', $new->port
-	],
-	'pg_upgrade runs on a cluster with live monitors');
+	]),
+	'pg_upgrade runs on a cluster with live monitors')
+  or die map { slurp_file($_) =~ /^(.*\berror:.*(?:\n.*){0,8})/mgi } glob $new->data_dir . '/pg_upgrade_output.d/*/log/*';
 $new->start;
 trust_plugin($new);
 is(sql($new, $definitions), $old_definitions, 'monitors and watches come across');
@@ -90,7 +90,12 @@ eventually($new, "SELECT NOT EXISTS (SELECT FROM pg_stat_activity WHERE backend_
 	'and workers leave the tables alone');
 sql($new, "DELETE FROM trigger WHERE a = 4; ALTER TABLE parts RENAME TO renamed");
 sql($new, sprintf $set_version, $version);
-is_current($new, $_, "after the update, the monitor of $_ is current") for qw(trigger logical renamed);
+is_current($new, $_, "after the update, the monitor of $_ is current") for qw(trigger logical);
+is(sql($new, 'SELECT state, last_error FROM cod3_monitors WHERE rel IS NULL'),
+	'failed|table public.parts does not exist',
+	'a rename before the update is not followed, and fails the monitor visibly');
+sql($new, 'ALTER TABLE renamed RENAME TO parts');
+is_current($new, 'parts', 'until the table has its name back');
 
 is(error_of($new, 'DROP EXTENSION cod3'), '', 'upgraded triggers go with the extension');
 
