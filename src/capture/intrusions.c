@@ -12,20 +12,20 @@
 #include "capture/layout.h"
 
 /*
- * Has a query of this transaction read a table that is not in the layout?  Our locks do not keep
+ * Raises an error if a query has read a table that is not in the layout.  Our locks do not keep
  * one from being attached, and the planner then includes it whatever the snapshot.  Its rows would
  * count twice, since the next round takes it for new.  The query's lock on it tells.
  */
-bool
-layout_was_overstepped(const Layout *layout)
+void
+layout_refuse_intruders(const Layout *layout)
 {
 	ListCell *cell;
 
 	foreach(cell, find_all_inheritors(layout->relid, NoLock, NULL))
 		if (!list_member_oid(layout->members, lfirst_oid(cell)) &&
 			CheckRelationOidLockedByMe(lfirst_oid(cell), AccessShareLock, false))
-			return true;
-	return false;
+			ereport(ERROR, errcode(ERRCODE_LOCK_NOT_AVAILABLE),
+					errmsg("a partition was attached while the table was being read"));
 }
 
 /* Has anyone waited for so long for a lock that one of ours keeps from them? */

@@ -60,7 +60,7 @@ extern Oid layout_find_trigger(Oid relid, Oid function);
 extern bool leaves_are_equal(const List *a, const List *b);
 
 /* intrusions.c */
-extern bool layout_was_overstepped(const Layout *layout);
+extern void layout_refuse_intruders(const Layout *layout);
 extern bool layout_locks_obstruct(int milliseconds);
 
 /* faults.c */

@@ -7,6 +7,7 @@
  */
 #include "compat.h"
 
+#include "utils/memdebug.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
@@ -22,6 +23,7 @@ loan_of_snapshot(MemoryContext context)
 
 	SET_VARSIZE(bytes, VARHDRSZ + size);
 	SerializeSnapshot(GetActiveSnapshot(), VARDATA(bytes));
+	VALGRIND_MAKE_MEM_DEFINED(VARDATA(bytes), size); /* the server leaves its padding as it is */
 	return bytes;
 }
 

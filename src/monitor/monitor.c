@@ -133,9 +133,7 @@ run_step(Monitor *monitor, Step step)
 	identity = identity_assume(monitor->layout->owner);
 	step(monitor);
 	identity_restore(&identity);
-	if (layout_was_overstepped(monitor->layout))
-		ereport(ERROR, errcode(ERRCODE_LOCK_NOT_AVAILABLE),
-				errmsg("a partition was attached while the table was being read"));
+	layout_refuse_intruders(monitor->layout);
 }
 
 /*
@@ -221,6 +219,7 @@ fail(Monitor *monitor, ErrorData *error)
 static void
 prepare_step(Monitor *monitor)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): this step always has a layout */
 	Relation rel = table_open(monitor->layout->relid, NoLock);
 	Scope *scope;
 

@@ -8,7 +8,12 @@ use Test::More;
 my $node = start_node('races', 'wal_level = logical', "shared_preload_libraries = 'cod3'");
 configure($node, 'output_plugin_libraries', 'cod3') if sql($node, "SELECT current_setting('output_plugin_libraries', true)");
 
-sub rebuilds { return sql($node, "SELECT cod3_sync('$_[0]') \\gset\n" . status_of($_[0], 'rebuilds')) }
+sub rebuilds
+{
+	my ($table) = @_;
+
+	return sql($node, "SELECT cod3_sync('$table') \\gset\n" . status_of($table, 'rebuilds'));
+}
 
 sub create_logical
 {

@@ -9,7 +9,13 @@ use Time::HiRes 'sleep';
 
 our @EXPORT_OK = qw(%faults);
 
-sub any_of { return $_[ rand @_ ] }
+sub any_of
+{
+	my @choices = @_;
+
+	return $choices[ rand @choices ];
+}
+
 sub any_table { return any_of(qw(keyed whole tagged parted)) }
 sub any_leaf { return any_of(qw(keyed whole tagged day_1 day_3 day_4_odd)) }
 
@@ -39,8 +45,8 @@ sub signal_workers
 	}
 }
 
-sub terminate_workers { signal_workers($_[0], 'pg_terminate_backend', 1) }
-sub cancel_workers { signal_workers($_[0], 'pg_cancel_backend', 10) }
+sub terminate_workers { signal_workers(shift, 'pg_terminate_backend', 1) }
+sub cancel_workers { signal_workers(shift, 'pg_cancel_backend', 10) }
 
 sub kill_process
 {
@@ -50,7 +56,7 @@ sub kill_process
 		"application_name = 'pgbench'", "backend_type = 'checkpointer'"));
 }
 
-sub vacuum { $_[0]->sql('VACUUM (FREEZE, SKIP_LOCKED) keyed, whole, tagged, parted; CHECKPOINT') }
+sub vacuum { shift->sql('VACUUM (FREEZE, SKIP_LOCKED) keyed, whole, tagged, parted; CHECKPOINT') }
 
 # The soak's own transactions are those of writer 4.
 sub long_write { return "BEGIN; CALL write('${\ any_table()}', 4, ${\ any_of(5, 90)})" }

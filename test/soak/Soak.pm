@@ -64,7 +64,7 @@ sub count
 	diag "$trouble, at $self->{step}: $_" for @findings;
 }
 
-sub ledger { return $_[0]->sql('SELECT count(*) FROM ledger') }
+sub ledger { return shift->sql('SELECT count(*) FROM ledger') }
 
 sub start_writers
 {

@@ -114,7 +114,8 @@ FROM (VALUES
 		$$SELECT * FROM tagged
 		WHERE (doc -> 'at')::numeric > (SELECT max((doc -> 'at')::numeric) - 2 * 86400 FROM tagged)$$),
 	('parted', 'all', '', 'TABLE parted'),
-	('parted', 'recent', $$, window_by => 'at', window_size => '60 hours', window_end => 'latest'$$,
+	('parted', 'recent',
+		$$, window_by => 'at', window_size => '60 hours', window_end => 'latest', slide => '12 hours'$$,
 		$$SELECT * FROM parted WHERE at > (SELECT max(at) - interval '60 hours' FROM parted)$$)
 ) m (rel, kind, arguments, rows), unnest('{trigger, logical}'::text[]) capture;
 
