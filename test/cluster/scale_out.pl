@@ -6,7 +6,7 @@ use Cod3Test;
 use Test::More;
 
 my %shards = map { ($_ => start_logical_node($_)) } qw(east west);
-my $hub = start_logical_node('hub', 'max_worker_processes = 16');
+my $hub = start_logical_node('hub', 'max_worker_processes = 16', 'wal_retrieve_retry_interval = 20ms');
 my $columns = 'region text, id int, zip int, city text, PRIMARY KEY (region, id)';
 
 sub subscribe
@@ -108,6 +108,10 @@ like(error_of($standby, "SELECT cod3_verify('orders')"), qr/55000.*standby/s, 'i
 like(error_of($standby, "SELECT cod3_watch('orders', 'zips', 'unique(zip)')"), qr/25006/, 'or add a watch');
 $standby->stop;
 
+# Workers look for this every few seconds; the last test sees that they did.
+my $logged = -s $hub->logfile;
+sql($hub, 'CREATE PUBLICATION later FOR TABLES IN SCHEMA cod3');
+
 # A publication of all tables, cod3's included.
 my $east = $shards{east};
 sql($east, "CREATE PUBLICATION everything FOR ALL TABLES; SELECT pg_create_logical_replication_slot('peek', 'pgoutput')");
@@ -143,8 +147,6 @@ is( sql($hub, q{
 			(SELECT count(*) FROM cod3.answer), (SELECT count(DISTINCT monitor) FROM cod3.history)}, 'mirror'),
 	'1|0|1|1', 'and it has discarded the publisher\'s');
 
-my $logged = -s $hub->logfile;
-sql($hub, "CREATE PUBLICATION later FOR TABLES IN SCHEMA cod3");
 ok($hub->wait_for_log(qr/WARNING: +publication "later" includes the tables of cod3/, $logged),
 	'workers warn of a publication that comes after their monitors');
 
