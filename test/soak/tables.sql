@@ -104,7 +104,7 @@ CREATE FUNCTION table_at(n int) RETURNS regclass RETURN ('{keyed, whole, tagged,
 CREATE TABLE monitors AS
 SELECT rel::regclass, kind || '_' || capture AS name, capture, arguments, rows
 FROM (VALUES
-	('keyed', 'all', '', 'TABLE keyed'),
+	('keyed', 'all', ', clean => true', 'TABLE keyed'),
 	('keyed', 'low', $$, filter => 'is_low(a)'$$, 'SELECT * FROM keyed WHERE a < 5'),
 	('whole', 'all', '', 'TABLE whole'),
 	('whole', 'newest', $$, window_by => 'at', window_rows => 20$$,
