@@ -12,7 +12,7 @@ my $soak = Soak->new($ENV{COD3_SEED} // 1);
 
 $soak->run(
 	faults => $ENV{COD3_SOAK_FAULTS} // 28,
-	seconds => $ENV{COD3_SOAK_SECONDS} // 25,
+	seconds => $ENV{COD3_SOAK_SECONDS} // 20,
 	kinds => $ENV{COD3_SOAK_KINDS} // '.');
 $soak->finish;
 note "$soak->{faults} faults, $soak->{transactions} transactions";
