@@ -5,7 +5,9 @@ source "$(dirname "${BASH_SOURCE[0]}")/server.sh"
 source "$root/scripts/lib/dashboard.sh"
 source "$root/scripts/lib/tally.sh"
 
+# shellcheck disable=SC2034 # the soak, which runs one suite, reads neither this nor the next
 suites=(engine unit regress pgtap isolation cluster browser)
+# shellcheck disable=SC2034
 declare -A suite_pattern=(
 	[engine]='test/engine'
 	[unit]='test/unit/*'

@@ -7,6 +7,7 @@
 #include "access/relation.h"
 #include "nodes/value.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
 #include "api/arguments.h"
@@ -137,12 +138,16 @@ cod3_unwatch(PG_FUNCTION_ARGS)
 }
 
 /* All that is known of one watch. */
+/* Stands for a column that has been dropped or renamed, which only the table's readers may see. */
+#define VANISHED_COLUMN (MaxHeapAttributeNumber + 1)
+
 typedef struct Report
 {
 	const Definition *definition;
 	const Watch *watch;
 	const Verdict *verdict; /* or NULL */
-	List *columns;			/* that the verdict was reached on, beyond the monitor's present ones */
+	Bitmapset *attnums;		/* of the columns that the verdict was reached on */
+	List *columns;			/* the names of those that its evidence mentions */
 } Report;
 
 /* What broke a watch on the schema may be in a column that has since left the monitor. */
@@ -184,9 +189,9 @@ gather_reports(void)
 
 			*report = (Report){definition, lfirst(cell),
 							   current ? watch_read_verdict(lfirst(cell)) : NULL,
-							   current ? published->columns : NIL};
+							   current ? published->attnums : NULL};
 			if (current && watch_is_on_schema(report->watch))
-				report->columns = list_concat(columns_of_novelty(report->watch), report->columns);
+				report->columns = columns_of_novelty(report->watch);
 			reports = lappend(reports, report);
 		}
 	}
@@ -198,13 +203,20 @@ static bool
 is_visible(const Report *report, Oid relid)
 {
 	List *columns = list_copy(report->columns);
+	Bitmapset *attnums = bms_copy(report->attnums);
 	ListCell *cell;
 
 	if (!definition_is_readable(report->definition, relid) || row_security_applies(relid))
 		return false;
 	foreach(cell, report->watch->filter != NULL ? filter_column_names(report->watch->filter) : NIL)
 		columns = lappend(columns, strVal(lfirst(cell)));
-	return columns == NIL || columns_are_readable(relid, published_attnums(relid, columns));
+	foreach(cell, columns)
+	{
+		AttrNumber attnum = get_attnum(relid, lfirst(cell));
+
+		attnums = bms_add_member(attnums, attnum > 0 ? attnum : VANISHED_COLUMN);
+	}
+	return bms_is_empty(attnums) || columns_are_readable(relid, attnums);
 }
 
 static void

@@ -47,12 +47,6 @@ rule_choice_format(const RuleChoice *choice)
 	return texts;
 }
 
-static bool
-is_below(const char *name, const char *ancestor)
-{
-	return strncmp(name, ancestor, strlen(ancestor)) == 0 && name[strlen(ancestor)] == '.';
-}
-
 /* Where documents differ in shape, what reads as NULL may be something else in the path's way. */
 static Latitude
 latitude_of(const Encoder *encoder, int number, const Bitmapset *fixed_columns)
@@ -63,8 +57,8 @@ latitude_of(const Encoder *encoder, int number, const Bitmapset *fixed_columns)
 	if (bms_is_member(column->attnum, fixed_columns))
 		return LATITUDE_NONE;
 	for (int other = 0; column->is_document && other < encoder->nfields; other++)
-		if (is_below(encoder->fields[other].name, field->name) ||
-			is_below(field->name, encoder->fields[other].name))
+		if (other != number && (field_name_is_within(encoder->fields[other].name, field->name) ||
+								field_name_is_within(field->name, encoder->fields[other].name)))
 			return LATITUDE_REPLACE;
 	return LATITUDE_FILL;
 }

@@ -25,10 +25,11 @@ attnums_parameter(const Bitmapset *attnums)
 Bitmapset *
 row_attnums(CatalogRow *row)
 {
-	ArrayType *array = DatumGetArrayTypeP(row_datum(row));
+	Datum stored = row_datum(row);
+	ArrayType *array = row->was_null ? NULL : DatumGetArrayTypeP(stored);
 	Bitmapset *attnums = NULL;
 
-	for (int i = 0; i < ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)); i++)
+	for (int i = 0; array != NULL && i < ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)); i++)
 		attnums = bms_add_member(attnums, ((const int32 *) ARR_DATA_PTR(array))[i]);
 	return attnums;
 }

@@ -60,7 +60,7 @@ CREATE TABLE cod3.answer (
 	monitor uuid PRIMARY KEY,
 	revision int NOT NULL,
 	published_at timestamptz NOT NULL,
-	columns text[] NOT NULL,			-- that a reader needs SELECT on
+	attnums int[] NOT NULL,				-- of the columns that a reader needs SELECT on
 	fields text[] NOT NULL,
 	rows bigint,						-- null if there has never been an answer
 	fds bigint,							-- null without discovery
@@ -101,7 +101,7 @@ CREATE TABLE cod3.history (
 	rows bigint NOT NULL,
 	fds bigint,
 	former_fields text[],				-- these two are null unless the entry changed them
-	former_columns text[],
+	former_attnums int[],
 	changes bytea,						-- null in a stub
 	evidence jsonb,
 	schema_changes text[],				-- field, change, old type and new type, for each

@@ -11,6 +11,7 @@
 #include "utils/timestamp.h"
 
 #include "monitor/answer_format.h"
+#include "monitor/attnums.h"
 #include "monitor/catalog.h"
 #include "monitor/history.h"
 #include "settings.h"
@@ -105,8 +106,8 @@ history_append(const Definition *definition, Draft *draft, const Published *befo
 	int64 position = find_end(definition, &after->published_at);
 	Parameter fields =
 		null_unless(!same_names(before->fields, after->fields), names_parameter(before->fields));
-	Parameter columns =
-		null_unless(!same_names(before->columns, after->columns), names_parameter(before->columns));
+	Parameter columns = null_unless(!bms_equal(before->attnums, after->attnums),
+									attnums_parameter(before->attnums));
 	Parameter schema =
 		null_unless(draft->schema_changes != NIL, names_parameter(draft->schema_changes));
 	int64 size = ENTRY_OVERHEAD + draft->changes.len + draft->evidence.len +
@@ -174,7 +175,7 @@ read_entry(CatalogRow *row, Answer *fields, History *history)
 	entry->fields = fields;
 	former = row_names(row);
 	entry->former = row->was_null ? fields : answer_create(former);
-	history->columns = list_concat(history->columns, row_names(row));
+	history->attnums = bms_add_members(history->attnums, row_attnums(row));
 	entry->changes = row_varlena(row);
 	entry->evidence = row_varlena(row);
 	entry->schema_changes = row_names(row);
@@ -193,13 +194,13 @@ history_read(Budget *budget, const Definition *definition, Published *published,
 	int count;
 
 	history->published = published;
-	history->columns = list_copy(published->columns);
+	history->attnums = bms_copy(published->attnums);
 	history->begins_at =
 		rows != NIL ? DatumGetTimestampTz(row_datum(linitial(rows))) : published->published_at;
 	history->pruned = rows != NIL && DatumGetBool(row_datum(linitial(rows)));
 
 	rows = catalog_query(
-		"SELECT changed_at, rows, fds, former_fields, former_columns, changes, evidence,"
+		"SELECT changed_at, rows, fds, former_fields, former_attnums, changes, evidence,"
 		" schema_changes FROM cod3.history WHERE monitor = $1 AND changed_at >= $2"
 		" ORDER BY changed_at DESC",
 		uuid_parameter(&definition->id), time_parameter(since));

@@ -79,7 +79,7 @@ typedef struct History
 	TimestampTz begins_at; /* the earliest time whose answer is known */
 	bool pruned;		   /* was anything before that ever known? */
 	List *entries;		   /* oldest first */
-	List *columns;		   /* that any of them covers */
+	Bitmapset *attnums;	   /* of the columns that any of them covers */
 } History;
 
 extern History *history_read(Budget *budget, const Definition *definition, Published *published,

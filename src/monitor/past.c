@@ -85,8 +85,7 @@ past_open(const PastRequest *request)
 	catalog_close(&catalog);
 	MemoryContextSwitchTo(caller);
 
-	require_readable_columns(request->relid,
-							 published_attnums(request->relid, past.history->columns));
+	require_readable_columns(request->relid, past.history->attnums);
 	if (past.history->pruned && request->since != DT_NOBEGIN)
 		past_require_time(&past, request->since);
 	else if (past.history->pruned)

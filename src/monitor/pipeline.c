@@ -5,7 +5,6 @@
 #include "compat.h"
 
 #include "parser/parse_relation.h"
-#include "utils/lsyscache.h"
 
 #include "monitor/cleaner.h"
 #include "monitor/pipeline.h"
@@ -82,21 +81,17 @@ pipeline_create(Budget *budget, const Definition *definition, Relation rel)
 	MemoryContext caller = MemoryContextSwitchTo(budget->context);
 	DiscoveryOptions options = definition_options(definition);
 	Pipeline *pipeline = palloc0(sizeof(Pipeline));
-	Bitmapset *attnums;
 	ListCell *cell;
 
 	pipeline->budget = budget;
 	pipeline->scope = definition_scope(definition, rel);
-	attnums = scope_attnums(pipeline->scope);
-	for (int attnum = -1; (attnum = bms_next_member(attnums, attnum)) >= 0;)
-		pipeline->columns = lappend(pipeline->columns,
-									get_attname(RelationGetRelid(rel), (AttrNumber) attnum, false));
+	pipeline->attnums = scope_attnums(pipeline->scope);
 
 	foreach(cell, definition->watches)
 		pipeline->watches = lappend(pipeline->watches, start_watch(pipeline, rel, lfirst(cell)));
 	if (definition->clean)
 		pipeline->stages = list_make1(cleaner_create(budget, pipeline->scope, rel, definition));
-	pipeline->reads_further = !bms_equal(attnums, scope_attnums(pipeline->scope));
+	pipeline->reads_further = !bms_equal(pipeline->attnums, scope_attnums(pipeline->scope));
 
 	if (definition->fds)
 		pipeline->discovery = discovery_create(budget, pipeline->scope, &options);
@@ -104,7 +99,7 @@ pipeline_create(Budget *budget, const Definition *definition, Relation rel)
 	if (definition->overseer.has_slide)
 	{
 		pipeline->recorder = recorder_create(budget, pipeline->scope, definition);
-		pipeline->recorder->attnums = attnums;
+		pipeline->recorder->attnums = pipeline->attnums;
 	}
 	if (pipeline->scope->window != NULL &&
 		(pipeline->recorder == NULL || pipeline->discovery != NULL || pipeline->watches != NIL ||

@@ -28,7 +28,7 @@ typedef struct Pipeline
 {
 	Budget *budget;
 	Scope *scope;
-	List *columns;		/* the names of those that the answer covers */
+	Bitmapset *attnums; /* of the columns that the answer covers */
 	bool reads_further; /* do the watches' filters read others? */
 
 	Window *window;		  /* or NULL */

@@ -71,7 +71,7 @@ describe_pipeline(const Definition *definition, const Pipeline *pipeline)
 	Published published = {
 		.revision = definition->revision,
 		.published_at = GetCurrentTimestamp(),
-		.columns = pipeline->columns,
+		.attnums = pipeline->attnums,
 		.rows = pipeline->rows,
 		.fds = NO_DISCOVERY,
 	};
@@ -106,7 +106,7 @@ publish_answer(const Definition *definition, const Pipeline *pipeline, const Pub
 		history_forget(definition);
 	if (first || draft.nchanges > 0 || draft.schema_changes != NIL ||
 		(before->fds == NO_DISCOVERY) != (after.fds == NO_DISCOVERY) ||
-		!same_names(before->fields, after.fields) || !same_names(before->columns, after.columns))
+		!same_names(before->fields, after.fields) || !bms_equal(before->attnums, after.attnums))
 		written += history_append(definition, &draft, before, &after);
 
 	if (written > 0 || before->revision != after.revision || before->error != NULL)
@@ -141,7 +141,7 @@ publish_slides(const Definition *definition, const Pipeline *pipeline, const Pub
 			slides_forget(definition);
 		return 0;
 	}
-	written = recorder_publish(pipeline->recorder, definition, pipeline->columns);
+	written = recorder_publish(pipeline->recorder, definition);
 	slides_prune(definition);
 	return written;
 }

@@ -4,15 +4,12 @@
  */
 #include "compat.h"
 
-#include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
 #include "monitor/answer_format.h"
+#include "monitor/attnums.h"
 #include "monitor/catalog.h"
 #include "monitor/published.h"
-
-/* Stands for a column that has been dropped or renamed, which only the table's readers may see. */
-#define VANISHED_COLUMN (MaxHeapAttributeNumber + 1)
 
 static ErrorData *
 read_error(const List *parts)
@@ -31,7 +28,7 @@ read_error(const List *parts)
 Published *
 published_read(const Definition *definition)
 {
-	List *rows = catalog_query("SELECT revision, published_at, columns, fields, coalesce(rows, $2),"
+	List *rows = catalog_query("SELECT revision, published_at, attnums, fields, coalesce(rows, $2),"
 							   " coalesce(fds, $3), error"
 							   " FROM cod3.answer WHERE monitor = $1",
 							   uuid_parameter(&definition->id), bigint_parameter(NEVER_ANSWERED),
@@ -46,7 +43,7 @@ published_read(const Definition *definition)
 	published = palloc0(sizeof(Published));
 	published->revision = DatumGetInt32(row_datum(row));
 	published->published_at = DatumGetTimestampTz(row_datum(row));
-	published->columns = row_names(row);
+	published->attnums = row_attnums(row);
 	published->fields = row_names(row);
 	published->rows = DatumGetInt64(row_datum(row));
 	published->fds = DatumGetInt64(row_datum(row));
@@ -80,9 +77,9 @@ published_store(const Definition *definition, const Published *published)
 {
 	catalog_query(
 		"INSERT INTO cod3.answer VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (monitor) DO UPDATE"
-		" SET revision = $2, published_at = $3, columns = $4, fields = $5, rows = $6, fds = $7, error = NULL",
+		" SET revision = $2, published_at = $3, attnums = $4, fields = $5, rows = $6, fds = $7, error = NULL",
 		uuid_parameter(&definition->id), int_parameter(published->revision),
-		time_parameter(published->published_at), names_parameter(published->columns),
+		time_parameter(published->published_at), attnums_parameter(published->attnums),
 		names_parameter(published->fields), bigint_parameter(published->rows),
 		null_unless(published->fds != NO_DISCOVERY, bigint_parameter(published->fds)));
 }
@@ -130,20 +127,4 @@ published_raise_error(const Definition *definition, const ErrorData *error)
 			error->hint != NULL
 				? error->hint
 				: "Correct the rows or change the monitor with cod3_alter(), and it will rebuild."));
-}
-
-/* For columns_are_readable: the present numbers of columns that were published by name. */
-Bitmapset *
-published_attnums(Oid relid, const List *columns)
-{
-	Bitmapset *attnums = NULL;
-	ListCell *cell;
-
-	foreach(cell, columns)
-	{
-		AttrNumber attnum = get_attnum(relid, lfirst(cell));
-
-		attnums = bms_add_member(attnums, attnum > 0 ? attnum : VANISHED_COLUMN);
-	}
-	return attnums;
 }

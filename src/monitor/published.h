@@ -16,7 +16,7 @@ typedef struct Published
 {
 	int32 revision;
 	TimestampTz published_at;
-	List *columns;
+	Bitmapset *attnums; /* of the columns that a reader needs SELECT on */
 	List *fields;
 	int64 rows;		  /* or NEVER_ANSWERED */
 	int64 fds;		  /* or NO_DISCOVERY */
@@ -32,6 +32,5 @@ extern void published_forget(const Definition *definition);
 extern void published_store_error(const Definition *definition, const ErrorData *error);
 
 extern void published_raise_error(const Definition *definition, const ErrorData *error);
-extern Bitmapset *published_attnums(Oid relid, const List *columns);
 
 #endif

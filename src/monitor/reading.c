@@ -45,8 +45,7 @@ read_published_answer(const Source *source, bool keys)
 
 	/* The answer may be from before a change of the table's columns. */
 	if (published != NULL)
-		require_readable_columns(source->scope->relid,
-								 published_attnums(source->scope->relid, published->columns));
+		require_readable_columns(source->scope->relid, published->attnums);
 	return answer;
 }
 

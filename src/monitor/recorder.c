@@ -75,7 +75,7 @@ recorder_close_batch(Recorder *recorder, const TableReader *reader, bool awaited
 
 /* Returns about how many bytes it wrote.  It may be rolled back. */
 int64
-recorder_publish(const Recorder *recorder, const Definition *definition, const List *columns)
+recorder_publish(const Recorder *recorder, const Definition *definition)
 {
 	int64 written = 0;
 	ListCell *cell;

@@ -23,7 +23,6 @@ extern void recorder_committed(Recorder *recorder);
 extern void overseer_resume_monitor(Overseer *overseer, const Definition *definition);
 
 /* This needs an open catalog. */
-extern int64 recorder_publish(const Recorder *recorder, const Definition *definition,
-							  const List *columns);
+extern int64 recorder_publish(const Recorder *recorder, const Definition *definition);
 
 #endif

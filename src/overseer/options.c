@@ -56,15 +56,6 @@ check_slide(const Interval *slide, const WindowOptions *window)
 				errhint("Lengthen \"slide\", or shorten \"window_size\"."));
 }
 
-/* Is a field the same as another, or inside it?  Both names are in their standard form. */
-bool
-name_is_within(const char *name, const char *outer)
-{
-	size_t length = strlen(outer);
-
-	return strncmp(name, outer, length) == 0 && (name[length] == '\0' || name[length] == '.');
-}
-
 static void
 refuse_array_element(const char *name)
 {
@@ -83,11 +74,11 @@ check_mandatory_field(const char *name, const List *hidden, const WindowOptions 
 
 	refuse_array_element(name);
 	foreach(cell, hidden)
-		if (name_is_within(name, lfirst(cell)))
+		if (field_name_is_within(name, lfirst(cell)))
 			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 					errmsg("field %s cannot be both mandatory and hidden", name),
 					errhint("Take it out of \"mandatory\" or of \"hidden\"."));
-	if (window->by != NULL && name_is_within(name, window->by))
+	if (window->by != NULL && field_name_is_within(name, window->by))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("cannot group by field %s, which orders the window", name),
 				errhint("Take it out of \"mandatory\". cod3_panes() counts rows by time."));

@@ -29,6 +29,5 @@ typedef struct OverseerOptions
 extern void overseer_options_check(const OverseerOptions *options, const WindowOptions *window);
 extern void overseer_options_check_scope(const OverseerOptions *options, const Scope *scope);
 extern int64 fixed_length(const Interval *interval);
-extern bool name_is_within(const char *name, const char *outer);
 
 #endif

@@ -38,9 +38,9 @@ assign_role(const Roster *roster, RosterField *field)
 	const WindowSpec *window = roster->scope->window;
 	ListCell *cell;
 
-	field->orders_window = window != NULL && name_is_within(field->name, window->options.by);
+	field->orders_window = window != NULL && field_name_is_within(field->name, window->options.by);
 	foreach(cell, roster->options->hidden)
-		field->hidden |= name_is_within(field->name, lfirst(cell));
+		field->hidden |= field_name_is_within(field->name, lfirst(cell));
 	foreach(cell, roster->options->mandatory)
 		field->mandatory |= strcmp(field->name, lfirst(cell)) == 0;
 	field->samples_all = field->mandatory;

@@ -235,7 +235,7 @@ discovery_mark(const Discovery *discovery, AnswerMark *mark)
 static bool
 rhs_has_changed(const Discovery *discovery, const AnswerMark *mark, int rhs)
 {
-	return mark->generation != discovery->generation ||
+	return mark->versions == NULL || mark->generation != discovery->generation ||
 		   mark->versions[rhs] != engine_version(discovery->engine, rhs);
 }
 

@@ -132,3 +132,12 @@ field_name_format(const FieldName *name)
 		field_name_append_step(&buffer, lfirst(cell));
 	return buffer.data;
 }
+
+/* Is a field the same as another, or inside it?  Both names are in their standard form. */
+bool
+field_name_is_within(const char *name, const char *outer)
+{
+	size_t length = strlen(outer);
+
+	return strncmp(name, outer, length) == 0 && (name[length] == '\0' || name[length] == '.');
+}

@@ -78,7 +78,7 @@ path_tree_size(const PathTree *tree)
 }
 
 /* The path one key below "parent", or with a NULL key its array's elements.  It may be new. */
-PathNumber
+static PathNumber
 path_tree_child(PathTree *tree, PathNumber parent, const char *key, int length)
 {
 	PathNumber fresh = path_tree_size(tree);

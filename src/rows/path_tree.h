@@ -26,7 +26,6 @@ typedef void (*LeafVisitor)(void *arg, PathNumber path, const JsonbValue *value)
 extern PathTree *path_tree_create(Budget *budget, const ScopeColumn *column);
 extern void path_tree_free(PathTree *tree);
 extern PathNumber path_tree_size(const PathTree *tree);
-extern PathNumber path_tree_child(PathTree *tree, PathNumber parent, const char *key, int length);
 extern PathNumber path_tree_find(PathTree *tree, const List *steps);
 extern List *path_tree_steps(const PathTree *tree, PathNumber path);
 extern void path_tree_walk(PathTree *tree, Datum document, LeafVisitor visit, void *arg);

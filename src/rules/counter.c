@@ -146,7 +146,7 @@ group_for(RuleCounter *counter)
 	Code group = dictionary_code_bytes(
 		counter->group_codes, (Image){(const char *) counter->codes, counter->nlhs * sizeof(Code)});
 
-	if (group > known)
+	if (group > known || counter->groups == NULL)
 	{
 		counter->groups =
 			budget_reserve(counter->budget, counter->groups, &counter->groups_capacity,

@@ -80,4 +80,24 @@ RESET ROLE;
 
 DROP TABLE staff, calls;
 DROP ROLE history_reader;
+-- A privilege on a column does not reach the past of another that had its name.
+CREATE TABLE pay (person int, note text);
+INSERT INTO pay VALUES (1, 'secret');
+SELECT cod3_attach('pay') \gset
+SELECT cod3_sync('pay') \gset
+INSERT INTO pay VALUES (1, 'more secret');
+SELECT cod3_sync('pay') \gset
+ALTER TABLE pay DROP note, ADD note text;
+SELECT cod3_sync('pay') \gset
+BEGIN;
+CREATE ROLE history_newcomer;
+GRANT SELECT (person, note) ON pay TO history_newcomer;
+SET LOCAL ROLE history_newcomer;
+SELECT lives_ok($$SELECT * FROM cod3_fds('pay', wait => false)$$, 'a reader of the new column gets the answer');
+SELECT throws_ok($$SELECT * FROM cod3_history('pay')$$, '42501', NULL, 'but not the old column''s history');
+RESET ROLE;
+DROP OWNED BY history_newcomer;
+DROP ROLE history_newcomer;
+COMMIT;
+
 SELECT * FROM finish();
