@@ -8,7 +8,7 @@ PG_CPPFLAGS = -Isrc -DCOD3_VERSION='"$(EXTVERSION)"'
 PG_CFLAGS = -fvisibility=hidden
 
 # The install script: the private tables first, then each family of functions.
-SCRIPTS_IN_ORDER := $(addprefix src/monitor/,catalog.sql slides.sql repair_log.sql access.sql) \
+SCRIPTS_IN_ORDER := $(addprefix src/registry/,catalog.sql slides.sql repair_log.sql access.sql) \
 	$(sort $(wildcard src/api/*.sql))
 DATA_built = cod3--$(EXTVERSION).sql
 DATA = $(wildcard src/updates/cod3--*--*.sql)

@@ -7,6 +7,7 @@
 #include "fmgr.h"
 #include "miscadmin.h"
 
+#include "monitor/yield.h"
 #include "pool/launcher.h"
 #include "settings.h"
 

@@ -8,11 +8,11 @@
 
 #include "api/arguments.h"
 #include "api/results.h"
-#include "monitor/catalog.h"
 #include "monitor/past.h"
 #include "monitor/reading.h"
 #include "monitor/timeline.h"
 #include "monitor/verify.h"
+#include "registry/catalog.h"
 
 SQL_FUNCTION(cod3_fds);
 SQL_FUNCTION(cod3_keys);

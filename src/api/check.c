@@ -10,7 +10,7 @@
 #include "utils/builtins.h"
 
 #include "api/arguments.h"
-#include "monitor/source.h"
+#include "registry/source.h"
 #include "rules/counter.h"
 
 SQL_FUNCTION(cod3_check);

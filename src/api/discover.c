@@ -6,7 +6,7 @@
 
 #include "api/arguments.h"
 #include "api/results.h"
-#include "monitor/source.h"
+#include "registry/source.h"
 #include "rows/approximation.h"
 
 SQL_FUNCTION(cod3_discover);

@@ -7,7 +7,7 @@
 
 #include "fmgr.h"
 
-#include "monitor/definition.h"
+#include "registry/definition.h"
 
 /* "first" is the position of the first such argument. */
 extern void monitor_settings_reset(FunctionCallInfo fcinfo, int first, const List *names,

@@ -13,10 +13,10 @@
 #include "api/arguments.h"
 #include "api/monitor_settings.h"
 #include "capture/switch.h"
-#include "monitor/catalog.h"
 #include "monitor/estimate.h"
 #include "monitor/replication.h"
 #include "pool/pool.h"
+#include "registry/catalog.h"
 #include "window/unreadable.h"
 
 SQL_FUNCTION(cod3_attach);

@@ -14,9 +14,9 @@
 #include "api/arguments.h"
 #include "api/results.h"
 #include "cleaning/examination.h"
-#include "monitor/catalog.h"
 #include "monitor/repair_log.h"
 #include "pool/pool.h"
+#include "registry/catalog.h"
 #include "rows/filter.h"
 
 SQL_FUNCTION(cod3_repairs);

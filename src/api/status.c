@@ -11,10 +11,10 @@
 #include "utils/timestamp.h"
 
 #include "api/results.h"
-#include "monitor/catalog.h"
-#include "monitor/published.h"
-#include "monitor/source.h"
 #include "pool/pool.h"
+#include "registry/catalog.h"
+#include "registry/published.h"
+#include "registry/source.h"
 
 SQL_FUNCTION(cod3_monitors);
 

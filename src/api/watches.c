@@ -12,11 +12,11 @@
 
 #include "api/arguments.h"
 #include "api/results.h"
-#include "monitor/catalog.h"
-#include "monitor/published.h"
-#include "monitor/source.h"
-#include "monitor/watch.h"
 #include "pool/pool.h"
+#include "registry/catalog.h"
+#include "registry/published.h"
+#include "registry/source.h"
+#include "registry/watch.h"
 #include "rows/filter.h"
 
 SQL_FUNCTION(cod3_watch);

@@ -11,7 +11,7 @@
 #include "utils/timestamp.h"
 
 #include "api/arguments.h"
-#include "monitor/source.h"
+#include "registry/source.h"
 #include "rows/path_tree.h"
 #include "window/instant.h"
 #include "window/replay.h"

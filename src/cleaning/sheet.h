@@ -6,7 +6,7 @@
 #define COD3_SHEET_H
 
 #include "engine/clusters.h"
-#include "monitor/source.h"
+#include "registry/source.h"
 #include "rows/encoder.h"
 #include "rules/rule.h"
 

@@ -6,7 +6,7 @@
 #define COD3_KEYS_SHAPE_H
 
 #include "keys/field.h"
-#include "monitor/source.h"
+#include "registry/source.h"
 
 /* The most paths that a column may have, once its maps are folded. */
 #define MAX_PATHS 20000

@@ -17,10 +17,10 @@
 #include "utils/timestamp.h"
 
 #include "capture/switch.h"
-#include "monitor/catalog.h"
 #include "monitor/feed.h"
 #include "monitor/housekeeping.h"
 #include "monitor/loan.h"
+#include "registry/catalog.h"
 
 Feed *
 feed_create(SharedTable *shared)

@@ -13,10 +13,10 @@
 #include "tcop/deparse_utility.h"
 #include "utils/lsyscache.h"
 
-#include "monitor/catalog.h"
 #include "monitor/cleaner.h"
-#include "monitor/definition.h"
-#include "monitor/watch.h"
+#include "registry/catalog.h"
+#include "registry/definition.h"
+#include "registry/watch.h"
 #include "rows/filter.h"
 
 SQL_FUNCTION(cod3_follow_ddl);

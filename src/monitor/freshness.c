@@ -17,9 +17,9 @@
 #include "storage/lmgr.h"
 #include "utils/timestamp.h"
 
-#include "monitor/catalog.h"
 #include "monitor/freshness.h"
 #include "pool/pool.h"
+#include "registry/catalog.h"
 
 #define LOOK_MS 20
 

@@ -5,7 +5,7 @@
 #ifndef COD3_FRESHNESS_H
 #define COD3_FRESHNESS_H
 
-#include "monitor/definition.h"
+#include "registry/definition.h"
 
 typedef enum Freshness
 {

@@ -10,10 +10,10 @@
 
 #include "utils/timestamp.h"
 
-#include "monitor/answer_format.h"
-#include "monitor/attnums.h"
-#include "monitor/catalog.h"
 #include "monitor/history.h"
+#include "registry/answer_format.h"
+#include "registry/attnums.h"
+#include "registry/catalog.h"
 #include "settings.h"
 
 /* What an entry takes beyond its contents, in the table and its index. */

@@ -13,7 +13,7 @@
 #include "lib/stringinfo.h"
 #include "utils/jsonb.h"
 
-#include "monitor/published.h"
+#include "registry/published.h"
 
 /* Stored, so never renumbered.  In the order of change_names. */
 typedef enum Change

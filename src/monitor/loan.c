@@ -11,8 +11,8 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
-#include "monitor/catalog.h"
 #include "monitor/loan.h"
+#include "registry/catalog.h"
 
 /* The active snapshot, as loan_store takes it. */
 bytea *

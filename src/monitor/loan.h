@@ -8,7 +8,7 @@
 #include "datatype/timestamp.h"
 #include "utils/snapshot.h"
 
-#include "monitor/definition.h"
+#include "registry/definition.h"
 
 typedef struct Loan
 {

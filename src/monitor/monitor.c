@@ -12,11 +12,11 @@
 #include "utils/timestamp.h"
 
 #include "capture/changes.h"
-#include "monitor/catalog.h"
 #include "monitor/estimate.h"
 #include "monitor/housekeeping.h"
 #include "monitor/loan.h"
 #include "monitor/monitor.h"
+#include "registry/catalog.h"
 #include "rows/scan.h"
 
 /* Unasked, a failed monitor tries again after this long, doubled for each further failure. */

@@ -7,10 +7,10 @@
 #include "access/xlog.h"
 #include "utils/timestamp.h"
 
-#include "monitor/catalog.h"
 #include "monitor/freshness.h"
 #include "monitor/past.h"
 #include "monitor/reading.h"
+#include "registry/catalog.h"
 
 /* History cannot be computed from the table, so without the worker it can only be out of date. */
 static Source *

@@ -6,7 +6,7 @@
 #define COD3_PAST_H
 
 #include "monitor/history.h"
-#include "monitor/source.h"
+#include "registry/source.h"
 
 typedef struct PastRequest
 {

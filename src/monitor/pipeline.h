@@ -8,10 +8,10 @@
 #ifndef COD3_PIPELINE_H
 #define COD3_PIPELINE_H
 
-#include "monitor/definition.h"
 #include "monitor/recorder.h"
 #include "monitor/stage.h"
-#include "monitor/watch.h"
+#include "registry/definition.h"
+#include "registry/watch.h"
 #include "rows/census.h"
 #include "rules/counter.h"
 #include "window/window.h"

@@ -9,9 +9,9 @@
 
 #include "utils/timestamp.h"
 
-#include "monitor/catalog.h"
 #include "monitor/publish.h"
 #include "monitor/slides.h"
+#include "registry/catalog.h"
 
 /* History also grows old while nothing happens. */
 #define PRUNE_INTERVAL_MS 60000

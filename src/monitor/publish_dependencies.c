@@ -4,9 +4,9 @@
  */
 #include "compat.h"
 
-#include "monitor/answer_format.h"
-#include "monitor/catalog.h"
 #include "monitor/publish.h"
+#include "registry/answer_format.h"
+#include "registry/catalog.h"
 
 typedef struct Comparison
 {

@@ -6,8 +6,8 @@
 
 #include "utils/json.h"
 
-#include "monitor/catalog.h"
 #include "monitor/publish.h"
+#include "registry/catalog.h"
 
 /* Of the pairs of a field and a type that a monitor has seen, it remembers this many. */
 #define MAX_REMEMBERED 50000

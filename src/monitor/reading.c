@@ -6,10 +6,10 @@
 
 #include "access/xlog.h"
 
-#include "monitor/catalog.h"
 #include "monitor/freshness.h"
 #include "monitor/reading.h"
 #include "pool/pool.h"
+#include "registry/catalog.h"
 
 /*
  * What the source's monitor has published under its present settings, or NULL.  If that is an

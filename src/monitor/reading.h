@@ -5,8 +5,8 @@
 #ifndef COD3_READING_H
 #define COD3_READING_H
 
-#include "monitor/published.h"
-#include "monitor/source.h"
+#include "registry/published.h"
+#include "registry/source.h"
 
 typedef struct Question
 {

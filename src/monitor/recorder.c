@@ -10,9 +10,9 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "monitor/catalog.h"
 #include "monitor/recorder.h"
 #include "monitor/slides.h"
+#include "registry/catalog.h"
 
 /* The rest after a record is this long, or so many times what the record took. */
 #define MIN_REST USECS_PER_SEC

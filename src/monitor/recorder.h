@@ -5,8 +5,8 @@
 #ifndef COD3_RECORDER_H
 #define COD3_RECORDER_H
 
-#include "monitor/definition.h"
 #include "overseer/overseer.h"
+#include "registry/definition.h"
 
 typedef struct Recorder
 {

@@ -12,8 +12,8 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "monitor/attnums.h"
 #include "monitor/repair_log.h"
+#include "registry/attnums.h"
 #include "settings.h"
 
 /* What an entry takes beyond its strings, in the table and its indexes. */

@@ -10,8 +10,8 @@
 #include "commands/trigger.h"
 #include "replication/logicalworker.h"
 
-#include "monitor/catalog.h"
 #include "monitor/replication.h"
+#include "registry/catalog.h"
 #include "settings.h"
 
 SQL_FUNCTION(cod3_discard_replicated);

@@ -8,13 +8,13 @@
 #include "utils/guc.h"
 #include "utils/timestamp.h"
 
-#include "monitor/catalog.h"
 #include "monitor/freshness.h"
 #include "monitor/reading.h"
 #include "monitor/recorder.h"
 #include "monitor/slide_reading.h"
 #include "monitor/slides.h"
 #include "pool/pool.h"
+#include "registry/catalog.h"
 #include "rows/filter.h"
 
 /* A call that reads the rows itself lists the strengths among so many dimensions. */

@@ -5,8 +5,8 @@
 #ifndef COD3_SLIDE_READING_H
 #define COD3_SLIDE_READING_H
 
-#include "monitor/source.h"
 #include "overseer/record.h"
+#include "registry/source.h"
 
 typedef struct SlideQuestion
 {

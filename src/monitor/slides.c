@@ -10,8 +10,8 @@
 
 #include "utils/timestamp.h"
 
-#include "monitor/attnums.h"
 #include "monitor/slides.h"
+#include "registry/attnums.h"
 #include "settings.h"
 
 /* What a row takes beyond its sections, in the table and its indexes. */

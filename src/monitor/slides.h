@@ -5,8 +5,8 @@
 #ifndef COD3_SLIDES_H
 #define COD3_SLIDES_H
 
-#include "monitor/definition.h"
 #include "overseer/record.h"
+#include "registry/definition.h"
 
 /* The slot of the slide under way. */
 #define CURRENT_SLIDE DT_NOEND

@@ -5,7 +5,7 @@
 #ifndef COD3_STAGE_H
 #define COD3_STAGE_H
 
-#include "monitor/definition.h"
+#include "registry/definition.h"
 
 /* The first member of its maker's struct, which lives in the monitor's budget. */
 typedef struct Stage Stage;

@@ -12,12 +12,12 @@
 #include "utils/timestamp.h"
 
 #include "capture/layout.h"
-#include "monitor/catalog.h"
 #include "monitor/loan.h"
 #include "monitor/pipeline.h"
 #include "monitor/reading.h"
 #include "monitor/verify.h"
 #include "pool/pool.h"
+#include "registry/catalog.h"
 #include "rows/scan.h"
 
 #define MAX_ATTEMPTS 5

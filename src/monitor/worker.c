@@ -17,10 +17,10 @@
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 
-#include "monitor/catalog.h"
 #include "monitor/feed.h"
 #include "monitor/housekeeping.h"
 #include "monitor/replication.h"
+#include "registry/catalog.h"
 
 /* Between rounds that nobody waits for, so that small commits are taken in together. */
 #define GATHER_MS 10

@@ -1,13 +1,10 @@
 /*
  * launcher.h
- *	  What preloading adds: workers that start unasked, and make way for commands on databases.
+ *	  The background process that starts workers when nobody has asked for one.
  */
 #ifndef COD3_LAUNCHER_H
 #define COD3_LAUNCHER_H
 
 extern void launcher_register(void);
-
-/* yield.c */
-extern void yield_install_hook(void);
 
 #endif

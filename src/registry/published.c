@@ -6,10 +6,10 @@
 
 #include "utils/timestamp.h"
 
-#include "monitor/answer_format.h"
-#include "monitor/attnums.h"
-#include "monitor/catalog.h"
-#include "monitor/published.h"
+#include "registry/answer_format.h"
+#include "registry/attnums.h"
+#include "registry/catalog.h"
+#include "registry/published.h"
 
 static ErrorData *
 read_error(const List *parts)

@@ -13,9 +13,9 @@
 #include "utils/acl.h"
 #include "utils/lsyscache.h"
 
-#include "monitor/catalog.h"
-#include "monitor/definition.h"
 #include "pool/pool.h"
+#include "registry/catalog.h"
+#include "registry/definition.h"
 
 /* With pg_class and a table's OID, names the lock on its definitions.  The server has no such. */
 #define DEFINITIONS_SUBID 0xC0D3

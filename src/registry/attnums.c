@@ -7,7 +7,7 @@
 #include "catalog/pg_type.h"
 #include "utils/array.h"
 
-#include "monitor/attnums.h"
+#include "registry/attnums.h"
 
 Parameter
 attnums_parameter(const Bitmapset *attnums)

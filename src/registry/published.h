@@ -7,7 +7,7 @@
 
 #include "datatype/timestamp.h"
 
-#include "monitor/definition.h"
+#include "registry/definition.h"
 
 #define NEVER_ANSWERED (-1)
 #define NO_DISCOVERY (-1)

@@ -11,10 +11,10 @@
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 
-#include "monitor/catalog.h"
-#include "monitor/definition.h"
-#include "monitor/published.h"
-#include "monitor/watch.h"
+#include "registry/catalog.h"
+#include "registry/definition.h"
+#include "registry/published.h"
+#include "registry/watch.h"
 #include "rows/filter.h"
 
 #define SELECT_DEFINITIONS \

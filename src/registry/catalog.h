@@ -8,7 +8,7 @@
 #include "executor/spi.h"
 
 #include "extension.h"
-#include "monitor/identity.h"
+#include "registry/identity.h"
 #include "rows/names.h"
 
 typedef struct Catalog

@@ -8,7 +8,7 @@
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
-#include "monitor/catalog.h"
+#include "registry/catalog.h"
 
 typedef struct KeptPlan
 {

@@ -6,8 +6,8 @@
 
 #include "utils/timestamp.h"
 
-#include "monitor/catalog.h"
-#include "monitor/watch.h"
+#include "registry/catalog.h"
+#include "registry/watch.h"
 
 /* In order of name. */
 List *

@@ -11,13 +11,13 @@
 #include "utils/rls.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
-#include "window/range.h"
 
-#include "monitor/identity.h"
-#include "monitor/source.h"
+#include "registry/identity.h"
+#include "registry/source.h"
 #include "rows/filter.h"
 #include "rows/scan.h"
 #include "settings.h"
+#include "window/range.h"
 
 bool
 row_security_applies(Oid relid)

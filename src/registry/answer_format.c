@@ -11,7 +11,7 @@
 #include "fmgr.h"
 #include "miscadmin.h"
 
-#include "monitor/answer_format.h"
+#include "registry/answer_format.h"
 
 void
 pack_begin(StringInfo packed)

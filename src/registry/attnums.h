@@ -9,7 +9,7 @@
 
 #include "nodes/bitmapset.h"
 
-#include "monitor/catalog.h"
+#include "registry/catalog.h"
 
 extern Parameter attnums_parameter(const Bitmapset *attnums);
 extern Bitmapset *row_attnums(CatalogRow *row);

@@ -16,7 +16,7 @@
 #include "utils/acl.h"
 
 #include "capture/decoder.h"
-#include "pool/launcher.h"
+#include "monitor/yield.h"
 #include "pool/pool.h"
 
 /* The server gives other sessions as long to leave. */

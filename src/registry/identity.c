@@ -7,7 +7,7 @@
 #include "miscadmin.h"
 #include "utils/guc.h"
 
-#include "monitor/identity.h"
+#include "registry/identity.h"
 #include "rows/filter.h"
 
 /* As the owner of a table, the role then sees all its rows, even if row security is forced. */

@@ -5,7 +5,7 @@
 #ifndef COD3_SOURCE_H
 #define COD3_SOURCE_H
 
-#include "monitor/definition.h"
+#include "registry/definition.h"
 
 typedef struct Source
 {
