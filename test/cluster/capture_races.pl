@@ -5,15 +5,7 @@ use warnings;
 use Cod3Test;
 use Test::More;
 
-my $node = start_node('races', 'wal_level = logical', "shared_preload_libraries = 'cod3'");
-configure($node, 'output_plugin_libraries', 'cod3') if sql($node, "SELECT current_setting('output_plugin_libraries', true)");
-
-sub rebuilds
-{
-	my ($table) = @_;
-
-	return sql($node, "SELECT cod3_sync('$table') \\gset\n" . status_of($table, 'rebuilds'));
-}
+my $node = start_logical_node('races', "shared_preload_libraries = 'cod3'");
 
 sub create_logical
 {
@@ -78,14 +70,14 @@ is_current($node, 'other', 'the other table catches up');
 
 # The snapshot that finds the old rows has overflowed, and their vacuum is due when it is used.
 create_logical('t');
-my $rebuilds = rebuilds('t');
+my $rebuilds = rebuilds_of($node, 't');
 my $writer = open_session($node, q{BEGIN; DO $$ BEGIN FOR n IN 3 .. 100 LOOP
 	BEGIN INSERT INTO t VALUES (n, n); UPDATE t SET b = n WHERE a = 1; EXCEPTION WHEN OTHERS THEN END;
 	END LOOP; END $$});
 sql($node, "UPDATE t SET a = -a WHERE a = 2; SELECT cod3_sync('t')");
 $writer->query_safe('COMMIT; VACUUM FREEZE t; CHECKPOINT');
 is_current($node, 't', 'a transaction with many subtransactions counts');
-is(rebuilds('t'), $rebuilds, 'without a rebuild');
+is(rebuilds_of($node, 't'), $rebuilds, 'without a rebuild');
 
 sql($node, q{
 	CREATE TYPE mood AS ENUM ('sad', 'glad');
@@ -93,28 +85,28 @@ sql($node, q{
 	CREATE TABLE moods (a int PRIMARY KEY, mood mood, doc jsonb);
 	SELECT cod3_attach('moods', filter => $$is_wanted(a) AND mood = 'glad'$$, window_by => 'doc.at',
 		window_rows => 10, capture => 'logical')});
-$rebuilds = rebuilds('moods');
+$rebuilds = rebuilds_of($node, 'moods');
 sql($node, qq{INSERT INTO moods VALUES ($_, 'glad', '{"at": $_}'); SELECT cod3_sync('moods')}) for 1 .. 3;
-is(rebuilds('moods'), $rebuilds, 'decoding is not taken for a change to the functions or enums of a filter');
+is(rebuilds_of($node, 'moods'), $rebuilds, 'decoding is not taken for a change to the functions or enums of a filter');
 sql($node, "CREATE OR REPLACE FUNCTION is_wanted(a int) RETURNS bool IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN a > 1; END'");
-is(rebuilds('moods'), $rebuilds + 1, 'which rebuilds once');
+is(rebuilds_of($node, 'moods'), $rebuilds + 1, 'which rebuilds once');
 is(sql($node, status_of('moods', 'rows')), 2, 'and is followed');
 sql($node, 'DROP TABLE moods');
 
 configure($node, 'cod3.max_queue_size', '1MB');
 sql($node, "INSERT INTO t SELECT n, 0, repeat('x', 1500) FROM generate_series($_ * 200, $_ * 200 + 199) n;
 	SELECT cod3_sync('t')") for 1 .. 4;
-$rebuilds = rebuilds('t');
+$rebuilds = rebuilds_of($node, 't');
 sql($node, 'UPDATE t SET b = b + 1');
 is_current($node, 't', 'an update whose keys fit the backlog, but not its rows, counts');
-is(rebuilds('t'), $rebuilds + 1, 'by a rebuild');
+is(rebuilds_of($node, 't'), $rebuilds + 1, 'by a rebuild');
 
 my $megabyte = "SELECT FROM pg_logical_emit_message(false, 'filler', repeat('x', 1000000));";
 sql($node, "CHECKPOINT; SELECT cod3_sync('t'); CHECKPOINT; SELECT cod3_sync('t')");
 configure($node, 'cod3.max_retained_wal', '8MB');
-$rebuilds = rebuilds('t');
+$rebuilds = rebuilds_of($node, 't');
 sql($node, "$megabyte SELECT cod3_sync('t');" x 30);
-is(rebuilds('t'), $rebuilds, 'a slot that keeps up stays within its limit');
+is(rebuilds_of($node, 't'), $rebuilds, 'a slot that keeps up stays within its limit');
 
 $writer->query_safe('BEGIN; DELETE FROM t WHERE a = 1');
 sql($node, $megabyte x 10);
