@@ -343,6 +343,21 @@ code_with_functions(Coder *coder, Datum value)
 	return dictionary_code_image(coder->dictionary, image, hash);
 }
 
+/* A Datum's bits beyond the type's length are not dependable. */
+static inline uint64
+datum_word(const Coder *coder, Datum value)
+{
+	return (uint64) value & (~UINT64CONST(0) >> (64 - 8 * coder->length));
+}
+
+/* Starts fetching what coder_code_datum will need, where that is cheap to tell. */
+void
+coder_expect_datum(const Coder *coder, Datum value)
+{
+	if (coder->equality == EQUAL_BITS)
+		dictionary_expect_word(coder->dictionary, datum_word(coder, value));
+}
+
 Code
 coder_code_datum(Coder *coder, Datum value)
 {
@@ -351,9 +366,7 @@ coder_code_datum(Coder *coder, Datum value)
 	switch (coder->equality)
 	{
 		case EQUAL_BITS:
-			/* A Datum's bits beyond the type's length are not dependable. */
-			return dictionary_code_word(
-				coder->dictionary, (uint64) value & (~UINT64CONST(0) >> (64 - 8 * coder->length)));
+			return dictionary_code_word(coder->dictionary, datum_word(coder, value));
 		case EQUAL_FLOAT4:
 			return dictionary_code_word(coder->dictionary, float_word(DatumGetFloat4(value)));
 		case EQUAL_FLOAT8:

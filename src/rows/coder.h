@@ -20,6 +20,7 @@ extern bool numeric_image_to_integer(Image image, int64 *integer);
  * Neither takes a NULL, and both may leak into the current memory context.  A JSON value is a
  * scalar or a jbvBinary.
  */
+extern void coder_expect_datum(const Coder *coder, Datum value);
 extern Code coder_code_datum(Coder *coder, Datum value);
 extern Code coder_code_json(Coder *coder, const JsonbValue *value);
 

@@ -305,6 +305,13 @@ dictionary_code_word(Dictionary *dictionary, uint64 word)
 	return code_hashed_probe(dictionary, hash_word(word));
 }
 
+/* Starts fetching the slot in which a word will be looked up. */
+void
+dictionary_expect_word(const Dictionary *dictionary, uint64 word)
+{
+	__builtin_prefetch(&dictionary->slots->data[hash_word(word) & dictionary->slots->sizemask]);
+}
+
 /* Packs up to MAX_INLINE bytes with a few overlapping loads, which beats a variable memcpy. */
 static inline uint64
 inline_cell(Image image)

@@ -43,6 +43,7 @@ extern Code dictionary_code_image(Dictionary *dictionary, Image image, uint32 ha
 extern Code dictionary_find_word(Dictionary *dictionary, uint64 word);
 extern Code dictionary_find_bytes(Dictionary *dictionary, Image image);
 
+extern void dictionary_expect_word(const Dictionary *dictionary, uint64 word);
 extern Code dictionary_size(const Dictionary *dictionary);
 extern uint64 dictionary_word(const Dictionary *dictionary, Code code);
 extern Image dictionary_image(const Dictionary *dictionary, Code code);

@@ -13,6 +13,9 @@
 /* A path tree is rebuilt when it has this many more paths than twice what it had then. */
 #define MIN_STALE_PATHS 256
 
+/* Up to this many rows, the dictionaries are taken to fit the processor's cache. */
+#define MAX_CACHED_ROWS 500000
+
 typedef struct PathState
 {
 	int field;
@@ -155,6 +158,16 @@ encode_leaf(void *arg, PathNumber path, const JsonbValue *value)
 		encoder->arranged = false;
 }
 
+/* Lets the cache misses of a row's lookups overlap. */
+static void
+expect_row(const Encoder *encoder, const Datum *values, const bool *nulls)
+{
+	for (const EncodedField *field = encoder->fields; field < encoder->fields + encoder->nfields;
+		 field++)
+		if (!nulls[field->column])
+			coder_expect_datum(field->coder, values[field->column]);
+}
+
 /*
  * Encodes a row that is being added so many times, or taken away.  This may add fields, and may
  * leak into the current memory context.
@@ -162,6 +175,8 @@ encode_leaf(void *arg, PathNumber path, const JsonbValue *value)
 const Code *
 encoder_encode(Encoder *encoder, const Datum *values, const bool *nulls, int64 copies)
 {
+	if (++encoder->nrows > MAX_CACHED_ROWS)
+		expect_row(encoder, values, nulls);
 	memset(encoder->row, 0, encoder->nfields * sizeof(Code));
 	for (int i = 0; i < encoder->scope->ncolumns; i++)
 	{

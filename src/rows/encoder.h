@@ -31,6 +31,7 @@ typedef struct Encoder
 	EncodedField *fields;
 	int nfields;
 	Size capacity;
+	uint64 nrows;  /* ever encoded */
 	bool arranged; /* false if a path has come or gone since encoder_arrange */
 	Code *row;	   /* MAX_FIELDS codes: the last row encoded, and then NULL_CODE */
 } Encoder;
