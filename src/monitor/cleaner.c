@@ -369,10 +369,8 @@ char *
 cleaner_rename_column(char *rule, const char *old_name, char *new_name)
 {
 	RuleChoice choice = rule_choice_parse(NULL, list_make1(rule));
-	ListCell *cell;
 
-	foreach(cell, choice.rules != NIL ? rule_fields(linitial(choice.rules)) : NIL)
-		if (strcmp(((FieldName *) lfirst(cell))->column, old_name) == 0)
-			((FieldName *) lfirst(cell))->column = new_name;
+	if (choice.rules != NIL)
+		rule_rename_column(linitial(choice.rules), old_name, new_name);
 	return linitial(rule_choice_format(&choice));
 }

@@ -137,7 +137,6 @@ static void
 rename_in_watches(const Definition *definition, const RenameStmt *rename)
 {
 	ListCell *cell;
-	ListCell *field;
 
 	foreach(cell, watches_of(&definition->id))
 	{
@@ -147,9 +146,7 @@ rename_in_watches(const Definition *definition, const RenameStmt *rename)
 		if (watch_is_on_schema(watch))
 			continue;
 		rule = rule_parse(NULL, watch->rule);
-		foreach(field, rule_fields(rule))
-			if (strcmp(((FieldName *) lfirst(field))->column, rename->subname) == 0)
-				((FieldName *) lfirst(field))->column = rename->newname;
+		rule_rename_column(rule, rename->subname, rename->newname);
 		watch->rule = rule_format(rule);
 		watch->filter = rename_in_filter(watch->filter, rename);
 		watch_store(&definition->id, watch);

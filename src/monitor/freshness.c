@@ -167,6 +167,21 @@ freshness_try(Oid relid, const Definition *definition)
 	return freshness;
 }
 
+/* For a reader of the past, which cannot be computed instead.  "what" names that in a warning. */
+Freshness
+freshness_try_or_warn(Oid relid, const Definition *definition, const char *what)
+{
+	Freshness freshness = FRESH;
+
+	if (!RecoveryInProgress() && !definitions_locked_by_me(relid))
+		freshness = freshness_try(relid, definition);
+	if (freshness == FRESHNESS_UNAVAILABLE)
+		ereport(WARNING, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("%s of monitor \"%s\" may lack the latest changes", what, definition->name),
+				errhint("cod3_monitors shows what its worker is waiting for."));
+	return freshness;
+}
+
 /* Whoever that is may be what the worker waits for. */
 static bool
 someone_waits_for_me(void)

@@ -16,6 +16,7 @@ typedef enum Freshness
 
 extern bool monitor_speaks_for_caller(Oid relid);
 extern Freshness freshness_try(Oid relid, const Definition *definition);
+extern Freshness freshness_try_or_warn(Oid relid, const Definition *definition, const char *what);
 extern Freshness freshness_insist(Oid relid, const Definition *definition);
 
 #endif

@@ -17,7 +17,6 @@
 #include "monitor/loan.h"
 #include "monitor/monitor.h"
 #include "registry/catalog.h"
-#include "rows/scan.h"
 
 /* Unasked, a failed monitor tries again after this long, doubled for each further failure. */
 #define FIRST_RETRY_MS 1000
@@ -263,15 +262,6 @@ monitor_prepare(Monitor *monitor, const Layout *layout, bool requested)
 }
 
 static void
-read_table(void *arg, Expr *condition)
-{
-	Pipeline *pipeline = arg;
-
-	scan_rows(pipeline->scope, &(ScanRequest){pipeline->budget, .condition = condition},
-			  pipeline_sink(pipeline));
-}
-
-static void
 build_step(Monitor *monitor)
 {
 	monitor->status.state = MONITOR_BUILDING;
@@ -280,7 +270,7 @@ build_step(Monitor *monitor)
 	monitor->expected_rows = estimate_rows(monitor->layout, monitor->definition->window.rows);
 	monitor_report(monitor);
 
-	pipeline_close_batch(monitor->pipeline, monitor->now, read_table, monitor->pipeline);
+	pipeline_close_batch(monitor->pipeline, monitor->now, pipeline_read_table, monitor->pipeline);
 	monitor->status.unreadable = (Unreadable){0};
 	if (monitor->pipeline->scope->window != NULL)
 		unreadable_count(&monitor->status.unreadable, monitor->pipeline->scope, monitor->budget);
@@ -320,7 +310,7 @@ apply_step(Monitor *monitor)
 
 	intake_read(monitor->intake, changes_accept, stream);
 	monitor->status.changes += changes_end(stream);
-	pipeline_close_batch(pipeline, monitor->now, read_table, pipeline);
+	pipeline_close_batch(pipeline, monitor->now, pipeline_read_table, pipeline);
 	if (monitor->intake->lost_leaves && !pipeline_has_only_present_rows(pipeline))
 		monitor_discard(monitor);
 	else if (monitor->intake->lost_leaves ||

@@ -4,7 +4,6 @@
  */
 #include "compat.h"
 
-#include "access/xlog.h"
 #include "utils/timestamp.h"
 
 #include "monitor/freshness.h"
@@ -24,16 +23,9 @@ open_when_current(const PastRequest *request)
 	{
 		const Definition *definition = definition_require(relid, request->monitor);
 		Source *source = source_open(relid, definition->name, NULL);
-		Freshness freshness = FRESH;
 
-		if (request->wait && !RecoveryInProgress() && !definitions_locked_by_me(relid))
-			freshness = freshness_try(relid, source->definition);
-		if (freshness == FRESHNESS_UNAVAILABLE)
-			ereport(
-				WARNING, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("history of monitor \"%s\" may lack the latest changes", definition->name),
-				errhint("cod3_monitors shows what its worker is waiting for."));
-		if (freshness != FRESHNESS_REDEFINED)
+		if (!request->wait ||
+			freshness_try_or_warn(relid, source->definition, "history") != FRESHNESS_REDEFINED)
 			return source;
 		source_close(source);
 	}

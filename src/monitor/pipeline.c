@@ -133,6 +133,16 @@ pipeline_sink(Pipeline *pipeline)
 									: (RowSink){accept_row, pipeline};
 }
 
+/* The "read" of pipeline_close_batch, for the table as the active snapshot sees it. */
+void
+pipeline_read_table(void *arg, Expr *condition)
+{
+	Pipeline *pipeline = arg;
+
+	scan_rows(pipeline->scope, &(ScanRequest){pipeline->budget, .condition = condition},
+			  pipeline_sink(pipeline));
+}
+
 /* The overseer and the window each read what they lack, and must not see the other's rows. */
 static void
 advance_with_overseer(Pipeline *pipeline, const TableReader *reader)

@@ -49,6 +49,7 @@ typedef struct Pipeline
 
 extern Pipeline *pipeline_create(Budget *budget, const Definition *definition, Relation rel);
 extern RowSink pipeline_sink(Pipeline *pipeline);
+extern void pipeline_read_table(void *arg, Expr *condition);
 extern void pipeline_close_batch(Pipeline *pipeline, TimestampTz now, WindowRefill read, void *arg);
 extern bool pipeline_has_only_present_rows(const Pipeline *pipeline);
 extern bool pipeline_settle(Pipeline *pipeline);

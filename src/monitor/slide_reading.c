@@ -131,7 +131,6 @@ read_record(const Source *source, const SlideQuestion *question)
 static SlideRecord *
 past_record(const Source *source, const SlideQuestion *question)
 {
-	Freshness freshness = FRESH;
 	SlideRecord *record;
 
 	refuse_under_row_security(question->relid, "read a past slide");
@@ -140,15 +139,8 @@ past_record(const Source *source, const SlideQuestion *question)
 				errmsg("no slides of relation \"%s\" are recorded",
 					   RelationGetRelationName(source->rel)),
 				errhint("Only a monitor with a \"slide\" keeps past states."));
-	if (!RecoveryInProgress() && !definitions_locked_by_me(question->relid))
-		freshness = freshness_try(question->relid, source->definition);
-	if (freshness == FRESHNESS_REDEFINED)
+	if (freshness_try_or_warn(question->relid, source->definition, "slides") == FRESHNESS_REDEFINED)
 		return NULL;
-	if (freshness == FRESHNESS_UNAVAILABLE)
-		ereport(WARNING, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("slides of monitor \"%s\" may lack the latest changes",
-					   source->definition->name),
-				errhint("cod3_monitors shows what its worker is waiting for."));
 	record = read_record(source, question);
 	if (record == NULL)
 		reading_refuse_unpublished(source->definition);

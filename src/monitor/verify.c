@@ -18,7 +18,6 @@
 #include "monitor/verify.h"
 #include "pool/pool.h"
 #include "registry/catalog.h"
-#include "rows/scan.h"
 
 #define MAX_ATTEMPTS 5
 
@@ -33,15 +32,6 @@ typedef struct Verification
 } Verification;
 
 static void
-read_table(void *arg, Expr *condition)
-{
-	Pipeline *pipeline = arg;
-
-	scan_rows(pipeline->scope, &(ScanRequest){pipeline->budget, .condition = condition},
-			  pipeline_sink(pipeline));
-}
-
-static void
 recompute(Verification *verification, const Loan *loan)
 {
 	Source *source = verification->source;
@@ -49,7 +39,8 @@ recompute(Verification *verification, const Loan *loan)
 
 	PushActiveSnapshot(loan->snapshot);
 	verification->pipeline = pipeline_create(source->budget, source->definition, source->rel);
-	pipeline_close_batch(verification->pipeline, loan->now, read_table, verification->pipeline);
+	pipeline_close_batch(verification->pipeline, loan->now, pipeline_read_table,
+						 verification->pipeline);
 	PopActiveSnapshot();
 	identity_restore(&identity);
 	if (verification->pipeline->discovery != NULL)

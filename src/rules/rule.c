@@ -269,3 +269,13 @@ rule_violations_sql(const Rule *rule, Relation rel, NullsReading nulls, const Ex
 					 rule->lhs != NIL ? "PARTITION BY " : "", comparable_list_sql(rel, rule->lhs));
 	return sql.data;
 }
+
+void
+rule_rename_column(Rule *rule, const char *old_name, char *new_name)
+{
+	ListCell *cell;
+
+	foreach(cell, rule_fields(rule))
+		if (strcmp(((FieldName *) lfirst(cell))->column, old_name) == 0)
+			((FieldName *) lfirst(cell))->column = new_name;
+}

@@ -29,5 +29,6 @@ extern List *rule_fields(const Rule *rule);
 extern char *expression_to_portable_sql(Relation rel, const Expr *expression);
 extern char *rule_violations_sql(const Rule *rule, Relation rel, NullsReading nulls,
 								 const Expr *filter);
+extern void rule_rename_column(Rule *rule, const char *old_name, char *new_name);
 
 #endif
