@@ -137,37 +137,17 @@ cod3_unwatch(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
-/* All that is known of one watch. */
-/* Stands for a column that has been dropped or renamed, which only the table's readers may see. */
+/* Stands for a column that has been dropped, which only the table's readers may see. */
 #define VANISHED_COLUMN (MaxHeapAttributeNumber + 1)
 
+/* All that is known of one watch. */
 typedef struct Report
 {
 	const Definition *definition;
 	const Watch *watch;
 	const Verdict *verdict; /* or NULL */
 	Bitmapset *attnums;		/* of the columns that the verdict was reached on */
-	List *columns;			/* the names of those that its evidence mentions */
 } Report;
-
-/* What broke a watch on the schema may be in a column that has since left the monitor. */
-static List *
-columns_of_novelty(const Watch *watch)
-{
-	List *columns = NIL;
-	ListCell *cell;
-
-	foreach(cell, catalog_query("SELECT novelty ->> 'field' FROM cod3.verdict,"
-								" jsonb_array_elements(evidence) AS novelty WHERE watch = $1",
-								uuid_parameter(&watch->id)))
-	{
-		FieldName name;
-
-		if (field_name_parse(row_text(lfirst(cell)), &name))
-			columns = lappend(columns, name.column);
-	}
-	return columns;
-}
 
 static List *
 gather_reports(void)
@@ -188,10 +168,9 @@ gather_reports(void)
 			Report *report = palloc(sizeof(Report));
 
 			*report = (Report){definition, lfirst(cell),
-							   current ? watch_read_verdict(lfirst(cell)) : NULL,
-							   current ? published->attnums : NULL};
-			if (current && watch_is_on_schema(report->watch))
-				report->columns = columns_of_novelty(report->watch);
+							   current ? watch_read_verdict(lfirst(cell)) : NULL};
+			if (report->verdict != NULL)
+				report->attnums = bms_union(published->attnums, report->verdict->attnums);
 			reports = lappend(reports, report);
 		}
 	}
@@ -202,17 +181,14 @@ gather_reports(void)
 static bool
 is_visible(const Report *report, Oid relid)
 {
-	List *columns = list_copy(report->columns);
 	Bitmapset *attnums = bms_copy(report->attnums);
 	ListCell *cell;
 
 	if (!definition_is_readable(report->definition, relid) || row_security_applies(relid))
 		return false;
 	foreach(cell, report->watch->filter != NULL ? filter_column_names(report->watch->filter) : NIL)
-		columns = lappend(columns, strVal(lfirst(cell)));
-	foreach(cell, columns)
 	{
-		AttrNumber attnum = get_attnum(relid, lfirst(cell));
+		AttrNumber attnum = get_attnum(relid, strVal(lfirst(cell)));
 
 		attnums = bms_add_member(attnums, attnum > 0 ? attnum : VANISHED_COLUMN);
 	}

@@ -114,19 +114,26 @@ publish_answer(const Definition *definition, const Pipeline *pipeline, const Pub
 	return written;
 }
 
-/* What was new stays as evidence, and keeps the watch broken, until the watch is made anew. */
+/*
+ * The verdict has as its evidence what is new, and as its reason any obstacle to checking.  What
+ * was new stays as evidence, and keeps the watch broken, until the watch is made anew.
+ */
 static void
-publish_schema_verdict(const Watch *watch, char *obstacle, char *novelty)
+publish_schema_verdict(const Watch *watch, Verdict verdict)
 {
 	const Verdict *stored = watch_read_verdict(watch);
-	Verdict verdict = {.known = obstacle == NULL, .reason = obstacle, .evidence = novelty};
+	bool has_news = verdict.evidence != NULL;
 
-	if (novelty == NULL && stored != NULL)
-		verdict.evidence = stored->evidence;
+	if (!has_news)
+	{
+		verdict.evidence = stored != NULL ? stored->evidence : NULL;
+		verdict.attnums = stored != NULL ? stored->attnums : NULL;
+	}
+	verdict.known = verdict.reason == NULL;
 	verdict.holds = verdict.evidence == NULL;
 	if (verdict.known && !verdict.holds)
 		verdict.reason = "a new path or type has appeared";
-	watch_publish_verdict(watch, &verdict, novelty != NULL);
+	watch_publish_verdict(watch, &verdict, has_news);
 }
 
 /* A monitor that has lost its slide loses its records too. */
@@ -170,7 +177,10 @@ publish_pipeline(const Definition *definition, const Pipeline *pipeline,
 
 		if (watch_is_on_schema(counter->watch))
 			publish_schema_verdict(
-				counter->watch, pipeline->rows == 0 ? "there is no row to check" : NULL, novelty);
+				counter->watch,
+				(Verdict){.reason = pipeline->rows == 0 ? "there is no row to check" : NULL,
+						  .evidence = novelty,
+						  .attnums = pipeline->attnums});
 		else
 			watch_publish_verdict(counter->watch, &verdict, false);
 		written += verdict.reason != NULL ? SMALL_ROW_BYTES : 0;
@@ -191,7 +201,7 @@ publish_error(const Definition *definition, const ErrorData *error)
 	foreach(cell, definition->watches)
 	{
 		if (watch_is_on_schema(lfirst(cell)))
-			publish_schema_verdict(lfirst(cell), unknown.reason, NULL);
+			publish_schema_verdict(lfirst(cell), unknown);
 		else
 			watch_publish_verdict(lfirst(cell), &unknown, false);
 	}

@@ -89,7 +89,8 @@ CREATE TABLE cod3.verdict (
 	reason text,
 	error float8,
 	evidence jsonb,
-	since timestamptz NOT NULL			-- when holds last changed
+	since timestamptz NOT NULL,			-- when holds last changed
+	attnums int[] NOT NULL				-- of further columns that the evidence may name
 );
 
 -- See history.h.

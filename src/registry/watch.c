@@ -6,6 +6,7 @@
 
 #include "utils/timestamp.h"
 
+#include "registry/attnums.h"
 #include "registry/catalog.h"
 #include "registry/watch.h"
 
@@ -60,10 +61,9 @@ watch_delete(const Watch *watch)
 Verdict *
 watch_read_verdict(const Watch *watch)
 {
-	List *rows =
-		catalog_query("SELECT holds, reason, error, evidence::text, since FROM cod3.verdict"
-					  " WHERE watch = $1",
-					  uuid_parameter(&watch->id));
+	List *rows = catalog_query("SELECT holds, reason, error, evidence::text, since, attnums"
+							   " FROM cod3.verdict WHERE watch = $1",
+							   uuid_parameter(&watch->id));
 	Verdict *verdict;
 	CatalogRow *row;
 
@@ -78,6 +78,7 @@ watch_read_verdict(const Watch *watch)
 	verdict->has_error = !row->was_null;
 	verdict->evidence = row_text(row);
 	verdict->since = DatumGetTimestampTz(row_datum(row));
+	verdict->attnums = row_attnums(row);
 	return verdict;
 }
 
@@ -92,11 +93,11 @@ watch_publish_verdict(const Watch *watch, const Verdict *verdict, bool notify_an
 		"WITH old AS MATERIALIZED (SELECT * FROM cod3.verdict WHERE watch = $1),"
 		" turned AS (SELECT (SELECT holds FROM old) IS DISTINCT FROM $2 AS yes),"
 		" stored AS ("
-		"  INSERT INTO cod3.verdict AS v SELECT id, $2, $3, $4, $5::jsonb, $6 FROM cod3.watch"
+		"  INSERT INTO cod3.verdict AS v SELECT id, $2, $3, $4, $5::jsonb, $6, $8 FROM cod3.watch"
 		"  WHERE id = $1 AND NOT EXISTS (SELECT FROM old"
-		"   WHERE (holds, reason, error, evidence) IS NOT DISTINCT FROM ($2, $3, $4, $5::jsonb))"
+		"   WHERE (holds, reason, error, evidence, attnums) IS NOT DISTINCT FROM ($2, $3, $4, $5::jsonb, $8))"
 		"  ON CONFLICT (watch) DO UPDATE SET holds = $2, reason = $3, error = $4, evidence = $5::jsonb,"
-		"   since = CASE WHEN (TABLE turned) THEN $6 ELSE v.since END)"
+		"   since = CASE WHEN (TABLE turned) THEN $6 ELSE v.since END, attnums = $8)"
 		" SELECT pg_notify('cod3', json_build_object('rel', format('%I.%I', m.schema_name, m.table_name),"
 		"  'monitor', m.name, 'name', w.name, 'holds', $2)::text)"
 		" FROM cod3.watch w JOIN cod3.monitor m ON m.id = w.monitor WHERE w.id = $1 AND ($7 OR (TABLE turned))",
@@ -104,5 +105,5 @@ watch_publish_verdict(const Watch *watch, const Verdict *verdict, bool notify_an
 		text_parameter(verdict->reason),
 		null_unless(verdict->has_error, float_parameter(verdict->error)),
 		text_parameter(verdict->evidence), time_parameter(GetCurrentTimestamp()),
-		bool_parameter(notify_anyway));
+		bool_parameter(notify_anyway), attnums_parameter(verdict->attnums));
 }

@@ -6,6 +6,7 @@
 #define COD3_WATCH_H
 
 #include "datatype/timestamp.h"
+#include "nodes/bitmapset.h"
 #include "utils/uuid.h"
 
 #include "rules/rule.h"
@@ -32,6 +33,8 @@ typedef struct Verdict
 	double error;
 	char *evidence; /* JSON text, or NULL */
 	TimestampTz since;
+	Bitmapset
+		*attnums; /* of columns that the evidence may name, even once they leave the monitor */
 } Verdict;
 
 /* All of these need an open catalog. */

@@ -54,6 +54,13 @@ SELECT set_eq('SELECT name FROM cod3_watches', '{open,path,postal}'::text[], 'a 
 SELECT refuses($$SELECT cod3_watch('t', 'w', 'unique(zip)')$$, '42501', 'only the owner can watch');
 SELECT refuses($$SELECT cod3_unwatch('t', 'open')$$, '42501', 'or unwatch');
 RESET ROLE;
+ALTER TABLE t RENAME doc TO old_doc;
+ALTER TABLE t ADD doc jsonb;
+GRANT SELECT (doc) ON t TO watch_reader;
+SELECT cod3_sync() \gset
+SET ROLE watch_reader;
+SELECT is_empty($$SELECT * FROM cod3_watches WHERE name = 'shape'$$, 'a readable column of the same name does not show it');
+RESET ROLE;
 ALTER TABLE t ENABLE ROW LEVEL SECURITY;
 SET ROLE watch_reader;
 SELECT is_empty('TABLE cod3_watches', 'row security hides all watches');
