@@ -15,6 +15,7 @@
 #include "monitor/loan.h"
 #include "monitor/pipeline.h"
 #include "monitor/reading.h"
+#include "monitor/slides.h"
 #include "monitor/verify.h"
 #include "pool/pool.h"
 #include "registry/catalog.h"
@@ -96,6 +97,26 @@ compare_verdicts(Verification *verification)
 	}
 }
 
+static void
+compare_section(Verification *verification, Section section, const char *problem)
+{
+	const SlideRecord *expected = llast(verification->pipeline->recorder->records);
+	const StoredSlide *stored =
+		slides_read(verification->source->definition, CURRENT_SLIDE, section);
+
+	if (stored == NULL || !records_agree(&stored->record, expected, section))
+		verification->problems = lappend(verification->problems, pstrdup(problem));
+}
+
+/* Clusters and the choice of query depend on the way there, and strengths may be estimates. */
+static void
+compare_records(Verification *verification)
+{
+	compare_section(verification, SECTION_PANES, "the published panes have the wrong rows");
+	compare_section(verification, SECTION_SUPPORT, "the published support of a field is wrong");
+	compare_section(verification, SECTION_SUMMARY, "the published summary is wrong");
+}
+
 /* Returns false if the active snapshot sees no answer with a loan. */
 static bool
 check_published(Verification *verification)
@@ -116,6 +137,8 @@ check_published(Verification *verification)
 	if (definition->fds)
 		compare_answers(verification, published);
 	compare_verdicts(verification);
+	if (definition->overseer.has_slide)
+		compare_records(verification);
 	catalog_close(&catalog);
 	if (verification->pipeline->rows != loan.rows)
 		verification->problems =

@@ -268,7 +268,10 @@ measure_append_json(StringInfo json, const Measure *measure)
 							   "{\"count\":0,\"sum\":null,\"min\":null,\"max\":null,\"avg\":null}");
 		return;
 	}
+
+	/* The digits of the average follow the sum's scale, which must not show the order of terms. */
 	sum = calculate(numeric_add, fixed_to_numeric(measure->sum), outsize->sum);
+	sum = DatumGetNumeric(DirectFunctionCall1(numeric_trim_scale, NumericGetDatum(sum)));
 	appendStringInfo(json, "{\"count\":%lld", (long long) measure->count);
 	append_member(json, "sum", sum);
 	append_member(json, "min",

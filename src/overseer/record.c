@@ -8,12 +8,16 @@
 
 #include "catalog/pg_type.h"
 #include "common/shortest_dec.h"
+#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/json.h"
 #include "utils/timestamp.h"
 
 #include "overseer/record.h"
 #include "rows/names.h"
+
+#define COLUMN_GROUP_VALUES 0
+#define COLUMN_IN_WINDOW 3
 
 /* More may be appended to the value afterwards. */
 void
@@ -167,4 +171,50 @@ line_datum(const JsonbValue *value, Oid type)
 														 : numeric_int8,
 									   NumericGetDatum(expect(value, jbvNumeric)->val.numeric));
 	}
+}
+
+static int
+compare_lines(const ListCell *a, const ListCell *b)
+{
+	CHECK_FOR_INTERRUPTS();
+	return compareJsonbContainers(&((Jsonb *) lfirst(a))->root, &((Jsonb *) lfirst(b))->root);
+}
+
+/* Which panes are held around the window, and how a group's values are spelt, are accidents. */
+static List *
+essential_lines(const SlideRecord *record, Section section)
+{
+	const char *cursor = record->sections[section];
+	List *lines = NIL;
+	Jsonb *line;
+
+	while ((line = section_next_line(&cursor)) != NULL)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (section == SECTION_SUMMARY)
+			line = DatumGetJsonbP(DirectFunctionCall2(jsonb_delete_idx, JsonbPGetDatum(line),
+													  Int32GetDatum(COLUMN_GROUP_VALUES)));
+		if (section != SECTION_PANES ||
+			DatumGetBool(line_datum(line_value(line, COLUMN_IN_WINDOW), BOOLOID)))
+			lines = lappend(lines, line);
+	}
+	list_sort(lines, compare_lines);
+	return lines;
+}
+
+/* Could both be of the same rows, by one section?  Summaries by different queries tell nothing. */
+bool
+records_agree(const SlideRecord *a, const SlideRecord *b, Section section)
+{
+	List *lines_a = essential_lines(a, section);
+	List *lines_b = essential_lines(b, section);
+	ListCell *left;
+	ListCell *right;
+
+	if (section == SECTION_SUMMARY && !same_names(a->choice.current, b->choice.current))
+		return true;
+	forboth(left, lines_a, right, lines_b)
+		if (compare_lines(left, right) != 0)
+			return false;
+	return list_length(lines_a) == list_length(lines_b);
 }

@@ -57,5 +57,6 @@ extern void append_json_float(StringInfo json, double number);
 extern Jsonb *section_next_line(const char **cursor);
 extern JsonbValue *line_value(Jsonb *line, int column);
 extern Datum line_datum(const JsonbValue *value, Oid type);
+extern bool records_agree(const SlideRecord *a, const SlideRecord *b, Section section);
 
 #endif

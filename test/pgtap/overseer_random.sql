@@ -2,7 +2,7 @@
 \ir helpers/overseer.sql
 SET timezone = UTC;
 SET jit = off;
-SELECT plan(9);
+SELECT plan(13);
 SELECT setseed(0.7);
 
 CREATE FUNCTION draw(n int) RETURNS int LANGUAGE sql RETURN floor(random() * n);
@@ -43,7 +43,7 @@ BEGIN
         END IF;
         COMMIT;
         PERFORM cod3_sync('t');
-        INSERT INTO failures VALUES (run, step, wrong_answers('t'));
+        INSERT INTO failures VALUES (run, step, wrong_answers('t') || ARRAY(SELECT cod3_verify('t')));
     END LOOP;
 END $$;
 
@@ -71,5 +71,14 @@ TRUNCATE t;
 CALL churn('window', 40);
 SELECT is_empty(failed('window'), 'beside a window of rows, it agrees too');
 SELECT is_empty($$SELECT * FROM cod3_verify('t')$$, 'and the dependencies are undisturbed');
+
+INSERT INTO t (doc) SELECT document(minute(1000)) FROM generate_series(1, 25);
+SELECT is_empty($$SELECT * FROM cod3_verify('t')$$, 'a sound record has no problem');
+UPDATE cod3.slide SET panes = replace(panes, ',25,true]', ',24,true]') WHERE slot = 'infinity';
+SELECT is(ARRAY(SELECT cod3_verify('t')), '{the published panes have the wrong rows}', 'a wrong pane is found');
+UPDATE cod3.slide SET support = replace(support, '"doc.at",1', '"doc.at",0.5') WHERE slot = 'infinity';
+SELECT ok('the published support of a field is wrong' IN (SELECT cod3_verify('t')), 'as is a wrong support');
+UPDATE cod3.slide SET summary = regexp_replace(summary, '"count":', '"count":1') WHERE slot = 'infinity';
+SELECT ok('the published summary is wrong' IN (SELECT cod3_verify('t')), 'and a wrong measure');
 
 SELECT * FROM finish();
