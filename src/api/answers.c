@@ -12,7 +12,6 @@
 #include "monitor/reading.h"
 #include "monitor/timeline.h"
 #include "monitor/verify.h"
-#include "registry/catalog.h"
 
 SQL_FUNCTION(cod3_fds);
 SQL_FUNCTION(cod3_keys);
@@ -89,14 +88,10 @@ cod3_keys(PG_FUNCTION_ARGS)
 static int
 sync_all(Oid only_table, const char *only_name)
 {
-	Catalog catalog = catalog_open(NULL);
-	List *definitions =
-		OidIsValid(only_table) ? definitions_of_table(only_table) : definitions_in_database();
 	ListCell *cell;
 	int count = 0;
 
-	catalog_close(&catalog);
-	foreach(cell, definitions)
+	foreach(cell, definitions_at_present(only_table))
 	{
 		const Definition *definition = lfirst(cell);
 		Oid relid = definition_relid(definition);

@@ -68,16 +68,6 @@ warn_if_too_large(const Definition *definition, const Scope *scope, const Layout
 				"Narrow the monitor with fields, exclude, filter or a window, or raise \"cod3.monitor_max_memory\"."));
 }
 
-static List *
-present_definitions(Oid relid)
-{
-	Catalog catalog = catalog_open(NULL);
-	List *definitions = definitions_of_table(relid);
-
-	catalog_close(&catalog);
-	return definitions;
-}
-
 /* Leaves the table with a trigger if one of its monitors needs that, and otherwise without. */
 static void
 fit_trigger(Oid relid)
@@ -85,7 +75,7 @@ fit_trigger(Oid relid)
 	Extension extension = extension_require();
 	ListCell *cell;
 
-	foreach(cell, present_definitions(relid))
+	foreach(cell, definitions_at_present(relid))
 		if (!((Definition *) lfirst(cell))->logical)
 		{
 			capture_install(relid, extension.capture_function, extension.oid);
@@ -133,7 +123,7 @@ cod3_attach(PG_FUNCTION_ARGS)
 
 	require_monitorable(rel);
 	replication_object_to_publication(ERROR);
-	foreach(cell, present_definitions(RelationGetRelid(rel)))
+	foreach(cell, definitions_at_present(RelationGetRelid(rel)))
 		if (strcmp(((Definition *) lfirst(cell))->name, name) == 0)
 			ereport(
 				ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),

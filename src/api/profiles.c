@@ -1,7 +1,6 @@
 /*
  * profiles.c
- *	  cod3_panes, cod3_slides, cod3_profile, cod3_cluster_of, cod3_support, cod3_afds, cod3_queries
- *and cod3_summary.
+ *	  The overseer's functions, from cod3_panes to cod3_summary.
  */
 #include "compat.h"
 

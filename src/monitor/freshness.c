@@ -54,7 +54,7 @@ holds_write_lock(Oid relid)
 }
 
 /* Does the caller see just what a worker would: the latest committed rows and definitions? */
-bool
+static bool
 monitor_speaks_for_caller(Oid relid)
 {
 	return !IsolationUsesXactSnapshot() && !definitions_locked_by_me(relid) &&
@@ -69,16 +69,6 @@ start_waiting(Oid relid, const Definition *definition)
 
 	pool_request_round(waiter.channel);
 	return waiter;
-}
-
-static bool
-is_redefined(const Definition *definition)
-{
-	Catalog catalog = catalog_open(NULL);
-	bool current = definition_is_current(definition);
-
-	catalog_close(&catalog);
-	return !current;
 }
 
 /* Looks once.  Returns whether the answer is fresh, and otherwise notes any obstacle. */
@@ -124,7 +114,7 @@ wait_with_patience(Waiter *waiter, int milliseconds)
 		if (TimestampDifferenceExceeds(checked_at, now, LOOK_MS))
 		{
 			checked_at = now;
-			if (is_redefined(waiter->definition))
+			if (!definition_is_current(waiter->definition))
 				freshness = FRESHNESS_REDEFINED;
 			else if (waiter->obstructed_since != 0 &&
 					 TimestampDifferenceExceeds(waiter->obstructed_since, now, milliseconds))
@@ -144,9 +134,8 @@ hint_more_workers(void)
 		"Raise \"cod3.max_workers\" or \"max_worker_processes\", and see the server log.");
 }
 
-/* For a reader, who can compute the answer instead. */
-Freshness
-freshness_try(Oid relid, const Definition *definition)
+static Freshness
+wait_briefly(Oid relid, const Definition *definition)
 {
 	static bool warned = false;
 	Waiter waiter = {.obstacle = OBSTACLE_NO_WORKER};
@@ -167,6 +156,17 @@ freshness_try(Oid relid, const Definition *definition)
 	return freshness;
 }
 
+/* For a reader who can compute the answer instead.  On a standby, what has arrived will do. */
+Freshness
+freshness_try(Oid relid, const Definition *definition)
+{
+	if (RecoveryInProgress())
+		return FRESH;
+	pool_ensure_served(definition_channel(definition));
+	return monitor_speaks_for_caller(relid) ? wait_briefly(relid, definition)
+											: FRESHNESS_UNAVAILABLE;
+}
+
 /* For a reader of the past, which cannot be computed instead.  "what" names that in a warning. */
 Freshness
 freshness_try_or_warn(Oid relid, const Definition *definition, const char *what)
@@ -174,7 +174,7 @@ freshness_try_or_warn(Oid relid, const Definition *definition, const char *what)
 	Freshness freshness = FRESH;
 
 	if (!RecoveryInProgress() && !definitions_locked_by_me(relid))
-		freshness = freshness_try(relid, definition);
+		freshness = wait_briefly(relid, definition);
 	if (freshness == FRESHNESS_UNAVAILABLE)
 		ereport(WARNING, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("%s of monitor \"%s\" may lack the latest changes", what, definition->name),

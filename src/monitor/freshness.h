@@ -10,11 +10,10 @@
 typedef enum Freshness
 {
 	FRESH,
-	FRESHNESS_UNAVAILABLE, /* there is no worker, or it is held up */
+	FRESHNESS_UNAVAILABLE, /* no worker, or one that is held up or sees other rows */
 	FRESHNESS_REDEFINED	   /* the monitor has been altered or detached */
 } Freshness;
 
-extern bool monitor_speaks_for_caller(Oid relid);
 extern Freshness freshness_try(Oid relid, const Definition *definition);
 extern Freshness freshness_try_or_warn(Oid relid, const Definition *definition, const char *what);
 extern Freshness freshness_insist(Oid relid, const Definition *definition);

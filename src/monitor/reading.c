@@ -79,39 +79,32 @@ reading_refuse_unpublished(const Definition *definition)
 		errhint("Wait for it with cod3_sync() on the primary; cod3_monitors shows its progress."));
 }
 
-static Answer *
-last_published_answer(const Source *source, bool keys)
-{
-	Answer *answer;
-
-	reading_require_discovery(source->definition);
-	answer = read_published_answer(source, keys);
-	if (answer == NULL)
-		reading_refuse_unpublished(source->definition);
-	return answer;
-}
-
 /* Returns NULL if the monitor was redefined meanwhile. */
 static Answer *
 answer_from(Source *source, const Question *question)
 {
-	Freshness freshness = FRESHNESS_UNAVAILABLE;
-	Answer *answer = NULL;
+	const Definition *definition = source->definition;
+	Freshness freshness = FRESH;
+	Answer *answer;
 
-	if (source->definition == NULL || source->row_security)
+	if (definition == NULL || source->row_security)
 		return compute_answer(source, question->keys);
-	pool_ensure_served(definition_channel(source->definition));
-	if (!question->wait || (RecoveryInProgress() && source->definition->fds))
-		return last_published_answer(source, question->keys);
-
-	if (source->definition->fds && monitor_speaks_for_caller(question->relid))
-		freshness = freshness_try(question->relid, source->definition);
+	pool_ensure_served(definition_channel(definition));
+	if (!question->wait)
+		reading_require_discovery(definition);
+	else
+		freshness =
+			definition->fds ? freshness_try(question->relid, definition) : FRESHNESS_UNAVAILABLE;
 	if (freshness == FRESHNESS_REDEFINED)
 		return NULL;
-	if (freshness == FRESH)
-		answer = read_published_answer(source, question->keys);
+
+	answer = freshness == FRESH ? read_published_answer(source, question->keys) : NULL;
+	if (answer != NULL)
+		return answer;
+	if (freshness == FRESH && (!question->wait || RecoveryInProgress()))
+		reading_refuse_unpublished(definition);
 	source->is_fallback = true;
-	return answer != NULL ? answer : compute_answer(source, question->keys);
+	return compute_answer(source, question->keys);
 }
 
 /* The answer lasts until the caller closes *source. */

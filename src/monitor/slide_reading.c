@@ -13,7 +13,6 @@
 #include "monitor/recorder.h"
 #include "monitor/slide_reading.h"
 #include "monitor/slides.h"
-#include "pool/pool.h"
 #include "registry/catalog.h"
 #include "rows/filter.h"
 
@@ -151,16 +150,12 @@ past_record(const Source *source, const SlideQuestion *question)
 static SlideRecord *
 present_record(Source *source, const SlideQuestion *question)
 {
-	Freshness freshness = FRESHNESS_UNAVAILABLE;
 	SlideRecord *record = NULL;
+	Freshness freshness;
 
 	if (!has_panes(source) || source->row_security)
 		return compute_record(source, question->section);
-	pool_ensure_served(definition_channel(source->definition));
-	if (RecoveryInProgress())
-		freshness = FRESH;
-	else if (monitor_speaks_for_caller(question->relid))
-		freshness = freshness_try(question->relid, source->definition);
+	freshness = freshness_try(question->relid, source->definition);
 	if (freshness == FRESHNESS_REDEFINED)
 		return NULL;
 	if (freshness == FRESH)

@@ -17,10 +17,10 @@
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 
+#include "extension.h"
 #include "monitor/feed.h"
 #include "monitor/housekeeping.h"
 #include "monitor/replication.h"
-#include "registry/catalog.h"
 
 /* Between rounds that nobody waits for, so that small commits are taken in together. */
 #define GATHER_MS 10
@@ -224,14 +224,7 @@ recheck_definition(void *arg)
 	Extension extension;
 
 	StartTransactionCommand();
-	monitor->obsolete = !extension_find(&extension);
-	if (!monitor->obsolete)
-	{
-		Catalog catalog = catalog_open(NULL);
-
-		monitor->obsolete = !definition_is_current(monitor->definition);
-		catalog_close(&catalog);
-	}
+	monitor->obsolete = !extension_find(&extension) || !definition_is_current(monitor->definition);
 	CommitTransactionCommand();
 }
 
@@ -304,11 +297,9 @@ survey_database(void *arg)
 		proc_exit(0);
 	if (extension_find(&extension))
 	{
-		Catalog catalog = catalog_open(NULL);
-		List *definitions = definitions_in_database();
+		List *definitions = definitions_at_present(InvalidOid);
 		ListCell *cell;
 
-		catalog_close(&catalog);
 		foreach(cell, definitions)
 			pool_ensure_served(definition_channel(lfirst(cell)));
 		if (definitions != NIL)

@@ -1,7 +1,6 @@
 /*
  * clustering.c
- *	  Clusters weighted schemas by k-means, splitting and merging so that one kind gives one
- *cluster.
+ *	  Weighted k-means over sets of fields, and the test of whether two clusters are one kind.
  *
  * Distance is one minus weighted Jaccard similarity.  The silhouette alone would give every
  * variant of a schema a cluster of its own, so one test, are_one_kind, has the last word on both

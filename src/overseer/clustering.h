@@ -1,7 +1,6 @@
 /*
  * clustering.h
- *	  Clusters weighted schemas by k-means, splitting and merging so that one kind gives one
- *cluster.
+ *	  Weighted k-means over sets of fields, and the test of whether two clusters are one kind.
  */
 #ifndef COD3_CLUSTERING_H
 #define COD3_CLUSTERING_H

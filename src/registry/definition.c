@@ -125,13 +125,28 @@ definitions_in_database(void)
 		catalog_execute(SELECT_DEFINITIONS " ORDER BY schema_name, table_name, name", NULL, 0));
 }
 
+/* The latest definitions of a table, or with InvalidOid of the whole database. */
+List *
+definitions_at_present(Oid relid)
+{
+	Catalog catalog = catalog_open(NULL);
+	List *definitions = OidIsValid(relid) ? definitions_of_table(relid) : definitions_in_database();
+
+	catalog_close(&catalog);
+	return definitions;
+}
+
 /* False if the monitor has been altered or detached. */
 bool
 definition_is_current(const Definition *definition)
 {
-	return catalog_query("SELECT FROM cod3.monitor WHERE id = $1 AND revision = $2",
-						 uuid_parameter(&definition->id),
-						 int_parameter(definition->revision)) != NIL;
+	Catalog catalog = catalog_open(NULL);
+	List *rows =
+		catalog_query("SELECT FROM cod3.monitor WHERE id = $1 AND revision = $2",
+					  uuid_parameter(&definition->id), int_parameter(definition->revision));
+
+	catalog_close(&catalog);
+	return rows != NIL;
 }
 
 static Parameter
@@ -313,11 +328,9 @@ hint_monitor_names(const List *definitions)
 Definition *
 definition_find(Oid relid, const char *name)
 {
-	Catalog catalog = catalog_open(NULL);
-	List *definitions = definitions_of_table(relid);
+	List *definitions = definitions_at_present(relid);
 	ListCell *cell;
 
-	catalog_close(&catalog);
 	foreach(cell, definitions)
 		if (strcmp(((Definition *) lfirst(cell))->name, name != NULL ? name : DEFAULT_MONITOR) == 0)
 			return lfirst(cell);

@@ -42,12 +42,13 @@ typedef struct Definition
 extern List *definitions_of(const char *schema_name, const char *table_name);
 extern List *definitions_of_table(Oid relid);
 extern List *definitions_in_database(void);
-extern bool definition_is_current(const Definition *definition);
 extern void definition_store(const Definition *definition);
 extern void definition_delete(const Definition *definition);
 extern void definition_evict_namesake(const Definition *definition);
 extern Datum definition_settings(const Definition *definition);
 
+extern List *definitions_at_present(Oid relid);
+extern bool definition_is_current(const Definition *definition);
 extern const char *definition_capture(const Definition *definition);
 extern Definition *definition_create(Oid relid, const char *name);
 extern Definition *definition_copy(const Definition *definition);
