@@ -16,10 +16,17 @@ SELECT instant::timestamptz, jsonb_array_elements(list::jsonb) AS value FROM (VA
         "20240501T103000Z", "20240501103000Z", "2024/5/1 10:30", "2024.05.01 10:30:00.000",
         " 2024-05-01T10:30:00Z\n", 1714559400, 1714559400.0, 1.7145594e9, "1714559400", 1714559400000,
         "1714559400000", {"$date": "2024-05-01T10:30:00Z"}, {"$date": 1714559400000},
-        {"$date": {"$numberLong": "1714559400000"}}, {"$numberLong": "1714559400"}]'),
+        {"$date": {"$numberLong": "1714559400000"}}, {"$numberLong": "1714559400"},
+        "Wed, 01 May 2024 10:30:00 GMT", "Wed, 1 May 2024 12:30:00 +0200 (CEST)", "01/May/2024:03:30:00 -0700",
+        "Wed May 01 2024 12:30:00 GMT+0200 (Central European Summer Time)", "Wed May  1 10:30:00 2024",
+        "Wed May 01 10:30:00 +0000 2024", "Wed May 01 10:30:00 UTC 2024", "May 1, 2024, 10:30:00 AM",
+        "Wednesday, May 1st, 2024 at 12:30pm +02:00", "01-MAY-2024 10:30", "2024-May-01 10:30",
+        "2024-04-30 11:30 PM -11:00"]'),
     ('2024-05-01 10:30:00.25Z', '["2024-05-01T10:30:00.25Z", "2024-05-01 10:30:00,250",
         "2024-05-01T10:30:00.249999999Z", 1714559400.25, "1714559400.250", 1714559400250]'),
-    ('2024-05-01 00:00Z', '["2024-05-01", "2024-05-01Z", "2024-04-30T24:00:00", "2024-05-01+00:00"]'),
+    ('2024-05-01 00:00Z', '["2024-05-01", "2024-05-01Z", "2024-04-30T24:00:00", "2024-05-01+00:00",
+        "May 1, 2024", "1st of May 2024", "2024-05-01 12:00 AM"]'),
+    ('2023-09-30 00:00Z', '["30 Sept. 2023", "30 september 2023"]'),
     ('2024-02-29 05:00Z', '["2024-02-29-05:00"]'),
     ('1969-12-31 23:59:59Z', '[-1, "-1", {"$date": -1000}]')) AS v(instant, list);
 
@@ -29,12 +36,22 @@ SELECT is(cod3_time(value), '2024-05-01 10:30Z', value::text || ' is not millise
 FROM jsonb_array_elements('[20240501103000, "20240501103000"]') AS value;
 
 SELECT ok(cod3_time(value) IS NULL AND cod3_ordinal(value) IS NULL, value::text || ' is unreadable')
-FROM jsonb_array_elements('["03/04/2024", "3.4.2024 10:30", "03/04/24", "May 1, 2024", "01-MAY-24",
-    "Wed, 01 May 2024 10:30:00 GMT", "2024-05-01 10:30 EST", "2024-05-01 10:30 PM", "2024-05-01T25:00:00",
+FROM jsonb_array_elements('["03/04/2024", "3.4.2024 10:30", "03/04/24", "May 1", "May 2024", "01-MAY-24",
+    "01 May 24 1030", "May 1 10:30:00", "30 Feb 2024", "Wed May 01 10:30:00 EST 2024", "1 May 20245", "1-May-2024-12",
+    "2024-05-01 10:30 EST", "2024-05-01 13:30 PM", "2024-05-01 00:30 AM", "2024-05-01T25:00:00",
     "2024-05-01T10:30:00+99:00", {"$date": "soon"}, true, null, [1714559400], {"at": 1}]') AS value;
 SELECT ok(cod3_time(value) IS NULL AND cod3_ordinal(value) = value, value::text || ' has an order, but is no time')
 FROM jsonb_array_elements('["", "now", "infinity", "2023-02-29", "20240501-0001", "2024-05-01-12", "1.2.10",
-    "01HWR8Z5MAR0", "Market 7", "二〇二四", 1714559400000000, 1e300]') AS value;
+    "01HWR8Z5MAR0", "Market 7", "Mar7 1", "1 2 2024", "二〇二四", 1714559400000000, 1e300]') AS value;
+
+SELECT setseed(0.4);
+SELECT is_empty($$
+    SELECT spelling
+    FROM (SELECT to_timestamp(floor(random() * 4e9)) AS instant FROM generate_series(1, 500)) AS instants,
+         unnest(ARRAY['Dy, DD Mon YYYY HH24:MI:SS "GMT"', 'DD/Mon/YYYY:HH24:MI:SS +0000', 'Dy Mon FMDD HH24:MI:SS YYYY',
+                      'FMDay, FMMonth FMDDth, YYYY FMHH12:MI:SS AM', 'YYYY-MM-DD HH12:MI:SSam', 'YYYYMMDDHH24MISS']) AS form,
+         to_char(instant AT TIME ZONE 'UTC', form) AS spelling
+    WHERE cod3_time(to_jsonb(spelling)) IS DISTINCT FROM instant$$, 'random times come back from to_char');
 
 -- The same rows in every spelling make the same windows.
 CREATE TABLE events (doc jsonb);
