@@ -207,7 +207,7 @@ follow_chain(const ValidationGraph *graph, const EdgeSet *set, uint32_t **link, 
 		else
 			**link = set->older[path];
 	}
-	spend(graph->runtime, 5 * count);
+	spend(graph->runtime, count * graph_jump_work(graph));
 	return count;
 }
 

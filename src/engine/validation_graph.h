@@ -129,4 +129,13 @@ graph_row_work(const ValidationGraph *graph)
 	return 1 + graph->store.nfields / 16;
 }
 
+/* The work of reaching a path at random, which grows as the paths outgrow the caches. */
+static inline Work
+graph_jump_work(const ValidationGraph *graph)
+{
+	size_t megabytes = graph->nlinked * graph->store.nfields * sizeof(Code) >> 20;
+
+	return LESSER(5 + 2 * megabytes, 50);
+}
+
 #endif
