@@ -216,29 +216,22 @@ split_cluster(Refiner *refiner, const PathId *paths, const Code *codes, size_t c
 }
 
 static bool
-cluster_conflicts(const Refiner *refiner, const PathId *paths, size_t count, const FieldWord *rhs)
+cluster_conflicts(const Refiner *refiner, const PathId *paths, size_t count, int rhs)
 {
-	Code unequal = unequal_code(refiner);
+	const Column *column = &refiner->columns[rhs];
+	Code first = code_at(column, paths[0]);
 
-	foreach_field(field, refiner->graph->store.words, rhs)
-	{
-		const Column *column = &refiner->columns[field];
-		Code first = code_at(column, paths[0]);
-
-		if (first == unequal)
+	for (size_t i = 1; i < count; i++)
+		if (code_at(column, paths[i]) != first)
 			return true;
-		for (size_t i = 1; i < count; i++)
-			if (code_at(column, paths[i]) != first)
-				return true;
-	}
-	return false;
+	return first == unequal_code(refiner);
 }
 
-/* Drops the clusters in which no pair can refute a dependency on one of "rhs". */
+/* Drops the clusters in which no pair can refute a dependency on "rhs". */
 static void
-drop_quiet_clusters(Refiner *refiner, Partition *partition, const FieldWord *rhs)
+drop_quiet_clusters(Refiner *refiner, Partition *partition, int rhs)
 {
-	bool all_conflict = set_has(rhs, refiner->graph->store.nfields);
+	bool all_conflict = rhs < 0 || rhs == refiner->graph->store.nfields;
 	size_t nclusters = partition->nclusters;
 	uint32_t start = 0;
 
@@ -263,10 +256,12 @@ drop_quiet_clusters(Refiner *refiner, Partition *partition, const FieldWord *rhs
 	}
 }
 
-/* Splits every cluster by a field, keeping the parts that matter to a dependency on "rhs". */
+/*
+ * Splits every cluster by a field, keeping the parts that matter to a dependency on "rhs".  For
+ * several right sides pass -1: too few parts agree on them all to repay the looking.
+ */
 void
-partition_refine(Refiner *refiner, const Partition *source, int field, const FieldWord *rhs,
-				 Partition *result)
+partition_refine(Refiner *refiner, const Partition *source, int field, int rhs, Partition *result)
 {
 	size_t most_clusters = source->nclusters * refiner->graph->levels[field].ncodes;
 	Code unequal = unequal_code(refiner);

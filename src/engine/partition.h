@@ -44,8 +44,8 @@ extern void refiner_copy_columns(Refiner *refiner);
 extern void refiner_free(Refiner *refiner);
 
 extern void partition_all(Refiner *refiner, Partition *result);
-extern void partition_refine(Refiner *refiner, const Partition *source, int field,
-							 const FieldWord *rhs, Partition *result);
+extern void partition_refine(Refiner *refiner, const Partition *source, int field, int rhs,
+							 Partition *result);
 extern size_t partition_find_conflicts(Refiner *refiner, const Partition *partition, int rhs,
 									   Witness *pairs, size_t limit);
 extern void partition_free(Refiner *refiner, Partition *partition);

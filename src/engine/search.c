@@ -34,7 +34,7 @@ typedef struct Node
 	FieldWord *branches; /* fields outside the chosen agree set */
 	FieldWord *group;	 /* the right sides which that set refutes */
 	FieldWord *below;	 /* fields that the next branch may add */
-	bool single;		 /* did the node begin with just one right side? */
+	bool single;		 /* has its subtree just one right side? */
 
 	SetList refuting; /* agree sets that hold the left side and lack one of rhs */
 
@@ -44,7 +44,7 @@ typedef struct Node
 
 	/* Made only when the node or a descendant must validate. */
 	Partition partition;
-	FieldWord *partition_rhs;
+	int only_rhs; /* the node's right side, or -1 if it began with several */
 	bool partitioned;
 } Node;
 
@@ -54,7 +54,7 @@ typedef struct Search
 	NegativeCover *negative;
 	PositiveCover *positive;
 	int words;
-	bool generalize; /* may a result make others in the cover redundant? */
+	const FieldWord *proven; /* in a downward search, fields that determine its right sides */
 	Refiner refiner;
 	Node **nodes;
 	FieldSet lhs;
@@ -76,31 +76,59 @@ node_at(Search *search, int depth)
 	if (node != NULL)
 		return node;
 	node = runtime_zeroed(search->runtime, 1, sizeof(Node));
-	node->rhs = runtime_resize(search->runtime, NULL, 6, words * sizeof(FieldWord));
+	node->rhs = runtime_resize(search->runtime, NULL, 5, words * sizeof(FieldWord));
 	node->allowed = node->rhs + words;
 	node->branches = node->allowed + words;
 	node->group = node->branches + words;
 	node->below = node->group + words;
-	node->partition_rhs = node->below + words;
 	node->refuting = node->critical = set_list_empty(words);
 	node->critical_ends = runtime_resize(search->runtime, NULL, depth, sizeof(size_t));
 	return search->nodes[depth] = node;
 }
 
+/* Is the branch under way the only one that could still use an ancestor's partition? */
+static bool
+is_passing_through(const Search *search, const Node *node)
+{
+	return !node->partitioned && set_is_empty(search->words, node->rhs) &&
+		   set_only_field(search->words, node->branches) >= 0;
+}
+
+/*
+ * Where no other branch needs the partitions on the way, fields are applied with the most
+ * selective first, since that leaves the least to refine.  Those nodes only lend their arrays.
+ */
 static const Partition *
 partition_at(Search *search, int depth)
 {
-	Node *node = search->nodes[depth];
+	const int *field = search->branch_order + search->negative->graph->store.nfields;
+	Node **nodes = search->nodes;
+	int done = depth - 1;
+	FieldSet pending;
 
-	if (node->partitioned)
-		return &node->partition;
+	if (nodes[depth]->partitioned)
+		return &nodes[depth]->partition;
+	nodes[depth]->partitioned = true;
 	if (depth == 0)
-		partition_all(&search->refiner, &node->partition);
-	else
-		partition_refine(&search->refiner, partition_at(search, depth - 1), node->field,
-						 node->partition_rhs, &node->partition);
-	node->partitioned = true;
-	return &node->partition;
+	{
+		partition_all(&search->refiner, &nodes[0]->partition);
+		return &nodes[0]->partition;
+	}
+
+	set_clear(search->words, pending);
+	set_add(pending, nodes[depth]->field);
+	for (; done > 0 && is_passing_through(search, nodes[done]); done--)
+		set_add(pending, nodes[done]->field);
+	partition_at(search, done);
+	for (; done < depth; done++)
+	{
+		do
+			field--;
+		while (!set_has(pending, *field));
+		partition_refine(&search->refiner, &nodes[done]->partition, *field, nodes[depth]->only_rhs,
+						 &nodes[done + 1]->partition);
+	}
+	return &nodes[depth]->partition;
 }
 
 /*
@@ -138,32 +166,62 @@ learn_from_pairs(Search *search, int depth, size_t npairs)
 	runtime_free(search->runtime, order);
 }
 
+static void
+report(Search *search, Node *node, int rhs)
+{
+	if (search->proven != NULL)
+		positive_cover_generalize(search->positive, search->lhs, rhs);
+	else
+		positive_cover_add(search->positive, search->lhs, rhs);
+	set_remove(node->rhs, rhs);
+}
+
+/* Does the left side determine the proven fields?  Among those, what is not refuted holds. */
+static bool
+holds_by_transitivity(const Search *search)
+{
+	FieldSet rest;
+	FieldSet determined;
+
+	if (search->proven == NULL)
+		return false;
+	set_subtract(search->words, rest, search->proven, search->lhs);
+	set_intersect(search->words, determined, rest, search->positive->targets);
+	set_list_closure(search->runtime, &search->negative->sets, search->lhs, determined);
+	return set_equals(search->words, determined, rest);
+}
+
 /* Checks the left side against the rows for each of "unrefuted", and reports those it holds for. */
 static void
 validate(Search *search, int depth, FieldWord *unrefuted)
 {
-	const Partition *partition = partition_at(search, depth);
-	size_t limit = LESSER(MAX_SAMPLE, MIN_SAMPLE + partition->npaths / SAMPLE_SHARE);
 	Node *node = search->nodes[depth];
+	const Partition *partition;
+	size_t limit;
 
+	if (holds_by_transitivity(search))
+	{
+		foreach_field(rhs, search->words, unrefuted)
+			report(search, node, rhs);
+		return;
+	}
+
+	partition = partition_at(search, depth);
+	limit = LESSER(MAX_SAMPLE, MIN_SAMPLE + partition->npaths / SAMPLE_SHARE);
 	foreach_field(rhs, search->words, unrefuted)
 	{
 		size_t known = node->refuting.count;
 		size_t npairs =
 			partition_find_conflicts(&search->refiner, partition, rhs, search->pairs, limit);
 
-		if (npairs > 0)
+		if (npairs == 0)
 		{
-			learn_from_pairs(search, depth, npairs);
-			for (size_t i = known; i < node->refuting.count; i++)
-				set_intersect(search->words, unrefuted, unrefuted, set_list_at(&node->refuting, i));
+			report(search, node, rhs);
 			continue;
 		}
-		if (search->generalize)
-			positive_cover_generalize(search->positive, search->lhs, rhs);
-		else
-			positive_cover_add(search->positive, search->lhs, rhs);
-		set_remove(node->rhs, rhs);
+		learn_from_pairs(search, depth, npairs);
+		for (size_t i = known; i < node->refuting.count; i++)
+			set_intersect(search->words, unrefuted, unrefuted, set_list_at(&node->refuting, i));
 	}
 }
 
@@ -283,7 +341,7 @@ enter_node(int words, Search *search, int depth, int field)
 				&node->refuting);
 
 	node->partitioned = false;
-	set_copy(words, node->partition_rhs, node->rhs);
+	node->only_rhs = set_only_field(words, node->rhs);
 	set_copy(words, unrefuted, node->rhs);
 	for (size_t i = 0; i < node->refuting.count && !set_is_empty(words, unrefuted); i++)
 		set_intersect(words, unrefuted, unrefuted, node->refuting.sets + i * words);
@@ -498,7 +556,7 @@ search_within(NegativeCover *negative, PositiveCover *positive, const FieldWord 
 	double progress = 0;
 
 	search_begin(&search, negative, positive, 0, &progress);
-	search.generalize = true;
+	search.proven = fields;
 	search_from_root(&search, fields, rhs);
 	search_end(&search);
 }
