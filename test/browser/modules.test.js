@@ -2,7 +2,8 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { interval, percent, steps } from "../../src/dashboard/page/format.js";
+import { interval, measure, percent, steps, valueText } from "../../src/dashboard/page/format.js";
+import { parse } from "../../src/dashboard/page/json.js";
 import { simplify } from "../../src/dashboard/page/stream/simplify.js";
 
 // Pairs that are not listed have a strength of 0.1, and fields a support of 1.
@@ -47,4 +48,25 @@ test("intervals and names are taken apart as the server writes them", () => {
 		"1 day 100 h 5 s",
 	]);
 	assert.deepEqual(steps('doc."a.\\"b"[*].c'), ["doc", '"a.\\"b"[*]', "c"]);
+});
+
+test("numbers keep every digit, and still compute", () => {
+	const json = `[9007199254740993, -0.12345678901234567891, {"a": "\\" 9007199254740993"}]`;
+	assert.equal(valueText(parse(json)), json);
+	assert.equal(parse("[0.33333333333333333333]")[0] + 1, 4 / 3);
+	assert.deepEqual(parse("[0.30000000000000004,1.0000000000000000]"), [0.1 + 0.2, 1]);
+	assert.deepEqual(parse("[1,9007199254740993,319.2105263157894737,1e+300,2e-30]").map(measure), [
+		"1",
+		"9,007,199,254,740,993",
+		"319.2",
+		"1.000e+300",
+		"2.000e-30",
+	]);
+});
+
+test("text has quotes where some of it could not be seen", () => {
+	assert.deepEqual(
+		["New York", "東京", "", "Rome ", "a\nb", "a\u00a0b"].map((text) => valueText(text)),
+		["New York", "東京", '""', '"Rome "', '"a\\nb"', '"a\\u00a0b"'],
+	);
 });

@@ -2,18 +2,9 @@
 // A reply is {data, notices} or {error: {kind, message, detail, hint}}.
 
 import { searchDependencies } from "./dependencies/search.js";
+import { parse } from "./json.js";
 
 const token = new URLSearchParams(location.search).get("token");
-
-// Two 64-bit identifiers that differ must not look alike.
-function parse(json) {
-	if (!/[ :[]-?\d{16}/.test(json)) return JSON.parse(json);
-	return JSON.parse(json, (_key, value, context) =>
-		Math.abs(value) > Number.MAX_SAFE_INTEGER && /^-?\d+$/.test(context?.source)
-			? BigInt(context.source)
-			: value,
-	);
-}
 
 export function keyOf(query, args) {
 	const given = Object.entries(args).filter(([, value]) => value != null);

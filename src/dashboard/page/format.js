@@ -1,5 +1,7 @@
 // Numbers, times and names as people read them.
 
+import { stringify } from "./json.js";
+
 export const count = (number) => (number == null ? "–" : number.toLocaleString("en"));
 
 export const counted = (number, one, many = `${one}s`) =>
@@ -15,16 +17,18 @@ export function percent(share) {
 
 export const score = (number) => (number == null ? "–" : number.toFixed(2));
 
-// Whole numbers in full, and others to four digits.
+const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+const fourDigits = new Intl.NumberFormat("en", {
+	minimumSignificantDigits: 4,
+	maximumSignificantDigits: 4,
+});
+
+// Whole numbers in full, and others to four digits.  A format takes every digit of a string.
 export function measure(number) {
 	if (number == null) return "–";
-	const isShort = Number.isInteger(number) || Math.abs(Number(number)) >= 1000;
-	return number.toLocaleString(
-		"en",
-		isShort
-			? { maximumFractionDigits: 0 }
-			: { minimumSignificantDigits: 4, maximumSignificantDigits: 4 },
-	);
+	const size = Math.abs(number);
+	if (size >= 1e21 || (size > 0 && size < 1e-6)) return Number(number).toExponential(3);
+	return (Number.isInteger(size) || size >= 1000 ? whole : fourDigits).format(`${number}`);
 }
 
 export function bytes(size) {
@@ -74,12 +78,15 @@ export function shorten(text, most) {
 	return letters.length <= most ? text : `…${letters.slice(1 - most).join("")}`;
 }
 
-export function valueText(value) {
+const UNSEEN = /[\p{Cc}\u00a0\u200b\ufeff]/gu;
+
+// Text is bare, unless it needs quotes and escapes for all of it to be seen.
+export function valueText(value, quoted = false) {
 	if (value == null) return "NULL";
-	if (typeof value !== "object") return String(value);
-	return JSON.stringify(value, (_key, inner) =>
-		typeof inner === "bigint" ? String(inner) : inner,
-	);
+	const isBare = typeof value === "string" && !quoted && !/^$|^\s|\s$/.test(value);
+	if (isBare && !value.match(UNSEEN)) return value;
+	const code = (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`;
+	return stringify(value).replace(UNSEEN, code);
 }
 
 export function sentence(message) {

@@ -119,8 +119,8 @@ export function Dependency({ lhs, rhs }) {
 	);
 }
 
-export function Value({ of: value }) {
-	const text = value === "" ? '""' : valueText(value);
+export function Value({ of: value, quoted }) {
+	const text = valueText(value, quoted);
 	return (
 		<bdi class={value == null || value === "" ? "value null" : "value"} title={text}>
 			{text}

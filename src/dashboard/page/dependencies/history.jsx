@@ -1,7 +1,7 @@
 // How the dependencies have changed: their count, and the rows that broke some.
 
 import { axis, Chart, tooltip } from "../chart.jsx";
-import { count, counted, dateTime, moment } from "../format.js";
+import { count, counted, dateTime, moment, valueText } from "../format.js";
 import { useColours, useQuery } from "../hooks.js";
 import { Answer, Dependency, Field, Panel, Table, Value } from "../parts.jsx";
 
@@ -46,6 +46,17 @@ export function Counts({ subject, revision, monitor, now }) {
 	);
 }
 
+// Quotes tell "5" from 5.
+function Pair({ of: values }) {
+	const [one, other] = values;
+	const quoted = typeof one !== typeof other && valueText(one) === valueText(other);
+	return values.map((value, i) => (
+		<td key={i}>
+			<Value of={value} quoted={quoted} />
+		</td>
+	));
+}
+
 // Two rows side by side, with the fields named in "first" on top and "culprit" marked.
 export function RowPair({ rows, first = [], culprit }) {
 	const fields = new Set([...first, ...rows.flatMap(Object.keys)]);
@@ -62,11 +73,9 @@ export function RowPair({ rows, first = [], culprit }) {
 						<td>
 							<Field name={field} />
 						</td>
-						{rows.map((row, i) => (
-							<td key={i}>
-								<Value of={Object.hasOwn(row, field) ? row[field] : null} />
-							</td>
-						))}
+						<Pair
+							of={rows.map((row) => (Object.hasOwn(row, field) ? row[field] : null))}
+						/>
 					</tr>
 				))}
 			</Table>

@@ -59,6 +59,12 @@ function measuresOf(groups) {
 	return [...counts.keys()].sort((a, b) => rank(b) - rank(a) || a.localeCompare(b));
 }
 
+const Measure = ({ of: number }) => (
+	<td class="number" title={number?.toString()}>
+		{measure(number)}
+	</td>
+);
+
 // The rows are in the order of their values, so that a group stays where it is as it grows.
 function Result({ groups, measures, aggregate }) {
 	const fields = Object.keys(groups.page[0].group_values).sort();
@@ -96,9 +102,7 @@ function Result({ groups, measures, aggregate }) {
 							{count(group.rows)} <Bar share={group.rows / groups.page[0].rows} />
 						</td>
 						{measures.map((field) => (
-							<td key={field} class="number">
-								{measure(group.measures[field]?.[aggregate])}
-							</td>
+							<Measure key={field} of={group.measures[field]?.[aggregate]} />
 						))}
 					</tr>
 				))}
