@@ -7,14 +7,12 @@ import {
 	becomes,
 	cells,
 	clipboard,
-	createDatabase,
 	finish,
 	MARKUP,
-	openPage,
+	openView,
 	panel,
 	shows,
 	sql,
-	startDashboard,
 } from "./harness.js";
 
 let page;
@@ -28,8 +26,7 @@ function expected(table, clauses = "") {
 }
 
 test("lists the dependencies, with names as text", async () => {
-	createDatabase(`CREATE EXTENSION cod3; ${addresses}`);
-	page = await openPage(`${(await startDashboard()).address}#view=dependencies`);
+	page = await openView("dependencies", addresses);
 	await becomes(listed, expected("addresses"));
 	await search("<IMG");
 	await becomes(listed, [`id → "${MARKUP}"`]);
@@ -89,6 +86,15 @@ test("suggests a repair that heals a watch", async () => {
 
 	await page.getByRole("button", { name: "Refresh" }).click();
 	await shows(panel(page, "Suggested repairs"), /No repair/);
+});
+
+test("shows a rule's new violations after Refresh, not those that it read before", async () => {
+	sql("UPDATE addresses SET city = 'Lyon ' WHERE id = 1; SELECT cod3_sync()");
+	await page.getByRole("button", { name: "Refresh" }).click();
+	await becomes(
+		() => cells(panel(page, "Violations")),
+		[["zip-1", 'Lyon ×59"Lyon " ×1', "60", "Copy SELECT"]],
+	);
 });
 
 test("pages and searches over 100,000 dependencies", async () => {

@@ -139,4 +139,11 @@ export async function openPage(address, options = {}) {
 	return page;
 }
 
+// The usual start: a database with the extension, the program on it, and one view of its page.
+export async function openView(view, setup, options = []) {
+	createDatabase(`CREATE EXTENSION cod3; ${setup}`);
+	const { address } = await startDashboard([...options, database]);
+	return openPage(`${address}#view=${view}`);
+}
+
 export const goTo = (page, view) => page.getByRole("navigation").getByText(view).click();

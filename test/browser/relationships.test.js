@@ -7,14 +7,12 @@ import {
 	becomes,
 	cells,
 	clipboard,
-	createDatabase,
 	finish,
 	MARKUP,
-	openPage,
+	openView,
 	panel,
 	shows,
 	sql,
-	startDashboard,
 } from "./harness.js";
 
 let page;
@@ -25,10 +23,12 @@ const titles = async (selector) =>
 	(await page.locator(`.diagram ${selector} > title`).allTextContents()).sort();
 
 test("draws tables, identifiers and references", async () => {
-	createDatabase(`CREATE EXTENSION cod3; ${shop}
+	page = await openView(
+		"relationships",
+		`${shop}
 		CREATE SCHEMA "Far away"; CREATE TABLE "Far away".staff (id int PRIMARY KEY, boss int REFERENCES "Far away".staff);
-		INSERT INTO "Far away".staff SELECT n, greatest(1, n / 3) FROM generate_series(1, 30) n`);
-	page = await openPage(`${(await startDashboard()).address}#view=relationships`);
+		INSERT INTO "Far away".staff SELECT n, greatest(1, n / 3) FROM generate_series(1, 30) n`,
+	);
 	await becomes(references, [
 		[`"${MARKUP}"("${MARKUP}") → orders(order_no)`, "0"],
 		["orders(customer_id) → customers(doc.id)", "2"],
@@ -56,6 +56,12 @@ test("gives an identifier's evidence", async () => {
 		panel(page, "Evidence"),
 		/identifiers of customers.*doc\.id.*0 duplicates in 40 rows/,
 	);
+});
+
+test("reads identifiers again on Refresh", async () => {
+	sql(`ALTER TABLE "${MARKUP}" ADD line_no serial PRIMARY KEY`);
+	await page.getByRole("button", { name: "Refresh" }).click();
+	await becomes(() => titles(".identifier"), ["doc.id", "line_no", "order_no"]);
 });
 
 test("narrows to a table's neighbours, or turns to another schema", async () => {

@@ -6,12 +6,12 @@ import { events, minuteOfEvents } from "./data.js";
 import {
 	becomes,
 	cells,
-	createDatabase,
 	createRole,
 	database,
 	finish,
 	MARKUP,
 	openPage,
+	openView,
 	panel,
 	shows,
 	sql,
@@ -47,12 +47,11 @@ async function clickPane(number, panes) {
 
 test("shows the support of fields, and how it changed", async () => {
 	reader = createRole();
-	createDatabase(`CREATE EXTENSION cod3; ${events}
+	const setup = `${events}
 		CREATE TABLE taps (source text, enabled bool, rate float8);
 		INSERT INTO taps VALUES ('north', true, 10), ('south', true, 10);
-		GRANT SELECT ON events TO ${reader}`);
-	const { address } = await startDashboard(["--sources", "taps", database]);
-	page = await openPage(`${address}#view=stream`);
+		GRANT SELECT ON events TO ${reader}`;
+	page = await openView("stream", setup, ["--sources", "taps"]);
 	await shows(field("doc.coupon"), /new33%/);
 	await shows(field("doc.city"), /gone0%/);
 	await shows(field(ODD_FIELD), /33%/);

@@ -8,27 +8,36 @@ const RETRY_MS = 1000;
 // A query that repeats rests for this many times as long as it took, to spare the server.
 const REST_FACTOR = 4;
 
-// The replies that cost a read of a table.  They outlive their view.
-const scans = new Map();
+// The replies that cost a read of a table outlive their view.  Those about one monitor are kept and
+// forgotten together, so that they agree, and so are those about none.
+const shelves = new Map();
+
+const shelfName = ({ rel, monitor }) => (monitor ? JSON.stringify([rel, monitor]) : "");
+
+function shelfOf(args) {
+	if (!shelves.has(shelfName(args))) shelves.set(shelfName(args), new Map());
+	return shelves.get(shelfName(args));
+}
 
 // Asks a query, and again whenever its arguments change.
 //
 //	every		repeats it after so many milliseconds, while the page is visible
 //	revision	skips a repetition if this has not changed
-//	scan		it reads a table, so its reply is kept until refresh()
+//	scan		it reads a table, so its reply is kept until a refresh() of its shelf
 //	enabled		false leaves it unasked
 //
 // Until a reply to new arguments arrives, the former one is returned as stale.
 export function useQuery(query, args, options = {}) {
 	const { every, scan, enabled = true, lane = scan ? "scan" : "quick" } = options;
 	const key = keyOf(query, args);
+	const shelf = scan ? shelfOf(args) : undefined;
 	const [state, setState] = useState({});
 	const [round, setRound] = useState(0);
 	const revision = useRef();
 	revision.current = options.revision;
 
 	useEffect(() => {
-		if (!enabled || scans.has(key)) return;
+		if (!enabled || shelf?.has(key)) return;
 		const aborter = new AbortController();
 		let timer;
 		let answered;
@@ -43,8 +52,8 @@ export function useQuery(query, args, options = {}) {
 				timer = setTimeout(run, RETRY_MS);
 				return;
 			}
-			const next = { ...reply, key, round, at: new Date() };
-			if (scan && !reply.error) scans.set(key, next);
+			const next = { ...reply, key, shelf, at: new Date() };
+			if (!reply.error) shelf?.set(key, next);
 			setState(next);
 			answered = reply.error ? undefined : asked;
 			if (every && !isSnapshot)
@@ -62,19 +71,19 @@ export function useQuery(query, args, options = {}) {
 			aborter.abort();
 			clearTimeout(timer);
 		};
-	}, [key, round, enabled]);
+	}, [key, round, shelf, enabled]);
 
 	function refresh() {
-		scans.delete(key);
+		if (scan) shelves.delete(shelfName(args));
 		setRound((count) => count + 1);
 	}
 
-	if (scans.has(key)) return { ...scans.get(key), refresh };
-	const stale = state.key !== undefined && (state.key !== key || (scan && state.round !== round));
+	if (shelf?.has(key)) return { ...shelf.get(key), refresh };
+	const stale = state.key !== undefined && (state.key !== key || state.shelf !== shelf);
 	return { ...state, stale, refresh };
 }
 
-export const hasScanned = (query, args) => scans.has(keyOf(query, args));
+export const hasScanned = (query, args) => shelfOf(args).has(keyOf(query, args));
 
 // Sends a change, and keeps the reason if it is refused.
 export function useChange(onDone) {

@@ -52,15 +52,12 @@ export function Panel({ name, title, note, tools, stale, children }) {
 }
 
 // For a query that reads a table, and so does not repeat by itself.
-export function Refresh({ of: query, also = [] }) {
+export function Refresh({ of: query }) {
 	if (isSnapshot || !query.at) return null;
-	const refresh = () => {
-		for (const each of [query, ...also]) each.refresh();
-	};
 	return (
 		<>
 			<span class="read-at">read at {moment(query.at)}</span>
-			<button type="button" onClick={refresh} disabled={query.stale}>
+			<button type="button" onClick={query.refresh} disabled={query.stale}>
 				Refresh
 			</button>
 		</>

@@ -184,7 +184,7 @@ export function Rules({ subject, monitor, chosen, onChoose }) {
 						: "choose one to see what breaks it"
 				}
 				stale={rules.stale}
-				tools={<Refresh of={rules} also={[violations, repairs]} />}
+				tools={<Refresh of={rules} />}
 			>
 				{enabled || rules.data ? (
 					<Answer of={rules} empty="No rule stands out from chance in these rows.">
