@@ -184,7 +184,8 @@ cancel_query(PGconn *connection)
 
 /*
  * Returns the last result of what was sent, or NULL.  A request to cancel is lost if it arrives
- * before the query has begun, and so it is repeated.
+ * before the query has begun, and so it is repeated whenever the server is quiet.  The first does
+ * not wait for that, since a query may send notices without a pause.
  */
 static PGresult *
 await_result(PGconn *connection, int client)
@@ -205,15 +206,17 @@ await_result(PGconn *connection, int client)
 			PQclear(last);
 			last = result;
 		}
-		else if (poll(&socket, 1, POLL_MS) > 0)
+		else
 		{
-			if (!PQconsumeInput(connection))
+			bool quiet = poll(&socket, 1, POLL_MS) <= 0;
+
+			if (!quiet && !PQconsumeInput(connection))
 				break;
-		}
-		else if (is_unwanted(client))
-		{
-			cancel_query(connection);
-			cancels++;
+			if ((quiet || cancels == 0) && PQisBusy(connection) && is_unwanted(client))
+			{
+				cancel_query(connection);
+				cancels++;
+			}
 		}
 	}
 	PQclear(last);

@@ -92,6 +92,18 @@ test("goes on beside a slow query, and cancels it when its view is left", async 
 	await becomes(sleepers, "0");
 });
 
+test("cancels a query that keeps sending notices", async () => {
+	const chatterers = () =>
+		sql(`SELECT count(*) ${sessions} AND state = 'active' AND query LIKE '%cod3_references%'`);
+	sql(`CREATE FUNCTION chatter() RETURNS bool LANGUAGE plpgsql
+		AS $$BEGIN LOOP RAISE NOTICE 'still here'; PERFORM pg_sleep(0.01); END LOOP; END$$;
+		ALTER POLICY nap ON slow USING (chatter())`);
+	await goTo(page, "Relationships");
+	await becomes(chatterers, "1");
+	await goTo(page, "Monitors");
+	await becomes(chatterers, "0");
+});
+
 test("says that the connection is lost, and reconnects", async () => {
 	sql(
 		`ALTER DATABASE ${database} ALLOW_CONNECTIONS false; SELECT pg_terminate_backend(pid) ${sessions}`,
