@@ -7,15 +7,20 @@ import {
 	becomes,
 	cells,
 	clipboard,
+	createRole,
+	database,
 	finish,
 	MARKUP,
+	openPage,
 	openView,
 	panel,
 	shows,
 	sql,
+	startDashboard,
 } from "./harness.js";
 
 let page;
+let reader;
 
 const references = async () =>
 	(await cells(panel(page, "References"))).map((row) => row.slice(0, 2)).sort();
@@ -23,6 +28,7 @@ const titles = async (selector) =>
 	(await page.locator(`.diagram ${selector} > title`).allTextContents()).sort();
 
 test("draws tables, identifiers and references", async () => {
+	reader = createRole();
 	page = await openView(
 		"relationships",
 		`${shop}
@@ -64,11 +70,32 @@ test("reads identifiers again on Refresh", async () => {
 	await becomes(() => titles(".identifier"), ["doc.id", "line_no", "order_no"]);
 });
 
+test("says when a monitor narrows what was read, and prefers one that does not", async () => {
+	const refresh = () => page.getByRole("button", { name: "Refresh" }).click();
+	sql("SELECT cod3_attach('customers', filter => $$doc->>'tier' = '0'$$)");
+	await refresh();
+	await shows(panel(page, "Evidence"), /monitor "default" were read.* in 13 rows/);
+	sql("SELECT cod3_attach('customers', 'whole')");
+	await refresh();
+	await shows(panel(page, "Evidence"), /customersdoc\.id.* in 40 rows/);
+});
+
 test("narrows to a table's neighbours, or turns to another schema", async () => {
 	await page.getByLabel("Table", { exact: true }).selectOption("customers");
 	await becomes(() => titles(".name"), ["customers", "orders"]);
 	await page.getByLabel("Schema").selectOption("Far away");
 	await becomes(references, [[`"Far away".staff(boss) → "Far away".staff(id)`, "0"]]);
+});
+
+test("lets a row security policy use the role's search path", async () => {
+	sql(`CREATE FUNCTION is_known(n int) RETURNS bool LANGUAGE plpgsql SECURITY DEFINER
+		AS $$BEGIN RETURN n IN (SELECT (doc->>'id')::int FROM customers); END$$;
+		ALTER TABLE orders ENABLE ROW LEVEL SECURITY; CREATE POLICY known ON orders USING (is_known(customer_id));
+		GRANT SELECT ON orders TO ${reader}`);
+	page = await openPage(
+		`${(await startDashboard([database, reader])).address}#view=relationships`,
+	);
+	await shows(panel(page, "Evidence"), /order_no.* in 198 rows/);
 });
 
 finish();

@@ -39,10 +39,18 @@ SELECT coalesce(jsonb_agg(to_jsonb(r) || jsonb_build_object(
 FROM a, @extschema@.cod3_references(a.rels) AS r;
 
 -- query: identifiers
--- A table with monitors is read through one of them: the default one, or else the first.
-SELECT coalesce(json_agg(i), '[]')
-FROM (SELECT i.*
-	FROM jsonb_to_record($1) AS a(rel regclass),
-		@extschema@.cod3_identifiers(a.rel, (SELECT monitor FROM @extschema@.cod3_monitors m
-			WHERE m.rel = a.rel ORDER BY monitor <> 'default', monitor LIMIT 1)) AS i
-	WHERE i.selected LIMIT 10) AS i;
+-- A table with monitors can only be read through one, so this takes the one that leaves out least.
+-- A row security policy may need the role's own search path.
+WITH a AS MATERIALIZED (
+	SELECT rel, monitor, is_narrow, set_config('search_path', reset_val, true)
+	FROM pg_settings, jsonb_to_record($1) AS a(rel regclass)
+		LEFT JOIN LATERAL (
+			SELECT monitor, settings ?| '{fields, exclude, filter, window_by}' AS is_narrow
+			FROM @extschema@.cod3_monitors m WHERE m.rel = a.rel
+			ORDER BY is_narrow, rows DESC NULLS LAST, monitor LIMIT 1) AS m ON true
+	WHERE name = 'search_path'
+)
+SELECT json_build_object(
+	'within', (SELECT monitor FROM a WHERE is_narrow),
+	'total', count(*), 'page', coalesce(json_agg(i), '[]'))
+FROM (SELECT i.* FROM a, @extschema@.cod3_identifiers(a.rel, a.monitor) AS i WHERE i.selected LIMIT 10) AS i;

@@ -88,14 +88,19 @@ export function ReferenceEvidence({ of: reference }) {
 }
 
 export function IdentifierEvidence({ rel }) {
+	const identifiers = useIdentifier(rel);
+	const within = identifiers.data?.within;
 	return (
 		<Panel name="evidence" title="Evidence" note={`identifiers of ${tableName(rel)}`}>
+			{within && (
+				<p class="notice">Only the rows and fields of monitor "{within}" were read.</p>
+			)}
 			<Answer
-				of={useIdentifier(rel)}
+				of={identifiers}
 				empty="No combination of up to three fields tells its rows apart."
 			>
-				{(identifiers) =>
-					identifiers.map(({ fields, features, ...identifier }) => (
+				{({ page }) =>
+					page.map(({ fields, features, ...identifier }) => (
 						<div key={fields}>
 							<p>
 								<Fields names={fields} />{" "}

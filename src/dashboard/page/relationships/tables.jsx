@@ -13,7 +13,7 @@ const MOST_DETAILED = 24;
 // The best identifier of the table's rows, and not of an array's elements.
 export function useIdentifier(rel) {
 	const query = useQuery("identifiers", { rel }, { scan: true });
-	return { ...query, best: query.data?.find(({ features }) => !features.identifies) };
+	return { ...query, best: query.data?.page.find(({ features }) => !features.identifies) };
 }
 
 function identifierText({ best, data, error }, letters) {
