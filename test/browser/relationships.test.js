@@ -87,6 +87,18 @@ test("narrows to a table's neighbours, or turns to another schema", async () => 
 	await becomes(references, [[`"Far away".staff(boss) → "Far away".staff(id)`, "0"]]);
 });
 
+test("puts tables with no references side by side", async () => {
+	const tables = [..."abcdefgh"].map((name) => `CREATE TABLE lone.${name} ()`);
+	sql(`CREATE SCHEMA lone; ${tables.join(";")}`);
+	await page.reload();
+	await page.getByLabel("Schema").selectOption("lone");
+	await shows(page.locator(".diagram"), /lone\.h/);
+	const tops = await page
+		.locator(".diagram .table")
+		.evaluateAll((all) => all.map((box) => box.getBoundingClientRect().top));
+	assert.equal(new Set(tops).size, 4);
+});
+
 test("lets a row security policy use the role's search path", async () => {
 	sql(`CREATE FUNCTION is_known(n int) RETURNS bool LANGUAGE plpgsql SECURITY DEFINER
 		AS $$BEGIN RETURN n IN (SELECT (doc->>'id')::int FROM customers); END$$;

@@ -150,6 +150,16 @@ test("says why a change is refused, and applies one that is not", async () => {
 	assert.equal(await form.getByRole("alert").count(), 0);
 });
 
+test("keeps common fields in sight when one document brings hundreds", async () => {
+	sql(`INSERT INTO events SELECT jsonb_build_object('at', '2024-05-01 10:06:01Z',
+		'extra', jsonb_object_agg('k' || n, n)) FROM generate_series(100, 399) n`);
+	await shows(field("doc.extra.k100"), /new/);
+	const listed = await fields();
+	const before = listed.slice(0, listed.indexOf("doc.at"));
+	assert.ok(listed.includes("doc.at"));
+	assert.equal(before.filter((name) => name.startsWith("doc.extra.")).length, 3);
+});
+
 test("switches sources and speeds them up", async () => {
 	await page.getByLabel("Speed up north").click();
 	await page.getByRole("checkbox", { name: "south" }).click();

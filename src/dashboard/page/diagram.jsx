@@ -14,6 +14,12 @@ function place(sizes, ends, spacing) {
 	graph.setGraph({ rankdir: "LR", marginx: 4, marginy: 4, edgesep: 6, ...spacing });
 	for (const [i, [width, height]] of sizes.entries()) graph.setNode(`${i}`, { width, height });
 	for (const [i, [from, to]] of ends.entries()) graph.setEdge(`${from}`, `${to}`, {}, `${i}`);
+
+	// Boxes with no arrow would all stand in the first column.  Unseen arrows put them in rows.
+	const loose = [...sizes.keys()].filter((i) => !ends.flat().includes(i));
+	const abreast = Math.ceil(Math.sqrt(loose.length / 2));
+	for (const [n, i] of loose.entries())
+		if (n % abreast > 0) graph.setEdge(`${loose[n - 1]}`, `${i}`, {});
 	layout(graph);
 
 	// dagre centres the boxes of a column, and puts a point of each arrow that passes among them.

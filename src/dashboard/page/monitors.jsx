@@ -49,6 +49,8 @@ function coverage({ capture, settings }) {
 			? `last ${extent} by ${settings.window_by}`
 			: !settings.filter && "all rows",
 		settings.filter && `where ${settings.filter}`,
+		settings.fields && `only ${settings.fields.join(", ")}`,
+		settings.exclude && `without ${settings.exclude.join(", ")}`,
 		settings.slide && `sliding by ${interval(settings.slide)}`,
 		settings.max_lhs != null && `left sides of up to ${counted(settings.max_lhs, "field")}`,
 		capture === "logical" && "logical decoding",
@@ -113,7 +115,7 @@ const columns = [
 	["Fields", "number"],
 	["Dependencies", "number"],
 	["Memory", "number"],
-	["Changes", "number", "Rows inserted and deleted since the worker started"],
+	["Changes", "number", "Rows inserted and deleted since the server started"],
 	["Scans", "number", "Full scans of the table"],
 	"",
 ];

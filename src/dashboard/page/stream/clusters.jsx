@@ -53,15 +53,18 @@ function Similarities({ clusters, chosen, onChoose }) {
 		dataType === "edge"
 			? `Clusters ${data.source} and ${data.target} are ${percent(data.value)} alike`
 			: `Cluster ${data.name}: ${counted(data.value, "row")}`;
+
+	// A lone cluster is on a circle so small that it stands in the middle.
+	const margin = clusters.length > 1 ? 24 : "49%";
 	const option = {
 		tooltip: tooltip(colour, "item", describe),
 		series: {
 			type: "graph",
 			layout: "circular",
-			left: 22,
-			right: 22,
-			top: 22,
-			bottom: 22,
+			left: margin,
+			right: margin,
+			top: margin,
+			bottom: margin,
 			emphasis: { disabled: true },
 			label: { show: true, color: colour("surface"), fontWeight: "bold", fontSize: 11 },
 			lineStyle: { color: colour("dormant"), opacity: 1 },

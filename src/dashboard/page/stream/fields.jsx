@@ -8,6 +8,9 @@ import { clusterColour } from "./clusters.jsx";
 
 const MOST_FIELDS = 200;
 
+// One document can bring hundreds of fields, which would push all others out of sight.
+const MOST_CHANGES_OF_AN_OBJECT = 3;
+
 // In the share of rows.  Less than this is taken for noise.
 const NOTABLE_CHANGE = 0.02;
 
@@ -77,6 +80,17 @@ function Marks({ field, settings, alter }) {
 	);
 }
 
+// The changed fields, but few of any inner object.  A deep one counts with those around it.
+function headlines(fields) {
+	const counts = new Map();
+	return fields.filter(hasChanged).filter(({ field }) => {
+		const object = steps(field).slice(0, -1).slice(0, 3);
+		const name = object.join(".");
+		counts.set(name, (counts.get(name) ?? 0) + 1);
+		return object.length < 2 || counts.get(name) <= MOST_CHANGES_OF_AN_OBJECT;
+	});
+}
+
 // Marked fields come first, even those that no row has any more, and then those that changed.
 function listFields(support, cluster, settings) {
 	const marked = [...(settings.mandatory ?? []), ...(settings.hidden ?? [])];
@@ -84,15 +98,15 @@ function listFields(support, cluster, settings) {
 	const fields = cluster
 		? Object.entries(cluster.fields).map(([field, share]) => ({ field, support: share }))
 		: [...support, ...absent.map((field) => ({ field, support: null }))];
-	const rank = (each) => (marked.includes(each.field) ? 2 : Number(hasChanged(each)));
 	const tenths = (each) => Math.round(10 * each.support);
-	return fields.sort(
+	fields.sort(
 		(a, b) =>
-			rank(b) - rank(a) ||
 			tenths(b) - tenths(a) ||
 			steps(a.field).length - steps(b.field).length ||
 			a.field.localeCompare(b.field),
 	);
+	const first = fields.filter(({ field }) => marked.includes(field));
+	return [...new Set([...first, ...headlines(fields), ...fields])];
 }
 
 export function Support({ support, cluster, settings, alter, onAll }) {

@@ -40,7 +40,7 @@ function Overseen({ status, monitor }) {
 	const slides = useQuery("slides", args, {
 		enabled,
 		every: 1000,
-		revision: panes.data?.at(-1)?.pane_start,
+		revision: panes.data?.findLast((pane) => pane.in_window)?.pane_start,
 	});
 	const support = useQuery("support", args, options);
 	const profile = useQuery("profile", args, options);
