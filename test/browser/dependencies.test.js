@@ -88,12 +88,32 @@ test("suggests a repair that heals a watch", async () => {
 	await shows(panel(page, "Suggested repairs"), /No repair/);
 });
 
-test("shows a rule's new violations after Refresh, not those that it read before", async () => {
-	sql("UPDATE addresses SET city = 'Lyon ' WHERE id = 1; SELECT cod3_sync()");
+test("forgets on Refresh the violations of rules that are not chosen, too", async () => {
+	const spoil = (id) => sql(`UPDATE addresses SET city = 'Lyon ' WHERE id = ${id}`);
+	const chooseWatch = () => page.getByRole("button", { name: "Violations" }).click();
+	spoil(1);
+	await chooseWatch();
+	await shows(panel(page, "Violations"), /Lyon ×59"Lyon " ×1/);
+
+	await panel(page, "Ranked rules").locator(".choice").first().click();
+	spoil(11);
 	await page.getByRole("button", { name: "Refresh" }).click();
+	await chooseWatch();
+	await shows(panel(page, "Violations"), /Lyon ×58"Lyon " ×2/);
+});
+
+test("tells apart two rows that differ in a far digit, or in type", async () => {
+	sql(`CREATE TABLE rates (k int, rate numeric, doc jsonb); INSERT INTO rates VALUES (1, 0.10000000000000000001, '5');
+		SELECT cod3_attach('rates'); SELECT cod3_sync();
+		INSERT INTO rates VALUES (1, 0.10000000000000000002, '"5"'); SELECT cod3_sync()`);
+	await page.getByLabel("Monitor").selectOption("rates");
 	await becomes(
-		() => cells(panel(page, "Violations")),
-		[["zip-1", 'Lyon ×59"Lyon " ×1', "60", "Copy SELECT"]],
+		async () => (await cells(panel(page, "Recent breaks"))).map((row) => row.sort()).sort(),
+		[
+			['"5"', "5", "doc"],
+			["0.10000000000000000001", "0.10000000000000000002", "rate"],
+			["1", "1", "k"],
+		],
 	);
 });
 

@@ -1,5 +1,5 @@
 // Gets the reply to a named query: from the program that serves the page, or from a snapshot.
-// A reply is {data, notices} or {error: {kind, message, detail, hint}}.
+// A reply is {data, notices} or {error: {kind, code, message, detail, hint}}.
 
 import { searchDependencies } from "./dependencies/search.js";
 import { parse } from "./json.js";

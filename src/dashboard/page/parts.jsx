@@ -4,12 +4,15 @@ import { useEffect, useState } from "preact/hooks";
 import { isSnapshot } from "./api.js";
 import { count, moment, sentence, steps, valueText } from "./format.js";
 
+// The lock timeout is the program's own, so the server's words would puzzle.
+const hints = { "55P03": "Another session holds a lock on the table. Try again when it is done." };
+
 export function Problem({ title, error, children }) {
 	return (
 		<div class={error.kind === "absent" ? "empty" : "problem"} role="alert">
 			<p>
 				{title && <strong>{title} </strong>}
-				{sentence(error.message)} {error.detail} {error.hint}
+				{sentence(error.message)} {error.detail} {error.hint ?? hints[error.code]}
 			</p>
 			{children}
 		</div>

@@ -207,6 +207,7 @@ export function Rules({ subject, monitor, chosen, onChoose }) {
 				title="Violations"
 				note={rule && <code>{rule.rule}</code>}
 				stale={rule && !isExact && violations.stale}
+				tools={!rules.at && <Refresh of={violations} />}
 			>
 				{rule && !isExact ? (
 					<Answer of={violations} empty="No row breaks this rule.">
