@@ -7,14 +7,12 @@ import {
 	becomes,
 	cells,
 	clipboard,
-	createDatabase,
 	finish,
 	MARKUP,
-	openPage,
+	openView,
 	panel,
 	shows,
 	sql,
-	startDashboard,
 } from "./harness.js";
 
 let page;
@@ -28,8 +26,7 @@ function expected(table, clauses = "") {
 }
 
 test("lists the dependencies, with names as text", async () => {
-	createDatabase(`CREATE EXTENSION cod3; ${addresses}`);
-	page = await openPage(`${(await startDashboard()).address}#view=dependencies`);
+	page = await openView("dependencies", addresses);
 	await becomes(listed, expected("addresses"));
 	await search("<IMG");
 	await becomes(listed, [`id → "${MARKUP}"`]);
@@ -89,6 +86,35 @@ test("suggests a repair that heals a watch", async () => {
 
 	await page.getByRole("button", { name: "Refresh" }).click();
 	await shows(panel(page, "Suggested repairs"), /No repair/);
+});
+
+test("forgets on Refresh the violations of rules that are not chosen, too", async () => {
+	const spoil = (id) => sql(`UPDATE addresses SET city = 'Lyon ' WHERE id = ${id}`);
+	const chooseWatch = () => page.getByRole("button", { name: "Violations" }).click();
+	spoil(1);
+	await chooseWatch();
+	await shows(panel(page, "Violations"), /Lyon ×59"Lyon " ×1/);
+
+	await panel(page, "Ranked rules").locator(".choice").first().click();
+	spoil(11);
+	await page.getByRole("button", { name: "Refresh" }).click();
+	await chooseWatch();
+	await shows(panel(page, "Violations"), /Lyon ×58"Lyon " ×2/);
+});
+
+test("tells apart two rows that differ in a far digit, or in type", async () => {
+	sql(`CREATE TABLE rates (k int, rate numeric, doc jsonb); INSERT INTO rates VALUES (1, 0.10000000000000000001, '5');
+		SELECT cod3_attach('rates'); SELECT cod3_sync();
+		INSERT INTO rates VALUES (1, 0.10000000000000000002, '"5"'); SELECT cod3_sync()`);
+	await page.getByLabel("Monitor").selectOption("rates");
+	await becomes(
+		async () => (await cells(panel(page, "Recent breaks"))).map((row) => row.sort()).sort(),
+		[
+			['"5"', "5", "doc"],
+			["0.10000000000000000001", "0.10000000000000000002", "rate"],
+			["1", "1", "k"],
+		],
+	);
 });
 
 test("pages and searches over 100,000 dependencies", async () => {

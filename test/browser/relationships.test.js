@@ -7,10 +7,12 @@ import {
 	becomes,
 	cells,
 	clipboard,
-	createDatabase,
+	createRole,
+	database,
 	finish,
 	MARKUP,
 	openPage,
+	openView,
 	panel,
 	shows,
 	sql,
@@ -18,6 +20,7 @@ import {
 } from "./harness.js";
 
 let page;
+let reader;
 
 const references = async () =>
 	(await cells(panel(page, "References"))).map((row) => row.slice(0, 2)).sort();
@@ -25,10 +28,13 @@ const titles = async (selector) =>
 	(await page.locator(`.diagram ${selector} > title`).allTextContents()).sort();
 
 test("draws tables, identifiers and references", async () => {
-	createDatabase(`CREATE EXTENSION cod3; ${shop}
+	reader = createRole();
+	page = await openView(
+		"relationships",
+		`${shop}
 		CREATE SCHEMA "Far away"; CREATE TABLE "Far away".staff (id int PRIMARY KEY, boss int REFERENCES "Far away".staff);
-		INSERT INTO "Far away".staff SELECT n, greatest(1, n / 3) FROM generate_series(1, 30) n`);
-	page = await openPage(`${(await startDashboard()).address}#view=relationships`);
+		INSERT INTO "Far away".staff SELECT n, greatest(1, n / 3) FROM generate_series(1, 30) n`,
+	);
 	await becomes(references, [
 		[`"${MARKUP}"("${MARKUP}") → orders(order_no)`, "0"],
 		["orders(customer_id) → customers(doc.id)", "2"],
@@ -58,11 +64,50 @@ test("gives an identifier's evidence", async () => {
 	);
 });
 
+test("reads identifiers again on Refresh", async () => {
+	sql(`ALTER TABLE "${MARKUP}" ADD line_no serial PRIMARY KEY`);
+	await page.getByRole("button", { name: "Refresh" }).click();
+	await becomes(() => titles(".identifier"), ["doc.id", "line_no", "order_no"]);
+});
+
+test("says when a monitor narrows what was read, and prefers one that does not", async () => {
+	const refresh = () => page.getByRole("button", { name: "Refresh" }).click();
+	sql("SELECT cod3_attach('customers', filter => $$doc->>'tier' = '0'$$)");
+	await refresh();
+	await shows(panel(page, "Evidence"), /monitor "default" were read.* in 13 rows/);
+	sql("SELECT cod3_attach('customers', 'whole')");
+	await refresh();
+	await shows(panel(page, "Evidence"), /customersdoc\.id.* in 40 rows/);
+});
+
 test("narrows to a table's neighbours, or turns to another schema", async () => {
 	await page.getByLabel("Table", { exact: true }).selectOption("customers");
 	await becomes(() => titles(".name"), ["customers", "orders"]);
 	await page.getByLabel("Schema").selectOption("Far away");
 	await becomes(references, [[`"Far away".staff(boss) → "Far away".staff(id)`, "0"]]);
+});
+
+test("puts tables with no references side by side", async () => {
+	const tables = [..."abcdefgh"].map((name) => `CREATE TABLE lone.${name} ()`);
+	sql(`CREATE SCHEMA lone; ${tables.join(";")}`);
+	await page.reload();
+	await page.getByLabel("Schema").selectOption("lone");
+	await shows(page.locator(".diagram"), /lone\.h/);
+	const tops = await page
+		.locator(".diagram .table")
+		.evaluateAll((all) => all.map((box) => box.getBoundingClientRect().top));
+	assert.equal(new Set(tops).size, 4);
+});
+
+test("lets a row security policy use the role's search path", async () => {
+	sql(`CREATE FUNCTION is_known(n int) RETURNS bool LANGUAGE plpgsql SECURITY DEFINER
+		AS $$BEGIN RETURN n IN (SELECT (doc->>'id')::int FROM customers); END$$;
+		ALTER TABLE orders ENABLE ROW LEVEL SECURITY; CREATE POLICY known ON orders USING (is_known(customer_id));
+		GRANT SELECT ON orders TO ${reader}`);
+	page = await openPage(
+		`${(await startDashboard([database, reader])).address}#view=relationships`,
+	);
+	await shows(panel(page, "Evidence"), /order_no.* in 198 rows/);
 });
 
 finish();

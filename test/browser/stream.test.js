@@ -6,12 +6,12 @@ import { events, minuteOfEvents } from "./data.js";
 import {
 	becomes,
 	cells,
-	createDatabase,
 	createRole,
 	database,
 	finish,
 	MARKUP,
 	openPage,
+	openView,
 	panel,
 	shows,
 	sql,
@@ -47,12 +47,11 @@ async function clickPane(number, panes) {
 
 test("shows the support of fields, and how it changed", async () => {
 	reader = createRole();
-	createDatabase(`CREATE EXTENSION cod3; ${events}
+	const setup = `${events}
 		CREATE TABLE taps (source text, enabled bool, rate float8);
 		INSERT INTO taps VALUES ('north', true, 10), ('south', true, 10);
-		GRANT SELECT ON events TO ${reader}`);
-	const { address } = await startDashboard(["--sources", "taps", database]);
-	page = await openPage(`${address}#view=stream`);
+		GRANT SELECT ON events TO ${reader}`;
+	page = await openView("stream", setup, ["--sources", "taps"]);
 	await shows(field("doc.coupon"), /new33%/);
 	await shows(field("doc.city"), /gone0%/);
 	await shows(field(ODD_FIELD), /33%/);
@@ -149,6 +148,16 @@ test("says why a change is refused, and applies one that is not", async () => {
 		"0.9",
 	]);
 	assert.equal(await form.getByRole("alert").count(), 0);
+});
+
+test("keeps common fields in sight when one document brings hundreds", async () => {
+	sql(`INSERT INTO events SELECT jsonb_build_object('at', '2024-05-01 10:06:01Z',
+		'extra', jsonb_object_agg('k' || n, n)) FROM generate_series(100, 399) n`);
+	await shows(field("doc.extra.k100"), /new/);
+	const listed = await fields();
+	const before = listed.slice(0, listed.indexOf("doc.at"));
+	assert.ok(listed.includes("doc.at"));
+	assert.equal(before.filter((name) => name.startsWith("doc.extra.")).length, 3);
 });
 
 test("switches sources and speeds them up", async () => {

@@ -4,12 +4,15 @@ import { useEffect, useState } from "preact/hooks";
 import { isSnapshot } from "./api.js";
 import { count, moment, sentence, steps, valueText } from "./format.js";
 
+// The lock timeout is the program's own, so the server's words would puzzle.
+const hints = { "55P03": "Another session holds a lock on the table. Try again when it is done." };
+
 export function Problem({ title, error, children }) {
 	return (
 		<div class={error.kind === "absent" ? "empty" : "problem"} role="alert">
 			<p>
 				{title && <strong>{title} </strong>}
-				{sentence(error.message)} {error.detail} {error.hint}
+				{sentence(error.message)} {error.detail} {error.hint ?? hints[error.code]}
 			</p>
 			{children}
 		</div>
@@ -52,15 +55,12 @@ export function Panel({ name, title, note, tools, stale, children }) {
 }
 
 // For a query that reads a table, and so does not repeat by itself.
-export function Refresh({ of: query, also = [] }) {
+export function Refresh({ of: query }) {
 	if (isSnapshot || !query.at) return null;
-	const refresh = () => {
-		for (const each of [query, ...also]) each.refresh();
-	};
 	return (
 		<>
 			<span class="read-at">read at {moment(query.at)}</span>
-			<button type="button" onClick={refresh} disabled={query.stale}>
+			<button type="button" onClick={query.refresh} disabled={query.stale}>
 				Refresh
 			</button>
 		</>
@@ -119,8 +119,8 @@ export function Dependency({ lhs, rhs }) {
 	);
 }
 
-export function Value({ of: value }) {
-	const text = value === "" ? '""' : valueText(value);
+export function Value({ of: value, quoted }) {
+	const text = valueText(value, quoted);
 	return (
 		<bdi class={value == null || value === "" ? "value null" : "value"} title={text}>
 			{text}

@@ -184,7 +184,7 @@ export function Rules({ subject, monitor, chosen, onChoose }) {
 						: "choose one to see what breaks it"
 				}
 				stale={rules.stale}
-				tools={<Refresh of={rules} also={[violations, repairs]} />}
+				tools={<Refresh of={rules} />}
 			>
 				{enabled || rules.data ? (
 					<Answer of={rules} empty="No rule stands out from chance in these rows.">
@@ -207,6 +207,7 @@ export function Rules({ subject, monitor, chosen, onChoose }) {
 				title="Violations"
 				note={rule && <code>{rule.rule}</code>}
 				stale={rule && !isExact && violations.stale}
+				tools={!rules.at && <Refresh of={violations} />}
 			>
 				{rule && !isExact ? (
 					<Answer of={violations} empty="No row breaks this rule.">
