@@ -11,8 +11,7 @@
 
 #include <stdlib.h>
 
-/* A first attempt at refuting looks at this many rows, and so many more for each removal allowed.
- */
+/* A first try at refuting looks at this many rows, and so many more for each removal allowed. */
 #define MIN_TRIAL_ROWS 1024
 #define TRIAL_ROWS_PER_REMOVAL 16
 #define TRIAL_GROWTH 8

@@ -105,8 +105,7 @@ translate(Runtime *runtime, const Answer *older, const Answer *newer, const int 
 	return translated;
 }
 
-/* Visits what was gained and lost.  The newer answer may omit lists only if the fields are the
- * same. */
+/* Visits what was gained and lost.  The newer answer may omit lists unless the fields differ. */
 void
 answer_compare(Budget *budget, const Answer *older, const Answer *newer, DifferenceVisitor visit,
 			   void *arg)

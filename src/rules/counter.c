@@ -262,8 +262,7 @@ sweep(RuleCounter *counter)
 	pfree(old.tallies);
 }
 
-/* Notes which fields have a value, and finds those of the paths.  Returns the first that has none.
- */
+/* Notes which fields have a value, and finds the paths' values.  Returns the first with none. */
 static int
 read_fields(RuleCounter *counter, const Datum *values, const bool *nulls, int64 passed,
 			int64 copies)

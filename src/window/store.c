@@ -22,8 +22,7 @@
 #include "rows/scan.h"
 #include "window/store.h"
 
-/* Rows move to new memory once they fill less than a quarter of the old, if that frees this much.
- */
+/* Rows move to new memory once they fill under a quarter of the old, if that frees this much. */
 #define MIN_FREED_BYTES ((Size) 1 << 20)
 
 /* The budget is asked whenever the rows have grown by this much. */
