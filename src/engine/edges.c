@@ -7,9 +7,12 @@
 /* Below this many paths, comparing with all of them beats any index. */
 #define MIN_PATHS_FOR_EDGES 256
 
-/* Edges may take as much memory as the paths do, or this much. */
+/* Edges may take two thirds as much memory as the paths do, or this much. */
 #define FREE_EDGE_BYTES ((size_t) 16 << 20)
 #define EDGE_BYTES_PER_PATH 7
+
+/* Up to this many chains, there are more of them than paths; beyond it, half as many will do. */
+#define MAX_SPARSE_HEADS 65536
 
 /* Groups are chosen again after work worth this many times their choosing. */
 #define PLANNING_PATIENCE 8
@@ -71,8 +74,12 @@ edges_forget_paths(Edges *edges)
 void
 edge_set_push(const Edges *edges, EdgeSet *set, uint32_t *chain, PathId path)
 {
-	set->older = runtime_reserve(edges->graph->runtime, set->older, &set->older_capacity,
-								 (size_t) path + 1, sizeof(uint32_t));
+	if (path >= set->older_capacity)
+	{
+		set->older_capacity = edges->graph->capacity;
+		set->older = runtime_resize(edges->graph->runtime, set->older, set->older_capacity,
+									sizeof(uint32_t));
+	}
 	set->older[path] = *chain;
 	*chain = path + 1;
 	set->indexed = path + 1;
@@ -89,7 +96,7 @@ catch_up(const Edges *edges, EdgeSet *set, PathId end)
 	{
 		free_chains(edges, set);
 		set->nheads = 16;
-		while (set->nheads <= end - graph->oldest)
+		while (set->nheads * (set->nheads < MAX_SPARSE_HEADS ? 1 : 2) <= end - graph->oldest)
 			set->nheads *= 2;
 		set->heads = runtime_zeroed(graph->runtime, set->nheads, sizeof(uint32_t));
 	}
@@ -151,7 +158,7 @@ static int
 most_edge_sets(const ValidationGraph *graph)
 {
 	size_t path_bytes = graph->store.nfields * sizeof(Code) + 24;
-	size_t bytes = GREATER(path_bytes, FREE_EDGE_BYTES / (graph->nlinked + 1));
+	size_t bytes = GREATER(path_bytes * 2 / 3, FREE_EDGE_BYTES / (graph->nlinked + 1));
 
 	return (int) LESSER(MAX_EDGE_SETS, bytes / EDGE_BYTES_PER_PATH);
 }
