@@ -26,9 +26,17 @@
 /* What is left of a name's strength if the referring field... */
 #define UNMARKED 0.85			/* has no marker: customer */
 #define UNMARKED_QUALIFIED 0.55 /* has none, and further or other words: customer_age, client */
+#define COUNTING 0.35			/* is a count: customers, num_customers */
 #define OTHER_MARKER 0.9		/* has another marker than the key: customer_code */
 
 #define PARENT_STRENGTH 0.8
+
+/* Of author_id for a table of people: just enough if nearly all of its values match. */
+#define PERSON_STRENGTH 0.57
+#define QUALIFIED_PERSON_STRENGTH 0.55 /* auth_user, but also project_users */
+
+/* A name of this strength, such as home_team's, marks a field as a reference. */
+#define HINTING_STRENGTH 0.4
 
 /* The share of a name's strength that needs no match of values. */
 #define NAME_ALONE 0.55
@@ -88,12 +96,25 @@ target_of(const Key *key, int part)
 	return target;
 }
 
+static bool
+is_primary(const Attribute *attribute)
+{
+	return attribute->key != NULL && attribute->key->primary;
+}
+
 /* Is it what its table's rows go by, and named for that? */
 bool
 is_own_identifier(const Attribute *attribute)
 {
-	return attribute->key != NULL && attribute->key->primary &&
-		   attribute->naming.ownership >= OWNED;
+	return is_primary(attribute) && attribute->naming.ownership >= OWNED;
+}
+
+/* Two such keys with one name more likely have a foreign word for "id" than a link. */
+static bool
+is_unnamed_serial(const Attribute *attribute)
+{
+	return is_primary(attribute) && attribute->family == FAMILY_NUMBER &&
+		   attribute->naming.role == ROLE_CONTENT && attribute->naming.ownership == 0;
 }
 
 typedef enum Leeway
@@ -155,9 +176,25 @@ names_a_parent(const Vocabulary *vocabulary, const Naming *naming)
 	return words->count == 1 && strcmp(word_text(vocabulary, words->words[0]), "parent") == 0;
 }
 
+/* Is a table's main key more likely named for that table than for the other key that it resembles?
+ */
+static bool
+names_own_rows(const Attribute *from, const Attribute *to, const Likeness *likeness)
+{
+	double ownership = from->naming.ownership;
+
+	if (is_own_identifier(from) &&
+		(ownership >= to->naming.ownership || ownership > likeness->strength))
+		return true;
+
+	/* A unique order_line_id numbers lines, and not orders. */
+	return (is_primary(from) && likeness->other_head) ||
+		   (is_unnamed_serial(from) && is_unnamed_serial(to));
+}
+
 /* The paper's rules 2 and 3, and what the two names' markers add to them. */
-Likeness
-name_evidence(Vocabulary *vocabulary, const Attribute *from, const Target *target)
+static Likeness
+likeness_of_names(Vocabulary *vocabulary, const Attribute *from, const Target *target)
 {
 	const Naming *naming = &from->naming;
 	const Naming *key_naming = &target->part->naming;
@@ -169,15 +206,29 @@ name_evidence(Vocabulary *vocabulary, const Attribute *from, const Target *targe
 	else if (same_table && !best.qualified && from->field->group == NULL && from != target->part)
 		return (Likeness){0}; /* in the table of orders, order_no is no other order's */
 
-	if (target->key->size == 1 && is_own_identifier(from) &&
-		naming->ownership >= key_naming->ownership)
+	if (target->key->size == 1 && names_own_rows(from, target->part, &best))
 		return (Likeness){0};
-	if (naming->role == ROLE_CONTENT && (best.qualified || best.inexact))
+	if (naming->counts && !key_naming->counts && from->family == FAMILY_NUMBER)
+		best.strength *= COUNTING;
+	else if (naming->role == ROLE_CONTENT && (best.qualified || best.inexact))
 		best.strength *= UNMARKED_QUALIFIED;
 	else if (naming->role == ROLE_CONTENT && key_naming->role != ROLE_CONTENT)
 		best.strength *= UNMARKED;
 	else if (key_naming->role != ROLE_CONTENT && naming->marker != key_naming->marker)
 		best.strength *= OTHER_MARKER;
+	return best;
+}
+
+Likeness
+name_evidence(Vocabulary *vocabulary, const Attribute *from, const Target *target)
+{
+	const Words *table = &target->key->collection->name;
+	Likeness best = likeness_of_names(vocabulary, from, target);
+
+	if (from->naming.personal && from->naming.ownership == 0 && target->key->size == 1 &&
+		is_own_identifier(target->part) && names_people(vocabulary, table))
+		best.strength =
+			Max(best.strength, table->count == 1 ? PERSON_STRENGTH : QUALIFIED_PERSON_STRENGTH);
 	return best;
 }
 
@@ -217,7 +268,7 @@ range_of(const Attribute *attribute)
  * is marked as a reference spans the key's range and no more, as random picks from the key would.
  */
 static double
-integer_surprise(const Attribute *from, const Attribute *to, double matches)
+integer_surprise(const Attribute *from, const Attribute *to, double matches, bool hinted)
 {
 	double density = to->summary.distinct / Max(range_of(to), (double) to->max);
 	double span = Min(range_of(from) / range_of(to), range_of(to) / range_of(from));
@@ -232,7 +283,8 @@ integer_surprise(const Attribute *from, const Attribute *to, double matches)
 
 	/* Each digit that a match could not have guessed counts like another match. */
 	return Max(sparseness * tellingness(matches * Max(1, -log10(density))),
-			   marked && from->key == NULL ? SERIAL_FIT * fit * tellingness(matches) : 0);
+			   (marked || hinted) && from->key == NULL ? SERIAL_FIT * fit * tellingness(matches)
+													   : 0);
 }
 
 /* Longer strings tell more, but in a field with no marker even a long one may be a common word. */
@@ -253,6 +305,16 @@ is_mostly_integers(const Attribute *attribute, const Attribute *other)
 		   attribute->nvalues;
 }
 
+/* Times and amounts are often unique, and are shared by tables that do not refer to each other. */
+static bool
+may_be_measure(const Key *key)
+{
+	const Attribute *part = key->parts[0];
+
+	return !key->primary && !key->declared && part->family == FAMILY_NUMBER &&
+		   part->naming.role == ROLE_CONTENT && part->naming.ownership == 0;
+}
+
 /* How unlikely it is that the values which match do so by chance. */
 static double
 surprise(const Reference *reference)
@@ -260,15 +322,17 @@ surprise(const Reference *reference)
 	const Attribute *from = reference->from[0];
 	const Attribute *to = reference->key->parts[0];
 	double matches = reference->evidence.containment * from->summary.distinct;
+	bool hinted = reference->key->primary && reference->evidence.name.strength >= HINTING_STRENGTH;
 	double result;
 
 	/* A calendar holds every date. */
 	if (reference->key->size > 1 || matches == 0 || to->family == FAMILY_OTHER ||
-		(to->family == FAMILY_TEXT && !field_has_key_type(to->field)))
+		(to->family == FAMILY_TEXT && !field_has_key_type(to->field)) ||
+		may_be_measure(reference->key))
 		return 0;
 
 	if (is_mostly_integers(from, to) && is_mostly_integers(to, from))
-		result = integer_surprise(from, to, matches);
+		result = integer_surprise(from, to, matches, hinted);
 	else
 		result = string_surprise(from, matches);
 
@@ -292,6 +356,15 @@ name_alone(const Reference *reference)
 				   to->length <= 2 * from->length
 			   ? NAME_ALONE
 			   : NAME_ALONE_UNLIKE;
+}
+
+/* A field that shares such values with a key refers to it, however many orphans it has. */
+static bool
+is_unguessable(const Key *key)
+{
+	const Attribute *part = key->parts[0];
+
+	return key->primary && (part->family == FAMILY_UUID || field_is_object_id(part->field));
 }
 
 static double
@@ -322,6 +395,7 @@ reference_score(Reference *reference, bool compare_values)
 {
 	Evidence *evidence = &reference->evidence;
 	double contained = evidence->containment;
+	double backing;
 	double by_name;
 	double by_values;
 
@@ -338,8 +412,12 @@ reference_score(Reference *reference, bool compare_values)
 	if (reference->measured && reference->nvalues > 0)
 		contained = (contained + 1 - (double) reference->orphans / (double) reference->nvalues) / 2;
 	evidence->surprise = surprise(reference);
-	by_name = evidence->name.strength * weigh_in(contained, 1 - name_alone(reference));
-	by_values = VALUES_ALONE * evidence->surprise * pow(contained, 4);
+
+	/* Tables about the same things share some combinations, and the names of their parts. */
+	backing = reference->key->size > 1 ? pow(contained, 3) : contained;
+	by_name = evidence->name.strength * weigh_in(backing, 1 - name_alone(reference));
+	by_values = VALUES_ALONE * evidence->surprise *
+				pow(contained, is_unguessable(reference->key) ? 0.5 : 4);
 	reference->score = evidence->key_quality * (1 - (1 - by_name) * (1 - by_values)) *
 					   weigh_in(evidence->coverage, COVERAGE_WEIGHT) *
 					   weigh_in(evidence->embedding, EMBEDDING_WEIGHT);

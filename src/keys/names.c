@@ -44,6 +44,18 @@ name_table(Vocabulary *vocabulary, const char *name)
 	return content_words(vocabulary, &words, 0);
 }
 
+/* Could the table hold anyone, whatever part they play elsewhere? */
+bool
+names_people(const Vocabulary *vocabulary, const Words *table)
+{
+	static const char *const people[] = {"user", "person", "employee", "staff"};
+
+	for (size_t i = 0; i < lengthof(people) && table->count > 0; i++)
+		if (strcmp(word_text(vocabulary, table->words[table->count - 1]), people[i]) == 0)
+			return true;
+	return false;
+}
+
 /* The words of "a" that "b" lacks, and then those of "b", as far as there is room. */
 Words
 words_join(const Words *a, const Words *b)
@@ -106,6 +118,31 @@ find_marker(const Vocabulary *vocabulary, const Words *words, Naming *naming)
 	}
 }
 
+static bool
+is_count(const Vocabulary *vocabulary, const Words *words)
+{
+	return words->plural ||
+		   (words->count > 2 && word_role(vocabulary, words->words[0]) == ROLE_LABEL &&
+			word_role(vocabulary, words->words[1]) == ROLE_PREPOSITION);
+}
+
+/* In a database, parents and children are mostly the nodes of a tree. */
+static bool
+is_personal(const Vocabulary *vocabulary, const Words *words)
+{
+	int last = words->count - 1;
+	const char *text;
+
+	if (last < 0)
+		return false;
+	while (last > 0 && word_role(vocabulary, words->words[last]) == ROLE_KEY)
+		last--;
+	text = word_text(vocabulary, words->words[last]);
+	if (strcmp(text, "parent") == 0 || strcmp(text, "child") == 0)
+		return false;
+	return strcmp(text, "by") == 0 || word_is_person(vocabulary, words->words[last]);
+}
+
 /* Is the one word the initials of a name, as CA is of customer_accounts? */
 static bool
 is_initials(const Vocabulary *vocabulary, const Words *word, const Words *name)
@@ -146,11 +183,15 @@ name_field(Vocabulary *vocabulary, const Shape *shape, const Field *field, const
 	const Field *step = field_named_step(field);
 	const Field *outer = step->parent != NULL ? field_named_step(step->parent) : NULL;
 	Words words = vocabulary_split(vocabulary, field_step_name(step));
+	bool is_member = field_unwrapped(field) != step;
 	Naming naming = {.readings[READING_WHOLE] = content_words(vocabulary, &words, 0)};
 
 	find_marker(vocabulary, &words, &naming);
 	if (field_is_object_id(field))
 		naming.role = ROLE_KEY;
+	naming.counts = naming.role == ROLE_CONTENT && !is_member && is_count(vocabulary, &words);
+	naming.affixed &= !naming.counts;
+	naming.personal = (naming.role != ROLE_CONTENT || is_member) && is_personal(vocabulary, &words);
 	naming.prefixed = has_shared_prefix(shape, step);
 	naming.readings[READING_UNPREFIXED] = content_words(vocabulary, &words, naming.prefixed);
 
@@ -274,12 +315,13 @@ words_compare(Vocabulary *vocabulary, const Words *from, const Words *to)
 	likeness.syntactic = fuzzy_jaccard(&spelling, best_matching(&spelling, 0, (Matching){0}));
 	likeness.qualified = npairs < from->count;
 	likeness.partial = npairs < to->count;
+	likeness.other_head = !(matching.from & head_bit(vocabulary, from));
 	likeness.inexact = matching.weight < npairs;
 	likeness.strength = matching.weight / npairs;
 	if (likeness.qualified && likeness.partial)
 		likeness.strength = PARTLY_SHARED * fuzzy_jaccard(&both, matching);
 	else if (likeness.qualified)
-		likeness.strength *= matching.from & head_bit(vocabulary, from) ? ROLE_ADDED : HEAD_ADDED;
+		likeness.strength *= likeness.other_head ? HEAD_ADDED : ROLE_ADDED;
 	else if (likeness.partial)
 		likeness.strength *=
 			matching.to & head_bit(vocabulary, to) ? QUALIFIER_LEFT_OUT : HEAD_LEFT_OUT;

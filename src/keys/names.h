@@ -24,6 +24,8 @@ typedef struct Naming
 	Role role;	   /* the marker's */
 	bool prefixed; /* does READING_UNPREFIXED differ from the whole? */
 	bool affixed;  /* does it begin or end with an identifier's marker? */
+	bool counts;   /* would a number of this name be a count, as "orders" or num_of_stock is? */
+	bool personal; /* does it name who did something, as author_id and created_by do? */
 
 	/* From 0 to 1: how far the name says that it identifies its own table's rows. */
 	double ownership;
@@ -36,10 +38,12 @@ typedef struct Likeness
 	double strength;  /* from 0 to 1: how well the first name refers to the second */
 	bool qualified;	  /* does the first have words that the second lacks? */
 	bool partial;	  /* and the other way round? */
+	bool other_head;  /* does the second lack the first's last word? */
 	bool inexact;	  /* are some words only alike? */
 } Likeness;
 
 extern Words name_table(Vocabulary *vocabulary, const char *name);
+extern bool names_people(const Vocabulary *vocabulary, const Words *table);
 extern Naming name_field(Vocabulary *vocabulary, const Shape *shape, const Field *field,
 						 const Words *table);
 extern Words words_join(const Words *a, const Words *b);

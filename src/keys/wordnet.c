@@ -16,6 +16,9 @@
 #define MAX_DISTANCE 32
 #define MAX_VISITS 512
 
+/* The number of the lexicographers' file noun.person. */
+#define PERSON_FILE 18
+
 typedef struct Climb
 {
 	Span synsets;
@@ -148,18 +151,25 @@ add_concept(Meaning *meaning, Concept concept)
 	}
 }
 
+/* Finds the rest of a synset's line. */
+static bool
+find_synset(Span file, uint32_t synset, Span *rest)
+{
+	if (synset == 0 || synset >= (size_t) (file.end - file.at))
+		return false;
+	*rest = (Span){file.at + synset, file.end};
+	return take_number(rest, 10) == synset;
+}
+
 /* Adds a synset and all above it.  Returns its depth, or 0 if there is no such synset. */
 static int
 climb_from(Climb *climb, uint32_t synset, int distance)
 {
-	Span line = climb->synsets;
+	Span line;
 	int depth = 0;
 
-	if (synset == 0 || synset >= (size_t) (line.end - line.at) || distance > MAX_DISTANCE ||
-		++climb->visits > MAX_VISITS)
-		return 0;
-	line.at += synset;
-	if (take_number(&line, 10) != synset)
+	if (distance > MAX_DISTANCE || ++climb->visits > MAX_VISITS ||
+		!find_synset(climb->synsets, synset, &line))
 		return 0;
 
 	/* Its file, its part of speech and its words come before its pointers. */
@@ -184,22 +194,42 @@ climb_from(Climb *climb, uint32_t synset, int distance)
 	return depth + 1;
 }
 
+/* Returns how many senses a noun has, and their synsets as the rest of a line. */
+static uint32_t
+find_senses(const WordNet *wordnet, const char *noun, Span *line)
+{
+	uint32_t nsenses;
+
+	if (!find_line(wordnet->files[WORDNET_NOUNS], noun, line))
+		return 0;
+	skip_words(line, 1);
+	nsenses = take_number(line, 10);
+	skip_words(line, (uint64_t) take_number(line, 10) + 2);
+	return nsenses;
+}
+
 /* The meaning has no concepts if the word is not a noun. */
 void
 wordnet_meaning(const WordNet *wordnet, const char *noun, Meaning *meaning)
 {
 	Climb climb = {wordnet->files[WORDNET_SYNSETS], meaning, 0};
-	uint32_t nsenses;
 	Span line;
+	uint32_t nsenses = find_senses(wordnet, noun, &line);
 
 	meaning->count = 0;
-	if (!find_line(wordnet->files[WORDNET_NOUNS], noun, &line))
-		return;
-	skip_words(&line, 1);
-	nsenses = take_number(&line, 10);
-	skip_words(&line, (uint64_t) take_number(&line, 10) + 2);
 	for (uint32_t sense = 0; sense < nsenses && sense < MAX_SENSES; sense++)
 		climb_from(&climb, take_number(&line, 10), 0);
+}
+
+/* Is the noun's most frequent sense a kind of person? */
+bool
+wordnet_is_person(const WordNet *wordnet, const char *noun)
+{
+	Span line;
+
+	return find_senses(wordnet, noun, &line) > 0 &&
+		   find_synset(wordnet->files[WORDNET_SYNSETS], take_number(&line, 10), &line) &&
+		   take_number(&line, 10) == PERSON_FILE;
 }
 
 /* From 0 to 1, which means that the nouns share a sense. */

@@ -54,6 +54,7 @@ typedef struct Meaning
 extern bool wordnet_lists(const WordNet *wordnet, WordNetFile file, const char *word);
 extern Span wordnet_irregular_singular(const WordNet *wordnet, const char *word);
 extern void wordnet_meaning(const WordNet *wordnet, const char *noun, Meaning *meaning);
+extern bool wordnet_is_person(const WordNet *wordnet, const char *noun);
 extern double wu_palmer_similarity(const Meaning *a, const Meaning *b);
 
 #endif

@@ -23,6 +23,10 @@
 /* Nearly any two letters are in WordNet. */
 #define MIN_PART 3
 
+/* In letters.  A longer word that another extends by more is only a part of that compound. */
+#define MAX_ABBREVIATION 6
+#define MAX_ENDING 4
+
 /* The most pairs of words to remember, but no more than one for each kilobyte of the budget. */
 #define MAX_PAIRS 200000
 
@@ -36,6 +40,7 @@ typedef struct Entry
 	char *text;
 	Role role;
 	bool is_known; /* to WordNet */
+	bool is_person;
 	Meaning *meaning;
 } Entry;
 
@@ -53,21 +58,16 @@ struct Vocabulary
 	Size likenesses_capacity;
 };
 
-/* The paper's markers, their other usual spellings, and the words that end owned_by or part_of. */
-static const struct
-{
-	const char *text;
-	Role role;
-} markers[] = {
-	{"id", ROLE_KEY},		  {"key", ROLE_KEY},		  {"pk", ROLE_KEY},
-	{"fk", ROLE_KEY},		  {"ref", ROLE_KEY},		  {"uid", ROLE_KEY},
-	{"uuid", ROLE_KEY},		  {"guid", ROLE_KEY},		  {"oid", ROLE_KEY},
-	{"identifier", ROLE_KEY}, {"code", ROLE_LABEL},		  {"cd", ROLE_LABEL},
-	{"no", ROLE_LABEL},		  {"nr", ROLE_LABEL},		  {"num", ROLE_LABEL},
-	{"number", ROLE_LABEL},	  {"index", ROLE_LABEL},	  {"idx", ROLE_LABEL},
-	{"by", ROLE_PREPOSITION}, {"to", ROLE_PREPOSITION},	  {"via", ROLE_PREPOSITION},
-	{"of", ROLE_PREPOSITION}, {"from", ROLE_PREPOSITION}, {"for", ROLE_PREPOSITION},
-};
+/* The paper's markers, and their other usual spellings in English and in some other languages. */
+static const char *const key_markers[] = {"id",	 "key",	 "pk",	 "fk",	"sk",		  "ref",
+										  "uid", "uuid", "guid", "oid", "identifier", NULL};
+static const char *const label_markers[] = {
+	"code",	  "cd",		"no",	  "nr",	  "num",  "number", "index", "idx",	   "cod",
+	"codigo", "código", "codice", "kod",  "kode", "код",	"nro",	 "numero", "número",
+	"numéro", "nummer", "номер",  "编号", "番号", "번호",	NULL};
+
+/* The words that end owned_by or part_of. */
+static const char *const prepositions[] = {"by", "to", "via", "of", "from", "for", NULL};
 
 /* WordNet takes the same 21 MB whatever the data, and is not charged to the budget. */
 Vocabulary *
@@ -84,13 +84,22 @@ vocabulary_create(Budget *budget, bool wants_synonyms)
 	return vocabulary;
 }
 
+static bool
+is_listed(const char *const *list, const char *text, size_t length)
+{
+	for (; *list != NULL; list++)
+		if (strlen(*list) == length && pg_strncasecmp(*list, text, length) == 0)
+			return true;
+	return false;
+}
+
 static Role
 role_of(const char *text, size_t length)
 {
-	for (size_t i = 0; i < lengthof(markers); i++)
-		if (strlen(markers[i].text) == length && pg_strncasecmp(markers[i].text, text, length) == 0)
-			return markers[i].role;
-	return ROLE_CONTENT;
+	return is_listed(key_markers, text, length)		? ROLE_KEY
+		   : is_listed(label_markers, text, length) ? ROLE_LABEL
+		   : is_listed(prepositions, text, length)	? ROLE_PREPOSITION
+													: ROLE_CONTENT;
 }
 
 static bool
@@ -174,6 +183,7 @@ intern(Vocabulary *vocabulary, const char *text)
 	{
 		entry->meaning = MemoryContextAlloc(vocabulary->budget->context, sizeof(Meaning));
 		wordnet_meaning(vocabulary->wordnet, text, entry->meaning);
+		entry->is_person = wordnet_is_person(vocabulary->wordnet, text);
 	}
 	return word;
 }
@@ -189,6 +199,11 @@ add_word(Vocabulary *vocabulary, Words *words, const char *text, size_t length)
 	make_singular(vocabulary, plural, singular);
 	words->count = Min(words->count + 1, MAX_WORDS);
 	words->words[words->count - 1] = intern(vocabulary, singular);
+
+	/* Not every word that ends in "s" is a plural: "series" is not, nor is "adres". */
+	if (!isdigit((unsigned char) *text))
+		words->plural = strcmp(plural, singular) != 0 && !is_noun(vocabulary, plural) &&
+						(vocabulary->wordnet == NULL || is_noun(vocabulary, singular));
 }
 
 static bool
@@ -202,24 +217,42 @@ is_part(const Vocabulary *vocabulary, const char *text, int length, bool at_edge
 	return length >= MIN_PART && is_known(vocabulary, part);
 }
 
-/* Adds the fewest known words that make up the piece, if there are such. */
+/* Any other word counts as the longest. */
+static int
+marker_length(const char *text, int length)
+{
+	return role_of(text, length) != ROLE_CONTENT ? length : MAX_PIECE;
+}
+
+/*
+ * Adds the fewest known words that make up the piece, if there are such.  Of equally few, those
+ * that end in the shortest marker win: MODELID is no "mode lid", and LOGOID no "log oid".
+ */
 static bool
 add_known_parts(Vocabulary *vocabulary, Words *words, const char *piece, int length)
 {
 	int nparts[MAX_PIECE + 1]; /* from each place to the end; -1 if there is no way */
 	int next[MAX_PIECE + 1] = {0};
+	int tail[MAX_PIECE + 1] = {0}; /* the marker_length of the last of those */
 
 	nparts[length] = 0;
 	for (int start = length - 1; start >= 0; start--)
 	{
 		nparts[start] = -1;
 		for (int end = start + 1; end <= length; end++)
-			if (nparts[end] >= 0 && (nparts[start] < 0 || nparts[end] + 1 < nparts[start]) &&
+		{
+			int last = end < length ? tail[end] : marker_length(piece + start, end - start);
+			bool better = nparts[start] < 0 || nparts[end] + 1 < nparts[start] ||
+						  (nparts[end] + 1 == nparts[start] && last < tail[start]);
+
+			if (nparts[end] >= 0 && better &&
 				is_part(vocabulary, piece + start, end - start, start == 0 || end == length))
 			{
 				nparts[start] = nparts[end] + 1;
 				next[start] = end;
+				tail[start] = last;
 			}
+		}
 	}
 
 	/* Enough scraps of three letters spell anything. */
@@ -232,36 +265,52 @@ add_known_parts(Vocabulary *vocabulary, Words *words, const char *piece, int len
 
 /* The length of the marker that ends an unknown piece such as CUSTKEY, or 0. */
 static int
-trailing_marker(const char *piece, int length)
+trailing_marker(const Vocabulary *vocabulary, const char *piece, int length)
 {
 	for (int start = MIN_PART; start < length - 1; start++)
 	{
 		Role role = role_of(piece + start, length - start);
 
-		/* Short words such as "valid" end in a marker by chance. */
-		if ((role == ROLE_KEY || role == ROLE_LABEL) && length > MIN_PART + 2)
+		/* Short words such as "valid" end in a marker by chance, which only WordNet can tell. */
+		if ((role == ROLE_KEY || role == ROLE_LABEL) &&
+			(length > MIN_PART + 2 || (role == ROLE_KEY && vocabulary->wordnet != NULL)))
 			return length - start;
 	}
 	return 0;
+}
+
+/* The same for the front of IDCLIENTE or CODPOSTAL.  Too many words begin with "no" or "ref". */
+static int
+leading_marker(const char *piece, int length)
+{
+	for (int end = length - MIN_PART - 1; end >= MIN_PART; end--)
+		if (role_of(piece, end) == ROLE_LABEL)
+			return end;
+	return length > MIN_PART + 2 && strncmp(piece, "id", 2) == 0 ? 2 : 0;
+}
+
+static void
+add_unknown(Vocabulary *vocabulary, Words *words, const char *piece, int length)
+{
+	int marker = trailing_marker(vocabulary, piece, length);
+	int cut = marker > 0 ? length - marker : leading_marker(piece, length);
+
+	if (cut > 0)
+		add_word(vocabulary, words, piece, cut);
+	add_word(vocabulary, words, piece + cut, length - cut);
 }
 
 static void
 add_piece(Vocabulary *vocabulary, Words *words, const char *text, int length)
 {
 	char *piece = str_tolower(text, length, DEFAULT_COLLATION_OID);
-	int marker;
 
 	length = pg_mbcliplen(piece, (int) strlen(piece), MAX_PIECE);
 	piece[length] = '\0';
-	marker = trailing_marker(piece, length);
 	if (role_of(piece, length) != ROLE_CONTENT || is_known(vocabulary, piece))
 		add_word(vocabulary, words, piece, length);
 	else if (!add_known_parts(vocabulary, words, piece, length))
-	{
-		add_word(vocabulary, words, piece, length - marker);
-		if (marker > 0)
-			add_word(vocabulary, words, piece + length - marker, marker);
-	}
+		add_unknown(vocabulary, words, piece, length);
 	pfree(piece);
 }
 
@@ -341,6 +390,12 @@ word_role(const Vocabulary *vocabulary, Word word)
 	return vocabulary->entries[word].role;
 }
 
+bool
+word_is_person(const Vocabulary *vocabulary, Word word)
+{
+	return vocabulary->entries[word].is_person;
+}
+
 /* Is the short word the long one's first letter and some of its later consonants? */
 static bool
 is_contraction(const char *brief, const char *full)
@@ -350,6 +405,12 @@ is_contraction(const char *brief, const char *full)
 	for (; *brief != '\0' && *full != '\0'; full++)
 		brief += *brief == *full;
 	return *brief == '\0';
+}
+
+static bool
+is_truncation(const char *brief, const char *rest)
+{
+	return pg_mbstrlen(brief) <= MAX_ABBREVIATION || pg_mbstrlen(rest) <= MAX_ENDING;
 }
 
 static float
@@ -365,7 +426,7 @@ spelling_similarity(const Entry *brief, const Entry *full)
 	if (brief_length < MIN_PART || classify(brief->text[0]) == LETTER_DIGIT)
 		return 0;
 	if (strncmp(brief->text, full->text, brief_length) == 0)
-		return TRUNCATION_SIMILARITY;
+		return is_truncation(brief->text, full->text + brief_length) ? TRUNCATION_SIMILARITY : 0;
 
 	/* Two real words that differ by a letter are not a slip of the pen. */
 	if (brief_length >= MIN_EDIT_SIMILARITY * full_length && !(brief->is_known && full->is_known))

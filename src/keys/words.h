@@ -24,6 +24,7 @@ typedef struct Words
 {
 	int count;
 	Word words[MAX_WORDS];
+	bool plural; /* as split: was the last word that is no number a plural? */
 } Words;
 
 /* Each from 0 to 1, and 0 below the point at which it says anything. */
@@ -39,6 +40,7 @@ extern Vocabulary *vocabulary_create(Budget *budget, bool wants_synonyms);
 extern Words vocabulary_split(Vocabulary *vocabulary, const char *name);
 extern const char *word_text(const Vocabulary *vocabulary, Word word);
 extern Role word_role(const Vocabulary *vocabulary, Word word);
+extern bool word_is_person(const Vocabulary *vocabulary, Word word);
 extern WordLikeness word_likeness(Vocabulary *vocabulary, Word a, Word b);
 
 #endif

@@ -5,6 +5,8 @@ SET client_min_messages = warning;
 SELECT no_plan();
 SELECT FROM setseed(0.3);
 CREATE FUNCTION any_of(n int) RETURNS int LANGUAGE sql RETURN 1 + floor(random() * n);
+CREATE FUNCTION has_wordnet() RETURNS bool LANGUAGE sql
+RETURN (pg_stat_file(current_setting('cod3.wordnet_directory') || '/data.noun', true)).size IS NOT NULL;
 
 CREATE SCHEMA shop;
 SET search_path = shop, public;
@@ -63,6 +65,35 @@ ALTER TABLE order_lines ADD FOREIGN KEY (quantity) REFERENCES tags;
 SELECT results_eq($$SELECT from_fields::text, score, orphans::int FROM cod3_references() WHERE declared$$,
                   $$VALUES ('{quantity}', 1::float8, 0)$$, 'a foreign key is listed whatever its name');
 
+-- Names that say little, and need the values
+CREATE SCHEMA league;
+SET search_path = league, public;
+CREATE TABLE users AS SELECT i AS id FROM generate_series(1, 500) AS i;
+CREATE TABLE teams AS SELECT i AS id, any_of(9) AS games, any_of(5) AS updated_by FROM generate_series(1, 30) AS i;
+CREATE TABLE games AS
+SELECT i AS id, any_of(30) AS home_team, any_of(30) AS team_score, any_of(20) AS referee_id,
+       490 + any_of(30) AS sponsor_id, any_of(9) AS child_id
+FROM generate_series(1, 300) AS i;
+CREATE TABLE schedule AS SELECT i AS game_slot_id FROM generate_series(1, 50) AS i;
+SELECT bag_eq('SELECT pairs()',
+              ARRAY['games.home_team -> teams.id', 'teams.updated_by -> users.id'] ||
+              CASE WHEN has_wordnet() THEN ARRAY['games.referee_id -> users.id'] END,
+              'roles refer if their values fit, and counts and other serials do not');
+
+CREATE TABLE ilce AS SELECT i AS kimlik FROM generate_series(1, 20) AS i;
+CREATE TABLE okul AS SELECT i AS kimlik FROM generate_series(1, 40) AS i;
+SELECT is_empty($$SELECT pairs($q$'{ilce,okul}'$q$)$$, 'serial keys may share a name that is no known marker');
+
+CREATE TABLE files AS SELECT md5(i::text)::uuid AS id FROM generate_series(1, 50) AS i;
+CREATE TABLE events AS SELECT md5((i % 100)::text)::uuid AS subject FROM generate_series(1, 300) AS i;
+SELECT results_eq($$SELECT from_fields::text, overlap FROM cod3_references('{files,events}')$$,
+                  $$VALUES ('{subject}', 0.5::float8)$$, 'UUIDs match by no chance, even if half are orphans');
+
+CREATE TABLE stock AS SELECT i / 10 AS shop_id, i % 10 AS item_id FROM generate_series(0, 99) AS i;
+CREATE TABLE offers AS SELECT * FROM stock WHERE (shop_id + item_id) % 3 <> 0;
+DELETE FROM stock WHERE (shop_id + item_id) % 3 = 1;
+SELECT is_empty($$SELECT pairs($q$'{stock,offers}'$q$)$$, 'tables that share half of their combinations are only alike');
+
 -- Names
 CREATE SCHEMA names;
 SET search_path = names, public;
@@ -84,13 +115,19 @@ FROM (VALUES
     ('warehouses', 'id', 'warehuse_id', true),
     ('客户', 'id', '客户_id', true), ('客户', 'id', '客户ID', true), ('größe', 'id', 'größe_id', true),
     ('t12', 'id', 't12_id', true), ('t12', 'id', 't13_id', false), ('agents', 'id', 'age', false),
-    ('orders', 'id', 'order_count', false), ('users', 'id', 'tenant_id', false), ('客户', 'id', '订单_id', false)
+    ('orders', 'id', 'order_count', false), ('users', 'id', 'tenant_id', false), ('客户', 'id', '订单_id', false),
+    ('clientes', 'id', 'idcliente', true), ('produto', 'codigo', 'codproduto', true), ('客户', '编号', '客户编号', true),
+    ('dim_date', 'date_sk', 'ship_date_sk', true), ('auftragspositionen', 'id', 'auftrag_id', false),
+    ('orders', 'id', 'order', true), ('orders', 'id', 'orders', false), ('loans', 'id', 'no_of_loans', false)
 ) AS cases(target, key, field, found);
 
-SELECT CASE WHEN pg_stat_file(current_setting('cod3.wordnet_directory') || '/data.noun', true) IS NULL
-            THEN skip('WordNet is not installed')
+SELECT CASE WHEN NOT has_wordnet() THEN skip('WordNet is not installed')
             ELSE ok(found_by_name('places', 'COUNTRYKEY', 'NATIONKEY') AND found_by_name('customers', 'id', 'client_id')
                     AND found_by_name('children', 'id', 'child_id'), 'synonyms and irregular plurals') END;
+SELECT CASE WHEN NOT has_wordnet() THEN skip('WordNet is not installed')
+            ELSE ok(found_by_name('productmodel', 'id', 'productmodelid') AND found_by_name('logos', 'id', 'logoid')
+                    AND found_by_name('students', 'StuID', 'stuid') AND found_by_name('species', 'id', 'species'),
+                    'words that could be cut or read in two ways') END;
 SET cod3.wordnet_directory = '/nonexistent';
 SELECT ok(NOT found_by_name('customers', 'id', 'client_id') AND found_by_name('customers', 'id', 'customerid'),
           'without WordNet only synonyms are lost');

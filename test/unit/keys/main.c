@@ -119,6 +119,7 @@ test_wordnet(void)
 {
 	WordNet wordnet = small_wordnet();
 	Span mouse = wordnet_irregular_singular(&wordnet, "mice");
+	char *file_number;
 
 	check(wordnet_lists(&wordnet, WORDNET_NOUNS, "animal") &&
 			  wordnet_lists(&wordnet, WORDNET_NOUNS, "stone"),
@@ -134,6 +135,14 @@ test_wordnet(void)
 	check(fabs(similarity(&wordnet, "cat", "stone") - 2.0 * 1 / (3 + 2)) < 1e-9,
 		  "only the root in common");
 	check(similarity(&wordnet, "cat", "unicorn") == 0, "an unknown word is 0");
+
+	/* Moves the synset of hounds, which is the second sense of "dog", to the file of persons. */
+	file_number = (char *) wordnet.files[WORDNET_SYNSETS].at + 300 + strlen("00000300 ");
+	file_number[0] = '1';
+	file_number[1] = '8';
+	check(wordnet_is_person(&wordnet, "hound") && !wordnet_is_person(&wordnet, "dog") &&
+			  !wordnet_is_person(&wordnet, "unicorn"),
+		  "only a noun's first sense makes it a person");
 	free_wordnet(&wordnet);
 }
 
@@ -180,6 +189,7 @@ test_mutations(void)
 		free((char *) whole.at);
 
 		wordnet_irregular_singular(&wordnet, "mice");
+		wordnet_is_person(&wordnet, "dog");
 		result = similarity(&wordnet, "dog", round % 3 ? "cat" : "stone");
 		in_range &= result >= 0 && result <= 1;
 		free_wordnet(&wordnet);
