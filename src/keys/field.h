@@ -30,6 +30,8 @@ typedef struct Tally
 	int64 wordy_strings; /* like "Berlin" or "red wine", and unlike "SKU-7" or "red-wine" */
 	int ruled_out;		 /* the hidden types that some other string cannot be read as */
 	int longest;		 /* string, in characters, but not far beyond LONG_STRING */
+	int64 least;		 /* of the integers, if there are any */
+	int64 greatest;
 } Tally;
 
 #define LONG_STRING 1000

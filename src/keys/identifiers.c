@@ -23,6 +23,9 @@
 /* What is left of the score of an identifier of elements, so that those of rows come first. */
 #define OF_ELEMENTS 0.4
 
+/* A serial number has at least one in so many of its range. */
+#define SERIAL_SPARSENESS 10
+
 #define SCORE_PRECISION 1e6
 
 /* Does it hold integers, UUIDs, or strings that are not something else in disguise? */
@@ -46,25 +49,42 @@ value_length(const Field *field)
 	return field->tally.longest;
 }
 
-/* Sets the traits and the score.  There is a naming for each field. */
+/* Numbers that identify are marked as such, or count up, or have a fixed number of digits. */
+static bool
+is_amount(const Field *field, const Naming *naming, double distinct)
+{
+	double least = (double) field->tally.least;
+	double greatest = (double) field->tally.greatest;
+
+	return field_usual_kind(field) == VALUE_INTEGER && naming->role == ROLE_CONTENT &&
+		   !naming->affixed && naming->ownership == 0 &&
+		   greatest - least > SERIAL_SPARSENESS * distinct &&
+		   (least <= 0 || floor(log10(least)) < floor(log10(greatest)));
+}
+
+/* Sets the traits and the score, given each field's naming and its number of distinct values. */
 void
-identifier_score(Identifier *identifier, const Naming *const *namings)
+identifier_score(Identifier *identifier, const Naming *const *namings, const double *distinct)
 {
 	double *traits = identifier->traits;
 	double share = 1.0 / identifier->size;
 	double length = 0;
 	double score = 0;
 
+	identifier->room = 1;
 	for (int i = 0; i < identifier->size; i++)
 	{
 		const Field *field = identifier->fields[i];
 
 		traits[TRAIT_NAME] += share * namings[i]->affixed;
 		traits[TRAIT_DEPTH] += share / Max(field_depth(field), 1);
-		traits[TRAIT_TYPE] += share * field_has_key_type(field);
+		traits[TRAIT_TYPE] +=
+			share * (field_has_key_type(field) && !is_amount(field, namings[i], distinct[i]));
 		length += share * value_length(field);
 		identifier->ownership += share * namings[i]->ownership;
 		identifier->nwordy += field->tally.wordy_strings * 2 > field_count_scalars(field);
+		identifier->nlabelled += namings[i]->role == ROLE_LABEL;
+		identifier->room *= distinct[i];
 	}
 	traits[TRAIT_CARDINALITY] = share;
 	traits[TRAIT_LENGTH] = 1 / Max(1, length - SHORT_VALUE);
@@ -92,18 +112,25 @@ compare_identifiers(const ListCell *a, const ListCell *b)
 		return left->ownership > right->ownership ? -1 : 1;
 	if (left->nwordy != right->nwordy)
 		return left->nwordy - right->nwordy;
+	if (left->nlabelled != right->nlabelled)
+		return left->nlabelled - right->nlabelled;
 	if (left->rows != right->rows)
 		return left->rows > right->rows ? -1 : 1;
-	for (int i = 0; i < Min(left->size, right->size); i++)
-	{
-		const Field *x = left->fields[i];
-		const Field *y = right->fields[i];
 
-		if (x != y)
-			return x->column != y->column ? x->column->attnum - y->column->attnum
-										  : strcmp(x->name, y->name);
-	}
-	return left->size - right->size;
+	/* Keys tend to be declared first.  The fields of a document have no order. */
+	for (int i = 0; i < Min(left->size, right->size); i++)
+		if (left->fields[i]->column != right->fields[i]->column)
+			return left->fields[i]->column->attnum - right->fields[i]->column->attnum;
+	if (left->size != right->size)
+		return left->size - right->size;
+
+	/* The more room there is, the more likely it is chance that no two rows meet. */
+	if (left->room != right->room)
+		return left->room < right->room ? -1 : 1;
+	for (int i = 0; i < left->size; i++)
+		if (left->fields[i] != right->fields[i])
+			return strcmp(left->fields[i]->name, right->fields[i]->name);
+	return 0;
 }
 
 /* Sorts identifiers of the same things, best first, and selects those above the cliff. */
@@ -148,6 +175,7 @@ make_identifier(Budget *budget, const Combination *combination, const List *cand
 							 .rows = combination->rows,
 							 .duplicates = combination->duplicates};
 	const Naming *namings[MAX_KEY_SIZE];
+	double distinct[MAX_KEY_SIZE];
 	bool own = false;
 
 	budget_poll(budget);
@@ -157,11 +185,12 @@ make_identifier(Budget *budget, const Combination *combination, const List *cand
 
 		identifier.fields[i] = candidate->field;
 		namings[i] = &candidate->naming;
+		distinct[i] = (double) census_distinct(candidate->field);
 		own |= candidate->field->group == group;
 	}
 	if (!own)
 		return NULL;
-	identifier_score(&identifier, namings);
+	identifier_score(&identifier, namings, distinct);
 	return memcpy(budget_resize(budget, NULL, sizeof(Identifier)), &identifier, sizeof(Identifier));
 }
 

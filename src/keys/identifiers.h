@@ -28,8 +28,13 @@ typedef struct Identifier
 	int64 duplicates;
 
 	double traits[NUM_TRAITS];
-	double ownership; /* breaks ties */
-	int nwordy;		  /* and then this: how many fields mostly hold wordy strings */
+
+	/* These break ties. */
+	double ownership;
+	int nwordy;	   /* how many fields mostly hold wordy strings */
+	int nlabelled; /* how many are marked like "code", which says less than "id" */
+	double room;   /* how many combinations the fields' values could make */
+
 	double score;
 	bool selected;
 } Identifier;
@@ -41,7 +46,8 @@ typedef struct IdentifierOptions
 } IdentifierOptions;
 
 extern bool field_has_key_type(const Field *field);
-extern void identifier_score(Identifier *identifier, const Naming *const *namings);
+extern void identifier_score(Identifier *identifier, const Naming *const *namings,
+							 const double *distinct);
 extern void identifiers_rank(List *identifiers);
 extern List *find_identifiers(Source *source, const IdentifierOptions *options);
 

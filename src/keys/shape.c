@@ -90,6 +90,16 @@ tally_string(Tally *tally, Image text)
 	}
 }
 
+/* The integer must have been counted. */
+static inline void
+tally_integer(Tally *tally, int64 integer)
+{
+	bool first = tally->kinds[VALUE_INTEGER] == 1;
+
+	tally->least = first ? integer : Min(tally->least, integer);
+	tally->greatest = first ? integer : Max(tally->greatest, integer);
+}
+
 static inline void
 visit(Walk *walk, Field *field, const Value *value)
 {
@@ -107,6 +117,8 @@ visit(Walk *walk, Field *field, const Value *value)
 		tally->last_row = walk->shape->nrows;
 		if (value->kind == VALUE_STRING)
 			tally_string(tally, value->text);
+		else if (value->kind == VALUE_INTEGER)
+			tally_integer(tally, value->integer);
 	}
 	walk->visitor->value(walk->visitor->arg, field, value);
 }

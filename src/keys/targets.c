@@ -7,6 +7,8 @@
  */
 #include "compat.h"
 
+#include <math.h>
+
 #include "access/htup_details.h"
 #include "catalog/pg_index.h"
 #include "utils/syscache.h"
@@ -81,6 +83,7 @@ nominate(const RowSample *sample, const List *attributes, const Combination *com
 {
 	Nominee *nominee = MemoryContextAllocZero(sample->budget->context, sizeof(Nominee));
 	const Naming *namings[MAX_KEY_SIZE];
+	double distinct[MAX_KEY_SIZE];
 
 	nominee->identifier = (Identifier){.size = combination->size,
 									   .rows = combination->rows,
@@ -90,8 +93,9 @@ nominate(const RowSample *sample, const List *attributes, const Combination *com
 		nominee->parts[i] = list_nth(attributes, combination->columns[i]);
 		nominee->identifier.fields[i] = nominee->parts[i]->field;
 		namings[i] = &nominee->parts[i]->naming;
+		distinct[i] = rint(nominee->parts[i]->summary.distinct);
 	}
-	identifier_score(&nominee->identifier, namings);
+	identifier_score(&nominee->identifier, namings, distinct);
 	return nominee;
 }
 
@@ -212,8 +216,7 @@ is_accidental(const Nominee *nominee)
 	if (nominee->identifier.rows < MIN_TELLING_ROWS && part->naming.role == ROLE_CONTENT)
 		return true;
 	return nominee->identifier.size == 1 && part->naming.role == ROLE_CONTENT &&
-		   part->naming.ownership == 0 &&
-		   (part->family == FAMILY_NUMBER || !field_has_key_type(part->field));
+		   part->naming.ownership == 0 && nominee->identifier.traits[TRAIT_TYPE] == 0;
 }
 
 static void

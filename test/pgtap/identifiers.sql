@@ -85,6 +85,26 @@ CREATE TABLE wines AS
 SELECT 'red wine ' || i AS label, 'Rioja' || i AS name, 'rw-' || i AS slug FROM generate_series(1, 20) AS i;
 SELECT is((SELECT fields FROM cod3_identifiers('wines') LIMIT 1), '{slug}', 'of equal scores, a code comes before words');
 
+CREATE FUNCTION best_of(columns text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    result text;
+BEGIN
+    EXECUTE format('CREATE TABLE things AS SELECT to_jsonb(t) AS doc
+                    FROM (SELECT %s FROM generate_series(0, 59) AS i) AS t', columns);
+    result := (SELECT replace(array_to_string(fields, ' '), 'doc.', '') FROM cod3_identifiers('things') LIMIT 1);
+    DROP TABLE things;
+    RETURN result;
+END $$;
+SELECT is(best_of(columns), best, why)
+FROM (VALUES
+    ($$i * i * 7 AS area, 'Lake ' || i AS name$$, 'name', 'an amount is unique only by chance'),
+    ($$100000 + i * i * 7 AS ssn, 'Ann ' || i AS name$$, 'ssn', 'numbers of one width are no amounts'),
+    ($$i AS seq, 'Ann ' || i AS name$$, 'seq', 'nor are serial ones'),
+    ('i * 3 AS num_of_stock, i / 6 AS market_id, i % 6 AS phone_id', 'market_id phone_id', 'a count has no marker'),
+    ($$'c' || i AS thing_code, i AS thing_id$$, 'thing_id', 'an id comes before a code'),
+    ('i / 6 AS team_id, i % 6 AS round, i % 31 AS goals', 'round team_id', 'the tighter combination is less of an accident')
+) AS cases(columns, best, why);
+
 -- Elements of arrays
 CREATE TABLE carts AS
 SELECT jsonb_build_object('id', i, 'items', jsonb_build_array(

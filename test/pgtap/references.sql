@@ -89,6 +89,11 @@ CREATE TABLE events AS SELECT md5((i % 100)::text)::uuid AS subject FROM generat
 SELECT results_eq($$SELECT from_fields::text, overlap FROM cod3_references('{files,events}')$$,
                   $$VALUES ('{subject}', 0.5::float8)$$, 'UUIDs match by no chance, even if half are orphans');
 
+CREATE TABLE wards AS SELECT 'w' || i AS ward_code, 100000 + i * 37 AS phone FROM generate_series(1, 40) AS i;
+CREATE TABLE calls AS SELECT 100000 + any_of(40) * 37 AS ward, 100000 + any_of(40) * 37 AS began FROM generate_series(1, 200);
+SELECT bag_eq($$SELECT pairs($q$'{wards,calls}'$q$)$$, ARRAY['calls.ward -> wards.phone'],
+              'a second key may be a number without a marker, if a name leads to it');
+
 CREATE TABLE stock AS SELECT i / 10 AS shop_id, i % 10 AS item_id FROM generate_series(0, 99) AS i;
 CREATE TABLE offers AS SELECT * FROM stock WHERE (shop_id + item_id) % 3 <> 0;
 DELETE FROM stock WHERE (shop_id + item_id) % 3 = 1;
