@@ -156,20 +156,65 @@ cell_guard_sql(const Cell *cell)
 									 path_sql(cell->column, steps, list_length(steps)))));
 }
 
-/* For a SET clause.  It creates the objects on the way to a path, which jsonb_set would not. */
-char *
-cell_assignment_sql(const Cell *cell)
+/* Takes from a list the Cells that have its first one's column, and its steps down to a depth. */
+static List *
+take_branch(List **cells, int depth)
 {
-	List *steps = cell_steps(cell);
-	char *value = literal_sql(cell);
+	const Cell *first = linitial(*cells);
+	List *branch = NIL;
+	ListCell *item;
 
-	if (cell->column->is_document)
-		value = psprintf("%s::jsonb", value);
-	for (int depth = list_length(steps) - 1; depth >= 0; depth--)
-		value = psprintf("coalesce(nullif(%s, 'null'), '{}') || jsonb_build_object(%s, %s)",
-						 path_sql(cell->column, steps, depth),
-						 quote_literal_cstr(list_nth(steps, depth)), value);
-	return psprintf("%s = %s", quote_identifier(cell->column->name), value);
+	foreach(item, *cells)
+	{
+		Cell *cell = lfirst(item);
+
+		if (cell->column != first->column ||
+			strcmp(path_sql(cell->column, cell_steps(cell), depth),
+				   path_sql(first->column, cell_steps(first), depth)) != 0)
+			continue;
+		branch = lappend(branch, cell);
+		*cells = foreach_delete_current(*cells, item);
+	}
+	return branch;
+}
+
+/* A branch's new value.  It creates the objects on the way to a path, which jsonb_set would not. */
+static char *
+branch_sql(List *cells, int depth)
+{
+	const Cell *first = linitial(cells);
+	char *sql;
+
+	if (!first->column->is_document)
+		return literal_sql(first);
+	if (depth == list_length(cell_steps(first)))
+		return psprintf("%s::jsonb", literal_sql(first));
+	sql = psprintf("coalesce(nullif(%s, 'null'), '{}')",
+				   path_sql(first->column, cell_steps(first), depth));
+	while (cells != NIL)
+	{
+		char *key = quote_literal_cstr(list_nth(cell_steps(linitial(cells)), depth));
+
+		sql = psprintf("%s || jsonb_build_object(%s, %s)", sql, key,
+					   branch_sql(take_branch(&cells, depth + 1), depth + 1));
+	}
+	return sql;
+}
+
+/* What follows SET, for Cells of which none lies within another.  It uses up the list. */
+char *
+cells_assignment_sql(List *cells)
+{
+	List *assignments = NIL;
+
+	while (cells != NIL)
+	{
+		const char *column = quote_identifier(((const Cell *) linitial(cells))->column->name);
+
+		assignments = lappend(assignments,
+							  psprintf("%s = %s", column, branch_sql(take_branch(&cells, 0), 0)));
+	}
+	return join_names(assignments);
 }
 
 char *

@@ -85,7 +85,8 @@ examine(const Examination *examination)
 		sheet_get_row(sheet, number, row);
 		examination->visit(examination->arg,
 						   &(Patient){sheet->encoder, row, slot->tts_values,
-									  book->suspects[number] ? judge_row(judge, row, number) : NIL},
+									  book->suspects[number] ? judge_row(judge, row, number) : NIL,
+									  judge, number},
 						   slot->tts_isnull);
 		MemoryContextSwitchTo(caller);
 		MemoryContextReset(row_context);

@@ -27,6 +27,9 @@
 #define MAX_MISSPELT_IN_GROUP 0.5
 #define MAX_MISSPELT_IN_FIELD 0.02
 
+/* Of more repairs than this, the subsets are too many to try. */
+#define MAX_REPAIRS_IN_ANY_ORDER 5
+
 typedef struct Opinion
 {
 	Code value; /* NULL_CODE for no opinion */
@@ -352,4 +355,38 @@ judge_row(Judge *judge, const Code *row, RowId number)
 	}
 	list_sort(suggestions, compare_fields);
 	return suggestions;
+}
+
+/* Judges a row with a subset of its Suggestions followed.  Does that give just the others? */
+static bool
+leaves_the_rest(Judge *judge, const Code *row, RowId number, const List *suggestions, int subset)
+{
+	Code partly[MAX_FIELDS];
+	Code wholly[MAX_FIELDS];
+	ListCell *cell;
+
+	memcpy(partly, row, judge->book->nfields * sizeof(Code));
+	memcpy(wholly, row, judge->book->nfields * sizeof(Code));
+	foreach(cell, suggestions)
+	{
+		const Suggestion *suggestion = lfirst(cell);
+
+		wholly[suggestion->field] = suggestion->suggested;
+		if (subset & 1 << foreach_current_index(cell))
+			partly[suggestion->field] = suggestion->suggested;
+	}
+	judge_row(judge, partly, number);
+	return memcmp(judge->row, wholly, judge->book->nfields * sizeof(Code)) == 0;
+}
+
+/* Would a row that looks like this one, after any of its repairs, surely need all the others? */
+bool
+judge_allows_any_order(Judge *judge, const Code *row, RowId number, const List *suggestions)
+{
+	if (list_length(suggestions) > MAX_REPAIRS_IN_ANY_ORDER)
+		return false;
+	for (int subset = 1; subset < (1 << list_length(suggestions)) - 1; subset++)
+		if (!leaves_the_rest(judge, row, number, suggestions, subset))
+			return false;
+	return true;
 }

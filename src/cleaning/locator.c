@@ -4,7 +4,10 @@
  *
  * A ctid alone cannot be relied on: the first of a row's repairs moves the row, and a vacuum gives
  * its place to another.  So without a primary key a statement matches the row's values, and uses
- * the ctid only to be quick.
+ * the ctid only if no other statement will move the row.
+ *
+ * A row that has had some of its repairs may look just like another.  That is harmless if the other
+ * needs the remaining ones too.  If it might not, one statement makes all the repairs at once.
  */
 #include "compat.h"
 
@@ -153,9 +156,15 @@ describe_values(const Patient *patient, bool has_place, StringInfo json)
 	return conditions;
 }
 
-/* Matches the row by its other values, whichever of its other repairs have been made. */
+static Cell
+suggested_cell(const Patient *patient, const Suggestion *suggestion)
+{
+	return cell_of(patient->encoder, suggestion->field, suggestion->suggested);
+}
+
+/* Matches the row by the values that a statement leaves alone, whether repaired yet or not. */
 static List *
-match_values(const Patient *patient, const List *values, const Suggestion *own)
+match_values(const Patient *patient, const List *values, const List *made)
 {
 	List *by_field = list_copy(values);
 	List *conditions = NIL;
@@ -164,17 +173,38 @@ match_values(const Patient *patient, const List *values, const Suggestion *own)
 	foreach(cell, patient->suggestions)
 	{
 		const Suggestion *other = lfirst(cell);
-		Cell repaired = cell_of(patient->encoder, other->field, other->suggested);
+		Cell repaired = suggested_cell(patient, other);
 		ListCell *condition = list_nth_cell(by_field, other->field);
 
-		lfirst(condition) = other == own ? NULL
-										 : psprintf("(%s OR %s)", (char *) lfirst(condition),
-													cell_match_sql(&repaired));
+		lfirst(condition) =
+			list_member_ptr(made, other)
+				? NULL
+				: psprintf("(%s OR %s)", (char *) lfirst(condition), cell_match_sql(&repaired));
 	}
 	foreach(cell, by_field)
 		if (lfirst(cell) != NULL)
 			conditions = lappend(conditions, lfirst(cell));
 	return conditions;
+}
+
+/* The UPDATE, from SET on, that follows some Suggestions in the rows that meet the conditions. */
+static char *
+change_sql(const Patient *patient, const List *made, List *conditions)
+{
+	List *cells = NIL;
+	ListCell *item;
+
+	foreach(item, made)
+	{
+		const Suggestion *suggestion = lfirst(item);
+		Cell found = cell_of(patient->encoder, suggestion->field, suggestion->found);
+		Cell *suggested = palloc(sizeof(Cell));
+
+		*suggested = suggested_cell(patient, suggestion);
+		cells = lappend(cells, suggested);
+		conditions = lappend(conditions, cell_guard_sql(&found));
+	}
+	return psprintf("SET %s WHERE %s", cells_assignment_sql(cells), join_conditions(conditions));
 }
 
 /* Returns a Repair for each suggestion.  The caller has pinned the settings for expressions. */
@@ -183,8 +213,10 @@ describe_repairs(Budget *budget, const Locator *locator, const Patient *patient)
 {
 	StringInfo row_key = makeStringInfo();
 	bool by_values = locator_matches_values(locator);
+	bool at_once = by_values && !judge_allows_any_order(patient->judge, patient->row,
+														patient->number, patient->suggestions);
 	List *key = describe_key(budget, locator, patient->key, row_key);
-	bool has_place = locator->by_place && list_length(patient->suggestions) == 1;
+	bool has_place = locator->by_place && (at_once || list_length(patient->suggestions) == 1);
 	List *values =
 		by_values ? describe_values(patient, has_place, key == NIL ? row_key : NULL) : NIL;
 	List *repairs = NIL;
@@ -193,16 +225,16 @@ describe_repairs(Budget *budget, const Locator *locator, const Patient *patient)
 	appendStringInfoString(row_key, row_key->len > 0 ? "}" : "{}");
 	foreach(cell, patient->suggestions)
 	{
-		const Suggestion *suggestion = lfirst(cell);
+		Suggestion *suggestion = lfirst(cell);
 		Cell found = cell_of(patient->encoder, suggestion->field, suggestion->found);
-		Cell suggested = cell_of(patient->encoder, suggestion->field, suggestion->suggested);
+		Cell suggested = suggested_cell(patient, suggestion);
+		List *made = at_once ? patient->suggestions : list_make1(suggestion);
 		List *conditions = by_values && !has_place ? NIL : list_copy(key);
 		Repair *repair = palloc(sizeof(Repair));
 
 		if (by_values)
-			conditions =
-				list_concat(list_concat(conditions, match_values(patient, values, suggestion)),
-							locator->conditions);
+			conditions = list_concat(list_concat(conditions, match_values(patient, values, made)),
+									 locator->conditions);
 		*repair = (Repair){
 			.row_key = row_key->data,
 			.field = pstrdup(found.name),
@@ -210,8 +242,7 @@ describe_repairs(Budget *budget, const Locator *locator, const Patient *patient)
 			.suggested = cell_text(&suggested),
 			.confidence = suggestion->confidence,
 			.rule = coded_rule_text(patient->encoder, suggestion->rule),
-			.change = psprintf("SET %s WHERE %s", cell_assignment_sql(&suggested),
-							   join_conditions(lappend(conditions, cell_guard_sql(&found)))),
+			.change = change_sql(patient, made, conditions),
 		};
 		repairs = lappend(repairs, repair);
 	}

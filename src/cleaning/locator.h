@@ -37,6 +37,8 @@ typedef struct Patient
 	const Code *row;
 	const Datum *key; /* the values of the locator's columns */
 	List *suggestions;
+	Judge *judge; /* that made them */
+	RowId number; /* as the judge was told */
 } Patient;
 
 extern Bitmapset *fixed_columns_of(Relation rel);

@@ -173,7 +173,7 @@ judge_arrival(Cleaner *cleaner, const Arrival *arrival)
 {
 	const Stock *stock = cleaner->stock;
 	Code row[MAX_FIELDS];
-	Patient patient = {stock->encoder, row, arrival->key};
+	Patient patient = {stock->encoder, row, arrival->key, .judge = cleaner->judge};
 	Locator locator;
 	ListCell *cell;
 

@@ -64,8 +64,9 @@ static void
 insert_entry(const Definition *definition, const LogEntry *entry, int64 position)
 {
 	const Repair *repair = &entry->repair;
-	uint64 digest = hash_bytes_extended((const unsigned char *) repair->change,
-										(int) strlen(repair->change), 0);
+	const char *identity = psprintf("%s %s", repair->field, repair->change);
+	uint64 digest =
+		hash_bytes_extended((const unsigned char *) identity, (int) strlen(identity), 0);
 
 	catalog_query("INSERT INTO cod3.repair"
 				  " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)"

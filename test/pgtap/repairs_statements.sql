@@ -119,6 +119,38 @@ INSERT INTO sorts SELECT '{"k": 1, "v": "b", "sort": 2}' FROM generate_series(1,
 CREATE VIEW sorts_shown AS TABLE sorts;
 SELECT repairs_work('sorts_shown', '{doc.k -> doc.v,doc.sort -> doc.v}', 1, 'a lacking path');
 
+-- Once its b is filled, the first row looks like the second, whose a is backed by that b.
+CREATE TABLE twins (k int, a text, b text);
+INSERT INTO twins VALUES (1, 'y', NULL), (1, 'y', 'p');
+INSERT INTO twins SELECT 1, 'x', NULL FROM generate_series(1, 9);
+INSERT INTO twins SELECT 2, 'y', 'p' FROM generate_series(1, 30);
+CREATE TABLE twin_paths AS
+SELECT jsonb_build_object('k', k, 'in', jsonb_strip_nulls(jsonb_build_object('a', a, 'b', b))) AS doc FROM twins;
+CREATE TABLE twins_hidden AS TABLE twins;
+CREATE VIEW twins_shown AS TABLE twins_hidden;
+SELECT repairs_work(rel, '{k -> a,k -> b,b -> a}', 10, 'a half-repaired row in ' || rel)
+FROM unnest('{twins,twins_shown}'::regclass[]) AS rel;
+SELECT repairs_work('twin_paths', '{doc.k -> doc.in.a,doc.k -> doc.in.b,doc.in.b -> doc.in.a}', 10,
+                    'a half-repaired document');
+
+CREATE TABLE scrambled (a int, b int, c int, d int);
+CREATE FUNCTION any_order_works(rows int) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    repairs text := $q$cod3_repairs('scrambled', NULL, '{a -> d,d -> a,d -> b,b -> d,c -> b}', 0.1)$q$;
+    places tid[];
+    sound text[];
+BEGIN
+    CALL fill_randomly('scrambled', rows);
+    places := array(SELECT ctid FROM scrambled);
+    EXECUTE format($q$SELECT array(SELECT ctid::text FROM scrambled EXCEPT SELECT row_key->>'ctid' FROM %s)$q$, repairs)
+    INTO sound;
+    PERFORM run_all(format('SELECT * FROM %s ORDER BY random()', repairs));
+    RETURN bag_eq(format('SELECT ctid::text AS place FROM scrambled WHERE ctid = ANY(%L)', places), sound,
+                  format('of %s random rows, just those with repairs change', rows));
+END $$;
+SELECT setseed(0.25) \gset
+SELECT any_order_works(rows) FROM generate_series(50, 500, 50) AS rows;
+
 CREATE TABLE slashes AS
 SELECT 1 AS k, CASE i WHEN 1 THEN 'bad' ELSE 'good' END AS v, 'it''s\' AS "a'\", '{"\\": 1}'::jsonb AS doc
 FROM generate_series(1, 5) i;
