@@ -32,6 +32,15 @@
 #define MIN_EXEMPT_ROWS 5
 #define MIN_EXEMPT_SHARE 0.8
 
+/* Only rules of this strength show how often the table's cells are wrong. */
+#define MIN_GAUGE_STRENGTH 0.5
+
+/* A rule may be broken so many times as often as that.  Beyond these further shares, it is a habit.
+ */
+#define NOISE_FACTOR 2
+#define LEAST_HABIT 0.03
+#define FULL_HABIT 0.08
+
 typedef struct Audit
 {
 	Rulebook *book;
@@ -245,6 +254,45 @@ audit_rule(Audit *audit, RepairRule *rule)
 			find_exemptions(audit, field);
 }
 
+static int
+compare_dissent(const ListCell *a, const ListCell *b)
+{
+	double left = ((const RepairRule *) lfirst(a))->dissent_rate;
+	double right = ((const RepairRule *) lfirst(b))->dissent_rate;
+
+	return (left > right) - (left < right);
+}
+
+/*
+ * Most users keep to one browser, and their other visits are scattered just as mistakes are.  But
+ * mistakes that common would also break the table's other rules, or those that read the field.
+ */
+static void
+find_habits(Rulebook *book)
+{
+	double *noise = palloc0((book->nfields + 1) * sizeof(double));
+	List *gauges = NIL;
+	double usual;
+
+	for (RepairRule *rule = book->rules; rule < book->rules + book->nrules; rule++)
+	{
+		if (rule->strength < MIN_GAUGE_STRENGTH)
+			continue;
+		gauges = lappend(gauges, rule);
+		for (int i = 0; i < rule->rule.nlhs; i++)
+			noise[rule->rule.lhs[i]] = Max(noise[rule->rule.lhs[i]], rule->dissent_rate);
+	}
+	if (gauges == NIL)
+		return;
+	list_sort(gauges, compare_dissent);
+	usual = ((const RepairRule *) list_nth(gauges, (list_length(gauges) - 1) / 2))->dissent_rate;
+	for (RepairRule *rule = book->rules; rule < book->rules + book->nrules; rule++)
+		if (rule->kind == RULE_DISCOVERED)
+			rule->habit =
+				ramp(rule->dissent_rate - NOISE_FACTOR * Max(usual, noise[rule->rule.rhs]),
+					 LEAST_HABIT, FULL_HABIT);
+}
+
 /* Gives each rule its ledger and its figures.  Only those go in the rulebook's budget. */
 void
 audit_rules(Rulebook *book, Sheet *sheet)
@@ -262,13 +310,16 @@ audit_rules(Rulebook *book, Sheet *sheet)
 			audit.things = bms_add_member(audit.things, book->rules[i].rule.lhs[0]);
 
 	for (RepairRule *rule = book->rules; rule < book->rules + book->nrules; rule++)
-	{
 		audit_rule(&audit, rule);
+	find_habits(book);
+	for (RepairRule *rule = book->rules; rule < book->rules + book->nrules; rule++)
+	{
 		ereport(DEBUG1,
-				errmsg_internal("cod3 repairs by \"%s\"%s: strength %.2f, scatter %.2f, %d exempt",
-								coded_rule_text(book->encoder, &rule->rule),
-								rule->kind == RULE_OF_REPORTS ? " among reports" : "",
-								rule->strength, rule->scatter, rule->nexemptions));
+				errmsg_internal(
+					"cod3 repairs by \"%s\"%s: strength %.2f, scatter %.2f, habit %.2f, %d exempt",
+					coded_rule_text(book->encoder, &rule->rule),
+					rule->kind == RULE_OF_REPORTS ? " among reports" : "", rule->strength,
+					rule->scatter, rule->habit, rule->nexemptions));
 	}
 	clusters_free(&audit.splitter, &audit.dissenters);
 	clusters_free(&audit.splitter, &audit.by_thing);

@@ -20,8 +20,8 @@
 /* How much of its doubt a second rule for the same value can take away. */
 #define CORROBORATION 0.5
 
-/* Of two cells that accuse each other, one must be this much less credible. */
-#define CLEAR_EDGE 1.05
+/* Of two cells that accuse each other, repairing one must bring this much more relief. */
+#define CLEAR_EDGE 0.1
 
 /* A misspelling is at most this common beside the right spelling, in a group and in a field. */
 #define MAX_MISSPELT_IN_GROUP 0.5
@@ -231,6 +231,36 @@ force_of(const Opinion *opinion)
 	return opinion->weight * Min(1, opinion->credibility);
 }
 
+static double
+dissent_of(const Opinion *opinion, Code found)
+{
+	return found != NULL_CODE && opinion->value != found ? opinion->weight : 0;
+}
+
+/* How much less the rules would object to the row, if one of them had its way. */
+static double
+relief_from(Judge *judge, int number)
+{
+	int field = judge->book->rules[number].rule.rhs;
+	Code found = judge->row[field];
+	double relief = 0;
+
+	for (int i = 0; i < judge->book->nrules; i++)
+	{
+		const RepairRule *rule = &judge->book->rules[i];
+		Opinion after;
+
+		if (rule->rule.rhs != field && !coded_rule_reads(&rule->rule, field))
+			continue;
+		relief += dissent_of(&judge->opinions[i], judge->row[rule->rule.rhs]);
+		judge->row[field] = judge->opinions[number].value;
+		after = form_opinion(judge, rule);
+		relief -= dissent_of(&after, judge->row[rule->rule.rhs]);
+		judge->row[field] = found;
+	}
+	return relief;
+}
+
 /* Does another rule blame this one's left side for the same conflict, with as good a right? */
 static bool
 is_deadlocked(Judge *judge, int number)
@@ -247,8 +277,7 @@ is_deadlocked(Judge *judge, int number)
 			!coded_rule_reads(rule, other->rhs) || !coded_rule_reads(other, rule->rhs) ||
 			opinion->weight < own->weight / 2)
 			continue;
-		weigh_left_side(judge, i);
-		if (own->credibility < opinion->credibility * CLEAR_EDGE)
+		if (relief_from(judge, number) < relief_from(judge, i) + CLEAR_EDGE)
 			return true;
 	}
 	return false;
@@ -291,6 +320,8 @@ judge_cell(Judge *judge, int first, int end)
 	}
 	confidence = force_of(&opinions[best]);
 	confidence += (1 - confidence) * CORROBORATION * second;
+	if (value_is_established(&judge->book->rules[best], found))
+		confidence *= 1 - judge->book->rules[best].habit;
 	return (Suggestion){field, found, opinions[best].value, confidence * (1 - against * against),
 						&judge->book->rules[best].rule};
 }

@@ -45,6 +45,7 @@ typedef struct RepairRule
 	uint32 *dissent;   /* by value: its rows in groups that another value leads */
 	bool *established; /* by value: does it lead some group of several rows? */
 	double gaps;	   /* from 0 to 1: how much its NULLs look like omissions */
+	double habit;	   /* from 0 to 1: how much it looks like a mere tendency */
 	Exemption exemptions[MAX_EXEMPTIONS];
 	int nexemptions;
 } RepairRule;

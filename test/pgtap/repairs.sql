@@ -42,6 +42,11 @@ SELECT is(after(damage), expected, description) FROM (VALUES
        UPDATE t SET code = 5 WHERE id = 40$$, '', 'two cells that accuse each other are a tie'),
     ($$ALTER TABLE t DROP state, ADD code int; UPDATE t SET code = id % 40 / 4;
        UPDATE t SET code = 5 WHERE id = 40$$, '40 code: 5 > 0', 'which a third one breaks'),
+    ($$ALTER TABLE t DROP zip, DROP state, ADD code int, ADD fee int; UPDATE t SET code = id % 40 / 4, noise = id % 7;
+       UPDATE t SET fee = CASE WHEN noise = 5 THEN 0 ELSE abs(hashint4(code * 7 + noise) % 9) END;
+       UPDATE t SET code = 5 WHERE id = 40$$, '', 'but not one that suits both'),
+    ($$ALTER TABLE t ADD browser int; UPDATE t SET browser = (zip + (hashint4(id) % 10 = 0)::int) % 3$$, '',
+     'a habit is no rule'),
     ($$ALTER TABLE t ADD customer int, ADD region int, ADD price int;
        UPDATE t SET customer = id / 20, region = id / 100, price = zip * 10 + (id / 20 = 7)::int$$, '',
      'a customer may have prices of its own')
@@ -55,6 +60,9 @@ SELECT is(after($$UPDATE t SET city = 'Albny' WHERE id = 40$$, arguments), expec
     ($$, exclude => '{zip}'$$, ''),
     ($$, filter => 'id > 40'$$, '')
 ) AS cases (arguments, expected);
+
+SELECT isnt(after('UPDATE t SET city = CASE WHEN hashint4(id) % 10 = 0 THEN ''Ventura'' ELSE city END'), '',
+            'errors as common as a habit break the rules that read their field');
 
 -- Stated rules are believed, however few the rows.
 CREATE TABLE s (id int PRIMARY KEY, a int, b int, v text);
