@@ -83,7 +83,7 @@ spelling_evidence(const Judge *judge, const RepairRule *rule, Code found, const 
 		!coder_is_string(coder, vote->leader))
 		return 0;
 	return misspelling(coder_text(coder, found, &is_json),
-					   coder_text(coder, vote->leader, &is_json));
+					   coder_text(coder, vote->leader, &is_json), vote->alike > 1);
 }
 
 /* How far a discovered rule's exceptions are mistakes, or for a NULL its gaps are omissions. */

@@ -3,9 +3,12 @@
  *	  Tells a slip of the pen from a different word.
  *
  * Many strings are one edit apart by design: "gate 12" and "gate 13", "plan A" and "plan B",
- * "paid" and "unpaid".  So digits, short words and affixes are never taken for slips.
+ * "paid" and "unpaid".  So digits, short words and affixes are never taken for slips.  Two slips in
+ * one word, or a letter more at its end, count for less if they recur: "external", "https".
  */
 #include "compat.h"
+
+#include <ctype.h>
 
 #include "catalog/pg_collation.h"
 #include "mb/pg_wchar.h"
@@ -15,11 +18,11 @@
 #include "cleaning/spelling.h"
 
 #define MAX_BYTES 1000
-#define MIN_WORD_LENGTH 4
 #define LETTERS_PER_SLIP 4
 
 #define SAME_LETTERS 0.98
 #define FEW_SLIPS 0.9
+#define PERHAPS_A_WORD 0.45
 
 #define DIGITS "0123456789"
 #define SEPARATORS " \t\r\n_-.,;:/'\"()"
@@ -62,41 +65,69 @@ keep_differing_words(char **a, char **b)
 			(*a)[a_end - 1] = (*b)[b_end - 1] = '\0';
 }
 
-static bool
-is_transposition(const char *a, const char *b)
+/* Wide characters are not counted, since each is a word or a syllable. */
+static int
+count_letters(const char *text)
 {
-	while (*a != '\0' && *a == *b)
-	{
-		a++;
-		b++;
-	}
-	return a[0] != '\0' && b[0] != '\0' && a[0] == b[1] && a[1] == b[0] &&
-		   strcmp(a + 2, b + 2) == 0;
+	int count = 0;
+
+	for (; *text != '\0'; text += pg_mblen(text))
+		count += IS_HIGHBIT_SET(*text) ? pg_dsplen(text) == 1 : isalpha((unsigned char) *text) != 0;
+	return count;
 }
 
 static bool
-has_few_slips(const char *found, const char *intended)
+is_transposition(const char *a, const char *b)
 {
-	int length = pg_mbstrlen(intended);
-	int allowed = length / LETTERS_PER_SLIP;
+	int first;
+	int second;
 
-	if (length < MIN_WORD_LENGTH ||
-		((strstr(found, intended) != NULL || strstr(intended, found) != NULL) &&
-		 abs(length - pg_mbstrlen(found)) > 1))
+	while (*a != '\0' && strncmp(a, b, pg_mblen(a)) == 0)
+	{
+		b += pg_mblen(a);
+		a += pg_mblen(a);
+	}
+	if (*a == '\0' || *b == '\0')
 		return false;
-	return is_transposition(found, intended) ||
-		   varstr_levenshtein_less_equal(found, (int) strlen(found), intended,
-										 (int) strlen(intended), 1, 1, 1, allowed, true) <= allowed;
+	first = pg_mblen(a);
+	second = pg_mblen(b);
+	return strncmp(a + first, b, second) == 0 && strncmp(b + second, a, first) == 0 &&
+		   strcmp(a + first + second, b + first + second) == 0;
+}
+
+static double
+weigh_slips(const char *found, const char *intended, bool recurs)
+{
+	bool is_affix = strstr(found, intended) != NULL || strstr(intended, found) != NULL;
+	int allowed = count_letters(intended) / LETTERS_PER_SLIP;
+	int slips = is_transposition(found, intended)
+					? 1
+					: varstr_levenshtein_less_equal(found, (int) strlen(found), intended,
+													(int) strlen(intended), 1, 1, 1, allowed, true);
+
+	if (slips > allowed || (is_affix && slips > 1))
+		return 0;
+	if (recurs && (is_affix || (slips > 1 && strpbrk(intended, SEPARATORS) == NULL)))
+		return PERHAPS_A_WORD;
+	return FEW_SLIPS;
+}
+
+/* As in a blood group or a credit rating. */
+static bool
+ends_in_minus(const char *text)
+{
+	return *text != '\0' && text[strlen(text) - 1] == '-';
 }
 
 /* From 0 to 1: how surely one string is another, badly written.  This leaks memory. */
 double
-misspelling(const char *found, const char *intended)
+misspelling(const char *found, const char *intended, bool recurs)
 {
 	char *a;
 	char *b;
 
-	if (strlen(found) > MAX_BYTES || strlen(intended) > MAX_BYTES)
+	if (strlen(found) > MAX_BYTES || strlen(intended) > MAX_BYTES ||
+		ends_in_minus(found) != ends_in_minus(intended))
 		return 0;
 	a = str_tolower(found, strlen(found), DEFAULT_COLLATION_OID);
 	b = str_tolower(intended, strlen(intended), DEFAULT_COLLATION_OID);
@@ -111,5 +142,5 @@ misspelling(const char *found, const char *intended)
 				   : 0;
 	}
 	keep_differing_words(&a, &b);
-	return has_few_slips(a, b) ? FEW_SLIPS : 0;
+	return weigh_slips(a, b, recurs);
 }

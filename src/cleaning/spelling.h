@@ -5,6 +5,6 @@
 #ifndef COD3_SPELLING_H
 #define COD3_SPELLING_H
 
-extern double misspelling(const char *found, const char *intended);
+extern double misspelling(const char *found, const char *intended, bool recurs);
 
 #endif

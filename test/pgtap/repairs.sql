@@ -44,7 +44,8 @@ SELECT is(after(damage), expected, description) FROM (VALUES
        UPDATE t SET code = 5 WHERE id = 40$$, '40 code: 5 > 0', 'which a third one breaks'),
     ($$ALTER TABLE t DROP zip, DROP state, ADD code int, ADD fee int; UPDATE t SET code = id % 40 / 4, noise = id % 7;
        UPDATE t SET fee = CASE WHEN noise = 5 THEN 0 ELSE abs(hashint4(code * 7 + noise) % 9) END;
-       UPDATE t SET code = 5 WHERE id = 40$$, '', 'but not one that suits both'),
+       UPDATE t SET code = 5 WHERE id = 40; DELETE FROM t WHERE code = 0 AND noise = 5$$, '',
+     'but not one that suits both'),
     ($$ALTER TABLE t ADD browser int; UPDATE t SET browser = (zip + (hashint4(id) % 10 = 0)::int) % 3$$, '',
      'a habit is no rule'),
     ($$ALTER TABLE t ADD customer int, ADD region int, ADD price int;
@@ -63,6 +64,14 @@ SELECT is(after($$UPDATE t SET city = 'Albny' WHERE id = 40$$, arguments), expec
 
 SELECT isnt(after('UPDATE t SET city = CASE WHEN hashint4(id) % 10 = 0 THEN ''Ventura'' ELSE city END'), '',
             'errors as common as a habit break the rules that read their field');
+
+-- Three rows in a thousand have the second value.
+SELECT is(after(format($$ALTER TABLE t ADD v text; UPDATE t SET v = CASE WHEN id <= 3 THEN %L ELSE %L END$$, rare, usual))
+          <> '', is_slip, format('%s for %s', rare, usual)) FROM (VALUES
+    ('internal', 'intrenal', true), ('Москва', 'Мсоква', true), ('first class mail', 'furst class mial', true),
+    ('internal', 'external', false), ('http', 'https', false), ('AB-', 'AB', false), ('10mg', '10ml', false),
+    ('>=10', '<=10', false), ('東京都港区', '東京都北区', false)
+) AS cases (usual, rare, is_slip);
 
 -- Stated rules are believed, however few the rows.
 CREATE TABLE s (id int PRIMARY KEY, a int, b int, v text);
