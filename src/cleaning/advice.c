@@ -5,6 +5,7 @@
 #include "compat.h"
 
 #include "access/genam.h"
+#include "catalog/catalog.h"
 #include "commands/defrem.h"
 #include "executor/spi.h"
 #include "utils/builtins.h"
@@ -28,10 +29,16 @@ advise(Source *source)
 {
 	Adviser adviser = {source, source->rel, relation_sql(source->rel)};
 	char kind = source->rel->rd_rel->relkind;
-	Sheet *sheet = sheet_read(source, NULL);
-	Ranking ranking =
-		rank_rules(sheet, &(RankingOptions){MAX_LHS, MAX_ERROR, NULLS_IGNORE, MAX_RULES});
+	Sheet *sheet;
+	Ranking ranking;
 
+	if (IsCatalogNamespace(RelationGetNamespace(source->rel)))
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("cannot advise on system catalog \"%s\"", RelationGetRelationName(source->rel)),
+			errhint("No statement may change it. cod3_rules() lists its rules."));
+	sheet = sheet_read(source, NULL);
+	ranking = rank_rules(sheet, &(RankingOptions){MAX_LHS, MAX_ERROR, NULLS_IGNORE, MAX_RULES});
 	if (kind != RELKIND_VIEW)
 		advise_statistics(&adviser, sheet, &ranking);
 	if (source->row_security)

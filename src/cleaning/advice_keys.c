@@ -99,7 +99,24 @@ unique_statement(Relation rel, const Side *side)
 					relation_sql(rel), join_names(side->expressions));
 }
 
-/* Most unique sets of fields are accidents.  A second identifier is usually one string. */
+/* Several references may need one key.  It gets the name that ADD UNIQUE would give it. */
+static char *
+target_key_statement(Relation rel, const Side *side)
+{
+	const char *name;
+
+	for (int attempt = 0;; attempt++)
+	{
+		name = derived_name(rel, side->names, attempt == 0 ? "key" : psprintf("key%d", attempt));
+		if (!OidIsValid(get_relname_relid(name, RelationGetNamespace(rel))))
+			break;
+	}
+	return psprintf("CREATE UNIQUE INDEX IF NOT EXISTS %s ON %s (%s)", quote_identifier(name),
+					relation_sql(rel), join_names(side->expressions));
+}
+
+/* Most unique sets of fields are accidents.  A second identifier is usually one string, of no
+ * words. */
 static bool
 is_meant_unique(const Identifier *identifier)
 {
@@ -110,7 +127,7 @@ is_meant_unique(const Identifier *identifier)
 	return identifier->selected ||
 		   (identifier->size == 1 && identifier->rows >= MIN_ROWS_UNSELECTED &&
 			field_has_key_type(field) && field_usual_kind(field) == VALUE_STRING &&
-			field->tally.longest <= MAX_IDENTIFIER_LENGTH);
+			identifier->nwordy == 0 && field->tally.longest <= MAX_IDENTIFIER_LENGTH);
 }
 
 void
@@ -215,7 +232,7 @@ add_foreign_key(Adviser *adviser, const Side *from, Relation target, const Side 
 						 (long long) orphans, orphans == 1 ? "row" : "rows");
 	appendStringInfoString(reason, has_key ? "." : ". That key must be declared first.");
 	if (!has_key)
-		appendStringInfo(statement, "%s; ", unique_statement(target, to));
+		appendStringInfo(statement, "%s; ", target_key_statement(target, to));
 	appendStringInfo(statement, "ALTER TABLE %s ADD FOREIGN KEY (%s) REFERENCES %s (%s)%s",
 					 adviser->table, join_names(from->expressions), relation_sql(target),
 					 join_names(to->expressions), orphans > 0 ? " NOT VALID" : "");

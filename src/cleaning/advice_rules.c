@@ -221,7 +221,9 @@ add_lookup_table(Adviser *adviser, const Sheet *sheet, const Determinant *determ
 	char *name = derived_name(adviser->rel, keys, "lookup");
 	char *table = quote_qualified_identifier(get_namespace_name_or_temp(schema), name);
 
-	if (columns == NIL || OidIsValid(get_relname_relid(name, schema)) || !claim_name(adviser, name))
+	if (columns == NIL || OidIsValid(get_relname_relid(name, schema)) ||
+		SearchSysCacheExists2(TYPENAMENSP, CStringGetDatum(name), ObjectIdGetDatum(schema)) ||
+		!claim_name(adviser, name))
 		return;
 	add_advice(
 		adviser, "normalize",

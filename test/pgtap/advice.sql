@@ -35,20 +35,35 @@ UPDATE t SET city = NULL WHERE id = 1;
 SELECT is(array(SELECT s FROM unnest(advice('t', 'normalize')) s WHERE s ~ 'zip'), '{}',
           'there is none for a rule with an exception');
 DROP TABLE t;
+CALL create_addresses('typed');
+CREATE TYPE typed_zip_lookup AS ENUM ();
+SELECT lives_ok($$SELECT run_all('SELECT * FROM cod3_advice(''typed'')')$$, 'a type may have a lookup table''s name');
+SELECT refuses($$SELECT cod3_advice('pg_operator')$$, '22023', 'a catalog takes no advice');
 
 CREATE SCHEMA "My Shop";
 CREATE TABLE "My Shop".customers AS
-SELECT i * 7 AS customer_id, 'user' || i || '@example.com' AS email, sqrt(i::float8) AS balance
+SELECT i * 7 AS customer_id, 'user' || i || '@example.com' AS email, sqrt(i::float8) AS balance,
+       'met at stand ' || i AS note
 FROM generate_series(1, 200) i;
 CREATE TABLE "My Shop"."Orders" AS
 SELECT i AS order_id, (1 + abs(hashint4(i)) % 200) * 7::bigint AS customer_id FROM generate_series(1, 1000) i;
 SELECT is(advice('"My Shop".customers', 'unique'),
           ARRAY['ALTER TABLE "My Shop".customers ADD UNIQUE (customer_id)',
-                'ALTER TABLE "My Shop".customers ADD UNIQUE (email)'], 'identifiers are unique, and a balance is not');
+                'ALTER TABLE "My Shop".customers ADD UNIQUE (email)'], 'identifiers are unique, and a balance or a note is not');
 \set orders '''"My Shop"."Orders"'''
 \set reference '''ALTER TABLE "My Shop"."Orders" ADD FOREIGN KEY (customer_id) REFERENCES "My Shop".customers (customer_id)'''
-SELECT is(advice(:orders, 'foreign key'), ARRAY['ALTER TABLE "My Shop".customers ADD UNIQUE (customer_id); ' || :reference],
-          'a foreign key first declares its target');
+SELECT is(advice(:orders, 'foreign key'),
+          ARRAY['CREATE UNIQUE INDEX IF NOT EXISTS customers_customer_id_key ON "My Shop".customers (customer_id); '
+                || :reference], 'a foreign key first declares its target');
+SAVEPOINT shared_target;
+ALTER TABLE "My Shop"."Orders" ADD billed_customer_id bigint;
+UPDATE "My Shop"."Orders" SET billed_customer_id = (1 + order_id % 200) * 7;
+SELECT run_all(format($$SELECT * FROM cod3_advice('"My Shop".customers') WHERE statement ~ 'customer_id'
+                        UNION ALL SELECT * FROM cod3_advice(%L) WHERE kind = 'foreign key'$$, :orders)) \gset
+SELECT (SELECT count(*) FROM pg_index WHERE indrelid = '"My Shop".customers'::regclass) AS indexes,
+       (SELECT count(*) FROM pg_constraint WHERE confrelid = '"My Shop".customers'::regclass) AS referrers \gset
+ROLLBACK TO shared_target;
+SELECT is(ARRAY[:indexes, :referrers], '{1,2}', 'once, however many refer to it');
 ALTER TABLE "My Shop".customers ADD PRIMARY KEY (customer_id);
 SELECT is(advice(:orders, 'foreign key'), ARRAY[:reference], 'unless that is done');
 UPDATE "My Shop"."Orders" SET customer_id = 3 WHERE order_id <= 200;
