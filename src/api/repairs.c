@@ -6,6 +6,7 @@
 
 #include "access/relation.h"
 #include "nodes/makefuncs.h"
+#include "rewrite/rewriteHandler.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/timestamp.h"
@@ -104,8 +105,8 @@ cod3_repairs(PG_FUNCTION_ARGS)
 
 	listing.source = source;
 	listing.locator = locator_create(source->scope, source->rel, true);
-	listing.table =
-		source->rel->rd_rel->relkind != RELKIND_MATVIEW ? relation_sql(source->rel) : NULL;
+	if (relation_is_updatable(RelationGetRelid(source->rel), NIL, true, NULL) & 1 << CMD_UPDATE)
+		listing.table = relation_sql(source->rel);
 	examination.visit = put_repairs;
 	examination.arg = &listing;
 	examine(&examination);

@@ -76,6 +76,10 @@ FROM (VALUES ('t', 'id'), ('keyless', 'ctid'), ('parted', 'ctid tableoid'), ('sh
 SELECT results_eq($$SELECT count(*), count(statement) FROM cod3_repairs('frozen')$$,
                   $$VALUES (3::bigint, 0::bigint)$$, 'a materialized view has no statements');
 
+CREATE VIEW merged AS SELECT DISTINCT * FROM t;
+SELECT results_eq($$SELECT count(*), count(statement) FROM cod3_repairs('merged')$$,
+                  $$VALUES (3::bigint, 0::bigint)$$, 'nor has a view that cannot be updated');
+
 CREATE TABLE stale AS SELECT statement FROM cod3_repairs('t');
 SAVEPOINT edit;
 UPDATE t SET city = 'edited', state = 'edited' WHERE id IN (40, 44);
