@@ -9,6 +9,8 @@
  */
 #include "compat.h"
 
+#include <math.h>
+
 #include "cleaning/judge.h"
 #include "cleaning/spelling.h"
 
@@ -23,12 +25,12 @@
 /* Of two cells that accuse each other, repairing one must bring this much more relief. */
 #define CLEAR_EDGE 0.1
 
+/* Other values of a left-hand cell are tried if its field has no more than these. */
+#define MAX_NEIGHBOURS 32
+
 /* A misspelling is at most this common beside the right spelling, in a group and in a field. */
 #define MAX_MISSPELT_IN_GROUP 0.5
 #define MAX_MISSPELT_IN_FIELD 0.02
-
-/* Of more repairs than this, the subsets are too many to try. */
-#define MAX_REPAIRS_IN_ANY_ORDER 5
 
 typedef struct Opinion
 {
@@ -109,8 +111,7 @@ chance_of_mistake(const Judge *judge, const RepairRule *rule, Code found, const 
 	return chance + (1 - chance) * spelling_evidence(judge, rule, found, vote);
 }
 
-/* A repair on the left moves the row to a group that has not counted it, unless it filled a NULL.
- */
+/* A repair on the left, unless of a NULL, moves the row to a group that has not counted it. */
 static Vote
 vote_with_row(const Judge *judge, const RepairRule *rule)
 {
@@ -237,26 +238,51 @@ dissent_of(const Opinion *opinion, Code found)
 	return found != NULL_CODE && opinion->value != found ? opinion->weight : 0;
 }
 
-/* How much less the rules would object to the row, if one of them had its way. */
+/* What a rule would object with, if one cell had another value. */
 static double
-relief_from(Judge *judge, int number)
+dissent_if(Judge *judge, const RepairRule *rule, int field, Code value)
 {
-	int field = judge->book->rules[number].rule.rhs;
-	Code found = judge->row[field];
+	Code present = judge->row[field];
+	Opinion opinion;
+	double dissent;
+
+	judge->row[field] = value;
+	opinion = form_opinion(judge, rule);
+	dissent = dissent_of(&opinion, judge->row[rule->rule.rhs]);
+	judge->row[field] = present;
+	return dissent;
+}
+
+/* The weight of a rule that reads the cell, and is content only with its present value. */
+static double
+upset_by(Judge *judge, int field, Code value)
+{
+	double upset = 0;
+
+	for (int i = 0; i < judge->book->nrules; i++)
+	{
+		const RepairRule *rule = &judge->book->rules[i];
+		const Opinion *opinion = &judge->opinions[i];
+
+		if (opinion->value == judge->row[rule->rule.rhs] && coded_rule_reads(&rule->rule, field))
+			upset = fmax(upset, fmin(opinion->weight, dissent_if(judge, rule, field, value)));
+	}
+	return upset;
+}
+
+/* How much less the rules would object to the row, if one cell had another value. */
+static double
+relief_from(Judge *judge, int field, Code value)
+{
 	double relief = 0;
 
 	for (int i = 0; i < judge->book->nrules; i++)
 	{
 		const RepairRule *rule = &judge->book->rules[i];
-		Opinion after;
 
-		if (rule->rule.rhs != field && !coded_rule_reads(&rule->rule, field))
-			continue;
-		relief += dissent_of(&judge->opinions[i], judge->row[rule->rule.rhs]);
-		judge->row[field] = judge->opinions[number].value;
-		after = form_opinion(judge, rule);
-		relief -= dissent_of(&after, judge->row[rule->rule.rhs]);
-		judge->row[field] = found;
+		if (rule->rule.rhs == field || coded_rule_reads(&rule->rule, field))
+			relief += dissent_of(&judge->opinions[i], judge->row[rule->rule.rhs]) -
+					  dissent_if(judge, rule, field, value);
 	}
 	return relief;
 }
@@ -277,8 +303,45 @@ is_deadlocked(Judge *judge, int number)
 			!coded_rule_reads(rule, other->rhs) || !coded_rule_reads(other, rule->rhs) ||
 			opinion->weight < own->weight / 2)
 			continue;
-		if (relief_from(judge, number) < relief_from(judge, i) + CLEAR_EDGE)
+		if (relief_from(judge, rule->rhs, own->value) <
+			relief_from(judge, other->rhs, opinion->value) + CLEAR_EDGE)
 			return true;
+	}
+	return false;
+}
+
+/*
+ * Could one of a discovered rule's left-hand cells as well be to blame?  A fee that is wrong for a
+ * state's adults, but right for its children, may be a child's.  A left side of one field is not
+ * tried, since any common value is right for some group.
+ */
+static bool
+fits_neighbour(Judge *judge, int number)
+{
+	const RepairRule *rule = &judge->book->rules[number];
+	Code found = judge->row[rule->rule.rhs];
+	double relief;
+
+	if (rule->kind != RULE_DISCOVERED || rule->rule.nlhs < 2 || !value_is_established(rule, found))
+		return false;
+	relief = relief_from(judge, rule->rule.rhs, judge->opinions[number].value);
+	for (int i = 0; i < rule->rule.nlhs; i++)
+	{
+		int field = rule->rule.lhs[i];
+		Code nvalues = dictionary_size(coder_dictionary(judge->book->encoder->fields[field].coder));
+		Code present = judge->row[field];
+
+		for (Code value = 1; value <= nvalues && nvalues <= MAX_NEIGHBOURS; value++)
+		{
+			Vote vote;
+
+			judge->row[field] = value;
+			vote = ledger_vote(rule->ledger, judge->row);
+			judge->row[field] = present;
+			if (vote.leader == found && vote_is_decided(&vote) &&
+				relief < relief_from(judge, field, value) + CLEAR_EDGE)
+				return true;
+		}
 	}
 	return false;
 }
@@ -303,7 +366,7 @@ judge_cell(Judge *judge, int first, int end)
 		if (best < 0 || force_of(&opinions[i]) > force_of(&opinions[best]))
 			best = i;
 	}
-	if (best < 0 || is_deadlocked(judge, best))
+	if (best < 0 || is_deadlocked(judge, best) || fits_neighbour(judge, best))
 		return (Suggestion){0};
 
 	for (int i = first; i < end; i++)
@@ -318,6 +381,8 @@ judge_cell(Judge *judge, int first, int end)
 		else
 			against = Max(against, force_of(&opinions[i]));
 	}
+	if (judge->book->rules[best].kind == RULE_DISCOVERED)
+		against = fmax(against, upset_by(judge, field, opinions[best].value));
 	confidence = force_of(&opinions[best]);
 	confidence += (1 - confidence) * CORROBORATION * second;
 	if (value_is_established(&judge->book->rules[best], found))
@@ -386,38 +451,4 @@ judge_row(Judge *judge, const Code *row, RowId number)
 	}
 	list_sort(suggestions, compare_fields);
 	return suggestions;
-}
-
-/* Judges a row with a subset of its Suggestions followed.  Does that give just the others? */
-static bool
-leaves_the_rest(Judge *judge, const Code *row, RowId number, const List *suggestions, int subset)
-{
-	Code partly[MAX_FIELDS];
-	Code wholly[MAX_FIELDS];
-	ListCell *cell;
-
-	memcpy(partly, row, judge->book->nfields * sizeof(Code));
-	memcpy(wholly, row, judge->book->nfields * sizeof(Code));
-	foreach(cell, suggestions)
-	{
-		const Suggestion *suggestion = lfirst(cell);
-
-		wholly[suggestion->field] = suggestion->suggested;
-		if (subset & 1 << foreach_current_index(cell))
-			partly[suggestion->field] = suggestion->suggested;
-	}
-	judge_row(judge, partly, number);
-	return memcmp(judge->row, wholly, judge->book->nfields * sizeof(Code)) == 0;
-}
-
-/* Would a row that looks like this one, after any of its repairs, surely need all the others? */
-bool
-judge_allows_any_order(Judge *judge, const Code *row, RowId number, const List *suggestions)
-{
-	if (list_length(suggestions) > MAX_REPAIRS_IN_ANY_ORDER)
-		return false;
-	for (int subset = 1; subset < (1 << list_length(suggestions)) - 1; subset++)
-		if (!leaves_the_rest(judge, row, number, suggestions, subset))
-			return false;
-	return true;
 }

@@ -22,7 +22,5 @@ typedef struct Judge Judge;
 
 extern Judge *judge_create(const Rulebook *book, const Classes *classes, double min_confidence);
 extern List *judge_row(Judge *judge, const Code *row, RowId number);
-extern bool judge_allows_any_order(Judge *judge, const Code *row, RowId number,
-								   const List *suggestions);
 
 #endif

@@ -22,6 +22,9 @@
 #include "cleaning/locator.h"
 #include "rules/rule.h"
 
+/* Of more repairs than this, the subsets are too many to try. */
+#define MAX_REPAIRS_IN_ANY_ORDER 5
+
 static Bitmapset *
 primary_key_of(Oid relid)
 {
@@ -156,6 +159,47 @@ describe_values(const Patient *patient, bool has_place, StringInfo json)
 	return conditions;
 }
 
+/* Writes into a row those Suggestions whose bits are set. */
+static void
+follow(Code *row, const List *suggestions, int subset)
+{
+	ListCell *cell;
+
+	foreach(cell, suggestions)
+	{
+		const Suggestion *suggestion = lfirst(cell);
+
+		if (subset & 1 << foreach_current_index(cell))
+			row[suggestion->field] = suggestion->suggested;
+	}
+}
+
+/* Would a row that looks like the patient, after any of its repairs, get just the other ones? */
+static bool
+allows_any_order(const Patient *patient)
+{
+	Size size = patient->encoder->nfields * sizeof(Code);
+	Code wholly[MAX_FIELDS];
+	Code partly[MAX_FIELDS];
+
+	if (list_length(patient->suggestions) > MAX_REPAIRS_IN_ANY_ORDER)
+		return false;
+	follow(memcpy(wholly, patient->row, size), patient->suggestions, ~0);
+	for (int subset = 1; subset < (1 << list_length(patient->suggestions)) - 1; subset++)
+	{
+		List *rest;
+
+		follow(memcpy(partly, patient->row, size), patient->suggestions, subset);
+		rest = judge_row(patient->judge, partly, patient->number);
+		if (list_length(rest) > MAX_REPAIRS_IN_ANY_ORDER)
+			return false;
+		follow(partly, rest, ~0);
+		if (memcmp(partly, wholly, size) != 0)
+			return false;
+	}
+	return true;
+}
+
 static Cell
 suggested_cell(const Patient *patient, const Suggestion *suggestion)
 {
@@ -213,8 +257,7 @@ describe_repairs(Budget *budget, const Locator *locator, const Patient *patient)
 {
 	StringInfo row_key = makeStringInfo();
 	bool by_values = locator_matches_values(locator);
-	bool at_once = by_values && !judge_allows_any_order(patient->judge, patient->row,
-														patient->number, patient->suggestions);
+	bool at_once = by_values && !allows_any_order(patient);
 	List *key = describe_key(budget, locator, patient->key, row_key);
 	bool has_place = locator->by_place && (at_once || list_length(patient->suggestions) == 1);
 	List *values =

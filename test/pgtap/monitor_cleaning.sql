@@ -101,6 +101,15 @@ SELECT is_empty($$SELECT FROM cod3.repair r JOIN cod3.monitor m ON m.id = r.moni
 SELECT refuses($$SELECT cod3_alter('keyless', clean => true, clean_rules => '{zip -> city}', exclude => '{city}')$$,
                '42703', 'a rule must be about the monitor''s fields');
 
+CREATE TABLE twins AS SELECT 1 AS k, 'x' AS a, NULL AS b FROM generate_series(1, 9)
+UNION ALL SELECT 2, 'y', 'p' FROM generate_series(1, 30) UNION ALL SELECT 1, 'y', 'p';
+SELECT cod3_attach('twins', clean => true, clean_rules => '{k -> a,k -> b,b -> a}') \gset
+SELECT cod3_sync('twins') \gset
+INSERT INTO twins VALUES (1, 'y', NULL);
+SELECT cod3_sync('twins') \gset
+SELECT results_eq($$SELECT count(*), count(DISTINCT statement) FROM cod3_repair_log WHERE rel = 'twins'::regclass$$,
+                  $$VALUES (2::bigint, 1::bigint)$$, 'repairs that share a statement have an entry each');
+
 -- A key that has been dropped no longer names one row.
 CALL create_addresses('unkeyed');
 CALL create_addresses('nulled');

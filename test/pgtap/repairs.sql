@@ -46,6 +46,14 @@ SELECT is(after(damage), expected, description) FROM (VALUES
        UPDATE t SET fee = CASE WHEN noise = 5 THEN 0 ELSE abs(hashint4(code * 7 + noise) % 9) END;
        UPDATE t SET code = 5 WHERE id = 40; DELETE FROM t WHERE code = 0 AND noise = 5$$, '',
      'but not one that suits both'),
+    ($$ALTER TABLE t ADD adult bool, ADD fee int; UPDATE t SET adult = id / 40 % 2 = 0;
+       UPDATE t SET fee = (zip + 3 * adult::int) % 7;
+       UPDATE t SET adult = NOT adult WHERE id = 40; UPDATE t SET fee = 6 WHERE id = 41$$, '41 fee: 6 > 1',
+     'a value that fits the neighbouring group may belong there'),
+    ($$ALTER TABLE t ADD status int, ADD level text;
+       UPDATE t SET status = CASE WHEN hashint4(id) % 50 = 0 THEN 500 ELSE 200 + zip % 2 END;
+       UPDATE t SET level = CASE status WHEN 500 THEN 'error' WHEN 200 THEN 'read' ELSE 'write' END$$, '',
+     'two cells that bear each other out stay'),
     ($$ALTER TABLE t ADD browser int; UPDATE t SET browser = (zip + (hashint4(id) % 10 = 0)::int) % 3$$, '',
      'a habit is no rule'),
     ($$ALTER TABLE t ADD customer int, ADD region int, ADD price int;
