@@ -101,7 +101,7 @@ note_value(void *arg, Code value, const Vote *vote)
 		return;
 	rule->rows += vote->alike;
 	if (value == vote->leader)
-		rule->established[value] = true;
+		rule->led[value] += vote->alike;
 	else
 	{
 		rule->dissent[value] += vote->alike;
@@ -231,7 +231,7 @@ audit_rule(Audit *audit, RepairRule *rule)
 	rule->ledger = ledger_create(budget, &rule->rule);
 	rule->nvalues = count_codes(audit, rule->rule.rhs);
 	rule->dissent = runtime_zeroed(&runtime, rule->nvalues, sizeof(uint32));
-	rule->established = runtime_zeroed(&runtime, rule->nvalues, sizeof(bool));
+	rule->led = runtime_zeroed(&runtime, rule->nvalues, sizeof(uint32));
 	filled = count_rows(audit);
 
 	ledger_visit(rule->ledger, note_value, audit);

@@ -25,6 +25,9 @@
 /* Of two cells that accuse each other, repairing one must bring this much more relief. */
 #define CLEAR_EDGE 0.1
 
+/* Where both bring the same, its mistake must be so many times as easy to make. */
+#define CLEAR_ODDS 2.5
+
 /* Other values of a left-hand cell are tried if its field has no more than these. */
 #define MAX_NEIGHBOURS 32
 
@@ -287,24 +290,39 @@ relief_from(Judge *judge, int field, Code value)
 	return relief;
 }
 
+/* How readily a row of the group would get the cell's value, were it copied from a random row. */
+static double
+ease_of_mistake(const Judge *judge, const RepairRule *rule)
+{
+	Code found = judge->row[rule->rule.rhs];
+
+	if (!value_is_established(rule, found))
+		return 0;
+	return (double) vote_with_row(judge, rule).leading * rule->led[found];
+}
+
 /* Does another rule blame this one's left side for the same conflict, with as good a right? */
 static bool
 is_deadlocked(Judge *judge, int number)
 {
-	const CodedRule *rule = &judge->book->rules[number].rule;
+	const RepairRule *rule = &judge->book->rules[number];
 	const Opinion *own = &judge->opinions[number];
 
 	for (int i = 0; i < judge->book->nrules; i++)
 	{
-		const CodedRule *other = &judge->book->rules[i].rule;
+		const RepairRule *other = &judge->book->rules[i];
 		const Opinion *opinion = &judge->opinions[i];
+		double edge;
 
-		if (opinion->value == NULL_CODE || opinion->value == judge->row[other->rhs] ||
-			!coded_rule_reads(rule, other->rhs) || !coded_rule_reads(other, rule->rhs) ||
-			opinion->weight < own->weight / 2)
+		if (opinion->value == NULL_CODE || opinion->value == judge->row[other->rule.rhs] ||
+			!coded_rule_reads(&rule->rule, other->rule.rhs) ||
+			!coded_rule_reads(&other->rule, rule->rule.rhs) || opinion->weight < own->weight / 2)
 			continue;
-		if (relief_from(judge, rule->rhs, own->value) <
-			relief_from(judge, other->rhs, opinion->value) + CLEAR_EDGE)
+		edge = relief_from(judge, rule->rule.rhs, own->value) -
+			   relief_from(judge, other->rule.rhs, opinion->value);
+		if (edge <= -CLEAR_EDGE ||
+			(edge < CLEAR_EDGE &&
+			 ease_of_mistake(judge, rule) <= CLEAR_ODDS * ease_of_mistake(judge, other)))
 			return true;
 	}
 	return false;

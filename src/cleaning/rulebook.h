@@ -42,10 +42,10 @@ typedef struct RepairRule
 	double rows;
 	double dissent_rate;
 	Size nvalues;
-	uint32 *dissent;   /* by value: its rows in groups that another value leads */
-	bool *established; /* by value: does it lead some group of several rows? */
-	double gaps;	   /* from 0 to 1: how much its NULLs look like omissions */
-	double habit;	   /* from 0 to 1: how much it looks like a mere tendency */
+	uint32 *dissent; /* by value: its rows in groups that another value leads */
+	uint32 *led;	 /* and those in groups that it leads */
+	double gaps;	 /* from 0 to 1: how much its NULLs look like omissions */
+	double habit;	 /* from 0 to 1: how much it looks like a mere tendency */
 	Exemption exemptions[MAX_EXEMPTIONS];
 	int nexemptions;
 } RepairRule;
@@ -90,10 +90,11 @@ extern bool rule_exempts(const RepairRule *rule, const Code *row);
 /* selection.c */
 extern List *select_rules(Sheet *sheet);
 
+/* Does it lead some group of several rows? */
 static inline bool
 value_is_established(const RepairRule *rule, Code value)
 {
-	return value < rule->nvalues && rule->established[value];
+	return value < rule->nvalues && rule->led[value] > 0;
 }
 
 #endif

@@ -46,9 +46,11 @@ SELECT is(after(damage), expected, description) FROM (VALUES
        UPDATE t SET fee = CASE WHEN noise = 5 THEN 0 ELSE abs(hashint4(code * 7 + noise) % 9) END;
        UPDATE t SET code = 5 WHERE id = 40; DELETE FROM t WHERE code = 0 AND noise = 5$$, '',
      'but not one that suits both'),
-    ($$ALTER TABLE t ADD adult bool, ADD fee int; UPDATE t SET adult = id / 40 % 2 = 0;
-       UPDATE t SET fee = (zip + 3 * adult::int) % 7;
-       UPDATE t SET adult = NOT adult WHERE id = 40; UPDATE t SET fee = 6 WHERE id = 41$$, '41 fee: 6 > 1',
+    ($$ALTER TABLE t DROP city, DROP state, ADD tens int, ADD ones int; UPDATE t SET tens = zip / 10, ones = zip % 10;
+       UPDATE t SET tens = 1 WHERE id = 40$$, '40 tens: 1 > 0', 'or else the value that is easier to hit on gives way'),
+    ($$ALTER TABLE t ADD band int, ADD fee int; UPDATE t SET band = id / 40 % 4;
+       UPDATE t SET fee = (zip + 3 * (band / 2)) % 7;
+       UPDATE t SET band = 2 WHERE id = 40; UPDATE t SET fee = 6 WHERE id = 41$$, '41 fee: 6 > 1',
      'a value that fits the neighbouring group may belong there'),
     ($$ALTER TABLE t ADD status int, ADD level text;
        UPDATE t SET status = CASE WHEN hashint4(id) % 50 = 0 THEN 500 ELSE 200 + zip % 2 END;
