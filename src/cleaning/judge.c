@@ -9,6 +9,8 @@
  */
 #include "compat.h"
 
+#include <math.h>
+
 #include "cleaning/judge.h"
 #include "cleaning/spelling.h"
 
@@ -20,8 +22,14 @@
 /* How much of its doubt a second rule for the same value can take away. */
 #define CORROBORATION 0.5
 
-/* Of two cells that accuse each other, one must be this much less credible. */
-#define CLEAR_EDGE 1.05
+/* Of two cells that accuse each other, repairing one must bring this much more relief. */
+#define CLEAR_EDGE 0.1
+
+/* Where both bring the same, its mistake must be so many times as easy to make. */
+#define CLEAR_ODDS 2.5
+
+/* Other values of a left-hand cell are tried if its field has no more than these. */
+#define MAX_NEIGHBOURS 32
 
 /* A misspelling is at most this common beside the right spelling, in a group and in a field. */
 #define MAX_MISSPELT_IN_GROUP 0.5
@@ -80,7 +88,7 @@ spelling_evidence(const Judge *judge, const RepairRule *rule, Code found, const 
 		!coder_is_string(coder, vote->leader))
 		return 0;
 	return misspelling(coder_text(coder, found, &is_json),
-					   coder_text(coder, vote->leader, &is_json));
+					   coder_text(coder, vote->leader, &is_json), vote->alike > 1);
 }
 
 /* How far a discovered rule's exceptions are mistakes, or for a NULL its gaps are omissions. */
@@ -106,8 +114,7 @@ chance_of_mistake(const Judge *judge, const RepairRule *rule, Code found, const 
 	return chance + (1 - chance) * spelling_evidence(judge, rule, found, vote);
 }
 
-/* A repair on the left moves the row to a group that has not counted it, unless it filled a NULL.
- */
+/* A repair on the left, unless of a NULL, moves the row to a group that has not counted it. */
 static Vote
 vote_with_row(const Judge *judge, const RepairRule *rule)
 {
@@ -228,25 +235,131 @@ force_of(const Opinion *opinion)
 	return opinion->weight * Min(1, opinion->credibility);
 }
 
+static double
+dissent_of(const Opinion *opinion, Code found)
+{
+	return found != NULL_CODE && opinion->value != found ? opinion->weight : 0;
+}
+
+/* What a rule would object with, if one cell had another value. */
+static double
+dissent_if(Judge *judge, const RepairRule *rule, int field, Code value)
+{
+	Code present = judge->row[field];
+	Opinion opinion;
+	double dissent;
+
+	judge->row[field] = value;
+	opinion = form_opinion(judge, rule);
+	dissent = dissent_of(&opinion, judge->row[rule->rule.rhs]);
+	judge->row[field] = present;
+	return dissent;
+}
+
+/* The weight of a rule that reads the cell, and is content only with its present value. */
+static double
+upset_by(Judge *judge, int field, Code value)
+{
+	double upset = 0;
+
+	for (int i = 0; i < judge->book->nrules; i++)
+	{
+		const RepairRule *rule = &judge->book->rules[i];
+		const Opinion *opinion = &judge->opinions[i];
+
+		if (opinion->value == judge->row[rule->rule.rhs] && coded_rule_reads(&rule->rule, field))
+			upset = fmax(upset, fmin(opinion->weight, dissent_if(judge, rule, field, value)));
+	}
+	return upset;
+}
+
+/* How much less the rules would object to the row, if one cell had another value. */
+static double
+relief_from(Judge *judge, int field, Code value)
+{
+	double relief = 0;
+
+	for (int i = 0; i < judge->book->nrules; i++)
+	{
+		const RepairRule *rule = &judge->book->rules[i];
+
+		if (rule->rule.rhs == field || coded_rule_reads(&rule->rule, field))
+			relief += dissent_of(&judge->opinions[i], judge->row[rule->rule.rhs]) -
+					  dissent_if(judge, rule, field, value);
+	}
+	return relief;
+}
+
+/* How readily a row of the group would get the cell's value, were it copied from a random row. */
+static double
+ease_of_mistake(const Judge *judge, const RepairRule *rule)
+{
+	Code found = judge->row[rule->rule.rhs];
+
+	if (!value_is_established(rule, found))
+		return 0;
+	return (double) vote_with_row(judge, rule).leading * rule->led[found];
+}
+
 /* Does another rule blame this one's left side for the same conflict, with as good a right? */
 static bool
 is_deadlocked(Judge *judge, int number)
 {
-	const CodedRule *rule = &judge->book->rules[number].rule;
+	const RepairRule *rule = &judge->book->rules[number];
 	const Opinion *own = &judge->opinions[number];
 
 	for (int i = 0; i < judge->book->nrules; i++)
 	{
-		const CodedRule *other = &judge->book->rules[i].rule;
+		const RepairRule *other = &judge->book->rules[i];
 		const Opinion *opinion = &judge->opinions[i];
+		double edge;
 
-		if (opinion->value == NULL_CODE || opinion->value == judge->row[other->rhs] ||
-			!coded_rule_reads(rule, other->rhs) || !coded_rule_reads(other, rule->rhs) ||
-			opinion->weight < own->weight / 2)
+		if (opinion->value == NULL_CODE || opinion->value == judge->row[other->rule.rhs] ||
+			!coded_rule_reads(&rule->rule, other->rule.rhs) ||
+			!coded_rule_reads(&other->rule, rule->rule.rhs) || opinion->weight < own->weight / 2)
 			continue;
-		weigh_left_side(judge, i);
-		if (own->credibility < opinion->credibility * CLEAR_EDGE)
+		edge = relief_from(judge, rule->rule.rhs, own->value) -
+			   relief_from(judge, other->rule.rhs, opinion->value);
+		if (edge <= -CLEAR_EDGE ||
+			(edge < CLEAR_EDGE &&
+			 ease_of_mistake(judge, rule) <= CLEAR_ODDS * ease_of_mistake(judge, other)))
 			return true;
+	}
+	return false;
+}
+
+/*
+ * Could one of a discovered rule's left-hand cells as well be to blame?  A fee that is wrong for a
+ * state's adults, but right for its children, may be a child's.  A left side of one field is not
+ * tried, since any common value is right for some group.
+ */
+static bool
+fits_neighbour(Judge *judge, int number)
+{
+	const RepairRule *rule = &judge->book->rules[number];
+	Code found = judge->row[rule->rule.rhs];
+	double relief;
+
+	if (rule->kind != RULE_DISCOVERED || rule->rule.nlhs < 2 || !value_is_established(rule, found))
+		return false;
+	relief = relief_from(judge, rule->rule.rhs, judge->opinions[number].value);
+	for (int i = 0; i < rule->rule.nlhs; i++)
+	{
+		int field = rule->rule.lhs[i];
+		Code nvalues = dictionary_size(coder_dictionary(judge->book->encoder->fields[field].coder));
+		Code present = judge->row[field];
+
+		for (Code value = 1; value <= nvalues && nvalues <= MAX_NEIGHBOURS; value++)
+		{
+			Vote vote;
+
+			judge->row[field] = value;
+			vote = ledger_vote(rule->ledger, judge->row);
+			judge->row[field] = present;
+			if (vote.leader == found && vote_is_decided(&vote) &&
+				relief < relief_from(judge, field, value) + CLEAR_EDGE)
+				return true;
+		}
 	}
 	return false;
 }
@@ -271,7 +384,7 @@ judge_cell(Judge *judge, int first, int end)
 		if (best < 0 || force_of(&opinions[i]) > force_of(&opinions[best]))
 			best = i;
 	}
-	if (best < 0 || is_deadlocked(judge, best))
+	if (best < 0 || is_deadlocked(judge, best) || fits_neighbour(judge, best))
 		return (Suggestion){0};
 
 	for (int i = first; i < end; i++)
@@ -286,8 +399,12 @@ judge_cell(Judge *judge, int first, int end)
 		else
 			against = Max(against, force_of(&opinions[i]));
 	}
+	if (judge->book->rules[best].kind == RULE_DISCOVERED)
+		against = fmax(against, upset_by(judge, field, opinions[best].value));
 	confidence = force_of(&opinions[best]);
 	confidence += (1 - confidence) * CORROBORATION * second;
+	if (value_is_established(&judge->book->rules[best], found))
+		confidence *= 1 - judge->book->rules[best].habit;
 	return (Suggestion){field, found, opinions[best].value, confidence * (1 - against * against),
 						&judge->book->rules[best].rule};
 }
