@@ -287,6 +287,12 @@ describe_repairs(Budget *budget, const Locator *locator, const Patient *patient)
 			.rule = coded_rule_text(patient->encoder, suggestion->rule),
 			.change = change_sql(patient, made, conditions),
 		};
+		if (repair->found != NULL && strcmp(repair->found, repair->suggested) == 0)
+		{
+			/* Only the quotes tell "2" from 2. */
+			repair->found = cell_json(&found);
+			repair->suggested = cell_json(&suggested);
+		}
 		repairs = lappend(repairs, repair);
 	}
 	return repairs;

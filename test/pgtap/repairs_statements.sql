@@ -168,6 +168,10 @@ SELECT is(ARRAY[count_of(violations), count_of(checked), run_all('TABLE worded')
           'a filter''s backslash means the same without standard_conforming_strings') FROM worded;
 RESET standard_conforming_strings;
 
+CREATE TABLE quoted AS SELECT 1 AS k, jsonb_build_object('n', n) AS doc FROM unnest('{2,2,"\"2\""}'::jsonb[]) n;
+SELECT is(found || ' > ' || suggested, '"2" > 2', 'a string is told from the number that it spells')
+FROM cod3_repairs('quoted', rules => '{k -> doc.n}');
+
 CREATE DOMAIN watched AS text;
 CREATE TABLE guarded AS SELECT 1 AS k, v::watched FROM unnest('{a,a,b}'::text[]) v;
 ALTER DOMAIN watched ADD CHECK (VALUE::int > 0) NOT VALID;
