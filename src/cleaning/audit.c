@@ -35,8 +35,7 @@
 /* Only rules of this strength show how often the table's cells are wrong. */
 #define MIN_GAUGE_STRENGTH 0.5
 
-/* A rule may be broken so many times as often as that.  Beyond these further shares, it is a habit.
- */
+/* A rule may be broken so many times as often as that.  These shares more make it a habit. */
 #define NOISE_FACTOR 2
 #define LEAST_HABIT 0.03
 #define FULL_HABIT 0.08

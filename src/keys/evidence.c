@@ -176,8 +176,7 @@ names_a_parent(const Vocabulary *vocabulary, const Naming *naming)
 	return words->count == 1 && strcmp(word_text(vocabulary, words->words[0]), "parent") == 0;
 }
 
-/* Is a table's main key more likely named for that table than for the other key that it resembles?
- */
+/* Is a table's main key more likely named for that table than for the key that it resembles? */
 static bool
 names_own_rows(const Attribute *from, const Attribute *to, const Likeness *likeness)
 {

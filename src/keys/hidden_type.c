@@ -69,8 +69,7 @@ take_digits(Reader *reader, uint32 *number)
 	return (int) (reader->at - start);
 }
 
-/* Takes one of some words, or three or more of its first letters.  Returns its place from 1, or 0.
- */
+/* Takes one of some words, or its first three letters or more.  Gives its place from 1, or 0. */
 static int
 take_word(Reader *reader, const char *const *words)
 {

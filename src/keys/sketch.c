@@ -177,8 +177,7 @@ sketch_finish(Sketch *sketch)
 	return summary;
 }
 
-/* Estimates the share of one field's distinct values that another has; -1 if there is no telling.
- */
+/* Estimates the share of one field's distinct values that another has; -1 if it cannot. */
 double
 summary_containment(const Summary *part, const Summary *whole)
 {

@@ -24,8 +24,7 @@
 
 #define ROWS_PER_CHANGE_TO_REVISE 4
 
-/* Choosing rules is put off, by up to a whole turnover, so as to cost a change no more than this.
- */
+/* Choosing rules is put off, by up to a whole turnover, to cost a change no more than this. */
 #define REVISION_WORK_PER_CHANGE 20000
 
 /* So many arrivals are judged without waiting for their batch to end. */
