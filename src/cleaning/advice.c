@@ -6,7 +6,6 @@
 
 #include "access/genam.h"
 #include "catalog/catalog.h"
-#include "commands/defrem.h"
 #include "executor/spi.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -122,9 +121,9 @@ sheet_field_sql(const Sheet *sheet, const List *fields)
 	return expressions;
 }
 
-/* A name like orders_zip_city_label, from the fields' names. */
+/* The middle of a name like orders_zip_city_key, from the fields' names. */
 char *
-derived_name(Relation rel, const List *names, const char *label)
+name_stem(const List *names)
 {
 	StringInfo middle = makeStringInfo();
 	ListCell *step;
@@ -138,7 +137,7 @@ derived_name(Relation rel, const List *names, const char *label)
 		foreach(step, name.steps != NIL ? name.steps : list_make1(name.column))
 			appendStringInfo(middle, "%s%s", middle->len > 0 ? "_" : "", (char *) lfirst(step));
 	}
-	return makeObjectName(RelationGetRelationName(rel), middle->data, label);
+	return middle->data;
 }
 
 /* Can a B-tree or a statistics object take the column?  A document stands for its paths. */

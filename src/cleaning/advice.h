@@ -47,7 +47,7 @@ extern void add_advice(Adviser *adviser, const char *kind, char *reason, char *s
 extern List *group_by_left_side(const Ranking *ranking, double min_merit, double max_error);
 extern List *sheet_field_names(const Sheet *sheet, const List *fields);
 extern List *sheet_field_sql(const Sheet *sheet, const List *fields);
-extern char *derived_name(Relation rel, const List *names, const char *label);
+extern char *name_stem(const List *names);
 extern bool column_is_sortable(Relation rel, AttrNumber attnum);
 extern int64 query_count(const char *sql);
 extern bool could_be_key(Relation rel, const List *expressions, const List *dependents);

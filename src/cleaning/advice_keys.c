@@ -8,6 +8,7 @@
 #include "catalog/namespace.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
+#include "commands/defrem.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
@@ -103,14 +104,9 @@ unique_statement(Relation rel, const Side *side)
 static char *
 target_key_statement(Relation rel, const Side *side)
 {
-	const char *name;
+	const char *name = ChooseRelationName(RelationGetRelationName(rel), name_stem(side->names),
+										  "key", RelationGetNamespace(rel), false);
 
-	for (int attempt = 0;; attempt++)
-	{
-		name = derived_name(rel, side->names, attempt == 0 ? "key" : psprintf("key%d", attempt));
-		if (!OidIsValid(get_relname_relid(name, RelationGetNamespace(rel))))
-			break;
-	}
 	return psprintf("CREATE UNIQUE INDEX IF NOT EXISTS %s ON %s (%s)", quote_identifier(name),
 					relation_sql(rel), join_names(side->expressions));
 }

@@ -6,6 +6,7 @@
 
 #include "access/htup_details.h"
 #include "catalog/pg_statistic_ext.h"
+#include "commands/defrem.h"
 #include "mb/pg_wchar.h"
 #include "statistics/statistics.h"
 #include "utils/builtins.h"
@@ -112,7 +113,8 @@ statistics_name(Adviser *adviser, const List *names)
 
 	for (int attempt = 0;; attempt++)
 	{
-		char *name = derived_name(rel, names, attempt == 0 ? "stat" : psprintf("stat%d", attempt));
+		char *name = makeObjectName(RelationGetRelationName(rel), name_stem(names),
+									attempt == 0 ? "stat" : psprintf("stat%d", attempt));
 
 		if (!SearchSysCacheExists2(STATEXTNAMENSP, CStringGetDatum(name),
 								   ObjectIdGetDatum(schema)) &&
@@ -218,7 +220,7 @@ add_lookup_table(Adviser *adviser, const Sheet *sheet, const Determinant *determ
 	List *all = list_concat_copy(determinant->lhs, rhs);
 	List *columns = lookup_columns(sheet, all);
 	List *keys = sheet_field_names(sheet, determinant->lhs);
-	char *name = derived_name(adviser->rel, keys, "lookup");
+	char *name = makeObjectName(RelationGetRelationName(adviser->rel), name_stem(keys), "lookup");
 	char *table = quote_qualified_identifier(get_namespace_name_or_temp(schema), name);
 
 	if (columns == NIL || OidIsValid(get_relname_relid(name, schema)) ||
