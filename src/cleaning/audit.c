@@ -125,7 +125,7 @@ note_isolation(void *arg, Code value, const Vote *vote)
 static Size
 count_codes(const Audit *audit, int field)
 {
-	return (Size) dictionary_size(coder_dictionary(audit->book->encoder->fields[field].coder)) + 1;
+	return (Size) encoder_count_values(audit->book->encoder, field) + 1;
 }
 
 /* Fills the rule's ledger, and returns the share of rows that have a value on the right. */

@@ -346,7 +346,7 @@ fits_neighbour(Judge *judge, int number)
 	for (int i = 0; i < rule->rule.nlhs; i++)
 	{
 		int field = rule->rule.lhs[i];
-		Code nvalues = dictionary_size(coder_dictionary(judge->book->encoder->fields[field].coder));
+		Code nvalues = encoder_count_values(judge->book->encoder, field);
 		Code present = judge->row[field];
 
 		for (Code value = 1; value <= nvalues && nvalues <= MAX_NEIGHBOURS; value++)

@@ -26,18 +26,12 @@
 /* The share of the variance in disagreeing that the source must explain, beyond chance. */
 #define MIN_EXPLAINED 0.05
 
-static Code
-count_values(const Sheet *sheet, int field)
-{
-	return dictionary_size(coder_dictionary(sheet->encoder->fields[field].coder));
-}
-
 /* Are most values more letters than digits? */
 static bool
 holds_names(const Sheet *sheet, int field)
 {
 	const Coder *coder = sheet->encoder->fields[field].coder;
-	Code sampled = Min(count_values(sheet, field), 100);
+	Code sampled = Min(encoder_count_values(sheet->encoder, field), 100);
 	Code names = 0;
 	bool is_json;
 
@@ -138,8 +132,8 @@ claims_cover_the_row(const Sheet *sheet, const Bitmapset *claims)
 	int informative = 0;
 
 	for (int field = 0; field < sheet->columns.nfields; field++)
-		informative += count_values(sheet, field) > 1 &&
-					   count_values(sheet, field) < 0.9 * sheet->columns.nrows;
+		informative += encoder_count_values(sheet->encoder, field) > 1 &&
+					   encoder_count_values(sheet->encoder, field) < 0.9 * sheet->columns.nrows;
 	return bms_num_members(claims) >= Max(MIN_CLAIMS, MIN_CLAIMED_SHARE * (informative - 2));
 }
 
@@ -159,7 +153,7 @@ rows_are_reports(Sheet *sheet, int subject, const Bitmapset *claims)
 	clusters_split(&splitter, &all, ALL_ROWS, subject, &subjects);
 	for (int source = 0; source < sheet->columns.nfields && !found; source++)
 	{
-		Code nsources = count_values(sheet, source);
+		Code nsources = encoder_count_values(sheet->encoder, source);
 
 		found = source != subject && !bms_is_member(source, claims) && nsources >= MIN_SOURCES &&
 				(Size) nsources * MIN_REPORTS_PER_SOURCE <= subjects.nrows &&

@@ -76,9 +76,8 @@ recode_values(const Stock *stock, Runtime *runtime)
 	Code row[MAX_FIELDS];
 
 	for (int field = 0; field < encoder->nfields; field++)
-		new_codes[field] = runtime_zeroed(
-			runtime, (Size) dictionary_size(coder_dictionary(encoder->fields[field].coder)) + 1,
-			sizeof(Code));
+		new_codes[field] =
+			runtime_zeroed(runtime, (Size) encoder_count_values(encoder, field) + 1, sizeof(Code));
 	for (Code number = 1; number <= dictionary_size(stock->rows); number++)
 	{
 		spend(runtime, 4 + 2 * encoder->nfields);

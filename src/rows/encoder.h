@@ -45,4 +45,11 @@ extern int *encoder_arrange(Encoder *encoder);
 extern void encoder_forget_stale_paths(Encoder *encoder);
 extern void encoder_mention_absent_paths(const Encoder *encoder);
 
+/* A field's values have the codes from 1 to this. */
+static inline Code
+encoder_count_values(const Encoder *encoder, int field)
+{
+	return dictionary_size(coder_dictionary(encoder->fields[field].coder));
+}
+
 #endif
