@@ -7,11 +7,12 @@ OBJS = $(SOURCES:.c=.o)
 PG_CPPFLAGS = -Isrc -DCOD3_VERSION='"$(EXTVERSION)"'
 PG_CFLAGS = -fvisibility=hidden
 
-# The install script: the private tables first, then each family of functions.
-SCRIPTS_IN_ORDER := $(addprefix src/registry/,catalog.sql slides.sql repair_log.sql access.sql) \
-	$(sort $(wildcard src/api/*.sql))
-DATA_built = cod3--$(EXTVERSION).sql
-DATA = $(wildcard src/updates/cod3--*--*.sql)
+# A script creates the private tables, or converts those of a released version.  The rest is the
+# same in both, so a fresh install and an updated one cannot differ in their interface.
+RELEASED := $(sort $(notdir $(patsubst %/,%,$(dir $(wildcard src/updates/*/*.sql)))))
+TABLE_PARTS := $(sort $(wildcard src/registry/*.sql))
+INTERFACE_PARTS := src/install/interface.sql $(sort $(wildcard src/api/*.sql)) src/install/access.sql
+DATA_built = cod3--$(EXTVERSION).sql $(RELEASED:%=cod3--%--$(EXTVERSION).sql)
 
 REGRESS := $(sort $(basename $(notdir $(wildcard sql/*.sql))))
 REGRESS_OPTS = --load-extension=cod3 --encoding=UTF8 --no-locale
@@ -23,7 +24,13 @@ PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
-$(DATA_built): $(SCRIPTS_IN_ORDER)
+cod3--$(EXTVERSION).sql: src/install/begin.sql $(TABLE_PARTS) $(INTERFACE_PARTS) src/install/end.sql
+	cat $^ > $@
+
+.SECONDEXPANSION:
+cod3--%--$(EXTVERSION).sql: src/install/begin.sql src/updates/begin.sql \
+		$$(sort $$(wildcard src/updates/$$*/*.sql)) $(INTERFACE_PARTS) src/updates/end.sql \
+		src/install/end.sql
 	cat $^ > $@
 
 $(OBJS) $(OBJS:.o=.bc): $(filter-out src/dashboard/%,$(wildcard src/*.h src/*/*.h)) cod3.control

@@ -13,7 +13,7 @@ SQL_FUNCTION(cod3_advice);
 Datum
 cod3_advice(PG_FUNCTION_ARGS)
 {
-	Results *results = results_begin(fcinfo);
+	Results *results = results_begin(fcinfo, 3);
 	Source *source = sheet_open_source(&(SheetRequest){.relid = relation_argument(fcinfo, 0),
 													   .monitor = text_argument(fcinfo, 1, NULL)});
 	ListCell *cell;

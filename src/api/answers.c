@@ -56,14 +56,14 @@ past_answer(const Question *question, TimestampTz time, Source **source)
 Datum
 cod3_fds(PG_FUNCTION_ARGS)
 {
-	Results *results = results_begin(fcinfo);
+	Results *results = results_begin(fcinfo, 2);
 	Question question = question_from(fcinfo, false);
 	Source *source;
 
 	results_dependencies(results,
-						 PG_ARGISNULL(ARG_AS_OF)
-							 ? reading_answer(&question, &source)
-							 : past_answer(&question, PG_GETARG_TIMESTAMPTZ(ARG_AS_OF), &source));
+						 has_argument(fcinfo, ARG_AS_OF)
+							 ? past_answer(&question, PG_GETARG_TIMESTAMPTZ(ARG_AS_OF), &source)
+							 : reading_answer(&question, &source));
 	source_close(source);
 	return (Datum) 0;
 }
@@ -71,7 +71,7 @@ cod3_fds(PG_FUNCTION_ARGS)
 Datum
 cod3_keys(PG_FUNCTION_ARGS)
 {
-	Results *results = results_begin(fcinfo);
+	Results *results = results_begin(fcinfo, 1);
 	Question question = question_from(fcinfo, true);
 	Source *source;
 	Answer *answer = reading_answer(&question, &source);
@@ -108,11 +108,11 @@ sync_all(Oid only_table, const char *only_name)
 Datum
 cod3_sync(PG_FUNCTION_ARGS)
 {
-	Oid relid = PG_ARGISNULL(ARG_REL) ? InvalidOid : PG_GETARG_OID(ARG_REL);
+	Oid relid = has_argument(fcinfo, ARG_REL) ? PG_GETARG_OID(ARG_REL) : InvalidOid;
 	const char *monitor = text_argument(fcinfo, ARG_MONITOR, NULL);
 
 	/* If a table was named and nothing matched, reading_sync says why. */
-	if (sync_all(relid, monitor) == 0 && !PG_ARGISNULL(ARG_REL))
+	if (sync_all(relid, monitor) == 0 && has_argument(fcinfo, ARG_REL))
 		reading_sync(relid, monitor);
 	PG_RETURN_VOID();
 }
@@ -120,7 +120,7 @@ cod3_sync(PG_FUNCTION_ARGS)
 Datum
 cod3_verify(PG_FUNCTION_ARGS)
 {
-	Results *results = results_begin(fcinfo);
+	Results *results = results_begin(fcinfo, 1);
 	ListCell *cell;
 
 	foreach(cell, verify_monitor(relation_argument(fcinfo, ARG_REL),

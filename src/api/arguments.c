@@ -10,8 +10,10 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
+#include "utils/timestamp.h"
 
 #include "api/arguments.h"
+#include "extension.h"
 #include "rows/names.h"
 
 /* The name that the SQL function declares, so that messages cannot drift from it. */
@@ -22,24 +24,31 @@ argument_name(FunctionCallInfo fcinfo, int position)
 	char **names;
 	char *modes;
 	Oid *types;
+	int count = get_func_arg_info(function, &types, &names, &modes);
 
-	get_func_arg_info(function, &types, &names, &modes);
 	ReleaseSysCache(function);
+	if (position >= count || names == NULL)
+		elog(ERROR, "function %u has no argument %d", fcinfo->flinfo->fn_oid, position + 1);
 	return names[position];
 }
 
 void
 require_argument(FunctionCallInfo fcinfo, int position)
 {
-	if (PG_ARGISNULL(position))
+	if (!has_argument(fcinfo, position))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("argument \"%s\" cannot be null", argument_name(fcinfo, position)),
 				errhint("It has no default, so give it a value."));
 }
 
+/*
+ * Every function that reads a relation begins here or in results_begin, and so never runs under
+ * the declarations of another version.
+ */
 Oid
 relation_argument(FunctionCallInfo fcinfo, int position)
 {
+	extension_require();
 	require_argument(fcinfo, position);
 	return PG_GETARG_OID(position);
 }
@@ -47,7 +56,7 @@ relation_argument(FunctionCallInfo fcinfo, int position)
 char *
 text_argument(FunctionCallInfo fcinfo, int position, char *if_null)
 {
-	return PG_ARGISNULL(position) ? if_null : text_to_cstring(PG_GETARG_TEXT_PP(position));
+	return has_argument(fcinfo, position) ? text_to_cstring(PG_GETARG_TEXT_PP(position)) : if_null;
 }
 
 char *
@@ -75,14 +84,20 @@ new_name_argument(FunctionCallInfo fcinfo, int position, char *if_null)
 bool
 bool_argument(FunctionCallInfo fcinfo, int position, bool if_null)
 {
-	return PG_ARGISNULL(position) ? if_null : PG_GETARG_BOOL(position);
+	return has_argument(fcinfo, position) ? PG_GETARG_BOOL(position) : if_null;
+}
+
+TimestampTz
+time_argument(FunctionCallInfo fcinfo, int position, TimestampTz if_null)
+{
+	return has_argument(fcinfo, position) ? PG_GETARG_TIMESTAMPTZ(position) : if_null;
 }
 
 /* A text[] as a list of C strings, which is empty for NULL. */
 List *
 names_argument(FunctionCallInfo fcinfo, int position)
 {
-	List *names = PG_ARGISNULL(position) ? NIL : array_names(PG_GETARG_DATUM(position));
+	List *names = has_argument(fcinfo, position) ? array_names(PG_GETARG_DATUM(position)) : NIL;
 
 	if (list_member_ptr(names, NULL))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -97,7 +112,7 @@ fields_argument(FunctionCallInfo fcinfo, int position)
 {
 	List *names = names_argument(fcinfo, position);
 
-	if (names == NIL && !PG_ARGISNULL(position))
+	if (names == NIL && has_argument(fcinfo, position))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("argument \"%s\" cannot be empty", argument_name(fcinfo, position)),
 				errhint("Name at least one, or leave the argument out."));
@@ -112,7 +127,7 @@ count_argument(FunctionCallInfo fcinfo, int position, int64 min, int64 if_null)
 	int ntypes;
 	int64 count;
 
-	if (PG_ARGISNULL(position))
+	if (!has_argument(fcinfo, position))
 		return if_null;
 	get_func_signature(fcinfo->flinfo->fn_oid, &types, &ntypes);
 	count = types[position] == INT8OID ? PG_GETARG_INT64(position) : PG_GETARG_INT32(position);
@@ -128,9 +143,9 @@ count_argument(FunctionCallInfo fcinfo, int position, int64 min, int64 if_null)
 double
 share_argument(FunctionCallInfo fcinfo, int position, double if_null)
 {
-	double share = PG_ARGISNULL(position) ? if_null : PG_GETARG_FLOAT8(position);
+	double share = has_argument(fcinfo, position) ? PG_GETARG_FLOAT8(position) : if_null;
 
-	if (!PG_ARGISNULL(position) && !(share >= 0 && share <= 1))
+	if (has_argument(fcinfo, position) && !(share >= 0 && share <= 1))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("argument \"%s\" cannot be %g", argument_name(fcinfo, position), share),
 				errhint("Give a share from 0 to 1, such as 0.05 for 5%%."));

@@ -59,7 +59,7 @@ discover_approximately(Results *results, Source *source, const DiscoveryOptions 
 static Datum
 discover(FunctionCallInfo fcinfo, bool keys)
 {
-	Results *results = results_begin(fcinfo);
+	Results *results = results_begin(fcinfo, keys ? 2 : 3);
 	ScopeOptions scope = {
 		.fields = fields_argument(fcinfo, ARG_FIELDS),
 		.exclude = names_argument(fcinfo, ARG_EXCLUDE),

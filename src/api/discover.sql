@@ -1,7 +1,7 @@
 
 -- Discovery from scratch, on any relation.
 
-CREATE FUNCTION cod3_discover(
+CREATE OR REPLACE FUNCTION cod3_discover(
 	rel regclass, fields text[] = NULL, exclude text[] = NULL, max_lhs int = NULL,
 	nulls text = 'equal', max_error float8 = 0, filter text = NULL, min_support float8 = 0,
 	sample_rows bigint = NULL)
@@ -9,7 +9,7 @@ RETURNS TABLE (lhs text[], rhs text, error float8)
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_discover IS 'all minimal functional dependencies of a relation, from scratch';
 
-CREATE FUNCTION cod3_discover_keys(
+CREATE OR REPLACE FUNCTION cod3_discover_keys(
 	rel regclass, fields text[] = NULL, exclude text[] = NULL, max_size int = NULL,
 	nulls text = 'equal', max_error float8 = 0, filter text = NULL, min_support float8 = 0,
 	sample_rows bigint = NULL)

@@ -90,13 +90,13 @@ put_rows(Results *results, const List *items,
 	MemoryContextDelete(row_context);
 }
 
-/* The arguments begin with rel and monitor, and end with filter and sample_rows. */
+/* The arguments begin with rel and monitor, and sample_rows follows the one at "filter". */
 static Source *
-open_source(FunctionCallInfo fcinfo)
+open_source(FunctionCallInfo fcinfo, int filter)
 {
-	int64 sample_rows = count_argument(fcinfo, PG_NARGS() - 1, 1, 0);
+	int64 sample_rows = count_argument(fcinfo, filter + 1, 1, 0);
 	Source *source = source_open(relation_argument(fcinfo, 0), text_argument(fcinfo, 1, NULL),
-								 text_argument(fcinfo, PG_NARGS() - 2, NULL));
+								 text_argument(fcinfo, filter, NULL));
 
 	source->sample_rows = sample_rows;
 	source->budget->ways_out = "sample_rows or filter";
@@ -162,9 +162,9 @@ put_field(Results *results, const void *item, const void *arg)
 Datum
 cod3_schema(PG_FUNCTION_ARGS)
 {
-	Results *results = results_begin(fcinfo);
+	Results *results = results_begin(fcinfo, 10);
 	SchemaReport report = {share_argument(fcinfo, 2, DEFAULT_MIN_SUPPORT)};
-	Source *source = open_source(fcinfo);
+	Source *source = open_source(fcinfo, 3);
 
 	report.shape = census_take(source, false);
 	put_rows(results, report.shape->fields, put_field, &report);
@@ -196,12 +196,12 @@ put_identifier(Results *results, const void *item, const void *arg)
 Datum
 cod3_identifiers(PG_FUNCTION_ARGS)
 {
-	Results *results = results_begin(fcinfo);
+	Results *results = results_begin(fcinfo, 4);
 	IdentifierOptions options = {
 		.min_support = share_argument(fcinfo, 2, DEFAULT_MIN_SUPPORT),
 		.max_size = (int) count_argument(fcinfo, 3, 1, DEFAULT_MAX_SIZE),
 	};
-	Source *source = open_source(fcinfo);
+	Source *source = open_source(fcinfo, 4);
 
 	put_rows(results, find_identifiers(source, &options), put_identifier, NULL);
 	source_close(source);
@@ -269,7 +269,7 @@ relations_argument(FunctionCallInfo fcinfo, int position)
 	ArrayType *array;
 	int count;
 
-	if (PG_ARGISNULL(position))
+	if (!has_argument(fcinfo, position))
 		return NIL;
 	array = PG_GETARG_ARRAYTYPE_P(position);
 	count = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
@@ -287,7 +287,7 @@ Datum
 cod3_references(PG_FUNCTION_ARGS)
 {
 	static const char *const kinds_of_evidence[] = {"all", "names", NULL};
-	Results *results = results_begin(fcinfo);
+	Results *results = results_begin(fcinfo, 11);
 	ReferenceOptions options = {
 		.rels = relations_argument(fcinfo, 0),
 		.compare_values = choice_argument(fcinfo, 1, kinds_of_evidence, 0) == 0,

@@ -1,7 +1,7 @@
 
 -- The fields of tables and documents, their identifiers, and the references between them.
 
-CREATE FUNCTION cod3_schema(
+CREATE OR REPLACE FUNCTION cod3_schema(
 	rel regclass, monitor text = NULL, min_support float8 = 0.8, filter text = NULL,
 	sample_rows bigint = NULL)
 RETURNS TABLE (
@@ -10,14 +10,14 @@ RETURNS TABLE (
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_schema IS 'every column and document path of a relation, with its types and support';
 
-CREATE FUNCTION cod3_identifiers(
+CREATE OR REPLACE FUNCTION cod3_identifiers(
 	rel regclass, monitor text = NULL, min_support float8 = 0.8, max_size int = 3,
 	filter text = NULL, sample_rows bigint = NULL)
 RETURNS TABLE (fields text[], score float8, selected bool, features jsonb)
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_identifiers IS 'the unique combinations of a relation''s fields, most like an identifier first';
 
-CREATE FUNCTION cod3_references(
+CREATE OR REPLACE FUNCTION cod3_references(
 	rels regclass[] = NULL, evidence text = 'all', min_score float8 = NULL,
 	from_rels regclass[] = NULL, min_support float8 = 0.8)
 RETURNS TABLE (

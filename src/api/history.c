@@ -31,7 +31,7 @@ open_past(FunctionCallInfo fcinfo, bool needs_fds, bool needs_answer)
 		.relid = relation_argument(fcinfo, ARG_REL),
 		.monitor = text_argument(fcinfo, ARG_MONITOR, NULL),
 		.wait = true,
-		.since = PG_ARGISNULL(ARG_SINCE) ? DT_NOBEGIN : PG_GETARG_TIMESTAMPTZ(ARG_SINCE),
+		.since = time_argument(fcinfo, ARG_SINCE, DT_NOBEGIN),
 		.needs_fds = needs_fds,
 		.needs_answer = needs_answer,
 	});
@@ -39,10 +39,10 @@ open_past(FunctionCallInfo fcinfo, bool needs_fds, bool needs_answer)
 
 /* Returns the rows that "put" makes of each entry. */
 static Datum
-list_entries(FunctionCallInfo fcinfo, bool needs_fds,
+list_entries(FunctionCallInfo fcinfo, int width, bool needs_fds,
 			 void (*put)(Results *results, const Entry *entry))
 {
-	Results *results = results_begin(fcinfo);
+	Results *results = results_begin(fcinfo, width);
 	Past past = open_past(fcinfo, needs_fds, false);
 	ListCell *cell;
 
@@ -82,7 +82,7 @@ put_changes(Results *results, const Entry *entry)
 Datum
 cod3_history(PG_FUNCTION_ARGS)
 {
-	return list_entries(fcinfo, true, put_changes);
+	return list_entries(fcinfo, 5, true, put_changes);
 }
 
 static void
@@ -101,7 +101,7 @@ put_schema_changes(Results *results, const Entry *entry)
 Datum
 cod3_schema_changes(PG_FUNCTION_ARGS)
 {
-	return list_entries(fcinfo, false, put_schema_changes);
+	return list_entries(fcinfo, 5, false, put_schema_changes);
 }
 
 static void
@@ -115,7 +115,7 @@ put_counts(Results *results, const Entry *entry)
 Datum
 cod3_fd_counts(PG_FUNCTION_ARGS)
 {
-	return list_entries(fcinfo, true, put_counts);
+	return list_entries(fcinfo, 3, true, put_counts);
 }
 
 static void
@@ -134,9 +134,9 @@ put_stability(void *arg, const Stability *stability)
 Datum
 cod3_stability(PG_FUNCTION_ARGS)
 {
-	Results *results = results_begin(fcinfo);
-	TimestampTz since = PG_ARGISNULL(ARG_SINCE) ? DT_NOBEGIN : PG_GETARG_TIMESTAMPTZ(ARG_SINCE);
-	TimestampTz until = PG_ARGISNULL(ARG_UNTIL) ? DT_NOEND : PG_GETARG_TIMESTAMPTZ(ARG_UNTIL);
+	Results *results = results_begin(fcinfo, 3);
+	TimestampTz since = time_argument(fcinfo, ARG_SINCE, DT_NOBEGIN);
+	TimestampTz until = time_argument(fcinfo, ARG_UNTIL, DT_NOEND);
 	Past past = open_past(fcinfo, true, true);
 
 	until = Min(until, Max(GetCurrentTimestamp(), past.history->published->published_at));

@@ -136,7 +136,7 @@ monitor_settings_reset(FunctionCallInfo fcinfo, int first, const List *names,
 	{
 		Setting setting = setting_named(fcinfo, first, lfirst(cell));
 
-		if (!PG_ARGISNULL(first + setting))
+		if (has_argument(fcinfo, first + setting))
 			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 					errmsg("cannot both set and reset \"%s\"", (const char *) lfirst(cell)),
 					errhint("Leave out one or the other."));
@@ -178,8 +178,8 @@ monitor_settings_lock(FunctionCallInfo fcinfo, int first, bool altering)
 {
 	if (is_logical_argument(fcinfo, first + SETTING_CAPTURE))
 		return altering ? AccessExclusiveLock : ShareUpdateExclusiveLock;
-	return altering && PG_ARGISNULL(first + SETTING_CAPTURE) ? ShareUpdateExclusiveLock
-															 : ShareRowExclusiveLock;
+	return altering && !has_argument(fcinfo, first + SETTING_CAPTURE) ? ShareUpdateExclusiveLock
+																	  : ShareRowExclusiveLock;
 }
 
 static void
@@ -264,7 +264,7 @@ void
 monitor_settings_read(FunctionCallInfo fcinfo, int first, Relation rel, Definition *definition)
 {
 	for (int setting = 0; setting < NUM_SETTINGS; setting++)
-		if (!PG_ARGISNULL(first + setting))
+		if (has_argument(fcinfo, first + setting))
 			read_setting(fcinfo, first, setting, rel, definition);
 
 	window_options_check(&definition->window);

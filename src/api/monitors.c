@@ -195,7 +195,7 @@ cod3_detach(PG_FUNCTION_ARGS)
 {
 	const char *name = text_argument(fcinfo, ARG_MONITOR, NULL);
 
-	if (!PG_ARGISNULL(ARG_REL) || name == NULL || !superuser() || !detach_orphans(name))
+	if (has_argument(fcinfo, ARG_REL) || name == NULL || !superuser() || !detach_orphans(name))
 		detach(relation_argument(fcinfo, ARG_REL), name);
 	PG_RETURN_VOID();
 }

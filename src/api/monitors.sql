@@ -1,7 +1,7 @@
 
 -- Monitors.
 
-CREATE FUNCTION cod3_attach(
+CREATE OR REPLACE FUNCTION cod3_attach(
 	rel regclass, monitor text = 'default', fields text[] = NULL, exclude text[] = NULL,
 	max_lhs int = NULL, nulls text = 'equal', filter text = NULL, capture text = 'trigger',
 	window_by text = NULL, window_size interval = NULL, window_rows bigint = NULL,
@@ -13,7 +13,7 @@ RETURNS void
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_attach IS 'has a background worker keep a table''s dependencies and keys current';
 
-CREATE FUNCTION cod3_alter(
+CREATE OR REPLACE FUNCTION cod3_alter(
 	rel regclass, monitor text = NULL, reset text[] = NULL, fields text[] = NULL,
 	exclude text[] = NULL, max_lhs int = NULL, nulls text = NULL, filter text = NULL,
 	capture text = NULL, window_by text = NULL, window_size interval = NULL,
@@ -25,28 +25,28 @@ RETURNS void
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_alter IS 'changes a monitor''s settings';
 
-CREATE FUNCTION cod3_detach(rel regclass, monitor text = NULL)
+CREATE OR REPLACE FUNCTION cod3_detach(rel regclass, monitor text = NULL)
 RETURNS void
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_detach IS 'removes a monitor';
 
--- Everyone may execute this, or only superusers could create partitions of a monitored table.
-CREATE FUNCTION cod3_capture()
+CREATE OR REPLACE FUNCTION cod3_capture()
 RETURNS trigger
 AS 'MODULE_PATHNAME' LANGUAGE c;
-GRANT EXECUTE ON FUNCTION cod3_capture TO PUBLIC;
 COMMENT ON FUNCTION cod3_capture IS 'the trigger that cod3_attach puts on a table';
 
-CREATE FUNCTION cod3.follow_ddl()
+CREATE OR REPLACE FUNCTION cod3.follow_ddl()
 RETURNS event_trigger
 AS 'MODULE_PATHNAME', 'cod3_follow_ddl' LANGUAGE c;
 COMMENT ON FUNCTION cod3.follow_ddl IS 'keeps monitors in step with renamed and dropped objects';
 
+DROP EVENT TRIGGER IF EXISTS cod3_follow_drops;
 CREATE EVENT TRIGGER cod3_follow_drops ON sql_drop
 EXECUTE FUNCTION cod3.follow_ddl();
 ALTER EVENT TRIGGER cod3_follow_drops ENABLE ALWAYS;
 
 -- Any of these can rename a table's column, and ALTER INDEX the table.
+DROP EVENT TRIGGER IF EXISTS cod3_follow_renames;
 CREATE EVENT TRIGGER cod3_follow_renames ON ddl_command_end
 WHEN tag IN ('ALTER TABLE', 'ALTER SCHEMA', 'ALTER INDEX', 'ALTER VIEW', 'ALTER MATERIALIZED VIEW',
 	'ALTER FOREIGN TABLE', 'ALTER TYPE')

@@ -75,12 +75,12 @@ put_line(Results *results, Jsonb *line)
 static Datum
 return_section(FunctionCallInfo fcinfo, Section section)
 {
-	Results *results = results_begin(fcinfo);
+	Results *results = results_begin(fcinfo, AS_DECLARED);
 	double min_strength = section == SECTION_AFDS ? share_argument(fcinfo, ARG_MIN_STRENGTH, 0) : 0;
-	bool has_as_of = PG_NARGS() > ARG_AS_OF && !PG_ARGISNULL(ARG_AS_OF);
+	bool has_as_of = has_argument(fcinfo, ARG_AS_OF);
 	SlideQuestion question = {relation_argument(fcinfo, ARG_REL),
 							  text_argument(fcinfo, ARG_MONITOR, NULL), section, has_as_of,
-							  has_as_of ? PG_GETARG_TIMESTAMPTZ(ARG_AS_OF) : 0};
+							  time_argument(fcinfo, ARG_AS_OF, 0)};
 	Source *source;
 	const SlideRecord *record = slide_reading_record(&question, &source);
 	const char *cursor = record->sections[section];
@@ -213,13 +213,15 @@ classifier_for(ClassifierCache *cache, Oid relid, const char *monitor)
 Datum
 cod3_cluster_of(PG_FUNCTION_ARGS)
 {
-	Oid relid = relation_argument(fcinfo, ARG_REL);
-	Classifier *classifier = classifier_for(current_cache(fcinfo->flinfo), relid,
-											text_argument(fcinfo, CLUSTER_OF_MONITOR, NULL));
-	int number = PG_ARGISNULL(CLUSTER_OF_DOC)
-					 ? 0
-					 : classifier_nearest(classifier, PG_GETARG_JSONB_P(CLUSTER_OF_DOC));
+	Classifier *classifier;
+	int number = 0;
 
+	/* Making the classifier checks the extension's version, so each row need not. */
+	require_argument(fcinfo, ARG_REL);
+	classifier = classifier_for(current_cache(fcinfo->flinfo), PG_GETARG_OID(ARG_REL),
+								text_argument(fcinfo, CLUSTER_OF_MONITOR, NULL));
+	if (has_argument(fcinfo, CLUSTER_OF_DOC))
+		number = classifier_nearest(classifier, PG_GETARG_JSONB_P(CLUSTER_OF_DOC));
 	if (number == 0)
 		PG_RETURN_NULL();
 	PG_RETURN_INT32(number);

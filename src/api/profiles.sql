@@ -1,47 +1,47 @@
 
 -- Profiles and the adaptive query.  Without a monitor that has a slide, all rows are one pane.
 
-CREATE FUNCTION cod3_panes(rel regclass, monitor text = NULL)
+CREATE OR REPLACE FUNCTION cod3_panes(rel regclass, monitor text = NULL)
 RETURNS TABLE (pane_start timestamptz, pane_end timestamptz, rows bigint, in_window bool)
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_panes IS 'the rows in each pane of a monitor''s window';
 
-CREATE FUNCTION cod3_slides(rel regclass, monitor text = NULL)
+CREATE OR REPLACE FUNCTION cod3_slides(rel regclass, monitor text = NULL)
 RETURNS TABLE (
 	pane_start timestamptz, pane_end timestamptz, rows bigint, window_start timestamptz,
 	window_rows bigint)
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_slides IS 'the slides of a monitor that as_of can read, oldest first';
 
-CREATE FUNCTION cod3_profile(rel regclass, monitor text = NULL, as_of timestamptz = NULL)
+CREATE OR REPLACE FUNCTION cod3_profile(rel regclass, monitor text = NULL, as_of timestamptz = NULL)
 RETURNS TABLE (cluster int, rows bigint, share float8, fields jsonb, similarity jsonb, change text)
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_profile IS 'the kinds of row in a window, as clusters of their schemas';
 
-CREATE FUNCTION cod3_cluster_of(rel regclass, doc jsonb, monitor text = NULL)
+CREATE OR REPLACE FUNCTION cod3_cluster_of(rel regclass, doc jsonb, monitor text = NULL)
 RETURNS int
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_cluster_of IS 'the cluster of cod3_profile that is nearest to a document';
 
-CREATE FUNCTION cod3_support(rel regclass, monitor text = NULL, as_of timestamptz = NULL)
+CREATE OR REPLACE FUNCTION cod3_support(rel regclass, monitor text = NULL, as_of timestamptz = NULL)
 RETURNS TABLE (field text, support float8, previous float8)
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_support IS 'the share of a window''s rows that have each field, now and one slide earlier';
 
-CREATE FUNCTION cod3_afds(
+CREATE OR REPLACE FUNCTION cod3_afds(
 	rel regclass, monitor text = NULL, as_of timestamptz = NULL, min_strength float8 = 0)
 RETURNS TABLE (lhs text, rhs text, strength float8)
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_afds IS 'how nearly each dimension of a window determines each other';
 
-CREATE FUNCTION cod3_queries(rel regclass, monitor text = NULL, as_of timestamptz = NULL)
+CREATE OR REPLACE FUNCTION cod3_queries(rel regclass, monitor text = NULL, as_of timestamptz = NULL)
 RETURNS TABLE (
 	group_by text[], representativeness float8, continuity float8, score float8, stored bool,
 	chosen bool, pane_groups bigint, fits bool)
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_queries IS 'the queries that could summarize a window, best first';
 
-CREATE FUNCTION cod3_summary(rel regclass, monitor text = NULL, as_of timestamptz = NULL)
+CREATE OR REPLACE FUNCTION cod3_summary(rel regclass, monitor text = NULL, as_of timestamptz = NULL)
 RETURNS TABLE (group_values jsonb, rows bigint, measures jsonb)
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_summary IS 'the result of the chosen query of cod3_queries';

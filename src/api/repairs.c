@@ -96,7 +96,7 @@ put_repairs(void *arg, const Patient *patient, const bool *nulls)
 Datum
 cod3_repairs(PG_FUNCTION_ARGS)
 {
-	Listing listing = {results_begin(fcinfo)};
+	Listing listing = {results_begin(fcinfo, 7)};
 	Examination examination = begin_examination(
 		fcinfo, (SheetRequest){.relid = relation_argument(fcinfo, ARG_REL),
 							   .exclude = names_argument(fcinfo, ARG_EXCLUDE),
@@ -177,7 +177,7 @@ cod3_cleaned(PG_FUNCTION_ARGS)
 
 	keep_all_columns(examination.source);
 	examination.visit = put_cleaned_row;
-	examination.arg = results_begin(fcinfo);
+	examination.arg = results_begin(fcinfo, AS_DECLARED);
 	examine(&examination);
 	source_close(examination.source);
 	return (Datum) 0;
@@ -212,7 +212,7 @@ put_log(Results *results, const Definition *definition, Oid relid)
 Datum
 cod3_repair_log(PG_FUNCTION_ARGS)
 {
-	Results *results = results_begin(fcinfo);
+	Results *results = results_begin(fcinfo, 10);
 	Catalog catalog = catalog_open(NULL);
 	List *definitions = definitions_in_database();
 	ListCell *cell;

@@ -1,7 +1,7 @@
 
 -- Suggested repairs.  None of these changes a user's rows.
 
-CREATE FUNCTION cod3_repairs(
+CREATE OR REPLACE FUNCTION cod3_repairs(
 	rel regclass, monitor text = NULL, rules text[] = NULL, min_confidence float8 = NULL,
 	exclude text[] = NULL, filter text = NULL)
 RETURNS TABLE (
@@ -10,20 +10,18 @@ RETURNS TABLE (
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_repairs IS 'the cells that look wrong, each with a better value and an UPDATE that sets it';
 
-CREATE FUNCTION cod3_cleaned(
+CREATE OR REPLACE FUNCTION cod3_cleaned(
 	rowtype anyelement, monitor text = NULL, rules text[] = NULL, min_confidence float8 = NULL)
 RETURNS SETOF anyelement
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_cleaned IS 'the rows of a relation as they would be after its suggested repairs';
 
-CREATE FUNCTION cod3.repair_log()
+CREATE OR REPLACE FUNCTION cod3.repair_log()
 RETURNS TABLE (
 	rel regclass, monitor text, seen_at timestamptz, row_key jsonb, field text, found text,
 	suggested text, confidence float8, rule text, statement text)
 AS 'MODULE_PATHNAME', 'cod3_repair_log' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3.repair_log IS 'the rows of cod3_repair_log';
-GRANT EXECUTE ON FUNCTION cod3.repair_log TO PUBLIC;
 
-CREATE VIEW cod3_repair_log AS SELECT * FROM cod3.repair_log();
+CREATE OR REPLACE VIEW cod3_repair_log AS SELECT * FROM cod3.repair_log();
 COMMENT ON VIEW cod3_repair_log IS 'the repairs that monitors have suggested for arriving rows, as far as the current user may read them';
-GRANT SELECT ON cod3_repair_log TO PUBLIC;

@@ -13,19 +13,29 @@
 #include "utils/tuplestore.h"
 
 #include "api/results.h"
+#include "extension.h"
 
+/*
+ * The caller puts "width" values in each row.  A function's former signature has only the first of
+ * those columns, and the others are dropped.
+ */
 Results *
-results_begin(FunctionCallInfo fcinfo)
+results_begin(FunctionCallInfo fcinfo, int width)
 {
 	Results *results = palloc0(sizeof(Results));
+
+	extension_require();
 
 	/* A function with one result column has no row type of its own. */
 	InitMaterializedSRF(fcinfo, get_call_result_type(fcinfo, NULL, NULL) == TYPEFUNC_SCALAR
 									? MAT_SRF_USE_EXPECTED_DESC
 									: 0);
 	results->set = (ReturnSetInfo *) fcinfo->resultinfo;
-	results->values = palloc(results->set->setDesc->natts * sizeof(Datum));
-	results->nulls = palloc(results->set->setDesc->natts * sizeof(bool));
+	results->width = width == AS_DECLARED ? results->set->setDesc->natts : width;
+	if (results->width < results->set->setDesc->natts)
+		elog(ERROR, "function %u is declared with too many columns", fcinfo->flinfo->fn_oid);
+	results->values = palloc(results->width * sizeof(Datum));
+	results->nulls = palloc(results->width * sizeof(bool));
 	results->row_context =
 		AllocSetContextCreate(CurrentMemoryContext, "cod3 result", ALLOCSET_SMALL_SIZES);
 	return results;
@@ -37,7 +47,7 @@ results_put_nullable(Results *results, Datum value, bool is_null)
 {
 	results->values[results->column] = value;
 	results->nulls[results->column] = is_null;
-	if (++results->column < results->set->setDesc->natts)
+	if (++results->column < results->width)
 		return;
 	CHECK_FOR_INTERRUPTS();
 	tuplestore_putvalues(results->set->setResult, results->set->setDesc, results->values,

@@ -15,11 +15,15 @@ typedef struct Results
 	ReturnSetInfo *set;
 	Datum *values;
 	bool *nulls;
+	int width;
 	int column;
 	MemoryContext row_context; /* for the caller to build values in; reset after each row */
 } Results;
 
-extern Results *results_begin(FunctionCallInfo fcinfo);
+/* The width of rows whose columns the caller takes from their descriptor. */
+#define AS_DECLARED (-1)
+
+extern Results *results_begin(FunctionCallInfo fcinfo, int width);
 extern void results_put_nullable(Results *results, Datum value, bool is_null);
 extern void results_put_text(Results *results, const char *text);
 

@@ -25,7 +25,7 @@ SQL_FUNCTION(cod3_violations);
 Datum
 cod3_rules(PG_FUNCTION_ARGS)
 {
-	Results *results = results_begin(fcinfo);
+	Results *results = results_begin(fcinfo, 6);
 	SheetRequest request = {
 		.relid = relation_argument(fcinfo, 0),
 		.monitor = text_argument(fcinfo, 1, NULL),
@@ -66,7 +66,7 @@ cod3_rules(PG_FUNCTION_ARGS)
 Datum
 cod3_relevance(PG_FUNCTION_ARGS)
 {
-	Results *results = results_begin(fcinfo);
+	Results *results = results_begin(fcinfo, 3);
 	Question question = {relation_argument(fcinfo, 0), text_argument(fcinfo, 1, NULL),
 						 .wait = true};
 	Source *source;
@@ -109,7 +109,7 @@ put_violation(void *arg, const Violation *violation)
 Datum
 cod3_violations(PG_FUNCTION_ARGS)
 {
-	Results *results = results_begin(fcinfo);
+	Results *results = results_begin(fcinfo, 4);
 	SheetRequest request = {
 		.relid = relation_argument(fcinfo, 0),
 		.monitor = text_argument(fcinfo, 2, NULL),

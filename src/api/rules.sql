@@ -1,19 +1,19 @@
 
 -- The rules that matter, and the rows that break them.
 
-CREATE FUNCTION cod3_rules(
+CREATE OR REPLACE FUNCTION cod3_rules(
 	rel regclass, monitor text = NULL, max_error float8 = NULL, max_lhs int = 2, top int = 50,
 	exclude text[] = NULL, filter text = NULL, nulls text = 'ignore', sample_rows bigint = NULL)
 RETURNS TABLE (rule text, lhs text[], rhs text, error float8, support float8, score float8)
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE ROWS 50;
 COMMENT ON FUNCTION cod3_rules IS 'the exact and approximate dependencies of a relation, most meaningful first';
 
-CREATE FUNCTION cod3_relevance(rel regclass, monitor text = NULL)
+CREATE OR REPLACE FUNCTION cod3_relevance(rel regclass, monitor text = NULL)
 RETURNS TABLE (lhs text, rhs text, relevance float8)
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_relevance IS 'how much each field takes part in the minimal dependencies of each other';
 
-CREATE FUNCTION cod3_violations(
+CREATE OR REPLACE FUNCTION cod3_violations(
 	rel regclass, rule text, monitor text = NULL, filter text = NULL, nulls text = 'ignore')
 RETURNS TABLE (lhs_values jsonb, rhs_counts jsonb, rows bigint, query text)
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;

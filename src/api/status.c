@@ -149,7 +149,7 @@ is_visible(const Report *report)
 Datum
 cod3_monitors(PG_FUNCTION_ARGS)
 {
-	Results *results = results_begin(fcinfo);
+	Results *results = results_begin(fcinfo, 25);
 	Catalog catalog = catalog_open(NULL);
 	List *definitions = definitions_in_database();
 	Report *reports = palloc0((list_length(definitions) + 1) * sizeof(Report));

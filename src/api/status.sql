@@ -1,7 +1,7 @@
 
 -- The state of the monitors.
 
-CREATE FUNCTION cod3.monitors()
+CREATE OR REPLACE FUNCTION cod3.monitors()
 RETURNS TABLE (
 	rel regclass, monitor text, state text, capture text, rows bigint, fields int, fds bigint,
 	lag interval, memory_bytes bigint, changes bigint, rebuilds bigint, worker_pid int,
@@ -9,9 +9,7 @@ RETURNS TABLE (
 	case1 bigint, case2 bigint, case3 bigint, case4 bigint, settings jsonb,
 	unreadable_rows bigint, unreadable_example text, blocker_pid int)
 AS 'MODULE_PATHNAME', 'cod3_monitors' LANGUAGE c VOLATILE ROWS 10;
-GRANT EXECUTE ON FUNCTION cod3.monitors TO PUBLIC;
 COMMENT ON FUNCTION cod3.monitors IS 'the rows of cod3_monitors';
 
-CREATE VIEW cod3_monitors AS SELECT * FROM cod3.monitors();
+CREATE OR REPLACE VIEW cod3_monitors AS SELECT * FROM cod3.monitors();
 COMMENT ON VIEW cod3_monitors IS 'the monitors whose answers the current user may read';
-GRANT SELECT ON cod3_monitors TO PUBLIC;

@@ -223,7 +223,7 @@ put_report(Results *results, const Report *report, Oid relid)
 Datum
 cod3_watches(PG_FUNCTION_ARGS)
 {
-	Results *results = results_begin(fcinfo);
+	Results *results = results_begin(fcinfo, 12);
 	ListCell *cell;
 
 	foreach(cell, gather_reports())

@@ -1,33 +1,31 @@
 
 -- Named rules: checked once, or watched by a monitor.
 
-CREATE FUNCTION cod3_check(
+CREATE OR REPLACE FUNCTION cod3_check(
 	rel regclass, rule text, filter text = NULL, nulls text = 'ignore', max_error float8 = 0,
 	OUT holds bool, OUT error float8, OUT rows_checked bigint, OUT violating_rows bigint,
 	OUT query text)
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_check IS 'whether a relation follows one rule, and a query for the rows that do not';
 
-CREATE FUNCTION cod3_watch(
+CREATE OR REPLACE FUNCTION cod3_watch(
 	rel regclass, name text, rule text, monitor text = NULL, filter text = NULL,
 	nulls text = 'ignore', max_error float8 = 0)
 RETURNS void
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_watch IS 'has a monitor check a rule, and notify channel cod3 when it breaks or heals';
 
-CREATE FUNCTION cod3_unwatch(rel regclass, name text)
+CREATE OR REPLACE FUNCTION cod3_unwatch(rel regclass, name text)
 RETURNS void
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_unwatch IS 'removes a watch';
 
-CREATE FUNCTION cod3.watches()
+CREATE OR REPLACE FUNCTION cod3.watches()
 RETURNS TABLE (
 	rel regclass, name text, monitor text, rule text, holds bool, reason text, error float8,
 	since timestamptz, evidence jsonb, filter text, nulls text, max_error float8)
 AS 'MODULE_PATHNAME', 'cod3_watches' LANGUAGE c VOLATILE ROWS 10;
 COMMENT ON FUNCTION cod3.watches IS 'the rows of cod3_watches';
-GRANT EXECUTE ON FUNCTION cod3.watches TO PUBLIC;
 
-CREATE VIEW cod3_watches AS SELECT * FROM cod3.watches();
+CREATE OR REPLACE VIEW cod3_watches AS SELECT * FROM cod3.watches();
 COMMENT ON VIEW cod3_watches IS 'the last published verdicts of the watches that the current user may read';
-GRANT SELECT ON cod3_watches TO PUBLIC;

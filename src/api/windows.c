@@ -89,7 +89,7 @@ begin_replay(FunctionCallInfo fcinfo)
 	};
 	WindowOptions window = {
 		.by = text_argument(fcinfo, ARG_WINDOW_BY, NULL),
-		.has_size = !PG_ARGISNULL(ARG_WINDOW_SIZE),
+		.has_size = has_argument(fcinfo, ARG_WINDOW_SIZE),
 		.rows = count_argument(fcinfo, ARG_WINDOW_ROWS, 1, 0),
 		.latest = true,
 	};

@@ -1,19 +1,17 @@
 
 -- Windows.  The first two functions give a path's key, for an index that a window can use.
 
-CREATE FUNCTION cod3_time(value jsonb)
+CREATE OR REPLACE FUNCTION cod3_time(value jsonb)
 RETURNS timestamptz
 AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION cod3_time IS 'the time that window_size reads in a JSON value, or null';
-GRANT EXECUTE ON FUNCTION cod3_time TO PUBLIC;
 
-CREATE FUNCTION cod3_ordinal(value jsonb)
+CREATE OR REPLACE FUNCTION cod3_ordinal(value jsonb)
 RETURNS jsonb
 AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION cod3_ordinal IS 'what window_rows orders a JSON value by, or null';
-GRANT EXECUTE ON FUNCTION cod3_ordinal TO PUBLIC;
 
-CREATE FUNCTION cod3_replay(
+CREATE OR REPLACE FUNCTION cod3_replay(
 	rel regclass, window_by text, window_size interval = NULL, window_rows bigint = NULL,
 	step_rows int = 1, fields text[] = NULL, exclude text[] = NULL, max_lhs int = NULL,
 	nulls text = 'equal', filter text = NULL, details bool = false)

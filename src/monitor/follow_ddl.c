@@ -9,6 +9,7 @@
 
 #include "catalog/pg_inherits.h"
 #include "commands/event_trigger.h"
+#include "commands/extension.h"
 #include "miscadmin.h"
 #include "tcop/deparse_utility.h"
 #include "utils/lsyscache.h"
@@ -253,6 +254,10 @@ cod3_follow_ddl(PG_FUNCTION_ARGS)
 		!IsA(data->parsetree, AlterObjectSchemaStmt))
 		PG_RETURN_VOID();
 	if (IsBinaryUpgrade || !extension_find(&extension))
+		PG_RETURN_VOID();
+
+	/* While the extension's own script runs, its tables may be in neither version's format. */
+	if (creating_extension && CurrentExtensionObject == extension.oid)
 		PG_RETURN_VOID();
 
 	catalog = catalog_open(NULL);

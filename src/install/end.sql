@@ -1,0 +1,3 @@
+
+DROP VIEW cod3.member;
+DROP TABLE cod3.earlier_member;

@@ -1,0 +1,44 @@
+
+-- A monitor names its table, so that a dump restores it, even if the table is left out.
+-- Event triggers keep the names current.
+CREATE TABLE cod3.monitor (
+	id uuid PRIMARY KEY,
+	revision int NOT NULL,
+	schema_name name NOT NULL,
+	table_name name NOT NULL,
+	name text COLLATE "C" NOT NULL,
+	fields text[],
+	exclude text[],
+	max_lhs int,
+	nulls text NOT NULL,
+	filter text,
+	capture text NOT NULL,
+	window_by text,
+	window_size interval,
+	window_rows bigint,
+	window_end text,					-- 'now' or 'latest', if there is a window
+	slide interval,
+	fds bool NOT NULL,
+	clean bool NOT NULL,
+	clean_rules text[],
+	group_size int,						-- these four are null where they have their defaults
+	alpha float8,
+	state_capacity float8,
+	time_budget interval,
+	mandatory text[],
+	hidden text[],
+	UNIQUE (schema_name, table_name, name)
+);
+SELECT pg_extension_config_dump('cod3.monitor', '');
+
+CREATE TABLE cod3.watch (
+	id uuid PRIMARY KEY,
+	monitor uuid NOT NULL,
+	name text COLLATE "C" NOT NULL,
+	rule text NOT NULL,
+	filter text,
+	nulls text NOT NULL,
+	max_error float8 NOT NULL,
+	UNIQUE (monitor, name)
+);
+SELECT pg_extension_config_dump('cod3.watch', '');

@@ -1,0 +1,3 @@
+
+-- Every monitor rebuilds after the update, so nothing that was queued for a worker is needed.
+DELETE FROM cod3.queue;
