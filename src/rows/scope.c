@@ -225,6 +225,7 @@ scope_create(Relation rel, const ScopeOptions *options)
 			.attnum = attribute->attnum,
 			.name = pstrdup(NameStr(attribute->attname)),
 			.type = getBaseType(attribute->atttypid),
+			.has_domain = getBaseType(attribute->atttypid) != attribute->atttypid,
 			.collation = attribute->attcollation,
 			.is_document = is_document(attribute),
 			.kept = options->fields == NIL ? list_make1(NIL) : kept[i],

@@ -23,7 +23,8 @@ typedef struct ScopeColumn
 {
 	AttrNumber attnum;
 	char *name;
-	Oid type; /* beneath any domain */
+	Oid type;		 /* beneath any domain */
+	bool has_domain; /* is the column declared with a domain over that type? */
 	Oid collation;
 	bool is_document; /* json or jsonb, whose paths are its fields */
 
@@ -38,6 +39,7 @@ typedef struct Scope
 	int ncolumns;
 	ScopeColumn *columns; /* in the relation's order */
 	Expr *filter;		  /* or NULL */
+	bool all_rows;		  /* do the owner's scans pass over forced row security? */
 
 	/* Expressions whose values follow the columns' in each row, though they are not fields. */
 	List *extras;
@@ -72,6 +74,16 @@ static inline int
 scope_width(const Scope *scope)
 {
 	return scope->ncolumns + list_length(scope->extras);
+}
+
+/* A scope of the same rows, whose only values are these expressions. */
+static inline Scope
+scope_of_expressions(const Scope *scope, List *expressions)
+{
+	return (Scope){.relid = scope->relid,
+				   .filter = scope->filter,
+				   .all_rows = scope->all_rows,
+				   .extras = expressions};
 }
 
 extern void report_missing_relation(Oid relid) __attribute__((noreturn));
