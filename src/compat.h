@@ -29,11 +29,14 @@
 #if PG_VERSION_NUM >= 160000
 #define owns_relation(relid, role) object_ownercheck(RelationRelationId, relid, role)
 #define owns_database(database, role) object_ownercheck(DatabaseRelationId, database, role)
+#define may_use_schema(schema, role) \
+	(object_aclcheck(NamespaceRelationId, schema, role, ACL_USAGE) == ACLCHECK_OK)
 #define map_attributes_by_name(from, to) build_attrmap_by_name(from, to, false)
 #define relation_file_number(rel) ((rel)->rd_locator.relNumber)
 #else
 #define owns_relation(relid, role) pg_class_ownercheck(relid, role)
 #define owns_database(database, role) pg_database_ownercheck(database, role)
+#define may_use_schema(schema, role) (pg_namespace_aclcheck(schema, role, ACL_USAGE) == ACLCHECK_OK)
 #define map_attributes_by_name(from, to) build_attrmap_by_name(from, to)
 #define relation_file_number(rel) ((rel)->rd_node.relNode)
 #endif
@@ -47,6 +50,8 @@
 #define create_temporary_slot(name) \
 	ReplicationSlotCreate(name, true, RS_TEMPORARY, false, false, false)
 #define drop_temporary_slots() ReplicationSlotCleanup(false)
+#define make_json_lexer(json, length) \
+	makeJsonLexContextCstringLen(NULL, json, length, GetDatabaseEncoding(), true)
 #else
 #define lock_instance_holder(lock) ((VirtualTransactionId){(lock)->backend, (lock)->lxid})
 #define lock_held_by_me(tag, mode) LockHeldByMe(tag, mode)
@@ -54,6 +59,8 @@
 #define decoded_tuple(buffer) ((buffer) != NULL ? &(buffer)->tuple : NULL)
 #define create_temporary_slot(name) ReplicationSlotCreate(name, true, RS_TEMPORARY, false)
 #define drop_temporary_slots() ReplicationSlotCleanup()
+#define make_json_lexer(json, length) \
+	makeJsonLexContextCstringLen(json, length, GetDatabaseEncoding(), true)
 #endif
 
 #if PG_VERSION_NUM >= 180000
@@ -61,11 +68,13 @@
 #define form_minimal_tuple(desc, values, nulls) heap_form_minimal_tuple(desc, values, nulls, 0)
 #define begin_index_scan(rel, index, snapshot, nkeys) \
 	index_beginscan(rel, index, snapshot, NULL, nkeys, 0)
+#define run_executor(query, count) ExecutorRun(query, ForwardScanDirection, count)
 #else
 #define expand_virtual_columns(node, rel) (node)
 #define form_minimal_tuple(desc, values, nulls) heap_form_minimal_tuple(desc, values, nulls)
 #define begin_index_scan(rel, index, snapshot, nkeys) \
 	index_beginscan(rel, index, snapshot, nkeys, 0)
+#define run_executor(query, count) ExecutorRun(query, ForwardScanDirection, count, (count) == 0)
 #endif
 
 #endif
