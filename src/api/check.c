@@ -11,6 +11,7 @@
 
 #include "api/arguments.h"
 #include "registry/source.h"
+#include "rows/scan.h"
 #include "rules/counter.h"
 
 SQL_FUNCTION(cod3_check);
@@ -48,36 +49,49 @@ open_rule_fields(Oid relid, const Rule *rule, const char *filter)
 	return source_open_plain(relid, &options);
 }
 
-/* To tell a mistyped path from one that the filter leaves out, all rows must be seen. */
-static int
-move_filter_if_paths(Scope *scope)
+static void
+ignore_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
 {
-	Expr *filter = scope->filter;
+}
 
-	for (int i = 0; filter != NULL && i < scope->ncolumns; i++)
-	{
-		if (!scope->columns[i].is_document)
-			continue;
-		scope->filter = NULL;
-		return scope_add_extra(scope, filter);
-	}
-	return NO_FILTER;
+/* Does any row meet a condition, or with NULL exist at all, whatever the filter says? */
+static bool
+has_row(const Source *source, Expr *condition)
+{
+	return scan_rows(&(Scope){.relid = source->scope->relid},
+					 &(ScanRequest){source->budget, .stop_after = 1, .condition = condition},
+					 (RowSink){ignore_row}) > 0;
+}
+
+/* A path that the filter's rows lack is mistyped only if all other rows lack it too. */
+static const FieldName *
+find_unknown_path(const Source *source, const Rule *rule)
+{
+	ListCell *cell;
+
+	foreach(cell, rule_fields(rule))
+		if (scope_find_field(source->scope, lfirst(cell))->is_document &&
+			!has_row(source, rule_field_is_present(source->rel, lfirst(cell))))
+			return has_row(source, NULL) ? lfirst(cell) : NULL;
+	return NULL;
 }
 
 static RuleCounts
 count_rows(Source *source, const Rule *rule, NullsReading nulls)
 {
-	int position = move_filter_if_paths(source->scope);
-	RuleCounter *counter = counter_create(source->budget, source->scope, rule, nulls, position);
+	RuleCounter *counter = counter_create(source->budget, source->scope, rule, nulls, NO_FILTER);
+	const FieldName *unknown;
 	RuleCounts counts;
 
+	source->budget->ways_out = "filter";
 	source_scan(source, counter_sink(counter));
 	counts = counter_counts(counter);
-	if (counts.unknown_path != NULL && counts.rows_seen > 0)
+	unknown = counts.unknown_path != NULL ? find_unknown_path(source, rule) : NULL;
+	if (unknown != NULL)
 		ereport(
 			ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 			errmsg("no row of relation \"%s\" has a value in %s",
-				   RelationGetRelationName(source->rel), field_name_format(counts.unknown_path)),
+				   RelationGetRelationName(source->rel), field_name_format(unknown)),
 			errhint(
 				"cod3_schema() lists the paths of a column. An object is not a value, but the paths inside it are."));
 	return counts;

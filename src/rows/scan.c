@@ -3,25 +3,32 @@
  *	  Reads a scope's rows with an ordinary query.
  *
  * The executor takes care of views, partitions, foreign tables, privileges and row security, and
- * hands each row straight to the sink.
+ * hands each row straight to the sink.  A scan that is read a few rows at a time keeps its executor
+ * as a set-returning SQL function does.  It has no portal, which a user could move or close.
  */
 #include "compat.h"
 
 #include "access/htup_details.h"
 #include "catalog/pg_type.h"
 #include "common/pg_prng.h"
-#include "executor/spi.h"
-#include "nodes/makefuncs.h"
+#include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
-#include "tcop/pquery.h"
-#include "utils/builtins.h"
 #include "utils/float.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
+#include "utils/snapmgr.h"
 
 #include "rows/filter.h"
-#include "rows/scan.h"
+#include "rows/scan_query.h"
+
+#ifndef run_executor
+#if PG_VERSION_NUM >= 180000
+#define run_executor(query, count) ExecutorRun(query, ForwardScanDirection, count)
+#else
+#define run_executor(query, count) ExecutorRun(query, ForwardScanDirection, count, (count) == 0)
+#endif
+#endif
 
 #define SAMPLE_SEED 3
 #define ROWS_PER_POLL 1024
@@ -32,9 +39,9 @@ struct RowScan
 	const Scope *scope;
 	ScanRequest request;
 	RowSink sink;
+	MemoryContext context; /* holds the scan and all below */
 	MemoryContext row_context;
-	ParamListInfo parameters; /* NULL unless it is polled; see build_query */
-	char *cursor;			  /* the name of scan_open's portal */
+	QueryDesc *query;
 	int64 nreceived;
 	int64 nrows;
 
@@ -58,38 +65,6 @@ scope_row_descriptor(const Scope *scope)
 							   : exprType(list_nth(scope->extras, i - scope->ncolumns)),
 						   -1, 0);
 	return descriptor;
-}
-
-/*
- * The executor would pass over any number of rows that fail the condition without a word.  So a
- * scan that must be polled first has it fetch a parameter for each row, which count_row provides.
- * The column only keeps the planner from testing that once and for all.
- */
-static char *
-build_query(const RowScan *scan)
-{
-	const Scope *scope = scan->scope;
-	Relation rel = RelationIdGetRelation(scope->relid);
-	Node *condition = make_and_qual((Node *) scope->filter, (Node *) scan->request.condition);
-	List *values = NIL;
-	StringInfoData query;
-	ListCell *cell;
-
-	for (int i = 0; i < scope->ncolumns; i++)
-		values = lappend(values, unconstify(char *, quote_identifier(scope->columns[i].name)));
-	foreach(cell, scope->extras)
-		values = lappend(values, expression_to_sql(rel, lfirst(cell)));
-
-	initStringInfo(&query);
-	appendStringInfo(&query, "SELECT %s FROM %s", join_names(values), relation_sql(rel));
-	if (condition != NULL)
-		appendStringInfo(&query, " WHERE %s(%s)",
-						 scan->parameters != NULL ? "coalesce($1, ctid IS NULL) AND " : "",
-						 expression_to_sql(rel, (Expr *) condition));
-	if (scan->request.ending != NULL)
-		appendStringInfo(&query, " %s", scan->request.ending);
-	RelationClose(rel);
-	return query.data;
 }
 
 static void
@@ -188,22 +163,14 @@ ignore_ending(DestReceiver *dest)
 {
 }
 
-static RowScan *
-create_scan(const Scope *scope, const ScanRequest *request, RowSink sink)
+/*
+ * Samples, examples and ties go by the order of the rows, and the same table must give the same
+ * answer.  A parallel scan has no fixed order, nor has one that joins another scan midway.
+ */
+static bool
+order_is_free(const ScanRequest *request)
 {
-	RowScan *scan = palloc(sizeof(RowScan));
-
-	*scan = (RowScan){
-		.dest = {receive_row, ignore_startup, ignore_ending, ignore_ending, DestTuplestore},
-		.scope = scope,
-		.request = *request,
-		.sink = sink,
-		.row_context =
-			AllocSetContextCreate(CurrentMemoryContext, "cod3 row", ALLOCSET_DEFAULT_SIZES),
-		.descriptor = scope_row_descriptor(scope),
-	};
-	pg_prng_seed(&scan->random, SAMPLE_SEED);
-	return scan;
+	return request->any_order && request->sample_rows == 0;
 }
 
 /* The caller undoes it by passing the result to AtEOXact_GUC. */
@@ -216,10 +183,45 @@ pin_scan_settings(const ScanRequest *request)
 	if (extra_float_digits < 1)
 		set_nested_option("extra_float_digits", "1");
 
-	/* The same table must give the same sample, so its scan must start at the same place. */
-	if (request->sample_rows > 0)
+	if (!order_is_free(request))
 		set_nested_option("synchronize_seqscans", "off");
 	return level;
+}
+
+static ParamListInfo
+make_poll_parameter(RowScan *scan)
+{
+	ParamListInfo parameters = makeParamList(1);
+
+	parameters->paramFetch = count_row;
+	parameters->paramFetchArg = scan;
+	return parameters;
+}
+
+static RowScan *
+start_scan(const Scope *scope, const ScanRequest *request, RowSink sink, bool parallel)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "cod3 scan", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	RowScan *scan = palloc(sizeof(RowScan));
+	ParamListInfo poll = request->budget->poll != NULL ? make_poll_parameter(scan) : NULL;
+
+	*scan = (RowScan){
+		.dest = {receive_row, ignore_startup, ignore_ending, ignore_ending, DestTuplestore},
+		.scope = scope,
+		.request = *request,
+		.sink = sink,
+		.context = context,
+		.row_context = AllocSetContextCreate(context, "cod3 row", ALLOCSET_DEFAULT_SIZES),
+		.descriptor = scope_row_descriptor(scope),
+	};
+	pg_prng_seed(&scan->random, SAMPLE_SEED);
+	scan->query = CreateQueryDesc(scan_query_plan(scope, request, poll, parallel), SCAN_QUERY_TEXT,
+								  GetActiveSnapshot(), InvalidSnapshot, &scan->dest, poll, NULL, 0);
+	ExecutorStart(scan->query, 0);
+	MemoryContextSwitchTo(caller);
+	return scan;
 }
 
 /*
@@ -231,68 +233,57 @@ int64
 scan_rows(const Scope *scope, const ScanRequest *request, RowSink sink)
 {
 	int level = pin_scan_settings(request);
+	RowScan *scan = start_scan(scope, request, sink, order_is_free(request));
 	int64 nrows;
-	RowScan *scan;
 
-	SPI_connect();
-	scan = create_scan(scope, request, sink);
-	if (request->budget->poll != NULL)
-	{
-		scan->parameters = makeParamList(1);
-		scan->parameters->paramFetch = count_row;
-		scan->parameters->paramFetchArg = scan;
-	}
-	if (SPI_execute_extended(
-			build_query(scan),
-			&(SPIExecuteOptions){scan->parameters, .read_only = true, .dest = &scan->dest}) < 0)
-		elog(ERROR, "could not scan relation %u", scope->relid);
+	run_executor(scan->query, 0);
 	if (request->sample_rows > 0)
 		deliver_sample(scan);
 	nrows = scan->nrows;
-	SPI_finish();
+	scan_close(scan);
 	AtEOXact_GUC(true, level);
 	return nrows;
 }
 
-/* Starts a scan, of all rows, that keeps the active snapshot for itself. */
+/*
+ * Starts a scan, of all rows, that keeps the active snapshot for itself.  What it holds belongs to
+ * the current resource owner, which frees that after an error.  Otherwise it must be closed.
+ */
 RowScan *
 scan_open(const Scope *scope, const ScanRequest *request, RowSink sink)
 {
-	RowScan *scan = create_scan(scope, request, sink);
-	Portal portal;
+	ScanOrder order = {scope_width(scope) - 1};
+	ScanRequest ordered = *request;
 
-	SPI_connect();
-	portal = SPI_cursor_parse_open(
-		NULL, build_query(scan),
-		&(SPIParseOpenOptions){.cursorOptions = CURSOR_OPT_NO_SCROLL, .read_only = true});
-	SPI_finish();
-	scan->cursor = pstrdup(portal->name);
-	return scan;
+	if (request->ending != NULL)
+	{
+		order.position = (int) strtol(request->ending + strlen("ORDER BY "), NULL, 10) - 1;
+		ordered.order = &order;
+	}
+	return start_scan(scope, &ordered, sink, false);
 }
 
 /* Feeds the sink up to so many more rows.  Returns false if that was the last of them. */
 bool
 scan_more(RowScan *scan, long count)
 {
-	Portal portal = SPI_cursor_find(scan->cursor);
 	int level = pin_scan_settings(&scan->request);
-	uint64 fetched;
+	int64 before = scan->nrows;
 
-	if (portal == NULL)
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_CURSOR),
-				errmsg("the cursor of a cod3 function was closed"),
-				errhint("Do not close all cursors while its results are being fetched."));
-	fetched = PortalRunFetch(portal, FETCH_FORWARD, count, &scan->dest);
+	PushActiveSnapshot(scan->query->snapshot);
+	run_executor(scan->query, count);
+	PopActiveSnapshot();
 	AtEOXact_GUC(true, level);
-	return fetched == (uint64) count;
+	return scan->nrows - before == count;
 }
 
-/* At the end of a transaction, the portal may be gone already. */
 void
 scan_close(RowScan *scan)
 {
-	Portal portal = SPI_cursor_find(scan->cursor);
-
-	if (portal != NULL)
-		SPI_cursor_close(portal);
+	PushActiveSnapshot(scan->query->snapshot);
+	ExecutorFinish(scan->query);
+	ExecutorEnd(scan->query);
+	PopActiveSnapshot();
+	FreeQueryDesc(scan->query);
+	MemoryContextDelete(scan->context);
 }

@@ -216,6 +216,17 @@ comparable_sql(Relation rel, const FieldName *name)
 			   : psprintf("%s::text", sql);
 }
 
+/* Holds for the rows that have a value in a path. */
+Expr *
+rule_field_is_present(Relation rel, const FieldName *name)
+{
+	int level = pin_expression_settings();
+	Expr *condition = filter_parse(rel, psprintf("%s IS NOT NULL", comparable_sql(rel, name)));
+
+	AtEOXact_GUC(true, level);
+	return condition;
+}
+
 static char *
 comparable_list_sql(Relation rel, const List *fields)
 {

@@ -76,11 +76,9 @@ find_key(const Scope *scope, Budget *budget, Expr *condition, int64 above)
 	const WindowSpec *spec = scope->window;
 	Scope keys = {.relid = scope->relid, .filter = scope->filter, .extras = list_make1(spec->key)};
 	FoundKey found = {CurrentMemoryContext, spec->key_type, {BELOW_ALL}};
+	ScanOrder order = {.descending = true, .limit = 1, .offset = above};
 
-	scan_rows(&keys,
-			  &(ScanRequest){
-				  budget, .condition = condition,
-				  .ending = psprintf("ORDER BY 1 DESC OFFSET %lld LIMIT 1", (long long) above)},
+	scan_rows(&keys, &(ScanRequest){budget, .condition = condition, .order = &order},
 			  (RowSink){keep_key, &found});
 	return found.bound;
 }
