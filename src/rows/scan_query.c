@@ -10,6 +10,7 @@
 #include "access/relation.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -110,11 +111,28 @@ build_query(const Scope *scope, const ScanRequest *request, bool polled)
 	return query;
 }
 
+/*
+ * Expands views and adds the policies of row security.  The rewriter calls no function of a user,
+ * so what lets an owner past forced row security here cannot reach the queries in a filter.
+ */
+static Query *
+rewrite_query(Query *query, bool all_rows)
+{
+	Oid user;
+	int context;
+
+	GetUserIdAndSecContext(&user, &context);
+	SetUserIdAndSecContext(user, context | (all_rows ? SECURITY_NOFORCE_RLS : 0));
+	query = linitial(QueryRewrite(query));
+	SetUserIdAndSecContext(user, context);
+	return query;
+}
+
 /* "poll" is NULL, or has one parameter, which must be true.  This needs an active snapshot. */
 PlannedStmt *
 scan_query_plan(const Scope *scope, const ScanRequest *request, ParamListInfo poll, bool parallel)
 {
-	Query *query = linitial(QueryRewrite(build_query(scope, request, poll != NULL)));
+	Query *query = rewrite_query(build_query(scope, request, poll != NULL), scope->all_rows);
 	PlannedStmt *plan =
 		pg_plan_query(query, SCAN_QUERY_TEXT, parallel ? CURSOR_OPT_PARALLEL_OK : 0, poll);
 

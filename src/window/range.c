@@ -74,7 +74,7 @@ static Bound
 find_key(const Scope *scope, Budget *budget, Expr *condition, int64 above)
 {
 	const WindowSpec *spec = scope->window;
-	Scope keys = {.relid = scope->relid, .filter = scope->filter, .extras = list_make1(spec->key)};
+	Scope keys = scope_of_expressions(scope, list_make1(spec->key));
 	FoundKey found = {CurrentMemoryContext, spec->key_type, {BELOW_ALL}};
 	ScanOrder order = {.descending = true, .limit = 1, .offset = above};
 

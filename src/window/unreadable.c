@@ -50,9 +50,9 @@ static void
 scan_pairs(Unreadable *unreadable, const Scope *scope, Expr *filter, const ScanRequest *request)
 {
 	const WindowSpec *spec = scope->window;
-	Scope pairs = {
-		.relid = scope->relid, .filter = filter, .extras = list_make2(spec->key, spec->value)};
+	Scope pairs = scope_of_expressions(scope, list_make2(spec->key, spec->value));
 
+	pairs.filter = filter;
 	*unreadable = (Unreadable){0};
 	if (spec->key != spec->value)
 		scan_rows(&pairs, request, (RowSink){accept_pair, unreadable});
