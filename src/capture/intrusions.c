@@ -5,7 +5,7 @@
 #include "compat.h"
 
 #include "catalog/pg_inherits.h"
-#include "storage/lmgr.h"
+#include "miscadmin.h"
 #include "storage/lock.h"
 #include "utils/timestamp.h"
 
@@ -22,10 +22,15 @@ layout_refuse_intruders(const Layout *layout)
 	ListCell *cell;
 
 	foreach(cell, find_all_inheritors(layout->relid, NoLock, NULL))
+	{
+		LOCKTAG tag;
+
+		SET_LOCKTAG_RELATION(tag, MyDatabaseId, lfirst_oid(cell));
 		if (!list_member_oid(layout->members, lfirst_oid(cell)) &&
-			CheckRelationOidLockedByMe(lfirst_oid(cell), AccessShareLock, false))
+			lock_held_by_me(&tag, AccessShareLock))
 			ereport(ERROR, errcode(ERRCODE_LOCK_NOT_AVAILABLE),
 					errmsg("a partition was attached while the table was being read"));
+	}
 }
 
 /* Has anyone waited for so long for a lock that one of ours keeps from them? */

@@ -14,7 +14,7 @@
 #include "catalog/pg_inherits.h"
 #include "miscadmin.h"
 #include "pgstat.h"
-#include "storage/lmgr.h"
+#include "storage/lock.h"
 #include "utils/timestamp.h"
 
 #include "monitor/freshness.h"
@@ -48,8 +48,14 @@ holds_write_lock(Oid relid)
 	ListCell *cell;
 
 	foreach(cell, find_all_inheritors(relid, NoLock, NULL))
-		if (CheckRelationOidLockedByMe(lfirst_oid(cell), RowExclusiveLock, true))
-			return true;
+	{
+		LOCKTAG tag;
+
+		SET_LOCKTAG_RELATION(tag, MyDatabaseId, lfirst_oid(cell));
+		for (LOCKMODE mode = RowExclusiveLock; mode <= AccessExclusiveLock; mode++)
+			if (lock_held_by_me(&tag, mode))
+				return true;
+	}
 	return false;
 }
 
