@@ -33,12 +33,15 @@
 	(object_aclcheck(NamespaceRelationId, schema, role, ACL_USAGE) == ACLCHECK_OK)
 #define map_attributes_by_name(from, to) build_attrmap_by_name(from, to, false)
 #define relation_file_number(rel) ((rel)->rd_locator.relNumber)
+#define proclocks_of(process, partition) (&(process)->myProcLocks[partition])
 #else
 #define owns_relation(relid, role) pg_class_ownercheck(relid, role)
 #define owns_database(database, role) pg_database_ownercheck(database, role)
 #define may_use_schema(schema, role) (pg_namespace_aclcheck(schema, role, ACL_USAGE) == ACLCHECK_OK)
 #define map_attributes_by_name(from, to) build_attrmap_by_name(from, to)
 #define relation_file_number(rel) ((rel)->rd_node.relNode)
+/* A SHM_QUEUE is laid out as a dlist. */
+#define proclocks_of(process, partition) ((dlist_head *) &(process)->myProcLocks[partition])
 #endif
 
 #if PG_VERSION_NUM >= 170000
