@@ -85,6 +85,7 @@ pipeline_create(Budget *budget, const Definition *definition, Relation rel)
 
 	pipeline->budget = budget;
 	pipeline->scope = definition_scope(definition, rel);
+	pipeline->scope->all_rows = true;
 	pipeline->attnums = scope_attnums(pipeline->scope);
 
 	foreach(cell, definition->watches)
@@ -192,7 +193,7 @@ ignore_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
 static int64
 count_table_rows(const Pipeline *pipeline, Expr *condition)
 {
-	Scope bare = {.relid = pipeline->scope->relid, .filter = pipeline->scope->filter};
+	Scope bare = scope_of_expressions(pipeline->scope, NIL);
 
 	return scan_rows(&bare, &(ScanRequest){pipeline->budget, .condition = condition},
 					 (RowSink){ignore_row});
