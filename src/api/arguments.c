@@ -14,6 +14,7 @@
 
 #include "api/arguments.h"
 #include "extension.h"
+#include "rows/hint.h"
 #include "rows/names.h"
 
 /* The name that the SQL function declares, so that messages cannot drift from it. */
@@ -32,9 +33,11 @@ argument_name(FunctionCallInfo fcinfo, int position)
 	return names[position];
 }
 
+/* Every function that reads a relation requires one, and so makes itself known to hints. */
 void
 require_argument(FunctionCallInfo fcinfo, int position)
 {
+	hint_note_call(fcinfo->flinfo->fn_oid);
 	if (!has_argument(fcinfo, position))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("argument \"%s\" cannot be null", argument_name(fcinfo, position)),

@@ -99,7 +99,6 @@ open_source(FunctionCallInfo fcinfo, int filter)
 								 text_argument(fcinfo, filter, NULL));
 
 	source->sample_rows = sample_rows;
-	source->budget->ways_out = "sample_rows or filter";
 	return source;
 }
 
@@ -166,6 +165,8 @@ cod3_schema(PG_FUNCTION_ARGS)
 	SchemaReport report = {share_argument(fcinfo, 2, DEFAULT_MIN_SUPPORT)};
 	Source *source = open_source(fcinfo, 3);
 
+	/* Its min_support only marks fields. */
+	source->budget->ways_out = "sample_rows, filter";
 	report.shape = census_take(source, false);
 	put_rows(results, report.shape->fields, put_field, &report);
 	source_close(source);

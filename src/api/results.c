@@ -25,6 +25,7 @@ results_begin(FunctionCallInfo fcinfo, int width)
 	Results *results = palloc0(sizeof(Results));
 
 	extension_require();
+	hint_note_call(fcinfo->flinfo->fn_oid);
 
 	/* A function with one result column has no row type of its own. */
 	InitMaterializedSRF(fcinfo, get_call_result_type(fcinfo, NULL, NULL) == TYPEFUNC_SCALAR

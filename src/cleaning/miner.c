@@ -312,7 +312,8 @@ limit_candidates(Miner *miner)
 			ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 					errmsg("cannot weigh more than %.0f possible rules", MAX_CANDIDATES),
 					errdetail("There are %d fields.", miner->nfields),
-					errhint("Lower \"max_lhs\" to %d, or leave out fields.", size - 1));
+					hint_ways_out(miner->sheet->budget->function, "Narrow the search with",
+								  psprintf("a value of %d for max_lhs, exclude", size - 1), NULL));
 	}
 }
 

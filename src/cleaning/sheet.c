@@ -128,7 +128,6 @@ sheet_open_source(const SheetRequest *request)
 		options.fields = fields_of_rules(request, scope_create(rel, &options));
 	relation_close(rel, NoLock);
 	source = monitored ? open_monitor(request) : source_open_plain(request->relid, &options);
-	source->budget->ways_out = "filter, exclude or a view of fewer rows and columns";
 	return source;
 }
 

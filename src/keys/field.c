@@ -18,8 +18,7 @@ add_field(FieldTree *tree, Field *parent, Step step, Image key)
 			ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 			errmsg("documents in column \"%s\" nest more than %d levels deep", parent->column->name,
 				   MAX_PATH_DEPTH),
-			errhint(
-				"Leave out the deep rows with \"filter\", or analyze a view that removes the deep part."));
+			hint_ways_out(tree->budget->function, "Leave out", "the deep rows with filter", NULL));
 
 	field = budget_resize(tree->budget, NULL, sizeof(Field) + key.length + 1);
 	copy = memcpy(field + 1, key.bytes, key.length);

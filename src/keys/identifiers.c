@@ -241,7 +241,6 @@ find_identifiers(Source *source, const IdentifierOptions *options)
 	List *identifiers = NIL;
 	ListCell *cell;
 
-	source->budget->ways_out = "max_size, min_support, sample_rows or filter";
 	foreach(cell, shape->fields)
 	{
 		Field *field = lfirst(cell);

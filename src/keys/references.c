@@ -58,7 +58,7 @@ find_references(const ReferenceOptions *options)
 	set_nested_option("synchronize_seqscans", "off");
 	search->options = *options;
 	search->budget = budget_for_call();
-	search->budget->ways_out = "rels or from_rels";
+	search->budget->ways_out = "rels, from_rels";
 	search->vocabulary = vocabulary_create(search->budget, true);
 
 	caller = MemoryContextSwitchTo(search->budget->context);

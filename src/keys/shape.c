@@ -190,12 +190,11 @@ make_room(Walk *walk)
 
 	if (walk->pass == PASS_RECOUNT ||
 		!(fold_maps(walk->tree, false) || (crowded && fold_maps(walk->tree, true))))
-		ereport(
-			ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-			errmsg("documents in column \"%s\" have more than %d paths",
-				   walk->tree->root->column->name, MAX_PATHS),
-			errhint(
-				"Take one kind of document at a time with \"filter\", or analyze a view that removes the most varied part."));
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("documents in column \"%s\" have more than %d paths",
+					   walk->tree->root->column->name, MAX_PATHS),
+				hint_ways_out(walk->shape->budget->function, "Take",
+							  "one kind of document at a time with filter", NULL));
 	walk->pass = PASS_OUTLINE;
 	walk->stuck = false;
 }
@@ -327,7 +326,6 @@ list_fields(FieldTree *tree)
 			continue;
 		field->name = field_format_name(field);
 		fields = lappend(fields, field);
-		budget_check(tree->budget, 0);
 		budget_poll(tree->budget);
 	}
 	list_sort(fields, compare_names);

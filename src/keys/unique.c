@@ -248,7 +248,8 @@ check_size(const Search *search)
 				   search->ncandidates),
 			errdetail("The limits are %d fields in a combination and %d combinations of a size.",
 					  MAX_KEY_SIZE, MAX_COMBINATIONS),
-			errhint("Lower \"max_size\", or raise \"min_support\"."));
+			hint_ways_out(search->request.budget->function, "Try",
+						  "a lower max_size, a higher min_support", NULL));
 }
 
 static void

@@ -68,27 +68,9 @@ typedef struct Cleaner
 } Cleaner;
 
 static void
-poll_parent(void *arg)
-{
-	budget_check(arg, 0);
-	budget_poll(arg);
-}
-
-/* A budget that can be released by itself, and stops when the monitor's as a whole is spent. */
-static Budget *
-inner_budget(Budget *parent)
-{
-	Budget *budget = budget_within(parent);
-
-	budget->poll = poll_parent;
-	budget->poll_arg = parent;
-	return budget;
-}
-
-static void
 revise_rules(Cleaner *cleaner)
 {
-	Budget *scratch = inner_budget(cleaner->budget);
+	Budget *scratch = budget_within(cleaner->budget);
 	MemoryContext caller = MemoryContextSwitchTo(scratch->context);
 	int64 nrows = cleaner->stock->nrows;
 	Sheet *sheet;
@@ -104,7 +86,7 @@ revise_rules(Cleaner *cleaner)
 			((Arrival *) lfirst(cell))->number = numbers[((Arrival *) lfirst(cell))->number];
 	}
 	sheet = stock_sheet(cleaner->stock, scratch);
-	cleaner->book_budget = inner_budget(cleaner->budget);
+	cleaner->book_budget = budget_within(cleaner->budget);
 	cleaner->book = rulebook_create(cleaner->book_budget, sheet, &cleaner->options);
 	cleaner->judge = judge_create(cleaner->book, NULL, DEFAULT_MIN_CONFIDENCE);
 

@@ -21,8 +21,6 @@
 /* Likewise for paths, against their number when the panes were filled. */
 #define MIN_STALE_PATHS 16384
 
-#define ROWS_PER_MEMORY_CHECK 1024
-
 typedef struct Summaries
 {
 	Budget budget; /* the overseer's, but for a memory context of its own */
@@ -41,7 +39,6 @@ struct Overseer
 	const OverseerOptions *options;
 	const TableReader *reader; /* during a call that has one */
 	Summaries summaries;
-	uint64 nrows; /* ever taken in */
 
 	Profile *profile;
 	QueryChoice choice;
@@ -181,8 +178,7 @@ accept_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
 	if (summaries->analyzer->filling == NULL)
 		summarize_row(overseer, pane, row);
 	analyzer_add(summaries->analyzer, row, pane->tally.rows);
-	if (++overseer->nrows % ROWS_PER_MEMORY_CHECK == 0)
-		budget_check(overseer->budget, 0);
+	budget_check(overseer->budget, 0);
 }
 
 RowSink

@@ -70,7 +70,7 @@ add_field(RosterColumn *column, PathNumber path)
 	RosterField *field;
 
 	if (roster->nfields == MAX_PATHS)
-		refuse_more_paths(column_name);
+		refuse_more_paths(roster->budget, column_name);
 	if ((Size) roster->nfields == roster->capacity)
 		make_room(roster);
 	field = &roster->fields[roster->nfields];

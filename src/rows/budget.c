@@ -1,6 +1,10 @@
 /*
  * budget.c
  *	  The memory of one call or one monitor, and its limits.
+ *
+ * Whatever grows with the rows or the answer belongs in a budget's memory context.  budget_resize
+ * checks the limit before it takes memory.  What is taken with palloc is noticed at the next check
+ * or poll, so a loop that can be cancelled through budget_poll is bounded as well.
  */
 #include "compat.h"
 
@@ -19,6 +23,19 @@
 /* A block must be this large to be sure of holding a huge page. */
 #define MIN_HUGE_BLOCK ((Size) 4 << 20)
 
+/* Measuring visits every memory context, so one check goes unmeasured for each so many of them. */
+#define CONTEXTS_PER_CHECK 16
+
+#define FEWER_RESULTS "max_lhs, max_size, min_support, fields, exclude, filter"
+#define LESS_MEMORY FEWER_RESULTS ", sample_rows, window_size, window_rows, rules, since"
+
+struct MemoryGauge
+{
+	MemoryContext context; /* of the outermost budget */
+	Size spare;			   /* what was left when it was measured, less what was granted since */
+	int unmeasured_checks; /* that may still rely on that */
+};
+
 static Budget *
 budget_create(MemoryContext parent, Budget limits)
 {
@@ -27,8 +44,12 @@ budget_create(MemoryContext parent, Budget limits)
 
 	*budget = limits;
 	budget->context = context;
-	if (budget->ways_out == NULL)
-		budget->ways_out = "max_lhs (max_size for keys), fields, exclude, filter or min_support";
+	if (budget->gauge == NULL)
+	{
+		budget->gauge = MemoryContextAlloc(context, sizeof(MemoryGauge));
+		*budget->gauge = (MemoryGauge){context};
+		budget->ways_out = LESS_MEMORY;
+	}
 	return budget;
 }
 
@@ -39,7 +60,8 @@ budget_for_call(void)
 	return budget_create(CurrentMemoryContext, (Budget){.max_memory = &cod3_max_memory,
 														.memory_setting = "cod3.max_memory",
 														.max_results = cod3_max_results,
-														.results_setting = "cod3.max_results"});
+														.results_setting = "cod3.max_results",
+														.function = hint_called_function()});
 }
 
 Budget *
@@ -48,10 +70,11 @@ budget_for_monitor(MemoryContext parent)
 	return budget_create(parent, (Budget){.max_memory = &cod3_monitor_max_memory,
 										  .memory_setting = "cod3.monitor_max_memory",
 										  .max_results = cod3_monitor_max_results,
-										  .results_setting = "cod3.monitor_max_results"});
+										  .results_setting = "cod3.monitor_max_results",
+										  .function = MONITOR_WORK});
 }
 
-/* Counts against its parent, and can be released before it. */
+/* Shares its parent's limit, and can be released before it. */
 Budget *
 budget_within(const Budget *parent)
 {
@@ -76,28 +99,45 @@ budget_release(Budget *budget)
 	MemoryContextDelete(budget->context);
 }
 
+static Size
+measure_contexts(MemoryContext context, int *count)
+{
+	Size bytes = MemoryContextMemAllocated(context, false);
+
+	(*count)++;
+	for (MemoryContext child = context->firstchild; child != NULL; child = child->nextchild)
+		bytes += measure_contexts(child, count);
+	return bytes;
+}
+
+/* All that counts against the budget's limit, which for an inner one is more than its own. */
 Size
 budget_used(const Budget *budget)
 {
-	return MemoryContextMemAllocated(budget->context, true);
-}
-
-static int
-hint_to_narrow(const Budget *budget, const char *setting)
-{
-	return errhint("Narrow the search with %s, or raise \"%s\".", budget->ways_out, setting);
+	return MemoryContextMemAllocated(budget->gauge->context, true);
 }
 
 /* Raises an error unless the budget can hold "more" bytes beyond what it does. */
 void
 budget_check(const Budget *budget, Size more)
 {
-	Size limit = (Size) *budget->max_memory * 1024;
+	MemoryGauge *gauge = budget->gauge;
 
-	if (more > limit || budget_used(budget) > limit - more)
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("cannot analyze these rows within %d kB of memory", *budget->max_memory),
-				hint_to_narrow(budget, budget->memory_setting));
+	if (gauge->unmeasured_checks-- <= 0 || more > gauge->spare)
+	{
+		Size limit = (Size) *budget->max_memory * 1024;
+		int ncontexts = 0;
+		Size used = measure_contexts(gauge->context, &ncontexts);
+
+		if (more > limit || used > limit - more)
+			ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+					errmsg("cannot analyze these rows within %d kB of memory", *budget->max_memory),
+					hint_ways_out(budget->function, "Narrow the search with", budget->ways_out,
+								  budget->memory_setting));
+		gauge->spare = limit - used;
+		gauge->unmeasured_checks = ncontexts / CONTEXTS_PER_CHECK;
+	}
+	gauge->spare -= more;
 }
 
 void
@@ -108,7 +148,8 @@ budget_too_many_results(const Budget *budget)
 		errmsg("cannot list more than %d dependencies or keys", budget->max_results),
 		errdetail(
 			"Tables with many fields and few rows have vast numbers of accidental dependencies."),
-		hint_to_narrow(budget, budget->results_setting));
+		hint_ways_out(budget->function, "Narrow the search with", FEWER_RESULTS,
+					  budget->results_setting));
 }
 
 /*
@@ -156,10 +197,12 @@ budget_reserve(Budget *budget, void *block, Size *capacity, Size needed, Size si
 	return budget_resize(budget, block, mul_size(*capacity, size));
 }
 
+/* Lets long work be stopped: by the user, by its limit on memory, or by the budget's owner. */
 void
 budget_poll(Budget *budget)
 {
 	CHECK_FOR_INTERRUPTS();
+	budget_check(budget, 0);
 	if (budget->poll != NULL)
 		budget->poll(budget->poll_arg);
 }

@@ -6,15 +6,22 @@
 #define COD3_BUDGET_H
 
 #include "engine/runtime.h"
+#include "rows/hint.h"
+
+typedef struct MemoryGauge MemoryGauge;
 
 typedef struct Budget
 {
 	MemoryContext context; /* all that it and its children hold counts */
+	MemoryGauge *gauge;	   /* shared by a budget and all within it */
 	const int *max_memory; /* in kilobytes; points to the setting, which may change */
 	const char *memory_setting;
 	int max_results;
 	const char *results_setting;
-	const char *ways_out; /* the arguments that narrow the work, for a hint */
+
+	/* For hint_ways_out: the SQL function, and the arguments that would save memory. */
+	Oid function;
+	const char *ways_out;
 
 	/* If set, called besides CHECK_FOR_INTERRUPTS about once a millisecond of long work. */
 	void (*poll)(void *arg);

@@ -90,13 +90,14 @@ is_present(const PathCounts *counts)
 }
 
 void
-refuse_more_paths(const char *column)
+refuse_more_paths(const Budget *budget, const char *column)
 {
-	ereport(
-		ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-		errmsg("cannot follow more than %d paths in column \"%s\"", MAX_PATHS, column),
-		errhint(
-			"Leave out an object whose keys are data with exclude, or name the paths you want in fields."));
+	ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("cannot follow more than %d paths in column \"%s\"", MAX_PATHS, column),
+			hint_ways_out(budget->function, "Leave out",
+						  "an object whose keys are data with exclude,"
+						  " all but the paths you want with fields",
+						  NULL));
 }
 
 static inline void
@@ -116,7 +117,7 @@ count_values(ColumnCensus *column, PathNumber path, JsonType type, int64 copies)
 	census->nfields += is_present(counts);
 	census->version++;
 	if (census->nfields > MAX_PATHS)
-		refuse_more_paths(column->column->name);
+		refuse_more_paths(census->budget, column->column->name);
 }
 
 static void

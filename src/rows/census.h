@@ -46,7 +46,7 @@ extern RowSink census_sink(Census *census);
 extern uint64 census_version(const Census *census);
 extern int census_size(const Census *census);
 extern List *census_fields(const Census *census);
-extern void refuse_more_paths(const char *column) __attribute__((noreturn));
+extern void refuse_more_paths(const Budget *budget, const char *column) __attribute__((noreturn));
 
 /* In place of the sink, for a caller who has counted the rows itself. */
 extern void census_clear(Census *census);

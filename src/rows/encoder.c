@@ -55,13 +55,15 @@ add_field(Encoder *encoder, int index, PathNumber path)
 	FieldName name = {column->name, tree != NULL ? path_tree_steps(tree, path) : NIL};
 
 	if (encoder->nfields == MAX_FIELDS)
-		ereport(
-			ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-			errmsg("cannot analyze more than %d fields", MAX_FIELDS),
-			errdetail("Column \"%s\" has too many paths, among them %s.", column->name,
-					  field_name_format(&name)),
-			errhint(
-				"Leave out rare paths with min_support, an object whose keys are data with exclude, or other kinds of document with filter; or name the ones you want in fields."));
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("cannot analyze more than %d fields", MAX_FIELDS),
+				errdetail("Column \"%s\" has too many paths, among them %s.", column->name,
+						  field_name_format(&name)),
+				hint_ways_out(
+					encoder->budget->function, "Leave out",
+					"rare paths with min_support, an object whose keys are data with exclude,"
+					" other kinds of document with filter, all but the paths you want with fields",
+					NULL));
 
 	encoder->fields = budget_reserve(encoder->budget, encoder->fields, &encoder->capacity,
 									 encoder->nfields + 1, sizeof(EncodedField));

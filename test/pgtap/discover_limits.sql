@@ -23,7 +23,7 @@ SELECT refuses($$SELECT cod3_discover_keys('small')$$, '54000', 'and are limited
 
 SET cod3.max_results = 10000;
 SELECT refuses($$SELECT cod3_discover('vast')$$, '54000', 'the hint names the ways to narrow a search',
-               'max_lhs.*fields.*filter.*min_support');
+               'max_lhs, min_support, fields, exclude or filter');
 SELECT is_empty($$SELECT cod3_discover('vast', max_lhs => 2)$$, 'max_lhs brings it within the limit');
 RESET cod3.max_results;
 

@@ -85,7 +85,7 @@ SELECT refuses(format('SELECT %s', call), code, call) FROM (VALUES
 CREATE TABLE wide AS
 SELECT (SELECT jsonb_object_agg('k' || k, i * k % 3 + i % 2) FROM generate_series(1, 700) k) AS doc
 FROM generate_series(1, 4) i;
-SELECT refuses($$SELECT cod3_rules('wide')$$, '54000', 'too many possible rules', 'max_lhs" to 1');
+SELECT refuses($$SELECT cod3_rules('wide')$$, '54000', 'too many possible rules', '1 for max_lhs');
 CREATE TABLE sparse AS
 SELECT (SELECT jsonb_object_agg('k' || kind || '_' || k, CASE k WHEN 1 THEN i % 4 WHEN 2 THEN i % 2 ELSE i END)
         FROM generate_series(1, 7) k) AS doc
