@@ -13,6 +13,7 @@
 #include "cleaning/relevance.h"
 #include "cleaning/violations.h"
 #include "monitor/reading.h"
+#include "rows/json_text.h"
 
 SQL_FUNCTION(cod3_rules);
 SQL_FUNCTION(cod3_relevance);
@@ -93,7 +94,7 @@ static void
 put_json(Results *results, const char *json)
 {
 	results_put_nullable(results,
-						 json != NULL ? DirectFunctionCall1(jsonb_in, CStringGetDatum(json)) : 0,
+						 json != NULL ? JsonbPGetDatum(json_text_to_jsonb(json, strlen(json))) : 0,
 						 json == NULL);
 }
 

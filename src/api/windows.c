@@ -128,14 +128,9 @@ static Datum
 step_row(TupleDesc descriptor, const ReplayStep *step)
 {
 	Datum values[] = {
-		Int64GetDatum(step->number),
-		CStringGetTextDatum(step->up_to),
-		Int64GetDatum(step->rows),
-		Int64GetDatum(step->fds),
-		Int64GetDatum(step->gained),
-		Int64GetDatum(step->lost),
-		step->details != NULL ? DirectFunctionCall1(jsonb_in, CStringGetDatum(step->details))
-							  : (Datum) 0,
+		Int64GetDatum(step->number),	CStringGetTextDatum(step->up_to), Int64GetDatum(step->rows),
+		Int64GetDatum(step->fds),		Int64GetDatum(step->gained),	  Int64GetDatum(step->lost),
+		PointerGetDatum(step->details),
 	};
 	bool nulls[] = {false, false, false, false, false, false, step->details == NULL};
 

@@ -4,6 +4,7 @@
  */
 #include "compat.h"
 
+#include "miscadmin.h"
 #include "utils/guc.h"
 #include "utils/json.h"
 #include "utils/memutils.h"
@@ -12,6 +13,7 @@
 #include "cleaning/locator.h"
 #include "cleaning/violations.h"
 #include "rows/filter.h"
+#include "rows/json_text.h"
 
 typedef struct Conflict
 {
@@ -27,6 +29,7 @@ typedef struct Finder
 	Splitter splitter;
 	CodedRule rule;
 	NullsReading nulls;
+	MemoryContext value_context; /* reset after each value is written */
 	char *table;
 	List *conditions; /* that all of a query's rows meet */
 } Finder;
@@ -94,6 +97,29 @@ unused_key(Dictionary *taken, char *key)
 	}
 }
 
+/* Appends the members for those of the tallied values that are strings, or for the others. */
+static void
+append_counts(Finder *finder, Size ndistinct, bool strings, Dictionary *taken, StringInfo json)
+{
+	const Splitter *splitter = &finder->splitter;
+	MemoryContext caller = MemoryContextSwitchTo(finder->value_context);
+
+	for (Size i = 0; i < ndistinct; i++)
+	{
+		Cell cell = cell_of(finder->sheet->encoder, finder->rule.rhs, splitter->distinct[i]);
+
+		CHECK_FOR_INTERRUPTS();
+		if (cell.code == NULL_CODE || coder_is_string(cell.coder, cell.code) != strings)
+			continue;
+		appendStringInfoString(json, json->len == 0 ? "{" : ", ");
+		escape_json(json, unused_key(taken, cell_text(&cell)));
+		appendStringInfo(json, ": %u", splitter->tally[cell.code]);
+		MemoryContextReset(finder->value_context);
+		json_text_check_size(finder->sheet->budget, json->len);
+	}
+	MemoryContextSwitchTo(caller);
+}
+
 static char *
 count_values(Finder *finder, const Conflict *conflict)
 {
@@ -107,18 +133,8 @@ count_values(Finder *finder, const Conflict *conflict)
 	else if (splitter->tally[NULL_CODE] > 0)
 		appendStringInfo(json, "{\"%s\": %u", unused_key(taken, "null"),
 						 splitter->tally[NULL_CODE]);
-	for (int strings = 0; strings <= 1; strings++)
-		for (Size i = 0; i < ndistinct; i++)
-		{
-			Cell cell = cell_of(finder->sheet->encoder, finder->rule.rhs, splitter->distinct[i]);
-
-			budget_poll(finder->sheet->budget);
-			if (cell.code == NULL_CODE || coder_is_string(cell.coder, cell.code) != strings)
-				continue;
-			appendStringInfoString(json, json->len == 0 ? "{" : ", ");
-			escape_json(json, unused_key(taken, cell_text(&cell)));
-			appendStringInfo(json, ": %u", splitter->tally[cell.code]);
-		}
+	append_counts(finder, ndistinct, false, taken, json);
+	append_counts(finder, ndistinct, true, taken, json);
 	appendStringInfoChar(json, '}');
 	splitter_take_most(splitter, ndistinct);
 	dictionary_free(taken);
@@ -196,6 +212,8 @@ find_violations(Source *source, const Rule *rule, NullsReading nulls, ViolationV
 	finder.conditions = scope_conditions(source->rel, source->scope, source->condition);
 	splitter_init(&finder.splitter, &finder.sheet->runtime, &finder.sheet->columns,
 				  nulls != NULLS_EQUAL);
+	finder.value_context =
+		AllocSetContextCreate(source->budget->context, "cod3 value", ALLOCSET_DEFAULT_SIZES);
 	visit_conflicts(&finder, visit, arg);
 	AtEOXact_GUC(true, level);
 }

@@ -4,6 +4,8 @@
  */
 #include "compat.h"
 
+#include "utils/memutils.h"
+
 #include "monitor/publish.h"
 #include "registry/answer_format.h"
 #include "registry/catalog.h"
@@ -16,6 +18,7 @@ typedef struct Comparison
 	Draft *draft;
 	bool *differs;		   /* by right side */
 	Dictionary *witnesses; /* numbers them in the order of the draft's evidence */
+	MemoryContext scratch; /* for the text of one witness */
 } Comparison;
 
 /* One pair of rows often breaks many dependencies, and is stored once. */
@@ -27,10 +30,12 @@ evidence_for(const Comparison *comparison, int64 witness)
 
 	if (number > known)
 	{
-		char *json = discovery_witness_json(comparison->discovery, witness);
+		MemoryContext caller = MemoryContextSwitchTo(comparison->scratch);
 
-		draft_add_evidence(comparison->draft, json);
-		pfree(json);
+		draft_add_evidence(comparison->draft,
+						   discovery_witness_json(comparison->discovery, witness));
+		MemoryContextSwitchTo(caller);
+		MemoryContextReset(comparison->scratch);
 	}
 	return number - 1;
 }
@@ -85,12 +90,14 @@ publish_dependencies(const Definition *definition, Discovery *discovery, const A
 	Answer *newer = discovery != NULL ? discovery_changes(discovery, mark) : answer_create(NIL);
 	Answer *older = answer_create(before->fields);
 	bool same_fields = answers_have_same_fields(older, newer);
-	Comparison comparison = {discovery,
-							 newer,
-							 definition_options(definition).max_lhs,
-							 draft,
-							 palloc0(newer->nfields + 1),
-							 dictionary_create(budget, DICTIONARY_WORDS, NULL, NULL)};
+	Comparison comparison = {
+		discovery,
+		newer,
+		definition_options(definition).max_lhs,
+		draft,
+		palloc0(newer->nfields + 1),
+		dictionary_create(budget, DICTIONARY_WORDS, NULL, NULL),
+		AllocSetContextCreate(budget->context, "cod3 evidence", ALLOCSET_DEFAULT_SIZES)};
 	int64 written = 0;
 
 	if (!same_fields)

@@ -14,6 +14,7 @@
 #include "utils/timestamp.h"
 
 #include "overseer/record.h"
+#include "rows/json_text.h"
 #include "rows/names.h"
 
 #define COLUMN_GROUP_VALUES 0
@@ -103,8 +104,7 @@ section_next_line(const char **cursor)
 	if (end == NULL)
 		return NULL;
 	*cursor = end + 1;
-	return DatumGetJsonbP(
-		DirectFunctionCall1(jsonb_in, CStringGetDatum(pnstrdup(start, end - start))));
+	return json_text_to_jsonb(start, end - start);
 }
 
 static void

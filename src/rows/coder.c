@@ -504,12 +504,31 @@ coder_is_string(const Coder *coder, Code code)
 	return coder->category == TYPCATEGORY_STRING;
 }
 
+/* Like coder_text, but of a long string it may give only a start that is still too long to quote.
+ */
+static const char *
+text_to_quote(const Coder *coder, Code code, bool *is_json)
+{
+	bool is_json_string = coder->equality == EQUAL_JSON && coder_is_string(coder, code);
+	bool is_own_text = coder->category == TYPCATEGORY_STRING &&
+					   (coder->equality == EQUAL_BYTES || coder->equality == EQUAL_PADDED);
+	Image image;
+
+	if (!is_json_string && !is_own_text && coder->equality != EQUAL_AS_TEXT)
+		return coder_text(coder, code, is_json);
+	image = dictionary_image(coder->dictionary, code);
+	if (is_json_string)
+		image = json_payload(image);
+	*is_json = false;
+	return pnstrdup(image.bytes, Min(image.length, MAX_QUOTED_BYTES + MAX_MULTIBYTE_CHAR_LEN));
+}
+
 /* Appends a field and its value to a JSON object, which the first one opens. */
 void
 coder_append_member(StringInfo json, bool first, const char *name, const Coder *coder, Code code)
 {
 	bool is_json = true;
-	const char *text = code != NULL_CODE ? coder_text(coder, code, &is_json) : "null";
+	const char *text = code != NULL_CODE ? text_to_quote(coder, code, &is_json) : "null";
 	int length = (int) strlen(text);
 
 	appendStringInfoString(json, first ? "{" : ", ");

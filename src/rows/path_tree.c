@@ -8,6 +8,7 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
+#include "rows/json_text.h"
 #include "rows/path_tree.h"
 
 /* A path's image in the dictionary: its parent's number, a mark, and its key if it has one. */
@@ -44,7 +45,8 @@ add_node(PathTree *tree, PathNumber path, PathNumber parent)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("documents in column \"%s\" nest more than %d levels deep",
 					   tree->column->name, MAX_PATH_DEPTH),
-				errhint("Leave out the deep part with \"exclude\", or its rows with \"filter\"."));
+				hint_ways_out(tree->budget->function, "Leave out",
+							  "the deep part with exclude, its rows with filter", NULL));
 	tree->nodes = budget_reserve(tree->budget, tree->nodes, &tree->capacity, (Size) path + 1,
 								 sizeof(PathNode));
 	tree->nodes[path] = (PathNode){.parent = parent, .depth = (uint8) depth};
@@ -185,7 +187,7 @@ explain_conversion(void *column)
 {
 	if (geterrcode() != ERRCODE_QUERY_CANCELED)
 		errhint(
-			"Column \"%s\" is read as jsonb. Leave out this row with filter, or the column with exclude.",
+			"Column \"%s\" is read as jsonb. Correct this row, or leave out the row or the column.",
 			(const char *) column);
 }
 
@@ -193,15 +195,17 @@ explain_conversion(void *column)
 Jsonb *
 document_jsonb(const ScopeColumn *column, Datum document)
 {
-	if (column->type == JSONOID)
-	{
-		ErrorContextCallback context = {error_context_stack, explain_conversion, column->name};
+	ErrorContextCallback context = {error_context_stack, explain_conversion, column->name};
+	const text *json;
+	Jsonb *converted;
 
-		error_context_stack = &context;
-		document = DirectFunctionCall1(jsonb_in, CStringGetDatum(TextDatumGetCString(document)));
-		error_context_stack = context.previous;
-	}
-	return DatumGetJsonbP(document);
+	if (column->type != JSONOID)
+		return DatumGetJsonbP(document);
+	json = DatumGetTextPP(document);
+	error_context_stack = &context;
+	converted = json_text_to_jsonb(VARDATA_ANY(json), VARSIZE_ANY_EXHDR(json));
+	error_context_stack = context.previous;
+	return converted;
 }
 
 /* Visits the leaves that the scope keeps.  An array is one leaf. */

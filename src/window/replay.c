@@ -2,7 +2,7 @@
  * replay.c
  *	  Feeds stored rows through the incremental engine, in order, a step at a time.
  *
- * Rows come from a cursor, a few at a time, so the first steps are ready before the last rows are
+ * Rows come from a scan, a few at a time, so the first steps are ready before the last rows are
  * read.  A step is complete when a row arrives that has another key and is one too many for it.
  */
 #include "compat.h"
@@ -16,6 +16,7 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
+#include "rows/json_text.h"
 #include "rows/scan.h"
 #include "window/replay.h"
 #include "window/window.h"
@@ -63,8 +64,9 @@ struct Replay
 
 typedef struct StepChanges
 {
+	const Budget *budget;
 	ReplayStep *step;
-	StringInfoData gained; /* JSON, with details */
+	StringInfoData gained; /* with details, the two halves of their JSON text */
 	StringInfoData lost;
 } StepChanges;
 
@@ -79,7 +81,8 @@ note_change(void *arg, const Answer *answer, const FieldWord *lhs, int rhs, bool
 	changes->step->lost += !gained;
 	if (json->data == NULL)
 		return;
-	appendStringInfo(json, "%s{\"lhs\": [", json->len > 0 ? ", " : "");
+	json_text_check_size(changes->budget, (Size) changes->gained.len + changes->lost.len);
+	appendStringInfo(json, "%s{\"lhs\": [", json->data[json->len - 1] != '[' ? ", " : "");
 	foreach_field(field, SET_WORDS(answer->nfields), lhs)
 	{
 		appendStringInfoString(json, separator);
@@ -91,15 +94,34 @@ note_change(void *arg, const Answer *answer, const FieldWord *lhs, int rhs, bool
 	appendStringInfoChar(json, '}');
 }
 
+/* Frees the text of the changes. */
+static Jsonb *
+finish_details(StepChanges *changes, MemoryContext context)
+{
+	StringInfo json = &changes->gained;
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	Jsonb *details;
+
+	appendBinaryStringInfo(json, changes->lost.data, changes->lost.len);
+	appendStringInfoString(json, "]}");
+	pfree(changes->lost.data);
+	details = json_text_to_jsonb(json->data, json->len);
+	pfree(json->data);
+	MemoryContextSwitchTo(caller);
+	return details;
+}
+
 static void
 describe_changes(Replay *replay, ReplayStep *step)
 {
-	StepChanges changes = {step};
+	StepChanges changes = {replay->budget, step};
 
 	if (replay->options.details)
 	{
 		initStringInfo(&changes.gained);
 		initStringInfo(&changes.lost);
+		appendStringInfoString(&changes.gained, "{\"gained\": [");
+		appendStringInfoString(&changes.lost, "], \"lost\": [");
 	}
 	if (discovery_has_changed(replay->discovery, &replay->mark))
 	{
@@ -110,13 +132,7 @@ describe_changes(Replay *replay, ReplayStep *step)
 		discovery_mark(replay->discovery, &replay->mark);
 	}
 	if (replay->options.details)
-	{
-		MemoryContext caller = MemoryContextSwitchTo(replay->steps_context);
-
-		step->details =
-			psprintf("{\"gained\": [%s], \"lost\": [%s]}", changes.gained.data, changes.lost.data);
-		MemoryContextSwitchTo(caller);
-	}
+		step->details = finish_details(&changes, replay->steps_context);
 }
 
 static char *
@@ -197,6 +213,8 @@ replay_begin(Budget *budget, const Scope *scope, const ReplayOptions *options)
 	Oid output;
 	bool is_varlena;
 
+	if (options->details)
+		budget->ways_out = psprintf("%s, no details", budget->ways_out);
 	replay->budget = budget;
 	replay->spec = spec;
 	replay->options = *options;
@@ -219,7 +237,7 @@ replay_begin(Budget *budget, const Scope *scope, const ReplayOptions *options)
 	replay->scan = scan_open(
 		scope,
 		&(ScanRequest){budget, .condition = range_condition(spec, floor, (Bound){ABOVE_ALL}),
-					   .ending = psprintf("ORDER BY %d", spec->position + 1)},
+					   .order = &(ScanOrder){spec->position}},
 		(RowSink){accept_row, replay});
 	MemoryContextSwitchTo(caller);
 	return replay;

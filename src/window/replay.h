@@ -5,6 +5,8 @@
 #ifndef COD3_REPLAY_H
 #define COD3_REPLAY_H
 
+#include "utils/jsonb.h"
+
 #include "rows/discovery.h"
 
 typedef struct ReplayOptions
@@ -22,7 +24,7 @@ typedef struct ReplayStep
 	int64 fds;
 	int64 gained;
 	int64 lost;
-	char *details; /* JSON text, if asked for */
+	Jsonb *details; /* if asked for */
 } ReplayStep;
 
 typedef struct Replay Replay;
