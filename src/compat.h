@@ -33,6 +33,8 @@
 	(object_aclcheck(NamespaceRelationId, schema, role, ACL_USAGE) == ACLCHECK_OK)
 #define map_attributes_by_name(from, to) build_attrmap_by_name(from, to, false)
 #define relation_file_number(rel) ((rel)->rd_locator.relNumber)
+#define buffer_for_tuple(rel, size, map) \
+	RelationGetBufferForTuple(rel, size, InvalidBuffer, 0, NULL, map, NULL, 1)
 #define proclocks_of(process, partition) (&(process)->myProcLocks[partition])
 #else
 #define owns_relation(relid, role) pg_class_ownercheck(relid, role)
@@ -40,6 +42,8 @@
 #define may_use_schema(schema, role) (pg_namespace_aclcheck(schema, role, ACL_USAGE) == ACLCHECK_OK)
 #define map_attributes_by_name(from, to) build_attrmap_by_name(from, to)
 #define relation_file_number(rel) ((rel)->rd_node.relNode)
+#define buffer_for_tuple(rel, size, map) \
+	RelationGetBufferForTuple(rel, size, InvalidBuffer, 0, NULL, map, NULL)
 /* A SHM_QUEUE is laid out as a dlist. */
 #define proclocks_of(process, partition) ((dlist_head *) &(process)->myProcLocks[partition])
 #endif

@@ -37,6 +37,7 @@ look_up_extension(Extension *extension)
 	SysScanDesc scan;
 	HeapTuple row;
 
+	*extension = (Extension){InvalidOid};
 	ScanKeyInit(&key, Anum_pg_extension_extname, BTEqualStrategyNumber, F_NAMEEQ,
 				CStringGetDatum("cod3"));
 	scan = systable_beginscan(catalog, ExtensionNameIndexId, true, NULL, 1, &key);
@@ -58,7 +59,10 @@ look_up_extension(Extension *extension)
 	return version;
 }
 
-/* False unless the extension is installed, in this library's version. */
+/*
+ * False unless the extension is installed, in this library's version.  The objects of another
+ * version are found all the same, and without one they are all InvalidOid.
+ */
 bool
 extension_find(Extension *extension)
 {

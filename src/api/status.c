@@ -11,6 +11,7 @@
 #include "utils/timestamp.h"
 
 #include "api/results.h"
+#include "capture/loss.h"
 #include "pool/pool.h"
 #include "registry/catalog.h"
 #include "registry/published.h"
@@ -37,7 +38,18 @@ error_of(const Report *report)
 												   report->definition->table_name));
 	if (report->published != NULL && report->published->error != NULL)
 		return report->published->error->message;
+	if (report->view.obstacle == OBSTACLE_ERROR)
+		return report->view.error;
 	return NULL;
+}
+
+/* Why the monitor has failed, or else why it is being built again. */
+static const char *
+last_error_of(const Report *report)
+{
+	Loss loss = report->view.status.loss;
+
+	return error_of(report) == NULL && loss != LOSS_NONE ? loss_message(loss) : error_of(report);
 }
 
 static MonitorState
@@ -47,6 +59,8 @@ state_of(const Report *report)
 
 	if (report->view.status.revision != report->definition->revision)
 		state = MONITOR_WAITING;
+	if (report->view.status.retrying || report->view.obstacle == OBSTACLE_ERROR)
+		return MONITOR_FAILED;
 	return state == MONITOR_WAITING && error_of(report) != NULL ? MONITOR_FAILED : state;
 }
 
@@ -60,11 +74,14 @@ phase_of(const Report *report)
 		[OBSTACLE_WRITERS] = "waiting for open transactions",
 		[OBSTACLE_BUSY] = "waiting for another monitor",
 		[OBSTACLE_ERROR] = "retrying after an error",
+		[OBSTACLE_LOSS] = "waiting to rebuild",
 		[OBSTACLE_NO_WORKER] = "waiting for a worker",
 	};
 
 	if (state_of(report) == MONITOR_BUILDING)
 		return phases[report->view.status.phase];
+	if (report->view.status.retrying || report->view.obstacle == OBSTACLE_ERROR)
+		return obstacles[OBSTACLE_ERROR];
 	return state_of(report) != MONITOR_FAILED ? obstacles[report->view.obstacle] : NULL;
 }
 
@@ -123,7 +140,7 @@ put_report(Results *results, const Report *report)
 	results_put(results, Int64GetDatum(status.rebuilds));
 	results_put_nullable(results, Int32GetDatum(report->view.worker_pid),
 						 report->view.worker_pid == 0);
-	results_put_text(results, error_of(report));
+	results_put_text(results, last_error_of(report));
 	results_put_nullable(results, Int64GetDatum(status.keys), !running || !report->definition->fds);
 	results_put_text(results, phase_of(report));
 	results_put_nullable(results, Float8GetDatum(status.progress), state != MONITOR_BUILDING);

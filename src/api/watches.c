@@ -5,6 +5,7 @@
 #include "compat.h"
 
 #include "access/relation.h"
+#include "access/xlog.h"
 #include "nodes/value.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -195,12 +196,48 @@ is_visible(const Report *report, Oid relid)
 	return bms_is_empty(attnums) || columns_are_readable(relid, attnums);
 }
 
+/* Why the monitor's published verdicts may be out of date, or NULL.  A standby cannot tell. */
+static char *
+reason_to_doubt(const Definition *definition)
+{
+	MonitorView view = {.obstacle = OBSTACLE_NO_WORKER};
+
+	if (RecoveryInProgress())
+		return NULL;
+	if (pool_is_available())
+		view = pool_view_monitor(definition_channel(definition), &definition->id);
+	if (view.obstacle == OBSTACLE_NO_WORKER)
+		return "the monitor has no worker";
+	if (view.obstacle == OBSTACLE_ERROR || view.status.state == MONITOR_FAILED)
+		return "the monitor has failed";
+	if (view.status.loss != LOSS_NONE)
+		return "the monitor has lost changes, and is being built again";
+	if (view.status.state != MONITOR_LIVE)
+		return "the monitor is being built";
+	if (view.behind_since != 0 &&
+		TimestampDifferenceExceeds(view.behind_since, GetCurrentTimestamp(), MAX_VERDICT_AGE_MS))
+		return "the monitor is held up";
+	return NULL;
+}
+
+/* A broken rule stays so until it is seen to be mended, but one that held may have broken since. */
+static const Verdict *
+present_verdict(const Report *report)
+{
+	const Verdict *published = report->verdict;
+	Verdict *unknown = palloc0(sizeof(Verdict));
+
+	if (published == NULL)
+		unknown->reason = "it has not been checked yet";
+	else if (published->known && published->holds)
+		unknown->reason = reason_to_doubt(report->definition);
+	return unknown->reason != NULL ? unknown : published;
+}
+
 static void
 put_report(Results *results, const Report *report, Oid relid)
 {
-	const Verdict *verdict = report->verdict != NULL
-								 ? report->verdict
-								 : &(Verdict){.reason = "it has not been checked yet"};
+	const Verdict *verdict = present_verdict(report);
 
 	results_put(results, ObjectIdGetDatum(relid));
 	results_put_text(results, report->watch->name);
@@ -209,7 +246,7 @@ put_report(Results *results, const Report *report, Oid relid)
 	results_put_nullable(results, BoolGetDatum(verdict->holds), !verdict->known);
 	results_put_text(results, verdict->reason);
 	results_put_nullable(results, Float8GetDatum(verdict->error), !verdict->has_error);
-	results_put_nullable(results, TimestampTzGetDatum(verdict->since), report->verdict == NULL);
+	results_put_nullable(results, TimestampTzGetDatum(verdict->since), verdict != report->verdict);
 	results_put_nullable(results,
 						 verdict->evidence != NULL
 							 ? DirectFunctionCall1(jsonb_in, CStringGetDatum(verdict->evidence))

@@ -1,30 +1,14 @@
 /*
  * flatten.c
- *	  Copies a captured tuple so that it no longer depends on TOAST.
+ *	  Copies a decoded tuple so that it no longer depends on TOAST.
  */
 #include "compat.h"
 
 #include "access/detoast.h"
 #include "access/heaptoast.h"
-#include "utils/lsyscache.h"
 
 #include "capture/flatten.h"
-#include "pool/pool.h"
-
-/* A larger row is not worth keeping, and one of a gigabyte could not be. */
-#define MAX_ROW_BYTES ((Size) 256 << 20)
-
-/* A partition's columns may be numbered differently from the monitored table's. */
-static bool
-column_is_needed(SharedTable *shared, Relation leaf, const FormData_pg_attribute *column)
-{
-	Oid relid = pool_table_channel(shared).relid;
-	AttrNumber attnum = RelationGetRelid(leaf) == relid
-							? column->attnum
-							: get_attnum(relid, NameStr(column->attname));
-
-	return !column->attisdropped && attnum > 0 && !att_isnull(attnum, shared->needed);
-}
+#include "capture/switch.h"
 
 /* toast_datum_size fails an assertion on the indirect pointers that decoding makes. */
 static Size
@@ -60,10 +44,11 @@ flatten_tuple(SharedTable *shared, Relation leaf, HeapTuple tuple, HeapTuple for
 
 		if (nulls[i] || column->attlen != -1 || !VARATT_IS_EXTERNAL(DatumGetPointer(values[i])))
 			continue;
-		nulls[i] = !column_is_needed(shared, leaf, column);
+		nulls[i] = !capture_needs_column(shared, leaf, column);
 		if (!nulls[i] && former != NULL && VARATT_IS_EXTERNAL_ONDISK(DatumGetPointer(values[i])))
 			values[i] = heap_getattr(former, i + 1, descriptor, &nulls[i]);
 		size += nulls[i] ? 0 : stored_size(values[i]);
 	}
-	return size <= MAX_ROW_BYTES ? toast_build_flattened_tuple(descriptor, values, nulls) : NULL;
+	return size <= MAX_CAPTURED_BYTES ? toast_build_flattened_tuple(descriptor, values, nulls)
+									  : NULL;
 }

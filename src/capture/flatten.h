@@ -1,6 +1,6 @@
 /*
  * flatten.h
- *	  Copies a captured tuple so that it no longer depends on TOAST.
+ *	  Copies a decoded tuple so that it no longer depends on TOAST.
  */
 #ifndef COD3_FLATTEN_H
 #define COD3_FLATTEN_H

@@ -34,6 +34,7 @@ intake_destroy(Intake *intake)
 {
 	if (intake->tap != NULL)
 		tap_destroy(intake->tap);
+	old_table_release(intake->old_table);
 }
 
 /* Before the table is locked, and the snapshot taken. */
@@ -43,16 +44,6 @@ intake_prepare(Intake *intake)
 	intake->writers = capture_remaining_writers(intake->writers);
 	if (intake->tap != NULL)
 		decoder_catch_up();
-}
-
-static Oid
-file_of(Oid relid)
-{
-	Relation rel = table_open(relid, AccessShareLock);
-	Oid file = relation_file_number(rel);
-
-	table_close(rel, NoLock);
-	return file;
 }
 
 static bool
@@ -68,16 +59,15 @@ has_leaf(const List *leaves, const Leaf *leaf)
 
 /* Notes how a layout differs from the last, and remembers it in the last one's place. */
 static void
-compare_layouts(Intake *intake, const Layout *layout, Oid queue_file)
+compare_layouts(Intake *intake, const Layout *layout, const QueueBatch *batch)
 {
 	Intake last = *intake;
 	const StringInfoData *fingerprint = &layout->fingerprint;
 	bool same_leaves = leaves_are_equal(last.leaves, layout->leaves);
 	ListCell *cell;
 
-	intake->queue_file = queue_file;
-	intake->reshaped = intake->queue_file != last.queue_file ||
-					   fingerprint->len != last.fingerprint.len ||
+	intake->batch = *batch;
+	intake->reshaped = batch->file != last.batch.file || fingerprint->len != last.fingerprint.len ||
 					   memcmp(fingerprint->data, last.fingerprint.data, fingerprint->len) != 0;
 	initStringInfo(&intake->fingerprint);
 	appendBinaryStringInfo(&intake->fingerprint, fingerprint->data, fingerprint->len);
@@ -106,6 +96,19 @@ advance_tap(Intake *intake, const Layout *layout, bool followed)
 	return tap_advance(intake->tap) ? OBSTACLE_NONE : OBSTACLE_LOCK;
 }
 
+/* To be called after the snapshot was taken. */
+static Loss
+find_loss(const Intake *intake, const Layout *layout)
+{
+	if (layout->fault != LAYOUT_SOUND)
+		return LOSS_NONE;
+	if (!capture_is_on(intake->shared, layout))
+		return intake->shared->loss != LOSS_NONE ? intake->shared->loss : LOSS_INTERRUPTION;
+	if (intake->batch.has_gap || !old_table_has_token(intake->old_table, layout->token))
+		return LOSS_OTHER_LIBRARY;
+	return LOSS_NONE;
+}
+
 /*
  * Gathers the changes that the layout's snapshot sees, or returns why it cannot.  "followed" tells
  * whether any monitor will read them.
@@ -113,40 +116,42 @@ advance_tap(Intake *intake, const Layout *layout, bool followed)
 Obstacle
 intake_collect(Intake *intake, const Layout *layout, Oid queue, bool followed)
 {
-	Obstacle obstacle = intake->tap != NULL ? advance_tap(intake, layout, followed) : OBSTACLE_NONE;
-	Oid queue_file = intake->tap == NULL ? file_of(queue) : InvalidOid;
 	MemoryContext last = intake->layout_context;
 	MemoryContext next;
 	MemoryContext caller;
+	QueueBatch batch = {queue};
+	Obstacle obstacle;
 
-	if (obstacle != OBSTACLE_NONE)
+	if (!intake->claimed &&
+		!(intake->claimed = old_table_claim(intake->channel, &intake->old_table)))
+		return OBSTACLE_BUSY;
+	if (intake->tap != NULL && (obstacle = advance_tap(intake, layout, followed)) != OBSTACLE_NONE)
 		return obstacle;
 
-	next = AllocSetContextCreate(intake->context, "cod3 intake", ALLOCSET_SMALL_SIZES);
+	/* Until it is complete, the new context goes with the transaction, as after an error. */
+	next = AllocSetContextCreate(CurrentMemoryContext, "cod3 intake", ALLOCSET_SMALL_SIZES);
 	caller = MemoryContextSwitchTo(next);
-	intake->queue = queue;
-	intake->receipt = (QueueReceipt){0};
 	if (intake->tap == NULL)
-		queue_list(queue, layout->relid, &intake->receipt);
-	compare_layouts(intake, layout, queue_file);
+		batch = queue_batch_find(queue, layout->relid);
+	MemoryContextSetParent(next, intake->context);
+	compare_layouts(intake, layout, &batch);
 	MemoryContextSwitchTo(caller);
 	if (last != NULL)
 		MemoryContextDelete(last);
 	intake->layout_context = next;
-
-	intake->interrupted = layout->fault == LAYOUT_SOUND &&
-						  (intake->receipt.incomplete || !capture_is_on(intake->shared, layout));
+	intake->loss = find_loss(intake, layout);
 	return OBSTACLE_NONE;
 }
 
 /*
- * Sees that capture is on for these columns, if it can be.  Returns false if it has only now been
- * turned on, so that this snapshot can build nothing.
+ * Sees that capture is on for just these columns, if it can be.  Returns false if it has only now
+ * been turned on for some, so that this snapshot can build nothing.
  */
 bool
 intake_secure(Intake *intake, const Layout *layout, const Bitmapset *attnums)
 {
-	bool whole = !intake->reshaped && !intake->interrupted;
+	bool whole = !intake->reshaped && intake->loss == LOSS_NONE;
+	bool covered = whole && capture_covers(intake->shared, attnums);
 	MemoryContext caller;
 
 	if (layout->fault != LAYOUT_SOUND)
@@ -154,15 +159,24 @@ intake_secure(Intake *intake, const Layout *layout, const Bitmapset *attnums)
 		capture_turn_off(intake->shared);
 		return true;
 	}
-	if (whole && capture_covers(intake->shared, attnums))
+	capture_set_columns(intake->shared, attnums);
+	old_table_set_columns(intake->old_table, intake->shared);
+	if (covered)
 		return true;
 
-	if (!whole && intake->tap != NULL)
-		tap_restart(intake->tap);
+	/* A writer may have turned capture off since find_loss looked, and must not be overruled. */
+	if (!whole)
+	{
+		if (intake->tap != NULL)
+			tap_restart(intake->tap);
+		capture_turn_on(intake->shared, layout, intake->batch.queue);
+		old_table_turn_on(intake->old_table, intake->batch.queue, layout->token);
+	}
+	pg_memory_barrier();
 	caller = MemoryContextSwitchTo(intake->context);
 	list_free_deep(intake->writers);
 	intake->writers = NIL;
-	intake->writers = capture_turn_on(intake->shared, layout, intake->queue, attnums);
+	intake->writers = capture_find_writers(layout);
 	MemoryContextSwitchTo(caller);
 	return false;
 }
@@ -171,23 +185,34 @@ bool
 intake_has_changes(const Intake *intake)
 {
 	return intake->new_leaves != NIL || intake->lost_leaves ||
-		   (intake->tap != NULL ? tap_has_changes(intake->tap) : intake->receipt.bytes > 0);
+		   (intake->tap != NULL ? tap_has_changes(intake->tap) : intake->batch.bytes > 0);
 }
 
-typedef struct Sieve
+typedef struct Reader
 {
-	const List *new_leaves;
+	const Intake *intake;
+	const Layout *layout;
 	ChangeVisitor visit;
 	void *arg;
-} Sieve;
+	MemoryContext scratch;
+} Reader;
 
 static void
 visit_unless_new(void *arg, Oid leaf, HeapTuple tuple, int copies)
 {
-	const Sieve *sieve = arg;
+	const Reader *reader = arg;
 
-	if (!list_member_oid(sieve->new_leaves, leaf))
-		sieve->visit(sieve->arg, leaf, tuple, copies);
+	if (list_member_oid(reader->intake->new_leaves, leaf))
+		return;
+	if (HeapTupleHasExternal(tuple) && list_member_oid(reader->layout->members, leaf))
+	{
+		MemoryContext caller = MemoryContextSwitchTo(reader->scratch);
+
+		MemoryContextReset(reader->scratch);
+		tuple = queue_batch_restore(&reader->intake->batch, leaf, tuple);
+		MemoryContextSwitchTo(caller);
+	}
+	reader->visit(reader->arg, leaf, tuple, copies);
 }
 
 static void
@@ -213,27 +238,65 @@ read_leaf(Oid relid, ChangeVisitor visit, void *arg)
 
 /* Visits the changes, but for the loss of the rows of leaves that have gone. */
 void
-intake_read(const Intake *intake, ChangeVisitor visit, void *arg)
+intake_read(const Intake *intake, const Layout *layout, ChangeVisitor visit, void *arg)
 {
-	Sieve sieve = {intake->new_leaves, visit, arg};
+	Reader reader = {
+		intake, layout, visit, arg,
+		AllocSetContextCreate(CurrentMemoryContext, "cod3 change", ALLOCSET_DEFAULT_SIZES)};
 	ListCell *cell;
 
 	if (intake->tap != NULL)
-		tap_read(intake->tap, visit_unless_new, &sieve);
-	else if (intake->receipt.bytes > 0)
-		queue_read(intake->queue, intake->channel.relid, visit_unless_new, &sieve);
+		tap_read(intake->tap, visit_unless_new, &reader);
+	else
+		queue_batch_read(&intake->batch, visit_unless_new, &reader);
+	MemoryContextDelete(reader.scratch);
 	foreach(cell, intake->new_leaves)
 		read_leaf(lfirst_oid(cell), visit, arg);
 }
 
-/* After the monitors have read the changes or the table. */
+static void
+count_change(void *arg, Oid leaf, HeapTuple tuple, int copies)
+{
+	ChangeCounts *counts = arg;
+
+	if (copies > 0)
+		counts->added++;
+	else
+		counts->removed++;
+}
+
+/* Adds to some counts, without reading any table. */
+void
+intake_count(const Intake *intake, ChangeCounts *counts)
+{
+	int64 before = counts->added + counts->removed;
+
+	if (intake->tap != NULL)
+		tap_read(intake->tap, count_change, counts);
+	else
+		queue_batch_read(&intake->batch, count_change, counts);
+	counts->added += list_length(intake->new_leaves);
+	counts->lost_leaves |= intake->lost_leaves;
+	counts->has_others |= intake->loss != LOSS_NONE ||
+						  (intake_has_changes(intake) && counts->added + counts->removed == before);
+}
+
+/* Forgets the changes, once the monitors have read them. */
+void
+intake_consume(Intake *intake)
+{
+	if (intake->tap != NULL)
+		tap_consume(intake->tap);
+	else
+		queue_batch_remove(&intake->batch);
+}
+
+/* After the builds.  "followed" tells whether any monitor will read the next changes. */
 void
 intake_finish(Intake *intake, const Layout *layout, bool followed)
 {
-	if (intake->tap == NULL)
-		return;
-	tap_consume(intake->tap);
-	tap_set_needs(intake->tap, followed, layout->keyed);
+	if (intake->tap != NULL)
+		tap_set_needs(intake->tap, followed, layout->keyed);
 }
 
 /* The process behind OBSTACLE_WRITERS, or 0. */
@@ -241,15 +304,4 @@ pid_t
 intake_blocker(const Intake *intake)
 {
 	return intake->writers != NIL ? capture_first_writer(intake->writers) : decoder_blocker();
-}
-
-/* Deletes what the round read from the queue.  If that was rewritten, the next will rebuild. */
-void
-intake_acknowledge(const Intake *intake, Oid queue)
-{
-	if (intake->receipt.bytes == 0 || file_of(queue) != intake->queue_file)
-		return;
-	PushActiveSnapshot(GetLatestSnapshot());
-	queue_delete(queue, intake->channel.relid, &intake->receipt);
-	PopActiveSnapshot();
 }

@@ -1,39 +1,64 @@
 /*
  * queue.h
- *	  The table cod3.queue, which carries changed rows from writers to workers.
+ *	  What writers put in the table cod3.queue, for a worker to read.
  *
- * A queue row holds a chunk of records from one transaction.  Since it is written by that
- * transaction, it becomes visible with the changes that it describes, or never: a snapshot sees
- * exactly the queue rows of the changes that it sees.  Their order tells nothing.  An empty
- * chunk says that its transaction made changes which are not in the queue.
+ * Each row belongs to the transaction or subtransaction whose changes it holds, and so becomes
+ * visible with them, or never: a snapshot sees exactly the queue rows of the changes that it sees.
+ * Their order tells nothing.  There are three kinds of entry:
+ *
+ * - A chunk of records, each a tuple that a leaf table gained or lost.
+ *
+ * - A copy of a TOASTed value.  Records keep only pointers to those, so that a large value costs
+ *   nothing to a writer who leaves it alone.  Whoever deletes or replaces one queues a copy.  So
+ *   for any pointer that a snapshot sees in a record, it sees either the value or the copy.
+ *
+ * - A gap, which says that its transaction made changes that are not in the queue.
+ *
+ * Release 0.1.0 reads gaps, and writes chunks without pointers, in the same form.
  */
 #ifndef COD3_QUEUE_H
 #define COD3_QUEUE_H
 
 #include "access/htup.h"
 #include "lib/stringinfo.h"
-#include "utils/snapshot.h"
+#include "utils/hsearch.h"
 
-/* A chunk of up to this size fits a page, and is not TOASTed. */
-#define QUEUE_CHUNK_SIZE (BLCKSZ - 128)
+#include "pool/shared.h"
 
 /* Gets a tuple of a leaf table, with 1 if it was added and -1 if it was removed. */
 typedef void (*ChangeVisitor)(void *arg, Oid leaf, HeapTuple tuple, int copies);
 
-/* The queue rows that a round has read, to be deleted when it publishes. */
-typedef struct QueueReceipt
+/* Records that a writer has gathered, and not yet written. */
+typedef struct ChangeLog
 {
-	StringInfoData rows; /* ItemPointers, ascending */
+	StringInfoData records;
+	StringInfoData chunks; /* how they divide; the cursor is at the first that is unwritten */
+} ChangeLog;
+
+/* queue_write.c.  Writing returns LOSS_NONE or why it failed, and raises only a cancellation. */
+extern void change_log_init(ChangeLog *log);
+extern void change_log_append(ChangeLog *log, Oid leaf, const HeapTupleData *tuple, int copies);
+extern void change_log_reset(ChangeLog *log);
+extern Loss queue_write_changes(Oid queue, Oid relid, ChangeLog *log);
+extern Loss queue_write_value(Oid queue, Oid relid, Datum external);
+extern Loss queue_write_gap(Oid queue, Oid relid);
+
+/* The rows that a round's snapshot sees for one monitored table. */
+typedef struct QueueBatch
+{
+	Oid queue;
+	Oid file; /* which changes if the queue is rewritten or truncated */
+	Oid relid;
+	StringInfoData rows; /* ItemPointers */
+	HTAB *values;		 /* where each copy of a value begins, or NULL */
 	int64 bytes;
-	bool incomplete; /* was one of them empty? */
-} QueueReceipt;
+	bool has_gap;
+} QueueBatch;
 
-extern Size queue_record_size(const HeapTupleData *tuple);
-extern void queue_append_record(StringInfo chunk, Oid leaf, const HeapTupleData *tuple, int copies);
-extern bool queue_write(Oid queue, Oid relid, const StringInfoData *chunk);
-
-extern void queue_read(Oid queue, Oid relid, ChangeVisitor visit, void *arg);
-extern void queue_list(Oid queue, Oid relid, QueueReceipt *receipt);
-extern void queue_delete(Oid queue, Oid relid, const QueueReceipt *receipt);
+/* queue_read.c.  The queue is locked from the first of these to the last. */
+extern QueueBatch queue_batch_find(Oid queue, Oid relid);
+extern void queue_batch_read(const QueueBatch *batch, ChangeVisitor visit, void *arg);
+extern HeapTuple queue_batch_restore(const QueueBatch *batch, Oid leaf, HeapTuple tuple);
+extern void queue_batch_remove(const QueueBatch *batch);
 
 #endif

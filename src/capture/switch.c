@@ -16,8 +16,10 @@
 #include "storage/proc.h"
 #include "storage/procarray.h"
 #include "storage/sinvaladt.h"
+#include "utils/lsyscache.h"
 
 #include "capture/switch.h"
+#include "pool/pool.h"
 
 /*
  * Gives a table its trigger, unless it has one, as a restored table does.  The name is the
@@ -80,8 +82,8 @@ capture_covers(const SharedTable *shared, const Bitmapset *attnums)
 }
 
 /* Rewrites the bits one byte at a time, so that a column that stays needed never seems not to. */
-static void
-set_needed_columns(SharedTable *shared, const Bitmapset *attnums)
+void
+capture_set_columns(SharedTable *shared, const Bitmapset *attnums)
 {
 	for (int byte = 0; byte < (int) sizeof(shared->needed); byte++)
 	{
@@ -91,6 +93,18 @@ set_needed_columns(SharedTable *shared, const Bitmapset *attnums)
 			bits |= bms_is_member(byte * BITS_PER_BYTE + bit, attnums) << bit;
 		shared->needed[byte] = bits;
 	}
+}
+
+/* A partition's columns may be numbered differently from the monitored table's. */
+bool
+capture_needs_column(SharedTable *shared, Relation leaf, const FormData_pg_attribute *column)
+{
+	Oid relid = pool_table_channel(shared).relid;
+	AttrNumber attnum = RelationGetRelid(leaf) == relid
+							? column->attnum
+							: get_attnum(relid, NameStr(column->attname));
+
+	return !column->attisdropped && attnum > 0 && !att_isnull(attnum, shared->needed);
 }
 
 /* VACUUM, ANALYZE and CREATE INDEX CONCURRENTLY may run for hours, and change no row. */
@@ -130,21 +144,25 @@ writers_of(Oid relid, LockData **locks)
 	return writers;
 }
 
+/* The columns must have been set. */
+void
+capture_turn_on(SharedTable *shared, const Layout *layout, Oid queue)
+{
+	shared->queue = queue;
+	pg_atomic_exchange_u32(&shared->token, layout->token);
+}
+
 /*
- * Turns capture on for these columns, and returns the transactions that may have written without
- * it, prepared ones included.  Only a snapshot taken after they have all ended can start a
- * monitor.  Any later writer gets its lock after this look, and so finds capture on.
+ * The transactions that may have written before capture was turned on, prepared ones included.
+ * Only a snapshot taken after they have all ended can start a monitor.  Any later writer gets its
+ * lock after this look, and so finds capture on.
  */
 List *
-capture_turn_on(SharedTable *shared, const Layout *layout, Oid queue, const Bitmapset *attnums)
+capture_find_writers(const Layout *layout)
 {
 	LockData *locks = NULL;
 	List *writers = NIL;
 	ListCell *cell;
-
-	shared->queue = queue;
-	set_needed_columns(shared, attnums);
-	pg_atomic_exchange_u32(&shared->token, layout->token);
 
 	foreach(cell, layout->members)
 		writers = list_concat(writers, writers_of(lfirst_oid(cell), &locks));

@@ -7,27 +7,36 @@
  * inert.  Rather than wait or fail, a writer that cannot queue a change turns capture off before
  * it commits, and the worker then rebuilds.
  *
- * Rows gather in a buffer for each table and subtransaction.  A buffer is written only by the
- * subtransaction that filled it, so its rows are rolled back exactly when the user's are.
+ * Changes gather in a buffer for each table, which is written when it is large and at commit.  They
+ * keep their subtransaction's ID, so the queue loses them exactly when the user's table does.
+ *
+ * A backend may be unable to turn capture off, because it has no shared memory, or because its
+ * library is not that of the installed version, whose workers have shared memory of their own.  It
+ * leaves a gap in the queue instead.
  */
 #include "compat.h"
 
+#include "access/detoast.h"
 #include "access/genam.h"
 #include "access/table.h"
 #include "access/xact.h"
 #include "catalog/pg_trigger.h"
 #include "commands/trigger.h"
 #include "miscadmin.h"
+#include "utils/datum.h"
 #include "utils/fmgroids.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
-#include "capture/flatten.h"
 #include "capture/queue.h"
+#include "capture/switch.h"
 #include "extension.h"
 #include "pool/pool.h"
 
 SQL_FUNCTION(cod3_capture);
+
+/* A buffer is written once it has this many bytes. */
+#define BUFFER_SIZE (4 * BLCKSZ)
 
 /* The monitored table that a trigger feeds: its own, or the one it was cloned from. */
 typedef struct Target
@@ -40,9 +49,9 @@ typedef struct Target
 typedef struct ChangeBuffer
 {
 	Target target;
-	SubTransactionId owner;
-	StringInfoData chunk;
+	ChangeLog log;
 	int64 written;
+	bool has_dropped; /* is any of the transaction's changes missing from the queue? */
 } ChangeBuffer;
 
 static List *buffers; /* in TopTransactionContext */
@@ -55,115 +64,140 @@ is_capturing(const Target *target)
 }
 
 static void
-stop_capturing(const Target *target)
+note_loss(ChangeBuffer *buffer, Loss loss)
 {
-	uint32 expected = target->trigger;
+	uint32 expected = buffer->target.trigger;
 
-	pg_atomic_compare_exchange_u32(&target->shared->token, &expected, InvalidOid);
+	if (loss == LOSS_NONE)
+		return;
+	buffer->has_dropped = true;
+	buffer->target.shared->loss = loss;
+	pg_atomic_compare_exchange_u32(&buffer->target.shared->token, &expected, InvalidOid);
 }
 
 /* No one transaction may take more than half of the queue, which other tables need too. */
+static bool
+may_write(ChangeBuffer *buffer, Size size)
+{
+	if (!is_capturing(&buffer->target))
+	{
+		buffer->has_dropped = true;
+		return false;
+	}
+	buffer->written += (int64) size;
+	if (size > MAX_CAPTURED_BYTES || buffer->written / 1024 > cod3_max_queue_size / 2)
+	{
+		note_loss(buffer, LOSS_LARGE_TRANSACTION);
+		return false;
+	}
+	pg_read_barrier();
+	return true;
+}
+
+static void
+leave_gap_if_unheard(const Target *target)
+{
+	Extension extension;
+	bool has_own_version = extension_find(&extension);
+
+	if (OidIsValid(extension.queue) && IsUnderPostmaster && !IsBinaryUpgrade &&
+		(!has_own_version || cod3_shared == NULL))
+		queue_write_gap(extension.queue, target->relid);
+}
+
 static void
 flush_buffer(ChangeBuffer *buffer)
 {
 	const Target *target = &buffer->target;
 
-	buffer->written += buffer->chunk.len;
-	if (buffer->chunk.len > 0 && is_capturing(target))
-	{
-		pg_read_barrier();
-		if (buffer->written / 1024 > cod3_max_queue_size / 2 ||
-			!queue_write(target->shared->queue, target->relid, &buffer->chunk))
-			stop_capturing(target);
-	}
-	resetStringInfo(&buffer->chunk);
-}
-
-static void
-close_buffers(SubTransactionId owner, bool flush)
-{
-	ListCell *cell;
-
-	foreach(cell, buffers)
-	{
-		ChangeBuffer *buffer = lfirst(cell);
-
-		if (buffer->owner != owner)
-			continue;
-		if (flush)
-			flush_buffer(buffer);
-		buffers = foreach_delete_current(buffers, cell);
-		pfree(buffer->chunk.data);
-		pfree(buffer);
-	}
+	if (buffer->log.records.len > 0 && may_write(buffer, buffer->log.records.len))
+		note_loss(buffer, queue_write_changes(target->shared->queue, target->relid, &buffer->log));
+	change_log_reset(&buffer->log);
+	if (committing && buffer->has_dropped)
+		leave_gap_if_unheard(target);
 }
 
 static void
 at_transaction_end(XactEvent event, void *arg)
 {
+	ListCell *cell;
+
 	/* Another extension's callback may still write rows after this one has run. */
 	committing = event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE;
-	if (committing)
-		close_buffers(TopSubTransactionId, true);
-	else
+	if (!committing)
 		buffers = NIL;
-}
-
-static void
-at_subtransaction_end(SubXactEvent event, SubTransactionId own, SubTransactionId parent, void *arg)
-{
-	if (event == SUBXACT_EVENT_PRE_COMMIT_SUB || event == SUBXACT_EVENT_ABORT_SUB)
-		close_buffers(own, event == SUBXACT_EVENT_PRE_COMMIT_SUB);
+	foreach(cell, buffers)
+		flush_buffer(lfirst(cell));
 }
 
 static ChangeBuffer *
 buffer_for(const Target *target)
 {
 	static bool registered = false;
-	SubTransactionId owner = GetCurrentSubTransactionId();
 	MemoryContext caller;
 	ChangeBuffer *buffer;
+	ListCell *cell;
 
-	for (int i = list_length(buffers) - 1; i >= 0; i--)
+	foreach(cell, buffers)
 	{
-		buffer = list_nth(buffers, i);
-		if (buffer->owner == owner && buffer->target.trigger == target->trigger &&
-			buffer->target.shared == target->shared)
+		buffer = lfirst(cell);
+		if (buffer->target.trigger == target->trigger && buffer->target.shared == target->shared)
 			return buffer;
 	}
 
 	if (!registered)
-	{
 		RegisterXactCallback(at_transaction_end, NULL);
-		RegisterSubXactCallback(at_subtransaction_end, NULL);
-		registered = true;
-	}
+	registered = true;
 	caller = MemoryContextSwitchTo(TopTransactionContext);
 	buffer = palloc(sizeof(ChangeBuffer));
-	*buffer = (ChangeBuffer){*target, owner};
-	initStringInfo(&buffer->chunk);
+	*buffer = (ChangeBuffer){*target};
+	change_log_init(&buffer->log);
 	buffers = lappend(buffers, buffer);
 	MemoryContextSwitchTo(caller);
 	return buffer;
 }
 
-static void
-capture_tuple(const Target *target, Relation leaf, HeapTuple tuple, int copies)
+/* An update keeps a TOASTed value if the new row has the same pointer. */
+static bool
+keeps_value(HeapTuple new_row, TupleDesc descriptor, int attnum, Datum external)
 {
-	ChangeBuffer *buffer = buffer_for(target);
+	bool is_null = true;
+	Datum value = new_row != NULL ? heap_getattr(new_row, attnum, descriptor, &is_null) : (Datum) 0;
 
-	if (HeapTupleHasExternal(tuple))
-		tuple = flatten_tuple(target->shared, leaf, tuple, NULL);
-	if (tuple == NULL)
+	return !is_null && datumIsEqual(value, external, false, -1);
+}
+
+/* Queues the TOASTed values that go with a row's old version, which VACUUM may soon remove. */
+static void
+copy_lost_values(ChangeBuffer *buffer, Relation leaf, HeapTuple old_row, HeapTuple new_row)
+{
+	const Target *target = &buffer->target;
+	TupleDesc descriptor = RelationGetDescr(leaf);
+
+	for (int i = 0; i < descriptor->natts; i++)
 	{
-		stop_capturing(target);
-		return;
+		Form_pg_attribute column = TupleDescAttr(descriptor, i);
+		bool is_null = column->attlen != -1;
+		Datum value = is_null ? (Datum) 0 : heap_getattr(old_row, i + 1, descriptor, &is_null);
+
+		if (!is_null && VARATT_IS_EXTERNAL_ONDISK(DatumGetPointer(value)) &&
+			!keeps_value(new_row, descriptor, i + 1, value) &&
+			capture_needs_column(target->shared, leaf, column) &&
+			may_write(buffer, toast_datum_size(value)))
+			note_loss(buffer, queue_write_value(target->shared->queue, target->relid, value));
 	}
-	if (buffer->chunk.len + queue_record_size(tuple) > QUEUE_CHUNK_SIZE)
-		flush_buffer(buffer);
-	queue_append_record(&buffer->chunk, RelationGetRelid(leaf), tuple, copies);
-	if (buffer->chunk.len > QUEUE_CHUNK_SIZE || committing)
-		flush_buffer(buffer);
+}
+
+/* Either row may be NULL. */
+static void
+capture_change(ChangeBuffer *buffer, Relation leaf, HeapTuple old_row, HeapTuple new_row)
+{
+	if (old_row != NULL && HeapTupleHasExternal(old_row))
+		copy_lost_values(buffer, leaf, old_row, new_row);
+	if (old_row != NULL)
+		change_log_append(&buffer->log, RelationGetRelid(leaf), old_row, -1);
+	if (new_row != NULL)
+		change_log_append(&buffer->log, RelationGetRelid(leaf), new_row, 1);
 }
 
 /* Follows a partition's trigger up to the one that was created on the monitored table. */
@@ -204,7 +238,6 @@ static const Target *
 target_of(FmgrInfo *function, const TriggerData *data)
 {
 	Target *target = function->fn_extra;
-	Extension extension;
 
 	if (target != NULL)
 		return target;
@@ -217,11 +250,6 @@ target_of(FmgrInfo *function, const TriggerData *data)
 		target->shared = pool_find_table((Channel){target->relid});
 		pool_note_write(target->relid);
 	}
-	else if (IsUnderPostmaster && extension_find(&extension))
-	{
-		/* Others may have the shared memory that this backend lacks, and be counting on it. */
-		queue_write(extension.queue, target->relid, &(StringInfoData){.data = ""});
-	}
 	function->fn_extra = target;
 	return target;
 }
@@ -230,7 +258,7 @@ Datum
 cod3_capture(PG_FUNCTION_ARGS)
 {
 	const TriggerData *data = (const TriggerData *) fcinfo->context;
-	const Target *target;
+	ChangeBuffer *buffer;
 
 	if (!CALLED_AS_TRIGGER(fcinfo) || !TRIGGER_FIRED_FOR_ROW(data->tg_event) ||
 		!TRIGGER_FIRED_AFTER(data->tg_event))
@@ -238,13 +266,15 @@ cod3_capture(PG_FUNCTION_ARGS)
 				errmsg("cod3_capture() can only run as an AFTER trigger for each row"),
 				errhint("cod3_attach() creates that trigger."));
 
-	target = target_of(fcinfo->flinfo, data);
-	if (is_capturing(target))
-	{
-		capture_tuple(target, data->tg_relation, data->tg_trigtuple,
-					  TRIGGER_FIRED_BY_INSERT(data->tg_event) ? 1 : -1);
-		if (TRIGGER_FIRED_BY_UPDATE(data->tg_event))
-			capture_tuple(target, data->tg_relation, data->tg_newtuple, 1);
-	}
+	buffer = buffer_for(target_of(fcinfo->flinfo, data));
+	if (!is_capturing(&buffer->target))
+		buffer->has_dropped = true;
+	else if (TRIGGER_FIRED_BY_INSERT(data->tg_event))
+		capture_change(buffer, data->tg_relation, NULL, data->tg_trigtuple);
+	else
+		capture_change(buffer, data->tg_relation, data->tg_trigtuple,
+					   TRIGGER_FIRED_BY_UPDATE(data->tg_event) ? data->tg_newtuple : NULL);
+	if (buffer->log.records.len >= BUFFER_SIZE || committing)
+		flush_buffer(buffer);
 	return PointerGetDatum(NULL);
 }

@@ -5,8 +5,10 @@
  * A round has three parts.  A first transaction locks the table, takes a snapshot, and gives each
  * monitor either the captured changes that the snapshot sees or, to build it, the table's rows.
  * The monitors then settle with no transaction open, so that a long search holds no lock and no
- * snapshot.  A second transaction publishes the answers and deletes the queue rows that led to
- * them.
+ * snapshot.  A second transaction publishes the answers that have changed.
+ *
+ * Changes leave the queue as soon as they are read, and are then only in the monitors.  So an error
+ * from there until the monitors have settled discards them all.
  */
 #include "compat.h"
 
@@ -47,7 +49,7 @@ discard_monitors(Feed *feed)
 
 	foreach(cell, feed->monitors)
 	{
-		monitor_discard(lfirst(cell));
+		monitor_start_afresh(lfirst(cell));
 		monitor_report(lfirst(cell));
 	}
 }
@@ -60,14 +62,28 @@ feed_recover(Feed *feed)
 		discard_monitors(feed);
 }
 
-/* For when the rows or the settings have changed, and so may whatever made a monitor fail. */
 static void
-reconsider_failures(Feed *feed)
+lose_changes(Feed *feed, Loss loss)
 {
 	ListCell *cell;
 
 	foreach(cell, feed->monitors)
-		((Monitor *) lfirst(cell))->worth_retrying = true;
+		monitor_lose_changes(lfirst(cell), loss);
+}
+
+/* Whatever made a monitor fail may have changed with the rows. */
+static void
+count_changes_for_failures(Feed *feed)
+{
+	ListCell *cell;
+
+	foreach(cell, feed->monitors)
+	{
+		Monitor *monitor = lfirst(cell);
+
+		if (monitor->error != NULL)
+			intake_count(feed->intake, &monitor->failure.changes);
+	}
 }
 
 /* Shows readers that a round under way is suspended for all monitors but one. */
@@ -85,13 +101,12 @@ feed_hold_up(Feed *feed, const Monitor *working)
 	}
 }
 
-/* The limits on failed monitors and on history may have moved. */
+/* The limits on history may have moved. */
 void
 feed_follow_settings(Feed *feed)
 {
 	ListCell *cell;
 
-	reconsider_failures(feed);
 	foreach(cell, feed->monitors)
 		((Monitor *) lfirst(cell))->marks.prune_at = 0;
 }
@@ -180,11 +195,14 @@ secure_capture(Feed *feed, const Layout *layout)
 {
 	Intake *intake = feed->intake;
 
-	if (intake->reshaped || intake->interrupted)
+	if (intake->reshaped)
 		discard_monitors(feed);
+	else if (intake->loss != LOSS_NONE)
+		lose_changes(feed, intake->loss);
+	count_changes_for_failures(feed);
 	if (intake_secure(intake, layout, prepare_monitors(feed, layout)))
 		return ROUND_DONE;
-	if (intake->reshaped || !intake->interrupted)
+	if (intake->reshaped || intake->loss == LOSS_NONE)
 		return ROUND_AGAIN;
 
 	/* What filled the queue may have been rolled back, and will then never be consumed. */
@@ -200,9 +218,8 @@ blocked(Feed *feed, Obstacle obstacle)
 	return ROUND_BLOCKED;
 }
 
-/* Gives each monitor the changes or the rows.  "outcome" is what securing capture came to. */
-static RoundOutcome
-feed_monitors(Feed *feed, const Layout *layout, RoundOutcome outcome)
+static void
+apply_changes(Feed *feed, const Layout *layout)
 {
 	TimestampTz now = GetCurrentTimestamp();
 	ListCell *cell;
@@ -211,20 +228,34 @@ feed_monitors(Feed *feed, const Layout *layout, RoundOutcome outcome)
 	{
 		Monitor *monitor = lfirst(cell);
 
-		if (monitor_is_built(monitor))
-		{
-			monitor->pipeline->unawaited =
-				feed->ticket == monitor->status.served && feed->loan == NULL;
-			monitor_apply(monitor, layout, now, feed->intake);
-		}
-		else if (monitor->pipeline == NULL || outcome != ROUND_DONE)
+		monitor->now = now;
+		if (!monitor_is_built(monitor))
 			continue;
-		else if (feed->intake->writers != NIL)
+		monitor->pipeline->unawaited = feed->ticket == monitor->status.served && feed->loan == NULL;
+		monitor_apply(monitor, layout, feed->intake);
+	}
+	intake_consume(feed->intake);
+	housekeeping_note_garbage(feed->intake->batch.bytes);
+}
+
+/* Gives the table's rows to the monitors that are prepared but have none. */
+static RoundOutcome
+build_monitors(Feed *feed, const Layout *layout)
+{
+	RoundOutcome outcome = ROUND_DONE;
+	ListCell *cell;
+
+	foreach(cell, feed->monitors)
+	{
+		Monitor *monitor = lfirst(cell);
+
+		if (monitor->pipeline == NULL || monitor_is_built(monitor) || outcome != ROUND_DONE)
+			continue;
+		if (feed->intake->writers != NIL)
 			outcome = blocked(feed, OBSTACLE_WRITERS);
-		else if (!monitor_build(monitor, layout, now))
+		else if (!monitor_build(monitor, layout))
 			outcome = blocked(feed, OBSTACLE_LOCK);
 	}
-	intake_finish(feed->intake, layout, has_built_monitor(feed));
 	return outcome;
 }
 
@@ -249,18 +280,27 @@ read_definitions(const Layout *layout)
 	return definitions;
 }
 
+static void
+empty_queue(Oid queue, Oid relid)
+{
+	QueueBatch batch = queue_batch_find(queue, relid);
+
+	queue_batch_remove(&batch);
+}
+
 static RoundOutcome
 read_locked_table(Feed *feed, const Layout *layout, Oid queue)
 {
 	List *definitions = read_definitions(layout);
 	bool all_placed = follow_definitions(feed, definitions);
+	RoundOutcome outcome;
 	Obstacle obstacle;
 
 	if (definitions == NIL)
 	{
 		capture_turn_off(feed->shared);
 		if (!layout->logical)
-			queue_delete(queue, layout->relid, NULL);
+			empty_queue(queue, layout->relid);
 		return ROUND_LAST;
 	}
 	pgstat_report_activity(STATE_RUNNING,
@@ -279,13 +319,18 @@ read_locked_table(Feed *feed, const Layout *layout, Oid queue)
 	if (obstacle != OBSTACLE_NONE)
 		return blocked(feed, obstacle);
 	feed->disturbed = true;
-	if (feed->intake->writers == NIL)
-		pool_set_obstacle(feed->shared, all_placed ? OBSTACLE_NONE : OBSTACLE_NO_WORKER, 0);
-	if (intake_has_changes(feed->intake))
-		reconsider_failures(feed);
 	if ((TimestampTz) pg_atomic_read_u64(&feed->shared->lend_until) > GetCurrentTimestamp())
 		feed->loan = loan_of_snapshot(feed->context);
-	return feed_monitors(feed, layout, secure_capture(feed, layout));
+	outcome = secure_capture(feed, layout);
+	if (outcome == ROUND_OVERFLOW)
+		pool_set_obstacle(feed->shared, OBSTACLE_LOSS, 0);
+	else if (feed->intake->writers == NIL)
+		pool_set_obstacle(feed->shared, all_placed ? OBSTACLE_NONE : OBSTACLE_NO_WORKER, 0);
+	apply_changes(feed, layout);
+	if (outcome == ROUND_DONE)
+		outcome = build_monitors(feed, layout);
+	intake_finish(feed->intake, layout, has_built_monitor(feed));
+	return outcome;
 }
 
 /* The first part of a round. */
@@ -329,36 +374,57 @@ has_anything_to_publish(const Feed *feed)
 	return false;
 }
 
-static bool
-write_publication(Feed *feed, Oid queue)
-{
-	ListCell *cell;
-
-	if (has_anything_to_publish(feed))
-	{
-		if (!definitions_try_to_hold_still(feed->intake->channel.relid))
-			return false;
-		foreach(cell, feed->monitors)
-			if (monitor_must_publish(lfirst(cell), feed->loan))
-				monitor_publish(lfirst(cell), feed->loan);
-	}
-	intake_acknowledge(feed->intake, queue);
-	return true;
-}
-
 /* The last part of a round.  Returns false if someone is changing the table's monitors. */
 static bool
 publish(Feed *feed)
 {
 	Extension extension;
-	bool done;
+	bool done = true;
+	ListCell *cell;
 
-	if (feed->intake->receipt.bytes == 0 && !has_anything_to_publish(feed))
+	if (!has_anything_to_publish(feed))
 		return true;
 	StartTransactionCommand();
-	done = !extension_find(&extension) || write_publication(feed, extension.queue);
+	if (extension_find(&extension) &&
+		(done = definitions_try_to_hold_still(feed->intake->channel.relid)))
+	{
+		foreach(cell, feed->monitors)
+			if (monitor_must_publish(lfirst(cell), feed->loan))
+				monitor_publish(lfirst(cell), feed->loan);
+	}
 	CommitTransactionCommand();
 	return done;
+}
+
+/*
+ * Listeners and standbys cannot see that rounds keep coming to nothing, so they are told that the
+ * verdicts are unknown.  If that fails as well, it must not keep the next round from being tried.
+ */
+static void
+withdraw_overdue_verdicts(Feed *feed)
+{
+	TimestampTz now = GetCurrentTimestamp();
+	Extension extension;
+	ListCell *cell;
+
+	foreach(cell, feed->monitors)
+	{
+		Monitor *monitor = lfirst(cell);
+		bool can_write;
+
+		if (monitor->definition->watches == NIL || monitor->verdicts_withdrawn ||
+			monitor->error != NULL || monitor->status.retrying || monitor->unchecked_since == 0 ||
+			!TimestampDifferenceExceeds(monitor->unchecked_since, now, MAX_VERDICT_AGE_MS))
+			continue;
+		monitor->unchecked_since = now;
+		StartTransactionCommand();
+		can_write = extension_find(&extension) &&
+					definitions_try_to_hold_still(feed->intake->channel.relid);
+		if (can_write)
+			monitor_withdraw_verdicts(monitor);
+		CommitTransactionCommand();
+		monitor->verdicts_withdrawn = can_write;
+	}
 }
 
 /* Tells waiters which monitors are now current.  Returns whether all are. */
@@ -384,7 +450,11 @@ static void
 begin_round(Feed *feed)
 {
 	SharedTable *shared = feed->shared;
+	ListCell *cell;
 
+	foreach(cell, feed->monitors)
+		if (((Monitor *) lfirst(cell))->unchecked_since == 0)
+			((Monitor *) lfirst(cell))->unchecked_since = GetCurrentTimestamp();
 	feed->requested |= pg_atomic_exchange_u32(&shared->requested, false) != 0;
 	if (pg_atomic_read_u64(&shared->behind_since) == 0)
 		pg_atomic_write_u64(&shared->behind_since, pg_atomic_read_u64(&shared->dirty_since));
@@ -403,6 +473,7 @@ feed_round(Feed *feed)
 	RoundOutcome outcome = ROUND_AGAIN;
 	ListCell *cell;
 
+	withdraw_overdue_verdicts(feed);
 	if (!feed->unpublished)
 	{
 		begin_round(feed);
@@ -417,6 +488,5 @@ feed_round(Feed *feed)
 	if (!publish(feed))
 		return blocked(feed, OBSTACLE_LOCK);
 	feed->unpublished = feed->disturbed = false;
-	housekeeping_note_garbage(feed->intake->receipt.bytes);
 	return announce(feed) || outcome != ROUND_DONE ? outcome : ROUND_AGAIN;
 }

@@ -83,7 +83,7 @@ look(Waiter *waiter)
 {
 	MonitorView view = pool_view_monitor(waiter->channel, &waiter->definition->id);
 
-	if (view.status.served >= waiter->ticket &&
+	if ((view.status.served >= waiter->ticket || view.status.retrying) &&
 		view.status.revision == waiter->definition->revision)
 		return true;
 	if (!view.has_worker && waiter->launches < MAX_LAUNCHES && pool_request_round(waiter->channel))

@@ -8,19 +8,16 @@
 #include "access/xact.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
-#include "utils/resowner.h"
 #include "utils/timestamp.h"
 
 #include "capture/changes.h"
+#include "capture/loss.h"
 #include "monitor/estimate.h"
 #include "monitor/housekeeping.h"
 #include "monitor/loan.h"
 #include "monitor/monitor.h"
 #include "registry/catalog.h"
-
-/* Unasked, a failed monitor tries again after this long, doubled for each further failure. */
-#define FIRST_RETRY_MS 1000
-#define MAX_RETRY_DOUBLINGS 9
+#include "subtransaction.h"
 
 /* Finding another example of an unreadable time may read the whole table. */
 #define RECOUNT_MS 60000
@@ -65,6 +62,33 @@ monitor_discard(Monitor *monitor)
 	monitor->status.memory_bytes = 0;
 }
 
+/* For when the monitor or its table is no longer what it was, so that past failures tell nothing.
+ */
+void
+monitor_start_afresh(Monitor *monitor)
+{
+	monitor_discard(monitor);
+	monitor->failure.count = 0;
+	monitor->status.retrying = false;
+}
+
+/* A failed monitor has nothing to lose. */
+void
+monitor_lose_changes(Monitor *monitor, Loss loss)
+{
+	if (monitor->error != NULL)
+		return;
+	if (monitor_is_built(monitor))
+		ereport(WARNING,
+				errmsg("cod3 monitor \"%s\" of table \"%s\" must rebuild: %s",
+					   monitor->definition->name, monitor->definition->table_name,
+					   loss_message(loss)),
+				errhint("%s", loss_hint(loss)));
+	monitor_discard(monitor);
+	monitor->status.loss = loss;
+	monitor_report(monitor);
+}
+
 /* Starts afresh if the settings or the watches have changed. */
 void
 monitor_follow(Monitor *monitor, const Definition *definition)
@@ -73,14 +97,13 @@ monitor_follow(Monitor *monitor, const Definition *definition)
 
 	if (monitor->definition != NULL && definitions_are_alike(monitor->definition, definition))
 		return;
-	monitor_discard(monitor);
+	monitor_start_afresh(monitor);
 	MemoryContextReset(monitor->context);
 	caller = MemoryContextSwitchTo(monitor->context);
 	monitor->definition = definition_copy(definition);
 	MemoryContextSwitchTo(caller);
 	monitor->status.revision = definition->revision;
 	monitor->status.served = 0;
-	monitor->failures = 0;
 	monitor_report(monitor);
 }
 
@@ -119,55 +142,39 @@ monitor_report(Monitor *monitor)
 	pool_report_monitor(monitor->shared, status);
 }
 
-static void
-run_step(Monitor *monitor, Step step)
+typedef struct Attempt
 {
+	Monitor *monitor;
+	Step step;
+} Attempt;
+
+static void
+run_step(void *arg)
+{
+	const Attempt *attempt = arg;
+	Monitor *monitor = attempt->monitor;
 	Identity identity;
 
 	if (monitor->layout == NULL)
 	{
-		step(monitor);
+		attempt->step(monitor);
 		return;
 	}
 	identity = identity_assume(monitor->layout->owner);
-	step(monitor);
+	attempt->step(monitor);
 	identity_restore(&identity);
 	layout_refuse_intruders(monitor->layout);
 }
 
-/*
- * Runs a step and returns its error, or NULL.  Within a transaction the step gets a
- * subtransaction, and with a layout it runs as the table's owner.
- */
+/* Runs a step and returns its error, or NULL.  With a layout, it runs as the table's owner. */
 static ErrorData *
 attempt(Monitor *monitor, const Layout *layout, Step step)
 {
-	MemoryContext caller = CurrentMemoryContext;
-	ResourceOwner owner = CurrentResourceOwner;
-	bool in_transaction = IsTransactionState();
-	ErrorData *volatile error = NULL;
+	ErrorData *error;
 
 	monitor->layout = layout;
 	monitor->step_began_at = monitor->looked_up_at = monitor->rechecked_at = GetCurrentTimestamp();
-	if (in_transaction)
-		BeginInternalSubTransaction(NULL);
-	PG_TRY();
-	{
-		run_step(monitor, step);
-		if (in_transaction)
-			ReleaseCurrentSubTransaction();
-	}
-	PG_CATCH();
-	{
-		MemoryContextSwitchTo(monitor->context);
-		error = CopyErrorData();
-		FlushErrorState();
-		if (in_transaction)
-			RollbackAndReleaseCurrentSubTransaction();
-	}
-	PG_END_TRY();
-	MemoryContextSwitchTo(caller);
-	CurrentResourceOwner = owner;
+	error = subtransaction_try(run_step, &(Attempt){monitor, step}, monitor->context);
 	monitor->layout = NULL;
 	return error;
 }
@@ -182,18 +189,46 @@ is_interruption(const ErrorData *error)
 }
 
 static void
+note_end_of_build(Monitor *monitor)
+{
+	if (monitor->status.state == MONITOR_BUILDING)
+		monitor->build_ms =
+			TimestampDifferenceMilliseconds(monitor->build_began_at, GetCurrentTimestamp());
+}
+
+static Failure
+describe_failure(const Monitor *monitor, const ErrorData *error)
+{
+	const WindowOptions *window = &monitor->definition->window;
+
+	return (Failure){
+		.count = monitor->failure.count + 1,
+		.failed_at = GetCurrentTimestamp(),
+		.build_ms = monitor->pipeline != NULL ? monitor->build_ms : 0,
+		.past_limit = error->sqlerrcode == ERRCODE_PROGRAM_LIMIT_EXCEEDED,
+		.additions_may_help = window->by != NULL || monitor_is_built(monitor),
+		.time_may_help = window->has_size && !window->latest,
+		.rows = monitor->pipeline != NULL ? monitor->pipeline->rows : 0,
+		.max_memory = cod3_monitor_max_memory,
+		.max_results = cod3_monitor_max_results,
+	};
+}
+
+static void
 fail(Monitor *monitor, ErrorData *error)
 {
-	int doublings = Min(monitor->failures, MAX_RETRY_DOUBLINGS);
 	bool reads_further = monitor->pipeline != NULL && monitor->pipeline->reads_further;
 
+	note_end_of_build(monitor);
+	if (!is_interruption(error))
+		monitor->failure = describe_failure(monitor, error);
 	monitor_discard(monitor);
 	if (is_interruption(error))
 	{
 		FreeErrorData(error);
 		return;
 	}
-	if (monitor->failures++ == 0)
+	if (monitor->failure.count == 1)
 		ereport(WARNING, errcode(error->sqlerrcode),
 				errmsg("cod3 monitor \"%s\" of table \"%s\" has failed: %s",
 					   monitor->definition->name, monitor->definition->table_name, error->message),
@@ -208,11 +243,6 @@ fail(Monitor *monitor, ErrorData *error)
 	}
 	monitor->error = error;
 	monitor->error_published = false;
-	monitor->retry_at =
-		TimestampTzPlusMilliseconds(GetCurrentTimestamp(), (int64) FIRST_RETRY_MS << doublings);
-
-	/* The same rows would pass the same limit again, and finding that out is dear. */
-	monitor->worth_retrying = error->sqlerrcode != ERRCODE_PROGRAM_LIMIT_EXCEEDED;
 }
 
 static void
@@ -235,12 +265,6 @@ prepare_step(Monitor *monitor)
 	table_close(rel, NoLock);
 }
 
-static bool
-retry_is_due(const Monitor *monitor, bool requested)
-{
-	return monitor->worth_retrying && (requested || GetCurrentTimestamp() >= monitor->retry_at);
-}
-
 /*
  * Resolves the definition against the table, unless that is done and still stands.  "requested"
  * tells whether someone is waiting for an answer.
@@ -248,11 +272,14 @@ retry_is_due(const Monitor *monitor, bool requested)
 void
 monitor_prepare(Monitor *monitor, const Layout *layout, bool requested)
 {
+	Retry retry =
+		monitor->error != NULL ? retry_decide(&monitor->failure, requested) : RETRY_NOT_YET;
 	ErrorData *error;
 
-	if (monitor->error != NULL
-			? retry_is_due(monitor, requested)
-			: monitor->pipeline != NULL && expression_guard_tripped(monitor->guard))
+	if (retry != RETRY_NOT_YET)
+		monitor->status.retrying = retry == RETRY_UNAWAITED;
+	if (retry != RETRY_NOT_YET ||
+		(monitor->pipeline != NULL && expression_guard_tripped(monitor->guard)))
 		monitor_discard(monitor);
 	if (monitor->pipeline != NULL || monitor->error != NULL)
 		return;
@@ -267,6 +294,7 @@ build_step(Monitor *monitor)
 	monitor->status.state = MONITOR_BUILDING;
 	monitor->status.phase = PHASE_SCANNING;
 	monitor->status.rebuilds++;
+	monitor->build_began_at = GetCurrentTimestamp();
 	monitor->expected_rows = estimate_rows(monitor->layout, monitor->definition->window.rows);
 	monitor_report(monitor);
 
@@ -279,12 +307,10 @@ build_step(Monitor *monitor)
 
 /* Reads the table as the active snapshot sees it.  Returns false if it had to give way. */
 bool
-monitor_build(Monitor *monitor, const Layout *layout, TimestampTz now)
+monitor_build(Monitor *monitor, const Layout *layout)
 {
-	ErrorData *error;
+	ErrorData *error = attempt(monitor, layout, build_step);
 
-	monitor->now = now;
-	error = attempt(monitor, layout, build_step);
 	if (error != NULL)
 		fail(monitor, error);
 	return monitor_is_built(monitor) || monitor->error != NULL;
@@ -308,7 +334,7 @@ apply_step(Monitor *monitor)
 	ChangeStream *stream = changes_begin(monitor->layout, pipeline->scope, monitor->budget,
 										 (RowSink){accept_change, monitor});
 
-	intake_read(monitor->intake, changes_accept, stream);
+	intake_read(monitor->intake, monitor->layout, changes_accept, stream);
 	monitor->status.changes += changes_end(stream);
 	pipeline_close_batch(pipeline, monitor->now, pipeline_read_table, pipeline);
 	if (monitor->intake->lost_leaves && !pipeline_has_only_present_rows(pipeline))
@@ -336,11 +362,10 @@ rebuild_because(Monitor *monitor, int level, const char *reason)
  * to a rebuild to tell.
  */
 void
-monitor_apply(Monitor *monitor, const Layout *layout, TimestampTz now, const Intake *intake)
+monitor_apply(Monitor *monitor, const Layout *layout, const Intake *intake)
 {
 	ErrorData *error = NULL;
 
-	monitor->now = now;
 	monitor->intake = intake;
 	if (intake->lost_leaves && monitor->pipeline->scope->window == NULL)
 		monitor_discard(monitor);
@@ -371,13 +396,23 @@ monitor_settle(Monitor *monitor)
 	monitor->status.phase = PHASE_NONE;
 }
 
+/*
+ * Readers who do not wait for a retry read what is published, and take it to cover their commits.
+ * So a retry that succeeds publishes only in the next round, whose snapshot is later than theirs.
+ */
+static bool
+has_answer(const Monitor *monitor)
+{
+	return monitor_is_built(monitor) && !monitor->status.retrying;
+}
+
 /* "loan" is the round's snapshot, if a verifier wants it. */
 bool
 monitor_must_publish(const Monitor *monitor, const bytea *loan)
 {
 	if (monitor->error != NULL)
 		return !monitor->error_published;
-	return monitor_is_built(monitor) &&
+	return has_answer(monitor) &&
 		   (loan != NULL || publish_is_needed(monitor->pipeline, &monitor->marks));
 }
 
@@ -438,24 +473,42 @@ monitor_publish(Monitor *monitor, const bytea *loan)
 	publish_step(monitor);
 }
 
+/* Needs a transaction that holds the table's definitions still. */
+void
+monitor_withdraw_verdicts(Monitor *monitor)
+{
+	Catalog catalog = catalog_open(NULL);
+
+	if (definition_is_current(monitor->definition))
+		publish_unknown_verdicts(monitor->definition, "the monitor is held up");
+	catalog_close(&catalog);
+	monitor->marks.rows_version = NO_VERDICTS;
+}
+
 /* Ends a round that has published.  Returns whether the monitor is current as of the ticket. */
 bool
 monitor_conclude(Monitor *monitor, uint64 ticket)
 {
-	bool current = monitor_is_built(monitor) || monitor->error != NULL;
+	bool current = has_answer(monitor) || monitor->error != NULL;
 
-	if (monitor_is_built(monitor))
+	if (has_answer(monitor))
 	{
 		if (monitor->publishing)
 			publish_committed(monitor->pipeline, &monitor->marks);
-		monitor->failures = 0;
+		monitor->failure.count = 0;
+		note_end_of_build(monitor);
 	}
 	if (current)
 	{
 		monitor->error_published = true;
+		monitor->unchecked_since = 0;
+		monitor->verdicts_withdrawn = false;
 		monitor->status.served = ticket;
 		monitor->status.state = monitor->error != NULL ? MONITOR_FAILED : MONITOR_LIVE;
+		monitor->status.loss = LOSS_NONE;
 	}
+	if (current || monitor_is_built(monitor))
+		monitor->status.retrying = false;
 	monitor->publishing = monitor->status.held_up = false;
 	monitor_report(monitor);
 	return current;

@@ -11,6 +11,7 @@
 #include "monitor/expression_guard.h"
 #include "monitor/pipeline.h"
 #include "monitor/publish.h"
+#include "monitor/retry.h"
 #include "pool/pool.h"
 
 typedef struct Monitor
@@ -32,9 +33,12 @@ typedef struct Monitor
 	/* A failed monitor has only this. */
 	ErrorData *error;
 	bool error_published;
-	bool worth_retrying;
-	int failures;
-	TimestampTz retry_at;
+	Failure failure;
+
+	TimestampTz build_began_at;
+	int64 build_ms;				 /* of the last build that ended, with its search */
+	TimestampTz unchecked_since; /* the first round that has yet to make it current, or 0 */
+	bool verdicts_withdrawn;
 
 	/* The step under way. */
 	const Layout *layout; /* NULL unless it reads the table */
@@ -55,6 +59,8 @@ extern Monitor *monitor_create(MemoryContext parent, const Definition *definitio
 extern void monitor_follow(Monitor *monitor, const Definition *definition);
 extern void monitor_destroy(Monitor *monitor);
 extern void monitor_discard(Monitor *monitor);
+extern void monitor_start_afresh(Monitor *monitor);
+extern void monitor_lose_changes(Monitor *monitor, Loss loss);
 extern void monitor_report(Monitor *monitor);
 
 static inline bool
@@ -65,12 +71,12 @@ monitor_is_built(const Monitor *monitor)
 
 /* The steps of a round.  When one meets an error, the monitor fails or is discarded. */
 extern void monitor_prepare(Monitor *monitor, const Layout *layout, bool requested);
-extern bool monitor_build(Monitor *monitor, const Layout *layout, TimestampTz now);
-extern void monitor_apply(Monitor *monitor, const Layout *layout, TimestampTz now,
-						  const Intake *intake);
+extern bool monitor_build(Monitor *monitor, const Layout *layout);
+extern void monitor_apply(Monitor *monitor, const Layout *layout, const Intake *intake);
 extern void monitor_settle(Monitor *monitor);
 extern bool monitor_must_publish(const Monitor *monitor, const bytea *loan);
 extern void monitor_publish(Monitor *monitor, const bytea *loan);
+extern void monitor_withdraw_verdicts(Monitor *monitor);
 extern bool monitor_conclude(Monitor *monitor, uint64 ticket);
 
 /* worker.c */

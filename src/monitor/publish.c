@@ -190,14 +190,12 @@ publish_pipeline(const Definition *definition, const Pipeline *pipeline,
 	return written + publish_slides(definition, pipeline, marks);
 }
 
-/* The last answer stays in place, for the next one to be compared with. */
 void
-publish_error(const Definition *definition, const ErrorData *error)
+publish_unknown_verdicts(const Definition *definition, const char *reason)
 {
-	Verdict unknown = {.reason = "the monitor has failed"};
+	Verdict unknown = {.reason = pstrdup(reason)};
 	ListCell *cell;
 
-	published_store_error(definition, error);
 	foreach(cell, definition->watches)
 	{
 		if (watch_is_on_schema(lfirst(cell)))
@@ -205,4 +203,12 @@ publish_error(const Definition *definition, const ErrorData *error)
 		else
 			watch_publish_verdict(lfirst(cell), &unknown, false);
 	}
+}
+
+/* The last answer stays in place, for the next one to be compared with. */
+void
+publish_error(const Definition *definition, const ErrorData *error)
+{
+	published_store_error(definition, error);
+	publish_unknown_verdicts(definition, "the monitor has failed");
 }

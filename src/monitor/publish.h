@@ -17,12 +17,16 @@ typedef struct PublishedMarks
 	TimestampTz prune_at;
 } PublishedMarks;
 
+/* A rows_version for when the published verdicts are those of no rows. */
+#define NO_VERDICTS PG_UINT64_MAX
+
 extern bool publish_is_needed(const Pipeline *pipeline, const PublishedMarks *marks);
 extern void publish_committed(const Pipeline *pipeline, PublishedMarks *marks);
 
 /* These need an open catalog, and the table's definitions held still. */
 extern int64 publish_pipeline(const Definition *definition, const Pipeline *pipeline,
 							  const PublishedMarks *marks);
+extern void publish_unknown_verdicts(const Definition *definition, const char *reason);
 extern void publish_error(const Definition *definition, const ErrorData *error);
 
 /* publish_dependencies.c */

@@ -54,12 +54,12 @@ from_now(int64 milliseconds)
 	return TimestampTzPlusMilliseconds(GetCurrentTimestamp(), milliseconds);
 }
 
-/* Runs something that opens transactions.  Returns 0, or the code of the error that ended it. */
-static int
+/* Runs something that opens transactions.  Returns NULL, or the error that ended it. */
+static ErrorData *
 guarded(void (*work)(void *arg), void *arg)
 {
 	MemoryContext caller = CurrentMemoryContext;
-	volatile int code = 0;
+	ErrorData *volatile error = NULL;
 
 	SetCurrentStatementStartTimestamp();
 	PG_TRY();
@@ -69,8 +69,9 @@ guarded(void (*work)(void *arg), void *arg)
 	PG_CATCH();
 	{
 		HOLD_INTERRUPTS();
-		code = geterrcode();
-		if (code != ERRCODE_LOCK_NOT_AVAILABLE)
+		MemoryContextSwitchTo(caller);
+		error = CopyErrorData();
+		if (error->sqlerrcode != ERRCODE_LOCK_NOT_AVAILABLE)
 			EmitErrorReport();
 		AbortOutOfAnyTransaction();
 		LWLockReleaseAll();
@@ -79,7 +80,7 @@ guarded(void (*work)(void *arg), void *arg)
 	}
 	PG_END_TRY();
 	MemoryContextSwitchTo(caller);
-	return code;
+	return error;
 }
 
 static void
@@ -113,19 +114,23 @@ schedule_next_round(Feed *feed)
 static void
 serve(Feed *feed)
 {
-	int error;
+	ErrorData *error;
 
 	feed->busy = true;
 	error = guarded(run_round, feed);
 	feed->busy = false;
-	if (error != 0)
+	if (error != NULL)
 	{
-		bool locked_out = error == ERRCODE_LOCK_NOT_AVAILABLE;
+		bool locked_out = error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE;
 
 		feed_recover(feed);
 		feed->outcome = locked_out ? ROUND_BLOCKED : ROUND_FAILED;
-		pool_set_obstacle(feed->shared, locked_out ? OBSTACLE_LOCK : OBSTACLE_ERROR, 0);
+		if (locked_out)
+			pool_set_obstacle(feed->shared, OBSTACLE_LOCK, 0);
+		else
+			pool_set_error(feed->shared, error->message);
 		pool_set_scanning(InvalidOid);
+		FreeErrorData(error);
 	}
 
 	schedule_next_round(feed);

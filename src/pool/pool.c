@@ -10,12 +10,14 @@
 #include "compat.h"
 
 #include "access/xlog.h"
+#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "postmaster/bgworker.h"
 #include "storage/ipc.h"
 #include "utils/timestamp.h"
 
 #include "pool/pool.h"
+#include "pool/release_0_1.h"
 
 /* A worker that has not started after this long is taken never to have been forked. */
 #define START_TIMEOUT_MS 10000
@@ -155,6 +157,7 @@ launch_worker(int worker, Oid database)
 		.bgw_restart_time = BGW_NEVER_RESTART,
 		.bgw_library_name = "cod3",
 		.bgw_function_name = "cod3_worker_main",
+		.bgw_extra = COD3_VERSION,
 		.bgw_main_arg = UInt32GetDatum(worker_argument(worker)),
 	};
 
@@ -244,6 +247,7 @@ add_table(Channel channel)
 	table->logical = channel.logical;
 	table->worker = worker;
 	table->obstacle = OBSTACLE_NONE;
+	table->loss = LOSS_NONE;
 	pg_atomic_write_u64(&table->dirty_since, GetCurrentTimestamp());
 	pg_atomic_write_u64(&table->behind_since, 0);
 	pg_atomic_exchange_u64(&table->key, table_key(channel.relid));
@@ -337,6 +341,20 @@ leave_pool(int code, Datum arg)
 }
 
 /*
+ * A worker loads the library that is on disk, which a connection that launches it may not have.
+ * Its argument then means nothing in this pool.  Release 0.1.0 names no version.
+ */
+static void
+stand_in_for_other_version(Datum argument)
+{
+	Oid database =
+		MyBgworkerEntry->bgw_extra[0] == '\0' ? old_worker_dismiss(argument) : InvalidOid;
+
+	if (OidIsValid(database))
+		pool_visit_database(database);
+}
+
+/*
  * Takes up the slot for which this worker was launched, and returns its database, or InvalidOid
  * if it comes too late.
  */
@@ -347,6 +365,11 @@ pool_enlist(Datum argument)
 	Oid database = InvalidOid;
 
 	shared_attach();
+	if (strcmp(MyBgworkerEntry->bgw_extra, COD3_VERSION) != 0)
+	{
+		stand_in_for_other_version(argument);
+		return InvalidOid;
+	}
 	before_shmem_exit(leave_pool, 0);
 	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
 	if (worker_argument(worker) == DatumGetUInt32(argument))
@@ -411,6 +434,18 @@ pool_set_obstacle(SharedTable *table, Obstacle obstacle, pid_t blocker)
 	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
 	table->obstacle = obstacle;
 	table->blocker = blocker;
+	LWLockRelease(&cod3_shared->lock);
+}
+
+/* Sets OBSTACLE_ERROR. */
+void
+pool_set_error(SharedTable *table, const char *message)
+{
+	int length = pg_mbcliplen(message, (int) strlen(message), ROUND_ERROR_SIZE - 1);
+
+	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
+	table->obstacle = OBSTACLE_ERROR;
+	strlcpy(table->error, message, length + 1);
 	LWLockRelease(&cod3_shared->lock);
 }
 

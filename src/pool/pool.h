@@ -16,8 +16,9 @@ typedef struct MonitorView
 	bool has_worker;	  /* has its table one, running or starting? */
 	pid_t worker_pid;
 	Obstacle obstacle;
-	pid_t blocker;			  /* a backend whose transaction is the obstacle, or 0 */
-	TimestampTz behind_since; /* 0 if it is not behind */
+	pid_t blocker;				  /* a backend whose transaction is the obstacle, or 0 */
+	char error[ROUND_ERROR_SIZE]; /* with OBSTACLE_ERROR */
+	TimestampTz behind_since;	  /* 0 if it is not behind */
 } MonitorView;
 
 /* For any backend. */
@@ -38,6 +39,7 @@ extern List *pool_own_tables(void);
 extern Channel pool_table_channel(SharedTable *table);
 extern bool pool_release_table(SharedTable *table);
 extern void pool_set_obstacle(SharedTable *table, Obstacle obstacle, pid_t blocker);
+extern void pool_set_error(SharedTable *table, const char *message);
 extern void pool_set_scanning(Oid relid);
 
 /* summons.c */

@@ -36,7 +36,7 @@ pool_view_monitor(Channel channel, const pg_uuid_t *id)
 	if (monitor == NULL || monitor->worker == NO_WORKER)
 	{
 		view.status.state = MONITOR_WAITING;
-		view.status.held_up = false;
+		view.status.held_up = view.status.retrying = false;
 	}
 
 	table = pool_find_table(channel);
@@ -51,6 +51,15 @@ pool_view_monitor(Channel channel, const pg_uuid_t *id)
 			(OidIsValid(worker->scanning) && worker->scanning != channel.relid))
 			view.obstacle = OBSTACLE_BUSY;
 		view.blocker = view.obstacle == OBSTACLE_WRITERS ? table->blocker : 0;
+		strlcpy(view.error, table->error, sizeof(view.error));
+
+		/* A writer has dropped changes, and the worker has yet to notice. */
+		if (view.status.state == MONITOR_LIVE && table->loss != LOSS_NONE &&
+			!OidIsValid(pg_atomic_read_u32(&table->token)))
+		{
+			view.status.state = MONITOR_WAITING;
+			view.status.loss = table->loss;
+		}
 		view.behind_since = (TimestampTz) pg_atomic_read_u64(&table->behind_since);
 		if (view.behind_since == 0)
 			view.behind_since = (TimestampTz) pg_atomic_read_u64(&table->dirty_since);

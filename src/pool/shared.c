@@ -8,16 +8,18 @@
 #include "miscadmin.h"
 #include "storage/dsm.h"
 #include "storage/shmem.h"
-#include "utils/memutils.h"
-#include "utils/resowner.h"
 
 #ifdef HAVE_NAMED_DSM_SEGMENTS
 #include "storage/dsm_registry.h"
 #endif
 
 #include "pool/shared.h"
+#include "subtransaction.h"
 
-/* Backends that loaded another version of the library must not read this layout. */
+/*
+ * Backends that loaded another version of the library must not read this layout.  Their writes
+ * reach a worker as capture/trigger.c and release_0_1.c describe.
+ */
 #define AREA_NAME "cod3 " COD3_VERSION
 
 Shared *cod3_shared;
@@ -46,32 +48,32 @@ initialize_area(void *area)
 
 #ifdef HAVE_NAMED_DSM_SEGMENTS
 
-static Shared *
-map_area(void)
+void *
+shared_map(const char *name, Size size, void (*initialize)(void *area))
 {
 	bool found;
 
-	return GetNamedDSMSegment(AREA_NAME, sizeof(Shared), initialize_area, &found);
+	return GetNamedDSMSegment(name, size, initialize, &found);
 }
 
 #else
 
 /* The main segment has some slack, enough for the handle of a dynamic one. */
-static Shared *
-map_area(void)
+void *
+shared_map(const char *name, Size size, void (*initialize)(void *area))
 {
 	dsm_segment *segment;
 	dsm_handle *handle;
 	bool found;
 
 	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
-	handle = ShmemInitStruct(AREA_NAME, sizeof(dsm_handle), &found);
+	handle = ShmemInitStruct(name, sizeof(dsm_handle), &found);
 	if (!found)
 		*handle = DSM_HANDLE_INVALID;
 	if (*handle == DSM_HANDLE_INVALID)
 	{
-		segment = dsm_create(sizeof(Shared), 0);
-		initialize_area(dsm_segment_address(segment));
+		segment = dsm_create(size, 0);
+		initialize(dsm_segment_address(segment));
 		dsm_pin_segment(segment);
 		*handle = dsm_segment_handle(segment);
 	}
@@ -84,53 +86,32 @@ map_area(void)
 
 #endif
 
-/* Does in a subtransaction what a worker does outright, and logs a failure. */
 static void
-try_to_map_area(void)
+map_area(void *arg)
+{
+	cod3_shared = shared_map(AREA_NAME, sizeof(Shared), initialize_area);
+	LWLockRegisterTranche(cod3_shared->tranche, "cod3");
+}
+
+/* Sets cod3_shared.  Within a transaction, a failure is no error but is logged, and returns false.
+ */
+bool
+shared_attach(void)
 {
 	static bool logged = false;
-	MemoryContext caller = CurrentMemoryContext;
-	ResourceOwner owner = CurrentResourceOwner;
+	ErrorData *error;
 
-	BeginInternalSubTransaction(NULL);
-	PG_TRY();
+	if (cod3_shared != NULL)
+		return true;
+	if (!IsTransactionState())
+		map_area(NULL);
+	else if ((error = subtransaction_try_for_user(map_area, NULL)) != NULL)
 	{
-		cod3_shared = map_area();
-		ReleaseCurrentSubTransaction();
-	}
-	PG_CATCH();
-	{
-		ErrorData *error;
-
-		MemoryContextSwitchTo(caller);
-		error = CopyErrorData();
-		FlushErrorState();
-		RollbackAndReleaseCurrentSubTransaction();
-
-		if (error->sqlerrcode == ERRCODE_QUERY_CANCELED)
-			ReThrowError(error);
 		ereport(
 			logged ? DEBUG1 : LOG,
 			errmsg("could not set up shared memory for cod3: %s", error->message),
 			errhint("Monitors cannot run without it. Add cod3 to \"shared_preload_libraries\"."));
 		logged = true;
 	}
-	PG_END_TRY();
-	MemoryContextSwitchTo(caller);
-	CurrentResourceOwner = owner;
-}
-
-/* Sets cod3_shared.  Within a transaction, a failure is no error but returns false. */
-bool
-shared_attach(void)
-{
-	if (cod3_shared != NULL)
-		return true;
-	if (IsTransactionState())
-		try_to_map_area();
-	else
-		cod3_shared = map_area();
-	if (cod3_shared != NULL)
-		LWLockRegisterTranche(cod3_shared->tranche, "cod3");
 	return cod3_shared != NULL;
 }

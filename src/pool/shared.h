@@ -54,8 +54,24 @@ typedef enum Obstacle
 	OBSTACLE_WRITERS, /* transactions that wrote before capture began are still open */
 	OBSTACLE_BUSY,	  /* it is at work for another monitor */
 	OBSTACLE_ERROR,	  /* its rounds fail for a reason that is no one monitor's */
+	OBSTACLE_LOSS,	  /* changes were dropped, and the monitors must be built again */
 	OBSTACLE_NO_WORKER
 } Obstacle;
+
+/* Why changes were dropped. */
+typedef enum Loss
+{
+	LOSS_NONE,
+	LOSS_QUEUE_FULL,
+	LOSS_LARGE_TRANSACTION,
+	LOSS_QUEUE_LOCKED,
+	LOSS_QUEUE_ERROR,
+	LOSS_OTHER_LIBRARY,
+	LOSS_INTERRUPTION
+} Loss;
+
+/* With its terminator.  Longer messages are cut. */
+#define ROUND_ERROR_SIZE 160
 
 /* A channel.  All its monitors belong to one worker, and share its captured changes. */
 typedef struct SharedTable
@@ -65,12 +81,14 @@ typedef struct SharedTable
 	volatile int worker;
 	Obstacle obstacle;
 	pid_t blocker; /* with OBSTACLE_WRITERS, one of them; 0 for a prepared transaction */
+	char error[ROUND_ERROR_SIZE]; /* with OBSTACLE_ERROR, its message */
 
 	/*
-	 * Capture is on while "token" is the layout's.  The worker sets it, after the two fields
-	 * below; whoever must drop a change clears it.
+	 * Capture is on while "token" is the layout's.  The worker sets it, after the fields
+	 * below; whoever must drop a change clears it, after setting "loss".
 	 */
 	pg_atomic_uint32 token;
+	volatile Loss loss;
 	Oid queue;
 	bits8 needed[MaxHeapAttributeNumber / BITS_PER_BYTE + 1]; /* columns, by number */
 
@@ -79,6 +97,9 @@ typedef struct SharedTable
 	pg_atomic_uint64 dirty_since;  /* the first commit since the last round began, or 0 */
 	pg_atomic_uint64 behind_since; /* the first that is read but not yet published, or 0 */
 } SharedTable;
+
+/* A watch that has gone unchecked for this long is no longer said to hold. */
+#define MAX_VERDICT_AGE_MS 10000
 
 typedef enum MonitorState
 {
@@ -103,7 +124,10 @@ typedef struct MonitorStatus
 	double progress; /* of the phase */
 	uint64 served;	 /* the published answer covers all commits before this ticket */
 
-	bool held_up; /* is its round suspended by another monitor's long work? */
+	bool held_up;  /* is its round suspended by another monitor's long work? */
+	bool retrying; /* has it failed, and is it trying again with little hope, so that nobody waits?
+					*/
+	Loss loss;	   /* why it has to be built again, if it has lost changes */
 
 	int64 rows;
 	int fields;
@@ -146,5 +170,6 @@ typedef struct Shared
 extern Shared *cod3_shared;
 
 extern bool shared_attach(void);
+extern void *shared_map(const char *name, Size size, void (*initialize)(void *area));
 
 #endif

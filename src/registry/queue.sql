@@ -1,5 +1,6 @@
 
 -- Changed rows on their way to a worker; see queue.h.  After a crash monitors rebuild anyway.
+-- Connections that have the library of 0.1.0 write here too, so the columns must stay as they are.
 CREATE UNLOGGED TABLE cod3.queue (
 	source oid NOT NULL,
 	changes bytea NOT NULL
