@@ -52,30 +52,29 @@ compute_record(Source *source, Section section)
 	OverseerOptions options =
 		source->definition != NULL ? source->definition->overseer : OVERSEER_DEFAULTS;
 	ReportRequest request = {SECTION_BIT(section), COMPUTED_DIMENSIONS};
-	Computation computation = {source, overseer_create(source->budget, source->scope, &options)};
+	Computation computation = {source};
 	TableReader reader = {read_source, &computation, GetCurrentTimestamp()};
 	bool like_worker = source->definition != NULL && !source->row_security;
 	Identity identity = {0};
 	int level = 0;
 	SlideRecord *record;
 
-	/* What the monitor has made of rows that the caller may not see must not show through. */
-	if (has_panes(source) && !source->row_security)
-		overseer_resume_monitor(computation.overseer, source->definition);
-
 	/* Values are spelt as the worker spells them, but a policy must keep the caller's settings. */
 	if (like_worker)
 		level = pin_expression_settings();
-	if (source->as_owner)
-		identity = identity_assume(source->rel->rd_rel->relowner);
+	computation.overseer =
+		overseer_create(source->budget, source_begin_scans(source, &identity), &options);
+
+	/* What the monitor has made of rows that the caller may not see must not show through. */
+	if (has_panes(source) && !source->row_security)
+		overseer_resume_monitor(computation.overseer, source->definition);
 	overseer_advance(computation.overseer, &reader);
 	record = llast(overseer_report(computation.overseer, &reader, &request));
 
 	/* With no monitor nobody has asked for a size of group, or can ask for another. */
 	while (source->definition == NULL && record->lacking_capacity > 0 && --options.group_size > 0)
 		record = llast(overseer_report(computation.overseer, &reader, &request));
-	if (source->as_owner)
-		identity_restore(&identity);
+	source_end_scans(source, &identity);
 	if (like_worker)
 		AtEOXact_GUC(true, level);
 	return record;

@@ -10,15 +10,17 @@
 #include "registry/identity.h"
 #include "rows/filter.h"
 
-/* As the owner of a table, the role then sees all its rows, even if row security is forced. */
+/*
+ * The role gets nothing of the present one's.  That includes the freedom from forced row security
+ * which a trigger has while a foreign key's action fires it.
+ */
 Identity
 identity_assume(Oid role)
 {
 	Identity previous;
 
 	GetUserIdAndSecContext(&previous.user, &previous.security_context);
-	SetUserIdAndSecContext(role, previous.security_context | SECURITY_LOCAL_USERID_CHANGE |
-									 SECURITY_RESTRICTED_OPERATION | SECURITY_NOFORCE_RLS);
+	SetUserIdAndSecContext(role, SECURITY_LOCAL_USERID_CHANGE | SECURITY_RESTRICTED_OPERATION);
 	previous.settings_level = pin_expression_settings();
 	return previous;
 }

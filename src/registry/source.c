@@ -12,7 +12,7 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
-#include "registry/identity.h"
+#include "registry/owner_filter.h"
 #include "registry/source.h"
 #include "rows/filter.h"
 #include "rows/scan.h"
@@ -82,14 +82,36 @@ source_open(Oid relid, const char *monitor, const char *filter)
 	else
 		source->scope = definition_scope(source->definition, source->rel);
 
-	/*
-	 * A monitor's filter is the owner's code, and should not run with the caller's privileges.
-	 * It does only where the caller's own code must run in the same query, as in a view.
-	 */
+	/* The caller's filter and the policies need the caller's identity; see owner_filter.c. */
 	source->as_owner = source->scope->filter != NULL && filter == NULL && !source->row_security;
 	if (filter != NULL)
 		source->condition = filter_parse(source->rel, filter);
 	return finish_opening(source);
+}
+
+/*
+ * Narrows an open source by a watch's stored filter.  Like the caller's, it does not move a window;
+ * like the monitor's, it runs only as the table's owner.
+ */
+void
+source_add_owner_filter(Source *source, const char *filter)
+{
+	Identity identity = identity_assume(source->rel->rd_rel->relowner);
+
+	Assert(!source->window_found && source->owner_condition == NULL);
+	source->owner_condition = filter_parse(source->rel, filter);
+	identity_restore(&identity);
+	require_readable_columns(
+		source->scope->relid,
+		expression_attnums(scope_attnums(source->scope), (Node *) source->owner_condition));
+	source->as_owner = source->condition == NULL && !source->row_security;
+}
+
+/* All that the source's rows meet besides the scope's filter, in a form that can be deparsed. */
+Expr *
+source_condition(const Source *source)
+{
+	return (Expr *) make_and_qual((Node *) source->owner_condition, (Node *) source->condition);
 }
 
 static void
@@ -107,17 +129,40 @@ refuse_fallback(const Source *source)
 			cod3_max_fallback_rows));
 }
 
+/*
+ * Takes on the role that scans of the source run as, and returns the scope for them.  A monitor's
+ * filter is the owner's code, so either the whole scan is the owner's, or the filter changes role.
+ */
+const Scope *
+source_begin_scans(const Source *source, Identity *identity)
+{
+	Scope *scope = memcpy(palloc(sizeof(Scope)), source->scope, sizeof(Scope));
+
+	scope->all_rows = source->as_owner;
+	if (source->as_owner)
+		*identity = identity_assume(source->rel->rd_rel->relowner);
+	if (source->definition != NULL)
+		scope->filter = owner_filter_create(source->rel, scope->filter);
+	return scope;
+}
+
+void
+source_end_scans(const Source *source, const Identity *identity)
+{
+	if (source->as_owner)
+		identity_restore(identity);
+}
+
 /* A window is found among the monitor's rows, whatever the caller's filter leaves of them. */
 static Expr *
-condition_of(Source *source)
+condition_of(Source *source, const Scope *scope)
 {
 	const Bound top = {ABOVE_ALL};
 
 	if (source->scope->window != NULL && !source->window_found)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(source->budget->context);
-		Bound floor =
-			range_find_floor(source->scope, source->budget, top, 0, GetCurrentTimestamp());
+		Bound floor = range_find_floor(scope, source->budget, top, 0, GetCurrentTimestamp());
 
 		source->condition =
 			(Expr *) make_and_qual((Node *) source->condition,
@@ -125,7 +170,9 @@ condition_of(Source *source)
 		source->window_found = true;
 		MemoryContextSwitchTo(caller);
 	}
-	return source->condition;
+	return (Expr *) make_and_qual(
+		(Node *) owner_filter_create(source->rel, source->owner_condition),
+		(Node *) source->condition);
 }
 
 /* Feeds the sink and returns how many rows it got.  Every scan of a source sees the same rows. */
@@ -134,16 +181,14 @@ source_scan(Source *source, RowSink sink)
 {
 	ScanRequest request = {source->budget, source->sample_rows};
 	Identity identity = {0};
+	const Scope *scope = source_begin_scans(source, &identity);
 	int64 nrows;
 
 	if (source->is_fallback)
 		request.stop_after = (uint64) cod3_max_fallback_rows + 1;
-	if (source->as_owner)
-		identity = identity_assume(source->rel->rd_rel->relowner);
-	request.condition = condition_of(source);
-	nrows = scan_rows(source->scope, &request, sink);
-	if (source->as_owner)
-		identity_restore(&identity);
+	request.condition = condition_of(source, scope);
+	nrows = scan_rows(scope, &request, sink);
+	source_end_scans(source, &identity);
 	if (source->is_fallback && nrows > cod3_max_fallback_rows)
 		refuse_fallback(source);
 	return nrows;

@@ -6,6 +6,7 @@
 #define COD3_SOURCE_H
 
 #include "registry/definition.h"
+#include "registry/identity.h"
 
 typedef struct Source
 {
@@ -15,6 +16,7 @@ typedef struct Source
 	Definition *definition; /* the monitor's, or NULL */
 	bool row_security;		/* does it limit what the caller sees? */
 	Expr *condition;		/* the caller's own filter, and once known the window's range */
+	Expr *owner_condition;	/* a watch's filter, or NULL */
 	bool window_found;
 	bool as_owner; /* do scans run as the table's owner? */
 
@@ -25,6 +27,10 @@ typedef struct Source
 
 extern Source *source_open(Oid relid, const char *monitor, const char *filter);
 extern Source *source_open_plain(Oid relid, const ScopeOptions *options);
+extern void source_add_owner_filter(Source *source, const char *filter);
+extern Expr *source_condition(const Source *source);
+extern const Scope *source_begin_scans(const Source *source, Identity *identity);
+extern void source_end_scans(const Source *source, const Identity *identity);
 extern int64 source_scan(Source *source, RowSink sink);
 extern Answer *source_discover(Source *source, const DiscoveryOptions *options);
 extern void source_leave(Source *source);

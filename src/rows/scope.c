@@ -9,6 +9,7 @@
 #include "access/sysattr.h"
 #include "catalog/objectaddress.h"
 #include "catalog/pg_inherits.h"
+#include "catalog/pg_namespace.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
@@ -311,13 +312,27 @@ scope_attnums(const Scope *scope)
 	return attnums;
 }
 
-/* May the current user select these columns?  One that has been dropped counts as forbidden. */
+/* The server checks this only when it looks a name up, which an OID or a stored answer evades. */
+static bool
+schema_is_usable(Oid relid)
+{
+	Oid schema = get_rel_namespace(relid);
+
+	return OidIsValid(schema) && may_use_schema(schema, GetUserId());
+}
+
+/*
+ * May the current user select these columns?  One that has been dropped takes SELECT on the whole
+ * table, and even then its values must be withheld; see redaction.h.
+ */
 bool
 columns_are_readable(Oid relid, const Bitmapset *attnums)
 {
 	bool missing = false;
 	int attnum = -1;
 
+	if (!schema_is_usable(relid))
+		return false;
 	if (pg_class_aclcheck_ext(relid, GetUserId(), ACL_SELECT, &missing) == ACLCHECK_OK)
 		return true;
 	while (!missing && (attnum = bms_next_member(attnums, attnum)) >= 0)
@@ -350,6 +365,11 @@ require_some_readable_column(Oid relid)
 {
 	if (get_rel_name(relid) == NULL)
 		report_missing_relation(relid);
+	if (!schema_is_usable(relid))
+		ereport(
+			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+			errmsg("permission denied for schema %s", get_namespace_name(get_rel_namespace(relid))),
+			errhint("An answer about a relation needs USAGE on its schema."));
 	if (!columns_are_readable(relid, NULL) &&
 		pg_attribute_aclcheck_all(relid, GetUserId(), ACL_SELECT, ACLMASK_ANY) != ACLCHECK_OK)
 		deny_reading(relid);
