@@ -1,0 +1,16 @@
+/*
+ * storage.h
+ *	  Recognizes the tables whose rows another extension keeps or places.
+ */
+#ifndef COD3_STORAGE_H
+#define COD3_STORAGE_H
+
+#include "utils/rel.h"
+
+extern bool relation_is_distributed(Oid relid);
+extern bool relation_is_shard(Oid relid);
+extern bool relation_is_hypertable(Oid relid);
+extern bool relation_is_columnar(Relation rel);
+extern bool relation_has_ctids(Oid relid);
+
+#endif
