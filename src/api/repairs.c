@@ -19,6 +19,7 @@
 #include "pool/pool.h"
 #include "registry/catalog.h"
 #include "rows/filter.h"
+#include "rows/storage.h"
 
 SQL_FUNCTION(cod3_repairs);
 SQL_FUNCTION(cod3_cleaned);
@@ -93,6 +94,13 @@ put_repairs(void *arg, const Patient *patient, const bool *nulls)
 		put_repair(listing->results, lfirst(cell), listing->table);
 }
 
+static bool
+can_be_updated(Relation rel)
+{
+	return (relation_is_updatable(RelationGetRelid(rel), NIL, true, NULL) & 1 << CMD_UPDATE) != 0 &&
+		   !relation_is_columnar(rel);
+}
+
 Datum
 cod3_repairs(PG_FUNCTION_ARGS)
 {
@@ -105,7 +113,7 @@ cod3_repairs(PG_FUNCTION_ARGS)
 
 	listing.source = source;
 	listing.locator = locator_create(source->scope, source->rel, true);
-	if (relation_is_updatable(RelationGetRelid(source->rel), NIL, true, NULL) & 1 << CMD_UPDATE)
+	if (can_be_updated(source->rel))
 		listing.table = relation_sql(source->rel);
 	examination.visit = put_repairs;
 	examination.arg = &listing;

@@ -14,6 +14,7 @@
 #include "cleaning/advice.h"
 #include "cleaning/cell.h"
 #include "rows/filter.h"
+#include "rows/storage.h"
 
 #define MAX_LHS 2
 #define MAX_ERROR 0.05
@@ -22,12 +23,31 @@
 /* A B-tree takes entries of about 2,700 bytes. */
 #define MAX_KEY_BYTES 2000
 
+/* Citus and TimescaleDB have rules of their own about which constraints a table can take. */
+static void
+advise_constraints(Adviser *adviser)
+{
+	Oid relid = RelationGetRelid(adviser->rel);
+	char kind = adviser->rel->rd_rel->relkind;
+
+	if (relation_is_distributed(relid) || relation_is_hypertable(relid))
+	{
+		ereport(NOTICE,
+				errmsg("cannot advise on constraints of a distributed table or a hypertable"),
+				errhint("cod3_identifiers() and cod3_references() list the candidates."));
+		return;
+	}
+	if (kind != RELKIND_VIEW && kind != RELKIND_FOREIGN_TABLE)
+		advise_unique(adviser);
+	if (kind == RELKIND_RELATION || kind == RELKIND_PARTITIONED_TABLE)
+		advise_foreign_keys(adviser);
+}
+
 /* Returns Advice, which is in the current memory context. */
 List *
 advise(Source *source)
 {
 	Adviser adviser = {source, source->rel, relation_sql(source->rel)};
-	char kind = source->rel->rd_rel->relkind;
 	Sheet *sheet;
 	Ranking ranking;
 
@@ -38,7 +58,7 @@ advise(Source *source)
 			errhint("No statement may change it. cod3_rules() lists its rules."));
 	sheet = sheet_read(source, NULL);
 	ranking = rank_rules(sheet, &(RankingOptions){MAX_LHS, MAX_ERROR, NULLS_IGNORE, MAX_RULES});
-	if (kind != RELKIND_VIEW)
+	if (source->rel->rd_rel->relkind != RELKIND_VIEW)
 		advise_statistics(&adviser, sheet, &ranking);
 	if (source->row_security)
 	{
@@ -46,10 +66,7 @@ advise(Source *source)
 				errhint("Call this as a role that bypasses row security on the table."));
 		return adviser.advice;
 	}
-	if (kind != RELKIND_VIEW && kind != RELKIND_FOREIGN_TABLE)
-		advise_unique(&adviser);
-	if (kind == RELKIND_RELATION || kind == RELKIND_PARTITIONED_TABLE)
-		advise_foreign_keys(&adviser);
+	advise_constraints(&adviser);
 	advise_lookup_tables(&adviser, sheet, &ranking);
 	return adviser.advice;
 }

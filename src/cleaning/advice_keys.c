@@ -18,6 +18,7 @@
 #include "cleaning/cell.h"
 #include "keys/references.h"
 #include "rows/filter.h"
+#include "rows/storage.h"
 
 /* In fewer rows, being unique is no sign of anything; and in fewer than these, not by itself. */
 #define MIN_ROWS 10
@@ -172,11 +173,16 @@ columns_compare(const ScopeColumn *from, const ScopeColumn *to)
 
 /* A constraint on a table does not extend to its inheritance children. */
 static bool
-has_all_its_rows(Relation rel)
+suits_foreign_key(Relation rel)
 {
+	Oid relid = RelationGetRelid(rel);
+
+	if (relation_is_distributed(relid) || relation_is_hypertable(relid) ||
+		relation_is_columnar(rel))
+		return false;
 	return rel->rd_rel->relkind == RELKIND_PARTITIONED_TABLE ||
 		   (rel->rd_rel->relkind == RELKIND_RELATION &&
-			find_inheritance_children(RelationGetRelid(rel), NoLock) == NIL);
+			find_inheritance_children(relid, NoLock) == NIL);
 }
 
 static bool
@@ -185,7 +191,7 @@ may_refer(Relation from, Relation to)
 	char own = from->rd_rel->relpersistence;
 	char other = to->rd_rel->relpersistence;
 
-	return has_all_its_rows(from) && has_all_its_rows(to) &&
+	return suits_foreign_key(from) && suits_foreign_key(to) &&
 		   !row_security_applies(RelationGetRelid(to)) &&
 		   (own == other || (own == RELPERSISTENCE_UNLOGGED && other == RELPERSISTENCE_PERMANENT));
 }

@@ -4,7 +4,7 @@
  *
  * A ctid alone cannot be relied on: the first of a row's repairs moves the row, and a vacuum gives
  * its place to another.  So without a primary key a statement matches the row's values, and uses
- * the ctid only if no other statement will move the row.
+ * the ctid only if the table has ctids and no other statement will move the row.
  *
  * A row that has had some of its repairs may look just like another.  That is harmless if the other
  * needs the remaining ones too.  If it might not, one statement makes all the repairs at once.
@@ -20,6 +20,7 @@
 
 #include "cleaning/cell.h"
 #include "cleaning/locator.h"
+#include "rows/storage.h"
 #include "rules/rule.h"
 
 /* Of more repairs than this, the subsets are too many to try. */
@@ -64,30 +65,36 @@ add_column(Locator *locator, Scope *scope, const FormData_pg_attribute *column)
 											column->attcollation, 0));
 }
 
+/* A key does not extend to inheritance children. */
+static bool
+key_covers_all_rows(Relation rel)
+{
+	Oid relid = RelationGetRelid(rel);
+
+	return rel->rd_rel->relkind == RELKIND_PARTITIONED_TABLE ||
+		   find_inheritance_children(relid, NoLock) == NIL || relation_is_hypertable(relid);
+}
+
 /* Adds to the scope what names a row, as far as the current user may read that. */
 Locator *
 locator_create(Scope *scope, Relation rel, bool place_is_known)
 {
 	Locator *locator = palloc0(sizeof(Locator));
 	Bitmapset *key = primary_key_of(scope->relid);
-	char kind = rel->rd_rel->relkind;
-	bool has_children = find_inheritance_children(scope->relid, NoLock) != NIL;
 
 	locator->columns = palloc((bms_num_members(key) + 2) * sizeof(ScopeColumn));
 	locator->first_position = scope_width(scope);
 
-	/* A key does not extend to inheritance children. */
-	if (key != NULL && (kind == RELKIND_PARTITIONED_TABLE || !has_children) &&
-		columns_are_readable(scope->relid, key))
+	if (key != NULL && key_covers_all_rows(rel) && columns_are_readable(scope->relid, key))
 	{
 		for (int attnum = -1; (attnum = bms_next_member(key, attnum)) >= 0;)
 			add_column(locator, scope, TupleDescAttr(RelationGetDescr(rel), attnum - 1));
 	}
-	else if (place_is_known && kind != RELKIND_VIEW && kind != RELKIND_FOREIGN_TABLE &&
-			 columns_are_readable(scope->relid, NULL))
+	else if (place_is_known && columns_are_readable(scope->relid, NULL) &&
+			 relation_has_ctids(scope->relid))
 	{
 		locator->by_place = true;
-		if (has_children)
+		if (find_inheritance_children(scope->relid, NoLock) != NIL)
 			add_column(locator, scope, SystemAttributeDefinition(TableOidAttributeNumber));
 		add_column(locator, scope, SystemAttributeDefinition(SelfItemPointerAttributeNumber));
 	}

@@ -17,8 +17,9 @@
 #include "utils/syscache.h"
 
 #include "keys/references.h"
+#include "rows/storage.h"
 
-/* The tables on the search path of which the user may read some column, less partitions. */
+/* The tables on the search path that the user may read part of, less partitions and shards. */
 static List *
 tables_on_search_path(void)
 {
@@ -36,6 +37,7 @@ tables_on_search_path(void)
 		CHECK_FOR_INTERRUPTS();
 		if ((form->relkind == RELKIND_RELATION || form->relkind == RELKIND_PARTITIONED_TABLE) &&
 			!form->relispartition && list_member_oid(schemas, form->relnamespace) &&
+			!relation_is_shard(form->oid) &&
 			(pg_class_aclcheck_ext(form->oid, GetUserId(), ACL_SELECT, &missing) == ACLCHECK_OK ||
 			 (!missing && pg_attribute_aclcheck_all(form->oid, GetUserId(), ACL_SELECT,
 													ACLMASK_ANY) == ACLCHECK_OK)))
