@@ -5,7 +5,6 @@
 #include "compat.h"
 
 #include "access/relation.h"
-#include "nodes/makefuncs.h"
 #include "rewrite/rewriteHandler.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -14,7 +13,7 @@
 
 #include "api/arguments.h"
 #include "api/results.h"
-#include "cleaning/examination.h"
+#include "cleaning/cleaned_rows.h"
 #include "monitor/repair_log.h"
 #include "pool/pool.h"
 #include "registry/catalog.h"
@@ -123,32 +122,15 @@ cod3_repairs(PG_FUNCTION_ARGS)
 }
 
 static void
-put_cleaned_row(void *arg, const Patient *patient, const bool *nulls)
+put_cleaned_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
 {
 	Results *results = arg;
 	TupleDesc descriptor = results->set->setDesc;
-	ListCell *cell;
 
 	if (descriptor->natts == 0)
 		tuplestore_putvalues(results->set->setResult, descriptor, NULL, NULL);
-	for (int i = 0, kept = 0; i < descriptor->natts; i++)
-	{
-		Form_pg_attribute column = TupleDescAttr(descriptor, i);
-		bool is_null = column->attisdropped || nulls[kept];
-		Datum value = column->attisdropped ? (Datum) 0 : patient->key[kept++];
-
-		foreach(cell, patient->suggestions)
-		{
-			const Suggestion *suggestion = lfirst(cell);
-			const Encoder *encoder = patient->encoder;
-
-			if (encoder->scope->columns[encoder->fields[suggestion->field].column].attnum != i + 1)
-				continue;
-			value = cell_applied(value, is_null, patient, suggestion, column);
-			is_null = false;
-		}
-		results_put_nullable(results, value, is_null);
-	}
+	for (int i = 0; i < descriptor->natts; i++)
+		results_put_nullable(results, values[i], nulls[i]);
 }
 
 static Oid
@@ -164,29 +146,13 @@ relation_of_rowtype(FunctionCallInfo fcinfo)
 	return relid;
 }
 
-/* The result has every column, whether or not it is among the fields. */
-static void
-keep_all_columns(const Source *source)
-{
-	List *columns = scope_expressions(scope_create(source->rel, &(ScopeOptions){0}), source->rel);
-	ListCell *cell;
-
-	if (columns != NIL)
-		require_readable_columns(source->scope->relid, expression_attnums(NULL, (Node *) columns));
-	foreach(cell, columns)
-		scope_add_extra(source->scope, lfirst(cell));
-}
-
 Datum
 cod3_cleaned(PG_FUNCTION_ARGS)
 {
 	Examination examination =
 		begin_examination(fcinfo, (SheetRequest){.relid = relation_of_rowtype(fcinfo)});
 
-	keep_all_columns(examination.source);
-	examination.visit = put_cleaned_row;
-	examination.arg = results_begin(fcinfo, AS_DECLARED);
-	examine(&examination);
+	read_cleaned_rows(examination, (RowSink){put_cleaned_row, results_begin(fcinfo, AS_DECLARED)});
 	source_close(examination.source);
 	return (Datum) 0;
 }

@@ -7,6 +7,9 @@
 
 #include "cleaning/locator.h"
 
+/* Gets each row in turn, with the kept values as its key, in a context that is then reset. */
+typedef void (*RowVisitor)(void *arg, const Patient *patient, const bool *nulls);
+
 typedef struct Examination
 {
 	Source *source;
@@ -14,13 +17,11 @@ typedef struct Examination
 	double min_confidence;
 	int first_kept; /* the extras from this position on are handed back with each row */
 
-	/* Gets each row in turn, with those values as its key, in a context that is then reset. */
-	void (*visit)(void *arg, const Patient *patient, const bool *nulls);
+	RowVisitor preview; /* if set, gets all rows first, without suggestions */
+	RowVisitor visit;
 	void *arg;
 } Examination;
 
 extern void examine(const Examination *examination);
-extern Datum cell_applied(Datum old, bool was_null, const Patient *patient,
-						  const Suggestion *suggestion, const FormData_pg_attribute *column);
 
 #endif
