@@ -6,8 +6,10 @@
 
 #include "access/genam.h"
 #include "catalog/catalog.h"
+#include "catalog/namespace.h"
 #include "executor/spi.h"
 #include "utils/builtins.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
@@ -168,18 +170,26 @@ column_is_sortable(Relation rel, AttrNumber attnum)
 			OidIsValid(lookup_type_cache(column->atttypid, TYPECACHE_LT_OPR)->lt_opr));
 }
 
-/* Runs a query of one bigint as the caller, under the source's snapshot. */
+/*
+ * Runs a query of one bigint as the caller, under the source's snapshot.  The query follows the
+ * rule of safe_sql.c, and so needs pg_catalog first on the search path.  The rest of the path stays
+ * for the functions that a view may call.
+ */
 int64
 query_count(const char *sql)
 {
+	int level = NewGUCNestLevel();
 	int64 count;
 	bool is_null;
 
+	if (namespace_search_path[strspn(namespace_search_path, " \t\r\n")] != '\0')
+		set_nested_option("search_path", psprintf("pg_catalog, %s", namespace_search_path));
 	SPI_connect();
 	if (SPI_execute(sql, true, 0) != SPI_OK_SELECT || SPI_processed != 1)
 		elog(ERROR, "could not execute \"%s\"", sql);
 	count = DatumGetInt64(SPI_getbinval(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1, &is_null));
 	SPI_finish();
+	AtEOXact_GUC(true, level);
 	return count;
 }
 
@@ -192,21 +202,21 @@ could_be_key(Relation rel, const List *expressions, const List *dependents)
 {
 	List *all = list_concat_copy(expressions, dependents);
 	List *columns = NIL;
-	List *lengths = NIL;
+	List *sizes = NIL;
 
 	for (int i = 0; i < list_length(all); i++)
 		lfirst(list_nth_cell(all, i)) = psprintf("%s AS c%d", (char *) list_nth(all, i), i + 1);
 	for (int i = 1; i <= list_length(expressions); i++)
 	{
 		columns = lappend(columns, psprintf("c%d", i));
-		lengths = lappend(lengths, psprintf("octet_length(c%d::text)", i));
+		sizes = lappend(sizes, psprintf("pg_catalog.pg_column_size(c%d)", i));
 	}
 	return query_count(
-			   psprintf("SELECT count(*) FROM (SELECT FROM (SELECT %s %s FROM %s) AS picked"
-						" WHERE num_nulls(%s) = 0 GROUP BY %s"
+			   psprintf("SELECT count(*) FROM (SELECT 1 FROM (SELECT %s %s FROM %s) AS picked"
+						" WHERE pg_catalog.num_nulls(%s) = 0 GROUP BY %s"
 						" HAVING count(*) > 1 OR max(greatest(%s)) > %d LIMIT 1) AS offences",
 						dependents != NIL ? "DISTINCT" : "", join_names(all), relation_sql(rel),
-						join_names(columns), join_names(columns), join_names(lengths),
+						join_names(columns), join_names(columns), join_names(sizes),
 						MAX_KEY_BYTES / Max(list_length(expressions), 1))) == 0;
 }
 
@@ -235,8 +245,10 @@ unique_expressions(Relation rel, Relation index, bool to_refer_to)
 char *
 standard_sql(Relation rel, const char *expression)
 {
+	int level = pin_expression_settings();
 	const NullTest *test = (const NullTest *) filter_parse(rel, psprintf("%s IS NULL", expression));
 
+	AtEOXact_GUC(true, level);
 	return expression_to_sql(rel, test->arg);
 }
 

@@ -18,6 +18,7 @@
 #include "cleaning/cell.h"
 #include "keys/references.h"
 #include "rows/filter.h"
+#include "rows/safe_sql.h"
 #include "rows/storage.h"
 
 /* In fewer rows, being unique is no sign of anything; and in fewer than these, not by itself. */
@@ -38,6 +39,7 @@
 typedef struct Side
 {
 	List *names;
+	List *columns; /* ScopeColumns */
 	List *expressions;
 	Bitmapset *attnums;
 	bool has_paths;
@@ -54,6 +56,7 @@ add_to_side(Side *side, Relation rel, const Field *field)
 					  field_name_parse(field->name, &name) && is_path == (name.steps != NIL) &&
 					  column_is_sortable(rel, field->column->attnum);
 	side->names = lappend(side->names, pstrdup(field->name));
+	side->columns = lappend(side->columns, unconstify(ScopeColumn *, field->column));
 	side->attnums = bms_add_member(side->attnums, field->column->attnum);
 	side->has_paths |= is_path;
 	if (side->indexable)
@@ -166,6 +169,9 @@ columns_compare(const ScopeColumn *from, const ScopeColumn *to)
 	bool are_text = (from->type == TEXTOID || from->type == VARCHAROID) &&
 					(to->type == TEXTOID || to->type == VARCHAROID);
 
+	/* An enum's operators do not take a domain over it. */
+	if (type_is_enum(from->type) && (from->has_domain || to->has_domain))
+		return false;
 	return from->collation == to->collation &&
 		   (from->type == to->type || are_text ||
 			(is_integer(from->type) && (is_integer(to->type) || to->type == NUMERICOID)));
@@ -203,10 +209,10 @@ count_orphans(const Adviser *adviser, const Side *from, Relation target, const S
 	ListCell *left;
 	ListCell *right;
 
-	forboth(left, from->expressions, right, to->expressions)
-		matches = lappend(matches,
-						  psprintf("t.%s = f.%s", (char *) lfirst(right), (char *) lfirst(left)));
-	return query_count(psprintf("SELECT count(*) FROM %s AS f WHERE num_nulls(%s) = 0"
+	forboth(left, to->columns, right, from->columns)
+		matches = lappend(matches, equality_sql(column_operand(lfirst(left), "t"),
+												column_operand(lfirst(right), "f"), InvalidOid));
+	return query_count(psprintf("SELECT count(*) FROM %s AS f WHERE pg_catalog.num_nulls(%s) = 0"
 								" AND NOT EXISTS (SELECT FROM %s AS t WHERE %s)",
 								adviser->table, join_names(from->expressions), relation_sql(target),
 								join_conditions(matches)));

@@ -233,7 +233,7 @@ add_lookup_table(Adviser *adviser, const Sheet *sheet, const Determinant *determ
 			"Rows with the same %s repeat the same %s. A lookup table would store each once, where it cannot disagree with itself. The statement only creates that table.",
 			join_names(keys), join_names(sheet_field_names(sheet, rhs))),
 		psprintf(
-			"CREATE TABLE %s (%s) AS SELECT DISTINCT %s FROM %s WHERE num_nulls(%s) = 0; ALTER TABLE %s ADD PRIMARY KEY (%s)",
+			"CREATE TABLE %s (%s) AS SELECT DISTINCT %s FROM %s WHERE pg_catalog.num_nulls(%s) = 0; ALTER TABLE %s ADD PRIMARY KEY (%s)",
 			table, join_names(columns), join_names(sheet_field_sql(sheet, all)), adviser->table,
 			join_names(sheet_field_sql(sheet, determinant->lhs)), table,
 			join_names(list_truncate(list_copy(columns), list_length(keys)))));

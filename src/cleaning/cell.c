@@ -12,6 +12,7 @@
 #include "utils/typcache.h"
 
 #include "cleaning/cell.h"
+#include "rows/safe_sql.h"
 
 Cell
 cell_of(const Encoder *encoder, int field, Code code)
@@ -60,10 +61,9 @@ path_sql(const ScopeColumn *column, const List *steps, int depth)
 	StringInfoData sql;
 
 	initStringInfo(&sql);
-	appendStringInfo(&sql, "%s%s", quote_identifier(column->name),
-					 column->type == JSONOID ? "::jsonb" : "");
+	appendStringInfoString(&sql, cast_operand(column_operand(column, NULL), JSONBOID).sql);
 	for (int i = 0; i < depth; i++)
-		appendStringInfo(&sql, "->%s", quote_literal_cstr(list_nth(steps, i)));
+		appendStringInfo(&sql, "->%s", text_constant_sql(list_nth(steps, i)));
 	return sql.data;
 }
 
@@ -76,10 +76,10 @@ indexable_sql(const ScopeColumn *column, const List *steps)
 	if (steps == NIL)
 		return pstrdup(quote_identifier(column->name));
 	initStringInfo(&sql);
-	appendStringInfo(&sql, "(%s", quote_identifier(column->name));
+	appendStringInfo(&sql, "(%s", column_operand(column, NULL).sql);
 	for (int i = 0; i < list_length(steps); i++)
 		appendStringInfo(&sql, i + 1 < list_length(steps) ? "->%s" : "->>%s)",
-						 quote_literal_cstr(list_nth(steps, i)));
+						 text_constant_sql(list_nth(steps, i)));
 	return sql.data;
 }
 
@@ -95,32 +95,30 @@ needs_no_cast(Oid type)
 		   type == UUIDOID || type == TIDOID || type == OIDOID;
 }
 
-static char *
-literal_sql(const Cell *cell)
+static Operand
+literal_of(const Cell *cell)
 {
+	Oid type = cell->column->type;
 	char *literal =
 		quote_literal_cstr(cell->column->is_document ? cell_json(cell) : cell_text(cell));
 
-	if (cell->column->is_document || needs_no_cast(cell->column->type))
-		return literal;
-	return psprintf("%s::%s", literal, format_type_with_typemod(cell->column->type, -1));
+	if (cell->column->is_document || needs_no_cast(type))
+		return (Operand){literal, UNKNOWNOID};
+	return (Operand){psprintf("%s::%s", literal, type_sql(type)), type};
 }
 
 static char *
 column_match_sql(const Cell *cell)
 {
-	const char *column = quote_identifier(cell->column->name);
-	Oid type = cell->column->type;
+	Operand column = column_operand(cell->column, NULL);
 
 	if (cell->code == NULL_CODE)
-		return psprintf(type_is_rowtype(type) ? "num_nulls(%s) = 1" : "%s IS NULL", column);
-	if (!OidIsValid(lookup_type_cache(type, TYPECACHE_EQ_OPR)->eq_opr))
-		return psprintf("%s::text = (%s)::text", column, literal_sql(cell));
-
-	/* A domain over an enum does not find its base type's operator. */
-	if (type_is_enum(type))
-		return psprintf("%s::%s = %s", column, format_type_be(type), literal_sql(cell));
-	return psprintf("%s = %s", column, literal_sql(cell));
+		return psprintf(type_is_rowtype(column.type) ? "pg_catalog.num_nulls(%s) = 1"
+													 : "%s IS NULL",
+						quote_identifier(cell->column->name));
+	if (!OidIsValid(lookup_type_cache(column.type, TYPECACHE_EQ_OPR)->eq_opr))
+		return equality_sql(text_operand(column), text_operand(literal_of(cell)), InvalidOid);
+	return equality_sql(column, literal_of(cell), InvalidOid);
 }
 
 /* True where the field has the cell's value, and never NULL if that is NULL. */
@@ -135,10 +133,28 @@ cell_match_sql(const Cell *cell)
 	path = path_sql(cell->column, steps, list_length(steps));
 	if (cell->code == NULL_CODE)
 		return psprintf("coalesce(jsonb_typeof(%s), 'null') IN ('null', 'object')", path);
-	return psprintf("%s = %s", path, literal_sql(cell));
+	return psprintf("%s = %s", path, literal_of(cell).sql);
 }
 
-/* The same, but false also where setting a missing path would overwrite something else. */
+/*
+ * The same for a SELECT, which unlike an UPDATE must not run a domain's checks, as a constant with
+ * one inside would.  Such a value is matched by its text, and if that is unreliable this is NULL.
+ */
+char *
+cell_search_sql(const Cell *cell)
+{
+	TypeTraits traits = type_traits(cell->column->type, cell->column->collation);
+
+	if (!traits.has_domain || cell->code == NULL_CODE)
+		return cell_match_sql(cell);
+	if (traits.text_varies)
+		return NULL;
+	return equality_sql(text_operand(column_operand(cell->column, NULL)),
+						(Operand){quote_literal_cstr(cell_text(cell)), UNKNOWNOID}, InvalidOid);
+}
+
+/* Like cell_match_sql, but false also where setting a missing path would overwrite something else.
+ */
 char *
 cell_guard_sql(const Cell *cell)
 {
@@ -178,24 +194,24 @@ take_branch(List **cells, int depth)
 	return branch;
 }
 
-/* A branch's new value.  It creates the objects on the way to a path, which jsonb_set would not. */
-static char *
+/* A branch's new value.  It creates the objects on the way, which one jsonb_set would not. */
+static const char *
 branch_sql(List *cells, int depth)
 {
 	const Cell *first = linitial(cells);
 	char *sql;
 
 	if (!first->column->is_document)
-		return literal_sql(first);
+		return literal_of(first).sql;
 	if (depth == list_length(cell_steps(first)))
-		return psprintf("%s::jsonb", literal_sql(first));
+		return cast_operand(literal_of(first), JSONBOID).sql;
 	sql = psprintf("coalesce(nullif(%s, 'null'), '{}')",
 				   path_sql(first->column, cell_steps(first), depth));
 	while (cells != NIL)
 	{
 		char *key = quote_literal_cstr(list_nth(cell_steps(linitial(cells)), depth));
 
-		sql = psprintf("%s || jsonb_build_object(%s, %s)", sql, key,
+		sql = psprintf("jsonb_set(%s, ARRAY[%s], %s)", sql, key,
 					   branch_sql(take_branch(&cells, depth + 1), depth + 1));
 	}
 	return sql;

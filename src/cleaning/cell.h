@@ -25,6 +25,7 @@ extern char *cell_json(const Cell *cell);
 
 extern char *indexable_sql(const ScopeColumn *column, const List *steps);
 extern char *cell_match_sql(const Cell *cell);
+extern char *cell_search_sql(const Cell *cell);
 extern char *cell_guard_sql(const Cell *cell);
 extern char *cells_assignment_sql(List *cells);
 extern char *join_conditions(const List *conditions);

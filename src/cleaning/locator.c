@@ -57,9 +57,12 @@ fixed_columns_of(Relation rel)
 static void
 add_column(Locator *locator, Scope *scope, const FormData_pg_attribute *column)
 {
+	Oid type = getBaseType(column->atttypid);
+
 	locator->columns[locator->ncolumns++] = (ScopeColumn){.attnum = column->attnum,
 														  .name = pstrdup(NameStr(column->attname)),
-														  .type = getBaseType(column->atttypid),
+														  .type = type,
+														  .has_domain = type != column->atttypid,
 														  .collation = column->attcollation};
 	scope_add_extra(scope, (Expr *) makeVar(1, column->attnum, column->atttypid, column->atttypmod,
 											column->attcollation, 0));

@@ -14,6 +14,7 @@
 #include "cleaning/violations.h"
 #include "rows/filter.h"
 #include "rows/json_text.h"
+#include "rows/safe_sql.h"
 
 typedef struct Conflict
 {
@@ -30,8 +31,8 @@ typedef struct Finder
 	CodedRule rule;
 	NullsReading nulls;
 	MemoryContext value_context; /* reset after each value is written */
-	char *table;
-	List *conditions; /* that all of a query's rows meet */
+	char *select;				 /* a query's beginning */
+	List *conditions;			 /* that all of a query's rows meet */
 } Finder;
 
 static Clusters
@@ -141,6 +142,16 @@ count_values(Finder *finder, const Conflict *conflict)
 	return json->data;
 }
 
+/* NULL if one of the group's conditions could not be worded. */
+static char *
+select_group(const Finder *finder, List *conditions)
+{
+	if (list_member_ptr(conditions, NULL))
+		return NULL;
+	return psprintf("%s WHERE %s", finder->select,
+					join_conditions(list_concat(conditions, finder->conditions)));
+}
+
 static Violation
 describe_conflict(Finder *finder, const Conflict *conflict)
 {
@@ -156,7 +167,7 @@ describe_conflict(Finder *finder, const Conflict *conflict)
 
 		escape_json(json, cell.name);
 		appendStringInfo(json, ": %s%s", cell_json(&cell), i + 1 < finder->rule.nlhs ? ", " : "");
-		conditions = lappend(conditions, cell_match_sql(&cell));
+		conditions = lappend(conditions, cell_search_sql(&cell));
 	}
 	appendStringInfoChar(json, '}');
 	if (conflict->counted < conflict->size)
@@ -167,9 +178,7 @@ describe_conflict(Finder *finder, const Conflict *conflict)
 	}
 	return (Violation){json->data,
 					   finder->rule.rhs != NO_FIELD ? count_values(finder, conflict) : NULL,
-					   conflict->counted,
-					   psprintf("SELECT * FROM %s WHERE %s", finder->table,
-								join_conditions(list_concat(conditions, finder->conditions)))};
+					   conflict->counted, select_group(finder, conditions)};
 }
 
 static void
@@ -203,12 +212,14 @@ void
 find_violations(Source *source, const Rule *rule, NullsReading nulls, ViolationVisitor visit,
 				void *arg)
 {
-	Finder finder = {sheet_read(source, NULL), .nulls = nulls, .table = relation_sql(source->rel)};
+	Finder finder = {sheet_read(source, NULL), .nulls = nulls};
 	int level;
 
 	if (!rule_encode_for_sheet(finder.sheet, rule, &finder.rule))
 		return;
 	level = pin_expression_settings();
+	finder.select = psprintf("SELECT %s FROM %s", readable_columns_sql(source->rel, NULL),
+							 relation_sql(source->rel));
 	finder.conditions = scope_conditions(source->rel, source->scope, source->condition);
 	splitter_init(&finder.splitter, &finder.sheet->runtime, &finder.sheet->columns,
 				  nulls != NULLS_EQUAL);

@@ -12,7 +12,7 @@ typedef struct Violation
 	char *lhs_values; /* JSON */
 	char *rhs_counts; /* JSON, or NULL for uniqueness */
 	int64 rows;
-	char *query;
+	char *query; /* or NULL; see cell_search_sql */
 } Violation;
 
 /* The violation lasts only for the call. */

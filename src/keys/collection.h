@@ -62,9 +62,8 @@ struct Collection
 {
 	Source *source;
 	Budget *budget;
-	int number;		   /* collections are in order of name */
-	bool refers;	   /* are the references from it wanted? */
-	bool all_readable; /* false if its scope leaves out columns */
+	int number;	 /* collections are in order of name */
+	bool refers; /* are the references from it wanted? */
 	Words name;
 	Shape *shape;
 	List *attributes; /* in field order */

@@ -6,20 +6,16 @@
  */
 #include "compat.h"
 
-#include "access/htup_details.h"
-#include "catalog/namespace.h"
 #include "catalog/pg_collation.h"
-#include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/numeric.h"
-#include "utils/ruleutils.h"
-#include "utils/syscache.h"
 #include "utils/typcache.h"
 #include "utils/uuid.h"
 
 #include "keys/comparison.h"
+#include "rows/safe_sql.h"
 
 static bool
 is_text_or_varchar(Oid type)
@@ -190,13 +186,24 @@ comparison_append_value(StringInfo bytes, Comparison comparison, const Attribute
 	return true;
 }
 
+/* SQL for a field's value, which for a path is text, as an operand. */
+static Operand
+field_operand(const Field *field, const char *value)
+{
+	if (field_in_document(field))
+		return (Operand){psprintf("(%s)", value), TEXTOID};
+	return make_operand(value, field->type.id,
+						field->step == STEP_COLUMN
+							? field->column->has_domain
+							: get_element_type(field->column->type) != field->type.id);
+}
+
 /* Regular expressions refuse a nondeterministic collation, and citext has its own. */
 static char *
 plain_text_sql(const Field *field, const char *value)
 {
-	return field_in_document(field) || field->type.bytewise
-			   ? pstrdup(value)
-			   : psprintf("%s::text COLLATE \"C\"", value);
+	return psprintf("%s%s", text_operand(field_operand(field, value)).sql,
+					field_in_document(field) || field->type.bytewise ? "" : " COLLATE \"C\"");
 }
 
 static bool
@@ -206,32 +213,28 @@ has_strays(Comparison comparison, const Attribute *attribute)
 		   (comparison == COMPARE_AS_NUMBERS || comparison == COMPARE_AS_UUIDS);
 }
 
-/* Turns SQL for a field's value, which for a path is text, into SQL for what is compared. */
-static char *
-operand_sql(Comparison comparison, const Attribute *attribute, const char *value)
+/* Turns SQL for a field's value into what is compared. */
+static Operand
+compared_operand(Comparison comparison, const Attribute *attribute, const char *value)
 {
 	const Field *field = attribute->field;
-	ValueKind kind = field_in_document(field) ? VALUE_STRING : field->type.kind;
-	const char *cast = NULL;
+	Operand operand = field_operand(field, value);
+	bool as_numbers = comparison == COMPARE_AS_NUMBERS;
 
-	if (comparison == COMPARE_AS_TEXT && !field_in_document(field) &&
-		!is_text_or_varchar(field->type.id))
-		cast = "text";
-	else if (comparison == COMPARE_AS_NUMBERS && kind != VALUE_INTEGER && kind != VALUE_DECIMAL)
-		cast = "numeric";
-	else if (comparison == COMPARE_AS_UUIDS && kind != VALUE_UUID)
-		cast = "uuid";
+	if (comparison == COMPARE_AS_TEXT)
+		return text_operand(operand);
+	if (comparison == COMPARE_BY_TYPE ||
+		(as_numbers && !field_in_document(field) && field->type.kind == VALUE_INTEGER))
+		return operand;
 
 	if (has_strays(comparison, attribute))
-		return psprintf("substring(%s, %s)::%s", plain_text_sql(field, value),
-						quote_literal_cstr(comparison == COMPARE_AS_NUMBERS ? WHOLE_NUMBER_PATTERN
-																			: UUID_PATTERN),
-						cast);
-	if (cast != NULL && comparison != COMPARE_AS_TEXT && field->tally.empty_strings > 0)
-		return psprintf("nullif(%s, '')::%s", value, cast);
-	if (field_in_document(field))
-		value = psprintf("(%s)", value);
-	return cast != NULL ? psprintf("%s::%s", value, cast) : pstrdup(value);
+		operand = (Operand){
+			psprintf("pg_catalog.substring(%s, %s)", plain_text_sql(field, value),
+					 quote_literal_cstr(as_numbers ? WHOLE_NUMBER_PATTERN : UUID_PATTERN)),
+			TEXTOID};
+	else if (field->tally.empty_strings > 0)
+		operand = (Operand){psprintf("nullif(%s, '')", text_operand(operand).sql), TEXTOID};
+	return cast_operand(operand, as_numbers ? NUMERICOID : UUIDOID);
 }
 
 /* The condition under which a referring value is an orphan if the key lacks it. */
@@ -242,24 +245,7 @@ comparison_presence_sql(const Attribute *from, const char *value, const Attribut
 
 	if (has_strays(comparison, from))
 		return psprintf("%s <> ''", plain_text_sql(from->field, value));
-	return psprintf("%s IS NOT NULL", operand_sql(comparison, from, value));
-}
-
-/* An extension's operator, such as that of citext, may be off the search path. */
-static char *
-operator_sql(Oid type)
-{
-	Oid equality = equality_operator(type);
-	HeapTuple tuple = SearchSysCache1(OPEROID, ObjectIdGetDatum(equality));
-	Form_pg_operator form = (Form_pg_operator) GETSTRUCT(tuple);
-	char *sql =
-		OperatorIsVisible(equality)
-			? pstrdup(NameStr(form->oprname))
-			: psprintf("OPERATOR(%s.%s)", quote_identifier(get_namespace_name(form->oprnamespace)),
-					   NameStr(form->oprname));
-
-	ReleaseSysCache(tuple);
-	return sql;
+	return psprintf("%s IS NOT NULL", compared_operand(comparison, from, value).sql);
 }
 
 static bool
@@ -294,11 +280,8 @@ comparison_sql(const Attribute *from, const char *from_value, const Attribute *t
 			   const char *to_value)
 {
 	Comparison comparison = choose_comparison(from, to);
-	Oid collation = explicit_collation(comparison, &from->field->type, &to->field->type);
 
-	return psprintf("%s%s%s %s %s", operand_sql(comparison, from, from_value),
-					OidIsValid(collation) ? " COLLATE " : "",
-					OidIsValid(collation) ? generate_collation_name(collation) : "",
-					comparison == COMPARE_BY_TYPE ? operator_sql(to->field->type.id) : "=",
-					operand_sql(comparison, to, to_value));
+	return equality_sql(compared_operand(comparison, from, from_value),
+						compared_operand(comparison, to, to_value),
+						explicit_collation(comparison, &from->field->type, &to->field->type));
 }

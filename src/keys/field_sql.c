@@ -16,11 +16,12 @@
 #include "keys/comparison.h"
 #include "keys/field_sql.h"
 #include "rows/filter.h"
+#include "rows/safe_sql.h"
 
 /* What an expression starts from. */
 typedef struct Origin
 {
-	const char *table;	/* an alias with its dot, or "" */
+	const char *alias;	/* of the table, or NULL */
 	const Field *group; /* if set, the FROM list has opened it as e.element */
 } Origin;
 
@@ -48,29 +49,30 @@ static char *
 members_sql(const Field *group, const char *holder)
 {
 	if (!field_in_document(group))
-		return psprintf("unnest(%s)", holder);
-	return psprintf("jsonb_path_query(%s, %s, silent => true)", holder,
+		return psprintf("pg_catalog.unnest(%s)", holder);
+	return psprintf("pg_catalog.jsonb_path_query(%s, %s, silent => true)", holder,
 					quote_literal_cstr(group->step == STEP_ELEMENTS ? "strict $[*]"
 																	: entries_path(group->parent)));
 }
 
 /* A path as jsonb, or a column as it is. */
-static char *
+static const char *
 raw_sql(const Field *field, Origin origin)
 {
 	if (field == origin.group)
 		return "e.element";
+	if (field->step == STEP_COLUMN && field_in_document(field))
+		return cast_operand(column_operand(field->column, origin.alias), JSONBOID).sql;
 	if (field->step == STEP_COLUMN)
-		return psprintf("%s%s%s", origin.table, quote_identifier(field->column->name),
-						field->column->type == JSONOID ? "::jsonb" : "");
+		return column_sql(field->column->name, origin.alias);
 	if (field->step == STEP_KEY)
 		return psprintf("%s -> %s", raw_sql(field->parent, origin),
-						quote_literal_cstr(field->key.bytes));
+						text_constant_sql(field->key.bytes));
 	return members_sql(field, raw_sql(field->parent, origin));
 }
 
 /* A path as text, or a column as it is.  An object in a value's place is NULL. */
-static char *
+static const char *
 value_sql(const Field *field, Origin origin, bool with_arrays)
 {
 	const int64 *kinds = field->tally.kinds;
@@ -79,37 +81,25 @@ value_sql(const Field *field, Origin origin, bool with_arrays)
 		return raw_sql(field, origin);
 	if (kinds[VALUE_OBJECT] > 0 || (kinds[VALUE_ARRAY] > 0 && !with_arrays))
 		return psprintf(
-			"jsonb_path_query_first(%s, 'strict $ ? (@.type() != \"object\"%s)') #>> '{}'",
+			"pg_catalog.jsonb_path_query_first(%s, 'strict $ ? (@.type() != \"object\"%s)') #>> '{}'::text[]",
 			raw_sql(field, origin), with_arrays ? "" : " && @.type() != \"array\"");
 	if (field->step == STEP_KEY)
 		return psprintf("%s ->> %s", raw_sql(field->parent, origin),
-						quote_literal_cstr(field->key.bytes));
-	return psprintf("%s #>> '{}'", raw_sql(field, origin));
+						text_constant_sql(field->key.bytes));
+	return psprintf("%s #>> '{}'::text[]", raw_sql(field, origin));
 }
 
 /* For a select list.  Inside an array or a map, it returns a row for each member. */
 char *
 field_expression(const Field *field)
 {
-	return value_sql(field, (Origin){""}, true);
-}
-
-static void
-append_columns(StringInfo sql, const Collection *collection, const char *alias)
-{
-	const Scope *scope = collection->source->scope;
-
-	if (collection->all_readable)
-		appendStringInfo(sql, "%s.*", alias);
-	for (int i = 0; !collection->all_readable && i < scope->ncolumns; i++)
-		appendStringInfo(sql, "%s%s.%s", i > 0 ? ", " : "", alias,
-						 quote_identifier(scope->columns[i].name));
+	return pstrdup(value_sql(field, (Origin){NULL}, true));
 }
 
 static Origin
 referring_origin(const Reference *reference)
 {
-	return (Origin){"f.", attributes_group(reference->from, reference->key->size)};
+	return (Origin){"f", attributes_group(reference->from, reference->key->size)};
 }
 
 /* Starts a query with a row for each referring row, or for each member of its group. */
@@ -117,18 +107,16 @@ static void
 start_query(StringInfo sql, const Reference *reference, bool with_target)
 {
 	const Field *group = referring_origin(reference).group;
+	Relation from = referring_collection(reference)->source->rel;
 
 	initStringInfo(sql);
-	appendStringInfoString(sql, "SELECT ");
-	append_columns(sql, referring_collection(reference), "f");
+	appendStringInfo(sql, "SELECT %s", readable_columns_sql(from, "f"));
 	if (group != NULL)
 		appendStringInfoString(sql, ", e.element");
 	if (with_target)
-	{
-		appendStringInfoString(sql, ", ");
-		append_columns(sql, reference->key->collection, "t");
-	}
-	appendStringInfo(sql, " FROM %s f", relation_sql(referring_collection(reference)->source->rel));
+		appendStringInfo(sql, ", %s",
+						 readable_columns_sql(reference->key->collection->source->rel, "t"));
+	appendStringInfo(sql, " FROM %s f", relation_sql(from));
 
 	/* Only a select list can nest functions that return sets. */
 	if (group != NULL)
@@ -136,10 +124,10 @@ start_query(StringInfo sql, const Reference *reference, bool with_target)
 						 group->parent->group == NULL
 							 ? " CROSS JOIN LATERAL %s e(element)"
 							 : " CROSS JOIN LATERAL (SELECT %s) e(element)",
-						 raw_sql(group, (Origin){"f."}));
+						 raw_sql(group, (Origin){"f"}));
 }
 
-static char *
+static const char *
 referring_sql(const Reference *reference, int part)
 {
 	return value_sql(reference->from[part]->field, referring_origin(reference), false);
@@ -154,7 +142,7 @@ append_condition(StringInfo sql, const Reference *reference)
 
 		appendStringInfo(sql, "%s%s", i > 0 ? " AND " : "",
 						 comparison_sql(reference->from[i], referring_sql(reference, i), to,
-										value_sql(to->field, (Origin){"t."}, false)));
+										value_sql(to->field, (Origin){"t"}, false)));
 	}
 }
 

@@ -91,7 +91,6 @@ open_collection(ReferenceSearch *search, Oid relid)
 	collection = palloc0(sizeof(Collection));
 	collection->source = source_open_plain(relid, &scope);
 	collection->refers = options->from_rels == NIL || list_member_oid(options->from_rels, relid);
-	collection->all_readable = scope.exclude == NIL;
 	search->sources = lcons(collection->source, search->sources);
 	return collection;
 }

@@ -13,6 +13,7 @@
 
 #include "rows/field_value.h"
 #include "rows/filter.h"
+#include "rows/safe_sql.h"
 #include "rules/rule.h"
 
 #define SPACES " \t\r\n"
@@ -213,7 +214,7 @@ comparable_sql(Relation rel, const FieldName *name)
 						sql);
 	return OidIsValid(lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr)
 			   ? sql
-			   : psprintf("%s::text", sql);
+			   : pstrdup(text_operand((Operand){sql, type}).sql);
 }
 
 /* Holds for the rows that have a value in a path. */
@@ -252,32 +253,38 @@ conflict_sql(const Rule *rule, Relation rel, NullsReading nulls)
 					   rhs, rhs);
 	if (nulls != NULLS_DISTINCT)
 		return differs;
-	return psprintf("%s OR count(*) OVER g > greatest(1, count(%s) OVER g)", differs, rhs);
+	return psprintf("%s OR count(*) OVER g > greatest(1, pg_catalog.count(%s) OVER g)", differs,
+					rhs);
 }
 
 /*
- * A SELECT of all rows in the groups that break the rule.  It sorts, since a join cannot match
- * NULLs with a hash or an index.
+ * A SELECT of all rows in the groups that break the rule, with the columns that the current user
+ * may read.  It sorts, since a join cannot match NULLs with a hash or an index.
  */
 char *
 rule_violations_sql(const Rule *rule, Relation rel, NullsReading nulls, const Expr *filter)
 {
-	char *table = relation_sql(rel);
+	List *names = readable_column_names(rel);
+	char *columns = column_list_sql(names, NULL);
+	char *mark = "conflicts";
 	List *required = nulls == NULLS_IGNORE	   ? rule_fields(rule)
 					 : nulls == NULLS_DISTINCT ? rule->lhs
 											   : NIL;
 	StringInfoData sql;
 
+	for (int number = 1; list_member(names, makeString(mark)); number++)
+		mark = psprintf("conflicts%d", number);
 	initStringInfo(&sql);
-	appendStringInfo(&sql, "SELECT (r).* FROM (SELECT (t.*)::%s AS r, %s AS conflicts FROM %s AS t",
-					 table, conflict_sql(rule, rel, nulls), table);
+	appendStringInfo(&sql, "SELECT %s FROM (SELECT %s, %s AS %s FROM %s", columns, columns,
+					 conflict_sql(rule, rel, nulls), mark, relation_sql(rel));
 	if (filter != NULL)
 		appendStringInfo(&sql, " WHERE %s", expression_to_portable_sql(rel, filter));
 	if (required != NIL)
-		appendStringInfo(&sql, " %s num_nulls(%s) = 0", filter != NULL ? "AND" : "WHERE",
+		appendStringInfo(&sql, " %s pg_catalog.num_nulls(%s) = 0", filter != NULL ? "AND" : "WHERE",
 						 comparable_list_sql(rel, required));
-	appendStringInfo(&sql, " WINDOW g AS (%s%s)) AS marked WHERE conflicts",
-					 rule->lhs != NIL ? "PARTITION BY " : "", comparable_list_sql(rel, rule->lhs));
+	appendStringInfo(&sql, " WINDOW g AS (%s%s)) AS marked WHERE %s",
+					 rule->lhs != NIL ? "PARTITION BY " : "", comparable_list_sql(rel, rule->lhs),
+					 mark);
 	return sql.data;
 }
 

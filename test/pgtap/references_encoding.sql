@@ -14,7 +14,7 @@ CREATE TABLE waren AS
 SELECT i / 2 + 1 AS "Größen_id", ARRAY[repeat('ü', 14) || i + 1] AS x FROM generate_series(1, 30) AS i;
 
 SELECT results_eq($$SELECT field, example, expression FROM cod3_schema('größen') LIMIT 1$$,
-                  $$VALUES ('doc."é"', repeat('ü', 14) || 1, 'doc ->> ''é''')$$, 'names and examples');
+                  $$VALUES ('doc."é"', repeat('ü', 14) || 1, 'doc ->> ''é''::text')$$, 'names and examples');
 SELECT results_eq($$SELECT score FROM cod3_identifiers('größen')$$, 'VALUES (1::float8), (0.8)', 'lengths');
 SELECT bag_eq('SELECT pairs()', ARRAY['waren."Größen_id" -> "größen".doc.id', 'waren.x[*] -> "größen".doc."é"'],
               'references');

@@ -163,6 +163,7 @@ export function CopySql({ sql, children }) {
 		const timer = setTimeout(() => setOutcome(null), 2000);
 		return () => clearTimeout(timer);
 	}, [outcome]);
+	if (sql === null) return null;
 	const text = `${sql.replace(/;\s*$/, "")};`;
 	const onClick = async () => setOutcome((await copy(text)) ? "Copied" : "Could not copy");
 	return (

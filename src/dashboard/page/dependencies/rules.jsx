@@ -91,8 +91,8 @@ function Groups({ of: groups }) {
 					"",
 				]}
 			>
-				{groups.page.map((group) => (
-					<tr key={group.query}>
+				{groups.page.map((group, i) => (
+					<tr key={group.query ?? i}>
 						{fields.map((field) => (
 							<td key={field}>
 								<Value of={group.lhs_values[field]} />
