@@ -4,6 +4,7 @@
  */
 #include "compat.h"
 
+#include "access/detoast.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
@@ -15,6 +16,15 @@ typedef struct KeptPlan
 	const char *sql; /* the address is the hash key */
 	SPIPlanPtr plan;
 } KeptPlan;
+
+typedef struct RowStream
+{
+	DestReceiver dest;
+	Budget *budget;
+	RowVisitor visit;
+	void *arg;
+	MemoryContext row_context;
+} RowStream;
 
 /*
  * Begins a series of queries, run as the extension's owner.  They share "snapshot", or with NULL
@@ -93,6 +103,57 @@ catalog_execute(const char *sql, const Parameter *parameters, int count)
 		rows = lappend(rows, row);
 	}
 	return rows;
+}
+
+/* Raises an error unless a budget can hold the row's values, once decompressed and once copied. */
+void
+row_require_room(const CatalogRow *row, const Budget *budget)
+{
+	Size size = 0;
+
+	for (int i = 0; i < row->descriptor->natts; i++)
+	{
+		bool is_null;
+		Datum value = SPI_getbinval(row->tuple, row->descriptor, i + 1, &is_null);
+
+		if (!is_null && TupleDescAttr(row->descriptor, i)->attlen == -1)
+			size += toast_raw_datum_size(value);
+	}
+	budget_check(budget, 2 * size);
+}
+
+static bool
+receive_row(TupleTableSlot *slot, DestReceiver *dest)
+{
+	RowStream *stream = (RowStream *) dest;
+	MemoryContext caller = MemoryContextSwitchTo(stream->row_context);
+	CatalogRow row = {ExecCopySlotHeapTuple(slot), slot->tts_tupleDescriptor};
+
+	row_require_room(&row, stream->budget);
+	stream->visit(stream->arg, &row);
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(stream->row_context);
+	return true;
+}
+
+void
+catalog_execute_streaming(Budget *budget, RowVisitor visit, void *arg, const char *sql,
+						  const Parameter *parameters, int count)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	RowStream stream = {
+		*None_Receiver, budget, visit, arg,
+		AllocSetContextCreate(budget->context, "cod3 stored row", ALLOCSET_DEFAULT_SIZES)};
+	SPIExecuteOptions options = {makeParamList(count), .read_only = true, .dest = &stream.dest};
+
+	stream.dest.receiveSlot = receive_row;
+	for (int i = 0; i < count; i++)
+		options.params->params[i] = (ParamExternData){parameters[i].value, parameters[i].is_null,
+													  PARAM_FLAG_CONST, parameters[i].type};
+	if (SPI_execute_plan_extended(plan_for(sql, parameters, count), &options) < 0)
+		elog(ERROR, "could not execute \"%s\"", sql);
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(stream.row_context);
 }
 
 /* A NULL pointer is a null. */

@@ -9,6 +9,7 @@
 
 #include "extension.h"
 #include "registry/identity.h"
+#include "rows/budget.h"
 #include "rows/names.h"
 
 typedef struct Catalog
@@ -41,6 +42,20 @@ extern List *catalog_execute(const char *sql, const Parameter *parameters, int c
 #define catalog_query(sql, ...) \
 	catalog_execute(sql, (Parameter[]){__VA_ARGS__}, lengthof(((Parameter[]){__VA_ARGS__})))
 
+/* Gets each row of a result.  The row and the memory context last only for the call. */
+typedef void (*RowVisitor)(void *arg, CatalogRow *row);
+
+extern void catalog_execute_streaming(Budget *budget, RowVisitor visit, void *arg, const char *sql,
+									  const Parameter *parameters, int count);
+
+/*
+ * Runs a constant SELECT whose result may be large, one row at a time and within a budget.  It does
+ * not see what was written since the catalog was opened.
+ */
+#define catalog_stream(budget, visit, arg, sql, ...) \
+	catalog_execute_streaming(budget, visit, arg, sql, (Parameter[]){__VA_ARGS__}, \
+							  lengthof(((Parameter[]){__VA_ARGS__})))
+
 extern Parameter text_parameter(const char *text);
 
 #define uuid_parameter(id) ((Parameter){UUIDOID, PointerGetDatum(id)})
@@ -60,6 +75,8 @@ null_unless(bool condition, Parameter parameter)
 	parameter.is_null = !condition;
 	return parameter;
 }
+
+extern void row_require_room(const CatalogRow *row, const Budget *budget);
 
 /* A Datum lasts until catalog_close.  The others return copies, and NULL or NIL for a null. */
 extern Datum row_datum(CatalogRow *row);
