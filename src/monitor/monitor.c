@@ -16,7 +16,7 @@
 #include "monitor/housekeeping.h"
 #include "monitor/loan.h"
 #include "monitor/monitor.h"
-#include "registry/catalog.h"
+#include "registry/format.h"
 #include "subtransaction.h"
 
 /* Finding another example of an unreadable time may read the whole table. */
@@ -214,11 +214,10 @@ describe_failure(const Monitor *monitor, const ErrorData *error)
 	};
 }
 
+/* With "reads_further", the error may quote columns beyond the monitor's own. */
 static void
-fail(Monitor *monitor, ErrorData *error)
+fail_with(Monitor *monitor, ErrorData *error, bool reads_further)
 {
-	bool reads_further = monitor->pipeline != NULL && monitor->pipeline->reads_further;
-
 	note_end_of_build(monitor);
 	if (!is_interruption(error))
 		monitor->failure = describe_failure(monitor, error);
@@ -243,6 +242,12 @@ fail(Monitor *monitor, ErrorData *error)
 	}
 	monitor->error = error;
 	monitor->error_published = false;
+}
+
+static void
+fail(Monitor *monitor, ErrorData *error)
+{
+	fail_with(monitor, error, monitor->pipeline != NULL && monitor->pipeline->reads_further);
 }
 
 static void
@@ -452,7 +457,8 @@ start_publishing_afresh(Monitor *monitor, ErrorData *error)
 
 /*
  * Needs a transaction that holds the table's definitions still.  An answer that passes a limit
- * only now fails the monitor; most other errors are the round's.
+ * only now fails the monitor, as does a stored row of an unknown format; most other errors are the
+ * round's.
  */
 void
 monitor_publish(Monitor *monitor, const bytea *loan)
@@ -464,8 +470,9 @@ monitor_publish(Monitor *monitor, const bytea *loan)
 	monitor->publishing = true;
 	if (error == NULL)
 		return;
-	if (error->sqlerrcode == ERRCODE_PROGRAM_LIMIT_EXCEEDED)
-		fail(monitor, error);
+	if (error->sqlerrcode == ERRCODE_PROGRAM_LIMIT_EXCEEDED ||
+		error->sqlerrcode == ERRCODE_UNKNOWN_FORMAT)
+		fail_with(monitor, error, false);
 	else if (error->sqlerrcode == ERRCODE_DATA_CORRUPTED)
 		start_publishing_afresh(monitor, error);
 	else

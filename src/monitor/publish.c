@@ -12,6 +12,7 @@
 #include "monitor/publish.h"
 #include "monitor/slides.h"
 #include "registry/catalog.h"
+#include "registry/redaction.h"
 
 /* History also grows old while nothing happens. */
 #define PRUNE_INTERVAL_MS 60000
@@ -72,6 +73,7 @@ describe_pipeline(const Definition *definition, const Pipeline *pipeline)
 		.revision = definition->revision,
 		.published_at = GetCurrentTimestamp(),
 		.attnums = pipeline->attnums,
+		.columns = column_names(definition_relid(definition), pipeline->attnums),
 		.rows = pipeline->rows,
 		.fds = NO_DISCOVERY,
 	};
@@ -96,6 +98,7 @@ publish_answer(const Definition *definition, const Pipeline *pipeline, const Pub
 	int64 written;
 	Draft draft;
 
+	published_require_format(definition);
 	draft_begin(&draft);
 	written = publish_dependencies(definition, pipeline->discovery, &marks->answer, before, &draft);
 	if (marks->census_version != census_version(pipeline->census))
@@ -106,7 +109,8 @@ publish_answer(const Definition *definition, const Pipeline *pipeline, const Pub
 		history_forget(definition);
 	if (first || draft.nchanges > 0 || draft.schema_changes != NIL ||
 		(before->fds == NO_DISCOVERY) != (after.fds == NO_DISCOVERY) ||
-		!same_names(before->fields, after.fields) || !bms_equal(before->attnums, after.attnums))
+		!same_names(before->fields, after.fields) || !bms_equal(before->attnums, after.attnums) ||
+		!same_names(before->columns, after.columns))
 		written += history_append(definition, &draft, before, &after);
 
 	if (written > 0 || before->revision != after.revision || before->error != NULL)

@@ -7,7 +7,7 @@
 #include "utils/json.h"
 
 #include "monitor/publish.h"
-#include "registry/catalog.h"
+#include "registry/format.h"
 
 /* Of the pairs of a field and a type that a monitor has seen, it remembers this many. */
 #define MAX_REMEMBERED 50000
@@ -115,8 +115,9 @@ remember(Budget *budget, const List *seen_before, const List *present)
 char *
 publish_schema(const Definition *definition, const Census *census, Draft *draft)
 {
-	List *rows = catalog_query("SELECT fields, types, seen FROM cod3.schema WHERE monitor = $1",
-							   uuid_parameter(&definition->id));
+	List *rows =
+		catalog_query("SELECT format, fields, types, seen FROM cod3.schema WHERE monitor = $1",
+					  uuid_parameter(&definition->id));
 	Budget *budget = budget_unlimited();
 	StringInfoData novelty;
 	Schema before = {0};
@@ -124,6 +125,7 @@ publish_schema(const Definition *definition, const Census *census, Draft *draft)
 
 	if (rows != NIL)
 	{
+		row_require_format(linitial(rows));
 		before.fields = row_names(linitial(rows));
 		before.types = row_names(linitial(rows));
 		before.seen = row_names(linitial(rows));

@@ -10,6 +10,7 @@
 #include "monitor/reading.h"
 #include "pool/pool.h"
 #include "registry/catalog.h"
+#include "registry/redaction.h"
 
 /*
  * What the source's monitor has published under its present settings, or NULL.  If that is an
@@ -34,6 +35,7 @@ read_published_answer(const Source *source, bool keys)
 	Catalog catalog = catalog_open(NULL);
 	Published *published = reading_published(source);
 	Answer *answer = NULL;
+	Redaction *redaction;
 
 	if (published != NULL)
 	{
@@ -42,10 +44,15 @@ read_published_answer(const Source *source, bool keys)
 					   answer->nfields - !keys, answer);
 	}
 	catalog_close(&catalog);
+	if (published == NULL)
+		return NULL;
 
 	/* The answer may be from before a change of the table's columns. */
-	if (published != NULL)
-		require_readable_columns(source->scope->relid, published->attnums);
+	require_readable_columns(source->scope->relid, published->attnums);
+	redaction = redaction_create(source->scope->relid, published->attnums, published->columns);
+	if (redaction != NULL)
+		redaction_mention(REDACTED_FIELDS);
+	redact_answer(redaction, answer);
 	return answer;
 }
 

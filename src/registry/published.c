@@ -8,49 +8,98 @@
 
 #include "registry/answer_format.h"
 #include "registry/attnums.h"
-#include "registry/catalog.h"
+#include "registry/format.h"
 #include "registry/published.h"
+#include "registry/redaction.h"
 
+/*
+ * NULL if there is none.  One that may quote a dropped column is withheld.  That does not last,
+ * since the drop makes the worker try again.
+ */
 static ErrorData *
-read_error(const List *parts)
+read_error(CatalogRow *row, Oid relid)
 {
-	ErrorData *error = palloc0(sizeof(ErrorData));
-	const char *code = linitial(parts);
+	List *parts = row_names(row);
+	ErrorData *error;
+	const char *code;
 
+	if (parts == NIL)
+		return NULL;
+	error = palloc0(sizeof(ErrorData));
+	code = linitial(parts);
 	error->sqlerrcode = MAKE_SQLSTATE(code[0], code[1], code[2], code[3], code[4]);
+	if (columns_were_dropped(relid, row_attnums(row)))
+	{
+		error->message = "the reason is from before a column was dropped; see the server log";
+		return error;
+	}
 	error->message = lsecond(parts);
 	error->detail = lthird(parts);
 	error->hint = lfourth(parts);
 	return error;
 }
 
-/* NULL if there is nothing.  The result may be of an earlier revision. */
+/*
+ * NULL if there is nothing.  The result may be of an earlier revision.  An unknown format reads as
+ * the monitor's error, so that a list of monitors still shows the others.
+ */
 Published *
 published_read(const Definition *definition)
 {
-	List *rows = catalog_query("SELECT revision, published_at, attnums, fields, coalesce(rows, $2),"
-							   " coalesce(fds, $3), error"
+	List *rows = catalog_query("SELECT format, revision, published_at, attnums, columns, fields,"
+							   " coalesce(rows, $2), coalesce(fds, $3), error, error_attnums"
 							   " FROM cod3.answer WHERE monitor = $1",
 							   uuid_parameter(&definition->id), bigint_parameter(NEVER_ANSWERED),
 							   bigint_parameter(NO_DISCOVERY));
 	Published *published;
 	CatalogRow *row;
-	List *error;
 
 	if (rows == NIL)
 		return NULL;
 	row = linitial(rows);
-	published = palloc0(sizeof(Published));
+	published = palloc(sizeof(Published));
+	*published = (Published){definition->revision, .rows = NEVER_ANSWERED, .fds = NO_DISCOVERY};
+	published->error = row_format_error(row);
+	if (published->error != NULL)
+		return published;
 	published->revision = DatumGetInt32(row_datum(row));
 	published->published_at = DatumGetTimestampTz(row_datum(row));
 	published->attnums = row_attnums(row);
+	published->columns = row_names(row);
 	published->fields = row_names(row);
 	published->rows = DatumGetInt64(row_datum(row));
 	published->fds = DatumGetInt64(row_datum(row));
-	error = row_names(row);
-	if (error != NIL)
-		published->error = read_error(error);
+	published->error = read_error(row, definition_relid(definition));
 	return published;
+}
+
+/* To be called before publishing, which would take such a row for an empty answer. */
+void
+published_require_format(const Definition *definition)
+{
+	List *rows = catalog_query("SELECT format FROM cod3.answer WHERE monitor = $1",
+							   uuid_parameter(&definition->id));
+
+	if (rows != NIL)
+		row_require_format(linitial(rows));
+}
+
+typedef struct Loading
+{
+	Budget *budget;
+	Answer *answer;
+} Loading;
+
+static void
+load_left_sides(void *arg, CatalogRow *row)
+{
+	const Loading *loading = arg;
+	int rhs;
+
+	row_require_format(row);
+	rhs = DatumGetInt32(row_datum(row));
+	loading->answer->left_sides[rhs] =
+		unpack_set_list(loading->budget, row_datum(row), loading->answer->nfields);
 }
 
 /* Fills a range of right sides in an answer that has the published fields. */
@@ -58,17 +107,13 @@ void
 published_load(const Definition *definition, Budget *budget, int first_rhs, int last_rhs,
 			   Answer *answer)
 {
-	ListCell *cell;
+	Loading loading = {budget, answer};
 
-	foreach(cell, catalog_query("SELECT rhs, sides FROM cod3.left_sides"
-								" WHERE monitor = $1 AND rhs BETWEEN $2 AND $3",
-								uuid_parameter(&definition->id), int_parameter(first_rhs),
-								int_parameter(last_rhs)))
-	{
-		int rhs = DatumGetInt32(row_datum(lfirst(cell)));
-
-		answer->left_sides[rhs] = unpack_set_list(budget, row_datum(lfirst(cell)), answer->nfields);
-	}
+	catalog_stream(budget, load_left_sides, &loading,
+				   "SELECT format, rhs, sides FROM cod3.left_sides"
+				   " WHERE monitor = $1 AND rhs BETWEEN $2 AND $3",
+				   uuid_parameter(&definition->id), int_parameter(first_rhs),
+				   int_parameter(last_rhs));
 }
 
 /* Also clears any error. */
@@ -76,12 +121,15 @@ void
 published_store(const Definition *definition, const Published *published)
 {
 	catalog_query(
-		"INSERT INTO cod3.answer VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (monitor) DO UPDATE"
-		" SET revision = $2, published_at = $3, attnums = $4, fields = $5, rows = $6, fds = $7, error = NULL",
+		"INSERT INTO cod3.answer (monitor, revision, published_at, attnums, fields, rows, fds, columns)"
+		" VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (monitor) DO UPDATE"
+		" SET revision = $2, published_at = $3, attnums = $4, fields = $5, rows = $6, fds = $7,"
+		" columns = $8, error = NULL, error_attnums = NULL",
 		uuid_parameter(&definition->id), int_parameter(published->revision),
 		time_parameter(published->published_at), attnums_parameter(published->attnums),
 		names_parameter(published->fields), bigint_parameter(published->rows),
-		null_unless(published->fds != NO_DISCOVERY, bigint_parameter(published->fds)));
+		null_unless(published->fds != NO_DISCOVERY, bigint_parameter(published->fds)),
+		names_parameter(published->columns));
 }
 
 /* Removes all that a monitor has published, but for its watches' verdicts. */
@@ -106,11 +154,16 @@ published_store_error(const Definition *definition, const ErrorData *error)
 							 error->detail, error->hint);
 
 	catalog_query(
-		"INSERT INTO cod3.answer SELECT $1, $2, $3, '{}', '{}', NULL, NULL, $4 WHERE NOT EXISTS"
-		" (SELECT FROM cod3.answer WHERE monitor = $1 AND revision = $2 AND error = $4)"
-		" ON CONFLICT (monitor) DO UPDATE SET revision = $2, error = $4",
+		"INSERT INTO cod3.answer (monitor, revision, published_at, attnums, fields, error, error_attnums)"
+		" SELECT $1, $2, $3, '{}', '{}', $4, live FROM (SELECT ARRAY(SELECT attnum::int FROM pg_attribute"
+		"  WHERE attrelid = $5 AND attnum > 0 AND NOT attisdropped ORDER BY 1)) c (live)"
+		" WHERE NOT EXISTS (SELECT FROM cod3.answer"
+		"  WHERE (monitor, revision, error, error_attnums) = ($1, $2, $4, live))"
+		" ON CONFLICT (monitor) DO UPDATE SET revision = $2, error = $4,"
+		" error_attnums = excluded.error_attnums WHERE answer.format = excluded.format",
 		uuid_parameter(&definition->id), int_parameter(definition->revision),
-		time_parameter(GetCurrentTimestamp()), names_parameter(parts));
+		time_parameter(GetCurrentTimestamp()), names_parameter(parts),
+		oid_parameter(definition_relid(definition)));
 }
 
 /* Raises in a reader the error that stopped a monitor. */

@@ -17,6 +17,7 @@ typedef struct Published
 	int32 revision;
 	TimestampTz published_at;
 	Bitmapset *attnums; /* of the columns that a reader needs SELECT on */
+	List *columns;		/* their names at the time */
 	List *fields;
 	int64 rows;		  /* or NEVER_ANSWERED */
 	int64 fds;		  /* or NO_DISCOVERY */
@@ -25,6 +26,7 @@ typedef struct Published
 
 /* These need an open catalog. */
 extern Published *published_read(const Definition *definition);
+extern void published_require_format(const Definition *definition);
 extern void published_load(const Definition *definition, Budget *budget, int first_rhs,
 						   int last_rhs, Answer *answer);
 extern void published_store(const Definition *definition, const Published *published);

@@ -8,7 +8,10 @@ CREATE TABLE cod3.answer (
 	fields text[] NOT NULL,
 	rows bigint,						-- null if there has never been an answer
 	fds bigint,							-- null without discovery
-	error text[]						-- SQLSTATE, message, detail and hint
+	error text[],						-- SQLSTATE, message, detail and hint
+	format smallint NOT NULL DEFAULT 1,	-- see format.h
+	columns text[] NOT NULL DEFAULT '{}',	-- the names of attnums; see redaction.c
+	error_attnums int[]					-- of the columns that the error may quote
 );
 
 -- An answer's left sides for one right side; answer_format.c describes the bytes.
@@ -16,6 +19,7 @@ CREATE TABLE cod3.left_sides (
 	monitor uuid,
 	rhs int,							-- counts from 0 in fields; one past the last means keys
 	sides bytea NOT NULL,
+	format smallint NOT NULL DEFAULT 1,
 	PRIMARY KEY (monitor, rhs)
 );
 
@@ -24,7 +28,8 @@ CREATE TABLE cod3.schema (
 	monitor uuid PRIMARY KEY,
 	fields text[] NOT NULL,
 	types text[] NOT NULL,
-	seen text[] NOT NULL
+	seen text[] NOT NULL,
+	format smallint NOT NULL DEFAULT 1
 );
 
 CREATE TABLE cod3.verdict (
@@ -50,6 +55,8 @@ CREATE TABLE cod3.history (
 	changes bytea,						-- null in a stub
 	evidence jsonb,
 	schema_changes text[],				-- field, change, old type and new type, for each
+	format smallint NOT NULL DEFAULT 1,
+	former_columns text[],				-- null unless the entry changed them
 	PRIMARY KEY (monitor, changed_at)
 );
 

@@ -14,6 +14,7 @@ CREATE TABLE cod3.repair (
 	confidence float8 NOT NULL,
 	rule text NOT NULL,
 	change text NOT NULL,				-- the UPDATE, from SET on, so that the table may be renamed
+	format smallint NOT NULL DEFAULT 1,
 	PRIMARY KEY (monitor, position),
 	UNIQUE (monitor, digest)
 );

@@ -1,5 +1,5 @@
 
--- What a monitor's overseer says at each slide.  See overseer/record.h for the sections, which come last.
+-- What a monitor's overseer says at each slide.  See overseer/record.h for the sections.
 CREATE TABLE cod3.slide (
 	monitor uuid,
 	slot timestamptz,					-- pane_start, or infinity for the slide under way
@@ -24,6 +24,8 @@ CREATE TABLE cod3.slide (
 	queries text NOT NULL,
 	summary text NOT NULL,
 	slides text NOT NULL,
+	format smallint NOT NULL DEFAULT 1,
+	columns text[] NOT NULL DEFAULT '{}',	-- the names of attnums; see redaction.c
 	PRIMARY KEY (monitor, slot)
 );
 CREATE INDEX ON cod3.slide (monitor, position);
