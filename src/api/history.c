@@ -37,25 +37,25 @@ open_past(FunctionCallInfo fcinfo, bool needs_fds, bool needs_answer)
 	});
 }
 
-/* Returns the rows that "put" makes of each entry. */
+/* Returns the rows that "put" makes of each entry.  Only schema changes are of use without
+ * discovery. */
 static Datum
-list_entries(FunctionCallInfo fcinfo, int width, bool needs_fds,
-			 void (*put)(Results *results, const Entry *entry))
+list_entries(FunctionCallInfo fcinfo, int width, int parts, EntryVisitor put)
 {
 	Results *results = results_begin(fcinfo, width);
-	Past past = open_past(fcinfo, needs_fds, false);
-	ListCell *cell;
+	Past past = open_past(fcinfo, parts != ENTRY_SCHEMA_CHANGES, false);
 
-	foreach(cell, past.history->entries)
-		put(results, lfirst(cell));
+	history_walk(past.history, parts, put, results);
 	source_close(past.source);
 	return (Datum) 0;
 }
 
 /* What was lost comes before what took its place. */
 static void
-put_changes(Results *results, const Entry *entry)
+put_changes(void *arg, const Entry *entry)
 {
+	Results *results = arg;
+
 	for (int gained = 0; gained <= 1; gained++)
 	{
 		EntryChange change;
@@ -65,14 +65,15 @@ put_changes(Results *results, const Entry *entry)
 			MemoryContext caller;
 			Jsonb *evidence;
 
-			if ((change.change == CHANGE_GAINED) != gained)
+			if ((change.change == CHANGE_GAINED) != gained ||
+				period_hides(change.period, change.lhs, change.rhs))
 				continue;
 			caller = MemoryContextSwitchTo(results->row_context);
 			evidence = entry_evidence(entry, &change);
 			results_put(results, TimestampTzGetDatum(entry->changed_at));
 			results_put_text(results, change_names[change.change]);
-			results_put(results, names_array(answer_names(change.fields, change.lhs)));
-			results_put_text(results, change.fields->fields[change.rhs]);
+			results_put(results, names_array(answer_names(change.period->fields, change.lhs)));
+			results_put_text(results, change.period->fields->fields[change.rhs]);
 			results_put_nullable(results, PointerGetDatum(evidence), evidence == NULL);
 			MemoryContextSwitchTo(caller);
 		}
@@ -82,31 +83,39 @@ put_changes(Results *results, const Entry *entry)
 Datum
 cod3_history(PG_FUNCTION_ARGS)
 {
-	return list_entries(fcinfo, 5, true, put_changes);
+	return list_entries(fcinfo, 5, ENTRY_CHANGES | ENTRY_EVIDENCE, put_changes);
 }
 
 static void
-put_schema_changes(Results *results, const Entry *entry)
+put_schema_changes(void *arg, const Entry *entry)
 {
-	ListCell *cell;
+	Results *results = arg;
+	const List *parts = entry->schema_changes;
 
-	foreach(cell, entry->schema_changes)
+	for (int i = 0; i + SCHEMA_CHANGE_PARTS <= list_length(parts); i += SCHEMA_CHANGE_PARTS)
 	{
-		if (results->column == 0)
-			results_put(results, TimestampTzGetDatum(entry->changed_at));
-		results_put_text(results, lfirst(cell));
+		bool removed = list_nth(parts, i + SCHEMA_CHANGE_PARTS - 1) == NULL;
+
+		if (redaction_hides_name((removed ? entry->before : entry->after)->redaction,
+								 list_nth(parts, i)))
+			continue;
+		results_put(results, TimestampTzGetDatum(entry->changed_at));
+		for (int part = 0; part < SCHEMA_CHANGE_PARTS; part++)
+			results_put_text(results, list_nth(parts, i + part));
 	}
 }
 
 Datum
 cod3_schema_changes(PG_FUNCTION_ARGS)
 {
-	return list_entries(fcinfo, 5, false, put_schema_changes);
+	return list_entries(fcinfo, 5, ENTRY_SCHEMA_CHANGES, put_schema_changes);
 }
 
 static void
-put_counts(Results *results, const Entry *entry)
+put_counts(void *arg, const Entry *entry)
 {
+	Results *results = arg;
+
 	results_put(results, TimestampTzGetDatum(entry->changed_at));
 	results_put(results, Int64GetDatum(entry->rows));
 	results_put_nullable(results, Int64GetDatum(entry->fds), entry->fds == NO_DISCOVERY);
@@ -115,7 +124,7 @@ put_counts(Results *results, const Entry *entry)
 Datum
 cod3_fd_counts(PG_FUNCTION_ARGS)
 {
-	return list_entries(fcinfo, 3, true, put_counts);
+	return list_entries(fcinfo, 3, 0, put_counts);
 }
 
 static void

@@ -1,6 +1,6 @@
 /*
  * history.c
- *	  Writes, prunes and reads the table cod3.history.
+ *	  Writes and prunes the table cod3.history.
  *
  * An entry's changes are packed as in answer_format.c, one after another: twice the Change, plus
  * one if it is in terms of the former fields; the right side; the left side; and for a violation,
@@ -106,24 +106,28 @@ history_append(const Definition *definition, Draft *draft, const Published *befo
 	int64 position = find_end(definition, &after->published_at);
 	Parameter fields =
 		null_unless(!same_names(before->fields, after->fields), names_parameter(before->fields));
-	Parameter columns = null_unless(!bms_equal(before->attnums, after->attnums),
+	Parameter attnums = null_unless(!bms_equal(before->attnums, after->attnums),
 									attnums_parameter(before->attnums));
+	Parameter columns =
+		null_unless(!same_names(before->columns, after->columns), names_parameter(before->columns));
 	Parameter schema =
 		null_unless(draft->schema_changes != NIL, names_parameter(draft->schema_changes));
 	int64 size = ENTRY_OVERHEAD + draft->changes.len + draft->evidence.len +
-				 parameter_size(fields) + parameter_size(columns) + parameter_size(schema);
+				 parameter_size(fields) + parameter_size(attnums) + parameter_size(columns) +
+				 parameter_size(schema);
 	bool whole = size <= size_limit();
 
 	schema.is_null |= !whole;
 	catalog_query(
-		"INSERT INTO cod3.history VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10::jsonb, $11)",
+		"INSERT INTO cod3.history VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10::jsonb, $11,"
+		" DEFAULT, $12)",
 		uuid_parameter(&definition->id), time_parameter(after->published_at),
 		bigint_parameter(position), bigint_parameter(size), bigint_parameter(after->rows),
-		null_unless(after->fds != NO_DISCOVERY, bigint_parameter(after->fds)), fields, columns,
+		null_unless(after->fds != NO_DISCOVERY, bigint_parameter(after->fds)), fields, attnums,
 		null_unless(whole, bytea_parameter(pack_end(&draft->changes))),
 		text_parameter(whole && draft->nevidence > 0 ? psprintf("[%s]", draft->evidence.data)
 													 : NULL),
-		schema);
+		schema, columns);
 	return whole ? size : ENTRY_OVERHEAD;
 }
 
@@ -150,106 +154,4 @@ void
 history_forget(const Definition *definition)
 {
 	catalog_query("DELETE FROM cod3.history WHERE monitor = $1", uuid_parameter(&definition->id));
-}
-
-static void *
-row_varlena(CatalogRow *row)
-{
-	Datum value = row_datum(row);
-
-	return row->was_null ? NULL : PG_DETOAST_DATUM_COPY(value);
-}
-
-/* Rows come newest first, so "fields" are those that the entry after this one began with. */
-static Entry *
-read_entry(CatalogRow *row, Answer *fields, History *history)
-{
-	Entry *entry = palloc(sizeof(Entry));
-	List *former;
-
-	entry->changed_at = DatumGetTimestampTz(row_datum(row));
-	entry->rows = DatumGetInt64(row_datum(row));
-	entry->fds = DatumGetInt64(row_datum(row));
-	if (row->was_null)
-		entry->fds = NO_DISCOVERY;
-	entry->fields = fields;
-	former = row_names(row);
-	entry->former = row->was_null ? fields : answer_create(former);
-	history->attnums = bms_add_members(history->attnums, row_attnums(row));
-	entry->changes = row_varlena(row);
-	entry->evidence = row_varlena(row);
-	entry->schema_changes = row_names(row);
-	return entry;
-}
-
-/* The entries from "since" on.  The current memory context is the budget's. */
-History *
-history_read(Budget *budget, const Definition *definition, Published *published, TimestampTz since)
-{
-	History *history = palloc0(sizeof(History));
-	Answer *fields = answer_create(published->fields);
-	List *rows = catalog_query("SELECT changed_at, changes IS NULL FROM cod3.history"
-							   " WHERE monitor = $1 ORDER BY changed_at LIMIT 1",
-							   uuid_parameter(&definition->id));
-	int count;
-
-	history->published = published;
-	history->attnums = bms_copy(published->attnums);
-	history->begins_at =
-		rows != NIL ? DatumGetTimestampTz(row_datum(linitial(rows))) : published->published_at;
-	history->pruned = rows != NIL && DatumGetBool(row_datum(linitial(rows)));
-
-	rows = catalog_query(
-		"SELECT changed_at, rows, fds, former_fields, former_attnums, changes, evidence,"
-		" schema_changes FROM cod3.history WHERE monitor = $1 AND changed_at >= $2"
-		" ORDER BY changed_at DESC",
-		uuid_parameter(&definition->id), time_parameter(since));
-	count = list_length(rows);
-	history->entries = list_copy(rows);
-	for (int i = 0; i < count; i++)
-	{
-		Entry *entry = read_entry(list_nth(rows, i), fields, history);
-
-		budget_poll(budget);
-		budget_check(budget, 0);
-		lfirst(list_nth_cell(history->entries, count - 1 - i)) = entry;
-		fields = entry->former;
-	}
-	return history;
-}
-
-/* Reads an entry's changes in turn.  *cursor begins at 0.  Returns false after the last. */
-bool
-entry_next_change(const Entry *entry, int *cursor, EntryChange *change)
-{
-	StringInfoData packed;
-	uint32 kind;
-
-	if (entry->changes == NULL)
-		return false;
-	packed = unpack_begin(PointerGetDatum(entry->changes));
-	packed.cursor = *cursor;
-	if (packed.cursor >= packed.len)
-		return false;
-
-	kind = unpack_number(&packed, NUM_CHANGES * 2);
-	change->change = kind / 2;
-	change->fields = kind % 2 ? entry->former : entry->fields;
-	change->rhs = (int) unpack_number(&packed, change->fields->nfields);
-	unpack_set(&packed, change->fields->nfields, change->lhs);
-	if (change->change == CHANGE_VIOLATED)
-		change->evidence =
-			unpack_number(&packed, entry->evidence != NULL ? JB_ROOT_COUNT(entry->evidence) : 0);
-	*cursor = packed.cursor;
-	return true;
-}
-
-/* The two rows that broke a dependency, or NULL for any other change. */
-Jsonb *
-entry_evidence(const Entry *entry, const EntryChange *change)
-{
-	if (change->change != CHANGE_VIOLATED)
-		return NULL;
-	return JsonbValueToJsonb(
-		getIthJsonbValueFromContainer(&entry->evidence->root, change->evidence));
 }

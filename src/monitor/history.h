@@ -11,7 +11,6 @@
 
 #include "datatype/timestamp.h"
 #include "lib/stringinfo.h"
-#include "utils/jsonb.h"
 
 #include "registry/published.h"
 
@@ -27,6 +26,9 @@ typedef enum Change
 
 extern const char *const change_names[];
 
+/* A change of schema is stored as so many strings: field, change, old type and new type. */
+#define SCHEMA_CHANGE_PARTS 4
+
 /* An entry being written. */
 typedef struct Draft
 {
@@ -34,7 +36,7 @@ typedef struct Draft
 	int64 nchanges;
 	StringInfoData evidence; /* the elements of a JSON array */
 	uint32 nevidence;
-	List *schema_changes; /* four C strings for each */
+	List *schema_changes; /* SCHEMA_CHANGE_PARTS C strings for each */
 } Draft;
 
 extern void draft_begin(Draft *draft);
@@ -49,42 +51,5 @@ extern int64 history_append(const Definition *definition, Draft *draft, const Pu
 							Published *after);
 extern void history_prune(const Definition *definition);
 extern void history_forget(const Definition *definition);
-
-/* An entry as it is read. */
-typedef struct Entry
-{
-	TimestampTz changed_at;
-	int64 rows;
-	int64 fds;		 /* or NO_DISCOVERY */
-	Answer *fields;	 /* only for their names: those after the entry */
-	Answer *former;	 /* and those before it */
-	bytea *changes;	 /* NULL in a stub */
-	Jsonb *evidence; /* or NULL */
-	List *schema_changes;
-} Entry;
-
-/* One of an entry's changes. */
-typedef struct EntryChange
-{
-	Change change;
-	const Answer *fields;
-	FieldSet lhs;
-	int rhs;
-	uint32 evidence; /* of a violation, its position in the entry's */
-} EntryChange;
-
-typedef struct History
-{
-	Published *published;
-	TimestampTz begins_at; /* the earliest time whose answer is known */
-	bool pruned;		   /* was anything before that ever known? */
-	List *entries;		   /* oldest first */
-	Bitmapset *attnums;	   /* of the columns that any of them covers */
-} History;
-
-extern History *history_read(Budget *budget, const Definition *definition, Published *published,
-							 TimestampTz since);
-extern bool entry_next_change(const Entry *entry, int *cursor, EntryChange *change);
-extern Jsonb *entry_evidence(const Entry *entry, const EntryChange *change);
 
 #endif

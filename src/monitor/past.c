@@ -4,6 +4,7 @@
  */
 #include "compat.h"
 
+#include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
 #include "monitor/freshness.h"
@@ -18,12 +19,12 @@ open_when_current(const PastRequest *request)
 	Oid relid = request->relid;
 
 	require_some_readable_column(relid);
-	refuse_under_row_security(relid, "read a monitor's history");
 	for (;;)
 	{
 		const Definition *definition = definition_require(relid, request->monitor);
 		Source *source = source_open(relid, definition->name, NULL);
 
+		refuse_under_row_security(relid, "read a monitor's history");
 		if (!request->wait ||
 			freshness_try_or_warn(relid, source->definition, "history") != FRESHNESS_REDEFINED)
 			return source;
@@ -54,6 +55,27 @@ past_require_time(const Past *past, TimestampTz time)
 				: errhint("cod3_replay() shows how the dependencies of stored rows developed."));
 }
 
+/* Refuses a reader who may not see every period, and decides what to withhold from one who may. */
+static void
+check_periods(const History *history, Oid relid)
+{
+	bool redacted = false;
+	ListCell *cell;
+
+	foreach(cell, history->periods)
+	{
+		Period *period = lfirst(cell);
+
+		budget_poll(history->budget);
+		require_readable_columns(relid, bms_union(period->attnums, history->published->attnums));
+		period->redaction = redaction_create(relid, period->attnums, period->columns);
+		redaction_hidden_fields(period->redaction, period->fields, period->hidden);
+		redacted |= period->redaction != NULL;
+	}
+	if (redacted)
+		redaction_mention(REDACTED_FIELDS);
+}
+
 Past
 past_open(const PastRequest *request)
 {
@@ -66,18 +88,22 @@ past_open(const PastRequest *request)
 
 	if (request->needs_fds)
 		reading_require_discovery(definition);
-	catalog = catalog_open(NULL);
+
+	/* The source's snapshot is from before the wait, and every walk must see the same entries. */
+	PopActiveSnapshot();
+	PushActiveSnapshot(GetLatestSnapshot());
+	catalog = catalog_open(GetActiveSnapshot());
 	published = reading_published(past.source);
 	if (published == NULL)
 		reading_refuse_unpublished(definition);
-	past.history = history_read(budget, definition, published, request->since);
+	past.history = history_open(budget, definition, published, request->since);
 	past.present = answer_create(published->fields);
 	if (request->needs_answer)
 		published_load(definition, budget, 0, past.present->nfields - 1, past.present);
 	catalog_close(&catalog);
+	check_periods(past.history, request->relid);
 	MemoryContextSwitchTo(caller);
 
-	require_readable_columns(request->relid, past.history->attnums);
 	if (past.history->pruned && request->since != DT_NOBEGIN)
 		past_require_time(&past, request->since);
 	else if (past.history->pruned)

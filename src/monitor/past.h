@@ -5,7 +5,7 @@
 #ifndef COD3_PAST_H
 #define COD3_PAST_H
 
-#include "monitor/history.h"
+#include "monitor/history_reading.h"
 #include "registry/source.h"
 
 typedef struct PastRequest
@@ -20,7 +20,7 @@ typedef struct PastRequest
 
 typedef struct Past
 {
-	Source *source; /* the caller closes it, which frees the rest */
+	Source *source; /* the caller closes it, which frees the rest and pops its snapshot */
 	History *history;
 	Answer *present;
 } Past;

@@ -17,6 +17,7 @@ typedef struct Span
 {
 	Code dependency;
 	const Answer *fields; /* the latest that it is known under, for their order */
+	bool hidden;		  /* does it then have a field whose name is withheld? */
 	bool minimal;		  /* at the time that the walk has reached */
 	TimestampTz ends;	  /* if so, when it next stopped being */
 	int64 held;			  /* microseconds of the period, after that */
@@ -31,6 +32,7 @@ typedef struct Timeline
 	Dictionary *dependencies;
 	Span *spans; /* by dependency */
 	Size capacity;
+	const Period *period; /* that the walk has reached */
 
 	/* The numbers of one list of fields. */
 	const Answer *numbered;
@@ -49,8 +51,9 @@ number_fields(Timeline *timeline, const Answer *answer)
 }
 
 static Span *
-span_of(Timeline *timeline, const Answer *answer, const FieldWord *lhs, int rhs)
+span_of(Timeline *timeline, const Period *period, const FieldWord *lhs, int rhs)
 {
+	const Answer *answer = period->fields;
 	Code known = dictionary_size(timeline->dependencies);
 	Code key[MAX_FIELDS + 1];
 	Code dependency;
@@ -74,7 +77,7 @@ span_of(Timeline *timeline, const Answer *answer, const FieldWord *lhs, int rhs)
 	{
 		timeline->spans = budget_reserve(timeline->budget, timeline->spans, &timeline->capacity,
 										 (Size) dependency + 1, sizeof(Span));
-		timeline->spans[dependency] = (Span){dependency, answer};
+		timeline->spans[dependency] = (Span){dependency, answer, period_hides(period, lhs, rhs)};
 	}
 	return &timeline->spans[dependency];
 }
@@ -90,33 +93,35 @@ step_back(const Timeline *timeline, Span *span, bool minimal, TimestampTz time)
 	span->ends = time;
 }
 
+static void
+undo_entry(void *arg, const Entry *entry)
+{
+	Timeline *timeline = arg;
+	EntryChange change;
+
+	if (entry->changed_at <= timeline->since)
+		return;
+	for (int cursor = 0; entry_next_change(entry, &cursor, &change);)
+		step_back(timeline, span_of(timeline, change.period, change.lhs, change.rhs),
+				  change.change != CHANGE_GAINED, entry->changed_at);
+	timeline->period = entry->before;
+}
+
 /* Undoes the entries after "since", and returns the fields as they were then. */
 static const Answer *
 walk_back(Timeline *timeline, const History *history, const Answer *present)
 {
-	const Answer *fields = present;
-
+	timeline->period = linitial(history->periods);
 	timeline->names = dictionary_create(timeline->budget, DICTIONARY_HASHED, NULL, NULL);
 	timeline->dependencies = dictionary_create(timeline->budget, DICTIONARY_HASHED, NULL, NULL);
 	for (int rhs = 0; rhs < present->nfields; rhs++)
 		for (size_t i = 0; i < present->left_sides[rhs].count; i++)
-			step_back(timeline,
-					  span_of(timeline, present, set_list_at(&present->left_sides[rhs], i), rhs),
-					  true, timeline->until);
-
-	for (int i = list_length(history->entries) - 1; i >= 0; i--)
-	{
-		const Entry *entry = list_nth(history->entries, i);
-		EntryChange change;
-
-		if (entry->changed_at <= timeline->since)
-			break;
-		for (int cursor = 0; entry_next_change(entry, &cursor, &change);)
-			step_back(timeline, span_of(timeline, change.fields, change.lhs, change.rhs),
-					  change.change != CHANGE_GAINED, entry->changed_at);
-		fields = entry->former;
-	}
-	return fields;
+			step_back(
+				timeline,
+				span_of(timeline, timeline->period, set_list_at(&present->left_sides[rhs], i), rhs),
+				true, timeline->until);
+	history_walk_back(history, ENTRY_CHANGES, undo_entry, timeline);
+	return timeline->period->fields;
 }
 
 /* Returns how many numbers a dependency has. */
@@ -149,6 +154,7 @@ timeline_answer_at(Budget *budget, const History *history, const Answer *present
 		FieldSet lhs;
 		const Code *key;
 
+		CHECK_FOR_INTERRUPTS();
 		if (!timeline.spans[dependency].minimal)
 			continue;
 		set_clear(SET_WORDS(answer->nfields), lhs);
@@ -158,6 +164,7 @@ timeline_answer_at(Budget *budget, const History *history, const Answer *present
 	}
 	for (int rhs = 0; rhs < answer->nfields; rhs++)
 		set_list_sort(&runtime, &answer->left_sides[rhs]);
+	redact_answer(timeline.period->redaction, answer);
 	return answer;
 }
 
@@ -218,7 +225,9 @@ timeline_stability(Budget *budget, const History *history, const Answer *present
 	{
 		Stability stability = describe_span(&timeline, &timeline.spans[i]);
 
-		visit(arg, &stability);
+		CHECK_FOR_INTERRUPTS();
+		if (!timeline.spans[i].hidden)
+			visit(arg, &stability);
 		list_free(stability.lhs);
 	}
 }

@@ -5,7 +5,7 @@
 #ifndef COD3_TIMELINE_H
 #define COD3_TIMELINE_H
 
-#include "monitor/history.h"
+#include "monitor/history_reading.h"
 
 typedef struct Stability
 {

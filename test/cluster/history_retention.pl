@@ -54,4 +54,14 @@ eventually($node, 'SELECT count(*) = 2 AND count(changes) = 0 FROM cod3.history'
 refuses_time('t', $recent, 'a time that was dropped for age');
 is(sql($node, "SELECT * FROM cod3_fds('t', as_of => now())"), $holds, 'the time since the last change stays known');
 
+# A reader is also told when something is kept but withheld.
+$node->append_conf('postgresql.conf', "cod3.history_retention = '1h'");
+$node->restart;
+create_monitored($node, 'narrowed');
+sql($node, 'ALTER TABLE narrowed DROP c; CREATE ROLE late_reader; GRANT SELECT ON narrowed TO late_reader');
+my $read_history = "SELECT count(*) FROM cod3_history('narrowed')";
+like(error_of($node, "SET ROLE late_reader; $read_history"),
+	qr/NOTICE.*leaving out the values and paths of dropped columns/, 'history says that it leaves out a dropped column');
+is(error_of($node, $read_history), '', 'but not to a superuser');
+
 done_testing();
