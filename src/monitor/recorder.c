@@ -26,7 +26,7 @@ void
 overseer_resume_monitor(Overseer *overseer, const Definition *definition)
 {
 	Catalog catalog = catalog_open(NULL);
-	const StoredSlide *slide = slides_read(definition, CURRENT_SLIDE, SECTION_PROFILE);
+	const StoredSlide *slide = slides_read(NULL, definition, CURRENT_SLIDE, SECTION_PROFILE);
 
 	catalog_close(&catalog);
 	if (slide != NULL)

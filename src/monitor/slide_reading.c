@@ -12,7 +12,7 @@
 #include "monitor/reading.h"
 #include "monitor/recorder.h"
 #include "monitor/slide_reading.h"
-#include "monitor/slides.h"
+#include "monitor/slide_redaction.h"
 #include "registry/catalog.h"
 #include "rows/filter.h"
 
@@ -96,16 +96,17 @@ refuse_unrecorded(const Definition *definition, TimestampTz time)
 }
 
 static StoredSlide *
-read_slide(const Definition *definition, const SlideQuestion *question)
+read_slide(const Source *source, const SlideQuestion *question)
 {
+	const Definition *definition = source->definition;
 	TimestampTz slot;
 
 	if (question->section == SECTION_SLIDES)
-		return slides_list(definition);
+		return slides_list(source->budget, definition);
 	slot = question->has_as_of ? slides_find(definition, question->as_of) : CURRENT_SLIDE;
 	if (slot == DT_NOBEGIN)
 		refuse_unrecorded(definition, question->as_of);
-	return slides_read(definition, slot, question->section);
+	return slides_read(source->budget, definition, slot, question->section);
 }
 
 /* NULL if the monitor has published nothing under its present settings. */
@@ -113,8 +114,7 @@ static SlideRecord *
 read_record(const Source *source, const SlideQuestion *question)
 {
 	Catalog catalog = catalog_open(NULL);
-	StoredSlide *slide =
-		reading_published(source) != NULL ? read_slide(source->definition, question) : NULL;
+	StoredSlide *slide = reading_published(source) != NULL ? read_slide(source, question) : NULL;
 
 	catalog_close(&catalog);
 	if (slide == NULL)
@@ -122,6 +122,7 @@ read_record(const Source *source, const SlideQuestion *question)
 
 	/* The record may be from before a change of the monitor's or the table's columns. */
 	require_readable_columns(question->relid, slide->attnums);
+	redact_slide(source->budget, question->relid, slide, question->section);
 	return &slide->record;
 }
 

@@ -12,6 +12,8 @@
 
 #include "monitor/slides.h"
 #include "registry/attnums.h"
+#include "registry/format.h"
+#include "registry/redaction.h"
 #include "settings.h"
 
 /* What a row takes beyond its sections, in the table and its indexes. */
@@ -25,7 +27,7 @@ static int64
 close_slide(const Definition *definition, TimestampTz next_start)
 {
 	Parameter monitor = uuid_parameter(&definition->id);
-	List *rows = catalog_query("SELECT pane_start, position, size, rows FROM cod3.slide"
+	List *rows = catalog_query("SELECT format, pane_start, position, size, rows FROM cod3.slide"
 							   " WHERE monitor = $1 ORDER BY position DESC LIMIT 2",
 							   monitor);
 	bool is_dull = list_length(rows) == 2;
@@ -38,6 +40,7 @@ close_slide(const Definition *definition, TimestampTz next_start)
 	{
 		CatalogRow *row = list_nth(rows, i);
 
+		row_require_format(row);
 		start = DatumGetTimestampTz(row_datum(row));
 		position = DatumGetInt64(row_datum(row));
 		size = DatumGetInt64(row_datum(row));
@@ -66,11 +69,12 @@ slides_store(const Definition *definition, const Bitmapset *attnums, const Slide
 		size += (int64) strlen(sections[i]);
 	catalog_query(
 		"INSERT INTO cod3.slide VALUES ($1, 'infinity', $2, $3, $4, $5, $5, $6, $7, $8, $9, $10, $11,"
-		" $12, $13, $14, $15, $16, $17, $18, $19, $20, $21) ON CONFLICT (monitor, slot) DO UPDATE"
+		" $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, DEFAULT, $22)"
+		" ON CONFLICT (monitor, slot) DO UPDATE"
 		" SET pane_start = $2, pane_end = $3, rows = $4, recorded_at = $5, size = $7, revision = $8,"
 		" attnums = $9, lacking_capacity = $10, omitted_dimensions = $11, last_cluster = $12,"
 		" current_query = $13, previous_query = $14, panes = $15, profile = $16, support = $17,"
-		" afds = $18, queries = $19, summary = $20, slides = $21",
+		" afds = $18, queries = $19, summary = $20, slides = $21, columns = $22",
 		uuid_parameter(&definition->id), time_parameter(record->pane_start),
 		time_parameter(record->pane_end), bigint_parameter(record->rows),
 		time_parameter(GetCurrentTimestamp()), bigint_parameter(position), bigint_parameter(size),
@@ -80,7 +84,8 @@ slides_store(const Definition *definition, const Bitmapset *attnums, const Slide
 		names_parameter(record->choice.previous), text_parameter(sections[SECTION_PANES]),
 		text_parameter(sections[SECTION_PROFILE]), text_parameter(sections[SECTION_SUPPORT]),
 		text_parameter(sections[SECTION_AFDS]), text_parameter(sections[SECTION_QUERIES]),
-		text_parameter(sections[SECTION_SUMMARY]), text_parameter(sections[SECTION_SLIDES]));
+		text_parameter(sections[SECTION_SUMMARY]), text_parameter(sections[SECTION_SLIDES]),
+		names_parameter(column_names(definition_relid(definition), attnums)));
 	return size + (int64) strlen(sections[SECTION_PANES]);
 }
 
@@ -134,13 +139,13 @@ slides_find(const Definition *definition, TimestampTz time)
 	return rows != NIL ? DatumGetTimestampTz(row_datum(linitial(rows))) : slot;
 }
 
-/* NULL if there is no such slot. */
+/* NULL if there is no such slot.  A section that a budget, if given, could not hold is an error. */
 StoredSlide *
-slides_read(const Definition *definition, TimestampTz slot, Section section)
+slides_read(Budget *budget, const Definition *definition, TimestampTz slot, Section section)
 {
 	List *rows = catalog_query(
-		"SELECT pane_start, revision, attnums, lacking_capacity, omitted_dimensions, last_cluster,"
-		" current_query, previous_query, CASE $3 WHEN 0 THEN panes WHEN 1 THEN profile"
+		"SELECT format, pane_start, revision, attnums, columns, lacking_capacity, omitted_dimensions,"
+		" last_cluster, current_query, previous_query, CASE $3 WHEN 0 THEN panes WHEN 1 THEN profile"
 		"  WHEN 2 THEN support WHEN 3 THEN afds WHEN 4 THEN queries ELSE summary END"
 		" FROM cod3.slide WHERE monitor = $1 AND slot = $2",
 		uuid_parameter(&definition->id), time_parameter(slot), int_parameter(section));
@@ -150,10 +155,14 @@ slides_read(const Definition *definition, TimestampTz slot, Section section)
 	if (rows == NIL)
 		return NULL;
 	row = linitial(rows);
+	row_require_format(row);
+	if (budget != NULL)
+		row_require_room(row, budget);
 	slide = palloc0(sizeof(StoredSlide));
 	slide->record.pane_start = DatumGetTimestampTz(row_datum(row));
 	slide->revision = DatumGetInt32(row_datum(row));
 	slide->attnums = row_attnums(row);
+	slide->columns = row_names(row);
 	slide->record.lacking_capacity = DatumGetInt64(row_datum(row));
 	slide->record.omitted_dimensions = DatumGetInt32(row_datum(row));
 	slide->record.last_cluster = DatumGetInt32(row_datum(row));
@@ -163,20 +172,49 @@ slides_read(const Definition *definition, TimestampTz slot, Section section)
 	return slide;
 }
 
-/* All slides as one, of which only SECTION_SLIDES and the columns are set. */
-StoredSlide *
-slides_list(const Definition *definition)
+typedef struct Listing
 {
-	List *rows =
-		catalog_query("SELECT coalesce(string_agg(slides, '' ORDER BY pane_start), ''),"
-					  " ARRAY(SELECT DISTINCT unnest(attnums) FROM cod3.slide WHERE monitor = $1)"
-					  " FROM (SELECT DISTINCT ON (pane_start) pane_start, slides FROM cod3.slide"
-					  "  WHERE monitor = $1 ORDER BY pane_start, slot DESC) s",
-					  uuid_parameter(&definition->id));
-	StoredSlide *all = palloc0(sizeof(StoredSlide));
+	Budget *budget;
+	StringInfoData lines;
+	Bitmapset *attnums;
+} Listing;
 
-	all->record.sections[SECTION_SLIDES] = row_text(linitial(rows));
-	all->attnums = row_attnums(linitial(rows));
+static void
+list_slide(void *arg, CatalogRow *row)
+{
+	Listing *listing = arg;
+	Bitmapset *attnums;
+	MemoryContext caller;
+	const char *line;
+
+	row_require_format(row);
+	line = row_text(row);
+	attnums = row_attnums(row);
+	if (listing->lines.len + strlen(line) >= (Size) listing->lines.maxlen)
+		budget_check(listing->budget, listing->lines.maxlen);
+	appendStringInfoString(&listing->lines, line);
+	caller = MemoryContextSwitchTo(listing->budget->context);
+	listing->attnums = bms_add_members(listing->attnums, attnums);
+	MemoryContextSwitchTo(caller);
+}
+
+/*
+ * All slides as one, of which only SECTION_SLIDES and the columns' numbers are set.  The current
+ * memory context is the budget's.
+ */
+StoredSlide *
+slides_list(Budget *budget, const Definition *definition)
+{
+	StoredSlide *all = palloc0(sizeof(StoredSlide));
+	Listing listing = {budget};
+
+	initStringInfo(&listing.lines);
+	catalog_stream(budget, list_slide, &listing,
+				   "SELECT DISTINCT ON (pane_start) format, slides, attnums FROM cod3.slide"
+				   " WHERE monitor = $1 ORDER BY pane_start, slot DESC",
+				   uuid_parameter(&definition->id));
+	all->record.sections[SECTION_SLIDES] = listing.lines.data;
+	all->attnums = listing.attnums;
 	return all;
 }
 

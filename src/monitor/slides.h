@@ -16,6 +16,7 @@ typedef struct StoredSlide
 	SlideRecord record; /* with one section only */
 	int32 revision;
 	Bitmapset *attnums; /* of the columns that it reveals */
+	List *columns;		/* their names at the time */
 } StoredSlide;
 
 /* These need an open catalog. */
@@ -24,8 +25,9 @@ extern int64 slides_store(const Definition *definition, const Bitmapset *attnums
 extern void slides_prune(const Definition *definition);
 extern void slides_forget(const Definition *definition);
 extern TimestampTz slides_find(const Definition *definition, TimestampTz time);
-extern StoredSlide *slides_read(const Definition *definition, TimestampTz slot, Section section);
-extern StoredSlide *slides_list(const Definition *definition);
+extern StoredSlide *slides_read(Budget *budget, const Definition *definition, TimestampTz slot,
+								Section section);
+extern StoredSlide *slides_list(Budget *budget, const Definition *definition);
 extern TimestampTz slides_begin_at(const Definition *definition);
 
 #endif

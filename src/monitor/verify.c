@@ -101,8 +101,8 @@ static void
 compare_section(Verification *verification, Section section, const char *problem)
 {
 	const SlideRecord *expected = llast(verification->pipeline->recorder->records);
-	const StoredSlide *stored =
-		slides_read(verification->source->definition, CURRENT_SLIDE, section);
+	const StoredSlide *stored = slides_read(
+		verification->source->budget, verification->source->definition, CURRENT_SLIDE, section);
 
 	if (stored == NULL || !records_agree(&stored->record, expected, section))
 		verification->problems = lappend(verification->problems, pstrdup(problem));
