@@ -157,30 +157,25 @@ cod3_cleaned(PG_FUNCTION_ARGS)
 	return (Datum) 0;
 }
 
-static void
-put_log(Results *results, const Definition *definition, Oid relid)
+/* Where one monitor's entries go. */
+typedef struct LogListing
 {
-	char *table = quote_qualified_identifier(definition->schema_name, definition->table_name);
-	Budget *budget = budget_for_call();
-	MemoryContext caller = MemoryContextSwitchTo(budget->context);
-	Catalog catalog = catalog_open(NULL);
-	List *entries = repair_log_read(definition);
-	ListCell *cell;
+	Results *results;
+	const Definition *definition;
+	Oid relid;
+} LogListing;
 
-	catalog_close(&catalog);
-	foreach(cell, entries)
-	{
-		const LogEntry *entry = lfirst(cell);
+static void
+put_log_entry(void *arg, const LogEntry *entry)
+{
+	const LogListing *listing = arg;
+	const Definition *definition = listing->definition;
 
-		if (!columns_are_readable(relid, entry->attnums))
-			continue;
-		results_put(results, ObjectIdGetDatum(relid));
-		results_put_text(results, definition->name);
-		results_put(results, TimestampTzGetDatum(entry->seen_at));
-		put_repair(results, &entry->repair, table);
-	}
-	MemoryContextSwitchTo(caller);
-	budget_release(budget);
+	results_put(listing->results, ObjectIdGetDatum(listing->relid));
+	results_put_text(listing->results, definition->name);
+	results_put(listing->results, TimestampTzGetDatum(entry->seen_at));
+	put_repair(listing->results, &entry->repair,
+			   quote_qualified_identifier(definition->schema_name, definition->table_name));
 }
 
 Datum
@@ -201,7 +196,7 @@ cod3_repair_log(PG_FUNCTION_ARGS)
 			row_security_applies(relid))
 			continue;
 		pool_ensure_served(definition_channel(definition));
-		put_log(results, definition, relid);
+		repair_log_visit(definition, put_log_entry, &(LogListing){results, definition, relid});
 	}
 	return (Datum) 0;
 }

@@ -15,6 +15,7 @@
 #include "pool/pool.h"
 #include "registry/catalog.h"
 #include "registry/published.h"
+#include "registry/redaction.h"
 #include "registry/source.h"
 
 SQL_FUNCTION(cod3_monitors);
@@ -95,7 +96,17 @@ lag_of(const MonitorView *view)
 	return IntervalPGetDatum(lag);
 }
 
-/* The example is a row's value, which row security may hide even from the table's owner. */
+/*
+ * The example is a row's value, which row security may hide even from the table's owner.  The
+ * worker may also have yet to notice that its column is gone.
+ */
+static bool
+may_show_example(const Report *report)
+{
+	return !row_security_applies(report->relid) && report->published != NULL &&
+		   !record_is_withheld(report->relid, report->published->attnums);
+}
+
 static void
 put_unreadable(Results *results, const Report *report, bool live)
 {
@@ -103,10 +114,9 @@ put_unreadable(Results *results, const Report *report, bool live)
 	bool known = live && report->definition->window.by != NULL;
 
 	results_put_nullable(results, Int64GetDatum(unreadable->rows), !known);
-	results_put_text(results,
-					 known && unreadable->example[0] != '\0' && !row_security_applies(report->relid)
-						 ? unreadable->example
-						 : NULL);
+	results_put_text(results, known && unreadable->example[0] != '\0' && may_show_example(report)
+								  ? unreadable->example
+								  : NULL);
 }
 
 /* Without a worker, as on a standby, the sizes are those at the last publication. */

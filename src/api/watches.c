@@ -16,6 +16,7 @@
 #include "pool/pool.h"
 #include "registry/catalog.h"
 #include "registry/published.h"
+#include "registry/redaction.h"
 #include "registry/source.h"
 #include "registry/watch.h"
 #include "rows/filter.h"
@@ -234,10 +235,21 @@ present_verdict(const Report *report)
 	return unknown->reason != NULL ? unknown : published;
 }
 
+/* NULL if there is none, or if it may be of a dropped column. */
+static const char *
+visible_evidence(const Report *report, const Verdict *verdict, Oid relid)
+{
+	if (verdict->evidence == NULL || !record_is_withheld(relid, report->attnums))
+		return verdict->evidence;
+	redaction_mention(psprintf("the evidence of watch \"%s\"", report->watch->name));
+	return NULL;
+}
+
 static void
 put_report(Results *results, const Report *report, Oid relid)
 {
 	const Verdict *verdict = present_verdict(report);
+	const char *evidence = visible_evidence(report, verdict, relid);
 
 	results_put(results, ObjectIdGetDatum(relid));
 	results_put_text(results, report->watch->name);
@@ -248,10 +260,9 @@ put_report(Results *results, const Report *report, Oid relid)
 	results_put_nullable(results, Float8GetDatum(verdict->error), !verdict->has_error);
 	results_put_nullable(results, TimestampTzGetDatum(verdict->since), verdict != report->verdict);
 	results_put_nullable(results,
-						 verdict->evidence != NULL
-							 ? DirectFunctionCall1(jsonb_in, CStringGetDatum(verdict->evidence))
-							 : (Datum) 0,
-						 verdict->evidence == NULL);
+						 evidence != NULL ? DirectFunctionCall1(jsonb_in, CStringGetDatum(evidence))
+										  : (Datum) 0,
+						 evidence == NULL);
 	results_put_text(results, report->watch->filter);
 	results_put_text(results, nulls_readings[report->watch->nulls]);
 	results_put(results, Float8GetDatum(report->watch->max_error));

@@ -8,12 +8,14 @@
 #include "compat.h"
 
 #include "common/hashfn.h"
-#include "miscadmin.h"
 #include "utils/memutils.h"
+#include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
 #include "monitor/repair_log.h"
 #include "registry/attnums.h"
+#include "registry/format.h"
+#include "registry/redaction.h"
 #include "settings.h"
 
 /* What an entry takes beyond its strings, in the table and its indexes. */
@@ -68,17 +70,19 @@ insert_entry(const Definition *definition, const LogEntry *entry, int64 position
 	uint64 digest =
 		hash_bytes_extended((const unsigned char *) identity, (int) strlen(identity), 0);
 
-	catalog_query("INSERT INTO cod3.repair"
-				  " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)"
-				  " ON CONFLICT (monitor, digest) DO UPDATE"
-				  " SET position = $2, size = $3, seen_at = $5, confidence = $11",
-				  uuid_parameter(&definition->id), bigint_parameter(position),
-				  bigint_parameter(log_entry_size(entry)), bigint_parameter((int64) digest),
-				  time_parameter(entry->seen_at), attnums_parameter(entry->attnums),
-				  text_parameter(repair->row_key), text_parameter(repair->field),
-				  text_parameter(repair->found), text_parameter(repair->suggested),
-				  float_parameter(repair->confidence), text_parameter(repair->rule),
-				  text_parameter(repair->change));
+	catalog_query(
+		"INSERT INTO cod3.repair AS r"
+		" VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)"
+		" ON CONFLICT (monitor, digest) DO UPDATE"
+		" SET position = $2, size = $3, seen_at = $5, attnums = $6, row_key = $7, found = $9,"
+		" suggested = $10, confidence = $11, rule = $12 WHERE r.format = excluded.format",
+		uuid_parameter(&definition->id), bigint_parameter(position),
+		bigint_parameter(log_entry_size(entry)), bigint_parameter((int64) digest),
+		time_parameter(entry->seen_at), attnums_parameter(entry->attnums),
+		text_parameter(repair->row_key), text_parameter(repair->field),
+		text_parameter(repair->found), text_parameter(repair->suggested),
+		float_parameter(repair->confidence), text_parameter(repair->rule),
+		text_parameter(repair->change));
 	SPI_freetuptable(SPI_tuptable);
 }
 
@@ -122,29 +126,78 @@ repair_log_append(const Definition *definition, const List *entries)
 	return end - start;
 }
 
-/* LogEntries, oldest first. */
-List *
-repair_log_read(const Definition *definition)
+typedef struct LogReader
 {
-	List *entries = catalog_query(
-		"SELECT row_key, field, found, suggested, rule, change, confidence, seen_at, attnums"
-		" FROM cod3.repair WHERE monitor = $1 ORDER BY position",
-		uuid_parameter(&definition->id));
+	List *readable; /* the sets of columns whose entries the caller may see */
+	LogVisitor visit;
+	void *arg;
+} LogReader;
+
+/* Entries differ in their columns only from one build of the monitor to the next. */
+static List *
+readable_column_sets(const Definition *definition)
+{
+	Oid relid = definition_relid(definition);
+	Catalog catalog = catalog_open(GetActiveSnapshot());
+	List *sets = catalog_query("SELECT DISTINCT attnums FROM cod3.repair WHERE monitor = $1",
+							   uuid_parameter(&definition->id));
+	List *readable = NIL;
+	bool withheld = false;
 	ListCell *cell;
 
-	foreach(cell, entries)
+	foreach(cell, sets)
+		lfirst(cell) = row_attnums(lfirst(cell));
+	catalog_close(&catalog);
+	foreach(cell, sets)
 	{
-		CatalogRow *row = lfirst(cell);
-		LogEntry *entry = palloc0(sizeof(LogEntry));
-		char **strings[NUM_STRINGS] = REPAIR_STRINGS(&entry->repair);
-
-		CHECK_FOR_INTERRUPTS();
-		for (int i = 0; i < NUM_STRINGS; i++)
-			*strings[i] = row_text(row);
-		entry->repair.confidence = DatumGetFloat8(row_datum(row));
-		entry->seen_at = DatumGetTimestampTz(row_datum(row));
-		entry->attnums = row_attnums(row);
-		lfirst(cell) = entry;
+		if (record_is_withheld(relid, lfirst(cell)))
+			withheld = true;
+		else if (columns_are_readable(relid, lfirst(cell)))
+			readable = lappend(readable, lfirst(cell));
 	}
-	return entries;
+	if (withheld)
+		redaction_mention(psprintf("earlier repairs of table \"%s\"", definition->table_name));
+	return readable;
+}
+
+static void
+read_entry(void *arg, CatalogRow *row)
+{
+	const LogReader *reader = arg;
+	LogEntry entry = {.attnums = row_attnums(row)};
+	char **strings[NUM_STRINGS] = REPAIR_STRINGS(&entry.repair);
+	bool readable = false;
+	ListCell *cell;
+
+	foreach(cell, reader->readable)
+		readable |= bms_equal(lfirst(cell), entry.attnums);
+	if (!readable)
+		return;
+	row_require_format(row);
+	for (int i = 0; i < NUM_STRINGS; i++)
+		*strings[i] = row_text(row);
+	entry.repair.confidence = DatumGetFloat8(row_datum(row));
+	entry.seen_at = DatumGetTimestampTz(row_datum(row));
+	reader->visit(reader->arg, &entry);
+}
+
+/* Visits the entries whose columns the current user may read, oldest first. */
+void
+repair_log_visit(const Definition *definition, LogVisitor visit, void *arg)
+{
+	Budget *budget = budget_for_call();
+	LogReader reader = {NIL, visit, arg};
+	Catalog catalog;
+
+	PushActiveSnapshot(GetLatestSnapshot());
+	reader.readable = readable_column_sets(definition);
+	catalog = catalog_open(GetActiveSnapshot());
+	catalog_stream(
+		budget, read_entry, &reader,
+		"SELECT attnums, format, row_key, field, found, suggested, rule, change, confidence,"
+		" seen_at FROM cod3.repair WHERE monitor = $1 ORDER BY position",
+		uuid_parameter(&definition->id));
+	catalog_close(&catalog);
+	PopActiveSnapshot();
+	budget_release(budget);
 }

@@ -20,8 +20,12 @@ extern LogEntry *log_entry_create(const Repair *repair, Bitmapset *attnums);
 extern void log_entry_free(LogEntry *entry);
 extern int64 log_entry_size(const LogEntry *entry);
 
-/* These need an open catalog. */
+/* This needs an open catalog. */
 extern int64 repair_log_append(const Definition *definition, const List *entries);
-extern List *repair_log_read(const Definition *definition);
+
+/* It runs under an open catalog, and the entry and the memory context last only for the call. */
+typedef void (*LogVisitor)(void *arg, const LogEntry *entry);
+
+extern void repair_log_visit(const Definition *definition, LogVisitor visit, void *arg);
 
 #endif
