@@ -21,6 +21,7 @@
 #include "monitor/feed.h"
 #include "monitor/housekeeping.h"
 #include "monitor/replication.h"
+#include "registry/catalog.h"
 
 /* Between rounds that nobody waits for, so that small commits are taken in together. */
 #define GATHER_MS 10
@@ -313,6 +314,23 @@ survey_database(void *arg)
 	CommitTransactionCommand();
 }
 
+/* pg_upgrade undoes some of this; see privacy.sql. */
+static void
+close_side_tables(void *arg)
+{
+	Extension extension;
+
+	StartTransactionCommand();
+	if (extension_find(&extension))
+	{
+		Catalog catalog = catalog_open(NULL);
+
+		catalog_execute("SELECT cod3.close_side_tables()", NULL, 0);
+		catalog_close(&catalog);
+	}
+	CommitTransactionCommand();
+}
+
 static void
 sleep_until_due(void)
 {
@@ -370,6 +388,7 @@ cod3_worker_main(Datum argument)
 
 	loop_context = AllocSetContextCreate(TopMemoryContext, "cod3 worker", ALLOCSET_SMALL_SIZES);
 	MemoryContextSwitchTo(loop_context);
+	guarded(close_side_tables, NULL);
 	for (;;)
 	{
 		ResetLatch(MyLatch);

@@ -67,6 +67,10 @@ is(sql($new, $definitions), $old_definitions, 'monitors and watches come across'
 isnt($old_history, '', 'there was history');
 is(sql($new, $history), $old_history, 'which does too');
 is(sql($new, "SELECT cod3_sync() \\gset\nSELECT holds FROM cod3_watches"), 'f', 'the last writes count');
+eventually($new, q{
+		SELECT NOT toast.relispopulated FROM pg_class c JOIN pg_class toast ON toast.oid = c.reltoastrelid
+		WHERE c.oid = 'cod3.history'::regclass},
+	'a worker closes the new TOAST tables');
 for my $table (qw(trigger logical parts))
 {
 	sql($new, "SELECT cod3_sync('$table'); DELETE FROM $table WHERE a = 2");
