@@ -21,7 +21,7 @@ typedef struct RowStream
 {
 	DestReceiver dest;
 	Budget *budget;
-	RowVisitor visit;
+	CatalogVisitor visit;
 	void *arg;
 	MemoryContext row_context;
 } RowStream;
@@ -137,7 +137,7 @@ receive_row(TupleTableSlot *slot, DestReceiver *dest)
 }
 
 void
-catalog_execute_streaming(Budget *budget, RowVisitor visit, void *arg, const char *sql,
+catalog_execute_streaming(Budget *budget, CatalogVisitor visit, void *arg, const char *sql,
 						  const Parameter *parameters, int count)
 {
 	MemoryContext caller = CurrentMemoryContext;

@@ -43,10 +43,10 @@ extern List *catalog_execute(const char *sql, const Parameter *parameters, int c
 	catalog_execute(sql, (Parameter[]){__VA_ARGS__}, lengthof(((Parameter[]){__VA_ARGS__})))
 
 /* Gets each row of a result.  The row and the memory context last only for the call. */
-typedef void (*RowVisitor)(void *arg, CatalogRow *row);
+typedef void (*CatalogVisitor)(void *arg, CatalogRow *row);
 
-extern void catalog_execute_streaming(Budget *budget, RowVisitor visit, void *arg, const char *sql,
-									  const Parameter *parameters, int count);
+extern void catalog_execute_streaming(Budget *budget, CatalogVisitor visit, void *arg,
+									  const char *sql, const Parameter *parameters, int count);
 
 /*
  * Runs a constant SELECT whose result may be large, one row at a time and within a budget.  It does
