@@ -20,6 +20,7 @@
 #include "rows/filter.h"
 #include "rows/storage.h"
 
+SQL_FUNCTION(cod3_repairs_0_2);
 SQL_FUNCTION(cod3_repairs);
 SQL_FUNCTION(cod3_cleaned);
 SQL_FUNCTION(cod3_repair_log);
@@ -32,7 +33,8 @@ enum
 	ARG_RULES,
 	ARG_MIN_CONFIDENCE,
 	ARG_EXCLUDE,
-	ARG_FILTER
+	ARG_FILTER,
+	ARG_WATCH
 };
 
 typedef struct Listing
@@ -88,7 +90,7 @@ put_repairs(void *arg, const Patient *patient, const bool *nulls)
 	/* Where a window begins is known only once the rows have been read. */
 	locator = *listing->locator;
 	if (locator_matches_values(&locator))
-		locator.conditions = scope_conditions(source->rel, source->scope, source->condition);
+		locator.conditions = scope_conditions(source->rel, source->scope, source_condition(source));
 	foreach(cell, describe_repairs(source->budget, &locator, patient))
 		put_repair(listing->results, lfirst(cell), listing->table);
 }
@@ -101,13 +103,14 @@ can_be_updated(Relation rel)
 }
 
 Datum
-cod3_repairs(PG_FUNCTION_ARGS)
+cod3_repairs_0_2(PG_FUNCTION_ARGS)
 {
 	Listing listing = {results_begin(fcinfo, 7)};
-	Examination examination = begin_examination(
-		fcinfo, (SheetRequest){.relid = relation_argument(fcinfo, ARG_REL),
-							   .exclude = names_argument(fcinfo, ARG_EXCLUDE),
-							   .filter = text_argument(fcinfo, ARG_FILTER, NULL)});
+	Examination examination =
+		begin_examination(fcinfo, (SheetRequest){.relid = relation_argument(fcinfo, ARG_REL),
+												 .exclude = names_argument(fcinfo, ARG_EXCLUDE),
+												 .filter = text_argument(fcinfo, ARG_FILTER, NULL),
+												 .watch = text_argument(fcinfo, ARG_WATCH, NULL)});
 	Source *source = examination.source;
 
 	listing.source = source;
@@ -119,6 +122,13 @@ cod3_repairs(PG_FUNCTION_ARGS)
 	examine(&examination);
 	source_close(source);
 	return (Datum) 0;
+}
+
+/* The symbol of release 0.1.0, whose declaration has no "watch". */
+Datum
+cod3_repairs(PG_FUNCTION_ARGS)
+{
+	return cod3_repairs_0_2(fcinfo);
 }
 
 static void

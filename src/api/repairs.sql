@@ -3,12 +3,21 @@
 
 CREATE OR REPLACE FUNCTION cod3_repairs(
 	rel regclass, monitor text = NULL, rules text[] = NULL, min_confidence float8 = NULL,
+	exclude text[] = NULL, filter text = NULL, watch text = NULL)
+RETURNS TABLE (
+	row_key jsonb, field text, found text, suggested text, confidence float8, rule text,
+	statement text)
+AS 'MODULE_PATHNAME', 'cod3_repairs_0_2' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION cod3_repairs IS 'the cells that look wrong, each with a better value and an UPDATE that sets it';
+
+CREATE OR REPLACE FUNCTION cod3_repairs_0_1(
+	rel regclass, monitor text = NULL, rules text[] = NULL, min_confidence float8 = NULL,
 	exclude text[] = NULL, filter text = NULL)
 RETURNS TABLE (
 	row_key jsonb, field text, found text, suggested text, confidence float8, rule text,
 	statement text)
-AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
-COMMENT ON FUNCTION cod3_repairs IS 'the cells that look wrong, each with a better value and an UPDATE that sets it';
+AS 'MODULE_PATHNAME', 'cod3_repairs' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION cod3_repairs_0_1 IS 'cod3_repairs as release 0.1.0 declared it, for the views that use it';
 
 CREATE OR REPLACE FUNCTION cod3_cleaned(
 	rowtype anyelement, monitor text = NULL, rules text[] = NULL, min_confidence float8 = NULL)

@@ -17,6 +17,7 @@
 
 SQL_FUNCTION(cod3_rules);
 SQL_FUNCTION(cod3_relevance);
+SQL_FUNCTION(cod3_violations_0_2);
 SQL_FUNCTION(cod3_violations);
 
 #define DEFAULT_MAX_ERROR 0.1
@@ -108,13 +109,14 @@ put_violation(void *arg, const Violation *violation)
 }
 
 Datum
-cod3_violations(PG_FUNCTION_ARGS)
+cod3_violations_0_2(PG_FUNCTION_ARGS)
 {
 	Results *results = results_begin(fcinfo, 4);
 	SheetRequest request = {
 		.relid = relation_argument(fcinfo, 0),
 		.monitor = text_argument(fcinfo, 2, NULL),
 		.filter = text_argument(fcinfo, 3, NULL),
+		.watch = text_argument(fcinfo, 5, NULL),
 	};
 	NullsReading nulls = choice_argument(fcinfo, 4, nulls_readings, NULLS_IGNORE);
 	Relation rel = sheet_open_relation(request.relid);
@@ -127,4 +129,11 @@ cod3_violations(PG_FUNCTION_ARGS)
 	find_violations(source, rule, nulls, put_violation, results);
 	source_close(source);
 	return (Datum) 0;
+}
+
+/* The symbol of release 0.1.0, whose declaration has no "watch". */
+Datum
+cod3_violations(PG_FUNCTION_ARGS)
+{
+	return cod3_violations_0_2(fcinfo);
 }

@@ -14,7 +14,14 @@ AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_relevance IS 'how much each field takes part in the minimal dependencies of each other';
 
 CREATE OR REPLACE FUNCTION cod3_violations(
+	rel regclass, rule text, monitor text = NULL, filter text = NULL, nulls text = 'ignore',
+	watch text = NULL)
+RETURNS TABLE (lhs_values jsonb, rhs_counts jsonb, rows bigint, query text)
+AS 'MODULE_PATHNAME', 'cod3_violations_0_2' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION cod3_violations IS 'the groups of rows that break a rule, each with a query for its rows';
+
+CREATE OR REPLACE FUNCTION cod3_violations_0_1(
 	rel regclass, rule text, monitor text = NULL, filter text = NULL, nulls text = 'ignore')
 RETURNS TABLE (lhs_values jsonb, rhs_counts jsonb, rows bigint, query text)
-AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
-COMMENT ON FUNCTION cod3_violations IS 'the groups of rows that break a rule, each with a query for its rows';
+AS 'MODULE_PATHNAME', 'cod3_violations' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION cod3_violations_0_1 IS 'cod3_violations as release 0.1.0 declared it, for the views that use it';

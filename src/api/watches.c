@@ -36,25 +36,18 @@ enum
 	ARG_MAX_ERROR
 };
 
-/* A name is unique in its table, whichever monitor has the watch.  Needs an open catalog. */
-static Watch *
-find_watch(Oid relid, const char *name, List **others)
+/* For a hint.  Needs an open catalog. */
+static List *
+quoted_watch_names(Oid relid)
 {
+	List *names = NIL;
 	ListCell *monitor;
 	ListCell *cell;
 
 	foreach(monitor, definitions_of_table(relid))
-	{
 		foreach(cell, watches_of(&((Definition *) lfirst(monitor))->id))
-		{
-			Watch *watch = lfirst(cell);
-
-			if (strcmp(watch->name, name) == 0)
-				return watch;
-			*others = lappend(*others, quote_literal_cstr(watch->name));
-		}
-	}
-	return NULL;
+			names = lappend(names, quote_literal_cstr(((Watch *) lfirst(cell))->name));
+	return names;
 }
 
 /* A path that no row has yet is fine: the verdict is NULL until one does. */
@@ -106,9 +99,8 @@ cod3_watch(PG_FUNCTION_ARGS)
 	Definition *definition = definition_require(relid, text_argument(fcinfo, ARG_MONITOR, NULL));
 	Watch watch = read_watch(fcinfo, definition, rel);
 	Catalog catalog = catalog_open(NULL);
-	List *others = NIL;
 
-	if (find_watch(relid, watch.name, &others) != NULL)
+	if (watch_find(relid, watch.name, NULL) != NULL)
 		ereport(
 			ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
 			errmsg("table \"%s\" already has a watch \"%s\"", definition->table_name, watch.name),
@@ -125,8 +117,8 @@ cod3_unwatch(PG_FUNCTION_ARGS)
 	const char *name = required_text_argument(fcinfo, ARG_NAME);
 	Relation rel = definitions_open_table(relation_argument(fcinfo, ARG_REL), AccessShareLock);
 	Catalog catalog = catalog_open(NULL);
-	List *others = NIL;
-	const Watch *watch = find_watch(RelationGetRelid(rel), name, &others);
+	const Watch *watch = watch_find(RelationGetRelid(rel), name, NULL);
+	List *others = watch == NULL ? quoted_watch_names(RelationGetRelid(rel)) : NIL;
 
 	if (watch == NULL)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),

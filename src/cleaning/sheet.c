@@ -8,6 +8,8 @@
 #include "utils/lsyscache.h"
 
 #include "cleaning/sheet.h"
+#include "registry/catalog.h"
+#include "registry/watch.h"
 
 /* Gives the sheet a column of NULLs for each field that the encoder has gained. */
 static void
@@ -107,6 +109,33 @@ open_monitor(const SheetRequest *request)
 	return source;
 }
 
+/* The rows that a watch checks, as far as the caller's filter and row security leave them. */
+static Source *
+open_watch(SheetRequest request)
+{
+	Catalog catalog = catalog_open(NULL);
+	const char *monitor;
+	const Watch *watch = watch_find(request.relid, request.watch, &monitor);
+	Source *source;
+
+	catalog_close(&catalog);
+	if (watch == NULL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("relation \"%s\" has no watch \"%s\"", get_rel_name(request.relid),
+					   request.watch),
+				errhint("The view cod3_watches lists the watches."));
+	if (request.monitor != NULL && strcmp(request.monitor, monitor) != 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("watch \"%s\" does not belong to monitor \"%s\"", request.watch,
+					   request.monitor),
+				errhint("Leave out \"monitor\", since the watch has its own."));
+	request.monitor = monitor;
+	source = open_monitor(&request);
+	if (watch->filter != NULL)
+		source_add_owner_filter(source, watch->filter);
+	return source;
+}
+
 /* For parsing a request's rules.  Someone who may read nothing learns nothing of the columns. */
 Relation
 sheet_open_relation(Oid relid)
@@ -116,18 +145,28 @@ sheet_open_relation(Oid relid)
 }
 
 /* Without a monitor, the caller needs no privilege on the columns that the request leaves out. */
+static Source *
+open_plain(const SheetRequest *request, Relation rel)
+{
+	ScopeOptions options = {.exclude = request->exclude, .filter = request->filter};
+
+	options.fields = fields_of_rules(request, scope_create(rel, &options));
+	return source_open_plain(request->relid, &options);
+}
+
 Source *
 sheet_open_source(const SheetRequest *request)
 {
-	ScopeOptions options = {.exclude = request->exclude, .filter = request->filter};
 	Relation rel = sheet_open_relation(request->relid);
-	bool monitored = definition_find(request->relid, request->monitor) != NULL;
 	Source *source;
 
-	if (!monitored)
-		options.fields = fields_of_rules(request, scope_create(rel, &options));
+	if (request->watch != NULL)
+		source = open_watch(*request);
+	else if (definition_find(request->relid, request->monitor) != NULL)
+		source = open_monitor(request);
+	else
+		source = open_plain(request, rel);
 	relation_close(rel, NoLock);
-	source = monitored ? open_monitor(request) : source_open_plain(request->relid, &options);
 	return source;
 }
 

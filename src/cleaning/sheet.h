@@ -38,6 +38,7 @@ typedef struct SheetRequest
 	bool all_fields; /* if there are such rules, are other fields wanted too? */
 	List *exclude;
 	const char *filter;
+	const char *watch; /* whose monitor and filter apply, or NULL */
 } SheetRequest;
 
 extern Sheet *sheet_create(Budget *budget, Encoder *encoder);

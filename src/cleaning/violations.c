@@ -220,7 +220,7 @@ find_violations(Source *source, const Rule *rule, NullsReading nulls, ViolationV
 	level = pin_expression_settings();
 	finder.select = psprintf("SELECT %s FROM %s", readable_columns_sql(source->rel, NULL),
 							 relation_sql(source->rel));
-	finder.conditions = scope_conditions(source->rel, source->scope, source->condition);
+	finder.conditions = scope_conditions(source->rel, source->scope, source_condition(source));
 	splitter_init(&finder.splitter, &finder.sheet->runtime, &finder.sheet->columns,
 				  nulls != NULLS_EQUAL);
 	finder.value_context =

@@ -8,6 +8,7 @@
 
 #include "registry/attnums.h"
 #include "registry/catalog.h"
+#include "registry/definition.h"
 #include "registry/watch.h"
 
 /* In order of name. */
@@ -36,6 +37,29 @@ watches_of(const pg_uuid_t *monitor)
 		watches = lappend(watches, watch);
 	}
 	return watches;
+}
+
+/* A name is unique in its table.  "monitor", unless NULL, gets the name of the watch's monitor. */
+Watch *
+watch_find(Oid relid, const char *name, const char **monitor)
+{
+	ListCell *item;
+	ListCell *cell;
+
+	foreach(item, definitions_of_table(relid))
+	{
+		const Definition *definition = lfirst(item);
+
+		foreach(cell, watches_of(&definition->id))
+		{
+			if (strcmp(((Watch *) lfirst(cell))->name, name) != 0)
+				continue;
+			if (monitor != NULL)
+				*monitor = definition->name;
+			return lfirst(cell);
+		}
+	}
+	return NULL;
 }
 
 /* The caller holds the table's definitions_lock, as for all changes. */

@@ -121,7 +121,7 @@ WHERE r.pronamespace = 'released'::regnamespace;
 SELECT extends(columns_of(v.oid), columns_of(r.oid), r.relname || ': columns')
 FROM pg_class r LEFT JOIN relations v ON v.relkind = 'v' AND v.relname = r.relname
 WHERE r.relnamespace = 'released'::regnamespace;
-SELECT bag_eq('SELECT proname::text COLLATE "default" FROM functions WHERE is_public',
+SELECT bag_eq('SELECT proname::text COLLATE "default" FROM functions WHERE is_public AND proname !~ ''_\d+_\d+$''',
               $$SELECT 'cod3_' || name FROM released$$, 'every function is listed above');
 
 SELECT is_empty($$SELECT proname FROM functions WHERE obj_description(oid, 'pg_proc') IS NULL
