@@ -75,9 +75,9 @@ FROM jsonb_to_record($1) AS a(rel regclass, monitor text)
 	JOIN @extschema@.cod3_watches w USING (rel, monitor);
 
 -- followup: watches
-SELECT string_agg(format('%s %s', query, $1 -> 'arguments' || jsonb_strip_nulls(to_jsonb(w) - 'holds')),
-	E'\n')
-FROM jsonb_to_recordset($1 #> '{reply, data}') AS w(rule text, filter text, nulls text, holds bool),
+SELECT string_agg(format('%s %s', query,
+	$1 -> 'arguments' || jsonb_build_object('watch', name, 'rule', rule, 'nulls', nulls)), E'\n')
+FROM jsonb_to_recordset($1 #> '{reply, data}') AS w(name text, rule text, nulls text, holds bool),
 	unnest('{violations, repairs}'::text[]) AS query
 WHERE NOT holds AND rule <> 'schema' AND (query = 'violations' OR rule NOT LIKE 'unique(%');
 
@@ -101,10 +101,11 @@ FROM (SELECT rule FROM jsonb_to_recordset($1 #> '{reply, data, page}') AS (rule 
 	unnest('{violations, repairs}'::text[]) AS query;
 
 -- query: violations
+-- A watch goes by its name.  Its filter is the owner's code, and as an argument would run as this role.
 WITH found AS MATERIALIZED (
 	SELECT v.*
-	FROM jsonb_to_record($1) AS a(rel regclass, monitor text, rule text, filter text, nulls text),
-		@extschema@.cod3_violations(a.rel, a.rule, a.monitor, a.filter, coalesce(a.nulls, 'ignore')) AS v
+	FROM jsonb_to_record($1) AS a(rel regclass, monitor text, rule text, watch text, nulls text),
+		@extschema@.cod3_violations(a.rel, a.rule, a.monitor, nulls => a.nulls, watch => a.watch) AS v
 )
 SELECT json_build_object('total', (SELECT count(*) FROM found), 'page', coalesce(json_agg(page), '[]'))
 FROM (TABLE found LIMIT 100) AS page;
@@ -113,9 +114,9 @@ FROM (TABLE found LIMIT 100) AS page;
 -- Under one rule, or else under those that cod3 finds.
 WITH found AS MATERIALIZED (
 	SELECT r.*
-	FROM jsonb_to_record($1) AS a(rel regclass, monitor text, rule text, filter text),
+	FROM jsonb_to_record($1) AS a(rel regclass, monitor text, rule text, watch text),
 		@extschema@.cod3_repairs(a.rel, a.monitor, rules => nullif(ARRAY[a.rule], '{NULL}'),
-			filter => a.filter) AS r
+			watch => a.watch) AS r
 )
 SELECT json_build_object('total', (SELECT count(*) FROM found), 'page', coalesce(json_agg(page), '[]'))
 FROM (TABLE found ORDER BY confidence DESC LIMIT 100) AS page;

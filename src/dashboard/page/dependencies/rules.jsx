@@ -147,7 +147,7 @@ function Suggestions({ of: repairs }) {
 	);
 }
 
-// "chosen" is a rule with the filter and nulls of its watch, or null for the best one with exceptions.
+// "chosen" is a rule with the name and nulls of its watch, or null for the best one with exceptions.
 export function Rules({ subject, monitor, chosen, onChoose }) {
 	const [asked, setAsked] = useState(isSnapshot || hasScanned("rules", subject));
 	const enabled =

@@ -38,7 +38,7 @@ function Watch({ of: watch, onChoose }) {
 					<button
 						type="button"
 						class="small"
-						onClick={() => onChoose({ rule, filter, nulls })}
+						onClick={() => onChoose({ watch: watch.name, rule, nulls })}
 					>
 						Violations
 					</button>
