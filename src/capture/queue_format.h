@@ -3,8 +3,8 @@
  *	  The bytes of the rows of cod3.queue.
  *
  * A gap is a row without bytes.  A chunk that fits a row is just its records.  Any longer chunk,
- *and any copy of a value, is cut into parts, so that the queue never uses TOAST, which row security
- * would not hide.
+ * and any copy of a value, is cut into parts, so that the queue never uses TOAST, which row
+ * security would not hide.
  */
 #ifndef COD3_QUEUE_FORMAT_H
 #define COD3_QUEUE_FORMAT_H

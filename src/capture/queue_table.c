@@ -2,8 +2,8 @@
  * queue_table.c
  *	  Adds, finds and removes the rows of the table cod3.queue, whatever they hold.
  *
- * The queue is an ordinary unlogged heap, which VACUUM and REINDEX maintain.  But two things that
- *it needs are beyond heap_insert and heap_delete, so this file changes its pages itself.
+ * The queue is an ordinary unlogged heap, which VACUUM and REINDEX maintain.  But two things
+ * that it needs are beyond heap_insert and heap_delete, so this file changes its pages itself.
  *
  * A row is written under a given transaction ID, that of the changes in it.  The writing can then
  * have a subtransaction of its own, which keeps an error such as a full disk from the user, without

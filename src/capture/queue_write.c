@@ -170,8 +170,7 @@ write_gap(const Writing *writing)
 	return true;
 }
 
-/* A subtransaction's memory outlives it unless it is empty, so the work has a context of its own.
- */
+/* A subtransaction's memory outlives it unless it is empty, so the work has its own context. */
 static void
 open_and_write(void *arg)
 {

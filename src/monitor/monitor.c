@@ -62,8 +62,7 @@ monitor_discard(Monitor *monitor)
 	monitor->status.memory_bytes = 0;
 }
 
-/* For when the monitor or its table is no longer what it was, so that past failures tell nothing.
- */
+/* For when the monitor or its table has changed, so that past failures tell nothing. */
 void
 monitor_start_afresh(Monitor *monitor)
 {

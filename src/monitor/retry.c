@@ -5,8 +5,8 @@
  * An attempt may read a large table and take all the memory allowed, only to fail in the same way,
  * and it holds up the worker's other monitors.  So it is made at once only if it is likely to
  * succeed.  If it merely might, it waits for a pause that grows with its cost and with each
- *failure. A reader who has just mended a row should not have to wait for that, and so may cut the
- *pause short once, or at any time if an attempt is quick.
+ * failure.  A reader who has just mended a row should not have to wait for that, and so may cut
+ * the pause short once, or at any time if an attempt is quick.
  */
 #include "compat.h"
 

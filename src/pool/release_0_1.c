@@ -7,7 +7,7 @@
  * release, and unless that says that capture is on, it drops changes without a word.  So a worker
  * holds a slot there for each of its tables, and keeps it like its own.  Those writers then queue
  * their rows, in a form that queue_read.c still reads, or clear the slot's token if they cannot.
- *They wake nobody, and the worker finds their rows when it next polls.
+ * They wake nobody, and the worker finds their rows when it next polls.
  *
  * The structs below are that release's, and must never change.  Its lock guards all of them but the
  * atomic fields.

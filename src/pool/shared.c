@@ -93,8 +93,7 @@ map_area(void *arg)
 	LWLockRegisterTranche(cod3_shared->tranche, "cod3");
 }
 
-/* Sets cod3_shared.  Within a transaction, a failure is no error but is logged, and returns false.
- */
+/* Sets cod3_shared.  Within a transaction, a failure is only logged, and returns false. */
 bool
 shared_attach(void)
 {
