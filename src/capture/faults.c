@@ -1,6 +1,6 @@
 /*
  * faults.c
- *	  Finds, words and where it can mends what keeps capture from following a table.
+ *	  Explains why capture cannot follow a table, and repairs a trigger that has been demoted.
  */
 #include "compat.h"
 
@@ -56,6 +56,9 @@ layout_server_fault(void)
 	return decoder_can_have_slot() ? LAYOUT_SOUND : LAYOUT_NO_SLOT;
 }
 
+#define ON_DEMAND_HINT \
+	"Use cod3_discover() and cod3_check(), which read the table when they are called."
+
 typedef struct Wording
 {
 	const char *message;
@@ -87,8 +90,13 @@ word_logical_fault(LayoutFault fault, Oid member)
 	if (fault == LAYOUT_NOT_LOGGED)
 		return (Wording){
 			psprintf("cannot decode the changes to table \"%s\"", name),
-			"Only logged heap tables write their rows to WAL.",
+			"An unlogged table writes no WAL.",
 			psprintf("Run ALTER TABLE %s SET LOGGED, or use capture => 'trigger'.", sql)};
+	if (fault == LAYOUT_NOT_HEAP)
+		return (Wording){
+			psprintf("cannot decode the changes to table \"%s\"", name),
+			"Only the heap access method writes rows to WAL in a form that can be decoded.",
+			"Use capture => 'trigger'."};
 	return (Wording){
 		psprintf("table \"%s\" has no replica identity that logical capture can use", name),
 		"Without one, WAL does not say which rows are updated or deleted.",
@@ -125,6 +133,21 @@ word_fault(const Layout *layout)
 						 member),
 				"Unlike partitions, inheritance children are not captured with their parent.",
 				"Monitor the children, or use cod3_discover()."};
+		case LAYOUT_COLUMNAR:
+			return (Wording){
+				psprintf("cannot capture the changes to columnar table \"%s\"", member),
+				"Such a table has no row triggers, and its WAL cannot be decoded.", ON_DEMAND_HINT};
+		case LAYOUT_HYPERTABLE:
+			return (Wording){
+				psprintf("cannot monitor table \"%s\" because it is a hypertable or a chunk of one",
+						 table),
+				"TimescaleDB adds, compresses and drops rows in ways that cannot be captured.",
+				ON_DEMAND_HINT};
+		case LAYOUT_DISTRIBUTED:
+			return (Wording){
+				psprintf("cannot monitor table \"%s\" because Citus keeps its rows in shards",
+						 table),
+				"Changes that are made to shards cannot be captured.", ON_DEMAND_HINT};
 		default:
 			return word_logical_fault(layout->fault, layout->faulty_member);
 	}

@@ -12,7 +12,7 @@
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/table.h"
-#include "catalog/pg_am.h"
+#include "access/tableam.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_trigger.h"
 #include "commands/trigger.h"
@@ -28,6 +28,7 @@
 
 #include "capture/layout.h"
 #include "capture/row_key.h"
+#include "rows/storage.h"
 
 #define CAPTURED_EVENTS \
 	(TRIGGER_TYPE_ROW | TRIGGER_TYPE_INSERT | TRIGGER_TYPE_UPDATE | TRIGGER_TYPE_DELETE)
@@ -215,13 +216,37 @@ check_trigger(Layout *layout, Oid relid, const TriggerState *trigger)
 static void
 check_logging(Layout *layout, Relation leaf)
 {
-	if (!RelationIsPermanent(leaf) || leaf->rd_rel->relam != HEAP_TABLE_AM_OID)
+	if (!RelationIsPermanent(leaf))
 		note_fault(layout, LAYOUT_NOT_LOGGED, RelationGetRelid(leaf));
 	if (leaf->rd_rel->relreplident == REPLICA_IDENTITY_FULL)
 		return;
 	layout->keyed = true;
 	if (!index_is_btree(RelationGetReplicaIndex(leaf)))
 		note_fault(layout, LAYOUT_NO_IDENTITY, RelationGetRelid(leaf));
+}
+
+static void
+check_access_method(Layout *layout, Relation leaf)
+{
+	if (leaf->rd_tableam == GetHeapamTableAmRoutine())
+		return;
+	if (relation_is_columnar(leaf))
+		note_fault(layout, LAYOUT_COLUMNAR, RelationGetRelid(leaf));
+	else if (layout->logical)
+		note_fault(layout, LAYOUT_NOT_HEAP, RelationGetRelid(leaf));
+}
+
+/*
+ * These extensions write a table's rows elsewhere, and either can take a table over at any time.
+ * Neither takes a partition without its parent, so the table speaks for all of its members.
+ */
+static void
+check_other_extensions(Layout *layout)
+{
+	if (relation_is_distributed(layout->relid))
+		note_fault(layout, LAYOUT_DISTRIBUTED, layout->relid);
+	else if (relation_is_hypertable(layout->relid) || relation_is_chunk(layout->relid))
+		note_fault(layout, LAYOUT_HYPERTABLE, layout->relid);
 }
 
 /* What a member has from those above it. */
@@ -254,6 +279,7 @@ describe_member(Layout *layout, Oid relid, Descent descent)
 		note(layout, trigger.xmin);
 		note_columns(layout, RelationGetDescr(rel));
 		note_generation_expressions(layout, RelationGetDescr(rel));
+		check_other_extensions(layout);
 	}
 
 	if (rel->rd_rel->relkind == RELKIND_FOREIGN_TABLE)
@@ -265,6 +291,7 @@ describe_member(Layout *layout, Oid relid, Descent descent)
 		*leaf = (Leaf){relid, relation_file_number(rel),
 					   hash_combine64(descent.lineage, (uint64) trigger.oid << 32 | trigger.xmin)};
 		layout->leaves = lappend(layout->leaves, leaf);
+		check_access_method(layout, rel);
 		if (layout->logical)
 			check_logging(layout, rel);
 	}

@@ -26,10 +26,14 @@ typedef enum LayoutFault
 	LAYOUT_NO_SLOT,
 	LAYOUT_NO_IDENTITY,
 	LAYOUT_NOT_LOGGED,
+	LAYOUT_NOT_HEAP,
 	LAYOUT_PLUGIN_REFUSED,
 	LAYOUT_WAL_LEVEL,
 	LAYOUT_FOREIGN_PARTITION,
-	LAYOUT_INHERITED
+	LAYOUT_INHERITED,
+	LAYOUT_COLUMNAR,
+	LAYOUT_HYPERTABLE,
+	LAYOUT_DISTRIBUTED
 } LayoutFault;
 
 /* A table that holds rows.  If any of this differs, its rows may have changed uncaptured. */

@@ -100,11 +100,18 @@ relation_is_hypertable(Oid relid)
 	return is_in_timescaledb_catalog("hypertable", relid);
 }
 
+bool
+relation_is_chunk(Oid relid)
+{
+	return is_in_timescaledb_catalog("chunk", relid);
+}
+
 /* Such a table of Citus takes no UPDATE and no foreign key. */
 bool
 relation_is_columnar(Relation rel)
 {
-	return OidIsValid(rel->rd_rel->relam) && rel->rd_rel->relam == get_am_oid("columnar", true);
+	return OidIsValid(rel->rd_rel->relam) &&
+		   rel->rd_rel->relam == get_am_oid(COLUMNAR_ACCESS_METHOD, true);
 }
 
 static bool
@@ -128,7 +135,7 @@ relation_has_ctids(Oid relid)
 {
 	ListCell *cell;
 
-	if (relation_is_hypertable(relid) || is_in_timescaledb_catalog("chunk", relid))
+	if (relation_is_hypertable(relid) || relation_is_chunk(relid))
 		return false;
 	foreach(cell, find_all_inheritors(relid, AccessShareLock, NULL))
 		if (!is_heap_or_partitioned(lfirst_oid(cell)) || relation_is_distributed(lfirst_oid(cell)))

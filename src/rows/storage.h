@@ -7,9 +7,12 @@
 
 #include "utils/rel.h"
 
+#define COLUMNAR_ACCESS_METHOD "columnar"
+
 extern bool relation_is_distributed(Oid relid);
 extern bool relation_is_shard(Oid relid);
 extern bool relation_is_hypertable(Oid relid);
+extern bool relation_is_chunk(Oid relid);
 extern bool relation_is_columnar(Relation rel);
 extern bool relation_has_ctids(Oid relid);
 
