@@ -9,7 +9,7 @@ use PostgreSQL::Test::Cluster;
 use Test::More;
 
 our @EXPORT = qw(start_node start_logical_node trust_plugin start_standby sql error_of create_monitored
-  is_current rebuilds_of eventually configure status_of open_session);
+  is_current rebuilds_of eventually configure status_of open_session fill_disk_under_queue free_disk_under_queue);
 
 # Starts a server with these lines of configuration, and the extension in database "postgres".
 sub start_node
@@ -148,6 +148,30 @@ sub open_session
 
 	$session->query_safe($statements);
 	return $session;
+}
+
+# Empties the queue, and puts in place of its file a device to which every write fails with ENOSPC.
+sub fill_disk_under_queue
+{
+	my ($node) = @_;
+	my $session = open_session($node, 'BEGIN; TRUNCATE cod3.queue');
+	my $file = $node->data_dir . '/' . $session->query_safe("SELECT pg_relation_filepath('cod3.queue')");
+
+	unlink $file and symlink '/dev/full', $file or die "could not replace $file: $!";
+	$session->query_safe('COMMIT');
+	$session->quit;
+}
+
+# Processes that have the device open let go of it when the queue gets a new file.
+sub free_disk_under_queue
+{
+	my ($node) = @_;
+	my $file = $node->data_dir . '/' . sql($node, "SELECT pg_relation_filepath('cod3.queue')");
+	my $session = open_session($node, 'BEGIN; TRUNCATE cod3.queue');
+
+	unlink $file or die "could not remove $file: $!";
+	$session->query_safe('COMMIT');
+	$session->quit;
 }
 
 1;

@@ -195,4 +195,21 @@ SELECT is(num_nulls(cod3_time(NULL), cod3_ordinal(NULL), cod3_cluster_of('data.t
           'a function of a value gives NULL for NULL');
 SELECT refuses('SELECT cod3_cleaned(NULL::int)', '22023', 'cod3_cleaned needs a row type');
 
+-- This is the catalog as a newly installed library finds it.  Indexes must still take writes.
+BEGIN;
+UPDATE pg_extension SET extversion = '0.0' WHERE extname = 'cod3';
+SELECT refuses('SELECT ' || call_of(proname), '55000', proname || ' needs its own version', 'UPDATE')
+FROM functions WHERE is_public AND provolatile = 'v' AND proname !~ '_\d+_\d+$';
+SELECT refuses('TABLE ' || relname, '55000', relname || ' needs its own version', 'UPDATE')
+FROM relations WHERE relkind = 'v';
+SELECT is(cod3_time('0'), 'epoch', 'a function of a value alone does not');
+UPDATE pg_extension SET extversion = default_version FROM pg_available_extensions WHERE (extname, name) = ('cod3', 'cod3');
+COMMIT;
+
+-- A user's view may hold on to a former declaration, which has fewer arguments and columns.
+CREATE FUNCTION former_discover(rel regclass) RETURNS TABLE (lhs text[], rhs text)
+AS 'cod3', 'cod3_discover' LANGUAGE c;
+SELECT results_eq($$SELECT * FROM former_discover('data.t')$$, $$SELECT lhs, rhs FROM cod3_discover('data.t')$$,
+                  'arguments that a declaration lacks take their defaults, and its columns are the first');
+
 SELECT * FROM finish();
