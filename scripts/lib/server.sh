@@ -86,6 +86,29 @@ start_server() {
 		die "could not start the server: $(cat "$server_log")"
 }
 
+# Lets the server decode with cod3.  Only some releases have the setting.
+trust_plugin() {
+	sql <<<"SELECT 'ALTER SYSTEM SET ' || name || ' = pgoutput, cod3', 'SELECT FROM pg_reload_conf()'
+		FROM pg_settings WHERE name = 'output_plugin_libraries' \gexec"
+}
+
+# The commit of the last release, from which a database must be able to update.
+# shellcheck disable=SC2034 # only the checks of a release and the soak read it
+last_release=11524ff
+
+# install_commit COMMIT: installs an earlier cod3 in the private copy of the server.  It is built by
+# this checkout's scripts, which look for sources under $root, and kept for the next time.
+install_commit() {
+	local hash folder
+
+	hash=$(git -C "$root" rev-parse --verify --quiet "$1^{commit}") ||
+		die "commit $1 is not in this checkout; a shallow clone needs git fetch --unshallow"
+	folder=$root/build/commits/$hash
+	mkdir -p "$folder"
+	git -C "$root" archive "$hash" | tar -x -C "$folder"
+	root=$folder build_extension "$prefix"
+}
+
 # A script may add to these before it calls serve_cod3.
 server_settings=('shared_buffers = 256MB')
 

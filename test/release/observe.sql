@@ -1,9 +1,12 @@
 -- Reads back what store.sql stored, through columns that release 0.1.0 has.
 
 SELECT cod3_sync();
-SELECT rel, monitor, state, capture, rows, fields, fds, settings FROM cod3_monitors ORDER BY monitor;
+SELECT rel, monitor, state, capture, rows, fields, fds, settings FROM cod3_monitors
+WHERE rel = 'readings'::regclass ORDER BY monitor;
 SELECT name, monitor, rule, holds, error, since, evidence FROM cod3_watches ORDER BY name;
 SELECT lhs, rhs FROM dependencies;
+TABLE violations;
+TABLE paths;
 SELECT fields FROM cod3_keys('readings');
 SELECT lhs, rhs FROM cod3_fds('readings', as_of => (SELECT at FROM moment));
 SELECT changed_at, change, lhs, rhs, evidence FROM cod3_history('readings');

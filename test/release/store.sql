@@ -2,6 +2,7 @@
 
 CREATE EXTENSION cod3;
 CREATE TABLE readings (id int, at timestamptz, sensor text, room text, doc jsonb);
+ALTER TABLE readings REPLICA IDENTITY FULL;
 INSERT INTO readings
 SELECT i, timestamptz '2026-01-01Z' + i * interval '1 min', 's' || i % 6, 'r' || i % 3,
        jsonb_build_object('kind', 'k' || i % 2, 'level', i % 5)
@@ -12,6 +13,7 @@ SELECT cod3_attach('readings', 'recent', exclude => '{id}', window_by => 'at', w
                    window_end => 'latest', slide => '10 min');
 SELECT cod3_attach('readings', 'cleaner', fields => '{sensor, room}', clean => true,
                    clean_rules => '{sensor -> room}');
+SELECT cod3_attach('readings', 'decoded', fields => '{id, sensor, room}', capture => 'logical');
 SELECT cod3_alter('readings', 'recent', alpha => 0.25, hidden => '{room}');
 SELECT cod3_watch('readings', 'rooms', 'sensor -> room');
 SELECT cod3_watch('readings', 'ids', 'unique(id)', max_error => 0.1);
@@ -22,5 +24,14 @@ CREATE TABLE moment AS SELECT clock_timestamp() AS at;
 INSERT INTO readings VALUES (121, '2026-01-01 02:15Z', 's1', 'attic', '{"kind": "k1", "note": "moved"}');
 SELECT cod3_sync();
 
--- Users' views pin the functions' signatures.
+-- Users' views and indexes pin the functions' signatures.
 CREATE VIEW dependencies AS SELECT * FROM cod3_fds('readings');
+CREATE VIEW violations AS SELECT * FROM cod3_violations('readings', 'sensor -> room');
+CREATE VIEW paths AS SELECT field, type, support FROM cod3_schema('readings', 'default');
+CREATE INDEX ON readings (cod3_time(doc -> 'at'));
+
+-- A table with large values, whose rows release 0.1.0 queues in a form of its own.
+CREATE TABLE files (id int, body text);
+ALTER TABLE files ALTER body SET STORAGE EXTERNAL;
+SELECT cod3_attach('files');
+SELECT cod3_sync();
