@@ -4,6 +4,7 @@ package Faults;
 use strict;
 use warnings;
 
+use Cod3Test qw(fill_disk_under_queue free_disk_under_queue);
 use Exporter 'import';
 use Time::HiRes 'sleep';
 
@@ -130,11 +131,74 @@ sub add_or_remove_partition
 			ALTER TABLE parted ATTACH PARTITION day_$day $bounds"));
 		return;
 	}
-	$soak->sql("ALTER TABLE parted DETACH PARTITION day_$day " . any_of('', 'CONCURRENTLY')) if rand 3 > 1;
+	$soak->sql("ALTER TABLE parted DETACH PARTITION day_$day " . any_of('', 'CONCURRENTLY')) if rand(3) > 1;
 	$soak->sql("DROP TABLE day_$day");
 }
 
 my $bulk = q{BEGIN; CALL fill('$t', 5, 1500, 'at >= day(3)'); COMMIT; DELETE FROM $t WHERE id % 8 = 5};
+my $overflow = exceed('cod3.max_queue_size', '64kB', $bulk);
+
+# As a dump does, this outlasts the comparison.
+sub old_snapshot
+{
+	my ($soak) = @_;
+	my $session = $soak->{node}->background_psql('postgres');
+
+	$session->query_safe('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT');
+	any_of(\&terminate_workers, \&vacuum, statements($bulk), $overflow)->($soak) for 1 .. 2;
+	$soak->compare;
+	$session->quit;
+	$soak->start_writers;
+}
+
+sub full_disk
+{
+	my ($soak) = @_;
+
+	fill_disk_under_queue($soak->{node});
+	$soak->let_writers_work;
+	any_of(\&terminate_workers, statements($bulk), sub { })->($soak);
+	free_disk_under_queue($soak->{node});
+}
+
+# Writer 6 has the rows with values of a megabyte.  VACUUM races the worker for those that go.
+my $large_values = q{
+	DELETE FROM $t WHERE id % 8 = 6;
+	CALL fill('$t', 6, 6, 'at >= day(3)');
+	UPDATE $t SET big = repeat(md5(any_of(2)::text), 32768), doc = doc || jsonb_build_object('pad', repeat('p', 1000000))
+	WHERE id % 8 = 6;
+	UPDATE $t SET b = mostly(a / 2) WHERE id % 8 = 6;
+	UPDATE $t SET big = big || any_of(2) WHERE id % 8 = 6 AND a < 4;
+	DELETE FROM $t WHERE id % 8 = 6 AND a % 4 > 0;
+	VACUUM (SKIP_LOCKED) $t};
+
+sub install_release
+{
+	my ($release) = @_;
+	my $link = "$ENV{COD3_SOAK_RELEASES}/installed";
+
+	symlink $release, "$link.new" and rename "$link.new", $link or die "could not install the $release release: $!";
+}
+
+# Goes back to the last release, and updates from it.  The writers keep its library throughout.
+sub update_extension
+{
+	my ($soak) = @_;
+
+	$soak->stop_writers;
+	$soak->sql('DROP EXTENSION cod3 CASCADE');
+	$soak->{node}->stop;
+	install_release('earlier');
+	$soak->start_server(preload => 0);
+	$soak->sql('CREATE EXTENSION cod3; CALL attach_all(); SELECT cod3_sync()');
+	$soak->start_writers;
+	install_release('present');
+	any_of(\&terminate_workers, sub { }, sub { })->($soak);
+	$soak->let_writers_work;
+	$soak->sql('ALTER EXTENSION cod3 UPDATE');
+	any_of(\&terminate_workers, \&vacuum, sub { })->($soak);
+	$soak->let_writers_work;
+}
 
 our %faults = (
 	'terminate workers' => \&terminate_workers,
@@ -147,7 +211,11 @@ our %faults = (
 	'unconfirmed commit' => \&unconfirmed_commit,
 	'vacuum' => \&vacuum,
 	'bulk load' => statements($bulk),
-	'full queue' => exceed('cod3.max_queue_size', '64kB', $bulk),
+	'full queue' => $overflow,
+	'old snapshot' => \&old_snapshot,
+	'large values' => statements($large_values),
+	(-c '/dev/full' ? ('full disk' => \&full_disk) : ()),
+	($ENV{COD3_SOAK_RELEASES} ? ('update' => \&update_extension) : ()),
 	'too much WAL' => exceed('cod3.max_retained_wal', '1MB', $bulk),
 	'partition' => \&add_or_remove_partition,
 	'another partition' => \&add_or_remove_partition,

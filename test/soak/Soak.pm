@@ -33,8 +33,7 @@ sub new
 	my $self = bless { node => $node, seed => $seed, log_read => 0, map { $_ => 0 } @troubles }, $class;
 
 	srand $seed;
-	Cod3Test::configure($node, 'output_plugin_libraries', 'cod3')
-	  if $self->sql("SELECT current_setting('output_plugin_libraries', true)");
+	Cod3Test::trust_plugin($node);
 	$self->sql(slurp_file("$folder/$_.sql")) for qw(tables oracle);
 	$self->sql('SELECT cod3_sync()');
 	return $self;
@@ -130,20 +129,31 @@ sub crash
 	$self->await_recovery;
 }
 
+sub start_server
+{
+	my ($self, %option) = @_;
+
+	$self->{node}->append_conf('postgresql.conf', "shared_preload_libraries = '" . ($option{preload} ? 'cod3' : '') . "'");
+	$self->{node}->start;
+}
+
 # The server comes back with the launcher or without.
 sub restart
 {
 	my ($self, $mode) = @_;
 
 	$self->{node}->stop($mode);
-	$self->{node}->append_conf('postgresql.conf', "shared_preload_libraries = '" . (rand 2 < 1 ? 'cod3' : '') . "'");
-	$self->{node}->start;
+	$self->start_server(preload => rand() < 0.5);
 	$self->await_recovery;
 }
 
 # What may be logged because of a fault.
 my $excused = qr/canceling\ (?:statement|autovacuum|wait)|drops\ its\ replication\ slot|skipping\ vacuum
-	|cod3\ trigger\ on\ table\ .*\ is\ disabled|has\ no\ replica\ identity|terminating\ connection/x;
+	|cod3\ trigger\ on\ table\ .*\ is\ disabled|has\ no\ replica\ identity|terminating\ connection
+	|must\ rebuild:\ changes\ were/x;
+
+# The earlier release's workers may be in a round when the update commits.
+my $excused_by_update = qr/its\ library\ has\ version|tuple\ concurrently\ deleted/x;
 
 # A monitor that finds itself wrong rebuilds, which would hide that from the comparison.
 sub read_log
@@ -154,7 +164,7 @@ sub read_log
 	$self->{log_read} += length $log;
 	$self->count('wrong answers', $log =~ /^.*must rebuild: a row.*$/mg);
 	$self->count('crashes and errors',
-		grep { !/$excused|must rebuild: a row/ }
+		grep { !/$excused|must rebuild: a row/ && !(/$excused_by_update/ && $self->{step} =~ /update/) }
 		  $log =~ /^.*(?:TRAP:|PANIC:|ERROR:|WARNING:|terminated by signal (?!9:)).*$/mg);
 }
 

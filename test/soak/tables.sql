@@ -132,15 +132,15 @@ CREATE PROCEDURE refill(rel regclass) LANGUAGE sql AS $$
 	CALL fill(rel, 7, 20, 'at >= day(3) OR at >= day(1) AND at < day(2)')
 $$;
 
-DO $$
+CREATE PROCEDURE attach_all() LANGUAGE plpgsql AS $$
 DECLARE
 	m monitors;
 BEGIN
-	FOR n IN 1 .. 4 LOOP
-		CALL refill(table_at(n));
-	END LOOP;
 	FOR m IN TABLE monitors LOOP
 		CALL attach(m);
 	END LOOP;
 END
 $$;
+
+SELECT format('CALL refill(%L)', table_at(n)) FROM generate_series(1, 4) n \gexec
+CALL attach_all();
