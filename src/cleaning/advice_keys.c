@@ -177,14 +177,13 @@ columns_compare(const ScopeColumn *from, const ScopeColumn *to)
 			(is_integer(from->type) && (is_integer(to->type) || to->type == NUMERICOID)));
 }
 
-/* A constraint on a table does not extend to its inheritance children. */
+/* Its triggers find rows by ctid, in every partition.  It does not extend to other children. */
 static bool
 suits_foreign_key(Relation rel)
 {
 	Oid relid = RelationGetRelid(rel);
 
-	if (relation_is_distributed(relid) || relation_is_hypertable(relid) ||
-		relation_is_columnar(rel))
+	if (!relation_has_ctids(relid))
 		return false;
 	return rel->rd_rel->relkind == RELKIND_PARTITIONED_TABLE ||
 		   (rel->rd_rel->relkind == RELKIND_RELATION &&

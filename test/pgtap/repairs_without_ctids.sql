@@ -1,7 +1,7 @@
 -- Rows that have no ctid, or none of their own, are named by their values.
 \ir helpers/cleaning.sql
 BEGIN;
-SELECT plan(26);
+SELECT plan(27);
 
 CREATE EXTENSION file_fdw;
 CREATE SERVER files FOREIGN DATA WRAPPER file_fdw;
@@ -9,6 +9,9 @@ CALL create_addresses('addresses');
 UPDATE addresses SET city = 'Albny' WHERE id = 1;
 SELECT current_setting('data_directory') || '/addresses.txt' AS file \gset
 COPY addresses (zip, city) TO :'file';
+
+-- A foreign key to this would be good advice for a plain table.
+CREATE TABLE zips AS SELECT generate_series(0, 39) AS zip;
 
 CREATE VIEW a_view AS SELECT zip, city FROM addresses;
 CREATE FOREIGN TABLE a_foreign_table (zip int, city text) SERVER files OPTIONS (filename :'file');
@@ -40,6 +43,7 @@ CREATE ACCESS METHOD another_heap TYPE TABLE HANDLER heap_tableam_handler;
 CREATE TABLE stored_alike USING another_heap AS SELECT zip, city FROM addresses ORDER BY id;
 SELECT results_eq($$SELECT row_key FROM cod3_repairs('stored_alike', rules => '{zip -> city}')$$,
                   $$VALUES ('{"ctid": "(0,1)"}'::jsonb)$$, 'a heap by another name has ctids');
+SELECT isnt_empty($$SELECT 1 FROM cod3_advice('stored_alike') WHERE kind = 'foreign key'$$, 'and can have a foreign key');
 
 SELECT * FROM finish();
 ROLLBACK;
