@@ -22,14 +22,6 @@
 #include "rows/filter.h"
 #include "rows/scan_query.h"
 
-#ifndef run_executor
-#if PG_VERSION_NUM >= 180000
-#define run_executor(query, count) ExecutorRun(query, ForwardScanDirection, count)
-#else
-#define run_executor(query, count) ExecutorRun(query, ForwardScanDirection, count, (count) == 0)
-#endif
-#endif
-
 #define SAMPLE_SEED 3
 #define ROWS_PER_POLL 1024
 
@@ -252,15 +244,7 @@ scan_rows(const Scope *scope, const ScanRequest *request, RowSink sink)
 RowScan *
 scan_open(const Scope *scope, const ScanRequest *request, RowSink sink)
 {
-	ScanOrder order = {scope_width(scope) - 1};
-	ScanRequest ordered = *request;
-
-	if (request->ending != NULL)
-	{
-		order.position = (int) strtol(request->ending + strlen("ORDER BY "), NULL, 10) - 1;
-		ordered.order = &order;
-	}
-	return start_scan(scope, &ordered, sink, false);
+	return start_scan(scope, request, sink, false);
 }
 
 /* Feeds the sink up to so many more rows.  Returns false if that was the last of them. */

@@ -24,7 +24,6 @@ typedef struct ScanRequest
 	Expr *condition;		/* to be met besides the scope's filter, or NULL */
 	const ScanOrder *order; /* or NULL */
 	bool any_order;			/* is the result the same whatever order the rows come in? */
-	const char *ending;		/* for scan_open, "ORDER BY" and a number, or NULL */
 } ScanRequest;
 
 extern int64 scan_rows(const Scope *scope, const ScanRequest *options, RowSink sink);
