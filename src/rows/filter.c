@@ -19,6 +19,7 @@
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
 
+#include "rows/explicit_operators.h"
 #include "rows/filter.h"
 
 #define FILTER_HINT \
@@ -167,7 +168,7 @@ expression_to_sql(Relation rel, const Expr *expression)
 {
 	int level = pin_output_settings();
 	char *sql = deparse_expression(
-		(Node *) expression,
+		(Node *) make_operators_explicit(expression),
 		deparse_context_for(RelationGetRelationName(rel), RelationGetRelid(rel)), false, false);
 
 	AtEOXact_GUC(true, level);
