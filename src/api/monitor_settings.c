@@ -9,7 +9,6 @@
 #include "api/arguments.h"
 #include "api/monitor_settings.h"
 #include "monitor/cleaner.h"
-#include "rows/filter.h"
 
 /* In the order of the arguments. */
 typedef enum Setting
@@ -204,7 +203,7 @@ read_setting(FunctionCallInfo fcinfo, int first, Setting setting, Relation rel,
 			definition->distinct_nulls = distinct_nulls_argument(fcinfo, position);
 			break;
 		case SETTING_FILTER:
-			definition->filter = filter_normalize(rel, text_argument(fcinfo, position, NULL));
+			definition->filter = stored_filter_create(rel, text_argument(fcinfo, position, NULL));
 			break;
 		case SETTING_CAPTURE:
 			definition->logical = is_logical_argument(fcinfo, position);

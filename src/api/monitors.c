@@ -13,6 +13,7 @@
 #include "api/arguments.h"
 #include "api/monitor_settings.h"
 #include "capture/switch.h"
+#include "monitor/catch_up.h"
 #include "monitor/estimate.h"
 #include "monitor/replication.h"
 #include "pool/pool.h"
@@ -86,7 +87,7 @@ fit_trigger(Oid relid)
 
 /* Stores a new or altered definition, and sees that the table is fit for it. */
 static void
-install(const Definition *definition, Relation rel)
+install(Definition *definition, Relation rel)
 {
 	Oid relid = RelationGetRelid(rel);
 	Catalog catalog;
@@ -97,6 +98,7 @@ install(const Definition *definition, Relation rel)
 						 extension_require().capture_function, true);
 	if (layout->fault > LAYOUT_TRIGGER_MISSING)
 		layout_raise_fault(layout);
+	definition_approve(definition, rel);
 	scope = definition_scope(definition, rel);
 	overseer_options_check_scope(&definition->overseer, scope);
 	warn_if_too_large(definition, scope, layout);
@@ -141,9 +143,11 @@ cod3_alter(PG_FUNCTION_ARGS)
 {
 	Relation rel = definitions_open_table(relation_argument(fcinfo, ARG_REL),
 										  monitor_settings_lock(fcinfo, ALTER_FIRST_SETTING, true));
-	Definition *definition =
-		definition_require(RelationGetRelid(rel), text_argument(fcinfo, ARG_MONITOR, NULL));
+	Definition *definition;
 
+	catch_up_table(RelationGetRelid(rel), NULL);
+	definition =
+		definition_require(RelationGetRelid(rel), text_argument(fcinfo, ARG_MONITOR, NULL));
 	monitor_settings_reset(fcinfo, ALTER_FIRST_SETTING, names_argument(fcinfo, ALTER_RESET),
 						   definition);
 	monitor_settings_read(fcinfo, ALTER_FIRST_SETTING, rel, definition);

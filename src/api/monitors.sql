@@ -45,10 +45,11 @@ CREATE EVENT TRIGGER cod3_follow_drops ON sql_drop
 EXECUTE FUNCTION cod3.follow_ddl();
 ALTER EVENT TRIGGER cod3_follow_drops ENABLE ALWAYS;
 
--- Any of these can rename a table's column, and ALTER INDEX the table.
+-- These can rename a table, its schema, its columns, or what a filter uses.
 DROP EVENT TRIGGER IF EXISTS cod3_follow_renames;
 CREATE EVENT TRIGGER cod3_follow_renames ON ddl_command_end
 WHEN tag IN ('ALTER TABLE', 'ALTER SCHEMA', 'ALTER INDEX', 'ALTER VIEW', 'ALTER MATERIALIZED VIEW',
-	'ALTER FOREIGN TABLE', 'ALTER TYPE')
+	'ALTER FOREIGN TABLE', 'ALTER TYPE', 'ALTER DOMAIN', 'ALTER FUNCTION', 'ALTER ROUTINE',
+	'ALTER OPERATOR', 'ALTER COLLATION', 'ALTER TEXT SEARCH CONFIGURATION', 'ALTER EXTENSION')
 EXECUTE FUNCTION cod3.follow_ddl();
 ALTER EVENT TRIGGER cod3_follow_renames ENABLE ALWAYS;

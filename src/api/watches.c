@@ -13,13 +13,13 @@
 
 #include "api/arguments.h"
 #include "api/results.h"
+#include "monitor/catch_up.h"
 #include "pool/pool.h"
 #include "registry/catalog.h"
 #include "registry/published.h"
 #include "registry/redaction.h"
 #include "registry/source.h"
 #include "registry/watch.h"
-#include "rows/filter.h"
 
 SQL_FUNCTION(cod3_watch);
 SQL_FUNCTION(cod3_unwatch);
@@ -79,7 +79,7 @@ read_watch(FunctionCallInfo fcinfo, const Definition *definition, Relation rel)
 		.name = new_name_argument(fcinfo, ARG_NAME, NULL),
 		.rule = pg_strcasecmp(rule, SCHEMA_RULE) == 0 ? SCHEMA_RULE
 													  : standard_rule(rule, definition, rel),
-		.filter = filter != NULL ? filter_normalize(rel, filter) : NULL,
+		.filter = filter != NULL ? stored_filter_create(rel, filter) : NULL,
 		.nulls = choice_argument(fcinfo, ARG_NULLS, nulls_readings, NULLS_IGNORE),
 		.max_error = share_argument(fcinfo, ARG_MAX_ERROR, 0),
 	};
@@ -96,10 +96,14 @@ cod3_watch(PG_FUNCTION_ARGS)
 {
 	Oid relid = relation_argument(fcinfo, ARG_REL);
 	Relation rel = definitions_open_table(relid, AccessShareLock);
-	Definition *definition = definition_require(relid, text_argument(fcinfo, ARG_MONITOR, NULL));
-	Watch watch = read_watch(fcinfo, definition, rel);
-	Catalog catalog = catalog_open(NULL);
+	Definition *definition;
+	Catalog catalog;
+	Watch watch;
 
+	catch_up_table(relid, NULL);
+	definition = definition_require(relid, text_argument(fcinfo, ARG_MONITOR, NULL));
+	watch = read_watch(fcinfo, definition, rel);
+	catalog = catalog_open(NULL);
 	if (watch_find(relid, watch.name, NULL) != NULL)
 		ereport(
 			ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
@@ -180,7 +184,7 @@ is_visible(const Report *report, Oid relid)
 
 	if (!definition_is_readable(report->definition, relid) || row_security_applies(relid))
 		return false;
-	foreach(cell, report->watch->filter != NULL ? filter_column_names(report->watch->filter) : NIL)
+	foreach(cell, stored_filter_columns(relid, report->watch->filter))
 	{
 		AttrNumber attnum = get_attnum(relid, strVal(lfirst(cell)));
 
@@ -255,7 +259,7 @@ put_report(Results *results, const Report *report, Oid relid)
 						 evidence != NULL ? DirectFunctionCall1(jsonb_in, CStringGetDatum(evidence))
 										  : (Datum) 0,
 						 evidence == NULL);
-	results_put_text(results, report->watch->filter);
+	results_put_text(results, stored_filter_sql(report->watch->filter));
 	results_put_text(results, nulls_readings[report->watch->nulls]);
 	results_put(results, Float8GetDatum(report->watch->max_error));
 }

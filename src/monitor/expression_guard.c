@@ -17,6 +17,7 @@
 #include "catalog/pg_proc.h"
 #include "common/hashfn.h"
 #include "lib/ilist.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/plannodes.h"
 #include "optimizer/optimizer.h"
@@ -25,6 +26,7 @@
 #include "utils/syscache.h"
 
 #include "monitor/expression_guard.h"
+#include "registry/stored_filter.h"
 
 struct ExpressionGuard
 {
@@ -32,6 +34,7 @@ struct ExpressionGuard
 	MemoryContextCallback unlink;
 	List *functions; /* OIDs */
 	bool has_user_constant;
+	Oid role;		 /* that was found fit to run them, if they have any code of a user */
 	uint64 versions; /* a hash */
 	bool doubted;
 };
@@ -133,7 +136,8 @@ unlink_guard(void *guard)
 	dlist_delete(&((ExpressionGuard *) guard)->link);
 }
 
-/* The guard lasts as long as the current memory context. */
+/* For expressions that the current user runs.  The guard lasts as long as the current memory
+ * context. */
 ExpressionGuard *
 expression_guard_create(List *expressions)
 {
@@ -151,6 +155,7 @@ expression_guard_create(List *expressions)
 	expression_planner_with_deps((Expr *) expressions, &relations, &dependencies);
 	guard->functions = functions_behind(dependencies);
 	guard->has_user_constant = has_user_constant((Node *) expressions, NULL);
+	guard->role = expression_uses_user_objects((Expr *) expressions) ? GetUserId() : InvalidOid;
 	guard->unlink = (MemoryContextCallback){unlink_guard, guard};
 	dlist_push_head(&guards, &guard->link);
 	MemoryContextRegisterResetCallback(CurrentMemoryContext, &guard->unlink);
@@ -158,10 +163,12 @@ expression_guard_create(List *expressions)
 	return guard;
 }
 
-/* Needs a transaction.  A guard that has tripped is of no further use. */
+/* "role" is to run the expressions next.  Needs a transaction.  A tripped guard is of no use. */
 bool
-expression_guard_tripped(ExpressionGuard *guard)
+expression_guard_tripped(ExpressionGuard *guard, Oid role)
 {
+	if (OidIsValid(guard->role) && guard->role != role)
+		return true;
 	if (!guard->doubted)
 		return false;
 	guard->doubted = false;

@@ -10,6 +10,6 @@
 typedef struct ExpressionGuard ExpressionGuard;
 
 extern ExpressionGuard *expression_guard_create(List *expressions);
-extern bool expression_guard_tripped(ExpressionGuard *guard);
+extern bool expression_guard_tripped(ExpressionGuard *guard, Oid role);
 
 #endif

@@ -14,143 +14,63 @@
 #include "tcop/deparse_utility.h"
 #include "utils/lsyscache.h"
 
-#include "monitor/cleaner.h"
+#include "monitor/catch_up.h"
+#include "registry/binding.h"
 #include "registry/catalog.h"
-#include "registry/definition.h"
-#include "registry/watch.h"
-#include "rows/filter.h"
 
 SQL_FUNCTION(cod3_follow_ddl);
 
-/*
- * Returns the definitions that a table had under a name, with their lock taken and a catalog
- * open, or else NIL.  The DDL's own lock has outwaited any attach.
- */
-static List *
-lock_definitions(Oid relid, const char *schema_name, const char *table_name, Catalog *catalog)
-{
-	List *definitions = definitions_of(schema_name, table_name);
-
-	if (definitions == NIL)
-		return NIL;
-	catalog_close(catalog);
-	definitions_lock(relid);
-	definitions_announce(relid, definitions);
-	*catalog = catalog_open(NULL);
-	return definitions_of(schema_name, table_name);
-}
-
+/* The DDL's own lock has outwaited any attach.  A monitor that is not yet bound goes by name. */
 static void
-follow_drops(Catalog *catalog)
+follow_drops(void)
 {
-	List *names = NIL;
+	Catalog catalog = catalog_open(NULL);
 	List *relids = NIL;
 	ListCell *cell;
 
 	foreach(cell,
 			catalog_execute(
-				"SELECT DISTINCT d.objid, d.schema_name, d.object_name"
-				" FROM pg_event_trigger_dropped_objects() d JOIN cod3.monitor m"
-				"  ON (m.schema_name, m.table_name) = (d.schema_name::name, d.object_name::name)"
-				" WHERE d.object_type = 'table' ORDER BY 1",
+				"WITH dropped AS (SELECT * FROM pg_event_trigger_dropped_objects()"
+				"  WHERE object_type = 'table'),"
+				" claimed AS (INSERT INTO cod3.binding (id, relid)"
+				"  SELECT m.id, d.objid FROM dropped d JOIN cod3.monitor m"
+				"   ON (m.schema_name, m.table_name) = (d.schema_name::name, d.object_name::name)"
+				"  WHERE NOT EXISTS (SELECT FROM cod3.binding WHERE id = m.id)"
+				"  ON CONFLICT DO NOTHING RETURNING relid)"
+				" SELECT relid FROM cod3.binding JOIN dropped ON objid = relid"
+				" UNION TABLE claimed ORDER BY 1",
 				NULL, 0))
-	{
 		relids = lappend_oid(relids, DatumGetObjectId(row_datum(lfirst(cell))));
-		names = lappend(names, row_text(lfirst(cell)));
-		names = lappend(names, row_text(lfirst(cell)));
-	}
-	for (int i = 0; i < list_length(relids); i++)
-		foreach(cell, lock_definitions(list_nth_oid(relids, i), list_nth(names, 2 * i),
-									   list_nth(names, 2 * i + 1), catalog))
-			definition_delete(lfirst(cell));
-}
-
-static void
-follow_move(Oid relid, const char *old_schema, const char *old_name, Catalog *catalog)
-{
-	ListCell *cell;
-
-	foreach(cell, lock_definitions(relid, old_schema, old_name, catalog))
+	catalog_close(&catalog);
+	foreach(cell, relids)
 	{
-		Definition *definition = lfirst(cell);
-
-		definition->schema_name = get_namespace_name(get_rel_namespace(relid));
-		definition->table_name = get_rel_name(relid);
-		definition_evict_namesake(definition);
-		definition_store(definition);
+		definitions_lock(lfirst_oid(cell));
+		definitions_delete_bound(lfirst_oid(cell));
 	}
 }
 
 static void
-follow_schema_rename(Oid namespace, const char *old_name, Catalog *catalog)
+follow_move(Oid relid, const char *old_schema, const char *old_name)
+{
+	Catalog catalog = catalog_open(NULL);
+
+	binding_claim(relid, old_schema, old_name);
+	catalog_close(&catalog);
+}
+
+static void
+follow_schema_rename(Oid namespace, const char *old_name)
 {
 	ListCell *cell;
 
-	catalog_close(catalog);
 	definitions_lock_schema(namespace);
-	*catalog = catalog_open(NULL);
-	foreach(cell, definitions_in_database())
+	foreach(cell, definitions_at_present(InvalidOid))
 	{
 		const Definition *definition = lfirst(cell);
-		Oid relid = get_relname_relid(definition->table_name, namespace);
 
-		if (strcmp(definition->schema_name, old_name) == 0 && OidIsValid(relid))
-			follow_move(relid, old_name, definition->table_name, catalog);
-	}
-}
-
-static char *
-rename_in_field(char *text, const RenameStmt *rename)
-{
-	FieldName name;
-
-	if (text == NULL || !field_name_parse(text, &name) || strcmp(name.column, rename->subname) != 0)
-		return text;
-	name.column = rename->newname;
-	return field_name_format(&name);
-}
-
-static void
-rename_in_fields(List *fields, const RenameStmt *rename)
-{
-	ListCell *cell;
-
-	foreach(cell, fields)
-		lfirst(cell) = rename_in_field(lfirst(cell), rename);
-}
-
-static void
-rename_in_rules(List *rules, const RenameStmt *rename)
-{
-	ListCell *cell;
-
-	foreach(cell, rules)
-		lfirst(cell) = cleaner_rename_column(lfirst(cell), rename->subname, rename->newname);
-}
-
-static char *
-rename_in_filter(char *filter, const RenameStmt *rename)
-{
-	return filter != NULL ? filter_rename_column(filter, rename->subname, rename->newname) : NULL;
-}
-
-static void
-rename_in_watches(const Definition *definition, const RenameStmt *rename)
-{
-	ListCell *cell;
-
-	foreach(cell, watches_of(&definition->id))
-	{
-		Watch *watch = lfirst(cell);
-		Rule *rule;
-
-		if (watch_is_on_schema(watch))
-			continue;
-		rule = rule_parse(NULL, watch->rule);
-		rule_rename_column(rule, rename->subname, rename->newname);
-		watch->rule = rule_format(rule);
-		watch->filter = rename_in_filter(watch->filter, rename);
-		watch_store(&definition->id, watch);
+		if (!OidIsValid(definition->relid) && strcmp(definition->schema_name, old_name) == 0)
+			follow_move(get_relname_relid(definition->table_name, namespace), old_name,
+						definition->table_name);
 	}
 }
 
@@ -159,81 +79,75 @@ static List *
 tables_sharing_columns(Oid root)
 {
 	List *tables = find_all_inheritors(root, NoLock, NULL);
+	Catalog catalog;
 	ListCell *cell;
 
 	if (get_rel_relkind(root) != RELKIND_COMPOSITE_TYPE)
 		return tables;
+	catalog = catalog_open(NULL);
 	foreach(cell, catalog_query("SELECT oid FROM pg_class WHERE reloftype = $1",
 								oid_parameter(get_rel_type_id(root))))
 		tables = list_concat_unique_oid(
 			tables, find_all_inheritors(DatumGetObjectId(row_datum(lfirst(cell))), NoLock, NULL));
+	catalog_close(&catalog);
 	return tables;
 }
 
 static void
-follow_column_rename(Oid root, const RenameStmt *rename, Catalog *catalog)
+follow_column_rename(Oid root, const RenameStmt *rename)
 {
-	ListCell *member;
 	ListCell *cell;
 
-	foreach(member, tables_sharing_columns(root))
-	{
-		Oid relid = lfirst_oid(member);
-
-		foreach(cell, lock_definitions(relid, get_namespace_name(get_rel_namespace(relid)),
-									   get_rel_name(relid), catalog))
-		{
-			Definition *definition = lfirst(cell);
-
-			rename_in_fields(definition->fields, rename);
-			rename_in_fields(definition->exclude, rename);
-			rename_in_fields(definition->overseer.mandatory, rename);
-			rename_in_fields(definition->overseer.hidden, rename);
-			rename_in_rules(definition->clean_rules, rename);
-			definition->filter = rename_in_filter(definition->filter, rename);
-			definition->window.by = rename_in_field(definition->window.by, rename);
-			rename_in_watches(definition, rename);
-			definition->revision++;
-			definition_store(definition);
-		}
-	}
+	foreach(cell, tables_sharing_columns(root))
+		catch_up_table(lfirst_oid(cell), &(ColumnRename){rename->subname, rename->newname});
 }
 
+/* Does what needs the old name, which only the command knows. */
 static void
-follow_command(const CollectedCommand *command, Catalog *catalog)
+follow_command(const CollectedCommand *command)
 {
 	const ObjectAddress *object = &command->d.simple.address;
 	const RenameStmt *rename = (const RenameStmt *) command->parsetree;
 	bool is_relation = object->classId == RelationRelationId;
 
-	if (IsA(command->parsetree, AlterObjectSchemaStmt))
-	{
-		if (is_relation)
-			follow_move(object->objectId,
-						get_namespace_name(command->d.simple.secondaryObject.objectId),
-						get_rel_name(object->objectId), catalog);
-	}
+	if (IsA(command->parsetree, AlterObjectSchemaStmt) && is_relation)
+		follow_move(object->objectId,
+					get_namespace_name(command->d.simple.secondaryObject.objectId),
+					get_rel_name(object->objectId));
+	else if (!IsA(command->parsetree, RenameStmt))
+		return;
 	else if (rename->renameType == OBJECT_SCHEMA)
-		follow_schema_rename(object->objectId, rename->subname, catalog);
+		follow_schema_rename(object->objectId, rename->subname);
 	else if (is_relation && object->objectSubId != 0)
-		follow_column_rename(object->objectId, rename, catalog);
+		follow_column_rename(object->objectId, rename);
 	else if (is_relation)
 		follow_move(object->objectId, get_namespace_name(get_rel_namespace(object->objectId)),
-					rename->relation->relname, catalog);
+					rename->relation->relname);
 }
 
 static void
-follow_renames(Catalog *catalog)
+follow_renames(void)
 {
+	Catalog catalog = catalog_open(NULL);
 	List *rows = catalog_execute("SELECT command FROM pg_event_trigger_ddl_commands()", NULL, 0);
-	const CollectedCommand *command;
+	const CollectedCommand *command =
+		rows != NIL ? (const CollectedCommand *) DatumGetPointer(row_datum(linitial(rows))) : NULL;
+
+	catalog_close(&catalog);
 
 	/* IF EXISTS may have done nothing. */
-	if (rows == NIL)
+	if (command == NULL)
 		return;
-	command = (const CollectedCommand *) DatumGetPointer(row_datum(linitial(rows)));
 	if (command->type == SCT_Simple)
-		follow_command(command, catalog);
+		follow_command(command);
+	catch_up_after_rename();
+}
+
+static bool
+changes_a_name(const Node *statement)
+{
+	return IsA(statement, RenameStmt) || IsA(statement, AlterObjectSchemaStmt) ||
+		   (IsA(statement, AlterEnumStmt) && ((const AlterEnumStmt *) statement)->oldVal != NULL);
 }
 
 Datum
@@ -241,7 +155,6 @@ cod3_follow_ddl(PG_FUNCTION_ARGS)
 {
 	const EventTriggerData *data = (const EventTriggerData *) fcinfo->context;
 	Extension extension;
-	Catalog catalog;
 	bool dropping;
 
 	if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
@@ -250,8 +163,7 @@ cod3_follow_ddl(PG_FUNCTION_ARGS)
 				errhint("The extension creates the event triggers that it needs."));
 
 	dropping = strcmp(data->event, "sql_drop") == 0;
-	if (!dropping && !IsA(data->parsetree, RenameStmt) &&
-		!IsA(data->parsetree, AlterObjectSchemaStmt))
+	if (!dropping && !changes_a_name(data->parsetree))
 		PG_RETURN_VOID();
 	if (IsBinaryUpgrade || !extension_find(&extension))
 		PG_RETURN_VOID();
@@ -260,11 +172,9 @@ cod3_follow_ddl(PG_FUNCTION_ARGS)
 	if (creating_extension && CurrentExtensionObject == extension.oid)
 		PG_RETURN_VOID();
 
-	catalog = catalog_open(NULL);
 	if (dropping)
-		follow_drops(&catalog);
+		follow_drops();
 	else
-		follow_renames(&catalog);
-	catalog_close(&catalog);
+		follow_renames();
 	PG_RETURN_VOID();
 }

@@ -16,6 +16,7 @@
 #include "monitor/housekeeping.h"
 #include "monitor/loan.h"
 #include "monitor/monitor.h"
+#include "registry/binding.h"
 #include "registry/format.h"
 #include "subtransaction.h"
 
@@ -283,7 +284,7 @@ monitor_prepare(Monitor *monitor, const Layout *layout, bool requested)
 	if (retry != RETRY_NOT_YET)
 		monitor->status.retrying = retry == RETRY_UNAWAITED;
 	if (retry != RETRY_NOT_YET ||
-		(monitor->pipeline != NULL && expression_guard_tripped(monitor->guard)))
+		(monitor->pipeline != NULL && expression_guard_tripped(monitor->guard, layout->owner)))
 		monitor_discard(monitor);
 	if (monitor->pipeline != NULL || monitor->error != NULL)
 		return;
@@ -431,8 +432,12 @@ publish_step(Monitor *monitor)
 	else if (monitor->error != NULL)
 		publish_error(monitor->definition, monitor->error);
 	else
+	{
+		if (monitor->status.state != MONITOR_LIVE)
+			binding_store_all(monitor->definition);
 		housekeeping_note_garbage(
 			publish_pipeline(monitor->definition, monitor->pipeline, &monitor->marks));
+	}
 	loan_withdraw(monitor->definition);
 	if (monitor->loan != NULL && monitor_is_built(monitor))
 		loan_store(monitor->definition, monitor->loan, monitor->now, monitor->pipeline->rows);

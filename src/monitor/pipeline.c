@@ -8,7 +8,6 @@
 
 #include "monitor/cleaner.h"
 #include "monitor/pipeline.h"
-#include "rows/filter.h"
 #include "rows/scan.h"
 
 /* Columns can be dropped, and a monitor's fields narrowed, long after a watch was created. */
@@ -20,7 +19,7 @@ find_problem(const Scope *scope, Relation rel, const Watch *watch, const Rule *r
 	foreach(cell, rule_fields(rule))
 		if (scope_find_field(scope, lfirst(cell)) == NULL)
 			return psprintf("the monitor has no field %s", field_name_format(lfirst(cell)));
-	foreach(cell, watch->filter != NULL ? filter_column_names(watch->filter) : NIL)
+	foreach(cell, stored_filter_columns(scope->relid, watch->filter))
 		if (attnameAttNum(rel, strVal(lfirst(cell)), false) == InvalidAttrNumber)
 			return psprintf("the filter's column \"%s\" does not exist", strVal(lfirst(cell)));
 	return NULL;
@@ -42,7 +41,7 @@ start_watch(const Pipeline *pipeline, Relation rel, const Watch *watch)
 		return counter;
 
 	if (watch->filter != NULL)
-		position = scope_add_extra(pipeline->scope, filter_parse(rel, watch->filter));
+		position = scope_add_extra(pipeline->scope, stored_filter_parse(rel, watch->filter));
 	counter->counter =
 		counter_create(pipeline->budget, pipeline->scope, rule, watch->nulls, position);
 	counter->sink = counter_sink(counter->counter);

@@ -18,6 +18,7 @@
 #include "utils/timestamp.h"
 
 #include "extension.h"
+#include "monitor/catch_up.h"
 #include "monitor/feed.h"
 #include "monitor/housekeeping.h"
 #include "monitor/replication.h"
@@ -332,6 +333,17 @@ close_side_tables(void *arg)
 }
 
 static void
+catch_up(void *arg)
+{
+	Extension extension;
+
+	StartTransactionCommand();
+	if (extension_find(&extension))
+		catch_up_database();
+	CommitTransactionCommand();
+}
+
+static void
 sleep_until_due(void)
 {
 	TimestampTz due = Min(housekeeping_due_at(), taps_due_at());
@@ -396,6 +408,7 @@ cod3_worker_main(Datum argument)
 		if (survey_at <= GetCurrentTimestamp())
 		{
 			guarded(survey_database, NULL);
+			guarded(catch_up, NULL);
 			survey_at = from_now(SURVEY_MS);
 		}
 		guarded(serve_and_tidy, NULL);

@@ -4,25 +4,26 @@
  */
 #include "compat.h"
 
-#include "catalog/namespace.h"
+#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/fmgrprotos.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 
+#include "registry/binding.h"
 #include "registry/catalog.h"
 #include "registry/definition.h"
 #include "registry/published.h"
 #include "registry/watch.h"
-#include "rows/filter.h"
 
 #define SELECT_DEFINITIONS \
-	"SELECT id, revision, schema_name::text, table_name::text, name, fields, exclude, max_lhs," \
-	" nulls = 'distinct', filter, capture = 'logical', window_by, window_size," \
-	" coalesce(window_rows, 0), window_end IS NOT DISTINCT FROM 'latest', fds, clean," \
-	" clean_rules, slide, group_size, alpha, state_capacity, time_budget, mandatory, hidden" \
-	" FROM cod3.monitor"
+	"SELECT id, revision, m.schema_name::text, m.table_name::text, name, t.relid, owner::text," \
+	" fields, exclude, max_lhs, nulls = 'distinct', m.filter, b.filter, capture = 'logical'," \
+	" window_by, window_size, coalesce(window_rows, 0), window_end IS NOT DISTINCT FROM 'latest'," \
+	" fds, clean, clean_rules, slide, group_size, alpha, state_capacity, time_budget, mandatory," \
+	" hidden FROM cod3.monitor m JOIN cod3.monitored_tables() t USING (id)" \
+	" LEFT JOIN cod3.binding b USING (id)"
 
 /* Returns false, and leaves *interval alone, for a null. */
 static bool
@@ -76,17 +77,21 @@ read_definitions(const List *rows)
 	{
 		CatalogRow *row = lfirst(cell);
 		Definition *definition = palloc0(sizeof(Definition));
+		char *filter;
 
 		definition->id = *DatumGetUUIDP(row_datum(row));
 		definition->revision = DatumGetInt32(row_datum(row));
 		definition->schema_name = row_text(row);
 		definition->table_name = row_text(row);
 		definition->name = row_text(row);
+		definition->relid = DatumGetObjectId(read_or_default(row, ObjectIdGetDatum(InvalidOid)));
+		definition->owner = row_text(row);
 		definition->fields = row_names(row);
 		definition->exclude = row_names(row);
 		definition->max_lhs = DatumGetInt32(read_or_default(row, Int32GetDatum(NO_MAX_LHS)));
 		definition->distinct_nulls = DatumGetBool(row_datum(row));
-		definition->filter = row_text(row);
+		filter = row_text(row);
+		definition->filter = stored_filter_make(filter, row_text(row), definition->owner);
 		definition->logical = DatumGetBool(row_datum(row));
 		read_window(row, &definition->window);
 		definition->fds = DatumGetBool(row_datum(row));
@@ -98,23 +103,16 @@ read_definitions(const List *rows)
 	return definitions;
 }
 
-/* In order of name. */
-List *
-definitions_of(const char *schema_name, const char *table_name)
-{
-	return read_definitions(catalog_query(
-		SELECT_DEFINITIONS " WHERE schema_name = $1::name AND table_name = $2::name ORDER BY name",
-		text_parameter(schema_name), text_parameter(table_name)));
-}
-
-/* The table's name is read with the same snapshot, since its schema can be renamed unlocked. */
+/* In order of name.  The candidates come from indexes, since every round asks this. */
 List *
 definitions_of_table(Oid relid)
 {
 	return read_definitions(catalog_query(
 		SELECT_DEFINITIONS
-		" WHERE (schema_name, table_name) = (SELECT n.nspname, c.relname FROM pg_class c"
-		" JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.oid = $1) ORDER BY name",
+		" WHERE t.relid = $1 AND id = ANY (ARRAY(SELECT id FROM cod3.binding WHERE relid = $1"
+		"  UNION SELECT id FROM cod3.monitor WHERE (schema_name, table_name) = ("
+		"   SELECT n.nspname, c.relname FROM pg_class c"
+		"   JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.oid = $1))) ORDER BY name",
 		oid_parameter(relid)));
 }
 
@@ -122,7 +120,7 @@ List *
 definitions_in_database(void)
 {
 	return read_definitions(
-		catalog_execute(SELECT_DEFINITIONS " ORDER BY schema_name, table_name, name", NULL, 0));
+		catalog_execute(SELECT_DEFINITIONS " ORDER BY m.schema_name, m.table_name, name", NULL, 0));
 }
 
 /* The latest definitions of a table, or with InvalidOid of the whole database. */
@@ -161,7 +159,25 @@ definition_capture(const Definition *definition)
 	return definition->logical ? "logical" : "trigger";
 }
 
-/* The caller holds the table's definitions_lock, as for all changes. */
+/* Deletes a monitor of the same names that is waiting for a table, or whose table is gone. */
+static void
+evict_namesake(const Definition *definition)
+{
+	ListCell *cell;
+
+	foreach(cell, read_definitions(catalog_query(
+					  SELECT_DEFINITIONS
+					  " WHERE (m.schema_name, m.table_name, name) = ($2::name, $3::name, $4)"
+					  " AND id <> $1 AND t.relid IS NULL",
+					  uuid_parameter(&definition->id), text_parameter(definition->schema_name),
+					  text_parameter(definition->table_name), text_parameter(definition->name))))
+		definition_delete(lfirst(cell));
+}
+
+/*
+ * Stores a definition, and any watches that are loaded.  They must use the present names of the
+ * columns.  The caller holds the table's definitions_lock, as for all changes.
+ */
 void
 definition_store(const Definition *definition)
 {
@@ -169,19 +185,21 @@ definition_store(const Definition *definition)
 	const OverseerOptions *overseer = &definition->overseer;
 	const OverseerOptions *usual = &OVERSEER_DEFAULTS;
 	const char *end = window->latest ? "latest" : "now";
+	ListCell *cell;
 
+	evict_namesake(definition);
 	catalog_query("DELETE FROM cod3.monitor WHERE id = $1", uuid_parameter(&definition->id));
 	catalog_query(
 		"INSERT INTO cod3.monitor VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13,"
-		" $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25)",
+		" $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26)",
 		uuid_parameter(&definition->id), int_parameter(definition->revision),
 		text_parameter(definition->schema_name), text_parameter(definition->table_name),
 		text_parameter(definition->name), names_or_null(definition->fields),
 		names_or_null(definition->exclude),
 		null_unless(definition->max_lhs != NO_MAX_LHS, int_parameter(definition->max_lhs)),
 		text_parameter(definition->distinct_nulls ? "distinct" : "equal"),
-		text_parameter(definition->filter), text_parameter(definition_capture(definition)),
-		text_parameter(window->by),
+		text_parameter(stored_filter_sql(definition->filter)),
+		text_parameter(definition_capture(definition)), text_parameter(window->by),
 		null_unless(window->has_size, interval_parameter(&window->size)),
 		null_unless(window->rows > 0, bigint_parameter(window->rows)),
 		null_unless(window->by != NULL, text_parameter(end)),
@@ -194,7 +212,12 @@ definition_store(const Definition *definition)
 					float_parameter(overseer->state_capacity)),
 		null_unless(memcmp(&overseer->time_budget, &usual->time_budget, sizeof(Interval)) != 0,
 					interval_parameter(&overseer->time_budget)),
-		names_or_null(overseer->mandatory), names_or_null(overseer->hidden));
+		names_or_null(overseer->mandatory), names_or_null(overseer->hidden),
+		text_parameter(definition->owner));
+	binding_store(&definition->id, definition->relid, definition->filter);
+	binding_note_columns(&definition->id);
+	foreach(cell, definition->watches)
+		watch_store(&definition->id, lfirst(cell));
 }
 
 /* Removes a monitor, its watches and all that it published. */
@@ -206,23 +229,38 @@ definition_delete(const Definition *definition)
 	foreach(cell, watches_of(&definition->id))
 		watch_delete(lfirst(cell));
 	published_forget(definition);
+	binding_delete(&definition->id);
 	catalog_query("DELETE FROM cod3.monitor WHERE id = $1", uuid_parameter(&definition->id));
 }
 
-/* Before a table takes a name: deletes a monitor that was left waiting for a table so named. */
+/* Removes the monitors of a table that has been dropped.  This opens the catalog itself. */
 void
-definition_evict_namesake(const Definition *definition)
+definitions_delete_bound(Oid relid)
 {
+	Catalog catalog = catalog_open(NULL);
+	List *definitions = read_definitions(
+		catalog_query(SELECT_DEFINITIONS " WHERE b.relid = $1", oid_parameter(relid)));
 	ListCell *cell;
 
-	foreach(cell, definitions_of(definition->schema_name, definition->table_name))
-	{
-		const Definition *other = lfirst(cell);
+	foreach(cell, definitions)
+		definition_delete(lfirst(cell));
+	catalog_close(&catalog);
+	definitions_announce(relid, definitions);
+}
 
-		if (strcmp(other->name, definition->name) == 0 &&
-			memcmp(&other->id, &definition->id, sizeof(pg_uuid_t)) != 0)
-			definition_delete(other);
-	}
+/* Makes a monitor and its watches, which this loads, those of the table's present owner. */
+void
+definition_approve(Definition *definition, Relation rel)
+{
+	Catalog catalog = catalog_open(NULL);
+	ListCell *cell;
+
+	definition->watches = watches_of(&definition->id);
+	catalog_close(&catalog);
+	definition->owner = GetUserNameFromId(rel->rd_rel->relowner, false);
+	stored_filter_approve(rel, definition->filter);
+	foreach(cell, definition->watches)
+		stored_filter_approve(rel, ((Watch *) lfirst(cell))->filter);
 }
 
 /* A jsonb object of the settings that have a value. */
@@ -230,7 +268,7 @@ Datum
 definition_settings(const Definition *definition)
 {
 	List *rows = catalog_query("SELECT jsonb_strip_nulls(to_jsonb(m))"
-							   " - '{id, revision, schema_name, table_name, name}'::text[]"
+							   " - '{id, revision, schema_name, table_name, name, owner}'::text[]"
 							   " FROM cod3.monitor m WHERE id = $1",
 							   uuid_parameter(&definition->id));
 
@@ -249,6 +287,7 @@ definition_create(Oid relid, const char *name)
 		.schema_name = get_namespace_name(get_rel_namespace(relid)),
 		.table_name = get_rel_name(relid),
 		.name = pstrdup(name),
+		.relid = relid,
 		.max_lhs = NO_MAX_LHS,
 		.fds = true,
 		.overseer = OVERSEER_DEFAULTS,
@@ -272,9 +311,10 @@ definition_copy(const Definition *definition)
 	copy->schema_name = pstrdup(definition->schema_name);
 	copy->table_name = pstrdup(definition->table_name);
 	copy->name = pstrdup(definition->name);
+	copy->owner = copy_text(definition->owner);
 	copy->fields = copy_names(definition->fields);
 	copy->exclude = copy_names(definition->exclude);
-	copy->filter = copy_text(definition->filter);
+	copy->filter = stored_filter_copy(definition->filter);
 	copy->window.by = copy_text(definition->window.by);
 	copy->clean_rules = copy_names(definition->clean_rules);
 	copy->overseer.mandatory = copy_names(definition->overseer.mandatory);
@@ -286,7 +326,7 @@ definition_copy(const Definition *definition)
 
 		watch->name = pstrdup(watch->name);
 		watch->rule = pstrdup(watch->rule);
-		watch->filter = copy_text(watch->filter);
+		watch->filter = stored_filter_copy(watch->filter);
 		copy->watches = lappend(copy->watches, watch);
 	}
 	return copy;
@@ -300,10 +340,16 @@ definitions_are_alike(const Definition *a, const Definition *b)
 	ListCell *right;
 
 	forboth(left, a->watches, right, b->watches)
-		if (memcmp(&((Watch *) lfirst(left))->id, &((Watch *) lfirst(right))->id,
-				   sizeof(pg_uuid_t)) != 0)
+	{
+		const Watch *one = lfirst(left);
+		const Watch *other = lfirst(right);
+
+		if (memcmp(&one->id, &other->id, sizeof(pg_uuid_t)) != 0 ||
+			!stored_filters_are_alike(one->filter, other->filter))
 			return false;
-	return a->revision == b->revision && list_length(a->watches) == list_length(b->watches);
+	}
+	return a->revision == b->revision && stored_filters_are_alike(a->filter, b->filter) &&
+		   list_length(a->watches) == list_length(b->watches);
 }
 
 static int
@@ -363,11 +409,7 @@ definition_require(Oid relid, const char *name)
 Oid
 definition_relid(const Definition *definition)
 {
-	Oid relid =
-		get_relname_relid(definition->table_name, get_namespace_oid(definition->schema_name, true));
-	char kind = get_rel_relkind(relid);
-
-	return kind == RELKIND_RELATION || kind == RELKIND_PARTITIONED_TABLE ? relid : InvalidOid;
+	return definition->relid;
 }
 
 Channel
@@ -376,16 +418,16 @@ definition_channel(const Definition *definition)
 	return (Channel){definition_relid(definition), definition->logical};
 }
 
-/* Dropped columns are passed over.  Parsing may run the filter's functions, hence as the owner. */
+/* Dropped columns are passed over.  What is looked up for a window is looked up as the owner. */
 Scope *
 definition_scope(const Definition *definition, Relation rel)
 {
 	Identity identity = identity_assume(rel->rd_rel->relowner);
 	Scope *scope = scope_create(rel, &(ScopeOptions){.fields = definition->fields,
 													 .exclude = definition->exclude,
-													 .filter = definition->filter,
 													 .missing_ok = true});
 
+	scope->filter = stored_filter_parse(rel, definition->filter);
 	if (definition->window.by != NULL)
 		window_spec_add(scope, rel, &definition->window);
 	identity_restore(&identity);
@@ -417,14 +459,13 @@ bool
 definition_is_readable(const Definition *definition, Oid relid)
 {
 	List *keys = definition->window.by != NULL ? list_make1(definition->window.by) : NIL;
-	List *filtered = NIL;
+	List *filtered;
 	Bitmapset *attnums = NULL;
 	HeapTuple column;
 
 	if (!OidIsValid(relid) || columns_are_readable(relid, NULL))
 		return OidIsValid(relid);
-	if (definition->filter != NULL)
-		filtered = filter_column_names(definition->filter);
+	filtered = stored_filter_columns(relid, definition->filter);
 
 	for (AttrNumber attnum = 1;
 		 (column = SearchSysCache2(ATTNUM, ObjectIdGetDatum(relid), Int16GetDatum(attnum))) != NULL;

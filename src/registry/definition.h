@@ -9,6 +9,7 @@
 
 #include "overseer/options.h"
 #include "pool/shared.h"
+#include "registry/stored_filter.h"
 #include "rows/discovery.h"
 #include "window/spec.h"
 
@@ -22,13 +23,15 @@ typedef struct Definition
 	char *schema_name;
 	char *table_name;
 	char *name;
+	Oid relid;	 /* InvalidOid if it has no table, as after a restore that left that out */
+	char *owner; /* of the table, when the monitor was last attached or altered; or NULL */
 
 	List *fields; /* names in their standard form; NIL for all */
 	List *exclude;
 	int max_lhs;
 	bool distinct_nulls;
-	char *filter; /* as filter_normalize wrote it */
-	bool logical; /* is it fed by logical decoding, rather than triggers? */
+	StoredFilter *filter; /* or NULL */
+	bool logical;		  /* is it fed by logical decoding, rather than triggers? */
 	WindowOptions window;
 	bool fds; /* does it discover dependencies and keys? */
 	bool clean;
@@ -39,15 +42,15 @@ typedef struct Definition
 } Definition;
 
 /* These need an open catalog. */
-extern List *definitions_of(const char *schema_name, const char *table_name);
 extern List *definitions_of_table(Oid relid);
 extern List *definitions_in_database(void);
 extern void definition_store(const Definition *definition);
 extern void definition_delete(const Definition *definition);
-extern void definition_evict_namesake(const Definition *definition);
 extern Datum definition_settings(const Definition *definition);
 
 extern List *definitions_at_present(Oid relid);
+extern void definitions_delete_bound(Oid relid);
+extern void definition_approve(Definition *definition, Relation rel);
 extern bool definition_is_current(const Definition *definition);
 extern const char *definition_capture(const Definition *definition);
 extern Definition *definition_create(Oid relid, const char *name);
@@ -66,6 +69,7 @@ extern void definitions_announce(Oid relid, const List *definitions);
 extern Relation definitions_open_table(Oid relid, LOCKMODE mode);
 extern void definitions_lock(Oid relid);
 extern void definitions_lock_schema(Oid schema);
+extern bool definitions_try_to_lock(Oid relid);
 extern bool definitions_try_to_hold_still(Oid relid);
 extern bool definitions_locked_by_me(Oid relid);
 

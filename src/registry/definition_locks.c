@@ -41,6 +41,15 @@ definitions_lock(Oid relid)
 	LockAcquire(&tag, ExclusiveLock, false, false);
 }
 
+/* The same for a worker, which never waits for a user's transaction. */
+bool
+definitions_try_to_lock(Oid relid)
+{
+	LOCKTAG tag = definitions_tag(relid);
+
+	return LockAcquire(&tag, ExclusiveLock, false, true) != LOCKACQUIRE_NOT_AVAIL;
+}
+
 /* Has the workers of some of a table's monitors look at them when this transaction commits. */
 void
 definitions_announce(Oid relid, const List *definitions)

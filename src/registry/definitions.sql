@@ -27,9 +27,9 @@ CREATE TABLE cod3.monitor (
 	time_budget interval,
 	mandatory text[],
 	hidden text[],
-	UNIQUE (schema_name, table_name, name)
+	owner name							-- the table's, when the monitor was last attached or altered
 );
-SELECT pg_extension_config_dump('cod3.monitor', '');
+CREATE INDEX ON cod3.monitor (schema_name, table_name);
 
 CREATE TABLE cod3.watch (
 	id uuid PRIMARY KEY,
@@ -39,6 +39,15 @@ CREATE TABLE cod3.watch (
 	filter text,
 	nulls text NOT NULL,
 	max_error float8 NOT NULL,
+	owner name,							-- the table's, when the filter was written or approved
 	UNIQUE (monitor, name)
 );
-SELECT pg_extension_config_dump('cod3.watch', '');
+
+-- What the names of a monitor or a watch stand for in this database.  It is not dumped.
+CREATE TABLE cod3.binding (
+	id uuid PRIMARY KEY,
+	relid oid,							-- a monitor's table
+	columns text[],						-- by number, under the names that the monitor uses
+	filter text							-- as a tree; see stored_filter.c
+);
+CREATE INDEX ON cod3.binding (relid);

@@ -3,8 +3,8 @@
  *	  Runs a monitor's filter as the table's owner, inside a query that runs as the caller.
  *
  * A query must be the caller's if it has the caller's own filter, or if row security applies.
- * The monitor's filter is the owner's code, and must not get the caller's privileges.  So what in
- * it could reach a user's function is hidden from the planner, behind a call of
+ * The monitor's filter is the owner's code, and must get neither the caller's privileges nor the
+ * session's settings.  So what in it could reach a user's function is hidden behind a call of
  * cod3.passes_owner_filter(), which changes role for each row.  The rest can still use indexes.
  */
 #include "compat.h"
@@ -14,7 +14,6 @@
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
-#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -131,7 +130,7 @@ owner_filter_create(Relation rel, Expr *filter)
 
 	foreach(cell, make_ands_implicit(filter))
 	{
-		if (rel->rd_rel->relowner != GetUserId() && may_run_user_code(lfirst(cell), NULL))
+		if (may_run_user_code(lfirst(cell), NULL))
 			guarded = lappend(guarded, lfirst(cell));
 		else
 			harmless = lappend(harmless, lfirst(cell));

@@ -94,13 +94,10 @@ source_open(Oid relid, const char *monitor, const char *filter)
  * like the monitor's, it runs only as the table's owner.
  */
 void
-source_add_owner_filter(Source *source, const char *filter)
+source_add_owner_filter(Source *source, StoredFilter *filter)
 {
-	Identity identity = identity_assume(source->rel->rd_rel->relowner);
-
 	Assert(!source->window_found && source->owner_condition == NULL);
-	source->owner_condition = filter_parse(source->rel, filter);
-	identity_restore(&identity);
+	source->owner_condition = stored_filter_parse(source->rel, filter);
 	require_readable_columns(
 		source->scope->relid,
 		expression_attnums(scope_attnums(source->scope), (Node *) source->owner_condition));
@@ -141,7 +138,7 @@ source_begin_scans(const Source *source, Identity *identity)
 	scope->all_rows = source->as_owner;
 	if (source->as_owner)
 		*identity = identity_assume(source->rel->rd_rel->relowner);
-	if (source->definition != NULL)
+	else if (source->definition != NULL)
 		scope->filter = owner_filter_create(source->rel, scope->filter);
 	return scope;
 }
@@ -171,7 +168,8 @@ condition_of(Source *source, const Scope *scope)
 		MemoryContextSwitchTo(caller);
 	}
 	return (Expr *) make_and_qual(
-		(Node *) owner_filter_create(source->rel, source->owner_condition),
+		(Node *) (source->as_owner ? source->owner_condition
+								   : owner_filter_create(source->rel, source->owner_condition)),
 		(Node *) source->condition);
 }
 

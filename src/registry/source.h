@@ -27,7 +27,7 @@ typedef struct Source
 
 extern Source *source_open(Oid relid, const char *monitor, const char *filter);
 extern Source *source_open_plain(Oid relid, const ScopeOptions *options);
-extern void source_add_owner_filter(Source *source, const char *filter);
+extern void source_add_owner_filter(Source *source, StoredFilter *filter);
 extern Expr *source_condition(const Source *source);
 extern const Scope *source_begin_scans(const Source *source, Identity *identity);
 extern void source_end_scans(const Source *source, const Identity *identity);

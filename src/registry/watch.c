@@ -7,6 +7,7 @@
 #include "utils/timestamp.h"
 
 #include "registry/attnums.h"
+#include "registry/binding.h"
 #include "registry/catalog.h"
 #include "registry/definition.h"
 #include "registry/watch.h"
@@ -18,18 +19,23 @@ watches_of(const pg_uuid_t *monitor)
 	List *watches = NIL;
 	ListCell *cell;
 
-	foreach(cell, catalog_query("SELECT id, name, rule, filter, nulls, max_error FROM cod3.watch"
+	foreach(cell, catalog_query("SELECT id, name, rule, w.filter, b.filter, owner::text, nulls,"
+								" max_error FROM cod3.watch w LEFT JOIN cod3.binding b USING (id)"
 								" WHERE monitor = $1 ORDER BY name",
 								uuid_parameter(monitor)))
 	{
 		CatalogRow *row = lfirst(cell);
 		Watch *watch = palloc0(sizeof(Watch));
 		const char *nulls;
+		char *filter;
+		char *tree;
 
 		watch->id = *DatumGetUUIDP(row_datum(row));
 		watch->name = row_text(row);
 		watch->rule = row_text(row);
-		watch->filter = row_text(row);
+		filter = row_text(row);
+		tree = row_text(row);
+		watch->filter = stored_filter_make(filter, tree, row_text(row));
 		nulls = row_text(row);
 		while (watch->nulls < NULLS_IGNORE && strcmp(nulls_readings[watch->nulls], nulls) != 0)
 			watch->nulls++;
@@ -66,11 +72,13 @@ watch_find(Oid relid, const char *name, const char **monitor)
 void
 watch_store(const pg_uuid_t *monitor, const Watch *watch)
 {
-	catalog_query("INSERT INTO cod3.watch VALUES ($1, $2, $3, $4, $5, $6, $7)"
-				  " ON CONFLICT (id) DO UPDATE SET rule = $4, filter = $5",
+	catalog_query("INSERT INTO cod3.watch VALUES ($1, $2, $3, $4, $5, $6, $7, $8)"
+				  " ON CONFLICT (id) DO UPDATE SET rule = $4, filter = $5, owner = $8",
 				  uuid_parameter(&watch->id), uuid_parameter(monitor), text_parameter(watch->name),
-				  text_parameter(watch->rule), text_parameter(watch->filter),
-				  text_parameter(nulls_readings[watch->nulls]), float_parameter(watch->max_error));
+				  text_parameter(watch->rule), text_parameter(stored_filter_sql(watch->filter)),
+				  text_parameter(nulls_readings[watch->nulls]), float_parameter(watch->max_error),
+				  text_parameter(watch->filter != NULL ? watch->filter->approver : NULL));
+	binding_store(&watch->id, InvalidOid, watch->filter);
 }
 
 void
@@ -79,6 +87,7 @@ watch_delete(const Watch *watch)
 	catalog_query("WITH verdict AS (DELETE FROM cod3.verdict WHERE watch = $1)"
 				  " DELETE FROM cod3.watch WHERE id = $1",
 				  uuid_parameter(&watch->id));
+	binding_delete(&watch->id);
 }
 
 /* NULL if the watch has never been checked. */

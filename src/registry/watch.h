@@ -9,6 +9,7 @@
 #include "nodes/bitmapset.h"
 #include "utils/uuid.h"
 
+#include "registry/stored_filter.h"
 #include "rules/rule.h"
 
 /* The rule that breaks when a path or a type appears that the monitor has never seen. */
@@ -18,8 +19,8 @@ typedef struct Watch
 {
 	pg_uuid_t id;
 	char *name;
-	char *rule;	  /* as rule_format wrote it, or SCHEMA_RULE */
-	char *filter; /* as filter_normalize wrote it, or NULL */
+	char *rule;			  /* as rule_format wrote it, or SCHEMA_RULE */
+	StoredFilter *filter; /* or NULL */
 	NullsReading nulls;
 	double max_error;
 } Watch;

@@ -3,7 +3,7 @@
  *	  Turns a user's filter into an expression on a relation, and back into SQL.
  *
  * The user's text never becomes part of a query.  It is parsed alone, under the rules for the
- * predicate of a partial index, and queries get the deparsed expression.
+ * predicate of a partial index, and queries get the expression.
  */
 #include "compat.h"
 
@@ -13,6 +13,7 @@
 #include "parser/parse_clause.h"
 #include "parser/parse_collate.h"
 #include "parser/parse_relation.h"
+#include "parser/parse_type.h"
 #include "parser/parser.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
@@ -45,7 +46,7 @@ pin_output_settings(void)
 }
 
 /*
- * Sets what normalized filters are written and read under.  The caller undoes it by passing the
+ * Sets what expressions are written, read and run under.  The caller undoes it by passing the
  * result to AtEOXact_GUC.
  */
 int
@@ -59,6 +60,21 @@ pin_expression_settings(void)
 	set_nested_option("transform_null_equals", "off");
 	set_nested_option("array_nulls", "on");
 	set_nested_option("timezone", "UTC");
+	set_nested_option("bytea_output", "hex");
+	return level;
+}
+
+/*
+ * The same for writing and reading a stored filter.  SQL that a user will run cannot have this,
+ * since no amount of money reads the same in every locale.
+ */
+int
+pin_filter_settings(void)
+{
+	int level = pin_expression_settings();
+
+	set_nested_option("lc_monetary", "C");
+	set_nested_option("xmloption", "content");
 	return level;
 }
 
@@ -86,8 +102,9 @@ parse_lone_expression(const char *text)
 	return linitial_node(ResTarget, select->targetList)->val;
 }
 
-static Expr *
-transform_filter(Relation rel, const char *text)
+/* Checks less than filter_parse, and in return runs no function that the filter calls. */
+Expr *
+filter_parse_unplanned(Relation rel, const char *text)
 {
 	ParseState *state = make_parsestate(NULL);
 	Bitmapset *columns = NULL;
@@ -107,13 +124,18 @@ transform_filter(Relation rel, const char *text)
 		bms_next_member(columns, -1) + FirstLowInvalidHeapAttributeNumber <= 0)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("filter cannot use a system column or the whole row"));
-	if (contain_mutable_functions((Node *) expression_planner((Expr *) filter)))
+	return (Expr *) filter;
+}
+
+static void
+require_immutable(Expr *filter)
+{
+	if (contain_mutable_functions((Node *) expression_planner(filter)))
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
 			errmsg("functions in a filter must be marked IMMUTABLE"),
 			errhint(
 				"A row must pass or fail whenever it is asked. Write a constant in place of a call such as now()."));
-	return (Expr *) filter;
 }
 
 /* Points an error's position into the filter rather than into the calling statement. */
@@ -145,7 +167,8 @@ filter_parse(Relation rel, const char *text)
 										unconstify(char *, text)};
 
 		error_context_stack = &context;
-		filter = transform_filter(rel, text);
+		filter = filter_parse_unplanned(rel, text);
+		require_immutable(filter);
 	}
 	PG_CATCH();
 	{
@@ -183,16 +206,24 @@ relation_sql(Relation rel)
 									  RelationGetRelationName(rel));
 }
 
-/* Rewrites a filter so that it keeps its present meaning under pin_expression_settings. */
-char *
-filter_normalize(Relation rel, const char *text)
+static bool
+collect_types(Node *node, List **types)
 {
-	Expr *filter = filter_parse(rel, text);
-	int level = pin_expression_settings();
-	char *sql = expression_to_sql(rel, filter);
+	if (node == NULL)
+		return false;
+	if (IsA(node, TypeName))
+		*types = lappend_oid(*types, LookupTypeNameOid(NULL, (TypeName *) node, true));
+	return raw_expression_tree_walker(node, collect_types, (void *) types);
+}
 
-	AtEOXact_GUC(true, level);
-	return sql;
+/* The types that a filter names, with InvalidOid for one that does not exist. */
+List *
+filter_named_types(const char *text)
+{
+	List *types = NIL;
+
+	collect_types(parse_lone_expression(text), &types);
+	return types;
 }
 
 static bool
@@ -205,33 +236,33 @@ collect_references(Node *node, List **references)
 	return raw_expression_tree_walker(node, collect_references, (void *) references);
 }
 
-/* The ColumnRefs in a normalized filter, each of which has one name. */
+/* The ColumnRefs in a stored filter, each of which has one name. */
 static List *
-column_references(const char *normalized)
+column_references(const char *sql)
 {
 	int level = pin_expression_settings();
 	List *references = NIL;
 
-	collect_references(parse_lone_expression(normalized), &references);
+	collect_references(parse_lone_expression(sql), &references);
 	AtEOXact_GUC(true, level);
 	return references;
 }
 
-/* The columns that a normalized filter names, as String nodes. */
+/* The columns that a stored filter names, as String nodes. */
 List *
-filter_column_names(const char *normalized)
+filter_column_names(const char *sql)
 {
 	List *names = NIL;
 	ListCell *cell;
 
-	foreach(cell, column_references(normalized))
+	foreach(cell, column_references(sql))
 		names = lappend(names, linitial(lfirst_node(ColumnRef, cell)->fields));
 	return names;
 }
 
-/* Follows the renaming of a column in a normalized filter. */
+/* Follows the renaming of a column in a stored filter. */
 char *
-filter_rename_column(const char *normalized, const char *from, const char *to)
+filter_rename_column(const char *sql, const char *from, const char *to)
 {
 	int level = pin_expression_settings();
 	List *offsets = NIL;
@@ -239,7 +270,7 @@ filter_rename_column(const char *normalized, const char *from, const char *to)
 	ListCell *cell;
 	int copied = 0;
 
-	foreach(cell, column_references(normalized))
+	foreach(cell, column_references(sql))
 		if (strcmp(strVal(linitial(lfirst_node(ColumnRef, cell)->fields)), from) == 0)
 			offsets = lappend_int(offsets, lfirst_node(ColumnRef, cell)->location);
 	list_sort(offsets, list_int_cmp);
@@ -247,13 +278,13 @@ filter_rename_column(const char *normalized, const char *from, const char *to)
 	foreach(cell, offsets)
 	{
 		int offset = lfirst_int(cell);
-		bool needlessly_quoted = normalized[offset] == '"' && quote_identifier(from)[0] != '"';
+		bool needlessly_quoted = sql[offset] == '"' && quote_identifier(from)[0] != '"';
 
-		appendBinaryStringInfo(&renamed, normalized + copied, offset - copied);
+		appendBinaryStringInfo(&renamed, sql + copied, offset - copied);
 		appendStringInfoString(&renamed, quote_identifier(to));
 		copied = offset + (int) strlen(quote_identifier(from)) + 2 * needlessly_quoted;
 	}
-	appendStringInfoString(&renamed, normalized + copied);
+	appendStringInfoString(&renamed, sql + copied);
 	AtEOXact_GUC(true, level);
 	return renamed.data;
 }

@@ -9,12 +9,14 @@
 #include "utils/rel.h"
 
 extern Expr *filter_parse(Relation rel, const char *text);
+extern Expr *filter_parse_unplanned(Relation rel, const char *text);
 extern char *expression_to_sql(Relation rel, const Expr *expression);
 extern char *relation_sql(Relation rel);
-extern char *filter_normalize(Relation rel, const char *text);
-extern List *filter_column_names(const char *normalized);
-extern char *filter_rename_column(const char *normalized, const char *from, const char *to);
+extern List *filter_named_types(const char *text);
+extern List *filter_column_names(const char *sql);
+extern char *filter_rename_column(const char *sql, const char *from, const char *to);
 extern int pin_expression_settings(void);
+extern int pin_filter_settings(void);
 extern void set_nested_option(const char *name, const char *value);
 
 #endif

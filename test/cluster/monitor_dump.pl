@@ -21,6 +21,16 @@ sub restore_into
 		"the $database dump restores");
 }
 
+# The text of a plain dump.
+sub dump_of
+{
+	my ($database, @options) = @_;
+	my ($text, $errors) = run_command([ 'pg_dump', @options, $node->connstr($database) ]);
+
+	BAIL_OUT($errors) if $errors ne '';
+	return "$text\n";
+}
+
 create_monitored($node, 't');
 create_monitored($node, 'decoded', 'postgres', 'logical');
 sql($node, q{
@@ -58,6 +68,70 @@ is_current($node, 't', 'a table that is left out stops no other monitor', 'parti
 is( sql($node, 'SELECT state, last_error FROM cod3_monitors WHERE rel IS NULL', 'partial'),
 	'failed|table public.parts does not exist',
 	'its own has failed');
+
+sql($node, 'CREATE ROLE stranger; GRANT CREATE ON SCHEMA public TO stranger', 'partial');
+my $parts = "SELECT count(*) FROM cod3_monitors WHERE rel = 'parts'::regclass";
+is(sql($node, "SET ROLE stranger; CREATE TABLE parts (a int); RESET ROLE; $parts", 'partial'),
+	0, 'it does not take another role\'s table of that name');
+unlike(dump_of('partial', '--data-only'), qr/\tpublic\tparts\t/, 'nor would it through another dump');
+is(sql($node, "ALTER TABLE parts RENAME TO foreign_parts; CREATE TABLE parts (a int); $parts", 'partial'),
+	1, 'but it takes one of its own role');
+is(sql($node, "ALTER TABLE parts RENAME TO own_parts; SELECT rel FROM cod3_monitors WHERE rel::text ~ 'parts'", 'partial'),
+	'own_parts', 'and stays with that');
+
+system_or_bail('pg_dump', '-Fc', '--data-only', '-f', "$folder/data", $node->connstr('postgres'));
+my $before = sql($node, "$settings; SELECT name, rule FROM cod3_watches; SELECT count(*) FROM t");
+for my $options ([], [ '--disable-triggers', '-N', 'cod3' ])
+{
+	sql($node, 'TRUNCATE t, decoded, parts');
+	command_ok([ 'pg_restore', '-1', @$options, '-d', $node->connstr('postgres'), "$folder/data" ],
+		"data alone restores beside its monitors, with options (@$options)");
+	is(sql($node, "$settings; SELECT name, rule FROM cod3_watches; SELECT count(*) FROM t"),
+		$before, 'which stay as they were');
+	is_current($node, 't', 'and are current');
+}
+
+sql($node, 'CREATE DATABASE without');
+system_or_bail('pg_dump', '-Fc', '-t', 't', '-t', 'part*', '-f', "$folder/tables", $node->connstr('postgres'));
+my ($contents) = run_command([ 'pg_restore', '-l', "$folder/tables" ]);
+append_to_file("$folder/list", join "\n", grep { !/ TRIGGER .* cod3_capture_/ } split /\n/, $contents);
+command_ok([ 'pg_restore', '-1', '-L', "$folder/list", '-d', $node->connstr('without'), "$folder/tables" ],
+	'tables restore without cod3 once their triggers are off the list');
+is(sql($node, 'SELECT count(*) FROM parts', 'without'), 2, 'with their rows');
+
+# A filter is dumped under the present names, and follows again once its monitor has been built.
+sql($node, 'CREATE DATABASE source');
+sql($node, q{
+	CREATE EXTENSION cod3;
+	CREATE EXTENSION citext;
+	CREATE SCHEMA app AUTHORIZATION stranger;
+	GRANT CREATE ON DATABASE source TO stranger;
+	SET ROLE stranger;
+	CREATE TYPE app.stage AS ENUM ('open', 'closed');
+	CREATE FUNCTION app.small(n int) RETURNS bool LANGUAGE sql IMMUTABLE RETURN n < 4;
+	CREATE TABLE app.t (id int, stage app.stage, word citext);
+	INSERT INTO app.t VALUES (1, 'open', 'a'), (2, 'open', 'B'), (3, 'closed', 'a'), (4, 'open', 'a');
+	SELECT cod3_attach('app.t', filter => $$stage = 'open' AND app.small(id) AND word IS DISTINCT FROM 'b'$$);
+	SELECT cod3_watch('app.t', 'w', 'unique(id)', filter => $$stage = 'open'$$);
+	ALTER SCHEMA app RENAME TO shop;
+	ALTER FUNCTION shop.small RENAME TO little;
+	ALTER TYPE shop.stage RENAME VALUE 'open' TO 'active'}, 'source');
+my $found = 'SELECT cod3_sync() \gset
+	SELECT rows, holds FROM cod3_monitors, cod3_watches';
+for my $copy (qw(owned unowned))
+{
+	sql($node, "CREATE DATABASE $copy");
+	append_to_file("$folder/$copy.sql", dump_of('source', $copy eq 'unowned' ? '--no-owner' : ()));
+	sql($node, "\\i $folder/$copy.sql", $copy);
+	is(sql($node, $found, $copy), '1|t', "$copy: filters keep their meaning through a dump");
+	sql($node, q{
+		ALTER TYPE shop.stage RENAME VALUE 'active' TO 'new';
+		ALTER TYPE shop.stage RENAME VALUE 'closed' TO 'active'}, $copy);
+	is(sql($node, $found, $copy), '1|t', "$copy: and follow renames after it");
+	like(sql($node, 'SELECT filter FROM cod3_watches', $copy), qr/'new'/, "$copy: in their text too");
+	sql($node, 'DROP EXTENSION cod3', $copy);
+}
+sql($node, 'DROP EXTENSION cod3', 'source');
 
 restore_into('bare', '--schema-only');
 is( sql($node, q{

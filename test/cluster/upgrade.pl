@@ -46,6 +46,8 @@ sql($old, q{
 	CREATE TABLE part PARTITION OF parts DEFAULT;
 	SELECT cod3_attach('parts'), cod3_watch('logical', 'ab', 'a -> b');
 	SELECT cod3_attach('trigger', 'narrow', '{a,b}', filter => $$c = 'y'$$, window_by => 'a', window_rows => 5);
+	CREATE FUNCTION wanted(n int) RETURNS bool LANGUAGE sql IMMUTABLE RETURN n = 4;
+	SELECT cod3_attach('trigger', 'calling', filter => 'wanted(a)');
 	SELECT cod3_sync();
 	INSERT INTO trigger VALUES (4, 1, 'y');
 	SELECT cod3_sync()});
@@ -71,6 +73,12 @@ eventually($new, q{
 		SELECT NOT toast.relispopulated FROM pg_class c JOIN pg_class toast ON toast.oid = c.reltoastrelid
 		WHERE c.oid = 'cod3.history'::regclass},
 	'a worker closes the new TOAST tables');
+is( sql($new, q{
+		ALTER FUNCTION wanted RENAME TO welcome;
+		SELECT cod3_sync() \gset
+		SELECT rows, settings ->> 'filter' FROM cod3_monitors WHERE monitor = 'calling'}),
+	'1|public.welcome(a)',
+	'a filter finds its function, whose OID has changed, and follows it');
 for my $table (qw(trigger logical parts))
 {
 	sql($new, "SELECT cod3_sync('$table'); DELETE FROM $table WHERE a = 2");
@@ -95,11 +103,7 @@ eventually($new, "SELECT NOT EXISTS (SELECT FROM pg_stat_activity WHERE backend_
 sql($new, "DELETE FROM trigger WHERE a = 4; ALTER TABLE parts RENAME TO renamed");
 sql($new, sprintf $set_version, $version);
 is_current($new, $_, "after the update, the monitor of $_ is current") for qw(trigger logical);
-is(sql($new, 'SELECT state, last_error FROM cod3_monitors WHERE rel IS NULL'),
-	'failed|table public.parts does not exist',
-	'a rename before the update is not followed, and fails the monitor visibly');
-sql($new, 'ALTER TABLE renamed RENAME TO parts');
-is_current($new, 'parts', 'until the table has its name back');
+is_current($new, 'renamed', 'as is that of a table which was renamed meanwhile');
 
 is(error_of($new, 'DROP EXTENSION cod3'), '', 'upgraded triggers go with the extension');
 

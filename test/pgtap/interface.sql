@@ -130,9 +130,10 @@ SELECT is_empty($$SELECT proname FROM functions WHERE obj_description(oid, 'pg_p
                 'every function and view has a comment');
 SELECT bag_eq($$SELECT concat_ws(' ', proname, provolatile, proparallel, proisstrict) COLLATE "default" FROM functions
                 WHERE provolatile <> 'v' OR proparallel <> 'u' OR proisstrict$$,
-              ARRAY['cod3_time i s t', 'cod3_ordinal i s t'],
-              'only functions of a value alone are immutable, parallel safe or strict');
-SELECT is_empty('SELECT proname FROM functions WHERE prosecdef OR proleakproof', 'none is trusted beyond its caller');
+              ARRAY['cod3_time i s t', 'cod3_ordinal i s t', 'dumped_monitors s u f', 'monitored_tables s u f'],
+              'only functions of a value alone are immutable, parallel safe or strict, and only lookups stable');
+SELECT is(array(SELECT proname::text FROM functions WHERE prosecdef OR proleakproof), '{dumped_monitors}',
+          'none is trusted beyond its caller, but the one that gives pg_dump a list of IDs');
 SELECT is_empty($$SELECT proname FROM functions WHERE NOT has_function_privilege('public', oid, 'EXECUTE')$$,
                 'each checks privileges itself, so anyone may call it');
 SELECT bag_eq($$SELECT concat_ws(' ', relname, grantee, privilege_type) COLLATE "default"

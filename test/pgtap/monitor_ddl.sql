@@ -100,6 +100,6 @@ SELECT monitor_matches('things', 'a filter''s function is replaced', 'SELECT n, 
 ALTER TYPE colour RENAME VALUE 'red' TO 'pink';
 ALTER TYPE colour RENAME VALUE 'blue' TO 'red';
 SELECT monitor_matches('things', 'a filter''s label is given to another value',
-                       $$SELECT n, m FROM things WHERE colour = 'red'$$, 'label');
+                       $$SELECT n, m FROM things WHERE colour = 'pink'$$, 'label');
 
 SELECT * FROM finish();

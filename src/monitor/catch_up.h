@@ -1,0 +1,21 @@
+/*
+ * catch_up.h
+ *	  Brings the names in definitions up to date with the server's catalogs.
+ */
+#ifndef COD3_CATCH_UP_H
+#define COD3_CATCH_UP_H
+
+#include "nodes/pg_list.h"
+
+typedef struct ColumnRename
+{
+	char *from;
+	char *to;
+} ColumnRename;
+
+/* These need a transaction, and no open catalog. */
+extern void catch_up_table(Oid relid, const ColumnRename *rename);
+extern void catch_up_after_rename(void);
+extern void catch_up_database(void);
+
+#endif

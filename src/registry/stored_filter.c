@@ -1,0 +1,399 @@
+/*
+ * stored_filter.c
+ *	  The filter of a monitor or a watch, which keeps its meaning and runs only approved code.
+ *
+ * Like an index's predicate, a filter is kept as a tree, in which renaming changes nothing, and is
+ * dumped as SQL.  Unlike a predicate it does not keep anything from being dropped or retyped.  So
+ * the tree is never executed.  It is printed, while all that it refers to exists, and the SQL is
+ * parsed again.  Otherwise the last SQL is parsed, and its names may then stand for other objects.
+ *
+ * A filter runs as the table's owner, who approved of the objects in its tree by writing it.  Any
+ * other object, and after a change of owner every object, must belong to a role that can act as
+ * the table's owner anyway.
+ */
+#include "compat.h"
+
+#include "access/htup_details.h"
+#include "access/transam.h"
+#include "access/xlog.h"
+#include "catalog/objectaddress.h"
+#include "catalog/pg_collation.h"
+#include "catalog/pg_operator.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_ts_config.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "utils/acl.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/syscache.h"
+
+#include "registry/identity.h"
+#include "registry/stored_filter.h"
+#include "rows/explicit_operators.h"
+#include "rows/filter.h"
+
+/* A tree in memory. */
+typedef struct Tree
+{
+	Expr *expression;
+	List *objects; /* that it refers to and that are not built in, each as a catalog and an OID */
+} Tree;
+
+static void
+add_object(List **objects, Oid catalog, Oid object)
+{
+	if (object >= FirstNormalObjectId)
+		*objects = list_append_unique(*objects, list_make2_oid(catalog, object));
+}
+
+static bool
+add_function(Oid function, void *objects)
+{
+	add_object(objects, ProcedureRelationId, function);
+	return false;
+}
+
+static bool
+collect_objects(Node *node, List **objects)
+{
+	if (node == NULL)
+		return false;
+	if (!IsA(node, List))
+		add_object(objects, TypeRelationId, exprType(node));
+	check_functions_in_node(node, add_function, (void *) objects);
+	if (IsA(node, OpExpr) || IsA(node, DistinctExpr) || IsA(node, NullIfExpr))
+		add_object(objects, OperatorRelationId, ((OpExpr *) node)->opno);
+	else if (IsA(node, ScalarArrayOpExpr))
+		add_object(objects, OperatorRelationId, ((ScalarArrayOpExpr *) node)->opno);
+	else if (IsA(node, CollateExpr))
+		add_object(objects, CollationRelationId, ((CollateExpr *) node)->collOid);
+	else if (IsA(node, Const) && ((Const *) node)->consttype == REGCONFIGOID &&
+			 !((Const *) node)->constisnull)
+		add_object(objects, TSConfigRelationId, DatumGetObjectId(((Const *) node)->constvalue));
+	return expression_tree_walker(node, collect_objects, (void *) objects);
+}
+
+static List *
+objects_in(const Expr *expression)
+{
+	List *objects = NIL;
+
+	collect_objects((Node *) make_operators_explicit(expression), &objects);
+	return objects;
+}
+
+/* The expression may also be a list of them, or NULL. */
+bool
+expression_uses_user_objects(const Expr *expression)
+{
+	return objects_in(expression) != NIL;
+}
+
+/* Could values of the type have a row inside, whose attributes ALTER TYPE can change? */
+static bool
+may_hold_rows(Oid type)
+{
+	Oid base = getBaseType(type);
+
+	if (type < FirstNormalObjectId)
+		return false;
+	if (OidIsValid(get_element_type(base)))
+		return may_hold_rows(get_element_type(base));
+	if (type_is_multirange(base))
+		return may_hold_rows(get_multirange_range(base));
+	if (type_is_range(base))
+		return may_hold_rows(get_range_subtype(base));
+	return type_is_rowtype(base);
+}
+
+/* Printing a stored row by a later descriptor could crash, so such constants are kept as text. */
+static Node *
+replace_row_constants(Node *node, void *unused)
+{
+	const Const *constant = (const Const *) node;
+	CoerceViaIO *cast;
+	Oid output;
+	bool is_varlena;
+
+	if (node == NULL)
+		return NULL;
+	if (!IsA(node, Const) || constant->constisnull || !may_hold_rows(constant->consttype))
+		return expression_tree_mutator(node, replace_row_constants, NULL);
+	getTypeOutputInfo(constant->consttype, &output, &is_varlena);
+	cast = makeNode(CoerceViaIO);
+	cast->arg = (Expr *) makeConst(
+		UNKNOWNOID, -1, InvalidOid, -2,
+		CStringGetDatum(OidOutputFunctionCall(output, constant->constvalue)), false, false);
+	cast->resulttype = constant->consttype;
+	cast->coerceformat = COERCE_EXPLICIT_CAST;
+	return (Node *) cast;
+}
+
+/* pg_upgrade copies a tree as it is, though it changes both OIDs and the format of nodes. */
+static char *
+cluster_stamp(void)
+{
+	return psprintf("%d %llu ", PG_MAJORVERSION_NUM, (unsigned long long) GetSystemIdentifier());
+}
+
+static char *
+write_tree(const Expr *expression)
+{
+	int level = pin_filter_settings();
+	Node *printable = replace_row_constants((Node *) expression, NULL);
+
+	AtEOXact_GUC(true, level);
+	return psprintf("%s%s", cluster_stamp(),
+					nodeToString(list_make2(printable, objects_in(expression))));
+}
+
+/* NULL if the filter has no tree from this cluster. */
+static Tree *
+read_tree(const StoredFilter *filter)
+{
+	char *stamp = cluster_stamp();
+	List *parts;
+	Tree *tree;
+
+	if (filter->tree == NULL || strncmp(filter->tree, stamp, strlen(stamp)) != 0)
+		return NULL;
+	parts = stringToNode(filter->tree + strlen(stamp));
+	tree = palloc(sizeof(Tree));
+	*tree = (Tree){linitial(parts), lsecond(parts)};
+	return tree;
+}
+
+/* Does all that the tree refers to still exist? */
+static bool
+is_intact(Oid relid, const Tree *tree)
+{
+	ListCell *cell;
+
+	if (tree == NULL)
+		return false;
+	foreach(cell, tree->objects)
+		if (!SearchSysCacheExists1(get_object_catcache_oid(linitial_oid(lfirst(cell))),
+								   ObjectIdGetDatum(lsecond_oid(lfirst(cell)))))
+			return false;
+	foreach(cell, pull_var_clause((Node *) tree->expression, 0))
+	{
+		HeapTuple column = SearchSysCacheAttNum(relid, lfirst_node(Var, cell)->varattno);
+
+		if (column == NULL)
+			return false;
+		ReleaseSysCache(column);
+	}
+	return true;
+}
+
+static char *
+print_expression(Relation rel, const Expr *expression)
+{
+	int level = pin_filter_settings();
+	char *sql = expression_to_sql(rel, expression);
+
+	AtEOXact_GUC(true, level);
+	return sql;
+}
+
+static char *
+owner_name(Relation rel)
+{
+	return GetUserNameFromId(rel->rd_rel->relowner, false);
+}
+
+StoredFilter *
+stored_filter_make(char *sql, char *tree, char *approver)
+{
+	StoredFilter *filter;
+
+	if (sql == NULL)
+		return NULL;
+	filter = palloc(sizeof(StoredFilter));
+	filter->sql = sql;
+	filter->tree = tree;
+	filter->approver = approver;
+	return filter;
+}
+
+StoredFilter *
+stored_filter_copy(const StoredFilter *filter)
+{
+	if (filter == NULL)
+		return NULL;
+	return stored_filter_make(pstrdup(filter->sql),
+							  filter->tree != NULL ? pstrdup(filter->tree) : NULL,
+							  filter->approver != NULL ? pstrdup(filter->approver) : NULL);
+}
+
+const char *
+stored_filter_sql(const StoredFilter *filter)
+{
+	return filter != NULL ? filter->sql : NULL;
+}
+
+bool
+stored_filters_are_alike(const StoredFilter *a, const StoredFilter *b)
+{
+	return a == NULL || b == NULL ? a == b : strcmp(a->sql, b->sql) == 0;
+}
+
+/* Reads what the table's owner has written, under the session's settings. */
+StoredFilter *
+stored_filter_create(Relation rel, const char *text)
+{
+	StoredFilter *filter = palloc0(sizeof(StoredFilter));
+
+	filter->tree = write_tree(filter_parse(rel, text));
+	filter->sql = print_expression(rel, read_tree(filter)->expression);
+	filter->approver = owner_name(rel);
+	return filter;
+}
+
+/* The table's owner accepts the filter, and where something in it is gone, what has its name. */
+void
+stored_filter_approve(Relation rel, StoredFilter *filter)
+{
+	if (filter == NULL)
+		return;
+	filter->approver = owner_name(rel);
+	if (!is_intact(RelationGetRelid(rel), read_tree(filter)))
+		filter->tree = NULL;
+}
+
+/* Gives the SQL the present names, and returns whether that changed it.  Runs no user's code. */
+bool
+stored_filter_follow(Relation rel, StoredFilter *filter)
+{
+	const Tree *tree = filter != NULL ? read_tree(filter) : NULL;
+	const char *before = stored_filter_sql(filter);
+
+	if (tree == NULL || !is_intact(RelationGetRelid(rel), tree))
+		return false;
+	filter->sql = print_expression(rel, tree->expression);
+	return strcmp(filter->sql, before) != 0;
+}
+
+/* The names of the columns that it reads, as String nodes.  This needs no lock. */
+List *
+stored_filter_columns(Oid relid, const StoredFilter *filter)
+{
+	const Tree *tree = filter != NULL ? read_tree(filter) : NULL;
+	List *names = NIL;
+	ListCell *cell;
+
+	if (tree == NULL || !is_intact(relid, tree))
+		return filter != NULL ? filter_column_names(filter->sql) : NIL;
+	foreach(cell, pull_var_clause((Node *) tree->expression, 0))
+	{
+		char *name = get_attname(relid, lfirst_node(Var, cell)->varattno, true);
+
+		names = lappend(names, makeString(name != NULL ? name : ""));
+	}
+	return names;
+}
+
+static Oid
+owner_of(const ObjectAddress *object)
+{
+	int cache = get_object_catcache_oid(object->classId);
+	HeapTuple row = SearchSysCache1(cache, ObjectIdGetDatum(object->objectId));
+	bool is_null;
+	Oid owner;
+
+	if (row == NULL)
+		elog(ERROR, "cache lookup failed for object %u", object->objectId);
+	owner = DatumGetObjectId(
+		SysCacheGetAttr(cache, row, get_object_attnum_owner(object->classId), &is_null));
+	ReleaseSysCache(row);
+	return owner;
+}
+
+static void
+require_trusted(Relation rel, const List *approved, Oid catalog, Oid oid)
+{
+	ObjectAddress object;
+
+	ObjectAddressSet(object, catalog, oid);
+	if (oid < FirstNormalObjectId || list_member(approved, list_make2_oid(catalog, oid)) ||
+		has_privs_of_role(owner_of(&object), rel->rd_rel->relowner))
+		return;
+	ereport(
+		ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+		errmsg("the owner of table \"%s\" has not approved a filter that uses %s",
+			   RelationGetRelationName(rel), getObjectDescription(&object, false)),
+		errdetail(
+			"That belongs to role \"%s\", and the filter would run as role \"%s\". The table's owner or the object has changed since the filter was written.",
+			GetUserNameFromId(owner_of(&object), false), owner_name(rel)),
+		errhint("To approve the filters of a monitor and its watches, call cod3_alter()."));
+}
+
+/*
+ * Each step checks what the next may run.  Reading a constant runs the checks of any domain in its
+ * type, and planning runs functions.  An enum has no code.
+ */
+static void
+require_trusted_code(Relation rel, const char *sql, const List *approved)
+{
+	ListCell *cell;
+
+	foreach(cell, filter_named_types(sql))
+	{
+		Oid type = lfirst_oid(cell);
+
+		if (!type_is_enum(type_is_array(type) ? get_element_type(type) : type))
+			require_trusted(rel, approved, TypeRelationId, type);
+	}
+	foreach(cell, objects_in(filter_parse_unplanned(rel, sql)))
+	{
+		Oid catalog = linitial_oid(lfirst(cell));
+
+		if (catalog == ProcedureRelationId || catalog == OperatorRelationId)
+			require_trusted(rel, approved, catalog, lsecond_oid(lfirst(cell)));
+	}
+}
+
+static bool
+owner_has_approved(Relation rel, const StoredFilter *filter)
+{
+	Oid approver = filter->approver != NULL ? get_role_oid(filter->approver, true) : InvalidOid;
+
+	return OidIsValid(approver) && has_privs_of_role(approver, rel->rd_rel->relowner);
+}
+
+/*
+ * Parsing may run the filter's code, and so is done as the table's owner.  A filter that has no
+ * intact tree gets one, which the caller may store.
+ */
+Expr *
+stored_filter_parse(Relation rel, StoredFilter *filter)
+{
+	Identity identity;
+	const Tree *tree;
+	const char *sql;
+	Expr *expression;
+	bool intact;
+
+	if (filter == NULL)
+		return NULL;
+	identity = identity_assume(rel->rd_rel->relowner);
+	pin_filter_settings();
+	tree = read_tree(filter);
+	intact = tree != NULL && is_intact(RelationGetRelid(rel), tree);
+	sql = intact ? print_expression(rel, tree->expression) : filter->sql;
+
+	if (!owner_has_approved(rel, filter))
+		require_trusted_code(rel, sql, NIL);
+	else if (tree != NULL)
+		require_trusted_code(rel, sql, tree->objects);
+	expression = filter_parse(rel, sql);
+	if (!intact)
+		filter->tree = MemoryContextStrdup(GetMemoryChunkContext(filter), write_tree(expression));
+	identity_restore(&identity);
+	return expression;
+}
