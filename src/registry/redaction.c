@@ -128,7 +128,7 @@ void
 redact_answer(const Redaction *redaction, Answer *answer)
 {
 	int words = SET_WORDS(answer->nfields);
-	FieldSet hidden;
+	FieldSet hidden = {0};
 
 	if (redaction == NULL)
 		return;
