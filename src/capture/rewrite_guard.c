@@ -10,6 +10,7 @@
 #include "access/table.h"
 #include "access/tableam.h"
 #include "commands/event_trigger.h"
+#include "fmgr.h"
 #include "utils/fmgroids.h"
 #include "utils/rel.h"
 
