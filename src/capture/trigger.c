@@ -266,6 +266,8 @@ cod3_capture(PG_FUNCTION_ARGS)
 				errmsg("cod3_capture() can only run as an AFTER trigger for each row"),
 				errhint("cod3_attach() creates that trigger."));
 
+	/* The server fires all of a statement's triggers without a check of its own. */
+	CHECK_FOR_INTERRUPTS();
 	buffer = buffer_for(target_of(fcinfo->flinfo, data));
 	if (!is_capturing(&buffer->target))
 		buffer->has_dropped = true;

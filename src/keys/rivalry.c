@@ -40,6 +40,7 @@ compare_references(const ListCell *a, const ListCell *b)
 	const Reference *left = lfirst(a);
 	const Reference *right = lfirst(b);
 
+	CHECK_FOR_INTERRUPTS();
 	COMPARE_BY(right->score, left->score);
 	COMPARE_BY(referring_collection(left)->number, referring_collection(right)->number);
 	for (int i = 0; i < Min(left->key->size, right->key->size); i++)
