@@ -18,6 +18,7 @@
 #include "pool/pool.h"
 #include "registry/catalog.h"
 #include "rows/filter.h"
+#include "rows/json_text.h"
 #include "rows/storage.h"
 
 SQL_FUNCTION(cod3_repairs_0_2);
@@ -67,7 +68,7 @@ begin_examination(FunctionCallInfo fcinfo, SheetRequest request)
 static void
 put_repair(Results *results, const Repair *repair, const char *table)
 {
-	results_put(results, DirectFunctionCall1(jsonb_in, CStringGetDatum(repair->row_key)));
+	results_put(results, JsonbPGetDatum(json_string_to_jsonb(repair->row_key)));
 	results_put_text(results, repair->field);
 	results_put_text(results, repair->found);
 	results_put_text(results, repair->suggested);
@@ -159,10 +160,11 @@ relation_of_rowtype(FunctionCallInfo fcinfo)
 Datum
 cod3_cleaned(PG_FUNCTION_ARGS)
 {
-	Examination examination =
-		begin_examination(fcinfo, (SheetRequest){.relid = relation_of_rowtype(fcinfo)});
+	Oid relid = relation_of_rowtype(fcinfo);
+	Results *results = results_begin(fcinfo, AS_DECLARED);
+	Examination examination = begin_examination(fcinfo, (SheetRequest){.relid = relid});
 
-	read_cleaned_rows(examination, (RowSink){put_cleaned_row, results_begin(fcinfo, AS_DECLARED)});
+	read_cleaned_rows(examination, (RowSink){put_cleaned_row, results});
 	source_close(examination.source);
 	return (Datum) 0;
 }

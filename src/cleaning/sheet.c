@@ -72,7 +72,7 @@ require_rule_field(const Scope *scope, const Rule *rule, const FieldName *name)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 				errmsg("field %s of rule \"%s\" is left out", field_name_format(name),
 					   rule_format(rule)),
-				errhint("Check \"exclude\", and the monitor's \"fields\" and \"exclude\"."));
+				hint_left_out());
 }
 
 /* The fields that the request narrows a scope to, or NIL if it does not. */

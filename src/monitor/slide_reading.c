@@ -176,7 +176,6 @@ slide_reading_record(const SlideQuestion *question, Source **source)
 		SlideRecord *record;
 
 		*source = source_open(question->relid, question->monitor, NULL);
-		(*source)->budget->ways_out = "a monitor's fields, exclude, filter or state_capacity";
 		caller = MemoryContextSwitchTo((*source)->budget->context);
 		record = question->has_as_of || question->section == SECTION_SLIDES
 					 ? past_record(*source, question)

@@ -121,9 +121,11 @@ refuse_fallback(const Source *source)
 			source->definition->name, source->definition->table_name),
 		errdetail(
 			"A monitor cannot answer a transaction that has changed the table or is above READ COMMITTED, nor while its worker is missing or blocked, nor with fds => false."),
-		errhint(
-			"Ask in a new transaction, take the last published answer with wait => false, or raise \"cod3.max_fallback_rows\" above %d.",
-			cod3_max_fallback_rows));
+		errhint("Ask in a new transaction, %sor raise \"cod3.max_fallback_rows\" above %d.",
+				hint_can_name(source->budget->function, "wait")
+					? "take the last published answer with wait => false, "
+					: "",
+				cod3_max_fallback_rows));
 }
 
 /*

@@ -120,3 +120,12 @@ hint_ways_out(Oid function, const char *action, const char *ways, const char *se
 		appendStringInfo(hint, ", or raise \"%s\"", setting);
 	return errhint("%s.", hint->data);
 }
+
+/* Stands for errhint where a field is missing from a call that takes its fields from a monitor. */
+int
+hint_left_out(void)
+{
+	return hint_can_name(called_function, "exclude")
+			   ? errhint("Check \"exclude\", and the monitor's \"fields\" and \"exclude\".")
+			   : errhint("Check the monitor's \"fields\" and \"exclude\".");
+}

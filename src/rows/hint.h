@@ -13,5 +13,6 @@ extern Oid hint_called_function(void);
 
 extern bool hint_can_name(Oid function, const char *argument);
 extern int hint_ways_out(Oid function, const char *action, const char *ways, const char *setting);
+extern int hint_left_out(void);
 
 #endif

@@ -12,4 +12,10 @@
 extern Jsonb *json_text_to_jsonb(const char *json, Size length);
 extern void json_text_check_size(const Budget *budget, Size length);
 
+static inline Jsonb *
+json_string_to_jsonb(const char *json)
+{
+	return json_text_to_jsonb(json, strlen(json));
+}
+
 #endif

@@ -20,6 +20,7 @@
 #include "utils/varlena.h"
 
 #include "rows/filter.h"
+#include "rows/hint.h"
 #include "rows/scope.h"
 
 /* varstr_levenshtein's limit for text from users. */
@@ -239,7 +240,9 @@ scope_create(Relation rel, const ScopeOptions *options)
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("no field of relation \"%s\" is left to analyze", RelationGetRelationName(rel)),
-			errhint("Name more columns in \"fields\", or fewer in \"exclude\"."));
+			hint_can_name(hint_called_function(), "fields")
+				? errhint("Name more columns in \"fields\", or fewer in \"exclude\".")
+				: hint_left_out());
 
 	if (options->filter != NULL)
 		scope->filter = filter_parse(rel, options->filter);
