@@ -94,8 +94,7 @@ cod3_relevance(PG_FUNCTION_ARGS)
 static void
 put_json(Results *results, const char *json)
 {
-	results_put_nullable(results,
-						 json != NULL ? JsonbPGetDatum(json_text_to_jsonb(json, strlen(json))) : 0,
+	results_put_nullable(results, json != NULL ? JsonbPGetDatum(json_string_to_jsonb(json)) : 0,
 						 json == NULL);
 }
 

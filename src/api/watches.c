@@ -20,6 +20,7 @@
 #include "registry/redaction.h"
 #include "registry/source.h"
 #include "registry/watch.h"
+#include "rows/json_text.h"
 
 SQL_FUNCTION(cod3_watch);
 SQL_FUNCTION(cod3_unwatch);
@@ -255,10 +256,9 @@ put_report(Results *results, const Report *report, Oid relid)
 	results_put_text(results, verdict->reason);
 	results_put_nullable(results, Float8GetDatum(verdict->error), !verdict->has_error);
 	results_put_nullable(results, TimestampTzGetDatum(verdict->since), verdict != report->verdict);
-	results_put_nullable(results,
-						 evidence != NULL ? DirectFunctionCall1(jsonb_in, CStringGetDatum(evidence))
-										  : (Datum) 0,
-						 evidence == NULL);
+	results_put_nullable(
+		results, evidence != NULL ? JsonbPGetDatum(json_string_to_jsonb(evidence)) : (Datum) 0,
+		evidence == NULL);
 	results_put_text(results, stored_filter_sql(report->watch->filter));
 	results_put_text(results, nulls_readings[report->watch->nulls]);
 	results_put(results, Float8GetDatum(report->watch->max_error));

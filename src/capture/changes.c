@@ -59,6 +59,9 @@ changes_begin(const Layout *layout, const Scope *scope, Budget *budget, RowSink 
 	HASHCTL options = {.keysize = sizeof(Oid), .entrysize = sizeof(LeafReader)};
 
 	*stream = (ChangeStream){layout, scope, budget, sink, CreateExecutorState()};
+
+	/* The work on one row can take much memory, which must count. */
+	MemoryContextSetParent(stream->executor->es_query_cxt, budget->context);
 	options.hcxt = stream->executor->es_query_cxt;
 	stream->readers =
 		hash_create("cod3 leaves", 4, &options, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);

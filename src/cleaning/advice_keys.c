@@ -272,7 +272,7 @@ consider_reference(Adviser *adviser, const Reference *reference)
 
 /* Looks for keys in the tables on the search path, and in the table's own schema. */
 static ReferenceSearch *
-search_near(Relation rel)
+search_near(Relation rel, const Budget *budget)
 {
 	const char *schema = quote_identifier(get_namespace_name_or_temp(RelationGetNamespace(rel)));
 	int level = NewGUCNestLevel();
@@ -284,7 +284,8 @@ search_near(Relation rel)
 	search = find_references(&(ReferenceOptions){.from_rels = list_make1_oid(RelationGetRelid(rel)),
 												 .compare_values = true,
 												 .min_score = MIN_REFERENCE_SCORE,
-												 .min_support = MIN_SUPPORT});
+												 .min_support = MIN_SUPPORT,
+												 .within = budget});
 	AtEOXact_GUC(true, level);
 	return search;
 }
@@ -302,7 +303,7 @@ advise_foreign_keys(Adviser *adviser)
 				errhint("Call this as a role that has SELECT on the whole table."));
 		return;
 	}
-	search = search_near(adviser->rel);
+	search = search_near(adviser->rel, adviser->source->budget);
 	foreach(cell, search->references)
 		consider_reference(adviser, lfirst(cell));
 	reference_search_end(search);

@@ -16,6 +16,7 @@
 
 #include "cleaning/cell.h"
 #include "cleaning/cleaned_rows.h"
+#include "rows/json_text.h"
 
 typedef struct CleanedRows
 {
@@ -116,9 +117,8 @@ with_cell(Datum old, bool was_null, const Cell *cell, const FormData_pg_attribut
 
 	if (cell->column->is_document)
 	{
-		Jsonb *document = with_path(
-			was_null ? NULL : document_jsonb(cell->column, old), cell_steps(cell), 0,
-			DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(cell_json(cell)))));
+		Jsonb *document = with_path(was_null ? NULL : document_jsonb(cell->column, old),
+									cell_steps(cell), 0, json_string_to_jsonb(cell_json(cell)));
 
 		text = JsonbToCString(NULL, &document->root, (int) VARSIZE(document));
 	}

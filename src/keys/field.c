@@ -5,6 +5,7 @@
 #include "compat.h"
 
 #include "keys/field.h"
+#include "rows/names.h"
 #include "rows/path_tree.h"
 
 static Field *
@@ -174,13 +175,10 @@ char *
 field_format_name(const Field *field)
 {
 	StringInfoData buffer;
-	char *name;
 
 	initStringInfo(&buffer);
 	append_steps(&buffer, field);
-	name = pstrdup(buffer.data);
-	pfree(buffer.data);
-	return name;
+	return finish_name(&buffer);
 }
 
 static bool

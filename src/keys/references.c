@@ -57,7 +57,7 @@ find_references(const ReferenceOptions *options)
 	/* The same tables must give the same samples, so their scans must start at the same place. */
 	set_nested_option("synchronize_seqscans", "off");
 	search->options = *options;
-	search->budget = budget_for_call();
+	search->budget = options->within != NULL ? budget_within(options->within) : budget_for_call();
 	search->budget->ways_out = "rels, from_rels";
 	search->vocabulary = vocabulary_create(search->budget, true);
 

@@ -25,6 +25,7 @@ typedef struct ReferenceOptions
 	bool compare_values;
 	double min_score;
 	double min_support;
+	const Budget *within; /* the budget of a call that does more than this search, or NULL */
 } ReferenceOptions;
 
 /* Shares and strengths from 0 to 1.  The manual explains each. */

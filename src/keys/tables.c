@@ -73,6 +73,14 @@ is_named(const ReferenceOptions *options, Oid relid)
 	return list_member_oid(options->rels, relid) || list_member_oid(options->from_rels, relid);
 }
 
+/* Puts a source's scans under the search's limit, and frees what any that failed has left. */
+static void
+renew_budget(const ReferenceSearch *search, Source *source)
+{
+	budget_release(source->budget);
+	source->budget = budget_within(search->budget);
+}
+
 /* Returns NULL if a table that was only found has been dropped since. */
 static Collection *
 open_collection(ReferenceSearch *search, Oid relid)
@@ -90,6 +98,7 @@ open_collection(ReferenceSearch *search, Oid relid)
 	}
 	collection = palloc0(sizeof(Collection));
 	collection->source = source_open_plain(relid, &scope);
+	renew_budget(search, collection->source);
 	collection->refers = options->from_rels == NIL || list_member_oid(options->from_rels, relid);
 	search->sources = lcons(collection->source, search->sources);
 	return collection;
@@ -144,10 +153,13 @@ survey_or_skip(Collection *collection, LogicalTapeSet *tapes, RowSample *sample)
 		return true;
 	if (!is_fault_of_data(error->sqlerrcode))
 		ReThrowError(error);
-	ereport(WARNING, errcode(error->sqlerrcode),
-			errmsg("skipping table \"%s\": %s", RelationGetRelationName(collection->source->rel),
-				   error->message),
-			errhint("To include it, pass in \"rels\" a view that leaves out the offending part."));
+	ereport(
+		WARNING, errcode(error->sqlerrcode),
+		errmsg("skipping table \"%s\": %s", RelationGetRelationName(collection->source->rel),
+			   error->message),
+		hint_can_name(collection->budget->function, "rels")
+			? errhint("To include it, pass in \"rels\" a view that leaves out the offending part.")
+			: errhint("cod3_references() can take a view that leaves out the offending part."));
 	return false;
 }
 
@@ -179,6 +191,7 @@ describe_collection(ReferenceSearch *search, Collection *collection)
 	else if (!survey_or_skip(collection, tapes, &sample))
 	{
 		budget_release(collection->budget);
+		renew_budget(search, collection->source);
 		return false;
 	}
 

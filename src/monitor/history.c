@@ -14,6 +14,7 @@
 #include "registry/answer_format.h"
 #include "registry/attnums.h"
 #include "registry/catalog.h"
+#include "rows/json_text.h"
 #include "settings.h"
 
 /* What an entry takes beyond its contents, in the table and its index. */
@@ -47,7 +48,7 @@ uint32
 draft_add_evidence(Draft *draft, const char *json)
 {
 	if (!is_oversized(draft))
-		appendStringInfo(&draft->evidence, "%s%s", draft->nevidence > 0 ? ", " : "", json);
+		appendStringInfo(&draft->evidence, "%s%s", draft->nevidence > 0 ? ", " : "[", json);
 	return draft->nevidence++;
 }
 
@@ -80,6 +81,16 @@ static int64
 parameter_size(Parameter parameter)
 {
 	return parameter.is_null ? 0 : VARSIZE(DatumGetPointer(parameter.value));
+}
+
+static Parameter
+evidence_parameter(Draft *draft, bool whole)
+{
+	if (!whole || draft->nevidence == 0)
+		return (Parameter){JSONBOID, .is_null = true};
+	appendStringInfoChar(&draft->evidence, ']');
+	return (Parameter){
+		JSONBOID, JsonbPGetDatum(json_text_to_jsonb(draft->evidence.data, draft->evidence.len))};
 }
 
 /* Finds where the next entry goes.  Its time follows the last one's, whatever the clock does. */
@@ -118,16 +129,13 @@ history_append(const Definition *definition, Draft *draft, const Published *befo
 	bool whole = size <= size_limit();
 
 	schema.is_null |= !whole;
-	catalog_query(
-		"INSERT INTO cod3.history VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10::jsonb, $11,"
-		" DEFAULT, $12)",
-		uuid_parameter(&definition->id), time_parameter(after->published_at),
-		bigint_parameter(position), bigint_parameter(size), bigint_parameter(after->rows),
-		null_unless(after->fds != NO_DISCOVERY, bigint_parameter(after->fds)), fields, attnums,
-		null_unless(whole, bytea_parameter(pack_end(&draft->changes))),
-		text_parameter(whole && draft->nevidence > 0 ? psprintf("[%s]", draft->evidence.data)
-													 : NULL),
-		schema, columns);
+	catalog_query("INSERT INTO cod3.history VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11,"
+				  " DEFAULT, $12)",
+				  uuid_parameter(&definition->id), time_parameter(after->published_at),
+				  bigint_parameter(position), bigint_parameter(size), bigint_parameter(after->rows),
+				  null_unless(after->fds != NO_DISCOVERY, bigint_parameter(after->fds)), fields,
+				  attnums, null_unless(whole, bytea_parameter(pack_end(&draft->changes))),
+				  evidence_parameter(draft, whole), schema, columns);
 	return whole ? size : ENTRY_OVERHEAD;
 }
 

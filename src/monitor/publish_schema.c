@@ -12,6 +12,9 @@
 /* Of the pairs of a field and a type that a monitor has seen, it remembers this many. */
 #define MAX_REMEMBERED 50000
 
+/* The pairs that are gone are in no budget, so their text has a limit of its own. */
+#define MAX_GONE_BYTES ((Size) 4 << 20)
+
 static Code
 number_text(Dictionary *dictionary, const char *text)
 {
@@ -99,12 +102,20 @@ remember(Budget *budget, const List *seen_before, const List *present)
 {
 	Dictionary *numbers = number_all(budget, present);
 	List *seen = NIL;
+	Size bytes = 0;
+	int first;
 	ListCell *cell;
 
 	foreach(cell, seen_before)
 		if (number_text(numbers, lfirst(cell)) > (Code) list_length(present))
 			seen = lappend(seen, lfirst(cell));
-	seen = list_concat(seen, present);
+	for (first = list_length(seen); first > 0; first--)
+	{
+		bytes += strlen(list_nth(seen, first - 1));
+		if (bytes > MAX_GONE_BYTES)
+			break;
+	}
+	seen = list_concat(list_copy_tail(seen, first), present);
 	return list_copy_tail(seen, list_length(seen) - MAX_REMEMBERED);
 }
 

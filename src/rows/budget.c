@@ -9,6 +9,9 @@
 #include "compat.h"
 
 #include <limits.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -26,12 +29,18 @@
 /* Measuring visits every memory context, so one check goes unmeasured for each so many of them. */
 #define CONTEXTS_PER_CHECK 16
 
+/* Past half of its limit, a budget trims the heap whenever it has grown by this part of the limit.
+ */
+#define TRIM_STEPS 16
+
 #define FEWER_RESULTS "max_lhs, max_size, min_support, fields, exclude, filter"
 #define LESS_MEMORY FEWER_RESULTS ", sample_rows, window_size, window_rows, rules, since"
 
 struct MemoryGauge
 {
 	MemoryContext context; /* of the outermost budget */
+	Size set_aside;		   /* counts as used; see budget_set_aside */
+	Size trimmed_at;	   /* what was used when the heap was last trimmed */
 	Size spare;			   /* what was left when it was measured, less what was granted since */
 	int unmeasured_checks; /* that may still rely on that */
 };
@@ -114,7 +123,23 @@ measure_contexts(MemoryContext context, int *count)
 Size
 budget_used(const Budget *budget)
 {
-	return MemoryContextMemAllocated(budget->gauge->context, true);
+	return MemoryContextMemAllocated(budget->gauge->context, true) + budget->gauge->set_aside;
+}
+
+/*
+ * Arrays that grow leave holes in the heap, which the C library keeps resident, and which can add a
+ * quarter to what is in use.  They matter only near the limit, and to fill them again costs time.
+ */
+static void
+trim_heap_near_limit(MemoryGauge *gauge, Size used, Size limit)
+{
+#ifdef __GLIBC__
+	if (used > Max(limit / 2, gauge->trimmed_at + limit / TRIM_STEPS))
+	{
+		malloc_trim(0);
+		gauge->trimmed_at = used;
+	}
+#endif
 }
 
 /* Raises an error unless the budget can hold "more" bytes beyond what it does. */
@@ -127,17 +152,30 @@ budget_check(const Budget *budget, Size more)
 	{
 		Size limit = (Size) *budget->max_memory * 1024;
 		int ncontexts = 0;
-		Size used = measure_contexts(gauge->context, &ncontexts);
+		Size used = measure_contexts(gauge->context, &ncontexts) + gauge->set_aside;
 
 		if (more > limit || used > limit - more)
 			ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 					errmsg("cannot analyze these rows within %d kB of memory", *budget->max_memory),
 					hint_ways_out(budget->function, "Narrow the search with", budget->ways_out,
 								  budget->memory_setting));
+		trim_heap_near_limit(gauge, used + more, limit);
 		gauge->spare = limit - used;
 		gauge->unmeasured_checks = ncontexts / CONTEXTS_PER_CHECK;
 	}
 	gauge->spare -= more;
+}
+
+/*
+ * Keeps room for memory that will be taken now and then outside the budget, as by the server's
+ * executor.  A negative number gives room back.  It lasts as long as the outermost budget.
+ */
+void
+budget_set_aside(Budget *budget, int64 bytes)
+{
+	if (bytes > 0)
+		budget_check(budget, bytes);
+	budget->gauge->set_aside += bytes;
 }
 
 void

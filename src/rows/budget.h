@@ -36,6 +36,7 @@ extern void budget_release(Budget *budget);
 
 extern Size budget_used(const Budget *budget);
 extern void budget_check(const Budget *budget, Size more);
+extern void budget_set_aside(Budget *budget, int64 bytes);
 extern void *budget_resize(Budget *budget, void *block, Size size);
 extern void *budget_reserve(Budget *budget, void *block, Size *capacity, Size needed, Size size);
 extern void budget_poll(Budget *budget);

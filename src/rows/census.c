@@ -13,6 +13,12 @@
 /* A tree is rebuilt when it has this many more paths than twice what it had then. */
 #define MIN_STALE_PATHS 256
 
+/*
+ * Every path's name spells out those above it, so the names can be far larger than their tree.  On
+ * its way into the published schema, the answer, history and a verdict, each is copied this often.
+ */
+#define NAME_COPIES 32
+
 static const char *const json_types[NUM_JSON_TYPES] = {"array", "boolean", "number", "string"};
 
 typedef struct PathCounts
@@ -100,24 +106,36 @@ refuse_more_paths(const Budget *budget, const char *column)
 						  NULL));
 }
 
+/* Notes that a path has become a field, or with -1 that it has ceased to be one. */
+static void
+count_field(const ColumnCensus *column, PathNumber path, int change)
+{
+	Census *census = column->census;
+
+	census->nfields += change;
+	if (census->nfields > MAX_PATHS)
+		refuse_more_paths(census->budget, column->column->name);
+	budget_set_aside(census->budget,
+					 (int64) path_tree_name_length(column->tree, path) * NAME_COPIES * change);
+}
+
 static inline void
 count_values(ColumnCensus *column, PathNumber path, JsonType type, int64 copies)
 {
-	Census *census = column->census;
 	PathCounts *counts = counts_of(column, path);
 	int64 *rows = &counts->rows[type];
+	bool was_present;
 
 	if (*rows != 0 && *rows + copies != 0)
 	{
 		*rows += copies;
 		return;
 	}
-	census->nfields -= is_present(counts);
+	was_present = is_present(counts);
 	*rows += copies;
-	census->nfields += is_present(counts);
-	census->version++;
-	if (census->nfields > MAX_PATHS)
-		refuse_more_paths(census->budget, column->column->name);
+	column->census->version++;
+	if (is_present(counts) != was_present)
+		count_field(column, path, was_present ? -1 : 1);
 }
 
 static void
@@ -181,7 +199,8 @@ census_clear(Census *census)
 			continue;
 		for (PathNumber path = 0; path < column->capacity; path++)
 		{
-			census->nfields -= is_present(&column->counts[path]);
+			if (is_present(&column->counts[path]))
+				count_field(column, path, -1);
 			column->counts[path] = (PathCounts){{0}};
 		}
 		replant_tree(column);

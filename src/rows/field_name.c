@@ -11,6 +11,7 @@
 #include "utils/json.h"
 
 #include "rows/field_name.h"
+#include "rows/names.h"
 
 #define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz"
 #define DIGITS "0123456789"
@@ -130,7 +131,7 @@ field_name_format(const FieldName *name)
 	field_name_append_step(&buffer, name->column);
 	foreach(cell, name->steps)
 		field_name_append_step(&buffer, lfirst(cell));
-	return buffer.data;
+	return finish_name(&buffer);
 }
 
 /* Is a field the same as another, or inside it?  Both names are in their standard form. */

@@ -5,7 +5,6 @@
 #include "compat.h"
 
 #include "catalog/pg_type.h"
-#include "lib/stringinfo.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 
@@ -34,6 +33,16 @@ same_names(const List *a, const List *b)
 	return list_length(a) == list_length(b);
 }
 
+/* Frees a buffer, which takes at least a kilobyte, and returns its text in a block that fits it. */
+char *
+finish_name(StringInfo buffer)
+{
+	char *name = pnstrdup(buffer->data, buffer->len);
+
+	pfree(buffer->data);
+	return name;
+}
+
 /* With commas between them. */
 char *
 join_names(const List *names)
@@ -45,7 +54,7 @@ join_names(const List *names)
 	foreach(cell, names)
 		appendStringInfo(&joined, "%s%s", foreach_current_index(cell) > 0 ? ", " : "",
 						 (const char *) lfirst(cell));
-	return joined.data;
+	return finish_name(&joined);
 }
 
 /* "a, b -> c", or without a right side "unique(a, b)". */

@@ -5,10 +5,12 @@
 #ifndef COD3_NAMES_H
 #define COD3_NAMES_H
 
+#include "lib/stringinfo.h"
 #include "nodes/pg_list.h"
 
 extern List *copy_names(const List *names);
 extern bool same_names(const List *a, const List *b);
+extern char *finish_name(StringInfo buffer);
 extern char *join_names(const List *names);
 extern char *rule_text(const List *lhs, const char *rhs);
 

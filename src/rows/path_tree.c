@@ -46,11 +46,14 @@ add_node(PathTree *tree, PathNumber path, PathNumber parent)
 				errmsg("documents in column \"%s\" nest more than %d levels deep",
 					   tree->column->name, MAX_PATH_DEPTH),
 				hint_ways_out(tree->budget->function, "Leave out",
-							  "the deep part with exclude, its rows with filter", NULL));
+							  "the deep part with exclude, the deep rows with filter", NULL));
 	tree->nodes = budget_reserve(tree->budget, tree->nodes, &tree->capacity, (Size) path + 1,
 								 sizeof(PathNode));
 	tree->nodes[path] = (PathNode){.parent = parent, .depth = (uint8) depth};
 	tree->nodes[path].verdict = scope_judge_path(tree->column, path_tree_steps(tree, path));
+
+	/* One document can have many paths under a long key, and each has just copied it. */
+	budget_check(tree->budget, 0);
 }
 
 /* The column must outlast the tree. */
@@ -130,6 +133,17 @@ path_tree_steps(const PathTree *tree, PathNumber path)
 					  steps);
 	}
 	return steps;
+}
+
+/* About the length of a path's name, which quoting may add to. */
+Size
+path_tree_name_length(const PathTree *tree, PathNumber path)
+{
+	Size length = strlen(tree->column->name);
+
+	for (; path != ROOT_PATH; path = tree->nodes[path].parent)
+		length += dictionary_image(tree->paths, path).length - KEY_OFFSET + strlen(".");
+	return length;
 }
 
 /* Finds the child for a key that follows the child "previous", or ROOT_PATH if it is first. */

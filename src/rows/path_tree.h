@@ -27,6 +27,7 @@ extern PathTree *path_tree_create(Budget *budget, const ScopeColumn *column);
 extern void path_tree_free(PathTree *tree);
 extern PathNumber path_tree_size(const PathTree *tree);
 extern PathNumber path_tree_find(PathTree *tree, const List *steps);
+extern Size path_tree_name_length(const PathTree *tree, PathNumber path);
 extern List *path_tree_steps(const PathTree *tree, PathNumber path);
 extern void path_tree_walk(PathTree *tree, Datum document, LeafVisitor visit, void *arg);
 

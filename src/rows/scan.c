@@ -31,8 +31,8 @@ struct RowScan
 	const Scope *scope;
 	ScanRequest request;
 	RowSink sink;
-	MemoryContext context; /* holds the scan and all below */
-	MemoryContext row_context;
+	MemoryContext context;	   /* holds the scan and its executor */
+	MemoryContext row_context; /* in the budget, since the work on one row can take much */
 	QueryDesc *query;
 	int64 nreceived;
 	int64 nrows;
@@ -205,7 +205,8 @@ start_scan(const Scope *scope, const ScanRequest *request, RowSink sink, bool pa
 		.request = *request,
 		.sink = sink,
 		.context = context,
-		.row_context = AllocSetContextCreate(context, "cod3 row", ALLOCSET_DEFAULT_SIZES),
+		.row_context =
+			AllocSetContextCreate(request->budget->context, "cod3 row", ALLOCSET_DEFAULT_SIZES),
 		.descriptor = scope_row_descriptor(scope),
 	};
 	pg_prng_seed(&scan->random, SAMPLE_SEED);
@@ -269,5 +270,6 @@ scan_close(RowScan *scan)
 	ExecutorEnd(scan->query);
 	PopActiveSnapshot();
 	FreeQueryDesc(scan->query);
+	MemoryContextDelete(scan->row_context);
 	MemoryContextDelete(scan->context);
 }
