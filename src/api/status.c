@@ -4,10 +4,12 @@
  */
 #include "compat.h"
 
+#include "catalog/namespace.h"
 #include "catalog/pg_class.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
 #include "api/results.h"
@@ -31,12 +33,21 @@ typedef struct Report
 } Report;
 
 static const char *
+explain_missing_table(const Definition *definition)
+{
+	char *name = quote_qualified_identifier(definition->schema_name, definition->table_name);
+	Oid schema = get_namespace_oid(definition->schema_name, true);
+
+	if (OidIsValid(get_relname_relid(definition->table_name, schema)))
+		return psprintf("table %s is not the one that the monitor was attached to", name);
+	return psprintf("table %s does not exist", name);
+}
+
+static const char *
 error_of(const Report *report)
 {
 	if (!OidIsValid(report->relid))
-		return psprintf("table %s does not exist",
-						quote_qualified_identifier(report->definition->schema_name,
-												   report->definition->table_name));
+		return explain_missing_table(report->definition);
 	if (report->published != NULL && report->published->error != NULL)
 		return report->published->error->message;
 	if (report->view.obstacle == OBSTACLE_ERROR)

@@ -36,6 +36,7 @@
 #include "registry/stored_filter.h"
 #include "rows/explicit_operators.h"
 #include "rows/filter.h"
+#include "subtransaction.h"
 
 /* A tree in memory. */
 typedef struct Tree
@@ -255,17 +256,6 @@ stored_filter_create(Relation rel, const char *text)
 	return filter;
 }
 
-/* The table's owner accepts the filter, and where something in it is gone, what has its name. */
-void
-stored_filter_approve(Relation rel, StoredFilter *filter)
-{
-	if (filter == NULL)
-		return;
-	filter->approver = owner_name(rel);
-	if (!is_intact(RelationGetRelid(rel), read_tree(filter)))
-		filter->tree = NULL;
-}
-
 /* Gives the SQL the present names, and returns whether that changed it.  Runs no user's code. */
 bool
 stored_filter_follow(Relation rel, StoredFilter *filter)
@@ -396,4 +386,39 @@ stored_filter_parse(Relation rel, StoredFilter *filter)
 		filter->tree = MemoryContextStrdup(GetMemoryChunkContext(filter), write_tree(expression));
 	identity_restore(&identity);
 	return expression;
+}
+
+typedef struct Trial
+{
+	Relation rel;
+	StoredFilter *filter;
+} Trial;
+
+static void
+parse_on_trial(void *arg)
+{
+	const Trial *trial = arg;
+
+	stored_filter_parse(trial->rel, trial->filter);
+}
+
+/*
+ * The table's owner accepts the filter, with whatever its names stand for now.  One that cannot be
+ * parsed keeps its tree, so that nothing is accepted that takes one of those names later.
+ */
+void
+stored_filter_approve(Relation rel, StoredFilter *filter)
+{
+	char *tree;
+
+	if (filter == NULL)
+		return;
+	filter->approver = owner_name(rel);
+	if (subtransaction_try_for_user(parse_on_trial, &(Trial){rel, filter}) == NULL)
+		return;
+	stored_filter_follow(rel, filter);
+	tree = filter->tree;
+	filter->tree = NULL;
+	if (subtransaction_try_for_user(parse_on_trial, &(Trial){rel, filter}) != NULL)
+		filter->tree = tree;
 }

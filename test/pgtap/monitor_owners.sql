@@ -21,11 +21,14 @@ CREATE TABLE invoices (id int);
 SET ROLE heir;
 CREATE TABLE orders (id int);
 RESET ROLE;
-SELECT plan(27); -- which is kept in a temporary table
+SELECT plan(32); -- which is kept in a temporary table
 SELECT is_empty($$SELECT FROM cod3_monitors WHERE rel = 'orders'::regclass UNION ALL
                   SELECT FROM cod3_watches WHERE name = 'ids'$$, 'another role''s later table gets no monitor');
 SELECT is_empty($$SELECT FROM cod3_monitors WHERE rel = 'invoices'::regclass$$, 'nor does the same role''s');
 SELECT is(array(SELECT table_name::text FROM cod3.monitored_tables() WHERE is_dumped), '{kept}', 'a dump leaves such monitors out');
+SELECT bag_eq('SELECT last_error FROM cod3_monitors WHERE rel IS NULL',
+              ARRAY['table public.orders is not the one that the monitor was attached to',
+                    'table public.invoices is not the one that the monitor was attached to'], 'a superuser sees why');
 SELECT lives_ok($$SELECT cod3_attach('invoices')$$, 'their names are free');
 COMMIT;
 SELECT cod3_sync() \gset
@@ -109,6 +112,22 @@ SELECT cod3_alter('t', 'call') \gset
 SELECT is((synced('t', 'call')).rows, 2::bigint, 'unless it is approved');
 ALTER FUNCTION passes RENAME TO admits;
 SELECT is((synced('t', 'call')).settings ->> 'filter', 'public.admits(id)', 'and from then on it is followed');
+
+-- A column's new type leads to another function of that name.
+SET ROLE outsider;
+CREATE FUNCTION admits(bigint) RETURNS bool LANGUAGE sql IMMUTABLE RETURN $1 > 2;
+RESET ROLE;
+ALTER TABLE t ALTER id TYPE bigint;
+SELECT refuses($$SELECT cod3_sync('t', 'call')$$, '42501', 'an overloaded function needs approval too', 'cod3_alter');
+SELECT cod3_alter('t', 'call') \gset
+SELECT is((synced('t', 'call')).rows, 1::bigint, 'and can get it');
+
+SELECT lives_ok($$SELECT cod3_alter('t', 'watched')$$, 'a watch whose function is gone does not stop an alter');
+SET ROLE outsider;
+CREATE FUNCTION passes(bigint) RETURNS bool LANGUAGE sql IMMUTABLE RETURN true;
+RESET ROLE;
+SELECT refuses($$SELECT cod3_violations('t', 'unique(id)', watch => 'ids')$$, '42501',
+               'which approves of no later function', 'cod3_alter');
 
 DROP OWNED BY author, heir, outsider CASCADE;
 DROP ROLE author, heir, outsider;
