@@ -26,7 +26,7 @@
 #define FILTER_HINT \
 	"A filter is one boolean expression on the row's columns, as in the WHERE clause of a partial index."
 
-/* Sets an option until the present nesting level of settings ends. */
+/* Sets an option, or with NULL resets it, until the present nesting level of settings ends. */
 void
 set_nested_option(const char *name, const char *value)
 {
@@ -65,15 +65,15 @@ pin_expression_settings(void)
 }
 
 /*
- * The same for writing and reading a stored filter.  SQL that a user will run cannot have this,
- * since no amount of money reads the same in every locale.
+ * The same for writing and reading a stored filter.  Amounts of money go by the database's locale,
+ * as they do in a dump, and not by one that the session has set.
  */
 int
 pin_filter_settings(void)
 {
 	int level = pin_expression_settings();
 
-	set_nested_option("lc_monetary", "C");
+	set_nested_option("lc_monetary", NULL);
 	set_nested_option("xmloption", "content");
 	return level;
 }
