@@ -164,16 +164,19 @@ read_cleaned_rows(Examination examination, RowSink sink)
 	Scope *whole = scope_create(source->rel, &(ScopeOptions){0});
 	List *columns = scope_expressions(whole, source->rel);
 	CleanedRows rows = {source->budget, RelationGetDescr(source->rel), sink};
+	ListCell *cell;
 
 	if (columns != NIL)
 		require_readable_columns(whole->relid, scope_attnums(whole));
 	rows.positions = palloc(rows.descriptor->natts * sizeof(int));
 	rows.originals = palloc0(rows.descriptor->natts * sizeof(Datum *));
-	for (int i = 0; i < whole->ncolumns; i++)
+	foreach(cell, columns)
 	{
-		rows.positions[whole->columns[i].attnum - 1] =
-			scope_add_extra(source->scope, list_nth(columns, i)) - examination.first_kept;
-		if (is_container(whole->columns[i].type))
+		const ScopeColumn *column = &whole->columns[foreach_current_index(cell)];
+
+		rows.positions[column->attnum - 1] =
+			scope_add_extra(source->scope, lfirst(cell)) - examination.first_kept;
+		if (is_container(column->type))
 			examination.preview = keep_originals;
 	}
 	examination.visit = clean_row;
