@@ -31,6 +31,8 @@
 #define owns_database(database, role) object_ownercheck(DatabaseRelationId, database, role)
 #define may_use_schema(schema, role) \
 	(object_aclcheck(NamespaceRelationId, schema, role, ACL_USAGE) == ACLCHECK_OK)
+#define may_execute(function, role) \
+	(object_aclcheck(ProcedureRelationId, function, role, ACL_EXECUTE) == ACLCHECK_OK)
 #define map_attributes_by_name(from, to) build_attrmap_by_name(from, to, false)
 #define relation_file_number(rel) ((rel)->rd_locator.relNumber)
 #define buffer_for_tuple(rel, size, map) \
@@ -40,6 +42,7 @@
 #define owns_relation(relid, role) pg_class_ownercheck(relid, role)
 #define owns_database(database, role) pg_database_ownercheck(database, role)
 #define may_use_schema(schema, role) (pg_namespace_aclcheck(schema, role, ACL_USAGE) == ACLCHECK_OK)
+#define may_execute(function, role) (pg_proc_aclcheck(function, role, ACL_EXECUTE) == ACLCHECK_OK)
 #define map_attributes_by_name(from, to) build_attrmap_by_name(from, to)
 #define relation_file_number(rel) ((rel)->rd_node.relNode)
 #define buffer_for_tuple(rel, size, map) \

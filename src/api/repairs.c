@@ -12,6 +12,7 @@
 #include "utils/tuplestore.h"
 
 #include "api/arguments.h"
+#include "api/former.h"
 #include "api/results.h"
 #include "cleaning/cleaned_rows.h"
 #include "monitor/repair_log.h"
@@ -22,7 +23,7 @@
 #include "rows/storage.h"
 
 SQL_FUNCTION(cod3_repairs_0_2);
-SQL_FUNCTION(cod3_repairs);
+FORMER_SQL_FUNCTION(cod3_repairs, cod3_repairs_0_2);
 SQL_FUNCTION(cod3_cleaned);
 SQL_FUNCTION(cod3_repair_log);
 
@@ -123,13 +124,6 @@ cod3_repairs_0_2(PG_FUNCTION_ARGS)
 	examine(&examination);
 	source_close(source);
 	return (Datum) 0;
-}
-
-/* The symbol of release 0.1.0, whose declaration has no "watch". */
-Datum
-cod3_repairs(PG_FUNCTION_ARGS)
-{
-	return cod3_repairs_0_2(fcinfo);
 }
 
 static void

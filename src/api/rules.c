@@ -8,6 +8,7 @@
 #include "utils/builtins.h"
 
 #include "api/arguments.h"
+#include "api/former.h"
 #include "api/results.h"
 #include "cleaning/ranking.h"
 #include "cleaning/relevance.h"
@@ -18,7 +19,7 @@
 SQL_FUNCTION(cod3_rules);
 SQL_FUNCTION(cod3_relevance);
 SQL_FUNCTION(cod3_violations_0_2);
-SQL_FUNCTION(cod3_violations);
+FORMER_SQL_FUNCTION(cod3_violations, cod3_violations_0_2);
 
 #define DEFAULT_MAX_ERROR 0.1
 #define DEFAULT_MAX_LHS 2
@@ -128,11 +129,4 @@ cod3_violations_0_2(PG_FUNCTION_ARGS)
 	find_violations(source, rule, nulls, put_violation, results);
 	source_close(source);
 	return (Datum) 0;
-}
-
-/* The symbol of release 0.1.0, whose declaration has no "watch". */
-Datum
-cod3_violations(PG_FUNCTION_ARGS)
-{
-	return cod3_violations_0_2(fcinfo);
 }

@@ -213,4 +213,20 @@ AS 'cod3', 'cod3_discover' LANGUAGE c;
 SELECT results_eq($$SELECT * FROM former_discover('data.t')$$, $$SELECT lhs, rhs FROM cod3_discover('data.t')$$,
                   'arguments that a declaration lacks take their defaults, and its columns are the first');
 
+BEGIN;
+CREATE ROLE uses_old_views;
+GRANT USAGE ON SCHEMA data TO uses_old_views;
+GRANT SELECT ON data.idle TO uses_old_views;
+SET ROLE uses_old_views;
+SELECT isnt_empty($$SELECT FROM cod3_violations_0_1('data.idle', 'zip -> city')$$, 'anyone may call a former declaration');
+RESET ROLE;
+REVOKE EXECUTE ON FUNCTION cod3_violations FROM PUBLIC;
+SET ROLE uses_old_views;
+SELECT throws_ok($$SELECT FROM cod3_violations_0_1('data.idle', 'zip -> city')$$, '42501',
+                 'permission denied for function cod3_violations', 'until the function is revoked by its name');
+RESET ROLE;
+DROP OWNED BY uses_old_views;
+DROP ROLE uses_old_views;
+COMMIT;
+
 SELECT * FROM finish();
