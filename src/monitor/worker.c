@@ -22,6 +22,7 @@
 #include "monitor/feed.h"
 #include "monitor/housekeeping.h"
 #include "monitor/replication.h"
+#include "pool/session.h"
 #include "registry/catalog.h"
 
 /* Between rounds that nobody waits for, so that small commits are taken in together. */
@@ -361,26 +362,6 @@ sleep_until_due(void)
 			  TimestampDifferenceMilliseconds(now, due), PG_WAIT_EXTENSION);
 }
 
-/* What a database or the server sets for users' sessions must not derail a worker. */
-static void
-override_settings(void)
-{
-	static const char *const settings[][2] = {
-		{"default_transaction_isolation", "read committed"},
-		{"default_transaction_read_only", "off"},
-		{"transaction_timeout", "0"},
-		{"lock_timeout", "100ms"},
-		{"synchronous_commit", "off"}, /* all that it writes can be computed again */
-		{"jit", "off"},
-		{"row_security", "off"},
-		{"bytea_output", "hex"},
-	};
-
-	for (size_t i = 0; i < lengthof(settings); i++)
-		if (GetConfigOption(settings[i][0], true, false) != NULL)
-			SetConfigOption(settings[i][0], settings[i][1], PGC_SUSET, PGC_S_OVERRIDE);
-}
-
 void
 cod3_worker_main(Datum argument)
 {
@@ -394,8 +375,7 @@ cod3_worker_main(Datum argument)
 	BackgroundWorkerUnblockSignals();
 	if (!OidIsValid(database))
 		return;
-	BackgroundWorkerInitializeConnectionByOid(database, InvalidOid, 0);
-	override_settings();
+	session_connect(database);
 	pgstat_report_appname("cod3");
 
 	loop_context = AllocSetContextCreate(TopMemoryContext, "cod3 worker", ALLOCSET_SMALL_SIZES);

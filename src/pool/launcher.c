@@ -28,6 +28,7 @@
 
 #include "pool/launcher.h"
 #include "pool/pool.h"
+#include "pool/session.h"
 
 #define RESTART_SECONDS 5
 #define ROUTINE_VISIT_MS 300000
@@ -186,7 +187,7 @@ cod3_launcher_main(Datum argument)
 	pqsignal(SIGHUP, SignalHandlerForConfigReload);
 	pqsignal(SIGTERM, die);
 	BackgroundWorkerUnblockSignals();
-	BackgroundWorkerInitializeConnection(NULL, NULL, 0);
+	session_connect(InvalidOid);
 	shared_attach();
 	before_shmem_exit(set_launcher, PointerGetDatum(NULL));
 	set_launcher(0, PointerGetDatum(MyLatch));
