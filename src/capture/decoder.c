@@ -305,17 +305,3 @@ decoder_blocker(void)
 {
 	return TransactionIdIsValid(awaited) ? BackendXidGetPid(awaited) : 0;
 }
-
-/* Keeps the row versions that snapshots from "xmin" on see.  They must not be lost already. */
-void
-decoder_hold_back_vacuum(TransactionId xmin)
-{
-	ReplicationSlot *slot = MyReplicationSlot;
-
-	if (slot == NULL || slot->effective_xmin == xmin)
-		return;
-	SpinLockAcquire(&slot->mutex);
-	slot->data.xmin = slot->effective_xmin = xmin;
-	SpinLockRelease(&slot->mutex);
-	ReplicationSlotsComputeRequiredXmin(false);
-}

@@ -15,7 +15,6 @@ extern bool decoder_is_running(void);
 /* These need a transaction that has written nothing, and has no relation open. */
 extern void decoder_start(void);
 extern bool decoder_catch_up(void);
-extern void decoder_hold_back_vacuum(TransactionId xmin);
 
 extern bool decoder_has_work(void);
 extern pid_t decoder_blocker(void);

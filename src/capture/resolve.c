@@ -4,7 +4,7 @@
  *
  * Unless a table has REPLICA IDENTITY FULL, WAL names an updated or deleted row only by its key.
  * The map from keys to old rows is the table itself, read through that key's index with the
- * earlier snapshot; the slot keeps those versions from being vacuumed.  So the net change for a
+ * earlier snapshot; horizon.c keeps those versions from being vacuumed.  So the net change for a
  * key is to lose the row that the earlier snapshot sees and to gain the one that the later sees.
  * That also supplies the TOASTed values that an update left alone, and takes no memory for rows
  * that nobody changes.
@@ -154,20 +154,15 @@ fetch_rows(Resolver *resolver, Touched *touched, Relation leaf, Snapshot snapsho
 	return fits;
 }
 
-/*
- * The server does not trace a subtransaction to its parent beyond TransactionXmin, taking no
- * snapshot in use to be older.  This one is, and the slot has kept pg_subtrans for it.
- */
+/* The horizon also keeps pg_subtrans, through which the snapshot may trace subtransactions. */
 static bool
 fetch_old_rows(Resolver *resolver, Touched *touched, Relation leaf)
 {
-	TransactionId own_xmin = TransactionXmin;
 	bool fits;
 
 	PushActiveSnapshot(RestoreSnapshot(resolver->span->from));
-	TransactionXmin = TransactionIdOlder(own_xmin, GetActiveSnapshot()->xmin);
+	Assert(TransactionIdPrecedesOrEquals(TransactionXmin, GetActiveSnapshot()->xmin));
 	fits = fetch_rows(resolver, touched, leaf, GetActiveSnapshot(), -1);
-	TransactionXmin = own_xmin;
 	PopActiveSnapshot();
 	return fits;
 }

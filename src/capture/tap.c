@@ -9,13 +9,13 @@
  */
 #include "compat.h"
 
-#include "access/xact.h"
 #include "pgstat.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
 #include "capture/decoder.h"
+#include "capture/horizon.h"
 #include "capture/resolve.h"
 #include "capture/switch.h"
 #include "capture/tap.h"
@@ -68,18 +68,21 @@ tap_create(SharedTable *table)
 static void
 set_base(Tap *tap, Snapshot snapshot)
 {
+	SnapshotData base;
+
 	if (tap->base != NULL)
 		pfree(tap->base);
 	tap->base = NULL;
 	tap->base_xmin = InvalidTransactionId;
 	if (snapshot == NULL)
 		return;
-	tap->base = MemoryContextAlloc(tap->context, EstimateSnapshotSpace(snapshot));
-	tap->base_xmin = snapshot->xmin;
-	SerializeSnapshot(snapshot, tap->base);
+	base = *snapshot;
+	base.xmin = tap->base_xmin = horizon_of_snapshot(snapshot);
+	tap->base = MemoryContextAlloc(tap->context, EstimateSnapshotSpace(&base));
+	SerializeSnapshot(&base, tap->base);
 }
 
-/* Must follow each change of a base, while the transaction's own snapshot still protects it. */
+/* Must follow each change of a base, in its transaction.  One of a past epoch is never read. */
 static void
 hold_bases(void)
 {
@@ -87,8 +90,13 @@ hold_bases(void)
 	ListCell *cell;
 
 	foreach(cell, taps)
-		xmin = TransactionIdOlder(xmin, ((Tap *) lfirst(cell))->base_xmin);
-	decoder_hold_back_vacuum(xmin);
+	{
+		const Tap *tap = lfirst(cell);
+
+		if (tap->epoch == decoder_epoch())
+			xmin = TransactionIdOlder(xmin, tap->base_xmin);
+	}
+	horizon_set(xmin);
 }
 
 static void
@@ -323,7 +331,7 @@ taps_keep_up(void)
 	if (!decoder_has_work() && !some_tap_is_behind())
 		return;
 	pgstat_report_activity(STATE_RUNNING, "cod3: decoding WAL");
-	StartTransactionCommand();
+	horizon_start_transaction();
 	decoder_catch_up();
 	PushActiveSnapshot(GetLatestSnapshot());
 	decoder_catch_up();
@@ -340,7 +348,7 @@ taps_keep_up(void)
 	}
 	hold_bases();
 	PopActiveSnapshot();
-	CommitTransactionCommand();
+	horizon_commit_transaction();
 }
 
 /* For when the worker cannot keep up.  WAL that it has not decoded may hold anyone's commits. */

@@ -12,12 +12,12 @@
  */
 #include "compat.h"
 
-#include "access/xact.h"
 #include "pgstat.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
+#include "capture/horizon.h"
 #include "capture/switch.h"
 #include "monitor/feed.h"
 #include "monitor/housekeeping.h"
@@ -342,7 +342,7 @@ read_table(Feed *feed)
 	Extension extension;
 	Layout *layout;
 
-	StartTransactionCommand();
+	horizon_start_transaction();
 	if (!extension_find(&extension))
 		follow_definitions(feed, NIL);
 	else
@@ -357,7 +357,7 @@ read_table(Feed *feed)
 			PopActiveSnapshot();
 		}
 	}
-	CommitTransactionCommand();
+	horizon_commit_transaction();
 	MemoryContextSwitchTo(caller); /* before 18, a commit goes to TopMemoryContext */
 	pool_set_scanning(InvalidOid);
 	return outcome;
@@ -384,7 +384,7 @@ publish(Feed *feed)
 
 	if (!has_anything_to_publish(feed))
 		return true;
-	StartTransactionCommand();
+	horizon_start_transaction();
 	if (extension_find(&extension) &&
 		(done = definitions_try_to_hold_still(feed->intake->channel.relid)))
 	{
@@ -392,7 +392,7 @@ publish(Feed *feed)
 			if (monitor_must_publish(lfirst(cell), feed->loan))
 				monitor_publish(lfirst(cell), feed->loan);
 	}
-	CommitTransactionCommand();
+	horizon_commit_transaction();
 	return done;
 }
 
@@ -417,12 +417,12 @@ withdraw_overdue_verdicts(Feed *feed)
 			!TimestampDifferenceExceeds(monitor->unchecked_since, now, MAX_VERDICT_AGE_MS))
 			continue;
 		monitor->unchecked_since = now;
-		StartTransactionCommand();
+		horizon_start_transaction();
 		can_write = extension_find(&extension) &&
 					definitions_try_to_hold_still(feed->intake->channel.relid);
 		if (can_write)
 			monitor_withdraw_verdicts(monitor);
-		CommitTransactionCommand();
+		horizon_commit_transaction();
 		monitor->verdicts_withdrawn = can_write;
 	}
 }

@@ -17,6 +17,7 @@
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 
+#include "capture/horizon.h"
 #include "extension.h"
 #include "monitor/catch_up.h"
 #include "monitor/feed.h"
@@ -76,8 +77,10 @@ guarded(void (*work)(void *arg), void *arg)
 		error = CopyErrorData();
 		if (error->sqlerrcode != ERRCODE_LOCK_NOT_AVAILABLE)
 			EmitErrorReport();
-		AbortOutOfAnyTransaction();
 		LWLockReleaseAll();
+		horizon_pass_to_slot();
+		AbortOutOfAnyTransaction();
+		horizon_take_from_slot();
 		FlushErrorState();
 		RESUME_INTERRUPTS();
 	}
@@ -205,7 +208,9 @@ serve_due_feeds(void)
 static void
 keep_house(void *arg)
 {
+	horizon_pass_to_slot();
 	housekeeping_run();
+	horizon_take_from_slot();
 }
 
 static void
@@ -231,9 +236,9 @@ recheck_definition(void *arg)
 	Monitor *monitor = arg;
 	Extension extension;
 
-	StartTransactionCommand();
+	horizon_start_transaction();
 	monitor->obsolete = !extension_find(&extension) || !definition_is_current(monitor->definition);
-	CommitTransactionCommand();
+	horizon_commit_transaction();
 }
 
 static void
@@ -300,7 +305,7 @@ survey_database(void *arg)
 	static bool warned = false;
 	Extension extension;
 
-	StartTransactionCommand();
+	horizon_start_transaction();
 	if (database_is_template())
 		proc_exit(0);
 	if (extension_find(&extension))
@@ -313,7 +318,7 @@ survey_database(void *arg)
 		if (definitions != NIL)
 			warned = replication_object_to_publication(warned ? DEBUG1 : WARNING);
 	}
-	CommitTransactionCommand();
+	horizon_commit_transaction();
 }
 
 /* pg_upgrade undoes some of this; see privacy.sql. */
@@ -322,7 +327,7 @@ close_side_tables(void *arg)
 {
 	Extension extension;
 
-	StartTransactionCommand();
+	horizon_start_transaction();
 	if (extension_find(&extension))
 	{
 		Catalog catalog = catalog_open(NULL);
@@ -330,7 +335,7 @@ close_side_tables(void *arg)
 		catalog_execute("SELECT cod3.close_side_tables()", NULL, 0);
 		catalog_close(&catalog);
 	}
-	CommitTransactionCommand();
+	horizon_commit_transaction();
 }
 
 static void
@@ -338,10 +343,10 @@ catch_up(void *arg)
 {
 	Extension extension;
 
-	StartTransactionCommand();
+	horizon_start_transaction();
 	if (extension_find(&extension))
 		catch_up_database();
-	CommitTransactionCommand();
+	horizon_commit_transaction();
 }
 
 static void

@@ -91,8 +91,9 @@ my ($lsn, $xid) = split /\|/,
 eventually($node, qq{
 	\\set QUIET on
 	CHECKPOINT;
-	SELECT restart_lsn > '$lsn' AND age(catalog_xmin) < age(xid '$xid') AND age(xmin) < age(xid '$xid')
-	FROM pg_replication_slots}, 'the slot of an idle table lets go of WAL and of dead rows');
+	SELECT restart_lsn > '$lsn' AND age(catalog_xmin) < age(xid '$xid') AND age(backend_xmin) < age(xid '$xid')
+	FROM pg_replication_slots JOIN pg_stat_activity ON pid = active_pid},
+	'the slot of an idle table lets go of WAL and of dead rows');
 
 # The slot cannot move past a transaction that has written.
 my $rebuilds = rebuilds_of($node, 't');
