@@ -7,7 +7,6 @@
 #include "fmgr.h"
 #include "miscadmin.h"
 
-#include "monitor/yield.h"
 #include "pool/launcher.h"
 #include "settings.h"
 
@@ -20,8 +19,5 @@ _PG_init(void)
 {
 	settings_define();
 	if (process_shared_preload_libraries_in_progress)
-	{
 		launcher_register();
-		yield_install_hook();
-	}
 }

@@ -28,7 +28,6 @@
 
 #if PG_VERSION_NUM >= 160000
 #define owns_relation(relid, role) object_ownercheck(RelationRelationId, relid, role)
-#define owns_database(database, role) object_ownercheck(DatabaseRelationId, database, role)
 #define may_use_schema(schema, role) \
 	(object_aclcheck(NamespaceRelationId, schema, role, ACL_USAGE) == ACLCHECK_OK)
 #define may_execute(function, role) \
@@ -40,7 +39,6 @@
 #define proclocks_of(process, partition) (&(process)->myProcLocks[partition])
 #else
 #define owns_relation(relid, role) pg_class_ownercheck(relid, role)
-#define owns_database(database, role) pg_database_ownercheck(database, role)
 #define may_use_schema(schema, role) (pg_namespace_aclcheck(schema, role, ACL_USAGE) == ACLCHECK_OK)
 #define may_execute(function, role) (pg_proc_aclcheck(function, role, ACL_EXECUTE) == ACLCHECK_OK)
 #define map_attributes_by_name(from, to) build_attrmap_by_name(from, to)

@@ -38,15 +38,16 @@ static bool broken; /* did an error leave decoding half way through a record? */
 static TransactionId awaited;
 
 static char *
-slot_prefix(Oid database)
+slot_prefix(void)
 {
-	return psprintf("cod3_%u_", database);
+	return psprintf("cod3_%u_", MyDatabaseId);
 }
 
-static bool
-find_slot(Oid database, bool or_free)
+/* Is a slot free, or already this database's? */
+bool
+decoder_can_have_slot(void)
 {
-	const char *prefix = slot_prefix(database);
+	const char *prefix = slot_prefix();
 	bool found = false;
 
 	LWLockAcquire(ReplicationSlotControlLock, LW_SHARED);
@@ -54,28 +55,11 @@ find_slot(Oid database, bool or_free)
 	{
 		const ReplicationSlot *slot = &ReplicationSlotCtl->replication_slots[i];
 
-		if (!slot->in_use)
-			found = or_free;
-		else
-			found = slot->data.persistency == RS_TEMPORARY &&
-					strncmp(NameStr(slot->data.name), prefix, strlen(prefix)) == 0;
+		found = !slot->in_use || (slot->data.persistency == RS_TEMPORARY &&
+								  strncmp(NameStr(slot->data.name), prefix, strlen(prefix)) == 0);
 	}
 	LWLockRelease(ReplicationSlotControlLock);
 	return found;
-}
-
-/* Is a slot free, or already this database's? */
-bool
-decoder_can_have_slot(void)
-{
-	return find_slot(MyDatabaseId, true);
-}
-
-/* A worker that exits drops its slot only after it has left the pool. */
-bool
-decoder_has_slot_in(Oid database)
-{
-	return find_slot(database, false);
 }
 
 /* Does this process have the slot, or is it creating it? */
@@ -129,7 +113,7 @@ decoder_start(void)
 	epoch++;
 	broken = true;
 	CheckLogicalDecodingRequirements();
-	create_temporary_slot(psprintf("%s%d", slot_prefix(MyDatabaseId), MyProcPid));
+	create_temporary_slot(psprintf("%s%d", slot_prefix(), MyProcPid));
 	MemoryContextSwitchTo(decoder_context);
 	decoding = CreateInitDecodingContext(PLUGIN_NAME, NIL, false, InvalidXLogRecPtr,
 										 XL_ROUTINE(.page_read = read_local_xlog_page,

@@ -9,7 +9,6 @@
 
 /* For any backend. */
 extern bool decoder_can_have_slot(void);
-extern bool decoder_has_slot_in(Oid database);
 extern bool decoder_is_running(void);
 
 /* These need a transaction that has written nothing, and has no relation open. */

@@ -23,6 +23,7 @@
 #include "monitor/feed.h"
 #include "monitor/housekeeping.h"
 #include "monitor/replication.h"
+#include "monitor/yield.h"
 #include "pool/session.h"
 #include "registry/catalog.h"
 
@@ -58,6 +59,22 @@ from_now(int64 milliseconds)
 	return TimestampTzPlusMilliseconds(GetCurrentTimestamp(), milliseconds);
 }
 
+/* Exits if the worker is in the way of a command on its database. */
+static void
+make_way(void)
+{
+	if (!yield_is_due())
+		return;
+	if (IsTransactionState())
+		yield_database();
+	else
+	{
+		horizon_start_transaction();
+		yield_database();
+		horizon_commit_transaction();
+	}
+}
+
 /* Runs something that opens transactions.  Returns NULL, or the error that ended it. */
 static ErrorData *
 guarded(void (*work)(void *arg), void *arg)
@@ -68,6 +85,8 @@ guarded(void (*work)(void *arg), void *arg)
 	SetCurrentStatementStartTimestamp();
 	PG_TRY();
 	{
+		make_way();
+		MemoryContextSwitchTo(caller);
 		work(arg);
 	}
 	PG_CATCH();
@@ -220,7 +239,7 @@ decode(void *arg)
 }
 
 static void
-serve_and_tidy(void *arg)
+serve_and_tidy(void)
 {
 	CHECK_FOR_INTERRUPTS();
 	if (taps_due_at() <= GetCurrentTimestamp())
@@ -228,6 +247,15 @@ serve_and_tidy(void *arg)
 	serve_due_feeds();
 	if (housekeeping_due_at() <= GetCurrentTimestamp())
 		guarded(keep_house, NULL);
+}
+
+/* An error on the way has cost the worker its lock on the database, which it must not sleep
+ * without. */
+static void
+work_before_sleep(void *arg)
+{
+	serve_and_tidy();
+	make_way();
 }
 
 static void
@@ -268,6 +296,7 @@ worker_poll(void *arg)
 	if (monitor->layout != NULL)
 	{
 		pool_set_scanning(monitor->layout->relid);
+		make_way();
 		taps_fall_behind();
 		if (layout_locks_obstruct(monitor->status.phase == PHASE_SCANNING ? 0 : LOCK_GRACE_MS))
 			give_up();
@@ -275,7 +304,7 @@ worker_poll(void *arg)
 	else if (!IsTransactionState() &&
 			 TimestampDifferenceExceeds(monitor->step_began_at, now, SHARE_AFTER_MS))
 	{
-		serve_and_tidy(NULL);
+		serve_and_tidy();
 		if (TimestampDifferenceExceeds(monitor->rechecked_at, now, RECHECK_MS))
 		{
 			guarded(recheck_definition, monitor);
@@ -381,6 +410,7 @@ cod3_worker_main(Datum argument)
 	if (!OidIsValid(database))
 		return;
 	session_connect(database);
+	yield_start();
 	pgstat_report_appname("cod3");
 
 	loop_context = AllocSetContextCreate(TopMemoryContext, "cod3 worker", ALLOCSET_SMALL_SIZES);
@@ -396,7 +426,7 @@ cod3_worker_main(Datum argument)
 			guarded(catch_up, NULL);
 			survey_at = from_now(SURVEY_MS);
 		}
-		guarded(serve_and_tidy, NULL);
+		guarded(work_before_sleep, NULL);
 		if (pool_retire_if_idle())
 			return;
 		sleep_until_due();

@@ -1,125 +1,153 @@
 /*
  * yield.c
- *	  Ends a database's workers before a command that needs the database to itself.
+ *	  Makes a worker give way to a command that needs its database to itself.
+ *
+ * DROP DATABASE, RENAME, SET TABLESPACE and CREATE DATABASE ... TEMPLATE first lock the database,
+ * then check the user's privileges, and then wait five seconds for other processes to leave.  A
+ * worker holds a lock that conflicts with theirs, and so hears of the command before it has checked
+ * anything, whether or not its session has loaded this library.
+ *
+ * The worker then lets go.  A command that fails its checks lets go as well, and the worker carries
+ * on.  If the command keeps the lock, the worker exits.  Its successor waits for the same lock in
+ * order to connect, and so starts work when the command has ended.
  */
 #include "compat.h"
 
-#include <signal.h>
-
+#include "access/htup_details.h"
 #include "catalog/pg_database.h"
-#include "commands/dbcommands.h"
-#include "commands/defrem.h"
 #include "miscadmin.h"
 #include "pgstat.h"
-#include "storage/lmgr.h"
-#include "tcop/utility.h"
+#include "storage/ipc.h"
+#include "storage/proc.h"
+#include "storage/procarray.h"
 #include "utils/acl.h"
+#include "utils/syscache.h"
 
 #include "capture/decoder.h"
 #include "monitor/yield.h"
 #include "pool/pool.h"
 
-/* The server gives other sessions as long to leave. */
+/* Every process takes this one briefly, as it connects. */
+#define DATABASE_LOCK RowExclusiveLock
+
+/* A command that has held its lock for this long has passed its checks. */
+#define CHECKS_MS 250
+
+/* Until the database's other workers have let go too, the command does not get its lock. */
 #define PATIENCE_MS 5000
 #define LOOK_MS 10
 
-static ProcessUtility_hook_type next_hook;
-
-static DefElem *
-find_option(const List *options, const char *name)
+static LOCKTAG
+database_tag(void)
 {
-	ListCell *cell;
+	LOCKTAG tag;
 
-	foreach(cell, options)
-		if (strcmp(lfirst_node(DefElem, cell)->defname, name) == 0)
-			return lfirst(cell);
-	return NULL;
+	SET_LOCKTAG_OBJECT(tag, InvalidOid, DatabaseRelationId, MyDatabaseId, 0);
+	return tag;
 }
 
-/* The database that a statement needs empty, or NULL, and the lock that it will take on it. */
-static const char *
-database_needed(Node *statement, LOCKMODE *mode)
-{
-	DefElem *template;
-
-	*mode = AccessExclusiveLock;
-	switch (nodeTag(statement))
-	{
-		case T_DropdbStmt:
-			return ((DropdbStmt *) statement)->dbname;
-		case T_RenameStmt:
-			return ((RenameStmt *) statement)->renameType == OBJECT_DATABASE
-					   ? ((RenameStmt *) statement)->subname
-					   : NULL;
-		case T_AlterDatabaseStmt:
-			return find_option(((AlterDatabaseStmt *) statement)->options, "tablespace") != NULL
-					   ? ((AlterDatabaseStmt *) statement)->dbname
-					   : NULL;
-		case T_CreatedbStmt:
-			*mode = ShareLock;
-			template = find_option(((CreatedbStmt *) statement)->options, "template");
-			return template != NULL && template->arg != NULL ? defGetString(template) : NULL;
-		default:
-			return NULL;
-	}
-}
-
-/* Returns whether there are any.  Holding the lock keeps their process IDs from being reused. */
-static bool
-signal_workers(Oid database)
-{
-	bool found = false;
-
-	LWLockAcquire(&cod3_shared->lock, LW_SHARED);
-	for (int i = 0; i < MAX_WORKERS; i++)
-	{
-		const SharedWorker *worker = &cod3_shared->workers[i];
-
-		if (worker->database != database || worker->pid == 0)
-			continue;
-		kill(worker->pid, SIGTERM);
-		found = true;
-	}
-	LWLockRelease(&cod3_shared->lock);
-	return found;
-}
-
-/* The lock keeps new workers from connecting until the command has ended. */
+/* A process that exits outside a transaction would leave the lock in the server for ever. */
 static void
-clear_database(Oid database, LOCKMODE mode)
+release_at_exit(int code, Datum arg)
 {
-	LockSharedObject(DatabaseRelationId, database, 0, mode);
-	for (int waited = 0; waited < PATIENCE_MS; waited += LOOK_MS)
+	LWLockReleaseAll();
+	LockReleaseSession(DEFAULT_LOCKMETHOD);
+}
+
+/* To be called once, after connecting. */
+void
+yield_start(void)
+{
+	before_shmem_exit(release_at_exit, 0);
+}
+
+/* A worker lacks the lock at first, and after each aborted transaction. */
+bool
+yield_is_due(void)
+{
+	LOCKTAG tag = database_tag();
+
+	return !lock_held_by_me(&tag, DATABASE_LOCK) || LockHasWaiters(&tag, DATABASE_LOCK, true);
+}
+
+static Oid
+database_owner(void)
+{
+	HeapTuple row = SearchSysCache1(DATABASEOID, ObjectIdGetDatum(MyDatabaseId));
+	Oid owner = ((Form_pg_database) GETSTRUCT(row))->datdba;
+
+	ReleaseSysCache(row);
+	return owner;
+}
+
+/* Could one of those who wait be about to drop the database, and be allowed to? */
+static bool
+may_be_dropped(const LOCKTAG *tag, Oid owner)
+{
+	const LockData *locks = GetLockStatusData();
+
+	for (const LockInstanceData *lock = locks->locks; lock < locks->locks + locks->nelements;
+		 lock++)
 	{
-		if (!signal_workers(database) && !decoder_has_slot_in(database))
-			return;
+		const PGPROC *waiter;
+
+		if (lock->waitLockMode != AccessExclusiveLock ||
+			memcmp(&lock->locktag, tag, sizeof(*tag)) != 0)
+			continue;
+		waiter = BackendPidGetProc(lock->pid);
+		if (waiter != NULL && waiter->databaseId != MyDatabaseId &&
+			is_member_of_role(waiter->roleId, owner))
+			return true;
+	}
+	return false;
+}
+
+/* Returns false if a command keeps the lock.  A cancellation must wait until that is known. */
+static bool
+take_lock(const LOCKTAG *tag)
+{
+	int kept = 0;
+
+	for (int waited = 0; kept < CHECKS_MS && waited < PATIENCE_MS; waited += LOOK_MS)
+	{
+		int holders;
+
+		if (LockAcquire(tag, DATABASE_LOCK, true, true) != LOCKACQUIRE_NOT_AVAIL)
+			return true;
+		pfree(GetLockConflicts(tag, DATABASE_LOCK, &holders));
+		kept = holders > 0 ? kept + LOOK_MS : 0;
+		ResetLatch(MyLatch);
+		if (ProcDiePending)
+			CHECK_FOR_INTERRUPTS();
 		WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, LOOK_MS,
 				  PG_WAIT_EXTENSION);
-		ResetLatch(MyLatch);
-		CHECK_FOR_INTERRUPTS();
 	}
+	return false;
 }
 
-static void
-process_utility(PlannedStmt *statement, const char *text, bool read_only_tree,
-				ProcessUtilityContext context, ParamListInfo parameters,
-				QueryEnvironment *environment, DestReceiver *dest, QueryCompletion *completion)
-{
-	LOCKMODE mode;
-	const char *name = database_needed(statement->utilityStmt, &mode);
-	Oid database = name != NULL ? get_database_oid(name, true) : InvalidOid;
-
-	/* Anyone may copy a template, but no worker stays in one. */
-	if (OidIsValid(database) && (database != MyDatabaseId || mode == ShareLock) &&
-		owns_database(database, GetUserId()) && pool_is_available())
-		clear_database(database, mode);
-	(next_hook != NULL ? next_hook : standard_ProcessUtility)(
-		statement, text, read_only_tree, context, parameters, environment, dest, completion);
-}
-
+/*
+ * Lets a waiting command go ahead, and either returns with the lock or exits.  It needs a
+ * transaction that is not decoding.
+ *
+ * DROP DATABASE does not wait for a slot as it does for a process, so the slot must go first.  Its
+ * option FORCE refuses to end another role's process, so meanwhile this one passes for the owner's.
+ */
 void
-yield_install_hook(void)
+yield_database(void)
 {
-	next_hook = ProcessUtility_hook;
-	ProcessUtility_hook = process_utility;
+	LOCKTAG tag = database_tag();
+	Oid owner = database_owner();
+	Oid role = MyProc->roleId;
+
+	if (may_be_dropped(&tag, owner))
+		decoder_stop();
+	MyProc->roleId = owner;
+	if (lock_held_by_me(&tag, DATABASE_LOCK))
+		LockRelease(&tag, DATABASE_LOCK, true);
+	if (!take_lock(&tag))
+	{
+		pool_ask_for_successor();
+		proc_exit(0);
+	}
+	MyProc->roleId = role;
 }

@@ -1,10 +1,12 @@
 /*
  * yield.h
- *	  Ends a database's workers before a command that needs the database to itself.
+ *	  Makes a worker give way to a command that needs its database to itself.
  */
 #ifndef COD3_YIELD_H
 #define COD3_YIELD_H
 
-extern void yield_install_hook(void);
+extern void yield_start(void);
+extern bool yield_is_due(void);
+extern void yield_database(void);
 
 #endif

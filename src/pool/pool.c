@@ -5,7 +5,7 @@
  * Whoever wants a table served gives it a slot and a worker.  The worker reads the catalog to
  * learn what the table's monitors are, frees the slot if it has none, and exits when it has no
  * slot left.  A worker that exits for any other reason frees its slots too, which turns capture
- * off; the next request starts another.
+ * off; the next request starts another, unless it has asked for a successor itself.
  */
 #include "compat.h"
 
@@ -26,6 +26,8 @@
 #define GENERATION_STEP MAX_WORKERS
 
 int my_worker = NO_WORKER;
+
+static volatile sig_atomic_t wants_successor;
 
 /* Can workers run at all, as far as this backend knows? */
 bool
@@ -326,17 +328,37 @@ pool_visit_database(Oid database)
 	return visited;
 }
 
+/* For a worker that is about to exit, though its monitors should go on.  Safe in a signal handler. */
+void
+pool_ask_for_successor(void)
+{
+	wants_successor = true;
+}
+
 /* Runs before dynamic shared memory is detached, perhaps while the lock is held. */
 static void
 leave_pool(int code, Datum arg)
 {
+	Channel channels[MAX_MONITORS];
+	int nchannels = 0;
+
 	if (my_worker == NO_WORKER)
 		return;
 	LWLockReleaseAll();
 	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
+	for (SharedTable *table = cod3_shared->tables; table < tables_end(); table++)
+		if (belongs_to(table, my_worker))
+			channels[nchannels++] = pool_table_channel(table);
 	free_worker(my_worker);
 	LWLockRelease(&cod3_shared->lock);
 	my_worker = NO_WORKER;
+
+	if (wants_successor)
+	{
+		for (int i = 0; i < nchannels; i++)
+			pool_request_round(channels[i]);
+		pool_visit_database(MyDatabaseId);
+	}
 	ConditionVariableBroadcast(&cod3_shared->round_ended);
 }
 

@@ -176,12 +176,4 @@ sql($node, 'DROP EXTENSION cod3');
 eventually($node, "$no_slot AND NOT EXISTS (SELECT FROM pg_stat_activity WHERE backend_type LIKE 'cod3%')",
 	'DROP EXTENSION leaves no slot and no worker');
 
-sql($node, 'CREATE EXTENSION cod3', 'other');
-create_monitored($node, 't', 'other', 'logical');
-like(error_of($node, 'DROP DATABASE other WITH (FORCE)'), qr/55006.*logical replication slot/,
-	'without preloading, a logical monitor keeps its database from being dropped');
-sql($node, "SELECT cod3_detach('t')", 'other');
-eventually($node, $no_slot, 'until it is detached');
-is(error_of($node, 'DROP DATABASE other WITH (FORCE)'), '', 'and then the database goes');
-
 done_testing();
