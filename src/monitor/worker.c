@@ -59,10 +59,15 @@ from_now(int64 milliseconds)
 	return TimestampTzPlusMilliseconds(GetCurrentTimestamp(), milliseconds);
 }
 
-/* Exits if the worker is in the way of a command on its database. */
+/* Exits if the pool needs the worker's place, or a command needs its database. */
 static void
 make_way(void)
 {
+	if (pool_must_give_way())
+	{
+		pool_ask_for_successor();
+		proc_exit(0);
+	}
 	if (!yield_is_due())
 		return;
 	if (IsTransactionState())

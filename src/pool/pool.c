@@ -6,6 +6,9 @@
  * learn what the table's monitors are, frees the slot if it has none, and exits when it has no
  * slot left.  A worker that exits for any other reason frees its slots too, which turns capture
  * off; the next request starts another, unless it has asked for a successor itself.
+ *
+ * A database needs one worker for each kind of capture.  Any more are spares, which must never keep
+ * another database from its first.  So they stay only while the pool has a free place.
  */
 #include "compat.h"
 
@@ -21,6 +24,9 @@
 
 /* A worker that has not started after this long is taken never to have been forked. */
 #define START_TIMEOUT_MS 10000
+
+/* No spare is started for this long after a table got no worker. */
+#define SHORTAGE_MS 60000
 
 /* A worker's argument is its slot's number, plus this many times the slot's generation. */
 #define GENERATION_STEP MAX_WORKERS
@@ -97,6 +103,15 @@ has_other_kind(int worker, bool logical)
 	return false;
 }
 
+static void
+wake_worker(int worker)
+{
+	Latch *latch = cod3_shared->workers[worker].latch;
+
+	if (latch != NULL)
+		SetLatch(latch);
+}
+
 /* Tells the launcher, if there is one, that a database has monitors without a worker. */
 static void
 note_unserved(Oid database)
@@ -170,7 +185,7 @@ launch_worker(int worker, Oid database)
 	return true;
 }
 
-/* What the pool has for one database and kind of capture. */
+/* What the pool has for one database and kind of capture.  Dismissed workers do not count. */
 typedef struct Staff
 {
 	int total;	  /* workers in the server */
@@ -194,6 +209,8 @@ count_staff(Oid database, bool logical)
 			staff.unused = worker;
 			continue;
 		}
+		if (cod3_shared->workers[worker].dismissed)
+			continue;
 		staff.total++;
 		if (cod3_shared->workers[worker].database != database)
 			continue;
@@ -211,6 +228,19 @@ count_staff(Oid database, bool logical)
 	return staff;
 }
 
+static bool
+launch_within_limit(const Staff *staff, Oid database, int places_to_leave)
+{
+	return staff->total + places_to_leave < cod3_max_workers && staff->unused != NO_WORKER &&
+		   launch_worker(staff->unused, database);
+}
+
+static bool
+is_short_of_workers(void)
+{
+	return !TimestampDifferenceExceeds(cod3_shared->refused_at, GetCurrentTimestamp(), SHORTAGE_MS);
+}
+
 /*
  * Picks the worker for one more table: an idle one, or a new one if the limits allow, or else the
  * one with the fewest tables.  The pool's last place is kept for those who have no other choice.
@@ -223,9 +253,66 @@ choose_worker(bool logical)
 
 	if ((!has_choice || count_tables(staff.lightest) > 0) &&
 		staff.alike < (logical ? 1 : cod3_max_database_workers) &&
-		staff.total + has_choice < cod3_max_workers && launch_worker(staff.unused, MyDatabaseId))
+		!(has_choice && is_short_of_workers()) &&
+		launch_within_limit(&staff, MyDatabaseId, has_choice))
 		return staff.unused;
 	return staff.lightest;
+}
+
+/* Has it tables, and will it stay?  One without tables is only looking for monitors. */
+static bool
+is_settled(int worker)
+{
+	return OidIsValid(cod3_shared->workers[worker].database) &&
+		   !cod3_shared->workers[worker].dismissed && count_tables(worker) > 0;
+}
+
+/* Could another worker of its database take its tables? */
+static bool
+is_spare(int worker)
+{
+	if (!is_settled(worker) || has_other_kind(worker, false))
+		return false;
+	for (int other = 0; other < MAX_WORKERS; other++)
+		if (other != worker &&
+			cod3_shared->workers[other].database == cod3_shared->workers[worker].database &&
+			is_settled(other) && !has_other_kind(other, false))
+			return true;
+	return false;
+}
+
+/*
+ * Dismisses the spare with the fewest tables if the pool is full.  After a refusal it does so in
+ * any case, since the server may have run out of processes first, unless one is leaving already.
+ */
+static void
+keep_a_place_free(bool refused)
+{
+	int settled = 0;
+	int spare = NO_WORKER;
+
+	for (int worker = 0; worker < MAX_WORKERS; worker++)
+	{
+		settled += is_settled(worker);
+		refused &= !cod3_shared->workers[worker].dismissed;
+		if (is_spare(worker) && (spare == NO_WORKER || count_tables(worker) <= count_tables(spare)))
+			spare = worker;
+	}
+	if (spare == NO_WORKER || (settled < cod3_max_workers && !refused))
+		return;
+	cod3_shared->workers[spare].dismissed = true;
+	wake_worker(spare);
+}
+
+static void
+refuse_table(void)
+{
+	if (!is_short_of_workers())
+		ereport(LOG, errmsg("no cod3 worker can be started for database %u", MyDatabaseId),
+				errhint("Raise \"cod3.max_workers\" or \"max_worker_processes\"."));
+	cod3_shared->refused_at = GetCurrentTimestamp();
+	note_unserved(MyDatabaseId);
+	keep_a_place_free(true);
 }
 
 static SharedTable *
@@ -236,11 +323,15 @@ add_table(Channel channel)
 
 	while (table < tables_end() && pg_atomic_read_u64(&table->key) != 0)
 		table++;
-	worker =
-		table < cod3_shared->tables + MAX_MONITORS ? choose_worker(channel.logical) : NO_WORKER;
-	if (worker == NO_WORKER)
+	if (table == cod3_shared->tables + MAX_MONITORS)
 	{
 		note_unserved(MyDatabaseId);
+		return NULL;
+	}
+	worker = choose_worker(channel.logical);
+	if (worker == NO_WORKER)
+	{
+		refuse_table();
 		return NULL;
 	}
 	if (table == tables_end())
@@ -253,16 +344,8 @@ add_table(Channel channel)
 	pg_atomic_write_u64(&table->dirty_since, GetCurrentTimestamp());
 	pg_atomic_write_u64(&table->behind_since, 0);
 	pg_atomic_exchange_u64(&table->key, table_key(channel.relid));
+	keep_a_place_free(false);
 	return table;
-}
-
-static void
-wake_worker_of(const SharedTable *table)
-{
-	Latch *latch = cod3_shared->workers[table->worker].latch;
-
-	if (latch != NULL)
-		SetLatch(latch);
 }
 
 /*
@@ -285,7 +368,7 @@ pool_request_round(Channel channel)
 	if (table != NULL)
 	{
 		pg_atomic_write_u32(&table->requested, true);
-		wake_worker_of(table);
+		wake_worker(table->worker);
 	}
 	LWLockRelease(&cod3_shared->lock);
 	return table != NULL;
@@ -307,7 +390,7 @@ pool_mark_dirty(SharedTable *table, TimestampTz since)
 
 	if (pg_atomic_read_u64(&table->dirty_since) == 0 &&
 		pg_atomic_compare_exchange_u64(&table->dirty_since, &expected, since))
-		wake_worker_of(table);
+		wake_worker(table->worker);
 }
 
 /*
@@ -322,17 +405,26 @@ pool_visit_database(Oid database)
 
 	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
 	staff = count_staff(database, false);
-	visited =
-		staff.here > 0 || (staff.total < cod3_max_workers && launch_worker(staff.unused, database));
+	visited = staff.here > 0 || launch_within_limit(&staff, database, 0);
 	LWLockRelease(&cod3_shared->lock);
 	return visited;
 }
 
-/* For a worker that is about to exit, though its monitors should go on.  Safe in a signal handler. */
+/* For a worker that is about to exit, though its monitors should go on.  Safe in a signal handler.
+ */
 void
 pool_ask_for_successor(void)
 {
 	wants_successor = true;
+}
+
+/* Is this worker a spare whose place is needed?  Safe in a signal handler. */
+bool
+pool_must_give_way(void)
+{
+	int worker = my_worker;
+
+	return worker != NO_WORKER && cod3_shared->workers[worker].dismissed;
 }
 
 /* Runs before dynamic shared memory is detached, perhaps while the lock is held. */

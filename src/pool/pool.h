@@ -35,6 +35,7 @@ extern int my_worker;
 
 extern Oid pool_enlist(Datum argument);
 extern bool pool_retire_if_idle(void);
+extern bool pool_must_give_way(void);
 extern void pool_ask_for_successor(void);
 extern List *pool_own_tables(void);
 extern Channel pool_table_channel(SharedTable *table);

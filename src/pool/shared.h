@@ -41,9 +41,10 @@ typedef struct SharedWorker
 	Oid database;	   /* InvalidOid in a free slot */
 	uint32 generation; /* tells a late starter that its slot was given away */
 	TimestampTz launched_at;
-	pid_t pid;			   /* 0 until it has started */
-	Latch *volatile latch; /* may be read without the lock: a stale latch is harmless */
-	Oid scanning;		   /* the table on which it is spending a long transaction */
+	pid_t pid;				 /* 0 until it has started */
+	Latch *volatile latch;	 /* may be read without the lock: a stale latch is harmless */
+	volatile bool dismissed; /* is it to leave, as a spare whose place is needed? */
+	Oid scanning;			 /* the table on which it is spending a long transaction */
 } SharedWorker;
 
 /* Why a worker cannot bring a table's monitors up to date. */
@@ -158,6 +159,7 @@ typedef struct Shared
 	pg_atomic_uint64 last_summons; /* when a writer last asked for a worker */
 	pg_atomic_uint32 ntables;	   /* no slot from here on has been used */
 	int nmonitors;				   /* likewise */
+	TimestampTz refused_at;		   /* when a table last got no worker */
 	Latch *launcher;			   /* or NULL */
 	int nunserved;				   /* above MAX_UNSERVED if some are not listed */
 	Oid unserved[MAX_UNSERVED];
