@@ -87,14 +87,21 @@ phase_of(const Report *report)
 		[OBSTACLE_BUSY] = "waiting for another monitor",
 		[OBSTACLE_ERROR] = "retrying after an error",
 		[OBSTACLE_LOSS] = "waiting to rebuild",
+		[OBSTACLE_STOPPED] = "worker not responding",
 		[OBSTACLE_NO_WORKER] = "waiting for a worker",
 	};
 
+	if (report->view.obstacle == OBSTACLE_STOPPED)
+		return obstacles[OBSTACLE_STOPPED];
 	if (state_of(report) == MONITOR_BUILDING)
 		return phases[report->view.status.phase];
 	if (report->view.status.retrying || report->view.obstacle == OBSTACLE_ERROR)
 		return obstacles[OBSTACLE_ERROR];
-	return state_of(report) != MONITOR_FAILED ? obstacles[report->view.obstacle] : NULL;
+	if (state_of(report) == MONITOR_FAILED)
+		return NULL;
+	if (report->view.reading)
+		return state_of(report) == MONITOR_LIVE ? "applying changes" : "preparing";
+	return obstacles[report->view.obstacle];
 }
 
 static Datum

@@ -206,6 +206,8 @@ reason_to_doubt(const Definition *definition)
 		view = pool_view_monitor(definition_channel(definition), &definition->id);
 	if (view.obstacle == OBSTACLE_NO_WORKER)
 		return "the monitor has no worker";
+	if (view.obstacle == OBSTACLE_STOPPED)
+		return "the monitor's worker is not responding";
 	if (view.obstacle == OBSTACLE_ERROR || view.status.state == MONITOR_FAILED)
 		return "the monitor has failed";
 	if (view.status.loss != LOSS_NONE)

@@ -8,6 +8,9 @@
  */
 #include "compat.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "access/xact.h"
 #include "access/xlog_internal.h"
 #include "access/xlogutils.h"
@@ -150,12 +153,44 @@ let_slot_move(void)
 		logged_at = LogStandbySnapshot();
 }
 
+/* Where WAL must not reach while the slot stays where it is. */
+static XLogRecPtr
+limit_of_wal(void)
+{
+	return MyReplicationSlot->data.restart_lsn + ((uint64) cod3_max_retained_wal << 20);
+}
+
+/*
+ * For a signal handler, which cannot take the spinlock on the end of WAL.  It looks on disk
+ * instead, for the first segment past the limit.  A recycled file has another address in its first
+ * page.
+ */
+bool
+decoder_is_past_limit(void)
+{
+	XLogPageHeaderData header;
+	char path[MAXPGPATH];
+	XLogSegNo segment;
+	bool written;
+	int file;
+
+	if (decoding == NULL)
+		return false;
+	segment = limit_of_wal() / wal_segment_size + 1;
+	XLogFilePath(path, GetWALInsertionTimeLine(), segment, wal_segment_size);
+	if ((file = open(path, O_RDONLY | PG_BINARY, 0)) < 0)
+		return false;
+	written = read(file, &header, sizeof(header)) == sizeof(header) &&
+			  header.xlp_pageaddr == segment * wal_segment_size;
+	close(file);
+	return written;
+}
+
 /* Drops a slot that holds back too much, behind an open transaction or a busy worker. */
 void
 decoder_enforce_limit(void)
 {
-	if (decoding == NULL || ((int64) (end_of_wal() - MyReplicationSlot->data.restart_lsn) >> 20) <
-								cod3_max_retained_wal)
+	if (decoding == NULL || end_of_wal() < limit_of_wal())
 		return;
 	ereport(
 		WARNING, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),

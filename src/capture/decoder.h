@@ -18,6 +18,7 @@ extern bool decoder_catch_up(void);
 extern bool decoder_has_work(void);
 extern pid_t decoder_blocker(void);
 extern uint64 decoder_epoch(void);
+extern bool decoder_is_past_limit(void);
 extern void decoder_enforce_limit(void);
 extern void decoder_stop(void);
 

@@ -58,7 +58,10 @@ tap_create(SharedTable *table)
 
 	*tap = (Tap){context, table, .decoded = {context}, .resolved = {context}, .later = {context}};
 	if (taps == NIL)
+	{
 		looked_at = GetCurrentTimestamp();
+		pool_show_decoded(looked_at);
+	}
 	taps = lappend(taps, tap);
 	MemoryContextSwitchTo(caller);
 	return tap;
@@ -116,7 +119,10 @@ tap_destroy(Tap *tap)
 	forget_changes(tap);
 	MemoryContextDelete(tap->context);
 	if (taps == NIL)
+	{
 		decoder_stop();
+		pool_show_decoded(0);
+	}
 	hold_bases();
 }
 
@@ -308,28 +314,21 @@ taps_due_at(void)
 }
 
 static bool
-some_tap_is_behind(void)
+has_work(void)
 {
 	ListCell *cell;
 
 	foreach(cell, taps)
 		if (((Tap *) lfirst(cell))->decoded.bytes > 0)
 			return true;
-	return false;
+	return decoder_has_work();
 }
 
-/*
- * Decodes new WAL and advances all taps, whatever their monitors are busy with, so that neither
- * WAL nor dead rows are held back for long.  To be called outside a transaction.
- */
-void
-taps_keep_up(void)
+static void
+decode_and_advance(void)
 {
 	ListCell *cell;
 
-	looked_at = GetCurrentTimestamp();
-	if (!decoder_has_work() && !some_tap_is_behind())
-		return;
 	pgstat_report_activity(STATE_RUNNING, "cod3: decoding WAL");
 	horizon_start_transaction();
 	decoder_catch_up();
@@ -351,14 +350,30 @@ taps_keep_up(void)
 	horizon_commit_transaction();
 }
 
+/*
+ * Decodes new WAL and advances all taps, whatever their monitors are busy with, so that neither
+ * WAL nor dead rows are held back for long.  To be called outside a transaction.
+ */
+void
+taps_keep_up(void)
+{
+	looked_at = GetCurrentTimestamp();
+	if (has_work())
+		decode_and_advance();
+	pool_show_decoded(looked_at);
+}
+
 /* For when the worker cannot keep up.  WAL that it has not decoded may hold anyone's commits. */
 void
 taps_fall_behind(void)
 {
 	ListCell *cell;
 
-	if (!decoder_has_work())
+	if (!has_work())
+	{
+		pool_show_decoded(GetCurrentTimestamp());
 		return;
+	}
 	foreach(cell, taps)
 		pool_mark_dirty(((Tap *) lfirst(cell))->table, looked_at);
 	decoder_enforce_limit();

@@ -359,7 +359,7 @@ read_table(Feed *feed)
 	}
 	horizon_commit_transaction();
 	MemoryContextSwitchTo(caller); /* before 18, a commit goes to TopMemoryContext */
-	pool_set_scanning(InvalidOid);
+	pool_show_reading(NULL);
 	return outcome;
 }
 
@@ -455,6 +455,7 @@ begin_round(Feed *feed)
 	foreach(cell, feed->monitors)
 		if (((Monitor *) lfirst(cell))->unchecked_since == 0)
 			((Monitor *) lfirst(cell))->unchecked_since = GetCurrentTimestamp();
+	shared->redefined = false;
 	feed->requested |= pg_atomic_exchange_u32(&shared->requested, false) != 0;
 	if (pg_atomic_read_u64(&shared->behind_since) == 0)
 		pg_atomic_write_u64(&shared->behind_since, pg_atomic_read_u64(&shared->dirty_since));

@@ -18,6 +18,7 @@
 #include "monitor/monitor.h"
 #include "registry/binding.h"
 #include "registry/format.h"
+#include "monitor/watchdog.h"
 #include "subtransaction.h"
 
 /* Finding another example of an unreadable time may read the whole table. */
@@ -161,7 +162,10 @@ run_step(void *arg)
 		return;
 	}
 	identity = identity_assume(monitor->layout->owner);
+	pool_show_reading(monitor->shared);
+	watchdog_arm(pool_find_table((Channel){monitor->layout->relid, monitor->layout->logical}));
 	attempt->step(monitor);
+	watchdog_disarm();
 	identity_restore(&identity);
 	layout_refuse_intruders(monitor->layout);
 }
@@ -176,6 +180,14 @@ attempt(Monitor *monitor, const Layout *layout, Step step)
 	monitor->step_began_at = monitor->looked_up_at = monitor->rechecked_at = GetCurrentTimestamp();
 	error = subtransaction_try(run_step, &(Attempt){monitor, step}, monitor->context);
 	monitor->layout = NULL;
+
+	/* A function may have turned the cancellation into an error of its own. */
+	if (watchdog_reset())
+	{
+		error->sqlerrcode = ERRCODE_QUERY_CANCELED;
+		error->message =
+			MemoryContextStrdup(monitor->context, "a long call was in the way of other work");
+	}
 	return error;
 }
 

@@ -23,6 +23,7 @@
 #include "monitor/feed.h"
 #include "monitor/housekeeping.h"
 #include "monitor/replication.h"
+#include "monitor/watchdog.h"
 #include "monitor/yield.h"
 #include "pool/session.h"
 #include "registry/catalog.h"
@@ -159,7 +160,7 @@ serve(Feed *feed)
 			pool_set_obstacle(feed->shared, OBSTACLE_LOCK, 0);
 		else
 			pool_set_error(feed->shared, error->message);
-		pool_set_scanning(InvalidOid);
+		pool_show_reading(NULL);
 		FreeErrorData(error);
 	}
 
@@ -292,6 +293,7 @@ worker_poll(void *arg)
 	TimestampTz now = GetCurrentTimestamp();
 	ListCell *cell;
 
+	watchdog_note_poll();
 	if (!TimestampDifferenceExceeds(monitor->looked_up_at, now, LOOK_UP_MS))
 		return;
 	foreach(cell, feeds)
@@ -300,7 +302,6 @@ worker_poll(void *arg)
 
 	if (monitor->layout != NULL)
 	{
-		pool_set_scanning(monitor->layout->relid);
 		make_way();
 		taps_fall_behind();
 		if (layout_locks_obstruct(monitor->status.phase == PHASE_SCANNING ? 0 : LOCK_GRACE_MS))
@@ -417,6 +418,7 @@ cod3_worker_main(Datum argument)
 	session_connect(database);
 	yield_start();
 	pgstat_report_appname("cod3");
+	watchdog_start();
 
 	loop_context = AllocSetContextCreate(TopMemoryContext, "cod3 worker", ALLOCSET_SMALL_SIZES);
 	MemoryContextSwitchTo(loop_context);

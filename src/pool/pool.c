@@ -492,6 +492,7 @@ pool_enlist(Datum argument)
 		cod3_shared->workers[worker].pid = MyProcPid;
 		cod3_shared->workers[worker].latch = MyLatch;
 		database = cod3_shared->workers[worker].database;
+		pool_show_life();
 	}
 	LWLockRelease(&cod3_shared->lock);
 	return database;
@@ -560,14 +561,5 @@ pool_set_error(SharedTable *table, const char *message)
 	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
 	table->obstacle = OBSTACLE_ERROR;
 	strlcpy(table->error, message, length + 1);
-	LWLockRelease(&cod3_shared->lock);
-}
-
-/* InvalidOid ends it. */
-void
-pool_set_scanning(Oid relid)
-{
-	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
-	cod3_shared->workers[my_worker].scanning = relid;
 	LWLockRelease(&cod3_shared->lock);
 }

@@ -18,6 +18,7 @@ typedef struct MonitorView
 	Obstacle obstacle;
 	pid_t blocker;				  /* a backend whose transaction is the obstacle, or 0 */
 	char error[ROUND_ERROR_SIZE]; /* with OBSTACLE_ERROR */
+	bool reading;				  /* has the worker been reading rows for it for a while? */
 	TimestampTz behind_since;	  /* 0 if it is not behind */
 } MonitorView;
 
@@ -42,7 +43,6 @@ extern Channel pool_table_channel(SharedTable *table);
 extern bool pool_release_table(SharedTable *table);
 extern void pool_set_obstacle(SharedTable *table, Obstacle obstacle, pid_t blocker);
 extern void pool_set_error(SharedTable *table, const char *message);
-extern void pool_set_scanning(Oid relid);
 
 /* summons.c */
 extern void pool_request_at_commit(Channel channel);
@@ -53,5 +53,8 @@ extern MonitorView pool_view_monitor(Channel channel, const pg_uuid_t *id);
 extern SharedMonitor *pool_claim_monitor(const pg_uuid_t *id, bool logical, MonitorStatus *status);
 extern void pool_report_monitor(SharedMonitor *monitor, const MonitorStatus *status);
 extern void pool_release_monitor(SharedMonitor *monitor);
+extern void pool_show_reading(const SharedMonitor *monitor);
+extern void pool_show_decoded(TimestampTz time);
+extern void pool_show_life(void);
 
 #endif

@@ -1,12 +1,19 @@
 /*
  * roster.c
- *	  The slots in which workers show the state of their monitors to other backends.
+ *	  The slots in which workers show their own state and that of their monitors to other backends.
  */
 #include "compat.h"
 
 #include "miscadmin.h"
+#include "utils/timestamp.h"
 
 #include "pool/pool.h"
+
+/* Reading rows for one monitor holds up the others once it has lasted this long. */
+#define LONG_READ_MS 50
+
+/* A worker shows life, and looks at WAL, far more often than this. */
+#define SILENCE_SECONDS 2
 
 static SharedMonitor *
 find_monitor(const pg_uuid_t *id, bool logical)
@@ -20,6 +27,34 @@ find_monitor(const pg_uuid_t *id, bool logical)
 			return monitor;
 	}
 	return NULL;
+}
+
+static uint32
+in_seconds(TimestampTz time)
+{
+	return (uint32) (time / USECS_PER_SEC);
+}
+
+/* A worker that is stuck cannot say so, and it is told from what the worker showed before. */
+static void
+view_worker(MonitorView *view, const SharedWorker *worker, const SharedMonitor *monitor)
+{
+	TimestampTz now = GetCurrentTimestamp();
+	bool reads_long = worker->reading_since != 0 &&
+					  TimestampDifferenceExceeds(worker->reading_since, now, LONG_READ_MS);
+
+	view->has_worker = true;
+	view->worker_pid = worker->pid;
+	view->reading = reads_long && &cod3_shared->monitors[worker->reading_for] == monitor;
+	if (worker->pid != 0 && (int32) (in_seconds(now) - worker->alive_at) > SILENCE_SECONDS)
+		view->obstacle = OBSTACLE_STOPPED;
+	else if (view->status.held_up || (reads_long && !view->reading))
+		view->obstacle = OBSTACLE_BUSY;
+
+	/* WAL that it has not decoded may hold anyone's commits. */
+	if (view->behind_since == 0 &&
+		TimestampDifferenceExceeds(worker->decoded_at, now, SILENCE_SECONDS * 1000))
+		view->behind_since = worker->decoded_at;
 }
 
 MonitorView
@@ -42,14 +77,11 @@ pool_view_monitor(Channel channel, const pg_uuid_t *id)
 	table = pool_find_table(channel);
 	if (table != NULL && !pool_worker_never_started(&cod3_shared->workers[table->worker]))
 	{
-		const SharedWorker *worker = &cod3_shared->workers[table->worker];
-
-		view.has_worker = true;
-		view.worker_pid = worker->pid;
 		view.obstacle = table->obstacle;
-		if (view.status.held_up ||
-			(OidIsValid(worker->scanning) && worker->scanning != channel.relid))
-			view.obstacle = OBSTACLE_BUSY;
+		view.behind_since = (TimestampTz) pg_atomic_read_u64(&table->behind_since);
+		if (view.behind_since == 0)
+			view.behind_since = (TimestampTz) pg_atomic_read_u64(&table->dirty_since);
+		view_worker(&view, &cod3_shared->workers[table->worker], monitor);
 		view.blocker = view.obstacle == OBSTACLE_WRITERS ? table->blocker : 0;
 		strlcpy(view.error, table->error, sizeof(view.error));
 
@@ -60,9 +92,6 @@ pool_view_monitor(Channel channel, const pg_uuid_t *id)
 			view.status.state = MONITOR_WAITING;
 			view.status.loss = table->loss;
 		}
-		view.behind_since = (TimestampTz) pg_atomic_read_u64(&table->behind_since);
-		if (view.behind_since == 0)
-			view.behind_since = (TimestampTz) pg_atomic_read_u64(&table->dirty_since);
 	}
 	LWLockRelease(&cod3_shared->lock);
 	return view;
@@ -122,4 +151,35 @@ pool_release_monitor(SharedMonitor *monitor)
 	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
 	*monitor = (SharedMonitor){.worker = NO_WORKER};
 	LWLockRelease(&cod3_shared->lock);
+}
+
+/* As this worker begins to read rows for a monitor, and with NULL as that transaction ends. */
+void
+pool_show_reading(const SharedMonitor *monitor)
+{
+	SharedWorker *worker = &cod3_shared->workers[my_worker];
+
+	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
+	worker->reading_since = monitor != NULL ? GetCurrentTimestamp() : 0;
+	worker->reading_for = monitor != NULL ? (int) (monitor - cod3_shared->monitors) : 0;
+	LWLockRelease(&cod3_shared->lock);
+}
+
+/* This worker has decoded all commits before a time.  With 0, it has ceased to decode. */
+void
+pool_show_decoded(TimestampTz time)
+{
+	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
+	cod3_shared->workers[my_worker].decoded_at = time;
+	LWLockRelease(&cod3_shared->lock);
+}
+
+/* Safe in a signal handler. */
+void
+pool_show_life(void)
+{
+	int worker = my_worker;
+
+	if (worker != NO_WORKER)
+		cod3_shared->workers[worker].alive_at = in_seconds(GetCurrentTimestamp());
 }

@@ -41,10 +41,15 @@ typedef struct SharedWorker
 	Oid database;	   /* InvalidOid in a free slot */
 	uint32 generation; /* tells a late starter that its slot was given away */
 	TimestampTz launched_at;
-	pid_t pid;				 /* 0 until it has started */
-	Latch *volatile latch;	 /* may be read without the lock: a stale latch is harmless */
-	volatile bool dismissed; /* is it to leave, as a spare whose place is needed? */
-	Oid scanning;			 /* the table on which it is spending a long transaction */
+	pid_t pid;				  /* 0 until it has started */
+	Latch *volatile latch;	  /* may be read without the lock: a stale latch is harmless */
+	volatile bool dismissed;  /* is it to leave, as a spare whose place is needed? */
+	volatile uint32 alive_at; /* in seconds, since a signal handler writes it without the lock */
+	TimestampTz decoded_at;	  /* when it was last level with WAL; 0 if it decodes none */
+
+	/* When its present transaction last began to read rows, or 0, and for which monitor's slot. */
+	TimestampTz reading_since;
+	int reading_for;
 } SharedWorker;
 
 /* Why a worker cannot bring a table's monitors up to date. */
@@ -56,6 +61,7 @@ typedef enum Obstacle
 	OBSTACLE_BUSY,	  /* it is at work for another monitor */
 	OBSTACLE_ERROR,	  /* its rounds fail for a reason that is no one monitor's */
 	OBSTACLE_LOSS,	  /* changes were dropped, and the monitors must be built again */
+	OBSTACLE_STOPPED, /* its process gives no sign of life */
 	OBSTACLE_NO_WORKER
 } Obstacle;
 
@@ -93,6 +99,7 @@ typedef struct SharedTable
 	Oid queue;
 	bits8 needed[MaxHeapAttributeNumber / BITS_PER_BYTE + 1]; /* columns, by number */
 
+	volatile bool redefined;	   /* have its monitors changed since the last round began? */
 	pg_atomic_uint32 requested;	   /* does someone wait for a round? */
 	pg_atomic_uint64 lend_until;   /* rounds begun before then store their snapshots */
 	pg_atomic_uint64 dirty_since;  /* the first commit since the last round began, or 0 */

@@ -31,6 +31,17 @@ announce_write(Channel channel)
 		pool_request_round(channel);
 }
 
+/* The mark lets a worker out of a filter that never returns. */
+static void
+announce_redefinition(Channel channel)
+{
+	SharedTable *table = pool_find_table(channel);
+
+	if (table != NULL)
+		table->redefined = true;
+	pool_request_round(channel);
+}
+
 /* A prepared transaction wakes nobody when it commits; workers poll for that. */
 static void
 at_transaction_end(XactEvent event, void *arg)
@@ -43,7 +54,7 @@ at_transaction_end(XactEvent event, void *arg)
 			announce_write((Channel){lfirst_oid(cell)});
 		for (int logical = false; logical <= true; logical++)
 			foreach(cell, redefined[logical])
-				pool_request_round((Channel){lfirst_oid(cell), logical});
+				announce_redefinition((Channel){lfirst_oid(cell), logical});
 	}
 	if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_ABORT || event == XACT_EVENT_PREPARE)
 		written = redefined[false] = redefined[true] = NIL;
