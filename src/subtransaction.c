@@ -44,13 +44,17 @@ subtransaction_try(void (*work)(void *arg), void *arg, MemoryContext for_error)
 	return error;
 }
 
-/* The same within a user's statement, which a cancellation or a timeout must still end. */
+/*
+ * The same within a user's statement, which a cancellation or a timeout must still end.  So must a
+ * serialization failure: it says nothing about the work, and the transaction could not commit.
+ */
 ErrorData *
 subtransaction_try_for_user(void (*work)(void *arg), void *arg)
 {
 	ErrorData *error = subtransaction_try(work, arg, CurrentMemoryContext);
 
-	if (error != NULL && error->sqlerrcode == ERRCODE_QUERY_CANCELED)
+	if (error != NULL && (error->sqlerrcode == ERRCODE_QUERY_CANCELED ||
+						  error->sqlerrcode == ERRCODE_T_R_SERIALIZATION_FAILURE))
 		ReThrowError(error);
 	return error;
 }

@@ -35,7 +35,10 @@ typedef struct ChangeLog
 	StringInfoData chunks; /* how they divide; the cursor is at the first that is unwritten */
 } ChangeLog;
 
-/* queue_write.c.  Writing returns LOSS_NONE or why it failed, and raises only a cancellation. */
+/*
+ * queue_write.c.  Writing returns LOSS_NONE or why it failed.  It raises only what the user's
+ * transaction would meet anyway: a cancellation or a serialization failure.
+ */
 extern void change_log_init(ChangeLog *log);
 extern void change_log_append(ChangeLog *log, Oid leaf, const HeapTupleData *tuple, int copies);
 extern void change_log_reset(ChangeLog *log);
