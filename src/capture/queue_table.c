@@ -32,6 +32,7 @@
 #include "storage/smgr.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/resowner.h"
 #include "utils/snapmgr.h"
 
 #include "capture/queue_table.h"
@@ -56,13 +57,29 @@ require_unlogged_heap(Relation rel)
 				errhint("Run ALTER TABLE cod3.queue SET UNLOGGED, SET ACCESS METHOD heap."));
 }
 
+/*
+ * A row may belong to a transaction outside the savepoint in which it is written, and then outlives
+ * a rollback to that savepoint.  So must the lock.
+ */
+static bool
+try_to_lock_until_commit(Oid relid)
+{
+	ResourceOwner owner = CurrentResourceOwner;
+	bool locked;
+
+	CurrentResourceOwner = TopTransactionResourceOwner;
+	locked = ConditionalLockRelationOid(relid, RowExclusiveLock);
+	CurrentResourceOwner = owner;
+	return locked;
+}
+
 /* Never joins the lock's queue, so a writer can be no part of a deadlock here. */
 static Relation
 open_for_writer(Oid relid)
 {
 	for (int attempt = 0; attempt < LOCK_ATTEMPTS; attempt++)
 	{
-		if (ConditionalLockRelationOid(relid, RowExclusiveLock))
+		if (try_to_lock_until_commit(relid))
 			return try_relation_open(relid, NoLock);
 		pg_usleep(LOCK_RETRY_US);
 	}
@@ -171,6 +188,23 @@ header_of(Buffer buffer, ItemPointer row)
 										 PageGetItemId(page, ItemPointerGetOffsetNumber(row)));
 }
 
+/* A row may lack its table's last columns, and so does lack any that someone has added. */
+static HeapTuple
+form_row(const QueueTable *table, bytea *bytes)
+{
+	Datum values[] = {ObjectIdGetDatum(table->source), PointerGetDatum(bytes)};
+	TupleDesc descriptor = CreateTemplateTupleDesc(lengthof(values));
+	HeapTuple tuple;
+
+	TupleDescCopyEntry(descriptor, Anum_queue_source, RelationGetDescr(table->rel),
+					   Anum_queue_source);
+	TupleDescCopyEntry(descriptor, Anum_queue_changes, RelationGetDescr(table->rel),
+					   Anum_queue_changes);
+	tuple = heap_form_tuple(descriptor, values, (bool[]){false, false});
+	FreeTupleDesc(descriptor);
+	return tuple;
+}
+
 /* Adds a row that its own transaction has deleted, and returns its buffer, pinned. */
 static Buffer
 put_deleted_row(Relation rel, HeapTuple tuple, TransactionId xid)
@@ -220,8 +254,7 @@ index_row(const QueueTable *table, Relation index, ItemPointer row)
 ItemPointerData
 queue_table_insert(const QueueTable *table, TransactionId xid, bytea *bytes)
 {
-	Datum values[] = {ObjectIdGetDatum(table->source), PointerGetDatum(bytes)};
-	HeapTuple tuple = heap_form_tuple(RelationGetDescr(table->rel), values, (bool[]){false, false});
+	HeapTuple tuple = form_row(table, bytes);
 	Buffer buffer = put_deleted_row(table->rel, tuple, xid);
 	ItemPointerData row = tuple->t_self;
 	ListCell *cell;
@@ -340,6 +373,8 @@ queue_table_remove(const QueueTable *table, ItemPointer row)
 		LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
 	}
 	START_CRIT_SECTION();
+	/* A frozen row's ID may be older than the table allows in a row that is not frozen. */
+	HeapTupleHeaderSetXmin(tuple.t_data, InvalidTransactionId);
 	tuple.t_data->t_infomask &= ~HEAP_XMIN_COMMITTED;
 	tuple.t_data->t_infomask |= HEAP_XMIN_INVALID;
 	note_page_changed(table->rel, buffer, map);
