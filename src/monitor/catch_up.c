@@ -26,7 +26,8 @@ typedef struct Subject
 	char *table_name;
 	List *columns;		 /* by number, with NULL for a dropped one */
 	List *bound_columns; /* as the definition knows them */
-	bool is_behind;
+	bool has_other_name;
+	bool has_other_columns;
 } Subject;
 
 static char *
@@ -158,8 +159,8 @@ read_subject(Definition *definition)
 {
 	CatalogRow *row = linitial(catalog_query(
 		"SELECT t.schema_name::text, t.table_name::text, t.columns, b.columns,"
-		" (t.schema_name, t.table_name, t.columns) IS DISTINCT FROM"
-		" (m.schema_name, m.table_name, b.columns) FROM cod3.monitor m"
+		" (t.schema_name, t.table_name) IS DISTINCT FROM (m.schema_name, m.table_name),"
+		" t.columns IS DISTINCT FROM b.columns FROM cod3.monitor m"
 		" JOIN cod3.monitored_tables() t USING (id) LEFT JOIN cod3.binding b USING (id) WHERE id = $1",
 		uuid_parameter(&definition->id)));
 	Subject subject = {definition};
@@ -168,14 +169,18 @@ read_subject(Definition *definition)
 	subject.table_name = row_text(row);
 	subject.columns = row_names(row);
 	subject.bound_columns = row_names(row);
-	subject.is_behind = DatumGetBool(row_datum(row));
+	subject.has_other_name = DatumGetBool(row_datum(row));
+	subject.has_other_columns = DatumGetBool(row_datum(row));
 	definition->watches = watches_of(&definition->id);
 	return subject;
 }
 
-/* Those of a table's definitions that must change, as they should be. */
+/*
+ * Those of a table's definitions that must change, as they should be.  Without "with_columns", it
+ * is no reason that the table's columns differ from the binding's.
+ */
 static List *
-updated_definitions(Oid relid, const ColumnRename *rename)
+updated_definitions(Oid relid, const ColumnRename *rename, bool with_columns)
 {
 	Catalog catalog = catalog_open(NULL);
 	List *updated = NIL;
@@ -189,7 +194,8 @@ updated_definitions(Oid relid, const ColumnRename *rename)
 		definition->schema_name = subject.schema_name;
 		definition->table_name = subject.table_name;
 		rename_columns(definition, find_renames(&subject, rename));
-		if (follow_in_filters(definition) || subject.is_behind || rename != NULL)
+		if (follow_in_filters(definition) || subject.has_other_name ||
+			(with_columns && subject.has_other_columns) || rename != NULL)
 			updated = lappend(updated, definition);
 	}
 	catalog_close(&catalog);
@@ -199,7 +205,7 @@ updated_definitions(Oid relid, const ColumnRename *rename)
 static void
 store_updates(Oid relid, const ColumnRename *rename)
 {
-	List *definitions = updated_definitions(relid, rename);
+	List *definitions = updated_definitions(relid, rename, true);
 	Catalog catalog = catalog_open(NULL);
 	ListCell *cell;
 
@@ -213,7 +219,7 @@ store_updates(Oid relid, const ColumnRename *rename)
 void
 catch_up_table(Oid relid, const ColumnRename *rename)
 {
-	if (updated_definitions(relid, rename) == NIL)
+	if (updated_definitions(relid, rename, true) == NIL)
 		return;
 	definitions_lock(relid);
 	store_updates(relid, rename);
@@ -245,14 +251,18 @@ doubtful_tables(bool with_columns)
 	return relids;
 }
 
-/* For the transaction that has renamed or moved something. */
+/*
+ * For the transaction that has renamed or moved something.  It must not wait for the lock of a
+ * table that is behind only because a column was added or dropped, which a worker will see to.
+ */
 void
 catch_up_after_rename(void)
 {
 	ListCell *cell;
 
 	foreach(cell, doubtful_tables(false))
-		catch_up_table(lfirst_oid(cell), NULL);
+		if (updated_definitions(lfirst_oid(cell), NULL, false) != NIL)
+			catch_up_table(lfirst_oid(cell), NULL);
 }
 
 /* Removes the monitors whose tables were dropped unseen, as by the end of a temporary type. */
@@ -282,7 +292,7 @@ catch_up_database(void)
 
 	remove_orphans();
 	foreach(cell, doubtful_tables(true))
-		if (updated_definitions(lfirst_oid(cell), NULL) != NIL &&
+		if (updated_definitions(lfirst_oid(cell), NULL, true) != NIL &&
 			definitions_try_to_lock(lfirst_oid(cell)))
 			store_updates(lfirst_oid(cell), NULL);
 }
