@@ -128,9 +128,13 @@ owner_filter_create(Relation rel, Expr *filter)
 	List *guarded = NIL;
 	ListCell *cell;
 
+	/*
+	 * A built-in function that is not immutable can run anything, as query_to_xml() does.  A filter
+	 * may have one, since it is checked only after constants are folded, as a predicate is.
+	 */
 	foreach(cell, make_ands_implicit(filter))
 	{
-		if (may_run_user_code(lfirst(cell), NULL))
+		if (may_run_user_code(lfirst(cell), NULL) || contain_mutable_functions(lfirst(cell)))
 			guarded = lappend(guarded, lfirst(cell));
 		else
 			harmless = lappend(harmless, lfirst(cell));

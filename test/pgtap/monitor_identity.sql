@@ -1,6 +1,6 @@
 -- The code of a table's owner runs only as the owner, and a caller's only as the caller.
 \ir helpers/monitor.sql
-SELECT plan(32);
+SELECT plan(33);
 
 CREATE ROLE proprietor;
 CREATE ROLE visitor;
@@ -44,6 +44,13 @@ SELECT is(rows_of(monitor), 20::bigint, monitor || ': alone') FROM filters;
 SELECT is(rows_of(monitor, $$run_by('visitor', id) AND id <= 10$$), 5::bigint, monitor || ': beside the caller''s filter')
 FROM filters;
 SELECT is(rows_of('last', $$run_by('visitor', id) AND id < 36$$), 2::bigint, 'which does not move a window');
+
+-- The first call is folded to false, which hides the second from the check for immutability.
+SET ROLE proprietor;
+SELECT cod3_attach('t', 'hidden', filter => $$NOT run_by('proprietor')
+    AND query_to_xml('SELECT public.run_by(''proprietor'')', true, true, '') IS NOT NULL$$) \gset
+SET ROLE visitor;
+SELECT is(coalesce(rows_of('hidden', 'id > 0'), 0), 0::bigint, 'a built-in function runs no query of the owner''s as the caller');
 
 RESET ROLE;
 ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
