@@ -323,23 +323,47 @@ require_trusted(Relation rel, const List *approved, Oid catalog, Oid oid)
 		errhint("To approve the filters of a monitor and its watches, call cod3_alter()."));
 }
 
-/*
- * Each step checks what the next may run.  Reading a constant runs the checks of any domain in its
- * type, and planning runs functions.  An enum has no code.
- */
+/* To make a value of a type runs the checks of any domain in it.  An enum has no code. */
 static void
-require_trusted_code(Relation rel, const char *sql, const List *approved)
+require_trusted_types(Relation rel, const List *approved, const List *types)
 {
 	ListCell *cell;
 
-	foreach(cell, filter_named_types(sql))
+	foreach(cell, types)
 	{
 		Oid type = lfirst_oid(cell);
 
 		if (!type_is_enum(type_is_array(type) ? get_element_type(type) : type))
 			require_trusted(rel, approved, TypeRelationId, type);
 	}
-	foreach(cell, objects_in(filter_parse_unplanned(rel, sql)))
+}
+
+static bool
+collect_cast_types(Node *node, List **types)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, CoerceToDomain) || IsA(node, CoerceViaIO))
+		*types = lappend_oid(*types, exprType(node));
+	return expression_tree_walker(node, collect_cast_types, (void *) types);
+}
+
+/*
+ * Each step checks what the next may run: parsing reads constants, and planning runs functions and
+ * casts.  A cast need not look like one, since f(x) is a cast if f has come to be a type.
+ */
+static void
+require_trusted_code(Relation rel, const char *sql, const List *approved)
+{
+	List *cast_types = NIL;
+	Expr *expression;
+	ListCell *cell;
+
+	require_trusted_types(rel, approved, filter_named_types(sql));
+	expression = filter_parse_unplanned(rel, sql);
+	collect_cast_types((Node *) expression, &cast_types);
+	require_trusted_types(rel, approved, cast_types);
+	foreach(cell, objects_in(expression))
 	{
 		Oid catalog = linitial_oid(lfirst(cell));
 

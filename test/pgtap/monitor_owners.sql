@@ -21,7 +21,7 @@ CREATE TABLE invoices (id int);
 SET ROLE heir;
 CREATE TABLE orders (id int);
 RESET ROLE;
-SELECT plan(32); -- which is kept in a temporary table
+SELECT plan(34); -- which is kept in a temporary table
 SELECT is_empty($$SELECT FROM cod3_monitors WHERE rel = 'orders'::regclass UNION ALL
                   SELECT FROM cod3_watches WHERE name = 'ids'$$, 'another role''s later table gets no monitor');
 SELECT is_empty($$SELECT FROM cod3_monitors WHERE rel = 'invoices'::regclass$$, 'nor does the same role''s');
@@ -128,6 +128,20 @@ CREATE FUNCTION passes(bigint) RETURNS bool LANGUAGE sql IMMUTABLE RETURN true;
 RESET ROLE;
 SELECT refuses($$SELECT cod3_violations('t', 'unique(id)', watch => 'ids')$$, '42501',
                'which approves of no later function', 'cod3_alter');
+
+-- A call is a cast once a type has the function's name.
+CREATE FUNCTION holds(bool) RETURNS bool LANGUAGE sql IMMUTABLE RETURN $1;
+CREATE FUNCTION span(text) RETURNS int8range LANGUAGE sql IMMUTABLE RETURN int8range(1, 2);
+SELECT cod3_attach('t', 'domain', filter => 'holds(id > 0)'),
+       cod3_attach('t', 'range', filter => $$span('[1,2)') IS NOT NULL$$) \gset
+DROP FUNCTION holds, span;
+SET ROLE outsider;
+CREATE DOMAIN holds AS bool CHECK (admits(3));
+CREATE TYPE span AS RANGE (subtype = holds);
+RESET ROLE;
+SELECT refuses(format($$SELECT cod3_schema('t', %L)$$, monitor), '42501',
+               format('another role''s %s does not step in for a function', monitor), 'cod3_alter')
+FROM unnest('{domain,range}'::text[]) AS monitor;
 
 DROP OWNED BY author, heir, outsider CASCADE;
 DROP ROLE author, heir, outsider;
