@@ -64,6 +64,9 @@ collect_objects(Node *node, List **objects)
 {
 	if (node == NULL)
 		return false;
+
+	/* Rewording repeats operands, so each nested NULLIF can double this walk. */
+	CHECK_FOR_INTERRUPTS();
 	if (!IsA(node, List))
 		add_object(objects, TypeRelationId, exprType(node));
 	check_functions_in_node(node, add_function, (void *) objects);

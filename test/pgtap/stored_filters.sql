@@ -1,6 +1,6 @@
 -- A stored filter keeps its meaning under any settings, and through renames.
 \ir helpers/monitor.sql
-SELECT plan(74);
+SELECT plan(75);
 
 CREATE SCHEMA app;
 CREATE EXTENSION citext SCHEMA app;
@@ -113,6 +113,20 @@ SELECT set_eq(format('SELECT id FROM (%s) AS q', :'query'), $$SELECT id FROM t W
 SELECT cod3_attach('t', 'late', '{id}', filter => $$"Shop's".is_late(at)$$) \gset
 SELECT is(ARRAY[(synced('t', 'late')).rows, (SELECT distinct_values FROM cod3_schema('t', 'late', filter => 'id > 0'))],
           '{8,8}', 'a function that goes by the time zone');
+
+CREATE FUNCTION attach_is_cancelled(filter text) RETURNS bool LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM cod3_attach('t', 'endless', filter => filter);
+    RETURN false;
+EXCEPTION WHEN query_canceled THEN
+    RETURN true;
+END $$;
+SET search_path = public, unseen;
+SET statement_timeout = '300ms';
+SELECT attach_is_cancelled(repeat('NULLIF(', 50) || 'status' || repeat($$, 'a')$$, 50) || ' IS NULL') AS cancelled \gset
+RESET statement_timeout;
+RESET search_path;
+SELECT ok(:'cancelled', 'a filter whose SQL would have no end can be cancelled');
 DROP TABLE t;
 
 -- What an index would forbid, a filter allows.  It then fails, or goes by the name.
