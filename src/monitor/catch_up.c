@@ -3,7 +3,7 @@
  *	  Brings the names in definitions up to date with the server's catalogs.
  *
  * This compares a definition with what its binding leads to, and so needs no account of what has
- * happened.  Event triggers call it in the transaction that renames.  Workers call it now and then
+ * happened.  Event triggers call it in the transaction of the DDL.  Workers call it now and then
  * for what no event trigger saw.  It runs no user's code.
  */
 #include "compat.h"
@@ -146,6 +146,8 @@ follow_in_filters(Definition *definition)
 	if (rel != NULL)
 	{
 		changed = stored_filter_follow(rel, definition->filter);
+		if (changed)
+			definition->owner = definition->filter->approver;
 		foreach(cell, definition->watches)
 			changed |= stored_filter_follow(rel, ((Watch *) lfirst(cell))->filter);
 		relation_close(rel, NoLock);
@@ -252,11 +254,11 @@ doubtful_tables(bool with_columns)
 }
 
 /*
- * For the transaction that has renamed or moved something.  It must not wait for the lock of a
- * table that is behind only because a column was added or dropped, which a worker will see to.
+ * For the transaction that has renamed, moved or dropped something.  It must not wait for the lock
+ * of a table that is behind only because a column was added or dropped, which a worker will see to.
  */
 void
-catch_up_after_rename(void)
+catch_up_after_ddl(void)
 {
 	ListCell *cell;
 

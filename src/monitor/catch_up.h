@@ -15,7 +15,7 @@ typedef struct ColumnRename
 
 /* These need a transaction, and no open catalog. */
 extern void catch_up_table(Oid relid, const ColumnRename *rename);
-extern void catch_up_after_rename(void);
+extern void catch_up_after_ddl(void);
 extern void catch_up_database(void);
 
 #endif

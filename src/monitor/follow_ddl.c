@@ -20,6 +20,20 @@
 
 SQL_FUNCTION(cod3_follow_ddl);
 
+/* The types that go with every table do not count, so that dropping one stays cheap. */
+static bool
+code_was_dropped(void)
+{
+	Catalog catalog = catalog_open(NULL);
+	List *rows = catalog_execute("SELECT FROM pg_event_trigger_dropped_objects()"
+								 " WHERE object_type IN ('function', 'operator', 'type')"
+								 "  AND (original OR normal) LIMIT 1",
+								 NULL, 0);
+
+	catalog_close(&catalog);
+	return rows != NIL;
+}
+
 /* The DDL's own lock has outwaited any attach.  A monitor that is not yet bound goes by name. */
 static void
 follow_drops(void)
@@ -47,6 +61,8 @@ follow_drops(void)
 		definitions_lock(lfirst_oid(cell));
 		definitions_delete_bound(lfirst_oid(cell));
 	}
+	if (code_was_dropped())
+		catch_up_after_ddl();
 }
 
 static void
@@ -140,7 +156,7 @@ follow_renames(void)
 		return;
 	if (command->type == SCT_Simple)
 		follow_command(command);
-	catch_up_after_rename();
+	catch_up_after_ddl();
 }
 
 static bool

@@ -9,7 +9,8 @@
  *
  * A filter runs as the table's owner, who approved of the objects in its tree by writing it.  Any
  * other object, and after a change of owner every object, must belong to a role that can act as
- * the table's owner anyway.
+ * the table's owner anyway.  A dump has no tree, and only names the role that approved of the SQL.
+ * So that name is withdrawn for as long as the SQL may stand for other objects than the tree.
  */
 #include "compat.h"
 
@@ -43,6 +44,7 @@ typedef struct Tree
 {
 	Expr *expression;
 	List *objects; /* that it refers to and that are not built in, each as a catalog and an OID */
+	Oid approver;
 } Tree;
 
 static void
@@ -145,15 +147,17 @@ cluster_stamp(void)
 	return psprintf("%d %llu ", PG_MAJORVERSION_NUM, (unsigned long long) GetSystemIdentifier());
 }
 
+/* The table's present owner has accepted what the expression uses. */
 static char *
-write_tree(const Expr *expression)
+write_tree(Relation rel, const Expr *expression)
 {
 	int level = pin_filter_settings();
 	Node *printable = replace_row_constants((Node *) expression, NULL);
 
 	AtEOXact_GUC(true, level);
 	return psprintf("%s%s", cluster_stamp(),
-					nodeToString(list_make2(printable, objects_in(expression))));
+					nodeToString(list_make3(printable, objects_in(expression),
+											list_make1_oid(rel->rd_rel->relowner))));
 }
 
 /* NULL if the filter has no tree from this cluster. */
@@ -168,7 +172,7 @@ read_tree(const StoredFilter *filter)
 		return NULL;
 	parts = stringToNode(filter->tree + strlen(stamp));
 	tree = palloc(sizeof(Tree));
-	*tree = (Tree){linitial(parts), lsecond(parts)};
+	*tree = (Tree){linitial(parts), lsecond(parts), linitial_oid(lthird(parts))};
 	return tree;
 }
 
@@ -193,6 +197,20 @@ is_intact(Oid relid, const Tree *tree)
 		ReleaseSysCache(column);
 	}
 	return true;
+}
+
+/* Might its SQL now lead to other code?  A column's new type can pick another function. */
+static bool
+is_outdated(Oid relid, const Tree *tree)
+{
+	ListCell *cell;
+
+	if (tree->objects == NIL)
+		return false;
+	foreach(cell, pull_var_clause((Node *) tree->expression, 0))
+		if (get_atttype(relid, lfirst_node(Var, cell)->varattno) != exprType(lfirst(cell)))
+			return true;
+	return !is_intact(relid, tree);
 }
 
 static char *
@@ -253,23 +271,34 @@ stored_filter_create(Relation rel, const char *text)
 {
 	StoredFilter *filter = palloc0(sizeof(StoredFilter));
 
-	filter->tree = write_tree(filter_parse(rel, text));
+	filter->tree = write_tree(rel, filter_parse(rel, text));
 	filter->sql = print_expression(rel, read_tree(filter)->expression);
 	filter->approver = owner_name(rel);
 	return filter;
 }
 
-/* Gives the SQL the present names, and returns whether that changed it.  Runs no user's code. */
+static bool
+names_differ(const char *a, const char *b)
+{
+	return a == NULL || b == NULL ? a != b : strcmp(a, b) != 0;
+}
+
+/* Brings what is dumped in step with the tree, and returns whether it changed.  Runs no user's
+ * code. */
 bool
 stored_filter_follow(Relation rel, StoredFilter *filter)
 {
 	const Tree *tree = filter != NULL ? read_tree(filter) : NULL;
-	const char *before = stored_filter_sql(filter);
+	Oid relid = RelationGetRelid(rel);
+	StoredFilter before;
 
-	if (tree == NULL || !is_intact(RelationGetRelid(rel), tree))
+	if (tree == NULL)
 		return false;
-	filter->sql = print_expression(rel, tree->expression);
-	return strcmp(filter->sql, before) != 0;
+	before = *filter;
+	if (is_intact(relid, tree))
+		filter->sql = print_expression(rel, tree->expression);
+	filter->approver = is_outdated(relid, tree) ? NULL : GetUserNameFromId(tree->approver, true);
+	return names_differ(filter->sql, before.sql) || names_differ(filter->approver, before.approver);
 }
 
 /* The names of the columns that it reads, as String nodes.  This needs no lock. */
@@ -376,16 +405,20 @@ require_trusted_code(Relation rel, const char *sql, const List *approved)
 }
 
 static bool
-owner_has_approved(Relation rel, const StoredFilter *filter)
+owner_has_approved(Relation rel, const StoredFilter *filter, const Tree *tree)
 {
-	Oid approver = filter->approver != NULL ? get_role_oid(filter->approver, true) : InvalidOid;
+	Oid approver = InvalidOid;
 
+	if (tree != NULL)
+		approver = tree->approver;
+	else if (filter->approver != NULL)
+		approver = get_role_oid(filter->approver, true);
 	return OidIsValid(approver) && has_privs_of_role(approver, rel->rd_rel->relowner);
 }
 
 /*
- * Parsing may run the filter's code, and so is done as the table's owner.  A filter that has no
- * intact tree gets one, which the caller may store.
+ * Parsing may run the filter's code, and so is done as the table's owner.  A filter whose tree is
+ * missing or out of date gets a new one, which the caller may store.
  */
 Expr *
 stored_filter_parse(Relation rel, StoredFilter *filter)
@@ -404,13 +437,14 @@ stored_filter_parse(Relation rel, StoredFilter *filter)
 	intact = tree != NULL && is_intact(RelationGetRelid(rel), tree);
 	sql = intact ? print_expression(rel, tree->expression) : filter->sql;
 
-	if (!owner_has_approved(rel, filter))
+	if (!owner_has_approved(rel, filter, tree))
 		require_trusted_code(rel, sql, NIL);
 	else if (tree != NULL)
 		require_trusted_code(rel, sql, tree->objects);
 	expression = filter_parse(rel, sql);
-	if (!intact)
-		filter->tree = MemoryContextStrdup(GetMemoryChunkContext(filter), write_tree(expression));
+	if (!intact || is_outdated(RelationGetRelid(rel), tree))
+		filter->tree =
+			MemoryContextStrdup(GetMemoryChunkContext(filter), write_tree(rel, expression));
 	identity_restore(&identity);
 	return expression;
 }
@@ -431,21 +465,19 @@ parse_on_trial(void *arg)
 
 /*
  * The table's owner accepts the filter, with whatever its names stand for now.  One that cannot be
- * parsed keeps its tree, so that nothing is accepted that takes one of those names later.
+ * parsed stays as it was, so that nothing is accepted that takes one of those names later.
  */
 void
 stored_filter_approve(Relation rel, StoredFilter *filter)
 {
-	char *tree;
+	StoredFilter before;
 
 	if (filter == NULL)
 		return;
-	filter->approver = owner_name(rel);
-	if (subtransaction_try_for_user(parse_on_trial, &(Trial){rel, filter}) == NULL)
-		return;
 	stored_filter_follow(rel, filter);
-	tree = filter->tree;
+	before = *filter;
 	filter->tree = NULL;
+	filter->approver = owner_name(rel);
 	if (subtransaction_try_for_user(parse_on_trial, &(Trial){rel, filter}) != NULL)
-		filter->tree = tree;
+		*filter = before;
 }

@@ -12,7 +12,7 @@ typedef struct StoredFilter
 {
 	char *sql;		/* for users and dumps, as it reads under pin_filter_settings */
 	char *tree;		/* the same in terms of OIDs; NULL after a restore */
-	char *approver; /* the table's owner when it was written or approved, or NULL */
+	char *approver; /* for dumps: the owner that approved of this SQL, or NULL */
 } StoredFilter;
 
 /* Where a filter is NULL, so is the result. */

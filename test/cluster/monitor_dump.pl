@@ -131,7 +131,19 @@ for my $copy (qw(owned unowned))
 	like(sql($node, 'SELECT filter FROM cod3_watches', $copy), qr/'new'/, "$copy: in their text too");
 	sql($node, 'DROP EXTENSION cod3', $copy);
 }
-sql($node, 'DROP EXTENSION cod3', 'source');
+
+sql($node, q{
+	CREATE ROLE newcomer;
+	GRANT ALL ON SCHEMA shop TO newcomer;
+	DROP FUNCTION shop.little;
+	SET ROLE newcomer;
+	CREATE FUNCTION shop.little(n int) RETURNS bool LANGUAGE sql IMMUTABLE RETURN true}, 'source');
+sql($node, 'CREATE DATABASE replaced');
+append_to_file("$folder/replaced.sql", dump_of('source'));
+sql($node, "\\i $folder/replaced.sql", 'replaced');
+like(error_of($node, "SELECT cod3_schema('shop.t')", 'replaced'),
+	qr/has not approved/, 'a restore does not approve a function that has taken a dropped one\'s name');
+sql($node, 'DROP EXTENSION cod3', $_) for qw(source replaced);
 
 restore_into('bare', '--schema-only');
 is( sql($node, q{

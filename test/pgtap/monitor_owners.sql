@@ -21,7 +21,7 @@ CREATE TABLE invoices (id int);
 SET ROLE heir;
 CREATE TABLE orders (id int);
 RESET ROLE;
-SELECT plan(34); -- which is kept in a temporary table
+SELECT plan(39); -- which is kept in a temporary table
 SELECT is_empty($$SELECT FROM cod3_monitors WHERE rel = 'orders'::regclass UNION ALL
                   SELECT FROM cod3_watches WHERE name = 'ids'$$, 'another role''s later table gets no monitor');
 SELECT is_empty($$SELECT FROM cod3_monitors WHERE rel = 'invoices'::regclass$$, 'nor does the same role''s');
@@ -108,10 +108,16 @@ SET ROLE outsider;
 CREATE FUNCTION passes(int) RETURNS bool LANGUAGE sql IMMUTABLE RETURN $1 > 1;
 RESET ROLE;
 SELECT refuses($$SELECT cod3_sync('t', 'call')$$, '42501', 'another role''s function does not step in', 'cod3_alter');
+SELECT is(owner, NULL, 'nor would a dump call it approved') FROM cod3.monitor WHERE name = 'call';
 SELECT cod3_alter('t', 'call') \gset
 SELECT is((synced('t', 'call')).rows, 2::bigint, 'unless it is approved');
 ALTER FUNCTION passes RENAME TO admits;
 SELECT is((synced('t', 'call')).settings ->> 'filter', 'public.admits(id)', 'and from then on it is followed');
+
+ALTER ROLE heir RENAME TO successor;
+SELECT lives_ok($$SELECT cod3_schema('t', 'call')$$, 'approval outlasts a change of the owner''s name');
+SELECT eventually($$SELECT owner = 'successor' FROM cod3.monitor WHERE name = 'call'$$, 'which a dump then has');
+ALTER ROLE successor RENAME TO heir;
 
 -- A column's new type leads to another function of that name.
 SET ROLE outsider;
@@ -119,10 +125,12 @@ CREATE FUNCTION admits(bigint) RETURNS bool LANGUAGE sql IMMUTABLE RETURN $1 > 2
 RESET ROLE;
 ALTER TABLE t ALTER id TYPE bigint;
 SELECT refuses($$SELECT cod3_sync('t', 'call')$$, '42501', 'an overloaded function needs approval too', 'cod3_alter');
+SELECT eventually($$SELECT owner IS NULL FROM cod3.monitor WHERE name = 'call'$$, 'also after a dump');
 SELECT cod3_alter('t', 'call') \gset
 SELECT is((synced('t', 'call')).rows, 1::bigint, 'and can get it');
 
 SELECT lives_ok($$SELECT cod3_alter('t', 'watched')$$, 'a watch whose function is gone does not stop an alter');
+SELECT is(owner, NULL, 'and stays unapproved') FROM cod3.watch;
 SET ROLE outsider;
 CREATE FUNCTION passes(bigint) RETURNS bool LANGUAGE sql IMMUTABLE RETURN true;
 RESET ROLE;
