@@ -16,9 +16,9 @@
 #include "monitor/housekeeping.h"
 #include "monitor/loan.h"
 #include "monitor/monitor.h"
+#include "monitor/watchdog.h"
 #include "registry/binding.h"
 #include "registry/format.h"
-#include "monitor/watchdog.h"
 #include "subtransaction.h"
 
 /* Finding another example of an unreadable time may read the whole table. */
@@ -442,7 +442,10 @@ publish_step(Monitor *monitor)
 	if (!definition_is_current(monitor->definition))
 		monitor_discard(monitor);
 	else if (monitor->error != NULL)
+	{
+		binding_store_all(monitor->definition);
 		publish_error(monitor->definition, monitor->error);
+	}
 	else
 	{
 		if (monitor->status.state != MONITOR_LIVE)

@@ -1,6 +1,6 @@
 -- A stored filter keeps its meaning under any settings, and through renames.
 \ir helpers/monitor.sql
-SELECT plan(75);
+SELECT plan(78);
 
 CREATE SCHEMA app;
 CREATE EXTENSION citext SCHEMA app;
@@ -152,6 +152,18 @@ SELECT is((synced('u', 'row')).rows, 2::bigint, 'a constant row outlasts a chang
 ALTER TABLE u ALTER id TYPE text;
 SELECT refuses($$SELECT cod3_sync('u', 'plain')$$, '42883', 'a filter that the new type does not fit fails');
 DROP TABLE u;
+
+-- A restore leaves a filter with no tree, and its monitor may then fail on a row.
+CREATE TABLE w AS SELECT 0 AS n;
+BEGIN;
+SELECT cod3_attach('w', filter => 'welcome(1 / n)') \gset
+UPDATE cod3.binding SET filter = NULL;
+COMMIT;
+SELECT refuses($$SELECT cod3_sync('w')$$, '22012', 'a restored monitor fails');
+SELECT eventually('SELECT filter IS NOT NULL FROM cod3.binding', 'but binds its filter');
+ALTER FUNCTION welcome RENAME TO wanted;
+SELECT is(filter, 'public.wanted((1 / n))', 'which follows a rename') FROM cod3.monitor;
+DROP TABLE w;
 SELECT is_empty('TABLE cod3.binding', 'nothing is left of dropped tables');
 
 SELECT * FROM finish();
