@@ -2,7 +2,7 @@
  * owner_filter.c
  *	  Runs a monitor's filter as the table's owner, inside a query that runs as the caller.
  *
- * A query must be the caller's if it has the caller's own filter, or if row security applies.
+ * A query must be the caller's if it has the caller's filter, row security or a foreign partition.
  * The monitor's filter is the owner's code, and must get neither the caller's privileges nor the
  * session's settings.  So what in it could reach a user's function is hidden behind a call of
  * cod3.passes_owner_filter(), which changes role for each row.  The rest can still use indexes.

@@ -16,6 +16,7 @@
 #include "registry/source.h"
 #include "rows/filter.h"
 #include "rows/scan.h"
+#include "rows/storage.h"
 #include "settings.h"
 #include "window/range.h"
 
@@ -57,6 +58,17 @@ finish_opening(Source *source)
 	return source;
 }
 
+/*
+ * The caller's filter, the policies and a foreign partition's user mapping all need the caller's
+ * identity; see owner_filter.c.
+ */
+static bool
+owner_may_scan(const Source *source)
+{
+	return source->condition == NULL && !source->row_security &&
+		   !relation_has_foreign_rows(RelationGetRelid(source->rel));
+}
+
 /* A relation's rows, whatever monitors it has. */
 Source *
 source_open_plain(Oid relid, const ScopeOptions *options)
@@ -82,10 +94,9 @@ source_open(Oid relid, const char *monitor, const char *filter)
 	else
 		source->scope = definition_scope(source->definition, source->rel);
 
-	/* The caller's filter and the policies need the caller's identity; see owner_filter.c. */
-	source->as_owner = source->scope->filter != NULL && filter == NULL && !source->row_security;
 	if (filter != NULL)
 		source->condition = filter_parse(source->rel, filter);
+	source->as_owner = source->scope->filter != NULL && owner_may_scan(source);
 	return finish_opening(source);
 }
 
@@ -101,7 +112,7 @@ source_add_owner_filter(Source *source, StoredFilter *filter)
 	require_readable_columns(
 		source->scope->relid,
 		expression_attnums(scope_attnums(source->scope), (Node *) source->owner_condition));
-	source->as_owner = source->condition == NULL && !source->row_security;
+	source->as_owner = owner_may_scan(source);
 }
 
 /* All that the source's rows meet besides the scope's filter, in a form that can be deparsed. */

@@ -114,6 +114,18 @@ relation_is_columnar(Relation rel)
 		   rel->rd_rel->relam == get_am_oid(COLUMNAR_ACCESS_METHOD, true);
 }
 
+/* Is it, or any partition or child of it, a foreign table?  The caller has the relation locked. */
+bool
+relation_has_foreign_rows(Oid relid)
+{
+	ListCell *cell;
+
+	foreach(cell, find_all_inheritors(relid, AccessShareLock, NULL))
+		if (get_rel_relkind(lfirst_oid(cell)) == RELKIND_FOREIGN_TABLE)
+			return true;
+	return false;
+}
+
 static bool
 is_heap_or_partitioned(Oid relid)
 {

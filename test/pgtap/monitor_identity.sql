@@ -1,6 +1,6 @@
 -- The code of a table's owner runs only as the owner, and a caller's only as the caller.
 \ir helpers/monitor.sql
-SELECT plan(33);
+SELECT plan(35);
 
 CREATE ROLE proprietor;
 CREATE ROLE visitor;
@@ -112,6 +112,23 @@ SELECT is((SELECT count(*) FROM cod3_schema('v', filter => 'a > 0')), 1::bigint,
 SELECT is((SELECT count(*) FROM cod3_schema('v')), 1::bigint, 'nor when the whole scan is the owner''s');
 DROP DOMAIN pg_temp.text;
 SELECT is(current_setting('search_path'), '"$user", public', 'what the owner''s function sets does not last');
+
+-- No role has a user mapping, so nothing is connected to, and the error tells whose was sought.
+RESET ROLE;
+CREATE EXTENSION postgres_fdw;
+CREATE SERVER remote FOREIGN DATA WRAPPER postgres_fdw;
+GRANT USAGE ON FOREIGN SERVER remote TO proprietor;
+SET ROLE proprietor;
+CREATE TABLE spread (a int, b int) PARTITION BY LIST (a);
+GRANT SELECT ON spread TO visitor;
+SELECT cod3_attach('spread'), cod3_attach('spread', 'some', filter => 'b > 0'),
+       cod3_watch('spread', 'few', 'a -> b', filter => 'b > 1') \gset
+CREATE FOREIGN TABLE far PARTITION OF spread DEFAULT SERVER remote;
+SET ROLE visitor;
+SELECT throws_like($$SELECT cod3_violations('spread', 'a -> b', 'some')$$, 'user mapping not found%"visitor"%',
+                   'a foreign partition is read under the caller''s user mapping');
+SELECT throws_like($$SELECT cod3_violations('spread', 'a -> b', watch => 'few')$$, 'user mapping not found%"visitor"%',
+                   'also for a watch');
 
 RESET ROLE;
 DROP OWNED BY proprietor, visitor, landlord CASCADE;
