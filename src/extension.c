@@ -27,12 +27,11 @@ find_function(Oid schema, const char *name, const Oid *types, int count)
 						   PointerGetDatum(buildoidvector(types, count)), ObjectIdGetDatum(schema));
 }
 
-/* Returns the installed version, or NULL if the extension is not installed. */
-static char *
+/* Leaves the version NULL if the extension is not installed. */
+static void
 look_up_extension(Extension *extension)
 {
 	Relation catalog = table_open(ExtensionRelationId, AccessShareLock);
-	char *version = NULL;
 	ScanKeyData key;
 	SysScanDesc scan;
 	HeapTuple row;
@@ -51,12 +50,11 @@ look_up_extension(Extension *extension)
 		extension->owner = form->extowner;
 		extension->queue = get_relname_relid("queue", get_namespace_oid("cod3", true));
 		extension->capture_function = find_function(form->extnamespace, "cod3_capture", NULL, 0);
-		version = TextDatumGetCString(
+		extension->version = TextDatumGetCString(
 			heap_getattr(row, Anum_pg_extension_extversion, RelationGetDescr(catalog), &is_null));
 	}
 	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);
-	return version;
 }
 
 /*
@@ -66,25 +64,24 @@ look_up_extension(Extension *extension)
 bool
 extension_find(Extension *extension)
 {
-	const char *version = look_up_extension(extension);
-
-	return version != NULL && strcmp(version, COD3_VERSION) == 0 && OidIsValid(extension->queue);
+	look_up_extension(extension);
+	return OidIsValid(extension->queue) && strcmp(extension->version, COD3_VERSION) == 0;
 }
 
 Extension
 extension_require(void)
 {
 	Extension extension;
-	const char *version = look_up_extension(&extension);
 
-	if (version == NULL || !OidIsValid(extension.queue))
+	look_up_extension(&extension);
+	if (!OidIsValid(extension.queue))
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("extension \"cod3\" is not installed"),
 				errhint("Run CREATE EXTENSION cod3."));
-	if (strcmp(version, COD3_VERSION) != 0)
+	if (strcmp(extension.version, COD3_VERSION) != 0)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("extension \"cod3\" has version %s, but its library has version %s", version,
-					   COD3_VERSION),
+				errmsg("extension \"cod3\" has version %s, but its library has version %s",
+					   extension.version, COD3_VERSION),
 				errhint("Run ALTER EXTENSION cod3 UPDATE, in a new session."));
 	return extension;
 }

@@ -12,6 +12,7 @@ typedef struct Extension
 	Oid owner;
 	Oid capture_function;
 	Oid queue;
+	const char *version;
 } Extension;
 
 extern bool extension_find(Extension *extension);

@@ -32,6 +32,7 @@
 #include "capture/switch.h"
 #include "extension.h"
 #include "pool/pool.h"
+#include "pool/release_0_1.h"
 
 SQL_FUNCTION(cod3_capture);
 
@@ -94,14 +95,17 @@ may_write(ChangeBuffer *buffer, Size size)
 	return true;
 }
 
+/* The update from release 0.1.0 may be long in coming, and gaps that nobody reads would pile up. */
 static void
 leave_gap_if_unheard(const Target *target)
 {
 	Extension extension;
 	bool has_own_version = extension_find(&extension);
 
-	if (OidIsValid(extension.queue) && IsUnderPostmaster && !IsBinaryUpgrade &&
-		(!has_own_version || cod3_shared == NULL))
+	if (!OidIsValid(extension.queue) || !IsUnderPostmaster || IsBinaryUpgrade ||
+		(has_own_version && cod3_shared != NULL))
+		return;
+	if (strcmp(extension.version, OLD_VERSION) != 0 || old_worker_may_follow(target->relid))
 		queue_write_gap(extension.queue, target->relid);
 }
 

@@ -19,8 +19,9 @@
 #include "utils/memutils.h"
 
 #include "pool/release_0_1.h"
+#include "subtransaction.h"
 
-#define OLD_AREA_NAME "cod3 0.1.0"
+#define OLD_AREA_NAME "cod3 " OLD_VERSION
 #define OLD_MAX_WORKERS 64
 #define OLD_MAX_MONITORS 1024
 
@@ -125,14 +126,18 @@ release_all(int code, Datum arg)
 
 /* The area is created if need be, since an old connection may not have come to that yet. */
 static void
+map_area(void *arg)
+{
+	area = shared_map(OLD_AREA_NAME, sizeof(OldArea), initialize_area);
+	LWLockRegisterTranche(area->tranche, "cod3");
+	before_shmem_exit(release_all, 0);
+}
+
+static void
 lock_area(void)
 {
 	if (area == NULL)
-	{
-		area = shared_map(OLD_AREA_NAME, sizeof(OldArea), initialize_area);
-		LWLockRegisterTranche(area->tranche, "cod3");
-		before_shmem_exit(release_all, 0);
-	}
+		map_area(NULL);
 	LWLockAcquire(&area->lock, LW_EXCLUSIVE);
 }
 
@@ -140,6 +145,12 @@ static OldTable *
 tables_end(void)
 {
 	return area->tables + pg_atomic_read_u32(&area->ntables);
+}
+
+static uint64
+table_key(Oid relid)
+{
+	return (uint64) MyDatabaseId << 32 | relid;
 }
 
 /* With a key of 0, this finds a free slot. */
@@ -206,7 +217,7 @@ add_table(uint64 key)
 bool
 old_table_claim(Channel channel, OldTable **table)
 {
-	uint64 key = (uint64) MyDatabaseId << 32 | channel.relid;
+	uint64 key = table_key(channel.relid);
 	MemoryContext caller;
 	OldTable *other;
 	bool is_free;
@@ -260,6 +271,21 @@ bool
 old_table_has_token(OldTable *table, Oid token)
 {
 	return table == NULL || pg_atomic_read_u32(&table->token) == token;
+}
+
+/*
+ * For a writer that has a table locked: may a worker of that release take capture to be on?  If
+ * not, whichever worker turns it on later will wait for the writer's transaction.
+ */
+bool
+old_worker_may_follow(Oid relid)
+{
+	OldTable *table;
+
+	if (area == NULL && subtransaction_try_for_user(map_area, NULL) != NULL)
+		return true;
+	table = find_table(table_key(relid), false);
+	return table != NULL && OidIsValid(pg_atomic_read_u32(&table->token));
 }
 
 /*

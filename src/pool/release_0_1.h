@@ -7,6 +7,8 @@
 
 #include "pool/shared.h"
 
+#define OLD_VERSION "0.1.0"
+
 /* A table's slot in that release's shared memory.  The functions on one accept NULL. */
 typedef struct OldTable OldTable;
 
@@ -16,6 +18,7 @@ extern void old_table_set_columns(OldTable *table, const SharedTable *shared);
 extern void old_table_turn_on(OldTable *table, Oid queue, Oid token);
 extern bool old_table_has_token(OldTable *table, Oid token);
 
+extern bool old_worker_may_follow(Oid relid);
 extern Oid old_worker_dismiss(Datum argument);
 
 #endif

@@ -3,7 +3,7 @@ use strict;
 use warnings;
 
 use Cod3Test;
-use Test::More tests => 24;
+use Test::More tests => 27;
 use Time::HiRes 'sleep';
 
 my $node = start_node('queue', 'shared_buffers = 16MB');
@@ -101,3 +101,15 @@ like($heard, qr/"holds" *: null/, 'and listeners are told so');
 $listener->quit;
 sql($node, 'ALTER TABLE cod3.queue SET UNLOGGED');
 eventually($node, "SELECT NOT holds FROM cod3_watches", 'it recovers when the cause is gone');
+
+# The catalog as a newly installed library finds it, for as long as nobody runs the update.
+my $version = sql($node, "SELECT extversion FROM pg_extension WHERE extname = 'cod3'");
+my $set_version = "UPDATE pg_extension SET extversion = '%s' WHERE extname = 'cod3'";
+my $commits = 'INSERT INTO t VALUES (5, 5);' x 20;
+my $gaps = "SELECT count(*) FROM cod3.queue WHERE changes = ''";
+sql($node, sprintf $set_version, '0.1.0');
+eventually($node, "SELECT NOT EXISTS (SELECT FROM pg_stat_activity WHERE backend_type = 'cod3 worker')",
+	'no worker serves another version');
+is(sql($node, "$commits $gaps"), 0, 'before the update, the queue does not grow with gaps that nobody reads');
+sql($node, sprintf $set_version, $version);
+is_current($node, 't', 'and those writes count afterwards');
