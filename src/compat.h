@@ -36,6 +36,8 @@
 #define relation_file_number(rel) ((rel)->rd_locator.relNumber)
 #define buffer_for_tuple(rel, size, map) \
 	RelationGetBufferForTuple(rel, size, InvalidBuffer, 0, NULL, map, NULL, 1)
+#define begin_materialized_result(fcinfo, as_expected) \
+	InitMaterializedSRF(fcinfo, (as_expected) ? MAT_SRF_USE_EXPECTED_DESC : 0)
 #define proclocks_of(process, partition) (&(process)->myProcLocks[partition])
 #else
 #define owns_relation(relid, role) pg_class_ownercheck(relid, role)
@@ -45,6 +47,9 @@
 #define relation_file_number(rel) ((rel)->rd_node.relNode)
 #define buffer_for_tuple(rel, size, map) \
 	RelationGetBufferForTuple(rel, size, InvalidBuffer, 0, NULL, map, NULL)
+/* InitMaterializedSRF came only with 15.1. */
+#define begin_materialized_result(fcinfo, as_expected) \
+	SetSingleFuncCall(fcinfo, (as_expected) ? SRF_SINGLE_USE_EXPECTED : 0)
 /* A SHM_QUEUE is laid out as a dlist. */
 #define proclocks_of(process, partition) ((dlist_head *) &(process)->myProcLocks[partition])
 #endif

@@ -28,9 +28,7 @@ results_begin(FunctionCallInfo fcinfo, int width)
 	hint_note_call(fcinfo->flinfo->fn_oid);
 
 	/* A function with one result column has no row type of its own. */
-	InitMaterializedSRF(fcinfo, get_call_result_type(fcinfo, NULL, NULL) == TYPEFUNC_SCALAR
-									? MAT_SRF_USE_EXPECTED_DESC
-									: 0);
+	begin_materialized_result(fcinfo, get_call_result_type(fcinfo, NULL, NULL) == TYPEFUNC_SCALAR);
 	results->set = (ReturnSetInfo *) fcinfo->resultinfo;
 	results->width = width == AS_DECLARED ? results->set->setDesc->natts : width;
 	if (results->width < results->set->setDesc->natts)
