@@ -10,7 +10,7 @@ PG_CFLAGS = -fvisibility=hidden
 # A script creates the private tables, or converts those of a released version.  The rest is the
 # same in both, so a fresh install and an updated one cannot differ in their interface.
 RELEASED := $(sort $(notdir $(patsubst %/,%,$(dir $(wildcard src/updates/*/*.sql)))))
-TABLE_PARTS := $(sort $(wildcard src/registry/*.sql))
+TABLE_PARTS := $(sort $(wildcard src/store/*.sql))
 INTERFACE_PARTS := src/install/interface.sql $(sort $(wildcard src/api/*.sql)) src/install/access.sql
 DATA_built = cod3--$(EXTVERSION).sql $(RELEASED:%=cod3--%--$(EXTVERSION).sql)
 

@@ -6,7 +6,7 @@
 
 #include "api/arguments.h"
 #include "api/results.h"
-#include "cleaning/advice.h"
+#include "design/advice.h"
 
 SQL_FUNCTION(cod3_advice);
 

@@ -8,10 +8,10 @@
 
 #include "api/arguments.h"
 #include "api/results.h"
-#include "monitor/past.h"
-#include "monitor/reading.h"
-#include "monitor/timeline.h"
-#include "monitor/verify.h"
+#include "readers/past.h"
+#include "readers/reading.h"
+#include "readers/verify.h"
+#include "store/timeline.h"
 
 SQL_FUNCTION(cod3_fds);
 SQL_FUNCTION(cod3_keys);

@@ -14,8 +14,8 @@
 
 #include "api/arguments.h"
 #include "extension.h"
-#include "rows/hint.h"
-#include "rows/names.h"
+#include "support/hint.h"
+#include "support/names.h"
 
 /* The name that the SQL function declares, so that messages cannot drift from it. */
 const char *

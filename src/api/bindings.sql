@@ -1,5 +1,5 @@
 
--- How a definition finds its table, here and after a restore.  See registry/binding.c.
+-- How a definition finds its table, here and after a restore.  See store/binding.c.
 
 SET LOCAL search_path = pg_catalog, pg_temp;
 

@@ -10,9 +10,9 @@
 #include "utils/builtins.h"
 
 #include "api/arguments.h"
-#include "registry/source.h"
 #include "rows/scan.h"
 #include "rules/counter.h"
+#include "store/source.h"
 
 SQL_FUNCTION(cod3_check);
 

@@ -6,8 +6,8 @@
 
 #include "api/arguments.h"
 #include "api/results.h"
-#include "registry/source.h"
 #include "rows/approximation.h"
+#include "store/source.h"
 
 SQL_FUNCTION(cod3_discover);
 SQL_FUNCTION(cod3_discover_keys);

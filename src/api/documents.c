@@ -13,8 +13,8 @@
 
 #include "api/arguments.h"
 #include "api/results.h"
-#include "keys/census.h"
-#include "keys/field_sql.h"
+#include "references/field_sql.h"
+#include "schema/distinct_values.h"
 
 SQL_FUNCTION(cod3_schema);
 SQL_FUNCTION(cod3_identifiers);

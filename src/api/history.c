@@ -8,8 +8,8 @@
 
 #include "api/arguments.h"
 #include "api/results.h"
-#include "monitor/past.h"
-#include "monitor/timeline.h"
+#include "readers/past.h"
+#include "store/timeline.h"
 
 SQL_FUNCTION(cod3_history);
 SQL_FUNCTION(cod3_schema_changes);

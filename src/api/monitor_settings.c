@@ -8,7 +8,7 @@
 
 #include "api/arguments.h"
 #include "api/monitor_settings.h"
-#include "monitor/cleaner.h"
+#include "worker/cleaner.h"
 
 /* In the order of the arguments. */
 typedef enum Setting

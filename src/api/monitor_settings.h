@@ -7,7 +7,7 @@
 
 #include "fmgr.h"
 
-#include "registry/definition.h"
+#include "store/definition.h"
 
 /* "first" is the position of the first such argument. */
 extern void monitor_settings_reset(FunctionCallInfo fcinfo, int first, const List *names,

@@ -13,12 +13,12 @@
 #include "api/arguments.h"
 #include "api/monitor_settings.h"
 #include "capture/switch.h"
-#include "monitor/catch_up.h"
-#include "monitor/estimate.h"
-#include "monitor/replication.h"
 #include "pool/pool.h"
-#include "registry/catalog.h"
+#include "store/catalog.h"
+#include "store/catch_up.h"
+#include "store/replication.h"
 #include "window/unreadable.h"
+#include "worker/estimate.h"
 
 SQL_FUNCTION(cod3_attach);
 SQL_FUNCTION(cod3_alter);

@@ -12,8 +12,8 @@
 
 #include "api/arguments.h"
 #include "api/results.h"
-#include "monitor/slide_reading.h"
 #include "overseer/classifier.h"
+#include "readers/slide_reading.h"
 
 SQL_FUNCTION(cod3_panes);
 SQL_FUNCTION(cod3_slides);

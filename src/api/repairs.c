@@ -14,13 +14,13 @@
 #include "api/arguments.h"
 #include "api/former.h"
 #include "api/results.h"
-#include "cleaning/cleaned_rows.h"
-#include "monitor/repair_log.h"
+#include "fields/json_text.h"
 #include "pool/pool.h"
-#include "registry/catalog.h"
+#include "repairs/cleaned_rows.h"
 #include "rows/filter.h"
-#include "rows/json_text.h"
-#include "rows/storage.h"
+#include "store/catalog.h"
+#include "store/repair_log.h"
+#include "support/storage.h"
 
 SQL_FUNCTION(cod3_repairs_0_2);
 FORMER_SQL_FUNCTION(cod3_repairs, cod3_repairs_0_2);

@@ -10,11 +10,11 @@
 #include "api/arguments.h"
 #include "api/former.h"
 #include "api/results.h"
-#include "cleaning/ranking.h"
-#include "cleaning/relevance.h"
-#include "cleaning/violations.h"
-#include "monitor/reading.h"
-#include "rows/json_text.h"
+#include "fields/json_text.h"
+#include "readers/reading.h"
+#include "repairs/ranking.h"
+#include "repairs/relevance.h"
+#include "rules/violations.h"
 
 SQL_FUNCTION(cod3_rules);
 SQL_FUNCTION(cod3_relevance);

@@ -13,14 +13,14 @@
 
 #include "api/arguments.h"
 #include "api/results.h"
-#include "monitor/catch_up.h"
+#include "fields/json_text.h"
 #include "pool/pool.h"
-#include "registry/catalog.h"
-#include "registry/published.h"
-#include "registry/redaction.h"
-#include "registry/source.h"
-#include "registry/watch.h"
-#include "rows/json_text.h"
+#include "store/catalog.h"
+#include "store/catch_up.h"
+#include "store/published.h"
+#include "store/redaction.h"
+#include "store/source.h"
+#include "store/watch.h"
 
 SQL_FUNCTION(cod3_watch);
 SQL_FUNCTION(cod3_unwatch);

@@ -11,9 +11,9 @@
 #include "utils/timestamp.h"
 
 #include "api/arguments.h"
-#include "registry/source.h"
-#include "rows/path_tree.h"
-#include "window/instant.h"
+#include "fields/instant.h"
+#include "fields/path_tree.h"
+#include "store/source.h"
 #include "window/replay.h"
 #include "window/unreadable.h"
 

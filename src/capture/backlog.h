@@ -9,7 +9,7 @@
 #include "lib/stringinfo.h"
 #include "storage/buffile.h"
 
-#include "rows/dictionary.h"
+#include "fields/dictionary.h"
 #include "settings.h"
 
 /* A row that a leaf gained or lost.  It has a key, a tuple or both; one it lacks is empty. */

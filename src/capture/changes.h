@@ -6,8 +6,8 @@
 #define COD3_CHANGES_H
 
 #include "capture/layout.h"
-#include "rows/budget.h"
 #include "rows/scope.h"
+#include "support/budget.h"
 
 typedef struct ChangeStream ChangeStream;
 

@@ -17,7 +17,7 @@
 
 #include "capture/decoder.h"
 #include "capture/layout.h"
-#include "rows/names.h"
+#include "support/names.h"
 
 /* NULL on the releases that predate the setting, and trust every library. */
 static const char *

@@ -28,7 +28,7 @@
 
 #include "capture/layout.h"
 #include "capture/row_key.h"
-#include "rows/storage.h"
+#include "support/storage.h"
 
 #define CAPTURED_EVENTS \
 	(TRIGGER_TYPE_ROW | TRIGGER_TYPE_INSERT | TRIGGER_TYPE_UPDATE | TRIGGER_TYPE_DELETE)

@@ -12,7 +12,7 @@
 #include "capture/queue.h"
 #include "capture/queue_format.h"
 #include "capture/queue_table.h"
-#include "subtransaction.h"
+#include "support/subtransaction.h"
 
 #define PART_SIZE (QUEUE_ROW_SIZE - sizeof(PartHeader))
 

@@ -15,7 +15,7 @@
 #include "utils/rel.h"
 
 #include "extension.h"
-#include "rows/storage.h"
+#include "support/storage.h"
 
 SQL_FUNCTION(cod3_guard_rewrite);
 

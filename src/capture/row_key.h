@@ -9,7 +9,7 @@
 #include "executor/tuptable.h"
 #include "utils/rel.h"
 
-#include "rows/dictionary.h"
+#include "fields/dictionary.h"
 
 /* A replica identity's index and its columns in the table. */
 typedef struct KeyShape

@@ -6,7 +6,7 @@
 #define COD3_BAG_H
 
 #include "overseer/pane_map.h"
-#include "rows/budget.h"
+#include "support/budget.h"
 
 #define BAG_ROWS 8192
 #define BAG_WORDS (BAG_ROWS * 32)

@@ -9,9 +9,9 @@
 
 #include "miscadmin.h"
 
+#include "fields/path_tree.h"
 #include "overseer/classifier.h"
 #include "overseer/profile.h"
-#include "rows/path_tree.h"
 
 typedef struct KnownName
 {

@@ -6,7 +6,7 @@
 #define COD3_CLUSTERING_H
 
 #include "overseer/tally.h"
-#include "rows/budget.h"
+#include "support/budget.h"
 
 #define MAX_CLUSTERS 20
 

@@ -7,9 +7,9 @@
 
 #include "utils/jsonb.h"
 
+#include "fields/dictionary.h"
 #include "overseer/measure.h"
 #include "rows/census.h"
-#include "rows/dictionary.h"
 
 typedef int FieldId;
 

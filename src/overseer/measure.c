@@ -12,8 +12,8 @@
 #include "utils/builtins.h"
 #include "utils/datum.h"
 
+#include "fields/coder.h"
 #include "overseer/measure.h"
-#include "rows/coder.h"
 
 /* The fixed point's digits.  A sum has room for ten times the greatest number, and then one. */
 #define WHOLE_DIGITS 16

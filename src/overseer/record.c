@@ -13,9 +13,9 @@
 #include "utils/json.h"
 #include "utils/timestamp.h"
 
+#include "fields/json_text.h"
 #include "overseer/record.h"
-#include "rows/json_text.h"
-#include "rows/names.h"
+#include "support/names.h"
 
 #define COLUMN_GROUP_VALUES 0
 #define COLUMN_IN_WINDOW 3

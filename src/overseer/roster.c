@@ -6,8 +6,8 @@
 
 #include "common/hashfn.h"
 
+#include "fields/path_tree.h"
 #include "overseer/roster.h"
-#include "rows/path_tree.h"
 
 typedef struct RosterColumn
 {

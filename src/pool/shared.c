@@ -14,7 +14,7 @@
 #endif
 
 #include "pool/shared.h"
-#include "subtransaction.h"
+#include "support/subtransaction.h"
 
 /*
  * Backends that loaded another version of the library must not read this layout.  Their writes

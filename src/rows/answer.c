@@ -6,9 +6,9 @@
 
 #include "miscadmin.h"
 
+#include "fields/dictionary.h"
 #include "rows/answer.h"
-#include "rows/dictionary.h"
-#include "rows/names.h"
+#include "support/names.h"
 
 /* An answer on these fields with no dependencies and no keys yet. */
 Answer *

@@ -8,7 +8,7 @@
 #include "nodes/pg_list.h"
 
 #include "engine/set_list.h"
-#include "rows/budget.h"
+#include "support/budget.h"
 
 typedef struct Answer
 {

@@ -7,8 +7,8 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
+#include "fields/path_tree.h"
 #include "rows/census.h"
-#include "rows/path_tree.h"
 
 /* A tree is rebuilt when it has this many more paths than twice what it had then. */
 #define MIN_STALE_PATHS 256

@@ -7,8 +7,8 @@
 
 #include "utils/jsonb.h"
 
-#include "rows/budget.h"
 #include "rows/scope.h"
+#include "support/budget.h"
 
 /* The most fields that a scope's rows may have at one time. */
 #define MAX_PATHS 10000

@@ -9,8 +9,8 @@
 #ifndef COD3_ENCODER_H
 #define COD3_ENCODER_H
 
-#include "rows/coder.h"
-#include "rows/path_tree.h"
+#include "fields/coder.h"
+#include "fields/path_tree.h"
 
 typedef struct EncodedField
 {

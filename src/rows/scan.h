@@ -5,8 +5,8 @@
 #ifndef COD3_SCAN_H
 #define COD3_SCAN_H
 
-#include "rows/budget.h"
 #include "rows/scope.h"
+#include "support/budget.h"
 
 typedef struct ScanOrder
 {

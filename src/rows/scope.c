@@ -20,8 +20,8 @@
 #include "utils/varlena.h"
 
 #include "rows/filter.h"
-#include "rows/hint.h"
 #include "rows/scope.h"
+#include "support/hint.h"
 
 /* varstr_levenshtein's limit for text from users. */
 #define MAX_SUGGESTED_LENGTH 255

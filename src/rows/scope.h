@@ -8,8 +8,8 @@
 #include "nodes/primnodes.h"
 #include "utils/rel.h"
 
-#include "rows/field_name.h"
-#include "rows/names.h"
+#include "fields/field_name.h"
+#include "support/names.h"
 
 typedef struct ScopeOptions
 {

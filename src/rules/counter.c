@@ -10,8 +10,8 @@
 
 #include "miscadmin.h"
 
-#include "rows/coder.h"
-#include "rows/field_value.h"
+#include "fields/coder.h"
+#include "fields/field_value.h"
 #include "rules/counter.h"
 
 /* Empty tallies are swept away when they exceed half of the others by this many. */

@@ -5,8 +5,8 @@
 #ifndef COD3_COUNTER_H
 #define COD3_COUNTER_H
 
-#include "rows/budget.h"
 #include "rules/rule.h"
+#include "support/budget.h"
 
 #define NO_FILTER (-1)
 

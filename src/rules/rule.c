@@ -11,7 +11,7 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
-#include "rows/field_value.h"
+#include "fields/field_value.h"
 #include "rows/filter.h"
 #include "rows/safe_sql.h"
 #include "rules/rule.h"

@@ -5,7 +5,7 @@
 #ifndef COD3_RANGE_H
 #define COD3_RANGE_H
 
-#include "rows/budget.h"
+#include "support/budget.h"
 #include "window/spec.h"
 
 /* A key, in microseconds for a window with a size; or one of the two ends of all keys. */

@@ -16,7 +16,7 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
-#include "rows/json_text.h"
+#include "fields/json_text.h"
 #include "rows/scan.h"
 #include "window/replay.h"
 #include "window/window.h"

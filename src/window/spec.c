@@ -14,7 +14,7 @@
 #include "utils/typcache.h"
 
 #include "extension.h"
-#include "rows/field_value.h"
+#include "fields/field_value.h"
 #include "window/spec.h"
 
 #define MAX_YEARS 1000

@@ -5,7 +5,7 @@
 #ifndef COD3_STORE_H
 #define COD3_STORE_H
 
-#include "rows/budget.h"
+#include "support/budget.h"
 #include "window/range.h"
 
 typedef struct RowStore RowStore;

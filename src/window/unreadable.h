@@ -5,7 +5,7 @@
 #ifndef COD3_UNREADABLE_H
 #define COD3_UNREADABLE_H
 
-#include "rows/budget.h"
+#include "support/budget.h"
 #include "window/spec.h"
 
 /* With its terminator.  Longer values are cut. */

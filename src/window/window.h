@@ -5,7 +5,7 @@
 #ifndef COD3_WINDOW_H
 #define COD3_WINDOW_H
 
-#include "rows/budget.h"
+#include "support/budget.h"
 #include "window/range.h"
 
 typedef struct Window Window;

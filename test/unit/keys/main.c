@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "keys/cliff.h"
-#include "keys/embedding.h"
-#include "keys/wordnet.h"
+#include "references/embedding.h"
+#include "schema/cliff.h"
+#include "words/wordnet.h"
 
 #define LINE_LENGTH 100
 #define MUTATIONS 50000

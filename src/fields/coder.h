@@ -1,0 +1,34 @@
+/*
+ * coder.h
+ *	  Gives the values of one field codes that are equal when GROUP BY says the values are.
+ */
+#ifndef COD3_CODER_H
+#define COD3_CODER_H
+
+#include "utils/jsonb.h"
+
+#include "fields/dictionary.h"
+
+typedef struct Coder Coder;
+
+extern Coder *coder_for_type(Budget *budget, Oid type, Oid collation);
+extern Coder *coder_for_json(Budget *budget);
+extern void coder_free(Coder *coder);
+extern bool numeric_image_to_integer(Image image, int64 *integer);
+
+/*
+ * Neither takes a NULL, and both may leak into the current memory context.  A JSON value is a
+ * scalar or a jbvBinary.
+ */
+extern void coder_expect_datum(const Coder *coder, Datum value);
+extern Code coder_code_datum(Coder *coder, Datum value);
+extern Code coder_code_json(Coder *coder, const JsonbValue *value);
+
+/* Neither takes NULL_CODE, and the first needs a transaction. */
+extern char *coder_text(const Coder *coder, Code code, bool *is_json);
+extern bool coder_is_string(const Coder *coder, Code code);
+extern void coder_append_member(StringInfo json, bool first, const char *name, const Coder *coder,
+								Code code);
+extern Dictionary *coder_dictionary(const Coder *coder);
+
+#endif

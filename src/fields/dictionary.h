@@ -1,0 +1,52 @@
+/*
+ * dictionary.h
+ *	  Gives each distinct value a code, counting from 1.
+ */
+#ifndef COD3_DICTIONARY_H
+#define COD3_DICTIONARY_H
+
+#include "engine/validation_graph.h"
+#include "support/budget.h"
+
+/* A value as bytes. */
+typedef struct Image
+{
+	const char *bytes;
+	Size length;
+} Image;
+
+/*
+ * Compares two values, returning 0 if they are equal.  Only a sorted dictionary needs the sign.
+ * Stored images are MAXALIGNed.
+ */
+typedef int (*ImageComparator)(void *arg, Image a, Image b);
+
+typedef enum DictionaryKind
+{
+	DICTIONARY_WORDS,  /* 64-bit words, equal if identical */
+	DICTIONARY_HASHED, /* images with a hash, equal if identical or if a comparator says so */
+	DICTIONARY_SORTED  /* images that have a comparator but no hash */
+} DictionaryKind;
+
+typedef struct Dictionary Dictionary;
+
+extern Dictionary *dictionary_create(Budget *budget, DictionaryKind kind, ImageComparator compare,
+									 void *arg);
+extern void dictionary_free(Dictionary *dictionary);
+
+/* Each returns the value's code, adding the value if it is new. */
+extern Code dictionary_code_word(Dictionary *dictionary, uint64 word);
+extern Code dictionary_code_bytes(Dictionary *dictionary, Image image);
+extern Code dictionary_code_image(Dictionary *dictionary, Image image, uint32 hash);
+
+/* Each returns the value's code, or NULL_CODE if it has none. */
+extern Code dictionary_find_word(Dictionary *dictionary, uint64 word);
+extern Code dictionary_find_bytes(Dictionary *dictionary, Image image);
+
+extern void dictionary_expect_word(const Dictionary *dictionary, uint64 word);
+extern Code dictionary_size(const Dictionary *dictionary);
+extern uint64 dictionary_word(const Dictionary *dictionary, Code code);
+extern Image dictionary_image(const Dictionary *dictionary, Code code);
+extern void dictionary_recode(Dictionary *dictionary, const Code *new_codes, size_t ncodes);
+
+#endif

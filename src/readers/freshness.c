@@ -1,0 +1,258 @@
+/*
+ * freshness.c
+ *	  Waits until what a monitor has published covers every commit so far.
+ *
+ * A waiter takes a ticket and asks for a round.  The worker reads the ticket counter before it
+ * takes its snapshot, and shows that reading once it has published.  The worker never waits for
+ * a lock, so the deadlock detector cannot see it; instead it names what holds it up, and the
+ * waiter decides.
+ */
+#include "compat.h"
+
+#include "access/xact.h"
+#include "access/xlog.h"
+#include "catalog/pg_inherits.h"
+#include "miscadmin.h"
+#include "pgstat.h"
+#include "storage/lock.h"
+#include "utils/timestamp.h"
+
+#include "pool/pool.h"
+#include "readers/freshness.h"
+#include "store/catalog.h"
+
+#define LOOK_MS 20
+
+/* How long an obstacle may last before a reader goes round it, or a sync gives up. */
+#define READER_PATIENCE_MS 200
+#define SYNC_PATIENCE_MS 3000
+
+/* A worker that is lost this often during one wait is taken to be unable to run. */
+#define MAX_LAUNCHES 4
+
+typedef struct Waiter
+{
+	Channel channel;
+	const Definition *definition;
+	uint64 ticket;
+	int launches;
+	Obstacle obstacle;
+	pid_t blocker;
+	TimestampTz obstructed_since; /* 0 while there is no obstacle */
+} Waiter;
+
+/* Has this transaction written or altered the table or a partition, or locked out those who do? */
+static bool
+holds_write_lock(Oid relid)
+{
+	ListCell *cell;
+
+	foreach(cell, find_all_inheritors(relid, NoLock, NULL))
+	{
+		LOCKTAG tag;
+
+		SET_LOCKTAG_RELATION(tag, MyDatabaseId, lfirst_oid(cell));
+		for (LOCKMODE mode = RowExclusiveLock; mode <= AccessExclusiveLock; mode++)
+			if (lock_held_by_me(&tag, mode))
+				return true;
+	}
+	return false;
+}
+
+/* Does the caller see just what a worker would: the latest committed rows and definitions? */
+static bool
+monitor_speaks_for_caller(Oid relid)
+{
+	return !IsolationUsesXactSnapshot() && !definitions_locked_by_me(relid) &&
+		   !holds_write_lock(relid);
+}
+
+static Waiter
+start_waiting(Oid relid, const Definition *definition)
+{
+	Waiter waiter = {
+		{relid, definition->logical}, definition, pg_atomic_add_fetch_u64(&cod3_shared->clock, 1)};
+
+	pool_request_round(waiter.channel);
+	return waiter;
+}
+
+/* Looks once.  Returns whether the answer is fresh, and otherwise notes any obstacle. */
+static bool
+look(Waiter *waiter)
+{
+	MonitorView view = pool_view_monitor(waiter->channel, &waiter->definition->id);
+
+	if ((view.status.served >= waiter->ticket || view.status.retrying) &&
+		view.status.revision == waiter->definition->revision)
+		return true;
+	if (!view.has_worker && waiter->launches < MAX_LAUNCHES && pool_request_round(waiter->channel))
+	{
+		waiter->launches++;
+		view.obstacle = OBSTACLE_NONE;
+	}
+
+	if (view.obstacle != OBSTACLE_NONE)
+	{
+		waiter->obstacle = view.obstacle;
+		waiter->blocker = view.blocker;
+		if (waiter->obstructed_since == 0)
+			waiter->obstructed_since = GetCurrentTimestamp();
+	}
+	else
+		waiter->obstructed_since = 0;
+	return false;
+}
+
+/* Waits until the answer is fresh, or one obstacle or another has lasted for so long. */
+static Freshness
+wait_with_patience(Waiter *waiter, int milliseconds)
+{
+	TimestampTz checked_at = GetCurrentTimestamp();
+	Freshness freshness = FRESH;
+
+	waiter->obstructed_since = 0;
+	ConditionVariablePrepareToSleep(&cod3_shared->round_ended);
+	while (freshness == FRESH && !look(waiter))
+	{
+		TimestampTz now = GetCurrentTimestamp();
+
+		if (TimestampDifferenceExceeds(checked_at, now, LOOK_MS))
+		{
+			checked_at = now;
+			if (!definition_is_current(waiter->definition))
+				freshness = FRESHNESS_REDEFINED;
+			else if (waiter->obstructed_since != 0 &&
+					 TimestampDifferenceExceeds(waiter->obstructed_since, now, milliseconds))
+				freshness = FRESHNESS_UNAVAILABLE;
+		}
+		else
+			ConditionVariableTimedSleep(&cod3_shared->round_ended, LOOK_MS, PG_WAIT_EXTENSION);
+	}
+	ConditionVariableCancelSleep();
+	return freshness;
+}
+
+static int
+hint_more_workers(void)
+{
+	return errhint(
+		"Raise \"cod3.max_workers\" or \"max_worker_processes\", and see the server log.");
+}
+
+static Freshness
+wait_briefly(Oid relid, const Definition *definition)
+{
+	static bool warned = false;
+	Waiter waiter = {.obstacle = OBSTACLE_NO_WORKER};
+	Freshness freshness = FRESHNESS_UNAVAILABLE;
+
+	if (pool_is_available())
+	{
+		waiter = start_waiting(relid, definition);
+		freshness = wait_with_patience(&waiter, READER_PATIENCE_MS);
+	}
+	if (freshness == FRESHNESS_UNAVAILABLE && waiter.obstacle == OBSTACLE_NO_WORKER && !warned)
+	{
+		warned = true;
+		ereport(WARNING, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
+				errmsg("no cod3 worker can run, so answers are computed from scratch"),
+				hint_more_workers());
+	}
+	return freshness;
+}
+
+/* For a reader who can compute the answer instead.  On a standby, what has arrived will do. */
+Freshness
+freshness_try(Oid relid, const Definition *definition)
+{
+	if (RecoveryInProgress())
+		return FRESH;
+	pool_ensure_served(definition_channel(definition));
+	return monitor_speaks_for_caller(relid) ? wait_briefly(relid, definition)
+											: FRESHNESS_UNAVAILABLE;
+}
+
+/* For a reader of the past, which cannot be computed instead.  "what" names that in a warning. */
+Freshness
+freshness_try_or_warn(Oid relid, const Definition *definition, const char *what)
+{
+	Freshness freshness = FRESH;
+
+	if (!RecoveryInProgress() && !definitions_locked_by_me(relid))
+		freshness = wait_briefly(relid, definition);
+	if (freshness == FRESHNESS_UNAVAILABLE)
+		ereport(WARNING, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("%s of monitor \"%s\" may lack the latest changes", what, definition->name),
+				errhint("cod3_monitors shows what its worker is waiting for."));
+	return freshness;
+}
+
+/* Whoever that is may be what the worker waits for. */
+static bool
+someone_waits_for_me(void)
+{
+	Catalog catalog = catalog_open(NULL);
+	List *rows = catalog_query("SELECT FROM pg_locks WHERE NOT granted"
+							   " AND $1 = ANY (pg_blocking_pids(pid))",
+							   int_parameter(MyProcPid));
+
+	catalog_close(&catalog);
+	return rows != NIL;
+}
+
+static void
+refuse_to_wait(const Definition *definition, const char *detail, const char *hint)
+{
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("cannot wait for monitor \"%s\" of table \"%s\"", definition->name,
+				   definition->table_name),
+			errdetail_internal("%s", detail),
+			hint != NULL ? errhint("%s", hint) : hint_more_workers());
+}
+
+/* Raises an error if the obstacle is one that waiting will not remove. */
+static void
+refuse_if_hopeless(const Waiter *waiter, bool waited_long)
+{
+	const Definition *definition = waiter->definition;
+	bool by_lock = waiter->obstacle == OBSTACLE_LOCK || waiter->obstacle == OBSTACLE_WRITERS;
+
+	if (by_lock && (waiter->blocker == MyProcPid || holds_write_lock(waiter->channel.relid) ||
+					(waited_long && someone_waits_for_me())))
+		refuse_to_wait(definition, "Its worker is held up by this transaction.",
+					   "Commit first, or call cod3_fds(), which then computes the answer itself.");
+	if (waited_long && waiter->obstacle == OBSTACLE_NO_WORKER)
+		refuse_to_wait(definition, "No cod3 worker can run.", NULL);
+	if (waited_long && waiter->obstacle == OBSTACLE_ERROR)
+		refuse_to_wait(definition, "Its worker keeps failing.", "See the server log.");
+}
+
+/* For cod3_sync, which outwaits other transactions.  Never returns FRESHNESS_UNAVAILABLE. */
+Freshness
+freshness_insist(Oid relid, const Definition *definition)
+{
+	int patience = READER_PATIENCE_MS;
+	Freshness freshness;
+	Waiter waiter;
+
+	if (RecoveryInProgress())
+		refuse_to_wait(
+			definition, "Workers do not run on a standby.",
+			"Call this on the primary. Here cod3_fds() returns the last answer that has arrived.");
+	if (definitions_locked_by_me(relid))
+		refuse_to_wait(
+			definition,
+			"This transaction has changed the table's monitors, and no worker can see that yet.",
+			"Commit first.");
+	if (!pool_is_available())
+		refuse_to_wait(definition, "No cod3 worker can run.", NULL);
+
+	waiter = start_waiting(relid, definition);
+	while ((freshness = wait_with_patience(&waiter, patience)) == FRESHNESS_UNAVAILABLE)
+	{
+		refuse_if_hopeless(&waiter, patience == SYNC_PATIENCE_MS);
+		patience = SYNC_PATIENCE_MS;
+	}
+	return freshness;
+}

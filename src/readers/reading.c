@@ -1,0 +1,170 @@
+/*
+ * reading.c
+ *	  Gets a caller the answer for a source, from its monitor where that can speak for the caller.
+ */
+#include "compat.h"
+
+#include "access/xlog.h"
+
+#include "pool/pool.h"
+#include "readers/freshness.h"
+#include "readers/reading.h"
+#include "store/catalog.h"
+#include "store/redaction.h"
+
+/*
+ * What the source's monitor has published under its present settings, or NULL.  If that is an
+ * error, it is raised.  Needs an open catalog.
+ */
+Published *
+reading_published(const Source *source)
+{
+	Published *published = published_read(source->definition);
+
+	if (published == NULL || published->revision != source->definition->revision)
+		return NULL;
+	if (published->error != NULL)
+		published_raise_error(source->definition, published->error);
+	return published;
+}
+
+/* NULL if there is none. */
+static Answer *
+read_published_answer(const Source *source, bool keys)
+{
+	Catalog catalog = catalog_open(NULL);
+	Published *published = reading_published(source);
+	Answer *answer = NULL;
+	Redaction *redaction;
+
+	if (published != NULL)
+	{
+		answer = answer_create(published->fields);
+		published_load(source->definition, source->budget, keys ? answer->nfields : 0,
+					   answer->nfields - !keys, answer);
+	}
+	catalog_close(&catalog);
+	if (published == NULL)
+		return NULL;
+
+	/* The answer may be from before a change of the table's columns. */
+	require_readable_columns(source->scope->relid, published->attnums);
+	redaction = redaction_create(source->scope->relid, published->attnums, published->columns);
+	if (redaction != NULL)
+		redaction_mention(REDACTED_FIELDS);
+	redact_answer(redaction, answer);
+	return answer;
+}
+
+static Answer *
+compute_answer(Source *source, bool keys)
+{
+	DiscoveryOptions options = definition_options(source->definition);
+
+	options.dependencies = !keys;
+	options.keys = keys;
+	return source_discover(source, &options);
+}
+
+void
+reading_require_discovery(const Definition *definition)
+{
+	if (!definition->fds)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("monitor \"%s\" of table \"%s\" keeps no dependencies", definition->name,
+					   definition->table_name),
+				errhint("Turn discovery on by calling cod3_alter() with fds => true."));
+}
+
+void
+reading_refuse_unpublished(const Definition *definition)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+		errmsg("monitor \"%s\" of table \"%s\" has not published an answer yet", definition->name,
+			   definition->table_name),
+		errhint("Wait for it with cod3_sync() on the primary; cod3_monitors shows its progress."));
+}
+
+/* Returns NULL if the monitor was redefined meanwhile. */
+static Answer *
+answer_from(Source *source, const Question *question)
+{
+	const Definition *definition = source->definition;
+	Freshness freshness = FRESH;
+	Answer *answer;
+
+	if (definition == NULL || source->row_security)
+		return compute_answer(source, question->keys);
+	pool_ensure_served(definition_channel(definition));
+	if (!question->wait)
+		reading_require_discovery(definition);
+	else
+		freshness =
+			definition->fds ? freshness_try(question->relid, definition) : FRESHNESS_UNAVAILABLE;
+	if (freshness == FRESHNESS_REDEFINED)
+		return NULL;
+
+	answer = freshness == FRESH ? read_published_answer(source, question->keys) : NULL;
+	if (answer != NULL)
+		return answer;
+	if (freshness == FRESH && (!question->wait || RecoveryInProgress()))
+		reading_refuse_unpublished(definition);
+	source->is_fallback = true;
+	return compute_answer(source, question->keys);
+}
+
+/* The answer lasts until the caller closes *source. */
+Answer *
+reading_answer(const Question *question, Source **source)
+{
+	for (;;)
+	{
+		Answer *answer;
+
+		*source = source_open(question->relid, question->monitor, NULL);
+		answer = answer_from(*source, question);
+		if (answer != NULL)
+			return answer;
+		source_close(*source);
+	}
+}
+
+/* Checks privileges as a read does, but takes no lock that DDL would have to wait behind. */
+static Definition *
+definition_to_sync(Oid relid, const char *monitor)
+{
+	Definition *definition;
+
+	require_some_readable_column(relid);
+	definition = definition_require(relid, monitor);
+	if (!definition_is_readable(definition, relid))
+		require_readable_columns(relid, NULL);
+	return definition;
+}
+
+/* Waits until a monitor has published for all commits so far, and raises its error if it fails. */
+void
+reading_sync(Oid relid, const char *monitor)
+{
+	Definition *definition;
+	Published *published;
+	Catalog catalog;
+
+	do
+		definition = definition_to_sync(relid, monitor);
+	while (freshness_insist(relid, definition) != FRESH);
+
+	catalog = catalog_open(NULL);
+	published = published_read(definition);
+	catalog_close(&catalog);
+	if (published == NULL || published->error == NULL)
+		return;
+
+	/* An error may quote any row. */
+	if (row_security_applies(relid))
+		*published->error = (ErrorData){.sqlerrcode = ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+										.message = "row security hides the reason",
+										.hint = "The table's owner can see it in cod3_monitors."};
+	published_raise_error(definition, published->error);
+}

@@ -1,0 +1,84 @@
+/*
+ * copies.c
+ *	  Finds the pairs that merely repeat a link which another pair makes.
+ *
+ * An invoice has its customer's id, and also a copy of the customer's address, which happens to
+ * be unique among customers.  The address is a copy if id and address together are found in the
+ * customers' table, and that is measured like any other reference of two fields.
+ */
+#include "compat.h"
+
+#include "references/references.h"
+
+#define MIN_AGREEMENT 0.9
+
+/* Starts with the pair of two fields, so that a list of these can be measured. */
+typedef struct CopyTest
+{
+	Reference together;
+	Key key;
+	const Reference *link;
+	Reference *copy;
+} CopyTest;
+
+static bool
+may_be_copy(const Reference *link, const Reference *copy)
+{
+	const Field *group = link->from[0]->field->group;
+
+	return link->key->size == 1 && link->key->primary &&
+		   link->key->collection == copy->key->collection && link->from[0] != copy->from[0] &&
+		   referring_collection(link) == referring_collection(copy) &&
+		   link->score >= DEFAULT_MIN_SCORE && group == copy->from[0]->field->group;
+}
+
+/* Returns references that are to be measured with the others, and then passed to mark_copies. */
+List *
+plan_copy_tests(const ReferenceSearch *search)
+{
+	List *tests = NIL;
+	ListCell *outer;
+	ListCell *inner;
+
+	foreach(outer, search->references)
+	{
+		Reference *copy = lfirst(outer);
+
+		if (copy->key->size > 1 || copy->key->primary || !search->options.compare_values)
+			continue;
+		budget_poll(search->budget);
+		foreach(inner, search->references)
+		{
+			const Reference *link = lfirst(inner);
+			CopyTest *test;
+
+			if (!may_be_copy(link, copy))
+				continue;
+			test = budget_resize(search->budget, NULL, sizeof(CopyTest));
+			*test = (CopyTest){{{link->from[0], copy->from[0]}, &test->key},
+							   {.size = 2, .parts = {link->key->parts[0], copy->key->parts[0]}},
+							   link,
+							   copy};
+			tests = lappend(tests, test);
+		}
+	}
+	return tests;
+}
+
+/* The references must have their final scores. */
+void
+mark_copies(const List *tests)
+{
+	ListCell *cell;
+
+	foreach(cell, tests)
+	{
+		const CopyTest *test = lfirst(cell);
+		int64 agreeing = test->together.nvalues - test->together.orphans;
+		int64 matching = test->copy->nvalues - test->copy->orphans;
+
+		if (test->link->score >= DEFAULT_MIN_SCORE && agreeing > 0 &&
+			(double) agreeing >= MIN_AGREEMENT * (double) matching)
+			test->copy->is_copy = true;
+	}
+}

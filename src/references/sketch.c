@@ -1,0 +1,194 @@
+/*
+ * sketch.c
+ *	  Sums up the hashes of a field's values in bounded memory.
+ *
+ * This is distinct sampling (Gibbons, 2001): the hashes below a limit are kept with their counts,
+ * and whenever they are too many the limit is halved.
+ */
+#include "compat.h"
+
+#include <math.h>
+
+#include "references/sketch.h"
+
+#define MAX_KEPT 1024
+#define MAX_SAMPLE 256
+
+/* Over five times the standard error of the estimate of distinct values. */
+#define ESTIMATE_SLACK 1.3
+
+/* A field stops being written to tape once it is plainly no key. */
+#define CHECK_INTERVAL 4096
+#define HOPELESS 0.5
+
+struct Sketch
+{
+	Budget *scratch;
+	Budget *lasting;
+	LogicalTapeSet *tapes; /* NULL if no tape is wanted, or no longer */
+	Tape *tape;			   /* NULL while every hash is kept */
+	Dictionary *kept;
+	int64 *counts; /* by code */
+	Size capacity;
+	int halvings;
+	int64 nvalues;
+};
+
+Sketch *
+sketch_create(Budget *scratch, Budget *lasting, LogicalTapeSet *tapes)
+{
+	Sketch *sketch = budget_resize(scratch, NULL, sizeof(Sketch));
+
+	*sketch = (Sketch){scratch, lasting, tapes, NULL,
+					   dictionary_create(scratch, DICTIONARY_WORDS, NULL, NULL)};
+	return sketch;
+}
+
+static inline uint64
+limit_of(const Sketch *sketch)
+{
+	return PG_UINT64_MAX >> sketch->halvings;
+}
+
+static double
+estimate_distinct(const Sketch *sketch)
+{
+	return Min(ldexp(dictionary_size(sketch->kept), sketch->halvings), (double) sketch->nvalues);
+}
+
+/* The counts show any repetition that is widespread, and the estimate that of a few values. */
+static double
+estimate_uniqueness(const Sketch *sketch)
+{
+	Code nkept = dictionary_size(sketch->kept);
+	double occurrences = 0;
+
+	if (nkept == 0)
+		return 0;
+	for (Code code = 1; code <= nkept; code++)
+		occurrences += (double) sketch->counts[code];
+	return Min(nkept / occurrences,
+			   ESTIMATE_SLACK * estimate_distinct(sketch) / (double) sketch->nvalues);
+}
+
+static inline void
+write_hash(Sketch *sketch, uint64 hash)
+{
+	tape_write(sketch->tape, (Image){(const char *) &hash, sizeof(hash)});
+}
+
+/* Writes out the hashes so far, which must all have been kept. */
+static void
+start_tape(Sketch *sketch)
+{
+	sketch->tape = tape_create(sketch->tapes, sketch->lasting);
+	for (Code code = 1; code <= dictionary_size(sketch->kept); code++)
+		write_hash(sketch, dictionary_word(sketch->kept, code));
+}
+
+static void
+give_up_if_hopeless(Sketch *sketch)
+{
+	if (estimate_uniqueness(sketch) >= HOPELESS)
+		return;
+	sketch->tapes = NULL;
+	sketch->tape = NULL;
+}
+
+static void
+halve(Sketch *sketch)
+{
+	Code new_codes[MAX_KEPT + 1] = {NULL_CODE};
+	Code nkept = 0;
+
+	give_up_if_hopeless(sketch);
+	if (sketch->halvings++ == 0 && sketch->tapes != NULL)
+		start_tape(sketch);
+	for (Code code = 1; code <= MAX_KEPT; code++)
+		if (dictionary_word(sketch->kept, code) <= limit_of(sketch))
+		{
+			new_codes[code] = ++nkept;
+			sketch->counts[nkept] = sketch->counts[code];
+		}
+	dictionary_recode(sketch->kept, new_codes, lengthof(new_codes));
+}
+
+void
+sketch_add(Sketch *sketch, uint64 hash)
+{
+	Code fresh;
+	Code code;
+
+	sketch->nvalues++;
+	if (sketch->tape != NULL)
+	{
+		write_hash(sketch, hash);
+		if (sketch->nvalues % CHECK_INTERVAL == 0)
+			give_up_if_hopeless(sketch);
+	}
+	if (hash > limit_of(sketch))
+		return;
+
+	fresh = dictionary_size(sketch->kept) + 1;
+	code = dictionary_code_word(sketch->kept, hash);
+	if (code != fresh)
+	{
+		sketch->counts[code]++;
+		return;
+	}
+	sketch->counts =
+		budget_reserve(sketch->scratch, sketch->counts, &sketch->capacity, code + 1, sizeof(int64));
+	sketch->counts[code] = 1;
+	while (dictionary_size(sketch->kept) == MAX_KEPT)
+		halve(sketch);
+}
+
+static int
+compare_hashes(const void *a, const void *b)
+{
+	uint64 left = *(const uint64 *) a;
+	uint64 right = *(const uint64 *) b;
+
+	return (left > right) - (left < right);
+}
+
+Summary
+sketch_finish(Sketch *sketch)
+{
+	int nkept = (int) dictionary_size(sketch->kept);
+	Summary summary = {.distinct = estimate_distinct(sketch),
+					   .uniqueness = estimate_uniqueness(sketch),
+					   .nsample = Min(nkept, MAX_SAMPLE)};
+	uint64 hashes[MAX_KEPT];
+
+	for (int i = 0; i < nkept; i++)
+		hashes[i] = dictionary_word(sketch->kept, i + 1);
+	qsort(hashes, nkept, sizeof(uint64), compare_hashes);
+	summary.sample = budget_resize(sketch->lasting, NULL, (summary.nsample + 1) * sizeof(uint64));
+	memcpy(summary.sample, hashes, summary.nsample * sizeof(uint64));
+	summary.sample_limit = nkept > MAX_SAMPLE ? hashes[MAX_SAMPLE - 1] : limit_of(sketch);
+
+	if (summary.uniqueness >= NEARLY_UNIQUE && sketch->tapes != NULL)
+	{
+		if (sketch->tape == NULL)
+			start_tape(sketch);
+		summary.all = sketch->tape;
+	}
+	return summary;
+}
+
+/* Estimates the share of one field's distinct values that another has; -1 if it cannot. */
+double
+summary_containment(const Summary *part, const Summary *whole)
+{
+	int tried = 0;
+	int found = 0;
+
+	for (int j = 0; tried < part->nsample && part->sample[tried] <= whole->sample_limit; tried++)
+	{
+		while (j < whole->nsample && whole->sample[j] < part->sample[tried])
+			j++;
+		found += j < whole->nsample && whole->sample[j] == part->sample[tried];
+	}
+	return tried > 0 ? (double) found / tried : -1;
+}

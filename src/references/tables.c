@@ -1,0 +1,245 @@
+/*
+ * tables.c
+ *	  Opens and surveys the tables of a search for references.
+ */
+#include "compat.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "access/xact.h"
+#include "catalog/namespace.h"
+#include "miscadmin.h"
+#include "storage/lmgr.h"
+#include "utils/acl.h"
+#include "utils/lsyscache.h"
+#include "utils/resowner.h"
+#include "utils/syscache.h"
+
+#include "references/references.h"
+#include "support/storage.h"
+
+/* The tables on the search path that the user may read part of, less partitions and shards. */
+static List *
+tables_on_search_path(void)
+{
+	List *schemas = fetch_search_path(false);
+	Relation catalog = table_open(RelationRelationId, AccessShareLock);
+	SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
+	List *relids = NIL;
+	HeapTuple tuple;
+
+	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	{
+		Form_pg_class form = (Form_pg_class) GETSTRUCT(tuple);
+		bool missing = false;
+
+		CHECK_FOR_INTERRUPTS();
+		if ((form->relkind == RELKIND_RELATION || form->relkind == RELKIND_PARTITIONED_TABLE) &&
+			!form->relispartition && list_member_oid(schemas, form->relnamespace) &&
+			!relation_is_shard(form->oid) &&
+			(pg_class_aclcheck_ext(form->oid, GetUserId(), ACL_SELECT, &missing) == ACLCHECK_OK ||
+			 (!missing && pg_attribute_aclcheck_all(form->oid, GetUserId(), ACL_SELECT,
+													ACLMASK_ANY) == ACLCHECK_OK)))
+			relids = lappend_oid(relids, form->oid);
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return relids;
+}
+
+/* The names of the columns that the user may not read. */
+static List *
+forbidden_columns(Oid relid)
+{
+	Relation rel = table_open(relid, NoLock);
+	List *names = NIL;
+
+	for (int i = 0; i < RelationGetNumberOfAttributes(rel); i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(RelationGetDescr(rel), i);
+
+		if (!column->attisdropped &&
+			!columns_are_readable(relid, bms_make_singleton(column->attnum)))
+			names = lappend(names, field_name_format(&(FieldName){NameStr(column->attname), NIL}));
+	}
+	table_close(rel, NoLock);
+	return names;
+}
+
+static bool
+is_named(const ReferenceOptions *options, Oid relid)
+{
+	return list_member_oid(options->rels, relid) || list_member_oid(options->from_rels, relid);
+}
+
+/* Puts a source's scans under the search's limit, and frees what any that failed has left. */
+static void
+renew_budget(const ReferenceSearch *search, Source *source)
+{
+	budget_release(source->budget);
+	source->budget = budget_within(search->budget);
+}
+
+/* Returns NULL if a table that was only found has been dropped since. */
+static Collection *
+open_collection(ReferenceSearch *search, Oid relid)
+{
+	const ReferenceOptions *options = &search->options;
+	ScopeOptions scope = {0};
+	Collection *collection;
+
+	if (!is_named(options, relid))
+	{
+		LockRelationOid(relid, AccessShareLock);
+		if (!SearchSysCacheExists1(RELOID, ObjectIdGetDatum(relid)))
+			return NULL;
+		scope.exclude = forbidden_columns(relid);
+	}
+	collection = palloc0(sizeof(Collection));
+	collection->source = source_open_plain(relid, &scope);
+	renew_budget(search, collection->source);
+	collection->refers = options->from_rels == NIL || list_member_oid(options->from_rels, relid);
+	search->sources = lcons(collection->source, search->sources);
+	return collection;
+}
+
+static int
+compare_collections(const ListCell *a, const ListCell *b)
+{
+	Relation left = ((const Collection *) lfirst(a))->source->rel;
+	Relation right = ((const Collection *) lfirst(b))->source->rel;
+	int order = strcmp(RelationGetRelationName(left), RelationGetRelationName(right));
+
+	return order != 0 ? order
+					  : strcmp(get_namespace_name(RelationGetNamespace(left)),
+							   get_namespace_name(RelationGetNamespace(right)));
+}
+
+/* Is it the table's data that is at fault, by its size or as json that jsonb cannot hold? */
+static bool
+is_fault_of_data(int code)
+{
+	return ERRCODE_TO_CATEGORY(code) == ERRCODE_PROGRAM_LIMIT_EXCEEDED ||
+		   ERRCODE_TO_CATEGORY(code) == ERRCODE_DATA_EXCEPTION;
+}
+
+/* Surveys a table in a subtransaction.  Returns false, with a warning, if its data forbids that. */
+static bool
+survey_or_skip(Collection *collection, LogicalTapeSet *tapes, RowSample *sample)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	ResourceOwner owner = CurrentResourceOwner;
+	ErrorData *volatile error = NULL;
+
+	BeginInternalSubTransaction(NULL);
+	PG_TRY();
+	{
+		*sample = survey_collection(collection, tapes);
+		ReleaseCurrentSubTransaction();
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(caller);
+		error = CopyErrorData();
+		FlushErrorState();
+		RollbackAndReleaseCurrentSubTransaction();
+	}
+	PG_END_TRY();
+	MemoryContextSwitchTo(caller);
+	CurrentResourceOwner = owner;
+
+	if (error == NULL)
+		return true;
+	if (!is_fault_of_data(error->sqlerrcode))
+		ReThrowError(error);
+	ereport(
+		WARNING, errcode(error->sqlerrcode),
+		errmsg("skipping table \"%s\": %s", RelationGetRelationName(collection->source->rel),
+			   error->message),
+		hint_can_name(collection->budget->function, "rels")
+			? errhint("To include it, pass in \"rels\" a view that leaves out the offending part.")
+			: errhint("cod3_references() can take a view that leaves out the offending part."));
+	return false;
+}
+
+static void
+name_relation_in_error(void *arg)
+{
+	errcontext("looking for references in relation \"%s\"",
+			   RelationGetRelationName((Relation) arg));
+}
+
+/* Returns false if the table is skipped. */
+static bool
+describe_collection(ReferenceSearch *search, Collection *collection)
+{
+	LogicalTapeSet *tapes = search->options.compare_values ? search->tapes : NULL;
+	Relation rel = collection->source->rel;
+	RowSample sample;
+	ListCell *cell;
+
+	collection->budget = budget_within(search->budget);
+	if (is_named(&search->options, RelationGetRelid(rel)))
+	{
+		ErrorContextCallback callback = {error_context_stack, name_relation_in_error, rel};
+
+		error_context_stack = &callback;
+		sample = survey_collection(collection, tapes);
+		error_context_stack = callback.previous;
+	}
+	else if (!survey_or_skip(collection, tapes, &sample))
+	{
+		budget_release(collection->budget);
+		renew_budget(search, collection->source);
+		return false;
+	}
+
+	collection->name = name_table(search->vocabulary, RelationGetRelationName(rel));
+	foreach(cell, collection->attributes)
+	{
+		Attribute *attribute = lfirst(cell);
+
+		attribute->naming =
+			name_field(search->vocabulary, collection->shape, attribute->field, &collection->name);
+	}
+	choose_keys(collection, &sample, search->options.min_support);
+	budget_release(sample.budget);
+	budget_check(search->budget, 0);
+	return true;
+}
+
+/*
+ * Sets search->collections.  All tables are opened before any is read, so that every scan has
+ * the last source's snapshot, and a row written meanwhile cannot look like an orphan.
+ */
+void
+open_collections(ReferenceSearch *search)
+{
+	const ReferenceOptions *options = &search->options;
+	List *relids = list_concat_copy(options->rels != NIL ? options->rels : tables_on_search_path(),
+									options->from_rels);
+	List *opened = NIL;
+	ListCell *cell;
+
+	list_sort(relids, list_oid_cmp);
+	list_deduplicate_oid(relids);
+	foreach(cell, relids)
+	{
+		Collection *collection = open_collection(search, lfirst_oid(cell));
+
+		if (collection != NULL)
+			opened = lappend(opened, collection);
+		budget_poll(search->budget);
+	}
+
+	list_sort(opened, compare_collections);
+	foreach(cell, opened)
+	{
+		Collection *collection = lfirst(cell);
+
+		collection->number = list_length(search->collections);
+		if (describe_collection(search, collection))
+			search->collections = lappend(search->collections, collection);
+	}
+}

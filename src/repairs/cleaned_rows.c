@@ -1,0 +1,185 @@
+/*
+ * cleaned_rows.c
+ *	  A source's rows as they would be after their repairs.
+ *
+ * A suggested value is made from its text, except for an array, a composite or a range.  The input
+ * function of such a type runs the checks of the domains inside it, which are their owner's code,
+ * and reading a table runs no such code.  Every suggestion is a value that some row has in the same
+ * field, so those are copied from there.
+ */
+#include "compat.h"
+
+#include "catalog/pg_type.h"
+#include "utils/builtins.h"
+#include "utils/datum.h"
+#include "utils/lsyscache.h"
+
+#include "fields/json_text.h"
+#include "repairs/cell.h"
+#include "repairs/cleaned_rows.h"
+
+typedef struct CleanedRows
+{
+	Budget *budget;
+	TupleDesc descriptor;
+	RowSink sink;
+	int *positions;	   /* by attribute, of its value among the kept ones */
+	Datum **originals; /* by attribute, or NULL unless it is a container; then by code */
+} CleanedRows;
+
+/* The values of all these types are varlenas, so none is the Datum 0. */
+static bool
+is_container(Oid type)
+{
+	return type_is_array(type) || type_is_rowtype(type) || type_is_range(type) ||
+		   type_is_multirange(type);
+}
+
+static int
+attribute_of(const Encoder *encoder, int field)
+{
+	return encoder->scope->columns[encoder->fields[field].column].attnum - 1;
+}
+
+static void
+allocate_originals(CleanedRows *rows, const Encoder *encoder)
+{
+	for (int field = 0; field < encoder->nfields; field++)
+	{
+		Size size = (encoder_count_values(encoder, field) + (Size) 1) * sizeof(Datum);
+
+		if (is_container(encoder->scope->columns[encoder->fields[field].column].type))
+			rows->originals[attribute_of(encoder, field)] =
+				memset(budget_resize(rows->budget, NULL, size), 0, size);
+	}
+}
+
+static void
+keep_originals(void *arg, const Patient *patient, const bool *nulls)
+{
+	CleanedRows *rows = arg;
+
+	if (patient->number == 0)
+		allocate_originals(rows, patient->encoder);
+	for (int field = 0; field < patient->encoder->nfields; field++)
+	{
+		int attribute = attribute_of(patient->encoder, field);
+		Datum *originals = rows->originals[attribute];
+		Code code = patient->row[field];
+		MemoryContext caller;
+
+		if (originals == NULL || code == NULL_CODE || originals[code] != (Datum) 0)
+			continue;
+		caller = MemoryContextSwitchTo(rows->budget->context);
+		originals[code] = datumCopy(patient->key[rows->positions[attribute]], false, -1);
+		MemoryContextSwitchTo(caller);
+		budget_check(rows->budget, 0);
+	}
+}
+
+/* A document with a path set, from the step at "depth" on.  Anything but an object gives way. */
+static Jsonb *
+with_path(Jsonb *document, const List *steps, int depth, Jsonb *leaf)
+{
+	JsonbParseState *state = NULL;
+	JsonbValue key = {jbvString};
+	JsonbValue value;
+	bool is_object = document != NULL && JB_ROOT_IS_OBJECT(document);
+	bool has_key;
+	Jsonb *member;
+
+	if (depth == list_length(steps))
+		return leaf;
+	key.val.string.val = list_nth(steps, depth);
+	key.val.string.len = (int) strlen(key.val.string.val);
+	has_key = is_object && getKeyJsonValueFromContainer(&document->root, key.val.string.val,
+														key.val.string.len, &value) != NULL;
+	jsonb_as_value(with_path(has_key ? JsonbValueToJsonb(&value) : NULL, steps, depth + 1, leaf),
+				   &value);
+
+	pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
+	pushJsonbValue(&state, WJB_KEY, &key);
+	pushJsonbValue(&state, WJB_VALUE, &value);
+	member = JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL));
+	return is_object ? DatumGetJsonbP(DirectFunctionCall2(jsonb_concat, JsonbPGetDatum(document),
+														  JsonbPGetDatum(member)))
+					 : member;
+}
+
+/* A column's value once a cell in it is set.  The input function is that of the base type. */
+static Datum
+with_cell(Datum old, bool was_null, const Cell *cell, const FormData_pg_attribute *column)
+{
+	char *text = cell_text(cell);
+	int32 typmod = column->atttypmod;
+	Oid input;
+	Oid parameter;
+
+	if (cell->column->is_document)
+	{
+		Jsonb *document = with_path(was_null ? NULL : document_jsonb(cell->column, old),
+									cell_steps(cell), 0, json_string_to_jsonb(cell_json(cell)));
+
+		text = JsonbToCString(NULL, &document->root, (int) VARSIZE(document));
+	}
+	getTypeInputInfo(getBaseTypeAndTypmod(column->atttypid, &typmod), &input, &parameter);
+	return OidInputFunctionCall(input, text, parameter, typmod);
+}
+
+static void
+clean_row(void *arg, const Patient *patient, const bool *kept_nulls)
+{
+	const CleanedRows *rows = arg;
+	Datum *values = palloc0(rows->descriptor->natts * sizeof(Datum));
+	bool *nulls = palloc(rows->descriptor->natts * sizeof(bool));
+	ListCell *item;
+
+	for (int i = 0; i < rows->descriptor->natts; i++)
+	{
+		nulls[i] =
+			TupleDescAttr(rows->descriptor, i)->attisdropped || kept_nulls[rows->positions[i]];
+		if (!nulls[i])
+			values[i] = patient->key[rows->positions[i]];
+	}
+	foreach(item, patient->suggestions)
+	{
+		const Suggestion *suggestion = lfirst(item);
+		Cell cell = cell_of(patient->encoder, suggestion->field, suggestion->suggested);
+		int i = cell.column->attnum - 1;
+
+		Assert(rows->originals[i] == NULL || rows->originals[i][cell.code] != (Datum) 0);
+		values[i] = rows->originals[i] != NULL
+						? rows->originals[i][cell.code]
+						: with_cell(values[i], nulls[i], &cell, TupleDescAttr(rows->descriptor, i));
+		nulls[i] = false;
+	}
+	sink_accept(rows->sink, values, nulls, 1);
+}
+
+/* The result has every column, whether or not it is among the fields. */
+void
+read_cleaned_rows(Examination examination, RowSink sink)
+{
+	Source *source = examination.source;
+	Scope *whole = scope_create(source->rel, &(ScopeOptions){0});
+	List *columns = scope_expressions(whole, source->rel);
+	CleanedRows rows = {source->budget, RelationGetDescr(source->rel), sink};
+	ListCell *cell;
+
+	if (columns != NIL)
+		require_readable_columns(whole->relid, scope_attnums(whole));
+	rows.positions = palloc(rows.descriptor->natts * sizeof(int));
+	rows.originals = palloc0(rows.descriptor->natts * sizeof(Datum *));
+	foreach(cell, columns)
+	{
+		const ScopeColumn *column = &whole->columns[foreach_current_index(cell)];
+
+		rows.positions[column->attnum - 1] =
+			scope_add_extra(source->scope, lfirst(cell)) - examination.first_kept;
+		if (is_container(column->type))
+			examination.preview = keep_originals;
+	}
+	examination.visit = clean_row;
+	examination.arg = &rows;
+	examine(&examination);
+}

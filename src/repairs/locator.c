@@ -1,0 +1,316 @@
+/*
+ * locator.c
+ *	  Names the row that a suggestion is for, and words the UPDATE that makes the repair.
+ *
+ * A ctid alone cannot be relied on: the first of a row's repairs moves the row, and a vacuum gives
+ * its place to another.  So without a primary key a statement matches the row's values, and uses
+ * the ctid only if the table has ctids and no other statement will move the row.
+ *
+ * A row that has had some of its repairs may look just like another.  That is harmless if the other
+ * needs the remaining ones too.  If it might not, one statement makes all the repairs at once.
+ */
+#include "compat.h"
+
+#include "access/sysattr.h"
+#include "catalog/heap.h"
+#include "catalog/pg_constraint.h"
+#include "catalog/pg_inherits.h"
+#include "nodes/makefuncs.h"
+#include "utils/lsyscache.h"
+
+#include "repairs/cell.h"
+#include "repairs/locator.h"
+#include "rules/rule.h"
+#include "support/storage.h"
+
+/* Of more repairs than this, the subsets are too many to try. */
+#define MAX_REPAIRS_IN_ANY_ORDER 5
+
+static Bitmapset *
+primary_key_of(Oid relid)
+{
+	Oid constraint;
+	Bitmapset *members = get_primary_key_attnos(relid, true, &constraint);
+	Bitmapset *attnums = NULL;
+
+	for (int member = -1; (member = bms_next_member(members, member)) >= 0;)
+		attnums = bms_add_member(attnums, member + FirstLowInvalidHeapAttributeNumber);
+	return attnums;
+}
+
+/* The numbers of the columns that no repair may change. */
+Bitmapset *
+fixed_columns_of(Relation rel)
+{
+	Bitmapset *attnums = primary_key_of(RelationGetRelid(rel));
+
+	for (int i = 0; i < RelationGetNumberOfAttributes(rel); i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(RelationGetDescr(rel), i);
+
+		if (column->attgenerated != '\0' || column->attidentity == ATTRIBUTE_IDENTITY_ALWAYS)
+			attnums = bms_add_member(attnums, column->attnum);
+	}
+	return attnums;
+}
+
+static void
+add_column(Locator *locator, Scope *scope, const FormData_pg_attribute *column)
+{
+	Oid type = getBaseType(column->atttypid);
+
+	locator->columns[locator->ncolumns++] = (ScopeColumn){.attnum = column->attnum,
+														  .name = pstrdup(NameStr(column->attname)),
+														  .type = type,
+														  .has_domain = type != column->atttypid,
+														  .collation = column->attcollation};
+	scope_add_extra(scope, (Expr *) makeVar(1, column->attnum, column->atttypid, column->atttypmod,
+											column->attcollation, 0));
+}
+
+/* A key does not extend to inheritance children. */
+static bool
+key_covers_all_rows(Relation rel)
+{
+	Oid relid = RelationGetRelid(rel);
+
+	return rel->rd_rel->relkind == RELKIND_PARTITIONED_TABLE ||
+		   find_inheritance_children(relid, NoLock) == NIL || relation_is_hypertable(relid);
+}
+
+/* Adds to the scope what names a row, as far as the current user may read that. */
+Locator *
+locator_create(Scope *scope, Relation rel, bool place_is_known)
+{
+	Locator *locator = palloc0(sizeof(Locator));
+	Bitmapset *key = primary_key_of(scope->relid);
+
+	locator->columns = palloc((bms_num_members(key) + 2) * sizeof(ScopeColumn));
+	locator->first_position = scope_width(scope);
+
+	if (key != NULL && key_covers_all_rows(rel) && columns_are_readable(scope->relid, key))
+	{
+		for (int attnum = -1; (attnum = bms_next_member(key, attnum)) >= 0;)
+			add_column(locator, scope, TupleDescAttr(RelationGetDescr(rel), attnum - 1));
+	}
+	else if (place_is_known && columns_are_readable(scope->relid, NULL) &&
+			 relation_has_ctids(scope->relid))
+	{
+		locator->by_place = true;
+		if (find_inheritance_children(scope->relid, NoLock) != NIL)
+			add_column(locator, scope, SystemAttributeDefinition(TableOidAttributeNumber));
+		add_column(locator, scope, SystemAttributeDefinition(SelfItemPointerAttributeNumber));
+	}
+	return locator;
+}
+
+/* For a locator that outlasts its transaction.  Once the key is gone, rows go by their values. */
+void
+locator_check_key(Locator *locator, Oid relid)
+{
+	Bitmapset *attnums = NULL;
+
+	for (int i = 0; i < locator->ncolumns; i++)
+		attnums = bms_add_member(attnums, locator->columns[i].attnum);
+	if (attnums != NULL && !bms_equal(attnums, primary_key_of(relid)))
+		locator->ncolumns = 0;
+}
+
+/* The scope's filter and a further condition, where they exist, as SQL. */
+List *
+scope_conditions(Relation rel, const Scope *scope, const Expr *further)
+{
+	List *conditions = NIL;
+
+	if (scope->filter != NULL)
+		conditions = lappend(conditions, expression_to_portable_sql(rel, scope->filter));
+	if (further != NULL)
+		conditions = lappend(conditions, expression_to_portable_sql(rel, further));
+	return conditions;
+}
+
+/* Writes the key as JSON, and returns the conditions that select its row. */
+static List *
+describe_key(Budget *budget, const Locator *locator, const Datum *key, StringInfo json)
+{
+	List *conditions = NIL;
+
+	for (int i = 0; i < locator->ncolumns; i++)
+	{
+		const ScopeColumn *column = &locator->columns[i];
+		Coder *coder = coder_for_type(budget, column->type, column->collation);
+		Cell cell = {column->name, column, coder, coder_code_datum(coder, key[i])};
+
+		coder_append_member(json, i == 0, column->name, coder, cell.code);
+		conditions = lappend(conditions, cell_match_sql(&cell));
+		coder_free(coder);
+	}
+	return conditions;
+}
+
+/*
+ * Likewise for its values, with one condition a field.  A document may lack hundreds of paths, so
+ * theirs are NULL if its place tells it from the rows that have them.
+ */
+static List *
+describe_values(const Patient *patient, bool has_place, StringInfo json)
+{
+	List *conditions = NIL;
+
+	for (int field = 0; field < patient->encoder->nfields; field++)
+	{
+		Cell cell = cell_of(patient->encoder, field, patient->row[field]);
+		bool lacking = cell.code == NULL_CODE && cell.column->is_document;
+
+		if (!lacking && json != NULL)
+			coder_append_member(json, json->len == 0, cell.name, cell.coder, cell.code);
+		conditions = lappend(conditions, lacking && has_place ? NULL : cell_match_sql(&cell));
+	}
+	return conditions;
+}
+
+/* Writes into a row those Suggestions whose bits are set. */
+static void
+follow(Code *row, const List *suggestions, int subset)
+{
+	ListCell *cell;
+
+	foreach(cell, suggestions)
+	{
+		const Suggestion *suggestion = lfirst(cell);
+
+		if (subset & 1 << foreach_current_index(cell))
+			row[suggestion->field] = suggestion->suggested;
+	}
+}
+
+/* Would a row that looks like the patient, after any of its repairs, get just the other ones? */
+static bool
+allows_any_order(const Patient *patient)
+{
+	Size size = patient->encoder->nfields * sizeof(Code);
+	Code wholly[MAX_FIELDS];
+	Code partly[MAX_FIELDS];
+
+	if (list_length(patient->suggestions) > MAX_REPAIRS_IN_ANY_ORDER)
+		return false;
+	follow(memcpy(wholly, patient->row, size), patient->suggestions, ~0);
+	for (int subset = 1; subset < (1 << list_length(patient->suggestions)) - 1; subset++)
+	{
+		List *rest;
+
+		follow(memcpy(partly, patient->row, size), patient->suggestions, subset);
+		rest = judge_row(patient->judge, partly, patient->number);
+		if (list_length(rest) > MAX_REPAIRS_IN_ANY_ORDER)
+			return false;
+		follow(partly, rest, ~0);
+		if (memcmp(partly, wholly, size) != 0)
+			return false;
+	}
+	return true;
+}
+
+static Cell
+suggested_cell(const Patient *patient, const Suggestion *suggestion)
+{
+	return cell_of(patient->encoder, suggestion->field, suggestion->suggested);
+}
+
+/* Matches the row by the values that a statement leaves alone, whether repaired yet or not. */
+static List *
+match_values(const Patient *patient, const List *values, const List *made)
+{
+	List *by_field = list_copy(values);
+	List *conditions = NIL;
+	ListCell *cell;
+
+	foreach(cell, patient->suggestions)
+	{
+		const Suggestion *other = lfirst(cell);
+		Cell repaired = suggested_cell(patient, other);
+		ListCell *condition = list_nth_cell(by_field, other->field);
+
+		lfirst(condition) =
+			list_member_ptr(made, other)
+				? NULL
+				: psprintf("(%s OR %s)", (char *) lfirst(condition), cell_match_sql(&repaired));
+	}
+	foreach(cell, by_field)
+		if (lfirst(cell) != NULL)
+			conditions = lappend(conditions, lfirst(cell));
+	return conditions;
+}
+
+/* The UPDATE, from SET on, that follows some Suggestions in the rows that meet the conditions. */
+static char *
+change_sql(const Patient *patient, const List *made, List *conditions)
+{
+	List *cells = NIL;
+	ListCell *item;
+
+	foreach(item, made)
+	{
+		const Suggestion *suggestion = lfirst(item);
+		Cell found = cell_of(patient->encoder, suggestion->field, suggestion->found);
+		Cell *suggested = palloc(sizeof(Cell));
+
+		*suggested = suggested_cell(patient, suggestion);
+		cells = lappend(cells, suggested);
+		conditions = lappend(conditions, cell_guard_sql(&found));
+	}
+	return psprintf("SET %s WHERE %s", cells_assignment_sql(cells), join_conditions(conditions));
+}
+
+/* Returns a Repair for each suggestion.  The caller has pinned the settings for expressions. */
+List *
+describe_repairs(Budget *budget, const Locator *locator, const Patient *patient)
+{
+	StringInfo row_key = makeStringInfo();
+	bool by_values = locator_matches_values(locator);
+	bool at_once = by_values && !allows_any_order(patient);
+	List *key = describe_key(budget, locator, patient->key, row_key);
+	bool has_place = locator->by_place && (at_once || list_length(patient->suggestions) == 1);
+	List *values =
+		by_values ? describe_values(patient, has_place, key == NIL ? row_key : NULL) : NIL;
+	List *repairs = NIL;
+	ListCell *cell;
+
+	appendStringInfoString(row_key, row_key->len > 0 ? "}" : "{}");
+	foreach(cell, patient->suggestions)
+	{
+		Suggestion *suggestion = lfirst(cell);
+		Cell found = cell_of(patient->encoder, suggestion->field, suggestion->found);
+		Cell suggested = suggested_cell(patient, suggestion);
+		List *made = at_once ? patient->suggestions : list_make1(suggestion);
+		List *conditions = by_values && !has_place ? NIL : list_copy(key);
+		Repair *repair = palloc(sizeof(Repair));
+
+		if (by_values)
+			conditions = list_concat(list_concat(conditions, match_values(patient, values, made)),
+									 locator->conditions);
+		*repair = (Repair){
+			.row_key = row_key->data,
+			.field = pstrdup(found.name),
+			.found = cell_text(&found),
+			.suggested = cell_text(&suggested),
+			.confidence = suggestion->confidence,
+			.rule = coded_rule_text(patient->encoder, suggestion->rule),
+			.change = change_sql(patient, made, conditions),
+		};
+		if (repair->found != NULL && strcmp(repair->found, repair->suggested) == 0)
+		{
+			/* Only the quotes tell "2" from 2. */
+			repair->found = cell_json(&found);
+			repair->suggested = cell_json(&suggested);
+		}
+		repairs = lappend(repairs, repair);
+	}
+	return repairs;
+}
+
+/* "table" is quoted already.  Without one there is no statement. */
+char *
+repair_statement(const Repair *repair, const char *table)
+{
+	return table != NULL ? psprintf("UPDATE %s %s", table, repair->change) : NULL;
+}

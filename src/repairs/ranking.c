@@ -1,0 +1,177 @@
+/*
+ * ranking.c
+ *	  Orders a sheet's rules so that those a person would state come first.
+ */
+#include "compat.h"
+
+#include <math.h>
+
+#include "repairs/ranking.h"
+
+/* A rule that adds fields to one that already holds must have this lift and significance. */
+#define MIN_IMPROVEMENT 0.5
+
+/* The merit of a field with one value: worth knowing, but it relates nothing. */
+#define CONSTANT_MERIT 0.2
+
+#define EXTRA_FIELD_FACTOR 0.8
+#define ALIAS_FACTOR 0.9
+#define IMPLIED_FACTOR 0.5
+#define ABOUT_AS_GOOD 0.9
+
+/* Two fields stand for each other if rules of this merit lead both ways. */
+#define ALIAS_MERIT 0.6
+
+/* Only so many of the best rules are compared with each other. */
+#define MAX_COMPARED 1000
+
+typedef struct Ranker
+{
+	Sheet *sheet;
+	Ranking ranking;
+	Size capacity;
+	Size wanted;
+} Ranker;
+
+static double
+merit_of(const Fit *fit, const Columns *columns)
+{
+	double coverage = (double) fit->rows / columns->nrows;
+	double repetition = (double) (fit->shared - fit->groups) / (double) fit->rows;
+	double exactness = 1 - fit_error(fit);
+
+	if (fit->rule.nlhs == 0)
+		return CONSTANT_MERIT * coverage * repetition * (fit->removals == 0 ? 1 : exactness / 4);
+
+	return fit->lift * fit->significance * exactness * sqrt(repetition) * pow(coverage, 0.1) *
+		   pow(EXTRA_FIELD_FACTOR, fit->rule.nlhs - 1);
+}
+
+static int
+compare_rules(const void *a, const void *b, void *arg)
+{
+	const RankedRule *left = a;
+	const RankedRule *right = b;
+
+	if (left->score != right->score)
+		return left->score > right->score ? -1 : 1;
+	if (left->fit.rule.nlhs != right->fit.rule.nlhs)
+		return left->fit.rule.nlhs - right->fit.rule.nlhs;
+	for (int i = 0; i < left->fit.rule.nlhs; i++)
+		if (left->fit.rule.lhs[i] != right->fit.rule.lhs[i])
+			return left->fit.rule.lhs[i] - right->fit.rule.lhs[i];
+	return left->fit.rule.rhs - right->fit.rule.rhs;
+}
+
+static void
+keep_best(Ranking *ranking, Size count)
+{
+	if (ranking->count > 1)
+		qsort_interruptible(ranking->rules, ranking->count, sizeof(RankedRule), compare_rules,
+							NULL);
+	while (ranking->count > count)
+		pfree(ranking->rules[--ranking->count].fit.rule.lhs);
+}
+
+static void
+consider(void *arg, const Fit *fit)
+{
+	Ranker *ranker = arg;
+	Ranking *ranking = &ranker->ranking;
+	Budget *budget = ranker->sheet->budget;
+	RankedRule rule = {*fit};
+
+	if (fit->rows == 0 ||
+		(!fit->minimal && (fit->lift < MIN_IMPROVEMENT || fit->significance < MIN_IMPROVEMENT)))
+		return;
+	rule.score = rule.merit = merit_of(fit, &ranker->sheet->columns);
+	rule.fit.rule = coded_rule_copy(budget, &fit->rule);
+	ranking->rules = budget_reserve(budget, ranking->rules, &ranker->capacity, ranking->count + 1,
+									sizeof(RankedRule));
+	ranking->rules[ranking->count++] = rule;
+	if (ranking->count >= 2 * ranker->wanted)
+		keep_best(ranking, ranker->wanted);
+}
+
+static bool
+may_be_alias(const RankedRule *rule)
+{
+	return rule->fit.rule.nlhs == 1 && rule->merit >= ALIAS_MERIT;
+}
+
+/* Of fields that stand for each other, the identifier tends to come first in the table. */
+static void
+demote_aliases(Ranking *ranking)
+{
+	RankedRule *end = ranking->rules + Min(ranking->count, MAX_COMPARED);
+	FieldSet aliases = {0};
+
+	for (const RankedRule *there = ranking->rules; there < end; there++)
+		for (const RankedRule *back = ranking->rules; may_be_alias(there) && back < end; back++)
+			if (may_be_alias(back) && back->fit.rule.lhs[0] == there->fit.rule.rhs &&
+				back->fit.rule.rhs == there->fit.rule.lhs[0])
+				set_add(aliases, Max(there->fit.rule.rhs, back->fit.rule.rhs));
+	for (RankedRule *rule = ranking->rules; rule < end; rule++)
+		for (int i = 0; i < rule->fit.rule.nlhs; i++)
+			if (set_has(aliases, rule->fit.rule.lhs[i]))
+				rule->score = rule->merit *= ALIAS_FACTOR;
+}
+
+/* Does a rule follow, by transitivity, from others that are about as good and still stand? */
+static bool
+is_implied(const Ranking *ranking, Size place)
+{
+	const RankedRule *own = &ranking->rules[place];
+	const RankedRule *end = ranking->rules + Min(ranking->count, MAX_COMPARED);
+	const CodedRule *rule = &own->fit.rule;
+	double least = own->merit * ABOUT_AS_GOOD;
+	FieldSet closure = {0};
+	bool grew = true;
+
+	for (int i = 0; i < rule->nlhs; i++)
+		set_add(closure, rule->lhs[i]);
+	while (grew && !set_has(closure, rule->rhs))
+	{
+		grew = false;
+		for (const RankedRule *other = ranking->rules; other < end && other->merit >= least;
+			 other++)
+		{
+			bool applies = other != own && other->score == other->merit &&
+						   other->fit.rule.nlhs > 0 && !set_has(closure, other->fit.rule.rhs);
+
+			for (int i = 0; applies && i < other->fit.rule.nlhs; i++)
+				applies = set_has(closure, other->fit.rule.lhs[i]);
+			if (applies)
+				set_add(closure, other->fit.rule.rhs);
+			grew |= applies;
+		}
+	}
+	return set_has(closure, rule->rhs);
+}
+
+/* The first rules are the same whatever "top" is. */
+Ranking
+rank_rules(Sheet *sheet, const RankingOptions *options)
+{
+	Ranker ranker = {sheet, .wanted = (Size) options->top + MAX_COMPARED};
+	Ranking *ranking = &ranker.ranking;
+
+	mine_rules(sheet, &(MinerOptions){options->max_lhs, options->max_error, options->nulls,
+									  .visit = consider, .arg = &ranker});
+	keep_best(ranking, ranker.wanted);
+	if (ranking->count == 0)
+		return *ranking;
+	demote_aliases(ranking);
+	qsort_arg(ranking->rules, Min(ranking->count, MAX_COMPARED), sizeof(RankedRule), compare_rules,
+			  NULL);
+
+	/* Of rules that imply each other, the worst give way. */
+	for (Size place = Min(ranking->count, MAX_COMPARED); place-- > 0;)
+	{
+		budget_poll(sheet->budget);
+		if (is_implied(ranking, place))
+			ranking->rules[place].score *= IMPLIED_FACTOR;
+	}
+	keep_best(ranking, options->top);
+	return *ranking;
+}

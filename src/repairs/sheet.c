@@ -1,0 +1,289 @@
+/*
+ * sheet.c
+ *	  Reads rows into columns of codes, and finds a rule's fields among them.
+ */
+#include "compat.h"
+
+#include "access/relation.h"
+#include "utils/lsyscache.h"
+
+#include "repairs/sheet.h"
+#include "store/catalog.h"
+#include "store/watch.h"
+
+/* Gives the sheet a column of NULLs for each field that the encoder has gained. */
+static void
+widen(Sheet *sheet)
+{
+	Columns *columns = &sheet->columns;
+
+	while (columns->nfields < sheet->encoder->nfields)
+		columns->codes[columns->nfields++] =
+			runtime_zeroed(&sheet->runtime, sheet->capacity, sizeof(Code));
+}
+
+Sheet *
+sheet_create(Budget *budget, Encoder *encoder)
+{
+	Sheet *sheet = budget_resize(budget, NULL, sizeof(Sheet));
+
+	*sheet = (Sheet){budget, {.host = budget_engine_host(budget)}, encoder, {.ncodes = 1}};
+	sheet->columns.codes = budget_resize(budget, NULL, MAX_FIELDS * sizeof(Code *));
+	widen(sheet);
+	return sheet;
+}
+
+/* The row has a code for each of the encoder's present fields. */
+void
+sheet_append(Sheet *sheet, const Code *row)
+{
+	Columns *columns = &sheet->columns;
+
+	widen(sheet);
+	if (columns->nrows == MAX_ROWS)
+		budget_check(sheet->budget, SIZE_MAX);
+	if (columns->nrows == sheet->capacity)
+	{
+		sheet->capacity += sheet->capacity / 2 + 64;
+		for (int field = 0; field < columns->nfields; field++)
+			columns->codes[field] =
+				budget_resize(sheet->budget, columns->codes[field], sheet->capacity * sizeof(Code));
+	}
+	for (int field = 0; field < columns->nfields; field++)
+	{
+		columns->codes[field][columns->nrows] = row[field];
+		columns->ncodes = Max(columns->ncodes, (size_t) row[field] + 1);
+	}
+	columns->nrows++;
+	spend(&sheet->runtime, 4 + columns->nfields);
+}
+
+void
+sheet_get_row(const Sheet *sheet, RowId number, Code *row)
+{
+	for (int field = 0; field < sheet->columns.nfields; field++)
+		row[field] = sheet->columns.codes[field][number];
+}
+
+void
+require_rule_field(const Scope *scope, const Rule *rule, const FieldName *name)
+{
+	if (scope_find_field(scope, name) == NULL)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+				errmsg("field %s of rule \"%s\" is left out", field_name_format(name),
+					   rule_format(rule)),
+				hint_left_out());
+}
+
+/* The fields that the request narrows a scope to, or NIL if it does not. */
+static List *
+fields_of_rules(const SheetRequest *request, const Scope *scope)
+{
+	List *names = NIL;
+	ListCell *rule;
+	ListCell *cell;
+
+	foreach(rule, request->rules)
+		foreach(cell, rule_fields(lfirst(rule)))
+		{
+			require_rule_field(scope, lfirst(rule), lfirst(cell));
+			names = lappend(names, field_name_format(lfirst(cell)));
+		}
+	return request->all_fields ? NIL : names;
+}
+
+static Source *
+open_monitor(const SheetRequest *request)
+{
+	Source *source = source_open(request->relid, request->monitor, request->filter);
+	Definition narrowed = source->definition != NULL ? *source->definition : (Definition){0};
+	ListCell *cell;
+
+	foreach(cell, request->exclude)
+		scope_resolve_value(source->rel, lfirst(cell), &(FieldName){0});
+	narrowed.exclude = list_concat_copy(narrowed.exclude, request->exclude);
+	source->scope = definition_scope(&narrowed, source->rel);
+	narrowed.fields = fields_of_rules(request, source->scope);
+	if (narrowed.fields != NIL)
+		source->scope = definition_scope(&narrowed, source->rel);
+	return source;
+}
+
+/* The rows that a watch checks, as far as the caller's filter and row security leave them. */
+static Source *
+open_watch(SheetRequest request)
+{
+	Catalog catalog = catalog_open(NULL);
+	const char *monitor;
+	const Watch *watch = watch_find(request.relid, request.watch, &monitor);
+	Source *source;
+
+	catalog_close(&catalog);
+	if (watch == NULL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("relation \"%s\" has no watch \"%s\"", get_rel_name(request.relid),
+					   request.watch),
+				errhint("The view cod3_watches lists the watches."));
+	if (request.monitor != NULL && strcmp(request.monitor, monitor) != 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("watch \"%s\" does not belong to monitor \"%s\"", request.watch,
+					   request.monitor),
+				errhint("Leave out \"monitor\", since the watch has its own."));
+	request.monitor = monitor;
+	source = open_monitor(&request);
+	if (watch->filter != NULL)
+		source_add_owner_filter(source, watch->filter);
+	return source;
+}
+
+/* For parsing a request's rules.  Someone who may read nothing learns nothing of the columns. */
+Relation
+sheet_open_relation(Oid relid)
+{
+	require_some_readable_column(relid);
+	return scope_open_relation(relid);
+}
+
+/* Without a monitor, the caller needs no privilege on the columns that the request leaves out. */
+static Source *
+open_plain(const SheetRequest *request, Relation rel)
+{
+	ScopeOptions options = {.exclude = request->exclude, .filter = request->filter};
+
+	options.fields = fields_of_rules(request, scope_create(rel, &options));
+	return source_open_plain(request->relid, &options);
+}
+
+Source *
+sheet_open_source(const SheetRequest *request)
+{
+	Relation rel = sheet_open_relation(request->relid);
+	Source *source;
+
+	if (request->watch != NULL)
+		source = open_watch(*request);
+	else if (definition_find(request->relid, request->monitor) != NULL)
+		source = open_monitor(request);
+	else
+		source = open_plain(request, rel);
+	relation_close(rel, NoLock);
+	return source;
+}
+
+typedef struct Reader
+{
+	Sheet *sheet;
+	const RowSink *also;
+} Reader;
+
+static void
+accept_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
+{
+	const Reader *reader = arg;
+
+	sheet_append(reader->sheet, encoder_encode(reader->sheet->encoder, values, nulls, copies));
+	if (reader->also != NULL)
+		sink_accept(*reader->also, values, nulls, copies);
+}
+
+/* Scans the source.  The rows also go to a second sink, if there is one. */
+Sheet *
+sheet_read(Source *source, const RowSink *also)
+{
+	Sheet *sheet = sheet_create(source->budget, encoder_create(source->budget, source->scope));
+	Code **scanned = sheet->columns.codes;
+	int *sources;
+
+	source_scan(source, (RowSink){accept_row, &(Reader){sheet, also}});
+	sources = encoder_arrange(sheet->encoder);
+	if (sources == NULL)
+		return sheet;
+	sheet->columns.codes = budget_resize(sheet->budget, NULL, MAX_FIELDS * sizeof(Code *));
+	for (int field = 0; field < sheet->columns.nfields; field++)
+		sheet->columns.codes[field] = scanned[sources[field]];
+	return sheet;
+}
+
+static int
+find_field(const Encoder *encoder, const FieldName *name)
+{
+	const char *text = field_name_format(name);
+
+	for (int field = 0; field < encoder->nfields; field++)
+		if (strcmp(encoder->fields[field].name, text) == 0)
+			return field;
+	return NO_FIELD;
+}
+
+/* Returns NULL, or else a path of the rule in which no row has a value. */
+const FieldName *
+rule_encode(const Encoder *encoder, const Rule *rule, CodedRule *coded)
+{
+	List *names = rule_fields(rule);
+	int *fields = palloc(list_length(names) * sizeof(int));
+
+	for (int i = 0; i < list_length(names); i++)
+	{
+		fields[i] = find_field(encoder, list_nth(names, i));
+		if (fields[i] == NO_FIELD)
+			return list_nth(names, i);
+	}
+	*coded = (CodedRule){list_length(rule->lhs), fields,
+						 rule->rhs != NULL ? fields[list_length(rule->lhs)] : NO_FIELD};
+	return NULL;
+}
+
+/* The same where such a path is an error.  Returns false if there are no rows to tell by. */
+bool
+rule_encode_for_sheet(const Sheet *sheet, const Rule *rule, CodedRule *coded)
+{
+	const FieldName *absent = rule_encode(sheet->encoder, rule, coded);
+
+	if (absent != NULL && sheet->columns.nrows > 0)
+		ereport(
+			ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+			errmsg("none of the rows read from relation \"%s\" has a value in %s",
+				   get_rel_name(sheet->encoder->scope->relid), field_name_format(absent)),
+			errhint(
+				"cod3_schema() lists the paths of a column. An object is not a value, but the paths inside it are."));
+	return absent == NULL;
+}
+
+/* The names of the left side's fields. */
+List *
+coded_rule_lhs(const Encoder *encoder, const CodedRule *rule)
+{
+	List *names = NIL;
+
+	for (int i = 0; i < rule->nlhs; i++)
+		names = lappend(names, encoder->fields[rule->lhs[i]].name);
+	return names;
+}
+
+char *
+coded_rule_text(const Encoder *encoder, const CodedRule *rule)
+{
+	return rule_text(coded_rule_lhs(encoder, rule),
+					 rule->rhs != NO_FIELD ? encoder->fields[rule->rhs].name : NULL);
+}
+
+CodedRule
+coded_rule_copy(Budget *budget, const CodedRule *rule)
+{
+	CodedRule copy = {rule->nlhs, budget_resize(budget, NULL, (rule->nlhs + 1) * sizeof(int)),
+					  rule->rhs};
+
+	for (int i = 0; i < rule->nlhs; i++)
+		copy.lhs[i] = rule->lhs[i];
+	return copy;
+}
+
+/* Is the field on the left side? */
+bool
+coded_rule_reads(const CodedRule *rule, int field)
+{
+	for (int i = 0; i < rule->nlhs; i++)
+		if (rule->lhs[i] == field)
+			return true;
+	return false;
+}

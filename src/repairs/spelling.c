@@ -1,0 +1,146 @@
+/*
+ * spelling.c
+ *	  Tells a slip of the pen from a different word.
+ *
+ * Many strings are one edit apart by design: "gate 12" and "gate 13", "plan A" and "plan B",
+ * "paid" and "unpaid".  So digits, short words and affixes are never taken for slips.  Two slips in
+ * one word, or a letter more at its end, count for less if they recur: "external", "https".
+ */
+#include "compat.h"
+
+#include <ctype.h>
+
+#include "catalog/pg_collation.h"
+#include "mb/pg_wchar.h"
+#include "utils/formatting.h"
+#include "utils/varlena.h"
+
+#include "repairs/spelling.h"
+
+#define MAX_BYTES 1000
+#define LETTERS_PER_SLIP 4
+
+#define SAME_LETTERS 0.98
+#define FEW_SLIPS 0.9
+#define PERHAPS_A_WORD 0.45
+
+#define DIGITS "0123456789"
+#define SEPARATORS " \t\r\n_-.,;:/'\"()"
+
+static char *
+without(const char *text, const char *unwanted)
+{
+	char *result = palloc(strlen(text) + 1);
+	char *end = result;
+
+	for (; *text != '\0'; text++)
+		if (strchr(unwanted, *text) == NULL)
+			*end++ = *text;
+	*end = '\0';
+	return result;
+}
+
+static bool
+is_separator(char c)
+{
+	return strchr(SEPARATORS, c) != NULL;
+}
+
+/* Cuts off the words that both begin with, and those that both end with. */
+static void
+keep_differing_words(char **a, char **b)
+{
+	Size a_end;
+	Size b_end;
+	Size start = 0;
+
+	for (Size i = 0; (*a)[i] != '\0' && (*a)[i] == (*b)[i]; i++)
+		if (is_separator((*a)[i]))
+			start = i + 1;
+	*a += start;
+	*b += start;
+	for (a_end = strlen(*a), b_end = strlen(*b);
+		 a_end > 0 && b_end > 0 && (*a)[a_end - 1] == (*b)[b_end - 1]; a_end--, b_end--)
+		if (is_separator((*a)[a_end - 1]))
+			(*a)[a_end - 1] = (*b)[b_end - 1] = '\0';
+}
+
+/* Wide characters are not counted, since each is a word or a syllable. */
+static int
+count_letters(const char *text)
+{
+	int count = 0;
+
+	for (; *text != '\0'; text += pg_mblen(text))
+		count += IS_HIGHBIT_SET(*text) ? pg_dsplen(text) == 1 : isalpha((unsigned char) *text) != 0;
+	return count;
+}
+
+static bool
+is_transposition(const char *a, const char *b)
+{
+	int first;
+	int second;
+
+	while (*a != '\0' && strncmp(a, b, pg_mblen(a)) == 0)
+	{
+		b += pg_mblen(a);
+		a += pg_mblen(a);
+	}
+	if (*a == '\0' || *b == '\0')
+		return false;
+	first = pg_mblen(a);
+	second = pg_mblen(b);
+	return strncmp(a + first, b, second) == 0 && strncmp(b + second, a, first) == 0 &&
+		   strcmp(a + first + second, b + first + second) == 0;
+}
+
+static double
+weigh_slips(const char *found, const char *intended, bool recurs)
+{
+	bool is_affix = strstr(found, intended) != NULL || strstr(intended, found) != NULL;
+	int allowed = count_letters(intended) / LETTERS_PER_SLIP;
+	int slips = is_transposition(found, intended)
+					? 1
+					: varstr_levenshtein_less_equal(found, (int) strlen(found), intended,
+													(int) strlen(intended), 1, 1, 1, allowed, true);
+
+	if (slips > allowed || (is_affix && slips > 1))
+		return 0;
+	if (recurs && (is_affix || (slips > 1 && strpbrk(intended, SEPARATORS) == NULL)))
+		return PERHAPS_A_WORD;
+	return FEW_SLIPS;
+}
+
+/* As in a blood group or a credit rating. */
+static bool
+ends_in_minus(const char *text)
+{
+	return *text != '\0' && text[strlen(text) - 1] == '-';
+}
+
+/* From 0 to 1: how surely one string is another, badly written.  This leaks memory. */
+double
+misspelling(const char *found, const char *intended, bool recurs)
+{
+	char *a;
+	char *b;
+
+	if (strlen(found) > MAX_BYTES || strlen(intended) > MAX_BYTES ||
+		ends_in_minus(found) != ends_in_minus(intended))
+		return 0;
+	a = str_tolower(found, strlen(found), DEFAULT_COLLATION_OID);
+	b = str_tolower(intended, strlen(intended), DEFAULT_COLLATION_OID);
+	if (strcmp(without(a, DIGITS SEPARATORS), without(b, DIGITS SEPARATORS)) == 0)
+	{
+		/* Between digits, a separator has a meaning. */
+		const char *noise = strpbrk(b, DIGITS) != NULL ? " " : SEPARATORS;
+
+		return pg_mbstrlen(without(b, SEPARATORS)) > 1 &&
+					   strcmp(without(a, noise), without(b, noise)) == 0
+				   ? SAME_LETTERS
+				   : 0;
+	}
+	keep_differing_words(&a, &b);
+	return weigh_slips(a, b, recurs);
+}

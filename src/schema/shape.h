@@ -1,0 +1,47 @@
+/*
+ * shape.h
+ *	  A relation's global schema: every path of every row, and a walk over their values.
+ */
+#ifndef COD3_KEYS_SHAPE_H
+#define COD3_KEYS_SHAPE_H
+
+#include "schema/field.h"
+#include "store/source.h"
+
+/* The most paths that a column may have, once its maps are folded. */
+#define MAX_PATHS 20000
+
+typedef struct Visitor
+{
+	/* Gets each scalar and array.  The value lasts until the row ends. */
+	void (*value)(void *arg, Field *field, const Value *value);
+	/* These two may be NULL. */
+	void (*end_row)(void *arg);
+	void (*restart)(void *arg); /* all that was visited is void, and will come again */
+	void *arg;
+} Visitor;
+
+typedef struct Shape
+{
+	Source *source;
+	Budget *budget;
+	FieldTree *trees; /* by column of the scope */
+	int64 nrows;	  /* so far, the one being visited included */
+	List *fields;	  /* the paths that have values or nothing below them, in field order */
+} Shape;
+
+extern Shape *shape_create(Source *source, Budget *budget);
+extern void shape_open_array_columns(Shape *shape);
+extern void shape_learn(Shape *shape, const Visitor *visitor);
+extern void shape_want(Field *field);
+extern void shape_revisit(Shape *shape, const Visitor *visitor);
+extern double shape_support(const Shape *shape, const Field *field);
+
+/* Numbers from 0 the row, element or entry of a map that is being visited. */
+static inline int64
+shape_position(const Shape *shape, const Field *group)
+{
+	return (group != NULL ? group->tally.visits : shape->nrows) - 1;
+}
+
+#endif

@@ -1,0 +1,300 @@
+/*
+ * catch_up.c
+ *	  Brings the names in definitions up to date with the server's catalogs.
+ *
+ * This compares a definition with what its binding leads to, and so needs no account of what has
+ * happened.  Event triggers call it in the transaction of the DDL.  Workers call it now and then
+ * for what no event trigger saw.  It runs no user's code.
+ */
+#include "compat.h"
+
+#include "access/relation.h"
+#include "storage/lmgr.h"
+
+#include "rows/filter.h"
+#include "store/binding.h"
+#include "store/catalog.h"
+#include "store/catch_up.h"
+#include "store/watch.h"
+#include "worker/cleaner.h"
+
+/* A definition with its watches, and what its table is like. */
+typedef struct Subject
+{
+	Definition *definition;
+	char *schema_name;
+	char *table_name;
+	List *columns;		 /* by number, with NULL for a dropped one */
+	List *bound_columns; /* as the definition knows them */
+	bool has_other_name;
+	bool has_other_columns;
+} Subject;
+
+static char *
+rename_in_field(char *text, const ColumnRename *rename)
+{
+	FieldName name;
+
+	if (text == NULL || !field_name_parse(text, &name) || strcmp(name.column, rename->from) != 0)
+		return text;
+	name.column = rename->to;
+	return field_name_format(&name);
+}
+
+static void
+rename_in_fields(List *fields, const ColumnRename *rename)
+{
+	ListCell *cell;
+
+	foreach(cell, fields)
+		lfirst(cell) = rename_in_field(lfirst(cell), rename);
+}
+
+/* The filter may have no tree to tell the name from. */
+static void
+rename_in_filter(StoredFilter *filter, const ColumnRename *rename)
+{
+	if (filter != NULL)
+		filter->sql = filter_rename_column(filter->sql, rename->from, rename->to);
+}
+
+static void
+rename_in_watch(Watch *watch, const ColumnRename *rename)
+{
+	Rule *rule;
+
+	if (watch_is_on_schema(watch))
+		return;
+	rule = rule_parse(NULL, watch->rule);
+	rule_rename_column(rule, rename->from, rename->to);
+	watch->rule = rule_format(rule);
+	rename_in_filter(watch->filter, rename);
+}
+
+static void
+rename_column(Definition *definition, const ColumnRename *rename)
+{
+	ListCell *cell;
+
+	rename_in_fields(definition->fields, rename);
+	rename_in_fields(definition->exclude, rename);
+	rename_in_fields(definition->overseer.mandatory, rename);
+	rename_in_fields(definition->overseer.hidden, rename);
+	rename_in_filter(definition->filter, rename);
+	definition->window.by = rename_in_field(definition->window.by, rename);
+	foreach(cell, definition->clean_rules)
+		lfirst(cell) = cleaner_rename_column(lfirst(cell), rename->from, rename->to);
+	foreach(cell, definition->watches)
+		rename_in_watch(lfirst(cell), rename);
+}
+
+/* "known" is NULL, or a rename that counts even if the column is newer than the binding. */
+static List *
+find_renames(const Subject *subject, const ColumnRename *known)
+{
+	List *renames = NIL;
+	ListCell *before;
+	ListCell *after;
+
+	forboth(before, subject->bound_columns, after, subject->columns)
+	{
+		ColumnRename rename = {lfirst(before), lfirst(after)};
+
+		if (rename.from == NULL || rename.to == NULL || strcmp(rename.from, rename.to) == 0)
+			continue;
+		renames = lappend(renames, memcpy(palloc(sizeof(rename)), &rename, sizeof(rename)));
+		if (known != NULL && strcmp(rename.to, known->to) == 0)
+			known = NULL;
+	}
+	return known != NULL ? lappend(renames, unconstify(ColumnRename *, known)) : renames;
+}
+
+static char *
+interim_name(int number)
+{
+	return psprintf("cod3 renames column %d", number);
+}
+
+/* Columns may have swapped names, so each takes a name of its own first. */
+static void
+rename_columns(Definition *definition, const List *renames)
+{
+	for (int i = 0; i < list_length(renames); i++)
+		rename_column(definition, &(ColumnRename){((ColumnRename *) list_nth(renames, i))->from,
+												  interim_name(i)});
+	for (int i = 0; i < list_length(renames); i++)
+		rename_column(definition, &(ColumnRename){interim_name(i),
+												  ((ColumnRename *) list_nth(renames, i))->to});
+	if (renames != NIL)
+		definition->revision++;
+}
+
+/*
+ * Printing a filter needs a lock on its table, for which it is not worth waiting: the filter means
+ * the same meanwhile, and a worker comes back to it.
+ */
+static bool
+follow_in_filters(Definition *definition)
+{
+	bool changed = false;
+	Relation rel;
+	ListCell *cell;
+
+	if (!ConditionalLockRelationOid(definition->relid, AccessShareLock))
+		return false;
+	rel = try_relation_open(definition->relid, NoLock);
+	if (rel != NULL)
+	{
+		changed = stored_filter_follow(rel, definition->filter);
+		if (changed)
+			definition->owner = definition->filter->approver;
+		foreach(cell, definition->watches)
+			changed |= stored_filter_follow(rel, ((Watch *) lfirst(cell))->filter);
+		relation_close(rel, NoLock);
+	}
+	UnlockRelationOid(definition->relid, AccessShareLock);
+	return changed;
+}
+
+static Subject
+read_subject(Definition *definition)
+{
+	CatalogRow *row = linitial(catalog_query(
+		"SELECT t.schema_name::text, t.table_name::text, t.columns, b.columns,"
+		" (t.schema_name, t.table_name) IS DISTINCT FROM (m.schema_name, m.table_name),"
+		" t.columns IS DISTINCT FROM b.columns FROM cod3.monitor m"
+		" JOIN cod3.monitored_tables() t USING (id) LEFT JOIN cod3.binding b USING (id) WHERE id = $1",
+		uuid_parameter(&definition->id)));
+	Subject subject = {definition};
+
+	subject.schema_name = row_text(row);
+	subject.table_name = row_text(row);
+	subject.columns = row_names(row);
+	subject.bound_columns = row_names(row);
+	subject.has_other_name = DatumGetBool(row_datum(row));
+	subject.has_other_columns = DatumGetBool(row_datum(row));
+	definition->watches = watches_of(&definition->id);
+	return subject;
+}
+
+/*
+ * Those of a table's definitions that must change, as they should be.  Without "with_columns", it
+ * is no reason that the table's columns differ from the binding's.
+ */
+static List *
+updated_definitions(Oid relid, const ColumnRename *rename, bool with_columns)
+{
+	Catalog catalog = catalog_open(NULL);
+	List *updated = NIL;
+	ListCell *cell;
+
+	foreach(cell, definitions_of_table(relid))
+	{
+		Definition *definition = lfirst(cell);
+		Subject subject = read_subject(definition);
+
+		definition->schema_name = subject.schema_name;
+		definition->table_name = subject.table_name;
+		rename_columns(definition, find_renames(&subject, rename));
+		if (follow_in_filters(definition) || subject.has_other_name ||
+			(with_columns && subject.has_other_columns) || rename != NULL)
+			updated = lappend(updated, definition);
+	}
+	catalog_close(&catalog);
+	return updated;
+}
+
+static void
+store_updates(Oid relid, const ColumnRename *rename)
+{
+	List *definitions = updated_definitions(relid, rename, true);
+	Catalog catalog = catalog_open(NULL);
+	ListCell *cell;
+
+	foreach(cell, definitions)
+		definition_store(lfirst(cell));
+	catalog_close(&catalog);
+	definitions_announce(relid, definitions);
+}
+
+/* "rename" is NULL, or what has just been done to one of the table's columns. */
+void
+catch_up_table(Oid relid, const ColumnRename *rename)
+{
+	if (updated_definitions(relid, rename, true) == NIL)
+		return;
+	definitions_lock(relid);
+	store_updates(relid, rename);
+}
+
+/*
+ * The tables whose definitions may be behind, in the order in which to lock them.  Whatever a
+ * filter uses from outside pg_catalog has a dot in its name.
+ */
+static List *
+doubtful_tables(bool with_columns)
+{
+	Catalog catalog = catalog_open(NULL);
+	List *relids = NIL;
+	ListCell *cell;
+
+	foreach(
+		cell,
+		catalog_query(
+			"SELECT DISTINCT t.relid FROM cod3.monitor m JOIN cod3.monitored_tables() t USING (id)"
+			" LEFT JOIN cod3.binding b USING (id) WHERE t.relid IS NOT NULL AND ("
+			"  (t.schema_name, t.table_name) <> (m.schema_name, m.table_name)"
+			"  OR $1 AND t.columns IS DISTINCT FROM b.columns OR m.filter LIKE '%.%'"
+			"  OR EXISTS (SELECT FROM cod3.watch WHERE monitor = m.id AND filter LIKE '%.%'))"
+			" ORDER BY 1",
+			bool_parameter(with_columns)))
+		relids = lappend_oid(relids, DatumGetObjectId(row_datum(lfirst(cell))));
+	catalog_close(&catalog);
+	return relids;
+}
+
+/*
+ * For the transaction that has renamed, moved or dropped something.  It must not wait for the lock
+ * of a table that is behind only because a column was added or dropped, which a worker will see to.
+ */
+void
+catch_up_after_ddl(void)
+{
+	ListCell *cell;
+
+	foreach(cell, doubtful_tables(false))
+		if (updated_definitions(lfirst_oid(cell), NULL, false) != NIL)
+			catch_up_table(lfirst_oid(cell), NULL);
+}
+
+/* Removes the monitors whose tables were dropped unseen, as by the end of a temporary type. */
+static void
+remove_orphans(void)
+{
+	Catalog catalog = catalog_open(NULL);
+	List *relids = NIL;
+	ListCell *cell;
+
+	foreach(cell,
+			catalog_execute("SELECT DISTINCT relid FROM cod3.binding b WHERE relid IS NOT NULL"
+							" AND NOT EXISTS (SELECT FROM pg_class WHERE oid = b.relid)",
+							NULL, 0))
+		relids = lappend_oid(relids, DatumGetObjectId(row_datum(lfirst(cell))));
+	catalog_close(&catalog);
+	foreach(cell, relids)
+		if (definitions_try_to_lock(lfirst_oid(cell)))
+			definitions_delete_bound(lfirst_oid(cell));
+}
+
+/* For a worker, which passes over a table whose monitors someone is changing. */
+void
+catch_up_database(void)
+{
+	ListCell *cell;
+
+	remove_orphans();
+	foreach(cell, doubtful_tables(true))
+		if (updated_definitions(lfirst_oid(cell), NULL, true) != NIL &&
+			definitions_try_to_lock(lfirst_oid(cell)))
+			store_updates(lfirst_oid(cell), NULL);
+}

@@ -1,0 +1,142 @@
+/*
+ * watch.c
+ *	  Named rules that a monitor checks: the rows of cod3.watch and cod3.verdict.
+ */
+#include "compat.h"
+
+#include "utils/timestamp.h"
+
+#include "store/attnums.h"
+#include "store/binding.h"
+#include "store/catalog.h"
+#include "store/definition.h"
+#include "store/watch.h"
+
+/* In order of name. */
+List *
+watches_of(const pg_uuid_t *monitor)
+{
+	List *watches = NIL;
+	ListCell *cell;
+
+	foreach(cell, catalog_query("SELECT id, name, rule, w.filter, b.filter, owner::text, nulls,"
+								" max_error FROM cod3.watch w LEFT JOIN cod3.binding b USING (id)"
+								" WHERE monitor = $1 ORDER BY name",
+								uuid_parameter(monitor)))
+	{
+		CatalogRow *row = lfirst(cell);
+		Watch *watch = palloc0(sizeof(Watch));
+		const char *nulls;
+		char *filter;
+		char *tree;
+
+		watch->id = *DatumGetUUIDP(row_datum(row));
+		watch->name = row_text(row);
+		watch->rule = row_text(row);
+		filter = row_text(row);
+		tree = row_text(row);
+		watch->filter = stored_filter_make(filter, tree, row_text(row));
+		nulls = row_text(row);
+		while (watch->nulls < NULLS_IGNORE && strcmp(nulls_readings[watch->nulls], nulls) != 0)
+			watch->nulls++;
+		watch->max_error = DatumGetFloat8(row_datum(row));
+		watches = lappend(watches, watch);
+	}
+	return watches;
+}
+
+/* A name is unique in its table.  "monitor", unless NULL, gets the name of the watch's monitor. */
+Watch *
+watch_find(Oid relid, const char *name, const char **monitor)
+{
+	ListCell *item;
+	ListCell *cell;
+
+	foreach(item, definitions_of_table(relid))
+	{
+		const Definition *definition = lfirst(item);
+
+		foreach(cell, watches_of(&definition->id))
+		{
+			if (strcmp(((Watch *) lfirst(cell))->name, name) != 0)
+				continue;
+			if (monitor != NULL)
+				*monitor = definition->name;
+			return lfirst(cell);
+		}
+	}
+	return NULL;
+}
+
+/* The caller holds the table's definitions_lock, as for all changes. */
+void
+watch_store(const pg_uuid_t *monitor, const Watch *watch)
+{
+	catalog_query("INSERT INTO cod3.watch VALUES ($1, $2, $3, $4, $5, $6, $7, $8)"
+				  " ON CONFLICT (id) DO UPDATE SET rule = $4, filter = $5, owner = $8",
+				  uuid_parameter(&watch->id), uuid_parameter(monitor), text_parameter(watch->name),
+				  text_parameter(watch->rule), text_parameter(stored_filter_sql(watch->filter)),
+				  text_parameter(nulls_readings[watch->nulls]), float_parameter(watch->max_error),
+				  text_parameter(watch->filter != NULL ? watch->filter->approver : NULL));
+	binding_store(&watch->id, InvalidOid, watch->filter);
+}
+
+void
+watch_delete(const Watch *watch)
+{
+	catalog_query("WITH verdict AS (DELETE FROM cod3.verdict WHERE watch = $1)"
+				  " DELETE FROM cod3.watch WHERE id = $1",
+				  uuid_parameter(&watch->id));
+	binding_delete(&watch->id);
+}
+
+/* NULL if the watch has never been checked. */
+Verdict *
+watch_read_verdict(const Watch *watch)
+{
+	List *rows = catalog_query("SELECT holds, reason, error, evidence::text, since, attnums"
+							   " FROM cod3.verdict WHERE watch = $1",
+							   uuid_parameter(&watch->id));
+	Verdict *verdict;
+	CatalogRow *row;
+
+	if (rows == NIL)
+		return NULL;
+	row = linitial(rows);
+	verdict = palloc(sizeof(Verdict));
+	verdict->holds = DatumGetBool(row_datum(row));
+	verdict->known = !row->was_null;
+	verdict->reason = row_text(row);
+	verdict->error = DatumGetFloat8(row_datum(row));
+	verdict->has_error = !row->was_null;
+	verdict->evidence = row_text(row);
+	verdict->since = DatumGetTimestampTz(row_datum(row));
+	verdict->attnums = row_attnums(row);
+	return verdict;
+}
+
+/*
+ * Stores a verdict if it differs, unless the watch is gone, and notifies listeners if "holds" has
+ * changed.  Anyone may listen, so they hear only names that the watch's creator chose.
+ */
+void
+watch_publish_verdict(const Watch *watch, const Verdict *verdict, bool notify_anyway)
+{
+	catalog_query(
+		"WITH old AS MATERIALIZED (SELECT * FROM cod3.verdict WHERE watch = $1),"
+		" turned AS (SELECT (SELECT holds FROM old) IS DISTINCT FROM $2 AS yes),"
+		" stored AS ("
+		"  INSERT INTO cod3.verdict AS v SELECT id, $2, $3, $4, $5::jsonb, $6, $8 FROM cod3.watch"
+		"  WHERE id = $1 AND NOT EXISTS (SELECT FROM old"
+		"   WHERE (holds, reason, error, evidence, attnums) IS NOT DISTINCT FROM ($2, $3, $4, $5::jsonb, $8))"
+		"  ON CONFLICT (watch) DO UPDATE SET holds = $2, reason = $3, error = $4, evidence = $5::jsonb,"
+		"   since = CASE WHEN (TABLE turned) THEN $6 ELSE v.since END, attnums = $8)"
+		" SELECT pg_notify('cod3', json_build_object('rel', format('%I.%I', m.schema_name, m.table_name),"
+		"  'monitor', m.name, 'name', w.name, 'holds', $2)::text)"
+		" FROM cod3.watch w JOIN cod3.monitor m ON m.id = w.monitor WHERE w.id = $1 AND ($7 OR (TABLE turned))",
+		uuid_parameter(&watch->id), null_unless(verdict->known, bool_parameter(verdict->holds)),
+		text_parameter(verdict->reason),
+		null_unless(verdict->has_error, float_parameter(verdict->error)),
+		text_parameter(verdict->evidence), time_parameter(GetCurrentTimestamp()),
+		bool_parameter(notify_anyway), attnums_parameter(verdict->attnums));
+}

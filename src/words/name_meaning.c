@@ -1,0 +1,329 @@
+/*
+ * name_meaning.c
+ *	  What the names of fields and tables say, and how alike they are.
+ */
+#include "compat.h"
+
+#include "miscadmin.h"
+#include "port/pg_bitutils.h"
+
+#include "words/name_meaning.h"
+
+/* A synonym counts for this much of the same word. */
+#define SYNONYM_WEIGHT 0.72
+
+/*
+ * The strength of a match in which one name has all of the other's words and more.  The last
+ * word is what a name is about: a billing_address is an address, and an address_type is not.
+ */
+#define ROLE_ADDED 0.8			/* billing_address to address */
+#define HEAD_ADDED 0.65			/* address_type to address */
+#define QUALIFIER_LEFT_OUT 0.75 /* category to product_category */
+#define HEAD_LEFT_OUT 0.4		/* product to product_category */
+#define PARTLY_SHARED 0.8		/* times the fuzzy-token similarity */
+
+#define MAX_PREFIX_LENGTH 8
+#define NEIGHBOURS_CONSULTED 32
+
+static Words
+content_words(const Vocabulary *vocabulary, const Words *words, int first)
+{
+	Words content = {0};
+
+	for (int i = first; i < words->count; i++)
+		if (word_role(vocabulary, words->words[i]) == ROLE_CONTENT)
+			content.words[content.count++] = words->words[i];
+	return content;
+}
+
+Words
+name_table(Vocabulary *vocabulary, const char *name)
+{
+	Words words = vocabulary_split(vocabulary, name);
+
+	return content_words(vocabulary, &words, 0);
+}
+
+/* Could the table hold anyone, whatever part they play elsewhere? */
+bool
+names_people(const Vocabulary *vocabulary, const Words *table)
+{
+	static const char *const people[] = {"user", "person", "employee", "staff"};
+
+	for (size_t i = 0; i < lengthof(people) && table->count > 0; i++)
+		if (strcmp(word_text(vocabulary, table->words[table->count - 1]), people[i]) == 0)
+			return true;
+	return false;
+}
+
+/* The words of "a" that "b" lacks, and then those of "b", as far as there is room. */
+Words
+words_join(const Words *a, const Words *b)
+{
+	Words joined = {0};
+
+	for (int i = 0; i < a->count && joined.count + b->count < MAX_WORDS; i++)
+	{
+		bool repeated = false;
+
+		for (int j = 0; j < b->count; j++)
+			repeated |= a->words[i] == b->words[j];
+		if (!repeated)
+			joined.words[joined.count++] = a->words[i];
+	}
+	memcpy(&joined.words[joined.count], b->words, b->count * sizeof(Word));
+	joined.count += b->count;
+	return joined;
+}
+
+/* Do most of the steps beside this one begin as it does, up to its first underscore? */
+static bool
+has_shared_prefix(const Shape *shape, const Field *step)
+{
+	const char *name = field_step_name(step);
+	size_t length = strcspn(name, "_") + 1;
+	int count = step->parent != NULL ? step->parent->nmembers : shape->source->scope->ncolumns;
+	int sharing = 0;
+
+	if (length == 1 || length > MAX_PREFIX_LENGTH + 1 || name[length - 1] == '\0')
+		return false;
+	count = Min(count, NEIGHBOURS_CONSULTED);
+	for (int i = 0; i < count; i++)
+	{
+		const Field *other = step->parent != NULL ? step->parent->members[i] : shape->trees[i].root;
+
+		sharing += pg_strncasecmp(name, field_step_name(other), length) == 0;
+	}
+	return sharing >= 2 && sharing * 3 >= count * 2;
+}
+
+static void
+find_marker(const Vocabulary *vocabulary, const Words *words, Naming *naming)
+{
+	for (int i = 0; i < words->count; i++)
+	{
+		Role role = word_role(vocabulary, words->words[i]);
+		bool last = i == words->count - 1;
+
+		if (role == ROLE_CONTENT || (role == ROLE_PREPOSITION && (!last || i == 0)))
+			continue;
+		naming->affixed |= role != ROLE_PREPOSITION && (i == 0 || last);
+
+		/* In front, as in num_orders, a label is more likely a count. */
+		if ((role != ROLE_LABEL || i > 0 || last) && naming->role != ROLE_KEY)
+		{
+			naming->marker = words->words[i];
+			naming->role = role;
+		}
+	}
+}
+
+static bool
+is_count(const Vocabulary *vocabulary, const Words *words)
+{
+	return words->plural ||
+		   (words->count > 2 && word_role(vocabulary, words->words[0]) == ROLE_LABEL &&
+			word_role(vocabulary, words->words[1]) == ROLE_PREPOSITION);
+}
+
+/* In a database, parents and children are mostly the nodes of a tree. */
+static bool
+is_personal(const Vocabulary *vocabulary, const Words *words)
+{
+	int last = words->count - 1;
+	const char *text;
+
+	if (last < 0)
+		return false;
+	while (last > 0 && word_role(vocabulary, words->words[last]) == ROLE_KEY)
+		last--;
+	text = word_text(vocabulary, words->words[last]);
+	if (strcmp(text, "parent") == 0 || strcmp(text, "child") == 0)
+		return false;
+	return strcmp(text, "by") == 0 || word_is_person(vocabulary, words->words[last]);
+}
+
+/* Is the one word the initials of a name, as CA is of customer_accounts? */
+static bool
+is_initials(const Vocabulary *vocabulary, const Words *word, const Words *name)
+{
+	const char *letters = word->count == 1 ? word_text(vocabulary, word->words[0]) : NULL;
+
+	if (letters == NULL || strlen(letters) != (size_t) name->count)
+		return false;
+	for (int i = 0; i < name->count; i++)
+		if (letters[i] != word_text(vocabulary, name->words[i])[0])
+			return false;
+	return true;
+}
+
+static double
+ownership(Vocabulary *vocabulary, const Naming *naming, const Words *table)
+{
+	const Words *whole = &naming->readings[READING_WHOLE];
+	double best = 0;
+
+	if (naming->readings[READING_NESTED].count > 0)
+		return 0;
+	if (whole->count == 0 || is_initials(vocabulary, whole, table))
+		return 1;
+	for (Reading reading = READING_WHOLE; reading <= READING_UNPREFIXED; reading++)
+	{
+		Likeness likeness = words_compare(vocabulary, &naming->readings[reading], table);
+
+		if (!likeness.qualified)
+			best = Max(best, likeness.strength);
+	}
+	return best;
+}
+
+Naming
+name_field(Vocabulary *vocabulary, const Shape *shape, const Field *field, const Words *table)
+{
+	const Field *step = field_named_step(field);
+	const Field *outer = step->parent != NULL ? field_named_step(step->parent) : NULL;
+	Words words = vocabulary_split(vocabulary, field_step_name(step));
+	bool is_member = field_unwrapped(field) != step;
+	Naming naming = {.readings[READING_WHOLE] = content_words(vocabulary, &words, 0)};
+
+	find_marker(vocabulary, &words, &naming);
+	if (field_is_object_id(field))
+		naming.role = ROLE_KEY;
+	naming.counts = naming.role == ROLE_CONTENT && !is_member && is_count(vocabulary, &words);
+	naming.affixed &= !naming.counts;
+	naming.personal = (naming.role != ROLE_CONTENT || is_member) && is_personal(vocabulary, &words);
+	naming.prefixed = has_shared_prefix(shape, step);
+	naming.readings[READING_UNPREFIXED] = content_words(vocabulary, &words, naming.prefixed);
+
+	/* The name of a document's column says what the elements of its array are, if anything. */
+	if (outer != NULL && (outer->step != STEP_COLUMN || field->group != NULL))
+	{
+		Words context = name_table(vocabulary, field_step_name(outer));
+
+		naming.readings[READING_NESTED] =
+			words_join(&context, &naming.readings[READING_UNPREFIXED]);
+	}
+	naming.ownership = ownership(vocabulary, &naming, table);
+	return naming;
+}
+
+/* The weights of the edges between two names' words, and the best way to pair those off. */
+typedef struct Bigraph
+{
+	int nfrom;
+	int nto;
+	float weights[MAX_WORDS][MAX_WORDS];
+} Bigraph;
+
+typedef struct Matching
+{
+	double weight;
+	uint32 from; /* the words that have a partner, as bits */
+	uint32 to;
+} Matching;
+
+/* The heaviest way to go on from a matching of the words before "from".  Edges are mostly few. */
+static Matching
+best_matching(const Bigraph *graph, int from, Matching so_far)
+{
+	Matching best;
+
+	if (from >= graph->nfrom)
+		return so_far;
+	CHECK_FOR_INTERRUPTS();
+	best = best_matching(graph, from + 1, so_far);
+	for (int to = 0; to < graph->nto; to++)
+		if (graph->weights[from][to] > 0 && !(so_far.to & 1 << to))
+		{
+			Matching other =
+				best_matching(graph, from + 1,
+							  (Matching){so_far.weight + graph->weights[from][to],
+										 so_far.from | 1 << from, so_far.to | 1 << to});
+
+			if (other.weight > best.weight)
+				best = other;
+		}
+	return best;
+}
+
+static double
+fuzzy_jaccard(const Bigraph *graph, Matching matching)
+{
+	return matching.weight / (graph->nfrom + graph->nto - matching.weight);
+}
+
+/* The bit of the last word that is not a number. */
+static uint32
+head_bit(const Vocabulary *vocabulary, const Words *words)
+{
+	uint32 head = 1;
+
+	for (int i = 1; i < Min(words->count, MAX_WORDS); i++)
+		if (!isdigit((unsigned char) word_text(vocabulary, words->words[i])[0]))
+			head = 1U << i;
+	return head;
+}
+
+/* Are the names the same but for where their words are cut? */
+static bool
+run_together_equal(const Vocabulary *vocabulary, const Words *a, const Words *b)
+{
+	const char *left = "";
+	const char *right = "";
+
+	for (int i = 0, j = 0;; left++, right++)
+	{
+		if (*left == '\0' && i < a->count)
+			left = word_text(vocabulary, a->words[i++]);
+		if (*right == '\0' && j < b->count)
+			right = word_text(vocabulary, b->words[j++]);
+		if (*left != *right || *left == '\0')
+			return *left == *right;
+	}
+}
+
+Likeness
+words_compare(Vocabulary *vocabulary, const Words *from, const Words *to)
+{
+	Likeness likeness = {0};
+	Bigraph spelling;
+	Bigraph both;
+	Matching matching;
+	int npairs;
+
+	if (from->count <= 0 || to->count <= 0)
+		return likeness;
+	if (run_together_equal(vocabulary, from, to))
+		return (Likeness){.syntactic = 1, .strength = 1};
+
+	spelling.nfrom = both.nfrom = from->count;
+	spelling.nto = both.nto = to->count;
+	for (int i = 0; i < from->count; i++)
+		for (int j = 0; j < to->count; j++)
+		{
+			WordLikeness pair = word_likeness(vocabulary, from->words[i], to->words[j]);
+
+			spelling.weights[i][j] = pair.spelling;
+			both.weights[i][j] = Max(pair.spelling, (float) SYNONYM_WEIGHT * pair.meaning);
+			likeness.semantic = Max(likeness.semantic, pair.meaning);
+		}
+	matching = best_matching(&both, 0, (Matching){0});
+	if (matching.from == 0)
+		return likeness;
+
+	npairs = pg_popcount32(matching.from);
+	likeness.syntactic = fuzzy_jaccard(&spelling, best_matching(&spelling, 0, (Matching){0}));
+	likeness.qualified = npairs < from->count;
+	likeness.partial = npairs < to->count;
+	likeness.other_head = !(matching.from & head_bit(vocabulary, from));
+	likeness.inexact = matching.weight < npairs;
+	likeness.strength = matching.weight / npairs;
+	if (likeness.qualified && likeness.partial)
+		likeness.strength = PARTLY_SHARED * fuzzy_jaccard(&both, matching);
+	else if (likeness.qualified)
+		likeness.strength *= likeness.other_head ? HEAD_ADDED : ROLE_ADDED;
+	else if (likeness.partial)
+		likeness.strength *=
+			matching.to & head_bit(vocabulary, to) ? QUALIFIER_LEFT_OUT : HEAD_LEFT_OUT;
+	return likeness;
+}

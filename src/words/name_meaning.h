@@ -1,0 +1,52 @@
+/*
+ * name_meaning.h
+ *	  What the names of fields and tables say, and how alike they are.
+ */
+#ifndef COD3_NAME_MEANING_H
+#define COD3_NAME_MEANING_H
+
+#include "schema/shape.h"
+#include "words/words.h"
+
+/* Ways to read a field's name, each without its markers.  Any may have no words. */
+typedef enum Reading
+{
+	READING_WHOLE,
+	READING_UNPREFIXED, /* less a prefix that its neighbours share, as in O_CUSTKEY */
+	READING_NESTED,		/* after the name of the object around it, as in customer.id */
+	NUM_READINGS
+} Reading;
+
+typedef struct Naming
+{
+	Words readings[NUM_READINGS];
+	Word marker;   /* "id" in customer_id, or 0 */
+	Role role;	   /* the marker's */
+	bool prefixed; /* does READING_UNPREFIXED differ from the whole? */
+	bool affixed;  /* does it begin or end with an identifier's marker? */
+	bool counts;   /* would a number of this name be a count, as "orders" or num_of_stock is? */
+	bool personal; /* does it name who did something, as author_id and created_by do? */
+
+	/* From 0 to 1: how far the name says that it identifies its own table's rows. */
+	double ownership;
+} Naming;
+
+typedef struct Likeness
+{
+	double syntactic; /* the fuzzy-token similarity */
+	double semantic;  /* the best Wu-Palmer similarity of two different words */
+	double strength;  /* from 0 to 1: how well the first name refers to the second */
+	bool qualified;	  /* does the first have words that the second lacks? */
+	bool partial;	  /* and the other way round? */
+	bool other_head;  /* does the second lack the first's last word? */
+	bool inexact;	  /* are some words only alike? */
+} Likeness;
+
+extern Words name_table(Vocabulary *vocabulary, const char *name);
+extern bool names_people(const Vocabulary *vocabulary, const Words *table);
+extern Naming name_field(Vocabulary *vocabulary, const Shape *shape, const Field *field,
+						 const Words *table);
+extern Words words_join(const Words *a, const Words *b);
+extern Likeness words_compare(Vocabulary *vocabulary, const Words *from, const Words *to);
+
+#endif

@@ -1,0 +1,12 @@
+/*
+ * wordnet_files.h
+ *	  Reads WordNet from the directory that cod3.wordnet_directory names.
+ */
+#ifndef COD3_KEYS_WORDNET_FILES_H
+#define COD3_KEYS_WORDNET_FILES_H
+
+#include "words/wordnet.h"
+
+extern WordNet *wordnet_read(bool report_absence);
+
+#endif

@@ -1,0 +1,152 @@
+/*
+ * watchdog.c
+ *	  A worker's timer, which shows that it lives and cancels a call that is in somebody's way.
+ *
+ * Long work calls worker_poll, which makes way for others.  But a filter's function or a sort may
+ *go on for any time without a poll.  So while the watchdog is armed, the timer's tick looks for
+ *those who wait, and cancels the call for them.  A call that nobody waits for may take as long as
+ *it likes.
+ *
+ * A tick is a signal handler.  It must not allocate, raise an error or wait for a lock, and a
+ * spinlock that it took might be one that the interrupted code holds.
+ */
+#include "compat.h"
+
+#include "miscadmin.h"
+#include "storage/ipc.h"
+#include "storage/proc.h"
+#include "utils/timeout.h"
+#include "utils/timestamp.h"
+
+#include "capture/decoder.h"
+#include "pool/pool.h"
+#include "worker/watchdog.h"
+
+#define TICK_MS 500
+
+/* Work is stuck once it has not polled for the whole time between two ticks. */
+#define STUCK_TICKS 2
+
+static const SharedTable *volatile armed_for;
+static volatile sig_atomic_t ticks; /* since the last poll or cancellation */
+static volatile sig_atomic_t cancelled;
+
+/* The caller holds the partition's lock. */
+static bool
+holds_awaited_lock_in(int partition)
+{
+	dlist_iter iter;
+
+	dlist_foreach(iter, proclocks_of(MyProc, partition))
+	{
+		const PROCLOCK *hold = (PROCLOCK *) ((char *) iter.cur - offsetof(PROCLOCK, procLink));
+		const LOCK *lock = hold->tag.myLock;
+		LockMethod method = GetLocksMethodTable(lock);
+
+		for (LOCKMODE mode = 1; mode <= method->numLockModes; mode++)
+			if ((hold->holdMask & LOCKBIT_ON(mode)) && (lock->waitMask & method->conflictTab[mode]))
+				return true;
+	}
+	return false;
+}
+
+/*
+ * Whoever waits for a lock has first moved its holders off the fast path, into these lists.  The
+ * code for LWLocks holds off interrupts, as the timer's handler does once.  So with no further
+ * holdoff that code was not what the signal interrupted, and can be entered.
+ */
+static bool
+holds_awaited_lock(void)
+{
+	bool awaited = false;
+
+	if (InterruptHoldoffCount > 1 || CritSectionCount > 0)
+		return false;
+	for (int partition = 0; partition < NUM_LOCK_PARTITIONS && !awaited; partition++)
+	{
+		if (!LWLockConditionalAcquire(LockHashPartitionLockByIndex(partition), LW_SHARED))
+			continue;
+		awaited = holds_awaited_lock_in(partition);
+		LWLockRelease(LockHashPartitionLockByIndex(partition));
+	}
+	return awaited;
+}
+
+static bool
+is_in_the_way(const SharedTable *table)
+{
+	return table->redefined || pool_must_give_way() || holds_awaited_lock() ||
+		   decoder_is_past_limit();
+}
+
+/* A function may catch the cancellation and carry on.  Then only ending the process stops it. */
+static void
+tick(void)
+{
+	if (proc_exit_inprogress)
+		return;
+	pool_show_life();
+	if (cancelled && QueryCancelPending)
+		return;
+	ticks = Min(ticks + 1, STUCK_TICKS);
+	if (armed_for == NULL || ticks < STUCK_TICKS)
+		return;
+	if (cancelled)
+	{
+		pool_ask_for_successor();
+		ProcDiePending = InterruptPending = true;
+	}
+	else if (is_in_the_way(armed_for))
+	{
+		cancelled = QueryCancelPending = InterruptPending = true;
+		ticks = 0;
+	}
+}
+
+void
+watchdog_start(void)
+{
+	enable_timeout_every(RegisterTimeout(USER_TIMEOUT, tick), GetCurrentTimestamp(), TICK_MS);
+}
+
+/* For work on a table that can be cancelled at any point, and may never poll. */
+void
+watchdog_arm(const SharedTable *table)
+{
+	ticks = 0;
+	armed_for = table;
+}
+
+/* What a function went on to return after it caught the cancellation cannot be trusted. */
+static void
+insist_on_cancellation(void)
+{
+	if (cancelled)
+		ereport(ERROR, errcode(ERRCODE_QUERY_CANCELED), errmsg("monitor gave up its work"));
+}
+
+void
+watchdog_note_poll(void)
+{
+	ticks = 0;
+	insist_on_cancellation();
+}
+
+/* As the work returns.  Raises an error if it was cancelled. */
+void
+watchdog_disarm(void)
+{
+	armed_for = NULL;
+	insist_on_cancellation();
+}
+
+/* After the work, however it ended.  Returns whether it was cancelled. */
+bool
+watchdog_reset(void)
+{
+	armed_for = NULL;
+	if (!cancelled)
+		return false;
+	cancelled = QueryCancelPending = false;
+	return true;
+}
