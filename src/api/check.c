@@ -50,7 +50,7 @@ open_rule_fields(Oid relid, const Rule *rule, const char *filter)
 }
 
 static void
-ignore_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
+ignore_row(void *arg, Row *row, int64 copies)
 {
 }
 

@@ -127,7 +127,7 @@ cod3_repairs_0_2(PG_FUNCTION_ARGS)
 }
 
 static void
-put_cleaned_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
+put_cleaned_row(void *arg, Row *row, int64 copies)
 {
 	Results *results = arg;
 	TupleDesc descriptor = results->set->setDesc;
@@ -135,7 +135,7 @@ put_cleaned_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
 	if (descriptor->natts == 0)
 		tuplestore_putvalues(results->set->setResult, descriptor, NULL, NULL);
 	for (int i = 0; i < descriptor->natts; i++)
-		results_put_nullable(results, values[i], nulls[i]);
+		results_put_nullable(results, row->values[i], row->nulls[i]);
 }
 
 static Oid

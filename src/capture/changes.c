@@ -149,7 +149,7 @@ changes_accept(void *arg, Oid leaf, HeapTuple tuple, int copies)
 		TupleTableSlot *row = ExecProject(reader->projection);
 		MemoryContext caller = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
 
-		sink_accept(stream->sink, row->tts_values, row->tts_isnull, copies);
+		sink_accept(stream->sink, &(Row){row->tts_values, row->tts_isnull}, copies);
 		MemoryContextSwitchTo(caller);
 		stream->naccepted++;
 	}

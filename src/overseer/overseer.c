@@ -162,17 +162,17 @@ summarize_row(Overseer *overseer, Pane *pane, FlatRow *row)
 }
 
 static void
-accept_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
+accept_row(void *arg, Row *input, int64 copies)
 {
 	Overseer *overseer = arg;
 	Summaries *summaries = &overseer->summaries;
 	int64 number;
-	Pane *pane = panes_admit(summaries->panes, values, nulls, copies, &number);
+	Pane *pane = panes_admit(summaries->panes, input, copies, &number);
 	FlatRow *row;
 
 	if (pane == NULL)
 		return;
-	row = roster_flatten(summaries->roster, values, nulls);
+	row = roster_flatten(summaries->roster, input);
 	row->pane = number;
 	row->copies = copies;
 	if (summaries->analyzer->filling == NULL)

@@ -112,7 +112,7 @@ is_within_reach(const Panes *panes, int64 pane)
 
 /* Finds a row's pane and its number, or returns NULL if the row is to be passed over. */
 Pane *
-panes_admit(Panes *panes, const Datum *values, const bool *nulls, int64 copies, int64 *number)
+panes_admit(Panes *panes, Row *row, int64 copies, int64 *number)
 {
 	const WindowSpec *spec = panes->scope->window;
 	TimestampTz time;
@@ -121,7 +121,8 @@ panes_admit(Panes *panes, const Datum *values, const bool *nulls, int64 copies, 
 	*number = 0;
 	if (panes->length == 0)
 		return pane_map_enter(panes->budget->context, &panes->held, 0, sizeof(Pane));
-	time = nulls[spec->position] ? DT_NOEND : window_time_of(spec, values[spec->position]);
+	time =
+		row->nulls[spec->position] ? DT_NOEND : window_time_of(spec, row->values[spec->position]);
 	if (time < LOWEST_TIME || time >= UNREACHABLE_TIME)
 		return NULL;
 	*number = pane_of(panes, time);

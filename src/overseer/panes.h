@@ -51,8 +51,7 @@ typedef struct Panes
 
 extern Panes *panes_create(Budget *budget, const Scope *scope, const OverseerOptions *options,
 						   PaneHooks hooks);
-extern Pane *panes_admit(Panes *panes, const Datum *values, const bool *nulls, int64 copies,
-						 int64 *number);
+extern Pane *panes_admit(Panes *panes, Row *row, int64 copies, int64 *number);
 extern void panes_advance(Panes *panes, TimestampTz now);
 extern bool panes_repair(Panes *panes);
 extern Expr *panes_condition(const Panes *panes, PaneRange range);

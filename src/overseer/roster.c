@@ -205,7 +205,7 @@ add_leaf(void *arg, PathNumber path, const JsonbValue *value)
 
 /* Leaks into the current memory context, which must last as long as the row is used. */
 FlatRow *
-roster_flatten(Roster *roster, const Datum *values, const bool *nulls)
+roster_flatten(Roster *roster, Row *input)
 {
 	FlatRow *row = &roster->row;
 
@@ -215,13 +215,13 @@ roster_flatten(Roster *roster, const Datum *values, const bool *nulls)
 	{
 		RosterColumn *column = &roster->columns[i];
 
-		if (nulls[i])
+		if (input->nulls[i])
 			continue;
 		if (column->tree != NULL)
-			path_tree_walk(column->tree, values[i], add_leaf, column);
+			path_tree_walk(column->tree, input->values[i], add_leaf, column);
 		else
 			row->leaves[row->nleaves++] =
-				leaf_of_column(column->fields[ROOT_PATH], column->type, values[i]);
+				leaf_of_column(column->fields[ROOT_PATH], column->type, input->values[i]);
 	}
 	sort_leaves(row->leaves, row->nleaves);
 	return row;

@@ -58,7 +58,7 @@ extern int64 roster_paths(const Roster *roster);
 extern int roster_compare(const void *a, const void *b, void *roster);
 extern FieldId *roster_in_order(const Roster *roster);
 
-extern FlatRow *roster_flatten(Roster *roster, const Datum *values, const bool *nulls);
+extern FlatRow *roster_flatten(Roster *roster, Row *row);
 extern Leaf *flat_row_leaf(const FlatRow *row, FieldId field);
 extern void flat_row_measure(const Roster *roster, FlatRow *row);
 

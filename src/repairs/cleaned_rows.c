@@ -153,7 +153,7 @@ clean_row(void *arg, const Patient *patient, const bool *kept_nulls)
 						: with_cell(values[i], nulls[i], &cell, TupleDescAttr(rows->descriptor, i));
 		nulls[i] = false;
 	}
-	sink_accept(rows->sink, values, nulls, 1);
+	sink_accept(rows->sink, &(Row){values, nulls}, 1);
 }
 
 /* The result has every column, whether or not it is among the fields. */

@@ -37,12 +37,12 @@ spool_create(const Scope *scope, int first)
 }
 
 static void
-spool_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
+spool_row(void *arg, Row *row, int64 copies)
 {
 	Spool *spool = arg;
 
-	tuplestore_putvalues(spool->rows, spool->descriptor, (Datum *) values + spool->first,
-						 (bool *) nulls + spool->first);
+	tuplestore_putvalues(spool->rows, spool->descriptor, (Datum *) row->values + spool->first,
+						 (bool *) row->nulls + spool->first);
 }
 
 static Rulebook *

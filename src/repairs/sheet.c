@@ -177,13 +177,13 @@ typedef struct Reader
 } Reader;
 
 static void
-accept_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
+accept_row(void *arg, Row *row, int64 copies)
 {
 	const Reader *reader = arg;
 
-	sheet_append(reader->sheet, encoder_encode(reader->sheet->encoder, values, nulls, copies));
+	sheet_append(reader->sheet, encoder_encode(reader->sheet->encoder, row, copies));
 	if (reader->also != NULL)
-		sink_accept(*reader->also, values, nulls, copies);
+		sink_accept(*reader->also, row, copies);
 }
 
 /* Scans the source.  The rows also go to a second sink, if there is one. */

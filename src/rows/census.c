@@ -165,7 +165,7 @@ replant_tree(ColumnCensus *column)
 }
 
 static void
-accept_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
+accept_row(void *arg, Row *row, int64 copies)
 {
 	Census *census = arg;
 
@@ -174,9 +174,9 @@ accept_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
 	{
 		ColumnCensus *column = &census->columns[i];
 
-		if (column->tree == NULL || nulls[i])
+		if (column->tree == NULL || row->nulls[i])
 			continue;
-		path_tree_walk(column->tree, values[i], count_leaf, column);
+		path_tree_walk(column->tree, row->values[i], count_leaf, column);
 		if (path_tree_size(column->tree) > column->stale_at)
 			replant_tree(column);
 	}

@@ -110,7 +110,7 @@ flush_and_tidy(Discovery *discovery)
 }
 
 static void
-accept_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
+accept_row(void *arg, Row *input, int64 copies)
 {
 	Discovery *discovery = arg;
 	Encoder *encoder = discovery->encoder;
@@ -119,14 +119,14 @@ accept_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
 
 	if (discovery->spool != NULL)
 	{
-		encoder_survey(encoder, values, nulls);
-		tuplestore_putvalues(discovery->spool->rows, discovery->spool->descriptor, (Datum *) values,
-							 (bool *) nulls);
+		encoder_survey(encoder, input);
+		tuplestore_putvalues(discovery->spool->rows, discovery->spool->descriptor,
+							 (Datum *) input->values, (bool *) input->nulls);
 		return;
 	}
 
 	/* Reshaping copies every row, so new paths get room to spare. */
-	row = encoder_encode(encoder, values, nulls, copies);
+	row = encoder_encode(encoder, input, copies);
 	if (encoder->nfields > discovery->width)
 		reshape_engine(discovery, Min(MAX_FIELDS, encoder->nfields + encoder->nfields / 4),
 					   discovery->width, NULL);
@@ -172,7 +172,7 @@ drain_spool(Discovery *discovery)
 
 		CHECK_FOR_INTERRUPTS();
 		slot_getallattrs(slot);
-		accept_row(discovery, slot->tts_values, slot->tts_isnull, 1);
+		accept_row(discovery, &(Row){slot->tts_values, slot->tts_isnull}, 1);
 		MemoryContextSwitchTo(caller);
 		MemoryContextReset(row_context);
 	}

@@ -108,16 +108,16 @@ survey_leaf(void *arg, PathNumber path, const JsonbValue *value)
 
 /* Counts a row's values, for encoder_require_support, without making fields of its paths. */
 void
-encoder_survey(Encoder *encoder, const Datum *values, const bool *nulls)
+encoder_survey(Encoder *encoder, Row *row)
 {
 	for (int i = 0; i < encoder->scope->ncolumns; i++)
 	{
 		EncodedColumn *column = &encoder->columns[i];
 
-		if (nulls[i])
+		if (row->nulls[i])
 			continue;
 		if (column->tree != NULL)
-			path_tree_walk(column->tree, values[i], survey_leaf, column);
+			path_tree_walk(column->tree, row->values[i], survey_leaf, column);
 		else
 			survey_leaf(column, ROOT_PATH, NULL);
 	}
@@ -175,27 +175,27 @@ expect_row(const Encoder *encoder, const Datum *values, const bool *nulls)
  * leak into the current memory context.
  */
 const Code *
-encoder_encode(Encoder *encoder, const Datum *values, const bool *nulls, int64 copies)
+encoder_encode(Encoder *encoder, Row *row, int64 copies)
 {
 	if (++encoder->nrows > MAX_CACHED_ROWS)
-		expect_row(encoder, values, nulls);
+		expect_row(encoder, row->values, row->nulls);
 	memset(encoder->row, 0, encoder->nfields * sizeof(Code));
 	for (int i = 0; i < encoder->scope->ncolumns; i++)
 	{
 		EncodedColumn *column = &encoder->columns[i];
 
-		if (nulls[i])
+		if (row->nulls[i])
 			continue;
 		if (column->tree != NULL)
 		{
 			column->copies = copies;
-			path_tree_walk(column->tree, values[i], encode_leaf, column);
+			path_tree_walk(column->tree, row->values[i], encode_leaf, column);
 		}
 		else if (column->states[ROOT_PATH].field != NEVER)
 		{
 			int number = column->states[ROOT_PATH].field;
 
-			encoder->row[number] = coder_code_datum(encoder->fields[number].coder, values[i]);
+			encoder->row[number] = coder_code_datum(encoder->fields[number].coder, row->values[i]);
 		}
 	}
 	return encoder->row;

@@ -37,10 +37,9 @@ typedef struct Encoder
 } Encoder;
 
 extern Encoder *encoder_create(Budget *budget, const Scope *scope);
-extern void encoder_survey(Encoder *encoder, const Datum *values, const bool *nulls);
+extern void encoder_survey(Encoder *encoder, Row *row);
 extern void encoder_require_support(Encoder *encoder, int64 nrows, double min_support);
-extern const Code *encoder_encode(Encoder *encoder, const Datum *values, const bool *nulls,
-								  int64 copies);
+extern const Code *encoder_encode(Encoder *encoder, Row *row, int64 copies);
 extern int *encoder_arrange(Encoder *encoder);
 extern void encoder_forget_stale_paths(Encoder *encoder);
 extern void encoder_mention_absent_paths(const Encoder *encoder);

@@ -79,7 +79,7 @@ deliver(RowScan *scan, const Datum *values, const bool *nulls)
 {
 	MemoryContext caller = MemoryContextSwitchTo(scan->row_context);
 
-	scan->sink.accept(scan->sink.arg, values, nulls, 1);
+	sink_accept(scan->sink, &(Row){values, nulls}, 1);
 	MemoryContextSwitchTo(caller);
 	if (!scan->row_context->isReset)
 		MemoryContextReset(scan->row_context);

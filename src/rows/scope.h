@@ -9,6 +9,7 @@
 #include "utils/rel.h"
 
 #include "fields/field_name.h"
+#include "rows/row.h"
 #include "support/names.h"
 
 typedef struct ScopeOptions
@@ -52,22 +53,6 @@ typedef enum PathVerdict
 	PATH_PASSED,  /* not a field itself, but on the way to one that is kept */
 	PATH_KEPT
 } PathVerdict;
-
-/*
- * Takes rows, as the values of a scope's columns and extras.  They last only for the call. Negative
- * "copies" take rows away.
- */
-typedef struct RowSink
-{
-	void (*accept)(void *arg, const Datum *values, const bool *nulls, int64 copies);
-	void *arg;
-} RowSink;
-
-static inline void
-sink_accept(RowSink sink, const Datum *values, const bool *nulls, int64 copies)
-{
-	sink.accept(sink.arg, values, nulls, copies);
-}
 
 /* The number of values in a row. */
 static inline int

@@ -264,20 +264,19 @@ sweep(RuleCounter *counter)
 
 /* Notes which fields have a value, and finds the paths' values.  Returns the first with none. */
 static int
-read_fields(RuleCounter *counter, const Datum *values, const bool *nulls, int64 passed,
-			int64 copies)
+read_fields(RuleCounter *counter, Row *row, int64 passed, int64 copies)
 {
 	int first_null = counter->nfields;
 
 	for (int i = counter->nfields - 1; i >= 0; i--)
 	{
 		RuleField *field = &counter->fields[i];
-		bool present = !nulls[field->position];
+		bool present = !row->nulls[field->position];
 
 		if (present && field->column->is_document)
 		{
 			counter->leaves[i] =
-				document_leaf(field->column, values[field->position], field->name->steps);
+				document_leaf(field->column, row->values[field->position], field->name->steps);
 			present = counter->leaves[i] != NULL;
 		}
 		counter->codes[i] = present;
@@ -289,12 +288,13 @@ read_fields(RuleCounter *counter, const Datum *values, const bool *nulls, int64 
 }
 
 static void
-accept_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
+accept_row(void *arg, Row *row, int64 copies)
 {
 	RuleCounter *counter = arg;
 	int position = counter->filter_position;
-	bool passes = position == NO_FILTER || (!nulls[position] && DatumGetBool(values[position]));
-	int first_null = read_fields(counter, values, nulls, passes ? copies : 0, copies);
+	bool passes =
+		position == NO_FILTER || (!row->nulls[position] && DatumGetBool(row->values[position]));
+	int first_null = read_fields(counter, row, passes ? copies : 0, copies);
 
 	counter->counts.rows_seen += copies;
 	if (!passes || (counter->nulls == NULLS_IGNORE && first_null < counter->nfields))
@@ -311,7 +311,7 @@ accept_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
 		if (counter->codes[i] != NULL_CODE)
 			counter->codes[i] = field->column->is_document
 									? coder_code_json(field->coder, counter->leaves[i])
-									: coder_code_datum(field->coder, values[field->position]);
+									: coder_code_datum(field->coder, row->values[field->position]);
 	}
 	if (counter->nlhs == counter->nfields ||
 		(counter->nulls == NULLS_DISTINCT && first_null == counter->nlhs))

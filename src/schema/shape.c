@@ -227,7 +227,7 @@ walk_array_column(Walk *walk, Field *elements, Datum datum)
 }
 
 static void
-accept_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
+accept_row(void *arg, Row *row, int64 copies)
 {
 	Walk *walk = arg;
 	Shape *shape = walk->shape;
@@ -239,16 +239,16 @@ accept_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
 		Field *root = shape->trees[i].root;
 		Value value;
 
-		if (nulls[i] || is_passed_over(walk, root))
+		if (row->nulls[i] || is_passed_over(walk, root))
 			continue;
 		walk->tree = &shape->trees[i];
 		if (field_in_document(root))
-			walk_document(walk, root, values[i]);
+			walk_document(walk, root, row->values[i]);
 		else if (root->elements != NULL)
-			walk_array_column(walk, root->elements, values[i]);
+			walk_array_column(walk, root->elements, row->values[i]);
 		else
 		{
-			value_of_datum(&value, &root->type, values[i]);
+			value_of_datum(&value, &root->type, row->values[i]);
 			visit(walk, root, &value);
 		}
 	}

@@ -58,12 +58,13 @@ typedef struct FoundKey
 } FoundKey;
 
 static void
-keep_key(void *arg, const Datum *values, const bool *nulls, int64 copies)
+keep_key(void *arg, Row *row, int64 copies)
 {
 	FoundKey *found = arg;
 	MemoryContext caller = MemoryContextSwitchTo(found->context);
 	TypeCacheEntry *type = lookup_type_cache(found->type, 0);
-	Datum key = type->typlen == -1 ? PointerGetDatum(PG_DETOAST_DATUM(values[0])) : values[0];
+	Datum key =
+		type->typlen == -1 ? PointerGetDatum(PG_DETOAST_DATUM(row->values[0])) : row->values[0];
 
 	found->bound = (Bound){AT_KEY, datumCopy(key, type->typbyval, type->typlen)};
 	MemoryContextSwitchTo(caller);

@@ -185,17 +185,18 @@ keep_value(const Replay *replay, KeptValue *kept, const Datum *values)
 }
 
 static void
-accept_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
+accept_row(void *arg, Row *row, int64 copies)
 {
 	Replay *replay = arg;
 
 	if (replay->pending_rows >= replay->options.step_rows &&
-		window_compare_keys(replay->window, replay->key.value, values[replay->key.position]) != 0)
+		window_compare_keys(replay->window, replay->key.value, row->values[replay->key.position]) !=
+			0)
 		finish_step(replay);
 	MemoryContextReset(replay->key_context);
-	keep_value(replay, &replay->key, values);
-	keep_value(replay, &replay->label, values);
-	sink_accept(replay->sink, values, nulls, copies);
+	keep_value(replay, &replay->key, row->values);
+	keep_value(replay, &replay->label, row->values);
+	sink_accept(replay->sink, row, copies);
 
 	/* A long step need not hold more than the window. */
 	if (++replay->pending_rows % ROWS_PER_EXPIRY == 0 && replay->sliding)

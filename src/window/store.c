@@ -43,18 +43,18 @@ typedef struct GroupNode
 	Group *group;
 } GroupNode;
 
-typedef struct Row
+typedef struct StoredRow
 {
 	dlist_node link;
 	Group *group;
 	int64 copies; /* negative while a delete waits for its insert */
 	MinimalTuple tuple;
-} Row;
+} StoredRow;
 
 typedef struct RowSlot
 {
 	MinimalTuple tuple;
-	Row *row;
+	StoredRow *row;
 	uint32 hash;
 	char status;
 } RowSlot;
@@ -211,14 +211,14 @@ group_for(RowStore *store, Datum key)
 }
 
 static Size
-row_bytes(const Row *row)
+row_bytes(const StoredRow *row)
 {
-	return sizeof(Row) + row->tuple->t_len;
+	return sizeof(StoredRow) + row->tuple->t_len;
 }
 
 /* Frees a row, and its group if that was its last. */
 static void
-forget_row(RowStore *store, Row *row)
+forget_row(RowStore *store, StoredRow *row)
 {
 	Group *group = row->group;
 
@@ -236,12 +236,12 @@ forget_row(RowStore *store, Row *row)
 	pfree(group);
 }
 
-static Row *
+static StoredRow *
 add_row(RowStore *store, Datum key, MinimalTuple tuple)
 {
-	Row *row = MemoryContextAlloc(store->context, sizeof(Row));
+	StoredRow *row = MemoryContextAlloc(store->context, sizeof(StoredRow));
 
-	*row = (Row){.group = group_for(store, key), .tuple = tuple};
+	*row = (StoredRow){.group = group_for(store, key), .tuple = tuple};
 	dlist_push_tail(&row->group->rows, &row->link);
 	store->bytes += row_bytes(row);
 	if (store->bytes / BYTES_PER_CHECK != (store->bytes - row_bytes(row)) / BYTES_PER_CHECK)
@@ -256,7 +256,7 @@ count_tuple(RowStore *store, Datum key, MinimalTuple tuple, int64 copies)
 {
 	bool found;
 	RowSlot *slot = rows_insert(store->rows, tuple, &found);
-	Row *row;
+	StoredRow *row;
 
 	if (found)
 		pfree(tuple);
@@ -291,11 +291,11 @@ store_evict_lowest(RowStore *store, RowSink sink)
 
 	for (bool last = false; !last;)
 	{
-		Row *row = dlist_head_element(Row, link, &group->rows);
+		StoredRow *row = dlist_head_element(StoredRow, link, &group->rows);
 
 		last = !dlist_has_next(&group->rows, &row->link);
 		slot_getallattrs(ExecStoreMinimalTuple(row->tuple, store->slot, false));
-		sink_accept(sink, store->slot->tts_values, store->slot->tts_isnull, -row->copies);
+		sink_accept(sink, &(Row){store->slot->tts_values, store->slot->tts_isnull}, -row->copies);
 		forget_row(store, row);
 		MemoryContextReset(store->scratch);
 		budget_poll(store->budget);
@@ -327,7 +327,7 @@ store_shrink(RowStore *store)
 
 		dlist_foreach(at, &group->rows)
 		{
-			const Row *row = dlist_container(Row, link, at.cur);
+			const StoredRow *row = dlist_container(StoredRow, link, at.cur);
 			Size length = row->tuple->t_len;
 
 			count_tuple(store, group->key,

@@ -40,10 +40,10 @@ unreadable_note_row(Unreadable *unreadable, const WindowSpec *spec, const Datum 
 }
 
 static void
-accept_pair(void *arg, const Datum *values, const bool *nulls, int64 copies)
+accept_pair(void *arg, Row *row, int64 copies)
 {
-	if (nulls[0] && !nulls[1])
-		note_value(arg, values[1], copies);
+	if (row->nulls[0] && !row->nulls[1])
+		note_value(arg, row->values[1], copies);
 }
 
 static void

@@ -133,26 +133,26 @@ trim_during_batch(Window *window)
 }
 
 static void
-accept_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
+accept_row(void *arg, Row *row, int64 copies)
 {
 	Window *window = arg;
 	TupleDesc descriptor = window->descriptor;
 	int position = window->spec->position;
 	Datum key;
 
-	if (nulls[position])
+	if (row->nulls[position])
 		return;
-	key = group_key(window, values[position]);
+	key = group_key(window, row->values[position]);
 	if (is_below(window, key, window->floor) || !is_below(window, key, window->ceiling))
 		return;
 
 	for (int i = 0; i < descriptor->natts; i++)
-		window->values[i] = nulls[i] || TupleDescAttr(descriptor, i)->attlen != -1
-								? values[i]
-								: PointerGetDatum(PG_DETOAST_DATUM_PACKED(values[i]));
-	sink_accept(window->downstream, window->values, nulls, copies);
-	store_change(window->store, group_key(window, window->values[position]), window->values, nulls,
-				 copies);
+		window->values[i] = row->nulls[i] || TupleDescAttr(descriptor, i)->attlen != -1
+								? row->values[i]
+								: PointerGetDatum(PG_DETOAST_DATUM_PACKED(row->values[i]));
+	sink_accept(window->downstream, &(Row){window->values, row->nulls}, copies);
+	store_change(window->store, group_key(window, window->values[position]), window->values,
+				 row->nulls, copies);
 	if (++window->since_trim >= ROWS_PER_TRIM && !window->refilling)
 		trim_during_batch(window);
 }

@@ -230,13 +230,13 @@ note_arrival(Cleaner *cleaner, Code number, const Datum *values, const bool *nul
 
 /* Returns the row's number.  Its codes are in the encoder. */
 static Code
-find_row(Stock *stock, const Datum *values, const bool *nulls, int64 copies)
+find_row(Stock *stock, Row *row, int64 copies)
 {
-	return stock_number(stock, encoder_encode(stock->encoder, values, nulls, copies));
+	return stock_number(stock, encoder_encode(stock->encoder, row, copies));
 }
 
 static void
-accept_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
+accept_row(void *arg, Row *row, int64 copies)
 {
 	Cleaner *cleaner = arg;
 	Stock *stock = cleaner->stock;
@@ -245,10 +245,10 @@ accept_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
 
 	if (list_length(cleaner->arrivals) >= MAX_WAITING ||
 		(copies < 0 && list_length(cleaner->arrivals) >= MIN_WAITING &&
-		 find_row(stock, values, nulls, 0) >= cleaner->first_waiting))
+		 find_row(stock, row, 0) >= cleaner->first_waiting))
 		judge_arrivals(&cleaner->stage);
 
-	number = find_row(stock, values, nulls, copies);
+	number = find_row(stock, row, copies);
 	change = stock_change(stock, number, copies);
 	cleaner->ninserted += Max(copies, 0);
 	cleaner->ndeleted += Max(-copies, 0);
@@ -256,7 +256,7 @@ accept_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
 		return;
 	rulebook_count(cleaner->book, stock->encoder->row, change);
 	if (change > 0)
-		note_arrival(cleaner, number, values, nulls);
+		note_arrival(cleaner, number, row->values, row->nulls);
 }
 
 static void

@@ -334,14 +334,14 @@ monitor_build(Monitor *monitor, const Layout *layout)
 }
 
 static void
-accept_change(void *arg, const Datum *values, const bool *nulls, int64 copies)
+accept_change(void *arg, Row *row, int64 copies)
 {
 	Monitor *monitor = arg;
 	const WindowSpec *window = monitor->pipeline->scope->window;
 
 	if (window != NULL)
-		unreadable_note_row(&monitor->status.unreadable, window, values, nulls, copies);
-	sink_accept(pipeline_sink(monitor->pipeline), values, nulls, copies);
+		unreadable_note_row(&monitor->status.unreadable, window, row->values, row->nulls, copies);
+	sink_accept(pipeline_sink(monitor->pipeline), row, copies);
 }
 
 static void

@@ -49,7 +49,7 @@ start_watch(const Pipeline *pipeline, Relation rel, const Watch *watch)
 }
 
 static void
-accept_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
+accept_row(void *arg, Row *row, int64 copies)
 {
 	Pipeline *pipeline = arg;
 	ListCell *cell;
@@ -57,17 +57,17 @@ accept_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
 	pipeline->rows += copies;
 	pipeline->version++;
 	if (pipeline->discovery != NULL)
-		sink_accept(discovery_sink(pipeline->discovery), values, nulls, copies);
-	sink_accept(census_sink(pipeline->census), values, nulls, copies);
+		sink_accept(discovery_sink(pipeline->discovery), row, copies);
+	sink_accept(census_sink(pipeline->census), row, copies);
 	foreach(cell, pipeline->watches)
 	{
 		const WatchCounter *counter = lfirst(cell);
 
 		if (counter->counter != NULL)
-			sink_accept(counter->sink, values, nulls, copies);
+			sink_accept(counter->sink, row, copies);
 	}
 	foreach(cell, pipeline->stages)
-		sink_accept(((Stage *) lfirst(cell))->sink, values, nulls, copies);
+		sink_accept(((Stage *) lfirst(cell))->sink, row, copies);
 }
 
 /*
@@ -110,18 +110,18 @@ pipeline_create(Budget *budget, const Definition *definition, Relation rel)
 }
 
 static void
-accept_beside_overseer(void *arg, const Datum *values, const bool *nulls, int64 copies)
+accept_beside_overseer(void *arg, Row *row, int64 copies)
 {
 	Pipeline *pipeline = arg;
 
 	if (pipeline->refilled != NULL)
 	{
-		sink_accept(*pipeline->refilled, values, nulls, copies);
+		sink_accept(*pipeline->refilled, row, copies);
 		return;
 	}
-	sink_accept(overseer_sink(pipeline->recorder->overseer), values, nulls, copies);
+	sink_accept(overseer_sink(pipeline->recorder->overseer), row, copies);
 	if (pipeline->window != NULL)
-		sink_accept(window_sink(pipeline->window), values, nulls, copies);
+		sink_accept(window_sink(pipeline->window), row, copies);
 }
 
 RowSink
@@ -185,7 +185,7 @@ pipeline_close_batch(Pipeline *pipeline, TimestampTz now, WindowRefill read, voi
 }
 
 static void
-ignore_row(void *arg, const Datum *values, const bool *nulls, int64 copies)
+ignore_row(void *arg, Row *row, int64 copies)
 {
 }
 
