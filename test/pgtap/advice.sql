@@ -1,7 +1,7 @@
 -- Each piece of advice can be followed, and is then not given again.
 \ir helpers/cleaning.sql
 BEGIN;
-SELECT no_plan();
+SELECT plan(28);
 
 CREATE FUNCTION advice(rel regclass, kind text) RETURNS text[]
 RETURN array(SELECT statement FROM cod3_advice(rel) a WHERE a.kind = advice.kind ORDER BY 1);

@@ -1,7 +1,7 @@
 -- max_error, cod3_rules, cod3_relevance and cod3_violations against brute force.
 \ir helpers/cleaning.sql
 BEGIN;
-SELECT no_plan();
+SELECT plan(59);
 SELECT setseed(0.125) \gset
 CREATE TABLE t (a int, b int, c int, d int);
 

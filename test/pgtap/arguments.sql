@@ -2,7 +2,7 @@
 \ir helpers/oracle.sql
 \ir helpers/errors.sql
 SET client_min_messages = warning;
-SELECT no_plan();
+SELECT plan(77);
 
 CREATE TABLE t AS
 SELECT i AS id, i % 10 AS zip, nullif(i % 5, 0) AS city, jsonb_build_object('n', i % 2) AS doc

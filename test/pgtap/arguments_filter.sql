@@ -2,7 +2,7 @@
 \ir helpers/oracle.sql
 \ir helpers/errors.sql
 SET client_min_messages = warning;
-SELECT no_plan();
+SELECT plan(54);
 
 CREATE TABLE t AS
 SELECT i % 6 AS a, nullif(i % 4, 0) AS b, i / 10 AS c, (ARRAY['it''s', 'a\b', '50%'])[i % 3 + 1] AS note,

@@ -1,7 +1,7 @@
 -- cod3_check against brute force, and what it refuses.
 \ir helpers/errors.sql
 \ir helpers/rules.sql
-SELECT no_plan();
+SELECT plan(282);
 SELECT setseed(0.7) \gset
 
 CREATE FUNCTION ids_of(query text) RETURNS int[] LANGUAGE plpgsql AS $$

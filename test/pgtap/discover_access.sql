@@ -3,7 +3,7 @@
 \ir helpers/errors.sql
 SET client_min_messages = warning;
 BEGIN;
-SELECT no_plan();
+SELECT plan(20);
 
 CREATE ROLE analyst;
 CREATE TABLE staff (id int, team text, floor int, salary int);

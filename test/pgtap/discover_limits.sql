@@ -1,7 +1,7 @@
 -- A search that is too large ends in an error, never in a partial answer, and can be cancelled.
 \ir helpers/oracle.sql
 \ir helpers/errors.sql
-SELECT no_plan();
+SELECT plan(16);
 
 -- With many two-valued columns and few rows, the accidental dependencies are past counting.
 SELECT format('CREATE TABLE vast AS SELECT %s FROM generate_series(1, 200) AS i',

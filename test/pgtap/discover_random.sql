@@ -1,7 +1,7 @@
 -- Discovery on seeded random tables, under every option, against brute force.
 \ir helpers/oracle.sql
 SET client_min_messages = warning;
-SELECT no_plan();
+SELECT plan(725);
 
 -- Makes "t": up to six columns, each with its own number of values and share of NULLs.  Some are
 -- computed from the two before them, so that real dependencies hide among the accidents.

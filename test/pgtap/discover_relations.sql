@@ -2,7 +2,7 @@
 \ir helpers/oracle.sql
 \ir helpers/errors.sql
 SET client_min_messages = warning;
-SELECT no_plan();
+SELECT plan(73);
 
 CREATE TABLE base AS SELECT i % 12 AS a, i % 4 AS b, i / 12 AS c, nullif(i % 3, 0) AS d
 FROM generate_series(0, 59) AS i;

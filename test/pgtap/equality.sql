@@ -1,7 +1,7 @@
 -- Two values are equal for cod3 exactly when GROUP BY puts them together.
 \ir helpers/oracle.sql
 SET client_min_messages = warning;
-SELECT no_plan();
+SELECT plan(74);
 
 -- One test.  Numbers the groups that GROUP BY finds among "items", which must be as many as
 -- expected.  The value determines the number and the number the value only if cod3 finds the same.
@@ -115,7 +115,7 @@ SELECT EXISTS (SELECT FROM pg_collation WHERE collname = 'und-x-icu') AS has_icu
     ) AS cases(type, items, ngroups);
     SELECT groups_alike('text COLLATE "und-x-icu"', $$'a', 'A', 'é', E'e\u0301'$$, 4);
 \else
-    SELECT skip('nondeterministic collations need a server with ICU');
+    SELECT skip('nondeterministic collations need a server with ICU', 5);
 \endif
 
 -- The same values stored plain, compressed and out of line, and one that differs at its very end.

@@ -1,6 +1,6 @@
 -- History through changes of columns and settings, what it refuses, and who may read it.
 \ir helpers/monitor.sql
-SELECT no_plan();
+SELECT plan(39);
 
 CREATE TABLE t (a int, b int, c int);
 INSERT INTO t VALUES (1, 1, 1), (1, 1, 2), (1, 2, 3), (2, 1, 4);

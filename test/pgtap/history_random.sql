@@ -1,6 +1,6 @@
 -- History tells what brute force saw after each of some seeded random changes.
 \ir helpers/monitor.sql
-SELECT no_plan();
+SELECT plan(74);
 SELECT setseed(0.6) \gset
 
 CREATE TABLE t (id serial, a int DEFAULT floor(random() * 2), b text DEFAULT nullif(floor(random() * 4), 3),

@@ -2,7 +2,7 @@
 \ir helpers/documents.sql
 \ir helpers/errors.sql
 SET client_min_messages = warning;
-SELECT no_plan();
+SELECT plan(80);
 
 CREATE TABLE r (a int, b text, c int, d numeric, e int, f int);
 CREATE VIEW r_documents AS SELECT to_jsonb(r) AS doc FROM r;

@@ -1,6 +1,6 @@
 -- A monitor tells a role nothing that the role could not select.
 \ir helpers/monitor.sql
-SELECT no_plan();
+SELECT plan(52);
 
 CREATE ROLE keeper;
 CREATE ROLE reader;

@@ -1,6 +1,6 @@
 -- A monitor with clean => true logs repairs for the rows that arrive.
 \ir helpers/cleaning.sql
-SELECT no_plan();
+SELECT plan(25);
 
 CREATE FUNCTION logged(rel regclass) RETURNS text LANGUAGE sql AS $$
     SELECT cod3_sync(rel);

@@ -1,6 +1,6 @@
 -- Monitors follow changes to their table's definition.
 \ir helpers/monitor.sql
-SELECT no_plan();
+SELECT plan(45);
 
 CREATE TABLE t (a int, b text, c numeric);
 INSERT INTO t VALUES (1, 'x', 1.2), (2, 'X', 1.4), (3, 'y', 2.1);

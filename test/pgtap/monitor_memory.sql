@@ -1,6 +1,6 @@
 -- A monitor's memory follows the rows that the table has, not all that it ever had.
 \ir helpers/monitor.sql
-SELECT no_plan();
+SELECT plan(3);
 
 CREATE TABLE plain (id serial, note text);
 CREATE TABLE documents (id serial, doc jsonb);

@@ -1,6 +1,6 @@
 -- Monitors on partitioned tables, and on tables that triggers cannot follow.
 \ir helpers/monitor.sql
-SELECT no_plan();
+SELECT plan(43);
 
 CREATE TABLE t (day int, a int, note text) PARTITION BY RANGE (day);
 CREATE TABLE early PARTITION OF t FOR VALUES FROM (0) TO (10);

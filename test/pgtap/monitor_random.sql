@@ -1,6 +1,6 @@
 -- Monitors follow seeded random changes exactly, without reading the table again.
 \ir helpers/monitor.sql
-SELECT no_plan();
+SELECT plan(510);
 SELECT setseed(0.3) \gset
 
 CREATE FUNCTION pick(choices int) RETURNS int LANGUAGE sql

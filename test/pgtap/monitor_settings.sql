@@ -1,6 +1,6 @@
 -- cod3_attach, cod3_alter and cod3_detach, and which monitor a call means.
 \ir helpers/monitor.sql
-SELECT no_plan();
+SELECT plan(62);
 
 CREATE TABLE t (a int, b int, c int, d int);
 INSERT INTO t VALUES (1, 1, NULL, 1), (2, 1, NULL, 2), (3, 2, 5, 1), (4, 3, 5, 2), (4, 3, 6, 3);

@@ -1,6 +1,6 @@
 -- What cod3_monitors and cod3_verify report, and how monitors fail and recover.
 \ir helpers/monitor.sql
-SELECT no_plan();
+SELECT plan(34);
 
 CREATE TABLE t (a int, b int, c int);
 INSERT INTO t VALUES (1, 1, 1), (2, 1, 2), (3, 2, 2);

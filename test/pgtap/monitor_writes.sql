@@ -1,6 +1,6 @@
 -- Every way of writing a row reaches the monitor, and nothing that is rolled back does.
 \ir helpers/monitor.sql
-SELECT no_plan();
+SELECT plan(60);
 
 CREATE TABLE parent (id int PRIMARY KEY);
 INSERT INTO parent SELECT generate_series(1, 9);

@@ -1,7 +1,7 @@
 -- The profiler: kinds of document, their numbers, and how they change.
 \ir helpers/overseer.sql
 \ir ../../scripts/orchard.sql
-SELECT no_plan();
+SELECT plan(27);
 SELECT setseed(0.3);
 
 -- Documents in one minute, which have each of some fields with a probability.

@@ -2,7 +2,7 @@
 \ir helpers/overseer.sql
 SET timezone = UTC;
 SET jit = off;
-SELECT no_plan();
+SELECT plan(42);
 
 CREATE TABLE t (doc jsonb);
 CREATE FUNCTION feed(at int, without text[] = '{}', copies int = 600) RETURNS void LANGUAGE sql AS $$

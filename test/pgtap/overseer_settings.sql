@@ -1,7 +1,7 @@
 -- The overseer's settings, clock, memory and privileges.
 \ir helpers/overseer.sql
 SET timezone = UTC;
-SELECT no_plan();
+SELECT plan(50);
 
 CREATE TABLE t (doc jsonb, secret text);
 SELECT refuses($$SELECT cod3_attach('t', slide => '1 minute')$$, '22023', 'a slide needs a window', 'window_size');

@@ -2,7 +2,7 @@
 \ir helpers/oracle.sql
 \ir helpers/errors.sql
 SET client_min_messages = warning;
-SELECT no_plan();
+SELECT plan(102);
 
 CREATE TABLE docs (doc jsonb);
 CREATE DOMAIN payload AS jsonb;

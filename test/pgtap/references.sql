@@ -2,7 +2,7 @@
 \ir helpers/documents.sql
 \ir helpers/errors.sql
 SET client_min_messages = warning;
-SELECT no_plan();
+SELECT plan(51);
 SELECT FROM setseed(0.3);
 CREATE FUNCTION any_of(n int) RETURNS int LANGUAGE sql RETURN 1 + floor(random() * n);
 CREATE FUNCTION has_wordnet() RETURNS bool LANGUAGE sql

@@ -2,7 +2,7 @@
 \ir helpers/documents.sql
 \ir helpers/errors.sql
 SET client_min_messages = error;
-SELECT no_plan();
+SELECT plan(11);
 
 -- Many tables, all with the same serial keys
 CREATE SCHEMA many;

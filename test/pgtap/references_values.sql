@@ -1,7 +1,7 @@
 -- cod3_references: its counts are exact, however the values are stored and written.
 \ir helpers/documents.sql
 SET client_min_messages = warning;
-SELECT no_plan();
+SELECT plan(279);
 
 -- Keys 1 to 40 and references 1 to 50, twice each, as two expressions in i write them.
 CREATE FUNCTION joins(key text, reference text) RETURNS SETOF text LANGUAGE plpgsql AS $$

@@ -1,7 +1,7 @@
 -- Which cells cod3_repairs blames, and which it leaves alone.
 \ir helpers/cleaning.sql
 BEGIN;
-SELECT no_plan();
+SELECT plan(61);
 CALL create_addresses('t');
 
 -- The repairs after some damage, which is then undone.

@@ -1,7 +1,7 @@
 -- The statements of cod3_repairs do what they say, and cod3_cleaned foresees the result.
 \ir helpers/cleaning.sql
 BEGIN;
-SELECT no_plan();
+SELECT plan(169);
 
 -- Three tests, on a table whose repairs change so many cells.
 CREATE FUNCTION repairs_work(rel regclass, rules text[], cells bigint, description text)

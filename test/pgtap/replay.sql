@@ -1,7 +1,7 @@
 -- A replay equals brute force after every step.
 \ir helpers/oracle.sql
 \ir helpers/errors.sql
-SELECT no_plan();
+SELECT plan(18);
 SELECT setseed(0.5) \gset
 
 CREATE TABLE t AS

@@ -1,7 +1,7 @@
 -- The order of cod3_rules, the scope of it and of cod3_violations, and bad arguments.
 \ir helpers/cleaning.sql
 BEGIN;
-SELECT no_plan();
+SELECT plan(48);
 
 CALL create_addresses('t');
 ALTER TABLE t ADD near_key int, ADD rare_flag bool, ADD currency text DEFAULT 'USD';

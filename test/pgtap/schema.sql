@@ -2,7 +2,7 @@
 \ir helpers/documents.sql
 \ir helpers/errors.sql
 SET client_min_messages = warning;
-SELECT no_plan();
+SELECT plan(58);
 
 CREATE TABLE t (doc jsonb);
 

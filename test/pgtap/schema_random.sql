@@ -1,7 +1,7 @@
 -- cod3_schema on random documents, against a recursive query.
 \ir helpers/documents.sql
 SET client_min_messages = warning;
-SELECT no_plan();
+SELECT plan(24);
 
 CREATE TABLE t (doc jsonb);
 CREATE VIEW as_json AS SELECT doc::json FROM t;

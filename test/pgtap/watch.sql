@@ -1,6 +1,6 @@
 -- Watches through changes of columns and settings, what they refuse, and who may see them.
 \ir helpers/monitor.sql
-SELECT no_plan();
+SELECT plan(34);
 
 CREATE FUNCTION verdict(name text) RETURNS cod3_watches LANGUAGE sql AS $$
     SELECT cod3_sync();

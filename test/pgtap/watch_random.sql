@@ -1,7 +1,7 @@
 -- Watches follow seeded random changes exactly, on a whole table and in a window.
 \ir helpers/monitor.sql
 \ir helpers/rules.sql
-SELECT no_plan();
+SELECT plan(57);
 SET jit = off;
 SELECT setseed(0.8) \gset
 

@@ -1,6 +1,6 @@
 -- What windows refuse, how they follow changes of settings, and who may see through them.
 \ir helpers/monitor.sql
-SELECT no_plan();
+SELECT plan(46);
 
 CREATE TABLE t (n int, at timestamptz, label text COLLATE "C", place point, doc json, a int, b int);
 INSERT INTO t SELECT n, to_timestamp(n * 60), chr(96 + n), NULL, json_build_object('at', n * 60), n % 2, n / 7

@@ -1,6 +1,6 @@
 -- A window's memory and reading follow the window, not the table, and its rows expire unaided.
 \ir helpers/monitor.sql
-SELECT no_plan();
+SELECT plan(18);
 
 CREATE TABLE stream (n serial, at timestamptz, note text DEFAULT repeat(gen_random_uuid()::text, 5));
 SELECT cod3_attach('stream', 'count', window_by => 'n', window_rows => 100),

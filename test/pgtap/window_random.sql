@@ -1,6 +1,6 @@
 -- Windows follow seeded random late, future, updated and deleted rows exactly, with no rebuild.
 \ir helpers/monitor.sql
-SELECT no_plan();
+SELECT plan(720);
 SELECT setseed(0.4) \gset
 
 -- Times lie on a grid of ten minutes, so that they tie.  The clock's window ends between two.

@@ -1,6 +1,6 @@
 -- How windows read times, whatever the settings, and what they make of odd ones.
 \ir helpers/monitor.sql
-SELECT no_plan();
+SELECT plan(185);
 
 -- The worker gets these settings too.
 SELECT format('ALTER DATABASE %I SET %s', current_database(), setting), 'SET ' || setting
