@@ -7,6 +7,7 @@
 #include "api/arguments.h"
 #include "api/results.h"
 #include "design/advice.h"
+#include "readers/monitor_source.h"
 
 SQL_FUNCTION(cod3_advice);
 
@@ -14,8 +15,8 @@ Datum
 cod3_advice(PG_FUNCTION_ARGS)
 {
 	Results *results = results_begin(fcinfo, 3);
-	Source *source = sheet_open_source(&(SheetRequest){.relid = relation_argument(fcinfo, 0),
-													   .monitor = text_argument(fcinfo, 1, NULL)});
+	Source *source = source_open_request(&(SourceRequest){
+		.relid = relation_argument(fcinfo, 0), .monitor = text_argument(fcinfo, 1, NULL)});
 	ListCell *cell;
 
 	foreach(cell, advise(source))

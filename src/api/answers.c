@@ -76,7 +76,7 @@ cod3_keys(PG_FUNCTION_ARGS)
 	Source *source;
 	Answer *answer = reading_answer(&question, &source);
 
-	results_keys(results, answer, definition_options(source->definition).max_lhs);
+	results_keys(results, answer, source->options.max_lhs);
 	source_close(source);
 	return (Datum) 0;
 }

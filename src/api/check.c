@@ -11,8 +11,8 @@
 
 #include "api/arguments.h"
 #include "rows/scan.h"
+#include "rows/source.h"
 #include "rules/counter.h"
-#include "store/source.h"
 
 SQL_FUNCTION(cod3_check);
 

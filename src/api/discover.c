@@ -7,7 +7,7 @@
 #include "api/arguments.h"
 #include "api/results.h"
 #include "rows/approximation.h"
-#include "store/source.h"
+#include "rows/source.h"
 
 SQL_FUNCTION(cod3_discover);
 SQL_FUNCTION(cod3_discover_keys);

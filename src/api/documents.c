@@ -13,6 +13,7 @@
 
 #include "api/arguments.h"
 #include "api/results.h"
+#include "readers/monitor_source.h"
 #include "references/field_sql.h"
 #include "schema/distinct_values.h"
 
@@ -95,8 +96,10 @@ static Source *
 open_source(FunctionCallInfo fcinfo, int filter)
 {
 	int64 sample_rows = count_argument(fcinfo, filter + 1, 1, 0);
-	Source *source = source_open(relation_argument(fcinfo, 0), text_argument(fcinfo, 1, NULL),
-								 text_argument(fcinfo, filter, NULL));
+	Definition *definition;
+	Source *source =
+		source_open_monitor(relation_argument(fcinfo, 0), text_argument(fcinfo, 1, NULL),
+							text_argument(fcinfo, filter, NULL), &definition);
 
 	source->sample_rows = sample_rows;
 	return source;

@@ -16,6 +16,7 @@
 #include "api/results.h"
 #include "fields/json_text.h"
 #include "pool/pool.h"
+#include "readers/monitor_source.h"
 #include "repairs/cleaned_rows.h"
 #include "rows/filter.h"
 #include "store/catalog.h"
@@ -49,9 +50,9 @@ typedef struct Listing
 
 /* Opens the source, and leaves the rest of the examination to the caller. */
 static Examination
-begin_examination(FunctionCallInfo fcinfo, SheetRequest request)
+begin_examination(FunctionCallInfo fcinfo, SourceRequest request)
 {
-	Relation rel = sheet_open_relation(request.relid);
+	Relation rel = open_readable_relation(request.relid);
 	Examination examination = {
 		.choice = rule_choice_parse(rel, fields_argument(fcinfo, ARG_RULES)),
 		.min_confidence = share_argument(fcinfo, ARG_MIN_CONFIDENCE, DEFAULT_MIN_CONFIDENCE),
@@ -61,7 +62,7 @@ begin_examination(FunctionCallInfo fcinfo, SheetRequest request)
 	request.monitor = text_argument(fcinfo, ARG_MONITOR, NULL);
 	request.rules = examination.choice.rules;
 	request.all_fields = examination.choice.relevance;
-	examination.source = sheet_open_source(&request);
+	examination.source = source_open_request(&request);
 	examination.first_kept = scope_width(examination.source->scope);
 	return examination;
 }
@@ -109,10 +110,10 @@ cod3_repairs_0_2(PG_FUNCTION_ARGS)
 {
 	Listing listing = {results_begin(fcinfo, 7)};
 	Examination examination =
-		begin_examination(fcinfo, (SheetRequest){.relid = relation_argument(fcinfo, ARG_REL),
-												 .exclude = names_argument(fcinfo, ARG_EXCLUDE),
-												 .filter = text_argument(fcinfo, ARG_FILTER, NULL),
-												 .watch = text_argument(fcinfo, ARG_WATCH, NULL)});
+		begin_examination(fcinfo, (SourceRequest){.relid = relation_argument(fcinfo, ARG_REL),
+												  .exclude = names_argument(fcinfo, ARG_EXCLUDE),
+												  .filter = text_argument(fcinfo, ARG_FILTER, NULL),
+												  .watch = text_argument(fcinfo, ARG_WATCH, NULL)});
 	Source *source = examination.source;
 
 	listing.source = source;
@@ -156,7 +157,7 @@ cod3_cleaned(PG_FUNCTION_ARGS)
 {
 	Oid relid = relation_of_rowtype(fcinfo);
 	Results *results = results_begin(fcinfo, AS_DECLARED);
-	Examination examination = begin_examination(fcinfo, (SheetRequest){.relid = relid});
+	Examination examination = begin_examination(fcinfo, (SourceRequest){.relid = relid});
 
 	read_cleaned_rows(examination, (RowSink){put_cleaned_row, results});
 	source_close(examination.source);

@@ -29,7 +29,7 @@ Datum
 cod3_rules(PG_FUNCTION_ARGS)
 {
 	Results *results = results_begin(fcinfo, 6);
-	SheetRequest request = {
+	SourceRequest request = {
 		.relid = relation_argument(fcinfo, 0),
 		.monitor = text_argument(fcinfo, 1, NULL),
 		.exclude = names_argument(fcinfo, 5),
@@ -42,7 +42,7 @@ cod3_rules(PG_FUNCTION_ARGS)
 		.nulls = choice_argument(fcinfo, 7, nulls_readings, NULLS_IGNORE),
 	};
 	int64 sample_rows = count_argument(fcinfo, 8, 1, 0);
-	Source *source = sheet_open_source(&request);
+	Source *source = source_open_request(&request);
 	Ranking ranking;
 	Sheet *sheet;
 
@@ -112,20 +112,20 @@ Datum
 cod3_violations_0_2(PG_FUNCTION_ARGS)
 {
 	Results *results = results_begin(fcinfo, 4);
-	SheetRequest request = {
+	SourceRequest request = {
 		.relid = relation_argument(fcinfo, 0),
 		.monitor = text_argument(fcinfo, 2, NULL),
 		.filter = text_argument(fcinfo, 3, NULL),
 		.watch = text_argument(fcinfo, 5, NULL),
 	};
 	NullsReading nulls = choice_argument(fcinfo, 4, nulls_readings, NULLS_IGNORE);
-	Relation rel = sheet_open_relation(request.relid);
+	Relation rel = open_readable_relation(request.relid);
 	Rule *rule = rule_parse(rel, required_text_argument(fcinfo, 1));
 	Source *source;
 
 	relation_close(rel, NoLock);
 	request.rules = list_make1(rule);
-	source = sheet_open_source(&request);
+	source = source_open_request(&request);
 	find_violations(source, rule, nulls, put_violation, results);
 	source_close(source);
 	return (Datum) 0;

@@ -15,10 +15,10 @@
 #include "api/results.h"
 #include "capture/loss.h"
 #include "pool/pool.h"
+#include "rows/source.h"
 #include "store/catalog.h"
 #include "store/published.h"
 #include "store/redaction.h"
-#include "store/source.h"
 
 SQL_FUNCTION(cod3_monitors);
 

@@ -15,11 +15,11 @@
 #include "api/results.h"
 #include "fields/json_text.h"
 #include "pool/pool.h"
+#include "rows/source.h"
 #include "store/catalog.h"
 #include "store/catch_up.h"
 #include "store/published.h"
 #include "store/redaction.h"
-#include "store/source.h"
 #include "store/watch.h"
 
 SQL_FUNCTION(cod3_watch);

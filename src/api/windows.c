@@ -13,7 +13,7 @@
 #include "api/arguments.h"
 #include "fields/instant.h"
 #include "fields/path_tree.h"
-#include "store/source.h"
+#include "rows/source.h"
 #include "window/replay.h"
 #include "window/unreadable.h"
 

@@ -13,7 +13,7 @@
 #include "store/catalog.h"
 
 /* History cannot be computed from the table, so without the worker it can only be out of date. */
-static Source *
+static Past
 open_when_current(const PastRequest *request)
 {
 	Oid relid = request->relid;
@@ -21,14 +21,15 @@ open_when_current(const PastRequest *request)
 	require_some_readable_column(relid);
 	for (;;)
 	{
-		const Definition *definition = definition_require(relid, request->monitor);
-		Source *source = source_open(relid, definition->name, NULL);
+		const char *name = definition_require(relid, request->monitor)->name;
+		Past past = {0};
 
+		past.source = source_open_monitor(relid, name, NULL, &past.definition);
 		refuse_under_row_security(relid, "read a monitor's history");
 		if (!request->wait ||
-			freshness_try_or_warn(relid, source->definition, "history") != FRESHNESS_REDEFINED)
-			return source;
-		source_close(source);
+			freshness_try_or_warn(relid, past.definition, "history") != FRESHNESS_REDEFINED)
+			return past;
+		source_close(past.source);
 	}
 }
 
@@ -47,8 +48,8 @@ past_require_time(const Past *past, TimestampTz time)
 	if (time >= history->begins_at)
 		return;
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			errmsg("history of monitor \"%s\" does not reach back to %s",
-				   past->source->definition->name, pstrdup(timestamptz_to_str(time))),
+			errmsg("history of monitor \"%s\" does not reach back to %s", past->definition->name,
+				   pstrdup(timestamptz_to_str(time))),
 			errdetail("It begins at %s.", timestamptz_to_str(history->begins_at)),
 			history->pruned
 				? hint_to_keep_more()
@@ -79,8 +80,8 @@ check_periods(const History *history, Oid relid)
 Past
 past_open(const PastRequest *request)
 {
-	Past past = {open_when_current(request)};
-	const Definition *definition = past.source->definition;
+	Past past = open_when_current(request);
+	const Definition *definition = past.definition;
 	Budget *budget = past.source->budget;
 	MemoryContext caller = MemoryContextSwitchTo(budget->context);
 	Catalog catalog;
@@ -93,7 +94,7 @@ past_open(const PastRequest *request)
 	PopActiveSnapshot();
 	PushActiveSnapshot(GetLatestSnapshot());
 	catalog = catalog_open(GetActiveSnapshot());
-	published = reading_published(past.source);
+	published = reading_published(definition);
 	if (published == NULL)
 		reading_refuse_unpublished(definition);
 	past.history = history_open(budget, definition, published, request->since);

@@ -5,8 +5,8 @@
 #ifndef COD3_PAST_H
 #define COD3_PAST_H
 
+#include "readers/monitor_source.h"
 #include "store/history_reading.h"
-#include "store/source.h"
 
 typedef struct PastRequest
 {
@@ -21,6 +21,7 @@ typedef struct PastRequest
 typedef struct Past
 {
 	Source *source; /* the caller closes it, which frees the rest and pops its snapshot */
+	Definition *definition;
 	History *history;
 	Answer *present;
 } Past;

@@ -13,34 +13,34 @@
 #include "store/redaction.h"
 
 /*
- * What the source's monitor has published under its present settings, or NULL.  If that is an
+ * What a monitor has published under its present settings, or NULL.  If that is an
  * error, it is raised.  Needs an open catalog.
  */
 Published *
-reading_published(const Source *source)
+reading_published(const Definition *definition)
 {
-	Published *published = published_read(source->definition);
+	Published *published = published_read(definition);
 
-	if (published == NULL || published->revision != source->definition->revision)
+	if (published == NULL || published->revision != definition->revision)
 		return NULL;
 	if (published->error != NULL)
-		published_raise_error(source->definition, published->error);
+		published_raise_error(definition, published->error);
 	return published;
 }
 
 /* NULL if there is none. */
 static Answer *
-read_published_answer(const Source *source, bool keys)
+read_published_answer(const Source *source, const Definition *definition, bool keys)
 {
 	Catalog catalog = catalog_open(NULL);
-	Published *published = reading_published(source);
+	Published *published = reading_published(definition);
 	Answer *answer = NULL;
 	Redaction *redaction;
 
 	if (published != NULL)
 	{
 		answer = answer_create(published->fields);
-		published_load(source->definition, source->budget, keys ? answer->nfields : 0,
+		published_load(definition, source->budget, keys ? answer->nfields : 0,
 					   answer->nfields - !keys, answer);
 	}
 	catalog_close(&catalog);
@@ -59,7 +59,7 @@ read_published_answer(const Source *source, bool keys)
 static Answer *
 compute_answer(Source *source, bool keys)
 {
-	DiscoveryOptions options = definition_options(source->definition);
+	DiscoveryOptions options = source->options;
 
 	options.dependencies = !keys;
 	options.keys = keys;
@@ -88,9 +88,8 @@ reading_refuse_unpublished(const Definition *definition)
 
 /* Returns NULL if the monitor was redefined meanwhile. */
 static Answer *
-answer_from(Source *source, const Question *question)
+answer_from(Source *source, const Definition *definition, const Question *question)
 {
-	const Definition *definition = source->definition;
 	Freshness freshness = FRESH;
 	Answer *answer;
 
@@ -105,12 +104,12 @@ answer_from(Source *source, const Question *question)
 	if (freshness == FRESHNESS_REDEFINED)
 		return NULL;
 
-	answer = freshness == FRESH ? read_published_answer(source, question->keys) : NULL;
+	answer = freshness == FRESH ? read_published_answer(source, definition, question->keys) : NULL;
 	if (answer != NULL)
 		return answer;
 	if (freshness == FRESH && (!question->wait || RecoveryInProgress()))
 		reading_refuse_unpublished(definition);
-	source->is_fallback = true;
+	source_limit_fallback(source, definition);
 	return compute_answer(source, question->keys);
 }
 
@@ -120,10 +119,11 @@ reading_answer(const Question *question, Source **source)
 {
 	for (;;)
 	{
+		Definition *definition;
 		Answer *answer;
 
-		*source = source_open(question->relid, question->monitor, NULL);
-		answer = answer_from(*source, question);
+		*source = source_open_monitor(question->relid, question->monitor, NULL, &definition);
+		answer = answer_from(*source, definition, question);
 		if (answer != NULL)
 			return answer;
 		source_close(*source);

@@ -5,8 +5,8 @@
 #ifndef COD3_READING_H
 #define COD3_READING_H
 
+#include "readers/monitor_source.h"
 #include "store/published.h"
-#include "store/source.h"
 
 typedef struct Question
 {
@@ -17,7 +17,7 @@ typedef struct Question
 } Question;
 
 extern Answer *reading_answer(const Question *question, Source **source);
-extern Published *reading_published(const Source *source);
+extern Published *reading_published(const Definition *definition);
 extern void reading_require_discovery(const Definition *definition);
 extern void reading_refuse_unpublished(const Definition *definition) __attribute__((noreturn));
 extern void reading_sync(Oid relid, const char *monitor);

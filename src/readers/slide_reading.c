@@ -26,9 +26,9 @@ typedef struct Computation
 } Computation;
 
 static bool
-has_panes(const Source *source)
+has_panes(const Definition *definition)
 {
-	return source->definition != NULL && source->definition->overseer.has_slide;
+	return definition != NULL && definition->overseer.has_slide;
 }
 
 /* Panes bring their own condition, in place of the window's. */
@@ -40,21 +40,20 @@ read_source(void *arg, Expr *condition)
 	if (condition != NULL)
 	{
 		computation->source->condition = condition;
-		computation->source->window_found = true;
+		computation->source->find_window = NULL;
 	}
 	source_scan(computation->source, overseer_sink(computation->overseer));
 }
 
 /* With no panes, all of the source's rows are one. */
 static SlideRecord *
-compute_record(Source *source, Section section)
+compute_record(Source *source, const Definition *definition, Section section)
 {
-	OverseerOptions options =
-		source->definition != NULL ? source->definition->overseer : OVERSEER_DEFAULTS;
+	OverseerOptions options = definition != NULL ? definition->overseer : OVERSEER_DEFAULTS;
 	ReportRequest request = {SECTION_BIT(section), COMPUTED_DIMENSIONS};
 	Computation computation = {source};
 	TableReader reader = {read_source, &computation, GetCurrentTimestamp()};
-	bool like_worker = source->definition != NULL && !source->row_security;
+	bool like_worker = definition != NULL && !source->row_security;
 	Identity identity = {0};
 	int level = 0;
 	SlideRecord *record;
@@ -66,13 +65,13 @@ compute_record(Source *source, Section section)
 		overseer_create(source->budget, source_begin_scans(source, &identity), &options);
 
 	/* What the monitor has made of rows that the caller may not see must not show through. */
-	if (has_panes(source) && !source->row_security)
-		overseer_resume_monitor(computation.overseer, source->definition);
+	if (has_panes(definition) && !source->row_security)
+		overseer_resume_monitor(computation.overseer, definition);
 	overseer_advance(computation.overseer, &reader);
 	record = llast(overseer_report(computation.overseer, &reader, &request));
 
 	/* With no monitor nobody has asked for a size of group, or can ask for another. */
-	while (source->definition == NULL && record->lacking_capacity > 0 && --options.group_size > 0)
+	while (definition == NULL && record->lacking_capacity > 0 && --options.group_size > 0)
 		record = llast(overseer_report(computation.overseer, &reader, &request));
 	source_end_scans(source, &identity);
 	if (like_worker)
@@ -96,9 +95,8 @@ refuse_unrecorded(const Definition *definition, TimestampTz time)
 }
 
 static StoredSlide *
-read_slide(const Source *source, const SlideQuestion *question)
+read_slide(const Source *source, const Definition *definition, const SlideQuestion *question)
 {
-	const Definition *definition = source->definition;
 	TimestampTz slot;
 
 	if (question->section == SECTION_SLIDES)
@@ -111,10 +109,11 @@ read_slide(const Source *source, const SlideQuestion *question)
 
 /* NULL if the monitor has published nothing under its present settings. */
 static SlideRecord *
-read_record(const Source *source, const SlideQuestion *question)
+read_record(const Source *source, const Definition *definition, const SlideQuestion *question)
 {
 	Catalog catalog = catalog_open(NULL);
-	StoredSlide *slide = reading_published(source) != NULL ? read_slide(source, question) : NULL;
+	StoredSlide *slide =
+		reading_published(definition) != NULL ? read_slide(source, definition, question) : NULL;
 
 	catalog_close(&catalog);
 	if (slide == NULL)
@@ -128,42 +127,42 @@ read_record(const Source *source, const SlideQuestion *question)
 
 /* Past slides cannot be computed from the table.  Returns NULL if the monitor was redefined. */
 static SlideRecord *
-past_record(const Source *source, const SlideQuestion *question)
+past_record(const Source *source, const Definition *definition, const SlideQuestion *question)
 {
 	SlideRecord *record;
 
 	refuse_under_row_security(question->relid, "read a past slide");
-	if (!has_panes(source))
+	if (!has_panes(definition))
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("no slides of relation \"%s\" are recorded",
 					   RelationGetRelationName(source->rel)),
 				errhint("Only a monitor with a \"slide\" keeps past states."));
-	if (freshness_try_or_warn(question->relid, source->definition, "slides") == FRESHNESS_REDEFINED)
+	if (freshness_try_or_warn(question->relid, definition, "slides") == FRESHNESS_REDEFINED)
 		return NULL;
-	record = read_record(source, question);
+	record = read_record(source, definition, question);
 	if (record == NULL)
-		reading_refuse_unpublished(source->definition);
+		reading_refuse_unpublished(definition);
 	return record;
 }
 
 /* Returns NULL if the monitor was redefined. */
 static SlideRecord *
-present_record(Source *source, const SlideQuestion *question)
+present_record(Source *source, const Definition *definition, const SlideQuestion *question)
 {
 	SlideRecord *record = NULL;
 	Freshness freshness;
 
-	if (!has_panes(source) || source->row_security)
-		return compute_record(source, question->section);
-	freshness = freshness_try(question->relid, source->definition);
+	if (!has_panes(definition) || source->row_security)
+		return compute_record(source, definition, question->section);
+	freshness = freshness_try(question->relid, definition);
 	if (freshness == FRESHNESS_REDEFINED)
 		return NULL;
 	if (freshness == FRESH)
-		record = read_record(source, question);
+		record = read_record(source, definition, question);
 	if (record == NULL && RecoveryInProgress())
-		reading_refuse_unpublished(source->definition);
-	source->is_fallback = true;
-	return record != NULL ? record : compute_record(source, question->section);
+		reading_refuse_unpublished(definition);
+	source_limit_fallback(source, definition);
+	return record != NULL ? record : compute_record(source, definition, question->section);
 }
 
 /* The record has at least the section asked for, and lasts until the caller closes *source. */
@@ -172,14 +171,15 @@ slide_reading_record(const SlideQuestion *question, Source **source)
 {
 	for (;;)
 	{
+		Definition *definition;
 		MemoryContext caller;
 		SlideRecord *record;
 
-		*source = source_open(question->relid, question->monitor, NULL);
+		*source = source_open_monitor(question->relid, question->monitor, NULL, &definition);
 		caller = MemoryContextSwitchTo((*source)->budget->context);
 		record = question->has_as_of || question->section == SECTION_SLIDES
-					 ? past_record(*source, question)
-					 : present_record(*source, question);
+					 ? past_record(*source, definition, question)
+					 : present_record(*source, definition, question);
 		MemoryContextSwitchTo(caller);
 		if (record != NULL)
 			return record;

@@ -6,7 +6,7 @@
 #define COD3_SLIDE_READING_H
 
 #include "overseer/record.h"
-#include "store/source.h"
+#include "readers/monitor_source.h"
 
 typedef struct SlideQuestion
 {

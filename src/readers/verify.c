@@ -28,6 +28,7 @@
 typedef struct Verification
 {
 	Source *source;
+	Definition *definition;
 	Pipeline *pipeline;
 	List *problems;
 } Verification;
@@ -39,7 +40,7 @@ recompute(Verification *verification, const Loan *loan)
 	Identity identity = identity_assume(source->rel->rd_rel->relowner);
 
 	PushActiveSnapshot(loan->snapshot);
-	verification->pipeline = pipeline_create(source->budget, source->definition, source->rel);
+	verification->pipeline = pipeline_create(source->budget, verification->definition, source->rel);
 	pipeline_close_batch(verification->pipeline, loan->now, pipeline_read_table,
 						 verification->pipeline);
 	PopActiveSnapshot();
@@ -69,7 +70,7 @@ compare_answers(Verification *verification, const Published *published)
 	Answer *expected = discovery_answer(verification->pipeline->discovery);
 	Answer *answer = answer_create(published->fields);
 
-	published_load(source->definition, source->budget, 0, answer->nfields, answer);
+	published_load(verification->definition, source->budget, 0, answer->nfields, answer);
 	if (!answers_have_same_fields(answer, expected))
 		verification->problems =
 			lappend(verification->problems, "the published fields are not those of the table");
@@ -101,8 +102,8 @@ static void
 compare_section(Verification *verification, Section section, const char *problem)
 {
 	const SlideRecord *expected = llast(verification->pipeline->recorder->records);
-	const StoredSlide *stored = slides_read(
-		verification->source->budget, verification->source->definition, CURRENT_SLIDE, section);
+	const StoredSlide *stored =
+		slides_read(verification->source->budget, verification->definition, CURRENT_SLIDE, section);
 
 	if (stored == NULL || !records_agree(&stored->record, expected, section))
 		verification->problems = lappend(verification->problems, pstrdup(problem));
@@ -121,9 +122,9 @@ compare_records(Verification *verification)
 static bool
 check_published(Verification *verification)
 {
-	Definition *definition = verification->source->definition;
+	Definition *definition = verification->definition;
 	Catalog catalog = catalog_open(GetActiveSnapshot());
-	Published *published = reading_published(verification->source);
+	Published *published = reading_published(definition);
 	Loan loan;
 	bool lent = published != NULL && loan_read(definition, &loan);
 
@@ -161,7 +162,7 @@ present_leaves(Channel channel)
 static bool
 try_to_verify(Verification *verification)
 {
-	const Definition *definition = verification->source->definition;
+	const Definition *definition = verification->definition;
 	Channel channel = definition_channel(definition);
 	SharedTable *table = pool_find_table(channel);
 	List *leaves = present_leaves(channel);
@@ -190,8 +191,8 @@ verify_monitor(Oid relid, const char *monitor)
 
 		/* The first wait may be for a build, and should hold no lock. */
 		reading_sync(relid, monitor);
-		verification.source = source_open(relid, monitor, NULL);
-		told = verification.source->definition != NULL && try_to_verify(&verification);
+		verification.source = source_open_monitor(relid, monitor, NULL, &verification.definition);
+		told = verification.definition != NULL && try_to_verify(&verification);
 		source_close(verification.source);
 		if (told)
 			return verification.problems;

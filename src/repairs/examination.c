@@ -49,8 +49,7 @@ static Rulebook *
 make_rulebook(const Examination *examination, Sheet *sheet)
 {
 	const Source *source = examination->source;
-	RulebookOptions options = {examination->choice, definition_options(source->definition),
-							   fixed_columns_of(source->rel)};
+	RulebookOptions options = {examination->choice, source->options, fixed_columns_of(source->rel)};
 	ListCell *cell;
 
 	foreach(cell, examination->choice.rules)

@@ -4,12 +4,9 @@
  */
 #include "compat.h"
 
-#include "access/relation.h"
 #include "utils/lsyscache.h"
 
 #include "repairs/sheet.h"
-#include "store/catalog.h"
-#include "store/watch.h"
 
 /* Gives the sheet a column of NULLs for each field that the encoder has gained. */
 static void
@@ -63,111 +60,6 @@ sheet_get_row(const Sheet *sheet, RowId number, Code *row)
 {
 	for (int field = 0; field < sheet->columns.nfields; field++)
 		row[field] = sheet->columns.codes[field][number];
-}
-
-void
-require_rule_field(const Scope *scope, const Rule *rule, const FieldName *name)
-{
-	if (scope_find_field(scope, name) == NULL)
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-				errmsg("field %s of rule \"%s\" is left out", field_name_format(name),
-					   rule_format(rule)),
-				hint_left_out());
-}
-
-/* The fields that the request narrows a scope to, or NIL if it does not. */
-static List *
-fields_of_rules(const SheetRequest *request, const Scope *scope)
-{
-	List *names = NIL;
-	ListCell *rule;
-	ListCell *cell;
-
-	foreach(rule, request->rules)
-		foreach(cell, rule_fields(lfirst(rule)))
-		{
-			require_rule_field(scope, lfirst(rule), lfirst(cell));
-			names = lappend(names, field_name_format(lfirst(cell)));
-		}
-	return request->all_fields ? NIL : names;
-}
-
-static Source *
-open_monitor(const SheetRequest *request)
-{
-	Source *source = source_open(request->relid, request->monitor, request->filter);
-	Definition narrowed = source->definition != NULL ? *source->definition : (Definition){0};
-	ListCell *cell;
-
-	foreach(cell, request->exclude)
-		scope_resolve_value(source->rel, lfirst(cell), &(FieldName){0});
-	narrowed.exclude = list_concat_copy(narrowed.exclude, request->exclude);
-	source->scope = definition_scope(&narrowed, source->rel);
-	narrowed.fields = fields_of_rules(request, source->scope);
-	if (narrowed.fields != NIL)
-		source->scope = definition_scope(&narrowed, source->rel);
-	return source;
-}
-
-/* The rows that a watch checks, as far as the caller's filter and row security leave them. */
-static Source *
-open_watch(SheetRequest request)
-{
-	Catalog catalog = catalog_open(NULL);
-	const char *monitor;
-	const Watch *watch = watch_find(request.relid, request.watch, &monitor);
-	Source *source;
-
-	catalog_close(&catalog);
-	if (watch == NULL)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("relation \"%s\" has no watch \"%s\"", get_rel_name(request.relid),
-					   request.watch),
-				errhint("The view cod3_watches lists the watches."));
-	if (request.monitor != NULL && strcmp(request.monitor, monitor) != 0)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("watch \"%s\" does not belong to monitor \"%s\"", request.watch,
-					   request.monitor),
-				errhint("Leave out \"monitor\", since the watch has its own."));
-	request.monitor = monitor;
-	source = open_monitor(&request);
-	if (watch->filter != NULL)
-		source_add_owner_filter(source, watch->filter);
-	return source;
-}
-
-/* For parsing a request's rules.  Someone who may read nothing learns nothing of the columns. */
-Relation
-sheet_open_relation(Oid relid)
-{
-	require_some_readable_column(relid);
-	return scope_open_relation(relid);
-}
-
-/* Without a monitor, the caller needs no privilege on the columns that the request leaves out. */
-static Source *
-open_plain(const SheetRequest *request, Relation rel)
-{
-	ScopeOptions options = {.exclude = request->exclude, .filter = request->filter};
-
-	options.fields = fields_of_rules(request, scope_create(rel, &options));
-	return source_open_plain(request->relid, &options);
-}
-
-Source *
-sheet_open_source(const SheetRequest *request)
-{
-	Relation rel = sheet_open_relation(request->relid);
-	Source *source;
-
-	if (request->watch != NULL)
-		source = open_watch(*request);
-	else if (definition_find(request->relid, request->monitor) != NULL)
-		source = open_monitor(request);
-	else
-		source = open_plain(request, rel);
-	relation_close(rel, NoLock);
-	return source;
 }
 
 typedef struct Reader

@@ -7,8 +7,8 @@
 
 #include "engine/clusters.h"
 #include "rows/encoder.h"
+#include "rows/source.h"
 #include "rules/rule.h"
-#include "store/source.h"
 
 #define NO_FIELD (-1)
 
@@ -29,27 +29,12 @@ typedef struct CodedRule
 	int rhs; /* NO_FIELD for uniqueness */
 } CodedRule;
 
-/* What a call says about which fields of which rows it means. */
-typedef struct SheetRequest
-{
-	Oid relid;
-	const char *monitor;
-	List *rules;	 /* Rules whose fields must be among them */
-	bool all_fields; /* if there are such rules, are other fields wanted too? */
-	List *exclude;
-	const char *filter;
-	const char *watch; /* whose monitor and filter apply, or NULL */
-} SheetRequest;
-
 extern Sheet *sheet_create(Budget *budget, Encoder *encoder);
 extern void sheet_append(Sheet *sheet, const Code *row);
 extern void sheet_get_row(const Sheet *sheet, RowId number, Code *row);
 
-extern Relation sheet_open_relation(Oid relid);
-extern Source *sheet_open_source(const SheetRequest *request);
 extern Sheet *sheet_read(Source *source, const RowSink *also);
 
-extern void require_rule_field(const Scope *scope, const Rule *rule, const FieldName *name);
 extern const FieldName *rule_encode(const Encoder *encoder, const Rule *rule, CodedRule *coded);
 extern bool rule_encode_for_sheet(const Sheet *sheet, const Rule *rule, CodedRule *coded);
 extern List *coded_rule_lhs(const Encoder *encoder, const CodedRule *rule);

@@ -20,6 +20,9 @@ typedef struct DiscoveryOptions
 	double min_support;
 } DiscoveryOptions;
 
+#define DISCOVERY_DEFAULTS \
+	((DiscoveryOptions){.max_lhs = MAX_FIELDS, .dependencies = true, .keys = true})
+
 typedef struct Discovery
 {
 	Budget *budget;

@@ -15,6 +15,7 @@
 #include "rows/filter.h"
 #include "rows/safe_sql.h"
 #include "rules/rule.h"
+#include "support/hint.h"
 
 #define SPACES " \t\r\n"
 #define ARROW "->"
@@ -296,4 +297,14 @@ rule_rename_column(Rule *rule, const char *old_name, char *new_name)
 	foreach(cell, rule_fields(rule))
 		if (strcmp(((FieldName *) lfirst(cell))->column, old_name) == 0)
 			((FieldName *) lfirst(cell))->column = new_name;
+}
+
+void
+require_rule_field(const Scope *scope, const Rule *rule, const FieldName *name)
+{
+	if (scope_find_field(scope, name) == NULL)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+				errmsg("field %s of rule \"%s\" is left out", field_name_format(name),
+					   rule_format(rule)),
+				hint_left_out());
 }

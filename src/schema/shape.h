@@ -5,8 +5,8 @@
 #ifndef COD3_KEYS_SHAPE_H
 #define COD3_KEYS_SHAPE_H
 
+#include "rows/source.h"
 #include "schema/field.h"
-#include "store/source.h"
 
 /* The most paths that a column may have, once its maps are folded. */
 #define MAX_PATHS 20000

@@ -484,14 +484,13 @@ definition_is_readable(const Definition *definition, Oid relid)
 	return columns_are_readable(relid, attnums);
 }
 
-/* With a NULL definition, the options for a relation that has no monitor. */
 DiscoveryOptions
 definition_options(const Definition *definition)
 {
-	DiscoveryOptions options = {.max_lhs = MAX_FIELDS, .dependencies = true, .keys = true};
+	DiscoveryOptions options = DISCOVERY_DEFAULTS;
 
-	if (definition != NULL && definition->max_lhs != NO_MAX_LHS)
+	if (definition->max_lhs != NO_MAX_LHS)
 		options.max_lhs = definition->max_lhs;
-	options.distinct_nulls = definition != NULL && definition->distinct_nulls;
+	options.distinct_nulls = definition->distinct_nulls;
 	return options;
 }

@@ -8,6 +8,7 @@
 #include "datatype/timestamp.h"
 
 #include "repairs/locator.h"
+#include "store/definition.h"
 
 typedef struct LogEntry
 {

@@ -1,0 +1,166 @@
+/*
+ * monitor_source.c
+ *	  Opens the source that a call names by a relation and a monitor or a watch.
+ */
+#include "compat.h"
+
+#include "access/relation.h"
+#include "utils/lsyscache.h"
+#include "utils/timestamp.h"
+
+#include "readers/monitor_source.h"
+#include "rows/filter.h"
+#include "settings.h"
+#include "store/catalog.h"
+#include "store/watch.h"
+#include "window/range.h"
+
+static Expr *
+find_present_window(const Scope *scope, Budget *budget)
+{
+	const Bound top = {ABOVE_ALL};
+	Bound floor = range_find_floor(scope, budget, top, 0, GetCurrentTimestamp());
+
+	return range_condition(scope->window, floor, top);
+}
+
+/*
+ * Opens a monitor's rows, narrowed by a further filter if there is one.  See definition_find for
+ * which monitor.  A relation that has none gives all its rows, and a NULL *definition.
+ */
+Source *
+source_open_monitor(Oid relid, const char *monitor, const char *filter, Definition **definition)
+{
+	Source *source = source_begin_open(relid);
+
+	*definition = definition_find(relid, monitor);
+	if (*definition == NULL)
+		source->scope = scope_create(source->rel, &(ScopeOptions){0});
+	else
+	{
+		source->scope = definition_scope(*definition, source->rel);
+		source->options = definition_options(*definition);
+		source->filter_is_owners = true;
+	}
+	if (source->scope->window != NULL)
+		source->find_window = find_present_window;
+	if (filter != NULL)
+		source->condition = filter_parse(source->rel, filter);
+	return source_finish_open(source);
+}
+
+static void
+refuse_fallback(const Source *source)
+{
+	const Definition *definition = source->limit.arg;
+
+	ereport(
+		ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+		errmsg(
+			"monitor \"%s\" cannot answer this call, and table \"%s\" has too many rows to read instead",
+			definition->name, definition->table_name),
+		errdetail(
+			"A monitor cannot answer a transaction that has changed the table or is above READ COMMITTED, nor while its worker is missing or blocked, nor with fds => false."),
+		errhint("Ask in a new transaction, %sor raise \"cod3.max_fallback_rows\" above %d.",
+				hint_can_name(source->budget->function, "wait")
+					? "take the last published answer with wait => false, "
+					: "",
+				cod3_max_fallback_rows));
+}
+
+/* Limits a source whose rows are read because its monitor cannot answer the call. */
+void
+source_limit_fallback(Source *source, const Definition *definition)
+{
+	source->limit = (RowLimit){cod3_max_fallback_rows, refuse_fallback, definition};
+}
+
+/* The fields that the request narrows a scope to, or NIL if it does not. */
+static List *
+fields_of_rules(const SourceRequest *request, const Scope *scope)
+{
+	List *names = NIL;
+	ListCell *rule;
+	ListCell *cell;
+
+	foreach(rule, request->rules)
+		foreach(cell, rule_fields(lfirst(rule)))
+		{
+			require_rule_field(scope, lfirst(rule), lfirst(cell));
+			names = lappend(names, field_name_format(lfirst(cell)));
+		}
+	return request->all_fields ? NIL : names;
+}
+
+static Source *
+open_monitor(const SourceRequest *request)
+{
+	Definition *definition;
+	Source *source =
+		source_open_monitor(request->relid, request->monitor, request->filter, &definition);
+	Definition narrowed = definition != NULL ? *definition : (Definition){0};
+	ListCell *cell;
+
+	foreach(cell, request->exclude)
+		scope_resolve_value(source->rel, lfirst(cell), &(FieldName){0});
+	narrowed.exclude = list_concat_copy(narrowed.exclude, request->exclude);
+	source->scope = definition_scope(&narrowed, source->rel);
+	narrowed.fields = fields_of_rules(request, source->scope);
+	if (narrowed.fields != NIL)
+		source->scope = definition_scope(&narrowed, source->rel);
+	return source;
+}
+
+/* The rows that a watch checks, as far as the caller's filter and row security leave them. */
+static Source *
+open_watch(SourceRequest request)
+{
+	Catalog catalog = catalog_open(NULL);
+	const char *monitor;
+	const Watch *watch = watch_find(request.relid, request.watch, &monitor);
+	Source *source;
+
+	catalog_close(&catalog);
+	if (watch == NULL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("relation \"%s\" has no watch \"%s\"", get_rel_name(request.relid),
+					   request.watch),
+				errhint("The view cod3_watches lists the watches."));
+	if (request.monitor != NULL && strcmp(request.monitor, monitor) != 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("watch \"%s\" does not belong to monitor \"%s\"", request.watch,
+					   request.monitor),
+				errhint("Leave out \"monitor\", since the watch has its own."));
+	request.monitor = monitor;
+	source = open_monitor(&request);
+	if (watch->filter != NULL)
+		source_add_owner_filter(source, stored_filter_parse(source->rel, watch->filter));
+	return source;
+}
+
+/* Without a monitor, the caller needs no privilege on the columns that the request leaves out. */
+static Source *
+open_plain(const SourceRequest *request, Relation rel)
+{
+	ScopeOptions options = {.exclude = request->exclude, .filter = request->filter};
+
+	options.fields = fields_of_rules(request, scope_create(rel, &options));
+	return source_open_plain(request->relid, &options);
+}
+
+/* Opens the rows of the watch or monitor that a request means, or else those of its relation. */
+Source *
+source_open_request(const SourceRequest *request)
+{
+	Relation rel = open_readable_relation(request->relid);
+	Source *source;
+
+	if (request->watch != NULL)
+		source = open_watch(*request);
+	else if (definition_find(request->relid, request->monitor) != NULL)
+		source = open_monitor(request);
+	else
+		source = open_plain(request, rel);
+	relation_close(rel, NoLock);
+	return source;
+}

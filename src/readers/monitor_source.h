@@ -1,0 +1,28 @@
+/*
+ * monitor_source.h
+ *	  Opens the source that a call names by a relation and a monitor or a watch.
+ */
+#ifndef COD3_MONITOR_SOURCE_H
+#define COD3_MONITOR_SOURCE_H
+
+#include "rows/source.h"
+#include "store/definition.h"
+
+/* What a call about rules says of the fields and rows that it means. */
+typedef struct SourceRequest
+{
+	Oid relid;
+	const char *monitor;
+	List *rules;	 /* Rules whose fields must be among them */
+	bool all_fields; /* if there are such rules, are other fields wanted too? */
+	List *exclude;
+	const char *filter;
+	const char *watch; /* whose monitor and filter apply, or NULL */
+} SourceRequest;
+
+extern Source *source_open_monitor(Oid relid, const char *monitor, const char *filter,
+								   Definition **definition);
+extern Source *source_open_request(const SourceRequest *request);
+extern void source_limit_fallback(Source *source, const Definition *definition);
+
+#endif

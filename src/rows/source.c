@@ -1,0 +1,205 @@
+/*
+ * source.c
+ *	  The fields and rows that one call speaks about, and the role as which they are scanned.
+ *
+ * An open source holds a lock on its relation, a budget and an active snapshot, so all of its scans
+ * see the same rows.  The caller's privileges on every column that it reads have been checked.
+ *
+ * Scans run as the caller, and honour views and row security.  A filter that was stored with the
+ * table is its owner's code, and must not run with the caller's privileges.  So either the whole
+ * scan runs as the owner, or that filter alone changes role for each row; see owner_filter.c.
+ */
+#include "compat.h"
+
+#include "access/relation.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "utils/acl.h"
+#include "utils/rls.h"
+#include "utils/snapmgr.h"
+
+#include "rows/owner_filter.h"
+#include "rows/scan.h"
+#include "rows/source.h"
+#include "support/storage.h"
+
+bool
+row_security_applies(Oid relid)
+{
+	return check_enable_rls(relid, InvalidOid, true) == RLS_ENABLED;
+}
+
+/* For what only a worker's view of all rows can answer. */
+void
+refuse_under_row_security(Oid relid, const char *action)
+{
+	if (row_security_applies(relid))
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("cannot %s while row security hides rows", action),
+				errhint("Call this as a role that bypasses row security on the table."));
+}
+
+/* Someone who may read nothing of a relation gets no further, and learns nothing of it. */
+Relation
+open_readable_relation(Oid relid)
+{
+	require_some_readable_column(relid);
+	return scope_open_relation(relid);
+}
+
+/* The caller gives the source its scope and conditions, and then calls source_finish_open. */
+Source *
+source_begin_open(Oid relid)
+{
+	Source *source = palloc0(sizeof(Source));
+
+	source->rel = open_readable_relation(relid);
+	source->options = DISCOVERY_DEFAULTS;
+	source->row_security = row_security_applies(relid);
+	return source;
+}
+
+static void
+require_readable(const Source *source, Expr *condition)
+{
+	require_readable_columns(source->scope->relid,
+							 expression_attnums(scope_attnums(source->scope), (Node *) condition));
+}
+
+/* The caller's filter, the policies and a foreign partition's user mapping all need the caller. */
+static void
+choose_role(Source *source)
+{
+	bool runs_owners_code = source->owner_condition != NULL ||
+							(source->filter_is_owners && source->scope->filter != NULL);
+
+	source->as_owner = runs_owners_code && source->condition == NULL && !source->row_security &&
+					   !relation_has_foreign_rows(RelationGetRelid(source->rel));
+}
+
+Source *
+source_finish_open(Source *source)
+{
+	require_readable(source, source->condition);
+	choose_role(source);
+	source->budget = budget_for_call();
+	PushActiveSnapshot(GetTransactionSnapshot());
+	return source;
+}
+
+/* Opens a relation's rows, whatever monitors it has. */
+Source *
+source_open_plain(Oid relid, const ScopeOptions *options)
+{
+	Source *source = source_begin_open(relid);
+
+	source->scope = scope_create(source->rel, options);
+	return source_finish_open(source);
+}
+
+/*
+ * Narrows a source that has not been scanned by a filter that is the table owner's code.  Like the
+ * caller's filter, it does not move a window.
+ */
+void
+source_add_owner_filter(Source *source, Expr *filter)
+{
+	Assert(source->owner_condition == NULL);
+	require_readable(source, filter);
+	source->owner_condition = filter;
+	choose_role(source);
+}
+
+/* All that the source's rows meet besides the scope's filter, in a form that can be deparsed. */
+Expr *
+source_condition(const Source *source)
+{
+	return (Expr *) make_and_qual((Node *) source->owner_condition, (Node *) source->condition);
+}
+
+/* Takes on the role that scans of the source run as, and returns the scope for them. */
+const Scope *
+source_begin_scans(const Source *source, Identity *identity)
+{
+	Scope *scope = memcpy(palloc(sizeof(Scope)), source->scope, sizeof(Scope));
+
+	scope->all_rows = source->as_owner;
+	if (source->as_owner)
+		*identity = identity_assume(source->rel->rd_rel->relowner);
+	else if (source->filter_is_owners)
+		scope->filter = owner_filter_create(source->rel, scope->filter);
+	return scope;
+}
+
+void
+source_end_scans(const Source *source, const Identity *identity)
+{
+	if (source->as_owner)
+		identity_restore(identity);
+}
+
+/* A window is found among the scope's rows, whatever the caller's filter leaves of them. */
+static Expr *
+condition_of(Source *source, const Scope *scope)
+{
+	if (source->find_window != NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(source->budget->context);
+		Expr *range = source->find_window(scope, source->budget);
+
+		source->condition = (Expr *) make_and_qual((Node *) source->condition, (Node *) range);
+		source->find_window = NULL;
+		MemoryContextSwitchTo(caller);
+	}
+	return (Expr *) make_and_qual(
+		(Node *) (source->as_owner ? source->owner_condition
+								   : owner_filter_create(source->rel, source->owner_condition)),
+		(Node *) source->condition);
+}
+
+/* Feeds the sink and returns how many rows it got.  Every scan of a source sees the same rows. */
+int64
+source_scan(Source *source, RowSink sink)
+{
+	ScanRequest request = {source->budget, source->sample_rows};
+	Identity identity = {0};
+	const Scope *scope = source_begin_scans(source, &identity);
+	int64 nrows;
+
+	if (source->limit.refuse != NULL)
+		request.stop_after = (uint64) source->limit.max_rows + 1;
+	request.condition = condition_of(source, scope);
+	nrows = scan_rows(scope, &request, sink);
+	source_end_scans(source, &identity);
+	if (source->limit.refuse != NULL && nrows > source->limit.max_rows)
+		source->limit.refuse(source);
+	return nrows;
+}
+
+Answer *
+source_discover(Source *source, const DiscoveryOptions *options)
+{
+	Discovery *discovery = discovery_create(source->budget, source->scope, options);
+
+	source_scan(source, discovery_sink(discovery));
+	discovery_close_batch(discovery);
+	encoder_mention_absent_paths(discovery->encoder);
+	discovery_settle(discovery);
+	return discovery_answer(discovery);
+}
+
+/* Like source_close, but the budget stays for as long as the memory context it was opened in. */
+void
+source_leave(Source *source)
+{
+	PopActiveSnapshot();
+	relation_close(source->rel, NoLock);
+}
+
+/* Sources must be closed in the reverse order of their opening. */
+void
+source_close(Source *source)
+{
+	source_leave(source);
+	budget_release(source->budget);
+}
