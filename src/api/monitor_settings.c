@@ -8,7 +8,7 @@
 
 #include "api/arguments.h"
 #include "api/monitor_settings.h"
-#include "worker/cleaner.h"
+#include "store/clean_rules.h"
 
 /* In the order of the arguments. */
 typedef enum Setting
@@ -229,7 +229,8 @@ read_setting(FunctionCallInfo fcinfo, int first, Setting setting, Relation rel,
 			definition->clean = PG_GETARG_BOOL(position);
 			break;
 		case SETTING_CLEAN_RULES:
-			definition->clean_rules = cleaner_standard_rules(rel, names_argument(fcinfo, position));
+			definition->clean_rules =
+				clean_rules_standardize(rel, names_argument(fcinfo, position));
 			break;
 		case SETTING_SLIDE:
 			definition->overseer.has_slide = true;
@@ -273,5 +274,5 @@ monitor_settings_read(FunctionCallInfo fcinfo, int first, Relation rel, Definiti
 				errmsg("a window needs \"window_size\" or \"window_rows\""),
 				errhint("Give one of them. To remove a window, reset \"window_by\"."));
 	overseer_options_check(&definition->overseer, &definition->window);
-	cleaner_check_rules(rel, definition);
+	clean_rules_check(rel, definition);
 }

@@ -15,8 +15,8 @@
 #include "store/binding.h"
 #include "store/catalog.h"
 #include "store/catch_up.h"
+#include "store/clean_rules.h"
 #include "store/watch.h"
-#include "worker/cleaner.h"
 
 /* A definition with its watches, and what its table is like. */
 typedef struct Subject
@@ -83,7 +83,7 @@ rename_column(Definition *definition, const ColumnRename *rename)
 	rename_in_filter(definition->filter, rename);
 	definition->window.by = rename_in_field(definition->window.by, rename);
 	foreach(cell, definition->clean_rules)
-		lfirst(cell) = cleaner_rename_column(lfirst(cell), rename->from, rename->to);
+		lfirst(cell) = clean_rule_rename_column(lfirst(cell), rename->from, rename->to);
 	foreach(cell, definition->watches)
 		rename_in_watch(lfirst(cell), rename);
 }

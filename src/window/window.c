@@ -11,7 +11,7 @@
 #include "utils/timestamp.h"
 
 #include "rows/scan.h"
-#include "window/store.h"
+#include "window/row_store.h"
 #include "window/window.h"
 
 /* A long batch evicts this often, keeping a quarter more than needed in case of deletes. */
@@ -44,13 +44,13 @@ group_key(const Window *window, Datum key)
 int
 window_compare_keys(Window *window, Datum a, Datum b)
 {
-	return store_compare(window->store, group_key(window, a), group_key(window, b));
+	return row_store_compare(window->store, group_key(window, a), group_key(window, b));
 }
 
 static bool
 is_below(Window *window, Datum key, Bound bound)
 {
-	return bound.kind == AT_KEY ? store_compare(window->store, key, bound.key) < 0
+	return bound.kind == AT_KEY ? row_store_compare(window->store, key, bound.key) < 0
 								: bound.kind == ABOVE_ALL;
 }
 
@@ -66,7 +66,7 @@ window_create(Budget *budget, const Scope *scope, RowSink downstream)
 		.scope = scope,
 		.spec = scope->window,
 		.downstream = downstream,
-		.store = store_create(budget, scope),
+		.store = row_store_create(budget, scope),
 		.floor = {ABOVE_ALL},
 		.ceiling = {ABOVE_ALL},
 		.descriptor = scope_row_descriptor(scope),
@@ -84,13 +84,14 @@ trim_to_count(Window *window, int64 keep)
 	Datum key;
 	int64 nrows;
 
-	while (store_lowest(window->store, &key, &nrows) && store_size(window->store) - nrows >= keep)
+	while (row_store_lowest(window->store, &key, &nrows) &&
+		   row_store_size(window->store) - nrows >= keep)
 	{
-		store_evict_lowest(window->store, window->downstream);
+		row_store_evict_lowest(window->store, window->downstream);
 		evicted = true;
 	}
 	if (evicted)
-		store_set_bound(window->store, &window->floor, (Bound){AT_KEY, key});
+		row_store_set_bound(window->store, &window->floor, (Bound){AT_KEY, key});
 }
 
 static void
@@ -102,8 +103,8 @@ trim_to_time(Window *window, int64 floor)
 	if (is_below(window, Int64GetDatum(floor), window->floor))
 		return;
 	window->floor = time_bound(floor);
-	while (store_lowest(window->store, &key, &nrows) && DatumGetInt64(key) < floor)
-		store_evict_lowest(window->store, window->downstream);
+	while (row_store_lowest(window->store, &key, &nrows) && DatumGetInt64(key) < floor)
+		row_store_evict_lowest(window->store, window->downstream);
 }
 
 /* Where the window ends, if it is by time.  False if no row held can be the latest. */
@@ -112,7 +113,7 @@ find_end(const Window *window, TimestampTz now, int64 horizon, int64 *end)
 {
 	Datum key = Int64GetDatum(now);
 	bool found = !window->spec->options.latest ||
-				 store_greatest_up_to(window->store, Int64GetDatum(horizon), &key);
+				 row_store_greatest_up_to(window->store, Int64GetDatum(horizon), &key);
 
 	*end = DatumGetInt64(key);
 	return found;
@@ -151,8 +152,8 @@ accept_row(void *arg, Row *row, int64 copies)
 								? row->values[i]
 								: PointerGetDatum(PG_DETOAST_DATUM_PACKED(row->values[i]));
 	sink_accept(window->downstream, &(Row){window->values, row->nulls}, copies);
-	store_change(window->store, group_key(window, window->values[position]), window->values,
-				 row->nulls, copies);
+	row_store_change(window->store, group_key(window, window->values[position]), window->values,
+					 row->nulls, copies);
 	if (++window->since_trim >= ROWS_PER_TRIM && !window->refilling)
 		trim_during_batch(window);
 }
@@ -175,7 +176,7 @@ trim_and_find_floor(Window *window, TimestampTz now)
 	{
 		trim_to_count(window, options->rows);
 		may_lack_rows =
-			store_size(window->store) < options->rows && window->floor.kind != BELOW_ALL;
+			row_store_size(window->store) < options->rows && window->floor.kind != BELOW_ALL;
 	}
 	else if (find_end(window, now, window_horizon(now), &end))
 	{
@@ -187,7 +188,7 @@ trim_and_find_floor(Window *window, TimestampTz now)
 	else
 		may_lack_rows = is_below(window, Int64GetDatum(LOWEST_TIME), window->floor);
 	return may_lack_rows ? range_find_floor(window->scope, window->budget, window->floor,
-											Max(store_size(window->store), 0), now)
+											Max(row_store_size(window->store), 0), now)
 						 : window->floor;
 }
 
@@ -211,15 +212,15 @@ window_advance(Window *window, TimestampTz now, WindowRefill refill, void *arg)
 
 		if (!is_below_floor(window, floor))
 			break;
-		store_set_bound(window->store, &window->ceiling, window->floor);
-		store_set_bound(window->store, &window->floor, floor);
+		row_store_set_bound(window->store, &window->ceiling, window->floor);
+		row_store_set_bound(window->store, &window->floor, floor);
 		window->refilling = true;
 		refill(arg, range_condition(window->spec, window->floor, window->ceiling));
 		window->refilling = false;
-		store_set_bound(window->store, &window->ceiling, (Bound){ABOVE_ALL});
+		row_store_set_bound(window->store, &window->ceiling, (Bound){ABOVE_ALL});
 	}
 	window->since_trim = 0;
-	store_shrink(window->store);
+	row_store_shrink(window->store);
 }
 
 /* For a caller who will feed it all the rows there are, in the order of their keys. */

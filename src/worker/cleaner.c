@@ -322,36 +322,3 @@ cleaner_create(Budget *budget, Scope *scope, Relation rel, const Definition *def
 						&cleaner->key_by_value[i]);
 	return &cleaner->stage;
 }
-
-/* Checks "clean_rules", and returns them as they are to be stored. */
-List *
-cleaner_standard_rules(Relation rel, const List *rules)
-{
-	RuleChoice choice = rule_choice_parse(rel, rules);
-
-	return rule_choice_format(&choice);
-}
-
-/* Refuses a rule that the monitor's other settings leave no field for. */
-void
-cleaner_check_rules(Relation rel, const Definition *definition)
-{
-	ListCell *rule;
-	ListCell *cell;
-
-	foreach(rule, rule_choice_parse(NULL, definition->clean_rules).rules)
-		foreach(cell, rule_fields(lfirst(rule)))
-			if (scope_resolve_name(rel, field_name_format(lfirst(cell)), true, &(FieldName){0}))
-				require_rule_field(definition_scope(definition, rel), lfirst(rule), lfirst(cell));
-}
-
-/* One of those rules, after a column's renaming. */
-char *
-cleaner_rename_column(char *rule, const char *old_name, char *new_name)
-{
-	RuleChoice choice = rule_choice_parse(NULL, list_make1(rule));
-
-	if (choice.rules != NIL)
-		rule_rename_column(linitial(choice.rules), old_name, new_name);
-	return linitial(rule_choice_format(&choice));
-}

@@ -1,5 +1,5 @@
 /*
- * store.c
+ * row_store.c
  *	  The rows that a window holds, in the order of their keys.
  *
  * Rows are kept as they came, not as codes, so that whatever is downstream sees an expiry as an
@@ -20,7 +20,7 @@
 #include "utils/typcache.h"
 
 #include "rows/scan.h"
-#include "window/store.h"
+#include "window/row_store.h"
 
 /* Rows move to new memory once they fill under a quarter of the old, if that frees this much. */
 #define MIN_FREED_BYTES ((Size) 1 << 20)
@@ -29,24 +29,24 @@
 #define BYTES_PER_CHECK ((Size) 16 << 10)
 
 /* The rows that have one key. */
-typedef struct Group
+typedef struct KeyGroup
 {
 	Datum key;
 	int64 nrows;
 	dlist_head rows;
-} Group;
+} KeyGroup;
 
 /* The tree moves its nodes' contents about, so they only point to the groups. */
 typedef struct GroupNode
 {
 	RBTNode node;
-	Group *group;
+	KeyGroup *group;
 } GroupNode;
 
 typedef struct StoredRow
 {
 	dlist_node link;
-	Group *group;
+	KeyGroup *group;
 	int64 copies; /* negative while a delete waits for its insert */
 	MinimalTuple tuple;
 } StoredRow;
@@ -90,14 +90,14 @@ struct RowStore
 };
 
 int
-store_compare(RowStore *store, Datum a, Datum b)
+row_store_compare(RowStore *store, Datum a, Datum b)
 {
 	if (store->by_time)
 		return (DatumGetInt64(a) > DatumGetInt64(b)) - (DatumGetInt64(a) < DatumGetInt64(b));
 	return ApplySortComparator(a, false, b, false, &store->order);
 }
 
-static Group *
+static KeyGroup *
 group_of(const RBTNode *node)
 {
 	return node != NULL ? ((const GroupNode *) node)->group : NULL;
@@ -106,8 +106,8 @@ group_of(const RBTNode *node)
 static int
 compare_nodes(const RBTNode *a, const RBTNode *b, void *arg)
 {
-	return store_compare(arg, ((const GroupNode *) a)->group->key,
-						 ((const GroupNode *) b)->group->key);
+	return row_store_compare(arg, ((const GroupNode *) a)->group->key,
+							 ((const GroupNode *) b)->group->key);
 }
 
 static void
@@ -145,7 +145,7 @@ start_empty(RowStore *store)
 
 /* It is freed with the budget. */
 RowStore *
-store_create(Budget *budget, const Scope *scope)
+row_store_create(Budget *budget, const Scope *scope)
 {
 	MemoryContext caller = MemoryContextSwitchTo(budget->context);
 	const WindowSpec *spec = scope->window;
@@ -185,7 +185,7 @@ free_key(const RowStore *store, Datum key)
 
 /* Assigns to a bound that owns its key. */
 void
-store_set_bound(const RowStore *store, Bound *bound, Bound value)
+row_store_set_bound(const RowStore *store, Bound *bound, Bound value)
 {
 	if (value.kind == AT_KEY)
 		value.key = copy_key(store, value.key, store->budget->context);
@@ -194,16 +194,16 @@ store_set_bound(const RowStore *store, Bound *bound, Bound value)
 	*bound = value;
 }
 
-static Group *
+static KeyGroup *
 group_for(RowStore *store, Datum key)
 {
-	GroupNode probe = {.group = &(Group){key}};
+	GroupNode probe = {.group = &(KeyGroup){key}};
 	bool is_new;
 	GroupNode *node = (GroupNode *) rbt_insert(store->groups, &probe.node, &is_new);
 
 	if (is_new)
 	{
-		node->group = MemoryContextAllocZero(store->context, sizeof(Group));
+		node->group = MemoryContextAllocZero(store->context, sizeof(KeyGroup));
 		node->group->key = copy_key(store, key, store->context);
 		dlist_init(&node->group->rows);
 	}
@@ -220,7 +220,7 @@ row_bytes(const StoredRow *row)
 static void
 forget_row(RowStore *store, StoredRow *row)
 {
-	Group *group = row->group;
+	KeyGroup *group = row->group;
 
 	store->nrows -= row->copies;
 	store->bytes -= row_bytes(row);
@@ -272,7 +272,7 @@ count_tuple(RowStore *store, Datum key, MinimalTuple tuple, int64 copies)
 
 /* The values must be detoasted, so that the same row always makes the same bytes. */
 void
-store_change(RowStore *store, Datum key, const Datum *values, const bool *nulls, int64 copies)
+row_store_change(RowStore *store, Datum key, const Datum *values, const bool *nulls, int64 copies)
 {
 	MemoryContext caller = MemoryContextSwitchTo(store->context);
 	MinimalTuple tuple =
@@ -284,10 +284,10 @@ store_change(RowStore *store, Datum key, const Datum *values, const bool *nulls,
 
 /* Sends the rows with the lowest key to a sink as negative tuples.  There must be some. */
 void
-store_evict_lowest(RowStore *store, RowSink sink)
+row_store_evict_lowest(RowStore *store, RowSink sink)
 {
 	MemoryContext caller = MemoryContextSwitchTo(store->scratch);
-	Group *group = ((GroupNode *) rbt_leftmost(store->groups))->group;
+	KeyGroup *group = ((GroupNode *) rbt_leftmost(store->groups))->group;
 
 	for (bool last = false; !last;)
 	{
@@ -308,12 +308,12 @@ store_evict_lowest(RowStore *store, RowSink sink)
  * stops counting against the budget before the new one is made.
  */
 void
-store_shrink(RowStore *store)
+row_store_shrink(RowStore *store)
 {
 	MemoryContext old = store->context;
 	MemoryContext caller;
 	RBTreeIterator iterator;
-	Group *group;
+	KeyGroup *group;
 
 	if (store->bytes > store->peak_bytes / 4 || store->peak_bytes - store->bytes < MIN_FREED_BYTES)
 		return;
@@ -342,16 +342,16 @@ store_shrink(RowStore *store)
 }
 
 int64
-store_size(const RowStore *store)
+row_store_size(const RowStore *store)
 {
 	return store->nrows;
 }
 
 /* The lowest key, and how many rows have it.  False if there is none. */
 bool
-store_lowest(const RowStore *store, Datum *key, int64 *nrows)
+row_store_lowest(const RowStore *store, Datum *key, int64 *nrows)
 {
-	const Group *group = group_of(rbt_leftmost(store->groups));
+	const KeyGroup *group = group_of(rbt_leftmost(store->groups));
 
 	if (group == NULL)
 		return false;
@@ -365,7 +365,7 @@ store_lowest(const RowStore *store, Datum *key, int64 *nrows)
  * is newer than PostgreSQL 15; its leaves point to themselves.
  */
 bool
-store_greatest_up_to(RowStore *store, Datum limit, Datum *key)
+row_store_greatest_up_to(RowStore *store, Datum limit, Datum *key)
 {
 	const RBTNode *node = rbt_leftmost(store->groups);
 	bool found = false;
@@ -377,7 +377,7 @@ store_greatest_up_to(RowStore *store, Datum limit, Datum *key)
 	while (node->left != node)
 	{
 		Datum candidate = ((const GroupNode *) node)->group->key;
-		bool within = store_compare(store, candidate, limit) <= 0;
+		bool within = row_store_compare(store, candidate, limit) <= 0;
 
 		if (within)
 			*key = candidate;
