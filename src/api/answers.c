@@ -8,8 +8,8 @@
 
 #include "api/arguments.h"
 #include "api/results.h"
-#include "readers/past.h"
-#include "readers/reading.h"
+#include "readers/answer_reader.h"
+#include "readers/history_reader.h"
 #include "readers/verify.h"
 #include "store/timeline.h"
 
@@ -26,10 +26,10 @@ enum
 	ARG_AS_OF
 };
 
-static Question
-question_from(FunctionCallInfo fcinfo, bool keys)
+static AnswerRequest
+request_from(FunctionCallInfo fcinfo, bool keys)
 {
-	return (Question){
+	return (AnswerRequest){
 		.relid = relation_argument(fcinfo, ARG_REL),
 		.monitor = text_argument(fcinfo, ARG_MONITOR, NULL),
 		.wait = bool_argument(fcinfo, ARG_WAIT, true),
@@ -39,31 +39,32 @@ question_from(FunctionCallInfo fcinfo, bool keys)
 
 /* The dependencies that were published at a time.  They last until the caller closes *source. */
 static Answer *
-past_answer(const Question *question, TimestampTz time, Source **source)
+past_answer(const AnswerRequest *request, TimestampTz time, Source **source)
 {
-	Past past = past_open(&(PastRequest){question->relid, question->monitor, question->wait, time,
-										 .needs_fds = true, .needs_answer = true});
+	HistoryReader reader =
+		history_reader_open(&(HistoryRequest){request->relid, request->monitor, request->wait, time,
+											  .needs_fds = true, .needs_answer = true});
 
-	past_require_time(&past, time);
-	if (time > Max(GetCurrentTimestamp(), past.history->published->published_at))
+	history_reader_require_time(&reader, time);
+	if (time > Max(GetCurrentTimestamp(), reader.history->published->published_at))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("argument \"as_of\" is in the future"),
 				errhint("Leave it out for the present answer."));
-	*source = past.source;
-	return timeline_answer_at(past.source->budget, past.history, past.present, time);
+	*source = reader.source;
+	return timeline_answer_at(reader.source->budget, reader.history, reader.present, time);
 }
 
 Datum
 cod3_fds(PG_FUNCTION_ARGS)
 {
 	Results *results = results_begin(fcinfo, 2);
-	Question question = question_from(fcinfo, false);
+	AnswerRequest request = request_from(fcinfo, false);
 	Source *source;
 
 	results_dependencies(results,
 						 has_argument(fcinfo, ARG_AS_OF)
-							 ? past_answer(&question, PG_GETARG_TIMESTAMPTZ(ARG_AS_OF), &source)
-							 : reading_answer(&question, &source));
+							 ? past_answer(&request, PG_GETARG_TIMESTAMPTZ(ARG_AS_OF), &source)
+							 : read_answer(&request, &source));
 	source_close(source);
 	return (Datum) 0;
 }
@@ -72,9 +73,9 @@ Datum
 cod3_keys(PG_FUNCTION_ARGS)
 {
 	Results *results = results_begin(fcinfo, 1);
-	Question question = question_from(fcinfo, true);
+	AnswerRequest request = request_from(fcinfo, true);
 	Source *source;
-	Answer *answer = reading_answer(&question, &source);
+	Answer *answer = read_answer(&request, &source);
 
 	results_keys(results, answer, source->options.max_lhs);
 	source_close(source);
@@ -99,7 +100,7 @@ sync_all(Oid only_table, const char *only_name)
 		if ((only_name != NULL && strcmp(definition->name, only_name) != 0) ||
 			!definition_is_readable(definition, relid))
 			continue;
-		reading_sync(relid, definition->name);
+		sync_monitor(relid, definition->name);
 		count++;
 	}
 	return count;
@@ -111,9 +112,9 @@ cod3_sync(PG_FUNCTION_ARGS)
 	Oid relid = has_argument(fcinfo, ARG_REL) ? PG_GETARG_OID(ARG_REL) : InvalidOid;
 	const char *monitor = text_argument(fcinfo, ARG_MONITOR, NULL);
 
-	/* If a table was named and nothing matched, reading_sync says why. */
+	/* If a table was named and nothing matched, sync_monitor says why. */
 	if (sync_all(relid, monitor) == 0 && has_argument(fcinfo, ARG_REL))
-		reading_sync(relid, monitor);
+		sync_monitor(relid, monitor);
 	PG_RETURN_VOID();
 }
 

@@ -8,7 +8,7 @@
 
 #include "api/arguments.h"
 #include "api/results.h"
-#include "readers/past.h"
+#include "readers/history_reader.h"
 #include "store/timeline.h"
 
 SQL_FUNCTION(cod3_history);
@@ -24,10 +24,10 @@ enum
 	ARG_UNTIL
 };
 
-static Past
-open_past(FunctionCallInfo fcinfo, bool needs_fds, bool needs_answer)
+static HistoryReader
+open_history(FunctionCallInfo fcinfo, bool needs_fds, bool needs_answer)
 {
-	return past_open(&(PastRequest){
+	return history_reader_open(&(HistoryRequest){
 		.relid = relation_argument(fcinfo, ARG_REL),
 		.monitor = text_argument(fcinfo, ARG_MONITOR, NULL),
 		.wait = true,
@@ -43,10 +43,10 @@ static Datum
 list_entries(FunctionCallInfo fcinfo, int width, int parts, EntryVisitor put)
 {
 	Results *results = results_begin(fcinfo, width);
-	Past past = open_past(fcinfo, parts != ENTRY_SCHEMA_CHANGES, false);
+	HistoryReader reader = open_history(fcinfo, parts != ENTRY_SCHEMA_CHANGES, false);
 
-	history_walk(past.history, parts, put, results);
-	source_close(past.source);
+	history_walk(reader.history, parts, put, results);
+	source_close(reader.source);
 	return (Datum) 0;
 }
 
@@ -146,16 +146,16 @@ cod3_stability(PG_FUNCTION_ARGS)
 	Results *results = results_begin(fcinfo, 3);
 	TimestampTz since = time_argument(fcinfo, ARG_SINCE, DT_NOBEGIN);
 	TimestampTz until = time_argument(fcinfo, ARG_UNTIL, DT_NOEND);
-	Past past = open_past(fcinfo, true, true);
+	HistoryReader reader = open_history(fcinfo, true, true);
 
-	until = Min(until, Max(GetCurrentTimestamp(), past.history->published->published_at));
+	until = Min(until, Max(GetCurrentTimestamp(), reader.history->published->published_at));
 	if (since > until)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("the period ends before it begins"),
 				errhint("Give a \"since\" that is in the past, and earlier than \"until\"."));
-	past_require_time(&past, until);
-	timeline_stability(past.source->budget, past.history, past.present,
-					   Max(since, past.history->begins_at), until, put_stability, results);
-	source_close(past.source);
+	history_reader_require_time(&reader, until);
+	timeline_stability(reader.source->budget, reader.history, reader.present,
+					   Max(since, reader.history->begins_at), until, put_stability, results);
+	source_close(reader.source);
 	return (Datum) 0;
 }

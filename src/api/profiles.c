@@ -13,7 +13,7 @@
 #include "api/arguments.h"
 #include "api/results.h"
 #include "overseer/classifier.h"
-#include "readers/slide_reading.h"
+#include "readers/slide_reader.h"
 
 SQL_FUNCTION(cod3_panes);
 SQL_FUNCTION(cod3_slides);
@@ -78,11 +78,11 @@ return_section(FunctionCallInfo fcinfo, Section section)
 	Results *results = results_begin(fcinfo, AS_DECLARED);
 	double min_strength = section == SECTION_AFDS ? share_argument(fcinfo, ARG_MIN_STRENGTH, 0) : 0;
 	bool has_as_of = has_argument(fcinfo, ARG_AS_OF);
-	SlideQuestion question = {relation_argument(fcinfo, ARG_REL),
-							  text_argument(fcinfo, ARG_MONITOR, NULL), section, has_as_of,
-							  time_argument(fcinfo, ARG_AS_OF, 0)};
+	SlideRequest request = {relation_argument(fcinfo, ARG_REL),
+							text_argument(fcinfo, ARG_MONITOR, NULL), section, has_as_of,
+							time_argument(fcinfo, ARG_AS_OF, 0)};
 	Source *source;
-	const SlideRecord *record = slide_reading_record(&question, &source);
+	const SlideRecord *record = read_slide_section(&request, &source);
 	const char *cursor = record->sections[section];
 	MemoryContext caller = MemoryContextSwitchTo(results->row_context);
 	Jsonb *line;
@@ -198,7 +198,7 @@ classifier_for(ClassifierCache *cache, Oid relid, const char *monitor)
 			return kept->classifier;
 	}
 
-	record = slide_reading_record(&(SlideQuestion){relid, monitor, SECTION_PROFILE}, &source);
+	record = read_slide_section(&(SlideRequest){relid, monitor, SECTION_PROFILE}, &source);
 	caller = MemoryContextSwitchTo(cache->context);
 	kept = palloc(sizeof(KeptClassifier));
 	*kept = (KeptClassifier){relid, monitor != NULL ? pstrdup(monitor) : NULL,

@@ -11,7 +11,7 @@
 #include "api/former.h"
 #include "api/results.h"
 #include "fields/json_text.h"
-#include "readers/reading.h"
+#include "readers/answer_reader.h"
 #include "repairs/ranking.h"
 #include "repairs/relevance.h"
 #include "rules/violations.h"
@@ -70,10 +70,10 @@ Datum
 cod3_relevance(PG_FUNCTION_ARGS)
 {
 	Results *results = results_begin(fcinfo, 3);
-	Question question = {relation_argument(fcinfo, 0), text_argument(fcinfo, 1, NULL),
-						 .wait = true};
+	AnswerRequest request = {relation_argument(fcinfo, 0), text_argument(fcinfo, 1, NULL),
+							 .wait = true};
 	Source *source;
-	Answer *answer = reading_answer(&question, &source);
+	Answer *answer = read_answer(&request, &source);
 	Relevance *ranked = palloc((answer->nfields + 1) * sizeof(Relevance));
 
 	for (int rhs = 0; rhs < answer->nfields; rhs++)

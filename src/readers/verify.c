@@ -13,7 +13,7 @@
 
 #include "capture/layout.h"
 #include "pool/pool.h"
-#include "readers/reading.h"
+#include "readers/answer_reader.h"
 #include "readers/verify.h"
 #include "store/catalog.h"
 #include "store/loan.h"
@@ -124,7 +124,7 @@ check_published(Verification *verification)
 {
 	Definition *definition = verification->definition;
 	Catalog catalog = catalog_open(GetActiveSnapshot());
-	Published *published = reading_published(definition);
+	Published *published = current_publication(definition);
 	Loan loan;
 	bool lent = published != NULL && loan_read(definition, &loan);
 
@@ -171,7 +171,7 @@ try_to_verify(Verification *verification)
 	if (table != NULL)
 		pg_atomic_write_u64(&table->lend_until,
 							TimestampTzPlusMilliseconds(GetCurrentTimestamp(), LENDING_MS));
-	reading_sync(channel.relid, definition->name);
+	sync_monitor(channel.relid, definition->name);
 	PushActiveSnapshot(GetLatestSnapshot());
 	told = check_published(verification);
 	PopActiveSnapshot();
@@ -190,7 +190,7 @@ verify_monitor(Oid relid, const char *monitor)
 		bool told;
 
 		/* The first wait may be for a build, and should hold no lock. */
-		reading_sync(relid, monitor);
+		sync_monitor(relid, monitor);
 		verification.source = source_open_monitor(relid, monitor, NULL, &verification.definition);
 		told = verification.definition != NULL && try_to_verify(&verification);
 		source_close(verification.source);

@@ -1,5 +1,5 @@
 /*
- * slide_reading.c
+ * slide_reader.c
  *	  Gets a caller one section of a slide's record, from a monitor or else from the rows.
  */
 #include "compat.h"
@@ -8,9 +8,9 @@
 #include "utils/guc.h"
 #include "utils/timestamp.h"
 
+#include "readers/answer_reader.h"
 #include "readers/freshness.h"
-#include "readers/reading.h"
-#include "readers/slide_reading.h"
+#include "readers/slide_reader.h"
 #include "rows/filter.h"
 #include "store/catalog.h"
 #include "store/slide_redaction.h"
@@ -95,79 +95,79 @@ refuse_unrecorded(const Definition *definition, TimestampTz time)
 }
 
 static StoredSlide *
-read_slide(const Source *source, const Definition *definition, const SlideQuestion *question)
+read_slide(const Source *source, const Definition *definition, const SlideRequest *request)
 {
 	TimestampTz slot;
 
-	if (question->section == SECTION_SLIDES)
+	if (request->section == SECTION_SLIDES)
 		return slides_list(source->budget, definition);
-	slot = question->has_as_of ? slides_find(definition, question->as_of) : CURRENT_SLIDE;
+	slot = request->has_as_of ? slides_find(definition, request->as_of) : CURRENT_SLIDE;
 	if (slot == DT_NOBEGIN)
-		refuse_unrecorded(definition, question->as_of);
-	return slides_read(source->budget, definition, slot, question->section);
+		refuse_unrecorded(definition, request->as_of);
+	return slides_read(source->budget, definition, slot, request->section);
 }
 
 /* NULL if the monitor has published nothing under its present settings. */
 static SlideRecord *
-read_record(const Source *source, const Definition *definition, const SlideQuestion *question)
+read_record(const Source *source, const Definition *definition, const SlideRequest *request)
 {
 	Catalog catalog = catalog_open(NULL);
 	StoredSlide *slide =
-		reading_published(definition) != NULL ? read_slide(source, definition, question) : NULL;
+		current_publication(definition) != NULL ? read_slide(source, definition, request) : NULL;
 
 	catalog_close(&catalog);
 	if (slide == NULL)
 		return NULL;
 
 	/* The record may be from before a change of the monitor's or the table's columns. */
-	require_readable_columns(question->relid, slide->attnums);
-	redact_slide(source->budget, question->relid, slide, question->section);
+	require_readable_columns(request->relid, slide->attnums);
+	redact_slide(source->budget, request->relid, slide, request->section);
 	return &slide->record;
 }
 
 /* Past slides cannot be computed from the table.  Returns NULL if the monitor was redefined. */
 static SlideRecord *
-past_record(const Source *source, const Definition *definition, const SlideQuestion *question)
+past_record(const Source *source, const Definition *definition, const SlideRequest *request)
 {
 	SlideRecord *record;
 
-	refuse_under_row_security(question->relid, "read a past slide");
+	refuse_under_row_security(request->relid, "read a past slide");
 	if (!has_panes(definition))
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("no slides of relation \"%s\" are recorded",
 					   RelationGetRelationName(source->rel)),
 				errhint("Only a monitor with a \"slide\" keeps past states."));
-	if (freshness_try_or_warn(question->relid, definition, "slides") == FRESHNESS_REDEFINED)
+	if (freshness_try_or_warn(request->relid, definition, "slides") == FRESHNESS_REDEFINED)
 		return NULL;
-	record = read_record(source, definition, question);
+	record = read_record(source, definition, request);
 	if (record == NULL)
-		reading_refuse_unpublished(definition);
+		refuse_unpublished(definition);
 	return record;
 }
 
 /* Returns NULL if the monitor was redefined. */
 static SlideRecord *
-present_record(Source *source, const Definition *definition, const SlideQuestion *question)
+present_record(Source *source, const Definition *definition, const SlideRequest *request)
 {
 	SlideRecord *record = NULL;
 	Freshness freshness;
 
 	if (!has_panes(definition) || source->row_security)
-		return compute_record(source, definition, question->section);
-	freshness = freshness_try(question->relid, definition);
+		return compute_record(source, definition, request->section);
+	freshness = freshness_try(request->relid, definition);
 	if (freshness == FRESHNESS_REDEFINED)
 		return NULL;
 	if (freshness == FRESH)
-		record = read_record(source, definition, question);
+		record = read_record(source, definition, request);
 	if (record == NULL && RecoveryInProgress())
-		reading_refuse_unpublished(definition);
+		refuse_unpublished(definition);
 	source_limit_fallback(source, definition);
-	return record != NULL ? record : compute_record(source, definition, question->section);
+	return record != NULL ? record : compute_record(source, definition, request->section);
 }
 
 /* The record has at least the section asked for, and lasts until the caller closes *source. */
 SlideRecord *
-slide_reading_record(const SlideQuestion *question, Source **source)
+read_slide_section(const SlideRequest *request, Source **source)
 {
 	for (;;)
 	{
@@ -175,11 +175,11 @@ slide_reading_record(const SlideQuestion *question, Source **source)
 		MemoryContext caller;
 		SlideRecord *record;
 
-		*source = source_open_monitor(question->relid, question->monitor, NULL, &definition);
+		*source = source_open_monitor(request->relid, request->monitor, NULL, &definition);
 		caller = MemoryContextSwitchTo((*source)->budget->context);
-		record = question->has_as_of || question->section == SECTION_SLIDES
-					 ? past_record(*source, definition, question)
-					 : present_record(*source, definition, question);
+		record = request->has_as_of || request->section == SECTION_SLIDES
+					 ? past_record(*source, definition, request)
+					 : present_record(*source, definition, request);
 		MemoryContextSwitchTo(caller);
 		if (record != NULL)
 			return record;

@@ -1,22 +1,22 @@
 /*
- * slide_reading.h
+ * slide_reader.h
  *	  Gets a caller one section of a slide's record, from a monitor or else from the rows.
  */
-#ifndef COD3_SLIDE_READING_H
-#define COD3_SLIDE_READING_H
+#ifndef COD3_SLIDE_READER_H
+#define COD3_SLIDE_READER_H
 
 #include "overseer/record.h"
 #include "readers/monitor_source.h"
 
-typedef struct SlideQuestion
+typedef struct SlideRequest
 {
 	Oid relid;
 	const char *monitor;
 	Section section;
 	bool has_as_of;
 	TimestampTz as_of;
-} SlideQuestion;
+} SlideRequest;
 
-extern SlideRecord *slide_reading_record(const SlideQuestion *question, Source **source);
+extern SlideRecord *read_slide_section(const SlideRequest *request, Source **source);
 
 #endif

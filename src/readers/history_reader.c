@@ -1,5 +1,5 @@
 /*
- * past.c
+ * history_reader.c
  *	  Gets a caller a monitor's history, as far back as is asked for and kept.
  */
 #include "compat.h"
@@ -7,14 +7,14 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
+#include "readers/answer_reader.h"
 #include "readers/freshness.h"
-#include "readers/past.h"
-#include "readers/reading.h"
+#include "readers/history_reader.h"
 #include "store/catalog.h"
 
 /* History cannot be computed from the table, so without the worker it can only be out of date. */
-static Past
-open_when_current(const PastRequest *request)
+static HistoryReader
+open_when_current(const HistoryRequest *request)
 {
 	Oid relid = request->relid;
 
@@ -22,14 +22,14 @@ open_when_current(const PastRequest *request)
 	for (;;)
 	{
 		const char *name = definition_require(relid, request->monitor)->name;
-		Past past = {0};
+		HistoryReader reader = {0};
 
-		past.source = source_open_monitor(relid, name, NULL, &past.definition);
+		reader.source = source_open_monitor(relid, name, NULL, &reader.definition);
 		refuse_under_row_security(relid, "read a monitor's history");
 		if (!request->wait ||
-			freshness_try_or_warn(relid, past.definition, "history") != FRESHNESS_REDEFINED)
-			return past;
-		source_close(past.source);
+			freshness_try_or_warn(relid, reader.definition, "history") != FRESHNESS_REDEFINED)
+			return reader;
+		source_close(reader.source);
 	}
 }
 
@@ -41,14 +41,14 @@ hint_to_keep_more(void)
 
 /* Raises an error unless the answer at a time is known. */
 void
-past_require_time(const Past *past, TimestampTz time)
+history_reader_require_time(const HistoryReader *reader, TimestampTz time)
 {
-	const History *history = past->history;
+	const History *history = reader->history;
 
 	if (time >= history->begins_at)
 		return;
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			errmsg("history of monitor \"%s\" does not reach back to %s", past->definition->name,
+			errmsg("history of monitor \"%s\" does not reach back to %s", reader->definition->name,
 				   pstrdup(timestamptz_to_str(time))),
 			errdetail("It begins at %s.", timestamptz_to_str(history->begins_at)),
 			history->pruned
@@ -77,40 +77,40 @@ check_periods(const History *history, Oid relid)
 		redaction_mention(REDACTED_FIELDS);
 }
 
-Past
-past_open(const PastRequest *request)
+HistoryReader
+history_reader_open(const HistoryRequest *request)
 {
-	Past past = open_when_current(request);
-	const Definition *definition = past.definition;
-	Budget *budget = past.source->budget;
+	HistoryReader reader = open_when_current(request);
+	const Definition *definition = reader.definition;
+	Budget *budget = reader.source->budget;
 	MemoryContext caller = MemoryContextSwitchTo(budget->context);
 	Catalog catalog;
 	Published *published;
 
 	if (request->needs_fds)
-		reading_require_discovery(definition);
+		require_discovery(definition);
 
 	/* The source's snapshot is from before the wait, and every walk must see the same entries. */
 	PopActiveSnapshot();
 	PushActiveSnapshot(GetLatestSnapshot());
 	catalog = catalog_open(GetActiveSnapshot());
-	published = reading_published(definition);
+	published = current_publication(definition);
 	if (published == NULL)
-		reading_refuse_unpublished(definition);
-	past.history = history_open(budget, definition, published, request->since);
-	past.present = answer_create(published->fields);
+		refuse_unpublished(definition);
+	reader.history = history_open(budget, definition, published, request->since);
+	reader.present = answer_create(published->fields);
 	if (request->needs_answer)
-		published_load(definition, budget, 0, past.present->nfields - 1, past.present);
+		published_load(definition, budget, 0, reader.present->nfields - 1, reader.present);
 	catalog_close(&catalog);
-	check_periods(past.history, request->relid);
+	check_periods(reader.history, request->relid);
 	MemoryContextSwitchTo(caller);
 
-	if (past.history->pruned && request->since != DT_NOBEGIN)
-		past_require_time(&past, request->since);
-	else if (past.history->pruned)
+	if (reader.history->pruned && request->since != DT_NOBEGIN)
+		history_reader_require_time(&reader, request->since);
+	else if (reader.history->pruned)
 		ereport(NOTICE,
 				errmsg("history of monitor \"%s\" is kept only after %s", definition->name,
-					   timestamptz_to_str(past.history->begins_at)),
+					   timestamptz_to_str(reader.history->begins_at)),
 				hint_to_keep_more());
-	return past;
+	return reader;
 }

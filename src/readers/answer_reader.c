@@ -1,5 +1,5 @@
 /*
- * reading.c
+ * answer_reader.c
  *	  Gets a caller the answer for a source, from its monitor where that can speak for the caller.
  */
 #include "compat.h"
@@ -7,8 +7,8 @@
 #include "access/xlog.h"
 
 #include "pool/pool.h"
+#include "readers/answer_reader.h"
 #include "readers/freshness.h"
-#include "readers/reading.h"
 #include "store/catalog.h"
 #include "store/redaction.h"
 
@@ -17,7 +17,7 @@
  * error, it is raised.  Needs an open catalog.
  */
 Published *
-reading_published(const Definition *definition)
+current_publication(const Definition *definition)
 {
 	Published *published = published_read(definition);
 
@@ -33,7 +33,7 @@ static Answer *
 read_published_answer(const Source *source, const Definition *definition, bool keys)
 {
 	Catalog catalog = catalog_open(NULL);
-	Published *published = reading_published(definition);
+	Published *published = current_publication(definition);
 	Answer *answer = NULL;
 	Redaction *redaction;
 
@@ -67,7 +67,7 @@ compute_answer(Source *source, bool keys)
 }
 
 void
-reading_require_discovery(const Definition *definition)
+require_discovery(const Definition *definition)
 {
 	if (!definition->fds)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -77,7 +77,7 @@ reading_require_discovery(const Definition *definition)
 }
 
 void
-reading_refuse_unpublished(const Definition *definition)
+refuse_unpublished(const Definition *definition)
 {
 	ereport(
 		ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -88,42 +88,42 @@ reading_refuse_unpublished(const Definition *definition)
 
 /* Returns NULL if the monitor was redefined meanwhile. */
 static Answer *
-answer_from(Source *source, const Definition *definition, const Question *question)
+answer_from(Source *source, const Definition *definition, const AnswerRequest *request)
 {
 	Freshness freshness = FRESH;
 	Answer *answer;
 
 	if (definition == NULL || source->row_security)
-		return compute_answer(source, question->keys);
+		return compute_answer(source, request->keys);
 	pool_ensure_served(definition_channel(definition));
-	if (!question->wait)
-		reading_require_discovery(definition);
+	if (!request->wait)
+		require_discovery(definition);
 	else
 		freshness =
-			definition->fds ? freshness_try(question->relid, definition) : FRESHNESS_UNAVAILABLE;
+			definition->fds ? freshness_try(request->relid, definition) : FRESHNESS_UNAVAILABLE;
 	if (freshness == FRESHNESS_REDEFINED)
 		return NULL;
 
-	answer = freshness == FRESH ? read_published_answer(source, definition, question->keys) : NULL;
+	answer = freshness == FRESH ? read_published_answer(source, definition, request->keys) : NULL;
 	if (answer != NULL)
 		return answer;
-	if (freshness == FRESH && (!question->wait || RecoveryInProgress()))
-		reading_refuse_unpublished(definition);
+	if (freshness == FRESH && (!request->wait || RecoveryInProgress()))
+		refuse_unpublished(definition);
 	source_limit_fallback(source, definition);
-	return compute_answer(source, question->keys);
+	return compute_answer(source, request->keys);
 }
 
 /* The answer lasts until the caller closes *source. */
 Answer *
-reading_answer(const Question *question, Source **source)
+read_answer(const AnswerRequest *request, Source **source)
 {
 	for (;;)
 	{
 		Definition *definition;
 		Answer *answer;
 
-		*source = source_open_monitor(question->relid, question->monitor, NULL, &definition);
-		answer = answer_from(*source, definition, question);
+		*source = source_open_monitor(request->relid, request->monitor, NULL, &definition);
+		answer = answer_from(*source, definition, request);
 		if (answer != NULL)
 			return answer;
 		source_close(*source);
@@ -145,7 +145,7 @@ definition_to_sync(Oid relid, const char *monitor)
 
 /* Waits until a monitor has published for all commits so far, and raises its error if it fails. */
 void
-reading_sync(Oid relid, const char *monitor)
+sync_monitor(Oid relid, const char *monitor)
 {
 	Definition *definition;
 	Published *published;
