@@ -12,8 +12,8 @@
 
 #include "api/arguments.h"
 #include "api/monitor_settings.h"
-#include "capture/switch.h"
-#include "pool/pool.h"
+#include "capture/trigger_ddl.h"
+#include "pool/commit_wakeup.h"
 #include "store/catalog.h"
 #include "store/catch_up.h"
 #include "store/replication.h"
@@ -79,10 +79,10 @@ fit_trigger(Oid relid)
 	foreach(cell, definitions_at_present(relid))
 		if (!((Definition *) lfirst(cell))->logical)
 		{
-			capture_install(relid, extension.capture_function, extension.oid);
+			capture_trigger_create(relid, extension.capture_function, extension.oid);
 			return;
 		}
-	capture_uninstall(relid, extension.capture_function);
+	capture_trigger_drop(relid, extension.capture_function);
 }
 
 /* Stores a new or altered definition, and sees that the table is fit for it. */
@@ -96,8 +96,8 @@ install(Definition *definition, Relation rel)
 
 	layout = layout_lock((Channel){relid, definition->logical},
 						 extension_require().capture_function, true);
-	if (layout->fault > LAYOUT_TRIGGER_MISSING)
-		layout_raise_fault(layout);
+	if (layout->problem > PROBLEM_TRIGGER_MISSING)
+		layout_raise_problem(layout);
 	definition_approve(definition, rel);
 	scope = definition_scope(definition, rel);
 	overseer_options_check_scope(&definition->overseer, scope);
@@ -109,7 +109,7 @@ install(Definition *definition, Relation rel)
 	catalog = catalog_open(NULL);
 	definition_store(definition);
 	catalog_close(&catalog);
-	pool_request_at_commit((Channel){relid, definition->logical});
+	commit_wakeup_note_redefinition((Channel){relid, definition->logical});
 	fit_trigger(relid);
 }
 

@@ -15,6 +15,7 @@
 #include "api/results.h"
 #include "fields/json_text.h"
 #include "pool/pool.h"
+#include "pool/shared_status.h"
 #include "rows/source.h"
 #include "store/catalog.h"
 #include "store/catch_up.h"

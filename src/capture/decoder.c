@@ -4,7 +4,7 @@
  *
  * The decoding context lasts as long as the slot, so no WAL is read twice.  Since monitors can
  * be rebuilt, the answer to any trouble is to drop both; that begins a new epoch, by which the
- * taps know that they have missed changes.
+ * captures know that they have missed changes.
  */
 #include "compat.h"
 
@@ -233,10 +233,10 @@ read_record(XLogReaderState *reader)
 
 /*
  * A commit is decoded with the catalogs as they then were, so the caches must be emptied of the
- * present before the first one.  *travelled tells the caller to empty them of the past.
+ * present before the first one.  *caches_historic tells the caller to empty them of the past.
  */
 static void
-decode_up_to(XLogRecPtr end, volatile bool *travelled)
+decode_up_to(XLogRecPtr end, volatile bool *caches_historic)
 {
 	XLogReaderState *reader = decoding->reader;
 
@@ -248,9 +248,9 @@ decode_up_to(XLogRecPtr end, volatile bool *travelled)
 		awaited = transaction_to_await(reader);
 		if (TransactionIdIsValid(awaited))
 			return;
-		if (XLogRecGetRmid(reader) == RM_XACT_ID && !*travelled)
+		if (XLogRecGetRmid(reader) == RM_XACT_ID && !*caches_historic)
 		{
-			*travelled = true;
+			*caches_historic = true;
 			InvalidateSystemCaches();
 		}
 		LogicalDecodingProcessRecord(decoding, reader);
@@ -270,21 +270,21 @@ decode_all_wal(void)
 	ResourceOwner owner = CurrentResourceOwner;
 	int settings_level = NewGUCNestLevel();
 	XLogRecPtr end = end_of_wal();
-	volatile bool travelled = false;
+	volatile bool caches_historic = false;
 
 	set_nested_option("lock_timeout", "0");
 	XLogFlush(end);
 	broken = true;
 	PG_TRY();
 	{
-		decode_up_to(end, &travelled);
+		decode_up_to(end, &caches_historic);
 	}
 	PG_FINALLY();
 	{
 		/* Each decoded commit has run in a subtransaction, which leaves these astray. */
 		MemoryContextSwitchTo(caller);
 		CurrentResourceOwner = owner;
-		if (travelled)
+		if (caches_historic)
 			InvalidateSystemCaches();
 	}
 	PG_END_TRY();

@@ -7,8 +7,8 @@
 #include "access/detoast.h"
 #include "access/heaptoast.h"
 
+#include "capture/capture_state.h"
 #include "capture/flatten.h"
-#include "capture/switch.h"
 
 /* toast_datum_size fails an assertion on the indirect pointers that decoding makes. */
 static Size

@@ -54,12 +54,12 @@ note_text(Layout *layout, const char *text)
 }
 
 static void
-note_fault(Layout *layout, LayoutFault fault, Oid member)
+note_problem(Layout *layout, CaptureProblem problem, Oid member)
 {
-	if (fault <= layout->fault)
+	if (problem <= layout->problem)
 		return;
-	layout->fault = fault;
-	layout->faulty_member = member;
+	layout->problem = problem;
+	layout->problem_member = member;
 }
 
 static void note_columns(Layout *layout, TupleDesc descriptor);
@@ -203,26 +203,26 @@ static void
 check_trigger(Layout *layout, Oid relid, const TriggerState *trigger)
 {
 	if (!OidIsValid(trigger->oid))
-		note_fault(layout, LAYOUT_TRIGGER_MISSING, relid);
+		note_problem(layout, PROBLEM_TRIGGER_MISSING, relid);
 	else if (trigger->enabled == TRIGGER_FIRES_ON_ORIGIN)
 	{
-		note_fault(layout, LAYOUT_TRIGGER_DEMOTED, relid);
-		layout->demoted = lappend_oid(lappend_oid(layout->demoted, relid), trigger->oid);
+		note_problem(layout, PROBLEM_TRIGGER_ORIGIN_ONLY, relid);
+		layout->origin_only = lappend_oid(lappend_oid(layout->origin_only, relid), trigger->oid);
 	}
 	else if (trigger->enabled != TRIGGER_FIRES_ALWAYS)
-		note_fault(layout, LAYOUT_TRIGGER_DISABLED, relid);
+		note_problem(layout, PROBLEM_TRIGGER_DISABLED, relid);
 }
 
 static void
 check_logging(Layout *layout, Relation leaf)
 {
 	if (!RelationIsPermanent(leaf))
-		note_fault(layout, LAYOUT_NOT_LOGGED, RelationGetRelid(leaf));
+		note_problem(layout, PROBLEM_NOT_LOGGED, RelationGetRelid(leaf));
 	if (leaf->rd_rel->relreplident == REPLICA_IDENTITY_FULL)
 		return;
 	layout->keyed = true;
 	if (!index_is_btree(RelationGetReplicaIndex(leaf)))
-		note_fault(layout, LAYOUT_NO_IDENTITY, RelationGetRelid(leaf));
+		note_problem(layout, PROBLEM_NO_IDENTITY, RelationGetRelid(leaf));
 }
 
 static void
@@ -231,9 +231,9 @@ check_access_method(Layout *layout, Relation leaf)
 	if (leaf->rd_tableam == GetHeapamTableAmRoutine())
 		return;
 	if (relation_is_columnar(leaf))
-		note_fault(layout, LAYOUT_COLUMNAR, RelationGetRelid(leaf));
+		note_problem(layout, PROBLEM_COLUMNAR, RelationGetRelid(leaf));
 	else if (layout->logical)
-		note_fault(layout, LAYOUT_NOT_HEAP, RelationGetRelid(leaf));
+		note_problem(layout, PROBLEM_NOT_HEAP, RelationGetRelid(leaf));
 }
 
 /*
@@ -244,21 +244,21 @@ static void
 check_other_extensions(Layout *layout)
 {
 	if (relation_is_distributed(layout->relid))
-		note_fault(layout, LAYOUT_DISTRIBUTED, layout->relid);
+		note_problem(layout, PROBLEM_DISTRIBUTED, layout->relid);
 	else if (relation_is_hypertable(layout->relid) || relation_is_chunk(layout->relid))
-		note_fault(layout, LAYOUT_HYPERTABLE, layout->relid);
+		note_problem(layout, PROBLEM_HYPERTABLE, layout->relid);
 }
 
 /* What a member has from those above it. */
-typedef struct Descent
+typedef struct ParentState
 {
 	Oid function;
 	Oid trigger;
 	uint64 lineage;
-} Descent;
+} ParentState;
 
 static void
-describe_member(Layout *layout, Oid relid, Descent descent)
+describe_member(Layout *layout, Oid relid, ParentState parent)
 {
 	Relation rel = relation_open(relid, NoLock);
 	TriggerState trigger = {InvalidOid};
@@ -267,7 +267,7 @@ describe_member(Layout *layout, Oid relid, Descent descent)
 	check_stack_depth();
 	if (!layout->logical)
 	{
-		trigger = find_trigger(relid, descent.function, descent.trigger, GetActiveSnapshot());
+		trigger = find_trigger(relid, parent.function, parent.trigger, GetActiveSnapshot());
 		check_trigger(layout, relid, &trigger);
 	}
 	if (relid == layout->relid)
@@ -283,13 +283,13 @@ describe_member(Layout *layout, Oid relid, Descent descent)
 	}
 
 	if (rel->rd_rel->relkind == RELKIND_FOREIGN_TABLE)
-		note_fault(layout, LAYOUT_FOREIGN_PARTITION, relid);
+		note_problem(layout, PROBLEM_FOREIGN_PARTITION, relid);
 	else if (rel->rd_rel->relkind == RELKIND_RELATION)
 	{
 		Leaf *leaf = palloc(sizeof(Leaf));
 
 		*leaf = (Leaf){relid, relation_file_number(rel),
-					   hash_combine64(descent.lineage, (uint64) trigger.oid << 32 | trigger.xmin)};
+					   hash_combine64(parent.lineage, (uint64) trigger.oid << 32 | trigger.xmin)};
 		layout->leaves = lappend(layout->leaves, leaf);
 		check_access_method(layout, rel);
 		if (layout->logical)
@@ -302,10 +302,10 @@ describe_member(Layout *layout, Oid relid, Descent descent)
 
 		if (rel->rd_rel->relkind == RELKIND_PARTITIONED_TABLE)
 			describe_member(layout, link->child,
-							(Descent){descent.function, trigger.oid,
-									  hash_combine64(descent.lineage, link->xmin)});
+							(ParentState){parent.function, trigger.oid,
+										  hash_combine64(parent.lineage, link->xmin)});
 		else
-			note_fault(layout, LAYOUT_INHERITED, link->child);
+			note_problem(layout, PROBLEM_INHERITED, link->child);
 	}
 	relation_close(rel, NoLock);
 }
@@ -355,13 +355,21 @@ layout_lock(Channel channel, Oid function, bool wait)
 
 	initStringInfo(&layout->fingerprint);
 	if (SearchSysCacheExists1(RELOID, ObjectIdGetDatum(relid)))
-		describe_member(layout, relid, (Descent){function});
+		describe_member(layout, relid, (ParentState){function});
 	else
 		layout->members = NIL;
 	if (channel.logical)
-		note_fault(layout, layout_server_fault(), relid);
-	note(layout, layout->fault);
+		note_problem(layout, capture_server_problem(), relid);
+	note(layout, layout->problem);
 	return layout;
+}
+
+/* Raises the error for a layout's problem, unless it has none or the worker can correct it. */
+void
+layout_raise_problem(const Layout *layout)
+{
+	if (layout->problem > PROBLEM_TRIGGER_ORIGIN_ONLY)
+		capture_problem_raise(layout->problem, layout->relid, layout->problem_member);
 }
 
 bool

@@ -1,6 +1,7 @@
 /*
  * plugin.c
- *	  The output plugin, which hands each decoded change to the taps of the tables it belongs to.
+ *	  The output plugin, which hands each decoded change to the captures of the tables it belongs
+ *to.
  *
  * It runs only in a cod3 worker, and writes no output.  It ignores TRUNCATE, which shows in the
  * table's layout.
@@ -15,15 +16,15 @@
 
 #include "capture/decoder.h"
 #include "capture/flatten.h"
+#include "capture/logical_capture.h"
 #include "capture/row_key.h"
-#include "capture/tap.h"
 
 /* What is known of the relation of the last change.  It holds until DDL or a new transaction. */
 typedef struct Route
 {
 	Oid leaf;
 	CommandId command; /* of the catalogs as they were read */
-	List *taps;
+	List *captures;
 	KeyShape identity;
 } Route;
 
@@ -81,24 +82,24 @@ find_route(Plugin *plugin, Relation leaf)
 	MemoryContext caller = MemoryContextSwitchTo(plugin->route_context);
 
 	MemoryContextReset(plugin->route_context);
-	plugin->route = (Route){relid, catalog_command(), taps_of(tables)};
+	plugin->route = (Route){relid, catalog_command(), logical_captures_of(tables)};
 	MemoryContextSwitchTo(caller);
-	if (plugin->route.taps != NIL && leaf->rd_rel->relreplident != REPLICA_IDENTITY_FULL)
+	if (plugin->route.captures != NIL && leaf->rd_rel->relreplident != REPLICA_IDENTITY_FULL)
 		plugin->route.identity = row_key_shape(RelationGetReplicaIndex(leaf));
 }
 
 /* A decoded change, either of whose rows may be NULL. */
-typedef struct Event
+typedef struct DecodedChange
 {
 	const KeyShape *identity;
 	Relation leaf;
 	TransactionId xid;
 	HeapTuple old_row;
 	HeapTuple new_row;
-} Event;
+} DecodedChange;
 
 static void
-pass_on(Tap *tap, const Event *event, HeapTuple row, int copies, bool whole)
+pass_on(LogicalCapture *capture, const DecodedChange *event, HeapTuple row, int copies, bool whole)
 {
 	HeapTuple former = copies > 0 ? event->old_row : NULL;
 	RowChange change = {event->xid, RelationGetRelid(event->leaf), event->identity->index, copies};
@@ -106,20 +107,20 @@ pass_on(Tap *tap, const Event *event, HeapTuple row, int copies, bool whole)
 	if (OidIsValid(change.identity))
 		change.key = row_key_of(event->identity, RelationGetDescr(event->leaf), row, former);
 	if (whole && HeapTupleHasExternal(row))
-		row = flatten_tuple(tap_table(tap), event->leaf, row, former);
+		row = flatten_tuple(logical_capture_table(capture), event->leaf, row, former);
 	if (row == NULL)
-		tap_lose(tap);
+		logical_capture_lose(capture);
 	else
 	{
 		if (whole)
 			change.tuple = tuple_image(row);
-		tap_accept(tap, &change);
+		logical_capture_accept(capture, &change);
 	}
 }
 
 /* Short of REPLICA IDENTITY FULL, an update or a delete is passed on as keys alone. */
 static void
-pass_event(Tap *tap, const Event *event, bool is_insert)
+pass_event(LogicalCapture *capture, const DecodedChange *event, bool is_insert)
 {
 	bool keyed = OidIsValid(event->identity->index);
 
@@ -131,13 +132,13 @@ pass_event(Tap *tap, const Event *event, bool is_insert)
 
 	if (!is_insert && (old_row == NULL || !identified))
 	{
-		tap_lose(tap);
+		logical_capture_lose(capture);
 		return;
 	}
 	if (!is_insert)
-		pass_on(tap, event, old_row, -1, !keyed);
+		pass_on(capture, event, old_row, -1, !keyed);
 	if (event->new_row != NULL)
-		pass_on(tap, event, event->new_row, 1, is_insert || !keyed);
+		pass_on(capture, event, event->new_row, 1, is_insert || !keyed);
 }
 
 static void
@@ -146,17 +147,17 @@ accept_change(LogicalDecodingContext *context, ReorderBufferTXN *transaction, Re
 {
 	Plugin *plugin = context->output_plugin_private;
 	MemoryContext caller = MemoryContextSwitchTo(plugin->row_context);
-	Event event = {&plugin->route.identity, leaf, transaction->xid,
-				   decoded_tuple(change->data.tp.oldtuple),
-				   decoded_tuple(change->data.tp.newtuple)};
+	DecodedChange event = {&plugin->route.identity, leaf, transaction->xid,
+						   decoded_tuple(change->data.tp.oldtuple),
+						   decoded_tuple(change->data.tp.newtuple)};
 	ListCell *cell;
 
 	if (plugin->route.leaf != RelationGetRelid(leaf) || plugin->route.command != catalog_command())
 		find_route(plugin, leaf);
-	foreach(cell, plugin->route.taps)
+	foreach(cell, plugin->route.captures)
 	{
 		pass_event(lfirst(cell), &event, change->action == REORDER_BUFFER_CHANGE_INSERT);
-		tap_note_commit(lfirst(cell), transaction->xact_time.commit_time);
+		logical_capture_note_commit(lfirst(cell), transaction->xact_time.commit_time);
 	}
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(plugin->row_context);

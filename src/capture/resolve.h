@@ -7,7 +7,7 @@
 
 #include "utils/snapshot.h"
 
-#include "capture/backlog.h"
+#include "capture/change_spool.h"
 #include "pool/shared.h"
 
 typedef enum Resolution
@@ -17,16 +17,16 @@ typedef enum Resolution
 	RESOLUTION_FAILED	/* an old row cannot be found, or finding them all costs too much */
 } Resolution;
 
-typedef struct Span
+typedef struct SnapshotInterval
 {
 	SharedTable *table;
 	char *from; /* a serialized snapshot, or NULL if it was not kept */
 	Snapshot to;
-	Backlog *decoded;  /* all changes that "to" sees and "from" does not, and any later ones */
-	Backlog *resolved; /* gets the net change */
-	Backlog *later;	   /* gets the changes that "to" does not see */
-} Span;
+	ChangeSpool *decoded;  /* all changes that "to" sees and "from" does not, and any later ones */
+	ChangeSpool *resolved; /* gets the net change */
+	ChangeSpool *later;	   /* gets the changes that "to" does not see */
+} SnapshotInterval;
 
-extern Resolution resolve_changes(const Span *span);
+extern Resolution resolve_changes(const SnapshotInterval *interval);
 
 #endif

@@ -28,9 +28,10 @@
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
+#include "capture/capture_state.h"
 #include "capture/queue.h"
-#include "capture/switch.h"
 #include "extension.h"
+#include "pool/commit_wakeup.h"
 #include "pool/pool.h"
 #include "pool/release_0_1.h"
 
@@ -40,16 +41,16 @@ SQL_FUNCTION(cod3_capture);
 #define BUFFER_SIZE (4 * BLCKSZ)
 
 /* The monitored table that a trigger feeds: its own, or the one it was cloned from. */
-typedef struct Target
+typedef struct TriggerTarget
 {
 	Oid trigger;
 	Oid relid;
 	SharedTable *shared; /* NULL if the table has no worker */
-} Target;
+} TriggerTarget;
 
 typedef struct ChangeBuffer
 {
-	Target target;
+	TriggerTarget target;
 	ChangeLog log;
 	int64 written;
 	bool has_dropped; /* is any of the transaction's changes missing from the queue? */
@@ -59,7 +60,7 @@ static List *buffers; /* in TopTransactionContext */
 static bool committing;
 
 static bool
-is_capturing(const Target *target)
+is_capturing(const TriggerTarget *target)
 {
 	return target->shared != NULL && pg_atomic_read_u32(&target->shared->token) == target->trigger;
 }
@@ -97,7 +98,7 @@ may_write(ChangeBuffer *buffer, Size size)
 
 /* The update from release 0.1.0 may be long in coming, and gaps that nobody reads would pile up. */
 static void
-leave_gap_if_unheard(const Target *target)
+leave_gap_if_worker_unreachable(const TriggerTarget *target)
 {
 	Extension extension;
 	bool has_own_version = extension_find(&extension);
@@ -112,13 +113,13 @@ leave_gap_if_unheard(const Target *target)
 static void
 flush_buffer(ChangeBuffer *buffer)
 {
-	const Target *target = &buffer->target;
+	const TriggerTarget *target = &buffer->target;
 
 	if (buffer->log.records.len > 0 && may_write(buffer, buffer->log.records.len))
 		note_loss(buffer, queue_write_changes(target->shared->queue, target->relid, &buffer->log));
 	change_log_reset(&buffer->log);
 	if (committing && buffer->has_dropped)
-		leave_gap_if_unheard(target);
+		leave_gap_if_worker_unreachable(target);
 }
 
 static void
@@ -135,7 +136,7 @@ at_transaction_end(XactEvent event, void *arg)
 }
 
 static ChangeBuffer *
-buffer_for(const Target *target)
+buffer_for(const TriggerTarget *target)
 {
 	static bool registered = false;
 	MemoryContext caller;
@@ -175,7 +176,7 @@ keeps_value(HeapTuple new_row, TupleDesc descriptor, int attnum, Datum external)
 static void
 copy_lost_values(ChangeBuffer *buffer, Relation leaf, HeapTuple old_row, HeapTuple new_row)
 {
-	const Target *target = &buffer->target;
+	const TriggerTarget *target = &buffer->target;
 	TupleDesc descriptor = RelationGetDescr(leaf);
 
 	for (int i = 0; i < descriptor->natts; i++)
@@ -206,7 +207,7 @@ capture_change(ChangeBuffer *buffer, Relation leaf, HeapTuple old_row, HeapTuple
 
 /* Follows a partition's trigger up to the one that was created on the monitored table. */
 static void
-find_original_trigger(Target *target)
+find_original_trigger(TriggerTarget *target)
 {
 	Relation triggers = table_open(TriggerRelationId, AccessShareLock);
 
@@ -238,21 +239,21 @@ find_original_trigger(Target *target)
  * Finds the target once a statement.  The writer has its lock on the table by now, so if capture
  * is turned on after this look, the worker will wait for the transaction to end.
  */
-static const Target *
+static const TriggerTarget *
 target_of(FmgrInfo *function, const TriggerData *data)
 {
-	Target *target = function->fn_extra;
+	TriggerTarget *target = function->fn_extra;
 
 	if (target != NULL)
 		return target;
-	target = MemoryContextAlloc(function->fn_mcxt, sizeof(Target));
-	*target = (Target){data->tg_trigger->tgoid, RelationGetRelid(data->tg_relation)};
+	target = MemoryContextAlloc(function->fn_mcxt, sizeof(TriggerTarget));
+	*target = (TriggerTarget){data->tg_trigger->tgoid, RelationGetRelid(data->tg_relation)};
 	if (data->tg_trigger->tgisclone)
 		find_original_trigger(target);
 	if (pool_is_available())
 	{
 		target->shared = pool_find_table((Channel){target->relid});
-		pool_note_write(target->relid);
+		commit_wakeup_note_write(target->relid);
 	}
 	function->fn_extra = target;
 	return target;

@@ -158,6 +158,29 @@ pool_worker_never_started(const SharedWorker *worker)
 }
 
 static uint32
+in_seconds(TimestampTz time)
+{
+	return (uint32) (time / USECS_PER_SEC);
+}
+
+/* Safe in a signal handler. */
+void
+pool_heartbeat(void)
+{
+	int worker = my_worker;
+
+	if (worker != NO_WORKER)
+		cod3_shared->workers[worker].heartbeat_at = in_seconds(GetCurrentTimestamp());
+}
+
+/* Has a worker that started stopped sending heartbeats? */
+bool
+pool_worker_is_silent(const SharedWorker *worker, TimestampTz now)
+{
+	return worker->pid != 0 && (int32) (in_seconds(now) - worker->heartbeat_at) > SILENCE_SECONDS;
+}
+
+static uint32
 worker_argument(int worker)
 {
 	return cod3_shared->workers[worker].generation * GENERATION_STEP + worker;
@@ -186,19 +209,19 @@ launch_worker(int worker, Oid database)
 }
 
 /* What the pool has for one database and kind of capture.  Dismissed workers do not count. */
-typedef struct Staff
+typedef struct WorkerCounts
 {
 	int total;	  /* workers in the server */
 	int here;	  /* of those, in the database */
 	int alike;	  /* of those, that could take a table of this kind */
 	int lightest; /* of those, the one with the fewest tables */
 	int unused;	  /* a free slot */
-} Staff;
+} WorkerCounts;
 
-static Staff
-count_staff(Oid database, bool logical)
+static WorkerCounts
+count_workers(Oid database, bool logical)
 {
-	Staff staff = {.lightest = NO_WORKER, .unused = NO_WORKER};
+	WorkerCounts counts = {.lightest = NO_WORKER, .unused = NO_WORKER};
 
 	for (int worker = MAX_WORKERS - 1; worker >= 0; worker--)
 	{
@@ -206,33 +229,33 @@ count_staff(Oid database, bool logical)
 			free_worker(worker);
 		if (!OidIsValid(cod3_shared->workers[worker].database))
 		{
-			staff.unused = worker;
+			counts.unused = worker;
 			continue;
 		}
 		if (cod3_shared->workers[worker].dismissed)
 			continue;
-		staff.total++;
+		counts.total++;
 		if (cod3_shared->workers[worker].database != database)
 			continue;
-		staff.here++;
+		counts.here++;
 		if (has_other_kind(worker, logical))
 			continue;
-		staff.alike++;
+		counts.alike++;
 
 		/* Logical tables keep together, since their worker needs a slot. */
-		if (staff.lightest == NO_WORKER ||
+		if (counts.lightest == NO_WORKER ||
 			(logical ? count_tables(worker) > 0
-					 : count_tables(worker) <= count_tables(staff.lightest)))
-			staff.lightest = worker;
+					 : count_tables(worker) <= count_tables(counts.lightest)))
+			counts.lightest = worker;
 	}
-	return staff;
+	return counts;
 }
 
 static bool
-launch_within_limit(const Staff *staff, Oid database, int places_to_leave)
+launch_within_limit(const WorkerCounts *counts, Oid database, int places_to_leave)
 {
-	return staff->total + places_to_leave < cod3_max_workers && staff->unused != NO_WORKER &&
-		   launch_worker(staff->unused, database);
+	return counts->total + places_to_leave < cod3_max_workers && counts->unused != NO_WORKER &&
+		   launch_worker(counts->unused, database);
 }
 
 static bool
@@ -248,15 +271,15 @@ is_short_of_workers(void)
 static int
 choose_worker(bool logical)
 {
-	Staff staff = count_staff(MyDatabaseId, logical);
-	bool has_choice = staff.lightest != NO_WORKER;
+	WorkerCounts counts = count_workers(MyDatabaseId, logical);
+	bool has_choice = counts.lightest != NO_WORKER;
 
-	if ((!has_choice || count_tables(staff.lightest) > 0) &&
-		staff.alike < (logical ? 1 : cod3_max_database_workers) &&
+	if ((!has_choice || count_tables(counts.lightest) > 0) &&
+		counts.alike < (logical ? 1 : cod3_max_database_workers) &&
 		!(has_choice && is_short_of_workers()) &&
-		launch_within_limit(&staff, MyDatabaseId, has_choice))
-		return staff.unused;
-	return staff.lightest;
+		launch_within_limit(&counts, MyDatabaseId, has_choice))
+		return counts.unused;
+	return counts.lightest;
 }
 
 /* Has it tables, and will it stay?  One without tables is only looking for monitors. */
@@ -400,12 +423,12 @@ pool_mark_dirty(SharedTable *table, TimestampTz since)
 bool
 pool_visit_database(Oid database)
 {
-	Staff staff;
+	WorkerCounts counts;
 	bool visited;
 
 	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
-	staff = count_staff(database, false);
-	visited = staff.here > 0 || launch_within_limit(&staff, database, 0);
+	counts = count_workers(database, false);
+	visited = counts.here > 0 || launch_within_limit(&counts, database, 0);
 	LWLockRelease(&cod3_shared->lock);
 	return visited;
 }
@@ -473,7 +496,7 @@ stand_in_for_other_version(Datum argument)
  * if it comes too late.
  */
 Oid
-pool_enlist(Datum argument)
+pool_join(Datum argument)
 {
 	int worker = (int) (DatumGetUInt32(argument) % GENERATION_STEP);
 	Oid database = InvalidOid;
@@ -492,7 +515,7 @@ pool_enlist(Datum argument)
 		cod3_shared->workers[worker].pid = MyProcPid;
 		cod3_shared->workers[worker].latch = MyLatch;
 		database = cod3_shared->workers[worker].database;
-		pool_show_life();
+		pool_heartbeat();
 	}
 	LWLockRelease(&cod3_shared->lock);
 	return database;
@@ -500,7 +523,7 @@ pool_enlist(Datum argument)
 
 /* Gives up this worker's slot if it has no table, in which case it must exit. */
 bool
-pool_retire_if_idle(void)
+pool_leave_if_idle(void)
 {
 	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
 	if (count_tables(my_worker) == 0)

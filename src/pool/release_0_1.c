@@ -80,7 +80,7 @@ typedef struct OldArea
 	int tranche;
 	ConditionVariable round_ended;
 	pg_atomic_uint64 clock;
-	pg_atomic_uint64 last_summons;
+	pg_atomic_uint64 launch_requested_at;
 	pg_atomic_uint32 ntables;
 	int nmonitors;
 	Latch *launcher;
@@ -103,7 +103,7 @@ initialize_area(void *address)
 	LWLockInitialize(&old->lock, old->tranche);
 	ConditionVariableInit(&old->round_ended);
 	pg_atomic_init_u64(&old->clock, 0);
-	pg_atomic_init_u64(&old->last_summons, 0);
+	pg_atomic_init_u64(&old->launch_requested_at, 0);
 	pg_atomic_init_u32(&old->ntables, 0);
 	for (OldTable *table = old->tables; table < old->tables + OLD_MAX_MONITORS; table++)
 	{

@@ -41,11 +41,12 @@ typedef struct SharedWorker
 	Oid database;	   /* InvalidOid in a free slot */
 	uint32 generation; /* tells a late starter that its slot was given away */
 	TimestampTz launched_at;
-	pid_t pid;				  /* 0 until it has started */
-	Latch *volatile latch;	  /* may be read without the lock: a stale latch is harmless */
-	volatile bool dismissed;  /* is it to leave, as a spare whose place is needed? */
-	volatile uint32 alive_at; /* in seconds, since a signal handler writes it without the lock */
-	TimestampTz decoded_at;	  /* when it was last level with WAL; 0 if it decodes none */
+	pid_t pid;				 /* 0 until it has started */
+	Latch *volatile latch;	 /* may be read without the lock: a stale latch is harmless */
+	volatile bool dismissed; /* is it to leave, as a spare whose place is needed? */
+	volatile uint32
+		heartbeat_at;		/* in seconds, since a signal handler writes it without the lock */
+	TimestampTz decoded_at; /* when it was last level with WAL; 0 if it decodes none */
 
 	/* When its present transaction last began to read rows, or 0, and for which monitor's slot. */
 	TimestampTz reading_since;
@@ -162,13 +163,13 @@ typedef struct Shared
 	LWLock lock;
 	int tranche;
 	ConditionVariable round_ended;
-	pg_atomic_uint64 clock;		   /* hands out tickets */
-	pg_atomic_uint64 last_summons; /* when a writer last asked for a worker */
-	pg_atomic_uint32 ntables;	   /* no slot from here on has been used */
-	int nmonitors;				   /* likewise */
-	TimestampTz refused_at;		   /* when a table last got no worker */
-	Latch *launcher;			   /* or NULL */
-	int nunserved;				   /* above MAX_UNSERVED if some are not listed */
+	pg_atomic_uint64 clock;				  /* hands out tickets */
+	pg_atomic_uint64 launch_requested_at; /* when a writer last asked for a worker */
+	pg_atomic_uint32 ntables;			  /* no slot from here on has been used */
+	int nmonitors;						  /* likewise */
+	TimestampTz refused_at;				  /* when a table last got no worker */
+	Latch *launcher;					  /* or NULL */
+	int nunserved;						  /* above MAX_UNSERVED if some are not listed */
 	Oid unserved[MAX_UNSERVED];
 	SharedWorker workers[MAX_WORKERS];
 	SharedTable tables[MAX_MONITORS];

@@ -18,6 +18,7 @@
 #include "utils/timestamp.h"
 
 #include "pool/pool.h"
+#include "pool/shared_status.h"
 #include "readers/freshness.h"
 #include "store/catalog.h"
 

@@ -13,7 +13,7 @@
 #include "utils/acl.h"
 #include "utils/lsyscache.h"
 
-#include "pool/pool.h"
+#include "pool/commit_wakeup.h"
 #include "store/catalog.h"
 #include "store/definition.h"
 
@@ -57,7 +57,8 @@ definitions_announce(Oid relid, const List *definitions)
 	ListCell *cell;
 
 	foreach(cell, definitions)
-		pool_request_at_commit((Channel){relid, ((const Definition *) lfirst(cell))->logical});
+		commit_wakeup_note_redefinition(
+			(Channel){relid, ((const Definition *) lfirst(cell))->logical});
 }
 
 /* Outwaits, and keeps out, all who change monitors in a schema, as a schema's renaming does not. */

@@ -17,8 +17,10 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
-#include "capture/horizon.h"
-#include "capture/switch.h"
+#include "capture/capture_state.h"
+#include "capture/trigger_ddl.h"
+#include "capture/xmin_horizon.h"
+#include "pool/shared_status.h"
 #include "store/catalog.h"
 #include "store/loan.h"
 #include "worker/feed.h"
@@ -31,14 +33,14 @@ feed_create(SharedTable *shared)
 		AllocSetContextCreate(TopMemoryContext, "cod3 feed", ALLOCSET_SMALL_SIZES);
 	Feed *feed = MemoryContextAlloc(context, sizeof(Feed));
 
-	*feed = (Feed){context, shared, intake_create(context, shared)};
+	*feed = (Feed){context, shared, table_capture_create(context, shared)};
 	return feed;
 }
 
 void
 feed_destroy(Feed *feed)
 {
-	intake_destroy(feed->intake);
+	table_capture_destroy(feed->capture);
 	MemoryContextDelete(feed->context);
 }
 
@@ -82,7 +84,7 @@ count_changes_for_failures(Feed *feed)
 		Monitor *monitor = lfirst(cell);
 
 		if (monitor->error != NULL)
-			intake_count(feed->intake, &monitor->failure.changes);
+			table_capture_count(feed->capture, &monitor->failure.changes);
 	}
 }
 
@@ -193,16 +195,16 @@ has_built_monitor(const Feed *feed)
 static RoundOutcome
 secure_capture(Feed *feed, const Layout *layout)
 {
-	Intake *intake = feed->intake;
+	TableCapture *capture = feed->capture;
 
-	if (intake->reshaped)
+	if (capture->reshaped)
 		discard_monitors(feed);
-	else if (intake->loss != LOSS_NONE)
-		lose_changes(feed, intake->loss);
+	else if (capture->loss != LOSS_NONE)
+		lose_changes(feed, capture->loss);
 	count_changes_for_failures(feed);
-	if (intake_secure(intake, layout, prepare_monitors(feed, layout)))
+	if (table_capture_ensure_on(capture, layout, prepare_monitors(feed, layout)))
 		return ROUND_DONE;
-	if (intake->reshaped || intake->loss == LOSS_NONE)
+	if (capture->reshaped || capture->loss == LOSS_NONE)
 		return ROUND_AGAIN;
 
 	/* What filled the queue may have been rolled back, and will then never be consumed. */
@@ -214,7 +216,7 @@ secure_capture(Feed *feed, const Layout *layout)
 static RoundOutcome
 blocked(Feed *feed, Obstacle obstacle)
 {
-	pool_set_obstacle(feed->shared, obstacle, intake_blocker(feed->intake));
+	pool_set_obstacle(feed->shared, obstacle, table_capture_blocker(feed->capture));
 	return ROUND_BLOCKED;
 }
 
@@ -232,10 +234,10 @@ apply_changes(Feed *feed, const Layout *layout)
 		if (!monitor_is_built(monitor))
 			continue;
 		monitor->pipeline->unawaited = feed->ticket == monitor->status.served && feed->loan == NULL;
-		monitor_apply(monitor, layout, feed->intake);
+		monitor_apply(monitor, layout, feed->capture);
 	}
-	intake_consume(feed->intake);
-	housekeeping_note_garbage(feed->intake->batch.bytes);
+	table_capture_consume(feed->capture);
+	housekeeping_note_garbage(feed->capture->batch.bytes);
 }
 
 /* Gives the table's rows to the monitors that are prepared but have none. */
@@ -251,7 +253,7 @@ build_monitors(Feed *feed, const Layout *layout)
 
 		if (monitor->pipeline == NULL || monitor_is_built(monitor) || outcome != ROUND_DONE)
 			continue;
-		if (feed->intake->writers != NIL)
+		if (feed->capture->writers != NIL)
 			outcome = blocked(feed, OBSTACLE_WRITERS);
 		else if (!monitor_build(monitor, layout))
 			outcome = blocked(feed, OBSTACLE_LOCK);
@@ -306,10 +308,10 @@ read_locked_table(Feed *feed, const Layout *layout, Oid queue)
 	pgstat_report_activity(STATE_RUNNING,
 						   psprintf("cod3: monitoring table \"%s\"",
 									((Definition *) linitial(definitions))->table_name));
-	if (layout->fault == LAYOUT_TRIGGER_DEMOTED)
-		return layout_promote_triggers(layout) ? ROUND_AGAIN : blocked(feed, OBSTACLE_LOCK);
+	if (layout->problem == PROBLEM_TRIGGER_ORIGIN_ONLY)
+		return capture_triggers_enable_always(layout) ? ROUND_AGAIN : blocked(feed, OBSTACLE_LOCK);
 
-	obstacle = intake_collect(feed->intake, layout, queue, has_built_monitor(feed));
+	obstacle = table_capture_collect(feed->capture, layout, queue, has_built_monitor(feed));
 	if (obstacle == OBSTACLE_WRITERS)
 	{
 		/* The slot is new, so changes have been missed, and nobody knows of any that follow. */
@@ -324,12 +326,12 @@ read_locked_table(Feed *feed, const Layout *layout, Oid queue)
 	outcome = secure_capture(feed, layout);
 	if (outcome == ROUND_OVERFLOW)
 		pool_set_obstacle(feed->shared, OBSTACLE_LOSS, 0);
-	else if (feed->intake->writers == NIL)
+	else if (feed->capture->writers == NIL)
 		pool_set_obstacle(feed->shared, all_placed ? OBSTACLE_NONE : OBSTACLE_NO_WORKER, 0);
 	apply_changes(feed, layout);
 	if (outcome == ROUND_DONE)
 		outcome = build_monitors(feed, layout);
-	intake_finish(feed->intake, layout, has_built_monitor(feed));
+	table_capture_finish(feed->capture, layout, has_built_monitor(feed));
 	return outcome;
 }
 
@@ -347,8 +349,8 @@ read_table(Feed *feed)
 		follow_definitions(feed, NIL);
 	else
 	{
-		intake_prepare(feed->intake);
-		layout = layout_lock(feed->intake->channel, extension.capture_function, false);
+		table_capture_prepare(feed->capture);
+		layout = layout_lock(feed->capture->channel, extension.capture_function, false);
 		if (layout == NULL)
 			outcome = blocked(feed, OBSTACLE_LOCK);
 		else
@@ -386,7 +388,7 @@ publish(Feed *feed)
 		return true;
 	horizon_start_transaction();
 	if (extension_find(&extension) &&
-		(done = definitions_try_to_hold_still(feed->intake->channel.relid)))
+		(done = definitions_try_to_hold_still(feed->capture->channel.relid)))
 	{
 		foreach(cell, feed->monitors)
 			if (monitor_must_publish(lfirst(cell), feed->loan))
@@ -419,7 +421,7 @@ withdraw_overdue_verdicts(Feed *feed)
 		monitor->unchecked_since = now;
 		horizon_start_transaction();
 		can_write = extension_find(&extension) &&
-					definitions_try_to_hold_still(feed->intake->channel.relid);
+					definitions_try_to_hold_still(feed->capture->channel.relid);
 		if (can_write)
 			monitor_withdraw_verdicts(monitor);
 		horizon_commit_transaction();

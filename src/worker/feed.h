@@ -21,7 +21,7 @@ typedef struct Feed
 {
 	MemoryContext context;
 	SharedTable *shared;
-	Intake *intake;
+	TableCapture *capture;
 	List *monitors;
 
 	/* The round under way, which lasts until it has published. */

@@ -11,7 +11,9 @@
 #include "utils/timestamp.h"
 
 #include "capture/changes.h"
+#include "capture/concurrent_ddl.h"
 #include "capture/loss.h"
+#include "pool/shared_status.h"
 #include "store/binding.h"
 #include "store/format.h"
 #include "store/loan.h"
@@ -167,7 +169,7 @@ run_step(void *arg)
 	attempt->step(monitor);
 	watchdog_disarm();
 	identity_restore(&identity);
-	layout_refuse_intruders(monitor->layout);
+	refuse_newly_attached_partitions(monitor->layout);
 }
 
 /* Runs a step and returns its error, or NULL.  With a layout, it runs as the table's owner. */
@@ -269,7 +271,7 @@ prepare_step(Monitor *monitor)
 	Relation rel = table_open(monitor->layout->relid, NoLock);
 	Scope *scope;
 
-	layout_raise_fault(monitor->layout);
+	layout_raise_problem(monitor->layout);
 	monitor->budget = budget_for_monitor(monitor->context);
 	monitor->budget->poll = worker_poll;
 	monitor->budget->poll_arg = monitor;
@@ -351,12 +353,12 @@ apply_step(Monitor *monitor)
 	ChangeStream *stream = changes_begin(monitor->layout, pipeline->scope, monitor->budget,
 										 (RowSink){accept_change, monitor});
 
-	intake_read(monitor->intake, monitor->layout, changes_accept, stream);
+	table_capture_read(monitor->capture, monitor->layout, changes_accept, stream);
 	monitor->status.changes += changes_end(stream);
 	pipeline_close_batch(pipeline, monitor->now, pipeline_read_table, pipeline);
-	if (monitor->intake->lost_leaves && !pipeline_has_only_present_rows(pipeline))
+	if (monitor->capture->lost_leaves && !pipeline_has_only_present_rows(pipeline))
 		monitor_discard(monitor);
-	else if (monitor->intake->lost_leaves ||
+	else if (monitor->capture->lost_leaves ||
 			 (unreadable_needs_example(&monitor->status.unreadable) &&
 			  monitor->now >= monitor->recount_at))
 	{
@@ -379,14 +381,14 @@ rebuild_because(Monitor *monitor, int level, const char *reason)
  * to a rebuild to tell.
  */
 void
-monitor_apply(Monitor *monitor, const Layout *layout, const Intake *intake)
+monitor_apply(Monitor *monitor, const Layout *layout, const TableCapture *capture)
 {
 	ErrorData *error = NULL;
 
-	monitor->intake = intake;
-	if (intake->lost_leaves && monitor->pipeline->scope->window == NULL)
+	monitor->capture = capture;
+	if (capture->lost_leaves && monitor->pipeline->scope->window == NULL)
 		monitor_discard(monitor);
-	else if (intake_has_changes(intake) || monitor->definition->window.has_size)
+	else if (table_capture_has_changes(capture) || monitor->definition->window.has_size)
 		error = attempt(monitor, layout, apply_step);
 	if (error == NULL)
 		return;

@@ -7,7 +7,7 @@
 #ifndef COD3_MONITOR_H
 #define COD3_MONITOR_H
 
-#include "capture/intake.h"
+#include "capture/table_capture.h"
 #include "pool/pool.h"
 #include "worker/expression_guard.h"
 #include "worker/pipeline.h"
@@ -42,7 +42,7 @@ typedef struct Monitor
 
 	/* The step under way. */
 	const Layout *layout; /* NULL unless it reads the table */
-	const Intake *intake;
+	const TableCapture *capture;
 	const bytea *loan;
 	TimestampTz now; /* where windows end in this round */
 	double expected_rows;
@@ -72,7 +72,7 @@ monitor_is_built(const Monitor *monitor)
 /* The steps of a round.  When one meets an error, the monitor fails or is discarded. */
 extern void monitor_prepare(Monitor *monitor, const Layout *layout, bool requested);
 extern bool monitor_build(Monitor *monitor, const Layout *layout);
-extern void monitor_apply(Monitor *monitor, const Layout *layout, const Intake *intake);
+extern void monitor_apply(Monitor *monitor, const Layout *layout, const TableCapture *capture);
 extern void monitor_settle(Monitor *monitor);
 extern bool monitor_must_publish(const Monitor *monitor, const bytea *loan);
 extern void monitor_publish(Monitor *monitor, const bytea *loan);

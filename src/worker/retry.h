@@ -5,7 +5,7 @@
 #ifndef COD3_RETRY_H
 #define COD3_RETRY_H
 
-#include "capture/intake.h"
+#include "capture/table_capture.h"
 
 /* How a monitor last failed, and what has happened since. */
 typedef struct Failure

@@ -85,7 +85,7 @@ tick(void)
 {
 	if (proc_exit_inprogress)
 		return;
-	pool_show_life();
+	pool_heartbeat();
 	if (cancelled && QueryCancelPending)
 		return;
 	ticks = Min(ticks + 1, STUCK_TICKS);

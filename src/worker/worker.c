@@ -17,9 +17,11 @@
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 
-#include "capture/horizon.h"
+#include "capture/concurrent_ddl.h"
+#include "capture/xmin_horizon.h"
 #include "extension.h"
 #include "pool/session.h"
+#include "pool/shared_status.h"
 #include "store/catalog.h"
 #include "store/catch_up.h"
 #include "store/replication.h"
@@ -241,14 +243,14 @@ keep_house(void *arg)
 static void
 decode(void *arg)
 {
-	taps_keep_up();
+	logical_captures_keep_up();
 }
 
 static void
 serve_and_tidy(void)
 {
 	CHECK_FOR_INTERRUPTS();
-	if (taps_due_at() <= GetCurrentTimestamp())
+	if (logical_captures_due_at() <= GetCurrentTimestamp())
 		guarded(decode, NULL);
 	serve_due_feeds();
 	if (housekeeping_due_at() <= GetCurrentTimestamp())
@@ -303,8 +305,8 @@ worker_poll(void *arg)
 	if (monitor->layout != NULL)
 	{
 		make_way();
-		taps_fall_behind();
-		if (layout_locks_obstruct(monitor->status.phase == PHASE_SCANNING ? 0 : LOCK_GRACE_MS))
+		logical_captures_fall_behind();
+		if (own_locks_block_ddl(monitor->status.phase == PHASE_SCANNING ? 0 : LOCK_GRACE_MS))
 			give_up();
 	}
 	else if (!IsTransactionState() &&
@@ -387,7 +389,7 @@ catch_up(void *arg)
 static void
 sleep_until_due(void)
 {
-	TimestampTz due = Min(housekeeping_due_at(), taps_due_at());
+	TimestampTz due = Min(housekeeping_due_at(), logical_captures_due_at());
 	TimestampTz now = GetCurrentTimestamp();
 	ListCell *cell;
 
@@ -411,7 +413,7 @@ cod3_worker_main(Datum argument)
 
 	pqsignal(SIGHUP, SignalHandlerForConfigReload);
 	pqsignal(SIGTERM, die);
-	database = pool_enlist(argument);
+	database = pool_join(argument);
 	BackgroundWorkerUnblockSignals();
 	if (!OidIsValid(database))
 		return;
@@ -434,7 +436,7 @@ cod3_worker_main(Datum argument)
 			survey_at = from_now(SURVEY_MS);
 		}
 		guarded(work_before_sleep, NULL);
-		if (pool_retire_if_idle())
+		if (pool_leave_if_idle())
 			return;
 		sleep_until_due();
 	}

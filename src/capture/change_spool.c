@@ -1,5 +1,5 @@
 /*
- * backlog.c
+ * change_spool.c
  *	  Decoded changes that wait in a worker: in memory, and past a size in a temporary file.
  *
  * A record is a RowChange, whose pointers mean nothing, and then its key and its tuple, each
@@ -10,7 +10,7 @@
 #include "miscadmin.h"
 #include "utils/resowner.h"
 
-#include "capture/backlog.h"
+#include "capture/change_spool.h"
 
 #define CHUNK_SIZE (256 * 1024)
 
@@ -22,20 +22,20 @@ record_size(const RowChange *change)
 }
 
 static void
-spill_tail(Backlog *backlog)
+spill_tail(ChangeSpool *spool)
 {
-	if (backlog->file == NULL)
+	if (spool->file == NULL)
 	{
 		ResourceOwner owner = CurrentResourceOwner;
 
 		/* The file would remember an owner that it is to outlive. */
 		CurrentResourceOwner = NULL;
-		backlog->file = BufFileCreateTemp(true);
+		spool->file = BufFileCreateTemp(true);
 		CurrentResourceOwner = owner;
 	}
-	BufFileWrite(backlog->file, &backlog->tail.len, sizeof(int));
-	BufFileWrite(backlog->file, backlog->tail.data, backlog->tail.len);
-	resetStringInfo(&backlog->tail);
+	BufFileWrite(spool->file, &spool->tail.len, sizeof(int));
+	BufFileWrite(spool->file, spool->tail.data, spool->tail.len);
+	resetStringInfo(&spool->tail);
 }
 
 static char *
@@ -48,22 +48,22 @@ put_padded(char *to, const void *from, Size length)
 }
 
 void
-backlog_append(Backlog *backlog, const RowChange *change)
+change_spool_append(ChangeSpool *spool, const RowChange *change)
 {
-	MemoryContext caller = MemoryContextSwitchTo(backlog->context);
+	MemoryContext caller = MemoryContextSwitchTo(spool->context);
 	int size = (int) record_size(change);
 	char *record;
 
-	if (backlog->tail.data == NULL)
-		initStringInfo(&backlog->tail);
-	if (backlog->tail.len > 0 && backlog->tail.len + size >= CHUNK_SIZE)
-		spill_tail(backlog);
-	enlargeStringInfo(&backlog->tail, size);
-	record = put_padded(backlog->tail.data + backlog->tail.len, change, sizeof(RowChange));
+	if (spool->tail.data == NULL)
+		initStringInfo(&spool->tail);
+	if (spool->tail.len > 0 && spool->tail.len + size >= CHUNK_SIZE)
+		spill_tail(spool);
+	enlargeStringInfo(&spool->tail, size);
+	record = put_padded(spool->tail.data + spool->tail.len, change, sizeof(RowChange));
 	record = put_padded(record, change->key.bytes, change->key.length);
 	put_padded(record, change->tuple.bytes, change->tuple.length);
-	backlog->tail.len += size;
-	backlog->bytes += size;
+	spool->tail.len += size;
+	spool->bytes += size;
 	MemoryContextSwitchTo(caller);
 }
 
@@ -100,29 +100,29 @@ read_chunk(BufFile *file, StringInfo chunk)
 
 /* Visits the changes in order.  After an error in that, nothing more may be appended. */
 void
-backlog_read(Backlog *backlog, void (*visit)(void *arg, const RowChange *change), void *arg)
+change_spool_read(ChangeSpool *spool, void (*visit)(void *arg, const RowChange *change), void *arg)
 {
-	if (backlog->file != NULL)
+	if (spool->file != NULL)
 	{
 		StringInfoData chunk;
 
-		if (BufFileSeek(backlog->file, 0, 0, SEEK_SET) != 0)
+		if (BufFileSeek(spool->file, 0, 0, SEEK_SET) != 0)
 			elog(ERROR, "could not rewind temporary file of decoded changes");
 		initStringInfo(&chunk);
-		while (read_chunk(backlog->file, &chunk))
+		while (read_chunk(spool->file, &chunk))
 			visit_chunk(&chunk, visit, arg);
 		pfree(chunk.data);
 	}
-	visit_chunk(&backlog->tail, visit, arg);
+	visit_chunk(&spool->tail, visit, arg);
 }
 
 void
-backlog_clear(Backlog *backlog)
+change_spool_clear(ChangeSpool *spool)
 {
-	Backlog old = *backlog;
+	ChangeSpool old = *spool;
 
 	/* Closing writes, and so may fail, but must not be tried twice. */
-	*backlog = (Backlog){old.context};
+	*spool = (ChangeSpool){old.context};
 	if (old.tail.data != NULL)
 		pfree(old.tail.data);
 	if (old.file != NULL)

@@ -1,6 +1,6 @@
 /*
- * summons.c
- *	  Tells workers of what a transaction has done, once it has committed.
+ * commit_wakeup.c
+ *	  Wakes the workers of the tables that a transaction has changed, once it has committed.
  */
 #include "compat.h"
 
@@ -8,10 +8,11 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "pool/commit_wakeup.h"
 #include "pool/pool.h"
 
 /* Writers ask for a missing worker at most this often, all together. */
-#define SUMMONS_INTERVAL_MS 1000
+#define LAUNCH_INTERVAL_MS 1000
 
 /* The OIDs of tables to see to.  The lists are in the transaction's memory. */
 static List *written;
@@ -22,12 +23,12 @@ announce_write(Channel channel)
 {
 	SharedTable *table = pool_find_table(channel);
 	TimestampTz now = GetCurrentTimestamp();
-	uint64 last = pg_atomic_read_u64(&cod3_shared->last_summons);
+	uint64 last = pg_atomic_read_u64(&cod3_shared->launch_requested_at);
 
 	if (table != NULL)
 		pool_mark_dirty(table, now);
-	else if (llabs(now - (TimestampTz) last) >= (int64) SUMMONS_INTERVAL_MS * 1000 &&
-			 pg_atomic_compare_exchange_u64(&cod3_shared->last_summons, &last, now))
+	else if (llabs(now - (TimestampTz) last) >= (int64) LAUNCH_INTERVAL_MS * 1000 &&
+			 pg_atomic_compare_exchange_u64(&cod3_shared->launch_requested_at, &last, now))
 		pool_request_round(channel);
 }
 
@@ -75,7 +76,7 @@ remember_until_commit(List **tables, Oid relid)
 
 /* For a transaction that changes a table's monitors. */
 void
-pool_request_at_commit(Channel channel)
+commit_wakeup_note_redefinition(Channel channel)
 {
 	if (pool_is_available())
 		remember_until_commit(&redefined[channel.logical], channel.relid);
@@ -83,7 +84,7 @@ pool_request_at_commit(Channel channel)
 
 /* For a transaction that fires a table's trigger.  The pool must be available. */
 void
-pool_note_write(Oid relid)
+commit_wakeup_note_write(Oid relid)
 {
 	remember_until_commit(&written, relid);
 }

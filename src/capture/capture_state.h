@@ -1,18 +1,15 @@
 /*
- * switch.h
- *	  Installs and removes a table's trigger, and turns capture on.
+ * capture_state.h
+ *	  Turns a table's capture on and off, and finds the writers that may have missed that.
  */
-#ifndef COD3_SWITCH_H
-#define COD3_SWITCH_H
+#ifndef COD3_CAPTURE_STATE_H
+#define COD3_CAPTURE_STATE_H
 
 #include "capture/layout.h"
 #include "pool/shared.h"
 
 /* A larger row or value is not worth keeping, and one of a gigabyte could not be. */
 #define MAX_CAPTURED_BYTES ((Size) 256 << 20)
-
-extern void capture_install(Oid relid, Oid function, Oid extension);
-extern void capture_uninstall(Oid relid, Oid function);
 
 extern bool capture_is_on(SharedTable *shared, const Layout *layout);
 extern bool capture_covers(const SharedTable *shared, const Bitmapset *attnums);

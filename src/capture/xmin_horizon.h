@@ -1,9 +1,9 @@
 /*
- * horizon.h
+ * xmin_horizon.h
  *	  Keeps VACUUM from the old rows that a worker may yet read, in its own database only.
  */
-#ifndef COD3_HORIZON_H
-#define COD3_HORIZON_H
+#ifndef COD3_XMIN_HORIZON_H
+#define COD3_XMIN_HORIZON_H
 
 #include "utils/snapshot.h"
 

@@ -1,5 +1,5 @@
 /*
- * intrusions.c
+ * concurrent_ddl.c
  *	  Notices the DDL that arrives while a worker has a table's layout locked.
  */
 #include "compat.h"
@@ -9,7 +9,7 @@
 #include "storage/lock.h"
 #include "utils/timestamp.h"
 
-#include "capture/layout.h"
+#include "capture/concurrent_ddl.h"
 
 /*
  * Raises an error if a query has read a table that is not in the layout.  Our locks do not keep
@@ -17,7 +17,7 @@
  * count twice, since the next round takes it for new.  The query's lock on it tells.
  */
 void
-layout_refuse_intruders(const Layout *layout)
+refuse_newly_attached_partitions(const Layout *layout)
 {
 	ListCell *cell;
 
@@ -35,7 +35,7 @@ layout_refuse_intruders(const Layout *layout)
 
 /* Has anyone waited for so long for a lock that one of ours keeps from them? */
 bool
-layout_locks_obstruct(int milliseconds)
+own_locks_block_ddl(int milliseconds)
 {
 	LockData *locks = GetLockStatusData();
 	TimestampTz now = GetCurrentTimestamp();

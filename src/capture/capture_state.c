@@ -1,15 +1,9 @@
 /*
- * switch.c
- *	  Installs and removes a table's trigger, and turns capture on.
+ * capture_state.c
+ *	  Turns a table's capture on and off, and finds the writers that may have missed that.
  */
 #include "compat.h"
 
-#include "access/table.h"
-#include "access/xact.h"
-#include "catalog/dependency.h"
-#include "catalog/pg_extension.h"
-#include "catalog/pg_trigger.h"
-#include "commands/trigger.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "storage/lock.h"
@@ -18,47 +12,8 @@
 #include "storage/sinvaladt.h"
 #include "utils/lsyscache.h"
 
-#include "capture/switch.h"
+#include "capture/capture_state.h"
 #include "pool/pool.h"
-
-/*
- * Gives a table its trigger, unless it has one, as a restored table does.  The name is the
- * table's own, since a partition may be monitored as well as its parent.
- */
-void
-capture_install(Oid relid, Oid function, Oid extension)
-{
-	CreateTrigStmt *statement = makeNode(CreateTrigStmt);
-	ObjectAddress trigger;
-	ObjectAddress owner;
-
-	if (OidIsValid(layout_find_trigger(relid, function)))
-		return;
-	statement->trigname = psprintf("cod3_capture_%u", relid);
-	statement->funcname = list_make1(makeString("cod3_capture"));
-	statement->row = true;
-	statement->timing = TRIGGER_TYPE_AFTER;
-	statement->events = TRIGGER_TYPE_INSERT | TRIGGER_TYPE_UPDATE | TRIGGER_TYPE_DELETE;
-	trigger = CreateTriggerFiringOn(statement, NULL, relid, InvalidOid, InvalidOid, InvalidOid,
-									function, InvalidOid, NULL, false, false, TRIGGER_FIRES_ALWAYS);
-
-	/* As DEPENDS ON EXTENSION would, so that dropping the extension needs no CASCADE. */
-	ObjectAddressSet(owner, ExtensionRelationId, extension);
-	recordDependencyOn(&trigger, &owner, DEPENDENCY_AUTO_EXTENSION);
-	CommandCounterIncrement();
-}
-
-void
-capture_uninstall(Oid relid, Oid function)
-{
-	ObjectAddress trigger;
-
-	ObjectAddressSet(trigger, TriggerRelationId, layout_find_trigger(relid, function));
-	if (!OidIsValid(trigger.objectId))
-		return;
-	LockRelationOid(relid, AccessExclusiveLock);
-	performDeletion(&trigger, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);
-}
 
 /*
  * Has every change that a snapshot taken before this call sees been captured, since capture was

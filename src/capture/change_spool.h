@@ -1,9 +1,9 @@
 /*
- * backlog.h
+ * change_spool.h
  *	  Decoded changes that wait in a worker: in memory, and past a size in a temporary file.
  */
-#ifndef COD3_BACKLOG_H
-#define COD3_BACKLOG_H
+#ifndef COD3_CHANGE_SPOOL_H
+#define COD3_CHANGE_SPOOL_H
 
 #include "access/htup.h"
 #include "lib/stringinfo.h"
@@ -24,22 +24,22 @@ typedef struct RowChange
 } RowChange;
 
 /* It outlasts transactions.  All zero but the context is an empty one. */
-typedef struct Backlog
+typedef struct ChangeSpool
 {
 	MemoryContext context;
 	BufFile *file;
 	StringInfoData tail;
 	int64 bytes;
-} Backlog;
+} ChangeSpool;
 
-extern void backlog_append(Backlog *backlog, const RowChange *change);
-extern void backlog_read(Backlog *backlog, void (*visit)(void *arg, const RowChange *change),
-						 void *arg);
-extern void backlog_clear(Backlog *backlog);
+extern void change_spool_append(ChangeSpool *spool, const RowChange *change);
+extern void change_spool_read(ChangeSpool *spool, void (*visit)(void *arg, const RowChange *change),
+							  void *arg);
+extern void change_spool_clear(ChangeSpool *spool);
 
 /* A table's changes may take as much space as one transaction's part of the queue. */
 static inline bool
-backlog_is_too_large(int64 bytes)
+change_spool_is_too_large(int64 bytes)
 {
 	return bytes / 1024 > cod3_max_queue_size / 2;
 }

@@ -1,5 +1,5 @@
 /*
- * horizon.c
+ * xmin_horizon.c
  *	  Keeps VACUUM from the old rows that a worker may yet read, in its own database only.
  *
  * A slot's xmin holds back every database, while a process's counts only in its own.  So the
@@ -19,7 +19,7 @@
 #include "storage/proc.h"
 #include "utils/snapmgr.h"
 
-#include "capture/horizon.h"
+#include "capture/xmin_horizon.h"
 #include "pool/shared.h"
 
 static TransactionId horizon; /* InvalidTransactionId while no old row is needed */

@@ -1,5 +1,5 @@
 /*
- * roster.c
+ * shared_status.c
  *	  The slots in which workers show their own state and that of their monitors to other backends.
  */
 #include "compat.h"
@@ -8,12 +8,10 @@
 #include "utils/timestamp.h"
 
 #include "pool/pool.h"
+#include "pool/shared_status.h"
 
 /* Reading rows for one monitor holds up the others once it has lasted this long. */
 #define LONG_READ_MS 50
-
-/* A worker shows life, and looks at WAL, far more often than this. */
-#define SILENCE_SECONDS 2
 
 static SharedMonitor *
 find_monitor(const pg_uuid_t *id, bool logical)
@@ -29,12 +27,6 @@ find_monitor(const pg_uuid_t *id, bool logical)
 	return NULL;
 }
 
-static uint32
-in_seconds(TimestampTz time)
-{
-	return (uint32) (time / USECS_PER_SEC);
-}
-
 /* A worker that is stuck cannot say so, and it is told from what the worker showed before. */
 static void
 view_worker(MonitorView *view, const SharedWorker *worker, const SharedMonitor *monitor)
@@ -46,7 +38,7 @@ view_worker(MonitorView *view, const SharedWorker *worker, const SharedMonitor *
 	view->has_worker = true;
 	view->worker_pid = worker->pid;
 	view->reading = reads_long && &cod3_shared->monitors[worker->reading_for] == monitor;
-	if (worker->pid != 0 && (int32) (in_seconds(now) - worker->alive_at) > SILENCE_SECONDS)
+	if (pool_worker_is_silent(worker, now))
 		view->obstacle = OBSTACLE_STOPPED;
 	else if (view->status.held_up || (reads_long && !view->reading))
 		view->obstacle = OBSTACLE_BUSY;
@@ -172,14 +164,4 @@ pool_show_decoded(TimestampTz time)
 	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
 	cod3_shared->workers[my_worker].decoded_at = time;
 	LWLockRelease(&cod3_shared->lock);
-}
-
-/* Safe in a signal handler. */
-void
-pool_show_life(void)
-{
-	int worker = my_worker;
-
-	if (worker != NO_WORKER)
-		cod3_shared->workers[worker].alive_at = in_seconds(GetCurrentTimestamp());
 }

@@ -1,0 +1,385 @@
+/*
+ * logical_capture.c
+ *	  One table's share of what a worker decodes, cut at snapshots as the queue is.
+ *
+ * A commit is in WAL before any snapshot sees it, perhaps long before.  So once all WAL has been
+ * decoded after a snapshot was taken, the capture has every change that it sees, and tells those
+ *from the rest by transaction ID.  Advancing to that snapshot moves them to "resolved", where they
+ * wait for a round.  Each transaction thus counts exactly once, in a build or in a round.
+ */
+#include "compat.h"
+
+#include "pgstat.h"
+#include "utils/memutils.h"
+#include "utils/snapmgr.h"
+#include "utils/timestamp.h"
+
+#include "capture/capture_state.h"
+#include "capture/decoder.h"
+#include "capture/logical_capture.h"
+#include "capture/resolve.h"
+#include "capture/xmin_horizon.h"
+#include "pool/pool.h"
+#include "pool/shared_status.h"
+
+/* No writer wakes the worker, so it looks at WAL this often. */
+#define POLL_MS 100
+
+/* A capture that a lock keeps from advancing holds back vacuums for no longer than this. */
+#define MAX_STALL_MS 30000
+
+struct LogicalCapture
+{
+	MemoryContext context;
+	SharedTable *table;
+	uint64 epoch; /* the decoder's, when capture was turned on */
+	bool needs_changes;
+	bool needs_old_rows;
+
+	ChangeSpool decoded;
+	ChangeSpool resolved;
+	ChangeSpool later; /* empty, but while advancing */
+	char *base;		   /* the last snapshot advanced to, serialized, if old rows are needed */
+	TransactionId base_xmin;
+	TimestampTz committed; /* the first commit that the pool has not been told of, or 0 */
+	TimestampTz stalled_since;
+	bool skipped; /* have changes been passed over since the last round? */
+};
+
+static List *captures;
+static TimestampTz polled_at;
+
+LogicalCapture *
+logical_capture_create(SharedTable *table)
+{
+	MemoryContext context =
+		AllocSetContextCreate(TopMemoryContext, "cod3 capture", ALLOCSET_SMALL_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
+	LogicalCapture *capture = MemoryContextAlloc(context, sizeof(LogicalCapture));
+
+	*capture = (LogicalCapture){context, table, .decoded = {context}, .resolved = {context},
+								.later = {context}};
+	if (captures == NIL)
+	{
+		polled_at = GetCurrentTimestamp();
+		pool_show_decoded(polled_at);
+	}
+	captures = lappend(captures, capture);
+	MemoryContextSwitchTo(caller);
+	return capture;
+}
+
+/* Keeps a copy of a snapshot, or with NULL none. */
+static void
+set_base(LogicalCapture *capture, Snapshot snapshot)
+{
+	SnapshotData base;
+
+	if (capture->base != NULL)
+		pfree(capture->base);
+	capture->base = NULL;
+	capture->base_xmin = InvalidTransactionId;
+	if (snapshot == NULL)
+		return;
+	base = *snapshot;
+	base.xmin = capture->base_xmin = horizon_of_snapshot(snapshot);
+	capture->base = MemoryContextAlloc(capture->context, EstimateSnapshotSpace(&base));
+	SerializeSnapshot(&base, capture->base);
+}
+
+/* Must follow each change of a base, in its transaction.  One of a past epoch is never read. */
+static void
+hold_bases(void)
+{
+	TransactionId xmin = InvalidTransactionId;
+	ListCell *cell;
+
+	foreach(cell, captures)
+	{
+		const LogicalCapture *capture = lfirst(cell);
+
+		if (capture->epoch == decoder_epoch())
+			xmin = TransactionIdOlder(xmin, capture->base_xmin);
+	}
+	horizon_set(xmin);
+}
+
+static void
+forget_changes(LogicalCapture *capture)
+{
+	set_base(capture, NULL);
+	capture->stalled_since = 0;
+	change_spool_clear(&capture->decoded);
+	change_spool_clear(&capture->resolved);
+	change_spool_clear(&capture->later);
+}
+
+void
+logical_capture_destroy(LogicalCapture *capture)
+{
+	captures = list_delete_ptr(captures, capture);
+	forget_changes(capture);
+	MemoryContextDelete(capture->context);
+	if (captures == NIL)
+	{
+		decoder_stop();
+		pool_show_decoded(0);
+	}
+	hold_bases();
+}
+
+/* To be called as capture is turned on. */
+void
+logical_capture_restart(LogicalCapture *capture)
+{
+	forget_changes(capture);
+	capture->epoch = decoder_epoch();
+}
+
+/* Changes matter only while a monitor is built, and old rows only if WAL lacks them. */
+void
+logical_capture_set_needs(LogicalCapture *capture, bool changes, bool old_rows)
+{
+	capture->needs_changes = changes;
+	capture->needs_old_rows = old_rows;
+}
+
+static bool
+is_on(LogicalCapture *capture)
+{
+	if (capture->epoch != decoder_epoch())
+		logical_capture_lose(capture);
+	return OidIsValid(pg_atomic_read_u32(&capture->table->token));
+}
+
+/* Turns capture off, for the next round to notice. */
+void
+logical_capture_lose(LogicalCapture *capture)
+{
+	capture_turn_off(capture->table);
+}
+
+/* The captures that are on, of some tables. */
+List *
+logical_captures_of(const List *relids)
+{
+	List *found = NIL;
+	ListCell *cell;
+
+	foreach(cell, captures)
+		if (list_member_oid(relids,
+							pg_atomic_read_u32(&((LogicalCapture *) lfirst(cell))->table->token)))
+			found = lappend(found, lfirst(cell));
+	return found;
+}
+
+SharedTable *
+logical_capture_table(const LogicalCapture *capture)
+{
+	return capture->table;
+}
+
+void
+logical_capture_accept(LogicalCapture *capture, const RowChange *change)
+{
+	if (change_spool_is_too_large(capture->decoded.bytes + capture->resolved.bytes))
+		logical_capture_lose(capture);
+	else
+		change_spool_append(&capture->decoded, change);
+}
+
+void
+logical_capture_note_commit(LogicalCapture *capture, TimestampTz time)
+{
+	if (capture->committed == 0)
+		capture->committed = time;
+}
+
+static void
+keep_if_later(void *arg, const RowChange *change)
+{
+	LogicalCapture *capture = arg;
+
+	if (XidInMVCCSnapshot(change->xid, GetActiveSnapshot()))
+		change_spool_append(&capture->later, change);
+	else
+		capture->skipped = true;
+}
+
+static Resolution
+take_visible_changes(LogicalCapture *capture)
+{
+	Resolution resolution = RESOLVED;
+
+	if (capture->needs_changes)
+		resolution = resolve_changes(&(SnapshotInterval){capture->table, capture->base,
+														 GetActiveSnapshot(), &capture->decoded,
+														 &capture->resolved, &capture->later});
+	else
+		change_spool_read(&capture->decoded, keep_if_later, capture);
+	if (resolution == RESOLVED)
+	{
+		change_spool_clear(&capture->decoded);
+		capture->decoded = capture->later;
+		capture->later = (ChangeSpool){capture->context};
+	}
+	return resolution;
+}
+
+/* An error leaves the spools in disorder, and capture off. */
+static bool
+advance(LogicalCapture *capture)
+{
+	Resolution resolution = is_on(capture) ? RESOLVED : RESOLUTION_FAILED;
+	TimestampTz now = GetCurrentTimestamp();
+
+	if (resolution == RESOLVED && capture->decoded.bytes > 0)
+	{
+		Oid token = pg_atomic_exchange_u32(&capture->table->token, InvalidOid);
+
+		resolution = take_visible_changes(capture);
+		pg_atomic_write_u32(&capture->table->token, token);
+	}
+	if (resolution == RESOLUTION_BLOCKED)
+	{
+		if (capture->stalled_since == 0)
+			capture->stalled_since = now;
+		if (!TimestampDifferenceExceeds(capture->stalled_since, now, MAX_STALL_MS))
+			return false;
+	}
+
+	capture->stalled_since = 0;
+	if (resolution == RESOLVED)
+		set_base(capture, capture->needs_old_rows ? GetActiveSnapshot() : NULL);
+	else
+	{
+		logical_capture_lose(capture);
+		forget_changes(capture);
+	}
+	return true;
+}
+
+/*
+ * Moves on to the active snapshot, after which the decoder has caught up.  Returns false if a lock
+ * is not free.
+ */
+bool
+logical_capture_advance(LogicalCapture *capture)
+{
+	bool advanced = advance(capture);
+
+	if (advanced && capture->decoded.bytes == 0)
+		capture->committed = 0;
+	hold_bases();
+	return advanced;
+}
+
+bool
+logical_capture_has_changes(const LogicalCapture *capture)
+{
+	return capture->resolved.bytes > 0 || capture->skipped;
+}
+
+typedef struct SpoolReader
+{
+	ChangeVisitor visit;
+	void *arg;
+} SpoolReader;
+
+static void
+visit_row(void *arg, const RowChange *change)
+{
+	const SpoolReader *reader = arg;
+	HeapTupleData tuple = {.t_len = change->tuple.length,
+						   .t_tableOid = change->leaf,
+						   .t_data = (HeapTupleHeader) change->tuple.bytes};
+
+	reader->visit(reader->arg, change->leaf, &tuple, change->copies);
+}
+
+/* Visits the net change since the last logical_capture_consume. */
+void
+logical_capture_read(LogicalCapture *capture, ChangeVisitor visit, void *arg)
+{
+	change_spool_read(&capture->resolved, visit_row, &(SpoolReader){visit, arg});
+}
+
+void
+logical_capture_consume(LogicalCapture *capture)
+{
+	capture->skipped = false;
+	change_spool_clear(&capture->resolved);
+}
+
+TimestampTz
+logical_captures_due_at(void)
+{
+	return captures != NIL ? TimestampTzPlusMilliseconds(polled_at, POLL_MS) : DT_NOEND;
+}
+
+static bool
+has_work(void)
+{
+	ListCell *cell;
+
+	foreach(cell, captures)
+		if (((LogicalCapture *) lfirst(cell))->decoded.bytes > 0)
+			return true;
+	return decoder_has_work();
+}
+
+static void
+decode_and_advance(void)
+{
+	ListCell *cell;
+
+	pgstat_report_activity(STATE_RUNNING, "cod3: decoding WAL");
+	horizon_start_transaction();
+	decoder_catch_up();
+	PushActiveSnapshot(GetLatestSnapshot());
+	decoder_catch_up();
+	foreach(cell, captures)
+	{
+		LogicalCapture *capture = lfirst(cell);
+		bool advanced = advance(capture);
+
+		if (capture->committed != 0 &&
+			(!advanced || logical_capture_has_changes(capture) || !is_on(capture)))
+		{
+			pool_mark_dirty(capture->table, capture->committed);
+			capture->committed = capture->decoded.bytes > 0 ? polled_at : 0;
+		}
+	}
+	hold_bases();
+	PopActiveSnapshot();
+	horizon_commit_transaction();
+}
+
+/*
+ * Decodes new WAL and advances all captures, whatever their monitors are busy with, so that neither
+ * WAL nor dead rows are held back for long.  To be called outside a transaction.
+ */
+void
+logical_captures_keep_up(void)
+{
+	polled_at = GetCurrentTimestamp();
+	if (has_work())
+		decode_and_advance();
+	pool_show_decoded(polled_at);
+}
+
+/* For when the worker cannot keep up.  WAL that it has not decoded may hold anyone's commits. */
+void
+logical_captures_fall_behind(void)
+{
+	ListCell *cell;
+
+	if (!has_work())
+	{
+		pool_show_decoded(GetCurrentTimestamp());
+		return;
+	}
+	foreach(cell, captures)
+		pool_mark_dirty(((LogicalCapture *) lfirst(cell))->table, polled_at);
+	decoder_enforce_limit();
+}

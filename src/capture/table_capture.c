@@ -1,0 +1,311 @@
+/*
+ * table_capture.c
+ *	  A table's changes from one round's snapshot to the next, by either kind of capture.
+ *
+ * Attaching a partition excludes its writers, so each later change to it is captured.  Its rows
+ * as the next snapshot sees them can therefore stand for all that happened to it until then.
+ */
+#include "compat.h"
+
+#include "access/table.h"
+#include "access/tableam.h"
+#include "utils/memutils.h"
+#include "utils/snapmgr.h"
+
+#include "capture/capture_state.h"
+#include "capture/decoder.h"
+#include "capture/table_capture.h"
+#include "pool/pool.h"
+
+TableCapture *
+table_capture_create(MemoryContext parent, SharedTable *shared)
+{
+	TableCapture *capture = MemoryContextAlloc(parent, sizeof(TableCapture));
+
+	*capture = (TableCapture){parent, shared, pool_table_channel(shared)};
+	if (capture->channel.logical)
+		capture->logical = logical_capture_create(shared);
+	return capture;
+}
+
+/* The rest goes with the parent context. */
+void
+table_capture_destroy(TableCapture *capture)
+{
+	if (capture->logical != NULL)
+		logical_capture_destroy(capture->logical);
+	old_table_release(capture->old_table);
+}
+
+/* Before the table is locked, and the snapshot taken. */
+void
+table_capture_prepare(TableCapture *capture)
+{
+	capture->writers = capture_remaining_writers(capture->writers);
+	if (capture->logical != NULL)
+		decoder_catch_up();
+}
+
+static bool
+has_leaf(const List *leaves, const Leaf *leaf)
+{
+	ListCell *cell;
+
+	foreach(cell, leaves)
+		if (memcmp(lfirst(cell), leaf, sizeof(Leaf)) == 0)
+			return true;
+	return false;
+}
+
+/* Notes how a layout differs from the last, and remembers it in the last one's place. */
+static void
+compare_layouts(TableCapture *capture, const Layout *layout, const QueueBatch *batch)
+{
+	TableCapture last = *capture;
+	const StringInfoData *fingerprint = &layout->fingerprint;
+	bool same_leaves = leaves_are_equal(last.leaves, layout->leaves);
+	ListCell *cell;
+
+	capture->batch = *batch;
+	capture->reshaped = batch->file != last.batch.file ||
+						fingerprint->len != last.fingerprint.len ||
+						memcmp(fingerprint->data, last.fingerprint.data, fingerprint->len) != 0;
+	initStringInfo(&capture->fingerprint);
+	appendBinaryStringInfo(&capture->fingerprint, fingerprint->data, fingerprint->len);
+
+	capture->leaves = capture->new_leaves = NIL;
+	foreach(cell, layout->leaves)
+	{
+		Leaf *leaf = memcpy(palloc(sizeof(Leaf)), lfirst(cell), sizeof(Leaf));
+
+		capture->leaves = lappend(capture->leaves, leaf);
+		if (!same_leaves && !has_leaf(last.leaves, leaf))
+			capture->new_leaves = lappend_oid(capture->new_leaves, leaf->relid);
+	}
+	capture->lost_leaves =
+		list_length(capture->leaves) - list_length(capture->new_leaves) < list_length(last.leaves);
+}
+
+static Obstacle
+advance_logical(TableCapture *capture, const Layout *layout, bool followed)
+{
+	if (layout->problem == PROBLEM_NONE)
+		decoder_start();
+	if (!decoder_catch_up() && layout->problem == PROBLEM_NONE)
+		return OBSTACLE_WRITERS;
+	logical_capture_set_needs(capture->logical, followed, layout->keyed);
+	return logical_capture_advance(capture->logical) ? OBSTACLE_NONE : OBSTACLE_LOCK;
+}
+
+/* To be called after the snapshot was taken. */
+static Loss
+find_loss(const TableCapture *capture, const Layout *layout)
+{
+	if (layout->problem != PROBLEM_NONE)
+		return LOSS_NONE;
+	if (!capture_is_on(capture->shared, layout))
+		return capture->shared->loss != LOSS_NONE ? capture->shared->loss : LOSS_INTERRUPTION;
+	if (capture->batch.has_gap || !old_table_has_token(capture->old_table, layout->token))
+		return LOSS_OTHER_LIBRARY;
+	return LOSS_NONE;
+}
+
+/*
+ * Gathers the changes that the layout's snapshot sees, or returns why it cannot.  "followed" tells
+ * whether any monitor will read them.
+ */
+Obstacle
+table_capture_collect(TableCapture *capture, const Layout *layout, Oid queue, bool followed)
+{
+	MemoryContext last = capture->layout_context;
+	MemoryContext next;
+	MemoryContext caller;
+	QueueBatch batch = {queue};
+	Obstacle obstacle;
+
+	if (!capture->claimed &&
+		!(capture->claimed = old_table_claim(capture->channel, &capture->old_table)))
+		return OBSTACLE_BUSY;
+	if (capture->logical != NULL &&
+		(obstacle = advance_logical(capture, layout, followed)) != OBSTACLE_NONE)
+		return obstacle;
+
+	/* Until it is complete, the new context goes with the transaction, as after an error. */
+	next = AllocSetContextCreate(CurrentMemoryContext, "cod3 capture", ALLOCSET_SMALL_SIZES);
+	caller = MemoryContextSwitchTo(next);
+	if (capture->logical == NULL)
+		batch = queue_batch_find(queue, layout->relid);
+	MemoryContextSetParent(next, capture->context);
+	compare_layouts(capture, layout, &batch);
+	MemoryContextSwitchTo(caller);
+	if (last != NULL)
+		MemoryContextDelete(last);
+	capture->layout_context = next;
+	capture->loss = find_loss(capture, layout);
+	return OBSTACLE_NONE;
+}
+
+/*
+ * Sees that capture is on for just these columns, if it can be.  Returns false if it has only now
+ * been turned on for some, so that this snapshot can build nothing.
+ */
+bool
+table_capture_ensure_on(TableCapture *capture, const Layout *layout, const Bitmapset *attnums)
+{
+	bool whole = !capture->reshaped && capture->loss == LOSS_NONE;
+	bool covered = whole && capture_covers(capture->shared, attnums);
+	MemoryContext caller;
+
+	if (layout->problem != PROBLEM_NONE)
+	{
+		capture_turn_off(capture->shared);
+		return true;
+	}
+	capture_set_columns(capture->shared, attnums);
+	old_table_set_columns(capture->old_table, capture->shared);
+	if (covered)
+		return true;
+
+	/* A writer may have turned capture off since find_loss looked, and must not be overruled. */
+	if (!whole)
+	{
+		if (capture->logical != NULL)
+			logical_capture_restart(capture->logical);
+		capture_turn_on(capture->shared, layout, capture->batch.queue);
+		old_table_turn_on(capture->old_table, capture->batch.queue, layout->token);
+	}
+	pg_memory_barrier();
+	caller = MemoryContextSwitchTo(capture->context);
+	list_free_deep(capture->writers);
+	capture->writers = NIL;
+	capture->writers = capture_find_writers(layout);
+	MemoryContextSwitchTo(caller);
+	return false;
+}
+
+bool
+table_capture_has_changes(const TableCapture *capture)
+{
+	return capture->new_leaves != NIL || capture->lost_leaves ||
+		   (capture->logical != NULL ? logical_capture_has_changes(capture->logical)
+									 : capture->batch.bytes > 0);
+}
+
+typedef struct ChangeReader
+{
+	const TableCapture *capture;
+	const Layout *layout;
+	ChangeVisitor visit;
+	void *arg;
+	MemoryContext scratch;
+} ChangeReader;
+
+static void
+visit_unless_new(void *arg, Oid leaf, HeapTuple tuple, int copies)
+{
+	const ChangeReader *reader = arg;
+
+	if (list_member_oid(reader->capture->new_leaves, leaf))
+		return;
+	if (HeapTupleHasExternal(tuple) && list_member_oid(reader->layout->members, leaf))
+	{
+		MemoryContext caller = MemoryContextSwitchTo(reader->scratch);
+
+		MemoryContextReset(reader->scratch);
+		tuple = queue_batch_restore(&reader->capture->batch, leaf, tuple);
+		MemoryContextSwitchTo(caller);
+	}
+	reader->visit(reader->arg, leaf, tuple, copies);
+}
+
+static void
+read_leaf(Oid relid, ChangeVisitor visit, void *arg)
+{
+	Relation leaf = table_open(relid, NoLock);
+	TupleTableSlot *slot = table_slot_create(leaf, NULL);
+	TableScanDesc scan = table_beginscan(leaf, GetActiveSnapshot(), 0, NULL);
+
+	while (table_scan_getnextslot(scan, ForwardScanDirection, slot))
+	{
+		bool is_copy;
+		HeapTuple tuple = ExecFetchSlotHeapTuple(slot, false, &is_copy);
+
+		visit(arg, relid, tuple, 1);
+		if (is_copy)
+			heap_freetuple(tuple);
+	}
+	table_endscan(scan);
+	ExecDropSingleTupleTableSlot(slot);
+	table_close(leaf, NoLock);
+}
+
+/* Visits the changes, but for the loss of the rows of leaves that have gone. */
+void
+table_capture_read(const TableCapture *capture, const Layout *layout, ChangeVisitor visit,
+				   void *arg)
+{
+	ChangeReader reader = {
+		capture, layout, visit, arg,
+		AllocSetContextCreate(CurrentMemoryContext, "cod3 change", ALLOCSET_DEFAULT_SIZES)};
+	ListCell *cell;
+
+	if (capture->logical != NULL)
+		logical_capture_read(capture->logical, visit_unless_new, &reader);
+	else
+		queue_batch_read(&capture->batch, visit_unless_new, &reader);
+	MemoryContextDelete(reader.scratch);
+	foreach(cell, capture->new_leaves)
+		read_leaf(lfirst_oid(cell), visit, arg);
+}
+
+static void
+count_change(void *arg, Oid leaf, HeapTuple tuple, int copies)
+{
+	ChangeCounts *counts = arg;
+
+	if (copies > 0)
+		counts->added++;
+	else
+		counts->removed++;
+}
+
+/* Adds to some counts, without reading any table. */
+void
+table_capture_count(const TableCapture *capture, ChangeCounts *counts)
+{
+	int64 before = counts->added + counts->removed;
+
+	if (capture->logical != NULL)
+		logical_capture_read(capture->logical, count_change, counts);
+	else
+		queue_batch_read(&capture->batch, count_change, counts);
+	counts->added += list_length(capture->new_leaves);
+	counts->lost_leaves |= capture->lost_leaves;
+	counts->has_others |= capture->loss != LOSS_NONE || (table_capture_has_changes(capture) &&
+														 counts->added + counts->removed == before);
+}
+
+/* Forgets the changes, once the monitors have read them. */
+void
+table_capture_consume(TableCapture *capture)
+{
+	if (capture->logical != NULL)
+		logical_capture_consume(capture->logical);
+	else
+		queue_batch_remove(&capture->batch);
+}
+
+/* After the builds.  "followed" tells whether any monitor will read the next changes. */
+void
+table_capture_finish(TableCapture *capture, const Layout *layout, bool followed)
+{
+	if (capture->logical != NULL)
+		logical_capture_set_needs(capture->logical, followed, layout->keyed);
+}
+
+/* The process behind OBSTACLE_WRITERS, or 0. */
+pid_t
+table_capture_blocker(const TableCapture *capture)
+{
+	return capture->writers != NIL ? capture_first_writer(capture->writers) : decoder_blocker();
+}
