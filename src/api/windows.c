@@ -11,8 +11,8 @@
 #include "utils/timestamp.h"
 
 #include "api/arguments.h"
+#include "fields/document.h"
 #include "fields/instant.h"
-#include "fields/path_tree.h"
 #include "rows/source.h"
 #include "window/replay.h"
 #include "window/unreadable.h"

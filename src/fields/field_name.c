@@ -134,6 +134,38 @@ field_name_format(const FieldName *name)
 	return finish_name(&buffer);
 }
 
+static bool
+same_step(const char *a, const char *b)
+{
+	return a == NULL || b == NULL ? a == b : strcmp(a, b) == 0;
+}
+
+bool
+path_begins_with(const List *steps, const List *prefix)
+{
+	ListCell *left;
+	ListCell *right;
+
+	forboth(left, steps, right, prefix)
+		if (!same_step(lfirst(left), lfirst(right)))
+			return false;
+	return list_length(prefix) <= list_length(steps);
+}
+
+/* Is "inner" the same field as "outer", or inside it? */
+bool
+field_name_contains(const FieldName *outer, const FieldName *inner)
+{
+	return strcmp(outer->column, inner->column) == 0 &&
+		   path_begins_with(inner->steps, outer->steps);
+}
+
+bool
+field_name_equals(const FieldName *a, const FieldName *b)
+{
+	return list_length(a->steps) == list_length(b->steps) && field_name_contains(a, b);
+}
+
 /* Is a field the same as another, or inside it?  Both names are in their standard form. */
 bool
 field_name_is_within(const char *name, const char *outer)

@@ -10,8 +10,8 @@
 #include "utils/builtins.h"
 #include "utils/numeric.h"
 
+#include "fields/document.h"
 #include "fields/instant.h"
-#include "fields/path_tree.h"
 #include "fields/time_text.h"
 
 /* Epoch seconds reach this in the year 5138, and epoch milliseconds passed it in 1973. */

@@ -8,7 +8,6 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
-#include "fields/json_text.h"
 #include "fields/path_tree.h"
 
 /* A path's image in the dictionary: its parent's number, a mark, and its key if it has one. */
@@ -50,7 +49,7 @@ add_node(PathTree *tree, PathNumber path, PathNumber parent)
 	tree->nodes = budget_reserve(tree->budget, tree->nodes, &tree->capacity, (Size) path + 1,
 								 sizeof(PathNode));
 	tree->nodes[path] = (PathNode){.parent = parent, .depth = (uint8) depth};
-	tree->nodes[path].verdict = scope_judge_path(tree->column, path_tree_steps(tree, path));
+	tree->nodes[path].verdict = column_judge_path(tree->column, path_tree_steps(tree, path));
 
 	/* One document can have many paths under a long key, and each has just copied it. */
 	budget_check(tree->budget, 0);
@@ -196,38 +195,12 @@ walk_value(PathTree *tree, PathNumber path, const JsonbValue *value, LeafVisitor
 	}
 }
 
-static void
-explain_conversion(void *column)
-{
-	if (geterrcode() != ERRCODE_QUERY_CANCELED)
-		errhint(
-			"Column \"%s\" is read as jsonb. Correct this row, or leave out the row or the column.",
-			(const char *) column);
-}
-
-/* A value of a json or jsonb column, detoasted and as jsonb. */
-Jsonb *
-document_jsonb(const ScopeColumn *column, Datum document)
-{
-	ErrorContextCallback context = {error_context_stack, explain_conversion, column->name};
-	const text *json;
-	Jsonb *converted;
-
-	if (column->type != JSONOID)
-		return DatumGetJsonbP(document);
-	json = DatumGetTextPP(document);
-	error_context_stack = &context;
-	converted = json_text_to_jsonb(VARDATA_ANY(json), VARSIZE_ANY_EXHDR(json));
-	error_context_stack = context.previous;
-	return converted;
-}
-
 /* Visits the leaves that the scope keeps.  An array is one leaf. */
 void
-path_tree_walk(PathTree *tree, Datum document, LeafVisitor visit, void *arg)
+path_tree_walk(PathTree *tree, Jsonb *document, LeafVisitor visit, void *arg)
 {
 	JsonbValue value;
 
-	jsonb_as_value(document_jsonb(tree->column, document), &value);
+	jsonb_as_value(document, &value);
 	walk_value(tree, ROOT_PATH, &value, visit, arg);
 }

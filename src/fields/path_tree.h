@@ -8,7 +8,7 @@
 #include "utils/jsonb.h"
 
 #include "fields/dictionary.h"
-#include "rows/scope.h"
+#include "fields/document.h"
 
 /* The most steps that a path may have. */
 #define MAX_PATH_DEPTH 100
@@ -29,22 +29,6 @@ extern PathNumber path_tree_size(const PathTree *tree);
 extern PathNumber path_tree_find(PathTree *tree, const List *steps);
 extern Size path_tree_name_length(const PathTree *tree, PathNumber path);
 extern List *path_tree_steps(const PathTree *tree, PathNumber path);
-extern void path_tree_walk(PathTree *tree, Datum document, LeafVisitor visit, void *arg);
-
-extern Jsonb *document_jsonb(const ScopeColumn *column, Datum document);
-
-/* A whole document as a value: a scalar, or else a jbvBinary. */
-static inline void
-jsonb_as_value(Jsonb *jsonb, JsonbValue *value)
-{
-	if (!JsonbExtractScalar(&jsonb->root, value))
-		JsonbToJsonbValue(jsonb, value);
-}
-
-static inline bool
-is_json_object(const JsonbValue *value)
-{
-	return value->type == jbvBinary && JsonContainerIsObject(value->val.binary.data);
-}
+extern void path_tree_walk(PathTree *tree, Jsonb *document, LeafVisitor visit, void *arg);
 
 #endif

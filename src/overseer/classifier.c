@@ -9,7 +9,7 @@
 
 #include "miscadmin.h"
 
-#include "fields/path_tree.h"
+#include "fields/document.h"
 #include "overseer/classifier.h"
 #include "overseer/profile.h"
 

@@ -218,7 +218,8 @@ roster_flatten(Roster *roster, Row *input)
 		if (input->nulls[i])
 			continue;
 		if (column->tree != NULL)
-			path_tree_walk(column->tree, input->values[i], add_leaf, column);
+			path_tree_walk(column->tree, row_document(input, &roster->scope->columns[i]), add_leaf,
+						   column);
 		else
 			row->leaves[row->nleaves++] =
 				leaf_of_column(column->fields[ROOT_PATH], column->type, input->values[i]);

@@ -13,6 +13,7 @@
 
 #include "repairs/miner.h"
 #include "repairs/rulebook.h"
+#include "rows/engine_host.h"
 
 /* So many rows, for each that has the leading value, may coincide whatever chance says. */
 #define NEGLIGIBLE_SHARE 0.02

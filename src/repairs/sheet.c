@@ -7,6 +7,7 @@
 #include "utils/lsyscache.h"
 
 #include "repairs/sheet.h"
+#include "rows/engine_host.h"
 
 /* Gives the sheet a column of NULLs for each field that the encoder has gained. */
 static void

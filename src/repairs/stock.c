@@ -7,6 +7,7 @@
 #include "compat.h"
 
 #include "repairs/stock.h"
+#include "rows/engine_host.h"
 
 /* The scope must outlast the stock, which is freed with the budget. */
 Stock *

@@ -8,6 +8,7 @@
 
 #include "fields/dictionary.h"
 #include "rows/answer.h"
+#include "rows/engine_host.h"
 #include "support/names.h"
 
 /* An answer on these fields with no dependencies and no keys yet. */

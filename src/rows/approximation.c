@@ -6,6 +6,7 @@
 
 #include "engine/approximate.h"
 #include "rows/approximation.h"
+#include "rows/engine_host.h"
 
 typedef struct Collector
 {

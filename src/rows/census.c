@@ -176,7 +176,7 @@ accept_row(void *arg, Row *row, int64 copies)
 
 		if (column->tree == NULL || row->nulls[i])
 			continue;
-		path_tree_walk(column->tree, row->values[i], count_leaf, column);
+		path_tree_walk(column->tree, row_document(row, column->column), count_leaf, column);
 		if (path_tree_size(column->tree) > column->stale_at)
 			replant_tree(column);
 	}

@@ -13,6 +13,7 @@
 #include "utils/tuplestore.h"
 
 #include "rows/discovery.h"
+#include "rows/engine_host.h"
 #include "rows/scan.h"
 
 /* Rows set aside until it is known which fields have enough support. */

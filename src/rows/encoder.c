@@ -117,7 +117,8 @@ encoder_survey(Encoder *encoder, Row *row)
 		if (row->nulls[i])
 			continue;
 		if (column->tree != NULL)
-			path_tree_walk(column->tree, row->values[i], survey_leaf, column);
+			path_tree_walk(column->tree, row_document(row, &encoder->scope->columns[i]),
+						   survey_leaf, column);
 		else
 			survey_leaf(column, ROOT_PATH, NULL);
 	}
@@ -189,7 +190,8 @@ encoder_encode(Encoder *encoder, Row *row, int64 copies)
 		if (column->tree != NULL)
 		{
 			column->copies = copies;
-			path_tree_walk(column->tree, row->values[i], encode_leaf, column);
+			path_tree_walk(column->tree, row_document(row, &encoder->scope->columns[i]),
+						   encode_leaf, column);
 		}
 		else if (column->states[ROOT_PATH].field != NEVER)
 		{
@@ -318,6 +320,30 @@ encoder_forget_stale_paths(Encoder *encoder)
 		if (column->tree != NULL && path_tree_size(column->tree) > column->stale_at)
 			replant_tree(column);
 	}
+}
+
+FieldName
+encoder_field_name(const Encoder *encoder, int field)
+{
+	const EncodedField *own = &encoder->fields[field];
+	const PathTree *tree = encoder->columns[own->column].tree;
+
+	return (FieldName){encoder->scope->columns[own->column].name,
+					   tree != NULL ? path_tree_steps(tree, own->path) : NIL};
+}
+
+/* The number of a field, or -1 if it is none of the encoder's. */
+int
+encoder_find(const Encoder *encoder, const FieldName *name)
+{
+	for (int field = 0; field < encoder->nfields; field++)
+	{
+		FieldName own = encoder_field_name(encoder, field);
+
+		if (field_name_equals(&own, name))
+			return field;
+	}
+	return -1;
 }
 
 static bool

@@ -11,6 +11,7 @@
 
 #include "fields/coder.h"
 #include "fields/path_tree.h"
+#include "rows/scope.h"
 
 typedef struct EncodedField
 {
@@ -42,6 +43,8 @@ extern void encoder_require_support(Encoder *encoder, int64 nrows, double min_su
 extern const Code *encoder_encode(Encoder *encoder, Row *row, int64 copies);
 extern int *encoder_arrange(Encoder *encoder);
 extern void encoder_forget_stale_paths(Encoder *encoder);
+extern int encoder_find(const Encoder *encoder, const FieldName *name);
+extern FieldName encoder_field_name(const Encoder *encoder, int field);
 extern void encoder_mention_absent_paths(const Encoder *encoder);
 
 /* A field's values have the codes from 1 to this. */

@@ -8,6 +8,8 @@
 #include "nodes/primnodes.h"
 #include "utils/rel.h"
 
+#include "support/pinned_settings.h"
+
 extern Expr *filter_parse(Relation rel, const char *text);
 extern Expr *filter_parse_unplanned(Relation rel, const char *text);
 extern char *expression_to_sql(Relation rel, const Expr *expression);
@@ -15,8 +17,5 @@ extern char *relation_sql(Relation rel);
 extern List *filter_named_types(const char *text);
 extern List *filter_column_names(const char *sql);
 extern char *filter_rename_column(const char *sql, const char *from, const char *to);
-extern int pin_expression_settings(void);
-extern int pin_filter_settings(void);
-extern void set_nested_option(const char *name, const char *value);
 
 #endif

@@ -19,8 +19,8 @@
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
-#include "rows/filter.h"
 #include "rows/scan_query.h"
+#include "support/pinned_settings.h"
 
 #define SAMPLE_SEED 3
 #define ROWS_PER_POLL 1024

@@ -173,38 +173,6 @@ paths_by_attribute(Relation rel, const List *names, bool missing_ok)
 	return paths;
 }
 
-bool
-path_begins_with(const List *steps, const List *prefix)
-{
-	ListCell *left;
-	ListCell *right;
-
-	forboth(left, steps, right, prefix)
-		if (lfirst(left) == NULL || lfirst(right) == NULL ||
-			strcmp(lfirst(left), lfirst(right)) != 0)
-			return false;
-	return list_length(prefix) <= list_length(steps);
-}
-
-PathVerdict
-scope_judge_path(const ScopeColumn *column, const List *steps)
-{
-	PathVerdict verdict = PATH_DROPPED;
-	ListCell *cell;
-
-	foreach(cell, column->dropped)
-		if (path_begins_with(steps, lfirst(cell)))
-			return PATH_DROPPED;
-	foreach(cell, column->kept)
-	{
-		if (path_begins_with(steps, lfirst(cell)))
-			return PATH_KEPT;
-		if (path_begins_with(lfirst(cell), steps))
-			verdict = PATH_PASSED;
-	}
-	return verdict;
-}
-
 /* Checks no privileges.  The result holds no reference to the relation. */
 Scope *
 scope_create(Relation rel, const ScopeOptions *options)
@@ -225,6 +193,7 @@ scope_create(Relation rel, const ScopeOptions *options)
 			continue;
 		column = (ScopeColumn){
 			.attnum = attribute->attnum,
+			.position = scope->ncolumns,
 			.name = pstrdup(NameStr(attribute->attname)),
 			.type = getBaseType(attribute->atttypid),
 			.has_domain = getBaseType(attribute->atttypid) != attribute->atttypid,
@@ -233,7 +202,7 @@ scope_create(Relation rel, const ScopeOptions *options)
 			.kept = options->fields == NIL ? list_make1(NIL) : kept[i],
 			.dropped = dropped[i],
 		};
-		if (scope_judge_path(&column, NIL) != PATH_DROPPED)
+		if (column_judge_path(&column, NIL) != PATH_DROPPED)
 			scope->columns[scope->ncolumns++] = column;
 	}
 	if (scope->ncolumns == 0 && (options->fields != NIL || options->exclude != NIL))
@@ -270,7 +239,7 @@ scope_find_field(const Scope *scope, const FieldName *name)
 		 column++)
 		if (strcmp(column->name, name->column) == 0 &&
 			(column->is_document || name->steps == NIL) &&
-			scope_judge_path(column, name->steps) == PATH_KEPT)
+			column_judge_path(column, name->steps) == PATH_KEPT)
 			return column;
 	return NULL;
 }

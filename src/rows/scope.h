@@ -20,20 +20,6 @@ typedef struct ScopeOptions
 	bool missing_ok; /* pass over names whose column is gone? */
 } ScopeOptions;
 
-typedef struct ScopeColumn
-{
-	AttrNumber attnum;
-	char *name;
-	Oid type;		 /* beneath any domain */
-	bool has_domain; /* is the column declared with a domain over that type? */
-	Oid collation;
-	bool is_document; /* json or jsonb, whose paths are its fields */
-
-	/* Paths, each a list of steps.  One that is kept or dropped covers all below it. */
-	List *kept;
-	List *dropped;
-} ScopeColumn;
-
 typedef struct Scope
 {
 	Oid relid;
@@ -46,13 +32,6 @@ typedef struct Scope
 	List *extras;
 	struct WindowSpec *window; /* or NULL; its key is among the extras */
 } Scope;
-
-typedef enum PathVerdict
-{
-	PATH_DROPPED, /* as is everything below it */
-	PATH_PASSED,  /* not a field itself, but on the way to one that is kept */
-	PATH_KEPT
-} PathVerdict;
 
 /* The number of values in a row. */
 static inline int
@@ -78,8 +57,6 @@ extern void scope_resolve_value(Relation rel, const char *text, FieldName *name)
 extern Scope *scope_create(Relation rel, const ScopeOptions *options);
 extern int scope_add_extra(Scope *scope, Expr *expression);
 extern const ScopeColumn *scope_find_field(const Scope *scope, const FieldName *name);
-extern bool path_begins_with(const List *steps, const List *prefix);
-extern PathVerdict scope_judge_path(const ScopeColumn *column, const List *steps);
 extern List *scope_expressions(const Scope *scope, Relation rel);
 extern Bitmapset *expression_attnums(Bitmapset *attnums, Node *expression);
 extern Bitmapset *scope_attnums(const Scope *scope);

@@ -57,7 +57,7 @@ pin_paths(FieldTree *tree, const List *paths)
 
 			field = member != NULL ? member : field_add_member(tree, field, key, position);
 			steps = lappend(steps, lfirst(step));
-			field->verdict = scope_judge_path(field->column, steps);
+			field->verdict = column_judge_path(field->column, steps);
 			field->pinned = true;
 		}
 	}
@@ -69,7 +69,7 @@ field_tree_create(Budget *budget, const ScopeColumn *column)
 {
 	FieldTree tree = {budget, budget_resize(budget, NULL, sizeof(Field)), 1};
 
-	*tree.root = (Field){.column = column, .verdict = scope_judge_path(column, NIL)};
+	*tree.root = (Field){.column = column, .verdict = column_judge_path(column, NIL)};
 	if (!column->is_document)
 		tree.root->type = column_type(column->type, column->collation);
 	pin_paths(&tree, column->kept);

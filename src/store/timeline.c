@@ -11,6 +11,7 @@
 #include "miscadmin.h"
 
 #include "fields/dictionary.h"
+#include "rows/engine_host.h"
 #include "store/timeline.h"
 
 typedef struct Span

@@ -244,22 +244,3 @@ budget_poll(Budget *budget)
 	if (budget->poll != NULL)
 		budget->poll(budget->poll_arg);
 }
-
-static void *
-resize_for_engine(void *arg, void *block, size_t size)
-{
-	return budget_resize(arg, block, size);
-}
-
-static void
-poll_for_engine(void *arg)
-{
-	check_stack_depth();
-	budget_poll(arg);
-}
-
-EngineHost
-budget_engine_host(Budget *budget)
-{
-	return (EngineHost){resize_for_engine, poll_for_engine, budget};
-}

@@ -5,7 +5,6 @@
 #ifndef COD3_BUDGET_H
 #define COD3_BUDGET_H
 
-#include "engine/runtime.h"
 #include "support/hint.h"
 
 typedef struct MemoryGauge MemoryGauge;
@@ -41,6 +40,5 @@ extern void *budget_resize(Budget *budget, void *block, Size size);
 extern void *budget_reserve(Budget *budget, void *block, Size *capacity, Size needed, Size size);
 extern void budget_poll(Budget *budget);
 extern void budget_too_many_results(const Budget *budget);
-extern EngineHost budget_engine_host(Budget *budget);
 
 #endif

@@ -7,8 +7,8 @@
 #include "miscadmin.h"
 #include "utils/guc.h"
 
-#include "rows/filter.h"
 #include "support/identity.h"
+#include "support/pinned_settings.h"
 
 /*
  * The role gets nothing of the present one's.  That includes the freedom from forced row security

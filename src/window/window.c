@@ -139,6 +139,7 @@ accept_row(void *arg, Row *row, int64 copies)
 	Window *window = arg;
 	TupleDesc descriptor = window->descriptor;
 	int position = window->spec->position;
+	Row detoasted;
 	Datum key;
 
 	if (row->nulls[position])
@@ -150,8 +151,10 @@ accept_row(void *arg, Row *row, int64 copies)
 	for (int i = 0; i < descriptor->natts; i++)
 		window->values[i] = row->nulls[i] || TupleDescAttr(descriptor, i)->attlen != -1
 								? row->values[i]
-								: PointerGetDatum(PG_DETOAST_DATUM_PACKED(row->values[i]));
-	sink_accept(window->downstream, &(Row){window->values, row->nulls}, copies);
+								: row_detoasted(row, i);
+	detoasted = *row;
+	detoasted.values = window->values;
+	sink_accept(window->downstream, &detoasted, copies);
 	row_store_change(window->store, group_key(window, window->values[position]), window->values,
 					 row->nulls, copies);
 	if (++window->since_trim >= ROWS_PER_TRIM && !window->refilling)

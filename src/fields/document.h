@@ -1,0 +1,36 @@
+/*
+ * document.h
+ *	  Reads the values of json and jsonb columns.
+ */
+#ifndef COD3_DOCUMENT_H
+#define COD3_DOCUMENT_H
+
+#include "utils/jsonb.h"
+
+#include "fields/column.h"
+
+extern Jsonb *document_jsonb(const ScopeColumn *column, Datum document);
+extern bool document_find(Jsonb *document, const List *keys, JsonbValue *value);
+
+/* A whole document as a value: a scalar, or else a jbvBinary. */
+static inline void
+jsonb_as_value(Jsonb *jsonb, JsonbValue *value)
+{
+	if (!JsonbExtractScalar(&jsonb->root, value))
+		JsonbToJsonbValue(jsonb, value);
+}
+
+static inline bool
+is_json_object(const JsonbValue *value)
+{
+	return value->type == jbvBinary && JsonContainerIsObject(value->val.binary.data);
+}
+
+/* A leaf is what a field can have as its value: a string, a number, a boolean or a whole array. */
+static inline bool
+is_json_leaf(const JsonbValue *value)
+{
+	return value->type != jbvNull && !is_json_object(value);
+}
+
+#endif
