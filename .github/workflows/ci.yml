@@ -35,5 +35,7 @@ jobs:
           sudo /usr/share/postgresql-common/pgdg/apt.postgresql.org.sh -y
           sudo apt-get install -y postgresql-${{ matrix.postgres }} postgresql-server-dev-${{ matrix.postgres }}
       - run: scripts/test
+        env:
+          COD3_ASSERTIONS: ${{ matrix.postgres == 18 && '1' || '' }}
       - run: test/release/package
       - run: test/release/upgrade

@@ -7,6 +7,9 @@ source "$root/scripts/lib/packages.sh"
 # The installation to use.  Scripts set it from their --pg-config option.
 pg_config=${PG_CONFIG:-}
 
+# A server that was built without assertions can still load a library that has them.
+assertions=${COD3_ASSERTIONS:+-DUSE_ASSERT_CHECKING}
+
 # Whether a pg_config belongs to a supported server that extensions can be built for.
 is_usable() {
 	[[ $("$1" --version) =~ ^PostgreSQL\ 1[5-8] && -x $("$1" --bindir)/postgres &&
@@ -40,7 +43,7 @@ need_build_tools() {
 
 # Runs make in the build folder.
 make_extension() {
-	local compiler options=("PG_CONFIG=$pg_config" with_llvm=no COPT=-Werror)
+	local compiler options=("PG_CONFIG=$pg_config" with_llvm=no "COPT=-Werror $assertions")
 
 	read -r compiler _ < <("$pg_config" --cc)
 	have "$compiler" || options+=(CC=../../scripts/lib/shims/cc)
@@ -67,9 +70,9 @@ build_extension() {
 
 	read -r _ version _ < <("$pg_config" --version)
 	read -r checksum _ < <("$pg_config" | cksum)
-	build=$root/build/$version-$checksum
+	build=$root/build/$version-$checksum${assertions:+-assertions}
 	mkdir -p "$build"
-	say "Building cod3 for PostgreSQL $version"
+	say "Building cod3 for PostgreSQL $version${assertions:+, with assertions}"
 	(
 		flock 9
 		link_sources
