@@ -14,8 +14,8 @@
 
 #include "api/arguments.h"
 #include "extension.h"
+#include "support/argument_checks.h"
 #include "support/hint.h"
-#include "support/names.h"
 
 /* The name that the SQL function declares, so that messages cannot drift from it. */
 const char *
@@ -31,6 +31,17 @@ argument_name(FunctionCallInfo fcinfo, int position)
 	if (position >= count || names == NULL)
 		elog(ERROR, "function %u has no argument %d", fcinfo->flinfo->fn_oid, position + 1);
 	return names[position];
+}
+
+Oid
+argument_type(FunctionCallInfo fcinfo, int position)
+{
+	Oid *types;
+	int count;
+
+	get_func_signature(fcinfo->flinfo->fn_oid, &types, &count);
+	Assert(position < count);
+	return types[position];
 }
 
 /* Every function that reads a relation requires one, and so makes itself known to hints. */
@@ -100,45 +111,31 @@ time_argument(FunctionCallInfo fcinfo, int position, TimestampTz if_null)
 List *
 names_argument(FunctionCallInfo fcinfo, int position)
 {
-	List *names = has_argument(fcinfo, position) ? array_names(PG_GETARG_DATUM(position)) : NIL;
-
-	if (list_member_ptr(names, NULL))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("argument \"%s\" cannot contain nulls", argument_name(fcinfo, position)),
-				errhint("For a name that is spelled null, write '{\"null\"}'."));
-	return names;
+	if (!has_argument(fcinfo, position))
+		return NIL;
+	return check_names(argument_name(fcinfo, position), PG_GETARG_DATUM(position), true);
 }
 
-/* The same for a list in which NULL means all, so that an empty one would be misread. */
+/* The same for a list in which NULL means all, and which therefore cannot be empty. */
 List *
 fields_argument(FunctionCallInfo fcinfo, int position)
 {
-	List *names = names_argument(fcinfo, position);
-
-	if (names == NIL && has_argument(fcinfo, position))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("argument \"%s\" cannot be empty", argument_name(fcinfo, position)),
-				errhint("Name at least one, or leave the argument out."));
-	return names;
+	if (!has_argument(fcinfo, position))
+		return NIL;
+	return check_names(argument_name(fcinfo, position), PG_GETARG_DATUM(position), false);
 }
 
 /* An int or a bigint that is at least "min". */
 int64
 count_argument(FunctionCallInfo fcinfo, int position, int64 min, int64 if_null)
 {
-	Oid *types;
-	int ntypes;
 	int64 count;
 
 	if (!has_argument(fcinfo, position))
 		return if_null;
-	get_func_signature(fcinfo->flinfo->fn_oid, &types, &ntypes);
-	count = types[position] == INT8OID ? PG_GETARG_INT64(position) : PG_GETARG_INT32(position);
-	if (count < min)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("argument \"%s\" cannot be %lld", argument_name(fcinfo, position),
-					   (long long) count),
-				errhint("Give %lld or more, or leave the argument out.", (long long) min));
+	count = argument_type(fcinfo, position) == INT8OID ? PG_GETARG_INT64(position)
+													   : PG_GETARG_INT32(position);
+	check_count(argument_name(fcinfo, position), count, min);
 	return count;
 }
 
@@ -146,13 +143,10 @@ count_argument(FunctionCallInfo fcinfo, int position, int64 min, int64 if_null)
 double
 share_argument(FunctionCallInfo fcinfo, int position, double if_null)
 {
-	double share = has_argument(fcinfo, position) ? PG_GETARG_FLOAT8(position) : if_null;
-
-	if (has_argument(fcinfo, position) && !(share >= 0 && share <= 1))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("argument \"%s\" cannot be %g", argument_name(fcinfo, position), share),
-				errhint("Give a share from 0 to 1, such as 0.05 for 5%%."));
-	return share;
+	if (!has_argument(fcinfo, position))
+		return if_null;
+	check_share(argument_name(fcinfo, position), PG_GETARG_FLOAT8(position));
+	return PG_GETARG_FLOAT8(position);
 }
 
 /* The index of a word, in any case, among "choices", which end with NULL. */
@@ -160,27 +154,11 @@ int
 choice_argument(FunctionCallInfo fcinfo, int position, const char *const *choices, int if_null)
 {
 	const char *word = text_argument(fcinfo, position, NULL);
-	StringInfoData valid;
 
-	if (word == NULL)
-		return if_null;
-	initStringInfo(&valid);
-	for (int i = 0; choices[i] != NULL; i++)
-	{
-		if (pg_strcasecmp(word, choices[i]) == 0)
-			return i;
-		appendStringInfo(&valid, "%s'%s'",
-						 i == 0					  ? ""
-						 : choices[i + 1] == NULL ? " or "
-												  : ", ",
-						 choices[i]);
-	}
-	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			errmsg("argument \"%s\" cannot be \"%s\"", argument_name(fcinfo, position), word),
-			errhint("Use %s.", valid.data));
+	return word != NULL ? check_choice(argument_name(fcinfo, position), word, choices) : if_null;
 }
 
-/* The argument "nulls" of discovery and monitors. */
+/* The argument "nulls" of discovery. */
 bool
 distinct_nulls_argument(FunctionCallInfo fcinfo, int position)
 {

@@ -23,6 +23,7 @@ has_argument(FunctionCallInfo fcinfo, int position)
 #undef PG_ARGISNULL
 
 extern const char *argument_name(FunctionCallInfo fcinfo, int position);
+extern Oid argument_type(FunctionCallInfo fcinfo, int position);
 extern void require_argument(FunctionCallInfo fcinfo, int position);
 extern Oid relation_argument(FunctionCallInfo fcinfo, int position);
 extern char *text_argument(FunctionCallInfo fcinfo, int position, char *if_null);

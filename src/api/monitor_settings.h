@@ -9,11 +9,9 @@
 
 #include "store/definition.h"
 
-/* "first" is the position of the first such argument. */
-extern void monitor_settings_reset(FunctionCallInfo fcinfo, int first, const List *names,
+extern void monitor_settings_reset(FunctionCallInfo fcinfo, const List *names,
 								   Definition *definition);
-extern void monitor_settings_read(FunctionCallInfo fcinfo, int first, Relation rel,
-								  Definition *definition);
-extern LOCKMODE monitor_settings_lock(FunctionCallInfo fcinfo, int first, bool altering);
+extern void monitor_settings_read(FunctionCallInfo fcinfo, Relation rel, Definition *definition);
+extern LOCKMODE monitor_settings_lock(FunctionCallInfo fcinfo, bool altering);
 
 #endif

@@ -26,9 +26,7 @@ SQL_FUNCTION(cod3_detach);
 
 #define ARG_REL 0
 #define ARG_MONITOR 1
-#define ATTACH_FIRST_SETTING 2
 #define ALTER_RESET 2
-#define ALTER_FIRST_SETTING 3
 
 static void
 require_monitorable(Relation rel)
@@ -117,9 +115,8 @@ Datum
 cod3_attach(PG_FUNCTION_ARGS)
 {
 	char *name = new_name_argument(fcinfo, ARG_MONITOR, DEFAULT_MONITOR);
-	Relation rel =
-		definitions_open_table(relation_argument(fcinfo, ARG_REL),
-							   monitor_settings_lock(fcinfo, ATTACH_FIRST_SETTING, false));
+	Relation rel = definitions_open_table(relation_argument(fcinfo, ARG_REL),
+										  monitor_settings_lock(fcinfo, false));
 	Definition *definition = definition_create(RelationGetRelid(rel), name);
 	ListCell *cell;
 
@@ -132,7 +129,7 @@ cod3_attach(PG_FUNCTION_ARGS)
 				errmsg("table \"%s\" already has a monitor \"%s\"", definition->table_name, name),
 				errhint("Change it with cod3_alter(), or give the new one another name."));
 
-	monitor_settings_read(fcinfo, ATTACH_FIRST_SETTING, rel, definition);
+	monitor_settings_read(fcinfo, rel, definition);
 	install(definition, rel);
 	relation_close(rel, NoLock);
 	PG_RETURN_VOID();
@@ -142,15 +139,14 @@ Datum
 cod3_alter(PG_FUNCTION_ARGS)
 {
 	Relation rel = definitions_open_table(relation_argument(fcinfo, ARG_REL),
-										  monitor_settings_lock(fcinfo, ALTER_FIRST_SETTING, true));
+										  monitor_settings_lock(fcinfo, true));
 	Definition *definition;
 
 	catch_up_table(RelationGetRelid(rel), NULL);
 	definition =
 		definition_require(RelationGetRelid(rel), text_argument(fcinfo, ARG_MONITOR, NULL));
-	monitor_settings_reset(fcinfo, ALTER_FIRST_SETTING, names_argument(fcinfo, ALTER_RESET),
-						   definition);
-	monitor_settings_read(fcinfo, ALTER_FIRST_SETTING, rel, definition);
+	monitor_settings_reset(fcinfo, names_argument(fcinfo, ALTER_RESET), definition);
+	monitor_settings_read(fcinfo, rel, definition);
 	definition->revision++;
 	install(definition, rel);
 	relation_close(rel, NoLock);

@@ -22,10 +22,6 @@ typedef struct OverseerOptions
 	List *hidden;
 } OverseerOptions;
 
-#define OVERSEER_DEFAULTS \
-	((OverseerOptions){ \
-		.group_size = 2, .alpha = 0.5, .state_capacity = 0.05, .time_budget.time = USECS_PER_SEC})
-
 extern void overseer_options_check(const OverseerOptions *options, const WindowOptions *window);
 extern void overseer_options_check_scope(const OverseerOptions *options, const Scope *scope);
 extern int64 fixed_length(const Interval *interval);

@@ -49,7 +49,8 @@ read_source(void *arg, Expr *condition)
 static SlideRecord *
 compute_record(Source *source, const Definition *definition, Section section)
 {
-	OverseerOptions options = definition != NULL ? definition->overseer : OVERSEER_DEFAULTS;
+	OverseerOptions options =
+		definition != NULL ? definition->overseer : definition_defaults().overseer;
 	ReportRequest request = {SECTION_BIT(section), COMPUTED_DIMENSIONS};
 	Computation computation = {source};
 	TableReader reader = {read_source, &computation, GetCurrentTimestamp()};

@@ -11,11 +11,9 @@
 #include "access/relation.h"
 #include "storage/lmgr.h"
 
-#include "rows/filter.h"
 #include "store/binding.h"
 #include "store/catalog.h"
 #include "store/catch_up.h"
-#include "store/clean_rules.h"
 #include "store/watch.h"
 
 /* A definition with its watches, and what its table is like. */
@@ -30,34 +28,6 @@ typedef struct Subject
 	bool has_other_columns;
 } Subject;
 
-static char *
-rename_in_field(char *text, const ColumnRename *rename)
-{
-	FieldName name;
-
-	if (text == NULL || !field_name_parse(text, &name) || strcmp(name.column, rename->from) != 0)
-		return text;
-	name.column = rename->to;
-	return field_name_format(&name);
-}
-
-static void
-rename_in_fields(List *fields, const ColumnRename *rename)
-{
-	ListCell *cell;
-
-	foreach(cell, fields)
-		lfirst(cell) = rename_in_field(lfirst(cell), rename);
-}
-
-/* The filter may have no tree to tell the name from. */
-static void
-rename_in_filter(StoredFilter *filter, const ColumnRename *rename)
-{
-	if (filter != NULL)
-		filter->sql = filter_rename_column(filter->sql, rename->from, rename->to);
-}
-
 static void
 rename_in_watch(Watch *watch, const ColumnRename *rename)
 {
@@ -68,7 +38,7 @@ rename_in_watch(Watch *watch, const ColumnRename *rename)
 	rule = rule_parse(NULL, watch->rule);
 	rule_rename_column(rule, rename->from, rename->to);
 	watch->rule = rule_format(rule);
-	rename_in_filter(watch->filter, rename);
+	stored_filter_rename_column(watch->filter, rename);
 }
 
 static void
@@ -76,14 +46,8 @@ rename_column(Definition *definition, const ColumnRename *rename)
 {
 	ListCell *cell;
 
-	rename_in_fields(definition->fields, rename);
-	rename_in_fields(definition->exclude, rename);
-	rename_in_fields(definition->overseer.mandatory, rename);
-	rename_in_fields(definition->overseer.hidden, rename);
-	rename_in_filter(definition->filter, rename);
-	definition->window.by = rename_in_field(definition->window.by, rename);
-	foreach(cell, definition->clean_rules)
-		lfirst(cell) = clean_rule_rename_column(lfirst(cell), rename->from, rename->to);
+	foreach_setting(setting)
+		setting_rename_column(setting, definition, rename);
 	foreach(cell, definition->watches)
 		rename_in_watch(lfirst(cell), rename);
 }

@@ -5,13 +5,7 @@
 #ifndef COD3_CATCH_UP_H
 #define COD3_CATCH_UP_H
 
-#include "nodes/pg_list.h"
-
-typedef struct ColumnRename
-{
-	char *from;
-	char *to;
-} ColumnRename;
+#include "store/stored_filter.h"
 
 /* These need a transaction, and no open catalog. */
 extern void catch_up_table(Oid relid, const ColumnRename *rename);

@@ -1,6 +1,6 @@
 /*
  * definition.h
- *	  What users have said about their monitors: the rows of cod3.monitor.
+ *	  What a monitor is: its settings, and what follows from them.
  */
 #ifndef COD3_DEFINITION_H
 #define COD3_DEFINITION_H
@@ -10,7 +10,7 @@
 #include "overseer/options.h"
 #include "pool/shared.h"
 #include "rows/discovery.h"
-#include "store/stored_filter.h"
+#include "store/setting.h"
 #include "window/spec.h"
 
 #define DEFAULT_MONITOR "default"
@@ -26,6 +26,7 @@ typedef struct Definition
 	Oid relid;	 /* InvalidOid if it has no table, as after a restore that left that out */
 	char *owner; /* of the table, when the monitor was last attached or altered; or NULL */
 
+	/* The settings.  Each has a descriptor in monitor_settings. */
 	List *fields; /* names in their standard form; NIL for all */
 	List *exclude;
 	int max_lhs;
@@ -40,6 +41,24 @@ typedef struct Definition
 
 	List *watches; /* only where the reader has loaded them */
 } Definition;
+
+/* What must be rebuilt when a setting changes. */
+#define CONCERNS_ROWS 0x01 /* the fields and rows, and so all that follows */
+#define CONCERNS_DEPENDENCIES 0x02
+#define CONCERNS_REPAIRS 0x04
+#define CONCERNS_OVERSEER 0x08
+
+extern const Setting monitor_settings[];
+extern const int num_monitor_settings;
+
+#define foreach_setting(setting) \
+	for (const Setting *setting = monitor_settings; \
+		 (setting) < monitor_settings + num_monitor_settings; (setting)++)
+
+extern const Setting *monitor_setting_named(const char *name);
+extern Definition definition_defaults(void);
+extern void definition_reset(Definition *definition, const Setting *setting);
+extern int definitions_differences(const Definition *a, const Definition *b);
 
 /* These need an open catalog. */
 extern List *definitions_of_table(Oid relid);

@@ -277,14 +277,21 @@ stored_filter_create(Relation rel, const char *text)
 	return filter;
 }
 
+/* Edits the SQL, since a filter that was restored has no tree to print it from. */
+void
+stored_filter_rename_column(StoredFilter *filter, const ColumnRename *rename)
+{
+	if (filter != NULL)
+		filter->sql = filter_rename_column(filter->sql, rename->from, rename->to);
+}
+
 static bool
 names_differ(const char *a, const char *b)
 {
 	return a == NULL || b == NULL ? a != b : strcmp(a, b) != 0;
 }
 
-/* Brings what is dumped in step with the tree, and returns whether it changed.  Runs no user's
- * code. */
+/* Updates what is dumped from the tree, and returns whether it changed.  Runs no user's code. */
 bool
 stored_filter_follow(Relation rel, StoredFilter *filter)
 {

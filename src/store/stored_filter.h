@@ -15,6 +15,12 @@ typedef struct StoredFilter
 	char *approver; /* for dumps: the owner that approved of this SQL, or NULL */
 } StoredFilter;
 
+typedef struct ColumnRename
+{
+	char *from;
+	char *to;
+} ColumnRename;
+
 /* Where a filter is NULL, so is the result. */
 extern StoredFilter *stored_filter_make(char *sql, char *tree, char *approver);
 extern StoredFilter *stored_filter_copy(const StoredFilter *filter);
@@ -24,6 +30,7 @@ extern List *stored_filter_columns(Oid relid, const StoredFilter *filter);
 
 extern StoredFilter *stored_filter_create(Relation rel, const char *text);
 extern void stored_filter_approve(Relation rel, StoredFilter *filter);
+extern void stored_filter_rename_column(StoredFilter *filter, const ColumnRename *rename);
 extern bool stored_filter_follow(Relation rel, StoredFilter *filter);
 extern bool expression_uses_user_objects(const Expr *expression);
 extern bool stored_filters_are_alike(const StoredFilter *a, const StoredFilter *b);

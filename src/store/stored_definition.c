@@ -1,0 +1,314 @@
+/*
+ * stored_definition.c
+ *	  Reads, finds and writes the definitions of monitors: the rows of cod3.monitor.
+ */
+#include "compat.h"
+
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+
+#include "store/binding.h"
+#include "store/catalog.h"
+#include "store/definition.h"
+#include "store/published.h"
+#include "store/watch.h"
+
+#define SELECT_DEFINITIONS \
+	"SELECT id, revision, m.schema_name::text, m.table_name::text, name, t.relid, owner::text," \
+	" b.filter AS tree, m.* FROM cod3.monitor m JOIN cod3.monitored_tables() t USING (id)" \
+	" LEFT JOIN cod3.binding b USING (id)"
+
+/* The columns of cod3.monitor that are not settings. */
+#define IDENTITY_COLUMNS "id, revision, schema_name, table_name, name, owner"
+
+static void
+read_setting(const CatalogRow *row, const Setting *setting, Definition *definition)
+{
+	int column = SPI_fnumber(row->descriptor, setting->name);
+	Datum value;
+	bool is_null;
+
+	if (column <= 0 || SPI_gettypeid(row->descriptor, column) != setting_sql_type(setting))
+		elog(ERROR, "table cod3.monitor has no column \"%s\" of the right type", setting->name);
+	value = SPI_getbinval(row->tuple, row->descriptor, column, &is_null);
+	if (is_null)
+		setting_reset(setting, definition);
+	else
+		setting_load(setting, definition, value);
+}
+
+static Definition *
+read_definition(CatalogRow *row)
+{
+	Definition *definition = palloc0(sizeof(Definition));
+
+	definition->id = *DatumGetUUIDP(row_datum(row));
+	definition->revision = DatumGetInt32(row_datum(row));
+	definition->schema_name = row_text(row);
+	definition->table_name = row_text(row);
+	definition->name = row_text(row);
+	definition->relid = DatumGetObjectId(row_datum(row));
+	if (row->was_null)
+		definition->relid = InvalidOid;
+	definition->owner = row_text(row);
+	foreach_setting(setting)
+		read_setting(row, setting, definition);
+	if (definition->filter != NULL)
+	{
+		definition->filter->tree = row_text(row);
+		definition->filter->approver = definition->owner;
+	}
+	return definition;
+}
+
+/* Turns a list of the rows of SELECT_DEFINITIONS into one of Definitions. */
+static List *
+read_definitions(List *rows)
+{
+	ListCell *cell;
+
+	foreach(cell, rows)
+		lfirst(cell) = read_definition(lfirst(cell));
+	return rows;
+}
+
+/*
+ * Words a statement with the list of the settings' columns between two texts.  The result is kept
+ * for good, since catalog_execute finds a statement's plan by its address.
+ */
+static const char *
+statement_with_settings(const char *before, const char *after)
+{
+	List *names = NIL;
+
+	foreach_setting(setting)
+		names = lappend(names, unconstify(char *, quote_identifier(setting->name)));
+	return MemoryContextStrdup(TopMemoryContext,
+							   psprintf("%s%s%s", before, join_names(names), after));
+}
+
+/* In order of name.  The candidates come from indexes, since every round asks this. */
+List *
+definitions_of_table(Oid relid)
+{
+	return read_definitions(catalog_query(
+		SELECT_DEFINITIONS
+		" WHERE t.relid = $1 AND id = ANY (ARRAY(SELECT id FROM cod3.binding WHERE relid = $1"
+		"  UNION SELECT id FROM cod3.monitor WHERE (schema_name, table_name) = ("
+		"   SELECT n.nspname, c.relname FROM pg_class c"
+		"   JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.oid = $1))) ORDER BY name",
+		oid_parameter(relid)));
+}
+
+List *
+definitions_in_database(void)
+{
+	return read_definitions(
+		catalog_execute(SELECT_DEFINITIONS " ORDER BY m.schema_name, m.table_name, name", NULL, 0));
+}
+
+/* The latest definitions of a table, or with InvalidOid of the whole database. */
+List *
+definitions_at_present(Oid relid)
+{
+	Catalog catalog = catalog_open(NULL);
+	List *definitions = OidIsValid(relid) ? definitions_of_table(relid) : definitions_in_database();
+
+	catalog_close(&catalog);
+	return definitions;
+}
+
+/* False if the monitor has been altered or detached. */
+bool
+definition_is_current(const Definition *definition)
+{
+	Catalog catalog = catalog_open(NULL);
+	List *rows =
+		catalog_query("SELECT FROM cod3.monitor WHERE id = $1 AND revision = $2",
+					  uuid_parameter(&definition->id), int_parameter(definition->revision));
+
+	catalog_close(&catalog);
+	return rows != NIL;
+}
+
+/* Deletes a monitor of the same names that is waiting for a table, or whose table is gone. */
+static void
+evict_namesake(const Definition *definition)
+{
+	ListCell *cell;
+
+	foreach(cell, read_definitions(catalog_query(
+					  SELECT_DEFINITIONS
+					  " WHERE (m.schema_name, m.table_name, name) = ($2::name, $3::name, $4)"
+					  " AND id <> $1 AND t.relid IS NULL",
+					  uuid_parameter(&definition->id), text_parameter(definition->schema_name),
+					  text_parameter(definition->table_name), text_parameter(definition->name))))
+		definition_delete(lfirst(cell));
+}
+
+static const char *
+insert_statement(int nparameters)
+{
+	static const char *sql = NULL;
+	List *values = NIL;
+
+	if (sql != NULL)
+		return sql;
+	for (int i = 1; i <= nparameters; i++)
+		values = lappend(values, psprintf("$%d", i));
+	sql = statement_with_settings("INSERT INTO cod3.monitor (" IDENTITY_COLUMNS ", ",
+								  psprintf(") VALUES (%s)", join_names(values)));
+	return sql;
+}
+
+static void
+insert_definition(const Definition *definition)
+{
+	Parameter identity[] = {
+		uuid_parameter(&definition->id),		 int_parameter(definition->revision),
+		text_parameter(definition->schema_name), text_parameter(definition->table_name),
+		text_parameter(definition->name),		 text_parameter(definition->owner)};
+	Parameter *parameters = palloc(sizeof(identity) + num_monitor_settings * sizeof(Parameter));
+	int count = lengthof(identity);
+
+	memcpy(parameters, identity, sizeof(identity));
+	foreach_setting(setting)
+	{
+		parameters[count] = setting_parameter(setting, definition);
+		if (setting->part_of != NULL &&
+			setting_is_default(monitor_setting_named(setting->part_of), definition))
+			parameters[count].is_null = true;
+		count++;
+	}
+	catalog_execute(insert_statement(count), parameters, count);
+}
+
+/*
+ * Stores a definition, and any watches that are loaded.  They must use the present names of the
+ * columns.  The caller holds the table's definitions_lock, as for all changes.
+ */
+void
+definition_store(const Definition *definition)
+{
+	ListCell *cell;
+
+	evict_namesake(definition);
+	catalog_query("DELETE FROM cod3.monitor WHERE id = $1", uuid_parameter(&definition->id));
+	insert_definition(definition);
+	binding_store(&definition->id, definition->relid, definition->filter);
+	binding_note_columns(&definition->id);
+	foreach(cell, definition->watches)
+		watch_store(&definition->id, lfirst(cell));
+}
+
+/* Removes a monitor, its watches and all that it published. */
+void
+definition_delete(const Definition *definition)
+{
+	ListCell *cell;
+
+	foreach(cell, watches_of(&definition->id))
+		watch_delete(lfirst(cell));
+	published_forget(definition);
+	binding_delete(&definition->id);
+	catalog_query("DELETE FROM cod3.monitor WHERE id = $1", uuid_parameter(&definition->id));
+}
+
+/* Removes the monitors of a table that has been dropped.  This opens the catalog itself. */
+void
+definitions_delete_bound(Oid relid)
+{
+	Catalog catalog = catalog_open(NULL);
+	List *definitions = read_definitions(
+		catalog_query(SELECT_DEFINITIONS " WHERE b.relid = $1", oid_parameter(relid)));
+	ListCell *cell;
+
+	foreach(cell, definitions)
+		definition_delete(lfirst(cell));
+	catalog_close(&catalog);
+	definitions_announce(relid, definitions);
+}
+
+/* Makes a monitor and its watches, which this loads, those of the table's present owner. */
+void
+definition_approve(Definition *definition, Relation rel)
+{
+	Catalog catalog = catalog_open(NULL);
+	ListCell *cell;
+
+	definition->watches = watches_of(&definition->id);
+	catalog_close(&catalog);
+	definition->owner = GetUserNameFromId(rel->rd_rel->relowner, false);
+	stored_filter_approve(rel, definition->filter);
+	foreach(cell, definition->watches)
+		stored_filter_approve(rel, ((Watch *) lfirst(cell))->filter);
+}
+
+/* A jsonb object of the settings that are not stored as nulls. */
+Datum
+definition_settings(const Definition *definition)
+{
+	static const char *sql = NULL;
+	List *rows;
+
+	if (sql == NULL)
+		sql = statement_with_settings("SELECT jsonb_strip_nulls(to_jsonb(s)) FROM (SELECT ",
+									  " FROM cod3.monitor WHERE id = $1) s");
+	rows = catalog_query(sql, uuid_parameter(&definition->id));
+	return PointerGetDatum(PG_DETOAST_DATUM_COPY(row_datum(linitial(rows))));
+}
+
+static int
+hint_monitor_names(const List *definitions)
+{
+	StringInfoData names;
+	ListCell *cell;
+
+	if (definitions == NIL)
+		return errhint("The relation has no monitor. Create one with cod3_attach().");
+	initStringInfo(&names);
+	foreach(cell, definitions)
+		appendStringInfo(&names, "%s%s", names.len > 0 ? ", " : "",
+						 quote_literal_cstr(((Definition *) lfirst(cell))->name));
+	return errhint("Pass one of these as \"monitor\": %s.", names.data);
+}
+
+/*
+ * The monitor that a call means.  A NULL name means the default monitor, or else the only one,
+ * and returns NULL if the table has none.
+ */
+Definition *
+definition_find(Oid relid, const char *name)
+{
+	List *definitions = definitions_at_present(relid);
+	ListCell *cell;
+
+	foreach(cell, definitions)
+		if (strcmp(((Definition *) lfirst(cell))->name, name != NULL ? name : DEFAULT_MONITOR) == 0)
+			return lfirst(cell);
+
+	if (name != NULL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("relation \"%s\" has no monitor \"%s\"", get_rel_name(relid), name),
+				hint_monitor_names(definitions));
+	if (list_length(definitions) > 1)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("relation \"%s\" has several monitors, and none is the default",
+					   get_rel_name(relid)),
+				hint_monitor_names(definitions));
+	return definitions != NIL ? linitial(definitions) : NULL;
+}
+
+Definition *
+definition_require(Oid relid, const char *name)
+{
+	Definition *definition = definition_find(relid, name);
+
+	if (definition == NULL)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("relation \"%s\" has no monitor", get_rel_name(relid)),
+				errhint("Create one with cod3_attach()."));
+	return definition;
+}
