@@ -10,6 +10,7 @@
 #include "utils/builtins.h"
 
 #include "api/arguments.h"
+#include "fields/field_sql.h"
 #include "rows/scan.h"
 #include "rows/source.h"
 #include "rules/counter.h"
@@ -71,7 +72,7 @@ find_unknown_path(const Source *source, const Rule *rule)
 
 	foreach(cell, rule_fields(rule))
 		if (scope_find_field(source->scope, lfirst(cell))->is_document &&
-			!has_row(source, rule_field_is_present(source->rel, lfirst(cell))))
+			!has_row(source, field_is_present_expression(source->rel, lfirst(cell))))
 			return has_row(source, NULL) ? lfirst(cell) : NULL;
 	return NULL;
 }

@@ -14,7 +14,7 @@
 #include "api/arguments.h"
 #include "api/results.h"
 #include "readers/monitor_source.h"
-#include "references/field_sql.h"
+#include "references/reference_sql.h"
 #include "schema/distinct_values.h"
 
 SQL_FUNCTION(cod3_schema);
@@ -158,7 +158,7 @@ put_field(Results *results, const void *item, const void *arg)
 	results_put(results, Int32GetDatum(field_depth(field)));
 	results_put(results, Int64GetDatum(census_distinct(field)));
 	results_put_text(results, census_example(field));
-	results_put_text(results, field_expression(field));
+	results_put_text(results, field_select_sql(field));
 }
 
 Datum

@@ -14,7 +14,7 @@
 #include "utils/typcache.h"
 
 #include "design/advice.h"
-#include "repairs/cell.h"
+#include "rows/cell.h"
 #include "rows/filter.h"
 #include "support/storage.h"
 
@@ -135,7 +135,7 @@ sheet_field_sql(const Sheet *sheet, const List *fields)
 	{
 		Cell cell = cell_of(sheet->encoder, lfirst_int(item), NULL_CODE);
 
-		expressions = lappend(expressions, indexable_sql(cell.column, cell_steps(&cell)));
+		expressions = lappend(expressions, field_index_sql(cell.column, cell_steps(&cell)));
 	}
 	return expressions;
 }
@@ -220,7 +220,32 @@ could_be_key(Relation rel, const List *expressions, const List *dependents)
 						MAX_KEY_BYTES / Max(list_length(expressions), 1))) == 0;
 }
 
-/* The SQL of each key column of a unique index on all rows, or else NIL. */
+/* What indexes and statistics on some fields would be on. */
+List *
+index_expressions(Relation rel, const List *names)
+{
+	List *expressions = NIL;
+	ListCell *cell;
+
+	foreach(cell, names)
+	{
+		FieldName name;
+
+		field_name_parse(lfirst(cell), &name);
+		expressions = lappend(expressions, field_index_expression(rel, &name));
+	}
+	return expressions;
+}
+
+/* The same for a column that the catalogs name. */
+Expr *
+column_index_expression(Relation rel, AttrNumber attnum)
+{
+	return field_index_expression(
+		rel, &(FieldName){get_attname(RelationGetRelid(rel), attnum, false), NIL});
+}
+
+/* The key columns of a unique index on all rows, or else NIL. */
 static List *
 unique_expressions(Relation rel, Relation index, bool to_refer_to)
 {
@@ -235,42 +260,24 @@ unique_expressions(Relation rel, Relation index, bool to_refer_to)
 	for (int i = 0; i < form->indnkeyatts; i++)
 		expressions =
 			lappend(expressions, form->indkey.values[i] == InvalidAttrNumber
-									 ? expression_to_sql(rel, list_nth(computed, next++))
-									 : pstrdup(quote_identifier(get_attname(
-										   RelationGetRelid(rel), form->indkey.values[i], false))));
+									 ? list_nth(computed, next++)
+									 : column_index_expression(rel, form->indkey.values[i]));
 	return expressions;
 }
 
-/* SQL for a column or a path, as the server would print it. */
-char *
-standard_sql(Relation rel, const char *expression)
-{
-	int level = pin_expression_settings();
-	const NullTest *test = (const NullTest *) filter_parse(rel, psprintf("%s IS NULL", expression));
-
-	AtEOXact_GUC(true, level);
-	return expression_to_sql(rel, test->arg);
-}
-
-/* Does a unique index have only expressions from a list?  To be referred to, it needs them all. */
+/* Is a unique index on none but these fields?  To be referred to, it needs them all. */
 bool
-has_unique_index(Relation rel, const List *expressions, bool to_refer_to)
+has_unique_index(Relation rel, const List *names, bool to_refer_to)
 {
-	List *wanted = NIL;
+	List *wanted = index_expressions(rel, names);
 	bool found = false;
 	ListCell *cell;
-	ListCell *part;
 
-	foreach(cell, expressions)
-		wanted = lappend(wanted, makeString(standard_sql(rel, lfirst(cell))));
 	foreach(cell, RelationGetIndexList(rel))
 	{
 		Relation index = index_open(lfirst_oid(cell), AccessShareLock);
-		List *parts = unique_expressions(rel, index, to_refer_to);
-		List *own = NIL;
+		List *own = unique_expressions(rel, index, to_refer_to);
 
-		foreach(part, parts)
-			own = lappend(own, makeString(lfirst(part)));
 		found |= own != NIL && list_difference(own, wanted) == NIL &&
 				 (!to_refer_to || list_difference(wanted, own) == NIL);
 		index_close(index, AccessShareLock);

@@ -51,8 +51,9 @@ extern char *name_stem(const List *names);
 extern bool column_is_sortable(Relation rel, AttrNumber attnum);
 extern int64 query_count(const char *sql);
 extern bool could_be_key(Relation rel, const List *expressions, const List *dependents);
-extern char *standard_sql(Relation rel, const char *expression);
-extern bool has_unique_index(Relation rel, const List *expressions, bool to_refer_to);
+extern List *index_expressions(Relation rel, const List *names);
+extern Expr *column_index_expression(Relation rel, AttrNumber attnum);
+extern bool has_unique_index(Relation rel, const List *names, bool to_refer_to);
 extern bool has_foreign_key(Relation rel, const Bitmapset *attnums);
 
 #endif

@@ -15,10 +15,10 @@
 #include "utils/partcache.h"
 
 #include "design/advice.h"
+#include "fields/safe_sql.h"
 #include "references/references.h"
-#include "repairs/cell.h"
+#include "rows/cell.h"
 #include "rows/filter.h"
-#include "rows/safe_sql.h"
 #include "support/storage.h"
 
 /* In fewer rows, being unique is no sign of anything; and in fewer than these, not by itself. */
@@ -60,7 +60,7 @@ add_to_side(Side *side, Relation rel, const Field *field)
 	side->attnums = bms_add_member(side->attnums, field->column->attnum);
 	side->has_paths |= is_path;
 	if (side->indexable)
-		side->expressions = lappend(side->expressions, indexable_sql(field->column, name.steps));
+		side->expressions = lappend(side->expressions, field_index_sql(field->column, name.steps));
 }
 
 /* A unique index on a partitioned table needs the columns of every level's partition key. */
@@ -145,7 +145,7 @@ advise_unique(Adviser *adviser)
 			continue;
 		for (int i = 0; i < identifier->size; i++)
 			add_to_side(&side, adviser->rel, identifier->fields[i]);
-		if (side.indexable && !has_unique_index(adviser->rel, side.expressions, false) &&
+		if (side.indexable && !has_unique_index(adviser->rel, side.names, false) &&
 			could_be_unique(adviser->rel, &side))
 			add_advice(
 				adviser, "unique",
@@ -220,7 +220,7 @@ count_orphans(const Adviser *adviser, const Side *from, Relation target, const S
 static void
 add_foreign_key(Adviser *adviser, const Side *from, Relation target, const Side *to, int64 nvalues)
 {
-	bool has_key = has_unique_index(target, to->expressions, true);
+	bool has_key = has_unique_index(target, to->names, true);
 	StringInfo statement = makeStringInfo();
 	StringInfo reason = makeStringInfo();
 	int64 orphans;

@@ -14,7 +14,7 @@
 #include "utils/syscache.h"
 
 #include "design/advice.h"
-#include "repairs/cell.h"
+#include "rows/cell.h"
 #include "rows/filter.h"
 
 #define MIN_MERIT 0.5
@@ -50,17 +50,12 @@ sortable_fields(const Adviser *adviser, const Sheet *sheet, const List *fields)
 }
 
 static List *
-standard_strings(const Adviser *adviser, const Sheet *sheet, const List *fields)
+field_subjects(const Adviser *adviser, const Sheet *sheet, const List *fields)
 {
-	List *strings = NIL;
-	ListCell *cell;
-
-	foreach(cell, sheet_field_sql(sheet, fields))
-		strings = lappend(strings, makeString(standard_sql(adviser->rel, lfirst(cell))));
-	return strings;
+	return index_expressions(adviser->rel, sheet_field_names(sheet, fields));
 }
 
-/* What a statistics object is on, as Strings of SQL. */
+/* The expressions that a statistics object is on. */
 static List *
 statistics_subjects(Relation rel, Oid statistics)
 {
@@ -69,17 +64,15 @@ statistics_subjects(Relation rel, Oid statistics)
 	List *subjects = NIL;
 	Datum expressions;
 	bool is_null;
-	ListCell *cell;
 
 	if (tuple == NULL)
 		return NIL;
 	keys = &((Form_pg_statistic_ext) GETSTRUCT(tuple))->stxkeys;
 	for (int i = 0; i < keys->dim1; i++)
-		subjects = lappend(subjects, makeString(pstrdup(quote_identifier(get_attname(
-										 RelationGetRelid(rel), keys->values[i], false)))));
+		subjects = lappend(subjects, column_index_expression(rel, keys->values[i]));
 	expressions = SysCacheGetAttr(STATEXTOID, tuple, Anum_pg_statistic_ext_stxexprs, &is_null);
-	foreach(cell, is_null ? NIL : (List *) stringToNode(TextDatumGetCString(expressions)))
-		subjects = lappend(subjects, makeString(expression_to_sql(rel, lfirst(cell))));
+	if (!is_null)
+		subjects = list_concat(subjects, stringToNode(TextDatumGetCString(expressions)));
 	ReleaseSysCache(tuple);
 	return subjects;
 }
@@ -135,7 +128,7 @@ uncovered_fields(const Adviser *adviser, const Sheet *sheet, const Determinant *
 	{
 		List *rule = lappend_int(list_copy(determinant->lhs), lfirst_int(cell));
 
-		if (!is_covered(objects, standard_strings(adviser, sheet, rule)))
+		if (!is_covered(objects, field_subjects(adviser, sheet, rule)))
 			rhs = lappend_int(rhs, lfirst_int(cell));
 	}
 	rhs = list_truncate(rhs, STATS_MAX_DIMENSIONS - list_length(determinant->lhs));
@@ -165,7 +158,7 @@ advise_statistics(Adviser *adviser, const Sheet *sheet, const Ranking *ranking)
 		if (rhs == NIL)
 			continue;
 		all = list_concat_copy(lhs, rhs);
-		objects = lappend(objects, standard_strings(adviser, sheet, all));
+		objects = lappend(objects, field_subjects(adviser, sheet, all));
 		add_advice(
 			adviser, "statistics",
 			psprintf(

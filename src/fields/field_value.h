@@ -1,15 +1,14 @@
 /*
  * field_value.h
- *	  Gets at one named field: in a query, and in a row.
+ *	  Finds the value of one path in a document.
  */
 #ifndef COD3_FIELD_VALUE_H
 #define COD3_FIELD_VALUE_H
 
 #include "utils/jsonb.h"
 
-#include "rows/scope.h"
+#include "fields/column.h"
 
-extern Expr *field_value_expression(Relation rel, const FieldName *name);
 extern JsonbValue *document_leaf(const ScopeColumn *column, Datum document, const List *steps);
 
 #endif

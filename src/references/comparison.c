@@ -14,8 +14,8 @@
 #include "utils/typcache.h"
 #include "utils/uuid.h"
 
+#include "fields/safe_sql.h"
 #include "references/comparison.h"
-#include "rows/safe_sql.h"
 
 static bool
 is_text_or_varchar(Oid type)

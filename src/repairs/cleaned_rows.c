@@ -15,8 +15,8 @@
 #include "utils/lsyscache.h"
 
 #include "fields/json_text.h"
-#include "repairs/cell.h"
 #include "repairs/cleaned_rows.h"
+#include "rows/cell.h"
 
 typedef struct CleanedRows
 {

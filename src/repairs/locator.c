@@ -18,8 +18,9 @@
 #include "nodes/makefuncs.h"
 #include "utils/lsyscache.h"
 
-#include "repairs/cell.h"
 #include "repairs/locator.h"
+#include "rows/cell.h"
+#include "rows/filter.h"
 #include "rules/rule.h"
 #include "support/storage.h"
 

@@ -146,6 +146,86 @@ expression_to_sql(Relation rel, const Expr *expression)
 	return sql;
 }
 
+/* The numbers of stand-ins count up from one of these, and all have as many digits. */
+#define FIRST_STAND_IN 100000000
+#define OTHER_FIRST_STAND_IN 200000000
+
+typedef struct StandIns
+{
+	int first;
+	List *constants;
+} StandIns;
+
+/* Puts a parameter in the place of each constant that prints with a backslash. */
+static Node *
+replace_escaped_constants(Node *node, StandIns *stand_ins)
+{
+	const Const *constant = (const Const *) node;
+	Param *parameter;
+	Oid output;
+	bool is_varlena;
+
+	if (node == NULL || !IsA(node, Const) || constant->constisnull)
+		return expression_tree_mutator(node, replace_escaped_constants, (void *) stand_ins);
+	getTypeOutputInfo(constant->consttype, &output, &is_varlena);
+	if (strchr(OidOutputFunctionCall(output, constant->constvalue), '\\') == NULL)
+		return node;
+
+	parameter = makeNode(Param);
+	parameter->paramkind = PARAM_EXTERN;
+	parameter->paramid = stand_ins->first + list_length(stand_ins->constants);
+	parameter->paramtype = constant->consttype;
+	parameter->paramtypmod = constant->consttypmod;
+	parameter->paramcollid = constant->constcollid;
+	stand_ins->constants = lappend(stand_ins->constants, node);
+	return (Node *) parameter;
+}
+
+static char *
+sql_with_stand_ins(Relation rel, const Expr *expression, StandIns *stand_ins)
+{
+	return expression_to_sql(rel, (Expr *) replace_escaped_constants(
+									  (Node *) make_operators_explicit(expression), stand_ins));
+}
+
+/*
+ * Like expression_to_sql, for SQL that a user will run.  The server never prints E'...', and a
+ * plain string with a backslash would end elsewhere under another standard_conforming_strings.
+ *
+ * So such constants are printed apart, and put in the places of parameters that stood in for them.
+ * To find those places whatever the names and the other strings hold, the expression is printed
+ * twice with other numbers.  The two texts differ only in the first digit of each number.
+ */
+char *
+expression_to_portable_sql(Relation rel, const Expr *expression)
+{
+	int level = pin_output_settings();
+	StandIns stand_ins = {FIRST_STAND_IN};
+	char *text = sql_with_stand_ins(rel, expression, &stand_ins);
+	char *other = sql_with_stand_ins(rel, expression, &(StandIns){OTHER_FIRST_STAND_IN});
+	char *uncopied = text;
+	StringInfoData sql;
+
+	Assert(strlen(text) == strlen(other));
+	set_nested_option("standard_conforming_strings", "off");
+	initStringInfo(&sql);
+	for (int i = 0; text[i] != '\0'; i++)
+	{
+		int number;
+
+		if (text[i] == other[i])
+			continue;
+		Assert(text[i - 1] == '$');
+		appendBinaryStringInfo(&sql, uncopied, (int) (&text[i - 1] - uncopied));
+		number = (int) strtol(&text[i], &uncopied, 10) - FIRST_STAND_IN;
+		appendStringInfo(&sql, "%c%s", ESCAPE_STRING_SYNTAX,
+						 expression_to_sql(rel, list_nth(stand_ins.constants, number)));
+	}
+	appendStringInfoString(&sql, uncopied);
+	AtEOXact_GUC(true, level);
+	return sql.data;
+}
+
 /* The relation's qualified name. */
 char *
 relation_sql(Relation rel)

@@ -13,6 +13,7 @@
 extern Expr *filter_parse(Relation rel, const char *text);
 extern Expr *filter_parse_unplanned(Relation rel, const char *text);
 extern char *expression_to_sql(Relation rel, const Expr *expression);
+extern char *expression_to_portable_sql(Relation rel, const Expr *expression);
 extern char *relation_sql(Relation rel);
 extern List *filter_named_types(const char *text);
 extern List *filter_column_names(const char *sql);

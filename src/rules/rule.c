@@ -4,16 +4,9 @@
  */
 #include "compat.h"
 
-#include "catalog/pg_type.h"
-#include "nodes/nodeFuncs.h"
-#include "utils/builtins.h"
-#include "utils/guc.h"
-#include "utils/lsyscache.h"
-#include "utils/typcache.h"
-
-#include "fields/field_value.h"
+#include "fields/field_sql.h"
 #include "rows/filter.h"
-#include "rows/safe_sql.h"
+#include "rows/select_list.h"
 #include "rules/rule.h"
 #include "support/hint.h"
 
@@ -156,79 +149,6 @@ rule_fields(const Rule *rule)
 	return rule->rhs != NULL ? lappend(list_copy(rule->lhs), rule->rhs) : rule->lhs;
 }
 
-/* Of the string or quoted name that printed SQL begins with, or else 1. */
-static int
-token_length(const char *sql)
-{
-	const char *end = sql;
-
-	if (*sql != '\'' && *sql != '"')
-		return 1;
-	while (*end == *sql)
-		end = strchr(end + 1, *sql) + 1;
-	return (int) (end - sql);
-}
-
-/*
- * Like expression_to_sql, for SQL that a user will run.  The server prints a backslash to suit the
- * present standard_conforming_strings, under the other value of which a string would end elsewhere.
- */
-char *
-expression_to_portable_sql(Relation rel, const Expr *expression)
-{
-	int level = NewGUCNestLevel();
-	StringInfoData sql;
-	const char *next;
-
-	set_nested_option("standard_conforming_strings", "on");
-	next = expression_to_sql(rel, expression);
-	AtEOXact_GUC(true, level);
-
-	initStringInfo(&sql);
-	while (*next != '\0')
-	{
-		int length = token_length(next);
-		bool escaped = *next == '\'' && memchr(next, '\\', length) != NULL;
-
-		if (escaped)
-			appendStringInfoChar(&sql, ESCAPE_STRING_SYNTAX);
-		for (; length > 0; length--, next++)
-		{
-			if (escaped && *next == '\\')
-				appendStringInfoChar(&sql, *next);
-			appendStringInfoChar(&sql, *next);
-		}
-	}
-	return sql.data;
-}
-
-/* SQL that is NULL where the field is, and can be sorted so that equal values come together. */
-static char *
-comparable_sql(Relation rel, const FieldName *name)
-{
-	Expr *value = field_value_expression(rel, name);
-	char *sql = expression_to_portable_sql(rel, value);
-	Oid type = exprType((Node *) value);
-
-	if (type == JSONBOID)
-		return psprintf("CASE WHEN jsonb_typeof(%s) NOT IN ('object', 'null') THEN %s END", sql,
-						sql);
-	return OidIsValid(lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr)
-			   ? sql
-			   : pstrdup(text_operand((Operand){sql, type}).sql);
-}
-
-/* Holds for the rows that have a value in a path. */
-Expr *
-rule_field_is_present(Relation rel, const FieldName *name)
-{
-	int level = pin_expression_settings();
-	Expr *condition = filter_parse(rel, psprintf("%s IS NOT NULL", comparable_sql(rel, name)));
-
-	AtEOXact_GUC(true, level);
-	return condition;
-}
-
 static char *
 comparable_list_sql(Relation rel, const List *fields)
 {
@@ -236,7 +156,7 @@ comparable_list_sql(Relation rel, const List *fields)
 	ListCell *cell;
 
 	foreach(cell, fields)
-		values = lappend(values, comparable_sql(rel, lfirst(cell)));
+		values = lappend(values, field_comparable_sql(rel, lfirst(cell)));
 	return join_names(values);
 }
 
@@ -249,7 +169,7 @@ conflict_sql(const Rule *rule, Relation rel, NullsReading nulls)
 
 	if (rule->rhs == NULL)
 		return "count(*) OVER g > 1";
-	rhs = comparable_sql(rel, rule->rhs);
+	rhs = field_comparable_sql(rel, rule->rhs);
 	differs = psprintf("rank() OVER (g ORDER BY %s) > 1 OR rank() OVER (g ORDER BY %s DESC) > 1",
 					   rhs, rhs);
 	if (nulls != NULLS_DISTINCT)

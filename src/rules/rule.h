@@ -27,8 +27,6 @@ extern Rule *rule_parse(Relation rel, const char *text);
 extern char *rule_format(const Rule *rule);
 extern List *rule_fields(const Rule *rule);
 extern void require_rule_field(const Scope *scope, const Rule *rule, const FieldName *name);
-extern char *expression_to_portable_sql(Relation rel, const Expr *expression);
-extern Expr *rule_field_is_present(Relation rel, const FieldName *name);
 extern char *rule_violations_sql(const Rule *rule, Relation rel, NullsReading nulls,
 								 const Expr *filter);
 extern void rule_rename_column(Rule *rule, const char *old_name, char *new_name);

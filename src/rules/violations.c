@@ -10,10 +10,10 @@
 #include "utils/memutils.h"
 
 #include "fields/json_text.h"
-#include "repairs/cell.h"
 #include "repairs/locator.h"
+#include "rows/cell.h"
 #include "rows/filter.h"
-#include "rows/safe_sql.h"
+#include "rows/select_list.h"
 #include "rules/violations.h"
 
 typedef struct Conflict

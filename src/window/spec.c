@@ -14,7 +14,7 @@
 #include "utils/typcache.h"
 
 #include "extension.h"
-#include "fields/field_value.h"
+#include "fields/field_sql.h"
 #include "window/spec.h"
 
 #define MAX_YEARS 1000
@@ -84,7 +84,7 @@ window_spec_add(Scope *scope, Relation rel, const WindowOptions *options)
 	scope_resolve_value(rel, options->by, &name);
 	spec->options = *options;
 	spec->options.by = field_name_format(&name);
-	spec->key = spec->value = field_value_expression(rel, &name);
+	spec->key = spec->value = field_expression(rel, &name);
 	if (exprType((Node *) spec->value) == JSONBOID)
 		spec->key = (Expr *) makeFuncExpr(
 			extension_jsonb_function(options->has_size ? "cod3_time" : "cod3_ordinal"),

@@ -14,10 +14,12 @@
 #include "compat.h"
 
 #include "access/htup_details.h"
+#include "access/transam.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_namespace.h"
 #include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
+#include "lib/stringinfo.h"
 #include "miscadmin.h"
 #include "parser/parse_coerce.h"
 #include "utils/builtins.h"
@@ -26,7 +28,7 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
-#include "rows/safe_sql.h"
+#include "fields/safe_sql.h"
 
 static bool
 is_built_in(Oid type)
@@ -188,39 +190,15 @@ equality_sql(Operand left, Operand right, Oid collation)
 	return psprintf("%s %s %s", left.sql, name, right.sql);
 }
 
-/* The columns that the current user may read, as String nodes. */
-List *
-readable_column_names(Relation rel)
-{
-	List *names = NIL;
-
-	for (int i = 0; i < RelationGetNumberOfAttributes(rel); i++)
-	{
-		Form_pg_attribute column = TupleDescAttr(RelationGetDescr(rel), i);
-
-		if (!column->attisdropped &&
-			columns_are_readable(RelationGetRelid(rel), bms_make_singleton(column->attnum)))
-			names = lappend(names, makeString(pstrdup(NameStr(column->attname))));
-	}
-	return names;
-}
-
+/* The conjunction of some conditions, which is "true" for none. */
 char *
-column_list_sql(const List *names, const char *alias)
+join_conditions(const List *conditions)
 {
-	List *columns = NIL;
+	StringInfoData sql;
 	ListCell *cell;
 
-	foreach(cell, names)
-		columns = lappend(columns, pstrdup(column_sql(strVal(lfirst(cell)), alias)));
-	return join_names(columns);
-}
-
-/* A select list of those columns, which is a star for a reader of the whole relation. */
-char *
-readable_columns_sql(Relation rel, const char *alias)
-{
-	if (!columns_are_readable(RelationGetRelid(rel), NULL))
-		return column_list_sql(readable_column_names(rel), alias);
-	return alias != NULL ? psprintf("%s.*", alias) : pstrdup("*");
+	initStringInfo(&sql);
+	foreach(cell, conditions)
+		appendStringInfo(&sql, "%s%s", sql.len > 0 ? " AND " : "", (const char *) lfirst(cell));
+	return conditions != NIL ? sql.data : "true";
 }

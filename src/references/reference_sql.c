@@ -1,22 +1,14 @@
 /*
- * field_sql.c
- *	  Writes the SQL that reads a field, and that follows a reference.
- *
- * The SQL must give the values that a Shape visits, whatever else the documents hold.  A single
- * jsonpath would not: in lax mode it takes a scalar for an array of one, and in strict mode it
- * stops at the first element that lacks a key.  So keys are followed with ->, and each array or
- * map is opened by a strict jsonpath of its own, whose failure is silent.
+ * reference_sql.c
+ *	  Writes the SQL that reads a field of a shape, and that follows a reference.
  */
 #include "compat.h"
 
-#include "catalog/pg_type.h"
-#include "utils/builtins.h"
-#include "utils/json.h"
-
+#include "fields/field_sql.h"
 #include "references/comparison.h"
-#include "references/field_sql.h"
+#include "references/reference_sql.h"
 #include "rows/filter.h"
-#include "rows/safe_sql.h"
+#include "rows/select_list.h"
 
 /* What an expression starts from. */
 typedef struct Origin
@@ -25,50 +17,29 @@ typedef struct Origin
 	const Field *group; /* if set, the FROM list has opened it as e.element */
 } Origin;
 
-/* The jsonpath of a map's entries, less those that have paths of their own. */
-static char *
-entries_path(const Field *map)
+/* The keys of a map that have paths of their own. */
+static List *
+member_keys(const Field *map)
 {
-	StringInfoData path;
+	List *keys = NIL;
 
-	if (map->nmembers == 0)
-		return "strict $.*";
-	initStringInfo(&path);
 	for (int i = 0; i < map->nmembers; i++)
-	{
-		appendStringInfoString(&path,
-							   i == 0 ? "strict $.keyvalue() ? (@.key != " : " && @.key != ");
-		escape_json(&path, map->members[i]->key.bytes);
-	}
-	appendStringInfoString(&path, ").value");
-	return path.data;
+		keys = lappend(keys, unconstify(char *, map->members[i]->key.bytes));
+	return keys;
 }
 
-/* A call that returns a row for each member of a group, given SQL for what holds them. */
-static char *
-members_sql(const Field *group, const char *holder)
-{
-	if (!field_in_document(group))
-		return psprintf("pg_catalog.unnest(%s)", holder);
-	return psprintf("pg_catalog.jsonb_path_query(%s, %s, silent => true)", holder,
-					quote_literal_cstr(group->step == STEP_ELEMENTS ? "strict $[*]"
-																	: entries_path(group->parent)));
-}
-
-/* A path as jsonb, or a column as it is. */
-static const char *
-raw_sql(const Field *field, Origin origin)
+static FieldSql
+render(const Field *field, Origin origin)
 {
 	if (field == origin.group)
-		return "e.element";
-	if (field->step == STEP_COLUMN && field_in_document(field))
-		return cast_operand(column_operand(field->column, origin.alias), JSONBOID).sql;
+		return (FieldSql){"e.element", field_in_document(field), ARROWS_SPACED};
 	if (field->step == STEP_COLUMN)
-		return column_sql(field->column->name, origin.alias);
+		return field_sql_column(field->column, origin.alias, ARROWS_SPACED);
 	if (field->step == STEP_KEY)
-		return psprintf("%s -> %s", raw_sql(field->parent, origin),
-						text_constant_sql(field->key.bytes));
-	return members_sql(field, raw_sql(field->parent, origin));
+		return field_sql_key(render(field->parent, origin), field->key.bytes);
+	if (field->step == STEP_ELEMENTS)
+		return field_sql_elements(render(field->parent, origin));
+	return field_sql_entries(render(field->parent, origin), member_keys(field->parent));
 }
 
 /* A path as text, or a column as it is.  An object in a value's place is NULL. */
@@ -76,22 +47,14 @@ static const char *
 value_sql(const Field *field, Origin origin, bool with_arrays)
 {
 	const int64 *kinds = field->tally.kinds;
+	bool has_others = kinds[VALUE_OBJECT] > 0 || (kinds[VALUE_ARRAY] > 0 && !with_arrays);
 
-	if (!field_in_document(field))
-		return raw_sql(field, origin);
-	if (kinds[VALUE_OBJECT] > 0 || (kinds[VALUE_ARRAY] > 0 && !with_arrays))
-		return psprintf(
-			"pg_catalog.jsonb_path_query_first(%s, 'strict $ ? (@.type() != \"object\"%s)') #>> '{}'::text[]",
-			raw_sql(field, origin), with_arrays ? "" : " && @.type() != \"array\"");
-	if (field->step == STEP_KEY)
-		return psprintf("%s ->> %s", raw_sql(field->parent, origin),
-						text_constant_sql(field->key.bytes));
-	return psprintf("%s #>> '{}'::text[]", raw_sql(field, origin));
+	return field_sql_as_text(render(field, origin), has_others, has_others && !with_arrays);
 }
 
 /* For a select list.  Inside an array or a map, it returns a row for each member. */
 char *
-field_expression(const Field *field)
+field_select_sql(const Field *field)
 {
 	return pstrdup(value_sql(field, (Origin){NULL}, true));
 }
@@ -124,7 +87,7 @@ start_query(StringInfo sql, const Reference *reference, bool with_target)
 						 group->parent->group == NULL
 							 ? " CROSS JOIN LATERAL %s e(element)"
 							 : " CROSS JOIN LATERAL (SELECT %s) e(element)",
-						 raw_sql(group, (Origin){"f"}));
+						 render(group, (Origin){"f"}).sql);
 }
 
 static const char *

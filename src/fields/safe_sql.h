@@ -5,7 +5,7 @@
 #ifndef COD3_SAFE_SQL_H
 #define COD3_SAFE_SQL_H
 
-#include "rows/scope.h"
+#include "fields/column.h"
 
 /* SQL that binds as tightly as a column's name, and its type, which is never a domain. */
 typedef struct Operand
@@ -30,8 +30,6 @@ extern Operand cast_operand(Operand operand, Oid type);
 extern Operand text_operand(Operand operand);
 extern char *text_constant_sql(const char *text);
 extern char *equality_sql(Operand left, Operand right, Oid collation);
-extern List *readable_column_names(Relation rel);
-extern char *column_list_sql(const List *names, const char *alias);
-extern char *readable_columns_sql(Relation rel, const char *alias);
+extern char *join_conditions(const List *conditions);
 
 #endif

@@ -1,0 +1,411 @@
+/*
+ * field_sql.c
+ *	  Renders a field as an expression, or as SQL that reads, tests or sets it.
+ *
+ * Expressions are for scans, and for comparing with what the catalogs hold.  SQL is for users to
+ * run, and follows the rule of safe_sql.c.  Neither is made from the other.
+ *
+ * Both must give the values that a walk of the documents finds, whatever else the documents hold.
+ * In particular, a path has no value where it is missing, null or an object.  A single jsonpath
+ * would not do: in lax mode it takes a scalar for an array of one, and in strict mode it stops at
+ * the first element that lacks a key.  So keys are followed with ->, and each array or map is
+ * opened by a strict jsonpath of its own, whose failure is silent.
+ */
+#include "compat.h"
+
+#include "catalog/pg_collation.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parse_coerce.h"
+#include "parser/parse_collate.h"
+#include "parser/parse_oper.h"
+#include "parser/parse_relation.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/json.h"
+#include "utils/lsyscache.h"
+#include "utils/typcache.h"
+
+#include "fields/field_sql.h"
+#include "support/names.h"
+
+static Node *
+column_var(Relation rel, const FieldName *name)
+{
+	AttrNumber attnum = (AttrNumber) attnameAttNum(rel, name->column, false);
+	Form_pg_attribute column;
+
+	Assert(attnum > 0);
+	column = TupleDescAttr(RelationGetDescr(rel), attnum - 1);
+	return (Node *) makeVar(1, attnum, column->atttypid, column->atttypmod, column->attcollation,
+							0);
+}
+
+/* The type in which a column is read: its base type, except that json is read as jsonb. */
+static Oid
+reading_type(const Node *column)
+{
+	Oid type = getBaseType(exprType(column));
+
+	return type == JSONOID ? JSONBOID : type;
+}
+
+static Node *
+cast_node(Node *value, Oid type)
+{
+	return coerce_to_target_type(NULL, value, exprType(value), type, -1, COERCION_EXPLICIT,
+								 COERCE_EXPLICIT_CAST, -1);
+}
+
+/* Applies a built-in operator to a value and a constant of type text. */
+static Node *
+apply_to_text(Node *value, char *operator_name, const char *text)
+{
+	Const *constant =
+		makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1, CStringGetTextDatum(text), false, false);
+
+	return (Node *) make_op(make_parsestate(NULL),
+							list_make2(makeString("pg_catalog"), makeString(operator_name)), value,
+							(Node *) constant, NULL, -1);
+}
+
+static Expr *
+with_collations(Node *expression)
+{
+	assign_expr_collations(make_parsestate(NULL), expression);
+	return (Expr *) expression;
+}
+
+static Expr *
+follow_keys(Node *value, const List *keys, char *last_arrow)
+{
+	for (int i = 0; i < list_length(keys); i++)
+		value =
+			apply_to_text(value, i + 1 < list_length(keys) ? "->" : last_arrow, list_nth(keys, i));
+	return with_collations(value);
+}
+
+/* A column as its base type, or whatever is at a path as jsonb: doc->'a'->'b'. */
+Expr *
+field_expression(Relation rel, const FieldName *name)
+{
+	Node *column = column_var(rel, name);
+
+	return follow_keys(cast_node(column, reading_type(column)), name->steps, "->");
+}
+
+/* What the parser would make of field_index_sql, and so what an index on the field holds. */
+Expr *
+field_index_expression(Relation rel, const FieldName *name)
+{
+	Node *column = column_var(rel, name);
+
+	if (name->steps == NIL)
+		return (Expr *) column;
+	return follow_keys(cast_node(column, getBaseType(exprType(column))), name->steps, "->>");
+}
+
+/* True for just the rows that have a value at a path. */
+Expr *
+field_is_present_expression(Relation rel, const FieldName *name)
+{
+	Expr *value = field_expression(rel, name);
+	Node *type = (Node *) makeFuncExpr(F_JSONB_TYPEOF, TEXTOID, list_make1(value), InvalidOid,
+									   InvalidOid, COERCE_EXPLICIT_CALL);
+
+	Assert(exprType((Node *) value) == JSONBOID);
+	return with_collations(make_and_qual(apply_to_text(type, "<>", "object"),
+										 apply_to_text(copyObjectImpl(type), "<>", "null")));
+}
+
+/* The alias of the column's table may be NULL. */
+FieldSql
+field_sql_column(const ScopeColumn *column, const char *alias, ArrowLayout layout)
+{
+	if (!column->is_document)
+		return (FieldSql){column_sql(column->name, alias), false, layout};
+	return (FieldSql){cast_operand(column_operand(column, alias), JSONBOID).sql, true, layout};
+}
+
+static char *
+arrow_sql(FieldSql member, const char *arrow)
+{
+	const char *key = text_constant_sql(member.key);
+
+	if (member.layout == ARROWS_TIGHT)
+		return psprintf("%s%s%s", member.object, arrow, key);
+	if (member.layout == ARROWS_SPACED)
+		return psprintf("%s %s %s", member.object, arrow, key);
+	return psprintf("(%s %s %s)", member.object, arrow, key);
+}
+
+FieldSql
+field_sql_key(FieldSql object, const char *key)
+{
+	FieldSql member = {NULL, true, object.layout, key, object.sql};
+
+	Assert(object.in_document && key != NULL);
+	member.sql = arrow_sql(member, "->");
+	return member;
+}
+
+static FieldSql
+with_keys(FieldSql field, const List *keys)
+{
+	ListCell *cell;
+
+	foreach(cell, keys)
+		field = field_sql_key(field, lfirst(cell));
+	return field;
+}
+
+static FieldSql
+query_members(FieldSql holder, const char *jsonpath)
+{
+	return (FieldSql){psprintf("pg_catalog.jsonb_path_query(%s, %s, silent => true)", holder.sql,
+							   quote_literal_cstr(jsonpath)),
+					  true, holder.layout};
+}
+
+/* Returns a row for each element of a JSON array or an SQL array. */
+FieldSql
+field_sql_elements(FieldSql array)
+{
+	if (array.in_document)
+		return query_members(array, "strict $[*]");
+	return (FieldSql){psprintf("pg_catalog.unnest(%s)", array.sql), false, array.layout};
+}
+
+/* Returns a row for each value in an object, leaving out those of some keys. */
+FieldSql
+field_sql_entries(FieldSql map, const List *except_keys)
+{
+	StringInfoData path;
+
+	if (except_keys == NIL)
+		return query_members(map, "strict $.*");
+	initStringInfo(&path);
+	for (int i = 0; i < list_length(except_keys); i++)
+	{
+		appendStringInfoString(&path,
+							   i == 0 ? "strict $.keyvalue() ? (@.key != " : " && @.key != ");
+		escape_json(&path, list_nth(except_keys, i));
+	}
+	appendStringInfoString(&path, ").value");
+	return query_members(map, path.data);
+}
+
+/*
+ * A path as text, or any other field as it is.  Objects, or both objects and arrays, can be made to
+ * give NULL, but the plain ->> without that is what users index.
+ */
+const char *
+field_sql_as_text(FieldSql field, bool skip_objects, bool skip_arrays)
+{
+	Assert(skip_objects || !skip_arrays);
+	if (!field.in_document)
+		return field.sql;
+	if (skip_objects)
+		return psprintf(
+			"pg_catalog.jsonb_path_query_first(%s, 'strict $ ? (@.type() != \"object\"%s)') #>> '{}'::text[]",
+			field.sql, skip_arrays ? " && @.type() != \"array\"" : "");
+	return field.key != NULL ? arrow_sql(field, "->>") : psprintf("%s #>> '{}'::text[]", field.sql);
+}
+
+/* A field the way that queries and indexes read it: a path as text, and json without a cast. */
+char *
+field_index_sql(const ScopeColumn *column, const List *steps)
+{
+	FieldSql document = {column_operand(column, NULL).sql, true, ARROWS_TIGHT};
+
+	if (steps == NIL)
+		return pstrdup(column_sql(column->name, NULL));
+	return psprintf("(%s)", field_sql_as_text(with_keys(document, steps), false, false));
+}
+
+/* SQL that is NULL where the field has no value, and sorts so that equal values come together. */
+char *
+field_comparable_sql(Relation rel, const FieldName *name)
+{
+	Node *column = column_var(rel, name);
+	Oid type = reading_type(column);
+	FieldSql field = {column_sql(name->column, NULL), type == JSONBOID, ARROWS_PARENTHESIZED};
+
+	if (exprType(column) != type || exprTypmod(column) >= 0)
+		field.sql = psprintf("(%s)::%s", field.sql, format_type_with_typemod(type, -1));
+	field = with_keys(field, name->steps);
+	if (field.in_document)
+		return psprintf("CASE WHEN jsonb_typeof(%s) NOT IN ('object', 'null') THEN %s END",
+						field.sql, field.sql);
+	if (OidIsValid(lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr))
+		return pstrdup(field.sql);
+	return pstrdup(text_operand((Operand){field.sql, type}).sql);
+}
+
+/* What is so many steps into a document on the way to a value, as jsonb. */
+static const char *
+path_sql(const FieldValue *value, int depth)
+{
+	FieldSql field = field_sql_column(value->column, NULL, ARROWS_TIGHT);
+
+	for (int i = 0; i < depth; i++)
+		field = field_sql_key(field, list_nth(value->steps, i));
+	return field.sql;
+}
+
+static char *
+is_missing_sql(const char *path)
+{
+	return psprintf("coalesce(jsonb_typeof(%s), 'null') IN ('null', 'object')", path);
+}
+
+/* Does a bare literal beside a column of this type take the column's type? */
+static bool
+needs_no_cast(Oid type)
+{
+	char category = TypeCategory(type);
+
+	return category == TYPCATEGORY_STRING || category == TYPCATEGORY_BOOLEAN ||
+		   category == TYPCATEGORY_DATETIME || type == INT2OID || type == INT4OID ||
+		   type == INT8OID || type == NUMERICOID || type == FLOAT4OID || type == FLOAT8OID ||
+		   type == UUIDOID || type == TIDOID || type == OIDOID;
+}
+
+static Operand
+literal_of(const FieldValue *value)
+{
+	Oid type = value->column->type;
+	char *literal;
+
+	Assert(value->text != NULL || value->column->is_document);
+	literal = quote_literal_cstr(value->text != NULL ? value->text : "null");
+	if (value->column->is_document || needs_no_cast(type))
+		return (Operand){literal, UNKNOWNOID};
+	return (Operand){psprintf("%s::%s", literal, type_sql(type)), type};
+}
+
+static char *
+column_match_sql(const FieldValue *value)
+{
+	Operand column = column_operand(value->column, NULL);
+
+	if (value->text == NULL)
+		return psprintf(type_is_rowtype(column.type) ? "pg_catalog.num_nulls(%s) = 1"
+													 : "%s IS NULL",
+						column_sql(value->column->name, NULL));
+	if (!OidIsValid(lookup_type_cache(column.type, TYPECACHE_EQ_OPR)->eq_opr))
+		return equality_sql(text_operand(column), text_operand(literal_of(value)), InvalidOid);
+	return equality_sql(column, literal_of(value), InvalidOid);
+}
+
+/* True where the field has the value.  The test for no value is never NULL, so it can be negated.
+ */
+char *
+field_match_sql(FieldValue value)
+{
+	const char *path;
+
+	if (!value.column->is_document)
+		return column_match_sql(&value);
+	path = path_sql(&value, list_length(value.steps));
+	return value.text != NULL ? psprintf("%s = %s", path, literal_of(&value).sql)
+							  : is_missing_sql(path);
+}
+
+/*
+ * The same for a SELECT, which unlike an UPDATE must not run a domain's checks.  Reading a constant
+ * with a domain inside would run them, so such a value is matched by its text.  Returns NULL if
+ * its text is not reliable enough for that.
+ */
+char *
+field_search_sql(FieldValue value)
+{
+	TypeTraits traits = type_traits(value.column->type, value.column->collation);
+
+	if (!traits.has_domain || value.text == NULL)
+		return field_match_sql(value);
+	if (traits.text_varies)
+		return NULL;
+	return equality_sql(text_operand(column_operand(value.column, NULL)),
+						(Operand){quote_literal_cstr(value.text), UNKNOWNOID}, InvalidOid);
+}
+
+/* Like field_match_sql, but also false where setting a missing path would overwrite other data. */
+char *
+field_guard_sql(FieldValue value)
+{
+	int nsteps = list_length(value.steps);
+	List *conditions = NIL;
+
+	if (!value.column->is_document || value.text != NULL)
+		return field_match_sql(value);
+	for (int depth = 0; depth < nsteps; depth++)
+		conditions = lappend(conditions, is_missing_sql(path_sql(&value, depth)));
+	return join_conditions(lappend(
+		conditions, psprintf("coalesce(%s, 'null') IN ('null', '{}')", path_sql(&value, nsteps))));
+}
+
+/*
+ * Takes from a list the values that have the first one's column, and its step at a depth from 1.
+ * They must all have the same steps above that.
+ */
+static List *
+take_branch(List **values, int depth)
+{
+	const FieldValue *first = linitial(*values);
+	List *branch = NIL;
+	ListCell *cell;
+
+	foreach(cell, *values)
+	{
+		FieldValue *value = lfirst(cell);
+
+		if (value->column != first->column ||
+			(depth > 0 &&
+			 strcmp(list_nth(value->steps, depth - 1), list_nth(first->steps, depth - 1)) != 0))
+			continue;
+		branch = lappend(branch, value);
+		*values = foreach_delete_current(*values, cell);
+	}
+	return branch;
+}
+
+/* A branch's new value.  It creates the objects on the way, which one jsonb_set would not. */
+static const char *
+branch_sql(List *values, int depth)
+{
+	const FieldValue *first = linitial(values);
+	char *sql;
+
+	if (!first->column->is_document)
+		return literal_of(first).sql;
+	if (depth == list_length(first->steps))
+		return cast_operand(literal_of(first), JSONBOID).sql;
+	sql = psprintf("coalesce(nullif(%s, 'null'), '{}')", path_sql(first, depth));
+	while (values != NIL)
+	{
+		const FieldValue *next = linitial(values);
+		char *key = quote_literal_cstr(list_nth(next->steps, depth));
+
+		sql = psprintf("jsonb_set(%s, ARRAY[%s], %s)", sql, key,
+					   branch_sql(take_branch(&values, depth + 1), depth + 1));
+	}
+	return sql;
+}
+
+/* What follows SET, for FieldValues of which none lies within another.  It uses up the list. */
+char *
+fields_assignment_sql(List *values)
+{
+	List *assignments = NIL;
+
+	while (values != NIL)
+	{
+		const char *column = column_sql(((FieldValue *) linitial(values))->column->name, NULL);
+
+		assignments = lappend(assignments,
+							  psprintf("%s = %s", column, branch_sql(take_branch(&values, 0), 0)));
+	}
+	return join_names(assignments);
+}

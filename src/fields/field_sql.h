@@ -1,0 +1,59 @@
+/*
+ * field_sql.h
+ *	  Renders a field as an expression, or as SQL that reads, tests or sets it.
+ */
+#ifndef COD3_FIELD_SQL_H
+#define COD3_FIELD_SQL_H
+
+#include "nodes/primnodes.h"
+#include "utils/rel.h"
+
+#include "fields/field_name.h"
+#include "fields/safe_sql.h"
+
+/* The column must exist, the steps must all be keys, and the result's Vars have varno 1. */
+extern Expr *field_expression(Relation rel, const FieldName *name);
+extern Expr *field_index_expression(Relation rel, const FieldName *name);
+extern Expr *field_is_present_expression(Relation rel, const FieldName *name);
+
+/* How the arrows of a path are set out.  It makes no difference to their meaning. */
+typedef enum ArrowLayout
+{
+	ARROWS_TIGHT,		 /* doc->'a'->'b' */
+	ARROWS_SPACED,		 /* doc -> 'a' -> 'b' */
+	ARROWS_PARENTHESIZED /* ((doc -> 'a') -> 'b'), as the server prints them */
+} ArrowLayout;
+
+/* The SQL for a field, which is built from its column one step at a time. */
+typedef struct FieldSql
+{
+	const char *sql; /* gives a path as jsonb, and any other field as it is */
+	bool in_document;
+	ArrowLayout layout;
+	const char *key;	/* of the last step, or NULL if that is no key */
+	const char *object; /* the SQL for what has that key */
+} FieldSql;
+
+extern FieldSql field_sql_column(const ScopeColumn *column, const char *alias, ArrowLayout layout);
+extern FieldSql field_sql_key(FieldSql object, const char *key);
+extern FieldSql field_sql_elements(FieldSql array);
+extern FieldSql field_sql_entries(FieldSql map, const List *except_keys);
+extern const char *field_sql_as_text(FieldSql field, bool skip_objects, bool skip_arrays);
+
+extern char *field_index_sql(const ScopeColumn *column, const List *steps);
+extern char *field_comparable_sql(Relation rel, const FieldName *name);
+
+/* A field and one of its values. */
+typedef struct FieldValue
+{
+	const ScopeColumn *column;
+	const List *steps;
+	const char *text; /* JSON for a path, and else what the type prints; NULL for no value */
+} FieldValue;
+
+extern char *field_match_sql(FieldValue value);
+extern char *field_search_sql(FieldValue value);
+extern char *field_guard_sql(FieldValue value);
+extern char *fields_assignment_sql(List *values);
+
+#endif

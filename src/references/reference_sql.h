@@ -1,0 +1,14 @@
+/*
+ * reference_sql.h
+ *	  Writes the SQL that reads a field of a shape, and that follows a reference.
+ */
+#ifndef COD3_REFERENCE_SQL_H
+#define COD3_REFERENCE_SQL_H
+
+#include "references/references.h"
+
+extern char *field_select_sql(const Field *field);
+extern char *reference_join_sql(const Reference *reference);
+extern char *reference_orphans_sql(const Reference *reference);
+
+#endif
