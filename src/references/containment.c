@@ -2,8 +2,9 @@
  * containment.c
  *	  Counts exactly how many values of each reference are in its key.
  *
- * Once every side is on tape, one key at a time is loaded, and all that refer to it are run past
- * it.  A key too large for memory is loaded in several shares, by hash.
+ * First the values of both ends of every reference are spooled, in one scan of each table.  Then
+ * one key at a time is loaded, and probed with all that refer to it, as in a hash join.  A key that
+ * is too large for memory is loaded in several batches, by hash.
  */
 #include "compat.h"
 
@@ -11,8 +12,8 @@
 
 #include "common/hashfn.h"
 
-#include "references/references.h"
-#include "references/sides.h"
+#include "references/containment.h"
+#include "references/projection.h"
 
 /* What a dictionary may take for a value besides twice its bytes, while it grows. */
 #define BYTES_PER_VALUE 64
@@ -20,26 +21,27 @@
 /* A key of integers is dense if it has one in so many of its range. */
 #define MAX_SPARSENESS 16
 
-typedef struct Probe
+/* The referring end of a reference, and its matches so far. */
+typedef struct JoinProbe
 {
 	Reference *reference;
-	Side *side;
+	Projection *projection;
 	int64 matches;
 	int64 distinct_matches;
-} Probe;
+} JoinProbe;
 
-/* A key as some references read it. */
-typedef struct Join
+/* A key under one way of comparing, and the references that compare with it in that way. */
+typedef struct KeyJoin
 {
-	Side side; /* first, so that a key's Side is its Join */
+	Projection projection; /* first, so that a key's Projection is its KeyJoin */
 	List *probes;
 	int64 distinct;
-} Join;
+} KeyJoin;
 
 typedef struct Measurement
 {
-	ReferenceSearch *search;
-	List **sides; /* by collection */
+	const ReferenceContext *context;
+	List **projections; /* by collection */
 	List *joins;
 	List *coders; /* Operands */
 } Measurement;
@@ -47,47 +49,49 @@ typedef struct Measurement
 static Coder *
 coder_of(Measurement *measurement, Attribute *part)
 {
-	Operand *operand;
+	ProjectedField *field;
 	ListCell *cell;
 
 	foreach(cell, measurement->coders)
-		if (((Operand *) lfirst(cell))->attribute == part)
-			return ((Operand *) lfirst(cell))->coder;
-	operand = palloc(sizeof(Operand));
-	*operand = (Operand){part, COMPARE_BY_TYPE,
-						 coder_for_type(measurement->search->budget, part->field->type.id,
-										part->field->type.collation)};
-	measurement->coders = lappend(measurement->coders, operand);
-	return operand->coder;
+		if (((ProjectedField *) lfirst(cell))->attribute == part)
+			return ((ProjectedField *) lfirst(cell))->coder;
+	field = palloc(sizeof(ProjectedField));
+	*field = (ProjectedField){part, COMPARE_BY_TYPE,
+							  coder_for_type(measurement->context->budget, part->field->type.id,
+											 part->field->type.collation)};
+	measurement->coders = lappend(measurement->coders, field);
+	return field->coder;
 }
 
 static bool
-sides_equal(const Side *a, const Side *b)
+projections_equal(const Projection *a, const Projection *b)
 {
 	for (int i = 0; i < a->size && a->size == b->size; i++)
-		if (a->operands[i].attribute != b->operands[i].attribute ||
-			a->operands[i].comparison != b->operands[i].comparison ||
-			a->operands[i].coder != b->operands[i].coder)
+		if (a->fields[i].attribute != b->fields[i].attribute ||
+			a->fields[i].comparison != b->fields[i].comparison ||
+			a->fields[i].coder != b->fields[i].coder)
 			return false;
 	return a->size == b->size;
 }
 
-/* Every side has the room to be a key's. */
-static Join *
-share_side(Measurement *measurement, const Side *side)
+/* Equal projections are spooled once.  Each is allocated as a KeyJoin, in case it is a key's too.
+ */
+static KeyJoin *
+find_or_add_projection(Measurement *measurement, const Projection *projection)
 {
-	ReferenceSearch *search = measurement->search;
-	List **sides = &measurement->sides[side->operands[0].attribute->collection->number];
+	const ReferenceContext *context = measurement->context;
+	List **projections =
+		&measurement->projections[projection->fields[0].attribute->collection->number];
 	ListCell *cell;
-	Join *join;
+	KeyJoin *join;
 
-	foreach(cell, *sides)
-		if (sides_equal(lfirst(cell), side))
+	foreach(cell, *projections)
+		if (projections_equal(lfirst(cell), projection))
 			return lfirst(cell);
-	join = budget_resize(search->budget, NULL, sizeof(Join));
-	*join = (Join){*side};
-	join->side.tape = tape_create(search->tapes, search->budget);
-	*sides = lappend(*sides, join);
+	join = budget_resize(context->budget, NULL, sizeof(KeyJoin));
+	*join = (KeyJoin){*projection};
+	join->projection.spool = value_spool_create(context->tapes, context->budget);
+	*projections = lappend(*projections, join);
 	return join;
 }
 
@@ -95,11 +99,11 @@ share_side(Measurement *measurement, const Side *side)
 static void
 plan_reference(Measurement *measurement, Reference *reference)
 {
-	bool compare_values = measurement->search->options.compare_values;
-	Side from = {reference->key->size};
-	Side to = {reference->key->size};
-	Probe *probe = palloc0(sizeof(Probe));
-	Join *join;
+	bool compare_values = measurement->context->options.compare_values;
+	Projection from = {reference->key->size};
+	Projection to = {reference->key->size};
+	JoinProbe *probe = palloc0(sizeof(JoinProbe));
+	KeyJoin *join;
 
 	for (int i = 0; i < to.size; i++)
 	{
@@ -107,22 +111,23 @@ plan_reference(Measurement *measurement, Reference *reference)
 		Comparison comparison = choose_comparison(reference->from[i], part);
 		Coder *coder = comparison == COMPARE_BY_TYPE ? coder_of(measurement, part) : NULL;
 
-		from.operands[i] = (Operand){reference->from[i], comparison, coder};
-		to.operands[i] = (Operand){part, comparison, coder};
+		from.fields[i] = (ProjectedField){reference->from[i], comparison, coder};
+		to.fields[i] = (ProjectedField){part, comparison, coder};
 	}
 	probe->reference = reference;
-	probe->side = compare_values ? &share_side(measurement, &from)->side : NULL;
-	join = share_side(measurement, &to);
+	probe->projection =
+		compare_values ? &find_or_add_projection(measurement, &from)->projection : NULL;
+	join = find_or_add_projection(measurement, &to);
 	if (join->probes == NIL)
 		measurement->joins = lappend(measurement->joins, join);
 	join->probes = lappend(join->probes, probe);
 }
 
 /*
- * A key's values, or one of "count" shares of them.  Each value has a place: an integer in the
+ * A key's values, or one of "count" batches of them.  Each value has a place: an integer in the
  * dense range has one by its size, and any other has one after those, by its code.
  */
-typedef struct Share
+typedef struct KeyBatch
 {
 	uint32 number;
 	uint32 count;
@@ -131,7 +136,7 @@ typedef struct Share
 	Dictionary *others;
 	uint8 *states; /* by place */
 	Size nplaces;
-} Share;
+} KeyBatch;
 
 enum
 {
@@ -141,52 +146,52 @@ enum
 };
 
 static inline bool
-has_dense_place(const Share *share, Image value, Size *place)
+has_dense_place(const KeyBatch *batch, Image value, Size *place)
 {
 	int32 integer;
 
-	if (share->ndense == 0 || !comparison_small_integer(value, &integer))
+	if (batch->ndense == 0 || !comparison_small_integer(value, &integer))
 		return false;
-	*place = (Size) (integer - share->dense_min);
-	return integer >= share->dense_min && *place < share->ndense;
+	*place = (Size) (integer - batch->dense_min);
+	return integer >= batch->dense_min && *place < batch->ndense;
 }
 
 static inline bool
-in_share(const Share *share, Image value)
+in_batch(const KeyBatch *batch, Image value)
 {
-	return share->count == 1 ||
+	return batch->count == 1 ||
 		   hash_bytes_extended((const unsigned char *) value.bytes, (int) value.length, 1) %
-				   share->count ==
-			   share->number;
+				   batch->count ==
+			   batch->number;
 }
 
 static void
-load_share(Share *share, Budget *budget, Tape *tape)
+load_batch(KeyBatch *batch, Budget *budget, ValueSpool *spool)
 {
 	Image value;
 	Size place;
 
-	share->others = dictionary_create(budget, DICTIONARY_HASHED, NULL, NULL);
-	share->states =
-		memset(budget_resize(budget, NULL, share->ndense + 1), ABSENT, share->ndense + 1);
-	for (tape_rewind(tape); tape_read(tape, &value);)
+	batch->others = dictionary_create(budget, DICTIONARY_HASHED, NULL, NULL);
+	batch->states =
+		memset(budget_resize(budget, NULL, batch->ndense + 1), ABSENT, batch->ndense + 1);
+	for (value_spool_rewind(spool); value_spool_read(spool, &value);)
 	{
-		if (has_dense_place(share, value, &place))
-			share->states[place] = PRESENT;
-		else if (in_share(share, value))
-			dictionary_code_bytes(share->others, value);
+		if (has_dense_place(batch, value, &place))
+			batch->states[place] = PRESENT;
+		else if (in_batch(batch, value))
+			dictionary_code_bytes(batch->others, value);
 	}
-	share->nplaces = share->ndense + 1 + dictionary_size(share->others);
-	share->states = budget_resize(budget, share->states, share->nplaces);
-	memset(share->states + share->ndense + 1, PRESENT, dictionary_size(share->others));
+	batch->nplaces = batch->ndense + 1 + dictionary_size(batch->others);
+	batch->states = budget_resize(budget, batch->states, batch->nplaces);
+	memset(batch->states + batch->ndense + 1, PRESENT, dictionary_size(batch->others));
 }
 
 /* Counts the places in a state other than ABSENT, and leaves them PRESENT. */
 static int64
-count_and_reset(Share *share, uint8 state)
+count_and_reset(KeyBatch *batch, uint8 state)
 {
-	uint8 *states = share->states;
-	Size nplaces = share->nplaces;
+	uint8 *states = batch->states;
+	Size nplaces = batch->nplaces;
 	int64 count = 0;
 
 	for (Size place = 0; place < nplaces; place++)
@@ -198,61 +203,65 @@ count_and_reset(Share *share, uint8 state)
 }
 
 static void
-probe_share(Share *share, Probe *probe)
+probe_batch(KeyBatch *batch, JoinProbe *probe)
 {
-	Tape *tape = probe->side->tape;
+	ValueSpool *spool = probe->projection->spool;
 	Image value;
 	Size place;
 
-	for (tape_rewind(tape); tape_read(tape, &value);)
+	for (value_spool_rewind(spool); value_spool_read(spool, &value);)
 	{
-		if (!has_dense_place(share, value, &place))
+		if (!has_dense_place(batch, value, &place))
 			place =
-				share->ndense +
-				(in_share(share, value) ? dictionary_find_bytes(share->others, value) : NULL_CODE);
-		if (share->states[place] == ABSENT)
+				batch->ndense +
+				(in_batch(batch, value) ? dictionary_find_bytes(batch->others, value) : NULL_CODE);
+		if (batch->states[place] == ABSENT)
 			continue;
-		share->states[place] = MATCHED;
+		batch->states[place] = MATCHED;
 		probe->matches++;
 	}
-	probe->distinct_matches += count_and_reset(share, MATCHED);
+	probe->distinct_matches += count_and_reset(batch, MATCHED);
 }
 
 static void
-join_share(const Budget *parent, Join *join, Share share)
+join_batch(const Budget *parent, KeyJoin *join, KeyBatch batch)
 {
 	Budget *budget = budget_within(parent);
 	ListCell *cell;
 
-	load_share(&share, budget, join->side.tape);
-	join->distinct += count_and_reset(&share, PRESENT);
+	load_batch(&batch, budget, join->projection.spool);
+	join->distinct += count_and_reset(&batch, PRESENT);
 	foreach(cell, join->probes)
-		if (((Probe *) lfirst(cell))->side != NULL)
-			probe_share(&share, lfirst(cell));
+		if (((JoinProbe *) lfirst(cell))->projection != NULL)
+			probe_batch(&batch, lfirst(cell));
 	budget_release(budget);
 }
 
-/* Returns the first share.  A serial key takes a byte for each number in its range. */
-static Share
-plan_shares(const Budget *budget, const Side *key)
+/* Returns the first batch.  A serial key takes a byte for each number in its range. */
+static KeyBatch
+plan_batches(const Budget *budget, const Projection *key)
 {
-	const Attribute *part = key->operands[0].attribute;
-	double count = (double) key->tape->count;
+	const Attribute *part = key->fields[0].attribute;
+	double count = (double) key->spool->count;
 	double range = (double) part->max - (double) part->min + 1;
 	double limit = *budget->max_memory * 1024.0;
 	double room = Max(limit - (double) budget_used(budget), limit / 8);
 
-	if (key->size == 1 && key->operands[0].comparison == COMPARE_AS_NUMBERS && part->nwhole > 0 &&
+	if (key->size == 1 && key->fields[0].comparison == COMPARE_AS_NUMBERS && part->nwhole > 0 &&
 		part->nwhole == part->nvalues && part->min >= PG_INT32_MIN && part->max <= PG_INT32_MAX &&
 		range <= Min(MAX_SPARSENESS * count, room / 2))
-		return (Share){.count = 1, .dense_min = part->min, .ndense = (Size) range};
-	return (Share){
-		.count = (uint32) ((2.0 * (double) key->tape->bytes + BYTES_PER_VALUE * count) / room) + 1};
+		return (KeyBatch){.count = 1, .dense_min = part->min, .ndense = (Size) range};
+	return (KeyBatch){
+		.count =
+			(uint32) ((2.0 * (double) key->spool->bytes + BYTES_PER_VALUE * count) / room) + 1};
 }
 
-/* Distinct orphans are not counted, but follow from the sketch, or else from the matches. */
+/*
+ * Distinct orphans are not counted, as that would take memory.  They are estimated from the
+ * field's sketch, or for several fields from how often the matching values repeat.
+ */
 static double
-distinct_containment(const Probe *probe)
+distinct_containment(const JoinProbe *probe)
 {
 	const Reference *reference = probe->reference;
 	double matched = (double) probe->distinct_matches;
@@ -268,16 +277,16 @@ distinct_containment(const Probe *probe)
 }
 
 static void
-conclude(const Join *join, const Probe *probe)
+store_counts(const KeyJoin *join, const JoinProbe *probe)
 {
 	Reference *reference = probe->reference;
-	int64 nkeys = join->side.tape->count;
+	int64 nkeys = join->projection.spool->count;
 
 	reference->evidence.key_uniqueness = nkeys > 0 ? (double) join->distinct / (double) nkeys : 1;
-	if (probe->side == NULL)
+	if (probe->projection == NULL)
 		return;
 	reference->measured = true;
-	reference->nvalues = probe->side->tape->count;
+	reference->nvalues = probe->projection->spool->count;
 	reference->orphans = reference->nvalues - probe->matches;
 	reference->evidence.containment = distinct_containment(probe);
 	reference->evidence.coverage =
@@ -286,30 +295,30 @@ conclude(const Join *join, const Probe *probe)
 
 /* Replaces the estimates in each reference's evidence. */
 void
-measure_references(ReferenceSearch *search, const List *references)
+measure_containment(const ReferenceContext *context, const List *collections,
+					const List *references)
 {
-	Measurement measurement = {search,
-							   palloc0((list_length(search->collections) + 1) * sizeof(List *))};
+	Measurement measurement = {context, palloc0((list_length(collections) + 1) * sizeof(List *))};
 	ListCell *cell;
 	ListCell *probe;
 
 	foreach(cell, references)
 	{
-		budget_poll(search->budget);
+		budget_poll(context->budget);
 		plan_reference(&measurement, lfirst(cell));
 	}
-	foreach(cell, search->collections)
-		if (measurement.sides[foreach_current_index(cell)] != NIL)
-			record_sides(lfirst(cell), measurement.sides[foreach_current_index(cell)]);
+	foreach(cell, collections)
+		if (measurement.projections[foreach_current_index(cell)] != NIL)
+			spool_projections(lfirst(cell), measurement.projections[foreach_current_index(cell)]);
 
 	foreach(cell, measurement.joins)
 	{
-		Join *join = lfirst(cell);
-		Share share = plan_shares(search->budget, &join->side);
+		KeyJoin *join = lfirst(cell);
+		KeyBatch batch = plan_batches(context->budget, &join->projection);
 
-		for (; share.number < share.count; share.number++)
-			join_share(search->budget, join, share);
+		for (; batch.number < batch.count; batch.number++)
+			join_batch(context->budget, join, batch);
 		foreach(probe, join->probes)
-			conclude(join, lfirst(probe));
+			store_counts(join, lfirst(probe));
 	}
 }

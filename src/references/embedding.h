@@ -2,8 +2,8 @@
  * embedding.h
  *	  node2vec for small undirected graphs.  Plain C, and the same graph gives the same vectors.
  */
-#ifndef COD3_KEYS_EMBEDDING_H
-#define COD3_KEYS_EMBEDDING_H
+#ifndef COD3_EMBEDDING_H
+#define COD3_EMBEDDING_H
 
 #include <stdint.h>
 

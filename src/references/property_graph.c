@@ -1,6 +1,6 @@
 /*
  * property_graph.c
- *	  Builds the paper's graph of fields and their properties, and embeds it.
+ *	  Builds the property graph of IRIS-DS for each candidate pair, and embeds it.
  *
  * There is a graph for each part of a key and each table that may refer to it.  Its nodes are
  * that part, the table's fields, the two tables' names and the types.  A field is joined to its
@@ -9,11 +9,12 @@
 #include "compat.h"
 
 #include "references/embedding.h"
-#include "references/evidence.h"
+#include "references/name_evidence.h"
+#include "references/property_graph.h"
+#include "references/reference_weights.h"
 
 /* The rest of a wide table's fields would all have the same neighbours as these. */
 #define MAX_GRAPH_FIELDS 16
-#define MIN_EDGE_STRENGTH 0.5
 
 enum
 {
@@ -26,16 +27,16 @@ enum
 };
 
 /* Many pairs have the same graph, so each is embedded once. */
-typedef struct Memo
+typedef struct GraphCache
 {
 	Dictionary *graphs;
 	double *similarities; /* by code */
 	Size capacity;
-} Memo;
+} GraphCache;
 
 /* A field's properties as a small number, by which the nodes are put in a standard order. */
 static int
-properties_of(Vocabulary *vocabulary, const Attribute *attribute, const Target *target)
+properties_of(Vocabulary *vocabulary, const Attribute *attribute, const KeyAliases *target)
 {
 	bool alike = attribute->family == target->part->family && attribute != target->part &&
 				 name_evidence(vocabulary, attribute, target).strength >= MIN_EDGE_STRENGTH;
@@ -53,7 +54,7 @@ connect_field(Graph *graph, int node, int properties)
 }
 
 static void
-build_graph(Graph *graph, Vocabulary *vocabulary, const Attribute *from, const Target *target)
+build_graph(Graph *graph, Vocabulary *vocabulary, const Attribute *from, const KeyAliases *target)
 {
 	const List *attributes = from->collection->attributes;
 	int first = Max(0, from->number - MAX_GRAPH_FIELDS / 2);
@@ -73,44 +74,44 @@ build_graph(Graph *graph, Vocabulary *vocabulary, const Attribute *from, const T
 }
 
 static double
-similarity_in(ReferenceSearch *search, Memo *memo, const Graph *graph)
+similarity_in(Budget *budget, GraphCache *cache, const Graph *graph)
 {
-	Code fresh = dictionary_size(memo->graphs) + 1;
+	Code fresh = dictionary_size(cache->graphs) + 1;
 	Code code = dictionary_code_bytes(
-		memo->graphs, (Image){(const char *) graph->neighbours, graph->nnodes * sizeof(uint64)});
+		cache->graphs, (Image){(const char *) graph->neighbours, graph->nnodes * sizeof(uint64)});
 	Embedding embedding;
 
-	memo->similarities = budget_reserve(search->budget, memo->similarities, &memo->capacity,
-										code + 1, sizeof(double));
+	cache->similarities =
+		budget_reserve(budget, cache->similarities, &cache->capacity, code + 1, sizeof(double));
 	if (code != fresh)
-		return memo->similarities[code];
+		return cache->similarities[code];
 	embed_graph(graph, &embedding);
-	return memo->similarities[code] =
+	return cache->similarities[code] =
 			   Max(0, embedding_similarity(&embedding, NODE_KEY, NODE_CANDIDATE));
 }
 
 /* Sets each reference's embedding to the mean over its parts. */
 void
-embed_references(ReferenceSearch *search)
+embed_references(Budget *budget, Vocabulary *vocabulary, const List *references)
 {
-	Memo memo = {dictionary_create(search->budget, DICTIONARY_HASHED, NULL, NULL)};
+	GraphCache cache = {dictionary_create(budget, DICTIONARY_HASHED, NULL, NULL)};
 	ListCell *cell;
 
-	foreach(cell, search->references)
+	foreach(cell, references)
 	{
 		Reference *reference = lfirst(cell);
 
 		reference->evidence.embedding = 0;
 		for (int part = 0; part < reference->key->size; part++)
 		{
-			Target target = target_of(reference->key, part);
+			KeyAliases target = key_aliases(reference->key, part);
 			Graph graph;
 
-			budget_poll(search->budget);
-			build_graph(&graph, search->vocabulary, reference->from[part], &target);
+			budget_poll(budget);
+			build_graph(&graph, vocabulary, reference->from[part], &target);
 			reference->evidence.embedding +=
-				similarity_in(search, &memo, &graph) / reference->key->size;
+				similarity_in(budget, &cache, &graph) / reference->key->size;
 		}
 	}
-	dictionary_free(memo.graphs);
+	dictionary_free(cache.graphs);
 }

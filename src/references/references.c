@@ -1,27 +1,49 @@
 /*
  * references.c
  *	  Finds the fields that refer to keys, within and between tables.
+ *
+ * The method is that of IRIS-DS, which compares names and types, with evidence from the values
+ * added.  Each step is a file that takes the results of those before it:
+ *
+ * 1. open_collections.c reads each table once.  field_statistics.c sketches its fields and samples
+ *    its rows, and target_keys.c chooses the keys that references may lead to.
+ * 2. candidates.c compares every field with every key, by names and sketches alone, and keeps the
+ *    best few pairs of each field.  foreign_keys.c adds the pairs that constraints declare.
+ * 3. property_graph.c measures with node2vec how close the two ends of each pair are.
+ * 4. containment.c reads the tables a second time, and counts each pair's matches exactly.
+ * 5. evidence.c, which scored the estimates in step 2, scores the exact counts.
+ * 6. denormalized.c finds the pairs that only repeat another's link, and competition.c lowers the
+ *    score of each pair that a better one explains.
+ *
+ * The fractional constants of all steps are in reference_weights.h.
  */
 #include "compat.h"
 
 #include "utils/guc.h"
 
+#include "references/candidates.h"
+#include "references/competition.h"
+#include "references/containment.h"
+#include "references/denormalized.h"
 #include "references/evidence.h"
+#include "references/open_collections.h"
+#include "references/property_graph.h"
+#include "references/references.h"
 #include "rows/filter.h"
 
 /* Scores the references as measured, and drops those whose key has proved not to be one. */
 static List *
-rescore(const ReferenceSearch *search)
+score_measured(const List *references, bool compare_values)
 {
 	List *kept = NIL;
 	ListCell *cell;
 
-	foreach(cell, search->references)
+	foreach(cell, references)
 	{
 		Reference *reference = lfirst(cell);
 
-		reference_score(reference, search->options.compare_values);
-		if (reference->declared && search->options.compare_values)
+		reference_score(reference, compare_values);
+		if (reference->declared && compare_values)
 			reference->score = 1;
 		if (reference->declared || reference->evidence.key_uniqueness >= NEARLY_UNIQUE)
 			kept = lappend(kept, reference);
@@ -30,49 +52,56 @@ rescore(const ReferenceSearch *search)
 }
 
 static List *
-keep_wanted(const ReferenceSearch *search)
+keep_wanted(const List *references, double min_score)
 {
 	List *kept = NIL;
 	ListCell *cell;
 
-	foreach(cell, search->references)
+	foreach(cell, references)
 	{
 		Reference *reference = lfirst(cell);
 
-		if (reference->score >= search->options.min_score &&
-			referring_collection(reference)->refers)
+		if (reference->score >= min_score && referring_collection(reference)->refers)
 			kept = lappend(kept, reference);
 	}
 	return kept;
+}
+
+static List *
+references_among(const ReferenceContext *context, const List *collections)
+{
+	bool compare_values = context->options.compare_values;
+	List *references = find_candidate_pairs(context, collections);
+	List *tests;
+
+	embed_references(context->budget, context->vocabulary, references);
+	tests = compare_values ? plan_denormalization_tests(context->budget, references) : NIL;
+	measure_containment(context, collections, list_concat_copy(references, tests));
+	references = score_measured(references, compare_values);
+	mark_denormalized(tests);
+	resolve_competition(context->budget, list_length(collections), references);
+	return keep_wanted(references, context->options.min_score);
 }
 
 ReferenceSearch *
 find_references(const ReferenceOptions *options)
 {
 	ReferenceSearch *search = palloc0(sizeof(ReferenceSearch));
+	ReferenceContext context = {*options};
 	int level = NewGUCNestLevel();
 	MemoryContext caller;
-	List *copy_tests;
 
 	/* The same tables must give the same samples, so their scans must start at the same place. */
 	set_nested_option("synchronize_seqscans", "off");
-	search->options = *options;
 	search->budget = options->within != NULL ? budget_within(options->within) : budget_for_call();
 	search->budget->ways_out = "rels, from_rels";
-	search->vocabulary = vocabulary_create(search->budget, true);
+	context.budget = search->budget;
+	context.vocabulary = vocabulary_create(search->budget, true);
 
 	caller = MemoryContextSwitchTo(search->budget->context);
-	search->tapes = LogicalTapeSetCreate(false, NULL, -1);
-	open_collections(search);
-	nominate_pairs(search);
-	embed_references(search);
-	copy_tests = plan_copy_tests(search);
-	measure_references(search, list_concat_copy(search->references, copy_tests));
-	search->references = rescore(search);
-	mark_copies(copy_tests);
-	settle_rivalries(search);
-	search->references = keep_wanted(search);
-	LogicalTapeSetClose(search->tapes);
+	context.tapes = LogicalTapeSetCreate(false, NULL, -1);
+	search->references = references_among(&context, open_collections(&context, &search->sources));
+	LogicalTapeSetClose(context.tapes);
 	MemoryContextSwitchTo(caller);
 
 	AtEOXact_GUC(true, level);

@@ -9,24 +9,21 @@
 
 #include <math.h>
 
+#include "references/reference_weights.h"
 #include "references/sketch.h"
 
 #define MAX_KEPT 1024
 #define MAX_SAMPLE 256
 
-/* Over five times the standard error of the estimate of distinct values. */
-#define ESTIMATE_SLACK 1.3
-
-/* A field stops being written to tape once it is plainly no key. */
+/* After each so many values, a field stops being spooled if it is plainly no key. */
 #define CHECK_INTERVAL 4096
-#define HOPELESS 0.5
 
 struct Sketch
 {
 	Budget *scratch;
 	Budget *lasting;
-	LogicalTapeSet *tapes; /* NULL if no tape is wanted, or no longer */
-	Tape *tape;			   /* NULL while every hash is kept */
+	LogicalTapeSet *tapes; /* NULL if no spool is wanted, or no longer */
+	ValueSpool *spool;	   /* NULL while every hash is kept */
 	Dictionary *kept;
 	int64 *counts; /* by code */
 	Size capacity;
@@ -74,25 +71,25 @@ estimate_uniqueness(const Sketch *sketch)
 static inline void
 write_hash(Sketch *sketch, uint64 hash)
 {
-	tape_write(sketch->tape, (Image){(const char *) &hash, sizeof(hash)});
+	value_spool_write(sketch->spool, (Image){(const char *) &hash, sizeof(hash)});
 }
 
 /* Writes out the hashes so far, which must all have been kept. */
 static void
-start_tape(Sketch *sketch)
+start_spool(Sketch *sketch)
 {
-	sketch->tape = tape_create(sketch->tapes, sketch->lasting);
+	sketch->spool = value_spool_create(sketch->tapes, sketch->lasting);
 	for (Code code = 1; code <= dictionary_size(sketch->kept); code++)
 		write_hash(sketch, dictionary_word(sketch->kept, code));
 }
 
 static void
-give_up_if_hopeless(Sketch *sketch)
+stop_spooling_if_no_key(Sketch *sketch)
 {
-	if (estimate_uniqueness(sketch) >= HOPELESS)
+	if (estimate_uniqueness(sketch) >= MIN_SPOOLED_UNIQUENESS)
 		return;
 	sketch->tapes = NULL;
-	sketch->tape = NULL;
+	sketch->spool = NULL;
 }
 
 static void
@@ -101,9 +98,9 @@ halve(Sketch *sketch)
 	Code new_codes[MAX_KEPT + 1] = {NULL_CODE};
 	Code nkept = 0;
 
-	give_up_if_hopeless(sketch);
+	stop_spooling_if_no_key(sketch);
 	if (sketch->halvings++ == 0 && sketch->tapes != NULL)
-		start_tape(sketch);
+		start_spool(sketch);
 	for (Code code = 1; code <= MAX_KEPT; code++)
 		if (dictionary_word(sketch->kept, code) <= limit_of(sketch))
 		{
@@ -120,11 +117,11 @@ sketch_add(Sketch *sketch, uint64 hash)
 	Code code;
 
 	sketch->nvalues++;
-	if (sketch->tape != NULL)
+	if (sketch->spool != NULL)
 	{
 		write_hash(sketch, hash);
 		if (sketch->nvalues % CHECK_INTERVAL == 0)
-			give_up_if_hopeless(sketch);
+			stop_spooling_if_no_key(sketch);
 	}
 	if (hash > limit_of(sketch))
 		return;
@@ -152,13 +149,13 @@ compare_hashes(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
-Summary
+SketchSummary
 sketch_finish(Sketch *sketch)
 {
 	int nkept = (int) dictionary_size(sketch->kept);
-	Summary summary = {.distinct = estimate_distinct(sketch),
-					   .uniqueness = estimate_uniqueness(sketch),
-					   .nsample = Min(nkept, MAX_SAMPLE)};
+	SketchSummary summary = {.distinct = estimate_distinct(sketch),
+							 .uniqueness = estimate_uniqueness(sketch),
+							 .nsample = Min(nkept, MAX_SAMPLE)};
 	uint64 hashes[MAX_KEPT];
 
 	for (int i = 0; i < nkept; i++)
@@ -170,16 +167,16 @@ sketch_finish(Sketch *sketch)
 
 	if (summary.uniqueness >= NEARLY_UNIQUE && sketch->tapes != NULL)
 	{
-		if (sketch->tape == NULL)
-			start_tape(sketch);
-		summary.all = sketch->tape;
+		if (sketch->spool == NULL)
+			start_spool(sketch);
+		summary.all = sketch->spool;
 	}
 	return summary;
 }
 
 /* Estimates the share of one field's distinct values that another has; -1 if it cannot. */
 double
-summary_containment(const Summary *part, const Summary *whole)
+summary_containment(const SketchSummary *part, const SketchSummary *whole)
 {
 	int tried = 0;
 	int found = 0;

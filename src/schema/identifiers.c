@@ -13,22 +13,32 @@
 #include "schema/distinct_values.h"
 #include "schema/identifiers.h"
 
-/* Values of up to this many characters lose nothing for their length. */
+/*
+ * The score is the mean of the five traits of IRIS-DS.  These are all of the constants that cod3
+ * adds to it.
+ */
+
+/* The length trait is there to find prose, so values of up to this many characters lose nothing. */
 #define SHORT_VALUE 16
 
-/* What is left of a score with any duplicate, and what each further share of them costs. */
+/*
+ * What is left of a score with any duplicate, so that an exact key of the same traits comes first.
+ * The share of duplicates, at most a thousandth, times the second costs up to a hundredth more.
+ */
 #define WITH_DUPLICATES 0.95
 #define DUPLICATE_COST 10
 
 /* What is left of the score of an identifier of elements, so that those of rows come first. */
 #define OF_ELEMENTS 0.4
 
-/* A serial number has at least one in so many of its range. */
+/* A serial number with gaps still has at least one in so many of its range.  An amount has fewer.
+ */
 #define SERIAL_SPARSENESS 10
 
+/* Scores are rounded, so that equal ones tie whatever order their traits were added in. */
 #define SCORE_PRECISION 1e6
 
-/* Does it hold integers, UUIDs, or strings that are not something else in disguise? */
+/* Does it hold integers, UUIDs, or strings that do not spell a time, a float or a boolean? */
 bool
 field_has_key_type(const Field *field)
 {
@@ -71,7 +81,7 @@ identifier_score(Identifier *identifier, const Naming *const *namings, const dou
 	double length = 0;
 	double score = 0;
 
-	identifier->room = 1;
+	identifier->domain_size = 1;
 	for (int i = 0; i < identifier->size; i++)
 	{
 		const Field *field = identifier->fields[i];
@@ -84,7 +94,7 @@ identifier_score(Identifier *identifier, const Naming *const *namings, const dou
 		identifier->ownership += share * namings[i]->ownership;
 		identifier->nwordy += field->tally.wordy_strings * 2 > field_count_scalars(field);
 		identifier->nlabelled += namings[i]->role == ROLE_LABEL;
-		identifier->room *= distinct[i];
+		identifier->domain_size *= distinct[i];
 	}
 	traits[TRAIT_CARDINALITY] = share;
 	traits[TRAIT_LENGTH] = 1 / Max(1, length - SHORT_VALUE);
@@ -124,9 +134,9 @@ compare_identifiers(const ListCell *a, const ListCell *b)
 	if (left->size != right->size)
 		return left->size - right->size;
 
-	/* The more room there is, the more likely it is chance that no two rows meet. */
-	if (left->room != right->room)
-		return left->room < right->room ? -1 : 1;
+	/* The more combinations there could be, the more likely it is chance that no two rows agree. */
+	if (left->domain_size != right->domain_size)
+		return left->domain_size < right->domain_size ? -1 : 1;
 	for (int i = 0; i < left->size; i++)
 		if (left->fields[i] != right->fields[i])
 			return strcmp(left->fields[i]->name, right->fields[i]->name);
@@ -151,11 +161,11 @@ identifiers_rank(List *identifiers)
 }
 
 /* A required field of scalars. */
-typedef struct Candidate
+typedef struct CandidateField
 {
 	Field *field;
 	Naming naming;
-} Candidate;
+} CandidateField;
 
 static bool
 group_encloses(const Field *outer, const Field *inner)
@@ -181,7 +191,7 @@ make_identifier(Budget *budget, const Combination *combination, const List *cand
 	budget_poll(budget);
 	for (int i = 0; i < combination->size; i++)
 	{
-		const Candidate *candidate = list_nth(candidates, combination->columns[i]);
+		const CandidateField *candidate = list_nth(candidates, combination->columns[i]);
 
 		identifier.fields[i] = candidate->field;
 		namings[i] = &candidate->naming;
@@ -207,7 +217,7 @@ identify_group(const Shape *shape, const List *all, const Field *group, int max_
 
 	foreach(cell, all)
 	{
-		Candidate *candidate = lfirst(cell);
+		CandidateField *candidate = lfirst(cell);
 
 		if (!group_encloses(candidate->field->group, group))
 			continue;
@@ -244,13 +254,13 @@ find_identifiers(Source *source, const IdentifierOptions *options)
 	foreach(cell, shape->fields)
 	{
 		Field *field = lfirst(cell);
-		Candidate *candidate;
+		CandidateField *candidate;
 
 		if (shape_support(shape, field) < options->min_support ||
 			field_usual_kind(field) >= VALUE_ARRAY || type_is_array(field->type.id))
 			continue;
-		candidate = palloc(sizeof(Candidate));
-		*candidate = (Candidate){field, name_field(vocabulary, shape, field, &table)};
+		candidate = palloc(sizeof(CandidateField));
+		*candidate = (CandidateField){field, name_field(vocabulary, shape, field, &table)};
 		candidates = lappend(candidates, candidate);
 		groups = list_append_unique_ptr(groups, field->group);
 	}

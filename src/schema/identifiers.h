@@ -2,13 +2,13 @@
  * identifiers.h
  *	  Scores unique combinations of fields by how much they look like an identifier.
  */
-#ifndef COD3_KEYS_IDENTIFIERS_H
-#define COD3_KEYS_IDENTIFIERS_H
+#ifndef COD3_IDENTIFIERS_H
+#define COD3_IDENTIFIERS_H
 
+#include "schema/field_naming.h"
 #include "schema/unique.h"
-#include "words/name_meaning.h"
 
-/* The paper's five scores, each from 0 to 1. */
+/* The five scores of IRIS-DS, each from 0 to 1. */
 typedef enum Trait
 {
 	TRAIT_CARDINALITY,
@@ -31,9 +31,9 @@ typedef struct Identifier
 
 	/* These break ties. */
 	double ownership;
-	int nwordy;	   /* how many fields mostly hold wordy strings */
-	int nlabelled; /* how many are marked like "code", which says less than "id" */
-	double room;   /* how many combinations the fields' values could make */
+	int nwordy;			/* how many fields mostly hold wordy strings */
+	int nlabelled;		/* how many are marked like "code", which says less than "id" */
+	double domain_size; /* how many combinations the fields' values could make */
 
 	double score;
 	bool selected;

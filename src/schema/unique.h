@@ -2,8 +2,8 @@
  * unique.h
  *	  Finds the minimal combinations of columns whose values are unique, or very nearly.
  */
-#ifndef COD3_KEYS_UNIQUE_H
-#define COD3_KEYS_UNIQUE_H
+#ifndef COD3_UNIQUE_H
+#define COD3_UNIQUE_H
 
 #include "nodes/pg_list.h"
 

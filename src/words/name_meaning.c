@@ -8,22 +8,7 @@
 #include "port/pg_bitutils.h"
 
 #include "words/name_meaning.h"
-
-/* A synonym counts for this much of the same word. */
-#define SYNONYM_WEIGHT 0.72
-
-/*
- * The strength of a match in which one name has all of the other's words and more.  The last
- * word is what a name is about: a billing_address is an address, and an address_type is not.
- */
-#define ROLE_ADDED 0.8			/* billing_address to address */
-#define HEAD_ADDED 0.65			/* address_type to address */
-#define QUALIFIER_LEFT_OUT 0.75 /* category to product_category */
-#define HEAD_LEFT_OUT 0.4		/* product to product_category */
-#define PARTLY_SHARED 0.8		/* times the fuzzy-token similarity */
-
-#define MAX_PREFIX_LENGTH 8
-#define NEIGHBOURS_CONSULTED 32
+#include "words/word_weights.h"
 
 static Words
 content_words(const Vocabulary *vocabulary, const Words *words, int first)
@@ -44,7 +29,7 @@ name_table(Vocabulary *vocabulary, const char *name)
 	return content_words(vocabulary, &words, 0);
 }
 
-/* Could the table hold anyone, whatever part they play elsewhere? */
+/* Is it a table of people in general, to which an author or an owner may refer? */
 bool
 names_people(const Vocabulary *vocabulary, const Words *table)
 {
@@ -76,33 +61,12 @@ words_join(const Words *a, const Words *b)
 	return joined;
 }
 
-/* Do most of the steps beside this one begin as it does, up to its first underscore? */
-static bool
-has_shared_prefix(const Shape *shape, const Field *step)
-{
-	const char *name = field_step_name(step);
-	size_t length = strcspn(name, "_") + 1;
-	int count = step->parent != NULL ? step->parent->nmembers : shape->source->scope->ncolumns;
-	int sharing = 0;
-
-	if (length == 1 || length > MAX_PREFIX_LENGTH + 1 || name[length - 1] == '\0')
-		return false;
-	count = Min(count, NEIGHBOURS_CONSULTED);
-	for (int i = 0; i < count; i++)
-	{
-		const Field *other = step->parent != NULL ? step->parent->members[i] : shape->trees[i].root;
-
-		sharing += pg_strncasecmp(name, field_step_name(other), length) == 0;
-	}
-	return sharing >= 2 && sharing * 3 >= count * 2;
-}
-
 static void
 find_marker(const Vocabulary *vocabulary, const Words *words, Naming *naming)
 {
 	for (int i = 0; i < words->count; i++)
 	{
-		Role role = word_role(vocabulary, words->words[i]);
+		WordRole role = word_role(vocabulary, words->words[i]);
 		bool last = i == words->count - 1;
 
 		if (role == ROLE_CONTENT || (role == ROLE_PREPOSITION && (!last || i == 0)))
@@ -160,48 +124,46 @@ is_initials(const Vocabulary *vocabulary, const Words *word, const Words *name)
 static double
 ownership(Vocabulary *vocabulary, const Naming *naming, const Words *table)
 {
-	const Words *whole = &naming->readings[READING_WHOLE];
+	const Words *whole = &naming->variants[VARIANT_WHOLE];
 	double best = 0;
 
-	if (naming->readings[READING_NESTED].count > 0)
+	if (naming->variants[VARIANT_NESTED].count > 0)
 		return 0;
 	if (whole->count == 0 || is_initials(vocabulary, whole, table))
 		return 1;
-	for (Reading reading = READING_WHOLE; reading <= READING_UNPREFIXED; reading++)
+	for (NameVariant variant = VARIANT_WHOLE; variant <= VARIANT_UNPREFIXED; variant++)
 	{
-		Likeness likeness = words_compare(vocabulary, &naming->readings[reading], table);
+		NameSimilarity similarity = words_compare(vocabulary, &naming->variants[variant], table);
 
-		if (!likeness.qualified)
-			best = Max(best, likeness.strength);
+		if (!similarity.qualified)
+			best = Max(best, similarity.strength);
 	}
 	return best;
 }
 
 Naming
-name_field(Vocabulary *vocabulary, const Shape *shape, const Field *field, const Words *table)
+name_interpret(Vocabulary *vocabulary, const NameInContext *field, const Words *table)
 {
-	const Field *step = field_named_step(field);
-	const Field *outer = step->parent != NULL ? field_named_step(step->parent) : NULL;
-	Words words = vocabulary_split(vocabulary, field_step_name(step));
-	bool is_member = field_unwrapped(field) != step;
-	Naming naming = {.readings[READING_WHOLE] = content_words(vocabulary, &words, 0)};
+	Words words = vocabulary_split(vocabulary, field->name);
+	Naming naming = {.variants[VARIANT_WHOLE] = content_words(vocabulary, &words, 0)};
 
 	find_marker(vocabulary, &words, &naming);
-	if (field_is_object_id(field))
+	if (field->is_object_id)
 		naming.role = ROLE_KEY;
-	naming.counts = naming.role == ROLE_CONTENT && !is_member && is_count(vocabulary, &words);
+	naming.counts =
+		naming.role == ROLE_CONTENT && !field->is_member && is_count(vocabulary, &words);
 	naming.affixed &= !naming.counts;
-	naming.personal = (naming.role != ROLE_CONTENT || is_member) && is_personal(vocabulary, &words);
-	naming.prefixed = has_shared_prefix(shape, step);
-	naming.readings[READING_UNPREFIXED] = content_words(vocabulary, &words, naming.prefixed);
+	naming.personal =
+		(naming.role != ROLE_CONTENT || field->is_member) && is_personal(vocabulary, &words);
+	naming.prefixed = field->has_shared_prefix;
+	naming.variants[VARIANT_UNPREFIXED] = content_words(vocabulary, &words, naming.prefixed);
 
-	/* The name of a document's column says what the elements of its array are, if anything. */
-	if (outer != NULL && (outer->step != STEP_COLUMN || field->group != NULL))
+	if (field->outer_name != NULL)
 	{
-		Words context = name_table(vocabulary, field_step_name(outer));
+		Words context = name_table(vocabulary, field->outer_name);
 
-		naming.readings[READING_NESTED] =
-			words_join(&context, &naming.readings[READING_UNPREFIXED]);
+		naming.variants[VARIANT_NESTED] =
+			words_join(&context, &naming.variants[VARIANT_UNPREFIXED]);
 	}
 	naming.ownership = ownership(vocabulary, &naming, table);
 	return naming;
@@ -282,48 +244,48 @@ run_together_equal(const Vocabulary *vocabulary, const Words *a, const Words *b)
 	}
 }
 
-Likeness
+NameSimilarity
 words_compare(Vocabulary *vocabulary, const Words *from, const Words *to)
 {
-	Likeness likeness = {0};
+	NameSimilarity similarity = {0};
 	Bigraph spelling;
 	Bigraph both;
 	Matching matching;
 	int npairs;
 
 	if (from->count <= 0 || to->count <= 0)
-		return likeness;
+		return similarity;
 	if (run_together_equal(vocabulary, from, to))
-		return (Likeness){.syntactic = 1, .strength = 1};
+		return (NameSimilarity){.syntactic = 1, .strength = 1};
 
 	spelling.nfrom = both.nfrom = from->count;
 	spelling.nto = both.nto = to->count;
 	for (int i = 0; i < from->count; i++)
 		for (int j = 0; j < to->count; j++)
 		{
-			WordLikeness pair = word_likeness(vocabulary, from->words[i], to->words[j]);
+			WordSimilarity pair = word_similarity(vocabulary, from->words[i], to->words[j]);
 
 			spelling.weights[i][j] = pair.spelling;
 			both.weights[i][j] = Max(pair.spelling, (float) SYNONYM_WEIGHT * pair.meaning);
-			likeness.semantic = Max(likeness.semantic, pair.meaning);
+			similarity.semantic = Max(similarity.semantic, pair.meaning);
 		}
 	matching = best_matching(&both, 0, (Matching){0});
 	if (matching.from == 0)
-		return likeness;
+		return similarity;
 
 	npairs = pg_popcount32(matching.from);
-	likeness.syntactic = fuzzy_jaccard(&spelling, best_matching(&spelling, 0, (Matching){0}));
-	likeness.qualified = npairs < from->count;
-	likeness.partial = npairs < to->count;
-	likeness.other_head = !(matching.from & head_bit(vocabulary, from));
-	likeness.inexact = matching.weight < npairs;
-	likeness.strength = matching.weight / npairs;
-	if (likeness.qualified && likeness.partial)
-		likeness.strength = PARTLY_SHARED * fuzzy_jaccard(&both, matching);
-	else if (likeness.qualified)
-		likeness.strength *= likeness.other_head ? HEAD_ADDED : ROLE_ADDED;
-	else if (likeness.partial)
-		likeness.strength *=
+	similarity.syntactic = fuzzy_jaccard(&spelling, best_matching(&spelling, 0, (Matching){0}));
+	similarity.qualified = npairs < from->count;
+	similarity.partial = npairs < to->count;
+	similarity.other_head = !(matching.from & head_bit(vocabulary, from));
+	similarity.inexact = matching.weight < npairs;
+	similarity.strength = matching.weight / npairs;
+	if (similarity.qualified && similarity.partial)
+		similarity.strength = PARTLY_SHARED * fuzzy_jaccard(&both, matching);
+	else if (similarity.qualified)
+		similarity.strength *= similarity.other_head ? HEAD_ADDED : ROLE_ADDED;
+	else if (similarity.partial)
+		similarity.strength *=
 			matching.to & head_bit(vocabulary, to) ? QUALIFIER_LEFT_OUT : HEAD_LEFT_OUT;
-	return likeness;
+	return similarity;
 }

@@ -5,24 +5,34 @@
 #ifndef COD3_NAME_MEANING_H
 #define COD3_NAME_MEANING_H
 
-#include "schema/shape.h"
 #include "words/words.h"
 
 /* Ways to read a field's name, each without its markers.  Any may have no words. */
-typedef enum Reading
+typedef enum NameVariant
 {
-	READING_WHOLE,
-	READING_UNPREFIXED, /* less a prefix that its neighbours share, as in O_CUSTKEY */
-	READING_NESTED,		/* after the name of the object around it, as in customer.id */
-	NUM_READINGS
-} Reading;
+	VARIANT_WHOLE,
+	VARIANT_UNPREFIXED, /* less a prefix that its neighbours share, as in O_CUSTKEY */
+	VARIANT_NESTED,		/* after the name of the object around it, as in customer.id */
+	NUM_VARIANTS
+} NameVariant;
 
+/* A field's name, and the facts about the field that bear on its meaning. */
+typedef struct NameInContext
+{
+	const char *name;
+	const char *outer_name; /* of the object around it, or NULL */
+	bool is_member;			/* are its values the members of an array or a map of this name? */
+	bool is_object_id;
+	bool has_shared_prefix; /* do its neighbours begin as it does? */
+} NameInContext;
+
+/* What a field's name means.  A marker is a word such as "id" or "code". */
 typedef struct Naming
 {
-	Words readings[NUM_READINGS];
+	Words variants[NUM_VARIANTS];
 	Word marker;   /* "id" in customer_id, or 0 */
-	Role role;	   /* the marker's */
-	bool prefixed; /* does READING_UNPREFIXED differ from the whole? */
+	WordRole role; /* the marker's */
+	bool prefixed; /* does VARIANT_UNPREFIXED differ from the whole? */
 	bool affixed;  /* does it begin or end with an identifier's marker? */
 	bool counts;   /* would a number of this name be a count, as "orders" or num_of_stock is? */
 	bool personal; /* does it name who did something, as author_id and created_by do? */
@@ -31,7 +41,7 @@ typedef struct Naming
 	double ownership;
 } Naming;
 
-typedef struct Likeness
+typedef struct NameSimilarity
 {
 	double syntactic; /* the fuzzy-token similarity */
 	double semantic;  /* the best Wu-Palmer similarity of two different words */
@@ -40,13 +50,13 @@ typedef struct Likeness
 	bool partial;	  /* and the other way round? */
 	bool other_head;  /* does the second lack the first's last word? */
 	bool inexact;	  /* are some words only alike? */
-} Likeness;
+} NameSimilarity;
 
 extern Words name_table(Vocabulary *vocabulary, const char *name);
 extern bool names_people(const Vocabulary *vocabulary, const Words *table);
-extern Naming name_field(Vocabulary *vocabulary, const Shape *shape, const Field *field,
-						 const Words *table);
+extern Naming name_interpret(Vocabulary *vocabulary, const NameInContext *field,
+							 const Words *table);
 extern Words words_join(const Words *a, const Words *b);
-extern Likeness words_compare(Vocabulary *vocabulary, const Words *from, const Words *to);
+extern NameSimilarity words_compare(Vocabulary *vocabulary, const Words *from, const Words *to);
 
 #endif

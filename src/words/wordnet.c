@@ -21,16 +21,16 @@
 
 typedef struct Climb
 {
-	Span synsets;
+	TextSpan synsets;
 	Meaning *meaning;
 	int visits;
 } Climb;
 
 /* Takes the next word of a line.  It is empty at the line's end. */
-static Span
-take_word(Span *line)
+static TextSpan
+take_word(TextSpan *line)
 {
-	Span word;
+	TextSpan word;
 
 	while (line->at < line->end && *line->at == ' ')
 		line->at++;
@@ -42,11 +42,11 @@ take_word(Span *line)
 }
 
 static void
-skip_words(Span *line, uint64_t count)
+skip_words(TextSpan *line, uint64_t count)
 {
 	for (; count > 0; count--)
 	{
-		Span word = take_word(line);
+		TextSpan word = take_word(line);
 
 		if (word.at == word.end)
 			return;
@@ -55,10 +55,10 @@ skip_words(Span *line, uint64_t count)
 
 /* Returns 0 for anything but a number. */
 static uint32_t
-take_number(Span *line, uint32_t base)
+take_number(TextSpan *line, uint32_t base)
 {
 	static const char digits[] = "0123456789abcdef";
-	Span word = take_word(line);
+	TextSpan word = take_word(line);
 	uint32_t number = 0;
 
 	for (; word.at < word.end; word.at++)
@@ -73,7 +73,7 @@ take_number(Span *line, uint32_t base)
 }
 
 static int
-compare_word(Span span, const char *word)
+compare_word(TextSpan span, const char *word)
 {
 	size_t length = strlen(word);
 	size_t span_length = span.end - span.at;
@@ -84,9 +84,9 @@ compare_word(Span span, const char *word)
 
 /* Finds the line that starts with a word, and leaves in *rest what follows that word. */
 static bool
-find_line(Span file, const char *word, Span *rest)
+find_line(TextSpan file, const char *word, TextSpan *rest)
 {
-	Span range = file;
+	TextSpan range = file;
 
 	while (range.at < range.end && word[0] != '\0')
 	{
@@ -96,7 +96,7 @@ find_line(Span file, const char *word, Span *rest)
 
 		while (start > range.at && start[-1] != '\n')
 			start--;
-		*rest = (Span){start, file.end};
+		*rest = (TextSpan){start, file.end};
 
 		/* The lines of the licence, which come first, are indented. */
 		order = *start == ' ' ? -1 : compare_word(take_word(rest), word);
@@ -115,19 +115,19 @@ find_line(Span file, const char *word, Span *rest)
 bool
 wordnet_lists(const WordNet *wordnet, WordNetFile file, const char *word)
 {
-	Span rest;
+	TextSpan rest;
 
 	return find_line(wordnet->files[file], word, &rest);
 }
 
 /* Gives "child" for "children".  The result is empty if the word is not such a plural. */
-Span
+TextSpan
 wordnet_irregular_singular(const WordNet *wordnet, const char *word)
 {
-	Span rest;
+	TextSpan rest;
 
 	return find_line(wordnet->files[WORDNET_PLURALS], word, &rest) ? take_word(&rest)
-																   : (Span){word, word};
+																   : (TextSpan){word, word};
 }
 
 static void
@@ -153,11 +153,11 @@ add_concept(Meaning *meaning, Concept concept)
 
 /* Finds the rest of a synset's line. */
 static bool
-find_synset(Span file, uint32_t synset, Span *rest)
+find_synset(TextSpan file, uint32_t synset, TextSpan *rest)
 {
 	if (synset == 0 || synset >= (size_t) (file.end - file.at))
 		return false;
-	*rest = (Span){file.at + synset, file.end};
+	*rest = (TextSpan){file.at + synset, file.end};
 	return take_number(rest, 10) == synset;
 }
 
@@ -165,7 +165,7 @@ find_synset(Span file, uint32_t synset, Span *rest)
 static int
 climb_from(Climb *climb, uint32_t synset, int distance)
 {
-	Span line;
+	TextSpan line;
 	int depth = 0;
 
 	if (distance > MAX_DISTANCE || ++climb->visits > MAX_VISITS ||
@@ -177,7 +177,7 @@ climb_from(Climb *climb, uint32_t synset, int distance)
 	skip_words(&line, 2 * (uint64_t) take_number(&line, 16));
 	for (uint32_t npointers = take_number(&line, 10); npointers > 0; npointers--)
 	{
-		Span symbol = take_word(&line);
+		TextSpan symbol = take_word(&line);
 		uint32_t target = take_number(&line, 10);
 
 		if (symbol.at == symbol.end)
@@ -196,7 +196,7 @@ climb_from(Climb *climb, uint32_t synset, int distance)
 
 /* Returns how many senses a noun has, and their synsets as the rest of a line. */
 static uint32_t
-find_senses(const WordNet *wordnet, const char *noun, Span *line)
+find_senses(const WordNet *wordnet, const char *noun, TextSpan *line)
 {
 	uint32_t nsenses;
 
@@ -213,7 +213,7 @@ void
 wordnet_meaning(const WordNet *wordnet, const char *noun, Meaning *meaning)
 {
 	Climb climb = {wordnet->files[WORDNET_SYNSETS], meaning, 0};
-	Span line;
+	TextSpan line;
 	uint32_t nsenses = find_senses(wordnet, noun, &line);
 
 	meaning->count = 0;
@@ -225,7 +225,7 @@ wordnet_meaning(const WordNet *wordnet, const char *noun, Meaning *meaning)
 bool
 wordnet_is_person(const WordNet *wordnet, const char *noun)
 {
-	Span line;
+	TextSpan line;
 
 	return find_senses(wordnet, noun, &line) > 0 &&
 		   find_synset(wordnet->files[WORDNET_SYNSETS], take_number(&line, 10), &line) &&

@@ -5,8 +5,8 @@
  * This is plain C over bytes that the caller has read.  Damaged files give poor answers, but
  * never a read out of bounds or unbounded work.
  */
-#ifndef COD3_KEYS_WORDNET_H
-#define COD3_KEYS_WORDNET_H
+#ifndef COD3_WORDNET_H
+#define COD3_WORDNET_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -23,15 +23,15 @@ typedef enum WordNetFile
 } WordNetFile;
 
 /* Bytes from "at" up to "end". */
-typedef struct Span
+typedef struct TextSpan
 {
 	const char *at;
 	const char *end;
-} Span;
+} TextSpan;
 
 typedef struct WordNet
 {
-	Span files[NUM_WORDNET_FILES];
+	TextSpan files[NUM_WORDNET_FILES];
 } WordNet;
 
 #define MAX_CONCEPTS 64
@@ -52,7 +52,7 @@ typedef struct Meaning
 
 /* Words are in lower case. */
 extern bool wordnet_lists(const WordNet *wordnet, WordNetFile file, const char *word);
-extern Span wordnet_irregular_singular(const WordNet *wordnet, const char *word);
+extern TextSpan wordnet_irregular_singular(const WordNet *wordnet, const char *word);
 extern void wordnet_meaning(const WordNet *wordnet, const char *noun, Meaning *meaning);
 extern bool wordnet_is_person(const WordNet *wordnet, const char *noun);
 extern double wu_palmer_similarity(const Meaning *a, const Meaning *b);

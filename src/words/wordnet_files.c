@@ -18,7 +18,7 @@
 
 /* Returns false, with errno set, if it cannot. */
 static bool
-read_file(const char *path, Span *contents)
+read_file(const char *path, TextSpan *contents)
 {
 	int file = OpenTransientFile(path, O_RDONLY | PG_BINARY);
 	struct stat status;
@@ -37,7 +37,7 @@ read_file(const char *path, Span *contents)
 
 		if (length != status.st_size)
 			problem = length < 0 ? errno : EIO;
-		*contents = (Span){bytes, bytes + status.st_size};
+		*contents = (TextSpan){bytes, bytes + status.st_size};
 	}
 	CloseTransientFile(file);
 	errno = problem;

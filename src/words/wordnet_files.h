@@ -2,8 +2,8 @@
  * wordnet_files.h
  *	  Reads WordNet from the directory that cod3.wordnet_directory names.
  */
-#ifndef COD3_KEYS_WORDNET_FILES_H
-#define COD3_KEYS_WORDNET_FILES_H
+#ifndef COD3_WORDNET_FILES_H
+#define COD3_WORDNET_FILES_H
 
 #include "words/wordnet.h"
 

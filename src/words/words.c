@@ -13,6 +13,7 @@
 #include "utils/varlena.h"
 
 #include "fields/value.h"
+#include "words/word_weights.h"
 #include "words/wordnet_files.h"
 #include "words/words.h"
 
@@ -30,35 +31,31 @@
 /* The most pairs of words to remember, but no more than one for each kilobyte of the budget. */
 #define MAX_PAIRS 200000
 
-#define MIN_EDIT_SIMILARITY 0.8
-#define MIN_WU_PALMER 0.93
-#define TRUNCATION_SIMILARITY 0.85f /* cust, customer */
-#define CONTRACTION_SIMILARITY 0.7f /* dept, department */
-
-typedef struct Entry
+typedef struct WordEntry
 {
 	char *text;
-	Role role;
+	WordRole role;
 	bool is_known; /* to WordNet */
 	bool is_person;
 	Meaning *meaning;
-} Entry;
+} WordEntry;
 
 struct Vocabulary
 {
 	Budget *budget;
 	const WordNet *wordnet; /* or NULL */
 	Dictionary *words;
-	Entry *entries; /* by word */
+	WordEntry *entries; /* by word */
 	Size entries_capacity;
 
 	/* The pairs of words that have been compared. */
 	Dictionary *pairs;
-	WordLikeness *likenesses;
-	Size likenesses_capacity;
+	WordSimilarity *similarities;
+	Size similarities_capacity;
 };
 
-/* The paper's markers, and their other usual spellings in English and in some other languages. */
+/* The markers of IRIS-DS, and their other usual spellings in English and in some other languages.
+ */
 static const char *const key_markers[] = {"id",	 "key",	 "pk",	 "fk",	"sk",		  "ref",
 										  "uid", "uuid", "guid", "oid", "identifier", NULL};
 static const char *const label_markers[] = {
@@ -93,7 +90,7 @@ is_listed(const char *const *list, const char *text, size_t length)
 	return false;
 }
 
-static Role
+static WordRole
 role_of(const char *text, size_t length)
 {
 	return is_listed(key_markers, text, length)		? ROLE_KEY
@@ -130,7 +127,7 @@ make_singular(const Vocabulary *vocabulary, const char *text, char *singular)
 	strlcpy(singular, strcmp(text, "people") == 0 ? "person" : text, MAX_PIECE + 1);
 	if (vocabulary->wordnet != NULL && !is_noun(vocabulary, text))
 	{
-		Span irregular = wordnet_irregular_singular(vocabulary->wordnet, text);
+		TextSpan irregular = wordnet_irregular_singular(vocabulary->wordnet, text);
 
 		if (irregular.at < irregular.end && text[strlen(text) - 1] != 's')
 			snprintf(singular, MAX_PIECE + 1, "%.*s",
@@ -170,15 +167,16 @@ intern(Vocabulary *vocabulary, const char *text)
 {
 	Word fresh = dictionary_size(vocabulary->words) + 1;
 	Word word = dictionary_code_bytes(vocabulary->words, cstring_image(text));
-	Entry *entry;
+	WordEntry *entry;
 
 	if (word != fresh)
 		return word;
-	vocabulary->entries = budget_reserve(vocabulary->budget, vocabulary->entries,
-										 &vocabulary->entries_capacity, word + 1, sizeof(Entry));
+	vocabulary->entries =
+		budget_reserve(vocabulary->budget, vocabulary->entries, &vocabulary->entries_capacity,
+					   word + 1, sizeof(WordEntry));
 	entry = &vocabulary->entries[word];
-	*entry = (Entry){MemoryContextStrdup(vocabulary->budget->context, text),
-					 role_of(text, strlen(text)), is_known(vocabulary, text)};
+	*entry = (WordEntry){MemoryContextStrdup(vocabulary->budget->context, text),
+						 role_of(text, strlen(text)), is_known(vocabulary, text)};
 	if (is_noun(vocabulary, text))
 	{
 		entry->meaning = MemoryContextAlloc(vocabulary->budget->context, sizeof(Meaning));
@@ -255,7 +253,7 @@ add_known_parts(Vocabulary *vocabulary, Words *words, const char *piece, int len
 		}
 	}
 
-	/* Enough scraps of three letters spell anything. */
+	/* Almost any piece can be cut into words of three letters, so many short parts mean nothing. */
 	if (nparts[0] < 0 || (nparts[0] > 2 && length < nparts[0] * (MIN_PART + 1)))
 		return false;
 	for (int start = 0; start < length; start = next[start])
@@ -269,7 +267,7 @@ trailing_marker(const Vocabulary *vocabulary, const char *piece, int length)
 {
 	for (int start = MIN_PART; start < length - 1; start++)
 	{
-		Role role = role_of(piece + start, length - start);
+		WordRole role = role_of(piece + start, length - start);
 
 		/* Short words such as "valid" end in a marker by chance, which only WordNet can tell. */
 		if ((role == ROLE_KEY || role == ROLE_LABEL) &&
@@ -384,7 +382,7 @@ word_text(const Vocabulary *vocabulary, Word word)
 	return vocabulary->entries[word].text;
 }
 
-Role
+WordRole
 word_role(const Vocabulary *vocabulary, Word word)
 {
 	return vocabulary->entries[word].role;
@@ -414,13 +412,14 @@ is_truncation(const char *brief, const char *rest)
 }
 
 static float
-spelling_similarity(const Entry *brief, const Entry *full)
+spelling_similarity(const WordEntry *brief, const WordEntry *full)
 {
 	int brief_length = (int) strlen(brief->text);
 	int full_length = (int) strlen(full->text);
 	double similarity = 0;
 
-	/* References abbreviate.  A longer word of their own, as "postal" is to "post", is another. */
+	/* A referring word may be an abbreviation.  If it is longer and a real word, it is another
+	 * word. */
 	if (brief_length > full_length)
 		return brief->is_known && full->is_known ? 0 : spelling_similarity(full, brief);
 	if (brief_length < MIN_PART || classify(brief->text[0]) == LETTER_DIGIT)
@@ -428,7 +427,7 @@ spelling_similarity(const Entry *brief, const Entry *full)
 	if (strncmp(brief->text, full->text, brief_length) == 0)
 		return is_truncation(brief->text, full->text + brief_length) ? TRUNCATION_SIMILARITY : 0;
 
-	/* Two real words that differ by a letter are not a slip of the pen. */
+	/* Two real words that differ by a letter are not a misspelling. */
 	if (brief_length >= MIN_EDIT_SIMILARITY * full_length && !(brief->is_known && full->is_known))
 		similarity = 1 - (double) varstr_levenshtein(brief->text, brief_length, full->text,
 													 full_length, 1, 1, 1, true) /
@@ -438,8 +437,8 @@ spelling_similarity(const Entry *brief, const Entry *full)
 	return !brief->is_known && is_contraction(brief->text, full->text) ? CONTRACTION_SIMILARITY : 0;
 }
 
-static WordLikeness
-compare_words(const Entry *a, const Entry *b)
+static WordSimilarity
+compare_words(const WordEntry *a, const WordEntry *b)
 {
 	double meaning =
 		a->meaning != NULL && b->meaning != NULL ? wu_palmer_similarity(a->meaning, b->meaning) : 0;
@@ -448,18 +447,18 @@ compare_words(const Entry *a, const Entry *b)
 	if (meaning < MIN_WU_PALMER || strlen(a->text) < MIN_PART || strlen(b->text) < MIN_PART ||
 		classify(a->text[0]) == LETTER_DIGIT)
 		meaning = 0;
-	return (WordLikeness){spelling_similarity(a, b), (float) meaning};
+	return (WordSimilarity){spelling_similarity(a, b), (float) meaning};
 }
 
 /* The first word is the referring one. */
-WordLikeness
-word_likeness(Vocabulary *vocabulary, Word a, Word b)
+WordSimilarity
+word_similarity(Vocabulary *vocabulary, Word a, Word b)
 {
 	Code fresh;
 	Code pair;
 
 	if (a == b)
-		return (WordLikeness){1, 0};
+		return (WordSimilarity){1, 0};
 	if (dictionary_size(vocabulary->pairs) >= Min(MAX_PAIRS, *vocabulary->budget->max_memory))
 		dictionary_recode(vocabulary->pairs, NULL, 0);
 
@@ -467,11 +466,11 @@ word_likeness(Vocabulary *vocabulary, Word a, Word b)
 	pair = dictionary_code_word(vocabulary->pairs, (uint64) a << 32 | b);
 	if (pair == fresh)
 	{
-		vocabulary->likenesses =
-			budget_reserve(vocabulary->budget, vocabulary->likenesses,
-						   &vocabulary->likenesses_capacity, pair + 1, sizeof(WordLikeness));
-		vocabulary->likenesses[pair] =
+		vocabulary->similarities =
+			budget_reserve(vocabulary->budget, vocabulary->similarities,
+						   &vocabulary->similarities_capacity, pair + 1, sizeof(WordSimilarity));
+		vocabulary->similarities[pair] =
 			compare_words(&vocabulary->entries[a], &vocabulary->entries[b]);
 	}
-	return vocabulary->likenesses[pair];
+	return vocabulary->similarities[pair];
 }

@@ -2,8 +2,8 @@
  * words.h
  *	  Splits names into words, and compares words by spelling and by meaning.
  */
-#ifndef COD3_KEYS_WORDS_H
-#define COD3_KEYS_WORDS_H
+#ifndef COD3_WORDS_H
+#define COD3_WORDS_H
 
 #include "fields/dictionary.h"
 
@@ -12,13 +12,13 @@ typedef Code Word;
 
 #define MAX_WORDS 8
 
-typedef enum Role
+typedef enum WordRole
 {
 	ROLE_CONTENT,
 	ROLE_LABEL,		 /* "code", "no": marks an identifier, but also much else */
 	ROLE_KEY,		 /* "id", "key": marks an identifier or a reference */
 	ROLE_PREPOSITION /* "by", "to": at the end of a name, marks a reference */
-} Role;
+} WordRole;
 
 typedef struct Words
 {
@@ -28,19 +28,19 @@ typedef struct Words
 } Words;
 
 /* Each from 0 to 1, and 0 below the point at which it says anything. */
-typedef struct WordLikeness
+typedef struct WordSimilarity
 {
 	float spelling;
 	float meaning;
-} WordLikeness;
+} WordSimilarity;
 
 typedef struct Vocabulary Vocabulary;
 
 extern Vocabulary *vocabulary_create(Budget *budget, bool wants_synonyms);
 extern Words vocabulary_split(Vocabulary *vocabulary, const char *name);
 extern const char *word_text(const Vocabulary *vocabulary, Word word);
-extern Role word_role(const Vocabulary *vocabulary, Word word);
+extern WordRole word_role(const Vocabulary *vocabulary, Word word);
 extern bool word_is_person(const Vocabulary *vocabulary, Word word);
-extern WordLikeness word_likeness(Vocabulary *vocabulary, Word a, Word b);
+extern WordSimilarity word_similarity(Vocabulary *vocabulary, Word a, Word b);
 
 #endif

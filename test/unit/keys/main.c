@@ -58,12 +58,12 @@ test_embedding(void)
 }
 
 /* An exact copy on the heap, so that the sanitizer sees any read beyond it. */
-static Span
+static TextSpan
 copy_of(const char *bytes, size_t length)
 {
 	char *copy = memcpy(malloc(length > 0 ? length : 1), bytes, length);
 
-	return (Span){copy, copy + length};
+	return (TextSpan){copy, copy + length};
 }
 
 /* Synset number n * LINE_LENGTH is line n of the data file. */
@@ -118,7 +118,7 @@ static void
 test_wordnet(void)
 {
 	WordNet wordnet = small_wordnet();
-	Span mouse = wordnet_irregular_singular(&wordnet, "mice");
+	TextSpan mouse = wordnet_irregular_singular(&wordnet, "mice");
 	char *file_number;
 
 	check(wordnet_lists(&wordnet, WORDNET_NOUNS, "animal") &&
@@ -177,8 +177,8 @@ test_mutations(void)
 	for (int round = 0; round < MUTATIONS; round++)
 	{
 		WordNet wordnet = small_wordnet();
-		Span *file = &wordnet.files[random_below(&state, WORDNET_PLURALS + 1)];
-		Span whole = *file;
+		TextSpan *file = &wordnet.files[random_below(&state, WORDNET_PLURALS + 1)];
+		TextSpan whole = *file;
 		size_t length = whole.end - whole.at;
 		double result;
 

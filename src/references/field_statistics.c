@@ -1,10 +1,10 @@
 /*
- * survey.c
- *	  The first pass over a table in the search for references.
+ * field_statistics.c
+ *	  Collects the statistics of a table's fields, in the first of the two scans of it.
  *
- * It leaves a sketch of each field and a sample of the rows.  Both hold hashes under which the
- * spellings of a value agree, such as 7, "7" and "7.0".  They only nominate pairs: every figure
- * that is reported comes from the values themselves.
+ * The scan leaves a sketch of each field and a sample of the rows.  Both hold hashes under which
+ * the spellings of a value agree, such as 7, "7" and "7.0".  The hashes only serve to choose keys
+ * and candidate pairs.  The orphans that are reported are counted from the values themselves.
  */
 #include "compat.h"
 
@@ -20,7 +20,7 @@
 #include "utils/numeric.h"
 #include "utils/uuid.h"
 
-#include "references/collection.h"
+#include "references/field_statistics.h"
 
 /*
  * Rows are sampled in runs, because the rows that spoil a would-be key tend to lie together.
@@ -34,35 +34,35 @@
 /* In bytes.  No more of a value is hashed, and a field whose values average more is no key. */
 #define MAX_KEY_LENGTH 256
 
-typedef struct FieldSurvey
+typedef struct FieldCollector
 {
 	Attribute attribute;
 	Sketch *sketch;
 	bool is_sampled;
 	uint32 *hashes;
 	Size capacity;
-} FieldSurvey;
+} FieldCollector;
 
-typedef struct Survey
+typedef struct StatisticsScan
 {
 	Collection *collection;
 	LogicalTapeSet *tapes;
 	Budget *scratch;
-	List *sampled; /* FieldSurveys */
+	List *sampled; /* FieldCollectors */
 	int64 place;   /* of the current row in the sample, or -1 */
 	pg_prng_state random;
-} Survey;
+} StatisticsScan;
 
 static void
-start_survey(void *arg)
+start_scan(void *arg)
 {
-	Survey *survey = arg;
+	StatisticsScan *scan = arg;
 
-	if (survey->scratch != NULL)
-		budget_release(survey->scratch);
-	*survey =
-		(Survey){survey->collection, survey->tapes, budget_within(survey->collection->budget)};
-	pg_prng_seed(&survey->random, SAMPLE_SEED);
+	if (scan->scratch != NULL)
+		budget_release(scan->scratch);
+	*scan =
+		(StatisticsScan){scan->collection, scan->tapes, budget_within(scan->collection->budget)};
+	pg_prng_seed(&scan->random, SAMPLE_SEED);
 }
 
 /* The finalizer of SplitMix64. */
@@ -174,56 +174,56 @@ hash_value(Attribute *attribute, const Value *value)
 }
 
 /* Only a field that most rows have can be part of a key, and it shows within the first run. */
-static FieldSurvey *
-start_field(Survey *survey, Field *field)
+static FieldCollector *
+start_field(StatisticsScan *scan, Field *field)
 {
-	Collection *collection = survey->collection;
-	MemoryContext caller = MemoryContextSwitchTo(survey->scratch->context);
-	FieldSurvey *state = palloc(sizeof(FieldSurvey));
+	Collection *collection = scan->collection;
+	MemoryContext caller = MemoryContextSwitchTo(scan->scratch->context);
+	FieldCollector *state = palloc(sizeof(FieldCollector));
 
-	*state = (FieldSurvey){
+	*state = (FieldCollector){
 		.attribute = {collection, field, .min = PG_INT64_MAX, .max = PG_INT64_MIN},
-		.sketch = sketch_create(survey->scratch, collection->budget,
-								field->group == NULL ? survey->tapes : NULL),
+		.sketch = sketch_create(scan->scratch, collection->budget,
+								field->group == NULL ? scan->tapes : NULL),
 		.is_sampled = field->group == NULL &&
 					  (collection->shape->nrows <= RUN_LENGTH || !field_in_document(field)),
 	};
 	if (state->is_sampled)
-		survey->sampled = lappend(survey->sampled, state);
+		scan->sampled = lappend(scan->sampled, state);
 	MemoryContextSwitchTo(caller);
 	return field->state = state;
 }
 
 static void
-reserve_sample(Survey *survey, FieldSurvey *state, Size nrows)
+reserve_sample(StatisticsScan *scan, FieldCollector *state, Size nrows)
 {
 	Size known = state->capacity;
 
 	if (nrows <= known)
 		return;
-	state->hashes = budget_reserve(survey->scratch, state->hashes, &state->capacity,
+	state->hashes = budget_reserve(scan->scratch, state->hashes, &state->capacity,
 								   TYPEALIGN(RUN_LENGTH, nrows), sizeof(uint32));
 	memset(state->hashes + known, 0, (state->capacity - known) * sizeof(uint32));
 }
 
 static void
-survey_value(void *arg, Field *field, const Value *value)
+collect_value(void *arg, Field *field, const Value *value)
 {
-	Survey *survey = arg;
-	FieldSurvey *state = field->state;
+	StatisticsScan *scan = arg;
+	FieldCollector *state = field->state;
 	uint64 hash;
 
 	if (value->kind == VALUE_ARRAY || (value->kind == VALUE_STRING && value->text.length == 0))
 		return;
 	if (state == NULL)
-		state = start_field(survey, field);
+		state = start_field(scan, field);
 	hash = hash_value(&state->attribute, value);
 	state->attribute.nvalues++;
 	sketch_add(state->sketch, hash);
-	if (state->is_sampled && survey->place >= 0)
+	if (state->is_sampled && scan->place >= 0)
 	{
-		reserve_sample(survey, state, survey->place + 1);
-		state->hashes[survey->place] = Max((uint32) hash, 1);
+		reserve_sample(scan, state, scan->place + 1);
+		state->hashes[scan->place] = Max((uint32) hash, 1);
 	}
 }
 
@@ -231,26 +231,26 @@ survey_value(void *arg, Field *field, const Value *value)
 static void
 end_row(void *arg)
 {
-	Survey *survey = arg;
-	int64 nrows = survey->collection->shape->nrows;
+	StatisticsScan *scan = arg;
+	int64 nrows = scan->collection->shape->nrows;
 	uint64 run = nrows / RUN_LENGTH;
 	ListCell *cell;
 
 	if (nrows % RUN_LENGTH != 0 || run < SAMPLED_RUNS)
 	{
-		survey->place += survey->place >= 0;
+		scan->place += scan->place >= 0;
 		return;
 	}
-	run = pg_prng_uint64_range(&survey->random, FIXED_RUNS, run);
-	survey->place = run < SAMPLED_RUNS ? (int64) run * RUN_LENGTH : -1;
-	if (survey->place < 0)
+	run = pg_prng_uint64_range(&scan->random, FIXED_RUNS, run);
+	scan->place = run < SAMPLED_RUNS ? (int64) run * RUN_LENGTH : -1;
+	if (scan->place < 0)
 		return;
-	foreach(cell, survey->sampled)
+	foreach(cell, scan->sampled)
 	{
-		FieldSurvey *state = lfirst(cell);
+		FieldCollector *state = lfirst(cell);
 
-		reserve_sample(survey, state, survey->place + RUN_LENGTH);
-		memset(state->hashes + survey->place, 0, RUN_LENGTH * sizeof(uint32));
+		reserve_sample(scan, state, scan->place + RUN_LENGTH);
+		memset(state->hashes + scan->place, 0, RUN_LENGTH * sizeof(uint32));
 	}
 }
 
@@ -296,14 +296,14 @@ is_plausible(const Attribute *attribute)
 }
 
 static Attribute *
-finish_attribute(Survey *survey, Field *field)
+finish_attribute(StatisticsScan *scan, Field *field)
 {
-	FieldSurvey *state = field->state != NULL ? field->state : start_field(survey, field);
-	Attribute *attribute = budget_resize(survey->collection->budget, NULL, sizeof(Attribute));
+	FieldCollector *state = field->state != NULL ? field->state : start_field(scan, field);
+	Attribute *attribute = budget_resize(scan->collection->budget, NULL, sizeof(Attribute));
 
-	budget_poll(survey->scratch);
+	budget_poll(scan->scratch);
 	*attribute = state->attribute;
-	attribute->number = list_length(survey->collection->attributes);
+	attribute->number = list_length(scan->collection->attributes);
 	attribute->summary = sketch_finish(state->sketch);
 	attribute->length /= (double) Max(attribute->nvalues, 1);
 	attribute->family = family_of(attribute);
@@ -318,36 +318,36 @@ finish_attribute(Survey *survey, Field *field)
 
 /* Sets the shape and the attributes, all but their names.  "tapes" may be NULL. */
 RowSample
-survey_collection(Collection *collection, LogicalTapeSet *tapes)
+collect_field_statistics(Collection *collection, LogicalTapeSet *tapes)
 {
 	MemoryContext caller = MemoryContextSwitchTo(collection->budget->context);
 	Shape *shape = collection->shape = shape_create(collection->source, collection->budget);
-	Survey survey = {collection, tapes};
+	StatisticsScan scan = {collection, tapes};
 	RowSample sample;
 	ListCell *cell;
 
-	start_survey(&survey);
+	start_scan(&scan);
 	shape_open_array_columns(shape);
-	shape_learn(shape, &(Visitor){survey_value, end_row, start_survey, &survey});
+	shape_learn(shape, &(Visitor){collect_value, end_row, start_scan, &scan});
 
-	sample = (RowSample){survey.scratch, (uint32) Min(shape->nrows, SAMPLED_RUNS * RUN_LENGTH),
+	sample = (RowSample){scan.scratch, (uint32) Min(shape->nrows, SAMPLED_RUNS * RUN_LENGTH),
 						 (uint32) Min(shape->nrows, FIXED_RUNS * RUN_LENGTH),
-						 MemoryContextAllocZero(survey.scratch->context,
+						 MemoryContextAllocZero(scan.scratch->context,
 												list_length(shape->fields) * sizeof(uint32 *))};
 	foreach(cell, shape->fields)
 	{
 		Field *field = lfirst(cell);
 		Attribute *attribute;
-		FieldSurvey *state;
+		FieldCollector *state;
 
 		if (field_in_document(field) && field_count_scalars(field) == 0)
 			continue;
-		attribute = finish_attribute(&survey, field);
+		attribute = finish_attribute(&scan, field);
 		collection->attributes = lappend(collection->attributes, attribute);
 		state = field->state;
 		if (state->is_sampled && attribute->plausible)
 		{
-			reserve_sample(&survey, state, sample.nrows);
+			reserve_sample(&scan, state, sample.nrows);
 			sample.hashes[attribute->number] = state->hashes;
 		}
 		field->state = NULL;

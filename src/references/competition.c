@@ -1,5 +1,5 @@
 /*
- * rivalry.c
+ * competition.c
  *	  Lowers the scores of the pairs that a better pair explains.
  *
  * Small serial keys all contain each other, and a link is often stored together with copies of
@@ -11,44 +11,11 @@
 
 #include "miscadmin.h"
 
-#include "references/evidence.h"
+#include "references/competition.h"
+#include "references/reference_weights.h"
 
-/* What is left of the score of a pair that has lost, and of one that has barely won. */
-#define OUTRANKED 0.45
-#define AMBIGUOUS 0.6
-
-/* And of a pair whose key is itself a reference. */
-#define BORROWED 0.9
-
-/* Pairs whose scores are this close are a toss-up, unless a name speaks for the first. */
-#define CLOSE 0.97
-#define TELLING_NAME 0.5
-
+/* Scores are rounded, so that the order of equal ones does not hang on rounding errors. */
 #define SCORE_PRECISION 1e4
-
-#define COMPARE_BY(a, b) \
-	do \
-	{ \
-		if ((a) != (b)) \
-			return (a) < (b) ? -1 : 1; \
-	} while (0)
-
-/* Best first, in an order that depends on nothing but the names and the data. */
-int
-compare_references(const ListCell *a, const ListCell *b)
-{
-	const Reference *left = lfirst(a);
-	const Reference *right = lfirst(b);
-
-	CHECK_FOR_INTERRUPTS();
-	COMPARE_BY(right->score, left->score);
-	COMPARE_BY(referring_collection(left)->number, referring_collection(right)->number);
-	for (int i = 0; i < Min(left->key->size, right->key->size); i++)
-		COMPARE_BY(left->from[i]->number, right->from[i]->number);
-	COMPARE_BY(left->key->size, right->key->size);
-	COMPARE_BY(left->key->collection->number, right->key->collection->number);
-	return left->key->number - right->key->number;
-}
 
 static int
 count_shared(Attribute *const *a, int a_size, Attribute *const *b, int b_size)
@@ -69,14 +36,14 @@ same_fields(Attribute *const *a, int a_size, Attribute *const *b, int b_size)
 
 /* In {"id": 7, "name": "Ann"}, the name follows from the link that the id makes. */
 static bool
-is_copied_along(const Reference *winner, const Reference *other)
+is_embedded_copy(const Reference *winner, const Reference *other)
 {
 	const Attribute *link = winner->from[0];
 	const Attribute *copy = other->from[0];
 
 	return winner->key->size == 1 && other->key->size == 1 && link->naming.role != ROLE_CONTENT &&
-		   copy->naming.role == ROLE_CONTENT && link->naming.readings[READING_NESTED].count > 0 &&
-		   link->naming.readings[READING_UNPREFIXED].count == 0 &&
+		   copy->naming.role == ROLE_CONTENT && link->naming.variants[VARIANT_NESTED].count > 0 &&
+		   link->naming.variants[VARIANT_UNPREFIXED].count == 0 &&
 		   copy->field->group != copy->field &&
 		   field_unwrapped(link->field)->parent == field_unwrapped(copy->field)->parent;
 }
@@ -112,21 +79,21 @@ demote(Reference *reference, double factor, const char *reason)
 }
 
 static bool
-is_toss_up(const Reference *winner, const Reference *other)
+is_ambiguous(const Reference *winner, const Reference *other)
 {
-	return other->score >= CLOSE * winner->score && winner->key->size == 1 &&
-		   winner->evidence.name.strength < TELLING_NAME &&
+	return other->score >= AMBIGUOUS_SCORE_RATIO * winner->score && winner->key->size == 1 &&
+		   winner->evidence.name.strength < DECISIVE_STRENGTH &&
 		   winner->from[0]->family == FAMILY_NUMBER &&
 		   winner->key->collection != other->key->collection;
 }
 
 /* "winners" are by referring collection.  Returns true if the pair joins them. */
 static bool
-face_winners(Reference *reference, List *const *winners)
+compare_with_winners(Reference *reference, List *const *winners)
 {
 	ListCell *cell;
 
-	if (reference->is_copy)
+	if (reference->denormalized)
 		demote(reference, OUTRANKED, "it is copied from the row that another field refers to");
 	foreach(cell, winners[reference->key->collection->number])
 		if (is_reverse(lfirst(cell), reference))
@@ -139,16 +106,17 @@ face_winners(Reference *reference, List *const *winners)
 
 		if (reason == NULL || reference->demotion != NULL)
 			continue;
-		if (is_toss_up(winner, reference))
+		if (is_ambiguous(winner, reference))
 			demote(winner, AMBIGUOUS, "another table's key matches nearly as well");
 		demote(reference, OUTRANKED, reason);
 	}
-	/* A copy still explains its field. */
-	return reference->demotion == NULL || reference->is_copy;
+
+	/* A denormalized pair has lost, but still keeps worse pairs from claiming its field. */
+	return reference->demotion == NULL || reference->denormalized;
 }
 
 static void
-demote_copies(const List *winners)
+demote_embedded_copies(const List *winners)
 {
 	ListCell *link;
 	ListCell *cell;
@@ -159,64 +127,67 @@ demote_copies(const List *winners)
 		if (((Reference *) lfirst(link))->score < DEFAULT_MIN_SCORE)
 			continue;
 		foreach(cell, winners)
-			if (is_copied_along(lfirst(link), lfirst(cell)))
+			if (is_embedded_copy(lfirst(link), lfirst(cell)))
 				demote(lfirst(cell), OUTRANKED, "a neighbouring field makes the link");
 	}
 }
 
-/* Of a key and one that refers to it, a third field more likely means the first. */
+/* If key B refers to key A, then a field that matches both more likely refers to A. */
 static void
-discount_borrowed_keys(const List *references)
+discount_referring_keys(int ncollections, const List *references)
 {
+	/* By collection, the numbers of the keys whose one field itself refers to a key. */
+	Bitmapset **referring = palloc0((ncollections + 1) * sizeof(Bitmapset *));
 	ListCell *cell;
 
 	foreach(cell, references)
 	{
 		const Reference *reference = lfirst(cell);
+		const Key *own = reference->from[0]->key;
+		int number = referring_collection(reference)->number;
 
-		if (reference->key->size == 1 && reference->from[0]->key != NULL &&
-			reference->score >= DEFAULT_MIN_SCORE)
-			reference->from[0]->key->borrowed = true;
+		if (reference->key->size == 1 && own != NULL && reference->score >= DEFAULT_MIN_SCORE)
+			referring[number] = bms_add_member(referring[number], own->number);
 	}
 	foreach(cell, references)
 	{
 		Reference *reference = lfirst(cell);
 
-		if (reference->key->borrowed && !reference->declared)
+		if (bms_is_member(reference->key->number, referring[reference->key->collection->number]) &&
+			!reference->declared)
 		{
-			reference->score *= BORROWED;
-			reference->evidence.key_quality *= BORROWED;
+			reference->score *= REFERRING_KEY;
+			reference->evidence.key_quality *= REFERRING_KEY;
 		}
 	}
 }
 
 /* The references must be scored.  Leaves them best first. */
 void
-settle_rivalries(ReferenceSearch *search)
+resolve_competition(Budget *budget, int ncollections, List *references)
 {
-	int ncollections = list_length(search->collections);
 	List **winners = palloc0((ncollections + 1) * sizeof(List *));
 	ListCell *cell;
 
-	discount_borrowed_keys(search->references);
-	list_sort(search->references, compare_references);
-	foreach(cell, search->references)
+	discount_referring_keys(ncollections, references);
+	list_sort(references, compare_references);
+	foreach(cell, references)
 	{
 		Reference *reference = lfirst(cell);
 		int number = referring_collection(reference)->number;
 
-		budget_poll(search->budget);
-		if (face_winners(reference, winners))
+		budget_poll(budget);
+		if (compare_with_winners(reference, winners))
 			winners[number] = lappend(winners[number], reference);
 	}
 	for (int i = 0; i < ncollections; i++)
-		demote_copies(winners[i]);
+		demote_embedded_copies(winners[i]);
 
-	foreach(cell, search->references)
+	foreach(cell, references)
 	{
 		Reference *reference = lfirst(cell);
 
 		reference->score = rint(reference->score * SCORE_PRECISION) / SCORE_PRECISION;
 	}
-	list_sort(search->references, compare_references);
+	list_sort(references, compare_references);
 }

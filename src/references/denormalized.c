@@ -1,5 +1,5 @@
 /*
- * copies.c
+ * denormalized.c
  *	  Finds the pairs that merely repeat a link which another pair makes.
  *
  * An invoice has its customer's id, and also a copy of the customer's address, which happens to
@@ -8,18 +8,17 @@
  */
 #include "compat.h"
 
-#include "references/references.h"
-
-#define MIN_AGREEMENT 0.9
+#include "references/denormalized.h"
+#include "references/reference_weights.h"
 
 /* Starts with the pair of two fields, so that a list of these can be measured. */
-typedef struct CopyTest
+typedef struct DenormalizationTest
 {
 	Reference together;
 	Key key;
 	const Reference *link;
 	Reference *copy;
-} CopyTest;
+} DenormalizationTest;
 
 static bool
 may_be_copy(const Reference *link, const Reference *copy)
@@ -32,33 +31,35 @@ may_be_copy(const Reference *link, const Reference *copy)
 		   link->score >= DEFAULT_MIN_SCORE && group == copy->from[0]->field->group;
 }
 
-/* Returns references that are to be measured with the others, and then passed to mark_copies. */
+/* Returns references that are to be measured with the others, and then passed to mark_denormalized.
+ */
 List *
-plan_copy_tests(const ReferenceSearch *search)
+plan_denormalization_tests(Budget *budget, const List *references)
 {
 	List *tests = NIL;
 	ListCell *outer;
 	ListCell *inner;
 
-	foreach(outer, search->references)
+	foreach(outer, references)
 	{
 		Reference *copy = lfirst(outer);
 
-		if (copy->key->size > 1 || copy->key->primary || !search->options.compare_values)
+		if (copy->key->size > 1 || copy->key->primary)
 			continue;
-		budget_poll(search->budget);
-		foreach(inner, search->references)
+		budget_poll(budget);
+		foreach(inner, references)
 		{
 			const Reference *link = lfirst(inner);
-			CopyTest *test;
+			DenormalizationTest *test;
 
 			if (!may_be_copy(link, copy))
 				continue;
-			test = budget_resize(search->budget, NULL, sizeof(CopyTest));
-			*test = (CopyTest){{{link->from[0], copy->from[0]}, &test->key},
-							   {.size = 2, .parts = {link->key->parts[0], copy->key->parts[0]}},
-							   link,
-							   copy};
+			test = budget_resize(budget, NULL, sizeof(DenormalizationTest));
+			*test = (DenormalizationTest){
+				{{link->from[0], copy->from[0]}, &test->key},
+				{.size = 2, .parts = {link->key->parts[0], copy->key->parts[0]}},
+				link,
+				copy};
 			tests = lappend(tests, test);
 		}
 	}
@@ -67,18 +68,18 @@ plan_copy_tests(const ReferenceSearch *search)
 
 /* The references must have their final scores. */
 void
-mark_copies(const List *tests)
+mark_denormalized(const List *tests)
 {
 	ListCell *cell;
 
 	foreach(cell, tests)
 	{
-		const CopyTest *test = lfirst(cell);
+		const DenormalizationTest *test = lfirst(cell);
 		int64 agreeing = test->together.nvalues - test->together.orphans;
 		int64 matching = test->copy->nvalues - test->copy->orphans;
 
 		if (test->link->score >= DEFAULT_MIN_SCORE && agreeing > 0 &&
 			(double) agreeing >= MIN_AGREEMENT * (double) matching)
-			test->copy->is_copy = true;
+			test->copy->denormalized = true;
 	}
 }

@@ -1,15 +1,15 @@
 /*
- * tape.h
+ * value_spool.h
  *	  Sequences of values in one temporary file, written once and then read any number of times.
  */
-#ifndef COD3_KEYS_TAPE_H
-#define COD3_KEYS_TAPE_H
+#ifndef COD3_VALUE_SPOOL_H
+#define COD3_VALUE_SPOOL_H
 
 #include "utils/logtape.h"
 
 #include "fields/dictionary.h"
 
-typedef struct Tape
+typedef struct ValueSpool
 {
 	Budget *budget;
 	LogicalTape *file;
@@ -22,11 +22,11 @@ typedef struct Tape
 	Size capacity;
 	uint32 used;
 	uint32 next; /* to be read */
-} Tape;
+} ValueSpool;
 
-extern Tape *tape_create(LogicalTapeSet *set, Budget *budget);
-extern void tape_write(Tape *tape, Image value);
-extern void tape_rewind(Tape *tape);
-extern bool tape_read(Tape *tape, Image *value);
+extern ValueSpool *value_spool_create(LogicalTapeSet *set, Budget *budget);
+extern void value_spool_write(ValueSpool *spool, Image value);
+extern void value_spool_rewind(ValueSpool *spool);
+extern bool value_spool_read(ValueSpool *spool, Image *value);
 
 #endif

@@ -1,23 +1,25 @@
 /*
- * tables.c
- *	  Opens and surveys the tables of a search for references.
+ * open_collections.c
+ *	  Opens the tables of a search for references, and reads each for its statistics and keys.
  */
 #include "compat.h"
 
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
-#include "access/xact.h"
 #include "catalog/namespace.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
 #include "utils/lsyscache.h"
-#include "utils/resowner.h"
 #include "utils/syscache.h"
 
-#include "references/references.h"
+#include "references/field_statistics.h"
+#include "references/open_collections.h"
+#include "references/target_keys.h"
+#include "schema/field_naming.h"
 #include "support/storage.h"
+#include "support/subtransaction.h"
 
 /* The tables on the search path that the user may read part of, less partitions and shards. */
 static List *
@@ -75,17 +77,17 @@ is_named(const ReferenceOptions *options, Oid relid)
 
 /* Puts a source's scans under the search's limit, and frees what any that failed has left. */
 static void
-renew_budget(const ReferenceSearch *search, Source *source)
+renew_budget(const ReferenceContext *context, Source *source)
 {
 	budget_release(source->budget);
-	source->budget = budget_within(search->budget);
+	source->budget = budget_within(context->budget);
 }
 
-/* Returns NULL if a table that was only found has been dropped since. */
+/* Returns NULL if a table that was found on the search path has been dropped since. */
 static Collection *
-open_collection(ReferenceSearch *search, Oid relid)
+open_collection(const ReferenceContext *context, Oid relid)
 {
-	const ReferenceOptions *options = &search->options;
+	const ReferenceOptions *options = &context->options;
 	ScopeOptions scope = {0};
 	Collection *collection;
 
@@ -98,9 +100,8 @@ open_collection(ReferenceSearch *search, Oid relid)
 	}
 	collection = palloc0(sizeof(Collection));
 	collection->source = source_open_plain(relid, &scope);
-	renew_budget(search, collection->source);
+	renew_budget(context, collection->source);
 	collection->refers = options->from_rels == NIL || list_member_oid(options->from_rels, relid);
-	search->sources = lcons(collection->source, search->sources);
 	return collection;
 }
 
@@ -124,30 +125,27 @@ is_fault_of_data(int code)
 		   ERRCODE_TO_CATEGORY(code) == ERRCODE_DATA_EXCEPTION;
 }
 
-/* Surveys a table in a subtransaction.  Returns false, with a warning, if its data forbids that. */
-static bool
-survey_or_skip(Collection *collection, LogicalTapeSet *tapes, RowSample *sample)
+typedef struct StatisticsRequest
 {
-	MemoryContext caller = CurrentMemoryContext;
-	ResourceOwner owner = CurrentResourceOwner;
-	ErrorData *volatile error = NULL;
+	Collection *collection;
+	LogicalTapeSet *tapes;
+	RowSample sample; /* the result */
+} StatisticsRequest;
 
-	BeginInternalSubTransaction(NULL);
-	PG_TRY();
-	{
-		*sample = survey_collection(collection, tapes);
-		ReleaseCurrentSubTransaction();
-	}
-	PG_CATCH();
-	{
-		MemoryContextSwitchTo(caller);
-		error = CopyErrorData();
-		FlushErrorState();
-		RollbackAndReleaseCurrentSubTransaction();
-	}
-	PG_END_TRY();
-	MemoryContextSwitchTo(caller);
-	CurrentResourceOwner = owner;
+static void
+collect_statistics(void *arg)
+{
+	StatisticsRequest *request = arg;
+
+	request->sample = collect_field_statistics(request->collection, request->tapes);
+}
+
+/* Returns false, with a warning, if the table's data keeps its statistics from being collected. */
+static bool
+collect_or_skip(StatisticsRequest *request)
+{
+	const Collection *collection = request->collection;
+	ErrorData *error = subtransaction_try(collect_statistics, request, CurrentMemoryContext);
 
 	if (error == NULL)
 		return true;
@@ -172,65 +170,70 @@ name_relation_in_error(void *arg)
 
 /* Returns false if the table is skipped. */
 static bool
-describe_collection(ReferenceSearch *search, Collection *collection)
+describe_collection(const ReferenceContext *context, Collection *collection)
 {
-	LogicalTapeSet *tapes = search->options.compare_values ? search->tapes : NULL;
+	StatisticsRequest request = {collection,
+								 context->options.compare_values ? context->tapes : NULL};
 	Relation rel = collection->source->rel;
-	RowSample sample;
 	ListCell *cell;
 
-	collection->budget = budget_within(search->budget);
-	if (is_named(&search->options, RelationGetRelid(rel)))
+	collection->budget = budget_within(context->budget);
+	if (is_named(&context->options, RelationGetRelid(rel)))
 	{
 		ErrorContextCallback callback = {error_context_stack, name_relation_in_error, rel};
 
 		error_context_stack = &callback;
-		sample = survey_collection(collection, tapes);
+		collect_statistics(&request);
 		error_context_stack = callback.previous;
 	}
-	else if (!survey_or_skip(collection, tapes, &sample))
+	else if (!collect_or_skip(&request))
 	{
 		budget_release(collection->budget);
-		renew_budget(search, collection->source);
+		renew_budget(context, collection->source);
 		return false;
 	}
 
-	collection->name = name_table(search->vocabulary, RelationGetRelationName(rel));
+	collection->name = name_table(context->vocabulary, RelationGetRelationName(rel));
 	foreach(cell, collection->attributes)
 	{
 		Attribute *attribute = lfirst(cell);
 
 		attribute->naming =
-			name_field(search->vocabulary, collection->shape, attribute->field, &collection->name);
+			name_field(context->vocabulary, collection->shape, attribute->field, &collection->name);
 	}
-	choose_keys(collection, &sample, search->options.min_support);
-	budget_release(sample.budget);
-	budget_check(search->budget, 0);
+	choose_target_keys(collection, &request.sample, context->options.min_support);
+	budget_release(request.sample.budget);
+	budget_check(context->budget, 0);
 	return true;
 }
 
 /*
- * Sets search->collections.  All tables are opened before any is read, so that every scan has
- * the last source's snapshot, and a row written meanwhile cannot look like an orphan.
+ * Returns the Collections in order of name, and adds to *sources all that the caller must close,
+ * the last first.  All tables are opened before any is read, so that every scan has the last
+ * source's snapshot, and a row written meanwhile cannot look like an orphan.
  */
-void
-open_collections(ReferenceSearch *search)
+List *
+open_collections(const ReferenceContext *context, List **sources)
 {
-	const ReferenceOptions *options = &search->options;
+	const ReferenceOptions *options = &context->options;
 	List *relids = list_concat_copy(options->rels != NIL ? options->rels : tables_on_search_path(),
 									options->from_rels);
 	List *opened = NIL;
+	List *collections = NIL;
 	ListCell *cell;
 
 	list_sort(relids, list_oid_cmp);
 	list_deduplicate_oid(relids);
 	foreach(cell, relids)
 	{
-		Collection *collection = open_collection(search, lfirst_oid(cell));
+		Collection *collection = open_collection(context, lfirst_oid(cell));
 
 		if (collection != NULL)
+		{
 			opened = lappend(opened, collection);
-		budget_poll(search->budget);
+			*sources = lcons(collection->source, *sources);
+		}
+		budget_poll(context->budget);
 	}
 
 	list_sort(opened, compare_collections);
@@ -238,8 +241,9 @@ open_collections(ReferenceSearch *search)
 	{
 		Collection *collection = lfirst(cell);
 
-		collection->number = list_length(search->collections);
-		if (describe_collection(search, collection))
-			search->collections = lappend(search->collections, collection);
+		collection->number = list_length(collections);
+		if (describe_collection(context, collection))
+			collections = lappend(collections, collection);
 	}
+	return collections;
 }

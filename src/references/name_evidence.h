@@ -1,0 +1,33 @@
+/*
+ * name_evidence.h
+ *	  Measures how well a field's name refers to a key, or to the key's table.
+ */
+#ifndef COD3_NAME_EVIDENCE_H
+#define COD3_NAME_EVIDENCE_H
+
+#include "references/collection.h"
+
+#define MAX_ALIASES 4
+
+/* A name by which others may know a part of a key. */
+typedef struct KeyAlias
+{
+	Words words;
+	double weight;
+	bool in_full; /* does it count only if all of its words are matched? */
+} KeyAlias;
+
+typedef struct KeyAliases
+{
+	const Key *key;
+	const Attribute *part;
+	int naliases;
+	KeyAlias aliases[MAX_ALIASES];
+} KeyAliases;
+
+extern KeyAliases key_aliases(const Key *key, int part);
+extern NameSimilarity name_evidence(Vocabulary *vocabulary, const Attribute *from,
+									const KeyAliases *target);
+extern bool is_own_identifier(const Attribute *attribute);
+
+#endif

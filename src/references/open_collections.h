@@ -1,0 +1,13 @@
+/*
+ * open_collections.h
+ *	  Opens the tables of a search for references, and reads each for its statistics and keys.
+ */
+#ifndef COD3_OPEN_COLLECTIONS_H
+#define COD3_OPEN_COLLECTIONS_H
+
+#include "references/collection.h"
+#include "references/reference_context.h"
+
+extern List *open_collections(const ReferenceContext *context, List **sources);
+
+#endif

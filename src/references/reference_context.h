@@ -1,0 +1,30 @@
+/*
+ * reference_context.h
+ *	  What every step of one search for references is given, and none changes.
+ */
+#ifndef COD3_REFERENCE_CONTEXT_H
+#define COD3_REFERENCE_CONTEXT_H
+
+#include "utils/logtape.h"
+
+#include "words/words.h"
+
+typedef struct ReferenceOptions
+{
+	List *rels;		 /* OIDs; NIL for the readable tables on the search path */
+	List *from_rels; /* NIL for all of those */
+	bool compare_values;
+	double min_score;
+	double min_support;
+	const Budget *within; /* the budget of a call that does more than this search, or NULL */
+} ReferenceOptions;
+
+typedef struct ReferenceContext
+{
+	ReferenceOptions options;
+	Budget *budget;
+	Vocabulary *vocabulary;
+	LogicalTapeSet *tapes; /* the temporary file that holds every ValueSpool */
+} ReferenceContext;
+
+#endif

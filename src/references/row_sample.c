@@ -1,0 +1,132 @@
+/*
+ * row_sample.c
+ *	  Finds the fields that repeat a key, or link rows into a tree, in a sample of a table's rows.
+ */
+#include "compat.h"
+
+#include "references/row_sample.h"
+
+/* How many rows it takes to see that one field equals another. */
+#define ROWS_COMPARED 512
+
+/* How many links must lead to the later half of the leading rows; see links_lead_back. */
+#define MIN_LATE_LINKS 8
+
+/* Codes one attribute's hashes in order of appearance, with the help of an empty dictionary. */
+CodedColumn
+row_sample_codes(const RowSample *sample, const uint32 *hashes, Dictionary *dictionary)
+{
+	CodedColumn column = {budget_resize(sample->budget, NULL, (sample->nrows + 1) * sizeof(Code))};
+
+	for (uint32 row = 0; row < sample->nrows; row++)
+	{
+		column.codes[row] =
+			hashes[row] != 0 ? dictionary_code_word(dictionary, hashes[row]) : NULL_CODE;
+		column.nmissing += hashes[row] == 0;
+	}
+	column.ncodes = dictionary_size(dictionary);
+	return column;
+}
+
+/* Sets the equal_fields of a part of a key. */
+void
+find_equal_fields(const RowSample *sample, Attribute *part)
+{
+	const uint32 *original = sample->hashes[part->number];
+	ListCell *cell;
+
+	if (original == NULL || part->equal_fields != NIL)
+		return;
+	foreach(cell, part->collection->attributes)
+	{
+		const uint32 *hashes = sample->hashes[((Attribute *) lfirst(cell))->number];
+		int present = 0;
+		int equal = 0;
+
+		for (uint32 row = 0; hashes != NULL && row < Min(sample->nrows, ROWS_COMPARED); row++)
+		{
+			present += hashes[row] != 0;
+			equal += hashes[row] != 0 && hashes[row] == original[row];
+		}
+		if (equal * 2 > present)
+			part->equal_fields = lappend(part->equal_fields, lfirst(cell));
+	}
+}
+
+/*
+ * Follows a field from row to row as if it named each one's parent.  Arbitrary links are free of
+ * cycles about as often as a row has no link, so a forest with few roots is hardly an accident.
+ */
+static double
+measure_hierarchy(const RowSample *sample, Dictionary *keys, const Code *key_codes,
+				  const uint32 *links)
+{
+	Size size = (dictionary_size(keys) + 1) * sizeof(Code);
+	Code *parents = palloc0(size);
+	Code *reached_from = palloc0(size);
+	uint32 nlinks = 0;
+
+	for (uint32 row = 0; row < sample->nrows; row++)
+	{
+		nlinks += links[row] != 0;
+		parents[key_codes[row]] = dictionary_find_word(keys, links[row]);
+	}
+	for (Code start = 1; start <= dictionary_size(keys); start++)
+	{
+		Code at = start;
+
+		for (; at != NULL_CODE && reached_from[at] == NULL_CODE; at = parents[at])
+			reached_from[at] = start;
+		if (at != NULL_CODE && reached_from[at] == start)
+			nlinks = 0;
+	}
+	pfree(parents);
+	pfree(reached_from);
+	return nlinks < sample->nrows ? (double) nlinks / sample->nrows : 0;
+}
+
+/*
+ * Do all links lead to earlier rows, as those of replies do?  The small numbers of a lookup table
+ * would nearly do so too, so some must lead to late rows.  Codes are in order of appearance.
+ */
+static bool
+links_lead_back(const RowSample *sample, Dictionary *keys, const Code *key_codes,
+				const uint32 *links)
+{
+	int nlate = 0;
+
+	for (uint32 row = 0; row < sample->nleading; row++)
+	{
+		Code parent = dictionary_find_word(keys, links[row]);
+
+		if (links[row] != 0 && (parent == NULL_CODE || parent >= key_codes[row]))
+			return false;
+		nlate += parent > sample->nleading / 2;
+	}
+	return nlate >= MIN_LATE_LINKS;
+}
+
+/* Sets the hierarchy of each attribute that could name its row's parent by this key. */
+void
+find_hierarchies(const RowSample *sample, const Attribute *key)
+{
+	Dictionary *keys = dictionary_create(sample->budget, DICTIONARY_WORDS, NULL, NULL);
+	Code *key_codes = NULL;
+	ListCell *cell;
+
+	foreach(cell, key->collection->attributes)
+	{
+		Attribute *attribute = lfirst(cell);
+		const uint32 *links = sample->hashes[attribute->number];
+
+		if (links == NULL || attribute->family != key->family ||
+			attribute->nvalues == key->collection->shape->nrows)
+			continue;
+		budget_poll(sample->budget);
+		if (key_codes == NULL)
+			key_codes = row_sample_codes(sample, sample->hashes[key->number], keys).codes;
+		attribute->hierarchy = links_lead_back(sample, keys, key_codes, links)
+								   ? 1
+								   : measure_hierarchy(sample, keys, key_codes, links);
+	}
+}
