@@ -9,6 +9,8 @@
 
 #include "catalog/pg_proc.h"
 #include "funcapi.h"
+#include "utils/catcache.h"
+#include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
 #include "support/hint.h"
@@ -16,6 +18,13 @@
 /* A worker may meet a limit outside a transaction, where it cannot look these up. */
 static const char *const monitor_arguments[] = {"max_lhs", "fields",	  "exclude",
 												"filter",  "window_size", "window_rows"};
+
+/* These functions cannot be narrowed themselves, but another can that gives the same answer. */
+static const struct
+{
+	const char *function;
+	const char *counterpart;
+} counterparts[] = {{"cod3_fds", "cod3_discover"}, {"cod3_keys", "cod3_discover_keys"}};
 
 static Oid called_function = MONITOR_WORK;
 
@@ -66,6 +75,35 @@ hint_can_name(Oid function, const char *argument)
 	return false;
 }
 
+static Oid
+find_beside(Oid function, const char *name)
+{
+	CatCList *namesakes = SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(name));
+	Oid found = function;
+
+	for (int i = 0; i < namesakes->n_members; i++)
+	{
+		Form_pg_proc form = (Form_pg_proc) GETSTRUCT(&namesakes->members[i]->tuple);
+
+		if (form->pronamespace == get_func_namespace(function))
+			found = form->oid;
+	}
+	ReleaseSysCacheList(namesakes);
+	return found;
+}
+
+/* Returns the function whose arguments can narrow this one's work, which is mostly itself. */
+static Oid
+function_to_narrow(Oid function)
+{
+	const char *name = function != MONITOR_WORK ? get_func_name(function) : NULL;
+
+	for (size_t i = 0; name != NULL && i < lengthof(counterparts); i++)
+		if (strcmp(counterparts[i].function, name) == 0)
+			return find_beside(function, counterparts[i].counterpart);
+	return function;
+}
+
 static List *
 open_ways(Oid function, const char *ways)
 {
@@ -103,7 +141,8 @@ append_alternatives(StringInfo hint, const List *ways)
 int
 hint_ways_out(Oid function, const char *action, const char *ways, const char *setting)
 {
-	List *open = open_ways(function, ways);
+	Oid narrowed = function_to_narrow(function);
+	List *open = open_ways(narrowed, ways);
 	StringInfo hint = makeStringInfo();
 
 	if (open != NIL)
@@ -116,6 +155,8 @@ hint_ways_out(Oid function, const char *action, const char *ways, const char *se
 	append_alternatives(hint, open);
 	if (function == MONITOR_WORK)
 		appendStringInfoString(hint, " in cod3_alter()");
+	else if (narrowed != function && open != NIL)
+		appendStringInfo(hint, " in %s()", get_func_name(narrowed));
 	if (setting != NULL)
 		appendStringInfo(hint, ", or raise \"%s\"", setting);
 	return errhint("%s.", hint->data);

@@ -64,6 +64,8 @@ is_deeply([ foreign_arguments('cod3_check', 'Narrow the search with max_lhs, fie
 hints_are_right('long', "SET cod3.max_memory = '512kB'", qr/^cod3_check: Narrow the search with filter,/m, 'past max_memory');
 hints_are_right('small', "SET cod3.max_memory = '512kB'", qr/^cod3_advice: cod3_references\(\) can/m, 'beside a table that is past it');
 hints_are_right('small', 'SET cod3.max_results = 1', qr/^cod3_discover_keys: .* max_size/m, 'past max_results');
+hints_are_right('small', 'SET cod3.max_results = 1', qr/^cod3_fds: .* max_lhs.* in cod3_discover\(\)/m,
+	'in a function that cannot be narrowed');
 hints_are_right('deep', '', qr/^cod3_schema: Leave out the deep rows with filter/m, 'past the depth of documents');
 hints_are_right('wide', '', qr/^cod3_discover: Leave out rare paths with min_support/m, 'past the number of fields');
 hints_are_right('monitored', '', qr/^cod3_violations: Check the monitor's/m, 'with a field that the monitor leaves out');
