@@ -11,10 +11,13 @@ use IPC::Run;
 use List::Util 'shuffle';
 use PostgreSQL::Test::Utils 'slurp_file';
 use Test::More;
-use Time::HiRes qw(sleep time);
+use Time::HiRes 'sleep';
 
 my $folder = dirname(__FILE__);
 my $writers = 4;
+
+# Before a fault, and again after it, the writers get this many commits into the ledger.
+our $commits_at_a_time = 10;
 
 # What can be counted.  Each should stay at zero.
 our @troubles = ('wrong answers', 'lost writes', 'failed writes', 'leaks', 'crashes and errors');
@@ -30,7 +33,7 @@ sub new
 		'synchronous_commit = local', "synchronous_standby_names = 'absent'",
 		'logical_decoding_work_mem = 256kB', 'jit = off',
 		'autovacuum = on', 'autovacuum_naptime = 2s');
-	my $self = bless { node => $node, seed => $seed, log_read => 0, map { $_ => 0 } @troubles }, $class;
+	my $self = bless { node => $node, seed => $seed, log_read => 0, map { $_ => 0 } @troubles, qw(faults transactions compared) }, $class;
 
 	srand $seed;
 	Cod3Test::trust_plugin($node);
@@ -81,7 +84,7 @@ sub start_writers
 sub let_writers_work
 {
 	my ($self) = @_;
-	my $goal = $self->ledger + 10;
+	my $goal = $self->ledger + $commits_at_a_time;
 
 	until ($self->ledger >= $goal || !$self->{pgbench}->pumpable)
 	{
@@ -178,6 +181,7 @@ sub compare
 	$self->let_writers_work;
 	$self->stop_writers;
 	$self->count('wrong answers', split /\n/, $self->sql("SELECT cod3_sync() \\gset\nTABLE differences"));
+	$self->{compared} += $self->sql('SELECT count(*) FROM monitors m WHERE EXISTS (SELECT FROM published(m))');
 	$self->count('leaks', split /\n/,
 		$self->sql('SELECT slot_name FROM pg_replication_slots
 			WHERE active_pid IS NULL OR active_pid NOT IN (SELECT worker_pid FROM cod3_monitors)'));
@@ -188,10 +192,9 @@ sub compare
 sub run
 {
 	my ($self, %limit) = @_;
-	my $deadline = time + $limit{seconds};
 	my @deck;
 
-	while (($self->{faults} // 0) < $limit{faults} && time < $deadline)
+	while ($self->{faults} < $limit{faults})
 	{
 		@deck = shuffle grep { /$limit{kinds}/ } sort keys %faults unless @deck;
 		my $fault = shift @deck // die "no kind of fault matches $limit{kinds}";
