@@ -9,7 +9,7 @@
 
 #include "api/arguments.h"
 #include "api/monitor_settings.h"
-#include "repairs/rulebook.h"
+#include "rules/rule_choice.h"
 
 #define NOT_GIVEN (-1)
 

@@ -19,6 +19,7 @@
 #include "readers/monitor_source.h"
 #include "repairs/cleaned_rows.h"
 #include "rows/filter.h"
+#include "rules/verifier.h"
 #include "store/catalog.h"
 #include "store/repair_log.h"
 #include "support/storage.h"

@@ -4,7 +4,6 @@
  */
 #include "compat.h"
 
-#include "access/relation.h"
 #include "utils/builtins.h"
 
 #include "api/arguments.h"
@@ -14,7 +13,7 @@
 #include "readers/answer_reader.h"
 #include "repairs/ranking.h"
 #include "repairs/relevance.h"
-#include "rules/violations.h"
+#include "rules/verifier.h"
 
 SQL_FUNCTION(cod3_rules);
 SQL_FUNCTION(cod3_relevance);
@@ -118,15 +117,18 @@ cod3_violations_0_2(PG_FUNCTION_ARGS)
 		.filter = text_argument(fcinfo, 3, NULL),
 		.watch = text_argument(fcinfo, 5, NULL),
 	};
-	NullsReading nulls = choice_argument(fcinfo, 4, nulls_readings, NULLS_IGNORE);
-	Relation rel = open_readable_relation(request.relid);
-	Rule *rule = rule_parse(rel, required_text_argument(fcinfo, 1));
+	CheckOptions options = {.nulls = choice_argument(fcinfo, 4, nulls_readings, NULLS_IGNORE)};
+	Rule *rule = parse_checkable_rule(request.relid, required_text_argument(fcinfo, 1));
+	RuleChecker *checker;
 	Source *source;
+	Verdict verdict;
 
-	relation_close(rel, NoLock);
 	request.rules = list_make1(rule);
 	source = source_open_request(&request);
-	find_violations(source, rule, nulls, put_violation, results);
+	verdict = verify_rule(source, rule, &options, &checker);
+	if (verdict.absent_path != NULL && checker->rows_seen > 0)
+		report_unknown_path(request.relid, verdict.absent_path, false);
+	list_violations(source, checker, put_violation, results);
 	source_close(source);
 	return (Datum) 0;
 }

@@ -53,42 +53,42 @@ quoted_watch_names(Oid relid)
 }
 
 /* A path that no row has yet is fine: the verdict is NULL until one does. */
-static char *
-standard_rule(const char *text, const Definition *definition, Relation rel)
+static Rule *
+parse_watched_rule(const char *text, const Definition *definition, Relation rel)
 {
 	Rule *rule = rule_parse(rel, text);
-	Scope *scope = definition_scope(definition, rel);
-	ListCell *cell;
+	const FieldName *missing = rule_fields(rule) != NIL
+								   ? rule_missing_field(rule, definition_scope(definition, rel))
+								   : NULL;
 
-	foreach(cell, rule_fields(rule))
-		if (scope_find_field(scope, lfirst(cell)) == NULL)
-			ereport(
-				ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-				errmsg("monitor \"%s\" has no field %s", definition->name,
-					   field_name_format(lfirst(cell))),
-				errhint(
-					"Change its fields or exclude with cod3_alter(), or watch the rule on another monitor."));
-	return rule_format(rule);
+	if (missing != NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+			errmsg("monitor \"%s\" has no field %s", definition->name, field_name_format(missing)),
+			errhint(
+				"Change its fields or exclude with cod3_alter(), or watch the rule on another monitor."));
+	return rule;
 }
 
 static Watch
 read_watch(FunctionCallInfo fcinfo, const Definition *definition, Relation rel)
 {
-	const char *rule = required_text_argument(fcinfo, ARG_RULE);
+	const char *text = required_text_argument(fcinfo, ARG_RULE);
 	const char *filter = text_argument(fcinfo, ARG_FILTER, NULL);
+	char *name = new_name_argument(fcinfo, ARG_NAME, NULL);
+	Rule *rule = parse_watched_rule(text, definition, rel);
 	Watch watch = {
 		.id = *DatumGetUUIDP(DirectFunctionCall1(gen_random_uuid, 0)),
-		.name = new_name_argument(fcinfo, ARG_NAME, NULL),
-		.rule = pg_strcasecmp(rule, SCHEMA_RULE) == 0 ? SCHEMA_RULE
-													  : standard_rule(rule, definition, rel),
+		.name = name,
+		.rule = rule_format(rule),
 		.filter = filter != NULL ? stored_filter_create(rel, filter) : NULL,
 		.nulls = choice_argument(fcinfo, ARG_NULLS, nulls_readings, NULLS_IGNORE),
 		.max_error = share_argument(fcinfo, ARG_MAX_ERROR, 0),
 	};
 
-	if (watch_is_on_schema(&watch) && (filter != NULL || watch.max_error > 0))
+	if (rule_is_cumulative(rule) && (filter != NULL || watch.max_error > 0))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("a watch on the schema cannot have a filter or a max_error"),
+				errmsg("a watch on the %s cannot have a filter or a max_error", watch.rule),
 				errhint("To watch only some rows, put the filter on a monitor."));
 	return watch;
 }

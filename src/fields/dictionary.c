@@ -229,13 +229,23 @@ dictionary_create(Budget *budget, DictionaryKind kind, ImageComparator compare, 
 	return dictionary;
 }
 
+/* Frees what finds the code of a value.  From then on, values can only be read by their codes. */
+void
+dictionary_freeze(Dictionary *dictionary)
+{
+	if (dictionary->tree_context != NULL)
+		MemoryContextDelete(dictionary->tree_context);
+	if (dictionary->slots != NULL)
+		slots_destroy(dictionary->slots);
+	dictionary->tree_context = NULL;
+	dictionary->tree = NULL;
+	dictionary->slots = NULL;
+}
+
 void
 dictionary_free(Dictionary *dictionary)
 {
-	if (dictionary->kind == DICTIONARY_SORTED)
-		MemoryContextDelete(dictionary->tree_context);
-	else
-		slots_destroy(dictionary->slots);
+	dictionary_freeze(dictionary);
 	budget_resize(dictionary->budget, dictionary->arena, 0);
 	pfree(dictionary->cells);
 	pfree(dictionary);
@@ -493,4 +503,21 @@ dictionary_recode(Dictionary *dictionary, const Code *new_codes, size_t ncodes)
 		refill_tree(dictionary);
 	else
 		refill_slots(dictionary, new_codes, ncodes);
+}
+
+/*
+ * Forgets the values whose entry in "marks" is zero, and renumbers the others in their order.  The
+ * array has an entry for each code, NULL_CODE included, and gets the new codes.
+ */
+void
+dictionary_keep_marked(Dictionary *dictionary, Code *marks)
+{
+	Size ncodes = dictionary->ncells;
+	Code last = NULL_CODE;
+
+	marks[NULL_CODE] = NULL_CODE;
+	for (Size code = 1; code < ncodes; code++)
+		marks[code] = marks[code] ? ++last : NULL_CODE;
+	if (last + 1 < ncodes)
+		dictionary_recode(dictionary, marks, ncodes);
 }

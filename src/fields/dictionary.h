@@ -32,6 +32,7 @@ typedef struct Dictionary Dictionary;
 
 extern Dictionary *dictionary_create(Budget *budget, DictionaryKind kind, ImageComparator compare,
 									 void *arg);
+extern void dictionary_freeze(Dictionary *dictionary);
 extern void dictionary_free(Dictionary *dictionary);
 
 /* Each returns the value's code, adding the value if it is new. */
@@ -48,5 +49,6 @@ extern Code dictionary_size(const Dictionary *dictionary);
 extern uint64 dictionary_word(const Dictionary *dictionary, Code code);
 extern Image dictionary_image(const Dictionary *dictionary, Code code);
 extern void dictionary_recode(Dictionary *dictionary, const Code *new_codes, size_t ncodes);
+extern void dictionary_keep_marked(Dictionary *dictionary, Code *marks);
 
 #endif

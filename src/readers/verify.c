@@ -86,12 +86,14 @@ compare_verdicts(Verification *verification)
 	{
 		const WatchCounter *counter = lfirst(cell);
 		const Verdict *stored = watch_read_verdict(counter->watch);
-		Verdict expected = watch_counter_verdict(counter);
+		Verdict expected;
 
-		if (!watch_is_on_schema(counter->watch) &&
-			(stored == NULL || stored->known != expected.known ||
-			 (expected.known &&
-			  (stored->holds != expected.holds || stored->error != expected.error))))
+		if (watch_is_cumulative(counter->watch))
+			continue;
+		expected = watch_counter_verdict(counter, NULL);
+		if (stored == NULL || stored->known != expected.known ||
+			(expected.known &&
+			 (stored->holds != expected.holds || stored->error != expected.error)))
 			verification->problems =
 				lappend(verification->problems,
 						psprintf("watch \"%s\" has the wrong verdict", counter->watch->name));

@@ -129,7 +129,7 @@ count_codes(const Audit *audit, int field)
 	return (Size) encoder_count_values(audit->book->encoder, field) + 1;
 }
 
-/* Fills the rule's ledger, and returns the share of rows that have a value on the right. */
+/* Fills the rule's counter, and returns the share of rows that have a value on the right. */
 static double
 count_rows(Audit *audit)
 {
@@ -144,7 +144,7 @@ count_rows(Audit *audit)
 			row[rule->rule.lhs[i]] = columns->codes[rule->rule.lhs[i]][number];
 		row[rule->rule.rhs] = columns->codes[rule->rule.rhs][number];
 		filled += row[rule->rule.rhs] != NULL_CODE;
-		audit->tallies[number] = ledger_count(rule->ledger, row, 1);
+		audit->tallies[number] = group_counter_add(rule->counter, row, 1);
 		spend(&audit->sheet->runtime, 40);
 	}
 	return (double) filled / Max(columns->nrows, 1);
@@ -165,7 +165,7 @@ find_dissenters(Audit *audit)
 		spend(&audit->sheet->runtime, 8);
 		if (audit->tallies[row] == NULL_CODE)
 			continue;
-		vote = ledger_tally_vote(audit->rule->ledger, audit->tallies[row]);
+		vote = group_counter_tally_vote(audit->rule->counter, audit->tallies[row]);
 		if (vote.leading == 0 || (values[row] == vote.leader && vote_is_decided(&vote)))
 			continue;
 		audit->book->suspects[row] = true;
@@ -228,22 +228,23 @@ audit_rule(Audit *audit, RepairRule *rule)
 	audit->rule = rule;
 	audit->dissent = audit->settled_nulls = audit->exceptions = audit->isolated = 0;
 	rule->rule = coded_rule_copy(budget, &rule->rule);
-	rule->ledger = ledger_create(budget, &rule->rule);
+	rule->counter = group_counter_create(budget, &rule->rule, NULLS_IGNORE);
 	rule->nvalues = count_codes(audit, rule->rule.rhs);
 	rule->dissent = runtime_zeroed(&runtime, rule->nvalues, sizeof(uint32));
 	rule->led = runtime_zeroed(&runtime, rule->nvalues, sizeof(uint32));
 	filled = count_rows(audit);
 
-	ledger_visit(rule->ledger, note_value, audit);
+	group_counter_visit(rule->counter, note_value, audit);
 	rule->dissent_rate = audit->dissent / Max(rule->rows, 1);
-	ledger_visit(rule->ledger, note_isolation, audit);
+	group_counter_visit(rule->counter, note_isolation, audit);
 
 	rule->gaps = ramp(Min(filled, (rule->dissent[NULL_CODE] + 1) /
 									  (rule->dissent[NULL_CODE] + 1 + audit->settled_nulls)),
 					  LEAST_GAPS, FULL_GAPS);
 
 	/* One stubborn group among thousands does not discredit the rule for all others. */
-	slack = 1 + ledger_groups(rule->ledger) / 100.0 * (1 - ramp(rule->dissent_rate, 0, 0.01));
+	slack =
+		1 + group_counter_ngroups(rule->counter) / 100.0 * (1 - ramp(rule->dissent_rate, 0, 0.01));
 	rule->scatter =
 		ramp((audit->isolated + slack) / (audit->exceptions + slack), LEAST_SCATTER, FULL_SCATTER);
 
@@ -293,7 +294,7 @@ find_habits(Rulebook *book)
 					 LEAST_HABIT, FULL_HABIT);
 }
 
-/* Gives each rule its ledger and its figures.  Only those go in the rulebook's budget. */
+/* Gives each rule its counter and its figures.  Only those go in the rulebook's budget. */
 void
 audit_rules(Rulebook *book, Sheet *sheet)
 {

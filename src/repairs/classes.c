@@ -15,8 +15,8 @@
 
 typedef struct FieldClasses
 {
-	RowId *parents; /* a union-find forest; in the end, each row's root */
-	Ledger *ledger; /* of the rule "class -> field" */
+	RowId *parents;		   /* a union-find forest; in the end, each row's root */
+	GroupCounter *counter; /* of the rule "class -> field" */
 } FieldClasses;
 
 struct Classes
@@ -37,8 +37,8 @@ static void
 join_groups(Sheet *sheet, const RepairRule *rule, RowId *parents)
 {
 	/* By group: one of its rows, plus one. */
-	RowId *members =
-		runtime_zeroed(&sheet->runtime, (Size) ledger_groups(rule->ledger) + 1, sizeof(RowId));
+	RowId *members = runtime_zeroed(&sheet->runtime,
+									(Size) group_counter_ngroups(rule->counter) + 1, sizeof(RowId));
 	Code row[MAX_FIELDS];
 
 	for (RowId number = 0; number < sheet->columns.nrows; number++)
@@ -47,7 +47,7 @@ join_groups(Sheet *sheet, const RepairRule *rule, RowId *parents)
 
 		sheet_get_row(sheet, number, row);
 		spend(&sheet->runtime, 40 + sheet->columns.nfields);
-		group = ledger_vote(rule->ledger, row).group;
+		group = group_counter_vote(rule->counter, row).group;
 		if (group == NULL_CODE)
 			continue;
 		if (members[group] == 0)
@@ -66,8 +66,9 @@ static FieldClasses
 classify(Sheet *sheet, const List *rules, int field)
 {
 	RowId nrows = sheet->columns.nrows;
-	FieldClasses classes = {runtime_resize(&sheet->runtime, NULL, nrows, sizeof(RowId)),
-							ledger_create(sheet->budget, &(CodedRule){1, &(int){0}, 1})};
+	FieldClasses classes = {
+		runtime_resize(&sheet->runtime, NULL, nrows, sizeof(RowId)),
+		group_counter_create(sheet->budget, &(CodedRule){1, &(int){0}, 1}, NULLS_IGNORE)};
 	ListCell *cell;
 
 	for (RowId row = 0; row < nrows; row++)
@@ -77,8 +78,8 @@ classify(Sheet *sheet, const List *rules, int field)
 	for (RowId row = 0; row < nrows; row++)
 	{
 		classes.parents[row] = find_root(classes.parents, row);
-		ledger_count(classes.ledger,
-					 (Code[]){classes.parents[row] + 1, sheet->columns.codes[field][row]}, 1);
+		group_counter_add(classes.counter,
+						  (Code[]){classes.parents[row] + 1, sheet->columns.codes[field][row]}, 1);
 		spend(&sheet->runtime, 40);
 	}
 	return classes;
@@ -109,7 +110,7 @@ classes_create(Sheet *sheet, const Rulebook *book)
 				Min(book->rules[i].strength, book->rules[i].scatter) < MIN_TRUST)
 				continue;
 			rules = lappend(rules, &book->rules[i]);
-			ledger_visit(book->rules[i].ledger, note_tie, &tied);
+			group_counter_visit(book->rules[i].counter, note_tie, &tied);
 		}
 		if (tied && list_length(rules) > 1)
 			classes->fields[field] = classify(sheet, rules, field);
@@ -123,8 +124,8 @@ classes_vote(const Classes *classes, int field, RowId row)
 {
 	const FieldClasses *own = &classes->fields[field];
 
-	if (own->ledger == NULL)
+	if (own->counter == NULL)
 		return (Vote){0};
-	return ledger_vote(own->ledger,
-					   (Code[]){own->parents[row] + 1, classes->sheet->columns.codes[field][row]});
+	return group_counter_vote(
+		own->counter, (Code[]){own->parents[row] + 1, classes->sheet->columns.codes[field][row]});
 }

@@ -16,6 +16,7 @@
 
 #include "repairs/examination.h"
 #include "rows/filter.h"
+#include "rules/verifier.h"
 
 typedef struct Spool
 {
@@ -53,7 +54,12 @@ make_rulebook(const Examination *examination, Sheet *sheet)
 	ListCell *cell;
 
 	foreach(cell, examination->choice.rules)
-		rule_encode_for_sheet(sheet, lfirst(cell), &(CodedRule){0});
+	{
+		const FieldName *absent = rule_encode(sheet->encoder, lfirst(cell), &(CodedRule){0});
+
+		if (absent != NULL && sheet->columns.nrows > 0)
+			report_unknown_path(source->scope->relid, absent, false);
+	}
 	return rulebook_create(source->budget, sheet, &options);
 }
 

@@ -118,7 +118,7 @@ chance_of_mistake(const Judge *judge, const RepairRule *rule, Code found, const 
 static Vote
 vote_with_row(const Judge *judge, const RepairRule *rule)
 {
-	Vote vote = ledger_vote(rule->ledger, judge->row);
+	Vote vote = group_counter_vote(rule->counter, judge->row);
 	Code found = judge->row[rule->rule.rhs];
 	bool counted = found == judge->original[rule->rule.rhs];
 
@@ -149,7 +149,7 @@ break_tie(const Judge *judge, const RepairRule *rule, const Vote *tied)
 		return *tied;
 	vote = classes_vote(judge->classes, rule->rule.rhs, judge->number);
 	if (!vote_is_decided(&vote) || vote.leader == judge->row[rule->rule.rhs] ||
-		ledger_rows_with(rule->ledger, tied->group, vote.leader) != tied->leading)
+		group_counter_rows_with(rule->counter, tied->group, vote.leader) != tied->leading)
 		return *tied;
 	return vote;
 }
@@ -354,7 +354,7 @@ fits_neighbour(Judge *judge, int number)
 			Vote vote;
 
 			judge->row[field] = value;
-			vote = ledger_vote(rule->ledger, judge->row);
+			vote = group_counter_vote(rule->counter, judge->row);
 			judge->row[field] = present;
 			if (vote.leader == found && vote_is_decided(&vote) &&
 				relief < relief_from(judge, field, value) + CLEAR_EDGE)

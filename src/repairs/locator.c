@@ -20,8 +20,6 @@
 
 #include "repairs/locator.h"
 #include "rows/cell.h"
-#include "rows/filter.h"
-#include "rules/rule.h"
 #include "support/storage.h"
 
 /* Of more repairs than this, the subsets are too many to try. */
@@ -115,19 +113,6 @@ locator_check_key(Locator *locator, Oid relid)
 		attnums = bms_add_member(attnums, locator->columns[i].attnum);
 	if (attnums != NULL && !bms_equal(attnums, primary_key_of(relid)))
 		locator->ncolumns = 0;
-}
-
-/* The scope's filter and a further condition, where they exist, as SQL. */
-List *
-scope_conditions(Relation rel, const Scope *scope, const Expr *further)
-{
-	List *conditions = NIL;
-
-	if (scope->filter != NULL)
-		conditions = lappend(conditions, expression_to_portable_sql(rel, scope->filter));
-	if (further != NULL)
-		conditions = lappend(conditions, expression_to_portable_sql(rel, further));
-	return conditions;
 }
 
 /* Writes the key as JSON, and returns the conditions that select its row. */

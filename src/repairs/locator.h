@@ -6,6 +6,7 @@
 #define COD3_LOCATOR_H
 
 #include "repairs/judge.h"
+#include "repairs/repair.h"
 
 typedef struct Locator
 {
@@ -17,18 +18,6 @@ typedef struct Locator
 
 	List *conditions; /* SQL that holds in all rows in scope */
 } Locator;
-
-/* A suggestion in words. */
-typedef struct Repair
-{
-	char *row_key; /* JSON */
-	char *field;
-	char *found;
-	char *suggested;
-	double confidence;
-	char *rule;
-	char *change; /* the UPDATE, from SET on */
-} Repair;
 
 /* One row that is to be repaired. */
 typedef struct Patient
@@ -44,7 +33,6 @@ typedef struct Patient
 extern Bitmapset *fixed_columns_of(Relation rel);
 extern Locator *locator_create(Scope *scope, Relation rel, bool place_is_known);
 extern void locator_check_key(Locator *locator, Oid relid);
-extern List *scope_conditions(Relation rel, const Scope *scope, const Expr *further);
 extern List *describe_repairs(Budget *budget, const Locator *locator, const Patient *patient);
 extern char *repair_statement(const Repair *repair, const char *table);
 

@@ -7,46 +7,6 @@
 #include "repairs/relevance.h"
 #include "repairs/rulebook.h"
 
-#define RELEVANCE "relevance"
-
-/* "rel" may be NULL, as for rule_parse. */
-RuleChoice
-rule_choice_parse(Relation rel, const List *texts)
-{
-	RuleChoice choice = {0};
-	ListCell *cell;
-
-	foreach(cell, texts)
-	{
-		Rule *rule;
-
-		if (pg_strcasecmp(lfirst(cell), RELEVANCE) == 0)
-		{
-			choice.relevance = true;
-			continue;
-		}
-		rule = rule_parse(rel, lfirst(cell));
-		if (rule->rhs == NULL)
-			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-					errmsg("cannot repair rows by rule \"%s\"", rule_format(rule)),
-					errdetail("It does not say what value a duplicate should have."),
-					errhint("cod3_violations() lists the duplicates."));
-		choice.rules = lappend(choice.rules, rule);
-	}
-	return choice;
-}
-
-List *
-rule_choice_format(const RuleChoice *choice)
-{
-	List *texts = choice->relevance ? list_make1(pstrdup(RELEVANCE)) : NIL;
-	ListCell *cell;
-
-	foreach(cell, choice->rules)
-		texts = lappend(texts, rule_format(lfirst(cell)));
-	return texts;
-}
-
 /* Where documents differ in shape, what reads as NULL may be something else in the path's way. */
 static Latitude
 latitude_of(const Encoder *encoder, int number, const Bitmapset *fixed_columns)
@@ -133,5 +93,5 @@ void
 rulebook_count(Rulebook *book, const Code *row, int64 copies)
 {
 	for (int i = 0; i < book->nrules; i++)
-		ledger_count(book->rules[i].ledger, row, copies);
+		group_counter_add(book->rules[i].counter, row, copies);
 }

@@ -5,21 +5,15 @@
 #ifndef COD3_RULEBOOK_H
 #define COD3_RULEBOOK_H
 
-#include "repairs/ledger.h"
+#include "repairs/sheet.h"
+#include "rules/rule_choice.h"
 
-/* The argument "rules" of cod3_repairs, or "clean_rules" of a monitor.  All zero discovers them. */
-typedef struct RuleChoice
-{
-	List *rules;	/* Rules that the user states */
-	bool relevance; /* add the paper's choice? */
-} RuleChoice;
-
-typedef enum RuleKind
+typedef enum RuleOrigin
 {
 	RULE_GIVEN,		 /* whatever breaks it is wrong */
 	RULE_DISCOVERED, /* only what breaks it the way that accidents do is wrong */
 	RULE_OF_REPORTS	 /* its groups are reports of one thing, by sources that share mistakes */
-} RuleKind;
+} RuleOrigin;
 
 /* A thing, such as a customer, to whose rows a rule does not apply. */
 typedef struct Exemption
@@ -33,10 +27,10 @@ typedef struct Exemption
 typedef struct RepairRule
 {
 	CodedRule rule;
-	RuleKind kind;
+	RuleOrigin kind;
 	double strength; /* from 0 to 1: how well it predicts */
 	double scatter;	 /* from 0 to 1: how much its exceptions look like accidents */
-	Ledger *ledger;
+	GroupCounter *counter;
 
 	/* As of the rulebook's making.  Only the rows of groups that have a leader count. */
 	double rows;
@@ -75,9 +69,6 @@ typedef struct RulebookOptions
 	DiscoveryOptions discovery;		/* for the paper's choice */
 	const Bitmapset *fixed_columns; /* by attribute number: those that no repair may change */
 } RulebookOptions;
-
-extern RuleChoice rule_choice_parse(Relation rel, const List *texts);
-extern List *rule_choice_format(const RuleChoice *choice);
 
 extern Rulebook *rulebook_create(Budget *budget, Sheet *sheet, const RulebookOptions *options);
 extern void rulebook_count(Rulebook *book, const Code *row, int64 copies);

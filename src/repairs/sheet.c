@@ -4,10 +4,10 @@
  */
 #include "compat.h"
 
-#include "utils/lsyscache.h"
-
 #include "repairs/sheet.h"
 #include "rows/engine_host.h"
+#include "rules/dependency_rule.h"
+#include "rules/rule.h"
 
 /* Gives the sheet a column of NULLs for each field that the encoder has gained. */
 static void
@@ -108,38 +108,22 @@ find_field(const Encoder *encoder, const FieldName *name)
 	return NO_FIELD;
 }
 
-/* Returns NULL, or else a path of the rule in which no row has a value. */
+/* Finds a dependency's fields.  Returns NULL, or else a path in which no row has a value. */
 const FieldName *
 rule_encode(const Encoder *encoder, const Rule *rule, CodedRule *coded)
 {
 	List *names = rule_fields(rule);
 	int *fields = palloc(list_length(names) * sizeof(int));
 
+	Assert(rule->kind == &dependency_rule_kind);
 	for (int i = 0; i < list_length(names); i++)
 	{
 		fields[i] = find_field(encoder, list_nth(names, i));
 		if (fields[i] == NO_FIELD)
 			return list_nth(names, i);
 	}
-	*coded = (CodedRule){list_length(rule->lhs), fields,
-						 rule->rhs != NULL ? fields[list_length(rule->lhs)] : NO_FIELD};
+	*coded = (CodedRule){list_length(names) - 1, fields, fields[list_length(names) - 1]};
 	return NULL;
-}
-
-/* The same where such a path is an error.  Returns false if there are no rows to tell by. */
-bool
-rule_encode_for_sheet(const Sheet *sheet, const Rule *rule, CodedRule *coded)
-{
-	const FieldName *absent = rule_encode(sheet->encoder, rule, coded);
-
-	if (absent != NULL && sheet->columns.nrows > 0)
-		ereport(
-			ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-			errmsg("none of the rows read from relation \"%s\" has a value in %s",
-				   get_rel_name(sheet->encoder->scope->relid), field_name_format(absent)),
-			errhint(
-				"cod3_schema() lists the paths of a column. An object is not a value, but the paths inside it are."));
-	return absent == NULL;
 }
 
 /* The names of the left side's fields. */
@@ -156,27 +140,5 @@ coded_rule_lhs(const Encoder *encoder, const CodedRule *rule)
 char *
 coded_rule_text(const Encoder *encoder, const CodedRule *rule)
 {
-	return rule_text(coded_rule_lhs(encoder, rule),
-					 rule->rhs != NO_FIELD ? encoder->fields[rule->rhs].name : NULL);
-}
-
-CodedRule
-coded_rule_copy(Budget *budget, const CodedRule *rule)
-{
-	CodedRule copy = {rule->nlhs, budget_resize(budget, NULL, (rule->nlhs + 1) * sizeof(int)),
-					  rule->rhs};
-
-	for (int i = 0; i < rule->nlhs; i++)
-		copy.lhs[i] = rule->lhs[i];
-	return copy;
-}
-
-/* Is the field on the left side? */
-bool
-coded_rule_reads(const CodedRule *rule, int field)
-{
-	for (int i = 0; i < rule->nlhs; i++)
-		if (rule->lhs[i] == field)
-			return true;
-	return false;
+	return rule_text(coded_rule_lhs(encoder, rule), encoder->fields[rule->rhs].name);
 }

@@ -8,9 +8,7 @@
 #include "engine/clusters.h"
 #include "rows/encoder.h"
 #include "rows/source.h"
-#include "rules/rule.h"
-
-#define NO_FIELD (-1)
+#include "rules/group_counter.h"
 
 typedef struct Sheet
 {
@@ -21,14 +19,6 @@ typedef struct Sheet
 	Size capacity; /* in rows */
 } Sheet;
 
-/* A rule in terms of an encoder's fields. */
-typedef struct CodedRule
-{
-	int nlhs;
-	int *lhs;
-	int rhs; /* NO_FIELD for uniqueness */
-} CodedRule;
-
 extern Sheet *sheet_create(Budget *budget, Encoder *encoder);
 extern void sheet_append(Sheet *sheet, const Code *row);
 extern void sheet_get_row(const Sheet *sheet, RowId number, Code *row);
@@ -36,10 +26,7 @@ extern void sheet_get_row(const Sheet *sheet, RowId number, Code *row);
 extern Sheet *sheet_read(Source *source, const RowSink *also);
 
 extern const FieldName *rule_encode(const Encoder *encoder, const Rule *rule, CodedRule *coded);
-extern bool rule_encode_for_sheet(const Sheet *sheet, const Rule *rule, CodedRule *coded);
 extern List *coded_rule_lhs(const Encoder *encoder, const CodedRule *rule);
 extern char *coded_rule_text(const Encoder *encoder, const CodedRule *rule);
-extern CodedRule coded_rule_copy(Budget *budget, const CodedRule *rule);
-extern bool coded_rule_reads(const CodedRule *rule, int field);
 
 #endif

@@ -86,19 +86,10 @@ recode_values(const Stock *stock, Runtime *runtime)
 			continue;
 		stock_get_row(stock, number, row);
 		for (int field = 0; field < encoder->nfields; field++)
-			new_codes[field][row[field]] = row[field] != NULL_CODE;
+			new_codes[field][row[field]] = true;
 	}
 	for (int field = 0; field < encoder->nfields; field++)
-	{
-		Dictionary *values = coder_dictionary(encoder->fields[field].coder);
-		Size ncodes = (Size) dictionary_size(values) + 1;
-		Code last = NULL_CODE;
-
-		for (Size code = 1; code < ncodes; code++)
-			new_codes[field][code] = new_codes[field][code] ? ++last : NULL_CODE;
-		if (last + 1 < ncodes)
-			dictionary_recode(values, new_codes[field], ncodes);
-	}
+		dictionary_keep_marked(coder_dictionary(encoder->fields[field].coder), new_codes[field]);
 	return new_codes;
 }
 

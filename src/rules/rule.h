@@ -1,34 +1,50 @@
 /*
  * rule.h
- *	  A rule as users write it: "zip, street -> city", "-> currency" or "unique(a, b)".
+ *	  A rule as users write it, whatever its kind.
  */
 #ifndef COD3_RULE_H
 #define COD3_RULE_H
 
-#include "rows/scope.h"
-
-typedef struct Rule
-{
-	List *lhs;		/* FieldNames */
-	FieldName *rhs; /* NULL for uniqueness */
-} Rule;
-
-/* How a rule reads NULL; in the order of nulls_readings. */
-typedef enum NullsReading
-{
-	NULLS_EQUAL,
-	NULLS_DISTINCT,
-	NULLS_IGNORE
-} NullsReading;
+#include "rules/rule_kind.h"
 
 extern const char *const nulls_readings[];
 
+extern const RuleKind *rule_kind_of(const char *text);
 extern Rule *rule_parse(Relation rel, const char *text);
-extern char *rule_format(const Rule *rule);
-extern List *rule_fields(const Rule *rule);
+extern const FieldName *rule_missing_field(const Rule *rule, const Scope *scope);
 extern void require_rule_field(const Scope *scope, const Rule *rule, const FieldName *name);
-extern char *rule_violations_sql(const Rule *rule, Relation rel, NullsReading nulls,
-								 const Expr *filter);
-extern void rule_rename_column(Rule *rule, const char *old_name, char *new_name);
+
+/* The FieldNames that a rule reads. */
+static inline List *
+rule_fields(const Rule *rule)
+{
+	return rule->fields;
+}
+
+static inline char *
+rule_format(const Rule *rule)
+{
+	return rule->kind->format(rule);
+}
+
+static inline void
+rule_rename_column(Rule *rule, const char *old_name, char *new_name)
+{
+	rule->kind->rename_column(rule, old_name, new_name);
+}
+
+/* See RuleKind.merge_verdict. */
+static inline bool
+rule_is_cumulative(const Rule *rule)
+{
+	return rule->kind->merge_verdict != NULL;
+}
+
+/* If not, its checker need not be fed. */
+static inline bool
+rule_counts_rows(const Rule *rule)
+{
+	return rule->kind->accept != NULL;
+}
 
 #endif

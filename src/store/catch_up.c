@@ -31,11 +31,8 @@ typedef struct Subject
 static void
 rename_in_watch(Watch *watch, const ColumnRename *rename)
 {
-	Rule *rule;
+	Rule *rule = rule_parse(NULL, watch->rule);
 
-	if (watch_is_on_schema(watch))
-		return;
-	rule = rule_parse(NULL, watch->rule);
 	rule_rename_column(rule, rename->from, rename->to);
 	watch->rule = rule_format(rule);
 	stored_filter_rename_column(watch->filter, rename);

@@ -10,8 +10,8 @@
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
-#include "repairs/rulebook.h"
 #include "rows/scope.h"
+#include "rules/rule_choice.h"
 #include "store/setting.h"
 #include "support/argument_checks.h"
 

@@ -12,6 +12,15 @@
 #include "store/definition.h"
 #include "store/watch.h"
 
+/* See RuleKind.merge_verdict.  This raises no error, even if the stored rule is malformed. */
+bool
+watch_is_cumulative(const Watch *watch)
+{
+	const RuleKind *kind = rule_kind_of(watch->rule);
+
+	return kind != NULL && kind->merge_verdict != NULL;
+}
+
 /* In order of name. */
 List *
 watches_of(const pg_uuid_t *monitor)
@@ -103,7 +112,7 @@ watch_read_verdict(const Watch *watch)
 	if (rows == NIL)
 		return NULL;
 	row = linitial(rows);
-	verdict = palloc(sizeof(Verdict));
+	verdict = palloc0(sizeof(Verdict));
 	verdict->holds = DatumGetBool(row_datum(row));
 	verdict->known = !row->was_null;
 	verdict->reason = row_text(row);
@@ -119,8 +128,8 @@ watch_read_verdict(const Watch *watch)
  * Stores a verdict if it differs, unless the watch is gone, and notifies listeners if "holds" has
  * changed.  Anyone may listen, so they hear only names that the watch's creator chose.
  */
-void
-watch_publish_verdict(const Watch *watch, const Verdict *verdict, bool notify_anyway)
+static void
+store_verdict(const Watch *watch, const Verdict *verdict)
 {
 	catalog_query(
 		"WITH old AS MATERIALIZED (SELECT * FROM cod3.verdict WHERE watch = $1),"
@@ -138,5 +147,16 @@ watch_publish_verdict(const Watch *watch, const Verdict *verdict, bool notify_an
 		text_parameter(verdict->reason),
 		null_unless(verdict->has_error, float_parameter(verdict->error)),
 		text_parameter(verdict->evidence), time_parameter(GetCurrentTimestamp()),
-		bool_parameter(notify_anyway), attnums_parameter(verdict->attnums));
+		bool_parameter(verdict->is_news), attnums_parameter(verdict->attnums));
+}
+
+/* Takes a checker's verdict, or one that has only a reason why there is none. */
+void
+watch_publish_verdict(const Watch *watch, const Verdict *verdict)
+{
+	Verdict merged = *verdict;
+
+	if (watch_is_cumulative(watch))
+		rule_kind_of(watch->rule)->merge_verdict(&merged, watch_read_verdict(watch));
+	store_verdict(watch, &merged);
 }

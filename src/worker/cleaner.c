@@ -17,6 +17,7 @@
 
 #include "repairs/stock.h"
 #include "rows/filter.h"
+#include "rules/verifier.h"
 #include "settings.h"
 #include "store/repair_log.h"
 #include "window/range.h"

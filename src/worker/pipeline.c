@@ -14,11 +14,11 @@
 static char *
 find_problem(const Scope *scope, Relation rel, const Watch *watch, const Rule *rule)
 {
+	const FieldName *missing = rule_missing_field(rule, scope);
 	ListCell *cell;
 
-	foreach(cell, rule_fields(rule))
-		if (scope_find_field(scope, lfirst(cell)) == NULL)
-			return psprintf("the monitor has no field %s", field_name_format(lfirst(cell)));
+	if (missing != NULL)
+		return psprintf("the monitor has no field %s", field_name_format(missing));
 	foreach(cell, stored_filter_columns(scope->relid, watch->filter))
 		if (attnameAttNum(rel, strVal(lfirst(cell)), false) == InvalidAttrNumber)
 			return psprintf("the filter's column \"%s\" does not exist", strVal(lfirst(cell)));
@@ -29,22 +29,18 @@ static WatchCounter *
 start_watch(const Pipeline *pipeline, Relation rel, const Watch *watch)
 {
 	WatchCounter *counter = palloc0(sizeof(WatchCounter));
-	int position = NO_FILTER;
-	Rule *rule;
+	Rule *rule = rule_parse(NULL, watch->rule);
 
 	counter->watch = watch;
-	if (watch_is_on_schema(watch))
-		return counter;
-	rule = rule_parse(NULL, watch->rule);
 	counter->problem = find_problem(pipeline->scope, rel, watch, rule);
 	if (counter->problem != NULL)
 		return counter;
 
+	counter->checker = checker_create(pipeline->budget, pipeline->scope, rule,
+									  &(CheckOptions){watch->nulls, watch->max_error});
 	if (watch->filter != NULL)
-		position = scope_add_extra(pipeline->scope, stored_filter_parse(rel, watch->filter));
-	counter->counter =
-		counter_create(pipeline->budget, pipeline->scope, rule, watch->nulls, position);
-	counter->sink = counter_sink(counter->counter);
+		checker_set_filter(counter->checker, stored_filter_parse(rel, watch->filter));
+	counter->sink = checker_sink(counter->checker);
 	return counter;
 }
 
@@ -63,7 +59,7 @@ accept_row(void *arg, Row *row, int64 copies)
 	{
 		const WatchCounter *counter = lfirst(cell);
 
-		if (counter->counter != NULL)
+		if (counter->checker != NULL)
 			sink_accept(counter->sink, row, copies);
 	}
 	foreach(cell, pipeline->stages)
@@ -232,31 +228,11 @@ pipeline_settle(Pipeline *pipeline)
 	return true;
 }
 
-/* For any watch but one on the schema, after a batch. */
+/* To be called after a batch. */
 Verdict
-watch_counter_verdict(const WatchCounter *counter)
+watch_counter_verdict(const WatchCounter *counter, const MonitorFacts *facts)
 {
-	Verdict verdict = {.reason = counter->problem};
-	RuleCounts counts;
-
-	if (counter->counter == NULL)
-		return verdict;
-	counts = counter_counts(counter->counter);
-	if (!counts_are_telling(&counts))
-	{
-		verdict.reason =
-			counts.rows_seen > 0 && counts.absent_path != NULL
-				? psprintf("no row has a value in %s", field_name_format(counts.absent_path))
-				: "there is no row to check";
-		return verdict;
-	}
-
-	verdict.known = verdict.has_error = true;
-	verdict.error = counts_error(&counts);
-	verdict.holds = verdict.error <= counter->watch->max_error;
-	verdict.evidence = counter_evidence(counter->counter);
-	if (counts.removals > 0)
-		verdict.reason = psprintf("%lld of %lld rows would have to go", (long long) counts.removals,
-								  (long long) counts.rows_checked);
-	return verdict;
+	if (counter->checker == NULL)
+		return (Verdict){.reason = counter->problem};
+	return checker_verdict(counter->checker, facts);
 }

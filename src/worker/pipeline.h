@@ -9,7 +9,7 @@
 #define COD3_PIPELINE_H
 
 #include "rows/census.h"
-#include "rules/counter.h"
+#include "rules/verifier.h"
 #include "store/definition.h"
 #include "store/watch.h"
 #include "window/window.h"
@@ -19,7 +19,7 @@
 typedef struct WatchCounter
 {
 	const Watch *watch;
-	RuleCounter *counter; /* NULL for a watch on the schema, or one with a problem */
+	RuleChecker *checker; /* NULL if there is a problem */
 	RowSink sink;
 	char *problem; /* why it cannot be checked, or NULL */
 } WatchCounter;
@@ -53,6 +53,6 @@ extern void pipeline_read_table(void *arg, Expr *condition);
 extern void pipeline_close_batch(Pipeline *pipeline, TimestampTz now, WindowRefill read, void *arg);
 extern bool pipeline_has_only_present_rows(const Pipeline *pipeline);
 extern bool pipeline_settle(Pipeline *pipeline);
-extern Verdict watch_counter_verdict(const WatchCounter *counter);
+extern Verdict watch_counter_verdict(const WatchCounter *counter, const MonitorFacts *facts);
 
 #endif

@@ -118,28 +118,6 @@ publish_answer(const Definition *definition, const Pipeline *pipeline, const Pub
 	return written;
 }
 
-/*
- * The verdict has as its evidence what is new, and as its reason any obstacle to checking.  What
- * was new stays as evidence, and keeps the watch broken, until the watch is made anew.
- */
-static void
-publish_schema_verdict(const Watch *watch, Verdict verdict)
-{
-	const Verdict *stored = watch_read_verdict(watch);
-	bool has_news = verdict.evidence != NULL;
-
-	if (!has_news)
-	{
-		verdict.evidence = stored != NULL ? stored->evidence : NULL;
-		verdict.attnums = stored != NULL ? stored->attnums : NULL;
-	}
-	verdict.known = verdict.reason == NULL;
-	verdict.holds = verdict.evidence == NULL;
-	if (verdict.known && !verdict.holds)
-		verdict.reason = "a new path or type has appeared";
-	watch_publish_verdict(watch, &verdict, has_news);
-}
-
 /* A monitor that has lost its slide loses its records too. */
 static int64
 publish_slides(const Definition *definition, const Pipeline *pipeline, const PublishedMarks *marks)
@@ -177,16 +155,10 @@ publish_pipeline(const Definition *definition, const Pipeline *pipeline,
 	foreach(cell, verdicts_may_differ(pipeline, marks) ? pipeline->watches : NIL)
 	{
 		const WatchCounter *counter = lfirst(cell);
-		Verdict verdict = watch_counter_verdict(counter);
+		Verdict verdict = watch_counter_verdict(
+			counter, &(MonitorFacts){pipeline->rows, novelty, pipeline->attnums});
 
-		if (watch_is_on_schema(counter->watch))
-			publish_schema_verdict(
-				counter->watch,
-				(Verdict){.reason = pipeline->rows == 0 ? "there is no row to check" : NULL,
-						  .evidence = novelty,
-						  .attnums = pipeline->attnums});
-		else
-			watch_publish_verdict(counter->watch, &verdict, false);
+		watch_publish_verdict(counter->watch, &verdict);
 		written += verdict.reason != NULL ? SMALL_ROW_BYTES : 0;
 	}
 	foreach(cell, pipeline->stages)
@@ -201,12 +173,7 @@ publish_unknown_verdicts(const Definition *definition, const char *reason)
 	ListCell *cell;
 
 	foreach(cell, definition->watches)
-	{
-		if (watch_is_on_schema(lfirst(cell)))
-			publish_schema_verdict(lfirst(cell), unknown);
-		else
-			watch_publish_verdict(lfirst(cell), &unknown, false);
-	}
+		watch_publish_verdict(lfirst(cell), &unknown);
 }
 
 /* The last answer stays in place, for the next one to be compared with. */

@@ -1,0 +1,86 @@
+/*
+ * dependency_rule.c
+ *	  The rule "zip, street -> city": rows that agree on the left side agree on the right.
+ *
+ * With no left side, as in "-> currency", it says that a field is constant.
+ */
+#include "compat.h"
+
+#include "rules/dependency_rule.h"
+#include "rules/group_sql.h"
+#include "rules/group_violations.h"
+#include "rules/rule_syntax.h"
+
+static bool
+recognizes_dependency(const char *text)
+{
+	return list_length(rule_split(text, RULE_ARROW)) > 1;
+}
+
+static Rule *
+parse_dependency(const RuleParser *parser)
+{
+	List *sides = rule_split(parser->text, RULE_ARROW);
+	const char *right = lsecond(sides);
+	List *lhs;
+	FieldName *rhs;
+
+	if (list_length(sides) > 2)
+		rule_syntax_error(parser, "It has more than one arrow.");
+	if (right[0] == '\0' || list_length(rule_split(right, ",")) > 1)
+		rule_syntax_error(parser, "It needs exactly one field on the right.");
+	lhs = rule_parse_fields(parser, linitial(sides));
+	rhs = linitial(rule_parse_fields(parser, right));
+	if (rule_fields_include(lhs, rhs))
+		rule_syntax_error(parser, "Its right side is also on its left, so it could never break.");
+	return rule_make(&dependency_rule_kind, lappend(lhs, rhs));
+}
+
+static char *
+format_dependency(const Rule *rule)
+{
+	List *names = rule_format_fields(rule->fields);
+	const char *rhs = llast(names);
+
+	return rule_text(list_delete_last(names), rhs);
+}
+
+static void
+start_dependency(RuleChecker *checker)
+{
+	group_checker_start(checker, list_length(checker->rule->fields) - 1);
+}
+
+/*
+ * A group has two values if some row's is not the least or not the greatest.  Sorting puts NULLs
+ * together, so if they are distinct, one that is not alone in its group conflicts as well.
+ */
+static char *
+offending_rows_sql(const Rule *rule, Relation rel, const CheckOptions *options, const Expr *filter)
+{
+	List *values = comparable_values_sql(rule, rel, options);
+	const char *rhs = llast(values);
+	char *conflict = psprintf(
+		"rank() OVER (g ORDER BY %s) > 1 OR rank() OVER (g ORDER BY %s DESC) > 1", rhs, rhs);
+
+	if (options->nulls == NULLS_DISTINCT)
+		conflict = psprintf("%s OR count(*) OVER g > greatest(1, pg_catalog.count(%s) OVER g)",
+							conflict, rhs);
+	return conflicting_groups_sql(
+		rel, &(GroupQuery){values, list_length(values) - 1, conflict, options->nulls, filter});
+}
+
+const RuleKind dependency_rule_kind = {
+	.examples = "\"zip, street -> city\", \"-> currency\" for a constant",
+	.recognizes = recognizes_dependency,
+	.parse = parse_dependency,
+	.format = format_dependency,
+	.rename_column = rule_rename_in_fields,
+	.checker_size = sizeof(GroupChecker),
+	.start = start_dependency,
+	.accept = group_checker_accept,
+	.verdict = group_checker_verdict,
+	.evidence = group_checker_evidence,
+	.offending_rows_sql = offending_rows_sql,
+	.list_violations = list_group_violations,
+};

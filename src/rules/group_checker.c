@@ -1,0 +1,264 @@
+/*
+ * group_checker.c
+ *	  Codes the fields of a dependency or a uniqueness, and counts the rows with a GroupCounter.
+ *
+ * To make such a rule hold, each group must lose all its rows but those of its commonest value.
+ * Their share of the checked rows is the rule's error, which the literature calls g3.
+ */
+#include "compat.h"
+
+#include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
+
+#include "rules/group_checker.h"
+
+/* Empty tallies are swept away when they exceed half of the others by this many. */
+#define MIN_GARBAGE 256
+
+static CheckedField
+start_field(RuleChecker *base, int index)
+{
+	CheckedField field = {list_nth(base->rule->fields, index)};
+
+	if (base->options.expressions != NIL)
+	{
+		Node *expression = list_nth(base->options.expressions, index);
+
+		field.position = scope_add_extra(base->scope, (Expr *) expression);
+		field.coder = coder_for_type(base->budget, getBaseType(exprType(expression)),
+									 exprCollation(expression));
+		return field;
+	}
+	field.column = scope_find_field(base->scope, field.name);
+	Assert(field.column != NULL);
+	field.position = (int) (field.column - base->scope->columns);
+	field.is_path = field.column->is_document;
+	field.coder = field.is_path
+					  ? coder_for_json(base->budget)
+					  : coder_for_type(base->budget, field.column->type, field.column->collation);
+	return field;
+}
+
+/* The rule's first "nlhs" fields are its left side.  If there is another, it is the right side. */
+void
+group_checker_start(RuleChecker *base, int nlhs)
+{
+	GroupChecker *checker = (GroupChecker *) base;
+	int nfields = list_length(base->rule->fields);
+
+	Assert(nfields == nlhs || nfields == nlhs + 1);
+	checker->nfields = nfields;
+	checker->fields = budget_resize(base->budget, NULL, nfields * sizeof(CheckedField));
+	checker->codes = budget_resize(base->budget, NULL, nfields * sizeof(Code));
+	checker->rule = (CodedRule){nlhs, budget_resize(base->budget, NULL, nfields * sizeof(int)),
+								nlhs < nfields ? nlhs : NO_FIELD};
+	for (int i = 0; i < nfields; i++)
+	{
+		checker->fields[i] = start_field(base, i);
+		checker->rule.lhs[i] = i;
+	}
+	checker->counter = group_counter_create(base->budget, &checker->rule, base->options.nulls);
+}
+
+/* Drops the values that no row has from the fields' dictionaries.  Returns the new codes by field.
+ */
+static Code **
+recode_fields(const GroupChecker *checker)
+{
+	Code **new_codes = palloc(checker->nfields * sizeof(Code *));
+
+	for (int i = 0; i < checker->nfields; i++)
+	{
+		Size size =
+			(dictionary_size(coder_dictionary(checker->fields[i].coder)) + (Size) 1) * sizeof(Code);
+
+		new_codes[i] = memset(budget_resize(checker->base.budget, NULL, size), 0, size);
+	}
+	for (Code tally = 1; tally <= group_counter_ntallies(checker->counter); tally++)
+	{
+		if (tally % WORK_PIECE == 0)
+			budget_poll(checker->base.budget);
+		if (group_counter_tally(checker->counter, tally).rows == 0)
+			continue;
+		group_counter_load_row(checker->counter, tally, checker->codes);
+		for (int i = 0; i < checker->nfields; i++)
+			new_codes[i][checker->codes[i]] = true;
+	}
+	for (int i = 0; i < checker->nfields; i++)
+		dictionary_keep_marked(coder_dictionary(checker->fields[i].coder), new_codes[i]);
+	return new_codes;
+}
+
+/* Moves the tallies that have rows to a new counter, so that what has left takes no memory. */
+static void
+sweep(GroupChecker *checker)
+{
+	GroupCounter *old = checker->counter;
+	Code **new_codes = recode_fields(checker);
+
+	checker->counter =
+		group_counter_create(checker->base.budget, &checker->rule, checker->base.options.nulls);
+	checker->last_conflict = NULL_CODE;
+	for (Code tally = 1; tally <= group_counter_ntallies(old); tally++)
+	{
+		int64 rows = group_counter_tally(old, tally).rows;
+
+		if (tally % WORK_PIECE == 0)
+			budget_poll(checker->base.budget);
+		if (rows == 0)
+			continue;
+		group_counter_load_row(old, tally, checker->codes);
+		for (int i = 0; i < checker->nfields; i++)
+			checker->codes[i] = new_codes[i][checker->codes[i]];
+		group_counter_add(checker->counter, checker->codes, rows);
+	}
+	for (int i = 0; i < checker->nfields; i++)
+		pfree(new_codes[i]);
+	group_counter_free(old);
+}
+
+/*
+ * Sets each field's code to whether the row has a value there.  Returns the first field that has
+ * none, or else the number of fields.
+ */
+static int
+find_values(GroupChecker *checker, Row *row, int64 copies)
+{
+	int first_null = checker->nfields;
+
+	for (int i = checker->nfields - 1; i >= 0; i--)
+	{
+		CheckedField *field = &checker->fields[i];
+		bool present = !row->nulls[field->position];
+
+		if (present && field->is_path)
+			present = row_leaf(row, field->column, field->name->steps, &field->leaf);
+		checker->codes[i] = present;
+		field->present += present ? copies : 0;
+		first_null = present ? first_null : i;
+	}
+	return first_null;
+}
+
+/* The values of a row that cannot conflict are not coded, so that they take no memory. */
+void
+group_checker_accept(RuleChecker *base, Row *row, int64 copies)
+{
+	GroupChecker *checker = (GroupChecker *) base;
+	int first_null = find_values(checker, row, copies);
+	Code nempty;
+
+	if (base->options.nulls == NULLS_IGNORE && first_null < checker->nfields)
+	{
+		checker->rows_without_rhs += first_null == checker->rule.rhs ? copies : 0;
+		return;
+	}
+	checker->rows_checked += copies;
+	if (base->options.nulls == NULLS_DISTINCT && first_null < checker->rule.nlhs)
+		return;
+
+	for (int i = 0; i < checker->nfields; i++)
+	{
+		const CheckedField *field = &checker->fields[i];
+
+		if (checker->codes[i] != NULL_CODE)
+			checker->codes[i] = field->is_path
+									? coder_code_json(field->coder, &field->leaf)
+									: coder_code_datum(field->coder, row->values[field->position]);
+	}
+	group_counter_add(checker->counter, checker->codes, copies);
+
+	nempty = group_counter_nempty(checker->counter);
+	if (nempty > MIN_GARBAGE &&
+		nempty > (group_counter_ntallies(checker->counter) - nempty) / 2 + MIN_GARBAGE)
+		sweep(checker);
+}
+
+/* A rule with a path that no row has is unknown, since a renamed key must not look healthy. */
+Verdict
+group_checker_verdict(RuleChecker *base, const MonitorFacts *facts)
+{
+	GroupChecker *checker = (GroupChecker *) base;
+	GroupTotals totals = group_counter_totals(checker->counter);
+	Verdict verdict = {.rows_checked = checker->rows_checked,
+					   .violating_rows = totals.violating_rows};
+
+	for (int i = checker->nfields - 1; i >= 0; i--)
+		if (checker->fields[i].is_path && checker->fields[i].present == 0)
+			verdict.absent_path = checker->fields[i].name;
+
+	if (verdict.absent_path != NULL && base->rows_seen > 0)
+		verdict.reason =
+			psprintf("no row has a value in %s", field_name_format(verdict.absent_path));
+	else if (verdict.absent_path != NULL || checker->rows_checked <= 0)
+		verdict.reason = NO_ROW_TO_CHECK;
+	else
+	{
+		verdict.known = verdict.has_error = true;
+		verdict.error = (double) totals.removals / (double) checker->rows_checked;
+		verdict.holds = verdict.error <= base->options.max_error;
+		if (totals.removals > 0)
+			verdict.reason =
+				psprintf("%lld of %lld rows would have to go", (long long) totals.removals,
+						 (long long) checker->rows_checked);
+	}
+	return verdict;
+}
+
+static void
+append_row(StringInfo json, const GroupChecker *checker, Code tally)
+{
+	group_counter_load_row(checker->counter, tally, checker->codes);
+	for (int i = 0; i < checker->nfields; i++)
+		coder_append_member(json, i == 0, field_name_format(checker->fields[i].name),
+							checker->fields[i].coder, checker->codes[i]);
+	appendStringInfoChar(json, '}');
+}
+
+/* The same group gives evidence for as long as it can, so that the stored verdict stays as it is.
+ */
+static Code
+find_conflict(GroupChecker *checker)
+{
+	Code group = checker->last_conflict;
+
+	if (group == NULL_CODE || group_counter_group_totals(checker->counter, group).removals <= 0)
+		for (group = group_counter_ngroups(checker->counter);
+			 group_counter_group_totals(checker->counter, group).removals <= 0;)
+			group--;
+	Assert(group != NULL_CODE);
+	return checker->last_conflict = group;
+}
+
+/*
+ * Returns two rows that break the rule, as a JSON array of two objects: one with a group's
+ * commonest value, and one without.  Duplicates give the same row twice.  It is NULL if there is no
+ * conflict.
+ */
+char *
+group_checker_evidence(RuleChecker *base, const MonitorFacts *facts)
+{
+	GroupChecker *checker = (GroupChecker *) base;
+	const GroupCounter *counter = checker->counter;
+	StringInfoData json;
+	Code commonest;
+	Code group;
+	Code other;
+
+	if (group_counter_totals(checker->counter).removals <= 0)
+		return NULL;
+	group = find_conflict(checker);
+	commonest = group_counter_leading_tally(counter, group);
+	other = group_counter_last_tally(counter, group);
+	while (other != NULL_CODE &&
+		   (other == commonest || group_counter_tally(counter, other).rows <= 0))
+		other = group_counter_tally(counter, other).previous;
+
+	initStringInfo(&json);
+	appendStringInfoChar(&json, '[');
+	append_row(&json, checker, commonest);
+	appendStringInfoString(&json, ", ");
+	append_row(&json, checker, other != NULL_CODE ? other : commonest);
+	appendStringInfoChar(&json, ']');
+	return json.data;
+}

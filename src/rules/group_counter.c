@@ -1,0 +1,465 @@
+/*
+ * group_counter.c
+ *	  For each value of a rule's left side, counts the rows that have each value on its right.
+ *
+ * Checks, watches, violations and repairs all count with this.  Memory follows the number of
+ * tallies, and not that of the rows.  Counts are signed, so a delete may come before its insert.
+ *
+ * NULLs.  Unless NULLs are equal, a row with one on the left is in no group.  On the right, they
+ * always have a tally.  If they are ignored, it is no part of its group's rows.  If they are
+ * distinct, only one of its rows could stay, so its "weight" is 1, while that of any other tally
+ * is its rows.  Uniqueness is counted as if every row had a distinct NULL on the right.
+ *
+ * Ranking.  A change takes constant time, and keeps these invariants in its group:
+ *
+ * - "leading" is the weight of the value "leader";
+ * - no other value weighs more than "runner_up";
+ * - unless the group is "stale", "runner_up" is exact and "leader" is a commonest value.
+ *
+ * Only a delete can make a group stale, and the next vote then goes through the group's tallies.
+ * The totals need less, namely a true leader, which is in doubt only if "runner_up" exceeds
+ * "leading".  Such a group is put on a list, which group_counter_totals works off.
+ */
+#include "compat.h"
+
+#include "miscadmin.h"
+
+#include "rules/group_counter.h"
+
+/* There is one of each of these for every distinct value, so they are packed.  Codes have 31 bits.
+ */
+typedef struct GroupEntry
+{
+	int64 rows;
+	int64 leading;
+	int64 runner_up;
+	Code leader : 31;
+	Code stale : 1;
+	Code last_tally : 31;
+	Code listed : 1; /* is it among the doubtful groups? */
+} GroupEntry;
+
+typedef struct __attribute__((packed, aligned(4))) TallyEntry
+{
+	int64 rows;
+	Code previous;
+} TallyEntry;
+
+struct GroupCounter
+{
+	Budget *budget;
+	CodedRule rule;
+	NullsReading left_nulls;
+	NullsReading right_nulls;
+	Code *key; /* one row's left side, padded to two codes */
+
+	Dictionary *group_numbers; /* by the left side's codes */
+	GroupEntry *groups;
+	Code ngroups;
+	Size groups_capacity;
+	Dictionary *tally_numbers; /* by a word of the group and the value */
+	TallyEntry *tallies;
+	Size tallies_capacity;
+	Code nempty; /* tallies without rows */
+
+	GroupTotals totals; /* as if every group's leader were right */
+	Code *doubtful;
+	Size ndoubtful;
+	Size doubtful_capacity;
+};
+
+CodedRule
+coded_rule_copy(Budget *budget, const CodedRule *rule)
+{
+	CodedRule copy = {rule->nlhs, budget_resize(budget, NULL, (rule->nlhs + 1) * sizeof(int)),
+					  rule->rhs};
+
+	for (int i = 0; i < rule->nlhs; i++)
+		copy.lhs[i] = rule->lhs[i];
+	return copy;
+}
+
+/* A left side that fits a word is looked up as one. */
+static inline bool
+has_short_key(const CodedRule *rule)
+{
+	return rule->nlhs * sizeof(Code) <= sizeof(uint64);
+}
+
+static inline uint64
+pair_word(Code high, Code low)
+{
+	return (uint64) high << 32 | low;
+}
+
+/* The counter is freed with the budget at the latest. */
+GroupCounter *
+group_counter_create(Budget *budget, const CodedRule *rule, NullsReading nulls)
+{
+	GroupCounter *counter = budget_resize(budget, NULL, sizeof(GroupCounter));
+
+	*counter = (GroupCounter){
+		.budget = budget,
+		.rule = coded_rule_copy(budget, rule),
+		.left_nulls = nulls,
+		.right_nulls = rule->rhs != NO_FIELD ? nulls : NULLS_DISTINCT,
+		.key = MemoryContextAllocZero(budget->context, (rule->nlhs + 2) * sizeof(Code)),
+		.group_numbers = dictionary_create(
+			budget, has_short_key(rule) ? DICTIONARY_WORDS : DICTIONARY_HASHED, NULL, NULL),
+		.tally_numbers = dictionary_create(budget, DICTIONARY_WORDS, NULL, NULL),
+	};
+	return counter;
+}
+
+void
+group_counter_free(GroupCounter *counter)
+{
+	dictionary_free(counter->group_numbers);
+	dictionary_free(counter->tally_numbers);
+	budget_resize(counter->budget, counter->groups, 0);
+	budget_resize(counter->budget, counter->tallies, 0);
+	budget_resize(counter->budget, counter->doubtful, 0);
+	pfree(counter->rule.lhs);
+	pfree(counter->key);
+	pfree(counter);
+}
+
+/*
+ * Gives back the memory by which rows find their groups and tallies, which is more than eight bytes
+ * for each.  From then on they can only be read by number.
+ */
+void
+group_counter_freeze(GroupCounter *counter)
+{
+	dictionary_freeze(counter->group_numbers);
+	dictionary_freeze(counter->tally_numbers);
+}
+
+/* Returns NULL_CODE if the row belongs in no group, or if its group is new and not to be added. */
+static inline Code
+find_group(GroupCounter *counter, const Code *row, bool add)
+{
+	const CodedRule *rule = &counter->rule;
+
+	for (int i = 0; i < rule->nlhs; i++)
+	{
+		counter->key[i] = row[rule->lhs[i]];
+		if (counter->key[i] == NULL_CODE && counter->left_nulls != NULLS_EQUAL)
+			return NULL_CODE;
+	}
+	if (has_short_key(rule))
+		return (add ? dictionary_code_word : dictionary_find_word)(
+			counter->group_numbers, pair_word(counter->key[1], counter->key[0]));
+	return (add ? dictionary_code_bytes : dictionary_find_bytes)(
+		counter->group_numbers, (Image){(const char *) counter->key, rule->nlhs * sizeof(Code)});
+}
+
+static inline Code
+right_side(const GroupCounter *counter, const Code *row)
+{
+	return counter->rule.rhs != NO_FIELD ? row[counter->rule.rhs] : NULL_CODE;
+}
+
+static inline bool
+is_ignored(const GroupCounter *counter, Code value)
+{
+	return value == NULL_CODE && counter->right_nulls == NULLS_IGNORE;
+}
+
+/* How many of so many rows with a value can stay together. */
+static inline int64
+weight_of(const GroupCounter *counter, Code value, int64 rows)
+{
+	return value == NULL_CODE && counter->right_nulls == NULLS_DISTINCT ? Min(rows, 1) : rows;
+}
+
+static inline GroupTotals
+totals_of(const GroupEntry *group)
+{
+	return (GroupTotals){group->rows - group->leading,
+						 group->rows > group->leading ? group->rows : 0};
+}
+
+/* Adds a group's share to the totals, or with a sign of -1 takes it out. */
+static inline void
+account(GroupCounter *counter, const GroupEntry *group, int sign)
+{
+	GroupTotals share = totals_of(group);
+
+	counter->totals.removals += sign * share.removals;
+	counter->totals.violating_rows += sign * share.violating_rows;
+}
+
+/* Takes note of a value's present weight. */
+static inline void
+rank_value(GroupEntry *group, Code value, int64 weight)
+{
+	if (value != group->leader && weight > group->leading)
+	{
+		group->runner_up = Max(group->runner_up, group->leading);
+		group->leader = value;
+	}
+	if (value == group->leader)
+		group->leading = weight;
+	else
+		group->runner_up = Max(group->runner_up, weight);
+}
+
+static inline Code
+find_or_add_tally(GroupCounter *counter, Code group, Code value)
+{
+	Code known = dictionary_size(counter->tally_numbers);
+	Code tally = dictionary_code_word(counter->tally_numbers, pair_word(group, value));
+
+	if (tally <= known)
+		return tally;
+
+	/* A group begins with its first tally. */
+	if (group > counter->ngroups)
+	{
+		counter->groups =
+			budget_reserve(counter->budget, counter->groups, &counter->groups_capacity,
+						   (Size) group + 1, sizeof(GroupEntry));
+		counter->groups[++counter->ngroups] = (GroupEntry){0};
+		Assert(group == counter->ngroups);
+	}
+	counter->tallies = budget_reserve(counter->budget, counter->tallies, &counter->tallies_capacity,
+									  (Size) tally + 1, sizeof(TallyEntry));
+	counter->tallies[tally] = (TallyEntry){.previous = counter->groups[group].last_tally};
+	counter->groups[group].last_tally = tally;
+	counter->nempty++;
+	return tally;
+}
+
+/* Called before the ranking learns that a value's weight has fallen. */
+static void
+note_fall(GroupCounter *counter, Code number, Code value, int64 old_weight, int64 weight)
+{
+	GroupEntry *group = &counter->groups[number];
+
+	group->stale |=
+		value == group->leader ? weight <= group->runner_up : old_weight == group->runner_up;
+	if (value != group->leader || weight >= group->runner_up || group->listed)
+		return;
+	counter->doubtful =
+		budget_reserve(counter->budget, counter->doubtful, &counter->doubtful_capacity,
+					   counter->ndoubtful + 1, sizeof(Code));
+	counter->doubtful[counter->ndoubtful++] = number;
+	group->listed = true;
+}
+
+/* Adds copies of a row, or takes some away.  Returns its tally, or NULL_CODE if it is in no group.
+ */
+Code
+group_counter_add(GroupCounter *counter, const Code *row, int64 copies)
+{
+	Code number = find_group(counter, row, true);
+	Code value = right_side(counter, row);
+	GroupEntry *group;
+	Code tally;
+	int64 before;
+	int64 weight;
+
+	if (number == NULL_CODE)
+		return NULL_CODE;
+	tally = find_or_add_tally(counter, number, value);
+	before = counter->tallies[tally].rows;
+	counter->tallies[tally].rows = before + copies;
+	counter->nempty += (before + copies == 0) - (before == 0);
+	if (is_ignored(counter, value))
+		return tally;
+
+	group = &counter->groups[number];
+	weight = weight_of(counter, value, before + copies);
+	if (copies < 0)
+		note_fall(counter, number, value, weight_of(counter, value, before), weight);
+	account(counter, group, -1);
+	group->rows += copies;
+	rank_value(group, value, weight);
+	account(counter, group, 1);
+	return tally;
+}
+
+Code
+group_counter_ngroups(const GroupCounter *counter)
+{
+	return counter->ngroups;
+}
+
+Code
+group_counter_ntallies(const GroupCounter *counter)
+{
+	return dictionary_size(counter->tally_numbers);
+}
+
+/* A tally stays when its rows have gone. */
+Code
+group_counter_nempty(const GroupCounter *counter)
+{
+	return counter->nempty;
+}
+
+ValueTally
+group_counter_tally(const GroupCounter *counter, Code tally)
+{
+	uint64 word = dictionary_word(counter->tally_numbers, tally);
+
+	return (ValueTally){(Code) (word >> 32), (Code) word, counter->tallies[tally].rows,
+						counter->tallies[tally].previous};
+}
+
+Code
+group_counter_last_tally(const GroupCounter *counter, Code group)
+{
+	return counter->groups[group].last_tally;
+}
+
+/* Writes the codes of a tally's rows at the rule's positions. */
+void
+group_counter_load_row(const GroupCounter *counter, Code tally, Code *row)
+{
+	const CodedRule *rule = &counter->rule;
+	ValueTally own = group_counter_tally(counter, tally);
+
+	for (int i = 0; i < rule->nlhs; i++)
+	{
+		if (has_short_key(rule))
+			row[rule->lhs[i]] =
+				(Code) (dictionary_word(counter->group_numbers, own.group) >> 32 * i);
+		else
+			row[rule->lhs[i]] =
+				((const Code *) dictionary_image(counter->group_numbers, own.group).bytes)[i];
+	}
+	if (rule->rhs != NO_FIELD)
+		row[rule->rhs] = own.value;
+}
+
+/*
+ * Ranks a group's values again.  If only the leader is wanted, the search ends at a value that
+ * weighs as much as any can.  That keeps a large group of equally rare values cheap to follow.
+ */
+static void
+rank_group(GroupCounter *counter, GroupEntry *group, bool leader_only)
+{
+	int64 bound = Max(group->leading, group->runner_up);
+	Code next = group->last_tally;
+
+	account(counter, group, -1);
+	group->leader = NULL_CODE;
+	group->leading = group->runner_up = 0;
+	while (next != NULL_CODE && !(leader_only && group->leading == bound))
+	{
+		ValueTally tally = group_counter_tally(counter, next);
+
+		CHECK_FOR_INTERRUPTS();
+		Assert(tally.rows >= 0);
+		if (!is_ignored(counter, tally.value))
+			rank_value(group, tally.value, weight_of(counter, tally.value, tally.rows));
+		next = tally.previous;
+	}
+	group->stale = next != NULL_CODE;
+	if (group->stale)
+		group->runner_up = bound;
+	account(counter, group, 1);
+}
+
+GroupTotals
+group_counter_totals(GroupCounter *counter)
+{
+	for (; counter->ndoubtful > 0; counter->ndoubtful--)
+	{
+		GroupEntry *group = &counter->groups[counter->doubtful[counter->ndoubtful - 1]];
+
+		if (group->runner_up > group->leading)
+			rank_group(counter, group, true);
+		group->listed = false;
+	}
+	return counter->totals;
+}
+
+GroupTotals
+group_counter_group_totals(const GroupCounter *counter, Code group)
+{
+	Assert(counter->ndoubtful == 0);
+	return totals_of(&counter->groups[group]);
+}
+
+/* Of the tallies that have a group's commonest values, returns the one that appeared first. */
+Code
+group_counter_leading_tally(const GroupCounter *counter, Code group)
+{
+	Code first = NULL_CODE;
+	ValueTally tally;
+
+	Assert(counter->ndoubtful == 0);
+	for (Code next = counter->groups[group].last_tally; next != NULL_CODE; next = tally.previous)
+	{
+		tally = group_counter_tally(counter, next);
+		if (!is_ignored(counter, tally.value) &&
+			weight_of(counter, tally.value, tally.rows) == counter->groups[group].leading)
+			first = next;
+	}
+	return first;
+}
+
+int64
+group_counter_rows_with(GroupCounter *counter, Code group, Code value)
+{
+	Code tally = dictionary_find_word(counter->tally_numbers, pair_word(group, value));
+
+	return tally != NULL_CODE ? counter->tallies[tally].rows : 0;
+}
+
+static inline Vote
+vote_of(GroupCounter *counter, Code number, int64 alike)
+{
+	GroupEntry *group = &counter->groups[number];
+
+	if (group->stale)
+		rank_group(counter, group, false);
+	return (Vote){number, group->leader, group->leading, group->runner_up, group->rows, alike};
+}
+
+/* The vote as a row sees it, which need not be one that is counted. */
+Vote
+group_counter_vote(GroupCounter *counter, const Code *row)
+{
+	Code group = find_group(counter, row, false);
+	Code value = right_side(counter, row);
+	Vote vote;
+
+	if (group == NULL_CODE)
+		return (Vote){0};
+	vote = vote_of(counter, group, 0);
+	vote.alike = value == vote.leader && value != NULL_CODE
+					 ? vote.leading
+					 : group_counter_rows_with(counter, group, value);
+	return vote;
+}
+
+/* The vote as the rows of one tally see it. */
+Vote
+group_counter_tally_vote(GroupCounter *counter, Code tally)
+{
+	ValueTally own = group_counter_tally(counter, tally);
+
+	return vote_of(counter, own.group, own.rows);
+}
+
+/* Visits each tally that has rows, those of NULLs included. */
+void
+group_counter_visit(GroupCounter *counter, VoteVisitor visit, void *arg)
+{
+	Code ntallies = group_counter_ntallies(counter);
+
+	for (Code number = 1; number <= ntallies; number++)
+	{
+		ValueTally tally = group_counter_tally(counter, number);
+		Vote vote = vote_of(counter, tally.group, tally.rows);
+
+		if (number % WORK_PIECE == 0)
+			budget_poll(counter->budget);
+		if (tally.rows > 0)
+			visit(arg, tally.value, &vote);
+	}
+}

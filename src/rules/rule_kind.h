@@ -1,0 +1,156 @@
+/*
+ * rule_kind.h
+ *	  What every kind of rule provides: a table of operations.
+ *
+ * A kind is one file that defines a RuleKind, and one line in the list in rule.c.  All other code
+ * reaches it through rule.h, for a rule's text and fields, and through verifier.h, for whether rows
+ * follow it.
+ *
+ * A RuleChecker holds one rule's counts.  It takes rows with signed copies, so the same code serves
+ * one scan for cod3_check and a stream of changes for a watch.  Within a batch a delete may come
+ * before its insert.  A verdict is asked for only between batches, when no count is negative.
+ */
+#ifndef COD3_RULE_KIND_H
+#define COD3_RULE_KIND_H
+
+#include "datatype/timestamp.h"
+
+#include "rows/scope.h"
+#include "support/budget.h"
+
+typedef struct RuleKind RuleKind;
+
+/* A kind that has more to say makes this the first member of a struct of its own. */
+typedef struct Rule
+{
+	const RuleKind *kind;
+	List *fields; /* the FieldNames that it reads, each once */
+} Rule;
+
+typedef struct RuleParser
+{
+	Relation rel;	  /* or NULL, if the columns need not exist */
+	const char *text; /* as the user wrote it */
+	const char *hint; /* for a syntax error */
+} RuleParser;
+
+/* How a rule reads NULL; in the order of nulls_readings. */
+typedef enum NullsReading
+{
+	NULLS_EQUAL,
+	NULLS_DISTINCT,
+	NULLS_IGNORE
+} NullsReading;
+
+#define NO_FILTER (-1)
+
+typedef struct CheckOptions
+{
+	NullsReading nulls;
+	double max_error;
+
+	/* If not NIL, the expression to read in place of each of the rule's fields. */
+	List *expressions;
+} CheckOptions;
+
+/* The first member of its kind's struct.  It is freed with its budget. */
+typedef struct RuleChecker
+{
+	const Rule *rule;
+	CheckOptions options;
+	Budget *budget;
+	Scope *scope;
+	int filter_position; /* in a row, of a value that must be true; or NO_FILTER */
+	int64 rows_seen;	 /* before that filter */
+} RuleChecker;
+
+/* What a monitor knows at a publication, and a checker could not count from the rows. */
+typedef struct MonitorFacts
+{
+	int64 rows;
+	char *new_fields;	/* JSON: the paths and types that it has never seen before; or NULL */
+	Bitmapset *attnums; /* of its columns */
+} MonitorFacts;
+
+#define NO_ROW_TO_CHECK "there is no row to check"
+
+typedef struct Verdict
+{
+	bool known; /* if not, "holds" is NULL to users */
+	bool holds;
+	char *reason; /* NULL if it holds exactly */
+	bool has_error;
+	double error;
+	char *evidence; /* JSON text, or NULL */
+	TimestampTz since;
+
+	/* The columns that the evidence may name, even once they have left the monitor. */
+	Bitmapset *attnums;
+
+	/* The rest is not stored. */
+	int64 rows_checked;
+	int64 violating_rows;
+	const FieldName *absent_path; /* one of the rule's, in which no row has a value; or NULL */
+	bool is_news;				  /* must listeners hear of it even if "holds" is as before? */
+} Verdict;
+
+/* Rows that break a rule together. */
+typedef struct Violation
+{
+	char *lhs_values; /* JSON */
+	char *rhs_counts; /* JSON, or NULL */
+	int64 rows;
+	char *query; /* or NULL if SQL cannot name the values safely */
+} Violation;
+
+typedef struct ViolationListing
+{
+	char *select;	  /* a violation's query, up to its WHERE */
+	List *conditions; /* SQL that all the checked rows meet */
+
+	/* The violation lasts only for the call. */
+	void (*visit)(void *arg, const Violation *violation);
+	void *arg;
+} ViolationListing;
+
+struct RuleKind
+{
+	const char *examples; /* quoted, for the hint of a syntax error; or NULL */
+
+	/* Is the text meant as a rule of this kind, well formed or not?  This raises no error. */
+	bool (*recognizes)(const char *text);
+	Rule *(*parse)(const RuleParser *parser);
+
+	/* The standard text, which is what is stored, and from which "parse" makes the same rule. */
+	char *(*format)(const Rule *rule);
+	void (*rename_column)(Rule *rule, const char *old_name, char *new_name);
+
+	/*
+	 * Sets up what follows the RuleChecker in a zeroed struct of "checker_size" bytes, and may add
+	 * extras to its scope.  "accept" gets the rows that pass the filter, and may leak memory.  Both
+	 * are NULL for a kind that counts nothing.
+	 */
+	Size checker_size;
+	void (*start)(RuleChecker *checker);
+	void (*accept)(RuleChecker *checker, Row *row, int64 copies);
+
+	/* "facts" is NULL outside a monitor.  Evidence costs more, and is asked for after a verdict. */
+	Verdict (*verdict)(RuleChecker *checker, const MonitorFacts *facts);
+	char *(*evidence)(RuleChecker *checker, const MonitorFacts *facts);
+
+	/*
+	 * A cumulative kind judges by all that a monitor has seen, and not by the present rows alone.
+	 * This completes each of its verdicts from the one before, which may be NULL.  Such a kind can
+	 * only be watched, and takes neither a filter nor a max_error.  For other kinds this is NULL.
+	 */
+	void (*merge_verdict)(Verdict *verdict, const Verdict *previous);
+
+	/* A SELECT of all the rows that break the rule.  A cumulative kind has none. */
+	char *(*offending_rows_sql)(const Rule *rule, Relation rel, const CheckOptions *options,
+								const Expr *filter);
+
+	/* Visits the worst first, and leaves the checker unusable.  A cumulative kind has none. */
+	void (*list_violations)(RuleChecker *checker, const ViolationListing *listing);
+};
+
+#endif
