@@ -4,8 +4,8 @@
  *
  * Unless a table has REPLICA IDENTITY FULL, WAL names an updated or deleted row only by its key.
  * The map from keys to old rows is the table itself, read through that key's index with the
- * earlier snapshot; xmin_horizon.c keeps those versions from being vacuumed.  So the net change for
- *a key is to lose the row that the earlier snapshot sees and to gain the one that the later sees.
+ * earlier snapshot; xmin_horizon.c keeps those versions from being vacuumed.  So a key's net change
+ * is to lose the row that the earlier snapshot sees and to gain the one that the later sees.
  * That also supplies the TOASTed values that an update left alone, and takes no memory for rows
  * that nobody changes.
  *
@@ -25,6 +25,7 @@
 #include "capture/flatten.h"
 #include "capture/resolve.h"
 #include "capture/row_key.h"
+#include "support/subtransaction.h"
 
 #define LOCK_CHECK_MS 100
 
@@ -154,17 +155,41 @@ fetch_rows(Resolver *resolver, ChangedKeys *changed, Relation leaf, Snapshot sna
 	return fits;
 }
 
+typedef struct OldRowFetch
+{
+	Resolver *resolver;
+	ChangedKeys *changed;
+	Relation leaf;
+	bool is_complete;
+} OldRowFetch;
+
 /* The horizon also keeps pg_subtrans, through which the snapshot may trace subtransactions. */
+static void
+fetch_with_old_snapshot(void *arg)
+{
+	OldRowFetch *fetch = arg;
+
+	PushActiveSnapshot(RestoreSnapshot(fetch->resolver->interval->from));
+	Assert(TransactionIdPrecedesOrEquals(TransactionXmin, GetActiveSnapshot()->xmin));
+	fetch->is_complete =
+		fetch_rows(fetch->resolver, fetch->changed, fetch->leaf, GetActiveSnapshot(), -1);
+	PopActiveSnapshot();
+}
+
+/*
+ * REINDEX CONCURRENTLY waits for transactions, not for a snapshot that is kept between them.  So a
+ * new index of the TOAST table may lack an old row's values, which the server takes for corruption.
+ * If a present row is indeed corrupt, the rebuild will report that.
+ */
 static bool
 fetch_old_rows(Resolver *resolver, ChangedKeys *changed, Relation leaf)
 {
-	bool fits;
+	OldRowFetch fetch = {resolver, changed, leaf};
+	ErrorData *error = subtransaction_try(fetch_with_old_snapshot, &fetch, CurrentMemoryContext);
 
-	PushActiveSnapshot(RestoreSnapshot(resolver->interval->from));
-	Assert(TransactionIdPrecedesOrEquals(TransactionXmin, GetActiveSnapshot()->xmin));
-	fits = fetch_rows(resolver, changed, leaf, GetActiveSnapshot(), -1);
-	PopActiveSnapshot();
-	return fits;
+	if (error != NULL && error->sqlerrcode != ERRCODE_DATA_CORRUPTED)
+		ReThrowError(error);
+	return fetch.is_complete;
 }
 
 static bool
