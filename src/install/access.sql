@@ -3,51 +3,53 @@
 
 SET LOCAL search_path = pg_catalog, pg_temp;
 
--- The two tables that are dumped cannot have row security, so a trigger guards those.
 CREATE OR REPLACE FUNCTION cod3.require_owner()
 RETURNS trigger
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-	IF NOT pg_has_role((SELECT relowner FROM pg_class WHERE oid = TG_RELID), 'USAGE') THEN
-		RAISE insufficient_privilege USING
-			MESSAGE = format('permission denied for table %s', TG_TABLE_NAME),
-			HINT = 'Change monitors and watches through the functions of cod3.';
-	END IF;
-	RETURN NULL;
-END
-$$;
-COMMENT ON FUNCTION cod3.require_owner IS 'keeps all but the extension''s owner from writing definitions';
+AS 'MODULE_PATHNAME', 'cod3_require_owner' LANGUAGE c;
+COMMENT ON FUNCTION cod3.require_owner IS 'keeps all but the extension''s owner from writing private tables';
 
 CREATE OR REPLACE FUNCTION cod3.discard_replicated()
 RETURNS trigger
 AS 'MODULE_PATHNAME', 'cod3_discard_replicated' LANGUAGE c;
 COMMENT ON FUNCTION cod3.discard_replicated IS 'keeps a publisher''s monitors out of a subscriber';
 
--- Closes the private tables.
+-- Guards every private table against writes.  No privilege can be taken from pg_write_all_data, and
+-- a member may bypass row security or set session_replication_role.  A subscription's changes fire
+-- no trigger for statements.  A guard that is in place is left alone, to spare its table the lock.
+DO $$
+DECLARE
+	guard record;
+BEGIN
+	FOR guard IN
+		SELECT c.oid::regclass AS rel, g.*
+		FROM cod3.member JOIN pg_class c ON classid = c.tableoid AND objid = c.oid,
+			(VALUES ('require_owner', 'STATEMENT', 'ALWAYS'), ('discard_replicated', 'ROW', 'REPLICA'))
+			AS g (name, level, firing)
+		WHERE relkind = 'r' AND relname <> 'earlier_member' AND NOT EXISTS (
+			SELECT FROM pg_trigger WHERE (tgrelid, tgname, tgenabled::text) = (c.oid, name, left(firing, 1)))
+	LOOP
+		EXECUTE format('CREATE OR REPLACE TRIGGER %1$I BEFORE INSERT OR UPDATE OR DELETE ON %2$s
+			FOR EACH %3$s EXECUTE FUNCTION cod3.%1$I()', guard.name, guard.rel, guard.level);
+		EXECUTE format('ALTER TABLE %s ENABLE %s TRIGGER %I', guard.rel, guard.firing, guard.name);
+	END LOOP;
+END
+$$;
+
+-- Closes the new private tables to readers.
 DO $$
 DECLARE
 	private record;
 	grantee text;
 BEGIN
 	FOR private IN
-		SELECT c.oid::regclass AS name, c.relowner, c.relacl, c.relpersistence,
+		SELECT c.oid::regclass AS name, c.relowner, c.relacl,
 			c.oid = ANY ((SELECT extconfig FROM pg_extension WHERE extname = 'cod3')::oid[]) AS dumped
 		FROM cod3.member JOIN pg_class c ON classid = c.tableoid AND objid = c.oid
 		WHERE is_new AND relkind = 'r' AND relname <> 'earlier_member'
 	LOOP
-		-- Members of pg_read_all_data and pg_write_all_data bypass neither of these.
-		IF private.dumped THEN
-			EXECUTE format('CREATE TRIGGER require_owner BEFORE INSERT OR UPDATE OR DELETE ON %s
-				EXECUTE FUNCTION cod3.require_owner()', private.name);
-		ELSE
+		-- This keeps out pg_read_all_data too, which must be able to dump the definitions.
+		IF NOT private.dumped THEN
 			EXECUTE format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', private.name);
-		END IF;
-
-		IF private.relpersistence = 'p' THEN
-			EXECUTE format('CREATE TRIGGER discard_replicated
-				BEFORE INSERT OR UPDATE OR DELETE ON %s
-				FOR EACH ROW EXECUTE FUNCTION cod3.discard_replicated()', private.name);
-			EXECUTE format('ALTER TABLE %s ENABLE REPLICA TRIGGER discard_replicated', private.name);
 		END IF;
 
 		-- Default privileges may have opened it.

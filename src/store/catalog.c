@@ -1,15 +1,20 @@
 /*
  * catalog.c
- *	  Runs queries on the extension's private tables.
+ *	  Runs queries on the extension's private tables, and keeps other roles from writing to them.
  */
 #include "compat.h"
 
 #include "access/detoast.h"
+#include "commands/trigger.h"
+#include "miscadmin.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
 #include "store/catalog.h"
+
+SQL_FUNCTION(cod3_require_owner);
 
 typedef struct KeptPlan
 {
@@ -183,4 +188,22 @@ row_names(CatalogRow *row)
 	Datum value = row_datum(row);
 
 	return row->was_null ? NIL : array_names(value);
+}
+
+/* Workers and readers trust what is stored, and a filter's tree even says who approved of it. */
+Datum
+cod3_require_owner(PG_FUNCTION_ARGS)
+{
+	const TriggerData *data = (const TriggerData *) fcinfo->context;
+
+	if (!CALLED_AS_TRIGGER(fcinfo))
+		ereport(ERROR, errcode(ERRCODE_E_R_I_E_TRIGGER_PROTOCOL_VIOLATED),
+				errmsg("this function can only run as a trigger"),
+				errhint("The extension creates the triggers that it needs."));
+	if (!owns_relation(RelationGetRelid(data->tg_relation), GetUserId()))
+		ereport(
+			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+			errmsg("permission denied for table %s", RelationGetRelationName(data->tg_relation)),
+			errhint("Change monitors and watches through the functions of cod3."));
+	return PointerGetDatum(NULL);
 }

@@ -8,11 +8,11 @@ WITH function AS (
 	SELECT p.oid, is_new, pronamespace, pronargs, cardinality(proallargtypes) AS width,
 		regexp_replace(proname, '_\d+_\d+$', '') AS name
 	FROM cod3.member JOIN pg_proc p ON classid = p.tableoid AND objid = p.oid)
-SELECT cod3.copy_privileges(former.oid, new.oid)
+SELECT cod3.copy_privileges(former.oid::regprocedure, new.oid::regprocedure)
 FROM function new, LATERAL (
 	SELECT oid FROM function
 	WHERE NOT is_new AND (pronamespace, name) = (new.pronamespace, new.name)
 	ORDER BY pronargs DESC, width DESC LIMIT 1) former
 WHERE new.is_new;
 
-DROP FUNCTION cod3.copy_privileges;
+DROP FUNCTION cod3.copy_privileges(regprocedure, regprocedure);

@@ -1,6 +1,6 @@
 -- A monitor tells a role nothing that the role could not select.
 \ir helpers/monitor.sql
-SELECT plan(52);
+SELECT plan(54);
 
 CREATE ROLE keeper;
 CREATE ROLE reader;
@@ -80,6 +80,32 @@ SELECT is(rows_reached(statement), 0::bigint, 'the roles for all data cannot ' |
 FROM unnest(ARRAY['TABLE cod3.answer', 'TABLE cod3.left_sides', $$INSERT INTO cod3.queue VALUES (0, '')$$,
                   'UPDATE cod3.monitor SET filter = filter']) AS statement;
 RESET ROLE;
+
+-- Nor can they write if they do.
+ALTER ROLE writer BYPASSRLS;
+CREATE FUNCTION unguarded(replication_role text) RETURNS SETOF text LANGUAGE plpgsql AS $$
+DECLARE
+    statement text;
+BEGIN
+    PERFORM set_config('session_replication_role', replication_role, true);
+    SET LOCAL ROLE writer;
+    FOR statement IN
+        SELECT format(pattern, c.oid::regclass, attname)
+        FROM pg_class c JOIN pg_attribute ON (attrelid, attnum) = (c.oid, 1),
+             unnest(ARRAY['INSERT INTO %s DEFAULT VALUES', 'UPDATE %s SET %2$I = %2$I', 'DELETE FROM %s']) pattern
+        WHERE relnamespace = 'cod3'::regnamespace AND relkind = 'r'
+    LOOP
+        BEGIN
+            EXECUTE statement;
+            RETURN NEXT statement;
+        EXCEPTION WHEN insufficient_privilege THEN
+        END;
+    END LOOP;
+    RESET ROLE;
+END $$;
+SELECT is(ARRAY(SELECT unguarded(role)), '{}', 'a role that bypasses row security writes no private table as ' || role)
+FROM unnest('{origin,replica}'::text[]) role;
+ALTER ROLE writer NOBYPASSRLS;
 
 BEGIN;
 REVOKE EXECUTE ON FUNCTION cod3_attach, cod3_alter FROM PUBLIC;
