@@ -41,31 +41,31 @@ enum
 	ARG_WATCH
 };
 
-typedef struct Listing
+typedef struct RepairListing
 {
 	Results *results;
 	Source *source;
-	Locator *locator;
+	RowLocator *locator;
 	char *table; /* as SQL, or NULL if it cannot be updated */
-} Listing;
+} RepairListing;
 
 /* Opens the source, and leaves the rest of the examination to the caller. */
-static Examination
-begin_examination(FunctionCallInfo fcinfo, SourceRequest request)
+static RepairScan
+begin_repair_scan(FunctionCallInfo fcinfo, SourceRequest request)
 {
 	Relation rel = open_readable_relation(request.relid);
-	Examination examination = {
+	RepairScan scan = {
 		.choice = rule_choice_parse(rel, fields_argument(fcinfo, ARG_RULES)),
 		.min_confidence = share_argument(fcinfo, ARG_MIN_CONFIDENCE, DEFAULT_MIN_CONFIDENCE),
 	};
 
 	relation_close(rel, NoLock);
 	request.monitor = text_argument(fcinfo, ARG_MONITOR, NULL);
-	request.rules = examination.choice.rules;
-	request.all_fields = examination.choice.relevance;
-	examination.source = source_open_request(&request);
-	examination.first_kept = scope_width(examination.source->scope);
-	return examination;
+	request.rules = scan.choice.rules;
+	request.all_fields = scan.choice.relevance;
+	scan.source = source_open_request(&request);
+	scan.first_kept = scope_width(scan.source->scope);
+	return scan;
 }
 
 static void
@@ -81,21 +81,21 @@ put_repair(Results *results, const Repair *repair, const char *table)
 }
 
 static void
-put_repairs(void *arg, const Patient *patient, const bool *nulls)
+put_repairs(void *arg, const SuggestedRow *target, const bool *nulls)
 {
-	const Listing *listing = arg;
+	const RepairListing *listing = arg;
 	const Source *source = listing->source;
-	Locator locator;
+	RowLocator locator;
 	ListCell *cell;
 
-	if (patient->suggestions == NIL)
+	if (target->suggestions == NIL)
 		return;
 
 	/* Where a window begins is known only once the rows have been read. */
 	locator = *listing->locator;
 	if (locator_matches_values(&locator))
 		locator.conditions = scope_conditions(source->rel, source->scope, source_condition(source));
-	foreach(cell, describe_repairs(source->budget, &locator, patient))
+	foreach(cell, describe_repairs(source->budget, &locator, target))
 		put_repair(listing->results, lfirst(cell), listing->table);
 }
 
@@ -109,21 +109,21 @@ can_be_updated(Relation rel)
 Datum
 cod3_repairs_0_2(PG_FUNCTION_ARGS)
 {
-	Listing listing = {results_begin(fcinfo, 7)};
-	Examination examination =
-		begin_examination(fcinfo, (SourceRequest){.relid = relation_argument(fcinfo, ARG_REL),
+	RepairListing listing = {results_begin(fcinfo, 7)};
+	RepairScan scan =
+		begin_repair_scan(fcinfo, (SourceRequest){.relid = relation_argument(fcinfo, ARG_REL),
 												  .exclude = names_argument(fcinfo, ARG_EXCLUDE),
 												  .filter = text_argument(fcinfo, ARG_FILTER, NULL),
 												  .watch = text_argument(fcinfo, ARG_WATCH, NULL)});
-	Source *source = examination.source;
+	Source *source = scan.source;
 
 	listing.source = source;
 	listing.locator = locator_create(source->scope, source->rel, true);
 	if (can_be_updated(source->rel))
 		listing.table = relation_sql(source->rel);
-	examination.visit = put_repairs;
-	examination.arg = &listing;
-	examine(&examination);
+	scan.visit = put_repairs;
+	scan.arg = &listing;
+	run_repair_scan(&scan);
 	source_close(source);
 	return (Datum) 0;
 }
@@ -158,10 +158,10 @@ cod3_cleaned(PG_FUNCTION_ARGS)
 {
 	Oid relid = relation_of_rowtype(fcinfo);
 	Results *results = results_begin(fcinfo, AS_DECLARED);
-	Examination examination = begin_examination(fcinfo, (SourceRequest){.relid = relid});
+	RepairScan scan = begin_repair_scan(fcinfo, (SourceRequest){.relid = relid});
 
-	read_cleaned_rows(examination, (RowSink){put_cleaned_row, results});
-	source_close(examination.source);
+	read_cleaned_rows(scan, (RowSink){put_cleaned_row, results});
+	source_close(scan.source);
 	return (Datum) 0;
 }
 

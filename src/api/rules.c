@@ -11,8 +11,8 @@
 #include "api/results.h"
 #include "fields/json_text.h"
 #include "readers/answer_reader.h"
-#include "repairs/ranking.h"
 #include "repairs/relevance.h"
+#include "repairs/rule_ranking.h"
 #include "rules/verifier.h"
 
 SQL_FUNCTION(cod3_rules);
@@ -42,20 +42,20 @@ cod3_rules(PG_FUNCTION_ARGS)
 	};
 	int64 sample_rows = count_argument(fcinfo, 8, 1, 0);
 	Source *source = source_open_request(&request);
-	Ranking ranking;
-	Sheet *sheet;
+	RuleRanking ranking;
+	CodedTable *table;
 
 	source->sample_rows = sample_rows;
-	sheet = sheet_read(source, NULL);
-	ranking = rank_rules(sheet, &options);
+	table = coded_table_read(source, NULL);
+	ranking = rank_rules(table, &options);
 	for (const RankedRule *ranked = ranking.rules; ranking.count > 0; ranked++, ranking.count--)
 	{
 		const CodedRule *rule = &ranked->fit.rule;
 		MemoryContext caller = MemoryContextSwitchTo(results->row_context);
 
-		results_put_text(results, coded_rule_text(sheet->encoder, rule));
-		results_put(results, names_array(coded_rule_lhs(sheet->encoder, rule)));
-		results_put_text(results, sheet->encoder->fields[rule->rhs].name);
+		results_put_text(results, coded_rule_text(table->encoder, rule));
+		results_put(results, names_array(coded_rule_lhs(table->encoder, rule)));
+		results_put_text(results, table->encoder->fields[rule->rhs].name);
 		MemoryContextSwitchTo(caller);
 		results_put(results, Float8GetDatum(fit_error(&ranked->fit)));
 		results_put(results, Float8GetDatum(fit_support(&ranked->fit)));

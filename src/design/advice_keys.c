@@ -14,29 +14,20 @@
 #include "utils/lsyscache.h"
 #include "utils/partcache.h"
 
-#include "design/advice.h"
+#include "design/advice_keys.h"
+#include "design/advice_weights.h"
+#include "design/declared_keys.h"
+#include "design/key_check.h"
 #include "fields/safe_sql.h"
 #include "references/references.h"
 #include "rows/cell.h"
 #include "rows/filter.h"
 #include "support/storage.h"
 
-/* In fewer rows, being unique is no sign of anything; and in fewer than these, not by itself. */
-#define MIN_ROWS 10
-#define MIN_ROWS_UNSELECTED 100
-
-/* Longer strings are prose. */
-#define MAX_IDENTIFIER_LENGTH 80
-
-#define MIN_SUPPORT 0.8
 #define MAX_KEY_FIELDS 3
-#define MIN_REFERENCE_SCORE 0.7
-
-/* With more orphans than this share, a reference is no rule. */
-#define MAX_ORPHANS 0.05
 
 /* The columns or paths of a key, or of a reference to one. */
-typedef struct Side
+typedef struct KeyColumns
 {
 	List *names;
 	List *columns; /* ScopeColumns */
@@ -44,10 +35,10 @@ typedef struct Side
 	Bitmapset *attnums;
 	bool has_paths;
 	bool indexable;
-} Side;
+} KeyColumns;
 
 static void
-add_to_side(Side *side, Relation rel, const Field *field)
+add_to_side(KeyColumns *side, Relation rel, const Field *field)
 {
 	FieldName name;
 	bool is_path = field_in_document(field);
@@ -65,7 +56,7 @@ add_to_side(Side *side, Relation rel, const Field *field)
 
 /* A unique index on a partitioned table needs the columns of every level's partition key. */
 static bool
-suits_partitions(Relation rel, const Side *side)
+suits_partitions(Relation rel, const KeyColumns *side)
 {
 	bool suits = true;
 	ListCell *cell;
@@ -90,13 +81,14 @@ suits_partitions(Relation rel, const Side *side)
 }
 
 static bool
-could_be_unique(Relation rel, const Side *side)
+could_be_unique(const Adviser *adviser, Relation rel, const KeyColumns *side)
 {
-	return suits_partitions(rel, side) && could_be_key(rel, side->expressions, NIL);
+	return suits_partitions(rel, side) &&
+		   could_be_key(adviser->source->budget, rel, side->names, NULL);
 }
 
 static char *
-unique_statement(Relation rel, const Side *side)
+unique_statement(Relation rel, const KeyColumns *side)
 {
 	return psprintf(side->has_paths || rel->rd_rel->relkind == RELKIND_MATVIEW
 						? "CREATE UNIQUE INDEX ON %s (%s)"
@@ -106,7 +98,7 @@ unique_statement(Relation rel, const Side *side)
 
 /* Several references may need one key.  It gets the name that ADD UNIQUE would give it. */
 static char *
-target_key_statement(Relation rel, const Side *side)
+target_key_statement(Relation rel, const KeyColumns *side)
 {
 	const char *name = ChooseRelationName(RelationGetRelationName(rel), name_stem(side->names),
 										  "key", RelationGetNamespace(rel), false);
@@ -115,17 +107,19 @@ target_key_statement(Relation rel, const Side *side)
 					relation_sql(rel), join_names(side->expressions));
 }
 
-/* Most unique sets of fields are accidents.  A second identifier is usually one string, of no
- * words. */
+/*
+ * Most sets of fields that are unique are so by accident.  Beside the best identifier, only a
+ * single short string that is not made of words is likely to be meant as one.
+ */
 static bool
 is_meant_unique(const Identifier *identifier)
 {
 	const Field *field = identifier->fields[0];
 
-	if (identifier->duplicates > 0 || identifier->rows < MIN_ROWS)
+	if (identifier->duplicates > 0 || identifier->rows < MIN_UNIQUE_ROWS)
 		return false;
 	return identifier->selected ||
-		   (identifier->size == 1 && identifier->rows >= MIN_ROWS_UNSELECTED &&
+		   (identifier->size == 1 && identifier->rows >= MIN_UNIQUE_ROWS_UNSELECTED &&
 			field_has_key_type(field) && field_usual_kind(field) == VALUE_STRING &&
 			identifier->nwordy == 0 && field->tally.longest <= MAX_IDENTIFIER_LENGTH);
 }
@@ -135,18 +129,18 @@ advise_unique(Adviser *adviser)
 {
 	ListCell *cell;
 
-	foreach(cell,
-			find_identifiers(adviser->source, &(IdentifierOptions){MIN_SUPPORT, MAX_KEY_FIELDS}))
+	foreach(cell, find_identifiers(adviser->source,
+								   &(IdentifierOptions){MIN_KEY_SUPPORT, MAX_KEY_FIELDS}))
 	{
 		const Identifier *identifier = lfirst(cell);
-		Side side = {0};
+		KeyColumns side = {0};
 
 		if (!is_meant_unique(identifier))
 			continue;
 		for (int i = 0; i < identifier->size; i++)
 			add_to_side(&side, adviser->rel, identifier->fields[i]);
 		if (side.indexable && !has_unique_index(adviser->rel, side.names, false) &&
-			could_be_unique(adviser->rel, &side))
+			could_be_unique(adviser, adviser->rel, &side))
 			add_advice(
 				adviser, "unique",
 				psprintf(
@@ -162,7 +156,7 @@ is_integer(Oid type)
 	return type == INT2OID || type == INT4OID || type == INT8OID;
 }
 
-/* These are the pairs that the server is sure to find an equality for. */
+/* Is the server sure to find an equality for a foreign key between these columns? */
 static bool
 columns_compare(const ScopeColumn *from, const ScopeColumn *to)
 {
@@ -177,7 +171,10 @@ columns_compare(const ScopeColumn *from, const ScopeColumn *to)
 			(is_integer(from->type) && (is_integer(to->type) || to->type == NUMERICOID)));
 }
 
-/* Its triggers find rows by ctid, in every partition.  It does not extend to other children. */
+/*
+ * A foreign key's triggers find rows by ctid, in every partition.  The key does not extend to
+ * inheritance children.
+ */
 static bool
 suits_foreign_key(Relation rel)
 {
@@ -202,7 +199,7 @@ may_refer(Relation from, Relation to)
 }
 
 static int64
-count_orphans(const Adviser *adviser, const Side *from, Relation target, const Side *to)
+count_orphans(const Adviser *adviser, const KeyColumns *from, Relation target, const KeyColumns *to)
 {
 	List *matches = NIL;
 	ListCell *left;
@@ -218,17 +215,18 @@ count_orphans(const Adviser *adviser, const Side *from, Relation target, const S
 }
 
 static void
-add_foreign_key(Adviser *adviser, const Side *from, Relation target, const Side *to, int64 nvalues)
+add_foreign_key(Adviser *adviser, const KeyColumns *from, Relation target, const KeyColumns *to,
+				int64 nvalues)
 {
 	bool has_key = has_unique_index(target, to->names, true);
 	StringInfo statement = makeStringInfo();
 	StringInfo reason = makeStringInfo();
 	int64 orphans;
 
-	if (!has_key && !could_be_unique(target, to))
+	if (!has_key && !could_be_unique(adviser, target, to))
 		return;
 	orphans = count_orphans(adviser, from, target, to);
-	if ((double) orphans > MAX_ORPHANS * (double) nvalues ||
+	if ((double) orphans > MAX_ORPHAN_SHARE * (double) nvalues ||
 		(orphans > 0 && adviser->rel->rd_rel->relkind == RELKIND_PARTITIONED_TABLE))
 		return;
 
@@ -250,8 +248,8 @@ static void
 consider_reference(Adviser *adviser, const Reference *reference)
 {
 	Relation target = reference->key->collection->source->rel;
-	Side from = {0};
-	Side to = {0};
+	KeyColumns from = {0};
+	KeyColumns to = {0};
 
 	for (int i = 0; i < reference->key->size; i++)
 	{
@@ -284,7 +282,7 @@ search_near(Relation rel, const Budget *budget)
 	search = find_references(&(ReferenceOptions){.from_rels = list_make1_oid(RelationGetRelid(rel)),
 												 .compare_values = true,
 												 .min_score = MIN_REFERENCE_SCORE,
-												 .min_support = MIN_SUPPORT,
+												 .min_support = MIN_KEY_SUPPORT,
 												 .within = budget});
 	AtEOXact_GUC(true, level);
 	return search;

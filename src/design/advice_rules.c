@@ -13,34 +13,95 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "design/advice.h"
+#include "design/advice_rules.h"
+#include "design/advice_weights.h"
+#include "design/declared_keys.h"
+#include "design/key_check.h"
 #include "rows/cell.h"
 #include "rows/filter.h"
 
-#define MIN_MERIT 0.5
+/* One left side, with the best of the rules that have it. */
+typedef struct Determinant
+{
+	const RuleFit *fit; /* of the first of them */
+	List *lhs;			/* field numbers */
+	List *rhs;
+} Determinant;
 
-/* Each statistics object adds to the time of ANALYZE and of planning. */
-#define MAX_STATISTICS 10
+/* Returns Determinants, the best first. */
+static List *
+group_by_left_side(const RuleRanking *ranking, double min_merit, double max_error)
+{
+	List *determinants = NIL;
 
-/* A lookup table must have at most this many rows for each of the table's. */
-#define MAX_LOOKUP_SHARE 0.34
+	for (Size i = 0; i < ranking->count; i++)
+	{
+		const RuleFit *fit = &ranking->rules[i].fit;
+		Determinant *determinant = NULL;
+		List *lhs = NIL;
+		ListCell *cell;
+
+		if (fit->rule.nlhs == 0 || ranking->rules[i].merit < min_merit ||
+			fit_error(fit) > max_error)
+			continue;
+		for (int j = 0; j < fit->rule.nlhs; j++)
+			lhs = lappend_int(lhs, fit->rule.lhs[j]);
+		foreach(cell, determinants)
+			if (equal(((Determinant *) lfirst(cell))->lhs, lhs))
+				determinant = lfirst(cell);
+		if (determinant == NULL)
+		{
+			determinant = palloc(sizeof(Determinant));
+			*determinant = (Determinant){fit, lhs};
+			determinants = lappend(determinants, determinant);
+		}
+		determinant->rhs = lappend_int(determinant->rhs, fit->rule.rhs);
+	}
+	return determinants;
+}
+
+static List *
+field_names(const CodedTable *coded, const List *fields)
+{
+	List *names = NIL;
+	ListCell *cell;
+
+	foreach(cell, fields)
+		names = lappend(names, coded->encoder->fields[lfirst_int(cell)].name);
+	return names;
+}
+
+static List *
+fields_index_sql(const CodedTable *coded, const List *fields)
+{
+	List *expressions = NIL;
+	ListCell *item;
+
+	foreach(item, fields)
+	{
+		Cell cell = cell_of(coded->encoder, lfirst_int(item), NULL_CODE);
+
+		expressions = lappend(expressions, field_index_sql(cell.column, cell_steps(&cell)));
+	}
+	return expressions;
+}
 
 static const ScopeColumn *
-column_of(const Sheet *sheet, int field)
+column_of(const CodedTable *coded, int field)
 {
-	return &sheet->encoder->scope->columns[sheet->encoder->fields[field].column];
+	return &coded->encoder->scope->columns[coded->encoder->fields[field].column];
 }
 
 /* Leaves out the types that cannot be sorted, and documents that are one value. */
 static List *
-sortable_fields(const Adviser *adviser, const Sheet *sheet, const List *fields)
+sortable_fields(const Adviser *adviser, const CodedTable *coded, const List *fields)
 {
 	List *kept = NIL;
 	ListCell *item;
 
 	foreach(item, fields)
 	{
-		Cell cell = cell_of(sheet->encoder, lfirst_int(item), NULL_CODE);
+		Cell cell = cell_of(coded->encoder, lfirst_int(item), NULL_CODE);
 
 		if (column_is_sortable(adviser->rel, cell.column->attnum) &&
 			(!cell.column->is_document || cell_steps(&cell) != NIL))
@@ -50,9 +111,9 @@ sortable_fields(const Adviser *adviser, const Sheet *sheet, const List *fields)
 }
 
 static List *
-field_subjects(const Adviser *adviser, const Sheet *sheet, const List *fields)
+field_subjects(const Adviser *adviser, const CodedTable *coded, const List *fields)
 {
-	return index_expressions(adviser->rel, sheet_field_names(sheet, fields));
+	return index_expressions(adviser->rel, field_names(coded, fields));
 }
 
 /* The expressions that a statistics object is on. */
@@ -88,16 +149,6 @@ is_covered(const List *objects, const List *subjects)
 	return false;
 }
 
-/* Returns false if earlier advice has the name. */
-static bool
-claim_name(Adviser *adviser, char *name)
-{
-	if (list_member(adviser->names, makeString(name)))
-		return false;
-	adviser->names = lappend(adviser->names, makeString(name));
-	return true;
-}
-
 static char *
 statistics_name(Adviser *adviser, const List *names)
 {
@@ -116,19 +167,22 @@ statistics_name(Adviser *adviser, const List *names)
 	}
 }
 
-/* The right sides that no object has together with the left side, as many as one can take. */
+/*
+ * Returns the right sides that no statistics object has together with the left side, but no more
+ * than one object can take.
+ */
 static List *
-uncovered_fields(const Adviser *adviser, const Sheet *sheet, const Determinant *determinant,
+uncovered_fields(const Adviser *adviser, const CodedTable *coded, const Determinant *determinant,
 				 const List *objects)
 {
 	List *rhs = NIL;
 	ListCell *cell;
 
-	foreach(cell, sortable_fields(adviser, sheet, determinant->rhs))
+	foreach(cell, sortable_fields(adviser, coded, determinant->rhs))
 	{
 		List *rule = lappend_int(list_copy(determinant->lhs), lfirst_int(cell));
 
-		if (!is_covered(objects, field_subjects(adviser, sheet, rule)))
+		if (!is_covered(objects, field_subjects(adviser, coded, rule)))
 			rhs = lappend_int(rhs, lfirst_int(cell));
 	}
 	rhs = list_truncate(rhs, STATS_MAX_DIMENSIONS - list_length(determinant->lhs));
@@ -137,14 +191,14 @@ uncovered_fields(const Adviser *adviser, const Sheet *sheet, const Determinant *
 }
 
 void
-advise_statistics(Adviser *adviser, const Sheet *sheet, const Ranking *ranking)
+advise_statistics(Adviser *adviser, const CodedTable *coded, const RuleRanking *ranking)
 {
 	List *objects = NIL;
 	ListCell *cell;
 
 	foreach(cell, RelationGetStatExtList(adviser->rel))
 		objects = lappend(objects, statistics_subjects(adviser->rel, lfirst_oid(cell)));
-	foreach(cell, group_by_left_side(ranking, MIN_MERIT, 1))
+	foreach(cell, group_by_left_side(ranking, MIN_RULE_MERIT, 1))
 	{
 		const Determinant *determinant = lfirst(cell);
 		List *lhs = determinant->lhs;
@@ -152,40 +206,39 @@ advise_statistics(Adviser *adviser, const Sheet *sheet, const Ranking *ranking)
 		List *all;
 
 		if (list_length(objects) >= MAX_STATISTICS ||
-			!equal(sortable_fields(adviser, sheet, lhs), lhs))
+			!equal(sortable_fields(adviser, coded, lhs), lhs))
 			continue;
-		rhs = uncovered_fields(adviser, sheet, determinant, objects);
+		rhs = uncovered_fields(adviser, coded, determinant, objects);
 		if (rhs == NIL)
 			continue;
 		all = list_concat_copy(lhs, rhs);
-		objects = lappend(objects, field_subjects(adviser, sheet, all));
+		objects = lappend(objects, field_subjects(adviser, coded, all));
 		add_advice(
 			adviser, "statistics",
 			psprintf(
 				"Given %s, the rows all but agree on %s. The planner takes them for independent, and so expects too few rows. Run ANALYZE afterwards.",
-				join_names(sheet_field_names(sheet, lhs)),
-				join_names(sheet_field_names(sheet, rhs))),
+				join_names(field_names(coded, lhs)), join_names(field_names(coded, rhs))),
 			psprintf("CREATE STATISTICS %s ON %s FROM %s",
-					 statistics_name(adviser, sheet_field_names(sheet, all)),
-					 join_names(sheet_field_sql(sheet, all)), adviser->table));
+					 statistics_name(adviser, field_names(coded, all)),
+					 join_names(fields_index_sql(coded, all)), adviser->table));
 	}
 }
 
-/* Has the left side a table of its own already? */
+/* Does the left side refer to a table of its own already? */
 static bool
-is_reference(const Adviser *adviser, const Sheet *sheet, const List *lhs)
+is_reference(const Adviser *adviser, const CodedTable *coded, const List *lhs)
 {
 	Bitmapset *attnums = NULL;
 	ListCell *cell;
 
 	foreach(cell, lhs)
-		attnums = bms_add_member(attnums, column_of(sheet, lfirst_int(cell))->attnum);
+		attnums = bms_add_member(attnums, column_of(coded, lfirst_int(cell))->attnum);
 	return has_foreign_key(adviser->rel, attnums);
 }
 
-/* The lookup table's names for the fields, quoted; or NIL if two would be the same. */
+/* Returns the lookup table's names for the fields, quoted, or NIL if two would be the same. */
 static List *
-lookup_columns(const Sheet *sheet, const List *fields)
+lookup_columns(const CodedTable *coded, const List *fields)
 {
 	List *names = NIL;
 	List *taken = NIL;
@@ -193,7 +246,7 @@ lookup_columns(const Sheet *sheet, const List *fields)
 
 	foreach(item, fields)
 	{
-		Cell cell = cell_of(sheet->encoder, lfirst_int(item), NULL_CODE);
+		Cell cell = cell_of(coded->encoder, lfirst_int(item), NULL_CODE);
 		char *name = pstrdup(cell.column->is_document ? cell.name : cell.column->name);
 
 		name[pg_mbcliplen(name, (int) strlen(name), NAMEDATALEN - 1)] = '\0';
@@ -206,13 +259,13 @@ lookup_columns(const Sheet *sheet, const List *fields)
 }
 
 static void
-add_lookup_table(Adviser *adviser, const Sheet *sheet, const Determinant *determinant,
+add_lookup_table(Adviser *adviser, const CodedTable *coded, const Determinant *determinant,
 				 const List *rhs)
 {
 	Oid schema = RelationGetNamespace(adviser->rel);
 	List *all = list_concat_copy(determinant->lhs, rhs);
-	List *columns = lookup_columns(sheet, all);
-	List *keys = sheet_field_names(sheet, determinant->lhs);
+	List *columns = lookup_columns(coded, all);
+	List *keys = field_names(coded, determinant->lhs);
 	char *name = makeObjectName(RelationGetRelationName(adviser->rel), name_stem(keys), "lookup");
 	char *table = quote_qualified_identifier(get_namespace_name_or_temp(schema), name);
 
@@ -224,11 +277,11 @@ add_lookup_table(Adviser *adviser, const Sheet *sheet, const Determinant *determ
 		adviser, "normalize",
 		psprintf(
 			"Rows with the same %s repeat the same %s. A lookup table would store each once, where it cannot disagree with itself. The statement only creates that table.",
-			join_names(keys), join_names(sheet_field_names(sheet, rhs))),
+			join_names(keys), join_names(field_names(coded, rhs))),
 		psprintf(
 			"CREATE TABLE %s (%s) AS SELECT DISTINCT %s FROM %s WHERE pg_catalog.num_nulls(%s) = 0; ALTER TABLE %s ADD PRIMARY KEY (%s)",
-			table, join_names(columns), join_names(sheet_field_sql(sheet, all)), adviser->table,
-			join_names(sheet_field_sql(sheet, determinant->lhs)), table,
+			table, join_names(columns), join_names(fields_index_sql(coded, all)), adviser->table,
+			join_names(fields_index_sql(coded, determinant->lhs)), table,
 			join_names(list_truncate(list_copy(columns), list_length(keys)))));
 }
 
@@ -258,9 +311,9 @@ compare_groups(const ListCell *a, const ListCell *b)
  * zip -> city -> state gives one table of cities with their states, and one of zips with cities.
  */
 void
-advise_lookup_tables(Adviser *adviser, const Sheet *sheet, const Ranking *ranking)
+advise_lookup_tables(Adviser *adviser, const CodedTable *coded, const RuleRanking *ranking)
 {
-	List *determinants = group_by_left_side(ranking, MIN_MERIT, 0);
+	List *determinants = group_by_left_side(ranking, MIN_RULE_MERIT, 0);
 	List *moved = NIL;
 	ListCell *cell;
 	ListCell *field;
@@ -274,17 +327,17 @@ advise_lookup_tables(Adviser *adviser, const Sheet *sheet, const Ranking *rankin
 
 		if ((double) count_groups(determinant) >
 				MAX_LOOKUP_SHARE * (double) determinant->fit->rows ||
-			!equal(sortable_fields(adviser, sheet, lhs), lhs) ||
+			!equal(sortable_fields(adviser, coded, lhs), lhs) ||
 			list_intersection_int(lhs, moved) != NIL)
 			continue;
 		foreach(field,
-				list_difference_int(sortable_fields(adviser, sheet, determinant->rhs), moved))
-			if (could_be_key(adviser->rel, sheet_field_sql(sheet, lhs),
-							 sheet_field_sql(sheet, list_make1_int(lfirst_int(field)))))
+				list_difference_int(sortable_fields(adviser, coded, determinant->rhs), moved))
+			if (could_be_key(adviser->source->budget, adviser->rel, field_names(coded, lhs),
+							 coded->encoder->fields[lfirst_int(field)].name))
 				rhs = lappend_int(rhs, lfirst_int(field));
 		list_sort(rhs, list_int_cmp);
 		moved = list_concat(moved, rhs);
-		if (rhs != NIL && !is_reference(adviser, sheet, lhs))
-			add_lookup_table(adviser, sheet, determinant, rhs);
+		if (rhs != NIL && !is_reference(adviser, coded, lhs))
+			add_lookup_table(adviser, coded, determinant, rhs);
 	}
 }

@@ -55,23 +55,23 @@ allocate_originals(CleanedRows *rows, const Encoder *encoder)
 }
 
 static void
-keep_originals(void *arg, const Patient *patient, const bool *nulls)
+keep_originals(void *arg, const SuggestedRow *target, const bool *nulls)
 {
 	CleanedRows *rows = arg;
 
-	if (patient->number == 0)
-		allocate_originals(rows, patient->encoder);
-	for (int field = 0; field < patient->encoder->nfields; field++)
+	if (target->number == 0)
+		allocate_originals(rows, target->encoder);
+	for (int field = 0; field < target->encoder->nfields; field++)
 	{
-		int attribute = attribute_of(patient->encoder, field);
+		int attribute = attribute_of(target->encoder, field);
 		Datum *originals = rows->originals[attribute];
-		Code code = patient->row[field];
+		Code code = target->row[field];
 		MemoryContext caller;
 
 		if (originals == NULL || code == NULL_CODE || originals[code] != (Datum) 0)
 			continue;
 		caller = MemoryContextSwitchTo(rows->budget->context);
-		originals[code] = datumCopy(patient->key[rows->positions[attribute]], false, -1);
+		originals[code] = datumCopy(target->key[rows->positions[attribute]], false, -1);
 		MemoryContextSwitchTo(caller);
 		budget_check(rows->budget, 0);
 	}
@@ -127,7 +127,7 @@ with_cell(Datum old, bool was_null, const Cell *cell, const FormData_pg_attribut
 }
 
 static void
-clean_row(void *arg, const Patient *patient, const bool *kept_nulls)
+clean_row(void *arg, const SuggestedRow *target, const bool *kept_nulls)
 {
 	const CleanedRows *rows = arg;
 	Datum *values = palloc0(rows->descriptor->natts * sizeof(Datum));
@@ -139,12 +139,12 @@ clean_row(void *arg, const Patient *patient, const bool *kept_nulls)
 		nulls[i] =
 			TupleDescAttr(rows->descriptor, i)->attisdropped || kept_nulls[rows->positions[i]];
 		if (!nulls[i])
-			values[i] = patient->key[rows->positions[i]];
+			values[i] = target->key[rows->positions[i]];
 	}
-	foreach(item, patient->suggestions)
+	foreach(item, target->suggestions)
 	{
 		const Suggestion *suggestion = lfirst(item);
-		Cell cell = cell_of(patient->encoder, suggestion->field, suggestion->suggested);
+		Cell cell = cell_of(target->encoder, suggestion->field, suggestion->suggested);
 		int i = cell.column->attnum - 1;
 
 		Assert(rows->originals[i] == NULL || rows->originals[i][cell.code] != (Datum) 0);
@@ -158,9 +158,9 @@ clean_row(void *arg, const Patient *patient, const bool *kept_nulls)
 
 /* The result has every column, whether or not it is among the fields. */
 void
-read_cleaned_rows(Examination examination, RowSink sink)
+read_cleaned_rows(RepairScan scan, RowSink sink)
 {
-	Source *source = examination.source;
+	Source *source = scan.source;
 	Scope *whole = scope_create(source->rel, &(ScopeOptions){0});
 	List *columns = scope_expressions(whole, source->rel);
 	CleanedRows rows = {source->budget, RelationGetDescr(source->rel), sink};
@@ -175,11 +175,11 @@ read_cleaned_rows(Examination examination, RowSink sink)
 		const ScopeColumn *column = &whole->columns[foreach_current_index(cell)];
 
 		rows.positions[column->attnum - 1] =
-			scope_add_extra(source->scope, lfirst(cell)) - examination.first_kept;
+			scope_add_extra(source->scope, lfirst(cell)) - scan.first_kept;
 		if (is_container(column->type))
-			examination.preview = keep_originals;
+			scan.preview = keep_originals;
 	}
-	examination.visit = clean_row;
-	examination.arg = &rows;
-	examine(&examination);
+	scan.visit = clean_row;
+	scan.arg = &rows;
+	run_repair_scan(&scan);
 }

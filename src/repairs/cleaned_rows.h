@@ -5,9 +5,9 @@
 #ifndef COD3_CLEANED_ROWS_H
 #define COD3_CLEANED_ROWS_H
 
-#include "repairs/examination.h"
+#include "repairs/repair_scan.h"
 
 /* The sink gets a value for each attribute of the relation, and NULL for a dropped one. */
-extern void read_cleaned_rows(Examination examination, RowSink sink);
+extern void read_cleaned_rows(RepairScan scan, RowSink sink);
 
 #endif

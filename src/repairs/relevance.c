@@ -1,6 +1,6 @@
 /*
  * relevance.c
- *	  The paper's ranking of single fields as left sides.
+ *	  The COD3 paper's ranking of single fields as left sides.
  *
  * The relevance of A to B is the sum of 1 / |X| over the minimal X -> B that have A in X.
  */
@@ -46,39 +46,39 @@ rank_by_relevance(Budget *budget, const SetList *left_sides, int nfields, Releva
 	return count;
 }
 
-/* CodedRules from the two most relevant fields for each right side. */
+/* Returns CodedRules, from the two most relevant fields for each right side. */
 List *
-relevant_rules(Sheet *sheet, const DiscoveryOptions *options)
+relevant_rules(CodedTable *table, const DiscoveryOptions *options)
 {
-	int nfields = sheet->columns.nfields;
-	Engine *engine = engine_create(&sheet->runtime.host,
+	int nfields = table->columns.nfields;
+	Engine *engine = engine_create(&table->runtime.host,
 								   &(EngineOptions){.nfields = nfields,
 													.max_lhs = options->max_lhs,
-													.max_results = sheet->budget->max_results,
+													.max_results = table->budget->max_results,
 													.dependencies = true,
 													.distinct_nulls = options->distinct_nulls});
 	Relevance *ranked = palloc((nfields + 1) * sizeof(Relevance));
 	Code *row = palloc0((nfields + ROW_SLACK) * sizeof(Code));
 	List *rules = NIL;
 
-	for (RowId number = 0; number < sheet->columns.nrows; number++)
+	for (RowId number = 0; number < table->columns.nrows; number++)
 	{
-		sheet_get_row(sheet, number, row);
+		coded_table_get_row(table, number, row);
 		engine_change(engine, row, 1);
 	}
 	if (engine_settle(engine) != ENGINE_SETTLED)
-		budget_too_many_results(sheet->budget);
+		budget_too_many_results(table->budget);
 
 	for (int rhs = 0; rhs < nfields; rhs++)
 	{
 		int count =
-			rank_by_relevance(sheet->budget, engine_left_sides(engine, rhs), nfields, ranked);
+			rank_by_relevance(table->budget, engine_left_sides(engine, rhs), nfields, ranked);
 
 		for (int i = 0; i < Min(count, RULES_PER_FIELD); i++)
 		{
 			CodedRule *rule = palloc(sizeof(CodedRule));
 
-			*rule = coded_rule_copy(sheet->budget, &(CodedRule){1, &ranked[i].field, rhs});
+			*rule = coded_rule_copy(table->budget, &(CodedRule){1, &ranked[i].field, rhs});
 			rules = lappend(rules, rule);
 		}
 	}

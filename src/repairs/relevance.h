@@ -1,11 +1,11 @@
 /*
  * relevance.h
- *	  The paper's ranking of single fields as left sides.
+ *	  The COD3 paper's ranking of single fields as left sides.
  */
 #ifndef COD3_RELEVANCE_H
 #define COD3_RELEVANCE_H
 
-#include "repairs/sheet.h"
+#include "repairs/coded_table.h"
 
 typedef struct Relevance
 {
@@ -15,6 +15,6 @@ typedef struct Relevance
 
 extern int rank_by_relevance(Budget *budget, const SetList *left_sides, int nfields,
 							 Relevance *ranked);
-extern List *relevant_rules(Sheet *sheet, const DiscoveryOptions *options);
+extern List *relevant_rules(CodedTable *table, const DiscoveryOptions *options);
 
 #endif

@@ -1,10 +1,11 @@
 /*
  * spelling.c
- *	  Tells a slip of the pen from a different word.
+ *	  Tells a misspelling from a different word.
  *
  * Many strings are one edit apart by design: "gate 12" and "gate 13", "plan A" and "plan B",
- * "paid" and "unpaid".  So digits, short words and affixes are never taken for slips.  Two slips in
- * one word, or a letter more at its end, count for less if they recur: "external", "https".
+ * "paid" and "unpaid".  So digits, short words and affixes are never taken for typos.  Two typos in
+ * one word, or one more letter at its end, count for less if several rows have them, as with
+ * "external" beside "internal" and "https" beside "http".
  */
 #include "compat.h"
 
@@ -15,14 +16,11 @@
 #include "utils/formatting.h"
 #include "utils/varlena.h"
 
+#include "repairs/repair_weights.h"
 #include "repairs/spelling.h"
 
+/* Comparing two strings takes time in the product of their lengths. */
 #define MAX_BYTES 1000
-#define LETTERS_PER_SLIP 4
-
-#define SAME_LETTERS 0.98
-#define FEW_SLIPS 0.9
-#define PERHAPS_A_WORD 0.45
 
 #define DIGITS "0123456789"
 #define SEPARATORS " \t\r\n_-.,;:/'\"()"
@@ -96,30 +94,30 @@ is_transposition(const char *a, const char *b)
 }
 
 static double
-weigh_slips(const char *found, const char *intended, bool recurs)
+weigh_typos(const char *found, const char *intended, bool recurs)
 {
 	bool is_affix = strstr(found, intended) != NULL || strstr(intended, found) != NULL;
-	int allowed = count_letters(intended) / LETTERS_PER_SLIP;
-	int slips = is_transposition(found, intended)
+	int allowed = count_letters(intended) / LETTERS_PER_TYPO;
+	int typos = is_transposition(found, intended)
 					? 1
 					: varstr_levenshtein_less_equal(found, (int) strlen(found), intended,
 													(int) strlen(intended), 1, 1, 1, allowed, true);
 
-	if (slips > allowed || (is_affix && slips > 1))
+	if (typos > allowed || (is_affix && typos > 1))
 		return 0;
-	if (recurs && (is_affix || (slips > 1 && strpbrk(intended, SEPARATORS) == NULL)))
+	if (recurs && (is_affix || (typos > 1 && strpbrk(intended, SEPARATORS) == NULL)))
 		return PERHAPS_A_WORD;
-	return FEW_SLIPS;
+	return FEW_TYPOS;
 }
 
-/* As in a blood group or a credit rating. */
+/* A minus at the end has a meaning, as in a blood group or a credit rating. */
 static bool
 ends_in_minus(const char *text)
 {
 	return *text != '\0' && text[strlen(text) - 1] == '-';
 }
 
-/* From 0 to 1: how surely one string is another, badly written.  This leaks memory. */
+/* Returns from 0 to 1 how surely one string is a misspelling of another.  This leaks memory. */
 double
 misspelling(const char *found, const char *intended, bool recurs)
 {
@@ -142,5 +140,5 @@ misspelling(const char *found, const char *intended, bool recurs)
 				   : 0;
 	}
 	keep_differing_words(&a, &b);
-	return weigh_slips(a, b, recurs);
+	return weigh_typos(a, b, recurs);
 }

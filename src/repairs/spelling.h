@@ -1,6 +1,6 @@
 /*
  * spelling.h
- *	  Tells a slip of the pen from a different word.
+ *	  Tells a misspelling from a different word.
  */
 #ifndef COD3_SPELLING_H
 #define COD3_SPELLING_H

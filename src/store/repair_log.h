@@ -7,7 +7,7 @@
 
 #include "datatype/timestamp.h"
 
-#include "repairs/locator.h"
+#include "repairs/repair.h"
 #include "store/definition.h"
 
 typedef struct LogEntry

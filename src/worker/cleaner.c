@@ -2,7 +2,7 @@
  * cleaner.c
  *	  The stage of a monitor that logs repairs for the rows that arrive.
  *
- * Every row that comes or goes changes the counts of the rulebook, and an arrival is judged by
+ * Every row that comes or goes changes the counts of the repair model, and an arrival is judged by
  * those counts alone, together with the rest of its batch.  The rules themselves are chosen again,
  * from a coded copy of the rows, whenever a quarter as many rows have come as there were, or as
  * many have gone.  That keeps the cost for each row constant.
@@ -15,7 +15,8 @@
 #include "utils/memutils.h"
 #include "utils/typcache.h"
 
-#include "repairs/stock.h"
+#include "repairs/row_locator.h"
+#include "repairs/row_multiset.h"
 #include "rows/filter.h"
 #include "rules/verifier.h"
 #include "settings.h"
@@ -36,7 +37,7 @@
 
 typedef struct Arrival
 {
-	Code number;	/* in the stock */
+	Code number;	/* in the multiset */
 	Bound earliest; /* its place in the window, if the fields do not show that */
 	Datum key[FLEXIBLE_ARRAY_MEMBER];
 } Arrival;
@@ -45,17 +46,17 @@ typedef struct Cleaner
 {
 	Stage stage;
 	Budget *budget;
-	RulebookOptions options;
-	Locator *locator;
+	RepairModelOptions options;
+	RowLocator *locator;
 	int16 *key_lengths;
 	bool *key_by_value;
 	const WindowSpec *window; /* NULL unless its key is left out of the fields */
 	Bitmapset *attnums;		  /* of all columns that an entry can reveal */
-	Stock *stock;
+	RowMultiset *multiset;
 
-	Budget *book_budget; /* NULL until the table has been read */
-	Rulebook *book;
-	Judge *judge;
+	Budget *model_budget; /* NULL until the table has been read */
+	RepairModel *model;
+	Suggester *suggester;
 	int64 ninserted; /* since the rules were chosen */
 	int64 ndeleted;
 	int64 patience; /* how many of either make that due again */
@@ -73,27 +74,27 @@ revise_rules(Cleaner *cleaner)
 {
 	Budget *scratch = budget_within(cleaner->budget);
 	MemoryContext caller = MemoryContextSwitchTo(scratch->context);
-	int64 nrows = cleaner->stock->nrows;
-	Sheet *sheet;
+	int64 nrows = cleaner->multiset->nrows;
+	CodedTable *table;
 	ListCell *cell;
 
-	if (cleaner->book_budget != NULL)
-		budget_release(cleaner->book_budget);
-	if (cleaner->ndeleted > 0 || !cleaner->stock->encoder->arranged)
+	if (cleaner->model_budget != NULL)
+		budget_release(cleaner->model_budget);
+	if (cleaner->ndeleted > 0 || !cleaner->multiset->encoder->arranged)
 	{
-		const Code *numbers = stock_compact(cleaner->stock, scratch);
+		const Code *numbers = multiset_compact(cleaner->multiset, scratch);
 
 		foreach(cell, cleaner->arrivals)
 			((Arrival *) lfirst(cell))->number = numbers[((Arrival *) lfirst(cell))->number];
 	}
-	sheet = stock_sheet(cleaner->stock, scratch);
-	cleaner->book_budget = budget_within(cleaner->budget);
-	cleaner->book = rulebook_create(cleaner->book_budget, sheet, &cleaner->options);
-	cleaner->judge = judge_create(cleaner->book, NULL, DEFAULT_MIN_CONFIDENCE);
+	table = multiset_to_table(cleaner->multiset, scratch);
+	cleaner->model_budget = budget_within(cleaner->budget);
+	cleaner->model = repair_model_create(cleaner->model_budget, table, &cleaner->options);
+	cleaner->suggester = suggester_create(cleaner->model, NULL, DEFAULT_MIN_CONFIDENCE);
 
 	cleaner->ninserted = cleaner->ndeleted = 0;
 	cleaner->patience = Max(nrows / ROWS_PER_CHANGE_TO_REVISE,
-							Min(nrows, (int64) (sheet->runtime.work / REVISION_WORK_PER_CHANGE)));
+							Min(nrows, (int64) (table->runtime.work / REVISION_WORK_PER_CHANGE)));
 	MemoryContextSwitchTo(caller);
 	budget_release(scratch);
 }
@@ -102,11 +103,11 @@ revise_rules(Cleaner *cleaner)
 static bool
 revision_is_due(const Cleaner *cleaner)
 {
-	return cleaner->book == NULL ||
+	return cleaner->model == NULL ||
 		   Max(cleaner->ninserted, cleaner->ndeleted) > cleaner->patience ||
 		   (cleaner->options.choice.rules != NIL &&
-			cleaner->stock->encoder->nfields > cleaner->book->nfields &&
-			cleaner->book->nrules < list_length(cleaner->options.choice.rules));
+			cleaner->multiset->encoder->nfields > cleaner->model->nfields &&
+			cleaner->model->nrules < list_length(cleaner->options.choice.rules));
 }
 
 /* Entries that the log would prune at once are dropped here, so that a batch needs no more room. */
@@ -131,11 +132,11 @@ add_entry(Cleaner *cleaner, const Repair *repair)
 }
 
 /* Rows from before the window may have an arrival's values, and are none of its business. */
-static Locator
+static RowLocator
 locator_for(Cleaner *cleaner, const Arrival *arrival)
 {
-	const Scope *scope = cleaner->stock->encoder->scope;
-	Locator locator;
+	const Scope *scope = cleaner->multiset->encoder->scope;
+	RowLocator locator;
 
 	locator_check_key(cleaner->locator, scope->relid);
 	locator = *cleaner->locator;
@@ -153,20 +154,20 @@ locator_for(Cleaner *cleaner, const Arrival *arrival)
 static void
 judge_arrival(Cleaner *cleaner, const Arrival *arrival)
 {
-	const Stock *stock = cleaner->stock;
+	const RowMultiset *multiset = cleaner->multiset;
 	Code row[MAX_FIELDS];
-	Patient patient = {stock->encoder, row, arrival->key, .judge = cleaner->judge};
-	Locator locator;
+	SuggestedRow target = {multiset->encoder, row, arrival->key, .suggester = cleaner->suggester};
+	RowLocator locator;
 	ListCell *cell;
 
-	if (arrival->number == NULL_CODE || stock->copies[arrival->number] <= 0)
+	if (arrival->number == NULL_CODE || multiset->copies[arrival->number] <= 0)
 		return;
-	stock_get_row(stock, arrival->number, row);
-	patient.suggestions = judge_row(cleaner->judge, row, 0);
-	if (patient.suggestions == NIL)
+	multiset_get_row(multiset, arrival->number, row);
+	target.suggestions = suggest_for_row(cleaner->suggester, row, 0);
+	if (target.suggestions == NIL)
 		return;
 	locator = locator_for(cleaner, arrival);
-	foreach(cell, describe_repairs(cleaner->budget, &locator, &patient))
+	foreach(cell, describe_repairs(cleaner->budget, &locator, &target))
 		add_entry(cleaner, lfirst(cell));
 }
 
@@ -191,7 +192,7 @@ judge_arrivals(Stage *stage)
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(cleaner->arrivals_context);
 	cleaner->arrivals = NIL;
-	cleaner->first_waiting = dictionary_size(cleaner->stock->rows) + 1;
+	cleaner->first_waiting = dictionary_size(cleaner->multiset->rows) + 1;
 }
 
 static Bound
@@ -209,7 +210,7 @@ bound_at(const WindowSpec *window, Datum key)
 static void
 note_arrival(Cleaner *cleaner, Code number, const Datum *values, const bool *nulls)
 {
-	Locator *locator = cleaner->locator;
+	RowLocator *locator = cleaner->locator;
 	MemoryContext caller = MemoryContextSwitchTo(cleaner->arrivals_context);
 	Arrival *arrival = palloc(offsetof(Arrival, key) + locator->ncolumns * sizeof(Datum));
 
@@ -231,31 +232,31 @@ note_arrival(Cleaner *cleaner, Code number, const Datum *values, const bool *nul
 
 /* Returns the row's number.  Its codes are in the encoder. */
 static Code
-find_row(Stock *stock, Row *row, int64 copies)
+find_row(RowMultiset *multiset, Row *row, int64 copies)
 {
-	return stock_number(stock, encoder_encode(stock->encoder, row, copies));
+	return multiset_number(multiset, encoder_encode(multiset->encoder, row, copies));
 }
 
 static void
 accept_row(void *arg, Row *row, int64 copies)
 {
 	Cleaner *cleaner = arg;
-	Stock *stock = cleaner->stock;
+	RowMultiset *multiset = cleaner->multiset;
 	Code number;
 	int64 change;
 
 	if (list_length(cleaner->arrivals) >= MAX_WAITING ||
 		(copies < 0 && list_length(cleaner->arrivals) >= MIN_WAITING &&
-		 find_row(stock, row, 0) >= cleaner->first_waiting))
+		 find_row(multiset, row, 0) >= cleaner->first_waiting))
 		judge_arrivals(&cleaner->stage);
 
-	number = find_row(stock, row, copies);
-	change = stock_change(stock, number, copies);
+	number = find_row(multiset, row, copies);
+	change = multiset_change(multiset, number, copies);
 	cleaner->ninserted += Max(copies, 0);
 	cleaner->ndeleted += Max(-copies, 0);
-	if (cleaner->book == NULL || change == 0)
+	if (cleaner->model == NULL || change == 0)
 		return;
-	rulebook_count(cleaner->book, stock->encoder->row, change);
+	repair_model_count(cleaner->model, multiset->encoder->row, change);
 	if (change > 0)
 		note_arrival(cleaner, number, row->values, row->nulls);
 }
@@ -298,7 +299,7 @@ Stage *
 cleaner_create(Budget *budget, Scope *scope, Relation rel, const Definition *definition)
 {
 	Cleaner *cleaner = palloc(sizeof(Cleaner));
-	Locator *locator = locator_create(scope, rel, false);
+	RowLocator *locator = locator_create(scope, rel, false);
 	FieldName by;
 
 	*cleaner = (Cleaner){
@@ -310,7 +311,7 @@ cleaner_create(Budget *budget, Scope *scope, Relation rel, const Definition *def
 		.key_lengths = palloc((locator->ncolumns + 1) * sizeof(int16)),
 		.key_by_value = palloc(locator->ncolumns + 1),
 		.attnums = scope_attnums(scope),
-		.stock = stock_create(budget, scope),
+		.multiset = multiset_create(budget, scope),
 		.arrivals_context =
 			AllocSetContextCreate(budget->context, "cod3 arrivals", ALLOCSET_DEFAULT_SIZES),
 	};

@@ -1,7 +1,7 @@
 -- Each piece of advice can be followed, and is then not given again.
 \ir helpers/cleaning.sql
 BEGIN;
-SELECT plan(28);
+SELECT plan(37);
 
 CREATE FUNCTION advice(rel regclass, kind text) RETURNS text[]
 RETURN array(SELECT statement FROM cod3_advice(rel) a WHERE a.kind = advice.kind ORDER BY 1);
@@ -99,6 +99,32 @@ SELECT is(advice('twice', 'unique'), '{}', 'row security may hide a duplicate');
 RESET ROLE;
 SELECT cod3_attach('twice', filter => 'half = 0');
 SELECT is(advice('twice', 'unique'), '{}', 'and so may a monitor''s filter');
+
+-- The rows outside a monitor's filter are tested as an index would read them, in memory or not.
+CREATE TABLE large AS
+SELECT i AS n, jsonb_build_object('order_id', i, 'zip', i % 20, 'city', 'c' || i % 20 / 2) AS doc
+FROM generate_series(1, 400) i
+UNION ALL SELECT i, jsonb_build_object('order_id', i, 'zip', i, 'city', md5(i::text)) FROM generate_series(401, 30000) i;
+ALTER TABLE large ADD secret int;  -- which rules out the search for foreign keys, and its memory
+GRANT SELECT (n, doc) ON large TO adviser;
+SELECT cod3_attach('large', filter => 'n <= 400', fields => '{doc}');
+CREATE FUNCTION advised_constraints() RETURNS text[] SET role = adviser SET client_min_messages = warning
+RETURN array(SELECT kind FROM cod3_advice('large') WHERE kind IN ('unique', 'normalize'));
+CREATE FUNCTION constraints_after(document jsonb, memory text) RETURNS text[] LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM large WHERE n IS NULL;
+    INSERT INTO large VALUES (NULL, document), (NULL, '{}'), (NULL, '{"city": "c0"}');
+    PERFORM set_config('cod3.max_memory', memory, true);
+    RETURN advised_constraints();
+END $$;
+SELECT is(constraints_after(document, memory), kinds, format('%s, within %s', description, memory))
+FROM (VALUES ('{}'::jsonb, '{unique,normalize}'::text[], 'NULL keys do not conflict'),
+             ('{"order_id": "7"}', '{normalize}', 'a string duplicates a number'),
+             ('{"zip": 3}', '{unique}', 'a NULL is a second value for a lookup table'),
+             (jsonb_build_object('order_id', repeat('x', 3000)), '{normalize}', 'a key is too long'))
+     AS cases (document, kinds, description), unnest('{1GB,1500kB}'::text[]) AS memory;
+SELECT refuses($$SELECT cod3_check('large', 'unique(doc.order_id)')$$, '54000', 'the lower limit is too low to count in')
+FROM set_config('cod3.max_memory', '1500kB', true);
 
 SELECT * FROM finish();
 ROLLBACK;

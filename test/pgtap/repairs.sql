@@ -57,7 +57,7 @@ SELECT is(after(damage), expected, description) FROM (VALUES
        UPDATE t SET level = CASE status WHEN 500 THEN 'error' WHEN 200 THEN 'read' ELSE 'write' END$$, '',
      'two cells that bear each other out stay'),
     ($$ALTER TABLE t ADD browser int; UPDATE t SET browser = (zip + (hashint4(id) % 10 = 0)::int) % 3$$, '',
-     'a habit is no rule'),
+     'a tendency is no rule'),
     ($$ALTER TABLE t ADD customer int, ADD region int, ADD price int;
        UPDATE t SET customer = id / 20, region = id / 100, price = zip * 10 + (id / 20 = 7)::int$$, '',
      'a customer may have prices of its own')
@@ -73,7 +73,7 @@ SELECT is(after($$UPDATE t SET city = 'Albny' WHERE id = 40$$, arguments), expec
 ) AS cases (arguments, expected);
 
 SELECT isnt(after('UPDATE t SET city = CASE WHEN hashint4(id) % 10 = 0 THEN ''Ventura'' ELSE city END'), '',
-            'errors as common as a habit break the rules that read their field');
+            'errors as common as a tendency''s exceptions break the rules that read their field');
 
 -- Three rows in a thousand have the second value.
 SELECT is(after(format($$ALTER TABLE t ADD v text; UPDATE t SET v = CASE WHEN id <= 3 THEN %L ELSE %L END$$, rare, usual))

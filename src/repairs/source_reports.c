@@ -1,12 +1,12 @@
 /*
- * reports.c
+ * source_reports.c
  *	  Recognizes a table in which several sources report on the same things.
  *
  * Sources copy from each other, so their mistakes come in blocks, and may be many.  Anywhere else
  * that would be the mark of a false rule.  The table must therefore show all of this:
  *
  * - one field, the subject, predicts most others, the claims;
- * - another, the source, holds names, each of which speaks once about each of many subjects;
+ * - another, the source, holds names, each of which reports once on each of many subjects;
  * - some sources disagree with the majority far more often than others.
  *
  * Dates and numbers are no sources: in a series of snapshots, a value that changes is not wrong.
@@ -15,23 +15,15 @@
 
 #include <ctype.h>
 
-#include "repairs/reports.h"
+#include "repairs/repair_weights.h"
+#include "repairs/source_reports.h"
 
-#define MIN_CLAIMS 3
-#define MIN_CLAIMED_SHARE 0.66
-#define MIN_SOURCES 3
-#define MIN_REPORTS_PER_SOURCE 10
-#define MAX_REPEATED_SHARE 0.02
-
-/* The share of the variance in disagreeing that the source must explain, beyond chance. */
-#define MIN_EXPLAINED 0.05
-
-/* Are most values more letters than digits? */
+/* Do most of a field's first values have more letters than digits? */
 static bool
-holds_names(const Sheet *sheet, int field)
+holds_names(const CodedTable *table, int field)
 {
-	const Coder *coder = sheet->encoder->fields[field].coder;
-	Code sampled = Min(encoder_count_values(sheet->encoder, field), 100);
+	const Coder *coder = table->encoder->fields[field].coder;
+	Code sampled = Min(encoder_count_values(table->encoder, field), 100);
 	Code names = 0;
 	bool is_json;
 
@@ -51,8 +43,9 @@ holds_names(const Sheet *sheet, int field)
 	return names * 2 > sampled;
 }
 
+/* Does each value of the field occur at most once with nearly every subject? */
 static bool
-speaks_once(Splitter *splitter, const Clusters *subjects, int source)
+reports_once(Splitter *splitter, const Clusters *subjects, int source)
 {
 	Clusters repeated = {0};
 	Size repeats;
@@ -63,16 +56,16 @@ speaks_once(Splitter *splitter, const Clusters *subjects, int source)
 	return (double) repeats <= MAX_REPEATED_SHARE * (double) subjects->nrows;
 }
 
-typedef struct Record
+typedef struct SourceRecord
 {
 	double claims;
 	double disagreements;
-} Record;
+} SourceRecord;
 
 /* Adds to each source's record what it claims about one subject. */
 static void
 record_claims(Splitter *splitter, const RowId *rows, Size nrows, int source, int claim,
-			  Record *records)
+			  SourceRecord *records)
 {
 	Code *const *codes = splitter->columns->codes;
 	Size ndistinct = splitter_tally(splitter, rows, nrows, claim);
@@ -92,7 +85,7 @@ record_claims(Splitter *splitter, const RowId *rows, Size nrows, int source, int
 	}
 	for (Size i = 0; i < nrows; i++)
 	{
-		Record *record = &records[codes[source][rows[i]]];
+		SourceRecord *record = &records[codes[source][rows[i]]];
 		Code value = codes[claim][rows[i]];
 
 		record->claims += value != NULL_CODE;
@@ -100,12 +93,14 @@ record_claims(Splitter *splitter, const RowId *rows, Size nrows, int source, int
 	}
 }
 
+/* Are some sources outvoted more often than others?  This is an analysis of variance. */
 static bool
 sources_differ(Splitter *splitter, const Clusters *subjects, int source, Code nsources,
 			   const Bitmapset *claims)
 {
-	Record *records = runtime_zeroed(splitter->runtime, (Size) nsources + 1, sizeof(Record));
-	Record all = {0};
+	SourceRecord *records =
+		runtime_zeroed(splitter->runtime, (Size) nsources + 1, sizeof(SourceRecord));
+	SourceRecord all = {0};
 	double squares = 0;
 	double mean;
 
@@ -113,7 +108,7 @@ sources_differ(Splitter *splitter, const Clusters *subjects, int source, Code ns
 		for (Size i = 0, start = 0; i < subjects->count; start = subjects->ends[i++])
 			record_claims(splitter, subjects->rows + start, subjects->ends[i] - start, source,
 						  claim, records);
-	for (const Record *record = records; record <= records + nsources; record++)
+	for (const SourceRecord *record = records; record <= records + nsources; record++)
 	{
 		all.claims += record->claims;
 		all.disagreements += record->disagreements;
@@ -125,39 +120,45 @@ sources_differ(Splitter *splitter, const Clusters *subjects, int source, Code ns
 		   mean * (1 - mean) * (MIN_EXPLAINED * all.claims + nsources);
 }
 
-/* Fields with one value, or a new one in nearly every row, say nothing about any subject. */
+/*
+ * Does the subject predict most fields?  Those with one value, or with a new one in nearly every
+ * row, say nothing about any subject and are left out, as are the subject and the source.
+ */
 static bool
-claims_cover_the_row(const Sheet *sheet, const Bitmapset *claims)
+claims_cover_the_row(const CodedTable *table, const Bitmapset *claims)
 {
 	int informative = 0;
 
-	for (int field = 0; field < sheet->columns.nfields; field++)
-		informative += encoder_count_values(sheet->encoder, field) > 1 &&
-					   encoder_count_values(sheet->encoder, field) < 0.9 * sheet->columns.nrows;
+	for (int field = 0; field < table->columns.nfields; field++)
+		informative +=
+			encoder_count_values(table->encoder, field) > 1 &&
+			encoder_count_values(table->encoder, field) < IDENTIFIER_SHARE * table->columns.nrows;
 	return bms_num_members(claims) >= Max(MIN_CLAIMS, MIN_CLAIMED_SHARE * (informative - 2));
 }
 
-/* "claims" are the fields that the subject predicts, however loosely. */
+/*
+ * Are the rows reports on this subject?  "claims" are the fields that it predicts, however loosely.
+ */
 bool
-rows_are_reports(Sheet *sheet, int subject, const Bitmapset *claims)
+rows_are_reports(CodedTable *table, int subject, const Bitmapset *claims)
 {
 	Clusters all = {0};
 	Clusters subjects = {0};
 	Splitter splitter;
 	bool found = false;
 
-	if (!claims_cover_the_row(sheet, claims))
+	if (!claims_cover_the_row(table, claims))
 		return false;
-	splitter_init(&splitter, &sheet->runtime, &sheet->columns, true);
+	splitter_init(&splitter, &table->runtime, &table->columns, true);
 	clusters_of_all(&splitter, &all);
 	clusters_split(&splitter, &all, ALL_ROWS, subject, &subjects);
-	for (int source = 0; source < sheet->columns.nfields && !found; source++)
+	for (int source = 0; source < table->columns.nfields && !found; source++)
 	{
-		Code nsources = encoder_count_values(sheet->encoder, source);
+		Code nsources = encoder_count_values(table->encoder, source);
 
 		found = source != subject && !bms_is_member(source, claims) && nsources >= MIN_SOURCES &&
 				(Size) nsources * MIN_REPORTS_PER_SOURCE <= subjects.nrows &&
-				speaks_once(&splitter, &subjects, source) && holds_names(sheet, source) &&
+				reports_once(&splitter, &subjects, source) && holds_names(table, source) &&
 				sources_differ(&splitter, &subjects, source, nsources, claims);
 	}
 	clusters_free(&splitter, &all);

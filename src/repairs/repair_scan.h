@@ -1,16 +1,16 @@
 /*
- * examination.h
- *	  Judges all rows of a source in one go.
+ * repair_scan.h
+ *	  Suggests repairs for all rows of a source.
  */
-#ifndef COD3_EXAMINATION_H
-#define COD3_EXAMINATION_H
+#ifndef COD3_REPAIR_SCAN_H
+#define COD3_REPAIR_SCAN_H
 
-#include "repairs/locator.h"
+#include "repairs/row_locator.h"
 
 /* Gets each row in turn, with the kept values as its key, in a context that is then reset. */
-typedef void (*RowVisitor)(void *arg, const Patient *patient, const bool *nulls);
+typedef void (*RowVisitor)(void *arg, const SuggestedRow *target, const bool *nulls);
 
-typedef struct Examination
+typedef struct RepairScan
 {
 	Source *source;
 	RuleChoice choice;
@@ -20,8 +20,8 @@ typedef struct Examination
 	RowVisitor preview; /* if set, gets all rows first, without suggestions */
 	RowVisitor visit;
 	void *arg;
-} Examination;
+} RepairScan;
 
-extern void examine(const Examination *examination);
+extern void run_repair_scan(const RepairScan *scan);
 
 #endif

@@ -1,79 +1,63 @@
 /*
- * selection.c
+ * rule_selection.c
  *	  Discovers the rules that are worth repairing rows by.
+ *
+ * One search gathers the best candidates for each right side.  Each then gets a strength from its
+ * lift, significance and support, and the strongest few are accepted.
  */
 #include "compat.h"
 
-#include "repairs/miner.h"
-#include "repairs/reports.h"
-#include "repairs/rulebook.h"
+#include "repairs/repair_weights.h"
+#include "repairs/rule_search.h"
+#include "repairs/rule_selection.h"
+#include "repairs/source_reports.h"
 
-/* Left sides of two fields are tried on sheets up to this wide. */
+/* Left sides of two fields are tried on tables up to this wide, since their cost is cubic. */
 #define MAX_FIELDS_FOR_PAIRS 40
 
-/* For one right side, the most left sides of one field and of two. */
+/* A right side gets at most so many left sides of one field, and of two. */
 #define MAX_SINGLES 8
 #define MAX_PAIRS 2
-
-#define MAX_ERROR 0.6
-
-/* The lifts at which a rule begins to count, and counts fully. */
-#define LEAST_LIFT 0.5
-#define FULL_LIFT 0.85
-
-/* Likewise the shares of rows that have another to be compared with. */
-#define LEAST_SUPPORT 0.25
-#define FULL_SUPPORT 0.75
-
-/* Among reports, a loose rule is enough, provided that the subject has a firm one too. */
-#define LOOSE_LIFT 0.35
-#define REPORTS_STRENGTH 0.9
-
-/* A nearly constant field is only checked for misspellings of its value. */
-#define MAX_CONSTANT_ERROR 0.1
-
-/* A weak rule on one field can still point out a misspelling. */
-#define MIN_SINGLE_STRENGTH 0.1
-#define MIN_PAIR_STRENGTH 0.5
 
 /* For one right side, so many rules are kept as candidates. */
 #define MAX_CANDIDATES 64
 
-typedef struct FieldState
+typedef struct FieldCandidates
 {
 	/* As a left side. */
 	Bitmapset *claims; /* the fields that it predicts at least loosely */
 	double best_lift;
 
 	/* As a right side. */
-	List *candidates; /* Fits */
-	int singles;	  /* the rules admitted */
+	List *candidates; /* RuleFits */
+	int singles;	  /* the rules accepted so far */
 	int pairs;
-} FieldState;
+} FieldCandidates;
 
-typedef struct Selector
+typedef struct RuleSelector
 {
-	Sheet *sheet;
-	FieldState *fields;
+	CodedTable *table;
+	FieldCandidates *fields;
 	int subject; /* that the rows are reports on, or NO_FIELD */
-} Selector;
+} RuleSelector;
 
-/* The simplest first, and then the best. */
+/* Sorts the simplest rules first, and among those the best. */
 static int
 compare_fits(const ListCell *a, const ListCell *b)
 {
-	const Fit *left = lfirst(a);
-	const Fit *right = lfirst(b);
+	const RuleFit *left = lfirst(a);
+	const RuleFit *right = lfirst(b);
 
 	if (left->rule.nlhs != right->rule.nlhs)
 		return left->rule.nlhs - right->rule.nlhs;
 	return (left->lift < right->lift) - (left->lift > right->lift);
 }
 
+/* Keeps a copy of a fit, and drops the worst candidates when there are too many. */
 static List *
-add_candidate(Budget *budget, List *candidates, const Fit *fit)
+add_candidate(Budget *budget, List *candidates, const RuleFit *fit)
 {
-	Fit *kept = budget_resize(budget, NULL, sizeof(Fit));
+	RuleFit *kept = budget_resize(budget, NULL, sizeof(RuleFit));
 
 	*kept = *fit;
 	kept->rule = coded_rule_copy(budget, &fit->rule);
@@ -83,26 +67,26 @@ add_candidate(Budget *budget, List *candidates, const Fit *fit)
 	list_sort(candidates, compare_fits);
 	for (int i = MAX_CANDIDATES; i < list_length(candidates); i++)
 	{
-		pfree(((Fit *) list_nth(candidates, i))->rule.lhs);
+		pfree(((RuleFit *) list_nth(candidates, i))->rule.lhs);
 		pfree(list_nth(candidates, i));
 	}
 	return list_truncate(candidates, MAX_CANDIDATES);
 }
 
 static void
-consider(void *arg, const Fit *fit)
+consider(void *arg, const RuleFit *fit)
 {
-	Selector *selector = arg;
-	FieldState *right = &selector->fields[fit->rule.rhs];
+	RuleSelector *selector = arg;
+	FieldCandidates *right = &selector->fields[fit->rule.rhs];
 
 	if (fit->rule.nlhs == 0
 			? fit->groups == 0 || fit_error(fit) > MAX_CONSTANT_ERROR
 			: fit->lift * fit->significance < LOOSE_LIFT || fit_support(fit) <= LEAST_SUPPORT)
 		return;
-	right->candidates = add_candidate(selector->sheet->budget, right->candidates, fit);
+	right->candidates = add_candidate(selector->table->budget, right->candidates, fit);
 	if (fit->rule.nlhs == 1)
 	{
-		FieldState *left = &selector->fields[fit->rule.lhs[0]];
+		FieldCandidates *left = &selector->fields[fit->rule.lhs[0]];
 
 		left->claims = bms_add_member(left->claims, fit->rule.rhs);
 		left->best_lift = Max(left->best_lift, fit->lift);
@@ -110,20 +94,20 @@ consider(void *arg, const Fit *fit)
 }
 
 static RepairRule *
-appraise(const Selector *selector, const Fit *fit)
+rate_rule(const RuleSelector *selector, const RuleFit *fit)
 {
 	RepairRule *rule = palloc(sizeof(RepairRule));
 
 	*rule = (RepairRule){fit->rule, RULE_DISCOVERED};
 	if (fit->rule.nlhs == 1 && fit->rule.lhs[0] == selector->subject)
 	{
-		rule->kind = RULE_OF_REPORTS;
+		rule->origin = RULE_OF_REPORTS;
 		rule->strength = REPORTS_STRENGTH + (1 - REPORTS_STRENGTH) * fit->lift * fit->lift;
 	}
 	else
 		rule->strength = ramp(fit->lift, LEAST_LIFT, FULL_LIFT) * fit->significance *
 						 ramp(fit_support(fit), LEAST_SUPPORT, FULL_SUPPORT) *
-						 (0.95 + 0.05 * fit->lift);
+						 (1 - LIFT_TIE_BREAK + LIFT_TIE_BREAK * fit->lift);
 	return rule;
 }
 
@@ -144,16 +128,16 @@ compare_strength(const ListCell *a, const ListCell *b)
 }
 
 static bool
-holds_strings(const Sheet *sheet, int field)
+holds_strings(const CodedTable *table, int field)
 {
-	const Coder *coder = sheet->encoder->fields[field].coder;
+	const Coder *coder = table->encoder->fields[field].coder;
 
 	return dictionary_size(coder_dictionary(coder)) > 0 && coder_is_string(coder, 1);
 }
 
-/* Sources copy their mistakes together, so one claim is no witness for another. */
+/* Sources copy each other's mistakes, so one claim about a subject is no evidence for another. */
 static bool
-is_hearsay(const Selector *selector, const CodedRule *rule)
+relates_two_claims(const RuleSelector *selector, const CodedRule *rule)
 {
 	const Bitmapset *claims =
 		selector->subject != NO_FIELD ? selector->fields[selector->subject].claims : NULL;
@@ -165,48 +149,49 @@ is_hearsay(const Selector *selector, const CodedRule *rule)
 }
 
 static bool
-admit(Selector *selector, const RepairRule *rule)
+accept_rule(RuleSelector *selector, const RepairRule *rule)
 {
-	FieldState *right = &selector->fields[rule->rule.rhs];
+	FieldCandidates *right = &selector->fields[rule->rule.rhs];
 
-	if (is_hearsay(selector, &rule->rule))
+	if (relates_two_claims(selector, &rule->rule))
 		return false;
 	if (rule->rule.nlhs == 0)
-		return holds_strings(selector->sheet, rule->rule.rhs);
+		return holds_strings(selector->table, rule->rule.rhs);
 	if (rule->rule.nlhs == 1)
 		return rule->strength >= MIN_SINGLE_STRENGTH && right->singles++ < MAX_SINGLES;
 	return rule->strength >= MIN_PAIR_STRENGTH && right->pairs++ < MAX_PAIRS;
 }
 
 static List *
-rules_for_field(Selector *selector, int field)
+rules_for_field(RuleSelector *selector, int field)
 {
 	List *rules = NIL;
 	ListCell *cell;
 
-	budget_poll(selector->sheet->budget);
+	budget_poll(selector->table->budget);
 	foreach(cell, selector->fields[field].candidates)
-		rules = lappend(rules, appraise(selector, lfirst(cell)));
+		rules = lappend(rules, rate_rule(selector, lfirst(cell)));
 	list_sort(rules, compare_strength);
 	foreach(cell, rules)
-		if (!admit(selector, lfirst(cell)))
+		if (!accept_rule(selector, lfirst(cell)))
 			rules = foreach_delete_current(rules, cell);
 	return rules;
 }
 
-/* RepairRules that have no counts yet. */
+/* Returns RepairRules, which have no counts yet. */
 List *
-select_rules(Sheet *sheet)
+select_rules(CodedTable *table)
 {
-	int nfields = sheet->columns.nfields;
-	Selector selector = {sheet, palloc0((nfields + 1) * sizeof(FieldState)), NO_FIELD};
+	int nfields = table->columns.nfields;
+	RuleSelector selector = {table, palloc0((nfields + 1) * sizeof(FieldCandidates)), NO_FIELD};
 	List *rules = NIL;
 
-	mine_rules(sheet, &(MinerOptions){nfields <= MAX_FIELDS_FOR_PAIRS ? 2 : 1, MAX_ERROR,
+	search_rules(table,
+				 &(RuleSearchOptions){nfields <= MAX_FIELDS_FOR_PAIRS ? 2 : 1, MAX_CANDIDATE_ERROR,
 									  NULLS_IGNORE, true, consider, &selector});
 	for (int field = 0; field < nfields && selector.subject == NO_FIELD; field++)
 		if (selector.fields[field].best_lift >= FULL_LIFT &&
-			rows_are_reports(sheet, field, selector.fields[field].claims))
+			rows_are_reports(table, field, selector.fields[field].claims))
 			selector.subject = field;
 
 	for (int field = 0; field < nfields; field++)

@@ -1,6 +1,6 @@
 /*
- * locator.c
- *	  Names the row that a suggestion is for, and words the UPDATE that makes the repair.
+ * row_locator.c
+ *	  Names the row that a suggestion is for, and writes the UPDATE that makes the repair.
  *
  * A ctid alone cannot be relied on: the first of a row's repairs moves the row, and a vacuum gives
  * its place to another.  So without a primary key a statement matches the row's values, and uses
@@ -18,11 +18,11 @@
 #include "nodes/makefuncs.h"
 #include "utils/lsyscache.h"
 
-#include "repairs/locator.h"
+#include "repairs/row_locator.h"
 #include "rows/cell.h"
 #include "support/storage.h"
 
-/* Of more repairs than this, the subsets are too many to try. */
+/* A row with more repairs than this has too many subsets of them to try. */
 #define MAX_REPAIRS_IN_ANY_ORDER 5
 
 static Bitmapset *
@@ -37,7 +37,7 @@ primary_key_of(Oid relid)
 	return attnums;
 }
 
-/* The numbers of the columns that no repair may change. */
+/* Returns the numbers of the columns that no repair may change. */
 Bitmapset *
 fixed_columns_of(Relation rel)
 {
@@ -54,7 +54,7 @@ fixed_columns_of(Relation rel)
 }
 
 static void
-add_column(Locator *locator, Scope *scope, const FormData_pg_attribute *column)
+add_column(RowLocator *locator, Scope *scope, const FormData_pg_attribute *column)
 {
 	Oid type = getBaseType(column->atttypid);
 
@@ -78,10 +78,10 @@ key_covers_all_rows(Relation rel)
 }
 
 /* Adds to the scope what names a row, as far as the current user may read that. */
-Locator *
-locator_create(Scope *scope, Relation rel, bool place_is_known)
+RowLocator *
+locator_create(Scope *scope, Relation rel, bool ctid_is_known)
 {
-	Locator *locator = palloc0(sizeof(Locator));
+	RowLocator *locator = palloc0(sizeof(RowLocator));
 	Bitmapset *key = primary_key_of(scope->relid);
 
 	locator->columns = palloc((bms_num_members(key) + 2) * sizeof(ScopeColumn));
@@ -92,10 +92,10 @@ locator_create(Scope *scope, Relation rel, bool place_is_known)
 		for (int attnum = -1; (attnum = bms_next_member(key, attnum)) >= 0;)
 			add_column(locator, scope, TupleDescAttr(RelationGetDescr(rel), attnum - 1));
 	}
-	else if (place_is_known && columns_are_readable(scope->relid, NULL) &&
+	else if (ctid_is_known && columns_are_readable(scope->relid, NULL) &&
 			 relation_has_ctids(scope->relid))
 	{
-		locator->by_place = true;
+		locator->by_ctid = true;
 		if (find_inheritance_children(scope->relid, NoLock) != NIL)
 			add_column(locator, scope, SystemAttributeDefinition(TableOidAttributeNumber));
 		add_column(locator, scope, SystemAttributeDefinition(SelfItemPointerAttributeNumber));
@@ -103,9 +103,12 @@ locator_create(Scope *scope, Relation rel, bool place_is_known)
 	return locator;
 }
 
-/* For a locator that outlasts its transaction.  Once the key is gone, rows go by their values. */
+/*
+ * A locator may outlast its transaction.  If the key has been dropped since, rows are found by
+ * their values from now on.
+ */
 void
-locator_check_key(Locator *locator, Oid relid)
+locator_check_key(RowLocator *locator, Oid relid)
 {
 	Bitmapset *attnums = NULL;
 
@@ -117,7 +120,7 @@ locator_check_key(Locator *locator, Oid relid)
 
 /* Writes the key as JSON, and returns the conditions that select its row. */
 static List *
-describe_key(Budget *budget, const Locator *locator, const Datum *key, StringInfo json)
+describe_key(Budget *budget, const RowLocator *locator, const Datum *key, StringInfo json)
 {
 	List *conditions = NIL;
 
@@ -135,29 +138,30 @@ describe_key(Budget *budget, const Locator *locator, const Datum *key, StringInf
 }
 
 /*
- * Likewise for its values, with one condition a field.  A document may lack hundreds of paths, so
- * theirs are NULL if its place tells it from the rows that have them.
+ * Does the same for the row's values, with one condition for each field.  A document may lack
+ * hundreds of paths.  Their conditions are left NULL if the ctid tells the row from those that have
+ * them.
  */
 static List *
-describe_values(const Patient *patient, bool has_place, StringInfo json)
+describe_values(const SuggestedRow *target, bool has_ctid, StringInfo json)
 {
 	List *conditions = NIL;
 
-	for (int field = 0; field < patient->encoder->nfields; field++)
+	for (int field = 0; field < target->encoder->nfields; field++)
 	{
-		Cell cell = cell_of(patient->encoder, field, patient->row[field]);
+		Cell cell = cell_of(target->encoder, field, target->row[field]);
 		bool lacking = cell.code == NULL_CODE && cell.column->is_document;
 
 		if (!lacking && json != NULL)
 			coder_append_member(json, json->len == 0, cell.name, cell.coder, cell.code);
-		conditions = lappend(conditions, lacking && has_place ? NULL : cell_match_sql(&cell));
+		conditions = lappend(conditions, lacking && has_ctid ? NULL : cell_match_sql(&cell));
 	}
 	return conditions;
 }
 
 /* Writes into a row those Suggestions whose bits are set. */
 static void
-follow(Code *row, const List *suggestions, int subset)
+apply_subset(Code *row, const List *suggestions, int subset)
 {
 	ListCell *cell;
 
@@ -170,26 +174,26 @@ follow(Code *row, const List *suggestions, int subset)
 	}
 }
 
-/* Would a row that looks like the patient, after any of its repairs, get just the other ones? */
+/* Would a row that looks like this one after some of its repairs get just the remaining ones? */
 static bool
-allows_any_order(const Patient *patient)
+allows_any_order(const SuggestedRow *target)
 {
-	Size size = patient->encoder->nfields * sizeof(Code);
+	Size size = target->encoder->nfields * sizeof(Code);
 	Code wholly[MAX_FIELDS];
 	Code partly[MAX_FIELDS];
 
-	if (list_length(patient->suggestions) > MAX_REPAIRS_IN_ANY_ORDER)
+	if (list_length(target->suggestions) > MAX_REPAIRS_IN_ANY_ORDER)
 		return false;
-	follow(memcpy(wholly, patient->row, size), patient->suggestions, ~0);
-	for (int subset = 1; subset < (1 << list_length(patient->suggestions)) - 1; subset++)
+	apply_subset(memcpy(wholly, target->row, size), target->suggestions, ~0);
+	for (int subset = 1; subset < (1 << list_length(target->suggestions)) - 1; subset++)
 	{
 		List *rest;
 
-		follow(memcpy(partly, patient->row, size), patient->suggestions, subset);
-		rest = judge_row(patient->judge, partly, patient->number);
+		apply_subset(memcpy(partly, target->row, size), target->suggestions, subset);
+		rest = suggest_for_row(target->suggester, partly, target->number);
 		if (list_length(rest) > MAX_REPAIRS_IN_ANY_ORDER)
 			return false;
-		follow(partly, rest, ~0);
+		apply_subset(partly, rest, ~0);
 		if (memcmp(partly, wholly, size) != 0)
 			return false;
 	}
@@ -197,23 +201,23 @@ allows_any_order(const Patient *patient)
 }
 
 static Cell
-suggested_cell(const Patient *patient, const Suggestion *suggestion)
+suggested_cell(const SuggestedRow *target, const Suggestion *suggestion)
 {
-	return cell_of(patient->encoder, suggestion->field, suggestion->suggested);
+	return cell_of(target->encoder, suggestion->field, suggestion->suggested);
 }
 
 /* Matches the row by the values that a statement leaves alone, whether repaired yet or not. */
 static List *
-match_values(const Patient *patient, const List *values, const List *made)
+match_values(const SuggestedRow *target, const List *values, const List *made)
 {
 	List *by_field = list_copy(values);
 	List *conditions = NIL;
 	ListCell *cell;
 
-	foreach(cell, patient->suggestions)
+	foreach(cell, target->suggestions)
 	{
 		const Suggestion *other = lfirst(cell);
-		Cell repaired = suggested_cell(patient, other);
+		Cell repaired = suggested_cell(target, other);
 		ListCell *condition = list_nth_cell(by_field, other->field);
 
 		lfirst(condition) =
@@ -227,9 +231,9 @@ match_values(const Patient *patient, const List *values, const List *made)
 	return conditions;
 }
 
-/* The UPDATE, from SET on, that follows some Suggestions in the rows that meet the conditions. */
+/* Returns the UPDATE, from SET on, that makes some repairs in the rows that meet the conditions. */
 static char *
-change_sql(const Patient *patient, const List *made, List *conditions)
+change_sql(const SuggestedRow *target, const List *made, List *conditions)
 {
 	List *cells = NIL;
 	ListCell *item;
@@ -237,10 +241,10 @@ change_sql(const Patient *patient, const List *made, List *conditions)
 	foreach(item, made)
 	{
 		const Suggestion *suggestion = lfirst(item);
-		Cell found = cell_of(patient->encoder, suggestion->field, suggestion->found);
+		Cell found = cell_of(target->encoder, suggestion->field, suggestion->found);
 		Cell *suggested = palloc(sizeof(Cell));
 
-		*suggested = suggested_cell(patient, suggestion);
+		*suggested = suggested_cell(target, suggestion);
 		cells = lappend(cells, suggested);
 		conditions = lappend(conditions, cell_guard_sql(&found));
 	}
@@ -249,30 +253,29 @@ change_sql(const Patient *patient, const List *made, List *conditions)
 
 /* Returns a Repair for each suggestion.  The caller has pinned the settings for expressions. */
 List *
-describe_repairs(Budget *budget, const Locator *locator, const Patient *patient)
+describe_repairs(Budget *budget, const RowLocator *locator, const SuggestedRow *target)
 {
 	StringInfo row_key = makeStringInfo();
 	bool by_values = locator_matches_values(locator);
-	bool at_once = by_values && !allows_any_order(patient);
-	List *key = describe_key(budget, locator, patient->key, row_key);
-	bool has_place = locator->by_place && (at_once || list_length(patient->suggestions) == 1);
-	List *values =
-		by_values ? describe_values(patient, has_place, key == NIL ? row_key : NULL) : NIL;
+	bool at_once = by_values && !allows_any_order(target);
+	List *key = describe_key(budget, locator, target->key, row_key);
+	bool has_ctid = locator->by_ctid && (at_once || list_length(target->suggestions) == 1);
+	List *values = by_values ? describe_values(target, has_ctid, key == NIL ? row_key : NULL) : NIL;
 	List *repairs = NIL;
 	ListCell *cell;
 
 	appendStringInfoString(row_key, row_key->len > 0 ? "}" : "{}");
-	foreach(cell, patient->suggestions)
+	foreach(cell, target->suggestions)
 	{
 		Suggestion *suggestion = lfirst(cell);
-		Cell found = cell_of(patient->encoder, suggestion->field, suggestion->found);
-		Cell suggested = suggested_cell(patient, suggestion);
-		List *made = at_once ? patient->suggestions : list_make1(suggestion);
-		List *conditions = by_values && !has_place ? NIL : list_copy(key);
+		Cell found = cell_of(target->encoder, suggestion->field, suggestion->found);
+		Cell suggested = suggested_cell(target, suggestion);
+		List *made = at_once ? target->suggestions : list_make1(suggestion);
+		List *conditions = by_values && !has_ctid ? NIL : list_copy(key);
 		Repair *repair = palloc(sizeof(Repair));
 
 		if (by_values)
-			conditions = list_concat(list_concat(conditions, match_values(patient, values, made)),
+			conditions = list_concat(list_concat(conditions, match_values(target, values, made)),
 									 locator->conditions);
 		*repair = (Repair){
 			.row_key = row_key->data,
@@ -280,8 +283,8 @@ describe_repairs(Budget *budget, const Locator *locator, const Patient *patient)
 			.found = cell_text(&found),
 			.suggested = cell_text(&suggested),
 			.confidence = suggestion->confidence,
-			.rule = coded_rule_text(patient->encoder, suggestion->rule),
-			.change = change_sql(patient, made, conditions),
+			.rule = coded_rule_text(target->encoder, suggestion->rule),
+			.change = change_sql(target, made, conditions),
 		};
 		if (repair->found != NULL && strcmp(repair->found, repair->suggested) == 0)
 		{

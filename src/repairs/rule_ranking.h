@@ -1,15 +1,15 @@
 /*
- * ranking.h
- *	  Orders a sheet's rules so that those a person would state come first.
+ * rule_ranking.h
+ *	  Orders a table's rules so that those a person would state come first.
  */
-#ifndef COD3_CLEANING_RANKING_H
-#define COD3_CLEANING_RANKING_H
+#ifndef COD3_RULE_RANKING_H
+#define COD3_RULE_RANKING_H
 
-#include "repairs/miner.h"
+#include "repairs/rule_search.h"
 
 typedef struct RankedRule
 {
-	Fit fit;
+	RuleFit fit;
 	double merit; /* of the rule by itself, from 0 to 1 */
 	double score; /* less, if better rules imply it */
 } RankedRule;
@@ -22,12 +22,12 @@ typedef struct RankingOptions
 	int top;
 } RankingOptions;
 
-typedef struct Ranking
+typedef struct RuleRanking
 {
 	RankedRule *rules; /* best first */
 	Size count;
-} Ranking;
+} RuleRanking;
 
-extern Ranking rank_rules(Sheet *sheet, const RankingOptions *options);
+extern RuleRanking rank_rules(CodedTable *table, const RankingOptions *options);
 
 #endif

@@ -1,50 +1,41 @@
 /*
- * ranking.c
- *	  Orders a sheet's rules so that those a person would state come first.
+ * rule_ranking.c
+ *	  Orders a table's rules so that those a person would state come first.
+ *
+ * Each rule first gets a merit from its own figures.  The best are then compared with each other,
+ * and those that only repeat what others say lose some of their score.
  */
 #include "compat.h"
 
 #include <math.h>
 
-#include "repairs/ranking.h"
-
-/* A rule that adds fields to one that already holds must have this lift and significance. */
-#define MIN_IMPROVEMENT 0.5
-
-/* The merit of a field with one value: worth knowing, but it relates nothing. */
-#define CONSTANT_MERIT 0.2
-
-#define EXTRA_FIELD_FACTOR 0.8
-#define ALIAS_FACTOR 0.9
-#define IMPLIED_FACTOR 0.5
-#define ABOUT_AS_GOOD 0.9
-
-/* Two fields stand for each other if rules of this merit lead both ways. */
-#define ALIAS_MERIT 0.6
+#include "repairs/repair_weights.h"
+#include "repairs/rule_ranking.h"
 
 /* Only so many of the best rules are compared with each other. */
 #define MAX_COMPARED 1000
 
-typedef struct Ranker
+typedef struct RuleRanker
 {
-	Sheet *sheet;
-	Ranking ranking;
+	CodedTable *table;
+	RuleRanking ranking;
 	Size capacity;
 	Size wanted;
-} Ranker;
+} RuleRanker;
 
 static double
-merit_of(const Fit *fit, const Columns *columns)
+merit_of(const RuleFit *fit, const Columns *columns)
 {
 	double coverage = (double) fit->rows / columns->nrows;
 	double repetition = (double) (fit->shared - fit->groups) / (double) fit->rows;
 	double exactness = 1 - fit_error(fit);
 
 	if (fit->rule.nlhs == 0)
-		return CONSTANT_MERIT * coverage * repetition * (fit->removals == 0 ? 1 : exactness / 4);
+		return CONSTANT_MERIT * coverage * repetition *
+			   (fit->removals == 0 ? 1 : exactness * NEAR_CONSTANT_FACTOR);
 
-	return fit->lift * fit->significance * exactness * sqrt(repetition) * pow(coverage, 0.1) *
-		   pow(EXTRA_FIELD_FACTOR, fit->rule.nlhs - 1);
+	return fit->lift * fit->significance * exactness * sqrt(repetition) *
+		   pow(coverage, COVERAGE_EXPONENT) * pow(EXTRA_FIELD_FACTOR, fit->rule.nlhs - 1);
 }
 
 static int
@@ -64,7 +55,7 @@ compare_rules(const void *a, const void *b, void *arg)
 }
 
 static void
-keep_best(Ranking *ranking, Size count)
+keep_best(RuleRanking *ranking, Size count)
 {
 	if (ranking->count > 1)
 		qsort_interruptible(ranking->rules, ranking->count, sizeof(RankedRule), compare_rules,
@@ -74,17 +65,17 @@ keep_best(Ranking *ranking, Size count)
 }
 
 static void
-consider(void *arg, const Fit *fit)
+consider(void *arg, const RuleFit *fit)
 {
-	Ranker *ranker = arg;
-	Ranking *ranking = &ranker->ranking;
-	Budget *budget = ranker->sheet->budget;
+	RuleRanker *ranker = arg;
+	RuleRanking *ranking = &ranker->ranking;
+	Budget *budget = ranker->table->budget;
 	RankedRule rule = {*fit};
 
 	if (fit->rows == 0 ||
 		(!fit->minimal && (fit->lift < MIN_IMPROVEMENT || fit->significance < MIN_IMPROVEMENT)))
 		return;
-	rule.score = rule.merit = merit_of(fit, &ranker->sheet->columns);
+	rule.score = rule.merit = merit_of(fit, &ranker->table->columns);
 	rule.fit.rule = coded_rule_copy(budget, &fit->rule);
 	ranking->rules = budget_reserve(budget, ranking->rules, &ranker->capacity, ranking->count + 1,
 									sizeof(RankedRule));
@@ -99,9 +90,12 @@ may_be_alias(const RankedRule *rule)
 	return rule->fit.rule.nlhs == 1 && rule->merit >= ALIAS_MERIT;
 }
 
-/* Of fields that stand for each other, the identifier tends to come first in the table. */
+/*
+ * Of two fields that stand for each other, the identifier tends to come first in the table, so the
+ * rules from the other one are demoted.
+ */
 static void
-demote_aliases(Ranking *ranking)
+demote_aliases(RuleRanking *ranking)
 {
 	RankedRule *end = ranking->rules + Min(ranking->count, MAX_COMPARED);
 	FieldSet aliases = {0};
@@ -117,9 +111,9 @@ demote_aliases(Ranking *ranking)
 				rule->score = rule->merit *= ALIAS_FACTOR;
 }
 
-/* Does a rule follow, by transitivity, from others that are about as good and still stand? */
+/* Does a rule follow, by transitivity, from others that are about as good and not demoted? */
 static bool
-is_implied(const Ranking *ranking, Size place)
+is_implied(const RuleRanking *ranking, Size place)
 {
 	const RankedRule *own = &ranking->rules[place];
 	const RankedRule *end = ranking->rules + Min(ranking->count, MAX_COMPARED);
@@ -149,15 +143,15 @@ is_implied(const Ranking *ranking, Size place)
 	return set_has(closure, rule->rhs);
 }
 
-/* The first rules are the same whatever "top" is. */
-Ranking
-rank_rules(Sheet *sheet, const RankingOptions *options)
+/* Returns the best rules.  The first of them are the same whatever "top" is. */
+RuleRanking
+rank_rules(CodedTable *table, const RankingOptions *options)
 {
-	Ranker ranker = {sheet, .wanted = (Size) options->top + MAX_COMPARED};
-	Ranking *ranking = &ranker.ranking;
+	RuleRanker ranker = {table, .wanted = (Size) options->top + MAX_COMPARED};
+	RuleRanking *ranking = &ranker.ranking;
 
-	mine_rules(sheet, &(MinerOptions){options->max_lhs, options->max_error, options->nulls,
-									  .visit = consider, .arg = &ranker});
+	search_rules(table, &(RuleSearchOptions){options->max_lhs, options->max_error, options->nulls,
+											 .visit = consider, .arg = &ranker});
 	keep_best(ranking, ranker.wanted);
 	if (ranking->count == 0)
 		return *ranking;
@@ -165,10 +159,10 @@ rank_rules(Sheet *sheet, const RankingOptions *options)
 	qsort_arg(ranking->rules, Min(ranking->count, MAX_COMPARED), sizeof(RankedRule), compare_rules,
 			  NULL);
 
-	/* Of rules that imply each other, the worst give way. */
+	/* Going backwards, the worst of rules that imply each other are the ones to be demoted. */
 	for (Size place = Min(ranking->count, MAX_COMPARED); place-- > 0;)
 	{
-		budget_poll(sheet->budget);
+		budget_poll(table->budget);
 		if (is_implied(ranking, place))
 			ranking->rules[place].score *= IMPLIED_FACTOR;
 	}

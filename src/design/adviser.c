@@ -1,0 +1,47 @@
+/*
+ * adviser.c
+ *	  Collects advice, and the names of the objects that it creates.
+ */
+#include "compat.h"
+
+#include "nodes/value.h"
+
+#include "design/adviser.h"
+
+void
+add_advice(Adviser *adviser, const char *kind, char *reason, char *statement)
+{
+	Advice *advice = palloc(sizeof(Advice));
+
+	*advice = (Advice){kind, reason, statement};
+	adviser->advice = lappend(adviser->advice, advice);
+}
+
+/* Returns false if earlier advice has the name. */
+bool
+claim_name(Adviser *adviser, char *name)
+{
+	if (list_member(adviser->names, makeString(name)))
+		return false;
+	adviser->names = lappend(adviser->names, makeString(name));
+	return true;
+}
+
+/* Makes the middle of a name like orders_zip_city_key from the names of fields. */
+char *
+name_stem(const List *names)
+{
+	StringInfo middle = makeStringInfo();
+	ListCell *step;
+	ListCell *cell;
+
+	foreach(cell, names)
+	{
+		FieldName name;
+
+		field_name_parse(lfirst(cell), &name);
+		foreach(step, name.steps != NIL ? name.steps : list_make1(name.column))
+			appendStringInfo(middle, "%s%s", middle->len > 0 ? "_" : "", (char *) lfirst(step));
+	}
+	return middle->data;
+}

@@ -1,0 +1,30 @@
+/*
+ * adviser.h
+ *	  What the kinds of advice share: the table in question, and the advice so far.
+ */
+#ifndef COD3_ADVISER_H
+#define COD3_ADVISER_H
+
+#include "rows/source.h"
+
+typedef struct Advice
+{
+	const char *kind;
+	char *reason;
+	char *statement;
+} Advice;
+
+typedef struct Adviser
+{
+	Source *source;
+	Relation rel;
+	char *table; /* as SQL */
+	List *advice;
+	List *names; /* Strings: those of the objects that the advice creates */
+} Adviser;
+
+extern void add_advice(Adviser *adviser, const char *kind, char *reason, char *statement);
+extern bool claim_name(Adviser *adviser, char *name);
+extern char *name_stem(const List *names);
+
+#endif

@@ -1,0 +1,153 @@
+/*
+ * key_check.c
+ *	  Tests a proposed constraint against all of a table's rows.
+ *
+ * An index reads a path as text, where the number 5 and the string "5" are equal.  So the rule that
+ * a constraint stands for is verified on the very expressions that its statement would name.
+ *
+ * The table may be far larger than the rows that the candidates came from.  If its counts do not
+ *fit in the call's memory, the server runs the rule's query for offending rows instead, which can
+ *sort on disk.
+ */
+#include "compat.h"
+
+#include "catalog/namespace.h"
+#include "executor/spi.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+
+#include "design/declared_keys.h"
+#include "design/key_check.h"
+#include "rows/filter.h"
+#include "rules/verifier.h"
+#include "support/pinned_settings.h"
+#include "support/subtransaction.h"
+
+/* A B-tree takes entries of about 2,700 bytes. */
+#define MAX_KEY_BYTES 2000
+
+typedef struct KeyCheck
+{
+	Source source;
+	const Rule *rule;
+	CheckOptions options;
+	bool holds;
+} KeyCheck;
+
+/*
+ * Runs a query of one bigint as the caller, under the source's snapshot.  The query follows the
+ * rule of safe_sql.c, and so needs pg_catalog first on the search path.  The rest of the path stays
+ * for the functions that a view may call.
+ */
+int64
+query_count(const char *sql)
+{
+	int level = NewGUCNestLevel();
+	int64 count;
+	bool is_null;
+
+	if (namespace_search_path[strspn(namespace_search_path, " \t\r\n")] != '\0')
+		set_nested_option("search_path", psprintf("pg_catalog, %s", namespace_search_path));
+	SPI_connect();
+	if (SPI_execute(sql, true, 0) != SPI_OK_SELECT || SPI_processed != 1)
+		elog(ERROR, "could not execute \"%s\"", sql);
+	count = DatumGetInt64(SPI_getbinval(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1, &is_null));
+	SPI_finish();
+	AtEOXact_GUC(true, level);
+	return count;
+}
+
+/* A composite value counts as present even if its members are NULL, as it does for an index. */
+static Expr *
+all_are_present(const List *expressions)
+{
+	List *tests = NIL;
+	ListCell *cell;
+
+	foreach(cell, expressions)
+	{
+		NullTest *test = makeNode(NullTest);
+
+		test->arg = lfirst(cell);
+		test->nulltesttype = IS_NOT_NULL;
+		test->location = -1;
+		tests = lappend(tests, test);
+	}
+	return make_ands_explicit(tests);
+}
+
+static void
+verify_in_memory(void *arg)
+{
+	KeyCheck *check = arg;
+
+	check->holds =
+		verify_rule(&check->source, check->rule, &check->options, NULL).violating_rows == 0;
+}
+
+static bool
+has_rows(const char *select)
+{
+	return query_count(psprintf("SELECT count(*) FROM (%s LIMIT 1) AS found", select)) > 0;
+}
+
+/* Does no row that meets a condition break the rule?  NULLs are equal. */
+static bool
+rule_holds(const Budget *budget, Relation rel, const Rule *rule, List *expressions, Expr *condition)
+{
+	KeyCheck check = {
+		.source = {.rel = rel,
+				   .scope = &(Scope){.relid = RelationGetRelid(rel), .filter = condition},
+				   .budget = budget_within(budget)},
+		.rule = rule,
+		.options = {.nulls = NULLS_EQUAL, .expressions = expressions},
+	};
+	ErrorData *error = subtransaction_try_for_user(verify_in_memory, &check);
+
+	budget_release(check.source.budget);
+	if (error == NULL)
+		return check.holds;
+	if (error->sqlerrcode != ERRCODE_PROGRAM_LIMIT_EXCEEDED)
+		ReThrowError(error);
+	ereport(DEBUG1, errmsg_internal("cod3 checks \"%s\" with a query", rule_format(rule)));
+	return !has_rows(rule->kind->offending_rows_sql(rule, rel, &check.options, condition));
+}
+
+static bool
+has_oversized_key(Relation rel, const List *keys)
+{
+	int max_bytes = MAX_KEY_BYTES / list_length(keys);
+	List *sizes = NIL;
+	ListCell *cell;
+
+	foreach(cell, keys)
+	{
+		int16 length = get_typlen(exprType(lfirst(cell)));
+
+		if (length < 0 || length > max_bytes)
+			sizes = lappend(sizes, psprintf("pg_catalog.pg_column_size(%s)",
+											expression_to_portable_sql(rel, lfirst(cell))));
+	}
+	return sizes != NIL &&
+		   has_rows(psprintf("SELECT FROM %s WHERE %s AND greatest(%s) > %d", relation_sql(rel),
+							 expression_to_portable_sql(rel, all_are_present(keys)),
+							 join_names(sizes), max_bytes));
+}
+
+/*
+ * Could a unique index be built on the fields with these names?  If "dependent" names another, rows
+ * that agree on that too count as one, as they would in a lookup table.  The rows are read as the
+ * caller, under the active snapshot.
+ */
+bool
+could_be_key(const Budget *budget, Relation rel, const List *names, const char *dependent)
+{
+	List *keys = index_expressions(rel, names);
+	List *rest = dependent != NULL ? index_expressions(rel, list_make1(pstrdup(dependent))) : NIL;
+
+	return rule_holds(budget, rel, rule_parse(NULL, rule_text(names, dependent)),
+					  list_concat_copy(keys, rest), all_are_present(keys)) &&
+		   !has_oversized_key(rel, keys);
+}

@@ -1,0 +1,14 @@
+/*
+ * key_check.h
+ *	  Tests a proposed constraint against all of a table's rows.
+ */
+#ifndef COD3_KEY_CHECK_H
+#define COD3_KEY_CHECK_H
+
+#include "rows/source.h"
+
+extern int64 query_count(const char *sql);
+extern bool could_be_key(const Budget *budget, Relation rel, const List *names,
+						 const char *dependent);
+
+#endif

@@ -1,0 +1,134 @@
+/*
+ * coded_table.c
+ *	  Reads rows into columns of codes, and finds a rule's fields among them.
+ */
+#include "compat.h"
+
+#include "repairs/coded_table.h"
+#include "rows/engine_host.h"
+#include "rules/dependency_rule.h"
+#include "rules/rule.h"
+
+/* Adds a column of NULLs for each field that the encoder has gained. */
+static void
+widen(CodedTable *table)
+{
+	Columns *columns = &table->columns;
+
+	while (columns->nfields < table->encoder->nfields)
+		columns->codes[columns->nfields++] =
+			runtime_zeroed(&table->runtime, table->capacity, sizeof(Code));
+}
+
+CodedTable *
+coded_table_create(Budget *budget, Encoder *encoder)
+{
+	CodedTable *table = budget_resize(budget, NULL, sizeof(CodedTable));
+
+	*table = (CodedTable){budget, {.host = budget_engine_host(budget)}, encoder, {.ncodes = 1}};
+	table->columns.codes = budget_resize(budget, NULL, MAX_FIELDS * sizeof(Code *));
+	widen(table);
+	return table;
+}
+
+/* The row must have a code for each of the encoder's present fields. */
+void
+coded_table_append(CodedTable *table, const Code *row)
+{
+	Columns *columns = &table->columns;
+
+	widen(table);
+	if (columns->nrows == MAX_ROWS)
+		budget_check(table->budget, SIZE_MAX);
+	if (columns->nrows == table->capacity)
+	{
+		table->capacity += table->capacity / 2 + 64;
+		for (int field = 0; field < columns->nfields; field++)
+			columns->codes[field] =
+				budget_resize(table->budget, columns->codes[field], table->capacity * sizeof(Code));
+	}
+	for (int field = 0; field < columns->nfields; field++)
+	{
+		columns->codes[field][columns->nrows] = row[field];
+		columns->ncodes = Max(columns->ncodes, (size_t) row[field] + 1);
+	}
+	columns->nrows++;
+	spend(&table->runtime, 4 + columns->nfields);
+}
+
+void
+coded_table_get_row(const CodedTable *table, RowId number, Code *row)
+{
+	for (int field = 0; field < table->columns.nfields; field++)
+		row[field] = table->columns.codes[field][number];
+}
+
+typedef struct TableLoader
+{
+	CodedTable *table;
+	const RowSink *also;
+} TableLoader;
+
+static void
+accept_row(void *arg, Row *row, int64 copies)
+{
+	const TableLoader *loader = arg;
+
+	coded_table_append(loader->table, encoder_encode(loader->table->encoder, row, copies));
+	if (loader->also != NULL)
+		sink_accept(*loader->also, row, copies);
+}
+
+/* Scans the source.  The rows also go to a second sink, if there is one. */
+CodedTable *
+coded_table_read(Source *source, const RowSink *also)
+{
+	CodedTable *table =
+		coded_table_create(source->budget, encoder_create(source->budget, source->scope));
+	Code **scanned = table->columns.codes;
+	int *sources;
+
+	source_scan(source, (RowSink){accept_row, &(TableLoader){table, also}});
+	sources = encoder_arrange(table->encoder);
+	if (sources == NULL)
+		return table;
+	table->columns.codes = budget_resize(table->budget, NULL, MAX_FIELDS * sizeof(Code *));
+	for (int field = 0; field < table->columns.nfields; field++)
+		table->columns.codes[field] = scanned[sources[field]];
+	return table;
+}
+
+/* Finds a dependency's fields.  Returns NULL, or else a path in which no row has a value. */
+const FieldName *
+rule_encode(const Encoder *encoder, const Rule *rule, CodedRule *coded)
+{
+	List *names = rule_fields(rule);
+	int *fields = palloc(list_length(names) * sizeof(int));
+
+	Assert(rule->kind == &dependency_rule_kind);
+	for (int i = 0; i < list_length(names); i++)
+	{
+		fields[i] = encoder_find(encoder, list_nth(names, i));
+		if (fields[i] < 0)
+			return list_nth(names, i);
+	}
+	*coded = (CodedRule){list_length(names) - 1, fields, fields[list_length(names) - 1]};
+	return NULL;
+}
+
+/* Returns the names of the left side's fields. */
+List *
+coded_rule_lhs(const Encoder *encoder, const CodedRule *rule)
+{
+	List *names = NIL;
+
+	for (int i = 0; i < rule->nlhs; i++)
+		names = lappend(names, encoder->fields[rule->lhs[i]].name);
+	return names;
+}
+
+char *
+coded_rule_text(const Encoder *encoder, const CodedRule *rule)
+{
+	return rule_text(coded_rule_lhs(encoder, rule), encoder->fields[rule->rhs].name);
+}

@@ -1,0 +1,45 @@
+/*
+ * repair_model.h
+ *	  All that is known for repairing a table: its rules, their counts, and what may change.
+ */
+#ifndef COD3_REPAIR_MODEL_H
+#define COD3_REPAIR_MODEL_H
+
+#include "repairs/coded_table.h"
+#include "repairs/repair_rule.h"
+#include "rules/rule_choice.h"
+
+/* What a repair may do to a field. */
+typedef enum AllowedChange
+{
+	ALLOW_NOTHING,
+	ALLOW_REPLACE, /* change a value */
+	ALLOW_FILL	   /* that, or put one in place of a NULL */
+} AllowedChange;
+
+typedef struct RepairModel
+{
+	Budget *budget;
+	const Encoder *encoder;
+	int nfields;
+	AllowedChange *allowed_changes; /* by field */
+	RepairRule *rules;				/* in the order of their right sides */
+	int nrules;
+
+	/* For each row of the coded table, whether it breaks any rule.  This is freed with the table.
+	 */
+	bool *in_conflict;
+} RepairModel;
+
+typedef struct RepairModelOptions
+{
+	RuleChoice choice;
+	DiscoveryOptions discovery;		/* for the choice by relevance */
+	const Bitmapset *fixed_columns; /* by attribute number: those that no repair may change */
+} RepairModelOptions;
+
+extern RepairModel *repair_model_create(Budget *budget, CodedTable *table,
+										const RepairModelOptions *options);
+extern void repair_model_count(RepairModel *model, const Code *row, int64 copies);
+
+#endif

@@ -1,0 +1,56 @@
+/*
+ * repair_rule.h
+ *	  A rule that rows are repaired by, with its counts and how far it is trusted.
+ */
+#ifndef COD3_REPAIR_RULE_H
+#define COD3_REPAIR_RULE_H
+
+#include "rules/group_counter.h"
+
+typedef enum RuleOrigin
+{
+	RULE_GIVEN,		 /* by the user, so whatever breaks it is wrong */
+	RULE_DISCOVERED, /* only the exceptions that look like accidents are wrong */
+	RULE_OF_REPORTS	 /* its groups are reports on one subject, by sources that share mistakes */
+} RuleOrigin;
+
+/* An entity, such as a customer, to whose rows a rule does not apply. */
+typedef struct Exemption
+{
+	int field;
+	Code value;
+} Exemption;
+
+#define MAX_EXEMPTIONS 32
+
+typedef struct RepairRule
+{
+	CodedRule rule;
+	RuleOrigin origin;
+	double strength;	   /* from 0 to 1: how well it predicts */
+	GroupCounter *counter; /* follows the rows as they change */
+
+	/*
+	 * The rest is as measure_exceptions found it.  It looks only at the groups in which at least
+	 * two rows agree.
+	 */
+	double rows;
+	double exception_rate; /* the share of those rows that have a value other than the leader */
+	Size nvalues;
+	uint32 *outvoted;	 /* by value: its rows in groups that another value leads */
+	uint32 *in_majority; /* by value: its rows in groups that it leads */
+	double scatter;		 /* from 0 to 1: how much its exceptions look like accidents */
+	double omission;	 /* from 0 to 1: how much its NULLs look like values that were left out */
+	double tendency;	 /* from 0 to 1: how much it looks like what is usual, and not a rule */
+	Exemption exemptions[MAX_EXEMPTIONS];
+	int nexemptions;
+} RepairRule;
+
+/* Does the value lead some group in which several rows have it? */
+static inline bool
+value_is_established(const RepairRule *rule, Code value)
+{
+	return value < rule->nvalues && rule->in_majority[value] > 0;
+}
+
+#endif

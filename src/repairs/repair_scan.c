@@ -1,0 +1,111 @@
+/*
+ * repair_scan.c
+ *	  Suggests repairs for all rows of a source.
+ *
+ * The source is read once, since a view or a foreign table need not give the same rows twice.
+ * The values that the caller wants back with each row wait in a tuplestore meanwhile.
+ */
+#include "compat.h"
+
+#include "executor/tuptable.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/guc.h"
+#include "utils/memutils.h"
+#include "utils/tuplestore.h"
+
+#include "repairs/repair_scan.h"
+#include "rows/filter.h"
+#include "rules/verifier.h"
+
+typedef struct RowSpool
+{
+	int first;
+	TupleDesc descriptor;
+	Tuplestorestate *rows;
+} RowSpool;
+
+static RowSpool
+spool_create(const Scope *scope, int first)
+{
+	RowSpool spool = {first, CreateTemplateTupleDesc(scope_width(scope) - first),
+					  tuplestore_begin_heap(false, false, work_mem)};
+
+	for (int i = 0; i < spool.descriptor->natts; i++)
+		TupleDescInitEntry(spool.descriptor, (AttrNumber) (i + 1), NULL,
+						   exprType(list_nth(scope->extras, first + i - scope->ncolumns)), -1, 0);
+	return spool;
+}
+
+static void
+spool_row(void *arg, Row *row, int64 copies)
+{
+	RowSpool *spool = arg;
+
+	tuplestore_putvalues(spool->rows, spool->descriptor, (Datum *) row->values + spool->first,
+						 (bool *) row->nulls + spool->first);
+}
+
+static RepairModel *
+make_model(const RepairScan *scan, CodedTable *table)
+{
+	const Source *source = scan->source;
+	RepairModelOptions options = {scan->choice, source->options, fixed_columns_of(source->rel)};
+	ListCell *cell;
+
+	foreach(cell, scan->choice.rules)
+	{
+		const FieldName *absent = rule_encode(table->encoder, lfirst(cell), &(CodedRule){0});
+
+		if (absent != NULL && table->columns.nrows > 0)
+			report_unknown_path(source->scope->relid, absent, false);
+	}
+	return repair_model_create(source->budget, table, &options);
+}
+
+/* If "suggester" is NULL, no row has suggestions. */
+static void
+visit_rows(const RowSpool *spool, const CodedTable *table, const RepairModel *model,
+		   Suggester *suggester, RowVisitor visit, void *arg)
+{
+	TupleTableSlot *slot = MakeSingleTupleTableSlot(spool->descriptor, &TTSOpsMinimalTuple);
+	MemoryContext row_context =
+		AllocSetContextCreate(CurrentMemoryContext, "cod3 row", ALLOCSET_DEFAULT_SIZES);
+	Code row[MAX_FIELDS];
+
+	tuplestore_rescan(spool->rows);
+	for (RowId number = 0; tuplestore_gettupleslot(spool->rows, true, false, slot); number++)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(row_context);
+		SuggestedRow target = {table->encoder, row, slot->tts_values, NIL, suggester, number};
+
+		CHECK_FOR_INTERRUPTS();
+		slot_getallattrs(slot);
+		coded_table_get_row(table, number, row);
+		if (suggester != NULL && model->in_conflict[number])
+			target.suggestions = suggest_for_row(suggester, row, number);
+		visit(arg, &target, slot->tts_isnull);
+		MemoryContextSwitchTo(caller);
+		MemoryContextReset(row_context);
+	}
+	MemoryContextDelete(row_context);
+	ExecDropSingleTupleTableSlot(slot);
+}
+
+/* The visitors run with the settings for expressions pinned. */
+void
+run_repair_scan(const RepairScan *scan)
+{
+	RowSpool spool = spool_create(scan->source->scope, scan->first_kept);
+	CodedTable *table = coded_table_read(scan->source, &(RowSink){spool_row, &spool});
+	int level = pin_expression_settings();
+	RepairModel *model = make_model(scan, table);
+	Suggester *suggester =
+		suggester_create(model, classes_create(table, model), scan->min_confidence);
+
+	if (scan->preview != NULL)
+		visit_rows(&spool, table, model, NULL, scan->preview, scan->arg);
+	visit_rows(&spool, table, model, suggester, scan->visit, scan->arg);
+	tuplestore_end(spool.rows);
+	AtEOXact_GUC(true, level);
+}

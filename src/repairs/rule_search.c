@@ -1,0 +1,349 @@
+/*
+ * rule_search.c
+ *	  Measures how well each small left side predicts each other field.
+ *
+ * The g3 error is low for two kinds of accident: a left side that is nearly a key, and a right side
+ * that is nearly constant.  So each rule also gets a rate of disagreement, among only the rows that
+ * could disagree, which is compared with the best rate of any simpler rule.  In that rate a group
+ * weighs as the square root of its size, so that one very common value does not decide it.
+ *
+ * Left sides are visited depth first, adding ever lower fields, which brings each after all of its
+ * subsets.  The search splits clusters of rows, and uses no GroupCounter, because one split then
+ * serves every right side and every longer left side.
+ */
+#include "compat.h"
+
+#include <math.h>
+
+#include "repairs/repair_weights.h"
+#include "repairs/rule_search.h"
+
+/* A search may measure at most so many rules. */
+#define MAX_CANDIDATES 1e8
+
+/* What a left side and its subsets have shown about one right side. */
+typedef struct SubsetResult
+{
+	float rate; /* the lowest rate of disagreement */
+	bool holds; /* is any within max_error? */
+	bool exact; /* does any hold without exception, if only for want of rows? */
+} SubsetResult;
+
+typedef struct RuleSearch
+{
+	CodedTable *table;
+	const RuleSearchOptions *options;
+	Splitter splitter;
+	int nfields;
+	int words;
+	int max_lhs;
+	bool *varies;	   /* by field: can it tell rows apart? */
+	uint64 **valued;   /* by field: a bit for each row that counts, or NULL if all do */
+	Clusters *levels;  /* by size of left side */
+	double *weights;   /* by code; all zero between rules */
+	Code *weighed;	   /* the codes whose weights are not zero */
+	Dictionary *known; /* numbers the left sides that have results */
+	SubsetResult *results;
+	Size results_capacity;
+
+	FieldSet set;
+	int *lhs; /* filled from its end, so that it ascends */
+} RuleSearch;
+
+/* The sums over a rule's groups, in which each row has its group's weight. */
+typedef struct WeightedSums
+{
+	double rows;
+	double spare_rows; /* all but one of each group */
+	double removals;
+	Size nweighed;
+} WeightedSums;
+
+/* Finds out whether a field varies, and which rows have a value in it. */
+static void
+survey_field(RuleSearch *search, int field)
+{
+	const Columns *columns = &search->table->columns;
+	const Code *codes = columns->codes[field];
+	uint64 *valued =
+		runtime_zeroed(&search->table->runtime, columns->nrows / 64 + 1, sizeof(uint64));
+	Code first = NULL_CODE;
+	RowId nvalued = 0;
+
+	for (RowId row = 0; row < columns->nrows; row++)
+	{
+		spend(&search->table->runtime, 2);
+		if (codes[row] == NULL_CODE)
+			continue;
+		first = nvalued++ == 0 ? codes[row] : first;
+		search->varies[field] |= codes[row] != first;
+		set_add(valued + row / 64, (int) (row % 64));
+	}
+	if (nvalued < columns->nrows && search->options->nulls != NULLS_IGNORE)
+		search->varies[field] |= nvalued > 0 || search->options->nulls == NULLS_DISTINCT;
+	if (nvalued < columns->nrows && search->options->nulls == NULLS_IGNORE)
+		search->valued[field] = valued;
+	else
+		pfree(valued);
+}
+
+/* Counts the rows that the rule does not ignore. */
+static int64
+count_rows(RuleSearch *search, const CodedRule *rule)
+{
+	RowId nrows = search->table->columns.nrows;
+	const uint64 *bitmaps[MAX_FIELDS];
+	int nbitmaps = 0;
+	int64 count = 0;
+
+	for (int i = 0; i <= rule->nlhs; i++)
+	{
+		bitmaps[nbitmaps] = search->valued[i < rule->nlhs ? rule->lhs[i] : rule->rhs];
+		nbitmaps += bitmaps[nbitmaps] != NULL;
+	}
+	if (nbitmaps == 0)
+		return nrows;
+	for (RowId word = 0; word <= nrows / 64; word++)
+	{
+		uint64 all = bitmaps[0][word];
+
+		for (int i = 1; i < nbitmaps; i++)
+			all &= bitmaps[i][word];
+		count += __builtin_popcountll(all);
+	}
+	spend(&search->table->runtime, nrows / 16 + 8);
+	return count;
+}
+
+/* Adds one cluster of rows that agree on the left side to a rule's figures. */
+static void
+add_group(RuleSearch *search, const RowId *rows, Size size, RuleFit *fit, WeightedSums *sums)
+{
+	Splitter *splitter = &search->splitter;
+	Size ndistinct = splitter_tally(splitter, rows, size, fit->rule.rhs);
+	uint32 most = 1;
+	double weight;
+
+	if (search->options->nulls == NULLS_IGNORE)
+		size -= splitter->tally[NULL_CODE];
+	if (search->options->nulls != NULLS_EQUAL)
+		splitter->tally[NULL_CODE] = 0;
+	weight = size > 1 ? 1 / sqrt((double) size) : 0;
+	for (Size i = 0; i < ndistinct; i++)
+	{
+		Code code = splitter->distinct[i];
+		uint32 count = splitter->tally[code];
+
+		if (size > 1 && count > 0 && search->weights[code] == 0)
+			search->weighed[sums->nweighed++] = code;
+		search->weights[code] += weight * count;
+		most = Max(most, count);
+		splitter->tally[code] = 0;
+	}
+	if (size < 2)
+		return;
+	fit->groups++;
+	fit->shared += (int64) size;
+	fit->removals += (int64) size - most;
+	sums->rows += weight * (double) size;
+	sums->spare_rows += weight * (double) (size - 1);
+	sums->removals += weight * (double) (size - most);
+}
+
+static bool
+is_hopeless(const RuleSearch *search, const RuleFit *fit, const WeightedSums *sums)
+{
+	return fit_error(fit) > search->options->max_error ||
+		   (search->options->may_abandon && fit->groups >= HOPELESS_GROUPS &&
+			fit->shared >= HOPELESS_ROWS && sums->removals > HOPELESS_RATE * sums->spare_rows);
+}
+
+/* Measures one rule, and adds what it shows to the result of its left side's subsets. */
+static void
+measure(RuleSearch *search, const CodedRule *rule, SubsetResult *result)
+{
+	const Clusters *clusters = &search->levels[rule->nlhs];
+	RuleFit fit = {*rule, .rows = count_rows(search, rule), .minimal = !result->holds};
+	bool hopeless = fit.rows == 0 && search->table->columns.nrows > 0;
+	double commonest = 0;
+	double simpler;
+	double rate;
+	WeightedSums sums = {0};
+
+	for (Size i = 0, start = 0; i < clusters->count && !hopeless; start = clusters->ends[i++])
+	{
+		add_group(search, clusters->rows + start, clusters->ends[i] - start, &fit, &sums);
+		hopeless = is_hopeless(search, &fit, &sums);
+	}
+	for (Size i = 0; i < sums.nweighed; i++)
+	{
+		commonest = Max(commonest, search->weights[search->weighed[i]]);
+		search->weights[search->weighed[i]] = 0;
+	}
+
+	rate = fit.groups > 0 ? sums.removals / sums.spare_rows : 1;
+	simpler = fit.groups > 0 ? Min(result->rate, 1 - commonest / sums.rows) : 0;
+	result->rate = (float) Min(result->rate, rate);
+	result->exact = fit.removals == 0;
+	if (hopeless)
+		return;
+	result->holds = true;
+	if (rule->nlhs > 0 && simpler > rate + MIN_RATE_IMPROVEMENT)
+	{
+		fit.lift = 1 - rate / simpler;
+		fit.significance = -expm1(-(simpler - rate) * (double) (fit.shared - fit.groups) /
+								  (LUCKY_DISAGREEMENTS * rule->nlhs));
+	}
+	search->options->visit(search->options->arg, &fit);
+}
+
+static Image
+set_image(const RuleSearch *search)
+{
+	return (Image){(const char *) search->set, search->words * sizeof(FieldWord)};
+}
+
+/* Combines the results of a left side's subsets.  Returns false if one was not worth extending. */
+static bool
+inherit(RuleSearch *search, const CodedRule *rule, SubsetResult *results)
+{
+	for (int rhs = 0; rhs < search->nfields; rhs++)
+		results[rhs] = (SubsetResult){.rate = 1};
+	for (int i = 0; i < rule->nlhs; i++)
+	{
+		const SubsetResult *parent;
+		Code number;
+
+		set_remove(search->set, rule->lhs[i]);
+		number = dictionary_find_bytes(search->known, set_image(search));
+		set_add(search->set, rule->lhs[i]);
+		if (number == NULL_CODE)
+			return false;
+		parent = search->results + (Size) (number - 1) * search->nfields;
+		if (parent[rule->lhs[i]].exact && search->options->nulls == NULLS_EQUAL)
+			return false;
+		for (int rhs = 0; rhs < search->nfields; rhs++)
+			results[rhs] = (SubsetResult){Min(results[rhs].rate, parent[rhs].rate),
+										  results[rhs].holds || parent[rhs].holds,
+										  results[rhs].exact || parent[rhs].exact};
+	}
+	return true;
+}
+
+/* Measures the present left side against each right side, and then its extensions. */
+static void
+visit_left_side(RuleSearch *search, int size)
+{
+	CodedRule rule = {size, search->lhs + search->max_lhs - size};
+	Size first = (Size) dictionary_size(search->known) * search->nfields;
+
+	search->results =
+		budget_reserve(search->table->budget, search->results, &search->results_capacity,
+					   first + search->nfields + 1, sizeof(SubsetResult));
+	spend(&search->table->runtime, (Work) search->nfields * (size + 1) * 4);
+	if (!inherit(search, &rule, search->results + first))
+		return;
+	if (size > 0)
+		clusters_split(&search->splitter, &search->levels[size - 1], ALL_ROWS, rule.lhs[0],
+					   &search->levels[size]);
+	for (rule.rhs = 0; rule.rhs < search->nfields; rule.rhs++)
+		if (!set_has(search->set, rule.rhs) && !search->results[first + rule.rhs].exact)
+			measure(search, &rule, &search->results[first + rule.rhs]);
+	if (size == search->max_lhs || search->levels[size].count == 0)
+		return;
+
+	dictionary_code_bytes(search->known, set_image(search));
+	for (int field = 0; field < (size > 0 ? rule.lhs[0] : search->nfields); field++)
+	{
+		if (!search->varies[field])
+			continue;
+		search->lhs[search->max_lhs - size - 1] = field;
+		set_add(search->set, field);
+		visit_left_side(search, size + 1);
+		set_remove(search->set, field);
+	}
+}
+
+/* Counts the fields that could predict one.  In documents, most never share a row with it. */
+static int
+count_partners(RuleSearch *search, int rhs)
+{
+	int count = 0;
+
+	for (int field = 0; field < search->nfields; field++)
+		count += field != rhs && search->varies[field] &&
+				 count_rows(search, &(CodedRule){1, &field, rhs}) > 0;
+	return count;
+}
+
+/* Counts the ways to choose "size" things of "count". */
+static double
+combinations(int count, int size)
+{
+	double ways = 1;
+
+	for (int i = 1; i <= size; i++)
+		ways *= (double) Max(count - i + 1, 0) / i;
+	return ways;
+}
+
+/* Raises an error before a search that would take too long. */
+static void
+limit_candidates(RuleSearch *search)
+{
+	int *partners = palloc((search->nfields + 1) * sizeof(int));
+	double candidates = 0;
+	int nvarying = 0;
+
+	for (int field = 0; field < search->nfields; field++)
+	{
+		partners[field] = count_partners(search, field);
+		nvarying += search->varies[field];
+	}
+	for (int size = 1; size <= Min(search->max_lhs, nvarying); size++)
+	{
+		for (int rhs = 0; rhs < search->nfields; rhs++)
+			candidates +=
+				combinations(partners[rhs], size) + combinations(nvarying, size) * SKIPPED_COST;
+		if (candidates > MAX_CANDIDATES)
+			ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+					errmsg("cannot weigh more than %.0f possible rules", MAX_CANDIDATES),
+					errdetail("There are %d fields.", search->nfields),
+					hint_ways_out(search->table->budget->function, "Narrow the search with",
+								  psprintf("a value of %d for max_lhs, exclude", size - 1), NULL));
+	}
+}
+
+void
+search_rules(CodedTable *table, const RuleSearchOptions *options)
+{
+	Runtime *runtime = &table->runtime;
+	int nfields = table->columns.nfields;
+	RuleSearch search = {table, options, .nfields = nfields, .words = SET_WORDS(nfields),
+						 .max_lhs = Min(options->max_lhs, nfields)};
+
+	search.varies = palloc0(nfields + 1);
+	search.valued = palloc0((nfields + 1) * sizeof(uint64 *));
+	for (int field = 0; field < nfields; field++)
+		survey_field(&search, field);
+	limit_candidates(&search);
+
+	splitter_init(&search.splitter, runtime, &table->columns, options->nulls != NULLS_EQUAL);
+	search.lhs = palloc((search.max_lhs + 1) * sizeof(int));
+	search.levels = palloc0((search.max_lhs + 1) * sizeof(Clusters));
+	search.weights = runtime_zeroed(runtime, table->columns.ncodes, sizeof(double));
+	search.weighed = runtime_resize(runtime, NULL, table->columns.ncodes, sizeof(Code));
+	search.known = dictionary_create(table->budget, DICTIONARY_HASHED, NULL, NULL);
+	clusters_of_all(&search.splitter, &search.levels[0]);
+	visit_left_side(&search, 0);
+
+	for (int size = 0; size <= search.max_lhs; size++)
+		clusters_free(&search.splitter, &search.levels[size]);
+	for (int field = 0; field < nfields; field++)
+		runtime_free(runtime, search.valued[field]);
+	splitter_free(&search.splitter);
+	dictionary_free(search.known);
+	runtime_free(runtime, search.results);
+	runtime_free(runtime, search.weights);
+	runtime_free(runtime, search.weighed);
+}
