@@ -57,6 +57,21 @@ has_leaf(const List *leaves, const Leaf *leaf)
 	return false;
 }
 
+static bool
+has_fingerprint(const TableCapture *capture, const StringInfoData *fingerprint)
+{
+	return fingerprint->len == capture->fingerprint.len &&
+		   memcmp(fingerprint->data, capture->fingerprint.data, fingerprint->len) == 0;
+}
+
+/* Is a layout the same as the one that changes were last collected with? */
+bool
+table_capture_has_layout(const TableCapture *capture, const Layout *layout)
+{
+	return has_fingerprint(capture, &layout->fingerprint) &&
+		   leaves_are_equal(capture->leaves, layout->leaves);
+}
+
 /* Notes how a layout differs from the last, and remembers it in the last one's place. */
 static void
 compare_layouts(TableCapture *capture, const Layout *layout, const QueueBatch *batch)
@@ -67,9 +82,7 @@ compare_layouts(TableCapture *capture, const Layout *layout, const QueueBatch *b
 	ListCell *cell;
 
 	capture->batch = *batch;
-	capture->reshaped = batch->file != last.batch.file ||
-						fingerprint->len != last.fingerprint.len ||
-						memcmp(fingerprint->data, last.fingerprint.data, fingerprint->len) != 0;
+	capture->reshaped = batch->file != last.batch.file || !has_fingerprint(&last, fingerprint);
 	initStringInfo(&capture->fingerprint);
 	appendBinaryStringInfo(&capture->fingerprint, fingerprint->data, fingerprint->len);
 

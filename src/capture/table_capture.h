@@ -46,6 +46,7 @@ extern void table_capture_destroy(TableCapture *capture);
 extern void table_capture_prepare(TableCapture *capture);
 extern Obstacle table_capture_collect(TableCapture *capture, const Layout *layout, Oid queue,
 									  bool followed);
+extern bool table_capture_has_layout(const TableCapture *capture, const Layout *layout);
 extern bool table_capture_ensure_on(TableCapture *capture, const Layout *layout,
 									const Bitmapset *attnums);
 extern bool table_capture_has_changes(const TableCapture *capture);

@@ -49,8 +49,6 @@ struct Overseer
 	TimestampTz reported_pane_start;
 	PaneRange reported_window;
 	PaneRange changed;
-
-	uint64 census_digest;
 };
 
 static void
@@ -396,9 +394,12 @@ overseer_held_rows(const Overseer *overseer, Expr **condition)
 	return count_fields(overseer->summaries.roster, panes, panes->complete);
 }
 
-/* For a census that gets no rows: gives it the window's fields.  Returns the window's rows. */
+/*
+ * Gives the window's fields to a census that gets no rows, and returns the window's rows.
+ * *last_digest stands for the fields that it was last given, and begins as 0.
+ */
 int64
-overseer_take_census(Overseer *overseer, Census *census)
+overseer_take_census(Overseer *overseer, Census *census, uint64 *last_digest)
 {
 	Roster *roster = overseer->summaries.roster;
 	const Panes *panes = overseer->summaries.panes;
@@ -409,10 +410,10 @@ overseer_take_census(Overseer *overseer, Census *census)
 	for (const RosterField *field = roster->fields; field < end; field++)
 		for (int kind = 0; kind < NUM_JSON_TYPES; kind++)
 			digest += field->rows[kind] > 0 ? scramble(field->name_hash + kind) : 0;
-	if (digest == overseer->census_digest)
+	if (digest == *last_digest)
 		return rows;
 
-	overseer->census_digest = digest;
+	*last_digest = digest;
 	census_clear(census);
 	for (const RosterField *field = roster->fields; field < end; field++)
 		for (int kind = 0; kind < NUM_JSON_TYPES; kind++)

@@ -12,14 +12,6 @@
 
 typedef struct Overseer Overseer;
 
-/* How to reach the table.  It must feed overseer_sink the rows that meet the condition. */
-typedef struct TableReader
-{
-	WindowRefill read;
-	void *arg;
-	TimestampTz now;
-} TableReader;
-
 /* A set of Sections.  The queries and the summary come together. */
 #define SECTION_BIT(section) (1 << (section))
 #define ALL_SECTIONS (SECTION_BIT(NUM_SECTIONS) - 1)
@@ -40,6 +32,6 @@ extern bool overseer_has_news(const Overseer *overseer);
 extern List *overseer_report(Overseer *overseer, const TableReader *reader,
 							 const ReportRequest *request);
 extern int64 overseer_held_rows(const Overseer *overseer, Expr **condition);
-extern int64 overseer_take_census(Overseer *overseer, Census *census);
+extern int64 overseer_take_census(Overseer *overseer, Census *census, uint64 *last_digest);
 
 #endif

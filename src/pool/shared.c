@@ -39,7 +39,7 @@ initialize_area(void *area)
 	{
 		pg_atomic_init_u64(&table->key, 0);
 		pg_atomic_init_u32(&table->token, InvalidOid);
-		pg_atomic_init_u64(&table->lend_until, 0);
+		pg_atomic_init_u64(&table->export_until, 0);
 		pg_atomic_init_u32(&table->requested, 0);
 		pg_atomic_init_u64(&table->dirty_since, 0);
 		pg_atomic_init_u64(&table->behind_since, 0);

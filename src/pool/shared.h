@@ -102,7 +102,7 @@ typedef struct SharedTable
 
 	volatile bool redefined;	   /* have its monitors changed since the last round began? */
 	pg_atomic_uint32 requested;	   /* does someone wait for a round? */
-	pg_atomic_uint64 lend_until;   /* rounds begun before then store their snapshots */
+	pg_atomic_uint64 export_until; /* rounds begun before then store their snapshots */
 	pg_atomic_uint64 dirty_since;  /* the first commit since the last round began, or 0 */
 	pg_atomic_uint64 behind_since; /* the first that is read but not yet published, or 0 */
 } SharedTable;

@@ -12,9 +12,9 @@
 #include "readers/freshness.h"
 #include "readers/slide_reader.h"
 #include "rows/filter.h"
+#include "stages/overseer_stage.h"
 #include "store/catalog.h"
 #include "store/slide_redaction.h"
-#include "worker/recorder.h"
 
 /* A call that reads the rows itself lists the strengths among so many dimensions. */
 #define COMPUTED_DIMENSIONS 1000

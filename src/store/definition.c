@@ -121,14 +121,7 @@ definition_copy(const Definition *definition)
 		setting_unshare(setting, copy);
 	copy->watches = NIL;
 	foreach(cell, definition->watches)
-	{
-		Watch *watch = memcpy(palloc(sizeof(Watch)), lfirst(cell), sizeof(Watch));
-
-		watch->name = pstrdup(watch->name);
-		watch->rule = pstrdup(watch->rule);
-		watch->filter = stored_filter_copy(watch->filter);
-		copy->watches = lappend(copy->watches, watch);
-	}
+		copy->watches = lappend(copy->watches, watch_copy(lfirst(cell)));
 	return copy;
 }
 

@@ -13,12 +13,23 @@
 #include "store/watch.h"
 
 /* See RuleKind.merge_verdict.  This raises no error, even if the stored rule is malformed. */
-bool
+static bool
 watch_is_cumulative(const Watch *watch)
 {
 	const RuleKind *kind = rule_kind_of(watch->rule);
 
 	return kind != NULL && kind->merge_verdict != NULL;
+}
+
+Watch *
+watch_copy(const Watch *watch)
+{
+	Watch *copy = memcpy(palloc(sizeof(Watch)), watch, sizeof(Watch));
+
+	copy->name = pstrdup(watch->name);
+	copy->rule = pstrdup(watch->rule);
+	copy->filter = stored_filter_copy(watch->filter);
+	return copy;
 }
 
 /* In order of name. */

@@ -20,7 +20,7 @@ typedef struct Watch
 	double max_error;
 } Watch;
 
-extern bool watch_is_cumulative(const Watch *watch);
+extern Watch *watch_copy(const Watch *watch);
 
 /* All of these need an open catalog. */
 extern List *watches_of(const pg_uuid_t *monitor);

@@ -45,6 +45,14 @@ struct MemoryGauge
 	int unmeasured_checks; /* that may still rely on that */
 };
 
+static void
+return_what_was_set_aside(void *arg)
+{
+	const Budget *budget = arg;
+
+	budget->gauge->set_aside -= budget->set_aside;
+}
+
 static Budget *
 budget_create(MemoryContext parent, Budget limits)
 {
@@ -53,11 +61,19 @@ budget_create(MemoryContext parent, Budget limits)
 
 	*budget = limits;
 	budget->context = context;
+	budget->set_aside = 0;
 	if (budget->gauge == NULL)
 	{
 		budget->gauge = MemoryContextAlloc(context, sizeof(MemoryGauge));
 		*budget->gauge = (MemoryGauge){context};
 		budget->ways_out = LESS_MEMORY;
+	}
+	else
+	{
+		MemoryContextCallback *callback = MemoryContextAlloc(context, sizeof(*callback));
+
+		*callback = (MemoryContextCallback){return_what_was_set_aside, budget};
+		MemoryContextRegisterResetCallback(context, callback);
 	}
 	return budget;
 }
@@ -168,13 +184,14 @@ budget_check(const Budget *budget, Size more)
 
 /*
  * Keeps room for memory that will be taken now and then outside the budget, as by the server's
- * executor.  A negative number gives room back.  It lasts as long as the outermost budget.
+ * executor.  A negative number gives room back.  It lasts as long as this budget.
  */
 void
 budget_set_aside(Budget *budget, int64 bytes)
 {
 	if (bytes > 0)
 		budget_check(budget, bytes);
+	budget->set_aside += bytes;
 	budget->gauge->set_aside += bytes;
 }
 

@@ -13,6 +13,7 @@ typedef struct Budget
 {
 	MemoryContext context; /* all that it and its children hold counts */
 	MemoryGauge *gauge;	   /* shared by a budget and all within it */
+	Size set_aside;		   /* its own part of what the gauge counts besides memory */
 	const int *max_memory; /* in kilobytes; points to the setting, which may change */
 	const char *memory_setting;
 	int max_results;

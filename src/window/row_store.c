@@ -282,6 +282,13 @@ row_store_change(RowStore *store, Datum key, const Datum *values, const bool *nu
 	count_tuple(store, key, tuple, copies);
 }
 
+static void
+send_row(RowStore *store, const StoredRow *row, int64 copies, RowSink sink)
+{
+	slot_getallattrs(ExecStoreMinimalTuple(row->tuple, store->slot, false));
+	sink_accept(sink, &(Row){store->slot->tts_values, store->slot->tts_isnull}, copies);
+}
+
 /* Sends the rows with the lowest key to a sink as negative tuples.  There must be some. */
 void
 row_store_evict_lowest(RowStore *store, RowSink sink)
@@ -294,13 +301,123 @@ row_store_evict_lowest(RowStore *store, RowSink sink)
 		StoredRow *row = dlist_head_element(StoredRow, link, &group->rows);
 
 		last = !dlist_has_next(&group->rows, &row->link);
-		slot_getallattrs(ExecStoreMinimalTuple(row->tuple, store->slot, false));
-		sink_accept(sink, &(Row){store->slot->tts_values, store->slot->tts_isnull}, -row->copies);
+		send_row(store, row, -row->copies, sink);
 		forget_row(store, row);
 		MemoryContextReset(store->scratch);
 		budget_poll(store->budget);
 	}
 	MemoryContextSwitchTo(caller);
+}
+
+/* Visits the rows in the order of their keys.  "visit" may remove its row, unless it is the group's
+ * only one. */
+static void
+visit_rows(RowStore *store, RBTree *groups,
+		   void (*visit)(RowStore *store, StoredRow *row, void *arg), void *arg)
+{
+	MemoryContext caller = MemoryContextSwitchTo(store->scratch);
+	RBTreeIterator iterator;
+	KeyGroup *group;
+
+	rbt_begin_iterate(groups, LeftRightWalk, &iterator);
+	while ((group = group_of(rbt_iterate(&iterator))) != NULL)
+	{
+		dlist_mutable_iter at;
+
+		dlist_foreach_modify(at, &group->rows)
+		{
+			visit(store, dlist_container(StoredRow, link, at.cur), arg);
+			MemoryContextReset(store->scratch);
+			budget_poll(store->budget);
+		}
+	}
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+send_copies(RowStore *store, StoredRow *row, void *sink)
+{
+	send_row(store, row, row->copies, *(RowSink *) sink);
+}
+
+void
+row_store_send_all(RowStore *store, RowSink sink)
+{
+	visit_rows(store, store->groups, send_copies, &sink);
+}
+
+/* How to take some values out of each row. */
+typedef struct Narrowing
+{
+	TupleDesc descriptor; /* of what is left */
+	int position;
+	int count;
+} Narrowing;
+
+/* A narrowed tuple has another number of attributes, so it never equals one that is yet to come. */
+static void
+narrow_row(RowStore *store, StoredRow *row, void *arg)
+{
+	const Narrowing *narrowing = arg;
+	TupleTableSlot *slot = ExecStoreMinimalTuple(row->tuple, store->slot, false);
+	MinimalTuple tuple;
+	RowSlot *entry;
+	bool found;
+
+	slot_getallattrs(slot);
+	for (int i = narrowing->position; i < narrowing->descriptor->natts; i++)
+	{
+		slot->tts_values[i] = slot->tts_values[i + narrowing->count];
+		slot->tts_isnull[i] = slot->tts_isnull[i + narrowing->count];
+	}
+	MemoryContextSwitchTo(store->context);
+	tuple = form_minimal_tuple(narrowing->descriptor, slot->tts_values, slot->tts_isnull);
+	MemoryContextSwitchTo(store->scratch);
+
+	entry = rows_insert(store->rows, tuple, &found);
+	if (found)
+	{
+		/* It differed from an earlier row of its group only in the values that have gone. */
+		entry->row->copies += row->copies;
+		row->copies = 0;
+		forget_row(store, row);
+		pfree(tuple);
+		return;
+	}
+	entry->row = row;
+	rows_delete(store->rows, row->tuple);
+	store->bytes -= row->tuple->t_len - tuple->t_len;
+	pfree(row->tuple);
+	row->tuple = tuple;
+}
+
+/* Takes some values out of every row, in place.  After an error the store is of no use. */
+void
+row_store_drop_values(RowStore *store, int position, int count)
+{
+	MemoryContext caller = MemoryContextSwitchTo(store->budget->context);
+	TupleDesc wide = row_store_descriptor(store);
+	TupleDesc narrow = CreateTemplateTupleDesc(wide->natts - count);
+
+	Assert(position + count <= wide->natts);
+	for (int i = 0; i < narrow->natts; i++)
+		TupleDescCopyEntry(narrow, (AttrNumber) (i + 1), wide,
+						   (AttrNumber) (i + 1 + (i < position ? 0 : count)));
+	visit_rows(store, store->groups, narrow_row, &(Narrowing){narrow, position, count});
+	ExecDropSingleTupleTableSlot(store->slot);
+	FreeTupleDesc(wide);
+	store->slot = MakeSingleTupleTableSlot(narrow, &TTSOpsMinimalTuple);
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+copy_row(RowStore *store, StoredRow *row, void *arg)
+{
+	Size length = row->tuple->t_len;
+
+	count_tuple(store, row->group->key,
+				memcpy(MemoryContextAlloc(store->context, length), row->tuple, length),
+				row->copies);
 }
 
 /*
@@ -311,34 +428,20 @@ void
 row_store_shrink(RowStore *store)
 {
 	MemoryContext old = store->context;
-	MemoryContext caller;
-	RBTreeIterator iterator;
-	KeyGroup *group;
+	RBTree *groups = store->groups;
 
 	if (store->bytes > store->peak_bytes / 4 || store->peak_bytes - store->bytes < MIN_FREED_BYTES)
 		return;
 	MemoryContextSetParent(old, CurrentMemoryContext);
-	rbt_begin_iterate(store->groups, LeftRightWalk, &iterator);
 	start_empty(store);
-	caller = MemoryContextSwitchTo(store->scratch);
-	while ((group = group_of(rbt_iterate(&iterator))) != NULL)
-	{
-		dlist_iter at;
-
-		dlist_foreach(at, &group->rows)
-		{
-			const StoredRow *row = dlist_container(StoredRow, link, at.cur);
-			Size length = row->tuple->t_len;
-
-			count_tuple(store, group->key,
-						memcpy(MemoryContextAlloc(store->context, length), row->tuple, length),
-						row->copies);
-			MemoryContextReset(store->scratch);
-			budget_poll(store->budget);
-		}
-	}
-	MemoryContextSwitchTo(caller);
+	visit_rows(store, groups, copy_row, NULL);
 	MemoryContextDelete(old);
+}
+
+TupleDesc
+row_store_descriptor(const RowStore *store)
+{
+	return store->slot->tts_tupleDescriptor;
 }
 
 int64

@@ -20,7 +20,7 @@
 struct Window
 {
 	Budget *budget;
-	const Scope *scope;
+	Scope scope; /* without its extras, which may be freed before the window is */
 	const WindowSpec *spec;
 	RowSink downstream;
 	RowStore *store;
@@ -30,8 +30,7 @@ struct Window
 	int since_trim;
 	bool refilling; /* if so, a batch evicts nothing by itself */
 
-	TupleDesc descriptor;
-	Datum *values;
+	Datum *values; /* of one row, detoasted */
 };
 
 static Datum
@@ -63,15 +62,15 @@ window_create(Budget *budget, const Scope *scope, RowSink downstream)
 
 	*window = (Window){
 		.budget = budget,
-		.scope = scope,
+		.scope = *scope,
 		.spec = scope->window,
 		.downstream = downstream,
 		.store = row_store_create(budget, scope),
 		.floor = {ABOVE_ALL},
 		.ceiling = {ABOVE_ALL},
-		.descriptor = scope_row_descriptor(scope),
 		.values = palloc(scope_width(scope) * sizeof(Datum)),
 	};
+	window->scope.extras = NIL;
 	MemoryContextSwitchTo(caller);
 	return window;
 }
@@ -137,7 +136,7 @@ static void
 accept_row(void *arg, Row *row, int64 copies)
 {
 	Window *window = arg;
-	TupleDesc descriptor = window->descriptor;
+	TupleDesc descriptor = row_store_descriptor(window->store);
 	int position = window->spec->position;
 	Row detoasted;
 	Datum key;
@@ -190,7 +189,7 @@ trim_and_find_floor(Window *window, TimestampTz now)
 	}
 	else
 		may_lack_rows = is_below(window, Int64GetDatum(LOWEST_TIME), window->floor);
-	return may_lack_rows ? range_find_floor(window->scope, window->budget, window->floor,
+	return may_lack_rows ? range_find_floor(&window->scope, window->budget, window->floor,
 											Max(row_store_size(window->store), 0), now)
 						 : window->floor;
 }
@@ -224,6 +223,43 @@ window_advance(Window *window, TimestampTz now, WindowRefill refill, void *arg)
 	}
 	window->since_trim = 0;
 	row_store_shrink(window->store);
+}
+
+/* Has the rows that enter and leave from now on sent elsewhere. */
+void
+window_redirect(Window *window, RowSink downstream)
+{
+	window->downstream = downstream;
+}
+
+/* Sends all the rows that it holds to a sink, and keeps them.  No batch may be under way. */
+void
+window_send_rows(Window *window, RowSink sink)
+{
+	row_store_send_all(window->store, sink);
+}
+
+/*
+ * Fills a new window with the same rows of the table as another one holds, whose scope may have
+ * other extras.  The table must be as it was at the other's last advance.
+ */
+void
+window_fill_like(Window *window, const Window *model, WindowRefill refill, void *arg)
+{
+	Assert(window->spec == model->spec && row_store_size(window->store) == 0);
+	row_store_set_bound(window->store, &window->floor, model->floor);
+	window->refilling = true;
+	refill(arg, window_condition(window));
+	window->refilling = false;
+	window->since_trim = 0;
+}
+
+/* Takes some of the extras out of the rows that it holds, and of those that it will get. */
+void
+window_drop_values(Window *window, int position, int count)
+{
+	Assert(position > window->spec->position && position > window->spec->value_position);
+	row_store_drop_values(window->store, position, count);
 }
 
 /* For a caller who will feed it all the rows there are, in the order of their keys. */

@@ -1,6 +1,15 @@
 /*
  * monitor.c
- *	  Builds one monitor, feeds it changes, and keeps its errors from the others.
+ *	  Takes one monitor through the steps of a round, and keeps its errors from the others.
+ *
+ * Each step runs in a subtransaction, or outside any transaction, and its error is caught here.
+ * What follows depends on what the error can tell:
+ *
+ * - In a build or a search, it would recur, and the monitor fails.  retry.c decides for how long.
+ * - While changes are applied, or a stage is added to a built monitor, the cause may be gone from
+ *	 the table, or may be the memory that the old state takes.  The monitor is built again.
+ * - An interruption, which makes way for someone else, tells nothing.  Only the state that the step
+ *	 had half changed is dropped, and the next round starts on it again.
  */
 #include "compat.h"
 
@@ -14,9 +23,10 @@
 #include "capture/concurrent_ddl.h"
 #include "capture/loss.h"
 #include "pool/shared_status.h"
+#include "stages/publish.h"
 #include "store/binding.h"
+#include "store/exported_snapshot.h"
 #include "store/format.h"
-#include "store/loan.h"
 #include "support/subtransaction.h"
 #include "worker/estimate.h"
 #include "worker/housekeeping.h"
@@ -30,7 +40,7 @@ typedef void (*Step)(Monitor *monitor);
 
 /* Returns NULL if shared memory has no room for another monitor. */
 Monitor *
-monitor_create(MemoryContext parent, const Definition *definition)
+monitor_create(MemoryContext parent, const Definition *definition, MonitorPoll poll)
 {
 	MonitorStatus status;
 	SharedMonitor *shared = pool_claim_monitor(&definition->id, definition->logical, &status);
@@ -43,13 +53,16 @@ monitor_create(MemoryContext parent, const Definition *definition)
 		.context = AllocSetContextCreate(parent, "cod3 monitor", ALLOCSET_SMALL_SIZES),
 		.shared = shared,
 		.status = status,
+		.poll = poll,
 	};
+	monitor->definition_context =
+		AllocSetContextCreate(monitor->context, "cod3 definition", ALLOCSET_SMALL_SIZES);
 	monitor_follow(monitor, definition);
 	return monitor;
 }
 
 /* Drops the built state, and any error.  The next round starts afresh. */
-void
+static void
 monitor_discard(Monitor *monitor)
 {
 	if (monitor->budget != NULL)
@@ -58,9 +71,9 @@ monitor_discard(Monitor *monitor)
 		FreeErrorData(monitor->error);
 	monitor->budget = NULL;
 	monitor->pipeline = NULL;
-	monitor->marks = (PublishedMarks){0};
+	monitor->changed_settings = 0;
+	monitor->build_began_at = 0;
 	monitor->error = NULL;
-	memcpy(monitor->past_cases, monitor->status.cases, sizeof(monitor->past_cases));
 	monitor->status.state = MONITOR_WAITING;
 	monitor->status.phase = PHASE_NONE;
 	monitor->status.memory_bytes = 0;
@@ -92,19 +105,45 @@ monitor_lose_changes(Monitor *monitor, Loss loss)
 	monitor_report(monitor);
 }
 
-/* Starts afresh if the settings or the watches have changed. */
+/*
+ * Can the stages that a change of definition does not concern stay as they are?  A call of
+ * cod3_alter that changes nothing asks for a rebuild, and might hide among several revisions.
+ */
+static bool
+can_keep_stages(const Monitor *monitor, const Definition *definition, int differences)
+{
+	if (!monitor_is_built(monitor) || monitor->status.retrying ||
+		(differences & CONCERNS_ROWS) != 0)
+		return false;
+	return definition->revision == monitor->definition->revision ||
+		   (definition->revision == monitor->definition->revision + 1 && differences != 0);
+}
+
+/* Takes note of any change in the settings or the watches, for monitor_prepare to carry out. */
 void
 monitor_follow(Monitor *monitor, const Definition *definition)
 {
+	const Definition *former = monitor->definition;
 	MemoryContext caller;
+	int differences;
 
-	if (monitor->definition != NULL && definitions_are_alike(monitor->definition, definition))
+	if (former != NULL && definitions_are_alike(former, definition))
 		return;
-	monitor_start_afresh(monitor);
-	MemoryContextReset(monitor->context);
-	caller = MemoryContextSwitchTo(monitor->context);
+	differences = former != NULL ? definitions_differences(former, definition) : CONCERNS_ROWS;
+	if (can_keep_stages(monitor, definition, differences))
+		monitor->changed_settings |= differences;
+	else
+		monitor_start_afresh(monitor);
+	monitor->stages_differ = true;
+
+	MemoryContextReset(monitor->definition_context);
+	caller = MemoryContextSwitchTo(monitor->definition_context);
 	monitor->definition = definition_copy(definition);
 	MemoryContextSwitchTo(caller);
+
+	/* Readers take nothing for current that was published under another revision. */
+	if (monitor->status.revision != definition->revision)
+		monitor->status.state = MONITOR_WAITING;
 	monitor->status.revision = definition->revision;
 	monitor->status.served = 0;
 	monitor_report(monitor);
@@ -127,20 +166,11 @@ monitor_report(Monitor *monitor)
 
 	if (pipeline != NULL && status->state != MONITOR_WAITING)
 	{
-		EngineStats stats = pipeline->discovery != NULL ? engine_stats(pipeline->discovery->engine)
-														: (EngineStats){0};
+		int64 read = pipeline->waiting.rows;
 
-		status->rows = pipeline->rows;
-		status->fields = census_size(pipeline->census);
-		status->fds = (int64) stats.dependencies;
-		status->keys = (int64) stats.keys;
-		status->memory_bytes = (int64) budget_used(monitor->budget);
-		status->progress =
-			status->phase == PHASE_SCANNING
-				? (double) pipeline->rows / Max(monitor->expected_rows, pipeline->rows + 1)
-				: stats.progress;
-		for (int i = 0; i < NUM_CASES; i++)
-			status->cases[i] = monitor->past_cases[i] + stats.cases[i];
+		pipeline_report(pipeline, status);
+		if (status->phase == PHASE_SCANNING)
+			status->progress = (double) read / Max(monitor->expected_rows, read + 1);
 	}
 	pool_report_monitor(monitor->shared, status);
 }
@@ -193,7 +223,7 @@ attempt(Monitor *monitor, const Layout *layout, Step step)
 	return error;
 }
 
-/* Errors that say nothing about the monitor.  worker_poll gives up work with the first. */
+/* Errors that say nothing about the monitor.  "poll" gives up work with the first. */
 static bool
 is_interruption(const ErrorData *error)
 {
@@ -205,9 +235,10 @@ is_interruption(const ErrorData *error)
 static void
 note_end_of_build(Monitor *monitor)
 {
-	if (monitor->status.state == MONITOR_BUILDING)
+	if (monitor->build_began_at != 0)
 		monitor->build_ms =
 			TimestampDifferenceMilliseconds(monitor->build_began_at, GetCurrentTimestamp());
+	monitor->build_began_at = 0;
 }
 
 static Failure
@@ -222,15 +253,15 @@ describe_failure(const Monitor *monitor, const ErrorData *error)
 		.past_limit = error->sqlerrcode == ERRCODE_PROGRAM_LIMIT_EXCEEDED,
 		.additions_may_help = window->by != NULL || monitor_is_built(monitor),
 		.time_may_help = window->has_size && !window->latest,
-		.rows = monitor->pipeline != NULL ? monitor->pipeline->rows : 0,
+		.rows = monitor->pipeline != NULL ? pipeline_rows(monitor->pipeline) : 0,
 		.max_memory = cod3_monitor_max_memory,
 		.max_results = cod3_monitor_max_results,
 	};
 }
 
-/* With "reads_further", the error may quote columns beyond the monitor's own. */
+/* With "reads_other_columns", the error may quote columns beyond the monitor's own. */
 static void
-fail_with(Monitor *monitor, ErrorData *error, bool reads_further)
+fail_with(Monitor *monitor, ErrorData *error, bool reads_other_columns)
 {
 	note_end_of_build(monitor);
 	if (!is_interruption(error))
@@ -248,7 +279,7 @@ fail_with(Monitor *monitor, ErrorData *error, bool reads_further)
 				error->hint != NULL ? errhint("%s", error->hint) : 0);
 
 	/* It may quote a column that a watch's filter reads, and the monitor's readers may not. */
-	if (reads_further && error->sqlerrcode != ERRCODE_PROGRAM_LIMIT_EXCEEDED)
+	if (reads_other_columns && error->sqlerrcode != ERRCODE_PROGRAM_LIMIT_EXCEEDED)
 	{
 		error->message =
 			MemoryContextStrdup(monitor->context, "a row could not be read; see the server log");
@@ -261,7 +292,23 @@ fail_with(Monitor *monitor, ErrorData *error, bool reads_further)
 static void
 fail(Monitor *monitor, ErrorData *error)
 {
-	fail_with(monitor, error, monitor->pipeline != NULL && monitor->pipeline->reads_further);
+	fail_with(monitor, error, monitor->pipeline != NULL && monitor->pipeline->reads_other_columns);
+}
+
+static void
+rebuild_because(Monitor *monitor, int level, const char *reason)
+{
+	ereport(level, errmsg("cod3 monitor \"%s\" of table \"%s\" must rebuild: %s",
+						  monitor->definition->name, monitor->definition->table_name, reason));
+	monitor_discard(monitor);
+}
+
+/* For an error that may not be the table's.  If it is, the rebuild meets it again. */
+static void
+rebuild_after(Monitor *monitor, ErrorData *error)
+{
+	rebuild_because(monitor, LOG, error->message);
+	FreeErrorData(error);
 }
 
 static void
@@ -269,24 +316,29 @@ prepare_step(Monitor *monitor)
 {
 	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): this step always has a layout */
 	Relation rel = table_open(monitor->layout->relid, NoLock);
-	Scope *scope;
 
 	layout_raise_problem(monitor->layout);
-	monitor->budget = budget_for_monitor(monitor->context);
-	monitor->budget->poll = worker_poll;
-	monitor->budget->poll_arg = monitor;
+	if (monitor->pipeline == NULL)
+	{
+		monitor->budget = budget_for_monitor(monitor->context);
+		monitor->budget->poll = monitor->poll;
+		monitor->budget->poll_arg = monitor;
+		monitor->pipeline = pipeline_create(monitor->budget, monitor->definition, rel);
+	}
 
-	MemoryContextSwitchTo(monitor->budget->context);
-	monitor->pipeline = pipeline_create(monitor->budget, monitor->definition, rel);
-	scope = monitor->pipeline->scope;
-	monitor->stored_attnums = changes_stored_columns(scope, rel);
-	monitor->guard = expression_guard_create(lappend(list_copy(scope->extras), scope->filter));
+	/* A new stage gets the limit that is now set, as it would in a new monitor. */
+	monitor->budget->max_results = cod3_monitor_max_results;
+	pipeline_follow(monitor->pipeline, monitor->definition, monitor->changed_settings, rel);
+	monitor->stages_differ = false;
+	monitor->changed_settings = 0;
+	if (!monitor->pipeline->may_publish)
+		monitor->status.state = MONITOR_WAITING;
 	table_close(rel, NoLock);
 }
 
 /*
- * Resolves the definition against the table, unless that is done and still stands.  "requested"
- * tells whether someone is waiting for an answer.
+ * Resolves the definition against the table, as far as that is not done or no longer stands.
+ * "requested" tells whether someone is waiting for an answer.
  */
 void
 monitor_prepare(Monitor *monitor, const Layout *layout, bool requested)
@@ -298,41 +350,17 @@ monitor_prepare(Monitor *monitor, const Layout *layout, bool requested)
 	if (retry != RETRY_NOT_YET)
 		monitor->status.retrying = retry == RETRY_UNAWAITED;
 	if (retry != RETRY_NOT_YET ||
-		(monitor->pipeline != NULL && expression_guard_tripped(monitor->guard, layout->owner)))
+		(monitor->pipeline != NULL &&
+		 expression_guard_tripped(monitor->pipeline->guard, layout->owner)))
 		monitor_discard(monitor);
-	if (monitor->pipeline != NULL || monitor->error != NULL)
+	if (monitor->error != NULL || (monitor->pipeline != NULL && !monitor->stages_differ &&
+								   !pipeline_has_outdated_stage(monitor->pipeline, layout->owner)))
 		return;
 	error = attempt(monitor, layout, prepare_step);
-	if (error != NULL)
+	if (error != NULL && monitor_is_built(monitor))
+		rebuild_after(monitor, error);
+	else if (error != NULL)
 		fail(monitor, error);
-}
-
-static void
-build_step(Monitor *monitor)
-{
-	monitor->status.state = MONITOR_BUILDING;
-	monitor->status.phase = PHASE_SCANNING;
-	monitor->status.rebuilds++;
-	monitor->build_began_at = GetCurrentTimestamp();
-	monitor->expected_rows = estimate_rows(monitor->layout, monitor->definition->window.rows);
-	monitor_report(monitor);
-
-	pipeline_close_batch(monitor->pipeline, monitor->now, pipeline_read_table, monitor->pipeline);
-	monitor->status.unreadable = (Unreadable){0};
-	if (monitor->pipeline->scope->window != NULL)
-		unreadable_count(&monitor->status.unreadable, monitor->pipeline->scope, monitor->budget);
-	monitor->status.phase = PHASE_SEARCHING;
-}
-
-/* Reads the table as the active snapshot sees it.  Returns false if it had to give way. */
-bool
-monitor_build(Monitor *monitor, const Layout *layout)
-{
-	ErrorData *error = attempt(monitor, layout, build_step);
-
-	if (error != NULL)
-		fail(monitor, error);
-	return monitor_is_built(monitor) || monitor->error != NULL;
 }
 
 static void
@@ -350,12 +378,12 @@ static void
 apply_step(Monitor *monitor)
 {
 	Pipeline *pipeline = monitor->pipeline;
-	ChangeStream *stream = changes_begin(monitor->layout, pipeline->scope, monitor->budget,
+	ChangeStream *stream = changes_begin(monitor->layout, &pipeline->filled.scope, monitor->budget,
 										 (RowSink){accept_change, monitor});
 
 	table_capture_read(monitor->capture, monitor->layout, changes_accept, stream);
 	monitor->status.changes += changes_end(stream);
-	pipeline_close_batch(pipeline, monitor->now, pipeline_read_table, pipeline);
+	pipeline_close_batch(pipeline, monitor->now, monitor->awaited);
 	if (monitor->capture->lost_leaves && !pipeline_has_only_present_rows(pipeline))
 		monitor_discard(monitor);
 	else if (monitor->capture->lost_leaves ||
@@ -367,19 +395,7 @@ apply_step(Monitor *monitor)
 	}
 }
 
-static void
-rebuild_because(Monitor *monitor, int level, const char *reason)
-{
-	ereport(level, errmsg("cod3 monitor \"%s\" of table \"%s\" must rebuild: %s",
-						  monitor->definition->name, monitor->definition->table_name, reason));
-	monitor_discard(monitor);
-}
-
-/*
- * Takes in the changes that the active snapshot sees, if there are any, and moves the window.
- * An error here need not be the table's, since the row behind it may be gone again, so it is left
- * to a rebuild to tell.
- */
+/* Gives the filled stages the changes that the active snapshot sees, and moves the window. */
 void
 monitor_apply(Monitor *monitor, const Layout *layout, const TableCapture *capture)
 {
@@ -390,10 +406,63 @@ monitor_apply(Monitor *monitor, const Layout *layout, const TableCapture *captur
 		monitor_discard(monitor);
 	else if (table_capture_has_changes(capture) || monitor->definition->window.has_size)
 		error = attempt(monitor, layout, apply_step);
+	if (error != NULL)
+		rebuild_after(monitor, error);
+}
+
+static void
+fill_step(Monitor *monitor)
+{
+	Pipeline *pipeline = monitor->pipeline;
+
+	monitor->status.phase = PHASE_SCANNING;
+	if (!pipeline->may_publish)
+		monitor->status.state = MONITOR_BUILDING;
+	monitor->expected_rows = estimate_rows(monitor->layout, monitor->definition->window.rows);
+	if (!pipeline->is_built)
+	{
+		monitor->status.rebuilds++;
+		monitor->status.unreadable = (Unreadable){0};
+		monitor->build_began_at = GetCurrentTimestamp();
+	}
+	monitor_report(monitor);
+
+	pipeline_fill(pipeline, monitor->now);
+	if (!pipeline->is_built && pipeline->scope->window != NULL)
+		unreadable_count(&monitor->status.unreadable, pipeline->scope, monitor->budget);
+	monitor->status.phase = PHASE_SEARCHING;
+}
+
+/*
+ * Gives the stages that are waiting the rows that the active snapshot sees.  The other stages must
+ * have had that snapshot's changes.  Returns false if it had to give way.
+ */
+bool
+monitor_fill(Monitor *monitor, const Layout *layout)
+{
+	ErrorData *error = attempt(monitor, layout, fill_step);
+	bool gave_way = error != NULL && is_interruption(error);
+
 	if (error == NULL)
-		return;
-	rebuild_because(monitor, LOG, error->message);
-	FreeErrorData(error);
+	{
+		if (!pipeline_admit_waiting(monitor->pipeline))
+			rebuild_because(monitor, WARNING,
+							"a row came or went without a write; is its filter immutable?");
+	}
+	else if (!monitor_is_built(monitor))
+		fail(monitor, error);
+	else if (!gave_way)
+		rebuild_after(monitor, error);
+	else
+	{
+		FreeErrorData(error);
+		pipeline_drop_waiting(monitor->pipeline);
+		monitor->stages_differ = true;
+		monitor->status.phase = PHASE_NONE;
+		if (monitor->status.state == MONITOR_BUILDING)
+			monitor->status.state = MONITOR_WAITING;
+	}
+	return !gave_way;
 }
 
 static void
@@ -422,17 +491,16 @@ monitor_settle(Monitor *monitor)
 static bool
 has_answer(const Monitor *monitor)
 {
-	return monitor_is_built(monitor) && !monitor->status.retrying;
+	return monitor_is_built(monitor) && monitor->pipeline->may_publish && !monitor->status.retrying;
 }
 
-/* "loan" is the round's snapshot, if a verifier wants it. */
+/* "exported_snapshot" is the round's snapshot, if cod3_verify wants it. */
 bool
-monitor_must_publish(const Monitor *monitor, const bytea *loan)
+monitor_must_publish(const Monitor *monitor, const bytea *exported_snapshot)
 {
 	if (monitor->error != NULL)
 		return !monitor->error_published;
-	return has_answer(monitor) &&
-		   (loan != NULL || publish_is_needed(monitor->pipeline, &monitor->marks));
+	return has_answer(monitor) && (exported_snapshot != NULL || publish_is_due(monitor->pipeline));
 }
 
 static void
@@ -440,24 +508,24 @@ publish_step(Monitor *monitor)
 {
 	Catalog catalog = catalog_open(NULL);
 
+	exported_snapshot_delete(monitor->definition);
+
 	/* What was redefined during the round must not pass for current with those who wait. */
-	if (!definition_is_current(monitor->definition))
-		monitor_discard(monitor);
-	else if (monitor->error != NULL)
+	monitor->superseded = !definition_is_current(monitor->definition);
+	if (!monitor->superseded && monitor->error != NULL)
 	{
 		binding_store_all(monitor->definition);
 		publish_error(monitor->definition, monitor->error);
 	}
-	else
+	else if (!monitor->superseded)
 	{
-		if (monitor->status.state != MONITOR_LIVE)
+		if (!monitor->pipeline->is_published)
 			binding_store_all(monitor->definition);
-		housekeeping_note_garbage(
-			publish_pipeline(monitor->definition, monitor->pipeline, &monitor->marks));
+		housekeeping_note_garbage(publish_pipeline(monitor->pipeline, monitor->definition));
+		if (monitor->exported_snapshot != NULL && monitor_is_complete(monitor))
+			exported_snapshot_store(monitor->definition, monitor->exported_snapshot, monitor->now,
+									pipeline_rows(monitor->pipeline));
 	}
-	loan_withdraw(monitor->definition);
-	if (monitor->loan != NULL && monitor_is_built(monitor))
-		loan_store(monitor->definition, monitor->loan, monitor->now, monitor->pipeline->rows);
 	catalog_close(&catalog);
 }
 
@@ -471,9 +539,8 @@ start_publishing_afresh(Monitor *monitor, ErrorData *error)
 			errmsg("cod3 monitor \"%s\" of table \"%s\" loses its history: %s",
 				   monitor->definition->name, monitor->definition->table_name, error->message));
 	FreeErrorData(error);
-	published_forget(monitor->definition);
+	publish_forget(monitor->pipeline, monitor->definition);
 	catalog_close(&catalog);
-	monitor->marks = (PublishedMarks){0};
 }
 
 /*
@@ -482,11 +549,11 @@ start_publishing_afresh(Monitor *monitor, ErrorData *error)
  * round's.
  */
 void
-monitor_publish(Monitor *monitor, const bytea *loan)
+monitor_publish(Monitor *monitor, const bytea *exported_snapshot)
 {
 	ErrorData *error;
 
-	monitor->loan = loan;
+	monitor->exported_snapshot = exported_snapshot;
 	error = attempt(monitor, NULL, publish_step);
 	monitor->publishing = true;
 	if (error == NULL)
@@ -508,21 +575,23 @@ monitor_withdraw_verdicts(Monitor *monitor)
 	Catalog catalog = catalog_open(NULL);
 
 	if (definition_is_current(monitor->definition))
-		publish_unknown_verdicts(monitor->definition, "the monitor is held up");
+		publish_doubt(monitor->pipeline, monitor->definition, "the monitor is held up");
 	catalog_close(&catalog);
-	monitor->marks.rows_version = NO_VERDICTS;
 }
 
-/* Ends a round that has published.  Returns whether the monitor is current as of the ticket. */
+/*
+ * Ends a round that has published.  Returns whether the monitor is level with the round's snapshot.
+ * A stage that may start late does not prevent that, but readers go on waiting until it is filled.
+ */
 bool
 monitor_conclude(Monitor *monitor, uint64 ticket)
 {
-	bool current = has_answer(monitor) || monitor->error != NULL;
+	bool current = !monitor->superseded && (has_answer(monitor) || monitor->error != NULL);
 
-	if (has_answer(monitor))
+	if (current && monitor->error == NULL)
 	{
 		if (monitor->publishing)
-			publish_committed(monitor->pipeline, &monitor->marks);
+			publish_committed(monitor->pipeline);
 		monitor->failure.count = 0;
 		note_end_of_build(monitor);
 	}
@@ -531,13 +600,14 @@ monitor_conclude(Monitor *monitor, uint64 ticket)
 		monitor->error_published = true;
 		monitor->unchecked_since = 0;
 		monitor->verdicts_withdrawn = false;
-		monitor->status.served = ticket;
+		if (monitor->error != NULL || monitor_is_complete(monitor))
+			monitor->status.served = ticket;
 		monitor->status.state = monitor->error != NULL ? MONITOR_FAILED : MONITOR_LIVE;
 		monitor->status.loss = LOSS_NONE;
 	}
 	if (current || monitor_is_built(monitor))
 		monitor->status.retrying = false;
-	monitor->publishing = monitor->status.held_up = false;
+	monitor->publishing = monitor->superseded = monitor->status.held_up = false;
 	monitor_report(monitor);
 	return current;
 }

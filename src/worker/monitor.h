@@ -9,25 +9,26 @@
 
 #include "capture/table_capture.h"
 #include "pool/pool.h"
-#include "worker/expression_guard.h"
-#include "worker/pipeline.h"
-#include "worker/publish.h"
+#include "stages/pipeline.h"
 #include "worker/retry.h"
+
+/* Is called with the Monitor throughout its long work, and may end that with an error. */
+typedef void (*MonitorPoll)(void *monitor);
 
 typedef struct Monitor
 {
 	MemoryContext context;
+	MemoryContext definition_context;
 	Definition *definition;
 	SharedMonitor *shared;
 	MonitorStatus status;
-	uint64 past_cases[NUM_CASES]; /* counted by discarded engines */
+	MonitorPoll poll;
 
-	/* The budget holds these.  A prepared monitor has a pipeline, and a built one has filled it. */
+	/* A prepared monitor has a pipeline, in its budget, and a built one has filled that. */
 	Budget *budget;
 	Pipeline *pipeline;
-	ExpressionGuard *guard;
-	Bitmapset *stored_attnums; /* the columns that capture must cover */
-	PublishedMarks marks;
+	bool stages_differ;	  /* may the pipeline's stages be others than the definition asks for? */
+	int changed_settings; /* the CONCERNS_ bits of the changes that it has yet to follow */
 	TimestampTz recount_at;
 
 	/* A failed monitor has only this. */
@@ -35,7 +36,7 @@ typedef struct Monitor
 	bool error_published;
 	Failure failure;
 
-	TimestampTz build_began_at;
+	TimestampTz build_began_at;	 /* 0 unless a build is under way */
 	int64 build_ms;				 /* of the last build that ended, with its search */
 	TimestampTz unchecked_since; /* the first round that has yet to make it current, or 0 */
 	bool verdicts_withdrawn;
@@ -43,22 +44,24 @@ typedef struct Monitor
 	/* The step under way. */
 	const Layout *layout; /* NULL unless it reads the table */
 	const TableCapture *capture;
-	const bytea *loan;
+	const bytea *exported_snapshot;
 	TimestampTz now; /* where windows end in this round */
+	bool awaited;	 /* does someone wait for this round? */
 	double expected_rows;
 	bool publishing; /* has this round written for it? */
+	bool superseded; /* was it altered or detached before this round could publish? */
 
-	/* For worker_poll. */
+	/* For "poll". */
 	TimestampTz step_began_at;
 	TimestampTz looked_up_at;
 	TimestampTz rechecked_at;
 	bool obsolete;
 } Monitor;
 
-extern Monitor *monitor_create(MemoryContext parent, const Definition *definition);
+extern Monitor *monitor_create(MemoryContext parent, const Definition *definition,
+							   MonitorPoll poll);
 extern void monitor_follow(Monitor *monitor, const Definition *definition);
 extern void monitor_destroy(Monitor *monitor);
-extern void monitor_discard(Monitor *monitor);
 extern void monitor_start_afresh(Monitor *monitor);
 extern void monitor_lose_changes(Monitor *monitor, Loss loss);
 extern void monitor_report(Monitor *monitor);
@@ -66,20 +69,24 @@ extern void monitor_report(Monitor *monitor);
 static inline bool
 monitor_is_built(const Monitor *monitor)
 {
-	return monitor->pipeline != NULL && monitor->pipeline->filled;
+	return monitor->pipeline != NULL && monitor->pipeline->is_built;
+}
+
+/* Has it all the stages that its definition asks for, and are they filled? */
+static inline bool
+monitor_is_complete(const Monitor *monitor)
+{
+	return monitor_is_built(monitor) && monitor->pipeline->is_complete && !monitor->stages_differ;
 }
 
 /* The steps of a round.  When one meets an error, the monitor fails or is discarded. */
 extern void monitor_prepare(Monitor *monitor, const Layout *layout, bool requested);
-extern bool monitor_build(Monitor *monitor, const Layout *layout);
 extern void monitor_apply(Monitor *monitor, const Layout *layout, const TableCapture *capture);
+extern bool monitor_fill(Monitor *monitor, const Layout *layout);
 extern void monitor_settle(Monitor *monitor);
-extern bool monitor_must_publish(const Monitor *monitor, const bytea *loan);
-extern void monitor_publish(Monitor *monitor, const bytea *loan);
+extern bool monitor_must_publish(const Monitor *monitor, const bytea *exported_snapshot);
+extern void monitor_publish(Monitor *monitor, const bytea *exported_snapshot);
 extern void monitor_withdraw_verdicts(Monitor *monitor);
 extern bool monitor_conclude(Monitor *monitor, uint64 ticket);
-
-/* worker.c */
-extern void worker_poll(void *arg);
 
 #endif

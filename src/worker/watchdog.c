@@ -2,10 +2,10 @@
  * watchdog.c
  *	  A worker's timer, which shows that it lives and cancels a call that is in somebody's way.
  *
- * Long work calls worker_poll, which makes way for others.  But a filter's function or a sort may
- *go on for any time without a poll.  So while the watchdog is armed, the timer's tick looks for
- *those who wait, and cancels the call for them.  A call that nobody waits for may take as long as
- *it likes.
+ * Long work polls, and makes way for others as it does.  But a filter's function or a sort may go
+ * on for any time without a poll.  So while the watchdog is armed, the timer's tick looks for those
+ * who wait, and cancels the call for them.  A call that nobody waits for may take as long as it
+ *likes.
  *
  * A tick is a signal handler.  It must not allocate, raise an error or wait for a lock, and a
  * spinlock that it took might be one that the interrupted code holds.

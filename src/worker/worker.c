@@ -1,6 +1,29 @@
 /*
  * worker.c
- *	  The background worker: decides when each of its tables gets a round.
+ *	  The background worker, which decides when each of its tables gets a round.
+ *
+ * A worker serves one database for life, and the tables that the pool hands it.  Each turn of its
+ * loop has these phases:
+ *
+ * 1. Now and then it surveys the database, so that every monitor has a worker, and every definition
+ *	  has the present names of what it uses.
+ * 2. It decodes new WAL, if it has logical monitors.
+ * 3. It runs a round for the tables that are due; see round.c.  A table is due at once if a reader
+ *	  waits for it, soon after a commit has written to it, and otherwise when it is time to poll.
+ * 4. It vacuums the extension's tables, if they have gathered enough garbage.
+ * 5. It exits if it has no table left, and otherwise sleeps until something is due.
+ *
+ * Long work calls poll_monitor.  While a table is being read, that gives up the work for any DDL
+ * that waits.  During a search it runs phases 2 to 4 for the other tables, so rounds can nest.
+ *
+ * Locks.  Between transactions the worker holds only a lock on its database, through which it hears
+ * of commands that need the database to themselves; see yield.c.  It only tries the locks on users'
+ * tables and definitions, and waits for any other for no longer than its lock_timeout.
+ *
+ * Invariants:
+ * - All work runs under run_guarded, so no error ends the worker or escapes from a nested round.
+ * - Rounds begin, and the worker sleeps, only outside a transaction.
+ * - A table that is in a round is neither given another nor destroyed.
  */
 #include "compat.h"
 
@@ -25,8 +48,9 @@
 #include "store/catalog.h"
 #include "store/catch_up.h"
 #include "store/replication.h"
-#include "worker/feed.h"
 #include "worker/housekeeping.h"
+#include "worker/round.h"
+#include "worker/transaction.h"
 #include "worker/watchdog.h"
 #include "worker/yield.h"
 
@@ -54,7 +78,9 @@
 
 PGDLLEXPORT void cod3_worker_main(Datum argument);
 
-static List *feeds;
+static List *tables; /* the MonitoredTables */
+
+static void poll_monitor(void *arg);
 
 static TimestampTz
 from_now(int64 milliseconds)
@@ -85,7 +111,7 @@ make_way(void)
 
 /* Runs something that opens transactions.  Returns NULL, or the error that ended it. */
 static ErrorData *
-guarded(void (*work)(void *arg), void *arg)
+run_guarded(void (*work)(void *arg), void *arg)
 {
 	MemoryContext caller = CurrentMemoryContext;
 	ErrorData *volatile error = NULL;
@@ -117,87 +143,68 @@ guarded(void (*work)(void *arg), void *arg)
 }
 
 static void
-run_round(void *arg)
+schedule_next_round(MonitoredTable *table)
 {
-	Feed *feed = arg;
-
-	feed->outcome = feed_round(feed);
-}
-
-static void
-schedule_next_round(Feed *feed)
-{
-	int64 wait = Max(POLL_MS, (int64) POLL_MS_PER_TABLE * list_length(feeds));
+	int64 wait = Max(POLL_MS, (int64) POLL_MS_PER_TABLE * list_length(tables));
 	int64 pause = GATHER_MS;
 
-	if (feed->outcome == ROUND_BLOCKED)
-		wait = pause = Min(MAX_BLOCKED_RETRY_MS, 1 + feed->setbacks * feed->setbacks / 4);
-	else if (feed->outcome == ROUND_FAILED)
+	if (table->outcome == ROUND_BLOCKED)
+		wait = pause =
+			Min(MAX_BLOCKED_RETRY_MS, 1 + table->times_blocked * table->times_blocked / 4);
+	else if (table->outcome == ROUND_FAILED)
 		wait = pause = ERROR_RETRY_MS;
-	else if (feed->outcome == ROUND_OVERFLOW && !feed->requested)
+	else if (table->outcome == ROUND_OVERFLOW && !table->requested)
 		wait = pause = OVERFLOW_PAUSE_MS;
-	else if (feed->outcome != ROUND_DONE)
+	else if (table->outcome != ROUND_DONE)
 		wait = pause = 0;
-	feed->setbacks =
-		feed->outcome == ROUND_BLOCKED ? Min(feed->setbacks + 1, MAX_BLOCKED_RETRY_MS) : 0;
-	feed->not_before = from_now(pause);
-	feed->not_after = from_now(wait);
+	table->times_blocked =
+		table->outcome == ROUND_BLOCKED ? Min(table->times_blocked + 1, MAX_BLOCKED_RETRY_MS) : 0;
+	table->not_before = from_now(pause);
+	table->not_after = from_now(wait);
 }
 
+/* Takes a round's tables out of it, all or all but one, and sees to what is next for each. */
 static void
-serve(Feed *feed)
+release_tables(Round *round, const MonitoredTable *except)
 {
-	ErrorData *error;
+	MonitoredTable *table;
 
-	feed->busy = true;
-	error = guarded(run_round, feed);
-	feed->busy = false;
-	if (error != NULL)
+	while ((table = round_release_table(round, except)) != NULL)
 	{
-		bool locked_out = error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE;
-
-		feed_recover(feed);
-		feed->outcome = locked_out ? ROUND_BLOCKED : ROUND_FAILED;
-		if (locked_out)
-			pool_set_obstacle(feed->shared, OBSTACLE_LOCK, 0);
-		else
-			pool_set_error(feed->shared, error->message);
-		pool_show_reading(NULL);
-		FreeErrorData(error);
-	}
-
-	schedule_next_round(feed);
-	if (feed->outcome == ROUND_LAST && pool_release_table(feed->shared))
-	{
-		feeds = list_delete_ptr(feeds, feed);
-		feed_destroy(feed);
+		schedule_next_round(table);
+		if (table->outcome == ROUND_LAST && pool_release_table(table->shared))
+		{
+			tables = list_delete_ptr(tables, table);
+			monitored_table_destroy(table);
+		}
 	}
 }
 
 /* A request cannot hurry a round that has yet to publish, since only a new one would answer it. */
 static TimestampTz
-next_round_at(const Feed *feed)
+next_round_at(const MonitoredTable *table)
 {
-	if (pg_atomic_read_u32(&feed->shared->requested) && !feed->unpublished)
+	if (pg_atomic_read_u32(&table->shared->requested) && table->phase == TABLE_IDLE)
 		return DT_NOBEGIN;
-	return pg_atomic_read_u64(&feed->shared->dirty_since) != 0 ? feed->not_before : feed->not_after;
+	return pg_atomic_read_u64(&table->shared->dirty_since) != 0 ? table->not_before
+																: table->not_after;
 }
 
 static void
 adopt_new_tables(void)
 {
 	MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
-	List *tables = pool_own_tables();
+	List *owned = pool_own_tables();
 	ListCell *cell;
 
-	if (list_length(tables) > list_length(feeds))
+	if (list_length(owned) > list_length(tables))
 	{
-		foreach(cell, feeds)
-			tables = list_delete_ptr(tables, ((Feed *) lfirst(cell))->shared);
 		foreach(cell, tables)
-			feeds = lappend(feeds, feed_create(lfirst(cell)));
+			owned = list_delete_ptr(owned, ((MonitoredTable *) lfirst(cell))->shared);
+		foreach(cell, owned)
+			tables = lappend(tables, monitored_table_create(lfirst(cell), poll_monitor));
 	}
-	list_free(tables);
+	list_free(owned);
 	MemoryContextSwitchTo(caller);
 }
 
@@ -208,8 +215,44 @@ reload_settings(void)
 
 	ConfigReloadPending = false;
 	ProcessConfigFile(PGC_SIGHUP);
-	foreach(cell, feeds)
-		feed_follow_settings(lfirst(cell));
+	foreach(cell, tables)
+		table_follow_settings(lfirst(cell));
+}
+
+static bool
+is_due(const MonitoredTable *table)
+{
+	return table->round == NULL && next_round_at(table) <= GetCurrentTimestamp();
+}
+
+/* Only a round's first table can be one whose rounds have been coming to nothing. */
+static void
+run_round(void *arg)
+{
+	Round *round = arg;
+
+	table_withdraw_overdue_verdicts(round->tables[0]);
+	round_run(round);
+}
+
+/* Runs a round for one table, and for those later in the list that are due and can share it. */
+static void
+serve_from(int first)
+{
+	Round round = {0};
+	ErrorData *error;
+
+	round_add(&round, list_nth(tables, first));
+	for (int i = first + 1; i < list_length(tables); i++)
+		if (is_due(list_nth(tables, i)) && round_has_room_for(&round, list_nth(tables, i)))
+			round_add(&round, list_nth(tables, i));
+	error = run_guarded(run_round, &round);
+	if (error != NULL)
+	{
+		round_fail(&round, error);
+		FreeErrorData(error);
+	}
+	release_tables(&round, NULL);
 }
 
 /*
@@ -217,18 +260,17 @@ reload_settings(void)
  * so the list can change under it; a table that is missed for that is still due afterwards.
  */
 static void
-serve_due_feeds(void)
+serve_due_tables(void)
 {
+	Assert(!IsTransactionState());
 	if (ConfigReloadPending)
 		reload_settings();
 	adopt_new_tables();
-	for (int i = 0; i < list_length(feeds); i++)
+	for (int i = 0; i < list_length(tables); i++)
 	{
-		Feed *feed = list_nth(feeds, i);
-
 		CHECK_FOR_INTERRUPTS();
-		if (!feed->busy && next_round_at(feed) <= GetCurrentTimestamp())
-			serve(feed);
+		if (is_due(list_nth(tables, i)))
+			serve_from(i);
 	}
 }
 
@@ -251,14 +293,13 @@ serve_and_tidy(void)
 {
 	CHECK_FOR_INTERRUPTS();
 	if (logical_captures_due_at() <= GetCurrentTimestamp())
-		guarded(decode, NULL);
-	serve_due_feeds();
+		run_guarded(decode, NULL);
+	serve_due_tables();
 	if (housekeeping_due_at() <= GetCurrentTimestamp())
-		guarded(keep_house, NULL);
+		run_guarded(keep_house, NULL);
 }
 
-/* An error on the way has cost the worker its lock on the database, which it must not sleep
- * without. */
+/* An error on the way costs the worker its lock on the database, which it needs while it sleeps. */
 static void
 work_before_sleep(void *arg)
 {
@@ -270,11 +311,10 @@ static void
 recheck_definition(void *arg)
 {
 	Monitor *monitor = arg;
-	Extension extension;
 
-	horizon_start_transaction();
-	monitor->obsolete = !extension_find(&extension) || !definition_is_current(monitor->definition);
-	horizon_commit_transaction();
+	monitor->obsolete =
+		!worker_transaction_begin(NULL) || !definition_is_current(monitor->definition);
+	worker_transaction_commit();
 }
 
 static void
@@ -288,19 +328,27 @@ give_up(void)
  * queue.  A search, which has no transaction, lets the other tables have their rounds, and ends
  * if its monitor was altered or detached.
  */
-void
-worker_poll(void *arg)
+static void
+poll_monitor(void *arg)
 {
 	Monitor *monitor = arg;
 	TimestampTz now = GetCurrentTimestamp();
+	MonitoredTable *working = NULL;
 	ListCell *cell;
 
 	watchdog_note_poll();
 	if (!TimestampDifferenceExceeds(monitor->looked_up_at, now, LOOK_UP_MS))
 		return;
-	foreach(cell, feeds)
-		if (((Feed *) lfirst(cell))->busy)
-			feed_hold_up(lfirst(cell), monitor);
+	foreach(cell, tables)
+	{
+		MonitoredTable *table = lfirst(cell);
+
+		if (table->round != NULL)
+			table_show_held_up(table, true, monitor);
+		if (list_member_ptr(table->monitors, monitor))
+			working = table;
+	}
+	Assert(working != NULL && working->round != NULL);
 
 	if (monitor->layout != NULL)
 	{
@@ -312,10 +360,12 @@ worker_poll(void *arg)
 	else if (!IsTransactionState() &&
 			 TimestampDifferenceExceeds(monitor->step_began_at, now, SHARE_AFTER_MS))
 	{
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every monitor has a table */
+		release_tables(working->round, working);
 		serve_and_tidy();
 		if (TimestampDifferenceExceeds(monitor->rechecked_at, now, RECHECK_MS))
 		{
-			guarded(recheck_definition, monitor);
+			run_guarded(recheck_definition, monitor);
 			monitor->rechecked_at = now;
 			if (monitor->obsolete)
 				give_up();
@@ -340,12 +390,11 @@ static void
 survey_database(void *arg)
 {
 	static bool warned = false;
-	Extension extension;
+	bool installed = worker_transaction_begin(NULL);
 
-	horizon_start_transaction();
 	if (database_is_template())
 		proc_exit(0);
-	if (extension_find(&extension))
+	if (installed)
 	{
 		List *definitions = definitions_at_present(InvalidOid);
 		ListCell *cell;
@@ -355,35 +404,29 @@ survey_database(void *arg)
 		if (definitions != NIL)
 			warned = replication_object_to_publication(warned ? DEBUG1 : WARNING);
 	}
-	horizon_commit_transaction();
+	worker_transaction_commit();
 }
 
 /* pg_upgrade undoes some of this; see privacy.sql. */
 static void
 close_side_tables(void *arg)
 {
-	Extension extension;
-
-	horizon_start_transaction();
-	if (extension_find(&extension))
+	if (worker_transaction_begin(NULL))
 	{
 		Catalog catalog = catalog_open(NULL);
 
 		catalog_execute("SELECT cod3.close_side_tables()", NULL, 0);
 		catalog_close(&catalog);
 	}
-	horizon_commit_transaction();
+	worker_transaction_commit();
 }
 
 static void
 catch_up(void *arg)
 {
-	Extension extension;
-
-	horizon_start_transaction();
-	if (extension_find(&extension))
+	if (worker_transaction_begin(NULL))
 		catch_up_database();
-	horizon_commit_transaction();
+	worker_transaction_commit();
 }
 
 static void
@@ -394,7 +437,7 @@ sleep_until_due(void)
 	ListCell *cell;
 
 	due = Min(due, TimestampTzPlusMilliseconds(now, POLL_MS));
-	foreach(cell, feeds)
+	foreach(cell, tables)
 		due = Min(due, next_round_at(lfirst(cell)));
 	if (due <= now)
 		return;
@@ -424,18 +467,18 @@ cod3_worker_main(Datum argument)
 
 	loop_context = AllocSetContextCreate(TopMemoryContext, "cod3 worker", ALLOCSET_SMALL_SIZES);
 	MemoryContextSwitchTo(loop_context);
-	guarded(close_side_tables, NULL);
+	run_guarded(close_side_tables, NULL);
 	for (;;)
 	{
 		ResetLatch(MyLatch);
 		MemoryContextReset(loop_context);
 		if (survey_at <= GetCurrentTimestamp())
 		{
-			guarded(survey_database, NULL);
-			guarded(catch_up, NULL);
+			run_guarded(survey_database, NULL);
+			run_guarded(catch_up, NULL);
 			survey_at = from_now(SURVEY_MS);
 		}
-		guarded(work_before_sleep, NULL);
+		run_guarded(work_before_sleep, NULL);
 		if (pool_leave_if_idle())
 			return;
 		sleep_until_due();

@@ -1,9 +1,9 @@
 /*
- * loan.c
- *	  The table cod3.loan, through which a worker lends a verifier the snapshot of an answer.
+ * exported_snapshot.c
+ *	  The table cod3.loan, through which a worker gives cod3_verify the snapshot of an answer.
  *
- * Each transaction that publishes for a monitor either stores its round's snapshot or withdraws
- * the last, so a loan is always that of the answer which is visible with it.
+ * Each transaction that publishes for a monitor either stores its round's snapshot or deletes the
+ * last one.  So a stored snapshot always belongs to the answer that is visible with it.
  */
 #include "compat.h"
 
@@ -12,11 +12,11 @@
 #include "utils/timestamp.h"
 
 #include "store/catalog.h"
-#include "store/loan.h"
+#include "store/exported_snapshot.h"
 
-/* The active snapshot, as loan_store takes it. */
+/* The active snapshot, as exported_snapshot_store takes it. */
 bytea *
-loan_of_snapshot(MemoryContext context)
+export_active_snapshot(MemoryContext context)
 {
 	Size size = EstimateSnapshotSpace(GetActiveSnapshot());
 	bytea *bytes = MemoryContextAlloc(context, VARHDRSZ + size);
@@ -28,21 +28,22 @@ loan_of_snapshot(MemoryContext context)
 }
 
 void
-loan_store(const Definition *definition, const bytea *snapshot, TimestampTz now, int64 rows)
+exported_snapshot_store(const Definition *definition, const bytea *snapshot, TimestampTz now,
+						int64 rows)
 {
 	catalog_query("INSERT INTO cod3.loan VALUES ($1, $2, $3, $4)", uuid_parameter(&definition->id),
 				  bytea_parameter(snapshot), time_parameter(now), bigint_parameter(rows));
 }
 
 void
-loan_withdraw(const Definition *definition)
+exported_snapshot_delete(const Definition *definition)
 {
 	catalog_query("DELETE FROM cod3.loan WHERE monitor = $1", uuid_parameter(&definition->id));
 }
 
 /* False if there is none, or if it is older than the snapshots that this transaction holds. */
 bool
-loan_read(const Definition *definition, Loan *loan)
+exported_snapshot_read(const Definition *definition, ExportedSnapshot *exported)
 {
 	List *rows =
 		catalog_query("SELECT snapshot, window_end, rows FROM cod3.loan WHERE monitor = $1",
@@ -50,8 +51,8 @@ loan_read(const Definition *definition, Loan *loan)
 
 	if (rows == NIL)
 		return false;
-	loan->snapshot = RestoreSnapshot(VARDATA(DatumGetByteaPCopy(row_datum(linitial(rows)))));
-	loan->now = DatumGetTimestampTz(row_datum(linitial(rows)));
-	loan->rows = DatumGetInt64(row_datum(linitial(rows)));
-	return TransactionIdFollowsOrEquals(loan->snapshot->xmin, TransactionXmin);
+	exported->snapshot = RestoreSnapshot(VARDATA(DatumGetByteaPCopy(row_datum(linitial(rows)))));
+	exported->now = DatumGetTimestampTz(row_datum(linitial(rows)));
+	exported->rows = DatumGetInt64(row_datum(linitial(rows)));
+	return TransactionIdFollowsOrEquals(exported->snapshot->xmin, TransactionXmin);
 }

@@ -25,8 +25,8 @@
 #include "utils/inval.h"
 #include "utils/syscache.h"
 
+#include "stages/expression_guard.h"
 #include "store/stored_filter.h"
-#include "worker/expression_guard.h"
 
 struct ExpressionGuard
 {
@@ -36,7 +36,8 @@ struct ExpressionGuard
 	bool has_user_constant;
 	Oid role;		 /* that was found fit to run them, if they have any code of a user */
 	uint64 versions; /* a hash */
-	bool doubted;
+	bool doubted;	 /* has there been an invalidation since the last look? */
+	bool tripped;
 };
 
 static dlist_head guards = DLIST_STATIC_INIT(guards);
@@ -136,8 +137,7 @@ unlink_guard(void *guard)
 	dlist_delete(&((ExpressionGuard *) guard)->link);
 }
 
-/* For expressions that the current user runs.  The guard lasts as long as the current memory
- * context. */
+/* The current user is to run the expressions.  The guard lasts as long as the memory context. */
 ExpressionGuard *
 expression_guard_create(List *expressions)
 {
@@ -163,14 +163,14 @@ expression_guard_create(List *expressions)
 	return guard;
 }
 
-/* "role" is to run the expressions next.  Needs a transaction.  A tripped guard is of no use. */
+/* "role" is to run the expressions next.  This needs a transaction.  A tripped guard stays so. */
 bool
 expression_guard_tripped(ExpressionGuard *guard, Oid role)
 {
-	if (OidIsValid(guard->role) && guard->role != role)
-		return true;
-	if (!guard->doubted)
-		return false;
-	guard->doubted = false;
-	return present_versions(guard) != guard->versions;
+	if (guard->doubted)
+	{
+		guard->doubted = false;
+		guard->tripped |= present_versions(guard) != guard->versions;
+	}
+	return guard->tripped || (OidIsValid(guard->role) && guard->role != role);
 }

@@ -1,0 +1,135 @@
+/*
+ * watch_stage.c
+ *	  The stage that checks one watch's rule, and publishes its verdict.
+ */
+#include "compat.h"
+
+#include "parser/parse_relation.h"
+
+#include "rules/verifier.h"
+#include "stages/stage_list.h"
+
+/* Roughly what rewriting one small row leaves for a vacuum. */
+#define SMALL_ROW_BYTES 200
+
+typedef struct WatchStage
+{
+	Stage stage;
+	Watch *watch;
+	RuleChecker *checker; /* NULL if there is a problem */
+	char *problem;		  /* why the watch cannot be checked */
+} WatchStage;
+
+/* Columns can be dropped, and a monitor's fields narrowed, long after a watch was created. */
+static char *
+find_problem(const Scope *scope, Relation rel, const Watch *watch, const Rule *rule)
+{
+	const FieldName *missing = rule_missing_field(rule, scope);
+	ListCell *cell;
+
+	if (missing != NULL)
+		return psprintf("the monitor has no field %s", field_name_format(missing));
+	foreach(cell, stored_filter_columns(scope->relid, watch->filter))
+		if (attnameAttNum(rel, strVal(lfirst(cell)), false) == InvalidAttrNumber)
+			return psprintf("the filter's column \"%s\" does not exist", strVal(lfirst(cell)));
+	return NULL;
+}
+
+static void
+start(Stage *stage, const StageSetup *setup)
+{
+	WatchStage *self = (WatchStage *) stage;
+	const Watch *watch = setup->subject;
+	Rule *rule = rule_parse(NULL, watch->rule);
+
+	/* A cumulative rule would never hear of what the others had published before it began. */
+	stage->may_start_late = !rule_is_cumulative(rule);
+	self->watch = watch_copy(watch);
+	self->problem = find_problem(&stage->scope, setup->rel, watch, rule);
+	if (self->problem != NULL)
+		return;
+
+	self->checker =
+		checker_create(stage->budget, &stage->scope, rule,
+					   &(CheckOptions){.nulls = watch->nulls, .max_error = watch->max_error});
+	if (watch->filter != NULL)
+		checker_set_filter(self->checker, stored_filter_parse(setup->rel, watch->filter));
+	if (rule_counts_rows(rule))
+		stage->sink = checker_sink(self->checker);
+}
+
+/* A watch is never altered, but its rule and its filter follow the renaming of what they use. */
+static bool
+has_subject(const Stage *stage, const void *subject)
+{
+	const Watch *own = ((const WatchStage *) stage)->watch;
+	const Watch *watch = subject;
+
+	return memcmp(&own->id, &watch->id, sizeof(pg_uuid_t)) == 0 &&
+		   strcmp(own->rule, watch->rule) == 0 &&
+		   stored_filters_are_alike(own->filter, watch->filter);
+}
+
+static Verdict
+present_verdict(const WatchStage *self, const MonitorFacts *facts)
+{
+	return self->checker != NULL ? checker_verdict(self->checker, facts)
+								 : (Verdict){.reason = self->problem};
+}
+
+static bool
+has_news(const Stage *stage, bool rows_changed)
+{
+	return rows_changed;
+}
+
+static void
+publish(Stage *stage, PublishState *state)
+{
+	const WatchStage *self = (const WatchStage *) stage;
+	Verdict verdict;
+
+	if (stage->is_published && !state->rows_changed && state->new_fields == NULL)
+		return;
+	verdict =
+		present_verdict(self, &(MonitorFacts){state->rows, state->new_fields, state->attnums});
+	watch_publish_verdict(self->watch, &verdict);
+	state->written += verdict.reason != NULL ? SMALL_ROW_BYTES : 0;
+}
+
+static void
+publish_doubt(const Definition *definition, const char *reason)
+{
+	ListCell *cell;
+
+	foreach(cell, definition->watches)
+		watch_publish_verdict(lfirst(cell), &(Verdict){.reason = pstrdup(reason)});
+}
+
+static List *
+verify(Stage *stage, const Definition *definition, const Published *published)
+{
+	const WatchStage *self = (const WatchStage *) stage;
+	const Verdict *stored;
+	Verdict expected;
+
+	if (self->checker != NULL && rule_is_cumulative(self->checker->rule))
+		return NIL;
+	stored = watch_read_verdict(self->watch);
+	expected = present_verdict(self, NULL);
+	if (stored != NULL && stored->known == expected.known &&
+		(!expected.known || (stored->holds == expected.holds && stored->error == expected.error)))
+		return NIL;
+	return list_make1(psprintf("watch \"%s\" has the wrong verdict", self->watch->name));
+}
+
+const StageKind watch_stage_kind = {
+	.size = sizeof(WatchStage),
+	.input = INPUT_WINDOW,
+	.start = start,
+	.has_subject = has_subject,
+	.has_news = has_news,
+	.publish = publish,
+	.publish_doubt = publish_doubt,
+	.verify = verify,
+};

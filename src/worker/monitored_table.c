@@ -1,0 +1,508 @@
+/*
+ * monitored_table.c
+ *	  A table as its worker holds it: its capture, its monitors, and its part in a round.
+ *
+ * round.c provides the transactions, the table's lock and the snapshot, and describes the phases.
+ * Reading a table takes these steps:
+ *
+ * 1. The monitors are matched with the definitions that the snapshot sees.
+ * 2. The captured changes that it sees are collected.  If any were lost, all monitors are
+ *discarded.
+ * 3. The monitors create and drop stages, and capture is set to cover the columns that they read.
+ * 4. The filled stages get the changes, which are then removed.
+ * 5. The waiting stages get the table's rows.
+ *
+ * Step 5 is left for a later round if step 3 has only now turned capture on, or added a column to
+ * it, and until all transactions that were writing at that moment have ended.  Their changes may be
+ * missing, or lack that column's values, so they must be among the rows that a stage starts with.
+ * The stages that are filled do not read that column, and go on meanwhile.
+ */
+#include "compat.h"
+
+#include "pgstat.h"
+#include "utils/memutils.h"
+#include "utils/snapmgr.h"
+#include "utils/timestamp.h"
+
+#include "capture/capture_state.h"
+#include "capture/trigger_ddl.h"
+#include "pool/shared_status.h"
+#include "store/catalog.h"
+#include "store/exported_snapshot.h"
+#include "worker/housekeeping.h"
+#include "worker/monitored_table.h"
+#include "worker/transaction.h"
+
+MonitoredTable *
+monitored_table_create(SharedTable *shared, MonitorPoll poll)
+{
+	MemoryContext context =
+		AllocSetContextCreate(TopMemoryContext, "cod3 table", ALLOCSET_SMALL_SIZES);
+	MonitoredTable *table = MemoryContextAlloc(context, sizeof(MonitoredTable));
+
+	*table = (MonitoredTable){context, shared, table_capture_create(context, shared), .poll = poll};
+	return table;
+}
+
+void
+monitored_table_destroy(MonitoredTable *table)
+{
+	table_capture_destroy(table->capture);
+	MemoryContextDelete(table->context);
+}
+
+static void
+discard_monitors(MonitoredTable *table)
+{
+	ListCell *cell;
+
+	foreach(cell, table->monitors)
+	{
+		monitor_start_afresh(lfirst(cell));
+		monitor_report(lfirst(cell));
+	}
+}
+
+/* After an error.  A table that had only to publish can simply try that again. */
+void
+table_fail(MonitoredTable *table, const ErrorData *error)
+{
+	if (table->phase == TABLE_READ)
+	{
+		discard_monitors(table);
+		table->phase = TABLE_IDLE;
+	}
+	else if (table->phase == TABLE_PUBLISHED)
+		table->phase = TABLE_SETTLED;
+
+	if (error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE)
+	{
+		pool_set_obstacle(table->shared, OBSTACLE_LOCK, 0);
+		table->outcome = ROUND_BLOCKED;
+	}
+	else
+	{
+		pool_set_error(table->shared, error->message);
+		table->outcome = ROUND_FAILED;
+	}
+}
+
+static void
+lose_changes(MonitoredTable *table, Loss loss)
+{
+	ListCell *cell;
+
+	foreach(cell, table->monitors)
+		monitor_lose_changes(lfirst(cell), loss);
+}
+
+/* Whatever made a monitor fail may have changed with the rows. */
+static void
+count_changes_for_failures(MonitoredTable *table)
+{
+	ListCell *cell;
+
+	foreach(cell, table->monitors)
+	{
+		Monitor *monitor = lfirst(cell);
+
+		if (monitor->error != NULL)
+			table_capture_count(table->capture, &monitor->failure.changes);
+	}
+}
+
+/* Shows readers whether the table's round is suspended by the long work of monitor "except". */
+void
+table_show_held_up(MonitoredTable *table, bool held_up, const Monitor *except)
+{
+	ListCell *cell;
+
+	foreach(cell, table->monitors)
+	{
+		Monitor *monitor = lfirst(cell);
+
+		if (!held_up && !monitor->status.held_up)
+			continue;
+		monitor->status.held_up = held_up && monitor != except;
+		monitor_report(monitor);
+	}
+}
+
+/* After the server's settings were reloaded, since the limits on history may have moved. */
+void
+table_follow_settings(MonitoredTable *table)
+{
+	ListCell *cell;
+
+	foreach(cell, table->monitors)
+	{
+		const Monitor *monitor = lfirst(cell);
+
+		if (monitor->pipeline != NULL)
+			monitor->pipeline->prune_at = 0;
+	}
+}
+
+/* Can its next round be expected to build nothing, and to wait for nobody? */
+bool
+table_has_only_changes_to_read(const MonitoredTable *table)
+{
+	ListCell *cell;
+
+	foreach(cell, table->monitors)
+		if (!monitor_is_complete(lfirst(cell)))
+			return false;
+	return table->monitors != NIL && table->capture->writers == NIL;
+}
+
+static Monitor *
+take_monitor(List **monitors, const Definition *definition)
+{
+	ListCell *cell;
+
+	foreach(cell, *monitors)
+	{
+		Monitor *monitor = lfirst(cell);
+
+		if (memcmp(&monitor->definition->id, &definition->id, sizeof(pg_uuid_t)) == 0)
+		{
+			*monitors = list_delete_cell(*monitors, cell);
+			return monitor;
+		}
+	}
+	return NULL;
+}
+
+/* Makes the monitors match the definitions.  Returns false if one found no room. */
+static bool
+follow_definitions(MonitoredTable *table, const List *definitions)
+{
+	MemoryContext caller = MemoryContextSwitchTo(table->context);
+	List *unmatched = table->monitors;
+	ListCell *cell;
+
+	table->monitors = NIL;
+	foreach(cell, definitions)
+	{
+		const Definition *definition = lfirst(cell);
+		Monitor *monitor = take_monitor(&unmatched, definition);
+
+		if (monitor == NULL)
+			monitor = monitor_create(table->context, definition, table->poll);
+		else
+			monitor_follow(monitor, definition);
+		if (monitor != NULL)
+			table->monitors = lappend(table->monitors, monitor);
+	}
+	foreach(cell, unmatched)
+		monitor_destroy(lfirst(cell));
+	list_free(unmatched);
+	MemoryContextSwitchTo(caller);
+	return list_length(table->monitors) == list_length(definitions);
+}
+
+/* Prepares the monitors that need it, and returns the columns that they all read. */
+static Bitmapset *
+prepare_monitors(MonitoredTable *table, const Layout *layout)
+{
+	Bitmapset *attnums = NULL;
+	ListCell *cell;
+
+	foreach(cell, table->monitors)
+	{
+		Monitor *monitor = lfirst(cell);
+
+		monitor_prepare(monitor, layout, table->requested);
+		if (monitor->pipeline != NULL)
+			attnums = bms_add_members(attnums, monitor->pipeline->stored_attnums);
+	}
+	return attnums;
+}
+
+static bool
+has_built_monitor(const MonitoredTable *table)
+{
+	ListCell *cell;
+
+	foreach(cell, table->monitors)
+		if (monitor_is_built(lfirst(cell)))
+			return true;
+	return false;
+}
+
+/*
+ * Discards the monitors unless every change since their last round was captured, and sees that
+ * capture is on for all they need.  Unless it already was, this snapshot can build nothing.
+ */
+static RoundOutcome
+secure_capture(MonitoredTable *table, const Layout *layout)
+{
+	TableCapture *capture = table->capture;
+
+	if (capture->reshaped)
+		discard_monitors(table);
+	else if (capture->loss != LOSS_NONE)
+		lose_changes(table, capture->loss);
+	count_changes_for_failures(table);
+	if (table_capture_ensure_on(capture, layout, prepare_monitors(table, layout)))
+		return ROUND_DONE;
+	if (capture->reshaped || capture->loss == LOSS_NONE)
+		return ROUND_AGAIN;
+
+	/* What filled the queue may have been rolled back, and will then never be consumed. */
+	if (!layout->logical)
+		housekeeping_note_garbage((int64) cod3_max_queue_size * 1024);
+	return ROUND_OVERFLOW;
+}
+
+RoundOutcome
+table_blocked(MonitoredTable *table, Obstacle obstacle)
+{
+	pool_set_obstacle(table->shared, obstacle, table_capture_blocker(table->capture));
+	return ROUND_BLOCKED;
+}
+
+static void
+apply_changes(MonitoredTable *table, const Layout *layout, TimestampTz now)
+{
+	ListCell *cell;
+
+	foreach(cell, table->monitors)
+	{
+		Monitor *monitor = lfirst(cell);
+
+		monitor->now = now;
+		monitor->awaited =
+			table->ticket != monitor->status.served || table->exported_snapshot != NULL;
+		if (monitor_is_built(monitor))
+			monitor_apply(monitor, layout, table->capture);
+	}
+	table_capture_consume(table->capture);
+	housekeeping_note_garbage(table->capture->batch.bytes);
+}
+
+/* Gives the table's rows to the stages that are waiting for them. */
+static RoundOutcome
+fill_monitors(MonitoredTable *table, const Layout *layout)
+{
+	RoundOutcome outcome = ROUND_DONE;
+	ListCell *cell;
+
+	foreach(cell, table->monitors)
+	{
+		Monitor *monitor = lfirst(cell);
+
+		if (monitor->pipeline == NULL || monitor_is_complete(monitor) || outcome != ROUND_DONE)
+			continue;
+		if (table->capture->writers != NIL)
+			outcome = table_blocked(table, OBSTACLE_WRITERS);
+		else if (!monitor_fill(monitor, layout))
+			outcome = table_blocked(table, OBSTACLE_LOCK);
+	}
+	return outcome;
+}
+
+/* Those of the table's monitors that have the layout's kind of capture. */
+static List *
+read_definitions(const Layout *layout)
+{
+	Catalog catalog = catalog_open(GetActiveSnapshot());
+	List *definitions = definitions_of_table(layout->relid);
+	ListCell *cell;
+
+	foreach(cell, definitions)
+	{
+		Definition *definition = lfirst(cell);
+
+		if (definition->logical == layout->logical)
+			definition->watches = watches_of(&definition->id);
+		else
+			definitions = foreach_delete_current(definitions, cell);
+	}
+	catalog_close(&catalog);
+	return definitions;
+}
+
+static void
+empty_queue(Oid queue, Oid relid)
+{
+	QueueBatch batch = queue_batch_find(queue, relid);
+
+	queue_batch_remove(&batch);
+}
+
+/* This must come before the round takes its snapshot, which then sees all that was announced. */
+void
+table_begin_round(MonitoredTable *table)
+{
+	SharedTable *shared = table->shared;
+	ListCell *cell;
+
+	Assert(table->phase == TABLE_IDLE);
+	foreach(cell, table->monitors)
+		if (((Monitor *) lfirst(cell))->unchecked_since == 0)
+			((Monitor *) lfirst(cell))->unchecked_since = GetCurrentTimestamp();
+	shared->redefined = false;
+	table->requested |= pg_atomic_exchange_u32(&shared->requested, false) != 0;
+	if (pg_atomic_read_u64(&shared->behind_since) == 0)
+		pg_atomic_write_u64(&shared->behind_since, pg_atomic_read_u64(&shared->dirty_since));
+	pg_atomic_exchange_u64(&shared->dirty_since, 0);
+	table->ticket = pg_atomic_fetch_add_u64(&cod3_shared->clock, 0);
+	if (table->exported_snapshot != NULL)
+		pfree(table->exported_snapshot);
+	table->exported_snapshot = NULL;
+}
+
+/* For when the extension is gone. */
+RoundOutcome
+table_drop_monitors(MonitoredTable *table)
+{
+	follow_definitions(table, NIL);
+	return ROUND_LAST;
+}
+
+/*
+ * Brings the monitors to the active snapshot.  The table must be locked, and have this layout in
+ * that snapshot.  Without "may_build", a table whose monitors have changed is left for another
+ * round.
+ */
+RoundOutcome
+table_read(MonitoredTable *table, const Layout *layout, Oid queue, TimestampTz now, bool may_build)
+{
+	List *definitions = read_definitions(layout);
+	bool all_placed = follow_definitions(table, definitions);
+	RoundOutcome outcome;
+	Obstacle obstacle;
+
+	Assert(table->phase == TABLE_IDLE);
+	if (definitions == NIL)
+	{
+		capture_turn_off(table->shared);
+		if (!layout->logical)
+			empty_queue(queue, layout->relid);
+		return ROUND_LAST;
+	}
+	if (!may_build && !table_has_only_changes_to_read(table))
+		return ROUND_AGAIN;
+	pgstat_report_activity(STATE_RUNNING,
+						   psprintf("cod3: monitoring table \"%s\"",
+									((Definition *) linitial(definitions))->table_name));
+	if (layout->problem == PROBLEM_TRIGGER_ORIGIN_ONLY)
+		return capture_triggers_enable_always(layout) ? ROUND_AGAIN
+													  : table_blocked(table, OBSTACLE_LOCK);
+
+	obstacle = table_capture_collect(table->capture, layout, queue, has_built_monitor(table));
+	if (obstacle == OBSTACLE_WRITERS)
+	{
+		/* The slot is new, so changes have been missed, and nobody knows of any that follow. */
+		discard_monitors(table);
+		pool_mark_dirty(table->shared, GetCurrentTimestamp());
+	}
+	if (obstacle != OBSTACLE_NONE)
+		return table_blocked(table, obstacle);
+	table->phase = TABLE_READ;
+	if ((TimestampTz) pg_atomic_read_u64(&table->shared->export_until) > GetCurrentTimestamp())
+		table->exported_snapshot = export_active_snapshot(table->context);
+	outcome = secure_capture(table, layout);
+	if (outcome == ROUND_OVERFLOW)
+		pool_set_obstacle(table->shared, OBSTACLE_LOSS, 0);
+	else if (table->capture->writers == NIL)
+		pool_set_obstacle(table->shared, all_placed ? OBSTACLE_NONE : OBSTACLE_NO_WORKER, 0);
+	apply_changes(table, layout, now);
+	if (outcome == ROUND_DONE)
+		outcome = fill_monitors(table, layout);
+	table_capture_finish(table->capture, layout, has_built_monitor(table));
+	return outcome;
+}
+
+void
+table_settle(MonitoredTable *table)
+{
+	ListCell *cell;
+
+	Assert(table->phase == TABLE_READ);
+	foreach(cell, table->monitors)
+		monitor_settle(lfirst(cell));
+	table->phase = TABLE_SETTLED;
+}
+
+bool
+table_must_publish(const MonitoredTable *table)
+{
+	ListCell *cell;
+
+	foreach(cell, table->monitors)
+		if (monitor_must_publish(lfirst(cell), table->exported_snapshot))
+			return true;
+	return false;
+}
+
+/* Needs a transaction.  Returns false if someone is changing the table's monitors. */
+bool
+table_publish(MonitoredTable *table)
+{
+	ListCell *cell;
+
+	Assert(table->phase == TABLE_SETTLED);
+	if (!definitions_try_to_hold_still(table->capture->channel.relid))
+		return false;
+	foreach(cell, table->monitors)
+		if (monitor_must_publish(lfirst(cell), table->exported_snapshot))
+			monitor_publish(lfirst(cell), table->exported_snapshot);
+	return true;
+}
+
+/* Shows waiters which monitors are now current.  What was published must have been committed. */
+void
+table_conclude(MonitoredTable *table)
+{
+	bool all_current = true;
+	ListCell *cell;
+
+	Assert(table->phase == TABLE_PUBLISHED);
+	table->phase = TABLE_IDLE;
+	foreach(cell, table->monitors)
+		all_current &= monitor_conclude(lfirst(cell), table->ticket);
+	if (all_current)
+	{
+		table->requested = false;
+		pg_atomic_write_u64(&table->shared->behind_since, 0);
+	}
+	else if (table->outcome == ROUND_DONE)
+		table->outcome = ROUND_AGAIN;
+}
+
+static bool
+has_overdue_verdicts(const Monitor *monitor)
+{
+	return monitor->definition->watches != NIL && !monitor->verdicts_withdrawn &&
+		   monitor->error == NULL && !monitor->status.retrying && monitor->unchecked_since != 0 &&
+		   TimestampDifferenceExceeds(monitor->unchecked_since, GetCurrentTimestamp(),
+									  MAX_VERDICT_AGE_MS);
+}
+
+/*
+ * Listeners and standbys cannot see that rounds keep coming to nothing, so they are told that the
+ * verdicts are unknown.  If that raises an error as well, it is not tried again for as long.
+ */
+void
+table_withdraw_overdue_verdicts(MonitoredTable *table)
+{
+	ListCell *cell;
+
+	foreach(cell, table->monitors)
+	{
+		Monitor *monitor = lfirst(cell);
+		bool can_write;
+
+		if (!has_overdue_verdicts(monitor))
+			continue;
+		monitor->unchecked_since = GetCurrentTimestamp();
+		can_write = worker_transaction_begin(NULL) &&
+					definitions_try_to_hold_still(table->capture->channel.relid);
+		if (can_write)
+			monitor_withdraw_verdicts(monitor);
+		worker_transaction_commit();
+		monitor->verdicts_withdrawn = can_write;
+	}
+}

@@ -1,0 +1,74 @@
+/*
+ * monitored_table.h
+ *	  A table as its worker holds it: its capture, its monitors, and its part in a round.
+ */
+#ifndef COD3_MONITORED_TABLE_H
+#define COD3_MONITORED_TABLE_H
+
+#include "worker/monitor.h"
+
+typedef enum RoundOutcome
+{
+	ROUND_DONE,
+	ROUND_AGAIN,	/* another should follow at once */
+	ROUND_BLOCKED,	/* another should follow soon; the obstacle is set */
+	ROUND_OVERFLOW, /* changes were dropped, and would only be so again */
+	ROUND_FAILED,	/* an error ended it */
+	ROUND_LAST		/* the table has no monitors */
+} RoundOutcome;
+
+/* How far a table has come on its way to a new snapshot, which may take more than one round. */
+typedef enum TablePhase
+{
+	TABLE_IDLE,
+	TABLE_READ, /* its monitors have begun to change */
+	TABLE_SETTLED,
+	TABLE_PUBLISHED /* in a transaction that may have yet to commit */
+} TablePhase;
+
+typedef struct MonitoredTable
+{
+	MemoryContext context;
+	SharedTable *shared;
+	TableCapture *capture;
+	List *monitors;
+	MonitorPoll poll;
+
+	TablePhase phase;
+	bool requested; /* does someone wait for it? */
+	uint64 ticket;
+	bytea *exported_snapshot; /* the one that it was read with, if cod3_verify wants that */
+
+	/* For round.c. */
+	struct Round *round; /* that it is in, or NULL */
+	RoundOutcome outcome;
+	int64 reading_ms; /* in its last round */
+
+	/* For worker.c. */
+	int times_blocked;		/* in a row */
+	TimestampTz not_before; /* for a round that nobody waits for */
+	TimestampTz not_after;
+} MonitoredTable;
+
+extern MonitoredTable *monitored_table_create(SharedTable *shared, MonitorPoll poll);
+extern void monitored_table_destroy(MonitoredTable *table);
+extern bool table_has_only_changes_to_read(const MonitoredTable *table);
+extern void table_show_held_up(MonitoredTable *table, bool held_up, const Monitor *except);
+extern void table_follow_settings(MonitoredTable *table);
+extern void table_withdraw_overdue_verdicts(MonitoredTable *table);
+
+/* The steps of a round, in order. */
+extern void table_begin_round(MonitoredTable *table);
+extern RoundOutcome table_read(MonitoredTable *table, const Layout *layout, Oid queue,
+							   TimestampTz now, bool may_build);
+extern void table_settle(MonitoredTable *table);
+extern bool table_must_publish(const MonitoredTable *table);
+extern bool table_publish(MonitoredTable *table);
+extern void table_conclude(MonitoredTable *table);
+
+/* The ways in which they can end early. */
+extern RoundOutcome table_blocked(MonitoredTable *table, Obstacle obstacle);
+extern RoundOutcome table_drop_monitors(MonitoredTable *table);
+extern void table_fail(MonitoredTable *table, const ErrorData *error);
+
+#endif

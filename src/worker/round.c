@@ -1,0 +1,306 @@
+/*
+ * round.c
+ *	  Moves some of a worker's tables to one new snapshot, and publishes them together.
+ *
+ * A round has three phases:
+ *
+ * 1. Reading.  One transaction takes a snapshot, and goes through the tables in turn.  Each monitor
+ *	  gets the captured changes that the snapshot sees, and stages that are new get the rows.
+ * 2. Settling.  The monitors do their long work with no transaction open, so that a search holds no
+ *	  lock and no snapshot.
+ * 3. Publishing.  A second transaction writes what has changed, for all the tables at once.  Only
+ *	  after it has committed are waiting readers told.
+ *
+ * Locks.  A table and its partitions are locked with AccessShareLock only while that table is being
+ * read, so DDL on one table never waits for work on another.  Publishing takes the lock on each
+ * table's definitions in share mode.  The round only tries these locks.  A table whose lock is not
+ * free shows that as its obstacle, and is tried again soon in a round of its own.
+ *
+ * The snapshot.  A snapshot from before a table was rewritten sees none of its rows, so it is taken
+ * after the first table has been locked.  The other tables are locked later, and are read only if
+ * their layout is still what it was in their last round.  The snapshot was taken between these two
+ * looks at the layout, and so it is as good as one that was taken under the lock.
+ *
+ * Errors.  Each table is read, and later published, in a subtransaction, and an error there fails
+ * only that table.  Changes leave the queue as soon as they are read, and are then only in the
+ * monitors.  So an error between that and the end of settling discards the table's monitors, while
+ * after an error in publishing the next round only publishes again.
+ *
+ * Slow tables.  Only the first table may have a build to do, or have been slow in its last round.
+ * Once reading has taken long, the tables that are left wait for the next round.  Once a search has
+ * taken long, the worker takes all other tables out of the round, and they finish in another.
+ *
+ * Invariants:
+ * - A table is in at most one round, although rounds nest when a search lets others run.
+ * - A table that has been read is not read again until it has published, or has failed.
+ * - A table's ticket is read before the snapshot is taken.  So whoever took a ticket up to that one
+ *	 had committed before the snapshot, and finds those commits in what is published.
+ */
+#include "compat.h"
+
+#include "access/xact.h"
+#include "storage/lock.h"
+#include "utils/memutils.h"
+#include "utils/resowner.h"
+#include "utils/snapmgr.h"
+#include "utils/timestamp.h"
+
+#include "pool/shared_status.h"
+#include "support/subtransaction.h"
+#include "worker/round.h"
+#include "worker/transaction.h"
+
+/* Reading that takes this long keeps the answers of other tables waiting for too long. */
+#define LONG_READING_MS 200
+
+static bool
+last_round_went_wrong(const MonitoredTable *table)
+{
+	return table->outcome != ROUND_DONE && table->outcome != ROUND_AGAIN;
+}
+
+/* May a table that is due join those that the round has so far? */
+bool
+round_has_room_for(const Round *round, const MonitoredTable *table)
+{
+	if (round->ntables == 0)
+		return true;
+	if (round->ntables == MAX_ROUND_TABLES || round->is_retry || last_round_went_wrong(table))
+		return false;
+	return table->phase != TABLE_IDLE ||
+		   (table->reading_ms < LONG_READING_MS && table_has_only_changes_to_read(table));
+}
+
+void
+round_add(Round *round, MonitoredTable *table)
+{
+	Assert(table->round == NULL && round_has_room_for(round, table));
+	round->is_retry |= last_round_went_wrong(table);
+	round->tables[round->ntables++] = table;
+	table->round = round;
+
+	/* This stands unless it is read.  A table that only finishes its last round needs another. */
+	table->outcome = ROUND_AGAIN;
+}
+
+/*
+ * Takes out any table but one, or returns NULL if there is no other.  This is for after the round,
+ * or for during its settling.  A table that has been read finishes in whichever round it joins
+ * next.
+ */
+MonitoredTable *
+round_release_table(Round *round, const MonitoredTable *except)
+{
+	Assert(round->snapshot == NULL);
+	for (int i = round->ntables - 1; i >= 0; i--)
+	{
+		MonitoredTable *table = round->tables[i];
+
+		if (table == except)
+			continue;
+		round->tables[i] = round->tables[--round->ntables];
+		table->round = NULL;
+		table_show_held_up(table, false, NULL);
+		if (except != NULL && table->phase != TABLE_IDLE)
+			table->outcome = ROUND_AGAIN;
+		return table;
+	}
+	return NULL;
+}
+
+/* One table's part of a phase. */
+typedef struct TableStep
+{
+	Round *round;
+	MonitoredTable *table;
+} TableStep;
+
+/* Only an error that is being handled can be logged as one. */
+static void
+log_error(ErrorData *error)
+{
+	MemoryContext caller = CurrentMemoryContext;
+
+	PG_TRY();
+	{
+		ReThrowError(error);
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(caller);
+		EmitErrorReport();
+		FlushErrorState();
+	}
+	PG_END_TRY();
+}
+
+/* Runs a step in a subtransaction, so that an error fails only its table. */
+static void
+try_step(Round *round, MonitoredTable *table, void (*step)(void *arg))
+{
+	ErrorData *error = subtransaction_try(step, &(TableStep){round, table}, CurrentMemoryContext);
+
+	if (error == NULL)
+		return;
+	if (error->sqlerrcode != ERRCODE_LOCK_NOT_AVAILABLE)
+		log_error(error);
+	table_fail(table, error);
+}
+
+static void
+read_table(void *arg)
+{
+	Round *round = ((TableStep *) arg)->round;
+	MonitoredTable *table = ((TableStep *) arg)->table;
+	bool is_first = round->snapshot == NULL;
+	Layout *layout;
+
+	if (is_first)
+		table_capture_prepare(table->capture);
+	layout = layout_lock(table->capture->channel, round->extension.capture_function, false);
+	if (layout == NULL)
+		table->outcome = table_blocked(table, OBSTACLE_LOCK);
+	else
+	{
+		if (is_first)
+		{
+			round->snapshot =
+				RegisterSnapshotOnOwner(GetActiveSnapshot(), TopTransactionResourceOwner);
+			round->now = GetCurrentTimestamp();
+		}
+		PopActiveSnapshot();
+		PushActiveSnapshot(round->snapshot);
+		if (is_first || table_capture_has_layout(table->capture, layout))
+			table->outcome =
+				table_read(table, layout, round->extension.queue, round->now, is_first);
+		PopActiveSnapshot();
+	}
+
+	/* What was only read need not stay locked while the other tables are. */
+	if (!TransactionIdIsValid(GetTopTransactionIdIfAny()))
+		LockReleaseCurrentOwner(NULL, 0);
+}
+
+/* A transaction that has written keeps its locks, and cannot create a replication slot. */
+static bool
+can_read_more(const Round *round)
+{
+	return !TransactionIdIsValid(GetTopTransactionIdIfAny()) &&
+		   (round->snapshot == NULL ||
+			!TimestampDifferenceExceeds(round->now, GetCurrentTimestamp(), LONG_READING_MS));
+}
+
+static MonitoredTable *
+find_table_in_phase(const Round *round, TablePhase phase)
+{
+	for (int i = 0; i < round->ntables; i++)
+		if (round->tables[i]->phase == phase)
+			return round->tables[i];
+	return NULL;
+}
+
+static void
+read_tables(Round *round)
+{
+	bool installed;
+
+	if (find_table_in_phase(round, TABLE_IDLE) == NULL)
+		return;
+	for (int i = 0; i < round->ntables; i++)
+		if (round->tables[i]->phase == TABLE_IDLE)
+			table_begin_round(round->tables[i]);
+
+	installed = worker_transaction_begin(&round->extension);
+	for (int i = 0; i < round->ntables && can_read_more(round); i++)
+	{
+		MonitoredTable *table = round->tables[i];
+		TimestampTz began_at = GetCurrentTimestamp();
+
+		if (table->phase != TABLE_IDLE)
+			continue;
+		if (installed)
+			try_step(round, table, read_table);
+		else
+			table->outcome = table_drop_monitors(table);
+		table->reading_ms = TimestampDifferenceMilliseconds(began_at, GetCurrentTimestamp());
+		pool_show_reading(NULL);
+	}
+	UnregisterSnapshotFromOwner(round->snapshot, TopTransactionResourceOwner);
+	round->snapshot = NULL;
+	worker_transaction_commit();
+}
+
+/* Tables may leave the round while one of them settles. */
+static void
+settle_tables(Round *round)
+{
+	MonitoredTable *table;
+
+	Assert(!IsTransactionState());
+	while ((table = find_table_in_phase(round, TABLE_READ)) != NULL)
+		table_settle(table);
+}
+
+static void
+publish_table(void *arg)
+{
+	MonitoredTable *table = ((TableStep *) arg)->table;
+
+	if (table_publish(table))
+		table->phase = TABLE_PUBLISHED;
+	else
+		table->outcome = table_blocked(table, OBSTACLE_LOCK);
+}
+
+static void
+publish_tables(Round *round)
+{
+	bool installed;
+
+	for (int i = 0; i < round->ntables; i++)
+		if (round->tables[i]->phase == TABLE_SETTLED && !table_must_publish(round->tables[i]))
+			round->tables[i]->phase = TABLE_PUBLISHED;
+	if (find_table_in_phase(round, TABLE_SETTLED) == NULL)
+		return;
+
+	installed = worker_transaction_begin(NULL);
+	for (int i = 0; i < round->ntables; i++)
+	{
+		MonitoredTable *table = round->tables[i];
+
+		if (table->phase != TABLE_SETTLED)
+			continue;
+		if (installed)
+			try_step(round, table, publish_table);
+		else
+			table->phase = TABLE_PUBLISHED;
+	}
+	worker_transaction_commit();
+}
+
+/* Leaves each table with an outcome.  If this raises an error, round_fail must follow. */
+void
+round_run(Round *round)
+{
+	MonitoredTable *table;
+
+	Assert(!IsTransactionState() && round->ntables > 0);
+	read_tables(round);
+	settle_tables(round);
+	publish_tables(round);
+	if (find_table_in_phase(round, TABLE_PUBLISHED) == NULL)
+		return;
+	while ((table = find_table_in_phase(round, TABLE_PUBLISHED)) != NULL)
+		table_conclude(table);
+	ConditionVariableBroadcast(&cod3_shared->round_ended);
+}
+
+/* After an error that was no one table's, and that has aborted any transaction. */
+void
+round_fail(Round *round, const ErrorData *error)
+{
+	round->snapshot = NULL;
+	for (int i = 0; i < round->ntables; i++)
+		table_fail(round->tables[i], error);
+	pool_show_reading(NULL);
+}
