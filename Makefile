@@ -24,6 +24,11 @@ PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
+# The engine includes no server header, so it has to be told that the server checks assertions.
+ifneq ($(shell grep -s '^.define USE_ASSERT_CHECKING' '$(includedir_server)/pg_config.h'),)
+override CPPFLAGS += -DUSE_ASSERT_CHECKING
+endif
+
 cod3--$(EXTVERSION).sql: src/install/begin.sql $(TABLE_PARTS) $(INTERFACE_PARTS) src/install/end.sql
 	cat $^ > $@
 

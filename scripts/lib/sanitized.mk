@@ -6,7 +6,7 @@ SOURCES := $(wildcard $(FOLDER)/*.c $(LINKED))
 OBJS = $(SOURCES:%.c=$(OUT)/%.o)
 
 CFLAGS = -std=gnu11 -O2 -g -Isrc -Wall -Wextra -Wno-unused-parameter -Wmissing-prototypes -Werror \
-	-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+	-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -DUSE_ASSERT_CHECKING
 
 # Older sanitizers collide with position-independent programs on kernels that randomize widely.
 $(OUT)/$(FOLDER)/run: $(OBJS)

@@ -34,7 +34,7 @@ typedef struct RankedField
 	int field;
 } RankedField;
 
-typedef struct Search
+typedef struct RefuterSearch
 {
 	Runtime *runtime;
 	const ApproximateSearch *request;
@@ -48,7 +48,7 @@ typedef struct Search
 
 	int rhs;
 	FieldSet lhs;
-} Search;
+} RefuterSearch;
 
 /* The most removals whose share of the rows, as it is reported, is within max_error. */
 size_t
@@ -74,7 +74,7 @@ compare_ranks(const void *a, const void *b)
 
 /* Later branches have more below them, so they should be the ones with small clusters. */
 static void
-order_fields(Search *search)
+order_fields(RefuterSearch *search)
 {
 	Clusters *all = &search->trial;
 
@@ -97,7 +97,7 @@ order_fields(Search *search)
 
 /* Splits by one more field, and returns the removals that the result still needs. */
 static size_t
-split(Search *search, const Clusters *source, size_t max_rows, int field, Clusters *result)
+split(RefuterSearch *search, const Clusters *source, size_t max_rows, int field, Clusters *result)
 {
 	clusters_split(&search->splitter, source, max_rows, field, result);
 	return clusters_keep_conflicts(&search->splitter, result, search->rhs);
@@ -108,7 +108,7 @@ split(Search *search, const Clusters *source, size_t max_rows, int field, Cluste
  * splits all rows, since the beginning of a table would have only pieces of its clusters.
  */
 static const Depth *
-extend_clusters(Search *search, int depth, size_t wanted)
+extend_clusters(RefuterSearch *search, int depth, size_t wanted)
 {
 	Depth *here = &search->depths[depth];
 
@@ -127,7 +127,7 @@ extend_clusters(Search *search, int depth, size_t wanted)
 }
 
 static size_t
-first_trial_rows(const Search *search)
+first_trial_rows(const RefuterSearch *search)
 {
 	return MIN_TRIAL_ROWS + TRIAL_ROWS_PER_REMOVAL * search->request->max_removals;
 }
@@ -137,7 +137,7 @@ first_trial_rows(const Search *search)
  * rows need no more removals than all do, so the count stops being exact once it is too high.
  */
 static size_t
-count_removals(Search *search, int depth)
+count_removals(RefuterSearch *search, int depth)
 {
 	for (size_t rows = first_trial_rows(search);; rows *= TRIAL_GROWTH)
 	{
@@ -153,7 +153,7 @@ count_removals(Search *search, int depth)
 
 /* Adds to the left side every field that leaves "conflicts" too large, and lists the result. */
 static void
-learn_refuter(Search *search, int depth, const Clusters *conflicts)
+learn_refuter(RefuterSearch *search, int depth, const Clusters *conflicts)
 {
 	FieldSet refuter;
 
@@ -179,7 +179,7 @@ learn_refuter(Search *search, int depth, const Clusters *conflicts)
 
 /* Keeps the refuters that still matter.  Returns whether each field is the one that some lack. */
 ALWAYS_INLINE bool
-narrow_refuters(int words, Search *search, int depth)
+narrow_refuters(int words, RefuterSearch *search, int depth)
 {
 	const SetList *above = &search->depths[depth - 1].refuters;
 	SetList *kept = &search->depths[depth].refuters;
@@ -205,7 +205,8 @@ narrow_refuters(int words, Search *search, int depth)
 
 /* Finds the fewest candidates that lead out of one refuter.  False if none holds the left side. */
 static bool
-choose_branches(const Search *search, int depth, const FieldWord *candidates, FieldWord *branches)
+choose_branches(const RefuterSearch *search, int depth, const FieldWord *candidates,
+				FieldWord *branches)
 {
 	const SetList *refuters = &search->depths[depth].refuters;
 	int fewest = search->nfields + 1;
@@ -226,7 +227,7 @@ choose_branches(const Search *search, int depth, const FieldWord *candidates, Fi
 }
 
 static void
-visit(Search *search, int depth, const FieldWord *candidates)
+visit(RefuterSearch *search, int depth, const FieldWord *candidates)
 {
 	const ApproximateSearch *request = search->request;
 	FieldSet branches = {0};
@@ -267,7 +268,7 @@ visit(Search *search, int depth, const FieldWord *candidates)
 }
 
 static void
-search_right_side(Search *search)
+search_right_side(RefuterSearch *search)
 {
 	Depth *top = &search->depths[0];
 	FieldSet candidates = {0};
@@ -294,7 +295,7 @@ search_approximately(Runtime *runtime, const ApproximateSearch *request, int fir
 					 int last_rhs)
 {
 	int nfields = request->columns->nfields;
-	Search search = {runtime, request, .nfields = nfields, .words = SET_WORDS(nfields)};
+	RefuterSearch search = {runtime, request, .nfields = nfields, .words = SET_WORDS(nfields)};
 
 	splitter_init(&search.splitter, runtime, request->columns, request->distinct_nulls);
 	search.order = runtime_resize(runtime, NULL, nfields, sizeof(RankedField));

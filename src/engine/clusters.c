@@ -1,22 +1,44 @@
 /*
  * clusters.c
  *	  Splits clusters of rows by a field, and counts what keeps them from agreeing on another.
+ *
+ * This is the one implementation of refining a stripped partition.  The exact search uses it on
+ * paths, through partition.c.  The approximate search, repairs and identifiers use it on rows.
  */
 #include "clusters.h"
 
 #include <string.h>
 
+/* The work of a pass over one row, whose code is fetched at random or was gathered before. */
 #define ROW_WORK 3
+#define GATHERED_ROW_WORK 1
 
-/* In place of a position, for a value whose rows are left out. */
-#define DROPPED UINT32_MAX
+/* A pass over one large cluster polls after each so many rows. */
+#define ROWS_PER_POLL 65536
+
+/* Some rows, with a field's codes either by row or, if they are gathered, in the rows' order. */
+typedef struct CodedRows
+{
+	const RowId *rows;
+	const Code *codes;
+	size_t count;
+	bool large; /* may it have more than ROWS_PER_POLL? */
+} CodedRows;
+
+/* For a caller that has no Columns, and uses only clusters_split_gathered. */
+void
+splitter_init_gathered(Splitter *splitter, Runtime *runtime, size_t ncodes, bool distinct_nulls)
+{
+	*splitter = (Splitter){runtime, .distinct_nulls = distinct_nulls};
+	splitter->tally = runtime_zeroed(runtime, ncodes + 1, sizeof(uint32_t));
+	splitter->distinct = runtime_resize(runtime, NULL, ncodes + 1, sizeof(Code));
+}
 
 void
 splitter_init(Splitter *splitter, Runtime *runtime, const Columns *columns, bool distinct_nulls)
 {
-	*splitter = (Splitter){runtime, columns, .distinct_nulls = distinct_nulls};
-	splitter->tally = runtime_zeroed(runtime, columns->ncodes + 1, sizeof(uint32_t));
-	splitter->distinct = runtime_resize(runtime, NULL, columns->ncodes + 1, sizeof(Code));
+	splitter_init_gathered(splitter, runtime, columns->ncodes, distinct_nulls);
+	splitter->columns = columns;
 }
 
 void
@@ -26,6 +48,41 @@ splitter_free(Splitter *splitter)
 	runtime_free(splitter->runtime, splitter->distinct);
 }
 
+ALWAYS_INLINE Code
+code_of(bool gathered, CodedRows cluster, size_t index)
+{
+	return cluster.codes[gathered ? index : cluster.rows[index]];
+}
+
+/* Where a pass that has reached "start" must next stop to poll. */
+ALWAYS_INLINE size_t
+piece_end(const Splitter *splitter, CodedRows cluster, size_t start)
+{
+	if (!cluster.large)
+		return cluster.count;
+	if (start > 0)
+		runtime_poll(splitter->runtime);
+	return LESSER(cluster.count, start + ROWS_PER_POLL);
+}
+
+ALWAYS_INLINE size_t
+tally_codes(bool gathered, Splitter *splitter, CodedRows cluster)
+{
+	uint32_t *tally = splitter->tally;
+	Code *distinct = splitter->distinct;
+	size_t ndistinct = 0;
+
+	for (size_t i = 0; i < cluster.count;)
+		for (size_t end = piece_end(splitter, cluster, i); i < end; i++)
+		{
+			Code code = code_of(gathered, cluster, i);
+
+			distinct[ndistinct] = code;
+			ndistinct += tally[code]++ == 0;
+		}
+	return ndistinct;
+}
+
 /*
  * Counts some rows' values in splitter->tally, lists them in splitter->distinct, and returns how
  * many there are.  The caller must zero those tallies again.
@@ -33,33 +90,19 @@ splitter_free(Splitter *splitter)
 size_t
 splitter_tally(Splitter *splitter, const RowId *rows, size_t nrows, int field)
 {
-	const Code *column = splitter->columns->codes[field];
-	uint32_t *tally = splitter->tally;
-	Code *distinct = splitter->distinct;
-	size_t ndistinct = 0;
-
-	for (size_t start = 0; start < nrows; start += WORK_PIECE)
-	{
-		size_t end = LESSER(nrows, start + WORK_PIECE);
-
-		for (size_t i = start; i < end; i++)
-		{
-			Code code = column[rows[i]];
-
-			distinct[ndistinct] = code;
-			ndistinct += tally[code]++ == 0;
-		}
-		spend(splitter->runtime, (end - start) * ROW_WORK);
-	}
-	return ndistinct;
+	spend(splitter->runtime, nrows * ROW_WORK);
+	return tally_codes(false, splitter,
+					   (CodedRows){rows, splitter->columns->codes[field], nrows, true});
 }
 
-static void
-make_empty(Runtime *runtime, Clusters *clusters, size_t max_rows, size_t max_clusters)
+/* Empties some clusters, and makes room in them. */
+void
+clusters_reset(Splitter *splitter, Clusters *clusters, size_t max_rows, size_t max_clusters)
 {
-	clusters->rows = runtime_reserve(runtime, clusters->rows, &clusters->rows_capacity,
-									 max_rows + 1, sizeof(RowId));
-	clusters->ends = runtime_reserve(runtime, clusters->ends, &clusters->ends_capacity,
+	/* Splitting writes ahead of what it keeps, by up to two rows and one end. */
+	clusters->rows = runtime_reserve(splitter->runtime, clusters->rows, &clusters->rows_capacity,
+									 max_rows + 2, sizeof(RowId));
+	clusters->ends = runtime_reserve(splitter->runtime, clusters->ends, &clusters->ends_capacity,
 									 max_clusters + 1, sizeof(uint32_t));
 	clusters->nrows = clusters->count = 0;
 }
@@ -70,7 +113,7 @@ clusters_of_all(Splitter *splitter, Clusters *result)
 {
 	RowId nrows = splitter->columns->nrows;
 
-	make_empty(splitter->runtime, result, nrows, 1);
+	clusters_reset(splitter, result, nrows, 1);
 	if (nrows < 2)
 		return;
 	for (RowId row = 0; row < nrows; row++)
@@ -81,40 +124,87 @@ clusters_of_all(Splitter *splitter, Clusters *result)
 	result->ends[result->count++] = result->nrows = nrows;
 }
 
-/* A counting sort, in which each tally becomes the place of its value's next row. */
-static void
-split_cluster(Splitter *splitter, const RowId *rows, size_t nrows, int field, Clusters *result)
+/*
+ * Appends the parts of one cluster, by a counting sort in which each tally becomes the place of
+ * its value's next row.  To save a branch, the rows that are dropped are all written to "waste".
+ */
+ALWAYS_INLINE void
+split_cluster(bool gathered, Splitter *splitter, CodedRows cluster, uint32_t waste,
+			  Clusters *result)
 {
-	const Code *column = splitter->columns->codes[field];
-	size_t ndistinct = splitter_tally(splitter, rows, nrows, field);
+	size_t ndistinct = tally_codes(gathered, splitter, cluster);
 	uint32_t *tally = splitter->tally;
+	const Code *distinct = splitter->distinct;
 
-	for (size_t i = 0; i < ndistinct; i++)
+	if (ndistinct < cluster.count)
 	{
-		Code code = splitter->distinct[i];
-		uint32_t size = tally[code];
+		Code unequal = splitter_unequal_code(splitter);
+		uint32_t nrows = (uint32_t) result->nrows;
+		size_t nclusters = result->count;
 
-		tally[code] = DROPPED;
-		if (size < 2 || (code == NULL_CODE && splitter->distinct_nulls))
-			continue;
-		tally[code] = result->nrows;
-		result->ends[result->count++] = result->nrows += size;
-	}
-	for (size_t start = 0; start < nrows && ndistinct < nrows; start += WORK_PIECE)
-	{
-		size_t end = LESSER(nrows, start + WORK_PIECE);
-
-		for (size_t i = start; i < end; i++)
+		for (size_t i = 0; i < ndistinct; i++)
 		{
-			uint32_t *place = &tally[column[rows[i]]];
+			uint32_t size = tally[distinct[i]];
+			bool keep = (size > 1) & (distinct[i] != unequal);
 
-			if (*place != DROPPED)
-				result->rows[(*place)++] = rows[i];
+			tally[distinct[i]] = keep ? nrows : waste;
+			nrows += keep ? size : 0;
+			result->ends[nclusters] = nrows;
+			nclusters += keep;
 		}
-		spend(splitter->runtime, (end - start) * ROW_WORK);
+		result->nrows = nrows;
+		result->count = nclusters;
+
+		for (size_t i = 0; i < cluster.count;)
+			for (size_t end = piece_end(splitter, cluster, i); i < end; i++)
+			{
+				uint32_t *place = &tally[code_of(gathered, cluster, i)];
+				uint32_t at = *place;
+
+				result->rows[at] = cluster.rows[i];
+				*place = at + (at != waste);
+			}
 	}
 	for (size_t i = 0; i < ndistinct; i++)
-		tally[splitter->distinct[i]] = 0;
+		tally[distinct[i]] = 0;
+}
+
+/* Splits the clusters as far as their first "nrows" rows.  The result must be empty. */
+ALWAYS_INLINE void
+split_clusters(bool gathered, Splitter *splitter, const Clusters *source, size_t nrows,
+			   const Code *codes, Clusters *result)
+{
+	Code unequal = splitter_unequal_code(splitter);
+	const uint32_t *end = source->ends;
+
+	ENGINE_ASSERT(result != source && result->nrows == 0 && result->rows_capacity >= nrows + 2);
+	for (size_t start = 0; start < nrows; start = *end++)
+	{
+		CodedRows cluster = {source->rows + start, gathered ? codes + start : codes,
+							 (gathered ? *end : LESSER(*end, nrows)) - start, false};
+
+		/* Pairs are the commonest clusters by far. */
+		if (cluster.count == 2)
+		{
+			Code code = code_of(gathered, cluster, 0);
+			size_t keep = (code == code_of(gathered, cluster, 1)) & (code != unequal);
+
+			memcpy(result->rows + result->nrows, cluster.rows, 2 * sizeof(RowId));
+			result->nrows += 2 * keep;
+			result->ends[result->count] = (uint32_t) result->nrows;
+			result->count += keep;
+		}
+		else if (cluster.count <= ROWS_PER_POLL)
+			split_cluster(gathered, splitter, cluster, (uint32_t) nrows, result);
+		else
+		{
+			/* Inlining a second time keeps the polls out of the loops for small clusters. */
+			cluster.large = true;
+			split_cluster(gathered, splitter, cluster, (uint32_t) nrows, result);
+		}
+		spend(splitter->runtime, 2 + 2 * cluster.count * (gathered ? GATHERED_ROW_WORK : ROW_WORK));
+	}
+	ENGINE_ASSERT(result->nrows <= nrows && result->count < result->ends_capacity);
 }
 
 /* Splits the clusters, as far as their first "max_rows" rows, so that each agrees on a field. */
@@ -124,10 +214,50 @@ clusters_split(Splitter *splitter, const Clusters *source, size_t max_rows, int 
 {
 	size_t nrows = LESSER(source->nrows, max_rows);
 
-	make_empty(splitter->runtime, result, nrows, nrows / 2);
-	for (size_t cluster = 0, start = 0; start < nrows; start = source->ends[cluster++])
-		split_cluster(splitter, source->rows + start, LESSER(source->ends[cluster], nrows) - start,
-					  field, result);
+	clusters_reset(splitter, result, nrows, nrows / 2);
+	split_clusters(false, splitter, source, nrows, splitter->columns->codes[field], result);
+}
+
+/* The same for all rows, where codes[i] is that of source->rows[i], and is below "ncodes". */
+void
+clusters_split_gathered(Splitter *splitter, const Clusters *source, const Code *codes,
+						size_t ncodes, Clusters *result)
+{
+	clusters_reset(splitter, result, source->nrows,
+				   LESSER(source->count * ncodes, source->nrows / 2));
+	split_clusters(true, splitter, source, source->nrows, codes, result);
+}
+
+/*
+ * Counts the rows that have the same value in a field as an earlier row of their cluster.  It stops
+ * as soon as there are more than "limit", which is mostly within the first few clusters.
+ */
+size_t
+clusters_count_repeats(Splitter *splitter, const Clusters *clusters, int field, size_t limit)
+{
+	const Code *column = splitter->columns->codes[field];
+	const RowId *rows = clusters->rows;
+	Code unequal = splitter_unequal_code(splitter);
+	uint32_t *seen = splitter->tally;
+	size_t repeats = 0;
+
+	for (size_t cluster = 0, i = 0; cluster < clusters->count && repeats <= limit; cluster++)
+	{
+		size_t start = i;
+
+		for (; i < clusters->ends[cluster] && repeats <= limit; i++)
+		{
+			Code code = column[rows[i]];
+
+			if ((i + 1) % ROWS_PER_POLL == 0)
+				runtime_poll(splitter->runtime);
+			repeats += seen[code];
+			seen[code] = code != unequal;
+		}
+		for (size_t used = start; used < i; used++)
+			seen[column[rows[used]]] = 0;
+	}
+	return repeats;
 }
 
 /* Zeroes what splitter_tally counted, and returns the most rows that agreed, or 1. */

@@ -1,6 +1,6 @@
 /*
  * clusters.h
- *	  Groups of rows that agree on some fields, for work that counts rows rather than finds pairs.
+ *	  Splits clusters of rows by a field, and counts what keeps them from agreeing on another.
  */
 #ifndef COD3_CLUSTERS_H
 #define COD3_CLUSTERS_H
@@ -27,7 +27,7 @@ typedef struct Clusters
 	RowId *rows;
 	size_t nrows;
 	size_t rows_capacity;
-	uint32_t *ends;
+	uint32_t *ends; /* where in rows each cluster ends */
 	size_t count;
 	size_t ends_capacity;
 } Clusters;
@@ -44,14 +44,29 @@ typedef struct Splitter
 
 extern void splitter_init(Splitter *splitter, Runtime *runtime, const Columns *columns,
 						  bool distinct_nulls);
+extern void splitter_init_gathered(Splitter *splitter, Runtime *runtime, size_t ncodes,
+								   bool distinct_nulls);
 extern void splitter_free(Splitter *splitter);
 extern size_t splitter_tally(Splitter *splitter, const RowId *rows, size_t nrows, int field);
 extern size_t splitter_take_most(Splitter *splitter, size_t ndistinct);
 
+extern void clusters_reset(Splitter *splitter, Clusters *clusters, size_t max_rows,
+						   size_t max_clusters);
 extern void clusters_of_all(Splitter *splitter, Clusters *result);
 extern void clusters_split(Splitter *splitter, const Clusters *source, size_t max_rows, int field,
 						   Clusters *result);
+extern void clusters_split_gathered(Splitter *splitter, const Clusters *source, const Code *codes,
+									size_t ncodes, Clusters *result);
+extern size_t clusters_count_repeats(Splitter *splitter, const Clusters *clusters, int field,
+									 size_t limit);
 extern size_t clusters_keep_conflicts(Splitter *splitter, Clusters *clusters, int rhs);
 extern void clusters_free(Splitter *splitter, Clusters *clusters);
+
+/* The one code that equals nothing, not even itself; or else one that never occurs. */
+static inline Code
+splitter_unequal_code(const Splitter *splitter)
+{
+	return splitter->distinct_nulls ? NULL_CODE : UINT32_MAX;
+}
 
 #endif

@@ -6,7 +6,7 @@
  * many paths; a large one does the opposite.  That is weighted set cover, solved greedily with
  * costs measured on the youngest rows.
  */
-#include "edges.h"
+#include "edge_plan.h"
 
 /* How many rows are measured, and at most how many of the paths each is compared with. */
 #define MEASURED_ROWS 24
@@ -18,18 +18,18 @@
 
 #define BATCH 256
 
-typedef struct MeetingTable
+typedef struct AgreeCountTable
 {
-	Meetings *meetings;
+	AgreeCounts *agree_counts;
 	size_t capacity;
-	uint32_t *slots; /* an index into meetings plus one, or 0 */
+	uint32_t *slots; /* an index into agree_counts plus one, or 0 */
 	int bits;
-} MeetingTable;
+} AgreeCountTable;
 
 static uint32_t *
-find_slot(const MeetingTable *table, const FieldWord *set)
+find_slot(const AgreeCountTable *table, const FieldWord *set)
 {
-	const SetList *sets = &table->meetings->sets;
+	const SetList *sets = &table->agree_counts->sets;
 	size_t at = set_hash(sets->words, set) >> (64 - table->bits);
 
 	while (table->slots[at] != 0 &&
@@ -39,30 +39,30 @@ find_slot(const MeetingTable *table, const FieldWord *set)
 }
 
 static void
-count_meeting(Runtime *runtime, MeetingTable *table, const FieldWord *set, float weight)
+count_agree_set(Runtime *runtime, AgreeCountTable *table, const FieldWord *set, float weight)
 {
-	Meetings *meetings = table->meetings;
+	AgreeCounts *agree_counts = table->agree_counts;
 	uint32_t *slot;
 
-	if (meetings->sets.count * 2 >= (size_t) 1 << table->bits)
+	if (agree_counts->sets.count * 2 >= (size_t) 1 << table->bits)
 	{
 		runtime_free(runtime, table->slots);
 		table->bits += 2;
 		table->slots = runtime_zeroed(runtime, (size_t) 1 << table->bits, sizeof(uint32_t));
-		for (size_t i = 0; i < meetings->sets.count; i++)
-			*find_slot(table, set_list_at(&meetings->sets, i)) = (uint32_t) i + 1;
+		for (size_t i = 0; i < agree_counts->sets.count; i++)
+			*find_slot(table, set_list_at(&agree_counts->sets, i)) = (uint32_t) i + 1;
 	}
 
 	slot = find_slot(table, set);
 	if (*slot == 0)
 	{
-		meetings->per_row = runtime_reserve(runtime, meetings->per_row, &table->capacity,
-											meetings->sets.count + 1, sizeof(float));
-		meetings->per_row[meetings->sets.count] = 0;
-		set_list_append(runtime, &meetings->sets, set);
-		*slot = (uint32_t) meetings->sets.count;
+		agree_counts->per_row = runtime_reserve(runtime, agree_counts->per_row, &table->capacity,
+												agree_counts->sets.count + 1, sizeof(float));
+		agree_counts->per_row[agree_counts->sets.count] = 0;
+		set_list_append(runtime, &agree_counts->sets, set);
+		*slot = (uint32_t) agree_counts->sets.count;
 	}
-	meetings->per_row[*slot - 1] += weight;
+	agree_counts->per_row[*slot - 1] += weight;
 }
 
 /*
@@ -70,7 +70,7 @@ count_meeting(Runtime *runtime, MeetingTable *table, const FieldWord *set, float
  * so all of them are read, and of older ones ever fewer, each standing for those skipped.
  */
 static void
-measure_path(MeetingTable *table, const ValidationGraph *graph, PathId path, SetList *sets)
+measure_path(AgreeCountTable *table, const ValidationGraph *graph, PathId path, SetList *sets)
 {
 	FieldSet comparable;
 	PathId end = path;
@@ -85,8 +85,8 @@ measure_path(MeetingTable *table, const ValidationGraph *graph, PathId path, Set
 		graph->kernels->compare(&graph->store, graph_row(graph, path), comparable, paths, count,
 								sets->sets);
 		for (size_t i = 0; i < count; i++)
-			count_meeting(graph->runtime, table, set_list_at(sets, i),
-						  (float) stride / MEASURED_ROWS);
+			count_agree_set(graph->runtime, table, set_list_at(sets, i),
+							(float) stride / MEASURED_ROWS);
 		spend(graph->runtime, count * (5 + graph_row_work(graph)));
 		end -= LESSER(end - graph->oldest, (stride - 1) * BATCH);
 	}
@@ -94,16 +94,16 @@ measure_path(MeetingTable *table, const ValidationGraph *graph, PathId path, Set
 
 /* Measures rows spread over the youngest eighth of the paths. */
 void
-meetings_measure(Meetings *meetings, const ValidationGraph *graph)
+agree_counts_measure(AgreeCounts *agree_counts, const ValidationGraph *graph)
 {
 	Runtime *runtime = graph->runtime;
-	MeetingTable table = {meetings, 0, runtime_zeroed(runtime, 16, sizeof(uint32_t)), 4};
+	AgreeCountTable table = {agree_counts, 0, runtime_zeroed(runtime, 16, sizeof(uint32_t)), 4};
 	SetList sets = set_list_empty(graph->store.words);
 	PathId step = (graph->first_new - graph->oldest) / (8 * MEASURED_ROWS);
 	PathId end = graph->first_new;
 	PathId path;
 
-	meetings->sets.count = 0;
+	agree_counts->sets.count = 0;
 	set_list_reserve(runtime, &sets, BATCH);
 	for (int i = 0; i < MEASURED_ROWS && graph_linked_before(graph, &end, &path, 1) == 1; i++)
 	{
@@ -117,13 +117,13 @@ meetings_measure(Meetings *meetings, const ValidationGraph *graph)
 typedef struct Planner
 {
 	Runtime *runtime;
-	const Meetings *meetings;
+	const AgreeCounts *agree_counts;
 	int words;
 	int nfields;
 	double lookup_cost;
 	SetList unserved;
 
-	/* What is left of unserved and of the meetings, as a group grows. */
+	/* What is left of unserved and of the agree_counts, as a group grows. */
 	size_t *holding;
 	size_t nholding;
 	size_t *meeting;
@@ -164,8 +164,8 @@ best_addition(Planner *planner, const FieldWord *group)
 	}
 	for (size_t i = 0; i < planner->nmeeting; i++)
 	{
-		foreach_field(field, words, set_list_at(&planner->meetings->sets, planner->meeting[i]))
-			planner->would_meet[field] += planner->meetings->per_row[planner->meeting[i]];
+		foreach_field(field, words, set_list_at(&planner->agree_counts->sets, planner->meeting[i]))
+			planner->would_meet[field] += planner->agree_counts->per_row[planner->meeting[i]];
 		spend(planner->runtime, 10);
 	}
 
@@ -204,7 +204,7 @@ choose_group(Planner *planner, EdgeGroup *best)
 		planner->holding[i] = i;
 		best_served += edge_group_serves(planner->words, best, set_list_at(&planner->unserved, i));
 	}
-	planner->nmeeting = planner->meetings->sets.count;
+	planner->nmeeting = planner->agree_counts->sets.count;
 	for (size_t i = 0; i < planner->nmeeting; i++)
 		planner->meeting[i] = i;
 
@@ -216,7 +216,7 @@ choose_group(Planner *planner, EdgeGroup *best)
 		planner->nholding =
 			keep_having(&planner->unserved, planner->holding, planner->nholding, field);
 		planner->nmeeting =
-			keep_having(&planner->meetings->sets, planner->meeting, planner->nmeeting, field);
+			keep_having(&planner->agree_counts->sets, planner->meeting, planner->nmeeting, field);
 		if (cost * (double) best_served <= best_cost * (double) planner->nholding)
 		{
 			set_copy(planner->words, best->fields, group);
@@ -266,9 +266,9 @@ cover_greedily(Planner *planner, const SetList *lhs, EdgeGroup *groups, int limi
  * comparing a row with every path would be cheaper.
  */
 int
-edges_plan(const Edges *edges, const SetList *unserved, EdgeGroup *groups, int limit)
+edges_plan(const ValidationGraph *graph, const AgreeCounts *agree_counts, const SetList *unserved,
+		   EdgeGroup *groups, int limit)
 {
-	const ValidationGraph *graph = edges->graph;
 	Runtime *runtime = graph->runtime;
 	int nfields = graph->store.nfields;
 	double scan_cost = SCAN_COST * (double) graph->nlinked + MAX_EDGE_SETS * LOOKUP_COST;
@@ -276,13 +276,13 @@ edges_plan(const Edges *edges, const SetList *unserved, EdgeGroup *groups, int l
 	int ngroups = -1;
 	Planner planner = {
 		.runtime = runtime,
-		.meetings = &edges->meetings,
+		.agree_counts = agree_counts,
 		.words = graph->store.words,
 		.nfields = nfields,
 		.lookup_cost = LOOKUP_COST,
 		.unserved = set_list_empty(graph->store.words),
 		.holding = runtime_resize(runtime, NULL, unserved->count, sizeof(size_t)),
-		.meeting = runtime_resize(runtime, NULL, edges->meetings.sets.count, sizeof(size_t)),
+		.meeting = runtime_resize(runtime, NULL, agree_counts->sets.count, sizeof(size_t)),
 		.would_serve = runtime_resize(runtime, NULL, nfields, sizeof(double)),
 		.would_meet = runtime_resize(runtime, NULL, nfields, sizeof(double)),
 	};

@@ -48,7 +48,7 @@ edges_init(Edges *edges, ValidationGraph *graph, PositiveCover *cover)
 		.graph = graph,
 		.cover = cover,
 		.sets = runtime_resize(graph->runtime, NULL, MAX_EDGE_SETS, sizeof(EdgeSet)),
-		.meetings = {.sets = set_list_empty(cover->words)},
+		.agree_counts = {.sets = set_list_empty(cover->words)},
 	};
 	cover->observer = observe_cover;
 	cover->observer_arg = edges;
@@ -201,8 +201,8 @@ edges_free(Edges *edges)
 	for (int i = 0; i < edges->count; i++)
 		free_set(edges, &edges->sets[i]);
 	runtime_free(edges->graph->runtime, edges->sets);
-	runtime_free(edges->graph->runtime, edges->meetings.per_row);
-	set_list_free(edges->graph->runtime, &edges->meetings.sets);
+	runtime_free(edges->graph->runtime, edges->agree_counts.per_row);
+	set_list_free(edges->graph->runtime, &edges->agree_counts.sets);
 }
 
 /*
@@ -258,7 +258,8 @@ serve_all(Edges *edges, int nkept)
 	count_served(edges, &unserved);
 	edges->count = count;
 
-	ngroups = edges_plan(edges, &unserved, groups, most_edge_sets(edges->graph) - nkept);
+	ngroups = edges_plan(edges->graph, &edges->agree_counts, &unserved, groups,
+						 most_edge_sets(edges->graph) - nkept);
 	if (ngroups >= 0)
 	{
 		adopt_groups(edges, nkept, groups, ngroups);
@@ -277,7 +278,7 @@ plan_afresh(Edges *edges)
 	const ValidationGraph *graph = edges->graph;
 	Work before = graph->runtime->work;
 
-	meetings_measure(&edges->meetings, graph);
+	agree_counts_measure(&edges->agree_counts, graph);
 	edges->usable = serve_all(edges, 0);
 	if (!edges->usable)
 		adopt_groups(edges, 0, NULL, 0);

@@ -2,31 +2,18 @@
  * edges.h
  *	  The validation graph's edges: indexes from a group of nodes to the paths through them.
  *
- * The paper joins the nodes of every two fields.  Here an edge set joins any group of fields,
+ * COD3 joins the nodes of every two fields.  Here an edge set joins any group of fields,
  * and exists only if it pays: together the groups are chosen so that every left side holds one.
  * A new row can then break a dependency only with a path that it meets on an edge.
  */
 #ifndef COD3_EDGES_H
 #define COD3_EDGES_H
 
+#include "edge_plan.h"
 #include "positive_cover.h"
-#include "validation_graph.h"
-
-#define MAX_EDGE_SETS 64
 
 /* New paths are hashed this many at a time. */
 #define EDGE_LOOKAHEAD 16
-
-typedef struct EdgeGroup
-{
-	FieldSet fields;
-
-	/*
-	 * An exact group serves only the left side that equals it.  All paths on one of its edges
-	 * agree on that side's right sides, so comparing with one of them is enough.
-	 */
-	bool exact;
-} EdgeGroup;
 
 /* The edges of one group, as hash chains of paths, youngest first. */
 typedef struct EdgeSet
@@ -43,13 +30,6 @@ typedef struct EdgeSet
 	uint32_t hashes[EDGE_LOOKAHEAD];
 } EdgeSet;
 
-/* How often a row meets a path with each agree set, which tells what a group would cost. */
-typedef struct Meetings
-{
-	SetList sets;
-	float *per_row;
-} Meetings;
-
 typedef struct Edges
 {
 	ValidationGraph *graph;
@@ -58,7 +38,7 @@ typedef struct Edges
 	int count;
 	bool usable;  /* if not, rows are compared with all paths */
 	bool recount; /* are the served counts unknown, or is some left side not served? */
-	Meetings meetings;
+	AgreeCounts agree_counts;
 
 	/* Work spent on finding paths since the groups were chosen, and the cost of choosing. */
 	Work spent;
@@ -72,16 +52,5 @@ extern bool edges_prepare(Edges *edges, size_t rows_ahead, bool forced);
 extern void edges_forget_paths(Edges *edges);
 extern uint32_t *edge_set_chain(const Edges *edges, EdgeSet *set, PathId path);
 extern void edge_set_push(const Edges *edges, EdgeSet *set, uint32_t *chain, PathId path);
-
-/* edge_plan.c */
-extern void meetings_measure(Meetings *meetings, const ValidationGraph *graph);
-extern int edges_plan(const Edges *edges, const SetList *unserved, EdgeGroup *groups, int limit);
-
-static inline bool
-edge_group_serves(int words, const EdgeGroup *group, const FieldWord *lhs)
-{
-	return group->exact ? set_equals(words, group->fields, lhs)
-						: set_is_subset(words, group->fields, lhs);
-}
 
 #endif

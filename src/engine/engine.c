@@ -2,11 +2,28 @@
  * engine.c
  *	  Settles a batch of changes by the cheapest route.
  *
- * Between batches the covers satisfy one invariant: a dependency within max_lhs is false exactly
- * if the negative cover refutes it, and the positive cover lists the minimal ones that it does
- * not refute.  Inserts are absorbed first, while agree sets that lost their witness stay in
- * force; then those sets are expired one by one.  Either half hands over to a search of the whole
- * answer as soon as that looks cheaper.
+ * A change only alters the count of a path's copies.  engine_settle then brings the two covers up
+ *to date, in four phases:
+ *
+ * 1. Paths without copies are unlinked, and each agree set whose witness lost a row is marked as
+ *    lost.  A lost set stays in force for now, as if its rows were still there.
+ * 2. New paths are absorbed and linked one at a time, oldest first (insertion.c).
+ * 3. The lost sets leave the negative cover one at a time (expiration.c).
+ * 4. If the covers are new, or have overflowed, or phase 3 gave up, the whole answer is searched
+ *for (search.c).
+ *
+ * Phases 2 and 3 each give way to a search as soon as that looks cheaper.  They tell from the work
+ * that has been counted, never from a clock, so the same changes always take the same route.
+ *
+ * A settled engine keeps these invariants:
+ *
+ * - Every path with copies is linked, and no agree set is lost.
+ * - Every set in the negative cover is exactly the agree set of its witness.
+ * - A dependency within max_lhs is false exactly if the negative cover refutes it, and the positive
+ *   cover lists the minimal ones that it does not refute.
+ *
+ * The first two are asserted after each settling.  The third would take a search to check, so the
+ * tests compare it with brute force.  The engine takes no locks: each belongs to one process.
  */
 #include "engine.h"
 
@@ -85,15 +102,15 @@ void
 engine_change_many(Engine *engine, const Code *rows, const int64_t *copies, size_t count)
 {
 	if (count > 2)
-		graph_expect(&engine->graph, rows, count);
+		graph_prefetch(&engine->graph, rows, count);
 	for (size_t i = 0; i < count; i++)
 		graph_change(&engine->graph, rows + i * engine->options.nfields, copies[i]);
 }
 
 static void
-bury_paths(Engine *engine)
+unlink_empty_paths(Engine *engine)
 {
-	if (graph_bury(&engine->graph))
+	if (graph_unlink_empty(&engine->graph))
 		negative_cover_mark_lost(&engine->negative);
 }
 
@@ -110,7 +127,7 @@ engine_tidy(Engine *engine, RecodeCallback recode, void *arg)
 	if (graph->nempty + graph->ndropped < (graph->npaths - graph->nempty) / 2 + MIN_GARBAGE)
 		return;
 
-	bury_paths(engine);
+	unlink_empty_paths(engine);
 	moved = graph_compact(graph, recode, arg);
 	negative_cover_renumber(&engine->negative, moved);
 	edges_forget_paths(&engine->inserter.edges);
@@ -128,7 +145,7 @@ engine_set_fields(Engine *engine, int nfields, const int *sources)
 	NegativeCover old;
 	PathId *moved;
 
-	bury_paths(engine);
+	unlink_empty_paths(engine);
 	negative_cover_drop_lost(&engine->negative);
 	old = engine->negative;
 	inserter_free(&engine->inserter);
@@ -162,7 +179,7 @@ search(Engine *engine, PathId first_unproven)
 	search_all(&engine->negative, &engine->positive, first_unproven, &engine->progress);
 	engine->progress = 1;
 
-	/* A search that skipped the older paths says only that a whole one costs no less. */
+	/* A search that skipped the older paths gives only a lower bound on the cost of a whole one. */
 	if (first_unproven == 0 || engine->runtime.work - before > engine->search_work)
 	{
 		engine->search_work = engine->runtime.work - before;
@@ -172,7 +189,7 @@ search(Engine *engine, PathId first_unproven)
 
 /*
  * Is a search the better way to finish, given that "done" steps since "start" leave "remaining"
- * more?  A quarter of a search is always allowed, so that one dear step decides nothing.
+ * more?  A quarter of a search is always allowed, so that one costly step decides nothing.
  */
 static bool
 search_is_cheaper(const Engine *engine, Work start, size_t done, size_t remaining)
@@ -215,7 +232,7 @@ absorb_inserts(Engine *engine)
 		PathId path = graph->first_new;
 		size_t remaining = graph->npaths - path;
 
-		/* Rows that outnumber the older ones are no increment. */
+		/* When the new rows outnumber the older ones, a search is cheaper than absorbing each. */
 		if (search_is_cheaper(engine, start, path - first, remaining) ||
 			(engine->options.strategy == STRATEGY_CHEAPEST && remaining > graph->nlinked + 16))
 		{
@@ -245,9 +262,18 @@ absorb_deletes(Engine *engine)
 			return false;
 		negative_cover_take_lost(negative, lost);
 		if (expire_agree_set(negative, &engine->positive, lost))
-			inserter_distrust(&engine->inserter, lost);
+			inserter_invalidate_cache(&engine->inserter, lost);
 	}
 	return true;
+}
+
+static inline bool
+is_consistent(const Engine *engine)
+{
+	const ValidationGraph *graph = &engine->graph;
+
+	return graph->first_new == graph->npaths && graph->nlinked == graph->npaths - graph->nempty &&
+		   negative_cover_is_witnessed(&engine->negative);
 }
 
 /* Brings the answer up to date.  Unless that succeeds, there is no answer to read. */
@@ -257,23 +283,24 @@ engine_settle(Engine *engine)
 	if (engine->graph.nnegative > 0)
 		return ENGINE_MISSING_ROW;
 
-	bury_paths(engine);
+	unlink_empty_paths(engine);
 	if (engine->settled)
 	{
 		negative_cover_prune(&engine->negative, engine->positive.targets);
 		absorb_inserts(engine);
 
-		/* A cover on its way may be larger than the final one, so only a search can tell. */
+		/* A cover may overflow in the middle of a batch and not at its end.  A search decides. */
 		engine->settled = absorb_deletes(engine) && !positive_cover_overflows(&engine->positive);
 	}
 	if (!engine->settled)
 	{
 		negative_cover_drop_lost(&engine->negative);
-		inserter_distrust(&engine->inserter, engine->graph.all_fields);
+		inserter_invalidate_cache(&engine->inserter, engine->graph.all_fields);
 		search(engine, 0);
 		engine->settled = !positive_cover_overflows(&engine->positive);
 	}
 	graph_forget_touched(&engine->graph);
+	ENGINE_ASSERT(is_consistent(engine));
 	return engine->settled ? ENGINE_SETTLED : ENGINE_TOO_MANY_RESULTS;
 }
 

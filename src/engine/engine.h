@@ -42,16 +42,6 @@ typedef enum EngineStatus
 	ENGINE_MISSING_ROW		 /* a row was deleted more often than inserted */
 } EngineStatus;
 
-/* The paper's four outcomes of validating one dependency against one new row. */
-typedef enum ValidationCase
-{
-	CASE_NEW_LEFT,	/* 1: holds, since a node or an edge on the left is new */
-	CASE_NEW_RIGHT, /* 2: broken, by a new node on the right */
-	CASE_NEW_LINK,	/* 3: broken, by an old node that the left side never led to */
-	CASE_PATHS,		/* 4: holds, as comparing paths showed */
-	NUM_CASES
-} ValidationCase;
-
 typedef struct EngineStats
 {
 	int64_t rows;

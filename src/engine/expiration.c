@@ -1,9 +1,23 @@
 /*
  * expiration.c
- *	  Mends the covers after an agree set has lost its witness.
+ *	  Updates the covers after an agree set has lost its witness.
  *
- * Deleting rows breaks nothing, and can heal only what a lost witness refuted.  Usually another
- * pair of rows refutes the same; where none does, the downward search finds what now holds.
+ * Deleting rows breaks no dependency.  It can only make one hold that a lost agree set refuted. For
+ * a lost set L, the right sides in question are the wanted ones outside L, and each phase passes on
+ * to the next only those that it cannot settle:
+ *
+ * 1. If another set in the negative cover contains L and lacks A, then L -> A is still refuted.
+ * 2. The paths are hashed on L, youngest first.  A pair that agrees on L and differs on A is a new
+ *    witness, and joins the negative cover.
+ * 3. Otherwise L -> A holds.  The downward search finds the minimal left sides within L, and they
+ *    replace their supersets in the positive cover.
+ *
+ * It relies on these invariants:
+ *
+ * - All inserts of the batch have been absorbed, so the linked paths are exactly the rows.
+ * - Other lost sets are still in force.  One of them may settle A in phase 1, but it contains L,
+ *and so A is examined again when that set's own turn comes.
+ * - In phase 3 the positive cover has no left side of A within L, since L refuted them all.
  */
 #include "expiration.h"
 
@@ -30,7 +44,7 @@ make_room(Runtime *runtime, SeenPaths *seen)
 	seen->slots = runtime_zeroed(runtime, seen->nslots, sizeof(PathSlot));
 	for (size_t i = 0; i < old.nslots; i++)
 	{
-		if (old.slots[i].successor != 0)
+		if (old.slots[i].path_plus_one != 0)
 			path_slot_place(seen->slots, seen->nslots, old.slots[i]);
 		spend(runtime, 2);
 	}
@@ -48,13 +62,13 @@ find_partner(const ValidationGraph *graph, SeenPaths *seen, PathSlot own, const 
 	size_t mask = seen->nslots - 1;
 	size_t at;
 
-	for (at = own.hash & mask; seen->slots[at].successor != 0; at = (at + 1) & mask)
+	for (at = own.hash & mask; seen->slots[at].path_plus_one != 0; at = (at + 1) & mask)
 	{
 		if (seen->slots[at].hash != own.hash)
 			continue;
-		graph_agree(graph, own.successor - 1, seen->slots[at].successor - 1, agree);
+		graph_agree(graph, own.path_plus_one - 1, seen->slots[at].path_plus_one - 1, agree);
 		if (set_is_subset(graph->store.words, fields, agree))
-			return seen->slots[at].successor - 1;
+			return seen->slots[at].path_plus_one - 1;
 	}
 	seen->slots[at] = own;
 	seen->count++;
@@ -103,6 +117,17 @@ find_witnesses(NegativeCover *negative, const FieldWord *fields, FieldWord *rhs)
 	runtime_free(graph->runtime, multipliers);
 }
 
+/* For assertions: does the cover list a left side within "fields" for one of "rhs"? */
+static inline bool
+lists_any_within(const PositiveCover *positive, const FieldWord *fields, const FieldWord *rhs)
+{
+	foreach_field(field, positive->words, rhs)
+		for (size_t i = 0; i < positive->rhs[field].lhs.count; i++)
+			if (set_is_subset(positive->words, set_list_at(&positive->rhs[field].lhs, i), fields))
+				return true;
+	return false;
+}
+
 /*
  * "lost" has just left the negative cover.  Returns whether dependencies may have joined the
  * positive one.
@@ -112,6 +137,7 @@ expire_agree_set(NegativeCover *negative, PositiveCover *positive, const FieldWo
 {
 	FieldSet rhs;
 
+	ENGINE_ASSERT(negative->graph->first_new == negative->graph->npaths);
 	negative_cover_add_repeats(negative, positive->targets);
 	set_copy(positive->words, rhs, positive->targets);
 	if (!set_list_closure(positive->runtime, &negative->sets, lost, rhs))
@@ -121,6 +147,7 @@ expire_agree_set(NegativeCover *negative, PositiveCover *positive, const FieldWo
 	if (set_is_empty(positive->words, rhs))
 		return false;
 
+	ENGINE_ASSERT(!lists_any_within(positive, lost, rhs));
 	search_within(negative, positive, lost, rhs);
 	return true;
 }

@@ -1,6 +1,6 @@
 /*
  * expiration.h
- *	  Mends the covers after an agree set has lost its witness.
+ *	  Updates the covers after an agree set has lost its witness.
  */
 #ifndef COD3_EXPIRATION_H
 #define COD3_EXPIRATION_H

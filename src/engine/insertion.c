@@ -2,9 +2,26 @@
  * insertion.c
  *	  Validates the dependencies against one new row, and searches upward from those it breaks.
  *
- * The row's path matrix clears most dependencies.  For the rest, the row is compared with the
- * paths that might share a left side with it.  Each comparison gives an agree set, which speaks
- * for all dependencies at once, and which is nearly always one already known to be harmless.
+ * A new row can break X -> A only together with an older path that agrees with it on X.  Absorbing
+ * it has three phases:
+ *
+ * 1. COD3's path matrix notes which of the row's values are new.  A dependency with a new value on
+ *    its left side holds, and needs no comparison.
+ * 2. The row is compared with the paths on its edges, or without edges with all paths.  Each
+ *    comparison gives an agree set, which tests all dependencies at once.  A set is harmful if it
+ *    refutes a listed dependency.  Nearly every set is found in a cache of harmless ones.
+ * 3. The upward search replaces each refuted dependency with its minimal extensions, and adds the
+ *    harmful sets to the negative cover.  It reads no rows.  The new left sides contain the old
+ *    ones, so every path that could refute them has been compared in phase 2.
+ *
+ * It relies on these invariants:
+ *
+ * - The new path is the next to be linked.  So the nodes count only older paths, and each pair of
+ *   paths is considered when the younger one arrives.
+ * - With edges, every listed left side contains the group of some edge set.
+ * - The covers change only in phase 3, so all of a row's agree sets are tested against one answer.
+ * - Between rows, no set in the cache refutes a listed dependency.  Inserts only make left sides
+ *   larger, and keep that true.  After deletes, the engine calls inserter_invalidate_cache.
  */
 #include "insertion.h"
 
@@ -13,7 +30,7 @@
 #define MAX_HARMLESS_BITS 15
 
 /*
- * What is new about a row.  The paper's matrix has a cell for each node and each pair of nodes;
+ * What is new about a row.  COD3's matrix has a cell for each node and each pair of nodes;
  * here the cells for edges are filled in, and tallied, as the edge sets are visited.
  */
 typedef struct PathMatrix
@@ -55,29 +72,29 @@ inserter_free(Inserter *inserter)
 
 /* No agree set holds the row's identity, so that marks a free entry. */
 static void
-vacate(const Inserter *inserter, FieldWord *entry)
+evict(const Inserter *inserter, FieldWord *entry)
 {
 	set_add(entry, inserter->positive->nrhs - 1);
 }
 
 ALWAYS_INLINE void
-vacate_subsets(int words, Inserter *inserter, const FieldWord *fields)
+evict_subsets(int words, Inserter *inserter, const FieldWord *fields)
 {
 	for (size_t i = 0; i < inserter->harmless.count; i++)
 		if (set_is_subset(words, inserter->harmless.sets + i * words, fields))
-			vacate(inserter, inserter->harmless.sets + i * words);
+			evict(inserter, inserter->harmless.sets + i * words);
 }
 
-/* To be called when dependencies have healed that only an agree set of "fields" refuted. */
+/* To be called when dependencies that only an agree set of "fields" refuted have begun to hold. */
 void
-inserter_distrust(Inserter *inserter, const FieldWord *fields)
+inserter_invalidate_cache(Inserter *inserter, const FieldWord *fields)
 {
 	const ValidationGraph *graph = inserter->negative->graph;
 
 	/* A harmless set larger than max_lhs need not lie within any known agree set. */
 	if (inserter->positive->max_lhs < graph->store.nfields)
 		fields = graph->all_fields;
-	BY_WIDTH(vacate_subsets, inserter->harmless.words, inserter, fields);
+	BY_WIDTH(evict_subsets, inserter->harmless.words, inserter, fields);
 	spend(inserter->positive->runtime, inserter->harmless.count / 2);
 }
 
@@ -101,7 +118,7 @@ size_harmless(Inserter *inserter)
 	for (size_t i = 0; i < harmless->count; i++)
 	{
 		set_clear(harmless->words, set_list_at(harmless, i));
-		vacate(inserter, set_list_at(harmless, i));
+		evict(inserter, set_list_at(harmless, i));
 	}
 }
 
@@ -115,7 +132,7 @@ find_broken(const Inserter *inserter, const FieldWord *set, FieldWord *broken)
 	if (!set_list_closure(positive->runtime, &inserter->negative->sets, set, broken))
 		return false;
 
-	/* Past max_lhs, the negative cover's silence does not mean that a dependency is listed. */
+	/* Past max_lhs, a dependency that the negative cover does not refute may still be unlisted. */
 	if (set_size(positive->words, set) > positive->max_lhs)
 		foreach_field(rhs, positive->words, broken)
 			if (!positive_cover_determines(positive, set, rhs))
@@ -124,11 +141,11 @@ find_broken(const Inserter *inserter, const FieldWord *set, FieldWord *broken)
 }
 
 /*
- * Judges an agree set that the cache lacks.  It enters the cache either way, since a harmful one
+ * Checks an agree set that the cache lacks.  It enters the cache either way, since a harmful one
  * will be harmless once this row is done.
  */
 static void
-judge_set(Inserter *inserter, const FieldWord *set, PathId partner, FieldWord *entry)
+check_agree_set(Inserter *inserter, const FieldWord *set, PathId partner, FieldWord *entry)
 {
 	Runtime *runtime = inserter->positive->runtime;
 	FieldSet broken;
@@ -143,7 +160,7 @@ judge_set(Inserter *inserter, const FieldWord *set, PathId partner, FieldWord *e
 }
 
 ALWAYS_INLINE void
-judge_batch(int words, Inserter *inserter, const PathId *paths, size_t count)
+check_batch(int words, Inserter *inserter, const PathId *paths, size_t count)
 {
 	const FieldWord *sets = inserter->batch.sets;
 	FieldWord *harmless = inserter->harmless.sets;
@@ -155,7 +172,7 @@ judge_batch(int words, Inserter *inserter, const PathId *paths, size_t count)
 		FieldWord *entry = harmless + (set_hash(words, set) >> shift) * words;
 
 		if (!set_equals(words, entry, set))
-			judge_set(inserter, set, paths[i], entry);
+			check_agree_set(inserter, set, paths[i], entry);
 	}
 }
 
@@ -167,7 +184,7 @@ compare_with(Inserter *inserter, const PathMatrix *matrix, const PathId *paths, 
 
 	graph->kernels->compare(&graph->store, graph_row(graph, matrix->path), matrix->comparable,
 							paths, count, inserter->batch.sets);
-	BY_WIDTH(judge_batch, graph->store.words, inserter, paths, count);
+	BY_WIDTH(check_batch, graph->store.words, inserter, paths, count);
 	spend(graph->runtime, count * graph_row_work(graph));
 }
 
@@ -187,7 +204,7 @@ compare_with_all(Inserter *inserter, PathMatrix *matrix)
 	}
 }
 
-/* Lists up to "limit" linked paths of a chain and moves *link on.  Buried ones are cut out. */
+/* Lists up to "limit" linked paths of a chain and moves *link on.  Unlinked ones are cut out. */
 static size_t
 follow_chain(const ValidationGraph *graph, const EdgeSet *set, uint32_t **link, PathId *paths,
 			 size_t limit)
@@ -230,8 +247,8 @@ compare_along_edge(Inserter *inserter, const PathMatrix *matrix, const EdgeSet *
 								set_list_at(&inserter->batch, i));
 
 		/*
-		 * One path speaks for an exact edge, unless a dependency has broken: then the left sides
-		 * that replace it must be tried on all of them.
+		 * One path stands for all on an exact edge, unless a dependency has broken: then the left
+		 * sides that replace it must be tried on all of them.
 		 */
 		if (met && set->group.exact && inserter->harmful.count == 0)
 			break;
@@ -297,13 +314,14 @@ search_upward(Inserter *inserter, PathId path)
 	inserter->harmful.count = 0;
 }
 
-/* Mends the covers if the row broke anything, and counts each dependency's outcome. */
+/* Updates the covers if the row broke anything, and counts each dependency's outcome. */
 static void
-conclude_row(Inserter *inserter, const PathMatrix *matrix)
+finish_row(Inserter *inserter, const PathMatrix *matrix)
 {
 	PositiveCover *positive = inserter->positive;
 	size_t compared = positive->count - matrix->cleared;
 
+	ENGINE_ASSERT(matrix->cleared <= positive->count);
 	if (inserter->harmful.count > 0)
 	{
 		positive_cover_start_row(positive);
@@ -314,6 +332,9 @@ conclude_row(Inserter *inserter, const PathMatrix *matrix)
 
 			inserter->cases[set_has(matrix->new_nodes, rhs) ? CASE_NEW_RIGHT : CASE_NEW_LINK] +=
 				broken;
+
+			/* A dependency that the path matrix cleared is never broken. */
+			ENGINE_ASSERT(broken <= compared);
 			compared -= broken;
 		}
 	}
@@ -349,6 +370,9 @@ inserter_add_path(Inserter *inserter, PathId path, bool use_edges)
 	Work before = graph->runtime->work;
 	PathMatrix matrix;
 
+	ENGINE_ASSERT(path == graph->first_new && graph->copies[path] > 0);
+	ENGINE_ASSERT(inserter->harmful.count == 0);
+	ENGINE_ASSERT(!use_edges || (inserter->edges.usable && !inserter->edges.recount));
 	size_harmless(inserter);
 	path_matrix_init(&matrix, graph, path);
 	if (use_edges)
@@ -356,7 +380,7 @@ inserter_add_path(Inserter *inserter, PathId path, bool use_edges)
 	else
 		compare_with_all(inserter, &matrix);
 	inserter->edges.spent += graph->runtime->work - before;
-	conclude_row(inserter, &matrix);
+	finish_row(inserter, &matrix);
 }
 
 /* Absorbs a further copy of a linked path. */
@@ -365,8 +389,10 @@ inserter_add_repeat(Inserter *inserter, PathId path)
 {
 	PathMatrix matrix;
 
+	ENGINE_ASSERT(graph_is_linked(inserter->negative->graph, path));
+	ENGINE_ASSERT(inserter->harmful.count == 0);
 	size_harmless(inserter);
 	path_matrix_init(&matrix, inserter->negative->graph, path);
 	compare_with(inserter, &matrix, &path, 1);
-	conclude_row(inserter, &matrix);
+	finish_row(inserter, &matrix);
 }

@@ -6,7 +6,6 @@
 #define COD3_INSERTION_H
 
 #include "edges.h"
-#include "engine.h"
 #include "negative_cover.h"
 
 typedef struct Inserter
@@ -32,6 +31,6 @@ extern void inserter_init(Inserter *inserter, NegativeCover *negative, PositiveC
 extern void inserter_free(Inserter *inserter);
 extern void inserter_add_path(Inserter *inserter, PathId path, bool use_edges);
 extern void inserter_add_repeat(Inserter *inserter, PathId path);
-extern void inserter_distrust(Inserter *inserter, const FieldWord *fields);
+extern void inserter_invalidate_cache(Inserter *inserter, const FieldWord *fields);
 
 #endif

@@ -23,6 +23,33 @@ is_lost(Witness witness)
 	return witness.a == NO_PATH;
 }
 
+/* Are both rows still there?  Two copies of one row must both be. */
+static bool
+is_present(const ValidationGraph *graph, Witness witness)
+{
+	return witness.a == witness.b
+			   ? graph->copies[witness.a] > 1
+			   : graph_is_linked(graph, witness.a) && graph_is_linked(graph, witness.b);
+}
+
+/* For assertions: is every set the agree set of two rows that are still there? */
+bool
+negative_cover_is_witnessed(const NegativeCover *cover)
+{
+	for (size_t i = 0; i < cover->sets.count; i++)
+	{
+		Witness witness = cover->witnesses[i];
+		FieldSet agree;
+
+		if (is_lost(witness) || !is_present(cover->graph, witness))
+			return false;
+		graph_agree(cover->graph, witness.a, witness.b, agree);
+		if (!set_equals(cover->sets.words, agree, set_list_at(&cover->sets, i)))
+			return false;
+	}
+	return cover->nlost == 0;
+}
+
 void
 negative_cover_add(NegativeCover *cover, const FieldWord *set, Witness witness)
 {
@@ -41,9 +68,9 @@ negative_cover_add(NegativeCover *cover, const FieldWord *set, Witness witness)
 	}
 }
 
-/* Does the set refute a dependency on one of "targets" that the cover lets pass? */
+/* Does the set refute a dependency on one of "targets" that the cover does not? */
 static bool
-is_news(const NegativeCover *cover, const FieldWord *set, const FieldWord *targets)
+refutes_more(const NegativeCover *cover, const FieldWord *set, const FieldWord *targets)
 {
 	FieldSet refuted;
 
@@ -62,7 +89,7 @@ negative_cover_add_repeats(NegativeCover *cover, const FieldWord *targets)
 
 	/* Where NULLs are equal, all repeated rows have one agree set. */
 	if (remaining > 0 && !graph->distinct_nulls)
-		remaining = is_news(cover, graph->all_fields, targets) ? 1 : 0;
+		remaining = refutes_more(cover, graph->all_fields, targets) ? 1 : 0;
 
 	for (PathId end = graph->first_new; remaining > 0 && end > graph->oldest; end--)
 	{
@@ -74,7 +101,7 @@ negative_cover_add_repeats(NegativeCover *cover, const FieldWord *targets)
 			continue;
 		remaining--;
 		graph_comparable(graph, path, set);
-		if (is_news(cover, set, targets))
+		if (refutes_more(cover, set, targets))
 			negative_cover_add(cover, set, (Witness){path, path});
 	}
 }
@@ -89,11 +116,7 @@ negative_cover_mark_lost(NegativeCover *cover)
 	{
 		Witness witness = cover->witnesses[i];
 
-		if (is_lost(witness))
-			continue;
-		if (witness.a == witness.b
-				? graph->copies[witness.a] > 1
-				: graph_is_linked(graph, witness.a) && graph_is_linked(graph, witness.b))
+		if (is_lost(witness) || is_present(graph, witness))
 			continue;
 		cover->witnesses[i] = (Witness){NO_PATH, NO_PATH};
 		cover->nlost++;
@@ -117,6 +140,7 @@ negative_cover_take_lost(NegativeCover *cover, FieldWord *set)
 {
 	size_t index = 0;
 
+	ENGINE_ASSERT(cover->nlost > 0);
 	while (!is_lost(cover->witnesses[index]))
 		index++;
 	spend(cover->graph->runtime, index / 2);
@@ -168,7 +192,7 @@ negative_cover_prune(NegativeCover *cover, const FieldWord *targets)
 	{
 		const FieldWord *set = set_list_at(&cover->sets, order[end - 1]);
 
-		if (is_news(&pruned, set, targets))
+		if (refutes_more(&pruned, set, targets))
 			negative_cover_add(&pruned, set, cover->witnesses[order[end - 1]]);
 	}
 	runtime_free(runtime, order);

@@ -41,6 +41,7 @@ extern void negative_cover_mark_lost(NegativeCover *cover);
 extern void negative_cover_take_lost(NegativeCover *cover, FieldWord *set);
 extern void negative_cover_drop_lost(NegativeCover *cover);
 extern void negative_cover_renumber(NegativeCover *cover, const PathId *moved);
+extern bool negative_cover_is_witnessed(const NegativeCover *cover);
 extern void negative_cover_prune(NegativeCover *cover, const FieldWord *targets);
 
 #endif

@@ -9,6 +9,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "assertion.h"
+
 /*
  * Either callback may leave by longjmp.  The engine is then unusable, and the host must free
  * every block that it handed out.

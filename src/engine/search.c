@@ -2,18 +2,33 @@
  * search.c
  *	  Finds minimal dependencies as the minimal hitting sets of the rows' difference sets.
  *
- * X -> A holds when no agree set contains X and lacks A.  The search grows X depth first, as
- * MMCS does: it picks an agree set that still refutes X, and branches on the fields outside it.
- * It starts from the few agree sets that are known, and goes to the rows only when none of them
- * refutes X; if the rows do, their agree set joins the known ones and the search carries on.
+ * X -> A holds when no agree set contains X and lacks A.  The search grows X depth first, as MMCS
+ * does.  It starts from the few agree sets that are known, and learns others from the rows as it
+ * needs them.  Each node of the search goes through three phases:
  *
- * A branch is cut when some field of X has no critical set, meaning one that would refute X
- * without that field.  Might a set found later have been critical?  No, because of the order of
- * branches: each may use the fields of those before it and never of those after, so the branch
- * for X without the field is already finished, and has found every agree set that it needed.
+ * 1. It takes over from its parent the known agree sets that contain X, and drops each right side
+ *    for which X cannot be minimal (enter_node).
+ * 2. If no known set refutes a right side, the paths are partitioned by X (validate).  Either the
+ *    dependency holds and is reported, or conflicting pairs yield agree sets that refute it.
+ * 3. For the remaining right sides it picks a refuting set, and branches on the fields outside that
+ *    set, since every left side that holds must have one of them (explore).
  *
- * One search serves all right sides.  They travel together for as long as the same agree
- * sets refute them, and share the partitions.
+ * One search serves all right sides.  They stay in one node for as long as the same agree sets
+ * refute them, and share its partition.
+ *
+ * Every node that is explored keeps these invariants:
+ *
+ * - X has as many fields as the node has depth, and none of the node's right sides.
+ * - Each of its right sides is refuted by a set in node->refuting, all of which contain X.  A set
+ *   that is learnt is added to the node's ancestors too.
+ * - For each right side, each field of X has a critical set, which is one that would refute X
+ *without that field.  So what is reported is minimal.
+ * - A branch may add the fields of the branches before it, and never those of the branches after
+ *it. So no left side is reached twice.
+ *
+ * A branch is cut when some field of X has no critical set among the known ones.  No set that is
+ * learnt later could have been critical: by the last invariant, the branch for X without that field
+ * is finished already, and has found every agree set that it needed.
  */
 #include "search.h"
 
@@ -26,7 +41,7 @@
 #define MAX_LEARNED 8
 
 /* The search's state at one depth, which is the size of the left side. */
-typedef struct Node
+typedef struct SearchNode
 {
 	int field;			 /* the last one to join the left side */
 	FieldWord *rhs;		 /* right sides that are still open here */
@@ -43,12 +58,12 @@ typedef struct Node
 	size_t *critical_ends;
 
 	/* Made only when the node or a descendant must validate. */
-	Partition partition;
+	Clusters partition;
 	int only_rhs; /* the node's right side, or -1 if it began with several */
 	bool partitioned;
-} Node;
+} SearchNode;
 
-typedef struct Search
+typedef struct ExactSearch
 {
 	Runtime *runtime;
 	NegativeCover *negative;
@@ -56,7 +71,7 @@ typedef struct Search
 	int words;
 	const FieldWord *proven; /* in a downward search, fields that determine its right sides */
 	Refiner refiner;
-	Node **nodes;
+	SearchNode **nodes;
 	FieldSet lhs;
 	int *branch_order; /* all fields, the least selective first */
 
@@ -65,17 +80,17 @@ typedef struct Search
 
 	double *progress;
 	double root_share; /* of the whole search, for each right side at the root */
-} Search;
+} ExactSearch;
 
-static Node *
-node_at(Search *search, int depth)
+static SearchNode *
+node_at(ExactSearch *search, int depth)
 {
 	int words = search->words;
-	Node *node = search->nodes[depth];
+	SearchNode *node = search->nodes[depth];
 
 	if (node != NULL)
 		return node;
-	node = runtime_zeroed(search->runtime, 1, sizeof(Node));
+	node = runtime_zeroed(search->runtime, 1, sizeof(SearchNode));
 	node->rhs = runtime_resize(search->runtime, NULL, 5, words * sizeof(FieldWord));
 	node->allowed = node->rhs + words;
 	node->branches = node->allowed + words;
@@ -88,7 +103,7 @@ node_at(Search *search, int depth)
 
 /* Is the branch under way the only one that could still use an ancestor's partition? */
 static bool
-is_passing_through(const Search *search, const Node *node)
+is_on_last_branch(const ExactSearch *search, const SearchNode *node)
 {
 	return !node->partitioned && set_is_empty(search->words, node->rhs) &&
 		   set_only_field(search->words, node->branches) >= 0;
@@ -96,13 +111,14 @@ is_passing_through(const Search *search, const Node *node)
 
 /*
  * Where no other branch needs the partitions on the way, fields are applied with the most
- * selective first, since that leaves the least to refine.  Those nodes only lend their arrays.
+ * selective first, since that leaves the least to refine.  The nodes on the way then hold
+ * intermediate results, and are not marked as partitioned.
  */
-static const Partition *
-partition_at(Search *search, int depth)
+static const Clusters *
+partition_at(ExactSearch *search, int depth)
 {
 	const int *field = search->branch_order + search->negative->graph->store.nfields;
-	Node **nodes = search->nodes;
+	SearchNode **nodes = search->nodes;
 	int done = depth - 1;
 	FieldSet pending;
 
@@ -117,7 +133,7 @@ partition_at(Search *search, int depth)
 
 	set_clear(search->words, pending);
 	set_add(pending, nodes[depth]->field);
-	for (; done > 0 && is_passing_through(search, nodes[done]); done--)
+	for (; done > 0 && is_on_last_branch(search, nodes[done]); done--)
 		set_add(pending, nodes[done]->field);
 	partition_at(search, done);
 	for (; done < depth; done++)
@@ -136,10 +152,10 @@ partition_at(Search *search, int depth)
  * go first, and a set that adds nothing to them is passed over.
  */
 static void
-learn_from_pairs(Search *search, int depth, size_t npairs)
+learn_from_pairs(ExactSearch *search, int depth, size_t npairs)
 {
 	const ValidationGraph *graph = search->negative->graph;
-	Node *node = search->nodes[depth];
+	SearchNode *node = search->nodes[depth];
 	size_t *order;
 	int learned = 0;
 
@@ -158,6 +174,7 @@ learn_from_pairs(Search *search, int depth, size_t npairs)
 		set_copy(search->words, refuted, node->rhs);
 		if (!set_list_closure(search->runtime, &node->refuting, set, refuted))
 			continue;
+		ENGINE_ASSERT(set_is_subset(search->words, search->lhs, set));
 		negative_cover_add(search->negative, set, search->pairs[order[end - 1]]);
 		for (int above = 0; above <= depth; above++)
 			set_list_append(search->runtime, &search->nodes[above]->refuting, set);
@@ -167,8 +184,10 @@ learn_from_pairs(Search *search, int depth, size_t npairs)
 }
 
 static void
-report(Search *search, Node *node, int rhs)
+report(ExactSearch *search, SearchNode *node, int rhs)
 {
+	ENGINE_ASSERT(set_has(node->rhs, rhs) && !set_has(search->lhs, rhs));
+	ENGINE_ASSERT(set_size(search->words, search->lhs) <= search->positive->max_lhs);
 	if (search->proven != NULL)
 		positive_cover_generalize(search->positive, search->lhs, rhs);
 	else
@@ -176,9 +195,12 @@ report(Search *search, Node *node, int rhs)
 	set_remove(node->rhs, rhs);
 }
 
-/* Does the left side determine the proven fields?  Among those, what is not refuted holds. */
+/*
+ * Does the left side determine the proven fields, and through them the right sides?  The lost set
+ * refuted no dependency among its own fields, so the negative cover is still complete for those.
+ */
 static bool
-holds_by_transitivity(const Search *search)
+holds_by_transitivity(const ExactSearch *search)
 {
 	FieldSet rest;
 	FieldSet determined;
@@ -193,10 +215,10 @@ holds_by_transitivity(const Search *search)
 
 /* Checks the left side against the rows for each of "unrefuted", and reports those it holds for. */
 static void
-validate(Search *search, int depth, FieldWord *unrefuted)
+validate(ExactSearch *search, int depth, FieldWord *unrefuted)
 {
-	Node *node = search->nodes[depth];
-	const Partition *partition;
+	SearchNode *node = search->nodes[depth];
+	const Clusters *partition;
 	size_t limit;
 
 	if (holds_by_transitivity(search))
@@ -207,7 +229,7 @@ validate(Search *search, int depth, FieldWord *unrefuted)
 	}
 
 	partition = partition_at(search, depth);
-	limit = LESSER(MAX_SAMPLE, MIN_SAMPLE + partition->npaths / SAMPLE_SHARE);
+	limit = LESSER(MAX_SAMPLE, MIN_SAMPLE + partition->nrows / SAMPLE_SHARE);
 	foreach_field(rhs, search->words, unrefuted)
 	{
 		size_t known = node->refuting.count;
@@ -253,7 +275,7 @@ select_sets(int words, const SetList *from, size_t start, size_t end, int field,
  * a critical set.  The node's own field has one: the set on which the parent branched.
  */
 ALWAYS_INLINE void
-keep_minimal_rhs(int words, const Node *parent, int depth, Node *node)
+keep_minimal_rhs(int words, const SearchNode *parent, int depth, SearchNode *node)
 {
 	size_t start = 0;
 
@@ -282,7 +304,8 @@ keep_minimal_rhs(int words, const Node *parent, int depth, Node *node)
  * critical set of some field on the left, since adding it would make that one needless.
  */
 ALWAYS_INLINE void
-derive_critical(int words, Search *search, const Node *parent, int depth, Node *node)
+derive_critical(int words, ExactSearch *search, const SearchNode *parent, int depth,
+				SearchNode *node)
 {
 	SetList *critical = &node->critical;
 	size_t start = 0;
@@ -303,6 +326,7 @@ derive_critical(int words, Search *search, const Node *parent, int depth, Node *
 		else
 			select_sets(words, &parent->refuting, 0, parent->refuting.count, node->field, false,
 						node->rhs, critical);
+		ENGINE_ASSERT(critical->count > first);
 		node->critical_ends[i] = critical->count;
 
 		set_clear(words, harmless);
@@ -318,12 +342,13 @@ derive_critical(int words, Search *search, const Node *parent, int depth, Node *
  * it determines.  Returns whether some are left for its subtree.
  */
 ALWAYS_INLINE bool
-enter_node(int words, Search *search, int depth, int field)
+enter_node(int words, ExactSearch *search, int depth, int field)
 {
-	const Node *parent = search->nodes[depth - 1];
-	Node *node = node_at(search, depth);
+	const SearchNode *parent = search->nodes[depth - 1];
+	SearchNode *node = node_at(search, depth);
 	FieldSet unrefuted;
 
+	ENGINE_ASSERT(set_has(search->lhs, field) && set_size(words, search->lhs) == depth);
 	spend(search->runtime, 20 + parent->refuting.count);
 	node->field = field;
 	set_copy(words, node->rhs, parent->group);
@@ -361,13 +386,15 @@ enter_node(int words, Search *search, int depth, int field)
  * out of node->rhs.
  */
 static void
-choose_branches(Search *search, Node *node)
+choose_branches(ExactSearch *search, SearchNode *node)
 {
 	int words = search->words;
 	const FieldWord *set =
 		search->negative->graph->kernels->tightest(&node->refuting, node->rhs, node->allowed);
 	int only;
 
+	ENGINE_ASSERT(set != NULL && set_is_subset(words, search->lhs, set));
+	ENGINE_ASSERT(!set_is_subset(words, node->rhs, set));
 	spend(search->runtime, 20 + node->refuting.count);
 	set_subtract(words, node->group, node->rhs, set);
 	set_intersect(words, node->rhs, node->rhs, set);
@@ -380,10 +407,10 @@ choose_branches(Search *search, Node *node)
 
 /* Searches the subtree of a node, every one of whose right sides some agree set refutes. */
 static void
-explore(Search *search, int depth)
+explore(ExactSearch *search, int depth)
 {
 	int words = search->words;
-	Node *node = search->nodes[depth];
+	SearchNode *node = search->nodes[depth];
 
 	while (!set_is_empty(words, node->rhs))
 	{
@@ -404,6 +431,7 @@ explore(Search *search, int depth)
 				continue;
 			if (positive_cover_overflows(search->positive))
 				return;
+			ENGINE_ASSERT(!set_overlaps(words, node->below, node->branches));
 			set_add(search->lhs, *field);
 			if (BY_WIDTH(enter_node, words, search, depth + 1, *field))
 				explore(search, depth + 1);
@@ -417,7 +445,7 @@ explore(Search *search, int depth)
 
 /* Gives the root those known agree sets that bear on "rhs", reduced to what the search sees. */
 static void
-load_root(Search *search, Node *root)
+load_root(ExactSearch *search, SearchNode *root)
 {
 	int words = search->words;
 	const SetList *known = &search->negative->sets;
@@ -451,9 +479,9 @@ load_root(Search *search, Node *root)
 
 /* Finds the minimal left sides within "fields" for all of "rhs" together. */
 static void
-search_from_root(Search *search, const FieldWord *fields, const FieldWord *rhs)
+search_from_root(ExactSearch *search, const FieldWord *fields, const FieldWord *rhs)
 {
-	Node *root = node_at(search, 0);
+	SearchNode *root = node_at(search, 0);
 	FieldSet unrefuted;
 
 	set_copy(search->words, root->rhs, rhs);
@@ -485,32 +513,33 @@ order_by_selectivity(const ValidationGraph *graph)
 }
 
 static void
-search_begin(Search *search, NegativeCover *negative, PositiveCover *positive,
+search_begin(ExactSearch *search, NegativeCover *negative, PositiveCover *positive,
 			 PathId first_unproven, double *progress)
 {
 	ValidationGraph *graph = negative->graph;
 
-	*search = (Search){
+	*search = (ExactSearch){
 		.runtime = graph->runtime,
 		.negative = negative,
 		.positive = positive,
 		.words = graph->store.words,
-		.nodes = runtime_zeroed(graph->runtime, graph->store.nfields + 2, sizeof(Node *)),
+		.nodes = runtime_zeroed(graph->runtime, graph->store.nfields + 2, sizeof(SearchNode *)),
 		.branch_order = order_by_selectivity(graph),
 		.pairs = runtime_resize(graph->runtime, NULL, MAX_SAMPLE, sizeof(Witness)),
 		.sample = set_list_empty(graph->store.words),
 		.progress = progress,
 	};
+	ENGINE_ASSERT(graph->first_new == graph->npaths);
 	refiner_init(&search->refiner, graph, first_unproven);
 	negative_cover_add_repeats(negative, positive->targets);
 }
 
 static void
-search_end(Search *search)
+search_end(ExactSearch *search)
 {
-	for (Node **node = search->nodes; *node != NULL; node++)
+	for (SearchNode **node = search->nodes; *node != NULL; node++)
 	{
-		partition_free(&search->refiner, &(*node)->partition);
+		clusters_free(&search->refiner.splitter, &(*node)->partition);
 		set_list_free(search->runtime, &(*node)->refuting);
 		set_list_free(search->runtime, &(*node)->critical);
 		runtime_free(search->runtime, (*node)->critical_ends);
@@ -532,7 +561,7 @@ void
 search_all(NegativeCover *negative, PositiveCover *positive, PathId first_unproven,
 		   double *progress)
 {
-	Search search;
+	ExactSearch search;
 
 	*progress = 0;
 	positive_cover_clear(positive);
@@ -552,7 +581,7 @@ void
 search_within(NegativeCover *negative, PositiveCover *positive, const FieldWord *fields,
 			  const FieldWord *rhs)
 {
-	Search search;
+	ExactSearch search;
 	double progress = 0;
 
 	search_begin(&search, negative, positive, 0, &progress);

@@ -71,14 +71,14 @@ double_slots(ValidationGraph *graph)
 	graph->slots = runtime_zeroed(graph->runtime, graph->nslots, sizeof(PathSlot));
 	for (size_t i = 0; i < nold; i++)
 	{
-		if (old[i].successor != 0)
+		if (old[i].path_plus_one != 0)
 			path_slot_place(graph->slots, graph->nslots, old[i]);
 		spend(graph->runtime, 4);
 	}
 	runtime_free(graph->runtime, old);
 }
 
-/* Returns the row's path, which is appended with no copies if it is new or was buried. */
+/* Returns the row's path, which is appended with no copies if it is new or was unlinked. */
 static PathId
 find_path(ValidationGraph *graph, const Code *row)
 {
@@ -96,10 +96,10 @@ find_path(ValidationGraph *graph, const Code *row)
 	memcpy(graph_row(graph, fresh), row, bytes);
 	graph->kernels->hash(&graph->store, graph->multipliers, &fresh, 1, &hash);
 
-	for (at = hash & (graph->nslots - 1); graph->slots[at].successor != 0;
+	for (at = hash & (graph->nslots - 1); graph->slots[at].path_plus_one != 0;
 		 at = (at + 1) & (graph->nslots - 1))
 	{
-		PathId path = graph->slots[at].successor - 1;
+		PathId path = graph->slots[at].path_plus_one - 1;
 
 		if (graph->slots[at].hash != hash || memcmp(graph_row(graph, path), row, bytes) != 0)
 			continue;
@@ -108,7 +108,7 @@ find_path(ValidationGraph *graph, const Code *row)
 		break;
 	}
 
-	graph->slots[at] = (PathSlot){.hash = hash, .successor = fresh + 1};
+	graph->slots[at] = (PathSlot){.hash = hash, .path_plus_one = fresh + 1};
 	graph->copies[fresh] = 0;
 	graph->flags[fresh] = 0;
 	graph->nempty++;
@@ -117,7 +117,7 @@ find_path(ValidationGraph *graph, const Code *row)
 
 /* Starts fetching the slots that changes to some rows will need.  ROW_SLACK follows the rows. */
 void
-graph_expect(const ValidationGraph *graph, const Code *rows, size_t count)
+graph_prefetch(const ValidationGraph *graph, const Code *rows, size_t count)
 {
 	PathStore store = {(Code *) rows, graph->store.nfields, graph->store.words};
 
@@ -172,6 +172,7 @@ graph_link_next(ValidationGraph *graph)
 	PathId path = graph->first_new++;
 	const Code *row = graph_row(graph, path);
 
+	ENGINE_ASSERT(path < graph->npaths && !graph_is_linked(graph, path));
 	if (graph->copies[path] == 0)
 		return;
 	for (int field = 0; field < graph->store.nfields; field++)
@@ -199,7 +200,7 @@ graph_link_all(ValidationGraph *graph)
  * that is its own witness needs two copies.
  */
 bool
-graph_bury(ValidationGraph *graph)
+graph_unlink_empty(ValidationGraph *graph)
 {
 	bool witness_gone = false;
 
@@ -217,6 +218,7 @@ graph_bury(ValidationGraph *graph)
 		{
 			Level *level = &graph->levels[field];
 
+			ENGINE_ASSERT(level->nodes[row[field]] > 0);
 			level->pairs -= 2 * (uint64_t) --level->nodes[row[field]];
 		}
 		graph->flags[path] &= ~PATH_LINKED;
@@ -237,7 +239,7 @@ graph_forget_touched(ValidationGraph *graph)
 
 /* Closes the gaps that paths without copies leave, and returns each old path's new id. */
 static PathId *
-squeeze_paths(ValidationGraph *graph)
+compact_paths(ValidationGraph *graph)
 {
 	PathId *moved = runtime_resize(graph->runtime, NULL, graph->npaths, sizeof(PathId));
 	PathId kept = 0;
@@ -268,7 +270,7 @@ squeeze_paths(ValidationGraph *graph)
 
 /* Numbers a level's values afresh, without those that no path has. */
 static void
-squeeze_level(ValidationGraph *graph, int field, RecodeCallback recode, void *arg)
+compact_level(ValidationGraph *graph, int field, RecodeCallback recode, void *arg)
 {
 	Level *level = &graph->levels[field];
 	size_t ncodes;
@@ -315,7 +317,7 @@ refill_slots(ValidationGraph *graph)
 	graph->slots = runtime_zeroed(graph->runtime, graph->nslots, sizeof(PathSlot));
 	for (PathId path = 0; path < graph->npaths; path++)
 	{
-		PathSlot slot = {.successor = path + 1};
+		PathSlot slot = {.path_plus_one = path + 1};
 
 		graph->kernels->hash(&graph->store, graph->multipliers, &path, 1, &slot.hash);
 		path_slot_place(graph->slots, graph->nslots, slot);
@@ -324,16 +326,16 @@ refill_slots(ValidationGraph *graph)
 }
 
 /*
- * Drops the paths that have no copies, and the nodes that only they had; the caller has buried
+ * Drops the paths that have no copies, and the nodes that only they had; the caller has unlinked
  * them.  Returns the new id of each old path, or NO_PATH, in an array that the caller frees.
  */
 PathId *
 graph_compact(ValidationGraph *graph, RecodeCallback recode, void *arg)
 {
-	PathId *moved = squeeze_paths(graph);
+	PathId *moved = compact_paths(graph);
 
 	for (int field = 0; field < graph->store.nfields; field++)
-		squeeze_level(graph, field, recode, arg);
+		compact_level(graph, field, recode, arg);
 	refill_slots(graph);
 	if (graph->capacity > (size_t) graph->npaths * 3 + MIN_SLOTS)
 		resize_paths(graph, (size_t) graph->npaths * 2 + MIN_SLOTS);

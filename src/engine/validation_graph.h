@@ -5,7 +5,7 @@
  *
  * Paths are only appended, so a greater PathId is a younger path.  A change of rows alters
  * nothing but a path's count of copies.  What follows from that waits until the engine settles:
- * a new path is then linked to its nodes, and a path with no copies left is buried, keeping its
+ * a new path is then linked to its nodes, and a path with no copies left is unlinked, keeping its
  * place until the graph is compacted.
  */
 #ifndef COD3_VALIDATION_GRAPH_H
@@ -17,6 +17,16 @@
 #define PATH_TOUCHED 0x02 /* listed in graph->touched */
 #define PATH_WITNESS 0x04 /* the negative cover may name it */
 
+/* COD3's four outcomes of validating one dependency against one new row. */
+typedef enum ValidationCase
+{
+	CASE_NEW_LEFT,	/* 1: holds, since a node or an edge on the left is new */
+	CASE_NEW_RIGHT, /* 2: broken, by a new node on the right */
+	CASE_NEW_LINK,	/* 3: broken, by an old node that the left side never led to */
+	CASE_PATHS,		/* 4: holds, as comparing paths showed */
+	NUM_CASES
+} ValidationCase;
+
 typedef struct Level
 {
 	uint32_t *nodes; /* by code, the number of linked paths with that value */
@@ -27,7 +37,7 @@ typedef struct Level
 typedef struct PathSlot
 {
 	uint32_t hash;
-	uint32_t successor; /* the path's id plus one; 0 in a free slot */
+	uint32_t path_plus_one; /* 0 in a free slot */
 } PathSlot;
 
 /* Adds an entry to an open-addressed table whose size is a power of two. */
@@ -36,7 +46,7 @@ path_slot_place(PathSlot *slots, size_t nslots, PathSlot slot)
 {
 	size_t at = slot.hash & (nslots - 1);
 
-	while (slots[at].successor != 0)
+	while (slots[at].path_plus_one != 0)
 		at = (at + 1) & (nslots - 1);
 	slots[at] = slot;
 }
@@ -85,11 +95,11 @@ typedef void (*RecodeCallback)(void *arg, int field, const Code *new_codes, size
 
 extern void graph_init(ValidationGraph *graph, Runtime *runtime, const Kernels *kernels,
 					   int nfields, bool distinct_nulls);
-extern void graph_expect(const ValidationGraph *graph, const Code *rows, size_t count);
+extern void graph_prefetch(const ValidationGraph *graph, const Code *rows, size_t count);
 extern PathId graph_change(ValidationGraph *graph, const Code *row, int64_t copies);
 extern void graph_link_next(ValidationGraph *graph);
 extern void graph_link_all(ValidationGraph *graph);
-extern bool graph_bury(ValidationGraph *graph);
+extern bool graph_unlink_empty(ValidationGraph *graph);
 extern void graph_forget_touched(ValidationGraph *graph);
 extern PathId *graph_compact(ValidationGraph *graph, RecodeCallback recode, void *arg);
 extern PathId *graph_set_fields(ValidationGraph *graph, int nfields, const int *sources);

@@ -3,139 +3,58 @@
  *	  Finds the minimal combinations of columns whose values are unique, or very nearly.
  *
  * A combination is judged on the rows that have all of its columns, and may have one duplicate
- * in a thousand of them.  That allowance is why the dependency engine, whose keys are exact, is
- * not used.  Sizes are tried in turn, each depth-first with the partitions of the current prefix
- * only.  Most combinations fail within their first few clusters.
+ * in a thousand of them.  Because of that allowance the engine's search, whose keys are exact,
+ * is not used, but only its partitions.  Sizes are tried in turn, each depth first with the
+ * partitions of the current prefix only.  Most combinations fail within their first few clusters.
  */
 #include "compat.h"
 
+#include "engine/clusters.h"
+#include "rows/engine_host.h"
 #include "schema/unique.h"
 
 #define ROWS_PER_DUPLICATE 1000
 #define MAX_COMBINATIONS 50000000
+#define ROWS_PER_POLL 65536
 
-/* The clusters of two or more rows that agree on some columns. */
-typedef struct Clusters
-{
-	uint32 *rows;
-	uint32 *ends; /* of each cluster in "rows" */
-	uint32 count;
-} Clusters;
-
-typedef struct Search
+typedef struct UniqueSearch
 {
 	UniqueRequest request;
+	Runtime runtime;
+	Columns columns;
+	Splitter splitter;
 	int size;
 	int *candidates; /* the columns that can be part of a larger combination */
 	int ncandidates;
 	Combination current;
 	Clusters prefixes[MAX_KEY_SIZE]; /* by length of the current combination's prefix */
 	int nrefined;					 /* the longest prefix whose clusters are up to date */
-	uint32 *scratch;				 /* by code; all zero between uses */
 	Dictionary *known;				 /* the columns of each combination found */
 	List *found;
-} Search;
-
-/* In "scratch", marks a count that has been turned into a place in the output. */
-#define PLACED ((uint32) 1 << 31)
-
-static inline void
-poll_at(const Search *search, uint32 index)
-{
-	if (index % (WORK_PIECE * 16) == 0)
-		budget_poll(search->request.budget);
-}
-
-static void
-clear_scratch(Search *search, const uint32 *rows, uint32 start, uint32 end, const Code *codes)
-{
-	for (uint32 i = start; i < end; i++)
-		search->scratch[codes[rows[i]]] = 0;
-}
-
-/* Splits each cluster by one more column, dropping the rows that lack it. */
-static void
-refine(Search *search, const Clusters *from, const Code *codes, Clusters *to)
-{
-	uint32 *scratch = search->scratch;
-	uint32 used = 0;
-
-	to->count = 0;
-	for (uint32 cluster = 0, start = 0; cluster < from->count; start = from->ends[cluster++])
-	{
-		uint32 end = from->ends[cluster];
-
-		for (uint32 i = start; i < end; i++)
-			scratch[codes[from->rows[i]]]++;
-		scratch[NULL_CODE] = 0;
-		for (uint32 i = start; i < end; i++)
-		{
-			uint32 *slot = &scratch[codes[from->rows[i]]];
-
-			poll_at(search, i);
-			if (*slot < 2)
-				continue;
-			if (!(*slot & PLACED))
-			{
-				to->ends[to->count++] = used + *slot;
-				*slot = used | PLACED;
-				used = to->ends[to->count - 1];
-			}
-			to->rows[(*slot)++ & ~PLACED] = from->rows[i];
-		}
-		clear_scratch(search, from->rows, start, end, codes);
-	}
-}
+} UniqueSearch;
 
 static const CodedColumn *
-current_column(const Search *search, int place)
+current_column(const UniqueSearch *search, int place)
 {
 	return &search->request.columns[search->current.columns[place]];
 }
 
-static void
-allocate_clusters(const Search *search, Clusters *clusters)
-{
-	Size nrows = search->request.nrows;
-
-	clusters->rows = budget_resize(search->request.budget, NULL, (nrows + 1) * sizeof(uint32));
-	clusters->ends = budget_resize(search->request.budget, NULL, (nrows / 2 + 1) * sizeof(uint32));
-}
-
 /* Counts the current combination's duplicates, but stops once there are too many. */
 static int64
-count_duplicates(Search *search)
+count_duplicates(UniqueSearch *search)
 {
-	const Clusters *clusters = &search->prefixes[search->size - 1];
-	const Code *codes = current_column(search, search->size - 1)->codes;
-	int64 limit = search->request.nrows / ROWS_PER_DUPLICATE;
-	int64 duplicates = 0;
+	const int *columns = search->current.columns;
+	int last = search->size - 1;
 
-	for (; search->nrefined < search->size - 1; search->nrefined++)
-		refine(search, &search->prefixes[search->nrefined],
-			   current_column(search, search->nrefined)->codes,
-			   &search->prefixes[search->nrefined + 1]);
-
-	for (uint32 cluster = 0, start = 0; cluster < clusters->count && duplicates <= limit;
-		 start = clusters->ends[cluster++])
-	{
-		uint32 i;
-
-		for (i = start; i < clusters->ends[cluster] && duplicates <= limit; i++)
-		{
-			Code code = codes[clusters->rows[i]];
-
-			poll_at(search, i);
-			duplicates += search->scratch[code];
-			search->scratch[code] = code != NULL_CODE;
-		}
-		clear_scratch(search, clusters->rows, start, i, codes);
-	}
-	return duplicates;
+	for (; search->nrefined < last; search->nrefined++)
+		clusters_split(&search->splitter, &search->prefixes[search->nrefined], ALL_ROWS,
+					   columns[search->nrefined], &search->prefixes[search->nrefined + 1]);
+	return (int64) clusters_count_repeats(&search->splitter, &search->prefixes[last], columns[last],
+										  search->request.nrows / ROWS_PER_DUPLICATE);
 }
 
 static int64
-count_complete_rows(const Search *search)
+count_complete_rows(const UniqueSearch *search)
 {
 	const Code *sparse[MAX_KEY_SIZE];
 	int nsparse = 0;
@@ -151,14 +70,15 @@ count_complete_rows(const Search *search)
 		for (int i = 0; i < nsparse; i++)
 			missing |= sparse[i][row] == NULL_CODE;
 		count -= missing;
-		poll_at(search, row);
+		if (row % ROWS_PER_POLL == 0)
+			budget_poll(search->request.budget);
 	}
 	return count;
 }
 
 /* Are there enough combinations of values for the rows that must have one? */
 static bool
-has_enough_values(const Search *search)
+has_enough_values(const UniqueSearch *search)
 {
 	double rows = search->request.nrows;
 	double combinations = 1;
@@ -173,7 +93,7 @@ has_enough_values(const Search *search)
 
 /* Does the prefix of this length contain a known combination that ends with its last column? */
 static bool
-contains_known(const Search *search, int length)
+contains_known(const UniqueSearch *search, int length)
 {
 	const int *columns = search->current.columns;
 
@@ -192,7 +112,7 @@ contains_known(const Search *search, int length)
 }
 
 static bool
-try_current(Search *search)
+try_current(UniqueSearch *search)
 {
 	Combination *current = &search->current;
 	Budget *budget = search->request.budget;
@@ -218,7 +138,7 @@ try_current(Search *search)
 
 /* Tries every way to complete the prefix of this length from the candidates at "first" on. */
 static void
-extend(Search *search, int length, int first)
+extend(UniqueSearch *search, int length, int first)
 {
 	for (int i = first; i <= search->ncandidates - (search->size - length); i++)
 	{
@@ -235,7 +155,7 @@ extend(Search *search, int length, int first)
 }
 
 static void
-check_size(const Search *search)
+check_size(const UniqueSearch *search)
 {
 	double combinations = 1;
 
@@ -253,29 +173,32 @@ check_size(const Search *search)
 }
 
 static void
-start_search(Search *search)
+start_search(UniqueSearch *search)
 {
 	const UniqueRequest *request = &search->request;
-	Size size = sizeof(uint32);
+	Columns *columns = &search->columns;
 
+	search->runtime = (Runtime){budget_engine_host(request->budget)};
+	*columns = (Columns){request->ncolumns, request->nrows,
+						 palloc((request->ncolumns + 1) * sizeof(Code *)), 1};
 	for (int column = 0; column < request->ncolumns; column++)
-		size = Max(size, ((Size) request->columns[column].ncodes + 1) * sizeof(uint32));
-	search->scratch = memset(budget_resize(request->budget, NULL, size), 0, size);
+	{
+		columns->codes[column] = request->columns[column].codes;
+		columns->ncodes = Max(columns->ncodes, (Size) request->columns[column].ncodes + 1);
+	}
+
+	/* A row that lacks a value agrees with no other. */
+	splitter_init(&search->splitter, &search->runtime, columns, true);
+	clusters_of_all(&search->splitter, &search->prefixes[0]);
 	search->known = dictionary_create(request->budget, DICTIONARY_HASHED, NULL, NULL);
 	search->candidates = palloc((request->ncolumns + 1) * sizeof(int));
-
-	allocate_clusters(search, &search->prefixes[0]);
-	for (uint32 row = 0; row < request->nrows; row++)
-		search->prefixes[0].rows[row] = row;
-	search->prefixes[0].ends[0] = request->nrows;
-	search->prefixes[0].count = 1;
 }
 
 /* Returns Combinations, smallest first. */
 List *
 find_unique_combinations(const UniqueRequest *request)
 {
-	Search search = {.request = *request, .size = 1};
+	UniqueSearch search = {.request = *request, .size = 1};
 	int max_size;
 
 	start_search(&search);
@@ -292,17 +215,11 @@ find_unique_combinations(const UniqueRequest *request)
 	for (search.size = 2; search.size <= max_size; search.size++)
 		check_size(&search);
 	for (search.size = 2; search.size <= max_size; search.size++)
-	{
-		allocate_clusters(&search, &search.prefixes[search.size - 1]);
 		extend(&search, 0, 0);
-	}
 
 	for (int length = 0; length < MAX_KEY_SIZE; length++)
-	{
-		budget_resize(request->budget, search.prefixes[length].rows, 0);
-		budget_resize(request->budget, search.prefixes[length].ends, 0);
-	}
+		clusters_free(&search.splitter, &search.prefixes[length]);
 	dictionary_free(search.known);
-	pfree(search.scratch);
+	splitter_free(&search.splitter);
 	return search.found;
 }

@@ -13,5 +13,6 @@ extern void report(bool passed, const char *name);
 extern void run_examples(void);
 extern void run_properties(uint64_t seed, int scale);
 extern void run_approximations(uint64_t seed, int scale);
+extern void run_splitting(uint64_t seed, int scale);
 
 #endif

@@ -1,0 +1,117 @@
+/*
+ * splitting.c
+ *	  Splitting clusters on seeded random columns, against a table of counts.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests.h"
+
+#define NCODES 40
+
+/* Enough for one cluster that is split in several pieces, with polls between them. */
+#define MANY_ROWS 150000
+
+/* How many rows have each pair of codes; 0 for a pair that equals nothing. */
+typedef size_t PairCounts[NCODES][NCODES];
+
+static uint64_t state;
+
+static uint32_t
+below(uint32_t limit)
+{
+	state = state * UINT64_C(6364136223846793005) + 1;
+	return (uint32_t) ((state >> 32) * limit >> 32);
+}
+
+/* Are the clusters exactly the groups of two or more rows, each in the order of its rows? */
+static bool
+are_the_groups(const Clusters *clusters, Code *const *codes, PairCounts counts)
+{
+	PairCounts left;
+
+	memcpy(left, counts, sizeof(left));
+	for (size_t cluster = 0, start = 0; cluster < clusters->count;
+		 start = clusters->ends[cluster++])
+	{
+		const RowId *rows = clusters->rows + start;
+		size_t size = clusters->ends[cluster] - start;
+		Code a = codes[0][rows[0]];
+		Code b = codes[1][rows[0]];
+
+		if (size < 2 || size != left[a][b])
+			return false;
+		left[a][b] = 0;
+		for (size_t i = 1; i < size; i++)
+			if (rows[i] <= rows[i - 1] || codes[0][rows[i]] != a || codes[1][rows[i]] != b)
+				return false;
+	}
+	for (int i = 0; i < NCODES * NCODES; i++)
+		if (left[i / NCODES][i % NCODES] > 1)
+			return false;
+	return true;
+}
+
+static bool
+splits_right(RowId nrows)
+{
+	Code *codes[] = {calloc(nrows + 1, sizeof(Code)), calloc(nrows + 1, sizeof(Code))};
+	Code *gathered = calloc(nrows + 1, sizeof(Code));
+	uint32_t spreads[] = {1 + below(nrows == MANY_ROWS ? 2 : NCODES), 1 + below(NCODES)};
+	Columns columns = {2, nrows, codes, NCODES};
+	bool distinct_nulls = below(2);
+	Runtime runtime = plain_runtime();
+	Clusters levels[3] = {0}; /* by no field, by the first, and by both */
+	PairCounts counts = {0};
+	Splitter splitter;
+	size_t repeats = 0;
+	size_t limit = below(nrows + 1);
+	bool right;
+
+	for (RowId row = 0; row < nrows; row++)
+	{
+		Code a = codes[0][row] = below(spreads[0]);
+		Code b = codes[1][row] = below(spreads[1]);
+
+		if (!distinct_nulls || (a != NULL_CODE && b != NULL_CODE))
+			repeats += counts[a][b]++ > 0;
+	}
+
+	splitter_init(&splitter, &runtime, &columns, distinct_nulls);
+	clusters_of_all(&splitter, &levels[0]);
+	clusters_split(&splitter, &levels[0], ALL_ROWS, 0, &levels[1]);
+	right = clusters_count_repeats(&splitter, &levels[1], 1, limit) == LESSER(repeats, limit + 1);
+
+	clusters_split(&splitter, &levels[1], ALL_ROWS, 1, &levels[2]);
+	right &= are_the_groups(&levels[2], codes, counts);
+
+	clusters_free(&splitter, &levels[2]);
+	for (size_t i = 0; i < levels[1].nrows; i++)
+		gathered[i] = codes[1][levels[1].rows[i]];
+	clusters_split_gathered(&splitter, &levels[1], gathered, spreads[1], &levels[2]);
+	right &= are_the_groups(&levels[2], codes, counts);
+
+	for (int i = 0; i < 3; i++)
+		clusters_free(&splitter, &levels[i]);
+	splitter_free(&splitter);
+	free(codes[0]);
+	free(codes[1]);
+	free(gathered);
+	return right;
+}
+
+void
+run_splitting(uint64_t seed, int scale)
+{
+	bool right = true;
+
+	state = seed;
+	for (int table = 0; table < 2000 * scale; table++)
+		right &= splits_right(below(below(2) ? 8 : 400));
+	report(right, "splitting: small tables give the groups and repeats that counting does");
+
+	right = true;
+	for (int table = 0; table < 8 * scale; table++)
+		right &= splits_right(MANY_ROWS);
+	report(right, "splitting: so do clusters that are too large to split between two polls");
+}
