@@ -4,14 +4,18 @@
  */
 #include "compat.h"
 
+#include <math.h>
+
 #include "access/xact.h"
-#include "catalog/pg_type.h"
+#include "common/shortest_dec.h"
 #include "miscadmin.h"
+#include "utils/builtins.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
 #include "api/arguments.h"
 #include "api/results.h"
+#include "fields/json_text.h"
 #include "overseer/classifier.h"
 #include "readers/slide_reader.h"
 
@@ -35,8 +39,6 @@ enum
 #define CLUSTER_OF_DOC 1
 #define CLUSTER_OF_MONITOR 2
 
-#define COLUMN_STRENGTH 2
-
 static void
 mention_gaps(const SlideRecord *record, Section section)
 {
@@ -57,25 +59,125 @@ mention_gaps(const SlideRecord *record, Section section)
 }
 
 static void
-put_line(Results *results, Jsonb *line)
+put_float(Results *results, double number)
 {
-	TupleDesc descriptor = results->set->setDesc;
-
-	for (int i = 0; i < descriptor->natts; i++)
-	{
-		const JsonbValue *value = line_value(line, i);
-
-		results_put_nullable(
-			results,
-			value != NULL ? line_datum(value, TupleDescAttr(descriptor, i)->atttypid) : (Datum) 0,
-			value == NULL);
-	}
+	results_put_nullable(results, Float8GetDatum(number), isnan(number));
 }
 
-static Datum
-return_section(FunctionCallInfo fcinfo, Section section)
+static void
+put_json(Results *results, const char *json)
 {
-	Results *results = results_begin(fcinfo, AS_DECLARED);
+	results_put(results, JsonbPGetDatum(json_string_to_jsonb(json)));
+}
+
+/* Puts NamedShares as an object, with all the digits that tell a share from its neighbours. */
+static void
+put_shares(Results *results, const List *shares)
+{
+	StringInfoData json;
+	ListCell *cell;
+
+	initStringInfo(&json);
+	appendStringInfoChar(&json, '{');
+	foreach(cell, shares)
+	{
+		const NamedShare *named = lfirst(cell);
+		char digits[DOUBLE_SHORTEST_DECIMAL_LEN];
+
+		append_json_key(&json, named->name);
+		appendBinaryStringInfo(&json, digits, double_to_shortest_decimal_buf(named->share, digits));
+	}
+	appendStringInfoChar(&json, '}');
+	put_json(results, json.data);
+}
+
+static void
+put_pane(Results *results, const void *arg)
+{
+	const PaneLine *line = arg;
+
+	results_put(results, TimestampTzGetDatum(line->start));
+	results_put(results, TimestampTzGetDatum(line->end));
+	results_put(results, Int64GetDatum(line->rows));
+	results_put(results, BoolGetDatum(line->in_window));
+}
+
+static void
+put_slide(Results *results, const void *arg)
+{
+	const SlideLine *line = arg;
+
+	results_put(results, TimestampTzGetDatum(line->pane_start));
+	results_put(results, TimestampTzGetDatum(line->pane_end));
+	results_put(results, Int64GetDatum(line->rows));
+	results_put(results, TimestampTzGetDatum(line->window_start));
+	results_put(results, Int64GetDatum(line->window_rows));
+}
+
+static void
+put_cluster(Results *results, const void *arg)
+{
+	const ClusterLine *line = arg;
+
+	results_put(results, Int32GetDatum(line->number));
+	results_put(results, Int64GetDatum(line->rows));
+	put_float(results, line->share);
+	put_shares(results, line->support);
+	put_shares(results, line->similarity);
+	results_put_text(results, cluster_change_name(line->change));
+}
+
+static void
+put_support(Results *results, const void *arg)
+{
+	const SupportLine *line = arg;
+
+	results_put_text(results, line->field);
+	put_float(results, line->support);
+	put_float(results, line->previous);
+}
+
+static void
+put_strength(Results *results, const void *arg)
+{
+	const StrengthLine *line = arg;
+
+	results_put_text(results, line->lhs);
+	results_put_text(results, line->rhs);
+	put_float(results, line->strength);
+}
+
+static void
+put_query(Results *results, const void *arg)
+{
+	const QueryLine *line = arg;
+
+	results_put(results, names_array(line->group_by));
+	put_float(results, line->representativeness);
+	put_float(results, line->continuity);
+	put_float(results, line->score);
+	results_put(results, BoolGetDatum(line->stored));
+	results_put(results, BoolGetDatum(line->chosen));
+	results_put(results, Int64GetDatum(line->pane_groups));
+	results_put(results, BoolGetDatum(line->fits));
+}
+
+static void
+put_summary(Results *results, const void *arg)
+{
+	const SummaryLine *line = arg;
+
+	put_json(results, line->group_values);
+	results_put(results, Int64GetDatum(line->rows));
+	put_json(results, line->measures);
+}
+
+/* "put_line" puts "width" values for each of the section's lines. */
+static Datum
+return_section(FunctionCallInfo fcinfo, Section section, int width,
+			   void (*put_line)(Results *results, const void *line))
+{
+	Results *results = results_begin(fcinfo, width);
 	double min_strength = section == SECTION_AFDS ? share_argument(fcinfo, ARG_MIN_STRENGTH, 0) : 0;
 	bool has_as_of = has_argument(fcinfo, ARG_AS_OF);
 	SlideRequest request = {relation_argument(fcinfo, ARG_REL),
@@ -83,19 +185,13 @@ return_section(FunctionCallInfo fcinfo, Section section)
 							time_argument(fcinfo, ARG_AS_OF, 0)};
 	Source *source;
 	const SlideRecord *record = read_slide_section(&request, &source);
-	const char *cursor = record->sections[section];
 	MemoryContext caller = MemoryContextSwitchTo(results->row_context);
-	Jsonb *line;
+	ListCell *cell;
 
 	mention_gaps(record, section);
-	while ((line = section_next_line(&cursor)) != NULL)
-	{
-		CHECK_FOR_INTERRUPTS();
-		if (min_strength == 0 || DatumGetFloat8(line_datum(line_value(line, COLUMN_STRENGTH),
-														   FLOAT8OID)) >= min_strength)
-			put_line(results, line);
-		MemoryContextReset(results->row_context);
-	}
+	foreach(cell, record->sections[section])
+		if (min_strength == 0 || ((const StrengthLine *) lfirst(cell))->strength >= min_strength)
+			put_line(results, lfirst(cell));
 	MemoryContextSwitchTo(caller);
 	source_close(source);
 	return (Datum) 0;
@@ -104,43 +200,43 @@ return_section(FunctionCallInfo fcinfo, Section section)
 Datum
 cod3_panes(PG_FUNCTION_ARGS)
 {
-	return return_section(fcinfo, SECTION_PANES);
+	return return_section(fcinfo, SECTION_PANES, 4, put_pane);
 }
 
 Datum
 cod3_slides(PG_FUNCTION_ARGS)
 {
-	return return_section(fcinfo, SECTION_SLIDES);
+	return return_section(fcinfo, SECTION_SLIDES, 5, put_slide);
 }
 
 Datum
 cod3_profile(PG_FUNCTION_ARGS)
 {
-	return return_section(fcinfo, SECTION_PROFILE);
+	return return_section(fcinfo, SECTION_PROFILE, 6, put_cluster);
 }
 
 Datum
 cod3_support(PG_FUNCTION_ARGS)
 {
-	return return_section(fcinfo, SECTION_SUPPORT);
+	return return_section(fcinfo, SECTION_SUPPORT, 3, put_support);
 }
 
 Datum
 cod3_afds(PG_FUNCTION_ARGS)
 {
-	return return_section(fcinfo, SECTION_AFDS);
+	return return_section(fcinfo, SECTION_AFDS, 3, put_strength);
 }
 
 Datum
 cod3_queries(PG_FUNCTION_ARGS)
 {
-	return return_section(fcinfo, SECTION_QUERIES);
+	return return_section(fcinfo, SECTION_QUERIES, 8, put_query);
 }
 
 Datum
 cod3_summary(PG_FUNCTION_ARGS)
 {
-	return return_section(fcinfo, SECTION_SUMMARY);
+	return return_section(fcinfo, SECTION_SUMMARY, 3, put_summary);
 }
 
 typedef struct KeptClassifier
@@ -202,7 +298,7 @@ classifier_for(ClassifierCache *cache, Oid relid, const char *monitor)
 	caller = MemoryContextSwitchTo(cache->context);
 	kept = palloc(sizeof(KeptClassifier));
 	*kept = (KeptClassifier){relid, monitor != NULL ? pstrdup(monitor) : NULL,
-							 classifier_create(source->scope, record)};
+							 classifier_create(source->scope, record->sections[SECTION_PROFILE])};
 	cache->kept = lappend(cache->kept, kept);
 	MemoryContextSwitchTo(caller);
 	source_close(source);

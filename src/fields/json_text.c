@@ -13,6 +13,7 @@
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
+#include "utils/json.h"
 #include "utils/jsonfuncs.h"
 
 #include "fields/json_text.h"
@@ -298,4 +299,14 @@ void
 json_text_check_size(const Budget *budget, Size length)
 {
 	budget_check(budget, length * RESULT_COPIES);
+}
+
+/* Begins a member of an object whose opening brace has been written. */
+void
+append_json_key(StringInfo object, const char *key)
+{
+	if (object->data[object->len - 1] != '{')
+		appendStringInfoChar(object, ',');
+	escape_json(object, key);
+	appendStringInfoChar(object, ':');
 }

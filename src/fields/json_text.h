@@ -11,6 +11,7 @@
 
 extern Jsonb *json_text_to_jsonb(const char *json, Size length);
 extern void json_text_check_size(const Budget *budget, Size length);
+extern void append_json_key(StringInfo object, const char *key);
 
 static inline Jsonb *
 json_string_to_jsonb(const char *json)

@@ -10,8 +10,6 @@
 
 #include <math.h>
 
-#include "utils/json.h"
-
 #include "overseer/analyzer.h"
 #include "overseer/knapsack.h"
 
@@ -327,30 +325,28 @@ analyzer_chosen_names(const Analyzer *analyzer)
 
 /* Writes the rows of cod3_queries. */
 void
-analyzer_report(const Analyzer *analyzer, const List *candidates, StringInfo section)
+analyzer_report(const Analyzer *analyzer, const List *candidates, SlideRecord *record)
 {
 	ListCell *cell;
-	ListCell *name;
 
 	foreach(cell, candidates)
 	{
 		const Candidate *candidate = lfirst(cell);
 		const Grouping *grouping = find_stored(analyzer, &candidate->by);
+		const List *names = names_of(analyzer->roster, candidate->by);
+		MemoryContext caller = MemoryContextSwitchTo(record_context(record));
+		QueryLine line = {
+			.group_by = copy_names(names),
+			.representativeness = candidate->representativeness,
+			.continuity = candidate->continuity,
+			.score = candidate->score,
+			.stored = grouping != NULL,
+			.chosen = grouping != NULL && grouping == analyzer->chosen,
+			.pane_groups = (int64) candidate->groups,
+			.fits = candidate->groups <= analyzer->capacity,
+		};
 
-		line_put_raw(section, "[");
-		foreach(name, names_of(analyzer->roster, candidate->by))
-		{
-			appendStringInfoString(section, foreach_current_index(name) > 0 ? "," : "");
-			escape_json(section, lfirst(name));
-		}
-		appendStringInfoChar(section, ']');
-		line_put_float(section, candidate->representativeness);
-		line_put_float(section, candidate->continuity);
-		line_put_float(section, candidate->score);
-		line_put_bool(section, grouping != NULL);
-		line_put_bool(section, grouping != NULL && grouping == analyzer->chosen);
-		line_put_integer(section, (int64) candidate->groups);
-		line_put_bool(section, candidate->groups <= analyzer->capacity);
-		line_end(section);
+		MemoryContextSwitchTo(caller);
+		record_add(record, SECTION_QUERIES, &line);
 	}
 }

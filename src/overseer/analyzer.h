@@ -29,6 +29,6 @@ extern void analyzer_forget(Analyzer *analyzer, PaneRange range);
 extern List *analyzer_choose(Analyzer *analyzer, const WindowFacts *facts,
 							 const QueryChoice *choice, bool reconsider);
 extern List *analyzer_chosen_names(const Analyzer *analyzer);
-extern void analyzer_report(const Analyzer *analyzer, const List *candidates, StringInfo section);
+extern void analyzer_report(const Analyzer *analyzer, const List *candidates, SlideRecord *record);
 
 #endif

@@ -10,8 +10,10 @@
 #include "miscadmin.h"
 
 #include "fields/document.h"
+#include "fields/dictionary.h"
 #include "overseer/classifier.h"
-#include "overseer/profile.h"
+#include "overseer/clustering.h"
+#include "overseer/record.h"
 
 typedef struct KnownName
 {
@@ -91,29 +93,30 @@ only_document_column(const Scope *scope)
 	return name;
 }
 
-/* It lives in the current memory context, and needs neither argument afterwards. */
+/* Takes ClusterLines.  It lives in the current memory context, and keeps neither argument. */
 Classifier *
-classifier_create(const Scope *scope, const SlideRecord *record)
+classifier_create(const Scope *scope, const List *clusters)
 {
 	Classifier *classifier = palloc0(sizeof(Classifier));
-	Profile *profile = profile_create(CurrentMemoryContext);
+	ListCell *cell;
 
 	classifier->budget = budget_for_call();
 	classifier->column = only_document_column(scope);
 	classifier->codes = dictionary_create(classifier->budget, DICTIONARY_HASHED, NULL, NULL);
 	initStringInfo(&classifier->name);
 
-	profile_restore(profile, record);
-	classifier->nclusters = profile->nclusters;
-	for (int i = 0; i < profile->nclusters; i++)
+	classifier->nclusters = Min(list_length(clusters), MAX_CLUSTERS);
+	for (int i = 0; i < classifier->nclusters; i++)
 	{
-		const Cluster *cluster = &profile->clusters[i];
+		const ClusterLine *cluster = list_nth(clusters, i);
 
 		classifier->numbers[i] = cluster->number;
-		for (int j = 0; j < cluster->nfields; j++)
+		foreach(cell, cluster->support)
 		{
+			const NamedShare *field = lfirst(cell);
+
 			CHECK_FOR_INTERRUPTS();
-			learn_field(classifier, scope, i, cluster->names[j], cluster->support[j]);
+			learn_field(classifier, scope, i, field->name, field->share);
 		}
 	}
 	return classifier;

@@ -5,12 +5,13 @@
 #ifndef COD3_CLASSIFIER_H
 #define COD3_CLASSIFIER_H
 
-#include "overseer/record.h"
+#include "utils/jsonb.h"
+
 #include "rows/scope.h"
 
 typedef struct Classifier Classifier;
 
-extern Classifier *classifier_create(const Scope *scope, const SlideRecord *record);
+extern Classifier *classifier_create(const Scope *scope, const List *clusters);
 extern int classifier_nearest(Classifier *classifier, Jsonb *document);
 
 #endif

@@ -7,9 +7,9 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
+#include "fields/json_text.h"
 #include "overseer/bag.h"
 #include "overseer/grouping.h"
-#include "overseer/record.h"
 
 typedef struct FieldMeasure
 {
@@ -315,12 +315,15 @@ typedef struct GroupTotal
 #define ST_DEFINE
 #include "lib/sort_template.h"
 
-/* "places" has each measure's position in "measured", counted from 1, by field. */
-static void
+/* "places" has each measure's position in "measured", counted from 1, by field.  Returns about how
+ * many bytes the group takes when it is stored. */
+static Size
 report_group(const Roster *roster, const GroupTotal *total, PaneRange window, const List *measured,
-			 const int *places, StringInfo section)
+			 const int *places, SlideRecord *record)
 {
 	Measure *sums = palloc0((list_length(measured) + 1) * sizeof(Measure));
+	StringInfoData json;
+	SummaryLine line;
 	ListCell *cell;
 
 	foreach_pane(slot, &total->group->partials, window)
@@ -332,21 +335,23 @@ report_group(const Roster *roster, const GroupTotal *total, PaneRange window, co
 				measure_merge(&sums[places[partial->measures[i].field] - 1],
 							  &partial->measures[i].measure);
 	}
-	line_put_raw(section, total->group->values);
-	line_put_integer(section, total->rows);
-	line_put_raw(section, "{");
+	initStringInfo(&json);
+	appendStringInfoChar(&json, '{');
 	foreach(cell, measured)
 	{
-		append_json_key(section, roster->fields[lfirst_int(cell)].name);
-		measure_append_json(section, &sums[foreach_current_index(cell)]);
+		append_json_key(&json, roster->fields[lfirst_int(cell)].name);
+		measure_append_json(&json, &sums[foreach_current_index(cell)]);
 	}
-	appendStringInfoChar(section, '}');
-	line_end(section);
+	appendStringInfoChar(&json, '}');
+	line = (SummaryLine){MemoryContextStrdup(record_context(record), total->group->values),
+						 total->rows, MemoryContextStrdup(record_context(record), json.data)};
+	record_add(record, SECTION_SUMMARY, &line);
+	return strlen(line.group_values) + json.len;
 }
 
 /* Writes the rows of cod3_summary, the largest group first. */
 void
-grouping_report(const Grouping *grouping, PaneRange window, StringInfo section)
+grouping_report(const Grouping *grouping, PaneRange window, SlideRecord *record)
 {
 	const Roster *roster = grouping->roster;
 	GroupTotal *totals = palloc((grouping->groups->members + 1) * sizeof(GroupTotal));
@@ -358,6 +363,7 @@ grouping_report(const Grouping *grouping, PaneRange window, StringInfo section)
 	groups_iterator iterator;
 	GroupSlot *slot;
 	int ntotals = 0;
+	Size stored_size = 0;
 
 	for (FieldId field = 0; field < roster->nfields; field++)
 	{
@@ -379,9 +385,9 @@ grouping_report(const Grouping *grouping, PaneRange window, StringInfo section)
 	caller = MemoryContextSwitchTo(scratch);
 	for (int i = 0; i < ntotals; i++)
 	{
-		report_group(roster, &totals[i], window, measured, places, section);
+		stored_size += report_group(roster, &totals[i], window, measured, places, record);
 		MemoryContextReset(scratch);
-		budget_check(roster->budget, section->len);
+		budget_check(roster->budget, stored_size);
 		budget_poll(roster->budget);
 	}
 	MemoryContextSwitchTo(caller);

@@ -6,6 +6,7 @@
 #define COD3_GROUPING_H
 
 #include "overseer/pane_map.h"
+#include "overseer/record.h"
 #include "overseer/roster.h"
 
 /* The fields that a query groups by, in the order of their numbers. */
@@ -37,6 +38,6 @@ extern void grouping_add(Grouping *grouping, FlatRow *row, int64 most_groups);
 extern void grouping_forget(Grouping *grouping, PaneRange range);
 extern PaneRange grouping_gaps(Grouping *grouping, PaneRange window);
 extern int64 grouping_size(const Grouping *grouping, PaneRange window);
-extern void grouping_report(const Grouping *grouping, PaneRange window, StringInfo section);
+extern void grouping_report(const Grouping *grouping, PaneRange window, SlideRecord *record);
 
 #endif

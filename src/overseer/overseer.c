@@ -285,8 +285,7 @@ gather_facts(Summaries *summaries, PaneRange window)
 }
 
 static void
-analyze(Overseer *overseer, const WindowFacts *facts, bool reconsider, StringInfo sections,
-		SlideRecord *record)
+analyze(Overseer *overseer, const WindowFacts *facts, bool reconsider, SlideRecord *record)
 {
 	Analyzer *analyzer = overseer->summaries.analyzer;
 	QueryChoice *choice = &overseer->choice;
@@ -295,11 +294,11 @@ analyze(Overseer *overseer, const WindowFacts *facts, bool reconsider, StringInf
 	if (reconsider && choice->current != NIL)
 		keep_names(overseer, &choice->previous, choice->current);
 	candidates = analyzer_choose(analyzer, facts, choice, reconsider);
-	analyzer_report(analyzer, candidates, &sections[SECTION_QUERIES]);
+	analyzer_report(analyzer, candidates, record);
 	keep_names(overseer, &choice->current,
 			   analyzer->chosen != NULL ? analyzer_chosen_names(analyzer) : NIL);
 	if (analyzer->chosen != NULL)
-		grouping_report(analyzer->chosen, facts->panes, &sections[SECTION_SUMMARY]);
+		grouping_report(analyzer->chosen, facts->panes, record);
 	else if (facts->rows > 0)
 		record->lacking_capacity = facts->capacity;
 }
@@ -309,7 +308,6 @@ report_window(Overseer *overseer, PaneRange window, const ReportRequest *request
 {
 	Summaries *summaries = &overseer->summaries;
 	SlideRecord *record = palloc0(sizeof(SlideRecord));
-	StringInfoData sections[NUM_SECTIONS];
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "cod3 report", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller;
@@ -320,31 +318,25 @@ report_window(Overseer *overseer, PaneRange window, const ReportRequest *request
 	record->pane_end =
 		summaries->panes->has_end ? pane_start(summaries->panes, window.to) : DT_NOBEGIN;
 	slid = record->pane_start != overseer->reported_pane_start;
-	for (int i = 0; i < NUM_SECTIONS; i++)
-		initStringInfo(&sections[i]);
 
 	caller = MemoryContextSwitchTo(scratch);
-	report_panes(summaries->panes, window, &sections[SECTION_PANES]);
-	report_support(summaries->roster, summaries->panes, window, &sections[SECTION_SUPPORT]);
+	report_panes(summaries->panes, window, record);
+	report_support(summaries->roster, summaries->panes, window, record);
 	if (slid)
 		profile_begin_slide(overseer->profile, summaries->coreset);
 	if (request->sections & SECTION_BIT(SECTION_PROFILE))
-		profile_update(overseer->profile, summaries->coreset, summaries->roster, window,
-					   &sections[SECTION_PROFILE]);
+		profile_update(overseer->profile, summaries->coreset, summaries->roster, window, record);
 	facts = gather_facts(summaries, window);
 	record->rows = facts.rows;
-	report_slide(summaries->panes, window, facts.rows, &sections[SECTION_SLIDES]);
+	report_slide(summaries->panes, window, facts.rows, record);
 	if (request->sections & SECTION_BIT(SECTION_AFDS))
-		record->omitted_dimensions =
-			report_strengths(&facts, request->most_dimensions, &sections[SECTION_AFDS]);
+		record->omitted_dimensions = report_strengths(&facts, request->most_dimensions, record);
 	if (request->sections & (SECTION_BIT(SECTION_QUERIES) | SECTION_BIT(SECTION_SUMMARY)))
-		analyze(overseer, &facts, slid || overseer->altered, sections, record);
+		analyze(overseer, &facts, slid || overseer->altered, record);
 	budget_check(overseer->budget, 0);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
 
-	for (int i = 0; i < NUM_SECTIONS; i++)
-		record->sections[i] = sections[i].data;
 	record->last_cluster = overseer->profile->last_number;
 	record->choice =
 		(QueryChoice){copy_names(overseer->choice.current), copy_names(overseer->choice.previous)};

@@ -9,8 +9,6 @@
 
 #include <math.h>
 
-#include "catalog/pg_type.h"
-#include "utils/builtins.h"
 #include "utils/memutils.h"
 
 #include "overseer/profile.h"
@@ -24,14 +22,6 @@
 
 #define NO_CLUSTER (-1)
 
-/* The columns of cod3_profile that are read back. */
-#define COLUMN_CLUSTER 0
-#define COLUMN_ROWS 1
-#define COLUMN_FIELDS 3
-#define COLUMN_CHANGE 5
-
-static const char *const change_names[] = {NULL, "new", "split", "merged"};
-
 /* One update of a profile. */
 typedef struct Succession
 {
@@ -40,7 +30,7 @@ typedef struct Succession
 	Bucket **buckets; /* of the clustering's points */
 	Clustering *clustering;
 	int heirs[MAX_CLUSTERS]; /* for each old cluster, a new one or NO_CLUSTER */
-	Cluster clusters[MAX_CLUSTERS];
+	ClusterLine clusters[MAX_CLUSTERS];
 } Succession;
 
 static MemoryContext
@@ -58,49 +48,15 @@ profile_create(MemoryContext parent)
 	return profile;
 }
 
-static void
-reserve_fields(MemoryContext context, Cluster *cluster, int count)
-{
-	cluster->nfields = 0;
-	cluster->names = MemoryContextAlloc(context, (count + 1) * sizeof(char *));
-	cluster->support = MemoryContextAlloc(context, (count + 1) * sizeof(double));
-}
-
-static void
-restore_cluster(MemoryContext context, Cluster *cluster, Jsonb *line)
-{
-	Jsonb *fields = DatumGetJsonbP(line_datum(line_value(line, COLUMN_FIELDS), JSONBOID));
-	const JsonbValue *change = line_value(line, COLUMN_CHANGE);
-	JsonbIterator *iterator = JsonbIteratorInit(&fields->root);
-	JsonbIteratorToken token;
-	JsonbValue value;
-
-	*cluster = (Cluster){DatumGetInt32(line_datum(line_value(line, COLUMN_CLUSTER), INT4OID)),
-						 DatumGetInt64(line_datum(line_value(line, COLUMN_ROWS), INT8OID))};
-	for (size_t i = CLUSTER_NEW; i < lengthof(change_names) && change != NULL; i++)
-		if (strcmp(TextDatumGetCString(line_datum(change, TEXTOID)), change_names[i]) == 0)
-			cluster->change = i;
-
-	reserve_fields(context, cluster, JB_ROOT_COUNT(fields));
-	while ((token = JsonbIteratorNext(&iterator, &value, true)) != WJB_DONE)
-	{
-		if (token == WJB_KEY)
-			cluster->names[cluster->nfields] =
-				MemoryContextStrdup(context, TextDatumGetCString(line_datum(&value, TEXTOID)));
-		else if (token == WJB_VALUE)
-			cluster->support[cluster->nfields++] = DatumGetFloat8(line_datum(&value, FLOAT8OID));
-	}
-}
-
 /* Gives a new profile the clusters of a record. */
 void
 profile_restore(Profile *profile, const SlideRecord *record)
 {
-	const char *cursor = record->sections[SECTION_PROFILE];
-	Jsonb *line;
+	const List *clusters = record->sections[SECTION_PROFILE];
 
-	while (profile->nclusters < MAX_CLUSTERS && (line = section_next_line(&cursor)) != NULL)
-		restore_cluster(profile->context, &profile->clusters[profile->nclusters++], line);
+	profile->nclusters = Min(list_length(clusters), MAX_CLUSTERS);
+	for (int i = 0; i < profile->nclusters; i++)
+		profile->clusters[i] = cluster_line_copy(profile->context, list_nth(clusters, i));
 	profile->last_number = record->last_cluster;
 }
 
@@ -115,17 +71,19 @@ profile_begin_slide(Profile *profile, Coreset *coreset)
 }
 
 static Centroid
-centroid_of(const Cluster *cluster, const Roster *roster)
+centroid_of(const ClusterLine *cluster, const Roster *roster)
 {
 	Centroid centroid = {cluster->rows, 0, palloc0((roster->nfields + 1) * sizeof(double))};
+	ListCell *cell;
 
-	for (int i = 0; i < cluster->nfields; i++)
+	foreach(cell, cluster->support)
 	{
-		FieldId field = roster_find(roster, cluster->names[i]);
+		const NamedShare *support = lfirst(cell);
+		FieldId field = roster_find(roster, support->name);
 
-		centroid.mass += cluster->support[i];
+		centroid.mass += support->share;
 		if (field != NO_FIELD)
-			centroid.support[field] = cluster->support[i];
+			centroid.support[field] = support->share;
 	}
 	return centroid;
 }
@@ -259,7 +217,7 @@ static ClusterChange
 judge_change(const Succession *succession, int index)
 {
 	const Clustering *clustering = succession->clustering;
-	const Cluster *cluster = &succession->clusters[index];
+	const ClusterLine *cluster = &succession->clusters[index];
 	int64 known_rows = 0;
 	bool took_over = false;
 
@@ -292,7 +250,7 @@ compare_sizes(const void *a, const void *b, void *arg)
 static int
 compare_numbers(const void *a, const void *b, void *arg)
 {
-	const Cluster *clusters = arg;
+	const ClusterLine *clusters = arg;
 
 	return clusters[*(const int *) a].number - clusters[*(const int *) b].number;
 }
@@ -309,7 +267,7 @@ number_clusters(Succession *succession, int *order)
 	qsort_arg(order, clustering->k, sizeof(int), compare_sizes, clustering->centroids);
 	for (int i = 0; i < clustering->k; i++)
 	{
-		Cluster *cluster = &succession->clusters[order[i]];
+		ClusterLine *cluster = &succession->clusters[order[i]];
 
 		cluster->change = judge_change(succession, order[i]);
 		if (cluster->number == 0)
@@ -320,57 +278,33 @@ number_clusters(Succession *succession, int *order)
 		succession->buckets[i]->cluster = succession->clusters[clustering->homes[i]].number;
 }
 
+/* Completes the line of a new cluster, which has its number and change. */
 static void
-name_fields(MemoryContext context, Cluster *cluster, const Centroid *centroid, const Roster *roster)
-{
-	int count = 0;
-
-	for (FieldId field = 0; field < roster->nfields; field++)
-		count += centroid->support[field] > 0;
-	cluster->rows = centroid->rows;
-	reserve_fields(context, cluster, count);
-	for (FieldId field = 0; field < roster->nfields; field++)
-	{
-		if (centroid->support[field] <= 0)
-			continue;
-		cluster->names[cluster->nfields] = MemoryContextStrdup(context, roster->fields[field].name);
-		cluster->support[cluster->nfields++] = centroid->support[field];
-	}
-}
-
-static void
-report_cluster(const Succession *succession, int index, StringInfo section)
+describe_cluster(Succession *succession, int index)
 {
 	const Clustering *clustering = succession->clustering;
-	const Cluster *cluster = &succession->clusters[index];
-	int64 rows = 0;
+	const Centroid *centroid = &clustering->centroids[index];
+	const Roster *roster = succession->roster;
+	ClusterLine *cluster = &succession->clusters[index];
+	int64 window_rows = 0;
 
-	for (int i = 0; i < clustering->k; i++)
-		rows += clustering->centroids[i].rows;
-	line_put_integer(section, cluster->number);
-	line_put_integer(section, cluster->rows);
-	line_put_float(section, (double) cluster->rows / rows);
-	line_put_raw(section, "{");
-	for (int i = 0; i < cluster->nfields; i++)
-	{
-		append_json_key(section, cluster->names[i]);
-		append_json_float(section, cluster->support[i]);
-	}
-	appendStringInfoChar(section, '}');
-
-	line_put_raw(section, "{");
+	for (FieldId field = 0; field < roster->nfields; field++)
+		if (centroid->support[field] > 0)
+			cluster->support = lappend(cluster->support, named_share(roster->fields[field].name,
+																	 centroid->support[field]));
 	for (int other = 0; other < clustering->k; other++)
 	{
-		if (other == index)
-			continue;
-		append_json_key(section, psprintf("%d", succession->clusters[other].number));
-		append_json_float(section,
-						  centroid_similarity(clustering->width, &clustering->centroids[index],
-											  &clustering->centroids[other]));
+		double similarity =
+			centroid_similarity(clustering->width, centroid, &clustering->centroids[other]);
+
+		window_rows += clustering->centroids[other].rows;
+		if (other != index)
+			cluster->similarity = lappend(
+				cluster->similarity,
+				named_share(psprintf("%d", succession->clusters[other].number), similarity));
 	}
-	appendStringInfoChar(section, '}');
-	line_put_text(section, change_names[cluster->change]);
-	line_end(section);
+	cluster->rows = centroid->rows;
+	cluster->share = (double) centroid->rows / window_rows;
 }
 
 /*
@@ -379,7 +313,7 @@ report_cluster(const Succession *succession, int index, StringInfo section)
  */
 void
 profile_update(Profile *profile, Coreset *coreset, const Roster *roster, PaneRange window,
-			   StringInfo section)
+			   SlideRecord *record)
 {
 	Succession succession = {profile, roster};
 	MemoryContext old = profile->context;
@@ -395,10 +329,12 @@ profile_update(Profile *profile, Coreset *coreset, const Roster *roster, PaneRan
 	profile->nclusters = succession.clustering->k;
 	for (int i = 0; i < profile->nclusters; i++)
 	{
-		name_fields(profile->context, &succession.clusters[order[i]],
-					&succession.clustering->centroids[order[i]], roster);
-		profile->clusters[i] = succession.clusters[order[i]];
-		report_cluster(&succession, order[i], section);
+		ClusterLine line;
+
+		describe_cluster(&succession, order[i]);
+		profile->clusters[i] = cluster_line_copy(profile->context, &succession.clusters[order[i]]);
+		line = cluster_line_copy(record_context(record), &profile->clusters[i]);
+		record_add(record, SECTION_PROFILE, &line);
 	}
 	MemoryContextDelete(old);
 }

@@ -9,30 +9,11 @@
 #include "overseer/coreset.h"
 #include "overseer/record.h"
 
-typedef enum ClusterChange
-{
-	CLUSTER_UNCHANGED,
-	CLUSTER_NEW,
-	CLUSTER_SPLIT,
-	CLUSTER_MERGED
-} ClusterChange;
-
-/* It names its fields, and so outlasts their numbers. */
-typedef struct Cluster
-{
-	int number;
-	int64 rows;
-	ClusterChange change; /* during this slide */
-	int nfields;
-	char **names;
-	double *support;
-} Cluster;
-
 typedef struct Profile
 {
 	MemoryContext context; /* of the clusters */
 	int nclusters;
-	Cluster clusters[MAX_CLUSTERS]; /* in the order of their numbers */
+	ClusterLine clusters[MAX_CLUSTERS]; /* in the order of their numbers */
 	int last_number;
 	double silhouette; /* the best since the last reclustering; NaN if unknown */
 } Profile;
@@ -41,6 +22,6 @@ extern Profile *profile_create(MemoryContext parent);
 extern void profile_restore(Profile *profile, const SlideRecord *record);
 extern void profile_begin_slide(Profile *profile, Coreset *coreset);
 extern void profile_update(Profile *profile, Coreset *coreset, const Roster *roster,
-						   PaneRange window, StringInfo section);
+						   PaneRange window, SlideRecord *record);
 
 #endif

@@ -6,7 +6,6 @@
 
 #include <math.h>
 
-#include "overseer/record.h"
 #include "overseer/report.h"
 
 /* Sets the roster's counts to those of some panes, and returns their rows. */
@@ -30,57 +29,53 @@ count_fields(Roster *roster, const Panes *panes, PaneRange range)
 }
 
 static void
-report_range(const Panes *panes, PaneRange range, int64 rows, bool in_window, StringInfo section)
+report_range(const Panes *panes, PaneRange range, int64 rows, bool in_window, SlideRecord *record)
 {
 	for (int64 pane = range.from; pane < range.to && (in_window || rows > 0); pane++)
 	{
-		line_put_time(section, pane_start(panes, pane));
-		line_put_time(section, pane_start(panes, pane + 1));
-		line_put_integer(section, rows);
-		line_put_bool(section, in_window);
-		line_end(section);
+		PaneLine line = {pane_start(panes, pane), pane_start(panes, pane + 1), rows, in_window};
+
+		record_add(record, SECTION_PANES, &line);
 	}
 }
 
 /* Every pane of the window, and those around it that are held and have rows. */
 void
-report_panes(const Panes *panes, PaneRange window, StringInfo section)
+report_panes(const Panes *panes, PaneRange window, SlideRecord *record)
 {
 	int64 next = window.from;
 
 	foreach_pane(slot, &panes->held, ALL_PANES)
 	{
-		report_range(panes, (PaneRange){next, Min(slot->pane, window.to)}, 0, true, section);
+		report_range(panes, (PaneRange){next, Min(slot->pane, window.to)}, 0, true, record);
 		report_range(panes, (PaneRange){slot->pane, slot->pane + 1},
 					 ((const Pane *) slot->item)->tally.rows, range_has_pane(window, slot->pane),
-					 section);
+					 record);
 		next = Max(next, slot->pane + 1);
 	}
-	report_range(panes, (PaneRange){next, window.to}, 0, true, section);
+	report_range(panes, (PaneRange){next, window.to}, 0, true, record);
 }
 
 /* Writes the window's row of cod3_slides, if it has an end. */
 void
-report_slide(const Panes *panes, PaneRange window, int64 rows, StringInfo section)
+report_slide(const Panes *panes, PaneRange window, int64 rows, SlideRecord *record)
 {
 	PaneRange open = {window.to - 1, window.to};
 	int64 open_rows = 0;
+	SlideLine line;
 
 	if (!panes->has_end)
 		return;
 	foreach_pane(slot, &panes->held, open)
 		open_rows += ((const Pane *) slot->item)->tally.rows;
-	line_put_time(section, pane_start(panes, open.from));
-	line_put_time(section, pane_start(panes, open.to));
-	line_put_integer(section, open_rows);
-	line_put_time(section, pane_start(panes, window.from));
-	line_put_integer(section, rows);
-	line_end(section);
+	line = (SlideLine){pane_start(panes, open.from), pane_start(panes, open.to), open_rows,
+					   pane_start(panes, window.from), rows};
+	record_add(record, SECTION_SLIDES, &line);
 }
 
 /* Leaves the roster with the window's counts. */
 void
-report_support(Roster *roster, const Panes *panes, PaneRange window, StringInfo section)
+report_support(Roster *roster, const Panes *panes, PaneRange window, SlideRecord *record)
 {
 	int64 *before = palloc((roster->nfields + 1) * sizeof(int64));
 	int64 rows_before = count_fields(roster, panes, (PaneRange){window.from - 1, window.to - 1});
@@ -95,13 +90,14 @@ report_support(Roster *roster, const Panes *panes, PaneRange window, StringInfo 
 	{
 		const RosterField *field = &roster->fields[order[i]];
 		bool is_column = !roster->scope->columns[field->column].is_document;
+		SupportLine line;
 
 		if (field_rows(field) == 0 && before[order[i]] == 0 && !(is_column && rows > 0))
 			continue;
-		line_put_text(section, field->name);
-		line_put_float(section, (double) field_rows(field) / Max(rows, 1));
-		line_put_float(section, rows_before > 0 ? (double) before[order[i]] / rows_before : NAN);
-		line_end(section);
+		line.field = MemoryContextStrdup(record_context(record), field->name);
+		line.support = (double) field_rows(field) / Max(rows, 1);
+		line.previous = rows_before > 0 ? (double) before[order[i]] / rows_before : NAN;
+		record_add(record, SECTION_SUPPORT, &line);
 	}
 }
 
@@ -120,11 +116,12 @@ compare_importance(const void *a, const void *b, void *roster)
 
 /* Writes the rows of cod3_afds for the commonest dimensions.  Returns how many it left out. */
 int
-report_strengths(const WindowFacts *facts, int most_dimensions, StringInfo section)
+report_strengths(const WindowFacts *facts, int most_dimensions, SlideRecord *record)
 {
 	Roster *roster = unconstify(Roster *, facts->roster);
 	FieldId *fields = palloc((roster->nfields + 1) * sizeof(FieldId));
 	double *strengths;
+	char **names;
 	int ndimensions = 0;
 	int count;
 
@@ -144,14 +141,17 @@ report_strengths(const WindowFacts *facts, int most_dimensions, StringInfo secti
 					sample_strength(facts->sample, fields[lhs], fields[rhs]);
 		budget_poll(roster->budget);
 	}
+
+	names = palloc((count + 1) * sizeof(char *));
+	for (int i = 0; i < count; i++)
+		names[i] = MemoryContextStrdup(record_context(record), roster->fields[fields[i]].name);
 	for (int i = 0; i < count * count; i++)
 	{
-		if (strengths[i] == 0)
+		StrengthLine line = {names[i / count], names[i % count], strengths[i]};
+
+		if (line.strength == 0)
 			continue;
-		line_put_text(section, roster->fields[fields[i / count]].name);
-		line_put_text(section, roster->fields[fields[i % count]].name);
-		line_put_float(section, strengths[i]);
-		line_end(section);
+		record_add(record, SECTION_AFDS, &line);
 		budget_poll(roster->budget);
 	}
 	return ndimensions - count;

@@ -7,6 +7,7 @@
 
 #include "overseer/panes.h"
 #include "overseer/ranking.h"
+#include "overseer/record.h"
 
 /* A pane's tally counts each field's values of each type. */
 static inline uint64
@@ -16,10 +17,10 @@ typed_field_key(FieldId field, JsonType kind)
 }
 
 extern int64 count_fields(Roster *roster, const Panes *panes, PaneRange range);
-extern void report_panes(const Panes *panes, PaneRange window, StringInfo section);
-extern void report_slide(const Panes *panes, PaneRange window, int64 rows, StringInfo section);
+extern void report_panes(const Panes *panes, PaneRange window, SlideRecord *record);
+extern void report_slide(const Panes *panes, PaneRange window, int64 rows, SlideRecord *record);
 extern void report_support(Roster *roster, const Panes *panes, PaneRange window,
-						   StringInfo section);
-extern int report_strengths(const WindowFacts *facts, int most_dimensions, StringInfo section);
+						   SlideRecord *record);
+extern int report_strengths(const WindowFacts *facts, int most_dimensions, SlideRecord *record);
 
 #endif

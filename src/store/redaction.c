@@ -147,7 +147,7 @@ redact_answer(const Redaction *redaction, Answer *answer)
 	}
 }
 
-static void
+static JsonbValue *
 push_redacted_object(const Redaction *redaction, JsonbParseState **state, JsonbContainer *object)
 {
 	JsonbIterator *iterator = JsonbIteratorInit(object);
@@ -163,11 +163,20 @@ push_redacted_object(const Redaction *redaction, JsonbParseState **state, JsonbC
 		pushJsonbValue(state, WJB_KEY, &key);
 		pushJsonbValue(state, WJB_VALUE, &value);
 	}
-	pushJsonbValue(state, WJB_END_OBJECT, NULL);
+	return pushJsonbValue(state, WJB_END_OBJECT, NULL);
 }
 
-/* At these positions an array has objects whose keys are fields.  Returns it without the withheld.
- */
+/* Returns an object whose keys are fields without the members that are withheld. */
+Jsonb *
+redact_object(const Redaction *redaction, Jsonb *object)
+{
+	JsonbParseState *state = NULL;
+
+	Assert(JB_ROOT_IS_OBJECT(object));
+	return JsonbValueToJsonb(push_redacted_object(redaction, &state, &object->root));
+}
+
+/* The same for an array that has such objects at these positions. */
 Jsonb *
 redact_objects(const Redaction *redaction, Jsonb *array, const Bitmapset *positions)
 {

@@ -33,6 +33,7 @@ extern bool redaction_hides_name(const Redaction *redaction, const char *field);
 extern void redaction_hidden_fields(const Redaction *redaction, const Answer *answer,
 									FieldWord *hidden);
 extern void redact_answer(const Redaction *redaction, Answer *answer);
+extern Jsonb *redact_object(const Redaction *redaction, Jsonb *object);
 extern Jsonb *redact_objects(const Redaction *redaction, Jsonb *array, const Bitmapset *positions);
 
 #endif

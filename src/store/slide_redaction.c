@@ -2,87 +2,97 @@
  * slide_redaction.c
  *	  Takes the fields of dropped columns out of a stored slide.
  *
- * A line that is about such a field goes whole.  An object that lists fields loses those members.
+ * A line that is about such a field is removed whole.  A line that lists fields loses only those.
  */
 #include "compat.h"
 
-#include "catalog/pg_type.h"
-#include "utils/builtins.h"
-#include "utils/memutils.h"
-
+#include "fields/json_text.h"
 #include "store/redaction.h"
 #include "store/slide_redaction.h"
 
-#define PROFILE_FIELDS 3
-#define SUMMARY_GROUP_VALUES 0
-#define SUMMARY_MEASURES 2
-
-static char *
-line_field(Jsonb *line, int column)
-{
-	return TextDatumGetCString(line_datum(line_value(line, column), TEXTOID));
-}
-
-static List *
-subjects_of_line(Jsonb *line, Section section)
-{
-	switch (section)
-	{
-		case SECTION_SUPPORT:
-			return list_make1(line_field(line, 0));
-		case SECTION_AFDS:
-			return list_make2(line_field(line, 0), line_field(line, 1));
-		case SECTION_QUERIES:
-			return array_names(line_datum(line_value(line, 0), TEXTARRAYOID));
-		default:
-			return NIL;
-	}
-}
-
-static Bitmapset *
-columns_of_objects(Section section)
-{
-	if (section == SECTION_SUMMARY)
-		return bms_add_member(bms_make_singleton(SUMMARY_GROUP_VALUES), SUMMARY_MEASURES);
-	return section == SECTION_PROFILE ? bms_make_singleton(PROFILE_FIELDS) : NULL;
-}
-
-static void
-append_redacted(StringInfo lines, const Redaction *redaction, Jsonb *line, Section section)
+static bool
+hides_any(const Redaction *redaction, const List *fields)
 {
 	ListCell *cell;
 
-	foreach(cell, subjects_of_line(line, section))
+	foreach(cell, fields)
 		if (redaction_hides_values(redaction, lfirst(cell)))
-			return;
-	line = redact_objects(redaction, line, columns_of_objects(section));
-	JsonbToCString(lines, &line->root, VARSIZE(line));
-	appendStringInfoChar(lines, '\n');
+			return true;
+	return false;
 }
 
-/* For the current user.  The current memory context is the budget's. */
+/* Removes members in place, so that the current memory context may be a short-lived one. */
+static void
+redact_support(const Redaction *redaction, ClusterLine *cluster)
+{
+	int kept = 0;
+	ListCell *cell;
+
+	foreach(cell, cluster->support)
+		if (!redaction_hides_values(redaction, ((const NamedShare *) lfirst(cell))->name))
+			lfirst(list_nth_cell(cluster->support, kept++)) = lfirst(cell);
+	cluster->support = list_truncate(cluster->support, kept);
+}
+
+static void
+redact_json(const Redaction *redaction, char **json)
+{
+	MemoryContext context = GetMemoryChunkContext(*json);
+	Jsonb *object = redact_object(redaction, json_string_to_jsonb(*json));
+
+	pfree(*json);
+	*json = MemoryContextStrdup(context, JsonbToCString(NULL, &object->root, VARSIZE(object)));
+}
+
+/* Returns false if nothing of the line may be shown. */
+static bool
+redact_line(const Redaction *redaction, Section section, void *line)
+{
+	switch (section)
+	{
+		case SECTION_PROFILE:
+			redact_support(redaction, line);
+			return true;
+		case SECTION_SUPPORT:
+			return !redaction_hides_values(redaction, ((SupportLine *) line)->field);
+		case SECTION_AFDS:
+			return !redaction_hides_values(redaction, ((StrengthLine *) line)->lhs) &&
+				   !redaction_hides_values(redaction, ((StrengthLine *) line)->rhs);
+		case SECTION_QUERIES:
+			return !hides_any(redaction, ((QueryLine *) line)->group_by);
+		case SECTION_SUMMARY:
+			redact_json(redaction, &((SummaryLine *) line)->group_values);
+			redact_json(redaction, &((SummaryLine *) line)->measures);
+			return true;
+		default:
+			elog(ERROR, "cannot redact section %d of a slide", section);
+	}
+}
+
+/* Redacts one section for the current user. */
 void
 redact_slide(Budget *budget, Oid relid, StoredSlide *slide, Section section)
 {
 	const Redaction *redaction = redaction_create(relid, slide->attnums, slide->columns);
-	const char *cursor = slide->record.sections[section];
-	MemoryContext line_context;
-	StringInfoData lines;
-	Jsonb *line;
+	List *lines = slide->record.sections[section];
+	MemoryContext scratch;
+	MemoryContext caller;
+	int kept = 0;
+	ListCell *cell;
 
 	if (redaction == NULL || section == SECTION_PANES || section == SECTION_SLIDES)
 		return;
 	redaction_mention(REDACTED_FIELDS);
-	initStringInfo(&lines);
-	line_context = AllocSetContextCreate(budget->context, "cod3 line", ALLOCSET_DEFAULT_SIZES);
-	MemoryContextSwitchTo(line_context);
-	while ((line = section_next_line(&cursor)) != NULL)
+	scratch = AllocSetContextCreate(budget->context, "cod3 line", ALLOCSET_DEFAULT_SIZES);
+	caller = MemoryContextSwitchTo(scratch);
+	foreach(cell, lines)
 	{
-		append_redacted(&lines, redaction, line, section);
-		MemoryContextReset(line_context);
+		if (redact_line(redaction, section, lfirst(cell)))
+			lfirst(list_nth_cell(lines, kept++)) = lfirst(cell);
+		MemoryContextReset(scratch);
 		budget_poll(budget);
 	}
-	MemoryContextSwitchTo(budget->context);
-	MemoryContextDelete(line_context);
-	slide->record.sections[section] = lines.data;
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+	slide->record.sections[section] = list_truncate(lines, kept);
 }

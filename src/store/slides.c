@@ -14,6 +14,7 @@
 #include "store/attnums.h"
 #include "store/format.h"
 #include "store/redaction.h"
+#include "store/slide_format.h"
 #include "store/slides.h"
 
 /* What a row takes beyond its sections, in the table and its indexes. */
@@ -62,11 +63,18 @@ int64
 slides_store(const Definition *definition, const Bitmapset *attnums, const SlideRecord *record)
 {
 	int64 position = close_slide(definition, record->pane_start);
-	char *const *sections = record->sections;
-	int64 size = ROW_OVERHEAD;
+	Parameter sections[NUM_SECTIONS];
+	int64 written = ROW_OVERHEAD;
+	int64 size;
 
-	for (int i = SECTION_PANES + 1; i < NUM_SECTIONS; i++)
-		size += (int64) strlen(sections[i]);
+	for (int i = 0; i < NUM_SECTIONS; i++)
+	{
+		sections[i] = (Parameter){TEXTOID, PointerGetDatum(section_write(i, record->sections[i]))};
+		written += VARSIZE_ANY_EXHDR(DatumGetPointer(sections[i].value));
+	}
+
+	/* A slide loses its panes when it is filed, so they do not count against the limit. */
+	size = written - VARSIZE_ANY_EXHDR(DatumGetPointer(sections[SECTION_PANES].value));
 	catalog_query(
 		"INSERT INTO cod3.slide VALUES ($1, 'infinity', $2, $3, $4, $5, $5, $6, $7, $8, $9, $10, $11,"
 		" $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, DEFAULT, $22)"
@@ -81,12 +89,13 @@ slides_store(const Definition *definition, const Bitmapset *attnums, const Slide
 		int_parameter(definition->revision), attnums_parameter(attnums),
 		bigint_parameter(record->lacking_capacity), int_parameter(record->omitted_dimensions),
 		int_parameter(record->last_cluster), names_parameter(record->choice.current),
-		names_parameter(record->choice.previous), text_parameter(sections[SECTION_PANES]),
-		text_parameter(sections[SECTION_PROFILE]), text_parameter(sections[SECTION_SUPPORT]),
-		text_parameter(sections[SECTION_AFDS]), text_parameter(sections[SECTION_QUERIES]),
-		text_parameter(sections[SECTION_SUMMARY]), text_parameter(sections[SECTION_SLIDES]),
+		names_parameter(record->choice.previous), sections[SECTION_PANES],
+		sections[SECTION_PROFILE], sections[SECTION_SUPPORT], sections[SECTION_AFDS],
+		sections[SECTION_QUERIES], sections[SECTION_SUMMARY], sections[SECTION_SLIDES],
 		names_parameter(column_names(definition_relid(definition), attnums)));
-	return size + (int64) strlen(sections[SECTION_PANES]);
+	for (int i = 0; i < NUM_SECTIONS; i++)
+		pfree(DatumGetPointer(sections[i].value));
+	return written;
 }
 
 /* Drops the slides that ended too long ago, or too far from the end.  It reads only those. */
@@ -151,6 +160,7 @@ slides_read(Budget *budget, const Definition *definition, TimestampTz slot, Sect
 		uuid_parameter(&definition->id), time_parameter(slot), int_parameter(section));
 	StoredSlide *slide;
 	CatalogRow *row;
+	char *stored;
 
 	if (rows == NIL)
 		return NULL;
@@ -168,33 +178,33 @@ slides_read(Budget *budget, const Definition *definition, TimestampTz slot, Sect
 	slide->record.last_cluster = DatumGetInt32(row_datum(row));
 	slide->record.choice.current = row_names(row);
 	slide->record.choice.previous = row_names(row);
-	slide->record.sections[section] = row_text(row);
+	stored = row_text(row);
+	slide->record.sections[section] = section_read(section, stored, budget, NIL);
+	pfree(stored);
 	return slide;
 }
 
-typedef struct Listing
+typedef struct SlideListing
 {
 	Budget *budget;
-	StringInfoData lines;
-	Bitmapset *attnums;
-} Listing;
+	StoredSlide *all;
+} SlideListing;
 
 static void
 list_slide(void *arg, CatalogRow *row)
 {
-	Listing *listing = arg;
+	const SlideListing *listing = arg;
+	List **lines = &listing->all->record.sections[SECTION_SLIDES];
 	Bitmapset *attnums;
 	MemoryContext caller;
-	const char *line;
+	char *stored;
 
 	row_require_format(row);
-	line = row_text(row);
+	stored = row_text(row);
 	attnums = row_attnums(row);
-	if (listing->lines.len + strlen(line) >= (Size) listing->lines.maxlen)
-		budget_check(listing->budget, listing->lines.maxlen);
-	appendStringInfoString(&listing->lines, line);
 	caller = MemoryContextSwitchTo(listing->budget->context);
-	listing->attnums = bms_add_members(listing->attnums, attnums);
+	*lines = section_read(SECTION_SLIDES, stored, listing->budget, *lines);
+	listing->all->attnums = bms_add_members(listing->all->attnums, attnums);
 	MemoryContextSwitchTo(caller);
 }
 
@@ -206,15 +216,12 @@ StoredSlide *
 slides_list(Budget *budget, const Definition *definition)
 {
 	StoredSlide *all = palloc0(sizeof(StoredSlide));
-	Listing listing = {budget};
+	SlideListing listing = {budget, all};
 
-	initStringInfo(&listing.lines);
 	catalog_stream(budget, list_slide, &listing,
 				   "SELECT DISTINCT ON (pane_start) format, slides, attnums FROM cod3.slide"
 				   " WHERE monitor = $1 ORDER BY pane_start, slot DESC",
 				   uuid_parameter(&definition->id));
-	all->record.sections[SECTION_SLIDES] = listing.lines.data;
-	all->attnums = listing.attnums;
 	return all;
 }
 

@@ -1,5 +1,5 @@
 
--- What a monitor's overseer says at each slide.  See overseer/record.h for the sections.
+-- What a monitor's overseer says at each slide.  See store/slide_format.c for the sections.
 CREATE TABLE cod3.slide (
 	monitor uuid,
 	slot timestamptz,					-- pane_start, or infinity for the slide under way
