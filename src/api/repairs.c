@@ -153,6 +153,28 @@ relation_of_rowtype(FunctionCallInfo fcinfo)
 	return relid;
 }
 
+/*
+ * The type of the result was looked up before the relation was locked.  The executor in turn
+ * compares it with the type that the query expects.
+ */
+static void
+require_row_type(Relation rel, TupleDesc result)
+{
+	TupleDesc actual = RelationGetDescr(rel);
+	bool same = actual->natts == result->natts;
+
+	for (int i = 0; same && i < actual->natts; i++)
+		same = TupleDescAttr(actual, i)->atttypid == TupleDescAttr(result, i)->atttypid &&
+			   TupleDescAttr(actual, i)->atttypmod == TupleDescAttr(result, i)->atttypmod &&
+			   TupleDescAttr(actual, i)->attisdropped == TupleDescAttr(result, i)->attisdropped;
+	if (!same)
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("could not clean relation \"%s\", because its columns changed during the call",
+				   RelationGetRelationName(rel)),
+			errhint("Run the query again."));
+}
+
 Datum
 cod3_cleaned(PG_FUNCTION_ARGS)
 {
@@ -160,6 +182,7 @@ cod3_cleaned(PG_FUNCTION_ARGS)
 	Results *results = results_begin(fcinfo, AS_DECLARED);
 	RepairScan scan = begin_repair_scan(fcinfo, (SourceRequest){.relid = relid});
 
+	require_row_type(scan.source->rel, results->set->setDesc);
 	read_cleaned_rows(scan, (RowSink){put_cleaned_row, results});
 	source_close(scan.source);
 	return (Datum) 0;

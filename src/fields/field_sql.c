@@ -30,13 +30,24 @@
 #include "fields/field_sql.h"
 #include "support/names.h"
 
+/* A filter's function can rename the columns of a table that is open, and even swap their names. */
+static void
+report_renamed_column(Relation rel, const FieldName *name)
+{
+	ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+			errmsg("column \"%s\" of relation \"%s\" was renamed during the call", name->column,
+				   RelationGetRelationName(rel)),
+			errhint("Do not rename columns in a function that a filter calls."));
+}
+
 static Node *
 column_var(Relation rel, const FieldName *name)
 {
 	AttrNumber attnum = (AttrNumber) attnameAttNum(rel, name->column, false);
 	Form_pg_attribute column;
 
-	Assert(attnum > 0);
+	if (attnum == InvalidAttrNumber)
+		report_renamed_column(rel, name);
 	column = TupleDescAttr(RelationGetDescr(rel), attnum - 1);
 	return (Node *) makeVar(1, attnum, column->atttypid, column->atttypmod, column->attcollation,
 							0);
@@ -114,7 +125,8 @@ field_is_present_expression(Relation rel, const FieldName *name)
 	Node *type = (Node *) makeFuncExpr(F_JSONB_TYPEOF, TEXTOID, list_make1(value), InvalidOid,
 									   InvalidOid, COERCE_EXPLICIT_CALL);
 
-	Assert(exprType((Node *) value) == JSONBOID);
+	if (exprType((Node *) value) != JSONBOID)
+		report_renamed_column(rel, name);
 	return with_collations(make_and_qual(apply_to_text(type, "<>", "object"),
 										 apply_to_text(copyObjectImpl(type), "<>", "null")));
 }
