@@ -18,7 +18,6 @@
 #include "design/advice_weights.h"
 #include "design/declared_keys.h"
 #include "design/key_check.h"
-#include "fields/safe_sql.h"
 #include "references/references.h"
 #include "rows/cell.h"
 #include "rows/filter.h"
@@ -198,34 +197,46 @@ may_refer(Relation from, Relation to)
 		   (own == other || (own == RELPERSISTENCE_UNLOGGED && other == RELPERSISTENCE_PERMANENT));
 }
 
-static int64
-count_orphans(const Adviser *adviser, const KeyColumns *from, Relation target, const KeyColumns *to)
+/*
+ * Has the target a key to refer to, or could it have?  Reading the definition of an index or of a
+ * partition key runs code as planning does, so this takes on the role of the target's scans.
+ */
+static bool
+can_be_referred_to(const Adviser *adviser, const Source *target, const KeyColumns *to,
+				   bool *has_key)
 {
-	List *matches = NIL;
-	ListCell *left;
-	ListCell *right;
+	Identity identity = {0};
+	bool hides_rows;
+	bool can;
 
-	forboth(left, to->columns, right, from->columns)
-		matches = lappend(matches, equality_sql(column_operand(lfirst(left), "t"),
-												column_operand(lfirst(right), "f"), InvalidOid));
-	return query_count(psprintf("SELECT count(*) FROM %s AS f WHERE pg_catalog.num_nulls(%s) = 0"
-								" AND NOT EXISTS (SELECT FROM %s AS t WHERE %s)",
-								adviser->table, join_names(from->expressions), relation_sql(target),
-								join_conditions(matches)));
+	source_begin_scans(target, &identity);
+	*has_key = has_unique_index(target->rel, to->names, true);
+	hides_rows = row_security_applies(RelationGetRelid(target->rel));
+	can = *has_key || (!hides_rows && could_be_unique(adviser, target->rel, to));
+	source_end_scans(target, &identity);
+	if (!*has_key && hides_rows)
+		ereport(
+			NOTICE,
+			errmsg(
+				"cannot advise on a new key of table \"%s\", whose row security is forced on its owner",
+				RelationGetRelationName(target->rel)),
+			errhint("Declare the key on %s first.", join_names(to->names)));
+	return can;
 }
 
 static void
-add_foreign_key(Adviser *adviser, const KeyColumns *from, Relation target, const KeyColumns *to,
+add_foreign_key(Adviser *adviser, const KeyColumns *from, Source *source, const KeyColumns *to,
 				int64 nvalues)
 {
-	bool has_key = has_unique_index(target, to->names, true);
+	Relation target = source->rel;
 	StringInfo statement = makeStringInfo();
 	StringInfo reason = makeStringInfo();
+	bool has_key;
 	int64 orphans;
 
-	if (!has_key && !could_be_unique(adviser, target, to))
+	if (!can_be_referred_to(adviser, source, to, &has_key))
 		return;
-	orphans = count_orphans(adviser, from, target, to);
+	orphans = count_orphans(adviser->rel, from->columns, source, to->columns);
 	if ((double) orphans > MAX_ORPHAN_SHARE * (double) nvalues ||
 		(orphans > 0 && adviser->rel->rd_rel->relkind == RELKIND_PARTITIONED_TABLE))
 		return;
@@ -265,7 +276,8 @@ consider_reference(Adviser *adviser, const Reference *reference)
 	if (from.indexable && to.indexable && !from.has_paths && !to.has_paths &&
 		reference->nvalues > 0 && may_refer(adviser->rel, target) &&
 		!has_foreign_key(adviser->rel, from.attnums))
-		add_foreign_key(adviser, &from, target, &to, reference->nvalues);
+		add_foreign_key(adviser, &from, reference->key->collection->source, &to,
+						reference->nvalues);
 }
 
 /* Looks for keys in the tables on the search path, and in the table's own schema. */

@@ -6,13 +6,14 @@
  * a constraint stands for is verified on the very expressions that its statement would name.
  *
  * The table may be far larger than the rows that the candidates came from.  If its counts do not
- *fit in the call's memory, the server runs the rule's query for offending rows instead, which can
- *sort on disk.
+ * fit in the call's memory, the server runs the rule's query for offending rows instead, which
+ * can sort on disk.
  */
 #include "compat.h"
 
 #include "catalog/namespace.h"
 #include "executor/spi.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/guc.h"
@@ -20,6 +21,7 @@
 
 #include "design/declared_keys.h"
 #include "design/key_check.h"
+#include "fields/safe_sql.h"
 #include "rows/filter.h"
 #include "rules/verifier.h"
 #include "support/pinned_settings.h"
@@ -37,12 +39,12 @@ typedef struct KeyCheck
 } KeyCheck;
 
 /*
- * Runs a query of one bigint as the caller, under the source's snapshot.  The query follows the
- * rule of safe_sql.c, and so needs pg_catalog first on the search path.  The rest of the path stays
- * for the functions that a view may call.
+ * Runs a query of one bigint as the current user, under the source's snapshot.  The query follows
+ * the rule of safe_sql.c, and so needs pg_catalog first on the search path.  The rest of the path
+ * stays for the functions that a view may call.  "copy" is NULL, or rows that the query may name.
  */
-int64
-query_count(const char *sql)
+static int64
+query_count(const char *sql, EphemeralNamedRelation copy)
 {
 	int level = NewGUCNestLevel();
 	int64 count;
@@ -51,6 +53,8 @@ query_count(const char *sql)
 	if (namespace_search_path[strspn(namespace_search_path, " \t\r\n")] != '\0')
 		set_nested_option("search_path", psprintf("pg_catalog, %s", namespace_search_path));
 	SPI_connect();
+	if (copy != NULL)
+		SPI_register_relation(copy);
 	if (SPI_execute(sql, true, 0) != SPI_OK_SELECT || SPI_processed != 1)
 		elog(ERROR, "could not execute \"%s\"", sql);
 	count = DatumGetInt64(SPI_getbinval(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1, &is_null));
@@ -90,7 +94,7 @@ verify_in_memory(void *arg)
 static bool
 has_rows(const char *select)
 {
-	return query_count(psprintf("SELECT count(*) FROM (%s LIMIT 1) AS found", select)) > 0;
+	return query_count(psprintf("SELECT count(*) FROM (%s LIMIT 1) AS found", select), NULL) > 0;
 }
 
 /* Does no row that meets a condition break the rule?  NULLs are equal. */
@@ -139,7 +143,7 @@ has_oversized_key(Relation rel, const List *keys)
 /*
  * Could a unique index be built on the fields with these names?  If "dependent" names another, rows
  * that agree on that too count as one, as they would in a lookup table.  The rows are read as the
- * caller, under the active snapshot.
+ * current user, under the active snapshot.
  */
 bool
 could_be_key(const Budget *budget, Relation rel, const List *names, const char *dependent)
@@ -150,4 +154,84 @@ could_be_key(const Budget *budget, Relation rel, const List *names, const char *
 	return rule_holds(budget, rel, rule_parse(NULL, rule_text(names, dependent)),
 					  list_concat_copy(keys, rest), all_are_present(keys)) &&
 		   !has_oversized_key(rel, keys);
+}
+
+typedef struct ColumnCopy
+{
+	const List *columns;
+	EphemeralNamedRelationData relation;
+} ColumnCopy;
+
+static void
+copy_row(void *arg, Row *row, int64 copies)
+{
+	ColumnCopy *copy = arg;
+	Datum values[INDEX_MAX_KEYS];
+	bool nulls[INDEX_MAX_KEYS];
+	ListCell *cell;
+
+	foreach(cell, copy->columns)
+	{
+		const ScopeColumn *column = lfirst(cell);
+
+		values[foreach_current_index(cell)] = row->values[column->position];
+		nulls[foreach_current_index(cell)] = row->nulls[column->position];
+	}
+	tuplestore_putvalues(copy->relation.reldata, copy->relation.md.tupdesc, values, nulls);
+}
+
+/* Some of a source's columns, under their own names.  The caller ends the tuplestore. */
+static EphemeralNamedRelation
+copy_columns(Source *source, const List *columns)
+{
+	ColumnCopy *copy = palloc(sizeof(ColumnCopy));
+	TupleDesc descriptor = CreateTemplateTupleDesc(list_length(columns));
+
+	Assert(descriptor->natts <= INDEX_MAX_KEYS);
+	for (AttrNumber attnum = 1; attnum <= descriptor->natts; attnum++)
+	{
+		const ScopeColumn *column = list_nth(columns, attnum - 1);
+
+		TupleDescInitEntry(descriptor, attnum, column->name, column->type, -1, 0);
+		TupleDescInitEntryCollation(descriptor, attnum, column->collation);
+	}
+	*copy =
+		(ColumnCopy){columns,
+					 {{.name = "copied", .tupdesc = descriptor, .enrtype = ENR_NAMED_TUPLESTORE},
+					  tuplestore_begin_heap(false, false, work_mem)}};
+	copy->relation.md.enrtuples = (double) source_scan(source, (RowSink){copy_row, copy});
+	return &copy->relation;
+}
+
+/*
+ * How many rows of a table would break a foreign key?  The lists are of ScopeColumns.  A target
+ * that only its owner may plan a scan of cannot be in the caller's query, so a copy stands in.
+ */
+int64
+count_orphans(Relation rel, const List *from, Source *target, const List *to)
+{
+	EphemeralNamedRelation copy = target->as_owner ? copy_columns(target, to) : NULL;
+	List *values = NIL;
+	List *matches = NIL;
+	ListCell *left;
+	ListCell *right;
+	int64 count;
+
+	forboth(left, to, right, from)
+	{
+		Operand value = column_operand(lfirst(right), "f");
+
+		values = lappend(values, pstrdup(value.sql));
+		matches =
+			lappend(matches, equality_sql(column_operand(lfirst(left), "t"), value, InvalidOid));
+	}
+	count = query_count(psprintf("SELECT count(*) FROM %s AS f WHERE pg_catalog.num_nulls(%s) = 0"
+								 " AND NOT EXISTS (SELECT FROM %s AS t WHERE %s)",
+								 relation_sql(rel), join_names(values),
+								 copy != NULL ? copy->md.name : relation_sql(target->rel),
+								 join_conditions(matches)),
+						copy);
+	if (copy != NULL)
+		tuplestore_end(copy->reldata);
+	return count;
 }

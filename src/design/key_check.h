@@ -7,7 +7,7 @@
 
 #include "rows/source.h"
 
-extern int64 query_count(const char *sql);
+extern int64 count_orphans(Relation rel, const List *from, Source *target, const List *to);
 extern bool could_be_key(const Budget *budget, Relation rel, const List *names,
 						 const char *dependent);
 

@@ -83,12 +83,33 @@ renew_budget(const ReferenceContext *context, Source *source)
 	source->budget = budget_within(context->budget);
 }
 
-/* Returns NULL if a table that was found on the search path has been dropped since. */
+/* Returns false, with a notice, if reading a table that was only found could run another's code. */
+static bool
+confine_or_skip(Source *source)
+{
+	const char *obstacle = source_confine_owner(source);
+
+	if (obstacle == NULL)
+		return true;
+	ereport(
+		NOTICE,
+		errmsg("skipping table \"%s\", which could run another role's code with your privileges",
+			   RelationGetRelationName(source->rel)),
+		errdetail_internal("%s", obstacle),
+		hint_can_name(source->budget->function, "rels")
+			? errhint("If you trust its owner, name it in \"rels\".")
+			: errhint("If you trust its owner, name it in a call of cod3_references()."));
+	return false;
+}
+
+/* Returns NULL if a table that was found on the search path has been dropped since, or is skipped.
+ */
 static Collection *
 open_collection(const ReferenceContext *context, Oid relid)
 {
 	const ReferenceOptions *options = &context->options;
 	ScopeOptions scope = {0};
+	Source *source;
 	Collection *collection;
 
 	if (!is_named(options, relid))
@@ -98,9 +119,15 @@ open_collection(const ReferenceContext *context, Oid relid)
 			return NULL;
 		scope.exclude = forbidden_columns(relid);
 	}
+	source = source_open_plain(relid, &scope);
+	renew_budget(context, source);
+	if (!is_named(options, relid) && !confine_or_skip(source))
+	{
+		source_close(source);
+		return NULL;
+	}
 	collection = palloc0(sizeof(Collection));
-	collection->source = source_open_plain(relid, &scope);
-	renew_budget(context, collection->source);
+	collection->source = source;
 	collection->refers = options->from_rels == NIL || list_member_oid(options->from_rels, relid);
 	return collection;
 }

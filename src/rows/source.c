@@ -8,10 +8,12 @@
  * Scans run as the caller, and honour views and row security.  A filter that was stored with the
  * table is its owner's code, and must not run with the caller's privileges.  So either the whole
  * scan runs as the owner, or that filter alone changes role for each row; see owner_filter.c.
+ * A table that the caller did not name must run none of its owner's code as the caller either.
  */
 #include "compat.h"
 
 #include "access/relation.h"
+#include "catalog/pg_inherits.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "utils/acl.h"
@@ -108,6 +110,60 @@ source_add_owner_filter(Source *source, Expr *filter)
 	require_readable(source, filter);
 	source->owner_condition = filter;
 	choose_role(source);
+}
+
+/* Can the owners of a table and of all its descendants act as a role? */
+static bool
+owners_can_act_as(Oid relid, Oid role)
+{
+	ListCell *cell;
+
+	foreach(cell, find_all_inheritors(relid, AccessShareLock, NULL))
+	{
+		Relation member = relation_open(lfirst_oid(cell), NoLock);
+		Oid owner = member->rd_rel->relowner;
+
+		relation_close(member, NoLock);
+		if (!has_privs_of_role(owner, role))
+			return false;
+	}
+	return true;
+}
+
+static bool
+owner_can_read(const Source *source)
+{
+	Identity identity = identity_assume(source->rel->rd_rel->relowner);
+	bool readable = columns_are_readable(source->scope->relid, scope_attnums(source->scope));
+
+	identity_restore(&identity);
+	return readable;
+}
+
+/*
+ * Keeps the scans of a table that the caller did not name from lending the caller's privileges.
+ * Planning one runs the immutable functions in the table's indexes, statistics, partition keys and
+ * constraints, and an index can be added at any time.  So unless the owner has those privileges
+ * anyway, the scans become the owner's.  Returns NULL, or a sentence on why they cannot.
+ */
+const char *
+source_confine_owner(Source *source)
+{
+	Oid relid = RelationGetRelid(source->rel);
+
+	Assert(source->scope->filter == NULL && source_condition(source) == NULL);
+	if (owners_can_act_as(relid, GetUserId()))
+		return NULL;
+	if (source->row_security)
+		return "Its row security policies would run as you.";
+	if (relation_has_foreign_rows(relid))
+		return "Its foreign tables would be read with your user mappings.";
+	if (!owners_can_act_as(relid, source->rel->rd_rel->relowner))
+		return "A partition or child of it has a different owner.";
+	if (!owner_can_read(source))
+		return "Its owner may not read it.";
+	source->as_owner = true;
+	return NULL;
 }
 
 /* All that the source's rows meet besides the scope's filter, in a form that can be deparsed. */
