@@ -12,8 +12,11 @@
 #include "catalog/pg_extension.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "storage/lock.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
+#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
@@ -66,6 +69,25 @@ extension_find(Extension *extension)
 {
 	look_up_extension(extension);
 	return OidIsValid(extension->queue) && strcmp(extension->version, COD3_VERSION) == 0;
+}
+
+/*
+ * Like extension_find, and keeps the extension from being dropped until the transaction ends. False
+ * too while it is being dropped: that may be waiting for a table that this transaction has locked.
+ * A drop locks the extension before any of its objects, so it holds none while it waits for this.
+ */
+bool
+extension_try_to_keep(Extension *extension)
+{
+	LOCKTAG tag;
+
+	if (!extension_find(extension))
+		return false;
+	SET_LOCKTAG_OBJECT(tag, MyDatabaseId, ExtensionRelationId, extension->oid, 0);
+	if (LockAcquire(&tag, AccessShareLock, false, true) == LOCKACQUIRE_NOT_AVAIL)
+		return false;
+	AcceptInvalidationMessages();
+	return extension_find(extension) && extension->oid == tag.locktag_field3;
 }
 
 Extension

@@ -16,6 +16,7 @@ typedef struct Extension
 } Extension;
 
 extern bool extension_find(Extension *extension);
+extern bool extension_try_to_keep(Extension *extension);
 extern Extension extension_require(void);
 extern bool extension_has_table(Oid relid);
 extern Oid extension_jsonb_function(const char *name);

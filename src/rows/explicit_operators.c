@@ -24,6 +24,10 @@
 
 #include "rows/explicit_operators.h"
 
+/* Rewording may add this many nodes, and this many more for each that the expression had. */
+#define MAX_ADDED_NODES 10000
+#define MAX_GROWTH 10
+
 #define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz"
 
 static bool
@@ -213,9 +217,34 @@ reword(Node *node, void *unused)
 	}
 }
 
-/* Returns a copy, which is fit for deparsing. */
+/* Counts down, and stops when nothing is left.  An operand that is shared counts at each use. */
+static bool
+exceeds(Node *node, int64 *allowance)
+{
+	return node != NULL && (--*allowance < 0 || expression_tree_walker(node, exceeds, allowance));
+}
+
+static int64
+count_nodes(const Expr *expression)
+{
+	int64 allowance = PG_INT64_MAX;
+
+	exceeds((Node *) expression, &allowance);
+	return PG_INT64_MAX - allowance;
+}
+
+/* Returns a copy, which is fit for deparsing.  Each nested NULLIF can double its size. */
 Expr *
 make_operators_explicit(const Expr *expression)
 {
-	return (Expr *) reword((Node *) expression, NULL);
+	Node *reworded = reword((Node *) expression, NULL);
+	int64 allowance = MAX_ADDED_NODES + (1 + MAX_GROWTH) * count_nodes(expression);
+
+	if (exceeds(reworded, &allowance))
+		ereport(
+			ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED), errmsg("filter is too complex"),
+			errdetail(
+				"Its SQL must repeat the operands of NULLIF, CASE, IS DISTINCT FROM and row comparisons whose operators are not built in."),
+			errhint("Nest fewer of those, or move them into a function."));
+	return (Expr *) reworded;
 }

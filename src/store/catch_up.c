@@ -5,16 +5,43 @@
  * This compares a definition with what its binding leads to, and so needs no account of what has
  * happened.  Event triggers call it in the transaction of the DDL.  Workers call it now and then
  * for what no event trigger saw.  It runs no user's code.
+ *
+ * A command waits for the definitions of the tables that it renames.  Any role can write a filter
+ * that uses another's objects, so a command must neither fail for a filter nor wait long for one.
+ * What it passes over means the same meanwhile, and is left to a worker.
+ *
+ * A user's transaction locks a table before its definitions, and keeps both locks.  Otherwise DDL
+ * on the table could wait for the definitions while it keeps their holder from using the table.
  */
 #include "compat.h"
 
 #include "access/relation.h"
+#include "miscadmin.h"
 #include "storage/lmgr.h"
+#include "utils/timestamp.h"
 
 #include "store/binding.h"
 #include "store/catalog.h"
 #include "store/catch_up.h"
 #include "store/watch.h"
+#include "support/subtransaction.h"
+
+/* How long one command tries for the locks of filters.  That outlasts a worker's usual publishing.
+ */
+#define LOCK_PATIENCE_MS 1000
+#define LOCK_RETRY_US 10000
+
+/* Selects the tables of the filters that meet a condition on f.filter, their SQL, or b.filter,
+ * their tree. */
+#define TABLES_WITH_FILTERS \
+	"SELECT DISTINCT t.relid FROM (SELECT id, id AS monitor, filter FROM cod3.monitor" \
+	"  UNION ALL SELECT id, monitor, filter FROM cod3.watch) f" \
+	" JOIN cod3.binding b USING (id) JOIN cod3.binding t ON t.id = f.monitor WHERE "
+
+/* Selects the tables of the monitors that have another name, or meet a condition that follows. */
+#define RENAMED_TABLES \
+	"SELECT DISTINCT t.relid FROM cod3.monitor m JOIN cod3.monitored_tables() t USING (id)" \
+	" LEFT JOIN cod3.binding b USING (id) WHERE (t.schema_name, t.table_name) <> (m.schema_name, m.table_name)"
 
 /* A definition with its watches, and what its table is like. */
 typedef struct Subject
@@ -90,6 +117,37 @@ rename_columns(Definition *definition, const List *renames)
 		definition->revision++;
 }
 
+typedef struct FilterUpdate
+{
+	Relation rel;
+	StoredFilter filter;
+	bool changed;
+} FilterUpdate;
+
+static void
+update_filter(void *arg)
+{
+	FilterUpdate *update = arg;
+
+	update->changed = stored_filter_follow(update->rel, &update->filter);
+}
+
+/* A filter that cannot be printed stays as it is.  If that lasts, its monitor fails and says why.
+ */
+static bool
+follow_in_filter(Relation rel, StoredFilter *filter)
+{
+	FilterUpdate update = {rel};
+
+	if (filter == NULL)
+		return false;
+	update.filter = *filter;
+	if (subtransaction_try_for_user(update_filter, &update) != NULL)
+		return false;
+	*filter = update.filter;
+	return update.changed;
+}
+
 /*
  * Printing a filter needs a lock on its table, for which it is not worth waiting: the filter means
  * the same meanwhile, and a worker comes back to it.
@@ -106,11 +164,11 @@ follow_in_filters(Definition *definition)
 	rel = try_relation_open(definition->relid, NoLock);
 	if (rel != NULL)
 	{
-		changed = stored_filter_follow(rel, definition->filter);
+		changed = follow_in_filter(rel, definition->filter);
 		if (changed)
 			definition->owner = definition->filter->approver;
 		foreach(cell, definition->watches)
-			changed |= stored_filter_follow(rel, ((Watch *) lfirst(cell))->filter);
+			changed |= follow_in_filter(rel, ((Watch *) lfirst(cell))->filter);
 		relation_close(rel, NoLock);
 	}
 	UnlockRelationOid(definition->relid, AccessShareLock);
@@ -188,73 +246,107 @@ catch_up_table(Oid relid, const ColumnRename *rename)
 	store_updates(relid, rename);
 }
 
-/*
- * The tables whose definitions may be behind, in the order in which to lock them.  Whatever a
- * filter uses from outside pg_catalog has a dot in its name.
- */
+/* Runs a query of OIDs, and returns them in the order in which to lock their tables. */
 static List *
-doubtful_tables(bool with_columns)
+select_tables(const char *sql, const Parameter *parameter)
 {
 	Catalog catalog = catalog_open(NULL);
 	List *relids = NIL;
 	ListCell *cell;
 
-	foreach(
-		cell,
-		catalog_query(
-			"SELECT DISTINCT t.relid FROM cod3.monitor m JOIN cod3.monitored_tables() t USING (id)"
-			" LEFT JOIN cod3.binding b USING (id) WHERE t.relid IS NOT NULL AND ("
-			"  (t.schema_name, t.table_name) <> (m.schema_name, m.table_name)"
-			"  OR $1 AND t.columns IS DISTINCT FROM b.columns OR m.filter LIKE '%.%'"
-			"  OR EXISTS (SELECT FROM cod3.watch WHERE monitor = m.id AND filter LIKE '%.%'))"
-			" ORDER BY 1",
-			bool_parameter(with_columns)))
+	foreach(cell, catalog_execute(sql, parameter, parameter != NULL ? 1 : 0))
 		relids = lappend_oid(relids, DatumGetObjectId(row_datum(lfirst(cell))));
 	catalog_close(&catalog);
+	list_sort(relids, list_oid_cmp);
 	return relids;
 }
 
-/*
- * For the transaction that has renamed, moved or dropped something.  It must not wait for the lock
- * of a table that is behind only because a column was added or dropped, which a worker will see to.
- */
-void
-catch_up_after_ddl(void)
+static bool
+lock_definitions_by(Oid relid, TimestampTz deadline)
 {
+	if (!ConditionalLockRelationOid(relid, AccessShareLock))
+		return false;
+	while (!definitions_try_to_lock(relid))
+	{
+		if (GetCurrentTimestamp() >= deadline)
+		{
+			UnlockRelationOid(relid, AccessShareLock);
+			return false;
+		}
+		pg_usleep(LOCK_RETRY_US);
+		CHECK_FOR_INTERRUPTS();
+	}
+	return true;
+}
+
+/* It is no reason to lock a table that a column was added or dropped, which a worker will see to.
+ */
+static void
+catch_up_filters(const List *relids)
+{
+	TimestampTz deadline = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), LOCK_PATIENCE_MS);
 	ListCell *cell;
 
-	foreach(cell, doubtful_tables(false))
-		if (updated_definitions(lfirst_oid(cell), NULL, false) != NIL)
-			catch_up_table(lfirst_oid(cell), NULL);
+	foreach(cell, relids)
+		if (updated_definitions(lfirst_oid(cell), NULL, false) != NIL &&
+			lock_definitions_by(lfirst_oid(cell), deadline))
+			store_updates(lfirst_oid(cell), NULL);
+}
+
+/* For the transaction that has changed a name, or has moved something out of a schema of that name.
+ */
+void
+catch_up_after_rename(const char *old_name)
+{
+	/* Quoting and escaping leave this much of the name as it is. */
+	Parameter stem = text_parameter(pnstrdup(old_name, strcspn(old_name, "\"'\\")));
+	ListCell *cell;
+
+	foreach(cell, select_tables(RENAMED_TABLES, NULL))
+	{
+		/* Renaming a schema locks none of its tables, and should not begin to wait for them. */
+		(void) ConditionalLockRelationOid(lfirst_oid(cell), AccessShareLock);
+		catch_up_table(lfirst_oid(cell), NULL);
+	}
+	catch_up_filters(select_tables(TABLES_WITH_FILTERS "strpos(f.filter, $1) > 0", &stem));
+}
+
+/* For the transaction that has dropped some objects, whose OIDs are given as C strings. */
+void
+catch_up_after_drop(const List *objects)
+{
+	catch_up_filters(select_tables(
+		TABLES_WITH_FILTERS "EXISTS (SELECT FROM unnest($1) o WHERE strpos(b.filter, o) > 0)",
+		&names_parameter(objects)));
 }
 
 /* Removes the monitors whose tables were dropped unseen, as by the end of a temporary type. */
 static void
 remove_orphans(void)
 {
-	Catalog catalog = catalog_open(NULL);
-	List *relids = NIL;
 	ListCell *cell;
 
-	foreach(cell,
-			catalog_execute("SELECT DISTINCT relid FROM cod3.binding b WHERE relid IS NOT NULL"
-							" AND NOT EXISTS (SELECT FROM pg_class WHERE oid = b.relid)",
-							NULL, 0))
-		relids = lappend_oid(relids, DatumGetObjectId(row_datum(lfirst(cell))));
-	catalog_close(&catalog);
-	foreach(cell, relids)
+	foreach(cell, select_tables("SELECT DISTINCT relid FROM cod3.binding b WHERE relid IS NOT NULL"
+								" AND NOT EXISTS (SELECT FROM pg_class WHERE oid = b.relid)",
+								NULL))
 		if (definitions_try_to_lock(lfirst_oid(cell)))
 			definitions_delete_bound(lfirst_oid(cell));
 }
 
-/* For a worker, which passes over a table whose monitors someone is changing. */
+/*
+ * For a worker, which passes over a table whose monitors someone is changing.  Whatever a filter
+ * uses from outside pg_catalog has a dot in its name.
+ */
 void
 catch_up_database(void)
 {
 	ListCell *cell;
 
 	remove_orphans();
-	foreach(cell, doubtful_tables(true))
+	foreach(cell, select_tables(RENAMED_TABLES
+								" OR t.relid IS NOT NULL AND t.columns IS DISTINCT FROM b.columns"
+								" UNION " TABLES_WITH_FILTERS "f.filter LIKE '%.%'",
+								NULL))
 		if (updated_definitions(lfirst_oid(cell), NULL, true) != NIL &&
 			definitions_try_to_lock(lfirst_oid(cell)))
 			store_updates(lfirst_oid(cell), NULL);

@@ -9,7 +9,8 @@
 
 /* These need a transaction, and no open catalog. */
 extern void catch_up_table(Oid relid, const ColumnRename *rename);
-extern void catch_up_after_ddl(void);
+extern void catch_up_after_rename(const char *old_name);
+extern void catch_up_after_drop(const List *objects);
 extern void catch_up_database(void);
 
 #endif

@@ -20,21 +20,27 @@
 
 SQL_FUNCTION(cod3_follow_ddl);
 
-/* The types that go with every table do not count, so that dropping one stays cheap. */
-static bool
-code_was_dropped(void)
+/* The types that go with every table are no reason to look, so that dropping one stays cheap. */
+static void
+follow_dropped_code(void)
 {
 	Catalog catalog = catalog_open(NULL);
-	List *rows = catalog_execute("SELECT FROM pg_event_trigger_dropped_objects()"
-								 " WHERE object_type IN ('function', 'operator', 'type')"
-								 "  AND (original OR normal) LIMIT 1",
-								 NULL, 0);
+	List *rows =
+		catalog_execute("SELECT array_agg(objid::text) FROM pg_event_trigger_dropped_objects()"
+						" WHERE object_type IN ('function', 'operator', 'type')"
+						" HAVING bool_or(original OR normal)",
+						NULL, 0);
+	List *objects = rows != NIL ? row_names(linitial(rows)) : NIL;
 
 	catalog_close(&catalog);
-	return rows != NIL;
+	if (objects != NIL)
+		catch_up_after_drop(objects);
 }
 
-/* The DDL's own lock has outwaited any attach.  A monitor that is not yet bound goes by name. */
+/*
+ * The DDL's own lock has outwaited any attach.  A monitor that is not yet bound stays, since it may
+ * be waiting for another role's table of the same name.
+ */
 static void
 follow_drops(void)
 {
@@ -42,18 +48,10 @@ follow_drops(void)
 	List *relids = NIL;
 	ListCell *cell;
 
-	foreach(cell,
-			catalog_execute(
-				"WITH dropped AS (SELECT * FROM pg_event_trigger_dropped_objects()"
-				"  WHERE object_type = 'table'),"
-				" claimed AS (INSERT INTO cod3.binding (id, relid)"
-				"  SELECT m.id, d.objid FROM dropped d JOIN cod3.monitor m"
-				"   ON (m.schema_name, m.table_name) = (d.schema_name::name, d.object_name::name)"
-				"  WHERE NOT EXISTS (SELECT FROM cod3.binding WHERE id = m.id)"
-				"  ON CONFLICT DO NOTHING RETURNING relid)"
-				" SELECT relid FROM cod3.binding JOIN dropped ON objid = relid"
-				" UNION TABLE claimed ORDER BY 1",
-				NULL, 0))
+	foreach(cell, catalog_execute("SELECT DISTINCT relid FROM cod3.binding"
+								  " JOIN pg_event_trigger_dropped_objects() ON objid = relid"
+								  " WHERE object_type = 'table' ORDER BY 1",
+								  NULL, 0))
 		relids = lappend_oid(relids, DatumGetObjectId(row_datum(lfirst(cell))));
 	catalog_close(&catalog);
 	foreach(cell, relids)
@@ -61,8 +59,7 @@ follow_drops(void)
 		definitions_lock(lfirst_oid(cell));
 		definitions_delete_bound(lfirst_oid(cell));
 	}
-	if (code_was_dropped())
-		catch_up_after_ddl();
+	follow_dropped_code();
 }
 
 static void
@@ -141,6 +138,25 @@ follow_command(const CollectedCommand *command)
 					rename->relation->relname);
 }
 
+/* The name that a command has changed, or that of the schema it has moved something out of. */
+static const char *
+old_name_of(const CollectedCommand *command)
+{
+	const RenameStmt *rename = (const RenameStmt *) command->parsetree;
+
+	if (IsA(command->parsetree, AlterEnumStmt))
+		return ((const AlterEnumStmt *) command->parsetree)->oldVal;
+	if (IsA(command->parsetree, AlterObjectSchemaStmt))
+		return get_namespace_name(command->d.simple.secondaryObject.objectId);
+	if (rename->subname != NULL)
+		return rename->subname;
+	if (rename->relation != NULL)
+		return rename->relation->relname;
+	if (IsA(rename->object, ObjectWithArgs))
+		return strVal(llast(((const ObjectWithArgs *) rename->object)->objname));
+	return strVal(IsA(rename->object, List) ? llast((List *) rename->object) : rename->object);
+}
+
 static void
 follow_renames(void)
 {
@@ -148,15 +164,15 @@ follow_renames(void)
 	List *rows = catalog_execute("SELECT command FROM pg_event_trigger_ddl_commands()", NULL, 0);
 	const CollectedCommand *command =
 		rows != NIL ? (const CollectedCommand *) DatumGetPointer(row_datum(linitial(rows))) : NULL;
+	const char *old_name = command != NULL ? old_name_of(command) : NULL;
 
 	catalog_close(&catalog);
 
-	/* IF EXISTS may have done nothing. */
-	if (command == NULL)
+	/* IF EXISTS, or a move to the present schema, may have done nothing. */
+	if (old_name == NULL)
 		return;
-	if (command->type == SCT_Simple)
-		follow_command(command);
-	catch_up_after_ddl();
+	follow_command(command);
+	catch_up_after_rename(old_name);
 }
 
 static bool
@@ -181,7 +197,7 @@ cod3_follow_ddl(PG_FUNCTION_ARGS)
 	dropping = strcmp(data->event, "sql_drop") == 0;
 	if (!dropping && !changes_a_name(data->parsetree))
 		PG_RETURN_VOID();
-	if (IsBinaryUpgrade || !extension_find(&extension))
+	if (IsBinaryUpgrade || !extension_try_to_keep(&extension))
 		PG_RETURN_VOID();
 
 	/* While the extension's own script runs, its tables may be in neither version's format. */

@@ -133,7 +133,10 @@ definition_is_current(const Definition *definition)
 	return rows != NIL;
 }
 
-/* Deletes a monitor of the same names that is waiting for a table, or whose table is gone. */
+/*
+ * Deletes a monitor of the same names whose table is gone, or that is waiting for a table.  One
+ * that waits for another role's table stays, unless this table's owner can act as that role.
+ */
 static void
 evict_namesake(const Definition *definition)
 {
@@ -142,9 +145,12 @@ evict_namesake(const Definition *definition)
 	foreach(cell, read_definitions(catalog_query(
 					  SELECT_DEFINITIONS
 					  " WHERE (m.schema_name, m.table_name, name) = ($2::name, $3::name, $4)"
-					  " AND id <> $1 AND t.relid IS NULL",
+					  " AND id <> $1 AND t.relid IS NULL AND (b.id IS NOT NULL OR NOT EXISTS ("
+					  "  SELECT FROM pg_roles r, pg_class c WHERE rolname = owner AND c.oid = $5"
+					  "   AND NOT pg_has_role(relowner, r.oid, 'USAGE')))",
 					  uuid_parameter(&definition->id), text_parameter(definition->schema_name),
-					  text_parameter(definition->table_name), text_parameter(definition->name))))
+					  text_parameter(definition->table_name), text_parameter(definition->name),
+					  oid_parameter(definition->relid))))
 		definition_delete(lfirst(cell));
 }
 

@@ -66,8 +66,6 @@ collect_objects(Node *node, List **objects)
 {
 	if (node == NULL)
 		return false;
-
-	/* Rewording repeats operands, so each nested NULLIF can double this walk. */
 	CHECK_FOR_INTERRUPTS();
 	if (!IsA(node, List))
 		add_object(objects, TypeRelationId, exprType(node));

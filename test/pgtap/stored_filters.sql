@@ -114,19 +114,11 @@ SELECT cod3_attach('t', 'late', '{id}', filter => $$"Shop's".is_late(at)$$) \gse
 SELECT is(ARRAY[(synced('t', 'late')).rows, (SELECT distinct_values FROM cod3_schema('t', 'late', filter => 'id > 0'))],
           '{8,8}', 'a function that goes by the time zone');
 
-CREATE FUNCTION attach_is_cancelled(filter text) RETURNS bool LANGUAGE plpgsql AS $$
-BEGIN
-    PERFORM cod3_attach('t', 'endless', filter => filter);
-    RETURN false;
-EXCEPTION WHEN query_canceled THEN
-    RETURN true;
-END $$;
 SET search_path = public, unseen;
-SET statement_timeout = '300ms';
-SELECT attach_is_cancelled(repeat('NULLIF(', 50) || 'status' || repeat($$, 'a')$$, 50) || ' IS NULL') AS cancelled \gset
-RESET statement_timeout;
+SELECT throws_ok(format($$SELECT cod3_attach('t', 'endless', filter => %L)$$,
+                        repeat('NULLIF(', 50) || 'status' || repeat($$, 'a')$$, 50) || ' IS NULL'),
+                 '54000', NULL, 'a filter whose SQL would have no end is refused');
 RESET search_path;
-SELECT ok(:'cancelled', 'a filter whose SQL would have no end can be cancelled');
 DROP TABLE t;
 
 -- What an index would forbid, a filter allows.  It then fails, or goes by the name.
