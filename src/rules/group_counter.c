@@ -53,7 +53,16 @@ struct GroupCounter
 	NullsReading right_nulls;
 	Code *key; /* one row's left side, padded to two codes */
 
-	Dictionary *group_numbers; /* by the left side's codes */
+	/*
+	 * Codes are dense, so a left side of one field is looked up in an array.  Any other is numbered
+	 * by a dictionary.
+	 */
+	Code *group_of_code;
+	Size ncodes;
+	Code *code_of_group;
+	Size code_of_group_capacity;
+	Dictionary *group_numbers;
+
 	GroupEntry *groups;
 	Code ngroups;
 	Size groups_capacity;
@@ -104,17 +113,21 @@ group_counter_create(Budget *budget, const CodedRule *rule, NullsReading nulls)
 		.left_nulls = nulls,
 		.right_nulls = rule->rhs != NO_FIELD ? nulls : NULLS_DISTINCT,
 		.key = MemoryContextAllocZero(budget->context, (rule->nlhs + 2) * sizeof(Code)),
-		.group_numbers = dictionary_create(
-			budget, has_short_key(rule) ? DICTIONARY_WORDS : DICTIONARY_HASHED, NULL, NULL),
 		.tally_numbers = dictionary_create(budget, DICTIONARY_WORDS, NULL, NULL),
 	};
+	if (rule->nlhs != 1)
+		counter->group_numbers = dictionary_create(
+			budget, has_short_key(rule) ? DICTIONARY_WORDS : DICTIONARY_HASHED, NULL, NULL);
 	return counter;
 }
 
 void
 group_counter_free(GroupCounter *counter)
 {
-	dictionary_free(counter->group_numbers);
+	if (counter->group_numbers != NULL)
+		dictionary_free(counter->group_numbers);
+	budget_resize(counter->budget, counter->group_of_code, 0);
+	budget_resize(counter->budget, counter->code_of_group, 0);
 	dictionary_free(counter->tally_numbers);
 	budget_resize(counter->budget, counter->groups, 0);
 	budget_resize(counter->budget, counter->tallies, 0);
@@ -126,13 +139,33 @@ group_counter_free(GroupCounter *counter)
 
 /*
  * Gives back the memory by which rows find their groups and tallies, which is more than eight bytes
- * for each.  From then on they can only be read by number.
+ * for each tally.  From then on they can only be read by number.
  */
 void
 group_counter_freeze(GroupCounter *counter)
 {
-	dictionary_freeze(counter->group_numbers);
+	if (counter->group_numbers != NULL)
+		dictionary_freeze(counter->group_numbers);
+	counter->group_of_code = budget_resize(counter->budget, counter->group_of_code, 0);
+	counter->ncodes = 0;
 	dictionary_freeze(counter->tally_numbers);
+}
+
+/* Gives the next number to the group of a single code. */
+static Code
+number_code(GroupCounter *counter, Code code)
+{
+	Code group = counter->ngroups + 1;
+	Size known = counter->ncodes;
+
+	counter->group_of_code = budget_reserve(counter->budget, counter->group_of_code,
+											&counter->ncodes, (Size) code + 1, sizeof(Code));
+	memset(counter->group_of_code + known, 0, (counter->ncodes - known) * sizeof(Code));
+	counter->code_of_group =
+		budget_reserve(counter->budget, counter->code_of_group, &counter->code_of_group_capacity,
+					   (Size) group + 1, sizeof(Code));
+	counter->code_of_group[group] = code;
+	return counter->group_of_code[code] = group;
 }
 
 /* Returns NULL_CODE if the row belongs in no group, or if its group is new and not to be added. */
@@ -146,6 +179,13 @@ find_group(GroupCounter *counter, const Code *row, bool add)
 		counter->key[i] = row[rule->lhs[i]];
 		if (counter->key[i] == NULL_CODE && counter->left_nulls != NULLS_EQUAL)
 			return NULL_CODE;
+	}
+	if (rule->nlhs == 1)
+	{
+		Code code = counter->key[0];
+		Code group = code < counter->ncodes ? counter->group_of_code[code] : NULL_CODE;
+
+		return group == NULL_CODE && add ? number_code(counter, code) : group;
 	}
 	if (has_short_key(rule))
 		return (add ? dictionary_code_word : dictionary_find_word)(
@@ -323,7 +363,9 @@ group_counter_load_row(const GroupCounter *counter, Code tally, Code *row)
 
 	for (int i = 0; i < rule->nlhs; i++)
 	{
-		if (has_short_key(rule))
+		if (rule->nlhs == 1)
+			row[rule->lhs[i]] = counter->code_of_group[own.group];
+		else if (has_short_key(rule))
 			row[rule->lhs[i]] =
 				(Code) (dictionary_word(counter->group_numbers, own.group) >> 32 * i);
 		else
