@@ -31,7 +31,7 @@ ignore_row(void *arg, Row *row, int64 copies)
 {
 }
 
-/* Does any row meet a condition, or with NULL exist at all, whatever the filter says? */
+/* Does any row of the relation meet a condition, whatever the filter says?  NULL is always met. */
 static bool
 has_row(const Source *source, Expr *condition)
 {

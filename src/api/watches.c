@@ -38,7 +38,7 @@ enum
 	ARG_MAX_ERROR
 };
 
-/* For a hint.  Needs an open catalog. */
+/* Lists the names of a table's watches for a hint.  This needs an open catalog. */
 static List *
 quoted_watch_names(Oid relid)
 {
@@ -141,13 +141,13 @@ cod3_unwatch(PG_FUNCTION_ARGS)
 #define VANISHED_COLUMN (MaxHeapAttributeNumber + 1)
 
 /* All that is known of one watch. */
-typedef struct Report
+typedef struct WatchReport
 {
 	const Definition *definition;
 	const Watch *watch;
 	const Verdict *verdict; /* or NULL */
 	Bitmapset *attnums;		/* of the columns that the verdict was reached on */
-} Report;
+} WatchReport;
 
 static List *
 gather_reports(void)
@@ -165,10 +165,10 @@ gather_reports(void)
 
 		foreach(cell, watches_of(&definition->id))
 		{
-			Report *report = palloc(sizeof(Report));
+			WatchReport *report = palloc(sizeof(WatchReport));
 
-			*report = (Report){definition, lfirst(cell),
-							   current ? watch_read_verdict(lfirst(cell)) : NULL};
+			*report = (WatchReport){definition, lfirst(cell),
+									current ? watch_read_verdict(lfirst(cell)) : NULL};
 			if (report->verdict != NULL)
 				report->attnums = bms_union(published->attnums, report->verdict->attnums);
 			reports = lappend(reports, report);
@@ -179,7 +179,7 @@ gather_reports(void)
 }
 
 static bool
-is_visible(const Report *report, Oid relid)
+is_visible(const WatchReport *report, Oid relid)
 {
 	Bitmapset *attnums = bms_copy(report->attnums);
 	ListCell *cell;
@@ -195,7 +195,9 @@ is_visible(const Report *report, Oid relid)
 	return bms_is_empty(attnums) || columns_are_readable(relid, attnums);
 }
 
-/* Why the monitor's published verdicts may be out of date, or NULL.  A standby cannot tell. */
+/*
+ * Returns why the monitor's published verdicts may be out of date, or NULL.  A standby cannot tell.
+ */
 static char *
 reason_to_doubt(const Definition *definition)
 {
@@ -221,9 +223,12 @@ reason_to_doubt(const Definition *definition)
 	return NULL;
 }
 
-/* A broken rule stays so until it is seen to be mended, but one that held may have broken since. */
+/*
+ * While the monitor is in doubt, a rule that was broken is still shown so.  One that held becomes
+ * unknown, since it may have broken since.
+ */
 static const Verdict *
-present_verdict(const Report *report)
+present_verdict(const WatchReport *report)
 {
 	const Verdict *published = report->verdict;
 	Verdict *unknown = palloc0(sizeof(Verdict));
@@ -235,9 +240,9 @@ present_verdict(const Report *report)
 	return unknown->reason != NULL ? unknown : published;
 }
 
-/* NULL if there is none, or if it may be of a dropped column. */
+/* Returns NULL if there is no evidence, or if it may show values of a dropped column. */
 static const char *
-visible_evidence(const Report *report, const Verdict *verdict, Oid relid)
+visible_evidence(const WatchReport *report, const Verdict *verdict, Oid relid)
 {
 	if (verdict->evidence == NULL || !record_is_withheld(relid, report->attnums))
 		return verdict->evidence;
@@ -246,7 +251,7 @@ visible_evidence(const Report *report, const Verdict *verdict, Oid relid)
 }
 
 static void
-put_report(Results *results, const Report *report, Oid relid)
+put_report(Results *results, const WatchReport *report, Oid relid)
 {
 	const Verdict *verdict = present_verdict(report);
 	const char *evidence = visible_evidence(report, verdict, relid);
@@ -275,7 +280,7 @@ cod3_watches(PG_FUNCTION_ARGS)
 
 	foreach(cell, gather_reports())
 	{
-		const Report *report = lfirst(cell);
+		const WatchReport *report = lfirst(cell);
 		Oid relid = definition_relid(report->definition);
 
 		if (!is_visible(report, relid))

@@ -3,7 +3,7 @@
  *	  Gathers the kinds of advice.
  *
  * Candidates come from the source's rows, which a monitor may have narrowed.  A constraint binds
- *all rows, so each is tested against the whole table before it is advised (key_check.c).
+ * all rows, so each is tested against the whole table before it is advised (key_check.c).
  */
 #include "compat.h"
 

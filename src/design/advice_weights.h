@@ -37,8 +37,7 @@
 /* A field that more than a fifth of the rows lack does not identify them. */
 #define MIN_KEY_SUPPORT 0.8
 
-/* A wrong foreign key would refuse good rows, so it takes a higher score than a listed reference.
- */
+/* A wrong foreign key would refuse good rows, so it needs more than the default score. */
 #define MIN_REFERENCE_SCORE 0.7
 
 /* A few orphans are old mistakes, which NOT VALID lets stay.  More suggest that it is no rule. */

@@ -77,7 +77,10 @@ keep_originals(void *arg, const SuggestedRow *target, const bool *nulls)
 	}
 }
 
-/* A document with a path set, from the step at "depth" on.  Anything but an object gives way. */
+/*
+ * Returns a document with a path set, from the step at "depth" on.  A value that is in the way and
+ * is not an object is replaced.
+ */
 static Jsonb *
 with_path(Jsonb *document, const List *steps, int depth, Jsonb *leaf)
 {
@@ -106,7 +109,10 @@ with_path(Jsonb *document, const List *steps, int depth, Jsonb *leaf)
 					 : member;
 }
 
-/* A column's value once a cell in it is set.  The input function is that of the base type. */
+/*
+ * Returns a column's value with one field in it changed.  It is read as the base type, so that no
+ * domain's check runs.
+ */
 static Datum
 with_cell(Datum old, bool was_null, const Cell *cell, const FormData_pg_attribute *column)
 {

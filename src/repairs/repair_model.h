@@ -26,8 +26,7 @@ typedef struct RepairModel
 	RepairRule *rules;				/* in the order of their right sides */
 	int nrules;
 
-	/* For each row of the coded table, whether it breaks any rule.  This is freed with the table.
-	 */
+	/* By row of the coded table, and freed with it: does the row break any rule? */
 	bool *in_conflict;
 } RepairModel;
 

@@ -7,7 +7,10 @@
 
 #include "repairs/row_locator.h"
 
-/* Gets each row in turn, with the kept values as its key, in a context that is then reset. */
+/*
+ * Gets each row in turn, in a memory context that is then reset.  Its "key" has the values of the
+ * kept extras.
+ */
 typedef void (*RowVisitor)(void *arg, const SuggestedRow *target, const bool *nulls);
 
 typedef struct RepairScan

@@ -19,8 +19,7 @@
  */
 #define LUCKY_DISAGREEMENTS 5.0
 
-/* A rule whose fields share no row is not measured, but still takes about this share of the time.
- */
+/* A rule whose fields share no row is not measured, but takes about this share of the time. */
 #define SKIPPED_COST 0.02
 
 /* The rates of simpler rules are kept as floats, so a smaller improvement may be rounding. */
@@ -45,8 +44,7 @@
 /* A field that is only nearly constant is mostly just skewed. */
 #define NEAR_CONSTANT_FACTOR 0.25
 
-/* A rule on a sparse path may be as true as any, so the share of rows that it covers counts little.
- */
+/* A rule on a sparse path may be as true as any, so how many rows it covers counts little. */
 #define COVERAGE_EXPONENT 0.1
 
 /* Of two rules that predict equally well, people state the one with the shorter left side. */
@@ -99,8 +97,7 @@
 #define LOOSE_LIFT 0.35
 #define REPORTS_STRENGTH 0.9
 
-/* Recognizing reports (source_reports.c).  A false match makes many wrong repairs, so all is
- * strict. */
+/* Recognizing reports (source_reports.c), where a false match would make many wrong repairs */
 
 /* The subject must predict most of the informative fields, as a flight does its times. */
 #define MIN_CLAIMS 3
@@ -169,8 +166,7 @@
 /* By default, a repair must be more likely right than wrong. */
 #define DEFAULT_MIN_CONFIDENCE 0.5
 
-/* Each of the two leading values is credited with this many rows, so that two to one is not sure.
- */
+/* The two leading values are each credited with so many rows, so that two to one is not sure. */
 #define PRIOR_ROWS 0.5
 
 /*

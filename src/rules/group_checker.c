@@ -60,8 +60,7 @@ group_checker_start(RuleChecker *base, int nlhs)
 	checker->counter = group_counter_create(base->budget, &checker->rule, base->options.nulls);
 }
 
-/* Drops the values that no row has from the fields' dictionaries.  Returns the new codes by field.
- */
+/* Drops the values that no row has from the dictionaries.  Returns the new codes by field. */
 static Code **
 recode_fields(const GroupChecker *checker)
 {
@@ -215,8 +214,7 @@ append_row(StringInfo json, const GroupChecker *checker, Code tally)
 	appendStringInfoChar(json, '}');
 }
 
-/* The same group gives evidence for as long as it can, so that the stored verdict stays as it is.
- */
+/* One group gives evidence for as long as it can, so that the stored verdict need not change. */
 static Code
 find_conflict(GroupChecker *checker)
 {

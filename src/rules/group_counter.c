@@ -26,9 +26,8 @@
 
 #include "rules/group_counter.h"
 
-/* There is one of each of these for every distinct value, so they are packed.  Codes have 31 bits.
- */
-typedef struct GroupEntry
+/* Every distinct value takes one of each of these, so they are packed.  Codes have 31 bits. */
+typedef struct PackedGroup
 {
 	int64 rows;
 	int64 leading;
@@ -37,13 +36,13 @@ typedef struct GroupEntry
 	Code stale : 1;
 	Code last_tally : 31;
 	Code listed : 1; /* is it among the doubtful groups? */
-} GroupEntry;
+} PackedGroup;
 
-typedef struct __attribute__((packed, aligned(4))) TallyEntry
+typedef struct __attribute__((packed, aligned(4))) PackedTally
 {
 	int64 rows;
 	Code previous;
-} TallyEntry;
+} PackedTally;
 
 struct GroupCounter
 {
@@ -63,11 +62,11 @@ struct GroupCounter
 	Size code_of_group_capacity;
 	Dictionary *group_numbers;
 
-	GroupEntry *groups;
+	PackedGroup *groups;
 	Code ngroups;
 	Size groups_capacity;
 	Dictionary *tally_numbers; /* by a word of the group and the value */
-	TallyEntry *tallies;
+	PackedTally *tallies;
 	Size tallies_capacity;
 	Code nempty; /* tallies without rows */
 
@@ -214,7 +213,7 @@ weight_of(const GroupCounter *counter, Code value, int64 rows)
 }
 
 static inline GroupTotals
-totals_of(const GroupEntry *group)
+totals_of(const PackedGroup *group)
 {
 	return (GroupTotals){group->rows - group->leading,
 						 group->rows > group->leading ? group->rows : 0};
@@ -222,7 +221,7 @@ totals_of(const GroupEntry *group)
 
 /* Adds a group's share to the totals, or with a sign of -1 takes it out. */
 static inline void
-account(GroupCounter *counter, const GroupEntry *group, int sign)
+account(GroupCounter *counter, const PackedGroup *group, int sign)
 {
 	GroupTotals share = totals_of(group);
 
@@ -232,7 +231,7 @@ account(GroupCounter *counter, const GroupEntry *group, int sign)
 
 /* Takes note of a value's present weight. */
 static inline void
-rank_value(GroupEntry *group, Code value, int64 weight)
+rank_value(PackedGroup *group, Code value, int64 weight)
 {
 	if (value != group->leader && weight > group->leading)
 	{
@@ -259,13 +258,13 @@ find_or_add_tally(GroupCounter *counter, Code group, Code value)
 	{
 		counter->groups =
 			budget_reserve(counter->budget, counter->groups, &counter->groups_capacity,
-						   (Size) group + 1, sizeof(GroupEntry));
-		counter->groups[++counter->ngroups] = (GroupEntry){0};
+						   (Size) group + 1, sizeof(PackedGroup));
+		counter->groups[++counter->ngroups] = (PackedGroup){0};
 		Assert(group == counter->ngroups);
 	}
 	counter->tallies = budget_reserve(counter->budget, counter->tallies, &counter->tallies_capacity,
-									  (Size) tally + 1, sizeof(TallyEntry));
-	counter->tallies[tally] = (TallyEntry){.previous = counter->groups[group].last_tally};
+									  (Size) tally + 1, sizeof(PackedTally));
+	counter->tallies[tally] = (PackedTally){.previous = counter->groups[group].last_tally};
 	counter->groups[group].last_tally = tally;
 	counter->nempty++;
 	return tally;
@@ -275,7 +274,7 @@ find_or_add_tally(GroupCounter *counter, Code group, Code value)
 static void
 note_fall(GroupCounter *counter, Code number, Code value, int64 old_weight, int64 weight)
 {
-	GroupEntry *group = &counter->groups[number];
+	PackedGroup *group = &counter->groups[number];
 
 	group->stale |=
 		value == group->leader ? weight <= group->runner_up : old_weight == group->runner_up;
@@ -288,14 +287,13 @@ note_fall(GroupCounter *counter, Code number, Code value, int64 old_weight, int6
 	group->listed = true;
 }
 
-/* Adds copies of a row, or takes some away.  Returns its tally, or NULL_CODE if it is in no group.
- */
+/* Adds copies of a row, or takes some away.  Returns its tally, or NULL_CODE if it has no group. */
 Code
 group_counter_add(GroupCounter *counter, const Code *row, int64 copies)
 {
 	Code number = find_group(counter, row, true);
 	Code value = right_side(counter, row);
-	GroupEntry *group;
+	PackedGroup *group;
 	Code tally;
 	int64 before;
 	int64 weight;
@@ -381,7 +379,7 @@ group_counter_load_row(const GroupCounter *counter, Code tally, Code *row)
  * weighs as much as any can.  That keeps a large group of equally rare values cheap to follow.
  */
 static void
-rank_group(GroupCounter *counter, GroupEntry *group, bool leader_only)
+rank_group(GroupCounter *counter, PackedGroup *group, bool leader_only)
 {
 	int64 bound = Max(group->leading, group->runner_up);
 	Code next = group->last_tally;
@@ -410,7 +408,7 @@ group_counter_totals(GroupCounter *counter)
 {
 	for (; counter->ndoubtful > 0; counter->ndoubtful--)
 	{
-		GroupEntry *group = &counter->groups[counter->doubtful[counter->ndoubtful - 1]];
+		PackedGroup *group = &counter->groups[counter->doubtful[counter->ndoubtful - 1]];
 
 		if (group->runner_up > group->leading)
 			rank_group(counter, group, true);
@@ -455,7 +453,7 @@ group_counter_rows_with(GroupCounter *counter, Code group, Code value)
 static inline Vote
 vote_of(GroupCounter *counter, Code number, int64 alike)
 {
-	GroupEntry *group = &counter->groups[number];
+	PackedGroup *group = &counter->groups[number];
 
 	if (group->stale)
 		rank_group(counter, group, false);

@@ -22,7 +22,7 @@ typedef struct CountsObject
 {
 	const GroupChecker *checker;
 	StringInfo json;
-	Dictionary *keys;			 /* those that it has so far */
+	Dictionary *keys;			 /* those of its keys that a later one could repeat */
 	MemoryContext value_context; /* reset after each value */
 } CountsObject;
 
@@ -34,20 +34,6 @@ checked_cell(const GroupChecker *checker, int index, Code code)
 	return (Cell){field_name_format(field->name), field->column, field->coder, code};
 }
 
-/* A key that the object has already, as for the string "5" beside the number 5, gains quotes. */
-static void
-append_count(CountsObject *object, char *key, int64 rows)
-{
-	Code known = dictionary_size(object->keys);
-
-	while (dictionary_code_bytes(object->keys, (Image){key, strlen(key)}) <= known)
-		key = psprintf("\"%s\"", key);
-	appendStringInfoString(object->json, known == 0 ? "{" : ", ");
-	escape_json(object->json, key);
-	appendStringInfo(object->json, ": %lld", (long long) rows);
-	json_text_check_size(object->checker->base.budget, object->json->len);
-}
-
 /* A NULL has the first claim to its text as a key, and a string the last. */
 typedef enum KeyRank
 {
@@ -55,6 +41,23 @@ typedef enum KeyRank
 	KEY_OF_NON_STRING,
 	KEY_OF_STRING
 } KeyRank;
+
+/*
+ * A key that the object has already, as for the string "5" beside the number 5, gains quotes.
+ * Strings differ from each other, so one need be remembered only if it looks like such a key.
+ */
+static void
+append_count(CountsObject *object, char *key, KeyRank rank, int64 rows)
+{
+	while (dictionary_find_bytes(object->keys, (Image){key, strlen(key)}) != NULL_CODE)
+		key = psprintf("\"%s\"", key);
+	if (rank != KEY_OF_STRING || key[0] == '"')
+		dictionary_code_bytes(object->keys, (Image){key, strlen(key)});
+	appendStringInfoString(object->json, object->json->len == 0 ? "{" : ", ");
+	escape_json(object->json, key);
+	appendStringInfo(object->json, ": %lld", (long long) rows);
+	json_text_check_size(object->checker->base.budget, object->json->len);
+}
 
 static void
 append_counts(CountsObject *object, const List *tallies, KeyRank rank)
@@ -75,7 +78,7 @@ append_counts(CountsObject *object, const List *tallies, KeyRank rank)
 		if (own != rank)
 			continue;
 		append_count(object, own == KEY_OF_NULL ? "null" : coder_text(coder, tally.value, &is_json),
-					 tally.rows);
+					 rank, tally.rows);
 		MemoryContextReset(object->value_context);
 	}
 	MemoryContextSwitchTo(caller);

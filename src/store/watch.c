@@ -32,7 +32,7 @@ watch_copy(const Watch *watch)
 	return copy;
 }
 
-/* In order of name. */
+/* Returns a monitor's watches, in order of name. */
 List *
 watches_of(const pg_uuid_t *monitor)
 {
@@ -110,7 +110,7 @@ watch_delete(const Watch *watch)
 	binding_delete(&watch->id);
 }
 
-/* NULL if the watch has never been checked. */
+/* Returns NULL if the watch has never been checked. */
 Verdict *
 watch_read_verdict(const Watch *watch)
 {

@@ -36,4 +36,22 @@ ok($codes{$_}{'00000'}, "$_ did its work in some trial") for sort keys %codes;
 ok($codes{$_}{'54000'}, "$_ met a limit in some trial")
   for 'cod3_discover', 'cod3_replay', map { "a $_ monitor" } qw(discovery logical window watches cleaner overseer);
 
+# Listing a rule's violations takes no more memory than checking it, but for the rows of the result.
+for my $shape ([ 'few groups', 2_000_000, 'i % 1000', 'i % 3' ], [ 'many groups', 150_000, 'i / 2', 'i / 2 + i % 100 / 99' ])
+{
+	my ($name, $rows, $left, $right) = @$shape;
+	my %peak;
+
+	sql($node, "CREATE OR REPLACE VIEW counted AS SELECT $left AS a, $right AS b FROM (SELECT generate_series(1, $rows) AS i) AS s");
+	for my $function (qw(cod3_check cod3_violations))
+	{
+		my $warm_up = "DO \$\$ BEGIN PERFORM cod3_violations('strain.large_answer', 'a -> b'); END \$\$";
+		my $call = "CALL try_call('$function(''counted'', ''a -> b'')', NULL, NULL)";
+
+		(my $code, $peak{$function}) = split /\|/, sql($node, "$warm_up; $call");
+		is($code, '00000', "$function works on $name");
+	}
+	cmp_ok($peak{cod3_violations}, '<=', $peak{cod3_check} + 2, "and both take the same memory");
+}
+
 done_testing();

@@ -1,7 +1,7 @@
 -- The order of cod3_rules, the scope of it and of cod3_violations, and bad arguments.
 \ir helpers/cleaning.sql
 BEGIN;
-SELECT plan(48);
+SELECT plan(51);
 
 CALL create_addresses('t');
 ALTER TABLE t ADD near_key int, ADD rare_flag bool, ADD currency text DEFAULT 'USD';
@@ -45,6 +45,10 @@ SELECT results_eq($$SELECT rhs_counts, count_of(query)
                   $$VALUES ('{"5": 1, "\"5\"": 1, "null": 1, "\"null\"": 1}'::jsonb, 4::bigint)$$,
                   'values that read alike stay apart');
 
+CREATE VIEW quoted AS SELECT to_jsonb(text) AS v FROM unnest(ARRAY['"5"', '5', '""5""']) AS text UNION ALL SELECT '5';
+SELECT is(array(SELECT jsonb_object_keys(rhs_counts) FROM cod3_violations('quoted', '-> v')),
+          ARRAY['5', '"5"', '""5""', '"""5"""'], 'even if they have quotes of their own');
+
 SELECT cod3_attach('t', 'recent', exclude => '{noise}', filter => 'zip < 20', window_by => 'id', window_rows => 480);
 SELECT results_eq($$SELECT lhs_values, rows, count_of(query) FROM cod3_violations('t', 'zip -> city')$$,
                   $$VALUES ('{"zip": 1}'::jsonb, 24::bigint, 24::bigint)$$, 'a monitor''s filter and window');
@@ -63,6 +67,8 @@ SELECT refuses(format('SELECT %s', call), code, call) FROM (VALUES
     ($$cod3_relevance(NULL)$$, '22023'),
     ($$cod3_violations('t', NULL)$$, '22023'),
     ($$cod3_violations('t', 'zip city')$$, '22023'),
+    ($$cod3_violations('t', 'schema')$$, '22023'),
+    ($$cod3_repairs('t', rules => '{schema}')$$, '22023'),
     ($$cod3_violations('t', 'zip -> citty')$$, '42703'),
     ($$cod3_violations('t', 'zip -> noise')$$, '42703'),
     ($$cod3_violations('documents', 'doc.k -> doc.w')$$, '42703'),
