@@ -156,8 +156,8 @@ put_field(Results *results, const void *item, const void *arg)
 	results_put(results, Float8GetDatum(support));
 	results_put(results, BoolGetDatum(support >= report->min_support));
 	results_put(results, Int32GetDatum(field_depth(field)));
-	results_put(results, Int64GetDatum(census_distinct(field)));
-	results_put_text(results, census_example(field));
+	results_put(results, Int64GetDatum(distinct_values_of(field)));
+	results_put_text(results, distinct_values_example(field));
 	results_put_text(results, field_select_sql(field));
 }
 
@@ -170,7 +170,7 @@ cod3_schema(PG_FUNCTION_ARGS)
 
 	/* Its min_support only marks fields. */
 	source->budget->ways_out = "sample_rows, filter";
-	report.shape = census_take(source, false);
+	report.shape = distinct_values_count(source, false);
 	put_rows(results, report.shape->fields, put_field, &report);
 	source_close(source);
 	return (Datum) 0;

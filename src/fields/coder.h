@@ -14,7 +14,6 @@ typedef struct Coder Coder;
 extern Coder *coder_for_type(Budget *budget, Oid type, Oid collation);
 extern Coder *coder_for_json(Budget *budget);
 extern void coder_free(Coder *coder);
-extern bool numeric_image_to_integer(Image image, int64 *integer);
 
 /*
  * Neither takes a NULL, and both may leak into the current memory context.  A JSON value is a

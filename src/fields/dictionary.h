@@ -6,14 +6,8 @@
 #define COD3_DICTIONARY_H
 
 #include "engine/validation_graph.h"
+#include "fields/image.h"
 #include "support/budget.h"
-
-/* A value as bytes. */
-typedef struct Image
-{
-	const char *bytes;
-	Size length;
-} Image;
 
 /*
  * Compares two values, returning 0 if they are equal.  Only a sorted dictionary needs the sign.

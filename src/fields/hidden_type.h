@@ -1,11 +1,11 @@
 /*
  * hidden_type.h
- *	  Recognizes the numbers, times and other values that strings spell.
+ *	  Tells what a string spells, and from all of a field's strings what type they hide.
  */
-#ifndef COD3_KEYS_HIDDEN_TYPE_H
-#define COD3_KEYS_HIDDEN_TYPE_H
+#ifndef COD3_HIDDEN_TYPE_H
+#define COD3_HIDDEN_TYPE_H
 
-#include "fields/dictionary.h"
+#include "fields/image.h"
 
 /* Bits of a set.  Of two types that a string can be read as, the narrower has the lower bit. */
 typedef enum HiddenType
@@ -22,20 +22,36 @@ typedef enum HiddenType
 
 extern int hidden_types_among(Image text, int candidates);
 extern const char *hidden_type_name(HiddenType type);
-
-/* Each reader accepts what its regular expression does, whose group can be cast to the type. */
-#define WHOLE_NUMBER_PATTERN "^[ \\t\\r\\n]*([-+]?0*[0-9]{1,19})(?:[.]0*)?[ \\t\\r\\n]*$"
-#define UUID_DIGITS_PATTERN "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
-#define UUID_PATTERN "^(" UUID_DIGITS_PATTERN "|[{]" UUID_DIGITS_PATTERN "[}])$"
-
-typedef enum Spelling
-{
-	NOT_WHOLE, /* or beyond 64 bits */
-	WHOLE,
-	WHOLE_PADDED /* with zeros, as a code is */
-} Spelling;
-
-extern Spelling read_whole_number(Image text, int64 *integer);
 extern bool read_uuid(Image text, unsigned char *bytes);
+
+/* Does a string stand for no value?  lenient.c says the same in SQL. */
+static inline bool
+is_placeholder(Image text)
+{
+	return text.length == 0;
+}
+
+/* What the strings of one field have spelled.  All zero stands for no strings. */
+typedef struct SpellingTally
+{
+	int64 placeholders;
+	int64 others;
+	int ruled_out; /* the hidden types that one of the others cannot be read as */
+} SpellingTally;
+
+static inline void
+spelling_tally_add(SpellingTally *tally, Image text)
+{
+	if (is_placeholder(text))
+	{
+		tally->placeholders++;
+		return;
+	}
+	tally->others++;
+	if (tally->ruled_out != HIDDEN_ANY)
+		tally->ruled_out = HIDDEN_ANY & ~hidden_types_among(text, HIDDEN_ANY & ~tally->ruled_out);
+}
+
+extern HiddenType spelling_tally_type(const SpellingTally *tally);
 
 #endif

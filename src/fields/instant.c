@@ -1,6 +1,9 @@
 /*
  * instant.c
  *	  Reads a time, or a position in an order, out of a JSON value.
+ *
+ * These are cod3_time and cod3_ordinal, which are immutable and which users index.  A release that
+ * changes what they give for any value must rebuild those indexes.
  */
 #include "compat.h"
 
@@ -10,8 +13,10 @@
 #include "utils/builtins.h"
 #include "utils/numeric.h"
 
-#include "fields/document.h"
+#include "fields/cursor.h"
+#include "fields/extended_json.h"
 #include "fields/instant.h"
+#include "fields/number_text.h"
 #include "fields/time_text.h"
 
 /* Epoch seconds reach this in the year 5138, and epoch milliseconds passed it in 1973. */
@@ -22,47 +27,28 @@
 #define LEAST_COMPACT_TIME 1e13
 
 #define UNIX_EPOCH_USECS ((int64) (UNIX_EPOCH_JDATE - POSTGRES_EPOCH_JDATE) * USECS_PER_DAY)
-#define DIGITS "0123456789"
 
-/* Copies a short string without its surrounding spaces. */
-static bool
-spelling_of(const JsonbValue *value, char *spelling)
+static inline Image
+string_of(const JsonbValue *value)
 {
-	const char *start = value->val.string.val;
-	const char *end = start + value->val.string.len;
-
-	while (start < end && scanner_isspace(*start))
-		start++;
-	while (start < end && scanner_isspace(end[-1]))
-		end--;
-	if (end - start >= MAX_SPELLING)
-		return false;
-	memcpy(spelling, start, end - start);
-	spelling[end - start] = '\0';
-	return true;
+	return (Image){value->val.string.val, value->val.string.len};
 }
 
-/* A number, or a string of digits with perhaps a sign and a fraction; else NULL. */
+/* A number, or a short string of digits with perhaps a minus and a fraction; else NULL. */
 static Numeric
 number_of(const JsonbValue *value)
 {
-	char spelling[MAX_SPELLING];
-	const char *rest = spelling;
+	NumberSpelling number;
+	Cursor text;
 
-	if (value->type == jbvNumeric)
-		return value->val.numeric;
-	if (value->type != jbvString || !spelling_of(value, spelling))
+	if (value->type != jbvString)
+		return value->type == jbvNumeric ? value->val.numeric : NULL;
+	text = cursor_trimmed(string_of(value), scanner_isspace);
+	if (cursor_length(text) >= MAX_TIME_LENGTH ||
+		!read_number((Image){text.at, cursor_length(text)}, &number) || number.sign == '+' ||
+		!number.has_whole_part || number.has_exponent)
 		return NULL;
-	rest += *rest == '-';
-	if (strspn(rest, DIGITS) == 0)
-		return NULL;
-	rest += strspn(rest, DIGITS);
-	if (*rest == '.')
-		rest += 1 + strspn(rest + 1, DIGITS);
-	if (*rest != '\0')
-		return NULL;
-	return DatumGetNumeric(DirectFunctionCall3(numeric_in, CStringGetDatum(spelling),
-											   ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)));
+	return numeric_from_text(pnstrdup(text.at, cursor_length(text)));
 }
 
 static double
@@ -81,32 +67,20 @@ shifted(Numeric number, int power)
 							NumericGetDatum(int64_div_fast_to_numeric(USECS_PER_SEC, 6 - power))));
 }
 
-/* Takes off the wrappers of MongoDB's extended JSON.  Returns whether one of them was $date. */
+/* Takes off the wrappers of times, numbers and object IDs.  Returns whether one was $date. */
 static bool
 unwrap(JsonbValue *value)
 {
-	static const char *const wrappers[] = {"$date",			"$numberLong",	  "$numberInt",
-										   "$numberDouble", "$numberDecimal", "$oid"};
-	bool is_date = false;
-
-	for (size_t i = 0; i < lengthof(wrappers); i++)
-	{
-		if (!is_json_object(value) || JsonContainerSize(value->val.binary.data) != 1)
-			break;
-		if (getKeyJsonValueFromContainer(value->val.binary.data, wrappers[i],
-										 (int) strlen(wrappers[i]), value) != NULL)
-			is_date |= i == 0;
-	}
-	return is_date;
+	return json_unwrap(value, WRAPPER_OBJECT_ID) == WRAPPER_DATE;
 }
 
 static bool
-spells_a_time(const JsonbValue *value, TimestampTz *instant)
+read_definite_time(Image text, TimestampTz *instant)
 {
-	char spelling[MAX_SPELLING];
+	TimeSpelling time = read_time(text);
 
-	return value->type == jbvString && spelling_of(value, spelling) &&
-		   text_to_time(spelling, instant);
+	*instant = time.instant;
+	return (time.traits & TIME_DEFINITE) != 0;
 }
 
 /* A time in a string, epoch seconds or milliseconds, or MongoDB's $date. */
@@ -118,7 +92,8 @@ instant_from_json(const JsonbValue *value, TimestampTz *instant)
 	Numeric number;
 	double size;
 
-	if (spells_a_time(&inner, instant) && !(is_date && number_of(&inner) != NULL))
+	if (inner.type == jbvString && read_definite_time(string_of(&inner), instant) &&
+		!(is_date && number_of(&inner) != NULL))
 		return true;
 	number = number_of(&inner);
 	if (number == NULL)
@@ -126,20 +101,13 @@ instant_from_json(const JsonbValue *value, TimestampTz *instant)
 	size = magnitude(number);
 	if (size >= MOST_MILLISECONDS)
 		return false;
-	if (!is_date && size >= LEAST_COMPACT_TIME && text_to_time(numeric_normalize(number), instant))
+	if (!is_date && size >= LEAST_COMPACT_TIME &&
+		read_definite_time(cstring_image(numeric_normalize(number)), instant))
 		return true;
 	number = shifted(number, is_date || size >= LEAST_MILLISECONDS ? 3 : 6);
 	*instant = DatumGetInt64(DirectFunctionCall1(numeric_int8, NumericGetDatum(number))) +
 			   UNIX_EPOCH_USECS;
 	return true;
-}
-
-static bool
-resembles_a_time(const JsonbValue *value)
-{
-	char spelling[MAX_SPELLING];
-
-	return spelling_of(value, spelling) && text_resembles_time(spelling);
 }
 
 /*
@@ -166,5 +134,5 @@ ordinal_from_json(const JsonbValue *value, JsonbValue *ordinal)
 
 	*ordinal = number != NULL ? (JsonbValue){.type = jbvNumeric, .val.numeric = number} : inner;
 	return ordinal->type == jbvNumeric ||
-		   (ordinal->type == jbvString && !is_date && !resembles_a_time(ordinal));
+		   (ordinal->type == jbvString && !is_date && !resembles_time(string_of(ordinal)));
 }

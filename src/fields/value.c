@@ -11,7 +11,8 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "fields/coder.h"
+#include "fields/equality.h"
+#include "fields/numeric_image.h"
 #include "fields/value.h"
 
 static ValueKind
@@ -44,28 +45,25 @@ column_type(Oid type, Oid collation)
 	ColumnType result = {.id = getBaseType(type), .collation = collation};
 
 	result.kind = kind_of_type(result.id);
-	result.bytewise = (result.id == TEXTOID || result.id == VARCHAROID || result.id == BPCHAROID) &&
-					  (!OidIsValid(collation) || get_collation_isdeterministic(collation));
+	result.bytewise =
+		result.kind == VALUE_STRING && images_are_canonical(equality_method(type, collation));
 	get_typlenbyvalalign(result.id, &result.length, &result.by_value, &result.alignment);
 	return result;
 }
 
-static inline Image
-varlena_contents(Datum datum)
+/* The numeric may be packed, but not compressed or external. */
+void
+value_of_numeric(Value *value, const void *numeric)
 {
-	return (Image){VARDATA_ANY(DatumGetPointer(datum)), VARSIZE_ANY_EXHDR(DatumGetPointer(datum))};
+	*value = (Value){.kind = VALUE_DECIMAL, .datum = PointerGetDatum(numeric), .is_numeric = true};
+	if (numeric_image_to_integer(varlena_image(numeric), &value->integer))
+		value->kind = VALUE_INTEGER;
 }
 
-static inline void
-read_numeric(Value *value)
-{
-	value->is_numeric = true;
-	value->kind = numeric_image_to_integer(varlena_contents(value->datum), &value->integer)
-					  ? VALUE_INTEGER
-					  : VALUE_DECIMAL;
-}
-
-/* Tools that have no null integer store keys as floats.  A cast keeps numbers below the limit. */
+/*
+ * Tools that have no null integer store keys as floats, so a whole float counts as an integer.  It
+ * must be below the limit up to which a cast to numeric keeps every digit.
+ */
 static void
 read_float(Value *value, double number, double limit)
 {
@@ -89,12 +87,11 @@ value_of_datum(Value *value, const ColumnType *type, Datum datum)
 												   : DatumGetInt16(datum);
 			break;
 		case VALUE_DECIMAL:
-			value->datum = PointerGetDatum(PG_DETOAST_DATUM_PACKED(datum));
-			read_numeric(value);
+			value_of_numeric(value, PG_DETOAST_DATUM_PACKED(datum));
 			break;
 		case VALUE_STRING:
 			value->datum = PointerGetDatum(PG_DETOAST_DATUM_PACKED(datum));
-			value->text = varlena_contents(value->datum);
+			value->text = varlena_image(DatumGetPointer(value->datum));
 			if (type->id == BPCHAROID)
 				value->text.length =
 					bpchartruelen(unconstify(char *, value->text.bytes), (int) value->text.length);
@@ -119,8 +116,8 @@ value_of_json(Value *value, const JsonbValue *json)
 			value->text = (Image){json->val.string.val, json->val.string.len};
 			break;
 		case jbvNumeric:
-			value->datum = NumericGetDatum(json->val.numeric);
-			read_numeric(value);
+			value_of_numeric(value, json->val.numeric);
+			value->json = json;
 			break;
 		case jbvBool:
 			value->kind = VALUE_BOOLEAN;

@@ -2,12 +2,12 @@
  * value.h
  *	  One view of a value, whether it comes from a column or from a document.
  */
-#ifndef COD3_KEYS_VALUE_H
-#define COD3_KEYS_VALUE_H
+#ifndef COD3_VALUE_H
+#define COD3_VALUE_H
 
 #include "utils/jsonb.h"
 
-#include "fields/dictionary.h"
+#include "fields/image.h"
 
 typedef enum ValueKind
 {
@@ -50,12 +50,7 @@ typedef struct ColumnType
 extern ColumnType column_type(Oid type, Oid collation);
 extern void value_of_datum(Value *value, const ColumnType *type, Datum datum);
 extern void value_of_json(Value *value, const JsonbValue *json);
+extern void value_of_numeric(Value *value, const void *numeric);
 extern Image value_text(const Value *value, const ColumnType *type);
-
-static inline Image
-cstring_image(const char *text)
-{
-	return (Image){text, strlen(text)};
-}
 
 #endif

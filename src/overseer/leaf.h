@@ -8,33 +8,35 @@
 #include "utils/jsonb.h"
 
 #include "fields/dictionary.h"
+#include "fields/equality.h"
 #include "overseer/measure.h"
 #include "rows/census.h"
 
 typedef int FieldId;
 
-/* How a column's values are compared.  A path has none. */
-typedef struct ColumnType ColumnType;
+/* How a column's values are compared and written.  A path has none. */
+typedef struct LeafType LeafType;
 
 /* Values are equal when GROUP BY says so, and then have the same hash. */
 typedef struct LeafKey
 {
 	uint64 hash;
 	Image image; /* its bytes are NULL until leaf_key has been called */
-	JsonType kind;
+	EqualityMethod method;
 } LeafKey;
 
 typedef struct Leaf
 {
 	FieldId field;
 	JsonType kind; /* for a column, the nearest thing */
-	ColumnType *type;
+	LeafType *type;
 	Datum value; /* a column's, or else a pointer to a JsonbValue */
 	LeafKey key;
+	uint64 word; /* the key's image may point here, so a leaf that has a key must not move */
 } Leaf;
 
-extern ColumnType *column_type_create(MemoryContext context, const ScopeColumn *column);
-extern Leaf leaf_of_column(FieldId field, ColumnType *type, Datum value);
+extern LeafType *leaf_type_create(MemoryContext context, const ScopeColumn *column);
+extern Leaf leaf_of_column(FieldId field, LeafType *type, Datum value);
 extern Leaf leaf_of_path(FieldId field, const JsonbValue *value);
 
 /* These may leak into the current memory context. */

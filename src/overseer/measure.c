@@ -12,7 +12,8 @@
 #include "utils/builtins.h"
 #include "utils/datum.h"
 
-#include "fields/coder.h"
+#include "fields/number_text.h"
+#include "fields/numeric_image.h"
 #include "overseer/measure.h"
 
 /* The fixed point's digits.  A sum has room for ten times the greatest number, and then one. */
@@ -29,13 +30,6 @@ typedef struct Outsize
 	Numeric least;
 	Numeric greatest;
 } Outsize;
-
-static Numeric
-parse_numeric(const char *text)
-{
-	return DatumGetNumeric(DirectFunctionCall3(numeric_in, CStringGetDatum(text),
-											   ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)));
-}
 
 static Numeric
 calculate(PGFunction function, Numeric a, Numeric b)
@@ -60,7 +54,7 @@ amount_of_text(const char *text)
 		for (next++; *next >= '0' && *next <= '9' && digits < FRACTION_DIGITS; digits++)
 			fixed = fixed * 10 + (*next++ - '0');
 	if (*next != '\0')
-		return (Amount){.outsize = parse_numeric(text)};
+		return (Amount){.outsize = numeric_from_text(text)};
 
 	for (; digits <= FRACTION_DIGITS - 8; digits += 8)
 		fixed *= 100000000;
@@ -101,8 +95,7 @@ amount_of(Oid type, Datum value)
 			return amount_of_text(text);
 		default:
 			number = PG_DETOAST_DATUM_PACKED(value);
-			if (numeric_image_to_integer((Image){VARDATA_ANY(number), VARSIZE_ANY_EXHDR(number)},
-										 &integer))
+			if (numeric_image_to_integer(varlena_image(number), &integer))
 				return amount_of_integer(integer);
 			return amount_of_text(
 				DatumGetCString(DirectFunctionCall1(numeric_out, PointerGetDatum(number))));
@@ -126,7 +119,7 @@ fixed_to_numeric(int128 fixed)
 	}
 	if (fixed < 0)
 		*--start = '-';
-	return parse_numeric(start);
+	return numeric_from_text(start);
 }
 
 static void

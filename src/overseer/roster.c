@@ -13,9 +13,9 @@ typedef struct RosterColumn
 {
 	Roster *roster;
 	int position;
-	ColumnType *type; /* of an ordinary column, whose one path is the root */
-	PathTree *tree;	  /* of a document column */
-	FieldId *fields;  /* by path */
+	LeafType *type;	 /* of an ordinary column, whose one path is the root */
+	PathTree *tree;	 /* of a document column */
+	FieldId *fields; /* by path */
 	Size npaths;
 } RosterColumn;
 
@@ -125,7 +125,7 @@ roster_create(Budget *budget, const Scope *scope, const OverseerOptions *options
 			column->tree = path_tree_create(budget, &scope->columns[i]);
 		else
 		{
-			column->type = column_type_create(budget->context, &scope->columns[i]);
+			column->type = leaf_type_create(budget->context, &scope->columns[i]);
 			field_of(column, ROOT_PATH);
 		}
 	}

@@ -1,8 +1,10 @@
 /*
  * comparison.c
- *	  When a referring value equals a key's, said once in C and once in SQL.
+ *	  Chooses how a referring field is compared with a key, and compares them in C and in SQL.
  *
- * The two must agree, so that a reference's orphans are the rows of its orphans_sql.
+ * Fields of one type may be compared by its equality, and others as numbers or UUIDs, which
+ * lenient.c reads, or as text.  C and SQL must agree, so that a reference's orphans are the rows of
+ * its orphans_sql.
  */
 #include "compat.h"
 
@@ -14,7 +16,7 @@
 #include "utils/typcache.h"
 #include "utils/uuid.h"
 
-#include "fields/safe_sql.h"
+#include "fields/lenient.h"
 #include "references/comparison.h"
 
 static bool
@@ -26,10 +28,7 @@ is_text_or_varchar(Oid type)
 static bool
 has_only_strings(const Attribute *attribute)
 {
-	const Tally *tally = &attribute->field->tally;
-
-	return attribute->nvalues > 0 &&
-		   tally->kinds[VALUE_STRING] - tally->empty_strings == attribute->nvalues;
+	return attribute->nvalues > 0 && attribute->field->tally.strings.others == attribute->nvalues;
 }
 
 /*
@@ -43,7 +42,7 @@ needs_cast(const Attribute *from, const Attribute *to)
 		return true;
 	if (to->family == FAMILY_NUMBER && to->nwhole < to->nvalues)
 		return false;
-	return from->oddly_written || to->oddly_written || from->field->tally.empty_strings > 0;
+	return from->oddly_written || to->oddly_written || from->field->tally.strings.placeholders > 0;
 }
 
 /*
@@ -90,7 +89,7 @@ choose_comparison(const Attribute *from, const Attribute *to)
 	return COMPARE_AS_TEXT;
 }
 
-/* A small one is a zero byte, with which no digits begin, and then its own bytes. */
+/* One of 32 bits is written as a zero byte and its own bytes, and any other as digits. */
 static inline void
 append_integer(StringInfo bytes, int64 integer)
 {
@@ -109,44 +108,54 @@ append_integer(StringInfo bytes, int64 integer)
 	bytes->len += 1 + sizeof(small);
 }
 
-/* For a value that cannot be cast, and equals none that can. */
-static void
-append_stray(StringInfo bytes, Image text)
+static inline bool
+is_lenient(Comparison comparison)
 {
-	appendStringInfoSpaces(bytes, UUID_LEN + 1);
+	return comparison == COMPARE_AS_NUMBERS || comparison == COMPARE_AS_UUIDS;
+}
+
+/* A field of text has misfits, and only its integers are sought; see is_sought_in. */
+static inline FieldFormat
+format_for(Comparison comparison, const Attribute *attribute)
+{
+	bool has_misfits = attribute->family == FAMILY_TEXT;
+	HiddenType number = has_misfits ? HIDDEN_INTEGER : HIDDEN_FLOAT;
+
+	Assert(is_lenient(comparison));
+	return (FieldFormat){comparison == COMPARE_AS_UUIDS ? HIDDEN_UUID : number,
+						 attribute->field->tally.strings.placeholders > 0, has_misfits};
+}
+
+static void
+append_text(StringInfo bytes, const Attribute *attribute, const Value *value)
+{
+	Image text = value_text(value, &attribute->field->type);
+
 	appendBinaryStringInfoNT(bytes, text.bytes, (int) text.length);
 }
 
-static Datum
-parse_numeric(Image text)
+static bool
+append_leniently(StringInfo bytes, Comparison comparison, const Attribute *attribute,
+				 const Value *value)
 {
-	return DirectFunctionCall3(numeric_in, CStringGetDatum(pnstrdup(text.bytes, text.length)),
-							   ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
-}
+	FieldFormat format = format_for(comparison, attribute);
+	Value typed;
 
-static void
-append_number(StringInfo bytes, const Value *value, const Attribute *attribute)
-{
-	const ColumnType *type = &attribute->field->type;
-	Numeric number;
-	int64 integer;
-
-	if (value->kind == VALUE_STRING && read_whole_number(value->text, &integer) != NOT_WHOLE)
+	if (!lenient_read(&format, value, &attribute->field->type, &typed))
 	{
-		append_integer(bytes, integer);
-		return;
+		/* A misfit equals no number or UUID, since none is written with so many spaces. */
+		appendStringInfoSpaces(bytes, UUID_LEN + 1);
+		append_text(bytes, attribute, value);
 	}
-	if (attribute->family == FAMILY_TEXT)
-	{
-		append_stray(bytes, value_text(value, type));
-		return;
-	}
-	number =
-		DatumGetNumeric(value->is_numeric ? value->datum : parse_numeric(value_text(value, type)));
-	if (numeric_image_to_integer((Image){VARDATA(number), VARSIZE(number) - VARHDRSZ}, &integer))
-		append_integer(bytes, integer);
+	else if (typed.kind == VALUE_INTEGER)
+		append_integer(bytes, typed.integer);
+	else if (typed.kind == VALUE_DECIMAL)
+		appendStringInfoString(bytes, numeric_normalize(DatumGetNumeric(typed.datum)));
+	else if (typed.kind == VALUE_UUID)
+		appendBinaryStringInfoNT(bytes, DatumGetPointer(typed.datum), UUID_LEN);
 	else
-		appendStringInfoString(bytes, numeric_normalize(number));
+		return false;
+	return true;
 }
 
 /*
@@ -157,32 +166,16 @@ bool
 comparison_append_value(StringInfo bytes, Comparison comparison, const Attribute *attribute,
 						const Value *value, Coder *coder)
 {
-	const Field *field = attribute->field;
-	bool is_cast = comparison == COMPARE_AS_NUMBERS || comparison == COMPARE_AS_UUIDS;
-	unsigned char uuid[UUID_LEN];
-	Image text;
-
-	if (value->kind == VALUE_ARRAY ||
-		(is_cast && value->kind == VALUE_STRING && value->text.length == 0))
+	if (value->kind == VALUE_ARRAY)
 		return false;
-
-	if (comparison == COMPARE_BY_TYPE)
-		append_integer(bytes, coder_code_datum(coder, value->datum));
-	else if (value->kind == VALUE_INTEGER && comparison == COMPARE_AS_NUMBERS)
+	if (value->kind == VALUE_INTEGER && comparison == COMPARE_AS_NUMBERS)
 		append_integer(bytes, value->integer);
-	else if (comparison == COMPARE_AS_NUMBERS)
-		append_number(bytes, value, attribute);
-	else if (is_cast && value->kind == VALUE_UUID)
-		appendBinaryStringInfoNT(bytes, DatumGetPointer(value->datum), UUID_LEN);
-	else if (is_cast && read_uuid(value->text, uuid))
-		appendBinaryStringInfoNT(bytes, (char *) uuid, UUID_LEN);
-	else if (is_cast)
-		append_stray(bytes, value_text(value, &field->type));
+	else if (is_lenient(comparison))
+		return append_leniently(bytes, comparison, attribute, value);
+	else if (comparison == COMPARE_BY_TYPE)
+		append_integer(bytes, coder_code_datum(coder, value->datum));
 	else
-	{
-		text = value_text(value, &field->type);
-		appendBinaryStringInfoNT(bytes, text.bytes, (int) text.length);
-	}
+		append_text(bytes, attribute, value);
 	return true;
 }
 
@@ -198,43 +191,17 @@ field_operand(const Field *field, const char *value)
 							: get_element_type(field->column->type) != field->type.id);
 }
 
-/* Regular expressions refuse a nondeterministic collation, and citext has its own. */
-static char *
-plain_text_sql(const Field *field, const char *value)
-{
-	return psprintf("%s%s", text_operand(field_operand(field, value)).sql,
-					field_in_document(field) || field->type.bytewise ? "" : " COLLATE \"C\"");
-}
-
-static bool
-has_strays(Comparison comparison, const Attribute *attribute)
-{
-	return attribute->family == FAMILY_TEXT &&
-		   (comparison == COMPARE_AS_NUMBERS || comparison == COMPARE_AS_UUIDS);
-}
-
 /* Turns SQL for a field's value into what is compared. */
 static Operand
 compared_operand(Comparison comparison, const Attribute *attribute, const char *value)
 {
-	const Field *field = attribute->field;
-	Operand operand = field_operand(field, value);
-	bool as_numbers = comparison == COMPARE_AS_NUMBERS;
+	Operand operand = field_operand(attribute->field, value);
+	FieldFormat format;
 
-	if (comparison == COMPARE_AS_TEXT)
-		return text_operand(operand);
-	if (comparison == COMPARE_BY_TYPE ||
-		(as_numbers && !field_in_document(field) && field->type.kind == VALUE_INTEGER))
-		return operand;
-
-	if (has_strays(comparison, attribute))
-		operand = (Operand){
-			psprintf("pg_catalog.substring(%s, %s)", plain_text_sql(field, value),
-					 quote_literal_cstr(as_numbers ? WHOLE_NUMBER_PATTERN : UUID_PATTERN)),
-			TEXTOID};
-	else if (field->tally.empty_strings > 0)
-		operand = (Operand){psprintf("nullif(%s, '')", text_operand(operand).sql), TEXTOID};
-	return cast_operand(operand, as_numbers ? NUMERICOID : UUIDOID);
+	if (!is_lenient(comparison))
+		return comparison == COMPARE_AS_TEXT ? text_operand(operand) : operand;
+	format = format_for(comparison, attribute);
+	return lenient_read_sql(&format, operand, &attribute->field->type);
 }
 
 /* The condition under which a referring value is an orphan if the key lacks it. */
@@ -242,10 +209,12 @@ char *
 comparison_presence_sql(const Attribute *from, const char *value, const Attribute *to)
 {
 	Comparison comparison = choose_comparison(from, to);
+	FieldFormat format;
 
-	if (has_strays(comparison, from))
-		return psprintf("%s <> ''", plain_text_sql(from->field, value));
-	return psprintf("%s IS NOT NULL", compared_operand(comparison, from, value).sql);
+	if (!is_lenient(comparison))
+		return psprintf("%s IS NOT NULL", compared_operand(comparison, from, value).sql);
+	format = format_for(comparison, from);
+	return lenient_has_value_sql(&format, field_operand(from->field, value), &from->field->type);
 }
 
 static bool

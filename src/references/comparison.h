@@ -1,9 +1,9 @@
 /*
  * comparison.h
- *	  When a referring value equals a key's, said once in C and once in SQL.
+ *	  Chooses how a referring field is compared with a key, and compares them in C and in SQL.
  */
-#ifndef COD3_KEYS_COMPARISON_H
-#define COD3_KEYS_COMPARISON_H
+#ifndef COD3_COMPARISON_H
+#define COD3_COMPARISON_H
 
 #include "fields/coder.h"
 #include "references/collection.h"

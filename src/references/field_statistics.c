@@ -20,6 +20,7 @@
 #include "utils/numeric.h"
 #include "utils/uuid.h"
 
+#include "fields/number_text.h"
 #include "references/field_statistics.h"
 
 /*
@@ -76,10 +77,10 @@ mix(uint64 word)
 }
 
 static inline uint64
-hash_whole(Attribute *attribute, int64 integer, Spelling spelling)
+hash_whole(Attribute *attribute, int64 integer, bool is_padded)
 {
-	attribute->nwhole += spelling == WHOLE;
-	attribute->npadded += spelling == WHOLE_PADDED;
+	attribute->nwhole += !is_padded;
+	attribute->npadded += is_padded;
 	attribute->min = Min(attribute->min, integer);
 	attribute->max = Max(attribute->max, integer);
 	return mix((uint64) integer);
@@ -96,14 +97,13 @@ hash_string(Attribute *attribute, const Value *value)
 {
 	Image text = value->text;
 	unsigned char plain[MAX_KEY_LENGTH];
-	int64 integer;
-	Spelling spelling = text.bytes[0] <= '9' ? read_whole_number(text, &integer) : NOT_WHOLE;
+	NumberSpelling number;
 
 	attribute->length += (double) text.length;
-	if (spelling != NOT_WHOLE)
+	if (text.bytes[0] <= '9' && read_number(text, &number) && number.is_integer)
 	{
-		attribute->oddly_written |= text.length != (Size) pg_lltoa(integer, (char *) plain);
-		return hash_whole(attribute, integer, spelling);
+		attribute->oddly_written |= text.length != (Size) pg_lltoa(number.integer, (char *) plain);
+		return hash_whole(attribute, number.integer, number.is_padded);
 	}
 	if (read_uuid(text, plain))
 	{
@@ -161,7 +161,7 @@ hash_value(Attribute *attribute, const Value *value)
 	switch (value->kind)
 	{
 		case VALUE_INTEGER:
-			return hash_whole(attribute, value->integer, WHOLE);
+			return hash_whole(attribute, value->integer, false);
 		case VALUE_STRING:
 			return hash_string(attribute, value);
 		case VALUE_DECIMAL:
@@ -213,7 +213,7 @@ collect_value(void *arg, Field *field, const Value *value)
 	FieldCollector *state = field->state;
 	uint64 hash;
 
-	if (value->kind == VALUE_ARRAY || (value->kind == VALUE_STRING && value->text.length == 0))
+	if (value->kind == VALUE_ARRAY || (value->kind == VALUE_STRING && is_placeholder(value->text)))
 		return;
 	if (state == NULL)
 		state = start_field(scan, field);
@@ -260,7 +260,7 @@ family_of(const Attribute *attribute)
 {
 	const Field *field = attribute->field;
 	const int64 *kinds = field->tally.kinds;
-	int64 strings = kinds[VALUE_STRING] - field->tally.empty_strings;
+	int64 strings = field->tally.strings.others;
 	int64 numbers = kinds[VALUE_INTEGER] + kinds[VALUE_DECIMAL];
 	HiddenType hidden = field_string_type(field);
 

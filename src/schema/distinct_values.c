@@ -1,6 +1,6 @@
 /*
  * distinct_values.c
- *	  Tells the values of every field apart, exactly.
+ *	  Counts the distinct values of every field, as GROUP BY would.
  *
  * Long strings are known by their SHA-256 digests, so that a column of articles takes no more
  * memory than one of names.
@@ -24,7 +24,7 @@ typedef struct Occurrence
 	Code code;
 } Occurrence;
 
-typedef struct FieldCensus
+typedef struct FieldValues
 {
 	Coder *coder;
 	Dictionary *digests; /* NULL until there is a long string */
@@ -36,50 +36,50 @@ typedef struct FieldCensus
 	Size occurrences_capacity;
 	uint32 *owners; /* for a group: by position, the position in the group above */
 	Size owners_capacity;
-} FieldCensus;
+} FieldValues;
 
-typedef struct Census
+typedef struct ValueCounter
 {
 	Shape *shape;
 	Budget *budget; /* inside the shape's */
 	bool keep_codes;
-} Census;
+} ValueCounter;
 
 static void
-start_census(void *arg)
+start_counting(void *arg)
 {
-	Census *census = arg;
+	ValueCounter *counter = arg;
 
-	if (census->budget != NULL)
-		budget_release(census->budget);
-	census->budget = budget_within(census->shape->budget);
+	if (counter->budget != NULL)
+		budget_release(counter->budget);
+	counter->budget = budget_within(counter->shape->budget);
 }
 
-static inline FieldCensus *
-field_census(Census *census, Field *field)
+static inline FieldValues *
+field_values(ValueCounter *counter, Field *field)
 {
 	if (field->state == NULL)
-		field->state = MemoryContextAllocZero(census->budget->context, sizeof(FieldCensus));
+		field->state = MemoryContextAllocZero(counter->budget->context, sizeof(FieldValues));
 	return field->state;
 }
 
 static void
-meet_first_value(Census *census, Field *field, const Value *value)
+meet_first_value(ValueCounter *counter, Field *field, const Value *value)
 {
-	FieldCensus *state = field->state;
+	FieldValues *state = field->state;
 	Image text = value_text(value, &field->type);
 	int length = pg_mbcharcliplen(text.bytes, (int) text.length, EXAMPLE_LENGTH);
 
 	state->coder = field_in_document(field)
-					   ? coder_for_json(census->budget)
-					   : coder_for_type(census->budget, field->type.id, field->type.collation);
+					   ? coder_for_json(counter->budget)
+					   : coder_for_type(counter->budget, field->type.id, field->type.collation);
 	state->example =
-		MemoryContextStrdup(census->budget->context, psprintf("%.*s%s", length, text.bytes,
-															  length < text.length ? "..." : ""));
+		MemoryContextStrdup(counter->budget->context, psprintf("%.*s%s", length, text.bytes,
+															   length < text.length ? "..." : ""));
 }
 
 static Code
-code_long_string(Census *census, FieldCensus *state, Image text)
+code_long_string(ValueCounter *counter, FieldValues *state, Image text)
 {
 	pg_cryptohash_ctx *context = pg_cryptohash_create(PG_SHA256);
 	uint8 digest[PG_SHA256_DIGEST_LENGTH];
@@ -91,7 +91,7 @@ code_long_string(Census *census, FieldCensus *state, Image text)
 	pg_cryptohash_free(context);
 
 	if (state->digests == NULL)
-		state->digests = dictionary_create(census->budget, DICTIONARY_HASHED, NULL, NULL);
+		state->digests = dictionary_create(counter->budget, DICTIONARY_HASHED, NULL, NULL);
 	return dictionary_code_bytes(state->digests, (Image){(const char *) digest, sizeof(digest)});
 }
 
@@ -99,88 +99,88 @@ code_long_string(Census *census, FieldCensus *state, Image text)
 #define DIGEST_BIT ((Code) 1 << 31)
 
 static inline Code
-code_value(Census *census, Field *field, const Value *value)
+code_value(ValueCounter *counter, Field *field, const Value *value)
 {
-	FieldCensus *state = field->state;
+	FieldValues *state = field->state;
 
 	if (value->text.length > MAX_STORED_STRING && (value->json != NULL || field->type.bytewise))
-		return code_long_string(census, state, value->text) | DIGEST_BIT;
+		return code_long_string(counter, state, value->text) | DIGEST_BIT;
 	return value->json != NULL ? coder_code_json(state->coder, value->json)
 							   : coder_code_datum(state->coder, value->datum);
 }
 
 static uint32
-current_position(Census *census, const Field *group)
+current_position(ValueCounter *counter, const Field *group)
 {
-	int64 position = shape_position(census->shape, group);
+	int64 position = shape_position(counter->shape, group);
 
 	if (position >= PG_INT32_MAX)
-		budget_check(census->budget, SIZE_MAX);
+		budget_check(counter->budget, SIZE_MAX);
 	return (uint32) position;
 }
 
 static void
-note_owners(Census *census, Field *group)
+note_owners(ValueCounter *counter, Field *group)
 {
 	for (; group != NULL; group = group->parent->group)
 	{
-		FieldCensus *state = field_census(census, group);
-		uint32 position = current_position(census, group);
+		FieldValues *state = field_values(counter, group);
+		uint32 position = current_position(counter, group);
 		Size known = state->owners_capacity;
 
-		state->owners = budget_reserve(census->budget, state->owners, &state->owners_capacity,
+		state->owners = budget_reserve(counter->budget, state->owners, &state->owners_capacity,
 									   (Size) position + 1, sizeof(uint32));
 		memset(state->owners + known, 0xFF, (state->owners_capacity - known) * sizeof(uint32));
-		state->owners[position] = current_position(census, group->parent->group);
+		state->owners[position] = current_position(counter, group->parent->group);
 	}
 }
 
 static void
 count_value(void *arg, Field *field, const Value *value)
 {
-	Census *census = arg;
-	FieldCensus *state;
+	ValueCounter *counter = arg;
+	FieldValues *state;
 	Code code;
 
-	if (census->keep_codes && value->kind == VALUE_ARRAY)
+	if (counter->keep_codes && value->kind == VALUE_ARRAY)
 		return;
-	state = field_census(census, field);
+	state = field_values(counter, field);
 	if (state->coder == NULL)
-		meet_first_value(census, field, value);
-	code = code_value(census, field, value);
-	if (!census->keep_codes)
+		meet_first_value(counter, field, value);
+	code = code_value(counter, field, value);
+	if (!counter->keep_codes)
 		return;
 
 	state->occurrences =
-		budget_reserve(census->budget, state->occurrences, &state->occurrences_capacity,
+		budget_reserve(counter->budget, state->occurrences, &state->occurrences_capacity,
 					   state->noccurrences + 1, sizeof(Occurrence));
 	state->occurrences[state->noccurrences++] =
-		(Occurrence){current_position(census, field->group), code};
-	note_owners(census, field->group);
+		(Occurrence){current_position(counter, field->group), code};
+	note_owners(counter, field->group);
 }
 
-/* A census that keeps the codes, for census_codes, takes no notice of arrays as values. */
+/* Scans the source.  If the codes are kept, for distinct_values_codes, arrays are not counted. */
 Shape *
-census_take(Source *source, bool keep_codes)
+distinct_values_count(Source *source, bool keep_codes)
 {
-	Census census = {shape_create(source, source->budget), NULL, keep_codes};
+	ValueCounter counter = {shape_create(source, source->budget), NULL, keep_codes};
 
-	start_census(&census);
-	shape_learn(census.shape,
-				&(Visitor){.value = count_value, .restart = start_census, .arg = &census});
-	return census.shape;
+	start_counting(&counter);
+	shape_learn(counter.shape,
+				&(Visitor){.value = count_value, .restart = start_counting, .arg = &counter});
+	return counter.shape;
 }
 
 static Code
-count_stored(const FieldCensus *state)
+count_stored(const FieldValues *state)
 {
 	return dictionary_size(coder_dictionary(state->coder));
 }
 
 int64
-census_distinct(const Field *field)
+distinct_values_of(const Field *field)
 {
-	const FieldCensus *state = field->state;
+	const FieldValues *state = field->state;
 
 	if (state == NULL || state->coder == NULL)
 		return 0;
@@ -189,9 +189,9 @@ census_distinct(const Field *field)
 
 /* The first value, cut short; NULL if there is none. */
 const char *
-census_example(const Field *field)
+distinct_values_example(const Field *field)
 {
-	return field->state != NULL ? ((const FieldCensus *) field->state)->example : NULL;
+	return field->state != NULL ? ((const FieldValues *) field->state)->example : NULL;
 }
 
 static CodedColumn
@@ -201,7 +201,7 @@ empty_column(const Shape *shape, const Field *field, const Field *group)
 	Size size = (length + 1) * sizeof(Code);
 
 	return (CodedColumn){memset(budget_resize(shape->budget, NULL, size), 0, size),
-						 (Code) census_distinct(field), (int64) length};
+						 (Code) distinct_values_of(field), (int64) length};
 }
 
 /*
@@ -209,9 +209,9 @@ empty_column(const Shape *shape, const Field *field, const Field *group)
  * is the field's own, or one inside that, whose members repeat the value of what holds them.
  */
 CodedColumn
-census_codes(const Shape *shape, const Field *field, const Field *group)
+distinct_values_codes(const Shape *shape, const Field *field, const Field *group)
 {
-	const FieldCensus *state = field->state;
+	const FieldValues *state = field->state;
 	CodedColumn column = empty_column(shape, field, group);
 	Size length = column.nmissing;
 	CodedColumn above;
@@ -230,7 +230,7 @@ census_codes(const Shape *shape, const Field *field, const Field *group)
 		return column;
 	}
 
-	above = census_codes(shape, field, group->parent->group);
+	above = distinct_values_codes(shape, field, group->parent->group);
 	state = group->state;
 	for (Size i = 0; i < Min(length, state->owners_capacity); i++)
 		if (state->owners[i] != PG_UINT32_MAX)

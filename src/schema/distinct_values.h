@@ -1,6 +1,6 @@
 /*
  * distinct_values.h
- *	  Tells the values of every field apart, exactly.
+ *	  Counts the distinct values of every field, as GROUP BY would.
  */
 #ifndef COD3_DISTINCT_VALUES_H
 #define COD3_DISTINCT_VALUES_H
@@ -8,11 +8,12 @@
 #include "schema/shape.h"
 #include "schema/unique.h"
 
-extern Shape *census_take(Source *source, bool keep_codes);
+extern Shape *distinct_values_count(Source *source, bool keep_codes);
 
-/* These take fields of the census's shape. */
-extern int64 census_distinct(const Field *field);
-extern const char *census_example(const Field *field);
-extern CodedColumn census_codes(const Shape *shape, const Field *field, const Field *group);
+/* These take fields of the shape that it returns. */
+extern int64 distinct_values_of(const Field *field);
+extern const char *distinct_values_example(const Field *field);
+extern CodedColumn distinct_values_codes(const Shape *shape, const Field *field,
+										 const Field *group);
 
 #endif

@@ -4,6 +4,7 @@
  */
 #include "compat.h"
 
+#include "fields/extended_json.h"
 #include "fields/path_tree.h"
 #include "schema/field.h"
 #include "support/names.h"
@@ -181,24 +182,18 @@ field_format_name(const Field *field)
 	return finish_name(&buffer);
 }
 
-static bool
-has_key(const Field *field, const char *key)
+static JsonWrapper
+wrapper_of(const Field *field)
 {
-	return field->step == STEP_KEY && strcmp(field->key.bytes, key) == 0;
+	return field != NULL && field->step == STEP_KEY ? json_wrapper_of(field->key.bytes)
+													: NO_WRAPPER;
 }
 
 /* The field whose value this one is in MongoDB's extended JSON, or else the field itself. */
 const Field *
 field_unwrapped(const Field *field)
 {
-	static const char *const wrappers[] = {"$oid",			"$numberInt",	  "$numberLong",
-										   "$numberDouble", "$numberDecimal", "$date",
-										   "$uuid",			"$symbol",		  "$id"};
-
-	for (size_t i = 0; i < lengthof(wrappers); i++)
-		if (has_key(field, wrappers[i]))
-			return field_unwrapped(field->parent);
-	return field;
+	return wrapper_of(field) != NO_WRAPPER ? field_unwrapped(field->parent) : field;
 }
 
 /* The nearest step at or above a field that has a name of its own. */
@@ -225,7 +220,7 @@ field_depth(const Field *field)
 bool
 field_is_object_id(const Field *field)
 {
-	return has_key(field, "$oid");
+	return wrapper_of(field) == WRAPPER_OBJECT_ID;
 }
 
 int64
@@ -268,23 +263,15 @@ field_usual_kind(const Field *field)
 HiddenType
 field_string_type(const Field *field)
 {
-	int types = HIDDEN_ANY & ~field->tally.ruled_out;
-
-	if (field->tally.kinds[VALUE_STRING] == field->tally.empty_strings)
-		return HIDDEN_NONE;
-	return (HiddenType) (types & -types);
+	return spelling_tally_type(&field->tally.strings);
 }
 
 /* The same, except that extended JSON has the last word. */
 HiddenType
 field_hidden_type(const Field *field)
 {
-	if (field_count_scalars(field) == 0 || field_is_object_id(field))
+	if (field_count_scalars(field) == 0)
 		return HIDDEN_NONE;
-	if (has_key(field, "$date") ||
-		(has_key(field, "$numberLong") && has_key(field->parent, "$date")))
-		return HIDDEN_TIMESTAMP;
-	if (has_key(field, "$numberDouble") || has_key(field, "$numberDecimal"))
-		return HIDDEN_FLOAT;
-	return field_string_type(field);
+	return json_wrapped_type(wrapper_of(field->parent), wrapper_of(field),
+							 field_string_type(field));
 }

@@ -11,6 +11,7 @@
 #include "fields/hidden_type.h"
 #include "fields/value.h"
 #include "rows/scope.h"
+#include "support/budget.h"
 
 typedef enum Step
 {
@@ -26,9 +27,8 @@ typedef struct Tally
 	int64 kinds[NUM_VALUE_KINDS];
 	int64 rows; /* that have at least one value */
 	int64 last_row;
-	int64 empty_strings;
+	SpellingTally strings;
 	int64 wordy_strings; /* like "Berlin" or "red wine", and unlike "SKU-7" or "red-wine" */
-	int ruled_out;		 /* the hidden types that some other string cannot be read as */
 	int longest;		 /* string, in characters, but not far beyond LONG_STRING */
 	int64 least;		 /* of the integers, if there are any */
 	int64 greatest;

@@ -195,7 +195,7 @@ make_identifier(Budget *budget, const Combination *combination, const List *cand
 
 		identifier.fields[i] = candidate->field;
 		namings[i] = &candidate->naming;
-		distinct[i] = (double) census_distinct(candidate->field);
+		distinct[i] = (double) distinct_values_of(candidate->field);
 		own |= candidate->field->group == group;
 	}
 	if (!own)
@@ -222,7 +222,7 @@ identify_group(const Shape *shape, const List *all, const Field *group, int max_
 		if (!group_encloses(candidate->field->group, group))
 			continue;
 		candidates = lappend(candidates, candidate);
-		columns[request.ncolumns++] = census_codes(shape, candidate->field, group);
+		columns[request.ncolumns++] = distinct_values_codes(shape, candidate->field, group);
 	}
 	foreach(cell, find_unique_combinations(&request))
 	{
@@ -243,7 +243,7 @@ identify_group(const Shape *shape, const List *all, const Field *group, int max_
 List *
 find_identifiers(Source *source, const IdentifierOptions *options)
 {
-	Shape *shape = census_take(source, true);
+	Shape *shape = distinct_values_count(source, true);
 	Vocabulary *vocabulary = vocabulary_create(source->budget, false);
 	Words table = name_table(vocabulary, RelationGetRelationName(source->rel));
 	List *candidates = NIL;

@@ -75,10 +75,7 @@ static void
 tally_string(Tally *tally, Image text)
 {
 	tally->wordy_strings += is_wordy(text);
-	if (text.length == 0)
-		tally->empty_strings++;
-	else if (tally->ruled_out != HIDDEN_ANY)
-		tally->ruled_out = HIDDEN_ANY & ~hidden_types_among(text, HIDDEN_ANY & ~tally->ruled_out);
+	spelling_tally_add(&tally->strings, text);
 
 	if (text.length > (Size) tally->longest && tally->longest < LONG_STRING)
 	{

@@ -1,0 +1,58 @@
+/*
+ * extended_json.c
+ *	  The objects in which MongoDB's extended JSON wraps a value, such as {"$numberLong": "7"}.
+ */
+#include "compat.h"
+
+#include "fields/document.h"
+#include "fields/extended_json.h"
+
+static const char *const wrapper_keys[NO_WRAPPER] = {
+	[WRAPPER_DATE] = "$date",
+	[WRAPPER_LONG] = "$numberLong",
+	[WRAPPER_INT] = "$numberInt",
+	[WRAPPER_DOUBLE] = "$numberDouble",
+	[WRAPPER_DECIMAL] = "$numberDecimal",
+	[WRAPPER_OBJECT_ID] = "$oid",
+	[WRAPPER_UUID] = "$uuid",
+	[WRAPPER_SYMBOL] = "$symbol",
+	[WRAPPER_REFERENCE] = "$id",
+};
+
+JsonWrapper
+json_wrapper_of(const char *key)
+{
+	for (JsonWrapper wrapper = 0; *key == '$' && wrapper < NO_WRAPPER; wrapper++)
+		if (strcmp(key, wrapper_keys[wrapper]) == 0)
+			return wrapper;
+	return NO_WRAPPER;
+}
+
+/* Takes off the wrappers up to "last" in their order.  Returns the outermost that it took off. */
+JsonWrapper
+json_unwrap(JsonbValue *value, JsonWrapper last)
+{
+	JsonWrapper outermost = NO_WRAPPER;
+
+	for (JsonWrapper wrapper = 0; wrapper <= last; wrapper++)
+	{
+		const char *key = wrapper_keys[wrapper];
+
+		if (!is_json_object(value) || JsonContainerSize(value->val.binary.data) != 1)
+			break;
+		if (getKeyJsonValueFromContainer(value->val.binary.data, key, (int) strlen(key), value))
+			outermost = Min(outermost, wrapper);
+	}
+	return outermost;
+}
+
+/* The hidden type of scalars whose last two keys are these, given what their strings spell. */
+HiddenType
+json_wrapped_type(JsonWrapper outer, JsonWrapper inner, HiddenType spelled)
+{
+	if (inner == WRAPPER_DATE || (inner == WRAPPER_LONG && outer == WRAPPER_DATE))
+		return HIDDEN_TIMESTAMP;
+	if (inner == WRAPPER_DOUBLE || inner == WRAPPER_DECIMAL)
+		return HIDDEN_FLOAT;
+	return inner == WRAPPER_OBJECT_ID ? HIDDEN_NONE : spelled;
+}

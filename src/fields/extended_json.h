@@ -1,0 +1,31 @@
+/*
+ * extended_json.h
+ *	  The objects in which MongoDB's extended JSON wraps a value, such as {"$numberLong": "7"}.
+ */
+#ifndef COD3_EXTENDED_JSON_H
+#define COD3_EXTENDED_JSON_H
+
+#include "utils/jsonb.h"
+
+#include "fields/hidden_type.h"
+
+/* One wrapper may hold another that comes after it here. */
+typedef enum JsonWrapper
+{
+	WRAPPER_DATE,
+	WRAPPER_LONG,
+	WRAPPER_INT,
+	WRAPPER_DOUBLE,
+	WRAPPER_DECIMAL,
+	WRAPPER_OBJECT_ID,
+	WRAPPER_UUID,
+	WRAPPER_SYMBOL,
+	WRAPPER_REFERENCE,
+	NO_WRAPPER
+} JsonWrapper;
+
+extern JsonWrapper json_wrapper_of(const char *key);
+extern JsonWrapper json_unwrap(JsonbValue *value, JsonWrapper last);
+extern HiddenType json_wrapped_type(JsonWrapper outer, JsonWrapper inner, HiddenType spelled);
+
+#endif

@@ -1,0 +1,79 @@
+/*
+ * number_text.c
+ *	  The grammar of numbers.
+ *
+ * The server's input functions cannot tell whether a string is a number, since they raise errors,
+ * and take NaN and, from version 16, 0x1F.  They also do not say how it was written.
+ */
+#include "compat.h"
+
+#include "utils/builtins.h"
+
+#include "fields/cursor.h"
+#include "fields/number_text.h"
+
+/* A numeric can hold any number with such an exponent. */
+#define MAX_EXPONENT_DIGITS 3
+
+/* So many digits always fit in a uint64, and more never fit in an int64. */
+#define MAX_INTEGER_DIGITS 19
+
+/* Takes the digits before the point. */
+static inline void
+take_whole_part(Cursor *text, NumberSpelling *number)
+{
+	Cursor zeros = take_all_of(text, "0");
+	uint64 magnitude = 0;
+
+	for (; text->at < text->end && is_digit(*text->at); text->at++)
+		magnitude = magnitude * 10 + (*text->at - '0');
+	number->has_whole_part = text->at > zeros.at;
+	number->is_padded = zeros.end > zeros.at && text->at > zeros.at + 1;
+	number->is_integer = number->has_whole_part && text->at - zeros.end <= MAX_INTEGER_DIGITS &&
+						 magnitude <= (uint64) PG_INT64_MAX + (number->sign == '-');
+	number->integer = (int64) (number->sign == '-' ? 0 - magnitude : magnitude);
+}
+
+/* Returns false unless the whole text is a number, with perhaps blanks around it. */
+bool
+read_number(Image text, NumberSpelling *number)
+{
+	Cursor rest = cursor_trimmed(text, is_blank);
+	bool has_digits;
+
+	*number = (NumberSpelling){0};
+	if (take_one_of(&rest, "+-"))
+		number->sign = rest.at[-1];
+	take_whole_part(&rest, number);
+	has_digits = number->has_whole_part;
+	if (rest.at == rest.end)
+		return has_digits;
+
+	number->has_point = take_one_of(&rest, ".");
+	if (number->has_point)
+	{
+		has_digits |= is_digit(cursor_peek(rest));
+		take_all_of(&rest, "0");
+		number->is_integer &= cursor_length(take_digits(&rest)) == 0;
+	}
+	number->has_exponent = take_one_of(&rest, "eE");
+	if (number->has_exponent)
+	{
+		Size ndigits;
+
+		take_one_of(&rest, "+-");
+		ndigits = cursor_length(take_digits(&rest));
+		if (ndigits == 0 || ndigits > MAX_EXPONENT_DIGITS)
+			return false;
+		number->is_integer = false;
+	}
+	return has_digits && rest.at == rest.end;
+}
+
+/* For a short text that read_number accepts, or one that the output of a number wrote. */
+Numeric
+numeric_from_text(const char *text)
+{
+	return DatumGetNumeric(DirectFunctionCall3(numeric_in, CStringGetDatum(text),
+											   ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)));
+}

@@ -1,0 +1,29 @@
+/*
+ * number_text.h
+ *	  The grammar of numbers.
+ */
+#ifndef COD3_NUMBER_TEXT_H
+#define COD3_NUMBER_TEXT_H
+
+#include "utils/numeric.h"
+
+#include "fields/image.h"
+
+/* How a number is written: [sign] [digits] [. [digits]] [e [sign] digits], with some digit. */
+typedef struct NumberSpelling
+{
+	char sign; /* '+', '-' or '\0' */
+	bool has_whole_part;
+	bool is_padded; /* with zeros, as in 007 */
+	bool has_point;
+	bool has_exponent;
+
+	/* Is it whole and within 64 bits, with digits before any point and no exponent? */
+	bool is_integer;
+	int64 integer;
+} NumberSpelling;
+
+extern bool read_number(Image text, NumberSpelling *number);
+extern Numeric numeric_from_text(const char *text);
+
+#endif

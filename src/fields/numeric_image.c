@@ -1,0 +1,89 @@
+/*
+ * numeric_image.c
+ *	  Reads a numeric from the contents of its varlena, without copying or unpacking it.
+ */
+#include "compat.h"
+
+#include "common/hashfn.h"
+#include "common/int.h"
+
+#include "fields/numeric_image.h"
+
+/*
+ * A numeric without its display scale.  The stored form, which pg_upgrade keeps fixed, has no
+ * leading or trailing zero digits, so equal numbers have identical parts.
+ */
+typedef struct NumericParts
+{
+	uint32 sign_and_weight;
+	Image digits;
+} NumericParts;
+
+static NumericParts
+numeric_parts(Image image)
+{
+	uint16 header[2];
+	Size skip = sizeof(uint16);
+	uint32 sign_and_weight;
+
+	memcpy(header, image.bytes, sizeof(uint16));
+	if ((header[0] & 0xC000) == 0xC000) /* NaN or an infinity */
+		sign_and_weight = (uint32) header[0] << 16;
+	else if (header[0] & 0x8000) /* the short form, with a weight of seven bits */
+		sign_and_weight = (header[0] & 0x2000 ? 0x10000 : 0) | (header[0] & 0x40 ? 0xFFC0 : 0) |
+						  (header[0] & 0x3F);
+	else
+	{
+		skip = sizeof(header);
+		memcpy(header, image.bytes, skip);
+		sign_and_weight = (header[0] & 0x4000 ? 0x10000 : 0) | header[1];
+	}
+	return (NumericParts){sign_and_weight, {image.bytes + skip, image.length - skip}};
+}
+
+/* Is it a whole number that fits 64 bits? */
+bool
+numeric_image_to_integer(Image image, int64 *integer)
+{
+	NumericParts parts = numeric_parts(image);
+	int ndigits = (int) (parts.digits.length / sizeof(int16));
+	int weight = (int16) parts.sign_and_weight;
+	int sign = parts.sign_and_weight & 0x10000 ? -1 : 1;
+
+	*integer = 0;
+	if (parts.sign_and_weight >> 17 != 0 || ndigits > weight + 1)
+		return false;
+	for (int i = 0; i <= weight; i++)
+	{
+		int16 digit = 0;
+
+		if (i < ndigits)
+			memcpy(&digit, parts.digits.bytes + i * sizeof(int16), sizeof(int16));
+		if (pg_mul_s64_overflow(*integer, 10000, integer) ||
+			pg_add_s64_overflow(*integer, (int64) sign * digit, integer))
+			return false;
+	}
+	return true;
+}
+
+bool
+numeric_images_equal(Image a, Image b)
+{
+	NumericParts left = numeric_parts(a);
+	NumericParts right = numeric_parts(b);
+
+	return left.sign_and_weight == right.sign_and_weight &&
+		   left.digits.length == right.digits.length &&
+		   memcmp(left.digits.bytes, right.digits.bytes, left.digits.length) == 0;
+}
+
+/* A quick hash for a hash table, which is the same for equal numbers. */
+uint32
+numeric_image_hash(Image image)
+{
+	NumericParts parts = numeric_parts(image);
+
+	return hash_combine(
+		parts.sign_and_weight,
+		hash_bytes((const unsigned char *) parts.digits.bytes, (int) parts.digits.length));
+}

@@ -1,0 +1,14 @@
+/*
+ * numeric_image.h
+ *	  Reads a numeric from the contents of its varlena, without copying or unpacking it.
+ */
+#ifndef COD3_NUMERIC_IMAGE_H
+#define COD3_NUMERIC_IMAGE_H
+
+#include "fields/image.h"
+
+extern bool numeric_image_to_integer(Image image, int64 *integer);
+extern bool numeric_images_equal(Image a, Image b);
+extern uint32 numeric_image_hash(Image image);
+
+#endif
