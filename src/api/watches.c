@@ -137,9 +137,6 @@ cod3_unwatch(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
-/* Stands for a column that has been dropped, which only the table's readers may see. */
-#define VANISHED_COLUMN (MaxHeapAttributeNumber + 1)
-
 /* All that is known of one watch. */
 typedef struct WatchReport
 {
@@ -181,18 +178,9 @@ gather_reports(void)
 static bool
 is_visible(const WatchReport *report, Oid relid)
 {
-	Bitmapset *attnums = bms_copy(report->attnums);
-	ListCell *cell;
-
-	if (!definition_is_readable(report->definition, relid) || row_security_applies(relid))
-		return false;
-	foreach(cell, stored_filter_columns(relid, report->watch->filter))
-	{
-		AttrNumber attnum = get_attnum(relid, strVal(lfirst(cell)));
-
-		attnums = bms_add_member(attnums, attnum > 0 ? attnum : VANISHED_COLUMN);
-	}
-	return bms_is_empty(attnums) || columns_are_readable(relid, attnums);
+	return definition_is_readable(report->definition, relid) && !row_security_applies(relid) &&
+		   stored_filter_is_readable(relid, report->watch->filter) &&
+		   (bms_is_empty(report->attnums) || columns_are_readable(relid, report->attnums));
 }
 
 /*

@@ -3,8 +3,8 @@
  *	  Compares what a monitor has published with a recomputation.
  *
  * Writers need not pause.  The worker exports the snapshot in which it read the table for its
- *answer, and the recomputation reads the table in the same one.  The verifier's own snapshot is
- *older, and so keeps the rows from being vacuumed.
+ * answer, and the recomputation reads the table in the same one.  The verifier's own snapshot is
+ * older, and so keeps the rows from being vacuumed.
  */
 #include "compat.h"
 
@@ -18,6 +18,7 @@
 #include "stages/pipeline.h"
 #include "store/catalog.h"
 #include "store/exported_snapshot.h"
+#include "store/watch.h"
 
 #define MAX_ATTEMPTS 5
 
@@ -29,7 +30,28 @@ typedef struct Verification
 	Source *source;
 	Definition *definition;
 	List *problems;
+	bool skips_watches;
 } Verification;
+
+/*
+ * The recomputation runs in the caller's session, where messages and errors can quote what it
+ * reads. So it must read only what the caller may.  The repair log, which needs the table's key, is
+ * never compared.
+ */
+static void
+leave_out_unreadable(Verification *verification)
+{
+	Definition *definition = verification->definition;
+	ListCell *cell;
+
+	definition->clean = false;
+	foreach(cell, definition->watches)
+		if (!stored_filter_is_readable(definition->relid, ((const Watch *) lfirst(cell))->filter))
+		{
+			definition->watches = foreach_delete_current(definition->watches, cell);
+			verification->skips_watches = true;
+		}
+}
 
 /* Builds the monitor's stages as a worker would. */
 static Pipeline *
@@ -65,6 +87,7 @@ check_published(Verification *verification)
 	catalog_close(&catalog);
 	if (!found)
 		return false;
+	leave_out_unreadable(verification);
 	pipeline = recompute(verification, &exported);
 
 	catalog = catalog_open(GetActiveSnapshot());
@@ -123,6 +146,12 @@ verify_monitor(Oid relid, const char *monitor)
 		verification.source = source_open_monitor(relid, monitor, NULL, &verification.definition);
 		told = verification.definition != NULL && try_to_verify(&verification);
 		source_close(verification.source);
+		if (told && verification.skips_watches)
+			ereport(
+				NOTICE,
+				errmsg("skipping the watches whose filters use columns that you may not read"),
+				errhint(
+					"To verify those too, call this as a role that has SELECT on the whole table."));
 		if (told)
 			return verification.problems;
 	}

@@ -35,6 +35,7 @@
 
 #include "rows/explicit_operators.h"
 #include "rows/filter.h"
+#include "rows/scope.h"
 #include "store/stored_filter.h"
 #include "support/identity.h"
 #include "support/subtransaction.h"
@@ -323,6 +324,22 @@ stored_filter_columns(Oid relid, const StoredFilter *filter)
 		names = lappend(names, makeString(name != NULL ? name : ""));
 	}
 	return names;
+}
+
+/* May the user read the columns that it reads?  For a dropped one, that takes the whole table. */
+bool
+stored_filter_is_readable(Oid relid, const StoredFilter *filter)
+{
+	Bitmapset *attnums = NULL;
+	ListCell *cell;
+
+	foreach(cell, stored_filter_columns(relid, filter))
+	{
+		AttrNumber attnum = get_attnum(relid, strVal(lfirst(cell)));
+
+		attnums = bms_add_member(attnums, attnum > 0 ? attnum : MaxHeapAttributeNumber + 1);
+	}
+	return bms_is_empty(attnums) || columns_are_readable(relid, attnums);
 }
 
 static Oid

@@ -27,6 +27,7 @@ extern StoredFilter *stored_filter_copy(const StoredFilter *filter);
 extern const char *stored_filter_sql(const StoredFilter *filter);
 extern Expr *stored_filter_parse(Relation rel, StoredFilter *filter);
 extern List *stored_filter_columns(Oid relid, const StoredFilter *filter);
+extern bool stored_filter_is_readable(Oid relid, const StoredFilter *filter);
 
 extern StoredFilter *stored_filter_create(Relation rel, const char *text);
 extern void stored_filter_approve(Relation rel, StoredFilter *filter);
