@@ -1,6 +1,22 @@
 /*
  * capture_state.c
  *	  Turns a table's capture on and off, and finds the writers that may have missed that.
+ *
+ * Capture is on while the token in the table's slot is that of its layout.  Only the table's worker
+ * sets the token, but any writer may clear it.  Neither takes a lock for that, so the order
+ *matters.
+ *
+ * Turning capture on has three phases:
+ *
+ * 1. The worker stores the needed columns and the queue's OID, and then the token.
+ * 2. It lists the transactions that hold a writer's lock on the table or a partition.  They may
+ *have written without seeing the token.  Any other writer gets its lock later, and so sees it.
+ * 3. Once all of those have ended, a new snapshot can build the monitors.  Every change that it
+ *does not see is captured.  The worker polls for their end, and never waits on their locks.
+ *
+ * A writer that drops a change stores the reason and clears the token, both before it commits.  The
+ * worker reads the token after it has taken a round's snapshot.  So if a snapshot sees a change
+ *that was dropped, the worker finds capture off.
  */
 #include "compat.h"
 
@@ -11,6 +27,7 @@
 #include "storage/procarray.h"
 #include "storage/sinvaladt.h"
 #include "utils/lsyscache.h"
+#include "utils/snapmgr.h"
 
 #include "capture/capture_state.h"
 #include "pool/pool.h"
@@ -22,6 +39,7 @@
 bool
 capture_is_on(SharedTable *shared, const Layout *layout)
 {
+	Assert(ActiveSnapshotSet());
 	pg_memory_barrier();
 	return OidIsValid(layout->token) && pg_atomic_read_u32(&shared->token) == layout->token;
 }
@@ -40,6 +58,7 @@ capture_covers(const SharedTable *shared, const Bitmapset *attnums)
 void
 capture_set_columns(SharedTable *shared, const Bitmapset *attnums)
 {
+	Assert(shared->worker == my_worker);
 	for (int byte = 0; byte < (int) sizeof(shared->needed); byte++)
 	{
 		bits8 bits = 0;
@@ -103,6 +122,8 @@ writers_of(Oid relid, LockData **locks)
 void
 capture_turn_on(SharedTable *shared, const Layout *layout, Oid queue)
 {
+	Assert(shared->worker == my_worker);
+	Assert(layout->problem == PROBLEM_NONE && OidIsValid(layout->token));
 	shared->queue = queue;
 	pg_atomic_exchange_u32(&shared->token, layout->token);
 }

@@ -125,6 +125,7 @@ visit_records(const StringInfoData *chunk, ChangeVisitor visit, void *arg)
 			.t_data = (HeapTupleHeader) (record + RECORD_HEADER_SIZE),
 		};
 
+		Assert(record + RECORD_SIZE(&tuple) <= chunk->data + chunk->len);
 		visit(arg, header->leaf, &tuple, header->length > 0 ? 1 : -1);
 		record += RECORD_SIZE(&tuple);
 	}

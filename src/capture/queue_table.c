@@ -23,6 +23,7 @@
 #include "access/relation.h"
 #include "access/table.h"
 #include "access/visibilitymap.h"
+#include "access/xact.h"
 #include "catalog/index.h"
 #include "miscadmin.h"
 #include "pgstat.h"
@@ -44,7 +45,7 @@
 /* At least the size of a row's header and of all but its bytes. */
 #define ROW_OVERHEAD 64
 
-/* A writer outwaits a vacuum's truncation of the queue, and nothing longer. */
+/* A writer retries for long enough to outlast a vacuum's truncation of the queue, and no longer. */
 #define LOCK_ATTEMPTS 100
 #define LOCK_RETRY_US 1000
 
@@ -171,6 +172,7 @@ queue_table_has_room(const QueueTable *table, Size size)
 static void
 note_page_changed(Relation rel, Buffer buffer, Buffer map)
 {
+	Assert(CritSectionCount > 0 && !RelationIsPermanent(rel));
 	if (PageIsAllVisible(BufferGetPage(buffer)))
 	{
 		PageClearAllVisible(BufferGetPage(buffer));
@@ -188,7 +190,7 @@ header_of(Buffer buffer, ItemPointer row)
 										 PageGetItemId(page, ItemPointerGetOffsetNumber(row)));
 }
 
-/* A row may lack its table's last columns, and so does lack any that someone has added. */
+/* Forms only our two columns.  Any that someone has added after them then read as missing. */
 static HeapTuple
 form_row(const QueueTable *table, bytea *bytes)
 {
@@ -255,11 +257,15 @@ ItemPointerData
 queue_table_insert(const QueueTable *table, TransactionId xid, bytea *bytes)
 {
 	HeapTuple tuple = form_row(table, bytes);
-	Buffer buffer = put_deleted_row(table->rel, tuple, xid);
-	ItemPointerData row = tuple->t_self;
+	ItemPointerData row;
+	Buffer buffer;
 	ListCell *cell;
 
 	Assert(VARSIZE(bytes) - VARHDRSZ <= QUEUE_ROW_SIZE);
+	Assert(TransactionIdIsCurrentTransactionId(xid));
+	Assert(CheckRelationLockedByMe(table->rel, RowExclusiveLock, false));
+	buffer = put_deleted_row(table->rel, tuple, xid);
+	row = tuple->t_self;
 	heap_freetuple(tuple);
 	pgstat_count_heap_insert(table->rel, 1);
 	foreach(cell, table->indexes)
@@ -355,6 +361,8 @@ queue_table_remove(const QueueTable *table, ItemPointer row)
 	HeapTupleData tuple;
 	Buffer buffer = pin_row(table, row, &tuple);
 	Buffer map = InvalidBuffer;
+
+	Assert(CheckRelationLockedByMe(table->rel, RowExclusiveLock, false));
 
 	/* Only release 0.1.0 writes rows with TOAST. */
 	if (HeapTupleHasExternal(&tuple))

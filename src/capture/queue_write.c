@@ -24,19 +24,19 @@ typedef struct Chunk
 	int length;
 } Chunk;
 
-/* One visit to the queue. */
-typedef struct Writing
+/* One write to the queue, which runs in a subtransaction of its own. */
+typedef struct WriteRequest
 {
 	Oid queue;
 	Oid relid;
-	bool (*write)(const struct Writing *writing); /* returns false if the queue is full */
+	bool (*write)(const struct WriteRequest *request); /* returns false if the queue is full */
 	ChangeLog *log;
 	Datum external;
-	TransactionId xid; /* the user's, outside the visit's subtransaction */
+	TransactionId xid; /* the user's, outside that subtransaction */
 
 	QueueTable table;
 	Loss loss;
-} Writing;
+} WriteRequest;
 
 void
 change_log_init(ChangeLog *log)
@@ -72,6 +72,7 @@ change_log_append(ChangeLog *log, Oid leaf, const HeapTupleData *tuple, int copi
 	int size = (int) RECORD_SIZE(tuple);
 	char *record;
 
+	Assert(copies == 1 || copies == -1);
 	enlargeStringInfo(&log->records, size);
 	chunk_for(log, size)->length += size;
 	record = log->records.data + log->records.len;
@@ -134,39 +135,39 @@ write_chunk(const QueueTable *table, const Chunk *chunk, const char *records)
 
 /* A cancellation may end only a savepoint, so the log's cursor must keep up with the writing. */
 static bool
-write_changes(const Writing *writing)
+write_changes(const WriteRequest *request)
 {
-	StringInfo chunks = &writing->log->chunks;
+	StringInfo chunks = &request->log->chunks;
 
 	for (; chunks->cursor < chunks->len; chunks->cursor += sizeof(Chunk))
 	{
 		const Chunk *chunk = (const Chunk *) (chunks->data + chunks->cursor);
 
-		if ((chunk->xid == writing->xid || !TransactionIdDidAbort(chunk->xid)) &&
-			!write_chunk(&writing->table, chunk, writing->log->records.data + chunk->start))
+		if ((chunk->xid == request->xid || !TransactionIdDidAbort(chunk->xid)) &&
+			!write_chunk(&request->table, chunk, request->log->records.data + chunk->start))
 			return false;
 	}
 	return true;
 }
 
 static bool
-write_value(const Writing *writing)
+write_value(const WriteRequest *request)
 {
-	PartHeader first = {.key = value_key_of(writing->external), .kind = PART_FIRST_OF_VALUE};
+	PartHeader first = {.key = value_key_of(request->external), .kind = PART_FIRST_OF_VALUE};
 	struct varlena *value =
-		detoast_external_attr((struct varlena *) DatumGetPointer(writing->external));
+		detoast_external_attr((struct varlena *) DatumGetPointer(request->external));
 
-	return write_parts(&writing->table, writing->xid, first, (const char *) value, VARSIZE(value));
+	return write_parts(&request->table, request->xid, first, (const char *) value, VARSIZE(value));
 }
 
 /* Nothing else would tell of the changes, so a gap is written even past the cap. */
 static bool
-write_gap(const Writing *writing)
+write_gap(const WriteRequest *request)
 {
 	bytea *empty = palloc(VARHDRSZ);
 
 	SET_VARSIZE(empty, VARHDRSZ);
-	queue_table_insert(&writing->table, writing->xid, empty);
+	queue_table_insert(&request->table, request->xid, empty);
 	return true;
 }
 
@@ -174,29 +175,29 @@ write_gap(const Writing *writing)
 static void
 open_and_write(void *arg)
 {
-	Writing *writing = arg;
+	WriteRequest *request = arg;
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "cod3 queue", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
 
-	if (!queue_table_try_open(&writing->table, writing->queue, writing->relid))
-		writing->loss = LOSS_QUEUE_LOCKED;
-	else if (!writing->write(writing))
-		writing->loss = LOSS_QUEUE_FULL;
-	queue_table_close(&writing->table);
+	if (!queue_table_try_open(&request->table, request->queue, request->relid))
+		request->loss = LOSS_QUEUE_LOCKED;
+	else if (!request->write(request))
+		request->loss = LOSS_QUEUE_FULL;
+	queue_table_close(&request->table);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
 }
 
 static Loss
-try_to_write(Writing writing)
+try_to_write(WriteRequest request)
 {
 	ErrorData *error;
 
-	writing.xid = GetCurrentTransactionId();
-	error = subtransaction_try_for_user(open_and_write, &writing);
+	request.xid = GetCurrentTransactionId();
+	error = subtransaction_try_for_user(open_and_write, &request);
 	if (error == NULL)
-		return writing.loss;
+		return request.loss;
 	ereport(LOG_SERVER_ONLY, errcode(error->sqlerrcode),
 			errmsg("cod3 could not queue changes: %s", error->message),
 			errdetail("The write goes on, and the table's monitors will rebuild."));
@@ -207,18 +208,18 @@ try_to_write(Writing writing)
 Loss
 queue_write_changes(Oid queue, Oid relid, ChangeLog *log)
 {
-	return try_to_write((Writing){queue, relid, write_changes, .log = log});
+	return try_to_write((WriteRequest){queue, relid, write_changes, .log = log});
 }
 
 /* For a value that the current subtransaction has deleted or replaced. */
 Loss
 queue_write_value(Oid queue, Oid relid, Datum external)
 {
-	return try_to_write((Writing){queue, relid, write_value, .external = external});
+	return try_to_write((WriteRequest){queue, relid, write_value, .external = external});
 }
 
 Loss
 queue_write_gap(Oid queue, Oid relid)
 {
-	return try_to_write((Writing){queue, relid, write_gap});
+	return try_to_write((WriteRequest){queue, relid, write_gap});
 }

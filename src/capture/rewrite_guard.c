@@ -3,7 +3,7 @@
  *	  The event trigger that keeps a table with the capture trigger from becoming columnar.
  *
  * A columnar table cannot fetch a row for a trigger, so every write to it would fail.  Citus
- *refuses to create such a trigger, but does not look for one when a table's access method changes.
+ * refuses to create such a trigger, but does not look for one when the access method changes.
  */
 #include "compat.h"
 

@@ -2,17 +2,31 @@
  * trigger.c
  *	  The row trigger, which runs in writers and only appends to the queue.
  *
- * It reads no definition, so the transaction's snapshot does not matter: shared memory says
- * whether capture is on, and for which trigger.  Any other trigger that calls this function is
- * inert.  Rather than wait or fail, a writer that cannot queue a change turns capture off before
- * it commits, and the worker then rebuilds.
+ * A write passes through four phases:
  *
- * Changes gather in a buffer for each table, which is written when it is large and at commit.  They
- * keep their subtransaction's ID, so the queue loses them exactly when the user's table does.
+ * 1. Once a statement, the trigger looks up its table's slot in shared memory.  It reads no
+ *monitor's definition, so the transaction's snapshot does not matter.  The slot says whether
+ *capture is on, and for which trigger.  Any other trigger that calls this function captures
+ *nothing.
+ * 2. Each old and new row is appended to a buffer for its table, under the ID of the current
+ *    subtransaction.  A TOASTed value that the write removes is copied to the queue at once.
+ * 3. The buffer is written to the queue when it is large, and before the transaction commits or is
+ *    prepared.  Rows keep their subtransaction's ID there, so a rollback removes them from the
+ *queue exactly when it removes them from the user's table.
+ * 4. After the commit, pool/commit_wakeup.c wakes the worker.
+ *
+ * The writer holds RowExclusiveLock on its table before the trigger fires, which is how a worker
+ *that turns capture on finds it (capture_state.c).  The trigger reads and clears the slot's token
+ *without a lock.  It takes RowExclusiveLock on the queue and its indexes until the transaction
+ *ends, but never waits in line for that, and so can be no part of a deadlock there.
+ *
+ * The invariant is that a change which commits while capture is on is in the queue, or else the
+ *worker learns that it is missing.  Rather than wait or fail, a writer that cannot queue a change
+ *turns capture off before it commits, and the monitors rebuild.
  *
  * A backend may be unable to turn capture off, because it has no shared memory, or because its
  * library is not that of the installed version, whose workers have shared memory of their own.  It
- * leaves a gap in the queue instead.
+ * leaves a gap in the queue instead, which the worker sees together with the commit.
  */
 #include "compat.h"
 
@@ -23,6 +37,7 @@
 #include "catalog/pg_trigger.h"
 #include "commands/trigger.h"
 #include "miscadmin.h"
+#include "storage/lmgr.h"
 #include "utils/datum.h"
 #include "utils/fmgroids.h"
 #include "utils/memutils.h"
@@ -65,11 +80,13 @@ is_capturing(const TriggerTarget *target)
 	return target->shared != NULL && pg_atomic_read_u32(&target->shared->token) == target->trigger;
 }
 
+/* Turns capture off, unless it has been turned on for another trigger meanwhile. */
 static void
 note_loss(ChangeBuffer *buffer, Loss loss)
 {
 	uint32 expected = buffer->target.trigger;
 
+	Assert(buffer->target.shared != NULL);
 	if (loss == LOSS_NONE)
 		return;
 	buffer->has_dropped = true;
@@ -92,11 +109,16 @@ may_write(ChangeBuffer *buffer, Size size)
 		note_loss(buffer, LOSS_LARGE_TRANSACTION);
 		return false;
 	}
+
+	/* The worker stored the queue's OID before the token that we have just read. */
 	pg_read_barrier();
 	return true;
 }
 
-/* The update from release 0.1.0 may be long in coming, and gaps that nobody reads would pile up. */
+/*
+ * Reports dropped changes to a worker that does not share our memory.  While release 0.1.0 is still
+ * installed, which may be for long, a gap is left only if one of its workers may read it.
+ */
 static void
 leave_gap_if_worker_unreachable(const TriggerTarget *target)
 {
@@ -246,6 +268,7 @@ target_of(FmgrInfo *function, const TriggerData *data)
 
 	if (target != NULL)
 		return target;
+	Assert(CheckRelationLockedByMe(data->tg_relation, RowExclusiveLock, true));
 	target = MemoryContextAlloc(function->fn_mcxt, sizeof(TriggerTarget));
 	*target = (TriggerTarget){data->tg_trigger->tgoid, RelationGetRelid(data->tg_relation)};
 	if (data->tg_trigger->tgisclone)

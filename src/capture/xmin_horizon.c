@@ -44,7 +44,7 @@ set_slot_xmin(TransactionId xmin)
 	LWLockRelease(&cod3_shared->lock);
 }
 
-/* A transaction that went round this file would let VACUUM take rows unnoticed. */
+/* A transaction that was begun or ended without this file would let VACUUM take rows unnoticed. */
 static void
 check_still_held(void)
 {
@@ -71,6 +71,7 @@ horizon_pass_to_slot(void)
 void
 horizon_take_from_slot(void)
 {
+	Assert(!IsTransactionState());
 	registered = NULL;
 	MyProc->xmin = horizon;
 	set_slot_xmin(InvalidTransactionId);
@@ -82,6 +83,7 @@ horizon_start_transaction(void)
 {
 	SnapshotData snapshot;
 
+	Assert(!IsTransactionState());
 	horizon_pass_to_slot();
 	StartTransactionCommand();
 	snapshot = *GetTransactionSnapshot();
@@ -94,6 +96,7 @@ horizon_start_transaction(void)
 void
 horizon_commit_transaction(void)
 {
+	Assert(registered != NULL);
 	horizon_pass_to_slot();
 	UnregisterSnapshot(registered);
 	CommitTransactionCommand();

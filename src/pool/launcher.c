@@ -7,7 +7,7 @@
  *
  * - when the launcher starts, at boot or upon promotion;
  * - soon after it has lost a worker or been denied one, and later each time that this recurs;
- * - and now and then, since a restore or a copy of a database brings monitors unannounced.
+ * - and now and then, since a restore or a copy of a database brings monitors without any request.
  */
 #include "compat.h"
 
@@ -42,14 +42,14 @@
 /* Marks a database whose DROP was interrupted.  Older minor releases do not name it. */
 #define INVALID_CONNECTION_LIMIT (-2)
 
-typedef struct Database
+typedef struct DatabaseVisit
 {
 	Oid oid; /* the hash key */
 	TimestampTz due_at;
-	TimestampTz troubled_at;
-	int troubles;
+	TimestampTz retried_at;
+	int retries;
 	bool exists;
-} Database;
+} DatabaseVisit;
 
 PGDLLEXPORT void cod3_launcher_main(Datum argument);
 
@@ -85,7 +85,7 @@ list_databases(void)
 	while ((row = heap_getnext(scan, ForwardScanDirection)) != NULL)
 	{
 		Form_pg_database form = (Form_pg_database) GETSTRUCT(row);
-		Database *database;
+		DatabaseVisit *database;
 		bool found;
 
 		if (!form->datallowconn || form->datistemplate ||
@@ -93,7 +93,7 @@ list_databases(void)
 			continue;
 		database = hash_search(databases, &form->oid, HASH_ENTER, &found);
 		if (!found)
-			*database = (Database){form->oid};
+			*database = (DatabaseVisit){form->oid};
 		database->exists = true;
 	}
 	table_endscan(scan);
@@ -101,20 +101,21 @@ list_databases(void)
 	CommitTransactionCommand();
 }
 
+/* Brings the next visit forward.  The delay doubles for as long as workers keep getting lost. */
 static void
-note_trouble(Database *database, TimestampTz now)
+schedule_retry(DatabaseVisit *database, TimestampTz now)
 {
 	TimestampTz retry_at;
 
-	if (TimestampDifferenceExceeds(database->troubled_at, now,
+	if (TimestampDifferenceExceeds(database->retried_at, now,
 								   FIRST_RETRY_MS << (MAX_RETRY_DOUBLINGS + 1)))
-		database->troubles = 0;
-	retry_at = TimestampTzPlusMilliseconds(now, FIRST_RETRY_MS << database->troubles);
+		database->retries = 0;
+	retry_at = TimestampTzPlusMilliseconds(now, FIRST_RETRY_MS << database->retries);
 	if (retry_at >= database->due_at)
 		return;
 	database->due_at = retry_at;
-	database->troubled_at = now;
-	database->troubles = Min(database->troubles + 1, MAX_RETRY_DOUBLINGS);
+	database->retried_at = now;
+	database->retries = Min(database->retries + 1, MAX_RETRY_DOUBLINGS);
 }
 
 /* Returns whether the list was incomplete. */
@@ -127,10 +128,11 @@ take_unserved(TimestampTz now)
 	incomplete = cod3_shared->nunserved > MAX_UNSERVED;
 	for (int i = 0; i < Min(cod3_shared->nunserved, MAX_UNSERVED); i++)
 	{
-		Database *database = hash_search(databases, &cod3_shared->unserved[i], HASH_FIND, NULL);
+		DatabaseVisit *database =
+			hash_search(databases, &cod3_shared->unserved[i], HASH_FIND, NULL);
 
 		if (database != NULL)
-			note_trouble(database, now);
+			schedule_retry(database, now);
 	}
 	cod3_shared->nunserved = 0;
 	LWLockRelease(&cod3_shared->lock);
@@ -144,9 +146,9 @@ visit_due_databases(void)
 	static int nap = FIRST_NAP_MS;
 	TimestampTz now = GetCurrentTimestamp();
 	TimestampTz next = TimestampTzPlusMilliseconds(now, MAX_NAP_MS);
-	bool all_troubled = take_unserved(now);
+	bool all_unserved = take_unserved(now);
 	HASH_SEQ_STATUS scan;
-	Database *database;
+	DatabaseVisit *database;
 
 	hash_seq_init(&scan, databases);
 	while ((database = hash_seq_search(&scan)) != NULL)
@@ -157,8 +159,8 @@ visit_due_databases(void)
 			continue;
 		}
 		database->exists = false;
-		if (all_troubled)
-			note_trouble(database, now);
+		if (all_unserved)
+			schedule_retry(database, now);
 		if (database->due_at <= now && pool_visit_database(database->oid))
 		{
 			database->due_at = TimestampTzPlusMilliseconds(now, ROUTINE_VISIT_MS);
@@ -193,7 +195,7 @@ cod3_launcher_main(Datum argument)
 	set_launcher(0, PointerGetDatum(MyLatch));
 
 	databases = hash_create("cod3 databases", 16,
-							&(HASHCTL){.keysize = sizeof(Oid), .entrysize = sizeof(Database)},
+							&(HASHCTL){.keysize = sizeof(Oid), .entrysize = sizeof(DatabaseVisit)},
 							HASH_ELEM | HASH_BLOBS);
 	for (;;)
 	{

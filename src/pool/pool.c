@@ -2,13 +2,36 @@
  * pool.c
  *	  Hands monitored tables to a bounded pool of workers, and starts those on demand.
  *
- * Whoever wants a table served gives it a slot and a worker.  The worker reads the catalog to
- * learn what the table's monitors are, frees the slot if it has none, and exits when it has no
- * slot left.  A worker that exits for any other reason frees its slots too, which turns capture
- * off; the next request starts another, unless it has asked for a successor itself.
+ * A worker's slot passes through four phases:
+ *
+ * 1. Launched.  A backend that wants a table served gives the table a slot and a worker, and
+ *    registers a new process if need be.  A process that has not joined after START_TIMEOUT_MS is
+ *    taken never to have been forked, and the next backend to notice frees its slot.
+ * 2. Joined.  The process checks the slot's generation, which grows each time that the slot is
+ *freed, and exits if it comes too late.  Otherwise it stores its PID and its latch.
+ * 3. Serving.  The worker reads the catalog to learn what each table's monitors are, and frees the
+ *    slot of a table that has none, unless a round has been requested on it meanwhile.
+ * 4. Leaving.  The worker exits when it has no table left.  If it exits for any other reason, it
+ *frees its tables' slots, which turns their capture off.  The next request then starts another
+ *worker, unless this one has asked for a successor itself.
  *
  * A database needs one worker for each kind of capture.  Any more are spares, which must never keep
- * another database from its first.  So they stay only while the pool has a free place.
+ * another database from its first.  So when the pool fills up, one spare is dismissed.
+ *
+ * The shared area's one LWLock guards the slots, and taking or freeing one needs it exclusively. It
+ * is held only briefly, and never while waiting for a heavyweight lock.  A writer finds its table
+ *and wakes the worker without it, through atomic fields.  It takes the lock only after its commit,
+ *and only if its table has no slot.
+ *
+ * The pool keeps these invariants:
+ *
+ * - A channel has at most one slot, which names one worker of its database.  That stays the same
+ *until the slot is freed, so no two workers ever read a channel's changes.
+ * - A worker's tables all have the same kind of capture.  A database's logical tables all have the
+ *   same worker, and so need only one replication slot.
+ * - A table's key is stored last when its slot is taken, and its token is cleared first when it is
+ *   freed.  So whoever finds a slot without the lock finds it filled in, and a free slot never has
+ *   capture on.
  */
 #include "compat.h"
 
@@ -41,6 +64,8 @@ pool_is_available(void)
 {
 	return IsUnderPostmaster && !IsBinaryUpgrade && !RecoveryInProgress() && shared_attach();
 }
+
+#define ASSERT_LOCKED() Assert(LWLockHeldByMeInMode(&cod3_shared->lock, LW_EXCLUSIVE))
 
 static uint64
 table_key(Oid relid)
@@ -88,12 +113,13 @@ count_tables(int worker)
 {
 	int count = 0;
 
+	ASSERT_LOCKED();
 	for (SharedTable *table = cod3_shared->tables; table < tables_end(); table++)
 		count += belongs_to(table, worker);
 	return count;
 }
 
-/* A worker's tables are all of one kind. */
+/* Does a worker have tables with the other kind of capture?  They are all of one kind. */
 static bool
 has_other_kind(int worker, bool logical)
 {
@@ -118,6 +144,7 @@ note_unserved(Oid database)
 {
 	int listed = Min(cod3_shared->nunserved, MAX_UNSERVED);
 
+	ASSERT_LOCKED();
 	for (int i = 0; i < listed; i++)
 		if (cod3_shared->unserved[i] == database)
 			return;
@@ -131,6 +158,7 @@ note_unserved(Oid database)
 static void
 free_table(SharedTable *table)
 {
+	ASSERT_LOCKED();
 	pg_atomic_write_u32(&table->token, InvalidOid);
 	pg_atomic_write_u64(&table->key, 0);
 }
@@ -138,6 +166,7 @@ free_table(SharedTable *table)
 static void
 free_worker(int worker)
 {
+	ASSERT_LOCKED();
 	if (count_tables(worker) > 0)
 		note_unserved(cod3_shared->workers[worker].database);
 	for (SharedTable *table = cod3_shared->tables; table < tables_end(); table++)
@@ -201,6 +230,8 @@ launch_worker(int worker, Oid database)
 		.bgw_main_arg = UInt32GetDatum(worker_argument(worker)),
 	};
 
+	ASSERT_LOCKED();
+	Assert(!OidIsValid(cod3_shared->workers[worker].database));
 	if (!RegisterDynamicBackgroundWorker(&request, NULL))
 		return false;
 	cod3_shared->workers[worker].database = database;
@@ -223,6 +254,7 @@ count_workers(Oid database, bool logical)
 {
 	WorkerCounts counts = {.lightest = NO_WORKER, .unused = NO_WORKER};
 
+	ASSERT_LOCKED();
 	for (int worker = MAX_WORKERS - 1; worker >= 0; worker--)
 	{
 		if (pool_worker_never_started(&cod3_shared->workers[worker]))
@@ -266,7 +298,8 @@ is_short_of_workers(void)
 
 /*
  * Picks the worker for one more table: an idle one, or a new one if the limits allow, or else the
- * one with the fewest tables.  The pool's last place is kept for those who have no other choice.
+ * one with the fewest tables.  The pool's last place is kept for a database that has no worker
+ * for this kind of capture.
  */
 static int
 choose_worker(bool logical)
@@ -282,9 +315,9 @@ choose_worker(bool logical)
 	return counts.lightest;
 }
 
-/* Has it tables, and will it stay?  One without tables is only looking for monitors. */
+/* Does it have tables, and will it stay?  One without tables is only looking for monitors. */
 static bool
-is_settled(int worker)
+is_serving(int worker)
 {
 	return OidIsValid(cod3_shared->workers[worker].database) &&
 		   !cod3_shared->workers[worker].dismissed && count_tables(worker) > 0;
@@ -294,12 +327,12 @@ is_settled(int worker)
 static bool
 is_spare(int worker)
 {
-	if (!is_settled(worker) || has_other_kind(worker, false))
+	if (!is_serving(worker) || has_other_kind(worker, false))
 		return false;
 	for (int other = 0; other < MAX_WORKERS; other++)
 		if (other != worker &&
 			cod3_shared->workers[other].database == cod3_shared->workers[worker].database &&
-			is_settled(other) && !has_other_kind(other, false))
+			is_serving(other) && !has_other_kind(other, false))
 			return true;
 	return false;
 }
@@ -311,17 +344,18 @@ is_spare(int worker)
 static void
 keep_a_place_free(bool refused)
 {
-	int settled = 0;
+	int serving = 0;
 	int spare = NO_WORKER;
 
+	ASSERT_LOCKED();
 	for (int worker = 0; worker < MAX_WORKERS; worker++)
 	{
-		settled += is_settled(worker);
+		serving += is_serving(worker);
 		refused &= !cod3_shared->workers[worker].dismissed;
 		if (is_spare(worker) && (spare == NO_WORKER || count_tables(worker) <= count_tables(spare)))
 			spare = worker;
 	}
-	if (spare == NO_WORKER || (settled < cod3_max_workers && !refused))
+	if (spare == NO_WORKER || (serving < cod3_max_workers && !refused))
 		return;
 	cod3_shared->workers[spare].dismissed = true;
 	wake_worker(spare);
@@ -338,12 +372,24 @@ refuse_table(void)
 	keep_a_place_free(true);
 }
 
+/* For assertions: does another worker have logical tables of this database? */
+static pg_attribute_unused() bool has_other_logical_worker(int worker)
+{
+	for (int other = 0; other < MAX_WORKERS; other++)
+		if (other != worker && cod3_shared->workers[other].database == MyDatabaseId &&
+			has_other_kind(other, false))
+			return true;
+	return false;
+}
+
 static SharedTable *
 add_table(Channel channel)
 {
 	SharedTable *table = cod3_shared->tables;
 	int worker;
 
+	ASSERT_LOCKED();
+	Assert(pool_find_table(channel) == NULL);
 	while (table < tables_end() && pg_atomic_read_u64(&table->key) != 0)
 		table++;
 	if (table == cod3_shared->tables + MAX_MONITORS)
@@ -357,6 +403,9 @@ add_table(Channel channel)
 		refuse_table();
 		return NULL;
 	}
+	Assert(cod3_shared->workers[worker].database == MyDatabaseId);
+	Assert(!cod3_shared->workers[worker].dismissed && !has_other_kind(worker, channel.logical));
+	Assert(!channel.logical || !has_other_logical_worker(worker));
 	if (table == tables_end())
 		pg_atomic_fetch_add_u32(&cod3_shared->ntables, 1);
 
@@ -433,8 +482,7 @@ pool_visit_database(Oid database)
 	return visited;
 }
 
-/* For a worker that is about to exit, though its monitors should go on.  Safe in a signal handler.
- */
+/* For a worker that is about to exit while its monitors go on.  Safe in a signal handler. */
 void
 pool_ask_for_successor(void)
 {
@@ -482,7 +530,7 @@ leave_pool(int code, Datum arg)
  * Its argument then means nothing in this pool.  Release 0.1.0 names no version.
  */
 static void
-stand_in_for_other_version(Datum argument)
+serve_launch_by_other_version(Datum argument)
 {
 	Oid database =
 		MyBgworkerEntry->bgw_extra[0] == '\0' ? old_worker_dismiss(argument) : InvalidOid;
@@ -504,7 +552,7 @@ pool_join(Datum argument)
 	shared_attach();
 	if (strcmp(MyBgworkerEntry->bgw_extra, COD3_VERSION) != 0)
 	{
-		stand_in_for_other_version(argument);
+		serve_launch_by_other_version(argument);
 		return InvalidOid;
 	}
 	before_shmem_exit(leave_pool, 0);
@@ -558,6 +606,7 @@ pool_release_table(SharedTable *table)
 {
 	bool released;
 
+	Assert(belongs_to(table, my_worker));
 	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
 	released = !pg_atomic_read_u32(&table->requested);
 	if (released)
@@ -569,6 +618,7 @@ pool_release_table(SharedTable *table)
 void
 pool_set_obstacle(SharedTable *table, Obstacle obstacle, pid_t blocker)
 {
+	Assert(belongs_to(table, my_worker));
 	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
 	table->obstacle = obstacle;
 	table->blocker = blocker;
@@ -581,6 +631,7 @@ pool_set_error(SharedTable *table, const char *message)
 {
 	int length = pg_mbcliplen(message, (int) strlen(message), ROUND_ERROR_SIZE - 1);
 
+	Assert(belongs_to(table, my_worker));
 	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
 	table->obstacle = OBSTACLE_ERROR;
 	strlcpy(table->error, message, length + 1);

@@ -4,7 +4,7 @@
  *
  * A process keeps the library that it loaded first, so after an update such connections may go on
  * writing for as long as the server runs.  Their trigger looks only at the shared memory of its own
- * release, and unless that says that capture is on, it drops changes without a word.  So a worker
+ * release, and unless that says that capture is on, it drops changes silently.  So a worker
  * holds a slot there for each of its tables, and keeps it like its own.  Those writers then queue
  * their rows, in a form that queue_read.c still reads, or clear the slot's token if they cannot.
  * They wake nobody, and the worker finds their rows when it next polls.

@@ -36,7 +36,7 @@ static const char *const fixed_settings[][2] = {
 	{"bytea_output", "hex"},
 	{"vacuum_cost_delay", "0"},
 
-	/* Compiling cannot be interrupted, and a parallel worker would not look up from its scan. */
+	/* Compiling cannot be interrupted, and a parallel worker would not poll during its scan. */
 	{"jit", "off"},
 	{"max_parallel_workers_per_gather", "0"},
 	{"max_parallel_maintenance_workers", "0"},

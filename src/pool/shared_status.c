@@ -16,6 +16,7 @@
 static SharedMonitor *
 find_monitor(const pg_uuid_t *id, bool logical)
 {
+	Assert(LWLockHeldByMe(&cod3_shared->lock));
 	for (int i = 0; i < cod3_shared->nmonitors; i++)
 	{
 		SharedMonitor *monitor = &cod3_shared->monitors[i];
@@ -27,7 +28,7 @@ find_monitor(const pg_uuid_t *id, bool logical)
 	return NULL;
 }
 
-/* A worker that is stuck cannot say so, and it is told from what the worker showed before. */
+/* A worker that is stuck cannot say so.  That is inferred from the times that it stored before. */
 static void
 view_worker(MonitorView *view, const SharedWorker *worker, const SharedMonitor *monitor)
 {
@@ -89,11 +90,13 @@ pool_view_monitor(Channel channel, const pg_uuid_t *id)
 	return view;
 }
 
+/* A free slot, or else one that only remembers the counters of a monitor without a worker. */
 static SharedMonitor *
 find_spare_monitor(void)
 {
 	SharedMonitor *orphan = NULL;
 
+	Assert(LWLockHeldByMeInMode(&cod3_shared->lock, LW_EXCLUSIVE));
 	for (int i = 0; i < cod3_shared->nmonitors; i++)
 	{
 		SharedMonitor *monitor = &cod3_shared->monitors[i];
