@@ -232,8 +232,8 @@ read_record(XLogReaderState *reader)
 }
 
 /*
- * A commit is decoded with the catalogs as they then were, so the caches must be emptied of the
- * present before the first one.  *caches_historic tells the caller to empty them of the past.
+ * A commit is decoded with the catalogs as they then were, so the caches must be emptied before the
+ * first one.  *caches_historic tells the caller to empty them again afterwards.
  */
 static void
 decode_up_to(XLogRecPtr end, volatile bool *caches_historic)
@@ -281,7 +281,7 @@ decode_all_wal(void)
 	}
 	PG_FINALLY();
 	{
-		/* Each decoded commit has run in a subtransaction, which leaves these astray. */
+		/* Each decoded commit has run in a subtransaction, which leaves these two changed. */
 		MemoryContextSwitchTo(caller);
 		CurrentResourceOwner = owner;
 		if (caches_historic)

@@ -2,10 +2,33 @@
  * logical_capture.c
  *	  One table's share of what a worker decodes, cut at snapshots as the queue is.
  *
- * A commit is in WAL before any snapshot sees it, perhaps long before.  So once all WAL has been
- * decoded after a snapshot was taken, the capture has every change that it sees, and tells those
- *from the rest by transaction ID.  Advancing to that snapshot moves them to "resolved", where they
- * wait for a round.  Each transaction thus counts exactly once, in a build or in a round.
+ * A change passes through three phases:
+ *
+ * 1. Decoding.  decoder.c reads WAL, and plugin.c appends each committed change of the table to the
+ *    spool "decoded", with the ID of its top transaction.
+ * 2. Advancing.  A commit is in WAL before any snapshot sees it, perhaps long before.  So once all
+ *WAL has been decoded after a snapshot was taken, the spool has every change that the snapshot
+ *sees. resolve.c picks those out by transaction ID, turns them into whole rows, and appends them to
+ *    "resolved".  The others stay.  The snapshot becomes the base, with which old rows are looked
+ *up the next time.
+ * 3. Reading.  A round advances to its own snapshot, and its monitors read and consume "resolved".
+ *
+ * The worker also decodes and advances between rounds, so that a slow monitor holds back neither
+ *WAL nor dead rows.
+ *
+ * Writers do nothing for logical capture, and all of this state is the worker's own.  Looking up
+ *old rows takes AccessShareLock on a leaf and its index, but only if those are free.  Otherwise the
+ * capture stays at its base, and after MAX_STALL_MS it is turned off.
+ *
+ * While capture is on, these invariants hold:
+ *
+ * - The decoder's epoch is the one in which capture was turned on, so no commit has been skipped.
+ * - "decoded" has exactly the decoded changes that the last snapshot advanced to does not see.  So
+ *   each transaction counts once, either in a build or in a round.
+ * - "resolved" has only whole rows, and "later" is empty except while advancing.
+ * - The row versions that the base sees are kept from VACUUM, by xmin_horizon.c.
+ *
+ * Whatever would break one of them turns capture off, and the monitors rebuild.
  */
 #include "compat.h"
 
@@ -38,7 +61,7 @@ struct LogicalCapture
 
 	ChangeSpool decoded;
 	ChangeSpool resolved;
-	ChangeSpool later; /* empty, but while advancing */
+	ChangeSpool later; /* empty, except while advancing */
 	char *base;		   /* the last snapshot advanced to, serialized, if old rows are needed */
 	TransactionId base_xmin;
 	TimestampTz committed; /* the first commit that the pool has not been told of, or 0 */
@@ -53,7 +76,7 @@ LogicalCapture *
 logical_capture_create(SharedTable *table)
 {
 	MemoryContext context =
-		AllocSetContextCreate(TopMemoryContext, "cod3 capture", ALLOCSET_SMALL_SIZES);
+		AllocSetContextCreate(TopMemoryContext, "cod3 logical capture", ALLOCSET_SMALL_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
 	LogicalCapture *capture = MemoryContextAlloc(context, sizeof(LogicalCapture));
 
@@ -87,7 +110,10 @@ set_base(LogicalCapture *capture, Snapshot snapshot)
 	SerializeSnapshot(&base, capture->base);
 }
 
-/* Must follow each change of a base, in its transaction.  One of a past epoch is never read. */
+/*
+ * Keeps VACUUM from the rows that the bases see.  It must follow each change of a base, in the same
+ * transaction.  A base from a past epoch is never read, and needs no rows.
+ */
 static void
 hold_bases(void)
 {
@@ -136,7 +162,7 @@ logical_capture_restart(LogicalCapture *capture)
 	capture->epoch = decoder_epoch();
 }
 
-/* Changes matter only while a monitor is built, and old rows only if WAL lacks them. */
+/* Changes matter only once a monitor has been built, and old rows only if WAL lacks them. */
 void
 logical_capture_set_needs(LogicalCapture *capture, bool changes, bool old_rows)
 {
@@ -159,7 +185,7 @@ logical_capture_lose(LogicalCapture *capture)
 	capture_turn_off(capture->table);
 }
 
-/* The captures that are on, of some tables. */
+/* The captures of some tables that are on.  The token of a logical capture is its table's OID. */
 List *
 logical_captures_of(const List *relids)
 {
@@ -182,6 +208,7 @@ logical_capture_table(const LogicalCapture *capture)
 void
 logical_capture_accept(LogicalCapture *capture, const RowChange *change)
 {
+	Assert(TransactionIdIsValid(change->xid) && abs(change->copies) == 1);
 	if (change_spool_is_too_large(capture->decoded.bytes + capture->resolved.bytes))
 		logical_capture_lose(capture);
 	else
@@ -211,6 +238,7 @@ take_visible_changes(LogicalCapture *capture)
 {
 	Resolution resolution = RESOLVED;
 
+	Assert(capture->epoch == decoder_epoch() && capture->later.bytes == 0);
 	if (capture->needs_changes)
 		resolution = resolve_changes(&(SnapshotInterval){capture->table, capture->base,
 														 GetActiveSnapshot(), &capture->decoded,
@@ -226,13 +254,17 @@ take_visible_changes(LogicalCapture *capture)
 	return resolution;
 }
 
-/* An error leaves the spools in disorder, and capture off. */
+/*
+ * Returns false if a lock is not free.  An error could leave changes half moved between the spools,
+ * so the token is taken away for as long as they are being moved.
+ */
 static bool
 advance(LogicalCapture *capture)
 {
 	Resolution resolution = is_on(capture) ? RESOLVED : RESOLUTION_FAILED;
 	TimestampTz now = GetCurrentTimestamp();
 
+	Assert(ActiveSnapshotSet());
 	if (resolution == RESOLVED && capture->decoded.bytes > 0)
 	{
 		Oid token = pg_atomic_exchange_u32(&capture->table->token, InvalidOid);
@@ -294,6 +326,7 @@ visit_row(void *arg, const RowChange *change)
 						   .t_tableOid = change->leaf,
 						   .t_data = (HeapTupleHeader) change->tuple.bytes};
 
+	Assert(change->tuple.length > 0);
 	reader->visit(reader->arg, change->leaf, &tuple, change->copies);
 }
 

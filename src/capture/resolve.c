@@ -198,7 +198,7 @@ resolve_leaf(Resolver *resolver, ChangedKeys *changed)
 	Relation leaf = try_table_open(changed->leaf, NoLock);
 	bool sound;
 
-	/* A partition that has been dropped is for the layout to tell of. */
+	/* The next round learns from the layout that a partition has been dropped. */
 	if (leaf == NULL)
 		return true;
 	sound = resolver->interval->from != NULL &&

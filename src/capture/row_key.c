@@ -28,7 +28,7 @@ struct RowFinder
 	ScanKeyData keys[INDEX_MAX_KEYS];
 };
 
-/* Rows can be found through no other kind. */
+/* Old rows can be looked up only through a btree. */
 bool
 index_is_btree(Oid index)
 {

@@ -2,6 +2,19 @@
  * table_capture.c
  *	  A table's changes from one round's snapshot to the next, by either kind of capture.
  *
+ * This is what a round sees of capture.  With triggers, changes come through the queue (trigger.c,
+ * queue.h).  With logical capture they come from WAL (logical_capture.c).  A round calls:
+ *
+ * 1. table_capture_prepare, before it takes its snapshot.
+ * 2. table_capture_collect, with the table locked.  This gathers the changes that the snapshot
+ *sees, compares the layout with the last round's, and finds out whether any change was lost.
+ * 3. table_capture_ensure_on, which turns capture on if it is not (capture_state.c).
+ * 4. table_capture_read for each monitor, and then table_capture_consume.
+ * 5. table_capture_finish, once the builds are done.
+ *
+ * Unless collecting reports a loss, a new shape or lost leaves, the rows at the last snapshot plus
+ *the changes that are read are exactly the rows at this snapshot.
+ *
  * Attaching a partition excludes its writers, so each later change to it is captured.  Its rows
  * as the next snapshot sees them can therefore stand for all that happened to it until then.
  */
@@ -28,7 +41,7 @@ table_capture_create(MemoryContext parent, SharedTable *shared)
 	return capture;
 }
 
-/* The rest goes with the parent context. */
+/* Its memory is freed with the parent context. */
 void
 table_capture_destroy(TableCapture *capture)
 {
@@ -136,6 +149,7 @@ table_capture_collect(TableCapture *capture, const Layout *layout, Oid queue, bo
 	QueueBatch batch = {queue};
 	Obstacle obstacle;
 
+	Assert(ActiveSnapshotSet() && layout->relid == capture->channel.relid);
 	if (!capture->claimed &&
 		!(capture->claimed = old_table_claim(capture->channel, &capture->old_table)))
 		return OBSTACLE_BUSY;
@@ -252,7 +266,7 @@ read_leaf(Oid relid, ChangeVisitor visit, void *arg)
 	table_close(leaf, NoLock);
 }
 
-/* Visits the changes, but for the loss of the rows of leaves that have gone. */
+/* Visits the changes.  The rows of leaves that have gone cannot be read, and are not among them. */
 void
 table_capture_read(const TableCapture *capture, const Layout *layout, ChangeVisitor visit,
 				   void *arg)

@@ -140,5 +140,7 @@ horizon_of_snapshot(Snapshot snapshot)
 void
 horizon_set(TransactionId xmin)
 {
+	Assert(!TransactionIdIsValid(xmin) || (TransactionIdIsValid(MyProc->xmin) &&
+										   TransactionIdPrecedesOrEquals(MyProc->xmin, xmin)));
 	horizon = xmin;
 }

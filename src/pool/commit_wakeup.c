@@ -32,7 +32,7 @@ announce_write(Channel channel)
 		pool_request_round(channel);
 }
 
-/* The mark lets a worker out of a filter that never returns. */
+/* The flag lets a worker break out of an old filter that never returns. */
 static void
 announce_redefinition(Channel channel)
 {

@@ -4,7 +4,8 @@
  *
  * None of it outlives a restart, and none of it needs to: an empty area means that capture is
  * off and that every monitor must be built.  Unless a field is atomic or says otherwise, the
- * area's one lock guards it.  Writers to monitored tables use only the atomic fields.
+ * area's one lock guards it.  Writers to monitored tables capture their changes without that lock,
+ * in the order that capture/capture_state.c describes.
  */
 #ifndef COD3_SHARED_H
 #define COD3_SHARED_H
@@ -78,7 +79,7 @@ typedef enum Loss
 	LOSS_INTERRUPTION
 } Loss;
 
-/* With its terminator.  Longer messages are cut. */
+/* This includes the terminator.  Longer messages are cut. */
 #define ROUND_ERROR_SIZE 160
 
 /* A channel.  All its monitors belong to one worker, and share its captured changes. */
