@@ -4,19 +4,19 @@
  *
  * Capture is on while the token in the table's slot is that of its layout.  Only the table's worker
  * sets the token, but any writer may clear it.  Neither takes a lock for that, so the order
- *matters.
+ * matters.
  *
  * Turning capture on has three phases:
  *
  * 1. The worker stores the needed columns and the queue's OID, and then the token.
  * 2. It lists the transactions that hold a writer's lock on the table or a partition.  They may
- *have written without seeing the token.  Any other writer gets its lock later, and so sees it.
+ *    have written without seeing the token.  Any other writer gets its lock later, and so sees it.
  * 3. Once all of those have ended, a new snapshot can build the monitors.  Every change that it
- *does not see is captured.  The worker polls for their end, and never waits on their locks.
+ *    does not see is captured.  The worker polls for their end, and never waits on their locks.
  *
  * A writer that drops a change stores the reason and clears the token, both before it commits.  The
  * worker reads the token after it has taken a round's snapshot.  So if a snapshot sees a change
- *that was dropped, the worker finds capture off.
+ * that was dropped, the worker finds capture off.
  */
 #include "compat.h"
 

@@ -7,18 +7,18 @@
  * 1. Decoding.  decoder.c reads WAL, and plugin.c appends each committed change of the table to the
  *    spool "decoded", with the ID of its top transaction.
  * 2. Advancing.  A commit is in WAL before any snapshot sees it, perhaps long before.  So once all
- *WAL has been decoded after a snapshot was taken, the spool has every change that the snapshot
- *sees. resolve.c picks those out by transaction ID, turns them into whole rows, and appends them to
- *    "resolved".  The others stay.  The snapshot becomes the base, with which old rows are looked
- *up the next time.
+ *    WAL has been decoded after a snapshot was taken, the spool has every change that the snapshot
+ *    sees.  resolve.c picks those out by transaction ID, turns them into whole rows, and appends
+ *    them to "resolved".  The others stay.  The snapshot becomes the base, with which old rows are
+ *    looked up the next time.
  * 3. Reading.  A round advances to its own snapshot, and its monitors read and consume "resolved".
  *
  * The worker also decodes and advances between rounds, so that a slow monitor holds back neither
- *WAL nor dead rows.
+ * WAL nor dead rows.
  *
  * Writers do nothing for logical capture, and all of this state is the worker's own.  Looking up
- *old rows takes AccessShareLock on a leaf and its index, but only if those are free.  Otherwise the
- * capture stays at its base, and after MAX_STALL_MS it is turned off.
+ * old rows takes AccessShareLock on a leaf and its index, but only if those are free.  Otherwise
+ * the capture stays at its base, and after MAX_STALL_MS it is turned off.
  *
  * While capture is on, these invariants hold:
  *

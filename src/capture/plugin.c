@@ -1,7 +1,6 @@
 /*
  * plugin.c
- *	  The output plugin, which hands each decoded change to the captures of the tables it belongs
- *to.
+ *	  The output plugin, which hands each decoded change to the captures of its tables.
  *
  * It runs only in a cod3 worker, and writes no output.  It ignores TRUNCATE, which shows in the
  * table's layout.

@@ -4,25 +4,26 @@
  *
  * Each row belongs to the transaction or subtransaction whose changes it holds, and so becomes
  * visible with them, or never.  That is the queue's invariant: a snapshot sees exactly the queue
- *rows of the changes that it sees, less those that the worker has removed.  The order of the rows
- *means nothing.  There are three kinds of entry:
+ * rows of the changes that it sees, less those that the worker has removed.  The order of the rows
+ * means nothing.  There are three kinds of entry:
  *
  * - A chunk of records, each a tuple that a leaf table gained or lost.
  *
  * - A copy of a TOASTed value.  Records keep only pointers to those, so that a large value costs
  *   nothing to a writer who leaves it alone.  Whoever deletes or replaces one in a column that
  *   capture covers queues a copy.  So for any such pointer that a snapshot sees in a record, it
- *sees either the value or the copy.
+ *   sees either the value or the copy.
  *
  * - A gap, which says that its transaction made changes that are not in the queue.
  *
  * A table's rows are read and removed only by its worker, in three phases under one snapshot:
  *
  * 1. queue_batch_find takes RowExclusiveLock on the queue, and lists the rows that the snapshot
- *sees. Writers hold the same mode, so neither blocks the other, but no rewrite can move the rows.
+ *    sees.  Writers hold the same mode, so neither blocks the other, but no rewrite can move the
+ *    rows.
  * 2. queue_batch_read visits their records, as often as there are monitors to read them.
  * 3. queue_batch_remove removes the rows for all snapshots at once, and releases the lock.  An
- *abort does not bring them back, so after one the monitors must rebuild.
+ *    abort does not bring them back, so after one the monitors must rebuild.
  *
  * Release 0.1.0 reads gaps, and writes chunks without pointers, in the same form.
  */

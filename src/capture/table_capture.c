@@ -5,18 +5,18 @@
  * This is what a round sees of capture.  With triggers, changes come through the queue (trigger.c,
  * queue.h).  With logical capture they come from WAL (logical_capture.c).  A round calls:
  *
- * 1. table_capture_prepare, before it takes its snapshot.
+ * 1. table_capture_prepare, for the first of its tables, before it takes its snapshot.
  * 2. table_capture_collect, with the table locked.  This gathers the changes that the snapshot
- *sees, compares the layout with the last round's, and finds out whether any change was lost.
+ *    sees, compares the layout with the last round's, and finds out whether any change was lost.
  * 3. table_capture_ensure_on, which turns capture on if it is not (capture_state.c).
  * 4. table_capture_read for each monitor, and then table_capture_consume.
  * 5. table_capture_finish, once the builds are done.
  *
  * Unless collecting reports a loss, a new shape or lost leaves, the rows at the last snapshot plus
- *the changes that are read are exactly the rows at this snapshot.
+ * the changes that are read are exactly the rows at this snapshot.
  *
- * Attaching a partition excludes its writers, so each later change to it is captured.  Its rows
- * as the next snapshot sees them can therefore stand for all that happened to it until then.
+ * Attaching a partition excludes its writers, so each later change to it is captured.  Its rows as
+ * the next snapshot sees them can therefore stand for all that happened to it until then.
  */
 #include "compat.h"
 

@@ -5,24 +5,24 @@
  * A write passes through four phases:
  *
  * 1. Once a statement, the trigger looks up its table's slot in shared memory.  It reads no
- *monitor's definition, so the transaction's snapshot does not matter.  The slot says whether
- *capture is on, and for which trigger.  Any other trigger that calls this function captures
- *nothing.
+ *    monitor's definition, so the transaction's snapshot does not matter.  The slot says whether
+ *    capture is on, and for which trigger.  Any other trigger that calls this function captures
+ *    nothing.
  * 2. Each old and new row is appended to a buffer for its table, under the ID of the current
  *    subtransaction.  A TOASTed value that the write removes is copied to the queue at once.
  * 3. The buffer is written to the queue when it is large, and before the transaction commits or is
  *    prepared.  Rows keep their subtransaction's ID there, so a rollback removes them from the
- *queue exactly when it removes them from the user's table.
+ *    queue exactly when it removes them from the user's table.
  * 4. After the commit, pool/commit_wakeup.c wakes the worker.
  *
  * The writer holds RowExclusiveLock on its table before the trigger fires, which is how a worker
- *that turns capture on finds it (capture_state.c).  The trigger reads and clears the slot's token
- *without a lock.  It takes RowExclusiveLock on the queue and its indexes until the transaction
- *ends, but never waits in line for that, and so can be no part of a deadlock there.
+ * that turns capture on finds it (capture_state.c).  The trigger reads and clears the slot's token
+ * without a lock.  It takes RowExclusiveLock on the queue and its indexes until the transaction
+ * ends, but never waits in line for that, and so can be no part of a deadlock there.
  *
  * The invariant is that a change which commits while capture is on is in the queue, or else the
- *worker learns that it is missing.  Rather than wait or fail, a writer that cannot queue a change
- *turns capture off before it commits, and the monitors rebuild.
+ * worker learns that it is missing.  Rather than wait or fail, a writer that cannot queue a change
+ * turns capture off before it commits, and the monitors rebuild.
  *
  * A backend may be unable to turn capture off, because it has no shared memory, or because its
  * library is not that of the installed version, whose workers have shared memory of their own.  It

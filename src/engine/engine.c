@@ -3,14 +3,14 @@
  *	  Settles a batch of changes by the cheapest route.
  *
  * A change only alters the count of a path's copies.  engine_settle then brings the two covers up
- *to date, in four phases:
+ * to date, in four phases:
  *
  * 1. Paths without copies are unlinked, and each agree set whose witness lost a row is marked as
  *    lost.  A lost set stays in force for now, as if its rows were still there.
  * 2. New paths are absorbed and linked one at a time, oldest first (insertion.c).
  * 3. The lost sets leave the negative cover one at a time (expiration.c).
  * 4. If the covers are new, or have overflowed, or phase 3 gave up, the whole answer is searched
- *for (search.c).
+ *    for (search.c).
  *
  * Phases 2 and 3 each give way to a search as soon as that looks cheaper.  They tell from the work
  * that has been counted, never from a clock, so the same changes always take the same route.

@@ -2,9 +2,9 @@
  * expiration.c
  *	  Updates the covers after an agree set has lost its witness.
  *
- * Deleting rows breaks no dependency.  It can only make one hold that a lost agree set refuted. For
- * a lost set L, the right sides in question are the wanted ones outside L, and each phase passes on
- * to the next only those that it cannot settle:
+ * Deleting rows breaks no dependency.  It can only make one hold that a lost agree set refuted.
+ * For a lost set L, the right sides in question are the wanted ones outside L, and each phase
+ * passes on to the next only those that it cannot settle:
  *
  * 1. If another set in the negative cover contains L and lacks A, then L -> A is still refuted.
  * 2. The paths are hashed on L, youngest first.  A pair that agrees on L and differs on A is a new
@@ -16,7 +16,7 @@
  *
  * - All inserts of the batch have been absorbed, so the linked paths are exactly the rows.
  * - Other lost sets are still in force.  One of them may settle A in phase 1, but it contains L,
- *and so A is examined again when that set's own turn comes.
+ *   and so A is examined again when that set's own turn comes.
  * - In phase 3 the positive cover has no left side of A within L, since L refuted them all.
  */
 #include "expiration.h"

@@ -22,9 +22,9 @@
  * - Each of its right sides is refuted by a set in node->refuting, all of which contain X.  A set
  *   that is learnt is added to the node's ancestors too.
  * - For each right side, each field of X has a critical set, which is one that would refute X
- *without that field.  So what is reported is minimal.
+ *   without that field.  So what is reported is minimal.
  * - A branch may add the fields of the branches before it, and never those of the branches after
- *it. So no left side is reached twice.
+ *   it.  So no left side is reached twice.
  *
  * A branch is cut when some field of X has no critical set among the known ones.  No set that is
  * learnt later could have been critical: by the last invariant, the branch for X without that field

@@ -8,25 +8,25 @@
  *    registers a new process if need be.  A process that has not joined after START_TIMEOUT_MS is
  *    taken never to have been forked, and the next backend to notice frees its slot.
  * 2. Joined.  The process checks the slot's generation, which grows each time that the slot is
- *freed, and exits if it comes too late.  Otherwise it stores its PID and its latch.
+ *    freed, and exits if it comes too late.  Otherwise it stores its PID and its latch.
  * 3. Serving.  The worker reads the catalog to learn what each table's monitors are, and frees the
  *    slot of a table that has none, unless a round has been requested on it meanwhile.
  * 4. Leaving.  The worker exits when it has no table left.  If it exits for any other reason, it
- *frees its tables' slots, which turns their capture off.  The next request then starts another
- *worker, unless this one has asked for a successor itself.
+ *    frees its tables' slots, which turns their capture off.  The next request then starts another
+ *    worker, unless this one has asked for a successor itself.
  *
  * A database needs one worker for each kind of capture.  Any more are spares, which must never keep
  * another database from its first.  So when the pool fills up, one spare is dismissed.
  *
- * The shared area's one LWLock guards the slots, and taking or freeing one needs it exclusively. It
- * is held only briefly, and never while waiting for a heavyweight lock.  A writer finds its table
- *and wakes the worker without it, through atomic fields.  It takes the lock only after its commit,
- *and only if its table has no slot.
+ * The shared area's one LWLock guards the slots, and taking or freeing one needs it exclusively.
+ * It is held only briefly, and never while waiting for a heavyweight lock.  A writer finds its
+ * table and wakes the worker without it, through atomic fields.  It takes the lock only after its
+ * commit, and only if its table has no slot.
  *
  * The pool keeps these invariants:
  *
  * - A channel has at most one slot, which names one worker of its database.  That stays the same
- *until the slot is freed, so no two workers ever read a channel's changes.
+ *   until the slot is freed, so no two workers ever read a channel's changes.
  * - A worker's tables all have the same kind of capture.  A database's logical tables all have the
  *   same worker, and so need only one replication slot.
  * - A table's key is stored last when its slot is taken, and its token is cleared first when it is
