@@ -122,7 +122,7 @@ rule_holds(const Budget *budget, Relation rel, const Rule *rule, List *expressio
 static bool
 has_oversized_key(Relation rel, const List *keys)
 {
-	int max_bytes = MAX_KEY_BYTES / list_length(keys);
+	int max_bytes = MAX_KEY_BYTES / Max(list_length(keys), 1);
 	List *sizes = NIL;
 	ListCell *cell;
 
@@ -188,9 +188,10 @@ copy_columns(Source *source, const List *columns)
 	TupleDesc descriptor = CreateTemplateTupleDesc(list_length(columns));
 
 	Assert(descriptor->natts <= INDEX_MAX_KEYS);
-	for (AttrNumber attnum = 1; attnum <= descriptor->natts; attnum++)
+	for (int i = 0; i < descriptor->natts; i++)
 	{
-		const ScopeColumn *column = list_nth(columns, attnum - 1);
+		const ScopeColumn *column = list_nth(columns, i);
+		AttrNumber attnum = (AttrNumber) (i + 1);
 
 		TupleDescInitEntry(descriptor, attnum, column->name, column->type, -1, 0);
 		TupleDescInitEntryCollation(descriptor, attnum, column->collation);

@@ -43,13 +43,17 @@ static char *
 syntax_hint(void)
 {
 	List *examples = NIL;
-	const char *last;
+	const char *last = NULL;
 
-	for (Size i = 0; i < lengthof(kinds); i++)
-		if (kinds[i]->examples != NULL)
-			examples = lcons(unconstify(char *, kinds[i]->examples), examples);
-	last = llast(examples);
-	return psprintf("Write %s, or %s.", join_names(list_delete_last(examples)), last);
+	for (int i = (int) lengthof(kinds) - 1; i >= 0; i--)
+	{
+		if (kinds[i]->examples == NULL)
+			continue;
+		if (last != NULL)
+			examples = lappend(examples, pstrdup(last));
+		last = kinds[i]->examples;
+	}
+	return psprintf("Write %s, or %s.", join_names(examples), last);
 }
 
 /* The columns must exist, unless "rel" is NULL, which suits a rule that rule_format wrote. */
