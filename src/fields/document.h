@@ -9,6 +9,16 @@
 
 #include "fields/column.h"
 
+/* The types of a leaf, in the order of their names. */
+typedef enum JsonType
+{
+	JSON_TYPE_ARRAY,
+	JSON_TYPE_BOOLEAN,
+	JSON_TYPE_NUMBER,
+	JSON_TYPE_STRING,
+	NUM_JSON_TYPES
+} JsonType;
+
 extern Jsonb *document_jsonb(const ScopeColumn *column, Datum document);
 extern bool document_find(Jsonb *document, const List *keys, JsonbValue *value);
 
@@ -31,6 +41,15 @@ static inline bool
 is_json_leaf(const JsonbValue *value)
 {
 	return value->type != jbvNull && !is_json_object(value);
+}
+
+static inline JsonType
+json_type_of(const JsonbValue *leaf)
+{
+	return leaf->type == jbvString	  ? JSON_TYPE_STRING
+		   : leaf->type == jbvNumeric ? JSON_TYPE_NUMBER
+		   : leaf->type == jbvBool	  ? JSON_TYPE_BOOLEAN
+									  : JSON_TYPE_ARRAY;
 }
 
 #endif

@@ -104,6 +104,23 @@ field_name_parse(const char *text, FieldName *name)
 	return text != NULL && *text == '\0';
 }
 
+/* Reads names that were stored as text into FieldNames, and passes over any that is malformed. */
+List *
+field_names_parse(const List *texts)
+{
+	List *names = NIL;
+	ListCell *cell;
+
+	foreach(cell, texts)
+	{
+		FieldName *name = palloc(sizeof(FieldName));
+
+		if (field_name_parse(lfirst(cell), name))
+			names = lappend(names, name);
+	}
+	return names;
+}
+
 /* Appends a column's name to an empty buffer, or else a key or (for NULL) an array's elements. */
 void
 field_name_append_step(StringInfo buffer, const char *key)

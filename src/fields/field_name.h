@@ -15,6 +15,7 @@ typedef struct FieldName
 } FieldName;
 
 extern bool field_name_parse(const char *text, FieldName *name);
+extern List *field_names_parse(const List *texts);
 extern char *field_name_format(const FieldName *name);
 extern void field_name_append_step(StringInfo buffer, const char *key);
 extern bool field_name_equals(const FieldName *a, const FieldName *b);

@@ -1,206 +1,420 @@
 /*
  * path_tree.c
- *	  Numbers the paths in a document column, and walks documents down to their leaves.
+ *	  The paths that have been met in a scope's columns.
+ *
+ * Every column has a root.  The paths that the scope names are pinned into the tree when it is
+ * made, each with its own verdict, so any other path simply takes its verdict from its parent.
+ *
+ * Keys may be data, so an object can have millions of members over time.  One hash table finds a
+ * member by its parent and key, and path_tree_prune removes the nodes that no table holds.
+ *
+ * An error leaves the tree whole, since it may be shared with consumers that live on.
  */
 #include "compat.h"
 
-#include "catalog/pg_type.h"
+#include "common/hashfn.h"
 #include "miscadmin.h"
-#include "utils/builtins.h"
 
 #include "fields/path_tree.h"
+#include "support/names.h"
 
-/* A path's image in the dictionary: its parent's number, a mark, and its key if it has one. */
-#define KEY_OFFSET (sizeof(PathNumber) + 1)
-#define MARK_KEY 'k'
-#define MARK_ELEMENTS 'e'
+/* A tree is pruned when it has this many more nodes than twice what the last pruning left. */
+#define MIN_STALE_PATHS 256
 
-typedef struct PathNode
+typedef struct MemberSlot
 {
-	PathNumber parent;
-	uint8 depth;
-	uint8 verdict; /* a PathVerdict */
+	PathNode *member;
+	uint32 hash;
+	char status;
+} MemberSlot;
 
-	/* Documents tend to repeat their keys, so the last order seen is tried before hashing. */
-	PathNumber first_child;
-	PathNumber next_sibling;
-} PathNode;
-
-struct PathTree
+static inline uint32
+hash_member(const PathNode *member)
 {
-	Budget *budget;
-	const ScopeColumn *column;
-	Dictionary *paths;
-	PathNode *nodes;
-	Size capacity;
-};
+	return hash_combine(
+		murmurhash32(member->parent->number),
+		hash_bytes((const unsigned char *) member->key.bytes, (int) member->key.length));
+}
 
-static void
-add_node(PathTree *tree, PathNumber path, PathNumber parent)
+#define SH_PREFIX members
+#define SH_ELEMENT_TYPE MemberSlot
+#define SH_KEY_TYPE PathNode *
+#define SH_KEY member
+#define SH_HASH_KEY(table, member) hash_member(member)
+#define SH_EQUAL(table, a, b) ((a)->parent == (b)->parent && path_has_key(a, (b)->key))
+#define SH_STORE_HASH
+#define SH_GET_HASH(table, slot) ((slot)->hash)
+#define SH_SCOPE static inline
+#define SH_USE_NONDEFAULT_ALLOCATOR
+#define SH_DECLARE
+#define SH_DEFINE
+#include "lib/simplehash.h"
+
+static inline void *
+members_allocate(members_hash *table, Size size)
 {
-	int depth = path == ROOT_PATH ? 0 : tree->nodes[parent].depth + 1;
+	return memset(budget_resize(table->private_data, NULL, size), 0, size);
+}
 
-	if (depth > MAX_PATH_DEPTH)
+static inline void
+members_free(members_hash *table, void *pointer)
+{
+	pfree(pointer);
+}
+
+static Size
+tree_size(const PathTree *tree)
+{
+	return tree->nnumbers - tree->nfree;
+}
+
+static PathNode *
+add_node(PathTree *tree, const ScopeColumn *column, PathStep step, Image key)
+{
+	PathNode *node;
+	char *copy;
+
+	/* Removing a node must not fail, so there is always room to free every number. */
+	tree->free_numbers = budget_reserve(tree->budget, tree->free_numbers, &tree->free_capacity,
+										(Size) tree->nnumbers + 1, sizeof(uint32));
+	node = budget_resize(tree->budget, NULL, sizeof(PathNode) + key.length + 1);
+	copy = memcpy(node + 1, key.bytes, key.length);
+	copy[key.length] = '\0';
+	*node = (PathNode){
+		.column = column,
+		.key = {copy, key.length},
+		.number = tree->nfree > 0 ? tree->free_numbers[--tree->nfree] : tree->nnumbers++,
+		.step = step,
+	};
+	tree->sizes[column->position]++;
+	return node;
+}
+
+/* Raises an error unless a path may have children. */
+void
+path_check_depth(const PathTree *tree, const PathNode *parent)
+{
+	if (parent->nsteps == MAX_PATH_DEPTH)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("documents in column \"%s\" nest more than %d levels deep",
-					   tree->column->name, MAX_PATH_DEPTH),
+					   parent->column->name, MAX_PATH_DEPTH),
 				hint_ways_out(tree->budget->function, "Leave out",
 							  "the deep part with exclude, the deep rows with filter", NULL));
-	tree->nodes = budget_reserve(tree->budget, tree->nodes, &tree->capacity, (Size) path + 1,
-								 sizeof(PathNode));
-	tree->nodes[path] = (PathNode){.parent = parent, .depth = (uint8) depth};
-	tree->nodes[path].verdict = column_judge_path(tree->column, path_tree_steps(tree, path));
-
-	/* One document can have many paths under a long key, and each has just copied it. */
-	budget_check(tree->budget, 0);
 }
 
-/* The column must outlast the tree. */
-PathTree *
-path_tree_create(Budget *budget, const ScopeColumn *column)
+static PathNode *
+add_child(PathTree *tree, PathNode *parent, PathStep step, Image key)
 {
-	PathTree *tree = budget_resize(budget, NULL, sizeof(PathTree));
+	PathNode *child;
 
-	*tree = (PathTree){budget, column, dictionary_create(budget, DICTIONARY_HASHED, NULL, NULL)};
-	add_node(tree, ROOT_PATH, ROOT_PATH);
-	return tree;
-}
-
-void
-path_tree_free(PathTree *tree)
-{
-	dictionary_free(tree->paths);
-	pfree(tree->nodes);
-	pfree(tree);
-}
-
-/* The number of paths, the root included. */
-PathNumber
-path_tree_size(const PathTree *tree)
-{
-	return dictionary_size(tree->paths) + 1;
-}
-
-/* The path one key below "parent", or with a NULL key its array's elements.  It may be new. */
-static PathNumber
-path_tree_child(PathTree *tree, PathNumber parent, const char *key, int length)
-{
-	PathNumber fresh = path_tree_size(tree);
-	char *image = palloc(KEY_OFFSET + length);
-	PathNumber child;
-
-	memcpy(image, &parent, sizeof(parent));
-	image[KEY_OFFSET - 1] = key != NULL ? MARK_KEY : MARK_ELEMENTS;
-	if (key != NULL)
-		memcpy(image + KEY_OFFSET, key, length);
-	child = dictionary_code_bytes(tree->paths, (Image){image, KEY_OFFSET + length});
-	pfree(image);
-	if (child == fresh)
-		add_node(tree, child, parent);
+	path_check_depth(tree, parent);
+	child = add_node(tree, parent->column, step, key);
+	child->parent = parent;
+	child->group = step == STEP_KEY ? parent->group : child;
+	child->nsteps = parent->nsteps + 1;
+	child->verdict = parent->verdict == PATH_KEPT ? PATH_KEPT : PATH_DROPPED;
 	return child;
 }
 
-/* The number of a path that is given as a FieldName's steps.  It may be new. */
-PathNumber
-path_tree_find(PathTree *tree, const List *steps)
+PathNode *
+path_find_member(const PathTree *tree, const PathNode *parent, Image key)
 {
-	PathNumber path = ROOT_PATH;
+	PathNode probe;
+	const MemberSlot *slot;
+
+	if (parent->nmembers == 0)
+		return NULL;
+	probe.parent = unconstify(PathNode *, parent);
+	probe.key = key;
+	slot = members_lookup(tree->members, &probe);
+	return slot != NULL ? slot->member : NULL;
+}
+
+PathNode *
+path_member(PathTree *tree, PathNode *parent, Image key)
+{
+	PathNode *member = path_find_member(tree, parent, key);
+	Size count = parent->nmembers;
+	bool found;
+
+	if (member != NULL)
+		return member;
+
+	/* The array doubles whenever its length reaches a power of two, so it needs no capacity. */
+	if ((count & (count - 1)) == 0)
+		parent->members =
+			budget_resize(tree->budget, parent->members, Max(count * 2, 1) * sizeof(PathNode *));
+	member = add_child(tree, parent, STEP_KEY, key);
+	members_insert(tree->members, member, &found);
+	Assert(!found);
+	return parent->members[parent->nmembers++] = member;
+}
+
+PathNode *
+path_elements(PathTree *tree, PathNode *parent)
+{
+	if (parent->elements == NULL)
+		parent->elements = add_child(tree, parent, STEP_ELEMENTS, (Image){""});
+	return parent->elements;
+}
+
+/* This makes the object a map. */
+PathNode *
+path_any_key(PathTree *tree, PathNode *parent)
+{
+	if (parent->any_key == NULL)
+		parent->any_key = add_child(tree, parent, STEP_ANY_KEY, (Image){""});
+	return parent->any_key;
+}
+
+static Image
+key_image(const char *key)
+{
+	Assert(key != NULL);
+	return (Image){key, strlen(key)};
+}
+
+PathNode *
+path_enter(PathTree *tree, const ScopeColumn *column, const List *keys)
+{
+	PathNode *path = tree->roots[column->position];
 	ListCell *cell;
 
-	foreach(cell, steps)
-	{
-		const char *key = lfirst(cell);
-
-		path = path_tree_child(tree, path, key, key != NULL ? (int) strlen(key) : 0);
-	}
+	foreach(cell, keys)
+		path = path_member(tree, path, key_image(lfirst(cell)));
 	return path;
 }
 
-/* A path as a FieldName's steps. */
-List *
-path_tree_steps(const PathTree *tree, PathNumber path)
+PathNode *
+path_find(const PathTree *tree, const FieldName *name)
 {
-	List *steps = NIL;
+	PathNode *path = NULL;
+	ListCell *cell;
 
-	for (; path != ROOT_PATH; path = tree->nodes[path].parent)
-	{
-		Image image = dictionary_image(tree->paths, path);
-
-		steps = lcons(image.bytes[KEY_OFFSET - 1] == MARK_KEY
-						  ? pnstrdup(image.bytes + KEY_OFFSET, image.length - KEY_OFFSET)
-						  : NULL,
-					  steps);
-	}
-	return steps;
+	for (int i = 0; i < tree->ncolumns && path == NULL; i++)
+		if (strcmp(tree->roots[i]->column->name, name->column) == 0)
+			path = tree->roots[i];
+	foreach(cell, name->steps)
+		if (path != NULL)
+			path = lfirst(cell) != NULL ? path_find_member(tree, path, key_image(lfirst(cell)))
+										: path->elements;
+	return path;
 }
 
-/* About the length of a path's name, which quoting may add to. */
-Size
-path_tree_name_length(const PathTree *tree, PathNumber path)
+/* A name may be too deep without harm, since only a document that deep is refused. */
+static void
+pin_paths(PathTree *tree, PathNode *root, const List *paths)
 {
-	Size length = strlen(tree->column->name);
+	ListCell *cell;
 
-	for (; path != ROOT_PATH; path = tree->nodes[path].parent)
-		length += dictionary_image(tree->paths, path).length - KEY_OFFSET + strlen(".");
-	return length;
+	foreach(cell, paths)
+	{
+		const List *keys = lfirst(cell);
+		PathNode *path = root;
+		List *steps = NIL;
+
+		for (int i = 0; i < Min(list_length(keys), MAX_PATH_DEPTH); i++)
+		{
+			steps = lappend(steps, list_nth(keys, i));
+			path = path_member(tree, path, key_image(llast(steps)));
+			path->verdict = column_judge_path(root->column, steps);
+			path->pinned = true;
+		}
+		list_free(steps);
+	}
 }
 
-/* Finds the child for a key that follows the child "previous", or ROOT_PATH if it is first. */
-static PathNumber
-next_child(PathTree *tree, PathNumber parent, PathNumber previous, const JsonbValue *key)
+/* The columns must outlast the tree, which is freed with the budget. */
+PathTree *
+path_tree_create(Budget *budget, const ScopeColumn *columns, int ncolumns)
 {
-	PathNumber child = previous == ROOT_PATH ? tree->nodes[parent].first_child
-											 : tree->nodes[previous].next_sibling;
+	PathTree *tree = budget_resize(budget, NULL, sizeof(PathTree));
 
-	if (child != ROOT_PATH)
+	*tree = (PathTree){
+		.budget = budget,
+		.ncolumns = ncolumns,
+		.roots = budget_resize(budget, NULL, ncolumns * sizeof(PathNode *)),
+		.sizes = MemoryContextAllocZero(budget->context, ncolumns * sizeof(int)),
+		.members = members_create(budget->context, 8, budget),
+		.prune_at = MIN_STALE_PATHS,
+	};
+	for (int i = 0; i < ncolumns; i++)
 	{
-		Image image = dictionary_image(tree->paths, child);
+		PathNode *root = tree->roots[i] = add_node(tree, &columns[i], STEP_COLUMN, (Image){""});
 
-		if (image.length == KEY_OFFSET + key->val.string.len &&
-			memcmp(image.bytes + KEY_OFFSET, key->val.string.val, key->val.string.len) == 0)
-			return child;
+		Assert(columns[i].position == i);
+		root->verdict = column_judge_path(&columns[i], NIL);
+		root->pinned = true;
+		pin_paths(tree, root, columns[i].kept);
+		pin_paths(tree, root, columns[i].dropped);
 	}
+	return tree;
+}
 
-	child = path_tree_child(tree, parent, key->val.string.val, key->val.string.len);
-	if (previous == ROOT_PATH)
-		tree->nodes[parent].first_child = child;
+/* Frees a node, if there is one, and all below it.  The caller takes it out of its parent. */
+static void
+remove_subtree(PathTree *tree, PathNode *node)
+{
+	if (node == NULL)
+		return;
+	Assert(node->holders == 0 && !node->pinned);
+	for (int i = 0; i < node->nmembers; i++)
+		remove_subtree(tree, node->members[i]);
+	remove_subtree(tree, node->elements);
+	remove_subtree(tree, node->any_key);
+
+	tree->free_numbers[tree->nfree++] = node->number;
+	tree->sizes[node->column->position]--;
+	if (node->step == STEP_KEY)
+		members_delete(tree->members, node);
+	budget_resize(tree->budget, node->members, 0);
+	pfree(node);
+}
+
+/* Removes the members that the filter rejects, in which no table may have a field any more. */
+void
+path_filter_members(PathTree *tree, PathNode *parent, MemberFilter keep, void *arg)
+{
+	parent->likely_first = NULL;
+	for (int i = 0; i < parent->nmembers; i++)
+		parent->members[i]->likely_next = NULL;
+	for (int i = parent->nmembers - 1; i >= 0; i--)
+	{
+		PathNode *member = parent->members[i];
+
+		if (keep(arg, member))
+			continue;
+		parent->members[i] = parent->members[--parent->nmembers];
+		remove_subtree(tree, member);
+	}
+}
+
+/*
+ * Prunes below a node, and returns whether the node is still in use.  A map keeps its .* and its
+ * members for as long as it stays itself, so that each of its keys goes on leading to one path.
+ */
+static bool
+prune_below(void *tree, PathNode *node)
+{
+	bool in_use = node->holders > 0 || node->pinned;
+
+	CHECK_FOR_INTERRUPTS();
+	if (node->elements != NULL && !prune_below(tree, node->elements))
+	{
+		remove_subtree(tree, node->elements);
+		node->elements = NULL;
+	}
+	if (node->any_key == NULL)
+	{
+		path_filter_members(tree, node, prune_below, tree);
+		in_use |= node->nmembers > 0;
+	}
 	else
-		tree->nodes[previous].next_sibling = child;
-	return child;
+	{
+		in_use |= prune_below(tree, node->any_key);
+		for (int i = 0; i < node->nmembers; i++)
+			in_use |= prune_below(tree, node->members[i]);
+	}
+	return in_use || node->elements != NULL;
+}
+
+/*
+ * Forgets the paths at and below which no table has a field, if there may be many of them.  So
+ * keys that come and go leave nothing behind.  The caller must have no pointer to such a node.
+ */
+void
+path_tree_prune(PathTree *tree)
+{
+	if (tree_size(tree) <= tree->prune_at)
+		return;
+	for (int i = 0; i < tree->ncolumns; i++)
+		prune_below(tree, tree->roots[i]);
+	tree->prune_at = tree_size(tree) * 2 + MIN_STALE_PATHS;
+}
+
+static int
+compare_members(const void *a, const void *b)
+{
+	Image left = (*(PathNode *const *) a)->key;
+	Image right = (*(PathNode *const *) b)->key;
+
+	if (left.length != right.length)
+		return left.length < right.length ? -1 : 1;
+	return memcmp(left.bytes, right.bytes, left.length);
+}
+
+/* Puts them in jsonb's order of keys, which does not depend on the order of the rows. */
+void
+path_sort_members(PathNode *parent)
+{
+	if (parent->nmembers > 1)
+		qsort(parent->members, parent->nmembers, sizeof(PathNode *), compare_members);
+}
+
+/* Is "inner" the same path as "outer", or below it? */
+bool
+path_contains(const PathNode *outer, const PathNode *inner)
+{
+	while (inner->nsteps > outer->nsteps)
+		inner = inner->parent;
+	return inner == outer;
+}
+
+/* For a path that passes through no map.  The name points into the tree. */
+FieldName
+path_field_name(const PathNode *path)
+{
+	FieldName name = {path->column->name, NIL};
+
+	for (; path->parent != NULL; path = path->parent)
+	{
+		Assert(path->step != STEP_ANY_KEY);
+		name.steps = lcons(unconstify(char *, path_step_name(path)), name.steps);
+	}
+	return name;
+}
+
+/* The same, to outlast the node. */
+FieldName *
+path_copy_name(const PathNode *path)
+{
+	FieldName *name = palloc(sizeof(FieldName));
+	ListCell *cell;
+
+	*name = path_field_name(path);
+	foreach(cell, name->steps)
+		lfirst(cell) = lfirst(cell) != NULL ? pstrdup(lfirst(cell)) : NULL;
+	return name;
 }
 
 static void
-walk_value(PathTree *tree, PathNumber path, const JsonbValue *value, LeafVisitor visit, void *arg)
+append_steps(StringInfo name, const PathNode *path)
 {
-	PathNumber child = ROOT_PATH;
-	JsonbIterator *iterator;
-	JsonbIteratorToken token;
-	JsonbValue inner;
-
-	if (!is_json_object(value))
-	{
-		if (value->type != jbvNull && tree->nodes[path].verdict == PATH_KEPT)
-			visit(arg, path, value);
-		return;
-	}
-
-	iterator = JsonbIteratorInit(value->val.binary.data);
-	while ((token = JsonbIteratorNext(&iterator, &inner, true)) != WJB_DONE)
-	{
-		CHECK_FOR_INTERRUPTS();
-		if (token == WJB_KEY)
-			child = next_child(tree, path, child, &inner);
-		else if (token == WJB_VALUE && tree->nodes[child].verdict != PATH_DROPPED)
-			walk_value(tree, child, &inner, visit, arg);
-	}
+	if (path->parent != NULL)
+		append_steps(name, path->parent);
+	if (path->step == STEP_ANY_KEY)
+		appendStringInfoString(name, ".*");
+	else
+		field_name_append_step(name, path_step_name(path));
 }
 
-/* Visits the leaves that the scope keeps.  An array is one leaf. */
-void
-path_tree_walk(PathTree *tree, Jsonb *document, LeafVisitor visit, void *arg)
+char *
+path_format(const PathNode *path)
 {
-	JsonbValue value;
+	StringInfoData name;
 
-	jsonb_as_value(document, &value);
-	walk_value(tree, ROOT_PATH, &value, visit, arg);
+	initStringInfo(&name);
+	append_steps(&name, path);
+	return finish_name(&name);
+}
+
+/* About the length of what path_format returns, which quoting may add to. */
+Size
+path_name_length(const PathNode *path)
+{
+	Size length = strlen(path->column->name);
+
+	for (; path->parent != NULL; path = path->parent)
+		length += path->key.length + strlen(".");
+	return length;
 }

@@ -213,9 +213,10 @@ affordable_rivals(const WindowFacts *facts)
 	const Roster *roster = facts->roster;
 	double cost = COST_OF_GROUP * facts->rows;
 
-	for (FieldId field = 0; field < roster->nfields; field++)
-		if (field_is_measure(&roster->fields[field]))
-			cost += COST_OF_MEASURE * roster->fields[field].rows[JSON_TYPE_NUMBER];
+	for (FieldId field = 0; field < roster_size(roster); field++)
+		if (field_is_measure(roster_field(roster, field)))
+			cost +=
+				COST_OF_MEASURE * field_rows_of_type(roster_field(roster, field), JSON_TYPE_NUMBER);
 	cost /= facts->panes.to - facts->panes.from;
 	return (int) fmax(0, fmin(MAX_RIVALS, fixed_length(&roster->options->time_budget) / cost - 1));
 }
@@ -313,7 +314,7 @@ names_of(const Roster *roster, GroupBy by)
 
 	qsort_arg(by.fields, by.size, sizeof(FieldId), roster_compare, unconstify(Roster *, roster));
 	for (int i = 0; i < by.size; i++)
-		names = lappend(names, roster->fields[by.fields[i]].name);
+		names = lappend(names, roster_name(roster, by.fields[i]));
 	return names;
 }
 

@@ -9,8 +9,8 @@
 
 #include "miscadmin.h"
 
-#include "fields/document.h"
 #include "fields/dictionary.h"
+#include "fields/document.h"
 #include "overseer/classifier.h"
 #include "overseer/clustering.h"
 #include "overseer/record.h"

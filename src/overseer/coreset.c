@@ -184,7 +184,7 @@ signature_of(const Roster *roster, const FlatRow *row)
 		Signature own;
 
 		for (size_t i = 0; i < lengthof(words); i++)
-			words[i] = scramble(roster->fields[leaf->field].name_hash + i);
+			words[i] = scramble(roster_field(roster, leaf->field)->name_hash + i);
 		memcpy(&own, words, sizeof(own));
 		for (int i = 0; i < SIGNATURE_SIZE; i++)
 			signature.least[i] = Min(signature.least[i], own.least[i]);
@@ -225,7 +225,7 @@ choose_bucket(Coreset *coreset, const Roster *roster, const FlatRow *row, bool h
 		return bucket;
 
 	if (full)
-		condense(coreset, roster->nfields);
+		condense(coreset, roster_size(roster));
 	bucket = MemoryContextAllocZero(coreset->budget->context, sizeof(Bucket));
 	coreset->buckets[coreset->nbuckets] = bucket;
 	coreset->signatures[coreset->nbuckets++] = signature;
@@ -310,7 +310,7 @@ coverage_create(const Coreset *coreset, const Roster *roster, PaneRange window)
 
 	coverage->words = bag->nrows / 64 + 1;
 	coverage->copies = palloc((bag->nrows + 1) * sizeof(int64));
-	coverage->holders = palloc0((roster->nfields + 1) * coverage->words * sizeof(uint64));
+	coverage->holders = palloc0((roster_size(roster) + 1) * coverage->words * sizeof(uint64));
 	for (int i = 0; i < bag->nrows; i++)
 	{
 		const BagKey *key = &bag->rows[i].key;
@@ -351,7 +351,7 @@ coverage_rows(const Coverage *coverage, const FieldId *fields, int nfields)
 
 	for (int i = 0; i < nfields; i++)
 	{
-		int64 own = field_rows(&coverage->roster->fields[fields[i]]);
+		int64 own = field_rows(roster_field(coverage->roster, fields[i]));
 
 		if (nfields == 1 || own == coverage->rows)
 			return own;

@@ -124,7 +124,7 @@ create_group(const Grouping *grouping, Leaf **leaves)
 	{
 		Image *image = &group->keys[i].image;
 
-		append_json_key(&values, grouping->roster->fields[grouping->by.fields[i]].name);
+		append_json_key(&values, roster_name(grouping->roster, grouping->by.fields[i]));
 		if (leaves[i] == NULL)
 		{
 			appendStringInfoString(&values, "null");
@@ -339,7 +339,7 @@ report_group(const Roster *roster, const GroupTotal *total, PaneRange window, co
 	appendStringInfoChar(&json, '{');
 	foreach(cell, measured)
 	{
-		append_json_key(&json, roster->fields[lfirst_int(cell)].name);
+		append_json_key(&json, roster_name(roster, lfirst_int(cell)));
 		measure_append_json(&json, &sums[foreach_current_index(cell)]);
 	}
 	appendStringInfoChar(&json, '}');
@@ -355,7 +355,7 @@ grouping_report(const Grouping *grouping, PaneRange window, SlideRecord *record)
 {
 	const Roster *roster = grouping->roster;
 	GroupTotal *totals = palloc((grouping->groups->members + 1) * sizeof(GroupTotal));
-	int *places = palloc0((roster->nfields + 1) * sizeof(int));
+	int *places = palloc0((roster_size(roster) + 1) * sizeof(int));
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "cod3 group", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller;
@@ -365,9 +365,9 @@ grouping_report(const Grouping *grouping, PaneRange window, SlideRecord *record)
 	int ntotals = 0;
 	Size stored_size = 0;
 
-	for (FieldId field = 0; field < roster->nfields; field++)
+	for (FieldId field = 0; field < roster_size(roster); field++)
 	{
-		if (!field_is_measure(&roster->fields[field]))
+		if (!field_is_measure(roster_field(roster, field)))
 			continue;
 		measured = lappend_int(measured, field);
 		places[field] = list_length(measured);

@@ -8,9 +8,9 @@
 #include "utils/jsonb.h"
 
 #include "fields/dictionary.h"
+#include "fields/document.h"
 #include "fields/equality.h"
 #include "overseer/measure.h"
-#include "rows/census.h"
 
 typedef int FieldId;
 

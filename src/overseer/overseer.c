@@ -18,9 +18,6 @@
 /* The fields are renumbered when there are this many more than twice those that rows have. */
 #define MIN_STALE_FIELDS 1024
 
-/* Likewise for paths, against their number when the panes were filled. */
-#define MIN_STALE_PATHS 16384
-
 typedef struct Summaries
 {
 	Budget budget; /* the overseer's, but for a memory context of its own */
@@ -29,7 +26,6 @@ typedef struct Summaries
 	Coreset *coreset;
 	Sample sample;
 	Analyzer *analyzer;
-	int64 first_paths; /* 0 until the panes are filled */
 } Summaries;
 
 struct Overseer
@@ -82,7 +78,6 @@ create_summaries(Overseer *overseer)
 	summaries->roster = roster_create(budget, overseer->scope, overseer->options);
 	summaries->panes = panes_create(budget, overseer->scope, overseer->options,
 									(PaneHooks){read_table, forget_panes, overseer});
-	summaries->first_paths = 0;
 	summaries->coreset = coreset_create(budget);
 	summaries->sample = sample_create(budget);
 	summaries->analyzer = analyzer_create(summaries->roster, summaries->panes);
@@ -115,7 +110,7 @@ keep_names(const Overseer *overseer, List **kept, const List *names)
 	*kept = copy;
 }
 
-/* Before any row comes, has the sample take these fields' numbers and arrays too. */
+/* Before any row comes, has the sample take the numbers and arrays of these FieldNames too. */
 static void
 sample_all_values(Roster *roster, const List *names)
 {
@@ -126,8 +121,14 @@ sample_all_values(Roster *roster, const List *names)
 		FieldId field = roster_enter(roster, lfirst(cell));
 
 		if (field != NO_FIELD)
-			roster->fields[field].samples_all = true;
+			roster_field(roster, field)->samples_all = true;
 	}
+}
+
+static List *
+chosen_fields(const QueryChoice *choice)
+{
+	return field_names_parse(list_concat_copy(choice->current, choice->previous));
 }
 
 /* Has a new overseer go on from a record, which may be from under other settings. */
@@ -141,8 +142,7 @@ overseer_resume(Overseer *overseer, const SlideRecord *record, bool altered)
 	overseer->altered = altered;
 
 	/* Continuity needs them, though a number that was mandatory may now be a measure. */
-	sample_all_values(overseer->summaries.roster,
-					  list_concat_copy(record->choice.current, record->choice.previous));
+	sample_all_values(overseer->summaries.roster, chosen_fields(&record->choice));
 }
 
 static void
@@ -219,8 +219,9 @@ overseer_has_news(const Overseer *overseer)
 static bool
 is_mixed_dimension(const RosterField *field)
 {
-	return field_is_dimension(field) &&
-		   field->rows[JSON_TYPE_NUMBER] + field->rows[JSON_TYPE_ARRAY] > 0;
+	return field_is_dimension(field) && field_rows_of_type(field, JSON_TYPE_NUMBER) +
+												field_rows_of_type(field, JSON_TYPE_ARRAY) >
+											0;
 }
 
 /* Would the summaries be much better if they were made again? */
@@ -230,20 +231,16 @@ summaries_are_stale(Summaries *summaries)
 	Roster *roster = summaries->roster;
 	int alive = 0;
 
-	if (summaries->first_paths == 0)
-		summaries->first_paths = roster_paths(roster);
-	if (roster_paths(roster) > summaries->first_paths * 2 + MIN_STALE_PATHS)
-		return true;
-
 	count_fields(roster, summaries->panes, ALL_PANES);
-	for (FieldId field = 0; field < roster->nfields; field++)
-		alive += field_rows(&roster->fields[field]) > 0;
-	if (roster->nfields > alive * 2 + roster->scope->ncolumns + MIN_STALE_FIELDS)
+	for (FieldId field = 0; field < roster_size(roster); field++)
+		alive += field_rows(roster_field(roster, field)) > 0;
+	if (roster_size(roster) > alive * 2 + roster->scope->ncolumns + MIN_STALE_FIELDS)
 		return true;
 
 	count_fields(roster, summaries->panes, panes_window(summaries->panes));
-	for (FieldId field = 0; field < roster->nfields; field++)
-		if (is_mixed_dimension(&roster->fields[field]) && !roster->fields[field].samples_all)
+	for (FieldId field = 0; field < roster_size(roster); field++)
+		if (is_mixed_dimension(roster_field(roster, field)) &&
+			!roster_field(roster, field)->samples_all)
 			return true;
 	return sample_is_starved(&summaries->sample);
 }
@@ -253,15 +250,15 @@ static void
 remake_summaries(Overseer *overseer)
 {
 	Summaries *summaries = &overseer->summaries;
-	List *mixed = list_concat_copy(overseer->choice.current, overseer->choice.previous);
+	List *mixed = chosen_fields(&overseer->choice);
 
 	count_fields(summaries->roster, summaries->panes, panes_window(summaries->panes));
-	for (FieldId id = 0; id < summaries->roster->nfields; id++)
+	for (FieldId id = 0; id < roster_size(summaries->roster); id++)
 	{
-		const RosterField *field = &summaries->roster->fields[id];
+		const RosterField *field = roster_field(summaries->roster, id);
 
 		if (is_mixed_dimension(field) || (field->samples_all && field_is_dimension(field)))
-			mixed = lappend(mixed, pstrdup(field->name));
+			mixed = lappend(mixed, path_copy_name(field->base.path));
 	}
 	MemoryContextDelete(summaries->budget.context);
 	create_summaries(overseer);
@@ -386,30 +383,14 @@ overseer_held_rows(const Overseer *overseer, Expr **condition)
 	return count_fields(overseer->summaries.roster, panes, panes->complete);
 }
 
-/*
- * Gives the window's fields to a census that gets no rows, and returns the window's rows.
- * *last_digest stands for the fields that it was last given, and begins as 0.
- */
+/* Gives the window's fields to a census that gets no rows, and returns the window's rows. */
 int64
-overseer_take_census(Overseer *overseer, Census *census, uint64 *last_digest)
+overseer_take_census(Overseer *overseer, Census *census)
 {
 	Roster *roster = overseer->summaries.roster;
 	const Panes *panes = overseer->summaries.panes;
 	int64 rows = count_fields(roster, panes, panes_window(panes));
-	const RosterField *end = roster->fields + roster->nfields;
-	uint64 digest = 0;
 
-	for (const RosterField *field = roster->fields; field < end; field++)
-		for (int kind = 0; kind < NUM_JSON_TYPES; kind++)
-			digest += field->rows[kind] > 0 ? scramble(field->name_hash + kind) : 0;
-	if (digest == *last_digest)
-		return rows;
-
-	*last_digest = digest;
-	census_clear(census);
-	for (const RosterField *field = roster->fields; field < end; field++)
-		for (int kind = 0; kind < NUM_JSON_TYPES; kind++)
-			if (field->rows[kind] > 0)
-				census_add(census, field->column, field->steps, kind);
+	census_copy(census, roster->table);
 	return rows;
 }

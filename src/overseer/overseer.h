@@ -32,6 +32,6 @@ extern bool overseer_has_news(const Overseer *overseer);
 extern List *overseer_report(Overseer *overseer, const TableReader *reader,
 							 const ReportRequest *request);
 extern int64 overseer_held_rows(const Overseer *overseer, Expr **condition);
-extern int64 overseer_take_census(Overseer *overseer, Census *census, uint64 *last_digest);
+extern int64 overseer_take_census(Overseer *overseer, Census *census);
 
 #endif

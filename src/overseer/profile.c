@@ -73,7 +73,7 @@ profile_begin_slide(Profile *profile, Coreset *coreset)
 static Centroid
 centroid_of(const ClusterLine *cluster, const Roster *roster)
 {
-	Centroid centroid = {cluster->rows, 0, palloc0((roster->nfields + 1) * sizeof(double))};
+	Centroid centroid = {cluster->rows, 0, palloc0((roster_size(roster) + 1) * sizeof(double))};
 	ListCell *cell;
 
 	foreach(cell, cluster->support)
@@ -106,7 +106,7 @@ gather_points(Succession *succession, const Coreset *coreset, PaneRange window)
 		points[npoints++] = &tallies[i];
 	}
 	succession->clustering =
-		clustering_create(coreset->budget, succession->roster->nfields, points, npoints);
+		clustering_create(coreset->budget, roster_size(succession->roster), points, npoints);
 }
 
 /* Adapts the old clusters, and starts afresh if there are none or they have become a poor fit. */
@@ -288,9 +288,9 @@ describe_cluster(Succession *succession, int index)
 	ClusterLine *cluster = &succession->clusters[index];
 	int64 window_rows = 0;
 
-	for (FieldId field = 0; field < roster->nfields; field++)
+	for (FieldId field = 0; field < roster_size(roster); field++)
 		if (centroid->support[field] > 0)
-			cluster->support = lappend(cluster->support, named_share(roster->fields[field].name,
+			cluster->support = lappend(cluster->support, named_share(roster_name(roster, field),
 																	 centroid->support[field]));
 	for (int other = 0; other < clustering->k; other++)
 	{

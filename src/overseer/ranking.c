@@ -71,10 +71,10 @@ ranking_create(const WindowFacts *facts, const List *previous, const List *incum
 	ListCell *cell;
 
 	ranking->facts = facts;
-	ranking->merits = palloc0((roster->nfields + 1) * sizeof(Merits));
-	for (FieldId id = 0; id < roster->nfields; id++)
+	ranking->merits = palloc0((roster_size(roster) + 1) * sizeof(Merits));
+	for (FieldId id = 0; id < roster_size(roster); id++)
 	{
-		const RosterField *field = &roster->fields[id];
+		const RosterField *field = roster_field(roster, id);
 
 		if (field->mandatory)
 			ranking->mandatory = with_field(ranking->mandatory, id);
@@ -173,7 +173,7 @@ assess(Ranking *ranking, GroupBy by)
 														  (1 - alpha) * candidate->continuity;
 	for (int i = 0; i < by.size; i++)
 	{
-		const RosterField *field = &facts->roster->fields[by.fields[i]];
+		const RosterField *field = roster_field(facts->roster, by.fields[i]);
 		double groups = merits_of(ranking, by.fields[i])->groups;
 
 		candidate->groups = fmin(candidate->groups * fmax(groups, 1), facts->rows);

@@ -14,16 +14,19 @@ count_fields(Roster *roster, const Panes *panes, PaneRange range)
 {
 	int64 rows = 0;
 
-	for (FieldId field = 0; field < roster->nfields; field++)
-		memset(roster->fields[field].rows, 0, sizeof(roster->fields[field].rows));
+	field_table_reset_counts(roster->table);
 	foreach_pane(slot, &panes->held, range)
 	{
 		const Tally *tally = &((const Pane *) slot->item)->tally;
 
 		rows += tally->rows;
 		foreach_count(entry, tally)
-			roster->fields[entry->key / NUM_JSON_TYPES].rows[entry->key % NUM_JSON_TYPES] +=
-				entry->count;
+		{
+			TableField *field = roster->table->fields[entry->key / NUM_JSON_TYPES];
+
+			field->kinds[kind_of_json_type(entry->key % NUM_JSON_TYPES)] += entry->count;
+			field->rows += entry->count;
+		}
 	}
 	return rows;
 }
@@ -77,26 +80,26 @@ report_slide(const Panes *panes, PaneRange window, int64 rows, SlideRecord *reco
 void
 report_support(Roster *roster, const Panes *panes, PaneRange window, SlideRecord *record)
 {
-	int64 *before = palloc((roster->nfields + 1) * sizeof(int64));
+	int64 *before = palloc((roster_size(roster) + 1) * sizeof(int64));
 	int64 rows_before = count_fields(roster, panes, (PaneRange){window.from - 1, window.to - 1});
-	const FieldId *order = roster_in_order(roster);
+	TableField **order = field_table_in_order(roster->table);
 	int64 rows;
 
-	for (FieldId field = 0; field < roster->nfields; field++)
-		before[field] = field_rows(&roster->fields[field]);
+	for (FieldId field = 0; field < roster_size(roster); field++)
+		before[field] = field_rows(roster_field(roster, field));
 	rows = count_fields(roster, panes, window);
 
-	for (int i = 0; i < roster->nfields; i++)
+	for (int i = 0; i < roster_size(roster); i++)
 	{
-		const RosterField *field = &roster->fields[order[i]];
-		bool is_column = !roster->scope->columns[field->column].is_document;
+		const TableField *field = order[i];
 		SupportLine line;
 
-		if (field_rows(field) == 0 && before[order[i]] == 0 && !(is_column && rows > 0))
+		if (field->rows == 0 && before[field->number] == 0 &&
+			(field->column->is_document || rows <= 0))
 			continue;
 		line.field = MemoryContextStrdup(record_context(record), field->name);
-		line.support = (double) field_rows(field) / Max(rows, 1);
-		line.previous = rows_before > 0 ? (double) before[order[i]] / rows_before : NAN;
+		line.support = (double) field->rows / Max(rows, 1);
+		line.previous = rows_before > 0 ? (double) before[field->number] / rows_before : NAN;
 		record_add(record, SECTION_SUPPORT, &line);
 	}
 }
@@ -104,8 +107,8 @@ report_support(Roster *roster, const Panes *panes, PaneRange window, SlideRecord
 static int
 compare_importance(const void *a, const void *b, void *roster)
 {
-	const RosterField *left = &((const Roster *) roster)->fields[*(const FieldId *) a];
-	const RosterField *right = &((const Roster *) roster)->fields[*(const FieldId *) b];
+	const RosterField *left = roster_field(roster, *(const FieldId *) a);
+	const RosterField *right = roster_field(roster, *(const FieldId *) b);
 
 	if (left->mandatory != right->mandatory)
 		return right->mandatory - left->mandatory;
@@ -119,14 +122,14 @@ int
 report_strengths(const WindowFacts *facts, int most_dimensions, SlideRecord *record)
 {
 	Roster *roster = unconstify(Roster *, facts->roster);
-	FieldId *fields = palloc((roster->nfields + 1) * sizeof(FieldId));
+	FieldId *fields = palloc((roster_size(roster) + 1) * sizeof(FieldId));
 	double *strengths;
 	char **names;
 	int ndimensions = 0;
 	int count;
 
-	for (FieldId field = 0; field < roster->nfields; field++)
-		if (field_is_dimension(&roster->fields[field]))
+	for (FieldId field = 0; field < roster_size(roster); field++)
+		if (field_is_dimension(roster_field(roster, field)))
 			fields[ndimensions++] = field;
 	count = Min(ndimensions, most_dimensions);
 	qsort_arg(fields, ndimensions, sizeof(FieldId), compare_importance, roster);
@@ -144,7 +147,7 @@ report_strengths(const WindowFacts *facts, int most_dimensions, SlideRecord *rec
 
 	names = palloc((count + 1) * sizeof(char *));
 	for (int i = 0; i < count; i++)
-		names[i] = MemoryContextStrdup(record_context(record), roster->fields[fields[i]].name);
+		names[i] = MemoryContextStrdup(record_context(record), roster_name(roster, fields[i]));
 	for (int i = 0; i < count * count; i++)
 	{
 		StrengthLine line = {names[i / count], names[i % count], strengths[i]};

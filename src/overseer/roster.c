@@ -1,23 +1,12 @@
 /*
  * roster.c
- *	  Numbers the fields that an overseer meets, gives them roles, and breaks rows into leaves.
+ *	  Gives the fields that an overseer meets their roles, and breaks rows into leaves.
  */
 #include "compat.h"
 
 #include "common/hashfn.h"
 
-#include "fields/path_tree.h"
 #include "overseer/roster.h"
-
-typedef struct RosterColumn
-{
-	Roster *roster;
-	int position;
-	LeafType *type;	 /* of an ordinary column, whose one path is the root */
-	PathTree *tree;	 /* of a document column */
-	FieldId *fields; /* by path */
-	Size npaths;
-} RosterColumn;
 
 #define ST_SORT sort_leaves
 #define ST_ELEMENT_TYPE Leaf
@@ -26,181 +15,103 @@ typedef struct RosterColumn
 #define ST_DEFINE
 #include "lib/sort_template.h"
 
-static Image
-name_image(const char *name)
-{
-	return (Image){name, strlen(name)};
-}
-
-static void
-assign_role(const Roster *roster, RosterField *field)
-{
-	const WindowSpec *window = roster->scope->window;
-	ListCell *cell;
-
-	field->orders_window = window != NULL && field_name_is_within(field->name, window->options.by);
-	foreach(cell, roster->options->hidden)
-		field->hidden |= field_name_is_within(field->name, lfirst(cell));
-	foreach(cell, roster->options->mandatory)
-		field->mandatory |= strcmp(field->name, lfirst(cell)) == 0;
-	field->samples_all = field->mandatory;
-}
-
 /* A row has at most one leaf for each field. */
 static void
-make_room(Roster *roster)
+make_room(Roster *roster, int nfields)
 {
 	Budget *budget = roster->budget;
 	FlatRow *row = &roster->row;
 
-	roster->fields = budget_reserve(budget, roster->fields, &roster->capacity, roster->nfields + 1,
-									sizeof(RosterField));
-	row->leaves = budget_resize(budget, row->leaves, roster->capacity * sizeof(Leaf));
-	row->words = budget_resize(budget, row->words, roster->capacity * sizeof(uint64));
-	row->measured = budget_resize(budget, row->measured, roster->capacity * sizeof(FieldId));
-	row->amounts = budget_resize(budget, row->amounts, roster->capacity * sizeof(Amount));
+	if ((Size) nfields <= roster->row_capacity)
+		return;
+	row->leaves = budget_reserve(budget, row->leaves, &roster->row_capacity, nfields, sizeof(Leaf));
+	row->words = budget_resize(budget, row->words, roster->row_capacity * sizeof(uint64));
+	row->measured = budget_resize(budget, row->measured, roster->row_capacity * sizeof(FieldId));
+	row->amounts = budget_resize(budget, row->amounts, roster->row_capacity * sizeof(Amount));
 }
 
-static FieldId
-add_field(RosterColumn *column, PathNumber path)
+static void
+begin_field(void *arg, FieldTable *table, TableField *entry)
 {
-	Roster *roster = column->roster;
-	char *column_name = roster->scope->columns[column->position].name;
-	MemoryContext caller = MemoryContextSwitchTo(roster->budget->context);
-	RosterField *field;
+	Roster *roster = arg;
+	RosterField *field = (RosterField *) entry;
+	FieldName name = path_field_name(entry->path);
+	Image text = cstring_image(field_table_name(table, entry));
+	ListCell *cell;
 
-	if (roster->nfields == MAX_PATHS)
-		refuse_more_paths(roster->budget, column_name);
-	if ((Size) roster->nfields == roster->capacity)
-		make_room(roster);
-	field = &roster->fields[roster->nfields];
-	*field = (RosterField){.column = column->position};
-	if (column->tree != NULL)
-		field->steps = path_tree_steps(column->tree, path);
-	MemoryContextSwitchTo(caller);
-
-	field->name = MemoryContextStrdup(roster->budget->context,
-									  field_name_format(&(FieldName){column_name, field->steps}));
+	field_table_check_limit(table, entry);
+	make_room(roster, entry->number + 1);
+	dictionary_code_bytes(roster->names, text);
 	field->name_hash =
-		hash_bytes_extended((const unsigned char *) field->name, (int) strlen(field->name), 0);
-	dictionary_code_bytes(roster->names, name_image(field->name));
-	assign_role(roster, field);
-	return roster->nfields++;
-}
-
-static inline FieldId
-field_of(RosterColumn *column, PathNumber path)
-{
-	if (unlikely(path >= column->npaths))
+		hash_bytes_extended((const unsigned char *) text.bytes, (int) text.length, 0);
+	field->orders_window =
+		roster->scope->window != NULL && field_name_contains(&roster->window_by, &name);
+	foreach(cell, roster->hidden)
+		field->hidden |= field_name_contains(lfirst(cell), &name);
+	if (!entry->column->is_document)
 	{
-		Size known = column->npaths;
-
-		column->fields = budget_reserve(column->roster->budget, column->fields, &column->npaths,
-										(Size) path + 1, sizeof(FieldId));
-		while (known < column->npaths)
-			column->fields[known++] = NO_FIELD;
+		field->type = leaf_type_create(roster->budget->context, entry->column);
+		roster->ncolumns++;
 	}
-	if (unlikely(column->fields[path] == NO_FIELD))
-		column->fields[path] = add_field(column, path);
-	return column->fields[path];
 }
 
 /* The scope and the options must outlast the roster, which is freed with the budget. */
 Roster *
 roster_create(Budget *budget, const Scope *scope, const OverseerOptions *options)
 {
-	Roster *roster = budget_resize(budget, NULL, sizeof(Roster));
+	MemoryContext caller = MemoryContextSwitchTo(budget->context);
+	Roster *roster = palloc(sizeof(Roster));
 	ListCell *cell;
 
-	*roster = (Roster){budget, scope, options,
-					   budget_resize(budget, NULL, (scope->ncolumns + 1) * sizeof(RosterColumn)),
-					   dictionary_create(budget, DICTIONARY_HASHED, NULL, NULL)};
-	make_room(roster);
-	for (int i = 0; i < scope->ncolumns; i++)
+	*roster = (Roster){budget,
+					   scope,
+					   options,
+					   leaf_finder_for(scope, budget),
+					   .names = dictionary_create(budget, DICTIONARY_HASHED, NULL, NULL),
+					   .hidden = field_names_parse(options->hidden)};
+	if (scope->window != NULL)
+		field_name_parse(scope->window->options.by, &roster->window_by);
+	make_room(roster, 1);
+	roster->table =
+		field_table_create(budget, roster->finder->walk.tree,
+						   (FieldOwner){sizeof(RosterField), begin_field, NULL, roster});
+	foreach(cell, field_names_parse(options->mandatory))
 	{
-		RosterColumn *column = &roster->columns[i];
+		FieldId field = roster_enter(roster, lfirst(cell));
 
-		*column = (RosterColumn){roster, i};
-		if (scope->columns[i].is_document)
-			column->tree = path_tree_create(budget, &scope->columns[i]);
-		else
-		{
-			column->type = leaf_type_create(budget->context, &scope->columns[i]);
-			field_of(column, ROOT_PATH);
-		}
+		if (field != NO_FIELD)
+			roster_field(roster, field)->mandatory = roster_field(roster, field)->samples_all =
+				true;
 	}
-	foreach(cell, options->mandatory)
-		roster_enter(roster, lfirst(cell));
+	MemoryContextSwitchTo(caller);
 	return roster;
 }
 
-/* NO_FIELD if no row has had it. */
+/* Takes a name as records store it.  Returns NO_FIELD if no row has had the field. */
 FieldId
 roster_find(const Roster *roster, const char *name)
 {
-	return (FieldId) dictionary_find_bytes(roster->names, name_image(name)) - 1;
+	return (FieldId) dictionary_find_bytes(roster->names, cstring_image(name)) - 1;
 }
 
-/* Numbers a field that no row need have.  NO_FIELD if the scope leaves it out. */
+/* Numbers a field that no row need have.  Returns NO_FIELD if the scope leaves it out. */
 FieldId
-roster_enter(Roster *roster, const char *name)
+roster_enter(Roster *roster, const FieldName *name)
 {
-	FieldName parsed;
-	const ScopeColumn *found =
-		field_name_parse(name, &parsed) ? scope_find_field(roster->scope, &parsed) : NULL;
-	RosterColumn *column;
+	const ScopeColumn *column = scope_find_field(roster->scope, name);
+	FieldTable *table = roster->table;
 
-	if (found == NULL)
+	if (column == NULL)
 		return NO_FIELD;
-	column = &roster->columns[found - roster->scope->columns];
-	return field_of(column,
-					column->tree != NULL ? path_tree_find(column->tree, parsed.steps) : ROOT_PATH);
-}
-
-/* How many paths it has met, with those that are not fields: objects, nulls and the excluded. */
-int64
-roster_paths(const Roster *roster)
-{
-	int64 paths = 0;
-
-	for (int i = 0; i < roster->scope->ncolumns; i++)
-		if (roster->columns[i].tree != NULL)
-			paths += path_tree_size(roster->columns[i].tree);
-	return paths;
+	return field_table_enter(table, path_enter(table->tree, column, name->steps))->number;
 }
 
 /* For qsort_arg, to put FieldIds in field order. */
 int
 roster_compare(const void *a, const void *b, void *roster)
 {
-	const RosterField *left = &((const Roster *) roster)->fields[*(const FieldId *) a];
-	const RosterField *right = &((const Roster *) roster)->fields[*(const FieldId *) b];
-
-	return left->column != right->column ? left->column - right->column
-										 : strcmp(left->name, right->name);
-}
-
-/* All fields, in field order. */
-FieldId *
-roster_in_order(const Roster *roster)
-{
-	FieldId *order = palloc((roster->nfields + 1) * sizeof(FieldId));
-
-	for (FieldId field = 0; field < roster->nfields; field++)
-		order[field] = field;
-	qsort_arg(order, roster->nfields, sizeof(FieldId), roster_compare,
-			  unconstify(Roster *, roster));
-	return order;
-}
-
-static void
-add_leaf(void *arg, PathNumber path, const JsonbValue *value)
-{
-	RosterColumn *column = arg;
-	FieldId field = field_of(column, path);
-	FlatRow *row = &column->roster->row;
-
-	row->leaves[row->nleaves++] = leaf_of_path(field, value);
+	return field_compare(&roster_field(roster, *(const FieldId *) a)->base,
+						 &roster_field(roster, *(const FieldId *) b)->base);
 }
 
 /* Leaks into the current memory context, which must last as long as the row is used. */
@@ -211,18 +122,20 @@ roster_flatten(Roster *roster, Row *input)
 
 	row->nleaves = 0;
 	row->namounts = -1;
-	for (int i = 0; i < roster->scope->ncolumns; i++)
+	for (FieldId id = 0; id < roster->ncolumns; id++)
 	{
-		RosterColumn *column = &roster->columns[i];
+		const RosterField *field = roster_field(roster, id);
+		int position = field->base.column->position;
 
-		if (input->nulls[i])
-			continue;
-		if (column->tree != NULL)
-			path_tree_walk(column->tree, row_document(input, &roster->scope->columns[i]), add_leaf,
-						   column);
-		else
-			row->leaves[row->nleaves++] =
-				leaf_of_column(column->fields[ROOT_PATH], column->type, input->values[i]);
+		if (!input->nulls[position])
+			row->leaves[row->nleaves++] = leaf_of_column(id, field->type, input->values[position]);
+	}
+	leaf_finder_read(roster->finder, input);
+	foreach_leaf(leaf, roster->finder)
+	{
+		FieldId id = field_table_enter(roster->table, leaf->path)->number;
+
+		row->leaves[row->nleaves++] = leaf_of_path(id, &leaf->value);
 	}
 	sort_leaves(row->leaves, row->nleaves);
 	return row;
@@ -262,29 +175,19 @@ flat_row_measure(const Roster *roster, FlatRow *row)
 	row->namounts = 0;
 	for (const Leaf *leaf = row->leaves; leaf < row->leaves + row->nleaves; leaf++)
 	{
-		if (leaf->kind != JSON_TYPE_NUMBER || !may_be_measure(&roster->fields[leaf->field]))
+		if (leaf->kind != JSON_TYPE_NUMBER || !may_be_measure(roster_field(roster, leaf->field)))
 			continue;
 		row->measured[row->namounts] = leaf->field;
 		row->amounts[row->namounts++] = leaf_amount(leaf);
 	}
 }
 
-/* How many of the window's rows have a value there. */
-int64
-field_rows(const RosterField *field)
-{
-	int64 rows = 0;
-
-	for (int kind = 0; kind < NUM_JSON_TYPES; kind++)
-		rows += field->rows[kind];
-	return rows;
-}
-
 /* A field of mixed types goes by its majority.  A hidden one may be a dimension all the same. */
 bool
 field_is_dimension(const RosterField *field)
 {
-	int64 labels = field->rows[JSON_TYPE_STRING] + field->rows[JSON_TYPE_BOOLEAN];
+	int64 labels =
+		field_rows_of_type(field, JSON_TYPE_STRING) + field_rows_of_type(field, JSON_TYPE_BOOLEAN);
 
 	return field->mandatory || (!field->orders_window && labels * 2 > field_rows(field));
 }
@@ -292,5 +195,6 @@ field_is_dimension(const RosterField *field)
 bool
 field_is_measure(const RosterField *field)
 {
-	return may_be_measure(field) && field->rows[JSON_TYPE_NUMBER] > 0 && !field_is_dimension(field);
+	return may_be_measure(field) && field_rows_of_type(field, JSON_TYPE_NUMBER) > 0 &&
+		   !field_is_dimension(field);
 }

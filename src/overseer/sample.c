@@ -53,7 +53,7 @@ sample_add(Sample *sample, const Roster *roster, FlatRow *row)
 
 	for (Leaf *leaf = row->leaves; leaf < row->leaves + row->nleaves; leaf++)
 	{
-		const RosterField *field = &roster->fields[leaf->field];
+		const RosterField *field = roster_field(roster, leaf->field);
 
 		if (!field->orders_window && (field->samples_all || leaf->kind == JSON_TYPE_STRING ||
 									  leaf->kind == JSON_TYPE_BOOLEAN))
@@ -173,7 +173,7 @@ sample_view(const Sample *sample, const Roster *roster, PaneRange window)
 		.npanes = (int) (window.to - window.from),
 		.panes = palloc((bag->nrows + 1) * sizeof(int)),
 		.cells = palloc((bag->nwords + 1) * sizeof(SampleCell)),
-		.starts = palloc((roster->nfields + 1) * sizeof(int)),
+		.starts = palloc((roster_size(roster) + 1) * sizeof(int)),
 		.spread = NO_FIELD,
 		.codes = palloc0((bag->nrows + 1) * sizeof(int)),
 		.keys = palloc((bag->nrows + 1) * sizeof(uint64)),
@@ -190,7 +190,7 @@ sample_view(const Sample *sample, const Roster *roster, PaneRange window)
 			view->cells[ncells++] = (SampleCell){row->key.words[i], view->nrows};
 		view->panes[view->nrows++] = (int) (row->key.pane - window.from);
 	}
-	arrange_cells(view, ncells, roster->nfields);
+	arrange_cells(view, ncells, roster_size(roster));
 	return view;
 }
 

@@ -11,9 +11,9 @@
 Cell
 cell_of(const Encoder *encoder, int field, Code code)
 {
-	const EncodedField *own = &encoder->fields[field];
+	const TableField *own = encoder_field(encoder, field);
 
-	return (Cell){own->name, &encoder->scope->columns[own->column], own->coder, code};
+	return (Cell){own->name, own->column, encoder_coder(encoder, field), code};
 }
 
 /* The keys that lead to the field within its column. */

@@ -1,17 +1,15 @@
 /*
  * census.c
- *	  Keeps track of which fields a scope's rows have, and of what types.
+ *	  A monitor's schema: which fields its rows have, and of what types.
+ *
+ * It is a table of fields from which a path is dropped as soon as no row has it.
  */
 #include "compat.h"
 
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "fields/path_tree.h"
 #include "rows/census.h"
-
-/* A tree is rebuilt when it has this many more paths than twice what it had then. */
-#define MIN_STALE_PATHS 256
 
 /*
  * Every path's name spells out those above it, so the names can be far larger than their tree.  On
@@ -21,31 +19,31 @@
 
 static const char *const json_types[NUM_JSON_TYPES] = {"array", "boolean", "number", "string"};
 
-typedef struct PathCounts
-{
-	int64 rows[NUM_JSON_TYPES];
-} PathCounts;
-
-typedef struct ColumnCensus
-{
-	Census *census;
-	const ScopeColumn *column;
-	char *type;		/* of an ordinary column */
-	PathTree *tree; /* of a document column */
-	PathCounts *counts;
-	Size capacity;
-	PathNumber stale_at;
-} ColumnCensus;
-
 struct Census
 {
-	Budget *budget;
-	int ncolumns;
-	ColumnCensus *columns;
-	int nfields;
-	uint64 version;
-	int64 copies; /* of the row being counted */
+	LeafFinder *finder;
+	FieldTable *table;
+	char **column_types; /* by position, as declared */
 };
+
+static int64
+room_for_name(const TableField *field)
+{
+	return field->column->is_document ? (int64) path_name_length(field->path) * NAME_COPIES : 0;
+}
+
+static void
+begin_field(void *arg, FieldTable *table, TableField *field)
+{
+	field_table_check_limit(table, field);
+	budget_set_aside(table->budget, room_for_name(field));
+}
+
+static void
+end_field(void *arg, FieldTable *table, TableField *field)
+{
+	budget_set_aside(table->budget, -room_for_name(field));
+}
 
 /* The scope must outlast the census, which is freed with the budget. */
 Census *
@@ -54,131 +52,37 @@ census_create(Budget *budget, const Scope *scope)
 	MemoryContext caller = MemoryContextSwitchTo(budget->context);
 	Census *census = palloc(sizeof(Census));
 
-	*census = (Census){budget, scope->ncolumns,
-					   palloc((scope->ncolumns + 1) * sizeof(ColumnCensus)), .version = 1};
+	census->finder = leaf_finder_for(scope, budget);
+	census->table = field_table_create(budget, census->finder->walk.tree,
+									   (FieldOwner){sizeof(TableField), begin_field, end_field});
+	census->column_types = palloc(scope->ncolumns * sizeof(char *));
 	for (int i = 0; i < scope->ncolumns; i++)
 	{
-		ColumnCensus *column = &census->columns[i];
 		Oid type;
 		int32 typmod;
 		Oid collation;
 
-		*column = (ColumnCensus){census, &scope->columns[i], .stale_at = MIN_STALE_PATHS};
-		get_atttypetypmodcoll(scope->relid, column->column->attnum, &type, &typmod, &collation);
-		if (column->column->is_document)
-			column->tree = path_tree_create(budget, column->column);
-		else
-			column->type = format_type_with_typemod(type, typmod);
-		census->nfields += column->tree == NULL;
+		get_atttypetypmodcoll(scope->relid, scope->columns[i].attnum, &type, &typmod, &collation);
+		census->column_types[i] = format_type_with_typemod(type, typmod);
 	}
 	MemoryContextSwitchTo(caller);
 	return census;
 }
 
-static PathCounts *
-counts_of(ColumnCensus *column, PathNumber path)
-{
-	Size known = column->capacity;
-
-	if (path >= known)
-	{
-		column->counts = budget_reserve(column->census->budget, column->counts, &column->capacity,
-										(Size) path + 1, sizeof(PathCounts));
-		memset(column->counts + known, 0, (column->capacity - known) * sizeof(PathCounts));
-	}
-	return &column->counts[path];
-}
-
-static bool
-is_present(const PathCounts *counts)
-{
-	return memcmp(counts, &(PathCounts){{0}}, sizeof(PathCounts)) != 0;
-}
-
-void
-refuse_more_paths(const Budget *budget, const char *column)
-{
-	ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-			errmsg("cannot follow more than %d paths in column \"%s\"", MAX_PATHS, column),
-			hint_ways_out(budget->function, "Leave out",
-						  "an object whose keys are data with exclude,"
-						  " all but the paths you want with fields",
-						  NULL));
-}
-
-/* Notes that a path has become a field, or with -1 that it has ceased to be one. */
-static void
-count_field(const ColumnCensus *column, PathNumber path, int change)
-{
-	Census *census = column->census;
-
-	census->nfields += change;
-	if (census->nfields > MAX_PATHS)
-		refuse_more_paths(census->budget, column->column->name);
-	budget_set_aside(census->budget,
-					 (int64) path_tree_name_length(column->tree, path) * NAME_COPIES * change);
-}
-
-static inline void
-count_values(ColumnCensus *column, PathNumber path, JsonType type, int64 copies)
-{
-	PathCounts *counts = counts_of(column, path);
-	int64 *rows = &counts->rows[type];
-	bool was_present;
-
-	if (*rows != 0 && *rows + copies != 0)
-	{
-		*rows += copies;
-		return;
-	}
-	was_present = is_present(counts);
-	*rows += copies;
-	column->census->version++;
-	if (is_present(counts) != was_present)
-		count_field(column, path, was_present ? -1 : 1);
-}
-
-static void
-count_leaf(void *arg, PathNumber path, const JsonbValue *value)
-{
-	ColumnCensus *column = arg;
-
-	count_values(column, path, json_type_of(value), column->census->copies);
-}
-
-/* Forgets the paths that no row has, so that keys which come and go leave nothing behind. */
-static void
-replant_tree(ColumnCensus *column)
-{
-	ColumnCensus old = *column;
-
-	column->tree = path_tree_create(column->census->budget, column->column);
-	column->counts = NULL;
-	column->capacity = 0;
-	for (PathNumber path = 0; path < old.capacity; path++)
-		if (is_present(&old.counts[path]))
-			*counts_of(column, path_tree_find(column->tree, path_tree_steps(old.tree, path))) =
-				old.counts[path];
-	column->stale_at = path_tree_size(column->tree) * 2 + MIN_STALE_PATHS;
-	path_tree_free(old.tree);
-	budget_resize(column->census->budget, old.counts, 0);
-}
-
 static void
 accept_row(void *arg, Row *row, int64 copies)
 {
-	Census *census = arg;
+	const Census *census = arg;
+	FieldTable *table = census->table;
 
-	census->copies = copies;
-	for (int i = 0; i < census->ncolumns; i++)
+	leaf_finder_read(census->finder, row);
+	field_table_begin_row(table, copies);
+	foreach_leaf(leaf, census->finder)
 	{
-		ColumnCensus *column = &census->columns[i];
+		TableField *field = count_leaf(table, leaf);
 
-		if (column->tree == NULL || row->nulls[i])
-			continue;
-		path_tree_walk(column->tree, row_document(row, column->column), count_leaf, column);
-		if (path_tree_size(column->tree) > column->stale_at)
-			replant_tree(column);
+		if (field->rows == 0 && field_is_absent(field))
+			field_table_drop(table, field);
 	}
 }
 
@@ -188,93 +92,85 @@ census_sink(Census *census)
 	return (RowSink){accept_row, census};
 }
 
-/* Forgets all paths. */
-void
-census_clear(Census *census)
+/* Gives a field the counts of another, or with NULL none. */
+static void
+copy_counts(FieldTable *table, TableField *field, const TableField *source)
 {
-	for (ColumnCensus *column = census->columns; column < census->columns + census->ncolumns;
-		 column++)
+	for (int kind = 0; kind < NUM_VALUE_KINDS; kind++)
 	{
-		if (column->tree == NULL)
-			continue;
-		for (PathNumber path = 0; path < column->capacity; path++)
-		{
-			if (is_present(&column->counts[path]))
-				count_field(column, path, -1);
-			column->counts[path] = (PathCounts){{0}};
-		}
-		replant_tree(column);
+		int64 count = source != NULL ? source->kinds[kind] : 0;
+
+		if ((count == 0) != (field->kinds[kind] == 0))
+			field_table_note_change(table, field);
+		field->kinds[kind] = count;
 	}
-	census->version++;
+	field->rows = source != NULL ? source->rows : 0;
 }
 
-/* Notes that some row has a value of a type at a path.  An ordinary column is always a field. */
+/* In place of the sink, takes the counts of a consumer with which the census shares its paths. */
 void
-census_add(Census *census, int column, const List *steps, JsonType type)
+census_copy(Census *census, const FieldTable *counted)
 {
-	ColumnCensus *counted = &census->columns[column];
+	FieldTable *table = census->table;
 
-	if (counted->tree != NULL)
-		count_values(counted, path_tree_find(counted->tree, steps), type, 1);
+	Assert(counted->tree == table->tree);
+	for (int number = table->nfields - 1; number >= 0; number--)
+	{
+		TableField *field = table->fields[number];
+
+		if (field->column->is_document)
+			copy_counts(table, field, field_table_find(counted, field->path));
+		if (field_is_absent(field))
+			field_table_drop(table, field);
+	}
+	for (int number = 0; number < counted->nfields; number++)
+	{
+		const TableField *source = counted->fields[number];
+
+		if (!field_is_absent(source) && field_table_find(table, source->path) == NULL)
+			copy_counts(table, field_table_add(table, source->path), source);
+	}
 }
 
 /* A positive number that stays the same only while the fields and their types do. */
 uint64
 census_version(const Census *census)
 {
-	return census->version;
+	return census->table->version;
 }
 
 int
 census_size(const Census *census)
 {
-	return census->nfields;
-}
-
-static int
-compare_fields(const ListCell *a, const ListCell *b)
-{
-	return strcmp(((const CensusField *) lfirst(a))->name, ((const CensusField *) lfirst(b))->name);
-}
-
-static CensusField *
-make_field(const ColumnCensus *column, List *steps, List *types)
-{
-	CensusField *field = palloc(sizeof(CensusField));
-
-	*field = (CensusField){field_name_format(&(FieldName){column->column->name, steps}), types};
-	return field;
+	return census->table->nfields;
 }
 
 static List *
-column_fields(const ColumnCensus *column)
+types_of(const Census *census, const TableField *field)
 {
-	List *fields = NIL;
+	List *types = NIL;
 
-	if (column->tree == NULL)
-		return list_make1(make_field(column, NIL, list_make1(column->type)));
-	for (PathNumber path = 0; path < column->capacity; path++)
-	{
-		List *types = NIL;
-
-		for (size_t type = 0; type < lengthof(json_types); type++)
-			if (column->counts[path].rows[type] != 0)
-				types = lappend(types, pstrdup(json_types[type]));
-		if (types != NIL)
-			fields =
-				lappend(fields, make_field(column, path_tree_steps(column->tree, path), types));
-	}
-	list_sort(fields, compare_fields);
-	return fields;
+	if (!field->column->is_document)
+		return list_make1(census->column_types[field->column->position]);
+	for (JsonType type = 0; type < NUM_JSON_TYPES; type++)
+		if (field_count_type(field, type) != 0)
+			types = lappend(types, pstrdup(json_types[type]));
+	return types;
 }
 
-/* The CensusFields, in field order. */
+/* The CensusFields, in field order.  They last until the census takes another row. */
 List *
 census_fields(const Census *census)
 {
+	TableField **order = field_table_in_order(census->table);
 	List *fields = NIL;
 
-	for (int i = 0; i < census->ncolumns; i++)
-		fields = list_concat(fields, column_fields(&census->columns[i]));
+	for (int i = 0; i < census->table->nfields; i++)
+	{
+		CensusField *field = palloc(sizeof(CensusField));
+
+		*field = (CensusField){order[i]->name, types_of(census, order[i])};
+		fields = lappend(fields, field);
+	}
 	return fields;
 }

@@ -42,7 +42,7 @@ discovery_create(Budget *budget, const Scope *scope, const DiscoveryOptions *opt
 	Encoder *encoder = encoder_create(budget, scope);
 	EngineHost host = budget_engine_host(budget);
 	EngineOptions engine_options = {
-		.nfields = encoder->nfields,
+		.nfields = encoder_width(encoder),
 		.max_lhs = options->max_lhs,
 		.max_results = budget->max_results,
 		.dependencies = options->dependencies,
@@ -53,7 +53,7 @@ discovery_create(Budget *budget, const Scope *scope, const DiscoveryOptions *opt
 	discovery->budget = budget;
 	discovery->encoder = encoder;
 	discovery->engine = engine_create(&host, &engine_options);
-	discovery->width = encoder->nfields;
+	discovery->width = encoder_width(encoder);
 	discovery->generation = 1;
 	discovery->pending = MemoryContextAllocZero(budget->context, sizeof(Pending));
 	discovery->min_support = options->min_support;
@@ -94,8 +94,8 @@ recode_field(void *arg, int field, const Code *new_codes, size_t ncodes)
 {
 	const Encoder *encoder = arg;
 
-	if (field < encoder->nfields)
-		dictionary_recode(coder_dictionary(encoder->fields[field].coder), new_codes, ncodes);
+	if (field < encoder_width(encoder))
+		dictionary_recode(coder_dictionary(encoder_coder(encoder, field)), new_codes, ncodes);
 }
 
 /* Tidying renumbers the codes, so the caller must hold none. */
@@ -107,7 +107,6 @@ flush_and_tidy(Discovery *discovery)
 		return;
 	discovery->pending->has_deletes = false;
 	engine_tidy(discovery->engine, recode_field, discovery->encoder);
-	encoder_forget_stale_paths(discovery->encoder);
 }
 
 static void
@@ -128,8 +127,9 @@ accept_row(void *arg, Row *input, int64 copies)
 
 	/* Reshaping copies every row, so new paths get room to spare. */
 	row = encoder_encode(encoder, input, copies);
-	if (encoder->nfields > discovery->width)
-		reshape_engine(discovery, Min(MAX_FIELDS, encoder->nfields + encoder->nfields / 4),
+	if (encoder_width(encoder) > discovery->width)
+		reshape_engine(discovery,
+					   Min(MAX_FIELDS, encoder_width(encoder) + encoder_width(encoder) / 4),
 					   discovery->width, NULL);
 	memcpy(pending->rows + (Size) pending->count * discovery->width, row,
 		   discovery->width * sizeof(Code));
@@ -149,7 +149,7 @@ static void
 arrange_fields(Discovery *discovery)
 {
 	int *sources = encoder_arrange(discovery->encoder);
-	int nfields = discovery->encoder->nfields;
+	int nfields = encoder_width(discovery->encoder);
 
 	if (sources != NULL || discovery->width != nfields)
 		reshape_engine(discovery, nfields, nfields, sources);
@@ -163,8 +163,7 @@ drain_spool(Discovery *discovery)
 	MemoryContext row_context =
 		AllocSetContextCreate(CurrentMemoryContext, "cod3 row", ALLOCSET_DEFAULT_SIZES);
 
-	encoder_require_support(discovery->encoder, tuplestore_tuple_count(spool->rows),
-							discovery->min_support);
+	encoder_require_support(discovery->encoder, discovery->min_support);
 	arrange_fields(discovery);
 	discovery->spool = NULL;
 	while (tuplestore_gettupleslot(spool->rows, true, false, slot))
@@ -211,15 +210,15 @@ discovery_fields(const Discovery *discovery)
 {
 	List *fields = NIL;
 
-	for (int field = 0; field < discovery->encoder->nfields; field++)
-		fields = lappend(fields, discovery->encoder->fields[field].name);
+	for (int field = 0; field < encoder_width(discovery->encoder); field++)
+		fields = lappend(fields, encoder_field(discovery->encoder, field)->name);
 	return fields;
 }
 
 void
 discovery_mark(const Discovery *discovery, AnswerMark *mark)
 {
-	int nfields = discovery->encoder->nfields;
+	int nfields = encoder_width(discovery->encoder);
 
 	/* This follows a commit, and so must not run into the budget's limit. */
 	if (mark->generation != discovery->generation)
@@ -244,7 +243,7 @@ rhs_has_changed(const Discovery *discovery, const AnswerMark *mark, int rhs)
 bool
 discovery_has_changed(const Discovery *discovery, const AnswerMark *mark)
 {
-	for (int rhs = 0; rhs <= discovery->encoder->nfields; rhs++)
+	for (int rhs = 0; rhs <= encoder_width(discovery->encoder); rhs++)
 		if (rhs_has_changed(discovery, mark, rhs))
 			return true;
 	return false;
@@ -281,13 +280,13 @@ append_row(StringInfo json, const Encoder *encoder, const Code *row)
 {
 	bool first = true;
 
-	for (int number = 0; number < encoder->nfields; number++)
+	for (int number = 0; number < encoder_width(encoder); number++)
 	{
-		const EncodedField *field = &encoder->fields[number];
+		const TableField *field = encoder_field(encoder, number);
 
-		if (row[number] == NULL_CODE && encoder->scope->columns[field->column].is_document)
+		if (row[number] == NULL_CODE && field->column->is_document)
 			continue;
-		coder_append_member(json, first, field->name, field->coder, row[number]);
+		coder_append_member(json, first, field->name, encoder_coder(encoder, number), row[number]);
 		first = false;
 	}
 	appendStringInfoString(json, first ? "{}" : "}");

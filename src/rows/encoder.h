@@ -2,56 +2,93 @@
  * encoder.h
  *	  Turns a scope's rows into rows of codes, one for each field.
  *
- * An ordinary column is always a field.  A path becomes one when a row first has a value there,
- * and takes the next number; encoder_arrange puts the fields in their proper order and drops the
- * paths that no row has any more.
+ * A field's place in a coded row is its number in the encoder's table.  So a new path takes the
+ * next place, and only encoder_arrange moves or drops one.
  */
 #ifndef COD3_ENCODER_H
 #define COD3_ENCODER_H
 
 #include "fields/coder.h"
-#include "fields/path_tree.h"
-#include "rows/scope.h"
+#include "rows/leaves.h"
 
+typedef struct CodedField
+{
+	TableField base; /* always named; only a path's values are counted */
+	Coder *coder;
+} CodedField;
+
+/* What the table says of a field, by number. */
 typedef struct EncodedField
 {
-	int column;		 /* in the scope */
-	PathNumber path; /* ROOT_PATH for an ordinary column */
+	int column; /* in the scope */
 	char *name;
 	Coder *coder;
-	int64 support; /* for a path, the rows that have a value */
 } EncodedField;
-
-typedef struct EncodedColumn EncodedColumn;
 
 typedef struct Encoder
 {
 	Budget *budget;
 	const Scope *scope;
-	EncodedColumn *columns;
+	LeafFinder *finder;
+	FieldTable *table;
+	CodedField **columns; /* the ordinary columns that are fields */
+	int ncolumns;
+	uint64 nrows; /* ever encoded */
+	Code *row;	  /* MAX_FIELDS codes: the last row encoded, and then NULL_CODE */
+
+	/* See encoder_survey. */
+	FieldTable *survey;
+	int64 nsurveyed;
+	double min_support;
+
 	EncodedField *fields;
-	int nfields;
 	Size capacity;
-	uint64 nrows;  /* ever encoded */
-	bool arranged; /* false if a path has come or gone since encoder_arrange */
-	Code *row;	   /* MAX_FIELDS codes: the last row encoded, and then NULL_CODE */
+	int nfields;
+	bool arranged;
 } Encoder;
 
 extern Encoder *encoder_create(Budget *budget, const Scope *scope);
 extern void encoder_survey(Encoder *encoder, Row *row);
-extern void encoder_require_support(Encoder *encoder, int64 nrows, double min_support);
+extern void encoder_require_support(Encoder *encoder, double min_support);
 extern const Code *encoder_encode(Encoder *encoder, Row *row, int64 copies);
 extern int *encoder_arrange(Encoder *encoder);
-extern void encoder_forget_stale_paths(Encoder *encoder);
 extern int encoder_find(const Encoder *encoder, const FieldName *name);
-extern FieldName encoder_field_name(const Encoder *encoder, int field);
 extern void encoder_mention_absent_paths(const Encoder *encoder);
+
+static inline void
+encoder_forget_stale_paths(Encoder *encoder)
+{
+}
+
+static inline int
+encoder_width(const Encoder *encoder)
+{
+	return encoder->table->nfields;
+}
+
+static inline const TableField *
+encoder_field(const Encoder *encoder, int field)
+{
+	return encoder->table->fields[field];
+}
+
+static inline FieldName
+encoder_field_name(const Encoder *encoder, int field)
+{
+	return path_field_name(encoder_field(encoder, field)->path);
+}
+
+static inline Coder *
+encoder_coder(const Encoder *encoder, int field)
+{
+	return ((const CodedField *) encoder_field(encoder, field))->coder;
+}
 
 /* A field's values have the codes from 1 to this. */
 static inline Code
 encoder_count_values(const Encoder *encoder, int field)
 {
-	return dictionary_size(coder_dictionary(encoder->fields[field].coder));
+	return dictionary_size(coder_dictionary(encoder_coder(encoder, field)));
 }
 
 #endif

@@ -6,11 +6,14 @@
 
 #include "rows/row.h"
 
-/* Few of a row's values are documents or toasted, so they are kept in a list. */
+/*
+ * Few of a row's values are documents or toasted, so they are kept in a list.  They go by address
+ * and not by position, so that a consumer may pass the row on with its values moved or detoasted.
+ */
 typedef struct DecodedValue
 {
 	struct DecodedValue *next;
-	int position;
+	Datum stored;
 	Datum detoasted;
 	Jsonb *document; /* NULL until it is asked for */
 } DecodedValue;
@@ -18,15 +21,15 @@ typedef struct DecodedValue
 static DecodedValue *
 decoded_value(Row *row, int position)
 {
+	Datum stored = row->values[position];
 	DecodedValue *value;
 
 	Assert(!row->nulls[position]);
 	for (value = row->decoded; value != NULL; value = value->next)
-		if (value->position == position)
+		if (value->stored == stored || value->detoasted == stored)
 			return value;
 	value = palloc(sizeof(DecodedValue));
-	*value = (DecodedValue){row->decoded, position,
-							PointerGetDatum(PG_DETOAST_DATUM_PACKED(row->values[position]))};
+	*value = (DecodedValue){row->decoded, stored, PointerGetDatum(PG_DETOAST_DATUM_PACKED(stored))};
 	return row->decoded = value;
 }
 

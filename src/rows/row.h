@@ -20,6 +20,8 @@ typedef struct Row
 
 	/* The producer leaves the rest zero. */
 	struct DecodedValue *decoded;
+	struct LeafFinder *finder; /* which found its leaves, and under what number; see leaves.h */
+	uint64 number;
 } Row;
 
 /* Takes rows, each of which lasts only for the call.  Negative "copies" take rows away. */

@@ -31,6 +31,7 @@ typedef struct Scope
 	/* Expressions whose values follow the columns' in each row, though they are not fields. */
 	List *extras;
 	struct WindowSpec *window; /* or NULL; its key is among the extras */
+	struct LeafFinder *finder; /* or NULL; see scope_share_paths */
 } Scope;
 
 /* The number of values in a row. */

@@ -10,7 +10,7 @@
 #include "support/names.h"
 
 static Field *
-add_field(FieldTree *tree, Field *parent, Step step, Image key)
+add_field(FieldTree *tree, Field *parent, PathStep step, Image key)
 {
 	Field *field;
 	char *copy;

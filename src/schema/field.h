@@ -9,17 +9,10 @@
 #define COD3_KEYS_FIELD_H
 
 #include "fields/hidden_type.h"
+#include "fields/path_tree.h"
 #include "fields/value.h"
 #include "rows/scope.h"
 #include "support/budget.h"
-
-typedef enum Step
-{
-	STEP_COLUMN,
-	STEP_KEY,
-	STEP_ELEMENTS, /* [*] */
-	STEP_ANY_KEY   /* .*, the keys of a map that are not among its members */
-} Step;
 
 typedef struct Tally
 {
@@ -42,7 +35,7 @@ typedef struct Field
 	struct Field *group; /* the nearest [*] or .* at or above it; NULL if a row has one value */
 	const ScopeColumn *column;
 	ColumnType type;
-	Step step;
+	PathStep step;
 	Image key; /* of a STEP_KEY; also a C string */
 	int nsteps;
 	PathVerdict verdict;

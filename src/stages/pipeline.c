@@ -26,6 +26,7 @@
 #include "compat.h"
 
 #include "capture/changes.h"
+#include "rows/leaves.h"
 #include "rows/scan.h"
 #include "stages/pipeline.h"
 #include "stages/stage_list.h"
@@ -63,23 +64,26 @@ has_input(const List *stages, StageInput input)
 	return false;
 }
 
-/* The row is a copy, so that what is decoded from one stage's extras reaches no other stage. */
+/* It is the same Row for every stage, so that they share what has been decoded. */
 static void
-send_with_extras(StageGroup *group, const Stage *stage, Row row, int64 copies)
+send_with_extras(StageGroup *group, const Stage *stage, Row *row, int64 copies)
 {
 	int own = scope_width(&stage->scope) - stage->nextras;
+	const Datum *values = row->values;
+	const bool *nulls = row->nulls;
 
 	if (stage->first_extra != own)
 	{
-		memcpy(group->values, row.values, own * sizeof(Datum));
-		memcpy(group->nulls, row.nulls, own);
-		memcpy(group->values + own, row.values + stage->first_extra,
-			   stage->nextras * sizeof(Datum));
-		memcpy(group->nulls + own, row.nulls + stage->first_extra, stage->nextras);
-		row.values = group->values;
-		row.nulls = group->nulls;
+		memcpy(group->values, values, own * sizeof(Datum));
+		memcpy(group->nulls, nulls, own);
+		memcpy(group->values + own, values + stage->first_extra, stage->nextras * sizeof(Datum));
+		memcpy(group->nulls + own, nulls + stage->first_extra, stage->nextras);
+		row->values = group->values;
+		row->nulls = group->nulls;
 	}
-	sink_accept(stage->sink, &row, copies);
+	sink_accept(stage->sink, row, copies);
+	row->values = values;
+	row->nulls = nulls;
 }
 
 static inline void
@@ -96,7 +100,7 @@ send_to_stages(StageGroup *group, StageInput input, Row *row, int64 copies)
 		if (stage->nextras == 0)
 			sink_accept(stage->sink, row, copies);
 		else
-			send_with_extras(group, stage, *row, copies);
+			send_with_extras(group, stage, row, copies);
 	}
 }
 
@@ -190,6 +194,7 @@ pipeline_create(Budget *budget, const Definition *definition, Relation rel)
 	Scope *scope = definition_scope(definition, rel);
 
 	scope->all_rows = true;
+	scope_share_paths(scope, budget);
 	pipeline->budget = budget;
 	pipeline->scope = scope;
 	pipeline->attnums = scope_attnums(scope);

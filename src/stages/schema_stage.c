@@ -28,7 +28,6 @@ typedef struct SchemaStage
 
 	/* Only where the counts come from panes. */
 	const Stage *overseer_stage;
-	uint64 digest; /* for overseer_take_census */
 	bool is_filled;
 } SchemaStage;
 
@@ -202,8 +201,8 @@ count_panes(Stage *stage, Batch *batch)
 	SchemaStage *self = (SchemaStage *) stage;
 
 	if (!self->is_filled || overseer_stage_has_records(self->overseer_stage))
-		batch->rows = overseer_take_census(overseer_stage_overseer(self->overseer_stage),
-										   self->census, &self->digest);
+		batch->rows =
+			overseer_take_census(overseer_stage_overseer(self->overseer_stage), self->census);
 	self->is_filled = true;
 }
 
