@@ -125,6 +125,12 @@ pgtap_file() {
 	sql -c "DROP DATABASE \"$database\" WITH (FORCE)" && return "$status"
 }
 
+install_test_module() {
+	quietly make_extension -f Makefile -f "$root/scripts/lib/module.mk" \
+		"MODULE_FOLDER=$root/test/pgtap/module" cod3_test.so || die "the test module did not build"
+	cp "$build/cod3_test.so" "$prefix$("$pg_config" --pkglibdir)"
+}
+
 run_pgtap() {
 	local control file logged
 
@@ -134,6 +140,7 @@ run_pgtap() {
 	fi
 	ensure_server
 	cp -sn "${control%.control}"* "$prefix$("$pg_config" --sharedir)/extension" 2>/dev/null || true
+	install_test_module
 	for file; do
 		logged=$(wc -l <"$server_log")
 		tally "$file" pgtap_file "$file" || sed "1,${logged}d" "$server_log" | tail -n 60
