@@ -4,13 +4,19 @@
  *
  * A tuple has the columns of the partition that it came from, in that partition's order, and
  * lacks virtual columns.  The filter is applied here, never in the writer.
+ *
+ * Extras, such as a window's key and the filters of watches, often read a document that the sink
+ * will read too.  In them a parameter takes the place of the document, and fetching it decodes the
+ * document into the row, so that it is detoasted and parsed only once.
  */
 #include "compat.h"
 
 #include "access/attmap.h"
 #include "access/table.h"
+#include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "rewrite/rewriteHandler.h"
 #include "rewrite/rewriteManip.h"
@@ -25,6 +31,7 @@ typedef struct LeafReader
 {
 	Oid leaf;			  /* the hash key */
 	TupleTableSlot *slot; /* NULL if the leaf is not a member */
+	AttrMap *map;		  /* to its columns from those of the monitored table */
 	ExprState *filter;
 	ProjectionInfo *projection;
 } LeafReader;
@@ -40,6 +47,11 @@ struct ChangeStream
 	LeafReader *last;
 	int64 nread;
 	int64 naccepted;
+
+	/* The row that is being made.  Until it is projected, it has only the documents fetched. */
+	Row row;
+	Datum *documents;
+	bool *null_documents;
 };
 
 /* The columns that captured tuples must have, for a scope's rows to be made from them. */
@@ -49,6 +61,72 @@ changes_stored_columns(const Scope *scope, Relation rel)
 	Node *expressions = (Node *) lappend(scope_expressions(scope, rel), scope->filter);
 
 	return expression_attnums(NULL, expand_virtual_columns(expressions, rel));
+}
+
+/* A parameter's number is one more than the position of its column. */
+static ParamExternData *
+fetch_document(ParamListInfo parameters, int number, bool speculative, ParamExternData *result)
+{
+	ChangeStream *stream = parameters->paramFetchArg;
+	const ScopeColumn *column = &stream->scope->columns[number - 1];
+	const LeafReader *reader = stream->last;
+	bool *is_null = &stream->null_documents[column->position];
+
+	stream->documents[column->position] =
+		slot_getattr(reader->slot, reader->map->attnums[column->attnum - 1], is_null);
+	*result = (ParamExternData){.isnull = *is_null, .ptype = JSONBOID};
+	if (!*is_null)
+		result->value = JsonbPGetDatum(row_document(&stream->row, column));
+	return result;
+}
+
+/* The scope's column, if an expression is a document column as jsonb; or else NULL. */
+static const ScopeColumn *
+document_column_of(const Scope *scope, Node *node)
+{
+	if (!(IsA(node, Var) || IsA(node, RelabelType) || IsA(node, CoerceViaIO)) ||
+		exprType(node) != JSONBOID)
+		return NULL;
+	if (IsA(node, CoerceViaIO))
+		node = (Node *) ((CoerceViaIO *) node)->arg;
+	if (IsA(node, RelabelType))
+		node = (Node *) ((RelabelType *) node)->arg;
+	for (int i = 0; IsA(node, Var) && i < scope->ncolumns; i++)
+		if (scope->columns[i].is_document && scope->columns[i].attnum == ((Var *) node)->varattno)
+			return &scope->columns[i];
+	return NULL;
+}
+
+static Node *
+replace_documents(Node *node, void *scope)
+{
+	const ScopeColumn *column = node != NULL ? document_column_of(scope, node) : NULL;
+	Param *parameter;
+
+	if (column == NULL)
+		return expression_tree_mutator(node, replace_documents, scope);
+	parameter = makeNode(Param);
+	parameter->paramkind = PARAM_EXTERN;
+	parameter->paramid = column->position + 1;
+	parameter->paramtype = JSONBOID;
+	parameter->paramtypmod = -1;
+	parameter->location = -1;
+	return (Node *) parameter;
+}
+
+static void
+offer_documents(ChangeStream *stream)
+{
+	MemoryContext caller = MemoryContextSwitchTo(stream->executor->es_query_cxt);
+	int ncolumns = stream->scope->ncolumns;
+	ParamListInfo parameters = makeParamList(ncolumns);
+
+	parameters->paramFetch = fetch_document;
+	parameters->paramFetchArg = stream;
+	GetPerTupleExprContext(stream->executor)->ecxt_param_list_info = parameters;
+	stream->documents = palloc(ncolumns * sizeof(Datum));
+	stream->null_documents = palloc(ncolumns * sizeof(bool));
+	MemoryContextSwitchTo(caller);
 }
 
 /* The layout's tables must be locked.  The sink runs as it does under scan_rows. */
@@ -65,19 +143,23 @@ changes_begin(const Layout *layout, const Scope *scope, Budget *budget, RowSink 
 	options.hcxt = stream->executor->es_query_cxt;
 	stream->readers =
 		hash_create("cod3 leaves", 4, &options, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+	offer_documents(stream);
 	return stream;
 }
 
 /*
  * Rewrites an expression on the monitored table into one on a leaf's stored columns.  As in a
- * query on that table, it is the table's own definition of a virtual column that counts.
+ * query on that table, it is the table's own definition of a virtual column that counts.  If a
+ * scope is given, its documents become parameters.
  */
 static Expr *
-translate(Expr *expression, Relation root, const AttrMap *map)
+translate(Expr *expression, Relation root, const AttrMap *map, const Scope *scope)
 {
 	Node *stored = expand_virtual_columns((Node *) expression, root);
 	bool whole_row;
 
+	if (scope != NULL)
+		stored = replace_documents(stored, unconstify(Scope *, scope));
 	return expression_planner(
 		(Expr *) map_variable_attnos(stored, 1, 0, map, InvalidOid, &whole_row));
 }
@@ -93,9 +175,15 @@ prepare_reader(const ChangeStream *stream, LeafReader *reader)
 	ListCell *cell;
 
 	foreach(cell, scope_expressions(scope, root))
+	{
+		int position = foreach_current_index(cell);
+		Expr *value =
+			translate(lfirst(cell), root, map, position >= scope->ncolumns ? scope : NULL);
+
 		targets =
-			lappend(targets, makeTargetEntry(translate(lfirst(cell), root, map),
-											 (AttrNumber) (list_length(targets) + 1), NULL, false));
+			lappend(targets, makeTargetEntry(value, (AttrNumber) (position + 1), NULL, false));
+	}
+	reader->map = map;
 	reader->slot = ExecInitExtraTupleSlot(
 		stream->executor, CreateTupleDescCopyConstr(RelationGetDescr(leaf)), &TTSOpsHeapTuple);
 	reader->projection = ExecBuildProjectionInfo(
@@ -103,7 +191,7 @@ prepare_reader(const ChangeStream *stream, LeafReader *reader)
 		ExecInitExtraTupleSlot(stream->executor, ExecTypeFromTL(targets), &TTSOpsVirtual), NULL,
 		NULL);
 	if (scope->filter != NULL)
-		reader->filter = ExecInitQual(list_make1(translate(scope->filter, root, map)), NULL);
+		reader->filter = ExecInitQual(list_make1(translate(scope->filter, root, map, NULL)), NULL);
 	table_close(leaf, NoLock);
 	table_close(root, NoLock);
 }
@@ -146,10 +234,14 @@ changes_accept(void *arg, Oid leaf, HeapTuple tuple, int copies)
 	context->ecxt_scantuple = ExecStoreHeapTuple(tuple, reader->slot, false);
 	if (ExecQual(reader->filter, context))
 	{
-		TupleTableSlot *row = ExecProject(reader->projection);
 		MemoryContext caller = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
+		const TupleTableSlot *projected;
 
-		sink_accept(stream->sink, &(Row){row->tts_values, row->tts_isnull}, copies);
+		stream->row = (Row){stream->documents, stream->null_documents};
+		projected = ExecProject(reader->projection);
+		stream->row.values = projected->tts_values;
+		stream->row.nulls = projected->tts_isnull;
+		sink_accept(stream->sink, &stream->row, copies);
 		MemoryContextSwitchTo(caller);
 		stream->naccepted++;
 	}
