@@ -172,6 +172,33 @@ my $large_values = q{
 	DELETE FROM $t WHERE id % 8 = 6 AND a % 4 > 0;
 	VACUUM (SKIP_LOCKED) $t};
 
+# No monitor has "tag" among its fields, so capture must come to cover it.  Some of the watches stay
+# through the faults that follow.
+sub add_and_remove_watches
+{
+	my ($soak) = @_;
+	my $change = sub {
+		my $table = any_table();
+		my $filter = any_of('NULL', "'a < 5'", map { "\$\$right(tag, 1) = '$_'\$\$" } 0, 1);
+
+		$soak->sql(qq{
+			SELECT cod3_unwatch(rel, name) FROM cod3_watches
+			WHERE rel = '$table'::regclass AND name <> monitor AND random() < 0.6;
+			SELECT cod3_watch(rel, name || '_' || nextval('ids'), 'a -> b', name, $filter)
+			FROM monitors WHERE rel = '$table'::regclass AND random() < 0.6});
+	};
+	my $session = $soak->{node}->background_psql('postgres');
+
+	$session->query_safe(long_write());
+	$change->() for 1 .. 3;
+	any_of(\&cancel_workers, \&vacuum, sub { })->($soak);
+	$session->query_safe('COMMIT');
+	$session->quit;
+	$change->() for 1 .. 3;
+	$soak->let_writers_work;
+	$soak->verify($_) for 1 .. 4;
+}
+
 sub install_release
 {
 	my ($release) = @_;
@@ -245,6 +272,11 @@ our %faults = (
 		FROM $m m;
 		SELECT pg_sleep(random() / 10);
 		SELECT cod3_alter(rel, name, capture => capture) FROM $m m}),
+	'watches' => \&add_and_remove_watches,
+	'switch a stage' => statements(
+		q{SELECT cod3_alter(rel, name, fds => false) FROM $m m;
+		SELECT pg_sleep(random() / 10);
+		SELECT cod3_alter(rel, name, fds => true) FROM $m m}),
 	'detach and attach' => statements(
 		q{SELECT cod3_detach(rel, name) FROM $m m;
 		SELECT m::text AS m FROM $m m \gset

@@ -171,13 +171,20 @@ sub read_log
 		  $log =~ /^.*(?:TRAP:|PANIC:|ERROR:|WARNING:|terminated by signal (?!9:)).*$/mg);
 }
 
+# Checks the monitors of one of the four tables, while the writers go on.
+sub verify
+{
+	my ($self, $table) = @_;
+
+	$self->count('wrong answers', split /\n/,
+		$self->sql("SELECT rel, name, problem FROM monitors, cod3_verify(rel, name) WHERE rel = table_at($table)"));
+}
+
 sub compare
 {
 	my ($self) = @_;
-	my $some = int rand 4;
 
-	$self->count('wrong answers', split /\n/,
-		$self->sql("SELECT rel, name, problem FROM monitors, cod3_verify(rel, name) WHERE rel = table_at($some + 1)"));
+	$self->verify(1 + int rand 4);
 	$self->let_writers_work;
 	$self->stop_writers;
 	$self->count('wrong answers', split /\n/, $self->sql("SELECT cod3_sync() \\gset\nTABLE differences"));

@@ -37,7 +37,7 @@ CREATE FUNCTION published(m monitors) RETURNS SETOF text LANGUAGE sql AS $$
 	UNION ALL
 	SELECT unnest(ARRAY[s.rows || ' rows', round(w.error * s.rows) || ' rows break the watch'])
 	FROM cod3_monitors s JOIN cod3_watches w USING (rel, monitor)
-	WHERE rel = m.rel AND monitor = m.name
+	WHERE rel = m.rel AND monitor = m.name AND w.name = m.name
 $$;
 
 -- For when nobody writes, after cod3_sync.
