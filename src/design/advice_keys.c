@@ -18,7 +18,7 @@
 #include "design/advice_weights.h"
 #include "design/declared_keys.h"
 #include "design/key_check.h"
-#include "references/references.h"
+#include "references/reference_search.h"
 #include "rows/cell.h"
 #include "rows/filter.h"
 #include "support/storage.h"

@@ -5,7 +5,7 @@
 #ifndef COD3_REFERENCE_SQL_H
 #define COD3_REFERENCE_SQL_H
 
-#include "references/references.h"
+#include "references/reference_search.h"
 
 extern char *field_select_sql(const Field *field);
 extern char *reference_join_sql(const Reference *reference);

@@ -1,5 +1,5 @@
 /*
- * references.c
+ * reference_search.c
  *	  Finds the fields that refer to keys, within and between tables.
  *
  * The method is that of IRIS-DS, which compares names and types, with evidence from the values
@@ -28,7 +28,7 @@
 #include "references/evidence.h"
 #include "references/open_collections.h"
 #include "references/property_graph.h"
-#include "references/references.h"
+#include "references/reference_search.h"
 #include "rows/filter.h"
 
 /* Scores the references as measured, and drops those whose key has proved not to be one. */

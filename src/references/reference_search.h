@@ -1,9 +1,9 @@
 /*
- * references.h
+ * reference_search.h
  *	  Finds the fields that refer to keys, within and between tables.
  */
-#ifndef COD3_REFERENCES_H
-#define COD3_REFERENCES_H
+#ifndef COD3_REFERENCE_SEARCH_H
+#define COD3_REFERENCE_SEARCH_H
 
 #include "references/reference.h"
 #include "references/reference_context.h"
