@@ -43,7 +43,7 @@ typedef struct Measurement
 	const ReferenceContext *context;
 	List **projections; /* by collection */
 	List *joins;
-	List *coders; /* Operands */
+	List *coders; /* ProjectedFields, one for each part of a key that is compared by type */
 } Measurement;
 
 static Coder *
@@ -74,8 +74,7 @@ projections_equal(const Projection *a, const Projection *b)
 	return a->size == b->size;
 }
 
-/* Equal projections are spooled once.  Each is allocated as a KeyJoin, in case it is a key's too.
- */
+/* Equal projections are spooled once.  Each is a KeyJoin, in case it is also a key's. */
 static KeyJoin *
 find_or_add_projection(Measurement *measurement, const Projection *projection)
 {

@@ -31,8 +31,7 @@ may_be_copy(const Reference *link, const Reference *copy)
 		   link->score >= DEFAULT_MIN_SCORE && group == copy->from[0]->field->group;
 }
 
-/* Returns references that are to be measured with the others, and then passed to mark_denormalized.
- */
+/* Returns references to measure with the others, and then to pass to mark_denormalized. */
 List *
 plan_denormalization_tests(Budget *budget, const List *references)
 {

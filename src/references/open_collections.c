@@ -102,8 +102,7 @@ confine_or_skip(Source *source)
 	return false;
 }
 
-/* Returns NULL if a table that was found on the search path has been dropped since, or is skipped.
- */
+/* Returns NULL if a table that was found on the search path has been dropped, or is skipped. */
 static Collection *
 open_collection(const ReferenceContext *context, Oid relid)
 {

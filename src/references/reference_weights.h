@@ -75,8 +75,7 @@
  */
 #define OTHER_MARKER 0.9		/* it has another marker: customer_code */
 #define UNMARKED 0.85			/* it has none: customer */
-#define UNMARKED_QUALIFIED 0.55 /* it has none, and further or other words: customer_age, client \
-								 */
+#define UNMARKED_QUALIFIED 0.55 /* none, and other words: customer_age, client */
 #define COUNTING 0.35			/* it is a count, which never passes by name: num_customers */
 
 /* "parent" names its own table as surely as billing_address names the table of addresses. */

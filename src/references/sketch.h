@@ -18,8 +18,8 @@ typedef struct SketchSummary
 	int nsample;
 	uint64 sample_limit;
 
-	ValueSpool
-		*all; /* every hash, if the field is nearly unique and that was asked for; else NULL */
+	/* Every hash, if the field is nearly unique and that was asked for; else NULL. */
+	ValueSpool *all;
 } SketchSummary;
 
 typedef struct Sketch Sketch;

@@ -54,8 +54,7 @@ struct Vocabulary
 	Size similarities_capacity;
 };
 
-/* The markers of IRIS-DS, and their other usual spellings in English and in some other languages.
- */
+/* The markers of IRIS-DS, and their other usual spellings in English and other languages. */
 static const char *const key_markers[] = {"id",	 "key",	 "pk",	 "fk",	"sk",		  "ref",
 										  "uid", "uuid", "guid", "oid", "identifier", NULL};
 static const char *const label_markers[] = {
