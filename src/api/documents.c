@@ -67,7 +67,7 @@ put_field_names(Results *results, Field *const *fields, int count)
 	Datum names[MAX_KEY_SIZE];
 
 	for (int i = 0; i < count; i++)
-		names[i] = CStringGetTextDatum(fields[i]->name);
+		names[i] = CStringGetTextDatum(fields[i]->base.name);
 	results_put(results,
 				PointerGetDatum(construct_array(names, count, TEXTOID, -1, false, TYPALIGN_INT)));
 }
@@ -113,19 +113,19 @@ static const char *const json_type_names[NUM_VALUE_KINDS] = {
 static const char *
 type_name(const Field *field)
 {
-	if (field_in_document(field) && field->tally.visits > 0)
+	if (field_in_document(field) && field_count_occurrences(&field->base) > 0)
 		return json_type_names[field_usual_kind(field)];
-	return format_type_be(field->column->type);
+	return format_type_be(field->base.column->type);
 }
 
 static void
 put_types(Results *results, const Field *field)
 {
-	const int64 *kinds = field->tally.kinds;
+	const int64 *kinds = field->base.kinds;
 	StringInfo types = makeStringInfo();
 
-	if (!field_in_document(field) && field->tally.visits > 0)
-		add_count(types, type_name(field), field->tally.visits);
+	if (!field_in_document(field) && field_count_occurrences(&field->base) > 0)
+		add_count(types, type_name(field), field_count_occurrences(&field->base));
 	for (ValueKind kind = 0; field_in_document(field) && kind < NUM_VALUE_KINDS; kind++)
 	{
 		int64 count = kinds[kind] + (kind == VALUE_DECIMAL ? kinds[VALUE_INTEGER] : 0);
@@ -149,7 +149,7 @@ put_field(Results *results, const void *item, const void *arg)
 	const SchemaReport *report = arg;
 	double support = shape_support(report->shape, field);
 
-	results_put_text(results, field->name);
+	results_put_text(results, field->base.name);
 	results_put_text(results, type_name(field));
 	results_put_text(results, hidden_type_name(field_hidden_type(field)));
 	put_types(results, field);
@@ -189,7 +189,7 @@ put_identifier(Results *results, const void *item, const void *arg)
 	add_count(features, "rows", identifier->rows);
 	add_count(features, "duplicates", identifier->duplicates);
 	if (identifier->group != NULL)
-		add_string(features, "identifies", field_format_name(identifier->group));
+		add_string(features, "identifies", path_format(identifier->group->base.path));
 
 	put_field_names(results, identifier->fields, identifier->size);
 	results_put(results, Float8GetDatum(identifier->score));

@@ -43,14 +43,15 @@ add_to_side(KeyColumns *side, Relation rel, const Field *field)
 	bool is_path = field_in_document(field);
 
 	side->indexable = (side->names == NIL || side->indexable) && field->group == NULL &&
-					  field_name_parse(field->name, &name) && is_path == (name.steps != NIL) &&
-					  column_is_sortable(rel, field->column->attnum);
-	side->names = lappend(side->names, pstrdup(field->name));
-	side->columns = lappend(side->columns, unconstify(ScopeColumn *, field->column));
-	side->attnums = bms_add_member(side->attnums, field->column->attnum);
+					  field_name_parse(field->base.name, &name) && is_path == (name.steps != NIL) &&
+					  column_is_sortable(rel, field->base.column->attnum);
+	side->names = lappend(side->names, pstrdup(field->base.name));
+	side->columns = lappend(side->columns, unconstify(ScopeColumn *, field->base.column));
+	side->attnums = bms_add_member(side->attnums, field->base.column->attnum);
 	side->has_paths |= is_path;
 	if (side->indexable)
-		side->expressions = lappend(side->expressions, field_index_sql(field->column, name.steps));
+		side->expressions =
+			lappend(side->expressions, field_index_sql(field->base.column, name.steps));
 }
 
 /* A unique index on a partitioned table needs the columns of every level's partition key. */
@@ -267,8 +268,8 @@ consider_reference(Adviser *adviser, const Reference *reference)
 		const Field *own = reference->from[i]->field;
 		const Field *other = reference->key->parts[i]->field;
 
-		if (!columns_compare(own->column, other->column) ||
-			scope_find_field(adviser->source->scope, &(FieldName){own->column->name}) == NULL)
+		if (!columns_compare(own->base.column, other->base.column) ||
+			scope_find_field(adviser->source->scope, &(FieldName){own->base.column->name}) == NULL)
 			return;
 		add_to_side(&from, adviser->rel, own);
 		add_to_side(&to, target, other);

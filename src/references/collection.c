@@ -17,7 +17,8 @@ collection_find_column(const Collection *collection, AttrNumber attnum)
 		Attribute *attribute = lfirst(cell);
 		const Field *field = attribute->field;
 
-		if (field->column->attnum == attnum && field->parent == NULL && !field_in_document(field))
+		if (field->base.column->attnum == attnum && field->base.path->parent == NULL &&
+			!field_in_document(field))
 			return attribute;
 	}
 	return NULL;

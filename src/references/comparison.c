@@ -186,9 +186,9 @@ field_operand(const Field *field, const char *value)
 	if (field_in_document(field))
 		return (Operand){psprintf("(%s)", value), TEXTOID};
 	return make_operand(value, field->type.id,
-						field->step == STEP_COLUMN
-							? field->column->has_domain
-							: get_element_type(field->column->type) != field->type.id);
+						field->base.path->step == STEP_COLUMN
+							? field->base.column->has_domain
+							: get_element_type(field->base.column->type) != field->type.id);
 }
 
 /* Turns SQL for a field's value into what is compared. */

@@ -45,7 +45,8 @@ is_embedded_copy(const Reference *winner, const Reference *other)
 		   copy->naming.role == ROLE_CONTENT && link->naming.variants[VARIANT_NESTED].count > 0 &&
 		   link->naming.variants[VARIANT_UNPREFIXED].count == 0 &&
 		   copy->field->group != copy->field &&
-		   field_unwrapped(link->field)->parent == field_unwrapped(copy->field)->parent;
+		   path_unwrapped(link->field->base.path)->parent ==
+			   path_unwrapped(copy->field->base.path)->parent;
 }
 
 /* Returns why the other pair cannot stand beside a winner from the same table, or NULL. */

@@ -259,7 +259,7 @@ static Family
 family_of(const Attribute *attribute)
 {
 	const Field *field = attribute->field;
-	const int64 *kinds = field->tally.kinds;
+	const int64 *kinds = field->base.kinds;
 	int64 strings = field->tally.strings.others;
 	int64 numbers = kinds[VALUE_INTEGER] + kinds[VALUE_DECIMAL];
 	HiddenType hidden = field_string_type(field);
@@ -285,7 +285,7 @@ is_plausible(const Attribute *attribute)
 	const Field *field = attribute->field;
 
 	if (attribute->length > MAX_KEY_LENGTH || field->type.kind == VALUE_BOOLEAN ||
-		field->tally.kinds[VALUE_BOOLEAN] * 2 > attribute->nvalues)
+		field->base.kinds[VALUE_BOOLEAN] * 2 > attribute->nvalues)
 		return false;
 	if (attribute->family == FAMILY_OTHER)
 		return field->type.id != FLOAT4OID && field->type.id != FLOAT8OID &&

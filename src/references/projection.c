@@ -145,7 +145,7 @@ spool_projections(Collection *collection, const List *projections)
 
 			readers[i] = (FieldReader){projection, &projection->fields[i]};
 			field->state = lappend(field->state, &readers[i]);
-			shape_want(field);
+			shape_want(collection->shape, field);
 		}
 		if (projection->size > 1)
 			scan.composites = lappend(scan.composites, readers);

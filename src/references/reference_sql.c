@@ -19,7 +19,7 @@ typedef struct Origin
 
 /* The keys of a map that have paths of their own. */
 static List *
-member_keys(const Field *map)
+member_keys(const PathNode *map)
 {
 	List *keys = NIL;
 
@@ -29,27 +29,28 @@ member_keys(const Field *map)
 }
 
 static FieldSql
-render(const Field *field, Origin origin)
+render(const PathNode *path, Origin origin)
 {
-	if (field == origin.group)
-		return (FieldSql){"e.element", field_in_document(field), ARROWS_SPACED};
-	if (field->step == STEP_COLUMN)
-		return field_sql_column(field->column, origin.alias, ARROWS_SPACED);
-	if (field->step == STEP_KEY)
-		return field_sql_key(render(field->parent, origin), field->key.bytes);
-	if (field->step == STEP_ELEMENTS)
-		return field_sql_elements(render(field->parent, origin));
-	return field_sql_entries(render(field->parent, origin), member_keys(field->parent));
+	if (origin.group != NULL && path == origin.group->base.path)
+		return (FieldSql){"e.element", path->column->is_document, ARROWS_SPACED};
+	if (path->step == STEP_COLUMN)
+		return field_sql_column(path->column, origin.alias, ARROWS_SPACED);
+	if (path->step == STEP_KEY)
+		return field_sql_key(render(path->parent, origin), path->key.bytes);
+	if (path->step == STEP_ELEMENTS)
+		return field_sql_elements(render(path->parent, origin));
+	return field_sql_entries(render(path->parent, origin), member_keys(path->parent));
 }
 
 /* A path as text, or a column as it is.  An object in a value's place is NULL. */
 static const char *
 value_sql(const Field *field, Origin origin, bool with_arrays)
 {
-	const int64 *kinds = field->tally.kinds;
+	const int64 *kinds = field->base.kinds;
 	bool has_others = kinds[VALUE_OBJECT] > 0 || (kinds[VALUE_ARRAY] > 0 && !with_arrays);
 
-	return field_sql_as_text(render(field, origin), has_others, has_others && !with_arrays);
+	return field_sql_as_text(render(field->base.path, origin), has_others,
+							 has_others && !with_arrays);
 }
 
 /* For a select list.  Inside an array or a map, it returns a row for each member. */
@@ -84,10 +85,9 @@ start_query(StringInfo sql, const Reference *reference, bool with_target)
 	/* Only a select list can nest functions that return sets. */
 	if (group != NULL)
 		appendStringInfo(sql,
-						 group->parent->group == NULL
-							 ? " CROSS JOIN LATERAL %s e(element)"
-							 : " CROSS JOIN LATERAL (SELECT %s) e(element)",
-						 render(group, (Origin){"f"}).sql);
+						 group->outer_group == NULL ? " CROSS JOIN LATERAL %s e(element)"
+													: " CROSS JOIN LATERAL (SELECT %s) e(element)",
+						 render(group->base.path, (Origin){"f"}).sql);
 }
 
 static const char *

@@ -122,7 +122,7 @@ current_position(ValueCounter *counter, const Field *group)
 static void
 note_owners(ValueCounter *counter, Field *group)
 {
-	for (; group != NULL; group = group->parent->group)
+	for (; group != NULL; group = group->outer_group)
 	{
 		FieldValues *state = field_values(counter, group);
 		uint32 position = current_position(counter, group);
@@ -131,7 +131,7 @@ note_owners(ValueCounter *counter, Field *group)
 		state->owners = budget_reserve(counter->budget, state->owners, &state->owners_capacity,
 									   (Size) position + 1, sizeof(uint32));
 		memset(state->owners + known, 0xFF, (state->owners_capacity - known) * sizeof(uint32));
-		state->owners[position] = current_position(counter, group->parent->group);
+		state->owners[position] = current_position(counter, group->outer_group);
 	}
 }
 
@@ -230,7 +230,7 @@ distinct_values_codes(const Shape *shape, const Field *field, const Field *group
 		return column;
 	}
 
-	above = distinct_values_codes(shape, field, group->parent->group);
+	above = distinct_values_codes(shape, field, group->outer_group);
 	state = group->state;
 	for (Size i = 0; i < Min(length, state->owners_capacity); i++)
 		if (state->owners[i] != PG_UINT32_MAX)

@@ -42,7 +42,7 @@
 bool
 field_has_key_type(const Field *field)
 {
-	ValueKind kind = field->tally.rows > 0 ? field_usual_kind(field) : field->type.kind;
+	ValueKind kind = field->base.rows > 0 ? field_usual_kind(field) : field->type.kind;
 	HiddenType hidden = field_hidden_type(field);
 
 	if (kind != VALUE_STRING && kind != VALUE_INTEGER && kind != VALUE_UUID)
@@ -129,8 +129,8 @@ compare_identifiers(const ListCell *a, const ListCell *b)
 
 	/* Keys tend to be declared first.  The fields of a document have no order. */
 	for (int i = 0; i < Min(left->size, right->size); i++)
-		if (left->fields[i]->column != right->fields[i]->column)
-			return left->fields[i]->column->attnum - right->fields[i]->column->attnum;
+		if (left->fields[i]->base.column != right->fields[i]->base.column)
+			return left->fields[i]->base.column->attnum - right->fields[i]->base.column->attnum;
 	if (left->size != right->size)
 		return left->size - right->size;
 
@@ -139,7 +139,7 @@ compare_identifiers(const ListCell *a, const ListCell *b)
 		return left->domain_size < right->domain_size ? -1 : 1;
 	for (int i = 0; i < left->size; i++)
 		if (left->fields[i] != right->fields[i])
-			return strcmp(left->fields[i]->name, right->fields[i]->name);
+			return strcmp(left->fields[i]->base.name, right->fields[i]->base.name);
 	return 0;
 }
 
@@ -171,7 +171,7 @@ static bool
 group_encloses(const Field *outer, const Field *inner)
 {
 	while (inner != outer && inner != NULL)
-		inner = inner->parent->group;
+		inner = inner->outer_group;
 	return inner == outer;
 }
 

@@ -25,15 +25,16 @@
 #define MIN_HASH_LENGTH 16
 #define DIGITS "0123456789"
 
-typedef struct KeyCensus
+/* The members of one object.  All but the first count are of the loose ones. */
+typedef struct KeyCounts
 {
 	int fixed;
 	int loose;
 	int values;
 	int numbered;
 	int kinds[NUM_VALUE_KINDS];
-	int64 visits;
-} KeyCensus;
+	int64 occurrences;
+} KeyCounts;
 
 static bool
 key_is_numbered(Image key)
@@ -56,136 +57,143 @@ key_is_value(Image key)
 									hidden_types_among(key, HIDDEN_ANY) != HIDDEN_NONE);
 }
 
-/* In a crowded tree, a key no longer gets the benefit of the doubt. */
-static bool
-is_loose(const Field *member, bool crowded)
+static int64
+count_objects(FieldTable *table, PathNode *path)
 {
-	return !member->pinned &&
-		   (member->tally.visits * 2 < member->parent->tally.kinds[VALUE_OBJECT] ||
-			key_is_value(member->key) ||
-			(crowded && (member->tally.visits == 1 || key_is_numbered(member->key))));
+	return field_table_enter(table, path)->kinds[VALUE_OBJECT];
 }
 
-static KeyCensus
-count_loose_keys(const Field *object, bool crowded)
+/* In a crowded tree, a key no longer gets the benefit of the doubt. */
+static bool
+is_loose(FieldTable *table, PathNode *member, bool crowded)
 {
-	KeyCensus census = {0};
+	int64 occurrences = field_count_occurrences(field_table_enter(table, member));
+
+	return !member->pinned &&
+		   (occurrences * 2 < count_objects(table, member->parent) || key_is_value(member->key) ||
+			(crowded && (occurrences == 1 || key_is_numbered(member->key))));
+}
+
+static KeyCounts
+count_keys(FieldTable *table, const PathNode *object, bool crowded)
+{
+	KeyCounts counts = {0};
 
 	for (int i = 0; i < object->nmembers; i++)
 	{
-		const Field *member = object->members[i];
-		ValueKind kind = field_usual_kind(member);
+		PathNode *member = object->members[i];
+		const Field *field = (const Field *) field_table_enter(table, member);
+		ValueKind kind = field_usual_kind(field);
 
-		if (!is_loose(member, crowded))
+		if (!is_loose(table, member, crowded))
 		{
-			census.fixed += !member->pinned;
+			counts.fixed += !member->pinned;
 			continue;
 		}
-		census.loose++;
-		census.values += key_is_value(member->key);
-		census.numbered += key_is_numbered(member->key);
-		census.kinds[kind == VALUE_INTEGER ? VALUE_DECIMAL : kind]++;
-		census.visits += member->tally.visits;
+		counts.loose++;
+		counts.values += key_is_value(member->key);
+		counts.numbered += key_is_numbered(member->key);
+		counts.kinds[kind == VALUE_INTEGER ? VALUE_DECIMAL : kind]++;
+		counts.occurrences += field_count_occurrences(&field->base);
 	}
-	return census;
+	return counts;
 }
 
 static bool
-is_map(const Field *object, bool crowded)
+is_map(FieldTable *table, PathNode *object, bool crowded)
 {
-	KeyCensus census = count_loose_keys(object, crowded);
-	double nearly_all = NEARLY_ALL * census.loose;
+	KeyCounts keys = count_keys(table, object, crowded);
+	double nearly_all = NEARLY_ALL * keys.loose;
 	bool rare =
-		(double) census.visits <= RARE * census.loose * (double) object->tally.kinds[VALUE_OBJECT];
+		(double) keys.occurrences <= RARE * keys.loose * (double) count_objects(table, object);
 	bool alike = false;
 
-	if (census.values >= ENOUGH_VALUES && census.values >= nearly_all)
+	if (keys.values >= ENOUGH_VALUES && keys.values >= nearly_all)
 		return true;
-	if (census.loose < (census.fixed > 0 ? ENOUGH_IN_RECORD : ENOUGH_SUSPECT))
+	if (keys.loose < (keys.fixed > 0 ? ENOUGH_IN_RECORD : ENOUGH_SUSPECT))
 		return false;
 	for (ValueKind kind = 0; kind < VALUE_NULL; kind++)
-		alike |= census.kinds[kind] + census.kinds[VALUE_NULL] >= nearly_all;
-	return alike && (census.numbered >= nearly_all ||
-					 (rare && (census.loose >= ENOUGH_RARE || census.visits <= 2 * census.loose)));
+		alike |= keys.kinds[kind] + keys.kinds[VALUE_NULL] >= nearly_all;
+	return alike && (keys.numbered >= nearly_all ||
+					 (rare && (keys.loose >= ENOUGH_RARE || keys.occurrences <= 2 * keys.loose)));
 }
 
-static void fold_keys(FieldTree *tree, Field *object, bool crowded);
+static void fold_keys(FieldTable *table, PathNode *object, bool crowded);
 
-/* Moves one subtree's paths into another's, with the counts that decide what is a map. */
+/*
+ * Adds one subtree's paths to another's, with the counts that decide what is a map, and drops the
+ * fields of the first.
+ */
 static void
-absorb(FieldTree *tree, Field *into, Field *from)
+absorb(FieldTable *table, PathNode *into, PathNode *from)
 {
-	int position = 0;
+	TableField *sum = field_table_enter(table, into);
+	TableField *field = field_table_enter(table, from);
 
 	CHECK_FOR_INTERRUPTS();
-	into->tally.visits += from->tally.visits;
 	for (int kind = 0; kind < NUM_VALUE_KINDS; kind++)
-		into->tally.kinds[kind] += from->tally.kinds[kind];
+		sum->kinds[kind] += field->kinds[kind];
 
 	if (from->any_key != NULL)
 	{
 		if (into->any_key == NULL)
-			fold_keys(tree, into, true);
-		absorb(tree, into->any_key, from->any_key);
+			fold_keys(table, into, true);
+		absorb(table, into->any_key, from->any_key);
 	}
 	if (from->elements != NULL)
-		absorb(tree, field_elements(tree, into), from->elements);
+		absorb(table, path_elements(table->tree, into), from->elements);
+	path_sort_members(from);
 	for (int i = 0; i < from->nmembers; i++)
 	{
 		Image key = from->members[i]->key;
-		Field *member = field_find_member(into, key, &position);
+		bool folds = into->any_key != NULL && path_find_member(table->tree, into, key) == NULL;
 
-		if (member == NULL)
-			member =
-				into->any_key != NULL ? into->any_key : field_add_member(tree, into, key, position);
-		absorb(tree, member, from->members[i]);
+		absorb(table, folds ? into->any_key : path_member(table->tree, into, key),
+			   from->members[i]);
 	}
-	field_free(tree, from);
-}
-
-static void
-fold_keys(FieldTree *tree, Field *object, bool crowded)
-{
-	Field *any_key = field_any_key(tree, object);
-	int kept = 0;
-
-	for (int i = 0; i < object->nmembers; i++)
-	{
-		Field *member = object->members[i];
-
-		if (is_loose(member, crowded))
-			absorb(tree, any_key, member);
-		else
-			object->members[kept++] = member;
-	}
-	object->nmembers = kept;
+	field_table_drop(table, field);
 }
 
 static bool
-fold_maps_below(FieldTree *tree, Field *field, bool crowded)
+has_field(void *table, PathNode *path)
 {
-	bool full = field->nmembers >= MAX_MEMBERS;
-	bool folded =
-		field->any_key == NULL && field->verdict == PATH_KEPT && (full || is_map(field, crowded));
-	List *children;
-	ListCell *cell;
+	return field_table_find(table, path) != NULL;
+}
 
-	CHECK_FOR_INTERRUPTS();
-	if (folded)
-		fold_keys(tree, field, crowded || full);
-	children = field_children(field);
-	foreach(cell, children)
-		folded |= fold_maps_below(tree, lfirst(cell), crowded);
-	list_free(children);
-	return folded;
+/* The keys go in a fixed order, since absorbing one can decide how the next is absorbed. */
+static void
+fold_keys(FieldTable *table, PathNode *object, bool crowded)
+{
+	PathNode *any_key = path_any_key(table->tree, object);
+
+	field_table_enter(table, any_key);
+	path_sort_members(object);
+	for (int i = 0; i < object->nmembers; i++)
+		if (is_loose(table, object->members[i], crowded))
+			absorb(table, any_key, object->members[i]);
+	path_filter_members(table->tree, object, has_field, table);
 }
 
 /*
- * Returns true if it found a new map, after which the tree's tallies are good for nothing but
- * finding more.  A tree is crowded if it has no room for another path.
+ * Folds the maps at and below a path, in a table of Fields that has its tree to itself.  Returns
+ * true if it found a new one, after which the table's counts are good for nothing but finding
+ * more.  A tree is crowded if it has no room for another path.
  */
 bool
-fold_maps(FieldTree *tree, bool crowded)
+fold_maps(FieldTable *table, PathNode *path, bool crowded)
 {
-	return fold_maps_below(tree, tree->root, crowded);
+	bool full = path->nmembers >= MAX_MEMBERS;
+	bool folded = path->any_key == NULL && path->verdict == PATH_KEPT &&
+				  (full || is_map(table, path, crowded));
+
+	CHECK_FOR_INTERRUPTS();
+	if (folded)
+		fold_keys(table, path, crowded || full);
+	for (int i = 0; i < path->nmembers; i++)
+		folded |= fold_maps(table, path->members[i], crowded);
+	if (path->elements != NULL)
+		folded |= fold_maps(table, path->elements, crowded);
+	if (path->any_key != NULL)
+		folded |= fold_maps(table, path->any_key, crowded);
+	return folded;
 }

@@ -3,19 +3,22 @@
  *	  A relation's global schema: every path of every row, and a walk over their values.
  *
  * One scan is enough unless the documents hold maps.  Which objects are maps shows only after
- * many rows, and what was counted under their separate keys cannot be added up, so a second scan
- * then counts anew.
+ * many rows, and the rows that were counted under their separate keys cannot be added up, so a
+ * second scan then counts anew.  Maps are looked for at the end of the first scan, and whenever a
+ * document has a path for which the tree has no room.  That document is then walked again.
  */
 #include "compat.h"
 
-#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/array.h"
 #include "utils/lsyscache.h"
 
-#include "fields/path_tree.h"
+#include "fields/path_walk.h"
 #include "schema/maps.h"
 #include "schema/shape.h"
+
+/* The most paths that a column may have, once its maps are folded.  Those of objects count too. */
+#define MAX_COLUMN_PATHS 20000
 
 typedef enum Pass
 {
@@ -25,26 +28,45 @@ typedef enum Pass
 	PASS_REVISIT  /* visits the wanted fields */
 } Pass;
 
-typedef struct Walk
+typedef struct ShapeScan
 {
+	PathWalk walk; /* stops at a path for which the tree has no room */
 	Shape *shape;
 	const Visitor *visitor;
 	Pass pass;
-	FieldTree *tree;
-	bool stuck; /* the document has a path for which the tree has no room */
-} Walk;
+} ShapeScan;
+
+/* A path is always entered after those above it. */
+static void
+begin_field(void *arg, FieldTable *table, TableField *base)
+{
+	Field *field = (Field *) base;
+	const PathNode *group = base->path->group;
+	const ScopeColumn *column = base->column;
+
+	if (!column->is_document)
+		field->type = column_type(group != NULL ? get_element_type(column->type) : column->type,
+								  column->collation);
+	if (group == NULL)
+		return;
+	field->group = group == base->path ? field : (Field *) field_table_find(table, group);
+	Assert(field->group != NULL);
+	if (group->parent->group != NULL)
+		field->outer_group = (Field *) field_table_find(table, group->parent->group);
+}
 
 /* The source must outlast the shape, which is freed with the budget. */
 Shape *
 shape_create(Source *source, Budget *budget)
 {
 	const Scope *scope = source->scope;
+	PathTree *tree = path_tree_create(budget, scope->columns, scope->ncolumns);
 	Shape *shape = budget_resize(budget, NULL, sizeof(Shape));
 
 	*shape = (Shape){source, budget,
-					 budget_resize(budget, NULL, (scope->ncolumns + 1) * sizeof(FieldTree))};
-	for (int i = 0; i < scope->ncolumns; i++)
-		shape->trees[i] = field_tree_create(budget, &scope->columns[i]);
+					 field_table_create(budget, tree, (FieldOwner){sizeof(Field), begin_field})};
+	for (int i = 0; i < tree->ncolumns; i++)
+		field_table_enter(shape->table, tree->roots[i]);
 	return shape;
 }
 
@@ -52,162 +74,100 @@ shape_create(Source *source, Budget *budget)
 void
 shape_open_array_columns(Shape *shape)
 {
-	for (int i = 0; i < shape->source->scope->ncolumns; i++)
-	{
-		Field *root = shape->trees[i].root;
-		Oid element = get_element_type(root->column->type);
+	PathTree *tree = shape->table->tree;
 
-		if (OidIsValid(element))
-			field_elements(&shape->trees[i], root)->type =
-				column_type(element, root->column->collation);
-	}
+	for (int i = 0; i < tree->ncolumns; i++)
+		if (type_is_array(tree->roots[i]->column->type))
+			field_table_enter(shape->table, path_elements(tree, tree->roots[i]));
 }
 
-static inline bool
-is_wordy(Image text)
+/* The field of a path, or NULL if this pass leaves the path out. */
+static inline Field *
+field_to_visit(const ShapeScan *scan, PathNode *path)
 {
-	return text.length > 1 && ((text.bytes[0] >= 'A' && text.bytes[0] <= 'Z' &&
-								text.bytes[1] >= 'a' && text.bytes[1] <= 'z') ||
-							   memchr(text.bytes, ' ', Min(text.length, LONG_STRING)) != NULL);
-}
+	Field *field = (Field *) field_table_enter(scan->shape->table, path);
 
-static void
-tally_string(Tally *tally, Image text)
-{
-	tally->wordy_strings += is_wordy(text);
-	spelling_tally_add(&tally->strings, text);
-
-	if (text.length > (Size) tally->longest && tally->longest < LONG_STRING)
-	{
-		int length = text.length > LONG_STRING * MAX_MULTIBYTE_CHAR_LEN
-						 ? LONG_STRING
-						 : pg_mbstrlen_with_len(text.bytes, (int) text.length);
-
-		tally->longest = Max(tally->longest, length);
-	}
-}
-
-/* The integer must have been counted. */
-static inline void
-tally_integer(Tally *tally, int64 integer)
-{
-	bool first = tally->kinds[VALUE_INTEGER] == 1;
-
-	tally->least = first ? integer : Min(tally->least, integer);
-	tally->greatest = first ? integer : Max(tally->greatest, integer);
+	return scan->pass != PASS_REVISIT || field->wanted ? field : NULL;
 }
 
 static inline void
-visit(Walk *walk, Field *field, const Value *value)
+visit_value(const ShapeScan *scan, Field *field, const Value *value)
 {
-	Tally *tally = &field->tally;
-
-	tally->visits++;
-	if (walk->pass != PASS_REVISIT)
-		tally->kinds[value->kind]++;
-	if (value->kind >= VALUE_OBJECT || field->verdict != PATH_KEPT || walk->pass == PASS_OUTLINE)
+	field->visits++;
+	if (scan->pass != PASS_REVISIT)
+		field_table_count(scan->shape->table, &field->base, value->kind);
+	if (value->kind >= VALUE_OBJECT || field->base.path->verdict != PATH_KEPT ||
+		scan->pass == PASS_OUTLINE)
 		return;
-
-	if (walk->pass != PASS_REVISIT)
-	{
-		tally->rows += tally->last_row != walk->shape->nrows;
-		tally->last_row = walk->shape->nrows;
-		if (value->kind == VALUE_STRING)
-			tally_string(tally, value->text);
-		else if (value->kind == VALUE_INTEGER)
-			tally_integer(tally, value->integer);
-	}
-	walk->visitor->value(walk->visitor->arg, field, value);
-}
-
-static inline bool
-is_passed_over(const Walk *walk, const Field *field)
-{
-	return field == NULL || field->verdict == PATH_DROPPED ||
-		   (walk->pass == PASS_REVISIT && !field->wanted);
+	if (scan->pass != PASS_REVISIT)
+		field_tally_value(field, value);
+	scan->visitor->value(scan->visitor->arg, field, value);
 }
 
 static bool
-may_add_below(Walk *walk, const Field *parent)
+visit_json(PathWalk *walk, PathNode *path, const JsonbValue *json)
 {
-	if (walk->pass == PASS_REVISIT || parent->verdict != PATH_KEPT)
+	const ShapeScan *scan = (ShapeScan *) walk;
+	Field *field = field_to_visit(scan, path);
+	Value value;
+
+	if (field == NULL)
 		return false;
-	walk->stuck |= walk->tree->nfields > MAX_PATHS ||
-				   (parent->nmembers >= MAX_MEMBERS && parent->any_key == NULL);
-	return !walk->stuck;
+	value_of_json(&value, json);
+	visit_value(scan, field, &value);
+	return true;
 }
 
-/* The field of an object's next key, or NULL if it is to have none. */
-static inline Field *
-next_member(Walk *walk, Field *object, const JsonbValue *json, int *position)
+static bool
+is_crowded(const PathTree *tree, const ScopeColumn *column)
 {
-	Image key = {json->val.string.val, json->val.string.len};
-	Field *member = field_find_member(object, key, position);
+	return tree->sizes[column->position] > MAX_COLUMN_PATHS;
+}
 
-	if (member == NULL && object->any_key == NULL && may_add_below(walk, object))
-		member = field_add_member(walk->tree, object, key, *position);
-	if (member == NULL)
-		return object->any_key;
-	(*position)++;
-	return member;
+static bool
+may_add_path(PathWalk *walk, const PathNode *parent, const JsonbValue *json)
+{
+	if (((ShapeScan *) walk)->pass == PASS_REVISIT)
+		return false;
+	walk->stopped = is_crowded(walk->tree, parent->column) ||
+					(parent->nmembers >= MAX_MEMBERS && parent->any_key == NULL);
+	return !walk->stopped;
 }
 
 static void
-walk_json(Walk *walk, Field *field, const JsonbValue *json)
+make_room(ShapeScan *scan, PathNode *root)
 {
-	Field *child = NULL;
-	int position = 0;
-	JsonbIterator *iterator;
-	JsonbIteratorToken token;
-	JsonbValue inner;
-	Value value;
+	FieldTable *table = scan->shape->table;
+	bool crowded = is_crowded(table->tree, root->column);
 
-	value_of_json(&value, json);
-	visit(walk, field, &value);
-	if (json->type != jbvBinary || JsonContainerSize(json->val.binary.data) == 0)
-		return;
-	if (value.kind == VALUE_ARRAY && (field->elements != NULL || may_add_below(walk, field)))
-		child = field_elements(walk->tree, field);
+	if (scan->pass == PASS_RECOUNT ||
+		!(fold_maps(table, root, false) || (crowded && fold_maps(table, root, true))))
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("documents in column \"%s\" have more than %d paths", root->column->name,
+					   MAX_COLUMN_PATHS),
+				hint_ways_out(table->budget->function, "Take",
+							  "one kind of document at a time with filter", NULL));
+	scan->pass = PASS_OUTLINE;
+}
 
-	iterator = JsonbIteratorInit(json->val.binary.data);
-	while (!walk->stuck && (token = JsonbIteratorNext(&iterator, &inner, true)) != WJB_DONE)
+static void
+walk_document(ShapeScan *scan, PathNode *root, Jsonb *document)
+{
+	JsonbValue json;
+
+	jsonb_as_value(document, &json);
+	for (;;)
 	{
-		CHECK_FOR_INTERRUPTS();
-		if (token == WJB_KEY)
-			child = next_member(walk, field, &inner, &position);
-		else if ((token == WJB_VALUE || token == WJB_ELEM) && !is_passed_over(walk, child))
-			walk_json(walk, child, &inner);
+		scan->walk.stopped = false;
+		path_walk(&scan->walk, root, &json);
+		if (!scan->walk.stopped)
+			return;
+		make_room(scan, root);
 	}
 }
 
 static void
-make_room(Walk *walk)
-{
-	bool crowded = walk->tree->nfields > MAX_PATHS;
-
-	if (walk->pass == PASS_RECOUNT ||
-		!(fold_maps(walk->tree, false) || (crowded && fold_maps(walk->tree, true))))
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("documents in column \"%s\" have more than %d paths",
-					   walk->tree->root->column->name, MAX_PATHS),
-				hint_ways_out(walk->shape->budget->function, "Take",
-							  "one kind of document at a time with filter", NULL));
-	walk->pass = PASS_OUTLINE;
-	walk->stuck = false;
-}
-
-static void
-walk_document(Walk *walk, Field *root, Datum datum)
-{
-	JsonbValue json;
-
-	jsonb_as_value(document_jsonb(root->column, datum), &json);
-	for (walk_json(walk, root, &json); walk->stuck; walk_json(walk, root, &json))
-		make_room(walk);
-}
-
-static void
-walk_array_column(Walk *walk, Field *elements, Datum datum)
+walk_array_column(const ShapeScan *scan, Field *elements, Datum datum)
 {
 	ArrayIterator iterator = array_create_iterator(DatumGetArrayTypeP(datum), 0, NULL);
 	Value value;
@@ -219,113 +179,119 @@ walk_array_column(Walk *walk, Field *elements, Datum datum)
 		if (is_null)
 			continue;
 		value_of_datum(&value, &elements->type, datum);
-		visit(walk, elements, &value);
+		visit_value(scan, elements, &value);
 	}
 }
 
 static void
 accept_row(void *arg, Row *row, int64 copies)
 {
-	Walk *walk = arg;
-	Shape *shape = walk->shape;
-	int ncolumns = shape->source->scope->ncolumns;
+	ShapeScan *scan = arg;
+	FieldTable *table = scan->shape->table;
+	PathNode *const *roots = table->tree->roots;
+	int ncolumns = table->tree->ncolumns;
 
-	shape->nrows++;
+	/* The table could take rows away, but tallies, positions and visitors cannot. */
+	Assert(copies == 1);
+	scan->shape->nrows++;
+	field_table_begin_row(table, copies);
 	for (int i = 0; i < ncolumns; i++)
 	{
-		Field *root = shape->trees[i].root;
+		PathNode *root = roots[i];
+		Field *field = row->nulls[i] ? NULL : field_to_visit(scan, root);
 		Value value;
 
-		if (row->nulls[i] || is_passed_over(walk, root))
+		if (field == NULL)
 			continue;
-		walk->tree = &shape->trees[i];
-		if (field_in_document(root))
-			walk_document(walk, root, row->values[i]);
+		if (field_in_document(field))
+			walk_document(scan, root, row_document(row, root->column));
 		else if (root->elements != NULL)
-			walk_array_column(walk, root->elements, row->values[i]);
+			walk_array_column(scan, (Field *) field_table_find(table, root->elements),
+							  row->values[i]);
 		else
 		{
-			value_of_datum(&value, &root->type, row->values[i]);
-			visit(walk, root, &value);
+			value_of_datum(&value, &field->type, row->values[i]);
+			visit_value(scan, field, &value);
 		}
 	}
-	if (walk->visitor->end_row != NULL && walk->pass != PASS_OUTLINE)
-		walk->visitor->end_row(walk->visitor->arg);
+	if (scan->visitor->end_row != NULL && scan->pass != PASS_OUTLINE)
+		scan->visitor->end_row(scan->visitor->arg);
+}
+
+/* Returns the pass that the scan ended in. */
+static Pass
+scan_shape(Shape *shape, const Visitor *visitor, Pass pass)
+{
+	ShapeScan scan = {
+		{.tree = shape->table->tree,
+		 .enters_arrays = true,
+		 .visit = visit_json,
+		 .may_add = may_add_path},
+		shape,
+		visitor,
+		pass,
+	};
+
+	shape->nrows = 0;
+	source_scan(shape->source, (RowSink){accept_row, &scan});
+	return scan.pass;
 }
 
 static void
-scan(Walk *walk)
+forget_values(FieldTable *table)
 {
-	walk->shape->nrows = 0;
-	source_scan(walk->shape->source, (RowSink){accept_row, walk});
-}
-
-/* Appends a field and all below it. */
-static List *
-append_subtree(List *fields, Field *field)
-{
-	List *children = field_children(field);
-	ListCell *cell;
-
-	CHECK_FOR_INTERRUPTS();
-	fields = lappend(fields, field);
-	foreach(cell, children)
-		fields = append_subtree(fields, lfirst(cell));
-	list_free(children);
-	return fields;
-}
-
-static void
-forget_tallies(FieldTree *tree)
-{
-	ListCell *cell;
-
-	foreach(cell, append_subtree(NIL, tree->root))
+	field_table_reset_counts(table);
+	for (int number = 0; number < table->nfields; number++)
 	{
-		Field *field = lfirst(cell);
+		Field *field = (Field *) table->fields[number];
 
-		field->tally = (Tally){0};
+		field->tally = (FieldTally){0};
+		field->visits = 0;
 		field->state = NULL;
 	}
 }
 
 /* A path that holds only nulls and empty objects is listed too, since nothing else shows it. */
 static bool
-is_listed(const Field *field)
+is_listed(const TableField *field)
 {
-	if (field->verdict != PATH_KEPT)
+	const PathNode *path = field->path;
+
+	if (path->verdict != PATH_KEPT)
 		return false;
-	if (field->tally.rows > 0)
+	if (field->rows > 0)
 		return true;
-	if (!field_in_document(field))
-		return field->elements == NULL;
-	return field->nmembers == 0 && field->any_key == NULL &&
-		   (field->tally.visits > 0 || field->parent == NULL);
+	if (!field->column->is_document)
+		return path->elements == NULL;
+	return path->nmembers == 0 && path->any_key == NULL &&
+		   (!field_is_absent(field) || path->parent == NULL);
 }
 
 static int
-compare_names(const ListCell *a, const ListCell *b)
+compare_fields(const ListCell *a, const ListCell *b)
 {
-	return strcmp(((const Field *) lfirst(a))->name, ((const Field *) lfirst(b))->name);
+	return field_compare(lfirst(a), lfirst(b));
 }
 
+/* Also sorts every object's members, so that nothing depends on the order of the rows. */
 static List *
-list_fields(FieldTree *tree)
+list_fields(const FieldTable *table)
 {
 	List *fields = NIL;
-	ListCell *cell;
 
-	foreach(cell, append_subtree(NIL, tree->root))
+	for (int number = 0; number < table->nfields; number++)
 	{
-		Field *field = lfirst(cell);
+		TableField *field = table->fields[number];
 
-		if (!is_listed(field))
-			continue;
-		field->name = field_format_name(field);
-		fields = lappend(fields, field);
-		budget_poll(tree->budget);
+		path_sort_members(field->path);
+		if (is_listed(field))
+		{
+			field_table_name(table, field);
+			fields = lappend(fields, field);
+		}
+		budget_poll(table->budget);
 	}
-	list_sort(fields, compare_names);
+	list_sort(fields, compare_fields);
 	return fields;
 }
 
@@ -334,45 +300,39 @@ void
 shape_learn(Shape *shape, const Visitor *visitor)
 {
 	MemoryContext caller = MemoryContextSwitchTo(shape->budget->context);
-	int ncolumns = shape->source->scope->ncolumns;
-	Walk walk = {shape, visitor, PASS_LEARN};
+	FieldTable *table = shape->table;
+	bool has_maps = scan_shape(shape, visitor, PASS_LEARN) == PASS_OUTLINE;
 
-	scan(&walk);
-	for (int i = 0; i < ncolumns; i++)
-		if (fold_maps(&shape->trees[i], false))
-			walk.pass = PASS_OUTLINE;
-
-	if (walk.pass == PASS_OUTLINE)
+	for (int i = 0; i < table->tree->ncolumns; i++)
+		has_maps |= fold_maps(table, table->tree->roots[i], false);
+	if (has_maps)
 	{
-		for (int i = 0; i < ncolumns; i++)
-			forget_tallies(&shape->trees[i]);
+		forget_values(table);
 		if (visitor->restart != NULL)
 			visitor->restart(visitor->arg);
-		walk.pass = PASS_RECOUNT;
-		scan(&walk);
+		scan_shape(shape, visitor, PASS_RECOUNT);
 	}
-	for (int i = 0; i < ncolumns; i++)
-		shape->fields = list_concat(shape->fields, list_fields(&shape->trees[i]));
+	shape->fields = list_fields(table);
 	MemoryContextSwitchTo(caller);
 }
 
 void
-shape_want(Field *field)
+shape_want(const Shape *shape, const Field *field)
 {
-	for (; field != NULL; field = field->parent)
-		field->wanted = true;
+	for (PathNode *path = field->base.path; path != NULL; path = path->parent)
+		((Field *) field_table_enter(shape->table, path))->wanted = true;
 }
 
 /* Shows the visitor the values of the wanted fields, and of those above them. */
 void
 shape_revisit(Shape *shape, const Visitor *visitor)
 {
-	scan(&(Walk){shape, visitor, PASS_REVISIT});
+	scan_shape(shape, visitor, PASS_REVISIT);
 }
 
 /* The share of rows that have a value. */
 double
 shape_support(const Shape *shape, const Field *field)
 {
-	return shape->nrows > 0 ? (double) field->tally.rows / (double) shape->nrows : 0;
+	return shape->nrows > 0 ? (double) field->base.rows / (double) shape->nrows : 0;
 }

@@ -2,14 +2,11 @@
  * shape.h
  *	  A relation's global schema: every path of every row, and a walk over their values.
  */
-#ifndef COD3_KEYS_SHAPE_H
-#define COD3_KEYS_SHAPE_H
+#ifndef COD3_SHAPE_H
+#define COD3_SHAPE_H
 
 #include "rows/source.h"
 #include "schema/field.h"
-
-/* The most paths that a column may have, once its maps are folded. */
-#define MAX_PATHS 20000
 
 typedef struct Visitor
 {
@@ -25,15 +22,15 @@ typedef struct Shape
 {
 	Source *source;
 	Budget *budget;
-	FieldTree *trees; /* by column of the scope */
-	int64 nrows;	  /* so far, the one being visited included */
-	List *fields;	  /* the paths that have values or nothing below them, in field order */
+	FieldTable *table; /* of Fields, over a tree of its own, in which it folds the maps */
+	int64 nrows;	   /* so far, the one being visited included */
+	List *fields;	   /* the paths that have values or nothing below them, in field order */
 } Shape;
 
 extern Shape *shape_create(Source *source, Budget *budget);
 extern void shape_open_array_columns(Shape *shape);
 extern void shape_learn(Shape *shape, const Visitor *visitor);
-extern void shape_want(Field *field);
+extern void shape_want(const Shape *shape, const Field *field);
 extern void shape_revisit(Shape *shape, const Visitor *visitor);
 extern double shape_support(const Shape *shape, const Field *field);
 
@@ -41,7 +38,7 @@ extern double shape_support(const Shape *shape, const Field *field);
 static inline int64
 shape_position(const Shape *shape, const Field *group)
 {
-	return (group != NULL ? group->tally.visits : shape->nrows) - 1;
+	return (group != NULL ? group->visits : shape->nrows) - 1;
 }
 
 #endif
