@@ -2,9 +2,10 @@
  * analyzer.c
  *	  Chooses the query that summarizes a window, and keeps its results and those of its rivals.
  *
- * The best query that fits the capacity is always chosen, and the panes that it lacks are read from
- * the table.  A knapsack fills the rest of the capacity with rivals, which gather their results
- * from the next pane on, so that a later change of query seldom has to read anything.
+ * This is ASSO's analyzer.  The best query that fits the capacity is always chosen.  Unlike ASSO,
+ * which must wait for a whole window of new panes, it reads the panes that the query lacks from the
+ * table.  A knapsack fills the rest of the capacity with rivals.  They gather their results from
+ * the next pane on, so that a later change of query seldom has to read anything.
  */
 #include "compat.h"
 
@@ -16,8 +17,8 @@
 /* However few its rows, a pane may have so many groups. */
 #define MIN_CAPACITY 32
 
-/* A pane that is still filling may run this far ahead of twice its capacity. */
-#define UNSETTLED_GROUPS 1024
+/* A pane's capacity grows with its rows, so one that is filling may have so many groups more. */
+#define OPEN_PANE_SLACK 1024
 
 /*
  * Rivals only save a scan, which is not worth memory that grows with the rows.  Together they get
@@ -30,29 +31,30 @@
 #define COST_OF_GROUP 0.05
 #define COST_OF_MEASURE 0.01
 
-/* Keeps a stored rival ahead of an equal one that would start from nothing. */
-#define HEAD_START 1e-6
+/* This keeps a stored rival ahead of an equal one that would start from nothing. */
+#define STORED_BONUS 1e-6
 
-/* After so many scans in one go for queries that did not fit, estimates must fit with room. */
-#define MAX_HOPEFUL_FILLS 3
+/* Once so many queries were read and did not fit, the next must be estimated to fit with room. */
+#define MAX_FAILED_SCANS 3
 
 /* A query that proved to have more groups than estimated. */
-typedef struct Misfit
+typedef struct OversizedQuery
 {
 	GroupBy by;
 	int64 capacity; /* that it exceeded */
-} Misfit;
+} OversizedQuery;
 
-/* It is freed with the roster's budget. */
+/* The analyzer is freed with the budget of its fields. */
 Analyzer *
-analyzer_create(const Roster *roster, Panes *panes)
+analyzer_create(const KnownFields *known, Panes *panes)
 {
-	Analyzer *analyzer = budget_resize(roster->budget, NULL, sizeof(Analyzer));
+	Analyzer *analyzer = budget_resize(known->budget, NULL, sizeof(Analyzer));
 
-	*analyzer = (Analyzer){roster, panes};
+	*analyzer = (Analyzer){known, panes};
 	return analyzer;
 }
 
+/* Returns how many groups may be stored for a pane of so many rows. */
 int64
 analyzer_capacity(const OverseerOptions *options, int64 rows_in_pane)
 {
@@ -62,8 +64,8 @@ analyzer_capacity(const OverseerOptions *options, int64 rows_in_pane)
 void
 analyzer_add(Analyzer *analyzer, FlatRow *row, int64 rows_in_pane)
 {
-	int64 capacity = analyzer_capacity(analyzer->roster->options, rows_in_pane);
-	int64 most_groups = Max(capacity, analyzer->capacity) * 2 + UNSETTLED_GROUPS;
+	int64 capacity = analyzer_capacity(analyzer->fields->options, rows_in_pane);
+	int64 most_groups = Max(capacity, analyzer->capacity) * 2 + OPEN_PANE_SLACK;
 	ListCell *cell;
 
 	if (analyzer->filling != NULL)
@@ -93,7 +95,10 @@ find_stored(const Analyzer *analyzer, const GroupBy *by)
 	return NULL;
 }
 
-/* A new one has every pane after those that are held, since those have no rows. */
+/*
+ * Finds or begins the stored results of a query.  New results are complete for every pane after
+ * those that are held, since such panes have no rows yet.
+ */
 static Grouping *
 store(Analyzer *analyzer, const GroupBy *by)
 {
@@ -108,8 +113,8 @@ store(Analyzer *analyzer, const GroupBy *by)
 			grouping->since = since;
 		return grouping;
 	}
-	grouping = grouping_create(analyzer->roster, by, since);
-	caller = MemoryContextSwitchTo(analyzer->roster->budget->context);
+	grouping = grouping_create(analyzer->fields, by, since);
+	caller = MemoryContextSwitchTo(analyzer->fields->budget->context);
 	analyzer->stored = lappend(analyzer->stored, grouping);
 	MemoryContextSwitchTo(caller);
 	return grouping;
@@ -122,11 +127,11 @@ discard(Analyzer *analyzer, Grouping *grouping)
 	grouping_free(grouping);
 }
 
-/* Reads what a query lacks of the window.  Returns false if it then does not fit. */
+/* Reads the panes of the window that a query lacks.  Returns whether the query then fits. */
 static bool
-complete(Analyzer *analyzer, Grouping *grouping, const WindowFacts *facts)
+complete(Analyzer *analyzer, Grouping *grouping, const WindowStatistics *stats)
 {
-	PaneRange gaps = grouping_gaps(grouping, facts->panes);
+	PaneRange gaps = grouping_gaps(grouping, stats->panes);
 
 	if (gaps.from < gaps.to)
 	{
@@ -137,116 +142,116 @@ complete(Analyzer *analyzer, Grouping *grouping, const WindowFacts *facts)
 		analyzer->filling = NULL;
 	}
 	return grouping->since != AFTER_ALL_PANES &&
-		   grouping_size(grouping, facts->panes) <= facts->capacity;
+		   grouping_size(grouping, stats->panes) <= stats->capacity;
 }
 
 static void
-note_misfit(Analyzer *analyzer, Candidate *candidate)
+note_oversized(Analyzer *analyzer, QueryCandidate *candidate)
 {
-	MemoryContext caller = MemoryContextSwitchTo(analyzer->roster->budget->context);
-	Misfit *misfit = palloc(sizeof(Misfit));
+	MemoryContext caller = MemoryContextSwitchTo(analyzer->fields->budget->context);
+	OversizedQuery *query = palloc(sizeof(OversizedQuery));
 
-	*misfit = (Misfit){candidate->by, analyzer->capacity};
-	analyzer->misfits = lappend(analyzer->misfits, misfit);
+	*query = (OversizedQuery){candidate->by, analyzer->capacity};
+	analyzer->oversized = lappend(analyzer->oversized, query);
 	MemoryContextSwitchTo(caller);
 	candidate->groups = analyzer->capacity + 1.0;
 }
 
-/* Where a query's groups have been seen, that overrules the estimate. */
+/* Replaces the estimate of a query's groups with what has been seen of them, if anything has. */
 static void
-correct_estimate(const Analyzer *analyzer, const WindowFacts *facts, Candidate *candidate)
+correct_estimate(const Analyzer *analyzer, const WindowStatistics *stats, QueryCandidate *candidate)
 {
 	Grouping *grouping = find_stored(analyzer, &candidate->by);
 	ListCell *cell;
 
-	if (sample_view_is_whole(facts->sample))
+	if (sample_view_is_whole(stats->sample))
 		return;
-	if (grouping != NULL && grouping_gaps(grouping, facts->panes).from == AFTER_ALL_PANES)
-		candidate->groups = grouping_size(grouping, facts->panes);
-	foreach(cell, analyzer->misfits)
+	if (grouping != NULL && grouping_gaps(grouping, stats->panes).from == AFTER_ALL_PANES)
+		candidate->groups = grouping_size(grouping, stats->panes);
+	foreach(cell, analyzer->oversized)
 	{
-		const Misfit *misfit = lfirst(cell);
+		const OversizedQuery *query = lfirst(cell);
 
-		if (same_group_by(&misfit->by, &candidate->by))
-			candidate->groups = fmax(candidate->groups, misfit->capacity * 1.25);
+		if (same_group_by(&query->by, &candidate->by))
+			candidate->groups = fmax(candidate->groups, query->capacity * 1.25);
 	}
 }
 
 static bool
-try_to_choose(Analyzer *analyzer, const WindowFacts *facts, Candidate *candidate)
+try_to_choose(Analyzer *analyzer, const WindowStatistics *stats, QueryCandidate *candidate)
 {
 	Grouping *grouping = store(analyzer, &candidate->by);
 
-	if (!complete(analyzer, grouping, facts))
+	if (!complete(analyzer, grouping, stats))
 	{
 		discard(analyzer, grouping);
-		note_misfit(analyzer, candidate);
+		note_oversized(analyzer, candidate);
 		return false;
 	}
 	analyzer->chosen = grouping;
-	candidate->groups = grouping_size(grouping, facts->panes);
+	candidate->groups = grouping_size(grouping, stats->panes);
 	return true;
 }
 
 static void
-choose_best(Analyzer *analyzer, const WindowFacts *facts, const List *candidates)
+choose_best(Analyzer *analyzer, const WindowStatistics *stats, const List *candidates)
 {
 	int failures = 0;
 	ListCell *cell;
 
 	foreach(cell, candidates)
 	{
-		Candidate *candidate = lfirst(cell);
+		QueryCandidate *candidate = lfirst(cell);
 
-		if (candidate->groups * Max(1, failures + 2 - MAX_HOPEFUL_FILLS) > facts->capacity)
+		if (candidate->groups * Max(1, failures + 2 - MAX_FAILED_SCANS) > stats->capacity)
 			continue;
-		if (try_to_choose(analyzer, facts, candidate))
+		if (try_to_choose(analyzer, stats, candidate))
 			return;
 		failures++;
 	}
 }
 
-/* How many rivals the time budget has room for, besides the chosen query. */
+/* Returns how many rivals the time budget has room for, besides the chosen query. */
 static int
-affordable_rivals(const WindowFacts *facts)
+affordable_rivals(const WindowStatistics *stats)
 {
-	const Roster *roster = facts->roster;
-	double cost = COST_OF_GROUP * facts->rows;
+	const KnownFields *known = stats->fields;
+	double cost = COST_OF_GROUP * stats->rows;
 
-	for (FieldId field = 0; field < roster_size(roster); field++)
-		if (field_is_measure(roster_field(roster, field)))
+	for (FieldId field = 0; field < known_fields_count(known); field++)
+		if (field_is_measure(known_field(known, field)))
 			cost +=
-				COST_OF_MEASURE * field_rows_of_type(roster_field(roster, field), JSON_TYPE_NUMBER);
-	cost /= facts->panes.to - facts->panes.from;
-	return (int) fmax(0, fmin(MAX_RIVALS, fixed_length(&roster->options->time_budget) / cost - 1));
+				COST_OF_MEASURE * field_rows_of_type(known_field(known, field), JSON_TYPE_NUMBER);
+	cost /= stats->panes.to - stats->panes.from;
+	return (int) fmax(0, fmin(MAX_RIVALS, fixed_length(&known->options->time_budget) / cost - 1));
 }
 
 /* Stores the rivals of greatest total score that fit beside the chosen query, and no others. */
 static void
-choose_rivals(Analyzer *analyzer, const WindowFacts *facts, const List *candidates)
+choose_rivals(Analyzer *analyzer, const WindowStatistics *stats, const List *candidates)
 {
 	KnapsackItem *items = palloc0((list_length(candidates) + 1) * sizeof(KnapsackItem));
-	int64 taken = analyzer->chosen != NULL ? grouping_size(analyzer->chosen, facts->panes) : 0;
+	int64 taken = analyzer->chosen != NULL ? grouping_size(analyzer->chosen, stats->panes) : 0;
 	bool lasts = analyzer->chosen != NULL && analyzer->panes->length > 0;
 	List *unwanted = list_delete_ptr(list_copy(analyzer->stored), analyzer->chosen);
 	ListCell *cell;
 
 	foreach(cell, candidates)
 	{
-		const Candidate *candidate = lfirst(cell);
+		const QueryCandidate *candidate = lfirst(cell);
 		const Grouping *grouping = find_stored(analyzer, &candidate->by);
 
 		if (grouping == NULL || grouping != analyzer->chosen)
 			items[foreach_current_index(cell)] = (KnapsackItem){
-				candidate->score + (grouping != NULL ? HEAD_START : 0), candidate->groups};
+				candidate->score + (grouping != NULL ? STORED_BONUS : 0), candidate->groups};
 	}
 	knapsack_pack(items, list_length(candidates),
-				  Min(facts->capacity - taken, Max(RIVALS_GROUPS, taken)),
-				  lasts ? affordable_rivals(facts) : 0);
+				  Min(stats->capacity - taken, Max(RIVALS_GROUPS, taken)),
+				  lasts ? affordable_rivals(stats) : 0);
 	foreach(cell, candidates)
 		if (items[foreach_current_index(cell)].taken)
 			unwanted =
-				list_delete_ptr(unwanted, store(analyzer, &((Candidate *) lfirst(cell))->by));
+				list_delete_ptr(unwanted, store(analyzer, &((QueryCandidate *) lfirst(cell))->by));
 	foreach(cell, unwanted)
 		discard(analyzer, lfirst(cell));
 }
@@ -258,18 +263,18 @@ stored_queries_fit(const Analyzer *analyzer, const List *candidates)
 	ListCell *cell;
 
 	foreach(cell, candidates)
-		if (find_stored(analyzer, &((const Candidate *) lfirst(cell))->by) != NULL)
-			groups += ((const Candidate *) lfirst(cell))->groups;
+		if (find_stored(analyzer, &((const QueryCandidate *) lfirst(cell))->by) != NULL)
+			groups += ((const QueryCandidate *) lfirst(cell))->groups;
 	return groups <= analyzer->capacity;
 }
 
 /*
- * Sees that the chosen query has the whole window, and returns the Candidates, best first.  Unless
- * "reconsider" is set, the current query stays for as long as it is allowed and fits.  Leaks into
- * the current memory context.
+ * Sees that the chosen query has the whole window, and returns the QueryCandidates, best first.
+ * Unless "reconsider" is set, the current query stays for as long as it is allowed and fits.  Leaks
+ * into the current memory context.
  */
 List *
-analyzer_choose(Analyzer *analyzer, const WindowFacts *facts, const QueryChoice *choice,
+analyzer_choose(Analyzer *analyzer, const WindowStatistics *stats, const QueryChoice *choice,
 				bool reconsider)
 {
 	bool had_chosen = analyzer->chosen != NULL;
@@ -278,53 +283,55 @@ analyzer_choose(Analyzer *analyzer, const WindowFacts *facts, const QueryChoice 
 	ListCell *cell;
 
 	analyzer->chosen = NULL;
-	analyzer->capacity = facts->capacity;
+	analyzer->capacity = stats->capacity;
 	if (reconsider)
 	{
-		list_free_deep(analyzer->misfits);
-		analyzer->misfits = NIL;
+		list_free_deep(analyzer->oversized);
+		analyzer->oversized = NIL;
 	}
-	if (facts->rows <= 0)
+	if (stats->rows <= 0)
 		return NIL;
 
 	foreach(cell, analyzer->stored)
 		wanted = lappend(wanted, &((Grouping *) lfirst(cell))->by);
-	candidates = ranking_search(ranking_create(facts, choice->previous, choice->current), wanted);
+	candidates =
+		query_search_run(query_search_create(stats, choice->previous, choice->current), wanted);
 	foreach(cell, candidates)
 	{
-		Candidate *candidate = lfirst(cell);
+		QueryCandidate *candidate = lfirst(cell);
 
-		correct_estimate(analyzer, facts, candidate);
-		if (!reconsider && candidate->incumbent && candidate->groups <= facts->capacity)
-			try_to_choose(analyzer, facts, candidate);
+		correct_estimate(analyzer, stats, candidate);
+		if (!reconsider && candidate->is_current && candidate->groups <= stats->capacity)
+			try_to_choose(analyzer, stats, candidate);
 	}
 	if (had_chosen && analyzer->chosen != NULL && stored_queries_fit(analyzer, candidates))
 		return candidates;
 	if (analyzer->chosen == NULL)
-		choose_best(analyzer, facts, candidates);
-	choose_rivals(analyzer, facts, candidates);
+		choose_best(analyzer, stats, candidates);
+	choose_rivals(analyzer, stats, candidates);
 	return candidates;
 }
 
-/* In field order. */
+/* Returns the names of a query's fields, in field order. */
 static List *
-names_of(const Roster *roster, GroupBy by)
+names_of(const KnownFields *known, GroupBy by)
 {
 	List *names = NIL;
 
-	qsort_arg(by.fields, by.size, sizeof(FieldId), roster_compare, unconstify(Roster *, roster));
+	qsort_arg(by.fields, by.size, sizeof(FieldId), known_fields_compare,
+			  unconstify(KnownFields *, known));
 	for (int i = 0; i < by.size; i++)
-		names = lappend(names, roster_name(roster, by.fields[i]));
+		names = lappend(names, known_field_name(known, by.fields[i]));
 	return names;
 }
 
 List *
 analyzer_chosen_names(const Analyzer *analyzer)
 {
-	return names_of(analyzer->roster, analyzer->chosen->by);
+	return names_of(analyzer->fields, analyzer->chosen->by);
 }
 
-/* Writes the rows of cod3_queries. */
+/* Adds a record's lines for cod3_queries. */
 void
 analyzer_report(const Analyzer *analyzer, const List *candidates, SlideRecord *record)
 {
@@ -332,9 +339,9 @@ analyzer_report(const Analyzer *analyzer, const List *candidates, SlideRecord *r
 
 	foreach(cell, candidates)
 	{
-		const Candidate *candidate = lfirst(cell);
+		const QueryCandidate *candidate = lfirst(cell);
 		const Grouping *grouping = find_stored(analyzer, &candidate->by);
-		const List *names = names_of(analyzer->roster, candidate->by);
+		const List *names = names_of(analyzer->fields, candidate->by);
 		MemoryContext caller = MemoryContextSwitchTo(record_context(record));
 		QueryLine line = {
 			.group_by = copy_names(names),

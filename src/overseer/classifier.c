@@ -146,7 +146,7 @@ visit_members(Classifier *classifier, const JsonbValue *object)
 	}
 }
 
-/* Goes no deeper than the known fields, whose depth is limited. */
+/* The recursion goes no deeper than the known fields, whose depth is limited. */
 static void
 visit_value(Classifier *classifier, const JsonbValue *value)
 {

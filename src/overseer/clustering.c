@@ -3,8 +3,8 @@
  *	  Weighted k-means over sets of fields, and the test of whether two clusters are one kind.
  *
  * Distance is one minus weighted Jaccard similarity.  The silhouette alone would give every
- * variant of a schema a cluster of its own, so one test, are_one_kind, has the last word on both
- * merges and splits.
+ * variant of a schema a cluster of its own, so one test, are_one_kind, decides both merges and
+ * splits.
  */
 #include "compat.h"
 
@@ -17,21 +17,25 @@
 /* A cluster whose rows are on average closer to its centroid than this is not worth halving. */
 #define MIN_SCATTER 0.001
 
-/* Clusters this similar are variants of one kind, unless each has a few fields of its own. */
+/*
+ * Clusters with the first similarity are variants of one kind, unless each has a few fields of its
+ * own.  With the second they are one kind in any case.  A field is a cluster's own if its support
+ * there exceeds the other's by the gap.
+ */
 #define VARIANT_SIMILARITY 0.66
-#define TWIN_SIMILARITY 0.9
+#define SAME_KIND_SIMILARITY 0.9
 #define MIN_OWN_FIELDS 2
 #define OWN_FIELD_GAP 0.7
 
 /* Telling two kinds apart must save this many times the information that it costs. */
-#define MIN_RETURN 1.5
+#define MIN_SAVING_RATIO 1.5
 
 /* A split must pass the tests by this factor, so that the next slide does not undo it. */
 #define SPLIT_MARGIN 1.03
 
-/* It has no clusters yet. */
+/* Returns a clustering of the points that has no clusters yet. */
 Clustering *
-clustering_create(Budget *budget, int width, const Tally **points, int npoints)
+clustering_create(Budget *budget, int width, const SparseCounts **points, int npoints)
 {
 	Clustering *clustering = palloc(sizeof(Clustering));
 
@@ -41,9 +45,9 @@ clustering_create(Budget *budget, int width, const Tally **points, int npoints)
 }
 
 static double
-distance(const Tally *point, const Centroid *centroid)
+distance(const SparseCounts *point, const Centroid *centroid)
 {
-	return fmax(0, 1 - tally_similarity(point, centroid->support, centroid->mass));
+	return fmax(0, 1 - counts_similarity(point, centroid->support, centroid->mass));
 }
 
 double
@@ -63,7 +67,7 @@ place_centroid(const Clustering *clustering, int cluster, Centroid *centroid)
 	memset(centroid->support, 0, clustering->width * sizeof(double));
 	for (int i = 0; i < clustering->npoints; i++)
 	{
-		if (clustering->homes[i] != cluster)
+		if (clustering->cluster_of[i] != cluster)
 			continue;
 		centroid->rows += clustering->points[i]->rows;
 		foreach_count(entry, clustering->points[i])
@@ -80,8 +84,8 @@ static void
 move_points(Clustering *clustering, int from, int to)
 {
 	for (int i = 0; i < clustering->npoints; i++)
-		if (clustering->homes[i] == from)
-			clustering->homes[i] = to;
+		if (clustering->cluster_of[i] == from)
+			clustering->cluster_of[i] = to;
 }
 
 /* Moves the centroids to the middle of their points, and drops those that have none. */
@@ -101,7 +105,7 @@ place_centroids(Clustering *clustering)
 	}
 }
 
-/* Returns whether any point moved. */
+/* Puts each point in the cluster of the nearest centroid, and returns whether any point moved. */
 static bool
 assign_points(Clustering *clustering)
 {
@@ -109,7 +113,7 @@ assign_points(Clustering *clustering)
 
 	for (int i = 0; i < clustering->npoints; i++)
 	{
-		int home = clustering->homes[i];
+		int former = clustering->cluster_of[i];
 		double least = INFINITY;
 
 		for (int cluster = 0; cluster < clustering->k; cluster++)
@@ -119,10 +123,10 @@ assign_points(Clustering *clustering)
 			if (gap < least)
 			{
 				least = gap;
-				clustering->homes[i] = cluster;
+				clustering->cluster_of[i] = cluster;
 			}
 		}
-		moved |= clustering->homes[i] != home;
+		moved |= clustering->cluster_of[i] != former;
 		budget_poll(clustering->budget);
 	}
 	return moved;
@@ -138,13 +142,15 @@ run_k_means(Clustering *clustering)
 static int
 add_cluster(Clustering *clustering)
 {
+	Assert(clustering->k < MAX_CLUSTERS);
 	clustering->centroids[clustering->k].support = palloc((clustering->width + 1) * sizeof(double));
 	return clustering->k++;
 }
 
 /*
- * Starts a cluster at the point that is farthest from its own, counting its rows; or a first one
- * at the largest.  Returns false if every point is a centroid already.
+ * Starts a cluster at the point that is farthest from its centroid, weighted by its rows.  The
+ * first cluster starts at the point with most rows.  Returns false if every point is a centroid
+ * already.
  */
 static bool
 seed_cluster(Clustering *clustering)
@@ -155,9 +161,10 @@ seed_cluster(Clustering *clustering)
 
 	for (int i = 0; i < clustering->npoints; i++)
 	{
-		const Tally *point = clustering->points[i];
-		double gap =
-			clustering->k > 0 ? distance(point, &clustering->centroids[clustering->homes[i]]) : 1;
+		const SparseCounts *point = clustering->points[i];
+		double gap = clustering->k > 0
+						 ? distance(point, &clustering->centroids[clustering->cluster_of[i]])
+						 : 1;
 
 		if (point->rows * gap * gap > most)
 		{
@@ -168,14 +175,14 @@ seed_cluster(Clustering *clustering)
 	if (farthest < 0)
 		return false;
 	if (clustering->k == 0)
-		memset(clustering->homes, -1, clustering->npoints * sizeof(int));
-	cluster = clustering->homes[farthest] = add_cluster(clustering);
+		memset(clustering->cluster_of, -1, clustering->npoints * sizeof(int));
+	cluster = clustering->cluster_of[farthest] = add_cluster(clustering);
 	place_centroid(clustering, cluster, &clustering->centroids[cluster]);
 	assign_points(clustering);
 	return true;
 }
 
-/* The simplified silhouette, which measures distances to centroids.  One cluster has none: 0. */
+/* Returns the simplified silhouette, which measures distances to centroids; 0 for one cluster. */
 double
 clustering_silhouette(const Clustering *clustering)
 {
@@ -184,12 +191,12 @@ clustering_silhouette(const Clustering *clustering)
 
 	for (int i = 0; i < clustering->npoints && clustering->k > 1; i++)
 	{
-		const Tally *point = clustering->points[i];
-		double own = distance(point, &clustering->centroids[clustering->homes[i]]);
+		const SparseCounts *point = clustering->points[i];
+		double own = distance(point, &clustering->centroids[clustering->cluster_of[i]]);
 		double other = 1;
 
 		for (int cluster = 0; cluster < clustering->k; cluster++)
-			if (cluster != clustering->homes[i])
+			if (cluster != clustering->cluster_of[i])
 				other = fmin(other, distance(point, &clustering->centroids[cluster]));
 		if (other != own)
 			sum += point->rows * (other - own) / fmax(own, other);
@@ -212,7 +219,7 @@ static bool
 differ_by_chance(int width, const Centroid *a, const Centroid *b, double margin)
 {
 	double rows = (double) a->rows + b->rows;
-	double cost = MIN_RETURN * rows * entropy(a->rows / rows);
+	double cost = MIN_SAVING_RATIO * rows * entropy(a->rows / rows);
 	double saving = 0;
 
 	for (int field = 0; field < width; field++)
@@ -244,7 +251,7 @@ are_one_kind(int width, const Centroid *a, const Centroid *b, double margin)
 {
 	double similarity = centroid_similarity(width, a, b) * margin;
 
-	if (similarity >= TWIN_SIMILARITY)
+	if (similarity >= SAME_KIND_SIMILARITY)
 		return true;
 	if (similarity >= VARIANT_SIMILARITY &&
 		(count_own_fields(width, a, b, margin) < MIN_OWN_FIELDS ||
@@ -286,6 +293,7 @@ merge_closest(Clustering *clustering)
 	return true;
 }
 
+/* Runs k-means and merges the clusters that are of one kind, until neither changes anything. */
 static void
 consolidate(Clustering *clustering)
 {
@@ -303,7 +311,7 @@ static bool
 try_to_split(Clustering *clustering, int cluster)
 {
 	Centroid *centroid = &clustering->centroids[cluster];
-	const Tally **members = palloc(clustering->npoints * sizeof(Tally *));
+	const SparseCounts **members = palloc(clustering->npoints * sizeof(SparseCounts *));
 	Clustering *halves =
 		clustering_create(clustering->budget, clustering->width, members, clustering->npoints);
 	double scatter = 0;
@@ -312,7 +320,7 @@ try_to_split(Clustering *clustering, int cluster)
 	halves->npoints = 0;
 	for (int i = 0; i < clustering->npoints; i++)
 	{
-		if (clustering->homes[i] != cluster)
+		if (clustering->cluster_of[i] != cluster)
 			continue;
 		members[halves->npoints++] = clustering->points[i];
 		scatter += clustering->points[i]->rows * distance(clustering->points[i], centroid);
@@ -326,8 +334,8 @@ try_to_split(Clustering *clustering, int cluster)
 
 	added = add_cluster(clustering);
 	for (int i = 0, member = 0; i < clustering->npoints; i++)
-		if (clustering->homes[i] == cluster && halves->homes[member++] == 1)
-			clustering->homes[i] = added;
+		if (clustering->cluster_of[i] == cluster && halves->cluster_of[member++] == 1)
+			clustering->cluster_of[i] = added;
 	place_centroids(clustering);
 	return true;
 }
@@ -346,7 +354,10 @@ clustering_adapt(Clustering *clustering)
 		consolidate(clustering);
 }
 
-/* Clusters the points of another clustering, which has some, anew. */
+/*
+ * Clusters the points of "model" anew, with the number of clusters that has the best silhouette.
+ * There must be at least one point.
+ */
 Clustering *
 clustering_from_scratch(const Clustering *model)
 {
@@ -365,7 +376,7 @@ clustering_from_scratch(const Clustering *model)
 		if (silhouette <= best_silhouette)
 			continue;
 		best_silhouette = silhouette;
-		memcpy(best->homes, trial->homes, trial->npoints * sizeof(int));
+		memcpy(best->cluster_of, trial->cluster_of, trial->npoints * sizeof(int));
 		while (best->k < trial->k)
 			add_cluster(best);
 	}

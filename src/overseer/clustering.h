@@ -5,7 +5,7 @@
 #ifndef COD3_CLUSTERING_H
 #define COD3_CLUSTERING_H
 
-#include "overseer/tally.h"
+#include "overseer/sparse_counts.h"
 #include "support/budget.h"
 
 #define MAX_CLUSTERS 20
@@ -17,19 +17,21 @@ typedef struct Centroid
 	double *support; /* by field */
 } Centroid;
 
-/* Everything lives in the current memory context.  A point is a Tally of fields, with rows. */
+/* Everything lives in the current memory context.  A point counts the fields of at least one row.
+ */
 typedef struct Clustering
 {
 	Budget *budget;
 	int width; /* the number of fields */
 	int npoints;
-	const Tally **points;
-	int *homes; /* each point's cluster */
+	const SparseCounts **points;
+	int *cluster_of; /* each point's cluster */
 	int k;
 	Centroid centroids[MAX_CLUSTERS];
 } Clustering;
 
-extern Clustering *clustering_create(Budget *budget, int width, const Tally **points, int npoints);
+extern Clustering *clustering_create(Budget *budget, int width, const SparseCounts **points,
+									 int npoints);
 extern Clustering *clustering_from_scratch(const Clustering *model);
 extern void clustering_adapt(Clustering *clustering);
 extern double clustering_silhouette(const Clustering *clustering);

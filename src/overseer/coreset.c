@@ -2,10 +2,12 @@
  * coreset.c
  *	  Gathers rows with similar schemas in a bounded number of buckets, with counts for each pane.
  *
- * A schema is the set of fields in which a row has a value.  Schemas with the same MinHash
- * signature share a bucket, and when the buckets run out the closest merge.  A bag remembers where
- * each schema went, so that most rows need no signature and a delete subtracts where its insert
- * added.  A row that finds the bag full is counted all the same, but cannot be taken away.
+ * This is ASSO's coreset.  A schema is the set of fields in which a row has a value.  Schemas with
+ * the same MinHash signature share a bucket, and when the buckets run out the closest ones merge.
+ *
+ * A table of bounded size remembers each distinct schema's bucket.  So most rows need no signature,
+ *and a delete subtracts where its insert added.  A row whose schema finds the table full is counted
+ * all the same, but cannot be taken away again.
  */
 #include "compat.h"
 
@@ -19,7 +21,9 @@
 
 #define CONDENSED_BUCKETS 100
 
-/* With the bag and the buckets both full, a row joins a bucket that agrees in so many values. */
+/* With the table of schemas and the buckets both full, a row joins a bucket that agrees in so many
+ * values.
+ */
 #define CLOSE_AGREEMENT (SIGNATURE_SIZE / 2)
 
 Coreset *
@@ -27,20 +31,20 @@ coreset_create(Budget *budget)
 {
 	Coreset *coreset = budget_resize(budget, NULL, sizeof(Coreset));
 
-	*coreset = (Coreset){budget, .schemas = bag_create(budget)};
+	*coreset = (Coreset){budget, .schemas = distinct_rows_create(budget)};
 	return coreset;
 }
 
-/* The result lives in the current memory context. */
-Tally
-bucket_tally(const Bucket *bucket, PaneRange range)
+/* Sums a bucket's counts over some panes, in the current memory context. */
+SparseCounts
+bucket_counts(const Bucket *bucket, PaneRange range)
 {
-	Tally tally = {0};
+	SparseCounts counts = {0};
 
 	CHECK_FOR_INTERRUPTS();
 	foreach_pane(slot, &bucket->parts, range)
-		tally_add(CurrentMemoryContext, &tally, slot->item);
-	return tally;
+		counts_add(CurrentMemoryContext, &counts, slot->item);
+	return counts;
 }
 
 /* Closes the gaps that buckets with no panes leave. */
@@ -66,13 +70,13 @@ static void
 merge_buckets(Coreset *coreset, Bucket *into, Bucket *from)
 {
 	MemoryContext context = coreset->budget->context;
-	Bag *bag = coreset->schemas;
+	DistinctRows *distinct = coreset->schemas;
 
 	foreach_pane(slot, &from->parts, ALL_PANES)
-		tally_add(context, pane_map_enter(context, &into->parts, slot->pane, sizeof(Tally)),
-				  slot->item);
-	pane_map_drop(&from->parts, ALL_PANES, tally_empty);
-	for (BagRow *schema = bag->rows; schema < bag->rows + bag->nrows; schema++)
+		counts_add(context, pane_map_enter(context, &into->parts, slot->pane, sizeof(SparseCounts)),
+				   slot->item);
+	pane_map_drop(&from->parts, ALL_PANES, counts_empty);
+	for (DistinctRow *schema = distinct->rows; schema < distinct->rows + distinct->nrows; schema++)
 		if (schema->tag == from)
 			schema->tag = into;
 }
@@ -95,9 +99,11 @@ compare_links(const void *a, const void *b)
 	return left->bucket - right->bucket;
 }
 
-/* Prim's algorithm.  The first link is a dummy, for the root. */
+/*
+ * Finds the spanning tree of greatest similarity, by Prim's algorithm.  links[0] is only the root.
+ */
 static void
-span_buckets(Budget *budget, const Tally *tallies, int nfields, BucketLink *links)
+span_buckets(Budget *budget, const SparseCounts *counts, int nfields, BucketLink *links)
 {
 	double *support = palloc0((nfields + 1) * sizeof(double));
 
@@ -105,7 +111,7 @@ span_buckets(Budget *budget, const Tally *tallies, int nfields, BucketLink *link
 		links[i] = (BucketLink){-1, i};
 	for (int joined = 0; joined < MAX_BUCKETS - 1; joined++)
 	{
-		const Tally *newest = &tallies[links[joined].bucket];
+		const SparseCounts *newest = &counts[links[joined].bucket];
 		BucketLink *next = &links[joined + 1];
 		double mass = 0;
 
@@ -113,7 +119,7 @@ span_buckets(Budget *budget, const Tally *tallies, int nfields, BucketLink *link
 			mass += support[entry->key] = (double) entry->count / Max(newest->rows, 1);
 		for (BucketLink *link = next; link < links + MAX_BUCKETS; link++)
 		{
-			BucketLink offer = {tally_similarity(&tallies[link->bucket], support, mass),
+			BucketLink offer = {counts_similarity(&counts[link->bucket], support, mass),
 								link->bucket, links[joined].bucket};
 
 			if (offer.similarity > link->similarity)
@@ -142,49 +148,51 @@ condense(Coreset *coreset, int nfields)
 		AllocSetContextCreate(coreset->budget->context, "cod3 coreset", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
 	BucketLink links[MAX_BUCKETS];
-	Tally tallies[MAX_BUCKETS];
-	int heirs[MAX_BUCKETS];
+	SparseCounts counts[MAX_BUCKETS];
+	int merged_into[MAX_BUCKETS];
 
 	for (int i = 0; i < MAX_BUCKETS; i++)
 	{
-		tallies[i] = bucket_tally(coreset->buckets[i], ALL_PANES);
-		heirs[i] = i;
+		counts[i] = bucket_counts(coreset->buckets[i], ALL_PANES);
+		merged_into[i] = i;
 		budget_poll(coreset->budget);
 	}
-	span_buckets(coreset->budget, tallies, nfields, links);
+	span_buckets(coreset->budget, counts, nfields, links);
 	qsort(links, MAX_BUCKETS, sizeof(BucketLink), compare_links);
 
 	for (const BucketLink *link = links; link < links + MAX_BUCKETS - CONDENSED_BUCKETS; link++)
 	{
-		int a = heirs[link->bucket];
-		int b = heirs[link->neighbour];
-		int into = tallies[a].rows >= tallies[b].rows ? a : b;
+		int a = merged_into[link->bucket];
+		int b = merged_into[link->neighbour];
+		int into = counts[a].rows >= counts[b].rows ? a : b;
 		int from = a + b - into;
 
 		merge_buckets(coreset, coreset->buckets[into], coreset->buckets[from]);
-		tallies[into].rows += tallies[from].rows;
+		counts[into].rows += counts[from].rows;
 		for (int i = 0; i < MAX_BUCKETS; i++)
-			heirs[i] = heirs[i] == from ? into : heirs[i];
+			merged_into[i] = merged_into[i] == from ? into : merged_into[i];
 	}
 	remove_empty_buckets(coreset);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
 }
 
-/* It comes from the fields' names, so that it does not depend on the order of the rows. */
+/*
+ * A signature is computed from the fields' names, so it does not depend on the order of the rows.
+ */
 static Signature
-signature_of(const Roster *roster, const FlatRow *row)
+signature_of(const KnownFields *known, const FlatRow *row)
 {
 	Signature signature;
 
 	memset(&signature, 0xFF, sizeof(signature));
-	for (const Leaf *leaf = row->leaves; leaf < row->leaves + row->nleaves; leaf++)
+	for (const FieldLeaf *leaf = row->leaves; leaf < row->leaves + row->nleaves; leaf++)
 	{
 		uint64 words[sizeof(Signature) / sizeof(uint64)];
 		Signature own;
 
 		for (size_t i = 0; i < lengthof(words); i++)
-			words[i] = scramble(roster_field(roster, leaf->field)->name_hash + i);
+			words[i] = scramble(known_field(known, leaf->field)->name_hash + i);
 		memcpy(&own, words, sizeof(own));
 		for (int i = 0; i < SIGNATURE_SIZE; i++)
 			signature.least[i] = Min(signature.least[i], own.least[i]);
@@ -202,13 +210,17 @@ agreement(const Signature *a, const Signature *b)
 	return same;
 }
 
-/* "hurried" is for the rows that the bag has no room for, whose number has no limit. */
+/*
+ * Finds or makes the bucket for a row's schema.  An "unlisted" schema is one that the table has
+ * no room for.  There can be any number of those, so they accept a merely similar bucket rather
+ * than cause merge after merge.
+ */
 static Bucket *
-choose_bucket(Coreset *coreset, const Roster *roster, const FlatRow *row, bool hurried)
+choose_bucket(Coreset *coreset, const KnownFields *known, const FlatRow *row, bool unlisted)
 {
-	Signature signature = signature_of(roster, row);
+	Signature signature = signature_of(known, row);
 	bool full = coreset->nbuckets == MAX_BUCKETS;
-	int best = hurried && full ? CLOSE_AGREEMENT - 1 : SIGNATURE_SIZE - 1;
+	int best = unlisted && full ? CLOSE_AGREEMENT - 1 : SIGNATURE_SIZE - 1;
 	Bucket *bucket = NULL;
 
 	for (int i = 0; i < coreset->nbuckets && best < SIGNATURE_SIZE; i++)
@@ -225,7 +237,8 @@ choose_bucket(Coreset *coreset, const Roster *roster, const FlatRow *row, bool h
 		return bucket;
 
 	if (full)
-		condense(coreset, roster_size(roster));
+		condense(coreset, known_fields_count(known));
+	Assert(coreset->nbuckets < MAX_BUCKETS);
 	bucket = MemoryContextAllocZero(coreset->budget->context, sizeof(Bucket));
 	coreset->buckets[coreset->nbuckets] = bucket;
 	coreset->signatures[coreset->nbuckets++] = signature;
@@ -234,91 +247,92 @@ choose_bucket(Coreset *coreset, const Roster *roster, const FlatRow *row, bool h
 
 /* Returns false if a row cannot be taken away, and its pane must be forgotten and read again. */
 bool
-coreset_add(Coreset *coreset, const Roster *roster, FlatRow *row)
+coreset_add(Coreset *coreset, const KnownFields *known, FlatRow *row)
 {
 	MemoryContext context = coreset->budget->context;
-	BagRow *schema;
+	DistinctRow *schema;
 	Bucket *bucket;
-	BagKey key;
+	DistinctKey key;
 
 	for (int i = 0; i < row->nleaves; i++)
 		row->words[i] = row->leaves[i].field;
-	key = bag_key(row->pane, row->words, row->nleaves);
-	schema = bag_enter(coreset->schemas, &key);
+	key = distinct_key(row->pane, row->words, row->nleaves);
+	schema = distinct_rows_enter(coreset->schemas, &key);
 	if ((schema != NULL ? schema->copies : 0) + row->copies < 0)
 		return false;
 
 	if (schema == NULL)
 	{
 		pane_map_enter(context, &coreset->overflowed, row->pane, 1);
-		bucket = choose_bucket(coreset, roster, row, true);
+		bucket = choose_bucket(coreset, known, row, true);
 	}
 	else
 	{
 		if (schema->tag == NULL)
-			schema->tag = choose_bucket(coreset, roster, row, false);
+			schema->tag = choose_bucket(coreset, known, row, false);
 		schema->copies += row->copies;
 		bucket = schema->tag;
 	}
-	tally_add_row(context, pane_map_enter(context, &bucket->parts, row->pane, sizeof(Tally)),
-				  row->words, row->nleaves, row->copies);
+	counts_add_row(context,
+				   pane_map_enter(context, &bucket->parts, row->pane, sizeof(SparseCounts)),
+				   row->words, row->nleaves, row->copies);
 	return true;
 }
 
 void
 coreset_forget(Coreset *coreset, PaneRange range)
 {
-	bag_sift(coreset->schemas, range, PG_UINT32_MAX);
+	distinct_rows_filter(coreset->schemas, range, PG_UINT32_MAX);
 	pane_map_drop(&coreset->overflowed, range, NULL);
 	for (int i = 0; i < coreset->nbuckets; i++)
-		pane_map_drop(&coreset->buckets[i]->parts, range, tally_empty);
+		pane_map_drop(&coreset->buckets[i]->parts, range, counts_empty);
 	remove_empty_buckets(coreset);
 }
 
-/* Has either the window's distinct schemas or, if some found no room, its buckets. */
+/* This holds the window's distinct schemas or, if some found no room, the counts of its buckets. */
 struct Coverage
 {
-	const Roster *roster;
+	const KnownFields *fields;
 	int64 rows;
 
 	int64 *copies; /* by schema */
 	int words;
 	uint64 *holders; /* for each field, the set of schemas that have it */
 
-	int ntallies;
-	Tally tallies[MAX_BUCKETS];
+	int nbuckets;
+	SparseCounts counts[MAX_BUCKETS];
 };
 
 Coverage *
-coverage_create(const Coreset *coreset, const Roster *roster, PaneRange window)
+coverage_create(const Coreset *coreset, const KnownFields *known, PaneRange window)
 {
 	Coverage *coverage = palloc0(sizeof(Coverage));
-	const Bag *bag = coreset->schemas;
+	const DistinctRows *distinct = coreset->schemas;
 	bool overflowed = false;
 
-	coverage->roster = roster;
+	coverage->fields = known;
 	foreach_pane(slot, &coreset->overflowed, window)
 		overflowed = true;
 	for (int i = 0; i < coreset->nbuckets && overflowed; i++)
 	{
-		coverage->tallies[coverage->ntallies] = bucket_tally(coreset->buckets[i], window);
-		coverage->rows += coverage->tallies[coverage->ntallies].rows;
-		coverage->ntallies += coverage->tallies[coverage->ntallies].rows > 0;
+		coverage->counts[coverage->nbuckets] = bucket_counts(coreset->buckets[i], window);
+		coverage->rows += coverage->counts[coverage->nbuckets].rows;
+		coverage->nbuckets += coverage->counts[coverage->nbuckets].rows > 0;
 	}
 	if (overflowed)
 		return coverage;
 
-	coverage->words = bag->nrows / 64 + 1;
-	coverage->copies = palloc((bag->nrows + 1) * sizeof(int64));
-	coverage->holders = palloc0((roster_size(roster) + 1) * coverage->words * sizeof(uint64));
-	for (int i = 0; i < bag->nrows; i++)
+	coverage->words = distinct->nrows / 64 + 1;
+	coverage->copies = palloc((distinct->nrows + 1) * sizeof(int64));
+	coverage->holders = palloc0((known_fields_count(known) + 1) * coverage->words * sizeof(uint64));
+	for (int i = 0; i < distinct->nrows; i++)
 	{
-		const BagKey *key = &bag->rows[i].key;
+		const DistinctKey *key = &distinct->rows[i].key;
 
 		if (!range_has_pane(window, key->pane))
 			continue;
-		coverage->copies[i] = bag->rows[i].copies;
-		coverage->rows += bag->rows[i].copies;
+		coverage->copies[i] = distinct->rows[i].copies;
+		coverage->rows += distinct->rows[i].copies;
 		for (int j = 0; j < key->nwords; j++)
 			coverage->holders[key->words[j] * coverage->words + i / 64] |= UINT64CONST(1) << i % 64;
 	}
@@ -331,19 +345,19 @@ estimate_rows_with_any(const Coverage *coverage, const FieldId *fields, int nfie
 {
 	double rows = 0;
 
-	for (const Tally *tally = coverage->tallies; tally < coverage->tallies + coverage->ntallies;
-		 tally++)
+	for (const SparseCounts *counts = coverage->counts;
+		 counts < coverage->counts + coverage->nbuckets; counts++)
 	{
 		double lacking = 1;
 
 		for (int i = 0; i < nfields; i++)
-			lacking *= 1 - (double) tally_count(tally, fields[i]) / tally->rows;
-		rows += tally->rows * (1 - lacking);
+			lacking *= 1 - (double) counts_get(counts, fields[i]) / counts->rows;
+		rows += counts->rows * (1 - lacking);
 	}
 	return round(rows);
 }
 
-/* How many of the window's rows have at least one of the fields. */
+/* Returns how many of the window's rows have at least one of the fields. */
 double
 coverage_rows(const Coverage *coverage, const FieldId *fields, int nfields)
 {
@@ -351,7 +365,7 @@ coverage_rows(const Coverage *coverage, const FieldId *fields, int nfields)
 
 	for (int i = 0; i < nfields; i++)
 	{
-		int64 own = field_rows(roster_field(coverage->roster, fields[i]));
+		int64 own = field_rows(known_field(coverage->fields, fields[i]));
 
 		if (nfields == 1 || own == coverage->rows)
 			return own;

@@ -5,9 +5,9 @@
 #ifndef COD3_CORESET_H
 #define COD3_CORESET_H
 
-#include "overseer/bag.h"
-#include "overseer/roster.h"
-#include "overseer/tally.h"
+#include "overseer/distinct_rows.h"
+#include "overseer/known_fields.h"
+#include "overseer/sparse_counts.h"
 
 #define MAX_BUCKETS 200
 #define SIGNATURE_SIZE 16
@@ -20,7 +20,7 @@ typedef struct Signature
 
 typedef struct Bucket
 {
-	PaneMap parts;		/* of Tallies of fields */
+	PaneMap parts;		/* of SparseCounts of fields */
 	int cluster;		/* the number of the one that it was last put in, or 0 */
 	int former_cluster; /* the same at the end of the last slide */
 } Bucket;
@@ -33,19 +33,20 @@ typedef struct Coreset
 	Signature signatures[MAX_BUCKETS];
 
 	/* The distinct schemas, each tagged with its bucket, and the panes that have others too. */
-	Bag *schemas;
+	DistinctRows *schemas;
 	PaneMap overflowed;
 } Coreset;
 
 extern Coreset *coreset_create(Budget *budget);
-extern bool coreset_add(Coreset *coreset, const Roster *roster, FlatRow *row);
+extern bool coreset_add(Coreset *coreset, const KnownFields *known, FlatRow *row);
 extern void coreset_forget(Coreset *coreset, PaneRange range);
-extern Tally bucket_tally(const Bucket *bucket, PaneRange range);
+extern SparseCounts bucket_counts(const Bucket *bucket, PaneRange range);
 
 /* Tells which fields go together in one window.  It lives in the current memory context. */
 typedef struct Coverage Coverage;
 
-extern Coverage *coverage_create(const Coreset *coreset, const Roster *roster, PaneRange window);
+extern Coverage *coverage_create(const Coreset *coreset, const KnownFields *known,
+								 PaneRange window);
 extern double coverage_rows(const Coverage *coverage, const FieldId *fields, int nfields);
 
 #endif

@@ -8,7 +8,7 @@
 #include "utils/memutils.h"
 
 #include "fields/json_text.h"
-#include "overseer/bag.h"
+#include "overseer/distinct_rows.h"
 #include "overseer/grouping.h"
 
 typedef struct FieldMeasure
@@ -18,38 +18,39 @@ typedef struct FieldMeasure
 } FieldMeasure;
 
 /* One group in one pane. */
-typedef struct Partial
+typedef struct PartialResult
 {
 	int64 rows;
 	bool damaged; /* by a delete that a measure could not follow */
 	int nmeasures;
 	FieldMeasure *measures; /* in the order of their fields' numbers */
-} Partial;
+} PartialResult;
 
-typedef struct Group
+typedef struct QueryGroup
 {
 	char *values; /* a JSON object */
 	PaneMap partials;
 	LeafKey keys[FLEXIBLE_ARRAY_MEMBER]; /* with no bytes for a NULL */
-} Group;
+} QueryGroup;
 
-typedef struct GroupSlot
+typedef struct QueryGroupSlot
 {
-	Leaf **probe; /* the key, which means nothing once the slot is filled */
-	Group *group;
+	FieldLeaf **probe; /* the key, which means nothing once the slot is filled */
+	QueryGroup *group;
 	uint32 hash;
 	char status;
-} GroupSlot;
+} QueryGroupSlot;
 
-static inline bool group_matches(const Grouping *grouping, const Group *group, Leaf **leaves);
+static inline bool group_matches(const Grouping *grouping, const QueryGroup *group,
+								 FieldLeaf **leaves);
 
 #define SH_PREFIX groups
-#define SH_ELEMENT_TYPE GroupSlot
-#define SH_KEY_TYPE Leaf **
+#define SH_ELEMENT_TYPE QueryGroupSlot
+#define SH_KEY_TYPE FieldLeaf **
 #define SH_KEY probe
 #define SH_HASH_KEY(table, key) (pg_unreachable(), 0) /* callers always bring the hash */
 #define SH_EQUAL(table, stored, leaves) \
-	group_matches((table)->private_data, ((GroupSlot *) &(stored))->group, leaves)
+	group_matches((table)->private_data, ((QueryGroupSlot *) &(stored))->group, leaves)
 #define SH_STORE_HASH
 #define SH_GET_HASH(table, slot) ((slot)->hash)
 #define SH_SCOPE static inline
@@ -62,7 +63,7 @@ static inline bool group_matches(const Grouping *grouping, const Group *group, L
 		 ((slot) = groups_iterate((grouping)->groups, &(iterator))) != NULL;)
 
 static inline bool
-group_matches(const Grouping *grouping, const Group *group, Leaf **leaves)
+group_matches(const Grouping *grouping, const QueryGroup *group, FieldLeaf **leaves)
 {
 	for (int i = 0; i < grouping->by.size; i++)
 	{
@@ -76,7 +77,7 @@ group_matches(const Grouping *grouping, const Group *group, Leaf **leaves)
 }
 
 static void
-start_afresh(Grouping *grouping, int64 since)
+reset_groups(Grouping *grouping, int64 since)
 {
 	MemoryContextReset(grouping->context);
 	grouping->groups = groups_create(grouping->context, 16, grouping);
@@ -84,16 +85,16 @@ start_afresh(Grouping *grouping, int64 since)
 	grouping->since = since;
 }
 
-/* It counts against the roster's budget, and is freed with that. */
+/* The result counts against the budget of the fields, and is freed with that. */
 Grouping *
-grouping_create(const Roster *roster, const GroupBy *by, int64 since)
+grouping_create(const KnownFields *known, const GroupBy *by, int64 since)
 {
-	Grouping *grouping = budget_resize(roster->budget, NULL, sizeof(Grouping));
+	Grouping *grouping = budget_resize(known->budget, NULL, sizeof(Grouping));
 
-	*grouping = (Grouping){AllocSetContextCreate(roster->budget->context, "cod3 query", 0,
+	*grouping = (Grouping){AllocSetContextCreate(known->budget->context, "cod3 query", 0,
 												 ALLOCSET_SMALL_INITSIZE, (Size) 64 * 1024),
-						   roster, *by};
-	start_afresh(grouping, since);
+						   known, *by};
+	reset_groups(grouping, since);
 	return grouping;
 }
 
@@ -104,18 +105,18 @@ grouping_free(Grouping *grouping)
 	pfree(grouping);
 }
 
-/* The bytes of the keys follow them. */
-static Group *
-create_group(const Grouping *grouping, Leaf **leaves)
+/* The bytes of a group's keys are stored after its array of keys, in the same allocation. */
+static QueryGroup *
+create_group(const Grouping *grouping, FieldLeaf **leaves)
 {
-	Size used = offsetof(Group, keys) + grouping->by.size * sizeof(LeafKey);
+	Size used = offsetof(QueryGroup, keys) + grouping->by.size * sizeof(LeafKey);
 	Size size = used;
 	StringInfoData values;
-	Group *group;
+	QueryGroup *group;
 
 	for (int i = 0; i < grouping->by.size; i++)
 		size += leaves[i] != NULL ? MAXALIGN(leaves[i]->key.image.length) : 0;
-	budget_check(grouping->roster->budget, size);
+	budget_check(grouping->fields->budget, size);
 	group = MemoryContextAllocZero(grouping->context, size);
 
 	initStringInfo(&values);
@@ -124,7 +125,7 @@ create_group(const Grouping *grouping, Leaf **leaves)
 	{
 		Image *image = &group->keys[i].image;
 
-		append_json_key(&values, roster_name(grouping->roster, grouping->by.fields[i]));
+		append_json_key(&values, known_field_name(grouping->fields, grouping->by.fields[i]));
 		if (leaves[i] == NULL)
 		{
 			appendStringInfoString(&values, "null");
@@ -140,12 +141,12 @@ create_group(const Grouping *grouping, Leaf **leaves)
 	return group;
 }
 
-static Group *
+static QueryGroup *
 group_of(Grouping *grouping, const FlatRow *row)
 {
-	Leaf *leaves[MAX_GROUP_SIZE] = {0};
+	FieldLeaf *leaves[MAX_GROUP_SIZE] = {0};
 	uint64 hash = 0;
-	GroupSlot *slot;
+	QueryGroupSlot *slot;
 	bool found;
 
 	for (int i = 0; i < grouping->by.size; i++)
@@ -160,7 +161,7 @@ group_of(Grouping *grouping, const FlatRow *row)
 }
 
 static void
-insert_measure(MemoryContext context, Partial *partial, int at, FieldId field)
+insert_measure(MemoryContext context, PartialResult *partial, int at, FieldId field)
 {
 	Size size = (partial->nmeasures + 1) * sizeof(FieldMeasure);
 
@@ -172,7 +173,7 @@ insert_measure(MemoryContext context, Partial *partial, int at, FieldId field)
 }
 
 static void
-add_amounts(MemoryContext context, Partial *partial, const FlatRow *row)
+add_amounts(MemoryContext context, PartialResult *partial, const FlatRow *row)
 {
 	int at = 0;
 
@@ -193,33 +194,35 @@ size_of_pane(Grouping *grouping, int64 pane)
 	return pane_map_enter(grouping->context, &grouping->sizes, pane, sizeof(int64));
 }
 
-/* Gives up if the row's pane comes to have more than "most_groups". */
+/*
+ * Adds a row to its group.  If its pane then has more than "most_groups", this drops all results.
+ */
 void
 grouping_add(Grouping *grouping, FlatRow *row, int64 most_groups)
 {
-	Partial *partial;
-	Group *group;
+	PartialResult *partial;
+	QueryGroup *group;
 	int npartials;
 
 	if (row->pane < grouping->since)
 		return;
 	group = group_of(grouping, row);
 	npartials = group->partials.count;
-	partial = pane_map_enter(grouping->context, &group->partials, row->pane, sizeof(Partial));
+	partial = pane_map_enter(grouping->context, &group->partials, row->pane, sizeof(PartialResult));
 	if (group->partials.count > npartials && ++*size_of_pane(grouping, row->pane) > most_groups)
 	{
-		start_afresh(grouping, AFTER_ALL_PANES);
+		reset_groups(grouping, AFTER_ALL_PANES);
 		return;
 	}
 	partial->rows += row->copies;
-	flat_row_measure(grouping->roster, row);
+	flat_row_measure(grouping->fields, row);
 	add_amounts(grouping->context, partial, row);
 }
 
 static void
 empty_partial(void *item)
 {
-	Partial *partial = item;
+	PartialResult *partial = item;
 
 	for (int i = 0; i < partial->nmeasures; i++)
 		measure_empty(&partial->measures[i].measure);
@@ -228,7 +231,7 @@ empty_partial(void *item)
 }
 
 static void
-remove_if_empty(Grouping *grouping, GroupSlot *slot)
+remove_if_empty(Grouping *grouping, QueryGroupSlot *slot)
 {
 	if (slot->group->partials.count > 0)
 		return;
@@ -241,7 +244,7 @@ void
 grouping_forget(Grouping *grouping, PaneRange range)
 {
 	groups_iterator iterator;
-	GroupSlot *slot;
+	QueryGroupSlot *slot;
 
 	pane_map_drop(&grouping->sizes, range, NULL);
 	foreach_group(slot, iterator, grouping)
@@ -261,7 +264,7 @@ grouping_gaps(Grouping *grouping, PaneRange window)
 {
 	PaneRange gaps = NO_PANES;
 	groups_iterator iterator;
-	GroupSlot *slot;
+	QueryGroupSlot *slot;
 
 	if (grouping->since > window.from)
 		gaps = (PaneRange){window.from, grouping->since};
@@ -272,7 +275,7 @@ grouping_gaps(Grouping *grouping, PaneRange window)
 		CHECK_FOR_INTERRUPTS();
 		for (int i = partials->count - 1; i >= 0; i--)
 		{
-			const Partial *partial = partials->slots[i].item;
+			const PartialResult *partial = partials->slots[i].item;
 			int64 pane = partials->slots[i].pane;
 
 			if (partial->rows == 0)
@@ -288,7 +291,7 @@ grouping_gaps(Grouping *grouping, PaneRange window)
 	return gaps;
 }
 
-/* The groups in the pane that has most. */
+/* Returns the number of groups in the pane that has most. */
 int64
 grouping_size(const Grouping *grouping, PaneRange window)
 {
@@ -301,7 +304,7 @@ grouping_size(const Grouping *grouping, PaneRange window)
 
 typedef struct GroupTotal
 {
-	const Group *group;
+	const QueryGroup *group;
 	int64 rows;
 } GroupTotal;
 
@@ -315,11 +318,13 @@ typedef struct GroupTotal
 #define ST_DEFINE
 #include "lib/sort_template.h"
 
-/* "places" has each measure's position in "measured", counted from 1, by field.  Returns about how
- * many bytes the group takes when it is stored. */
+/*
+ * Adds one group's line, and returns about how many bytes that takes when stored.  For each field,
+ * "places" has its position in "measured", counted from 1, or 0 if it is not a measure.
+ */
 static Size
-report_group(const Roster *roster, const GroupTotal *total, PaneRange window, const List *measured,
-			 const int *places, SlideRecord *record)
+report_group(const KnownFields *known, const GroupTotal *total, PaneRange window,
+			 const List *measured, const int *places, SlideRecord *record)
 {
 	Measure *sums = palloc0((list_length(measured) + 1) * sizeof(Measure));
 	StringInfoData json;
@@ -328,7 +333,7 @@ report_group(const Roster *roster, const GroupTotal *total, PaneRange window, co
 
 	foreach_pane(slot, &total->group->partials, window)
 	{
-		const Partial *partial = slot->item;
+		const PartialResult *partial = slot->item;
 
 		for (int i = 0; i < partial->nmeasures; i++)
 			if (places[partial->measures[i].field] > 0)
@@ -339,7 +344,7 @@ report_group(const Roster *roster, const GroupTotal *total, PaneRange window, co
 	appendStringInfoChar(&json, '{');
 	foreach(cell, measured)
 	{
-		append_json_key(&json, roster_name(roster, lfirst_int(cell)));
+		append_json_key(&json, known_field_name(known, lfirst_int(cell)));
 		measure_append_json(&json, &sums[foreach_current_index(cell)]);
 	}
 	appendStringInfoChar(&json, '}');
@@ -349,25 +354,25 @@ report_group(const Roster *roster, const GroupTotal *total, PaneRange window, co
 	return strlen(line.group_values) + json.len;
 }
 
-/* Writes the rows of cod3_summary, the largest group first. */
+/* Adds a record's lines for cod3_summary, the largest group first. */
 void
 grouping_report(const Grouping *grouping, PaneRange window, SlideRecord *record)
 {
-	const Roster *roster = grouping->roster;
+	const KnownFields *known = grouping->fields;
 	GroupTotal *totals = palloc((grouping->groups->members + 1) * sizeof(GroupTotal));
-	int *places = palloc0((roster_size(roster) + 1) * sizeof(int));
+	int *places = palloc0((known_fields_count(known) + 1) * sizeof(int));
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "cod3 group", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller;
 	List *measured = NIL;
 	groups_iterator iterator;
-	GroupSlot *slot;
+	QueryGroupSlot *slot;
 	int ntotals = 0;
 	Size stored_size = 0;
 
-	for (FieldId field = 0; field < roster_size(roster); field++)
+	for (FieldId field = 0; field < known_fields_count(known); field++)
 	{
-		if (!field_is_measure(roster_field(roster, field)))
+		if (!field_is_measure(known_field(known, field)))
 			continue;
 		measured = lappend_int(measured, field);
 		places[field] = list_length(measured);
@@ -377,7 +382,7 @@ grouping_report(const Grouping *grouping, PaneRange window, SlideRecord *record)
 		CHECK_FOR_INTERRUPTS();
 		totals[ntotals] = (GroupTotal){slot->group};
 		foreach_pane(part, &slot->group->partials, window)
-			totals[ntotals].rows += ((const Partial *) part->item)->rows;
+			totals[ntotals].rows += ((const PartialResult *) part->item)->rows;
 		ntotals += totals[ntotals].rows > 0;
 	}
 	sort_totals(totals, ntotals);
@@ -385,10 +390,10 @@ grouping_report(const Grouping *grouping, PaneRange window, SlideRecord *record)
 	caller = MemoryContextSwitchTo(scratch);
 	for (int i = 0; i < ntotals; i++)
 	{
-		stored_size += report_group(roster, &totals[i], window, measured, places, record);
+		stored_size += report_group(known, &totals[i], window, measured, places, record);
 		MemoryContextReset(scratch);
-		budget_check(roster->budget, stored_size);
-		budget_poll(roster->budget);
+		budget_check(known->budget, stored_size);
+		budget_poll(known->budget);
 	}
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);

@@ -5,9 +5,9 @@
 #ifndef COD3_GROUPING_H
 #define COD3_GROUPING_H
 
+#include "overseer/known_fields.h"
 #include "overseer/pane_map.h"
 #include "overseer/record.h"
-#include "overseer/roster.h"
 
 /* The fields that a query groups by, in the order of their numbers. */
 typedef struct GroupBy
@@ -25,14 +25,14 @@ same_group_by(const GroupBy *a, const GroupBy *b)
 typedef struct Grouping
 {
 	MemoryContext context;
-	const Roster *roster;
+	const KnownFields *fields;
 	GroupBy by;
 	int64 since; /* it has the rows from this pane on; AFTER_ALL_PANES if it has given up */
 	struct groups_hash *groups;
 	PaneMap sizes; /* how many groups each pane has */
 } Grouping;
 
-extern Grouping *grouping_create(const Roster *roster, const GroupBy *by, int64 since);
+extern Grouping *grouping_create(const KnownFields *known, const GroupBy *by, int64 since);
 extern void grouping_free(Grouping *grouping);
 extern void grouping_add(Grouping *grouping, FlatRow *row, int64 most_groups);
 extern void grouping_forget(Grouping *grouping, PaneRange range);

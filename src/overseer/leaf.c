@@ -47,36 +47,36 @@ leaf_type_create(MemoryContext context, const ScopeColumn *column)
 	return type;
 }
 
-Leaf
+FieldLeaf
 leaf_of_column(FieldId field, LeafType *type, Datum value)
 {
-	return (Leaf){field, type->kind, type, value};
+	return (FieldLeaf){field, type->kind, type, value};
 }
 
 /* The leaf points to a copy in the current memory context, and that into the document. */
-Leaf
+FieldLeaf
 leaf_of_path(FieldId field, const JsonbValue *value)
 {
 	JsonbValue *copy = palloc(sizeof(JsonbValue));
 
 	*copy = *value;
-	return (Leaf){field, json_type_of(value), NULL, PointerGetDatum(copy)};
+	return (FieldLeaf){field, json_type_of(value), NULL, PointerGetDatum(copy)};
 }
 
 static JsonbValue *
-json_value(const Leaf *leaf)
+json_value(const FieldLeaf *leaf)
 {
 	return (JsonbValue *) DatumGetPointer(leaf->value);
 }
 
 static inline Equality *
-equality_of(const Leaf *leaf)
+equality_of(const FieldLeaf *leaf)
 {
 	return leaf->type != NULL ? &leaf->type->equality : NULL;
 }
 
 const LeafKey *
-leaf_key(Leaf *leaf)
+leaf_key(FieldLeaf *leaf)
 {
 	Equality *equality = equality_of(leaf);
 	ValueImage value;
@@ -94,7 +94,7 @@ leaf_key(Leaf *leaf)
 
 /* The key is of the same field, and its bytes are MAXALIGNed. */
 bool
-leaf_equals(Leaf *leaf, const LeafKey *key)
+leaf_equals(FieldLeaf *leaf, const LeafKey *key)
 {
 	const LeafKey *own = leaf_key(leaf);
 
@@ -105,7 +105,7 @@ leaf_equals(Leaf *leaf, const LeafKey *key)
 
 /* For a leaf that is a number. */
 Amount
-leaf_amount(const Leaf *leaf)
+leaf_amount(const FieldLeaf *leaf)
 {
 	return leaf->type != NULL
 			   ? amount_of(leaf->type->type, leaf->value)
@@ -114,7 +114,7 @@ leaf_amount(const Leaf *leaf)
 
 /* Writes a scalar as to_jsonb does, but calls output functions only, never a user's cast. */
 void
-leaf_append_json(StringInfo json, const Leaf *leaf)
+leaf_append_json(StringInfo json, const FieldLeaf *leaf)
 {
 	Oid type = leaf->type != NULL ? leaf->type->type : InvalidOid;
 	const char *text;

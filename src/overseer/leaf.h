@@ -25,7 +25,7 @@ typedef struct LeafKey
 	EqualityMethod method;
 } LeafKey;
 
-typedef struct Leaf
+typedef struct FieldLeaf
 {
 	FieldId field;
 	JsonType kind; /* for a column, the nearest thing */
@@ -33,16 +33,16 @@ typedef struct Leaf
 	Datum value; /* a column's, or else a pointer to a JsonbValue */
 	LeafKey key;
 	uint64 word; /* the key's image may point here, so a leaf that has a key must not move */
-} Leaf;
+} FieldLeaf;
 
 extern LeafType *leaf_type_create(MemoryContext context, const ScopeColumn *column);
-extern Leaf leaf_of_column(FieldId field, LeafType *type, Datum value);
-extern Leaf leaf_of_path(FieldId field, const JsonbValue *value);
+extern FieldLeaf leaf_of_column(FieldId field, LeafType *type, Datum value);
+extern FieldLeaf leaf_of_path(FieldId field, const JsonbValue *value);
 
 /* These may leak into the current memory context. */
-extern const LeafKey *leaf_key(Leaf *leaf);
-extern bool leaf_equals(Leaf *leaf, const LeafKey *key);
-extern Amount leaf_amount(const Leaf *leaf);
-extern void leaf_append_json(StringInfo json, const Leaf *leaf);
+extern const LeafKey *leaf_key(FieldLeaf *leaf);
+extern bool leaf_equals(FieldLeaf *leaf, const LeafKey *key);
+extern Amount leaf_amount(const FieldLeaf *leaf);
+extern void leaf_append_json(StringInfo json, const FieldLeaf *leaf);
 
 #endif

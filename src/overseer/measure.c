@@ -23,13 +23,13 @@
 #define FIXED_ONE ((int128) WHOLE_LIMIT * 10000)
 #define SUM_LIMIT (FIXED_ONE * WHOLE_LIMIT * 10)
 
-/* Each may be NULL. */
-typedef struct Outsize
+/* The sum and extremes of the numbers that do not fit the fixed point.  Each may be NULL. */
+typedef struct NumericPart
 {
 	Numeric sum;
 	Numeric least;
 	Numeric greatest;
-} Outsize;
+} NumericPart;
 
 static Numeric
 calculate(PGFunction function, Numeric a, Numeric b)
@@ -54,7 +54,7 @@ amount_of_text(const char *text)
 		for (next++; *next >= '0' && *next <= '9' && digits < FRACTION_DIGITS; digits++)
 			fixed = fixed * 10 + (*next++ - '0');
 	if (*next != '\0')
-		return (Amount){.outsize = numeric_from_text(text)};
+		return (Amount){.numeric = numeric_from_text(text)};
 
 	for (; digits <= FRACTION_DIGITS - 8; digits += 8)
 		fixed *= 100000000;
@@ -67,11 +67,14 @@ static Amount
 amount_of_integer(int64 integer)
 {
 	if (integer <= -WHOLE_LIMIT || integer >= WHOLE_LIMIT)
-		return (Amount){.outsize = int64_to_numeric(integer)};
+		return (Amount){.numeric = int64_to_numeric(integer)};
 	return (Amount){integer * FIXED_ONE};
 }
 
-/* For the six types of numbers.  The result may point into the current memory context. */
+/*
+ * Converts a value of an integer, float or numeric type.  The result may point into the current
+ * memory context.
+ */
 Amount
 amount_of(Oid type, Datum value)
 {
@@ -137,13 +140,13 @@ combine(MemoryContext context, Numeric *kept, PGFunction function, Numeric other
 }
 
 static void
-add_outsize(MemoryContext context, Measure *measure, const Outsize *other)
+add_numerics(MemoryContext context, Measure *measure, const NumericPart *other)
 {
-	if (measure->outsize == NULL)
-		measure->outsize = MemoryContextAllocZero(context, sizeof(Outsize));
-	combine(context, &measure->outsize->sum, numeric_add, other->sum);
-	combine(context, &measure->outsize->least, numeric_smaller, other->least);
-	combine(context, &measure->outsize->greatest, numeric_larger, other->greatest);
+	if (measure->numeric == NULL)
+		measure->numeric = MemoryContextAllocZero(context, sizeof(NumericPart));
+	combine(context, &measure->numeric->sum, numeric_add, other->sum);
+	combine(context, &measure->numeric->least, numeric_smaller, other->least);
+	combine(context, &measure->numeric->greatest, numeric_larger, other->greatest);
 }
 
 static inline void
@@ -152,7 +155,7 @@ add_to_sum(MemoryContext context, Measure *measure, int128 term)
 	measure->sum += term;
 	if (likely(measure->sum < SUM_LIMIT && measure->sum > -SUM_LIMIT))
 		return;
-	add_outsize(context, measure, &(Outsize){fixed_to_numeric(measure->sum)});
+	add_numerics(context, measure, &(NumericPart){fixed_to_numeric(measure->sum)});
 	measure->sum = 0;
 }
 
@@ -176,7 +179,7 @@ note_extremes(Measure *measure, int128 least, int128 greatest)
 static bool
 take_away(MemoryContext context, Measure *measure, const Amount *amount)
 {
-	if (amount->outsize != NULL || measure->nleast == 0 || measure->ngreatest == 0 ||
+	if (amount->numeric != NULL || measure->nleast == 0 || measure->ngreatest == 0 ||
 		amount->fixed < measure->least || amount->fixed > measure->greatest)
 		return false;
 	measure->count--;
@@ -200,9 +203,9 @@ measure_add(MemoryContext context, Measure *measure, const Amount *amount, int64
 	for (; copies > 0; copies--)
 	{
 		measure->count++;
-		if (unlikely(amount->outsize != NULL))
-			add_outsize(context, measure,
-						&(Outsize){amount->outsize, amount->outsize, amount->outsize});
+		if (unlikely(amount->numeric != NULL))
+			add_numerics(context, measure,
+						 &(NumericPart){amount->numeric, amount->numeric, amount->numeric});
 		else
 		{
 			add_to_sum(context, measure, amount->fixed);
@@ -212,7 +215,7 @@ measure_add(MemoryContext context, Measure *measure, const Amount *amount, int64
 	return true;
 }
 
-/* The result lives in the current memory context. */
+/* Adds another measure to one, which may then point into the current memory context. */
 void
 measure_merge(Measure *measure, const Measure *other)
 {
@@ -220,17 +223,17 @@ measure_merge(Measure *measure, const Measure *other)
 	add_to_sum(CurrentMemoryContext, measure, other->sum);
 	if (other->nleast > 0)
 		note_extremes(measure, other->least, other->greatest);
-	if (other->outsize != NULL)
-		add_outsize(CurrentMemoryContext, measure, other->outsize);
+	if (other->numeric != NULL)
+		add_numerics(CurrentMemoryContext, measure, other->numeric);
 }
 
 void
 measure_empty(Measure *measure)
 {
-	if (measure->outsize != NULL)
+	if (measure->numeric != NULL)
 	{
-		void *parts[] = {measure->outsize->sum, measure->outsize->least, measure->outsize->greatest,
-						 measure->outsize};
+		void *parts[] = {measure->numeric->sum, measure->numeric->least, measure->numeric->greatest,
+						 measure->numeric};
 
 		for (size_t i = 0; i < lengthof(parts); i++)
 			if (parts[i] != NULL)
@@ -251,7 +254,7 @@ append_member(StringInfo json, const char *name, Numeric number)
 void
 measure_append_json(StringInfo json, const Measure *measure)
 {
-	const Outsize *outsize = measure->outsize != NULL ? measure->outsize : &(Outsize){0};
+	const NumericPart *numeric = measure->numeric != NULL ? measure->numeric : &(NumericPart){0};
 	bool has_fixed = measure->nleast > 0;
 	Numeric sum;
 
@@ -263,16 +266,16 @@ measure_append_json(StringInfo json, const Measure *measure)
 	}
 
 	/* The digits of the average follow the sum's scale, which must not show the order of terms. */
-	sum = calculate(numeric_add, fixed_to_numeric(measure->sum), outsize->sum);
+	sum = calculate(numeric_add, fixed_to_numeric(measure->sum), numeric->sum);
 	sum = DatumGetNumeric(DirectFunctionCall1(numeric_trim_scale, NumericGetDatum(sum)));
 	appendStringInfo(json, "{\"count\":%lld", (long long) measure->count);
 	append_member(json, "sum", sum);
 	append_member(json, "min",
 				  calculate(numeric_smaller, has_fixed ? fixed_to_numeric(measure->least) : NULL,
-							outsize->least));
+							numeric->least));
 	append_member(json, "max",
 				  calculate(numeric_larger, has_fixed ? fixed_to_numeric(measure->greatest) : NULL,
-							outsize->greatest));
+							numeric->greatest));
 	append_member(json, "avg", calculate(numeric_div, sum, int64_to_numeric(measure->count)));
 	appendStringInfoChar(json, '}');
 }

@@ -12,7 +12,7 @@
 typedef struct Amount
 {
 	int128 fixed;
-	Numeric outsize; /* or NULL, if it does fit */
+	Numeric numeric; /* or NULL, if it does fit */
 } Amount;
 
 /* All zero stands for no numbers. */
@@ -24,7 +24,7 @@ typedef struct Measure
 	int128 greatest;
 	int32 nleast; /* at least so many numbers equal "least"; 0 if none is fixed */
 	int32 ngreatest;
-	struct Outsize *outsize; /* the same for the rest, or NULL */
+	struct NumericPart *numeric; /* the same for the rest, or NULL */
 } Measure;
 
 extern Amount amount_of(Oid type, Datum value);

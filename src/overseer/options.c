@@ -11,7 +11,10 @@
 
 #define MAX_DAYS (366 * 1000)
 
-/* Days count as 24 hours.  An interval with months, or an absurdly long one, gives 0. */
+/*
+ * Returns microseconds, with days of 24 hours, or 0 for an interval with months or of absurd
+ * length.
+ */
 int64
 fixed_length(const Interval *interval)
 {
@@ -115,7 +118,10 @@ overseer_options_check(const OverseerOptions *options, const WindowOptions *wind
 	}
 }
 
-/* A running monitor passes over a mandatory field that it has lost, but none may be given one. */
+/*
+ * Refuses a mandatory field that the scope lacks.  A running monitor merely passes over one that it
+ * has lost.
+ */
 void
 overseer_options_check_scope(const OverseerOptions *options, const Scope *scope)
 {

@@ -2,8 +2,26 @@
  * overseer.c
  *	  Summarizes a stream pane by pane, and says at each slide what its window is like.
  *
- * The summaries are a cache of the table, and can be thrown away whole.  The profile and the
- * choice of query are what gives one slide continuity with the last, and they go by field names.
+ * This follows ASSO (Forresi et al., EDBT 2025).  A window is cut into panes, each one slide long,
+ * and no row is kept.  The work has three phases.
+ *
+ * 1. Each row, with a positive or negative number of copies, is added to four summaries of its
+ * pane: the counts of its fields (panes.c), the coreset of schemas (coreset.c), the sample of
+ * dimension values (sample.c), and the groups of the stored queries (analyzer.c).
+ *
+ * 2. overseer_advance ends a batch.  It moves the window, drops the panes that have expired, and
+ * reads from the table those that the window now needs and that are not held.
+ *
+ * 3. overseer_report makes a record (record.h).  It reads again any pane in which a delete could
+ * not be followed, clusters the coreset into the profile (profile.c), and chooses the query that
+ * summarizes the window (analyzer.c).
+ *
+ * The last two phases may read the table, which must then have exactly the rows that the changes so
+ * far have left.  The caller sees to the locks and the snapshot for that.
+ *
+ * The summaries are a cache of the table, and are thrown away whole when they have degraded.  Only
+ * the profile's clusters and the chosen query carry over from slide to slide.  They refer to fields
+ * by name, so they survive both that and a restart.
  */
 #include "compat.h"
 
@@ -21,7 +39,7 @@
 typedef struct Summaries
 {
 	Budget budget; /* the overseer's, but for a memory context of its own */
-	Roster *roster;
+	KnownFields *fields;
 	Panes *panes;
 	Coreset *coreset;
 	Sample sample;
@@ -40,7 +58,7 @@ struct Overseer
 	QueryChoice choice;
 	bool altered; /* must the query be chosen again, slide or no slide? */
 
-	/* Since the last report. */
+	/* What was last reported, and the panes that have changed since. */
 	bool has_reported;
 	TimestampTz reported_pane_start;
 	PaneRange reported_window;
@@ -52,6 +70,7 @@ read_table(void *arg, Expr *condition)
 {
 	const TableReader *reader = ((Overseer *) arg)->reader;
 
+	Assert(reader != NULL);
 	reader->read(reader->arg, condition);
 }
 
@@ -65,7 +84,7 @@ forget_panes(void *arg, PaneRange range)
 	analyzer_forget(overseer->summaries.analyzer, range);
 }
 
-/* Small blocks keep the memory that is held close to the memory that is used. */
+/* The summaries use small blocks, so that little memory is held that is not used. */
 static void
 create_summaries(Overseer *overseer)
 {
@@ -75,12 +94,12 @@ create_summaries(Overseer *overseer)
 	*budget = *overseer->budget;
 	budget->context = AllocSetContextCreate(overseer->budget->context, "cod3 panes", 0,
 											ALLOCSET_DEFAULT_INITSIZE, (Size) 64 * 1024);
-	summaries->roster = roster_create(budget, overseer->scope, overseer->options);
+	summaries->fields = known_fields_create(budget, overseer->scope, overseer->options);
 	summaries->panes = panes_create(budget, overseer->scope, overseer->options,
 									(PaneHooks){read_table, forget_panes, overseer});
 	summaries->coreset = coreset_create(budget);
 	summaries->sample = sample_create(budget);
-	summaries->analyzer = analyzer_create(summaries->roster, summaries->panes);
+	summaries->analyzer = analyzer_create(summaries->fields, summaries->panes);
 }
 
 /* The scope and the options must outlast the overseer, which is freed with the budget. */
@@ -110,18 +129,18 @@ keep_names(const Overseer *overseer, List **kept, const List *names)
 	*kept = copy;
 }
 
-/* Before any row comes, has the sample take the numbers and arrays of these FieldNames too. */
+/* Has the sample take the numbers and arrays of these fields too.  No row may have come yet. */
 static void
-sample_all_values(Roster *roster, const List *names)
+sample_all_values(KnownFields *known, const List *names)
 {
 	ListCell *cell;
 
 	foreach(cell, names)
 	{
-		FieldId field = roster_enter(roster, lfirst(cell));
+		FieldId field = known_fields_enter(known, lfirst(cell));
 
 		if (field != NO_FIELD)
-			roster_field(roster, field)->samples_all = true;
+			known_field(known, field)->samples_all = true;
 	}
 }
 
@@ -131,7 +150,7 @@ chosen_fields(const QueryChoice *choice)
 	return field_names_parse(list_concat_copy(choice->current, choice->previous));
 }
 
-/* Has a new overseer go on from a record, which may be from under other settings. */
+/* Has a new overseer continue from a record, which with "altered" is from other settings. */
 void
 overseer_resume(Overseer *overseer, const SlideRecord *record, bool altered)
 {
@@ -141,8 +160,8 @@ overseer_resume(Overseer *overseer, const SlideRecord *record, bool altered)
 	overseer->reported_pane_start = record->pane_start;
 	overseer->altered = altered;
 
-	/* Continuity needs them, though a number that was mandatory may now be a measure. */
-	sample_all_values(overseer->summaries.roster, chosen_fields(&record->choice));
+	/* Continuity is measured from these fields, even from a number that is no longer mandatory. */
+	sample_all_values(overseer->summaries.fields, chosen_fields(&record->choice));
 }
 
 static void
@@ -152,10 +171,10 @@ summarize_row(Overseer *overseer, Pane *pane, FlatRow *row)
 
 	for (int i = 0; i < row->nleaves; i++)
 		row->words[i] = typed_field_key(row->leaves[i].field, row->leaves[i].kind);
-	tally_add_row(summaries->budget.context, &pane->tally, row->words, row->nleaves, row->copies);
-	if (!coreset_add(summaries->coreset, summaries->roster, row))
+	counts_add_row(summaries->budget.context, &pane->counts, row->words, row->nleaves, row->copies);
+	if (!coreset_add(summaries->coreset, summaries->fields, row))
 		pane->damaged = true;
-	sample_add(&summaries->sample, summaries->roster, row);
+	sample_add(&summaries->sample, summaries->fields, row);
 	overseer->changed = range_with_pane(overseer->changed, row->pane);
 }
 
@@ -170,12 +189,12 @@ accept_row(void *arg, Row *input, int64 copies)
 
 	if (pane == NULL)
 		return;
-	row = roster_flatten(summaries->roster, input);
+	row = flat_row_read(summaries->fields, input);
 	row->pane = number;
 	row->copies = copies;
 	if (summaries->analyzer->filling == NULL)
 		summarize_row(overseer, pane, row);
-	analyzer_add(summaries->analyzer, row, pane->tally.rows);
+	analyzer_add(summaries->analyzer, row, pane->counts.rows);
 	budget_check(overseer->budget, 0);
 }
 
@@ -185,7 +204,7 @@ overseer_sink(Overseer *overseer)
 	return (RowSink){accept_row, overseer};
 }
 
-/* Ends a batch of changes, or before any fills the panes. */
+/* Ends a batch of changes.  The first call fills the panes from the table. */
 void
 overseer_advance(Overseer *overseer, const TableReader *reader)
 {
@@ -210,14 +229,15 @@ overseer_has_slid(const Overseer *overseer)
 		   open_pane_start(panes, panes_window(panes)) != overseer->reported_pane_start;
 }
 
+/* Would a record now differ from the last one? */
 bool
-overseer_has_news(const Overseer *overseer)
+overseer_needs_report(const Overseer *overseer)
 {
 	return overseer_has_slid(overseer) || overseer->changed.from < overseer->changed.to;
 }
 
 static bool
-is_mixed_dimension(const RosterField *field)
+is_mixed_dimension(const KnownField *field)
 {
 	return field_is_dimension(field) && field_rows_of_type(field, JSON_TYPE_NUMBER) +
 												field_rows_of_type(field, JSON_TYPE_ARRAY) >
@@ -228,21 +248,21 @@ is_mixed_dimension(const RosterField *field)
 static bool
 summaries_are_stale(Summaries *summaries)
 {
-	Roster *roster = summaries->roster;
+	KnownFields *known = summaries->fields;
 	int alive = 0;
 
-	count_fields(roster, summaries->panes, ALL_PANES);
-	for (FieldId field = 0; field < roster_size(roster); field++)
-		alive += field_rows(roster_field(roster, field)) > 0;
-	if (roster_size(roster) > alive * 2 + roster->scope->ncolumns + MIN_STALE_FIELDS)
+	count_fields(known, summaries->panes, ALL_PANES);
+	for (FieldId field = 0; field < known_fields_count(known); field++)
+		alive += field_rows(known_field(known, field)) > 0;
+	if (known_fields_count(known) > alive * 2 + known->scope->ncolumns + MIN_STALE_FIELDS)
 		return true;
 
-	count_fields(roster, summaries->panes, panes_window(summaries->panes));
-	for (FieldId field = 0; field < roster_size(roster); field++)
-		if (is_mixed_dimension(roster_field(roster, field)) &&
-			!roster_field(roster, field)->samples_all)
+	count_fields(known, summaries->panes, panes_window(summaries->panes));
+	for (FieldId field = 0; field < known_fields_count(known); field++)
+		if (is_mixed_dimension(known_field(known, field)) &&
+			!known_field(known, field)->samples_all)
 			return true;
-	return sample_is_starved(&summaries->sample);
+	return sample_is_too_sparse(&summaries->sample);
 }
 
 /* Reads the panes again, this time sampling all values of the dimensions of mixed types. */
@@ -252,37 +272,37 @@ remake_summaries(Overseer *overseer)
 	Summaries *summaries = &overseer->summaries;
 	List *mixed = chosen_fields(&overseer->choice);
 
-	count_fields(summaries->roster, summaries->panes, panes_window(summaries->panes));
-	for (FieldId id = 0; id < roster_size(summaries->roster); id++)
+	count_fields(summaries->fields, summaries->panes, panes_window(summaries->panes));
+	for (FieldId id = 0; id < known_fields_count(summaries->fields); id++)
 	{
-		const RosterField *field = roster_field(summaries->roster, id);
+		const KnownField *field = known_field(summaries->fields, id);
 
 		if (is_mixed_dimension(field) || (field->samples_all && field_is_dimension(field)))
 			mixed = lappend(mixed, path_copy_name(field->base.path));
 	}
 	MemoryContextDelete(summaries->budget.context);
 	create_summaries(overseer);
-	sample_all_values(summaries->roster, mixed);
+	sample_all_values(summaries->fields, mixed);
 	panes_advance(summaries->panes, overseer->reader->now);
 }
 
-static WindowFacts
-gather_facts(Summaries *summaries, PaneRange window)
+static WindowStatistics
+gather_statistics(Summaries *summaries, PaneRange window)
 {
-	WindowFacts facts = {summaries->roster, window,
-						 count_fields(summaries->roster, summaries->panes, window)};
+	WindowStatistics stats = {summaries->fields, window,
+							  count_fields(summaries->fields, summaries->panes, window)};
 	int64 fullest = 0;
 
 	foreach_pane(slot, &summaries->panes->held, window)
-		fullest = Max(fullest, ((const Pane *) slot->item)->tally.rows);
-	facts.capacity = analyzer_capacity(summaries->roster->options, fullest);
-	facts.sample = sample_view(&summaries->sample, summaries->roster, window);
-	facts.coverage = coverage_create(summaries->coreset, summaries->roster, window);
-	return facts;
+		fullest = Max(fullest, ((const Pane *) slot->item)->counts.rows);
+	stats.capacity = analyzer_capacity(summaries->fields->options, fullest);
+	stats.sample = sample_view(&summaries->sample, summaries->fields, window);
+	stats.coverage = coverage_create(summaries->coreset, summaries->fields, window);
+	return stats;
 }
 
 static void
-analyze(Overseer *overseer, const WindowFacts *facts, bool reconsider, SlideRecord *record)
+analyze(Overseer *overseer, const WindowStatistics *stats, bool reconsider, SlideRecord *record)
 {
 	Analyzer *analyzer = overseer->summaries.analyzer;
 	QueryChoice *choice = &overseer->choice;
@@ -290,14 +310,14 @@ analyze(Overseer *overseer, const WindowFacts *facts, bool reconsider, SlideReco
 
 	if (reconsider && choice->current != NIL)
 		keep_names(overseer, &choice->previous, choice->current);
-	candidates = analyzer_choose(analyzer, facts, choice, reconsider);
+	candidates = analyzer_choose(analyzer, stats, choice, reconsider);
 	analyzer_report(analyzer, candidates, record);
 	keep_names(overseer, &choice->current,
 			   analyzer->chosen != NULL ? analyzer_chosen_names(analyzer) : NIL);
 	if (analyzer->chosen != NULL)
-		grouping_report(analyzer->chosen, facts->panes, record);
-	else if (facts->rows > 0)
-		record->lacking_capacity = facts->capacity;
+		grouping_report(analyzer->chosen, stats->panes, record);
+	else if (stats->rows > 0)
+		record->lacking_capacity = stats->capacity;
 }
 
 static SlideRecord *
@@ -308,7 +328,7 @@ report_window(Overseer *overseer, PaneRange window, const ReportRequest *request
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "cod3 report", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller;
-	WindowFacts facts;
+	WindowStatistics stats;
 	bool slid;
 
 	record->pane_start = open_pane_start(summaries->panes, window);
@@ -318,18 +338,18 @@ report_window(Overseer *overseer, PaneRange window, const ReportRequest *request
 
 	caller = MemoryContextSwitchTo(scratch);
 	report_panes(summaries->panes, window, record);
-	report_support(summaries->roster, summaries->panes, window, record);
+	report_support(summaries->fields, summaries->panes, window, record);
 	if (slid)
 		profile_begin_slide(overseer->profile, summaries->coreset);
 	if (request->sections & SECTION_BIT(SECTION_PROFILE))
-		profile_update(overseer->profile, summaries->coreset, summaries->roster, window, record);
-	facts = gather_facts(summaries, window);
-	record->rows = facts.rows;
-	report_slide(summaries->panes, window, facts.rows, record);
+		profile_update(overseer->profile, summaries->coreset, summaries->fields, window, record);
+	stats = gather_statistics(summaries, window);
+	record->rows = stats.rows;
+	report_slide(summaries->panes, window, stats.rows, record);
 	if (request->sections & SECTION_BIT(SECTION_AFDS))
-		record->omitted_dimensions = report_strengths(&facts, request->most_dimensions, record);
+		record->omitted_dimensions = report_strengths(&stats, request->most_dimensions, record);
 	if (request->sections & (SECTION_BIT(SECTION_QUERIES) | SECTION_BIT(SECTION_SUMMARY)))
-		analyze(overseer, &facts, slid || overseer->altered, record);
+		analyze(overseer, &stats, slid || overseer->altered, record);
 	budget_check(overseer->budget, 0);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
@@ -343,8 +363,9 @@ report_window(Overseer *overseer, PaneRange window, const ReportRequest *request
 }
 
 /*
- * To follow overseer_advance.  Returns SlideRecords in the current memory context: the window's,
- * and before it that of the slide that has just ended, if that had changes left to report.
+ * Returns SlideRecords in the current memory context.  The last is the window's.  Before it comes
+ * that of the slide which has just ended, if that had unreported changes.  The caller must have
+ * called overseer_advance since the last change.
  */
 List *
 overseer_report(Overseer *overseer, const TableReader *reader, const ReportRequest *request)
@@ -373,24 +394,24 @@ overseer_report(Overseer *overseer, const TableReader *reader, const ReportReque
 	return records;
 }
 
-/* The rows in all its panes, in the window or not, and the condition that the table's meet. */
+/* Returns the rows of all held panes, and the condition that selects them in the table. */
 int64
 overseer_held_rows(const Overseer *overseer, Expr **condition)
 {
 	const Panes *panes = overseer->summaries.panes;
 
 	*condition = panes_condition(panes, panes->complete);
-	return count_fields(overseer->summaries.roster, panes, panes->complete);
+	return count_fields(overseer->summaries.fields, panes, panes->complete);
 }
 
 /* Gives the window's fields to a census that gets no rows, and returns the window's rows. */
 int64
 overseer_take_census(Overseer *overseer, Census *census)
 {
-	Roster *roster = overseer->summaries.roster;
+	KnownFields *known = overseer->summaries.fields;
 	const Panes *panes = overseer->summaries.panes;
-	int64 rows = count_fields(roster, panes, panes_window(panes));
+	int64 rows = count_fields(known, panes, panes_window(panes));
 
-	census_copy(census, roster->table);
+	census_copy(census, known->table);
 	return rows;
 }

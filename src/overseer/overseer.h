@@ -28,7 +28,7 @@ extern void overseer_resume(Overseer *overseer, const SlideRecord *record, bool 
 extern RowSink overseer_sink(Overseer *overseer);
 extern void overseer_advance(Overseer *overseer, const TableReader *reader);
 extern bool overseer_has_slid(const Overseer *overseer);
-extern bool overseer_has_news(const Overseer *overseer);
+extern bool overseer_needs_report(const Overseer *overseer);
 extern List *overseer_report(Overseer *overseer, const TableReader *reader,
 							 const ReportRequest *request);
 extern int64 overseer_held_rows(const Overseer *overseer, Expr **condition);

@@ -6,7 +6,7 @@
 
 #include "overseer/pane_map.h"
 
-/* The position of the first slot at or after a pane.  Most rows are for the newest. */
+/* Returns the position of the first slot at or after a pane.  Most rows are for the newest. */
 int
 pane_map_seek(const PaneMap *map, int64 pane)
 {

@@ -2,7 +2,7 @@
  * pane_map.h
  *	  Keeps one item for each of some panes.
  *
- * A pane goes by its number: how many slides after the Unix epoch it starts.
+ * A pane is known by its number, which is how many slides after the Unix epoch it starts.
  */
 #ifndef COD3_PANE_MAP_H
 #define COD3_PANE_MAP_H

@@ -20,7 +20,7 @@
 /* Panes ahead of the open one are held up to a window's length, or at least so many. */
 #define MIN_PANES_AHEAD 16
 
-/* With no slide, all rows are one pane. */
+/* Without a slide, all rows are in one pane. */
 Panes *
 panes_create(Budget *budget, const Scope *scope, const OverseerOptions *options, PaneHooks hooks)
 {
@@ -76,7 +76,7 @@ forget(Panes *panes, PaneRange range)
 
 	if (first == panes->held.count || panes->held.slots[first].pane >= range.to)
 		return;
-	pane_map_drop(&panes->held, range, tally_empty);
+	pane_map_drop(&panes->held, range, counts_empty);
 	panes->hooks.forget(panes->hooks.arg, range);
 }
 
@@ -92,7 +92,10 @@ forget_expired(Panes *panes)
 	forget(panes, (PaneRange){BEFORE_ALL_PANES, panes->complete.from});
 }
 
-/* Forgetting takes a pass over all summaries, so a batch that spans many panes lets some gather. */
+/*
+ * Makes a pane the open one.  Dropping expired panes takes a pass over all summaries, so within a
+ * batch that waits until several have gathered.
+ */
 static void
 move_end(Panes *panes, int64 last)
 {
@@ -140,7 +143,7 @@ panes_admit(Panes *panes, Row *row, int64 copies, int64 *number)
 	}
 
 	pane = pane_map_enter(panes->budget->context, &panes->held, *number, sizeof(Pane));
-	if (pane->tally.rows == 0 || time < pane->earliest)
+	if (pane->counts.rows == 0 || time < pane->earliest)
 		pane->earliest = time;
 
 	/* Whether a pane across the horizon can end the window depends on its very earliest row. */
@@ -149,7 +152,7 @@ panes_admit(Panes *panes, Row *row, int64 copies, int64 *number)
 	return pane;
 }
 
-/* Holds for the rows of some panes.  NULL if all rows are one. */
+/* Returns the condition for the rows of some panes, or NULL if all rows are in one pane. */
 Expr *
 panes_condition(const Panes *panes, PaneRange range)
 {
@@ -180,13 +183,16 @@ find_end(Panes *panes, TimestampTz now)
 	{
 		const Pane *pane = panes->held.slots[i].item;
 
-		if (pane->tally.rows > 0 && pane->earliest <= panes->horizon)
+		if (pane->counts.rows > 0 && pane->earliest <= panes->horizon)
 			move_end(panes, panes->held.slots[i].pane);
 	}
 	forget_expired(panes);
 }
 
-/* Where the complete range should begin.  If no row held can end the window, asks the table. */
+/*
+ * Returns where the complete range should begin.  If no held row can end the window, this asks the
+ * table.
+ */
 static int64
 wanted_floor(const Panes *panes, TimestampTz now)
 {
@@ -223,8 +229,8 @@ widen(Panes *panes, TimestampTz now)
 }
 
 /*
- * Ends a batch of changes, or before any fills the panes.  The table must be as the changes so far
- * have left it.
+ * Ends a batch of changes, and reads the panes that the window then lacks, which at the first call
+ * are all of them.  The table must be as the changes so far have left it.
  */
 void
 panes_advance(Panes *panes, TimestampTz now)

@@ -7,7 +7,7 @@
 
 #include "overseer/options.h"
 #include "overseer/pane_map.h"
-#include "overseer/tally.h"
+#include "overseer/sparse_counts.h"
 #include "window/window.h"
 
 /*
@@ -18,7 +18,7 @@
 
 typedef struct Pane
 {
-	Tally tally;		  /* the caller's; it must count the rows */
+	SparseCounts counts;  /* the caller's; it must count the rows */
 	TimestampTz earliest; /* no row is earlier */
 	bool damaged;		  /* must it be read again? */
 } Pane;

@@ -2,8 +2,9 @@
  * profile.c
  *	  The numbered clusters of a window's schemas, as they follow one another from slide to slide.
  *
- * Each clustering starts from the last one's centroids, and a cluster takes the number of the old
- * one that it most resembles.  The centroids are all that is needed to go on after a restart.
+ * This is ASSO's profiler.  Each clustering starts from the centroids of the last one, and a new
+ * cluster takes the number of the old one that it most resembles, whose successor it then is.  The
+ * centroids are all that is needed to go on after a restart.
  */
 #include "compat.h"
 
@@ -13,8 +14,11 @@
 
 #include "overseer/profile.h"
 
-/* A claim to a number is the similarity to its holder, plus the share inherited of its rows. */
-#define MIN_CLAIM 0.4
+/*
+ * A new cluster matches an old one by their similarity, plus the share of the old one's rows that
+ * it has.  It needs this much to take over the number.
+ */
+#define MIN_MATCH 0.4
 
 /* The silhouette may fall by one over the number of panes, within these bounds. */
 #define LEAST_TOLERATED_FALL 0.05
@@ -23,15 +27,15 @@
 #define NO_CLUSTER (-1)
 
 /* One update of a profile. */
-typedef struct Succession
+typedef struct ProfileUpdate
 {
 	Profile *profile;
-	const Roster *roster;
+	const KnownFields *fields;
 	Bucket **buckets; /* of the clustering's points */
 	Clustering *clustering;
-	int heirs[MAX_CLUSTERS]; /* for each old cluster, a new one or NO_CLUSTER */
+	int successors[MAX_CLUSTERS]; /* for each old cluster, a new one or NO_CLUSTER */
 	ClusterLine clusters[MAX_CLUSTERS];
-} Succession;
+} ProfileUpdate;
 
 static MemoryContext
 create_context(MemoryContext parent)
@@ -60,7 +64,7 @@ profile_restore(Profile *profile, const SlideRecord *record)
 	profile->last_number = record->last_cluster;
 }
 
-/* From here on, changes are relative to the clusters as they now are. */
+/* Makes the present clusters those that changes are reported against. */
 void
 profile_begin_slide(Profile *profile, Coreset *coreset)
 {
@@ -71,15 +75,16 @@ profile_begin_slide(Profile *profile, Coreset *coreset)
 }
 
 static Centroid
-centroid_of(const ClusterLine *cluster, const Roster *roster)
+centroid_of(const ClusterLine *cluster, const KnownFields *known)
 {
-	Centroid centroid = {cluster->rows, 0, palloc0((roster_size(roster) + 1) * sizeof(double))};
+	Centroid centroid = {cluster->rows, 0,
+						 palloc0((known_fields_count(known) + 1) * sizeof(double))};
 	ListCell *cell;
 
 	foreach(cell, cluster->support)
 	{
 		const NamedShare *support = lfirst(cell);
-		FieldId field = roster_find(roster, support->name);
+		FieldId field = known_fields_find(known, support->name);
 
 		centroid.mass += support->share;
 		if (field != NO_FIELD)
@@ -89,39 +94,38 @@ centroid_of(const ClusterLine *cluster, const Roster *roster)
 }
 
 static void
-gather_points(Succession *succession, const Coreset *coreset, PaneRange window)
+gather_points(ProfileUpdate *update, const Coreset *coreset, PaneRange window)
 {
-	const Tally **points = palloc(MAX_BUCKETS * sizeof(Tally *));
-	Tally *tallies = palloc(MAX_BUCKETS * sizeof(Tally));
+	const SparseCounts **points = palloc(MAX_BUCKETS * sizeof(SparseCounts *));
+	SparseCounts *counts = palloc(MAX_BUCKETS * sizeof(SparseCounts));
 	int npoints = 0;
 
-	succession->buckets = palloc(MAX_BUCKETS * sizeof(Bucket *));
+	update->buckets = palloc(MAX_BUCKETS * sizeof(Bucket *));
 	for (int i = 0; i < coreset->nbuckets; i++)
 	{
 		budget_poll(coreset->budget);
-		tallies[i] = bucket_tally(coreset->buckets[i], window);
-		if (tallies[i].rows <= 0)
+		counts[i] = bucket_counts(coreset->buckets[i], window);
+		if (counts[i].rows <= 0)
 			continue;
-		succession->buckets[npoints] = coreset->buckets[i];
-		points[npoints++] = &tallies[i];
+		update->buckets[npoints] = coreset->buckets[i];
+		points[npoints++] = &counts[i];
 	}
-	succession->clustering =
-		clustering_create(coreset->budget, roster_size(succession->roster), points, npoints);
+	update->clustering =
+		clustering_create(coreset->budget, known_fields_count(update->fields), points, npoints);
 }
 
 /* Adapts the old clusters, and starts afresh if there are none or they have become a poor fit. */
 static void
-find_clusters(Succession *succession, PaneRange window)
+find_clusters(ProfileUpdate *update, PaneRange window)
 {
-	Profile *profile = succession->profile;
-	Clustering *clustering = succession->clustering;
+	Profile *profile = update->profile;
+	Clustering *clustering = update->clustering;
 	double fall =
 		fmin(fmax(1.0 / (window.to - window.from), LEAST_TOLERATED_FALL), MOST_TOLERATED_FALL);
 	double silhouette = -INFINITY;
 
 	for (int i = 0; i < profile->nclusters; i++)
-		clustering->centroids[clustering->k++] =
-			centroid_of(&profile->clusters[i], succession->roster);
+		clustering->centroids[clustering->k++] = centroid_of(&profile->clusters[i], update->fields);
 	if (clustering->k > 0)
 	{
 		clustering_adapt(clustering);
@@ -132,103 +136,106 @@ find_clusters(Succession *succession, PaneRange window)
 		Clustering *fresh = clustering_from_scratch(clustering);
 
 		if (clustering_silhouette(fresh) > silhouette)
-			succession->clustering = fresh;
-		profile->silhouette = clustering_silhouette(succession->clustering);
+			update->clustering = fresh;
+		profile->silhouette = clustering_silhouette(update->clustering);
 	}
 	else
 		profile->silhouette = fmax(profile->silhouette, silhouette);
 }
 
-/* Passes on the number of one more old cluster.  Returns false if none has an heir. */
+/*
+ * Gives the best matching pair of an old and a new cluster one number.  Returns false if none is
+ * left.
+ */
 static bool
-pass_on_number(Succession *succession, double claims[][MAX_CLUSTERS])
+pass_on_number(ProfileUpdate *update, double matches[][MAX_CLUSTERS])
 {
-	const Profile *profile = succession->profile;
+	const Profile *profile = update->profile;
 	double best = 0;
 	int from = NO_CLUSTER;
 	int to = NO_CLUSTER;
 
 	for (int old = 0; old < profile->nclusters; old++)
-		for (int cluster = 0; cluster < succession->clustering->k; cluster++)
-			if (succession->heirs[old] == NO_CLUSTER && succession->clusters[cluster].number == 0 &&
-				claims[old][cluster] > best)
+		for (int cluster = 0; cluster < update->clustering->k; cluster++)
+			if (update->successors[old] == NO_CLUSTER && update->clusters[cluster].number == 0 &&
+				matches[old][cluster] > best)
 			{
-				best = claims[old][cluster];
+				best = matches[old][cluster];
 				from = old;
 				to = cluster;
 			}
-	if (best < MIN_CLAIM)
+	if (best < MIN_MATCH)
 		return false;
-	succession->heirs[from] = to;
-	succession->clusters[to].number = profile->clusters[from].number;
-	succession->clusters[to].change = profile->clusters[from].change;
+	update->successors[from] = to;
+	update->clusters[to].number = profile->clusters[from].number;
+	update->clusters[to].change = profile->clusters[from].change;
 	return true;
 }
 
-/* Of the rows in the buckets that an old cluster had, the share that a new one has. */
+/* Returns the share of the rows in an old cluster's buckets that a new cluster has. */
 static double
-inherited_share(const Succession *succession, int number, int cluster)
+inherited_share(const ProfileUpdate *update, int number, int cluster)
 {
-	const Clustering *clustering = succession->clustering;
+	const Clustering *clustering = update->clustering;
 	int64 inherited = 0;
 	int64 rows = 0;
 
 	for (int i = 0; i < clustering->npoints; i++)
 	{
-		if (succession->buckets[i]->cluster != number)
+		if (update->buckets[i]->cluster != number)
 			continue;
 		rows += clustering->points[i]->rows;
-		inherited += clustering->homes[i] == cluster ? clustering->points[i]->rows : 0;
+		inherited += clustering->cluster_of[i] == cluster ? clustering->points[i]->rows : 0;
 	}
 	return (double) inherited / Max(rows, 1);
 }
 
 static void
-pass_on_numbers(Succession *succession)
+pass_on_numbers(ProfileUpdate *update)
 {
-	const Clustering *clustering = succession->clustering;
-	double claims[MAX_CLUSTERS][MAX_CLUSTERS];
+	const Clustering *clustering = update->clustering;
+	double matches[MAX_CLUSTERS][MAX_CLUSTERS];
 
-	for (int old = 0; old < succession->profile->nclusters; old++)
+	for (int old = 0; old < update->profile->nclusters; old++)
 	{
-		Centroid centroid = centroid_of(&succession->profile->clusters[old], succession->roster);
+		Centroid centroid = centroid_of(&update->profile->clusters[old], update->fields);
 
-		succession->heirs[old] = NO_CLUSTER;
+		update->successors[old] = NO_CLUSTER;
 		for (int cluster = 0; cluster < clustering->k; cluster++)
-			claims[old][cluster] =
+			matches[old][cluster] =
 				centroid_similarity(clustering->width, &centroid, &clustering->centroids[cluster]) +
-				inherited_share(succession, succession->profile->clusters[old].number, cluster);
+				inherited_share(update, update->profile->clusters[old].number, cluster);
 	}
-	while (pass_on_number(succession, claims))
+	while (pass_on_number(update, matches))
 		continue;
 }
 
 static bool
-has_no_heir(const Succession *succession, int number)
+has_no_successor(const ProfileUpdate *update, int number)
 {
-	for (int old = 0; old < succession->profile->nclusters; old++)
-		if (succession->profile->clusters[old].number == number)
-			return succession->heirs[old] == NO_CLUSTER;
+	for (int old = 0; old < update->profile->nclusters; old++)
+		if (update->profile->clusters[old].number == number)
+			return update->successors[old] == NO_CLUSTER;
 	return false;
 }
 
-/* A cluster with no forebear has split off if most of its rows are of schemas already known. */
+/* A cluster with no predecessor has split off if most of its rows have schemas that were known. */
 static ClusterChange
-judge_change(const Succession *succession, int index)
+classify_change(const ProfileUpdate *update, int index)
 {
-	const Clustering *clustering = succession->clustering;
-	const ClusterLine *cluster = &succession->clusters[index];
+	const Clustering *clustering = update->clustering;
+	const ClusterLine *cluster = &update->clusters[index];
 	int64 known_rows = 0;
 	bool took_over = false;
 
 	for (int i = 0; i < clustering->npoints; i++)
 	{
-		const Bucket *bucket = succession->buckets[i];
+		const Bucket *bucket = update->buckets[i];
 
-		if (clustering->homes[i] != index || bucket->former_cluster == 0)
+		if (clustering->cluster_of[i] != index || bucket->former_cluster == 0)
 			continue;
 		known_rows += clustering->points[i]->rows;
-		took_over |= has_no_heir(succession, bucket->former_cluster);
+		took_over |= has_no_successor(update, bucket->former_cluster);
 	}
 	if (cluster->number == 0)
 		return known_rows * 2 > clustering->centroids[index].rows ? CLUSTER_SPLIT : CLUSTER_NEW;
@@ -257,40 +264,40 @@ compare_numbers(const void *a, const void *b, void *arg)
 
 /* Numbers the new clusters, the largest first, and lists all in the order of their numbers. */
 static void
-number_clusters(Succession *succession, int *order)
+number_clusters(ProfileUpdate *update, int *order)
 {
-	Clustering *clustering = succession->clustering;
+	Clustering *clustering = update->clustering;
 
-	pass_on_numbers(succession);
+	pass_on_numbers(update);
 	for (int i = 0; i < clustering->k; i++)
 		order[i] = i;
 	qsort_arg(order, clustering->k, sizeof(int), compare_sizes, clustering->centroids);
 	for (int i = 0; i < clustering->k; i++)
 	{
-		ClusterLine *cluster = &succession->clusters[order[i]];
+		ClusterLine *cluster = &update->clusters[order[i]];
 
-		cluster->change = judge_change(succession, order[i]);
+		cluster->change = classify_change(update, order[i]);
 		if (cluster->number == 0)
-			cluster->number = ++succession->profile->last_number;
+			cluster->number = ++update->profile->last_number;
 	}
-	qsort_arg(order, clustering->k, sizeof(int), compare_numbers, succession->clusters);
+	qsort_arg(order, clustering->k, sizeof(int), compare_numbers, update->clusters);
 	for (int i = 0; i < clustering->npoints; i++)
-		succession->buckets[i]->cluster = succession->clusters[clustering->homes[i]].number;
+		update->buckets[i]->cluster = update->clusters[clustering->cluster_of[i]].number;
 }
 
 /* Completes the line of a new cluster, which has its number and change. */
 static void
-describe_cluster(Succession *succession, int index)
+describe_cluster(ProfileUpdate *update, int index)
 {
-	const Clustering *clustering = succession->clustering;
+	const Clustering *clustering = update->clustering;
 	const Centroid *centroid = &clustering->centroids[index];
-	const Roster *roster = succession->roster;
-	ClusterLine *cluster = &succession->clusters[index];
+	const KnownFields *known = update->fields;
+	ClusterLine *cluster = &update->clusters[index];
 	int64 window_rows = 0;
 
-	for (FieldId field = 0; field < roster_size(roster); field++)
+	for (FieldId field = 0; field < known_fields_count(known); field++)
 		if (centroid->support[field] > 0)
-			cluster->support = lappend(cluster->support, named_share(roster_name(roster, field),
+			cluster->support = lappend(cluster->support, named_share(known_field_name(known, field),
 																	 centroid->support[field]));
 	for (int other = 0; other < clustering->k; other++)
 	{
@@ -299,40 +306,40 @@ describe_cluster(Succession *succession, int index)
 
 		window_rows += clustering->centroids[other].rows;
 		if (other != index)
-			cluster->similarity = lappend(
-				cluster->similarity,
-				named_share(psprintf("%d", succession->clusters[other].number), similarity));
+			cluster->similarity =
+				lappend(cluster->similarity,
+						named_share(psprintf("%d", update->clusters[other].number), similarity));
 	}
 	cluster->rows = centroid->rows;
 	cluster->share = (double) centroid->rows / window_rows;
 }
 
 /*
- * Clusters a window, and writes the rows of cod3_profile.  An empty window has none, and leaves
- * the profile for when rows come again.  Leaks into the current memory context.
+ * Clusters a window, and adds a record's lines for cod3_profile.  An empty window has none, and
+ * leaves the profile as it is for when rows come again.  Leaks into the current memory context.
  */
 void
-profile_update(Profile *profile, Coreset *coreset, const Roster *roster, PaneRange window,
+profile_update(Profile *profile, Coreset *coreset, const KnownFields *known, PaneRange window,
 			   SlideRecord *record)
 {
-	Succession succession = {profile, roster};
+	ProfileUpdate update = {profile, known};
 	MemoryContext old = profile->context;
 	int order[MAX_CLUSTERS];
 
-	gather_points(&succession, coreset, window);
-	if (succession.clustering->npoints == 0)
+	gather_points(&update, coreset, window);
+	if (update.clustering->npoints == 0)
 		return;
-	find_clusters(&succession, window);
-	number_clusters(&succession, order);
+	find_clusters(&update, window);
+	number_clusters(&update, order);
 
 	profile->context = create_context(MemoryContextGetParent(old));
-	profile->nclusters = succession.clustering->k;
+	profile->nclusters = update.clustering->k;
 	for (int i = 0; i < profile->nclusters; i++)
 	{
 		ClusterLine line;
 
-		describe_cluster(&succession, order[i]);
-		profile->clusters[i] = cluster_line_copy(profile->context, &succession.clusters[order[i]]);
+		describe_cluster(&update, order[i]);
+		profile->clusters[i] = cluster_line_copy(profile->context, &update.clusters[order[i]]);
 		line = cluster_line_copy(record_context(record), &profile->clusters[i]);
 		record_add(record, SECTION_PROFILE, &line);
 	}

@@ -21,7 +21,7 @@ typedef struct Profile
 extern Profile *profile_create(MemoryContext parent);
 extern void profile_restore(Profile *profile, const SlideRecord *record);
 extern void profile_begin_slide(Profile *profile, Coreset *coreset);
-extern void profile_update(Profile *profile, Coreset *coreset, const Roster *roster,
+extern void profile_update(Profile *profile, Coreset *coreset, const KnownFields *known,
 						   PaneRange window, SlideRecord *record);
 
 #endif

@@ -78,17 +78,17 @@ compare_support(const ListCell *a, const ListCell *b)
 }
 
 /* A SummaryLine without its group's values, and with its measures in a canonical order. */
-typedef struct GroupTotals
+typedef struct SummaryTotals
 {
 	int64 rows;
 	Jsonb *measures;
-} GroupTotals;
+} SummaryTotals;
 
 static int
 compare_totals(const ListCell *a, const ListCell *b)
 {
-	const GroupTotals *left = lfirst(a);
-	const GroupTotals *right = lfirst(b);
+	const SummaryTotals *left = lfirst(a);
+	const SummaryTotals *right = lfirst(b);
 
 	CHECK_FOR_INTERRUPTS();
 	if (left->rows != right->rows)
@@ -112,9 +112,9 @@ comparable_lines(const SlideRecord *record, Section section)
 		if (section == SECTION_SUMMARY)
 		{
 			const SummaryLine *line = lfirst(cell);
-			GroupTotals *totals = palloc(sizeof(GroupTotals));
+			SummaryTotals *totals = palloc(sizeof(SummaryTotals));
 
-			*totals = (GroupTotals){line->rows, json_string_to_jsonb(line->measures)};
+			*totals = (SummaryTotals){line->rows, json_string_to_jsonb(line->measures)};
 			lines = lappend(lines, totals);
 		}
 		else if (section != SECTION_PANES || ((const PaneLine *) lfirst(cell))->in_window)

@@ -1,6 +1,6 @@
 /*
  * report.c
- *	  Counts a window's fields, and writes the sections of a record that need no choices.
+ *	  Counts a window's fields, and makes the sections of a record that follow from the counts.
  */
 #include "compat.h"
 
@@ -8,21 +8,21 @@
 
 #include "overseer/report.h"
 
-/* Sets the roster's counts to those of some panes, and returns their rows. */
+/* Sets the counts of the known fields to those of some panes, and returns the panes' rows. */
 int64
-count_fields(Roster *roster, const Panes *panes, PaneRange range)
+count_fields(KnownFields *known, const Panes *panes, PaneRange range)
 {
 	int64 rows = 0;
 
-	field_table_reset_counts(roster->table);
+	field_table_reset_counts(known->table);
 	foreach_pane(slot, &panes->held, range)
 	{
-		const Tally *tally = &((const Pane *) slot->item)->tally;
+		const SparseCounts *counts = &((const Pane *) slot->item)->counts;
 
-		rows += tally->rows;
-		foreach_count(entry, tally)
+		rows += counts->rows;
+		foreach_count(entry, counts)
 		{
-			TableField *field = roster->table->fields[entry->key / NUM_JSON_TYPES];
+			TableField *field = known->table->fields[entry->key / NUM_JSON_TYPES];
 
 			field->kinds[kind_of_json_type(entry->key % NUM_JSON_TYPES)] += entry->count;
 			field->rows += entry->count;
@@ -42,7 +42,7 @@ report_range(const Panes *panes, PaneRange range, int64 rows, bool in_window, Sl
 	}
 }
 
-/* Every pane of the window, and those around it that are held and have rows. */
+/* Adds a line for every pane of the window, and for those around it that are held and have rows. */
 void
 report_panes(const Panes *panes, PaneRange window, SlideRecord *record)
 {
@@ -52,14 +52,14 @@ report_panes(const Panes *panes, PaneRange window, SlideRecord *record)
 	{
 		report_range(panes, (PaneRange){next, Min(slot->pane, window.to)}, 0, true, record);
 		report_range(panes, (PaneRange){slot->pane, slot->pane + 1},
-					 ((const Pane *) slot->item)->tally.rows, range_has_pane(window, slot->pane),
+					 ((const Pane *) slot->item)->counts.rows, range_has_pane(window, slot->pane),
 					 record);
 		next = Max(next, slot->pane + 1);
 	}
 	report_range(panes, (PaneRange){next, window.to}, 0, true, record);
 }
 
-/* Writes the window's row of cod3_slides, if it has an end. */
+/* Adds the window's line for cod3_slides, if the window has an end. */
 void
 report_slide(const Panes *panes, PaneRange window, int64 rows, SlideRecord *record)
 {
@@ -70,26 +70,26 @@ report_slide(const Panes *panes, PaneRange window, int64 rows, SlideRecord *reco
 	if (!panes->has_end)
 		return;
 	foreach_pane(slot, &panes->held, open)
-		open_rows += ((const Pane *) slot->item)->tally.rows;
+		open_rows += ((const Pane *) slot->item)->counts.rows;
 	line = (SlideLine){pane_start(panes, open.from), pane_start(panes, open.to), open_rows,
 					   pane_start(panes, window.from), rows};
 	record_add(record, SECTION_SLIDES, &line);
 }
 
-/* Leaves the roster with the window's counts. */
+/* Adds the lines for cod3_support, and leaves the known fields with the window's counts. */
 void
-report_support(Roster *roster, const Panes *panes, PaneRange window, SlideRecord *record)
+report_support(KnownFields *known, const Panes *panes, PaneRange window, SlideRecord *record)
 {
-	int64 *before = palloc((roster_size(roster) + 1) * sizeof(int64));
-	int64 rows_before = count_fields(roster, panes, (PaneRange){window.from - 1, window.to - 1});
-	TableField **order = field_table_in_order(roster->table);
+	int64 *before = palloc((known_fields_count(known) + 1) * sizeof(int64));
+	int64 rows_before = count_fields(known, panes, (PaneRange){window.from - 1, window.to - 1});
+	TableField **order = field_table_in_order(known->table);
 	int64 rows;
 
-	for (FieldId field = 0; field < roster_size(roster); field++)
-		before[field] = field_rows(roster_field(roster, field));
-	rows = count_fields(roster, panes, window);
+	for (FieldId field = 0; field < known_fields_count(known); field++)
+		before[field] = field_rows(known_field(known, field));
+	rows = count_fields(known, panes, window);
 
-	for (int i = 0; i < roster_size(roster); i++)
+	for (int i = 0; i < known_fields_count(known); i++)
 	{
 		const TableField *field = order[i];
 		SupportLine line;
@@ -105,35 +105,35 @@ report_support(Roster *roster, const Panes *panes, PaneRange window, SlideRecord
 }
 
 static int
-compare_importance(const void *a, const void *b, void *roster)
+compare_importance(const void *a, const void *b, void *known)
 {
-	const RosterField *left = roster_field(roster, *(const FieldId *) a);
-	const RosterField *right = roster_field(roster, *(const FieldId *) b);
+	const KnownField *left = known_field(known, *(const FieldId *) a);
+	const KnownField *right = known_field(known, *(const FieldId *) b);
 
 	if (left->mandatory != right->mandatory)
 		return right->mandatory - left->mandatory;
 	if (field_rows(left) != field_rows(right))
 		return field_rows(left) < field_rows(right) ? 1 : -1;
-	return roster_compare(a, b, roster);
+	return known_fields_compare(a, b, known);
 }
 
-/* Writes the rows of cod3_afds for the commonest dimensions.  Returns how many it left out. */
+/* Adds the lines for cod3_afds, for the commonest dimensions.  Returns how many it left out. */
 int
-report_strengths(const WindowFacts *facts, int most_dimensions, SlideRecord *record)
+report_strengths(const WindowStatistics *stats, int most_dimensions, SlideRecord *record)
 {
-	Roster *roster = unconstify(Roster *, facts->roster);
-	FieldId *fields = palloc((roster_size(roster) + 1) * sizeof(FieldId));
+	KnownFields *known = unconstify(KnownFields *, stats->fields);
+	FieldId *fields = palloc((known_fields_count(known) + 1) * sizeof(FieldId));
 	double *strengths;
 	char **names;
 	int ndimensions = 0;
 	int count;
 
-	for (FieldId field = 0; field < roster_size(roster); field++)
-		if (field_is_dimension(roster_field(roster, field)))
+	for (FieldId field = 0; field < known_fields_count(known); field++)
+		if (field_is_dimension(known_field(known, field)))
 			fields[ndimensions++] = field;
 	count = Min(ndimensions, most_dimensions);
-	qsort_arg(fields, ndimensions, sizeof(FieldId), compare_importance, roster);
-	qsort_arg(fields, count, sizeof(FieldId), roster_compare, roster);
+	qsort_arg(fields, ndimensions, sizeof(FieldId), compare_importance, known);
+	qsort_arg(fields, count, sizeof(FieldId), known_fields_compare, known);
 
 	strengths = palloc0((count * count + 1) * sizeof(double));
 	for (int rhs = 0; rhs < count; rhs++)
@@ -141,13 +141,13 @@ report_strengths(const WindowFacts *facts, int most_dimensions, SlideRecord *rec
 		for (int lhs = 0; lhs < count; lhs++)
 			if (lhs != rhs)
 				strengths[lhs * count + rhs] =
-					sample_strength(facts->sample, fields[lhs], fields[rhs]);
-		budget_poll(roster->budget);
+					sample_strength(stats->sample, fields[lhs], fields[rhs]);
+		budget_poll(known->budget);
 	}
 
 	names = palloc((count + 1) * sizeof(char *));
 	for (int i = 0; i < count; i++)
-		names[i] = MemoryContextStrdup(record_context(record), roster_name(roster, fields[i]));
+		names[i] = MemoryContextStrdup(record_context(record), known_field_name(known, fields[i]));
 	for (int i = 0; i < count * count; i++)
 	{
 		StrengthLine line = {names[i / count], names[i % count], strengths[i]};
@@ -155,7 +155,7 @@ report_strengths(const WindowFacts *facts, int most_dimensions, SlideRecord *rec
 		if (line.strength == 0)
 			continue;
 		record_add(record, SECTION_AFDS, &line);
-		budget_poll(roster->budget);
+		budget_poll(known->budget);
 	}
 	return ndimensions - count;
 }

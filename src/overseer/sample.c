@@ -3,8 +3,8 @@
  *	  A sample of the panes' distinct combinations of dimension values, and what it tells.
  *
  * A row is kept if its hash is small enough, so a delete finds exactly what its insert left.  Until
- * the bag first fills, all are kept, and the counts of distinct values are exact.  After that they
- * are scaled up with the estimator of Haas and Stokes that ANALYZE uses, under which an exact
+ * the sample first fills, all are kept, and the counts of distinct values are exact.  After that
+ *they are scaled up with the estimator of Haas and Stokes that ANALYZE uses, under which an exact
  * dependency still has a strength of exactly 1.
  */
 #include "compat.h"
@@ -19,13 +19,13 @@
 /* A word is a field's number, above the hash of its value. */
 #define HASH_BITS 48
 
-/* A full bag is thinned until it is no fuller than this. */
+/* A full sample is thinned until it is no fuller than this. */
 #define THINNED_LOAD 0.85
 
 Sample
 sample_create(Budget *budget)
 {
-	return (Sample){bag_create(budget), PG_UINT32_MAX};
+	return (Sample){distinct_rows_create(budget), PG_UINT32_MAX};
 }
 
 static double
@@ -37,23 +37,23 @@ sampled_share(const Sample *sample)
 static void
 thin(Sample *sample)
 {
-	bag_sift(sample->bag, NO_PANES, sample->greatest_hash);
-	while (bag_load(sample->bag) > THINNED_LOAD)
+	distinct_rows_filter(sample->distinct, NO_PANES, sample->greatest_hash);
+	while (distinct_rows_load(sample->distinct) > THINNED_LOAD)
 	{
 		sample->greatest_hash = sample->greatest_hash / 4 * 3;
-		bag_sift(sample->bag, NO_PANES, sample->greatest_hash);
+		distinct_rows_filter(sample->distinct, NO_PANES, sample->greatest_hash);
 	}
 }
 
 void
-sample_add(Sample *sample, const Roster *roster, FlatRow *row)
+sample_add(Sample *sample, const KnownFields *known, FlatRow *row)
 {
 	int nwords = 0;
-	BagKey key;
+	DistinctKey key;
 
-	for (Leaf *leaf = row->leaves; leaf < row->leaves + row->nleaves; leaf++)
+	for (FieldLeaf *leaf = row->leaves; leaf < row->leaves + row->nleaves; leaf++)
 	{
-		const RosterField *field = roster_field(roster, leaf->field);
+		const KnownField *field = known_field(known, leaf->field);
 
 		if (!field->orders_window && (field->samples_all || leaf->kind == JSON_TYPE_STRING ||
 									  leaf->kind == JSON_TYPE_BOOLEAN))
@@ -61,10 +61,10 @@ sample_add(Sample *sample, const Roster *roster, FlatRow *row)
 								   scramble(leaf_key(leaf)->hash) >> (64 - HASH_BITS);
 	}
 
-	key = bag_key(row->pane, row->words, nwords);
+	key = distinct_key(row->pane, row->words, nwords);
 	while (key.hash <= sample->greatest_hash)
 	{
-		BagRow *kept = bag_enter(sample->bag, &key);
+		DistinctRow *kept = distinct_rows_enter(sample->distinct, &key);
 
 		if (kept != NULL)
 		{
@@ -78,14 +78,14 @@ sample_add(Sample *sample, const Roster *roster, FlatRow *row)
 void
 sample_forget(Sample *sample, PaneRange range)
 {
-	bag_sift(sample->bag, range, sample->greatest_hash);
+	distinct_rows_filter(sample->distinct, range, sample->greatest_hash);
 }
 
-/* Was it thinned for many more rows than there are now, or would all of those fit with ease? */
+/* Was the sample thinned for many more rows than there are now, or would all of those fit? */
 bool
-sample_is_starved(const Sample *sample)
+sample_is_too_sparse(const Sample *sample)
 {
-	double load = bag_load(sample->bag);
+	double load = distinct_rows_load(sample->distinct);
 
 	return sample->greatest_hash < PG_UINT32_MAX &&
 		   (load < 0.125 || load / sampled_share(sample) < 0.7);
@@ -130,7 +130,7 @@ struct SampleView
 	int *starts;	   /* of each field's cells */
 
 	/* Scratch space. */
-	FieldId spread; /* the field whose codes are in "codes" */
+	FieldId loaded; /* the field whose codes are in "codes" */
 	int *codes;		/* by row */
 	uint64 *keys;	/* by row */
 	Occurrences *seen;
@@ -162,27 +162,27 @@ arrange_cells(SampleView *view, int ncells, int nfields)
 }
 
 SampleView *
-sample_view(const Sample *sample, const Roster *roster, PaneRange window)
+sample_view(const Sample *sample, const KnownFields *known, PaneRange window)
 {
-	const Bag *bag = sample->bag;
+	const DistinctRows *distinct = sample->distinct;
 	SampleView *view = palloc(sizeof(SampleView));
 	int ncells = 0;
 
 	*view = (SampleView){
 		.share = sampled_share(sample),
 		.npanes = (int) (window.to - window.from),
-		.panes = palloc((bag->nrows + 1) * sizeof(int)),
-		.cells = palloc((bag->nwords + 1) * sizeof(SampleCell)),
-		.starts = palloc((roster_size(roster) + 1) * sizeof(int)),
-		.spread = NO_FIELD,
-		.codes = palloc0((bag->nrows + 1) * sizeof(int)),
-		.keys = palloc((bag->nrows + 1) * sizeof(uint64)),
-		.nseen = pg_nextpower2_32(bag->nrows * 2 + 2),
+		.panes = palloc((distinct->nrows + 1) * sizeof(int)),
+		.cells = palloc((distinct->nwords + 1) * sizeof(SampleCell)),
+		.starts = palloc((known_fields_count(known) + 1) * sizeof(int)),
+		.loaded = NO_FIELD,
+		.codes = palloc0((distinct->nrows + 1) * sizeof(int)),
+		.keys = palloc((distinct->nrows + 1) * sizeof(uint64)),
+		.nseen = pg_nextpower2_32(distinct->nrows * 2 + 2),
 	};
 	view->seen = palloc(view->nseen * sizeof(Occurrences));
 	view->by_pane = palloc((view->npanes + 1) * sizeof(Frequencies));
 
-	for (const BagRow *row = bag->rows; row < bag->rows + bag->nrows; row++)
+	for (const DistinctRow *row = distinct->rows; row < distinct->rows + distinct->nrows; row++)
 	{
 		if (row->copies <= 0 || !range_has_pane(window, row->key.pane))
 			continue;
@@ -190,18 +190,18 @@ sample_view(const Sample *sample, const Roster *roster, PaneRange window)
 			view->cells[ncells++] = (SampleCell){row->key.words[i], view->nrows};
 		view->panes[view->nrows++] = (int) (row->key.pane - window.from);
 	}
-	arrange_cells(view, ncells, roster_size(roster));
+	arrange_cells(view, ncells, known_fields_count(known));
 	return view;
 }
 
-/* Are its figures exact? */
+/* Does the sample have all rows, so that its figures are exact? */
 bool
 sample_view_is_whole(const SampleView *view)
 {
 	return view->share == 1;
 }
 
-/* Has a field two values, not counting NULL? */
+/* Does a field have at least two values, not counting NULL? */
 bool
 sample_shows_variety(const SampleView *view, FieldId field)
 {
@@ -229,21 +229,21 @@ estimate_distinct(const SampleView *view, const Frequencies *frequencies)
 }
 
 static void
-spread_codes(SampleView *view, FieldId field)
+load_codes(SampleView *view, FieldId field)
 {
-	if (view->spread == field)
+	if (view->loaded == field)
 		return;
-	if (view->spread != NO_FIELD)
-		foreach_cell(cell, view, view->spread)
+	if (view->loaded != NO_FIELD)
+		foreach_cell(cell, view, view->loaded)
 			view->codes[cell->row] = 0;
 	foreach_cell(cell, view, field)
 		view->codes[cell->row] = cell->code;
-	view->spread = field;
+	view->loaded = field;
 }
 
 /*
- * distinct(lhs) / distinct(lhs, rhs) over the rows that have both, or 0 if none has.  Calls with
- * the same right side are quickest in a row.
+ * Returns distinct(lhs) / distinct(lhs, rhs) over the rows that have both fields, or 0 if none has.
+ * Calls are quickest when those with the same right side come one after another.
  */
 double
 sample_strength(SampleView *view, FieldId lhs, FieldId rhs)
@@ -252,7 +252,7 @@ sample_strength(SampleView *view, FieldId lhs, FieldId rhs)
 	Frequencies pairs = {0};
 	Occurrences left = {0};
 
-	spread_codes(view, rhs);
+	load_codes(view, rhs);
 	foreach_cell(cell, view, lhs)
 		view->seen[view->codes[cell->row]].key = 0;
 	foreach_cell(cell, view, lhs)
@@ -284,7 +284,7 @@ count_occurrence(SampleView *view, uint64 key)
 	return ++view->seen[at].count;
 }
 
-/* How many groups the fields form in the pane that has most. */
+/* Returns how many groups the fields form in the pane that has most. */
 double
 sample_groups(SampleView *view, const FieldId *fields, int nfields)
 {

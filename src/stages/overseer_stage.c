@@ -77,7 +77,7 @@ close_batch(Stage *stage, Batch *batch)
 
 	overseer_advance(overseer, &batch->reader);
 	began_at = GetCurrentTimestamp();
-	if (!overseer_has_news(overseer) ||
+	if (!overseer_needs_report(overseer) ||
 		(!batch->awaited && !overseer_has_slid(overseer) && began_at < self->rest_until))
 		return;
 

@@ -31,7 +31,7 @@ close_slide(const Definition *definition, TimestampTz next_start)
 	List *rows = catalog_query("SELECT format, pane_start, position, size, rows FROM cod3.slide"
 							   " WHERE monitor = $1 ORDER BY position DESC LIMIT 2",
 							   monitor);
-	bool is_dull = list_length(rows) == 2;
+	bool both_empty = list_length(rows) == 2;
 	TimestampTz start = DT_NOBEGIN;
 	int64 position = 0;
 	int64 size = 0;
@@ -45,9 +45,9 @@ close_slide(const Definition *definition, TimestampTz next_start)
 		start = DatumGetTimestampTz(row_datum(row));
 		position = DatumGetInt64(row_datum(row));
 		size = DatumGetInt64(row_datum(row));
-		is_dull &= DatumGetInt64(row_datum(row)) == 0;
+		both_empty &= DatumGetInt64(row_datum(row)) == 0;
 	}
-	if (start == next_start || start == DT_NOBEGIN || is_dull)
+	if (start == next_start || start == DT_NOBEGIN || both_empty)
 		return position;
 
 	catalog_query("DELETE FROM cod3.slide WHERE monitor = $1 AND slot = $2", monitor,

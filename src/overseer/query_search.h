@@ -1,26 +1,26 @@
 /*
- * ranking.h
+ * query_search.h
  *	  Scores the queries that a window allows, without trying every combination of its fields.
  */
-#ifndef COD3_RANKING_H
-#define COD3_RANKING_H
+#ifndef COD3_QUERY_SEARCH_H
+#define COD3_QUERY_SEARCH_H
 
 #include "overseer/coreset.h"
 #include "overseer/grouping.h"
 #include "overseer/sample.h"
 
 /* What is known about the window to be summarized. */
-typedef struct WindowFacts
+typedef struct WindowStatistics
 {
-	const Roster *roster; /* whose counts are this window's */
+	const KnownFields *fields; /* whose counts are this window's */
 	PaneRange panes;
 	int64 rows;
 	int64 capacity; /* the most groups that may be stored for a pane */
 	SampleView *sample;
 	Coverage *coverage;
-} WindowFacts;
+} WindowStatistics;
 
-typedef struct Candidate
+typedef struct QueryCandidate
 {
 	GroupBy by;
 	double representativeness;
@@ -29,18 +29,18 @@ typedef struct Candidate
 	double groups; /* in the pane that has most; until it is counted, an upper bound */
 	bool counted;
 
-	/* For ties. */
-	bool incumbent;
+	/* These break ties; see compare_candidates. */
+	bool is_current;
 	int constants;
 	int64 values; /* that its fields have, over all rows */
 	uint64 name_hash;
-} Candidate;
+} QueryCandidate;
 
-typedef struct Ranking Ranking;
+typedef struct QuerySearch QuerySearch;
 
 /* All of this lives in the current memory context.  The names of queries may be NIL. */
-extern Ranking *ranking_create(const WindowFacts *facts, const List *previous,
-							   const List *incumbent);
-extern List *ranking_search(Ranking *ranking, const List *wanted);
+extern QuerySearch *query_search_create(const WindowStatistics *stats, const List *previous,
+										const List *current);
+extern List *query_search_run(QuerySearch *search, const List *wanted);
 
 #endif
