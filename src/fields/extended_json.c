@@ -19,22 +19,22 @@ static const char *const wrapper_keys[NO_WRAPPER] = {
 	[WRAPPER_REFERENCE] = "$id",
 };
 
-JsonWrapper
+TypeWrapper
 json_wrapper_of(const char *key)
 {
-	for (JsonWrapper wrapper = 0; *key == '$' && wrapper < NO_WRAPPER; wrapper++)
+	for (TypeWrapper wrapper = 0; *key == '$' && wrapper < NO_WRAPPER; wrapper++)
 		if (strcmp(key, wrapper_keys[wrapper]) == 0)
 			return wrapper;
 	return NO_WRAPPER;
 }
 
 /* Takes off the wrappers up to "last" in their order.  Returns the outermost that it took off. */
-JsonWrapper
-json_unwrap(JsonbValue *value, JsonWrapper last)
+TypeWrapper
+json_unwrap(JsonbValue *value, TypeWrapper last)
 {
-	JsonWrapper outermost = NO_WRAPPER;
+	TypeWrapper outermost = NO_WRAPPER;
 
-	for (JsonWrapper wrapper = 0; wrapper <= last; wrapper++)
+	for (TypeWrapper wrapper = 0; wrapper <= last; wrapper++)
 	{
 		const char *key = wrapper_keys[wrapper];
 
@@ -48,7 +48,7 @@ json_unwrap(JsonbValue *value, JsonWrapper last)
 
 /* The hidden type of scalars whose last two keys are these, given what their strings spell. */
 HiddenType
-json_wrapped_type(JsonWrapper outer, JsonWrapper inner, HiddenType spelled)
+json_wrapped_type(TypeWrapper outer, TypeWrapper inner, HiddenType spelled)
 {
 	if (inner == WRAPPER_DATE || (inner == WRAPPER_LONG && outer == WRAPPER_DATE))
 		return HIDDEN_TIMESTAMP;

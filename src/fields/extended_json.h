@@ -10,7 +10,7 @@
 #include "fields/hidden_type.h"
 
 /* One wrapper may hold another that comes after it here. */
-typedef enum JsonWrapper
+typedef enum TypeWrapper
 {
 	WRAPPER_DATE,
 	WRAPPER_LONG,
@@ -22,10 +22,10 @@ typedef enum JsonWrapper
 	WRAPPER_SYMBOL,
 	WRAPPER_REFERENCE,
 	NO_WRAPPER
-} JsonWrapper;
+} TypeWrapper;
 
-extern JsonWrapper json_wrapper_of(const char *key);
-extern JsonWrapper json_unwrap(JsonbValue *value, JsonWrapper last);
-extern HiddenType json_wrapped_type(JsonWrapper outer, JsonWrapper inner, HiddenType spelled);
+extern TypeWrapper json_wrapper_of(const char *key);
+extern TypeWrapper json_unwrap(JsonbValue *value, TypeWrapper last);
+extern HiddenType json_wrapped_type(TypeWrapper outer, TypeWrapper inner, HiddenType spelled);
 
 #endif

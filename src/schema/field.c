@@ -9,7 +9,7 @@
 #include "fields/extended_json.h"
 #include "schema/field.h"
 
-static JsonWrapper
+static TypeWrapper
 wrapper_of(const PathNode *path)
 {
 	return path != NULL && path->step == STEP_KEY ? json_wrapper_of(path->key.bytes) : NO_WRAPPER;
