@@ -7,10 +7,10 @@
  */
 #include "compat.h"
 
-#include "miscadmin.h"
 #include "utils/resowner.h"
 
 #include "capture/change_spool.h"
+#include "capture/concurrent_ddl.h"
 
 #define CHUNK_SIZE (256 * 1024)
 
@@ -79,8 +79,8 @@ visit_chunk(const StringInfoData *chunk, void (*visit)(void *arg, const RowChang
 		change.tuple.bytes = change.key.bytes + MAXALIGN(change.key.length);
 		visit(arg, &change);
 		at += (int) record_size(&change);
+		capture_poll();
 	}
-	CHECK_FOR_INTERRUPTS();
 }
 
 static bool

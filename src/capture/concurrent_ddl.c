@@ -1,6 +1,6 @@
 /*
  * concurrent_ddl.c
- *	  Notices the DDL that arrives while a worker has a table's layout locked.
+ *	  Notices the DDL that arrives while a worker is at work.
  */
 #include "compat.h"
 
@@ -10,6 +10,10 @@
 #include "utils/timestamp.h"
 
 #include "capture/concurrent_ddl.h"
+
+#define STEPS_PER_POLL 64
+
+void (*capture_poll_hook)(void);
 
 /*
  * Raises an error if a query has read a table that is not in the layout.  Our locks do not keep
@@ -33,6 +37,24 @@ refuse_newly_attached_partitions(const Layout *layout)
 	}
 }
 
+/*
+ * Does one of our locks keep a waiter from a table, its definitions or the extension?  A wait for
+ * the whole transaction, as in CREATE INDEX CONCURRENTLY, keeps no writer waiting and is left out.
+ */
+static bool
+is_blocked_by_us(const LockInstanceData *waiter)
+{
+	const LOCKTAG *tag = &waiter->locktag;
+
+	if ((tag->locktag_type != LOCKTAG_RELATION && tag->locktag_type != LOCKTAG_OBJECT) ||
+		tag->locktag_field1 != MyDatabaseId)
+		return false;
+	for (LOCKMODE mode = AccessShareLock; mode <= AccessExclusiveLock; mode++)
+		if (DoLockModesConflict(mode, waiter->waitLockMode) && lock_held_by_me(tag, mode))
+			return true;
+	return false;
+}
+
 /* Has anyone waited for so long for a lock that one of ours keeps from them? */
 bool
 own_locks_block_ddl(int milliseconds)
@@ -43,10 +65,21 @@ own_locks_block_ddl(int milliseconds)
 
 	for (const LockInstanceData *lock = locks->locks; lock < locks->locks + locks->nelements;
 		 lock++)
-		obstruct |= lock->waitLockMode == AccessExclusiveLock && lock->waitStart != 0 &&
+		obstruct |= lock->waitLockMode != NoLock && lock->waitStart != 0 &&
 					TimestampDifferenceExceeds(lock->waitStart, now, milliseconds) &&
-					lock_held_by_me(&lock->locktag, AccessShareLock);
+					is_blocked_by_us(lock);
 	pfree(locks->locks);
 	pfree(locks);
 	return obstruct;
+}
+
+/* For each step of long work that is no one monitor's: a record of WAL, or a change. */
+void
+capture_poll(void)
+{
+	static uint32 steps = 0;
+
+	CHECK_FOR_INTERRUPTS();
+	if (++steps % STEPS_PER_POLL == 0 && capture_poll_hook != NULL)
+		capture_poll_hook();
 }

@@ -15,6 +15,7 @@
 #include "access/xlog_internal.h"
 #include "access/xlogutils.h"
 #include "miscadmin.h"
+#include "pgstat.h"
 #include "replication/decode.h"
 #include "replication/logical.h"
 #include "replication/slot.h"
@@ -26,6 +27,7 @@
 #include "utils/memutils.h"
 #include "utils/resowner.h"
 
+#include "capture/concurrent_ddl.h"
 #include "capture/decoder.h"
 #include "rows/filter.h"
 #include "settings.h"
@@ -36,6 +38,7 @@ static MemoryContext decoder_context; /* NULL while there is no slot */
 static LogicalDecodingContext *decoding;
 static uint64 epoch;
 static bool broken; /* did an error leave decoding half way through a record? */
+static bool in_decoding;
 
 /* While the slot is being created, the record last read may be waiting for this transaction. */
 static TransactionId awaited;
@@ -72,6 +75,13 @@ decoder_is_running(void)
 	return decoder_context != NULL;
 }
 
+/* Is the caller running within decoding, from capture_poll?  It must not stop the decoder then. */
+bool
+decoder_is_decoding(void)
+{
+	return in_decoding;
+}
+
 /* Changes are decoded without a gap for as long as this stays the same. */
 uint64
 decoder_epoch(void)
@@ -79,11 +89,21 @@ decoder_epoch(void)
 	return epoch + broken;
 }
 
+/* Enough for a process that exits, which it may do in the middle of decoding. */
+void
+decoder_drop_slot(void)
+{
+	if (MyReplicationSlot != NULL)
+		ReplicationSlotRelease();
+	drop_temporary_slots();
+}
+
 void
 decoder_stop(void)
 {
 	LogicalDecodingContext *ended = decoding;
 
+	Assert(!in_decoding);
 	if (decoder_context == NULL)
 		return;
 	epoch++;
@@ -92,9 +112,7 @@ decoder_stop(void)
 	awaited = InvalidTransactionId;
 	if (ended != NULL)
 		FreeDecodingContext(ended);
-	if (MyReplicationSlot != NULL)
-		ReplicationSlotRelease();
-	drop_temporary_slots();
+	decoder_drop_slot();
 	MemoryContextDelete(decoder_context);
 	decoder_context = NULL;
 	broken = false;
@@ -102,7 +120,7 @@ decoder_stop(void)
 
 /*
  * Outside a transaction, the server would flag the process as one whose snapshots a vacuum may
- * ignore.  The slot is of no use until decoder_catch_up has returned true.
+ * ignore.  The slot is of no use until it has become consistent.
  */
 void
 decoder_start(void)
@@ -242,7 +260,7 @@ decode_up_to(XLogRecPtr end, volatile bool *caches_historic)
 
 	while (TransactionIdIsValid(awaited) || reader->EndRecPtr < end)
 	{
-		CHECK_FOR_INTERRUPTS();
+		capture_poll();
 		if (!TransactionIdIsValid(awaited))
 			read_record(reader);
 		awaited = transaction_to_await(reader);
@@ -272,15 +290,18 @@ decode_all_wal(void)
 	XLogRecPtr end = end_of_wal();
 	volatile bool caches_historic = false;
 
+	pgstat_report_activity(STATE_RUNNING, "cod3: decoding WAL");
 	set_nested_option("lock_timeout", "0");
 	XLogFlush(end);
-	broken = true;
+	broken = in_decoding = true;
 	PG_TRY();
 	{
 		decode_up_to(end, &caches_historic);
 	}
 	PG_FINALLY();
 	{
+		in_decoding = false;
+
 		/* Each decoded commit has run in a subtransaction, which leaves these two changed. */
 		MemoryContextSwitchTo(caller);
 		CurrentResourceOwner = owner;
@@ -301,9 +322,10 @@ decoder_has_work(void)
 
 /*
  * Hands the output plugin every transaction whose commit is in WAL, which includes all that an
- * earlier snapshot sees.  Returns false if there is no slot, or it is not yet consistent.
+ * earlier snapshot sees.  One commit may take any time and cannot be left half way, so the caller
+ * must hold no lock on a user's table.
  */
-bool
+void
 decoder_catch_up(void)
 {
 	if (broken)
@@ -315,7 +337,13 @@ decoder_catch_up(void)
 		decode_all_wal();
 		decoder_enforce_limit();
 	}
-	return decoding != NULL && DecodingContextReady(decoding);
+}
+
+/* False if there is no slot, or it has yet to reach a point from which it sees all changes. */
+bool
+decoder_is_consistent(void)
+{
+	return decoding != NULL && !broken && DecodingContextReady(decoding);
 }
 
 /* The process that keeps the slot from becoming consistent, or 0. */

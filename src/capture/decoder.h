@@ -13,13 +13,16 @@ extern bool decoder_is_running(void);
 
 /* These need a transaction that has written nothing, and has no relation open. */
 extern void decoder_start(void);
-extern bool decoder_catch_up(void);
+extern void decoder_catch_up(void);
 
+extern bool decoder_is_consistent(void);
+extern bool decoder_is_decoding(void);
 extern bool decoder_has_work(void);
 extern pid_t decoder_blocker(void);
 extern uint64 decoder_epoch(void);
 extern bool decoder_is_past_limit(void);
 extern void decoder_enforce_limit(void);
 extern void decoder_stop(void);
+extern void decoder_drop_slot(void);
 
 #endif

@@ -383,3 +383,11 @@ leaves_are_equal(const List *a, const List *b)
 			return false;
 	return list_length(a) == list_length(b);
 }
+
+bool
+layouts_are_equal(const Layout *a, const Layout *b)
+{
+	return a->fingerprint.len == b->fingerprint.len &&
+		   memcmp(a->fingerprint.data, b->fingerprint.data, a->fingerprint.len) == 0 &&
+		   leaves_are_equal(a->leaves, b->leaves);
+}

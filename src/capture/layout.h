@@ -40,6 +40,7 @@ typedef struct Layout
 extern Layout *layout_lock(Channel channel, Oid function, bool wait);
 extern Oid layout_find_trigger(Oid relid, Oid function);
 extern void layout_raise_problem(const Layout *layout);
+extern bool layouts_are_equal(const Layout *a, const Layout *b);
 extern bool leaves_are_equal(const List *a, const List *b);
 
 #endif

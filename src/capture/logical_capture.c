@@ -32,7 +32,6 @@
  */
 #include "compat.h"
 
-#include "pgstat.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
@@ -43,7 +42,6 @@
 #include "capture/resolve.h"
 #include "capture/xmin_horizon.h"
 #include "pool/pool.h"
-#include "pool/shared_status.h"
 
 /* No writer wakes the worker, so it looks at WAL this often. */
 #define POLL_MS 100
@@ -66,7 +64,10 @@ struct LogicalCapture
 	TransactionId base_xmin;
 	TimestampTz committed; /* the first commit that the pool has not been told of, or 0 */
 	TimestampTz stalled_since;
-	bool skipped; /* have changes been passed over since the last round? */
+
+	/* The rows gained and lost since the last round in changes that no monitor needed. */
+	int64 skipped_added;
+	int64 skipped_removed;
 };
 
 static List *captures;
@@ -83,10 +84,7 @@ logical_capture_create(SharedTable *table)
 	*capture = (LogicalCapture){context, table, .decoded = {context}, .resolved = {context},
 								.later = {context}};
 	if (captures == NIL)
-	{
 		polled_at = GetCurrentTimestamp();
-		pool_show_decoded(polled_at);
-	}
 	captures = lappend(captures, capture);
 	MemoryContextSwitchTo(caller);
 	return capture;
@@ -147,10 +145,7 @@ logical_capture_destroy(LogicalCapture *capture)
 	forget_changes(capture);
 	MemoryContextDelete(capture->context);
 	if (captures == NIL)
-	{
 		decoder_stop();
-		pool_show_decoded(0);
-	}
 	hold_bases();
 }
 
@@ -229,8 +224,10 @@ keep_if_later(void *arg, const RowChange *change)
 
 	if (XidInMVCCSnapshot(change->xid, GetActiveSnapshot()))
 		change_spool_append(&capture->later, change);
+	else if (change->copies > 0)
+		capture->skipped_added++;
 	else
-		capture->skipped = true;
+		capture->skipped_removed++;
 }
 
 static Resolution
@@ -309,7 +306,7 @@ logical_capture_advance(LogicalCapture *capture)
 bool
 logical_capture_has_changes(const LogicalCapture *capture)
 {
-	return capture->resolved.bytes > 0 || capture->skipped;
+	return capture->resolved.bytes > 0 || capture->skipped_added + capture->skipped_removed > 0;
 }
 
 typedef struct SpoolReader
@@ -337,10 +334,18 @@ logical_capture_read(LogicalCapture *capture, ChangeVisitor visit, void *arg)
 	change_spool_read(&capture->resolved, visit_row, &(SpoolReader){visit, arg});
 }
 
+/* Adds to two counts the changes that logical_capture_read would not visit. */
+void
+logical_capture_count_skipped(const LogicalCapture *capture, int64 *added, int64 *removed)
+{
+	*added += capture->skipped_added;
+	*removed += capture->skipped_removed;
+}
+
 void
 logical_capture_consume(LogicalCapture *capture)
 {
-	capture->skipped = false;
+	capture->skipped_added = capture->skipped_removed = 0;
 	change_spool_clear(&capture->resolved);
 }
 
@@ -366,7 +371,6 @@ decode_and_advance(void)
 {
 	ListCell *cell;
 
-	pgstat_report_activity(STATE_RUNNING, "cod3: decoding WAL");
 	horizon_start_transaction();
 	decoder_catch_up();
 	PushActiveSnapshot(GetLatestSnapshot());
@@ -398,7 +402,6 @@ logical_captures_keep_up(void)
 	polled_at = GetCurrentTimestamp();
 	if (has_work())
 		decode_and_advance();
-	pool_show_decoded(polled_at);
 }
 
 /* For when the worker cannot keep up.  WAL that it has not decoded may hold anyone's commits. */
@@ -408,10 +411,7 @@ logical_captures_fall_behind(void)
 	ListCell *cell;
 
 	if (!has_work())
-	{
-		pool_show_decoded(GetCurrentTimestamp());
 		return;
-	}
 	foreach(cell, captures)
 		pool_mark_dirty(((LogicalCapture *) lfirst(cell))->table, polled_at);
 	decoder_enforce_limit();

@@ -19,6 +19,8 @@ extern void logical_capture_set_needs(LogicalCapture *capture, bool changes, boo
 extern bool logical_capture_advance(LogicalCapture *capture);
 extern bool logical_capture_has_changes(const LogicalCapture *capture);
 extern void logical_capture_read(LogicalCapture *capture, ChangeVisitor visit, void *arg);
+extern void logical_capture_count_skipped(const LogicalCapture *capture, int64 *added,
+										  int64 *removed);
 extern void logical_capture_consume(LogicalCapture *capture);
 
 /* For the worker, between rounds. */

@@ -13,6 +13,7 @@
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
+#include "capture/concurrent_ddl.h"
 #include "capture/decoder.h"
 #include "capture/flatten.h"
 #include "capture/logical_capture.h"
@@ -151,6 +152,7 @@ accept_change(LogicalDecodingContext *context, ReorderBufferTXN *transaction, Re
 						   decoded_tuple(change->data.tp.newtuple)};
 	ListCell *cell;
 
+	capture_poll();
 	if (plugin->route.leaf != RelationGetRelid(leaf) || plugin->route.command != catalog_command())
 		find_route(plugin, leaf);
 	foreach(cell, plugin->route.captures)

@@ -15,7 +15,6 @@
 #include "compat.h"
 
 #include "access/table.h"
-#include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
@@ -136,7 +135,7 @@ fetch_rows(Resolver *resolver, ChangedKeys *changed, Relation leaf, Snapshot sna
 		HeapTuple row;
 
 		MemoryContextReset(scratch);
-		CHECK_FOR_INTERRUPTS();
+		capture_poll();
 		row = row_finder_find(finder, dictionary_image(changed->keys, code));
 		if (row == NULL)
 			continue;

@@ -55,8 +55,13 @@ void
 table_capture_prepare(TableCapture *capture)
 {
 	capture->writers = capture_remaining_writers(capture->writers);
-	if (capture->logical != NULL)
-		decoder_catch_up();
+}
+
+/* After the snapshot is taken: must decoder_catch_up run before its changes are collected? */
+bool
+table_capture_must_decode(const TableCapture *capture)
+{
+	return capture->logical != NULL && decoder_has_work();
 }
 
 static bool
@@ -117,7 +122,7 @@ advance_logical(TableCapture *capture, const Layout *layout, bool followed)
 {
 	if (layout->problem == PROBLEM_NONE)
 		decoder_start();
-	if (!decoder_catch_up() && layout->problem == PROBLEM_NONE)
+	if (!decoder_is_consistent() && layout->problem == PROBLEM_NONE)
 		return OBSTACLE_WRITERS;
 	logical_capture_set_needs(capture->logical, followed, layout->keyed);
 	return logical_capture_advance(capture->logical) ? OBSTACLE_NONE : OBSTACLE_LOCK;
@@ -303,7 +308,10 @@ table_capture_count(const TableCapture *capture, ChangeCounts *counts)
 	int64 before = counts->added + counts->removed;
 
 	if (capture->logical != NULL)
+	{
 		logical_capture_read(capture->logical, count_change, counts);
+		logical_capture_count_skipped(capture->logical, &counts->added, &counts->removed);
+	}
 	else
 		queue_batch_read(&capture->batch, count_change, counts);
 	counts->added += list_length(capture->new_leaves);

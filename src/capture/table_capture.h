@@ -44,6 +44,7 @@ extern void table_capture_destroy(TableCapture *capture);
 
 /* The steps of a round's first transaction. */
 extern void table_capture_prepare(TableCapture *capture);
+extern bool table_capture_must_decode(const TableCapture *capture);
 extern Obstacle table_capture_collect(TableCapture *capture, const Layout *layout, Oid queue,
 									  bool followed);
 extern bool table_capture_has_layout(const TableCapture *capture, const Layout *layout);

@@ -43,13 +43,16 @@ announce_redefinition(Channel channel)
 	pool_request_round(channel);
 }
 
-/* A prepared transaction wakes nobody when it commits; workers poll for that. */
+/*
+ * A prepared transaction wakes nobody when it commits.  Workers poll for that, so they are started
+ * as it is prepared.
+ */
 static void
 at_transaction_end(XactEvent event, void *arg)
 {
 	ListCell *cell;
 
-	if (event == XACT_EVENT_COMMIT)
+	if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_PREPARE)
 	{
 		foreach(cell, written)
 			announce_write((Channel){lfirst_oid(cell)});

@@ -174,6 +174,15 @@ visit_due_databases(void)
 	return TimestampTzPlusMilliseconds(now, nap);
 }
 
+/* A worker whose process has stopped cannot tell listeners so. */
+static void
+speak_for_silent_workers(void)
+{
+	for (int worker = 0; worker < MAX_WORKERS; worker++)
+		if (pool_worker_is_silent(&cod3_shared->workers[worker], GetCurrentTimestamp()))
+			pool_start_notifier_if_due(worker);
+}
+
 static void
 set_launcher(int code, Datum latch)
 {
@@ -208,6 +217,7 @@ cod3_launcher_main(Datum argument)
 			ConfigReloadPending = false;
 			ProcessConfigFile(PGC_SIGHUP);
 		}
+		speak_for_silent_workers();
 		list_databases();
 		next = visit_due_databases();
 		WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,

@@ -51,6 +51,9 @@
 /* No spare is started for this long after a table got no worker. */
 #define SHORTAGE_MS 60000
 
+/* A worker has this long to withdraw expired verdicts itself.  Notifiers start no more often. */
+#define NOTIFIER_DELAY_MS 1000
+
 /* A worker's argument is its slot's number, plus this many times the slot's generation. */
 #define GENERATION_STEP MAX_WORKERS
 
@@ -216,23 +219,29 @@ worker_argument(int worker)
 }
 
 static bool
-launch_worker(int worker, Oid database)
+start_process(const char *type, const char *function, Datum argument)
 {
 	BackgroundWorker request = {
-		.bgw_name = "cod3 worker",
-		.bgw_type = "cod3 worker",
 		.bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
 		.bgw_start_time = BgWorkerStart_RecoveryFinished,
 		.bgw_restart_time = BGW_NEVER_RESTART,
 		.bgw_library_name = "cod3",
-		.bgw_function_name = "cod3_worker_main",
 		.bgw_extra = COD3_VERSION,
-		.bgw_main_arg = UInt32GetDatum(worker_argument(worker)),
+		.bgw_main_arg = argument,
 	};
 
+	strlcpy(request.bgw_name, type, sizeof(request.bgw_name));
+	strlcpy(request.bgw_type, type, sizeof(request.bgw_type));
+	strlcpy(request.bgw_function_name, function, sizeof(request.bgw_function_name));
+	return RegisterDynamicBackgroundWorker(&request, NULL);
+}
+
+static bool
+launch_worker(int worker, Oid database)
+{
 	ASSERT_LOCKED();
 	Assert(!OidIsValid(cod3_shared->workers[worker].database));
-	if (!RegisterDynamicBackgroundWorker(&request, NULL))
+	if (!start_process("cod3 worker", "cod3_worker_main", UInt32GetDatum(worker_argument(worker))))
 		return false;
 	cod3_shared->workers[worker].database = database;
 	cod3_shared->workers[worker].launched_at = GetCurrentTimestamp();
@@ -415,6 +424,8 @@ add_table(Channel channel)
 	table->loss = LOSS_NONE;
 	pg_atomic_write_u64(&table->dirty_since, GetCurrentTimestamp());
 	pg_atomic_write_u64(&table->behind_since, 0);
+	pg_atomic_write_u64(&table->verdicts_expire_at,
+						TimestampTzPlusMilliseconds(GetCurrentTimestamp(), MAX_VERDICT_AGE_MS));
 	pg_atomic_exchange_u64(&table->key, table_key(channel.relid));
 	keep_a_place_free(false);
 	return table;
@@ -516,6 +527,7 @@ leave_pool(int code, Datum arg)
 	LWLockRelease(&cod3_shared->lock);
 	my_worker = NO_WORKER;
 
+	/* This process still has its place in the server, so a successor needs another. */
 	if (wants_successor)
 	{
 		for (int i = 0; i < nchannels; i++)
@@ -595,6 +607,84 @@ pool_own_tables(void)
 			tables = lappend(tables, table);
 	LWLockRelease(&cod3_shared->lock);
 	return tables;
+}
+
+/* The database of a table whose verdicts had expired by some time, or else InvalidOid. */
+static Oid
+database_if_expired(SharedTable *table, TimestampTz time)
+{
+	if ((TimestampTz) pg_atomic_read_u64(&table->verdicts_expire_at) > time)
+		return InvalidOid;
+	return (Oid) (pg_atomic_read_u64(&table->key) >> 32);
+}
+
+/* Those of the current database, whichever worker has them. */
+List *
+pool_tables_with_expired_verdicts(void)
+{
+	TimestampTz now = GetCurrentTimestamp();
+	List *tables = NIL;
+
+	for (SharedTable *table = cod3_shared->tables; table < tables_end(); table++)
+		if (database_if_expired(table, now) == MyDatabaseId)
+			tables = lappend(tables, table);
+	return tables;
+}
+
+/*
+ * Starts a notifier if a worker has left expired verdicts standing; see worker/verdict_expiry.c.
+ * It allocates nothing and raises no error.  It takes one LWLock, whose holders wait for nothing.
+ */
+void
+pool_start_notifier_if_due(int worker)
+{
+	static TimestampTz started_at[MAX_WORKERS];
+	TimestampTz now = GetCurrentTimestamp();
+	TimestampTz earlier = TimestampTzPlusMilliseconds(now, -NOTIFIER_DELAY_MS);
+
+	if (cod3_shared->workers[worker].notifier != 0 || started_at[worker] > earlier)
+		return;
+	for (SharedTable *table = cod3_shared->tables; table < tables_end(); table++)
+	{
+		if (table->worker != worker || !OidIsValid(database_if_expired(table, earlier)))
+			continue;
+		started_at[worker] = now;
+		start_process("cod3 notifier", "cod3_notifier_main", Int32GetDatum(worker));
+		return;
+	}
+}
+
+static void
+leave_as_notifier(int code, Datum argument)
+{
+	SharedWorker *worker = &cod3_shared->workers[DatumGetInt32(argument)];
+
+	LWLockReleaseAll();
+	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
+	if (worker->notifier == MyProcPid)
+		worker->notifier = 0;
+	LWLockRelease(&cod3_shared->lock);
+}
+
+/*
+ * Returns the database of the worker for which this notifier was started, or InvalidOid if that has
+ * gone.  A notifier may have to wait to connect, and no more must pile up behind it.
+ */
+Oid
+pool_join_as_notifier(Datum argument)
+{
+	SharedWorker *worker;
+	Oid database;
+
+	shared_attach();
+	worker = &cod3_shared->workers[DatumGetInt32(argument)];
+	before_shmem_exit(leave_as_notifier, argument);
+	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
+	database = worker->database;
+	if (OidIsValid(database))
+		worker->notifier = MyProcPid;
+	LWLockRelease(&cod3_shared->lock);
+	return database;
 }
 
 /*

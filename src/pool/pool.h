@@ -9,7 +9,7 @@
 
 #include "pool/shared.h"
 
-/* A healthy worker sends a heartbeat, and polls WAL, far more often than this. */
+/* A healthy worker sends a heartbeat far more often than this. */
 #define SILENCE_SECONDS 2
 
 /* For any backend. */
@@ -21,11 +21,14 @@ extern void pool_mark_dirty(SharedTable *table, TimestampTz since);
 extern bool pool_visit_database(Oid database);
 extern bool pool_worker_never_started(const SharedWorker *worker);
 extern bool pool_worker_is_silent(const SharedWorker *worker, TimestampTz now);
+extern List *pool_tables_with_expired_verdicts(void);
+extern void pool_start_notifier_if_due(int worker);
 
 /* For workers. */
 extern int my_worker;
 
 extern Oid pool_join(Datum argument);
+extern Oid pool_join_as_notifier(Datum argument);
 extern bool pool_leave_if_idle(void);
 extern void pool_heartbeat(void);
 extern bool pool_must_give_way(void);

@@ -43,6 +43,8 @@ initialize_area(void *area)
 		pg_atomic_init_u32(&table->requested, 0);
 		pg_atomic_init_u64(&table->dirty_since, 0);
 		pg_atomic_init_u64(&table->behind_since, 0);
+		pg_atomic_init_u64(&table->verdicts_expire_at, DT_NOEND);
+		pg_atomic_init_u32(&table->withdrawals, 0);
 	}
 }
 

@@ -46,8 +46,8 @@ typedef struct SharedWorker
 	Latch *volatile latch;	 /* may be read without the lock: a stale latch is harmless */
 	volatile bool dismissed; /* is it to leave, as a spare whose place is needed? */
 	volatile uint32
-		heartbeat_at;		/* in seconds, since a signal handler writes it without the lock */
-	TimestampTz decoded_at; /* when it was last level with WAL; 0 if it decodes none */
+		heartbeat_at;		 /* in seconds, since a signal handler writes it without the lock */
+	volatile pid_t notifier; /* the one that runs for it, or 0 */
 
 	/* When its present transaction last began to read rows, or 0, and for which monitor's slot. */
 	TimestampTz reading_since;
@@ -106,7 +106,18 @@ typedef struct SharedTable
 	pg_atomic_uint64 export_until; /* rounds begun before then store their snapshots */
 	pg_atomic_uint64 dirty_since;  /* the first commit since the last round began, or 0 */
 	pg_atomic_uint64 behind_since; /* the first that is read but not yet published, or 0 */
+
+	/* See worker/verdict_expiry.c. */
+	pg_atomic_uint64 verdicts_expire_at; /* DT_NOEND if none is left to expire */
+	pg_atomic_uint32 withdrawals;
 } SharedTable;
+
+/*
+ * Many changes wake no worker, so even an idle table has a round at least this often.  A monitor
+ * whose last one is overdue counts as behind since then.
+ */
+#define MAX_POLL_MS 4000
+#define ROUND_OVERDUE_MS (MAX_POLL_MS + 2000)
 
 /* A watch that has gone unchecked for this long is no longer said to hold. */
 #define MAX_VERDICT_AGE_MS 10000
@@ -131,8 +142,9 @@ typedef struct MonitorStatus
 	int32 revision;
 	MonitorState state;
 	MonitorPhase phase;
-	double progress; /* of the phase */
-	uint64 served;	 /* the published answer covers all commits before this ticket */
+	double progress;		  /* of the phase */
+	uint64 served;			  /* the published answer covers all commits before this ticket */
+	TimestampTz concluded_at; /* when a round last made it current, or else when it was claimed */
 
 	bool held_up;  /* is its round suspended by another monitor's long work? */
 	bool retrying; /* has it failed, and is it trying again with little hope, so that nobody waits?

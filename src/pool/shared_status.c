@@ -33,6 +33,7 @@ static void
 view_worker(MonitorView *view, const SharedWorker *worker, const SharedMonitor *monitor)
 {
 	TimestampTz now = GetCurrentTimestamp();
+	TimestampTz concluded_at = view->status.concluded_at;
 	bool reads_long = worker->reading_since != 0 &&
 					  TimestampDifferenceExceeds(worker->reading_since, now, LONG_READ_MS);
 
@@ -44,10 +45,11 @@ view_worker(MonitorView *view, const SharedWorker *worker, const SharedMonitor *
 	else if (view->status.held_up || (reads_long && !view->reading))
 		view->obstacle = OBSTACLE_BUSY;
 
-	/* WAL that it has not decoded may hold anyone's commits. */
-	if (view->behind_since == 0 &&
-		TimestampDifferenceExceeds(worker->decoded_at, now, SILENCE_SECONDS * 1000))
-		view->behind_since = worker->decoded_at;
+	/* Only a round that concludes shows that nothing has changed unannounced. */
+	if (monitor != NULL && (view->behind_since == 0 || view->behind_since > concluded_at) &&
+		(view->obstacle == OBSTACLE_STOPPED ||
+		 TimestampDifferenceExceeds(concluded_at, now, ROUND_OVERDUE_MS)))
+		view->behind_since = concluded_at;
 }
 
 MonitorView
@@ -120,7 +122,10 @@ pool_claim_monitor(const pg_uuid_t *id, bool logical, MonitorStatus *status)
 	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
 	monitor = find_monitor(id, logical);
 	if (monitor == NULL && (monitor = find_spare_monitor()) != NULL)
-		*monitor = (SharedMonitor){.database = MyDatabaseId, .id = *id, .logical = logical};
+		*monitor = (SharedMonitor){.database = MyDatabaseId,
+								   .id = *id,
+								   .logical = logical,
+								   .status.concluded_at = GetCurrentTimestamp()};
 	if (monitor != NULL)
 	{
 		monitor->worker = my_worker;
@@ -157,14 +162,5 @@ pool_show_reading(const SharedMonitor *monitor)
 	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
 	worker->reading_since = monitor != NULL ? GetCurrentTimestamp() : 0;
 	worker->reading_for = monitor != NULL ? (int) (monitor - cod3_shared->monitors) : 0;
-	LWLockRelease(&cod3_shared->lock);
-}
-
-/* This worker has decoded all commits before a time.  With 0, it has ceased to decode. */
-void
-pool_show_decoded(TimestampTz time)
-{
-	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
-	cod3_shared->workers[my_worker].decoded_at = time;
 	LWLockRelease(&cod3_shared->lock);
 }

@@ -25,6 +25,5 @@ extern SharedMonitor *pool_claim_monitor(const pg_uuid_t *id, bool logical, Moni
 extern void pool_report_monitor(SharedMonitor *monitor, const MonitorStatus *status);
 extern void pool_release_monitor(SharedMonitor *monitor);
 extern void pool_show_reading(const SharedMonitor *monitor);
-extern void pool_show_decoded(TimestampTz time);
 
 #endif

@@ -6,6 +6,10 @@
  * takes its snapshot, and shows that reading once it has published.  The worker never waits for
  * a lock, so the deadlock detector cannot see it; instead it names what holds it up, and the
  * waiter decides.
+ *
+ * A round clears its table's obstacle before it reads rows, and may then meet the same one again.
+ * So a waiter counts from the first round that it saw come to nothing, and gives up whenever it
+ * finds an obstacle once its patience has run out.
  */
 #include "compat.h"
 
@@ -14,7 +18,8 @@
 #include "catalog/pg_inherits.h"
 #include "miscadmin.h"
 #include "pgstat.h"
-#include "storage/lock.h"
+#include "storage/proc.h"
+#include "storage/procarray.h"
 #include "utils/timestamp.h"
 
 #include "pool/pool.h"
@@ -37,9 +42,15 @@ typedef struct Waiter
 	const Definition *definition;
 	uint64 ticket;
 	int launches;
+	bool blocks_worker; /* was the worker seen to wait for a lock of this transaction? */
+
+	/* As last seen. */
 	Obstacle obstacle;
 	pid_t blocker;
-	TimestampTz obstructed_since; /* 0 while there is no obstacle */
+	pid_t reader; /* the worker, while it reads rows for this monitor; or 0 */
+
+	TimestampTz obstructed_since; /* or 0 */
+	bool round_failed;			  /* has a round come to nothing since then? */
 } Waiter;
 
 /* Has this transaction written or altered the table or a partition, or locked out those who do? */
@@ -78,6 +89,13 @@ start_waiting(Oid relid, const Definition *definition)
 	return waiter;
 }
 
+/* The other obstacles only delay a round. */
+static bool
+ends_round(Obstacle obstacle)
+{
+	return obstacle == OBSTACLE_LOCK || obstacle == OBSTACLE_ERROR || obstacle == OBSTACLE_LOSS;
+}
+
 /* Looks once.  Returns whether the answer is fresh, and otherwise notes any obstacle. */
 static bool
 look(Waiter *waiter)
@@ -93,16 +111,37 @@ look(Waiter *waiter)
 		view.obstacle = OBSTACLE_NONE;
 	}
 
-	if (view.obstacle != OBSTACLE_NONE)
-	{
-		waiter->obstacle = view.obstacle;
-		waiter->blocker = view.blocker;
-		if (waiter->obstructed_since == 0)
-			waiter->obstructed_since = GetCurrentTimestamp();
-	}
-	else
+	waiter->obstacle = view.obstacle;
+	waiter->blocker = view.blocker;
+	waiter->reader = view.reading ? view.worker_pid : 0;
+	waiter->round_failed |= ends_round(view.obstacle);
+	if (view.obstacle == OBSTACLE_NONE && !waiter->round_failed)
 		waiter->obstructed_since = 0;
+	else if (waiter->obstructed_since == 0)
+		waiter->obstructed_since = GetCurrentTimestamp();
 	return false;
+}
+
+/* Does a process wait for one of this session's locks?  With 0, does any? */
+static bool
+waits_for_me(pid_t pid)
+{
+	Catalog catalog = catalog_open(NULL);
+	List *rows = catalog_query("SELECT FROM pg_locks WHERE NOT granted AND $2 IN (pid, 0)"
+							   " AND $1 = ANY (pg_blocking_pids(pid))",
+							   int_parameter(MyProcPid), int_parameter(pid));
+
+	catalog_close(&catalog);
+	return rows != NIL;
+}
+
+/* A filter's function may wait for a lock, briefly, and only that shows whose it is. */
+static bool
+reader_waits_for_me(const Waiter *waiter)
+{
+	const PGPROC *reader = BackendPidGetProc(waiter->reader);
+
+	return reader != NULL && reader->waitLock != NULL && waits_for_me(waiter->reader);
 }
 
 /* Waits until the answer is fresh, or one obstacle or another has lasted for so long. */
@@ -113,6 +152,7 @@ wait_with_patience(Waiter *waiter, int milliseconds)
 	Freshness freshness = FRESH;
 
 	waiter->obstructed_since = 0;
+	waiter->round_failed = false;
 	ConditionVariablePrepareToSleep(&cod3_shared->round_ended);
 	while (freshness == FRESH && !look(waiter))
 	{
@@ -121,9 +161,10 @@ wait_with_patience(Waiter *waiter, int milliseconds)
 		if (TimestampDifferenceExceeds(checked_at, now, LOOK_MS))
 		{
 			checked_at = now;
+			waiter->blocks_worker = waiter->blocks_worker || reader_waits_for_me(waiter);
 			if (!definition_is_current(waiter->definition))
 				freshness = FRESHNESS_REDEFINED;
-			else if (waiter->obstructed_since != 0 &&
+			else if (waiter->obstacle != OBSTACLE_NONE &&
 					 TimestampDifferenceExceeds(waiter->obstructed_since, now, milliseconds))
 				freshness = FRESHNESS_UNAVAILABLE;
 		}
@@ -189,19 +230,6 @@ freshness_try_or_warn(Oid relid, const Definition *definition, const char *what)
 	return freshness;
 }
 
-/* Whoever that is may be what the worker waits for. */
-static bool
-someone_waits_for_me(void)
-{
-	Catalog catalog = catalog_open(NULL);
-	List *rows = catalog_query("SELECT FROM pg_locks WHERE NOT granted"
-							   " AND $1 = ANY (pg_blocking_pids(pid))",
-							   int_parameter(MyProcPid));
-
-	catalog_close(&catalog);
-	return rows != NIL;
-}
-
 static void
 refuse_to_wait(const Definition *definition, const char *detail, const char *hint)
 {
@@ -219,8 +247,9 @@ refuse_if_hopeless(const Waiter *waiter, bool waited_long)
 	const Definition *definition = waiter->definition;
 	bool by_lock = waiter->obstacle == OBSTACLE_LOCK || waiter->obstacle == OBSTACLE_WRITERS;
 
-	if (by_lock && (waiter->blocker == MyProcPid || holds_write_lock(waiter->channel.relid) ||
-					(waited_long && someone_waits_for_me())))
+	/* Whoever waits for this session may be what the worker waits for. */
+	if (by_lock && (waiter->blocker == MyProcPid || waiter->blocks_worker ||
+					holds_write_lock(waiter->channel.relid) || (waited_long && waits_for_me(0))))
 		refuse_to_wait(definition, "Its worker is held up by this transaction.",
 					   "Commit first, or call cod3_fds(), which then computes the answer itself.");
 	if (waited_long && waiter->obstacle == OBSTACLE_NO_WORKER)

@@ -160,16 +160,13 @@ publish_pipeline(Pipeline *pipeline, const Definition *definition)
 	return state.written;
 }
 
-/* Tells readers who cannot see the worker that it has stopped checking.  "pipeline" may be NULL. */
+/* Has the stages whose results can be withdrawn publish them again. */
 void
-publish_doubt(Pipeline *pipeline, const Definition *definition, const char *reason)
+publish_note_withdrawal(Pipeline *pipeline)
 {
 	ListCell *cell;
 
-	for (const StageKind *const *kind = stage_kinds; *kind != NULL; kind++)
-		if ((*kind)->publish_doubt != NULL)
-			(*kind)->publish_doubt(definition, reason);
-	foreach(cell, pipeline != NULL ? pipeline->filled.stages : NIL)
+	foreach(cell, pipeline->filled.stages)
 	{
 		Stage *stage = lfirst(cell);
 
@@ -182,7 +179,9 @@ void
 publish_error(const Definition *definition, const ErrorData *error)
 {
 	published_store_error(definition, error);
-	publish_doubt(NULL, definition, "the monitor has failed");
+	for (const StageKind *const *kind = stage_kinds; *kind != NULL; kind++)
+		if ((*kind)->publish_doubt != NULL)
+			(*kind)->publish_doubt(definition, "the monitor has failed");
 }
 
 /* Deletes what a monitor has published, so that all is written anew.  "pipeline" may be NULL. */

@@ -171,3 +171,21 @@ watch_publish_verdict(const Watch *watch, const Verdict *verdict)
 		rule_kind_of(watch->rule)->merge_verdict(&merged, watch_read_verdict(watch));
 	store_verdict(watch, &merged);
 }
+
+/*
+ * Makes a verdict that holds unknown.  This needs no lock on the definitions.  Returns false if
+ * another transaction has the verdict locked.
+ */
+bool
+watch_withdraw_verdict(const Watch *watch, const char *reason)
+{
+	const Verdict *stored = watch_read_verdict(watch);
+
+	if (stored == NULL || !stored->known || !stored->holds)
+		return true;
+	if (catalog_query("SELECT FROM cod3.verdict WHERE watch = $1 AND holds FOR UPDATE SKIP LOCKED",
+					  uuid_parameter(&watch->id)) == NIL)
+		return false;
+	watch_publish_verdict(watch, &(Verdict){.reason = pstrdup(reason)});
+	return true;
+}

@@ -28,6 +28,7 @@ extern Watch *watch_find(Oid relid, const char *name, const char **monitor);
 extern void watch_store(const pg_uuid_t *monitor, const Watch *watch);
 extern void watch_delete(const Watch *watch);
 extern Verdict *watch_read_verdict(const Watch *watch);
+extern bool watch_withdraw_verdict(const Watch *watch, const char *reason);
 extern void watch_publish_verdict(const Watch *watch, const Verdict *verdict);
 
 #endif

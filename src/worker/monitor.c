@@ -181,25 +181,31 @@ typedef struct Attempt
 	Step step;
 } Attempt;
 
+/* Someone may have been waiting through the steps of other monitors, so each begins with a poll. */
 static void
 run_step(void *arg)
 {
 	const Attempt *attempt = arg;
 	Monitor *monitor = attempt->monitor;
+	const Layout *layout = monitor->layout;
 	Identity identity;
 
-	if (monitor->layout == NULL)
+	monitor->poll(monitor);
+	if (layout == NULL)
 	{
+		if (IsTransactionState())
+			watchdog_arm(NULL);
 		attempt->step(monitor);
+		watchdog_disarm();
 		return;
 	}
-	identity = identity_assume(monitor->layout->owner);
+	identity = identity_assume(layout->owner);
 	pool_show_reading(monitor->shared);
-	watchdog_arm(pool_find_table((Channel){monitor->layout->relid, monitor->layout->logical}));
+	watchdog_arm(pool_find_table((Channel){layout->relid, layout->logical}));
 	attempt->step(monitor);
 	watchdog_disarm();
 	identity_restore(&identity);
-	refuse_newly_attached_partitions(monitor->layout);
+	refuse_newly_attached_partitions(layout);
 }
 
 /* Runs a step and returns its error, or NULL.  With a layout, it runs as the table's owner. */
@@ -209,14 +215,14 @@ attempt(Monitor *monitor, const Layout *layout, Step step)
 	ErrorData *error;
 
 	monitor->layout = layout;
-	monitor->step_began_at = monitor->looked_up_at = monitor->rechecked_at = GetCurrentTimestamp();
+	monitor->step_began_at = monitor->rechecked_at = GetCurrentTimestamp();
 	error = subtransaction_try(run_step, &(Attempt){monitor, step}, monitor->context);
 	monitor->layout = NULL;
 
 	/* A function may have turned the cancellation into an error of its own. */
 	if (watchdog_reset())
 	{
-		error->sqlerrcode = ERRCODE_QUERY_CANCELED;
+		error->sqlerrcode = ERRCODE_LOCK_NOT_AVAILABLE;
 		error->message =
 			MemoryContextStrdup(monitor->context, "a long call was in the way of other work");
 	}
@@ -338,14 +344,15 @@ prepare_step(Monitor *monitor)
 
 /*
  * Resolves the definition against the table, as far as that is not done or no longer stands.
- * "requested" tells whether someone is waiting for an answer.
+ * "requested" tells whether someone is waiting for an answer.  Returns false if it had to give way.
  */
-void
+bool
 monitor_prepare(Monitor *monitor, const Layout *layout, bool requested)
 {
 	Retry retry =
 		monitor->error != NULL ? retry_decide(&monitor->failure, requested) : RETRY_NOT_YET;
 	ErrorData *error;
+	bool gave_way;
 
 	if (retry != RETRY_NOT_YET)
 		monitor->status.retrying = retry == RETRY_UNAWAITED;
@@ -355,12 +362,14 @@ monitor_prepare(Monitor *monitor, const Layout *layout, bool requested)
 		monitor_discard(monitor);
 	if (monitor->error != NULL || (monitor->pipeline != NULL && !monitor->stages_differ &&
 								   !pipeline_has_outdated_stage(monitor->pipeline, layout->owner)))
-		return;
+		return true;
 	error = attempt(monitor, layout, prepare_step);
+	gave_way = error != NULL && is_interruption(error);
 	if (error != NULL && monitor_is_built(monitor))
 		rebuild_after(monitor, error);
 	else if (error != NULL)
 		fail(monitor, error);
+	return !gave_way;
 }
 
 static void
@@ -415,7 +424,6 @@ fill_step(Monitor *monitor)
 {
 	Pipeline *pipeline = monitor->pipeline;
 
-	monitor->status.phase = PHASE_SCANNING;
 	if (!pipeline->may_publish)
 		monitor->status.state = MONITOR_BUILDING;
 	monitor->expected_rows = estimate_rows(monitor->layout, monitor->definition->window.rows);
@@ -440,9 +448,12 @@ fill_step(Monitor *monitor)
 bool
 monitor_fill(Monitor *monitor, const Layout *layout)
 {
-	ErrorData *error = attempt(monitor, layout, fill_step);
-	bool gave_way = error != NULL && is_interruption(error);
+	ErrorData *error;
+	bool gave_way;
 
+	monitor->status.phase = PHASE_SCANNING;
+	error = attempt(monitor, layout, fill_step);
+	gave_way = error != NULL && is_interruption(error);
 	if (error == NULL)
 	{
 		if (!pipeline_admit_waiting(monitor->pipeline))
@@ -568,15 +579,23 @@ monitor_publish(Monitor *monitor, const bytea *exported_snapshot)
 	publish_step(monitor);
 }
 
-/* Needs a transaction that holds the table's definitions still. */
+/* After some or all of the verdicts that held were withdrawn; see verdict_expiry.c. */
 void
-monitor_withdraw_verdicts(Monitor *monitor)
+monitor_note_withdrawal(Monitor *monitor, bool of_all)
 {
-	Catalog catalog = catalog_open(NULL);
+	if (monitor->pipeline != NULL)
+		publish_note_withdrawal(monitor->pipeline);
+	monitor->verdicts_withdrawn = of_all;
+}
 
-	if (definition_is_current(monitor->definition))
-		publish_doubt(monitor->pipeline, monitor->definition, "the monitor is held up");
-	catalog_close(&catalog);
+/* DT_NOEND if it has none that could be said to hold. */
+TimestampTz
+monitor_verdicts_expire_at(const Monitor *monitor)
+{
+	if (monitor->definition->watches == NIL || monitor->verdicts_withdrawn ||
+		monitor->status.state == MONITOR_FAILED || monitor->status.retrying)
+		return DT_NOEND;
+	return TimestampTzPlusMilliseconds(monitor->status.concluded_at, MAX_VERDICT_AGE_MS);
 }
 
 /*
@@ -598,7 +617,7 @@ monitor_conclude(Monitor *monitor, uint64 ticket)
 	if (current)
 	{
 		monitor->error_published = true;
-		monitor->unchecked_since = 0;
+		monitor->status.concluded_at = GetCurrentTimestamp();
 		monitor->verdicts_withdrawn = false;
 		if (monitor->error != NULL || monitor_is_complete(monitor))
 			monitor->status.served = ticket;

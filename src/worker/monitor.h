@@ -36,10 +36,9 @@ typedef struct Monitor
 	bool error_published;
 	Failure failure;
 
-	TimestampTz build_began_at;	 /* 0 unless a build is under way */
-	int64 build_ms;				 /* of the last build that ended, with its search */
-	TimestampTz unchecked_since; /* the first round that has yet to make it current, or 0 */
-	bool verdicts_withdrawn;
+	TimestampTz build_began_at; /* 0 unless a build is under way */
+	int64 build_ms;				/* of the last build that ended, with its search */
+	bool verdicts_withdrawn;	/* since a round last made it current? */
 
 	/* The step under way. */
 	const Layout *layout; /* NULL unless it reads the table */
@@ -53,7 +52,6 @@ typedef struct Monitor
 
 	/* For "poll". */
 	TimestampTz step_began_at;
-	TimestampTz looked_up_at;
 	TimestampTz rechecked_at;
 	bool obsolete;
 } Monitor;
@@ -65,6 +63,8 @@ extern void monitor_destroy(Monitor *monitor);
 extern void monitor_start_afresh(Monitor *monitor);
 extern void monitor_lose_changes(Monitor *monitor, Loss loss);
 extern void monitor_report(Monitor *monitor);
+extern void monitor_note_withdrawal(Monitor *monitor, bool of_all);
+extern TimestampTz monitor_verdicts_expire_at(const Monitor *monitor);
 
 static inline bool
 monitor_is_built(const Monitor *monitor)
@@ -80,13 +80,12 @@ monitor_is_complete(const Monitor *monitor)
 }
 
 /* The steps of a round.  When one meets an error, the monitor fails or is discarded. */
-extern void monitor_prepare(Monitor *monitor, const Layout *layout, bool requested);
+extern bool monitor_prepare(Monitor *monitor, const Layout *layout, bool requested);
 extern void monitor_apply(Monitor *monitor, const Layout *layout, const TableCapture *capture);
 extern bool monitor_fill(Monitor *monitor, const Layout *layout);
 extern void monitor_settle(Monitor *monitor);
 extern bool monitor_must_publish(const Monitor *monitor, const bytea *exported_snapshot);
 extern void monitor_publish(Monitor *monitor, const bytea *exported_snapshot);
-extern void monitor_withdraw_verdicts(Monitor *monitor);
 extern bool monitor_conclude(Monitor *monitor, uint64 ticket);
 
 #endif

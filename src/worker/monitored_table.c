@@ -65,8 +65,9 @@ discard_monitors(MonitoredTable *table)
 
 /* After an error.  A table that had only to publish can simply try that again. */
 void
-table_fail(MonitoredTable *table, const ErrorData *error)
+table_fail(MonitoredTable *table, ErrorData *error)
 {
+	worker_log_error(error, &table->last_error);
 	if (table->phase == TABLE_READ)
 	{
 		discard_monitors(table);
@@ -201,6 +202,36 @@ follow_definitions(MonitoredTable *table, const List *definitions)
 	return list_length(table->monitors) == list_length(definitions);
 }
 
+/* Takes note of any withdrawal of the verdicts, and shows when those that stand will expire. */
+static void
+follow_verdict_expiry(MonitoredTable *table)
+{
+	SharedTable *shared = table->shared;
+	uint32 withdrawals = pg_atomic_fetch_add_u32(&shared->withdrawals, 0);
+	bool none_is_left = (TimestampTz) pg_atomic_read_u64(&shared->verdicts_expire_at) == DT_NOEND;
+	TimestampTz expiry = DT_NOEND;
+	ListCell *cell;
+
+	foreach(cell, table->monitors)
+	{
+		Monitor *monitor = lfirst(cell);
+
+		if (withdrawals != table->withdrawals)
+			monitor_note_withdrawal(monitor, none_is_left);
+		expiry = Min(expiry, monitor_verdicts_expire_at(monitor));
+	}
+	table->withdrawals = withdrawals;
+	pg_atomic_write_u64(&shared->verdicts_expire_at, expiry);
+}
+
+/* After a monitor's step had to give way.  The round then counts as blocked. */
+static void
+note_wasted_step(MonitoredTable *table, const Monitor *monitor)
+{
+	table->wasted_ms +=
+		Max(1, TimestampDifferenceMilliseconds(monitor->step_began_at, GetCurrentTimestamp()));
+}
+
 /* Prepares the monitors that need it, and returns the columns that they all read. */
 static Bitmapset *
 prepare_monitors(MonitoredTable *table, const Layout *layout)
@@ -212,7 +243,8 @@ prepare_monitors(MonitoredTable *table, const Layout *layout)
 	{
 		Monitor *monitor = lfirst(cell);
 
-		monitor_prepare(monitor, layout, table->requested);
+		if (!monitor_prepare(monitor, layout, table->requested))
+			note_wasted_step(table, monitor);
 		if (monitor->pipeline != NULL)
 			attnums = bms_add_members(attnums, monitor->pipeline->stored_attnums);
 	}
@@ -285,28 +317,27 @@ apply_changes(MonitoredTable *table, const Layout *layout, TimestampTz now)
 static RoundOutcome
 fill_monitors(MonitoredTable *table, const Layout *layout)
 {
-	RoundOutcome outcome = ROUND_DONE;
 	ListCell *cell;
 
 	foreach(cell, table->monitors)
 	{
 		Monitor *monitor = lfirst(cell);
 
-		if (monitor->pipeline == NULL || monitor_is_complete(monitor) || outcome != ROUND_DONE)
+		if (monitor->pipeline == NULL || monitor_is_complete(monitor))
 			continue;
 		if (table->capture->writers != NIL)
-			outcome = table_blocked(table, OBSTACLE_WRITERS);
-		else if (!monitor_fill(monitor, layout))
-			outcome = table_blocked(table, OBSTACLE_LOCK);
+			return table_blocked(table, OBSTACLE_WRITERS);
+		if (!monitor_fill(monitor, layout))
+			note_wasted_step(table, monitor);
 	}
-	return outcome;
+	return table->wasted_ms > 0 ? table_blocked(table, OBSTACLE_LOCK) : ROUND_DONE;
 }
 
-/* Those of the table's monitors that have the layout's kind of capture. */
+/* Those of the table's monitors that have the layout's kind of capture.  NULL is the present. */
 static List *
-read_definitions(const Layout *layout)
+read_definitions(const Layout *layout, Snapshot snapshot)
 {
-	Catalog catalog = catalog_open(GetActiveSnapshot());
+	Catalog catalog = catalog_open(snapshot);
 	List *definitions = definitions_of_table(layout->relid);
 	ListCell *cell;
 
@@ -323,12 +354,23 @@ read_definitions(const Layout *layout)
 	return definitions;
 }
 
-static void
-empty_queue(Oid queue, Oid relid)
+/*
+ * For a table that has no monitor in the round's snapshot.  One may be on its way in a prepared
+ * transaction, which holds the lock on the definitions and will wake nobody when it commits.
+ */
+static RoundOutcome
+finish_unmonitored(MonitoredTable *table, const Layout *layout, Oid queue)
 {
-	QueueBatch batch = queue_batch_find(queue, relid);
+	capture_turn_off(table->shared);
+	if (!layout->logical)
+	{
+		QueueBatch batch = queue_batch_find(queue, layout->relid);
 
-	queue_batch_remove(&batch);
+		queue_batch_remove(&batch);
+	}
+	if (!definitions_try_to_hold_still(layout->relid))
+		return ROUND_DONE;
+	return read_definitions(layout, NULL) != NIL ? ROUND_AGAIN : ROUND_LAST;
 }
 
 /* This must come before the round takes its snapshot, which then sees all that was announced. */
@@ -336,12 +378,9 @@ void
 table_begin_round(MonitoredTable *table)
 {
 	SharedTable *shared = table->shared;
-	ListCell *cell;
 
 	Assert(table->phase == TABLE_IDLE);
-	foreach(cell, table->monitors)
-		if (((Monitor *) lfirst(cell))->unchecked_since == 0)
-			((Monitor *) lfirst(cell))->unchecked_since = GetCurrentTimestamp();
+	table->wasted_ms = 0;
 	shared->redefined = false;
 	table->requested |= pg_atomic_exchange_u32(&shared->requested, false) != 0;
 	if (pg_atomic_read_u64(&shared->behind_since) == 0)
@@ -369,19 +408,15 @@ table_drop_monitors(MonitoredTable *table)
 RoundOutcome
 table_read(MonitoredTable *table, const Layout *layout, Oid queue, TimestampTz now, bool may_build)
 {
-	List *definitions = read_definitions(layout);
+	List *definitions = read_definitions(layout, GetActiveSnapshot());
 	bool all_placed = follow_definitions(table, definitions);
 	RoundOutcome outcome;
 	Obstacle obstacle;
 
 	Assert(table->phase == TABLE_IDLE);
+	follow_verdict_expiry(table);
 	if (definitions == NIL)
-	{
-		capture_turn_off(table->shared);
-		if (!layout->logical)
-			empty_queue(queue, layout->relid);
-		return ROUND_LAST;
-	}
+		return finish_unmonitored(table, layout, queue);
 	if (!may_build && !table_has_only_changes_to_read(table))
 		return ROUND_AGAIN;
 	pgstat_report_activity(STATE_RUNNING,
@@ -427,10 +462,11 @@ table_settle(MonitoredTable *table)
 }
 
 bool
-table_must_publish(const MonitoredTable *table)
+table_must_publish(MonitoredTable *table)
 {
 	ListCell *cell;
 
+	follow_verdict_expiry(table);
 	foreach(cell, table->monitors)
 		if (monitor_must_publish(lfirst(cell), table->exported_snapshot))
 			return true;
@@ -463,6 +499,8 @@ table_conclude(MonitoredTable *table)
 	table->phase = TABLE_IDLE;
 	foreach(cell, table->monitors)
 		all_current &= monitor_conclude(lfirst(cell), table->ticket);
+	follow_verdict_expiry(table);
+	table->last_error = 0;
 	if (all_current)
 	{
 		table->requested = false;
@@ -470,39 +508,4 @@ table_conclude(MonitoredTable *table)
 	}
 	else if (table->outcome == ROUND_DONE)
 		table->outcome = ROUND_AGAIN;
-}
-
-static bool
-has_overdue_verdicts(const Monitor *monitor)
-{
-	return monitor->definition->watches != NIL && !monitor->verdicts_withdrawn &&
-		   monitor->error == NULL && !monitor->status.retrying && monitor->unchecked_since != 0 &&
-		   TimestampDifferenceExceeds(monitor->unchecked_since, GetCurrentTimestamp(),
-									  MAX_VERDICT_AGE_MS);
-}
-
-/*
- * Listeners and standbys cannot see that rounds keep coming to nothing, so they are told that the
- * verdicts are unknown.  If that raises an error as well, it is not tried again for as long.
- */
-void
-table_withdraw_overdue_verdicts(MonitoredTable *table)
-{
-	ListCell *cell;
-
-	foreach(cell, table->monitors)
-	{
-		Monitor *monitor = lfirst(cell);
-		bool can_write;
-
-		if (!has_overdue_verdicts(monitor))
-			continue;
-		monitor->unchecked_since = GetCurrentTimestamp();
-		can_write = worker_transaction_begin(NULL) &&
-					definitions_try_to_hold_still(table->capture->channel.relid);
-		if (can_write)
-			monitor_withdraw_verdicts(monitor);
-		worker_transaction_commit();
-		monitor->verdicts_withdrawn = can_write;
-	}
 }

@@ -38,6 +38,9 @@ typedef struct MonitoredTable
 	bool requested; /* does someone wait for it? */
 	uint64 ticket;
 	bytea *exported_snapshot; /* the one that it was read with, if cod3_verify wants that */
+	int64 wasted_ms;		  /* in its last reading, on work that had to give way */
+	uint32 withdrawals;		  /* of its verdicts, as far as its monitors know of them */
+	uint32 last_error;		  /* for worker_log_error */
 
 	/* For round.c. */
 	struct Round *round; /* that it is in, or NULL */
@@ -55,20 +58,19 @@ extern void monitored_table_destroy(MonitoredTable *table);
 extern bool table_has_only_changes_to_read(const MonitoredTable *table);
 extern void table_show_held_up(MonitoredTable *table, bool held_up, const Monitor *except);
 extern void table_follow_settings(MonitoredTable *table);
-extern void table_withdraw_overdue_verdicts(MonitoredTable *table);
 
 /* The steps of a round, in order. */
 extern void table_begin_round(MonitoredTable *table);
 extern RoundOutcome table_read(MonitoredTable *table, const Layout *layout, Oid queue,
 							   TimestampTz now, bool may_build);
 extern void table_settle(MonitoredTable *table);
-extern bool table_must_publish(const MonitoredTable *table);
+extern bool table_must_publish(MonitoredTable *table);
 extern bool table_publish(MonitoredTable *table);
 extern void table_conclude(MonitoredTable *table);
 
 /* The ways in which they can end early. */
 extern RoundOutcome table_blocked(MonitoredTable *table, Obstacle obstacle);
 extern RoundOutcome table_drop_monitors(MonitoredTable *table);
-extern void table_fail(MonitoredTable *table, const ErrorData *error);
+extern void table_fail(MonitoredTable *table, ErrorData *error);
 
 #endif

@@ -19,7 +19,9 @@
  * The snapshot.  A snapshot from before a table was rewritten sees none of its rows, so it is taken
  * after the first table has been locked.  The other tables are locked later, and are read only if
  * their layout is still what it was in their last round.  The snapshot was taken between these two
- * looks at the layout, and so it is as good as one that was taken under the lock.
+ * looks at the layout, and so it is as good as one that was taken under the lock.  WAL must be
+ * decoded after the snapshot, which may take any time.  So for that the first table too is
+ *unlocked, and is then locked and looked at again.
  *
  * Errors.  Each table is read, and later published, in a subtransaction, and an error there fails
  * only that table.  Changes leave the queue as soon as they are read, and are then only in the
@@ -45,6 +47,7 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
+#include "capture/decoder.h"
 #include "pool/shared_status.h"
 #include "support/subtransaction.h"
 #include "worker/round.h"
@@ -115,36 +118,31 @@ typedef struct TableStep
 	MonitoredTable *table;
 } TableStep;
 
-/* Only an error that is being handled can be logged as one. */
-static void
-log_error(ErrorData *error)
-{
-	MemoryContext caller = CurrentMemoryContext;
-
-	PG_TRY();
-	{
-		ReThrowError(error);
-	}
-	PG_CATCH();
-	{
-		MemoryContextSwitchTo(caller);
-		EmitErrorReport();
-		FlushErrorState();
-	}
-	PG_END_TRY();
-}
-
 /* Runs a step in a subtransaction, so that an error fails only its table. */
 static void
 try_step(Round *round, MonitoredTable *table, void (*step)(void *arg))
 {
 	ErrorData *error = subtransaction_try(step, &(TableStep){round, table}, CurrentMemoryContext);
 
-	if (error == NULL)
-		return;
-	if (error->sqlerrcode != ERRCODE_LOCK_NOT_AVAILABLE)
-		log_error(error);
-	table_fail(table, error);
+	if (error != NULL)
+		table_fail(table, error);
+}
+
+/* Returns NULL if the lock is not free.  The first lock of a round gives it its snapshot. */
+static Layout *
+lock_table(Round *round, MonitoredTable *table)
+{
+	Layout *layout = layout_lock(table->capture->channel, round->extension.capture_function, false);
+
+	if (layout == NULL)
+		return NULL;
+	if (round->snapshot == NULL)
+	{
+		round->snapshot = RegisterSnapshotOnOwner(GetActiveSnapshot(), TopTransactionResourceOwner);
+		round->now = GetCurrentTimestamp();
+	}
+	PopActiveSnapshot();
+	return layout;
 }
 
 static void
@@ -153,26 +151,26 @@ read_table(void *arg)
 	Round *round = ((TableStep *) arg)->round;
 	MonitoredTable *table = ((TableStep *) arg)->table;
 	bool is_first = round->snapshot == NULL;
-	Layout *layout;
+	const Layout *first_look;
+	const Layout *layout;
 
 	if (is_first)
 		table_capture_prepare(table->capture);
-	layout = layout_lock(table->capture->channel, round->extension.capture_function, false);
+	layout = first_look = lock_table(round, table);
+	if (layout != NULL && table_capture_must_decode(table->capture))
+	{
+		LockReleaseCurrentOwner(NULL, 0);
+		decoder_catch_up();
+		layout = lock_table(round, table);
+	}
+
 	if (layout == NULL)
 		table->outcome = table_blocked(table, OBSTACLE_LOCK);
-	else
+	else if (is_first ? layouts_are_equal(first_look, layout)
+					  : table_capture_has_layout(table->capture, layout))
 	{
-		if (is_first)
-		{
-			round->snapshot =
-				RegisterSnapshotOnOwner(GetActiveSnapshot(), TopTransactionResourceOwner);
-			round->now = GetCurrentTimestamp();
-		}
-		PopActiveSnapshot();
 		PushActiveSnapshot(round->snapshot);
-		if (is_first || table_capture_has_layout(table->capture, layout))
-			table->outcome =
-				table_read(table, layout, round->extension.queue, round->now, is_first);
+		table->outcome = table_read(table, layout, round->extension.queue, round->now, is_first);
 		PopActiveSnapshot();
 	}
 
@@ -297,7 +295,7 @@ round_run(Round *round)
 
 /* After an error that was no one table's, and that has aborted any transaction. */
 void
-round_fail(Round *round, const ErrorData *error)
+round_fail(Round *round, ErrorData *error)
 {
 	round->snapshot = NULL;
 	for (int i = 0; i < round->ntables; i++)

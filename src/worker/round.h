@@ -27,7 +27,7 @@ typedef struct Round
 extern bool round_has_room_for(const Round *round, const MonitoredTable *table);
 extern void round_add(Round *round, MonitoredTable *table);
 extern void round_run(Round *round);
-extern void round_fail(Round *round, const ErrorData *error);
+extern void round_fail(Round *round, ErrorData *error);
 extern MonitoredTable *round_release_table(Round *round, const MonitoredTable *except);
 
 #endif

@@ -1,10 +1,11 @@
 /*
  * transaction.c
- *	  Begins and commits a worker's transactions on the extension's tables.
+ *	  Begins and commits a worker's transactions on the extension's tables, and logs their errors.
  */
 #include "compat.h"
 
 #include "catalog/pg_extension.h"
+#include "common/hashfn.h"
 #include "storage/lmgr.h"
 #include "utils/syscache.h"
 
@@ -44,4 +45,32 @@ worker_transaction_commit(void)
 {
 	horizon_commit_transaction();
 	MemoryContextSwitchTo(caller_context);
+}
+
+/*
+ * Logs an error of work that is tried again and again, unless it only gave way, or is the same as
+ * last time.  *last remembers that, and is to be zeroed when the work succeeds.
+ */
+void
+worker_log_error(ErrorData *error, uint32 *last)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	uint32 hash = hash_bytes((const uint8 *) error->message, (int) strlen(error->message));
+
+	if (error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE || hash == *last)
+		return;
+	*last = hash;
+
+	/* Only an error that is being handled can be logged as one. */
+	PG_TRY();
+	{
+		ReThrowError(error);
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(caller);
+		EmitErrorReport();
+		FlushErrorState();
+	}
+	PG_END_TRY();
 }

@@ -5,10 +5,10 @@
  * Long work polls, and makes way for others as it does.  But a filter's function or a sort may go
  * on for any time without a poll.  So while the watchdog is armed, the timer's tick looks for those
  * who wait, and cancels the call for them.  A call that nobody waits for may take as long as it
- *likes.
+ * likes.  The tick also has the verdicts withdrawn that expire meanwhile.
  *
- * A tick is a signal handler.  It must not allocate, raise an error or wait for a lock, and a
- * spinlock that it took might be one that the interrupted code holds.
+ * A tick is a signal handler.  It must not allocate or raise an error, and a spinlock that it took
+ * might be one that the interrupted code holds.  It may take LWLocks only if can_take_lwlocks says.
  */
 #include "compat.h"
 
@@ -27,8 +27,9 @@
 /* Work is stuck once it has not polled for the whole time between two ticks. */
 #define STUCK_TICKS 2
 
-static const SharedTable *volatile armed_for;
-static volatile sig_atomic_t ticks; /* since the last poll or cancellation */
+static volatile sig_atomic_t armed;
+static const SharedTable *volatile armed_for; /* or NULL */
+static volatile sig_atomic_t ticks;			  /* since the last poll or cancellation */
 static volatile sig_atomic_t cancelled;
 
 /* The caller holds the partition's lock. */
@@ -51,16 +52,22 @@ holds_awaited_lock_in(int partition)
 }
 
 /*
- * Whoever waits for a lock has first moved its holders off the fast path, into these lists.  The
- * code for LWLocks holds off interrupts, as the timer's handler does once.  So with no further
- * holdoff that code was not what the signal interrupted, and can be entered.
+ * The code for LWLocks holds off interrupts, as the timer's handler does once.  So with no further
+ * holdoff that code was not what the signal interrupted, no LWLock is held, and it can be entered.
  */
+static bool
+can_take_lwlocks(void)
+{
+	return InterruptHoldoffCount <= 1 && CritSectionCount == 0;
+}
+
+/* Whoever waits for a lock has first moved its holders off the fast path, into these lists. */
 static bool
 holds_awaited_lock(void)
 {
 	bool awaited = false;
 
-	if (InterruptHoldoffCount > 1 || CritSectionCount > 0)
+	if (!can_take_lwlocks())
 		return false;
 	for (int partition = 0; partition < NUM_LOCK_PARTITIONS && !awaited; partition++)
 	{
@@ -75,7 +82,7 @@ holds_awaited_lock(void)
 static bool
 is_in_the_way(const SharedTable *table)
 {
-	return table->redefined || pool_must_give_way() || holds_awaited_lock() ||
+	return (table != NULL && table->redefined) || pool_must_give_way() || holds_awaited_lock() ||
 		   decoder_is_past_limit();
 }
 
@@ -86,10 +93,12 @@ tick(void)
 	if (proc_exit_inprogress)
 		return;
 	pool_heartbeat();
+	if (my_worker != NO_WORKER && can_take_lwlocks())
+		pool_start_notifier_if_due(my_worker);
 	if (cancelled && QueryCancelPending)
 		return;
 	ticks = Min(ticks + 1, STUCK_TICKS);
-	if (armed_for == NULL || ticks < STUCK_TICKS)
+	if (!armed || ticks < STUCK_TICKS)
 		return;
 	if (cancelled)
 	{
@@ -109,12 +118,16 @@ watchdog_start(void)
 	enable_timeout_every(RegisterTimeout(USER_TIMEOUT, tick), GetCurrentTimestamp(), TICK_MS);
 }
 
-/* For work on a table that can be cancelled at any point, and may never poll. */
+/*
+ * For work that can be cancelled at any point, and may never poll.  With a table, a change of its
+ * monitors ends the work too.
+ */
 void
 watchdog_arm(const SharedTable *table)
 {
 	ticks = 0;
 	armed_for = table;
+	armed = true;
 }
 
 /* What a function went on to return after it caught the cancellation cannot be trusted. */
@@ -136,7 +149,7 @@ watchdog_note_poll(void)
 void
 watchdog_disarm(void)
 {
-	armed_for = NULL;
+	armed = false;
 	insist_on_cancellation();
 }
 
@@ -144,7 +157,7 @@ watchdog_disarm(void)
 bool
 watchdog_reset(void)
 {
-	armed_for = NULL;
+	armed = false;
 	if (!cancelled)
 		return false;
 	cancelled = QueryCancelPending = false;

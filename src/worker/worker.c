@@ -10,11 +10,14 @@
  * 2. It decodes new WAL, if it has logical monitors.
  * 3. It runs a round for the tables that are due; see round.c.  A table is due at once if a reader
  *	  waits for it, soon after a commit has written to it, and otherwise when it is time to poll.
- * 4. It vacuums the extension's tables, if they have gathered enough garbage.
- * 5. It exits if it has no table left, and otherwise sleeps until something is due.
+ * 4. It withdraws the verdicts of tables whose rounds do not conclude; see verdict_expiry.c.
+ * 5. It vacuums the extension's tables, if they have gathered enough garbage.
+ * 6. It exits if it has no table left, and otherwise sleeps until something is due.
  *
- * Long work calls poll_monitor.  While a table is being read, that gives up the work for any DDL
- * that waits.  During a search it runs phases 2 to 4 for the other tables, so rounds can nest.
+ * Long work must give way to whoever waits for it.  A monitor's calls poll_monitor.  In a
+ * transaction, that gives up the work for any DDL that waits.  During a search it runs phases 2 to
+ *5 for the other tables, so rounds can nest.  Decoding cannot be given up, and so holds no lock
+ *that DDL could wait for; it only calls make_way.  What cannot poll is cancelled by the watchdog.
  *
  * Locks.  Between transactions the worker holds only a lock on its database, through which it hears
  * of commands that need the database to themselves; see yield.c.  It only tries the locks on users'
@@ -51,6 +54,7 @@
 #include "worker/housekeeping.h"
 #include "worker/round.h"
 #include "worker/transaction.h"
+#include "worker/verdict_expiry.h"
 #include "worker/watchdog.h"
 #include "worker/yield.h"
 
@@ -65,6 +69,7 @@
 #define SURVEY_MS 5000
 
 #define MAX_BLOCKED_RETRY_MS 100
+#define MAX_WASTED_RETRY_MS 3000
 #define ERROR_RETRY_MS 1000
 #define OVERFLOW_PAUSE_MS 1000
 
@@ -78,7 +83,15 @@
 
 PGDLLEXPORT void cod3_worker_main(Datum argument);
 
-static List *tables; /* the MonitoredTables */
+/* Something that the worker does again and again, other than a round. */
+typedef struct Chore
+{
+	void (*work)(void *arg);
+	uint32 last_error; /* for worker_log_error */
+} Chore;
+
+static List *tables;			 /* the MonitoredTables */
+static TimestampTz looked_up_at; /* by poll_monitor, or as the last round began */
 
 static void poll_monitor(void *arg);
 
@@ -128,12 +141,10 @@ run_guarded(void (*work)(void *arg), void *arg)
 		HOLD_INTERRUPTS();
 		MemoryContextSwitchTo(caller);
 		error = CopyErrorData();
-		if (error->sqlerrcode != ERRCODE_LOCK_NOT_AVAILABLE)
-			EmitErrorReport();
+		if (watchdog_reset())
+			error->sqlerrcode = ERRCODE_LOCK_NOT_AVAILABLE;
 		LWLockReleaseAll();
-		horizon_pass_to_slot();
-		AbortOutOfAnyTransaction();
-		horizon_take_from_slot();
+		yield_abort_transaction();
 		FlushErrorState();
 		RESUME_INTERRUPTS();
 	}
@@ -143,14 +154,37 @@ run_guarded(void (*work)(void *arg), void *arg)
 }
 
 static void
+run_chore(Chore *chore, void *arg)
+{
+	ErrorData *error = run_guarded(chore->work, arg);
+
+	if (error == NULL)
+		chore->last_error = 0;
+	else
+	{
+		worker_log_error(error, &chore->last_error);
+		FreeErrorData(error);
+	}
+}
+
+/* Most locks are soon free again.  But a scan that keeps meeting one should not keep running. */
+static int64
+pause_when_blocked(const MonitoredTable *table)
+{
+	int64 times = table->times_blocked;
+
+	return Max(Min(MAX_BLOCKED_RETRY_MS, 1 + times * times / 4),
+			   Min(MAX_WASTED_RETRY_MS, times * table->wasted_ms));
+}
+
+static void
 schedule_next_round(MonitoredTable *table)
 {
-	int64 wait = Max(POLL_MS, (int64) POLL_MS_PER_TABLE * list_length(tables));
+	int64 wait = Min(Max(POLL_MS, POLL_MS_PER_TABLE * list_length(tables)), MAX_POLL_MS);
 	int64 pause = GATHER_MS;
 
 	if (table->outcome == ROUND_BLOCKED)
-		wait = pause =
-			Min(MAX_BLOCKED_RETRY_MS, 1 + table->times_blocked * table->times_blocked / 4);
+		wait = pause = pause_when_blocked(table);
 	else if (table->outcome == ROUND_FAILED)
 		wait = pause = ERROR_RETRY_MS;
 	else if (table->outcome == ROUND_OVERFLOW && !table->requested)
@@ -225,14 +259,11 @@ is_due(const MonitoredTable *table)
 	return table->round == NULL && next_round_at(table) <= GetCurrentTimestamp();
 }
 
-/* Only a round's first table can be one whose rounds have been coming to nothing. */
 static void
 run_round(void *arg)
 {
-	Round *round = arg;
-
-	table_withdraw_overdue_verdicts(round->tables[0]);
-	round_run(round);
+	looked_up_at = GetCurrentTimestamp();
+	round_run(arg);
 }
 
 /* Runs a round for one table, and for those later in the list that are due and can share it. */
@@ -278,7 +309,9 @@ static void
 keep_house(void *arg)
 {
 	horizon_pass_to_slot();
+	watchdog_arm(NULL);
 	housekeeping_run();
+	watchdog_reset();
 	horizon_take_from_slot();
 }
 
@@ -289,17 +322,28 @@ decode(void *arg)
 }
 
 static void
-serve_and_tidy(void)
+withdraw(void *arg)
 {
-	CHECK_FOR_INTERRUPTS();
-	if (logical_captures_due_at() <= GetCurrentTimestamp())
-		run_guarded(decode, NULL);
-	serve_due_tables();
-	if (housekeeping_due_at() <= GetCurrentTimestamp())
-		run_guarded(keep_house, NULL);
+	withdraw_expired_verdicts();
 }
 
-/* An error on the way costs the worker its lock on the database, which it needs while it sleeps. */
+static void
+serve_and_tidy(void)
+{
+	static Chore decoding = {decode};
+	static Chore withdrawal = {withdraw};
+	static Chore housekeeping = {keep_house};
+
+	CHECK_FOR_INTERRUPTS();
+	if (logical_captures_due_at() <= GetCurrentTimestamp())
+		run_chore(&decoding, NULL);
+	serve_due_tables();
+	run_chore(&withdrawal, NULL);
+	if (housekeeping_due_at() <= GetCurrentTimestamp())
+		run_chore(&housekeeping, NULL);
+}
+
+/* An error on the way may cost the worker its lock on the database, which it sleeps with. */
 static void
 work_before_sleep(void *arg)
 {
@@ -317,6 +361,29 @@ recheck_definition(void *arg)
 	worker_transaction_commit();
 }
 
+/* Has a monitor been altered or detached?  This looks only now and then. */
+static bool
+is_obsolete(Monitor *monitor, TimestampTz now)
+{
+	static Chore recheck = {recheck_definition};
+	MemoryContext scratch;
+	MemoryContext caller;
+
+	if (!TimestampDifferenceExceeds(monitor->rechecked_at, now, RECHECK_MS))
+		return false;
+	monitor->rechecked_at = now;
+	monitor->obsolete = false;
+	scratch = AllocSetContextCreate(CurrentMemoryContext, "cod3 recheck", ALLOCSET_SMALL_SIZES);
+	caller = MemoryContextSwitchTo(scratch);
+	if (IsTransactionState())
+		monitor->obsolete = !definition_is_current(monitor->definition);
+	else
+		run_chore(&recheck, monitor);
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+	return monitor->obsolete;
+}
+
 static void
 give_up(void)
 {
@@ -324,9 +391,10 @@ give_up(void)
 }
 
 /*
- * Called throughout a monitor's long work.  Reading gives way to DDL, behind which writers would
- * queue.  A search, which has no transaction, lets the other tables have their rounds, and ends
- * if its monitor was altered or detached.
+ * Called throughout a monitor's long work.  Reading and publishing give way to DDL, behind which
+ * writers would queue.  A search, which has no transaction, lets the other tables have their
+ * rounds. All end if the monitor was altered or detached.  After giving up, the next call looks up
+ * at once.
  */
 static void
 poll_monitor(void *arg)
@@ -337,7 +405,7 @@ poll_monitor(void *arg)
 	ListCell *cell;
 
 	watchdog_note_poll();
-	if (!TimestampDifferenceExceeds(monitor->looked_up_at, now, LOOK_UP_MS))
+	if (!TimestampDifferenceExceeds(looked_up_at, now, LOOK_UP_MS))
 		return;
 	foreach(cell, tables)
 	{
@@ -350,28 +418,25 @@ poll_monitor(void *arg)
 	}
 	Assert(working != NULL && working->round != NULL);
 
-	if (monitor->layout != NULL)
+	if (IsTransactionState())
 	{
+		bool costs_rebuild = monitor->layout != NULL && monitor->status.phase != PHASE_SCANNING;
+
 		make_way();
 		logical_captures_fall_behind();
-		if (own_locks_block_ddl(monitor->status.phase == PHASE_SCANNING ? 0 : LOCK_GRACE_MS))
+		if (own_locks_block_ddl(costs_rebuild ? LOCK_GRACE_MS : 0) ||
+			(monitor->layout != NULL && is_obsolete(monitor, now)))
 			give_up();
 	}
-	else if (!IsTransactionState() &&
-			 TimestampDifferenceExceeds(monitor->step_began_at, now, SHARE_AFTER_MS))
+	else if (TimestampDifferenceExceeds(monitor->step_began_at, now, SHARE_AFTER_MS))
 	{
 		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every monitor has a table */
 		release_tables(working->round, working);
 		serve_and_tidy();
-		if (TimestampDifferenceExceeds(monitor->rechecked_at, now, RECHECK_MS))
-		{
-			run_guarded(recheck_definition, monitor);
-			monitor->rechecked_at = now;
-			if (monitor->obsolete)
-				give_up();
-		}
+		if (is_obsolete(monitor, now))
+			give_up();
 	}
-	monitor->looked_up_at = GetCurrentTimestamp();
+	looked_up_at = GetCurrentTimestamp();
 }
 
 /* A session in a template would keep everyone from copying it. */
@@ -450,6 +515,9 @@ sleep_until_due(void)
 void
 cod3_worker_main(Datum argument)
 {
+	Chore survey = {survey_database};
+	Chore catching_up = {catch_up};
+	Chore serving = {work_before_sleep};
 	TimestampTz survey_at = DT_NOBEGIN;
 	MemoryContext loop_context;
 	Oid database;
@@ -462,23 +530,24 @@ cod3_worker_main(Datum argument)
 		return;
 	session_connect(database);
 	yield_start();
+	capture_poll_hook = make_way;
 	pgstat_report_appname("cod3");
 	watchdog_start();
 
 	loop_context = AllocSetContextCreate(TopMemoryContext, "cod3 worker", ALLOCSET_SMALL_SIZES);
 	MemoryContextSwitchTo(loop_context);
-	run_guarded(close_side_tables, NULL);
+	run_chore(&(Chore){close_side_tables}, NULL);
 	for (;;)
 	{
 		ResetLatch(MyLatch);
 		MemoryContextReset(loop_context);
 		if (survey_at <= GetCurrentTimestamp())
 		{
-			run_guarded(survey_database, NULL);
-			run_guarded(catch_up, NULL);
+			run_chore(&survey, NULL);
+			run_chore(&catching_up, NULL);
 			survey_at = from_now(SURVEY_MS);
 		}
-		run_guarded(work_before_sleep, NULL);
+		run_chore(&serving, NULL);
 		if (pool_leave_if_idle())
 			return;
 		sleep_until_due();

@@ -10,20 +10,33 @@
  * The worker then lets go.  A command that fails its checks lets go as well, and the worker carries
  * on.  If the command keeps the lock, the worker exits.  Its successor waits for the same lock in
  * order to connect, and so starts work when the command has ended.
+ *
+ * New connections queue behind the command, so all long work must come here often, decoding too.
+ *
+ * DROP DATABASE does not wait for a replication slot as it does for a process, but fails at once.
+ * So wherever the worker loses the lock, by letting go, by an abort or by exiting, its slot goes
+ * first if a drop may be waiting.
  */
 #include "compat.h"
 
+#include "access/genam.h"
 #include "access/htup_details.h"
+#include "access/table.h"
+#include "access/xact.h"
+#include "catalog/pg_authid.h"
 #include "catalog/pg_database.h"
+#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "storage/ipc.h"
 #include "storage/proc.h"
 #include "storage/procarray.h"
 #include "utils/acl.h"
+#include "utils/formatting.h"
 #include "utils/syscache.h"
 
 #include "capture/decoder.h"
+#include "capture/xmin_horizon.h"
 #include "pool/pool.h"
 #include "worker/yield.h"
 
@@ -37,13 +50,28 @@
 #define PATIENCE_MS 5000
 #define LOOK_MS 10
 
-static LOCKTAG
-database_tag(void)
-{
-	LOCKTAG tag;
+static LOCKTAG database_tag;
+static Oid own_role;
+static Oid database_owner; /* as last read, for when the catalogs cannot be */
 
-	SET_LOCKTAG_OBJECT(tag, InvalidOid, DatabaseRelationId, MyDatabaseId, 0);
-	return tag;
+static bool
+holds_lock(void)
+{
+	return lock_held_by_me(&database_tag, DATABASE_LOCK);
+}
+
+static bool
+has_waiter(void)
+{
+	return holds_lock() && LockHasWaiters(&database_tag, DATABASE_LOCK, true);
+}
+
+/* The FORCE option of DROP DATABASE refuses to end a process of another role than the user's. */
+static void
+pass_for_owner(void)
+{
+	if (OidIsValid(database_owner))
+		MyProc->roleId = database_owner;
 }
 
 /* A process that exits outside a transaction would leave the lock in the server for ever. */
@@ -51,6 +79,8 @@ static void
 release_at_exit(int code, Datum arg)
 {
 	LWLockReleaseAll();
+	decoder_drop_slot();
+	pass_for_owner();
 	LockReleaseSession(DEFAULT_LOCKMETHOD);
 }
 
@@ -58,20 +88,20 @@ release_at_exit(int code, Datum arg)
 void
 yield_start(void)
 {
+	SET_LOCKTAG_OBJECT(database_tag, InvalidOid, DatabaseRelationId, MyDatabaseId, 0);
+	own_role = MyProc->roleId;
 	before_shmem_exit(release_at_exit, 0);
 }
 
-/* A worker lacks the lock at first, and after each aborted transaction. */
+/* A worker lacks the lock at first, and after an abort that let a command through. */
 bool
 yield_is_due(void)
 {
-	LOCKTAG tag = database_tag();
-
-	return !lock_held_by_me(&tag, DATABASE_LOCK) || LockHasWaiters(&tag, DATABASE_LOCK, true);
+	return !holds_lock() || has_waiter();
 }
 
 static Oid
-database_owner(void)
+read_database_owner(void)
 {
 	HeapTuple row = SearchSysCache1(DATABASEOID, ObjectIdGetDatum(MyDatabaseId));
 	Oid owner = ((Form_pg_database) GETSTRUCT(row))->datdba;
@@ -80,9 +110,43 @@ database_owner(void)
 	return owner;
 }
 
+/* Only a session's login role can be seen from outside, and it may have used SET ROLE. */
+static bool
+can_act_as_owner(Oid login_role)
+{
+	bool can = is_member_of_role(login_role, database_owner);
+	Relation roles = table_open(AuthIdRelationId, AccessShareLock);
+	SysScanDesc scan = systable_beginscan(roles, InvalidOid, false, NULL, 0, NULL);
+	HeapTuple row;
+
+	while (!can && (row = systable_getnext(scan)) != NULL)
+	{
+		Form_pg_authid role = (Form_pg_authid) GETSTRUCT(row);
+
+		can = role->rolsuper && is_member_of_role(login_role, role->oid);
+	}
+	systable_endscan(scan);
+	table_close(roles, AccessShareLock);
+	return can;
+}
+
+/*
+ * No function can run DROP DATABASE, so the client's own text has the word.  Where the server does
+ * not know the text, it gives a remark in angle brackets.
+ */
+static bool
+may_be_running_drop(int pid)
+{
+	const char *text = pgstat_get_backend_current_activity(pid, false);
+	int length = (int) strlen(text);
+
+	return text[0] == '<' || length >= pgstat_track_activity_query_size - MAX_MULTIBYTE_CHAR_LEN ||
+		   strstr(asc_tolower(text, length), "drop") != NULL;
+}
+
 /* Could one of those who wait be about to drop the database, and be allowed to? */
 static bool
-may_be_dropped(const LOCKTAG *tag, Oid owner)
+may_be_dropped(void)
 {
 	const LockData *locks = GetLockStatusData();
 
@@ -92,19 +156,28 @@ may_be_dropped(const LOCKTAG *tag, Oid owner)
 		const PGPROC *waiter;
 
 		if (lock->waitLockMode != AccessExclusiveLock ||
-			memcmp(&lock->locktag, tag, sizeof(*tag)) != 0)
+			memcmp(&lock->locktag, &database_tag, sizeof(LOCKTAG)) != 0)
 			continue;
 		waiter = BackendPidGetProc(lock->pid);
 		if (waiter != NULL && waiter->databaseId != MyDatabaseId &&
-			is_member_of_role(waiter->roleId, owner))
+			may_be_running_drop(lock->pid) && can_act_as_owner(waiter->roleId))
 			return true;
 	}
 	return false;
 }
 
+static bool
+try_lock(void)
+{
+	if (LockAcquire(&database_tag, DATABASE_LOCK, true, true) == LOCKACQUIRE_NOT_AVAIL)
+		return false;
+	MyProc->roleId = own_role;
+	return true;
+}
+
 /* Returns false if a command keeps the lock.  A cancellation must wait until that is known. */
 static bool
-take_lock(const LOCKTAG *tag)
+take_lock(void)
 {
 	int kept = 0;
 
@@ -112,9 +185,9 @@ take_lock(const LOCKTAG *tag)
 	{
 		int holders;
 
-		if (LockAcquire(tag, DATABASE_LOCK, true, true) != LOCKACQUIRE_NOT_AVAIL)
+		if (try_lock())
 			return true;
-		pfree(GetLockConflicts(tag, DATABASE_LOCK, &holders));
+		pfree(GetLockConflicts(&database_tag, DATABASE_LOCK, &holders));
 		kept = holders > 0 ? kept + LOOK_MS : 0;
 		ResetLatch(MyLatch);
 		if (ProcDiePending)
@@ -127,27 +200,50 @@ take_lock(const LOCKTAG *tag)
 
 /*
  * Lets a waiting command go ahead, and either returns with the lock or exits.  It needs a
- * transaction that is not decoding.
- *
- * DROP DATABASE does not wait for a slot as it does for a process, so the slot must go first.  Its
- * option FORCE refuses to end another role's process, so meanwhile this one passes for the owner's.
+ * transaction.  Decoding cannot lose its slot and go on, so then it is ended by an error, and the
+ * worker comes here again.
  */
 void
 yield_database(void)
 {
-	LOCKTAG tag = database_tag();
-	Oid owner = database_owner();
-	Oid role = MyProc->roleId;
-
-	if (may_be_dropped(&tag, owner))
+	database_owner = read_database_owner();
+	if (decoder_is_running() && may_be_dropped())
+	{
+		if (decoder_is_decoding())
+			ereport(ERROR, errcode(ERRCODE_LOCK_NOT_AVAILABLE),
+					errmsg("decoding gave way to a command on the database"));
 		decoder_stop();
-	MyProc->roleId = owner;
-	if (lock_held_by_me(&tag, DATABASE_LOCK))
-		LockRelease(&tag, DATABASE_LOCK, true);
-	if (!take_lock(&tag))
+	}
+	pass_for_owner();
+	if (holds_lock())
+		LockRelease(&database_tag, DATABASE_LOCK, true);
+	if (!take_lock())
 	{
 		pool_ask_for_successor();
 		proc_exit(0);
 	}
-	MyProc->roleId = role;
+}
+
+/*
+ * Aborts the transaction after an error.  That releases even a session's locks, and there is no
+ * reading the catalogs to tell who waits, so any waiter costs the slot.
+ */
+void
+yield_abort_transaction(void)
+{
+	bool held = holds_lock();
+
+	if (has_waiter())
+	{
+		decoder_stop();
+		pass_for_owner();
+	}
+	horizon_pass_to_slot();
+	AbortOutOfAnyTransaction();
+	horizon_take_from_slot();
+	if (held && !holds_lock() && !try_lock())
+	{
+		decoder_stop();
+		pass_for_owner();
+	}
 }

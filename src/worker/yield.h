@@ -8,5 +8,6 @@
 extern void yield_start(void);
 extern bool yield_is_due(void);
 extern void yield_database(void);
+extern void yield_abort_transaction(void);
 
 #endif

@@ -4,7 +4,7 @@ use strict;
 use warnings;
 
 use Cod3Test;
-use Test::More;
+use Test::More tests => 29;
 
 my $node = start_logical_node('yield', 'allow_in_place_tablespaces = on', 'cod3.monitor_max_results = 2000000000');
 my $workers = "pg_stat_activity WHERE backend_type = 'cod3 worker'";
@@ -12,6 +12,8 @@ my $workers = "pg_stat_activity WHERE backend_type = 'cod3 worker'";
 sql($node, q{
 	CREATE ROLE keeper LOGIN CREATEDB;
 	CREATE ROLE outsider LOGIN CREATEDB;
+	CREATE ROLE admin SUPERUSER;
+	CREATE ROLE deputy LOGIN IN ROLE admin;
 	CREATE TABLESPACE elsewhere LOCATION ''});
 
 sub create_database
@@ -54,6 +56,7 @@ my $rebuilds = 'SELECT cod3_sync() \gset' . "\nSELECT rebuilds FROM cod3_monitor
 my @before = (sql($node, $rebuilds, 'renamed'), sql($node, $state));
 like(error_as('outsider', $_), qr/42501/, "another role may not $_")
   for 'DROP DATABASE renamed', 'ALTER DATABASE renamed RENAME TO mine', 'CREATE DATABASE mine TEMPLATE renamed';
+like(error_as('keeper', 'ALTER DATABASE renamed RENAME TO postgres'), qr/42P04/, 'its owner may not take a name in use');
 sql($node, "COMMENT ON DATABASE renamed IS 'x'; ALTER DATABASE renamed SET work_mem = '8MB'");
 is_deeply([ sql($node, $rebuilds, 'renamed'), sql($node, $state) ], \@before,
 	'and neither that nor lesser commands disturb a worker');
@@ -67,6 +70,9 @@ is(sql($node, $state), '', 'which leaves no worker and no slot');
 
 is_current($node, 'decoded', 'the monitors of a copy run', 'copy');
 is(error_as('keeper', 'DROP DATABASE copy WITH (FORCE)'), '', 'and FORCE needs no superuser');
+
+create_database('other');
+is(error_as('deputy', 'SET ROLE admin; DROP DATABASE other'), '', 'a role that has become a superuser drops one too');
 
 my $flips = join ', ', map { "random() < 0.5 AS c$_" } 1 .. 50;
 for (
@@ -96,4 +102,12 @@ for (
 	is(error_as('keeper', 'DROP DATABASE busy'), '', 'and to a drop');
 }
 
-done_testing();
+# A leaving worker still has its process when it asks for a successor, and here there is no other.
+$node->append_conf('postgresql.conf', "max_worker_processes = 1\nmax_logical_replication_workers = 0");
+$node->restart;
+sql($node, 'CREATE DATABASE tight');
+sql($node, 'CREATE EXTENSION cod3', 'tight');
+create_monitored($node, 'triggered', 'tight');
+is(error_of($node, 'CREATE DATABASE copy TEMPLATE tight'), '', 'the server\'s only worker process gives way');
+sql($node, 'SELECT pg_sleep(1); INSERT INTO triggered VALUES (1, 5)', 'tight');
+eventually($node, "SELECT count(*) = 1 FROM $workers AND datname = 'tight'", 'and the next write brings it back');
