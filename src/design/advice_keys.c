@@ -18,8 +18,8 @@
 #include "design/advice_weights.h"
 #include "design/declared_keys.h"
 #include "design/key_check.h"
+#include "fields/field_sql.h"
 #include "references/reference_search.h"
-#include "rows/cell.h"
 #include "rows/filter.h"
 #include "support/storage.h"
 

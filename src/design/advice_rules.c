@@ -17,7 +17,7 @@
 #include "design/advice_weights.h"
 #include "design/declared_keys.h"
 #include "design/key_check.h"
-#include "rows/cell.h"
+#include "fields/field_sql.h"
 #include "rows/filter.h"
 
 /* One left side, with the best of the rules that have it. */
@@ -79,9 +79,12 @@ fields_index_sql(const CodedTable *coded, const List *fields)
 
 	foreach(item, fields)
 	{
-		Cell cell = cell_of(coded->encoder, lfirst_int(item), NULL_CODE);
+		const TableField *field = encoder_field(coded->encoder, lfirst_int(item));
 
-		expressions = lappend(expressions, field_index_sql(cell.column, cell_steps(&cell)));
+		expressions =
+			lappend(expressions,
+					field_index_sql(field->column,
+									encoder_field_name(coded->encoder, lfirst_int(item)).steps));
 	}
 	return expressions;
 }
@@ -101,10 +104,11 @@ sortable_fields(const Adviser *adviser, const CodedTable *coded, const List *fie
 
 	foreach(item, fields)
 	{
-		Cell cell = cell_of(coded->encoder, lfirst_int(item), NULL_CODE);
+		const TableField *field = encoder_field(coded->encoder, lfirst_int(item));
 
-		if (column_is_sortable(adviser->rel, cell.column->attnum) &&
-			(!cell.column->is_document || cell_steps(&cell) != NIL))
+		if (column_is_sortable(adviser->rel, field->column->attnum) &&
+			(!field->column->is_document ||
+			 encoder_field_name(coded->encoder, lfirst_int(item)).steps != NIL))
 			kept = lappend_int(kept, lfirst_int(item));
 	}
 	return kept;
@@ -246,8 +250,8 @@ lookup_columns(const CodedTable *coded, const List *fields)
 
 	foreach(item, fields)
 	{
-		Cell cell = cell_of(coded->encoder, lfirst_int(item), NULL_CODE);
-		char *name = pstrdup(cell.column->is_document ? cell.name : cell.column->name);
+		const TableField *field = encoder_field(coded->encoder, lfirst_int(item));
+		char *name = pstrdup(field->column->is_document ? field->name : field->column->name);
 
 		name[pg_mbcliplen(name, (int) strlen(name), NAMEDATALEN - 1)] = '\0';
 		if (list_member(taken, makeString(name)))

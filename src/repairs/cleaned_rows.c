@@ -16,7 +16,7 @@
 
 #include "fields/json_text.h"
 #include "repairs/cleaned_rows.h"
-#include "rows/cell.h"
+#include "rows/coded_value.h"
 
 typedef struct CleanedRows
 {
@@ -114,9 +114,9 @@ with_path(Jsonb *document, const List *steps, int depth, Jsonb *leaf)
  * domain's check runs.
  */
 static Datum
-with_cell(Datum old, bool was_null, const Cell *cell, const FormData_pg_attribute *column)
+with_value(Datum old, bool was_null, const CodedValue *cell, const FormData_pg_attribute *column)
 {
-	char *text = cell_text(cell);
+	char *text = coded_value_text(cell);
 	int32 typmod = column->atttypmod;
 	Oid input;
 	Oid parameter;
@@ -124,7 +124,7 @@ with_cell(Datum old, bool was_null, const Cell *cell, const FormData_pg_attribut
 	if (cell->column->is_document)
 	{
 		Jsonb *document = with_path(was_null ? NULL : document_jsonb(cell->column, old),
-									cell_steps(cell), 0, json_string_to_jsonb(cell_json(cell)));
+									cell->steps, 0, json_string_to_jsonb(coded_value_json(cell)));
 
 		text = JsonbToCString(NULL, &document->root, (int) VARSIZE(document));
 	}
@@ -150,13 +150,13 @@ clean_row(void *arg, const SuggestedRow *target, const bool *kept_nulls)
 	foreach(item, target->suggestions)
 	{
 		const Suggestion *suggestion = lfirst(item);
-		Cell cell = cell_of(target->encoder, suggestion->field, suggestion->suggested);
+		CodedValue cell = coded_value_of(target->encoder, suggestion->field, suggestion->suggested);
 		int i = cell.column->attnum - 1;
 
 		Assert(rows->originals[i] == NULL || rows->originals[i][cell.code] != (Datum) 0);
-		values[i] = rows->originals[i] != NULL
-						? rows->originals[i][cell.code]
-						: with_cell(values[i], nulls[i], &cell, TupleDescAttr(rows->descriptor, i));
+		values[i] = rows->originals[i] != NULL ? rows->originals[i][cell.code]
+											   : with_value(values[i], nulls[i], &cell,
+															TupleDescAttr(rows->descriptor, i));
 		nulls[i] = false;
 	}
 	sink_accept(rows->sink, &(Row){values, nulls}, 1);

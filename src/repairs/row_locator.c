@@ -19,7 +19,7 @@
 #include "utils/lsyscache.h"
 
 #include "repairs/row_locator.h"
-#include "rows/cell.h"
+#include "rows/coded_value.h"
 #include "support/storage.h"
 
 /* A row with more repairs than this has too many subsets of them to try. */
@@ -128,10 +128,10 @@ describe_key(Budget *budget, const RowLocator *locator, const Datum *key, String
 	{
 		const ScopeColumn *column = &locator->columns[i];
 		Coder *coder = coder_for_type(budget, column->type, column->collation);
-		Cell cell = {column->name, column, coder, coder_code_datum(coder, key[i])};
+		CodedValue cell = {column->name, column, NIL, coder, coder_code_datum(coder, key[i])};
 
 		coder_append_member(json, i == 0, column->name, coder, cell.code);
-		conditions = lappend(conditions, cell_match_sql(&cell));
+		conditions = lappend(conditions, coded_value_match_sql(&cell));
 		coder_free(coder);
 	}
 	return conditions;
@@ -149,12 +149,12 @@ describe_values(const SuggestedRow *target, bool has_ctid, StringInfo json)
 
 	for (int field = 0; field < target->encoder->nfields; field++)
 	{
-		Cell cell = cell_of(target->encoder, field, target->row[field]);
+		CodedValue cell = coded_value_of(target->encoder, field, target->row[field]);
 		bool lacking = cell.code == NULL_CODE && cell.column->is_document;
 
 		if (!lacking && json != NULL)
 			coder_append_member(json, json->len == 0, cell.name, cell.coder, cell.code);
-		conditions = lappend(conditions, lacking && has_ctid ? NULL : cell_match_sql(&cell));
+		conditions = lappend(conditions, lacking && has_ctid ? NULL : coded_value_match_sql(&cell));
 	}
 	return conditions;
 }
@@ -200,10 +200,10 @@ allows_any_order(const SuggestedRow *target)
 	return true;
 }
 
-static Cell
-suggested_cell(const SuggestedRow *target, const Suggestion *suggestion)
+static CodedValue
+suggested_value(const SuggestedRow *target, const Suggestion *suggestion)
 {
-	return cell_of(target->encoder, suggestion->field, suggestion->suggested);
+	return coded_value_of(target->encoder, suggestion->field, suggestion->suggested);
 }
 
 /* Matches the row by the values that a statement leaves alone, whether repaired yet or not. */
@@ -217,13 +217,13 @@ match_values(const SuggestedRow *target, const List *values, const List *made)
 	foreach(cell, target->suggestions)
 	{
 		const Suggestion *other = lfirst(cell);
-		Cell repaired = suggested_cell(target, other);
+		CodedValue repaired = suggested_value(target, other);
 		ListCell *condition = list_nth_cell(by_field, other->field);
 
-		lfirst(condition) =
-			list_member_ptr(made, other)
-				? NULL
-				: psprintf("(%s OR %s)", (char *) lfirst(condition), cell_match_sql(&repaired));
+		lfirst(condition) = list_member_ptr(made, other)
+								? NULL
+								: psprintf("(%s OR %s)", (char *) lfirst(condition),
+										   coded_value_match_sql(&repaired));
 	}
 	foreach(cell, by_field)
 		if (lfirst(cell) != NULL)
@@ -241,14 +241,15 @@ change_sql(const SuggestedRow *target, const List *made, List *conditions)
 	foreach(item, made)
 	{
 		const Suggestion *suggestion = lfirst(item);
-		Cell found = cell_of(target->encoder, suggestion->field, suggestion->found);
-		Cell *suggested = palloc(sizeof(Cell));
+		CodedValue found = coded_value_of(target->encoder, suggestion->field, suggestion->found);
+		CodedValue *suggested = palloc(sizeof(CodedValue));
 
-		*suggested = suggested_cell(target, suggestion);
+		*suggested = suggested_value(target, suggestion);
 		cells = lappend(cells, suggested);
-		conditions = lappend(conditions, cell_guard_sql(&found));
+		conditions = lappend(conditions, coded_value_guard_sql(&found));
 	}
-	return psprintf("SET %s WHERE %s", cells_assignment_sql(cells), join_conditions(conditions));
+	return psprintf("SET %s WHERE %s", coded_values_assignment_sql(cells),
+					join_conditions(conditions));
 }
 
 /* Returns a Repair for each suggestion.  The caller has pinned the settings for expressions. */
@@ -268,8 +269,8 @@ describe_repairs(Budget *budget, const RowLocator *locator, const SuggestedRow *
 	foreach(cell, target->suggestions)
 	{
 		Suggestion *suggestion = lfirst(cell);
-		Cell found = cell_of(target->encoder, suggestion->field, suggestion->found);
-		Cell suggested = suggested_cell(target, suggestion);
+		CodedValue found = coded_value_of(target->encoder, suggestion->field, suggestion->found);
+		CodedValue suggested = suggested_value(target, suggestion);
 		List *made = at_once ? target->suggestions : list_make1(suggestion);
 		List *conditions = by_values && !has_ctid ? NIL : list_copy(key);
 		Repair *repair = palloc(sizeof(Repair));
@@ -280,8 +281,8 @@ describe_repairs(Budget *budget, const RowLocator *locator, const SuggestedRow *
 		*repair = (Repair){
 			.row_key = row_key->data,
 			.field = pstrdup(found.name),
-			.found = cell_text(&found),
-			.suggested = cell_text(&suggested),
+			.found = coded_value_text(&found),
+			.suggested = coded_value_text(&suggested),
 			.confidence = suggestion->confidence,
 			.rule = coded_rule_text(target->encoder, suggestion->rule),
 			.change = change_sql(target, made, conditions),
@@ -289,8 +290,8 @@ describe_repairs(Budget *budget, const RowLocator *locator, const SuggestedRow *
 		if (repair->found != NULL && strcmp(repair->found, repair->suggested) == 0)
 		{
 			/* Only the quotes tell "2" from 2. */
-			repair->found = cell_json(&found);
-			repair->suggested = cell_json(&suggested);
+			repair->found = coded_value_json(&found);
+			repair->suggested = coded_value_json(&suggested);
 		}
 		repairs = lappend(repairs, repair);
 	}

@@ -14,7 +14,7 @@
 
 #include "fields/json_text.h"
 #include "fields/safe_sql.h"
-#include "rows/cell.h"
+#include "rows/coded_value.h"
 #include "rules/group_violations.h"
 
 /* The JSON object that maps one group's values to their rows. */
@@ -26,12 +26,13 @@ typedef struct CountsObject
 	MemoryContext value_context; /* reset after each value */
 } CountsObject;
 
-static Cell
-checked_cell(const GroupChecker *checker, int index, Code code)
+static CodedValue
+checked_value(const GroupChecker *checker, int index, Code code)
 {
 	const CheckedField *field = &checker->fields[index];
 
-	return (Cell){field_name_format(field->name), field->column, field->coder, code};
+	return (CodedValue){field_name_format(field->name), field->column, field->name->steps,
+						field->coder, code};
 }
 
 /* A NULL has the first claim to its text as a key, and a string the last. */
@@ -120,11 +121,11 @@ describe_group(const GroupChecker *checker, Code group, const ViolationListing *
 	appendStringInfoChar(json, '{');
 	for (int i = 0; i < rule->nlhs; i++)
 	{
-		Cell cell = checked_cell(checker, i, checker->codes[i]);
+		CodedValue cell = checked_value(checker, i, checker->codes[i]);
 
 		escape_json(json, cell.name);
-		appendStringInfo(json, ": %s%s", cell_json(&cell), i + 1 < rule->nlhs ? ", " : "");
-		conditions = lappend(conditions, cell_search_sql(&cell));
+		appendStringInfo(json, ": %s%s", coded_value_json(&cell), i + 1 < rule->nlhs ? ", " : "");
+		conditions = lappend(conditions, coded_value_search_sql(&cell));
 	}
 	appendStringInfoChar(json, '}');
 	violation.lhs_values = json->data;
@@ -134,9 +135,9 @@ describe_group(const GroupChecker *checker, Code group, const ViolationListing *
 	/* The rows that were ignored were not counted, so any group may have some. */
 	if (checker->rows_without_rhs > 0)
 	{
-		Cell missing = checked_cell(checker, rule->rhs, NULL_CODE);
+		CodedValue missing = checked_value(checker, rule->rhs, NULL_CODE);
 
-		conditions = lappend(conditions, psprintf("NOT (%s)", cell_match_sql(&missing)));
+		conditions = lappend(conditions, psprintf("NOT (%s)", coded_value_match_sql(&missing)));
 	}
 	if (!list_member_ptr(conditions, NULL))
 		violation.query = psprintf("%s WHERE %s", listing->select,
