@@ -46,7 +46,7 @@ make_extension() {
 	local compiler options=("PG_CONFIG=$pg_config" with_llvm=no "COPT=-Werror $assertions")
 
 	read -r compiler _ < <("$pg_config" --cc)
-	have "$compiler" || options+=(CC=../../scripts/lib/shims/cc)
+	have "$compiler" || options+=(CC=../../scripts/lib/shims/cc AR=ar)
 	make -s -C "$build" "${options[@]}" "$@"
 }
 
