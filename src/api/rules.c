@@ -55,7 +55,7 @@ cod3_rules(PG_FUNCTION_ARGS)
 
 		results_put_text(results, coded_rule_text(table->encoder, rule));
 		results_put(results, names_array(coded_rule_lhs(table->encoder, rule)));
-		results_put_text(results, table->encoder->fields[rule->rhs].name);
+		results_put_text(results, encoder_field(table->encoder, rule->rhs)->name);
 		MemoryContextSwitchTo(caller);
 		results_put(results, Float8GetDatum(fit_error(&ranked->fit)));
 		results_put(results, Float8GetDatum(fit_support(&ranked->fit)));

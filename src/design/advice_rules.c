@@ -67,7 +67,7 @@ field_names(const CodedTable *coded, const List *fields)
 	ListCell *cell;
 
 	foreach(cell, fields)
-		names = lappend(names, coded->encoder->fields[lfirst_int(cell)].name);
+		names = lappend(names, encoder_field(coded->encoder, lfirst_int(cell))->name);
 	return names;
 }
 
@@ -92,7 +92,7 @@ fields_index_sql(const CodedTable *coded, const List *fields)
 static const ScopeColumn *
 column_of(const CodedTable *coded, int field)
 {
-	return &coded->encoder->scope->columns[coded->encoder->fields[field].column];
+	return encoder_field(coded->encoder, field)->column;
 }
 
 /* Leaves out the types that cannot be sorted, and documents that are one value. */
@@ -337,7 +337,7 @@ advise_lookup_tables(Adviser *adviser, const CodedTable *coded, const RuleRankin
 		foreach(field,
 				list_difference_int(sortable_fields(adviser, coded, determinant->rhs), moved))
 			if (could_be_key(adviser->source->budget, adviser->rel, field_names(coded, lhs),
-							 coded->encoder->fields[lfirst_int(field)].name))
+							 encoder_field(coded->encoder, lfirst_int(field))->name))
 				rhs = lappend_int(rhs, lfirst_int(field));
 		list_sort(rhs, list_int_cmp);
 		moved = list_concat(moved, rhs);

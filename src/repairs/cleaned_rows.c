@@ -38,17 +38,17 @@ is_container(Oid type)
 static int
 attribute_of(const Encoder *encoder, int field)
 {
-	return encoder->scope->columns[encoder->fields[field].column].attnum - 1;
+	return encoder_field(encoder, field)->column->attnum - 1;
 }
 
 static void
 allocate_originals(CleanedRows *rows, const Encoder *encoder)
 {
-	for (int field = 0; field < encoder->nfields; field++)
+	for (int field = 0; field < encoder_width(encoder); field++)
 	{
 		Size size = (encoder_count_values(encoder, field) + (Size) 1) * sizeof(Datum);
 
-		if (is_container(encoder->scope->columns[encoder->fields[field].column].type))
+		if (is_container(encoder_field(encoder, field)->column->type))
 			rows->originals[attribute_of(encoder, field)] =
 				memset(budget_resize(rows->budget, NULL, size), 0, size);
 	}
@@ -61,7 +61,7 @@ keep_originals(void *arg, const SuggestedRow *target, const bool *nulls)
 
 	if (target->number == 0)
 		allocate_originals(rows, target->encoder);
-	for (int field = 0; field < target->encoder->nfields; field++)
+	for (int field = 0; field < encoder_width(target->encoder); field++)
 	{
 		int attribute = attribute_of(target->encoder, field);
 		Datum *originals = rows->originals[attribute];

@@ -15,7 +15,7 @@ widen(CodedTable *table)
 {
 	Columns *columns = &table->columns;
 
-	while (columns->nfields < table->encoder->nfields)
+	while (columns->nfields < encoder_width(table->encoder))
 		columns->codes[columns->nfields++] =
 			runtime_zeroed(&table->runtime, table->capacity, sizeof(Code));
 }
@@ -123,12 +123,12 @@ coded_rule_lhs(const Encoder *encoder, const CodedRule *rule)
 	List *names = NIL;
 
 	for (int i = 0; i < rule->nlhs; i++)
-		names = lappend(names, encoder->fields[rule->lhs[i]].name);
+		names = lappend(names, encoder_field(encoder, rule->lhs[i])->name);
 	return names;
 }
 
 char *
 coded_rule_text(const Encoder *encoder, const CodedRule *rule)
 {
-	return rule_text(coded_rule_lhs(encoder, rule), encoder->fields[rule->rhs].name);
+	return rule_text(coded_rule_lhs(encoder, rule), encoder_field(encoder, rule->rhs)->name);
 }

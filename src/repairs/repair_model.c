@@ -28,14 +28,14 @@
 static AllowedChange
 allowed_change(const Encoder *encoder, int number, const Bitmapset *fixed_columns)
 {
-	const EncodedField *field = &encoder->fields[number];
-	const ScopeColumn *column = &encoder->scope->columns[field->column];
+	const PathNode *path = encoder_field(encoder, number)->path;
+	const ScopeColumn *column = path->column;
 
 	if (bms_is_member(column->attnum, fixed_columns))
 		return ALLOW_NOTHING;
-	for (int other = 0; column->is_document && other < encoder->nfields; other++)
-		if (other != number && (field_name_is_within(encoder->fields[other].name, field->name) ||
-								field_name_is_within(field->name, encoder->fields[other].name)))
+	for (int other = 0; column->is_document && other < encoder_width(encoder); other++)
+		if (other != number && (path_contains(path, encoder_field(encoder, other)->path) ||
+								path_contains(encoder_field(encoder, other)->path, path)))
 			return ALLOW_REPLACE;
 	return ALLOW_FILL;
 }

@@ -147,7 +147,7 @@ describe_values(const SuggestedRow *target, bool has_ctid, StringInfo json)
 {
 	List *conditions = NIL;
 
-	for (int field = 0; field < target->encoder->nfields; field++)
+	for (int field = 0; field < encoder_width(target->encoder); field++)
 	{
 		CodedValue cell = coded_value_of(target->encoder, field, target->row[field]);
 		bool lacking = cell.code == NULL_CODE && cell.column->is_document;
@@ -178,7 +178,7 @@ apply_subset(Code *row, const List *suggestions, int subset)
 static bool
 allows_any_order(const SuggestedRow *target)
 {
-	Size size = target->encoder->nfields * sizeof(Code);
+	Size size = encoder_width(target->encoder) * sizeof(Code);
 	Code wholly[MAX_FIELDS];
 	Code partly[MAX_FIELDS];
 

@@ -25,7 +25,7 @@ Code
 multiset_number(RowMultiset *multiset, const Code *row)
 {
 	Code known = dictionary_size(multiset->rows);
-	int length = multiset->encoder->nfields;
+	int length = encoder_width(multiset->encoder);
 	Code number;
 
 	while (length > 0 && row[length - 1] == NULL_CODE)
@@ -69,7 +69,7 @@ read_row(const Dictionary *rows, Code number, int nfields, Code *row)
 void
 multiset_get_row(const RowMultiset *multiset, Code number, Code *row)
 {
-	read_row(multiset->rows, number, multiset->encoder->nfields, row);
+	read_row(multiset->rows, number, encoder_width(multiset->encoder), row);
 }
 
 /* Drops the values that no row has.  Returns the new codes, by field and old code. */
@@ -77,23 +77,23 @@ static Code **
 recode_values(const RowMultiset *multiset, Runtime *runtime)
 {
 	const Encoder *encoder = multiset->encoder;
-	Code **new_codes = runtime_resize(runtime, NULL, encoder->nfields, sizeof(Code *));
+	Code **new_codes = runtime_resize(runtime, NULL, encoder_width(encoder), sizeof(Code *));
 	Code row[MAX_FIELDS];
 
-	for (int field = 0; field < encoder->nfields; field++)
+	for (int field = 0; field < encoder_width(encoder); field++)
 		new_codes[field] =
 			runtime_zeroed(runtime, (Size) encoder_count_values(encoder, field) + 1, sizeof(Code));
 	for (Code number = 1; number <= dictionary_size(multiset->rows); number++)
 	{
-		spend(runtime, 4 + 2 * encoder->nfields);
+		spend(runtime, 4 + 2 * encoder_width(encoder));
 		if (multiset->copies[number] == 0)
 			continue;
 		multiset_get_row(multiset, number, row);
-		for (int field = 0; field < encoder->nfields; field++)
+		for (int field = 0; field < encoder_width(encoder); field++)
 			new_codes[field][row[field]] = true;
 	}
-	for (int field = 0; field < encoder->nfields; field++)
-		dictionary_keep_marked(coder_dictionary(encoder->fields[field].coder), new_codes[field]);
+	for (int field = 0; field < encoder_width(encoder); field++)
+		dictionary_keep_marked(coder_dictionary(encoder_coder(encoder, field)), new_codes[field]);
 	return new_codes;
 }
 
@@ -106,14 +106,13 @@ multiset_compact(RowMultiset *multiset, Budget *scratch)
 {
 	Runtime runtime = {.host = budget_engine_host(scratch)};
 	RowMultiset old = *multiset;
-	int old_nfields = multiset->encoder->nfields;
+	int old_nfields = encoder_width(multiset->encoder);
 	Code *numbers = runtime_zeroed(&runtime, (Size) dictionary_size(old.rows) + 1, sizeof(Code));
 	Code **new_codes = recode_values(multiset, &runtime);
 	int *sources = multiset->nnegative == 0 ? encoder_arrange(multiset->encoder) : NULL;
 	Code before[MAX_FIELDS];
 	Code after[MAX_FIELDS];
 
-	encoder_forget_stale_paths(multiset->encoder);
 	multiset->rows = dictionary_create(multiset->budget, DICTIONARY_HASHED, NULL, NULL);
 	multiset->copies = budget_resize(multiset->budget, NULL, sizeof(int64));
 	multiset->capacity = 1;
@@ -123,7 +122,7 @@ multiset_compact(RowMultiset *multiset, Budget *scratch)
 		if (old.copies[number] == 0)
 			continue;
 		read_row(old.rows, number, old_nfields, before);
-		for (int field = 0; field < multiset->encoder->nfields; field++)
+		for (int field = 0; field < encoder_width(multiset->encoder); field++)
 		{
 			int source = sources != NULL ? sources[field] : field;
 

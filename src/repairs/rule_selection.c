@@ -130,7 +130,7 @@ compare_strength(const ListCell *a, const ListCell *b)
 static bool
 holds_strings(const CodedTable *table, int field)
 {
-	const Coder *coder = table->encoder->fields[field].coder;
+	const Coder *coder = encoder_coder(table->encoder, field);
 
 	return dictionary_size(coder_dictionary(coder)) > 0 && coder_is_string(coder, 1);
 }

@@ -22,7 +22,7 @@
 static bool
 holds_names(const CodedTable *table, int field)
 {
-	const Coder *coder = table->encoder->fields[field].coder;
+	const Coder *coder = encoder_coder(table->encoder, field);
 	Code sampled = Min(encoder_count_values(table->encoder, field), 100);
 	Code names = 0;
 	bool is_json;

@@ -73,7 +73,7 @@ chance_leader_is_right(const Vote *vote)
 static double
 spelling_evidence(const Suggester *suggester, const RepairRule *rule, Code found, const Vote *vote)
 {
-	const Coder *coder = suggester->model->encoder->fields[rule->rule.rhs].coder;
+	const Coder *coder = encoder_coder(suggester->model->encoder, rule->rule.rhs);
 	double most = rule->rule.nlhs > 0 ? MAX_MISSPELT_IN_GROUP : MAX_MISSPELT_IN_FIELD;
 	bool is_json;
 

@@ -10,21 +10,6 @@
 #define MAX_CACHED_ROWS 500000
 
 static void
-list_fields(Encoder *encoder)
-{
-	encoder->arranged = encoder->table->arranged;
-	if (encoder->nfields == encoder_width(encoder))
-		return;
-	encoder->fields = budget_reserve(encoder->budget, encoder->fields, &encoder->capacity,
-									 encoder_width(encoder), sizeof(EncodedField));
-	for (int i = 0; i < encoder_width(encoder); i++)
-		encoder->fields[i] = (EncodedField){
-			encoder_field(encoder, i)->column->position,
-			field_table_name(encoder->table, encoder->table->fields[i]), encoder_coder(encoder, i)};
-	encoder->nfields = encoder_width(encoder);
-}
-
-static void
 begin_field(void *arg, FieldTable *table, TableField *field)
 {
 	Encoder *encoder = arg;
@@ -71,7 +56,6 @@ encoder_create(Budget *budget, const Scope *scope)
 	encoder->table =
 		field_table_create(budget, encoder->finder->walk.tree,
 						   (FieldOwner){sizeof(CodedField), begin_field, end_field, encoder});
-	list_fields(encoder);
 	return encoder;
 }
 
@@ -186,7 +170,6 @@ encoder_encode(Encoder *encoder, Row *row, int64 copies)
 	memset(encoder->row, 0, encoder_width(encoder) * sizeof(Code));
 	encode_columns(encoder, row);
 	encode_paths(encoder, row, copies);
-	list_fields(encoder);
 	return encoder->row;
 }
 
@@ -202,8 +185,6 @@ encoder_arrange(Encoder *encoder)
 
 	if (sources != NULL)
 		memset(encoder->row, 0, width * sizeof(Code));
-	encoder->nfields = sources != NULL ? -1 : encoder->nfields;
-	list_fields(encoder);
 	return sources;
 }
 

@@ -17,14 +17,6 @@ typedef struct CodedField
 	Coder *coder;
 } CodedField;
 
-/* What the table says of a field, by number. */
-typedef struct EncodedField
-{
-	int column; /* in the scope */
-	char *name;
-	Coder *coder;
-} EncodedField;
-
 typedef struct Encoder
 {
 	Budget *budget;
@@ -40,11 +32,6 @@ typedef struct Encoder
 	FieldTable *survey;
 	int64 nsurveyed;
 	double min_support;
-
-	EncodedField *fields;
-	Size capacity;
-	int nfields;
-	bool arranged;
 } Encoder;
 
 extern Encoder *encoder_create(Budget *budget, const Scope *scope);
@@ -54,11 +41,6 @@ extern const Code *encoder_encode(Encoder *encoder, Row *row, int64 copies);
 extern int *encoder_arrange(Encoder *encoder);
 extern int encoder_find(const Encoder *encoder, const FieldName *name);
 extern void encoder_mention_absent_paths(const Encoder *encoder);
-
-static inline void
-encoder_forget_stale_paths(Encoder *encoder)
-{
-}
 
 static inline int
 encoder_width(const Encoder *encoder)

@@ -80,7 +80,7 @@ revise_rules(RepairStage *self)
 
 	if (self->model_budget != NULL)
 		budget_release(self->model_budget);
-	if (self->ndeleted > 0 || !self->multiset->encoder->arranged)
+	if (self->ndeleted > 0 || !self->multiset->encoder->table->arranged)
 	{
 		const Code *numbers = multiset_compact(self->multiset, scratch);
 
@@ -105,7 +105,7 @@ revision_is_due(const RepairStage *self)
 {
 	return self->model == NULL || Max(self->ninserted, self->ndeleted) > self->patience ||
 		   (self->options.choice.rules != NIL &&
-			self->multiset->encoder->nfields > self->model->nfields &&
+			encoder_width(self->multiset->encoder) > self->model->nfields &&
 			self->model->nrules < list_length(self->options.choice.rules));
 }
 
