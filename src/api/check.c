@@ -76,7 +76,7 @@ cod3_check(PG_FUNCTION_ARGS)
 							.max_error = share_argument(fcinfo, ARG_MAX_ERROR, 0)};
 	Rule *rule = parse_checkable_rule(relid, required_text_argument(fcinfo, ARG_RULE));
 	Source *source = source_open_plain(
-		relid, &(ScopeOptions){.fields = rule_format_fields(rule_fields(rule)),
+		relid, &(ScopeOptions){.resolved = rule_fields(rule),
 							   .filter = text_argument(fcinfo, ARG_FILTER, NULL)});
 	char *query =
 		rule->kind->offending_rows_sql(rule, source->rel, &options, source->scope->filter);

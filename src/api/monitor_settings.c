@@ -90,7 +90,7 @@ check_clean_rules(const Definition *definition, Relation rel)
 
 	foreach(rule, rule_choice_parse(NULL, definition->clean_rules).rules)
 		foreach(cell, rule_fields(lfirst(rule)))
-			if (scope_resolve_name(rel, field_name_format(lfirst(cell)), true, &(FieldName){0}))
+			if (relation_has_field(rel, lfirst(cell)))
 				require_rule_field(definition_scope(definition, rel), lfirst(rule), lfirst(cell));
 }
 

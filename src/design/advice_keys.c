@@ -29,6 +29,7 @@
 typedef struct KeyColumns
 {
 	List *names;
+	List *fields;  /* FieldNames, if it is indexable */
 	List *columns; /* ScopeColumns */
 	List *expressions;
 	Bitmapset *attnums;
@@ -39,19 +40,23 @@ typedef struct KeyColumns
 static void
 add_to_side(KeyColumns *side, Relation rel, const Field *field)
 {
-	FieldName name;
 	bool is_path = field_in_document(field);
 
 	side->indexable = (side->names == NIL || side->indexable) && field->group == NULL &&
-					  field_name_parse(field->base.name, &name) && is_path == (name.steps != NIL) &&
+					  is_path == (field->base.path->parent != NULL) &&
 					  column_is_sortable(rel, field->base.column->attnum);
 	side->names = lappend(side->names, pstrdup(field->base.name));
 	side->columns = lappend(side->columns, unconstify(ScopeColumn *, field->base.column));
 	side->attnums = bms_add_member(side->attnums, field->base.column->attnum);
 	side->has_paths |= is_path;
 	if (side->indexable)
+	{
+		FieldName *name = path_copy_name(field->base.path);
+
+		side->fields = lappend(side->fields, name);
 		side->expressions =
-			lappend(side->expressions, field_index_sql(field->base.column, name.steps));
+			lappend(side->expressions, field_index_sql(field->base.column, name->steps));
+	}
 }
 
 /* A unique index on a partitioned table needs the columns of every level's partition key. */
@@ -84,7 +89,7 @@ static bool
 could_be_unique(const Adviser *adviser, Relation rel, const KeyColumns *side)
 {
 	return suits_partitions(rel, side) &&
-		   could_be_key(adviser->source->budget, rel, side->names, NULL);
+		   could_be_key(adviser->source->budget, rel, side->fields, NULL);
 }
 
 static char *
@@ -100,7 +105,7 @@ unique_statement(Relation rel, const KeyColumns *side)
 static char *
 target_key_statement(Relation rel, const KeyColumns *side)
 {
-	const char *name = ChooseRelationName(RelationGetRelationName(rel), name_stem(side->names),
+	const char *name = ChooseRelationName(RelationGetRelationName(rel), name_stem(side->fields),
 										  "key", RelationGetNamespace(rel), false);
 
 	return psprintf("CREATE UNIQUE INDEX IF NOT EXISTS %s ON %s (%s)", quote_identifier(name),
@@ -139,7 +144,7 @@ advise_unique(Adviser *adviser)
 			continue;
 		for (int i = 0; i < identifier->size; i++)
 			add_to_side(&side, adviser->rel, identifier->fields[i]);
-		if (side.indexable && !has_unique_index(adviser->rel, side.names, false) &&
+		if (side.indexable && !has_unique_index(adviser->rel, side.fields, false) &&
 			could_be_unique(adviser, adviser->rel, &side))
 			add_advice(
 				adviser, "unique",
@@ -211,7 +216,7 @@ can_be_referred_to(const Adviser *adviser, const Source *target, const KeyColumn
 	bool can;
 
 	source_begin_scans(target, &identity);
-	*has_key = has_unique_index(target->rel, to->names, true);
+	*has_key = has_unique_index(target->rel, to->fields, true);
 	hides_rows = row_security_applies(RelationGetRelid(target->rel));
 	can = *has_key || (!hides_rows && could_be_unique(adviser, target->rel, to));
 	source_end_scans(target, &identity);

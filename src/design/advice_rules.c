@@ -60,6 +60,12 @@ group_by_left_side(const RuleRanking *ranking, double min_merit, double max_erro
 	return determinants;
 }
 
+static FieldName *
+name_of(const CodedTable *coded, int field)
+{
+	return path_copy_name(encoder_field(coded->encoder, field)->path);
+}
+
 static List *
 field_names(const CodedTable *coded, const List *fields)
 {
@@ -67,7 +73,7 @@ field_names(const CodedTable *coded, const List *fields)
 	ListCell *cell;
 
 	foreach(cell, fields)
-		names = lappend(names, encoder_field(coded->encoder, lfirst_int(cell))->name);
+		names = lappend(names, name_of(coded, lfirst_int(cell)));
 	return names;
 }
 
@@ -221,7 +227,8 @@ advise_statistics(Adviser *adviser, const CodedTable *coded, const RuleRanking *
 			adviser, "statistics",
 			psprintf(
 				"Given %s, the rows all but agree on %s. The planner takes them for independent, and so expects too few rows. Run ANALYZE afterwards.",
-				join_names(field_names(coded, lhs)), join_names(field_names(coded, rhs))),
+				join_names(field_names_format(field_names(coded, lhs))),
+				join_names(field_names_format(field_names(coded, rhs)))),
 			psprintf("CREATE STATISTICS %s ON %s FROM %s",
 					 statistics_name(adviser, field_names(coded, all)),
 					 join_names(fields_index_sql(coded, all)), adviser->table));
@@ -281,7 +288,8 @@ add_lookup_table(Adviser *adviser, const CodedTable *coded, const Determinant *d
 		adviser, "normalize",
 		psprintf(
 			"Rows with the same %s repeat the same %s. A lookup table would store each once, where it cannot disagree with itself. The statement only creates that table.",
-			join_names(keys), join_names(field_names(coded, rhs))),
+			join_names(field_names_format(keys)),
+			join_names(field_names_format(field_names(coded, rhs)))),
 		psprintf(
 			"CREATE TABLE %s (%s) AS SELECT DISTINCT %s FROM %s WHERE pg_catalog.num_nulls(%s) = 0; ALTER TABLE %s ADD PRIMARY KEY (%s)",
 			table, join_names(columns), join_names(fields_index_sql(coded, all)), adviser->table,
@@ -337,7 +345,7 @@ advise_lookup_tables(Adviser *adviser, const CodedTable *coded, const RuleRankin
 		foreach(field,
 				list_difference_int(sortable_fields(adviser, coded, determinant->rhs), moved))
 			if (could_be_key(adviser->source->budget, adviser->rel, field_names(coded, lhs),
-							 encoder_field(coded->encoder, lfirst_int(field))->name))
+							 name_of(coded, lfirst_int(field))))
 				rhs = lappend_int(rhs, lfirst_int(field));
 		list_sort(rhs, list_int_cmp);
 		moved = list_concat(moved, rhs);

@@ -27,7 +27,7 @@ claim_name(Adviser *adviser, char *name)
 	return true;
 }
 
-/* Makes the middle of a name like orders_zip_city_key from the names of fields. */
+/* Makes the middle of a name like orders_zip_city_key from FieldNames. */
 char *
 name_stem(const List *names)
 {
@@ -37,10 +37,9 @@ name_stem(const List *names)
 
 	foreach(cell, names)
 	{
-		FieldName name;
+		const FieldName *name = lfirst(cell);
 
-		field_name_parse(lfirst(cell), &name);
-		foreach(step, name.steps != NIL ? name.steps : list_make1(name.column))
+		foreach(step, name->steps != NIL ? name->steps : list_make1(name->column))
 			appendStringInfo(middle, "%s%s", middle->len > 0 ? "_" : "", (char *) lfirst(step));
 	}
 	return middle->data;

@@ -23,7 +23,7 @@ column_is_sortable(Relation rel, AttrNumber attnum)
 			OidIsValid(lookup_type_cache(column->atttypid, TYPECACHE_LT_OPR)->lt_opr));
 }
 
-/* Returns the expressions that an index or a statistics object on some fields would have. */
+/* Returns the expressions that an index or a statistics object on some FieldNames would have. */
 List *
 index_expressions(Relation rel, const List *names)
 {
@@ -31,12 +31,7 @@ index_expressions(Relation rel, const List *names)
 	ListCell *cell;
 
 	foreach(cell, names)
-	{
-		FieldName name;
-
-		field_name_parse(lfirst(cell), &name);
-		expressions = lappend(expressions, field_index_expression(rel, &name));
-	}
+		expressions = lappend(expressions, field_index_expression(rel, lfirst(cell)));
 	return expressions;
 }
 

@@ -23,6 +23,9 @@
 #include "design/key_check.h"
 #include "fields/safe_sql.h"
 #include "rows/filter.h"
+#include "rules/dependency_rule.h"
+#include "rules/rule_syntax.h"
+#include "rules/unique_rule.h"
 #include "rules/verifier.h"
 #include "support/pinned_settings.h"
 #include "support/subtransaction.h"
@@ -141,18 +144,20 @@ has_oversized_key(Relation rel, const List *keys)
 }
 
 /*
- * Could a unique index be built on the fields with these names?  If "dependent" names another, rows
+ * Could a unique index be built on the FieldNames?  If "dependent" is another, rows
  * that agree on that too count as one, as they would in a lookup table.  The rows are read as the
  * current user, under the active snapshot.
  */
 bool
-could_be_key(const Budget *budget, Relation rel, const List *names, const char *dependent)
+could_be_key(const Budget *budget, Relation rel, const List *names, FieldName *dependent)
 {
 	List *keys = index_expressions(rel, names);
-	List *rest = dependent != NULL ? index_expressions(rel, list_make1(pstrdup(dependent))) : NIL;
+	List *rest = dependent != NULL ? index_expressions(rel, list_make1(dependent)) : NIL;
+	Rule *rule = dependent != NULL
+					 ? rule_make(&dependency_rule_kind, lappend(list_copy(names), dependent))
+					 : rule_make(&unique_rule_kind, list_copy(names));
 
-	return rule_holds(budget, rel, rule_parse(NULL, rule_text(names, dependent)),
-					  list_concat_copy(keys, rest), all_are_present(keys)) &&
+	return rule_holds(budget, rel, rule, list_concat_copy(keys, rest), all_are_present(keys)) &&
 		   !has_oversized_key(rel, keys);
 }
 

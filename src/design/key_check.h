@@ -9,6 +9,6 @@
 
 extern int64 count_orphans(Relation rel, const List *from, Source *target, const List *to);
 extern bool could_be_key(const Budget *budget, Relation rel, const List *names,
-						 const char *dependent);
+						 FieldName *dependent);
 
 #endif

@@ -151,6 +151,18 @@ field_name_format(const FieldName *name)
 	return finish_name(&buffer);
 }
 
+/* Returns the text of each FieldName. */
+List *
+field_names_format(const List *fields)
+{
+	List *names = NIL;
+	ListCell *cell;
+
+	foreach(cell, fields)
+		names = lappend(names, field_name_format(lfirst(cell)));
+	return names;
+}
+
 static bool
 same_step(const char *a, const char *b)
 {
@@ -181,13 +193,4 @@ bool
 field_name_equals(const FieldName *a, const FieldName *b)
 {
 	return list_length(a->steps) == list_length(b->steps) && field_name_contains(a, b);
-}
-
-/* Is a field the same as another, or inside it?  Both names are in their standard form. */
-bool
-field_name_is_within(const char *name, const char *outer)
-{
-	size_t length = strlen(outer);
-
-	return strncmp(name, outer, length) == 0 && (name[length] == '\0' || name[length] == '.');
 }

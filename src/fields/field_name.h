@@ -17,10 +17,10 @@ typedef struct FieldName
 extern bool field_name_parse(const char *text, FieldName *name);
 extern List *field_names_parse(const List *texts);
 extern char *field_name_format(const FieldName *name);
+extern List *field_names_format(const List *fields);
 extern void field_name_append_step(StringInfo buffer, const char *key);
 extern bool field_name_equals(const FieldName *a, const FieldName *b);
 extern bool field_name_contains(const FieldName *outer, const FieldName *inner);
 extern bool path_begins_with(const List *steps, const List *prefix);
-extern bool field_name_is_within(const char *name, const char *outer);
 
 #endif

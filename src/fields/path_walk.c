@@ -83,7 +83,8 @@ static bool
 may_add_child(PathWalk *walk, const PathNode *parent, const JsonbValue *value)
 {
 	path_check_depth(walk->tree, parent);
-	return parent->verdict == PATH_KEPT && walk->may_add(walk, parent, value);
+	return parent->verdict == PATH_KEPT && walk->may_add != NULL &&
+		   walk->may_add(walk, parent, value);
 }
 
 /* Returns NULL if the key has no path of its own. */

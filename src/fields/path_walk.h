@@ -21,7 +21,8 @@ struct PathWalk
 	 */
 	bool (*visit)(PathWalk *walk, PathNode *path, const JsonbValue *value);
 
-	/* Decides whether a value gets a path that the tree lacks, or else is passed over. */
+	/* Decides whether a value gets a path that the tree lacks, or is passed over.  NULL adds none.
+	 */
 	bool (*may_add)(PathWalk *walk, const PathNode *parent, const JsonbValue *value);
 
 	bool stopped; /* either function may set this, to give up the rest of the document */

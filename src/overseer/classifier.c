@@ -9,88 +9,97 @@
 
 #include "miscadmin.h"
 
-#include "fields/dictionary.h"
-#include "fields/document.h"
+#include "fields/field_table.h"
+#include "fields/path_walk.h"
 #include "overseer/classifier.h"
 #include "overseer/clustering.h"
 #include "overseer/record.h"
 
-typedef struct KnownName
+typedef struct ClusteredField
 {
-	bool is_field;
-	bool has_fields_inside;
-	bool is_document; /* or a path in one */
+	TableField base;
+	bool is_known; /* has some cluster the field?  An ordinary column is in the table regardless */
 	double support[MAX_CLUSTERS];
-} KnownName;
+} ClusteredField;
 
 struct Classifier
 {
-	Budget *budget;
-	char *column; /* the one document column, or NULL to classify whole rows */
-	Dictionary *codes;
-	KnownName *names; /* by code */
-	Size capacity;
+	PathWalk walk;
+	FieldTable *table;
+	PathNode *document; /* the one document column, or NULL to classify whole rows */
 	int nclusters;
 	int numbers[MAX_CLUSTERS];
 	double masses[MAX_CLUSTERS];
 
 	/* About the document at hand. */
-	StringInfoData name;
 	int nfields;
 	double shared[MAX_CLUSTERS];
 };
-
-static KnownName *
-enter_name(Classifier *classifier, const FieldName *name)
-{
-	const char *text = field_name_format(name);
-	Code known = dictionary_size(classifier->codes);
-	Code code = dictionary_code_bytes(classifier->codes, (Image){text, strlen(text)});
-
-	classifier->names = budget_reserve(classifier->budget, classifier->names, &classifier->capacity,
-									   (Size) code + 1, sizeof(KnownName));
-	if (code > known)
-		classifier->names[code] = (KnownName){0};
-	return &classifier->names[code];
-}
 
 static void
 learn_field(Classifier *classifier, const Scope *scope, int cluster, const char *text,
 			double support)
 {
+	FieldTable *table = classifier->table;
 	const ScopeColumn *column;
-	KnownName *known;
+	ClusteredField *field;
 	FieldName name;
 
 	column = field_name_parse(text, &name) ? scope_find_field(scope, &name) : NULL;
-	if (column == NULL || (classifier->column != NULL && !column->is_document))
+	if (column == NULL || (classifier->document != NULL && !column->is_document))
 		return;
-	known = enter_name(classifier, &name);
-	known->is_field = true;
-	known->is_document = column->is_document;
-	known->support[cluster] = support;
+	field =
+		(ClusteredField *) field_table_enter(table, path_enter(table->tree, column, name.steps));
+	field->is_known = true;
+	field->support[cluster] = support;
 	classifier->masses[cluster] += support;
-	while (name.steps != NIL)
-	{
-		name.steps = list_delete_last(name.steps);
-		known = enter_name(classifier, &name);
-		known->has_fields_inside = known->is_document = true;
-	}
 }
 
-static char *
-only_document_column(const Scope *scope)
+static PathNode *
+only_document_column(const PathTree *tree)
 {
-	char *name = NULL;
+	PathNode *document = NULL;
+
+	for (int i = 0; i < tree->ncolumns; i++)
+	{
+		if (tree->roots[i]->column->is_document && document != NULL)
+			return NULL;
+		if (tree->roots[i]->column->is_document)
+			document = tree->roots[i];
+	}
+	return document;
+}
+
+/* An object is a value only in an ordinary column, such as one of a composite type. */
+static bool
+visit_value(PathWalk *walk, PathNode *path, const JsonbValue *value)
+{
+	Classifier *classifier = (Classifier *) walk;
+	const ClusteredField *field = (ClusteredField *) field_table_find(classifier->table, path);
+
+	if (path->column->is_document && is_json_object(value))
+		return path->nmembers > 0;
+	if (field != NULL && field->is_known && value->type != jbvNull)
+	{
+		classifier->nfields++;
+		for (int i = 0; i < classifier->nclusters; i++)
+			classifier->shared[i] += field->support[i];
+	}
+	return false;
+}
+
+/* A tree for the scope's columns that outlasts the scope, and leaves no path out. */
+static PathTree *
+make_tree(const Scope *scope)
+{
+	ScopeColumn *columns = palloc(scope->ncolumns * sizeof(ScopeColumn));
 
 	for (int i = 0; i < scope->ncolumns; i++)
-	{
-		if (scope->columns[i].is_document && name != NULL)
-			return NULL;
-		if (scope->columns[i].is_document)
-			name = field_name_format(&(FieldName){scope->columns[i].name, NIL});
-	}
-	return name;
+		columns[i] = (ScopeColumn){.position = i,
+								   .name = pstrdup(scope->columns[i].name),
+								   .is_document = scope->columns[i].is_document,
+								   .kept = list_make1(NIL)};
+	return path_tree_create(budget_for_call(), columns, scope->ncolumns);
 }
 
 /* Takes ClusterLines.  It lives in the current memory context, and keeps neither argument. */
@@ -98,12 +107,13 @@ Classifier *
 classifier_create(const Scope *scope, const List *clusters)
 {
 	Classifier *classifier = palloc0(sizeof(Classifier));
+	PathTree *tree = make_tree(scope);
 	ListCell *cell;
 
-	classifier->budget = budget_for_call();
-	classifier->column = only_document_column(scope);
-	classifier->codes = dictionary_create(classifier->budget, DICTIONARY_HASHED, NULL, NULL);
-	initStringInfo(&classifier->name);
+	classifier->walk = (PathWalk){.tree = tree, .visit = visit_value};
+	classifier->table =
+		field_table_create(tree->budget, tree, (FieldOwner){sizeof(ClusteredField)});
+	classifier->document = only_document_column(tree);
 
 	classifier->nclusters = Min(list_length(clusters), MAX_CLUSTERS);
 	for (int i = 0; i < classifier->nclusters; i++)
@@ -122,51 +132,18 @@ classifier_create(const Scope *scope, const List *clusters)
 	return classifier;
 }
 
-static void visit_value(Classifier *classifier, const JsonbValue *value);
-
 static void
-visit_members(Classifier *classifier, const JsonbValue *object)
+visit_columns(Classifier *classifier, JsonbContainer *row)
 {
-	JsonbIterator *iterator = JsonbIteratorInit(object->val.binary.data);
-	StringInfo name = &classifier->name;
-	int length = name->len;
-	JsonbIteratorToken token;
-	JsonbValue inner;
+	const PathTree *tree = classifier->walk.tree;
 
-	while ((token = JsonbIteratorNext(&iterator, &inner, true)) != WJB_DONE)
+	for (int i = 0; i < tree->ncolumns; i++)
 	{
-		CHECK_FOR_INTERRUPTS();
-		if (token == WJB_KEY)
-		{
-			name->len = length;
-			field_name_append_step(name, pnstrdup(inner.val.string.val, inner.val.string.len));
-		}
-		else if (token == WJB_VALUE)
-			visit_value(classifier, &inner);
-	}
-}
+		const char *name = tree->roots[i]->column->name;
+		JsonbValue value;
 
-/* The recursion goes no deeper than the known fields, whose depth is limited. */
-static void
-visit_value(Classifier *classifier, const JsonbValue *value)
-{
-	Code code = dictionary_find_bytes(classifier->codes,
-									  (Image){classifier->name.data, classifier->name.len});
-	const KnownName *known;
-
-	if (code == NULL_CODE || value->type == jbvNull)
-		return;
-	known = &classifier->names[code];
-	if (known->is_document && is_json_object(value))
-	{
-		if (known->has_fields_inside)
-			visit_members(classifier, value);
-	}
-	else if (known->is_field)
-	{
-		classifier->nfields++;
-		for (int i = 0; i < classifier->nclusters; i++)
-			classifier->shared[i] += known->support[i];
+		if (getKeyJsonValueFromContainer(row, name, (int) strlen(name), &value) != NULL)
+			path_walk(&classifier->walk, tree->roots[i], &value);
 	}
 }
 
@@ -180,15 +157,11 @@ classifier_nearest(Classifier *classifier, Jsonb *document)
 
 	classifier->nfields = 0;
 	memset(classifier->shared, 0, sizeof(classifier->shared));
-	resetStringInfo(&classifier->name);
 	jsonb_as_value(document, &value);
-	if (classifier->column != NULL)
-	{
-		appendStringInfoString(&classifier->name, classifier->column);
-		visit_value(classifier, &value);
-	}
+	if (classifier->document != NULL)
+		path_walk(&classifier->walk, classifier->document, &value);
 	else if (is_json_object(&value))
-		visit_members(classifier, &value);
+		visit_columns(classifier, value.val.binary.data);
 	else
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),

@@ -46,7 +46,7 @@ begin_field(void *arg, FieldTable *table, TableField *entry)
 	field->name_hash =
 		hash_bytes_extended((const unsigned char *) text.bytes, (int) text.length, 0);
 	field->orders_window =
-		known->scope->window != NULL && field_name_contains(&known->window_by, &name);
+		known->scope->window != NULL && field_name_contains(&known->scope->window->field, &name);
 	foreach(cell, known->hidden)
 		field->hidden |= field_name_contains(lfirst(cell), &name);
 	if (!entry->column->is_document)
@@ -70,8 +70,6 @@ known_fields_create(Budget *budget, const Scope *scope, const OverseerOptions *o
 						   leaf_finder_for(scope, budget),
 						   .names = dictionary_create(budget, DICTIONARY_HASHED, NULL, NULL),
 						   .hidden = field_names_parse(options->hidden)};
-	if (scope->window != NULL)
-		field_name_parse(scope->window->options.by, &known->window_by);
 	make_room(known, 1);
 	known->table = field_table_create(budget, known->finder->walk.tree,
 									  (FieldOwner){sizeof(KnownField), begin_field, NULL, known});

@@ -47,8 +47,7 @@ typedef struct KnownFields
 	FieldTable *table;
 	int ncolumns;	   /* the ordinary columns, which are the first fields */
 	Dictionary *names; /* a field's code is its number plus one */
-	FieldName window_by;
-	List *hidden; /* of FieldNames */
+	List *hidden;	   /* of FieldNames */
 	FlatRow row;
 	Size row_capacity;
 } KnownFields;

@@ -70,6 +70,16 @@ refuse_array_element(const char *name)
 				errhint("An array counts as one value. Name it without [*] and what follows."));
 }
 
+/* Settings hold names as the text that is stored. */
+static bool
+is_within(const char *inner, const char *outer)
+{
+	List *names =
+		field_names_parse(list_make2(unconstify(char *, outer), unconstify(char *, inner)));
+
+	return list_length(names) == 2 && field_name_contains(linitial(names), lsecond(names));
+}
+
 static void
 check_mandatory_field(const char *name, const List *hidden, const WindowOptions *window)
 {
@@ -77,11 +87,11 @@ check_mandatory_field(const char *name, const List *hidden, const WindowOptions 
 
 	refuse_array_element(name);
 	foreach(cell, hidden)
-		if (field_name_is_within(name, lfirst(cell)))
+		if (is_within(name, lfirst(cell)))
 			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 					errmsg("field %s cannot be both mandatory and hidden", name),
 					errhint("Take it out of \"mandatory\" or of \"hidden\"."));
-	if (window->by != NULL && field_name_is_within(name, window->by))
+	if (window->by != NULL && is_within(name, window->by))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("cannot group by field %s, which orders the window", name),
 				errhint("Take it out of \"mandatory\". cod3_panes() counts rows by time."));

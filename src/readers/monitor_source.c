@@ -75,7 +75,7 @@ source_limit_fallback(Source *source, const Definition *definition)
 	source->limit = (RowLimit){cod3_max_fallback_rows, refuse_fallback, definition};
 }
 
-/* The fields that the request narrows a scope to, or NIL if it does not. */
+/* The FieldNames that the request narrows a scope to, or NIL if it does not. */
 static List *
 fields_of_rules(const SourceRequest *request, const Scope *scope)
 {
@@ -87,7 +87,7 @@ fields_of_rules(const SourceRequest *request, const Scope *scope)
 		foreach(cell, rule_fields(lfirst(rule)))
 		{
 			require_rule_field(scope, lfirst(rule), lfirst(cell));
-			names = lappend(names, field_name_format(lfirst(cell)));
+			names = lappend(names, lfirst(cell));
 		}
 	return request->all_fields ? NIL : names;
 }
@@ -99,15 +99,16 @@ open_monitor(const SourceRequest *request)
 	Source *source =
 		source_open_monitor(request->relid, request->monitor, request->filter, &definition);
 	Definition narrowed = definition != NULL ? *definition : (Definition){0};
+	List *fields;
 	ListCell *cell;
 
 	foreach(cell, request->exclude)
 		scope_resolve_value(source->rel, lfirst(cell), &(FieldName){0});
 	narrowed.exclude = list_concat_copy(narrowed.exclude, request->exclude);
 	source->scope = definition_scope(&narrowed, source->rel);
-	narrowed.fields = fields_of_rules(request, source->scope);
-	if (narrowed.fields != NIL)
-		source->scope = definition_scope(&narrowed, source->rel);
+	fields = fields_of_rules(request, source->scope);
+	if (fields != NIL)
+		source->scope = definition_scope_of(&narrowed, source->rel, fields);
 	return source;
 }
 
@@ -144,7 +145,7 @@ open_plain(const SourceRequest *request, Relation rel)
 {
 	ScopeOptions options = {.exclude = request->exclude, .filter = request->filter};
 
-	options.fields = fields_of_rules(request, scope_create(rel, &options));
+	options.resolved = fields_of_rules(request, scope_create(rel, &options));
 	return source_open_plain(request->relid, &options);
 }
 

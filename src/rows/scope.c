@@ -101,6 +101,15 @@ hint_nearest_column(Relation rel, const char *name)
 	return errhint("Perhaps you meant %s.", field_name_format(&nearest));
 }
 
+/* Has the relation the field's column, and is that a document if the field is a path? */
+bool
+relation_has_field(Relation rel, const FieldName *name)
+{
+	Form_pg_attribute attribute = find_column(rel, name->column);
+
+	return attribute != NULL && (name->steps == NIL || is_document(attribute));
+}
+
 /*
  * Reads the name of a field, or a column's plain name, whose column must exist.  If it does not,
  * returns false or raises an error.
@@ -109,9 +118,8 @@ bool
 scope_resolve_name(Relation rel, const char *text, bool missing_ok, FieldName *name)
 {
 	bool well_formed = field_name_parse(text, name);
-	Form_pg_attribute attribute = well_formed ? find_column(rel, name->column) : NULL;
 
-	if (attribute != NULL && (name->steps == NIL || is_document(attribute)))
+	if (well_formed && relation_has_field(rel, name))
 		return true;
 	if (find_column(rel, text) != NULL)
 	{
@@ -121,7 +129,7 @@ scope_resolve_name(Relation rel, const char *text, bool missing_ok, FieldName *n
 	if (missing_ok)
 		return false;
 
-	if (attribute != NULL)
+	if (well_formed && find_column(rel, name->column) != NULL)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 				errmsg("column \"%s\" of relation \"%s\" has no fields inside it", name->column,
 					   RelationGetRelationName(rel)),
@@ -152,23 +160,39 @@ scope_resolve_value(Relation rel, const char *text, FieldName *name)
 	refuse_array_elements(name);
 }
 
-/* Returns, for each attribute, the list of paths in it that "names" give. */
+/* Returns the FieldNames that some texts stand for. */
+static List *
+resolve_names(Relation rel, const List *texts, bool missing_ok)
+{
+	List *names = NIL;
+	ListCell *cell;
+
+	foreach(cell, texts)
+	{
+		FieldName *name = palloc(sizeof(FieldName));
+
+		if (!scope_resolve_name(rel, lfirst(cell), missing_ok, name))
+			continue;
+		refuse_array_elements(name);
+		names = lappend(names, name);
+	}
+	return names;
+}
+
+/* Returns, for each attribute, the list of paths in it that some FieldNames give. */
 static List **
-paths_by_attribute(Relation rel, const List *names, bool missing_ok)
+paths_by_attribute(Relation rel, const List *names)
 {
 	List **paths = palloc0((RelationGetNumberOfAttributes(rel) + 1) * sizeof(List *));
 	ListCell *cell;
 
 	foreach(cell, names)
 	{
-		FieldName name;
-		int index;
+		const FieldName *name = lfirst(cell);
+		Form_pg_attribute attribute = find_column(rel, name->column);
 
-		if (!scope_resolve_name(rel, lfirst(cell), missing_ok, &name))
-			continue;
-		refuse_array_elements(&name);
-		index = find_column(rel, name.column)->attnum - 1;
-		paths[index] = lappend(paths[index], name.steps);
+		if (attribute != NULL)
+			paths[attribute->attnum - 1] = lappend(paths[attribute->attnum - 1], name->steps);
 	}
 	return paths;
 }
@@ -178,8 +202,12 @@ Scope *
 scope_create(Relation rel, const ScopeOptions *options)
 {
 	TupleDesc descriptor = RelationGetDescr(rel);
-	List **kept = paths_by_attribute(rel, options->fields, options->missing_ok);
-	List **dropped = paths_by_attribute(rel, options->exclude, options->missing_ok);
+	bool keeps_all = options->fields == NIL && options->resolved == NIL;
+	List **kept = paths_by_attribute(
+		rel,
+		list_concat(resolve_names(rel, options->fields, options->missing_ok), options->resolved));
+	List **dropped =
+		paths_by_attribute(rel, resolve_names(rel, options->exclude, options->missing_ok));
 	Scope *scope = palloc0(sizeof(Scope));
 
 	scope->relid = RelationGetRelid(rel);
@@ -199,13 +227,13 @@ scope_create(Relation rel, const ScopeOptions *options)
 			.has_domain = getBaseType(attribute->atttypid) != attribute->atttypid,
 			.collation = attribute->attcollation,
 			.is_document = is_document(attribute),
-			.kept = options->fields == NIL ? list_make1(NIL) : kept[i],
+			.kept = keeps_all ? list_make1(NIL) : kept[i],
 			.dropped = dropped[i],
 		};
 		if (column_judge_path(&column, NIL) != PATH_DROPPED)
 			scope->columns[scope->ncolumns++] = column;
 	}
-	if (scope->ncolumns == 0 && (options->fields != NIL || options->exclude != NIL))
+	if (scope->ncolumns == 0 && (!keeps_all || options->exclude != NIL))
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("no field of relation \"%s\" is left to analyze", RelationGetRelationName(rel)),

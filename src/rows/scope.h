@@ -14,8 +14,9 @@
 
 typedef struct ScopeOptions
 {
-	List *fields;  /* names as C strings; NIL for all */
-	List *exclude; /* likewise; NIL for none */
+	List *fields;	/* names as C strings; NIL for all */
+	List *exclude;	/* likewise; NIL for none */
+	List *resolved; /* FieldNames that stand for more of "fields" */
 	const char *filter;
 	bool missing_ok; /* pass over names whose column is gone? */
 } ScopeOptions;
@@ -53,6 +54,7 @@ scope_of_expressions(const Scope *scope, List *expressions)
 
 extern void report_missing_relation(Oid relid) __attribute__((noreturn));
 extern Relation scope_open_relation(Oid relid);
+extern bool relation_has_field(Relation rel, const FieldName *name);
 extern bool scope_resolve_name(Relation rel, const char *text, bool missing_ok, FieldName *name);
 extern void scope_resolve_value(Relation rel, const char *text, FieldName *name);
 extern Scope *scope_create(Relation rel, const ScopeOptions *options);

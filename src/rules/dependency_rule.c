@@ -39,7 +39,7 @@ parse_dependency(const RuleParser *parser)
 static char *
 format_dependency(const Rule *rule)
 {
-	List *names = rule_format_fields(rule->fields);
+	List *names = field_names_format(rule->fields);
 	const char *rhs = llast(names);
 
 	return rule_text(list_delete_last(names), rhs);

@@ -93,18 +93,6 @@ rule_parse_fields(const RuleParser *parser, const char *list)
 	return fields;
 }
 
-/* Returns the text of each FieldName. */
-List *
-rule_format_fields(const List *fields)
-{
-	List *names = NIL;
-	ListCell *cell;
-
-	foreach(cell, fields)
-		names = lappend(names, field_name_format(lfirst(cell)));
-	return names;
-}
-
 /* Makes a rule that consists of nothing but its fields. */
 Rule *
 rule_make(const RuleKind *kind, List *fields)

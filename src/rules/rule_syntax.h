@@ -15,7 +15,6 @@ extern List *rule_split(const char *text, const char *separator);
 extern char *rule_after_keyword(const char *text, const char *keyword);
 extern List *rule_parse_fields(const RuleParser *parser, const char *list);
 extern bool rule_fields_include(const List *fields, const FieldName *name);
-extern List *rule_format_fields(const List *fields);
 extern Rule *rule_make(const RuleKind *kind, List *fields);
 extern void rule_rename_in_fields(Rule *rule, const char *old_name, char *new_name);
 

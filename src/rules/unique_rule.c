@@ -35,7 +35,7 @@ parse_unique(const RuleParser *parser)
 static char *
 format_unique(const Rule *rule)
 {
-	return rule_text(rule_format_fields(rule->fields), NULL);
+	return rule_text(field_names_format(rule->fields), NULL);
 }
 
 static void

@@ -127,8 +127,6 @@ is_crowded(const PathTree *tree, const ScopeColumn *column)
 static bool
 may_add_path(PathWalk *walk, const PathNode *parent, const JsonbValue *json)
 {
-	if (((ShapeScan *) walk)->pass == PASS_REVISIT)
-		return false;
 	walk->stopped = is_crowded(walk->tree, parent->column) ||
 					(parent->nmembers >= MAX_MEMBERS && parent->any_key == NULL);
 	return !walk->stopped;
@@ -226,7 +224,7 @@ scan_shape(Shape *shape, const Visitor *visitor, Pass pass)
 		{.tree = shape->table->tree,
 		 .enters_arrays = true,
 		 .visit = visit_json,
-		 .may_add = may_add_path},
+		 .may_add = pass != PASS_REVISIT ? may_add_path : NULL},
 		shape,
 		visitor,
 		pass,

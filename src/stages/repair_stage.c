@@ -308,7 +308,6 @@ start(Stage *stage, const StageSetup *setup)
 	Scope *scope = &stage->scope;
 	Relation rel = setup->rel;
 	RowLocator *locator = locator_create(scope, rel, false);
-	FieldName by;
 
 	stage->sink = (RowSink){accept_row, self};
 	stage->may_start_late = true;
@@ -322,8 +321,7 @@ start(Stage *stage, const StageSetup *setup)
 	self->multiset = multiset_create(stage->budget, scope);
 	self->arrivals_context =
 		AllocSetContextCreate(stage->budget->context, "cod3 arrivals", ALLOCSET_DEFAULT_SIZES);
-	if (scope->window != NULL &&
-		(!field_name_parse(scope->window->options.by, &by) || scope_find_field(scope, &by) == NULL))
+	if (scope->window != NULL && scope_find_field(scope, &scope->window->field) == NULL)
 		self->window = scope->window;
 	locator->conditions = scope_conditions(rel, scope, NULL);
 	for (int i = 0; i < locator->ncolumns; i++)

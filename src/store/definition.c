@@ -174,10 +174,19 @@ definition_channel(const Definition *definition)
 Scope *
 definition_scope(const Definition *definition, Relation rel)
 {
+	return definition_scope_of(definition, rel, NIL);
+}
+
+/* The same with some FieldNames, if there are any, in place of the monitor's "fields". */
+Scope *
+definition_scope_of(const Definition *definition, Relation rel, List *fields)
+{
 	Identity identity = identity_assume(rel->rd_rel->relowner);
-	Scope *scope = scope_create(rel, &(ScopeOptions){.fields = definition->fields,
-													 .exclude = definition->exclude,
-													 .missing_ok = true});
+	Scope *scope =
+		scope_create(rel, &(ScopeOptions){.fields = fields == NIL ? definition->fields : NIL,
+										  .resolved = fields,
+										  .exclude = definition->exclude,
+										  .missing_ok = true});
 
 	scope->filter = stored_filter_parse(rel, definition->filter);
 	if (definition->window.by != NULL)

@@ -80,6 +80,7 @@ extern bool definitions_are_alike(const Definition *a, const Definition *b);
 extern Oid definition_relid(const Definition *definition);
 extern Channel definition_channel(const Definition *definition);
 extern Scope *definition_scope(const Definition *definition, Relation rel);
+extern Scope *definition_scope_of(const Definition *definition, Relation rel, List *fields);
 extern bool definition_is_readable(const Definition *definition, Oid relid);
 extern DiscoveryOptions definition_options(const Definition *definition);
 

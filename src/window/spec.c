@@ -79,12 +79,11 @@ void
 window_spec_add(Scope *scope, Relation rel, const WindowOptions *options)
 {
 	WindowSpec *spec = palloc0(sizeof(WindowSpec));
-	FieldName name;
 
-	scope_resolve_value(rel, options->by, &name);
+	scope_resolve_value(rel, options->by, &spec->field);
 	spec->options = *options;
-	spec->options.by = field_name_format(&name);
-	spec->key = spec->value = field_expression(rel, &name);
+	spec->options.by = field_name_format(&spec->field);
+	spec->key = spec->value = field_expression(rel, &spec->field);
 	if (exprType((Node *) spec->value) == JSONBOID)
 		spec->key = (Expr *) makeFuncExpr(
 			extension_jsonb_function(options->has_size ? "cod3_time" : "cod3_ordinal"),

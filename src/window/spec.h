@@ -23,7 +23,8 @@ typedef struct WindowOptions
 typedef struct WindowSpec
 {
 	WindowOptions options;
-	Expr *value; /* the field as it is stored */
+	FieldName field; /* what options.by names */
+	Expr *value;	 /* the field as it is stored */
 	Expr *key;
 	Oid key_type;
 	int position; /* of the key in a row */
