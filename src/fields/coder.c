@@ -121,7 +121,7 @@ coder_expect_datum(const Coder *coder, Datum value)
 		dictionary_expect_word(coder->dictionary, datum_word(&coder->equality, value));
 }
 
-/* This is kept apart so that the common cases need no stack frame. */
+/* This is kept apart so that the commonest types do not pay for its stack frame. */
 static pg_noinline Code
 code_any_datum(Coder *coder, Datum value)
 {
@@ -140,7 +140,7 @@ coder_code_datum(Coder *coder, Datum value)
 	Assert(!codes_json(coder));
 	if (images_are_words(equality->method))
 		return dictionary_code_word(coder->dictionary, datum_word(equality, value));
-	if (equality->method == EQUAL_BYTES)
+	if (equality->method == EQUAL_BYTES || equality->method == EQUAL_PADDED)
 		return dictionary_code_bytes(coder->dictionary, datum_contents(equality, value));
 	if (equality->method != EQUAL_NUMERIC)
 		return code_any_datum(coder, value);

@@ -27,11 +27,15 @@ is_blank(char c)
 	return c == ' ' || c == '\t' || c == '\r' || c == '\n';
 }
 
-static inline bool
+/* The characters are a few, and a constant, so that this becomes some comparisons. */
+static pg_attribute_always_inline bool
 is_one_of(char c, const char *characters)
 {
-	for (; *characters != '\0'; characters++)
-		if (c == *characters)
+	int count = (int) strlen(characters);
+
+#pragma GCC unroll 8
+	for (int i = 0; i < count; i++)
+		if (c == characters[i])
 			return true;
 	return false;
 }
@@ -76,7 +80,7 @@ cursor_is(Cursor cursor, const char *word)
 		   pg_strncasecmp(cursor.at, word, strlen(word)) == 0;
 }
 
-static inline bool
+static pg_attribute_always_inline bool
 take_one_of(Cursor *cursor, const char *characters)
 {
 	if (cursor->at == cursor->end || !is_one_of(*cursor->at, characters))
@@ -99,7 +103,7 @@ take_text(Cursor *cursor, const char *text)
 }
 
 /* These three take as long a run as there is, and return it. */
-static inline Cursor
+static pg_attribute_always_inline Cursor
 take_all_of(Cursor *cursor, const char *characters)
 {
 	const char *start = cursor->at;

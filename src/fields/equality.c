@@ -143,12 +143,9 @@ datum_image(Equality *equality, Datum value, uint64 *space)
 			image = (Image){(const char *) space, sizeof(uint64)};
 			break;
 		case EQUAL_BYTES:
+		case EQUAL_PADDED:
 		case EQUAL_NUMERIC:
 			image = datum_contents(equality, value);
-			break;
-		case EQUAL_PADDED:
-			image = datum_contents(equality, value);
-			image.length = bpchartruelen(unconstify(char *, image.bytes), (int) image.length);
 			break;
 		case EQUAL_AS_TEXT:
 			image = cstring_image(OutputFunctionCall(&equality->digest, value));

@@ -8,6 +8,7 @@
 #include <math.h>
 
 #include "fmgr.h"
+#include "utils/builtins.h"
 #include "utils/float.h"
 #include "utils/jsonb.h"
 
@@ -99,17 +100,21 @@ datum_word(const Equality *equality, Datum value)
 	return word;
 }
 
-/* The image of a datum under EQUAL_BYTES or EQUAL_NUMERIC. */
+/* The image of a datum under EQUAL_BYTES, EQUAL_PADDED or EQUAL_NUMERIC. */
 static inline Image
 datum_contents(const Equality *equality, Datum value)
 {
 	struct varlena *varlena = (struct varlena *) DatumGetPointer(value);
+	Image image;
 
 	if (equality->length > 0)
 		return (Image){DatumGetPointer(value), equality->length};
 	if (VARATT_IS_EXTERNAL(varlena) || VARATT_IS_COMPRESSED(varlena))
 		varlena = pg_detoast_datum_packed(varlena);
-	return varlena_image(varlena);
+	image = varlena_image(varlena);
+	if (equality->method == EQUAL_PADDED)
+		image.length = bpchartruelen(unconstify(char *, image.bytes), (int) image.length);
+	return image;
 }
 
 /* For a JSON value other than null.  The image points into the document. */

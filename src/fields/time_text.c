@@ -68,6 +68,8 @@ typedef struct TimeParser
 {
 	Cursor text;
 	TimeSpelling time;
+
+	/* Each of these is set as it is read. */
 	bool has_weekday;
 	DatePart parts[3];
 	DateFormat format;
@@ -85,9 +87,13 @@ static inline int
 take_number(Cursor *text, int most, int *number)
 {
 	int count = 0;
+	int value = 0;
 
-	for (*number = 0; count < most && text->at < text->end && is_digit(*text->at); count++)
-		*number = *number * 10 + *text->at++ - '0';
+	most = Min(most, (int) cursor_length(*text));
+	for (; count < most && is_digit(text->at[count]); count++)
+		value = value * 10 + text->at[count] - '0';
+	text->at += count;
+	*number = value;
 	return count;
 }
 
@@ -145,6 +151,7 @@ take_ordinal(TimeParser *parser)
 static inline bool
 take_date_part(TimeParser *parser, DatePart *part)
 {
+	part->is_ordinal = false;
 	part->ndigits = take_number(&parser->text, YEAR_DIGITS + 1, &part->number);
 	if (part->ndigits == 0)
 		return (part->number = take_name(&parser->text, month_names)) > 0;
@@ -162,7 +169,8 @@ take_ordinal_of(TimeParser *parser, DatePart *part)
 static bool
 take_date_start(TimeParser *parser)
 {
-	parser->has_weekday = take_name(&parser->text, day_names) > 0;
+	parser->has_weekday =
+		is_letter(cursor_peek(parser->text)) && take_name(&parser->text, day_names) > 0;
 	if (parser->has_weekday)
 		require(parser, TIME_CUSTOMARY,
 				gap_is_within(take_all_of(&parser->text, DATE_GAPS), ",", " "));
@@ -253,7 +261,7 @@ take_compact_date(TimeParser *parser)
 }
 
 /* Takes whatever has the form of a clock, and leaves its numbers for the caller to judge. */
-static bool
+static pg_attribute_always_inline bool
 take_clock(Cursor *text, Clock *clock)
 {
 	int64 tenths_of_usecs = 0;
@@ -298,14 +306,20 @@ is_definite_clock(const Clock *clock, int most_hours)
 		   (clock->fraction_digits < 0 || clock->nparts == 3);
 }
 
+static bool
+is_in_capitals(Cursor word)
+{
+	while (is_capital(cursor_peek(word)))
+		word.at++;
+	return word.at == word.end;
+}
+
 /* Such as BST or AEDT, whose meaning depends on the place. */
 static bool
 is_zone_abbreviation(Cursor word)
 {
-	for (const char *letter = word.at; letter < word.end; letter++)
-		if (!is_capital(*letter))
-			return false;
-	return cursor_length(word) >= 3 && cursor_length(word) <= 5 && word.end[-1] == 'T';
+	return cursor_length(word) >= 3 && cursor_length(word) <= 5 && is_in_capitals(word) &&
+		   word.end[-1] == 'T';
 }
 
 /* After an offset, Java, Go and JavaScript each add the zone's name in their own way. */
@@ -316,8 +330,7 @@ is_zone_remark(Cursor text)
 		return text.end[-1] == ')';
 	if (!take_one_of(&text, " "))
 		return take_one_of(&text, "[") && text.end[-1] == ']';
-	return cursor_length(text) >= 3 &&
-		   take_all_of(&text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ").end == text.end;
+	return cursor_length(text) >= 3 && is_in_capitals(text);
 }
 
 static bool
@@ -346,6 +359,8 @@ take_zone(TimeParser *parser)
 	bool is_zulu;
 	bool has_offset;
 
+	if (text->at == text->end)
+		return parser->time.traits != 0;
 	take_one_of(text, " ");
 	name = rest = take_letters(text);
 	is_universal = take_text(&rest, "utc") || take_text(&rest, "gmt");
@@ -510,10 +525,10 @@ take_time(TimeParser *parser)
 static inline void
 start_parser(TimeParser *parser, Image text)
 {
-	*parser = (TimeParser){.text = cursor_trimmed(text, scanner_isspace),
-						   .time.traits = TIME_DEFINITE | TIME_CUSTOMARY};
+	parser->text = cursor_trimmed(text, scanner_isspace);
+	parser->time = (TimeSpelling){.traits = TIME_DEFINITE | TIME_CUSTOMARY};
 
-	/* The server takes a form feed for a space too. */
+	/* A form feed around it is a space to the server, but is not customary. */
 	if (cursor_length(parser->text) < text.length)
 		require(parser, TIME_CUSTOMARY,
 				cursor_length(parser->text) == cursor_length(cursor_trimmed(text, is_blank)));
