@@ -5,9 +5,6 @@
  * IS DISTINCT FROM, NULLIF, CASE x WHEN and the comparison of rows have no place for that.  Read
  * under another search_path they may find another operator without a word, such as that of text
  * for citext.  Each is equal to a CASE of ordinary operators.
- *
- * EXTRACT is reworded too, as a call, where its unit is not a word.  The server prints the unit
- * without quotes, so that it could be read as any SQL at all.
  */
 #include "compat.h"
 
@@ -18,7 +15,6 @@
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
@@ -27,8 +23,6 @@
 /* Rewording may add this many nodes, and this many more for each that the expression had. */
 #define MAX_ADDED_NODES 10000
 #define MAX_GROWTH 10
-
-#define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz"
 
 static bool
 needs_schema(Oid opno)
@@ -175,20 +169,6 @@ implied_operators(Node *node)
 	return operators;
 }
 
-static bool
-extracts_odd_unit(const FuncExpr *call)
-{
-	const Const *unit;
-	const char *word;
-
-	if (call->funcformat != COERCE_SQL_SYNTAX ||
-		strcmp(get_func_name(call->funcid), "extract") != 0)
-		return false;
-	unit = linitial_node(Const, call->args);
-	word = TextDatumGetCString(unit->constvalue);
-	return *word == '\0' || word[strspn(word, LETTERS)] != '\0';
-}
-
 static Node *
 reword(Node *node, void *unused)
 {
@@ -198,8 +178,6 @@ reword(Node *node, void *unused)
 	if (node == NULL)
 		return NULL;
 	node = expression_tree_mutator(node, reword, NULL);
-	if (IsA(node, FuncExpr) && extracts_odd_unit((FuncExpr *) node))
-		((FuncExpr *) node)->funcformat = COERCE_EXPLICIT_CALL;
 	foreach(cell, implied_operators(node))
 		needed |= needs_schema(lfirst_oid(cell));
 	if (!needed)

@@ -156,6 +156,13 @@ typedef struct StandIns
 	List *constants;
 } StandIns;
 
+static bool
+is_extract_syntax(const Node *node)
+{
+	return IsA(node, FuncExpr) && ((const FuncExpr *) node)->funcformat == COERCE_SQL_SYNTAX &&
+		   strcmp(get_func_name(((const FuncExpr *) node)->funcid), "extract") == 0;
+}
+
 /* Puts a parameter in the place of each constant that prints with a backslash. */
 static Node *
 replace_escaped_constants(Node *node, StandIns *stand_ins)
@@ -165,8 +172,17 @@ replace_escaped_constants(Node *node, StandIns *stand_ins)
 	Oid output;
 	bool is_varlena;
 
-	if (node == NULL || !IsA(node, Const) || constant->constisnull)
-		return expression_tree_mutator(node, replace_escaped_constants, (void *) stand_ins);
+	if (node == NULL)
+		return NULL;
+	if (!IsA(node, Const) || constant->constisnull)
+	{
+		Node *copy = expression_tree_mutator(node, replace_escaped_constants, (void *) stand_ins);
+
+		/* The server takes the unit of EXTRACT for a constant, and prints it as a name. */
+		if (is_extract_syntax(node))
+			linitial(((FuncExpr *) copy)->args) = linitial(((FuncExpr *) node)->args);
+		return copy;
+	}
 	getTypeOutputInfo(constant->consttype, &output, &is_varlena);
 	if (strchr(OidOutputFunctionCall(output, constant->constvalue), '\\') == NULL)
 		return node;
@@ -184,8 +200,8 @@ replace_escaped_constants(Node *node, StandIns *stand_ins)
 static char *
 sql_with_stand_ins(Relation rel, const Expr *expression, StandIns *stand_ins)
 {
-	return expression_to_sql(rel, (Expr *) replace_escaped_constants(
-									  (Node *) make_operators_explicit(expression), stand_ins));
+	return expression_to_sql(rel,
+							 (Expr *) replace_escaped_constants((Node *) expression, stand_ins));
 }
 
 /*
@@ -202,10 +218,16 @@ expression_to_portable_sql(Relation rel, const Expr *expression)
 	int level = pin_output_settings();
 	StandIns stand_ins = {FIRST_STAND_IN};
 	char *text = sql_with_stand_ins(rel, expression, &stand_ins);
-	char *other = sql_with_stand_ins(rel, expression, &(StandIns){OTHER_FIRST_STAND_IN});
+	char *other;
 	char *uncopied = text;
 	StringInfoData sql;
 
+	if (stand_ins.constants == NIL)
+	{
+		AtEOXact_GUC(true, level);
+		return text;
+	}
+	other = sql_with_stand_ins(rel, expression, &(StandIns){OTHER_FIRST_STAND_IN});
 	Assert(strlen(text) == strlen(other));
 	set_nested_option("standard_conforming_strings", "off");
 	initStringInfo(&sql);

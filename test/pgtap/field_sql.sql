@@ -56,7 +56,7 @@ SELECT is(values_of(format('SELECT id FROM (%s) AS q', query), conforming),
           values_of('SELECT id FROM notes WHERE ' || filter, true), filter)
 FROM unnest(ARRAY[$$note IN ('a\', 'x''a\')$$, $$note = '$100000000' OR note = 'a\b'$$, $$"$100000000\'" = '\1'$$,
                   $$bytes < '\x0005'$$, $$note = ANY ('{"a\\b", "a\\"}')$$, $$note = 'a\bc'::varchar(3)$$,
-                  $$trim(TRAILING '\' FROM note) = 'a'$$, $$extract('millisecon''\' FROM at) < 5$$]) AS filter,
+                  $$trim(TRAILING '\' FROM note) = 'a'$$, $$extract('millisecon\' FROM at) < 5$$]) AS filter,
      cod3_check('notes', '-> id', filter), unnest('{t,f}'::bool[]) AS conforming;
 
 SELECT alike(query, $$%WHERE ((note = E'a\\\\b'::text) AND (EXTRACT(year FROM at) > (0)::numeric))%$$,
