@@ -275,7 +275,7 @@ our %faults = (
 	'watches' => \&add_and_remove_watches,
 	'switch a stage' => statements(
 		q{SELECT cod3_alter(rel, name, fds => false) FROM $m m;
-		SELECT pg_sleep(random() / 10);
+		SELECT cod3_sync(rel, name) FROM $m m;
 		SELECT cod3_alter(rel, name, fds => true) FROM $m m}),
 	'detach and attach' => statements(
 		q{SELECT cod3_detach(rel, name) FROM $m m;
