@@ -27,6 +27,7 @@
 #include "support/subtransaction.h"
 
 #define LOCK_CHECK_MS 100
+#define CHANGES_PER_CHECK 1024
 
 /* The keys of one leaf whose rows were updated or deleted. */
 typedef struct ChangedKeys
@@ -44,9 +45,34 @@ typedef struct Resolver
 	Budget *budget;
 	HTAB *leaves;
 	ChangedKeys *last;
+	uint32 steps;
 	TimestampTz locks_checked_at;
+	bool gave_up;
 	bool mixed; /* did a leaf's replica identity change along the way? */
 } Resolver;
+
+/* A few keys may stand for a great many bytes, and DDL, with writers behind it, may be waiting. */
+static bool
+must_give_up(Resolver *resolver)
+{
+	TimestampTz now = GetCurrentTimestamp();
+
+	if (TimestampDifferenceExceeds(resolver->locks_checked_at, now, LOCK_CHECK_MS))
+	{
+		resolver->locks_checked_at = now;
+		resolver->gave_up |= own_locks_block_ddl(LOCK_GRACE_MS);
+	}
+	resolver->gave_up |= change_spool_is_too_large(resolver->interval->resolved->bytes);
+	return resolver->gave_up;
+}
+
+/* The same for each decoded change, which is far less work than a row to look up. */
+static bool
+must_skip_change(Resolver *resolver)
+{
+	return resolver->gave_up ||
+		   (++resolver->steps % CHANGES_PER_CHECK == 0 && must_give_up(resolver));
+}
 
 static bool
 is_visible(const Resolver *resolver, const RowChange *change)
@@ -74,7 +100,7 @@ gather_key(void *arg, const RowChange *change)
 	ChangedKeys *changed = is_visible(resolver, change) ? changed_keys_of(resolver, change) : NULL;
 	Code code;
 
-	if (changed == NULL || change->tuple.length > 0)
+	if (must_skip_change(resolver) || changed == NULL || change->tuple.length > 0)
 		return;
 	if (changed->keys == NULL)
 		changed->keys = dictionary_create(resolver->budget, DICTIONARY_HASHED, NULL, NULL);
@@ -91,6 +117,8 @@ sort_change(void *arg, const RowChange *change)
 	ChangedKeys *changed;
 	Code code;
 
+	if (must_skip_change(resolver))
+		return;
 	if (!is_visible(resolver, change))
 	{
 		change_spool_append(resolver->interval->later, change);
@@ -104,20 +132,6 @@ sort_change(void *arg, const RowChange *change)
 		change_spool_append(
 			resolver->interval->resolved,
 			&(RowChange){.leaf = change->leaf, .copies = change->copies, .tuple = change->tuple});
-}
-
-/* A few keys may stand for a great many bytes, and DDL, with writers behind it, may be waiting. */
-static bool
-must_give_up(Resolver *resolver)
-{
-	TimestampTz now = GetCurrentTimestamp();
-
-	if (change_spool_is_too_large(resolver->interval->resolved->bytes))
-		return true;
-	if (!TimestampDifferenceExceeds(resolver->locks_checked_at, now, LOCK_CHECK_MS))
-		return false;
-	resolver->locks_checked_at = now;
-	return own_locks_block_ddl(LOCK_GRACE_MS);
 }
 
 /* Passes on the rows that a snapshot sees for a leaf's keys, and takes them off the balances. */
@@ -236,10 +250,12 @@ resolve(Resolver *resolver)
 		if (!ConditionalLockRelationOid(((ChangedKeys *) lfirst(cell))->leaf, AccessShareLock) ||
 			!ConditionalLockRelationOid(((ChangedKeys *) lfirst(cell))->identity, AccessShareLock))
 			return RESOLUTION_BLOCKED;
-	if (leaves != NIL && resolver->mixed)
+	if (resolver->gave_up || (leaves != NIL && resolver->mixed))
 		return RESOLUTION_FAILED;
 
 	change_spool_read(resolver->interval->decoded, sort_change, resolver);
+	if (resolver->gave_up)
+		return RESOLUTION_FAILED;
 	foreach(cell, leaves)
 		if (!resolve_leaf(resolver, lfirst(cell)))
 			return RESOLUTION_FAILED;

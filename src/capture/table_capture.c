@@ -6,11 +6,12 @@
  * queue.h).  With logical capture they come from WAL (logical_capture.c).  A round calls:
  *
  * 1. table_capture_prepare, for the first of its tables, before it takes its snapshot.
- * 2. table_capture_collect, with the table locked.  This gathers the changes that the snapshot
+ * 2. decoder_catch_up, after the snapshot and with no table locked, if table_capture_must_decode.
+ * 3. table_capture_collect, with the table locked.  This gathers the changes that the snapshot
  *    sees, compares the layout with the last round's, and finds out whether any change was lost.
- * 3. table_capture_ensure_on, which turns capture on if it is not (capture_state.c).
- * 4. table_capture_read for each monitor, and then table_capture_consume.
- * 5. table_capture_finish, once the builds are done.
+ * 4. table_capture_ensure_on, which turns capture on if it is not (capture_state.c).
+ * 5. table_capture_read for each monitor, and then table_capture_consume.
+ * 6. table_capture_finish, once the builds are done.
  *
  * Unless collecting reports a loss, a new shape or lost leaves, the rows at the last snapshot plus
  * the changes that are read are exactly the rows at this snapshot.

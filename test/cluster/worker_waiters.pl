@@ -4,7 +4,7 @@ use warnings;
 
 use Cod3Test;
 use PostgreSQL::Test::Utils;
-use Test::More tests => 24;
+use Test::More tests => 27;
 
 my $node = start_logical_node('waiters', 'cod3.max_database_workers = 1');
 my $workers = "pg_stat_activity WHERE backend_type = 'cod3 worker'";
@@ -152,7 +152,13 @@ like(interrupt_commit('outsider', 'DROP DATABASE busy'), qr/must be owner/, 'dec
 is_deeply([ sql($node, $rebuilds, 'busy'), sql($node, $slots) ], \@before, 'and goes on when the command is refused');
 sql($node, 'INSERT INTO t VALUES (1, 5)', 'busy');
 is_current($node, 't', 'with the right result', 'busy');
-is(interrupt_commit(sql($node, 'SELECT current_user'), 'DROP DATABASE busy WITH (FORCE)'), '', 'it gives way to a drop');
+
+my $superuser = sql($node, 'SELECT current_user');
+like(interrupt_commit($superuser, 'ALTER DATABASE busy RENAME TO idle'), qr/There is 1 other session/,
+	'a worker leaves in the middle of a commit, for a command that only a client holds up');
+is_current($node, 't', 'its successor takes over', 'busy');
+is(sql($node, 'SELECT count(*) FROM pg_replication_slots'), 1, 'with the only slot');
+is(interrupt_commit($superuser, 'DROP DATABASE busy WITH (FORCE)'), '', 'it gives way to a drop');
 is(sql($node, $slots), '', 'which leaves no slot');
 
 # Rounds keep ending in an abort while they wait for the extension.
