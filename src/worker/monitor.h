@@ -45,8 +45,8 @@ typedef struct Monitor
 	const TableCapture *capture;
 	const bytea *exported_snapshot;
 	TimestampTz now; /* where windows end in this round */
-	bool awaited;	 /* does someone wait for this round? */
 	double expected_rows;
+	bool awaited;	 /* does someone wait for this round? */
 	bool publishing; /* has this round written for it? */
 	bool superseded; /* was it altered or detached before this round could publish? */
 

@@ -7,7 +7,7 @@
  *
  * 1. The monitors are matched with the definitions that the snapshot sees.
  * 2. The captured changes that it sees are collected.  If any were lost, all monitors are
- *discarded.
+ *	  discarded.
  * 3. The monitors create and drop stages, and capture is set to cover the columns that they read.
  * 4. The filled stages get the changes, which are then removed.
  * 5. The waiting stages get the table's rows.

@@ -21,7 +21,7 @@
  * their layout is still what it was in their last round.  The snapshot was taken between these two
  * looks at the layout, and so it is as good as one that was taken under the lock.  WAL must be
  * decoded after the snapshot, which may take any time.  So for that the first table too is
- *unlocked, and is then locked and looked at again.
+ * unlocked, and is then locked and looked at again.
  *
  * Errors.  Each table is read, and later published, in a subtransaction, and an error there fails
  * only that table.  Changes leave the queue as soon as they are read, and are then only in the

@@ -15,9 +15,9 @@
  * 6. It exits if it has no table left, and otherwise sleeps until something is due.
  *
  * Long work must give way to whoever waits for it.  A monitor's calls poll_monitor.  In a
- * transaction, that gives up the work for any DDL that waits.  During a search it runs phases 2 to
- *5 for the other tables, so rounds can nest.  Decoding cannot be given up, and so holds no lock
- *that DDL could wait for; it only calls make_way.  What cannot poll is cancelled by the watchdog.
+ * transaction, that gives up the work for any DDL that waits.  During a search it runs phases 2
+ * to 5 for the other tables, so rounds can nest.  Decoding cannot be given up, and so locks no
+ * user's table; it only calls make_way.  What does not poll is cancelled by the watchdog.
  *
  * Locks.  Between transactions the worker holds only a lock on its database, through which it hears
  * of commands that need the database to themselves; see yield.c.  It only tries the locks on users'
