@@ -10,8 +10,9 @@
 #include "api/results.h"
 #include "readers/answer_reader.h"
 #include "readers/history_reader.h"
+#include "readers/past_dependencies.h"
 #include "readers/verify.h"
-#include "store/timeline.h"
+#include "store/stored_definition.h"
 
 SQL_FUNCTION(cod3_fds);
 SQL_FUNCTION(cod3_keys);
@@ -51,7 +52,7 @@ past_answer(const AnswerRequest *request, TimestampTz time, Source **source)
 				errmsg("argument \"as_of\" is in the future"),
 				errhint("Leave it out for the present answer."));
 	*source = reader.source;
-	return timeline_answer_at(reader.source->budget, reader.history, reader.present, time);
+	return dependencies_as_of(reader.source->budget, reader.history, reader.present, time);
 }
 
 Datum
@@ -95,7 +96,7 @@ sync_all(Oid only_table, const char *only_name)
 	foreach(cell, definitions_at_present(only_table))
 	{
 		const Definition *definition = lfirst(cell);
-		Oid relid = definition_relid(definition);
+		Oid relid = definition->relid;
 
 		if ((only_name != NULL && strcmp(definition->name, only_name) != 0) ||
 			!definition_is_readable(definition, relid))

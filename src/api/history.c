@@ -9,7 +9,7 @@
 #include "api/arguments.h"
 #include "api/results.h"
 #include "readers/history_reader.h"
-#include "store/timeline.h"
+#include "readers/past_dependencies.h"
 
 SQL_FUNCTION(cod3_history);
 SQL_FUNCTION(cod3_schema_changes);
@@ -154,8 +154,8 @@ cod3_stability(PG_FUNCTION_ARGS)
 				errmsg("the period ends before it begins"),
 				errhint("Give a \"since\" that is in the past, and earlier than \"until\"."));
 	history_reader_require_time(&reader, until);
-	timeline_stability(reader.source->budget, reader.history, reader.present,
-					   Max(since, reader.history->begins_at), until, put_stability, results);
+	dependencies_stability(reader.source->budget, reader.history, reader.present,
+						   Max(since, reader.history->begins_at), until, put_stability, results);
 	source_close(reader.source);
 	return (Datum) 0;
 }

@@ -11,12 +11,14 @@
 #include "utils/snapmgr.h"
 
 #include "api/arguments.h"
+#include "api/monitor_changes.h"
 #include "api/monitor_settings.h"
 #include "capture/trigger_ddl.h"
 #include "pool/commit_wakeup.h"
 #include "store/catalog.h"
-#include "store/catch_up.h"
+#include "store/renames.h"
 #include "store/replication.h"
+#include "store/stored_definition.h"
 #include "window/unreadable.h"
 #include "worker/estimate.h"
 
@@ -115,13 +117,13 @@ Datum
 cod3_attach(PG_FUNCTION_ARGS)
 {
 	char *name = new_name_argument(fcinfo, ARG_MONITOR, DEFAULT_MONITOR);
-	Relation rel = definitions_open_table(relation_argument(fcinfo, ARG_REL),
-										  monitor_settings_lock(fcinfo, false));
+	Relation rel = open_table_for_change(relation_argument(fcinfo, ARG_REL),
+										 monitor_settings_lock(fcinfo, false));
 	Definition *definition = definition_create(RelationGetRelid(rel), name);
 	ListCell *cell;
 
 	require_monitorable(rel);
-	replication_object_to_publication(ERROR);
+	replication_report_publication(ERROR);
 	foreach(cell, definitions_at_present(RelationGetRelid(rel)))
 		if (strcmp(((Definition *) lfirst(cell))->name, name) == 0)
 			ereport(
@@ -138,11 +140,11 @@ cod3_attach(PG_FUNCTION_ARGS)
 Datum
 cod3_alter(PG_FUNCTION_ARGS)
 {
-	Relation rel = definitions_open_table(relation_argument(fcinfo, ARG_REL),
-										  monitor_settings_lock(fcinfo, true));
+	Relation rel = open_table_for_change(relation_argument(fcinfo, ARG_REL),
+										 monitor_settings_lock(fcinfo, true));
 	Definition *definition;
 
-	catch_up_table(RelationGetRelid(rel), NULL);
+	follow_renames_of_table(RelationGetRelid(rel), NULL);
 	definition =
 		definition_require(RelationGetRelid(rel), text_argument(fcinfo, ARG_MONITOR, NULL));
 	monitor_settings_reset(fcinfo, names_argument(fcinfo, ALTER_RESET), definition);
@@ -158,7 +160,7 @@ detach(Oid relid, const char *name)
 {
 	bool has_trigger = OidIsValid(layout_find_trigger(relid, extension_require().capture_function));
 	Relation rel =
-		definitions_open_table(relid, has_trigger ? AccessExclusiveLock : ShareUpdateExclusiveLock);
+		open_table_for_change(relid, has_trigger ? AccessExclusiveLock : ShareUpdateExclusiveLock);
 	Definition *definition = definition_require(relid, name);
 	Catalog catalog = catalog_open(NULL);
 
@@ -180,7 +182,7 @@ detach_orphans(const char *name)
 	{
 		const Definition *definition = lfirst(cell);
 
-		if (OidIsValid(definition_relid(definition)) || strcmp(definition->name, name) != 0)
+		if (OidIsValid(definition->relid) || strcmp(definition->name, name) != 0)
 			continue;
 		definition_delete(definition);
 		found = true;

@@ -22,6 +22,7 @@
 #include "rules/verifier.h"
 #include "store/catalog.h"
 #include "store/repair_log.h"
+#include "store/stored_definition.h"
 #include "support/storage.h"
 
 SQL_FUNCTION(cod3_repairs_0_2);
@@ -221,7 +222,7 @@ cod3_repair_log(PG_FUNCTION_ARGS)
 	foreach(cell, definitions)
 	{
 		const Definition *definition = lfirst(cell);
-		Oid relid = definition_relid(definition);
+		Oid relid = definition->relid;
 
 		if (!definition->clean || !definition_is_readable(definition, relid) ||
 			row_security_applies(relid))

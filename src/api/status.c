@@ -18,20 +18,21 @@
 #include "pool/shared_status.h"
 #include "rows/source.h"
 #include "store/catalog.h"
-#include "store/published.h"
+#include "store/published_answer.h"
 #include "store/redaction.h"
+#include "store/stored_definition.h"
 
 SQL_FUNCTION(cod3_monitors);
 
 /* All that is known of one monitor. */
-typedef struct Report
+typedef struct MonitorReport
 {
 	const Definition *definition;
 	Oid relid;
 	Datum settings;
-	Published *published; /* under the present settings, or NULL */
+	PublishedAnswer *published; /* under the present settings, or NULL */
 	MonitorView view;
-} Report;
+} MonitorReport;
 
 static const char *
 explain_missing_table(const Definition *definition)
@@ -45,7 +46,7 @@ explain_missing_table(const Definition *definition)
 }
 
 static const char *
-error_of(const Report *report)
+error_of(const MonitorReport *report)
 {
 	if (!OidIsValid(report->relid))
 		return explain_missing_table(report->definition);
@@ -58,7 +59,7 @@ error_of(const Report *report)
 
 /* Why the monitor has failed, or else why it is being built again. */
 static const char *
-last_error_of(const Report *report)
+last_error_of(const MonitorReport *report)
 {
 	Loss loss = report->view.status.loss;
 
@@ -66,7 +67,7 @@ last_error_of(const Report *report)
 }
 
 static MonitorState
-state_of(const Report *report)
+state_of(const MonitorReport *report)
 {
 	MonitorState state = report->view.status.state;
 
@@ -78,7 +79,7 @@ state_of(const Report *report)
 }
 
 static const char *
-phase_of(const Report *report)
+phase_of(const MonitorReport *report)
 {
 	static const char *const phases[] = {
 		[PHASE_SCANNING] = "scanning", [PHASE_SEARCHING] = "searching"};
@@ -120,14 +121,14 @@ lag_of(const MonitorView *view)
  * worker may also have yet to notice that its column is gone.
  */
 static bool
-may_show_example(const Report *report)
+may_show_example(const MonitorReport *report)
 {
 	return !row_security_applies(report->relid) && report->published != NULL &&
 		   !record_is_withheld(report->relid, report->published->attnums);
 }
 
 static void
-put_unreadable(Results *results, const Report *report, bool live)
+put_unreadable(Results *results, const MonitorReport *report, bool live)
 {
 	const Unreadable *unreadable = &report->view.status.unreadable;
 	bool known = live && report->definition->window.by != NULL;
@@ -140,7 +141,7 @@ put_unreadable(Results *results, const Report *report, bool live)
 
 /* Without a worker, as on a standby, the sizes are those at the last publication. */
 static void
-put_report(Results *results, const Report *report)
+put_report(Results *results, const MonitorReport *report)
 {
 	static const char *const states[] = {"waiting", "building", "live", "failed"};
 	MonitorState state = state_of(report);
@@ -184,7 +185,7 @@ put_report(Results *results, const Report *report)
 
 /* Counts and errors tell of rows, so row security hides a monitor from all but its owner. */
 static bool
-is_visible(const Report *report)
+is_visible(const MonitorReport *report)
 {
 	if (!OidIsValid(report->relid))
 		return superuser();
@@ -198,22 +199,22 @@ cod3_monitors(PG_FUNCTION_ARGS)
 	Results *results = results_begin(fcinfo, 25);
 	Catalog catalog = catalog_open(NULL);
 	List *definitions = definitions_in_database();
-	Report *reports = palloc0((list_length(definitions) + 1) * sizeof(Report));
+	MonitorReport *reports = palloc0((list_length(definitions) + 1) * sizeof(MonitorReport));
 
 	for (int i = 0; i < list_length(definitions); i++)
 	{
 		const Definition *definition = list_nth(definitions, i);
-		Published *published = published_read(definition);
+		PublishedAnswer *published = published_read(definition);
 
 		reports[i].definition = definition;
-		reports[i].relid = definition_relid(definition);
+		reports[i].relid = definition->relid;
 		reports[i].settings = definition_settings(definition);
 		if (published != NULL && published->revision == definition->revision)
 			reports[i].published = published;
 	}
 	catalog_close(&catalog);
 
-	for (Report *report = reports; report->definition != NULL; report++)
+	for (MonitorReport *report = reports; report->definition != NULL; report++)
 	{
 		if (!is_visible(report))
 			continue;

@@ -12,15 +12,17 @@
 #include "utils/timestamp.h"
 
 #include "api/arguments.h"
+#include "api/monitor_changes.h"
 #include "api/results.h"
 #include "fields/json_text.h"
 #include "pool/pool.h"
 #include "pool/shared_status.h"
 #include "rows/source.h"
 #include "store/catalog.h"
-#include "store/catch_up.h"
-#include "store/published.h"
+#include "store/published_answer.h"
 #include "store/redaction.h"
+#include "store/renames.h"
+#include "store/stored_definition.h"
 #include "store/watch.h"
 
 SQL_FUNCTION(cod3_watch);
@@ -97,16 +99,16 @@ Datum
 cod3_watch(PG_FUNCTION_ARGS)
 {
 	Oid relid = relation_argument(fcinfo, ARG_REL);
-	Relation rel = definitions_open_table(relid, AccessShareLock);
+	Relation rel = open_table_for_change(relid, AccessShareLock);
 	Definition *definition;
 	Catalog catalog;
 	Watch watch;
 
-	catch_up_table(relid, NULL);
+	follow_renames_of_table(relid, NULL);
 	definition = definition_require(relid, text_argument(fcinfo, ARG_MONITOR, NULL));
 	watch = read_watch(fcinfo, definition, rel);
 	catalog = catalog_open(NULL);
-	if (watch_find(relid, watch.name, NULL) != NULL)
+	if (definitions_find_watch(relid, watch.name, NULL) != NULL)
 		ereport(
 			ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
 			errmsg("table \"%s\" already has a watch \"%s\"", definition->table_name, watch.name),
@@ -121,9 +123,9 @@ Datum
 cod3_unwatch(PG_FUNCTION_ARGS)
 {
 	const char *name = required_text_argument(fcinfo, ARG_NAME);
-	Relation rel = definitions_open_table(relation_argument(fcinfo, ARG_REL), AccessShareLock);
+	Relation rel = open_table_for_change(relation_argument(fcinfo, ARG_REL), AccessShareLock);
 	Catalog catalog = catalog_open(NULL);
-	const Watch *watch = watch_find(RelationGetRelid(rel), name, NULL);
+	const Watch *watch = definitions_find_watch(RelationGetRelid(rel), name, NULL);
 	List *others = watch == NULL ? quoted_watch_names(RelationGetRelid(rel)) : NIL;
 
 	if (watch == NULL)
@@ -157,7 +159,7 @@ gather_reports(void)
 	foreach(monitor, definitions_in_database())
 	{
 		const Definition *definition = lfirst(monitor);
-		const Published *published = published_read(definition);
+		const PublishedAnswer *published = published_read(definition);
 		bool current = published != NULL && published->revision == definition->revision;
 
 		foreach(cell, watches_of(&definition->id))
@@ -269,7 +271,7 @@ cod3_watches(PG_FUNCTION_ARGS)
 	foreach(cell, gather_reports())
 	{
 		const WatchReport *report = lfirst(cell);
-		Oid relid = definition_relid(report->definition);
+		Oid relid = report->definition->relid;
 
 		if (!is_visible(report, relid))
 			continue;

@@ -19,6 +19,7 @@
 #include "utils/uuid.h"
 
 #include "engine/engine.h"
+#include "pool/channel.h"
 #include "settings.h"
 #include "window/unreadable.h"
 
@@ -29,13 +30,6 @@
 
 /* The launcher is told of this many databases that lack a worker; past that it looks at all. */
 #define MAX_UNSERVED 64
-
-/* A table of the current database, and how its changes are captured.  It may have both kinds. */
-typedef struct Channel
-{
-	Oid relid;
-	bool logical;
-} Channel;
 
 typedef struct SharedWorker
 {

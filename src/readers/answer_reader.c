@@ -11,15 +11,16 @@
 #include "readers/freshness.h"
 #include "store/catalog.h"
 #include "store/redaction.h"
+#include "store/stored_definition.h"
 
 /*
  * What a monitor has published under its present settings, or NULL.  If that is an
  * error, it is raised.  Needs an open catalog.
  */
-Published *
+PublishedAnswer *
 current_publication(const Definition *definition)
 {
-	Published *published = published_read(definition);
+	PublishedAnswer *published = published_read(definition);
 
 	if (published == NULL || published->revision != definition->revision)
 		return NULL;
@@ -33,15 +34,15 @@ static Answer *
 read_published_answer(const Source *source, const Definition *definition, bool keys)
 {
 	Catalog catalog = catalog_open(NULL);
-	Published *published = current_publication(definition);
+	PublishedAnswer *published = current_publication(definition);
 	Answer *answer = NULL;
 	Redaction *redaction;
 
 	if (published != NULL)
 	{
 		answer = answer_create(published->fields);
-		published_load(definition, source->budget, keys ? answer->nfields : 0,
-					   answer->nfields - !keys, answer);
+		published_load_left_sides(definition, source->budget, keys ? answer->nfields : 0,
+								  answer->nfields - !keys, answer);
 	}
 	catalog_close(&catalog);
 	if (published == NULL)
@@ -148,7 +149,7 @@ void
 sync_monitor(Oid relid, const char *monitor)
 {
 	Definition *definition;
-	Published *published;
+	PublishedAnswer *published;
 	Catalog catalog;
 
 	do

@@ -6,7 +6,7 @@
 #define COD3_ANSWER_READER_H
 
 #include "readers/monitor_source.h"
-#include "store/published.h"
+#include "store/published_answer.h"
 
 typedef struct AnswerRequest
 {
@@ -17,7 +17,7 @@ typedef struct AnswerRequest
 } AnswerRequest;
 
 extern Answer *read_answer(const AnswerRequest *request, Source **source);
-extern Published *current_publication(const Definition *definition);
+extern PublishedAnswer *current_publication(const Definition *definition);
 extern void require_discovery(const Definition *definition);
 extern void refuse_unpublished(const Definition *definition) __attribute__((noreturn));
 extern void sync_monitor(Oid relid, const char *monitor);

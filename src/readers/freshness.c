@@ -26,6 +26,8 @@
 #include "pool/shared_status.h"
 #include "readers/freshness.h"
 #include "store/catalog.h"
+#include "store/definition_locks.h"
+#include "store/stored_definition.h"
 
 #define LOOK_MS 20
 

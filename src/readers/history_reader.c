@@ -11,6 +11,7 @@
 #include "readers/freshness.h"
 #include "readers/history_reader.h"
 #include "store/catalog.h"
+#include "store/stored_definition.h"
 
 /* History cannot be computed from the table, so without the worker it can only be out of date. */
 static HistoryReader
@@ -85,7 +86,7 @@ history_reader_open(const HistoryRequest *request)
 	Budget *budget = reader.source->budget;
 	MemoryContext caller = MemoryContextSwitchTo(budget->context);
 	Catalog catalog;
-	Published *published;
+	PublishedAnswer *published;
 
 	if (request->needs_fds)
 		require_discovery(definition);
@@ -100,7 +101,8 @@ history_reader_open(const HistoryRequest *request)
 	reader.history = history_open(budget, definition, published, request->since);
 	reader.present = answer_create(published->fields);
 	if (request->needs_answer)
-		published_load(definition, budget, 0, reader.present->nfields - 1, reader.present);
+		published_load_left_sides(definition, budget, 0, reader.present->nfields - 1,
+								  reader.present);
 	catalog_close(&catalog);
 	check_periods(reader.history, request->relid);
 	MemoryContextSwitchTo(caller);

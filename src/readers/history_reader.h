@@ -6,7 +6,7 @@
 #define COD3_HISTORY_READER_H
 
 #include "readers/monitor_source.h"
-#include "store/history_reading.h"
+#include "store/history_scan.h"
 
 typedef struct HistoryRequest
 {

@@ -12,6 +12,7 @@
 #include "rows/filter.h"
 #include "settings.h"
 #include "store/catalog.h"
+#include "store/stored_definition.h"
 #include "store/watch.h"
 #include "window/range.h"
 
@@ -118,7 +119,7 @@ open_watch(SourceRequest request)
 {
 	Catalog catalog = catalog_open(NULL);
 	const char *monitor;
-	const Watch *watch = watch_find(request.relid, request.watch, &monitor);
+	const Watch *watch = definitions_find_watch(request.relid, request.watch, &monitor);
 	Source *source;
 
 	catalog_close(&catalog);

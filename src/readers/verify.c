@@ -78,7 +78,7 @@ check_published(Verification *verification)
 {
 	Definition *definition = verification->definition;
 	Catalog catalog = catalog_open(GetActiveSnapshot());
-	Published *published = current_publication(definition);
+	PublishedAnswer *published = current_publication(definition);
 	ExportedSnapshot exported;
 	Pipeline *pipeline;
 	bool found = published != NULL && exported_snapshot_read(definition, &exported);

@@ -164,7 +164,7 @@ store_answer(PublishState *state, Discovery *discovery, const AnswerMark *mark)
 	}
 	for (int rhs = 0; rhs <= older->nfields; rhs++)
 		if (!same_fields || !newer->omitted[rhs])
-			published_load(definition, budget, rhs, rhs, older);
+			published_load_left_sides(definition, budget, rhs, rhs, older);
 	answer_compare(budget, older, newer, note_difference, &comparison);
 
 	if (!same_fields)
@@ -214,13 +214,13 @@ note_wrong_rule(void *arg, const Answer *answer, const FieldWord *lhs, int rhs, 
 }
 
 static List *
-verify(Stage *stage, const Definition *definition, const Published *published)
+verify(Stage *stage, const Definition *definition, const PublishedAnswer *published)
 {
 	Answer *expected = discovery_answer(((DependencyStage *) stage)->discovery);
 	Answer *answer = answer_create(published->fields);
 	List *problems = NIL;
 
-	published_load(definition, stage->budget, 0, answer->nfields, answer);
+	published_load_left_sides(definition, stage->budget, 0, answer->nfields, answer);
 	if (!answers_have_same_fields(answer, expected))
 		problems = lappend(problems, "the published fields are not those of the table");
 	answer_compare(stage->budget, answer, expected, note_wrong_rule, &problems);

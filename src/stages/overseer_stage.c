@@ -139,12 +139,12 @@ committed(Stage *stage)
 static void
 publish_absence(PublishState *state)
 {
-	slides_forget(state->definition);
+	slides_delete_all(state->definition);
 }
 
 /* Clusters and the choice of query depend on the way there, and strengths may be estimates. */
 static List *
-verify(Stage *stage, const Definition *definition, const Published *published)
+verify(Stage *stage, const Definition *definition, const PublishedAnswer *published)
 {
 	static const struct
 	{

@@ -571,7 +571,8 @@ pipeline_report(const Pipeline *pipeline, MonitorStatus *status)
 
 /* Returns a C string for each way in which what is published differs from the filled stages. */
 List *
-pipeline_verify(const Pipeline *pipeline, const Definition *definition, const Published *published)
+pipeline_verify(const Pipeline *pipeline, const Definition *definition,
+				const PublishedAnswer *published)
 {
 	List *problems = NIL;
 	ListCell *cell;

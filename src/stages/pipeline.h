@@ -61,7 +61,7 @@ extern void pipeline_report(const Pipeline *pipeline, MonitorStatus *status);
 
 /* This needs an open catalog. */
 extern List *pipeline_verify(const Pipeline *pipeline, const Definition *definition,
-							 const Published *published);
+							 const PublishedAnswer *published);
 
 /* During the first fill, this is the number read so far. */
 static inline int64

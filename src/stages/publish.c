@@ -104,7 +104,7 @@ publish_stages(const Pipeline *pipeline, PublishState *state, bool in_answer)
 }
 
 static bool
-needs_history_entry(const Published *before, const Published *after, const Draft *draft)
+needs_history_entry(const PublishedAnswer *before, const PublishedAnswer *after, const Draft *draft)
 {
 	return draft->nchanges > 0 || draft->schema_changes != NIL ||
 		   (before->fds == NO_DISCOVERY) != (after->fds == NO_DISCOVERY) ||
@@ -117,18 +117,18 @@ static void
 publish_answer(const Pipeline *pipeline, PublishState *state)
 {
 	const Definition *definition = state->definition;
-	const Published *stored = published_read(definition);
+	const PublishedAnswer *stored = published_read(definition);
 	bool first = stored == NULL || stored->rows == NEVER_ANSWERED;
-	const Published *before = first ? palloc0(sizeof(Published)) : stored;
-	Published *after = &state->after;
+	const PublishedAnswer *before = first ? palloc0(sizeof(PublishedAnswer)) : stored;
+	PublishedAnswer *after = &state->after;
 
 	published_require_format(definition);
 	state->before = before;
-	*after = (Published){
+	*after = (PublishedAnswer){
 		.revision = definition->revision,
 		.published_at = GetCurrentTimestamp(),
 		.attnums = pipeline->attnums,
-		.columns = column_names(definition_relid(definition), pipeline->attnums),
+		.columns = column_names(definition->relid, pipeline->attnums),
 		.rows = state->rows,
 		.fds = NO_DISCOVERY,
 	};
@@ -137,7 +137,7 @@ publish_answer(const Pipeline *pipeline, PublishState *state)
 
 	/* While there was no discovery, history knew no dependencies, and must not claim none held. */
 	if (before->fds == NO_DISCOVERY && after->fds != NO_DISCOVERY)
-		history_forget(definition);
+		history_delete_all(definition);
 	if (first || needs_history_entry(before, after, &state->draft))
 		state->written += history_append(definition, &state->draft, before, after);
 	if (state->written > 0 || before->revision != after->revision || before->error != NULL)
@@ -190,7 +190,7 @@ publish_forget(Pipeline *pipeline, const Definition *definition)
 {
 	ListCell *cell;
 
-	published_forget(definition);
+	published_delete_all(definition);
 	if (pipeline == NULL)
 		return;
 	pipeline->is_published = false;

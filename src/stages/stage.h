@@ -12,8 +12,9 @@
 #ifndef COD3_STAGE_H
 #define COD3_STAGE_H
 
+#include "pool/shared.h"
 #include "stages/expression_guard.h"
-#include "store/history.h"
+#include "store/history_log.h"
 #include "store/watch.h"
 #include "window/window.h"
 
@@ -88,8 +89,8 @@ typedef struct PublishState
 	int64 written;	   /* about how many bytes; each stage adds its own */
 
 	/* Only for the stages that are part of the answer, which come first. */
-	const Published *before;
-	Published after;
+	const PublishedAnswer *before;
+	PublishedAnswer after;
 	Draft draft; /* of the entry in the history */
 } PublishState;
 
@@ -144,7 +145,7 @@ struct StageKind
 	 * For cod3_verify, on a stage that was filled with the snapshot of the published answer.  It
 	 * has an open catalog, and returns a C string for each way in which the stored rows are wrong.
 	 */
-	List *(*verify)(Stage *stage, const Definition *definition, const Published *published);
+	List *(*verify)(Stage *stage, const Definition *definition, const PublishedAnswer *published);
 };
 
 #endif

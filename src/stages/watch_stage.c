@@ -107,7 +107,7 @@ publish_doubt(const Definition *definition, const char *reason)
 }
 
 static List *
-verify(Stage *stage, const Definition *definition, const Published *published)
+verify(Stage *stage, const Definition *definition, const PublishedAnswer *published)
 {
 	const WatchStage *self = (const WatchStage *) stage;
 	const Verdict *stored;

@@ -14,7 +14,6 @@
 
 #include "store/binding.h"
 #include "store/catalog.h"
-#include "store/watch.h"
 
 SQL_FUNCTION(cod3_restore_definition);
 
@@ -27,21 +26,6 @@ binding_store(const pg_uuid_t *id, Oid relid, const StoredFilter *filter)
 				  " ON CONFLICT (id) DO UPDATE SET filter = $3 WHERE b.filter IS DISTINCT FROM $3",
 				  uuid_parameter(id), null_unless(OidIsValid(relid), oid_parameter(relid)),
 				  text_parameter(filter != NULL ? filter->tree : NULL));
-}
-
-/* Keeps the trees that parsing has given to the filters of a monitor and of its watches. */
-void
-binding_store_all(const Definition *definition)
-{
-	ListCell *cell;
-
-	binding_store(&definition->id, definition->relid, definition->filter);
-	foreach(cell, definition->watches)
-	{
-		const Watch *watch = lfirst(cell);
-
-		binding_store(&watch->id, InvalidOid, watch->filter);
-	}
 }
 
 /* Records that a monitor and its watches use the present names of the table's columns. */

@@ -157,17 +157,10 @@ definitions_are_alike(const Definition *a, const Definition *b)
 		   list_length(a->watches) == list_length(b->watches);
 }
 
-/* InvalidOid if there is no such table, as after a restore that left it out. */
-Oid
-definition_relid(const Definition *definition)
-{
-	return definition->relid;
-}
-
 Channel
 definition_channel(const Definition *definition)
 {
-	return (Channel){definition_relid(definition), definition->logical};
+	return (Channel){definition->relid, definition->logical};
 }
 
 /* Dropped columns are passed over.  What is looked up for a window is looked up as the owner. */

@@ -8,7 +8,7 @@
 #include "utils/uuid.h"
 
 #include "overseer/options.h"
-#include "pool/shared.h"
+#include "pool/channel.h"
 #include "rows/discovery.h"
 #include "store/setting.h"
 #include "window/spec.h"
@@ -56,41 +56,19 @@ extern const int num_monitor_settings;
 		 (setting) < monitor_settings + num_monitor_settings; (setting)++)
 
 extern const Setting *monitor_setting_named(const char *name);
+
 extern Definition definition_defaults(void);
-extern void definition_reset(Definition *definition, const Setting *setting);
-extern int definitions_differences(const Definition *a, const Definition *b);
-
-/* These need an open catalog. */
-extern List *definitions_of_table(Oid relid);
-extern List *definitions_in_database(void);
-extern void definition_store(const Definition *definition);
-extern void definition_delete(const Definition *definition);
-extern Datum definition_settings(const Definition *definition);
-
-extern List *definitions_at_present(Oid relid);
-extern void definitions_delete_bound(Oid relid);
-extern void definition_approve(Definition *definition, Relation rel);
-extern bool definition_is_current(const Definition *definition);
-extern const char *definition_capture(const Definition *definition);
 extern Definition *definition_create(Oid relid, const char *name);
 extern Definition *definition_copy(const Definition *definition);
-extern Definition *definition_find(Oid relid, const char *name);
-extern Definition *definition_require(Oid relid, const char *name);
+extern void definition_reset(Definition *definition, const Setting *setting);
+extern int definitions_differences(const Definition *a, const Definition *b);
 extern bool definitions_are_alike(const Definition *a, const Definition *b);
-extern Oid definition_relid(const Definition *definition);
+
+extern const char *definition_capture(const Definition *definition);
 extern Channel definition_channel(const Definition *definition);
 extern Scope *definition_scope(const Definition *definition, Relation rel);
 extern Scope *definition_scope_of(const Definition *definition, Relation rel, List *fields);
 extern bool definition_is_readable(const Definition *definition, Oid relid);
 extern DiscoveryOptions definition_options(const Definition *definition);
-
-/* definition_locks.c */
-extern void definitions_announce(Oid relid, const List *definitions);
-extern Relation definitions_open_table(Oid relid, LOCKMODE mode);
-extern void definitions_lock(Oid relid);
-extern void definitions_lock_schema(Oid schema);
-extern bool definitions_try_to_lock(Oid relid);
-extern bool definitions_try_to_hold_still(Oid relid);
-extern bool definitions_locked_by_me(Oid relid);
 
 #endif

@@ -1,23 +1,26 @@
 /*
  * definition_locks.c
- *	  Who may change a table's monitors, and the locks that keep such changes apart.
+ *	  The locks that keep changes to a table's monitors apart.
+ *
+ * Each table has a lock on its definitions, which is not a lock on the table and so keeps out none
+ * of its readers or writers.  Whoever changes a definition holds it exclusively until commit.  A
+ * worker shares it while it publishes, so it never publishes for a monitor that is being altered or
+ * removed.  A worker only ever tries for the lock, since it must not wait for a user's transaction.
+ *
+ * Renaming a schema locks none of its tables.  So each schema has a lock too, which whoever changes
+ * a monitor in it shares, and which the renaming takes exclusively.
  */
 #include "compat.h"
 
-#include "access/relation.h"
+#include "catalog/pg_class.h"
 #include "catalog/pg_namespace.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "storage/lock.h"
-#include "tcop/utility.h"
-#include "utils/acl.h"
-#include "utils/lsyscache.h"
 
-#include "pool/commit_wakeup.h"
-#include "store/catalog.h"
-#include "store/definition.h"
+#include "store/definition_locks.h"
 
-/* With pg_class and a table's OID, names the lock on its definitions.  The server has no such. */
+/* With the OID of a table or a schema, this names the lock.  The server locks no such subobject. */
 #define DEFINITIONS_SUBID 0xC0D3
 
 static LOCKTAG
@@ -29,10 +32,6 @@ definitions_tag(Oid relid)
 	return tag;
 }
 
-/*
- * Taken until commit by whoever changes a table's monitors.  It keeps out others who would, and
- * the worker's publishing, but no reader or writer of the table.
- */
 void
 definitions_lock(Oid relid)
 {
@@ -41,80 +40,25 @@ definitions_lock(Oid relid)
 	LockAcquire(&tag, ExclusiveLock, false, false);
 }
 
-/* The same for a worker, which never waits for a user's transaction. */
 bool
-definitions_try_to_lock(Oid relid)
+definitions_try_to_lock(Oid relid, LOCKMODE mode)
 {
 	LOCKTAG tag = definitions_tag(relid);
 
-	return LockAcquire(&tag, ExclusiveLock, false, true) != LOCKACQUIRE_NOT_AVAIL;
+	return LockAcquire(&tag, mode, false, true) != LOCKACQUIRE_NOT_AVAIL;
 }
 
-/* Has the workers of some of a table's monitors look at them when this transaction commits. */
-void
-definitions_announce(Oid relid, const List *definitions)
-{
-	ListCell *cell;
-
-	foreach(cell, definitions)
-		commit_wakeup_note_redefinition(
-			(Channel){relid, ((const Definition *) lfirst(cell))->logical});
-}
-
-/* Outwaits, and keeps out, all who change monitors in a schema, as a schema's renaming does not. */
-void
-definitions_lock_schema(Oid schema)
-{
-	LockDatabaseObject(NamespaceRelationId, schema, DEFINITIONS_SUBID, ExclusiveLock);
-}
-
-static void
-require_ownership(Oid relid)
-{
-	if (get_rel_name(relid) == NULL)
-		report_missing_relation(relid);
-	if (!owns_relation(relid, GetUserId()))
-		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-				errmsg("must be owner of relation \"%s\"", get_rel_name(relid)),
-				errhint("Only a table's owner can change how it is monitored."));
-}
-
-/*
- * Opens a table whose monitors the user is about to change, and has its worker look at them upon
- * commit.  Ownership is checked before the lock, which others must not be able to queue for, and
- * again under it.
- */
-Relation
-definitions_open_table(Oid relid, LOCKMODE mode)
-{
-	Catalog catalog;
-
-	PreventCommandDuringRecovery("a change of monitors");
-	PreventCommandIfReadOnly("a change of monitors");
-	require_ownership(relid);
-	LockRelationOid(relid, mode);
-	require_ownership(relid);
-	LockDatabaseObject(NamespaceRelationId, get_rel_namespace(relid), DEFINITIONS_SUBID, ShareLock);
-	definitions_lock(relid);
-	catalog = catalog_open(NULL);
-	definitions_announce(relid, definitions_of_table(relid));
-	catalog_close(&catalog);
-	return relation_open(relid, NoLock);
-}
-
-/* For the worker, which never waits for a user's transaction. */
-bool
-definitions_try_to_hold_still(Oid relid)
-{
-	LOCKTAG tag = definitions_tag(relid);
-
-	return LockAcquire(&tag, ShareLock, false, true) != LOCKACQUIRE_NOT_AVAIL;
-}
-
+/* Is this transaction changing the table's monitors? */
 bool
 definitions_locked_by_me(Oid relid)
 {
 	LOCKTAG tag = definitions_tag(relid);
 
 	return lock_held_by_me(&tag, ExclusiveLock);
+}
+
+void
+definitions_lock_schema(Oid schema, LOCKMODE mode)
+{
+	LockDatabaseObject(NamespaceRelationId, schema, DEFINITIONS_SUBID, mode);
 }

@@ -6,7 +6,7 @@
 
 #include "store/format.h"
 
-/* NULL if the format is known. */
+/* Returns the error for a row of an unknown format, or NULL if the format is known. */
 ErrorData *
 row_format_error(CatalogRow *row)
 {

@@ -42,7 +42,7 @@ CREATE TABLE cod3.verdict (
 	attnums int[] NOT NULL				-- of further columns that the evidence may name
 );
 
--- See history.h.
+-- See history_log.h.
 CREATE TABLE cod3.history (
 	monitor uuid,
 	changed_at timestamptz,

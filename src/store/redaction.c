@@ -22,7 +22,7 @@ struct Redaction
 	List *survivors; /* String nodes: what the record calls the columns that are still there */
 };
 
-/* The names to store with a record, in the order of the numbers. */
+/* Returns the names to store with a record, in the order of the columns' numbers. */
 List *
 column_names(Oid relid, const Bitmapset *attnums)
 {
@@ -49,7 +49,7 @@ column_was_dropped(Oid relid, int attnum)
 	return dropped;
 }
 
-/* Was any of them? */
+/* Was any of these columns dropped? */
 bool
 columns_were_dropped(Oid relid, const Bitmapset *attnums)
 {
@@ -59,7 +59,7 @@ columns_were_dropped(Oid relid, const Bitmapset *attnums)
 	return false;
 }
 
-/* For a record that cannot be taken apart by field. */
+/* Must a record be kept from the user altogether, if it cannot be taken apart by field? */
 bool
 record_is_withheld(Oid relid, const Bitmapset *attnums)
 {
@@ -86,7 +86,7 @@ redaction_create(Oid relid, const Bitmapset *attnums, const List *names)
 	return redaction;
 }
 
-/* An answer from which something is withheld says so. */
+/* Tells the user that something is withheld from an answer. */
 void
 redaction_mention(const char *what)
 {
@@ -123,7 +123,7 @@ redaction_hidden_fields(const Redaction *redaction, const Answer *answer, FieldW
 			set_add(hidden, field);
 }
 
-/* The dependencies and keys that are left are exactly those of the fields that are left. */
+/* Removes what names a withheld field.  What is left is exactly the answer for the other fields. */
 void
 redact_answer(const Redaction *redaction, Answer *answer)
 {

@@ -27,7 +27,7 @@
 		&(r)->row_key, &(r)->field, &(r)->found, &(r)->suggested, &(r)->rule, &(r)->change \
 	}
 
-/* Copies the repair, but not the set. */
+/* Returns an entry with a copy of the repair.  The set of columns is not copied. */
 LogEntry *
 log_entry_create(const Repair *repair, Bitmapset *attnums)
 {
@@ -137,7 +137,7 @@ typedef struct LogReader
 static List *
 readable_column_sets(const Definition *definition)
 {
-	Oid relid = definition_relid(definition);
+	Oid relid = definition->relid;
 	Catalog catalog = catalog_open(GetActiveSnapshot());
 	List *sets = catalog_query("SELECT DISTINCT attnums FROM cod3.repair WHERE monitor = $1",
 							   uuid_parameter(&definition->id));

@@ -18,7 +18,7 @@ SQL_FUNCTION(cod3_discard_replicated);
 
 /* Reports, at a level, a publication of the private tables.  Returns whether it did. */
 bool
-replication_object_to_publication(int level)
+replication_report_publication(int level)
 {
 	Catalog catalog;
 	List *rows;

@@ -5,6 +5,6 @@
 #ifndef COD3_REPLICATION_H
 #define COD3_REPLICATION_H
 
-extern bool replication_object_to_publication(int level);
+extern bool replication_report_publication(int level);
 
 #endif

@@ -18,7 +18,7 @@
 typedef struct SettingOperations
 {
 	Oid sql_type;
-	Size size;
+	int size;
 
 	/* These convert from and to a value of the SQL type. */
 	void (*load)(const Setting *setting, void *member, Datum value);

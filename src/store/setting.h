@@ -35,8 +35,8 @@ typedef struct Setting
 	/* This names its column of cod3.monitor, and its argument of cod3_attach and cod3_alter. */
 	const char *name;
 	SettingType type;
-	Size offset; /* of its member */
-	Size size;
+	int offset; /* of its member */
+	int size;
 	int concerns; /* the CONCERNS_ flags of what must be rebuilt when it changes */
 
 	/* The rest may be left out.  A value that equals the default is stored as a null. */
@@ -48,11 +48,11 @@ typedef struct Setting
 		double share;
 		Interval interval;
 	} by_default;
-	bool always_stored;		  /* is even the default written out? */
-	Size flag_offset;		  /* of a bool that says whether it is set, if no value can say that */
-	const char *part_of;	  /* the setting that it is reset with, and is null without */
 	int64 min;				  /* of an int or a bigint */
 	const char *const *words; /* of a choice, ending with NULL */
+	const char *part_of;	  /* the setting that it is reset with, and is null without */
+	int flag_offset;		  /* of a bool that says whether it is set, if no value can say that */
+	bool always_stored;		  /* is even the default written out? */
 	bool not_empty;			  /* is an empty list of fields refused? */
 	bool reads_columns;		  /* must the monitor's readers have SELECT on the columns it names? */
 } Setting;

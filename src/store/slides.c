@@ -92,7 +92,7 @@ slides_store(const Definition *definition, const Bitmapset *attnums, const Slide
 		names_parameter(record->choice.previous), sections[SECTION_PANES],
 		sections[SECTION_PROFILE], sections[SECTION_SUPPORT], sections[SECTION_AFDS],
 		sections[SECTION_QUERIES], sections[SECTION_SUMMARY], sections[SECTION_SLIDES],
-		names_parameter(column_names(definition_relid(definition), attnums)));
+		names_parameter(column_names(definition->relid, attnums)));
 	for (int i = 0; i < NUM_SECTIONS; i++)
 		pfree(DatumGetPointer(sections[i].value));
 	return written;
@@ -114,7 +114,7 @@ slides_prune(const Definition *definition)
 }
 
 void
-slides_forget(const Definition *definition)
+slides_delete_all(const Definition *definition)
 {
 	catalog_query("DELETE FROM cod3.slide WHERE monitor = $1", uuid_parameter(&definition->id));
 }
@@ -148,7 +148,9 @@ slides_find(const Definition *definition, TimestampTz time)
 	return rows != NIL ? DatumGetTimestampTz(row_datum(linitial(rows))) : slot;
 }
 
-/* NULL if there is no such slot.  A section that a budget, if given, could not hold is an error. */
+/*
+ * Returns one section of a slide, or NULL if there is no such slot.  A budget, if given, limits it.
+ */
 StoredSlide *
 slides_read(Budget *budget, const Definition *definition, TimestampTz slot, Section section)
 {
@@ -225,7 +227,7 @@ slides_list(Budget *budget, const Definition *definition)
 	return all;
 }
 
-/* The start of the earliest recorded pane, or infinity if there is none. */
+/* Returns the start of the earliest recorded pane, or infinity if there is none. */
 TimestampTz
 slides_begin_at(const Definition *definition)
 {

@@ -23,7 +23,7 @@ typedef struct StoredSlide
 extern int64 slides_store(const Definition *definition, const Bitmapset *attnums,
 						  const SlideRecord *record);
 extern void slides_prune(const Definition *definition);
-extern void slides_forget(const Definition *definition);
+extern void slides_delete_all(const Definition *definition);
 extern TimestampTz slides_find(const Definition *definition, TimestampTz time);
 extern StoredSlide *slides_read(Budget *budget, const Definition *definition, TimestampTz slot,
 								Section section);

@@ -11,9 +11,8 @@
 
 #include "store/binding.h"
 #include "store/catalog.h"
-#include "store/definition.h"
-#include "store/published.h"
-#include "store/watch.h"
+#include "store/published_answer.h"
+#include "store/stored_definition.h"
 
 #define SELECT_DEFINITIONS \
 	"SELECT id, revision, m.schema_name::text, m.table_name::text, name, t.relid, owner::text," \
@@ -22,6 +21,7 @@
 
 /* The columns of cod3.monitor that are not settings. */
 #define IDENTITY_COLUMNS "id, revision, schema_name, table_name, name, owner"
+#define NUM_IDENTITY_COLUMNS 6
 
 static void
 read_setting(const CatalogRow *row, const Setting *setting, Definition *definition)
@@ -138,7 +138,7 @@ definition_is_current(const Definition *definition)
  * that waits for another role's table stays, unless this table's owner can act as that role.
  */
 static void
-evict_namesake(const Definition *definition)
+delete_tableless_duplicate(const Definition *definition)
 {
 	ListCell *cell;
 
@@ -172,14 +172,17 @@ insert_statement(int nparameters)
 static void
 insert_definition(const Definition *definition)
 {
-	Parameter identity[] = {
-		uuid_parameter(&definition->id),		 int_parameter(definition->revision),
-		text_parameter(definition->schema_name), text_parameter(definition->table_name),
-		text_parameter(definition->name),		 text_parameter(definition->owner)};
-	Parameter *parameters = palloc(sizeof(identity) + num_monitor_settings * sizeof(Parameter));
-	int count = lengthof(identity);
+	Parameter *parameters =
+		palloc((NUM_IDENTITY_COLUMNS + num_monitor_settings) * sizeof(Parameter));
+	int count = 0;
 
-	memcpy(parameters, identity, sizeof(identity));
+	parameters[count++] = uuid_parameter(&definition->id);
+	parameters[count++] = int_parameter(definition->revision);
+	parameters[count++] = text_parameter(definition->schema_name);
+	parameters[count++] = text_parameter(definition->table_name);
+	parameters[count++] = text_parameter(definition->name);
+	parameters[count++] = text_parameter(definition->owner);
+	Assert(count == NUM_IDENTITY_COLUMNS);
 	foreach_setting(setting)
 	{
 		parameters[count] = setting_parameter(setting, definition);
@@ -200,13 +203,28 @@ definition_store(const Definition *definition)
 {
 	ListCell *cell;
 
-	evict_namesake(definition);
+	delete_tableless_duplicate(definition);
 	catalog_query("DELETE FROM cod3.monitor WHERE id = $1", uuid_parameter(&definition->id));
 	insert_definition(definition);
 	binding_store(&definition->id, definition->relid, definition->filter);
 	binding_note_columns(&definition->id);
 	foreach(cell, definition->watches)
 		watch_store(&definition->id, lfirst(cell));
+}
+
+/* Keeps the trees that parsing has given to the filters of a monitor and of its watches. */
+void
+definition_store_filter_trees(const Definition *definition)
+{
+	ListCell *cell;
+
+	binding_store(&definition->id, definition->relid, definition->filter);
+	foreach(cell, definition->watches)
+	{
+		const Watch *watch = lfirst(cell);
+
+		binding_store(&watch->id, InvalidOid, watch->filter);
+	}
 }
 
 /* Removes a monitor, its watches and all that it published. */
@@ -217,13 +235,13 @@ definition_delete(const Definition *definition)
 
 	foreach(cell, watches_of(&definition->id))
 		watch_delete(lfirst(cell));
-	published_forget(definition);
+	published_delete_all(definition);
 	binding_delete(&definition->id);
 	catalog_query("DELETE FROM cod3.monitor WHERE id = $1", uuid_parameter(&definition->id));
 }
 
-/* Removes the monitors of a table that has been dropped.  This opens the catalog itself. */
-void
+/* Removes the monitors of a table that has been dropped, and returns them with its former OID. */
+List *
 definitions_delete_bound(Oid relid)
 {
 	Catalog catalog = catalog_open(NULL);
@@ -232,9 +250,14 @@ definitions_delete_bound(Oid relid)
 	ListCell *cell;
 
 	foreach(cell, definitions)
-		definition_delete(lfirst(cell));
+	{
+		Definition *definition = lfirst(cell);
+
+		definition_delete(definition);
+		definition->relid = relid;
+	}
 	catalog_close(&catalog);
-	definitions_announce(relid, definitions);
+	return definitions;
 }
 
 /* Makes a monitor and its watches, which this loads, those of the table's present owner. */
@@ -317,4 +340,27 @@ definition_require(Oid relid, const char *name)
 				errmsg("relation \"%s\" has no monitor", get_rel_name(relid)),
 				errhint("Create one with cod3_attach()."));
 	return definition;
+}
+
+/* A name is unique in its table.  "monitor", unless NULL, gets the name of the watch's monitor. */
+Watch *
+definitions_find_watch(Oid relid, const char *name, const char **monitor)
+{
+	ListCell *item;
+	ListCell *cell;
+
+	foreach(item, definitions_of_table(relid))
+	{
+		const Definition *definition = lfirst(item);
+
+		foreach(cell, watches_of(&definition->id))
+		{
+			if (strcmp(((Watch *) lfirst(cell))->name, name) != 0)
+				continue;
+			if (monitor != NULL)
+				*monitor = definition->name;
+			return lfirst(cell);
+		}
+	}
+	return NULL;
 }

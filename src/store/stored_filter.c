@@ -41,12 +41,12 @@
 #include "support/subtransaction.h"
 
 /* A tree in memory. */
-typedef struct Tree
+typedef struct FilterTree
 {
 	Expr *expression;
 	List *objects; /* that it refers to and that are not built in, each as a catalog and an OID */
 	Oid approver;
-} Tree;
+} FilterTree;
 
 static void
 add_object(List **objects, Oid catalog, Oid object)
@@ -160,24 +160,24 @@ write_tree(Relation rel, const Expr *expression)
 }
 
 /* NULL if the filter has no tree from this cluster. */
-static Tree *
+static FilterTree *
 read_tree(const StoredFilter *filter)
 {
 	char *stamp = cluster_stamp();
 	List *parts;
-	Tree *tree;
+	FilterTree *tree;
 
 	if (filter->tree == NULL || strncmp(filter->tree, stamp, strlen(stamp)) != 0)
 		return NULL;
 	parts = stringToNode(filter->tree + strlen(stamp));
-	tree = palloc(sizeof(Tree));
-	*tree = (Tree){linitial(parts), lsecond(parts), linitial_oid(lthird(parts))};
+	tree = palloc(sizeof(FilterTree));
+	*tree = (FilterTree){linitial(parts), lsecond(parts), linitial_oid(lthird(parts))};
 	return tree;
 }
 
 /* Does all that the tree refers to still exist? */
 static bool
-is_intact(Oid relid, const Tree *tree)
+is_intact(Oid relid, const FilterTree *tree)
 {
 	ListCell *cell;
 
@@ -200,7 +200,7 @@ is_intact(Oid relid, const Tree *tree)
 
 /* Might its SQL now lead to other code?  A column's new type can pick another function. */
 static bool
-is_outdated(Oid relid, const Tree *tree)
+is_outdated(Oid relid, const FilterTree *tree)
 {
 	ListCell *cell;
 
@@ -294,7 +294,7 @@ names_differ(const char *a, const char *b)
 bool
 stored_filter_follow(Relation rel, StoredFilter *filter)
 {
-	const Tree *tree = filter != NULL ? read_tree(filter) : NULL;
+	const FilterTree *tree = filter != NULL ? read_tree(filter) : NULL;
 	Oid relid = RelationGetRelid(rel);
 	StoredFilter before;
 
@@ -311,7 +311,7 @@ stored_filter_follow(Relation rel, StoredFilter *filter)
 List *
 stored_filter_columns(Oid relid, const StoredFilter *filter)
 {
-	const Tree *tree = filter != NULL ? read_tree(filter) : NULL;
+	const FilterTree *tree = filter != NULL ? read_tree(filter) : NULL;
 	List *names = NIL;
 	ListCell *cell;
 
@@ -427,7 +427,7 @@ require_trusted_code(Relation rel, const char *sql, const List *approved)
 }
 
 static bool
-owner_has_approved(Relation rel, const StoredFilter *filter, const Tree *tree)
+owner_has_approved(Relation rel, const StoredFilter *filter, const FilterTree *tree)
 {
 	Oid approver = InvalidOid;
 
@@ -446,7 +446,7 @@ Expr *
 stored_filter_parse(Relation rel, StoredFilter *filter)
 {
 	Identity identity;
-	const Tree *tree;
+	const FilterTree *tree;
 	const char *sql;
 	Expr *expression;
 	bool intact;

@@ -9,7 +9,6 @@
 #include "store/attnums.h"
 #include "store/binding.h"
 #include "store/catalog.h"
-#include "store/definition.h"
 #include "store/watch.h"
 
 /* See RuleKind.merge_verdict.  This raises no error, even if the stored rule is malformed. */
@@ -63,29 +62,6 @@ watches_of(const pg_uuid_t *monitor)
 		watches = lappend(watches, watch);
 	}
 	return watches;
-}
-
-/* A name is unique in its table.  "monitor", unless NULL, gets the name of the watch's monitor. */
-Watch *
-watch_find(Oid relid, const char *name, const char **monitor)
-{
-	ListCell *item;
-	ListCell *cell;
-
-	foreach(item, definitions_of_table(relid))
-	{
-		const Definition *definition = lfirst(item);
-
-		foreach(cell, watches_of(&definition->id))
-		{
-			if (strcmp(((Watch *) lfirst(cell))->name, name) != 0)
-				continue;
-			if (monitor != NULL)
-				*monitor = definition->name;
-			return lfirst(cell);
-		}
-	}
-	return NULL;
 }
 
 /* The caller holds the table's definitions_lock, as for all changes. */

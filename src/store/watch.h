@@ -24,7 +24,6 @@ extern Watch *watch_copy(const Watch *watch);
 
 /* All of these need an open catalog. */
 extern List *watches_of(const pg_uuid_t *monitor);
-extern Watch *watch_find(Oid relid, const char *name, const char **monitor);
 extern void watch_store(const pg_uuid_t *monitor, const Watch *watch);
 extern void watch_delete(const Watch *watch);
 extern Verdict *watch_read_verdict(const Watch *watch);

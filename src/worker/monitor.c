@@ -27,6 +27,7 @@
 #include "store/binding.h"
 #include "store/exported_snapshot.h"
 #include "store/format.h"
+#include "store/stored_definition.h"
 #include "support/subtransaction.h"
 #include "worker/estimate.h"
 #include "worker/housekeeping.h"
@@ -525,13 +526,13 @@ publish_step(Monitor *monitor)
 	monitor->superseded = !definition_is_current(monitor->definition);
 	if (!monitor->superseded && monitor->error != NULL)
 	{
-		binding_store_all(monitor->definition);
+		definition_store_filter_trees(monitor->definition);
 		publish_error(monitor->definition, monitor->error);
 	}
 	else if (!monitor->superseded)
 	{
 		if (!monitor->pipeline->is_published)
-			binding_store_all(monitor->definition);
+			definition_store_filter_trees(monitor->definition);
 		housekeeping_note_garbage(publish_pipeline(monitor->pipeline, monitor->definition));
 		if (monitor->exported_snapshot != NULL && monitor_is_complete(monitor))
 			exported_snapshot_store(monitor->definition, monitor->exported_snapshot, monitor->now,

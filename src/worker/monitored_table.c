@@ -28,7 +28,9 @@
 #include "capture/trigger_ddl.h"
 #include "pool/shared_status.h"
 #include "store/catalog.h"
+#include "store/definition_locks.h"
 #include "store/exported_snapshot.h"
+#include "store/stored_definition.h"
 #include "worker/housekeeping.h"
 #include "worker/monitored_table.h"
 #include "worker/transaction.h"
@@ -368,7 +370,7 @@ finish_unmonitored(MonitoredTable *table, const Layout *layout, Oid queue)
 
 		queue_batch_remove(&batch);
 	}
-	if (!definitions_try_to_hold_still(layout->relid))
+	if (!definitions_try_to_lock(layout->relid, ShareLock))
 		return ROUND_DONE;
 	return read_definitions(layout, NULL) != NIL ? ROUND_AGAIN : ROUND_LAST;
 }
@@ -480,7 +482,7 @@ table_publish(MonitoredTable *table)
 	ListCell *cell;
 
 	Assert(table->phase == TABLE_SETTLED);
-	if (!definitions_try_to_hold_still(table->capture->channel.relid))
+	if (!definitions_try_to_lock(table->capture->channel.relid, ShareLock))
 		return false;
 	foreach(cell, table->monitors)
 		if (monitor_must_publish(lfirst(cell), table->exported_snapshot))

@@ -26,6 +26,7 @@
 #include "pool/session.h"
 #include "store/catalog.h"
 #include "store/definition.h"
+#include "store/stored_definition.h"
 #include "store/watch.h"
 #include "worker/transaction.h"
 #include "worker/verdict_expiry.h"

@@ -46,11 +46,13 @@
 #include "capture/concurrent_ddl.h"
 #include "capture/xmin_horizon.h"
 #include "extension.h"
+#include "pool/commit_wakeup.h"
 #include "pool/session.h"
 #include "pool/shared_status.h"
 #include "store/catalog.h"
-#include "store/catch_up.h"
+#include "store/renames.h"
 #include "store/replication.h"
+#include "store/stored_definition.h"
 #include "worker/housekeeping.h"
 #include "worker/round.h"
 #include "worker/transaction.h"
@@ -467,7 +469,7 @@ survey_database(void *arg)
 		foreach(cell, definitions)
 			pool_ensure_served(definition_channel(lfirst(cell)));
 		if (definitions != NIL)
-			warned = replication_object_to_publication(warned ? DEBUG1 : WARNING);
+			warned = replication_report_publication(warned ? DEBUG1 : WARNING);
 	}
 	worker_transaction_commit();
 }
@@ -487,10 +489,15 @@ close_side_tables(void *arg)
 }
 
 static void
-catch_up(void *arg)
+follow_renames(void *arg)
 {
 	if (worker_transaction_begin(NULL))
-		catch_up_database();
+	{
+		ListCell *cell;
+
+		foreach(cell, follow_renames_in_database())
+			commit_wakeup_note_redefinition(definition_channel(lfirst(cell)));
+	}
 	worker_transaction_commit();
 }
 
@@ -516,7 +523,7 @@ void
 cod3_worker_main(Datum argument)
 {
 	Chore survey = {survey_database};
-	Chore catching_up = {catch_up};
+	Chore catching_up = {follow_renames};
 	Chore serving = {work_before_sleep};
 	TimestampTz survey_at = DT_NOBEGIN;
 	MemoryContext loop_context;

@@ -1,5 +1,5 @@
 /*
- * history.c
+ * history_log.c
  *	  Writes and prunes the table cod3.history.
  *
  * An entry's changes are packed as in answer_format.c, one after another: twice the Change, plus
@@ -15,7 +15,7 @@
 #include "store/answer_format.h"
 #include "store/attnums.h"
 #include "store/catalog.h"
-#include "store/history.h"
+#include "store/history_log.h"
 
 /* What an entry takes beyond its contents, in the table and its index. */
 #define ENTRY_OVERHEAD 160
@@ -111,8 +111,8 @@ find_end(const Definition *definition, TimestampTz *changed_at)
 
 /* Stores a draft as what led from one publication to the next, and returns its size. */
 int64
-history_append(const Definition *definition, Draft *draft, const Published *before,
-			   Published *after)
+history_append(const Definition *definition, Draft *draft, const PublishedAnswer *before,
+			   PublishedAnswer *after)
 {
 	int64 position = find_end(definition, &after->published_at);
 	Parameter fields =
@@ -159,7 +159,7 @@ history_prune(const Definition *definition)
 }
 
 void
-history_forget(const Definition *definition)
+history_delete_all(const Definition *definition)
 {
 	catalog_query("DELETE FROM cod3.history WHERE monitor = $1", uuid_parameter(&definition->id));
 }

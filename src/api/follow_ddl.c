@@ -14,9 +14,12 @@
 #include "tcop/deparse_utility.h"
 #include "utils/lsyscache.h"
 
+#include "api/monitor_changes.h"
 #include "store/binding.h"
 #include "store/catalog.h"
-#include "store/catch_up.h"
+#include "store/definition_locks.h"
+#include "store/renames.h"
+#include "store/stored_definition.h"
 
 SQL_FUNCTION(cod3_follow_ddl);
 
@@ -34,12 +37,12 @@ follow_dropped_code(void)
 
 	catalog_close(&catalog);
 	if (objects != NIL)
-		catch_up_after_drop(objects);
+		wake_workers_at_commit(follow_drop_of(objects));
 }
 
 /*
- * The DDL's own lock has outwaited any attach.  A monitor that is not yet bound stays, since it may
- * be waiting for another role's table of the same name.
+ * Any attach has committed by now, since the DDL waited for its lock.  A monitor that is not yet
+ * bound stays, since it may be waiting for another role's table of the same name.
  */
 static void
 follow_drops(void)
@@ -57,7 +60,7 @@ follow_drops(void)
 	foreach(cell, relids)
 	{
 		definitions_lock(lfirst_oid(cell));
-		definitions_delete_bound(lfirst_oid(cell));
+		wake_workers_at_commit(definitions_delete_bound(lfirst_oid(cell)));
 	}
 	follow_dropped_code();
 }
@@ -76,7 +79,7 @@ follow_schema_rename(Oid namespace, const char *old_name)
 {
 	ListCell *cell;
 
-	definitions_lock_schema(namespace);
+	definitions_lock_schema(namespace, ExclusiveLock);
 	foreach(cell, definitions_at_present(InvalidOid))
 	{
 		const Definition *definition = lfirst(cell);
@@ -112,7 +115,8 @@ follow_column_rename(Oid root, const RenameStmt *rename)
 	ListCell *cell;
 
 	foreach(cell, tables_sharing_columns(root))
-		catch_up_table(lfirst_oid(cell), &(ColumnRename){rename->subname, rename->newname});
+		wake_workers_at_commit(follow_renames_of_table(
+			lfirst_oid(cell), &(ColumnRename){rename->subname, rename->newname}));
 }
 
 /* Does what needs the old name, which only the command knows. */
@@ -172,7 +176,7 @@ follow_renames(void)
 	if (old_name == NULL)
 		return;
 	follow_command(command);
-	catch_up_after_rename(old_name);
+	wake_workers_at_commit(follow_rename_of(old_name));
 }
 
 static bool

@@ -1,10 +1,14 @@
 /*
- * catch_up.c
+ * renames.c
  *	  Brings the names in definitions up to date with the server's catalogs.
  *
- * This compares a definition with what its binding leads to, and so needs no account of what has
- * happened.  Event triggers call it in the transaction of the DDL.  Workers call it now and then
- * for what no event trigger saw.  It runs no user's code.
+ * A definition is stored by names, for dumps, and bound to OIDs; see binding.c.  This compares the
+ * stored names with those that the OIDs now have, and so needs no account of what has happened.
+ * Event triggers call it in the transaction of the DDL.  Workers call it now and then, for what no
+ * event trigger saw.  It runs no user's code.
+ *
+ * A table's definitions are first compared without their lock, so that DDL which changes none waits
+ * for nobody.  If one must change, they are read and compared again under the lock.
  *
  * A command waits for the definitions of the tables that it renames.  Any role can write a filter
  * that uses another's objects, so a command must neither fail for a filter nor wait long for one.
@@ -20,19 +24,18 @@
 #include "storage/lmgr.h"
 #include "utils/timestamp.h"
 
-#include "store/binding.h"
 #include "store/catalog.h"
-#include "store/catch_up.h"
+#include "store/definition_locks.h"
+#include "store/renames.h"
+#include "store/stored_definition.h"
 #include "store/watch.h"
 #include "support/subtransaction.h"
 
-/* How long one command tries for the locks of filters.  That outlasts a worker's usual publishing.
- */
+/* One command tries for the locks of filters so long, which outlasts a worker's publishing. */
 #define LOCK_PATIENCE_MS 1000
 #define LOCK_RETRY_US 10000
 
-/* Selects the tables of the filters that meet a condition on f.filter, their SQL, or b.filter,
- * their tree. */
+/* Selects the tables of filters by a condition on their SQL, f.filter, or their tree, b.filter. */
 #define TABLES_WITH_FILTERS \
 	"SELECT DISTINCT t.relid FROM (SELECT id, id AS monitor, filter FROM cod3.monitor" \
 	"  UNION ALL SELECT id, monitor, filter FROM cod3.watch) f" \
@@ -43,17 +46,16 @@
 	"SELECT DISTINCT t.relid FROM cod3.monitor m JOIN cod3.monitored_tables() t USING (id)" \
 	" LEFT JOIN cod3.binding b USING (id) WHERE (t.schema_name, t.table_name) <> (m.schema_name, m.table_name)"
 
-/* A definition with its watches, and what its table is like. */
-typedef struct Subject
+/* What a monitor's table and its columns are now called, and how that differs from the stored. */
+typedef struct PresentNames
 {
-	Definition *definition;
 	char *schema_name;
 	char *table_name;
 	List *columns;		 /* by number, with NULL for a dropped one */
 	List *bound_columns; /* as the definition knows them */
 	bool has_other_name;
 	bool has_other_columns;
-} Subject;
+} PresentNames;
 
 static void
 rename_in_watch(Watch *watch, const ColumnRename *rename)
@@ -78,13 +80,13 @@ rename_column(Definition *definition, const ColumnRename *rename)
 
 /* "known" is NULL, or a rename that counts even if the column is newer than the binding. */
 static List *
-find_renames(const Subject *subject, const ColumnRename *known)
+find_renames(const PresentNames *names, const ColumnRename *known)
 {
 	List *renames = NIL;
 	ListCell *before;
 	ListCell *after;
 
-	forboth(before, subject->bound_columns, after, subject->columns)
+	forboth(before, names->bound_columns, after, names->columns)
 	{
 		ColumnRename rename = {lfirst(before), lfirst(after)};
 
@@ -132,7 +134,8 @@ update_filter(void *arg)
 	update->changed = stored_filter_follow(update->rel, &update->filter);
 }
 
-/* A filter that cannot be printed stays as it is.  If that lasts, its monitor fails and says why.
+/*
+ * A filter that cannot be printed stays as it is.  If that lasts, its monitor fails and says why.
  */
 static bool
 follow_in_filter(Relation rel, StoredFilter *filter)
@@ -175,8 +178,8 @@ follow_in_filters(Definition *definition)
 	return changed;
 }
 
-static Subject
-read_subject(Definition *definition)
+static PresentNames
+read_present_names(const Definition *definition)
 {
 	CatalogRow *row = linitial(catalog_query(
 		"SELECT t.schema_name::text, t.table_name::text, t.columns, b.columns,"
@@ -184,21 +187,20 @@ read_subject(Definition *definition)
 		" t.columns IS DISTINCT FROM b.columns FROM cod3.monitor m"
 		" JOIN cod3.monitored_tables() t USING (id) LEFT JOIN cod3.binding b USING (id) WHERE id = $1",
 		uuid_parameter(&definition->id)));
-	Subject subject = {definition};
+	PresentNames names;
 
-	subject.schema_name = row_text(row);
-	subject.table_name = row_text(row);
-	subject.columns = row_names(row);
-	subject.bound_columns = row_names(row);
-	subject.has_other_name = DatumGetBool(row_datum(row));
-	subject.has_other_columns = DatumGetBool(row_datum(row));
-	definition->watches = watches_of(&definition->id);
-	return subject;
+	names.schema_name = row_text(row);
+	names.table_name = row_text(row);
+	names.columns = row_names(row);
+	names.bound_columns = row_names(row);
+	names.has_other_name = DatumGetBool(row_datum(row));
+	names.has_other_columns = DatumGetBool(row_datum(row));
+	return names;
 }
 
 /*
- * Those of a table's definitions that must change, as they should be.  Without "with_columns", it
- * is no reason that the table's columns differ from the binding's.
+ * Returns those of a table's definitions that must change, with the changes made in memory.  Only
+ * with "with_columns" must one change merely because columns were added or dropped.
  */
 static List *
 updated_definitions(Oid relid, const ColumnRename *rename, bool with_columns)
@@ -210,20 +212,21 @@ updated_definitions(Oid relid, const ColumnRename *rename, bool with_columns)
 	foreach(cell, definitions_of_table(relid))
 	{
 		Definition *definition = lfirst(cell);
-		Subject subject = read_subject(definition);
+		PresentNames names = read_present_names(definition);
 
-		definition->schema_name = subject.schema_name;
-		definition->table_name = subject.table_name;
-		rename_columns(definition, find_renames(&subject, rename));
-		if (follow_in_filters(definition) || subject.has_other_name ||
-			(with_columns && subject.has_other_columns) || rename != NULL)
+		definition->watches = watches_of(&definition->id);
+		definition->schema_name = names.schema_name;
+		definition->table_name = names.table_name;
+		rename_columns(definition, find_renames(&names, rename));
+		if (follow_in_filters(definition) || names.has_other_name ||
+			(with_columns && names.has_other_columns) || rename != NULL)
 			updated = lappend(updated, definition);
 	}
 	catalog_close(&catalog);
 	return updated;
 }
 
-static void
+static List *
 store_updates(Oid relid, const ColumnRename *rename)
 {
 	List *definitions = updated_definitions(relid, rename, true);
@@ -233,17 +236,17 @@ store_updates(Oid relid, const ColumnRename *rename)
 	foreach(cell, definitions)
 		definition_store(lfirst(cell));
 	catalog_close(&catalog);
-	definitions_announce(relid, definitions);
+	return definitions;
 }
 
 /* "rename" is NULL, or what has just been done to one of the table's columns. */
-void
-catch_up_table(Oid relid, const ColumnRename *rename)
+List *
+follow_renames_of_table(Oid relid, const ColumnRename *rename)
 {
 	if (updated_definitions(relid, rename, true) == NIL)
-		return;
+		return NIL;
 	definitions_lock(relid);
-	store_updates(relid, rename);
+	return store_updates(relid, rename);
 }
 
 /* Runs a query of OIDs, and returns them in the order in which to lock their tables. */
@@ -266,7 +269,7 @@ lock_definitions_by(Oid relid, TimestampTz deadline)
 {
 	if (!ConditionalLockRelationOid(relid, AccessShareLock))
 		return false;
-	while (!definitions_try_to_lock(relid))
+	while (!definitions_try_to_lock(relid, ExclusiveLock))
 	{
 		if (GetCurrentTimestamp() >= deadline)
 		{
@@ -279,75 +282,87 @@ lock_definitions_by(Oid relid, TimestampTz deadline)
 	return true;
 }
 
-/* It is no reason to lock a table that a column was added or dropped, which a worker will see to.
+/*
+ * Follows renames in the filters of these tables.  A table is not locked merely because it has
+ * gained or lost a column, which a worker will see to.
  */
-static void
-catch_up_filters(const List *relids)
+static List *
+follow_in_filters_of(const List *relids)
 {
+	List *changed = NIL;
 	TimestampTz deadline = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), LOCK_PATIENCE_MS);
 	ListCell *cell;
 
 	foreach(cell, relids)
 		if (updated_definitions(lfirst_oid(cell), NULL, false) != NIL &&
 			lock_definitions_by(lfirst_oid(cell), deadline))
-			store_updates(lfirst_oid(cell), NULL);
+			changed = list_concat(changed, store_updates(lfirst_oid(cell), NULL));
+	return changed;
 }
 
-/* For the transaction that has changed a name, or has moved something out of a schema of that name.
+/*
+ * For the transaction that has changed a name, or has moved something out of a schema that has this
+ * name.
  */
-void
-catch_up_after_rename(const char *old_name)
+List *
+follow_rename_of(const char *old_name)
 {
 	/* Quoting and escaping leave this much of the name as it is. */
 	Parameter stem = text_parameter(pnstrdup(old_name, strcspn(old_name, "\"'\\")));
+	List *changed = NIL;
+	List *filtered;
 	ListCell *cell;
 
 	foreach(cell, select_tables(RENAMED_TABLES, NULL))
 	{
 		/* Renaming a schema locks none of its tables, and should not begin to wait for them. */
 		(void) ConditionalLockRelationOid(lfirst_oid(cell), AccessShareLock);
-		catch_up_table(lfirst_oid(cell), NULL);
+		changed = list_concat(changed, follow_renames_of_table(lfirst_oid(cell), NULL));
 	}
-	catch_up_filters(select_tables(TABLES_WITH_FILTERS "strpos(f.filter, $1) > 0", &stem));
+	filtered = select_tables(TABLES_WITH_FILTERS "strpos(f.filter, $1) > 0", &stem);
+	return list_concat(changed, follow_in_filters_of(filtered));
 }
 
 /* For the transaction that has dropped some objects, whose OIDs are given as C strings. */
-void
-catch_up_after_drop(const List *objects)
+List *
+follow_drop_of(const List *objects)
 {
-	catch_up_filters(select_tables(
+	return follow_in_filters_of(select_tables(
 		TABLES_WITH_FILTERS "EXISTS (SELECT FROM unnest($1) o WHERE strpos(b.filter, o) > 0)",
 		&names_parameter(objects)));
 }
 
 /* Removes the monitors whose tables were dropped unseen, as by the end of a temporary type. */
-static void
+static List *
 remove_orphans(void)
 {
+	List *removed = NIL;
 	ListCell *cell;
 
 	foreach(cell, select_tables("SELECT DISTINCT relid FROM cod3.binding b WHERE relid IS NOT NULL"
 								" AND NOT EXISTS (SELECT FROM pg_class WHERE oid = b.relid)",
 								NULL))
-		if (definitions_try_to_lock(lfirst_oid(cell)))
-			definitions_delete_bound(lfirst_oid(cell));
+		if (definitions_try_to_lock(lfirst_oid(cell), ExclusiveLock))
+			removed = list_concat(removed, definitions_delete_bound(lfirst_oid(cell)));
+	return removed;
 }
 
 /*
  * For a worker, which passes over a table whose monitors someone is changing.  Whatever a filter
  * uses from outside pg_catalog has a dot in its name.
  */
-void
-catch_up_database(void)
+List *
+follow_renames_in_database(void)
 {
+	List *changed = remove_orphans();
 	ListCell *cell;
 
-	remove_orphans();
 	foreach(cell, select_tables(RENAMED_TABLES
 								" OR t.relid IS NOT NULL AND t.columns IS DISTINCT FROM b.columns"
 								" UNION " TABLES_WITH_FILTERS "f.filter LIKE '%.%'",
 								NULL))
 		if (updated_definitions(lfirst_oid(cell), NULL, true) != NIL &&
-			definitions_try_to_lock(lfirst_oid(cell)))
-			store_updates(lfirst_oid(cell), NULL);
+			definitions_try_to_lock(lfirst_oid(cell), ExclusiveLock))
+			changed = list_concat(changed, store_updates(lfirst_oid(cell), NULL));
+	return changed;
 }

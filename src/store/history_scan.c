@@ -1,5 +1,5 @@
 /*
- * history_reading.c
+ * history_scan.c
  *	  Reads a monitor's history, one entry at a time.
  *
  * An entry stores the fields that came before it, and only if it changed them.  So a first pass,
@@ -13,20 +13,20 @@
 #include "store/answer_format.h"
 #include "store/attnums.h"
 #include "store/format.h"
-#include "store/history_reading.h"
+#include "store/history_scan.h"
 
 #define SELECT_ENTRIES \
 	"SELECT changed_at, rows, fds, CASE WHEN $3 THEN changes END, CASE WHEN $4 THEN evidence END," \
 	" CASE WHEN $5 THEN schema_changes END FROM cod3.history" \
 	" WHERE monitor = $1 AND changed_at >= $2 ORDER BY changed_at"
 
-typedef struct Walk
+typedef struct EntryWalk
 {
 	const History *history;
 	int period; /* that of the last entry */
 	EntryVisitor visit;
 	void *arg;
-} Walk;
+} EntryWalk;
 
 /* Takes an entry that began the earliest period so far, and adds the one before. */
 static void
@@ -56,7 +56,8 @@ add_period(void *arg, CatalogRow *row)
 
 /* The current memory context is the budget's.  The periods have no redactions yet. */
 History *
-history_open(Budget *budget, const Definition *definition, Published *published, TimestampTz since)
+history_open(Budget *budget, const Definition *definition, PublishedAnswer *published,
+			 TimestampTz since)
 {
 	History *history = palloc(sizeof(History));
 	Period *present = palloc(sizeof(Period));
@@ -88,13 +89,13 @@ history_open(Budget *budget, const Definition *definition, Published *published,
 }
 
 static const Period *
-nth_period(const Walk *walk, int n)
+nth_period(const EntryWalk *walk, int n)
 {
 	return list_nth(walk->history->periods, n);
 }
 
 static void
-find_periods(Walk *walk, Entry *entry)
+find_periods(EntryWalk *walk, Entry *entry)
 {
 	while (nth_period(walk, walk->period)->began_at > entry->changed_at)
 		walk->period++;
@@ -115,7 +116,7 @@ row_varlena(CatalogRow *row)
 static void
 visit_entry(void *arg, CatalogRow *row)
 {
-	Walk *walk = arg;
+	EntryWalk *walk = arg;
 	Entry entry;
 
 	entry.changed_at = DatumGetTimestampTz(row_datum(row));
@@ -131,7 +132,7 @@ visit_entry(void *arg, CatalogRow *row)
 }
 
 static void
-walk_entries(Walk *walk, const char *sql, int parts)
+walk_entries(EntryWalk *walk, const char *sql, int parts)
 {
 	const History *history = walk->history;
 	Catalog catalog = catalog_open(GetActiveSnapshot());
@@ -148,13 +149,13 @@ walk_entries(Walk *walk, const char *sql, int parts)
 void
 history_walk(const History *history, int parts, EntryVisitor visit, void *arg)
 {
-	walk_entries(&(Walk){history, 0, visit, arg}, SELECT_ENTRIES, parts);
+	walk_entries(&(EntryWalk){history, 0, visit, arg}, SELECT_ENTRIES, parts);
 }
 
 void
 history_walk_back(const History *history, int parts, EntryVisitor visit, void *arg)
 {
-	walk_entries(&(Walk){history, 0, visit, arg}, SELECT_ENTRIES " DESC", parts);
+	walk_entries(&(EntryWalk){history, 0, visit, arg}, SELECT_ENTRIES " DESC", parts);
 }
 
 /* Reads an entry's changes in turn.  *cursor begins at 0.  Returns false after the last. */

@@ -1,5 +1,5 @@
 /*
- * published.c
+ * published_answer.c
  *	  What a monitor last published: the tables cod3.answer and cod3.left_sides.
  */
 #include "compat.h"
@@ -9,12 +9,12 @@
 #include "store/answer_format.h"
 #include "store/attnums.h"
 #include "store/format.h"
-#include "store/published.h"
+#include "store/published_answer.h"
 #include "store/redaction.h"
 
 /*
- * NULL if there is none.  One that may quote a dropped column is withheld.  That does not last,
- * since the drop makes the worker try again.
+ * Returns the stored error, or NULL.  An error that may quote a dropped column is withheld, until
+ * the drop has made the worker try again.
  */
 static ErrorData *
 read_error(CatalogRow *row, Oid relid)
@@ -40,10 +40,10 @@ read_error(CatalogRow *row, Oid relid)
 }
 
 /*
- * NULL if there is nothing.  The result may be of an earlier revision.  An unknown format reads as
- * the monitor's error, so that a list of monitors still shows the others.
+ * Returns NULL if the monitor has published nothing.  The result may be of an earlier revision.  An
+ * unknown format reads as the monitor's error, so that a list of monitors still shows the others.
  */
-Published *
+PublishedAnswer *
 published_read(const Definition *definition)
 {
 	List *rows = catalog_query("SELECT format, revision, published_at, attnums, columns, fields,"
@@ -51,14 +51,15 @@ published_read(const Definition *definition)
 							   " FROM cod3.answer WHERE monitor = $1",
 							   uuid_parameter(&definition->id), bigint_parameter(NEVER_ANSWERED),
 							   bigint_parameter(NO_DISCOVERY));
-	Published *published;
+	PublishedAnswer *published;
 	CatalogRow *row;
 
 	if (rows == NIL)
 		return NULL;
 	row = linitial(rows);
-	published = palloc(sizeof(Published));
-	*published = (Published){definition->revision, .rows = NEVER_ANSWERED, .fds = NO_DISCOVERY};
+	published = palloc(sizeof(PublishedAnswer));
+	*published =
+		(PublishedAnswer){definition->revision, .rows = NEVER_ANSWERED, .fds = NO_DISCOVERY};
 	published->error = row_format_error(row);
 	if (published->error != NULL)
 		return published;
@@ -69,11 +70,13 @@ published_read(const Definition *definition)
 	published->fields = row_names(row);
 	published->rows = DatumGetInt64(row_datum(row));
 	published->fds = DatumGetInt64(row_datum(row));
-	published->error = read_error(row, definition_relid(definition));
+	published->error = read_error(row, definition->relid);
 	return published;
 }
 
-/* To be called before publishing, which would take such a row for an empty answer. */
+/*
+ * Refuses an answer of an unknown format, which publishing would otherwise take for an empty one.
+ */
 void
 published_require_format(const Definition *definition)
 {
@@ -104,8 +107,8 @@ load_left_sides(void *arg, CatalogRow *row)
 
 /* Fills a range of right sides in an answer that has the published fields. */
 void
-published_load(const Definition *definition, Budget *budget, int first_rhs, int last_rhs,
-			   Answer *answer)
+published_load_left_sides(const Definition *definition, Budget *budget, int first_rhs, int last_rhs,
+						  Answer *answer)
 {
 	Loading loading = {budget, answer};
 
@@ -116,9 +119,9 @@ published_load(const Definition *definition, Budget *budget, int first_rhs, int 
 				   int_parameter(last_rhs));
 }
 
-/* Also clears any error. */
+/* Replaces the published answer, but for its left sides, and clears any error. */
 void
-published_store(const Definition *definition, const Published *published)
+published_store(const Definition *definition, const PublishedAnswer *published)
 {
 	catalog_query(
 		"INSERT INTO cod3.answer (monitor, revision, published_at, attnums, fields, rows, fds, columns)"
@@ -134,7 +137,7 @@ published_store(const Definition *definition, const Published *published)
 
 /* Removes all that a monitor has published, but for its watches' verdicts. */
 void
-published_forget(const Definition *definition)
+published_delete_all(const Definition *definition)
 {
 	catalog_query("WITH left_sides AS (DELETE FROM cod3.left_sides WHERE monitor = $1),"
 				  " schema AS (DELETE FROM cod3.schema WHERE monitor = $1),"
@@ -146,7 +149,7 @@ published_forget(const Definition *definition)
 				  uuid_parameter(&definition->id));
 }
 
-/* Writes nothing if that error is stored already. */
+/* Publishes the error that stopped a monitor, unless that is stored already. */
 void
 published_store_error(const Definition *definition, const ErrorData *error)
 {
@@ -163,7 +166,7 @@ published_store_error(const Definition *definition, const ErrorData *error)
 		" error_attnums = excluded.error_attnums WHERE answer.format = excluded.format",
 		uuid_parameter(&definition->id), int_parameter(definition->revision),
 		time_parameter(GetCurrentTimestamp()), names_parameter(parts),
-		oid_parameter(definition_relid(definition)));
+		oid_parameter(definition->relid));
 }
 
 /* Raises in a reader the error that stopped a monitor. */

@@ -1,18 +1,18 @@
 /*
- * history.h
+ * history_log.h
  *	  What changed at each of a monitor's publications: the table cod3.history.
  *
  * An entry holds only differences.  The present answer is published whole, and the past is found
  * by undoing entries from the newest back.  That is why old entries can simply be dropped; the
  * last to go is kept as a stub, which marks how far back the history reaches.
  */
-#ifndef COD3_HISTORY_H
-#define COD3_HISTORY_H
+#ifndef COD3_HISTORY_LOG_H
+#define COD3_HISTORY_LOG_H
 
 #include "datatype/timestamp.h"
 #include "lib/stringinfo.h"
 
-#include "store/published.h"
+#include "store/published_answer.h"
 
 /* Stored, so never renumbered.  In the order of change_names. */
 typedef enum Change
@@ -47,9 +47,9 @@ extern void draft_add_schema_change(Draft *draft, const char *field, const char 
 									const char *new_type);
 
 /* These need an open catalog. */
-extern int64 history_append(const Definition *definition, Draft *draft, const Published *before,
-							Published *after);
+extern int64 history_append(const Definition *definition, Draft *draft,
+							const PublishedAnswer *before, PublishedAnswer *after);
 extern void history_prune(const Definition *definition);
-extern void history_forget(const Definition *definition);
+extern void history_delete_all(const Definition *definition);
 
 #endif

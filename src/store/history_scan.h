@@ -1,11 +1,11 @@
 /*
- * history_reading.h
+ * history_scan.h
  *	  Reads a monitor's history, one entry at a time.
  */
-#ifndef COD3_HISTORY_READING_H
-#define COD3_HISTORY_READING_H
+#ifndef COD3_HISTORY_SCAN_H
+#define COD3_HISTORY_SCAN_H
 
-#include "store/history.h"
+#include "store/history_log.h"
 #include "store/redaction.h"
 
 /* A stretch of history in which the monitor's fields and columns stayed the same. */
@@ -23,7 +23,7 @@ typedef struct History
 {
 	Budget *budget;
 	const Definition *definition;
-	Published *published;
+	PublishedAnswer *published;
 	TimestampTz since;	   /* earlier entries are not read */
 	TimestampTz begins_at; /* the earliest time whose answer is known */
 	bool pruned;		   /* was anything before that ever known? */
@@ -61,8 +61,8 @@ typedef struct EntryChange
 typedef void (*EntryVisitor)(void *arg, const Entry *entry);
 
 /* The first needs an open catalog, and the walks need the same snapshot to be the active one. */
-extern History *history_open(Budget *budget, const Definition *definition, Published *published,
-							 TimestampTz since);
+extern History *history_open(Budget *budget, const Definition *definition,
+							 PublishedAnswer *published, TimestampTz since);
 extern void history_walk(const History *history, int parts, EntryVisitor visit, void *arg);
 extern void history_walk_back(const History *history, int parts, EntryVisitor visit, void *arg);
 

@@ -1,0 +1,56 @@
+/*
+ * monitor_changes.c
+ *	  What every change to a table's monitors or watches begins and ends with.
+ */
+#include "compat.h"
+
+#include "access/relation.h"
+#include "miscadmin.h"
+#include "storage/lmgr.h"
+#include "tcop/utility.h"
+#include "utils/acl.h"
+#include "utils/lsyscache.h"
+
+#include "api/monitor_changes.h"
+#include "pool/commit_wakeup.h"
+#include "store/definition_locks.h"
+#include "store/stored_definition.h"
+
+static void
+require_ownership(Oid relid)
+{
+	if (get_rel_name(relid) == NULL)
+		report_missing_relation(relid);
+	if (!owns_relation(relid, GetUserId()))
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("must be owner of relation \"%s\"", get_rel_name(relid)),
+				errhint("Only a table's owner can change how it is monitored."));
+}
+
+/*
+ * Opens a table whose monitors the user is about to change, and has their workers look at them upon
+ * commit.  Ownership is checked before the lock, which others must not be able to queue for, and
+ * again under it.
+ */
+Relation
+open_table_for_change(Oid relid, LOCKMODE mode)
+{
+	PreventCommandDuringRecovery("a change of monitors");
+	PreventCommandIfReadOnly("a change of monitors");
+	require_ownership(relid);
+	LockRelationOid(relid, mode);
+	require_ownership(relid);
+	definitions_lock_schema(get_rel_namespace(relid), ShareLock);
+	definitions_lock(relid);
+	wake_workers_at_commit(definitions_at_present(relid));
+	return relation_open(relid, NoLock);
+}
+
+void
+wake_workers_at_commit(const List *definitions)
+{
+	ListCell *cell;
+
+	foreach(cell, definitions)
+		commit_wakeup_note_redefinition(definition_channel(lfirst(cell)));
+}

@@ -1,0 +1,28 @@
+/*
+ * stored_definition.h
+ *	  Reads, finds and writes the definitions of monitors: the rows of cod3.monitor.
+ */
+#ifndef COD3_STORED_DEFINITION_H
+#define COD3_STORED_DEFINITION_H
+
+#include "store/definition.h"
+#include "store/watch.h"
+
+/* These need an open catalog. */
+extern List *definitions_of_table(Oid relid);
+extern List *definitions_in_database(void);
+extern Watch *definitions_find_watch(Oid relid, const char *name, const char **monitor);
+extern Datum definition_settings(const Definition *definition);
+extern void definition_store(const Definition *definition);
+extern void definition_store_filter_trees(const Definition *definition);
+extern void definition_delete(const Definition *definition);
+
+/* These open the catalog themselves. */
+extern List *definitions_at_present(Oid relid);
+extern Definition *definition_find(Oid relid, const char *name);
+extern Definition *definition_require(Oid relid, const char *name);
+extern bool definition_is_current(const Definition *definition);
+extern void definition_approve(Definition *definition, Relation rel);
+extern List *definitions_delete_bound(Oid relid);
+
+#endif
