@@ -1,6 +1,6 @@
 -- Virtual generated columns, which a trigger does not get.
 \ir helpers/monitor.sql
-SELECT plan(5);
+SELECT plan(9);
 
 SELECT current_setting('server_version_num')::int >= 180000 AS supported \gset
 \if :supported
@@ -23,7 +23,7 @@ SELECT cod3_sync() \gset
 INSERT INTO parent VALUES (1), (2), (3);
 SELECT monitor_matches('parent', 'a partition with an expression of its own');
 \else
-SELECT skip('virtual generated columns need PostgreSQL 18', 5);
+SELECT skip('virtual generated columns need PostgreSQL 18', 9);
 \endif
 
 SELECT * FROM finish();
