@@ -14,6 +14,7 @@
 #include "api/arguments.h"
 #include "api/results.h"
 #include "readers/monitor_source.h"
+#include "references/reference_search.h"
 #include "references/reference_sql.h"
 #include "schema/distinct_values.h"
 

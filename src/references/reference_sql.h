@@ -5,7 +5,7 @@
 #ifndef COD3_REFERENCE_SQL_H
 #define COD3_REFERENCE_SQL_H
 
-#include "references/reference_search.h"
+#include "references/reference.h"
 
 extern char *field_select_sql(const Field *field);
 extern char *reference_join_sql(const Reference *reference);

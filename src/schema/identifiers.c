@@ -31,8 +31,7 @@
 /* What is left of the score of an identifier of elements, so that those of rows come first. */
 #define OF_ELEMENTS 0.4
 
-/* A serial number with gaps still has at least one in so many of its range.  An amount has fewer.
- */
+/* A serial number with gaps has one in so many of its range, or more.  An amount has fewer. */
 #define SERIAL_SPARSENESS 10
 
 /* Scores are rounded, so that equal ones tie whatever order their traits were added in. */
