@@ -9,8 +9,8 @@
 
 #include "utils/resowner.h"
 
+#include "capture/capture_poll.h"
 #include "capture/change_spool.h"
-#include "capture/concurrent_ddl.h"
 
 #define CHUNK_SIZE (256 * 1024)
 

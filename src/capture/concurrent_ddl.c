@@ -11,10 +11,6 @@
 
 #include "capture/concurrent_ddl.h"
 
-#define STEPS_PER_POLL 64
-
-void (*capture_poll_hook)(void);
-
 /*
  * Raises an error if a query has read a table that is not in the layout.  Our locks do not keep
  * one from being attached, and the planner then includes it whatever the snapshot.  Its rows would
@@ -71,15 +67,4 @@ own_locks_block_ddl(int milliseconds)
 	pfree(locks->locks);
 	pfree(locks);
 	return obstruct;
-}
-
-/* For each step of long work that is no one monitor's: a record of WAL, or a change. */
-void
-capture_poll(void)
-{
-	static uint32 steps = 0;
-
-	CHECK_FOR_INTERRUPTS();
-	if (++steps % STEPS_PER_POLL == 0 && capture_poll_hook != NULL)
-		capture_poll_hook();
 }

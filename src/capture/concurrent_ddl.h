@@ -10,10 +10,6 @@
 /* Giving up work on changes costs a rebuild, so a request for a lock may wait this long for it. */
 #define LOCK_GRACE_MS 1000
 
-/* Lets the worker make way for a command on its database.  It may exit, or raise an error. */
-extern void (*capture_poll_hook)(void);
-
-extern void capture_poll(void);
 extern void refuse_newly_attached_partitions(const Layout *layout);
 extern bool own_locks_block_ddl(int milliseconds);
 

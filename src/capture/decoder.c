@@ -27,7 +27,7 @@
 #include "utils/memutils.h"
 #include "utils/resowner.h"
 
-#include "capture/concurrent_ddl.h"
+#include "capture/capture_poll.h"
 #include "capture/decoder.h"
 #include "rows/filter.h"
 #include "settings.h"

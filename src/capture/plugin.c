@@ -13,7 +13,7 @@
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
-#include "capture/concurrent_ddl.h"
+#include "capture/capture_poll.h"
 #include "capture/decoder.h"
 #include "capture/flatten.h"
 #include "capture/logical_capture.h"

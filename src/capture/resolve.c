@@ -20,6 +20,7 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
+#include "capture/capture_poll.h"
 #include "capture/concurrent_ddl.h"
 #include "capture/flatten.h"
 #include "capture/resolve.h"

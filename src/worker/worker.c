@@ -43,6 +43,7 @@
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 
+#include "capture/capture_poll.h"
 #include "capture/concurrent_ddl.h"
 #include "capture/xmin_horizon.h"
 #include "extension.h"
