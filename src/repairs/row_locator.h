@@ -5,8 +5,8 @@
 #ifndef COD3_ROW_LOCATOR_H
 #define COD3_ROW_LOCATOR_H
 
-#include "repairs/repair.h"
 #include "repairs/suggester.h"
+#include "rules/repair.h"
 
 typedef struct RowLocator
 {

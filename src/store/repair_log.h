@@ -7,7 +7,7 @@
 
 #include "datatype/timestamp.h"
 
-#include "repairs/repair.h"
+#include "rules/repair.h"
 #include "store/definition.h"
 
 typedef struct LogEntry
