@@ -30,7 +30,7 @@ typedef struct PathNode
 	const ScopeColumn *column;
 	Image key;	   /* of a STEP_KEY; also a C string */
 	uint32 number; /* for indexing arrays; it is reused once the node has been removed */
-	int holders;   /* the tables that have a field here, and so keep the node in the tree */
+	int holders;   /* those who count at this path, and so keep the node in the tree */
 	uint8 step;	   /* a PathStep */
 	uint8 nsteps;  /* below the column */
 	uint8 verdict; /* a PathVerdict */

@@ -59,35 +59,46 @@ encoder_create(Budget *budget, const Scope *scope)
 	return encoder;
 }
 
+/* The path is held for good, so that its number stays its own. */
+static void
+survey_path(Encoder *encoder, PathNode *path)
+{
+	Size known = encoder->survey_capacity;
+
+	if (path->number >= known)
+	{
+		encoder->survey =
+			budget_reserve(encoder->budget, encoder->survey, &encoder->survey_capacity,
+						   (Size) path->number + 1, sizeof(int64));
+		memset(encoder->survey + known, 0, (encoder->survey_capacity - known) * sizeof(int64));
+	}
+	if (encoder->survey[path->number]++ == 0)
+		path->holders++;
+}
+
 /*
- * Before any row is encoded, counts one for encoder_require_support.  The survey has a table of its
- * own, since it may meet far more paths than can be fields.
+ * Before any row is encoded, counts one for encoder_require_support.  There may be millions of rare
+ * paths, so each gets one count and no field.  The encoder must have its tree to itself.
  */
 void
 encoder_survey(Encoder *encoder, Row *row)
 {
-	FieldTable *survey = encoder->survey;
-
-	Assert(encoder->nrows == 0);
-	if (survey == NULL)
-		survey = encoder->survey = field_table_create(encoder->budget, encoder->table->tree,
-													  (FieldOwner){sizeof(TableField)});
+	Assert(encoder->nrows == 0 && encoder->scope->finder == NULL);
 	encoder->nsurveyed++;
-	field_table_begin_row(survey, 1);
 	for (int i = 0; i < encoder->ncolumns; i++)
-		if (!row->nulls[survey->fields[i]->column->position])
-			field_table_count(survey, survey->fields[i], VALUE_OTHER);
+		if (!row->nulls[encoder->columns[i]->base.column->position])
+			survey_path(encoder, encoder->columns[i]->base.path);
 	leaf_finder_read(encoder->finder, row);
-	foreach_leaf(leaf, encoder->finder) count_leaf(survey, leaf);
+	foreach_leaf(leaf, encoder->finder) survey_path(encoder, leaf->path);
 }
 
-/* With a survey, all rows that are encoded must have been in it. */
-static bool
+static inline bool
 has_support(const Encoder *encoder, const PathNode *path)
 {
-	return encoder->survey == NULL ||
-		   (double) field_table_find(encoder->survey, path)->rows / (double) encoder->nsurveyed >=
-			   encoder->min_support;
+	return encoder->nsurveyed == 0 ||
+		   (path->number < encoder->survey_capacity &&
+			(double) encoder->survey[path->number] / (double) encoder->nsurveyed >=
+				encoder->min_support);
 }
 
 /* Rules out the fields that had a value in too small a share of the rows surveyed. */
@@ -96,6 +107,7 @@ encoder_require_support(Encoder *encoder, double min_support)
 {
 	int nkept = 0;
 
+	Assert(min_support > 0);
 	encoder->min_support = min_support;
 	for (int i = 0; i < encoder->ncolumns; i++)
 	{

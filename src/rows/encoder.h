@@ -29,7 +29,8 @@ typedef struct Encoder
 	Code *row;	  /* MAX_FIELDS codes: the last row encoded, and then NULL_CODE */
 
 	/* See encoder_survey. */
-	FieldTable *survey;
+	int64 *survey; /* by the number of a path, the rows that have a value */
+	Size survey_capacity;
 	int64 nsurveyed;
 	double min_support;
 } Encoder;

@@ -4,8 +4,6 @@
  */
 #include "compat.h"
 
-#include "mb/pg_wchar.h"
-
 #include "fields/extended_json.h"
 #include "schema/field.h"
 
@@ -41,47 +39,6 @@ bool
 field_is_object_id(const Field *field)
 {
 	return wrapper_of(field->base.path) == WRAPPER_OBJECT_ID;
-}
-
-static inline bool
-is_wordy(Image text)
-{
-	return text.length > 1 && ((text.bytes[0] >= 'A' && text.bytes[0] <= 'Z' &&
-								text.bytes[1] >= 'a' && text.bytes[1] <= 'z') ||
-							   memchr(text.bytes, ' ', Min(text.length, LONG_STRING)) != NULL);
-}
-
-static void
-tally_string(FieldTally *tally, Image text)
-{
-	tally->wordy_strings += is_wordy(text);
-	spelling_tally_add(&tally->strings, text);
-
-	if (text.length > (Size) tally->longest && tally->longest < LONG_STRING)
-	{
-		int length = text.length > LONG_STRING * MAX_MULTIBYTE_CHAR_LEN
-						 ? LONG_STRING
-						 : pg_mbstrlen_with_len(text.bytes, (int) text.length);
-
-		tally->longest = Max(tally->longest, length);
-	}
-}
-
-/* For a value that the table has just counted. */
-void
-field_tally_value(Field *field, const Value *value)
-{
-	FieldTally *tally = &field->tally;
-
-	if (value->kind == VALUE_STRING)
-		tally_string(tally, value->text);
-	else if (value->kind == VALUE_INTEGER)
-	{
-		bool first = field->base.kinds[VALUE_INTEGER] == 1;
-
-		tally->least = first ? value->integer : Min(tally->least, value->integer);
-		tally->greatest = first ? value->integer : Max(tally->greatest, value->integer);
-	}
 }
 
 int64

@@ -41,7 +41,6 @@ extern const PathNode *path_named_step(const PathNode *path);
 
 extern int field_depth(const Field *field);
 extern bool field_is_object_id(const Field *field);
-extern void field_tally_value(Field *field, const Value *value);
 extern int64 field_count_scalars(const Field *field);
 extern ValueKind field_usual_kind(const Field *field);
 extern HiddenType field_string_type(const Field *field);

@@ -9,6 +9,7 @@
  */
 #include "compat.h"
 
+#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/array.h"
 #include "utils/lsyscache.h"
@@ -81,6 +82,47 @@ shape_open_array_columns(Shape *shape)
 			field_table_enter(shape->table, path_elements(tree, tree->roots[i]));
 }
 
+static inline bool
+is_wordy(Image text)
+{
+	return text.length > 1 && ((text.bytes[0] >= 'A' && text.bytes[0] <= 'Z' &&
+								text.bytes[1] >= 'a' && text.bytes[1] <= 'z') ||
+							   memchr(text.bytes, ' ', Min(text.length, LONG_STRING)) != NULL);
+}
+
+static void
+tally_string(FieldTally *tally, Image text)
+{
+	tally->wordy_strings += is_wordy(text);
+	spelling_tally_add(&tally->strings, text);
+
+	if (text.length > (Size) tally->longest && tally->longest < LONG_STRING)
+	{
+		int length = text.length > LONG_STRING * MAX_MULTIBYTE_CHAR_LEN
+						 ? LONG_STRING
+						 : pg_mbstrlen_with_len(text.bytes, (int) text.length);
+
+		tally->longest = Max(tally->longest, length);
+	}
+}
+
+/* For a value that the table has just counted. */
+static inline void
+tally_value(Field *field, const Value *value)
+{
+	FieldTally *tally = &field->tally;
+
+	if (value->kind == VALUE_STRING)
+		tally_string(tally, value->text);
+	else if (value->kind == VALUE_INTEGER)
+	{
+		bool first = field->base.kinds[VALUE_INTEGER] == 1;
+
+		tally->least = first ? value->integer : Min(tally->least, value->integer);
+		tally->greatest = first ? value->integer : Max(tally->greatest, value->integer);
+	}
+}
+
 /* The field of a path, or NULL if this pass leaves the path out. */
 static inline Field *
 field_to_visit(const ShapeScan *scan, PathNode *path)
@@ -100,7 +142,7 @@ visit_value(const ShapeScan *scan, Field *field, const Value *value)
 		scan->pass == PASS_OUTLINE)
 		return;
 	if (scan->pass != PASS_REVISIT)
-		field_tally_value(field, value);
+		tally_value(field, value);
 	scan->visitor->value(scan->visitor->arg, field, value);
 }
 
