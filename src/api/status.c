@@ -95,7 +95,10 @@ phase_of(const MonitorReport *report)
 
 	if (report->view.obstacle == OBSTACLE_STOPPED)
 		return obstacles[OBSTACLE_STOPPED];
-	if (state_of(report) == MONITOR_BUILDING)
+
+	/* A live monitor scans for a stage that is being added, such as a new watch. */
+	if (state_of(report) == MONITOR_BUILDING ||
+		(state_of(report) == MONITOR_LIVE && report->view.status.phase == PHASE_SCANNING))
 		return phases[report->view.status.phase];
 	if (report->view.status.retrying || report->view.obstacle == OBSTACLE_ERROR)
 		return obstacles[OBSTACLE_ERROR];

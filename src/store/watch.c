@@ -20,17 +20,6 @@ watch_is_cumulative(const Watch *watch)
 	return kind != NULL && kind->merge_verdict != NULL;
 }
 
-Watch *
-watch_copy(const Watch *watch)
-{
-	Watch *copy = memcpy(palloc(sizeof(Watch)), watch, sizeof(Watch));
-
-	copy->name = pstrdup(watch->name);
-	copy->rule = pstrdup(watch->rule);
-	copy->filter = stored_filter_copy(watch->filter);
-	return copy;
-}
-
 /* Returns a monitor's watches, in order of name. */
 List *
 watches_of(const pg_uuid_t *monitor)

@@ -20,7 +20,16 @@ typedef struct Watch
 	double max_error;
 } Watch;
 
-extern Watch *watch_copy(const Watch *watch);
+static inline Watch *
+watch_copy(const Watch *watch)
+{
+	Watch *copy = memcpy(palloc(sizeof(Watch)), watch, sizeof(Watch));
+
+	copy->name = pstrdup(watch->name);
+	copy->rule = pstrdup(watch->rule);
+	copy->filter = stored_filter_copy(watch->filter);
+	return copy;
+}
 
 /* All of these need an open catalog. */
 extern List *watches_of(const pg_uuid_t *monitor);

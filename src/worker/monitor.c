@@ -248,12 +248,12 @@ note_end_of_build(Monitor *monitor)
 	monitor->build_began_at = 0;
 }
 
-static Failure
+static MonitorFailure
 describe_failure(const Monitor *monitor, const ErrorData *error)
 {
 	const WindowOptions *window = &monitor->definition->window;
 
-	return (Failure){
+	return (MonitorFailure){
 		.count = monitor->failure.count + 1,
 		.failed_at = GetCurrentTimestamp(),
 		.build_ms = monitor->pipeline != NULL ? monitor->build_ms : 0,

@@ -33,12 +33,12 @@ typedef struct Monitor
 
 	/* A failed monitor has only this. */
 	ErrorData *error;
+	MonitorFailure failure;
 	bool error_published;
-	Failure failure;
 
+	bool verdicts_withdrawn;	/* since a round last made it current? */
 	TimestampTz build_began_at; /* 0 unless a build is under way */
 	int64 build_ms;				/* of the last build that ended, with its search */
-	bool verdicts_withdrawn;	/* since a round last made it current? */
 
 	/* The step under way. */
 	const Layout *layout; /* NULL unless it reads the table */

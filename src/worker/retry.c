@@ -27,7 +27,7 @@
 #define SHRINKAGE 10
 
 static bool
-is_likely_to_succeed(const Failure *failure)
+is_likely_to_succeed(const MonitorFailure *failure)
 {
 	const ChangeCounts *changes = &failure->changes;
 
@@ -39,7 +39,7 @@ is_likely_to_succeed(const Failure *failure)
 
 /* A limit is passed by rows alone.  Any other error may have a cause that is not in the table. */
 static bool
-might_succeed(const Failure *failure)
+might_succeed(const MonitorFailure *failure)
 {
 	const ChangeCounts *changes = &failure->changes;
 
@@ -48,7 +48,7 @@ might_succeed(const Failure *failure)
 }
 
 static TimestampTz
-end_of_pause(const Failure *failure)
+end_of_pause(const MonitorFailure *failure)
 {
 	int64 least = Max(FIRST_PAUSE_MS, failure->build_ms * PAUSE_PER_ATTEMPT);
 	int64 grown = least << Min(failure->count - 1, MAX_DOUBLINGS);
@@ -59,7 +59,7 @@ end_of_pause(const Failure *failure)
 
 /* "requested" tells whether someone is waiting for an answer. */
 Retry
-retry_decide(const Failure *failure, bool requested)
+retry_decide(const MonitorFailure *failure, bool requested)
 {
 	if (is_likely_to_succeed(failure))
 		return RETRY_AWAITED;

@@ -8,7 +8,7 @@
 #include "capture/table_capture.h"
 
 /* How a monitor last failed, and what has happened since. */
-typedef struct Failure
+typedef struct MonitorFailure
 {
 	int count; /* of failures in a row */
 	TimestampTz failed_at;
@@ -20,7 +20,7 @@ typedef struct Failure
 	int max_memory;
 	int max_results;
 	ChangeCounts changes;
-} Failure;
+} MonitorFailure;
 
 typedef enum Retry
 {
@@ -29,6 +29,6 @@ typedef enum Retry
 	RETRY_AWAITED
 } Retry;
 
-extern Retry retry_decide(const Failure *failure, bool requested);
+extern Retry retry_decide(const MonitorFailure *failure, bool requested);
 
 #endif

@@ -58,6 +58,7 @@ for my $case ([ 'trigger', '' ], [ 'logical', '' ], [ 'trigger', ", $window" ], 
 
 	sql($node, "INSERT INTO pace VALUES (0.1); SELECT cod3_watch('t', 'slow', 'b -> a', filter => 'dawdle(id)')");
 	await_filter();
+	is(sql($node, status_of('t', 'state, phase')), 'live|scanning', 'a monitor stays live while a watch is filled');
 	is(error_of($node, 'BEGIN; LOCK t; DELETE FROM pace; UPDATE t SET b = 2 WHERE id = 2; COMMIT'), '',
 		'filling a watch gives way to a lock');
 	is(synced(watch_of('slow', 'error') . ';' . watch_of('old', 'holds')),
@@ -89,6 +90,20 @@ for my $case ([ 'trigger', '' ], [ 'logical', '' ], [ 'trigger', ", $window" ], 
 		'an error in a new filter fails the monitor, and quotes no row');
 	is(error_of($node, "SELECT cod3_unwatch('t', 'bad'); SELECT cod3_sync('t'); DROP TABLE t"), '', 'until it is removed');
 }
+
+# The new path comes while the watch on the schema waits to be filled, together with another.
+sql($node, q{
+	CREATE TABLE t AS SELECT '{"x": 1}'::jsonb AS doc, 'n' AS note;
+	SELECT cod3_attach('t', fields => '{doc}');
+	SELECT cod3_sync()});
+my $writer = open_session($node, 'BEGIN; LOCK t IN ROW EXCLUSIVE MODE');
+sql($node, q{SELECT cod3_watch('t', 'paths', 'schema'), cod3_watch('t', 'new', '-> doc.x', filter => $$note > ''$$)});
+eventually($node, status_of('t', "phase = 'waiting for open transactions'"), 'two watches wait for a writer');
+sql($node, q{INSERT INTO t VALUES ('{"y": 1}', 'n')});
+eventually($node, status_of('t', 'changes = 1'), 'while the monitor takes in a new path');
+$writer->quit;
+is(synced(watch_of('paths', "evidence -> 0 ->> 'field'")), 'doc.y', 'which the watch on the schema does not miss');
+sql($node, 'DROP TABLE t');
 
 # A new overseer would write its record again, and a new engine would settle its cases again.
 sql($node, qq{

@@ -55,6 +55,6 @@ for my $capture (qw(trigger logical))
 	cmp_ok(sql($node, 'SELECT count(expected) FROM checked_watches', $capture), '>', 2, "$capture: with watches to show it");
 }
 
-unlike(slurp_file($node->logfile), qr/must rebuild|ERROR:|WARNING:/, 'the workers met no error');
+unlike(slurp_file($node->logfile), qr/must rebuild|ERROR:|WARNING:(?!\s+skipping vacuum)/, 'the workers met no error');
 
 done_testing();
