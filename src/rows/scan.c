@@ -19,7 +19,7 @@
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
-#include "rows/scan_query.h"
+#include "rows/scan.h"
 #include "support/pinned_settings.h"
 
 #define SAMPLE_SEED 3

@@ -5,26 +5,7 @@
 #ifndef COD3_SCAN_H
 #define COD3_SCAN_H
 
-#include "rows/scope.h"
-#include "support/budget.h"
-
-typedef struct ScanOrder
-{
-	int position; /* in a row, of the value to sort by */
-	bool descending;
-	int64 limit;  /* the most rows wanted; 0 for all */
-	int64 offset; /* with a limit, how many to pass over first */
-} ScanOrder;
-
-typedef struct ScanRequest
-{
-	Budget *budget;
-	int64 sample_rows;		/* 0 for all rows */
-	uint64 stop_after;		/* the most rows to read; 0 for no limit */
-	Expr *condition;		/* to be met besides the scope's filter, or NULL */
-	const ScanOrder *order; /* or NULL */
-	bool any_order;			/* is the result the same whatever order the rows come in? */
-} ScanRequest;
+#include "rows/scan_query.h"
 
 extern int64 scan_rows(const Scope *scope, const ScanRequest *options, RowSink sink);
 
