@@ -65,9 +65,10 @@ shape_create(Source *source, Budget *budget)
 	Shape *shape = budget_resize(budget, NULL, sizeof(Shape));
 
 	*shape = (Shape){source, budget,
-					 field_table_create(budget, tree, (FieldOwner){sizeof(Field), begin_field})};
+					 field_table_create(budget, tree, (FieldOwner){sizeof(Field), begin_field}),
+					 budget_resize(budget, NULL, tree->ncolumns * sizeof(Field *))};
 	for (int i = 0; i < tree->ncolumns; i++)
-		field_table_enter(shape->table, tree->roots[i]);
+		shape->columns[i] = (Field *) field_table_enter(shape->table, tree->roots[i]);
 	return shape;
 }
 
@@ -123,13 +124,10 @@ tally_value(Field *field, const Value *value)
 	}
 }
 
-/* The field of a path, or NULL if this pass leaves the path out. */
-static inline Field *
-field_to_visit(const ShapeScan *scan, PathNode *path)
+static inline bool
+is_visited(const ShapeScan *scan, const Field *field)
 {
-	Field *field = (Field *) field_table_enter(scan->shape->table, path);
-
-	return scan->pass != PASS_REVISIT || field->wanted ? field : NULL;
+	return scan->pass != PASS_REVISIT || field->wanted;
 }
 
 static inline void
@@ -150,10 +148,10 @@ static bool
 visit_json(PathWalk *walk, PathNode *path, const JsonbValue *json)
 {
 	const ShapeScan *scan = (ShapeScan *) walk;
-	Field *field = field_to_visit(scan, path);
+	Field *field = (Field *) field_table_enter(scan->shape->table, path);
 	Value value;
 
-	if (field == NULL)
+	if (!is_visited(scan, field))
 		return false;
 	value_of_json(&value, json);
 	visit_value(scan, field, &value);
@@ -228,7 +226,7 @@ accept_row(void *arg, Row *row, int64 copies)
 {
 	ShapeScan *scan = arg;
 	FieldTable *table = scan->shape->table;
-	PathNode *const *roots = table->tree->roots;
+	Field *const *columns = scan->shape->columns;
 	int ncolumns = table->tree->ncolumns;
 
 	/* The table could take rows away, but tallies, positions and visitors cannot. */
@@ -237,11 +235,11 @@ accept_row(void *arg, Row *row, int64 copies)
 	field_table_begin_row(table, copies);
 	for (int i = 0; i < ncolumns; i++)
 	{
-		PathNode *root = roots[i];
-		Field *field = row->nulls[i] ? NULL : field_to_visit(scan, root);
+		Field *field = columns[i];
+		PathNode *root = field->base.path;
 		Value value;
 
-		if (field == NULL)
+		if (row->nulls[i] || !is_visited(scan, field))
 			continue;
 		if (field_in_document(field))
 			walk_document(scan, root, row_document(row, root->column));

@@ -23,6 +23,7 @@ typedef struct Shape
 	Source *source;
 	Budget *budget;
 	FieldTable *table; /* of Fields, over a tree of its own, in which it folds the maps */
+	Field **columns;   /* by position */
 	int64 nrows;	   /* so far, the one being visited included */
 	List *fields;	   /* the paths that have values or nothing below them, in field order */
 } Shape;
