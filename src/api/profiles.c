@@ -64,12 +64,6 @@ put_float(Results *results, double number)
 	results_put_nullable(results, Float8GetDatum(number), isnan(number));
 }
 
-static void
-put_json(Results *results, const char *json)
-{
-	results_put(results, JsonbPGetDatum(json_string_to_jsonb(json)));
-}
-
 /* Puts NamedShares as an object, with all the digits that tell a share from its neighbours. */
 static void
 put_shares(Results *results, const List *shares)
@@ -88,7 +82,7 @@ put_shares(Results *results, const List *shares)
 		appendBinaryStringInfo(&json, digits, double_to_shortest_decimal_buf(named->share, digits));
 	}
 	appendStringInfoChar(&json, '}');
-	put_json(results, json.data);
+	results_put_json(results, json.data);
 }
 
 static void
@@ -167,9 +161,9 @@ put_summary(Results *results, const void *arg)
 {
 	const SummaryLine *line = arg;
 
-	put_json(results, line->group_values);
+	results_put_json(results, line->group_values);
 	results_put(results, Int64GetDatum(line->rows));
-	put_json(results, line->measures);
+	results_put_json(results, line->measures);
 }
 
 /* "put_line" puts "width" values for each of the section's lines. */

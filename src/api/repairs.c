@@ -72,7 +72,7 @@ begin_repair_scan(FunctionCallInfo fcinfo, SourceRequest request)
 static void
 put_repair(Results *results, const Repair *repair, const char *table)
 {
-	results_put(results, JsonbPGetDatum(json_string_to_jsonb(repair->row_key)));
+	results_put_json(results, repair->row_key);
 	results_put_text(results, repair->field);
 	results_put_text(results, repair->found);
 	results_put_text(results, repair->suggested);

@@ -14,6 +14,7 @@
 
 #include "api/results.h"
 #include "extension.h"
+#include "fields/json_text.h"
 
 /*
  * The caller puts "width" values in each row.  A function's former signature has only the first of
@@ -65,6 +66,15 @@ results_put_text(Results *results, const char *text)
 
 	MemoryContextSwitchTo(caller);
 	results_put_nullable(results, value, text == NULL);
+}
+
+/* Puts JSON text as jsonb.  A NULL pointer is a NULL. */
+void
+results_put_json(Results *results, const char *json)
+{
+	Datum value = json != NULL ? JsonbPGetDatum(json_string_to_jsonb(json)) : (Datum) 0;
+
+	results_put_nullable(results, value, json == NULL);
 }
 
 /*

@@ -26,6 +26,7 @@ typedef struct Results
 extern Results *results_begin(FunctionCallInfo fcinfo, int width);
 extern void results_put_nullable(Results *results, Datum value, bool is_null);
 extern void results_put_text(Results *results, const char *text);
+extern void results_put_json(Results *results, const char *json);
 
 static inline void
 results_put(Results *results, Datum value)

@@ -92,17 +92,10 @@ cod3_relevance(PG_FUNCTION_ARGS)
 }
 
 static void
-put_json(Results *results, const char *json)
-{
-	results_put_nullable(results, json != NULL ? JsonbPGetDatum(json_string_to_jsonb(json)) : 0,
-						 json == NULL);
-}
-
-static void
 put_violation(void *arg, const Violation *violation)
 {
-	put_json(arg, violation->lhs_values);
-	put_json(arg, violation->rhs_counts);
+	results_put_json(arg, violation->lhs_values);
+	results_put_json(arg, violation->rhs_counts);
 	results_put(arg, Int64GetDatum(violation->rows));
 	results_put_text(arg, violation->query);
 }

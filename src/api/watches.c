@@ -254,9 +254,7 @@ put_report(Results *results, const WatchReport *report, Oid relid)
 	results_put_text(results, verdict->reason);
 	results_put_nullable(results, Float8GetDatum(verdict->error), !verdict->has_error);
 	results_put_nullable(results, TimestampTzGetDatum(verdict->since), verdict != report->verdict);
-	results_put_nullable(
-		results, evidence != NULL ? JsonbPGetDatum(json_string_to_jsonb(evidence)) : (Datum) 0,
-		evidence == NULL);
+	results_put_json(results, evidence);
 	results_put_text(results, stored_filter_sql(report->watch->filter));
 	results_put_text(results, nulls_readings[report->watch->nulls]);
 	results_put(results, Float8GetDatum(report->watch->max_error));

@@ -31,6 +31,7 @@
 
 #include "capture/capture_state.h"
 #include "pool/pool.h"
+#include "support/flat_copy.h"
 
 /*
  * Has every change that a snapshot taken before this call sees been captured, since capture was
@@ -112,8 +113,7 @@ writers_of(Oid relid, LockData **locks)
 		*locks = GetLockStatusData();
 	for (int i = 0; i < count; i++)
 		if (!only_maintains(*locks, &tag, holders[i]))
-			writers =
-				lappend(writers, memcpy(palloc(sizeof(*holders)), &holders[i], sizeof(*holders)));
+			writers = lappend(writers, flat_copy(&holders[i]));
 	pfree(holders);
 	return writers;
 }

@@ -30,6 +30,7 @@
 #include "capture/decoder.h"
 #include "capture/table_capture.h"
 #include "pool/pool.h"
+#include "support/flat_copy.h"
 
 TableCapture *
 table_capture_create(MemoryContext parent, SharedTable *shared)
@@ -108,7 +109,7 @@ compare_layouts(TableCapture *capture, const Layout *layout, const QueueBatch *b
 	capture->leaves = capture->new_leaves = NIL;
 	foreach(cell, layout->leaves)
 	{
-		Leaf *leaf = memcpy(palloc(sizeof(Leaf)), lfirst(cell), sizeof(Leaf));
+		Leaf *leaf = flat_copy((Leaf *) lfirst(cell));
 
 		capture->leaves = lappend(capture->leaves, leaf);
 		if (!same_leaves && !has_leaf(last.leaves, leaf))

@@ -82,7 +82,7 @@ static inline bool matches_probe(const Dictionary *dictionary, Code code);
 static inline void *
 slots_allocate(slots_hash *table, Size size)
 {
-	return memset(budget_resize(((Dictionary *) table->private_data)->budget, NULL, size), 0, size);
+	return budget_zeroed(((Dictionary *) table->private_data)->budget, size);
 }
 
 static inline void

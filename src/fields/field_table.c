@@ -63,7 +63,7 @@ field_table_add(FieldTable *table, PathNode *path)
 {
 	Budget *budget = table->budget;
 	Size size = table->owner.field_size;
-	TableField *field = memset(budget_resize(budget, NULL, size), 0, size);
+	TableField *field = budget_zeroed(budget, size);
 	Size known = table->npaths;
 
 	Assert(field_table_find(table, path) == NULL);

@@ -53,7 +53,7 @@ hash_member(const PathNode *member)
 static inline void *
 members_allocate(members_hash *table, Size size)
 {
-	return memset(budget_resize(table->private_data, NULL, size), 0, size);
+	return budget_zeroed(table->private_data, size);
 }
 
 static inline void

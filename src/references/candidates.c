@@ -379,7 +379,7 @@ find_candidate_pairs(const ReferenceContext *context, const List *collections)
 	foreach(collection, collections)
 		search.referrers = lappend(search.referrers, list_referrers(&search, lfirst(collection)));
 	size = ((Size) dictionary_size(search.probes) + 1) * sizeof(Key *);
-	search.found_in = memset(budget_resize(context->budget, NULL, size), 0, size);
+	search.found_in = budget_zeroed(context->budget, size);
 
 	foreach(collection, collections)
 		foreach(cell, ((Collection *) lfirst(collection))->keys)

@@ -8,6 +8,7 @@
 
 #include "references/comparison.h"
 #include "references/foreign_keys.h"
+#include "support/flat_copy.h"
 
 static Collection *
 find_collection(const List *collections, Oid relid)
@@ -66,7 +67,7 @@ add_declared(List *references, Reference declared, bool add_missing)
 	if (!add_missing)
 		return references;
 	declared.declared = true;
-	return lappend(references, memcpy(palloc(sizeof(Reference)), &declared, sizeof(Reference)));
+	return lappend(references, flat_copy(&declared));
 }
 
 /* Marks as declared those of a collection's references that its constraints make. */

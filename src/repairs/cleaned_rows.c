@@ -49,8 +49,7 @@ allocate_originals(CleanedRows *rows, const Encoder *encoder)
 		Size size = (encoder_count_values(encoder, field) + (Size) 1) * sizeof(Datum);
 
 		if (is_container(encoder_field(encoder, field)->column->type))
-			rows->originals[attribute_of(encoder, field)] =
-				memset(budget_resize(rows->budget, NULL, size), 0, size);
+			rows->originals[attribute_of(encoder, field)] = budget_zeroed(rows->budget, size);
 	}
 }
 

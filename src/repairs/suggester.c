@@ -22,6 +22,7 @@
 #include "repairs/rule_exceptions.h"
 #include "repairs/spelling.h"
 #include "repairs/suggester.h"
+#include "support/flat_copy.h"
 
 /* Other values of a left-hand cell are tried if its field has no more than these. */
 #define MAX_VALUES_TO_TRY 32
@@ -487,7 +488,7 @@ suggest_for_row(Suggester *suggester, const Code *row, RowId number)
 		ceiling = surest.confidence = Min(surest.confidence, ceiling);
 		suggester->row[surest.field] = surest.suggested;
 		suggester->decided[surest.field] = true;
-		suggestions = lappend(suggestions, memcpy(palloc(sizeof(surest)), &surest, sizeof(surest)));
+		suggestions = lappend(suggestions, flat_copy(&surest));
 	}
 	list_sort(suggestions, compare_fields);
 	return suggestions;

@@ -23,6 +23,7 @@
 #include "rows/owner_filter.h"
 #include "rows/scan.h"
 #include "rows/source.h"
+#include "support/flat_copy.h"
 #include "support/storage.h"
 
 bool
@@ -177,7 +178,7 @@ source_condition(const Source *source)
 const Scope *
 source_begin_scans(const Source *source, Identity *identity)
 {
-	Scope *scope = memcpy(palloc(sizeof(Scope)), source->scope, sizeof(Scope));
+	Scope *scope = flat_copy(source->scope);
 
 	scope->all_rows = source->as_owner;
 	if (source->as_owner)

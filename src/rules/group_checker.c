@@ -71,7 +71,7 @@ recode_fields(const GroupChecker *checker)
 		Size size =
 			(dictionary_size(coder_dictionary(checker->fields[i].coder)) + (Size) 1) * sizeof(Code);
 
-		new_codes[i] = memset(budget_resize(checker->base.budget, NULL, size), 0, size);
+		new_codes[i] = budget_zeroed(checker->base.budget, size);
 	}
 	for (Code tally = 1; tally <= group_counter_ntallies(checker->counter); tally++)
 	{

@@ -200,8 +200,8 @@ empty_column(const Shape *shape, const Field *field, const Field *group)
 	Size length = shape_position(shape, group) + 1;
 	Size size = (length + 1) * sizeof(Code);
 
-	return (CodedColumn){memset(budget_resize(shape->budget, NULL, size), 0, size),
-						 (Code) distinct_values_of(field), (int64) length};
+	return (CodedColumn){budget_zeroed(shape->budget, size), (Code) distinct_values_of(field),
+						 (int64) length};
 }
 
 /*

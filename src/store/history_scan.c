@@ -14,6 +14,7 @@
 #include "store/attnums.h"
 #include "store/format.h"
 #include "store/history_scan.h"
+#include "support/flat_copy.h"
 
 #define SELECT_ENTRIES \
 	"SELECT changed_at, rows, fds, CASE WHEN $3 THEN changes END, CASE WHEN $4 THEN evidence END," \
@@ -35,7 +36,7 @@ add_period(void *arg, CatalogRow *row)
 	History *history = arg;
 	MemoryContext caller = MemoryContextSwitchTo(history->budget->context);
 	Period *later = llast(history->periods);
-	Period *period = memcpy(palloc(sizeof(Period)), later, sizeof(Period));
+	Period *period = flat_copy(later);
 	Bitmapset *attnums;
 	List *names;
 

@@ -29,6 +29,7 @@
 #include "store/renames.h"
 #include "store/stored_definition.h"
 #include "store/watch.h"
+#include "support/flat_copy.h"
 #include "support/subtransaction.h"
 
 /* One command tries for the locks of filters so long, which outlasts a worker's publishing. */
@@ -92,7 +93,7 @@ find_renames(const PresentNames *names, const ColumnRename *known)
 
 		if (rename.from == NULL || rename.to == NULL || strcmp(rename.from, rename.to) == 0)
 			continue;
-		renames = lappend(renames, memcpy(palloc(sizeof(rename)), &rename, sizeof(rename)));
+		renames = lappend(renames, flat_copy(&rename));
 		if (known != NULL && strcmp(rename.to, known->to) == 0)
 			known = NULL;
 	}

@@ -9,6 +9,7 @@
 
 #include "rules/rule.h"
 #include "store/stored_filter.h"
+#include "support/flat_copy.h"
 
 typedef struct Watch
 {
@@ -23,7 +24,7 @@ typedef struct Watch
 static inline Watch *
 watch_copy(const Watch *watch)
 {
-	Watch *copy = memcpy(palloc(sizeof(Watch)), watch, sizeof(Watch));
+	Watch *copy = flat_copy(watch);
 
 	copy->name = pstrdup(watch->name);
 	copy->rule = pstrdup(watch->rule);

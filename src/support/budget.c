@@ -242,6 +242,12 @@ budget_resize(Budget *budget, void *block, Size size)
 	return NULL;
 }
 
+void *
+budget_zeroed(Budget *budget, Size size)
+{
+	return memset(budget_resize(budget, NULL, size), 0, size);
+}
+
 /* Returns an array with room for "needed" elements, which is "block" if that has it. */
 void *
 budget_reserve(Budget *budget, void *block, Size *capacity, Size needed, Size size)

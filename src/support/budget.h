@@ -38,6 +38,7 @@ extern Size budget_used(const Budget *budget);
 extern void budget_check(const Budget *budget, Size more);
 extern void budget_set_aside(Budget *budget, int64 bytes);
 extern void *budget_resize(Budget *budget, void *block, Size size);
+extern void *budget_zeroed(Budget *budget, Size size);
 extern void *budget_reserve(Budget *budget, void *block, Size *capacity, Size needed, Size size);
 extern void budget_poll(Budget *budget);
 extern void budget_too_many_results(const Budget *budget);
