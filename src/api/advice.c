@@ -6,7 +6,7 @@
 
 #include "api/arguments.h"
 #include "api/results.h"
-#include "design/advice.h"
+#include "design/advise.h"
 #include "readers/monitor_source.h"
 
 SQL_FUNCTION(cod3_advice);

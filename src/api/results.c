@@ -137,20 +137,20 @@ put_error_if_wanted(Results *results)
 }
 
 /* A place in one right side's sorted list. */
-typedef struct Cursor
+typedef struct ListCursor
 {
 	const FieldWord *lhs;
 	const FieldWord *end;
 	int size;
 	int rhs;
-} Cursor;
+} ListCursor;
 
 /* For a max-heap, so the cursor that comes first is the greater. */
 static int
 compare_cursors(Datum a, Datum b, void *arg)
 {
-	const Cursor *left = (const Cursor *) DatumGetPointer(a);
-	const Cursor *right = (const Cursor *) DatumGetPointer(b);
+	const ListCursor *left = (const ListCursor *) DatumGetPointer(a);
+	const ListCursor *right = (const ListCursor *) DatumGetPointer(b);
 	int words = *(const int *) arg;
 
 	if (left->size != right->size)
@@ -167,7 +167,7 @@ results_dependencies(Results *results, const Answer *answer)
 {
 	int words = SET_WORDS(answer->nfields);
 	NameArrays arrays = name_arrays_create(answer);
-	Cursor *cursors = palloc((answer->nfields + 1) * sizeof(Cursor));
+	ListCursor *cursors = palloc((answer->nfields + 1) * sizeof(ListCursor));
 	binaryheap *heap = binaryheap_allocate(answer->nfields + 1, compare_cursors, &words);
 	const FieldWord *last_lhs = NULL;
 	Datum lhs = 0;
@@ -178,14 +178,14 @@ results_dependencies(Results *results, const Answer *answer)
 
 		if (list->count == 0)
 			continue;
-		cursors[rhs] =
-			(Cursor){list->sets, set_list_at(list, list->count), set_size(words, list->sets), rhs};
+		cursors[rhs] = (ListCursor){list->sets, set_list_at(list, list->count),
+									set_size(words, list->sets), rhs};
 		binaryheap_add(heap, PointerGetDatum(&cursors[rhs]));
 	}
 
 	while (!binaryheap_empty(heap))
 	{
-		Cursor *cursor = (Cursor *) DatumGetPointer(binaryheap_first(heap));
+		ListCursor *cursor = (ListCursor *) DatumGetPointer(binaryheap_first(heap));
 
 		if (last_lhs == NULL || !set_equals(words, last_lhs, cursor->lhs))
 			lhs = name_array(&arrays, words, cursor->lhs);

@@ -2,12 +2,12 @@
  * equality.c
  *	  Says when two values are equal, as GROUP BY does.
  *
- * A type's default operator classes define its equality, and jsonb's define that of JSON values.
- * A type that has none, such as point, is compared by what it prints.
+ * A type's default operator classes define its equality, and jsonb's define that of JSON values.  A
+ * type that has none, such as point, is compared by what it prints.
  *
  * Each value is first turned into an image, which can be copied and kept.  Where the type's
- *equality function is known to compare bits or bytes, equal values have identical images and no
- *function is called.  Wherever an image holds a whole datum, its copy must be MAXALIGNed.
+ * equality function is known to compare bits or bytes, equal values have identical images and no
+ * function is called.  Wherever an image holds a whole datum, its copy must be MAXALIGNed.
  */
 #include "compat.h"
 

@@ -6,8 +6,8 @@
  * the same MinHash signature share a bucket, and when the buckets run out the closest ones merge.
  *
  * A table of bounded size remembers each distinct schema's bucket.  So most rows need no signature,
- *and a delete subtracts where its insert added.  A row whose schema finds the table full is counted
- * all the same, but cannot be taken away again.
+ * and a delete subtracts where its insert added.  A row whose schema finds the table full is
+ * counted all the same, but cannot be taken away again.
  */
 #include "compat.h"
 

@@ -4,7 +4,7 @@
  *
  * A row is kept if its hash is small enough, so a delete finds exactly what its insert left.  Until
  * the sample first fills, all are kept, and the counts of distinct values are exact.  After that
- *they are scaled up with the estimator of Haas and Stokes that ANALYZE uses, under which an exact
+ * they are scaled up with the estimator of Haas and Stokes that ANALYZE uses, under which an exact
  * dependency still has a strength of exactly 1.
  */
 #include "compat.h"

@@ -6,14 +6,15 @@
  * snapshot saw, and they alone get captured changes.  A round takes these steps:
  *
  * 1. If the definition has changed, pipeline_follow drops the stages that it no longer asks for and
- *	  creates the new ones, which wait.  This comes first, since a dropped filter must not run
- *again.
+ *    creates the new ones, which wait.  This comes first, since a dropped filter must not run
+ *    again.
  * 2. The changes go into pipeline_sink, and pipeline_close_batch moves the window.  The filled
- *	  stages are now level with the round's snapshot.
+ *    stages are now level with the round's snapshot.
  * 3. pipeline_fill gives the waiting stages the rows of that same snapshot, and no filled stage
- *sees them.  So each change reaches each stage once, either as a change or as one of those rows.
+ *    sees them.  So each change reaches each stage once, either as a change or as one of those
+ *    rows.
  * 4. pipeline_admit_waiting makes them filled stages.  If step 3 was interrupted,
- *	  pipeline_drop_waiting undoes it instead, and the filled stages have lost nothing.
+ *    pipeline_drop_waiting undoes it instead, and the filled stages have lost nothing.
  *
  * A first build is the same thing with no filled stage.
  *

@@ -4,8 +4,8 @@
  *
  * The table below is all that the code knows of a setting as such.  It drives reading the arguments
  * of cod3_attach and cod3_alter, resetting, storing, loading, showing, copying, comparing,
- *following renamed columns and checking privileges.  docs/contributing.md says how to add a
- *setting.
+ * following renamed columns and checking privileges.  docs/contributing.md says how to add a
+ * setting.
  */
 #include "compat.h"
 

@@ -1,5 +1,5 @@
 /*
- * advice.c
+ * advise.c
  *	  Gathers the kinds of advice.
  *
  * Candidates come from the source's rows, which a monitor may have narrowed.  A constraint binds
@@ -9,10 +9,10 @@
 
 #include "catalog/catalog.h"
 
-#include "design/advice.h"
 #include "design/advice_keys.h"
 #include "design/advice_rules.h"
 #include "design/advice_weights.h"
+#include "design/advise.h"
 #include "rows/filter.h"
 #include "support/storage.h"
 

@@ -1,9 +1,9 @@
 /*
- * advice.h
+ * advise.h
  *	  SQL that tells the server what a table's rows already follow.
  */
-#ifndef COD3_ADVICE_H
-#define COD3_ADVICE_H
+#ifndef COD3_ADVISE_H
+#define COD3_ADVISE_H
 
 #include "design/adviser.h"
 
