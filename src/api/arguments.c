@@ -4,7 +4,6 @@
  */
 #include "compat.h"
 
-#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "funcapi.h"
 #include "utils/builtins.h"

@@ -12,7 +12,6 @@
 #include "fields/field_sql.h"
 #include "rows/scan.h"
 #include "rows/source.h"
-#include "rules/rule_syntax.h"
 #include "rules/verifier.h"
 
 SQL_FUNCTION(cod3_check);

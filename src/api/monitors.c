@@ -6,7 +6,6 @@
 
 #include "access/relation.h"
 #include "catalog/catalog.h"
-#include "catalog/objectaddress.h"
 #include "miscadmin.h"
 #include "utils/snapmgr.h"
 

@@ -14,7 +14,6 @@
 #include "api/arguments.h"
 #include "api/former.h"
 #include "api/results.h"
-#include "fields/json_text.h"
 #include "pool/pool.h"
 #include "readers/monitor_source.h"
 #include "repairs/cleaned_rows.h"

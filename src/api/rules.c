@@ -4,12 +4,9 @@
  */
 #include "compat.h"
 
-#include "utils/builtins.h"
-
 #include "api/arguments.h"
 #include "api/former.h"
 #include "api/results.h"
-#include "fields/json_text.h"
 #include "readers/answer_reader.h"
 #include "repairs/relevance.h"
 #include "repairs/rule_ranking.h"

@@ -6,15 +6,12 @@
 
 #include "access/relation.h"
 #include "access/xlog.h"
-#include "nodes/value.h"
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
 #include "api/arguments.h"
 #include "api/monitor_changes.h"
 #include "api/results.h"
-#include "fields/json_text.h"
 #include "pool/pool.h"
 #include "pool/shared_status.h"
 #include "rows/source.h"

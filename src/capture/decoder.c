@@ -29,8 +29,8 @@
 
 #include "capture/capture_poll.h"
 #include "capture/decoder.h"
-#include "rows/filter.h"
 #include "settings.h"
+#include "support/pinned_settings.h"
 
 #define MOVES_PER_LIMIT 8
 

@@ -21,6 +21,7 @@
 #include "fields/field_sql.h"
 #include "references/reference_search.h"
 #include "rows/filter.h"
+#include "support/pinned_settings.h"
 #include "support/storage.h"
 
 #define MAX_KEY_FIELDS 3

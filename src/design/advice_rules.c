@@ -18,7 +18,6 @@
 #include "design/declared_keys.h"
 #include "design/key_check.h"
 #include "fields/field_sql.h"
-#include "rows/filter.h"
 
 /* One left side, with the best of the rules that have it. */
 typedef struct Determinant

@@ -284,7 +284,6 @@ plan_afresh(Edges *edges)
 		adopt_groups(edges, 0, NULL, 0);
 
 	edges->planning_work = graph->runtime->work - before + 4 * edges->count * graph->nlinked;
-	edges->planned_paths = graph->nlinked;
 	edges->spent = 0;
 }
 

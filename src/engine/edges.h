@@ -43,7 +43,6 @@ typedef struct Edges
 	/* Work spent on finding paths since the groups were chosen, and the cost of choosing. */
 	Work spent;
 	Work planning_work;
-	size_t planned_paths;
 } Edges;
 
 extern void edges_init(Edges *edges, ValidationGraph *graph, PositiveCover *cover);

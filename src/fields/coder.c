@@ -11,7 +11,6 @@
 #include "common/jsonapi.h"
 #include "mb/pg_wchar.h"
 #include "parser/parse_coerce.h"
-#include "utils/builtins.h"
 #include "utils/json.h"
 #include "utils/lsyscache.h"
 

@@ -10,7 +10,6 @@
 #include "catalog/pg_type.h"
 #include "common/shortest_dec.h"
 #include "utils/builtins.h"
-#include "utils/datum.h"
 
 #include "fields/number_text.h"
 #include "fields/numeric_image.h"

@@ -11,10 +11,10 @@
 #include "readers/answer_reader.h"
 #include "readers/freshness.h"
 #include "readers/slide_reader.h"
-#include "rows/filter.h"
 #include "stages/overseer_stage.h"
 #include "store/catalog.h"
 #include "store/slide_redaction.h"
+#include "support/pinned_settings.h"
 
 /* A call that reads the rows itself lists the strengths among so many dimensions. */
 #define COMPUTED_DIMENSIONS 1000

@@ -29,7 +29,7 @@
 #include "references/open_collections.h"
 #include "references/property_graph.h"
 #include "references/reference_search.h"
-#include "rows/filter.h"
+#include "support/pinned_settings.h"
 
 /* Scores the references as measured, and drops those whose key has proved not to be one. */
 static List *

@@ -15,8 +15,8 @@
 #include "utils/tuplestore.h"
 
 #include "repairs/repair_scan.h"
-#include "rows/filter.h"
 #include "rules/verifier.h"
+#include "support/pinned_settings.h"
 
 typedef struct RowSpool
 {

@@ -22,6 +22,7 @@
 
 #include "rows/explicit_operators.h"
 #include "rows/filter.h"
+#include "support/pinned_settings.h"
 
 #define FILTER_HINT \
 	"A filter is one boolean expression on the row's columns, as in the WHERE clause of a partial index."

@@ -8,8 +8,6 @@
 #include "nodes/primnodes.h"
 #include "utils/rel.h"
 
-#include "support/pinned_settings.h"
-
 extern Expr *filter_parse(Relation rel, const char *text);
 extern Expr *filter_parse_unplanned(Relation rel, const char *text);
 extern char *expression_to_sql(Relation rel, const Expr *expression);

@@ -17,7 +17,6 @@
 
 #include "repairs/row_locator.h"
 #include "repairs/row_multiset.h"
-#include "rows/filter.h"
 #include "rules/verifier.h"
 #include "settings.h"
 #include "stages/stage_list.h"

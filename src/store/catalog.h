@@ -66,7 +66,6 @@ extern Parameter text_parameter(const char *text);
 #define oid_parameter(oid) ((Parameter){OIDOID, ObjectIdGetDatum(oid)})
 #define names_parameter(names) ((Parameter){TEXTARRAYOID, names_array(names)})
 #define time_parameter(time) ((Parameter){TIMESTAMPTZOID, Int64GetDatum(time)})
-#define interval_parameter(interval) ((Parameter){INTERVALOID, PointerGetDatum(interval)})
 #define bytea_parameter(bytes) ((Parameter){BYTEAOID, PointerGetDatum(bytes)})
 
 static inline Parameter

@@ -38,6 +38,7 @@
 #include "rows/scope.h"
 #include "store/stored_filter.h"
 #include "support/identity.h"
+#include "support/pinned_settings.h"
 #include "support/subtransaction.h"
 
 /* A tree in memory. */

@@ -10,7 +10,6 @@
 
 #include "utils/timestamp.h"
 
-#include "rows/scan.h"
 #include "window/row_store.h"
 #include "window/window.h"
 

@@ -12,7 +12,6 @@
 #include "utils/formatting.h"
 #include "utils/varlena.h"
 
-#include "fields/value.h"
 #include "words/word_weights.h"
 #include "words/wordnet_files.h"
 #include "words/words.h"

@@ -15,7 +15,6 @@
 
 #include "access/table.h"
 #include "access/xact.h"
-#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
@@ -24,7 +23,6 @@
 #include "capture/loss.h"
 #include "pool/shared_status.h"
 #include "stages/publish.h"
-#include "store/binding.h"
 #include "store/exported_snapshot.h"
 #include "store/format.h"
 #include "store/stored_definition.h"

@@ -26,7 +26,6 @@
 
 #include "capture/capture_state.h"
 #include "capture/trigger_ddl.h"
-#include "pool/shared_status.h"
 #include "store/catalog.h"
 #include "store/definition_locks.h"
 #include "store/exported_snapshot.h"

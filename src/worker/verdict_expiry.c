@@ -16,7 +16,6 @@
  */
 #include "compat.h"
 
-#include "miscadmin.h"
 #include "pgstat.h"
 #include "postmaster/bgworker.h"
 #include "tcop/tcopprot.h"

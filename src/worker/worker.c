@@ -49,7 +49,6 @@
 #include "extension.h"
 #include "pool/commit_wakeup.h"
 #include "pool/session.h"
-#include "pool/shared_status.h"
 #include "store/catalog.h"
 #include "store/renames.h"
 #include "store/replication.h"
