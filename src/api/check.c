@@ -25,18 +25,12 @@ enum
 	ARG_MAX_ERROR
 };
 
-static void
-ignore_row(void *arg, Row *row, int64 copies)
-{
-}
-
 /* Does any row of the relation meet a condition, whatever the filter says?  NULL is always met. */
 static bool
 has_row(const Source *source, Expr *condition)
 {
-	return scan_rows(&(Scope){.relid = source->scope->relid},
-					 &(ScanRequest){source->budget, .stop_after = 1, .condition = condition},
-					 (RowSink){ignore_row}) > 0;
+	return scan_count(&(Scope){.relid = source->scope->relid},
+					  &(ScanRequest){source->budget, .stop_after = 1, .condition = condition}) > 0;
 }
 
 /* A path that the filter's rows lack is mistyped only if all other rows lack it too. */

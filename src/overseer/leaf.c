@@ -13,6 +13,7 @@
 #include "utils/lsyscache.h"
 
 #include "overseer/leaf.h"
+#include "support/flat_copy.h"
 
 struct LeafType
 {
@@ -57,9 +58,8 @@ leaf_of_column(FieldId field, LeafType *type, Datum value)
 FieldLeaf
 leaf_of_path(FieldId field, const JsonbValue *value)
 {
-	JsonbValue *copy = palloc(sizeof(JsonbValue));
+	JsonbValue *copy = flat_copy(value);
 
-	*copy = *value;
 	return (FieldLeaf){field, json_type_of(value), NULL, PointerGetDatum(copy)};
 }
 

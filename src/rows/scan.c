@@ -238,6 +238,17 @@ scan_rows(const Scope *scope, const ScanRequest *request, RowSink sink)
 	return nrows;
 }
 
+static void
+ignore_row(void *arg, Row *row, int64 copies)
+{
+}
+
+int64
+scan_count(const Scope *scope, const ScanRequest *request)
+{
+	return scan_rows(scope, request, (RowSink){ignore_row});
+}
+
 /*
  * Starts a scan, of all rows, that keeps the active snapshot for itself.  What it holds belongs to
  * the current resource owner, which frees that after an error.  Otherwise it must be closed.

@@ -7,9 +7,10 @@
 
 #include "rows/scan_query.h"
 
-extern int64 scan_rows(const Scope *scope, const ScanRequest *options, RowSink sink);
+extern int64 scan_rows(const Scope *scope, const ScanRequest *request, RowSink sink);
+extern int64 scan_count(const Scope *scope, const ScanRequest *request);
 
-/* The same, a few rows at a time. */
+/* Like scan_rows, a few rows at a time. */
 typedef struct RowScan RowScan;
 
 extern RowScan *scan_open(const Scope *scope, const ScanRequest *request, RowSink sink);

@@ -484,18 +484,12 @@ pipeline_drop_waiting(Pipeline *pipeline)
 	waiting->rows = 0;
 }
 
-static void
-ignore_row(void *arg, Row *row, int64 copies)
-{
-}
-
 static int64
 count_table_rows(const Pipeline *pipeline, Expr *condition)
 {
 	Scope bare = scope_of_expressions(pipeline->scope, NIL);
 
-	return scan_rows(&bare, &(ScanRequest){pipeline->budget, .condition = condition},
-					 (RowSink){ignore_row});
+	return scan_count(&bare, &(ScanRequest){pipeline->budget, .condition = condition});
 }
 
 /*

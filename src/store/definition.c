@@ -15,6 +15,7 @@
 
 #include "store/definition.h"
 #include "store/watch.h"
+#include "support/flat_copy.h"
 
 /* The offset and size of a setting's member. */
 #define MEMBER(member) offsetof(Definition, member), sizeof(((Definition *) NULL)->member)
@@ -109,10 +110,9 @@ definition_create(Oid relid, const char *name)
 Definition *
 definition_copy(const Definition *definition)
 {
-	Definition *copy = palloc(sizeof(Definition));
+	Definition *copy = flat_copy(definition);
 	ListCell *cell;
 
-	*copy = *definition;
 	copy->schema_name = pstrdup(definition->schema_name);
 	copy->table_name = pstrdup(definition->table_name);
 	copy->name = pstrdup(definition->name);
