@@ -18,6 +18,7 @@
 #include "utils/memutils.h"
 
 #include "overseer/coreset.h"
+#include "support/scramble.h"
 
 #define CONDENSED_BUCKETS 100
 

@@ -5,6 +5,7 @@
 #include "compat.h"
 
 #include "overseer/distinct_rows.h"
+#include "support/scramble.h"
 
 DistinctRows *
 distinct_rows_create(Budget *budget)

@@ -42,14 +42,4 @@ extern DistinctRow *distinct_rows_enter(DistinctRows *distinct, const DistinctKe
 extern void distinct_rows_filter(DistinctRows *distinct, PaneRange dropped, uint32 greatest_hash);
 extern double distinct_rows_load(const DistinctRows *distinct);
 
-/* This is SplitMix64's finalizer, a bijection in which each output bit depends on all input bits.
- */
-static inline uint64
-scramble(uint64 word)
-{
-	word = (word ^ (word >> 30)) * UINT64CONST(0xBF58476D1CE4E5B9);
-	word = (word ^ (word >> 27)) * UINT64CONST(0x94D049BB133111EB);
-	return word ^ (word >> 31);
-}
-
 #endif

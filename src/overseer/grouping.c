@@ -8,8 +8,8 @@
 #include "utils/memutils.h"
 
 #include "fields/json_text.h"
-#include "overseer/distinct_rows.h"
 #include "overseer/grouping.h"
+#include "support/scramble.h"
 
 typedef struct FieldMeasure
 {

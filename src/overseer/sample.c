@@ -15,6 +15,7 @@
 #include "port/pg_bitutils.h"
 
 #include "overseer/sample.h"
+#include "support/scramble.h"
 
 /* A word is a field's number, above the hash of its value. */
 #define HASH_BITS 48

@@ -22,6 +22,7 @@
 
 #include "fields/number_text.h"
 #include "references/field_statistics.h"
+#include "support/scramble.h"
 
 /*
  * Rows are sampled in runs, because the rows that spoil a would-be key tend to lie together.
@@ -66,14 +67,11 @@ start_scan(void *arg)
 	pg_prng_seed(&scan->random, SAMPLE_SEED);
 }
 
-/* The finalizer of SplitMix64. */
+/* Adds SplitMix64's increment first, so that 0 does not hash to 0. */
 static inline uint64
 mix(uint64 word)
 {
-	word += UINT64CONST(0x9E3779B97F4A7C15);
-	word = (word ^ (word >> 30)) * UINT64CONST(0xBF58476D1CE4E5B9);
-	word = (word ^ (word >> 27)) * UINT64CONST(0x94D049BB133111EB);
-	return word ^ (word >> 31);
+	return scramble(word + UINT64CONST(0x9E3779B97F4A7C15));
 }
 
 static inline uint64
