@@ -311,7 +311,8 @@ column_match_sql(const FieldValue *value)
 	return equality_sql(column, literal_of(value), InvalidOid);
 }
 
-/* True where the field has the value.  The test for no value is never NULL, so it can be negated.
+/*
+ * True where the field has the value.  The test for no value is never NULL, so it can be negated.
  */
 char *
 field_match_sql(FieldValue value)

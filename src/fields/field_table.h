@@ -21,7 +21,8 @@
 
 #define NO_FIELD (-1)
 
-/* The first member of a struct in which the table's owner keeps what is its own.  It never moves.
+/*
+ * The first member of a struct in which the table's owner keeps what is its own.  It never moves.
  */
 typedef struct TableField
 {

@@ -21,7 +21,8 @@ struct PathWalk
 	 */
 	bool (*visit)(PathWalk *walk, PathNode *path, const JsonbValue *value);
 
-	/* Decides whether a value gets a path that the tree lacks, or is passed over.  NULL adds none.
+	/*
+	 * Decides whether a value gets a path that the tree lacks, or is passed over.  NULL adds none.
 	 */
 	bool (*may_add)(PathWalk *walk, const PathNode *parent, const JsonbValue *value);
 

@@ -17,7 +17,8 @@ typedef struct Centroid
 	double *support; /* by field */
 } Centroid;
 
-/* Everything lives in the current memory context.  A point counts the fields of at least one row.
+/*
+ * Everything lives in the current memory context.  A point counts the fields of at least one row.
  */
 typedef struct Clustering
 {

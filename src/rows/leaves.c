@@ -35,7 +35,8 @@ is_not_null(PathWalk *walk, const PathNode *parent, const JsonbValue *value)
 	return value->type != jbvNull;
 }
 
-/* The finder that the scope's consumers share, or else a new one, which is freed with the budget.
+/*
+ * The finder that the scope's consumers share, or else a new one, which is freed with the budget.
  */
 LeafFinder *
 leaf_finder_for(const Scope *scope, Budget *budget)

@@ -9,7 +9,8 @@
 #include "fields/path_walk.h"
 #include "rows/scope.h"
 
-/* A value at a path that the scope keeps.  An array is one value, and objects and nulls are none.
+/*
+ * A value at a path that the scope keeps.  An array is one value, and objects and nulls are none.
  */
 typedef struct PathLeaf
 {

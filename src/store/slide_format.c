@@ -64,7 +64,8 @@ begin_value(LineCodec *codec)
 	codec->needs_comma = true;
 }
 
-/* Begins a value that may be null, and returns whether it is.  If so, that is all there is to do.
+/*
+ * Begins a value that may be null, and returns whether it is.  If so, that is all there is to do.
  */
 static bool
 begin_nullable(LineCodec *codec, bool is_null)

@@ -29,7 +29,8 @@
 /* Measuring visits every memory context, so one check goes unmeasured for each so many of them. */
 #define CONTEXTS_PER_CHECK 16
 
-/* Past half of its limit, a budget trims the heap whenever it has grown by this part of the limit.
+/*
+ * Past half of its limit, a budget trims the heap whenever it has grown by this part of the limit.
  */
 #define TRIM_STEPS 16
 
