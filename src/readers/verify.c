@@ -16,6 +16,7 @@
 #include "readers/answer_reader.h"
 #include "readers/verify.h"
 #include "stages/pipeline.h"
+#include "stages/stage_list.h"
 #include "store/catalog.h"
 #include "store/exported_snapshot.h"
 #include "store/watch.h"
@@ -38,32 +39,39 @@ typedef struct Verification
  * reads. So it must read only what the caller may.  The repair log, which needs the table's key, is
  * never compared.
  */
-static void
-leave_out_unreadable(Verification *verification)
+static List *
+readable_requests(Verification *verification)
 {
-	Definition *definition = verification->definition;
+	const Definition *definition = verification->definition;
+	List *readable = NIL;
 	ListCell *cell;
 
-	definition->clean = false;
-	foreach(cell, definition->watches)
-		if (!stored_filter_is_readable(definition->relid, ((const Watch *) lfirst(cell))->filter))
-		{
-			definition->watches = foreach_delete_current(definition->watches, cell);
+	foreach(cell, stage_requests(definition))
+	{
+		StageRequest *request = lfirst(cell);
+
+		if (request->kind == &watch_stage_kind &&
+			!stored_filter_is_readable(definition->relid,
+									   ((const Watch *) request->subject)->filter))
 			verification->skips_watches = true;
-		}
+		else if (request->kind != &repair_stage_kind)
+			readable = lappend(readable, request);
+	}
+	return readable;
 }
 
 /* Builds the monitor's stages as a worker would. */
 static Pipeline *
-recompute(const Verification *verification, const ExportedSnapshot *exported)
+recompute(Verification *verification, const ExportedSnapshot *exported)
 {
 	const Source *source = verification->source;
+	List *requests = readable_requests(verification);
 	Identity identity = identity_assume(source->rel->rd_rel->relowner);
 	Pipeline *pipeline;
 
 	PushActiveSnapshot(exported->snapshot);
 	pipeline = pipeline_create(source->budget, verification->definition, source->rel);
-	pipeline_follow(pipeline, verification->definition, 0, source->rel);
+	pipeline_follow(pipeline, verification->definition, requests, 0, source->rel);
 	pipeline_fill(pipeline, exported->now);
 	pipeline_admit_waiting(pipeline);
 	PopActiveSnapshot();
@@ -87,7 +95,6 @@ check_published(Verification *verification)
 	catalog_close(&catalog);
 	if (!found)
 		return false;
-	leave_out_unreadable(verification);
 	pipeline = recompute(verification, &exported);
 
 	catalog = catalog_open(GetActiveSnapshot());

@@ -30,7 +30,6 @@
 #include "rows/leaves.h"
 #include "rows/scan.h"
 #include "stages/pipeline.h"
-#include "stages/stage_list.h"
 
 /* The "read" of a TableReader, with the active snapshot. */
 typedef struct TableScan
@@ -312,15 +311,15 @@ note_columns(Pipeline *pipeline, Relation rel)
 }
 
 /*
- * Makes the stages match a definition, which must be about the same rows as the one that the
- * pipeline was created for.  "changed_settings" has the CONCERNS_ bits of what else differs since
- * the last call.  After an error the pipeline is of no use.
+ * Makes the stages match some of a definition's requests, and uses up that list.  The definition
+ * must be about the same rows as the one that the pipeline was created for.  "changed_settings" has
+ * the CONCERNS_ bits of what else differs since the last call.  After an error the pipeline is of
+ * no use.
  */
 void
-pipeline_follow(Pipeline *pipeline, const Definition *definition, int changed_settings,
-				Relation rel)
+pipeline_follow(Pipeline *pipeline, const Definition *definition, List *requests,
+				int changed_settings, Relation rel)
 {
-	List *requests = stage_requests(definition);
 	int own = list_length(pipeline->scope->extras);
 	ListCell *cell;
 

@@ -46,8 +46,8 @@ typedef struct Pipeline
 
 /* These need a transaction that has locked the table, and the identity of the table's owner. */
 extern Pipeline *pipeline_create(Budget *budget, const Definition *definition, Relation rel);
-extern void pipeline_follow(Pipeline *pipeline, const Definition *definition, int changed_settings,
-							Relation rel);
+extern void pipeline_follow(Pipeline *pipeline, const Definition *definition, List *requests,
+							int changed_settings, Relation rel);
 extern bool pipeline_has_outdated_stage(const Pipeline *pipeline, Oid owner);
 extern void pipeline_fill(Pipeline *pipeline, TimestampTz now);
 extern RowSink pipeline_sink(Pipeline *pipeline);

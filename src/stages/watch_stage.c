@@ -8,6 +8,7 @@
 
 #include "rules/verifier.h"
 #include "stages/stage_list.h"
+#include "store/catalog.h"
 
 /* Roughly what rewriting one small row leaves for a vacuum. */
 #define SMALL_ROW_BYTES 200
@@ -35,6 +36,16 @@ find_problem(const Scope *scope, Relation rel, const Watch *watch, const Rule *r
 	return NULL;
 }
 
+static bool
+has_known_verdict(const Watch *watch)
+{
+	Catalog catalog = catalog_open(NULL);
+	const Verdict *verdict = watch_read_verdict(watch);
+
+	catalog_close(&catalog);
+	return verdict != NULL && verdict->known;
+}
+
 static void
 start(Stage *stage, const StageSetup *setup)
 {
@@ -42,8 +53,11 @@ start(Stage *stage, const StageSetup *setup)
 	const Watch *watch = setup->subject;
 	Rule *rule = rule_parse(NULL, watch->rule);
 
-	/* A cumulative rule would never hear of what the others had published before it began. */
-	stage->may_start_late = !rule_is_cumulative(rule);
+	/*
+	 * A cumulative rule would never hear of what the others had published before it began.  The
+	 * verdict of a stage that this one replaces would pass for current while the others published.
+	 */
+	stage->may_start_late = !rule_is_cumulative(rule) && !has_known_verdict(watch);
 	self->watch = watch_copy(watch);
 	self->problem = find_problem(&stage->scope, setup->rel, watch, rule);
 	if (self->problem != NULL)

@@ -253,10 +253,15 @@ budget_zeroed(Budget *budget, Size size)
 void *
 budget_reserve(Budget *budget, void *block, Size *capacity, Size needed, Size size)
 {
+	Size grown = Max(needed, *capacity + *capacity / 2 + 8);
+
 	if (needed <= *capacity)
 		return block;
-	*capacity = Max(needed, *capacity + *capacity / 2 + 8);
-	return budget_resize(budget, block, mul_size(*capacity, size));
+
+	/* If this raises an error, the capacity must still be that of the old block. */
+	block = budget_resize(budget, block, mul_size(grown, size));
+	*capacity = grown;
+	return block;
 }
 
 /* Lets long work be stopped: by the user, by its limit on memory, or by the budget's owner. */

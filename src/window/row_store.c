@@ -309,8 +309,7 @@ row_store_evict_lowest(RowStore *store, RowSink sink)
 	MemoryContextSwitchTo(caller);
 }
 
-/* Visits the rows in the order of their keys.  "visit" may remove its row, unless it is the group's
- * only one. */
+/* Visits rows in the order of their keys.  "visit" may remove its row, if the group has another. */
 static void
 visit_rows(RowStore *store, RBTree *groups,
 		   void (*visit)(RowStore *store, StoredRow *row, void *arg), void *arg)
@@ -391,6 +390,19 @@ narrow_row(RowStore *store, StoredRow *row, void *arg)
 	row->tuple = tuple;
 }
 
+/* A delete that waited for its insert may have met it, now that the two no longer differ. */
+static void
+forget_cancelled_rows(RowStore *store)
+{
+	rows_iterator iterator;
+	RowSlot *slot;
+
+	rows_start_iterate(store->rows, &iterator);
+	while ((slot = rows_iterate(store->rows, &iterator)) != NULL)
+		if (slot->row->copies == 0)
+			forget_row(store, slot->row);
+}
+
 /* Takes some values out of every row, in place.  After an error the store is of no use. */
 void
 row_store_drop_values(RowStore *store, int position, int count)
@@ -404,6 +416,7 @@ row_store_drop_values(RowStore *store, int position, int count)
 		TupleDescCopyEntry(narrow, (AttrNumber) (i + 1), wide,
 						   (AttrNumber) (i + 1 + (i < position ? 0 : count)));
 	visit_rows(store, store->groups, narrow_row, &(Narrowing){narrow, position, count});
+	forget_cancelled_rows(store);
 	ExecDropSingleTupleTableSlot(store->slot);
 	FreeTupleDesc(wide);
 	store->slot = MakeSingleTupleTableSlot(narrow, &TTSOpsMinimalTuple);

@@ -23,6 +23,7 @@
 #include "capture/loss.h"
 #include "pool/shared_status.h"
 #include "stages/publish.h"
+#include "stages/stage_list.h"
 #include "store/exported_snapshot.h"
 #include "store/format.h"
 #include "store/stored_definition.h"
@@ -333,7 +334,8 @@ prepare_step(Monitor *monitor)
 
 	/* A new stage gets the limit that is now set, as it would in a new monitor. */
 	monitor->budget->max_results = cod3_monitor_max_results;
-	pipeline_follow(monitor->pipeline, monitor->definition, monitor->changed_settings, rel);
+	pipeline_follow(monitor->pipeline, monitor->definition, stage_requests(monitor->definition),
+					monitor->changed_settings, rel);
 	monitor->stages_differ = false;
 	monitor->changed_settings = 0;
 	if (!monitor->pipeline->may_publish)

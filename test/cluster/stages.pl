@@ -139,4 +139,43 @@ is(rebuilds_of($node, 't'), 2, 'cod3_alter with no setting rebuilds');
 sql($node, "BEGIN; SELECT cod3_alter('t'); SELECT cod3_alter('t', clean => true); COMMIT");
 is(rebuilds_of($node, 't'), 3, 'even if the worker sees it together with another call');
 
+# A new stage for an old watch has to wait here, since another new one needs a further column.
+sql($node, q{
+	CREATE TABLE r AS SELECT 1 AS a, 1 AS b, 'x' AS note;
+	CREATE FUNCTION wanted(int) RETURNS bool IMMUTABLE RETURN $1 > 0;
+	SELECT cod3_attach('r', fields => '{a, b}'), cod3_watch('r', 'replaced', 'a -> b', filter => 'wanted(a)');
+	SELECT cod3_sync()});
+my $writer = open_session($node, "BEGIN; INSERT INTO r VALUES (9, 9, 'y')");
+sql($node, q{SELECT cod3_watch('r', 'further', 'b -> a', filter => $$note = 'x'$$)});
+$node->poll_query_until('postgres', status_of('r', "phase = 'waiting for open transactions'")) or die 'no wait';
+sql($node, "ALTER FUNCTION wanted COST 5; INSERT INTO r VALUES (1, 2, 'x')");
+eventually($node, watch_of('replaced', 'holds IS NOT TRUE'), 'a verdict does not outlast its stage');
+$writer->query_safe('COMMIT');
+$writer->quit;
+is(synced(watch_of('replaced', 'holds')), 'f', 'and the next stage gives the right one');
+
+# The filter says otherwise for the delete than it did for the insert, and no guard can see why.
+sql($node, q{
+	CREATE TABLE g AS SELECT a, '2020-01-01'::date + a AS at FROM unnest('{1, 2, 50}'::int[]) AS a;
+	CREATE FUNCTION fickle(int) RETURNS bool LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN public.wanted($1); END';
+	SELECT cod3_attach('g', window_by => 'at', window_size => '5 days', window_end => 'latest'),
+		cod3_watch('g', 'fickle', 'unique(a)', filter => 'fickle(a)');
+	SELECT cod3_sync();
+	CREATE OR REPLACE FUNCTION wanted(int) RETURNS bool IMMUTABLE RETURN false;
+	DELETE FROM g WHERE a = 50;
+	SELECT cod3_sync();
+	SELECT cod3_unwatch('g', 'fickle')});
+is(synced(status_of('g', 'rows')), 2, 'removing a watch leaves no trace of its filter in the window');
+
+# The newest pane is not full, so the panes have fewer rows than the window.
+sql($node, q{
+	CREATE TABLE p AS SELECT a, '2020-01-01'::date + a AS at, 'x' AS secret FROM generate_series(1, 51) AS a;
+	SELECT cod3_attach('p', fields => '{a}', window_by => 'at', window_size => '20 days', slide => '10 days',
+		window_end => 'latest', fds => false, clean => true);
+	CREATE ROLE reader;
+	GRANT SELECT (a, at) ON p TO reader});
+is(sql($node, "SELECT * FROM cod3_verify('p')"), '', 'cod3_verify counts rows as the worker does, without its repair log');
+sql($node, q{SELECT cod3_alter('p', clean => false), cod3_watch('p', 'hidden', '-> a', filter => $$secret = 'x'$$)});
+is(sql($node, "SET ROLE reader; SELECT * FROM cod3_verify('p')"), '', 'and without a watch that the caller may not see');
+
 done_testing();
