@@ -17,9 +17,9 @@ attnums_parameter(const Bitmapset *attnums)
 
 	for (int attnum = -1; (attnum = bms_next_member(attnums, attnum)) >= 0;)
 		elements[count++] = Int32GetDatum(attnum);
-	return (Parameter){INT4ARRAYOID,
-					   PointerGetDatum(construct_array(elements, count, INT4OID, sizeof(int32),
-													   true, TYPALIGN_INT))};
+	return (Parameter){PointerGetDatum(construct_array(elements, count, INT4OID, sizeof(int32),
+													   true, TYPALIGN_INT)),
+					   INT4ARRAYOID};
 }
 
 Bitmapset *

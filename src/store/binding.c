@@ -61,7 +61,7 @@ column_parameter(const TriggerData *data, const char *column)
 {
 	TupleDesc descriptor = RelationGetDescr(data->tg_relation);
 	int attnum = SPI_fnumber(descriptor, column);
-	Parameter parameter = {SPI_gettypeid(descriptor, attnum)};
+	Parameter parameter = {.type = SPI_gettypeid(descriptor, attnum)};
 
 	parameter.value = SPI_getbinval(data->tg_trigtuple, descriptor, attnum, &parameter.is_null);
 	return parameter;

@@ -165,7 +165,7 @@ catalog_execute_streaming(Budget *budget, CatalogVisitor visit, void *arg, const
 Parameter
 text_parameter(const char *text)
 {
-	return (Parameter){TEXTOID, text != NULL ? CStringGetTextDatum(text) : (Datum) 0, text == NULL};
+	return (Parameter){text != NULL ? CStringGetTextDatum(text) : (Datum) 0, TEXTOID, text == NULL};
 }
 
 Datum

@@ -20,8 +20,8 @@ typedef struct Catalog
 
 typedef struct Parameter
 {
-	Oid type;
 	Datum value;
+	Oid type;
 	bool is_null;
 } Parameter;
 
@@ -58,15 +58,15 @@ extern void catalog_execute_streaming(Budget *budget, CatalogVisitor visit, void
 
 extern Parameter text_parameter(const char *text);
 
-#define uuid_parameter(id) ((Parameter){UUIDOID, PointerGetDatum(id)})
-#define bool_parameter(truth) ((Parameter){BOOLOID, BoolGetDatum(truth)})
-#define int_parameter(number) ((Parameter){INT4OID, Int32GetDatum(number)})
-#define bigint_parameter(number) ((Parameter){INT8OID, Int64GetDatum(number)})
-#define float_parameter(number) ((Parameter){FLOAT8OID, Float8GetDatum(number)})
-#define oid_parameter(oid) ((Parameter){OIDOID, ObjectIdGetDatum(oid)})
-#define names_parameter(names) ((Parameter){TEXTARRAYOID, names_array(names)})
-#define time_parameter(time) ((Parameter){TIMESTAMPTZOID, Int64GetDatum(time)})
-#define bytea_parameter(bytes) ((Parameter){BYTEAOID, PointerGetDatum(bytes)})
+#define uuid_parameter(id) ((Parameter){PointerGetDatum(id), UUIDOID})
+#define bool_parameter(truth) ((Parameter){BoolGetDatum(truth), BOOLOID})
+#define int_parameter(number) ((Parameter){Int32GetDatum(number), INT4OID})
+#define bigint_parameter(number) ((Parameter){Int64GetDatum(number), INT8OID})
+#define float_parameter(number) ((Parameter){Float8GetDatum(number), FLOAT8OID})
+#define oid_parameter(oid) ((Parameter){ObjectIdGetDatum(oid), OIDOID})
+#define names_parameter(names) ((Parameter){names_array(names), TEXTARRAYOID})
+#define time_parameter(time) ((Parameter){Int64GetDatum(time), TIMESTAMPTZOID})
+#define bytea_parameter(bytes) ((Parameter){PointerGetDatum(bytes), BYTEAOID})
 
 static inline Parameter
 null_unless(bool condition, Parameter parameter)

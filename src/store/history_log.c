@@ -87,10 +87,10 @@ static Parameter
 evidence_parameter(Draft *draft, bool whole)
 {
 	if (!whole || draft->nevidence == 0)
-		return (Parameter){JSONBOID, .is_null = true};
+		return (Parameter){.type = JSONBOID, .is_null = true};
 	appendStringInfoChar(&draft->evidence, ']');
 	return (Parameter){
-		JSONBOID, JsonbPGetDatum(json_text_to_jsonb(draft->evidence.data, draft->evidence.len))};
+		JsonbPGetDatum(json_text_to_jsonb(draft->evidence.data, draft->evidence.len)), JSONBOID};
 }
 
 /* Finds where the next entry goes.  Its time follows the last one's, whatever the clock does. */

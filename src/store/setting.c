@@ -393,8 +393,8 @@ setting_parameter(const Setting *setting, const void *base)
 	const SettingOperations *type = &operations[setting->type];
 
 	if (setting_is_default(setting, base) && !setting->always_stored)
-		return (Parameter){type->sql_type, .is_null = true};
-	return (Parameter){type->sql_type, type->datum(setting, member_of(setting, base))};
+		return (Parameter){.type = type->sql_type, .is_null = true};
+	return (Parameter){type->datum(setting, member_of(setting, base)), type->sql_type};
 }
 
 bool

@@ -69,7 +69,7 @@ slides_store(const Definition *definition, const Bitmapset *attnums, const Slide
 
 	for (int i = 0; i < NUM_SECTIONS; i++)
 	{
-		sections[i] = (Parameter){TEXTOID, PointerGetDatum(section_write(i, record->sections[i]))};
+		sections[i] = (Parameter){PointerGetDatum(section_write(i, record->sections[i])), TEXTOID};
 		written += VARSIZE_ANY_EXHDR(DatumGetPointer(sections[i].value));
 	}
 
