@@ -3,7 +3,7 @@ use strict;
 use warnings;
 
 use Cod3Test;
-use Test::More;
+use Test::More tests => 19;
 
 my $node = start_logical_node('races', "shared_preload_libraries = 'cod3'");
 
@@ -120,5 +120,3 @@ sql($node, 'CREATE DATABASE doomed');
 sql($node, 'CREATE EXTENSION cod3', 'doomed');
 create_logical('t', 'doomed');
 is(error_of($node, 'DROP DATABASE doomed'), '', 'DROP DATABASE outwaits the slot of a worker that yields');
-
-done_testing();

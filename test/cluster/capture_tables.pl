@@ -3,7 +3,7 @@ use strict;
 use warnings;
 
 use Cod3Test;
-use Test::More;
+use Test::More tests => 98;
 
 my $node = start_logical_node('tables');
 my $capture;
@@ -293,5 +293,3 @@ sql($node, "BEGIN; INSERT INTO t VALUES (6); SELECT cod3_alter('t', reset => '{c
 is_current($node, 't', 'it switches back');
 is(sql($node, "$triggers;" . status_of('t', 'capture')), "1\ntrigger", 'with a trigger');
 eventually($node, 'SELECT NOT EXISTS (TABLE pg_replication_slots)', 'and no slot');
-
-done_testing();

@@ -5,7 +5,7 @@ use warnings;
 use Cod3Test;
 use FindBin;
 use PostgreSQL::Test::Utils;
-use Test::More;
+use Test::More tests => 17;
 
 my $node = start_node('hints', "cod3.wordnet_directory = ''");
 sql($node, slurp_file("$FindBin::RealBin/calls.sql"));
@@ -71,5 +71,3 @@ hints_are_right('wide', '', qr/^cod3_discover: Leave out rare paths with min_sup
 hints_are_right('monitored', '', qr/^cod3_violations: Check the monitor's/m, 'with a field that the monitor leaves out');
 hints_are_right('monitored', "SET cod3.max_fallback_rows = 1; SET default_transaction_isolation = 'repeatable read'",
 	qr/^cod3_fds: .* wait => false/m, 'past max_fallback_rows');
-
-done_testing();

@@ -4,7 +4,7 @@ use warnings;
 
 use Cod3Test;
 use PostgreSQL::Test::Cluster;
-use Test::More;
+use Test::More tests => 15;
 
 my $node = start_node('primary');
 my $history = "SELECT * FROM cod3_history('t'); SELECT * FROM cod3_schema_changes('t');
@@ -63,5 +63,3 @@ sql($node, "\\i $dump", 'restored');
 is(sql($node, "SELECT DISTINCT change FROM cod3_history('t')", 'restored'), 'gained',
 	'a restored monitor begins a new history');
 is(sql($node, 'SELECT name, holds FROM cod3_watches', 'restored'), 'w|t', 'and has its watches');
-
-done_testing();

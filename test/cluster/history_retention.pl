@@ -3,7 +3,7 @@ use strict;
 use warnings;
 
 use Cod3Test;
-use Test::More;
+use Test::More tests => 25;
 
 my $node = start_node('primary', 'cod3.history_max_size = 8kB');
 create_monitored($node, 't');
@@ -63,5 +63,3 @@ my $read_history = "SELECT count(*) FROM cod3_history('narrowed')";
 like(error_of($node, "SET ROLE late_reader; $read_history"),
 	qr/NOTICE.*leaving out the values and paths of dropped columns/, 'history says that it leaves out a dropped column');
 is(error_of($node, $read_history), '', 'but not to a superuser');
-
-done_testing();

@@ -4,7 +4,7 @@ use strict;
 use warnings;
 
 use Cod3Test;
-use Test::More;
+use Test::More tests => 31;
 
 my $node = start_logical_node('launcher', "shared_preload_libraries = 'cod3'", 'cod3.max_workers = 6',
 	'max_worker_processes = 12');
@@ -75,5 +75,3 @@ runs_unasked($standby, 'renamed', 'on promotion');
 is_current($standby, $_, "the $_ table's monitor is current there", 'renamed') for qw(triggered decoded);
 like(sql($standby, "SELECT * FROM cod3_history('triggered')", 'renamed'),
 	qr/violated\|\{a\}\|b/, 'with the history from before');
-
-done_testing();

@@ -4,7 +4,7 @@ use warnings;
 
 use Cod3Test;
 use PostgreSQL::Test::Utils;
-use Test::More;
+use Test::More tests => 49;
 
 my $node = start_node('slot', 'max_replication_slots = 1', 'max_prepared_transactions = 1');
 my $no_slot = 'SELECT NOT EXISTS (TABLE pg_replication_slots)';
@@ -175,5 +175,3 @@ is_current($node, 't', 'a rolled-back DROP EXTENSION changes nothing');
 sql($node, 'DROP EXTENSION cod3');
 eventually($node, "$no_slot AND NOT EXISTS (SELECT FROM pg_stat_activity WHERE backend_type LIKE 'cod3%')",
 	'DROP EXTENSION leaves no slot and no worker');
-
-done_testing();

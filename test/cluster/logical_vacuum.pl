@@ -3,7 +3,7 @@ use strict;
 use warnings;
 
 use Cod3Test;
-use Test::More;
+use Test::More tests => 9;
 
 my $node = start_logical_node('vacuum', 'max_prepared_transactions = 1');
 
@@ -59,5 +59,3 @@ can_vacuum('vacuuming', 'which does not stop VACUUM in another database either')
 $gate->quit;
 is_current($node, 't', 'afterwards it finds the old rows');
 is(rebuilds_of($node, 't'), 1, 'and none of this needed a rebuild');
-
-done_testing();

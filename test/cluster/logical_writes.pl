@@ -3,7 +3,7 @@ use strict;
 use warnings;
 
 use Cod3Test;
-use Test::More;
+use Test::More tests => 90;
 
 my $node = start_logical_node('writes', 'max_prepared_transactions = 2', 'logical_decoding_work_mem = 64kB',
 	'wal_writer_delay = 10s');
@@ -163,5 +163,3 @@ configure($node, 'cod3.max_queue_size', '256kB');
 sql($node, 'SELECT cod3_sync(); INSERT INTO late SELECT n, n % 5 FROM generate_series(10, 20000) n');
 is_current($node, 'late', 'a transaction past cod3.max_queue_size counts');
 is(rebuilds_of($node, 'late'), $rebuilds + 1, 'by one rebuild');
-
-done_testing();

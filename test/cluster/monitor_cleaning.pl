@@ -3,7 +3,7 @@ use strict;
 use warnings;
 
 use Cod3Test;
-use Test::More;
+use Test::More tests => 7;
 
 my $node = start_node('cleaning', 'wal_level = logical');
 my $span = q{SELECT cod3_sync('t') \gset
@@ -51,5 +51,3 @@ is(sql($node, $span), '3|-7|2', 'logical capture logs inserts and updates, also 
 sql($node, 'SELECT statement FROM cod3_repair_log \gexec');
 is(sql($node, q{SELECT count(*) FROM t WHERE city IS DISTINCT FROM 'city ' || zip}),
 	'0', 'and their statements mend the table');
-
-done_testing();

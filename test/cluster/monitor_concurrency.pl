@@ -3,7 +3,7 @@ use strict;
 use warnings;
 
 use Cod3Test;
-use Test::More;
+use Test::More tests => 18;
 
 my $node = start_logical_node('concurrency', 'synchronous_commit = off');
 sql($node, q{
@@ -65,5 +65,3 @@ for my $capture (qw(trigger logical))
 		'terminate@1' => q{SELECT pg_terminate_backend(worker_pid) FROM cod3_monitors WHERE random() < 0.2;});
 	sql($node, "SELECT cod3_detach('t'), cod3_detach('flags')");
 }
-
-done_testing();

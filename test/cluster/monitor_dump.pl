@@ -4,7 +4,7 @@ use warnings;
 
 use Cod3Test;
 use PostgreSQL::Test::Utils;
-use Test::More;
+use Test::More tests => 40;
 
 my $node = start_logical_node('dump', 'cod3.max_workers = 12', 'max_worker_processes = 16');
 my $folder = PostgreSQL::Test::Utils::tempdir;
@@ -175,5 +175,3 @@ for my $capture (qw(trigger logical))
 		qq{{}|doc."\xfc"},
 		"$capture: names, filters and paths work in a LATIN1 database");
 }
-
-done_testing();

@@ -3,7 +3,7 @@ use strict;
 use warnings;
 
 use Cod3Test;
-use Test::More;
+use Test::More tests => 25;
 
 my $node = start_node('limits', 'max_worker_processes = 0');
 sql($node, q{
@@ -85,5 +85,3 @@ like(error_of($node, "SELECT cod3_alter('u'); SELECT cod3_sync('u')"),
 	qr/54000.*cod3.monitor_max_results/s, 'a monitor with too many results fails');
 configure($node, 'cod3.monitor_max_results', '100');
 eventually($node, status_of('u', "state = 'live'"), 'and recovers when the cap is raised');
-
-done_testing();

@@ -3,7 +3,7 @@ use strict;
 use warnings;
 
 use Cod3Test;
-use Test::More;
+use Test::More tests => 17;
 
 my $node = start_node('primary', 'max_prepared_transactions = 2');
 my $workers = "SELECT FROM pg_stat_activity WHERE backend_type LIKE 'cod3%'";
@@ -62,5 +62,3 @@ is(sql($node, "SELECT count(*) FROM pg_trigger WHERE tgrelid = 't'::regclass"),
 eventually($node, "SELECT NOT EXISTS ($workers)", 'and no worker');
 sql($node, "CREATE EXTENSION cod3; SELECT cod3_attach('t')");
 is_current($node, 't', 'the extension can be created again');
-
-done_testing();

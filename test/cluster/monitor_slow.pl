@@ -3,7 +3,7 @@ use strict;
 use warnings;
 
 use Cod3Test;
-use Test::More;
+use Test::More tests => 17;
 
 my $node = start_logical_node('slow', 'cod3.max_database_workers = 1', 'cod3.monitor_max_results = 2000000000');
 create_monitored($node, 'quick');
@@ -74,5 +74,3 @@ my $maintenance = open_session($node, 'BEGIN; ANALYZE quick');
 sql($node, status_of('quick', 'pg_terminate_backend(worker_pid, 60000)'));
 is(error_of($node, "SELECT cod3_sync('quick')"), '', 'a build does not wait for maintenance');
 $maintenance->quit;
-
-done_testing();

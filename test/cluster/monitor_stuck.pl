@@ -3,7 +3,7 @@ use strict;
 use warnings;
 
 use Cod3Test;
-use Test::More;
+use Test::More tests => 46;
 
 my $node = start_logical_node('stuck', 'cod3.max_database_workers = 1', 'cod3.max_retained_wal = 32MB');
 
@@ -131,5 +131,3 @@ for my $table (qw(quick_trigger quick_logical))
 	kill 'CONT', $pid;
 	is_current($node, $table, 'until it continues');
 }
-
-done_testing();

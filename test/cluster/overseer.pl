@@ -4,7 +4,7 @@ use warnings;
 
 use Cod3Test;
 use PostgreSQL::Test::Cluster;
-use Test::More;
+use Test::More tests => 12;
 
 my $node = start_node('primary', 'wal_level = logical');
 
@@ -89,5 +89,3 @@ for my $change (
 		'under logical capture, the summary follows ' . substr $change, 0, 6);
 }
 is(sql($node, status_of('l', 'rebuilds')), 1, 'without a rebuild');
-
-done_testing();

@@ -3,7 +3,7 @@ use strict;
 use warnings;
 
 use Cod3Test;
-use Test::More;
+use Test::More tests => 28;
 
 my %shards = map { ($_ => start_logical_node($_)) } qw(east west);
 my $hub = start_logical_node('hub', 'max_worker_processes = 16', 'wal_retrieve_retry_interval = 20ms');
@@ -149,5 +149,3 @@ is( sql($hub, q{
 
 ok($hub->wait_for_log(qr/WARNING: +publication "later" includes the tables of cod3/, $logged),
 	'workers warn of a publication that comes after their monitors');
-
-done_testing();

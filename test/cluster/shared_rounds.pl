@@ -5,7 +5,7 @@ use warnings;
 
 use Cod3Test;
 use PostgreSQL::Test::Utils;
-use Test::More;
+use Test::More tests => 43;
 
 my $node = start_logical_node('rounds', 'track_commit_timestamp = on',
 	'cod3.max_database_workers = 1', 'cod3.monitor_max_results = 2000000000');
@@ -159,5 +159,3 @@ $dropper->quit;
 eventually($node, "SELECT count(*) = 0 FROM pg_stat_activity WHERE backend_type = 'cod3 worker'",
 	'a worker that was waiting for DROP EXTENSION leaves');
 unlike(slurp_file($node->logfile, $logged), qr/ERROR/, 'without an error');
-
-done_testing();

@@ -3,7 +3,7 @@ use strict;
 use warnings;
 
 use Cod3Test;
-use Test::More;
+use Test::More tests => 79;
 
 my $node = start_logical_node('stages');
 
@@ -177,5 +177,3 @@ sql($node, q{
 is(sql($node, "SELECT * FROM cod3_verify('p')"), '', 'cod3_verify counts rows as the worker does, without its repair log');
 sql($node, q{SELECT cod3_alter('p', clean => false), cod3_watch('p', 'hidden', '-> a', filter => $$secret = 'x'$$)});
 is(sql($node, "SET ROLE reader; SELECT * FROM cod3_verify('p')"), '', 'and without a watch that the caller may not see');
-
-done_testing();

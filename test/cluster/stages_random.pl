@@ -5,7 +5,7 @@ use warnings;
 use Cod3Test;
 use FindBin;
 use PostgreSQL::Test::Utils;
-use Test::More;
+use Test::More tests => 17;
 
 my $steps = 60;
 my $node = start_logical_node('stages', 'synchronous_commit = off');
@@ -56,5 +56,3 @@ for my $capture (qw(trigger logical))
 }
 
 unlike(slurp_file($node->logfile), qr/must rebuild|ERROR:|WARNING:(?!\s+skipping vacuum)/, 'the workers met no error');
-
-done_testing();

@@ -8,7 +8,7 @@ use warnings;
 use Cod3Test;
 use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
-use Test::More;
+use Test::More tests => 19;
 
 # pg_upgrade needs the clusters to agree on checksums, and the default changed in 18.
 sub create_node
@@ -106,5 +106,3 @@ is_current($new, $_, "after the update, the monitor of $_ is current") for qw(tr
 is_current($new, 'renamed', 'as is that of a table which was renamed meanwhile');
 
 is(error_of($new, 'DROP EXTENSION cod3'), '', 'upgraded triggers go with the extension');
-
-done_testing();

@@ -4,7 +4,7 @@ use warnings;
 
 use Cod3Test;
 use JSON::PP;
-use Test::More;
+use Test::More tests => 17;
 use Time::HiRes 'sleep';
 
 my $node = start_node('primary');
@@ -69,4 +69,3 @@ announces('TRUNCATE "the t"', ['postal null'], 'an empty window');
 unlike("@payloads", qr/Rom|zip|city|hidden/, 'no payload has a value or a field');
 
 $listener->quit;
-done_testing();

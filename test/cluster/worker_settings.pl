@@ -3,7 +3,7 @@ use strict;
 use warnings;
 
 use Cod3Test;
-use Test::More;
+use Test::More tests => 11;
 
 my $node = start_logical_node('settings');
 
@@ -81,5 +81,3 @@ for my $capture (qw(trigger logical))
 $user->query_safe('ALTER TABLE by_trigger DISABLE TRIGGER ALL; ALTER TABLE by_trigger ENABLE TRIGGER ALL');
 agrees('by_trigger', 'a trigger that the worker must enable for replication again');
 $user->quit;
-
-done_testing();

@@ -3,7 +3,7 @@ use strict;
 use warnings;
 
 use Cod3Test;
-use Test::More;
+use Test::More tests => 22;
 
 my $node = start_logical_node('sharing', 'cod3.max_workers = 4', 'cod3.max_database_workers = 3');
 my $workers = q{
@@ -50,5 +50,3 @@ is_current($node, 'c', 'after a restart', 'one');
 eventually($node, "SELECT ($workers) = 'one one'", 'a database takes all processes');
 is_current($node, 'a', 'but its spare worker gives way to another');
 is_current($node, $_, "and table $_ is still served", 'one') for qw(a b c);
-
-done_testing();
