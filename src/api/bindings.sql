@@ -59,4 +59,4 @@ CREATE OR REPLACE TRIGGER restore_definition BEFORE INSERT ON cod3.watch
 FOR EACH ROW EXECUTE FUNCTION cod3.restore_definition();
 ALTER TABLE cod3.watch ENABLE ALWAYS TRIGGER restore_definition;
 
-SET LOCAL search_path = @extschema@, pg_temp;
+CALL cod3.use_extension_schema();

@@ -69,3 +69,10 @@ CREATE VIEW cod3.member AS
 SELECT classid, objid, (classid, objid) NOT IN (TABLE cod3.earlier_member) AS is_new
 FROM pg_depend JOIN pg_extension e ON e.oid = refobjid
 WHERE refclassid = 'pg_extension'::regclass AND extname = 'cod3' AND deptype = 'e';
+
+-- The server's own placeholder for this schema refuses a name with a quote or a dollar sign.
+CREATE PROCEDURE cod3.use_extension_schema()
+BEGIN ATOMIC
+	SELECT set_config('search_path', format('%s, pg_temp', extnamespace::regnamespace), true)
+	FROM pg_extension WHERE extname = 'cod3';
+END;

@@ -1,4 +1,4 @@
 
 -- The files of src/api follow.  An update runs them too, so each of their statements must replace
 -- what is there and keep its privileges.  None may name an operator or an unqualified function.
-SET LOCAL search_path = @extschema@, pg_temp;
+CALL cod3.use_extension_schema();
