@@ -156,7 +156,8 @@ my $excused = qr/canceling\ (?:statement|autovacuum|wait)|drops\ its\ replicatio
 	|must\ rebuild:\ changes\ were/x;
 
 # The earlier release's workers may be in a round when the update commits.
-my $excused_by_update = qr/its\ library\ has\ version|tuple\ concurrently\ deleted/x;
+my $excused_by_update = qr/its\ library\ has\ version|tuple\ concurrently\ deleted
+	|could\ not\ find\ function\ "cod3_require_owner"/x;
 
 # A monitor that finds itself wrong rebuilds, which would hide that from the comparison.
 sub read_log
