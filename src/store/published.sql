@@ -60,7 +60,7 @@ CREATE TABLE cod3.history (
 	PRIMARY KEY (monitor, changed_at)
 );
 
--- See loan.h.
+-- See exported_snapshot.h.
 CREATE UNLOGGED TABLE cod3.loan (
 	monitor uuid PRIMARY KEY,
 	snapshot bytea NOT NULL,
