@@ -51,9 +51,6 @@
 /* No spare is started for this long after a table got no worker. */
 #define SHORTAGE_MS 60000
 
-/* A worker has this long to withdraw expired verdicts itself.  Notifiers start no more often. */
-#define NOTIFIER_DELAY_MS 1000
-
 /* A worker's argument is its slot's number, plus this many times the slot's generation. */
 #define GENERATION_STEP MAX_WORKERS
 
@@ -76,19 +73,13 @@ table_key(Oid relid)
 	return (uint64) MyDatabaseId << 32 | relid;
 }
 
-static SharedTable *
-tables_end(void)
-{
-	return cod3_shared->tables + pg_atomic_read_u32(&cod3_shared->ntables);
-}
-
 /* Needs no lock, though without it the slot may be freed or reused at any moment. */
 SharedTable *
 pool_find_table(Channel channel)
 {
 	uint64 key = table_key(channel.relid);
 
-	for (SharedTable *table = cod3_shared->tables; table < tables_end(); table++)
+	for (SharedTable *table = cod3_shared->tables; table < shared_tables_end(); table++)
 	{
 		if (pg_atomic_read_u64(&table->key) != key)
 			continue;
@@ -117,7 +108,7 @@ count_tables(int worker)
 	int count = 0;
 
 	ASSERT_LOCKED();
-	for (SharedTable *table = cod3_shared->tables; table < tables_end(); table++)
+	for (SharedTable *table = cod3_shared->tables; table < shared_tables_end(); table++)
 		count += belongs_to(table, worker);
 	return count;
 }
@@ -126,7 +117,7 @@ count_tables(int worker)
 static bool
 has_other_kind(int worker, bool logical)
 {
-	for (SharedTable *table = cod3_shared->tables; table < tables_end(); table++)
+	for (SharedTable *table = cod3_shared->tables; table < shared_tables_end(); table++)
 		if (belongs_to(table, worker))
 			return table->logical != logical;
 	return false;
@@ -172,7 +163,7 @@ free_worker(int worker)
 	ASSERT_LOCKED();
 	if (count_tables(worker) > 0)
 		note_unserved(cod3_shared->workers[worker].database);
-	for (SharedTable *table = cod3_shared->tables; table < tables_end(); table++)
+	for (SharedTable *table = cod3_shared->tables; table < shared_tables_end(); table++)
 		if (belongs_to(table, worker))
 			free_table(table);
 	for (int i = 0; i < cod3_shared->nmonitors; i++)
@@ -218,8 +209,9 @@ worker_argument(int worker)
 	return cod3_shared->workers[worker].generation * GENERATION_STEP + worker;
 }
 
-static bool
-start_process(const char *type, const char *function, Datum argument)
+/* Registers a background process.  It allocates nothing, and returns false if no place is free. */
+bool
+pool_start_process(const char *type, const char *function, Datum argument)
 {
 	BackgroundWorker request = {
 		.bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
@@ -241,7 +233,8 @@ launch_worker(int worker, Oid database)
 {
 	ASSERT_LOCKED();
 	Assert(!OidIsValid(cod3_shared->workers[worker].database));
-	if (!start_process("cod3 worker", "cod3_worker_main", UInt32GetDatum(worker_argument(worker))))
+	if (!pool_start_process("cod3 worker", "cod3_worker_main",
+							UInt32GetDatum(worker_argument(worker))))
 		return false;
 	cod3_shared->workers[worker].database = database;
 	cod3_shared->workers[worker].launched_at = GetCurrentTimestamp();
@@ -399,7 +392,7 @@ add_table(Channel channel)
 
 	ASSERT_LOCKED();
 	Assert(pool_find_table(channel) == NULL);
-	while (table < tables_end() && pg_atomic_read_u64(&table->key) != 0)
+	while (table < shared_tables_end() && pg_atomic_read_u64(&table->key) != 0)
 		table++;
 	if (table == cod3_shared->tables + MAX_MONITORS)
 	{
@@ -415,7 +408,7 @@ add_table(Channel channel)
 	Assert(cod3_shared->workers[worker].database == MyDatabaseId);
 	Assert(!cod3_shared->workers[worker].dismissed && !has_other_kind(worker, channel.logical));
 	Assert(!channel.logical || !has_other_logical_worker(worker));
-	if (table == tables_end())
+	if (table == shared_tables_end())
 		pg_atomic_fetch_add_u32(&cod3_shared->ntables, 1);
 
 	table->logical = channel.logical;
@@ -520,7 +513,7 @@ leave_pool(int code, Datum arg)
 		return;
 	LWLockReleaseAll();
 	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
-	for (SharedTable *table = cod3_shared->tables; table < tables_end(); table++)
+	for (SharedTable *table = cod3_shared->tables; table < shared_tables_end(); table++)
 		if (belongs_to(table, my_worker))
 			channels[nchannels++] = pool_table_channel(table);
 	free_worker(my_worker);
@@ -602,89 +595,11 @@ pool_own_tables(void)
 	List *tables = NIL;
 
 	LWLockAcquire(&cod3_shared->lock, LW_SHARED);
-	for (SharedTable *table = cod3_shared->tables; table < tables_end(); table++)
+	for (SharedTable *table = cod3_shared->tables; table < shared_tables_end(); table++)
 		if (belongs_to(table, my_worker))
 			tables = lappend(tables, table);
 	LWLockRelease(&cod3_shared->lock);
 	return tables;
-}
-
-/* The database of a table whose verdicts had expired by some time, or else InvalidOid. */
-static Oid
-database_if_expired(SharedTable *table, TimestampTz time)
-{
-	if ((TimestampTz) pg_atomic_read_u64(&table->verdicts_expire_at) > time)
-		return InvalidOid;
-	return (Oid) (pg_atomic_read_u64(&table->key) >> 32);
-}
-
-/* Those of the current database, whichever worker has them. */
-List *
-pool_tables_with_expired_verdicts(void)
-{
-	TimestampTz now = GetCurrentTimestamp();
-	List *tables = NIL;
-
-	for (SharedTable *table = cod3_shared->tables; table < tables_end(); table++)
-		if (database_if_expired(table, now) == MyDatabaseId)
-			tables = lappend(tables, table);
-	return tables;
-}
-
-/*
- * Starts a notifier if a worker has left expired verdicts standing; see worker/verdict_expiry.c.
- * It allocates nothing and raises no error.  It takes one LWLock, whose holders wait for nothing.
- */
-void
-pool_start_notifier_if_due(int worker)
-{
-	static TimestampTz started_at[MAX_WORKERS];
-	TimestampTz now = GetCurrentTimestamp();
-	TimestampTz earlier = TimestampTzPlusMilliseconds(now, -NOTIFIER_DELAY_MS);
-
-	if (cod3_shared->workers[worker].notifier != 0 || started_at[worker] > earlier)
-		return;
-	for (SharedTable *table = cod3_shared->tables; table < tables_end(); table++)
-	{
-		if (table->worker != worker || !OidIsValid(database_if_expired(table, earlier)))
-			continue;
-		started_at[worker] = now;
-		start_process("cod3 notifier", "cod3_notifier_main", Int32GetDatum(worker));
-		return;
-	}
-}
-
-static void
-leave_as_notifier(int code, Datum argument)
-{
-	SharedWorker *worker = &cod3_shared->workers[DatumGetInt32(argument)];
-
-	LWLockReleaseAll();
-	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
-	if (worker->notifier == MyProcPid)
-		worker->notifier = 0;
-	LWLockRelease(&cod3_shared->lock);
-}
-
-/*
- * Returns the database of the worker for which this notifier was started, or InvalidOid if that has
- * gone.  A notifier may have to wait to connect, and no more must pile up behind it.
- */
-Oid
-pool_join_as_notifier(Datum argument)
-{
-	SharedWorker *worker;
-	Oid database;
-
-	shared_attach();
-	worker = &cod3_shared->workers[DatumGetInt32(argument)];
-	before_shmem_exit(leave_as_notifier, argument);
-	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
-	database = worker->database;
-	if (OidIsValid(database))
-		worker->notifier = MyProcPid;
-	LWLockRelease(&cod3_shared->lock);
-	return database;
 }
 
 /*

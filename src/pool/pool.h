@@ -18,17 +18,15 @@ extern SharedTable *pool_find_table(Channel channel);
 extern bool pool_request_round(Channel channel);
 extern void pool_ensure_served(Channel channel);
 extern void pool_mark_dirty(SharedTable *table, TimestampTz since);
+extern bool pool_start_process(const char *type, const char *function, Datum argument);
 extern bool pool_visit_database(Oid database);
 extern bool pool_worker_never_started(const SharedWorker *worker);
 extern bool pool_worker_is_silent(const SharedWorker *worker, TimestampTz now);
-extern List *pool_tables_with_expired_verdicts(void);
-extern void pool_start_notifier_if_due(int worker);
 
 /* For workers. */
 extern int my_worker;
 
 extern Oid pool_join(Datum argument);
-extern Oid pool_join_as_notifier(Datum argument);
 extern bool pool_leave_if_idle(void);
 extern void pool_heartbeat(void);
 extern bool pool_must_give_way(void);

@@ -189,4 +189,11 @@ extern Shared *cod3_shared;
 extern bool shared_attach(void);
 extern void *shared_map(const char *name, Size size, void (*initialize)(void *area));
 
+/* No slot from here on has ever held a table. */
+static inline SharedTable *
+shared_tables_end(void)
+{
+	return cod3_shared->tables + pg_atomic_read_u32(&cod3_shared->ntables);
+}
+
 #endif

@@ -21,6 +21,7 @@
 #include "tcop/tcopprot.h"
 #include "utils/timestamp.h"
 
+#include "pool/notifier.h"
 #include "pool/pool.h"
 #include "pool/session.h"
 #include "store/catalog.h"

@@ -19,6 +19,7 @@
 #include "utils/timestamp.h"
 
 #include "capture/decoder.h"
+#include "pool/notifier.h"
 #include "pool/pool.h"
 #include "worker/watchdog.h"
 
