@@ -120,3 +120,14 @@ extension_jsonb_function(const char *name)
 {
 	return find_function(extension_require().schema, name, &(Oid){JSONBOID}, 1);
 }
+
+/* Returns what fired one of the extension's event triggers, and refuses any other kind of call. */
+const EventTriggerData *
+require_event_trigger(FunctionCallInfo fcinfo)
+{
+	if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
+		ereport(ERROR, errcode(ERRCODE_E_R_I_E_EVENT_TRIGGER_PROTOCOL_VIOLATED),
+				errmsg("this function can only run as an event trigger"),
+				errhint("The extension creates the event triggers that it needs."));
+	return (const EventTriggerData *) fcinfo->context;
+}

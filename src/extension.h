@@ -5,6 +5,9 @@
 #ifndef COD3_EXTENSION_H
 #define COD3_EXTENSION_H
 
+#include "commands/event_trigger.h"
+#include "fmgr.h"
+
 typedef struct Extension
 {
 	Oid oid;
@@ -20,5 +23,6 @@ extern bool extension_try_to_keep(Extension *extension);
 extern Extension extension_require(void);
 extern bool extension_has_table(Oid relid);
 extern Oid extension_jsonb_function(const char *name);
+extern const EventTriggerData *require_event_trigger(FunctionCallInfo fcinfo);
 
 #endif

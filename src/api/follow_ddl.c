@@ -189,14 +189,9 @@ changes_a_name(const Node *statement)
 Datum
 cod3_follow_ddl(PG_FUNCTION_ARGS)
 {
-	const EventTriggerData *data = (const EventTriggerData *) fcinfo->context;
+	const EventTriggerData *data = require_event_trigger(fcinfo);
 	Extension extension;
 	bool dropping;
-
-	if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
-		ereport(ERROR, errcode(ERRCODE_E_R_I_E_EVENT_TRIGGER_PROTOCOL_VIOLATED),
-				errmsg("this function can only run as an event trigger"),
-				errhint("The extension creates the event triggers that it needs."));
 
 	dropping = strcmp(data->event, "sql_drop") == 0;
 	if (!dropping && !changes_a_name(data->parsetree))

@@ -41,11 +41,7 @@ cod3_guard_rewrite(PG_FUNCTION_ARGS)
 	Extension extension;
 	Relation rel;
 
-	if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
-		ereport(ERROR, errcode(ERRCODE_E_R_I_E_EVENT_TRIGGER_PROTOCOL_VIOLATED),
-				errmsg("this function can only run as an event trigger"),
-				errhint("The extension creates the event triggers that it needs."));
-	if (!sets_columnar(((const EventTriggerData *) fcinfo->context)->parsetree))
+	if (!sets_columnar(require_event_trigger(fcinfo)->parsetree))
 		PG_RETURN_VOID();
 
 	/* The trigger fires whichever version is installed. */
