@@ -171,7 +171,7 @@ static Image
 key_image(const char *key)
 {
 	Assert(key != NULL);
-	return (Image){key, strlen(key)};
+	return cstring_image(key);
 }
 
 PathNode *

@@ -31,7 +31,7 @@ start_field(RuleChecker *base, int index)
 	}
 	field.column = scope_find_field(base->scope, field.name);
 	Assert(field.column != NULL);
-	field.position = (int) (field.column - base->scope->columns);
+	field.position = field.column->position;
 	field.is_path = field.column->is_document;
 	field.coder = field.is_path
 					  ? coder_for_json(base->budget)

@@ -50,10 +50,10 @@ typedef enum KeyRank
 static void
 append_count(CountsObject *object, char *key, KeyRank rank, int64 rows)
 {
-	while (dictionary_find_bytes(object->keys, (Image){key, strlen(key)}) != NULL_CODE)
+	while (dictionary_find_bytes(object->keys, cstring_image(key)) != NULL_CODE)
 		key = psprintf("\"%s\"", key);
 	if (rank != KEY_OF_STRING || key[0] == '"')
-		dictionary_code_bytes(object->keys, (Image){key, strlen(key)});
+		dictionary_code_bytes(object->keys, cstring_image(key));
 	appendStringInfoString(object->json, object->json->len == 0 ? "{" : ", ");
 	escape_json(object->json, key);
 	appendStringInfo(object->json, ": %lld", (long long) rows);
