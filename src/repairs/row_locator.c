@@ -284,10 +284,13 @@ describe_repairs(Budget *budget, const RowLocator *locator, const SuggestedRow *
 			.found = coded_value_text(&found),
 			.suggested = coded_value_text(&suggested),
 			.confidence = suggestion->confidence,
-			.rule = coded_rule_text(target->encoder, suggestion->rule),
+			.rule = suggestion->rule != NULL ? coded_rule_text(target->encoder, suggestion->rule)
+											 : NULL,
 			.change = change_sql(target, made, conditions),
+			.kind = pstrdup(repair_kind_names[suggestion->kind]),
 		};
-		if (repair->found != NULL && strcmp(repair->found, repair->suggested) == 0)
+		if (repair->found != NULL && repair->suggested != NULL &&
+			strcmp(repair->found, repair->suggested) == 0)
 		{
 			/* Only the quotes tell "2" from 2. */
 			repair->found = coded_value_json(&found);

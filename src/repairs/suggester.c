@@ -385,6 +385,21 @@ fits_another_group(Suggester *suggester, int number)
 	return false;
 }
 
+static RepairKind
+kind_of_change(const Suggester *suggester, int field, Code found, Code suggested)
+{
+	const Coder *coder = encoder_coder(suggester->model->encoder, field);
+	bool is_json;
+
+	if (found == NULL_CODE)
+		return REPAIR_MISSING;
+	if (coder_is_string(coder, found) && coder_is_string(coder, suggested) &&
+		misspelling(coder_text(coder, found, &is_json), coder_text(coder, suggested, &is_json),
+					false) > 0)
+		return REPAIR_SPELLING;
+	return REPAIR_VALUE;
+}
+
 /* Combines the predictions for one cell, which are those of the rules from "first" to "end" - 1. */
 static Suggestion
 suggest_for_cell(Suggester *suggester, int first, int end)
@@ -486,6 +501,7 @@ suggest_for_row(Suggester *suggester, const Code *row, RowId number)
 
 		/* A later repair may rest on the earlier ones, so it cannot be surer than they are. */
 		ceiling = surest.confidence = Min(surest.confidence, ceiling);
+		surest.kind = kind_of_change(suggester, surest.field, surest.found, surest.suggested);
 		suggester->row[surest.field] = surest.suggested;
 		suggester->decided[surest.field] = true;
 		suggestions = lappend(suggestions, flat_copy(&surest));

@@ -7,14 +7,17 @@
 
 #include "repairs/equivalence_classes.h"
 #include "repairs/repair_weights.h"
+#include "rules/repair.h"
 
+/* A value that no row has gets a code from the field's coder all the same. */
 typedef struct Suggestion
 {
 	int field;
 	Code found;
-	Code suggested;
+	Code suggested; /* NULL_CODE to suggest NULL */
 	double confidence;
-	const CodedRule *rule; /* the one that gives it the most weight */
+	const CodedRule *rule; /* the one that gives it the most weight, or NULL if it needs none */
+	RepairKind kind;
 } Suggestion;
 
 typedef struct Suggester Suggester;
