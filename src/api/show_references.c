@@ -8,10 +8,12 @@
 
 #include "api/arguments.h"
 #include "api/field_results.h"
+#include "api/former.h"
 #include "references/reference_search.h"
 #include "references/reference_sql.h"
 
-SQL_FUNCTION(cod3_references);
+SQL_FUNCTION(cod3_references_0_2);
+FORMER_SQL_FUNCTION(cod3_references, cod3_references_0_2);
 
 static void
 put_evidence(Results *results, const Reference *reference)
@@ -51,6 +53,9 @@ put_side(Results *results, Attribute *const *attributes, int count)
 static void
 put_reference(Results *results, const void *item, const void *arg)
 {
+	static const char *const kinds[] = {[REFERENCE_PLAIN] = "reference",
+										[REFERENCE_POLYMORPHIC] = "polymorphic",
+										[REFERENCE_SIBLING] = "sibling"};
 	const Reference *reference = item;
 	double matches = (double) (reference->nvalues - reference->orphans);
 
@@ -64,6 +69,8 @@ put_reference(Results *results, const void *item, const void *arg)
 	put_evidence(results, reference);
 	results_put_text(results, reference_join_sql(reference));
 	results_put_text(results, reference_orphans_sql(reference));
+	results_put_text(results, kinds[reference->kind]);
+	results_put_text(results, reference_filter_sql(reference));
 }
 
 /* A regclass[] as a list of OIDs, which is empty only for NULL. */
@@ -89,10 +96,10 @@ relations_argument(FunctionCallInfo fcinfo, int position)
 }
 
 Datum
-cod3_references(PG_FUNCTION_ARGS)
+cod3_references_0_2(PG_FUNCTION_ARGS)
 {
 	static const char *const kinds_of_evidence[] = {"all", "names", NULL};
-	Results *results = results_begin(fcinfo, 11);
+	Results *results = results_begin(fcinfo, 13);
 	ReferenceOptions options = {
 		.rels = relations_argument(fcinfo, 0),
 		.compare_values = choice_argument(fcinfo, 1, kinds_of_evidence, 0) == 0,

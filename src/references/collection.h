@@ -46,6 +46,21 @@ typedef struct Attribute
 	double hierarchy;	/* from 0 to 1: how well it arranges the rows in a tree by the best key */
 } Attribute;
 
+typedef enum SubsetTest
+{
+	SUBSET_EQUAL,
+	SUBSET_UNEQUAL,
+	SUBSET_PREFIXED
+} SubsetTest;
+
+/* The rows, or the elements, in which a field has a text that passes a test, byte for byte. */
+typedef struct Subset
+{
+	Attribute *attribute; /* NULL for all rows */
+	SubsetTest test;
+	const char *text;
+} Subset;
+
 /* Some fields that are unique, or nearly so, and that references may lead to. */
 struct Key
 {
@@ -57,6 +72,7 @@ struct Key
 	bool selected;
 	bool primary;  /* the best, or declared to be */
 	bool declared; /* by a unique index */
+	Subset subset; /* the kind of row that it identifies */
 };
 
 /* A table, under the name that IRIS-DS has for it. */

@@ -254,3 +254,35 @@ comparison_sql(const Attribute *from, const char *from_value, const Attribute *t
 						compared_operand(comparison, to, to_value),
 						explicit_collation(comparison, &from->field->type, &to->field->type));
 }
+
+/* Takes a value of the subset's field.  May leak into the current memory context. */
+bool
+comparison_in_subset(const Subset *subset, const Value *value)
+{
+	Size length = strlen(subset->text);
+	Image text;
+	bool begins;
+
+	if (value->kind == VALUE_ARRAY)
+		return false;
+	text = value_text(value, &subset->attribute->field->type);
+	begins = text.length >= length && memcmp(text.bytes, subset->text, length) == 0;
+	if (subset->test == SUBSET_PREFIXED)
+		return begins;
+	return (begins && text.length == length) == (subset->test == SUBSET_EQUAL);
+}
+
+/* The same in SQL. */
+char *
+comparison_subset_sql(const Subset *subset, const char *value)
+{
+	const Field *field = subset->attribute->field;
+	const char *text = text_operand(field_operand(field, value)).sql;
+
+	if (has_loose_collation(&field->type))
+		text = psprintf("%s COLLATE pg_catalog.\"C\"", text);
+	return psprintf(subset->test == SUBSET_PREFIXED ? "pg_catalog.starts_with(%s, %s)"
+					: subset->test == SUBSET_EQUAL	? "%s = %s"
+													: "%s <> %s",
+					text, quote_literal_cstr(subset->text));
+}

@@ -23,6 +23,8 @@ extern bool comparison_append_value(StringInfo bytes, Comparison comparison,
 extern char *comparison_presence_sql(const Attribute *from, const char *value, const Attribute *to);
 extern char *comparison_sql(const Attribute *from, const char *from_value, const Attribute *to,
 							const char *to_value);
+extern bool comparison_in_subset(const Subset *subset, const Value *value);
+extern char *comparison_subset_sql(const Subset *subset, const char *value);
 
 /* Reads back a value of COMPARE_AS_NUMBERS, if it is an integer of 32 bits. */
 static inline bool

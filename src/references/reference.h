@@ -19,11 +19,21 @@ typedef struct Evidence
 	double key_uniqueness;
 } Evidence;
 
+typedef enum ReferenceKind
+{
+	REFERENCE_PLAIN,
+	REFERENCE_POLYMORPHIC, /* other rows of the same field refer to other tables */
+	REFERENCE_SIBLING	   /* the two tables only share their parents' keys */
+} ReferenceKind;
+
 /* A candidate pair of IRIS-DS: some fields, and the key that they may refer to. */
 typedef struct Reference
 {
 	Attribute *from[MAX_KEY_SIZE]; /* one for each part of the key */
 	Key *key;
+	ReferenceKind kind;
+	Subset subset;		/* of the referring rows */
+	const char *prefix; /* that a single referring field has before the key's values, or NULL */
 	bool declared;
 	bool denormalized; /* is it a copy of a field of the row that another reference leads to? */
 	Evidence evidence;
@@ -42,6 +52,14 @@ static inline Collection *
 referring_collection(const Reference *reference)
 {
 	return reference->from[0]->collection;
+}
+
+/* Do all rows refer to the whole key with its values as they are, as a constraint demands? */
+static inline bool
+reference_suits_constraint(const Reference *reference)
+{
+	return reference->kind == REFERENCE_PLAIN && reference->prefix == NULL &&
+		   reference->subset.attribute == NULL && reference->key->subset.attribute == NULL;
 }
 
 /* The group that a reference has one value for each member of, or NULL for rows. */

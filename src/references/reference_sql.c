@@ -66,6 +66,14 @@ referring_origin(const Reference *reference)
 	return (Origin){"f", attributes_group(reference->from, reference->key->size)};
 }
 
+/* An item of a FROM list.  Only a select list can nest functions that return sets. */
+static char *
+members_sql(const Field *group, const char *alias)
+{
+	return psprintf(group->outer_group == NULL ? "%s e(element)" : "(SELECT %s) e(element)",
+					render(group->base.path, (Origin){alias}).sql);
+}
+
 /* Starts a query with a row for each referring row, or for each member of its group. */
 static void
 start_query(StringInfo sql, const Reference *reference, bool with_target)
@@ -81,13 +89,35 @@ start_query(StringInfo sql, const Reference *reference, bool with_target)
 		appendStringInfo(sql, ", %s",
 						 readable_columns_sql(reference->key->collection->source->rel, "t"));
 	appendStringInfo(sql, " FROM %s f", relation_sql(from));
-
-	/* Only a select list can nest functions that return sets. */
 	if (group != NULL)
-		appendStringInfo(sql,
-						 group->outer_group == NULL ? " CROSS JOIN LATERAL %s e(element)"
-													: " CROSS JOIN LATERAL (SELECT %s) e(element)",
-						 render(group->base.path, (Origin){"f"}).sql);
+		appendStringInfo(sql, " CROSS JOIN LATERAL %s", members_sql(group, "f"));
+}
+
+static char *
+subset_sql(const Subset *subset, Origin origin)
+{
+	return comparison_subset_sql(subset, value_sql(subset->attribute->field, origin, false));
+}
+
+/* Writes nothing for all rows, and else a condition and AND. */
+static void
+append_subset(StringInfo sql, const Subset *subset, Origin origin)
+{
+	if (subset->attribute != NULL)
+		appendStringInfo(sql, "%s AND ", subset_sql(subset, origin));
+}
+
+/* A condition on the referring table that picks the rows which refer, or NULL if all do. */
+char *
+reference_filter_sql(const Reference *reference)
+{
+	const Subset *subset = &reference->subset;
+	const Field *group = subset->attribute != NULL ? subset->attribute->field->group : NULL;
+
+	if (group != NULL)
+		return psprintf("EXISTS (SELECT FROM %s WHERE %s)", members_sql(group, NULL),
+						subset_sql(subset, (Origin){NULL, group}));
+	return subset->attribute != NULL ? subset_sql(subset, (Origin){NULL}) : NULL;
 }
 
 static const char *
@@ -99,6 +129,7 @@ referring_sql(const Reference *reference, int part)
 static void
 append_condition(StringInfo sql, const Reference *reference)
 {
+	append_subset(sql, &reference->key->subset, (Origin){"t"});
 	for (int i = 0; i < reference->key->size; i++)
 	{
 		const Attribute *to = reference->key->parts[i];
@@ -116,6 +147,7 @@ reference_join_sql(const Reference *reference)
 
 	start_query(&sql, reference, true);
 	appendStringInfo(&sql, " JOIN %s t ON ", relation_sql(reference->key->collection->source->rel));
+	append_subset(&sql, &reference->subset, referring_origin(reference));
 	append_condition(&sql, reference);
 	return sql.data;
 }
@@ -127,6 +159,7 @@ reference_orphans_sql(const Reference *reference)
 
 	start_query(&sql, reference, false);
 	appendStringInfoString(&sql, " WHERE ");
+	append_subset(&sql, &reference->subset, referring_origin(reference));
 	for (int i = 0; i < reference->key->size; i++)
 		appendStringInfo(&sql, "%s AND ",
 						 comparison_presence_sql(reference->from[i], referring_sql(reference, i),

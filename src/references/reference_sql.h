@@ -8,6 +8,7 @@
 #include "references/reference.h"
 
 extern char *field_select_sql(const Field *field);
+extern char *reference_filter_sql(const Reference *reference);
 extern char *reference_join_sql(const Reference *reference);
 extern char *reference_orphans_sql(const Reference *reference);
 
