@@ -157,6 +157,18 @@ choice_argument(FunctionCallInfo fcinfo, int position, const char *const *choice
 	return word != NULL ? check_choice(argument_name(fcinfo, position), word, choices) : if_null;
 }
 
+/* A text[] of such words, as a bit for the place of each.  NULL means all. */
+int
+choices_argument(FunctionCallInfo fcinfo, int position, const char *const *choices)
+{
+	int chosen = has_argument(fcinfo, position) ? 0 : ~0;
+	ListCell *cell;
+
+	foreach(cell, fields_argument(fcinfo, position))
+		chosen |= 1 << check_choice(argument_name(fcinfo, position), lfirst(cell), choices);
+	return chosen;
+}
+
 /* The argument "nulls" of discovery. */
 bool
 distinct_nulls_argument(FunctionCallInfo fcinfo, int position)

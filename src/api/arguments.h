@@ -37,6 +37,7 @@ extern int64 count_argument(FunctionCallInfo fcinfo, int position, int64 min, in
 extern double share_argument(FunctionCallInfo fcinfo, int position, double if_null);
 extern int choice_argument(FunctionCallInfo fcinfo, int position, const char *const *choices,
 						   int if_null);
+extern int choices_argument(FunctionCallInfo fcinfo, int position, const char *const *choices);
 extern bool distinct_nulls_argument(FunctionCallInfo fcinfo, int position);
 
 #endif

@@ -12,7 +12,8 @@
 #include "repairs/rule_ranking.h"
 #include "rules/verifier.h"
 
-SQL_FUNCTION(cod3_rules);
+SQL_FUNCTION(cod3_rules_0_2);
+FORMER_SQL_FUNCTION(cod3_rules, cod3_rules_0_2);
 SQL_FUNCTION(cod3_relevance);
 SQL_FUNCTION(cod3_violations_0_2);
 FORMER_SQL_FUNCTION(cod3_violations, cod3_violations_0_2);
@@ -22,9 +23,9 @@ FORMER_SQL_FUNCTION(cod3_violations, cod3_violations_0_2);
 #define DEFAULT_TOP 50
 
 Datum
-cod3_rules(PG_FUNCTION_ARGS)
+cod3_rules_0_2(PG_FUNCTION_ARGS)
 {
-	Results *results = results_begin(fcinfo, 6);
+	Results *results = results_begin(fcinfo, 8);
 	SourceRequest request = {
 		.relid = relation_argument(fcinfo, 0),
 		.monitor = text_argument(fcinfo, 1, NULL),
@@ -36,6 +37,7 @@ cod3_rules(PG_FUNCTION_ARGS)
 		.max_lhs = (int) count_argument(fcinfo, 3, 0, DEFAULT_MAX_LHS),
 		.top = (int) count_argument(fcinfo, 4, 1, DEFAULT_TOP),
 		.nulls = choice_argument(fcinfo, 7, nulls_readings, NULLS_IGNORE),
+		.standings = choices_argument(fcinfo, 9, standing_names),
 	};
 	int64 sample_rows = count_argument(fcinfo, 8, 1, 0);
 	Source *source = source_open_request(&request);
@@ -57,6 +59,8 @@ cod3_rules(PG_FUNCTION_ARGS)
 		results_put(results, Float8GetDatum(fit_error(&ranked->fit)));
 		results_put(results, Float8GetDatum(fit_support(&ranked->fit)));
 		results_put(results, Float8GetDatum(ranked->score));
+		results_put_text(results, standing_names[ranked->standing]);
+		results_put_text(results, NULL);
 	}
 	source_close(source);
 	return (Datum) 0;

@@ -54,8 +54,8 @@ advise(Source *source)
 			errmsg("cannot advise on system catalog \"%s\"", RelationGetRelationName(source->rel)),
 			errhint("No statement may change it. cod3_rules() lists its rules."));
 	coded = coded_table_read(source, NULL);
-	ranking =
-		rank_rules(coded, &(RankingOptions){MAX_LHS, MAX_RULE_ERROR, NULLS_IGNORE, MAX_RULES});
+	ranking = rank_rules(coded, &(RankingOptions){MAX_LHS, MAX_RULE_ERROR, NULLS_IGNORE, MAX_RULES,
+												  1 << STANDING_RULE | 1 << STANDING_IMPLIED});
 	if (source->rel->rd_rel->relkind != RELKIND_VIEW)
 		advise_statistics(&adviser, coded, &ranking);
 	if (source->row_security)

@@ -38,6 +38,17 @@
 /* A rule that adds fields to one that already holds must remove half of that one's exceptions. */
 #define MIN_IMPROVEMENT 0.5
 
+/*
+ * A rule is borne out if no more than one table in a hundred would show so good a one by luck.  In
+ * a large table any tendency passes that test, so the rule must also remove most of the
+ * disagreement that a simpler one leaves.
+ */
+#define MAX_CHANCE 0.01
+#define MIN_RULE_LIFT 0.5
+
+/* A left side with so few repeats is a key, and these are mostly records that came twice. */
+#define MAX_KEY_REPEATS 0.05
+
 /* A field with one value is worth knowing, but relates nothing, so it ranks below good rules. */
 #define CONSTANT_MERIT 0.2
 

@@ -3,7 +3,8 @@
  *	  Orders a table's rules so that those a person would state come first.
  *
  * Each rule first gets a merit from its own figures.  The best are then compared with each other,
- * and those that only repeat what others say lose some of their score.
+ * and those that only repeat what others say lose some of their score.  A rule that luck could
+ * account for scores nothing, so all such come after the others.
  */
 #include "compat.h"
 
@@ -15,9 +16,12 @@
 /* Only so many of the best rules are compared with each other. */
 #define MAX_COMPARED 1000
 
+const char *const standing_names[] = {"rule", "implied", "constant", "key", "accident", NULL};
+
 typedef struct RuleRanker
 {
 	CodedTable *table;
+	int standings;
 	RuleRanking ranking;
 	Size capacity;
 	Size wanted;
@@ -38,6 +42,17 @@ merit_of(const RuleFit *fit, const Columns *columns)
 		   pow(coverage, COVERAGE_EXPONENT) * pow(EXTRA_FIELD_FACTOR, fit->rule.nlhs - 1);
 }
 
+static RuleStanding
+standing_of(const RuleFit *fit)
+{
+	if (fit->rule.nlhs == 0)
+		return STANDING_CONSTANT;
+	if ((double) (fit->shared - fit->groups) <= MAX_KEY_REPEATS * (double) fit->rows)
+		return STANDING_KEY;
+	return fit->chance <= MAX_CHANCE && fit->lift >= MIN_RULE_LIFT ? STANDING_RULE
+																   : STANDING_ACCIDENT;
+}
+
 static int
 compare_rules(const void *a, const void *b, void *arg)
 {
@@ -46,6 +61,8 @@ compare_rules(const void *a, const void *b, void *arg)
 
 	if (left->score != right->score)
 		return left->score > right->score ? -1 : 1;
+	if (left->score == 0 && left->merit != right->merit)
+		return left->merit > right->merit ? -1 : 1;
 	if (left->fit.rule.nlhs != right->fit.rule.nlhs)
 		return left->fit.rule.nlhs - right->fit.rule.nlhs;
 	for (int i = 0; i < left->fit.rule.nlhs; i++)
@@ -64,18 +81,29 @@ keep_best(RuleRanking *ranking, Size count)
 		pfree(ranking->rules[--ranking->count].fit.rule.lhs);
 }
 
+static bool
+is_wanted(const RuleRanker *ranker, RuleStanding standing)
+{
+	return (ranker->standings & (1 << standing)) != 0;
+}
+
+/* Whether a rule is implied shows only at the end, so until then none counts as such. */
 static void
 consider(void *arg, const RuleFit *fit)
 {
 	RuleRanker *ranker = arg;
 	RuleRanking *ranking = &ranker->ranking;
 	Budget *budget = ranker->table->budget;
-	RankedRule rule = {*fit};
+	RankedRule rule = {*fit, standing_of(fit)};
 
 	if (fit->rows == 0 ||
 		(!fit->minimal && (fit->lift < MIN_IMPROVEMENT || fit->significance < MIN_IMPROVEMENT)))
 		return;
-	rule.score = rule.merit = merit_of(fit, &ranker->table->columns);
+	if (!is_wanted(ranker, rule.standing) &&
+		!(rule.standing == STANDING_RULE && is_wanted(ranker, STANDING_IMPLIED)))
+		return;
+	rule.merit = merit_of(fit, &ranker->table->columns);
+	rule.score = rule.standing < STANDING_KEY ? rule.merit : 0;
 	rule.fit.rule = coded_rule_copy(budget, &fit->rule);
 	ranking->rules = budget_reserve(budget, ranking->rules, &ranker->capacity, ranking->count + 1,
 									sizeof(RankedRule));
@@ -87,7 +115,7 @@ consider(void *arg, const RuleFit *fit)
 static bool
 may_be_alias(const RankedRule *rule)
 {
-	return rule->fit.rule.nlhs == 1 && rule->merit >= ALIAS_MERIT;
+	return rule->fit.rule.nlhs == 1 && rule->score >= ALIAS_MERIT;
 }
 
 /*
@@ -106,7 +134,7 @@ demote_aliases(RuleRanking *ranking)
 				back->fit.rule.rhs == there->fit.rule.lhs[0])
 				set_add(aliases, Max(there->fit.rule.rhs, back->fit.rule.rhs));
 	for (RankedRule *rule = ranking->rules; rule < end; rule++)
-		for (int i = 0; i < rule->fit.rule.nlhs; i++)
+		for (int i = 0; rule->standing == STANDING_RULE && i < rule->fit.rule.nlhs; i++)
 			if (set_has(aliases, rule->fit.rule.lhs[i]))
 				rule->score = rule->merit *= ALIAS_FACTOR;
 }
@@ -130,8 +158,8 @@ is_implied(const RuleRanking *ranking, Size place)
 		for (const RankedRule *other = ranking->rules; other < end && other->merit >= least;
 			 other++)
 		{
-			bool applies = other != own && other->score == other->merit &&
-						   other->fit.rule.nlhs > 0 && !set_has(closure, other->fit.rule.rhs);
+			bool applies = other != own && other->standing == STANDING_RULE &&
+						   !set_has(closure, other->fit.rule.rhs);
 
 			for (int i = 0; applies && i < other->fit.rule.nlhs; i++)
 				applies = set_has(closure, other->fit.rule.lhs[i]);
@@ -143,11 +171,23 @@ is_implied(const RuleRanking *ranking, Size place)
 	return set_has(closure, rule->rhs);
 }
 
+static void
+keep_wanted(RuleRanker *ranker)
+{
+	RuleRanking *ranking = &ranker->ranking;
+	Size nkept = 0;
+
+	for (Size place = 0; place < ranking->count; place++)
+		if (is_wanted(ranker, ranking->rules[place].standing))
+			ranking->rules[nkept++] = ranking->rules[place];
+	ranking->count = nkept;
+}
+
 /* Returns the best rules.  The first of them are the same whatever "top" is. */
 RuleRanking
 rank_rules(CodedTable *table, const RankingOptions *options)
 {
-	RuleRanker ranker = {table, .wanted = (Size) options->top + MAX_COMPARED};
+	RuleRanker ranker = {table, options->standings, .wanted = (Size) options->top + MAX_COMPARED};
 	RuleRanking *ranking = &ranker.ranking;
 
 	search_rules(table, &(RuleSearchOptions){options->max_lhs, options->max_error, options->nulls,
@@ -163,9 +203,13 @@ rank_rules(CodedTable *table, const RankingOptions *options)
 	for (Size place = Min(ranking->count, MAX_COMPARED); place-- > 0;)
 	{
 		budget_poll(table->budget);
-		if (is_implied(ranking, place))
+		if (ranking->rules[place].standing == STANDING_RULE && is_implied(ranking, place))
+		{
+			ranking->rules[place].standing = STANDING_IMPLIED;
 			ranking->rules[place].score *= IMPLIED_FACTOR;
+		}
 	}
+	keep_wanted(&ranker);
 	keep_best(ranking, options->top);
 	return *ranking;
 }

@@ -7,6 +7,10 @@
  * could disagree, which is compared with the best rate of any simpler rule.  In that rate a group
  * weighs as the square root of its size, so that one very common value does not decide it.
  *
+ * Among thousands of rules some agree well by luck.  So a rule's chance is the probability that
+ * rows which disagree at the simpler rate would agree as well as these do, times the number of
+ * rules with a left side of that size or less.  This is Bonferroni's correction, in layers.
+ *
  * Left sides are visited depth first, adding ever lower fields, which brings each after all of its
  * subsets.  The search splits clusters of rows, and uses no GroupCounter, because one split then
  * serves every right side and every longer left side.
@@ -40,6 +44,7 @@ typedef struct RuleSearch
 	bool *varies;	   /* by field: can it tell rows apart? */
 	uint64 **valued;   /* by field: a bit for each row that counts, or NULL if all do */
 	Clusters *levels;  /* by size of left side */
+	double *ntried;	   /* by size of left side: the rules of that size or less */
 	double *weights;   /* by code; all zero between rules */
 	Code *weighed;	   /* the codes whose weights are not zero */
 	Dictionary *known; /* numbers the left sides that have results */
@@ -158,12 +163,29 @@ is_hopeless(const RuleSearch *search, const RuleFit *fit, const WeightedSums *su
 			fit->shared >= HOPELESS_ROWS && sums->removals > HOPELESS_RATE * sums->spare_rows);
 }
 
+/*
+ * The probability that a rule fits so well if each row but the first of a group disagrees at a
+ * given rate.  Any of the shared rows may be the exceptions, the first ones too.
+ */
+static double
+probability_of_fit(const RuleFit *fit, double rate)
+{
+	double shared = (double) fit->shared;
+	double removals = (double) fit->removals;
+	double agreements = shared - (double) fit->groups - removals;
+	double log_ways = lgamma(shared + 1) - lgamma(removals + 1) - lgamma(shared - removals + 1);
+
+	if (removals >= rate * (agreements + removals))
+		return 1;
+	return exp(Min(0, log_ways + removals * log(rate) + agreements * log1p(-rate)));
+}
+
 /* Measures one rule, and adds what it shows to the result of its left side's subsets. */
 static void
 measure(RuleSearch *search, const CodedRule *rule, SubsetResult *result)
 {
 	const Clusters *clusters = &search->levels[rule->nlhs];
-	RuleFit fit = {*rule, .rows = count_rows(search, rule), .minimal = !result->holds};
+	RuleFit fit = {*rule, .rows = count_rows(search, rule), .minimal = !result->holds, .chance = 1};
 	bool hopeless = fit.rows == 0 && search->table->columns.nrows > 0;
 	double commonest = 0;
 	double simpler;
@@ -193,6 +215,7 @@ measure(RuleSearch *search, const CodedRule *rule, SubsetResult *result)
 		fit.lift = 1 - rate / simpler;
 		fit.significance = -expm1(-(simpler - rate) * (double) (fit.shared - fit.groups) /
 								  (LUCKY_DISAGREEMENTS * rule->nlhs));
+		fit.chance = Min(1, probability_of_fit(&fit, simpler) * search->ntried[rule->nlhs]);
 	}
 	search->options->visit(search->options->arg, &fit);
 }
@@ -287,12 +310,12 @@ combinations(int count, int size)
 	return ways;
 }
 
-/* Raises an error before a search that would take too long. */
+/* Counts the rules to try, and raises an error before a search that would take too long. */
 static void
-limit_candidates(RuleSearch *search)
+count_candidates(RuleSearch *search)
 {
 	int *partners = palloc((search->nfields + 1) * sizeof(int));
-	double candidates = 0;
+	double skipped = 0;
 	int nvarying = 0;
 
 	for (int field = 0; field < search->nfields; field++)
@@ -302,10 +325,11 @@ limit_candidates(RuleSearch *search)
 	}
 	for (int size = 1; size <= Min(search->max_lhs, nvarying); size++)
 	{
+		search->ntried[size] = search->ntried[size - 1];
 		for (int rhs = 0; rhs < search->nfields; rhs++)
-			candidates +=
-				combinations(partners[rhs], size) + combinations(nvarying, size) * SKIPPED_COST;
-		if (candidates > MAX_CANDIDATES)
+			search->ntried[size] += combinations(partners[rhs], size);
+		skipped += combinations(nvarying, size) * search->nfields;
+		if (search->ntried[size] + skipped * SKIPPED_COST > MAX_CANDIDATES)
 			ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 					errmsg("cannot weigh more than %.0f possible rules", MAX_CANDIDATES),
 					errdetail("There are %d fields.", search->nfields),
@@ -326,7 +350,8 @@ search_rules(CodedTable *table, const RuleSearchOptions *options)
 	search.valued = palloc0((nfields + 1) * sizeof(uint64 *));
 	for (int field = 0; field < nfields; field++)
 		survey_field(&search, field);
-	limit_candidates(&search);
+	search.ntried = palloc0((search.max_lhs + 1) * sizeof(double));
+	count_candidates(&search);
 
 	splitter_init(&search.splitter, runtime, &table->columns, options->nulls != NULLS_EQUAL);
 	search.lhs = palloc((search.max_lhs + 1) * sizeof(int));

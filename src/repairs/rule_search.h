@@ -22,6 +22,9 @@ typedef struct RuleFit
 	 */
 	double lift;		 /* the share of the best simpler rule's disagreement that it removes */
 	double significance; /* how surely that improvement is more than luck */
+
+	/* How many of the rules that were tried would fit as well by luck, but at most 1. */
+	double chance;
 } RuleFit;
 
 typedef struct RuleSearchOptions

@@ -1,7 +1,7 @@
 -- The order of cod3_rules, the scope of it and of cod3_violations, and bad arguments.
 \ir helpers/cleaning.sql
 BEGIN;
-SELECT plan(51);
+SELECT plan(58);
 
 CALL create_addresses('t');
 ALTER TABLE t ADD near_key int, ADD rare_flag bool, ADD currency text DEFAULT 'USD';
@@ -25,6 +25,33 @@ SELECT is(error, 0::float8, 'filter') FROM cod3_rules('t', filter => 'id > 100')
 SELECT is(support, 0::float8, 'sample_rows') FROM cod3_rules('t', sample_rows => 1, top => 1);
 SELECT results_eq($$SELECT * FROM cod3_rules('t', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)$$,
                   $$SELECT * FROM cod3_rules('t')$$, 'NULL means the default');
+
+SELECT results_eq($$SELECT rule, kind FROM cod3_rules('t') WHERE score >= 0.1$$,
+                  $$SELECT rule, CASE rule WHEN 'zip -> state' THEN 'implied' WHEN '-> currency' THEN 'constant' ELSE 'rule' END
+                    FROM cod3_rules('t', top => 4)$$, 'each has a kind');
+SELECT is(array(SELECT DISTINCT (kind, score)::text FROM cod3_rules('t') WHERE lhs && '{id,near_key}'), '{"(key,0)"}',
+          'a key scores nothing');
+SELECT is(array(SELECT rule FROM cod3_rules('t', top => 2, kinds => '{implied,constant}')), '{zip -> state,-> currency}',
+          'kinds are chosen before top');
+
+-- Independent fields: some nearly keys, some skewed, and most with few values.
+CREATE FUNCTION kinds_by_luck(rows int) RETURNS SETOF text LANGUAGE plpgsql AS $$
+BEGIN
+    DROP TABLE IF EXISTS luck;
+    EXECUTE format('CREATE TABLE luck AS SELECT %s FROM generate_series(1, %s)',
+                   (SELECT string_agg(format('floor(%s * random() ^ %s) AS c%s', 2 + k ^ 2 * rows / 100, 1 + k % 3 * 4, k), ', ')
+                    FROM generate_series(0, 19) k), rows);
+    RETURN QUERY SELECT kind FROM cod3_rules('luck', max_error => 0.3, top => 5000);
+END $$;
+SET client_min_messages = warning;
+SELECT setseed(0.5) \gset
+SELECT is(ARRAY[count(*) FILTER (WHERE kind = 'accident') > 1000, count(*) FILTER (WHERE kind IN ('rule', 'implied')) = 0],
+          '{t,t}', 'luck gives many accidents and no rule')
+FROM unnest('{8,15,30,60,120,500,2000}'::int[]) AS rows, kinds_by_luck(rows) AS kind;
+RESET client_min_messages;
+CREATE VIEW few AS SELECT i, i % 4 AS a, i % 2 AS b FROM generate_series(1, 24) i;
+SELECT is(array(SELECT kind FROM unnest('{8,24}'::int[]) AS n, cod3_rules('few', filter => 'i <= ' || n) WHERE rule = 'a -> b'),
+          '{accident,rule}', 'more rows make a rule of an accident');
 
 CREATE TABLE routes AS SELECT i % 7 AS origin, i % 11 AS dest, abs(hashint4(i % 77)) % 30 AS miles
 FROM generate_series(1, 1000) i;
@@ -62,6 +89,8 @@ SELECT refuses(format('SELECT %s', call), code, call) FROM (VALUES
     ($$cod3_rules('t', max_lhs => -1)$$, '22023'),
     ($$cod3_rules('t', top => 0)$$, '22023'),
     ($$cod3_rules('t', nulls => 'none')$$, '22023'),
+    ($$cod3_rules('t', kinds => '{rules}')$$, '22023'),
+    ($$cod3_rules('t', kinds => '{}')$$, '22023'),
     ($$cod3_rules('t', exclude => '{citty}')$$, '42703'),
     ($$cod3_rules('routes', exclude => '{citty}')$$, '42703'),
     ($$cod3_relevance(NULL)$$, '22023'),
