@@ -26,7 +26,8 @@
 
 SQL_FUNCTION(cod3_repairs_0_2);
 FORMER_SQL_FUNCTION(cod3_repairs, cod3_repairs_0_2);
-SQL_FUNCTION(cod3_cleaned);
+SQL_FUNCTION(cod3_cleaned_0_2);
+FORMER_SQL_FUNCTION(cod3_cleaned, cod3_cleaned_0_2);
 SQL_FUNCTION(cod3_repair_log);
 
 /* The first four are those of cod3_cleaned too. */
@@ -38,7 +39,9 @@ enum
 	ARG_MIN_CONFIDENCE,
 	ARG_EXCLUDE,
 	ARG_FILTER,
-	ARG_WATCH
+	ARG_WATCH,
+	ARG_KINDS,
+	ARG_CLEANED_KINDS = ARG_MIN_CONFIDENCE + 1
 };
 
 typedef struct RepairListing
@@ -51,12 +54,13 @@ typedef struct RepairListing
 
 /* Opens the source, and leaves the rest of the examination to the caller. */
 static RepairScan
-begin_repair_scan(FunctionCallInfo fcinfo, SourceRequest request)
+begin_repair_scan(FunctionCallInfo fcinfo, int kinds_position, SourceRequest request)
 {
 	Relation rel = open_readable_relation(request.relid);
 	RepairScan scan = {
 		.choice = rule_choice_parse(rel, fields_argument(fcinfo, ARG_RULES)),
 		.min_confidence = share_argument(fcinfo, ARG_MIN_CONFIDENCE, DEFAULT_MIN_CONFIDENCE),
+		.kinds = choices_argument(fcinfo, kinds_position, repair_kind_names),
 	};
 
 	relation_close(rel, NoLock);
@@ -78,6 +82,7 @@ put_repair(Results *results, const Repair *repair, const char *table)
 	results_put(results, Float8GetDatum(repair->confidence));
 	results_put_text(results, repair->rule);
 	results_put_text(results, repair_statement(repair, table));
+	results_put_text(results, repair->kind);
 }
 
 static void
@@ -109,12 +114,13 @@ can_be_updated(Relation rel)
 Datum
 cod3_repairs_0_2(PG_FUNCTION_ARGS)
 {
-	RepairListing listing = {results_begin(fcinfo, 7)};
+	RepairListing listing = {results_begin(fcinfo, 8)};
 	RepairScan scan =
-		begin_repair_scan(fcinfo, (SourceRequest){.relid = relation_argument(fcinfo, ARG_REL),
-												  .exclude = names_argument(fcinfo, ARG_EXCLUDE),
-												  .filter = text_argument(fcinfo, ARG_FILTER, NULL),
-												  .watch = text_argument(fcinfo, ARG_WATCH, NULL)});
+		begin_repair_scan(fcinfo, ARG_KINDS,
+						  (SourceRequest){.relid = relation_argument(fcinfo, ARG_REL),
+										  .exclude = names_argument(fcinfo, ARG_EXCLUDE),
+										  .filter = text_argument(fcinfo, ARG_FILTER, NULL),
+										  .watch = text_argument(fcinfo, ARG_WATCH, NULL)});
 	Source *source = scan.source;
 
 	listing.source = source;
@@ -176,11 +182,11 @@ require_row_type(Relation rel, TupleDesc result)
 }
 
 Datum
-cod3_cleaned(PG_FUNCTION_ARGS)
+cod3_cleaned_0_2(PG_FUNCTION_ARGS)
 {
 	Oid relid = relation_of_rowtype(fcinfo);
 	Results *results = results_begin(fcinfo, AS_DECLARED);
-	RepairScan scan = begin_repair_scan(fcinfo, (SourceRequest){.relid = relid});
+	RepairScan scan = begin_repair_scan(fcinfo, ARG_CLEANED_KINDS, (SourceRequest){.relid = relid});
 
 	require_row_type(scan.source->rel, results->set->setDesc);
 	read_cleaned_rows(scan, (RowSink){put_cleaned_row, results});
@@ -212,7 +218,7 @@ put_log_entry(void *arg, const LogEntry *entry)
 Datum
 cod3_repair_log(PG_FUNCTION_ARGS)
 {
-	Results *results = results_begin(fcinfo, 10);
+	Results *results = results_begin(fcinfo, 11);
 	Catalog catalog = catalog_open(NULL);
 	List *definitions = definitions_in_database();
 	ListCell *cell;

@@ -392,7 +392,7 @@ branch_sql(List *values, int depth)
 	char *sql;
 
 	if (!first->column->is_document)
-		return literal_of(first).sql;
+		return first->text != NULL ? literal_of(first).sql : "NULL";
 	if (depth == list_length(first->steps))
 		return cast_operand(literal_of(first), JSONBOID).sql;
 	sql = psprintf("coalesce(nullif(%s, 'null'), '{}')", path_sql(first, depth));

@@ -46,11 +46,13 @@ spool_row(void *arg, Row *row, int64 copies)
 						 (bool *) row->nulls + spool->first);
 }
 
-static RepairModel *
-make_model(const RepairScan *scan, CodedTable *table)
+static Repairer *
+make_repairer(const RepairScan *scan, CodedTable *table)
 {
 	const Source *source = scan->source;
-	RepairModelOptions options = {scan->choice, source->options, fixed_columns_of(source->rel)};
+	RepairerOptions options = {{scan->choice, source->options, fixed_columns_of(source->rel)},
+							   scan->min_confidence,
+							   scan->kinds};
 	ListCell *cell;
 
 	foreach(cell, scan->choice.rules)
@@ -60,13 +62,13 @@ make_model(const RepairScan *scan, CodedTable *table)
 		if (absent != NULL && table->columns.nrows > 0)
 			report_unknown_path(source->scope->relid, absent, false);
 	}
-	return repair_model_create(source->budget, table, &options);
+	return repairer_create(source->budget, table, &options);
 }
 
-/* If "suggester" is NULL, no row has suggestions. */
+/* If "repairer" is NULL, no row has suggestions. */
 static void
-visit_rows(const RowSpool *spool, const CodedTable *table, const RepairModel *model,
-		   Suggester *suggester, RowVisitor visit, void *arg)
+visit_rows(const RowSpool *spool, const CodedTable *table, Repairer *repairer, RowVisitor visit,
+		   void *arg)
 {
 	TupleTableSlot *slot = MakeSingleTupleTableSlot(spool->descriptor, &TTSOpsMinimalTuple);
 	MemoryContext row_context =
@@ -77,13 +79,13 @@ visit_rows(const RowSpool *spool, const CodedTable *table, const RepairModel *mo
 	for (RowId number = 0; tuplestore_gettupleslot(spool->rows, true, false, slot); number++)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(row_context);
-		SuggestedRow target = {table->encoder, row, slot->tts_values, NIL, suggester, number};
+		SuggestedRow target = {table->encoder, row, slot->tts_values, NIL, repairer, number};
 
 		CHECK_FOR_INTERRUPTS();
 		slot_getallattrs(slot);
 		coded_table_get_row(table, number, row);
-		if (suggester != NULL && model->in_conflict[number])
-			target.suggestions = suggest_for_row(suggester, row, number);
+		if (repairer != NULL)
+			target.suggestions = repairer_suggest(repairer, row, number);
 		visit(arg, &target, slot->tts_isnull);
 		MemoryContextSwitchTo(caller);
 		MemoryContextReset(row_context);
@@ -99,13 +101,11 @@ run_repair_scan(const RepairScan *scan)
 	RowSpool spool = spool_create(scan->source->scope, scan->first_kept);
 	CodedTable *table = coded_table_read(scan->source, &(RowSink){spool_row, &spool});
 	int level = pin_expression_settings();
-	RepairModel *model = make_model(scan, table);
-	Suggester *suggester =
-		suggester_create(model, classes_create(table, model), scan->min_confidence);
+	Repairer *repairer = make_repairer(scan, table);
 
 	if (scan->preview != NULL)
-		visit_rows(&spool, table, model, NULL, scan->preview, scan->arg);
-	visit_rows(&spool, table, model, suggester, scan->visit, scan->arg);
+		visit_rows(&spool, table, NULL, scan->preview, scan->arg);
+	visit_rows(&spool, table, repairer, scan->visit, scan->arg);
 	tuplestore_end(spool.rows);
 	AtEOXact_GUC(true, level);
 }

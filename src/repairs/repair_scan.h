@@ -18,6 +18,7 @@ typedef struct RepairScan
 	Source *source;
 	RuleChoice choice;
 	double min_confidence;
+	RepairKinds kinds;
 	int first_kept; /* the extras from this position on are handed back with each row */
 
 	RowVisitor preview; /* if set, gets all rows first, without suggestions */

@@ -190,7 +190,7 @@ allows_any_order(const SuggestedRow *target)
 		List *rest;
 
 		apply_subset(memcpy(partly, target->row, size), target->suggestions, subset);
-		rest = suggest_for_row(target->suggester, partly, target->number);
+		rest = repairer_suggest(target->repairer, partly, target->number);
 		if (list_length(rest) > MAX_REPAIRS_IN_ANY_ORDER)
 			return false;
 		apply_subset(partly, rest, ~0);

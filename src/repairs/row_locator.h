@@ -5,7 +5,7 @@
 #ifndef COD3_ROW_LOCATOR_H
 #define COD3_ROW_LOCATOR_H
 
-#include "repairs/suggester.h"
+#include "repairs/repairer.h"
 #include "rules/repair.h"
 
 typedef struct RowLocator
@@ -26,8 +26,8 @@ typedef struct SuggestedRow
 	const Code *row;
 	const Datum *key; /* the values of the locator's columns */
 	List *suggestions;
-	Suggester *suggester; /* that made them */
-	RowId number;		  /* as it was given to the suggester */
+	Repairer *repairer; /* that made them */
+	RowId number;		/* as it was given to the repairer */
 } SuggestedRow;
 
 extern Bitmapset *fixed_columns_of(Relation rel);

@@ -19,9 +19,10 @@ typedef enum RepairKind
 extern const char *const repair_kind_names[NUM_REPAIR_KINDS + 1];
 
 /* A set of kinds has the bit 1 << kind for each. */
-typedef uint32 RepairKinds;
+typedef int RepairKinds;
 
-#define ALL_REPAIR_KINDS ((RepairKinds) (1 << NUM_REPAIR_KINDS) - 1)
+/* The user has named no kinds.  This has more bits than the set of all five. */
+#define ANY_REPAIR_KIND (~0)
 
 typedef struct Repair
 {

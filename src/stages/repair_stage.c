@@ -45,7 +45,7 @@ typedef struct Arrival
 typedef struct RepairStage
 {
 	Stage stage;
-	RepairModelOptions options;
+	RepairerOptions options;
 	RowLocator *locator;
 	int16 *key_lengths;
 	bool *key_by_value;
@@ -54,8 +54,7 @@ typedef struct RepairStage
 	RowMultiset *multiset;
 
 	Budget *model_budget; /* NULL until the table has been read */
-	RepairModel *model;
-	Suggester *suggester;
+	Repairer *repairer;
 	int64 ninserted; /* since the rules were chosen */
 	int64 ndeleted;
 	int64 patience; /* how many of either make that due again */
@@ -88,8 +87,7 @@ revise_rules(RepairStage *self)
 	}
 	table = multiset_to_table(self->multiset, scratch);
 	self->model_budget = budget_within(self->stage.budget);
-	self->model = repair_model_create(self->model_budget, table, &self->options);
-	self->suggester = suggester_create(self->model, NULL, DEFAULT_MIN_CONFIDENCE);
+	self->repairer = repairer_create(self->model_budget, table, &self->options);
 
 	self->ninserted = self->ndeleted = 0;
 	self->patience = Max(nrows / ROWS_PER_CHANGE_TO_REVISE,
@@ -102,10 +100,13 @@ revise_rules(RepairStage *self)
 static bool
 revision_is_due(const RepairStage *self)
 {
-	return self->model == NULL || Max(self->ninserted, self->ndeleted) > self->patience ||
-		   (self->options.choice.rules != NIL &&
-			encoder_width(self->multiset->encoder) > self->model->nfields &&
-			self->model->nrules < list_length(self->options.choice.rules));
+	const RepairModel *model;
+
+	if (self->repairer == NULL || Max(self->ninserted, self->ndeleted) > self->patience)
+		return true;
+	model = repairer_model(self->repairer);
+	return encoder_width(self->multiset->encoder) > model->nfields &&
+		   model->nrules < list_length(self->options.model.choice.rules);
 }
 
 /* Entries that the log would prune at once are dropped here, so that a batch needs no more room. */
@@ -154,14 +155,14 @@ check_arrival(RepairStage *self, const Arrival *arrival)
 {
 	const RowMultiset *multiset = self->multiset;
 	Code row[MAX_FIELDS];
-	SuggestedRow target = {multiset->encoder, row, arrival->key, .suggester = self->suggester};
+	SuggestedRow target = {multiset->encoder, row, arrival->key, .repairer = self->repairer};
 	RowLocator locator;
 	ListCell *cell;
 
 	if (arrival->number == NULL_CODE || multiset->copies[arrival->number] <= 0)
 		return;
 	multiset_get_row(multiset, arrival->number, row);
-	target.suggestions = suggest_for_row(self->suggester, row, 0);
+	target.suggestions = repairer_suggest(self->repairer, row, 0);
 	if (target.suggestions == NIL)
 		return;
 	locator = locator_for(self, arrival);
@@ -251,9 +252,9 @@ accept_row(void *arg, Row *row, int64 copies)
 	change = multiset_change(multiset, number, copies);
 	self->ninserted += Max(copies, 0);
 	self->ndeleted += Max(-copies, 0);
-	if (self->model == NULL || change == 0)
+	if (self->repairer == NULL || change == 0)
 		return;
-	repair_model_count(self->model, multiset->encoder->row, change);
+	repairer_count(self->repairer, multiset->encoder->row, change);
 	if (change > 0)
 		note_arrival(self, number, row->values, row->nulls);
 }
@@ -311,8 +312,11 @@ start(Stage *stage, const StageSetup *setup)
 	stage->sink = (RowSink){accept_row, self};
 	stage->may_start_late = true;
 	self->options =
-		(RepairModelOptions){rule_choice_parse(NULL, setup->definition->clean_rules),
-							 definition_options(setup->definition), fixed_columns_of(rel)};
+		(RepairerOptions){{rule_choice_parse(NULL, setup->definition->clean_rules),
+						   definition_options(setup->definition), fixed_columns_of(rel)},
+						  DEFAULT_MIN_CONFIDENCE,
+						  ANY_REPAIR_KIND,
+						  .for_arrivals = true};
 	self->locator = locator;
 	self->key_lengths = palloc((locator->ncolumns + 1) * sizeof(int16));
 	self->key_by_value = palloc(locator->ncolumns + 1);

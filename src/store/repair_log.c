@@ -21,10 +21,11 @@
 /* What an entry takes beyond its strings, in the table and its indexes. */
 #define ENTRY_OVERHEAD 240
 
-#define NUM_STRINGS 6
+#define NUM_STRINGS 7
 #define REPAIR_STRINGS(r) \
 	{ \
-		&(r)->row_key, &(r)->field, &(r)->found, &(r)->suggested, &(r)->rule, &(r)->change \
+		&(r)->row_key, &(r)->field, &(r)->found, &(r)->suggested, &(r)->rule, &(r)->change, \
+			&(r)->kind \
 	}
 
 /* Returns an entry with a copy of the repair.  The set of columns is not copied. */
@@ -72,17 +73,17 @@ insert_entry(const Definition *definition, const LogEntry *entry, int64 position
 
 	catalog_query(
 		"INSERT INTO cod3.repair AS r"
-		" VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)"
+		" VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, DEFAULT, $14)"
 		" ON CONFLICT (monitor, digest) DO UPDATE"
 		" SET position = $2, size = $3, seen_at = $5, attnums = $6, row_key = $7, found = $9,"
-		" suggested = $10, confidence = $11, rule = $12 WHERE r.format = excluded.format",
+		" suggested = $10, confidence = $11, rule = $12, kind = $14 WHERE r.format = excluded.format",
 		uuid_parameter(&definition->id), bigint_parameter(position),
 		bigint_parameter(log_entry_size(entry)), bigint_parameter((int64) digest),
 		time_parameter(entry->seen_at), attnums_parameter(entry->attnums),
 		text_parameter(repair->row_key), text_parameter(repair->field),
 		text_parameter(repair->found), text_parameter(repair->suggested),
 		float_parameter(repair->confidence), text_parameter(repair->rule),
-		text_parameter(repair->change));
+		text_parameter(repair->change), text_parameter(repair->kind));
 	SPI_freetuptable(SPI_tuptable);
 }
 
@@ -192,11 +193,10 @@ repair_log_visit(const Definition *definition, LogVisitor visit, void *arg)
 	PushActiveSnapshot(GetLatestSnapshot());
 	reader.readable = readable_column_sets(definition);
 	catalog = catalog_open(GetActiveSnapshot());
-	catalog_stream(
-		budget, read_entry, &reader,
-		"SELECT attnums, format, row_key, field, found, suggested, rule, change, confidence,"
-		" seen_at FROM cod3.repair WHERE monitor = $1 ORDER BY position",
-		uuid_parameter(&definition->id));
+	catalog_stream(budget, read_entry, &reader,
+				   "SELECT attnums, format, row_key, field, found, suggested, rule, change, kind,"
+				   " confidence, seen_at FROM cod3.repair WHERE monitor = $1 ORDER BY position",
+				   uuid_parameter(&definition->id));
 	catalog_close(&catalog);
 	PopActiveSnapshot();
 	budget_release(budget);

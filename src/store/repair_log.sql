@@ -10,11 +10,12 @@ CREATE TABLE cod3.repair (
 	row_key text NOT NULL,
 	field text NOT NULL,
 	found text,
-	suggested text NOT NULL,
+	suggested text,
 	confidence float8 NOT NULL,
-	rule text NOT NULL,
+	rule text,
 	change text NOT NULL,				-- the UPDATE, from SET on, so that the table may be renamed
 	format smallint NOT NULL DEFAULT 1,
+	kind text NOT NULL,
 	PRIMARY KEY (monitor, position),
 	UNIQUE (monitor, digest)
 );

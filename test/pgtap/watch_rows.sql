@@ -64,7 +64,8 @@ RESET ROLE;
 SELECT results_eq($$SELECT * FROM cod3_violations_0_1('t', 'zip -> city', 'low')$$,
                   $$SELECT * FROM cod3_violations('t', 'zip -> city', watch => 'all')$$, 'the former cod3_violations');
 SELECT results_eq($$SELECT * FROM cod3_repairs_0_1('t', 'low', '{zip -> city}')$$,
-                  $$SELECT * FROM cod3_repairs('t', rules => '{zip -> city}', watch => 'all')$$, 'the former cod3_repairs');
+                  $$SELECT row_key, field, found, suggested, confidence, rule, statement
+                    FROM cod3_repairs('t', rules => '{zip -> city}', watch => 'all')$$, 'the former cod3_repairs');
 
 SELECT cod3_alter('t', 'low', reset => '{filter}', window_by => 'id', window_rows => 998) \gset
 SELECT is(zips('high'), '{3} 1', 'a watch''s filter does not move a window');

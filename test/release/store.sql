@@ -27,6 +27,9 @@ SELECT cod3_sync();
 -- Users' views and indexes pin the functions' signatures.
 CREATE VIEW dependencies AS SELECT * FROM cod3_fds('readings');
 CREATE VIEW violations AS SELECT * FROM cod3_violations('readings', 'sensor -> room');
+CREATE VIEW repairs AS SELECT * FROM cod3_repairs('readings', rules => '{sensor -> room}');
+CREATE VIEW cleaned AS SELECT * FROM cod3_cleaned(NULL::readings, rules => '{sensor -> room}');
+CREATE VIEW logged AS SELECT * FROM cod3_repair_log;
 CREATE VIEW paths AS SELECT field, type, support FROM cod3_schema('readings', 'default');
 CREATE INDEX ON readings (cod3_time(doc -> 'at'));
 

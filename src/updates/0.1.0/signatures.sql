@@ -3,6 +3,8 @@
 CALL cod3.use_extension_schema();
 ALTER FUNCTION cod3_violations(regclass, text, text, text, text) RENAME TO cod3_violations_0_1;
 ALTER FUNCTION cod3_repairs(regclass, text, text[], float8, text[], text) RENAME TO cod3_repairs_0_1;
+ALTER FUNCTION cod3_cleaned(anyelement, text, text[], float8) RENAME TO cod3_cleaned_0_1;
+ALTER FUNCTION cod3.repair_log() RENAME TO repair_log_0_1;
 ALTER FUNCTION cod3_references(regclass[], text, float8, regclass[], float8) RENAME TO cod3_references_0_1;
 ALTER FUNCTION cod3_rules(regclass, text, float8, int, int, text[], text, text, bigint) RENAME TO cod3_rules_0_1;
 SET LOCAL search_path = pg_catalog, pg_temp;

@@ -122,7 +122,10 @@ function Suggestions({ of: repairs }) {
 		<>
 			<Table columns={["Row", "Field", "Found", "Suggested", ["Confidence", "number"], ""]}>
 				{repairs.page.map((repair) => (
-					<tr key={repair.statement} title={`By the rule ${repair.rule}`}>
+					<tr
+						key={`${repair.field} ${repair.statement}`}
+						title={repair.rule == null ? undefined : `By the rule ${repair.rule}`}
+					>
 						<td class="note">
 							<Value of={keyText(repair.row_key)} />
 						</td>
