@@ -56,7 +56,7 @@ results_put_object(Results *results, StringInfo object)
 void
 results_put_field_names(Results *results, Field *const *fields, int count)
 {
-	Datum names[MAX_KEY_SIZE];
+	Datum names[INDEX_MAX_KEYS];
 
 	for (int i = 0; i < count; i++)
 		names[i] = CStringGetTextDatum(fields[i]->base.name);

@@ -24,6 +24,12 @@ put_identifier(Results *results, const void *item, const void *arg)
 		object_add_share(features, trait_names[trait], identifier->traits[trait]);
 	object_add_count(features, "rows", identifier->rows);
 	object_add_count(features, "duplicates", identifier->duplicates);
+	if (identifier->repeats != REPEATS_STRAY)
+		object_add_string(features, "repeats",
+						  identifier->repeats == REPEATS_COPIES ? "copies" : "versions");
+	if (identifier->declared != NOT_DECLARED)
+		object_add_string(features, "declared",
+						  identifier->declared == DECLARED_PRIMARY ? "primary key" : "unique");
 	if (identifier->group != NULL)
 		object_add_string(features, "identifies", path_format(identifier->group->base.path));
 

@@ -217,6 +217,8 @@ distinct_values_codes(const Shape *shape, const Field *field, const Field *group
 	CodedColumn above;
 
 	budget_poll(shape->budget);
+	if (state == NULL)
+		return column;
 	if (group == field->group)
 	{
 		for (Size i = 0; i < state->noccurrences; i++)

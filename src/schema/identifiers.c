@@ -1,170 +1,34 @@
 /*
  * identifiers.c
- *	  Scores unique combinations of fields by how much they look like an identifier.
+ *	  Finds the identifiers of a relation's rows, and of the members of its arrays and maps.
+ *
+ * As in IRIS-DS, the candidates are the minimal unique combinations of required scalar fields.  For
+ * rows there are three more sources, since what is unique today is not always what was meant:
+ *
+ * - the keys that are declared, minimal or not;
+ * - the pair of fields that a link table consists of, even if one of them is unique so far;
+ * - the keys of records that were loaded more than once; see repeated_records.c.
+ *
+ * Nothing here depends on the order of the rows.
  */
 #include "compat.h"
 
-#include <math.h>
-
-#include "miscadmin.h"
+#include "catalog/pg_type.h"
+#include "parser/parse_coerce.h"
 #include "utils/lsyscache.h"
 
-#include "schema/cliff.h"
 #include "schema/distinct_values.h"
 #include "schema/identifiers.h"
+#include "schema/repeated_records.h"
+#include "schema/unique_indexes.h"
 
-/*
- * The score is the mean of the five traits of IRIS-DS.  These are all of the constants that cod3
- * adds to it.
- */
-
-/* The length trait is there to find prose, so values of up to this many characters lose nothing. */
-#define SHORT_VALUE 16
-
-/*
- * What is left of a score with any duplicate, so that an exact key of the same traits comes first.
- * The share of duplicates, at most a thousandth, times the second costs up to a hundredth more.
- */
-#define WITH_DUPLICATES 0.95
-#define DUPLICATE_COST 10
-
-/* What is left of the score of an identifier of elements, so that those of rows come first. */
-#define OF_ELEMENTS 0.4
-
-/* A serial number with gaps has one in so many of its range, or more.  An amount has fewer. */
-#define SERIAL_SPARSENESS 10
-
-/* Scores are rounded, so that equal ones tie whatever order their traits were added in. */
-#define SCORE_PRECISION 1e6
-
-/* Does it hold integers, UUIDs, or strings that do not spell a time, a float or a boolean? */
-bool
-field_has_key_type(const Field *field)
+typedef struct IdentifierSearch
 {
-	ValueKind kind = field->base.rows > 0 ? field_usual_kind(field) : field->type.kind;
-	HiddenType hidden = field_hidden_type(field);
-
-	if (kind != VALUE_STRING && kind != VALUE_INTEGER && kind != VALUE_UUID)
-		return false;
-	return hidden == HIDDEN_NONE || hidden == HIDDEN_INTEGER || hidden == HIDDEN_UUID;
-}
-
-/* The length score is there to find prose, so generated identifiers count as short. */
-static int
-value_length(const Field *field)
-{
-	if (field_is_object_id(field) || field_hidden_type(field) != HIDDEN_NONE)
-		return Min(field->tally.longest, SHORT_VALUE);
-	return field->tally.longest;
-}
-
-/* Numbers that identify are marked as such, or count up, or have a fixed number of digits. */
-static bool
-is_amount(const Field *field, const Naming *naming, double distinct)
-{
-	double least = (double) field->tally.least;
-	double greatest = (double) field->tally.greatest;
-
-	return field_usual_kind(field) == VALUE_INTEGER && naming->role == ROLE_CONTENT &&
-		   !naming->affixed && naming->ownership == 0 &&
-		   greatest - least > SERIAL_SPARSENESS * distinct &&
-		   (least <= 0 || floor(log10(least)) < floor(log10(greatest)));
-}
-
-/* Sets the traits and the score, given each field's naming and its number of distinct values. */
-void
-identifier_score(Identifier *identifier, const Naming *const *namings, const double *distinct)
-{
-	double *traits = identifier->traits;
-	double share = 1.0 / identifier->size;
-	double length = 0;
-	double score = 0;
-
-	identifier->domain_size = 1;
-	for (int i = 0; i < identifier->size; i++)
-	{
-		const Field *field = identifier->fields[i];
-
-		traits[TRAIT_NAME] += share * namings[i]->affixed;
-		traits[TRAIT_DEPTH] += share / Max(field_depth(field), 1);
-		traits[TRAIT_TYPE] +=
-			share * (field_has_key_type(field) && !is_amount(field, namings[i], distinct[i]));
-		length += share * value_length(field);
-		identifier->ownership += share * namings[i]->ownership;
-		identifier->nwordy += field->tally.wordy_strings * 2 > field_count_scalars(field);
-		identifier->nlabelled += namings[i]->role == ROLE_LABEL;
-		identifier->domain_size *= distinct[i];
-	}
-	traits[TRAIT_CARDINALITY] = share;
-	traits[TRAIT_LENGTH] = 1 / Max(1, length - SHORT_VALUE);
-
-	for (Trait trait = 0; trait < NUM_TRAITS; trait++)
-		score += traits[trait] / NUM_TRAITS;
-	if (identifier->duplicates > 0)
-		score *= WITH_DUPLICATES -
-				 DUPLICATE_COST * (double) identifier->duplicates / (double) identifier->rows;
-	if (identifier->group != NULL)
-		score *= OF_ELEMENTS;
-	identifier->score = rint(score * SCORE_PRECISION) / SCORE_PRECISION;
-}
-
-static int
-compare_identifiers(const ListCell *a, const ListCell *b)
-{
-	const Identifier *left = lfirst(a);
-	const Identifier *right = lfirst(b);
-
-	CHECK_FOR_INTERRUPTS();
-	if (left->score != right->score)
-		return left->score > right->score ? -1 : 1;
-	if (left->ownership != right->ownership)
-		return left->ownership > right->ownership ? -1 : 1;
-	if (left->nwordy != right->nwordy)
-		return left->nwordy - right->nwordy;
-	if (left->nlabelled != right->nlabelled)
-		return left->nlabelled - right->nlabelled;
-	if (left->rows != right->rows)
-		return left->rows > right->rows ? -1 : 1;
-
-	/* Keys tend to be declared first.  The fields of a document have no order. */
-	for (int i = 0; i < Min(left->size, right->size); i++)
-		if (left->fields[i]->base.column != right->fields[i]->base.column)
-			return left->fields[i]->base.column->attnum - right->fields[i]->base.column->attnum;
-	if (left->size != right->size)
-		return left->size - right->size;
-
-	/* The more combinations there could be, the more likely it is chance that no two rows agree. */
-	if (left->domain_size != right->domain_size)
-		return left->domain_size < right->domain_size ? -1 : 1;
-	for (int i = 0; i < left->size; i++)
-		if (left->fields[i] != right->fields[i])
-			return strcmp(left->fields[i]->base.name, right->fields[i]->base.name);
-	return 0;
-}
-
-/* Sorts identifiers of the same things, best first, and selects those above the cliff. */
-void
-identifiers_rank(List *identifiers)
-{
-	double *scores = palloc((list_length(identifiers) + 1) * sizeof(double));
-	ListCell *cell;
-	int above;
-
-	list_sort(identifiers, compare_identifiers);
-	foreach(cell, identifiers)
-		scores[foreach_current_index(cell)] = ((Identifier *) lfirst(cell))->score;
-	above = scores_above_cliff(scores, list_length(identifiers));
-	foreach(cell, identifiers)
-		((Identifier *) lfirst(cell))->selected = foreach_current_index(cell) < above;
-	pfree(scores);
-}
-
-/* A required field of scalars. */
-typedef struct CandidateField
-{
-	Field *field;
-	Naming naming;
-} CandidateField;
+	Shape *shape;
+	const IdentifierOptions *options;
+	Vocabulary *vocabulary;
+	Words table_name;
+} IdentifierSearch;
 
 static bool
 group_encloses(const Field *outer, const Field *inner)
@@ -174,66 +38,180 @@ group_encloses(const Field *outer, const Field *inner)
 	return inner == outer;
 }
 
-/* Returns NULL if none of the combination's fields is the group's own. */
-static Identifier *
-make_identifier(Budget *budget, const Combination *combination, const List *candidates,
-				const Field *group)
+/* Codes some Fields, each once for every row or for every member of the group. */
+static KeyFields
+code_fields(const IdentifierSearch *search, const List *fields, const Field *group)
 {
-	Identifier identifier = {.size = combination->size,
-							 .group = group,
-							 .rows = combination->rows,
-							 .duplicates = combination->duplicates};
-	const Naming *namings[MAX_KEY_SIZE];
-	double distinct[MAX_KEY_SIZE];
-	bool own = false;
+	const Shape *shape = search->shape;
+	KeyFields none = {.request = {.budget = shape->budget,
+								  .nrows = (uint32) (shape_position(shape, group) + 1),
+								  .max_size = search->options->max_size},
+					  .group = group};
+	List *coded = NIL;
+	ListCell *cell;
 
-	budget_poll(budget);
-	for (int i = 0; i < combination->size; i++)
+	foreach(cell, fields)
 	{
-		const CandidateField *candidate = list_nth(candidates, combination->columns[i]);
+		KeyField *field = palloc(sizeof(KeyField));
 
-		identifier.fields[i] = candidate->field;
-		namings[i] = &candidate->naming;
-		distinct[i] = (double) distinct_values_of(candidate->field);
-		own |= candidate->field->group == group;
+		*field = (KeyField){
+			lfirst(cell), name_field(search->vocabulary, shape, lfirst(cell), &search->table_name),
+			distinct_values_codes(shape, lfirst(cell), group)};
+		coded = lappend(coded, field);
 	}
-	if (!own)
-		return NULL;
-	identifier_score(&identifier, namings, distinct);
-	return memcpy(budget_resize(budget, NULL, sizeof(Identifier)), &identifier, sizeof(Identifier));
+	return key_fields_subset(&none, coded);
+}
+
+static void
+free_fields(KeyFields *fields)
+{
+	for (int column = 0; column < fields->request.ncolumns; column++)
+		pfree(key_field(fields, column)->coded.codes);
+	list_free_deep(fields->fields);
+}
+
+static bool
+is_time(const Field *field)
+{
+	HiddenType hidden = field_hidden_type(field);
+
+	return hidden == HIDDEN_DATE || hidden == HIDDEN_TIMESTAMP ||
+		   (!field_in_document(field) && TypeCategory(field->type.id) == TYPCATEGORY_DATETIME);
+}
+
+/*
+ * A link table, such as film_category, has two marked fields that each give it a part of its name,
+ * and otherwise only times.  Returns a combination of size 0 for any other table.
+ */
+static Combination
+find_link(const KeyFields *fields)
+{
+	Combination link = {0};
+
+	for (int column = 0; column < fields->request.ncolumns; column++)
+	{
+		const KeyField *field = key_field(fields, column);
+		double ownership = field->naming.ownership;
+
+		if (is_time(field->field))
+			continue;
+		if (link.size == 2 || !field->naming.affixed || ownership == 0 || ownership == 1)
+			return (Combination){0};
+		link.columns[link.size++] = column;
+	}
+	return link.size == 2 && fields->request.max_size >= 2 ? link : (Combination){0};
+}
+
+/* Does the combination have a field of the group itself, and not only those around it? */
+static bool
+has_own_field(const KeyFields *fields, const Combination *combination)
+{
+	for (int i = 0; i < combination->size; i++)
+		if (key_field(fields, combination->columns[i])->field->group == fields->group)
+			return true;
+	return false;
+}
+
+static List *
+list_unique(const KeyFields *fields)
+{
+	Combination link = fields->group == NULL ? find_link(fields) : (Combination){0};
+	bool has_unique_side = false;
+	List *identifiers = NIL;
+	ListCell *cell;
+
+	foreach(cell, find_unique_combinations(&fields->request))
+	{
+		Combination *combination = lfirst(cell);
+		int first = combination->columns[0];
+		Identifier facts = {
+			.follows_other_columns = first > 0,
+			.is_side_of_link = link.size > 0 && combination->size == 1 &&
+							   (first == link.columns[0] || first == link.columns[1]),
+		};
+
+		has_unique_side |= facts.is_side_of_link;
+		if (has_own_field(fields, combination))
+			identifiers = lappend(identifiers, key_fields_identifier(fields, combination, &facts));
+		pfree(combination);
+	}
+	if (has_unique_side)
+	{
+		measure_combination(&fields->request, &link);
+		identifiers = lappend(identifiers, key_fields_identifier(fields, &link, &(Identifier){0}));
+	}
+	return identifiers;
+}
+
+/* Returns the Fields of these columns, or NIL if the caller's scope lacks one. */
+static List *
+fields_of_columns(const Shape *shape, const Bitmapset *attnums)
+{
+	List *fields = NIL;
+
+	for (int position = 0; position < shape->source->scope->ncolumns; position++)
+	{
+		Field *field = shape->columns[position];
+
+		if (bms_is_member(field->base.column->attnum, attnums) && !field_in_document(field))
+			fields = lappend(fields, field);
+	}
+	return list_length(fields) == bms_num_members(attnums) ? fields : NIL;
+}
+
+/* Puts a declared key among the identifiers, in place of one that has the same fields. */
+static List *
+add_declared(const IdentifierSearch *search, List *identifiers, const UniqueColumns *key)
+{
+	KeyFields fields = code_fields(search, fields_of_columns(search->shape, key->attnums), NULL);
+	Combination all = {fields.request.ncolumns};
+	Identifier facts = {.declared = key->is_primary ? DECLARED_PRIMARY : DECLARED_UNIQUE};
+	ListCell *cell;
+
+	if (all.size == 0)
+		return identifiers;
+	for (int i = 0; i < all.size; i++)
+		all.columns[i] = i;
+	foreach(cell, identifiers)
+	{
+		const Identifier *other = lfirst(cell);
+		bool is_same = other->size == all.size;
+
+		for (int i = 0; i < all.size && is_same; i++)
+			is_same = identifier_has_field(other, key_field(&fields, i)->field);
+		if (!is_same)
+			continue;
+		facts.declared = Max(facts.declared, other->declared);
+		identifiers = foreach_delete_current(identifiers, cell);
+	}
+
+	measure_combination(&fields.request, &all);
+	identifiers = lappend(identifiers, key_fields_identifier(&fields, &all, &facts));
+	free_fields(&fields);
+	return identifiers;
 }
 
 /* The members of a group are told apart by their own fields and by those of what holds them. */
 static List *
-identify_group(const Shape *shape, const List *all, const Field *group, int max_size)
+identify_group(const IdentifierSearch *search, const List *required, const Field *group)
 {
-	CodedColumn *columns = palloc(list_length(all) * sizeof(CodedColumn));
-	UniqueRequest request = {shape->budget, columns, 0, (uint32) shape_position(shape, group) + 1,
-							 max_size};
-	List *candidates = NIL;
-	List *identifiers = NIL;
+	List *visible = NIL;
+	List *identifiers;
+	KeyFields fields;
 	ListCell *cell;
 
-	foreach(cell, all)
-	{
-		CandidateField *candidate = lfirst(cell);
+	foreach(cell, required)
+		if (group_encloses(((Field *) lfirst(cell))->group, group))
+			visible = lappend(visible, lfirst(cell));
+	fields = code_fields(search, visible, group);
+	identifiers = list_unique(&fields);
+	if (group == NULL)
+		identifiers = add_keys_of_repeated_records(&fields, identifiers);
+	free_fields(&fields);
 
-		if (!group_encloses(candidate->field->group, group))
-			continue;
-		candidates = lappend(candidates, candidate);
-		columns[request.ncolumns++] = distinct_values_codes(shape, candidate->field, group);
-	}
-	foreach(cell, find_unique_combinations(&request))
-	{
-		Identifier *identifier = make_identifier(shape->budget, lfirst(cell), candidates, group);
-
-		if (identifier != NULL)
-			identifiers = lappend(identifiers, identifier);
-		pfree(lfirst(cell));
-	}
-	for (int i = 0; i < request.ncolumns; i++)
-		pfree(columns[i].codes);
-	pfree(columns);
+	if (group == NULL)
+		foreach(cell, list_unique_columns(search->shape->source->rel))
+			identifiers = add_declared(search, identifiers, lfirst(cell));
 	identifiers_rank(identifiers);
 	return identifiers;
 }
@@ -242,30 +220,26 @@ identify_group(const Shape *shape, const List *all, const Field *group, int max_
 List *
 find_identifiers(Source *source, const IdentifierOptions *options)
 {
-	Shape *shape = distinct_values_count(source, true);
-	Vocabulary *vocabulary = vocabulary_create(source->budget, false);
-	Words table = name_table(vocabulary, RelationGetRelationName(source->rel));
-	List *candidates = NIL;
-	List *groups = NIL;
+	IdentifierSearch search = {distinct_values_count(source, true), options,
+							   vocabulary_create(source->budget, false)};
+	List *required = NIL;
+	List *groups = list_make1(NULL);
 	List *identifiers = NIL;
 	ListCell *cell;
 
-	foreach(cell, shape->fields)
+	search.table_name = name_table(search.vocabulary, RelationGetRelationName(source->rel));
+	foreach(cell, search.shape->fields)
 	{
 		Field *field = lfirst(cell);
-		CandidateField *candidate;
 
-		if (shape_support(shape, field) < options->min_support ||
+		if (shape_support(search.shape, field) < options->min_support ||
 			field_usual_kind(field) >= VALUE_ARRAY || type_is_array(field->type.id))
 			continue;
-		candidate = palloc(sizeof(CandidateField));
-		*candidate = (CandidateField){field, name_field(vocabulary, shape, field, &table)};
-		candidates = lappend(candidates, candidate);
+		required = lappend(required, field);
 		groups = list_append_unique_ptr(groups, field->group);
 	}
 	foreach(cell, groups)
-		identifiers = list_concat(
-			identifiers, identify_group(shape, candidates, lfirst(cell), options->max_size));
-	list_sort(identifiers, compare_identifiers);
+		identifiers = list_concat(identifiers, identify_group(&search, required, lfirst(cell)));
+	identifiers_sort(identifiers);
 	return identifiers;
 }

@@ -27,9 +27,10 @@ typedef struct UniqueSearch
 	int *candidates; /* the columns that can be part of a larger combination */
 	int ncandidates;
 	Combination current;
-	Clusters prefixes[MAX_KEY_SIZE]; /* by length of the current combination's prefix */
-	int nrefined;					 /* the longest prefix whose clusters are up to date */
-	Dictionary *known;				 /* the columns of each combination found */
+	Clusters prefixes[INDEX_MAX_KEYS]; /* by length of the current combination's prefix */
+	int nrefined;					   /* the longest prefix whose clusters are up to date */
+	Dictionary *known;				   /* the columns of each combination found */
+	double *agreements; /* by column; see chance_of_agreeing.  Negative until it is known */
 	List *found;
 } UniqueSearch;
 
@@ -39,9 +40,9 @@ current_column(const UniqueSearch *search, int place)
 	return &search->request.columns[search->current.columns[place]];
 }
 
-/* Counts the current combination's duplicates, but stops once there are too many. */
+/* Counts the current combination's duplicates, but stops once they pass the limit. */
 static int64
-count_duplicates(UniqueSearch *search)
+count_duplicates(UniqueSearch *search, size_t limit)
 {
 	const int *columns = search->current.columns;
 	int last = search->size - 1;
@@ -50,13 +51,13 @@ count_duplicates(UniqueSearch *search)
 		clusters_split(&search->splitter, &search->prefixes[search->nrefined], ALL_ROWS,
 					   columns[search->nrefined], &search->prefixes[search->nrefined + 1]);
 	return (int64) clusters_count_repeats(&search->splitter, &search->prefixes[last], columns[last],
-										  search->request.nrows / ROWS_PER_DUPLICATE);
+										  limit);
 }
 
 static int64
 count_complete_rows(const UniqueSearch *search)
 {
-	const Code *sparse[MAX_KEY_SIZE];
+	const Code *sparse[INDEX_MAX_KEYS];
 	int nsparse = 0;
 	int64 count = search->request.nrows;
 
@@ -74,6 +75,43 @@ count_complete_rows(const UniqueSearch *search)
 			budget_poll(search->request.budget);
 	}
 	return count;
+}
+
+/* The probability that two rows that have a value in a column have the same one. */
+static double
+chance_of_agreeing(UniqueSearch *search, int column)
+{
+	const CodedColumn *coded = &search->request.columns[column];
+	double rows = (double) (search->request.nrows - coded->nmissing);
+	int64 pairs = 0;
+	uint32 *seen;
+
+	if (search->agreements[column] >= 0)
+		return search->agreements[column];
+	seen = budget_zeroed(search->request.budget, ((Size) coded->ncodes + 1) * sizeof(uint32));
+	for (uint32 row = 0; row < search->request.nrows; row++)
+	{
+		if (coded->codes[row] != NULL_CODE)
+			pairs += seen[coded->codes[row]]++;
+		if (row % ROWS_PER_POLL == 0)
+			budget_poll(search->request.budget);
+	}
+	pfree(seen);
+	search->agreements[column] = pairs > 0 ? (double) pairs / (rows * (rows - 1) / 2) : 0;
+	return search->agreements[column];
+}
+
+static double
+count_expected_pairs(UniqueSearch *search)
+{
+	const Combination *current = &search->current;
+	double pairs = (double) current->rows * (double) (current->rows - 1) / 2;
+
+	if (current->size == 1)
+		return 0;
+	for (int place = 0; place < current->size; place++)
+		pairs *= chance_of_agreeing(search, current->columns[place]);
+	return pairs;
 }
 
 /* Are there enough combinations of values for the rows that must have one? */
@@ -120,12 +158,13 @@ try_current(UniqueSearch *search)
 	if (!has_enough_values(search))
 		return false;
 	current->size = search->size;
-	current->duplicates = count_duplicates(search);
+	current->duplicates = count_duplicates(search, search->request.nrows / ROWS_PER_DUPLICATE);
 	if (current->duplicates > search->request.nrows / ROWS_PER_DUPLICATE)
 		return false;
 	current->rows = count_complete_rows(search);
 	if (current->rows == 0 || current->duplicates > current->rows / ROWS_PER_DUPLICATE)
 		return false;
+	current->expected_pairs = count_expected_pairs(search);
 
 	if (list_length(search->found) >= budget->max_results)
 		budget_too_many_results(budget);
@@ -173,7 +212,7 @@ check_size(const UniqueSearch *search)
 }
 
 static void
-start_search(UniqueSearch *search)
+start_search(UniqueSearch *search, bool distinct_nulls)
 {
 	const UniqueRequest *request = &search->request;
 	Columns *columns = &search->columns;
@@ -181,17 +220,26 @@ start_search(UniqueSearch *search)
 	search->runtime = (Runtime){budget_engine_host(request->budget)};
 	*columns = (Columns){request->ncolumns, request->nrows,
 						 palloc((request->ncolumns + 1) * sizeof(Code *)), 1};
+	search->agreements = palloc((request->ncolumns + 1) * sizeof(double));
 	for (int column = 0; column < request->ncolumns; column++)
 	{
+		search->agreements[column] = -1;
 		columns->codes[column] = request->columns[column].codes;
 		columns->ncodes = Max(columns->ncodes, (Size) request->columns[column].ncodes + 1);
 	}
 
-	/* A row that lacks a value agrees with no other. */
-	splitter_init(&search->splitter, &search->runtime, columns, true);
+	splitter_init(&search->splitter, &search->runtime, columns, distinct_nulls);
 	clusters_of_all(&search->splitter, &search->prefixes[0]);
-	search->known = dictionary_create(request->budget, DICTIONARY_HASHED, NULL, NULL);
-	search->candidates = palloc((request->ncolumns + 1) * sizeof(int));
+}
+
+static void
+end_search(UniqueSearch *search)
+{
+	for (int length = 0; length < INDEX_MAX_KEYS; length++)
+		clusters_free(&search->splitter, &search->prefixes[length]);
+	splitter_free(&search->splitter);
+	pfree(search->agreements);
+	pfree(search->columns.codes);
 }
 
 /* Returns Combinations, smallest first. */
@@ -201,7 +249,10 @@ find_unique_combinations(const UniqueRequest *request)
 	UniqueSearch search = {.request = *request, .size = 1};
 	int max_size;
 
-	start_search(&search);
+	/* A row that lacks a value agrees with no other. */
+	start_search(&search, true);
+	search.known = dictionary_create(request->budget, DICTIONARY_HASHED, NULL, NULL);
+	search.candidates = palloc((request->ncolumns + 1) * sizeof(int));
 	for (int column = 0; column < request->ncolumns; column++)
 	{
 		const CodedColumn *coded = &request->columns[column];
@@ -217,9 +268,79 @@ find_unique_combinations(const UniqueRequest *request)
 	for (search.size = 2; search.size <= max_size; search.size++)
 		extend(&search, 0, 0);
 
-	for (int length = 0; length < MAX_KEY_SIZE; length++)
-		clusters_free(&search.splitter, &search.prefixes[length]);
 	dictionary_free(search.known);
-	splitter_free(&search.splitter);
+	end_search(&search);
 	return search.found;
+}
+
+/* Fills in the counts of any combination, given its size and columns, however far from unique. */
+void
+measure_combination(const UniqueRequest *request, Combination *combination)
+{
+	UniqueSearch search = {.request = *request, .size = combination->size, .current = *combination};
+
+	start_search(&search, true);
+	search.current.duplicates = count_duplicates(&search, SIZE_MAX);
+	search.current.rows = count_complete_rows(&search);
+	search.current.expected_pairs = count_expected_pairs(&search);
+	*combination = search.current;
+	end_search(&search);
+}
+
+/* Marks each row that agrees with an earlier one in all columns.  Returns NULL if none does. */
+static bool *
+mark_copies(const UniqueRequest *request)
+{
+	UniqueSearch search = {.request = *request};
+	Clusters *equal = &search.prefixes[0];
+	bool *is_copy = NULL;
+
+	start_search(&search, false);
+	for (int column = 0; column < request->ncolumns && equal->count > 0; column++)
+	{
+		Clusters *finer = &search.prefixes[(column + 1) % 2];
+
+		clusters_split(&search.splitter, equal, ALL_ROWS, column, finer);
+		equal = finer;
+	}
+	if (equal->count > 0)
+		is_copy = budget_zeroed(request->budget, request->nrows * sizeof(bool));
+	for (size_t cluster = 0, i = 0; cluster < equal->count; cluster++)
+		for (i++; i < equal->ends[cluster]; i++)
+			is_copy[equal->rows[i]] = true;
+	end_search(&search);
+	return is_copy;
+}
+
+/*
+ * Returns the columns with only one of each set of equal rows, and how many rows that leaves; or
+ * NULL if no two rows are equal.  Here a missing value equals another.
+ */
+CodedColumn *
+columns_without_copies(const UniqueRequest *request, uint32 *nrows)
+{
+	bool *is_copy = mark_copies(request);
+	CodedColumn *columns;
+
+	if (is_copy == NULL)
+		return NULL;
+	columns = palloc(request->ncolumns * sizeof(CodedColumn));
+	for (int column = 0; column < request->ncolumns; column++)
+	{
+		const CodedColumn *all = &request->columns[column];
+		CodedColumn kept = {budget_resize(request->budget, NULL, request->nrows * sizeof(Code)),
+							all->ncodes};
+
+		budget_poll(request->budget);
+		*nrows = 0;
+		for (uint32 row = 0; row < request->nrows; row++)
+			if (!is_copy[row])
+			{
+				kept.codes[(*nrows)++] = all->codes[row];
+				kept.nmissing += all->codes[row] == NULL_CODE;
+			}
+		columns[column] = kept;
+	}
+	pfree(is_copy);
+	return columns;
 }

@@ -1,0 +1,12 @@
+/*
+ * repeated_records.h
+ *	  Finds the keys of records that a table holds more than once.
+ */
+#ifndef COD3_REPEATED_RECORDS_H
+#define COD3_REPEATED_RECORDS_H
+
+#include "schema/key_fields.h"
+
+extern List *add_keys_of_repeated_records(const KeyFields *fields, List *identifiers);
+
+#endif
