@@ -94,6 +94,22 @@ check_clean_rules(const Definition *definition, Relation rel)
 				require_rule_field(definition_scope(definition, rel), lfirst(rule), lfirst(cell));
 }
 
+/* A value that a narrowed monitor leaves out of a key would make orphans of those that refer to it.
+ */
+static void
+check_whole_table(const Definition *definition)
+{
+	static const char *const narrowing[] = {"fields", "exclude", "filter", "window_by"};
+
+	for (size_t i = 0; i < lengthof(narrowing); i++)
+		if (!setting_is_default(monitor_setting_named(narrowing[i]), definition))
+			ereport(
+				ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("a monitor cannot have both \"refs\" and \"%s\"", narrowing[i]),
+				errdetail("References are between whole tables."),
+				errhint("Attach a second monitor to the table, and give \"refs\" to that one."));
+}
+
 /* Refuses settings that are each valid but do not go together. */
 static void
 check_combination(const Definition *definition, Relation rel)
@@ -107,6 +123,8 @@ check_combination(const Definition *definition, Relation rel)
 				errhint("Give one of them. To remove a window, reset \"window_by\"."));
 	overseer_options_check(&definition->overseer, window);
 	check_clean_rules(definition, rel);
+	if (definition->refs)
+		check_whole_table(definition);
 }
 
 /* Takes over the settings whose arguments are not NULL. */

@@ -10,6 +10,7 @@
 #include "utils/snapmgr.h"
 
 #include "api/arguments.h"
+#include "api/former.h"
 #include "api/monitor_changes.h"
 #include "api/monitor_settings.h"
 #include "capture/trigger_ddl.h"
@@ -21,8 +22,10 @@
 #include "window/unreadable.h"
 #include "worker/estimate.h"
 
-SQL_FUNCTION(cod3_attach);
-SQL_FUNCTION(cod3_alter);
+SQL_FUNCTION(cod3_attach_0_2);
+FORMER_SQL_FUNCTION(cod3_attach, cod3_attach_0_2);
+SQL_FUNCTION(cod3_alter_0_2);
+FORMER_SQL_FUNCTION(cod3_alter, cod3_alter_0_2);
 SQL_FUNCTION(cod3_detach);
 
 #define ARG_REL 0
@@ -113,7 +116,7 @@ install(Definition *definition, Relation rel)
 }
 
 Datum
-cod3_attach(PG_FUNCTION_ARGS)
+cod3_attach_0_2(PG_FUNCTION_ARGS)
 {
 	char *name = new_name_argument(fcinfo, ARG_MONITOR, DEFAULT_MONITOR);
 	Relation rel = open_table_for_change(relation_argument(fcinfo, ARG_REL),
@@ -137,7 +140,7 @@ cod3_attach(PG_FUNCTION_ARGS)
 }
 
 Datum
-cod3_alter(PG_FUNCTION_ARGS)
+cod3_alter_0_2(PG_FUNCTION_ARGS)
 {
 	Relation rel = open_table_for_change(relation_argument(fcinfo, ARG_REL),
 										 monitor_settings_lock(fcinfo, true));

@@ -8,10 +8,22 @@ CREATE OR REPLACE FUNCTION cod3_attach(
 	window_end text = 'now', slide interval = NULL, fds bool = true, clean bool = false,
 	clean_rules text[] = NULL, group_size int = NULL, alpha float8 = NULL,
 	state_capacity float8 = NULL, time_budget interval = NULL, mandatory text[] = NULL,
+	hidden text[] = NULL, refs bool = false)
+RETURNS void
+AS 'MODULE_PATHNAME', 'cod3_attach_0_2' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION cod3_attach IS 'has a background worker keep a table''s dependencies and keys current';
+
+CREATE OR REPLACE FUNCTION cod3_attach_0_1(
+	rel regclass, monitor text = 'default', fields text[] = NULL, exclude text[] = NULL,
+	max_lhs int = NULL, nulls text = 'equal', filter text = NULL, capture text = 'trigger',
+	window_by text = NULL, window_size interval = NULL, window_rows bigint = NULL,
+	window_end text = 'now', slide interval = NULL, fds bool = true, clean bool = false,
+	clean_rules text[] = NULL, group_size int = NULL, alpha float8 = NULL,
+	state_capacity float8 = NULL, time_budget interval = NULL, mandatory text[] = NULL,
 	hidden text[] = NULL)
 RETURNS void
-AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
-COMMENT ON FUNCTION cod3_attach IS 'has a background worker keep a table''s dependencies and keys current';
+AS 'MODULE_PATHNAME', 'cod3_attach' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION cod3_attach_0_1 IS 'cod3_attach as release 0.1.0 declared it, for the views that use it';
 
 CREATE OR REPLACE FUNCTION cod3_alter(
 	rel regclass, monitor text = NULL, reset text[] = NULL, fields text[] = NULL,
@@ -20,10 +32,22 @@ CREATE OR REPLACE FUNCTION cod3_alter(
 	window_rows bigint = NULL, window_end text = NULL, slide interval = NULL, fds bool = NULL,
 	clean bool = NULL, clean_rules text[] = NULL, group_size int = NULL, alpha float8 = NULL,
 	state_capacity float8 = NULL, time_budget interval = NULL, mandatory text[] = NULL,
+	hidden text[] = NULL, refs bool = NULL)
+RETURNS void
+AS 'MODULE_PATHNAME', 'cod3_alter_0_2' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION cod3_alter IS 'changes a monitor''s settings';
+
+CREATE OR REPLACE FUNCTION cod3_alter_0_1(
+	rel regclass, monitor text = NULL, reset text[] = NULL, fields text[] = NULL,
+	exclude text[] = NULL, max_lhs int = NULL, nulls text = NULL, filter text = NULL,
+	capture text = NULL, window_by text = NULL, window_size interval = NULL,
+	window_rows bigint = NULL, window_end text = NULL, slide interval = NULL, fds bool = NULL,
+	clean bool = NULL, clean_rules text[] = NULL, group_size int = NULL, alpha float8 = NULL,
+	state_capacity float8 = NULL, time_budget interval = NULL, mandatory text[] = NULL,
 	hidden text[] = NULL)
 RETURNS void
-AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
-COMMENT ON FUNCTION cod3_alter IS 'changes a monitor''s settings';
+AS 'MODULE_PATHNAME', 'cod3_alter' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION cod3_alter_0_1 IS 'cod3_alter as release 0.1.0 declared it, for the views that use it';
 
 CREATE OR REPLACE FUNCTION cod3_detach(rel regclass, monitor text = NULL)
 RETURNS void

@@ -56,6 +56,7 @@ const Setting monitor_settings[] = {
 	 .by_default.interval.time = USECS_PER_SEC},
 	{"mandatory", SETTING_FIELDS, MEMBER(overseer.mandatory), CONCERNS_OVERSEER},
 	{"hidden", SETTING_FIELDS, MEMBER(overseer.hidden), CONCERNS_OVERSEER},
+	{"refs", SETTING_BOOL, MEMBER(refs), CONCERNS_REFERENCES},
 };
 
 const int num_monitor_settings = lengthof(monitor_settings);

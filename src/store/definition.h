@@ -38,6 +38,7 @@ typedef struct Definition
 	bool clean;
 	List *clean_rules; /* NIL to discover them */
 	OverseerOptions overseer;
+	bool refs; /* does it keep the schema, identifiers and references? */
 
 	List *watches; /* only where the reader has loaded them */
 } Definition;
@@ -47,6 +48,7 @@ typedef struct Definition
 #define CONCERNS_DEPENDENCIES 0x02
 #define CONCERNS_REPAIRS 0x04
 #define CONCERNS_OVERSEER 0x08
+#define CONCERNS_REFERENCES 0x10
 
 extern const Setting monitor_settings[];
 extern const int num_monitor_settings;

@@ -27,7 +27,8 @@ CREATE TABLE cod3.monitor (
 	time_budget interval,
 	mandatory text[],
 	hidden text[],
-	owner name							-- the table's at the last attach or alter; see stored_filter.c
+	owner name,							-- the table's at the last attach or alter; see stored_filter.c
+	refs bool
 );
 CREATE INDEX ON cod3.monitor (schema_name, table_name);
 

@@ -1,6 +1,6 @@
 -- What has been released stays as it is, and every function is declared and treats NULL as it should.
 \ir helpers/errors.sql
-SELECT plan(337);
+SELECT plan(384);
 
 -- The released interface.  A later version may only add to the end of any of these lists.
 CREATE TABLE released (name text, arguments text, result text);
@@ -175,7 +175,7 @@ END $$;
 
 CREATE VIEW arguments AS
 SELECT proname, name, position > pronargs - pronargdefaults AS has_default,
-       CASE name WHEN 'rel' THEN CASE proname WHEN 'cod3_attach' THEN '''data.idle''' ELSE '''data.t''' END
+       CASE name WHEN 'rel' THEN CASE WHEN proname ^@ 'cod3_attach' THEN '''data.idle''' ELSE '''data.t''' END
                  WHEN 'name' THEN CASE proname WHEN 'cod3_watch' THEN '''new''' ELSE '''old''' END
                  WHEN 'rule' THEN '''zip -> city''' WHEN 'window_by' THEN '''id''' WHEN 'rowtype' THEN 'NULL::data.t'
                  ELSE '''{}''' END AS example

@@ -1,6 +1,12 @@
 
 -- These functions have gained arguments.  Users' views go on calling them under the new names.
 CALL cod3.use_extension_schema();
+ALTER FUNCTION cod3_attach(regclass, text, text[], text[], int, text, text, text,
+	text, interval, bigint, text, interval, bool, bool, text[], int, float8, float8, interval, text[], text[])
+RENAME TO cod3_attach_0_1;
+ALTER FUNCTION cod3_alter(regclass, text, text[], text[], text[], int, text, text, text,
+	text, interval, bigint, text, interval, bool, bool, text[], int, float8, float8, interval, text[], text[])
+RENAME TO cod3_alter_0_1;
 ALTER FUNCTION cod3_violations(regclass, text, text, text, text) RENAME TO cod3_violations_0_1;
 ALTER FUNCTION cod3_repairs(regclass, text, text[], float8, text[], text) RENAME TO cod3_repairs_0_1;
 ALTER FUNCTION cod3_cleaned(anyelement, text, text[], float8) RENAME TO cod3_cleaned_0_1;
