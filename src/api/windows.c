@@ -25,10 +25,11 @@ Datum
 cod3_time(PG_FUNCTION_ARGS)
 {
 	JsonbValue value;
+	TimeSpelling time;
 	TimestampTz instant;
 
 	jsonb_as_value(PG_GETARG_JSONB_P(0), &value);
-	if (!instant_from_json(&value, &instant))
+	if (!time_of_json(&value, &time) || !time_instant(&time, TIME_ANY, &instant))
 		PG_RETURN_NULL();
 	PG_RETURN_TIMESTAMPTZ(instant);
 }

@@ -44,16 +44,11 @@ is_boolean(Image text)
 static int
 time_types(Image text)
 {
-	TimeSpelling time = read_time(text);
+	TimeSpelling time;
 
-	if (time.traits & TIME_CUSTOMARY)
-		return time.has_clock ? HIDDEN_TIMESTAMP : HIDDEN_DATE | HIDDEN_TIMESTAMP;
-
-	/* A T or a colon sets a rarer spelling, such as 20240131T101500Z, apart from a code. */
-	if ((time.traits & TIME_DEFINITE) && (memchr(text.bytes, 'T', text.length) != NULL ||
-										  memchr(text.bytes, ':', text.length) != NULL))
-		return HIDDEN_TIMESTAMP;
-	return HIDDEN_NONE;
+	if (!read_time(text, &time) || time.is_number)
+		return HIDDEN_NONE;
+	return time.has_clock ? HIDDEN_TIMESTAMP : HIDDEN_DATE | HIDDEN_TIMESTAMP;
 }
 
 static int

@@ -7,107 +7,123 @@
  */
 #include "compat.h"
 
-#include <math.h>
-
 #include "parser/scansup.h"
 #include "utils/builtins.h"
 #include "utils/numeric.h"
 
-#include "fields/cursor.h"
 #include "fields/extended_json.h"
 #include "fields/instant.h"
 #include "fields/number_text.h"
-#include "fields/time_text.h"
 
-/* Epoch seconds reach this in the year 5138, and epoch milliseconds passed it in 1973. */
-#define LEAST_MILLISECONDS 1e11
-#define MOST_MILLISECONDS 1e14
+/* Numbers with fewer digits keep their own order, since most counters are among them. */
+#define LEAST_SCALED_DIGITS 12
 
-/* As milliseconds, 20240501103000 would be in the year 2611. */
-#define LEAST_COMPACT_TIME 1e13
+/* Ten to the minus this, times any number that can be a compact time, is below a microsecond. */
+#define TIE_BREAKER_SCALE 24
 
-#define UNIX_EPOCH_USECS ((int64) (UNIX_EPOCH_JDATE - POSTGRES_EPOCH_JDATE) * USECS_PER_DAY)
-
-static inline Image
-string_of(const JsonbValue *value)
+/* The text of a string, or as much of that of a number as can matter to a time. */
+static Image
+text_of(const JsonbValue *value)
 {
-	return (Image){value->val.string.val, value->val.string.len};
+	char *digits;
+
+	if (value->type == jbvString)
+		return (Image){value->val.string.val, value->val.string.len};
+	digits = DatumGetCString(DirectFunctionCall1(numeric_out, NumericGetDatum(value->val.numeric)));
+	return (Image){digits, strnlen(digits, MAX_TIME_LENGTH - 1)};
+}
+
+/* Reads what was in a wrapper.  A number in $date is milliseconds, whatever its size. */
+static bool
+read_unwrapped(const JsonbValue *value, TypeWrapper wrapper, TimeSpelling *time)
+{
+	TimestampTz instant;
+
+	if ((value->type != jbvString && value->type != jbvNumeric) || wrapper == WRAPPER_OBJECT_ID ||
+		!read_time(text_of(value), time))
+		return false;
+	if (wrapper != WRAPPER_DATE || !time->is_number)
+		return true;
+	if (!time_instant(time, TIME_EPOCH_MILLISECONDS, &instant))
+		return false;
+	*time = (TimeSpelling){.has_clock = true, .has_zone = true, .instant = instant};
+	return true;
+}
+
+/* Like read_time, for a string or a number, with or without MongoDB's wrappers. */
+bool
+time_of_json(const JsonbValue *value, TimeSpelling *time)
+{
+	JsonbValue inner = *value;
+	TypeWrapper wrapper = json_unwrap(&inner, WRAPPER_OBJECT_ID);
+
+	return read_unwrapped(&inner, wrapper, time);
 }
 
 /* A number, or a short string of digits with perhaps a minus and a fraction; else NULL. */
 static Numeric
-number_of(const JsonbValue *value)
+number_of(const JsonbValue *value, TypeWrapper wrapper, bool is_time_number)
 {
-	NumberSpelling number;
 	Cursor text;
+	Cursor rest;
 
 	if (value->type != jbvString)
 		return value->type == jbvNumeric ? value->val.numeric : NULL;
-	text = cursor_trimmed(string_of(value), scanner_isspace);
-	if (cursor_length(text) >= MAX_TIME_LENGTH ||
-		!read_number((Image){text.at, cursor_length(text)}, &number) || number.sign == '+' ||
-		!number.has_whole_part || number.has_exponent)
+	text = rest = cursor_trimmed(text_of(value), scanner_isspace);
+	take_one_of(&rest, "-");
+	if (cursor_length(text) >= MAX_TIME_LENGTH || cursor_length(take_digits(&rest)) == 0)
 		return NULL;
-	return numeric_from_text(pnstrdup(text.at, cursor_length(text)));
+	take_one_of(&rest, ".");
+	take_digits(&rest);
+
+	/* In a wrapper of numbers, any exponent that a numeric can hold is one. */
+	if (wrapper != NO_WRAPPER && take_one_of(&rest, "eE"))
+	{
+		Size ndigits;
+
+		take_one_of(&rest, "+-");
+		ndigits = cursor_length(take_digits(&rest));
+		if (ndigits == 0 || ndigits > 4)
+			return NULL;
+	}
+	return is_time_number || rest.at == rest.end
+			   ? numeric_from_text(pnstrdup(text.at, cursor_length(text)))
+			   : NULL;
 }
 
-static double
-magnitude(Numeric number)
-{
-	return fabs(
-		DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, NumericGetDatum(number))));
-}
-
-/* The number times ten to a power. */
 static Numeric
-shifted(Numeric number, int power)
+epoch_seconds(TimestampTz instant)
 {
-	return DatumGetNumeric(
-		DirectFunctionCall2(numeric_mul, NumericGetDatum(number),
-							NumericGetDatum(int64_div_fast_to_numeric(USECS_PER_SEC, 6 - power))));
+	return int64_div_fast_to_numeric(instant - UNIX_EPOCH_USECS, 6);
 }
 
-/* Takes off the wrappers of times, numbers and object IDs.  Returns whether one was $date. */
-static bool
-unwrap(JsonbValue *value)
+/* The number divided by ten to a power, exactly. */
+static Numeric
+scaled_down(Numeric number, int power)
 {
-	return json_unwrap(value, WRAPPER_OBJECT_ID) == WRAPPER_DATE;
+	return numeric_mul_opt_error(number, numeric_from_text(psprintf("1e-%d", power)), NULL);
 }
 
-static bool
-read_definite_time(Image text, TimestampTz *instant)
+/*
+ * Where a number sorts.  Epochs in small units and compact times become epoch seconds.  Numbers of
+ * the same length keep their order, because they may be counters all the same: the order number
+ * 202405010075 sorts between 00:59 and 01:00 of that day.
+ */
+static Numeric
+ordinal_of_number(Numeric number, const TimeSpelling *time)
 {
-	TimeSpelling time = read_time(text);
+	TimestampTz instant;
+	int excess;
 
-	*instant = time.instant;
-	return (time.traits & TIME_DEFINITE) != 0;
-}
-
-/* A time in a string, epoch seconds or milliseconds, or MongoDB's $date. */
-bool
-instant_from_json(const JsonbValue *value, TimestampTz *instant)
-{
-	JsonbValue inner = *value;
-	bool is_date = unwrap(&inner);
-	Numeric number;
-	double size;
-
-	if (inner.type == jbvString && read_definite_time(string_of(&inner), instant) &&
-		!(is_date && number_of(&inner) != NULL))
-		return true;
-	number = number_of(&inner);
-	if (number == NULL)
-		return false;
-	size = magnitude(number);
-	if (size >= MOST_MILLISECONDS)
-		return false;
-	if (!is_date && size >= LEAST_COMPACT_TIME &&
-		read_definite_time(cstring_image(numeric_normalize(number)), instant))
-		return true;
-	number = shifted(number, is_date || size >= LEAST_MILLISECONDS ? 3 : 6);
-	*instant = DatumGetInt64(DirectFunctionCall1(numeric_int8, NumericGetDatum(number))) +
-			   UNIX_EPOCH_USECS;
-	return true;
+	if (!time->is_number || time->number.ndigits < LEAST_SCALED_DIGITS)
+		return number;
+	if (!is_meant_as_compact(&time->number))
+		return scaled_down(number, 3 * (int) epoch_unit_of(&time->number));
+	excess = compact_nearest_instant(&time->number, &instant);
+	if (excess == 0)
+		return epoch_seconds(instant);
+	return numeric_add_opt_error(epoch_seconds(excess < 0 ? instant - 1 : instant),
+								 scaled_down(number, TIE_BREAKER_SCALE), NULL);
 }
 
 /*
@@ -117,22 +133,28 @@ instant_from_json(const JsonbValue *value, TimestampTz *instant)
 bool
 ordinal_from_json(const JsonbValue *value, JsonbValue *ordinal)
 {
-	JsonbValue inner = *value;
-	bool is_date = unwrap(&inner);
-	Numeric number = is_date ? NULL : number_of(&inner);
+	TypeWrapper wrapper;
+	TimeSpelling time = {0};
 	TimestampTz instant;
+	Numeric number;
+	bool is_time;
 
-	if (number != NULL)
-	{
-		double size = magnitude(number);
+	*ordinal = *value;
+	wrapper = json_unwrap(ordinal, WRAPPER_OBJECT_ID);
+	if (wrapper == WRAPPER_OBJECT_ID)
+		return ordinal->type == jbvString;
 
-		if (size >= LEAST_MILLISECONDS && size < MOST_MILLISECONDS)
-			number = shifted(number, -3);
-	}
-	else if (instant_from_json(value, &instant))
-		number = int64_div_fast_to_numeric(instant - UNIX_EPOCH_USECS, 6);
+	is_time = read_unwrapped(ordinal, wrapper, &time);
+	if (is_time && !time.is_number)
+		number = time_instant(&time, TIME_ANY, &instant) ? epoch_seconds(instant) : NULL;
+	else if (wrapper == WRAPPER_DATE)
+		number = NULL;
+	else if ((number = number_of(ordinal, wrapper, time.is_number)) != NULL)
+		number = ordinal_of_number(number, &time);
+	else
+		return ordinal->type == jbvString && wrapper == NO_WRAPPER &&
+			   !resembles_time(text_of(ordinal));
 
-	*ordinal = number != NULL ? (JsonbValue){.type = jbvNumeric, .val.numeric = number} : inner;
-	return ordinal->type == jbvNumeric ||
-		   (ordinal->type == jbvString && !is_date && !resembles_time(string_of(ordinal)));
+	*ordinal = (JsonbValue){.type = jbvNumeric, .val.numeric = number};
+	return number != NULL;
 }

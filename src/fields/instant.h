@@ -5,11 +5,13 @@
 #ifndef COD3_INSTANT_H
 #define COD3_INSTANT_H
 
-#include "datatype/timestamp.h"
 #include "utils/jsonb.h"
 
-/* Both depend on no setting, raise no error for any value, and return false if it is unreadable. */
-extern bool instant_from_json(const JsonbValue *value, TimestampTz *instant);
+#include "fields/time_text.h"
+
+/* These depend on no setting, raise no error for any value, and return false if it is unreadable.
+ */
+extern bool time_of_json(const JsonbValue *value, TimeSpelling *time);
 extern bool ordinal_from_json(const JsonbValue *value, JsonbValue *ordinal);
 
 #endif

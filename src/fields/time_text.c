@@ -3,32 +3,62 @@
  *	  The grammar of dates and times.
  *
  * The server's own reader follows DateStyle, knows "now" and raises errors, so it cannot serve.
- * A time is read here as
+ * A time is a number (see time_number.c), .NET's /Date(...)/, or one of
  *
- *		[weekday] date [clock [AM | PM]] [zone]
+ *		[weekday] date [clock] [zone]
+ *		[weekday] month day clock [zone] year [zone]
  *
- * where the date has three parts, or is eight digits.  If the month is named, the third part may
- * also come last, as in "Wed May 1 10:30:00 UTC 2024".
+ * where the date has three parts or is eight digits, and clock_text.c reads the clock and the zone.
+ * Reading takes two steps.  read_time finds all that a text could mean, and time_instant chooses by
+ * the format of its field, or without one gives only what is beyond doubt.
  *
- * A spelling starts with both of the traits in time_text.h.  Each liberty that it takes costs it
- * one of them, and it is no time if none is left.  Windows need a definite time, while a hidden
- * type needs a customary one.
- *
- * cod3_time and cod3_ordinal are immutable, and users index them.  A release that changes which
- * texts are definite, what they mean, or what resembles_time says must rebuild those indexes.
+ * cod3_time and its kin are immutable, and users index them.  A release that changes what any text
+ * means here must rebuild those indexes, as src/updates/0.1.0/corrected_times.sql does.
  */
 #include "compat.h"
 
 #include "parser/scansup.h"
-#include "utils/datetime.h"
 
-#include "fields/cursor.h"
+#include "fields/clock_text.h"
 #include "fields/time_text.h"
 
 #define DATE_GAPS " ,.-/"
 #define YEAR_DIGITS 4
 #define COMPACT_DATE_DIGITS 8
-#define COMPACT_TIME_DIGITS 14
+#define COMPACT_HOUR_DIGITS 10
+#define COMPACT_MINUTE_DIGITS 12
+#define COMPACT_SECOND_DIGITS 14
+
+/* As in 1/2/24. */
+#define SHORTEST_DATE 6
+
+/* As in the server, a year of two digits is this one or one of the next 99. */
+#define FIRST_SHORT_YEAR 1970
+
+/*
+ * Digits that begin with one of these years are taken for a compact time.  With 8, 12, 14 or 17
+ * digits they would otherwise be an epoch in 1970, in 1976 or after 2500.
+ */
+#define FIRST_COMPACT_YEAR 1900
+#define LAST_COMPACT_YEAR 2099
+
+/*
+ * Ten digits are also epoch seconds of the 2030s, which are common.  So without a format they are
+ * never a compact time.  If they could be one of these years, they are not an epoch either.
+ */
+#define FIRST_DOUBTFUL_YEAR 2000
+#define LAST_DOUBTFUL_YEAR 2039
+
+const char *const time_format_names[NUM_TIME_FORMATS + 1] = {
+	[TIME_ANY] = "any",
+	[TIME_DAY_FIRST] = "day first",
+	[TIME_MONTH_FIRST] = "month first",
+	[TIME_COMPACT] = "compact",
+	[TIME_EPOCH_SECONDS] = "epoch seconds",
+	[TIME_EPOCH_MILLISECONDS] = "epoch milliseconds",
+	[TIME_EPOCH_MICROSECONDS] = "epoch microseconds",
+	[TIME_EPOCH_NANOSECONDS] = "epoch nanoseconds",
+};
 
 static const char *const month_names[] = {"january",  "february", "march",	"april",	 "may",
 										  "june",	  "july",	  "august", "september", "october",
@@ -39,63 +69,10 @@ static const char *const day_names[] = {"monday", "tuesday",  "wednesday", "thur
 /* A year, a month or a day. */
 typedef struct DatePart
 {
-	Cursor gap; /* what sets it off from the part before */
 	int number;
 	int ndigits; /* 0 for a month's name */
-	bool is_ordinal;
+	char mark;	 /* the first of DATE_GAPS after it, if any */
 } DatePart;
-
-typedef enum DateFormat
-{
-	DATE_COMPACT,	 /* 20240501 */
-	DATE_YEAR_FIRST, /* 2024-05-01, 2024/5/1 or 2024-May-01 */
-	DATE_WORDED,	 /* 1 May 2024 or May 1st, 2024 */
-	DATE_NUMERIC	 /* 01/05/2024, whose day may be either number */
-} DateFormat;
-
-/* 10, 10:30, 10:30:15.25 or 103015; also the offset of a zone. */
-typedef struct Clock
-{
-	int parts[3];
-	int nparts;
-	int ncolons;
-	int hour_digits;
-	int fraction_digits; /* -1 if there is no decimal point */
-	int64 usecs;
-} Clock;
-
-typedef struct TimeParser
-{
-	Cursor text;
-	TimeSpelling time;
-
-	/* Each of these is set as it is read. */
-	bool has_weekday;
-	DatePart parts[3];
-	DateFormat format;
-} TimeParser;
-
-static inline void
-require(TimeParser *parser, TimeTrait trait, bool condition)
-{
-	if (!condition)
-		parser->time.traits &= ~trait;
-}
-
-/* Takes up to "most" digits, and returns how many. */
-static inline int
-take_number(Cursor *text, int most, int *number)
-{
-	int count = 0;
-	int value = 0;
-
-	most = Min(most, (int) cursor_length(*text));
-	for (; count < most && is_digit(text->at[count]); count++)
-		value = value * 10 + text->at[count] - '0';
-	text->at += count;
-	*number = value;
-	return count;
-}
 
 static inline int
 count_digits(Cursor text)
@@ -107,455 +84,331 @@ count_digits(Cursor text)
 static int
 take_name(Cursor *text, const char *const *names)
 {
-	Cursor rest = *text;
-	Size length = cursor_length(take_letters(&rest));
-
-	for (int i = 0; length >= 3 && names[i] != NULL; i++)
-		if ((*text->at | 0x20) == *names[i] && pg_strncasecmp(text->at, names[i], length) == 0)
+	if (cursor_length(*text) < 3 || !is_letter(*text->at))
+		return 0;
+	for (int i = 0; names[i] != NULL; i++)
+		if ((text->at[2] | 0x20) == names[i][2] && (text->at[0] | 0x20) == names[i][0])
 		{
-			*text = rest;
-			return i + 1;
+			Cursor rest = *text;
+
+			if (pg_strncasecmp(text->at, names[i], cursor_length(take_letters(&rest))) == 0 &&
+				rest.at >= text->at + 3)
+			{
+				*text = rest;
+				return i + 1;
+			}
 		}
 	return 0;
 }
 
-/* Is a gap no more than one of some marks, and then perhaps one of some spaces? */
+/* Takes a number of one, two or four digits, with any ending as in "1st of"; or a month's name. */
 static inline bool
-gap_is_within(Cursor gap, const char *marks, const char *spaces)
+take_date_part(Cursor *text, DatePart *part)
 {
-	take_one_of(&gap, marks);
-	take_one_of(&gap, spaces);
-	return gap.at == gap.end;
-}
-
-static inline bool
-gap_is_one_of(Cursor gap, const char *marks)
-{
-	return cursor_length(gap) == 1 && is_one_of(*gap.at, marks);
-}
-
-/* Takes the "st" of 1st, or that of "1st of". */
-static bool
-take_ordinal(TimeParser *parser)
-{
-	Cursor *text = &parser->text;
-
-	if (!take_text(text, "st") && !take_text(text, "nd") && !take_text(text, "rd") &&
-		!take_text(text, "th"))
-		return false;
-	require(parser, TIME_CUSTOMARY, !take_text(text, " of") && !is_letter(cursor_peek(*text)));
+	part->ndigits = take_small_number(text, YEAR_DIGITS + 1, &part->number);
+	if (part->ndigits == 0)
+		return (part->number = take_name(text, month_names)) > 0;
+	if (part->ndigits > 2)
+		return part->ndigits == YEAR_DIGITS;
+	if (is_letter(cursor_peek(*text)) && (take_text(text, "st") || take_text(text, "nd") ||
+										  take_text(text, "rd") || take_text(text, "th")))
+		take_text(text, " of");
 	return true;
 }
 
-/* Takes a number of one, two or four digits, or a month's name. */
-static inline bool
-take_date_part(TimeParser *parser, DatePart *part)
-{
-	part->is_ordinal = false;
-	part->ndigits = take_number(&parser->text, YEAR_DIGITS + 1, &part->number);
-	if (part->ndigits == 0)
-		return (part->number = take_name(&parser->text, month_names)) > 0;
-	return part->ndigits <= 2 || part->ndigits == YEAR_DIGITS;
-}
-
-static inline void
-take_ordinal_of(TimeParser *parser, DatePart *part)
-{
-	part->is_ordinal = (part->ndigits == 1 || part->ndigits == 2) &&
-					   is_letter(cursor_peek(parser->text)) && take_ordinal(parser);
-}
-
-/* Takes the weekday and the first two parts of a date, up to where the third would begin. */
+/* Takes the Chinese and Japanese, or the Korean, character for the year, the month or the day. */
 static bool
-take_date_start(TimeParser *parser)
+take_date_unit(Cursor *text, int place)
 {
-	parser->has_weekday =
-		is_letter(cursor_peek(parser->text)) && take_name(&parser->text, day_names) > 0;
-	if (parser->has_weekday)
-		require(parser, TIME_CUSTOMARY,
-				gap_is_within(take_all_of(&parser->text, DATE_GAPS), ",", " "));
+	static const char units[][2][4] = {
+		{u8"\u5e74", u8"\ub144"}, {u8"\u6708", u8"\uc6d4"}, {u8"\u65e5", u8"\uc77c"}};
+
+	return IS_HIGHBIT_SET(cursor_peek(*text)) &&
+		   (take_character(text, units[place][0]) || take_character(text, units[place][1]));
+}
+
+/* Takes the first two parts of a date, and what sets each off from the next. */
+static bool
+take_date_start(Cursor *text, DatePart *parts)
+{
 	for (int i = 0; i < 2; i++)
 	{
-		if (!take_date_part(parser, &parser->parts[i]))
+		if (!take_date_part(text, &parts[i]))
 			return false;
-		take_ordinal_of(parser, &parser->parts[i]);
-		parser->parts[i + 1].gap = take_all_of(&parser->text, DATE_GAPS);
-		require(parser, TIME_CUSTOMARY, gap_is_within(parser->parts[i + 1].gap, "-/.,", " "));
+		if (parts[0].ndigits == YEAR_DIGITS && take_date_unit(text, i))
+			parts[i].mark = '-';
+		else
+			parts[i].mark = cursor_peek(*text);
+		take_all_of(text, DATE_GAPS);
 	}
 	return true;
-}
-
-static bool
-has_named_month(const TimeParser *parser)
-{
-	return parser->parts[0].ndigits == 0 || parser->parts[1].ndigits == 0;
 }
 
 static inline bool
-is_day(int year, int month, int day)
+has_named_month(const DatePart *parts)
 {
-	return month >= 1 && month <= MONTHS_PER_YEAR && day >= 1 &&
-		   day <= day_tab[isleap(year)][month - 1];
+	return parts[0].ndigits == 0 || parts[1].ndigits == 0;
 }
 
-/* Adds the start of a day to the instant, if there is such a day. */
+/* Tells which of a date's three parts is which.  Only a year of four digits can come first. */
 static bool
-add_day(TimeParser *parser, int year, int month, int day)
+resolve_date(const DatePart *parts, TimeSpelling *time)
 {
-	if (!is_day(year, month, day))
-		return false;
-	parser->time.instant +=
-		(int64) (date2j(year, month, day) - POSTGRES_EPOCH_JDATE) * USECS_PER_DAY;
-	return true;
-}
+	const DatePart *first = &parts[0];
+	const DatePart *second = &parts[1];
+	int year = parts[2].number;
 
-/* Tells which of a date's three parts is which.  The year comes first or last. */
-static bool
-resolve_date(TimeParser *parser)
-{
-	const DatePart *first = &parser->parts[0];
-	const DatePart *second = &parser->parts[1];
-	const DatePart *third = &parser->parts[2];
-
-	if (second->ndigits == YEAR_DIGITS || third->ndigits == 0 ||
-		(first->ndigits == 0 && second->ndigits == 0))
+	if (second->ndigits == YEAR_DIGITS || parts[2].ndigits == 0 ||
+		(first->ndigits == 0 && second->ndigits == 0) ||
+		(!has_named_month(parts) &&
+		 (!is_one_of(first->mark, "-/.") || !is_one_of(second->mark, "-/."))))
 		return false;
 	if (first->ndigits == YEAR_DIGITS)
-	{
-		parser->format = DATE_YEAR_FIRST;
-		require(parser, TIME_DEFINITE,
-				!parser->has_weekday && !second->is_ordinal && !third->is_ordinal &&
-					gap_is_one_of(second->gap, "-/.") &&
-					(second->ndigits == 0 || gap_is_one_of(third->gap, "-/.")));
-		return third->ndigits <= 2 && add_day(parser, first->number, second->number, third->number);
-	}
+		return parts[2].ndigits <= 2 &&
+			   start_of_day(first->number, second->number, parts[2].number, &time->instant);
 
-	/* A year of two digits must follow a slash or a month's name, since 1.2.24 is a version. */
-	if (third->ndigits == 1 || third->is_ordinal ||
-		(third->ndigits == 2 && !has_named_month(parser) && !gap_is_one_of(third->gap, "/")))
+	time->has_short_year = parts[2].ndigits != YEAR_DIGITS;
+	if (time->has_short_year)
+		year = FIRST_SHORT_YEAR + (year + 100 - FIRST_SHORT_YEAR % 100) % 100;
+	if (parts[2].ndigits == 1)
 		return false;
-	parser->format = has_named_month(parser) ? DATE_WORDED : DATE_NUMERIC;
-	require(parser, TIME_DEFINITE, parser->format == DATE_WORDED && third->ndigits == YEAR_DIGITS);
-	return (second->ndigits > 0 && add_day(parser, third->number, first->number, second->number)) ||
-		   (first->ndigits > 0 && add_day(parser, third->number, second->number, first->number));
+	if (has_named_month(parts))
+		return first->ndigits == 0
+				   ? start_of_day(year, first->number, second->number, &time->instant)
+				   : start_of_day(year, second->number, first->number, &time->instant);
+
+	/* 1.2.24 is a version, and 10-11-12 is a code or begins with its year. */
+	if (time->has_short_year && first->mark != '/' &&
+		(first->mark != '.' || first->ndigits + second->ndigits < 4))
+		return false;
+	if (start_of_day(year, second->number, first->number, &time->instant))
+		time->formats |= TIME_FORMAT_BIT(TIME_DAY_FIRST);
+	if (start_of_day(year, first->number, second->number, &time->instant_if_month_first))
+		time->formats |= TIME_FORMAT_BIT(TIME_MONTH_FIRST);
+	return time->formats != 0;
 }
 
-/* 20240501, which a clock of six digits may follow at once. */
+/* Takes 20240501, which a clock of four or six digits may follow at once. */
 static bool
-starts_compactly(Cursor text)
-{
-	int ndigits = count_digits(text);
-
-	return ndigits == COMPACT_DATE_DIGITS || (ndigits == COMPACT_TIME_DIGITS && *text.at != '0');
-}
-
-static bool
-take_compact_date(TimeParser *parser)
+take_compact_date(Cursor *text, TimeSpelling *time)
 {
 	int date;
 
-	take_number(&parser->text, COMPACT_DATE_DIGITS, &date);
-	parser->format = DATE_COMPACT;
-	require(parser, TIME_CUSTOMARY, false);
-	return add_day(parser, date / 10000, date / 100 % 100, date % 100);
+	take_small_number(text, COMPACT_DATE_DIGITS, &date);
+	return start_of_day(date / 10000, date / 100 % 100, date % 100, &time->instant);
 }
 
-/* Takes whatever has the form of a clock, and leaves its numbers for the caller to judge. */
-static pg_attribute_always_inline bool
-take_clock(Cursor *text, Clock *clock)
+/* Takes what sets a clock off from its date, if a clock comes next. */
+static bool
+take_clock_gap(Cursor *text)
 {
-	int64 tenths_of_usecs = 0;
+	Cursor rest = *text;
 
-	*clock = (Clock){.nparts = 1, .fraction_digits = -1};
-	clock->hour_digits = take_number(text, 2, &clock->parts[0]);
-	if (clock->hour_digits == 0)
-		return false;
-	for (; clock->nparts < 3; clock->nparts++)
+	/* Db2 and FIX have a hyphen there.  So have an offset and a serial number, but no seconds. */
+	if (cursor_length(rest) > 6 && is_one_of(rest.at[3], ".:") && rest.at[6] == rest.at[3])
+		take_one_of(&rest, "-");
+	if (!take_one_of(&rest, "Tt_:"))
 	{
-		if (take_one_of(text, ":"))
-			clock->ncolons++;
-		else if (!is_digit(cursor_peek(*text)))
-			break;
-		if (take_number(text, 2, &clock->parts[clock->nparts]) < 2)
+		take_one_of(&rest, ",");
+		if (take_spaces(&rest) && take_text(&rest, "at"))
+			take_spaces(&rest);
+	}
+	if (!is_digit(cursor_peek(rest)))
+		return false;
+	*text = rest;
+	return true;
+}
+
+/* Is the text past "Wed May 1", and about to give the clock before the year? */
+static bool
+has_clock_before_year(Cursor text, const DatePart *parts)
+{
+	return has_named_month(parts) && parts[0].ndigits != YEAR_DIGITS &&
+		   cursor_length(take_digits(&text)) <= 2 && cursor_peek(text) == ':';
+}
+
+/* Reads whatever is not a number. */
+static bool
+read_date_and_clock(Cursor text, TimeSpelling *time)
+{
+	int ndigits = count_digits(text);
+	DatePart parts[3];
+	Zone zone = {ZONE_ABSENT};
+	int64 clock = 0;
+
+	if (ndigits == 0 && take_name(&text, day_names) > 0)
+		take_all_of(&text, DATE_GAPS);
+	if (ndigits == COMPACT_DATE_DIGITS || ndigits == COMPACT_MINUTE_DIGITS ||
+		ndigits == COMPACT_SECOND_DIGITS)
+	{
+		if (!take_compact_date(&text, time))
 			return false;
 	}
-	if (take_one_of(text, ".,"))
-	{
-		Cursor digits = take_digits(text);
-
-		clock->fraction_digits = (int) cursor_length(digits);
-		for (int64 unit = USECS_PER_SEC; digits.at < digits.end; unit /= 10)
-			tenths_of_usecs += unit * (*digits.at++ - '0');
-	}
-	clock->usecs = clock->parts[0] * USECS_PER_HOUR + clock->parts[1] * USECS_PER_MINUTE +
-				   clock->parts[2] * USECS_PER_SEC + (tenths_of_usecs + 5) / 10;
-	return true;
-}
-
-static bool
-has_valid_minutes(const Clock *clock)
-{
-	return clock->parts[1] < MINS_PER_HOUR && clock->parts[2] <= SECS_PER_MINUTE;
-}
-
-/* A fraction could be one of minutes or of hours, unless it follows the seconds. */
-static bool
-is_definite_clock(const Clock *clock, int most_hours)
-{
-	return has_valid_minutes(clock) && clock->usecs <= most_hours * USECS_PER_HOUR &&
-		   (clock->fraction_digits < 0 || clock->nparts == 3);
-}
-
-static bool
-is_in_capitals(Cursor word)
-{
-	while (is_capital(cursor_peek(word)))
-		word.at++;
-	return word.at == word.end;
-}
-
-/* Such as BST or AEDT, whose meaning depends on the place. */
-static bool
-is_zone_abbreviation(Cursor word)
-{
-	return cursor_length(word) >= 3 && cursor_length(word) <= 5 && is_in_capitals(word) &&
-		   word.end[-1] == 'T';
-}
-
-/* After an offset, Java, Go and JavaScript each add the zone's name in their own way. */
-static bool
-is_zone_remark(Cursor text)
-{
-	if (take_text(&text, " ("))
-		return text.end[-1] == ')';
-	if (!take_one_of(&text, " "))
-		return take_one_of(&text, "[") && text.end[-1] == ']';
-	return cursor_length(text) >= 3 && is_in_capitals(text);
-}
-
-static bool
-take_offset(TimeParser *parser)
-{
-	bool is_west = *parser->text.at++ == '-';
-	Clock offset;
-
-	if (!take_clock(&parser->text, &offset))
+	else if (!take_date_start(&text, parts))
 		return false;
-	require(parser, TIME_DEFINITE, is_definite_clock(&offset, MAX_TZDISP_HOUR));
-	require(parser, TIME_CUSTOMARY,
-			offset.hour_digits == 2 && offset.nparts <= 2 && offset.fraction_digits < 0);
-	parser->time.instant += is_west ? offset.usecs : -offset.usecs;
-	return true;
-}
-
-/* Takes the rest of the text as a zone: nothing, a name, an offset, or both. */
-static bool
-take_zone(TimeParser *parser)
-{
-	Cursor *text = &parser->text;
-	Cursor name;
-	Cursor rest;
-	bool is_universal;
-	bool is_zulu;
-	bool has_offset;
-
-	if (text->at == text->end)
-		return parser->time.traits != 0;
-	take_one_of(text, " ");
-	name = rest = take_letters(text);
-	is_universal = take_text(&rest, "utc") || take_text(&rest, "gmt");
-	is_zulu = take_one_of(&rest, "Zz");
-	if (rest.at == rest.end)
-		require(parser, TIME_CUSTOMARY, !(is_universal && is_zulu));
-	else if (is_zone_abbreviation(name))
-		require(parser, TIME_DEFINITE, false);
+	else if (has_clock_before_year(text, parts))
+	{
+		time->has_clock = true;
+		if (!take_clock(&text, &clock))
+			return false;
+		take_zone(&text, &zone);
+		if (!take_spaces(&text) || !take_date_part(&text, &parts[2]) ||
+			parts[2].ndigits != YEAR_DIGITS || !resolve_date(parts, time))
+			return false;
+	}
 	else
-		return false;
-
-	has_offset = is_one_of(cursor_peek(*text), "+-");
-	if (has_offset && !take_offset(parser))
-		return false;
-	require(parser, TIME_DEFINITE, !(is_zulu && has_offset));
-	if (text->at < text->end)
 	{
-		require(parser, TIME_CUSTOMARY, false);
-		require(parser, TIME_DEFINITE, (is_zulu || has_offset) && is_zone_remark(*text));
-	}
-	return parser->time.traits != 0;
-}
-
-/* Takes the rest of the text as AM or PM and a zone, or else changes nothing. */
-static bool
-take_half_day_and_zone(TimeParser *parser, int64 clock)
-{
-	const int64 half = USECS_PER_DAY / 2;
-	Cursor text = parser->text;
-	TimeSpelling before = parser->time;
-	Cursor start = text;
-	bool is_afternoon;
-
-	take_one_of(&text, " ");
-	is_afternoon = take_text(&text, "pm");
-	if (!is_afternoon && !take_text(&text, "am"))
-		return false;
-	parser->text = text;
-	require(parser, TIME_DEFINITE, clock >= USECS_PER_HOUR && clock < half + USECS_PER_HOUR);
-	require(parser, TIME_CUSTOMARY, !is_letter(cursor_peek(text)));
-	parser->time.instant += clock % half + (is_afternoon ? half : 0);
-	if (take_zone(parser))
-		return true;
-
-	/* It may be the start of a zone, such as AMT. */
-	parser->text = start;
-	parser->time = before;
-	return false;
-}
-
-/* Takes the rest of the text as a clock, if a digit comes next, and a zone. */
-static bool
-take_time_of_day(TimeParser *parser)
-{
-	Clock clock;
-
-	if (!is_digit(cursor_peek(parser->text)))
-	{
-		require(parser, TIME_CUSTOMARY, false);
-
-		/* 20240501-0001 is a serial number, and has no offset. */
-		return (cursor_peek(parser->text) != '-' || cursor_contains(parser->text, ':')) &&
-			   take_zone(parser);
+		if (!take_date_part(&text, &parts[2]) || !resolve_date(parts, time))
+			return false;
+		take_date_unit(&text, 2);
 	}
 
-	if (!take_clock(&parser->text, &clock))
-		return false;
-	parser->time.has_clock = true;
-	require(parser, TIME_DEFINITE, is_definite_clock(&clock, HOURS_PER_DAY));
-	require(parser, TIME_CUSTOMARY,
-			clock.ncolons > 0 && clock.ncolons == clock.nparts - 1 && clock.fraction_digits != 0 &&
-				clock.parts[0] <= HOURS_PER_DAY && has_valid_minutes(&clock));
-	if (take_half_day_and_zone(parser, clock.usecs))
-		return true;
-	parser->time.instant += clock.usecs;
-	return take_zone(parser);
-}
-
-/* Takes whatever follows a whole date. */
-static bool
-take_date_sequel(TimeParser *parser)
-{
-	Cursor *text = &parser->text;
-	Cursor gap = *text;
-	bool has_letter = false;
-
-	if (text->at == text->end)
-		return true;
-	if (parser->format != DATE_WORDED || !take_text(text, " at "))
+	if (!time->has_clock && text.at < text.end && take_clock_gap(&text))
 	{
-		take_all_of(text, " ,:");
-		has_letter = take_one_of(text, "Tt_");
+		/* In "May 1 10 2024" or "01-02-24 17", no number is surely the hour. */
+		if ((time->has_short_year && count_digits(text) == (int) cursor_length(text)) ||
+			!take_clock(&text, &clock))
+			return false;
+		time->has_clock = true;
 	}
-	gap.end = text->at;
-	require(parser, TIME_CUSTOMARY,
-			gap.at < gap.end && gap_is_within(gap, ",", " Tt") && gap.end[-1] != ',');
 
-	if (parser->format == DATE_WORDED)
-		require(parser, TIME_DEFINITE, !has_letter);
-	else if (is_digit(cursor_peek(*text)))
-		require(parser, TIME_DEFINITE, gap_is_within(gap, "Tt _", ""));
-	else
-		text->at = gap.at; /* only a zone is left, which takes its own space */
-	return take_time_of_day(parser);
-}
-
-/* Takes the date's third part from where it follows the second, and then all the rest. */
-static bool
-take_date_end(TimeParser *parser)
-{
-	if (!take_date_part(parser, &parser->parts[2]))
+	/* 20240501-0001 is a serial number, and has no offset. */
+	if (!time->has_clock && cursor_peek(text) == '-' && !cursor_contains(text, ':'))
 		return false;
-	take_ordinal_of(parser, &parser->parts[2]);
-	return resolve_date(parser) && take_date_sequel(parser) && parser->time.traits != 0;
+	take_zone(&text, &zone);
+	time->has_zone = zone.kind != ZONE_ABSENT;
+	time->has_unknown_zone = zone.kind == ZONE_UNKNOWN;
+	time->instant += clock - zone.usecs_east;
+	time->instant_if_month_first += clock - zone.usecs_east;
+	return text.at == text.end;
 }
 
-/* Takes the third part from the end of the text instead, and the time of day from before it. */
+/* .NET's /Date(1714559400000+0200)/ has milliseconds in UTC, whatever offset follows them. */
 static bool
-take_postponed_date_end(TimeParser *parser)
+read_dotnet_date(Cursor text, TimeSpelling *time)
 {
-	Cursor between = parser->text;
+	Cursor milliseconds;
 
-	while (between.end > between.at && is_letter(between.end[-1]))
-		between.end--;
-	while (between.end > between.at && is_digit(between.end[-1]))
-		between.end--;
-	parser->text.at = between.end;
-	if (!cursor_contains(between, ':') || !take_date_part(parser, &parser->parts[2]))
+	take_one_of(&text, "\\");
+	if (!take_one_of(&text, "/") || !take_text(&text, "date("))
 		return false;
-	take_ordinal_of(parser, &parser->parts[2]);
-	if (parser->text.at < parser->text.end || !resolve_date(parser))
-		return false;
-
-	require(parser, TIME_DEFINITE,
-			parser->format == DATE_WORDED && between.end[-1] == ' ' &&
-				count_digits(between) != YEAR_DIGITS);
-	between.end -= between.end[-1] == ' ';
-	require(parser, TIME_CUSTOMARY, cursor_length(take_all_of(&between, " ,:")) == 0);
-	parser->text = between;
-	return take_time_of_day(parser);
+	milliseconds = text;
+	take_one_of(&text, "-");
+	milliseconds.end = take_digits(&text).end;
+	if (take_one_of(&text, "+-"))
+		take_digits(&text);
+	time->has_clock = time->has_zone = true;
+	return (cursor_is(text, ")/") || cursor_is(text, ")\\/")) &&
+		   read_time_number(milliseconds, &time->number) &&
+		   epoch_instant(&time->number, EPOCH_MILLISECONDS, &time->instant);
 }
 
+static void
+describe_number(TimeSpelling *time)
+{
+	const TimeNumber *number = &time->number;
+
+	/* Whole days and seconds also serve as bounds, such as 00010101 and 99991231235959. */
+	bool has_any_year =
+		number->ndigits == COMPACT_DATE_DIGITS || number->ndigits == COMPACT_SECOND_DIGITS;
+
+	time->is_number = true;
+
+	/* 01052024 is a date with the year last, while 0001714559400 is an epoch made to sort. */
+	if (!number->is_padded || number->ndigits % 2 == 1 || number->ndigits > COMPACT_SECOND_DIGITS)
+		time->formats = TIME_FORMAT_BIT(TIME_EPOCH_SECONDS + epoch_unit_of(number));
+	if (number->ndigits >= COMPACT_DATE_DIGITS &&
+		(has_any_year || begins_with_year(number, FIRST_COMPACT_YEAR, LAST_COMPACT_YEAR)) &&
+		compact_instant(number, &time->instant))
+	{
+		time->formats |= TIME_FORMAT_BIT(TIME_COMPACT);
+		time->has_clock = number->ndigits > COMPACT_DATE_DIGITS;
+	}
+}
+
+/* Returns false unless the whole text is a time in some format, with perhaps spaces around it. */
+bool
+read_time(Image image, TimeSpelling *time)
+{
+	Cursor text = cursor_trimmed(image, scanner_isspace);
+	char first = cursor_peek(text);
+
+	*time = (TimeSpelling){0};
+	if (cursor_length(text) >= MAX_TIME_LENGTH)
+		return false;
+	if ((is_digit(first) || first == '-') && read_time_number(text, &time->number))
+	{
+		describe_number(time);
+		return time->formats != 0;
+	}
+	if (cursor_length(text) < SHORTEST_DATE)
+		return false;
+	if (first == '/' || first == '\\')
+		return read_dotnet_date(text, time);
+
+	/* Apache's logs have brackets around their times. */
+	if (first == '[' && text.end[-1] == ']')
+		text = (Cursor){text.at + 1, text.end - 1};
+	return read_date_and_clock(text, time);
+}
+
+/* Are these digits surely meant as a compact time, even if they are not a valid one? */
+bool
+is_meant_as_compact(const TimeNumber *number)
+{
+	return number->ndigits != COMPACT_HOUR_DIGITS &&
+		   begins_with_year(number, FIRST_COMPACT_YEAR, LAST_COMPACT_YEAR);
+}
+
+/* The format that a spelling is read in if its field has none.  TIME_ANY if it is in doubt. */
+TimeFormat
+time_usual_format(const TimeSpelling *time)
+{
+	const TimeNumber *number = &time->number;
+
+	if (!time->is_number)
+		return TIME_ANY;
+	if (time->formats & TIME_FORMAT_BIT(TIME_COMPACT))
+	{
+		if (number->ndigits != COMPACT_HOUR_DIGITS)
+			return TIME_COMPACT;
+		if (begins_with_year(number, FIRST_DOUBTFUL_YEAR, LAST_DOUBTFUL_YEAR))
+			return TIME_ANY;
+	}
+	return is_meant_as_compact(number) ? TIME_ANY : TIME_EPOCH_SECONDS + epoch_unit_of(number);
+}
+
+/* The instant that a spelling names in a field of this format.  Without a zone it is in UTC. */
+bool
+time_instant(const TimeSpelling *time, TimeFormat format, TimestampTz *instant)
+{
+	if (time->is_number)
+	{
+		if (format == TIME_ANY)
+			format = time_usual_format(time);
+		if (format == TIME_COMPACT)
+			return compact_instant(&time->number, instant);
+		return format >= TIME_EPOCH_SECONDS &&
+			   epoch_instant(&time->number, format - TIME_EPOCH_SECONDS, instant);
+	}
+	*instant = time->formats != 0 && format == TIME_MONTH_FIRST ? time->instant_if_month_first
+																: time->instant;
+	return !time->has_unknown_zone &&
+		   (time->formats == 0 || (time->formats & TIME_FORMAT_BIT(format)) != 0);
+}
+
+/* A date with the year first, and then what may be a clock. */
 static bool
-take_time(TimeParser *parser)
+starts_like_iso_8601(Cursor text)
 {
-	TimeSpelling before;
-	Cursor rest;
+	TimeSpelling time = {0};
+	DatePart parts[3];
+	bool has_date = count_digits(text) == COMPACT_DATE_DIGITS
+						? take_compact_date(&text, &time)
+						: take_date_start(&text, parts) && parts[0].ndigits == YEAR_DIGITS &&
+							  take_date_part(&text, &parts[2]) && resolve_date(parts, &time);
 
-	if (starts_compactly(parser->text))
-		return take_compact_date(parser) && take_date_sequel(parser);
-	if (!take_date_start(parser))
-		return false;
-	before = parser->time;
-	rest = parser->text;
-	if (take_date_end(parser))
-		return true;
-	parser->time = before;
-	parser->text = rest;
-	return has_named_month(parser) && take_postponed_date_end(parser);
-}
-
-static inline void
-start_parser(TimeParser *parser, Image text)
-{
-	parser->text = cursor_trimmed(text, scanner_isspace);
-	parser->time = (TimeSpelling){.traits = TIME_DEFINITE | TIME_CUSTOMARY};
-
-	/* A form feed around it is a space to the server, but is not customary. */
-	if (cursor_length(parser->text) < text.length)
-		require(parser, TIME_CUSTOMARY,
-				cursor_length(parser->text) == cursor_length(cursor_trimmed(text, is_blank)));
-}
-
-TimeSpelling
-read_time(Image text)
-{
-	TimeParser parser;
-
-	start_parser(&parser, text);
-	if (cursor_length(parser.text) >= MAX_TIME_LENGTH || !take_time(&parser))
-		return (TimeSpelling){0};
-	return parser.time;
-}
-
-/* A definite date with the year first, and then what may be a clock. */
-static bool
-starts_like_iso_8601(TimeParser *parser)
-{
-	bool has_date = count_digits(parser->text) == COMPACT_DATE_DIGITS
-						? take_compact_date(parser)
-						: take_date_start(parser) && take_date_part(parser, &parser->parts[2]) &&
-							  resolve_date(parser) && parser->format == DATE_YEAR_FIRST;
-
-	return has_date && (parser->time.traits & TIME_DEFINITE) && take_one_of(&parser->text, "Tt ") &&
-		   cursor_contains(parser->text, ':');
+	return has_date && take_one_of(&text, "Tt ") && cursor_contains(text, ':');
 }
 
 /* Takes the 03/04/ of 03/04/2024, whether or not the numbers make a day. */
@@ -565,7 +418,7 @@ take_day_and_month(Cursor *text)
 	int number;
 
 	for (int i = 0; i < 2; i++)
-		if (take_number(text, 2, &number) == 0 || !take_one_of(text, "-/."))
+		if (take_small_number(text, 2, &number) == 0 || !take_one_of(text, "-/."))
 			return false;
 	return true;
 }
@@ -590,20 +443,18 @@ has_month_and_digit(Cursor text)
 }
 
 /*
- * Is a text that is no definite time still meant as one, like 03/04/2024, "01-MAY-24" or
- * "2024-05-01 10:30 EST"?  As text it would sort in the wrong place.
+ * Is a text that read_time refuses still meant as a time, like 31/02/2024 or "May 1 10:30:00"?  As
+ * text it would sort in the wrong place.
  */
 bool
-resembles_time(Image text)
+resembles_time(Image image)
 {
-	TimeParser parser;
-	Cursor year;
+	Cursor text = cursor_trimmed(image, scanner_isspace);
+	Cursor year = text;
 
-	start_parser(&parser, text);
-	year = parser.text;
-	if (cursor_length(parser.text) >= MAX_TIME_LENGTH)
+	if (cursor_length(text) >= MAX_TIME_LENGTH)
 		return false;
 	if (take_day_and_month(&year))
 		return count_digits(year) == YEAR_DIGITS || (count_digits(year) == 2 && year.at[-1] == '/');
-	return has_month_and_digit(parser.text) || starts_like_iso_8601(&parser);
+	return has_month_and_digit(text) || starts_like_iso_8601(text);
 }

@@ -36,13 +36,13 @@ SELECT is(cod3_time(value), '2024-05-01 10:30Z', value::text || ' is not millise
 FROM jsonb_array_elements('[20240501103000, "20240501103000"]') AS value;
 
 SELECT ok(cod3_time(value) IS NULL AND cod3_ordinal(value) IS NULL, value::text || ' is unreadable')
-FROM jsonb_array_elements('["03/04/2024", "3.4.2024 10:30", "03/04/24", "May 1", "May 2024", "01-MAY-24",
-    "01 May 24 1030", "May 1 10:30:00", "30 Feb 2024", "Wed May 01 10:30:00 EST 2024", "1 May 20245", "1-May-2024-12",
-    "2024-05-01 10:30 EST", "2024-05-01 13:30 PM", "2024-05-01 00:30 AM", "2024-05-01T25:00:00",
+FROM jsonb_array_elements('["03/04/2024", "3.4.2024 10:30", "03/04/24", "May 1", "May 2024", "31/04/2024",
+    "01 May 24 1030", "May 1 10:30:00", "30 Feb 2024", "Wed May 01 10:30:00 IST 2024", "1 May 20245", "1-May-2024-12",
+    "2024-05-01 10:30 CST", "2024-05-01 13:30 PM", "2024-05-01 00:30 AM", "2024-05-01T25:00:00",
     "2024-05-01T10:30:00+99:00", {"$date": "soon"}, true, null, [1714559400], {"at": 1}]') AS value;
 SELECT ok(cod3_time(value) IS NULL AND cod3_ordinal(value) = value, value::text || ' has an order, but is no time')
 FROM jsonb_array_elements('["", "now", "infinity", "2023-02-29", "20240501-0001", "2024-05-01-12", "1.2.10",
-    "01HWR8Z5MAR0", "Market 7", "Mar7 1", "1 2 2024", "二〇二四", 1714559400000000, 1e300]') AS value;
+    "01HWR8Z5MAR0", "Market 7", "Mar7 1", "1 2 2024", "二〇二四", -1e19, 1e300]') AS value;
 
 SELECT setseed(0.4);
 SELECT is_empty($$
