@@ -121,6 +121,20 @@ extension_jsonb_function(const char *name)
 	return find_function(extension_require().schema, name, &(Oid){JSONBOID}, 1);
 }
 
+/* The extension's cod3_jsonb. */
+Oid
+extension_json_cast(void)
+{
+	return find_function(extension_require().schema, "cod3_jsonb", &(Oid){JSONOID}, 1);
+}
+
+/* The name of one of the extension's functions, as SQL that any search path leads to it. */
+char *
+extension_function_sql(const char *name)
+{
+	return quote_qualified_identifier(get_namespace_name(extension_require().schema), name);
+}
+
 /* Returns what fired one of the extension's event triggers, and refuses any other kind of call. */
 const EventTriggerData *
 require_event_trigger(FunctionCallInfo fcinfo)

@@ -23,6 +23,7 @@
 #include "utils/memutils.h"
 
 #include "capture/changes.h"
+#include "extension.h"
 
 #define CHANGES_PER_POLL 1024
 
@@ -84,10 +85,12 @@ fetch_document(ParamListInfo parameters, int number, bool speculative, ParamExte
 static const ScopeColumn *
 document_column_of(const Scope *scope, Node *node)
 {
-	if (!(IsA(node, Var) || IsA(node, RelabelType) || IsA(node, CoerceViaIO)) ||
-		exprType(node) != JSONBOID)
+	if (IsA(node, FuncExpr) && ((FuncExpr *) node)->funcid == extension_json_cast())
+		node = linitial(((FuncExpr *) node)->args);
+	else if (!(IsA(node, Var) || IsA(node, RelabelType) || IsA(node, CoerceViaIO)) ||
+			 exprType(node) != JSONBOID)
 		return NULL;
-	if (IsA(node, CoerceViaIO))
+	else if (IsA(node, CoerceViaIO))
 		node = (Node *) ((CoerceViaIO *) node)->arg;
 	if (IsA(node, RelabelType))
 		node = (Node *) ((RelabelType *) node)->arg;

@@ -13,6 +13,7 @@
 #include "design/advice_rules.h"
 #include "design/advice_weights.h"
 #include "design/advise.h"
+#include "design/odd_columns.h"
 #include "rows/filter.h"
 #include "support/storage.h"
 
@@ -53,6 +54,7 @@ advise(Source *source)
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("cannot advise on system catalog \"%s\"", RelationGetRelationName(source->rel)),
 			errhint("No statement may change it. cod3_rules() lists its rules."));
+	leave_out_odd_columns(source);
 	coded = coded_table_read(source, NULL);
 	ranking = rank_rules(coded, &(RankingOptions){MAX_LHS, MAX_RULE_ERROR, NULLS_IGNORE, MAX_RULES,
 												  1 << STANDING_RULE | 1 << STANDING_IMPLIED});

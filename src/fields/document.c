@@ -7,32 +7,15 @@
 #include "catalog/pg_type.h"
 
 #include "fields/document.h"
-#include "fields/json_text.h"
-
-static void
-explain_conversion(void *column)
-{
-	if (geterrcode() != ERRCODE_QUERY_CANCELED)
-		errhint(
-			"Column \"%s\" is read as jsonb. Correct this row, or leave out the row or the column.",
-			(const char *) column);
-}
+#include "fields/odd_json.h"
 
 /* A value of a json or jsonb column, detoasted and as jsonb. */
 Jsonb *
 document_jsonb(const ScopeColumn *column, Datum document)
 {
-	ErrorContextCallback context = {error_context_stack, explain_conversion, column->name};
-	const text *json;
-	Jsonb *converted;
-
 	if (column->type != JSONOID)
 		return DatumGetJsonbP(document);
-	json = DatumGetTextPP(document);
-	error_context_stack = &context;
-	converted = json_text_to_jsonb(VARDATA_ANY(json), VARSIZE_ANY_EXHDR(json));
-	error_context_stack = context.previous;
-	return converted;
+	return odd_json_to_jsonb(varlena_image(DatumGetTextPP(document)));
 }
 
 /* Follows a list of keys as -> does.  Returns false if the document has nothing there. */

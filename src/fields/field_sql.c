@@ -10,10 +10,15 @@
  * would not do: in lax mode it takes a scalar for an array of one, and in strict mode it stops at
  * the first element that lacks a key.  So keys are followed with ->, and each array or map is
  * opened by a strict jsonpath of its own, whose failure is silent.
+ *
+ * The server's cast of json to jsonb fails on some values, as do its operators on json, so a json
+ * column is read through cod3_jsonb and written through cod3_json.  See odd_json.c.
  */
 #include "compat.h"
 
+#include "access/htup_details.h"
 #include "catalog/pg_collation.h"
+#include "catalog/pg_index.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -25,8 +30,10 @@
 #include "utils/fmgroids.h"
 #include "utils/json.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 #include "utils/typcache.h"
 
+#include "extension.h"
 #include "fields/field_sql.h"
 #include "support/names.h"
 
@@ -97,13 +104,62 @@ follow_keys(Node *value, const List *keys, char *last_arrow)
 	return with_collations(value);
 }
 
+static Node *
+innermost_operand(Node *node)
+{
+	List *arguments = IsA(node, FuncExpr) ? ((FuncExpr *) node)->args
+					  : IsA(node, OpExpr) ? ((OpExpr *) node)->args
+										  : NIL;
+
+	return arguments != NIL ? innermost_operand(linitial(arguments)) : node;
+}
+
+/* Does an index of all rows have a key that begins by computing this? */
+static bool
+starts_index_key(Relation rel, const Node *operand)
+{
+	bool found = false;
+	ListCell *index;
+	ListCell *key;
+
+	foreach(index, RelationGetIndexList(rel))
+	{
+		HeapTuple row = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(lfirst_oid(index)));
+		bool is_null;
+		Datum keys;
+
+		if (row == NULL)
+			continue;
+		keys = SysCacheGetAttr(INDEXRELID, row, Anum_pg_index_indexprs, &is_null);
+		if (!is_null && ((Form_pg_index) GETSTRUCT(row))->indisvalid &&
+			heap_attisnull(row, Anum_pg_index_indpred, NULL))
+			foreach(key, (List *) stringToNode(TextDatumGetCString(keys)))
+				found |= equal(innermost_operand(lfirst(key)), operand);
+		ReleaseSysCache(row);
+	}
+	return found;
+}
+
+/* An index on the server's cast is of use only to that cast, and proves that it does not fail. */
+static Node *
+read_column(Relation rel, Node *column)
+{
+	Node *cast = cast_node(column, reading_type(column));
+	bool covers_children = !rel->rd_rel->relhassubclass || rel->rd_rel->relkind != RELKIND_RELATION;
+
+	if (getBaseType(exprType(column)) != JSONOID ||
+		(covers_children && starts_index_key(rel, cast)))
+		return cast;
+	return (Node *) makeFuncExpr(extension_json_cast(), JSONBOID,
+								 list_make1(cast_node(column, JSONOID)), InvalidOid, InvalidOid,
+								 COERCE_EXPLICIT_CALL);
+}
+
 /* A column as its base type, or whatever is at a path as jsonb: doc->'a'->'b'. */
 Expr *
 field_expression(Relation rel, const FieldName *name)
 {
-	Node *column = column_var(rel, name);
-
-	return follow_keys(cast_node(column, reading_type(column)), name->steps, "->");
+	return follow_keys(read_column(rel, column_var(rel, name)), name->steps, "->");
 }
 
 /* What the parser would make of field_index_sql, and so what an index on the field holds. */
@@ -131,13 +187,21 @@ field_is_present_expression(Relation rel, const FieldName *name)
 										 apply_to_text(copyObjectImpl(type), "<>", "null")));
 }
 
+static const char *
+document_sql(Operand column)
+{
+	return column.type == JSONOID
+			   ? psprintf("%s(%s)", extension_function_sql("cod3_jsonb"), column.sql)
+			   : column.sql;
+}
+
 /* The alias of the column's table may be NULL. */
 FieldSql
 field_sql_column(const ScopeColumn *column, const char *alias, ArrowLayout layout)
 {
 	if (!column->is_document)
 		return (FieldSql){column_sql(column->name, alias), false, layout};
-	return (FieldSql){cast_operand(column_operand(column, alias), JSONBOID).sql, true, layout};
+	return (FieldSql){document_sql(column_operand(column, alias)), true, layout};
 }
 
 static char *
@@ -241,11 +305,13 @@ char *
 field_comparable_sql(Relation rel, const FieldName *name)
 {
 	Node *column = column_var(rel, name);
-	Oid type = reading_type(column);
-	FieldSql field = {column_sql(name->column, NULL), type == JSONBOID, ARROWS_PARENTHESIZED};
+	Oid type = getBaseType(exprType(column));
+	FieldSql field = {column_sql(name->column, NULL), reading_type(column) == JSONBOID,
+					  ARROWS_PARENTHESIZED};
 
 	if (exprType(column) != type || exprTypmod(column) >= 0)
 		field.sql = psprintf("(%s)::%s", field.sql, format_type_with_typemod(type, -1));
+	field.sql = document_sql((Operand){field.sql, type});
 	field = with_keys(field, name->steps);
 	if (field.in_document)
 		return psprintf("CASE WHEN jsonb_typeof(%s) NOT IN ('object', 'null') THEN %s END",
@@ -415,10 +481,13 @@ fields_assignment_sql(List *values)
 
 	while (values != NIL)
 	{
-		const char *column = column_sql(((FieldValue *) linitial(values))->column->name, NULL);
+		const ScopeColumn *column = ((FieldValue *) linitial(values))->column;
+		const char *sql = branch_sql(take_branch(&values, 0), 0);
 
-		assignments = lappend(assignments,
-							  psprintf("%s = %s", column, branch_sql(take_branch(&values, 0), 0)));
+		if (column->type == JSONOID)
+			sql = psprintf("%s(%s)", extension_function_sql("cod3_json"), sql);
+		assignments =
+			lappend(assignments, psprintf("%s = %s", column_sql(column->name, NULL), sql));
 	}
 	return join_names(assignments);
 }

@@ -98,6 +98,17 @@ field_table_drop(FieldTable *table, TableField *field)
 	pfree(field);
 }
 
+/* Stands for errdetail and errhint where there are too many paths.  See hint_ways_out. */
+int
+field_table_explain_width(const FieldTable *table, const char *other_ways)
+{
+	const char *object = path_format(path_tree_widest(table->tree));
+
+	errdetail("Most of the paths lie in %s, whose keys may be data.", object);
+	return hint_ways_out(table->budget->function, "Leave out",
+						 psprintf("%s with exclude, %s", object, other_ways), NULL);
+}
+
 /* Refuses a new field that is one too many for a monitor to follow. */
 void
 field_table_check_limit(const FieldTable *table, const TableField *field)
@@ -106,10 +117,7 @@ field_table_check_limit(const FieldTable *table, const TableField *field)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("cannot follow more than %d paths in column \"%s\"", MAX_FOLLOWED_FIELDS,
 					   field->column->name),
-				hint_ways_out(table->budget->function, "Leave out",
-							  "an object whose keys are data with exclude,"
-							  " all but the paths you want with fields",
-							  NULL));
+				field_table_explain_width(table, "all but the paths you want with fields"));
 }
 
 /* To be called when one of a field's counts has come to zero or left it. */

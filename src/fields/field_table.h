@@ -73,6 +73,7 @@ struct FieldTable
 extern FieldTable *field_table_create(Budget *budget, PathTree *tree, FieldOwner owner);
 extern TableField *field_table_add(FieldTable *table, PathNode *path);
 extern void field_table_drop(FieldTable *table, TableField *field);
+extern int field_table_explain_width(const FieldTable *table, const char *other_ways);
 extern void field_table_check_limit(const FieldTable *table, const TableField *field);
 extern void field_table_note_change(FieldTable *table, const TableField *field);
 extern void field_table_reset_counts(FieldTable *table);

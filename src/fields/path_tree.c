@@ -418,3 +418,33 @@ path_name_length(const PathNode *path)
 		length += path->key.length + strlen(".");
 	return length;
 }
+
+/* Counts the paths at and below one, and finds the lowest of them that has more than so many. */
+static int
+find_larger(const PathNode *path, int size, const PathNode **found)
+{
+	int count = 1;
+
+	for (int i = 0; i < path->nmembers; i++)
+		count += find_larger(path->members[i], size, found);
+	if (count > size && *found == NULL)
+		*found = path;
+	return count;
+}
+
+/*
+ * The innermost object that has most of the paths of the column that has the most.  Where there are
+ * too many paths, its keys are likely to be data.  The tree must not enter arrays or maps.
+ */
+const PathNode *
+path_tree_widest(const PathTree *tree)
+{
+	const PathNode *found = NULL;
+	int column = 0;
+
+	for (int i = 1; i < tree->ncolumns; i++)
+		if (tree->sizes[i] > tree->sizes[column])
+			column = i;
+	find_larger(tree->roots[column], tree->sizes[column] / 2, &found);
+	return found != NULL ? found : tree->roots[column];
+}

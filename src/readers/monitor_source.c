@@ -90,7 +90,23 @@ fields_of_rules(const SourceRequest *request, const Scope *scope)
 			require_rule_field(scope, lfirst(rule), lfirst(cell));
 			names = lappend(names, lfirst(cell));
 		}
-	return request->all_fields ? NIL : names;
+	return names;
+}
+
+/* The scope has these paths anyway, but one that it names is never taken for the key of a map. */
+static void
+name_paths(Scope *scope, const List *names)
+{
+	ListCell *cell;
+
+	foreach(cell, names)
+	{
+		const FieldName *name = lfirst(cell);
+		ScopeColumn *column = &scope->columns[scope_find_field(scope, name)->position];
+
+		if (name->steps != NIL)
+			column->kept = lappend(column->kept, name->steps);
+	}
 }
 
 static Source *
@@ -108,7 +124,9 @@ open_monitor(const SourceRequest *request)
 	narrowed.exclude = list_concat_copy(narrowed.exclude, request->exclude);
 	source->scope = definition_scope(&narrowed, source->rel);
 	fields = fields_of_rules(request, source->scope);
-	if (fields != NIL)
+	if (request->all_fields)
+		name_paths(source->scope, fields);
+	else if (fields != NIL)
 		source->scope = definition_scope_of(&narrowed, source->rel, fields);
 	return source;
 }

@@ -9,11 +9,13 @@
  */
 #include "compat.h"
 
+#include "catalog/pg_type.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 
 #include "fields/json_text.h"
+#include "fields/odd_json.h"
 #include "repairs/cleaned_rows.h"
 #include "rows/coded_value.h"
 
@@ -124,7 +126,9 @@ with_value(Datum old, bool was_null, const CodedValue *cell, const FormData_pg_a
 		Jsonb *document = with_path(was_null ? NULL : document_jsonb(cell->column, old),
 									cell->steps, 0, json_string_to_jsonb(coded_value_json(cell)));
 
-		text = JsonbToCString(NULL, &document->root, (int) VARSIZE(document));
+		text = cell->column->type == JSONOID
+				   ? odd_json_from_jsonb(document)
+				   : JsonbToCString(NULL, &document->root, (int) VARSIZE(document));
 	}
 	getTypeInputInfo(getBaseTypeAndTypmod(column->atttypid, &typmod), &input, &parameter);
 	return OidInputFunctionCall(input, text, parameter, typmod);

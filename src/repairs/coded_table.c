@@ -8,6 +8,15 @@
 #include "rows/engine_host.h"
 #include "rules/dependency_rule.h"
 #include "rules/rule.h"
+#include "schema/maps.h"
+#include "schema/shape.h"
+
+/*
+ * So few paths do no harm even if they are the keys of a map.  With more, the search for rules
+ * costs far more than the two scans that it takes to find the maps and to read the rows without
+ * them.
+ */
+#define FEW_PATHS 32
 
 /* Adds a column of NULLs for each field that the encoder has gained. */
 static void
@@ -67,28 +76,75 @@ typedef struct TableLoader
 {
 	CodedTable *table;
 	const RowSink *also;
+	int max_paths;
+	bool gave_up; /* on meeting more */
 } TableLoader;
+
+static bool
+has_room(const TableLoader *loader, Row *row)
+{
+	Encoder *encoder = loader->table->encoder;
+
+	leaf_finder_read(encoder->finder, row);
+	return encoder->finder->nleaves <= loader->max_paths &&
+		   encoder_width(encoder) - encoder->ncolumns <= loader->max_paths;
+}
 
 static void
 accept_row(void *arg, Row *row, int64 copies)
 {
-	const TableLoader *loader = arg;
+	TableLoader *loader = arg;
 
-	coded_table_append(loader->table, encoder_encode(loader->table->encoder, row, copies));
+	loader->gave_up = loader->gave_up || !has_room(loader, row);
+	if (!loader->gave_up)
+		coded_table_append(loader->table, encoder_encode(loader->table->encoder, row, copies));
 	if (loader->also != NULL)
 		sink_accept(*loader->also, row, copies);
 }
 
-/* Scans the source.  The rows also go to a second sink, if there is one. */
+/* Returns NULL if the documents have so many paths that they may hold maps. */
+static CodedTable *
+read_few_paths(Source *source, const RowSink *also)
+{
+	Budget *budget = budget_within(source->budget);
+	TableLoader loader = {coded_table_create(budget, encoder_create(budget, source->scope)), also,
+						  FEW_PATHS};
+
+	source_scan(source, (RowSink){accept_row, &loader});
+	if (!loader.gave_up)
+		return loader.table;
+	budget_release(budget);
+	return NULL;
+}
+
+static CodedTable *
+read_without_maps(Source *source)
+{
+	Encoder *encoder = encoder_create(source->budget, source->scope);
+	Shape *shape = shape_create(source, budget_within(source->budget));
+	TableLoader loader = {coded_table_create(source->budget, encoder), NULL, PG_INT32_MAX};
+
+	shape_find_maps(shape);
+	leave_out_maps(encoder->table->tree, shape->table->tree);
+	budget_release(shape->budget);
+	source_scan(source, (RowSink){accept_row, &loader});
+	return loader.table;
+}
+
+/*
+ * Scans the source, and leaves out the keys that are data.  The rows also go to a second sink, if
+ * there is one, once and in the table's order.
+ */
 CodedTable *
 coded_table_read(Source *source, const RowSink *also)
 {
-	CodedTable *table =
-		coded_table_create(source->budget, encoder_create(source->budget, source->scope));
-	Code **scanned = table->columns.codes;
+	CodedTable *table = read_few_paths(source, also);
+	Code **scanned;
 	int *sources;
 
-	source_scan(source, (RowSink){accept_row, &(TableLoader){table, also}});
+	if (table == NULL)
+		table = read_without_maps(source);
+	scanned = table->columns.codes;
 	sources = encoder_arrange(table->encoder);
 	if (sources == NULL)
 		return table;

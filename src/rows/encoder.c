@@ -20,13 +20,9 @@ begin_field(void *arg, FieldTable *table, TableField *field)
 	if (field->number == MAX_FIELDS)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("cannot analyze more than %d fields", MAX_FIELDS),
-				errdetail("Column \"%s\" has too many paths, among them %s.", column->name,
-						  field->name),
-				hint_ways_out(
-					encoder->budget->function, "Leave out",
-					"rare paths with min_support, an object whose keys are data with exclude,"
-					" other kinds of document with filter, all but the paths you want with fields",
-					NULL));
+				field_table_explain_width(table, "rare paths with min_support,"
+												 " unlike documents with filter,"
+												 " all but the paths you want with fields"));
 	if (column->is_document)
 		coded->coder = coder_for_json(encoder->budget);
 	else

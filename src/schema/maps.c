@@ -197,3 +197,29 @@ fold_maps(FieldTable *table, PathNode *path, bool crowded)
 		folded |= fold_maps(table, path->any_key, crowded);
 	return folded;
 }
+
+static void
+leave_out_below(PathTree *tree, PathNode *path, const PathNode *folded)
+{
+	CHECK_FOR_INTERRUPTS();
+	for (int i = 0; i < folded->nmembers; i++)
+		leave_out_below(tree, path_member(tree, path, folded->members[i]->key), folded->members[i]);
+	if (folded->any_key == NULL)
+		return;
+	path->pinned = true;
+	path_any_key(tree, path)->verdict = PATH_DROPPED;
+	ereport(NOTICE,
+			errmsg("path %s is left out, because its keys are data", path_format(path->any_key)),
+			errhint("cod3_schema() describes its values."));
+}
+
+/*
+ * Has a new tree pass over the loose keys of the maps in another, which has the same columns.  This
+ * is for work that judges, and that takes one value of each field from a row.
+ */
+void
+leave_out_maps(PathTree *tree, const PathTree *folded)
+{
+	for (int i = 0; i < tree->ncolumns; i++)
+		leave_out_below(tree, tree->roots[i], folded->roots[i]);
+}

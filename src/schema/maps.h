@@ -11,5 +11,6 @@
 #define MAX_MEMBERS 2000
 
 extern bool fold_maps(FieldTable *table, PathNode *path, bool crowded);
+extern void leave_out_maps(PathTree *tree, const PathTree *folded);
 
 #endif

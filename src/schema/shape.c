@@ -24,7 +24,7 @@
 typedef enum Pass
 {
 	PASS_LEARN,	  /* counts and visits, and watches for maps */
-	PASS_OUTLINE, /* what is left of that pass after a map has shown; visits nothing */
+	PASS_OUTLINE, /* only watches for maps, as that pass does once one has shown */
 	PASS_RECOUNT, /* counts and visits, with the maps known */
 	PASS_REVISIT  /* visits the wanted fields */
 } Pass;
@@ -252,7 +252,7 @@ accept_row(void *arg, Row *row, int64 copies)
 			visit_value(scan, field, &value);
 		}
 	}
-	if (scan->visitor->end_row != NULL && scan->pass != PASS_OUTLINE)
+	if (scan->pass != PASS_OUTLINE && scan->visitor->end_row != NULL)
 		scan->visitor->end_row(scan->visitor->arg);
 }
 
@@ -262,7 +262,7 @@ scan_shape(Shape *shape, const Visitor *visitor, Pass pass)
 {
 	ShapeScan scan = {
 		{.tree = shape->table->tree,
-		 .enters_arrays = true,
+		 .enters_arrays = pass != PASS_OUTLINE,
 		 .visit = visit_json,
 		 .may_add = pass != PASS_REVISIT ? may_add_path : NULL},
 		shape,
@@ -333,6 +333,27 @@ list_fields(const FieldTable *table)
 	return fields;
 }
 
+static bool
+fold_all_maps(FieldTable *table)
+{
+	bool folded = false;
+
+	for (int i = 0; i < table->tree->ncolumns; i++)
+		folded |= fold_maps(table, table->tree->roots[i], false);
+	return folded;
+}
+
+/* In place of shape_learn, finds only the maps that lie outside of arrays. */
+void
+shape_find_maps(Shape *shape)
+{
+	MemoryContext caller = MemoryContextSwitchTo(shape->budget->context);
+
+	scan_shape(shape, NULL, PASS_OUTLINE);
+	fold_all_maps(shape->table);
+	MemoryContextSwitchTo(caller);
+}
+
 /* Finds the fields and their tallies, and shows the visitor every value. */
 void
 shape_learn(Shape *shape, const Visitor *visitor)
@@ -341,9 +362,7 @@ shape_learn(Shape *shape, const Visitor *visitor)
 	FieldTable *table = shape->table;
 	bool has_maps = scan_shape(shape, visitor, PASS_LEARN) == PASS_OUTLINE;
 
-	for (int i = 0; i < table->tree->ncolumns; i++)
-		has_maps |= fold_maps(table, table->tree->roots[i], false);
-	if (has_maps)
+	if (fold_all_maps(table) || has_maps)
 	{
 		forget_values(table);
 		if (visitor->restart != NULL)

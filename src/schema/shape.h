@@ -31,6 +31,7 @@ typedef struct Shape
 extern Shape *shape_create(Source *source, Budget *budget);
 extern void shape_open_array_columns(Shape *shape);
 extern void shape_learn(Shape *shape, const Visitor *visitor);
+extern void shape_find_maps(Shape *shape);
 extern void shape_want(const Shape *shape, const Field *field);
 extern void shape_revisit(Shape *shape, const Visitor *visitor);
 extern double shape_support(const Shape *shape, const Field *field);

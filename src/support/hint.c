@@ -104,15 +104,31 @@ function_to_narrow(Oid function)
 	return function;
 }
 
+/* Cuts the first phrase off a list.  A field's name may have a comma, but only within quotes. */
+static char *
+next_way(char **ways)
+{
+	char *way = *ways;
+	char *at = way;
+
+	for (bool quoted = false; *at != '\0' && (quoted || *at != ','); at++)
+		if (*at == '"')
+			quoted = !quoted;
+		else if (*at == '\\' && at[1] != '\0')
+			at++;
+	*ways = at + (*at != '\0');
+	*at = '\0';
+	return way;
+}
+
 static List *
 open_ways(Oid function, const char *ways)
 {
 	List *open = NIL;
-	char *rest;
 
-	for (char *way = strtok_r(pstrdup(ways), ",", &rest); way != NULL;
-		 way = strtok_r(NULL, ",", &rest))
+	for (char *rest = pstrdup(ways); *rest != '\0';)
 	{
+		char *way = next_way(&rest);
 		const char *space = strrchr(way, ' ');
 
 		if (hint_can_name(function, space != NULL ? space + 1 : way))

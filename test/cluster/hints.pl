@@ -15,7 +15,7 @@ sql($node, q{
 	CREATE TABLE deep AS SELECT id, a, b, (repeat('{"k": ', 200) || 1 || repeat('}', 200))::jsonb AS doc FROM small;
 	CREATE TABLE wide AS
 	SELECT id, a, b, (SELECT jsonb_object_agg(translate(md5(k::text), '0123456789', 'ghijklmnop'), k)
-					  FROM generate_series(1, 11000) AS k) AS doc FROM small WHERE id = 1;
+					  FROM generate_series(1, 11000) AS k) AS body FROM small WHERE id = 1;
 	CREATE TABLE monitored AS TABLE small;
 	SELECT cod3_attach('monitored', exclude => '{b}')});
 
@@ -67,7 +67,7 @@ hints_are_right('small', 'SET cod3.max_results = 1', qr/^cod3_discover_keys: .* 
 hints_are_right('small', 'SET cod3.max_results = 1', qr/^cod3_fds: .* max_lhs.* in cod3_discover\(\)/m,
 	'in a function that cannot be narrowed');
 hints_are_right('deep', '', qr/^cod3_schema: Leave out the deep rows with filter/m, 'past the depth of documents');
-hints_are_right('wide', '', qr/^cod3_discover: Leave out rare paths with min_support/m, 'past the number of fields');
+hints_are_right('wide', '', qr/^cod3_discover: Leave out body with exclude, rare paths with min_support/m, 'past the number of fields');
 hints_are_right('monitored', '', qr/^cod3_violations: Check the monitor's/m, 'with a field that the monitor leaves out');
 hints_are_right('monitored', "SET cod3.max_fallback_rows = 1; SET default_transaction_isolation = 'repeatable read'",
 	qr/^cod3_fds: .* wait => false/m, 'past max_fallback_rows');

@@ -122,7 +122,8 @@ SELECT extends(columns_of(v.oid), columns_of(r.oid), r.relname || ': columns')
 FROM pg_class r LEFT JOIN relations v ON v.relkind = 'v' AND v.relname = r.relname
 WHERE r.relnamespace = 'released'::regnamespace;
 SELECT bag_eq('SELECT proname::text COLLATE "default" FROM functions WHERE is_public AND proname !~ ''_\d+_\d+$''',
-              $$SELECT 'cod3_' || name FROM released$$, 'every function is listed above');
+              $$SELECT 'cod3_' || name FROM released UNION ALL VALUES ('cod3_jsonb'), ('cod3_json')$$,
+              'every function is listed above');
 
 SELECT is_empty($$SELECT proname FROM functions WHERE obj_description(oid, 'pg_proc') IS NULL
                   UNION ALL
@@ -130,7 +131,8 @@ SELECT is_empty($$SELECT proname FROM functions WHERE obj_description(oid, 'pg_p
                 'every function and view has a comment');
 SELECT bag_eq($$SELECT concat_ws(' ', proname, provolatile, proparallel, proisstrict) COLLATE "default" FROM functions
                 WHERE provolatile <> 'v' OR proparallel <> 'u' OR proisstrict$$,
-              ARRAY['cod3_time i s t', 'cod3_ordinal i s t', 'dumped_monitors s u f', 'monitored_tables s u f'],
+              ARRAY['cod3_time i s t', 'cod3_ordinal i s t', 'cod3_jsonb i s t', 'cod3_json i s t',
+                    'dumped_monitors s u f', 'monitored_tables s u f'],
               'only functions of a value alone are immutable, parallel safe or strict, and only lookups stable');
 SELECT is(array(SELECT proname::text FROM functions WHERE prosecdef OR proleakproof), '{dumped_monitors}',
           'none is trusted beyond its caller, but the one that gives pg_dump a list of IDs');

@@ -1,5 +1,5 @@
 -- The extension's own conversion of JSON text gives the same jsonb as the server's.
-SELECT plan(5);
+SELECT plan(4);
 
 SELECT setseed(0.5) \gset
 CREATE FUNCTION random_json(depth int) RETURNS text LANGUAGE plpgsql AS $$
@@ -32,9 +32,6 @@ FROM cod3_violations('twice', 'id, doc.v -> b') JOIN texts ON id = (lhs_values -
 SELECT is(count(*), 300::bigint, 'every document comes back') FROM compared;
 SELECT is_empty('SELECT * FROM compared WHERE ours::text <> theirs::text', 'with the same contents');
 SELECT is_empty('SELECT * FROM compared WHERE NOT ours @> theirs', 'in which every key can be looked up');
-
-CREATE TABLE unconvertible AS SELECT '{"v": "\u0000"}'::json AS doc;
-SELECT throws_ok($$SELECT cod3_discover('unconvertible')$$, '22P05', NULL, 'what jsonb cannot hold gets the server''s error');
 
 CREATE TABLE nested AS SELECT (repeat('[', 5000) || repeat(']', 5000))::json AS doc;
 SET max_stack_depth = '100kB';

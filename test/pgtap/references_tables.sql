@@ -37,7 +37,6 @@ CREATE TABLE no_columns ();
 INSERT INTO no_columns DEFAULT VALUES;
 CREATE VIEW recent AS SELECT odd_name_id FROM events WHERE n > 50;
 CREATE TABLE deep AS SELECT (repeat('[', 200) || repeat(']', 200))::jsonb AS doc;
-CREATE TABLE unconvertible AS SELECT '"\u0000"'::json AS doc;
 
 SELECT bag_eq('SELECT pairs()', ARRAY['events.odd_name_id -> "Odd ""name".id'],
               'partitions are folded, views left out, and tables past a limit skipped');
