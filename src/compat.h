@@ -65,6 +65,8 @@
 #define drop_temporary_slots() ReplicationSlotCleanup(false)
 #define make_json_lexer(json, length) \
 	makeJsonLexContextCstringLen(NULL, json, length, GetDatabaseEncoding(), true)
+#define make_json_checker(json, length) \
+	makeJsonLexContextCstringLen(NULL, json, length, GetDatabaseEncoding(), false)
 #else
 #define lock_instance_holder(lock) ((VirtualTransactionId){(lock)->backend, (lock)->lxid})
 #define lock_held_by_me(tag, mode) LockHeldByMe(tag, mode)
@@ -74,6 +76,8 @@
 #define drop_temporary_slots() ReplicationSlotCleanup()
 #define make_json_lexer(json, length) \
 	makeJsonLexContextCstringLen(json, length, GetDatabaseEncoding(), true)
+#define make_json_checker(json, length) \
+	makeJsonLexContextCstringLen(json, length, GetDatabaseEncoding(), false)
 #endif
 
 #if PG_VERSION_NUM >= 180000

@@ -46,13 +46,15 @@ json_unwrap(JsonbValue *value, TypeWrapper last)
 	return outermost;
 }
 
-/* The hidden type of scalars whose last two keys are these, given what their strings spell. */
-HiddenType
-json_wrapped_type(TypeWrapper outer, TypeWrapper inner, HiddenType spelled)
+/* Views what an object wraps as a value, which "inner" backs.  Returns the outermost wrapper. */
+TypeWrapper
+value_unwrap(Value *value, JsonbValue *inner)
 {
-	if (inner == WRAPPER_DATE || (inner == WRAPPER_LONG && outer == WRAPPER_DATE))
-		return HIDDEN_TIMESTAMP;
-	if (inner == WRAPPER_DOUBLE || inner == WRAPPER_DECIMAL)
-		return HIDDEN_FLOAT;
-	return inner == WRAPPER_OBJECT_ID ? HIDDEN_NONE : spelled;
+	TypeWrapper wrapper;
+
+	Assert(value->kind == VALUE_OBJECT);
+	*inner = *value->json;
+	wrapper = json_unwrap(inner, WRAPPER_SYMBOL);
+	value_of_json(value, inner);
+	return wrapper;
 }

@@ -7,7 +7,7 @@
 
 #include "utils/jsonb.h"
 
-#include "fields/hidden_type.h"
+#include "fields/value.h"
 
 /* One wrapper may hold another that comes after it here. */
 typedef enum TypeWrapper
@@ -26,6 +26,6 @@ typedef enum TypeWrapper
 
 extern TypeWrapper json_wrapper_of(const char *key);
 extern TypeWrapper json_unwrap(JsonbValue *value, TypeWrapper last);
-extern HiddenType json_wrapped_type(TypeWrapper outer, TypeWrapper inner, HiddenType spelled);
+extern TypeWrapper value_unwrap(Value *value, JsonbValue *inner);
 
 #endif

@@ -1,115 +1,211 @@
 /*
  * lenient.c
- *	  Reads a value as a number or a UUID however it is stored, in C and in SQL alike.
+ *	  Reads a value under its field's format, however it is stored, in C and in SQL alike.
  *
- * Functions that judge, such as the search for references, take 7, 7.0 and "007" for one value,
- * where equality.c would not.  They work in three steps:
- *
- * 1. Every string of a field goes into a SpellingTally; see hidden_type.c.
- * 2. From what the whole field holds, they choose its FieldFormat.
- * 3. Under that format each value is a placeholder, a misfit, or a value of the format's type.
- *
- * The last step is taken here twice: in C for counting, and in SQL for users to run.  The two must
- * agree on every value of the field, and the SQL must raise no error for any.
+ * The SQL calls the functions in api/values.c, which call lenient_read, so the two cannot disagree.
+ * Those functions are immutable, and users may index them.  A release that changes what they give
+ * for any value must rebuild such indexes.
  */
 #include "compat.h"
 
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
-#include "utils/uuid.h"
+#include "utils/date.h"
+#include "utils/datetime.h"
+#include "utils/json.h"
+#include "utils/lsyscache.h"
+#include "utils/ruleutils.h"
 
+#include "extension.h"
+#include "fields/characters.h"
+#include "fields/extended_json.h"
+#include "fields/instant.h"
 #include "fields/lenient.h"
 #include "fields/number_text.h"
+#include "fields/uuid_text.h"
+
+static void
+value_of_amount(Value *value, const Amount *amount, bool decimal_comma)
+{
+	char *plain = amount_plain_text(amount, decimal_comma);
+	NumberSpelling number;
+
+	if (read_number(cstring_image(plain), &number) && number.is_integer && !number.has_point)
+		*value = (Value){.kind = VALUE_INTEGER, .integer = number.integer};
+	else
+		value_of_numeric(value, numeric_from_text(plain));
+	pfree(plain);
+}
+
+/* For a time that fits its format.  Only a number of any year can still turn out to be no time. */
+static ValueFit
+read_instant(const FieldFormat *format, const TimeSpelling *time, TypedValue *result)
+{
+	bool has_order =
+		format->time_format == TIME_DAY_FIRST || format->time_format == TIME_MONTH_FIRST;
+
+	/* One such as 05/05/2024 fits without an order, since it is the same in both. */
+	return time_instant(time, time->is_number || has_order ? format->time_format : TIME_DAY_FIRST,
+						&result->instant)
+			   ? READ_VALUE
+			   : READ_MISFIT;
+}
+
+static ValueFit
+read_object(const FieldFormat *format, const Value *object, const ColumnType *type,
+			TypedValue *result)
+{
+	JsonbValue *inner = palloc(sizeof(JsonbValue));
+	Value value = *object;
+	TypeWrapper wrapper = value_unwrap(&value, inner);
+	TimeSpelling time;
+	ValueFit verdict;
+
+	if (value.kind != VALUE_OBJECT && (wrapper != WRAPPER_DATE || format->type == HIDDEN_NONE))
+		return lenient_read(format, &value, type, result);
+	result->spelling = spelling_of(object, type);
+	verdict = format_verdict(format, result->spelling);
+	if (verdict == READ_VALUE && is_time_type(format->type) && time_of_json(object->json, &time))
+		return read_instant(format, &time, result);
+	return verdict;
+}
 
 /*
- * These match the integers of read_number, and what read_uuid reads.  Their groups can be cast. The
- * first also takes some numbers beyond 64 bits, which is harmless as they equal no integer.
+ * Reads any value of a field.  The result's spelling is always set, and the rest for READ_VALUE.
+ * May leak into the current memory context, but raises no error for any value.
  */
-#define INTEGER_PATTERN "^[ \\t\\r\\n]*([-+]?0*[0-9]{1,19})(?:[.]0*)?[ \\t\\r\\n]*$"
-#define UUID_DIGITS_PATTERN "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
-#define UUID_PATTERN "^(" UUID_DIGITS_PATTERN "|[{]" UUID_DIGITS_PATTERN "[}])$"
-
-static inline bool
-read_as_number(const FieldFormat *format, const Value *value, const ColumnType *type, Value *result)
+ValueFit
+lenient_read(const FieldFormat *format, const Value *value, const ColumnType *type,
+			 TypedValue *result)
 {
-	NumberSpelling number;
+	bool is_string = value->kind == VALUE_STRING;
+	TimeSpelling time;
+	Amount amount;
+	ValueFit verdict;
+
+	result->value = *value;
+	if (value->kind == VALUE_OBJECT)
+		return read_object(format, value, type, result);
+
+	/* The usual values are parsed only once. */
+	if (is_string && is_number_type(format->type) && read_amount(value->text, &amount))
+	{
+		result->spelling = spelling_of_amount(&amount);
+		verdict = format_verdict(format, result->spelling);
+		if (verdict == READ_VALUE)
+			value_of_amount(&result->value, &amount, format->decimal_comma);
+		return verdict;
+	}
+	if (is_string && is_time_type(format->type) &&
+		read_time(cursor_image(without_spaces(value->text)), &time) && !time.is_number)
+	{
+		result->spelling = spelling_of_time(&time);
+		verdict = format_verdict(format, result->spelling);
+		return verdict == READ_VALUE ? read_instant(format, &time, result) : verdict;
+	}
+
+	result->spelling = spelling_of(value, type);
+	verdict = format_verdict(format, result->spelling);
+	if (verdict != READ_VALUE)
+		return verdict;
+	if (is_time_type(format->type))
+		return read_time(cursor_image(without_spaces(value_text(value, type))), &time)
+				   ? read_instant(format, &time, result)
+				   : READ_MISFIT;
+	if (format->type == HIDDEN_BOOLEAN)
+	{
+		uint32 truth = result->spelling.sort == SORT_NUMBER ? AMOUNT_ONE : SPELLED_TRUE;
+
+		result->value = (Value){.kind = VALUE_BOOLEAN,
+								.datum = BoolGetDatum((result->spelling.traits & truth) != 0)};
+	}
+	else if (format->type == HIDDEN_UUID && is_string)
+	{
+		result->value = (Value){.kind = VALUE_UUID, .datum = PointerGetDatum(palloc(UUID_LEN))};
+		read_uuid(value->text, (unsigned char *) DatumGetPointer(result->value.datum));
+	}
+	return READ_VALUE;
+}
+
+/* A time in ISO 8601, and any other string, number, boolean or UUID as a cast to text gives it. */
+char *
+typed_value_text(const FieldFormat *format, const TypedValue *typed)
+{
+	const int utc = 0;
 	Image text;
 
-	if (value->kind == VALUE_STRING && read_number(value->text, &number) && number.is_integer)
-		*result = (Value){.kind = VALUE_INTEGER, .integer = number.integer};
-	else if (value->kind == VALUE_INTEGER || (value->is_numeric && !format->has_misfits))
-		*result = *value;
-	else if (format->has_misfits)
-		return false;
-	else
-	{
-		text = value_text(value, type);
-		value_of_numeric(result, numeric_from_text(pnstrdup(text.bytes, text.length)));
-	}
-	return true;
+	if (format->type == HIDDEN_DATE)
+		return JsonEncodeDateTime(
+			NULL, DirectFunctionCall1(timestamp_date, TimestampGetDatum(typed->instant)), DATEOID,
+			NULL);
+	if (format->type == HIDDEN_TIMESTAMP)
+		return JsonEncodeDateTime(NULL, TimestampTzGetDatum(typed->instant), TIMESTAMPTZOID, &utc);
+	Assert(typed->value.kind != VALUE_OTHER);
+	text = value_text(&typed->value, &(ColumnType){.id = UUIDOID});
+	return pnstrdup(text.bytes, text.length);
 }
 
-static inline bool
-read_as_uuid(const Value *value, Value *result)
+static Oid
+sql_type_of(const FieldFormat *format)
 {
-	if (value->kind == VALUE_UUID)
-	{
-		*result = *value;
-		return true;
-	}
-	*result = (Value){.kind = VALUE_UUID, .datum = PointerGetDatum(palloc(UUID_LEN))};
-	return value->kind == VALUE_STRING &&
-		   read_uuid(value->text, (unsigned char *) DatumGetPointer(result->datum));
+	static const Oid types[] = {
+		[HIDDEN_NONE] = TEXTOID,	[HIDDEN_INTEGER] = INT8OID, [HIDDEN_FLOAT] = NUMERICOID,
+		[HIDDEN_BOOLEAN] = BOOLOID, [HIDDEN_DATE] = DATEOID,	[HIDDEN_TIMESTAMP] = TIMESTAMPTZOID,
+		[HIDDEN_UUID] = UUIDOID,	[HIDDEN_JSON] = JSONBOID,
+	};
+
+	return format->is_huge ? NUMERICOID : types[format->type];
+}
+
+static Operand
+call_sql(const FieldFormat *format, Operand value)
+{
+	Oid type = sql_type_of(format);
+	const char *name =
+		psprintf("cod3_to_%s", type == TIMESTAMPTZOID ? "timestamptz" : type_sql(type));
+	const char *argument = format_argument_text(format);
+
+	return (Operand){
+		psprintf("%s(%s%s)",
+				 quote_qualified_identifier(get_namespace_name(extension_require().schema), name),
+				 value.type == JSONBOID ? value.sql : text_operand(value).sql,
+				 *argument != '\0' ? psprintf(", %s", quote_literal_cstr(argument)) : ""),
+		type};
 }
 
 /*
- * Reads a scalar of a field.  Returns false for a misfit.  The result is an integer, a decimal or a
- * UUID, or VALUE_NULL for a placeholder.  May leak into the current memory context.
+ * The same in SQL, which gives NULL for a placeholder or a misfit.  It takes a column as it is, and
+ * a path as jsonb.  A path as text will do unless it has numbers that are no strings.
  */
-bool
-lenient_read(const FieldFormat *format, const Value *value, const ColumnType *type, Value *result)
-{
-	Assert(value->kind < VALUE_ARRAY);
-	Assert(format->type != HIDDEN_FLOAT || !format->has_misfits);
-	if (value->kind == VALUE_STRING && is_placeholder(value->text))
-	{
-		*result = (Value){.kind = VALUE_NULL};
-		return true;
-	}
-	return format->type == HIDDEN_UUID ? read_as_uuid(value, result)
-									   : read_as_number(format, value, type, result);
-}
-
-/* Regular expressions refuse a nondeterministic collation, and citext has its own. */
-static char *
-plain_text_sql(Operand value, const ColumnType *type)
-{
-	return psprintf("%s%s", text_operand(value).sql,
-					!OidIsValid(type->id) || type->bytewise ? "" : " COLLATE \"C\"");
-}
-
-/* The same in SQL, given a column as it is or a path as text.  A misfit too gives NULL. */
 Operand
 lenient_read_sql(const FieldFormat *format, Operand value, const ColumnType *type)
 {
-	bool is_uuid = format->type == HIDDEN_UUID;
+	if (!OidIsValid(type->id) || format->is_hidden)
+		return call_sql(format, value);
+	if (type->kind == VALUE_STRING)
+		return format->type == HIDDEN_NONE && format->placeholders == 0 ? value
+																		: call_sql(format, value);
 
-	if (!is_uuid && OidIsValid(type->id) && type->kind == VALUE_INTEGER)
-		return value;
-	if (format->has_misfits)
-		value = (Operand){psprintf("pg_catalog.substring(%s, %s)", plain_text_sql(value, type),
-								   quote_literal_cstr(is_uuid ? UUID_PATTERN : INTEGER_PATTERN)),
-						  TEXTOID};
-	else if (format->has_placeholders)
-		value = (Operand){psprintf("nullif(%s, '')", text_operand(value).sql), TEXTOID};
-	return cast_operand(value, is_uuid ? UUIDOID : NUMERICOID);
+	/* The only placeholder that other columns have is NaN. */
+	if (format->placeholders > 0)
+		value.sql = psprintf("nullif(%s, 'NaN'::%s)", value.sql, type_sql(value.type));
+	return value;
 }
 
 /* True where the field has a value that is no placeholder, though it may be a misfit. */
 char *
 lenient_has_value_sql(const FieldFormat *format, Operand value, const ColumnType *type)
 {
-	if (format->has_misfits)
-		return psprintf("%s <> ''", plain_text_sql(value, type));
-	return psprintf("%s IS NOT NULL", lenient_read_sql(format, value, type).sql);
+	FieldFormat as_text = format_as(format, HIDDEN_NONE);
+	char *sql;
+
+	as_text.is_hidden = false;
+	if (format->placeholders == 0)
+		return psprintf("%s IS NOT NULL",
+						value.type == JSONBOID ? call_sql(&as_text, value).sql : value.sql);
+	sql = psprintf("%s IS NOT NULL", lenient_read_sql(&as_text, value, type).sql);
+	if (!is_time_type(format->type) || format->any_year)
+		return sql;
+	return psprintf("%s AND %s IS DISTINCT FROM 0::bigint", sql,
+					call_sql(&(FieldFormat){HIDDEN_INTEGER}, value).sql);
 }

@@ -12,12 +12,6 @@
 #include "fields/cursor.h"
 #include "fields/number_text.h"
 
-/* A numeric can hold any number with such an exponent. */
-#define MAX_EXPONENT_DIGITS 3
-
-/* So many digits always fit in a uint64, and more never fit in an int64. */
-#define MAX_INTEGER_DIGITS 19
-
 /* Takes the digits before the point. */
 static inline void
 take_whole_part(Cursor *text, NumberSpelling *number)

@@ -9,6 +9,12 @@
 
 #include "fields/image.h"
 
+/* A numeric can hold any number with such an exponent. */
+#define MAX_EXPONENT_DIGITS 3
+
+/* So many digits always fit in a uint64, and more never fit in an int64. */
+#define MAX_INTEGER_DIGITS 19
+
 /* How a number is written: [sign] [digits] [. [digits]] [e [sign] digits], with some digit. */
 typedef struct NumberSpelling
 {

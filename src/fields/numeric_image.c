@@ -67,6 +67,30 @@ numeric_image_to_integer(Image image, int64 *integer)
 }
 
 bool
+numeric_image_is_nan(Image image)
+{
+	return numeric_parts(image).sign_and_weight >> 16 == 0xC000;
+}
+
+/* The digits before the point of a positive number below 10^16, and otherwise 0. */
+int64
+numeric_image_whole_part(Image image)
+{
+	NumericParts parts = numeric_parts(image);
+	int64 whole = 0;
+
+	for (Size i = 0; parts.sign_and_weight < 4 && i <= parts.sign_and_weight; i++)
+	{
+		int16 digit = 0;
+
+		if (i * sizeof(int16) < parts.digits.length)
+			memcpy(&digit, parts.digits.bytes + i * sizeof(int16), sizeof(int16));
+		whole = whole * 10000 + digit;
+	}
+	return whole;
+}
+
+bool
 numeric_images_equal(Image a, Image b)
 {
 	NumericParts left = numeric_parts(a);

@@ -27,10 +27,12 @@ typedef struct Attribute
 	Field *field;
 	int number; /* its place in the collection */
 	Naming naming;
+	FieldFormat format;
 	Family family;
 	bool plausible; /* as part of a key or a reference; a price or an essay is not */
 
-	int64 nvalues;		/* not counting empty strings */
+	int64 nvalues;		/* not counting what is a placeholder in any field */
+	int64 nstrings;		/* of those */
 	int64 nwhole;		/* whole numbers, however they are written, that are not padded */
 	int64 npadded;		/* strings like "007", which are numbers only beside a field of numbers */
 	bool oddly_written; /* has it a string like "+7", "7.0" or a UUID in capitals? */

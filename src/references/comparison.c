@@ -28,7 +28,7 @@ is_text_or_varchar(Oid type)
 static bool
 has_only_strings(const Attribute *attribute)
 {
-	return attribute->nvalues > 0 && attribute->field->tally.strings.others == attribute->nvalues;
+	return attribute->nvalues > 0 && attribute->nstrings == attribute->nvalues;
 }
 
 /*
@@ -42,7 +42,7 @@ needs_cast(const Attribute *from, const Attribute *to)
 		return true;
 	if (to->family == FAMILY_NUMBER && to->nwhole < to->nvalues)
 		return false;
-	return from->oddly_written || to->oddly_written || from->field->tally.strings.placeholders > 0;
+	return from->oddly_written || to->oddly_written || from->format.placeholders > 0;
 }
 
 /*
@@ -118,12 +118,10 @@ is_lenient(Comparison comparison)
 static inline FieldFormat
 format_for(Comparison comparison, const Attribute *attribute)
 {
-	bool has_misfits = attribute->family == FAMILY_TEXT;
-	HiddenType number = has_misfits ? HIDDEN_INTEGER : HIDDEN_FLOAT;
+	HiddenType number = attribute->family == FAMILY_TEXT ? HIDDEN_INTEGER : HIDDEN_FLOAT;
 
 	Assert(is_lenient(comparison));
-	return (FieldFormat){comparison == COMPARE_AS_UUIDS ? HIDDEN_UUID : number,
-						 attribute->field->tally.strings.placeholders > 0, has_misfits};
+	return format_as(&attribute->format, comparison == COMPARE_AS_UUIDS ? HIDDEN_UUID : number);
 }
 
 static void
@@ -139,22 +137,23 @@ append_leniently(StringInfo bytes, Comparison comparison, const Attribute *attri
 				 const Value *value)
 {
 	FieldFormat format = format_for(comparison, attribute);
-	Value typed;
+	TypedValue typed;
+	ValueFit verdict = lenient_read(&format, value, &attribute->field->type, &typed);
 
-	if (!lenient_read(&format, value, &attribute->field->type, &typed))
+	if (verdict == READ_PLACEHOLDER)
+		return false;
+	if (verdict == READ_MISFIT)
 	{
 		/* A misfit equals no number or UUID, since none is written with so many spaces. */
 		appendStringInfoSpaces(bytes, UUID_LEN + 1);
 		append_text(bytes, attribute, value);
 	}
-	else if (typed.kind == VALUE_INTEGER)
-		append_integer(bytes, typed.integer);
-	else if (typed.kind == VALUE_DECIMAL)
-		appendStringInfoString(bytes, numeric_normalize(DatumGetNumeric(typed.datum)));
-	else if (typed.kind == VALUE_UUID)
-		appendBinaryStringInfoNT(bytes, DatumGetPointer(typed.datum), UUID_LEN);
+	else if (typed.value.kind == VALUE_INTEGER)
+		append_integer(bytes, typed.value.integer);
+	else if (typed.value.kind == VALUE_UUID)
+		appendBinaryStringInfoNT(bytes, DatumGetPointer(typed.value.datum), UUID_LEN);
 	else
-		return false;
+		appendStringInfoString(bytes, numeric_normalize(DatumGetNumeric(typed.value.datum)));
 	return true;
 }
 
@@ -201,6 +200,10 @@ compared_operand(Comparison comparison, const Attribute *attribute, const char *
 	if (!is_lenient(comparison))
 		return comparison == COMPARE_AS_TEXT ? text_operand(operand) : operand;
 	format = format_for(comparison, attribute);
+	if (!field_in_document(attribute->field) && attribute->field->type.kind == VALUE_INTEGER)
+		return operand;
+	if (format.castable == format.type)
+		return cast_operand(operand, format.type == HIDDEN_UUID ? UUIDOID : NUMERICOID);
 	return lenient_read_sql(&format, operand, &attribute->field->type);
 }
 

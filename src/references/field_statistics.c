@@ -21,6 +21,7 @@
 #include "utils/uuid.h"
 
 #include "fields/number_text.h"
+#include "fields/uuid_text.h"
 #include "references/field_statistics.h"
 #include "support/scramble.h"
 
@@ -97,6 +98,7 @@ hash_string(Attribute *attribute, const Value *value)
 	unsigned char plain[MAX_KEY_LENGTH];
 	NumberSpelling number;
 
+	attribute->nstrings++;
 	attribute->length += (double) text.length;
 	if (text.bytes[0] <= '9' && read_number(text, &number) && number.is_integer)
 	{
@@ -105,9 +107,9 @@ hash_string(Attribute *attribute, const Value *value)
 	}
 	if (read_uuid(text, plain))
 	{
+		attribute->oddly_written |= text.length != UUID_TEXT_LENGTH;
 		for (Size i = 0; i < text.length; i++)
-			attribute->oddly_written |=
-				text.bytes[i] == '{' || (text.bytes[i] >= 'A' && text.bytes[i] <= 'F');
+			attribute->oddly_written |= text.bytes[i] >= 'A' && text.bytes[i] <= 'F';
 		return hash_span(plain, UUID_LEN);
 	}
 	if (value->json != NULL || attribute->field->type.bytewise)
@@ -252,15 +254,13 @@ end_row(void *arg)
 	}
 }
 
-/* Every value of a field of numbers or UUIDs can be cast to that type, empty strings aside. */
+/* Every value of a field of numbers or UUIDs is of that type, placeholders aside. */
 static Family
 family_of(const Attribute *attribute)
 {
 	const Field *field = attribute->field;
-	const int64 *kinds = field->base.kinds;
-	int64 strings = field->tally.strings.others;
-	int64 numbers = kinds[VALUE_INTEGER] + kinds[VALUE_DECIMAL];
-	HiddenType hidden = field_string_type(field);
+	const SpellingTally *spellings = &field->tally.spellings;
+	int64 numbers = spelling_tally_sum(spellings, SORT_NUMBER, 0, AMOUNT_ORNATE | AMOUNT_PADDED);
 
 	if (!field_in_document(field) && field->type.kind != VALUE_STRING)
 	{
@@ -270,11 +270,11 @@ family_of(const Attribute *attribute)
 			return FAMILY_NUMBER;
 		return field->type.kind == VALUE_UUID ? FAMILY_UUID : FAMILY_OTHER;
 	}
-	if (hidden == HIDDEN_INTEGER || hidden == HIDDEN_FLOAT)
-		numbers += strings;
 	if (numbers > 0 && numbers == attribute->nvalues)
 		return FAMILY_NUMBER;
-	return hidden == HIDDEN_UUID && strings == attribute->nvalues ? FAMILY_UUID : FAMILY_TEXT;
+	return attribute->format.type == HIDDEN_UUID && attribute->format.values == attribute->nvalues
+			   ? FAMILY_UUID
+			   : FAMILY_TEXT;
 }
 
 static bool
@@ -290,7 +290,7 @@ is_plausible(const Attribute *attribute)
 			   !type_is_rowtype(field->type.id);
 
 	return attribute->family != FAMILY_NUMBER || attribute->nwhole == attribute->nvalues ||
-		   attribute->huge || field_string_type(field) == HIDDEN_INTEGER;
+		   attribute->huge || attribute->format.is_huge;
 }
 
 static Attribute *
@@ -304,6 +304,7 @@ finish_attribute(StatisticsScan *scan, Field *field)
 	attribute->number = list_length(scan->collection->attributes);
 	attribute->summary = sketch_finish(state->sketch);
 	attribute->length /= (double) Max(attribute->nvalues, 1);
+	attribute->format = field_format(field);
 	attribute->family = family_of(attribute);
 	if (attribute->huge)
 		attribute->length = MAXINT8LEN;

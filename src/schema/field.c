@@ -77,20 +77,33 @@ field_usual_kind(const Field *field)
 	return usual;
 }
 
-/* The narrowest type that all of the field's strings spell, empty ones aside. */
-HiddenType
-field_string_type(const Field *field)
+/* What the last two keys of a path say of its values. */
+static FieldHints
+hints_of_wrappers(TypeWrapper outer, TypeWrapper inner)
 {
-	return spelling_tally_type(&field->tally.strings);
+	if (inner == WRAPPER_DATE || (inner == WRAPPER_LONG && outer == WRAPPER_DATE))
+		return (FieldHints){.declared = HIDDEN_TIMESTAMP};
+	if (inner == WRAPPER_DOUBLE || inner == WRAPPER_DECIMAL)
+		return (FieldHints){.declared = HIDDEN_FLOAT};
+	return (FieldHints){.is_opaque = inner == WRAPPER_OBJECT_ID};
 }
 
-/* The same, except that extended JSON has the last word. */
+/* It is chosen anew on each call, so a caller that reads many values keeps it. */
+FieldFormat
+field_format(const Field *field)
+{
+	const PathNode *path = field->base.path;
+	FieldHints hints = hints_of_wrappers(wrapper_of(path->parent), wrapper_of(path));
+
+	hints.name = path_step_name(path_named_step(path));
+	return choose_format(&field->tally.spellings, hints);
+}
+
+/* HIDDEN_NONE also where the values are stored as the type that they are read as. */
 HiddenType
 field_hidden_type(const Field *field)
 {
-	const PathNode *path = field->base.path;
+	FieldFormat format = field_format(field);
 
-	if (field_count_scalars(field) == 0)
-		return HIDDEN_NONE;
-	return json_wrapped_type(wrapper_of(path->parent), wrapper_of(path), field_string_type(field));
+	return format.is_hidden ? format.type : HIDDEN_NONE;
 }

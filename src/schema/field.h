@@ -13,10 +13,10 @@
 /* What a schema wants to know of a field's strings and integers, beyond how many there are. */
 typedef struct FieldTally
 {
-	SpellingTally strings;
-	int64 wordy_strings; /* like "Berlin" or "red wine", and unlike "SKU-7" or "red-wine" */
-	int longest;		 /* string, in characters, but not far beyond LONG_STRING */
-	int64 least;		 /* of the integers, if there are any */
+	SpellingTally spellings; /* of all its values */
+	int64 wordy_strings;	 /* like "Berlin" or "red wine", and unlike "SKU-7" or "red-wine" */
+	int longest;			 /* string, in characters, but not far beyond LONG_STRING */
+	int64 least;			 /* of the integers, if there are any */
 	int64 greatest;
 } FieldTally;
 
@@ -43,7 +43,7 @@ extern int field_depth(const Field *field);
 extern bool field_is_object_id(const Field *field);
 extern int64 field_count_scalars(const Field *field);
 extern ValueKind field_usual_kind(const Field *field);
-extern HiddenType field_string_type(const Field *field);
+extern FieldFormat field_format(const Field *field);
 extern HiddenType field_hidden_type(const Field *field);
 
 static inline bool

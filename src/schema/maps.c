@@ -43,6 +43,12 @@ key_is_numbered(Image key)
 }
 
 static bool
+is_typed_sort(SpellingSort sort)
+{
+	return sort == SORT_NUMBER || sort == SORT_TIME || sort == SORT_UUID;
+}
+
+static bool
 key_is_value(Image key)
 {
 	const char *at_sign = strchr(key.bytes, '@');
@@ -54,7 +60,7 @@ key_is_value(Image key)
 	return key_is_numbered(key) && (strspn(key.bytes, DIGITS "-.:/") == key.length ||
 									(key.length >= MIN_HASH_LENGTH &&
 									 strspn(key.bytes, DIGITS "abcdefABCDEF-") == key.length) ||
-									hidden_types_among(key, HIDDEN_ANY) != HIDDEN_NONE);
+									is_typed_sort(spelling_of_text(key).sort));
 }
 
 static int64

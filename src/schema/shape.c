@@ -95,7 +95,6 @@ static void
 tally_string(FieldTally *tally, Image text)
 {
 	tally->wordy_strings += is_wordy(text);
-	spelling_tally_add(&tally->strings, text);
 
 	if (text.length > (Size) tally->longest && tally->longest < LONG_STRING)
 	{
@@ -109,10 +108,11 @@ tally_string(FieldTally *tally, Image text)
 
 /* For a value that the table has just counted. */
 static inline void
-tally_value(Field *field, const Value *value)
+tally_value(Shape *shape, Field *field, const Value *value)
 {
 	FieldTally *tally = &field->tally;
 
+	spelling_tally_add(&tally->spellings, shape->budget, value, &field->type, 1);
 	if (value->kind == VALUE_STRING)
 		tally_string(tally, value->text);
 	else if (value->kind == VALUE_INTEGER)
@@ -140,7 +140,7 @@ visit_value(const ShapeScan *scan, Field *field, const Value *value)
 		scan->pass == PASS_OUTLINE)
 		return;
 	if (scan->pass != PASS_REVISIT)
-		tally_value(field, value);
+		tally_value(scan->shape, field, value);
 	scan->visitor->value(scan->visitor->arg, field, value);
 }
 

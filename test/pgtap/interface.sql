@@ -121,7 +121,7 @@ WHERE r.pronamespace = 'released'::regnamespace;
 SELECT extends(columns_of(v.oid), columns_of(r.oid), r.relname || ': columns')
 FROM pg_class r LEFT JOIN relations v ON v.relkind = 'v' AND v.relname = r.relname
 WHERE r.relnamespace = 'released'::regnamespace;
-SELECT bag_eq('SELECT proname::text COLLATE "default" FROM functions WHERE is_public AND proname !~ ''_\d+_\d+$''',
+SELECT bag_eq('SELECT proname::text COLLATE "default" FROM functions WHERE is_public AND proname !~ ''_\d+_\d+$|^cod3_to_''',
               $$SELECT 'cod3_' || name FROM released UNION ALL VALUES ('cod3_jsonb'), ('cod3_json')$$,
               'every function is listed above');
 
@@ -130,7 +130,7 @@ SELECT is_empty($$SELECT proname FROM functions WHERE obj_description(oid, 'pg_p
                   SELECT relname FROM relations WHERE relkind = 'v' AND obj_description(oid, 'pg_class') IS NULL$$,
                 'every function and view has a comment');
 SELECT bag_eq($$SELECT concat_ws(' ', proname, provolatile, proparallel, proisstrict) COLLATE "default" FROM functions
-                WHERE provolatile <> 'v' OR proparallel <> 'u' OR proisstrict$$,
+                WHERE (provolatile, proparallel, proisstrict)::text <> CASE WHEN proname ^@ 'cod3_to_' THEN '(i,s,t)' ELSE '(v,u,f)' END$$,
               ARRAY['cod3_time i s t', 'cod3_ordinal i s t', 'cod3_jsonb i s t', 'cod3_json i s t',
                     'dumped_monitors s u f', 'monitored_tables s u f'],
               'only functions of a value alone are immutable, parallel safe or strict, and only lookups stable');
@@ -181,7 +181,8 @@ SELECT proname, name, position > pronargs - pronargdefaults AS has_default,
                  WHEN 'name' THEN CASE proname WHEN 'cod3_watch' THEN '''new''' ELSE '''old''' END
                  WHEN 'rule' THEN '''zip -> city''' WHEN 'window_by' THEN '''id''' WHEN 'rowtype' THEN 'NULL::data.t'
                  ELSE '''{}''' END AS example
-FROM functions, unnest(proargnames[:pronargs]) WITH ORDINALITY AS a (name, position) WHERE is_public;
+FROM functions, unnest(proargnames[:pronargs]) WITH ORDINALITY AS a (name, position)
+WHERE is_public AND NOT proisstrict;
 
 -- With examples for the required arguments, but NULL for one if it is named.
 CREATE FUNCTION call_of(function name, nulled text = NULL) RETURNS text

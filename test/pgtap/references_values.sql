@@ -37,14 +37,14 @@ FROM (VALUES ($$date '2024-01-01' + i$$), ($$inet '10.0.0.0' + i$$), ('int4send(
              ('i + 9223372036854775780.0'), ($$lpad(i::text, 5, '0')$$)) AS forms(form);
 SELECT joins('i + 1e25', 'to_jsonb((i + 1e25)::text)');
 SELECT joins('(i + 1e25)::text', '(i + 1e25)::text');
-SELECT joins('i', $$CASE WHEN i > 45 THEN 'n/a' ELSE i::text END$$);
+SELECT joins('i', $$CASE WHEN i > 45 THEN 'x' ELSE i::text END$$);
 
 -- Zeros in front, and values that are no key at all, leave the other spellings their matches.
 CREATE VIEW dirty_numbers(form) AS
 VALUES ($$lpad(i::text, 6, '0')$$), ($$lpad(i::text, 6, '0')::char(8)$$),
-       ($$CASE WHEN i > 45 THEN 'n/a' ELSE (ARRAY[' ' || i, i || '.0', '+0' || i, i || E'\r'])[i % 4 + 1] END$$),
+       ($$CASE WHEN i > 45 THEN 'x' ELSE (ARRAY[' ' || i, i || '.0', '+0' || i, i || E'\r'])[i % 4 + 1] END$$),
        ($$CASE WHEN i > 45 THEN repeat('9', i) || 'x' WHEN i > 40 THEN repeat('9', i) ELSE '0' || i END$$),
-       ($$(ARRAY[to_jsonb(i * 1.0), to_jsonb('0' || i), '1.5', 'true', '"?"'])[CASE WHEN i > 45 THEN 3 + i % 3 ELSE 1 + i % 2 END]$$);
+       ($$(ARRAY[to_jsonb(i * 1.0), to_jsonb('0' || i), '1.5', 'true', '"x"'])[CASE WHEN i > 45 THEN 3 + i % 3 ELSE 1 + i % 2 END]$$);
 SELECT joins(clean, form) FROM dirty_numbers, unnest('{i,i::text,to_jsonb(i)}'::text[]) AS clean;
 SELECT joins(form, clean) FROM dirty_numbers, unnest('{i,to_jsonb(i)}'::text[]) AS clean;
 
@@ -54,7 +54,7 @@ CREATE TABLE postings (account_code text REFERENCES accounts);
 INSERT INTO postings SELECT generate_series(1, 20);
 SELECT is((SELECT count_rows(join_sql)::int FROM cod3_references('{accounts,postings}')), 20,
           'a string joins only the key that is written as it is');
-SELECT joins(form, $$to_jsonb(CASE WHEN i > 45 THEN 'unknown' WHEN i % 2 = 0 THEN upper(md5(i::text)::uuid::text)
+SELECT joins(form, $$to_jsonb(CASE WHEN i > 45 THEN 'other' WHEN i % 2 = 0 THEN upper(md5(i::text)::uuid::text)
                                    ELSE '{' || md5(i::text)::uuid || '}' END)$$)
 FROM uuids;
 

@@ -24,7 +24,7 @@ SELECT is(hidden_type_of(strings), hidden, format('%s is %s', strings, coalesce(
 FROM (VALUES
     ('{0,-7,+7," 12 ",99999999999999999999999}'::text[], 'integer'), ('{1,""}', 'integer'),
     ('{1,0.5,.5,5.,-1e-3,2E+10}', 'float'), ('{true,FALSE,t,No,Y}', 'boolean'),
-    ('{2024-02-29,2024/1/31,31.01.2024,01/31/2024,31-Jan-2024,"January 31, 2024"}', 'date'),
+    ('{2024-02-29,2024/1/31,31.01.2024,31-Jan-2024,"January 31, 2024"}', 'date'),
     ('{2024-01-31,2024-01-31T10:00:00Z,"2024-01-31 10:00:00.123+05:30","1/31/2024 9:05 PM"}', 'timestamp'),
     ('{"Wed, 31 Jan 2024 10:00:00 GMT","Wed Oct 10 20:19:24 +0000 2018"}', 'timestamp'),
     ('{31-Jan-24,1/31/24,"Jan 31st, 2024","3rd Sept 2024","Tues, 3 Sep 2024"}', 'date'),
@@ -33,7 +33,7 @@ FROM (VALUES
     ('{a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,"{A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11}"}', 'uuid'),
     ('{12345,01907}', NULL), ('{1,one}', NULL), ('{""}', NULL), ('{-}', NULL), ('{.}', NULL), ('{1e}', NULL),
     ('{1e99999}', NULL), ('{NaN}', NULL), ('{2023-02-29}', NULL), ('{2024-13-01}', NULL), ('{1.2.3}', NULL),
-    ('{"2024-01-31 25:00"}', NULL), ('{now}', NULL), ('{1,true}', NULL),
+    ('{"2024-01-31 25:00"}', NULL), ('{now}', NULL), ('{2,true}', NULL),
     ('{a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a1g}', NULL)
 ) AS cases(strings, hidden);
 

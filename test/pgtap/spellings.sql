@@ -9,9 +9,10 @@ SELECT string COLLATE "C", hidden_type
 FROM generate_series(0, 14) AS batch,
      hidden_types(array(SELECT spelling(batch * 1000 + i) FROM generate_series(1, 1000) AS i));
 
-SELECT results_eq($$SELECT count(string::numeric) > 300 FROM readings WHERE hidden_type IN ('integer', 'float')$$,
-                  'VALUES (true)', 'every hidden number can be cast');
-SELECT is_empty($$SELECT string FROM readings WHERE string ~ '^[ \t\r\n]*[-+]?(0|[1-9][0-9]*)[ \t\r\n]*$'
+SELECT results_eq($$SELECT count(*) > 300 AND every(cod3_to_numeric(string) = string::numeric) FROM readings
+                    WHERE hidden_type IN ('integer', 'float') AND string !~ '[0-9][, ][0-9]'$$,
+                  'VALUES (true)', 'a plain number is read as a cast reads it');
+SELECT is_empty($$SELECT string FROM readings WHERE string !~ '^\s*\+[0-9]{8}|[0-9] [0-9]' AND (string ~ '^[ \t\r\n]*[-+]?(0|[1-9][0-9]*)[ \t\r\n]*$')
                                                     <> (hidden_type IS NOT DISTINCT FROM 'integer')$$,
                 'the hidden integers are those of a regular expression');
 

@@ -1,0 +1,166 @@
+/*
+ * markers.c
+ *	  The texts that people and programs write for "no value".
+ *
+ * Whether a marker is a placeholder depends on the rest of its field; see hidden_type.c.
+ */
+#include "compat.h"
+
+#include "fields/characters.h"
+#include "fields/markers.h"
+
+#define MAX_MARKER_LENGTH 31
+
+typedef struct MarkerText
+{
+	const char *text; /* in lower case it stands for every case */
+	Marker marker;
+} MarkerText;
+
+/* The first that matches counts. */
+static const MarkerText marker_texts[] = {
+	{"missing", MARKER_NAME},
+	{"Na", MARKER_NAME},
+	{"Nan", MARKER_NAME},
+	{"Null", MARKER_NAME},
+	{"empty", MARKER_NAME},
+	{"blank", MARKER_NAME},
+
+	{"n/a", MARKER_CERTAIN},
+	{"n\\a", MARKER_CERTAIN},
+	{"n.a.", MARKER_CERTAIN},
+	{"n.a", MARKER_CERTAIN},
+	{"n. a.", MARKER_CERTAIN},
+	{"null", MARKER_CERTAIN},
+	{"(null)", MARKER_CERTAIN},
+	{"<null>", MARKER_CERTAIN},
+	{"[null]", MARKER_CERTAIN},
+	{"\\N", MARKER_CERTAIN},
+	{"NaN", MARKER_CERTAIN},
+	{"NaT", MARKER_CERTAIN},
+	{"<na>", MARKER_CERTAIN},
+	{"<nil>", MARKER_CERTAIN},
+	{"(blank)", MARKER_CERTAIN},
+	{"(empty)", MARKER_CERTAIN},
+	{"#n/a", MARKER_CERTAIN},
+	{"#na", MARKER_CERTAIN},
+	{"#null!", MARKER_CERTAIN},
+	{"#value!", MARKER_CERTAIN},
+	{"#div/0!", MARKER_CERTAIN},
+	{"#ref!", MARKER_CERTAIN},
+	{"#num!", MARKER_CERTAIN},
+	{"#name?", MARKER_CERTAIN},
+	{"0000-00-00", MARKER_CERTAIN},
+	{"0000-00-00 00:00:00", MARKER_CERTAIN},
+	{"00/00/0000", MARKER_CERTAIN},
+	{"00.00.0000", MARKER_CERTAIN},
+
+	{"na", MARKER_NA},
+	{"nan", MARKER_NAN},
+	{"nil", MARKER_NIL},
+	{"tbd", MARKER_TBD},
+	{"tba", MARKER_TBD},
+
+	{"-", MARKER_DASH},
+	{"--", MARKER_DASH},
+	{"---", MARKER_DASH},
+	{"?", MARKER_QUERY},
+	{"??", MARKER_QUERY},
+	{"???", MARKER_QUERY},
+	{".", MARKER_DOTS},
+	{"..", MARKER_DOTS},
+	{"...", MARKER_DOTS},
+
+	{"none", MARKER_NONE},
+	{"(none)", MARKER_NONE},
+	{"<none>", MARKER_NONE},
+	{"unknown", MARKER_UNKNOWN},
+	{"(unknown)", MARKER_UNKNOWN},
+	{"undefined", MARKER_UNKNOWN},
+	{"not available", MARKER_NOT_AVAILABLE},
+	{"not applicable", MARKER_NOT_AVAILABLE},
+	{"not specified", MARKER_NOT_AVAILABLE},
+	{"no data", MARKER_NOT_AVAILABLE},
+	{"false", MARKER_FALSE},
+};
+
+/* For each first byte, the lengths of the markers that begin with it, as bits. */
+static uint32 marker_lengths[256];
+
+static void
+index_markers(void)
+{
+	for (size_t i = 0; i < lengthof(marker_texts); i++)
+	{
+		const char *text = marker_texts[i].text;
+
+		Assert(strlen(text) <= MAX_MARKER_LENGTH);
+		marker_lengths[pg_ascii_tolower(*text)] |= 1U << strlen(text);
+		marker_lengths[pg_ascii_toupper(*text)] |= 1U << strlen(text);
+	}
+}
+
+static bool
+matches_marker(Image text, const char *marker)
+{
+	for (Size i = 0; i < text.length; i++)
+		if (marker[i] == '\0' ||
+			(text.bytes[i] != marker[i] &&
+			 !(is_capital(text.bytes[i]) && (text.bytes[i] | 0x20) == marker[i])))
+			return false;
+	if (marker[text.length] != '\0')
+		return false;
+	for (Size i = 0; i < text.length; i++)
+		if (is_capital(marker[i]))
+			return memcmp(text.bytes, marker, text.length) == 0;
+	return true;
+}
+
+/* A dash, a minus sign or an ellipsis, as typesetters write them. */
+static Marker
+find_wide_marker(Image text)
+{
+	Cursor rest = {text.bytes, text.bytes + text.length};
+	pg_wchar c = take_character(&rest);
+
+	if (rest.at < rest.end)
+		return NO_MARKER;
+	if ((c >= 0x2010 && c <= 0x2015) || c == 0x2212 || c == 0xFF0D)
+		return MARKER_DASH;
+	return c == 0x2026 ? MARKER_DOTS : NO_MARKER;
+}
+
+/* For a text that has no spaces around it. */
+Marker
+find_trimmed_marker(Image text)
+{
+	if (text.length == 0)
+		return MARKER_BLANK;
+	if (text.length > MAX_MARKER_LENGTH)
+		return NO_MARKER;
+	if (IS_HIGHBIT_SET(*text.bytes))
+		return text.length <= MAX_MULTIBYTE_CHAR_LEN ? find_wide_marker(text) : NO_MARKER;
+	if (unlikely(marker_lengths['-'] == 0))
+		index_markers();
+	if (marker_lengths[(unsigned char) *text.bytes] & 1U << text.length)
+		for (size_t i = 0; i < lengthof(marker_texts); i++)
+			if (matches_marker(text, marker_texts[i].text))
+				return marker_texts[i].marker;
+	return NO_MARKER;
+}
+
+Marker
+find_marker(Image text)
+{
+	return find_trimmed_marker(cursor_image(without_spaces(text)));
+}
+
+/* One of its texts, for which find_marker gives it. */
+const char *
+marker_name(Marker marker)
+{
+	for (size_t i = 0; i < lengthof(marker_texts); i++)
+		if (marker_texts[i].marker == marker)
+			return marker_texts[i].text;
+	return "";
+}

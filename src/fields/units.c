@@ -1,0 +1,225 @@
+/*
+ * units.c
+ *	  The units and currencies that numbers are written with.
+ *
+ * Only a list can tell "12 kg" from "12 Elm" or the seat 12C.  No unit is ever converted into
+ * another, so a field is read only if it keeps to one, and it does no harm that m may be metres or
+ * minutes.
+ */
+#include "compat.h"
+
+#include "fields/cursor.h"
+#include "fields/units.h"
+
+#define MAX_SPELLINGS 8
+
+/* The currencies come first, and first among them those whose countries write a decimal point. */
+#define LAST_POINT_CURRENCY 4
+#define LAST_CURRENCY 25
+
+/*
+ * The first spelling is the unit's name, and is in ASCII.  One in lower case also stands for every
+ * other case, unless it is a single letter or that case is listed.
+ */
+static const char *const units[][MAX_SPELLINGS] = {
+	{""},
+	{"$", "US$", "usd", "dollar", "dollars"},
+	{"GBP", "£", "gbp"},
+	{"JPY or CNY", "¥", "￥", "円", "元"},
+	{"INR", "₹", "inr", "Rs"},
+	{"EUR", "€", "eur", "euro", "euros"},
+	{"JPY"},
+	{"CNY", "RMB"},
+	{"CHF", "Fr", "SFr"},
+	{"CAD", "C$", "CA$"},
+	{"AUD", "A$", "AU$"},
+	{"NZD", "NZ$"},
+	{"HKD", "HK$"},
+	{"SGD", "S$"},
+	{"BRL", "R$"},
+	{"MXN", "MX$"},
+	{"kr"},
+	{"SEK"},
+	{"NOK"},
+	{"DKK"},
+	{"PLN", "zł"},
+	{"CZK", "Kč"},
+	{"RUB", "₽", "руб"},
+	{"UAH", "₴", "грн"},
+	{"TRY", "₺"},
+	{"KRW", "₩", "원"},
+
+	{"%", "percent", "pct"},
+	{"per mille", "‰"},
+	{"ppm"},
+	{"ppb"},
+
+	{"mg"},
+	{"g", "gr", "gram", "grams"},
+	{"kg", "kgs", "kilo", "kilos", "kilogram", "kilograms"},
+	{"t", "ton", "tons", "tonne", "tonnes"},
+	{"oz", "ounce", "ounces"},
+	{"lb", "lbs", "pound", "pounds"},
+
+	{"nm"},
+	{"mm"},
+	{"cm"},
+	{"m", "meter", "meters", "metre", "metres"},
+	{"km", "kms", "kilometers", "kilometres"},
+	{"in", "inch", "inches"},
+	{"ft", "foot", "feet"},
+	{"yd", "yds", "yard", "yards"},
+	{"mi", "mile", "miles"},
+	{"px"},
+
+	{"m2", "m²", "sqm", "sq m"},
+	{"km2", "km²", "sq km"},
+	{"sq ft", "sqft", "ft2", "ft²"},
+	{"ha"},
+	{"acres", "acre"},
+	{"ml"},
+	{"cl"},
+	{"l", "L", "liter", "liters", "litre", "litres"},
+	{"cc", "cm3", "cm³"},
+	{"m3", "m³"},
+	{"fl oz", "fl. oz"},
+	{"gal", "gallon", "gallons"},
+
+	{"ns"},
+	{"us", "µs", "μs"},
+	{"ms", "msec"},
+	{"s", "sec", "secs", "second", "seconds"},
+	{"min", "mins", "minute", "minutes"},
+	{"h", "hr", "hrs", "hour", "hours"},
+	{"days", "day"},
+	{"weeks", "week"},
+	{"months", "month"},
+	{"years", "year", "yr", "yrs"},
+
+	{"km/h", "kmh", "kph"},
+	{"mph"},
+	{"m/s"},
+	{"knots", "kn", "kt", "kts"},
+	{"rpm"},
+	{"bpm"},
+	{"mpg"},
+
+	{"degrees", "°", "deg"},
+	{"degrees C", "°C", "° C", "ºC", "℃"},
+	{"degrees F", "°F", "° F", "ºF", "℉"},
+	{"Pa"},
+	{"hpa"},
+	{"kpa"},
+	{"bar"},
+	{"psi"},
+	{"mmHg"},
+	{"dB"},
+	{"mg/l"},
+	{"mg/dl"},
+	{"mmol/l"},
+
+	{"V"},
+	{"W"},
+	{"kW", "kw"},
+	{"MW"},
+	{"Wh"},
+	{"kWh", "kwh"},
+	{"MWh"},
+	{"mAh", "mah"},
+	{"hp", "bhp"},
+	{"Nm"},
+	{"kcal"},
+	{"kJ", "kj"},
+	{"Hz", "hz"},
+	{"kHz", "khz"},
+	{"MHz", "mhz"},
+	{"GHz", "ghz"},
+
+	{"bytes", "byte"},
+	{"kB", "kb"},
+	{"MB", "mb"},
+	{"GB", "gb"},
+	{"TB", "tb"},
+	{"KiB"},
+	{"MiB"},
+	{"GiB"},
+	{"kbps"},
+	{"Mbps", "mbps"},
+	{"pcs", "pieces"},
+};
+
+typedef struct UnitSpelling
+{
+	char text[MAX_UNIT_LENGTH + 1]; /* padded with zeros */
+	Unit unit;
+} UnitSpelling;
+
+static int
+compare_unit_spellings(const void *a, const void *b)
+{
+	return memcmp(a, b, MAX_UNIT_LENGTH + 1);
+}
+
+static Unit
+look_up_unit(const UnitSpelling *key)
+{
+	static UnitSpelling sorted[lengthof(units) * MAX_SPELLINGS];
+	static size_t count = 0;
+	const UnitSpelling *found;
+
+	if (unlikely(count == 0))
+	{
+		for (Unit unit = NO_UNIT + 1; unit < lengthof(units); unit++)
+			for (int i = 0; i < MAX_SPELLINGS && units[unit][i] != NULL; i++)
+			{
+				Assert(strlen(units[unit][i]) <= MAX_UNIT_LENGTH);
+				strlcpy(sorted[count].text, units[unit][i], MAX_UNIT_LENGTH + 1);
+				sorted[count++].unit = unit;
+			}
+		qsort(sorted, count, sizeof(UnitSpelling), compare_unit_spellings);
+	}
+	found = bsearch(key, sorted, count, sizeof(UnitSpelling), compare_unit_spellings);
+	return found != NULL ? found->unit : NO_UNIT;
+}
+
+/* An abbreviation may end in a full stop. */
+Unit
+find_unit(Image utf8)
+{
+	UnitSpelling key = {0};
+	Size length = utf8.length - (utf8.length > 1 && utf8.bytes[utf8.length - 1] == '.');
+	bool has_capital = false;
+	Unit unit;
+
+	if (length > MAX_UNIT_LENGTH)
+		return NO_UNIT;
+	memcpy(key.text, utf8.bytes, length);
+	unit = look_up_unit(&key);
+	if (unit != NO_UNIT || length == 1)
+		return unit;
+	for (Size i = 0; i < length; i++)
+	{
+		has_capital |= is_capital(key.text[i]);
+		key.text[i] = (char) pg_ascii_tolower(key.text[i]);
+	}
+	return has_capital ? look_up_unit(&key) : NO_UNIT;
+}
+
+const char *
+unit_name(Unit unit)
+{
+	Assert(unit < lengthof(units));
+	return units[unit][0];
+}
+
+bool
+unit_is_currency(Unit unit)
+{
+	return unit != NO_UNIT && unit <= LAST_CURRENCY;
+}
+
+bool
+unit_implies_decimal_point(Unit unit)
+{
+	return unit != NO_UNIT && unit <= LAST_POINT_CURRENCY;
+}
