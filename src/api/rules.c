@@ -8,6 +8,7 @@
 #include "api/former.h"
 #include "api/results.h"
 #include "readers/answer_reader.h"
+#include "repairs/coded_reading.h"
 #include "repairs/relevance.h"
 #include "repairs/rule_ranking.h"
 #include "rules/verifier.h"
@@ -43,14 +44,19 @@ cod3_rules_0_2(PG_FUNCTION_ARGS)
 	Source *source = source_open_request(&request);
 	RuleRanking ranking;
 	CodedTable *table;
+	CodedReading *reading;
 
 	source->sample_rows = sample_rows;
 	table = coded_table_read(source, NULL);
+	reading = coded_reading_create(source->budget, table);
+	coded_reading_clear(reading, table);
 	ranking = rank_rules(table, &options);
 	for (const RankedRule *ranked = ranking.rules; ranking.count > 0; ranked++, ranking.count--)
 	{
 		const CodedRule *rule = &ranked->fit.rule;
 		MemoryContext caller = MemoryContextSwitchTo(results->row_context);
+		char *filter =
+			coded_reading_filter(reading, lappend_int(coded_rule_lhs_numbers(rule), rule->rhs));
 
 		results_put_text(results, coded_rule_text(table->encoder, rule));
 		results_put(results, names_array(coded_rule_lhs(table->encoder, rule)));
@@ -60,7 +66,7 @@ cod3_rules_0_2(PG_FUNCTION_ARGS)
 		results_put(results, Float8GetDatum(fit_support(&ranked->fit)));
 		results_put(results, Float8GetDatum(ranked->score));
 		results_put_text(results, standing_names[ranked->standing]);
-		results_put_text(results, NULL);
+		results_put_text(results, filter);
 	}
 	source_close(source);
 	return (Datum) 0;

@@ -184,6 +184,45 @@ coder_is_string(const Coder *coder, Code code)
 	return coder->category == TYPCATEGORY_STRING;
 }
 
+static JsonbValue *
+json_of_image(ValueImage value)
+{
+	JsonbValue *json = palloc(sizeof(JsonbValue));
+	Image image = value.image;
+
+	if (value.method == EQUAL_BYTES)
+		*json = (JsonbValue){jbvString, .val.string = {(int) image.length, (char *) image.bytes}};
+	else if (value.method == EQUAL_JSON_BOOLEAN)
+		*json = (JsonbValue){jbvBool, .val.boolean = image.bytes[0] == 't'};
+	else if (value.method == EQUAL_NUMERIC)
+		*json = (JsonbValue){jbvNumeric,
+							 .val.numeric = DatumGetNumeric(value_image_datum(NULL, value))};
+	else
+		*json = (JsonbValue){jbvBinary,
+							 .val.binary = {(int) image.length,
+											&DatumGetJsonbP(value_image_datum(NULL, value))->root}};
+	return json;
+}
+
+/*
+ * "type" is that of the column, and is not read for a path.  A value whose type has no equality is
+ * kept only as text, and so comes without a datum.  The value lasts until the coder gains a code,
+ * and this may leak into the current memory context.
+ */
+void
+coder_value(const Coder *coder, Code code, const ColumnType *type, Value *value)
+{
+	uint64 space;
+	ValueImage image = image_of_code(coder, code, &space);
+
+	if (codes_json(coder))
+		value_of_json(value, json_of_image(image));
+	else if (image.method == EQUAL_AS_TEXT)
+		*value = (Value){.kind = VALUE_OTHER};
+	else
+		value_of_datum(value, type, value_image_datum(&coder->equality, image));
+}
+
 /* Like coder_text, but where the image is the text, it copies at most so many bytes. */
 static char *
 text_of_code(const Coder *coder, Code code, Size most, bool *is_json)

@@ -8,6 +8,7 @@
 #include "utils/jsonb.h"
 
 #include "fields/dictionary.h"
+#include "fields/value.h"
 
 typedef struct Coder Coder;
 
@@ -23,9 +24,10 @@ extern void coder_expect_datum(const Coder *coder, Datum value);
 extern Code coder_code_datum(Coder *coder, Datum value);
 extern Code coder_code_json(Coder *coder, const JsonbValue *value);
 
-/* Neither takes NULL_CODE, and the first needs a transaction. */
+/* None of these three takes NULL_CODE, and the first needs a transaction. */
 extern char *coder_text(const Coder *coder, Code code, bool *is_json);
 extern bool coder_is_string(const Coder *coder, Code code);
+extern void coder_value(const Coder *coder, Code code, const ColumnType *type, Value *value);
 extern void coder_append_member(StringInfo json, bool first, const char *name, const Coder *coder,
 								Code code);
 extern Dictionary *coder_dictionary(const Coder *coder);

@@ -72,6 +72,22 @@ coded_table_get_row(const CodedTable *table, RowId number, Code *row)
 		row[field] = table->columns.codes[field][number];
 }
 
+/* Returns how many rows have each code of a field, NULL_CODE included.  The caller frees that. */
+uint32 *
+coded_table_count_values(CodedTable *table, int field)
+{
+	const Code *codes = table->columns.codes[field];
+	uint32 *counts = runtime_zeroed(
+		&table->runtime, (Size) encoder_count_values(table->encoder, field) + 1, sizeof(uint32));
+
+	for (RowId row = 0; row < table->columns.nrows; row++)
+	{
+		counts[codes[row]]++;
+		spend(&table->runtime, 1);
+	}
+	return counts;
+}
+
 typedef struct TableLoader
 {
 	CodedTable *table;
@@ -170,6 +186,16 @@ rule_encode(const Encoder *encoder, const Rule *rule, CodedRule *coded)
 	}
 	*coded = (CodedRule){list_length(names) - 1, fields, fields[list_length(names) - 1]};
 	return NULL;
+}
+
+List *
+coded_rule_lhs_numbers(const CodedRule *rule)
+{
+	List *fields = NIL;
+
+	for (int i = 0; i < rule->nlhs; i++)
+		fields = lappend_int(fields, rule->lhs[i]);
+	return fields;
 }
 
 /* Returns the names of the left side's fields. */

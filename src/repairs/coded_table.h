@@ -23,9 +23,12 @@ extern CodedTable *coded_table_create(Budget *budget, Encoder *encoder);
 extern void coded_table_append(CodedTable *table, const Code *row);
 extern void coded_table_get_row(const CodedTable *table, RowId number, Code *row);
 
+extern uint32 *coded_table_count_values(CodedTable *table, int field);
+
 extern CodedTable *coded_table_read(Source *source, const RowSink *also);
 
 extern const FieldName *rule_encode(const Encoder *encoder, const Rule *rule, CodedRule *coded);
+extern List *coded_rule_lhs_numbers(const CodedRule *rule);
 extern List *coded_rule_lhs(const Encoder *encoder, const CodedRule *rule);
 extern char *coded_rule_text(const Encoder *encoder, const CodedRule *rule);
 

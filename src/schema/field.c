@@ -88,15 +88,21 @@ hints_of_wrappers(TypeWrapper outer, TypeWrapper inner)
 	return (FieldHints){.is_opaque = inner == WRAPPER_OBJECT_ID};
 }
 
+/* The format of the values at a path, given their spellings. */
+FieldFormat
+choose_path_format(const PathNode *path, const SpellingTally *spellings)
+{
+	FieldHints hints = hints_of_wrappers(wrapper_of(path->parent), wrapper_of(path));
+
+	hints.name = path_step_name(path_named_step(path));
+	return choose_format(spellings, hints);
+}
+
 /* It is chosen anew on each call, so a caller that reads many values keeps it. */
 FieldFormat
 field_format(const Field *field)
 {
-	const PathNode *path = field->base.path;
-	FieldHints hints = hints_of_wrappers(wrapper_of(path->parent), wrapper_of(path));
-
-	hints.name = path_step_name(path_named_step(path));
-	return choose_format(&field->tally.spellings, hints);
+	return choose_path_format(field->base.path, &field->tally.spellings);
 }
 
 /* HIDDEN_NONE also where the values are stored as the type that they are read as. */

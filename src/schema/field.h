@@ -38,6 +38,7 @@ typedef struct Field
 
 extern const PathNode *path_unwrapped(const PathNode *path);
 extern const PathNode *path_named_step(const PathNode *path);
+extern FieldFormat choose_path_format(const PathNode *path, const SpellingTally *spellings);
 
 extern int field_depth(const Field *field);
 extern bool field_is_object_id(const Field *field);

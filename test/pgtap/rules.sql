@@ -1,7 +1,7 @@
 -- The order of cod3_rules, the scope of it and of cod3_violations, and bad arguments.
 \ir helpers/cleaning.sql
 BEGIN;
-SELECT plan(58);
+SELECT plan(67);
 
 CALL create_addresses('t');
 ALTER TABLE t ADD near_key int, ADD rare_flag bool, ADD currency text DEFAULT 'USD';
@@ -52,6 +52,31 @@ RESET client_min_messages;
 CREATE VIEW few AS SELECT i, i % 4 AS a, i % 2 AS b FROM generate_series(1, 24) i;
 SELECT is(array(SELECT kind FROM unnest('{8,24}'::int[]) AS n, cod3_rules('few', filter => 'i <= ' || n) WHERE rule = 'a -> b'),
           '{accident,rule}', 'more rows make a rule of an accident');
+
+-- The same gaps, as NULLs and as placeholders of several types.  NA among countries is no gap.
+CREATE TABLE gaps AS
+SELECT CASE WHEN i % 7 > 0 THEN 'z' || i % 20 END AS zip, CASE WHEN i % 11 > 0 THEN 'Town ' || i % 10 END AS town,
+       CASE WHEN i % 13 > 0 THEN i % 5 + 0.5::float8 END AS rate, (ARRAY['NA', 'DE'])[1 + i % 2] AS country,
+       jsonb_build_object('it''s', CASE WHEN i % 9 > 0 THEN i % 4 END) AS doc, point(i, 0) AS spot, i
+FROM generate_series(1, 400) i;
+UPDATE gaps SET town = 'Town 1' WHERE i = 40;
+CREATE TABLE marked AS
+SELECT coalesce(zip, (ARRAY['', 'N/A', ' '])[1 + i % 3]) AS zip, coalesce(town, '-') AS town, coalesce(rate, 'NaN') AS rate,
+       country, CASE WHEN i % 9 > 0 THEN doc ELSE '{"it''s": "null"}' END AS doc, spot, i
+FROM gaps;
+SELECT results_eq(format(query, 'marked', nulls), format(query, 'gaps', nulls), 'placeholders are NULLs that are ' || nulls)
+FROM (VALUES ('SELECT rule, error, support, score, kind FROM cod3_rules(%L, max_error => 0.3, nulls => %L)')) AS q (query),
+     unnest('{ignore,equal,distinct}'::text[]) AS nulls;
+SELECT is(filter, $$(zip = 'N/A' OR zip = ' ' OR zip = '') IS NOT TRUE$$, 'a filter says which rows were left out')
+FROM cod3_rules('marked') WHERE rule = 'zip -> country';
+SELECT is_empty($$SELECT FROM cod3_rules('gaps') WHERE filter IS NOT NULL$$, 'if any were');
+SELECT is(ARRAY[count(filter) > 10, bool_and(c.error = r.error)], '{t,t}', 'with it, a check gives the same error')
+FROM cod3_rules('marked') r, cod3_check('marked', rule, filter) c;
+SELECT cod3_attach('marked') \gset
+SELECT lives_ok($$SELECT cod3_watch('marked', rule, rule, filter => filter) FROM cod3_rules('marked', top => 8)$$,
+                'and a watch takes it');
+SELECT isnt_empty($$SELECT FROM cod3_rules('marked') WHERE rule = 'i -> country' AND filter IS NULL$$, 'NA is a country');
+SELECT is(count(*), 1::bigint, 'a rule that blanks would hide') FROM cod3_rules('marked', kinds => '{rule}') WHERE rule = 'zip -> town';
 
 CREATE TABLE routes AS SELECT i % 7 AS origin, i % 11 AS dest, abs(hashint4(i % 77)) % 30 AS miles
 FROM generate_series(1, 1000) i;
