@@ -24,8 +24,9 @@
 
 typedef struct IdentifierSearch
 {
-	Shape *shape;
+	const Shape *shape;
 	const IdentifierOptions *options;
+	FieldCoder coder;
 	Vocabulary *vocabulary;
 	Words table_name;
 } IdentifierSearch;
@@ -43,10 +44,7 @@ static KeyFields
 code_fields(const IdentifierSearch *search, const List *fields, const Field *group)
 {
 	const Shape *shape = search->shape;
-	KeyFields none = {.request = {.budget = shape->budget,
-								  .nrows = (uint32) (shape_position(shape, group) + 1),
-								  .max_size = search->options->max_size},
-					  .group = group};
+	KeyFields none = {search->coder(shape, fields, group), .group = group};
 	List *coded = NIL;
 	ListCell *cell;
 
@@ -56,9 +54,10 @@ code_fields(const IdentifierSearch *search, const List *fields, const Field *gro
 
 		*field = (KeyField){
 			lfirst(cell), name_field(search->vocabulary, shape, lfirst(cell), &search->table_name),
-			distinct_values_codes(shape, lfirst(cell), group)};
+			none.request.columns[foreach_current_index(cell)]};
 		coded = lappend(coded, field);
 	}
+	none.request.max_size = search->options->max_size;
 	return key_fields_subset(&none, coded);
 }
 
@@ -66,7 +65,7 @@ static void
 free_fields(KeyFields *fields)
 {
 	for (int column = 0; column < fields->request.ncolumns; column++)
-		pfree(key_field(fields, column)->coded.codes);
+		coded_column_free(&key_field(fields, column)->coded);
 	list_free_deep(fields->fields);
 }
 
@@ -216,18 +215,17 @@ identify_group(const IdentifierSearch *search, const List *required, const Field
 	return identifiers;
 }
 
-/* Returns Identifiers, best first, which last as long as the source. */
+/* Returns Identifiers, best first, in the shape's budget. */
 List *
-find_identifiers(Source *source, const IdentifierOptions *options)
+identifiers_of(const Shape *shape, const IdentifierOptions *options, FieldCoder coder)
 {
-	IdentifierSearch search = {distinct_values_count(source, true), options,
-							   vocabulary_create(source->budget, false)};
+	IdentifierSearch search = {shape, options, coder, vocabulary_create(shape->budget, false)};
 	List *required = NIL;
 	List *groups = list_make1(NULL);
 	List *identifiers = NIL;
 	ListCell *cell;
 
-	search.table_name = name_table(search.vocabulary, RelationGetRelationName(source->rel));
+	search.table_name = name_table(search.vocabulary, RelationGetRelationName(shape->source->rel));
 	foreach(cell, search.shape->fields)
 	{
 		Field *field = lfirst(cell);
@@ -242,4 +240,23 @@ find_identifiers(Source *source, const IdentifierOptions *options)
 		identifiers = list_concat(identifiers, identify_group(&search, required, lfirst(cell)));
 	identifiers_sort(identifiers);
 	return identifiers;
+}
+
+static UniqueRequest
+code_scanned_fields(const Shape *shape, const List *fields, const Field *group)
+{
+	CodedColumn *columns = palloc((list_length(fields) + 1) * sizeof(CodedColumn));
+	ListCell *cell;
+
+	foreach(cell, fields)
+		columns[foreach_current_index(cell)] = distinct_values_codes(shape, lfirst(cell), group);
+	return (UniqueRequest){shape->budget, columns, list_length(fields),
+						   (uint32) (shape_position(shape, group) + 1)};
+}
+
+/* Returns Identifiers, best first, which last as long as the source. */
+List *
+find_identifiers(Source *source, const IdentifierOptions *options)
+{
+	return identifiers_of(distinct_values_count(source, true), options, code_scanned_fields);
 }

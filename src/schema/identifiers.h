@@ -13,6 +13,10 @@ typedef struct IdentifierOptions
 	int max_size;
 } IdentifierOptions;
 
+/* Gives some Fields a column each, with a row for every row or for every member of the group. */
+typedef UniqueRequest (*FieldCoder)(const Shape *shape, const List *fields, const Field *group);
+
+extern List *identifiers_of(const Shape *shape, const IdentifierOptions *options, FieldCoder coder);
 extern List *find_identifiers(Source *source, const IdentifierOptions *options);
 
 #endif

@@ -109,7 +109,7 @@ add_keys_of_copies(const KeyFields *record, List *identifiers)
 			pfree(combination);
 		}
 	for (int column = 0; column < distinct.ncolumns; column++)
-		pfree(columns[column].codes);
+		coded_column_free(&columns[column]);
 	pfree(columns);
 	return identifiers;
 }
