@@ -17,6 +17,9 @@
 #define TRUNCATION_SIMILARITY 0.85f /* cust, customer; also the most for a misspelling */
 #define CONTRACTION_SIMILARITY 0.7f /* dept, department */
 
+/* The end of a compound says what it is, as the last word of a name does; see ROLE_ADDED. */
+#define COMPOUND_SIMILARITY 0.8f /* zielflughafen, flughafen */
+
 /* Loosely related nouns score high by Wu and Palmer, so only those near 1 count as synonyms. */
 #define MIN_WU_PALMER 0.93
 

@@ -3,29 +3,16 @@
  *	  Splits names into words, and compares words by spelling and by meaning.
  *
  * Names are cut at punctuation, digits and changes of case.  A piece that is no word, such as
- * NATIONKEY, is then cut into the fewest words that WordNet knows.
+ * NATIONKEY, is then cut into the fewest words that WordNet knows.  Words are kept in UTF-8
+ * whatever the server's encoding, in lower case and without accents.
  */
 #include "compat.h"
 
-#include "catalog/pg_collation.h"
-#include "mb/pg_wchar.h"
-#include "utils/formatting.h"
-#include "utils/varlena.h"
-
+#include "words/letters.h"
+#include "words/word_likeness.h"
 #include "words/word_weights.h"
 #include "words/wordnet_files.h"
 #include "words/words.h"
-
-/* In bytes.  The rest of a longer piece or name is ignored. */
-#define MAX_PIECE 48
-#define MAX_NAME 256
-
-/* Nearly any two letters are in WordNet. */
-#define MIN_PART 3
-
-/* In letters.  A longer word that another extends by more is only a part of that compound. */
-#define MAX_ABBREVIATION 6
-#define MAX_ENDING 4
 
 /* The most pairs of words to remember, but no more than one for each kilobyte of the budget. */
 #define MAX_PAIRS 200000
@@ -34,7 +21,7 @@ typedef struct WordEntry
 {
 	char *text;
 	WordRole role;
-	bool is_known; /* to WordNet */
+	SpelledWord spelled;
 	bool is_person;
 	Meaning *meaning;
 } WordEntry;
@@ -58,8 +45,8 @@ static const char *const key_markers[] = {"id",	 "key",	 "pk",	 "fk",	"sk",		  "
 										  "uid", "uuid", "guid", "oid", "identifier", NULL};
 static const char *const label_markers[] = {
 	"code",	  "cd",		"no",	  "nr",	  "num",  "number", "index", "idx",	   "cod",
-	"codigo", "código", "codice", "kod",  "kode", "код",	"nro",	 "numero", "número",
-	"numéro", "nummer", "номер",  "编号", "番号", "번호",	NULL};
+	"codigo", "codice", "kod",  "kode", "код",	"nro",	 "numero", 
+	"nummer", "номер",  "编号", "番号", "번호",	NULL};
 
 /* The words that end owned_by or part_of. */
 static const char *const prepositions[] = {"by", "to", "via", "of", "from", "for", NULL};
@@ -111,7 +98,7 @@ ends_with(const char *text, const char *ending)
 	return length > strlen(ending) && strcmp(text + length - strlen(ending), ending) == 0;
 }
 
-/* Writes the singular, of at most MAX_PIECE bytes. */
+/* Writes the singular, of at most MAX_WORD_LENGTH bytes. */
 static void
 make_singular(const Vocabulary *vocabulary, const char *text, char *singular)
 {
@@ -122,18 +109,18 @@ make_singular(const Vocabulary *vocabulary, const char *text, char *singular)
 											 {"s", ""},	   {"es", ""}};
 	bool fitted = false;
 
-	strlcpy(singular, strcmp(text, "people") == 0 ? "person" : text, MAX_PIECE + 1);
+	strlcpy(singular, strcmp(text, "people") == 0 ? "person" : text, MAX_WORD_LENGTH + 1);
 	if (vocabulary->wordnet != NULL && !is_noun(vocabulary, text))
 	{
 		TextSpan irregular = wordnet_irregular_singular(vocabulary->wordnet, text);
 
 		if (irregular.at < irregular.end && text[strlen(text) - 1] != 's')
-			snprintf(singular, MAX_PIECE + 1, "%.*s",
-					 (int) Min(irregular.end - irregular.at, MAX_PIECE), irregular.at);
+			snprintf(singular, MAX_WORD_LENGTH + 1, "%.*s",
+					 (int) Min(irregular.end - irregular.at, MAX_WORD_LENGTH), irregular.at);
 	}
 	for (size_t i = 0; i < lengthof(endings) && strlen(text) > 2; i++)
 	{
-		char candidate[MAX_PIECE + 1];
+		char candidate[MAX_WORD_LENGTH + 1];
 
 		if (!ends_with(text, endings[i][0]))
 			continue;
@@ -150,7 +137,7 @@ make_singular(const Vocabulary *vocabulary, const char *text, char *singular)
 static bool
 is_known(const Vocabulary *vocabulary, const char *text)
 {
-	char singular[MAX_PIECE + 1];
+	char singular[MAX_WORD_LENGTH + 1];
 
 	if (vocabulary->wordnet == NULL)
 		return false;
@@ -158,6 +145,16 @@ is_known(const Vocabulary *vocabulary, const char *text)
 	return is_noun(vocabulary, singular) ||
 		   wordnet_lists(vocabulary->wordnet, WORDNET_VERBS, text) ||
 		   wordnet_lists(vocabulary->wordnet, WORDNET_ADJECTIVES, text);
+}
+
+static SpelledWord
+spell(const Vocabulary *vocabulary, const char *text)
+{
+	int size = (int) strlen(text);
+	pg_wchar *letters = budget_resize(vocabulary->budget, NULL, (size + 1) * sizeof(pg_wchar));
+
+	return (SpelledWord){letters, pg_encoding_mb2wchar_with_len(PG_UTF8, text, letters, size),
+						 is_known(vocabulary, text)};
 }
 
 static Word
@@ -174,7 +171,7 @@ intern(Vocabulary *vocabulary, const char *text)
 					   word + 1, sizeof(WordEntry));
 	entry = &vocabulary->entries[word];
 	*entry = (WordEntry){MemoryContextStrdup(vocabulary->budget->context, text),
-						 role_of(text, strlen(text)), is_known(vocabulary, text)};
+						 role_of(text, strlen(text)), spell(vocabulary, text)};
 	if (is_noun(vocabulary, text))
 	{
 		entry->meaning = MemoryContextAlloc(vocabulary->budget->context, sizeof(Meaning));
@@ -188,8 +185,8 @@ intern(Vocabulary *vocabulary, const char *text)
 static void
 add_word(Vocabulary *vocabulary, Words *words, const char *text, size_t length)
 {
-	char plural[MAX_PIECE + 1];
-	char singular[MAX_PIECE + 1];
+	char plural[MAX_WORD_LENGTH + 1];
+	char singular[MAX_WORD_LENGTH + 1];
 
 	strlcpy(plural, text, length + 1);
 	make_singular(vocabulary, plural, singular);
@@ -205,19 +202,19 @@ add_word(Vocabulary *vocabulary, Words *words, const char *text, size_t length)
 static bool
 is_part(const Vocabulary *vocabulary, const char *text, int length, bool at_edge)
 {
-	char part[MAX_PIECE + 1];
+	char part[MAX_WORD_LENGTH + 1];
 
 	if (at_edge && role_of(text, length) != ROLE_CONTENT)
 		return true;
 	strlcpy(part, text, length + 1);
-	return length >= MIN_PART && is_known(vocabulary, part);
+	return length >= MIN_WORD_LENGTH && is_known(vocabulary, part);
 }
 
 /* Any other word counts as the longest. */
 static int
 marker_length(const char *text, int length)
 {
-	return role_of(text, length) != ROLE_CONTENT ? length : MAX_PIECE;
+	return role_of(text, length) != ROLE_CONTENT ? length : MAX_WORD_LENGTH;
 }
 
 /*
@@ -227,9 +224,9 @@ marker_length(const char *text, int length)
 static bool
 add_known_parts(Vocabulary *vocabulary, Words *words, const char *piece, int length)
 {
-	int nparts[MAX_PIECE + 1]; /* from each place to the end; -1 if there is no way */
-	int next[MAX_PIECE + 1] = {0};
-	int tail[MAX_PIECE + 1] = {0}; /* the marker_length of the last of those */
+	int nparts[MAX_WORD_LENGTH + 1]; /* from each place to the end; -1 if there is no way */
+	int next[MAX_WORD_LENGTH + 1] = {0};
+	int tail[MAX_WORD_LENGTH + 1] = {0}; /* the marker_length of the last of those */
 
 	nparts[length] = 0;
 	for (int start = length - 1; start >= 0; start--)
@@ -252,7 +249,7 @@ add_known_parts(Vocabulary *vocabulary, Words *words, const char *piece, int len
 	}
 
 	/* Almost any piece can be cut into words of three letters, so many short parts mean nothing. */
-	if (nparts[0] < 0 || (nparts[0] > 2 && length < nparts[0] * (MIN_PART + 1)))
+	if (nparts[0] < 0 || (nparts[0] > 2 && length < nparts[0] * (MIN_WORD_LENGTH + 1)))
 		return false;
 	for (int start = 0; start < length; start = next[start])
 		add_word(vocabulary, words, piece + start, next[start] - start);
@@ -263,13 +260,13 @@ add_known_parts(Vocabulary *vocabulary, Words *words, const char *piece, int len
 static int
 trailing_marker(const Vocabulary *vocabulary, const char *piece, int length)
 {
-	for (int start = MIN_PART; start < length - 1; start++)
+	for (int start = MIN_WORD_LENGTH; start < length - 1; start++)
 	{
 		WordRole role = role_of(piece + start, length - start);
 
 		/* Short words such as "valid" end in a marker by chance, which only WordNet can tell. */
 		if ((role == ROLE_KEY || role == ROLE_LABEL) &&
-			(length > MIN_PART + 2 || (role == ROLE_KEY && vocabulary->wordnet != NULL)))
+			(length > MIN_WORD_LENGTH + 2 || (role == ROLE_KEY && vocabulary->wordnet != NULL)))
 			return length - start;
 	}
 	return 0;
@@ -279,10 +276,10 @@ trailing_marker(const Vocabulary *vocabulary, const char *piece, int length)
 static int
 leading_marker(const char *piece, int length)
 {
-	for (int end = length - MIN_PART - 1; end >= MIN_PART; end--)
+	for (int end = length - MIN_WORD_LENGTH - 1; end >= MIN_WORD_LENGTH; end--)
 		if (role_of(piece, end) == ROLE_LABEL)
 			return end;
-	return length > MIN_PART + 2 && strncmp(piece, "id", 2) == 0 ? 2 : 0;
+	return length > MIN_WORD_LENGTH + 2 && strncmp(piece, "id", 2) == 0 ? 2 : 0;
 }
 
 static void
@@ -296,81 +293,78 @@ add_unknown(Vocabulary *vocabulary, Words *words, const char *piece, int length)
 	add_word(vocabulary, words, piece + cut, length - cut);
 }
 
-static void
-add_piece(Vocabulary *vocabulary, Words *words, const char *text, int length)
+/* Writes as many letters as a word may have, in UTF-8, and returns their bytes. */
+static int
+write_piece(const Letter *letters, int nletters, char *piece)
 {
-	char *piece = str_tolower(text, length, DEFAULT_COLLATION_OID);
+	int length = 0;
 
-	length = pg_mbcliplen(piece, (int) strlen(piece), MAX_PIECE);
+	for (int i = 0; i < nletters; i++)
+	{
+		int size = pg_utf_mblen(unicode_to_utf8(letters[i].plain, (unsigned char *) piece + length));
+
+		if (length + size > MAX_WORD_LENGTH)
+			break;
+		length += size;
+	}
 	piece[length] = '\0';
+	return length;
+}
+
+static void
+add_piece(Vocabulary *vocabulary, Words *words, const Letter *letters, int nletters)
+{
+	char piece[MAX_WORD_LENGTH + MAX_MULTIBYTE_CHAR_LEN + 1];
+	int length = write_piece(letters, nletters, piece);
+
 	if (role_of(piece, length) != ROLE_CONTENT || is_known(vocabulary, piece))
 		add_word(vocabulary, words, piece, length);
 	else if (!add_known_parts(vocabulary, words, piece, length))
 		add_unknown(vocabulary, words, piece, length);
-	pfree(piece);
-}
-
-typedef enum Letter
-{
-	LETTER_NONE,
-	LETTER_DIGIT,
-	LETTER_UPPER,
-	LETTER_LOWER,
-	LETTER_FOREIGN /* a byte outside ASCII */
-} Letter;
-
-static Letter
-classify(char c)
-{
-	return IS_HIGHBIT_SET(c)	  ? LETTER_FOREIGN
-		   : c >= 'a' && c <= 'z' ? LETTER_LOWER
-		   : c >= 'A' && c <= 'Z' ? LETTER_UPPER
-		   : c >= '0' && c <= '9' ? LETTER_DIGIT
-								  : LETTER_NONE;
 }
 
 static int
-span_of(const char *text, Letter letter)
+span_of(const Letter *letters, LetterSort sort)
 {
 	int length = 0;
 
-	while (classify(text[length]) == letter ||
-		   (letter != LETTER_DIGIT && classify(text[length]) == LETTER_FOREIGN))
+	while (letters[length].sort == sort)
 		length++;
 	return length;
 }
 
 /* The length of the piece at the front of 12th, teamName, HTTPServer, IDs or IDwinner. */
 static int
-piece_length(const char *text)
+piece_length(const Letter *letters)
 {
-	int capitals = span_of(text, LETTER_UPPER);
-	int rest = span_of(text + capitals, LETTER_LOWER);
+	int capitals = span_of(letters, LETTER_UPPER);
+	int rest = span_of(letters + capitals, LETTER_LOWER);
+	char front[MAX_WORD_LENGTH + MAX_MULTIBYTE_CHAR_LEN + 1];
 
-	if (classify(*text) == LETTER_DIGIT)
-		return span_of(text, LETTER_DIGIT);
-	if (capitals <= 1 || rest == 0 || (rest == 1 && text[capitals] == 's') ||
-		IS_HIGHBIT_SET(text[capitals - 1]))
+	if (capitals + rest == 0)
+		return span_of(letters, letters->sort);
+	if (capitals <= 1 || rest == 0 || (rest == 1 && letters[capitals].plain == 's'))
 		return capitals + rest;
-	return role_of(text, capitals) != ROLE_CONTENT ? capitals : capitals - 1;
+	return role_of(front, write_piece(letters, capitals, front)) != ROLE_CONTENT ? capitals
+																				 : capitals - 1;
 }
 
 Words
 vocabulary_split(Vocabulary *vocabulary, const char *name)
 {
-	char *text = pnstrdup(name, pg_mbcliplen(name, (int) strlen(name), MAX_NAME));
+	Letters text;
 	Words words = {0};
 
 	budget_poll(vocabulary->budget);
-	for (const char *at = text; *at != '\0';)
+	read_letters(name, &text);
+	for (const Letter *at = text.letters; at->plain != 0;)
 	{
-		int length = classify(*at) != LETTER_NONE ? piece_length(at) : 0;
+		int length = at->sort != LETTER_NONE ? piece_length(at) : 0;
 
 		if (length > 0)
 			add_piece(vocabulary, &words, at, length);
 		at += Max(length, 1);
 	}
-	pfree(text);
 	return words;
 }
 
@@ -392,49 +386,6 @@ word_is_person(const Vocabulary *vocabulary, Word word)
 	return vocabulary->entries[word].is_person;
 }
 
-/* Is the short word the long one's first letter and some of its later consonants? */
-static bool
-is_contraction(const char *brief, const char *full)
-{
-	if (*brief != *full || IS_HIGHBIT_SET(*brief) || strpbrk(brief + 2, "aeiou") != NULL)
-		return false;
-	for (; *brief != '\0' && *full != '\0'; full++)
-		brief += *brief == *full;
-	return *brief == '\0';
-}
-
-static bool
-is_truncation(const char *brief, const char *rest)
-{
-	return pg_mbstrlen(brief) <= MAX_ABBREVIATION || pg_mbstrlen(rest) <= MAX_ENDING;
-}
-
-static float
-spelling_similarity(const WordEntry *brief, const WordEntry *full)
-{
-	int brief_length = (int) strlen(brief->text);
-	int full_length = (int) strlen(full->text);
-	double similarity = 0;
-
-	/* A referring word may be an abbreviation.  If it is longer and a real word, it is another
-	 * word. */
-	if (brief_length > full_length)
-		return brief->is_known && full->is_known ? 0 : spelling_similarity(full, brief);
-	if (brief_length < MIN_PART || classify(brief->text[0]) == LETTER_DIGIT)
-		return 0;
-	if (strncmp(brief->text, full->text, brief_length) == 0)
-		return is_truncation(brief->text, full->text + brief_length) ? TRUNCATION_SIMILARITY : 0;
-
-	/* Two real words that differ by a letter are not a misspelling. */
-	if (brief_length >= MIN_EDIT_SIMILARITY * full_length && !(brief->is_known && full->is_known))
-		similarity = 1 - (double) varstr_levenshtein(brief->text, brief_length, full->text,
-													 full_length, 1, 1, 1, true) /
-							 pg_mbstrlen(full->text);
-	if (similarity >= MIN_EDIT_SIMILARITY)
-		return (float) Min(similarity, TRUNCATION_SIMILARITY);
-	return !brief->is_known && is_contraction(brief->text, full->text) ? CONTRACTION_SIMILARITY : 0;
-}
-
 static WordSimilarity
 compare_words(const WordEntry *a, const WordEntry *b)
 {
@@ -442,10 +393,10 @@ compare_words(const WordEntry *a, const WordEntry *b)
 		a->meaning != NULL && b->meaning != NULL ? wu_palmer_similarity(a->meaning, b->meaning) : 0;
 
 	/* WordNet has a sense for every letter and number, and for most pairs of letters. */
-	if (meaning < MIN_WU_PALMER || strlen(a->text) < MIN_PART || strlen(b->text) < MIN_PART ||
-		classify(a->text[0]) == LETTER_DIGIT)
+	if (meaning < MIN_WU_PALMER || strlen(a->text) < MIN_WORD_LENGTH || strlen(b->text) < MIN_WORD_LENGTH ||
+		isdigit((unsigned char) a->text[0]))
 		meaning = 0;
-	return (WordSimilarity){spelling_similarity(a, b), (float) meaning};
+	return (WordSimilarity){spelling_similarity(&a->spelled, &b->spelled), (float) meaning};
 }
 
 /* The first word is the referring one. */
