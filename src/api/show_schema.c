@@ -8,10 +8,13 @@
 
 #include "api/arguments.h"
 #include "api/field_results.h"
-#include "references/reference_sql.h"
+#include "api/former.h"
+#include "schema/column_profile.h"
 #include "schema/distinct_values.h"
+#include "schema/shape_sql.h"
 
-SQL_FUNCTION(cod3_schema);
+SQL_FUNCTION(cod3_schema_0_2);
+FORMER_SQL_FUNCTION(cod3_schema, cod3_schema_0_2);
 
 static const char *const json_type_names[NUM_VALUE_KINDS] = {
 	[VALUE_STRING] = "string",	 [VALUE_INTEGER] = "number", [VALUE_DECIMAL] = "number",
@@ -56,10 +59,14 @@ put_field(Results *results, const void *item, const void *arg)
 	const Field *field = item;
 	const SchemaReport *report = arg;
 	double support = shape_support(report->shape, field);
+	FieldFormat format = field_format(field);
+	ValueCounts *counts = distinct_values_counts(field);
+	ColumnProfile profile = counts != NULL ? column_profile(counts, &format, report->shape->budget)
+										   : (ColumnProfile){.top_values = "[]"};
 
 	results_put_text(results, field->base.name);
 	results_put_text(results, type_name(field));
-	results_put_text(results, hidden_type_name(field_hidden_type(field)));
+	results_put_text(results, format.is_hidden ? hidden_type_name(format.type) : NULL);
 	put_types(results, field);
 	results_put(results, Float8GetDatum(support));
 	results_put(results, BoolGetDatum(support >= report->min_support));
@@ -67,12 +74,20 @@ put_field(Results *results, const void *item, const void *arg)
 	results_put(results, Int64GetDatum(distinct_values_of(field)));
 	results_put_text(results, distinct_values_example(field));
 	results_put_text(results, field_select_sql(field));
+	results_put_text(results, format_description(&format));
+	results_put(results, Int64GetDatum(format.placeholders));
+	results_put(results, Int64GetDatum(format.misfits));
+	results_put_text(results, field_typed_sql(field, &format));
+	results_put_text(results, profile.minimum);
+	results_put_text(results, profile.maximum);
+	results_put_json(results, profile.top_values);
+	results_put_text(results, profile.pattern);
 }
 
 Datum
-cod3_schema(PG_FUNCTION_ARGS)
+cod3_schema_0_2(PG_FUNCTION_ARGS)
 {
-	Results *results = results_begin(fcinfo, 10);
+	Results *results = results_begin(fcinfo, 18);
 	SchemaReport report = {share_argument(fcinfo, 2, DEFAULT_MIN_SUPPORT)};
 	Source *source = source_arguments(fcinfo, 3);
 

@@ -15,7 +15,6 @@
 #include "utils/lsyscache.h"
 
 #include "fields/coder.h"
-#include "fields/equality.h"
 #include "fields/numeric_image.h"
 
 /* Evidence quotes this much of a value. */
@@ -96,6 +95,13 @@ coder_dictionary(const Coder *coder)
 	return coder->dictionary;
 }
 
+/* NULL for a path. */
+Equality *
+coder_equality(Coder *coder)
+{
+	return codes_json(coder) ? NULL : &coder->equality;
+}
+
 /* Looks up a value that the dictionary keeps as "stored", with the quickest hash that will do. */
 static inline Code
 code_image(Coder *coder, ValueImage value, Image stored)
@@ -161,8 +167,8 @@ coder_code_json(Coder *coder, const JsonbValue *value)
 }
 
 /* The first value that got a code.  The image may point to "space". */
-static ValueImage
-image_of_code(const Coder *coder, Code code, uint64 *space)
+ValueImage
+coder_image(const Coder *coder, Code code, uint64 *space)
 {
 	EqualityMethod method = coder->equality.method;
 
@@ -184,26 +190,6 @@ coder_is_string(const Coder *coder, Code code)
 	return coder->category == TYPCATEGORY_STRING;
 }
 
-static JsonbValue *
-json_of_image(ValueImage value)
-{
-	JsonbValue *json = palloc(sizeof(JsonbValue));
-	Image image = value.image;
-
-	if (value.method == EQUAL_BYTES)
-		*json = (JsonbValue){jbvString, .val.string = {(int) image.length, (char *) image.bytes}};
-	else if (value.method == EQUAL_JSON_BOOLEAN)
-		*json = (JsonbValue){jbvBool, .val.boolean = image.bytes[0] == 't'};
-	else if (value.method == EQUAL_NUMERIC)
-		*json = (JsonbValue){jbvNumeric,
-							 .val.numeric = DatumGetNumeric(value_image_datum(NULL, value))};
-	else
-		*json = (JsonbValue){jbvBinary,
-							 .val.binary = {(int) image.length,
-											&DatumGetJsonbP(value_image_datum(NULL, value))->root}};
-	return json;
-}
-
 /*
  * "type" is that of the column, and is not read for a path.  A value whose type has no equality is
  * kept only as text, and so comes without a datum.  The value lasts until the coder gains a code,
@@ -213,10 +199,10 @@ void
 coder_value(const Coder *coder, Code code, const ColumnType *type, Value *value)
 {
 	uint64 space;
-	ValueImage image = image_of_code(coder, code, &space);
+	ValueImage image = coder_image(coder, code, &space);
 
 	if (codes_json(coder))
-		value_of_json(value, json_of_image(image));
+		value_of_json(value, value_image_json(image, palloc(sizeof(JsonbValue))));
 	else if (image.method == EQUAL_AS_TEXT)
 		*value = (Value){.kind = VALUE_OTHER};
 	else
@@ -228,7 +214,7 @@ static char *
 text_of_code(const Coder *coder, Code code, Size most, bool *is_json)
 {
 	uint64 space;
-	ValueImage value = image_of_code(coder, code, &space);
+	ValueImage value = coder_image(coder, code, &space);
 	Datum datum;
 	Oid output;
 	bool is_varlena;

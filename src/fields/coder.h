@@ -8,6 +8,7 @@
 #include "utils/jsonb.h"
 
 #include "fields/dictionary.h"
+#include "fields/equality.h"
 #include "fields/value.h"
 
 typedef struct Coder Coder;
@@ -31,5 +32,7 @@ extern void coder_value(const Coder *coder, Code code, const ColumnType *type, V
 extern void coder_append_member(StringInfo json, bool first, const char *name, const Coder *coder,
 								Code code);
 extern Dictionary *coder_dictionary(const Coder *coder);
+extern Equality *coder_equality(Coder *coder);
+extern ValueImage coder_image(const Coder *coder, Code code, uint64 *space);
 
 #endif

@@ -188,6 +188,24 @@ value_image_datum(const Equality *equality, ValueImage value)
 	}
 }
 
+/* The reverse of json_image.  It fills in "json", and returns it. */
+JsonbValue *
+value_image_json(ValueImage value, JsonbValue *json)
+{
+	Image image = value.image;
+
+	if (value.method == EQUAL_BYTES)
+		*json = (JsonbValue){jbvString,
+							 .val.string = {(int) image.length, unconstify(char *, image.bytes)}};
+	else if (value.method == EQUAL_JSON_BOOLEAN)
+		*json = (JsonbValue){jbvBool, .val.boolean = image.bytes[0] == 't'};
+	else if (value.method == EQUAL_NUMERIC)
+		*json = (JsonbValue){jbvNumeric, .val.numeric = image_varlena(image)};
+	else
+		JsonbToJsonbValue(image_varlena(image), json);
+	return json;
+}
+
 static inline uint64
 hash_image(Image image)
 {

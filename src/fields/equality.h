@@ -64,6 +64,7 @@ extern void equality_init(Equality *equality, MemoryContext context, Oid type, O
 /* These may leak into the current memory context.  For JSON values "equality" is NULL. */
 extern ValueImage datum_image(Equality *equality, Datum value, uint64 *space);
 extern Datum value_image_datum(const Equality *equality, ValueImage value);
+extern JsonbValue *value_image_json(ValueImage value, JsonbValue *json);
 extern uint64 value_image_hash(Equality *equality, ValueImage value);
 extern int value_images_compare(Equality *equality, ValueImage a, ValueImage b);
 

@@ -18,6 +18,15 @@ cstring_image(const char *text)
 	return (Image){text, strlen(text)};
 }
 
+/* Orders them by their bytes, as the C collation does strings. */
+static inline int
+compare_images(Image a, Image b)
+{
+	int order = memcmp(a.bytes, b.bytes, Min(a.length, b.length));
+
+	return order != 0 ? order : (a.length > b.length) - (a.length < b.length);
+}
+
 /* The contents of a varlena that is neither compressed nor external. */
 static inline Image
 varlena_image(const void *varlena)

@@ -12,7 +12,7 @@
 #include "utils/builtins.h"
 #include "utils/date.h"
 #include "utils/datetime.h"
-#include "utils/json.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
 
@@ -23,6 +23,7 @@
 #include "fields/lenient.h"
 #include "fields/number_text.h"
 #include "fields/uuid_text.h"
+#include "support/pinned_settings.h"
 
 static void
 value_of_amount(Value *value, const Amount *amount, bool decimal_comma)
@@ -127,19 +128,24 @@ lenient_read(const FieldFormat *format, const Value *value, const ColumnType *ty
 	return READ_VALUE;
 }
 
-/* A time in ISO 8601, and any other string, number, boolean or UUID as a cast to text gives it. */
+/* A string, number, boolean, time or UUID as a cast to text gives it, in ISO style and UTC. */
 char *
 typed_value_text(const FieldFormat *format, const TypedValue *typed)
 {
-	const int utc = 0;
 	Image text;
 
-	if (format->type == HIDDEN_DATE)
-		return JsonEncodeDateTime(
-			NULL, DirectFunctionCall1(timestamp_date, TimestampGetDatum(typed->instant)), DATEOID,
-			NULL);
-	if (format->type == HIDDEN_TIMESTAMP)
-		return JsonEncodeDateTime(NULL, TimestampTzGetDatum(typed->instant), TIMESTAMPTZOID, &utc);
+	if (is_time_type(format->type))
+	{
+		int level = pin_expression_settings();
+		Datum instant = TimestampTzGetDatum(typed->instant);
+		Datum time =
+			format->type == HIDDEN_DATE
+				? DirectFunctionCall1(date_out, DirectFunctionCall1(timestamp_date, instant))
+				: DirectFunctionCall1(timestamptz_out, instant);
+
+		AtEOXact_GUC(true, level);
+		return DatumGetCString(time);
+	}
 	Assert(typed->value.kind != VALUE_OTHER);
 	text = value_text(&typed->value, &(ColumnType){.id = UUIDOID});
 	return pnstrdup(text.bytes, text.length);

@@ -1,64 +1,14 @@
 /*
  * reference_sql.c
- *	  Writes the SQL that reads a field of a shape, and that follows a reference.
+ *	  Writes the SQL that follows a reference.
  */
 #include "compat.h"
 
-#include "fields/field_sql.h"
 #include "references/comparison.h"
 #include "references/reference_sql.h"
 #include "rows/filter.h"
 #include "rows/select_list.h"
-
-/* What an expression starts from. */
-typedef struct Origin
-{
-	const char *alias;	/* of the table, or NULL */
-	const Field *group; /* if set, the FROM list has opened it as e.element */
-} Origin;
-
-/* The keys of a map that have paths of their own. */
-static List *
-member_keys(const PathNode *map)
-{
-	List *keys = NIL;
-
-	for (int i = 0; i < map->nmembers; i++)
-		keys = lappend(keys, unconstify(char *, map->members[i]->key.bytes));
-	return keys;
-}
-
-static FieldSql
-render(const PathNode *path, Origin origin)
-{
-	if (origin.group != NULL && path == origin.group->base.path)
-		return (FieldSql){"e.element", path->column->is_document, ARROWS_SPACED};
-	if (path->step == STEP_COLUMN)
-		return field_sql_column(path->column, origin.alias, ARROWS_SPACED);
-	if (path->step == STEP_KEY)
-		return field_sql_key(render(path->parent, origin), path->key.bytes);
-	if (path->step == STEP_ELEMENTS)
-		return field_sql_elements(render(path->parent, origin));
-	return field_sql_entries(render(path->parent, origin), member_keys(path->parent));
-}
-
-/* A path as text, or a column as it is.  An object in a value's place is NULL. */
-static const char *
-value_sql(const Field *field, Origin origin, bool with_arrays)
-{
-	const int64 *kinds = field->base.kinds;
-	bool has_others = kinds[VALUE_OBJECT] > 0 || (kinds[VALUE_ARRAY] > 0 && !with_arrays);
-
-	return field_sql_as_text(render(field->base.path, origin), has_others,
-							 has_others && !with_arrays);
-}
-
-/* For a select list.  Inside an array or a map, it returns a row for each member. */
-char *
-field_select_sql(const Field *field)
-{
-	return pstrdup(value_sql(field, (Origin){NULL}, true));
-}
+#include "schema/shape_sql.h"
 
 static Origin
 referring_origin(const Reference *reference)
@@ -71,7 +21,7 @@ static char *
 members_sql(const Field *group, const char *alias)
 {
 	return psprintf(group->outer_group == NULL ? "%s e(element)" : "(SELECT %s) e(element)",
-					render(group->base.path, (Origin){alias}).sql);
+					path_field_sql(group->base.path, (Origin){alias}).sql);
 }
 
 /* Starts a query with a row for each referring row, or for each member of its group. */
@@ -96,7 +46,7 @@ start_query(StringInfo sql, const Reference *reference, bool with_target)
 static char *
 subset_sql(const Subset *subset, Origin origin)
 {
-	return comparison_subset_sql(subset, value_sql(subset->attribute->field, origin, false));
+	return comparison_subset_sql(subset, field_value_sql(subset->attribute->field, origin, false));
 }
 
 /* Writes nothing for all rows, and else a condition and AND. */
@@ -123,7 +73,7 @@ reference_filter_sql(const Reference *reference)
 static const char *
 referring_sql(const Reference *reference, int part)
 {
-	return value_sql(reference->from[part]->field, referring_origin(reference), false);
+	return field_value_sql(reference->from[part]->field, referring_origin(reference), false);
 }
 
 static void
@@ -136,7 +86,7 @@ append_condition(StringInfo sql, const Reference *reference)
 
 		appendStringInfo(sql, "%s%s", i > 0 ? " AND " : "",
 						 comparison_sql(reference->from[i], referring_sql(reference, i), to,
-										value_sql(to->field, (Origin){"t"}, false)));
+										field_value_sql(to->field, (Origin){"t"}, false)));
 	}
 }
 

@@ -1,21 +1,10 @@
 /*
  * distinct_values.c
- *	  Counts the distinct values of every field, as GROUP BY would.
- *
- * Long strings are known by their SHA-256 digests, so that a column of articles takes no more
- * memory than one of names.
+ *	  Counts the distinct values of every field of a shape, in one scan.
  */
 #include "compat.h"
 
-#include "common/cryptohash.h"
-#include "common/sha2.h"
-#include "mb/pg_wchar.h"
-
-#include "fields/coder.h"
 #include "schema/distinct_values.h"
-
-#define MAX_STORED_STRING 256
-#define EXAMPLE_LENGTH 80
 
 /* A scalar, and the row or element that it belongs to. */
 typedef struct Occurrence
@@ -26,8 +15,7 @@ typedef struct Occurrence
 
 typedef struct FieldValues
 {
-	Coder *coder;
-	Dictionary *digests; /* NULL until there is a long string */
+	ValueCounts *counts; /* NULL until there is a value */
 	char *example;
 
 	/* Only if codes are kept. */
@@ -67,46 +55,10 @@ static void
 meet_first_value(ValueCounter *counter, Field *field, const Value *value)
 {
 	FieldValues *state = field->state;
-	Image text = value_text(value, &field->type);
-	int length = pg_mbcharcliplen(text.bytes, (int) text.length, EXAMPLE_LENGTH);
 
-	state->coder = field_in_document(field)
-					   ? coder_for_json(counter->budget)
-					   : coder_for_type(counter->budget, field->type.id, field->type.collation);
-	state->example =
-		MemoryContextStrdup(counter->budget->context, psprintf("%.*s%s", length, text.bytes,
-															   length < text.length ? "..." : ""));
-}
-
-static Code
-code_long_string(ValueCounter *counter, FieldValues *state, Image text)
-{
-	pg_cryptohash_ctx *context = pg_cryptohash_create(PG_SHA256);
-	uint8 digest[PG_SHA256_DIGEST_LENGTH];
-
-	if (pg_cryptohash_init(context) < 0 ||
-		pg_cryptohash_update(context, (const uint8 *) text.bytes, text.length) < 0 ||
-		pg_cryptohash_final(context, digest, sizeof(digest)) < 0)
-		elog(ERROR, "could not compute a SHA-256 digest: %s", pg_cryptohash_error(context));
-	pg_cryptohash_free(context);
-
-	if (state->digests == NULL)
-		state->digests = dictionary_create(counter->budget, DICTIONARY_HASHED, NULL, NULL);
-	return dictionary_code_bytes(state->digests, (Image){(const char *) digest, sizeof(digest)});
-}
-
-/* The two dictionaries' codes are told apart by their top bit. */
-#define DIGEST_BIT ((Code) 1 << 31)
-
-static inline Code
-code_value(ValueCounter *counter, Field *field, const Value *value)
-{
-	FieldValues *state = field->state;
-
-	if (value->text.length > MAX_STORED_STRING && (value->json != NULL || field->type.bytewise))
-		return code_long_string(counter, state, value->text) | DIGEST_BIT;
-	return value->json != NULL ? coder_code_json(state->coder, value->json)
-							   : coder_code_datum(state->coder, value->datum);
+	state->counts = value_counts_create(counter->budget, &field->type);
+	state->example = MemoryContextStrdup(counter->budget->context,
+										 shown_text(value_text(value, &field->type), false));
 }
 
 static uint32
@@ -143,11 +95,14 @@ count_value(void *arg, Field *field, const Value *value)
 	Code code;
 
 	if (counter->keep_codes && value->kind == VALUE_ARRAY)
+	{
+		spelling_tally_add(&field->tally.spellings, counter->shape->budget, value, &field->type, 1);
 		return;
+	}
 	state = field_values(counter, field);
-	if (state->coder == NULL)
+	if (state->counts == NULL)
 		meet_first_value(counter, field, value);
-	code = code_value(counter, field, value);
+	code = value_counts_add(state->counts, value, 1);
 	if (!counter->keep_codes)
 		return;
 
@@ -164,27 +119,37 @@ Shape *
 distinct_values_count(Source *source, bool keep_codes)
 {
 	ValueCounter counter = {shape_create(source, source->budget), NULL, keep_codes};
+	ListCell *cell;
 
 	start_counting(&counter);
-	shape_learn(counter.shape,
-				&(Visitor){.value = count_value, .restart = start_counting, .arg = &counter});
+	shape_learn(counter.shape, &(Visitor){.value = count_value,
+										  .restart = start_counting,
+										  .arg = &counter,
+										  .tallies_spellings = true});
+	foreach(cell, counter.shape->fields)
+	{
+		Field *field = lfirst(cell);
+
+		if (distinct_values_counts(field) != NULL)
+			value_counts_tally(distinct_values_counts(field), &field->tally.spellings,
+							   source->budget);
+	}
 	return counter.shape;
 }
 
-static Code
-count_stored(const FieldValues *state)
+/* NULL if the field has no value. */
+ValueCounts *
+distinct_values_counts(const Field *field)
 {
-	return dictionary_size(coder_dictionary(state->coder));
+	return field->state != NULL ? ((const FieldValues *) field->state)->counts : NULL;
 }
 
 int64
 distinct_values_of(const Field *field)
 {
-	const FieldValues *state = field->state;
+	const ValueCounts *counts = distinct_values_counts(field);
 
-	if (state == NULL || state->coder == NULL)
-		return 0;
-	return (int64) count_stored(state) + (state->digests ? dictionary_size(state->digests) : 0);
+	return counts != NULL ? value_counts_distinct(counts) : 0;
 }
 
 /* The first value, cut short; NULL if there is none. */
@@ -222,12 +187,7 @@ distinct_values_codes(const Shape *shape, const Field *field, const Field *group
 	if (group == field->group)
 	{
 		for (Size i = 0; i < state->noccurrences; i++)
-		{
-			Code code = state->occurrences[i].code;
-
-			column.codes[state->occurrences[i].position] =
-				code & DIGEST_BIT ? (code & ~DIGEST_BIT) + count_stored(state) : code;
-		}
+			column.codes[state->occurrences[i].position] = state->occurrences[i].code;
 		column.nmissing -= (int64) state->noccurrences;
 		return column;
 	}

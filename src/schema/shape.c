@@ -108,11 +108,12 @@ tally_string(FieldTally *tally, Image text)
 
 /* For a value that the table has just counted. */
 static inline void
-tally_value(Shape *shape, Field *field, const Value *value)
+tally_value(const ShapeScan *scan, Field *field, const Value *value)
 {
 	FieldTally *tally = &field->tally;
 
-	spelling_tally_add(&tally->spellings, shape->budget, value, &field->type, 1);
+	if (!scan->visitor->tallies_spellings)
+		spelling_tally_add(&tally->spellings, scan->shape->budget, value, &field->type, 1);
 	if (value->kind == VALUE_STRING)
 		tally_string(tally, value->text);
 	else if (value->kind == VALUE_INTEGER)
@@ -140,7 +141,7 @@ visit_value(const ShapeScan *scan, Field *field, const Value *value)
 		scan->pass == PASS_OUTLINE)
 		return;
 	if (scan->pass != PASS_REVISIT)
-		tally_value(scan->shape, field, value);
+		tally_value(scan, field, value);
 	scan->visitor->value(scan->visitor->arg, field, value);
 }
 

@@ -16,6 +16,7 @@ typedef struct Visitor
 	void (*end_row)(void *arg);
 	void (*restart)(void *arg); /* all that was visited is void, and will come again */
 	void *arg;
+	bool tallies_spellings; /* in place of the shape, which would read every copy of a value? */
 } Visitor;
 
 typedef struct Shape

@@ -7,6 +7,7 @@ RENAME TO cod3_attach_0_1;
 ALTER FUNCTION cod3_alter(regclass, text, text[], text[], text[], int, text, text, text,
 	text, interval, bigint, text, interval, bool, bool, text[], int, float8, float8, interval, text[], text[])
 RENAME TO cod3_alter_0_1;
+ALTER FUNCTION cod3_schema(regclass, text, float8, text, bigint) RENAME TO cod3_schema_0_1;
 ALTER FUNCTION cod3_violations(regclass, text, text, text, text) RENAME TO cod3_violations_0_1;
 ALTER FUNCTION cod3_repairs(regclass, text, text[], float8, text[], text) RENAME TO cod3_repairs_0_1;
 ALTER FUNCTION cod3_cleaned(anyelement, text, text[], float8) RENAME TO cod3_cleaned_0_1;

@@ -1,0 +1,385 @@
+/*
+ * value_counts.c
+ *	  The distinct values of one field, and how often each occurs.
+ *
+ * Values are equal as under GROUP BY.  All counts are sums, so a value is taken away by adding it
+ * with negative copies, also before it has been added.  What can be read back depends only on the
+ * values that are left, and not on the order in which they came and went, although their codes do.
+ *
+ * Equal values can have different forms, as 1.5 and 1.50 have.  The coder keeps the first form that
+ * it meets.  The others, which are rare, are counted here as variants, and a value is read back in
+ * its commonest form.
+ *
+ * A long string is kept as its beginning and its SHA-256 digest, so that a column of articles takes
+ * no more memory than one of titles.  A NUL byte, which no string has, ends that stand-in.
+ */
+#include "compat.h"
+
+#include "common/cryptohash.h"
+#include "common/sha2.h"
+#include "mb/pg_wchar.h"
+#include "miscadmin.h"
+
+#include "fields/coder.h"
+#include "schema/value_counts.h"
+
+#define MAX_STORED_STRING ((Size) SHOWN_LENGTH * MAX_MULTIBYTE_CHAR_LEN)
+
+typedef struct ValueCount
+{
+	int64 copies;	   /* in all of its forms */
+	Spelling spelling; /* of the first */
+} ValueCount;
+
+typedef struct Variant
+{
+	int64 copies;
+	Spelling spelling;
+	Code value;
+} Variant;
+
+struct ValueCounts
+{
+	Budget *budget;
+	ColumnType type;
+	Coder *coder;
+	bool has_one_form; /* are equal values always identical? */
+
+	ValueCount *values; /* by code */
+	Size values_capacity;
+	Code last_code;
+	int64 distinct;
+
+	/* NULL until there is a variant.  A form is its image and then a byte for its method. */
+	Dictionary *forms;
+	Variant *variants; /* by the code of the form */
+	Size variants_capacity;
+	Code *commonest; /* by the code of a value, a variant or NULL_CODE; NULL if out of date */
+};
+
+/* A path has a type of all zeros.  The counts are freed with the budget, if not before. */
+ValueCounts *
+value_counts_create(Budget *budget, const ColumnType *type)
+{
+	ValueCounts *counts = budget_resize(budget, NULL, sizeof(ValueCounts));
+
+	*counts = (ValueCounts){budget, *type};
+	if (!OidIsValid(type->id))
+		counts->coder = coder_for_json(budget);
+	else
+	{
+		counts->coder = coder_for_type(budget, type->id, type->collation);
+		counts->has_one_form = images_are_canonical(coder_equality(counts->coder)->method);
+	}
+	return counts;
+}
+
+static void
+forget_commonest(ValueCounts *counts)
+{
+	counts->commonest = budget_resize(counts->budget, counts->commonest, 0);
+}
+
+void
+value_counts_free(ValueCounts *counts)
+{
+	if (counts->forms != NULL)
+		dictionary_free(counts->forms);
+	forget_commonest(counts);
+	budget_resize(counts->budget, counts->variants, 0);
+	budget_resize(counts->budget, counts->values, 0);
+	coder_free(counts->coder);
+	pfree(counts);
+}
+
+static Code
+code_long_string(ValueCounts *counts, Image string)
+{
+	int kept = pg_mbcharcliplen(string.bytes, (int) string.length, SHOWN_LENGTH);
+	int length = kept + PG_SHA256_DIGEST_LENGTH + 1;
+	text *stand_in = palloc0(VARHDRSZ + length);
+	pg_cryptohash_ctx *context = pg_cryptohash_create(PG_SHA256);
+
+	SET_VARSIZE(stand_in, VARHDRSZ + length);
+	memcpy(VARDATA(stand_in), string.bytes, kept);
+	if (pg_cryptohash_init(context) < 0 ||
+		pg_cryptohash_update(context, (const uint8 *) string.bytes, string.length) < 0 ||
+		pg_cryptohash_final(context, (uint8 *) VARDATA(stand_in) + kept, PG_SHA256_DIGEST_LENGTH) <
+			0)
+		elog(ERROR, "could not compute a SHA-256 digest: %s", pg_cryptohash_error(context));
+	pg_cryptohash_free(context);
+
+	if (OidIsValid(counts->type.id))
+		return coder_code_datum(counts->coder, PointerGetDatum(stand_in));
+	return coder_code_json(counts->coder,
+						   &(JsonbValue){jbvString, .val.string = {length, VARDATA(stand_in)}});
+}
+
+static inline Code
+code_value(ValueCounts *counts, const Value *value)
+{
+	if (value->text.length > MAX_STORED_STRING && (value->json != NULL || counts->type.bytewise))
+		return code_long_string(counts, value->text);
+	return value->json != NULL ? coder_code_json(counts->coder, value->json)
+							   : coder_code_datum(counts->coder, value->datum);
+}
+
+static Code
+count_variants(const ValueCounts *counts)
+{
+	return counts->forms != NULL ? dictionary_size(counts->forms) : 0;
+}
+
+static void
+add_variant(ValueCounts *counts, Code code, const Value *value, ValueImage form, int64 copies)
+{
+	Code known = count_variants(counts);
+	char *bytes = palloc(form.image.length + 1);
+	Code number;
+
+	memcpy(bytes, form.image.bytes, form.image.length);
+	bytes[form.image.length] = (char) form.method;
+	if (counts->forms == NULL)
+		counts->forms = dictionary_create(counts->budget, DICTIONARY_HASHED, NULL, NULL);
+	number = dictionary_code_bytes(counts->forms, (Image){bytes, form.image.length + 1});
+	if (number > known)
+	{
+		counts->variants =
+			budget_reserve(counts->budget, counts->variants, &counts->variants_capacity,
+						   (Size) number + 1, sizeof(Variant));
+		counts->variants[number] = (Variant){0, spelling_of(value, &counts->type), code};
+	}
+	counts->variants[number].copies += copies;
+}
+
+static void
+note_form(ValueCounts *counts, Code code, const Value *value, int64 copies)
+{
+	uint64 space[2];
+	ValueImage form = value->json != NULL
+						  ? json_image(value->json)
+						  : datum_image(coder_equality(counts->coder), value->datum, &space[0]);
+
+	if (!images_are_canonical(form.method) &&
+		compare_images(form.image, coder_image(counts->coder, code, &space[1]).image) != 0)
+		add_variant(counts, code, value, form, copies);
+}
+
+/* Takes a scalar or an array, and returns its code.  May leak into the current memory context. */
+Code
+value_counts_add(ValueCounts *counts, const Value *value, int64 copies)
+{
+	Code code = code_value(counts, value);
+	ValueCount *count;
+
+	if (code > counts->last_code)
+	{
+		if (code >= counts->values_capacity)
+			counts->values =
+				budget_reserve(counts->budget, counts->values, &counts->values_capacity,
+							   (Size) code + 1, sizeof(ValueCount));
+		counts->values[code] = (ValueCount){0, spelling_of(value, &counts->type)};
+		counts->last_code = code;
+	}
+	else if (!counts->has_one_form)
+		note_form(counts, code, value, copies);
+	if (unlikely(counts->commonest != NULL))
+		forget_commonest(counts);
+
+	count = &counts->values[code];
+	counts->distinct += (count->copies + copies > 0) - (count->copies > 0);
+	count->copies += copies;
+	return code;
+}
+
+/*
+ * Forgets the values that have no copies, if they are most of them, which renumbers the others.  So
+ * it can be called after every change.  It needs a transaction, and may leak as adding does.
+ */
+void
+value_counts_compact(ValueCounts *counts)
+{
+	Code nvariants = count_variants(counts);
+	Code *codes;
+	Code *numbers;
+
+	if (counts->last_code <= counts->distinct * 2)
+		return;
+	codes = budget_zeroed(counts->budget, ((Size) counts->last_code + 1) * sizeof(Code));
+	numbers = budget_zeroed(counts->budget, ((Size) nvariants + 1) * sizeof(Code));
+	for (Code code = 1; code <= counts->last_code; code++)
+		codes[code] = counts->values[code].copies != 0;
+	for (Code number = 1; number <= nvariants; number++)
+		if (counts->variants[number].copies != 0)
+			numbers[number] = codes[counts->variants[number].value] = true;
+
+	dictionary_keep_marked(coder_dictionary(counts->coder), codes);
+	for (Code code = 1; code <= counts->last_code; code++)
+		counts->values[codes[code]] = counts->values[code];
+	counts->last_code = dictionary_size(coder_dictionary(counts->coder));
+	counts->values_capacity = (Size) counts->last_code + 1;
+	counts->values =
+		budget_resize(counts->budget, counts->values, counts->values_capacity * sizeof(ValueCount));
+
+	if (nvariants > 0)
+		dictionary_keep_marked(counts->forms, numbers);
+	for (Code number = 1; number <= nvariants; number++)
+	{
+		counts->variants[number].value = codes[counts->variants[number].value];
+		counts->variants[numbers[number]] = counts->variants[number];
+	}
+	forget_commonest(counts);
+	pfree(numbers);
+	pfree(codes);
+}
+
+const ColumnType *
+value_counts_type(const ValueCounts *counts)
+{
+	return &counts->type;
+}
+
+/* The number of values that have copies. */
+int64
+value_counts_distinct(const ValueCounts *counts)
+{
+	return counts->distinct;
+}
+
+/* Adds the spelling of every copy of every value to a tally. */
+void
+value_counts_tally(const ValueCounts *counts, SpellingTally *tally, Budget *budget)
+{
+	for (Code code = 1; code <= counts->last_code;)
+	{
+		Spelling spelling = counts->values[code].spelling;
+		int64 copies = 0;
+
+		for (;
+			 code <= counts->last_code && spellings_equal(counts->values[code].spelling, spelling);
+			 code++)
+			copies += counts->values[code].copies;
+		if (copies != 0)
+			spelling_tally_count(tally, budget, spelling, copies);
+		CHECK_FOR_INTERRUPTS();
+	}
+	for (Code number = 1; number <= count_variants(counts); number++)
+	{
+		const Variant *variant = &counts->variants[number];
+
+		if (variant->copies == 0)
+			continue;
+		spelling_tally_count(tally, budget, variant->spelling, variant->copies);
+		spelling_tally_count(tally, budget, counts->values[variant->value].spelling,
+							 -variant->copies);
+		CHECK_FOR_INTERRUPTS();
+	}
+}
+
+Code
+value_counts_last_code(const ValueCounts *counts)
+{
+	return counts->last_code;
+}
+
+int64
+value_counts_copies(const ValueCounts *counts, Code code)
+{
+	return counts->values[code].copies;
+}
+
+/* A variant of a value, or with NULL_CODE its first form.  The image may point to "space". */
+static ValueImage
+form_of(const ValueCounts *counts, Code code, Code number, uint64 *space)
+{
+	Image form;
+
+	if (number == NULL_CODE)
+		return coder_image(counts->coder, code, space);
+	form = dictionary_image(counts->forms, number);
+	return (ValueImage){form.bytes[form.length - 1], {form.bytes, form.length - 1}};
+}
+
+/* Of two forms that are as common, the one whose bytes come first wins. */
+static void
+find_commonest(ValueCounts *counts)
+{
+	Size ncodes = (Size) counts->last_code + 1;
+	int64 *most = budget_resize(counts->budget, NULL, ncodes * sizeof(int64));
+
+	counts->commonest = budget_zeroed(counts->budget, ncodes * sizeof(Code));
+	for (Code code = 1; code < ncodes; code++)
+		most[code] = counts->values[code].copies;
+	for (Code number = 1; number <= count_variants(counts); number++)
+		most[counts->variants[number].value] -= counts->variants[number].copies;
+
+	for (Code number = 1; number <= count_variants(counts); number++)
+	{
+		const Variant *variant = &counts->variants[number];
+		Code code = variant->value;
+		uint64 space;
+
+		if (variant->copies > most[code] ||
+			(variant->copies == most[code] &&
+			 compare_images(form_of(counts, code, number, &space).image,
+							form_of(counts, code, counts->commonest[code], &space).image) < 0))
+		{
+			most[code] = variant->copies;
+			counts->commonest[code] = number;
+		}
+		CHECK_FOR_INTERRUPTS();
+	}
+	pfree(most);
+}
+
+static void
+read_string(CountedValue *result)
+{
+	Image text = result->image;
+
+	result->is_cut = text.length > 0 && text.bytes[text.length - 1] == '\0';
+	if (result->is_cut)
+		text.length -= PG_SHA256_DIGEST_LENGTH + 1;
+	result->value = (Value){.kind = VALUE_STRING, .text = text};
+}
+
+/* May leak into the current memory context. */
+void
+value_counts_get(ValueCounts *counts, Code code, CountedValue *result)
+{
+	bool is_path = !OidIsValid(counts->type.id);
+	Code number = NULL_CODE;
+	ValueImage form;
+
+	if (counts->forms != NULL)
+	{
+		if (counts->commonest == NULL)
+			find_commonest(counts);
+		number = counts->commonest[code];
+	}
+	form = form_of(counts, code, number, &result->space);
+	result->image = form.image;
+	result->is_cut = false;
+	result->is_printed = form.method == EQUAL_AS_TEXT;
+	result->spelling =
+		number != NULL_CODE ? counts->variants[number].spelling : counts->values[code].spelling;
+
+	if (result->is_printed)
+		result->value = (Value){.kind = VALUE_OTHER, .text = form.image};
+	else if (is_path ? form.method == EQUAL_BYTES : counts->type.bytewise)
+		read_string(result);
+	else if (is_path)
+		value_of_json(&result->value, value_image_json(form, &result->json));
+	else
+		value_of_datum(&result->value, &counts->type,
+					   value_image_datum(coder_equality(counts->coder), form));
+}
+
+/* A copy of at most SHOWN_LENGTH characters, with dots after it where there were more. */
+char *
+shown_text(Image text, bool is_cut)
+{
+	int length = pg_mbcharcliplen(text.bytes, (int) text.length, SHOWN_LENGTH);
+
+	return psprintf("%.*s%s", length, text.bytes, is_cut || length < text.length ? "..." : "");
+}

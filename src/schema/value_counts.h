@@ -1,0 +1,46 @@
+/*
+ * value_counts.h
+ *	  The distinct values of one field, and how often each occurs.
+ */
+#ifndef COD3_VALUE_COUNTS_H
+#define COD3_VALUE_COUNTS_H
+
+#include "fields/dictionary.h"
+#include "fields/spelling_tally.h"
+
+/* How many characters of a value are shown. */
+#define SHOWN_LENGTH 80
+
+typedef struct ValueCounts ValueCounts;
+
+/* It points into itself and into the counts, so it is not copied, and lasts until they change. */
+typedef struct CountedValue
+{
+	Value value;	 /* a string may have its text alone, with no datum */
+	Image image;	 /* bytes that no other value of the field has */
+	bool is_cut;	 /* is the text only the first SHOWN_LENGTH characters of a long string? */
+	bool is_printed; /* is it the text of a value whose type has no equality, and nothing more? */
+	Spelling spelling;
+
+	/* Room for what the members above point to. */
+	JsonbValue json;
+	uint64 space;
+} CountedValue;
+
+extern ValueCounts *value_counts_create(Budget *budget, const ColumnType *type);
+extern void value_counts_free(ValueCounts *counts);
+extern Code value_counts_add(ValueCounts *counts, const Value *value, int64 copies);
+extern void value_counts_compact(ValueCounts *counts);
+
+extern const ColumnType *value_counts_type(const ValueCounts *counts);
+extern int64 value_counts_distinct(const ValueCounts *counts);
+extern void value_counts_tally(const ValueCounts *counts, SpellingTally *tally, Budget *budget);
+
+/* The values have the codes from 1 to the last.  One that has been taken away has no copies. */
+extern Code value_counts_last_code(const ValueCounts *counts);
+extern int64 value_counts_copies(const ValueCounts *counts, Code code);
+extern void value_counts_get(ValueCounts *counts, Code code, CountedValue *result);
+
+extern char *shown_text(Image text, bool is_cut);
+
+#endif
