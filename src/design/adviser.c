@@ -7,14 +7,27 @@
 #include "nodes/value.h"
 
 #include "design/adviser.h"
+#include "design/declared_keys.h"
 
 void
-add_advice(Adviser *adviser, const char *kind, char *reason, char *statement)
+add_advice(Adviser *adviser, const char *kind, double score, char *reason, char *statement)
 {
 	Advice *advice = palloc(sizeof(Advice));
 
-	*advice = (Advice){kind, reason, statement};
+	*advice = (Advice){kind, score, reason, statement};
 	adviser->advice = lappend(adviser->advice, advice);
+}
+
+/* Do just these columns refer to some table, once the advice so far is followed? */
+bool
+will_have_foreign_key(const Adviser *adviser, const Bitmapset *attnums)
+{
+	ListCell *cell;
+
+	foreach(cell, adviser->references)
+		if (bms_equal(lfirst(cell), attnums))
+			return true;
+	return has_foreign_key(adviser->rel, attnums);
 }
 
 /* Returns false if earlier advice has the name. */

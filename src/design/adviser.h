@@ -10,6 +10,7 @@
 typedef struct Advice
 {
 	const char *kind;
+	double score; /* from 0 to 1 */
 	char *reason;
 	char *statement;
 } Advice;
@@ -20,10 +21,13 @@ typedef struct Adviser
 	Relation rel;
 	char *table; /* as SQL */
 	List *advice;
-	List *names; /* Strings: those of the objects that the advice creates */
+	List *names;	  /* Strings: those of the objects that the advice creates */
+	List *references; /* Bitmapsets: the columns of each foreign key that it adds */
 } Adviser;
 
-extern void add_advice(Adviser *adviser, const char *kind, char *reason, char *statement);
+extern void add_advice(Adviser *adviser, const char *kind, double score, char *reason,
+					   char *statement);
+extern bool will_have_foreign_key(const Adviser *adviser, const Bitmapset *attnums);
 extern bool claim_name(Adviser *adviser, char *name);
 extern char *name_stem(const List *names);
 

@@ -144,20 +144,33 @@ has_oversized_key(Relation rel, const List *keys)
 }
 
 /*
- * Could a unique index be built on the FieldNames?  If "dependent" is another, rows
- * that agree on that too count as one, as they would in a lookup table.  The rows are read as the
- * current user, under the active snapshot.
+ * Could a unique index be built on the FieldNames?  The rows are read as the current user, under
+ * the active snapshot.
  */
 bool
-could_be_key(const Budget *budget, Relation rel, const List *names, FieldName *dependent)
+could_be_key(const Budget *budget, Relation rel, const List *names)
 {
 	List *keys = index_expressions(rel, names);
-	List *rest = dependent != NULL ? index_expressions(rel, list_make1(dependent)) : NIL;
-	Rule *rule = dependent != NULL
-					 ? rule_make(&dependency_rule_kind, lappend(list_copy(names), dependent))
-					 : rule_make(&unique_rule_kind, list_copy(names));
 
-	return rule_holds(budget, rel, rule, list_concat_copy(keys, rest), all_are_present(keys)) &&
+	return rule_holds(budget, rel, rule_make(&unique_rule_kind, list_copy(names)), keys,
+					  all_are_present(keys)) &&
+		   !has_oversized_key(rel, keys);
+}
+
+/*
+ * The same if rows that also agree on a dependent field count as one, as they would in a lookup
+ * table.  "condition" is NULL, or picks the rows that the table would be made from.
+ */
+bool
+could_be_lookup(const Budget *budget, Relation rel, const List *names, FieldName *dependent,
+				Expr *condition)
+{
+	List *keys = index_expressions(rel, names);
+	List *all = lappend(list_copy(names), dependent);
+
+	return rule_holds(budget, rel, rule_make(&dependency_rule_kind, all),
+					  index_expressions(rel, all),
+					  (Expr *) make_and_qual((Node *) all_are_present(keys), (Node *) condition)) &&
 		   !has_oversized_key(rel, keys);
 }
 

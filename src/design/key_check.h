@@ -8,7 +8,8 @@
 #include "rows/source.h"
 
 extern int64 count_orphans(Relation rel, const List *from, Source *target, const List *to);
-extern bool could_be_key(const Budget *budget, Relation rel, const List *names,
-						 FieldName *dependent);
+extern bool could_be_key(const Budget *budget, Relation rel, const List *names);
+extern bool could_be_lookup(const Budget *budget, Relation rel, const List *names,
+							FieldName *dependent, Expr *condition);
 
 #endif

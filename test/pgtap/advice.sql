@@ -78,7 +78,7 @@ SELECT can_be_followed(:orders);
 CREATE TABLE documents AS
 SELECT jsonb_build_object('order_id', i, 'it''s', jsonb_build_object('zip', i % 20, 'ci\ty', 'c' || i % 20 / 2)) AS doc,
        point(i % 20, 0) AS spot
-FROM generate_series(1, 400) i;
+FROM generate_series(1, 1000) i;
 CREATE TABLE texts AS SELECT doc::json FROM documents;
 SELECT is(array(SELECT kind FROM cod3_advice('documents')), '{statistics,unique,normalize}', 'paths get advice');
 CREATE MATERIALIZED VIEW frozen AS SELECT i AS id FROM generate_series(5001, 5050) i;

@@ -1,10 +1,13 @@
 /*
- * advice_keys.c
- *	  The advice that follows from keys: unique constraints and foreign keys.
+ * advice_references.c
+ *	  Advises foreign keys for the references that a constraint can enforce.
+ *
+ * The search for references forgives placeholders and other spellings of a value, and a constraint
+ * does not.  So its count of orphans can rule a pair out, but only the server's equality can show
+ * that the statement will succeed.
  */
 #include "compat.h"
 
-#include "access/table.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
@@ -12,95 +15,16 @@
 #include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
-#include "utils/partcache.h"
 
-#include "design/advice_keys.h"
+#include "design/advice_references.h"
 #include "design/advice_weights.h"
 #include "design/declared_keys.h"
 #include "design/key_check.h"
-#include "fields/field_sql.h"
+#include "design/key_columns.h"
 #include "references/reference_search.h"
 #include "rows/filter.h"
 #include "support/pinned_settings.h"
 #include "support/storage.h"
-
-#define MAX_KEY_FIELDS 3
-
-/* The columns or paths of a key, or of a reference to one. */
-typedef struct KeyColumns
-{
-	List *names;
-	List *fields;  /* FieldNames, if it is indexable */
-	List *columns; /* ScopeColumns */
-	List *expressions;
-	Bitmapset *attnums;
-	bool has_paths;
-	bool indexable;
-} KeyColumns;
-
-static void
-add_to_side(KeyColumns *side, Relation rel, const Field *field)
-{
-	bool is_path = field_in_document(field);
-
-	side->indexable = (side->names == NIL || side->indexable) && field->group == NULL &&
-					  is_path == (field->base.path->parent != NULL) &&
-					  column_is_sortable(rel, field->base.column->attnum);
-	side->names = lappend(side->names, pstrdup(field->base.name));
-	side->columns = lappend(side->columns, unconstify(ScopeColumn *, field->base.column));
-	side->attnums = bms_add_member(side->attnums, field->base.column->attnum);
-	side->has_paths |= is_path;
-	if (side->indexable)
-	{
-		FieldName *name = path_copy_name(field->base.path);
-
-		side->fields = lappend(side->fields, name);
-		side->expressions =
-			lappend(side->expressions, field_index_sql(field->base.column, name->steps));
-	}
-}
-
-/* A unique index on a partitioned table needs the columns of every level's partition key. */
-static bool
-suits_partitions(Relation rel, const KeyColumns *side)
-{
-	bool suits = true;
-	ListCell *cell;
-
-	if (rel->rd_rel->relkind != RELKIND_PARTITIONED_TABLE)
-		return true;
-	foreach(cell, find_all_inheritors(RelationGetRelid(rel), AccessShareLock, NULL))
-	{
-		Relation member = table_open(lfirst_oid(cell), NoLock);
-		PartitionKey key = RelationGetPartitionKey(member);
-
-		suits &= member->rd_rel->relkind != RELKIND_FOREIGN_TABLE;
-		for (int i = 0; key != NULL && i < key->partnatts; i++)
-			suits &=
-				key->partattrs[i] != InvalidAttrNumber &&
-				bms_is_member(get_attnum(RelationGetRelid(rel),
-										 get_attname(lfirst_oid(cell), key->partattrs[i], false)),
-							  side->attnums);
-		table_close(member, NoLock);
-	}
-	return suits;
-}
-
-static bool
-could_be_unique(const Adviser *adviser, Relation rel, const KeyColumns *side)
-{
-	return suits_partitions(rel, side) &&
-		   could_be_key(adviser->source->budget, rel, side->fields, NULL);
-}
-
-static char *
-unique_statement(Relation rel, const KeyColumns *side)
-{
-	return psprintf(side->has_paths || rel->rd_rel->relkind == RELKIND_MATVIEW
-						? "CREATE UNIQUE INDEX ON %s (%s)"
-						: "ALTER TABLE %s ADD UNIQUE (%s)",
-					relation_sql(rel), join_names(side->expressions));
-}
 
 /* Several references may need one key.  It gets the name that ADD UNIQUE would give it. */
 static char *
@@ -111,49 +35,6 @@ target_key_statement(Relation rel, const KeyColumns *side)
 
 	return psprintf("CREATE UNIQUE INDEX IF NOT EXISTS %s ON %s (%s)", quote_identifier(name),
 					relation_sql(rel), join_names(side->expressions));
-}
-
-/*
- * Most sets of fields that are unique are so by accident.  Beside the best identifier, only a
- * single short string that is not made of words is likely to be meant as one.
- */
-static bool
-is_meant_unique(const Identifier *identifier)
-{
-	const Field *field = identifier->fields[0];
-
-	if (identifier->duplicates > 0 || identifier->rows < MIN_UNIQUE_ROWS)
-		return false;
-	return identifier->selected ||
-		   (identifier->size == 1 && identifier->rows >= MIN_UNIQUE_ROWS_UNSELECTED &&
-			field_has_key_type(field) && field_usual_kind(field) == VALUE_STRING &&
-			identifier->nwordy == 0 && field->tally.longest <= MAX_IDENTIFIER_LENGTH);
-}
-
-void
-advise_unique(Adviser *adviser)
-{
-	ListCell *cell;
-
-	foreach(cell, find_identifiers(adviser->source,
-								   &(IdentifierOptions){MIN_KEY_SUPPORT, MAX_KEY_FIELDS}))
-	{
-		const Identifier *identifier = lfirst(cell);
-		KeyColumns side = {0};
-
-		if (!is_meant_unique(identifier))
-			continue;
-		for (int i = 0; i < identifier->size; i++)
-			add_to_side(&side, adviser->rel, identifier->fields[i]);
-		if (side.indexable && !has_unique_index(adviser->rel, side.fields, false) &&
-			could_be_unique(adviser, adviser->rel, &side))
-			add_advice(
-				adviser, "unique",
-				psprintf(
-					"No two rows have the same %s, which looks like an identifier, but nothing keeps it so.",
-					join_names(side.names)),
-				unique_statement(adviser->rel, &side));
-	}
 }
 
 static bool
@@ -219,7 +100,8 @@ can_be_referred_to(const Adviser *adviser, const Source *target, const KeyColumn
 	source_begin_scans(target, &identity);
 	*has_key = has_unique_index(target->rel, to->fields, true);
 	hides_rows = row_security_applies(RelationGetRelid(target->rel));
-	can = *has_key || (!hides_rows && could_be_unique(adviser, target->rel, to));
+	can = *has_key || (!hides_rows && !to->has_placeholders &&
+					   key_columns_could_be_unique(adviser->source->budget, target->rel, to));
 	source_end_scans(target, &identity);
 	if (!*has_key && hides_rows)
 		ereport(
@@ -232,9 +114,10 @@ can_be_referred_to(const Adviser *adviser, const Source *target, const KeyColumn
 }
 
 static void
-add_foreign_key(Adviser *adviser, const KeyColumns *from, Source *source, const KeyColumns *to,
-				int64 nvalues)
+add_foreign_key(Adviser *adviser, const Reference *reference, const KeyColumns *from,
+				const KeyColumns *to, double score)
 {
+	Source *source = reference->key->collection->source;
 	Relation target = source->rel;
 	StringInfo statement = makeStringInfo();
 	StringInfo reason = makeStringInfo();
@@ -244,7 +127,7 @@ add_foreign_key(Adviser *adviser, const KeyColumns *from, Source *source, const 
 	if (!can_be_referred_to(adviser, source, to, &has_key))
 		return;
 	orphans = count_orphans(adviser->rel, from->columns, source, to->columns);
-	if ((double) orphans > MAX_ORPHAN_SHARE * (double) nvalues ||
+	if (orphans > reference->orphans ||
 		(orphans > 0 && adviser->rel->rd_rel->relkind == RELKIND_PARTITIONED_TABLE))
 		return;
 
@@ -259,7 +142,18 @@ add_foreign_key(Adviser *adviser, const KeyColumns *from, Source *source, const 
 	appendStringInfo(statement, "ALTER TABLE %s ADD FOREIGN KEY (%s) REFERENCES %s (%s)%s",
 					 adviser->table, join_names(from->expressions), relation_sql(target),
 					 join_names(to->expressions), orphans > 0 ? " NOT VALID" : "");
-	add_advice(adviser, "foreign key", reason->data, statement->data);
+	add_advice(adviser, "foreign key", score, reason->data, statement->data);
+	adviser->references = lappend(adviser->references, from->attnums);
+}
+
+/* Whatever made the orphans may make more, which the constraint would refuse. */
+static double
+score_foreign_key(const Reference *reference)
+{
+	if (!reference_suits_constraint(reference) || reference->nvalues == 0)
+		return 0;
+	return reference->score *
+		   (1 - ORPHAN_COST * (double) reference->orphans / (double) reference->nvalues);
 }
 
 static void
@@ -268,7 +162,10 @@ consider_reference(Adviser *adviser, const Reference *reference)
 	Relation target = reference->key->collection->source->rel;
 	KeyColumns from = {0};
 	KeyColumns to = {0};
+	double score = score_foreign_key(reference);
 
+	if (score < MIN_REFERENCE_SCORE)
+		return;
 	for (int i = 0; i < reference->key->size; i++)
 	{
 		const Field *own = reference->from[i]->field;
@@ -277,14 +174,13 @@ consider_reference(Adviser *adviser, const Reference *reference)
 		if (!columns_compare(own->base.column, other->base.column) ||
 			scope_find_field(adviser->source->scope, &(FieldName){own->base.column->name}) == NULL)
 			return;
-		add_to_side(&from, adviser->rel, own);
-		add_to_side(&to, target, other);
+		key_columns_add(&from, adviser->rel, own);
+		key_columns_add(&to, target, other);
 	}
 	if (from.indexable && to.indexable && !from.has_paths && !to.has_paths &&
-		reference->nvalues > 0 && may_refer(adviser->rel, target) &&
-		!has_foreign_key(adviser->rel, from.attnums))
-		add_foreign_key(adviser, &from, reference->key->collection->source, &to,
-						reference->nvalues);
+		!from.has_placeholders && may_refer(adviser->rel, target) &&
+		!will_have_foreign_key(adviser, from.attnums))
+		add_foreign_key(adviser, reference, &from, &to, score);
 }
 
 /* Looks for keys in the tables on the search path, and in the table's own schema. */
