@@ -14,7 +14,13 @@
 
 #include "api/results.h"
 #include "extension.h"
-#include "fields/json_text.h"
+
+static void
+store_row(Results *results)
+{
+	tuplestore_putvalues(results->set->setResult, results->set->setDesc, results->values,
+						 results->nulls);
+}
 
 /*
  * The caller puts "width" values in each row.  A function's former signature has only the first of
@@ -31,50 +37,10 @@ results_begin(FunctionCallInfo fcinfo, int width)
 	/* A function with one result column has no row type of its own. */
 	begin_materialized_result(fcinfo, get_call_result_type(fcinfo, NULL, NULL) == TYPEFUNC_SCALAR);
 	results->set = (ReturnSetInfo *) fcinfo->resultinfo;
-	results->width = width == AS_DECLARED ? results->set->setDesc->natts : width;
+	results_init(results, width == AS_DECLARED ? results->set->setDesc->natts : width, store_row);
 	if (results->width < results->set->setDesc->natts)
 		elog(ERROR, "function %u is declared with too many columns", fcinfo->flinfo->fn_oid);
-	results->values = palloc(results->width * sizeof(Datum));
-	results->nulls = palloc(results->width * sizeof(bool));
-	results->row_context =
-		AllocSetContextCreate(CurrentMemoryContext, "cod3 result", ALLOCSET_SMALL_SIZES);
 	return results;
-}
-
-/* Putting the last column's value completes the row. */
-void
-results_put_nullable(Results *results, Datum value, bool is_null)
-{
-	results->values[results->column] = value;
-	results->nulls[results->column] = is_null;
-	if (++results->column < results->width)
-		return;
-	CHECK_FOR_INTERRUPTS();
-	tuplestore_putvalues(results->set->setResult, results->set->setDesc, results->values,
-						 results->nulls);
-	results->column = 0;
-	if (!results->row_context->isReset)
-		MemoryContextReset(results->row_context);
-}
-
-/* A NULL pointer is a NULL. */
-void
-results_put_text(Results *results, const char *text)
-{
-	MemoryContext caller = MemoryContextSwitchTo(results->row_context);
-	Datum value = text != NULL ? CStringGetTextDatum(text) : (Datum) 0;
-
-	MemoryContextSwitchTo(caller);
-	results_put_nullable(results, value, text == NULL);
-}
-
-/* Puts JSON text as jsonb.  A NULL pointer is a NULL. */
-void
-results_put_json(Results *results, const char *json)
-{
-	Datum value = json != NULL ? JsonbPGetDatum(json_string_to_jsonb(json)) : (Datum) 0;
-
-	results_put_nullable(results, value, json == NULL);
 }
 
 /*

@@ -1,6 +1,7 @@
 /*
- * field_results.c
- *	  What cod3_schema, cod3_identifiers and cod3_references share.
+ * report.c
+ *	  The results of cod3_schema, cod3_identifiers and cod3_references, for a caller or for the
+ *store.
  */
 #include "compat.h"
 
@@ -10,11 +11,8 @@
 #include "utils/json.h"
 #include "utils/memutils.h"
 
-#include "api/arguments.h"
-#include "api/field_results.h"
 #include "fields/json_text.h"
-#include "readers/monitor_source.h"
-#include "schema/unique.h"
+#include "reports/report.h"
 
 StringInfo
 object_begin(void)
@@ -66,9 +64,7 @@ results_put_field_names(Results *results, Field *const *fields, int count)
 
 /* Puts a row for each item, and frees what that took. */
 void
-results_put_rows(Results *results, const List *items,
-				 void (*put_row)(Results *results, const void *item, const void *arg),
-				 const void *arg)
+results_put_report(Results *results, const Report *report, const List *items, const void *arg)
 {
 	MemoryContext row_context =
 		AllocSetContextCreate(CurrentMemoryContext, "cod3 result", ALLOCSET_DEFAULT_SIZES);
@@ -77,23 +73,9 @@ results_put_rows(Results *results, const List *items,
 
 	foreach(cell, items)
 	{
-		put_row(results, lfirst(cell), arg);
+		report->put_row(results, lfirst(cell), arg);
 		MemoryContextReset(row_context);
 	}
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(row_context);
-}
-
-/* The arguments begin with rel and monitor, and sample_rows follows the one at "filter". */
-Source *
-source_arguments(FunctionCallInfo fcinfo, int filter)
-{
-	int64 sample_rows = count_argument(fcinfo, filter + 1, 1, 0);
-	Definition *definition;
-	Source *source =
-		source_open_monitor(relation_argument(fcinfo, 0), text_argument(fcinfo, 1, NULL),
-							text_argument(fcinfo, filter, NULL), &definition);
-
-	source->sample_rows = sample_rows;
-	return source;
 }

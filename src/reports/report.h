@@ -1,15 +1,25 @@
 /*
- * field_results.h
- *	  What cod3_schema, cod3_identifiers and cod3_references share.
+ * report.h
+ *	  The results of cod3_schema, cod3_identifiers and cod3_references, for a caller or for the
+ *store.
  */
-#ifndef COD3_FIELD_RESULTS_H
-#define COD3_FIELD_RESULTS_H
+#ifndef COD3_REPORT_H
+#define COD3_REPORT_H
 
-#include "api/results.h"
-#include "rows/source.h"
+#include "reports/result_row.h"
 #include "schema/field.h"
 
 #define DEFAULT_MIN_SUPPORT 0.8
+
+typedef struct Report
+{
+	void (*put_row)(Results *results, const void *item, const void *arg);
+	const Oid *types; /* of its columns, with OIDOID for a regclass */
+	int width;
+} Report;
+
+extern void results_put_report(Results *results, const Report *report, const List *items,
+							   const void *arg);
 
 /* A JSON object under construction, which is closed by putting it. */
 extern StringInfo object_begin(void);
@@ -19,9 +29,5 @@ extern void object_add_string(StringInfo object, const char *key, const char *st
 extern void results_put_object(Results *results, StringInfo object);
 
 extern void results_put_field_names(Results *results, Field *const *fields, int count);
-extern void results_put_rows(Results *results, const List *items,
-							 void (*put_row)(Results *results, const void *item, const void *arg),
-							 const void *arg);
-extern Source *source_arguments(FunctionCallInfo fcinfo, int filter);
 
 #endif
