@@ -17,7 +17,7 @@ SELECT lhs, rhs, round(error::numeric, 3) AS error
 FROM cod3_discover('shipments', '{zip,city,state}', max_error => 0.02);
 
 SELECT rule, round(error::numeric, 3) AS error, round(support::numeric, 2) AS support,
-       round(score::numeric, 2) AS score
+       round(score::numeric, 2) AS score, kind
 FROM cod3_rules('shipments', top => 4);
 SELECT * FROM cod3_relevance('shipments') WHERE rhs = 'state';
 

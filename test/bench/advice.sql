@@ -1,6 +1,4 @@
 -- The measurements of test/bench/advice, on the tables in schema "suite".
-CREATE SCHEMA bench;
-CREATE TABLE bench.truth (truth json);
 
 -- "trial" is 'whole' for advice on whole tables, 'early' for that on their first rows, and
 -- 'declared' for the constraints that the former leaves in the catalogs.
@@ -9,24 +7,7 @@ CREATE TABLE bench.costs (database text, advised bool, analyze_ms float8, misest
 CREATE TABLE bench.probes (query text, rows bigint);
 
 CREATE VIEW bench.tables AS
-SELECT key AS name, format('suite.%I', key) AS rel, value AS columns
-FROM bench.truth, json_each(truth->'columns');
-
-CREATE PROCEDURE bench.create_tables() LANGUAGE plpgsql AS $$
-DECLARE
-    t record;
-BEGIN
-    DROP SCHEMA IF EXISTS suite CASCADE;
-    CREATE SCHEMA suite;
-    FOR t IN TABLE bench.tables LOOP
-        EXECUTE format('CREATE TABLE %s (%s)', t.rel,
-                       (SELECT string_agg(format('%I %s', key, value), ', ') FROM json_each_text(t.columns)));
-    END LOOP;
-END $$;
-
-CREATE FUNCTION bench.copy_command(table_name text) RETURNS text
-RETURN (SELECT format('COPY %s FROM STDIN (FORMAT csv, HEADER, FORCE_NULL (%s))', rel, string_agg(quote_ident(key), ', '))
-        FROM bench.tables, json_object_keys(columns) AS key WHERE name = table_name GROUP BY rel);
+SELECT key AS name, format('suite.%I', key) AS rel FROM bench.truth, jsonb_each(labels->'columns');
 
 -- Returns the first error of some statements, or NULL.  Their work is undone unless it is to be kept.
 CREATE FUNCTION bench.error_of(keep bool, VARIADIC statements text[]) RETURNS text LANGUAGE plpgsql AS $$
@@ -116,9 +97,9 @@ CREATE FUNCTION bench.same_set(a jsonb, b jsonb) RETURNS bool RETURN a @> b AND 
 CREATE VIEW bench.declared AS
 WITH true_references AS (
     SELECT value AS pair FROM bench.truth,
-        jsonb_array_elements((truth->'foreign_keys')::jsonb || coalesce((truth->'acceptable')::jsonb, '[]'))),
+        jsonb_array_elements((labels->'foreign_keys') || coalesce(labels->'acceptable', '[]'))),
 true_keys AS (
-    SELECT key AS name, jsonb_array_elements(value::jsonb) AS columns FROM bench.truth, json_each(truth->'primary_keys')
+    SELECT key AS name, jsonb_array_elements(value) AS columns FROM bench.truth, jsonb_each(labels->'primary_keys')
     UNION ALL SELECT pair->>'to', pair->'to_columns' FROM true_references)
 SELECT 'unique' AS kind, pg_get_indexdef(indexrelid) AS statement,
        EXISTS (SELECT FROM true_keys WHERE name = t.name

@@ -27,6 +27,28 @@ load_csv() {
 		-c "COPY $1 FROM STDIN (FORMAT csv, HEADER, FORCE_NULL ($names))" -c "VACUUM $1" <"$2"
 }
 
+# copy_lines TABLE: each line of the input becomes a row of the table's one column.
+copy_lines() { sql -c "COPY $1 FROM STDIN (FORMAT csv, QUOTE E'\x01', DELIMITER E'\x02')"; }
+
+# load_suite FOLDER: replaces the schema "suite" and the labels.  It needs suite.sql.
+load_suite() {
+	local file name
+
+	sql -c 'SET client_min_messages = warning' -c 'DROP SCHEMA IF EXISTS suite CASCADE' \
+		-c 'CREATE SCHEMA suite' -c 'TRUNCATE bench.truth'
+	tr -d '\r\n' <"$1/truth.json" | copy_lines bench.truth
+	for file in "$1"/*.jsonl "$1"/*.jsonl.xz; do
+		name=$(basename "${file%.jsonl*}")
+		name="suite.\"${name//\"/\"\"}\""
+		sql -c "CREATE TABLE $name (doc jsonb)"
+		xz -dcf "$file" | copy_lines "$name"
+	done
+	for file in "$1"/*.csv "$1"/*.csv.xz; do
+		name=$(basename "${file%.csv*}")
+		xz -dcf "$file" | sql -c "$(sql -v "name=$name" <<<"SELECT bench.loading(:'name')")"
+	done
+}
+
 # measure_query QUERY: prints "RESULT SECONDS MEGABYTES".  Each query gets a new server process,
 # so that the peak is its own.
 measure_query() { sql -F ' ' -v "query=$1" <<<"SELECT * FROM measure(:'query')"; }

@@ -91,7 +91,8 @@ WITH a AS MATERIALIZED (
 		LEFT JOIN @extschema@.cod3_monitors USING (rel, monitor)
 )
 SELECT json_build_object('max_lhs', (SELECT max_lhs FROM a), 'total', count(*), 'page', coalesce(json_agg(r), '[]'))
-FROM a, @extschema@.cod3_rules(a.rel, a.monitor, max_lhs => a.max_lhs) AS r;
+FROM a, @extschema@.cod3_rules(a.rel, a.monitor, max_lhs => a.max_lhs,
+	kinds => '{rule, implied, constant}') AS r;
 
 -- followup: rules
 -- Each rule takes two more reads of the table, so only the first ten that have exceptions.
