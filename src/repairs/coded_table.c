@@ -10,6 +10,7 @@
 #include "rules/rule.h"
 #include "schema/maps.h"
 #include "schema/shape.h"
+#include "support/scramble.h"
 
 /*
  * So few paths do no harm even if they are the keys of a map.  With more, the search for rules
@@ -92,18 +93,29 @@ typedef struct TableLoader
 {
 	CodedTable *table;
 	const RowSink *also;
-	int max_paths;
-	bool gave_up; /* on meeting more */
+	Dictionary *path_sets; /* a hash of each that a row has had; NULL if maps are left out */
+	bool gave_up;
 } TableLoader;
 
+/*
+ * Many paths are no sign of a map if they come in far fewer sets, as those of some kinds of record
+ * do.  The keys of a map make at least as many sets as there are keys, or else there is no end of
+ * them.
+ */
 static bool
-has_room(const TableLoader *loader, Row *row)
+suggests_maps(TableLoader *loader, Row *row)
 {
 	Encoder *encoder = loader->table->encoder;
+	int npaths = encoder_width(encoder) - encoder->ncolumns;
+	uint64 hash = 0;
 
 	leaf_finder_read(encoder->finder, row);
-	return encoder->finder->nleaves <= loader->max_paths &&
-		   encoder_width(encoder) - encoder->ncolumns <= loader->max_paths;
+	if (encoder_width(encoder) + encoder->finder->nleaves > MAX_FIELDS)
+		return encoder->finder->nleaves > 0;
+	if (npaths <= FEW_PATHS)
+		return false;
+	foreach_leaf(leaf, encoder->finder) hash += scramble(leaf->path->number);
+	return dictionary_code_word(loader->path_sets, hash) * 2 > npaths;
 }
 
 static void
@@ -111,20 +123,21 @@ accept_row(void *arg, Row *row, int64 copies)
 {
 	TableLoader *loader = arg;
 
-	loader->gave_up = loader->gave_up || !has_room(loader, row);
+	if (loader->path_sets != NULL && !loader->gave_up)
+		loader->gave_up = suggests_maps(loader, row);
 	if (!loader->gave_up)
 		coded_table_append(loader->table, encoder_encode(loader->table->encoder, row, copies));
 	if (loader->also != NULL)
 		sink_accept(*loader->also, row, copies);
 }
 
-/* Returns NULL if the documents have so many paths that they may hold maps. */
+/* Returns NULL if the documents may hold maps. */
 static CodedTable *
-read_few_paths(Source *source, const RowSink *also)
+read_all_paths(Source *source, const RowSink *also)
 {
 	Budget *budget = budget_within(source->budget);
 	TableLoader loader = {coded_table_create(budget, encoder_create(budget, source->scope)), also,
-						  FEW_PATHS};
+						  dictionary_create(budget, DICTIONARY_WORDS, NULL, NULL)};
 
 	source_scan(source, (RowSink){accept_row, &loader});
 	if (!loader.gave_up)
@@ -138,7 +151,7 @@ read_without_maps(Source *source)
 {
 	Encoder *encoder = encoder_create(source->budget, source->scope);
 	Shape *shape = shape_create(source, budget_within(source->budget));
-	TableLoader loader = {coded_table_create(source->budget, encoder), NULL, PG_INT32_MAX};
+	TableLoader loader = {coded_table_create(source->budget, encoder)};
 
 	shape_find_maps(shape);
 	leave_out_maps(encoder->table->tree, shape->table->tree);
@@ -154,7 +167,7 @@ read_without_maps(Source *source)
 CodedTable *
 coded_table_read(Source *source, const RowSink *also)
 {
-	CodedTable *table = read_few_paths(source, also);
+	CodedTable *table = read_all_paths(source, also);
 	Code **scanned;
 	int *sources;
 
