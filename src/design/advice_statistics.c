@@ -133,23 +133,23 @@ compare_misestimates(const ListCell *a, const ListCell *b)
 }
 
 /* Dependencies and short lists serve only tests for equality. */
-static List *
-testable_fields(const StatisticsPlan *plan)
+static bool
+are_testable(const StatisticsPlan *plan, const List *fields, const List *sortable)
 {
-	List *fields = coded_sortable_fields(plan->table, plan->adviser->rel);
 	ListCell *cell;
 
 	foreach(cell, fields)
-		if (coded_field_is_measured(plan->table, plan->reading, lfirst_int(cell)))
-			fields = foreach_delete_current(fields, cell);
-	return fields;
+		if (!list_member_int(sortable, lfirst_int(cell)) ||
+			coded_field_is_measured(plan->table, plan->reading, lfirst_int(cell)))
+			return false;
+	return true;
 }
 
 /* Returns the Misestimates of the best rules, the most urgent first. */
 static List *
 find_misestimates(const StatisticsPlan *plan, const RuleRanking *ranking)
 {
-	List *testable = testable_fields(plan);
+	List *sortable = coded_sortable_fields(plan->table, plan->adviser->rel);
 	List *found = NIL;
 
 	for (int place = 0; place < (int) ranking->count && list_length(found) < MAX_WEIGHED_RULES;
@@ -160,8 +160,8 @@ find_misestimates(const StatisticsPlan *plan, const RuleRanking *ranking)
 		List *lhs = coded_rule_lhs_numbers(rule);
 		Misestimate *own;
 
-		if (ranked->merit < MIN_RULE_MERIT || !list_member_int(testable, rule->rhs) ||
-			list_difference_int(lhs, testable) != NIL)
+		if (ranked->merit < MIN_RULE_MERIT ||
+			!are_testable(plan, lappend_int(list_copy(lhs), rule->rhs), sortable))
 			continue;
 		own = palloc(sizeof(Misestimate));
 		*own = (Misestimate){lhs, rule->rhs, ranked->merit, estimate_gains(plan->model, rule),

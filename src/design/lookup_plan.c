@@ -47,7 +47,9 @@ typedef struct Determinant
 typedef struct LookupPlanner
 {
 	const LookupOptions *options;
-	KeyAptitude *aptitudes; /* by field */
+	const CodedTable *table;
+	const CodedReading *reading;
+	Vocabulary *vocabulary;
 	List *lookups;
 } LookupPlanner;
 
@@ -63,15 +65,15 @@ rank_design_rules(CodedTable *table, double max_error)
 }
 
 static KeyAptitude
-aptitude_of(Vocabulary *vocabulary, const CodedTable *table, const CodedReading *reading, int field)
+aptitude_of(const LookupPlanner *planner, int field)
 {
-	const TableField *own = encoder_field(table->encoder, field);
+	const TableField *own = encoder_field(planner->table->encoder, field);
 	NameInContext name = {.name = path_step_name(path_named_step(own->path))};
-	HiddenType type = coded_reading_format(reading, field)->type;
+	HiddenType type = coded_reading_format(planner->reading, field)->type;
 
-	if (type == HIDDEN_BOOLEAN || coded_field_is_measured(table, reading, field))
+	if (type == HIDDEN_BOOLEAN || coded_field_is_measured(planner->table, planner->reading, field))
 		return APT_NEVER;
-	if (name_interpret(vocabulary, &name, &(Words){0}).affixed)
+	if (name_interpret(planner->vocabulary, &name, &(Words){0}).affixed)
 		return APT_NAMED;
 	return type == HIDDEN_DATE || own->column->type == DATEOID ? APT_DATE : APT_PLAIN;
 }
@@ -82,7 +84,7 @@ may_be_key(const LookupPlanner *planner, const List *key, const List *fields)
 	ListCell *cell;
 
 	foreach(cell, key)
-		if (planner->aptitudes[lfirst_int(cell)] == APT_NEVER ||
+		if (aptitude_of(planner, lfirst_int(cell)) == APT_NEVER ||
 			!list_member_int(fields, lfirst_int(cell)))
 			return false;
 	return true;
@@ -166,7 +168,7 @@ choose_determinant(const LookupPlanner *planner, const List *determinants)
 		if (list_length(other->lookup.key) == 1 &&
 			list_member_int(first->lookup.dependents, field) &&
 			(double) other->nvalues >= MIN_ALIAS_VALUES * (double) first->nvalues &&
-			planner->aptitudes[field] > planner->aptitudes[linitial_int(best->lookup.key)])
+			aptitude_of(planner, field) > aptitude_of(planner, linitial_int(best->lookup.key)))
 			best = other;
 	}
 	return best;
@@ -306,11 +308,8 @@ List *
 plan_lookups(CodedTable *table, const CodedReading *reading, const RuleRanking *ranking,
 			 const LookupOptions *options)
 {
-	Vocabulary *vocabulary = vocabulary_create(table->budget, false);
-	LookupPlanner planner = {options, palloc((table->columns.nfields + 1) * sizeof(KeyAptitude))};
+	LookupPlanner planner = {options, table, reading, vocabulary_create(table->budget, false)};
 
-	for (int field = 0; field < table->columns.nfields; field++)
-		planner.aptitudes[field] = aptitude_of(vocabulary, table, reading, field);
 	split_table(&planner, table, ranking, options->fields, 1);
 	return planner.lookups;
 }

@@ -4,26 +4,32 @@
  *
  * A coded table holds what the cells hold, since a statement must match that.  Whoever judges its
  * rows first clears the placeholders, which then count as NULLs.  Each distinct value is read once.
+ *
+ * Reading all the values of a field can cost more than finding the table's rules.  So a field in
+ * which nothing could be a placeholder is not read until someone asks for its format.
  */
 #include "compat.h"
 
 #include "utils/guc.h"
 #include "utils/memutils.h"
 
+#include "fields/cursor.h"
 #include "repairs/coded_reading.h"
 #include "rows/coded_value.h"
 #include "schema/field.h"
 #include "support/pinned_settings.h"
 
-/* Reading a value takes about this much work, and what it leaks is freed after so many. */
-#define VALUE_WORK 50
+/* What reading a value leaks is freed after so many. */
 #define VALUES_PER_RESET 64
 
 typedef struct FieldCodes
 {
+	ColumnType type;
+	uint32 *counts; /* the rows of each code that there was; NULL once the field has been read */
+	Size ncounts;
+
 	SpellingTally tally;
 	FieldFormat format;
-	ColumnType type;
 	bool *is_placeholder; /* by code */
 	Size nknown;		  /* the codes below this have been read */
 	Size capacity;
@@ -36,7 +42,7 @@ struct CodedReading
 	const Encoder *encoder;
 	MemoryContext scratch;
 	int nfields;
-	FieldCodes fields[FLEXIBLE_ARRAY_MEMBER];
+	FieldCodes *fields;
 };
 
 static Spelling
@@ -51,13 +57,16 @@ spelling_of_code(const CodedReading *reading, int field, Code code)
 	spelling = spelling_of(&value, type);
 	MemoryContextSwitchTo(caller);
 	if (code % VALUES_PER_RESET == 0)
+	{
 		MemoryContextReset(reading->scratch);
+		budget_poll(reading->budget);
+	}
 	return spelling;
 }
 
 /* The values must be taken in the order of their codes. */
 static void
-judge_next_code(CodedReading *reading, FieldCodes *own, Spelling spelling)
+judge_next_code(const CodedReading *reading, FieldCodes *own, Spelling spelling)
 {
 	own->is_placeholder = budget_reserve(reading->budget, own->is_placeholder, &own->capacity,
 										 own->nknown + 1, sizeof(bool));
@@ -72,33 +81,77 @@ judge_next_code(CodedReading *reading, FieldCodes *own, Spelling spelling)
 	own->nknown++;
 }
 
-static void
-read_field(CodedReading *reading, CodedTable *table, int field)
+/* Returns the field with its format chosen. */
+static FieldCodes *
+read_field(const CodedReading *reading, int field)
 {
-	const TableField *base = encoder_field(table->encoder, field);
 	FieldCodes *own = &reading->fields[field];
-	Size nvalues = encoder_count_values(table->encoder, field);
-	uint32 *counts = coded_table_count_values(table, field);
-	Spelling *spellings = runtime_resize(&table->runtime, NULL, nvalues + 1, sizeof(Spelling));
+	Spelling *spellings;
 
-	if (!base->column->is_document)
-		own->type = column_type(base->column->type, base->column->collation);
-	for (Code code = 1; code <= nvalues; code++)
+	Assert(field < reading->nfields);
+	if (own->counts == NULL)
+		return own;
+	spellings = budget_resize(reading->budget, NULL, own->ncounts * sizeof(Spelling));
+	for (Code code = 1; code < own->ncounts; code++)
 	{
 		spellings[code] = spelling_of_code(reading, field, code);
-		if (counts[code] > 0)
-			spelling_tally_count(&own->tally, reading->budget, spellings[code], counts[code]);
-		spend(&table->runtime, VALUE_WORK);
+		if (own->counts[code] > 0)
+			spelling_tally_count(&own->tally, reading->budget, spellings[code], own->counts[code]);
 	}
-	own->format = choose_path_format(base->path, &own->tally);
+	own->format = choose_path_format(encoder_field(reading->encoder, field)->path, &own->tally);
 	own->nknown = 1;
-	for (Code code = 1; code <= nvalues; code++)
-	{
+	for (Code code = 1; code < own->ncounts; code++)
 		judge_next_code(reading, own, spellings[code]);
-		spend(&table->runtime, 4);
+	pfree(spellings);
+	pfree(own->counts);
+	own->counts = NULL;
+	return own;
+}
+
+/* Only a marker or a zero can be a placeholder, and most strings show at once that they are not. */
+static bool
+may_be_placeholder(const CodedReading *reading, int field, Code code)
+{
+	const Coder *coder = encoder_coder(reading->encoder, field);
+	uint64 space;
+	ValueImage value = coder_image(coder, code, &space);
+	Spelling spelling;
+
+	if ((value.method == EQUAL_BYTES || value.method == EQUAL_PADDED) &&
+		coder_is_string(coder, code))
+	{
+		Image text = value.image;
+		Size zeros = 0;
+
+		while (zeros < text.length && is_one_of(text.bytes[zeros], "0.,+- "))
+			zeros++;
+		if (zeros < text.length && find_marker(text) == NO_MARKER)
+			return false;
 	}
-	runtime_free(&table->runtime, spellings);
+	spelling = spelling_of_code(reading, field, code);
+	return spelling_may_be_placeholder(spelling) ||
+		   (spelling.sort == SORT_NUMBER && (spelling.traits & AMOUNT_ZERO) != 0);
+}
+
+static void
+survey_field(CodedReading *reading, CodedTable *table, int field)
+{
+	const ScopeColumn *column = encoder_field(table->encoder, field)->column;
+	FieldCodes *own = &reading->fields[field];
+	uint32 *counts = coded_table_count_values(table, field);
+
+	if (!column->is_document)
+		own->type = column_type(column->type, column->collation);
+	own->ncounts = (Size) encoder_count_values(table->encoder, field) + 1;
+	own->counts = memcpy(budget_resize(reading->budget, NULL, own->ncounts * sizeof(uint32)),
+						 counts, own->ncounts * sizeof(uint32));
 	runtime_free(&table->runtime, counts);
+	for (Code code = 1; code < own->ncounts && own->counts != NULL; code++)
+	{
+		if (may_be_placeholder(reading, field, code))
+			read_field(reading, field);
+		spend(&table->runtime, 10);
+	}
 }
 
 /*
@@ -109,31 +162,29 @@ CodedReading *
 coded_reading_create(Budget *budget, CodedTable *table)
 {
 	int nfields = table->columns.nfields;
-	CodedReading *reading =
-		budget_zeroed(budget, offsetof(CodedReading, fields) + nfields * sizeof(FieldCodes));
+	CodedReading *reading = budget_zeroed(budget, sizeof(CodedReading));
 
 	reading->budget = budget;
 	reading->encoder = table->encoder;
 	reading->scratch =
 		AllocSetContextCreate(budget->context, "cod3 coded values", ALLOCSET_SMALL_SIZES);
 	reading->nfields = nfields;
+	reading->fields = budget_zeroed(budget, (nfields + 1) * sizeof(FieldCodes));
 	for (int field = 0; field < nfields; field++)
-		read_field(reading, table, field);
+		survey_field(reading, table, field);
 	return reading;
 }
 
 const FieldFormat *
 coded_reading_format(const CodedReading *reading, int field)
 {
-	Assert(field < reading->nfields);
-	return &reading->fields[field].format;
+	return &read_field(reading, field)->format;
 }
 
 const SpellingTally *
 coded_reading_tally(const CodedReading *reading, int field)
 {
-	Assert(field < reading->nfields);
-	return &reading->fields[field].tally;
+	return &read_field(reading, field)->tally;
 }
 
 /* A code that the encoder has gained since is judged by the same format.  A new field has none. */
@@ -144,7 +195,9 @@ coded_reading_is_placeholder(CodedReading *reading, int field, Code code)
 
 	if (code == NULL_CODE || field >= reading->nfields)
 		return false;
-	own = &reading->fields[field];
+	if (reading->fields[field].counts != NULL && code < reading->fields[field].ncounts)
+		return false;
+	own = read_field(reading, field);
 	while (own->nknown <= code)
 		judge_next_code(reading, own, spelling_of_code(reading, field, (Code) own->nknown));
 	return own->is_placeholder[code];
