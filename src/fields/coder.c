@@ -126,6 +126,38 @@ coder_expect_datum(const Coder *coder, Datum value)
 		dictionary_expect_word(coder->dictionary, datum_word(&coder->equality, value));
 }
 
+/* The same for any value.  Returns false, and does nothing, where that would not pay. */
+bool
+coder_expect_value(Coder *coder, const Value *value)
+{
+	EqualityMethod method =
+		codes_json(coder) ? json_image(value->json).method : coder->equality.method;
+	char tagged[MAX_EXPECTED_STRING + 1];
+
+	if (value->text.length > MAX_EXPECTED_STRING)
+		return false;
+	if (images_are_words(method))
+		dictionary_expect_word(coder->dictionary, datum_word(&coder->equality, value->datum));
+	else if (method == EQUAL_NUMERIC)
+		dictionary_expect_image(coder->dictionary,
+								numeric_image_hash(varlena_image(DatumGetPointer(value->datum))));
+	else if (method != EQUAL_BYTES && method != EQUAL_PADDED)
+		return false;
+	else if (value->kind == VALUE_UUID)
+		dictionary_expect_bytes(coder->dictionary, datum_contents(&coder->equality, value->datum));
+	else if (value->kind != VALUE_STRING)
+		return false;
+	else if (!codes_json(coder))
+		dictionary_expect_bytes(coder->dictionary, value->text);
+	else
+	{
+		tagged[0] = (char) method;
+		memcpy(tagged + 1, value->text.bytes, value->text.length);
+		dictionary_expect_bytes(coder->dictionary, (Image){tagged, value->text.length + 1});
+	}
+	return true;
+}
+
 /* This is kept apart so that the commonest types do not pay for its stack frame. */
 static pg_noinline Code
 code_any_datum(Coder *coder, Datum value)

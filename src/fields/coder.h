@@ -11,6 +11,9 @@
 #include "fields/equality.h"
 #include "fields/value.h"
 
+/* The longest string that coder_expect_value takes, in bytes. */
+#define MAX_EXPECTED_STRING 120
+
 typedef struct Coder Coder;
 
 extern Coder *coder_for_type(Budget *budget, Oid type, Oid collation);
@@ -22,6 +25,7 @@ extern void coder_free(Coder *coder);
  * scalar or a jbvBinary.
  */
 extern void coder_expect_datum(const Coder *coder, Datum value);
+extern bool coder_expect_value(Coder *coder, const Value *value);
 extern Code coder_code_datum(Coder *coder, Datum value);
 extern Code coder_code_json(Coder *coder, const JsonbValue *value);
 

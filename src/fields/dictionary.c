@@ -315,11 +315,16 @@ dictionary_code_word(Dictionary *dictionary, uint64 word)
 	return code_hashed_probe(dictionary, hash_word(word));
 }
 
-/* Starts fetching the slot in which a word will be looked up. */
+static inline void
+expect_hash(const Dictionary *dictionary, uint32 hash)
+{
+	__builtin_prefetch(&dictionary->slots->data[hash & dictionary->slots->sizemask]);
+}
+
 void
 dictionary_expect_word(const Dictionary *dictionary, uint64 word)
 {
-	__builtin_prefetch(&dictionary->slots->data[hash_word(word) & dictionary->slots->sizemask]);
+	expect_hash(dictionary, hash_word(word));
 }
 
 /* Packs up to MAX_INLINE bytes with a few overlapping loads, which beats a variable memcpy. */
@@ -379,6 +384,18 @@ Code
 dictionary_code_bytes(Dictionary *dictionary, Image image)
 {
 	return code_hashed_probe(dictionary, probe_bytes(dictionary, image));
+}
+
+void
+dictionary_expect_bytes(Dictionary *dictionary, Image image)
+{
+	expect_hash(dictionary, probe_bytes(dictionary, image));
+}
+
+void
+dictionary_expect_image(const Dictionary *dictionary, uint32 hash)
+{
+	expect_hash(dictionary, murmurhash32(hash));
 }
 
 static inline Code

@@ -38,7 +38,11 @@ extern Code dictionary_code_image(Dictionary *dictionary, Image image, uint32 ha
 extern Code dictionary_find_word(Dictionary *dictionary, uint64 word);
 extern Code dictionary_find_bytes(Dictionary *dictionary, Image image);
 
+/* Each starts fetching the slot in which a value will be looked up.  None is for a sorted one. */
 extern void dictionary_expect_word(const Dictionary *dictionary, uint64 word);
+extern void dictionary_expect_bytes(Dictionary *dictionary, Image image);
+extern void dictionary_expect_image(const Dictionary *dictionary, uint32 hash);
+
 extern Code dictionary_size(const Dictionary *dictionary);
 extern uint64 dictionary_word(const Dictionary *dictionary, Code code);
 extern Image dictionary_image(const Dictionary *dictionary, Code code);

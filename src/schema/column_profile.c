@@ -46,6 +46,10 @@ struct Profiler
 	ValueOrder order;
 	Oid collation;
 	SortSupportData sort; /* of a column's type; its comparator is NULL if there is none */
+
+	/* Neighbouring values tend to be spelled alike. */
+	Spelling last_spelling;
+	ValueFit last_verdict;
 };
 
 /* A value in hand.  Like a CountedValue, it is not copied. */
@@ -54,6 +58,7 @@ typedef struct HeldValue
 	Code code;
 	int64 copies;
 	CountedValue counted;
+	ValueFit verdict;
 	TypedValue typed; /* see find_place */
 } HeldValue;
 
@@ -96,6 +101,7 @@ profiler_create(ValueCounts *counts, const FieldFormat *format)
 		PrepareSortSupportFromOrderingOp(less, &profiler->sort);
 	}
 	profiler->order = choose_order(profiler);
+	profiler->last_verdict = format_verdict(format, profiler->last_spelling);
 	return profiler;
 }
 
@@ -105,6 +111,12 @@ hold(Profiler *profiler, Code code, HeldValue *held)
 	held->code = code;
 	held->copies = value_counts_copies(profiler->counts, code);
 	value_counts_get(profiler->counts, code, &held->counted);
+	if (!spellings_equal(held->counted.spelling, profiler->last_spelling))
+	{
+		profiler->last_spelling = held->counted.spelling;
+		profiler->last_verdict = format_verdict(&profiler->format, profiler->last_spelling);
+	}
+	held->verdict = profiler->last_verdict;
 }
 
 /* Returns false for a value that has no place in the order.  Otherwise sets what it is put by. */
@@ -113,13 +125,13 @@ find_place(const Profiler *profiler, HeldValue *held)
 {
 	const Value *value = &held->counted.value;
 
-	if (profiler->order == ORDER_NONE || value->kind == VALUE_ARRAY ||
-		format_verdict(&profiler->format, held->counted.spelling) != READ_VALUE)
+	if (profiler->order == ORDER_NONE || value->kind == VALUE_ARRAY || held->verdict != READ_VALUE)
 		return false;
 	if (profiler->order == ORDER_AS_READ)
 		return lenient_read(&profiler->format, value, profiler->type, &held->typed) == READ_VALUE;
 	if (profiler->order == ORDER_AS_TEXT)
-		held->typed.value.text = value_text(value, profiler->type);
+		held->typed.value.text =
+			value->kind == VALUE_STRING ? value->text : value_text(value, profiler->type);
 	return true;
 }
 
@@ -150,7 +162,7 @@ compare_stored(Profiler *profiler, const HeldValue *a, const HeldValue *b)
 	const Value *left = &a->counted.value;
 	const Value *right = &b->counted.value;
 
-	if (profiler->sort.comparator != NULL)
+	if (profiler->sort.comparator != NULL && profiler->type->kind != VALUE_INTEGER)
 		return ApplySortComparator(left->datum, false, right->datum, false, &profiler->sort);
 	if (is_number(left) && is_number(right))
 		return compare_numbers(left, right);
@@ -277,8 +289,7 @@ profile_summarize(Profiler *profiler, Code first, Code last, PatternTally *patte
 			held = palloc(sizeof(HeldValue));
 		hold(profiler, code, held);
 		counted = &held->counted;
-		summary.distinct +=
-			format_verdict(&profiler->format, counted->spelling) != READ_PLACEHOLDER;
+		summary.distinct += held->verdict != READ_PLACEHOLDER;
 
 		if (counted->value.kind == VALUE_STRING && counted->spelling.sort != SORT_MARKER)
 		{

@@ -1,10 +1,18 @@
 /*
  * distinct_values.c
  *	  Counts the distinct values of every field of a shape, in one scan.
+ *
+ * Where a field has many values, most of the time would go to waiting for the memory in which each
+ * is looked up.  So such a value is copied to a short queue, and counted once that memory has come.
  */
 #include "compat.h"
 
+#include "utils/uuid.h"
+
+#include "fields/coder.h"
 #include "schema/distinct_values.h"
+
+#define QUEUE_LENGTH 16
 
 /* A scalar, and the row or element that it belongs to. */
 typedef struct Occurrence
@@ -26,11 +34,24 @@ typedef struct FieldValues
 	Size owners_capacity;
 } FieldValues;
 
+typedef struct QueuedValue
+{
+	FieldValues *state; /* NULL for an empty place */
+	Size occurrence;
+	Value value;
+
+	/* What the value points to. */
+	JsonbValue json;
+	uint32 varlena[1 + MAX_EXPECTED_STRING / sizeof(uint32)];
+} QueuedValue;
+
 typedef struct ValueCounter
 {
 	Shape *shape;
 	Budget *budget; /* inside the shape's */
 	bool keep_codes;
+	QueuedValue queue[QUEUE_LENGTH];
+	unsigned nqueued; /* ever */
 } ValueCounter;
 
 static void
@@ -41,6 +62,7 @@ start_counting(void *arg)
 	if (counter->budget != NULL)
 		budget_release(counter->budget);
 	counter->budget = budget_within(counter->shape->budget);
+	memset(counter->queue, 0, sizeof(counter->queue));
 }
 
 static inline FieldValues *
@@ -87,12 +109,63 @@ note_owners(ValueCounter *counter, Field *group)
 	}
 }
 
+static inline void
+add_value(const ValueCounter *counter, FieldValues *state, Size occurrence, const Value *value)
+{
+	Code code = value_counts_add(state->counts, value, 1);
+
+	if (counter->keep_codes)
+		state->occurrences[occurrence].code = code;
+}
+
+static inline void
+dequeue(const ValueCounter *counter, QueuedValue *queued)
+{
+	if (queued->state != NULL)
+		add_value(counter, queued->state, queued->occurrence, &queued->value);
+	queued->state = NULL;
+}
+
+/* Takes a value that value_counts_expect has.  Returns false for a numeric that is too long. */
+static inline bool
+enqueue(ValueCounter *counter, FieldValues *state, Size occurrence, const Value *value)
+{
+	QueuedValue *queued = &counter->queue[counter->nqueued++ % QUEUE_LENGTH];
+	Image contents = value->is_numeric ? varlena_image(DatumGetPointer(value->datum)) : value->text;
+	Value *copy = &queued->value;
+
+	dequeue(counter, queued);
+	if (contents.length > MAX_EXPECTED_STRING)
+		return false;
+	queued->state = state;
+	queued->occurrence = occurrence;
+	*copy = *value;
+	if (value->kind == VALUE_UUID)
+		copy->datum =
+			PointerGetDatum(memcpy(queued->varlena, DatumGetPointer(value->datum), UUID_LEN));
+	else if (value->is_numeric || value->kind == VALUE_STRING)
+	{
+		SET_VARSIZE(queued->varlena, VARHDRSZ + contents.length);
+		contents.bytes = memcpy(queued->varlena + 1, contents.bytes, contents.length);
+		copy->datum = PointerGetDatum(queued->varlena);
+		if (!value->is_numeric)
+			copy->text = contents;
+	}
+	if (value->json != NULL && value->is_numeric)
+		queued->json = (JsonbValue){jbvNumeric, .val.numeric = (Numeric) queued->varlena};
+	else if (value->json != NULL)
+		value_image_json((ValueImage){EQUAL_BYTES, contents}, &queued->json);
+	if (value->json != NULL)
+		copy->json = &queued->json;
+	return true;
+}
+
 static void
 count_value(void *arg, Field *field, const Value *value)
 {
 	ValueCounter *counter = arg;
 	FieldValues *state;
-	Code code;
+	Size occurrence;
 
 	if (counter->keep_codes && value->kind == VALUE_ARRAY)
 	{
@@ -102,16 +175,17 @@ count_value(void *arg, Field *field, const Value *value)
 	state = field_values(counter, field);
 	if (state->counts == NULL)
 		meet_first_value(counter, field, value);
-	code = value_counts_add(state->counts, value, 1);
-	if (!counter->keep_codes)
-		return;
-
-	state->occurrences =
-		budget_reserve(counter->budget, state->occurrences, &state->occurrences_capacity,
-					   state->noccurrences + 1, sizeof(Occurrence));
-	state->occurrences[state->noccurrences++] =
-		(Occurrence){current_position(counter, field->group), code};
-	note_owners(counter, field->group);
+	occurrence = state->noccurrences;
+	if (counter->keep_codes)
+	{
+		state->occurrences =
+			budget_reserve(counter->budget, state->occurrences, &state->occurrences_capacity,
+						   ++state->noccurrences, sizeof(Occurrence));
+		state->occurrences[occurrence].position = current_position(counter, field->group);
+		note_owners(counter, field->group);
+	}
+	if (!value_counts_expect(state->counts, value) || !enqueue(counter, state, occurrence, value))
+		add_value(counter, state, occurrence, value);
 }
 
 /* Scans the source.  If the codes are kept, for distinct_values_codes, arrays are not counted. */
@@ -126,6 +200,8 @@ distinct_values_count(Source *source, bool keep_codes)
 										  .restart = start_counting,
 										  .arg = &counter,
 										  .tallies_spellings = true});
+	for (int i = 0; i < QUEUE_LENGTH; i++)
+		dequeue(&counter, &counter.queue[i]);
 	foreach(cell, counter.shape->fields)
 	{
 		Field *field = lfirst(cell);

@@ -32,9 +32,12 @@
 #define MIN_DISTINCT 3
 #define MIN_DISTINCT_WORDS 10
 
-/* What is longer, or has more words, is prose.  The runs suffice for AB123CD, and for 31T10. */
+/* What is longer, or has more words, or more that are only letters before a space, is prose. */
 #define MAX_PATTERN_TEXT 80
 #define MAX_WORDS 12
+#define MAX_PLAIN_WORDS 2
+
+/* These suffice for AB123CD, and for the 31T10 in a time. */
 #define MAX_RUNS 3
 
 /* In an outline.  Addresses have too many outlines, so each sort counts as one, with no words. */
@@ -55,18 +58,20 @@ typedef enum CharacterClass
 #define ALL_CLASSES ((1 << 5) - 1)
 #define RUN_CLASSES (ALL_CLASSES & ~CLASS_BEYOND_HEX)
 
-/* It has no padding, since its bytes are its key. */
+/* A run is its length in characters, with its class in the bits above. */
+#define RUN_LENGTH_BITS 8
+#define RUN_BITS 16
+
 typedef struct WordForm
 {
+	uint64 runs; /* the last in the lowest bits; 0 if there are more than MAX_RUNS */
 	Code outline;
-	uint8 place;
+	uint16 place;
 	uint8 classes;
 	uint8 length; /* in characters */
-	uint8 nruns;  /* 0 if there are more than MAX_RUNS, and then the rest is zero too */
-	uint8 run_classes[MAX_RUNS];
-	uint8 run_lengths[MAX_RUNS];
-	uint8 unused[2];
 } WordForm;
+
+StaticAssertDecl(sizeof(WordForm) == 16, "a form's bytes are its key, so it has no padding");
 
 typedef struct KeyCounter
 {
@@ -81,13 +86,32 @@ struct PatternTally
 	Budget *budget;
 	KeyCounter outlines;
 	KeyCounter forms;
+
+	/* The last form at each place, and its code.  The next is likely to be the same. */
+	WordForm last_forms[MAX_WORDS];
+	Code last_codes[MAX_WORDS];
 };
+
+/* The classes of a character that begins with a byte, which are none for punctuation. */
+static uint8 byte_classes[256];
+
+static void
+classify_bytes(void)
+{
+	memset(byte_classes + '0', CLASS_DIGIT, 10);
+	memset(byte_classes + 'A', CLASS_CAPITAL | CLASS_BEYOND_HEX, 26);
+	memset(byte_classes + 'A', CLASS_CAPITAL, 6);
+	memset(byte_classes + 'a', CLASS_SMALL | CLASS_BEYOND_HEX, 26);
+	memset(byte_classes + 'a', CLASS_SMALL, 6);
+	memset(byte_classes + 0x80, CLASS_BEYOND_ASCII | CLASS_BEYOND_HEX, 0x80);
+}
 
 PatternTally *
 pattern_tally_create(Budget *budget)
 {
 	PatternTally *tally = budget_resize(budget, NULL, sizeof(PatternTally));
 
+	classify_bytes();
 	*tally = (PatternTally){budget,
 							{dictionary_create(budget, DICTIONARY_HASHED, NULL, NULL)},
 							{dictionary_create(budget, DICTIONARY_HASHED, NULL, NULL)}};
@@ -119,44 +143,29 @@ count_key(Budget *budget, KeyCounter *counter, Image key, int64 copies)
 	return code;
 }
 
-/* The classes of a character that begins with a byte, which are none for punctuation. */
-static inline int
-classes_of(unsigned char c)
-{
-	if (c >= '0' && c <= '9')
-		return CLASS_DIGIT;
-	if (c >= 'a' && c <= 'z')
-		return c > 'f' ? CLASS_SMALL | CLASS_BEYOND_HEX : CLASS_SMALL;
-	if (c >= 'A' && c <= 'Z')
-		return c > 'F' ? CLASS_CAPITAL | CLASS_BEYOND_HEX : CLASS_CAPITAL;
-	return IS_HIGHBIT_SET(c) ? CLASS_BEYOND_ASCII | CLASS_BEYOND_HEX : 0;
-}
-
 /* Returns the end of the word. */
 static inline const char *
 read_word(const char *at, const char *end, WordForm *form)
 {
-	int last_run = 0;
+	uint64 runs = 0;
 	int nruns = 0;
-	int classes;
+	int last_run = 0;
+	int all_classes = 0;
+	int length = 0;
 
-	*form = (WordForm){0};
-	for (; at < end && (classes = classes_of(*at)) != 0;
-		 at += IS_HIGHBIT_SET(*at) ? pg_mblen(at) : 1)
+	/* The runs of a hash end at random, so no branch depends on them. */
+	for (int classes; at < end && (classes = byte_classes[(uint8) *at]) != 0; length++)
 	{
-		if ((classes & RUN_CLASSES) != last_run)
-		{
-			last_run = classes & RUN_CLASSES;
-			form->run_classes[nruns++ % MAX_RUNS] = last_run;
-		}
-		form->run_lengths[(nruns - 1) % MAX_RUNS]++;
-		form->classes |= classes;
-		form->length++;
+		int run = classes & RUN_CLASSES;
+		int is_new = run != last_run;
+
+		runs = (runs << (is_new * RUN_BITS) | run << RUN_LENGTH_BITS) + 1;
+		nruns += is_new;
+		last_run = run;
+		all_classes |= classes;
+		at += unlikely(IS_HIGHBIT_SET(*at)) ? pg_mblen(at) : 1;
 	}
-	if (nruns <= MAX_RUNS)
-		form->nruns = nruns;
-	else
-		*form = (WordForm){.classes = form->classes, .length = form->length};
+	*form = (WordForm){nruns <= MAX_RUNS ? runs : 0, .classes = all_classes, .length = length};
 	return at;
 }
 
@@ -178,6 +187,23 @@ is_email_address(Image text)
 		   memchr(text.bytes, ' ', text.length) == NULL;
 }
 
+static inline void
+count_form(PatternTally *tally, WordForm form, int64 copies)
+{
+	WordForm *last = &tally->last_forms[form.place];
+	Code *code = &tally->last_codes[form.place];
+
+	if (form.runs == last->runs && form.outline == last->outline && form.classes == last->classes &&
+		form.length == last->length)
+		tally->forms.counts[*code] += copies;
+	else
+	{
+		*code =
+			count_key(tally->budget, &tally->forms, (Image){(char *) &form, sizeof(form)}, copies);
+		*last = form;
+	}
+}
+
 static void
 count_words(PatternTally *tally, Image text, int64 copies)
 {
@@ -186,26 +212,33 @@ count_words(PatternTally *tally, Image text, int64 copies)
 	WordForm forms[MAX_WORDS];
 	int length = 0;
 	int nwords = 0;
+	int nplain = 0;
 	Code code;
 
 	for (const char *at = text.bytes; at < end;)
-		if (classes_of(*at) == 0 && *at >= ' ')
+		if (byte_classes[(uint8) *at] == 0)
+		{
+			if (*at < ' ')
+				return;
 			outline[length++] = *at++;
-		else if (classes_of(*at) == 0 || nwords == MAX_WORDS)
-			return;
+		}
 		else
 		{
+			if (nwords == MAX_WORDS)
+				return;
 			outline[length++] = WORD[0];
-			at = read_word(at, end, &forms[nwords++]);
+			at = read_word(at, end, &forms[nwords]);
+			nplain += !(forms[nwords++].classes & CLASS_DIGIT) && at < end && *at == ' ';
+			if (nplain > MAX_PLAIN_WORDS)
+				return;
 		}
 
 	code = count_key(tally->budget, &tally->outlines, (Image){outline, length}, copies);
 	for (int place = 0; place < nwords; place++)
 	{
-		forms[place].outline = code;
-		forms[place].place = place;
-		count_key(tally->budget, &tally->forms, (Image){(char *) &forms[place], sizeof(WordForm)},
-				  copies);
+		const WordForm *form = &forms[place];
+
+		count_form(tally, (WordForm){form->runs, code, place, form->classes, form->length}, copies);
 	}
 }
 
@@ -289,6 +322,13 @@ write_run(PatternWriter *writer, int classes, int length)
 	pass_prefix(writer, length > 0 && known == length ? at - writer->prefix.bytes : SIZE_MAX);
 }
 
+/* Runs are numbered from the last.  One that the form lacks has no class. */
+static int
+class_of_run(const WordForm *form, int run)
+{
+	return (uint8) (form->runs >> (run * RUN_BITS + RUN_LENGTH_BITS));
+}
+
 /* The length of a run, or with -1 of the word, that nearly all of the forms have; or else 0. */
 static int
 choose_length(PatternWriter *writer, const List *forms, int run)
@@ -302,7 +342,8 @@ choose_length(PatternWriter *writer, const List *forms, int run)
 	{
 		const FormCount *each = lfirst(cell);
 
-		counts[run < 0 ? each->form.length : each->form.run_lengths[run]] += each->count;
+		counts[run < 0 ? each->form.length : (uint8) (each->form.runs >> (run * RUN_BITS))] +=
+			each->count;
 		others += each->count;
 	}
 	for (int length = 1; length <= MAX_PATTERN_TEXT; length++)
@@ -315,7 +356,10 @@ choose_length(PatternWriter *writer, const List *forms, int run)
 static bool
 has_runs_of(const WordForm *form, const WordForm *model)
 {
-	return form->nruns > 0 && memcmp(form->run_classes, model->run_classes, MAX_RUNS) == 0;
+	for (int run = 0; run < MAX_RUNS; run++)
+		if (class_of_run(form, run) != class_of_run(model, run))
+			return false;
+	return form->runs != 0;
 }
 
 /* Describes a word run by run, if nearly all have the same runs.  Those would win this vote. */
@@ -347,9 +391,10 @@ write_runs(PatternWriter *writer, const List *forms)
 		}
 	if (!afford(writer, matched))
 		return false;
-	for (int run = 0; run < model->nruns; run++)
-		write_run(writer, model->run_classes[run] | CLASS_BEYOND_HEX,
-				  choose_length(writer, alike, run));
+	for (int run = MAX_RUNS - 1; run >= 0; run--)
+		if (class_of_run(model, run) != 0)
+			write_run(writer, class_of_run(model, run) | CLASS_BEYOND_HEX,
+					  choose_length(writer, alike, run));
 	return true;
 }
 

@@ -25,6 +25,9 @@
 
 #define MAX_STORED_STRING ((Size) SHOWN_LENGTH * MAX_MULTIBYTE_CHAR_LEN)
 
+/* Up to this many values, a field's dictionary is taken to stay in the processor's cache. */
+#define MAX_CACHED_VALUES 32768
+
 typedef struct ValueCount
 {
 	int64 copies;	   /* in all of its forms */
@@ -163,6 +166,17 @@ note_form(ValueCounts *counts, Code code, const Value *value, int64 copies)
 	if (!images_are_canonical(form.method) &&
 		compare_images(form.image, coder_image(counts->coder, code, &space[1]).image) != 0)
 		add_variant(counts, code, value, form, copies);
+}
+
+/*
+ * Starts fetching the memory that adding a value will need, and returns true, if that is likely to
+ * pay.  The value is then a word, a UUID, a numeric or a string of at most MAX_EXPECTED_STRING
+ * bytes.
+ */
+bool
+value_counts_expect(ValueCounts *counts, const Value *value)
+{
+	return counts->last_code > MAX_CACHED_VALUES && coder_expect_value(counts->coder, value);
 }
 
 /* Takes a scalar or an array, and returns its code.  May leak into the current memory context. */

@@ -29,6 +29,7 @@ typedef struct CountedValue
 
 extern ValueCounts *value_counts_create(Budget *budget, const ColumnType *type);
 extern void value_counts_free(ValueCounts *counts);
+extern bool value_counts_expect(ValueCounts *counts, const Value *value);
 extern Code value_counts_add(ValueCounts *counts, const Value *value, int64 copies);
 extern void value_counts_compact(ValueCounts *counts);
 
