@@ -6,8 +6,8 @@
  *
  *		[(] [sign] [currency] [sign] digits and separators [exponent] [unit] [)]
  *
- * One value often cannot tell whether its point or its comma is the decimal mark, so both are
- *tried, and the traits say what came of each.  hidden_type.c then chooses one for the whole field.
+ * One value often cannot tell whether its point or its comma is the decimal mark, so both
+ * are tried, and the traits say what came of each.  number_choice.c chooses for the whole field.
  */
 #include "compat.h"
 
@@ -16,6 +16,7 @@
 #include "fields/number_text.h"
 
 #define GROUP_DIGITS 3
+#define MAX_CURRENCY_LENGTH 12 /* in bytes, with the spaces after it */
 #define MAX_RUNS (MAX_AMOUNT_LENGTH / 2 + 2)
 
 /* With its country code, a phone number has from 8 to 15 digits. */
@@ -107,15 +108,17 @@ digit_follows(Cursor text)
 static inline Cursor
 take_digit_run(AmountParser *parser)
 {
-	Cursor run = {parser->out};
-	const char *after;
+	Cursor text = parser->text;
+	char *out = parser->out;
+	Cursor run = {out};
+	char wide;
 
-	for (char c; c = peek_ascii(parser->text, &after), is_digit(c); parser->text.at = after)
-	{
-		parser->has_wide_character |= IS_HIGHBIT_SET(*parser->text.at) != 0;
-		*parser->out++ = c;
-	}
-	run.end = parser->out;
+	while (text.at < text.end && is_digit(*text.at))
+		*out++ = *text.at++;
+	parser->text = text;
+	while (IS_HIGHBIT_SET(cursor_peek(parser->text)) && (wide = take_symbol(parser, "0123456789")))
+		*out++ = wide;
+	run.end = parser->out = out;
 	return run;
 }
 
@@ -164,13 +167,21 @@ take_digit_runs(AmountParser *parser)
 }
 
 /* The unit that all of a text is, spaces aside. */
-static Unit
-unit_of(Cursor text)
+Unit
+unit_of_text(Cursor text)
 {
 	unsigned char utf8[MAX_UNIT_LENGTH + 1 + MAX_MULTIBYTE_CHAR_LEN];
 	Size length = 0;
+	char any = 0;
 
-	for (text = without_spaces(cursor_image(text)); text.at < text.end;)
+	text = without_spaces(cursor_image(text));
+	if (cursor_length(text) > MAX_UNIT_LENGTH + 1)
+		return NO_UNIT;
+	for (const char *at = text.at; at < text.end; at++)
+		any = (char) (any | *at);
+	if (!IS_HIGHBIT_SET(any))
+		return find_unit(cursor_image(text));
+	while (text.at < text.end)
 	{
 		pg_wchar c = take_character(&text);
 
@@ -193,6 +204,8 @@ take_currency(AmountParser *parser)
 	for (char c; parser->text.at < parser->text.end; parser->text.at = currency.end = after)
 	{
 		c = peek_ascii(parser->text, &after);
+		if (cursor_length(currency) > MAX_CURRENCY_LENGTH)
+			return false;
 
 		/* The point of "Rs. 5" is not that of "$.50". */
 		if (is_digit(c) || c == '-' || c == '+' ||
@@ -201,12 +214,12 @@ take_currency(AmountParser *parser)
 	}
 	if (currency.at == currency.end)
 		return true;
-	if (parser->text.at == parser->text.end)
-		return false;
-	parser->amount->unit = unit_of(currency);
 
 	/* EUR123 and CAD-7 could be anything, unlike "EUR 123" and $123. */
-	return unit_is_currency(parser->amount->unit) && !is_capital(currency.end[-1]);
+	if (parser->text.at == parser->text.end || is_capital(currency.end[-1]))
+		return false;
+	parser->amount->unit = unit_of_text(currency);
+	return unit_is_currency(parser->amount->unit);
 }
 
 /* Are the first runs a whole number in groups: 1,234,567 or, as in India, 12,34,567? */
@@ -326,6 +339,8 @@ traits_of_appearance(const AmountParser *parser, bool in_parentheses)
 		traits &= ~AMOUNT_LIKE_VERSION;
 	if (is_bare && digits->count == 1 && digits->ndigits == 1 && *first.at <= '1')
 		traits |= *first.at == '0' ? AMOUNT_ZERO : AMOUNT_ONE;
+	if (digits->count == 1 && digits->ndigits == GROUP_DIGITS)
+		traits |= AMOUNT_HUNDREDS;
 	if (amount->unit != NO_UNIT)
 		return is_decade(amount) ? traits | AMOUNT_CODELIKE : traits;
 
@@ -357,7 +372,7 @@ read_amount(Image text, Amount *amount)
 
 	in_parentheses = take_one_of(&parser.text, "(");
 	parser.sign = take_symbol(&parser, "+-");
-	if (!take_currency(&parser))
+	if (!is_digit(cursor_peek(parser.text)) && !take_currency(&parser))
 		return false;
 	if (parser.sign == '\0')
 		parser.sign = take_symbol(&parser, "+-");
@@ -369,12 +384,14 @@ read_amount(Image text, Amount *amount)
 	amount->suffix = cursor_image(unit = parser.text);
 	if (in_parentheses && (parser.sign != '\0' || *--unit.end != ')'))
 		return false;
-	amount->is_negative = parser.sign == '-' || in_parentheses;
+	if (unit.at < unit.end &&
+		(amount->unit != NO_UNIT || (amount->unit = unit_of_text(unit)) == NO_UNIT))
+		return false;
 
+	amount->is_negative = parser.sign == '-' || in_parentheses;
 	amount->traits = traits_under_mark(amount, &parser.digits, '.') |
 					 traits_under_mark(amount, &parser.digits, ',');
-	if (amount->traits == 0 || (unit.at < unit.end && (amount->unit != NO_UNIT ||
-													   (amount->unit = unit_of(unit)) == NO_UNIT)))
+	if (amount->traits == 0)
 		return false;
 	amount->traits |= traits_of_appearance(&parser, in_parentheses);
 	if (cursor_length(whole) < text.length &&

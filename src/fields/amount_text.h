@@ -5,6 +5,7 @@
 #ifndef COD3_AMOUNT_TEXT_H
 #define COD3_AMOUNT_TEXT_H
 
+#include "fields/cursor.h"
 #include "fields/units.h"
 
 /* No longer text is an amount, in bytes without the spaces around it. */
@@ -29,12 +30,13 @@
 #define AMOUNT_CODELIKE (1U << 12) /* as 555 123 456, 192.168.100.200, (1995) and 1990s are */
 #define AMOUNT_ZERO (1U << 13)	   /* it is a single 0 */
 #define AMOUNT_ONE (1U << 14)
+#define AMOUNT_HUNDREDS (1U << 15) /* it has three digits and no more */
 
 /* What follows its last point or comma. */
-#define AMOUNT_ENDS_IN_ZERO (1U << 15)
-#define AMOUNT_ONE_DECIMAL (1U << 16)
-#define AMOUNT_MANY_DECIMALS (1U << 17) /* three or more */
-#define AMOUNT_LIKE_VERSION (1U << 18)	/* as 1.2 and 1.10 are, and 1.05 and 1.50 are not */
+#define AMOUNT_ENDS_IN_ZERO (1U << 16)
+#define AMOUNT_ONE_DECIMAL (1U << 17)
+#define AMOUNT_MANY_DECIMALS (1U << 18) /* three or more */
+#define AMOUNT_LIKE_VERSION (1U << 19)	/* as 1.2 and 1.10 are, and 1.05 and 1.50 are not */
 
 typedef struct Amount
 {
@@ -51,6 +53,7 @@ typedef struct Amount
 	char body[MAX_AMOUNT_LENGTH + 1];
 } Amount;
 
+extern Unit unit_of_text(Cursor text);
 extern bool read_amount(Image text, Amount *amount);
 extern char *amount_plain_text(const Amount *amount, bool decimal_comma);
 

@@ -25,8 +25,12 @@ take_character(Cursor *text)
 static inline Cursor
 without_spaces(Image text)
 {
-	Cursor cursor = cursor_trimmed(text, is_blank);
+	Cursor cursor = {text.bytes, text.bytes + text.length};
 
+	if (likely(text.length > 0 && (signed char) *cursor.at > ' ' &&
+			   (signed char) cursor.end[-1] > ' '))
+		return cursor;
+	cursor = cursor_trimmed(text, is_blank);
 	if (cursor.at < cursor.end && (IS_HIGHBIT_SET(*cursor.at) || IS_HIGHBIT_SET(cursor.end[-1])))
 		return trim_wide_spaces(cursor);
 	return cursor;

@@ -173,6 +173,8 @@ format_description(const FieldFormat *format)
 	static const char *const doubts[] = {
 		[DOUBT_ORDER] = "ambiguous: day first or month first",
 		[DOUBT_BOTH_ORDERS] = "ambiguous: some day first, some month first",
+		[DOUBT_YEAR_FIRST] = "ambiguous: day first or year first",
+		[DOUBT_CENTURY] = "ambiguous: the century of two-digit years",
 		[DOUBT_ZONE] = "ambiguous: the zone's abbreviation",
 		[DOUBT_COMMA] = "ambiguous: decimal comma or thousands separator",
 		[DOUBT_POINT] = "ambiguous: decimal point or thousands separator",
@@ -219,7 +221,7 @@ take_number_item(FieldFormat *format, Cursor item)
 	if (cursor_is(item, GROUPED))
 		return format->is_grouped = true;
 	if (take_text(&item, IN_UNIT))
-		return (format->unit = find_unit(cursor_image(item))) != NO_UNIT;
+		return (format->unit = unit_of_text(item)) != NO_UNIT;
 	return cursor_is(item, DECIMAL_POINT);
 }
 

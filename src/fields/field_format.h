@@ -25,6 +25,8 @@ typedef enum FormatDoubt
 	DOUBT_NONE,
 	DOUBT_ORDER,	   /* 01/02/2024 */
 	DOUBT_BOTH_ORDERS, /* 31/01/2024 and 01/31/2024 */
+	DOUBT_YEAR_FIRST,  /* 17/06/09 and 17/06/10 */
+	DOUBT_CENTURY,	   /* 31/01/55 */
 	DOUBT_ZONE,		   /* 10:30 IST */
 	DOUBT_COMMA,	   /* 1,234 */
 	DOUBT_POINT,	   /* 1.230 and 987 */

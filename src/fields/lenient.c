@@ -38,6 +38,29 @@ value_of_amount(Value *value, const Amount *amount, bool decimal_comma)
 	pfree(plain);
 }
 
+/* A short cut for numbers as programs write them, which fit any format that has no unit. */
+static inline bool
+read_plain_number(const FieldFormat *format, Value *value)
+{
+	char digits[MAX_AMOUNT_LENGTH + 1];
+	NumberSpelling number;
+
+	if (value->kind != VALUE_STRING)
+		return value->kind == VALUE_INTEGER;
+	if (read_bare_integer(value->text, &value->integer))
+	{
+		value->kind = VALUE_INTEGER;
+		return true;
+	}
+	if (format->type != HIDDEN_FLOAT || format->decimal_comma ||
+		value->text.length > MAX_AMOUNT_LENGTH || !read_number(value->text, &number))
+		return false;
+	memcpy(digits, value->text.bytes, value->text.length);
+	digits[value->text.length] = '\0';
+	value_of_numeric(value, numeric_from_text(digits));
+	return true;
+}
+
 /* For a time that fits its format.  Only a number of any year can still turn out to be no time. */
 static ValueFit
 read_instant(const FieldFormat *format, const TimeSpelling *time, TypedValue *result)
@@ -60,19 +83,20 @@ read_object(const FieldFormat *format, const Value *object, const ColumnType *ty
 	Value value = *object;
 	TypeWrapper wrapper = value_unwrap(&value, inner);
 	TimeSpelling time;
+	Spelling spelling;
 	ValueFit verdict;
 
 	if (value.kind != VALUE_OBJECT && (wrapper != WRAPPER_DATE || format->type == HIDDEN_NONE))
 		return lenient_read(format, &value, type, result);
-	result->spelling = spelling_of(object, type);
-	verdict = format_verdict(format, result->spelling);
+	spelling = spelling_of(object, type);
+	verdict = format_verdict(format, spelling);
 	if (verdict == READ_VALUE && is_time_type(format->type) && time_of_json(object->json, &time))
 		return read_instant(format, &time, result);
 	return verdict;
 }
 
 /*
- * Reads any value of a field.  The result's spelling is always set, and the rest for READ_VALUE.
+ * Reads any value of a field.  The result is set only for READ_VALUE.
  * May leak into the current memory context, but raises no error for any value.
  */
 ValueFit
@@ -82,17 +106,24 @@ lenient_read(const FieldFormat *format, const Value *value, const ColumnType *ty
 	bool is_string = value->kind == VALUE_STRING;
 	TimeSpelling time;
 	Amount amount;
+	Spelling spelling;
 	ValueFit verdict;
 
 	result->value = *value;
 	if (value->kind == VALUE_OBJECT)
 		return read_object(format, value, type, result);
 
+	if (is_number_type(format->type) && format->unit == NO_UNIT &&
+		read_plain_number(format, &result->value))
+		return READ_VALUE;
+	if (is_string && format->type == HIDDEN_NONE)
+		return format_is_placeholder(format, value, type) ? READ_PLACEHOLDER : READ_VALUE;
+
 	/* The usual values are parsed only once. */
 	if (is_string && is_number_type(format->type) && read_amount(value->text, &amount))
 	{
-		result->spelling = spelling_of_amount(&amount);
-		verdict = format_verdict(format, result->spelling);
+		spelling = spelling_of_amount(&amount);
+		verdict = format_verdict(format, spelling);
 		if (verdict == READ_VALUE)
 			value_of_amount(&result->value, &amount, format->decimal_comma);
 		return verdict;
@@ -100,13 +131,13 @@ lenient_read(const FieldFormat *format, const Value *value, const ColumnType *ty
 	if (is_string && is_time_type(format->type) &&
 		read_time(cursor_image(without_spaces(value->text)), &time) && !time.is_number)
 	{
-		result->spelling = spelling_of_time(&time);
-		verdict = format_verdict(format, result->spelling);
+		spelling = spelling_of_time(&time);
+		verdict = format_verdict(format, spelling);
 		return verdict == READ_VALUE ? read_instant(format, &time, result) : verdict;
 	}
 
-	result->spelling = spelling_of(value, type);
-	verdict = format_verdict(format, result->spelling);
+	spelling = spelling_of(value, type);
+	verdict = format_verdict(format, spelling);
 	if (verdict != READ_VALUE)
 		return verdict;
 	if (is_time_type(format->type))
@@ -115,10 +146,10 @@ lenient_read(const FieldFormat *format, const Value *value, const ColumnType *ty
 				   : READ_MISFIT;
 	if (format->type == HIDDEN_BOOLEAN)
 	{
-		uint32 truth = result->spelling.sort == SORT_NUMBER ? AMOUNT_ONE : SPELLED_TRUE;
+		uint32 truth = spelling.sort == SORT_NUMBER ? AMOUNT_ONE : SPELLED_TRUE;
 
-		result->value = (Value){.kind = VALUE_BOOLEAN,
-								.datum = BoolGetDatum((result->spelling.traits & truth) != 0)};
+		result->value =
+			(Value){.kind = VALUE_BOOLEAN, .datum = BoolGetDatum((spelling.traits & truth) != 0)};
 	}
 	else if (format->type == HIDDEN_UUID && is_string)
 	{

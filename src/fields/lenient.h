@@ -12,7 +12,6 @@ typedef struct TypedValue
 {
 	Value value;		 /* a number, a boolean or a UUID, and for other types as it is stored */
 	TimestampTz instant; /* of a date or a timestamp */
-	Spelling spelling;
 } TypedValue;
 
 extern ValueFit lenient_read(const FieldFormat *format, const Value *value, const ColumnType *type,

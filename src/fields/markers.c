@@ -2,14 +2,11 @@
  * markers.c
  *	  The texts that people and programs write for "no value".
  *
- * Whether a marker is a placeholder depends on the rest of its field; see hidden_type.c.
+ * Whether a marker is a placeholder depends on the rest of its field; see placeholder_choice.c.
  */
 #include "compat.h"
 
-#include "fields/characters.h"
 #include "fields/markers.h"
-
-#define MAX_MARKER_LENGTH 31
 
 typedef struct MarkerText
 {
@@ -22,6 +19,7 @@ static const MarkerText marker_texts[] = {
 	{"missing", MARKER_NAME},
 	{"Na", MARKER_NAME},
 	{"Nan", MARKER_NAME},
+	{"Nil", MARKER_NAME},
 	{"Null", MARKER_NAME},
 	{"empty", MARKER_NAME},
 	{"blank", MARKER_NAME},
@@ -84,19 +82,32 @@ static const MarkerText marker_texts[] = {
 	{"false", MARKER_FALSE},
 };
 
-/* For each first byte, the lengths of the markers that begin with it, as bits. */
-static uint32 marker_lengths[256];
+uint32 lengths_of_no_marker[256];
+static uint32 marker_outlines[lengthof(marker_texts)];
+
+/* Its length and its first and last characters, whatever their case. */
+static inline uint32
+outline_of(Image text)
+{
+	return (uint32) text.length << 16 | (uint8) *text.bytes << 8 |
+		   (uint8) text.bytes[text.length - 1] | 0x2020;
+}
 
 static void
 index_markers(void)
 {
+	/* A text that begins beyond ASCII may be one character. */
+	for (int first = 0; first < 256; first++)
+		lengths_of_no_marker[first] = PG_UINT32_MAX
+									  << (first < 128 ? 0 : MAX_MULTIBYTE_CHAR_LEN + 1);
 	for (size_t i = 0; i < lengthof(marker_texts); i++)
 	{
 		const char *text = marker_texts[i].text;
 
 		Assert(strlen(text) <= MAX_MARKER_LENGTH);
-		marker_lengths[pg_ascii_tolower(*text)] |= 1U << strlen(text);
-		marker_lengths[pg_ascii_toupper(*text)] |= 1U << strlen(text);
+		lengths_of_no_marker[pg_ascii_tolower(*text)] &= ~(1U << strlen(text));
+		lengths_of_no_marker[pg_ascii_toupper(*text)] &= ~(1U << strlen(text));
+		marker_outlines[i] = outline_of(cstring_image(text));
 	}
 }
 
@@ -130,29 +141,20 @@ find_wide_marker(Image text)
 	return c == 0x2026 ? MARKER_DOTS : NO_MARKER;
 }
 
-/* For a text that has no spaces around it. */
+/* For a text that find_trimmed_marker could not rule out. */
 Marker
-find_trimmed_marker(Image text)
+look_up_marker(Image text)
 {
-	if (text.length == 0)
-		return MARKER_BLANK;
-	if (text.length > MAX_MARKER_LENGTH)
-		return NO_MARKER;
-	if (IS_HIGHBIT_SET(*text.bytes))
-		return text.length <= MAX_MULTIBYTE_CHAR_LEN ? find_wide_marker(text) : NO_MARKER;
-	if (unlikely(marker_lengths['-'] == 0))
-		index_markers();
-	if (marker_lengths[(unsigned char) *text.bytes] & 1U << text.length)
-		for (size_t i = 0; i < lengthof(marker_texts); i++)
-			if (matches_marker(text, marker_texts[i].text))
-				return marker_texts[i].marker;
-	return NO_MARKER;
-}
+	uint32 outline = outline_of(text);
 
-Marker
-find_marker(Image text)
-{
-	return find_trimmed_marker(cursor_image(without_spaces(text)));
+	if (unlikely(marker_outlines[0] == 0))
+		index_markers();
+	if (IS_HIGHBIT_SET(*text.bytes))
+		return find_wide_marker(text);
+	for (size_t i = 0; i < lengthof(marker_texts); i++)
+		if (marker_outlines[i] == outline && matches_marker(text, marker_texts[i].text))
+			return marker_texts[i].marker;
+	return NO_MARKER;
 }
 
 /* One of its texts, for which find_marker gives it. */

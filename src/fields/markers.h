@@ -5,7 +5,7 @@
 #ifndef COD3_MARKERS_H
 #define COD3_MARKERS_H
 
-#include "fields/image.h"
+#include "fields/characters.h"
 
 /* Markers that are placeholders in the same fields count as one. */
 typedef enum Marker
@@ -42,9 +42,31 @@ typedef enum Marker
 #define CERTAIN_MARKERS (MARKER_BIT(MARKER_BLANK) | MARKER_BIT(MARKER_CERTAIN))
 #define ALL_MARKERS (MARKER_BIT(NUM_MARKERS) - MARKER_BIT(MARKER_BLANK))
 
-extern Marker find_marker(Image text);
-extern Marker find_trimmed_marker(Image text);
+#define MAX_MARKER_LENGTH 31
+
+/* For each first byte, as bits.  It rules nothing out until the first look-up has filled it. */
+extern uint32 lengths_of_no_marker[256];
+
+extern Marker look_up_marker(Image text);
 extern const char *marker_name(Marker marker);
+
+/* For a text that has no spaces around it. */
+static inline Marker
+find_trimmed_marker(Image text)
+{
+	if (text.length == 0)
+		return MARKER_BLANK;
+	if (text.length > MAX_MARKER_LENGTH ||
+		(lengths_of_no_marker[(uint8) *text.bytes] >> text.length & 1))
+		return NO_MARKER;
+	return look_up_marker(text);
+}
+
+static inline Marker
+find_marker(Image text)
+{
+	return find_trimmed_marker(cursor_image(without_spaces(text)));
+}
 
 /* Is it a placeholder whatever else its field holds? */
 static inline bool

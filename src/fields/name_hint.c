@@ -23,11 +23,14 @@ typedef struct NameWords
 /* The first that has a word in the name counts. */
 static const NameWords name_words[] = {
 	{NAME_OF_UUID, "uuid |guid "},
-	{NAME_OF_PHONE, "phone .|phone n|phonen| tel .| fax .| fax n| msisdn | mobile n"},
+	{NAME_OF_PHONE,
+	 "phone .|phone no .|phone number .|phonenumber .| tel .| telefon .| fax .| fax number ."
+	 "| mobile no .| mobile number .| msisdn ."},
 	{NAME_OF_VERSION, "version .| ver .| release ."},
 	{NAME_OF_NUMBER,
 	 " id | no .| nr | num | number | code | barcode | ean | ref | seq | by | count "
-	 "| total | sum | size | bytes | duration | elapsed | cpu | uptime | runtime "},
+	 "| total | sum | size | bytes | duration | elapsed | cpu | uptime | runtime "
+	 "| lifetime | latency | response time | wait time | exec time | execution time "},
 	{NAME_OF_TIME,
 	 "time |timestamp|date | datum | epoch| unix| utc | ts | dt | day .| at .| on ."
 	 "| created | updated | modified | deleted | published | expir| exp .| iat .| nbf ."

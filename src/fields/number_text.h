@@ -7,7 +7,7 @@
 
 #include "utils/numeric.h"
 
-#include "fields/image.h"
+#include "fields/cursor.h"
 
 /* A numeric can hold any number with such an exponent. */
 #define MAX_EXPONENT_DIGITS 3
@@ -31,5 +31,25 @@ typedef struct NumberSpelling
 
 extern bool read_number(Image text, NumberSpelling *number);
 extern Numeric numeric_from_text(const char *text);
+
+/* A short cut for the commonest numbers: a few digits, with no zero before them and nothing else.
+ */
+static inline bool
+read_bare_integer(Image text, int64 *integer)
+{
+	int64 value = 0;
+
+	if (text.length == 0 || text.length >= MAX_INTEGER_DIGITS ||
+		(*text.bytes == '0' && text.length > 1))
+		return false;
+	for (Size i = 0; i < text.length; i++)
+	{
+		if (!is_digit(text.bytes[i]))
+			return false;
+		value = value * 10 + (text.bytes[i] - '0');
+	}
+	*integer = value;
+	return true;
+}
 
 #endif

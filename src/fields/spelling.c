@@ -13,11 +13,13 @@
 #include "catalog/pg_type.h"
 #include "common/hashfn.h"
 #include "utils/builtins.h"
+#include "utils/datetime.h"
 
 #include "fields/characters.h"
 #include "fields/extended_json.h"
 #include "fields/instant.h"
 #include "fields/json_string.h"
+#include "fields/number_text.h"
 #include "fields/numeric_image.h"
 #include "fields/spelling.h"
 #include "fields/uuid_text.h"
@@ -35,6 +37,9 @@
 /* Digits are taken for YYYYMMDD only in the years 1900 to 2099. */
 #define FIRST_COMPACT_DATE 19000101
 #define LAST_COMPACT_DATE 20991231
+
+/* A year of two digits that is read as this or a later one is as likely to be a year of birth. */
+#define FIRST_DISTANT_YEAR 2045
 
 #define MIN_TIME_LENGTH 6
 #define MAX_CODE_LENGTH 5
@@ -83,10 +88,9 @@ traits_of_integer(int64 integer)
 {
 	if (integer >= FIRST_COMPACT_DATE)
 		return WHOLE_AMOUNT | traits_as_time(integer, false);
-	return WHOLE_AMOUNT | (integer < 0	  ? AMOUNT_NEGATIVE
-						   : integer == 0 ? AMOUNT_ZERO
-						   : integer == 1 ? AMOUNT_ONE
-										  : 0);
+	return WHOLE_AMOUNT | (integer < 0 ? AMOUNT_NEGATIVE : 0) | (integer == 0 ? AMOUNT_ZERO : 0) |
+		   (integer == 1 ? AMOUNT_ONE : 0) |
+		   (integer >= 100 && integer <= 999 ? AMOUNT_HUNDREDS : 0);
 }
 
 Spelling
@@ -105,12 +109,33 @@ spelling_of_amount(const Amount *amount)
 	return spelling;
 }
 
+/* The traits that bear on what a year of two digits means. */
+static uint32
+traits_of_short_year(const TimeSpelling *time)
+{
+	bool is_month_first = time->formats == TIME_FORMAT_BIT(TIME_MONTH_FIRST);
+	TimestampTz instant = is_month_first ? time->instant_if_month_first : time->instant;
+	uint32 traits = SPELLED_SHORT_YEAR;
+	int year;
+	int month;
+	int day;
+
+	j2date((int) ((instant + POSTGRES_EPOCH_JDATE * USECS_PER_DAY) / USECS_PER_DAY), &year, &month,
+		   &day);
+	if (year >= FIRST_DISTANT_YEAR)
+		traits |= SPELLED_DISTANT_YEAR;
+	if (time->formats & TIME_FORMAT_BIT(TIME_DAY_FIRST))
+		traits |= SPELLED_FIRST_NUMBER(day % NUM_PERIODS) | SPELLED_LAST_NUMBER(year % NUM_PERIODS);
+	return traits;
+}
+
 Spelling
 spelling_of_time(const TimeSpelling *time)
 {
-	uint32 traits = (time->has_clock ? SPELLED_CLOCK : 0) | (time->has_zone ? SPELLED_ZONE : 0) |
+	uint32 traits = (time->has_clock ? SPELLED_CLOCK : 0) |
+					(time->has_zone ? SPELLED_CLOCK | SPELLED_ZONE : 0) |
 					(time->has_unknown_zone ? SPELLED_UNKNOWN_ZONE : 0) |
-					(time->has_short_year ? SPELLED_SHORT_YEAR : 0);
+					(time->has_short_year ? traits_of_short_year(time) : 0);
 	TimestampTz one;
 	TimestampTz other;
 
@@ -126,40 +151,14 @@ spelling_of_time(const TimeSpelling *time)
 	return (Spelling){SORT_TIME, 0, traits};
 }
 
-/* These are the server's own words, less its other abbreviations.  The text must be trimmed. */
-bool
-read_boolean(Image text, Spelling *spelling)
-{
-	bool truth;
-
-	if (text.length == 0 || text.length > strlen("false") || !is_letter(*text.bytes) ||
-		!parse_bool_with_len(text.bytes, text.length, &truth))
-		return false;
-	*spelling = (Spelling){SORT_BOOLEAN, NO_MARKER, truth ? SPELLED_TRUE : 0};
-	switch (*text.bytes | 0x20)
-	{
-		case 'o':
-			return truth || text.length == strlen("off");
-		case 'y':
-		case 'n':
-			spelling->traits |= SPELLED_YES_OR_NO | (text.length == 1 ? SPELLED_INITIAL : 0);
-			return text.length == 1 || text.length == strlen(truth ? "yes" : "no");
-		default:
-			if (text.length == 1)
-				spelling->traits |= SPELLED_INITIAL;
-			else if (!truth)
-				spelling->word = MARKER_FALSE;
-			return text.length == 1 || text.length == strlen(truth ? "true" : "false");
-	}
-}
-
 static Spelling
 spelling_of_uuid(Image text, Size trimmed_length, const unsigned char *bytes)
 {
 	int version = bytes[6] >> 4;
 	uint32 traits = 0;
 
-	if (memchr(text.bytes, '-', text.length) == NULL)
+	if (trimmed_length == UUID_DIGITS ||
+		(trimmed_length != UUID_TEXT_LENGTH && memchr(text.bytes, '-', text.length) == NULL))
 		traits |= version >= 1 && version <= 7 && (bytes[8] & 0xC0) == 0x80
 					  ? SPELLED_NO_HYPHENS
 					  : SPELLED_NO_HYPHENS | SPELLED_NO_VERSION;
@@ -216,46 +215,98 @@ spelling_of_other_text(Cursor text)
 	return (Spelling){SORT_WORDS, murmurhash32(sample) % WORD_CLASSES};
 }
 
-/* A number or a time has a digit this near to its start, as "Wednesday, September 4" has. */
-static inline bool
-has_early_digit(Cursor text)
+/* These are the server's own words, less its other abbreviations. */
+static Spelling
+spelling_as_boolean(Cursor text)
 {
-	if (cursor_length(text) >= MAX_TIME_LENGTH)
+	static const struct
+	{
+		char word[sizeof("false")];
+		Spelling spelling;
+	} words[] = {
+		{"t", {SORT_BOOLEAN, NO_MARKER, SPELLED_INITIAL | SPELLED_TRUE}},
+		{"f", {SORT_BOOLEAN, NO_MARKER, SPELLED_INITIAL}},
+		{"y", {SORT_BOOLEAN, NO_MARKER, SPELLED_YES_OR_NO | SPELLED_INITIAL | SPELLED_TRUE}},
+		{"n", {SORT_BOOLEAN, NO_MARKER, SPELLED_YES_OR_NO | SPELLED_INITIAL}},
+		{"true", {SORT_BOOLEAN, NO_MARKER, SPELLED_TRUE}},
+		{"false", {SORT_BOOLEAN, MARKER_FALSE}},
+		{"yes", {SORT_BOOLEAN, NO_MARKER, SPELLED_YES_OR_NO | SPELLED_TRUE}},
+		{"no", {SORT_BOOLEAN, NO_MARKER, SPELLED_YES_OR_NO}},
+		{"on", {SORT_BOOLEAN, NO_MARKER, SPELLED_TRUE}},
+		{"off", {SORT_BOOLEAN, NO_MARKER}},
+	};
+
+	for (size_t i = 0; i < lengthof(words); i++)
+		if (*words[i].word == (*text.at | 0x20) && words[i].word[cursor_length(text)] == '\0' &&
+			cursor_is(text, words[i].word))
+			return words[i].spelling;
+	return spelling_of_other_text(text);
+}
+
+/* These two are quick tests of a text without its spaces, and of what follows its first digits. */
+static inline bool
+may_be_amount(Cursor text, Cursor rest)
+{
+	if (is_letter(*text.at))
+		return is_digit(text.end[-1]) && cursor_length(text) > 2 && may_begin_currency(text.at);
+	if (rest.at == text.at)
+		return true;
+	if (is_letter(cursor_peek(rest)))
+		return cursor_length(rest) <= MAX_UNIT_LENGTH;
+	return !is_one_of(cursor_peek(rest), "-/:");
+}
+
+static inline bool
+may_be_time(Cursor text, Cursor rest)
+{
+	if (cursor_length(text) < MIN_TIME_LENGTH)
 		return false;
-	text.end = Min(text.end, text.at + strlen("Wednesday, September 4th"));
-	for (; text.at < text.end; text.at++)
-		if (is_digit(*text.at))
-			return true;
-	return false;
+	if (is_letter(*text.at))
+		return may_begin_worded_time(text.at);
+	return rest.at < rest.end;
+}
+
+/* Tries the grammars that the first characters allow.  The core is the text less its spaces. */
+static pg_noinline Spelling
+spelling_by_grammars(Image text, Cursor core)
+{
+	Image image = cursor_image(core);
+	Cursor rest = core;
+	unsigned char uuid[UUID_LEN];
+	TimeSpelling time;
+	Amount amount;
+
+	take_digits(&rest);
+	if (has_length_of_uuid(image.length) && rest.at < rest.end && read_uuid(image, uuid))
+		return spelling_of_uuid(text, image.length, uuid);
+	if (is_one_of(*core.at, "[{") && is_json_string(image))
+		return (Spelling){SORT_JSON};
+	if (may_be_amount(core, rest) && read_amount(text, &amount))
+		return spelling_of_amount(&amount);
+	if (may_be_time(core, rest) && read_time(image, &time) && !time.is_number)
+		return spelling_of_time(&time);
+	return spelling_of_other_text(core);
 }
 
 Spelling
 spelling_of_text(Image text)
 {
-	Cursor trimmed = without_spaces(text);
-	Image core = cursor_image(trimmed);
-	unsigned char uuid[UUID_LEN];
-	Marker marker = find_trimmed_marker(core);
-	Spelling spelling;
-	TimeSpelling time;
-	Amount amount;
+	int64 integer;
+	Marker marker;
+	Cursor core;
 
+	if (read_bare_integer(text, &integer))
+		return (Spelling){SORT_NUMBER, NO_UNIT, traits_of_integer(integer)};
+	core = without_spaces(text);
+	marker = find_trimmed_marker(cursor_image(core));
 	if (marker != NO_MARKER && marker != MARKER_FALSE)
 		return (Spelling){SORT_MARKER, marker};
-	if (is_one_of(*core.bytes | 0x20, "tfyno") && read_boolean(core, &spelling))
-		return spelling;
-	if (IS_HIGHBIT_SET(*core.bytes) || has_early_digit(trimmed))
-	{
-		if (read_amount(text, &amount))
-			return spelling_of_amount(&amount);
-		if (core.length >= MIN_TIME_LENGTH && read_time(core, &time) && !time.is_number)
-			return spelling_of_time(&time);
-	}
-	if (core.length >= UUID_DIGITS && read_uuid(core, uuid))
-		return spelling_of_uuid(text, core.length, uuid);
-	if (is_one_of(*core.bytes, "[{") && is_json_string(core))
-		return (Spelling){SORT_JSON};
-	return spelling_of_other_text(trimmed);
+	if (!is_letter(*core.at) || has_length_of_uuid(cursor_length(core)) ||
+		may_be_amount(core, core) || may_be_time(core, core))
+		return spelling_by_grammars(text, core);
+	if (cursor_length(core) <= strlen("false") && is_one_of((char) (*core.at | 0x20), "tfyno"))
+		return spelling_as_boolean(core);
+	return spelling_of_other_text(core);
 }
 
 static inline Spelling

@@ -58,10 +58,15 @@ typedef struct Spelling
 #define SPELLED_DAY_FIRST (1U << 0)
 #define SPELLED_MONTH_FIRST (1U << 1)
 #define SPELLED_ORDER_MATTERS (1U << 2) /* it names different days in the two orders */
-#define SPELLED_CLOCK (1U << 3)
+#define SPELLED_CLOCK (1U << 3) /* or a zone, with which a day begins at some other time in UTC */
 #define SPELLED_ZONE (1U << 4)
 #define SPELLED_UNKNOWN_ZONE (1U << 5)
 #define SPELLED_SHORT_YEAR (1U << 6)
+#define SPELLED_DISTANT_YEAR (1U << 7)
+
+/* Of one such as 17/06/09, the remainders of its outer numbers, which show how much each varies. */
+#define SPELLED_FIRST_NUMBER(period) (1U << (8 + (period)))
+#define SPELLED_LAST_NUMBER(period) (1U << (12 + (period)))
 
 /* Of a UUID. */
 #define SPELLED_NO_HYPHENS (1U << 0)
@@ -75,8 +80,6 @@ extern Spelling spelling_of_amount(const Amount *amount);
 extern Spelling spelling_of_time(const TimeSpelling *time);
 extern Spelling spelling_of_text(Image text);
 extern Spelling spelling_of(const Value *value, const ColumnType *type);
-
-extern bool read_boolean(Image text, Spelling *spelling);
 
 /* The text "false" is a marker as well as a boolean. */
 static inline Marker
@@ -95,7 +98,7 @@ spelling_may_be_placeholder(Spelling spelling)
 static inline bool
 spellings_equal(Spelling a, Spelling b)
 {
-	return memcmp(&a, &b, sizeof(Spelling)) == 0;
+	return a.traits == b.traits && a.sort == b.sort && a.word == b.word;
 }
 
 #endif

@@ -12,27 +12,24 @@ sort_key(Spelling spelling)
 	return (uint64) spelling.sort << 48 | (uint64) spelling.word << 32 | spelling.traits;
 }
 
-/* Adds to the count of a spelling.  Doing so for each entry of another tally merges the two. */
-void
-spelling_tally_count(SpellingTally *tally, Budget *budget, Spelling spelling, int64 copies)
+/* Returns the place of a spelling's entry.  A new one has a count of zero. */
+int
+spelling_tally_enter(SpellingTally *tally, Budget *budget, Spelling spelling)
 {
-	uint64 key = sort_key(spelling);
 	int place = 0;
 
-	/* The search has no branch that depends on the key, since those are mispredicted. */
-	for (int span = tally->nentries; span > 1; span -= span / 2)
-		place += sort_key(tally->entries[place + span / 2].spelling) <= key ? span / 2 : 0;
-
-	if (tally->nentries > 0 && sort_key(tally->entries[place].spelling) == key)
+	for (int end = tally->nentries; place < end;)
 	{
-		tally->entries[place].count += copies;
-		if (tally->entries[place].count == 0)
-			memmove(tally->entries + place, tally->entries + place + 1,
-					(--tally->nentries - place) * sizeof(SpellingCount));
-		return;
+		int middle = (place + end) / 2;
+
+		if (sort_key(tally->entries[middle].spelling) < sort_key(spelling))
+			place = middle + 1;
+		else
+			end = middle;
 	}
-	if (copies == 0)
-		return;
+	if (place < tally->nentries && spellings_equal(tally->entries[place].spelling, spelling))
+		return place;
+
 	if (tally->nentries == tally->capacity)
 	{
 		int capacity = Max(2 * tally->capacity, 2);
@@ -40,10 +37,17 @@ spelling_tally_count(SpellingTally *tally, Budget *budget, Spelling spelling, in
 		tally->entries = budget_resize(budget, tally->entries, capacity * sizeof(SpellingCount));
 		tally->capacity = capacity;
 	}
-	place += tally->nentries > 0 && sort_key(tally->entries[place].spelling) < key;
 	memmove(tally->entries + place + 1, tally->entries + place,
 			(tally->nentries++ - place) * sizeof(SpellingCount));
-	tally->entries[place] = (SpellingCount){spelling, copies};
+	tally->entries[place] = (SpellingCount){spelling};
+	return place;
+}
+
+void
+spelling_tally_remove(SpellingTally *tally, int place)
+{
+	memmove(tally->entries + place, tally->entries + place + 1,
+			(--tally->nentries - place) * sizeof(SpellingCount));
 }
 
 /* The number of values of a sort that have all of some traits and none of some others. */

@@ -84,7 +84,7 @@ count_digits(Cursor text)
 static int
 take_name(Cursor *text, const char *const *names)
 {
-	if (cursor_length(*text) < 3 || !is_letter(*text->at))
+	if (cursor_length(*text) < 3 || !is_letter(*text->at) || !may_begin_worded_time(text->at))
 		return 0;
 	for (int i = 0; names[i] != NULL; i++)
 		if ((text->at[2] | 0x20) == names[i][2] && (text->at[0] | 0x20) == names[i][0])
@@ -99,6 +99,19 @@ take_name(Cursor *text, const char *const *names)
 			}
 		}
 	return 0;
+}
+
+/* Looks at three characters.  A text that fails this, and begins with a letter, is no time. */
+bool
+may_begin_worded_time(const char *letters)
+{
+	static uint32 thirds[32][32]; /* by the low bits of the first two letters, as a bit each */
+
+	if (unlikely(thirds['m' % 32]['a' % 32] == 0))
+		for (int list = 0; list < 2; list++)
+			for (const char *const *name = list == 0 ? month_names : day_names; *name; name++)
+				thirds[(*name)[0] % 32][(*name)[1] % 32] |= 1U << (*name)[2] % 32;
+	return (thirds[letters[0] & 31][letters[1] & 31] >> (letters[2] & 31) & 1) != 0;
 }
 
 /* Takes a number of one, two or four digits, with any ending as in "1st of"; or a month's name. */

@@ -56,6 +56,7 @@ extern bool read_time(Image text, TimeSpelling *time);
 extern bool time_instant(const TimeSpelling *time, TimeFormat format, TimestampTz *instant);
 extern TimeFormat time_usual_format(const TimeSpelling *time);
 extern bool is_meant_as_compact(const TimeNumber *number);
+extern bool may_begin_worded_time(const char *letters);
 extern bool resembles_time(Image text);
 
 #endif

@@ -154,32 +154,54 @@ typedef struct UnitSpelling
 	Unit unit;
 } UnitSpelling;
 
+static UnitSpelling sorted_spellings[lengthof(units) * MAX_SPELLINGS];
+static size_t nspellings = 0;
+
+/* For each first byte, the lengths of the spellings that begin with it, as bits. */
+static uint16 spelling_lengths[256];
+
+/* The first two characters of the currencies, by their low bits, which leave out their case. */
+static uint32 currency_starts[32];
+
 static int
 compare_unit_spellings(const void *a, const void *b)
 {
 	return memcmp(a, b, MAX_UNIT_LENGTH + 1);
 }
 
+static void
+index_units(void)
+{
+	for (Unit unit = NO_UNIT + 1; unit < lengthof(units); unit++)
+		for (int i = 0; i < MAX_SPELLINGS && units[unit][i] != NULL; i++)
+		{
+			const char *text = units[unit][i];
+
+			Assert(strlen(text) <= MAX_UNIT_LENGTH);
+			strlcpy(sorted_spellings[nspellings].text, text, MAX_UNIT_LENGTH + 1);
+			sorted_spellings[nspellings++].unit = unit;
+			if (unit <= LAST_CURRENCY)
+				currency_starts[text[0] & 31] |= 1U << (text[1] & 31);
+			spelling_lengths[(uint8) *text] |= 1U << strlen(text);
+			spelling_lengths[pg_ascii_toupper(*text)] |= 1U << strlen(text);
+		}
+	qsort(sorted_spellings, nspellings, sizeof(UnitSpelling), compare_unit_spellings);
+}
+
 static Unit
 look_up_unit(const UnitSpelling *key)
 {
-	static UnitSpelling sorted[lengthof(units) * MAX_SPELLINGS];
-	static size_t count = 0;
+	static UnitSpelling last; /* the values of a field mostly have one unit */
 	const UnitSpelling *found;
 
-	if (unlikely(count == 0))
+	if (compare_unit_spellings(key, &last) != 0)
 	{
-		for (Unit unit = NO_UNIT + 1; unit < lengthof(units); unit++)
-			for (int i = 0; i < MAX_SPELLINGS && units[unit][i] != NULL; i++)
-			{
-				Assert(strlen(units[unit][i]) <= MAX_UNIT_LENGTH);
-				strlcpy(sorted[count].text, units[unit][i], MAX_UNIT_LENGTH + 1);
-				sorted[count++].unit = unit;
-			}
-		qsort(sorted, count, sizeof(UnitSpelling), compare_unit_spellings);
+		found = bsearch(key, sorted_spellings, nspellings, sizeof(UnitSpelling),
+						compare_unit_spellings);
+		last = *key;
+		last.unit = found != NULL ? found->unit : NO_UNIT;
 	}
-	found = bsearch(key, sorted, count, sizeof(UnitSpelling), compare_unit_spellings);
-	return found != NULL ? found->unit : NO_UNIT;
+	return last.unit;
 }
 
 /* An abbreviation may end in a full stop. */
@@ -191,7 +213,10 @@ find_unit(Image utf8)
 	bool has_capital = false;
 	Unit unit;
 
-	if (length > MAX_UNIT_LENGTH)
+	if (unlikely(nspellings == 0))
+		index_units();
+	if (length == 0 || length > MAX_UNIT_LENGTH ||
+		!(spelling_lengths[(uint8) *utf8.bytes] & 1U << length))
 		return NO_UNIT;
 	memcpy(key.text, utf8.bytes, length);
 	unit = look_up_unit(&key);
@@ -203,6 +228,16 @@ find_unit(Image utf8)
 		key.text[i] = (char) pg_ascii_tolower(key.text[i]);
 	}
 	return has_capital ? look_up_unit(&key) : NO_UNIT;
+}
+
+/* A quick test of the first two characters of a text that begins with a letter. */
+bool
+may_begin_currency(const char *letters)
+{
+	if (unlikely(nspellings == 0))
+		index_units();
+	return IS_HIGHBIT_SET(letters[1]) ||
+		   (currency_starts[letters[0] & 31] >> (letters[1] & 31) & 1);
 }
 
 const char *

@@ -16,6 +16,7 @@ typedef uint16 Unit;
 #define MAX_UNIT_LENGTH 15
 
 extern Unit find_unit(Image utf8);
+extern bool may_begin_currency(const char *letters);
 extern const char *unit_name(Unit unit);
 extern bool unit_is_currency(Unit unit);
 extern bool unit_implies_decimal_point(Unit unit);

@@ -14,4 +14,11 @@
 
 extern bool read_uuid(Image text, unsigned char *bytes);
 
+/* Bare, in braces, or after "urn:uuid:". */
+static inline bool
+has_length_of_uuid(Size length)
+{
+	return length >= UUID_DIGITS && length <= UUID_TEXT_LENGTH + strlen("urn:uuid:");
+}
+
 #endif
