@@ -277,3 +277,13 @@ format_from_argument(HiddenType type, const char *text)
 	}
 	return format;
 }
+
+/* Do two formats read and order every value alike? */
+bool
+formats_read_alike(const FieldFormat *a, const FieldFormat *b)
+{
+	return a->type == b->type && a->markers == b->markers && a->decimal_comma == b->decimal_comma &&
+		   a->is_grouped == b->is_grouped && a->is_huge == b->is_huge && a->unit == b->unit &&
+		   a->time_format == b->time_format && a->any_year == b->any_year &&
+		   a->is_hidden == b->is_hidden && a->doubt == b->doubt;
+}

@@ -70,6 +70,7 @@ typedef enum ValueFit
 extern ValueFit format_verdict(const FieldFormat *format, Spelling spelling);
 extern bool format_is_placeholder(const FieldFormat *format, const Value *value,
 								  const ColumnType *type);
+extern bool formats_read_alike(const FieldFormat *a, const FieldFormat *b);
 extern FieldFormat format_as(const FieldFormat *format, HiddenType type);
 
 extern const char *hidden_type_name(HiddenType type);

@@ -319,17 +319,23 @@ prune_below(void *tree, PathNode *node)
 }
 
 /*
- * Forgets the paths at and below which no table has a field, if there may be many of them.  So
- * keys that come and go leave nothing behind.  The caller must have no pointer to such a node.
+ * Forgets the paths at and below which no table has a field.  So keys that come and go leave
+ * nothing behind.  The caller must have no pointer to such a node.
  */
 void
-path_tree_prune(PathTree *tree)
+path_tree_prune_now(PathTree *tree)
 {
-	if (tree_size(tree) <= tree->prune_at)
-		return;
 	for (int i = 0; i < tree->ncolumns; i++)
 		prune_below(tree, tree->roots[i]);
 	tree->prune_at = tree_size(tree) * 2 + MIN_STALE_PATHS;
+}
+
+/* The same, if there may be many of them. */
+void
+path_tree_prune(PathTree *tree)
+{
+	if (tree_size(tree) > tree->prune_at)
+		path_tree_prune_now(tree);
 }
 
 static int

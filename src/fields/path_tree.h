@@ -68,6 +68,7 @@ typedef bool (*MemberFilter)(void *arg, PathNode *member);
 
 extern PathTree *path_tree_create(Budget *budget, const ScopeColumn *columns, int ncolumns);
 extern void path_tree_prune(PathTree *tree);
+extern void path_tree_prune_now(PathTree *tree);
 extern const PathNode *path_tree_widest(const PathTree *tree);
 extern void path_check_depth(const PathTree *tree, const PathNode *parent);
 

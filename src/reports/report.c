@@ -8,11 +8,14 @@
 #include "catalog/pg_type.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
+#include "utils/guc.h"
 #include "utils/json.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "fields/json_text.h"
 #include "reports/report.h"
+#include "support/pinned_settings.h"
 
 StringInfo
 object_begin(void)
@@ -78,4 +81,81 @@ results_put_report(Results *results, const Report *report, const List *items, co
 	}
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(row_context);
+}
+
+typedef struct CellWriter
+{
+	Results results;
+	FmgrInfo *outputs; /* by column */
+	MemoryContext context;
+	List *cells;
+} CellWriter;
+
+static void
+write_cells(Results *results)
+{
+	CellWriter *writer = (CellWriter *) results;
+
+	for (int column = 0; column < results->width; column++)
+	{
+		char *text = results->nulls[column]
+						 ? NULL
+						 : OutputFunctionCall(&writer->outputs[column], results->values[column]);
+		MemoryContext caller = MemoryContextSwitchTo(writer->context);
+
+		writer->cells = lappend(writer->cells, text != NULL ? pstrdup(text) : NULL);
+		MemoryContextSwitchTo(caller);
+	}
+}
+
+/* The cells are the same whatever the session's settings, and lie in the current memory context. */
+List *
+report_cells(const Report *report, const List *items, const void *arg)
+{
+	CellWriter writer = {.outputs = palloc(report->width * sizeof(FmgrInfo)),
+						 .context = CurrentMemoryContext};
+	int level = pin_filter_settings();
+
+	for (int column = 0; column < report->width; column++)
+	{
+		Oid function;
+
+		getTypeOutputInfo(report->types[column], &function, &(bool){false});
+		fmgr_info(function, &writer.outputs[column]);
+	}
+	results_init(&writer.results, report->width, write_cells);
+	results_put_report(&writer.results, report, items, arg);
+	MemoryContextDelete(writer.results.row_context);
+	AtEOXact_GUC(true, level);
+	return writer.cells;
+}
+
+void
+results_put_cells(Results *results, const Report *report, const List *cells)
+{
+	FmgrInfo *inputs = palloc(report->width * sizeof(FmgrInfo));
+	Oid *parameters = palloc(report->width * sizeof(Oid));
+	MemoryContext caller;
+	ListCell *cell;
+
+	if (list_length(cells) % report->width != 0)
+		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED), errmsg("stored report is cut short"),
+				errhint("Have its monitor built again by calling cod3_alter()."));
+	for (int column = 0; column < report->width; column++)
+	{
+		Oid function;
+
+		getTypeInputInfo(report->types[column], &function, &parameters[column]);
+		fmgr_info(function, &inputs[column]);
+	}
+	caller = MemoryContextSwitchTo(results->row_context);
+	foreach(cell, cells)
+	{
+		int column = results->column;
+
+		results_put_nullable(
+			results, InputFunctionCall(&inputs[column], lfirst(cell), parameters[column], -1),
+			lfirst(cell) == NULL);
+	}
+	MemoryContextSwitchTo(caller);
 }

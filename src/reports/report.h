@@ -21,6 +21,10 @@ typedef struct Report
 extern void results_put_report(Results *results, const Report *report, const List *items,
 							   const void *arg);
 
+/* A report is stored as a list of its cells as text, row after row, with a NULL for a null. */
+extern List *report_cells(const Report *report, const List *items, const void *arg);
+extern void results_put_cells(Results *results, const Report *report, const List *cells);
+
 /* A JSON object under construction, which is closed by putting it. */
 extern StringInfo object_begin(void);
 extern void object_add_count(StringInfo object, const char *key, int64 count);

@@ -7,6 +7,7 @@
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
 
+#include "fields/json_text.h"
 #include "reports/schema_report.h"
 #include "schema/shape_sql.h"
 
@@ -75,3 +76,39 @@ static const Oid column_types[] = {TEXTOID, TEXTOID, TEXTOID, JSONBOID, FLOAT8OI
 								   INT8OID, TEXTOID, TEXTOID, TEXTOID,	JSONBOID,  TEXTOID};
 
 const Report schema_report = {put_field, column_types, lengthof(column_types)};
+
+enum
+{
+	COLUMN_TYPE = 1,
+	COLUMN_TYPES = 3
+};
+
+/* Stored cells name a type with its schema.  This names it as the caller's search path has it. */
+void
+schema_cells_for_caller(List *cells, const Scope *scope)
+{
+	for (int i = 0; i < scope->ncolumns; i++)
+	{
+		char *stored = format_type_be_qualified(scope->columns[i].type);
+		char *name = format_type_be(scope->columns[i].type);
+
+		for (int row = 0; row + schema_report.width <= list_length(cells);
+			 row += schema_report.width)
+		{
+			ListCell *type = list_nth_cell(cells, row + COLUMN_TYPE);
+			ListCell *types = list_nth_cell(cells, row + COLUMN_TYPES);
+			const char *count = strrchr(lfirst(types), ':');
+			StringInfo object;
+
+			if (strcmp(lfirst(type), stored) != 0 || strcmp(stored, name) == 0)
+				continue;
+			lfirst(type) = name;
+			if (count == NULL)
+				continue;
+			object = object_begin();
+			append_json_key(object, name);
+			appendStringInfoString(object, count + 1);
+			lfirst(types) = object->data;
+		}
+	}
+}

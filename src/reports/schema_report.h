@@ -27,4 +27,6 @@ typedef struct SchemaRequest
 /* Its items are a shape's Fields, and its argument is a SchemaRequest. */
 extern const Report schema_report;
 
+extern void schema_cells_for_caller(List *cells, const Scope *scope);
+
 #endif

@@ -443,18 +443,22 @@ profile_of_summary(Profiler *profiler, const ProfileSummary *summary, const Patt
 	return profile;
 }
 
-/* All of the steps above, for a field whose values have been counted for the last time. */
-ColumnProfile
-column_profile(ValueCounts *counts, const FieldFormat *format, Budget *budget)
+/* The commonest value, cut short.  The summary must have one. */
+char *
+profile_example(Profiler *profiler, const ProfileSummary *summary)
 {
-	Profiler *profiler = profiler_create(counts, format);
-	PatternTally *patterns = pattern_tally_create(budget);
+	return stored_text(profiler, &fetch(profiler, summary->top[0])->counted);
+}
+
+/* Like profile_summarize for all codes, in bounded memory. */
+ProfileSummary
+profile_summarize_all(Profiler *profiler, PatternTally *patterns, Budget *budget)
+{
 	MemoryContext scratch =
 		AllocSetContextCreate(budget->context, "cod3 profile", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
-	Code last = value_counts_last_code(counts);
+	Code last = value_counts_last_code(profiler->counts);
 	ProfileSummary summary = {0};
-	ColumnProfile profile;
 
 	for (Code first = 1; first <= last; first += VALUES_AT_ONCE)
 	{
@@ -462,12 +466,23 @@ column_profile(ValueCounts *counts, const FieldFormat *format, Budget *budget)
 			profile_summarize(profiler, first, Min(last, first + VALUES_AT_ONCE - 1), patterns);
 
 		profile_merge(profiler, &summary, &part);
-		budget_check(budget, 0);
+		budget_poll(budget);
 		MemoryContextReset(scratch);
 	}
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
-	profile = profile_of_summary(profiler, &summary, patterns);
+	return summary;
+}
+
+/* All of the steps above, for a field whose values have been counted for the last time. */
+ColumnProfile
+column_profile(ValueCounts *counts, const FieldFormat *format, Budget *budget)
+{
+	Profiler *profiler = profiler_create(counts, format);
+	PatternTally *patterns = pattern_tally_create(budget);
+	ProfileSummary summary = profile_summarize_all(profiler, patterns, budget);
+	ColumnProfile profile = profile_of_summary(profiler, &summary, patterns);
+
 	pattern_tally_free(patterns);
 	return profile;
 }

@@ -38,6 +38,9 @@ typedef struct Profiler Profiler;
 extern Profiler *profiler_create(ValueCounts *counts, const FieldFormat *format);
 extern ProfileSummary profile_summarize(Profiler *profiler, Code first, Code last,
 										PatternTally *patterns);
+extern ProfileSummary profile_summarize_all(Profiler *profiler, PatternTally *patterns,
+											Budget *budget);
+extern char *profile_example(Profiler *profiler, const ProfileSummary *summary);
 extern void profile_merge(Profiler *profiler, ProfileSummary *into, const ProfileSummary *from);
 extern ColumnProfile profile_of_summary(Profiler *profiler, const ProfileSummary *summary,
 										const PatternTally *patterns);

@@ -4,6 +4,8 @@
  */
 #include "compat.h"
 
+#include "mb/pg_wchar.h"
+
 #include "fields/extended_json.h"
 #include "schema/field.h"
 
@@ -26,6 +28,15 @@ path_named_step(const PathNode *path)
 {
 	path = path_unwrapped(path);
 	return path->group == path ? path_named_step(path->parent) : path;
+}
+
+/* In characters, up to LONG_STRING. */
+int
+string_length(Image text)
+{
+	if (text.length >= (Size) LONG_STRING * MAX_MULTIBYTE_CHAR_LEN)
+		return LONG_STRING;
+	return Min(pg_mbstrlen_with_len(text.bytes, (int) text.length), LONG_STRING);
 }
 
 /* The number of steps below the column, less those of extended JSON. */

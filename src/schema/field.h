@@ -10,12 +10,32 @@
 
 #define LONG_STRING 1000
 
+typedef struct IntegerRange
+{
+	int64 least;
+	int64 greatest;
+} IntegerRange;
+
+#define NO_INTEGERS ((IntegerRange){PG_INT64_MAX, PG_INT64_MIN})
+
+static inline void
+integer_range_merge(IntegerRange *into, IntegerRange from)
+{
+	*into = (IntegerRange){Min(into->least, from.least), Max(into->greatest, from.greatest)};
+}
+
+static inline void
+integer_range_add(IntegerRange *range, int64 integer)
+{
+	integer_range_merge(range, (IntegerRange){integer, integer});
+}
+
 /* What a schema wants to know of a field's strings and integers, beyond how many there are. */
 typedef struct FieldTally
 {
 	SpellingTally spellings; /* of all its values */
 	int64 wordy_strings;	 /* like "Berlin" or "red wine", and unlike "SKU-7" or "red-wine" */
-	int longest;			 /* string, in characters, but not far beyond LONG_STRING */
+	int longest;			 /* string, in characters, up to LONG_STRING */
 	int64 least;			 /* of the integers, if there are any */
 	int64 greatest;
 } FieldTally;
@@ -40,6 +60,7 @@ extern const PathNode *path_unwrapped(const PathNode *path);
 extern const PathNode *path_named_step(const PathNode *path);
 extern FieldFormat choose_path_format(const PathNode *path, const SpellingTally *spellings);
 
+extern int string_length(Image text);
 extern int field_depth(const Field *field);
 extern bool field_is_object_id(const Field *field);
 extern int64 field_count_scalars(const Field *field);

@@ -6,10 +6,12 @@
  * many rows, and the rows that were counted under their separate keys cannot be added up, so a
  * second scan then counts anew.  Maps are looked for at the end of the first scan, and whenever a
  * document has a path for which the tree has no room.  That document is then walked again.
+ *
+ * A shape that has been learned can go on to follow rows as they come and go.  It then folds
+ *nothing more, and the least, greatest and longest in its tallies are the visitor's to keep.
  */
 #include "compat.h"
 
-#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/array.h"
 #include "utils/lsyscache.h"
@@ -26,7 +28,8 @@ typedef enum Pass
 	PASS_LEARN,	  /* counts and visits, and watches for maps */
 	PASS_OUTLINE, /* only watches for maps, as that pass does once one has shown */
 	PASS_RECOUNT, /* counts and visits, with the maps known */
-	PASS_REVISIT  /* visits the wanted fields */
+	PASS_REVISIT, /* visits the wanted fields */
+	PASS_FOLLOW	  /* counts changes, and visits them if there is a visitor */
 } Pass;
 
 typedef struct ShapeScan
@@ -56,6 +59,12 @@ begin_field(void *arg, FieldTable *table, TableField *base)
 		field->outer_group = (Field *) field_table_find(table, group->parent->group);
 }
 
+static void
+scan_source(void *source, RowSink sink)
+{
+	source_scan(source, sink);
+}
+
 /* The source must outlast the shape, which is freed with the budget. */
 Shape *
 shape_create(Source *source, Budget *budget)
@@ -66,7 +75,8 @@ shape_create(Source *source, Budget *budget)
 
 	*shape = (Shape){source, budget,
 					 field_table_create(budget, tree, (FieldOwner){sizeof(Field), begin_field}),
-					 budget_resize(budget, NULL, tree->ncolumns * sizeof(Field *))};
+					 budget_resize(budget, NULL, tree->ncolumns * sizeof(Field *)),
+					 .scanner = {scan_source, source}};
 	for (int i = 0; i < tree->ncolumns; i++)
 		shape->columns[i] = (Field *) field_table_enter(shape->table, tree->roots[i]);
 	return shape;
@@ -91,31 +101,21 @@ is_wordy(Image text)
 							   memchr(text.bytes, ' ', Min(text.length, LONG_STRING)) != NULL);
 }
 
-static void
-tally_string(FieldTally *tally, Image text)
-{
-	tally->wordy_strings += is_wordy(text);
-
-	if (text.length > (Size) tally->longest && tally->longest < LONG_STRING)
-	{
-		int length = text.length > LONG_STRING * MAX_MULTIBYTE_CHAR_LEN
-						 ? LONG_STRING
-						 : pg_mbstrlen_with_len(text.bytes, (int) text.length);
-
-		tally->longest = Max(tally->longest, length);
-	}
-}
-
 /* For a value that the table has just counted. */
 static inline void
 tally_value(const ShapeScan *scan, Field *field, const Value *value)
 {
 	FieldTally *tally = &field->tally;
+	int64 copies = scan->shape->table->copies;
 
 	if (!scan->visitor->tallies_spellings)
-		spelling_tally_add(&tally->spellings, scan->shape->budget, value, &field->type, 1);
+		spelling_tally_add(&tally->spellings, scan->shape->budget, value, &field->type, copies);
 	if (value->kind == VALUE_STRING)
-		tally_string(tally, value->text);
+	{
+		tally->wordy_strings += copies * is_wordy(value->text);
+		if (value->text.length > (Size) tally->longest && tally->longest < LONG_STRING)
+			tally->longest = Max(tally->longest, string_length(value->text));
+	}
 	else if (value->kind == VALUE_INTEGER)
 	{
 		bool first = field->base.kinds[VALUE_INTEGER] == 1;
@@ -138,7 +138,7 @@ visit_value(const ShapeScan *scan, Field *field, const Value *value)
 	if (scan->pass != PASS_REVISIT)
 		field_table_count(scan->shape->table, &field->base, value->kind);
 	if (value->kind >= VALUE_OBJECT || field->base.path->verdict != PATH_KEPT ||
-		scan->pass == PASS_OUTLINE)
+		scan->pass == PASS_OUTLINE || scan->visitor == NULL)
 		return;
 	if (scan->pass != PASS_REVISIT)
 		tally_value(scan, field, value);
@@ -201,6 +201,11 @@ walk_document(ShapeScan *scan, PathNode *root, Jsonb *document)
 		path_walk(&scan->walk, root, &json);
 		if (!scan->walk.stopped)
 			return;
+		if (scan->pass == PASS_FOLLOW)
+		{
+			scan->shape->is_overfull = true;
+			return;
+		}
 		make_room(scan, root);
 	}
 }
@@ -230,9 +235,11 @@ accept_row(void *arg, Row *row, int64 copies)
 	Field *const *columns = scan->shape->columns;
 	int ncolumns = table->tree->ncolumns;
 
-	/* The table could take rows away, but tallies, positions and visitors cannot. */
-	Assert(copies == 1);
-	scan->shape->nrows++;
+	/* Positions cannot be taken away. */
+	Assert(copies == 1 || scan->pass == PASS_FOLLOW);
+	if (scan->shape->is_overfull)
+		return;
+	scan->shape->nrows += copies;
 	field_table_begin_row(table, copies);
 	for (int i = 0; i < ncolumns; i++)
 	{
@@ -243,25 +250,27 @@ accept_row(void *arg, Row *row, int64 copies)
 		if (row->nulls[i] || !is_visited(scan, field))
 			continue;
 		if (field_in_document(field))
+		{
 			walk_document(scan, root, row_document(row, root->column));
-		else if (root->elements != NULL)
+			continue;
+		}
+		if (root->elements != NULL)
 			walk_array_column(scan, (Field *) field_table_find(table, root->elements),
 							  row->values[i]);
-		else
+		if (root->elements == NULL || scan->shape->keeps_whole_arrays)
 		{
 			value_of_datum(&value, &field->type, row->values[i]);
 			visit_value(scan, field, &value);
 		}
 	}
-	if (scan->pass != PASS_OUTLINE && scan->visitor->end_row != NULL)
+	if (scan->pass != PASS_OUTLINE && scan->visitor != NULL && scan->visitor->end_row != NULL)
 		scan->visitor->end_row(scan->visitor->arg);
 }
 
-/* Returns the pass that the scan ended in. */
-static Pass
-scan_shape(Shape *shape, const Visitor *visitor, Pass pass)
+static ShapeScan
+begin_scan(Shape *shape, const Visitor *visitor, Pass pass)
 {
-	ShapeScan scan = {
+	return (ShapeScan){
 		{.tree = shape->table->tree,
 		 .enters_arrays = pass != PASS_OUTLINE,
 		 .visit = visit_json,
@@ -270,9 +279,16 @@ scan_shape(Shape *shape, const Visitor *visitor, Pass pass)
 		visitor,
 		pass,
 	};
+}
+
+/* Returns the pass that the scan ended in. */
+static Pass
+scan_shape(Shape *shape, const Visitor *visitor, Pass pass)
+{
+	ShapeScan scan = begin_scan(shape, visitor, pass);
 
 	shape->nrows = 0;
-	source_scan(shape->source, (RowSink){accept_row, &scan});
+	shape->scanner.scan(shape->scanner.arg, (RowSink){accept_row, &scan});
 	return scan.pass;
 }
 
@@ -313,9 +329,11 @@ compare_fields(const ListCell *a, const ListCell *b)
 }
 
 /* Also sorts every object's members, so that nothing depends on the order of the rows. */
-static List *
-list_fields(const FieldTable *table)
+void
+shape_list_fields(Shape *shape)
 {
+	MemoryContext caller = MemoryContextSwitchTo(shape->budget->context);
+	const FieldTable *table = shape->table;
 	List *fields = NIL;
 
 	for (int number = 0; number < table->nfields; number++)
@@ -331,7 +349,9 @@ list_fields(const FieldTable *table)
 		budget_poll(table->budget);
 	}
 	list_sort(fields, compare_fields);
-	return fields;
+	list_free(shape->fields);
+	shape->fields = fields;
+	MemoryContextSwitchTo(caller);
 }
 
 static bool
@@ -370,7 +390,7 @@ shape_learn(Shape *shape, const Visitor *visitor)
 			visitor->restart(visitor->arg);
 		scan_shape(shape, visitor, PASS_RECOUNT);
 	}
-	shape->fields = list_fields(table);
+	shape_list_fields(shape);
 	MemoryContextSwitchTo(caller);
 }
 
@@ -386,6 +406,44 @@ void
 shape_revisit(Shape *shape, const Visitor *visitor)
 {
 	scan_shape(shape, visitor, PASS_REVISIT);
+}
+
+/* Returns a sink for changes.  The visitor must outlast it, and without one only paths are counted.
+ */
+RowSink
+shape_follow(Shape *shape, const Visitor *visitor)
+{
+	ShapeScan *scan = budget_resize(shape->budget, NULL, sizeof(ShapeScan));
+
+	*scan = begin_scan(shape, visitor, PASS_FOLLOW);
+	return (RowSink){accept_row, scan};
+}
+
+/* Is it a path that no row has any longer? */
+bool
+shape_can_drop(const Field *field)
+{
+	return field->base.path->parent != NULL && field_is_absent(&field->base);
+}
+
+/* Frees those Fields, after which the others must be listed again. */
+void
+shape_drop_absent(Shape *shape)
+{
+	FieldTable *table = shape->table;
+	int nfields = table->nfields;
+
+	for (int number = nfields - 1; number >= 0; number--)
+	{
+		Field *field = (Field *) table->fields[number];
+
+		if (!shape_can_drop(field))
+			continue;
+		budget_resize(shape->budget, field->tally.spellings.entries, 0);
+		field_table_drop(table, &field->base);
+	}
+	if (table->nfields < nfields)
+		path_tree_prune_now(table->tree);
 }
 
 /* The share of rows that have a value. */

@@ -10,7 +10,8 @@
 
 typedef struct Visitor
 {
-	/* Gets each scalar and array.  The value lasts until the row ends. */
+	/* Gets each scalar and array.  The value lasts until the row ends.  The copies of the row are
+	 * in the shape's table. */
 	void (*value)(void *arg, Field *field, const Value *value);
 	/* These two may be NULL. */
 	void (*end_row)(void *arg);
@@ -18,6 +19,13 @@ typedef struct Visitor
 	void *arg;
 	bool tallies_spellings; /* in place of the shape, which would read every copy of a value? */
 } Visitor;
+
+/* Feeds a sink all of the rows. */
+typedef struct ShapeScanner
+{
+	void (*scan)(void *arg, RowSink sink);
+	void *arg;
+} ShapeScanner;
 
 typedef struct Shape
 {
@@ -27,6 +35,12 @@ typedef struct Shape
 	Field **columns;   /* by position */
 	int64 nrows;	   /* so far, the one being visited included */
 	List *fields;	   /* the paths that have values or nothing below them, in field order */
+
+	/* The caller may change these before the first scan. */
+	ShapeScanner scanner;	 /* the source's */
+	bool keeps_whole_arrays; /* is a column of SQL arrays visited as well as its elements? */
+
+	bool is_overfull; /* has it stopped following changes, for want of room for a path? */
 } Shape;
 
 extern Shape *shape_create(Source *source, Budget *budget);
@@ -35,6 +49,10 @@ extern void shape_learn(Shape *shape, const Visitor *visitor);
 extern void shape_find_maps(Shape *shape);
 extern void shape_want(const Shape *shape, const Field *field);
 extern void shape_revisit(Shape *shape, const Visitor *visitor);
+extern RowSink shape_follow(Shape *shape, const Visitor *visitor);
+extern bool shape_can_drop(const Field *field);
+extern void shape_drop_absent(Shape *shape);
+extern void shape_list_fields(Shape *shape);
 extern double shape_support(const Shape *shape, const Field *field);
 
 /* Numbers from 0 the row, element or entry of a map that is being visited. */

@@ -206,19 +206,32 @@ value_counts_add(ValueCounts *counts, const Value *value, int64 copies)
 	return code;
 }
 
+/* The spelling of a value that has just been added under this code. */
+Spelling
+value_counts_spelling(const ValueCounts *counts, Code code, const Value *value)
+{
+	return counts->forms == NULL ? counts->values[code].spelling
+								 : spelling_of(value, &counts->type);
+}
+
+/* Has a value come in several forms since the counts were last compacted? */
+bool
+value_counts_has_variants(const ValueCounts *counts)
+{
+	return count_variants(counts) > 0;
+}
+
 /*
- * Forgets the values that have no copies, if they are most of them, which renumbers the others.  So
- * it can be called after every change.  It needs a transaction, and may leak as adding does.
+ * Forgets the values that have no copies, and returns an array of the others' new codes by their
+ * old ones, in the budget.  It needs a transaction, and may leak as adding does.
  */
-void
+Code *
 value_counts_compact(ValueCounts *counts)
 {
 	Code nvariants = count_variants(counts);
 	Code *codes;
 	Code *numbers;
 
-	if (counts->last_code <= counts->distinct * 2)
-		return;
 	codes = budget_zeroed(counts->budget, ((Size) counts->last_code + 1) * sizeof(Code));
 	numbers = budget_zeroed(counts->budget, ((Size) nvariants + 1) * sizeof(Code));
 	for (Code code = 1; code <= counts->last_code; code++)
@@ -244,7 +257,7 @@ value_counts_compact(ValueCounts *counts)
 	}
 	forget_commonest(counts);
 	pfree(numbers);
-	pfree(codes);
+	return codes;
 }
 
 const ColumnType *

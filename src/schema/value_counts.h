@@ -31,7 +31,9 @@ extern ValueCounts *value_counts_create(Budget *budget, const ColumnType *type);
 extern void value_counts_free(ValueCounts *counts);
 extern bool value_counts_expect(ValueCounts *counts, const Value *value);
 extern Code value_counts_add(ValueCounts *counts, const Value *value, int64 copies);
-extern void value_counts_compact(ValueCounts *counts);
+extern Spelling value_counts_spelling(const ValueCounts *counts, Code code, const Value *value);
+extern bool value_counts_has_variants(const ValueCounts *counts);
+extern Code *value_counts_compact(ValueCounts *counts);
 
 extern const ColumnType *value_counts_type(const ValueCounts *counts);
 extern int64 value_counts_distinct(const ValueCounts *counts);

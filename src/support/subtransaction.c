@@ -58,3 +58,12 @@ subtransaction_try_for_user(void (*work)(void *arg), void *arg)
 		ReThrowError(error);
 	return error;
 }
+
+/* Does an error say nothing about the work, which only had to give way to someone else? */
+bool
+is_interruption(const ErrorData *error)
+{
+	return error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE ||
+		   error->sqlerrcode == ERRCODE_QUERY_CANCELED ||
+		   error->sqlerrcode == ERRCODE_T_R_DEADLOCK_DETECTED;
+}

@@ -7,5 +7,6 @@
 
 extern ErrorData *subtransaction_try(void (*work)(void *arg), void *arg, MemoryContext for_error);
 extern ErrorData *subtransaction_try_for_user(void (*work)(void *arg), void *arg);
+extern bool is_interruption(const ErrorData *error);
 
 #endif

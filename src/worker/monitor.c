@@ -229,15 +229,6 @@ attempt(Monitor *monitor, const Layout *layout, Step step)
 	return error;
 }
 
-/* Errors that say nothing about the monitor.  "poll" gives up work with the first. */
-static bool
-is_interruption(const ErrorData *error)
-{
-	return error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE ||
-		   error->sqlerrcode == ERRCODE_QUERY_CANCELED ||
-		   error->sqlerrcode == ERRCODE_T_R_DEADLOCK_DETECTED;
-}
-
 static void
 note_end_of_build(Monitor *monitor)
 {
