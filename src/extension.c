@@ -114,11 +114,11 @@ extension_has_table(Oid relid)
 	return getExtensionOfObject(RelationRelationId, relid) == extension_require().oid;
 }
 
-/* One of the extension's functions that take a jsonb. */
+/* One of the extension's public functions, by the types of its arguments. */
 Oid
-extension_jsonb_function(const char *name)
+extension_function(const char *name, const Oid *types, int count)
 {
-	return find_function(extension_require().schema, name, &(Oid){JSONBOID}, 1);
+	return find_function(extension_require().schema, name, types, count);
 }
 
 /* The extension's cod3_jsonb. */

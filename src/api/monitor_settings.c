@@ -131,6 +131,8 @@ check_combination(const Definition *definition, Relation rel)
 void
 monitor_settings_read(FunctionCallInfo fcinfo, Relation rel, Definition *definition)
 {
+	Definition before = *definition;
+
 	foreach_setting(setting)
 	{
 		int position = position_of(fcinfo, setting);
@@ -138,5 +140,10 @@ monitor_settings_read(FunctionCallInfo fcinfo, Relation rel, Definition *definit
 		if (position != NOT_GIVEN)
 			setting_accept(setting, definition, rel, PG_GETARG_DATUM(position));
 	}
+
+	/* A format belongs to the field that it was given for. */
+	if (definition->window.format == before.window.format &&
+		!setting_is_equal(monitor_setting_named("window_by"), definition, &before))
+		definition->window.format = NULL;
 	check_combination(definition, rel);
 }

@@ -20,6 +20,7 @@
 #include "store/replication.h"
 #include "store/stored_definition.h"
 #include "window/unreadable.h"
+#include "window/window_format.h"
 #include "worker/estimate.h"
 
 SQL_FUNCTION(cod3_attach_0_2);
@@ -27,6 +28,9 @@ FORMER_SQL_FUNCTION(cod3_attach, cod3_attach_0_2);
 SQL_FUNCTION(cod3_alter_0_2);
 FORMER_SQL_FUNCTION(cod3_alter, cod3_alter_0_2);
 SQL_FUNCTION(cod3_detach);
+
+/* Writers wait while these are read. */
+#define MOST_INSPECTED_ROWS 50000
 
 #define ARG_REL 0
 #define ARG_MONITOR 1
@@ -87,6 +91,26 @@ fit_trigger(Oid relid)
 	capture_trigger_drop(relid, extension.capture_function);
 }
 
+/* Gives a window the format that the stored rows call for, and warns of those it cannot read. */
+static void
+inspect_window(Definition *definition, Relation rel, const Scope *scope)
+{
+	Budget *budget = budget_for_call();
+	Scope unfiltered = *scope;
+	char *format;
+
+	/* A filter runs only as the table's owner. */
+	unfiltered.filter = NULL;
+	format = window_format_choose(&unfiltered, budget, MOST_INSPECTED_ROWS);
+	budget_release(budget);
+	if (format != NULL)
+	{
+		definition->window.format = format;
+		scope = definition_scope(definition, rel);
+	}
+	unreadable_warn(scope);
+}
+
 /* Stores a new or altered definition, and sees that the table is fit for it. */
 static void
 install(Definition *definition, Relation rel)
@@ -105,7 +129,7 @@ install(Definition *definition, Relation rel)
 	overseer_options_check_scope(&definition->overseer, scope);
 	warn_if_too_large(definition, scope, layout);
 	if (scope->window != NULL && columns_are_readable(relid, scope_attnums(scope)))
-		unreadable_warn(scope);
+		inspect_window(definition, rel, scope);
 	PopActiveSnapshot();
 
 	catalog = catalog_open(NULL);

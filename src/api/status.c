@@ -184,6 +184,9 @@ put_report(Results *results, const MonitorReport *report)
 	results_put(results, report->settings);
 	put_unreadable(results, report, state == MONITOR_LIVE);
 	results_put_nullable(results, Int32GetDatum(report->view.blocker), report->view.blocker == 0);
+	results_put_text(results, state == MONITOR_LIVE && status.unreadable.rows > 0
+								  ? unreadable_advice(status.unreadable.cause)
+								  : NULL);
 }
 
 /* Counts and errors tell of rows, so row security hides a monitor from all but its owner. */
@@ -199,7 +202,7 @@ is_visible(const MonitorReport *report)
 Datum
 cod3_monitors(PG_FUNCTION_ARGS)
 {
-	Results *results = results_begin(fcinfo, 25);
+	Results *results = results_begin(fcinfo, 26);
 	Catalog catalog = catalog_open(NULL);
 	List *definitions = definitions_in_database();
 	MonitorReport *reports = palloc0((list_length(definitions) + 1) * sizeof(MonitorReport));

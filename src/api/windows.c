@@ -11,15 +11,18 @@
 #include "utils/timestamp.h"
 
 #include "api/arguments.h"
+#include "api/former.h"
 #include "fields/document.h"
 #include "fields/instant.h"
 #include "rows/source.h"
 #include "window/replay.h"
 #include "window/unreadable.h"
+#include "window/window_format.h"
 
 SQL_FUNCTION(cod3_time);
 SQL_FUNCTION(cod3_ordinal);
-SQL_FUNCTION(cod3_replay);
+SQL_FUNCTION(cod3_replay_0_2);
+FORMER_SQL_FUNCTION(cod3_replay, cod3_replay_0_2);
 
 Datum
 cod3_time(PG_FUNCTION_ARGS)
@@ -58,7 +61,8 @@ enum
 	ARG_MAX_LHS,
 	ARG_NULLS,
 	ARG_FILTER,
-	ARG_DETAILS
+	ARG_DETAILS,
+	ARG_WINDOW_FORMAT
 };
 
 static void
@@ -69,15 +73,26 @@ warn_of_unreadable_rows(const Source *source)
 
 	unreadable_count(&found, source->scope, source->budget);
 	if (found.rows > 0)
-		ereport(
-			WARNING, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
-			errmsg_plural("replay leaves out %lld row in which %s cannot be read",
-						  "replay leaves out %lld rows in which %s cannot be read", found.rows,
-						  (long long) found.rows, window->by),
-			errdetail("One such value is %s.", found.example),
-			errhint(
-				"%s() returns null for such values. Write times as ISO 8601 or as epoch seconds.",
-				window->has_size ? "cod3_time" : "cod3_ordinal"));
+		ereport(WARNING, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
+				errmsg_plural("replay leaves out %lld row in which %s cannot be read",
+							  "replay leaves out %lld rows in which %s cannot be read", found.rows,
+							  (long long) found.rows, window->by),
+				errdetail("One such value is %s.", found.example),
+				errhint("%s", unreadable_advice(found.cause)));
+}
+
+/* The window is tried on a copy of the scope, since the rows may call for a format. */
+static void
+add_window(Source *source, WindowOptions *window)
+{
+	Scope trial = *source->scope;
+
+	trial.extras = list_copy(trial.extras);
+	window_spec_add(&trial, source->rel, window);
+	require_readable_columns(trial.relid, scope_attnums(&trial));
+	if (window->format == NULL)
+		window->format = window_format_choose(&trial, source->budget, PG_UINT64_MAX);
+	window_spec_add(source->scope, source->rel, window);
 }
 
 static Replay *
@@ -90,6 +105,7 @@ begin_replay(FunctionCallInfo fcinfo)
 	};
 	WindowOptions window = {
 		.by = text_argument(fcinfo, ARG_WINDOW_BY, NULL),
+		.format = text_argument(fcinfo, ARG_WINDOW_FORMAT, NULL),
 		.has_size = has_argument(fcinfo, ARG_WINDOW_SIZE),
 		.rows = count_argument(fcinfo, ARG_WINDOW_ROWS, 1, 0),
 		.latest = true,
@@ -110,8 +126,7 @@ begin_replay(FunctionCallInfo fcinfo)
 	window_options_check(&window);
 
 	source = source_open_plain(relation_argument(fcinfo, ARG_REL), &scope);
-	window_spec_add(source->scope, source->rel, &window);
-	require_readable_columns(source->scope->relid, scope_attnums(source->scope));
+	add_window(source, &window);
 	warn_of_unreadable_rows(source);
 	replay = replay_begin(source->budget, source->scope, &options);
 	source_leave(source);
@@ -140,7 +155,7 @@ step_row(TupleDesc descriptor, const ReplayStep *step)
 
 /* Returns a row a call, so that in a select list it streams. */
 Datum
-cod3_replay(PG_FUNCTION_ARGS)
+cod3_replay_0_2(PG_FUNCTION_ARGS)
 {
 	FuncCallContext *call;
 	ExprContext *query;

@@ -14,8 +14,17 @@ COMMENT ON FUNCTION cod3_ordinal IS 'what window_rows orders a JSON value by, or
 CREATE OR REPLACE FUNCTION cod3_replay(
 	rel regclass, window_by text, window_size interval = NULL, window_rows bigint = NULL,
 	step_rows int = 1, fields text[] = NULL, exclude text[] = NULL, max_lhs int = NULL,
+	nulls text = 'equal', filter text = NULL, details bool = false, window_format text = NULL)
+RETURNS TABLE (
+	step bigint, up_to text, rows bigint, fds bigint, gained bigint, lost bigint, details jsonb)
+AS 'MODULE_PATHNAME', 'cod3_replay_0_2' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION cod3_replay IS 'feeds stored rows through a window, with the dependencies after each step';
+
+CREATE OR REPLACE FUNCTION cod3_replay_0_1(
+	rel regclass, window_by text, window_size interval = NULL, window_rows bigint = NULL,
+	step_rows int = 1, fields text[] = NULL, exclude text[] = NULL, max_lhs int = NULL,
 	nulls text = 'equal', filter text = NULL, details bool = false)
 RETURNS TABLE (
 	step bigint, up_to text, rows bigint, fds bigint, gained bigint, lost bigint, details jsonb)
-AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
-COMMENT ON FUNCTION cod3_replay IS 'feeds stored rows through a window, with the dependencies after each step';
+AS 'MODULE_PATHNAME', 'cod3_replay' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION cod3_replay_0_1 IS 'cod3_replay as release 0.1.0 declared it, for the views that use it';

@@ -41,6 +41,7 @@ const Setting monitor_settings[] = {
 	 .min = 1},
 	{"window_end", SETTING_CHOICE, MEMBER(window.latest), CONCERNS_ROWS, .part_of = "window_by",
 	 .words = window_end_words, .always_stored = true},
+	{"window_format", SETTING_TEXT, MEMBER(window.format), CONCERNS_ROWS, .part_of = "window_by"},
 	{"slide", SETTING_INTERVAL, MEMBER(overseer.slide), CONCERNS_OVERSEER,
 	 .flag_offset = offsetof(Definition, overseer.has_slide)},
 	{"fds", SETTING_BOOL, MEMBER(fds), CONCERNS_DEPENDENCIES, .by_default.truth = true,

@@ -28,7 +28,8 @@ CREATE TABLE cod3.monitor (
 	mandatory text[],
 	hidden text[],
 	owner name,							-- the table's at the last attach or alter; see stored_filter.c
-	refs bool
+	refs bool,
+	window_format text
 );
 CREATE INDEX ON cod3.monitor (schema_name, table_name);
 

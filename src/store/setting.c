@@ -134,13 +134,13 @@ interval_datum(const Setting *setting, const void *member)
 }
 
 static void
-load_field(const Setting *setting, void *member, Datum value)
+load_text(const Setting *setting, void *member, Datum value)
 {
 	*(char **) member = TextDatumGetCString(value);
 }
 
 static Datum
-field_datum(const Setting *setting, const void *member)
+text_datum(const Setting *setting, const void *member)
 {
 	return CStringGetTextDatum(*(char *const *) member);
 }
@@ -162,13 +162,13 @@ accept_field(const Setting *setting, void *member, Relation rel, Datum value)
 }
 
 static void *
-copy_field(const void *field)
+copy_text(const void *text)
 {
-	return pstrdup(field);
+	return pstrdup(text);
 }
 
 static bool
-equal_fields(const void *a, const void *b)
+equal_texts(const void *a, const void *b)
 {
 	return strcmp(a, b) == 0;
 }
@@ -307,8 +307,9 @@ static const SettingOperations operations[] = {
 	[SETTING_BIGINT] = {INT8OID, sizeof(int64), load_bigint, bigint_datum, accept_bigint},
 	[SETTING_SHARE] = {FLOAT8OID, sizeof(double), load_share, share_datum, accept_share},
 	[SETTING_INTERVAL] = {INTERVALOID, sizeof(Interval), load_interval, interval_datum},
-	[SETTING_FIELD] = {TEXTOID, sizeof(void *), load_field, field_datum, accept_field, copy_field,
-					   equal_fields, rename_in_field, field_columns},
+	[SETTING_TEXT] = {TEXTOID, sizeof(void *), load_text, text_datum, NULL, copy_text, equal_texts},
+	[SETTING_FIELD] = {TEXTOID, sizeof(void *), load_text, text_datum, accept_field, copy_text,
+					   equal_texts, rename_in_field, field_columns},
 	[SETTING_FIELDS] = {TEXTARRAYOID, sizeof(void *), load_list, list_datum, accept_fields,
 						copy_list, equal_lists, rename_in_fields},
 	[SETTING_RULES] = {TEXTARRAYOID, sizeof(void *), load_list, list_datum, accept_rules, copy_list,

@@ -22,6 +22,7 @@ typedef enum SettingType
 	SETTING_BIGINT,	  /* int64; bigint */
 	SETTING_SHARE,	  /* double from 0 to 1; float8 */
 	SETTING_INTERVAL, /* Interval; interval */
+	SETTING_TEXT,	  /* char *, by default NULL; text */
 
 	/* These name fields, and follow the renaming of a column.  By default they are NULL. */
 	SETTING_FIELD,	/* char *, in the standard form; text */

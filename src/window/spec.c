@@ -4,15 +4,20 @@
  */
 #include "compat.h"
 
+#include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "parser/parse_coerce.h"
+#include "parser/parse_collate.h"
 #include "utils/builtins.h"
 #include "utils/date.h"
 #include "utils/timestamp.h"
 #include "utils/typcache.h"
 
 #include "extension.h"
+#include "fields/document.h"
+#include "fields/field_format.h"
 #include "fields/field_sql.h"
 #include "window/spec.h"
 
@@ -37,9 +42,12 @@ window_options_check(const WindowOptions *options)
 {
 	const Interval *size = &options->size;
 
-	if (options->by == NULL && (options->has_size || options->rows > 0 || options->latest))
+	if (options->by == NULL &&
+		(options->has_size || options->rows > 0 || options->latest || options->format != NULL))
 		refuse("a window needs \"window_by\"",
 			   "Name the field that orders the rows, such as a time.");
+	if (options->format != NULL)
+		format_from_argument(HIDDEN_TIMESTAMP, options->format);
 	if (options->has_size && options->rows > 0)
 		refuse("a window cannot have both \"window_size\" and \"window_rows\"",
 			   "Choose one. For both views of a table, attach two monitors.");
@@ -62,7 +70,12 @@ require_usable_key(const WindowSpec *spec)
 			errmsg("cannot measure \"window_size\" on field %s of type %s", spec->options.by,
 				   format_type_be(type)),
 			errhint(
-				"Use a timestamptz, timestamp or date column, a path in a document, or else \"window_rows\"."));
+				"Use a column of times, also as text or numbers, a path in a document, or else \"window_rows\"."));
+	if (spec->options.format != NULL && spec->key == spec->value)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("cannot apply \"window_format\" to field %s of type %s", spec->options.by,
+					   format_type_be(type)),
+				errhint("Leave it out, or reset it. Only text, numbers and paths have a format."));
 	if (!OidIsValid(lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("cannot order rows by field %s of type %s", spec->options.by,
@@ -70,10 +83,65 @@ require_usable_key(const WindowSpec *spec)
 				errhint("Choose a field that ORDER BY accepts."));
 }
 
-/*
- * Gives a scope its window, and its rows the key.  A path's key is a call of a public function,
- * so that users can index the very same expression.
- */
+/* Text, varchar, char, and such as citext. */
+bool
+is_text_type(Oid type)
+{
+	return type == BPCHAROID || IsBinaryCoercible(type, TEXTOID);
+}
+
+/* A real has too few digits for a time, and a smallint too. */
+static bool
+may_hold_digit_times(Oid type)
+{
+	return type == INT4OID || type == INT8OID || type == NUMERICOID || type == FLOAT8OID;
+}
+
+static Node *
+cast_to(Node *value, Oid type)
+{
+	return coerce_to_target_type(NULL, value, exprType(value), type, -1, COERCION_EXPLICIT,
+								 COERCE_EXPLICIT_CAST, -1);
+}
+
+static Expr *
+call_of(const char *name, Oid result_type, List *arguments)
+{
+	Oid types[] = {exprType(linitial(arguments)), TEXTOID};
+	Expr *call =
+		(Expr *) makeFuncExpr(extension_function(name, types, list_length(arguments)), result_type,
+							  arguments, InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+
+	assign_expr_collations(NULL, (Node *) call);
+	return call;
+}
+
+/* Any key but the value itself calls a public function, so that users can index the same call. */
+static Expr *
+key_of(Expr *stored, const WindowOptions *options)
+{
+	Node *value = copyObjectImpl(stored);
+	Oid type = exprType(value);
+	const char *format = options->format != NULL ? options->format : time_format_names[TIME_ANY];
+
+	if (type == JSONBOID && options->format == NULL)
+		return options->has_size ? call_of("cod3_time", TIMESTAMPTZOID, list_make1(value))
+								 : call_of("cod3_ordinal", JSONBOID, list_make1(value));
+	if (type != JSONBOID)
+	{
+		if ((!options->has_size && options->format == NULL) ||
+			(!is_text_type(type) && !may_hold_digit_times(type)))
+			return stored;
+
+		/* The text of a float follows extra_float_digits. */
+		value = cast_to(type == FLOAT8OID ? cast_to(value, NUMERICOID) : value, TEXTOID);
+	}
+	return call_of("cod3_to_timestamptz", TIMESTAMPTZOID,
+				   list_make2(value, makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1,
+											   CStringGetTextDatum(format), false, false)));
+}
+
+/* Gives a scope its window, and its rows the key. */
 void
 window_spec_add(Scope *scope, Relation rel, const WindowOptions *options)
 {
@@ -82,18 +150,43 @@ window_spec_add(Scope *scope, Relation rel, const WindowOptions *options)
 	scope_resolve_value(rel, options->by, &spec->field);
 	spec->options = *options;
 	spec->options.by = field_name_format(&spec->field);
-	spec->key = spec->value = field_expression(rel, &spec->field);
-	if (exprType((Node *) spec->value) == JSONBOID)
-		spec->key = (Expr *) makeFuncExpr(
-			extension_jsonb_function(options->has_size ? "cod3_time" : "cod3_ordinal"),
-			options->has_size ? TIMESTAMPTZOID : JSONBOID, list_make1(spec->value), InvalidOid,
-			InvalidOid, COERCE_EXPLICIT_CALL);
+	if (options->format != NULL)
+		spec->options.format = pstrdup(options->format);
+	spec->value = field_expression(rel, &spec->field);
+	spec->key = key_of(spec->value, options);
 	spec->key_type = exprType((Node *) spec->key);
 	require_usable_key(spec);
 	spec->position = spec->value_position = scope_add_extra(scope, spec->key);
 	if (spec->value != spec->key)
 		spec->value_position = scope_add_extra(scope, spec->value);
 	scope->window = spec;
+}
+
+/* A stored value of a path, or of a column of text or numbers.  The result may point into it. */
+void
+window_value_as_json(const WindowSpec *spec, Datum stored, JsonbValue *value)
+{
+	Oid type = exprType((Node *) spec->value);
+	Image text;
+
+	if (type == JSONBOID)
+	{
+		jsonb_as_value(DatumGetJsonbP(stored), value);
+		return;
+	}
+	if (may_hold_digit_times(type))
+	{
+		if (type != NUMERICOID)
+			stored = DirectFunctionCall1(type == INT4OID   ? int4_numeric
+										 : type == INT8OID ? int8_numeric
+														   : float8_numeric,
+										 stored);
+		*value = (JsonbValue){.type = jbvNumeric, .val.numeric = DatumGetNumeric(stored)};
+		return;
+	}
+	text = varlena_image(PG_DETOAST_DATUM_PACKED(stored));
+	*value = (JsonbValue){.type = jbvString,
+						  .val.string = {.len = (int) text.length, .val = (char *) text.bytes}};
 }
 
 /* A time key in microseconds.  Dates beyond the last timestamp count as infinity. */

@@ -8,12 +8,14 @@
 #define COD3_SPEC_H
 
 #include "datatype/timestamp.h"
+#include "utils/jsonb.h"
 
 #include "rows/scope.h"
 
 typedef struct WindowOptions
 {
-	char *by; /* a field's name; NULL for no window */
+	char *by;	  /* a field's name; NULL for no window */
+	char *format; /* of its times, as cod3_to_timestamptz takes it; or NULL */
 	bool has_size;
 	Interval size;
 	int64 rows;	 /* 0 if the window is not by count */
@@ -36,6 +38,8 @@ typedef struct WindowSpec
 
 extern void window_options_check(const WindowOptions *options);
 extern void window_spec_add(Scope *scope, Relation rel, const WindowOptions *options);
+extern bool is_text_type(Oid type);
+extern void window_value_as_json(const WindowSpec *spec, Datum stored, JsonbValue *value);
 extern int64 window_time_of(const WindowSpec *spec, Datum key);
 extern int64 window_time_floor(const WindowSpec *spec, int64 end);
 extern int64 window_horizon(TimestampTz now);

@@ -1,31 +1,86 @@
 /*
  * unreadable.c
- *	  Counts the rows that are outside a window because their document's key cannot be read.
+ *	  Counts the rows that are outside a window because their key cannot be read, and says why.
  */
 #include "compat.h"
 
+#include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
 #include "nodes/makefuncs.h"
 #include "utils/jsonb.h"
 
+#include "fields/field_format.h"
+#include "fields/instant.h"
 #include "rows/scan.h"
 #include "window/unreadable.h"
 
 /* How many rows cod3_attach looks at. */
 #define PROBED_ROWS 1000
 
-static void
-note_value(Unreadable *unreadable, Datum value, int64 copies)
+typedef struct UnreadableScan
 {
-	Jsonb *document = DatumGetJsonbP(value);
-	char *text = JsonbToCString(NULL, &document->root, VARSIZE(document));
+	Unreadable *unreadable;
+	const WindowSpec *spec;
+} UnreadableScan;
 
-	if (strcmp(text, "null") == 0)
+/* The cause, and the way out. */
+const char *
+unreadable_advice(UnreadableCause cause)
+{
+	static const char *const sentences[] = {
+		[UNREADABLE_NO_TIME] =
+			"It is no time in a known spelling. Write times as ISO 8601, or as epochs.",
+		[UNREADABLE_NO_ORDER] =
+			"Only valid times, numbers and strings that look like no time have an order.",
+		[UNREADABLE_DAY_OR_MONTH] =
+			"Dates like it may have the day or the month first. Give window_format => 'day first' or 'month first'.",
+		[UNREADABLE_DIGITS] =
+			"It may be an epoch, or the digits of a date. Give window_format => 'compact', or a unit such as 'epoch seconds'.",
+		[UNREADABLE_ZONE] =
+			"Its zone has no one offset. Write the offset instead, as in +05:30, perhaps in a generated column.",
+		[UNREADABLE_OTHER_FORMAT] = "It is a time, but not in the format that window_format names.",
+	};
+
+	return sentences[cause];
+}
+
+static UnreadableCause
+cause_of(const WindowSpec *spec, const JsonbValue *value)
+{
+	TimeSpelling time;
+
+	if (!time_of_json(value, &time))
+		return spec->key_type == JSONBOID ? UNREADABLE_NO_ORDER : UNREADABLE_NO_TIME;
+	if (time.has_unknown_zone)
+		return UNREADABLE_ZONE;
+	if (spec->options.format != NULL &&
+		format_from_argument(HIDDEN_TIMESTAMP, spec->options.format).time_format != TIME_ANY)
+		return UNREADABLE_OTHER_FORMAT;
+	return time.is_number ? UNREADABLE_DIGITS : UNREADABLE_DAY_OR_MONTH;
+}
+
+static void
+note_value(Unreadable *unreadable, const WindowSpec *spec, Datum stored, int64 copies)
+{
+	JsonbValue value;
+	Jsonb *document;
+	char *text;
+
+	window_value_as_json(spec, stored, &value);
+	if (value.type == jbvNull)
 		return;
+	if (value.type == jbvString)
+		value.val.string.len =
+			pg_mbcliplen(value.val.string.val, value.val.string.len, 2 * MAX_TIME_LENGTH);
+	document = JsonbValueToJsonb(&value);
+	text = JsonbToCString(NULL, &document->root, VARSIZE(document));
 	text[pg_mbcliplen(text, (int) strlen(text), UNREADABLE_EXAMPLE_SIZE - 1)] = '\0';
 	unreadable->rows += copies;
 	if (copies > 0)
+	{
 		strlcpy(unreadable->example, text, UNREADABLE_EXAMPLE_SIZE);
+		unreadable->cause = cause_of(spec, &value);
+	}
 	else if (strcmp(unreadable->example, text) == 0)
 		unreadable->example[0] = '\0';
 }
@@ -36,14 +91,16 @@ unreadable_note_row(Unreadable *unreadable, const WindowSpec *spec, const Datum 
 					const bool *nulls, int64 copies)
 {
 	if (nulls[spec->position] && !nulls[spec->value_position])
-		note_value(unreadable, values[spec->value_position], copies);
+		note_value(unreadable, spec, values[spec->value_position], copies);
 }
 
 static void
 accept_pair(void *arg, Row *row, int64 copies)
 {
+	const UnreadableScan *scan = arg;
+
 	if (row->nulls[0] && !row->nulls[1])
-		note_value(arg, row->values[1], copies);
+		note_value(scan->unreadable, scan->spec, row->values[1], copies);
 }
 
 static void
@@ -55,7 +112,7 @@ scan_pairs(Unreadable *unreadable, const Scope *scope, Expr *filter, const ScanR
 	pairs.filter = filter;
 	*unreadable = (Unreadable){0};
 	if (spec->key != spec->value)
-		scan_rows(&pairs, request, (RowSink){accept_pair, unreadable});
+		scan_rows(&pairs, request, (RowSink){accept_pair, &(UnreadableScan){unreadable, spec}});
 }
 
 /* Counts them afresh, with a query that an index on the key can answer. */
@@ -81,12 +138,8 @@ unreadable_warn(const Scope *scope)
 	scan_pairs(&found, scope, NULL, &(ScanRequest){budget, .stop_after = PROBED_ROWS});
 	budget_release(budget);
 	if (found.rows > 0)
-		ereport(
-			WARNING, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
-			errmsg("rows in which %s cannot be read are outside the window", options->by),
-			errdetail("One such value is %s.", found.example),
-			options->has_size
-				? errhint(
-					  "A time is an ISO 8601 string with the year first, epoch seconds or milliseconds, or MongoDB's $date.")
-				: errhint("Only times, numbers and strings have an order."));
+		ereport(WARNING, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
+				errmsg("rows in which %s cannot be read are outside the window", options->by),
+				errdetail("One such value is %s.", found.example),
+				errhint("%s", unreadable_advice(found.cause)));
 }

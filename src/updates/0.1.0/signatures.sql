@@ -8,6 +8,9 @@ ALTER FUNCTION cod3_alter(regclass, text, text[], text[], text[], int, text, tex
 	text, interval, bigint, text, interval, bool, bool, text[], int, float8, float8, interval, text[], text[])
 RENAME TO cod3_alter_0_1;
 ALTER FUNCTION cod3_schema(regclass, text, float8, text, bigint) RENAME TO cod3_schema_0_1;
+ALTER FUNCTION cod3_replay(regclass, text, interval, bigint, int, text[], text[], int, text, text, bool)
+RENAME TO cod3_replay_0_1;
+ALTER FUNCTION cod3.monitors() RENAME TO monitors_0_1;
 ALTER FUNCTION cod3_violations(regclass, text, text, text, text) RENAME TO cod3_violations_0_1;
 ALTER FUNCTION cod3_repairs(regclass, text, text[], float8, text[], text) RENAME TO cod3_repairs_0_1;
 ALTER FUNCTION cod3_cleaned(anyelement, text, text[], float8) RENAME TO cod3_cleaned_0_1;
