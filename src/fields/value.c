@@ -45,6 +45,7 @@ column_type(Oid type, Oid collation)
 	ColumnType result = {.id = getBaseType(type), .collation = collation};
 
 	result.kind = kind_of_type(result.id);
+	result.is_enum = type_is_enum(result.id);
 	result.bytewise =
 		result.kind == VALUE_STRING && images_are_canonical(equality_method(type, collation));
 	get_typlenbyvalalign(result.id, &result.length, &result.by_value, &result.alignment);

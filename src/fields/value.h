@@ -45,6 +45,7 @@ typedef struct ColumnType
 	bool by_value;
 	char alignment;
 	bool bytewise; /* are its strings equal only if identical? */
+	bool is_enum;
 } ColumnType;
 
 extern ColumnType column_type(Oid type, Oid collation);

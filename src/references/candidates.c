@@ -2,326 +2,191 @@
  * candidates.c
  *	  Finds the candidate pairs of fields and keys, which are worth measuring.
  *
- * Every field is compared with every key, but no table is read for that.  A sample of each field's
- * distinct values, its probes, goes into one dictionary, and each key's hashes are looked up in
- * that dictionary once.
+ * Every field is compared with every key of one field, by names and probes alone, and keeps its
+ *best few.  That gives each field a likely parent, on which the polymorphic and composite pairs
+ *build.
  */
 #include "compat.h"
 
-#include "catalog/pg_inherits.h"
-
 #include "references/candidates.h"
-#include "references/comparison.h"
+#include "references/composites.h"
 #include "references/evidence.h"
 #include "references/foreign_keys.h"
 #include "references/name_evidence.h"
+#include "references/namesakes.h"
+#include "references/parents.h"
+#include "references/polymorphic.h"
 #include "references/reference_weights.h"
 
-/* How many of a field's distinct values are looked up in each key. */
-#define MAX_PROBES 96
-
-/* A field none of whose first so many probes is in a key is taken to share nothing with it. */
-#define MAX_MISSED_PROBES 24
-
-/* The most keys that a field is measured against, and fields tried for a part of a key. */
-#define MAX_KEYS_PER_FIELD 3
-#define MAX_CHOICES 3
-#define MAX_COMPOSITE_PAIRS_PER_FIELD 8
-
-/* Without a like name, a part of a composite key needs this many bytes of distinct values. */
-#define MIN_PART_BYTES 32
-
-/* A field that may refer. */
-typedef struct ReferringField
-{
-	Attribute *attribute;
-	Code probes[MAX_PROBES];
-	int nprobes;
-	List *singles;	  /* the best References so far */
-	List *composites; /* likewise, of those in which it has the most distinct values */
-} ReferringField;
+/* The most keys that a field is measured against, besides their ancestors. */
+#define MAX_KEYS_PER_FIELD 4
 
 typedef struct CandidateSearch
 {
 	const ReferenceContext *context;
 	const List *collections;
-	double least_score;
-	List *referrers; /* a List of ReferringFields for each collection */
-	Dictionary *probes;
-	const Key **found_in; /* by probe, the last key that had it */
+	List *keys;		 /* of all collections */
+	List *referrers; /* a List of Referrers for each collection */
+	ProbeIndex probes;
 } CandidateSearch;
 
+static bool
+is_in_key(const Attribute *attribute)
+{
+	ListCell *cell;
+
+	foreach(cell, attribute->collection->keys)
+		for (int i = 0; i < ((Key *) lfirst(cell))->size; i++)
+			if (((Key *) lfirst(cell))->parts[i] == attribute)
+				return true;
+	return false;
+}
+
+static Referrer *
+make_referrer(CandidateSearch *search, Attribute *attribute, const Prefix *prefix)
+{
+	Referrer *referrer = budget_zeroed(search->context->budget, sizeof(Referrer));
+
+	referrer->attribute = attribute;
+	referrer->prefix = prefix;
+	if (prefix != NULL)
+		probe_index_add(&search->probes, &referrer->probes, prefix->spread, prefix->rests,
+						prefix->nrests);
+	else
+		probe_index_add(&search->probes, &referrer->probes, attribute_spread(attribute),
+						attribute->summary.values,
+						search->context->options.compare_values ? attribute->summary.nvalues : 0);
+	return referrer;
+}
+
 /*
- * Of a table whose references are not wanted, the keys are still listed, since a pair from one of
- * them may outrank the pair in the opposite direction.
+ * A field's Referrers follow each other, the one without a prefix first.  Of a table whose
+ * references are not wanted, the keys are still listed, since their parents bear on other pairs.
  */
 static List *
 list_referrers(CandidateSearch *search, const Collection *collection)
 {
+	const ReferenceContext *context = search->context;
 	List *referrers = NIL;
 	ListCell *cell;
+	ListCell *prefix;
 
 	foreach(cell, collection->attributes)
 	{
 		Attribute *attribute = lfirst(cell);
-		ReferringField *referrer;
 
-		if (!attribute->plausible || (!collection->refers && attribute->key == NULL))
+		budget_poll(context->budget);
+		if (!attribute->plausible || (!collection->refers && !is_in_key(attribute)))
 			continue;
-		referrer = budget_resize(search->context->budget, NULL, sizeof(ReferringField));
-		*referrer =
-			(ReferringField){attribute, .nprobes = Min(attribute->summary.nsample, MAX_PROBES)};
-		for (int i = 0; i < referrer->nprobes; i++)
-			referrer->probes[i] =
-				dictionary_code_word(search->probes, attribute->summary.sample[i]);
-		referrers = lappend(referrers, referrer);
-		budget_poll(search->context->budget);
+		referrers = lappend(referrers, make_referrer(search, attribute, NULL));
+		if (context->options.compare_values)
+			foreach(prefix, list_prefixes(context->budget, context->vocabulary, attribute))
+				referrers = lappend(referrers, make_referrer(search, attribute, lfirst(prefix)));
 	}
 	return referrers;
 }
 
+/* A prefix such as Patient/ may name the target as well as the field does. */
 static void
-mark_probes(CandidateSearch *search, const Key *key)
+weigh_name(Vocabulary *vocabulary, const Referrer *referrer, const KeyAliases *target,
+		   Evidence *evidence)
 {
-	ValueSpool *spool = key->parts[0]->summary.all;
-	Image value;
-	uint64 hash;
+	NameMatch match = name_evidence(vocabulary, referrer->attribute, target);
+	NameSimilarity label = {0};
 
-	if (spool == NULL)
-		return;
-	for (value_spool_rewind(spool); value_spool_read(spool, &value);)
-	{
-		memcpy(&hash, value.bytes, sizeof(hash));
-		search->found_in[dictionary_find_word(search->probes, hash)] = key;
-	}
+	if (referrer->prefix != NULL)
+		label = label_evidence(vocabulary, &referrer->prefix->name, target->key);
+	if (label.strength > match.similarity.strength)
+		match = (NameMatch){label, true};
+	evidence->name = match.similarity;
+	evidence->names_table = match.names_table;
+	evidence->in_context = match.in_context;
 }
 
-static double
-estimate_containment(const CandidateSearch *search, const ReferringField *referrer, const Key *key)
-{
-	int found = 0;
-
-	for (int i = 0; i < referrer->nprobes && (found > 0 || i < MAX_MISSED_PROBES); i++)
-		found += search->found_in[referrer->probes[i]] == key;
-	return found > 0 ? (double) found / referrer->nprobes : 0;
-}
-
-/* Rule 1 of IRIS-DS, except that fields of different families may pair if they share a value. */
+/* A table's own codes and URLs, such as ORD-17, tend to hold the key of their own row. */
 static bool
-may_pair(const Attribute *from, const Attribute *to, bool share_values)
+may_pair_with_single(const Referrer *referrer, const Key *key, bool share_values)
 {
-	return (from->family == to->family || share_values) &&
-		   (from->family != FAMILY_OTHER || from->field->type.id == to->field->type.id) &&
-		   (from == to || !list_member_ptr(to->equal_fields, from)) &&
-		   choose_comparison(from, to) != COMPARE_NEVER;
+	const Attribute *from = referrer->attribute;
+
+	if (referrer->prefix != NULL)
+		return share_values && key->parts[0]->family <= FAMILY_UUID &&
+			   (from->collection != key->collection || from->key == NULL);
+	return (from != key->parts[0] || key->subset.attribute != NULL) &&
+		   may_pair(from, key->parts[0], share_values);
 }
 
-/* Puts a reference among the best few, if it belongs there. */
+/* The spellings of a time hash apart. */
+static bool
+is_probed(const CandidateSearch *search, const Attribute *from, const Attribute *part)
+{
+	return search->probes.loaded == part && from->family != FAMILY_TIME &&
+		   part->family != FAMILY_TIME;
+}
+
+/* Where probes cannot tell, a pair is measured on the strength of its name. */
 static void
-offer(CandidateSearch *search, List **best, int limit, Reference *reference)
+weigh_values(const CandidateSearch *search, const Referrer *referrer, const Attribute *part,
+			 Evidence *evidence)
+{
+	if (is_probed(search, referrer->attribute, part))
+		probe_index_match(&search->probes, &referrer->probes, evidence);
+	else
+	{
+		evidence->spread = referrer->probes.spread;
+		evidence->chance = 1;
+		evidence->containment =
+			search->context->options.compare_values &&
+			(referrer->prefix != NULL || referrer->attribute->family == part->family ||
+			 (holds_times(referrer->attribute) && holds_times(part)));
+	}
+	evidence->matches = evidence->containment * evidence->spread.distinct;
+	evidence->coverage = Min(1, evidence->matches / Max(part->summary.distinct, 1));
+}
+
+static void
+consider_single(CandidateSearch *search, Referrer *referrer, const KeyAliases *target)
 {
 	const ReferenceContext *context = search->context;
+	Attribute *from = referrer->attribute;
+	Key *key = unconstify(Key *, target->key);
+	Evidence evidence = {0};
+	Reference pair;
 
-	reference->evidence.embedding = 1;
-	reference_score(reference, context->options.compare_values);
-	if (reference->score < search->least_score ||
-		(list_length(*best) == limit && reference->score <= ((Reference *) llast(*best))->score))
+	weigh_values(search, referrer, target->part, &evidence);
+	if (!may_pair_with_single(referrer, key, evidence.containment > 0))
 		return;
-	if (list_length(*best) < limit)
-		*best = lappend(*best, budget_resize(context->budget, NULL, sizeof(Reference)));
-	*(Reference *) llast(*best) = *reference;
-	list_sort(*best, compare_references);
-}
-
-static void
-pair_with_single(CandidateSearch *search, const List *referrers, const KeyAliases *target)
-{
-	Key *key = target->part->key;
-	ListCell *cell;
-
-	foreach(cell, referrers)
-	{
-		ReferringField *referrer = lfirst(cell);
-		Attribute *from = referrer->attribute;
-		double containment = estimate_containment(search, referrer, key);
-		Reference reference;
-
-		if (from == target->part || !may_pair(from, target->part, containment > 0))
-			continue;
-		reference = (Reference){{from}, key};
-		reference.evidence.name = name_evidence(search->context->vocabulary, from, target);
-		if (reference.evidence.name.strength == 0 && containment == 0)
-			continue;
-		reference.evidence.containment = containment;
-		reference.evidence.coverage =
-			Min(1, containment * from->summary.distinct / Max(target->part->summary.distinct, 1));
-		offer(search, &referrer->singles, MAX_KEYS_PER_FIELD, &reference);
-	}
-}
-
-/* A field that could stand for one part of a composite key. */
-typedef struct PartChoice
-{
-	ReferringField *referrer;
-	NameSimilarity name;
-	double containment;
-} PartChoice;
-
-typedef struct CompositeChoices
-{
-	Key *key;
-	PartChoice choices[MAX_KEY_SIZE][MAX_CHOICES + 1]; /* by part, strongest first */
-	int nchoices[MAX_KEY_SIZE];
-	const PartChoice *chosen[MAX_KEY_SIZE];
-} CompositeChoices;
-
-static bool
-weigh_choice(CandidateSearch *search, const KeyAliases *target, PartChoice *choice)
-{
-	const Attribute *from = choice->referrer->attribute;
-	const Attribute *to = target->part;
-	bool compare_values = search->context->options.compare_values;
-	double containment;
-
-	if (!may_pair(from, to, compare_values) || (from != to && is_own_identifier(from)))
-		return false;
-	choice->name = from == to ? (NameSimilarity){.syntactic = 1, .strength = 1}
-							  : name_evidence(search->context->vocabulary, from, target);
-	if (choice->name.strength < MIN_PART_STRENGTH &&
-		(from->nwhole > 0 || from->summary.distinct * from->length < MIN_PART_BYTES))
-		return false;
-
-	containment = compare_values ? summary_containment(&from->summary, &to->summary) : -1;
-	choice->containment = containment >= 0 ? containment : 1;
-	if (choice->name.strength >= MIN_PART_STRENGTH)
-		return from->family == to->family || containment > 0;
-	choice->name.strength = CONTAINED_PART_STRENGTH;
-	return containment >= MIN_PART_CONTAINMENT;
-}
-
-static int
-list_choices(CandidateSearch *search, const List *referrers, const KeyAliases *target,
-			 PartChoice *choices)
-{
-	int limit = target->key->size <= MAX_CHOICES ? MAX_CHOICES : MAX_CHOICES - 1;
-	int count = 0;
-	ListCell *cell;
-
-	foreach(cell, referrers)
-	{
-		PartChoice choice = {lfirst(cell)};
-		int place = count;
-
-		if (!weigh_choice(search, target, &choice))
-			continue;
-		for (; place > 0 && choices[place - 1].name.strength < choice.name.strength; place--)
-			choices[place] = choices[place - 1];
-		choices[place] = choice;
-		count = Min(count + 1, limit);
-	}
-	return count;
-}
-
-static void
-offer_composite(CandidateSearch *search, const CompositeChoices *composite)
-{
-	Key *key = composite->key;
-	Reference reference = {.key = key, .evidence.containment = 1};
-	NameSimilarity *name = &reference.evidence.name;
-	ReferringField *most_distinct = NULL;
-
-	for (int i = 0; i < key->size; i++)
-	{
-		const PartChoice *choice = composite->chosen[i];
-
-		reference.from[i] = choice->referrer->attribute;
-		name->strength += choice->name.strength / key->size;
-		name->syntactic += choice->name.syntactic / key->size;
-		name->semantic += choice->name.semantic / key->size;
-		reference.evidence.containment = Min(reference.evidence.containment, choice->containment);
-		if (most_distinct == NULL ||
-			reference.from[i]->summary.distinct > most_distinct->attribute->summary.distinct)
-			most_distinct = choice->referrer;
-	}
-	if (most_distinct != NULL &&
-		memcmp(reference.from, key->parts, key->size * sizeof(Attribute *)) != 0)
-		offer(search, &most_distinct->composites, MAX_COMPOSITE_PAIRS_PER_FIELD, &reference);
-}
-
-/* Tries every way to choose different fields, from at most one array, for the remaining parts. */
-static void
-choose_parts(CandidateSearch *search, CompositeChoices *composite, int part, const Field *group)
-{
-	if (part >= composite->key->size)
-	{
-		offer_composite(search, composite);
+	weigh_name(context->vocabulary, referrer, target, &evidence);
+	if (evidence.name.strength == 0 && (!is_probed(search, from, target->part) ||
+										evidence.containment == 0 || key->subset.attribute != NULL))
 		return;
-	}
-	for (int i = 0; i < composite->nchoices[part]; i++)
-	{
-		const PartChoice *choice = composite->chosen[part] = &composite->choices[part][i];
-		const Field *own_group = choice->referrer->attribute->field->group;
-		bool fits = group == NULL || own_group == NULL || own_group == group;
 
-		for (int earlier = 0; earlier < part; earlier++)
-			fits &= composite->chosen[earlier]->referrer != choice->referrer;
-		if (fits)
-			choose_parts(search, composite, part + 1, group != NULL ? group : own_group);
-	}
+	pair = (Reference){{from}, key, .evidence = evidence};
+	pair.prefix = referrer->prefix != NULL ? referrer->prefix->text : NULL;
+	if (from == target->part)
+		pair.subset = (Subset){key->subset.attribute, SUBSET_UNEQUAL, key->subset.text};
+	reference_score(&pair, context->options.compare_values);
+	offer_pair(context, &referrer->singles, MAX_KEYS_PER_FIELD, &pair);
+	if (key->primary && pair.evidence.surprise >= DEFAULT_MIN_SCORE &&
+		evidence.containment < NEARLY_CONTAINED)
+		referrer->overlaps = lappend(referrer->overlaps, key);
 }
 
 static void
-pair_with_composite(CandidateSearch *search, const List *referrers, Key *key,
-					const KeyAliases *targets)
+pair_with_single(CandidateSearch *search, const Key *key)
 {
-	CompositeChoices composite;
-
-	composite.key = key;
-	for (int part = 0; part < key->size; part++)
-	{
-		composite.nchoices[part] =
-			list_choices(search, referrers, &targets[part], composite.choices[part]);
-		if (composite.nchoices[part] == 0)
-			return;
-	}
-	choose_parts(search, &composite, 0, NULL);
-}
-
-/* A table's rows are also its parent's, and do not refer to themselves there. */
-static bool
-shares_rows(const Collection *a, const Collection *b)
-{
-	Form_pg_class left = a->source->rel->rd_rel;
-	Form_pg_class right = b->source->rel->rd_rel;
-
-	return a != b && ((left->relhassubclass && typeInheritsFrom(right->reltype, left->reltype)) ||
-					  (right->relhassubclass && typeInheritsFrom(left->reltype, right->reltype)));
-}
-
-static void
-pair_with_key(CandidateSearch *search, Key *key)
-{
-	KeyAliases targets[MAX_KEY_SIZE];
+	KeyAliases target = key_aliases(key, 0);
 	ListCell *collection;
 	ListCell *referrers;
+	ListCell *cell;
 
-	/* IRIS-DS considers only the identifiers above the cliff. */
-	if (!search->context->options.compare_values && !key->selected)
-		return;
-	for (int part = 0; part < key->size; part++)
-		targets[part] = key_aliases(key, part);
-	if (key->size == 1)
-		mark_probes(search, key);
-
+	probe_index_load(&search->probes, target.part);
 	forboth(collection, search->collections, referrers, search->referrers)
 	{
 		budget_poll(search->context->budget);
-		if (shares_rows(lfirst(collection), key->collection))
-			continue;
-		if (key->size == 1)
-			pair_with_single(search, lfirst(referrers), targets);
-		else if (((Collection *) lfirst(collection))->refers)
-			pair_with_composite(search, lfirst(referrers), key, targets);
+		if (!shares_rows(lfirst(collection), key->collection))
+			foreach(cell, (List *) lfirst(referrers))
+				consider_single(search, lfirst(cell), &target);
 	}
 }
 
@@ -329,66 +194,168 @@ pair_with_key(CandidateSearch *search, Key *key)
  * A pair that is far behind a field's best would lose to it, and then miss the threshold.  Where
  * the field is a key, the best may itself lose to the opposite direction.
  */
-static List *
-close_to_best(const ReferenceContext *context, const ReferringField *referrer)
+static void
+keep_close_to_best(const ReferenceContext *context, Referrer *referrer)
 {
-	List *singles = referrer->singles;
-
 	if (context->options.min_score < DEFAULT_MIN_SCORE || referrer->attribute->key != NULL)
-		return singles;
-	while (singles != NIL && ((Reference *) llast(singles))->score <
-								 ESTIMATE_MARGIN * ((Reference *) linitial(singles))->score)
-		singles = list_delete_last(singles);
-	return singles;
+		return;
+	while (referrer->singles != NIL &&
+		   ((Reference *) llast(referrer->singles))->score <
+			   ESTIMATE_MARGIN * ((Reference *) linitial(referrer->singles))->score)
+		referrer->singles = list_delete_last(referrer->singles);
+}
+
+/* Is more than one of the prefixes that follow a field's first Referrer of use? */
+static bool
+has_several_targets(const List *referrers, int first)
+{
+	int count = 0;
+
+	for (int i = first + 1; i < list_length(referrers); i++)
+	{
+		const Referrer *referrer = list_nth(referrers, i);
+
+		if (referrer->prefix == NULL)
+			break;
+		count += referrer->singles != NIL;
+	}
+	return count > 1;
+}
+
+/*
+ * A key that has a field's values as they are leaves no need for prefixes.  Otherwise a prefix
+ * that is not constant picks the rows of a polymorphic pair.
+ */
+static List *
+gather_singles(const ReferenceContext *context, const List *referrers)
+{
+	List *pairs = NIL;
+	bool matches_whole = false;
+	bool has_several = false;
+	ListCell *cell;
+	ListCell *single;
+
+	foreach(cell, referrers)
+	{
+		Referrer *referrer = lfirst(cell);
+
+		keep_close_to_best(context, referrer);
+		if (referrer->prefix == NULL)
+		{
+			const Reference *best = referrer->singles != NIL ? linitial(referrer->singles) : NULL;
+
+			matches_whole = best != NULL && best->score >= DEFAULT_MIN_SCORE &&
+							best->evidence.containment >= MIN_CONSTANT_SHARE;
+			has_several = has_several_targets(referrers, foreach_current_index(cell));
+		}
+		else if (matches_whole)
+			referrer->singles = NIL;
+		else if (has_several || referrer->prefix->share < MIN_CONSTANT_SHARE)
+			foreach(single, referrer->singles)
+			{
+				Reference *pair = lfirst(single);
+
+				pair->kind = REFERENCE_POLYMORPHIC;
+				pair->subset = (Subset){referrer->attribute, SUBSET_PREFIXED, pair->prefix};
+			}
+		pairs = list_concat(pairs, referrer->singles);
+	}
+	return pairs;
+}
+
+/* A field that matches a key is also measured against the keys which that one refers to. */
+static List *
+pairs_with_ancestors(const ReferenceContext *context, const Attribute *from)
+{
+	const Reference *likely = from->parent;
+	List *added = NIL;
+
+	if (likely == NULL || likely->prefix != NULL || likely->subset.attribute != NULL)
+		return NIL;
+	for (const Reference *link = likely->key->parts[0]->parent;
+		 link != NULL && reference_suits_constraint(link); link = link->key->parts[0]->parent)
+	{
+		KeyAliases target = key_aliases(link->key, 0);
+		Reference *pair;
+
+		if (find_pair(from, link->key) != NULL || !may_pair(from, target.part, true) ||
+			shares_rows(from->collection, link->key->collection))
+			continue;
+		pair = budget_resize(context->budget, NULL, sizeof(Reference));
+		*pair = *likely;
+		pair->key = link->key;
+		weigh_name(context->vocabulary, &(Referrer){pair->from[0]}, &target, &pair->evidence);
+		reference_score(pair, context->options.compare_values);
+		added = lappend(added, pair);
+	}
+	return added;
 }
 
 static List *
-gather_references(const CandidateSearch *search, const Collection *collection,
-				  const List *referrers)
+gather_pairs(const CandidateSearch *search, const Collection *collection, const List *referrers)
 {
-	List *references = NIL;
+	const ReferenceContext *context = search->context;
+	List *pairs = NIL;
 	ListCell *cell;
 
 	foreach(cell, referrers)
 	{
-		references = list_concat(references, close_to_best(search->context, lfirst(cell)));
-		references = list_concat(references, ((ReferringField *) lfirst(cell))->composites);
+		const Referrer *referrer = lfirst(cell);
+
+		pairs = list_concat(list_concat(pairs, referrer->singles), referrer->composites);
+		if (referrer->prefix == NULL)
+			pairs = list_concat(pairs, pairs_with_ancestors(context, referrer->attribute));
 	}
+	if (collection->refers && context->options.compare_values)
+		pairs = list_concat(pairs, find_polymorphic_pairs(context, referrers, search->keys));
 
 	/* A pair that only a constraint suggests has no score unless its values are measured. */
-	return mark_foreign_keys(references, collection, search->collections,
-							 search->context->options.compare_values);
+	return mark_foreign_keys(pairs, collection, search->collections,
+							 context->options.compare_values);
+}
+
+/* IRIS-DS considers only the identifiers above the cliff. */
+static List *
+list_keys(const ReferenceContext *context, const List *collections)
+{
+	List *keys = NIL;
+	ListCell *collection;
+	ListCell *cell;
+
+	foreach(collection, collections)
+		foreach(cell, ((Collection *) lfirst(collection))->keys)
+			if (context->options.compare_values || ((Key *) lfirst(cell))->selected)
+				keys = lappend(keys, lfirst(cell));
+	return keys;
 }
 
 /* Returns References with estimated evidence, grouped by referring collection. */
 List *
 find_candidate_pairs(const ReferenceContext *context, const List *collections)
 {
-	CandidateSearch search = {
-		.context = context,
-		.collections = collections,
-		.least_score = Max(MIN_CANDIDATE_SCORE,
-						   ESTIMATE_MARGIN * Min(context->options.min_score, DEFAULT_MIN_SCORE)),
-		.probes = dictionary_create(context->budget, DICTIONARY_WORDS, NULL, NULL),
-	};
-	List *references = NIL;
+	CandidateSearch search = {context, collections, list_keys(context, collections), NIL,
+							  probe_index_create(context->budget)};
+	List *singles = NIL;
+	List *pairs = NIL;
 	ListCell *collection;
 	ListCell *cell;
-	Size size;
 
+	find_namesakes(context->budget, collections);
 	foreach(collection, collections)
 		search.referrers = lappend(search.referrers, list_referrers(&search, lfirst(collection)));
-	size = ((Size) dictionary_size(search.probes) + 1) * sizeof(Key *);
-	search.found_in = budget_zeroed(context->budget, size);
+	foreach(cell, search.keys)
+		if (((Key *) lfirst(cell))->size == 1)
+			pair_with_single(&search, lfirst(cell));
+	probe_index_free(&search.probes);
 
-	foreach(collection, collections)
-		foreach(cell, ((Collection *) lfirst(collection))->keys)
-			pair_with_key(&search, lfirst(cell));
+	foreach(cell, search.referrers)
+		singles = list_concat(singles, gather_singles(context, lfirst(cell)));
+	find_likely_parents(collections, singles);
+	foreach(cell, search.keys)
+		if (((Key *) lfirst(cell))->size > 1)
+			pair_with_composite(context, search.referrers, lfirst(cell));
+
 	forboth(collection, collections, cell, search.referrers)
-		references =
-			list_concat(references, gather_references(&search, lfirst(collection), lfirst(cell)));
-
-	dictionary_free(search.probes);
-	pfree(search.found_in);
-	return references;
+		pairs = list_concat(pairs, gather_pairs(&search, lfirst(collection), lfirst(cell)));
+	return pairs;
 }

@@ -34,7 +34,8 @@ collection_find_key(const Collection *collection, Attribute *const *parts, int s
 	{
 		Key *key = lfirst(cell);
 
-		if (key->size == size && memcmp(key->parts, parts, size * sizeof(Attribute *)) == 0)
+		if (key->size == size && !key->is_of_kind &&
+			memcmp(key->parts, parts, size * sizeof(Attribute *)) == 0)
 			return key;
 	}
 	return NULL;
@@ -45,10 +46,27 @@ collection_add_key(Collection *collection, Attribute *const *parts, int size)
 {
 	Key *key = MemoryContextAlloc(collection->budget->context, sizeof(Key));
 
-	*key = (Key){collection, list_length(collection->keys), size};
+	*key = (Key){collection, list_length(collection->keys), size, .name = collection->name,
+				 .owned = size == 1 && parts[0]->naming.ownership >= MIN_OWN_NAME};
 	memcpy(key->parts, parts, size * sizeof(Attribute *));
-	if (size == 1)
-		parts[0]->key = key;
 	collection->keys = lappend(collection->keys, key);
 	return key;
+}
+
+int
+count_shared_fields(Attribute *const *a, int a_size, Attribute *const *b, int b_size)
+{
+	int count = 0;
+
+	for (int i = 0; i < a_size; i++)
+		for (int j = 0; j < b_size; j++)
+			count += a[i] == b[j];
+	return count;
+}
+
+bool
+subsets_equal(const Subset *a, const Subset *b)
+{
+	return a->attribute == b->attribute &&
+		   (a->attribute == NULL || (a->test == b->test && strcmp(a->text, b->text) == 0));
 }

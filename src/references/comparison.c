@@ -1,18 +1,21 @@
 /*
  * comparison.c
- *	  Chooses how a referring field is compared with a key, and compares them in C and in SQL.
+ *	  Chooses how a referring field is compared with a key, and makes the bytes that are compared.
  *
- * Fields of one type may be compared by its equality, and others as numbers or UUIDs, which
- * lenient.c reads, or as text.  C and SQL must agree, so that a reference's orphans are the rows of
- * its orphans_sql.
+ * Fields of one type may be compared by its equality, and others as numbers, UUIDs or times, which
+ * lenient.c reads, or as text.  comparison_sql.c says the same in SQL, and the two must agree, so
+ * that a reference's orphans are the rows of its orphans_sql.
+ *
+ * A pair that a constraint declares is compared as the constraint does, and knows no placeholders.
  */
 #include "compat.h"
 
-#include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
+#include "utils/date.h"
 #include "utils/lsyscache.h"
 #include "utils/numeric.h"
+#include "utils/timestamp.h"
 #include "utils/typcache.h"
 #include "utils/uuid.h"
 
@@ -26,9 +29,16 @@ is_text_or_varchar(Oid type)
 }
 
 static bool
+have_same_type(const Attribute *from, const Attribute *to)
+{
+	return from->field->type.id == to->field->type.id ||
+		   (is_text_or_varchar(from->field->type.id) && is_text_or_varchar(to->field->type.id));
+}
+
+static bool
 has_only_strings(const Attribute *attribute)
 {
-	return attribute->nvalues > 0 && attribute->nstrings == attribute->nvalues;
+	return attribute->counts.values > 0 && attribute->counts.strings == attribute->counts.values;
 }
 
 /*
@@ -40,13 +50,13 @@ needs_cast(const Attribute *from, const Attribute *to)
 {
 	if (!has_only_strings(from) || !has_only_strings(to))
 		return true;
-	if (to->family == FAMILY_NUMBER && to->nwhole < to->nvalues)
+	if (to->family == FAMILY_NUMBER && to->counts.whole < to->nvalues)
 		return false;
-	return from->oddly_written || to->oddly_written || from->format.placeholders > 0;
+	return from->counts.odd > 0 || to->counts.odd > 0;
 }
 
 /*
- * Integers or UUIDs are also found in text that holds other things too, such as "n/a".  One such
+ * Integers or UUIDs are also found in text that holds other things too, such as "other".  One such
  * value must not turn every other spelling of a key into an orphan.
  */
 static bool
@@ -54,39 +64,186 @@ is_sought_in(const Attribute *clean, const Attribute *mixed)
 {
 	return mixed->family == FAMILY_TEXT &&
 		   (clean->family == FAMILY_UUID ||
-			(clean->family == FAMILY_NUMBER && clean->nwhole == clean->nvalues)) &&
+			(clean->family == FAMILY_NUMBER && clean->counts.whole >= clean->nvalues)) &&
 		   needs_cast(clean, mixed);
 }
 
-static Oid
-equality_operator(Oid type)
+static Comparison
+by_equality(const Attribute *from, const Attribute *to)
 {
-	return lookup_type_cache(type, TYPECACHE_EQ_OPR)->eq_opr;
+	Oid type = to->field->type.id;
+
+	return have_same_type(from, to) &&
+				   OidIsValid(lookup_type_cache(type, TYPECACHE_EQ_OPR)->eq_opr) &&
+				   !type_is_rowtype(type)
+			   ? COMPARE_BY_TYPE
+			   : COMPARE_NEVER;
+}
+
+static Comparison
+as_strings(const Attribute *from, const Attribute *to)
+{
+	const ColumnType *type = &to->field->type;
+
+	return have_same_type(from, to) && type->kind == VALUE_STRING &&
+				   !field_in_document(to->field) && !type->bytewise
+			   ? COMPARE_BY_TYPE
+			   : COMPARE_AS_TEXT;
 }
 
 Comparison
 choose_comparison(const Attribute *from, const Attribute *to)
 {
-	const ColumnType *from_type = &from->field->type;
-	const ColumnType *to_type = &to->field->type;
-	bool same_type = from_type->id == to_type->id ||
-					 (is_text_or_varchar(from_type->id) && is_text_or_varchar(to_type->id));
-
 	if (from->family == FAMILY_OTHER || to->family == FAMILY_OTHER)
-		return same_type && OidIsValid(equality_operator(to_type->id)) &&
-					   !type_is_rowtype(to_type->id)
-				   ? COMPARE_BY_TYPE
-				   : COMPARE_NEVER;
+		return by_equality(from, to);
+	if (from->family == FAMILY_TIME || to->family == FAMILY_TIME)
+		return holds_times(from) && holds_times(to) ? COMPARE_AS_TIMES : COMPARE_NEVER;
 	if (from->family == to->family && to->family != FAMILY_TEXT && needs_cast(from, to))
 		return to->family == FAMILY_NUMBER ? COMPARE_AS_NUMBERS : COMPARE_AS_UUIDS;
 
 	/* In a key of text, "7" and "007" may be two rows, and a referring string says which. */
-	if (is_sought_in(to, from) || (is_sought_in(from, to) && !has_only_strings(from)))
+	if (is_sought_in(to, from) ||
+		(is_sought_in(from, to) && (from->family == FAMILY_UUID || !has_only_strings(from))))
 		return from->family == FAMILY_NUMBER || to->family == FAMILY_NUMBER ? COMPARE_AS_NUMBERS
 																			: COMPARE_AS_UUIDS;
-	if (same_type && !field_in_document(to->field) && !to_type->bytewise)
-		return COMPARE_BY_TYPE;
-	return COMPARE_AS_TEXT;
+	return as_strings(from, to);
+}
+
+static bool
+is_plain_string(const ColumnType *type)
+{
+	return (is_text_or_varchar(type->id) && type->bytewise) ||
+		   (type->id == BPCHAROID && get_collation_isdeterministic(type->collation));
+}
+
+static bool
+is_local_time(Oid type)
+{
+	return type == DATEOID || type == TIMESTAMPOID;
+}
+
+/* COMPARE_NEVER for types that only the constraint's own operator can compare. */
+static Comparison
+comparison_of_constraint(const Attribute *from, const Attribute *to)
+{
+	const ColumnType *left = &from->field->type;
+	const ColumnType *right = &to->field->type;
+
+	if (left->kind == VALUE_INTEGER &&
+		(right->kind == VALUE_INTEGER || right->kind == VALUE_DECIMAL))
+		return COMPARE_AS_NUMBERS;
+	if ((is_plain_string(left) && is_plain_string(right)) ||
+		(left->is_enum && left->id == right->id))
+		return COMPARE_AS_TEXT;
+	if (left->id == UUIDOID && right->id == UUIDOID)
+		return COMPARE_AS_UUIDS;
+	if ((is_local_time(left->id) && is_local_time(right->id)) ||
+		(left->id == TIMESTAMPTZOID && right->id == TIMESTAMPTZOID))
+		return COMPARE_AS_TIMES;
+	return field_in_document(from->field) || field_in_document(to->field) ? COMPARE_NEVER
+																		  : by_equality(from, to);
+}
+
+static Comparison
+comparison_behind_prefix(const Attribute *to)
+{
+	if (to->family == FAMILY_NUMBER && to->counts.whole >= to->nvalues)
+		return COMPARE_AS_NUMBERS;
+	return to->family == FAMILY_UUID ? COMPARE_AS_UUIDS : COMPARE_AS_TEXT;
+}
+
+/* Only the integers are sought in a field of text; see is_sought_in. */
+static FieldFormat
+format_for(const ComparedField *field)
+{
+	const Attribute *attribute = field->attribute;
+	FieldFormat format = {.markers = attribute->format.markers,
+						  .placeholders = attribute->format.placeholders,
+						  .castable = attribute->format.castable};
+
+	if (field->prefix != NULL)
+		return format;
+	if (field->comparison == COMPARE_AS_TIMES && !is_native(field))
+		return attribute->format;
+	if (field->comparison == COMPARE_AS_NUMBERS)
+		format.type = attribute->family == FAMILY_TEXT ? HIDDEN_INTEGER : HIDDEN_FLOAT;
+	else if (field->comparison == COMPARE_AS_UUIDS)
+		format.type = HIDDEN_UUID;
+
+	/* A zero is a placeholder only where it is read as a time. */
+	if (is_native(field) && is_time_type(attribute->format.type))
+		format.placeholders = 0;
+	return format;
+}
+
+static ComparedField
+compared_field(Attribute *attribute, Comparison comparison, const char *prefix, bool is_key)
+{
+	ComparedField field = {attribute, comparison, .prefix = prefix, .is_key = is_key};
+
+	field.format = format_for(&field);
+	return field;
+}
+
+/* How the two fields of one part of a pair are read. */
+ComparedFields
+compare_part(const Reference *reference, int part)
+{
+	Attribute *from = reference->from[part];
+	Attribute *to = reference->key->parts[part];
+	Comparison comparison = reference->declared			? comparison_of_constraint(from, to)
+							: reference->prefix != NULL ? comparison_behind_prefix(to)
+														: choose_comparison(from, to);
+	ComparedFields fields = {compared_field(from, comparison, reference->prefix, false),
+							 compared_field(to, comparison, NULL, true)};
+
+	/* A key that has one row for "unknown" is there to be joined with it. */
+	if (reference->declared || comparison == COMPARE_BY_TYPE ||
+		(comparison == COMPARE_AS_TEXT && to->format.placeholders == 1))
+		fields.from.format.placeholders = fields.to.format.placeholders = 0;
+	if (comparison != COMPARE_AS_TEXT)
+		return fields;
+
+	/* Padding comes from a char(n), and means nothing unless both ends have it. */
+	if (reference->declared)
+		fields.from.trims = to->field->type.id == BPCHAROID && from->field->type.id != BPCHAROID;
+	else
+	{
+		fields.from.trims = from->counts.spaced > 0 && to->counts.spaced == 0;
+		fields.to.trims = to->counts.spaced > 0 && from->counts.spaced == 0;
+	}
+	return fields;
+}
+
+static bool
+texts_equal(const char *a, const char *b)
+{
+	return a != NULL && b != NULL ? strcmp(a, b) == 0 : a == b;
+}
+
+/* Do they make the same bytes of every value? */
+bool
+compared_fields_equal(const ComparedField *a, const ComparedField *b)
+{
+	return a->attribute == b->attribute && a->comparison == b->comparison && a->coder == b->coder &&
+		   a->trims == b->trims && texts_equal(a->prefix, b->prefix) &&
+		   (a->is_key == b->is_key || a->comparison == COMPARE_AS_TEXT || is_native(a)) &&
+		   a->format.type == b->format.type && a->format.markers == b->format.markers &&
+		   a->format.time_format == b->format.time_format &&
+		   a->format.any_year == b->format.any_year &&
+		   (a->format.placeholders > 0) == (b->format.placeholders > 0);
+}
+
+/* Also takes off the slash that may end a URL. */
+Image
+text_less_prefix(Image text, const char *prefix)
+{
+	Size length = strlen(prefix);
+
+	if (text.length >= length && memcmp(text.bytes, prefix, length) == 0)
+		text = (Image){text.bytes + length, text.length - length};
+	text.length -= text.length > 0 && text.bytes[text.length - 1] == '/';
+	return text;
 }
 
 /* One of 32 bits is written as a zero byte and its own bytes, and any other as digits. */
@@ -108,154 +265,109 @@ append_integer(StringInfo bytes, int64 integer)
 	bytes->len += 1 + sizeof(small);
 }
 
-static inline bool
-is_lenient(Comparison comparison)
-{
-	return comparison == COMPARE_AS_NUMBERS || comparison == COMPARE_AS_UUIDS;
-}
-
-/* A field of text has misfits, and only its integers are sought; see is_sought_in. */
-static inline FieldFormat
-format_for(Comparison comparison, const Attribute *attribute)
-{
-	HiddenType number = attribute->family == FAMILY_TEXT ? HIDDEN_INTEGER : HIDDEN_FLOAT;
-
-	Assert(is_lenient(comparison));
-	return format_as(&attribute->format, comparison == COMPARE_AS_UUIDS ? HIDDEN_UUID : number);
-}
-
 static void
-append_text(StringInfo bytes, const Attribute *attribute, const Value *value)
+append_image(StringInfo bytes, Image image)
 {
-	Image text = value_text(value, &attribute->field->type);
+	appendBinaryStringInfoNT(bytes, image.bytes, (int) image.length);
+}
 
-	appendBinaryStringInfoNT(bytes, text.bytes, (int) text.length);
+/* A number of a type of its own, as a cast to numeric gives it. */
+static void
+append_number(StringInfo bytes, const Value *value, const ColumnType *type)
+{
+	Value number = *value;
+
+	if (value->kind == VALUE_OTHER)
+		value_of_numeric(
+			&number, DatumGetPointer(DirectFunctionCall1(
+						 type->id == FLOAT4OID ? float4_numeric : float8_numeric, value->datum)));
+	if (number.kind == VALUE_INTEGER)
+		append_integer(bytes, number.integer);
+	else
+		appendStringInfoString(bytes, numeric_normalize(DatumGetNumeric(number.datum)));
+}
+
+/* A time without a zone is taken for UTC.  A date beyond all timestamps equals only itself. */
+static void
+append_native_time(StringInfo bytes, Datum datum, Oid type)
+{
+	int overflow = 0;
+	Timestamp time = type == DATEOID
+						 ? date2timestamp_opt_overflow(DatumGetDateADT(datum), &overflow)
+						 : DatumGetTimestamp(datum);
+
+	if (overflow != 0)
+		append_integer(bytes, DatumGetDateADT(datum));
+	else
+		append_image(bytes, (Image){(char *) &time, sizeof(time)});
 }
 
 static bool
-append_leniently(StringInfo bytes, Comparison comparison, const Attribute *attribute,
+append_leniently(StringInfo bytes, const ComparedField *field, const FieldFormat *format,
 				 const Value *value)
 {
-	FieldFormat format = format_for(comparison, attribute);
+	const ColumnType *type = &field->attribute->field->type;
 	TypedValue typed;
-	ValueFit verdict = lenient_read(&format, value, &attribute->field->type, &typed);
 
-	if (verdict == READ_PLACEHOLDER)
-		return false;
-	if (verdict == READ_MISFIT)
+	if (lenient_read(format, value, type, &typed) != READ_VALUE)
 	{
-		/* A misfit equals no number or UUID, since none is written with so many spaces. */
+		/* A misfit equals no number, UUID or time, since none is written with so many spaces. */
 		appendStringInfoSpaces(bytes, UUID_LEN + 1);
-		append_text(bytes, attribute, value);
+		append_image(bytes, value_text(value, type));
+		return !field->is_key;
 	}
-	else if (typed.value.kind == VALUE_INTEGER)
-		append_integer(bytes, typed.value.integer);
-	else if (typed.value.kind == VALUE_UUID)
-		appendBinaryStringInfoNT(bytes, DatumGetPointer(typed.value.datum), UUID_LEN);
+	if (field->comparison == COMPARE_AS_NUMBERS)
+		append_number(bytes, &typed.value, type);
+	else if (field->comparison == COMPARE_AS_UUIDS)
+		append_image(bytes, (Image){DatumGetPointer(typed.value.datum), UUID_LEN});
 	else
-		appendStringInfoString(bytes, numeric_normalize(DatumGetNumeric(typed.value.datum)));
+		append_image(bytes, (Image){(char *) &typed.instant, sizeof(typed.instant)});
+	return true;
+}
+
+static bool
+append_from_text(StringInfo bytes, const ComparedField *field, const Value *value)
+{
+	Image text = value_text(value, &field->attribute->field->type);
+
+	if (field->prefix != NULL)
+		text = text_less_prefix(text, field->prefix);
+	if (field->trims)
+		text.length = bpchartruelen(unconstify(char *, text.bytes), (int) text.length);
+	if (field->comparison != COMPARE_AS_TEXT)
+	{
+		FieldFormat format = format_behind_prefix(field);
+
+		return append_leniently(bytes, field, &format, &(Value){VALUE_STRING, .text = text});
+	}
+	append_image(bytes, text);
 	return true;
 }
 
 /*
- * Appends bytes that are identical for equal values, or returns false if the operand is NULL.
- * COMPARE_BY_TYPE needs a coder that both sides share.  May leak into the current memory context.
+ * Appends bytes that are identical for equal values, or returns false if there is no value.  May
+ * leak into the current memory context.
  */
 bool
-comparison_append_value(StringInfo bytes, Comparison comparison, const Attribute *attribute,
-						const Value *value, Coder *coder)
+comparison_append_value(StringInfo bytes, const ComparedField *field, const Value *value)
 {
-	if (value->kind == VALUE_ARRAY)
+	const ColumnType *type = &field->attribute->field->type;
+
+	if (value->kind == VALUE_ARRAY ||
+		(field->format.placeholders > 0 && format_is_placeholder(&field->format, value, type)))
 		return false;
-	if (value->kind == VALUE_INTEGER && comparison == COMPARE_AS_NUMBERS)
-		append_integer(bytes, value->integer);
-	else if (is_lenient(comparison))
-		return append_leniently(bytes, comparison, attribute, value);
-	else if (comparison == COMPARE_BY_TYPE)
-		append_integer(bytes, coder_code_datum(coder, value->datum));
+	if (field->comparison == COMPARE_BY_TYPE)
+		append_integer(bytes, coder_code_datum(field->coder, value->datum));
+	else if (field->comparison == COMPARE_AS_TEXT || field->prefix != NULL || type->is_enum)
+		return append_from_text(bytes, field, value);
+	else if (field->comparison == COMPARE_AS_NUMBERS &&
+			 (value->kind == VALUE_INTEGER || is_native(field)))
+		append_number(bytes, value, type);
+	else if (field->comparison == COMPARE_AS_TIMES && is_native(field))
+		append_native_time(bytes, value->datum, type->id);
 	else
-		append_text(bytes, attribute, value);
+		return append_leniently(bytes, field, &field->format, value);
 	return true;
-}
-
-/* SQL for a field's value, which for a path is text, as an operand. */
-static Operand
-field_operand(const Field *field, const char *value)
-{
-	if (field_in_document(field))
-		return (Operand){psprintf("(%s)", value), TEXTOID};
-	return make_operand(value, field->type.id,
-						field->base.path->step == STEP_COLUMN
-							? field->base.column->has_domain
-							: get_element_type(field->base.column->type) != field->type.id);
-}
-
-/* Turns SQL for a field's value into what is compared. */
-static Operand
-compared_operand(Comparison comparison, const Attribute *attribute, const char *value)
-{
-	Operand operand = field_operand(attribute->field, value);
-	FieldFormat format;
-
-	if (!is_lenient(comparison))
-		return comparison == COMPARE_AS_TEXT ? text_operand(operand) : operand;
-	format = format_for(comparison, attribute);
-	if (!field_in_document(attribute->field) && attribute->field->type.kind == VALUE_INTEGER)
-		return operand;
-	if (format.castable == format.type)
-		return cast_operand(operand, format.type == HIDDEN_UUID ? UUIDOID : NUMERICOID);
-	return lenient_read_sql(&format, operand, &attribute->field->type);
-}
-
-/* The condition under which a referring value is an orphan if the key lacks it. */
-char *
-comparison_presence_sql(const Attribute *from, const char *value, const Attribute *to)
-{
-	Comparison comparison = choose_comparison(from, to);
-	FieldFormat format;
-
-	if (!is_lenient(comparison))
-		return psprintf("%s IS NOT NULL", compared_operand(comparison, from, value).sql);
-	format = format_for(comparison, from);
-	return lenient_has_value_sql(&format, field_operand(from->field, value), &from->field->type);
-}
-
-static bool
-has_own_collation(const ColumnType *type)
-{
-	return OidIsValid(type->collation) && type->collation != DEFAULT_COLLATION_OID;
-}
-
-static bool
-has_loose_collation(const ColumnType *type)
-{
-	return has_own_collation(type) && !get_collation_isdeterministic(type->collation);
-}
-
-/* Returns the collation that the comparison must name, if any. */
-static Oid
-explicit_collation(Comparison comparison, const ColumnType *from, const ColumnType *to)
-{
-	bool differ = has_own_collation(from) && from->collation != to->collation;
-
-	if (comparison == COMPARE_BY_TYPE)
-		return differ ? to->collation : InvalidOid;
-	if (comparison == COMPARE_AS_TEXT &&
-		(has_loose_collation(from) || has_loose_collation(to) || (differ && has_own_collation(to))))
-		return C_COLLATION_OID;
-	return InvalidOid;
-}
-
-/* The condition of a join, given SQL for each side's value. */
-char *
-comparison_sql(const Attribute *from, const char *from_value, const Attribute *to,
-			   const char *to_value)
-{
-	Comparison comparison = choose_comparison(from, to);
-
-	return equality_sql(compared_operand(comparison, from, from_value),
-						compared_operand(comparison, to, to_value),
-						explicit_collation(comparison, &from->field->type, &to->field->type));
 }
 
 /* Takes a value of the subset's field.  May leak into the current memory context. */
@@ -273,19 +385,4 @@ comparison_in_subset(const Subset *subset, const Value *value)
 	if (subset->test == SUBSET_PREFIXED)
 		return begins;
 	return (begins && text.length == length) == (subset->test == SUBSET_EQUAL);
-}
-
-/* The same in SQL. */
-char *
-comparison_subset_sql(const Subset *subset, const char *value)
-{
-	const Field *field = subset->attribute->field;
-	const char *text = text_operand(field_operand(field, value)).sql;
-
-	if (has_loose_collation(&field->type))
-		text = psprintf("%s COLLATE pg_catalog.\"C\"", text);
-	return psprintf(subset->test == SUBSET_PREFIXED ? "pg_catalog.starts_with(%s, %s)"
-					: subset->test == SUBSET_EQUAL	? "%s = %s"
-													: "%s <> %s",
-					text, quote_literal_cstr(subset->text));
 }

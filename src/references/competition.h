@@ -1,12 +1,13 @@
 /*
  * competition.h
- *	  Lowers the scores of the pairs that a better pair explains.
+ *	  Decides the pairs of a schema together, and lowers the score of each that loses.
  */
 #ifndef COD3_COMPETITION_H
 #define COD3_COMPETITION_H
 
 #include "references/reference.h"
 
-extern void resolve_competition(Budget *budget, int ncollections, List *references);
+extern void resolve_competition(Budget *budget, const List *collections, List *references,
+								const List *tests);
 
 #endif

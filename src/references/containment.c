@@ -43,35 +43,24 @@ typedef struct Measurement
 	const ReferenceContext *context;
 	List **projections; /* by collection */
 	List *joins;
-	List *coders; /* ProjectedFields, one for each part of a key that is compared by type */
+	List *coders; /* ComparedFields, one for each part of a key that is compared by type */
 } Measurement;
 
 static Coder *
 coder_of(Measurement *measurement, Attribute *part)
 {
-	ProjectedField *field;
+	ComparedField *field;
 	ListCell *cell;
 
 	foreach(cell, measurement->coders)
-		if (((ProjectedField *) lfirst(cell))->attribute == part)
-			return ((ProjectedField *) lfirst(cell))->coder;
-	field = palloc(sizeof(ProjectedField));
-	*field = (ProjectedField){part, COMPARE_BY_TYPE,
-							  coder_for_type(measurement->context->budget, part->field->type.id,
-											 part->field->type.collation)};
+		if (((ComparedField *) lfirst(cell))->attribute == part)
+			return ((ComparedField *) lfirst(cell))->coder;
+	field = palloc(sizeof(ComparedField));
+	*field = (ComparedField){part, .coder = coder_for_type(measurement->context->budget,
+														   part->field->type.id,
+														   part->field->type.collation)};
 	measurement->coders = lappend(measurement->coders, field);
 	return field->coder;
-}
-
-static bool
-projections_equal(const Projection *a, const Projection *b)
-{
-	for (int i = 0; i < a->size && a->size == b->size; i++)
-		if (a->fields[i].attribute != b->fields[i].attribute ||
-			a->fields[i].comparison != b->fields[i].comparison ||
-			a->fields[i].coder != b->fields[i].coder)
-			return false;
-	return a->size == b->size;
 }
 
 /* Equal projections are spooled once.  Each is a KeyJoin, in case it is also a key's. */
@@ -81,6 +70,7 @@ find_or_add_projection(Measurement *measurement, const Projection *projection)
 	const ReferenceContext *context = measurement->context;
 	List **projections =
 		&measurement->projections[projection->fields[0].attribute->collection->number];
+	Size size = projection->size * sizeof(ComparedField);
 	ListCell *cell;
 	KeyJoin *join;
 
@@ -89,6 +79,8 @@ find_or_add_projection(Measurement *measurement, const Projection *projection)
 			return lfirst(cell);
 	join = budget_resize(context->budget, NULL, sizeof(KeyJoin));
 	*join = (KeyJoin){*projection};
+	join->projection.fields =
+		memcpy(budget_resize(context->budget, NULL, size), projection->fields, size);
 	join->projection.spool = value_spool_create(context->tapes, context->budget);
 	*projections = lappend(*projections, join);
 	return join;
@@ -99,19 +91,21 @@ static void
 plan_reference(Measurement *measurement, Reference *reference)
 {
 	bool compare_values = measurement->context->options.compare_values;
-	Projection from = {reference->key->size};
-	Projection to = {reference->key->size};
+	ComparedField from_fields[INDEX_MAX_KEYS];
+	ComparedField to_fields[INDEX_MAX_KEYS];
+	Projection from = {reference->key->size, from_fields, reference->subset};
+	Projection to = {reference->key->size, to_fields, reference->key->subset};
 	JoinProbe *probe = palloc0(sizeof(JoinProbe));
 	KeyJoin *join;
 
 	for (int i = 0; i < to.size; i++)
 	{
-		Attribute *part = reference->key->parts[i];
-		Comparison comparison = choose_comparison(reference->from[i], part);
-		Coder *coder = comparison == COMPARE_BY_TYPE ? coder_of(measurement, part) : NULL;
+		ComparedFields fields = compare_part(reference, i);
 
-		from.fields[i] = (ProjectedField){reference->from[i], comparison, coder};
-		to.fields[i] = (ProjectedField){part, comparison, coder};
+		if (fields.to.comparison == COMPARE_BY_TYPE)
+			fields.from.coder = fields.to.coder = coder_of(measurement, fields.to.attribute);
+		from_fields[i] = fields.from;
+		to_fields[i] = fields.to;
 	}
 	probe->reference = reference;
 	probe->projection =
@@ -240,14 +234,14 @@ join_batch(const Budget *parent, KeyJoin *join, KeyBatch batch)
 static KeyBatch
 plan_batches(const Budget *budget, const Projection *key)
 {
-	const Attribute *part = key->fields[0].attribute;
+	const ValueSums *part = &key->fields[0].attribute->counts;
 	double count = (double) key->spool->count;
 	double range = (double) part->max - (double) part->min + 1;
 	double limit = *budget->max_memory * 1024.0;
 	double room = Max(limit - (double) budget_used(budget), limit / 8);
 
-	if (key->size == 1 && key->fields[0].comparison == COMPARE_AS_NUMBERS && part->nwhole > 0 &&
-		part->nwhole == part->nvalues && part->min >= PG_INT32_MIN && part->max <= PG_INT32_MAX &&
+	if (key->size == 1 && key->fields[0].comparison == COMPARE_AS_NUMBERS && part->whole > 0 &&
+		part->whole == part->values && part->min >= PG_INT32_MIN && part->max <= PG_INT32_MAX &&
 		range <= Min(MAX_SPARSENESS * count, room / 2))
 		return (KeyBatch){.count = 1, .dense_min = part->min, .ndense = (Size) range};
 	return (KeyBatch){
@@ -257,7 +251,7 @@ plan_batches(const Budget *budget, const Projection *key)
 
 /*
  * Distinct orphans are not counted, as that would take memory.  They are estimated from the
- * field's sketch, or for several fields from how often the matching values repeat.
+ * field's sketch, or for several fields or a subset from how often the matching values repeat.
  */
 static double
 distinct_containment(const JoinProbe *probe)
@@ -268,7 +262,7 @@ distinct_containment(const JoinProbe *probe)
 
 	if (probe->matches == 0)
 		return 0;
-	if (reference->key->size == 1)
+	if (reference->key->size == 1 && reference->subset.attribute == NULL)
 		unmatched = Min(unmatched, Max(1, reference->from[0]->summary.distinct - matched));
 	else
 		unmatched *= matched / (double) probe->matches;
@@ -287,6 +281,7 @@ store_counts(const KeyJoin *join, const JoinProbe *probe)
 	reference->measured = true;
 	reference->nvalues = probe->projection->spool->count;
 	reference->orphans = reference->nvalues - probe->matches;
+	reference->evidence.matches = (double) probe->distinct_matches;
 	reference->evidence.containment = distinct_containment(probe);
 	reference->evidence.coverage =
 		(double) probe->distinct_matches / (double) Max(join->distinct, 1);
@@ -304,7 +299,8 @@ measure_containment(const ReferenceContext *context, const List *collections,
 	foreach(cell, references)
 	{
 		budget_poll(context->budget);
-		plan_reference(&measurement, lfirst(cell));
+		if (((Reference *) lfirst(cell))->operators == NULL)
+			plan_reference(&measurement, lfirst(cell));
 	}
 	foreach(cell, collections)
 		if (measurement.projections[foreach_current_index(cell)] != NIL)

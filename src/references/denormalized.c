@@ -8,6 +8,8 @@
  */
 #include "compat.h"
 
+#include "miscadmin.h"
+
 #include "references/denormalized.h"
 #include "references/reference_weights.h"
 
@@ -25,13 +27,13 @@ may_be_copy(const Reference *link, const Reference *copy)
 {
 	const Field *group = link->from[0]->field->group;
 
-	return link->key->size == 1 && link->key->primary &&
+	return link->key->size == 1 && link->key->primary && reference_suits_constraint(link) &&
 		   link->key->collection == copy->key->collection && link->from[0] != copy->from[0] &&
 		   referring_collection(link) == referring_collection(copy) &&
 		   link->score >= DEFAULT_MIN_SCORE && group == copy->from[0]->field->group;
 }
 
-/* Returns references to measure with the others, and then to pass to mark_denormalized. */
+/* Returns references to measure with the others, and then to pass to demote_denormalized. */
 List *
 plan_denormalization_tests(Budget *budget, const List *references)
 {
@@ -43,7 +45,7 @@ plan_denormalization_tests(Budget *budget, const List *references)
 	{
 		Reference *copy = lfirst(outer);
 
-		if (copy->key->size > 1 || copy->key->primary)
+		if (copy->key->size > 1 || copy->key->primary || !reference_suits_constraint(copy))
 			continue;
 		budget_poll(budget);
 		foreach(inner, references)
@@ -67,7 +69,7 @@ plan_denormalization_tests(Budget *budget, const List *references)
 
 /* The references must have their final scores. */
 void
-mark_denormalized(const List *tests)
+demote_denormalized(const List *tests)
 {
 	ListCell *cell;
 
@@ -79,6 +81,40 @@ mark_denormalized(const List *tests)
 
 		if (test->link->score >= DEFAULT_MIN_SCORE && agreeing > 0 &&
 			(double) agreeing >= MIN_AGREEMENT * (double) matching)
-			test->copy->denormalized = true;
+			reference_demote(test->copy, OUTRANKED,
+							 "it is copied from the row that another field refers to");
+	}
+}
+
+/* In {"id": 7, "name": "Ann"}, the name follows from the link that the id makes. */
+static bool
+is_embedded_copy(const Reference *winner, const Reference *other)
+{
+	const Attribute *link = winner->from[0];
+	const Attribute *copy = other->from[0];
+
+	return winner->key->size == 1 && other->key->size == 1 && link->naming.role != ROLE_CONTENT &&
+		   copy->naming.role == ROLE_CONTENT && link->naming.variants[VARIANT_NESTED].count > 0 &&
+		   link->naming.variants[VARIANT_UNPREFIXED].count == 0 &&
+		   copy->field->group != copy->field &&
+		   path_unwrapped(link->field->base.path)->parent ==
+			   path_unwrapped(copy->field->base.path)->parent;
+}
+
+/* Takes the pairs from one table that have not lost so far. */
+void
+demote_embedded_copies(const List *winners)
+{
+	ListCell *link;
+	ListCell *cell;
+
+	foreach(link, winners)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (((Reference *) lfirst(link))->score < DEFAULT_MIN_SCORE)
+			continue;
+		foreach(cell, winners)
+			if (is_embedded_copy(lfirst(link), lfirst(cell)))
+				reference_demote(lfirst(cell), OUTRANKED, "a neighbouring field makes the link");
 	}
 }

@@ -8,6 +8,7 @@
 #include "references/reference.h"
 
 extern List *plan_denormalization_tests(Budget *budget, const List *references);
-extern void mark_denormalized(const List *tests);
+extern void demote_denormalized(const List *tests);
+extern void demote_embedded_copies(const List *winners);
 
 #endif

@@ -18,18 +18,24 @@
 static double
 key_quality(const Key *key)
 {
-	const Naming *naming = &key->parts[0]->naming;
-
 	if (key->size > 1)
 		return key->primary ? 1 : key->selected ? SELECTED_KEY : UNSELECTED_COMPOSITE_KEY;
 	if (key->primary)
-		return naming->ownership >= OWNED ? 1 : UNOWNED_PRIMARY_KEY;
+		return key->owned ? 1 : UNOWNED_PRIMARY_KEY;
 
-	/* It is probably a reference, or a copy of another table's row, that happens not to repeat. */
-	if (!key->declared && naming->ownership < OWNED &&
-		(naming->role == ROLE_KEY || naming->variants[VARIANT_NESTED].count > 0))
+	/* It is probably a copy of another table's row that happens not to repeat. */
+	if (!key->declared && key->parts[0]->naming.variants[VARIANT_NESTED].count > 0)
 		return ACCIDENTAL_KEY;
-	return key->selected ? SELECTED_KEY : UNSELECTED_KEY;
+	return key->selected || (key->repeats && key->owned) ? SELECTED_KEY : UNSELECTED_KEY;
+}
+
+/* A field that shares such values with a key refers to it, however many orphans it has. */
+static bool
+is_unguessable(const Key *key)
+{
+	const Attribute *part = key->parts[0];
+
+	return key->primary && (part->family == FAMILY_UUID || field_is_object_id(part->field));
 }
 
 /* From 0 to 1: how unlikely this many matches, or bytes of them, are to be an accident. */
@@ -40,52 +46,84 @@ significance(double count)
 }
 
 static double
-range_of(const Attribute *attribute)
+range_of(int64 min, int64 max)
 {
-	return (double) attribute->max - (double) attribute->min + 1;
+	return Max((double) max - (double) min + 1, 1);
+}
+
+/* From 0 to 1: how much of the key's range the field's integers span, or the other way round. */
+static double
+span_of(const Reference *reference)
+{
+	const ValueSums *key = &reference->key->parts[0]->counts;
+	double ratio = range_of(reference->evidence.spread.min, reference->evidence.spread.max) /
+				   range_of(key->min, key->max);
+
+	return Min(ratio, 1 / ratio);
+}
+
+static bool
+is_marked(const Attribute *attribute)
+{
+	return attribute->naming.role == ROLE_KEY || attribute->naming.role == ROLE_PREPOSITION;
 }
 
 /*
  * Counts and amounts are small numbers, so integers are found in a key by chance as often as the
- * key is dense between zero and its end.  Where it is dense, all that tells is that a field which
- * is marked as a reference spans the key's range and no more, as random picks from the key would.
+ * key is dense, between zero and its end or around those integers.  Where it is dense, all that
+ * tells is that a field which is marked as a reference spans the key's range and no more, as random
+ * picks from the key would.  Without a marker, each row must be such a pick.
  */
 static double
-integer_surprise(const Attribute *from, const Attribute *to, double matches, bool hinted)
+integer_surprise(const Reference *reference, bool hinted)
 {
-	double density = to->summary.distinct / Max(range_of(to), (double) to->max);
-	double span = Min(range_of(from) / range_of(to), range_of(to) / range_of(from));
-	double fit = pow(Min(1, span * (1 + RANGE_SLACK / matches)), Min(matches, 64));
-	bool marked = from->naming.role == ROLE_KEY || from->naming.role == ROLE_PREPOSITION;
+	const Attribute *from = reference->from[0];
+	const Attribute *to = reference->key->parts[0];
+	double matches = reference->evidence.matches;
+	double density = Max(reference->evidence.chance,
+						 to->summary.distinct / Max(range_of(to->counts.min, to->counts.max),
+													(double) to->counts.max));
+	double span = span_of(reference);
+	double picks = is_marked(from) ? matches : (double) from->nvalues;
+	double fit = pow(Min(1, span * (1 + RANGE_SLACK / picks)), Min(matches, 64));
 	double sparseness = (1 - Min(density, 1)) * Min(1, 2 * sqrt(span));
 
-	if (from->key != NULL && (density > SPARSE_KEY_DENSITY || is_own_identifier(from)) && !marked)
+	if (from->key != NULL && (density > SPARSE_KEY_DENSITY || is_own_identifier(from)) &&
+		!is_marked(from))
 		return 0;
 	if (is_own_identifier(from))
 		return density < SPARSE_KEY_DENSITY ? significance(matches) : 0;
 
 	/* Each digit that a match could not have guessed counts like another match. */
 	return Max(sparseness * significance(matches * Max(1, -log10(density))),
-			   (marked || hinted) && from->key == NULL ? SERIAL_FIT * fit * significance(matches)
-													   : 0);
+			   (is_marked(from) || hinted) && from->key == NULL && reference->prefix == NULL &&
+					   reference->subset.attribute == NULL
+				   ? SERIAL_FIT * fit * significance(matches)
+				   : 0);
 }
 
 /* Longer strings tell more, but in a field with no marker even a long one may be a common word. */
 static double
-string_surprise(const Attribute *from, double matches)
+string_surprise(const Reference *reference)
 {
-	double bytes = matches * Max(from->length - 1, MIN_STRING_BYTES);
+	double matches = reference->evidence.matches;
+	double bytes = matches * Max(reference->evidence.spread.length - 1, MIN_STRING_BYTES);
 
-	if (from->naming.role != ROLE_CONTENT)
+	if (reference->from[0]->naming.role != ROLE_CONTENT || is_unguessable(reference->key))
 		return significance(2 * bytes);
 	return significance(bytes) * (1 - pow(COMMON_WORD_CHANCE, matches));
 }
 
+/* Two fields of codes like "007" are compared as the strings that they are. */
 static bool
-is_mostly_integers(const Attribute *attribute, const Attribute *other)
+are_integers(const Reference *reference)
 {
-	return (attribute->nwhole + (other->family == FAMILY_NUMBER ? attribute->npadded : 0)) * 2 >
-		   attribute->nvalues;
+	const Attribute *from = reference->from[0];
+	const Attribute *to = reference->key->parts[0];
+
+	return reference->key->size == 1 && reference->evidence.spread.are_integers &&
+		   attribute_spread(to).are_integers &&
+		   (from->counts.padded * 2 <= from->nvalues || to->counts.padded * 2 <= to->nvalues);
 }
 
 /* Times and amounts are often unique, and are shared by tables that do not refer to each other. */
@@ -104,50 +142,26 @@ surprise(const Reference *reference)
 {
 	const Attribute *from = reference->from[0];
 	const Attribute *to = reference->key->parts[0];
-	double matches = reference->evidence.containment * from->summary.distinct;
 	bool hinted = reference->key->primary && reference->evidence.name.strength >= HINTING_STRENGTH;
 	double result;
 
 	/* A match of dates or the like says nothing, since a calendar table holds them all. */
-	if (reference->key->size > 1 || matches == 0 || to->family == FAMILY_OTHER ||
-		(to->family == FAMILY_TEXT && !field_has_key_type(to->field)) ||
+	if (reference->key->size > 1 || reference->evidence.matches == 0 || to->family >= FAMILY_TIME ||
+		(to->family == FAMILY_TEXT && !to->field->type.is_enum && !field_has_key_type(to->field)) ||
 		may_be_measure(reference->key))
 		return 0;
 
-	if (is_mostly_integers(from, to) && is_mostly_integers(to, from))
-		result = integer_surprise(from, to, matches, hinted);
-	else
-		result = string_surprise(from, matches);
-
+	result =
+		are_integers(reference) ? integer_surprise(reference, hinted) : string_surprise(reference);
 	if (from->collection == to->collection && reference->key->number == 0 &&
 		from->naming.role != ROLE_CONTENT)
 		result = Max(result, HIERARCHY * from->hierarchy);
 	if (is_own_identifier(from))
 		result *= reference->key->primary ? SHARED_IDENTIFIER : 0;
+	else if (from->key != NULL && !from->key->primary && !reference->key->primary &&
+			 !reference->key->owned)
+		result *= SHARED_SECOND_KEY;
 	return result;
-}
-
-static double
-name_alone(const Reference *reference)
-{
-	const Attribute *from = reference->from[0];
-	const Attribute *to = reference->key->parts[0];
-
-	if (reference->key->size > 1)
-		return NAME_ALONE_COMPOSITE;
-	return from->family == to->family && from->length <= 2 * to->length &&
-				   to->length <= 2 * from->length
-			   ? NAME_ALONE
-			   : NAME_ALONE_UNLIKE;
-}
-
-/* A field that shares such values with a key refers to it, however many orphans it has. */
-static bool
-is_unguessable(const Key *key)
-{
-	const Attribute *part = key->parts[0];
-
-	return key->primary && (part->family == FAMILY_UUID || field_is_object_id(part->field));
 }
 
 /* A factor that is 1 for a share of 1, and falls by "weight" as the share falls to 0. */
@@ -155,6 +169,81 @@ static double
 weigh_in(double share, double weight)
 {
 	return 1 - weight + weight * share;
+}
+
+/* A name may be enough only for the key that a table is known by. */
+static bool
+is_main_key(const Reference *reference)
+{
+	const Key *key = reference->key;
+
+	if (key->size > 1 || key->is_of_kind || reference->kind == REFERENCE_POLYMORPHIC)
+		return false;
+	return key->declared || (key->owned && key->parts[0]->naming.affixed) ||
+		   (key->primary && (reference->evidence.names_table || !is_outgrown(key->parts[0])));
+}
+
+static bool
+look_alike(const Attribute *from, const Attribute *to)
+{
+	return from->family == to->family &&
+		   (to->family == FAMILY_TIME ||
+			(from->length <= 2 * to->length && to->length <= 2 * from->length));
+}
+
+/*
+ * A position or a measure keeps to the first few numbers of a serial key.  So may a reference, but
+ * then its name must be beyond doubt.
+ */
+static bool
+may_be_position(const Reference *reference)
+{
+	const Evidence *evidence = &reference->evidence;
+	const NameSimilarity *name = &evidence->name;
+	bool is_unmarked = reference->from[0]->naming.role == ROLE_CONTENT;
+
+	return are_integers(reference) && reference->prefix == NULL &&
+		   reference->subset.attribute == NULL && evidence->spread.min <= 1 &&
+		   reference->key->parts[0]->counts.min <= 1 && evidence->matches > 1 &&
+		   evidence->coverage < POSITION_SPAN && span_of(reference) < POSITION_SPAN &&
+		   (is_unmarked || name->other_head || name->partial);
+}
+
+/* The share of a name's strength that the values leave it. */
+static double
+backing_of_name(const Reference *reference, double contained)
+{
+	if (may_be_position(reference))
+		return COUNTING;
+	if (!is_main_key(reference))
+		return weigh_in(pow(contained, STRICT_EXPONENT), 1 - NAME_ALONE_STRICT);
+	return weigh_in(contained * contained, look_alike(reference->from[0], reference->key->parts[0])
+											   ? 1 - NAME_ALONE
+											   : 1 - NAME_ALONE_UNLIKE);
+}
+
+/* Where a key starts at 1, programs write 0 or -1 for none, in however many rows. */
+static bool
+has_one_stand_in(const Reference *reference)
+{
+	const Attribute *from = reference->from[0];
+
+	return are_integers(reference) && reference->subset.attribute == NULL &&
+		   from->counts.min <= 0 && from->counts.min < reference->key->parts[0]->counts.min &&
+		   reference->evidence.matches >= Max(from->summary.distinct - 1, 1);
+}
+
+/* The share of values that match: half by distinct values and half, once measured, by rows. */
+static double
+share_contained(const Reference *reference)
+{
+	double contained = reference->evidence.containment;
+
+	if (has_one_stand_in(reference) && reference->from[0]->naming.role != ROLE_CONTENT)
+		return (contained + 1) / 2;
+	if (!reference->measured || reference->nvalues == 0)
+		return contained;
+	return (contained + 1 - (double) reference->orphans / (double) reference->nvalues) / 2;
 }
 
 static bool
@@ -178,8 +267,7 @@ void
 reference_score(Reference *reference, bool compare_values)
 {
 	Evidence *evidence = &reference->evidence;
-	double contained = evidence->containment;
-	double backing;
+	double contained = share_contained(reference);
 	double by_name;
 	double by_values;
 
@@ -187,22 +275,19 @@ reference_score(Reference *reference, bool compare_values)
 		key_quality(reference->key) * weigh_in(in_one_schema(reference), SAME_SCHEMA_WEIGHT);
 	if (!compare_values || !has_values(reference))
 	{
-		reference->score = evidence->key_quality * evidence->name.strength *
-						   ((compare_values ? NAME_OF_NOTHING : NAME_UNTESTED) +
-							EMBEDDING_WEIGHT_FOR_NAMES * evidence->embedding);
+		reference->score =
+			evidence->key_quality * evidence->name.strength *
+			(compare_values ? NAME_OF_NOTHING
+							: NAME_UNTESTED + EMBEDDING_WEIGHT * (1 - evidence->distance));
 		return;
 	}
 
-	if (reference->measured && reference->nvalues > 0)
-		contained = (contained + 1 - (double) reference->orphans / (double) reference->nvalues) / 2;
 	evidence->surprise = surprise(reference);
-
-	backing = reference->key->size > 1 ? pow(contained, COMPOSITE_EXPONENT) : contained;
-	by_name = evidence->name.strength * weigh_in(backing, 1 - name_alone(reference));
-	by_values =
-		VALUES_ALONE * evidence->surprise *
-		pow(contained, is_unguessable(reference->key) ? UNGUESSABLE_EXPONENT : VALUES_EXPONENT);
+	by_name = evidence->name.strength * backing_of_name(reference, contained);
+	by_values = VALUES_ALONE * evidence->surprise *
+				pow(contained, is_unguessable(reference->key) && reference->kind == REFERENCE_PLAIN
+								   ? UNGUESSABLE_EXPONENT
+								   : VALUES_EXPONENT);
 	reference->score = evidence->key_quality * (1 - (1 - by_name) * (1 - by_values)) *
-					   weigh_in(evidence->coverage, COVERAGE_WEIGHT) *
-					   weigh_in(evidence->embedding, EMBEDDING_WEIGHT);
+					   weigh_in(evidence->coverage, COVERAGE_WEIGHT);
 }

@@ -21,15 +21,16 @@ find_collection(const List *collections, Oid relid)
 	return NULL;
 }
 
-/* Returns false if the constraint's columns cannot all be read and compared. */
+/* Returns false if the constraint's columns cannot all be read. */
 static bool
 resolve_constraint(const List *collections, const Collection *collection,
 				   const ForeignKeyCacheInfo *constraint, Reference *reference)
 {
 	const Collection *target = find_collection(collections, constraint->confrelid);
-	Attribute *parts[MAX_KEY_SIZE];
+	Attribute *parts[INDEX_MAX_KEYS];
+	Oid *operators = palloc(constraint->nkeys * sizeof(Oid));
 
-	if (target == NULL || constraint->nkeys > MAX_KEY_SIZE)
+	if (target == NULL)
 		return false;
 	for (int i = 0; i < constraint->nkeys; i++)
 	{
@@ -37,14 +38,19 @@ resolve_constraint(const List *collections, const Collection *collection,
 		Attribute *to = collection_find_column(target, constraint->confkey[i]);
 		int place = 0;
 
-		if (from == NULL || to == NULL || choose_comparison(from, to) == COMPARE_NEVER)
+		if (from == NULL || to == NULL)
 			return false;
 		for (int j = 0; j < constraint->nkeys; j++)
 			place += constraint->confkey[j] < constraint->confkey[i];
 		reference->from[place] = from;
 		parts[place] = to;
+		operators[place] = constraint->conpfeqop[i];
 	}
 	reference->key = collection_find_key(target, parts, constraint->nkeys);
+	reference->evidence.spread = attribute_spread(reference->from[0]);
+	for (int i = 0; reference->key != NULL && i < constraint->nkeys; i++)
+		if (compare_part(reference, i).to.comparison == COMPARE_NEVER)
+			reference->operators = operators;
 	return reference->key != NULL;
 }
 
@@ -57,16 +63,16 @@ add_declared(List *references, Reference declared, bool add_missing)
 	{
 		Reference *reference = lfirst(cell);
 
-		if (reference->key == declared.key &&
+		if (reference->key == declared.key && reference_suits_constraint(reference) &&
 			memcmp(reference->from, declared.from, sizeof(declared.from)) == 0)
 		{
 			reference->declared = true;
+			reference->operators = declared.operators;
 			return references;
 		}
 	}
 	if (!add_missing)
 		return references;
-	declared.declared = true;
 	return lappend(references, flat_copy(&declared));
 }
 
@@ -79,7 +85,7 @@ mark_foreign_keys(List *references, const Collection *collection, const List *co
 
 	foreach(cell, copyObjectImpl(RelationGetFKeyList(collection->source->rel)))
 	{
-		Reference declared = {0};
+		Reference declared = {.declared = true};
 
 		if (resolve_constraint(collections, collection, lfirst(cell), &declared))
 			references = add_declared(references, declared, add_missing);

@@ -14,7 +14,8 @@ typedef struct KeyAlias
 {
 	Words words;
 	double weight;
-	bool in_full; /* does it count only if all of its words are matched? */
+	bool in_full;	  /* does it count only if all of its words are matched? */
+	bool names_table; /* or only the key, whose name may be that of many tables' fields? */
 } KeyAlias;
 
 typedef struct KeyAliases
@@ -25,9 +26,18 @@ typedef struct KeyAliases
 	KeyAlias aliases[MAX_ALIASES];
 } KeyAliases;
 
+typedef struct NameMatch
+{
+	NameSimilarity similarity;
+	bool names_table;
+	bool in_context; /* has the referring table's name the words that the field's leaves out? */
+} NameMatch;
+
 extern KeyAliases key_aliases(const Key *key, int part);
-extern NameSimilarity name_evidence(Vocabulary *vocabulary, const Attribute *from,
-									const KeyAliases *target);
+extern NameMatch name_evidence(Vocabulary *vocabulary, const Attribute *from,
+							   const KeyAliases *target);
+extern NameSimilarity label_evidence(Vocabulary *vocabulary, const Words *label, const Key *key);
 extern bool is_own_identifier(const Attribute *attribute);
+extern bool is_outgrown(const Attribute *key);
 
 #endif

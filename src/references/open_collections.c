@@ -227,7 +227,8 @@ describe_collection(const ReferenceContext *context, Collection *collection)
 		attribute->naming =
 			name_field(context->vocabulary, collection->shape, attribute->field, &collection->name);
 	}
-	choose_target_keys(collection, &request.sample, context->options.min_support);
+	choose_target_keys(collection, context->vocabulary, &request.sample,
+					   context->options.min_support);
 	budget_release(request.sample.budget);
 	budget_check(context->budget, 0);
 	return true;

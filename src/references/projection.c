@@ -3,7 +3,8 @@
  *	  Spools the values of both ends of each reference, in the second scan of a table.
  *
  * The values of a projection on several fields are pending until the row ends.  Each of those
- * fields has one value for the row, or one for each member of the projection's group.
+ * fields has one value for the row, or one for each member of the projection's group.  The field of
+ *a subset is read like one more of them, whose value is empty where it passes and else missing.
  */
 #include "compat.h"
 
@@ -23,9 +24,10 @@ typedef struct PendingValue
 typedef struct FieldReader
 {
 	const Projection *projection;
-	const ProjectedField *field;
-	List *pending; /* in the row's memory context */
-	int next;	   /* the first of those that is not used up */
+	const Attribute *attribute;
+	const ComparedField *field; /* NULL for that of the subset */
+	List *pending;				/* in the row's memory context */
+	int next;					/* the first of those that is not used up */
 } FieldReader;
 
 typedef struct ProjectionScan
@@ -34,6 +36,21 @@ typedef struct ProjectionScan
 	List *composites; /* for each projection of several fields, an array of its FieldReaders */
 	StringInfoData bytes;
 } ProjectionScan;
+
+bool
+projections_equal(const Projection *a, const Projection *b)
+{
+	for (int i = 0; i < a->size && a->size == b->size; i++)
+		if (!compared_fields_equal(&a->fields[i], &b->fields[i]))
+			return false;
+	return a->size == b->size && subsets_equal(&a->subset, &b->subset);
+}
+
+static inline int
+count_readers(const Projection *projection)
+{
+	return projection->size + (projection->subset.attribute != NULL);
+}
 
 static void
 spool_value(void *arg, Field *field, const Value *value)
@@ -48,10 +65,10 @@ spool_value(void *arg, Field *field, const Value *value)
 		PendingValue *pending;
 
 		resetStringInfo(bytes);
-		if (!comparison_append_value(bytes, reader->field->comparison, reader->field->attribute,
-									 value, reader->field->coder))
+		if (reader->field != NULL ? !comparison_append_value(bytes, reader->field, value)
+								  : !comparison_in_subset(&reader->projection->subset, value))
 			continue;
-		if (reader->projection->size == 1)
+		if (count_readers(reader->projection) == 1)
 		{
 			value_spool_write(reader->projection->spool, (Image){bytes->data, bytes->len});
 			continue;
@@ -67,7 +84,7 @@ spool_value(void *arg, Field *field, const Value *value)
 static inline bool
 is_repeated(const FieldReader *reader)
 {
-	return reader->field->attribute->field->group != NULL;
+	return reader->attribute->field->group != NULL;
 }
 
 /* A field's value for a member of the group, or NULL.  Members must be asked for in order. */
@@ -88,7 +105,7 @@ static void
 spool_combination(StringInfo bytes, FieldReader *readers, int64 position)
 {
 	resetStringInfo(bytes);
-	for (int i = 0; i < readers->projection->size; i++)
+	for (int i = 0; i < count_readers(readers->projection); i++)
 	{
 		const PendingValue *pending = pending_at(&readers[i], position);
 
@@ -114,7 +131,7 @@ end_row(void *arg)
 		FieldReader *readers = lfirst(projection);
 		FieldReader *leader = readers;
 
-		for (int i = 1; i < readers->projection->size; i++)
+		for (int i = 1; i < count_readers(readers->projection); i++)
 			if (is_repeated(&readers[i]))
 				leader = &readers[i];
 		foreach(cell, leader->pending)
@@ -122,8 +139,9 @@ end_row(void *arg)
 			CHECK_FOR_INTERRUPTS();
 			spool_combination(&scan->bytes, readers, ((PendingValue *) lfirst(cell))->position);
 		}
-		for (int i = 0; i < readers->projection->size; i++)
-			readers[i] = (FieldReader){readers[i].projection, readers[i].field};
+		for (int i = 0; i < count_readers(readers->projection); i++)
+			readers[i] =
+				(FieldReader){readers[i].projection, readers[i].attribute, readers[i].field};
 	}
 }
 
@@ -137,17 +155,20 @@ spool_projections(Collection *collection, const List *projections)
 	foreach(cell, projections)
 	{
 		const Projection *projection = lfirst(cell);
-		FieldReader *readers = palloc(projection->size * sizeof(FieldReader));
+		int count = count_readers(projection);
+		FieldReader *readers = palloc(count * sizeof(FieldReader));
 
-		for (int i = 0; i < projection->size; i++)
+		for (int i = 0; i < count; i++)
 		{
-			Field *field = projection->fields[i].attribute->field;
+			const ComparedField *compared = i < projection->size ? &projection->fields[i] : NULL;
+			Attribute *attribute =
+				compared != NULL ? compared->attribute : projection->subset.attribute;
 
-			readers[i] = (FieldReader){projection, &projection->fields[i]};
-			field->state = lappend(field->state, &readers[i]);
-			shape_want(collection->shape, field);
+			readers[i] = (FieldReader){projection, attribute, compared};
+			attribute->field->state = lappend(attribute->field->state, &readers[i]);
+			shape_want(collection->shape, attribute->field);
 		}
-		if (projection->size > 1)
+		if (count > 1)
 			scan.composites = lappend(scan.composites, readers);
 	}
 	initStringInfo(&scan.bytes);

@@ -7,22 +7,16 @@
 
 #include "references/comparison.h"
 
-/* How one field of a projection is read. */
-typedef struct ProjectedField
-{
-	Attribute *attribute;
-	Comparison comparison;
-	Coder *coder; /* for COMPARE_BY_TYPE */
-} ProjectedField;
-
-/* Some fields of a table, and each combination of their values in which none is NULL. */
+/* Some fields of a table, and each combination of their values in which none is missing. */
 typedef struct Projection
 {
 	int size;
-	ProjectedField fields[MAX_KEY_SIZE];
+	ComparedField *fields;
+	Subset subset; /* its field is in the group of the others, or in none */
 	ValueSpool *spool;
 } Projection;
 
+extern bool projections_equal(const Projection *a, const Projection *b);
 extern void spool_projections(Collection *collection, const List *projections);
 
 #endif

@@ -38,8 +38,9 @@ typedef struct GraphCache
 static int
 properties_of(Vocabulary *vocabulary, const Attribute *attribute, const KeyAliases *target)
 {
-	bool alike = attribute->family == target->part->family && attribute != target->part &&
-				 name_evidence(vocabulary, attribute, target).strength >= MIN_EDGE_STRENGTH;
+	bool alike =
+		attribute->family == target->part->family && attribute != target->part &&
+		name_evidence(vocabulary, attribute, target).similarity.strength >= MIN_EDGE_STRENGTH;
 
 	return (int) attribute->family * 2 + alike;
 }
@@ -101,7 +102,7 @@ embed_references(Budget *budget, Vocabulary *vocabulary, const List *references)
 	{
 		Reference *reference = lfirst(cell);
 
-		reference->evidence.embedding = 0;
+		reference->evidence.distance = 1;
 		for (int part = 0; part < reference->key->size; part++)
 		{
 			KeyAliases target = key_aliases(reference->key, part);
@@ -109,7 +110,7 @@ embed_references(Budget *budget, Vocabulary *vocabulary, const List *references)
 
 			budget_poll(budget);
 			build_graph(&graph, vocabulary, reference->from[part], &target);
-			reference->evidence.embedding +=
+			reference->evidence.distance -=
 				similarity_in(budget, &cache, &graph) / reference->key->size;
 		}
 	}

@@ -7,16 +7,32 @@
 
 #include "references/collection.h"
 
-/* Shares and strengths from 0 to 1.  The manual explains each. */
+/* The values that refer, which may be what follows a prefix. */
+typedef struct ValueSpread
+{
+	double distinct;
+	double length; /* the mean, in bytes */
+	int64 min;	   /* of the integers, and as far as is known of those that match */
+	int64 max;
+	bool are_integers; /* mostly */
+} ValueSpread;
+
+/* Shares and strengths are from 0 to 1. */
 typedef struct Evidence
 {
 	NameSimilarity name;
-	double embedding;
+	bool names_table; /* as in a NameMatch */
+	bool in_context;
+	double distance; /* 1 less the cosine under node2vec, or 0 if that was not asked for */
 	double key_quality;
-	double containment; /* of the distinct values */
-	double coverage;	/* of the key's values */
-	double surprise;
 	double key_uniqueness;
+
+	ValueSpread spread;
+	double matches;		/* how many distinct values the key has too */
+	double containment; /* their share of the field's */
+	double coverage;	/* and of the key's */
+	double chance;		/* the share that the key would have of a measure with such integers */
+	double surprise;
 } Evidence;
 
 typedef enum ReferenceKind
@@ -27,15 +43,16 @@ typedef enum ReferenceKind
 } ReferenceKind;
 
 /* A candidate pair of IRIS-DS: some fields, and the key that they may refer to. */
-typedef struct Reference
+struct Reference
 {
-	Attribute *from[MAX_KEY_SIZE]; /* one for each part of the key */
+	Attribute *from[INDEX_MAX_KEYS]; /* one for each part of the key */
 	Key *key;
 	ReferenceKind kind;
 	Subset subset;		/* of the referring rows */
 	const char *prefix; /* that a single referring field has before the key's values, or NULL */
 	bool declared;
-	bool denormalized; /* is it a copy of a field of the row that another reference leads to? */
+	const Oid
+		*operators; /* by part, the constraint's equalities if nothing else can compare them */
 	Evidence evidence;
 	double score;
 	const char *demotion; /* why a better pair lowered the score, or NULL */
@@ -44,9 +61,14 @@ typedef struct Reference
 	bool measured;
 	int64 nvalues;
 	int64 orphans;
-} Reference;
+};
 
 extern int compare_references(const ListCell *a, const ListCell *b);
+extern int compare_ranks(const ListCell *a, const ListCell *b);
+extern double reference_rank(const Reference *reference);
+extern void reference_demote(Reference *reference, double factor, const char *reason);
+extern Reference *find_pair(const Attribute *from, const Key *key);
+extern ValueSpread attribute_spread(const Attribute *attribute);
 
 static inline Collection *
 referring_collection(const Reference *reference)

@@ -9,11 +9,12 @@
  *    its rows, and target_keys.c chooses the keys that references may lead to.
  * 2. candidates.c compares every field with every key, by names and sketches alone, and keeps the
  *    best few pairs of each field.  foreign_keys.c adds the pairs that constraints declare.
- * 3. property_graph.c measures with node2vec how close the two ends of each pair are.
- * 4. containment.c reads the tables a second time, and counts each pair's matches exactly.
- * 5. evidence.c, which scored the estimates in step 2, scores the exact counts.
- * 6. denormalized.c finds the pairs that only repeat another's link, and competition.c lowers the
- *    score of each pair that a better one explains.
+ * 3. containment.c reads the tables a second time, and counts each pair's matches exactly.
+ * 4. evidence.c, which scored the estimates in step 2, scores the exact counts.
+ * 5. competition.c decides the pairs of all tables together.
+ *
+ * Only steps 1 and 3 read rows.  Where values are not to be compared, property_graph.c measures
+ * with node2vec how close the two ends of each pair are.
  *
  * The fractional constants of all steps are in reference_weights.h.
  */
@@ -42,10 +43,12 @@ score_measured(const List *references, bool compare_values)
 	{
 		Reference *reference = lfirst(cell);
 
+		reference->demotion = NULL;
 		reference_score(reference, compare_values);
 		if (reference->declared && compare_values)
 			reference->score = 1;
-		if (reference->declared || reference->evidence.key_uniqueness >= NEARLY_UNIQUE)
+		if (reference->declared || reference->key->repeats ||
+			reference->evidence.key_uniqueness >= NEARLY_UNIQUE)
 			kept = lappend(kept, reference);
 	}
 	return kept;
@@ -72,14 +75,14 @@ references_among(const ReferenceContext *context, const List *collections)
 {
 	bool compare_values = context->options.compare_values;
 	List *references = find_candidate_pairs(context, collections);
-	List *tests;
+	List *tests = NIL;
 
 	embed_references(context->budget, context->vocabulary, references);
-	tests = compare_values ? plan_denormalization_tests(context->budget, references) : NIL;
+	if (compare_values)
+		tests = plan_denormalization_tests(context->budget, references);
 	measure_containment(context, collections, list_concat_copy(references, tests));
 	references = score_measured(references, compare_values);
-	mark_denormalized(tests);
-	resolve_competition(context->budget, list_length(collections), references);
+	resolve_competition(context->budget, collections, references, tests);
 	return keep_wanted(references, context->options.min_score);
 }
 

@@ -4,7 +4,9 @@
  */
 #include "compat.h"
 
-#include "references/comparison.h"
+#include "utils/builtins.h"
+
+#include "references/comparison_sql.h"
 #include "references/reference_sql.h"
 #include "rows/filter.h"
 #include "rows/select_list.h"
@@ -76,17 +78,32 @@ referring_sql(const Reference *reference, int part)
 	return field_value_sql(reference->from[part]->field, referring_origin(reference), false);
 }
 
+/* For a domain none, which has the operand cast to the type that the operator takes. */
+static Oid
+declared_type(const Field *field)
+{
+	const ScopeColumn *column = field->base.column;
+
+	return column->has_domain ? InvalidOid : column->type;
+}
+
 static void
 append_condition(StringInfo sql, const Reference *reference)
 {
 	append_subset(sql, &reference->key->subset, (Origin){"t"});
 	for (int i = 0; i < reference->key->size; i++)
 	{
-		const Attribute *to = reference->key->parts[i];
+		const Field *to = reference->key->parts[i]->field;
+		const char *from_value = referring_sql(reference, i);
+		const char *to_value = field_value_sql(to, (Origin){"t"}, false);
+		ComparedFields fields = compare_part(reference, i);
 
-		appendStringInfo(sql, "%s%s", i > 0 ? " AND " : "",
-						 comparison_sql(reference->from[i], referring_sql(reference, i), to,
-										field_value_sql(to->field, (Origin){"t"}, false)));
+		appendStringInfoString(sql, i > 0 ? " AND " : "");
+		if (reference->operators != NULL)
+			generate_operator_clause(sql, to_value, declared_type(to), reference->operators[i],
+									 from_value, declared_type(reference->from[i]->field));
+		else
+			appendStringInfoString(sql, comparison_sql(&fields, from_value, to_value));
 	}
 }
 
@@ -111,9 +128,12 @@ reference_orphans_sql(const Reference *reference)
 	appendStringInfoString(&sql, " WHERE ");
 	append_subset(&sql, &reference->subset, referring_origin(reference));
 	for (int i = 0; i < reference->key->size; i++)
+	{
+		ComparedFields fields = compare_part(reference, i);
+
 		appendStringInfo(&sql, "%s AND ",
-						 comparison_presence_sql(reference->from[i], referring_sql(reference, i),
-												 reference->key->parts[i]));
+						 comparison_presence_sql(&fields.from, referring_sql(reference, i)));
+	}
 	appendStringInfo(&sql, "NOT EXISTS (SELECT FROM %s t WHERE ",
 					 relation_sql(reference->key->collection->source->rel));
 	append_condition(&sql, reference);

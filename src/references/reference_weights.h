@@ -24,8 +24,21 @@
 /* A field that repeats this much will not prove to be a key, so its hashes need not be kept. */
 #define MIN_SPOOLED_UNIQUENESS 0.5
 
-/* From this ownership on, a name is about its own table.  It admits abbreviations and synonyms. */
-#define OWNED 0.65
+/*
+ * The least uniqueness of a key whose records were loaded again: without a name that says it is the
+ * table's key, and with one.  The second allows for three loads of everything.
+ */
+#define FEW_REPEATS 0.9
+#define MANY_REPEATS 0.3
+
+/* In fewer rows any field is unique. */
+#define MIN_SIGNIFICANT_ROWS 3
+
+/* A few fractions among whole numbers are slips, and more make a field of amounts. */
+#define NEARLY_ALL_WHOLE 0.95
+
+/* A prefix, or the field that names a row's kind, may be missing from the rest. */
+#define MIN_CONSTANT_SHARE 0.9
 
 /*
  * The quality of a key multiplies the score, so that of two keys that match a field the one that
@@ -35,7 +48,7 @@
 #define SELECTED_KEY 0.9			 /* another above the cliff, or with a unique index */
 #define UNSELECTED_KEY 0.8			 /* below the cliff */
 #define UNSELECTED_COMPOSITE_KEY 0.7 /* likewise, and combinations are often unique by chance */
-#define ACCIDENTAL_KEY 0.6 /* named like a reference, so that only a strong match passes */
+#define ACCIDENTAL_KEY 0.6 /* inside a nested object, so that only a strong match passes */
 
 /* Candidate pairs */
 
@@ -81,21 +94,28 @@
 /* "parent" names its own table as surely as billing_address names the table of addresses. */
 #define PARENT_STRENGTH 0.8
 
-/* For author_id and a table of people: just enough to pass if nearly all of its values match. */
+/* For author_id and a table of people: enough to pass only if nearly all of its values match. */
 #define PERSON_STRENGTH 0.57
 
-/* A little less, so that "users" wins over project_users, while auth_user can still pass. */
-#define QUALIFIED_PERSON_STRENGTH 0.55
+/* A prefix that a table's columns share may mean something, so a match that uses it comes first. */
+#define PREFIX_LEFT_OUT 0.95
+
+/* What is left of a name that the schema uses for something else.  Even an exact one then fails. */
+#define NAME_OF_ANOTHER 0.5
+
+/* So many tables with a unique field of one name, and none in which it repeats, are a convention.
+ */
+#define MIN_CONVENTION 3
 
 /* A name this strong, such as home_team's, is too weak to pass, but does what a marker does. */
 #define HINTING_STRENGTH 0.4
 
 /* The share of a name's strength that counts when no value matches. */
-#define NAME_ALONE 0.55			 /* an exact name just passes, as between two extracts */
-#define NAME_ALONE_UNLIKE 0.35	 /* but not if the values do not even look alike */
-#define NAME_ALONE_COMPOSITE 0.2 /* tables about the same things share the names of key parts */
-#define NAME_OF_NOTHING 0.55	 /* an exact name also passes for a field without values */
-#define NAME_UNTESTED 0.7		 /* when values are not compared, a good name must be enough */
+#define NAME_ALONE 0.55		   /* an exact name just passes, as between two extracts */
+#define NAME_ALONE_UNLIKE 0.35 /* but not if the values do not even look alike */
+#define NAME_ALONE_STRICT 0.2  /* for any key but the one that its table is known by */
+#define NAME_OF_NOTHING 0.68   /* an exact name also passes for a field without values */
+#define NAME_UNTESTED 0.7	   /* when values are not compared, a good name must be enough */
 
 /* Values */
 
@@ -106,6 +126,13 @@
 #define SERIAL_FIT 0.8		   /* a marked field spans the range of a serial key */
 #define HIERARCHY 0.8		   /* a marked field arranges its own table in a tree */
 #define SHARED_IDENTIFIER 0.75 /* the best keys of two tables share values */
+#define SHARED_SECOND_KEY 0.5  /* two other keys do, which never passes without a name */
+
+/* Integers that keep to so little of the start of a serial key may be positions. */
+#define POSITION_SPAN 0.1
+
+/* All values match, but for a few slips. */
+#define NEARLY_CONTAINED 0.99
 
 /* This many values, or bytes of values, leave a chance of 1/e that a match is an accident. */
 #define SIGNIFICANT_COUNT 8.0
@@ -124,14 +151,14 @@
 
 /* The share of values that match is raised to these powers.  A higher one allows fewer orphans. */
 #define VALUES_EXPONENT 4		 /* unrelated fields often overlap in part */
-#define COMPOSITE_EXPONENT 3	 /* tables about the same things share some combinations */
+#define STRICT_EXPONENT 3		 /* for NAME_ALONE_STRICT */
 #define UNGUESSABLE_EXPONENT 0.5 /* UUIDs and ObjectIds never match by chance */
 
 /* The shares of a score that depend on the finer evidence, which is there to break ties. */
 #define COVERAGE_WEIGHT 0.03
 #define SAME_SCHEMA_WEIGHT 0.02
-#define EMBEDDING_WEIGHT 0.02
-#define EMBEDDING_WEIGHT_FOR_NAMES 0.15 /* without values, there is little else to break them */
+#define CONTEXT_BONUS 0.04
+#define EMBEDDING_WEIGHT 0.15 /* where values are not compared */
 
 /* Competition */
 
@@ -149,7 +176,13 @@
 #define DECISIVE_STRENGTH 0.5
 #define AMBIGUOUS 0.6
 
-/* A key that is itself a reference loses to the key that it refers to, if all else is equal. */
-#define REFERRING_KEY 0.9
+/* Likewise for siblings, and so little that they are not measured unless they are asked for. */
+#define SIBLING 0.35
+
+/* A subtype has at most this share of its parent's rows, and a side table more. */
+#define MAX_SUBTYPE_SHARE 0.5
+
+/* A table of allowed combinations has at most this share of those that its parts could make. */
+#define MAX_ALLOWED_SHARE 0.5
 
 #endif

@@ -6,10 +6,7 @@
 
 #include "references/row_sample.h"
 
-/* How many rows it takes to see that one field equals another. */
-#define ROWS_COMPARED 512
-
-/* How many links must lead to the later half of the leading rows; see links_lead_back. */
+/* How many links must lead to the later half of the keys; see links_lead_back. */
 #define MIN_LATE_LINKS 8
 
 /* Codes one attribute's hashes in order of appearance, with the help of an empty dictionary. */
@@ -39,11 +36,16 @@ find_equal_fields(const RowSample *sample, Attribute *part)
 		return;
 	foreach(cell, part->collection->attributes)
 	{
-		const uint32 *hashes = sample->hashes[((Attribute *) lfirst(cell))->number];
+		const Attribute *other = lfirst(cell);
+		const uint32 *hashes = sample->hashes[other->number];
 		int present = 0;
 		int equal = 0;
 
-		for (uint32 row = 0; hashes != NULL && row < Min(sample->nrows, ROWS_COMPARED); row++)
+		if (hashes == NULL || other->family != part->family ||
+			other->summary.distinct * 2 * (double) part->nvalues <
+				part->summary.distinct * (double) other->nvalues)
+			continue;
+		for (uint32 row = 0; row < sample->nrows; row++)
 		{
 			present += hashes[row] != 0;
 			equal += hashes[row] != 0 && hashes[row] == original[row];
@@ -86,22 +88,20 @@ measure_hierarchy(const RowSample *sample, Dictionary *keys, const Code *key_cod
 }
 
 /*
- * Do all links lead to earlier rows, as those of replies do?  The small numbers of a lookup table
- * would nearly do so too, so some must lead to late rows.  Codes are in order of appearance.
+ * Do all links lead to smaller keys, as those of replies do?  The small numbers of a lookup table
+ * would nearly do so too, so some must lead to late rows.
  */
 static bool
-links_lead_back(const RowSample *sample, Dictionary *keys, const Code *key_codes,
-				const uint32 *links)
+links_lead_back(const RowSample *sample, const Attribute *key, const uint32 *links)
 {
+	const uint32 *own = sample->hashes[key->number];
 	int nlate = 0;
 
-	for (uint32 row = 0; row < sample->nleading; row++)
+	for (uint32 row = 0; row < sample->nrows; row++)
 	{
-		Code parent = dictionary_find_word(keys, links[row]);
-
-		if (links[row] != 0 && (parent == NULL_CODE || parent >= key_codes[row]))
+		if (links[row] != 0 && (links[row] >= own[row] || own[row] >= FIRST_SCRAMBLED))
 			return false;
-		nlate += parent > sample->nleading / 2;
+		nlate += links[row] > key->counts.min / 2 + key->counts.max / 2;
 	}
 	return nlate >= MIN_LATE_LINKS;
 }
@@ -125,7 +125,7 @@ find_hierarchies(const RowSample *sample, const Attribute *key)
 		budget_poll(sample->budget);
 		if (key_codes == NULL)
 			key_codes = row_sample_codes(sample, sample->hashes[key->number], keys).codes;
-		attribute->hierarchy = links_lead_back(sample, keys, key_codes, links)
+		attribute->hierarchy = links_lead_back(sample, key, links)
 								   ? 1
 								   : measure_hierarchy(sample, keys, key_codes, links);
 	}

@@ -12,7 +12,6 @@ typedef struct RowSample
 {
 	Budget *budget;
 	uint32 nrows;
-	uint32 nleading; /* so many of them are the table's first rows, in order */
 	uint32 **hashes; /* by attribute, or NULL for it; then by row, with 0 for no value */
 } RowSample;
 
@@ -20,5 +19,16 @@ extern CodedColumn row_sample_codes(const RowSample *sample, const uint32 *hashe
 									Dictionary *dictionary);
 extern void find_equal_fields(const RowSample *sample, Attribute *part);
 extern void find_hierarchies(const RowSample *sample, const Attribute *key);
+
+/* A small natural number stands for itself, plus one, so that such keys keep their order. */
+#define FIRST_SCRAMBLED 0x80000000U
+
+static inline uint32
+row_sample_hash(const HashedValue *value)
+{
+	return value->is_integer && (uint64) value->integer < FIRST_SCRAMBLED - 1
+			   ? (uint32) value->integer + 1
+			   : (uint32) value->hash | FIRST_SCRAMBLED;
+}
 
 #endif

@@ -25,7 +25,7 @@ struct Sketch
 	LogicalTapeSet *tapes; /* NULL if no spool is wanted, or no longer */
 	ValueSpool *spool;	   /* NULL while every hash is kept */
 	Dictionary *kept;
-	int64 *counts; /* by code */
+	SampledValue *values; /* by code */
 	Size capacity;
 	int halvings;
 	int64 nvalues;
@@ -63,7 +63,7 @@ estimate_uniqueness(const Sketch *sketch)
 	if (nkept == 0)
 		return 0;
 	for (Code code = 1; code <= nkept; code++)
-		occurrences += (double) sketch->counts[code];
+		occurrences += (double) sketch->values[code].count;
 	return Min(nkept / occurrences,
 			   ESTIMATE_SLACK * estimate_distinct(sketch) / (double) sketch->nvalues);
 }
@@ -105,14 +105,26 @@ halve(Sketch *sketch)
 		if (dictionary_word(sketch->kept, code) <= limit_of(sketch))
 		{
 			new_codes[code] = ++nkept;
-			sketch->counts[nkept] = sketch->counts[code];
+			sketch->values[nkept] = sketch->values[code];
 		}
+		else if (sketch->values[code].text != NULL)
+			pfree(unconstify(char *, sketch->values[code].text));
 	dictionary_recode(sketch->kept, new_codes, lengthof(new_codes));
 }
 
-void
-sketch_add(Sketch *sketch, uint64 hash)
+static const char *
+copy_text(Budget *budget, Image text)
 {
+	char *copy = budget_resize(budget, NULL, text.length + 1);
+
+	copy[text.length] = '\0';
+	return memcpy(copy, text.bytes, text.length);
+}
+
+void
+sketch_add(Sketch *sketch, const HashedValue *value)
+{
+	uint64 hash = value->hash;
 	Code fresh;
 	Code code;
 
@@ -128,44 +140,61 @@ sketch_add(Sketch *sketch, uint64 hash)
 
 	fresh = dictionary_size(sketch->kept) + 1;
 	code = dictionary_code_word(sketch->kept, hash);
-	if (code != fresh)
+	if (code == fresh)
 	{
-		sketch->counts[code]++;
-		return;
+		sketch->values = budget_reserve(sketch->scratch, sketch->values, &sketch->capacity,
+										code + 1, sizeof(SampledValue));
+		sketch->values[code] = (SampledValue){hash, 0, value->integer, NULL, value->is_integer};
 	}
-	sketch->counts =
-		budget_reserve(sketch->scratch, sketch->counts, &sketch->capacity, code + 1, sizeof(int64));
-	sketch->counts[code] = 1;
+	sketch->values[code].count++;
+	if (value->text.bytes != NULL && sketch->values[code].text == NULL)
+		sketch->values[code].text = copy_text(sketch->scratch, value->text);
 	while (dictionary_size(sketch->kept) == MAX_KEPT)
 		halve(sketch);
 }
 
-static int
-compare_hashes(const void *a, const void *b)
-{
-	uint64 left = *(const uint64 *) a;
-	uint64 right = *(const uint64 *) b;
+#define ST_SORT sort_by_hash
+#define ST_ELEMENT_TYPE SampledValue
+#define ST_COMPARE(a, b) (((a)->hash > (b)->hash) - ((a)->hash < (b)->hash))
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
 
-	return (left > right) - (left < right);
+static void
+take_sample(const Sketch *sketch, SketchSummary *summary)
+{
+	int nkept = (int) dictionary_size(sketch->kept);
+	SampledValue *sorted = budget_resize(sketch->scratch, NULL, (nkept + 1) * sizeof(SampledValue));
+
+	for (int i = 0; i < nkept; i++)
+		sorted[i] = sketch->values[i + 1];
+	sort_by_hash(sorted, nkept);
+	summary->nsample = Min(nkept, MAX_SAMPLE);
+	summary->sample = budget_resize(sketch->lasting, NULL, (summary->nsample + 1) * sizeof(uint64));
+	for (int i = 0; i < summary->nsample; i++)
+		summary->sample[i] = sorted[i].hash;
+	summary->sample_limit = nkept > MAX_SAMPLE ? sorted[MAX_SAMPLE - 1].hash : limit_of(sketch);
+
+	summary->nvalues = Min(nkept, MAX_SAMPLED_VALUES);
+	summary->values =
+		budget_resize(sketch->lasting, NULL, (summary->nvalues + 1) * sizeof(SampledValue));
+	for (int i = 0; i < summary->nvalues; i++)
+	{
+		summary->values[i] = sorted[i];
+		if (sorted[i].text != NULL)
+			summary->values[i].text = copy_text(sketch->lasting, cstring_image(sorted[i].text));
+	}
+	pfree(sorted);
 }
 
 SketchSummary
 sketch_finish(Sketch *sketch)
 {
-	int nkept = (int) dictionary_size(sketch->kept);
 	SketchSummary summary = {.distinct = estimate_distinct(sketch),
-							 .uniqueness = estimate_uniqueness(sketch),
-							 .nsample = Min(nkept, MAX_SAMPLE)};
-	uint64 hashes[MAX_KEPT];
+							 .uniqueness = estimate_uniqueness(sketch)};
 
-	for (int i = 0; i < nkept; i++)
-		hashes[i] = dictionary_word(sketch->kept, i + 1);
-	qsort(hashes, nkept, sizeof(uint64), compare_hashes);
-	summary.sample = budget_resize(sketch->lasting, NULL, (summary.nsample + 1) * sizeof(uint64));
-	memcpy(summary.sample, hashes, summary.nsample * sizeof(uint64));
-	summary.sample_limit = nkept > MAX_SAMPLE ? hashes[MAX_SAMPLE - 1] : limit_of(sketch);
-
-	if (summary.uniqueness >= NEARLY_UNIQUE && sketch->tapes != NULL)
+	take_sample(sketch, &summary);
+	if (summary.uniqueness >= FEW_REPEATS && sketch->tapes != NULL)
 	{
 		if (sketch->spool == NULL)
 			start_spool(sketch);

@@ -5,7 +5,19 @@
 #ifndef COD3_SKETCH_H
 #define COD3_SKETCH_H
 
+#include "references/value_hash.h"
 #include "references/value_spool.h"
+
+#define MAX_SAMPLED_VALUES 96
+
+typedef struct SampledValue
+{
+	uint64 hash;
+	int64 count;
+	int64 integer;
+	const char *text; /* or NULL, as in a HashedValue */
+	bool is_integer;
+} SampledValue;
 
 /* Nothing in it depends on the order of the values, and for few values it is exact. */
 typedef struct SketchSummary
@@ -18,7 +30,11 @@ typedef struct SketchSummary
 	int nsample;
 	uint64 sample_limit;
 
-	/* Every hash, if the field is nearly unique and that was asked for; else NULL. */
+	/* The values of the first of those hashes. */
+	SampledValue *values;
+	int nvalues;
+
+	/* Every hash, if the field repeats little and that was asked for; else NULL. */
 	ValueSpool *all;
 } SketchSummary;
 
@@ -26,7 +42,7 @@ typedef struct Sketch Sketch;
 
 /* The sketch lies in the first budget, and its summary in the second.  "tapes" may be NULL. */
 extern Sketch *sketch_create(Budget *scratch, Budget *lasting, LogicalTapeSet *tapes);
-extern void sketch_add(Sketch *sketch, uint64 hash);
+extern void sketch_add(Sketch *sketch, const HashedValue *value);
 extern SketchSummary sketch_finish(Sketch *sketch);
 extern double summary_containment(const SketchSummary *part, const SketchSummary *whole);
 

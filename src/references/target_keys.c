@@ -9,18 +9,15 @@
 
 #include <math.h>
 
-#include "access/htup_details.h"
-#include "catalog/pg_index.h"
-#include "utils/syscache.h"
-
+#include "references/kinds.h"
 #include "references/reference_weights.h"
 #include "references/target_keys.h"
+#include "schema/unique_indexes.h"
 
 #define MAX_SINGLE_KEYS 16
 #define MAX_COMPOSITE_KEYS 8
 #define MAX_COMPOSITE_SIZE 3
 #define MAX_COMPOSITE_FIELDS 16
-#define MIN_SIGNIFICANT_ROWS 3
 
 /* Starts with the Identifier, so that a list of these can be ranked. */
 typedef struct KeyCandidate
@@ -38,7 +35,8 @@ make_candidate(const RowSample *sample, const List *attributes, const Combinatio
 
 	candidate->identifier = (Identifier){.size = combination->size,
 										 .rows = combination->rows,
-										 .duplicates = combination->duplicates};
+										 .duplicates = combination->duplicates,
+										 .expected_pairs = combination->expected_pairs};
 	for (int i = 0; i < combination->size; i++)
 	{
 		candidate->parts[i] = list_nth(attributes, combination->columns[i]);
@@ -54,6 +52,13 @@ static bool
 is_unique(const Attribute *attribute)
 {
 	return attribute->summary.uniqueness >= NEARLY_UNIQUE;
+}
+
+static bool
+is_required(const Attribute *attribute, double min_support)
+{
+	return attribute->plausible && attribute->field->group == NULL &&
+		   shape_support(attribute->collection->shape, attribute->field) >= min_support;
 }
 
 static int
@@ -129,8 +134,7 @@ list_key_candidates(const Collection *collection, const RowSample *sample, doubl
 		Attribute *attribute = lfirst(cell);
 		Combination alone = {1, {attribute->number}, attribute->nvalues};
 
-		if (!attribute->plausible || attribute->field->group != NULL ||
-			shape_support(collection->shape, attribute->field) < min_support)
+		if (!is_required(attribute, min_support))
 			continue;
 		required = lappend(required, attribute);
 		if (!is_unique(attribute))
@@ -155,6 +159,16 @@ is_accidental(const KeyCandidate *candidate)
 		   part->naming.ownership == 0 && candidate->identifier.traits[TRAIT_TYPE] == 0;
 }
 
+static Key *
+add_key(Collection *collection, Attribute *const *parts, int size)
+{
+	Key *key = collection_add_key(collection, parts, size);
+
+	if (size == 1)
+		parts[0]->key = key;
+	return key;
+}
+
 static void
 add_candidates(Collection *collection, List *candidates)
 {
@@ -175,60 +189,123 @@ add_candidates(Collection *collection, List *candidates)
 			(identifier->size == 1 ? nsingle++ >= MAX_SINGLE_KEYS
 								   : ncomposite++ >= MAX_COMPOSITE_KEYS))
 			continue;
-		key = collection_add_key(collection, candidate->parts, identifier->size);
-		key->score = identifier->score;
+		key = add_key(collection, candidate->parts, identifier->size);
 		key->selected = identifier->selected;
 		key->primary = primary;
 	}
 }
 
-/* Passes over an index that does not make plain, readable columns unique in all rows. */
+/* Passes over an index that has a column which is not read. */
 static void
-add_index(Collection *collection, HeapTuple tuple)
+add_index(Collection *collection, const UniqueColumns *index)
 {
-	Form_pg_index index = (Form_pg_index) GETSTRUCT(tuple);
-	Attribute *parts[MAX_KEY_SIZE];
-	List *attributes = NIL;
-	ListCell *cell;
+	Attribute *parts[INDEX_MAX_KEYS];
+	int size = 0;
 	Key *key;
 
-	if (!index->indisunique || !index->indisvalid || index->indnkeyatts > MAX_KEY_SIZE ||
-		!heap_attisnull(tuple, Anum_pg_index_indpred, NULL))
-		return;
-	for (int i = 0; i < index->indnkeyatts; i++)
-		attributes = list_append_unique_ptr(
-			attributes, collection_find_column(collection, index->indkey.values[i]));
-	if (list_member_ptr(attributes, NULL))
-		return;
-	list_sort(attributes, compare_numbers);
-	foreach(cell, attributes)
-		parts[foreach_current_index(cell)] = lfirst(cell);
-
-	key = collection_find_key(collection, parts, list_length(attributes));
+	for (int attnum = -1; (attnum = bms_next_member(index->attnums, attnum)) >= 0; size++)
+	{
+		parts[size] = collection_find_column(collection, (AttrNumber) attnum);
+		if (parts[size] == NULL)
+			return;
+	}
+	key = collection_find_key(collection, parts, size);
 	if (key == NULL)
-		key = collection_add_key(collection, parts, list_length(attributes));
+		key = add_key(collection, parts, size);
 	key->declared = key->selected = true;
-	key->primary |= index->indisprimary;
+	key->primary |= index->is_primary;
+}
+
+/* In group_users, user_id repeats because it is one side of a link. */
+static bool
+is_side_of_link(const Attribute *attribute)
+{
+	ListCell *cell;
+
+	foreach(cell, attribute->collection->keys)
+	{
+		const Key *key = lfirst(cell);
+		bool has_it = false;
+		int nmarked = 0;
+
+		for (int i = 0; i < key->size; i++)
+		{
+			has_it |= key->parts[i] == attribute;
+			nmarked += key->parts[i]->naming.role != ROLE_CONTENT;
+		}
+		if (has_it && key->primary && nmarked == key->size)
+			return true;
+	}
+	return false;
+}
+
+/* Has a document, or else a row's ordinary columns, a key of one field? */
+static bool
+has_key_beside(const Attribute *attribute)
+{
+	const Field *field = attribute->field;
+	ListCell *cell;
+
+	foreach(cell, attribute->collection->keys)
+	{
+		const Key *key = lfirst(cell);
+		const Field *other = key->parts[0]->field;
+
+		if (key->size == 1 && field_has_key_type(other) &&
+			(field_in_document(field) ? other->base.column == field->base.column
+									  : !field_in_document(other)))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A landing table gets a record again whenever a load is repeated, and its business key is still
+ * what others refer to.  That must be named as the table's key, or repeat little and have no rival.
+ */
+static void
+add_keys_of_repeated_rows(Collection *collection, double min_support)
+{
+	List *found = NIL;
+	ListCell *cell;
+
+	foreach(cell, collection->attributes)
+	{
+		Attribute *attribute = lfirst(cell);
+		const Naming *naming = &attribute->naming;
+
+		if (attribute->key == NULL && is_required(attribute, min_support) &&
+			(naming->affixed && naming->ownership >= MIN_OWN_NAME
+				 ? attribute->summary.uniqueness >= MANY_REPEATS
+				 : attribute->summary.uniqueness >= FEW_REPEATS && !has_key_beside(attribute) &&
+					   (naming->affixed || attribute->family == FAMILY_TEXT)) &&
+			!is_side_of_link(attribute))
+			found = lappend(found, attribute);
+	}
+	foreach(cell, found)
+	{
+		Attribute *attribute = lfirst(cell);
+		Key *key = collection_add_key(collection, &attribute, 1);
+
+		key->repeats = true;
+		if (key->owned)
+			attribute->key = key;
+	}
 }
 
 /* The attributes must have their names. */
 void
-choose_target_keys(Collection *collection, const RowSample *sample, double min_support)
+choose_target_keys(Collection *collection, Vocabulary *vocabulary, const RowSample *sample,
+				   double min_support)
 {
 	ListCell *cell;
 	Key *best;
 
 	add_candidates(collection, list_key_candidates(collection, sample, min_support));
-	foreach(cell, RelationGetIndexList(collection->source->rel))
-	{
-		HeapTuple index = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(lfirst_oid(cell)));
-
-		/* It may have been dropped concurrently. */
-		if (!HeapTupleIsValid(index))
-			continue;
-		add_index(collection, index);
-		ReleaseSysCache(index);
-	}
+	foreach(cell, list_unique_columns(collection->source->rel))
+		add_index(collection, lfirst(cell));
+	add_keys_of_repeated_rows(collection, min_support);
+	add_keys_of_kinds(vocabulary, collection);
 
 	foreach(cell, collection->keys)
 	{

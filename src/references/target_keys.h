@@ -7,6 +7,7 @@
 
 #include "references/row_sample.h"
 
-extern void choose_target_keys(Collection *collection, const RowSample *sample, double min_support);
+extern void choose_target_keys(Collection *collection, Vocabulary *vocabulary,
+							   const RowSample *sample, double min_support);
 
 #endif

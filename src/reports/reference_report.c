@@ -18,7 +18,7 @@ put_evidence(Results *results, const Reference *reference)
 	object_add_share(features, "name", evidence->name.strength);
 	object_add_share(features, "syntactic", evidence->name.syntactic);
 	object_add_share(features, "semantic", evidence->name.semantic);
-	object_add_share(features, "embedding", evidence->embedding);
+	object_add_share(features, "embedding", 1 - evidence->distance);
 	object_add_share(features, "key_quality", evidence->key_quality);
 	object_add_share(features, "key_uniqueness", evidence->key_uniqueness);
 	if (reference->measured)
@@ -36,7 +36,7 @@ put_evidence(Results *results, const Reference *reference)
 static void
 put_side(Results *results, Attribute *const *attributes, int count)
 {
-	Field *fields[MAX_KEY_SIZE];
+	Field *fields[INDEX_MAX_KEYS];
 
 	for (int i = 0; i < count; i++)
 		fields[i] = attributes[i]->field;

@@ -41,6 +41,24 @@ names_people(const Vocabulary *vocabulary, const Words *table)
 	return false;
 }
 
+bool
+words_have(const Words *words, Word word)
+{
+	for (int i = 0; i < words->count; i++)
+		if (words->words[i] == word)
+			return true;
+	return false;
+}
+
+bool
+words_include(const Words *whole, const Words *part)
+{
+	for (int i = 0; i < part->count; i++)
+		if (!words_have(whole, part->words[i]))
+			return false;
+	return part->count > 0;
+}
+
 /* The words of "a" that "b" lacks, and then those of "b", as far as there is room. */
 Words
 words_join(const Words *a, const Words *b)
@@ -48,14 +66,8 @@ words_join(const Words *a, const Words *b)
 	Words joined = {0};
 
 	for (int i = 0; i < a->count && joined.count + b->count < MAX_WORDS; i++)
-	{
-		bool repeated = false;
-
-		for (int j = 0; j < b->count; j++)
-			repeated |= a->words[i] == b->words[j];
-		if (!repeated)
+		if (!words_have(b, a->words[i]))
 			joined.words[joined.count++] = a->words[i];
-	}
 	memcpy(&joined.words[joined.count], b->words, b->count * sizeof(Word));
 	joined.count += b->count;
 	return joined;
@@ -121,8 +133,9 @@ is_initials(const Vocabulary *vocabulary, const Words *word, const Words *name)
 	return true;
 }
 
-static double
-ownership(Vocabulary *vocabulary, const Naming *naming, const Words *table)
+/* From 0 to 1: how far a name says that it identifies the rows of this table. */
+double
+name_ownership(Vocabulary *vocabulary, const Naming *naming, const Words *table)
 {
 	const Words *whole = &naming->variants[VARIANT_WHOLE];
 	double best = 0;
@@ -165,7 +178,7 @@ name_interpret(Vocabulary *vocabulary, const NameInContext *field, const Words *
 		naming.variants[VARIANT_NESTED] =
 			words_join(&context, &naming.variants[VARIANT_UNPREFIXED]);
 	}
-	naming.ownership = ownership(vocabulary, &naming, table);
+	naming.ownership = name_ownership(vocabulary, &naming, table);
 	return naming;
 }
 

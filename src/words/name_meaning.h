@@ -56,7 +56,19 @@ extern Words name_table(Vocabulary *vocabulary, const char *name);
 extern bool names_people(const Vocabulary *vocabulary, const Words *table);
 extern Naming name_interpret(Vocabulary *vocabulary, const NameInContext *field,
 							 const Words *table);
+extern double name_ownership(Vocabulary *vocabulary, const Naming *naming, const Words *table);
+extern bool words_have(const Words *words, Word word);
+extern bool words_include(const Words *whole, const Words *part);
 extern Words words_join(const Words *a, const Words *b);
 extern NameSimilarity words_compare(Vocabulary *vocabulary, const Words *from, const Words *to);
+
+/* What a field is called, or else the object around it, as customer.id is. */
+static inline const Words *
+naming_own_words(const Naming *naming)
+{
+	const Words *own = &naming->variants[VARIANT_UNPREFIXED];
+
+	return own->count > 0 ? own : &naming->variants[VARIANT_NESTED];
+}
 
 #endif

@@ -1,0 +1,95 @@
+/*
+ * siblings.c
+ *	  Judges a pair of several fields by the parents that those fields have.
+ *
+ * A field has one parent, so it can only stand for a part of a key that has the same.  If every
+ *part of a key is another table's key, or a time, then any two tables about those things share many
+ * combinations: a product's prices and its stock by day, or its names and its descriptions by
+ * language.  They are siblings, and neither refers to the other.
+ */
+#include "compat.h"
+
+#include "references/parents.h"
+#include "references/reference_weights.h"
+#include "references/siblings.h"
+
+/* A field that has no parent may yet be a reference that was missed. */
+bool
+have_same_parent(const Attribute *from, const Attribute *part)
+{
+	const Attribute *own = first_ancestor(from);
+
+	if (own == from || own == first_ancestor(part))
+		return true;
+
+	/* A part that is not a reference itself may be unique enough to have drawn the field alone. */
+	return part->parent == NULL && (from->parent->evidence.name.strength < DECISIVE_STRENGTH ||
+									own->collection == part->collection);
+}
+
+static bool
+has_only_shared_parts(const Key *key)
+{
+	for (int i = 0; i < key->size; i++)
+		if (key->parts[i]->parent == NULL && key->parts[i]->family != FAMILY_TIME)
+			return false;
+	return true;
+}
+
+/* Do the referring fields identify the rows of their own table? */
+static bool
+is_one_to_one(const Reference *reference)
+{
+	ListCell *cell;
+
+	foreach(cell, referring_collection(reference)->keys)
+	{
+		const Key *own = lfirst(cell);
+
+		if (own->primary && count_shared_fields(own->parts, own->size, reference->from,
+												reference->key->size) == own->size)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * The exception is a table that lists which combinations are allowed, as one of suppliers and their
+ * parts does.  It has few of all that there could be, and yet every one that the other table uses.
+ */
+static bool
+lists_allowed_combinations(const Reference *reference)
+{
+	const Key *key = reference->key;
+	double combinations = 1;
+
+	for (int i = 0; i < key->size; i++)
+	{
+		if (key->parts[i]->family == FAMILY_TIME)
+			return false;
+		combinations *= key->parts[i]->summary.distinct;
+	}
+	return key->primary && !is_one_to_one(reference) &&
+		   (double) key->collection->shape->nrows <= MAX_ALLOWED_SHARE * combinations &&
+		   reference->evidence.containment >= NEARLY_CONTAINED;
+}
+
+/* The pair must be scored, and the fields of both tables must have their parents. */
+void
+judge_composite(Reference *reference)
+{
+	const Key *key = reference->key;
+
+	if (reference->declared)
+		return;
+	for (int i = 0; i < key->size; i++)
+		if (!have_same_parent(reference->from[i], key->parts[i]))
+			reference_demote(reference, OUTRANKED, "one of the fields refers to another table");
+	reference->kind = REFERENCE_PLAIN;
+	if (reference->demotion == NULL && has_only_shared_parts(key) &&
+		!lists_allowed_combinations(reference))
+	{
+		reference->kind = REFERENCE_SIBLING;
+		reference_demote(reference, SIBLING, "the two tables only share their parents' keys");
+	}
+}
