@@ -7,6 +7,7 @@
  */
 #include "compat.h"
 
+#include "miscadmin.h"
 #include "utils/uuid.h"
 
 #include "fields/coder.h"
@@ -30,7 +31,8 @@ typedef struct FieldValues
 	Occurrence *occurrences;
 	Size noccurrences;
 	Size occurrences_capacity;
-	uint32 *owners; /* for a group: by position, the position in the group above */
+	Code nplaceholders; /* distinct ones, which the codes leave out */
+	uint32 *owners;		/* for a group: by position, the position in the group above */
 	Size owners_capacity;
 } FieldValues;
 
@@ -188,6 +190,40 @@ count_value(void *arg, Field *field, const Value *value)
 		add_value(counter, state, occurrence, value);
 }
 
+/* Drops the occurrences of placeholders, and renumbers the other codes so that they have no gaps.
+ */
+static void
+drop_placeholders(Budget *budget, const Field *field)
+{
+	FieldValues *state = field->state;
+	FieldFormat format = field_format(field);
+	Code last = value_counts_last_code(state->counts);
+	Size nkept = 0;
+	Code *codes;
+
+	if (format.placeholders == 0)
+		return;
+	codes = budget_zeroed(budget, ((Size) last + 1) * sizeof(Code));
+	for (Code code = 1; code <= last; code++)
+	{
+		if (format_verdict(&format, value_counts_usual_spelling(state->counts, code)) ==
+			READ_PLACEHOLDER)
+			state->nplaceholders++;
+		else
+			codes[code] = code - state->nplaceholders;
+		CHECK_FOR_INTERRUPTS();
+	}
+	for (Size i = 0; i < state->noccurrences; i++)
+	{
+		Occurrence occurrence = state->occurrences[i];
+
+		if ((occurrence.code = codes[occurrence.code]) != NULL_CODE)
+			state->occurrences[nkept++] = occurrence;
+	}
+	state->noccurrences = nkept;
+	pfree(codes);
+}
+
 /* Scans the source.  If the codes are kept, for distinct_values_codes, arrays are not counted. */
 Shape *
 distinct_values_count(Source *source, bool keep_codes)
@@ -206,9 +242,11 @@ distinct_values_count(Source *source, bool keep_codes)
 	{
 		Field *field = lfirst(cell);
 
-		if (distinct_values_counts(field) != NULL)
-			value_counts_tally(distinct_values_counts(field), &field->tally.spellings,
-							   source->budget);
+		if (distinct_values_counts(field) == NULL)
+			continue;
+		value_counts_tally(distinct_values_counts(field), &field->tally.spellings, source->budget);
+		if (keep_codes)
+			drop_placeholders(counter.budget, field);
 	}
 	return counter.shape;
 }
@@ -238,16 +276,18 @@ distinct_values_example(const Field *field)
 static CodedColumn
 empty_column(const Shape *shape, const Field *field, const Field *group)
 {
+	const FieldValues *state = field->state;
 	Size length = shape_position(shape, group) + 1;
-	Size size = (length + 1) * sizeof(Code);
+	Code ncodes = state != NULL ? (Code) distinct_values_of(field) - state->nplaceholders : 0;
 
-	return (CodedColumn){budget_zeroed(shape->budget, size), (Code) distinct_values_of(field),
+	return (CodedColumn){budget_zeroed(shape->budget, (length + 1) * sizeof(Code)), ncodes,
 						 (int64) length};
 }
 
 /*
  * The codes of a field that has scalars, one for each row or each member of a group.  The group
- * is the field's own, or one inside that, whose members repeat the value of what holds them.
+ * is the field's own, or one inside that, whose members repeat the value of what holds them.  A
+ * placeholder has no code, just as a null has none.
  */
 CodedColumn
 distinct_values_codes(const Shape *shape, const Field *field, const Field *group)

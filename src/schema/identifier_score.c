@@ -67,16 +67,20 @@
 /* Scores are rounded, so that equal ones tie whatever order their traits were added in. */
 #define SCORE_PRECISION 1e6
 
-/* Does it hold integers, UUIDs, or strings that do not spell a time, a float or a boolean? */
+/*
+ * Does it hold integers, UUIDs, or strings that do not spell a time, a float or a boolean?  A date
+ * such as 20240501 counts as an integer, since it is written so in order to be a calendar's key.
+ */
 bool
 field_has_key_type(const Field *field)
 {
 	ValueKind kind = field->base.rows > 0 ? field_usual_kind(field) : field->type.kind;
-	HiddenType hidden = field_hidden_type(field);
+	FieldFormat format = field_format(field);
 
 	if (kind != VALUE_STRING && kind != VALUE_INTEGER && kind != VALUE_UUID)
 		return false;
-	return hidden == HIDDEN_NONE || hidden == HIDDEN_INTEGER || hidden == HIDDEN_UUID;
+	return !format.is_hidden || format.type == HIDDEN_INTEGER || format.type == HIDDEN_UUID ||
+		   (format.type == HIDDEN_DATE && format_has_digit_times(&format));
 }
 
 /* The length score is there to find prose, so generated identifiers count as short. */

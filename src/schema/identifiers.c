@@ -215,6 +215,22 @@ identify_group(const IdentifierSearch *search, const List *required, const Field
 	return identifiers;
 }
 
+/*
+ * The share of rows that have a value other than a placeholder.  That is exact unless a row can
+ * have several values, where it assumes that the placeholders are in rows of their own.
+ */
+static double
+support_of_values(const Shape *shape, const Field *field)
+{
+	FieldFormat format = field_format(field);
+	double values = (double) (format.values + format.misfits);
+
+	if (format.placeholders == 0)
+		return shape_support(shape, field);
+	return (double) field->base.rows * values / (values + (double) format.placeholders) /
+		   (double) shape->nrows;
+}
+
 /* Returns Identifiers, best first, in the shape's budget. */
 List *
 identifiers_of(const Shape *shape, const IdentifierOptions *options, FieldCoder coder)
@@ -230,7 +246,7 @@ identifiers_of(const Shape *shape, const IdentifierOptions *options, FieldCoder 
 	{
 		Field *field = lfirst(cell);
 
-		if (shape_support(search.shape, field) < options->min_support ||
+		if (support_of_values(shape, field) < options->min_support ||
 			field_usual_kind(field) >= VALUE_ARRAY || type_is_array(field->type.id))
 			continue;
 		required = lappend(required, field);

@@ -359,6 +359,26 @@ find_commonest(ValueCounts *counts)
 	pfree(most);
 }
 
+/* The variant that is a value's commonest form, or NULL_CODE for its first form. */
+static inline Code
+commonest_form(ValueCounts *counts, Code code)
+{
+	if (counts->forms == NULL)
+		return NULL_CODE;
+	if (counts->commonest == NULL)
+		find_commonest(counts);
+	return counts->commonest[code];
+}
+
+/* That of its commonest form. */
+Spelling
+value_counts_usual_spelling(ValueCounts *counts, Code code)
+{
+	Code number = commonest_form(counts, code);
+
+	return number != NULL_CODE ? counts->variants[number].spelling : counts->values[code].spelling;
+}
+
 static void
 read_string(CountedValue *result)
 {
@@ -375,21 +395,12 @@ void
 value_counts_get(ValueCounts *counts, Code code, CountedValue *result)
 {
 	bool is_path = !OidIsValid(counts->type.id);
-	Code number = NULL_CODE;
-	ValueImage form;
+	ValueImage form = form_of(counts, code, commonest_form(counts, code), &result->space);
 
-	if (counts->forms != NULL)
-	{
-		if (counts->commonest == NULL)
-			find_commonest(counts);
-		number = counts->commonest[code];
-	}
-	form = form_of(counts, code, number, &result->space);
 	result->image = form.image;
 	result->is_cut = false;
 	result->is_printed = form.method == EQUAL_AS_TEXT;
-	result->spelling =
-		number != NULL_CODE ? counts->variants[number].spelling : counts->values[code].spelling;
+	result->spelling = value_counts_usual_spelling(counts, code);
 
 	if (result->is_printed)
 		result->value = (Value){.kind = VALUE_OTHER, .text = form.image};

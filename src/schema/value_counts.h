@@ -42,6 +42,7 @@ extern void value_counts_tally(const ValueCounts *counts, SpellingTally *tally, 
 /* The values have the codes from 1 to the last.  One that has been taken away has no copies. */
 extern Code value_counts_last_code(const ValueCounts *counts);
 extern int64 value_counts_copies(const ValueCounts *counts, Code code);
+extern Spelling value_counts_usual_spelling(ValueCounts *counts, Code code);
 extern void value_counts_get(ValueCounts *counts, Code code, CountedValue *result);
 
 extern char *shown_text(Image text, bool is_cut);
