@@ -11,6 +11,16 @@
 /* It takes about forty different words to reach so many classes, and twenty almost never do. */
 #define MANY_WORD_CLASSES (WORD_CLASSES - 1)
 
+/* A field of nothing but 1 may as well refer to the one row of some table. */
+static bool
+are_bits(const SpellingTally *tally, int64 values)
+{
+	int64 zeros = spelling_tally_sum(tally, SORT_NUMBER, AMOUNT_ZERO, 0);
+
+	return zeros > 0 &&
+		   nearly_all(zeros + spelling_tally_sum(tally, SORT_NUMBER, AMOUNT_ONE, 0), values);
+}
+
 /* The markers that are of another sort than the rest of the field. */
 uint32
 choose_markers(const SpellingTally *tally)
@@ -63,7 +73,7 @@ choose_markers(const SpellingTally *tally)
 	/* JSON's false is of another sort than any string, but no false is among other booleans. */
 	if (spelling_tally_sum(tally, SORT_BOOLEAN, SPELLED_NATIVE, SPELLED_TRUE) > 0)
 		markers |= MARKER_BIT(MARKER_FALSE);
-	if (is_fair_share(sorts[SORT_BOOLEAN], rest))
+	if (is_fair_share(sorts[SORT_BOOLEAN], rest) || are_bits(tally, rest - sorts[SORT_BOOLEAN]))
 		markers &= ~MARKER_BIT(MARKER_FALSE);
 	return markers & seen;
 }

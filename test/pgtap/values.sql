@@ -1,7 +1,7 @@
 -- The reading of values: hidden types, formats and placeholders, by example.
 \ir helpers/errors.sql
 \ir helpers/values.sql
-SELECT plan(136);
+SELECT plan(137);
 
 -- The strings of a field, set off by bars, and what they are read as.
 SELECT is(ROW(r.hidden_type, r.format, array_to_string(r.typed, '|', ''))::text, ROW(c.hidden_type, c.format, c.typed)::text,
@@ -126,6 +126,7 @@ FROM (SELECT ARRAY['', ' ', U&'\00A0', 'N/A', 'n.a.', 'NULL', '\N', '#N/A', 'NaN
              ($$'+'$$, '{-,?,—,None,unknown,false,"Null"}'), ('i % 2 = 0', '{false}')) AS c (expression, kept),
      reading_of(series(expression) || markers) AS r;
 SELECT is((reading_of('{NA,NA,""}')).placeholders, 1::bigint, 'a marker with nothing else is a value');
+SELECT is((reading_of(series('i % 2') || '{false}')).placeholders, 0::bigint, 'false among bits is no placeholder');
 
 -- Other types than text, and documents.
 CREATE TABLE stored AS
