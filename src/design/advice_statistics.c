@@ -3,13 +3,13 @@
  *	  Advises the extended statistics that mend the most estimates for their cost.
  *
  * ANALYZE sorts its sample once for each column.  For a statistics object on k fields it sorts it
- * 2^k - k - 1 more times for "ndistinct", k (2^(k-1) - 1) times for "dependencies", and about k
- *times for "mcv".  So an object has one of two shapes:
+ * 2^k - k - 1 more times for "ndistinct", k (2^(k-1) - 1) times for "dependencies", and about
+ * k times for "mcv".  So an object has one of two shapes:
  *
  * - "mcv" alone, on up to eight fields that have so few combinations that the list holds them.
  * - "dependencies" and "ndistinct", on the fields of one rule.  The planner combines the
- *dependencies of all objects.  A list that is too short would do harm here, since the planner
- *consults it first and then applies no dependency to the same conditions.
+ *   dependencies of all objects.  A list that is too short would do harm here, since the planner
+ *   consults it first and then applies no dependency to the same conditions.
  *
  * The rules that gain the most get objects, as long as the table's allowance of sorts lasts.
  */

@@ -2,11 +2,11 @@
  * estimate_errors.c
  *	  How far the planner misjudges conditions on the fields of a rule.
  *
- * This does the planner's arithmetic on the coded rows.  Without extended statistics it multiplies
- *the shares of the values.  With "dependencies" it takes P(b | a) to be f + (1 - f) P(b), where f
- *is the share of rows in groups that have no exception at all, so a little dirt spoils large
- *groups.  With "mcv" it knows the commonest combinations exactly, and stays as wrong as before
- *about the others.
+ * This does the planner's arithmetic on the coded rows.  Without extended statistics it
+ * multiplies the shares of the values.  With "dependencies" it takes P(b | a) to be
+ * f + (1 - f) P(b), where f is the share of rows in groups that have no exception at all, so a
+ * little dirt spoils large groups.  With "mcv" it knows the commonest combinations exactly, and
+ * stays as wrong as before about the others.
  */
 #include "compat.h"
 

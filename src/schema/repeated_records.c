@@ -6,9 +6,10 @@
  * business key is then not unique, and is still what users join by.  A record is the fields of one
  * document, or else a row's ordinary columns.  There are two cases:
  *
- * Copies	The repeats agree in all of the record's fields.  The search for unique combinations
- *runs again on one of each. Versions	They differ, if only in the time of the load.  The rows
- *alone cannot tell a key from a reference then, so the field must be named as the table's own key.
+ * - Copies agree in all of the record's fields.  The search for unique combinations runs again on
+ *   one of each.
+ * - Versions differ, if only in the time of the load.  The rows alone cannot tell a key from a
+ *   reference then, so the field must be named as the table's own key.
  */
 #include "compat.h"
 
