@@ -4,12 +4,12 @@
  *
  * The plan goes from the top down.  The left side with the most values takes all the fields that it
  * determines, which gives a table with one row for each of its values.  Rules are then sought
- *afresh in that table, which is split in the same way.
+ * afresh in that table, which is split in the same way.
  *
  * Seeking them afresh is what finds the right owner.  In a table of race results, thousands of rows
- * bear out that a date of birth determines a driver's code.  Among the drivers, that rests on the
- *few who share a birthday, and is an accident.  But a city still determines its state among postal
- *codes.
+ * bear out that a date of birth determines a driver's code.  Among the drivers, that rests on
+ * the few who share a birthday, and is an accident.  But a city still determines its state among
+ * postal codes.
  *
  * This file writes no SQL and reads no catalog.
  */
@@ -30,7 +30,6 @@
 /* How well a field would serve as a key, the worst first. */
 typedef enum KeyAptitude
 {
-	APT_NEVER, /* a measurement, a moment or a truth value */
 	APT_DATE,
 	APT_PLAIN,
 	APT_NAMED /* it is called an identifier or a code */
@@ -49,7 +48,7 @@ typedef struct LookupPlanner
 	const LookupOptions *options;
 	const CodedTable *table;
 	const CodedReading *reading;
-	Vocabulary *vocabulary;
+	Vocabulary *vocabulary; /* NULL until a name matters, since it reads all of WordNet */
 	List *lookups;
 } LookupPlanner;
 
@@ -65,28 +64,34 @@ rank_design_rules(CodedTable *table, double max_error)
 }
 
 static KeyAptitude
-aptitude_of(const LookupPlanner *planner, int field)
+aptitude_of(LookupPlanner *planner, int field)
 {
 	const TableField *own = encoder_field(planner->table->encoder, field);
 	NameInContext name = {.name = path_step_name(path_named_step(own->path))};
 	HiddenType type = coded_reading_format(planner->reading, field)->type;
 
-	if (type == HIDDEN_BOOLEAN || coded_field_is_measured(planner->table, planner->reading, field))
-		return APT_NEVER;
+	if (planner->vocabulary == NULL)
+		planner->vocabulary = vocabulary_create(planner->table->budget, false);
 	if (name_interpret(planner->vocabulary, &name, &(Words){0}).affixed)
 		return APT_NAMED;
 	return type == HIDDEN_DATE || own->column->type == DATEOID ? APT_DATE : APT_PLAIN;
 }
 
+/* A measurement, a moment or a truth value names nothing. */
 static bool
 may_be_key(const LookupPlanner *planner, const List *key, const List *fields)
 {
 	ListCell *cell;
 
 	foreach(cell, key)
-		if (aptitude_of(planner, lfirst_int(cell)) == APT_NEVER ||
-			!list_member_int(fields, lfirst_int(cell)))
+	{
+		int field = lfirst_int(cell);
+
+		if (!list_member_int(fields, field) ||
+			coded_reading_format(planner->reading, field)->type == HIDDEN_BOOLEAN ||
+			coded_field_is_measured(planner->table, planner->reading, field))
 			return false;
+	}
 	return true;
 }
 
@@ -154,7 +159,7 @@ find_determinants(const LookupPlanner *planner, const RuleRanking *ranking, cons
  * is spelled in two ways has more values than the identifier that it belongs to.
  */
 static Determinant *
-choose_determinant(const LookupPlanner *planner, const List *determinants)
+choose_determinant(LookupPlanner *planner, const List *determinants)
 {
 	Determinant *first = linitial(determinants);
 	Determinant *best = first;
@@ -308,7 +313,7 @@ List *
 plan_lookups(CodedTable *table, const CodedReading *reading, const RuleRanking *ranking,
 			 const LookupOptions *options)
 {
-	LookupPlanner planner = {options, table, reading, vocabulary_create(table->budget, false)};
+	LookupPlanner planner = {options, table, reading};
 
 	split_table(&planner, table, ranking, options->fields, 1);
 	return planner.lookups;
