@@ -11,7 +11,6 @@
 #include "catalog/namespace.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
-#include "commands/defrem.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
@@ -25,17 +24,6 @@
 #include "rows/filter.h"
 #include "support/pinned_settings.h"
 #include "support/storage.h"
-
-/* Several references may need one key.  It gets the name that ADD UNIQUE would give it. */
-static char *
-target_key_statement(Relation rel, const KeyColumns *side)
-{
-	const char *name = ChooseRelationName(RelationGetRelationName(rel), name_stem(side->fields),
-										  "key", RelationGetNamespace(rel), false);
-
-	return psprintf("CREATE UNIQUE INDEX IF NOT EXISTS %s ON %s (%s)", quote_identifier(name),
-					relation_sql(rel), join_names(side->expressions));
-}
 
 static bool
 is_integer(Oid type)
@@ -138,7 +126,8 @@ add_foreign_key(Adviser *adviser, const Reference *reference, const KeyColumns *
 						 (long long) orphans, orphans == 1 ? "row" : "rows");
 	appendStringInfoString(reason, has_key ? "." : ". That key must be declared first.");
 	if (!has_key)
-		appendStringInfo(statement, "%s; ", target_key_statement(target, to));
+		appendStringInfo(statement, "%s; ",
+						 key_columns_index_sql(target, to, key_columns_index_name(target, to)));
 	appendStringInfo(statement, "ALTER TABLE %s ADD FOREIGN KEY (%s) REFERENCES %s (%s)%s",
 					 adviser->table, join_names(from->expressions), relation_sql(target),
 					 join_names(to->expressions), orphans > 0 ? " NOT VALID" : "");
@@ -146,11 +135,23 @@ add_foreign_key(Adviser *adviser, const Reference *reference, const KeyColumns *
 	adviser->references = lappend(adviser->references, from->attnums);
 }
 
+/*
+ * If two tables have the same keys, once each, then only a name can say whose rows are written
+ * first.  A constraint in the wrong direction would refuse every new one.
+ */
+static bool
+could_be_reversed(const Reference *reference)
+{
+	return !reference->evidence.names_table && reference->evidence.coverage >= 1 &&
+		   reference->nvalues - reference->orphans == reference->key->collection->shape->nrows;
+}
+
 /* Whatever made the orphans may make more, which the constraint would refuse. */
 static double
 score_foreign_key(const Reference *reference)
 {
-	if (!reference_suits_constraint(reference) || reference->nvalues == 0)
+	if (!reference_suits_constraint(reference) || reference->nvalues == 0 ||
+		could_be_reversed(reference))
 		return 0;
 	return reference->score *
 		   (1 - ORPHAN_COST * (double) reference->orphans / (double) reference->nvalues);

@@ -8,6 +8,9 @@
  * - The field is named as its table's own identifier.
  * - It is the table's best identifier, and its values avoid each other far more than luck would.
  * - It holds codes that a program made, such as UUIDs, slugs or e-mail addresses.
+ *
+ * A reference to another table needs the first.  That everyone has had one phone so far does not
+ * make the person the key of the phones.
  */
 #include "compat.h"
 
@@ -98,17 +101,23 @@ expected_pairs_of_integers(const Identifier *identifier)
 		   ((double) field->tally.greatest - (double) field->tally.least + 1);
 }
 
+static bool
+has_own_name(const Identifier *identifier)
+{
+	return identifier->size == 1 && identifier->traits[TRAIT_NAME] > 0 &&
+		   identifier->ownership >= MIN_OWN_NAME;
+}
+
 static double
 score_single_field(const CodedTable *table, const Identifier *identifier, bool is_best)
 {
 	const Field *field = identifier->fields[0];
 	bool is_marked = identifier->traits[TRAIT_NAME] > 0;
-	bool is_own = is_marked && identifier->ownership >= MIN_OWN_NAME;
 	bool has_codes;
 
 	if (!field_has_key_type(field) || identifier->is_side_of_link)
 		return 0;
-	if (is_own)
+	if (has_own_name(identifier))
 		return score_for(identifier, is_best ? own_name : other_identifier);
 	has_codes = holds_codes(table, field);
 	if (is_best &&
@@ -141,21 +150,23 @@ consider_identifier(Adviser *adviser, const Identifier *identifier, double score
 {
 	Relation rel = adviser->rel;
 	KeyColumns side = {0};
+	char *name;
 
 	for (int i = 0; i < identifier->size; i++)
 		key_columns_add(&side, rel, identifier->fields[i]);
+	if (!side.has_paths && will_have_foreign_key(adviser, side.attnums) &&
+		!has_own_name(identifier))
+		return;
 	if (!side.indexable || side.has_placeholders || has_unique_index(rel, side.fields, false) ||
 		!key_columns_could_be_unique(adviser->source->budget, rel, &side))
 		return;
+	name = key_columns_index_name(rel, &side);
 	add_advice(
 		adviser, "unique", score,
 		psprintf(
 			"No two rows have the same %s, which looks like an identifier, but nothing keeps it so.",
 			join_names(side.names)),
-		psprintf(side.has_paths || rel->rd_rel->relkind == RELKIND_MATVIEW
-					 ? "CREATE UNIQUE INDEX ON %s (%s)"
-					 : "ALTER TABLE %s ADD UNIQUE (%s)",
-				 adviser->table, join_names(side.expressions)));
+		key_columns_index_sql(rel, &side, claim_name(adviser, name) ? name : NULL));
 }
 
 void

@@ -34,10 +34,11 @@ advise_constraints(Adviser *adviser, const CodedTable *coded)
 				errhint("cod3_identifiers() and cod3_references() list the candidates."));
 		return;
 	}
-	if (kind != RELKIND_VIEW && kind != RELKIND_FOREIGN_TABLE)
-		advise_unique(adviser, coded);
+	/* A reference is seldom meant to be unique, so the foreign keys must be known first. */
 	if (kind == RELKIND_RELATION || kind == RELKIND_PARTITIONED_TABLE)
 		advise_foreign_keys(adviser);
+	if (kind != RELKIND_VIEW && kind != RELKIND_FOREIGN_TABLE)
+		advise_unique(adviser, coded);
 }
 
 /* Returns Advice, which is in the current memory context. */
@@ -54,7 +55,6 @@ advise(Source *source)
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("cannot advise on system catalog \"%s\"", RelationGetRelationName(source->rel)),
 			errhint("No statement may change it. cod3_rules() lists its rules."));
-	leave_out_odd_columns(source);
 	leave_out_odd_columns(source);
 	coded = coded_table_read(source, NULL);
 	reading = coded_reading_create(source->budget, coded);

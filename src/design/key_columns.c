@@ -6,13 +6,17 @@
 
 #include "access/table.h"
 #include "catalog/pg_inherits.h"
+#include "commands/defrem.h"
+#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/partcache.h"
 
+#include "design/adviser.h"
 #include "design/declared_keys.h"
 #include "design/key_check.h"
 #include "design/key_columns.h"
 #include "fields/field_sql.h"
+#include "rows/filter.h"
 
 void
 key_columns_add(KeyColumns *side, Relation rel, const Field *field)
@@ -68,4 +72,24 @@ bool
 key_columns_could_be_unique(const Budget *budget, Relation rel, const KeyColumns *side)
 {
 	return suits_partitions(rel, side) && could_be_key(budget, rel, side->fields);
+}
+
+/*
+ * The advice on a table and that on each table that refers to it may all call for one index.  They
+ * agree on its name, so that it is built once, in whatever order they are followed.
+ */
+char *
+key_columns_index_name(Relation rel, const KeyColumns *side)
+{
+	return ChooseRelationName(RelationGetRelationName(rel), name_stem(side->fields), "key",
+							  RelationGetNamespace(rel), false);
+}
+
+/* The statement that makes them unique.  A NULL name leaves the choice to the server. */
+char *
+key_columns_index_sql(Relation rel, const KeyColumns *side, const char *name)
+{
+	return psprintf("CREATE UNIQUE INDEX %sON %s (%s)",
+					name != NULL ? psprintf("IF NOT EXISTS %s ", quote_identifier(name)) : "",
+					relation_sql(rel), join_names(side->expressions));
 }

@@ -1,7 +1,7 @@
 -- Each piece of advice can be followed, and is then not given again.
 \ir helpers/cleaning.sql
 BEGIN;
-SELECT plan(37);
+SELECT plan(38);
 
 CREATE FUNCTION advice(rel regclass, kind text) RETURNS text[]
 RETURN array(SELECT statement FROM cod3_advice(rel) a WHERE a.kind = advice.kind ORDER BY 1);
@@ -48,8 +48,9 @@ FROM generate_series(1, 200) i;
 CREATE TABLE "My Shop"."Orders" AS
 SELECT i AS order_id, (1 + abs(hashint4(i)) % 200) * 7::bigint AS customer_id FROM generate_series(1, 1000) i;
 SELECT is(advice('"My Shop".customers', 'unique'),
-          ARRAY['ALTER TABLE "My Shop".customers ADD UNIQUE (customer_id)',
-                'ALTER TABLE "My Shop".customers ADD UNIQUE (email)'], 'identifiers are unique, and a balance or a note is not');
+          ARRAY['CREATE UNIQUE INDEX IF NOT EXISTS customers_customer_id_key ON "My Shop".customers (customer_id)',
+                'CREATE UNIQUE INDEX IF NOT EXISTS customers_email_key ON "My Shop".customers (email)'],
+          'identifiers are unique, and a balance or a note is not');
 \set orders '''"My Shop"."Orders"'''
 \set reference '''ALTER TABLE "My Shop"."Orders" ADD FOREIGN KEY (customer_id) REFERENCES "My Shop".customers (customer_id)'''
 SELECT is(advice(:orders, 'foreign key'),
@@ -58,12 +59,14 @@ SELECT is(advice(:orders, 'foreign key'),
 SAVEPOINT shared_target;
 ALTER TABLE "My Shop"."Orders" ADD billed_customer_id bigint;
 UPDATE "My Shop"."Orders" SET billed_customer_id = (1 + order_id % 200) * 7;
-SELECT run_all(format($$SELECT * FROM cod3_advice('"My Shop".customers') WHERE statement ~ 'customer_id'
-                        UNION ALL SELECT * FROM cod3_advice(%L) WHERE kind = 'foreign key'$$, :orders)) \gset
+CREATE TABLE gathered AS
+SELECT * FROM cod3_advice(:orders) WHERE kind = 'foreign key'
+UNION ALL SELECT * FROM cod3_advice('"My Shop".customers') WHERE statement ~ 'customer_id';
+SELECT run_all('TABLE gathered') \gset
 SELECT (SELECT count(*) FROM pg_index WHERE indrelid = '"My Shop".customers'::regclass) AS indexes,
        (SELECT count(*) FROM pg_constraint WHERE confrelid = '"My Shop".customers'::regclass) AS referrers \gset
 ROLLBACK TO shared_target;
-SELECT is(ARRAY[:indexes, :referrers], '{1,2}', 'once, however many refer to it');
+SELECT is(ARRAY[:indexes, :referrers], '{1,2}', 'once, however much advice calls for it');
 ALTER TABLE "My Shop".customers ADD PRIMARY KEY (customer_id);
 SELECT is(advice(:orders, 'foreign key'), ARRAY[:reference], 'unless that is done');
 UPDATE "My Shop"."Orders" SET customer_id = 3 WHERE order_id <= 200;
@@ -83,6 +86,12 @@ CREATE TABLE texts AS SELECT doc::json FROM documents;
 SELECT is(array(SELECT kind FROM cod3_advice('documents')), '{statistics,unique,normalize}', 'paths get advice');
 CREATE MATERIALIZED VIEW frozen AS SELECT i AS id FROM generate_series(5001, 5050) i;
 SELECT can_be_followed(rel) FROM unnest('{documents,texts,frozen}'::regclass[]) AS rel;
+CREATE TABLE alike AS
+SELECT 'a-' || i AS the_very_long_name_of_a_column_that_no_index_name_has_room_for1,
+       'b-' || i * 3 AS the_very_long_name_of_a_column_that_no_index_name_has_room_for2
+FROM generate_series(1, 200) i;
+SELECT run_all($$SELECT * FROM cod3_advice('alike') WHERE kind = 'unique'$$) \gset
+SELECT is(count(*), 2::bigint, 'two keys whose indexes would have one name get one each') FROM pg_index WHERE indrelid = 'alike'::regclass;
 
 -- A constraint binds rows that the caller or the monitor does not see.
 CREATE TABLE parted (id int, day int) PARTITION BY LIST (day);

@@ -2,7 +2,7 @@
 \ir helpers/cleaning.sql
 BEGIN;
 SET client_min_messages = warning;
-SELECT plan(33);
+SELECT plan(39);
 
 -- What each statement is on: the first list of columns, or for statistics the kinds and the fields.
 CREATE FUNCTION advised(rel regclass, kind text, exclude text[] = NULL, filter text = NULL, sample_rows bigint = NULL)
@@ -62,6 +62,28 @@ UPDATE shop.orders SET customer_id = '' WHERE order_id = 1;
 SELECT is(advised('shop.orders', 'foreign key'), '', 'a constraint would refuse the next blank');
 CREATE TABLE shop.visits AS SELECT 'customers/C' || (1 + i % 200) * 7 AS customer_id FROM generate_series(1, 900) i;
 SELECT is(advised('shop.visits', 'foreign key'), '', 'or a value behind a prefix');
+
+CREATE SCHEMA site;
+CREATE TABLE site.members AS SELECT i AS member_id, 'Name ' || i AS name FROM generate_series(1, 200) i;
+CREATE TABLE site.phones AS SELECT member_id, member_id % 3 AS sort FROM site.members WHERE member_id % 10 > 0;
+SELECT is(array(SELECT kind FROM cod3_advice('site.phones')), '{foreign key}', 'a member may get a second phone');
+CREATE TABLE site.imports AS SELECT (1 + i % 200)::text AS member_id FROM generate_series(1, 900) i;
+SELECT is(advised('site.imports', 'foreign key'), '', 'a foreign key takes no cast');
+CREATE TABLE site.photos AS SELECT i AS photo_id FROM generate_series(1, 60) i;
+CREATE TABLE site.likes AS
+SELECT CASE i % 2 WHEN 0 THEN 'Member' ELSE 'Photo' END AS likeable_type, 1 + i / 2 % CASE i % 2 WHEN 0 THEN 200 ELSE 60 END AS likeable_id
+FROM generate_series(1, 900) i;
+SELECT is(advised('site.likes', 'foreign key'), '', 'nor a polymorphic field, though one table has all of its values');
+CREATE TABLE site.tags AS SELECT photo_id, member_id FROM site.photos, site.members WHERE abs(hashint4(photo_id * 200 + member_id)) % 10 = 0;
+CREATE TABLE site.ratings AS SELECT *, photo_id % 5 AS stars FROM site.tags WHERE (photo_id + member_id) % 5 > 0;
+SELECT is(advised('site.ratings', 'foreign key'), '(member_id) (photo_id)', 'siblings refer to their parents, and not to each other');
+CREATE TABLE site.member_settings AS SELECT member_id, member_id % 2 = 0 AS is_public FROM site.members;
+SELECT is(advised('site.members', 'foreign key') || ';' || advised('site.member_settings', 'foreign key'), ';(member_id)',
+          'two tables with the same keys do not each wait for the other''s row');
+CREATE SCHEMA bank;
+CREATE TABLE bank.balances AS SELECT 'AC' || i * 7 AS account_no, i % 9 AS amount FROM generate_series(1, 200) i;
+CREATE TABLE bank.limits AS SELECT account_no, amount % 2 AS level FROM bank.balances;
+SELECT is(advised('bank.balances', 'foreign key') || advised('bank.limits', 'foreign key'), '', 'nor does either, if no name tells which comes first');
 
 -- Lookup tables.  Twenty drivers share their birthdays, and none of those has a code.
 CREATE TABLE results AS
