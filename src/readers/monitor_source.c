@@ -163,9 +163,14 @@ static Source *
 open_plain(const SourceRequest *request, Relation rel)
 {
 	ScopeOptions options = {.exclude = request->exclude, .filter = request->filter};
+	List *fields = fields_of_rules(request, scope_create(rel, &options));
+	Source *source;
 
-	options.resolved = fields_of_rules(request, scope_create(rel, &options));
-	return source_open_plain(request->relid, &options);
+	options.resolved = request->all_fields ? NIL : fields;
+	source = source_open_plain(request->relid, &options);
+	if (request->all_fields)
+		name_paths(source->scope, fields);
+	return source;
 }
 
 /* Opens the rows of the watch or monitor that a request means, or else those of its relation. */
