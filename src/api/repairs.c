@@ -66,7 +66,7 @@ begin_repair_scan(FunctionCallInfo fcinfo, int kinds_position, SourceRequest req
 	relation_close(rel, NoLock);
 	request.monitor = text_argument(fcinfo, ARG_MONITOR, NULL);
 	request.rules = scan.choice.rules;
-	request.all_fields = scan.choice.relevance;
+	request.all_fields = scan.choice.relevance || !wants_only_rules(&scan.choice, scan.kinds);
 	scan.source = source_open_request(&request);
 	scan.first_kept = scope_width(scan.source->scope);
 	return scan;

@@ -241,6 +241,45 @@ coder_value(const Coder *coder, Code code, const ColumnType *type, Value *value)
 		value_of_datum(value, type, value_image_datum(&coder->equality, image));
 }
 
+/* Does not copy it if the image is the text.  It then lasts until the coder gains a code. */
+Image
+coder_string(const Coder *coder, Code code)
+{
+	uint64 space;
+	ValueImage value = coder_image(coder, code, &space);
+	bool is_json;
+
+	Assert(coder_is_string(coder, code));
+	if (value.method == EQUAL_BYTES || value.method == EQUAL_PADDED)
+		return value.image;
+	return cstring_image(coder_text(coder, code, &is_json));
+}
+
+Code
+coder_code_string(Coder *coder, Image text)
+{
+	JsonbValue json = {jbvString, .val.string = {(int) text.length, (char *) text.bytes}};
+
+	return codes_json(coder) ? coder_code_json(coder, &json)
+							 : coder_code_datum(coder, PointerGetDatum(image_varlena(text)));
+}
+
+/* Returns NULL_CODE if it has none, and always under a collation that is not deterministic. */
+Code
+coder_find_string(const Coder *coder, Image text)
+{
+	char *tagged;
+
+	if (!codes_json(coder))
+		return images_are_canonical(coder->equality.method)
+				   ? dictionary_find_bytes(coder->dictionary, text)
+				   : NULL_CODE;
+	tagged = palloc(text.length + 1);
+	tagged[0] = EQUAL_BYTES;
+	memcpy(tagged + 1, text.bytes, text.length);
+	return dictionary_find_bytes(coder->dictionary, (Image){tagged, text.length + 1});
+}
+
 /* Like coder_text, but where the image is the text, it copies at most so many bytes. */
 static char *
 text_of_code(const Coder *coder, Code code, Size most, bool *is_json)

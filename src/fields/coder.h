@@ -39,4 +39,9 @@ extern Dictionary *coder_dictionary(const Coder *coder);
 extern Equality *coder_equality(Coder *coder);
 extern ValueImage coder_image(const Coder *coder, Code code, uint64 *space);
 
+/* These are only for the strings of a path, and for text, varchar and char.  They may leak. */
+extern Image coder_string(const Coder *coder, Code code);
+extern Code coder_code_string(Coder *coder, Image text);
+extern Code coder_find_string(const Coder *coder, Image text);
+
 #endif

@@ -4,8 +4,8 @@
  *
  * A suggested value is made from its text, except for an array, a composite or a range.  The input
  * function of such a type runs the checks of the domains inside it, which are their owner's code,
- * and reading a table runs no such code.  Every suggestion is a value that some row has in the same
- * field, so those are copied from there.
+ * and reading a table runs no such code.  A suggestion for such a type is a value that some row has
+ * in the same field, so those are copied from there.
  */
 #include "compat.h"
 
@@ -155,6 +155,11 @@ clean_row(void *arg, const SuggestedRow *target, const bool *kept_nulls)
 		CodedValue cell = coded_value_of(target->encoder, suggestion->field, suggestion->suggested);
 		int i = cell.column->attnum - 1;
 
+		if (cell.code == NULL_CODE && !cell.column->is_document)
+		{
+			nulls[i] = true;
+			continue;
+		}
 		Assert(rows->originals[i] == NULL || rows->originals[i][cell.code] != (Datum) 0);
 		values[i] = rows->originals[i] != NULL ? rows->originals[i][cell.code]
 											   : with_value(values[i], nulls[i], &cell,

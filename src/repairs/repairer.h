@@ -17,9 +17,11 @@ typedef struct RepairerOptions
 
 typedef struct Repairer Repairer;
 
+extern bool wants_only_rules(const RuleChoice *choice, RepairKinds kinds);
 extern Repairer *repairer_create(Budget *budget, CodedTable *table, const RepairerOptions *options);
 extern const RepairModel *repairer_model(const Repairer *repairer);
 extern void repairer_count(Repairer *repairer, const Code *row, int64 copies);
+extern void repairer_forget_limits(Repairer *repairer);
 extern List *repairer_suggest(Repairer *repairer, const Code *row, RowId number);
 
 #endif

@@ -174,6 +174,23 @@ apply_subset(Code *row, const List *suggestions, int subset)
 	}
 }
 
+/* Is each of them made for its value alone, and so in any row that has that? */
+static bool
+are_independent(const List *suggestions)
+{
+	ListCell *cell;
+
+	foreach(cell, suggestions)
+	{
+		RepairKind kind = ((const Suggestion *) lfirst(cell))->kind;
+
+		if (((const Suggestion *) lfirst(cell))->rule != NULL ||
+			(kind != REPAIR_FORMAT && kind != REPAIR_PLACEHOLDER))
+			return false;
+	}
+	return true;
+}
+
 /* Would a row that looks like this one after some of its repairs get just the remaining ones? */
 static bool
 allows_any_order(const SuggestedRow *target)
@@ -184,6 +201,8 @@ allows_any_order(const SuggestedRow *target)
 
 	if (list_length(target->suggestions) > MAX_REPAIRS_IN_ANY_ORDER)
 		return false;
+	if (are_independent(target->suggestions))
+		return true;
 	apply_subset(memcpy(wholly, target->row, size), target->suggestions, ~0);
 	for (int subset = 1; subset < (1 << list_length(target->suggestions)) - 1; subset++)
 	{
@@ -231,9 +250,12 @@ match_values(const SuggestedRow *target, const List *values, const List *made)
 	return conditions;
 }
 
-/* Returns the UPDATE, from SET on, that makes some repairs in the rows that meet the conditions. */
+/*
+ * Returns the UPDATE, from SET on, that makes some repairs in the rows that meet the conditions.
+ * One of them may be "needed" by another, and may then have been made already.
+ */
 static char *
-change_sql(const SuggestedRow *target, const List *made, List *conditions)
+change_sql(const SuggestedRow *target, const List *made, const Suggestion *needed, List *conditions)
 {
 	List *cells = NIL;
 	ListCell *item;
@@ -246,7 +268,10 @@ change_sql(const SuggestedRow *target, const List *made, List *conditions)
 
 		*suggested = suggested_value(target, suggestion);
 		cells = lappend(cells, suggested);
-		conditions = lappend(conditions, coded_value_guard_sql(&found));
+		conditions = lappend(conditions, suggestion != needed
+											 ? coded_value_guard_sql(&found)
+											 : psprintf("(%s OR %s)", coded_value_guard_sql(&found),
+														coded_value_match_sql(suggested)));
 	}
 	return psprintf("SET %s WHERE %s", coded_values_assignment_sql(cells),
 					join_conditions(conditions));
@@ -275,6 +300,10 @@ describe_repairs(Budget *budget, const RowLocator *locator, const SuggestedRow *
 		List *conditions = by_values && !has_ctid ? NIL : list_copy(key);
 		Repair *repair = palloc(sizeof(Repair));
 
+		if (suggestion->is_unlisted)
+			continue;
+		if (suggestion->needs != NULL && !at_once)
+			made = lappend(made, suggestion->needs);
 		if (by_values)
 			conditions = list_concat(list_concat(conditions, match_values(target, values, made)),
 									 locator->conditions);
@@ -286,7 +315,7 @@ describe_repairs(Budget *budget, const RowLocator *locator, const SuggestedRow *
 			.confidence = suggestion->confidence,
 			.rule = suggestion->rule != NULL ? coded_rule_text(target->encoder, suggestion->rule)
 											 : NULL,
-			.change = change_sql(target, made, conditions),
+			.change = change_sql(target, made, at_once ? NULL : suggestion->needs, conditions),
 			.kind = pstrdup(repair_kind_names[suggestion->kind]),
 		};
 		if (repair->found != NULL && repair->suggested != NULL &&

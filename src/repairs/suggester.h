@@ -18,6 +18,10 @@ typedef struct Suggestion
 	double confidence;
 	const CodedRule *rule; /* the one that gives it the most weight, or NULL if it needs none */
 	RepairKind kind;
+
+	/* Another of the row's suggestions, without which this one would lose a value, or NULL. */
+	struct Suggestion *needs;
+	bool is_unlisted; /* it is made only as part of one that needs it */
 } Suggestion;
 
 typedef struct Suggester Suggester;

@@ -180,6 +180,7 @@ check_arrivals(RepairStage *self)
 
 	if (revision_is_due(self))
 		revise_rules(self);
+	repairer_forget_limits(self->repairer);
 	foreach(cell, self->arrivals)
 	{
 		if (foreach_current_index(cell) % MIN_WAITING == 0)

@@ -19,12 +19,14 @@ CREATE TYPE mood AS ENUM ('sad', 'it''s fine');
 CREATE DOMAIN humour AS mood;
 CREATE DOMAIN short AS varchar(5) NOT NULL;
 CREATE TYPE pair AS (n int, t text);
+-- The bad value is the left side as well, unless it is a placeholder, which no repair goes through.
 CREATE FUNCTION type_works(type text, good text, bad text) RETURNS SETOF text LANGUAGE plpgsql AS $$
 BEGIN
     EXECUTE format('DROP TABLE IF EXISTS "Odd ""Table""";
                     CREATE TABLE "Odd ""Table""" (dropped int, "the key" %1$s, "select" %1$s);
                     ALTER TABLE "Odd ""Table""" DROP dropped;
-                    INSERT INTO "Odd ""Table""" VALUES (%3$L, %2$L), (%3$L, %2$L), (%3$L, %3$L)', type, good, bad);
+                    INSERT INTO "Odd ""Table""" VALUES (%4$L, %2$L), (%4$L, %2$L), (%4$L, %3$L)',
+                   type, good, bad, CASE WHEN bad IN ('', 'NaN') THEN good ELSE bad END);
     RETURN NEXT is(count_of(query), 3::bigint, type || ': the query of a violation')
     FROM cod3_violations('"Odd ""Table"""', 'the key -> select');
     RETURN QUERY SELECT repairs_work('"Odd ""Table"""', '{the key -> select}', 1, type);

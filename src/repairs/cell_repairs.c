@@ -1,0 +1,386 @@
+/*
+ * cell_repairs.c
+ *	  The repairs that a value needs whatever the rest of its row holds.
+ *
+ * A placeholder should be NULL, and any other value should be in its field's style, with no spaces
+ * around it.  Each distinct value is judged once, by what the table showed when this was created.
+ * So a monitor's row is mended the same way when it leaves as when it came.
+ */
+#include "compat.h"
+
+#include "catalog/pg_type.h"
+#include "common/hashfn.h"
+#include "utils/memutils.h"
+
+#include "fields/characters.h"
+#include "fields/json_text.h"
+#include "fields/markers.h"
+#include "repairs/cell_repairs.h"
+#include "repairs/coded_reading.h"
+#include "repairs/field_style.h"
+#include "schema/field.h"
+
+/* A style is learnt from this many rows, which gives its share to within 3%. */
+#define SAMPLED_ROWS 1000
+
+/* The chances that a placeholder was meant as no value, rather than as an answer of its own. */
+#define CONFIDENCE_IN_CERTAIN_MARKER 0.98
+#define CONFIDENCE_IN_MARKER_AMONG_TYPED 0.95
+#define CONFIDENCE_IN_BLANK 0.9
+#define CONFIDENCE_IN_OTHER_MARKER 0.7
+
+/*
+ * A word such as "empty" may tell a state, and one "Unknown" among other words may be a name.  That
+ * they hide no type or rule is reason to pass over them, but not to erase them.
+ */
+#define CONFIDENCE_IN_WORD_WITH_MEANING 0.4
+
+/*
+ * If so many rows have a text with the same spaces around it, and none without, that is how it is
+ * known, perhaps to other tables as well.  The confidence in trimming it is then multiplied.
+ */
+#define ROWS_OF_ESTABLISHED_TEXT 3
+#define CONFIDENCE_IN_TRIMMING_ESTABLISHED 0.4
+
+typedef struct FieldRepairs
+{
+	bool concerned; /* false if no row can need any */
+	bool rewrites;	/* false if only placeholders are replaced */
+	const StyleKind *kind;
+	void *style; /* may be NULL */
+	double confidence_in_trimming;
+	uint32 *rows; /* by code, up to "ncounted" */
+	Code ncounted;
+
+	Replacement *replacements; /* by code, up to "njudged" */
+	Code njudged;
+	Size capacity;
+
+	ColumnLimits limits;
+	bool limits_are_known;
+} FieldRepairs;
+
+struct CellRepairs
+{
+	Budget *budget;
+	const Encoder *encoder;
+	CodedReading *reading;
+	MemoryContext scratch;
+	int nfields;
+	FieldRepairs fields[FLEXIBLE_ARRAY_MEMBER];
+};
+
+/* What MongoDB's extended JSON wraps was written by a program, and must stay as that reads it. */
+static bool
+is_wrapped(const Encoder *encoder, int field)
+{
+	const PathNode *path = encoder_field(encoder, field)->path;
+
+	return path_unwrapped(path) != path;
+}
+
+/* Is every string one of its values, so that one can be written with no type's input function? */
+bool
+field_takes_any_text(const Encoder *encoder, int field)
+{
+	const ScopeColumn *column = encoder_field(encoder, field)->column;
+
+	return (column->is_document && !is_wrapped(encoder, field)) || column->type == TEXTOID ||
+		   column->type == VARCHAROID || column->type == BPCHAROID;
+}
+
+/* A string's text is not copied, and lasts until the coder gains a code. */
+static WrittenValue
+written_value(const Coder *coder, Code code)
+{
+	bool is_json;
+
+	if (coder_is_string(coder, code))
+		return (WrittenValue){coder_string(coder, code), true};
+	return (WrittenValue){cstring_image(coder_text(coder, code, &is_json)), false};
+}
+
+/* Each stretch of rows gives one, and not always its first, since rows often come in cycles. */
+static RowId
+sampled_row(RowId nrows, int nwanted, int i)
+{
+	RowId first = (RowId) ((uint64) nrows * i / nwanted);
+	RowId end = (RowId) ((uint64) nrows * (i + 1) / nwanted);
+
+	return first + murmurhash32(i) % (end - first);
+}
+
+/* Samples the rows that have a value.  Their texts keep the spaces around them. */
+static int
+sample_values(CellRepairs *cells, CodedTable *table, int field, WrittenValue *sample)
+{
+	const FieldRepairs *own = &cells->fields[field];
+	const FieldFormat *format = coded_reading_format(cells->reading, field);
+	RowId nrows = (RowId) (format->values + format->misfits);
+	int nwanted = (int) Min(nrows, SAMPLED_ROWS);
+	RowId passed = 0;
+	int count = 0;
+
+	for (Code code = 1; count < nwanted; code++)
+	{
+		Assert(code <= own->ncounted);
+		spend(&table->runtime, 4);
+		if (!coded_reading_is_placeholder(cells->reading, field, code))
+			passed += own->rows[code];
+		while (count < nwanted && sampled_row(nrows, nwanted, count) < passed)
+			sample[count++] = written_value(encoder_coder(cells->encoder, field), code);
+	}
+	return count;
+}
+
+/* Trims the sample.  Spaces that bring all values to one width are their field's style. */
+static double
+learn_trimming(WrittenValue *sample, int count)
+{
+	Size width = count > 0 ? sample[0].text.length : 0;
+	int ntrimmed = 0;
+	int nalike = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		Image trimmed = cursor_image(without_spaces(sample[i].text));
+
+		nalike += sample[i].text.length == width;
+		ntrimmed += trimmed.length == sample[i].text.length;
+		sample[i].text = trimmed;
+	}
+	return nalike == count && ntrimmed < count ? 0 : confidence_in_majority(ntrimmed, count);
+}
+
+static void
+learn_style(CellRepairs *cells, CodedTable *table, int field, bool for_arrivals)
+{
+	FieldRepairs *own = &cells->fields[field];
+	WrittenValue *sample = palloc(SAMPLED_ROWS * sizeof(WrittenValue));
+	StyleEvidence evidence = {
+		.name = path_step_name(path_named_step(encoder_field(cells->encoder, field)->path)),
+		.format = coded_reading_format(cells->reading, field),
+		.tally = coded_reading_tally(cells->reading, field),
+		.sample = sample,
+	};
+	uint32 *rows = coded_table_count_values(table, field);
+	Size size;
+
+	own->ncounted = encoder_count_values(cells->encoder, field);
+	size = (own->ncounted + (Size) 1) * sizeof(uint32);
+	own->rows = memcpy(budget_resize(cells->budget, NULL, size), rows, size);
+	runtime_free(&table->runtime, rows);
+
+	evidence.nsampled = sample_values(cells, table, field, sample);
+	own->rewrites = true;
+	own->confidence_in_trimming = learn_trimming(sample, evidence.nsampled);
+	own->kind = style_kind_for(evidence.tally);
+	if (own->kind != NULL && (for_arrivals || may_have_strays(evidence.tally)))
+		own->style = own->kind->learn(cells->budget, &evidence);
+	spend(&table->runtime, (Work) evidence.nsampled * (own->style != NULL ? 500 : 30));
+}
+
+/* Needs a transaction.  It is looked up once, and again after cell_repairs_forget_limits. */
+const ColumnLimits *
+cell_limits(CellRepairs *cells, int field)
+{
+	FieldRepairs *own = &cells->fields[field];
+
+	if (!own->limits_are_known)
+	{
+		List *steps = encoder_field_name(cells->encoder, field).steps;
+
+		own->limits = column_limits(cells->encoder->scope->relid,
+									encoder_field(cells->encoder, field)->column->attnum,
+									steps != NIL ? linitial(steps) : NULL);
+		own->limits_are_known = true;
+	}
+	return &own->limits;
+}
+
+void
+cell_repairs_forget_limits(CellRepairs *cells)
+{
+	for (int field = 0; field < cells->nfields; field++)
+		cells->fields[field].limits_are_known = false;
+}
+
+/* A text of several lines may well end in a newline. */
+static Rewriting
+trim(const FieldRepairs *own, Coder *coder, Code code, Image trimmed)
+{
+	Code twin = coder_find_string(coder, trimmed);
+	double confidence = own->confidence_in_trimming;
+
+	if (memchr(trimmed.bytes, '\n', trimmed.length) != NULL)
+		return (Rewriting){0};
+	if (own->kind == NULL && code <= own->ncounted && own->rows[code] >= ROWS_OF_ESTABLISHED_TEXT &&
+		(twin == NULL_CODE || twin > own->ncounted))
+		confidence *= CONFIDENCE_IN_TRIMMING_ESTABLISHED;
+	return (Rewriting){image_cstring(trimmed), true, confidence};
+}
+
+static Code
+code_of_rewriting(Coder *coder, Rewriting rewriting)
+{
+	JsonbValue json;
+
+	if (rewriting.is_string)
+		return coder_code_string(coder, cstring_image(rewriting.text));
+	jsonb_as_value(json_string_to_jsonb(rewriting.text), &json);
+	return coder_code_json(coder, &json);
+}
+
+/* Where a column may refuse a new value, its strays are left to the rules, which give old ones. */
+static Replacement
+judge_format(CellRepairs *cells, int field, Code code)
+{
+	const FieldRepairs *own = &cells->fields[field];
+	Coder *coder = encoder_coder(cells->encoder, field);
+	Rewriting rewriting = {0};
+	const ColumnLimits *limits;
+	WrittenValue value;
+	Size length;
+	Code rewritten;
+
+	if (own->style == NULL && !coder_is_string(coder, code))
+		return (Replacement){code};
+	value = written_value(coder, code);
+	length = value.text.length;
+	value.text = cursor_image(without_spaces(value.text));
+	if (own->style != NULL)
+		rewriting = own->kind->rewrite(own->style, value);
+	if (rewriting.confidence == 0 && value.text.length < length)
+		rewriting = trim(own, coder, code, value.text);
+	if (rewriting.confidence == 0)
+		return (Replacement){code};
+
+	limits = cell_limits(cells, field);
+	if (limits->is_constrained || pg_mbstrlen(rewriting.text) > limits->max_characters)
+		return (Replacement){code};
+	rewritten = code_of_rewriting(coder, rewriting);
+	return (Replacement){rewritten, rewritten != code ? (float) rewriting.confidence : 0};
+}
+
+static float
+confidence_in_placeholder(const CellRepairs *cells, int field, Code code)
+{
+	const FieldRepairs *own = &cells->fields[field];
+	const Coder *coder = encoder_coder(cells->encoder, field);
+	Marker marker;
+	bool is_json;
+
+	if (!coder_is_string(coder, code))
+		return CONFIDENCE_IN_OTHER_MARKER;
+	marker = find_marker(cstring_image(coder_text(coder, code, &is_json)));
+	if (marker == MARKER_CERTAIN)
+		return CONFIDENCE_IN_CERTAIN_MARKER;
+	if (marker == MARKER_NAME)
+		return CONFIDENCE_IN_WORD_WITH_MEANING;
+	if (own->kind != NULL || coded_reading_format(cells->reading, field)->type != HIDDEN_NONE)
+		return CONFIDENCE_IN_MARKER_AMONG_TYPED;
+	if ((marker == MARKER_NONE || marker == MARKER_UNKNOWN) && code <= own->ncounted &&
+		own->rows[code] == 1)
+		return CONFIDENCE_IN_WORD_WITH_MEANING;
+	return marker == MARKER_BLANK ? CONFIDENCE_IN_BLANK : CONFIDENCE_IN_OTHER_MARKER;
+}
+
+static bool
+is_false_among_booleans(const CellRepairs *cells, int field, Code code)
+{
+	return cells->fields[field].kind == &boolean_style_kind &&
+		   find_marker(written_value(encoder_coder(cells->encoder, field), code).text) ==
+			   MARKER_FALSE;
+}
+
+static void
+judge_next_value(CellRepairs *cells, int field)
+{
+	FieldRepairs *own = &cells->fields[field];
+	MemoryContext caller = MemoryContextSwitchTo(cells->scratch);
+	Code code = own->njudged + 1;
+	Replacement replacement = {code};
+
+	if (coded_reading_is_placeholder(cells->reading, field, code) &&
+		!is_false_among_booleans(cells, field, code))
+		replacement = (Replacement){NULL_CODE, confidence_in_placeholder(cells, field, code)};
+	else if (own->rewrites)
+		replacement = judge_format(cells, field, code);
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(cells->scratch);
+
+	if (code >= own->capacity)
+		own->replacements = budget_reserve(cells->budget, own->replacements, &own->capacity,
+										   code + (Size) 1, sizeof(Replacement));
+	own->replacements[code] = replacement;
+	own->njudged = code;
+	own->concerned |= replacement.confidence > 0;
+}
+
+static void
+judge_field(CellRepairs *cells, CodedTable *table, int field)
+{
+	FieldRepairs *own = &cells->fields[field];
+	Code nvalues = encoder_count_values(cells->encoder, field);
+
+	if (!own->rewrites && coded_reading_format(cells->reading, field)->placeholders == 0)
+		return;
+	while (own->njudged < nvalues)
+	{
+		judge_next_value(cells, field);
+		spend(&table->runtime, own->style != NULL ? 200 : 20);
+	}
+}
+
+/*
+ * Unless "wants_formats", only placeholders are replaced.  The result needs only the table's
+ * encoder afterwards, and is freed with the budget.  This needs a transaction.
+ */
+CellRepairs *
+cell_repairs_create(Budget *budget, CodedTable *table, bool wants_formats, bool for_arrivals)
+{
+	int nfields = table->columns.nfields;
+	CellRepairs *cells =
+		budget_zeroed(budget, offsetof(CellRepairs, fields) + nfields * sizeof(FieldRepairs));
+
+	cells->budget = budget;
+	cells->encoder = table->encoder;
+	cells->reading = coded_reading_create(budget, table);
+	cells->scratch = AllocSetContextCreate(budget->context, "cod3 cell", ALLOCSET_DEFAULT_SIZES);
+	cells->nfields = nfields;
+	for (int field = 0; field < nfields; field++)
+	{
+		MemoryContext caller;
+
+		if (is_wrapped(table->encoder, field))
+			continue;
+		caller = MemoryContextSwitchTo(cells->scratch);
+		if (wants_formats && field_takes_any_text(table->encoder, field))
+			learn_style(cells, table, field, for_arrivals);
+		MemoryContextSwitchTo(caller);
+		MemoryContextReset(cells->scratch);
+		cells->fields[field].concerned = for_arrivals;
+		judge_field(cells, table, field);
+	}
+	return cells;
+}
+
+/* May any value of the field have a replacement? */
+bool
+cell_repairs_concern(const CellRepairs *cells, int field)
+{
+	return cells->fields[field].concerned;
+}
+
+/* The code may be one that the encoder has gained since.  This needs a transaction. */
+Replacement
+cell_replacement(CellRepairs *cells, int field, Code code)
+{
+	FieldRepairs *own = &cells->fields[field];
+
+	if (code == NULL_CODE || !own->concerned)
+		return (Replacement){code};
+	while (own->njudged < code)
+		judge_next_value(cells, field);
+	return own->replacements[code];
+}

@@ -1,0 +1,266 @@
+/*
+ * column_limits.c
+ *	  Tells what can be written into a column with no risk that the UPDATE fails.
+ *
+ * A check is its owner's code, and a key depends on other rows, so neither is tried.  That a column
+ * has one is reason enough to leave it alone.  An UPDATE reaches a table's children and a view's
+ * table, so their columns count too.
+ *
+ * A worker must not wait for a lock on a child, so tables are known only from the catalogs.  A view
+ * is opened, but no monitor has one.
+ */
+#include "compat.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/relation.h"
+#include "access/sysattr.h"
+#include "access/table.h"
+#include "catalog/dependency.h"
+#include "catalog/pg_attrdef.h"
+#include "catalog/pg_constraint.h"
+#include "catalog/pg_depend.h"
+#include "catalog/pg_inherits.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parsetree.h"
+#include "rewrite/rewriteHandler.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+#include "utils/typcache.h"
+
+#include "repairs/column_limits.h"
+
+/* PostgreSQL 18 records NOT NULL as a constraint, of this type. */
+#define NOT_NULL_CONSTRAINT 'n'
+
+/* A column, or what is under one key of its documents. */
+typedef struct ColumnPart
+{
+	const FormData_pg_attribute *column;
+	const char *key; /* NULL for all of it */
+} ColumnPart;
+
+/* Does a function of a document give the same whatever value the key has? */
+static bool
+ignores_key(Oid function, const List *arguments, const char *key)
+{
+	const Const *other = llast(arguments);
+
+	if (key == NULL || !IsA(strip_implicit_coercions(linitial(arguments)), Var))
+		return false;
+	if (function == F_JSONB_TYPEOF || function == F_JSON_TYPEOF)
+		return true;
+	if (!IsA(other, Const) || other->constisnull)
+		return false;
+	return function == F_JSONB_EXISTS ||
+		   ((function == F_JSONB_OBJECT_FIELD || function == F_JSONB_OBJECT_FIELD_TEXT ||
+			 function == F_JSON_OBJECT_FIELD || function == F_JSON_OBJECT_FIELD_TEXT) &&
+			strcmp(TextDatumGetCString(other->constvalue), key) != 0);
+}
+
+static bool
+reads_part(Node *node, void *arg)
+{
+	const ColumnPart *part = arg;
+
+	if (node == NULL)
+		return false;
+	if (IsA(node, Var))
+		return ((Var *) node)->varattno == part->column->attnum;
+	if (IsA(node, OpExpr) &&
+		ignores_key(((OpExpr *) node)->opfuncid, ((OpExpr *) node)->args, part->key))
+		return false;
+	if (IsA(node, FuncExpr) && ((FuncExpr *) node)->args != NIL &&
+		ignores_key(((FuncExpr *) node)->funcid, ((FuncExpr *) node)->args, part->key))
+		return false;
+	return expression_tree_walker(node, reads_part, arg);
+}
+
+static bool
+stored_expression_reads(int cache, HeapTuple tuple, AttrNumber attnum, ColumnPart *part)
+{
+	bool is_null;
+	Datum tree = SysCacheGetAttr(cache, tuple, attnum, &is_null);
+
+	return !is_null && reads_part(stringToNode(TextDatumGetCString(tree)), part);
+}
+
+static bool
+index_constrains(Oid relid, ColumnPart *part)
+{
+	HeapTuple tuple = SearchSysCacheCopy1(INDEXRELID, ObjectIdGetDatum(relid));
+	Form_pg_index index = HeapTupleIsValid(tuple) ? (Form_pg_index) GETSTRUCT(tuple) : NULL;
+
+	if (index == NULL || !(index->indisunique || index->indisexclusion))
+		return false;
+	for (int i = 0; i < index->indnkeyatts; i++)
+		if (index->indkey.values[i] == part->column->attnum)
+			return true;
+	return stored_expression_reads(INDEXRELID, tuple, Anum_pg_index_indexprs, part) ||
+		   stored_expression_reads(INDEXRELID, tuple, Anum_pg_index_indpred, part);
+}
+
+static bool
+constraint_constrains(Oid constraint, ColumnPart *part)
+{
+	HeapTuple tuple = SearchSysCacheCopy1(CONSTROID, ObjectIdGetDatum(constraint));
+	char type;
+
+	if (!HeapTupleIsValid(tuple))
+		return false;
+	type = ((Form_pg_constraint) GETSTRUCT(tuple))->contype;
+	if (type == CONSTRAINT_CHECK)
+		return stored_expression_reads(CONSTROID, tuple, Anum_pg_constraint_conbin, part);
+	return type != NOT_NULL_CONSTRAINT;
+}
+
+/* The expression may fail, or its column may have limits of its own. */
+static bool
+generated_column_constrains(Oid expression, ColumnPart *part)
+{
+	Relation catalog = table_open(AttrDefaultRelationId, AccessShareLock);
+	ScanKeyData key;
+	SysScanDesc scan;
+	HeapTuple tuple;
+	bool constrains = false;
+
+	ScanKeyInit(&key, Anum_pg_attrdef_oid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(expression));
+	scan = systable_beginscan(catalog, AttrDefaultOidIndexId, true, NULL, 1, &key);
+	if (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	{
+		bool is_null;
+		Datum tree =
+			heap_getattr(tuple, Anum_pg_attrdef_adbin, RelationGetDescr(catalog), &is_null);
+
+		constrains = reads_part(stringToNode(TextDatumGetCString(tree)), part);
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return constrains;
+}
+
+static bool
+dependent_constrains(const FormData_pg_depend *dependency, ColumnPart *part)
+{
+	if (dependency->classid == ConstraintRelationId)
+		return constraint_constrains(dependency->objid, part);
+	if (dependency->classid == RelationRelationId)
+		return index_constrains(dependency->objid, part);
+	return dependency->classid == AttrDefaultRelationId &&
+		   generated_column_constrains(dependency->objid, part);
+}
+
+/* The columns of a partition key are recorded as parts of their table. */
+static bool
+is_in_partition_key(const FormData_pg_depend *dependency, ColumnPart *part)
+{
+	return dependency->deptype == DEPENDENCY_INTERNAL;
+}
+
+/* Tests the entries of pg_depend that have the column in the three attributes from "first" on. */
+static bool
+any_dependency(Oid index, AttrNumber first, ColumnPart *part,
+			   bool (*test)(const FormData_pg_depend *, ColumnPart *))
+{
+	Relation catalog = table_open(DependRelationId, AccessShareLock);
+	ScanKeyData keys[3];
+	SysScanDesc scan;
+	HeapTuple tuple;
+	bool found = false;
+
+	ScanKeyInit(&keys[0], first, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(RelationRelationId));
+	ScanKeyInit(&keys[1], (AttrNumber) (first + 1), BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(part->column->attrelid));
+	ScanKeyInit(&keys[2], (AttrNumber) (first + 2), BTEqualStrategyNumber, F_INT4EQ,
+				Int32GetDatum(part->column->attnum));
+	scan = systable_beginscan(catalog, index, true, NULL, lengthof(keys), keys);
+	while (!found && HeapTupleIsValid(tuple = systable_getnext(scan)))
+		found = test((Form_pg_depend) GETSTRUCT(tuple), part);
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return found;
+}
+
+static void
+add_own_limits(ColumnLimits *limits, const FormData_pg_attribute *column, const char *key)
+{
+	ColumnPart part = {column, key};
+	int32 typmod = column->atttypmod;
+	Oid type = getBaseTypeAndTypmod(column->atttypid, &typmod);
+
+	limits->is_not_null |= column->attnotnull;
+	limits->is_constrained |=
+		column->attgenerated != '\0' ||
+		(type != column->atttypid && DomainHasConstraints(column->atttypid)) ||
+		any_dependency(DependReferenceIndexId, Anum_pg_depend_refclassid, &part,
+					   dependent_constrains) ||
+		any_dependency(DependDependerIndexId, Anum_pg_depend_classid, &part, is_in_partition_key);
+	if ((type == VARCHAROID || type == BPCHAROID) && typmod > (int32) VARHDRSZ)
+		limits->max_characters = Min(limits->max_characters, typmod - (int32) VARHDRSZ);
+}
+
+static void add_limits(ColumnLimits *limits, Oid relid, AttrNumber attnum, const char *key);
+
+/* A view that takes no UPDATE at all gets no statements, so nothing can fail. */
+static void
+add_limits_beneath_view(ColumnLimits *limits, Oid relid, AttrNumber attnum, const char *key)
+{
+	Relation view = relation_open(relid, AccessShareLock);
+	const TargetEntry *entry = get_tle_by_resno(get_view_query(view)->targetList, attnum);
+	Oid table = entry->resorigtbl;
+	AttrNumber column = entry->resorigcol;
+	Bitmapset *own = bms_make_singleton(attnum - FirstLowInvalidHeapAttributeNumber);
+
+	limits->is_constrained |= RelationHasCheckOption(view);
+	relation_close(view, NoLock);
+	if ((relation_is_updatable(relid, NIL, true, NULL) & 1 << CMD_UPDATE) == 0)
+		return;
+	if ((relation_is_updatable(relid, NIL, true, own) & 1 << CMD_UPDATE) == 0)
+		limits->is_constrained = true;
+	else if (OidIsValid(table) && column > 0)
+		add_limits(limits, table, column, key);
+}
+
+/* A child that has been dropped meanwhile is passed over. */
+static void
+add_limits(ColumnLimits *limits, Oid relid, AttrNumber attnum, const char *key)
+{
+	const char *name = get_attname(relid, attnum, true);
+	ListCell *cell;
+
+	check_stack_depth();
+	if (name == NULL)
+		return;
+	foreach(cell, find_all_inheritors(relid, NoLock, NULL))
+	{
+		HeapTuple column = SearchSysCacheAttName(lfirst_oid(cell), name);
+
+		CHECK_FOR_INTERRUPTS();
+		if (!HeapTupleIsValid(column))
+			continue;
+		add_own_limits(limits, (Form_pg_attribute) GETSTRUCT(column), key);
+		ReleaseSysCache(column);
+	}
+	if (get_rel_relkind(relid) == RELKIND_VIEW)
+		add_limits_beneath_view(limits, relid, attnum, key);
+}
+
+/*
+ * If "key" is not NULL, only a value somewhere under that key of the column's documents is to be
+ * written.  This needs a transaction, and leaks memory.
+ */
+ColumnLimits
+column_limits(Oid relid, AttrNumber attnum, const char *key)
+{
+	ColumnLimits limits = {.max_characters = INT_MAX};
+
+	add_limits(&limits, relid, attnum, key);
+	return limits;
+}
