@@ -19,13 +19,33 @@ static const char *const wrapper_keys[NO_WRAPPER] = {
 	[WRAPPER_REFERENCE] = "$id",
 };
 
+/* The wrapper that a path's last key names.  The path may be NULL. */
 TypeWrapper
-json_wrapper_of(const char *key)
+path_wrapper(const PathNode *path)
 {
-	for (TypeWrapper wrapper = 0; *key == '$' && wrapper < NO_WRAPPER; wrapper++)
-		if (strcmp(key, wrapper_keys[wrapper]) == 0)
+	if (path == NULL || path->step != STEP_KEY || *path->key.bytes != '$')
+		return NO_WRAPPER;
+	for (TypeWrapper wrapper = 0; wrapper < NO_WRAPPER; wrapper++)
+		if (strcmp(path->key.bytes, wrapper_keys[wrapper]) == 0)
 			return wrapper;
 	return NO_WRAPPER;
+}
+
+/* The path whose value this one wraps, or else the path itself. */
+const PathNode *
+path_unwrapped(const PathNode *path)
+{
+	return path_wrapper(path) != NO_WRAPPER ? path_unwrapped(path->parent) : path;
+}
+
+/* Is it the text of a number?  The $numberLong inside a $date is that of a time. */
+bool
+path_wraps_number(const PathNode *path)
+{
+	TypeWrapper wrapper = path_wrapper(path);
+
+	return wrapper >= WRAPPER_LONG && wrapper <= WRAPPER_DECIMAL &&
+		   path_wrapper(path->parent) != WRAPPER_DATE;
 }
 
 /* Takes off the wrappers up to "last" in their order.  Returns the outermost that it took off. */

@@ -7,6 +7,7 @@
 
 #include "utils/jsonb.h"
 
+#include "fields/path_tree.h"
 #include "fields/value.h"
 
 /* One wrapper may hold another that comes after it here. */
@@ -24,7 +25,10 @@ typedef enum TypeWrapper
 	NO_WRAPPER
 } TypeWrapper;
 
-extern TypeWrapper json_wrapper_of(const char *key);
+extern TypeWrapper path_wrapper(const PathNode *path);
+extern const PathNode *path_unwrapped(const PathNode *path);
+extern bool path_wraps_number(const PathNode *path);
+
 extern TypeWrapper json_unwrap(JsonbValue *value, TypeWrapper last);
 extern TypeWrapper value_unwrap(Value *value, JsonbValue *inner);
 

@@ -318,15 +318,42 @@ typedef struct GroupTotal
 #define ST_DEFINE
 #include "lib/sort_template.h"
 
-/*
- * Adds one group's line, and returns about how many bytes that takes when stored.  For each field,
- * "places" has its position in "measured", counted from 1, or 0 if it is not a measure.
- */
-static Size
-report_group(const KnownFields *known, const GroupTotal *total, PaneRange window,
-			 const List *measured, const int *places, SlideRecord *record)
+/* The measures of a summary.  A number is one measure, whichever of MongoDB's wrappers it has. */
+typedef struct MeasureList
 {
-	Measure *sums = palloc0((list_length(measured) + 1) * sizeof(Measure));
+	List *names;
+	int *places; /* for each field, its position in "names" from 1, or 0 if it is no measure */
+} MeasureList;
+
+static MeasureList
+list_measures(const KnownFields *known)
+{
+	MeasureList measures = {NIL, palloc0((known_fields_count(known) + 1) * sizeof(int))};
+	Dictionary *numbers = dictionary_create(known->budget, DICTIONARY_HASHED, NULL, NULL);
+
+	for (FieldId id = 0; id < known_fields_count(known); id++)
+	{
+		const KnownField *field = known_field(known, id);
+		char *name;
+
+		if (!field_is_measure(field))
+			continue;
+		name = field->wraps_number ? path_format(field->base.path->parent) : field->base.name;
+		measures.places[id] = (int) dictionary_code_bytes(numbers, cstring_image(name));
+		if (measures.places[id] > list_length(measures.names))
+			measures.names = lappend(measures.names, name);
+	}
+	dictionary_free(numbers);
+	return measures;
+}
+
+/* Adds one group's line, and returns about how many bytes that takes when stored. */
+static Size
+report_group(const MeasureList *measures, const GroupTotal *total, PaneRange window,
+			 SlideRecord *record)
+{
+	Measure *sums = palloc0((list_length(measures->names) + 1) * sizeof(Measure));
+	const int *places = measures->places;
 	StringInfoData json;
 	SummaryLine line;
 	ListCell *cell;
@@ -342,9 +369,9 @@ report_group(const KnownFields *known, const GroupTotal *total, PaneRange window
 	}
 	initStringInfo(&json);
 	appendStringInfoChar(&json, '{');
-	foreach(cell, measured)
+	foreach(cell, measures->names)
 	{
-		append_json_key(&json, known_field_name(known, lfirst_int(cell)));
+		append_json_key(&json, lfirst(cell));
 		measure_append_json(&json, &sums[foreach_current_index(cell)]);
 	}
 	appendStringInfoChar(&json, '}');
@@ -360,23 +387,15 @@ grouping_report(const Grouping *grouping, PaneRange window, SlideRecord *record)
 {
 	const KnownFields *known = grouping->fields;
 	GroupTotal *totals = palloc((grouping->groups->members + 1) * sizeof(GroupTotal));
-	int *places = palloc0((known_fields_count(known) + 1) * sizeof(int));
+	MeasureList measures = list_measures(known);
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "cod3 group", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller;
-	List *measured = NIL;
 	groups_iterator iterator;
 	QueryGroupSlot *slot;
 	int ntotals = 0;
 	Size stored_size = 0;
 
-	for (FieldId field = 0; field < known_fields_count(known); field++)
-	{
-		if (!field_is_measure(known_field(known, field)))
-			continue;
-		measured = lappend_int(measured, field);
-		places[field] = list_length(measured);
-	}
 	foreach_group(slot, iterator, grouping)
 	{
 		CHECK_FOR_INTERRUPTS();
@@ -390,7 +409,7 @@ grouping_report(const Grouping *grouping, PaneRange window, SlideRecord *record)
 	caller = MemoryContextSwitchTo(scratch);
 	for (int i = 0; i < ntotals; i++)
 	{
-		stored_size += report_group(known, &totals[i], window, measured, places, record);
+		stored_size += report_group(&measures, &totals[i], window, record);
 		MemoryContextReset(scratch);
 		budget_check(known->budget, stored_size);
 		budget_poll(known->budget);

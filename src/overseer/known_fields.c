@@ -6,6 +6,7 @@
 
 #include "common/hashfn.h"
 
+#include "fields/extended_json.h"
 #include "overseer/known_fields.h"
 
 #define ST_SORT sort_leaves
@@ -47,6 +48,7 @@ begin_field(void *arg, FieldTable *table, TableField *entry)
 		hash_bytes_extended((const unsigned char *) text.bytes, (int) text.length, 0);
 	field->orders_window =
 		known->scope->window != NULL && field_name_contains(&known->scope->window->field, &name);
+	field->wraps_number = path_wraps_number(entry->path);
 	foreach(cell, known->hidden)
 		field->hidden |= field_name_contains(lfirst(cell), &name);
 	if (!entry->column->is_document)
@@ -132,7 +134,9 @@ flat_row_read(KnownFields *known, Row *input)
 	{
 		FieldId id = field_table_enter(known->table, leaf->path)->number;
 
-		row->leaves[row->nleaves++] = leaf_of_path(id, &leaf->value);
+		row->leaves[row->nleaves++] = known_field(known, id)->wraps_number
+										  ? leaf_of_wrapped_number(id, &leaf->value)
+										  : leaf_of_path(id, &leaf->value);
 	}
 	sort_leaves(row->leaves, row->nleaves);
 	return row;

@@ -20,7 +20,8 @@ typedef struct KnownField
 	bool mandatory;
 	bool hidden;
 	bool orders_window;
-	bool samples_all; /* do its numbers and arrays go in the sample, as strings and booleans do? */
+	bool wraps_number; /* as MongoDB does, so that its strings count as numbers */
+	bool samples_all;  /* do its numbers and arrays go in the sample, as strings and booleans do? */
 } KnownField;
 
 /* A row's leaves, in the order of their fields' numbers.  It lasts until the next row is read. */

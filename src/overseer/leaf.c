@@ -12,8 +12,12 @@
 #include "utils/json.h"
 #include "utils/lsyscache.h"
 
+#include "fields/number_text.h"
 #include "overseer/leaf.h"
 #include "support/flat_copy.h"
+
+/* MongoDB writes at most 42 characters, and a numeric can hold any number of this many. */
+#define MAX_WRAPPED_LENGTH 64
 
 struct LeafType
 {
@@ -61,6 +65,24 @@ leaf_of_path(FieldId field, const JsonbValue *value)
 	JsonbValue *copy = flat_copy(value);
 
 	return (FieldLeaf){field, json_type_of(value), NULL, PointerGetDatum(copy)};
+}
+
+/* The same for what a wrapper such as $numberLong holds.  NaN and Infinity stay strings. */
+FieldLeaf
+leaf_of_wrapped_number(FieldId field, const JsonbValue *value)
+{
+	NumberSpelling spelling;
+	Numeric number;
+	Image text;
+
+	if (value->type != jbvString)
+		return leaf_of_path(field, value);
+	text = (Image){value->val.string.val, value->val.string.len};
+	if (text.length > MAX_WRAPPED_LENGTH || !read_number(text, &spelling))
+		return leaf_of_path(field, value);
+	number = spelling.is_integer ? int64_to_numeric(spelling.integer)
+								 : numeric_from_text(pnstrdup(text.bytes, text.length));
+	return leaf_of_path(field, &(JsonbValue){.type = jbvNumeric, .val.numeric = number});
 }
 
 static JsonbValue *

@@ -38,6 +38,7 @@ typedef struct FieldLeaf
 extern LeafType *leaf_type_create(MemoryContext context, const ScopeColumn *column);
 extern FieldLeaf leaf_of_column(FieldId field, LeafType *type, Datum value);
 extern FieldLeaf leaf_of_path(FieldId field, const JsonbValue *value);
+extern FieldLeaf leaf_of_wrapped_number(FieldId field, const JsonbValue *value);
 
 /* These may leak into the current memory context. */
 extern const LeafKey *leaf_key(FieldLeaf *leaf);

@@ -6,21 +6,7 @@
 
 #include "mb/pg_wchar.h"
 
-#include "fields/extended_json.h"
 #include "schema/field.h"
-
-static TypeWrapper
-wrapper_of(const PathNode *path)
-{
-	return path != NULL && path->step == STEP_KEY ? json_wrapper_of(path->key.bytes) : NO_WRAPPER;
-}
-
-/* The path whose value this one wraps in MongoDB's extended JSON, or else the path itself. */
-const PathNode *
-path_unwrapped(const PathNode *path)
-{
-	return wrapper_of(path) != NO_WRAPPER ? path_unwrapped(path->parent) : path;
-}
 
 /* The nearest step at or above a path that has a name of its own. */
 const PathNode *
@@ -49,7 +35,7 @@ field_depth(const Field *field)
 bool
 field_is_object_id(const Field *field)
 {
-	return wrapper_of(field->base.path) == WRAPPER_OBJECT_ID;
+	return path_wrapper(field->base.path) == WRAPPER_OBJECT_ID;
 }
 
 int64
@@ -103,7 +89,7 @@ hints_of_wrappers(TypeWrapper outer, TypeWrapper inner)
 FieldFormat
 choose_path_format(const PathNode *path, const SpellingTally *spellings)
 {
-	FieldHints hints = hints_of_wrappers(wrapper_of(path->parent), wrapper_of(path));
+	FieldHints hints = hints_of_wrappers(path_wrapper(path->parent), path_wrapper(path));
 
 	hints.name = path_step_name(path_named_step(path));
 	return choose_format(spellings, hints);

@@ -5,6 +5,7 @@
 #ifndef COD3_SCHEMA_FIELD_H
 #define COD3_SCHEMA_FIELD_H
 
+#include "fields/extended_json.h"
 #include "fields/field_table.h"
 #include "fields/hidden_type.h"
 
@@ -56,7 +57,6 @@ typedef struct Field
 	bool wanted;  /* see shape_revisit */
 } Field;
 
-extern const PathNode *path_unwrapped(const PathNode *path);
 extern const PathNode *path_named_step(const PathNode *path);
 extern FieldFormat choose_path_format(const PathNode *path, const SpellingTally *spellings);
 
