@@ -35,6 +35,15 @@ SELECT doc -> 'at' AS written, cod3_time(doc -> 'at') AS read FROM events;
 SELECT cod3_sync('events');
 SELECT rows, unreadable_rows, unreadable_example FROM cod3_monitors WHERE rel = 'events'::regclass;
 
+-- Times in a text column.  The stored rows settle their format, or else a message names the doubt.
+CREATE TABLE sales (sold text, logged text, short text, serial text COLLATE "C");
+INSERT INTO sales VALUES ('30/01/2025', 'Jan 30 10:00:00', '25/01/30', '9'), ('02/02/2025', 'Feb 2 10:00:00', '25/02/02', '10');
+SELECT up_to, rows FROM cod3_replay('sales', 'sold', window_size => '7 days');
+SELECT up_to FROM cod3_replay('sales', 'logged', window_size => '7 days');
+SELECT up_to FROM cod3_replay('sales', 'logged', window_rows => 1);
+SELECT up_to FROM cod3_replay('sales', 'short', window_rows => 1);
+SELECT up_to FROM cod3_replay('sales', 'serial', window_rows => 1);
+
 -- The number of dependencies over time, from history.
 SELECT rows, fds, round(avg(fds) OVER so_far, 2) AS mean, round(stddev_pop(fds) OVER so_far, 2) AS deviation
 FROM cod3_fd_counts('readings') WINDOW so_far AS (ORDER BY changed_at);
@@ -84,4 +93,4 @@ SELECT (SELECT round(sum(held)::numeric, 6) FROM stability) = round(avg(fds), 6)
 FROM steps WHERE minutes = 6;
 
 DROP VIEW summary, stability, spans, curves;
-DROP TABLE readings, events, air, steps;
+DROP TABLE readings, events, sales, air, steps;

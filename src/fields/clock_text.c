@@ -53,11 +53,12 @@ take_clock_unit(Cursor *text, int part)
 					 : take_character(text, u8"\u79d2") || take_character(text, u8"\ucd08");
 }
 
-/* Takes 10, 10:30, 10:30:15.25 or 103015; and 10.30.15, as Oracle and Db2 write it. */
+/* Takes 10, 10:30, 10:30:15.25, 1:2:3 or 103015; and 10.30.15, as Oracle and Db2 write it. */
 static bool
 take_clock_parts(Cursor *text, ClockParts *clock)
 {
 	bool has_dots = false;
+	bool is_unpadded = false;
 	int64 tenths_of_usecs = 0;
 
 	*clock = (ClockParts){.count = 1};
@@ -66,6 +67,7 @@ take_clock_parts(Cursor *text, ClockParts *clock)
 	for (; clock->count < 3; clock->count++)
 	{
 		int least_digits = 2;
+		int ndigits;
 
 		if (IS_HIGHBIT_SET(cursor_peek(*text)) && take_clock_unit(text, clock->count - 1))
 		{
@@ -76,10 +78,14 @@ take_clock_parts(Cursor *text, ClockParts *clock)
 		}
 		else if (cursor_peek(*text) == '.' && (clock->count == 1 || has_dots))
 			has_dots = take_one_of(text, ".");
-		else if (!take_one_of(text, ":") && !is_digit(cursor_peek(*text)))
+		else if (take_one_of(text, ":"))
+			least_digits = 1;
+		else if (!is_digit(cursor_peek(*text)))
 			break;
-		if (take_small_number(text, 2, &clock->numbers[clock->count]) < least_digits)
+		ndigits = take_small_number(text, 2, &clock->numbers[clock->count]);
+		if (ndigits < least_digits)
 			return false;
+		is_unpadded |= ndigits == 1 && text->at[-2] == ':';
 	}
 
 	/* SQL Server puts a colon before its three digits of milliseconds. */
@@ -98,9 +104,12 @@ take_clock_parts(Cursor *text, ClockParts *clock)
 	clock->usecs = clock->numbers[0] * USECS_PER_HOUR + clock->numbers[1] * USECS_PER_MINUTE +
 				   clock->numbers[2] * USECS_PER_SEC + (tenths_of_usecs + 5) / 10;
 
-	/* 10.30 might be ten hours and three tenths.  A minute may have a leap second. */
-	return (!has_dots || clock->count == 3) && clock->numbers[1] < MINS_PER_HOUR &&
-		   clock->numbers[2] <= SECS_PER_MINUTE;
+	/* 10.30 might be ten hours and three tenths, and 10:3 might be cut short. */
+	if ((has_dots || is_unpadded) && clock->count < 3)
+		return false;
+
+	/* A minute may have a leap second. */
+	return clock->numbers[1] < MINS_PER_HOUR && clock->numbers[2] <= SECS_PER_MINUTE;
 }
 
 /* Takes a time of day, with AM or PM if it has one.  On failure the cursor may have moved. */

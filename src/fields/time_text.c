@@ -211,6 +211,19 @@ take_compact_date(Cursor *text, TimeSpelling *time)
 	return start_of_day(date / 10000, date / 100 % 100, date % 100, &time->instant);
 }
 
+/* Does the text begin like 10:30:15 or 10.30.15? */
+static bool
+has_seconds(Cursor text)
+{
+	int number;
+	char mark;
+
+	take_small_number(&text, 2, &number);
+	mark = cursor_peek(text);
+	return take_one_of(&text, ".:") && take_small_number(&text, 2, &number) > 0 &&
+		   cursor_peek(text) == mark;
+}
+
 /* Takes what sets a clock off from its date, if a clock comes next. */
 static bool
 take_clock_gap(Cursor *text)
@@ -218,9 +231,12 @@ take_clock_gap(Cursor *text)
 	Cursor rest = *text;
 
 	/* Db2 and FIX have a hyphen there.  So have an offset and a serial number, but no seconds. */
-	if (cursor_length(rest) > 6 && is_one_of(rest.at[3], ".:") && rest.at[6] == rest.at[3])
-		take_one_of(&rest, "-");
-	if (!take_one_of(&rest, "Tt_:"))
+	if (take_one_of(&rest, "-"))
+	{
+		if (!has_seconds(rest))
+			return false;
+	}
+	else if (!take_one_of(&rest, "Tt_:"))
 	{
 		take_one_of(&rest, ",");
 		if (take_spaces(&rest) && take_text(&rest, "at"))

@@ -33,7 +33,9 @@ unreadable_advice(UnreadableCause cause)
 		[UNREADABLE_NO_ORDER] =
 			"Only valid times, numbers and strings that look like no time have an order.",
 		[UNREADABLE_DAY_OR_MONTH] =
-			"Dates like it may have the day or the month first. Give window_format => 'day first' or 'month first'.",
+			"Such dates may have the day or the month first. Give window_format => 'day first' or 'month first'.",
+		[UNREADABLE_SHORT_YEAR] =
+			"Such dates may have the day, the month or the year first. Give window_format => 'day first' or 'month first', or else write the year in full.",
 		[UNREADABLE_DIGITS] =
 			"It may be an epoch, or the digits of a date. Give window_format => 'compact', or a unit such as 'epoch seconds'.",
 		[UNREADABLE_ZONE] =
@@ -56,25 +58,37 @@ cause_of(const WindowSpec *spec, const JsonbValue *value)
 	if (spec->options.format != NULL &&
 		format_from_argument(HIDDEN_TIMESTAMP, spec->options.format).time_format != TIME_ANY)
 		return UNREADABLE_OTHER_FORMAT;
-	return time.is_number ? UNREADABLE_DIGITS : UNREADABLE_DAY_OR_MONTH;
+	if (time.is_number)
+		return UNREADABLE_DIGITS;
+	return time.has_short_year ? UNREADABLE_SHORT_YEAR : UNREADABLE_DAY_OR_MONTH;
+}
+
+/* A value as JSON, cut to fit in an Unreadable. */
+char *
+unreadable_example(JsonbValue value)
+{
+	Jsonb *document;
+	char *text;
+
+	if (value.type == jbvString)
+		value.val.string.len =
+			pg_mbcliplen(value.val.string.val, value.val.string.len, 2 * UNREADABLE_EXAMPLE_SIZE);
+	document = JsonbValueToJsonb(&value);
+	text = JsonbToCString(NULL, &document->root, VARSIZE(document));
+	text[pg_mbcliplen(text, (int) strlen(text), UNREADABLE_EXAMPLE_SIZE - 1)] = '\0';
+	return text;
 }
 
 static void
 note_value(Unreadable *unreadable, const WindowSpec *spec, Datum stored, int64 copies)
 {
 	JsonbValue value;
-	Jsonb *document;
 	char *text;
 
 	window_value_as_json(spec, stored, &value);
 	if (value.type == jbvNull)
 		return;
-	if (value.type == jbvString)
-		value.val.string.len =
-			pg_mbcliplen(value.val.string.val, value.val.string.len, 2 * MAX_TIME_LENGTH);
-	document = JsonbValueToJsonb(&value);
-	text = JsonbToCString(NULL, &document->root, VARSIZE(document));
-	text[pg_mbcliplen(text, (int) strlen(text), UNREADABLE_EXAMPLE_SIZE - 1)] = '\0';
+	text = unreadable_example(value);
 	unreadable->rows += copies;
 	if (copies > 0)
 	{

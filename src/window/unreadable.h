@@ -16,6 +16,7 @@ typedef enum UnreadableCause
 	UNREADABLE_NO_TIME,
 	UNREADABLE_NO_ORDER,
 	UNREADABLE_DAY_OR_MONTH,
+	UNREADABLE_SHORT_YEAR,
 	UNREADABLE_DIGITS,
 	UNREADABLE_ZONE,
 	UNREADABLE_OTHER_FORMAT
@@ -32,6 +33,7 @@ extern void unreadable_note_row(Unreadable *unreadable, const WindowSpec *spec, 
 								const bool *nulls, int64 copies);
 extern void unreadable_count(Unreadable *unreadable, const Scope *scope, Budget *budget);
 extern void unreadable_warn(const Scope *scope);
+extern char *unreadable_example(JsonbValue value);
 extern const char *unreadable_advice(UnreadableCause cause);
 
 static inline bool

@@ -13,11 +13,13 @@
 
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
+#include "port/pg_bitutils.h"
 #include "utils/timestamp.h"
 
 #include "fields/hidden_type.h"
 #include "fields/instant.h"
 #include "rows/scan.h"
+#include "window/unreadable.h"
 #include "window/window_format.h"
 
 /* A scan goes on past so many rows only while they leave something to decide. */
@@ -35,13 +37,18 @@ typedef struct TimeSurvey
 	Budget *budget;
 	int64 values; /* other than nulls and markers */
 
-	int64 spelled;		   /* times that are not numbers */
-	int64 numeric_dates;   /* those of them like 01/02/2024 */
-	SpellingTally tally;   /* of the former */
+	int64 near_times;					  /* that only resemble times, such as "May 1 10:30:00" */
+	char misfit[UNREADABLE_EXAMPLE_SIZE]; /* the first that is no time */
+
+	int64 spelled;		 /* times that are not numbers */
+	int64 numeric_dates; /* those of them like 01/02/2024 */
+	bool has_short_years;
+	SpellingTally tally;   /* of all that are spelled */
 	bool lacks_text_order; /* would they be out of order as text? */
 
 	int64 numbers;
 	int64 small_numbers;
+	uint32 lengths;		  /* a bit for each number of digits */
 	int64 compact;		  /* valid as YYYYMMDD and so on */
 	int64 future_hours;	  /* valid as YYYYMMDDHH, and yet to come as epoch seconds */
 	int64 doubtful_hours; /* read neither way without a format */
@@ -86,6 +93,7 @@ note_number(TimeSurvey *survey, const TimeSpelling *time)
 
 	survey->numbers++;
 	survey->small_numbers += time->number.whole < LEAST_EPOCH;
+	survey->lengths |= 1U << time->number.ndigits;
 	survey->compact += is_compact;
 	if (is_compact && time->number.ndigits == HOUR_DIGITS)
 	{
@@ -95,12 +103,25 @@ note_number(TimeSurvey *survey, const TimeSpelling *time)
 }
 
 static void
+note_other(TimeSurvey *survey, const JsonbValue *value, Image text)
+{
+	/* As text, N/A would stay among the newest for ever.  A blank sorts first. */
+	survey->lacks_text_order |= cursor_length(without_spaces(text)) > 0;
+	if (value->type == jbvNull || (value->type == jbvString && find_marker(text) != NO_MARKER))
+		return;
+	survey->values++;
+	survey->near_times += resembles_time(text);
+	if (*survey->misfit == '\0')
+		strlcpy(survey->misfit, unreadable_example(*value), sizeof(survey->misfit));
+}
+
+static void
 accept_value(void *arg, Row *row, int64 copies)
 {
 	TimeSurvey *survey = arg;
 	JsonbValue value;
 	TimeSpelling time;
-	Image text = {0};
+	Image text = cstring_image("");
 
 	if (row->nulls[0])
 		return;
@@ -109,8 +130,7 @@ accept_value(void *arg, Row *row, int64 copies)
 		text = (Image){value.val.string.val, value.val.string.len};
 	if (!time_of_json(&value, &time))
 	{
-		survey->values +=
-			value.type == jbvString ? find_marker(text) == NO_MARKER : value.type != jbvNull;
+		note_other(survey, &value, text);
 		return;
 	}
 
@@ -124,6 +144,7 @@ accept_value(void *arg, Row *row, int64 copies)
 	}
 	survey->spelled++;
 	survey->numeric_dates += time.formats != 0;
+	survey->has_short_years |= time.has_short_year;
 	spelling_tally_count(&survey->tally, survey->budget, spelling_of_time(&time), 1);
 }
 
@@ -145,7 +166,8 @@ static bool
 leaves_doubt(const TimeSurvey *survey)
 {
 	return survey->values == 0 || is_most(survey, survey->numeric_dates) ||
-		   survey->future_hours > 0 || survey->doubtful_hours > 0 || has_times_as_text(survey);
+		   survey->future_hours > 0 || survey->doubtful_hours > 0 ||
+		   (has_times_as_text(survey) && !survey->lacks_text_order);
 }
 
 /* With a short year, 24/05/01 may as well begin with that. */
@@ -189,20 +211,54 @@ static void
 require_times(const TimeSurvey *survey)
 {
 	const WindowSpec *spec = survey->spec;
+	bool has_epochs = survey->numbers > survey->small_numbers;
 
-	if (survey->values == 0 || survey->spelled > 0 || survey->numbers > survey->small_numbers)
-		return;
-	if (exprType((Node *) spec->value) != JSONBOID)
+	if (survey->values > 0 && survey->spelled == 0 && !has_epochs &&
+		exprType((Node *) spec->value) != JSONBOID)
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("cannot measure \"window_size\" on field %s, which seems to hold no times",
 				   spec->options.by),
+			survey->numbers > 0
+				? errdetail("Its numbers are too small for epochs.")
+				: errdetail("A time needs a year, a month and a day, and one of the values is %s.",
+							survey->misfit),
+			survey->numbers > 0
+				? errhint(
+					  "Use \"window_rows\". If they count seconds, give window_format => 'any'. If they are a spreadsheet's days, convert them to dates.")
+				: errhint(
+					  "Use \"window_rows\", or convert the values to times, perhaps in a generated column."));
+	if (survey->small_numbers > 0 && !has_epochs)
+		ereport(
+			NOTICE, errmsg("the numbers in %s are read as seconds since 1970", spec->options.by),
 			errhint(
-				"Use \"window_rows\". If its numbers count seconds, give window_format => 'any'."));
-	if (survey->numbers > 0)
-		ereport(NOTICE,
-				errmsg("the numbers in %s are read as seconds since 1970", spec->options.by),
-				errhint("If they are no times, use \"window_rows\"."));
+				"If they are counts, use \"window_rows\". If they are a spreadsheet's days, convert them to dates."));
+}
+
+/* A text column without a format keeps its own order, which may not be the one that was meant. */
+static void
+warn_of_text_order(const TimeSurvey *survey)
+{
+	const char *field = survey->spec->options.by;
+
+	if (is_most(survey, survey->numeric_dates))
+		ereport(
+			WARNING, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
+			errmsg("the dates in %s are ordered as text", field),
+			errhint("%s", unreadable_advice(survey->has_short_years ? UNREADABLE_SHORT_YEAR
+																	: UNREADABLE_DAY_OR_MONTH)));
+	else if (is_most(survey, survey->near_times))
+		ereport(WARNING, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
+				errmsg("the times in %s are ordered as text", field),
+				errdetail("One value that cannot be read is %s.", survey->misfit),
+				errhint("%s", unreadable_advice(UNREADABLE_NO_TIME)));
+	else if (is_most(survey, survey->numbers) && pg_popcount32(survey->lengths) > 1)
+		ereport(
+			WARNING, errcode(ERRCODE_DATATYPE_MISMATCH),
+			errmsg("the numbers in %s are ordered as text", field),
+			errdetail("They differ in length, and as text 10 comes before 9."),
+			errhint(
+				"Order by a column of numbers, perhaps a generated one. If they are times, give window_format => 'any'."));
 }
 
 /*
@@ -237,11 +293,7 @@ window_format_choose(const Scope *scope, Budget *budget, uint64 most_rows)
 	}
 	if (spec->options.has_size)
 		require_times(&survey);
-	else if (orders_by_text(spec) && is_most(&survey, survey.numeric_dates))
-		ereport(
-			WARNING, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
-			errmsg("the dates in %s are ordered as text", spec->options.by),
-			errdetail("The stored values do not show whether the day or the month comes first."),
-			errhint("Give window_format => 'day first' or 'month first'."));
+	else if (orders_by_text(spec))
+		warn_of_text_order(&survey);
 	return NULL;
 }

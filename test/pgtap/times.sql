@@ -1,6 +1,6 @@
 -- Which texts and numbers are times, and which instants they name.
 \ir helpers/spellings.sql
-SELECT plan(64);
+SELECT plan(66);
 SET jit = off;
 SET DateStyle = 'SQL, DMY';
 SET TimeZone = 'Asia/Kolkata';
@@ -24,6 +24,7 @@ SELECT is(cod3_time(to_jsonb(spelling)), '2024-05-01 10:30Z', source || ': ' || 
     ('Apache', '[01/May/2024:12:30:00 +0200]'), ('Apache', '[Wed May 01 10:30:00.000000 2024]'),
     ('PostgreSQL', 'Wed May 01 03:30:00 2024 PDT'), ('Oracle', '01-MAY-24 12.30.00.000000 PM +02:00'),
     ('Db2', '2024-05-01-10.30.00.000000'), ('SQL Server', 'May  1 2024 10:30:00:000AM'), ('FIX', '20240501-10:30:00'),
+    ('unpadded', '2024-5-1 10:30:0'), ('unpadded', '20240501-9:0:0:000 -0130'),
     ('Japanese', '2024年5月1日 10時30分'), ('Chinese', '2024年05月01日10时30分00秒'), ('Korean', '2024년 5월 1일 10시 30분')
 ) AS v(source, spelling);
 
@@ -31,7 +32,7 @@ SELECT ok(cod3_time(to_jsonb(spelling)) IS NULL AND cod3_ordinal(to_jsonb(spelli
 FROM unnest(ARRAY['01/02/2024', '31/01/2024', '2024-05-01 10:30 IST', '2024-05-01 10:30 Europe/Paris',
                   '2024-05-01 10:30 EST+5', 'Wed May 01 10:30:00 CST 2024']) AS spelling;
 SELECT is_empty($$SELECT * FROM unnest(ARRAY['2024050110', '202413011030', '20240532', '01052024', '1e9', '10-11-12', '1.2.24',
-                                             '2024-05-01 10.30', '2024-05-01 10:30:00 INFO', '/Date(1.5e)/']) AS spelling
+                                             '2024-05-01 10.30', '2024-05-01 10:3', '2024-05-01 10:30:00 INFO', '/Date(1.5e)/']) AS spelling
                   WHERE cod3_time(to_jsonb(spelling)) IS NOT NULL$$, 'nor are these guessed');
 
 -- One number reads the same however it is stored.

@@ -1,6 +1,6 @@
 -- Windows on columns of text and numbers, and on times that only their whole field explains.
 \ir helpers/monitor.sql
-SELECT plan(74);
+SELECT plan(77);
 SET client_min_messages = error;
 SET DateStyle = 'SQL, MDY';
 SET TimeZone = 'Asia/Kolkata';
@@ -87,6 +87,13 @@ SELECT ok(NOT settings ? 'window_format', 'and does not pass to another') FROM s
 
 CREATE TABLE logs AS SELECT to_char(t, 'YY/MM/DD HH24:MI') AS at FROM instants;
 SELECT is_empty($$SELECT * FROM cod3_replay('logs', 'at', '1 day')$$, 'a short year may come first, so nothing is chosen');
+SELECT cod3_attach('logs', window_by => 'at', window_size => '1 day') \gset
+SELECT matches(unreadable_cause, 'year first', 'and the status says so') FROM synced('logs', 'default');
+CREATE TABLE marked AS SELECT CASE WHEN n % 40 = 0 THEN 'N/A' ELSE to_char(t, 'YYYY-MM-DD HH24:MI') END AS at FROM instants;
+SELECT is(up_to, '2024-05-24 18:00', 'a marker is not the newest of times that are otherwise in order')
+FROM cod3_replay('marked', 'at', window_rows => 1) ORDER BY step DESC LIMIT 1;
+CREATE TABLE syslog AS SELECT to_char(t, 'Mon DD HH24:MI:SS') AS at FROM instants;
+SELECT refuses($$SELECT cod3_replay('syslog', 'at', '1 day')$$, '22023', 'times without a year have no length');
 CREATE TABLE expiries AS SELECT jsonb_build_object('at', 2024050050 + n) AS doc FROM instants;
 SELECT is(count(*), 120::bigint, 'epochs of 2034 are told from hours by their neighbours')
 FROM cod3_replay('expiries', 'doc.at', '1 min');
