@@ -11,6 +11,7 @@
 #include "fields/name_hint.h"
 
 #define MAX_NAME_LENGTH 64
+#define SPELLED_OUT_SIZE (2 * MAX_NAME_LENGTH + sizeof("  ."))
 
 typedef struct NameWords
 {
@@ -71,11 +72,29 @@ has_one_of(const char *text, const char *words)
 NameHint
 name_hint(const char *name)
 {
-	char text[2 * MAX_NAME_LENGTH + sizeof("  .")];
+	char text[SPELLED_OUT_SIZE];
 
 	spell_out(name != NULL ? name : "", text);
 	for (size_t i = 0; i < lengthof(name_words); i++)
 		if (has_one_of(text, name_words[i].words))
 			return name_words[i].hint;
 	return NAME_SAYS_NOTHING;
+}
+
+/* The unit that a name such as weight_kg or netOunces ends with, or else begins with. */
+Unit
+name_unit(const char *name)
+{
+	char text[SPELLED_OUT_SIZE];
+	const char *first = text + 1;
+	const char *last;
+	Unit unit;
+
+	spell_out(name, text);
+	text[strlen(text) - strlen(" .")] = '\0';
+	last = strrchr(text, ' ');
+	if (last == NULL)
+		return NO_UNIT;
+	unit = find_unit(cstring_image(last + 1));
+	return unit != NO_UNIT ? unit : find_unit((Image){first, strcspn(first, " ")});
 }

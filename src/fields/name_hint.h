@@ -5,6 +5,8 @@
 #ifndef COD3_NAME_HINT_H
 #define COD3_NAME_HINT_H
 
+#include "fields/units.h"
+
 typedef enum NameHint
 {
 	NAME_SAYS_NOTHING,
@@ -16,5 +18,6 @@ typedef enum NameHint
 } NameHint;
 
 extern NameHint name_hint(const char *name);
+extern Unit name_unit(const char *name);
 
 #endif

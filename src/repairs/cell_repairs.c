@@ -17,8 +17,8 @@
 #include "fields/markers.h"
 #include "repairs/cell_repairs.h"
 #include "repairs/coded_reading.h"
-#include "repairs/field_style.h"
 #include "schema/field.h"
+#include "styles/field_style.h"
 
 /* A style is learnt from this many rows, which gives its share to within 3%. */
 #define SAMPLED_ROWS 1000
@@ -285,14 +285,6 @@ confidence_in_placeholder(const CellRepairs *cells, int field, Code code)
 	return marker == MARKER_BLANK ? CONFIDENCE_IN_BLANK : CONFIDENCE_IN_OTHER_MARKER;
 }
 
-static bool
-is_false_among_booleans(const CellRepairs *cells, int field, Code code)
-{
-	return cells->fields[field].kind == &boolean_style_kind &&
-		   find_marker(written_value(encoder_coder(cells->encoder, field), code).text) ==
-			   MARKER_FALSE;
-}
-
 static void
 judge_next_value(CellRepairs *cells, int field)
 {
@@ -301,8 +293,7 @@ judge_next_value(CellRepairs *cells, int field)
 	Code code = own->njudged + 1;
 	Replacement replacement = {code};
 
-	if (coded_reading_is_placeholder(cells->reading, field, code) &&
-		!is_false_among_booleans(cells, field, code))
+	if (coded_reading_is_placeholder(cells->reading, field, code))
 		replacement = (Replacement){NULL_CODE, confidence_in_placeholder(cells, field, code)};
 	else if (own->rewrites)
 		replacement = judge_format(cells, field, code);
@@ -323,7 +314,7 @@ judge_field(CellRepairs *cells, CodedTable *table, int field)
 	FieldRepairs *own = &cells->fields[field];
 	Code nvalues = encoder_count_values(cells->encoder, field);
 
-	if (!own->rewrites && coded_reading_format(cells->reading, field)->placeholders == 0)
+	if (!own->rewrites && !coded_reading_has_placeholders(cells->reading, field))
 		return;
 	while (own->njudged < nvalues)
 	{
@@ -333,11 +324,11 @@ judge_field(CellRepairs *cells, CodedTable *table, int field)
 }
 
 /*
- * Unless "wants_formats", only placeholders are replaced.  The result needs only the table's
- * encoder afterwards, and is freed with the budget.  This needs a transaction.
+ * The result needs only the table's encoder afterwards, and is freed with the budget.  This needs a
+ * transaction.
  */
 CellRepairs *
-cell_repairs_create(Budget *budget, CodedTable *table, bool wants_formats, bool for_arrivals)
+cell_repairs_create(Budget *budget, CodedTable *table, MendingOptions options)
 {
 	int nfields = table->columns.nfields;
 	CellRepairs *cells =
@@ -355,11 +346,11 @@ cell_repairs_create(Budget *budget, CodedTable *table, bool wants_formats, bool 
 		if (is_wrapped(table->encoder, field))
 			continue;
 		caller = MemoryContextSwitchTo(cells->scratch);
-		if (wants_formats && field_takes_any_text(table->encoder, field))
-			learn_style(cells, table, field, for_arrivals);
+		if (!options.only_placeholders && field_takes_any_text(table->encoder, field))
+			learn_style(cells, table, field, options.for_arrivals);
 		MemoryContextSwitchTo(caller);
 		MemoryContextReset(cells->scratch);
-		cells->fields[field].concerned = for_arrivals;
+		cells->fields[field].concerned = options.for_arrivals;
 		judge_field(cells, table, field);
 	}
 	return cells;

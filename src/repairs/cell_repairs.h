@@ -10,6 +10,12 @@
 
 typedef struct CellRepairs CellRepairs;
 
+typedef struct MendingOptions
+{
+	bool only_placeholders;
+	bool for_arrivals; /* will there be values that the table does not have? */
+} MendingOptions;
+
 /* What a value should be.  With no confidence it is the value itself. */
 typedef struct Replacement
 {
@@ -17,8 +23,7 @@ typedef struct Replacement
 	float confidence;
 } Replacement;
 
-extern CellRepairs *cell_repairs_create(Budget *budget, CodedTable *table, bool wants_formats,
-										bool for_arrivals);
+extern CellRepairs *cell_repairs_create(Budget *budget, CodedTable *table, MendingOptions options);
 extern bool cell_repairs_concern(const CellRepairs *cells, int field);
 extern Replacement cell_replacement(CellRepairs *cells, int field, Code code);
 extern const ColumnLimits *cell_limits(CellRepairs *cells, int field);

@@ -187,6 +187,13 @@ coded_reading_tally(const CodedReading *reading, int field)
 	return &read_field(reading, field)->tally;
 }
 
+/* Unlike asking for the format, this reads no field. */
+bool
+coded_reading_has_placeholders(const CodedReading *reading, int field)
+{
+	return reading->fields[field].format.placeholders > 0;
+}
+
 /* A code that the encoder has gained since is judged by the same format.  A new field has none. */
 bool
 coded_reading_is_placeholder(CodedReading *reading, int field, Code code)
@@ -212,7 +219,7 @@ coded_reading_clear(CodedReading *reading, CodedTable *table)
 	{
 		Code *codes = table->columns.codes[field];
 
-		if (reading->fields[field].format.placeholders == 0)
+		if (!coded_reading_has_placeholders(reading, field))
 			continue;
 		for (RowId row = 0; row < table->columns.nrows; row++)
 		{

@@ -2,12 +2,9 @@
  * repairer.c
  *	  Gives a row its repairs, those that need no rule and those that do.
  *
- * A row is mended in three steps, each of which sees it as the one before left it:
- *
- * 1. Placeholders become NULL, and strays are written in their field's style (cell_repairs.c).
- * 2. A cell that holds two values gives one to an empty cell (joined_values.c).
- * 3. The rules vote (suggester.c).  They are chosen and counted on mended rows too, so "12 oz."
- *    agrees with "12 oz", and N/A abstains.
+ * A row is first mended without rules (mender.c), and then the rules vote on it (suggester.c).
+ * They are chosen and counted on mended rows too, so "12 oz." agrees with "12 oz", and N/A
+ *abstains.
  *
  * A cell gets one suggestion, from what it holds to the last of its changes that is of a wanted
  * kind.  The steps are the same whichever kinds are wanted.  Were some left out, a right cell could
@@ -15,10 +12,7 @@
  */
 #include "compat.h"
 
-#include "utils/memutils.h"
-
-#include "repairs/cell_repairs.h"
-#include "repairs/joined_values.h"
+#include "repairs/mender.h"
 #include "repairs/repairer.h"
 #include "support/flat_copy.h"
 
@@ -28,124 +22,10 @@ struct Repairer
 {
 	RepairerOptions options;
 	bool only_by_rules;
-	CellRepairs *cells;
-	int *concerned; /* the fields in which those may replace a value */
-	int nconcerned;
-	JoinedValues *joined; /* may be NULL */
+	Mender mender;
 	RepairModel *model;
 	Suggester *suggester;
 };
-
-/* The rules see no placeholder, but a stray that is not more likely wrong than right stays. */
-static Code
-mended_value(CellRepairs *cells, int field, Code code)
-{
-	Replacement replacement = cell_replacement(cells, field, code);
-
-	return replacement.code == NULL_CODE || replacement.confidence >= DEFAULT_MIN_CONFIDENCE
-			   ? replacement.code
-			   : code;
-}
-
-/* Takes the first two steps on a copy of a row.  Returns whether the second found a split. */
-static bool
-mend_row(const Repairer *repairer, const Code *row, Code *mended, Split *split)
-{
-	memcpy(mended, row, repairer->model->nfields * sizeof(Code));
-	for (int i = 0; i < repairer->nconcerned; i++)
-	{
-		int field = repairer->concerned[i];
-
-		mended[field] = mended_value(repairer->cells, field, row[field]);
-	}
-	if (repairer->joined == NULL || !find_split(repairer->joined, mended, split))
-		return false;
-	mended[split->full] = split->kept;
-	mended[split->empty] = split->moved;
-	return true;
-}
-
-/* A mended table shares with the original those columns in which nothing has changed. */
-static void
-set_mended_cell(CodedTable *mended, const CodedTable *original, int field, RowId row, Code code)
-{
-	Code **column = &mended->columns.codes[field];
-	RowId nrows = mended->columns.nrows;
-
-	if ((*column)[row] == code)
-		return;
-	if (*column == original->columns.codes[field])
-		*column = memcpy(runtime_resize(&mended->runtime, NULL, nrows, sizeof(Code)), *column,
-						 nrows * sizeof(Code));
-	(*column)[row] = code;
-	mended->columns.ncodes = Max(mended->columns.ncodes, (size_t) code + 1);
-}
-
-static void
-mend_cells(const Repairer *repairer, CodedTable *mended, const CodedTable *original)
-{
-	for (int i = 0; i < repairer->nconcerned; i++)
-	{
-		int field = repairer->concerned[i];
-		const Code *codes = original->columns.codes[field];
-
-		for (RowId row = 0; row < original->columns.nrows; row++)
-		{
-			set_mended_cell(mended, original, field, row,
-							mended_value(repairer->cells, field, codes[row]));
-			spend(&mended->runtime, 4);
-		}
-	}
-}
-
-static void
-split_cells(const Repairer *repairer, CodedTable *mended, const CodedTable *original)
-{
-	MemoryContext scratch =
-		AllocSetContextCreate(CurrentMemoryContext, "cod3 row", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(scratch);
-	Code row[MAX_FIELDS];
-	Split split;
-
-	for (RowId number = 0; number < mended->columns.nrows; number++)
-	{
-		spend(&mended->runtime, 10 + mended->columns.nfields);
-		coded_table_get_row(mended, number, row);
-		if (find_split(repairer->joined, row, &split))
-		{
-			set_mended_cell(mended, original, split.full, number, split.kept);
-			set_mended_cell(mended, original, split.empty, number, split.moved);
-		}
-		MemoryContextReset(scratch);
-	}
-	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(scratch);
-}
-
-/* Prepares the first two steps, and returns the table after them, in the original's budget. */
-static CodedTable *
-mend_table(Repairer *repairer, Budget *budget, CodedTable *table)
-{
-	CodedTable *mended = budget_resize(table->budget, NULL, sizeof(CodedTable));
-	bool for_arrivals = repairer->options.for_arrivals;
-	Size size = MAX_FIELDS * sizeof(Code *);
-
-	repairer->cells = cell_repairs_create(budget, table, !repairer->only_by_rules, for_arrivals);
-	repairer->concerned = budget_resize(budget, NULL, (table->columns.nfields + 1) * sizeof(int));
-	for (int field = 0; field < table->columns.nfields; field++)
-		if (cell_repairs_concern(repairer->cells, field))
-			repairer->concerned[repairer->nconcerned++] = field;
-
-	*mended = *table;
-	mended->columns.codes =
-		memcpy(budget_resize(table->budget, NULL, size), table->columns.codes, size);
-	mend_cells(repairer, mended, table);
-	if (!repairer->only_by_rules)
-		repairer->joined = joined_values_create(budget, mended, for_arrivals);
-	if (repairer->joined != NULL)
-		split_cells(repairer, mended, table);
-	return mended;
-}
 
 /* Whoever states rules gets only what those give, unless a kind that needs none is named. */
 bool
@@ -163,7 +43,8 @@ repairer_create(Budget *budget, CodedTable *table, const RepairerOptions *option
 	CodedTable *mended;
 
 	*repairer = (Repairer){*options, wants_only_rules(&options->model.choice, options->kinds)};
-	mended = mend_table(repairer, budget, table);
+	mended = mend_table(&repairer->mender, budget, table,
+						(MendingOptions){repairer->only_by_rules, options->for_arrivals});
 	repairer->model = repair_model_create(budget, mended, &options->model);
 	repairer->suggester = suggester_create(
 		repairer->model, options->for_arrivals ? NULL : classes_create(mended, repairer->model),
@@ -185,7 +66,7 @@ repairer_count(Repairer *repairer, const Code *row, int64 copies)
 	Code mended[MAX_FIELDS];
 	Split split;
 
-	mend_row(repairer, row, mended, &split);
+	mend_row(&repairer->mender, row, mended, &split);
 	repair_model_count(repairer->model, mended, copies);
 }
 
@@ -193,7 +74,7 @@ repairer_count(Repairer *repairer, const Code *row, int64 copies)
 void
 repairer_forget_limits(Repairer *repairer)
 {
-	cell_repairs_forget_limits(repairer->cells);
+	cell_repairs_forget_limits(repairer->mender.cells);
 }
 
 static bool
@@ -209,7 +90,7 @@ is_possible(const Repairer *repairer, const Suggestion *suggestion)
 {
 	const RepairModel *model = repairer->model;
 	int field = suggestion->field;
-	const ColumnLimits *limits = cell_limits(repairer->cells, field);
+	const ColumnLimits *limits = cell_limits(repairer->mender.cells, field);
 
 	return !limits->is_constrained &&
 		   model->allowed_changes[field] >=
@@ -270,10 +151,10 @@ add_by_rules(const Repairer *repairer, List *suggestions, const List *by_rules, 
 static List *
 add_replacements(const Repairer *repairer, List *suggestions, const Code *row)
 {
-	for (int i = 0; i < repairer->nconcerned; i++)
+	for (int i = 0; i < repairer->mender.nconcerned; i++)
 	{
-		int field = repairer->concerned[i];
-		Replacement replacement = cell_replacement(repairer->cells, field, row[field]);
+		int field = repairer->mender.concerned[i];
+		Replacement replacement = cell_replacement(repairer->mender.cells, field, row[field]);
 		Suggestion suggestion = {field, row[field], replacement.code, replacement.confidence,
 								 .kind = replacement.code == NULL_CODE ? REPAIR_PLACEHOLDER
 																	   : REPAIR_FORMAT};
@@ -300,7 +181,7 @@ repairer_suggest(Repairer *repairer, const Code *row, RowId number)
 {
 	Code mended[MAX_FIELDS];
 	Split split;
-	bool is_split = mend_row(repairer, row, mended, &split);
+	bool is_split = mend_row(&repairer->mender, row, mended, &split);
 	List *suggestions = is_split ? suggest_split(repairer, row, &split) : NIL;
 
 	if (repairer->options.for_arrivals || repairer->model->in_conflict[number])

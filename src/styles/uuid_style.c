@@ -8,7 +8,7 @@
 
 #include "fields/cursor.h"
 #include "fields/uuid_text.h"
-#include "repairs/field_style.h"
+#include "styles/field_style.h"
 
 /* It stands for a digit in a layout. */
 #define DIGIT_PLACE '#'

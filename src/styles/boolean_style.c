@@ -6,7 +6,7 @@
 
 #include "fields/amount_text.h"
 #include "fields/cursor.h"
-#include "repairs/field_style.h"
+#include "styles/field_style.h"
 
 /* A variant begins with one of these, since JSON's true and the string "true" are two. */
 #define AS_STRING 's'

@@ -5,7 +5,7 @@
 #include "compat.h"
 
 #include "fields/amount_text.h"
-#include "repairs/field_style.h"
+#include "styles/field_style.h"
 
 /*
  * A field's values are of one sort if this share of them is.  A hidden type needs more, but a field

@@ -15,7 +15,7 @@
 #include "utils/timestamp.h"
 
 #include "fields/cursor.h"
-#include "repairs/field_style.h"
+#include "styles/field_style.h"
 
 /* Printing is slow, so templates are made from few values, and tried on some more. */
 #define MAX_EXAMPLES 32
