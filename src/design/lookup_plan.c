@@ -48,7 +48,7 @@ typedef struct LookupPlanner
 	const LookupOptions *options;
 	const CodedTable *table;
 	const CodedReading *reading;
-	Vocabulary *vocabulary; /* NULL until a name matters, since it reads all of WordNet */
+	Vocabulary *vocabulary;
 	List *lookups;
 } LookupPlanner;
 
@@ -64,14 +64,12 @@ rank_design_rules(CodedTable *table, double max_error)
 }
 
 static KeyAptitude
-aptitude_of(LookupPlanner *planner, int field)
+aptitude_of(const LookupPlanner *planner, int field)
 {
 	const TableField *own = encoder_field(planner->table->encoder, field);
 	NameInContext name = {.name = path_step_name(path_named_step(own->path))};
 	HiddenType type = coded_reading_format(planner->reading, field)->type;
 
-	if (planner->vocabulary == NULL)
-		planner->vocabulary = vocabulary_create(planner->table->budget, false);
 	if (name_interpret(planner->vocabulary, &name, &(Words){0}).affixed)
 		return APT_NAMED;
 	return type == HIDDEN_DATE || own->column->type == DATEOID ? APT_DATE : APT_PLAIN;
@@ -159,7 +157,7 @@ find_determinants(const LookupPlanner *planner, const RuleRanking *ranking, cons
  * is spelled in two ways has more values than the identifier that it belongs to.
  */
 static Determinant *
-choose_determinant(LookupPlanner *planner, const List *determinants)
+choose_determinant(const LookupPlanner *planner, const List *determinants)
 {
 	Determinant *first = linitial(determinants);
 	Determinant *best = first;
@@ -313,7 +311,7 @@ List *
 plan_lookups(CodedTable *table, const CodedReading *reading, const RuleRanking *ranking,
 			 const LookupOptions *options)
 {
-	LookupPlanner planner = {options, table, reading};
+	LookupPlanner planner = {options, table, reading, vocabulary_create(table->budget, false)};
 
 	split_table(&planner, table, ranking, options->fields, 1);
 	return planner.lookups;

@@ -1,6 +1,9 @@
 /*
  * wordnet_files.c
  *	  Reads WordNet from the directory that cod3.wordnet_directory names.
+ *
+ * Reading it takes longer than judging a small table, and one statement may judge many.  So a copy
+ * is kept until the transaction ends.  An idle session holds none.
  */
 #include "compat.h"
 
@@ -9,12 +12,23 @@
 #include <unistd.h>
 
 #include "storage/fd.h"
+#include "utils/memutils.h"
 
 #include "settings.h"
 #include "words/wordnet_files.h"
 
 /* Four times the largest of them. */
 #define MAX_FILE_SIZE (64 * 1024 * 1024)
+
+typedef struct WordNetCopy
+{
+	WordNet wordnet;
+	char *directory;
+	MemoryContextCallback callback;
+} WordNetCopy;
+
+/* The latest that this transaction has read, or NULL. */
+static WordNetCopy *kept = NULL;
 
 /* Returns false, with errno set, if it cannot. */
 static bool
@@ -44,17 +58,14 @@ read_file(const char *path, TextSpan *contents)
 	return problem == 0;
 }
 
-/* Returns NULL if WordNet is turned off or cannot be read.  A session hears of the latter once. */
-WordNet *
-wordnet_read(bool report_absence)
+/* A session hears once that it cannot. */
+static bool
+read_files(WordNet *wordnet, bool report_absence)
 {
 	static const char *const names[NUM_WORDNET_FILES] = {"index.noun", "data.noun", "noun.exc",
 														 "index.verb", "index.adj"};
 	static bool reported = false;
-	WordNet *wordnet = palloc(sizeof(WordNet));
 
-	if (cod3_wordnet_directory[0] == '\0')
-		return NULL;
 	for (int i = 0; i < NUM_WORDNET_FILES; i++)
 	{
 		if (read_file(psprintf("%s/%s", cod3_wordnet_directory, names[i]), &wordnet->files[i]))
@@ -66,7 +77,48 @@ wordnet_read(bool report_absence)
 				errhint(
 					"Install WordNet (on Debian, wordnet-base), and if need be set \"cod3.wordnet_directory\"."));
 		reported |= report_absence;
+		return false;
+	}
+	return true;
+}
+
+static void
+forget_copy(void *arg)
+{
+	kept = NULL;
+}
+
+/*
+ * Returns NULL if WordNet is turned off or cannot be read.  The result lasts until the end of the
+ * transaction.
+ */
+const WordNet *
+wordnet_read(bool report_absence)
+{
+	MemoryContext context;
+	MemoryContext caller;
+	WordNetCopy *copy;
+	bool is_read;
+
+	if (cod3_wordnet_directory[0] == '\0')
+		return NULL;
+	if (kept != NULL && strcmp(kept->directory, cod3_wordnet_directory) == 0)
+		return &kept->wordnet;
+
+	/* It stays the caller's until it is whole, so that an error frees it. */
+	context = AllocSetContextCreate(CurrentMemoryContext, "cod3 WordNet", ALLOCSET_SMALL_SIZES);
+	caller = MemoryContextSwitchTo(context);
+	copy = palloc(sizeof(WordNetCopy));
+	*copy = (WordNetCopy){.directory = pstrdup(cod3_wordnet_directory), .callback = {forget_copy}};
+	is_read = read_files(&copy->wordnet, report_absence);
+	MemoryContextSwitchTo(caller);
+	if (!is_read)
+	{
+		MemoryContextDelete(context);
 		return NULL;
 	}
-	return wordnet;
+	MemoryContextSetParent(context, TopTransactionContext);
+	MemoryContextRegisterResetCallback(context, &copy->callback);
+	kept = copy;
+	return &copy->wordnet;
 }

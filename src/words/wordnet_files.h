@@ -7,6 +7,6 @@
 
 #include "words/wordnet.h"
 
-extern WordNet *wordnet_read(bool report_absence);
+extern const WordNet *wordnet_read(bool report_absence);
 
 #endif

@@ -133,10 +133,12 @@ SELECT CASE WHEN NOT has_wordnet() THEN skip('WordNet is not installed')
             ELSE ok(found_by_name('productmodel', 'id', 'productmodelid') AND found_by_name('logos', 'id', 'logoid')
                     AND found_by_name('students', 'StuID', 'stuid') AND found_by_name('species', 'id', 'species'),
                     'words that could be cut or read in two ways') END;
-SET cod3.wordnet_directory = '/nonexistent';
+BEGIN;
+SELECT found_by_name('customers', 'id', 'client_id') \gset
+SET LOCAL cod3.wordnet_directory = '/nonexistent';
 SELECT ok(NOT found_by_name('customers', 'id', 'client_id') AND found_by_name('customers', 'id', 'customerid'),
-          'without WordNet only synonyms are lost');
-RESET cod3.wordnet_directory;
+          'without WordNet only synonyms are lost, though the transaction has read it');
+COMMIT;
 
 SELECT refuses(format('SELECT cod3_references(%s)', argument), code, argument)
 FROM (VALUES ($$'{}'$$, '22023'), ($$'{NULL}'$$, '22023'), ($$from_rels => '{}'$$, '22023'),
