@@ -146,12 +146,31 @@ could_be_reversed(const Reference *reference)
 		   reference->nvalues - reference->orphans == reference->key->collection->shape->nrows;
 }
 
+/*
+ * Two tables about one parent, such as a shop's sales and its staff by year, share combinations
+ * without either being the other's list.  The search calls them siblings only if it is sure.  A
+ * constraint needs the opposite to be sure: a declared key, whose rows the other table details.
+ */
+static bool
+could_be_siblings(const Reference *reference)
+{
+	const Key *key = reference->key;
+	bool repeats = reference->evidence.matches < (double) (reference->nvalues - reference->orphans);
+
+	if (key->size == 1 || (key->declared && repeats))
+		return false;
+	for (int i = 0; i < key->size; i++)
+		if (reference->from[i]->parent != NULL || key->parts[i]->parent != NULL)
+			return true;
+	return false;
+}
+
 /* Whatever made the orphans may make more, which the constraint would refuse. */
 static double
 score_foreign_key(const Reference *reference)
 {
 	if (!reference_suits_constraint(reference) || reference->nvalues == 0 ||
-		could_be_reversed(reference))
+		could_be_reversed(reference) || could_be_siblings(reference))
 		return 0;
 	return reference->score *
 		   (1 - ORPHAN_COST * (double) reference->orphans / (double) reference->nvalues);

@@ -2,7 +2,7 @@
 \ir helpers/cleaning.sql
 BEGIN;
 SET client_min_messages = warning;
-SELECT plan(39);
+SELECT plan(42);
 
 -- What each statement is on: the first list of columns, or for statistics the kinds and the fields.
 CREATE FUNCTION advised(rel regclass, kind text, exclude text[] = NULL, filter text = NULL, sample_rows bigint = NULL)
@@ -80,6 +80,15 @@ SELECT is(advised('site.ratings', 'foreign key'), '(member_id) (photo_id)', 'sib
 CREATE TABLE site.member_settings AS SELECT member_id, member_id % 2 = 0 AS is_public FROM site.members;
 SELECT is(advised('site.members', 'foreign key') || ';' || advised('site.member_settings', 'foreign key'), ';(member_id)',
           'two tables with the same keys do not each wait for the other''s row');
+CREATE SCHEMA chain;
+CREATE TABLE chain.stores AS SELECT i AS store_id FROM generate_series(1, 30) i;
+CREATE TABLE chain.budgets AS SELECT store_id, term FROM chain.stores, generate_series(101, 130) term WHERE (store_id + term) % 3 > 0;
+CREATE TABLE chain.audits AS SELECT * FROM chain.budgets WHERE store_id * term % 7 > 0;
+CREATE TABLE chain.expenses AS SELECT b.*, item FROM chain.budgets b, generate_series(1, 3) item;
+SELECT is(advised('chain.expenses', 'foreign key'), '(store_id)', 'a combination with a parent may be a sibling''s');
+ALTER TABLE chain.budgets ADD PRIMARY KEY (store_id, term);
+SELECT is(advised('chain.audits', 'foreign key'), '(store_id)', 'even a declared one');
+SELECT matches(advised('chain.expenses', 'foreign key'), '\(store_id, term\)', 'unless the table has several rows for each');
 CREATE SCHEMA bank;
 CREATE TABLE bank.balances AS SELECT 'AC' || i * 7 AS account_no, i % 9 AS amount FROM generate_series(1, 200) i;
 CREATE TABLE bank.limits AS SELECT account_no, amount % 2 AS level FROM bank.balances;
