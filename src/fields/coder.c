@@ -106,15 +106,10 @@ coder_equality(Coder *coder)
 static inline Code
 code_image(Coder *coder, ValueImage value, Image stored)
 {
-	uint32 hash = 0;
-
 	if (images_are_canonical(value.method))
 		return dictionary_code_bytes(coder->dictionary, stored);
-	if (value.method == EQUAL_NUMERIC)
-		hash = numeric_image_hash(value.image);
-	else if (value.method != EQUAL_BY_SORT)
-		hash = (uint32) value_image_hash(&coder->equality, value);
-	return dictionary_code_image(coder->dictionary, stored, hash);
+	return dictionary_code_image(coder->dictionary, stored,
+								 value_image_lookup_hash(&coder->equality, value));
 }
 
 /* Starts fetching what coder_code_datum will need, where that is cheap to tell. */

@@ -371,7 +371,7 @@ hash_long_image(Image image)
 }
 
 /* Makes the image the probe, and returns the hash of its bytes. */
-static inline uint32
+static pg_attribute_always_inline uint32
 probe_bytes(Dictionary *dictionary, Image image)
 {
 	set_probe(dictionary, image);

@@ -13,11 +13,13 @@
 
 #include "catalog/pg_type.h"
 #include "common/hashfn.h"
+#include "miscadmin.h"
 #include "utils/datum.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
+#include "fields/child_cursor.h"
 #include "fields/equality.h"
 #include "fields/numeric_image.h"
 
@@ -249,6 +251,53 @@ value_image_hash(Equality *equality, ValueImage value)
 		default:
 			return hash_image(value.image);
 	}
+}
+
+/* Strings that follow each other lie side by side, and are hashed at once. */
+static uint32
+hash_container(const JsonbContainer *container)
+{
+	Size count = (Size) JsonContainerSize(container) * (JsonContainerIsObject(container) ? 2 : 1);
+	ChildCursor cursor = {container->children, (char *) (container->children + count)};
+	Image strings = {cursor.data};
+	uint32 hash = container->header;
+
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	while (count-- > 0)
+	{
+		JsonbValue child;
+
+		next_value(&cursor, &child);
+		if (child.type == jbvString)
+		{
+			strings.length += child.val.string.len;
+			hash = hash_combine(hash, child.val.string.len);
+		}
+		else if (child.type == jbvNull || child.type == jbvBool)
+			hash = hash_combine(hash, ~(uint32) (child.type + child.val.boolean));
+		else
+		{
+			hash =
+				hash_combine(hash, hash_bytes((const uint8 *) strings.bytes, (int) strings.length));
+			hash = hash_combine(hash, child.type == jbvNumeric
+										  ? numeric_image_hash(varlena_image(child.val.numeric))
+										  : hash_container(child.val.binary.data));
+			strings = (Image){cursor.data + cursor.offset};
+		}
+	}
+	return hash_combine(hash, hash_bytes((const uint8 *) strings.bytes, (int) strings.length));
+}
+
+/* A quicker hash, for a table that compares the values too.  A container must be aligned. */
+uint32
+value_image_lookup_hash(Equality *equality, ValueImage value)
+{
+	if (value.method == EQUAL_NUMERIC)
+		return numeric_image_hash(value.image);
+	if (value.method == EQUAL_JSON_CONTAINER)
+		return hash_container((const JsonbContainer *) value.image.bytes);
+	return value.method != EQUAL_BY_SORT ? (uint32) value_image_hash(equality, value) : 0;
 }
 
 static Datum

@@ -66,6 +66,7 @@ extern ValueImage datum_image(Equality *equality, Datum value, uint64 *space);
 extern Datum value_image_datum(const Equality *equality, ValueImage value);
 extern JsonbValue *value_image_json(ValueImage value, JsonbValue *json);
 extern uint64 value_image_hash(Equality *equality, ValueImage value);
+extern uint32 value_image_lookup_hash(Equality *equality, ValueImage value);
 extern int value_images_compare(Equality *equality, ValueImage a, ValueImage b);
 
 static inline bool

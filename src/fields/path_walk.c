@@ -2,69 +2,17 @@
  * path_walk.c
  *	  Walks a document, and tells a visitor the path of each value in it.
  *
- * This is the innermost loop of all work on documents, so it reads containers as jsonb.h lays them
- * out.  A JsonbIterator would allocate for each container, and take two calls for each member.
  * Recursion is bounded by MAX_PATH_DEPTH.
  */
 #include "compat.h"
 
 #include "miscadmin.h"
 
+#include "fields/child_cursor.h"
 #include "fields/path_walk.h"
-
-/* A place among a container's children.  Those of an object are its keys, and then its values. */
-typedef struct ChildCursor
-{
-	const JEntry *entry;
-	char *data;
-	uint32 offset;
-} ChildCursor;
 
 static void walk_object(PathWalk *walk, PathNode *path, JsonbContainer *object);
 static void walk_array(PathWalk *walk, PathNode *path, JsonbContainer *array);
-
-/* Returns the bytes of the cursor's child, padding included, and moves on. */
-static inline Image
-next_bytes(ChildCursor *cursor)
-{
-	uint32 start = cursor->offset;
-	JEntry entry = *cursor->entry++;
-
-	JBE_ADVANCE_OFFSET(cursor->offset, entry);
-	return (Image){cursor->data + start, cursor->offset - start};
-}
-
-static inline void
-next_value(ChildCursor *cursor, JsonbValue *value)
-{
-	JEntry entry = *cursor->entry;
-	char *start = cursor->data + cursor->offset;
-	char *aligned = cursor->data + INTALIGN(cursor->offset);
-	int length = (int) next_bytes(cursor).length;
-
-	if (JBE_ISSTRING(entry))
-	{
-		value->type = jbvString;
-		value->val.string.val = start;
-		value->val.string.len = length;
-	}
-	else if (JBE_ISNUMERIC(entry))
-	{
-		value->type = jbvNumeric;
-		value->val.numeric = (Numeric) aligned;
-	}
-	else if (JBE_ISCONTAINER(entry))
-	{
-		value->type = jbvBinary;
-		value->val.binary.data = (JsonbContainer *) aligned;
-		value->val.binary.len = length - (int) (aligned - start);
-	}
-	else
-	{
-		value->type = JBE_ISNULL(entry) ? jbvNull : jbvBool;
-		value->val.boolean = JBE_ISBOOL_TRUE(entry);
-	}
-}
 
 static inline void
 walk_value(PathWalk *walk, PathNode *path, const JsonbValue *value)

@@ -301,6 +301,8 @@ profile_summarize(Profiler *profiler, Code first, Code last, PatternTally *patte
 			}
 			summary.shared_length =
 				count_shared_bytes(any_string, counted->value.text, summary.shared_length);
+			if (held->verdict == READ_PLACEHOLDER)
+				summary.odd_placeholders += held->copies;
 			if (patterns != NULL)
 				pattern_tally_add(patterns, counted->value.text, counted->is_cut, held->copies);
 		}
@@ -352,6 +354,7 @@ profile_merge(Profiler *profiler, ProfileSummary *into, const ProfileSummary *fr
 	offer_summary(profiler, &leaders, from);
 	record_leaders(&leaders, into);
 	into->distinct += from->distinct;
+	into->odd_placeholders += from->odd_placeholders;
 	if (into->any_string == NULL_CODE)
 	{
 		into->any_string = from->any_string;
@@ -437,9 +440,9 @@ profile_of_summary(Profiler *profiler, const ProfileSummary *summary, const Patt
 		AtEOXact_GUC(true, level);
 	if (summary->any_string != NULL_CODE)
 		profile.pattern = pattern_tally_choose(
-			patterns,
-			&(PatternRequest){profiler->format.values + profiler->format.misfits, summary->distinct,
-							  shared_prefix(profiler, summary), type->id == BPCHAROID});
+			patterns, &(PatternRequest){profiler->format.values + profiler->format.misfits,
+										summary->distinct, summary->odd_placeholders,
+										shared_prefix(profiler, summary), type->id == BPCHAROID});
 	return profile;
 }
 
@@ -480,9 +483,12 @@ column_profile(ValueCounts *counts, const FieldFormat *format, Budget *budget)
 {
 	Profiler *profiler = profiler_create(counts, format);
 	PatternTally *patterns = pattern_tally_create(budget);
-	ProfileSummary summary = profile_summarize_all(profiler, patterns, budget);
-	ColumnProfile profile = profile_of_summary(profiler, &summary, patterns);
+	ProfileSummary summary;
+	ColumnProfile profile;
 
+	pattern_tally_expect(patterns, format->values + format->misfits);
+	summary = profile_summarize_all(profiler, patterns, budget);
+	profile = profile_of_summary(profiler, &summary, patterns);
 	pattern_tally_free(patterns);
 	return profile;
 }

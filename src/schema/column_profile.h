@@ -29,6 +29,7 @@ typedef struct ProfileSummary
 	int64 distinct;			  /* that are no placeholders */
 	Code any_string;		  /* one that is no marker */
 	int shared_length;		  /* how many of its first bytes all such strings have */
+	int64 odd_placeholders;	  /* the copies of such strings that are placeholders nonetheless */
 } ProfileSummary;
 
 /* Compares the values of one field.  It lasts while its memory context and their counts do. */

@@ -102,7 +102,7 @@ is_wordy(Image text)
 }
 
 /* For a value that the table has just counted. */
-static inline void
+static pg_attribute_always_inline void
 tally_value(const ShapeScan *scan, Field *field, const Value *value)
 {
 	FieldTally *tally = &field->tally;

@@ -2,11 +2,8 @@
  * text_pattern.c
  *	  Finds a regular expression that nearly all of a field's strings match.
  *
- * A string is words of letters and digits with punctuation between them.  Its outline is that
- * punctuation, so "DE-10115" has the outline "w-w".  A word's form is its runs of capitals, small
- * letters, digits and characters beyond ASCII, or if it has many runs only which of those it has.
- * The tally counts the strings of each outline, and the forms at each place in it.  These are sums,
- * so they do not depend on the order of the strings, and a string can be taken away.
+ * The tally counts the strings of each outline, and the forms of their words at each place in it.
+ * These are sums, so they do not depend on the order of the strings, and one can be taken away.
  *
  * The pattern follows the commonest outline.  It may miss a few strings, and each choice that
  * narrows it is paid for from that allowance, as if no string were missed twice.  So the share that
@@ -23,6 +20,7 @@
 #include "port/pg_bitutils.h"
 
 #include "fields/dictionary.h"
+#include "schema/text_form.h"
 #include "schema/text_pattern.h"
 
 /* Nine in ten of the numbers up to a power of ten have one length, and this must be well above. */
@@ -32,46 +30,18 @@
 #define MIN_DISTINCT 3
 #define MIN_DISTINCT_WORDS 10
 
-/* What is longer, or has more words, or more that are only letters before a space, is prose. */
-#define MAX_PATTERN_TEXT 80
-#define MAX_WORDS 12
-#define MAX_PLAIN_WORDS 2
-
-/* These suffice for AB123CD, and for the 31T10 in a time. */
-#define MAX_RUNS 3
-
-/* In an outline.  Addresses have too many outlines, so each sort counts as one, with no words. */
-#define WORD "w"
+/* Addresses have too many outlines, so each sort counts as one, with no words. */
 #define EMAIL_ADDRESS "e"
 #define WEB_ADDRESS "u"
 
-/* Bits of a set. */
-typedef enum CharacterClass
+typedef struct PlacedWord
 {
-	CLASS_DIGIT = 1 << 0,
-	CLASS_CAPITAL = 1 << 1,
-	CLASS_SMALL = 1 << 2,
-	CLASS_BEYOND_ASCII = 1 << 3,
-	CLASS_BEYOND_HEX = 1 << 4 /* besides one of the last three */
-} CharacterClass;
-
-#define ALL_CLASSES ((1 << 5) - 1)
-#define RUN_CLASSES (ALL_CLASSES & ~CLASS_BEYOND_HEX)
-
-/* A run is its length in characters, with its class in the bits above. */
-#define RUN_LENGTH_BITS 8
-#define RUN_BITS 16
-
-typedef struct WordForm
-{
-	uint64 runs; /* the last in the lowest bits; 0 if there are more than MAX_RUNS */
+	WordForm word;
 	Code outline;
-	uint16 place;
-	uint8 classes;
-	uint8 length; /* in characters */
-} WordForm;
+	uint32 place;
+} PlacedWord;
 
-StaticAssertDecl(sizeof(WordForm) == 16, "a form's bytes are its key, so it has no padding");
+StaticAssertDecl(sizeof(PlacedWord) == 16, "its bytes are its key, so it has no padding");
 
 typedef struct KeyCounter
 {
@@ -87,35 +57,43 @@ struct PatternTally
 	KeyCounter outlines;
 	KeyCounter forms;
 
-	/* The last form at each place, and its code.  The next is likely to be the same. */
-	WordForm last_forms[MAX_WORDS];
-	Code last_codes[MAX_WORDS];
+	/* The form of the last string, and its codes.  Much of the next is likely to be the same. */
+	TextForm last;
+	Code outline_code;
+	Code word_codes[MAX_WORDS];
+
+	/* For pattern_tally_expect. */
+	int64 strings;
+	int64 most; /* of one outline */
+	int64 allowance;
 };
-
-/* The classes of a character that begins with a byte, which are none for punctuation. */
-static uint8 byte_classes[256];
-
-static void
-classify_bytes(void)
-{
-	memset(byte_classes + '0', CLASS_DIGIT, 10);
-	memset(byte_classes + 'A', CLASS_CAPITAL | CLASS_BEYOND_HEX, 26);
-	memset(byte_classes + 'A', CLASS_CAPITAL, 6);
-	memset(byte_classes + 'a', CLASS_SMALL | CLASS_BEYOND_HEX, 26);
-	memset(byte_classes + 'a', CLASS_SMALL, 6);
-	memset(byte_classes + 0x80, CLASS_BEYOND_ASCII | CLASS_BEYOND_HEX, 0x80);
-}
 
 PatternTally *
 pattern_tally_create(Budget *budget)
 {
 	PatternTally *tally = budget_resize(budget, NULL, sizeof(PatternTally));
 
-	classify_bytes();
 	*tally = (PatternTally){budget,
 							{dictionary_create(budget, DICTIONARY_HASHED, NULL, NULL)},
-							{dictionary_create(budget, DICTIONARY_HASHED, NULL, NULL)}};
+							{dictionary_create(budget, DICTIONARY_HASHED, NULL, NULL)},
+							.allowance = PG_INT64_MAX};
 	return tally;
+}
+
+static int64
+nearly_all_of(int64 values)
+{
+	return (int64) ceil(NEARLY_ALL * (double) values);
+}
+
+/*
+ * Promises that the field has so many values, and that no string will be taken away.  The tally can
+ * then ignore the remaining strings once too many have differed for there to be a pattern.
+ */
+void
+pattern_tally_expect(PatternTally *tally, int64 values)
+{
+	tally->allowance = values - nearly_all_of(values);
 }
 
 void
@@ -143,32 +121,6 @@ count_key(Budget *budget, KeyCounter *counter, Image key, int64 copies)
 	return code;
 }
 
-/* Returns the end of the word. */
-static inline const char *
-read_word(const char *at, const char *end, WordForm *form)
-{
-	uint64 runs = 0;
-	int nruns = 0;
-	int last_run = 0;
-	int all_classes = 0;
-	int length = 0;
-
-	/* The runs of a hash end at random, so no branch depends on them. */
-	for (int classes; at < end && (classes = byte_classes[(uint8) *at]) != 0; length++)
-	{
-		int run = classes & RUN_CLASSES;
-		int is_new = run != last_run;
-
-		runs = (runs << (is_new * RUN_BITS) | run << RUN_LENGTH_BITS) + 1;
-		nruns += is_new;
-		last_run = run;
-		all_classes |= classes;
-		at += unlikely(IS_HIGHBIT_SET(*at)) ? pg_mblen(at) : 1;
-	}
-	*form = (WordForm){nruns <= MAX_RUNS ? runs : 0, .classes = all_classes, .length = length};
-	return at;
-}
-
 static bool
 begins_with(Image text, const char *start)
 {
@@ -187,73 +139,66 @@ is_email_address(Image text)
 		   memchr(text.bytes, ' ', text.length) == NULL;
 }
 
-static inline void
-count_form(PatternTally *tally, WordForm form, int64 copies)
+static void
+count_words(PatternTally *tally, const TextForm *form, int64 copies)
 {
-	WordForm *last = &tally->last_forms[form.place];
-	Code *code = &tally->last_codes[form.place];
+	TextForm *last = &tally->last;
+	bool is_alike = tally->outline_code != NULL_CODE &&
+					form->outline_length == last->outline_length &&
+					memcmp(form->outline, last->outline, form->outline_length) == 0;
 
-	if (form.runs == last->runs && form.outline == last->outline && form.classes == last->classes &&
-		form.length == last->length)
-		tally->forms.counts[*code] += copies;
+	if (is_alike)
+		tally->outlines.counts[tally->outline_code] += copies;
 	else
 	{
-		*code =
-			count_key(tally->budget, &tally->forms, (Image){(char *) &form, sizeof(form)}, copies);
-		*last = form;
+		tally->outline_code = count_key(tally->budget, &tally->outlines,
+										(Image){form->outline, form->outline_length}, copies);
+		memcpy(last->outline, form->outline, sizeof(form->outline));
+		last->outline_length = form->outline_length;
 	}
-}
-
-static void
-count_words(PatternTally *tally, Image text, int64 copies)
-{
-	const char *end = text.bytes + text.length;
-	char outline[MAX_PATTERN_TEXT];
-	WordForm forms[MAX_WORDS];
-	int length = 0;
-	int nwords = 0;
-	int nplain = 0;
-	Code code;
-
-	for (const char *at = text.bytes; at < end;)
-		if (byte_classes[(uint8) *at] == 0)
-		{
-			if (*at < ' ')
-				return;
-			outline[length++] = *at++;
-		}
+	for (int place = 0; place < form->nwords; place++)
+		if (is_alike && form->words[place] == last->words[place])
+			tally->forms.counts[tally->word_codes[place]] += copies;
 		else
 		{
-			if (nwords == MAX_WORDS)
-				return;
-			outline[length++] = WORD[0];
-			at = read_word(at, end, &forms[nwords]);
-			nplain += !(forms[nwords++].classes & CLASS_DIGIT) && at < end && *at == ' ';
-			if (nplain > MAX_PLAIN_WORDS)
-				return;
+			PlacedWord key = {form->words[place], tally->outline_code, place};
+
+			tally->word_codes[place] = count_key(tally->budget, &tally->forms,
+												 (Image){(char *) &key, sizeof(key)}, copies);
+			last->words[place] = key.word;
 		}
+}
 
-	code = count_key(tally->budget, &tally->outlines, (Image){outline, length}, copies);
-	for (int place = 0; place < nwords; place++)
-	{
-		const WordForm *form = &forms[place];
+/* Returns the code of the string's outline, or NULL_CODE for prose. */
+static Code
+count_string(PatternTally *tally, Image text, bool is_cut, int64 copies)
+{
+	TextForm form;
 
-		count_form(tally, (WordForm){form->runs, code, place, form->classes, form->length}, copies);
-	}
+	if (begins_with(text, "http://") || begins_with(text, "https://"))
+		return count_key(tally->budget, &tally->outlines, cstring_image(WEB_ADDRESS), copies);
+	if (is_cut || text.length > MAX_FORM_TEXT)
+		return NULL_CODE;
+	if (is_email_address(text))
+		return count_key(tally->budget, &tally->outlines, cstring_image(EMAIL_ADDRESS), copies);
+	if (!read_text_form(text, &form))
+		return NULL_CODE;
+	count_words(tally, &form, copies);
+	return tally->outline_code;
 }
 
 /* Takes any string but a marker.  One that is cut is the beginning of a long one. */
 void
 pattern_tally_add(PatternTally *tally, Image text, bool is_cut, int64 copies)
 {
-	if (begins_with(text, "http://") || begins_with(text, "https://"))
-		count_key(tally->budget, &tally->outlines, cstring_image(WEB_ADDRESS), copies);
-	else if (is_cut || text.length > MAX_PATTERN_TEXT)
+	Code outline;
+
+	if (tally->strings - tally->most > tally->allowance)
 		return;
-	else if (is_email_address(text))
-		count_key(tally->budget, &tally->outlines, cstring_image(EMAIL_ADDRESS), copies);
-	else
-		count_words(tally, text, copies);
+	outline = count_string(tally, text, is_cut, copies);
+	tally->strings += copies;
+	if (outline != NULL_CODE)
+		tally->most = Max(tally->most, tally->outlines.counts[outline]);
 }
 
 /* A form at the place that is being described, and how many strings have it. */
@@ -322,18 +267,11 @@ write_run(PatternWriter *writer, int classes, int length)
 	pass_prefix(writer, length > 0 && known == length ? at - writer->prefix.bytes : SIZE_MAX);
 }
 
-/* Runs are numbered from the last.  One that the form lacks has no class. */
-static int
-class_of_run(const WordForm *form, int run)
-{
-	return (uint8) (form->runs >> (run * RUN_BITS + RUN_LENGTH_BITS));
-}
-
 /* The length of a run, or with -1 of the word, that nearly all of the forms have; or else 0. */
 static int
 choose_length(PatternWriter *writer, const List *forms, int run)
 {
-	int64 counts[MAX_PATTERN_TEXT + 1] = {0};
+	int64 counts[MAX_FORM_TEXT + 1] = {0};
 	int64 others = 0;
 	int commonest = 0;
 	ListCell *cell;
@@ -342,11 +280,10 @@ choose_length(PatternWriter *writer, const List *forms, int run)
 	{
 		const FormCount *each = lfirst(cell);
 
-		counts[run < 0 ? each->form.length : (uint8) (each->form.runs >> (run * RUN_BITS))] +=
-			each->count;
+		counts[run < 0 ? word_length(each->form) : length_of_run(each->form, run)] += each->count;
 		others += each->count;
 	}
-	for (int length = 1; length <= MAX_PATTERN_TEXT; length++)
+	for (int length = 1; length <= MAX_FORM_TEXT; length++)
 		if (counts[length] > counts[commonest])
 			commonest = length;
 	others -= counts[commonest];
@@ -354,19 +291,19 @@ choose_length(PatternWriter *writer, const List *forms, int run)
 }
 
 static bool
-has_runs_of(const WordForm *form, const WordForm *model)
+has_runs_of(WordForm form, WordForm model)
 {
 	for (int run = 0; run < MAX_RUNS; run++)
 		if (class_of_run(form, run) != class_of_run(model, run))
 			return false;
-	return form->runs != 0;
+	return class_of_run(form, 0) != 0;
 }
 
 /* Describes a word run by run, if nearly all have the same runs.  Those would win this vote. */
 static bool
 write_runs(PatternWriter *writer, const List *forms)
 {
-	const WordForm *model = &((const FormCount *) linitial(forms))->form;
+	WordForm model = ((const FormCount *) linitial(forms))->form;
 	List *alike = NIL;
 	int64 lead = 0;
 	int64 matched = 0;
@@ -376,15 +313,15 @@ write_runs(PatternWriter *writer, const List *forms)
 	{
 		const FormCount *each = lfirst(cell);
 
-		lead += has_runs_of(&each->form, model) ? each->count : -each->count;
+		lead += has_runs_of(each->form, model) ? each->count : -each->count;
 		if (lead < 0)
 		{
-			model = &each->form;
+			model = each->form;
 			lead = -lead;
 		}
 	}
 	foreach(cell, forms)
-		if (has_runs_of(&((const FormCount *) lfirst(cell))->form, model))
+		if (has_runs_of(((const FormCount *) lfirst(cell))->form, model))
 		{
 			alike = lappend(alike, lfirst(cell));
 			matched += ((const FormCount *) lfirst(cell))->count;
@@ -412,7 +349,7 @@ write_mixture(PatternWriter *writer, const List *forms)
 			if (pg_popcount32(classes) != size || (classes & CLASS_BEYOND_ASCII))
 				continue;
 			foreach(cell, forms)
-				if ((((const FormCount *) lfirst(cell))->form.classes & ~classes) == 0)
+				if ((word_classes(((const FormCount *) lfirst(cell))->form) & ~classes) == 0)
 				{
 					within = lappend(within, lfirst(cell));
 					matched += ((const FormCount *) lfirst(cell))->count;
@@ -432,11 +369,11 @@ write_word(PatternWriter *writer, const KeyCounter *forms, Code outline, int pla
 
 	for (Code code = 1; code <= forms->last; code++)
 	{
-		FormCount each = {.count = forms->counts[code]};
+		const PlacedWord *key = (const PlacedWord *) dictionary_image(forms->keys, code).bytes;
+		FormCount each = {key->word, forms->counts[code]};
 
 		CHECK_FOR_INTERRUPTS();
-		memcpy(&each.form, dictionary_image(forms->keys, code).bytes, sizeof(WordForm));
-		if (each.form.outline == outline && each.form.place == place && each.count > 0)
+		if (key->outline == outline && key->place == place && each.count > 0)
 			found = lappend(found, memcpy(palloc(sizeof(each)), &each, sizeof(each)));
 	}
 	return write_runs(writer, found) || write_mixture(writer, found);
@@ -464,8 +401,7 @@ pattern_tally_choose(const PatternTally *tally, const PatternRequest *request)
 	for (Code code = 1; code <= tally->outlines.last; code++)
 		if (tally->outlines.counts[code] > writer.strings)
 			writer.strings = tally->outlines.counts[commonest = code];
-	writer.allowance =
-		Min(writer.strings, request->values) - (int64) ceil(NEARLY_ALL * (double) request->values);
+	writer.allowance = writer.strings - request->placeholders - nearly_all_of(request->values);
 	if (commonest == NULL_CODE || writer.allowance < 0 || request->distinct < MIN_DISTINCT)
 		return NULL;
 
@@ -480,7 +416,7 @@ pattern_tally_choose(const PatternTally *tally, const PatternRequest *request)
 	}
 	else
 		for (Size i = 0; i < outline.length; i++)
-			if (outline.bytes[i] != WORD[0])
+			if (outline.bytes[i] != OUTLINE_WORD)
 				write_punctuation(&writer, outline.bytes[i]);
 			else if (!write_word(&writer, &tally->forms, commonest, place++))
 				return NULL;

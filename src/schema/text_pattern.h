@@ -10,16 +10,18 @@
 
 typedef struct PatternTally PatternTally;
 
-/* What is known of the field's values, placeholders aside, besides what was tallied. */
+/* What is known of the field besides what was tallied.  The first two leave out placeholders. */
 typedef struct PatternRequest
 {
 	int64 values;
 	int64 distinct;
-	Image prefix;	/* that all of the strings begin with */
-	bool is_padded; /* may spaces follow each, as in char(n)? */
+	int64 placeholders; /* among the strings that were tallied, such as "0" among times */
+	Image prefix;		/* that all of the strings begin with */
+	bool is_padded;		/* may spaces follow each, as in char(n)? */
 } PatternRequest;
 
 extern PatternTally *pattern_tally_create(Budget *budget);
+extern void pattern_tally_expect(PatternTally *tally, int64 values);
 extern void pattern_tally_free(PatternTally *tally);
 extern void pattern_tally_add(PatternTally *tally, Image text, bool is_cut, int64 copies);
 extern char *pattern_tally_choose(const PatternTally *tally, const PatternRequest *request);
