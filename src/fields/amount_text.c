@@ -299,14 +299,14 @@ traits_of_separators(const DigitRuns *digits)
 	return traits;
 }
 
-/* Phone numbers, serial numbers and IP addresses come in groups too, but in full ones. */
+/* Phone numbers, postal codes and IP addresses come in groups too, but in full ones. */
 static bool
 has_groups_of_code(const DigitRuns *digits)
 {
 	char separator = digits->before[digits->count - 1];
 
-	return digits->count >= 3 && separator == digits->before[1] &&
-		   (separator == ' ' || separator == '.') &&
+	return separator == digits->before[1] &&
+		   (separator == ' ' || (separator == '.' && digits->count >= 3)) &&
 		   (digits->count >= 4 || cursor_length(digits->runs[0]) == GROUP_DIGITS);
 }
 

@@ -27,12 +27,14 @@ typedef enum FormatDoubt
 	DOUBT_BOTH_ORDERS, /* 31/01/2024 and 01/31/2024 */
 	DOUBT_YEAR_FIRST,  /* 17/06/09 and 17/06/10 */
 	DOUBT_CENTURY,	   /* 31/01/55 */
+	DOUBT_CALENDAR,	   /* 13/05/2567 */
 	DOUBT_ZONE,		   /* 10:30 IST */
 	DOUBT_COMMA,	   /* 1,234 */
 	DOUBT_POINT,	   /* 1.230 and 987 */
 	DOUBT_BOTH_MARKS,  /* 1.5 and 1,5 */
 	DOUBT_UNITS,	   /* 5 kg and 5 lb */
 	DOUBT_VERSION,	   /* 1.9 and 1.10 */
+	DOUBT_LIST,		   /* 1,2 and 1,2,3 */
 	DOUBT_PADDING,	   /* 01907 */
 	DOUBT_CODE		   /* +4930123456, or 555 123 456 */
 } FormatDoubt;

@@ -30,19 +30,22 @@ count_booleans(const FormatChoice *choice, uint32 with, uint32 without)
 	return spelling_tally_sum(choice->tally, SORT_BOOLEAN, with, without);
 }
 
-/* Initials are booleans only in their pairs: F may go with M, and N with S or with F. */
+/* Codes are booleans only in their pairs: F may go with M, N with S or with F, and ON with QC. */
 static bool
 are_booleans(const FormatChoice *choice, const FieldFormat *format)
 {
 	int64 booleans = count_booleans(choice, 0, 0);
 	int64 yes_or_no = count_booleans(choice, SPELLED_YES_OR_NO, 0);
 	int64 trues = count_booleans(choice, SPELLED_TRUE, 0);
+	bool has_both = trues > 0 && trues < booleans;
 
+	if (!has_both && count_booleans(choice, 0, SPELLED_LIKE_CODE) == 0)
+		return false;
 	if (count_booleans(choice, 0, SPELLED_INITIAL) > 0)
 		return is_fair_share(booleans, format->values);
 	return booleans == format->values &&
 		   nearly_all(Max(yes_or_no, booleans - yes_or_no), booleans) &&
-		   (format->misfits == 0 || (trues > 0 && trues < booleans));
+		   (format->misfits == 0 || has_both);
 }
 
 /* 32 digits are as likely to be a hash, which lacks the fixed bits of a UUID. */

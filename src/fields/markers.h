@@ -33,7 +33,7 @@ typedef enum Marker
 	MARKER_NOT_AVAILABLE,
 	MARKER_FALSE,
 
-	/* This is a value among any words, since it may be a name or a title. */
+	/* This is a value among any words, since it may be a name, a title or someone's initials. */
 	MARKER_NAME,
 	NUM_MARKERS
 } Marker;

@@ -56,7 +56,7 @@ doubt_of_codes(const FormatChoice *choice)
 
 	/* Whoever writes numbers either keeps their last zeros or drops them, so not 1.9 and 1.10. */
 	if (nearly_all(count_numbers(choice, AMOUNT_LIKE_VERSION, 0), pointed) &&
-		(count_sort(choice->tally, SORT_DIGITS) * RARE_SLIP > numbers ||
+		(spelling_tally_sum(choice->tally, SORT_DIGITS, 0, SPELLED_AS_LIST) * RARE_SLIP > numbers ||
 		 (count_numbers(choice, AMOUNT_ONE_DECIMAL, 0) > 0 &&
 		  count_numbers(choice, AMOUNT_LIKE_VERSION | AMOUNT_ENDS_IN_ZERO, AMOUNT_ONE_DECIMAL) >
 			  0)))
@@ -71,6 +71,14 @@ count_either_way(const FormatChoice *choice, uint32 has_mark)
 	return count_numbers(choice, AMOUNT_BY_POINT | AMOUNT_BY_COMMA | has_mark, 0);
 }
 
+/* The numbers that are written with neither mark, 0 aside. */
+static int64
+count_bare(const FormatChoice *choice)
+{
+	return count_numbers(choice, 0,
+						 AMOUNT_HAS_POINT | AMOUNT_HAS_COMMA | AMOUNT_ZERO | SPELLED_NATIVE);
+}
+
 /*
  * For a field in which this mark always has three digits after it, and some numbers have no mark.
  * If it were a decimal mark, 1,230 would show that last zeros are kept, and 987 that they are not.
@@ -78,8 +86,7 @@ count_either_way(const FormatChoice *choice, uint32 has_mark)
 static bool
 mark_sets_off_thousands(const FormatChoice *choice, uint32 has_mark)
 {
-	int64 bare = count_numbers(choice, 0,
-							   AMOUNT_HAS_POINT | AMOUNT_HAS_COMMA | AMOUNT_ZERO | SPELLED_NATIVE);
+	int64 bare = count_bare(choice);
 
 	if (bare > 0 && count_numbers(choice, has_mark | AMOUNT_ENDS_IN_ZERO, 0) > 0)
 		return true;
@@ -98,19 +105,20 @@ infer_marks(const FormatChoice *choice, Unit unit, FieldFormat *format)
 	int64 points = count_either_way(choice, AMOUNT_HAS_POINT);
 
 	format->is_grouped = count_numbers(choice, AMOUNT_SPACED, 0) > 0;
-	if (unit_implies_decimal_point(unit))
-		format->is_grouped |= commas > 0;
-	else if (points > 0)
+	if (points > 0)
 	{
-		/* Programs write a point, so it takes some sign to doubt that. */
-		if (unit_is_currency(unit) || mark_sets_off_thousands(choice, AMOUNT_HAS_POINT))
+		/* Many small numbers show that the others are small too, unless there is a sign against it.
+		 */
+		if (count_bare(choice) < Max(points, FEWEST_WITNESSES) || unit_is_currency(unit) ||
+			mark_sets_off_thousands(choice, AMOUNT_HAS_POINT))
 			return DOUBT_POINT;
 		if (commas > 0 && (format->is_grouped || !nearly_all(points, points + commas)))
 			return DOUBT_COMMA;
 	}
 	else if (commas > 0)
 	{
-		if (format->is_grouped || !mark_sets_off_thousands(choice, AMOUNT_HAS_COMMA))
+		if (!unit_implies_comma_groups(unit) &&
+			(format->is_grouped || !mark_sets_off_thousands(choice, AMOUNT_HAS_COMMA)))
 			return DOUBT_COMMA;
 		format->is_grouped = true;
 	}
@@ -152,6 +160,17 @@ choose_marks(const FormatChoice *choice, Unit unit, FieldFormat *format)
 	return DOUBT_NONE;
 }
 
+/* Where lists of two would be read as numbers, those of three give them away. */
+static bool
+may_be_lists(const FormatChoice *choice, const FieldFormat *format)
+{
+	int64 commas = count_numbers(choice, AMOUNT_HAS_COMMA, 0);
+
+	return commas > 0 && format->decimal_comma &&
+		   is_fair_share(spelling_tally_sum(choice->tally, SORT_DIGITS, SPELLED_AS_LIST, 0),
+						 commas);
+}
+
 /* Numbers are integers unless one that fits is written with a fraction. */
 static void
 narrow_to_integers(const FormatChoice *choice, FieldFormat *format)
@@ -185,6 +204,8 @@ choose_for_numbers(const FormatChoice *choice)
 
 	if (doubt == DOUBT_NONE)
 		doubt = choose_marks(choice, unit, &format);
+	if (doubt == DOUBT_NONE && may_be_lists(choice, &format))
+		doubt = DOUBT_LIST;
 	if (doubt != DOUBT_NONE)
 		return doubtful(choice, doubt);
 	if (!try_format(choice, &format))

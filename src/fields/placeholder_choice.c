@@ -32,6 +32,7 @@ choose_markers(const SpellingTally *tally)
 	uint32 classes = 0;
 	int64 rest = 0;
 	bool is_typed;
+	bool has_three_letters;
 
 	for (int i = 0; i < tally->nentries; i++)
 	{
@@ -51,6 +52,7 @@ choose_markers(const SpellingTally *tally)
 			codes[spelling.word < lengthof(codes) ? spelling.word : 0] += count;
 	}
 	is_typed = !is_fair_share(sorts[SORT_LETTERS] + sorts[SORT_SYMBOLS] + sorts[SORT_WORDS], rest);
+	has_three_letters = codes[3] * 2 > rest;
 
 	/* Where there is nothing else, only a false or two can show what sort the field is of. */
 	if (rest == 0)
@@ -59,14 +61,14 @@ choose_markers(const SpellingTally *tally)
 	/* NA is a value among DE and US, and among EMEA and APAC, but not among JFK and LAX. */
 	if (!is_fair_share(codes[2], rest) && !(codes[0] > 0 && nearly_all(sorts[SORT_LETTERS], rest)))
 		markers |= MARKER_BIT(MARKER_NA);
-	if (!nearly_all(codes[3], rest))
+	if (!has_three_letters)
 		markers |= MARKER_BIT(MARKER_NAN) | MARKER_BIT(MARKER_TBD);
 	if (!is_fair_share(sorts[SORT_SYMBOLS], rest))
 		markers |= MARKER_BIT(MARKER_DASH) | MARKER_BIT(MARKER_QUERY) | MARKER_BIT(MARKER_DOTS);
 	if (is_typed || pg_popcount32(classes) >= MANY_WORD_CLASSES)
 		markers |= MARKER_BIT(MARKER_NONE) | MARKER_BIT(MARKER_UNKNOWN) |
 				   MARKER_BIT(MARKER_NOT_AVAILABLE) | MARKER_BIT(MARKER_FALSE) |
-				   (nearly_all(codes[3], rest) ? 0 : MARKER_BIT(MARKER_NIL));
+				   (has_three_letters ? 0 : MARKER_BIT(MARKER_NIL));
 	if (is_typed)
 		markers |= MARKER_BIT(MARKER_NAME);
 

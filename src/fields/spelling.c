@@ -41,6 +41,9 @@
 /* A year of two digits that is read as this or a later one is as likely to be a year of birth. */
 #define FIRST_DISTANT_YEAR 2045
 
+/* Four centuries, before or after 2000. */
+#define REMOTE_TIME (146097 * USECS_PER_DAY)
+
 #define MIN_TIME_LENGTH 6
 #define MAX_CODE_LENGTH 5
 #define MAX_ANY_CASE_CODE_LENGTH 3
@@ -69,11 +72,13 @@ traits_as_time(int64 whole, bool has_fraction)
 	uint32 traits = traits_as_epoch(whole);
 	char digits[MAXINT8LEN + 1];
 	int64 date = whole;
+	int clock_digits = 0;
 	TimeSpelling time;
 
-	while (date > 99999999)
+	for (; date > 99999999; clock_digits++)
 		date /= 10;
-	if (has_fraction || date < FIRST_COMPACT_DATE || date > LAST_COMPACT_DATE ||
+	if (has_fraction || (clock_digits % 2 == 1 && clock_digits != strlen("HHMISSmmm")) ||
+		date < FIRST_COMPACT_DATE || date > LAST_COMPACT_DATE ||
 		date / 100 % 100 > MONTHS_PER_YEAR ||
 		!read_time((Image){digits, pg_lltoa(whole, digits)}, &time) ||
 		!(time.formats & TIME_FORMAT_BIT(TIME_COMPACT)))
@@ -109,9 +114,9 @@ spelling_of_amount(const Amount *amount)
 	return spelling;
 }
 
-/* The traits that bear on what a year of two digits means. */
-static uint32
-traits_of_short_year(const TimeSpelling *time)
+/* The traits that bear on what its year means. */
+static inline uint32
+traits_of_year(const TimeSpelling *time)
 {
 	bool is_month_first = time->formats == TIME_FORMAT_BIT(TIME_MONTH_FIRST);
 	TimestampTz instant = is_month_first ? time->instant_if_month_first : time->instant;
@@ -120,8 +125,17 @@ traits_of_short_year(const TimeSpelling *time)
 	int month;
 	int day;
 
-	j2date((int) ((instant + POSTGRES_EPOCH_JDATE * USECS_PER_DAY) / USECS_PER_DAY), &year, &month,
-		   &day);
+	if (TIMESTAMP_NOT_FINITE(instant) ||
+		(!time->has_short_year && instant > -REMOTE_TIME && instant < REMOTE_TIME))
+		return 0;
+	j2date((int) (instant / USECS_PER_DAY - (instant % USECS_PER_DAY < 0) + POSTGRES_EPOCH_JDATE),
+		   &year, &month, &day);
+
+	/* Programs write 0001-01-01 and 9999-12-31 for the ends of time. */
+	if (!time->has_short_year)
+		return (month == 1 && day == 1) || (month == MONTHS_PER_YEAR && day >= 30)
+				   ? 0
+				   : SPELLED_REMOTE_YEAR;
 	if (year >= FIRST_DISTANT_YEAR)
 		traits |= SPELLED_DISTANT_YEAR;
 	if (time->formats & TIME_FORMAT_BIT(TIME_DAY_FIRST))
@@ -134,8 +148,7 @@ spelling_of_time(const TimeSpelling *time)
 {
 	uint32 traits = (time->has_clock ? SPELLED_CLOCK : 0) |
 					(time->has_zone ? SPELLED_CLOCK | SPELLED_ZONE : 0) |
-					(time->has_unknown_zone ? SPELLED_UNKNOWN_ZONE : 0) |
-					(time->has_short_year ? traits_of_short_year(time) : 0);
+					(time->has_unknown_zone ? SPELLED_UNKNOWN_ZONE : 0) | traits_of_year(time);
 	TimestampTz one;
 	TimestampTz other;
 
@@ -208,8 +221,8 @@ spelling_of_other_text(Cursor text)
 		return (Spelling){SORT_LETTERS, (uint16) length};
 	if (is_symbols(text))
 		return (Spelling){SORT_SYMBOLS};
-	if (is_digit(*text.at) && take_all_of(&rest, "0123456789.").end == text.end)
-		return (Spelling){SORT_DIGITS};
+	if (is_digit(*text.at) && take_all_of(&rest, "0123456789.,").end == text.end)
+		return (Spelling){SORT_DIGITS, 0, memchr(text.at, '.', length) ? 0 : SPELLED_AS_LIST};
 	sample = (uint8) text.at[0] | (uint8) text.at[length / 2] << 8 | (uint8) text.end[-1] << 16 |
 			 (uint32) length << 24;
 	return (Spelling){SORT_WORDS, murmurhash32(sample) % WORD_CLASSES};
@@ -224,15 +237,15 @@ spelling_as_boolean(Cursor text)
 		char word[sizeof("false")];
 		Spelling spelling;
 	} words[] = {
-		{"t", {SORT_BOOLEAN, NO_MARKER, SPELLED_INITIAL | SPELLED_TRUE}},
-		{"f", {SORT_BOOLEAN, NO_MARKER, SPELLED_INITIAL}},
+		{"t", {SORT_BOOLEAN, NO_MARKER, SPELLED_LIKE_CODE | SPELLED_INITIAL | SPELLED_TRUE}},
+		{"f", {SORT_BOOLEAN, NO_MARKER, SPELLED_LIKE_CODE | SPELLED_INITIAL}},
 		{"y", {SORT_BOOLEAN, NO_MARKER, SPELLED_YES_OR_NO | SPELLED_INITIAL | SPELLED_TRUE}},
-		{"n", {SORT_BOOLEAN, NO_MARKER, SPELLED_YES_OR_NO | SPELLED_INITIAL}},
+		{"n", {SORT_BOOLEAN, NO_MARKER, SPELLED_LIKE_CODE | SPELLED_YES_OR_NO | SPELLED_INITIAL}},
 		{"true", {SORT_BOOLEAN, NO_MARKER, SPELLED_TRUE}},
 		{"false", {SORT_BOOLEAN, MARKER_FALSE}},
 		{"yes", {SORT_BOOLEAN, NO_MARKER, SPELLED_YES_OR_NO | SPELLED_TRUE}},
-		{"no", {SORT_BOOLEAN, NO_MARKER, SPELLED_YES_OR_NO}},
-		{"on", {SORT_BOOLEAN, NO_MARKER, SPELLED_TRUE}},
+		{"no", {SORT_BOOLEAN, NO_MARKER, SPELLED_LIKE_CODE | SPELLED_YES_OR_NO}},
+		{"on", {SORT_BOOLEAN, NO_MARKER, SPELLED_LIKE_CODE | SPELLED_TRUE}},
 		{"off", {SORT_BOOLEAN, NO_MARKER}},
 	};
 

@@ -22,7 +22,7 @@ typedef enum SpellingSort
 	/* The rest are of no hidden type. */
 	SORT_LETTERS, /* a short code, such as de or EMEA */
 	SORT_SYMBOLS, /* such as + or ** */
-	SORT_DIGITS,  /* with dots that make no number, such as 2.0.1 */
+	SORT_DIGITS,  /* with dots or commas that make no number, such as 2.0.1 */
 	SORT_WORDS,	  /* any other string */
 	SORT_OTHER,	  /* of some other SQL type */
 	NUM_SORTS
@@ -53,6 +53,7 @@ typedef struct Spelling
 #define SPELLED_TRUE (1U << 0)
 #define SPELLED_INITIAL (1U << 1) /* one letter, such as Y */
 #define SPELLED_YES_OR_NO (1U << 2)
+#define SPELLED_LIKE_CODE (1U << 3) /* as F is for a sex, N for a direction and ON for Ontario */
 
 /* Of a time.  The first two say in which orders it can be read, if it begins with two numbers. */
 #define SPELLED_DAY_FIRST (1U << 0)
@@ -63,15 +64,19 @@ typedef struct Spelling
 #define SPELLED_UNKNOWN_ZONE (1U << 5)
 #define SPELLED_SHORT_YEAR (1U << 6)
 #define SPELLED_DISTANT_YEAR (1U << 7)
+#define SPELLED_REMOTE_YEAR (1U << 8) /* as in the Persian and the Thai calendar */
 
 /* Of one such as 17/06/09, the remainders of its outer numbers, which show how much each varies. */
-#define SPELLED_FIRST_NUMBER(period) (1U << (8 + (period)))
-#define SPELLED_LAST_NUMBER(period) (1U << (12 + (period)))
+#define SPELLED_FIRST_NUMBER(period) (1U << (9 + (period)))
+#define SPELLED_LAST_NUMBER(period) (1U << (13 + (period)))
 
 /* Of a UUID. */
 #define SPELLED_NO_HYPHENS (1U << 0)
 #define SPELLED_NO_VERSION (1U << 1)  /* nor does it have the fixed bits of RFC 9562 */
 #define SPELLED_ORNATE_UUID (1U << 2) /* a cast to uuid would refuse it */
+
+/* Of digits that make no number. */
+#define SPELLED_AS_LIST (1U << 0) /* as 1,2,3 is */
 
 /* Words fall into so many classes by a hash, which shows whether a field has few or many. */
 #define WORD_CLASSES 16

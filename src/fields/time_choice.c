@@ -37,7 +37,7 @@ finish_times(const FormatChoice *choice, FieldFormat format)
 }
 
 static FormatDoubt
-doubt_of_short_years(const FormatChoice *choice, TimeFormat time_format)
+doubt_of_years(const FormatChoice *choice, TimeFormat time_format)
 {
 	int64 short_years = count_times(choice, SPELLED_SHORT_YEAR, 0);
 	int firsts = 0;
@@ -55,6 +55,8 @@ doubt_of_short_years(const FormatChoice *choice, TimeFormat time_format)
 		return DOUBT_YEAR_FIRST;
 	if (count_times(choice, SPELLED_DISTANT_YEAR, 0) * RARE_SLIP > count_times(choice, 0, 0))
 		return DOUBT_CENTURY;
+	if (count_times(choice, SPELLED_REMOTE_YEAR, 0) * 2 > count_times(choice, 0, 0))
+		return DOUBT_CALENDAR;
 	return DOUBT_NONE;
 }
 
@@ -72,7 +74,7 @@ choose_for_times(const FormatChoice *choice)
 		format.time_format = day_first > month_first ? TIME_DAY_FIRST : TIME_MONTH_FIRST;
 	if (!(has_both && either_way > 0) && try_format(choice, &format))
 	{
-		FormatDoubt doubt = doubt_of_short_years(choice, format.time_format);
+		FormatDoubt doubt = doubt_of_years(choice, format.time_format);
 
 		return doubt != DOUBT_NONE ? doubtful(choice, doubt) : finish_times(choice, format);
 	}

@@ -13,8 +13,11 @@
 
 #define MAX_SPELLINGS 8
 
-/* The currencies come first, and first among them those whose countries write a decimal point. */
-#define LAST_POINT_CURRENCY 4
+/*
+ * The currencies come first, and first among them those in which 1,234 can only be thousands.  That
+ * says nothing of 1.234, since Chile and Colombia also write $.
+ */
+#define LAST_COMMA_GROUPED_CURRENCY 4
 #define LAST_CURRENCY 25
 
 /*
@@ -99,7 +102,8 @@ static const char *const units[][MAX_SPELLINGS] = {
 	{"km/h", "kmh", "kph"},
 	{"mph"},
 	{"m/s"},
-	{"knots", "kn", "kt", "kts"},
+	{"knots", "kt", "kts"},
+	{"kn"}, /* knots, kuna or kilonewtons */
 	{"rpm"},
 	{"bpm"},
 	{"mpg"},
@@ -254,7 +258,7 @@ unit_is_currency(Unit unit)
 }
 
 bool
-unit_implies_decimal_point(Unit unit)
+unit_implies_comma_groups(Unit unit)
 {
-	return unit != NO_UNIT && unit <= LAST_POINT_CURRENCY;
+	return unit != NO_UNIT && unit <= LAST_COMMA_GROUPED_CURRENCY;
 }

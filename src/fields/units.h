@@ -19,6 +19,6 @@ extern Unit find_unit(Image utf8);
 extern bool may_begin_currency(const char *letters);
 extern const char *unit_name(Unit unit);
 extern bool unit_is_currency(Unit unit);
-extern bool unit_implies_decimal_point(Unit unit);
+extern bool unit_implies_comma_groups(Unit unit);
 
 #endif

@@ -67,6 +67,16 @@
 /* Scores are rounded, so that equal ones tie whatever order their traits were added in. */
 #define SCORE_PRECISION 1e6
 
+/* Tools that lack a null integer write 7 as 7.0, where an amount would be 7.00 or have others. */
+static bool
+spells_fractions(const Field *field, const FieldFormat *format)
+{
+	return format->is_hidden && format->type == HIDDEN_FLOAT &&
+		   spelling_tally_sum(&field->tally.spellings, SORT_NUMBER,
+							  AMOUNT_WHOLE_BY_POINT | AMOUNT_ONE_DECIMAL,
+							  AMOUNT_ORNATE) < format->values;
+}
+
 /*
  * Does it hold integers, UUIDs, or strings that do not spell a time, a float or a boolean?  A date
  * such as 20240501 counts as an integer, since it is written so in order to be a calendar's key.
@@ -79,7 +89,9 @@ field_has_key_type(const Field *field)
 
 	if (kind != VALUE_STRING && kind != VALUE_INTEGER && kind != VALUE_UUID)
 		return false;
-	return !format.is_hidden || format.type == HIDDEN_INTEGER || format.type == HIDDEN_UUID ||
+	if (is_number_type(format.type))
+		return !spells_fractions(field, &format);
+	return !format.is_hidden || format.type == HIDDEN_UUID ||
 		   (format.type == HIDDEN_DATE && format_has_digit_times(&format));
 }
 
@@ -108,7 +120,9 @@ is_amount(const Field *field, const Naming *naming, double distinct)
 static bool
 has_fractions(const Field *field)
 {
-	return field_usual_kind(field) == VALUE_DECIMAL || field_hidden_type(field) == HIDDEN_FLOAT;
+	FieldFormat format = field_format(field);
+
+	return field_usual_kind(field) == VALUE_DECIMAL || spells_fractions(field, &format);
 }
 
 static void

@@ -1,5 +1,5 @@
 -- cod3_identifiers reads values as the other judging functions do.
-SELECT plan(12);
+SELECT plan(13);
 SELECT setseed(0.15) \gset
 
 CREATE FUNCTION listed(rel regclass) RETURNS text LANGUAGE sql
@@ -23,6 +23,10 @@ SELECT results_eq($$SELECT field, hidden_type, (features -> 'type')::float8, sel
                     FROM cod3_identifiers('dim_date') JOIN cod3_schema('dim_date') ON fields = ARRAY[field] ORDER BY score DESC$$,
                   $$VALUES ('date_key', 'date', 1::float8, true), ('loaded_at', 'timestamp', 0, false)$$,
                   'a date in digits is of the type of a key, and an epoch is not');
+
+CREATE TABLE exported AS SELECT i || '.0' AS id, i || '.00' AS price FROM generate_series(1, 50) AS i;
+SELECT bag_eq($$SELECT fields[1], (features -> 'type')::float8 FROM cod3_identifiers('exported')$$,
+              $$VALUES ('id', 1::float8), ('price', 0)$$, 'and so is an integer that was written as a float');
 
 -- A table gives the same with placeholders as with nulls.
 CREATE FUNCTION same_as_with_nulls(seed int) RETURNS text LANGUAGE plpgsql AS $$

@@ -1,7 +1,7 @@
 -- The reading of values: hidden types, formats and placeholders, by example.
 \ir helpers/errors.sql
 \ir helpers/values.sql
-SELECT plan(137);
+SELECT plan(148);
 
 -- The strings of a field, set off by bars, and what they are read as.
 SELECT is(ROW(r.hidden_type, r.format, array_to_string(r.typed, '|', ''))::text, ROW(c.hidden_type, c.format, c.typed)::text,
@@ -12,7 +12,7 @@ FROM (VALUES
     ('1,234|0.5', 'float', 'decimal point, thousands separators', '1234|0.5'),
     ('1.234|5.678.901', 'integer', 'decimal comma, thousands separators', '1234|5678901'),
     ('1,230|987', 'integer', 'thousands separators', '1230|987'),
-    ('1.234|5.678', 'float', 'decimal point', '1.234|5.678'),
+    ('1.234|0.678|k.A.|:', 'float', 'decimal point', '1.234|0.678||'),
     ('12,34,567.50|1,000', 'float', 'decimal point, thousands separators', '1234567.50|1000'),
     (U&'1 234,5|1\00A0234|12\202F345\202F678', 'float', 'decimal comma, thousands separators', '1234.5|1234|12345678'),
     (U&'1''234.50|2\2019000', 'float', 'decimal point, thousands separators', '1234.50|2000'),
@@ -30,6 +30,7 @@ FROM (VALUES
     ('01/02/2024|31/01/2024|2024-03-04', 'date', 'day first', '2024-02-01|2024-01-31|2024-03-04'),
     ('01/02/2024|01/31/2024|0000-00-00', 'date', 'month first', '2024-01-02|2024-01-31|'),
     ('05/05/2024|1899-12-30', 'date', 'plain', '2024-05-05|1899-12-30'),
+    ('9999-12-31|0001-01-01|2024-05-01', 'date', 'plain', '9999-12-31|0001-01-01|2024-05-01'),
     ('1/31/99 9:05 PM', 'timestamp', 'month first, two-digit years from 1970, UTC where no zone is given',
      '1999-01-31 21:05:00+00'),
     ('2024-05-01+02:00', 'timestamp', 'plain', '2024-04-30 22:00:00+00'),
@@ -49,9 +50,14 @@ FROM (VALUES
     ('31/01/2024|01/31/2024', 'ambiguous: some day first, some month first'),
     ('17/06/09 20:10:40|17/06/10 01:00:00', 'ambiguous: day first or year first'),
     ('31/01/55|1/2/88', 'ambiguous: the century of two-digit years'),
+    ('13/05/2567', 'ambiguous: years of another calendar, or codes'),
+    ('1403/02/12', 'ambiguous: years of another calendar, or codes'),
+    ('$1.234|$5.678', 'ambiguous: decimal point or thousands separator'),
+    ('110 001|560 034', 'phone numbers or other codes'),
     ('2024-05-01 10:30 IST', 'ambiguous: the zone''s abbreviation'),
     ('1,234|5,678', 'ambiguous: decimal comma or thousands separator'),
-    ('1,234|5.678', 'ambiguous: decimal comma or thousands separator'),
+    ('1.234|5.678', 'ambiguous: decimal point or thousands separator'),
+    ('1.234|987', 'ambiguous: decimal point or thousands separator'),
     ('1.230|987', 'ambiguous: decimal point or thousands separator'),
     ('1.234 €', 'ambiguous: decimal point or thousands separator'),
     ('1.5|2,5', 'ambiguous: some decimal points, some decimal commas'),
@@ -65,7 +71,7 @@ FROM (VALUES
     ('1980s|1990s', 'phone numbers or other codes'),
     ('(1995)|(2001)', 'phone numbers or other codes'),
     ('2.0.1|1.10', NULL), ('10.0.0.1', NULL), ('555-1234', NULL), ('12A|14C', NULL), ('12 Elm', NULL), ('EUR123', NULL),
-    ('1,23,4', NULL), ('$5 kg', NULL), ('(-5)', NULL), ('N|F', NULL), ('M|F', NULL), ('[INFO] [x]', NULL),
+    ('1,23,4', NULL), ('$5 kg', NULL), ('(-5)', NULL), ('N|F', NULL), ('F', NULL), ('ON', NULL), ('NO', NULL), ('M|F', NULL), ('[INFO] [x]', NULL),
     ('{''a'': 1}', NULL), ('{1,2}', NULL)
 ) AS c (strings, format), reading_of(string_to_array(strings, '|')) AS r;
 
@@ -79,6 +85,8 @@ FROM (VALUES
     ('v', $$CASE i WHEN 7 THEN '1,250' ELSE '0.' || 100 + i END$$, 'float, decimal point, 1'),
     ('v', $$CASE i WHEN 7 THEN '62.529' ELSE (i % 90)::text END$$, 'float, decimal point'),
     ('v', $$CASE i WHEN 7 THEN '2.0.1' ELSE '1.' || i % 10 END$$, 'ambiguous: versions or numbers'),
+    ('v', $$CASE WHEN i < 5 THEN '1,2,3' WHEN i < 40 THEN '4,' || i ELSE i::text END$$, 'ambiguous: lists or numbers'),
+    ('v', $$CASE i WHEN 7 THEN '1,2,3' ELSE '4,' || i END$$, 'float, decimal comma, 1'),
     ('v', $$CASE i WHEN 7 THEN 'M' ELSE 'F' END$$, ''),
     ('v', $$CASE i WHEN 200 THEN '13/01/2024' ELSE '01/02/2024' END$$, 'date, day first'),
     ('v', $$to_char(date '2024-01-01' + i, CASE i WHEN 20 THEN 'MM/DD/YYYY' ELSE 'DD/MM/YYYY' END)$$,
@@ -122,7 +130,7 @@ FROM (SELECT ARRAY['', ' ', U&'\00A0', 'N/A', 'n.a.', 'NULL', '\N', '#N/A', 'NaN
              ($$('{Mild,Severe}'::text[])[1 + i % 2]$$, '{None,unknown,false,"Null"}'),
              ($$('{DE,US,FR}'::text[])[1 + i % 3]$$, '{NA,None,unknown,false,"Null"}'),
              ($$('{EMEA,APAC}'::text[])[1 + i % 2]$$, '{NA,None,unknown,false,"Null"}'),
-             ($$('{JFK,LAX}'::text[])[1 + i % 2]$$, '{nan,None,unknown,false,"Null"}'),
+             ($$('{JFK,LAX,2A9}'::text[])[1 + i % 3]$$, '{nan,None,unknown,false,"Null"}'),
              ($$'+'$$, '{-,?,—,None,unknown,false,"Null"}'), ('i % 2 = 0', '{false}')) AS c (expression, kept),
      reading_of(series(expression) || markers) AS r;
 SELECT is((reading_of('{NA,NA,""}')).placeholders, 1::bigint, 'a marker with nothing else is a value');
