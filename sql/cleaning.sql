@@ -26,7 +26,7 @@ SELECT * FROM cod3_violations('shipments', 'zip -> city');
 SELECT row_key, field, found, suggested, round(confidence::numeric, 2) AS confidence, rule
 FROM cod3_repairs('shipments');
 SELECT * FROM cod3_cleaned(NULL::shipments) WHERE id IN (12, 20, 33);
-SELECT statement FROM cod3_repairs('shipments', min_confidence => 0.8) \gexec
+SELECT statement FROM cod3_repairs('shipments', min_confidence => 0.7) \gexec
 SELECT count(*) FROM cod3_violations('shipments', 'zip -> city');
 
 -- A monitor checks rows as they arrive.

@@ -104,7 +104,8 @@ repair_model_create(Budget *budget, CodedTable *table, const RepairModelOptions 
 			if (((const RepairRule *) lfirst(cell))->rule.rhs == field)
 				model->rules[model->nrules++] = *(const RepairRule *) lfirst(cell);
 	}
-	model->in_conflict = measure_exceptions(budget, table, model->rules, model->nrules);
+	model->survey = field_survey_create(budget, table);
+	measure_exceptions(model, table);
 	return model;
 }
 
@@ -112,6 +113,7 @@ repair_model_create(Budget *budget, CodedTable *table, const RepairModelOptions 
 void
 repair_model_count(RepairModel *model, const Code *row, int64 copies)
 {
+	field_survey_count(model->survey, row, copies);
 	for (int i = 0; i < model->nrules; i++)
 		group_counter_add(model->rules[i].counter, row, copies);
 }

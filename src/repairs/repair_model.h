@@ -5,7 +5,7 @@
 #ifndef COD3_REPAIR_MODEL_H
 #define COD3_REPAIR_MODEL_H
 
-#include "repairs/coded_table.h"
+#include "repairs/field_survey.h"
 #include "repairs/repair_rule.h"
 #include "rules/rule_choice.h"
 
@@ -25,9 +25,12 @@ typedef struct RepairModel
 	AllowedChange *allowed_changes; /* by field */
 	RepairRule *rules;				/* in the order of their right sides */
 	int nrules;
+	FieldSurvey *survey;
 
-	/* By row of the coded table, and freed with it: does the row break any rule? */
-	bool *in_conflict;
+	/* These are about the rows of the coded table, and are freed with it. */
+	bool *in_conflict;	 /* by row: does it break any rule? */
+	RowId *doubted_rows; /* those that a trusted rule outvotes */
+	Size ndoubted;
 } RepairModel;
 
 typedef struct RepairModelOptions

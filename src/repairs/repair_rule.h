@@ -14,15 +14,6 @@ typedef enum RuleOrigin
 	RULE_OF_REPORTS	 /* its groups are reports on one subject, by sources that share mistakes */
 } RuleOrigin;
 
-/* An entity, such as a customer, to whose rows a rule does not apply. */
-typedef struct Exemption
-{
-	int field;
-	Code value;
-} Exemption;
-
-#define MAX_EXEMPTIONS 32
-
 typedef struct RepairRule
 {
 	CodedRule rule;
@@ -40,10 +31,6 @@ typedef struct RepairRule
 	uint32 *outvoted;	 /* by value: its rows in groups that another value leads */
 	uint32 *in_majority; /* by value: its rows in groups that it leads */
 	double scatter;		 /* from 0 to 1: how much its exceptions look like accidents */
-	double omission;	 /* from 0 to 1: how much its NULLs look like values that were left out */
-	double tendency;	 /* from 0 to 1: how much it looks like what is usual, and not a rule */
-	Exemption exemptions[MAX_EXEMPTIONS];
-	int nexemptions;
 } RepairRule;
 
 /* Does the value lead some group in which several rows have it? */

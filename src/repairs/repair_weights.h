@@ -148,24 +148,22 @@
 #define GROUPS_PER_CREDIT 100.0
 #define NO_CREDIT_RATE 0.01
 
-/* A NULL is an omission if most rows have a value, and most NULLs share a group with one. */
-#define LEAST_OMISSION 0.4
-#define FULL_OMISSION 0.7
+/* A weaker rule's exceptions are its own fault, and say nothing about the rows. */
+#define MIN_TRUST_TO_DOUBT 0.25
 
-/* Mistakes would not strike nearly all of one customer's rows, each with another value. */
-#define MIN_EXEMPT_ROWS 5
-#define MIN_EXEMPT_SHARE 0.8
+/* Where half of a field's cells are NULL, it is optional, and none of them is an omission. */
+#define MAX_OMITTED_SHARE 0.5
 
-/* A weak rule's exceptions are its own fault, and do not show how often cells are wrong. */
-#define MIN_STRENGTH_FOR_NOISE 0.5
+/* Explaining odd cells (field_survey.c) */
 
 /*
- * A wrong cell on either side breaks a rule, so it may be broken twice as often as the others
- * suggest.  A rule that is broken in these shares of the rows beyond that is a mere tendency.
+ * A value explains odd cells if its rows have so many that their own rate is e to this power times
+ * as likely as the table's, and that again for each field that was tried.
  */
-#define NOISE_FACTOR 2
-#define LEAST_TENDENCY 0.03
-#define FULL_TENDENCY 0.08
+#define MIN_SURPRISE 2.0
+
+/* If a smaller share of its rows is odd, it would change no verdict, and is not worth keeping. */
+#define MIN_EXPLAINED_SHARE 0.1
 
 /* Breaking ties (equivalence_classes.c) */
 
@@ -176,6 +174,13 @@
 
 /* By default, a repair must be more likely right than wrong. */
 #define DEFAULT_MIN_CONFIDENCE 0.5
+
+/* A discovered rule that objects with less weight than this is seldom right, whatever else is so.
+ */
+#define MIN_WEIGHT 0.25
+
+/* So many rows tell well enough how dirty a table is. */
+#define DIRT_SAMPLE 200
 
 /* The two leading values are each credited with so many rows, so that two to one is not sure. */
 #define PRIOR_ROWS 0.5
@@ -214,10 +219,27 @@
 #define MAX_MISSPELT_IN_GROUP 0.5
 #define MAX_MISSPELT_IN_FIELD 0.02
 
-/* Recognizing a misspelling (spelling.c) */
+/* Measuring the signs of a mistake (confidence.c, which has their weights) */
+
+/* Beyond this, a larger majority is no more reason to think that the exception is a mistake. */
+#define MAX_VOTES 0.95
+
+/* A typo that recurs so often is as unlikely as it gets. */
+#define MAX_REPEATS 30
+
+/* With so many values in a field, rows no longer agree in it by coincidence. */
+#define MANY_VALUES 100
+
+/* A cell counts as clearly wrong by this power of its confidence, which is half at 0.84. */
+#define CLEAR_EXPONENT 4
+
+/* Recognizing a misspelling (misspelling.c) */
 
 /* Shorter words are often one letter apart by design. */
 #define LETTERS_PER_TYPO 4
+
+/* Shorter strings are one slip apart, or part of each other, by chance. */
+#define MIN_TELLING_LENGTH 3
 
 /*
  * A difference of case or punctuation is all but sure to be a mistake, and a few typos very likely.

@@ -46,9 +46,8 @@ repairer_create(Budget *budget, CodedTable *table, const RepairerOptions *option
 	mended = mend_table(&repairer->mender, budget, table,
 						(MendingOptions){repairer->only_by_rules, options->for_arrivals});
 	repairer->model = repair_model_create(budget, mended, &options->model);
-	repairer->suggester = suggester_create(
-		repairer->model, options->for_arrivals ? NULL : classes_create(mended, repairer->model),
-		options->min_confidence);
+	repairer->suggester =
+		suggester_create(repairer->model, mended, options->for_arrivals, options->min_confidence);
 	table->runtime = mended->runtime;
 	return repairer;
 }

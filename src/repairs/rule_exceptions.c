@@ -2,14 +2,10 @@
  * rule_exceptions.c
  *	  Counts a table's rows under each rule, and learns what the rule's exceptions look like.
  *
- * Mistakes strike rows one at a time, so they fall evenly on the groups and seldom coincide.  Three
- * other patterns show that it is the rule which is wrong:
- *
- * - Many rows of one group share a second value, as when an aircraft changes its airline.  This
- *   lowers the rule's "scatter".
- * - The exceptions, though one to a group, are all the rows of one entity, as when a customer has
- *   prices of its own.  The entity gets an exemption.
- * - The rule is broken far more often than the table's others.  This raises its "tendency".
+ * Mistakes strike rows one at a time, so they fall evenly on the groups and seldom coincide.  If
+ *many rows of one group share a second value, as when an aircraft changes its airline, it is the
+ *rule which is wrong, and this lowers its "scatter".  The rows that trusted rules outvote go to
+ * field_survey.c, which looks for what else they have in common.
  */
 #include "compat.h"
 
@@ -23,20 +19,21 @@ typedef struct ExceptionSurvey
 {
 	Budget *budget; /* for what the rules keep */
 	CodedTable *table;
-	bool *in_conflict; /* by row */
+	FieldSurvey *fields;
 	Splitter splitter;
-	Bitmapset *entities; /* the fields that are some rule's whole left side */
-	uint32 **totals;	 /* by such a field and value, its rows; counted when needed */
-	Code *tallies;		 /* by row, under the present rule */
-	Clusters outvoted_rows;
-	Clusters by_entity;
+	RowId *odd_rows;
+
+	/* By row. */
+	bool *in_conflict; /* under any rule */
+	bool *in_doubt;	   /* is it outvoted under any trusted rule? */
+	bool *is_outvoted; /* the same, for the field in hand */
+	Code *tallies;	   /* under the rule in hand */
 
 	/* The rule in hand. */
 	RepairRule *rule;
-	double outvoted;		/* the rows that have a value other than their leader */
-	double unanimous_nulls; /* the rows of groups that have several, all of them NULL */
-	double exceptions;		/* the outvoted tallies, weighted */
-	double isolated;		/* the part of those that looks like accidents */
+	double outvoted;   /* the rows that have a value other than their leader */
+	double exceptions; /* the outvoted tallies, weighted */
+	double isolated;   /* the part of those that looks like accidents */
 } ExceptionSurvey;
 
 /*
@@ -67,15 +64,6 @@ rule_isolation(const RepairRule *rule, Code value, const Vote *vote)
 			   is_chance(vote->rows - vote->leading, rule->exception_rate * vote->rows, vote));
 }
 
-bool
-rule_exempts(const RepairRule *rule, const Code *row)
-{
-	for (int i = 0; i < rule->nexemptions; i++)
-		if (row[rule->exemptions[i].field] == rule->exemptions[i].value)
-			return true;
-	return false;
-}
-
 /* Adds one tally to the rule's counts of rows that are in the majority or outvoted. */
 static void
 note_value(void *arg, Code value, const Vote *vote)
@@ -83,8 +71,6 @@ note_value(void *arg, Code value, const Vote *vote)
 	ExceptionSurvey *survey = arg;
 	RepairRule *rule = survey->rule;
 
-	if (vote->leading == 0 && vote->alike > 1)
-		survey->unanimous_nulls += vote->alike;
 	if (vote->leading < 2)
 		return;
 	rule->rows += vote->alike;
@@ -117,35 +103,31 @@ count_codes(const ExceptionSurvey *survey, int field)
 	return (Size) encoder_count_values(survey->table->encoder, field) + 1;
 }
 
-/* Fills the rule's counter, and returns the share of rows that have a value on the right. */
-static double
+static void
 count_rows(ExceptionSurvey *survey)
 {
 	const Columns *columns = &survey->table->columns;
 	RepairRule *rule = survey->rule;
 	Code row[MAX_FIELDS];
-	RowId filled = 0;
 
 	for (RowId number = 0; number < columns->nrows; number++)
 	{
 		for (int i = 0; i < rule->rule.nlhs; i++)
 			row[rule->rule.lhs[i]] = columns->codes[rule->rule.lhs[i]][number];
 		row[rule->rule.rhs] = columns->codes[rule->rule.rhs][number];
-		filled += row[rule->rule.rhs] != NULL_CODE;
 		survey->tallies[number] = group_counter_add(rule->counter, row, 1);
 		spend(&survey->table->runtime, 40);
 	}
-	return (double) filled / Max(columns->nrows, 1);
 }
 
-/* Marks the rows that are in conflict, and makes one cluster of those that are outvoted. */
+/* Marks the rows that are in conflict, and those that a trusted rule outvotes. */
 static void
 find_outvoted_rows(ExceptionSurvey *survey)
 {
-	const Code *values = survey->table->columns.codes[survey->rule->rule.rhs];
-	Clusters *outvoted_rows = &survey->outvoted_rows;
+	const RepairRule *rule = survey->rule;
+	const Code *values = survey->table->columns.codes[rule->rule.rhs];
+	bool trusted = rule->strength * rule->scatter >= MIN_TRUST_TO_DOUBT;
 
-	outvoted_rows->nrows = 0;
 	for (RowId row = 0; row < survey->table->columns.nrows; row++)
 	{
 		Vote vote;
@@ -153,57 +135,42 @@ find_outvoted_rows(ExceptionSurvey *survey)
 		spend(&survey->table->runtime, 8);
 		if (survey->tallies[row] == NULL_CODE)
 			continue;
-		vote = group_counter_tally_vote(survey->rule->counter, survey->tallies[row]);
+		vote = group_counter_tally_vote(rule->counter, survey->tallies[row]);
 		if (vote.leading == 0 || (values[row] == vote.leader && vote_is_decided(&vote)))
 			continue;
 		survey->in_conflict[row] = true;
-		if (vote_is_decided(&vote))
-			outvoted_rows->rows[outvoted_rows->nrows++] = row;
+		survey->is_outvoted[row] |= trusted && vote_is_decided(&vote);
 	}
-	outvoted_rows->ends[0] = outvoted_rows->nrows;
 }
 
-static uint32
-rows_of_entity(ExceptionSurvey *survey, int field, Code value)
+/* Looks for what explains the field's exceptions and its NULLs, once all its rules are counted. */
+static void
+explain_field(ExceptionSurvey *survey, int field)
 {
 	const Columns *columns = &survey->table->columns;
+	const Code *values = columns->codes[field];
+	RowId *rows = survey->odd_rows;
+	Size nrows = 0;
+	bool may_fill = share_with_value(survey->fields, field, NULL_CODE) < MAX_OMITTED_SHARE;
 
-	if (survey->totals[field] == NULL)
+	for (RowId row = 0; row < columns->nrows; row++)
 	{
-		survey->totals[field] =
-			runtime_zeroed(&survey->table->runtime, count_codes(survey, field), sizeof(uint32));
-		for (RowId row = 0; row < columns->nrows; row++)
-		{
-			survey->totals[field][columns->codes[field][row]]++;
-			spend(&survey->table->runtime, 2);
-		}
+		if (survey->is_outvoted[row] && values[row] != NULL_CODE)
+			rows[nrows++] = row;
+		survey->in_doubt[row] |= survey->is_outvoted[row] && (may_fill || values[row] != NULL_CODE);
+		survey->is_outvoted[row] = false;
+		spend(&survey->table->runtime, 2);
 	}
-	return survey->totals[field][value];
-}
+	explain_oddities(survey->fields, &survey->splitter, field, ODD_VALUE, rows, nrows);
 
-/* Exempts the values of a field whose rows are nearly all outvoted, with various values. */
-static void
-find_exemptions(ExceptionSurvey *survey, int field)
-{
-	RepairRule *rule = survey->rule;
-	const Clusters *entities = &survey->by_entity;
-
-	clusters_split(&survey->splitter, &survey->outvoted_rows, ALL_ROWS, field, &survey->by_entity);
-	for (Size i = 0, start = 0; i < entities->count && rule->nexemptions < MAX_EXEMPTIONS;
-		 start = entities->ends[i++])
+	nrows = 0;
+	for (RowId row = 0; may_fill && row < columns->nrows; row++)
 	{
-		Code value = survey->table->columns.codes[field][entities->rows[start]];
-		Size size = entities->ends[i] - start;
-		Size ndistinct;
-
-		if (size < MIN_EXEMPT_ROWS ||
-			(double) size < MIN_EXEMPT_SHARE * rows_of_entity(survey, field, value))
-			continue;
-		ndistinct = splitter_tally(&survey->splitter, entities->rows + start, size, rule->rule.rhs);
-		splitter_take_most(&survey->splitter, ndistinct);
-		if (ndistinct >= MIN_EXEMPT_ROWS)
-			rule->exemptions[rule->nexemptions++] = (Exemption){field, value};
+		if (values[row] == NULL_CODE)
+			rows[nrows++] = row;
+		spend(&survey->table->runtime, 1);
 	}
+	explain_oddities(survey->fields, &survey->splitter, field, ODD_NULL, rows, nrows);
 }
 
 static void
@@ -211,26 +178,20 @@ survey_rule(ExceptionSurvey *survey, RepairRule *rule)
 {
 	Budget *budget = survey->budget;
 	Runtime runtime = {.host = budget_engine_host(budget)};
-	double filled;
 	double credit;
 
 	survey->rule = rule;
-	survey->outvoted = survey->unanimous_nulls = survey->exceptions = survey->isolated = 0;
+	survey->outvoted = survey->exceptions = survey->isolated = 0;
 	rule->rule = coded_rule_copy(budget, &rule->rule);
 	rule->counter = group_counter_create(budget, &rule->rule, NULLS_IGNORE);
 	rule->nvalues = count_codes(survey, rule->rule.rhs);
 	rule->outvoted = runtime_zeroed(&runtime, rule->nvalues, sizeof(uint32));
 	rule->in_majority = runtime_zeroed(&runtime, rule->nvalues, sizeof(uint32));
-	filled = count_rows(survey);
+	count_rows(survey);
 
 	group_counter_visit(rule->counter, note_value, survey);
 	rule->exception_rate = survey->outvoted / Max(rule->rows, 1);
 	group_counter_visit(rule->counter, note_isolation, survey);
-
-	rule->omission =
-		ramp(Min(filled, (rule->outvoted[NULL_CODE] + 1) /
-							 (rule->outvoted[NULL_CODE] + 1 + survey->unanimous_nulls)),
-			 LEAST_OMISSION, FULL_OMISSION);
 
 	/* See GROUPS_PER_CREDIT. */
 	credit = 1 + group_counter_ngroups(rule->counter) / GROUPS_PER_CREDIT *
@@ -239,89 +200,46 @@ survey_rule(ExceptionSurvey *survey, RepairRule *rule)
 						 FULL_SCATTER);
 
 	find_outvoted_rows(survey);
-	for (int field = -1; rule->origin == RULE_DISCOVERED &&
-						 (field = bms_next_member(survey->entities, field)) >= 0;)
-		if (field != rule->rule.rhs && !coded_rule_reads(&rule->rule, field))
-			find_exemptions(survey, field);
-}
-
-static int
-compare_exception_rates(const ListCell *a, const ListCell *b)
-{
-	double left = ((const RepairRule *) lfirst(a))->exception_rate;
-	double right = ((const RepairRule *) lfirst(b))->exception_rate;
-
-	return (left > right) - (left < right);
 }
 
 /*
- * Most users keep to one browser, and their other visits are scattered just as mistakes are.  But
- * mistakes that common would also break the table's other rules, or those that read the field.  So
- * a rule that is broken far more often than those describes only a tendency.
+ * Gives each of the model's rules its counter and its figures, which are all that goes in the
+ * model's budget, and finds the rows that break them.  Stated rules need no explanations.
  */
-static void
-find_tendencies(RepairRule *rules, int nrules, int nfields)
-{
-	double *noise = palloc0((nfields + 1) * sizeof(double));
-	List *strong_rules = NIL;
-	double usual;
-
-	for (RepairRule *rule = rules; rule < rules + nrules; rule++)
-	{
-		if (rule->strength < MIN_STRENGTH_FOR_NOISE)
-			continue;
-		strong_rules = lappend(strong_rules, rule);
-		for (int i = 0; i < rule->rule.nlhs; i++)
-			noise[rule->rule.lhs[i]] = Max(noise[rule->rule.lhs[i]], rule->exception_rate);
-	}
-	if (strong_rules == NIL)
-		return;
-	list_sort(strong_rules, compare_exception_rates);
-	usual = ((const RepairRule *) list_nth(strong_rules, (list_length(strong_rules) - 1) / 2))
-				->exception_rate;
-	for (RepairRule *rule = rules; rule < rules + nrules; rule++)
-		if (rule->origin == RULE_DISCOVERED)
-			rule->tendency =
-				ramp(rule->exception_rate - NOISE_FACTOR * Max(usual, noise[rule->rule.rhs]),
-					 LEAST_TENDENCY, FULL_TENDENCY);
-}
-
-/*
- * Gives each rule its counter and its figures, which are all that goes in the budget.  Returns for
- * each row whether it breaks any rule, in the table's memory.
- */
-bool *
-measure_exceptions(Budget *budget, CodedTable *table, RepairRule *rules, int nrules)
+void
+measure_exceptions(RepairModel *model, CodedTable *table)
 {
 	Runtime *runtime = &table->runtime;
 	RowId nrows = table->columns.nrows;
-	int nfields = table->columns.nfields;
-	ExceptionSurvey survey = {budget, table, .totals = palloc0((nfields + 1) * sizeof(uint32 *))};
+	ExceptionSurvey survey = {model->budget, table, model->survey};
+	RepairRule *end = model->rules + model->nrules;
 
-	survey.in_conflict = runtime_zeroed(runtime, nrows, sizeof(bool));
+	model->in_conflict = survey.in_conflict = runtime_zeroed(runtime, nrows, sizeof(bool));
+	survey.in_doubt = runtime_zeroed(runtime, nrows, sizeof(bool));
+	survey.is_outvoted = runtime_zeroed(runtime, nrows, sizeof(bool));
 	survey.tallies = runtime_resize(runtime, NULL, nrows, sizeof(Code));
-	splitter_init(&survey.splitter, runtime, &table->columns, true);
-	clusters_of_all(&survey.splitter, &survey.outvoted_rows);
-	for (int i = 0; i < nrules; i++)
-		if (rules[i].rule.nlhs == 1)
-			survey.entities = bms_add_member(survey.entities, rules[i].rule.lhs[0]);
-
-	for (RepairRule *rule = rules; rule < rules + nrules; rule++)
-		survey_rule(&survey, rule);
-	find_tendencies(rules, nrules, nfields);
-	for (RepairRule *rule = rules; rule < rules + nrules; rule++)
+	survey.odd_rows = runtime_resize(runtime, NULL, nrows, sizeof(RowId));
+	splitter_init(&survey.splitter, runtime, &table->columns, false);
+	for (RepairRule *rule = model->rules; rule < end; rule++)
 	{
-		ereport(
-			DEBUG1,
-			errmsg_internal(
-				"cod3 repairs by \"%s\"%s: strength %.2f, scatter %.2f, tendency %.2f, %d exempt",
-				coded_rule_text(table->encoder, &rule->rule),
-				rule->origin == RULE_OF_REPORTS ? " among reports" : "", rule->strength,
-				rule->scatter, rule->tendency, rule->nexemptions));
+		survey_rule(&survey, rule);
+		if (rule->origin != RULE_GIVEN && (rule + 1 == end || rule[1].rule.rhs != rule->rule.rhs))
+			explain_field(&survey, rule->rule.rhs);
+		ereport(DEBUG1, errmsg_internal("cod3 repairs by \"%s\"%s: strength %.2f, scatter %.2f",
+										coded_rule_text(table->encoder, &rule->rule),
+										rule->origin == RULE_OF_REPORTS ? " among reports" : "",
+										rule->strength, rule->scatter));
 	}
-	clusters_free(&survey.splitter, &survey.outvoted_rows);
-	clusters_free(&survey.splitter, &survey.by_entity);
+
+	model->doubted_rows = survey.odd_rows;
+	for (RowId row = 0; row < nrows; row++)
+	{
+		if (survey.in_doubt[row])
+			model->doubted_rows[model->ndoubted++] = row;
+		spend(runtime, 1);
+	}
 	splitter_free(&survey.splitter);
+	pfree(survey.in_doubt);
+	pfree(survey.is_outvoted);
 	pfree(survey.tallies);
-	return survey.in_conflict;
 }

@@ -5,11 +5,9 @@
 #ifndef COD3_RULE_EXCEPTIONS_H
 #define COD3_RULE_EXCEPTIONS_H
 
-#include "repairs/coded_table.h"
-#include "repairs/repair_rule.h"
+#include "repairs/repair_model.h"
 
-extern bool *measure_exceptions(Budget *budget, CodedTable *table, RepairRule *rules, int nrules);
+extern void measure_exceptions(RepairModel *model, CodedTable *table);
 extern double rule_isolation(const RepairRule *rule, Code value, const Vote *vote);
-extern bool rule_exempts(const RepairRule *rule, const Code *row);
 
 #endif

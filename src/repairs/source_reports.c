@@ -13,35 +13,9 @@
  */
 #include "compat.h"
 
-#include <ctype.h>
-
+#include "repairs/field_survey.h"
 #include "repairs/repair_weights.h"
 #include "repairs/source_reports.h"
-
-/* Do most of a field's first values have more letters than digits? */
-static bool
-holds_names(const CodedTable *table, int field)
-{
-	const Coder *coder = encoder_coder(table->encoder, field);
-	Code sampled = Min(encoder_count_values(table->encoder, field), 100);
-	Code names = 0;
-	bool is_json;
-
-	for (Code code = 1; code <= sampled; code++)
-	{
-		const char *text = coder_text(coder, code, &is_json);
-		int letters = 0;
-		int digits = 0;
-
-		for (const unsigned char *c = (const unsigned char *) text; *c != '\0'; c++)
-		{
-			letters += isalpha(*c) || IS_HIGHBIT_SET(*c);
-			digits += isdigit(*c) != 0;
-		}
-		names += !is_json && letters > digits;
-	}
-	return names * 2 > sampled;
-}
 
 /* Does each value of the field occur at most once with nearly every subject? */
 static bool
@@ -158,7 +132,8 @@ rows_are_reports(CodedTable *table, int subject, const Bitmapset *claims)
 
 		found = source != subject && !bms_is_member(source, claims) && nsources >= MIN_SOURCES &&
 				(Size) nsources * MIN_REPORTS_PER_SOURCE <= subjects.nrows &&
-				reports_once(&splitter, &subjects, source) && holds_names(table, source) &&
+				reports_once(&splitter, &subjects, source) &&
+				sample_content(table->encoder, source) == CONTENT_NAMES &&
 				sources_differ(&splitter, &subjects, source, nsources, claims);
 	}
 	clusters_free(&splitter, &all);

@@ -5,7 +5,7 @@
 #ifndef COD3_SUGGESTER_H
 #define COD3_SUGGESTER_H
 
-#include "repairs/equivalence_classes.h"
+#include "repairs/repair_model.h"
 #include "repairs/repair_weights.h"
 #include "rules/repair.h"
 
@@ -26,7 +26,7 @@ typedef struct Suggestion
 
 typedef struct Suggester Suggester;
 
-extern Suggester *suggester_create(const RepairModel *model, const EquivalenceClasses *classes,
+extern Suggester *suggester_create(const RepairModel *model, CodedTable *table, bool for_arrivals,
 								   double min_confidence);
 extern List *suggest_for_row(Suggester *suggester, const Code *row, RowId number);
 

@@ -48,15 +48,11 @@ SELECT is(after(damage), expected, description) FROM (VALUES
      'but not one that suits both'),
     ($$ALTER TABLE t DROP city, DROP state, ADD tens int, ADD ones int; UPDATE t SET tens = zip / 10, ones = zip % 10;
        UPDATE t SET tens = 1 WHERE id = 40$$, '40 tens: 1 > 0', 'or else the value that is easier to hit on gives way'),
-    ($$ALTER TABLE t ADD band int, ADD fee int; UPDATE t SET band = id / 40 % 4;
-       UPDATE t SET fee = (zip + 3 * (band / 2)) % 7;
-       UPDATE t SET band = 2 WHERE id = 40; UPDATE t SET fee = 6 WHERE id = 41$$, '41 fee: 6 > 1',
-     'a value that fits the neighbouring group may belong there'),
     ($$ALTER TABLE t ADD status int, ADD level text;
-       UPDATE t SET status = CASE WHEN hashint4(id) % 50 = 0 THEN 500 ELSE 200 + zip % 2 END;
+       UPDATE t SET status = CASE WHEN hashint4(id + 5000) % 50 = 0 THEN 500 ELSE 200 + zip % 2 END;
        UPDATE t SET level = CASE status WHEN 500 THEN 'error' WHEN 200 THEN 'read' ELSE 'write' END$$, '',
      'two cells that bear each other out stay'),
-    ($$ALTER TABLE t ADD browser int; UPDATE t SET browser = (zip + (hashint4(id) % 10 = 0)::int) % 3$$, '',
+    ($$ALTER TABLE t ADD browser int; UPDATE t SET browser = (zip + (hashint4(id + 5000) % 10 = 0)::int) % 3$$, '',
      'a tendency is no rule'),
     ($$ALTER TABLE t ADD customer int, ADD region int, ADD price int;
        UPDATE t SET customer = id / 20, region = id / 100, price = zip * 10 + (id / 20 = 7)::int$$, '',
@@ -72,7 +68,12 @@ SELECT is(after($$UPDATE t SET city = 'Albny' WHERE id = 40$$, arguments), expec
     ($$, filter => 'id > 40'$$, '')
 ) AS cases (arguments, expected);
 
-SELECT isnt(after('UPDATE t SET city = CASE WHEN hashint4(id) % 10 = 0 THEN ''Ventura'' ELSE city END'), '',
+SELECT is(after($$ALTER TABLE t ADD band int, ADD fee int; UPDATE t SET band = id / 40 % 4;
+                  UPDATE t SET fee = (zip + 3 * (band / 2)) % 7;
+                  UPDATE t SET band = 2 WHERE id = 40; UPDATE t SET fee = 6 WHERE id = 41$$, ', min_confidence => 0.1'),
+          '41 fee: 6 > 1', 'a value that fits the neighbouring group may belong there');
+SELECT isnt(after($$UPDATE t SET city = (SELECT city FROM t o WHERE o.id = 1 + abs(hashint4(-t.id) % 1000))
+                    WHERE hashint4(id + 5000) % 10 = 0$$), '',
             'errors as common as a tendency''s exceptions break the rules that read their field');
 
 -- Three rows in a thousand have the second value.

@@ -1,5 +1,5 @@
 /*
- * spelling.c
+ * misspelling.c
  *	  Tells a misspelling from a different word.
  *
  * Many strings are one edit apart by design: "gate 12" and "gate 13", "plan A" and "plan B",
@@ -16,8 +16,8 @@
 #include "utils/formatting.h"
 #include "utils/varlena.h"
 
+#include "repairs/misspelling.h"
 #include "repairs/repair_weights.h"
-#include "repairs/spelling.h"
 
 /* Comparing two strings takes time in the product of their lengths. */
 #define MAX_BYTES 1000
@@ -93,15 +93,22 @@ is_transposition(const char *a, const char *b)
 		   strcmp(a + first + second, b + first + second) == 0;
 }
 
+/* Counts typos up to one more than are allowed. */
+static int
+count_typos(const char *found, const char *intended, int allowed)
+{
+	if (is_transposition(found, intended))
+		return 1;
+	return varstr_levenshtein_less_equal(found, (int) strlen(found), intended,
+										 (int) strlen(intended), 1, 1, 1, allowed, true);
+}
+
 static double
 weigh_typos(const char *found, const char *intended, bool recurs)
 {
 	bool is_affix = strstr(found, intended) != NULL || strstr(intended, found) != NULL;
 	int allowed = count_letters(intended) / LETTERS_PER_TYPO;
-	int typos = is_transposition(found, intended)
-					? 1
-					: varstr_levenshtein_less_equal(found, (int) strlen(found), intended,
-													(int) strlen(intended), 1, 1, 1, allowed, true);
+	int typos = count_typos(found, intended, allowed);
 
 	if (typos > allowed || (is_affix && typos > 1))
 		return 0;
@@ -141,4 +148,45 @@ misspelling(const char *found, const char *intended, bool recurs)
 	}
 	keep_differing_words(&a, &b);
 	return weigh_typos(a, b, recurs);
+}
+
+static bool
+has_letters(const char *text)
+{
+	for (; *text != '\0'; text++)
+		if (IS_HIGHBIT_SET(*text) || isalpha((unsigned char) *text))
+			return true;
+	return false;
+}
+
+static bool
+shares_word(const char *a, const char *b)
+{
+	for (Size length; *a != '\0'; a += Max(length, 1))
+	{
+		length = strcspn(a, DIGITS SEPARATORS);
+		if (length >= MIN_TELLING_LENGTH && strstr(b, pnstrdup(a, length)) != NULL)
+			return true;
+	}
+	return false;
+}
+
+/* Names that differ only in their digits are numbered, and not mistyped.  This leaks memory. */
+Likeness
+likeness(const char *found, const char *intended)
+{
+	int length = pg_mbstrlen(intended);
+	int allowed = Max(1, length / LETTERS_PER_TYPO);
+	bool related;
+	bool is_near;
+
+	if (strlen(found) > MAX_BYTES || strlen(intended) > MAX_BYTES)
+		return (Likeness){.is_variant = true};
+	related = shares_word(intended, found);
+	is_near = length >= MIN_TELLING_LENGTH && count_typos(found, intended, allowed) <= allowed &&
+			  !(related && strcmp(without(found, DIGITS SEPARATORS),
+								  without(intended, DIGITS SEPARATORS)) == 0);
+	return (Likeness){is_near, related && !is_near,
+					  has_letters(found) != has_letters(intended) ||
+						  (strpbrk(found, DIGITS) == NULL) != (strpbrk(intended, DIGITS) == NULL)};
 }
