@@ -34,7 +34,7 @@ BEGIN
 END $$;
 
 -- Compares the repairs of a table with a clean one that has the same "id".
-CREATE FUNCTION score(dirty regclass, clean regclass, rules text[] = NULL,
+CREATE FUNCTION score(dirty regclass, clean regclass,
                       OUT wrong bigint, OUT suggested bigint, OUT "precision" numeric,
                       OUT recall numeric, OUT f1 numeric, OUT seconds numeric)
 LANGUAGE plpgsql AS $$
@@ -42,7 +42,7 @@ DECLARE
     started timestamptz := clock_timestamp();
     correct numeric;
 BEGIN
-    CREATE TEMP TABLE repairs ON COMMIT DROP AS SELECT * FROM cod3_repairs(dirty, rules => rules);
+    CREATE TEMP TABLE repairs ON COMMIT DROP AS SELECT * FROM cod3_repairs(dirty);
     seconds := round(extract(epoch FROM clock_timestamp() - started), 2);
     EXECUTE format('SELECT count(*) FROM %s d JOIN %s c USING (id), jsonb_each(to_jsonb(d)) AS cell
                     WHERE d <> c::text::%1$s AND cell.value <> to_jsonb(c)->cell.key', dirty, clean)
