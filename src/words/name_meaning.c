@@ -8,7 +8,11 @@
 #include "port/pg_bitutils.h"
 
 #include "words/name_meaning.h"
+#include "words/word_likeness.h"
 #include "words/word_weights.h"
+
+/* The most bytes that may follow a word inside a compound. */
+#define MAX_JOINT 2
 
 static Words
 content_words(const Vocabulary *vocabulary, const Words *words, int first)
@@ -39,6 +43,13 @@ names_people(const Vocabulary *vocabulary, const Words *table)
 		if (strcmp(word_text(vocabulary, table->words[table->count - 1]), people[i]) == 0)
 			return true;
 	return false;
+}
+
+/* Is it a table of any sort of persons, such as members or doctors? */
+bool
+names_persons(const Vocabulary *vocabulary, const Words *table)
+{
+	return table->count > 0 && word_is_person(vocabulary, table->words[table->count - 1]);
 }
 
 bool
@@ -73,6 +84,25 @@ words_join(const Words *a, const Words *b)
 	return joined;
 }
 
+static bool
+is_count(const Vocabulary *vocabulary, const Words *words)
+{
+	return words->plural ||
+		   (words->count > 2 && word_role(vocabulary, words->words[0]) == ROLE_LABEL &&
+			word_role(vocabulary, words->words[1]) == ROLE_PREPOSITION);
+}
+
+/* Most languages put the label first, as in cod_cliente.  In English that makes a count or a
+ * denial. */
+static bool
+begins_with_label(const Vocabulary *vocabulary, const Words *words)
+{
+	const char *first = word_text(vocabulary, words->words[0]);
+
+	return !is_count(vocabulary, words) && strcmp(first, "no") != 0 && strcmp(first, "num") != 0 &&
+		   strcmp(first, "number") != 0;
+}
+
 static void
 find_marker(const Vocabulary *vocabulary, const Words *words, Naming *naming)
 {
@@ -85,21 +115,13 @@ find_marker(const Vocabulary *vocabulary, const Words *words, Naming *naming)
 			continue;
 		naming->affixed |= role != ROLE_PREPOSITION && (i == 0 || last);
 
-		/* In front, as in num_orders, a label is more likely a count. */
-		if ((role != ROLE_LABEL || i > 0 || last) && naming->role != ROLE_KEY)
+		if ((role != ROLE_LABEL || i > 0 || last || begins_with_label(vocabulary, words)) &&
+			naming->role != ROLE_KEY)
 		{
 			naming->marker = words->words[i];
 			naming->role = role;
 		}
 	}
-}
-
-static bool
-is_count(const Vocabulary *vocabulary, const Words *words)
-{
-	return words->plural ||
-		   (words->count > 2 && word_role(vocabulary, words->words[0]) == ROLE_LABEL &&
-			word_role(vocabulary, words->words[1]) == ROLE_PREPOSITION);
 }
 
 /* In a database, parents and children are mostly the nodes of a tree. */
@@ -163,6 +185,14 @@ name_interpret(Vocabulary *vocabulary, const NameInContext *field, const Words *
 	find_marker(vocabulary, &words, &naming);
 	if (field->is_object_id)
 		naming.role = ROLE_KEY;
+
+	/* PID is not split like other names, since the same letters make words such as "bid". */
+	if (naming.role == ROLE_CONTENT && strlen(field->name) == 3 &&
+		pg_strcasecmp(field->name + 1, "id") == 0)
+	{
+		naming.role = ROLE_KEY;
+		naming.affixed = true;
+	}
 	naming.counts =
 		naming.role == ROLE_CONTENT && !field->is_member && is_count(vocabulary, &words);
 	naming.affixed &= !naming.counts;
@@ -257,6 +287,30 @@ run_together_equal(const Vocabulary *vocabulary, const Words *a, const Words *b)
 	}
 }
 
+/*
+ * Is a word made of several others, as Kundenauftrag is of Kunde and Auftrag?  A few letters may
+ * join them or make a plural.
+ */
+static bool
+is_compound_of(const Vocabulary *vocabulary, const Words *compound, const Words *parts)
+{
+	const char *rest = word_text(vocabulary, compound->words[0]);
+
+	if (compound->count > 1 || parts->count < 2)
+		return false;
+	for (int i = 0; i < parts->count; i++)
+	{
+		const char *part = word_text(vocabulary, parts->words[i]);
+		const char *found = strstr(rest, part);
+
+		if (found == NULL || found - rest > (i > 0 ? MAX_JOINT : 0) ||
+			strlen(part) < MIN_WORD_LENGTH)
+			return false;
+		rest = found + strlen(part);
+	}
+	return strlen(rest) <= MAX_JOINT;
+}
+
 NameSimilarity
 words_compare(Vocabulary *vocabulary, const Words *from, const Words *to)
 {
@@ -270,6 +324,9 @@ words_compare(Vocabulary *vocabulary, const Words *from, const Words *to)
 		return similarity;
 	if (run_together_equal(vocabulary, from, to))
 		return (NameSimilarity){.syntactic = 1, .strength = 1};
+	if (is_compound_of(vocabulary, from, to) || is_compound_of(vocabulary, to, from))
+		return (NameSimilarity){
+			.syntactic = TRUNCATION_SIMILARITY, .strength = TRUNCATION_SIMILARITY, .inexact = true};
 
 	spelling.nfrom = both.nfrom = from->count;
 	spelling.nto = both.nto = to->count;

@@ -54,6 +54,7 @@ typedef struct NameSimilarity
 
 extern Words name_table(Vocabulary *vocabulary, const char *name);
 extern bool names_people(const Vocabulary *vocabulary, const Words *table);
+extern bool names_persons(const Vocabulary *vocabulary, const Words *table);
 extern Naming name_interpret(Vocabulary *vocabulary, const NameInContext *field,
 							 const Words *table);
 extern double name_ownership(Vocabulary *vocabulary, const Naming *naming, const Words *table);

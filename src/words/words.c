@@ -44,9 +44,8 @@ struct Vocabulary
 static const char *const key_markers[] = {"id",	 "key",	 "pk",	 "fk",	"sk",		  "ref",
 										  "uid", "uuid", "guid", "oid", "identifier", NULL};
 static const char *const label_markers[] = {
-	"code",	  "cd",		"no",	  "nr",	  "num",  "number", "index", "idx",	   "cod",
-	"codigo", "codice", "kod",  "kode", "код",	"nro",	 "numero", 
-	"nummer", "номер",  "编号", "番号", "번호",	NULL};
+	"code", "cd",	"no",  "nr",  "num",	"number", "index", "idx",  "cod",  "codigo", "codice",
+	"kod",	"kode", "код", "nro", "numero", "nummer", "номер", "编号", "番号", "번호",	 NULL};
 
 /* The words that end owned_by or part_of. */
 static const char *const prepositions[] = {"by", "to", "via", "of", "from", "for", NULL};
@@ -260,6 +259,13 @@ add_known_parts(Vocabulary *vocabulary, Words *words, const char *piece, int len
 static int
 trailing_marker(const Vocabulary *vocabulary, const char *piece, int length)
 {
+	/* Only WordNet can tell a stem of two letters, as in CGID, from a word such as "grid". */
+	if (length == MIN_WORD_LENGTH + 1 && vocabulary->wordnet != NULL && ends_with(piece, "id"))
+		return 2;
+
+	/* WordNet has few participles, by which CREATEDBY could be cut. */
+	if (ends_with(piece, "edby"))
+		return 2;
 	for (int start = MIN_WORD_LENGTH; start < length - 1; start++)
 	{
 		WordRole role = role_of(piece + start, length - start);
@@ -301,7 +307,8 @@ write_piece(const Letter *letters, int nletters, char *piece)
 
 	for (int i = 0; i < nletters; i++)
 	{
-		int size = pg_utf_mblen(unicode_to_utf8(letters[i].plain, (unsigned char *) piece + length));
+		int size =
+			pg_utf_mblen(unicode_to_utf8(letters[i].plain, (unsigned char *) piece + length));
 
 		if (length + size > MAX_WORD_LENGTH)
 			break;
@@ -393,8 +400,8 @@ compare_words(const WordEntry *a, const WordEntry *b)
 		a->meaning != NULL && b->meaning != NULL ? wu_palmer_similarity(a->meaning, b->meaning) : 0;
 
 	/* WordNet has a sense for every letter and number, and for most pairs of letters. */
-	if (meaning < MIN_WU_PALMER || strlen(a->text) < MIN_WORD_LENGTH || strlen(b->text) < MIN_WORD_LENGTH ||
-		isdigit((unsigned char) a->text[0]))
+	if (meaning < MIN_WU_PALMER || strlen(a->text) < MIN_WORD_LENGTH ||
+		strlen(b->text) < MIN_WORD_LENGTH || isdigit((unsigned char) a->text[0]))
 		meaning = 0;
 	return (WordSimilarity){spelling_similarity(&a->spelled, &b->spelled), (float) meaning};
 }
