@@ -44,10 +44,10 @@
 
 /*
  * Designers put a table's key first, or name it after the table.  A single column that has neither
- * sign scores just under a pair of marked columns, which has 0.9.  So does one side of a link
- * table.
+ * sign scores as if it had no marker, and so under a pair of marked columns, which has 0.9.  So
+ * does one side of a link table.
  */
-#define WITHOUT_SIGN_OF_DESIGN 0.85
+#define WITHOUT_SIGN_OF_DESIGN 0.8
 
 /*
  * The most that a combination with an amount loses because chance alone would have made it unique.
@@ -224,6 +224,23 @@ is_accident(const Identifier *identifier)
 	return identifier->has_amount && chance_of_being_unique(identifier) > MAX_CHANCE_OF_AMOUNT;
 }
 
+/* Is it made of the table's first columns, and is not just a title that stands there? */
+static bool
+leads_columns(const Identifier *identifier)
+{
+	for (int i = 0; i < identifier->size; i++)
+		if (field_in_document(identifier->fields[i]) ||
+			identifier->fields[i]->base.column->attnum != i + 1)
+			return false;
+	return identifier->nwordy < identifier->size;
+}
+
+static bool
+has_own_name(const Identifier *identifier)
+{
+	return identifier->ownership >= MIN_OWN_NAME && identifier->traits[TRAIT_NAME] > 0;
+}
+
 static int
 compare_identifiers(const ListCell *a, const ListCell *b)
 {
@@ -235,6 +252,10 @@ compare_identifiers(const ListCell *a, const ListCell *b)
 		return left->score > right->score ? -1 : 1;
 	if (left->declared != right->declared)
 		return left->declared > right->declared ? -1 : 1;
+	if (has_own_name(left) != has_own_name(right))
+		return has_own_name(left) ? -1 : 1;
+	if (leads_columns(left) != leads_columns(right))
+		return leads_columns(left) ? -1 : 1;
 	if (left->ownership != right->ownership)
 		return left->ownership > right->ownership ? -1 : 1;
 	if (left->nwordy != right->nwordy)

@@ -80,12 +80,14 @@ is_time(const Field *field)
 
 /*
  * A link table, such as film_category, has two marked fields that each give it a part of its name,
- * and otherwise only times.  Returns a combination of size 0 for any other table.
+ * and otherwise only times.  If the first repeats, the names do not matter, since a table about the
+ * second alone would begin with that.  Returns a combination of size 0 for any other table.
  */
 static Combination
 find_link(const KeyFields *fields)
 {
 	Combination link = {0};
+	bool first_repeats = false;
 
 	for (int column = 0; column < fields->request.ncolumns; column++)
 	{
@@ -94,7 +96,11 @@ find_link(const KeyFields *fields)
 
 		if (is_time(field->field))
 			continue;
-		if (link.size == 2 || !field->naming.affixed || ownership == 0 || ownership == 1)
+		if (link.size == 0)
+			first_repeats = !field_in_document(field->field) &&
+							field->coded.ncodes < fields->request.nrows - field->coded.nmissing;
+		if (link.size == 2 || !field->naming.affixed || (ownership == 0 && !first_repeats) ||
+			ownership == 1)
 			return (Combination){0};
 		link.columns[link.size++] = column;
 	}

@@ -1,7 +1,7 @@
 -- cod3_identifiers: keys that are declared, that link two tables, or whose records come more than once.
 \ir helpers/documents.sql
 SET client_min_messages = warning;
-SELECT plan(42);
+SELECT plan(46);
 
 CREATE FUNCTION listed(rel regclass, wanted text[]) RETURNS jsonb LANGUAGE sql
 RETURN (SELECT features - '{cardinality,name,depth,type,length}'::text[] FROM cod3_identifiers(rel) WHERE fields = wanted);
@@ -43,6 +43,14 @@ CREATE TABLE stock AS SELECT i / 9 AS product_id, i % 9 AS shop_id, md5(i::text)
 SELECT is(best('stock'), '{product_id,shop_id}', 'leading columns come before a generated value at the end');
 ALTER TABLE stock RENAME rowguid TO id;
 SELECT is(best('stock'), '{id}', 'unless that is named as the key');
+CREATE TABLE pairings AS SELECT i / 3 AS host_id, i AS guest_id FROM generate_series(1, 90) AS i;
+SELECT is(best('pairings'), '{host_id,guest_id}', 'two references are a link under any name, if the first repeats');
+CREATE TABLE mentors AS SELECT i AS pupil_id, i / 3 AS tutor_id FROM generate_series(1, 90) AS i;
+SELECT is(best('mentors'), '{pupil_id}', 'and otherwise the second describes the first');
+CREATE TABLE cars AS SELECT 1000 + i AS vin, i AS engine_id FROM generate_series(1, 90) AS i;
+SELECT is(best('cars'), '{vin}', 'the first column comes before a reference that has not repeated yet');
+CREATE TABLE points AS SELECT i / 9 AS league_id, i % 9 AS rank, i % 9 * 2 AS points FROM generate_series(0, 89) AS i;
+SELECT is(best('points'), '{league_id,rank}', 'and the first columns before a measure that is named like the table');
 
 -- Chance
 CREATE TABLE invoices AS
