@@ -111,7 +111,7 @@ may_pair_with_single(const Referrer *referrer, const Key *key, bool share_values
 
 	if (referrer->prefix != NULL)
 		return share_values && key->parts[0]->family <= FAMILY_UUID &&
-			   (from->collection != key->collection || from->key == NULL);
+			   (from->collection != key->collection || from->summary.uniqueness < NEARLY_UNIQUE);
 	return (from != key->parts[0] || key->subset.attribute != NULL) &&
 		   may_pair(from, key->parts[0], share_values);
 }
@@ -134,6 +134,7 @@ weigh_values(const CandidateSearch *search, const Referrer *referrer, const Attr
 	else
 	{
 		evidence->spread = referrer->probes.spread;
+		evidence->is_assumed = true;
 		evidence->chance = 1;
 		evidence->containment =
 			search->context->options.compare_values &&
@@ -197,11 +198,16 @@ pair_with_single(CandidateSearch *search, const Key *key)
 static void
 keep_close_to_best(const ReferenceContext *context, Referrer *referrer)
 {
+	double best = 0;
+	ListCell *cell;
+
 	if (context->options.min_score < DEFAULT_MIN_SCORE || referrer->attribute->key != NULL)
 		return;
+	foreach(cell, referrer->singles)
+		if (!((Reference *) lfirst(cell))->evidence.is_assumed || !context->options.compare_values)
+			best = Max(best, ((Reference *) lfirst(cell))->score);
 	while (referrer->singles != NIL &&
-		   ((Reference *) llast(referrer->singles))->score <
-			   ESTIMATE_MARGIN * ((Reference *) linitial(referrer->singles))->score)
+		   ((Reference *) llast(referrer->singles))->score < ESTIMATE_MARGIN * best)
 		referrer->singles = list_delete_last(referrer->singles);
 }
 

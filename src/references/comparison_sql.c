@@ -101,8 +101,10 @@ compared_operand(const ComparedField *field, const char *sql)
 				   ? cast_operand(value, NUMERICOID)
 				   : value;
 	}
+	/* A cast from char(n) would keep the padding. */
 	if (format->castable == format->type)
-		return cast_operand(value, format->type == HIDDEN_UUID ? UUIDOID : NUMERICOID);
+		return cast_operand(type->id == BPCHAROID ? text_operand(value) : value,
+							format->type == HIDDEN_UUID ? UUIDOID : NUMERICOID);
 	return read_text_sql(format, value);
 }
 

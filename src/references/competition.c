@@ -10,6 +10,7 @@
  * 3. Of the pairs that are left, and that join the same two tables by the same field, the best
  *stays.
  * 4. denormalized.c takes out the fields that only copy a value from where another one leads.
+ * 5. Pairs that rest on a name alone go, unless the tables look like extracts.
  *
  * A pair that a constraint declares keeps its score throughout.
  */
@@ -45,12 +46,18 @@ conflict(const Reference *winner, const Reference *other)
 	if (key->collection == other->key->collection && key != other->key &&
 		count_shared_fields(winner->from, key->size, other->from, other->key->size) > 0)
 		return "another key of the same table matches better";
+	if (key->size > 1 && key->selected && other->key->size > 1 && !other->key->selected &&
+		count_shared_fields(winner->from, key->size, other->from, other->key->size) > 0)
+		return "some of the fields match a likelier key";
 	return NULL;
 }
 
+/* A key below the cliff may be any other view of the same link. */
 static bool
 is_reverse(const Reference *winner, const Reference *other)
 {
+	if (!other->key->selected)
+		return winner->key->size > 1 && winner->key->collection == referring_collection(other);
 	return same_fields(winner->from, winner->key->size, other->key->parts, other->key->size) &&
 		   same_fields(winner->key->parts, winner->key->size, other->from, other->key->size);
 }
@@ -67,6 +74,37 @@ compare_with_winners(Reference *reference, List *const *winners)
 	foreach(cell, winners[referring_collection(reference)->number])
 		if (conflict(lfirst(cell), reference) != NULL)
 			reference_demote(reference, OUTRANKED, conflict(lfirst(cell), reference));
+}
+
+/*
+ * A name that no value bears out may still be right between two extracts.  That is no excuse where
+ * most other references have all their targets.
+ */
+static void
+demote_unmatched(const List *references)
+{
+	int npassing = 0;
+	int nwhole = 0;
+	ListCell *cell;
+
+	foreach(cell, references)
+	{
+		const Reference *reference = lfirst(cell);
+
+		if (reference->score < DEFAULT_MIN_SCORE || reference->nvalues == 0)
+			continue;
+		npassing++;
+		nwhole += reference->evidence.containment >= NEARLY_CONTAINED;
+	}
+	foreach(cell, references)
+	{
+		Reference *reference = lfirst(cell);
+
+		if (nwhole >= MIN_WHOLE_REFERENCES && nwhole * 2 > npassing && reference->nvalues > 0 &&
+			reference->orphans == reference->nvalues)
+			reference_demote(reference, OUTRANKED,
+							 "no value matches, unlike in the other references");
+	}
 }
 
 /* Takes scored references, and the measured tests for copies.  Leaves the references best first. */
@@ -94,6 +132,7 @@ resolve_competition(Budget *budget, const List *collections, List *references, c
 			winners[number] = lappend(winners[number], reference);
 	}
 	demote_denormalized(tests);
+	demote_unmatched(references);
 	for (int i = 0; i < list_length(collections); i++)
 		demote_embedded_copies(winners[i]);
 

@@ -192,6 +192,30 @@ look_alike(const Attribute *from, const Attribute *to)
 }
 
 /*
+ * Every list that has a third item has a second, so positions count up from the start without a
+ * gap, and each is at most as frequent as the one before.  The picks from a key are in no such
+ * order.
+ */
+static bool
+counts_like_position(const Attribute *attribute)
+{
+	const SketchSummary *summary = &attribute->summary;
+	int64 counts[MAX_SAMPLED_VALUES] = {0};
+
+	if (summary->nvalues < MIN_POSITIONS || attribute->counts.min < 0 ||
+		attribute->counts.min > 1 ||
+		attribute->counts.max - attribute->counts.min != summary->nvalues - 1)
+		return false;
+	for (int i = 0; i < summary->nvalues; i++)
+		if (summary->values[i].is_integer)
+			counts[summary->values[i].integer - attribute->counts.min] = summary->values[i].count;
+	for (int i = 1; i < summary->nvalues; i++)
+		if (counts[i] > counts[i - 1])
+			return false;
+	return counts[0] >= 2 * counts[summary->nvalues - 1];
+}
+
+/*
  * A position or a measure keeps to the first few numbers of a serial key.  So may a reference, but
  * then its name must be beyond doubt.
  */
@@ -205,8 +229,11 @@ may_be_position(const Reference *reference)
 	return are_integers(reference) && reference->prefix == NULL &&
 		   reference->subset.attribute == NULL && evidence->spread.min <= 1 &&
 		   reference->key->parts[0]->counts.min <= 1 && evidence->matches > 1 &&
-		   evidence->coverage < POSITION_SPAN && span_of(reference) < POSITION_SPAN &&
-		   (is_unmarked || name->other_head || name->partial);
+		   ((evidence->coverage < POSITION_SPAN && span_of(reference) < POSITION_SPAN &&
+			 (is_unmarked || name->other_head || name->partial)) ||
+			(reference->from[0]->naming.role != ROLE_KEY &&
+			 (name->other_head || name->strength == 0) &&
+			 counts_like_position(reference->from[0])));
 }
 
 /* The share of a name's strength that the values leave it. */
@@ -282,7 +309,7 @@ reference_score(Reference *reference, bool compare_values)
 		return;
 	}
 
-	evidence->surprise = surprise(reference);
+	evidence->surprise = may_be_position(reference) ? 0 : surprise(reference);
 	by_name = evidence->name.strength * backing_of_name(reference, contained);
 	by_values = VALUES_ALONE * evidence->surprise *
 				pow(contained, is_unguessable(reference->key) && reference->kind == REFERENCE_PLAIN

@@ -64,7 +64,7 @@ is_own_identifier(const Attribute *attribute)
 bool
 is_outgrown(const Attribute *key)
 {
-	return key->summary.distinct < MAX_SUBTYPE_SHARE * key->namesakes->most_distinct;
+	return key->summary.distinct < MIN_ORIGIN_SHARE * key->namesakes->most_distinct;
 }
 
 typedef enum MatchStrictness
@@ -250,7 +250,8 @@ name_evidence(Vocabulary *vocabulary, const Attribute *from, const KeyAliases *t
 
 	if (from->naming.personal && from->naming.ownership == 0 && key->size == 1 && key->owned &&
 		key->primary && match.similarity.strength < PERSON_STRENGTH &&
-		names_people(vocabulary, &key->name))
+		(names_people(vocabulary, &key->name) ||
+		 (from->collection == key->collection && names_persons(vocabulary, &key->name))))
 		return (NameMatch){{.strength = PERSON_STRENGTH}};
 	return match;
 }

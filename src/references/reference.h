@@ -27,6 +27,7 @@ typedef struct Evidence
 	double key_quality;
 	double key_uniqueness;
 
+	bool is_assumed; /* if probes could not tell, the containment is taken for 1 until measured */
 	ValueSpread spread;
 	double matches;		/* how many distinct values the key has too */
 	double containment; /* their share of the field's */

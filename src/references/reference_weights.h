@@ -103,6 +103,9 @@
 /* What is left of a name that the schema uses for something else.  Even an exact one then fails. */
 #define NAME_OF_ANOTHER 0.5
 
+/* The key that a name comes from has at least this share of the most values under that name. */
+#define MIN_ORIGIN_SHARE 0.5
+
 /* So many tables with a unique field of one name, and none in which it repeats, are a convention.
  */
 #define MIN_CONVENTION 3
@@ -130,6 +133,9 @@
 
 /* Integers that keep to so little of the start of a serial key may be positions. */
 #define POSITION_SPAN 0.1
+
+/* So many numbers are in order of frequency by chance less than once in a hundred times. */
+#define MIN_POSITIONS 5
 
 /* All values match, but for a few slips. */
 #define NEARLY_CONTAINED 0.99
@@ -181,6 +187,9 @@
 
 /* A subtype has at most this share of its parent's rows, and a side table more. */
 #define MAX_SUBTYPE_SHARE 0.5
+
+/* So many references without orphans, if they are most, show that the tables are no extracts. */
+#define MIN_WHOLE_REFERENCES 3
 
 /* A table of allowed combinations has at most this share of those that its parts could make. */
 #define MAX_ALLOWED_SHARE 0.5

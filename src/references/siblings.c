@@ -13,6 +13,9 @@
 #include "references/reference_weights.h"
 #include "references/siblings.h"
 
+#define FIRST_YEAR 1800
+#define LAST_YEAR 2100
+
 /* A field that has no parent may yet be a reference that was missed. */
 bool
 have_same_parent(const Attribute *from, const Attribute *part)
@@ -27,11 +30,19 @@ have_same_parent(const Attribute *from, const Attribute *part)
 									own->collection == part->collection);
 }
 
+/* Years, like other times, belong to no table. */
+static bool
+is_period(const Attribute *part)
+{
+	return holds_times(part) || (part->family == FAMILY_NUMBER && part->counts.min >= FIRST_YEAR &&
+								 part->counts.max <= LAST_YEAR);
+}
+
 static bool
 has_only_shared_parts(const Key *key)
 {
 	for (int i = 0; i < key->size; i++)
-		if (key->parts[i]->parent == NULL && key->parts[i]->family != FAMILY_TIME)
+		if (key->parts[i]->parent == NULL && !is_period(key->parts[i]))
 			return false;
 	return true;
 }
@@ -65,13 +76,22 @@ lists_allowed_combinations(const Reference *reference)
 
 	for (int i = 0; i < key->size; i++)
 	{
-		if (key->parts[i]->family == FAMILY_TIME)
+		if (is_period(key->parts[i]))
 			return false;
 		combinations *= key->parts[i]->summary.distinct;
 	}
 	return key->primary && !is_one_to_one(reference) &&
 		   (double) key->collection->shape->nrows <= MAX_ALLOWED_SHARE * combinations &&
 		   reference->evidence.containment >= NEARLY_CONTAINED;
+}
+
+/* Are both tables keyed by these fields, and has each of them rows that the other lacks? */
+static bool
+only_overlap(const Reference *reference)
+{
+	return reference->measured && is_one_to_one(reference) &&
+		   Max(reference->evidence.containment, reference->evidence.coverage) <
+			   MIN_PART_CONTAINMENT;
 }
 
 /* The pair must be scored, and the fields of both tables must have their parents. */
@@ -86,8 +106,9 @@ judge_composite(Reference *reference)
 		if (!have_same_parent(reference->from[i], key->parts[i]))
 			reference_demote(reference, OUTRANKED, "one of the fields refers to another table");
 	reference->kind = REFERENCE_PLAIN;
-	if (reference->demotion == NULL && has_only_shared_parts(key) &&
-		!lists_allowed_combinations(reference))
+	if (reference->demotion == NULL &&
+		(only_overlap(reference) ||
+		 (has_only_shared_parts(key) && !lists_allowed_combinations(reference))))
 	{
 		reference->kind = REFERENCE_SIBLING;
 		reference_demote(reference, SIBLING, "the two tables only share their parents' keys");

@@ -44,6 +44,8 @@ make_candidate(const RowSample *sample, const List *attributes, const Combinatio
 		namings[i] = &candidate->parts[i]->naming;
 		distinct[i] = rint(candidate->parts[i]->summary.distinct);
 	}
+	candidate->identifier.follows_other_columns =
+		combination->size > 1 && candidate->parts[0]->number > 0;
 	identifier_score(&candidate->identifier, namings, distinct);
 	return candidate;
 }
