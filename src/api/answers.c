@@ -9,6 +9,7 @@
 #include "api/arguments.h"
 #include "api/results.h"
 #include "readers/answer_reader.h"
+#include "readers/freshness.h"
 #include "readers/history_reader.h"
 #include "readers/past_dependencies.h"
 #include "readers/verify.h"
@@ -91,6 +92,7 @@ static int
 sync_all(Oid only_table, const char *only_name)
 {
 	ListCell *cell;
+	uint64 ticket = NO_TICKET;
 	int count = 0;
 
 	foreach(cell, definitions_at_present(only_table))
@@ -101,7 +103,7 @@ sync_all(Oid only_table, const char *only_name)
 		if ((only_name != NULL && strcmp(definition->name, only_name) != 0) ||
 			!definition_is_readable(definition, relid))
 			continue;
-		sync_monitor(relid, definition->name);
+		sync_monitor_since(relid, definition->name, &ticket);
 		count++;
 	}
 	return count;

@@ -7,6 +7,7 @@
 #include "api/arguments.h"
 #include "api/results.h"
 #include "api/source_arguments.h"
+#include "readers/kept_reader.h"
 #include "reports/identifier_report.h"
 #include "schema/identifiers.h"
 
@@ -21,8 +22,13 @@ cod3_identifiers(PG_FUNCTION_ARGS)
 		.max_size = (int) count_argument(fcinfo, 3, 1, DEFAULT_MAX_SIZE),
 	};
 	Source *source = source_arguments(fcinfo, 4);
+	List *cells;
 
-	results_put_report(results, &identifier_report, find_identifiers(source, &options), NULL);
+	if (options.min_support == DEFAULT_MIN_SUPPORT && options.max_size == DEFAULT_MAX_SIZE &&
+		read_kept_report(source, REPORT_IDENTIFIERS, &cells))
+		results_put_cells(results, &identifier_report, cells);
+	else
+		results_put_report(results, &identifier_report, find_identifiers(source, &options), NULL);
 	source_close(source);
 	return (Datum) 0;
 }

@@ -9,6 +9,7 @@
 #include "api/arguments.h"
 #include "api/former.h"
 #include "api/results.h"
+#include "readers/kept_reader.h"
 #include "references/reference_search.h"
 #include "reports/reference_report.h"
 
@@ -49,9 +50,18 @@ cod3_references_0_2(PG_FUNCTION_ARGS)
 		.from_rels = relations_argument(fcinfo, 3),
 		.min_support = share_argument(fcinfo, 4, DEFAULT_MIN_SUPPORT),
 	};
-	ReferenceSearch *search = find_references(&options);
+	Budget *budget = budget_for_call();
+	List *cells;
 
-	results_put_report(results, &reference_report, search->references, NULL);
-	reference_search_end(search);
+	if (read_kept_references(&options, budget, &cells))
+		results_put_cells(results, &reference_report, cells);
+	else
+	{
+		ReferenceSearch *search = find_references(&options);
+
+		results_put_report(results, &reference_report, search->references, NULL);
+		reference_search_end(search);
+	}
+	budget_release(budget);
 	return (Datum) 0;
 }

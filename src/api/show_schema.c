@@ -8,6 +8,7 @@
 #include "api/former.h"
 #include "api/results.h"
 #include "api/source_arguments.h"
+#include "readers/kept_reader.h"
 #include "reports/schema_report.h"
 #include "schema/distinct_values.h"
 
@@ -31,11 +32,21 @@ cod3_schema_0_2(PG_FUNCTION_ARGS)
 	Results *results = results_begin(fcinfo, schema_report.width);
 	SchemaRequest request = {share_argument(fcinfo, 2, DEFAULT_MIN_SUPPORT), describe_values};
 	Source *source = source_arguments(fcinfo, 3);
+	List *cells;
 
 	/* Its min_support only marks fields. */
 	source->budget->ways_out = "sample_rows, filter";
-	request.shape = distinct_values_count(source, false);
-	results_put_report(results, &schema_report, request.shape->fields, &request);
+	if (request.min_support == DEFAULT_MIN_SUPPORT &&
+		read_kept_report(source, REPORT_SCHEMA, &cells))
+	{
+		schema_cells_for_caller(cells, source->scope);
+		results_put_cells(results, &schema_report, cells);
+	}
+	else
+	{
+		request.shape = distinct_values_count(source, false);
+		results_put_report(results, &schema_report, request.shape->fields, &request);
+	}
 	source_close(source);
 	return (Datum) 0;
 }

@@ -29,6 +29,10 @@
  *   until the slot is freed, so no two workers ever read a channel's changes.
  * - A worker's tables all have the same kind of capture.  A database's logical tables all have the
  *   same worker, and so need only one replication slot.
+ * - The exception is joint tables, which must be read in one snapshot whatever their capture.  A
+ *   table is known to be one only once a worker has read its definitions.  That worker then gives
+ *up the slot for one with the worker that has the database's joint tables.  If any of them is
+ *   logical, that is the logical worker.
  * - A table's key is stored last when its slot is taken, and its token is cleared first when it is
  *   freed.  So whoever finds a slot without the lock finds it filled in, and a free slot never has
  *   capture on.
@@ -113,14 +117,19 @@ count_tables(int worker)
 	return count;
 }
 
-/* Does a worker have tables with the other kind of capture?  They are all of one kind. */
+/* Is a worker one for the other kind of capture?  It is a logical one if any of its tables is. */
 static bool
 has_other_kind(int worker, bool logical)
 {
+	bool has_table = false;
+
 	for (SharedTable *table = cod3_shared->tables; table < shared_tables_end(); table++)
-		if (belongs_to(table, worker))
-			return table->logical != logical;
-	return false;
+	{
+		if (belongs_to(table, worker) && table->logical)
+			return !logical;
+		has_table |= belongs_to(table, worker);
+	}
+	return has_table && logical;
 }
 
 static void
@@ -329,7 +338,8 @@ is_serving(int worker)
 static bool
 is_spare(int worker)
 {
-	if (!is_serving(worker) || has_other_kind(worker, false))
+	if (!is_serving(worker) || has_other_kind(worker, false) ||
+		cod3_shared->workers[worker].has_joint_tables)
 		return false;
 	for (int other = 0; other < MAX_WORKERS; other++)
 		if (other != worker &&
@@ -384,11 +394,11 @@ static pg_attribute_unused() bool has_other_logical_worker(int worker)
 	return false;
 }
 
+/* With NO_WORKER, it chooses one. */
 static SharedTable *
-add_table(Channel channel)
+add_table(Channel channel, int worker)
 {
 	SharedTable *table = cod3_shared->tables;
-	int worker;
 
 	ASSERT_LOCKED();
 	Assert(pool_find_table(channel) == NULL);
@@ -399,14 +409,16 @@ add_table(Channel channel)
 		note_unserved(MyDatabaseId);
 		return NULL;
 	}
-	worker = choose_worker(channel.logical);
+	if (worker == NO_WORKER)
+		worker = choose_worker(channel.logical);
 	if (worker == NO_WORKER)
 	{
 		refuse_table();
 		return NULL;
 	}
 	Assert(cod3_shared->workers[worker].database == MyDatabaseId);
-	Assert(!cod3_shared->workers[worker].dismissed && !has_other_kind(worker, channel.logical));
+	Assert(cod3_shared->workers[worker].has_joint_tables ||
+		   (!cod3_shared->workers[worker].dismissed && !has_other_kind(worker, channel.logical)));
 	Assert(!channel.logical || !has_other_logical_worker(worker));
 	if (table == shared_tables_end())
 		pg_atomic_fetch_add_u32(&cod3_shared->ntables, 1);
@@ -439,7 +451,7 @@ pool_request_round(Channel channel)
 	{
 		if (table != NULL)
 			free_worker(table->worker);
-		table = add_table(channel);
+		table = add_table(channel, NO_WORKER);
 	}
 	if (table != NULL)
 	{
@@ -618,6 +630,63 @@ pool_release_table(SharedTable *table)
 		free_table(table);
 	LWLockRelease(&cod3_shared->lock);
 	return released;
+}
+
+static int
+find_joint_worker(void)
+{
+	ASSERT_LOCKED();
+	for (int worker = 0; worker < MAX_WORKERS; worker++)
+		if (cod3_shared->workers[worker].database == MyDatabaseId &&
+			cod3_shared->workers[worker].has_joint_tables)
+			return worker;
+	return NO_WORKER;
+}
+
+/*
+ * For one of this worker's tables that has proved to be joint.  Returns false if it must go to
+ * another worker.  A logical table cannot, and so draws the others here.
+ */
+bool
+pool_claim_joint_table(SharedTable *table)
+{
+	int holder;
+
+	Assert(belongs_to(table, my_worker));
+	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
+	holder = find_joint_worker();
+	if (holder == NO_WORKER || table->logical)
+	{
+		if (holder != NO_WORKER)
+			cod3_shared->workers[holder].has_joint_tables = false;
+		holder = my_worker;
+		cod3_shared->workers[holder].has_joint_tables = true;
+	}
+	LWLockRelease(&cod3_shared->lock);
+	return holder == my_worker;
+}
+
+/* Gives a table that this worker has let go of to the worker that has the joint tables. */
+void
+pool_move_joint_table(SharedTable *table)
+{
+	Channel channel = pool_table_channel(table);
+
+	Assert(belongs_to(table, my_worker) && !channel.logical);
+	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
+	free_table(table);
+	add_table(channel, find_joint_worker());
+	LWLockRelease(&cod3_shared->lock);
+	pool_request_round(channel);
+}
+
+/* For a worker that has no joint table.  Any that is on its way here claims it again. */
+void
+pool_release_joint_tables(void)
+{
+	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
+	cod3_shared->workers[my_worker].has_joint_tables = false;
+	LWLockRelease(&cod3_shared->lock);
 }
 
 void

@@ -34,6 +34,9 @@ extern void pool_ask_for_successor(void);
 extern List *pool_own_tables(void);
 extern Channel pool_table_channel(SharedTable *table);
 extern bool pool_release_table(SharedTable *table);
+extern bool pool_claim_joint_table(SharedTable *table);
+extern void pool_move_joint_table(SharedTable *table);
+extern void pool_release_joint_tables(void);
 extern void pool_set_obstacle(SharedTable *table, Obstacle obstacle, pid_t blocker);
 extern void pool_set_error(SharedTable *table, const char *message);
 

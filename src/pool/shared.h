@@ -31,6 +31,9 @@
 /* The launcher is told of this many databases that lack a worker; past that it looks at all. */
 #define MAX_UNSERVED 64
 
+/* In the whole server; see asked_sets.c. */
+#define MAX_ASKED_SETS 32
+
 typedef struct SharedWorker
 {
 	Oid database;	   /* InvalidOid in a free slot */
@@ -42,6 +45,7 @@ typedef struct SharedWorker
 	volatile uint32
 		heartbeat_at;		 /* in seconds, since a signal handler writes it without the lock */
 	volatile pid_t notifier; /* the one that runs for it, or 0 */
+	bool has_joint_tables;	 /* is it the one of its database that serves those? */
 
 	/* When its present transaction last began to read rows, or 0, and for which monitor's slot. */
 	TimestampTz reading_since;
@@ -165,6 +169,14 @@ typedef struct SharedMonitor
 	MonitorStatus status;
 } SharedMonitor;
 
+typedef struct AskedSet
+{
+	Oid database; /* InvalidOid in a free slot */
+	TimestampTz asked_at;
+	int ntables;
+	Oid relids[MAX_MONITORS];
+} AskedSet;
+
 typedef struct Shared
 {
 	LWLock lock;
@@ -181,6 +193,7 @@ typedef struct Shared
 	SharedWorker workers[MAX_WORKERS];
 	SharedTable tables[MAX_MONITORS];
 	SharedMonitor monitors[MAX_MONITORS];
+	AskedSet asked_sets[MAX_ASKED_SETS];
 } Shared;
 
 /* NULL until shared_attach has succeeded. */

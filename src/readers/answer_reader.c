@@ -144,9 +144,9 @@ definition_to_sync(Oid relid, const char *monitor)
 	return definition;
 }
 
-/* Waits until a monitor has published for all commits so far, and raises its error if it fails. */
+/* Waits until a monitor has published for all commits before a ticket; see freshness_insist. */
 void
-sync_monitor(Oid relid, const char *monitor)
+sync_monitor_since(Oid relid, const char *monitor, uint64 *ticket)
 {
 	Definition *definition;
 	PublishedAnswer *published;
@@ -154,7 +154,7 @@ sync_monitor(Oid relid, const char *monitor)
 
 	do
 		definition = definition_to_sync(relid, monitor);
-	while (freshness_insist(relid, definition) != FRESH);
+	while (freshness_insist(relid, definition, ticket) != FRESH);
 
 	catalog = catalog_open(NULL);
 	published = published_read(definition);
@@ -168,4 +168,11 @@ sync_monitor(Oid relid, const char *monitor)
 										.message = "row security hides the reason",
 										.hint = "The table's owner can see it in cod3_monitors."};
 	published_raise_error(definition, published->error);
+}
+
+/* Waits until a monitor has published for all commits so far, and raises its error if it fails. */
+void
+sync_monitor(Oid relid, const char *monitor)
+{
+	sync_monitor_since(relid, monitor, &(uint64){NO_TICKET});
 }

@@ -20,6 +20,7 @@ extern Answer *read_answer(const AnswerRequest *request, Source **source);
 extern PublishedAnswer *current_publication(const Definition *definition);
 extern void require_discovery(const Definition *definition);
 extern void refuse_unpublished(const Definition *definition) __attribute__((noreturn));
+extern void sync_monitor_since(Oid relid, const char *monitor, uint64 *ticket);
 extern void sync_monitor(Oid relid, const char *monitor);
 
 #endif

@@ -38,11 +38,15 @@
 /* A worker that is lost this often during one wait is taken to be unable to run. */
 #define MAX_LAUNCHES 4
 
+/* How long a worker goes on exporting its snapshots after it was asked to. */
+#define EXPORTING_MS 2000
+
 typedef struct Waiter
 {
 	Channel channel;
 	const Definition *definition;
 	uint64 ticket;
+	const List *companions; /* the Definitions of all monitors that are awaited with this ticket */
 	int launches;
 	bool blocks_worker; /* was the worker seen to wait for a lock of this transaction? */
 
@@ -74,21 +78,53 @@ holds_write_lock(Oid relid)
 }
 
 /* Does the caller see just what a worker would: the latest committed rows and definitions? */
-static bool
+bool
 monitor_speaks_for_caller(Oid relid)
 {
 	return !IsolationUsesXactSnapshot() && !definitions_locked_by_me(relid) &&
 		   !holds_write_lock(relid);
 }
 
-static Waiter
-start_waiting(Oid relid, const Definition *definition)
+static bool
+has_served(const MonitorView *view, const Definition *definition, uint64 ticket)
 {
-	Waiter waiter = {
-		{relid, definition->logical}, definition, pg_atomic_add_fetch_u64(&cod3_shared->clock, 1)};
+	return (view->status.served >= ticket || view->status.retrying) &&
+		   view->status.revision == definition->revision;
+}
 
-	pool_request_round(waiter.channel);
-	return waiter;
+/*
+ * Takes a ticket, unless *ticket is one.  One joint round serves all monitors with refs, and each
+ * further request would cost another.
+ */
+static Waiter
+start_waiting(Oid relid, const Definition *definition, uint64 *ticket)
+{
+	Channel channel = {relid, definition->logical};
+	MonitorView view = pool_view_monitor(channel, &definition->id);
+
+	if (*ticket == NO_TICKET)
+		*ticket = pg_atomic_add_fetch_u64(&cod3_shared->clock, 1);
+	if (!definition->refs || view.status.state != MONITOR_LIVE ||
+		!has_served(&view, definition, *ticket))
+		pool_request_round(channel);
+	return (Waiter){channel, definition, *ticket};
+}
+
+/* Is nothing in the way of a monitor that would have to be waited for next? */
+static bool
+companion_is_advancing(const Waiter *waiter)
+{
+	ListCell *cell;
+
+	foreach(cell, waiter->companions)
+	{
+		const Definition *other = lfirst(cell);
+		MonitorView view = pool_view_monitor(definition_channel(other), &other->id);
+
+		if (view.obstacle == OBSTACLE_NONE && !has_served(&view, other, waiter->ticket))
+			return true;
+	}
+	return false;
 }
 
 /* The other obstacles only delay a round. */
@@ -104,9 +140,10 @@ look(Waiter *waiter)
 {
 	MonitorView view = pool_view_monitor(waiter->channel, &waiter->definition->id);
 
-	if ((view.status.served >= waiter->ticket || view.status.retrying) &&
-		view.status.revision == waiter->definition->revision)
+	if (has_served(&view, waiter->definition, waiter->ticket))
 		return true;
+	if (view.obstacle == OBSTACLE_BUSY && companion_is_advancing(waiter))
+		view.obstacle = OBSTACLE_NONE;
 	if (!view.has_worker && waiter->launches < MAX_LAUNCHES && pool_request_round(waiter->channel))
 	{
 		waiter->launches++;
@@ -185,7 +222,7 @@ hint_more_workers(void)
 }
 
 static Freshness
-wait_briefly(Oid relid, const Definition *definition)
+wait_briefly(Oid relid, const Definition *definition, uint64 *ticket, const List *companions)
 {
 	static bool warned = false;
 	Waiter waiter = {.obstacle = OBSTACLE_NO_WORKER};
@@ -193,7 +230,8 @@ wait_briefly(Oid relid, const Definition *definition)
 
 	if (pool_is_available())
 	{
-		waiter = start_waiting(relid, definition);
+		waiter = start_waiting(relid, definition, ticket);
+		waiter.companions = companions;
 		freshness = wait_with_patience(&waiter, READER_PATIENCE_MS);
 	}
 	if (freshness == FRESHNESS_UNAVAILABLE && waiter.obstacle == OBSTACLE_NO_WORKER && !warned)
@@ -213,8 +251,31 @@ freshness_try(Oid relid, const Definition *definition)
 	if (RecoveryInProgress())
 		return FRESH;
 	pool_ensure_served(definition_channel(definition));
-	return monitor_speaks_for_caller(relid) ? wait_briefly(relid, definition)
-											: FRESHNESS_UNAVAILABLE;
+	return monitor_speaks_for_caller(relid)
+			   ? wait_briefly(relid, definition, &(uint64){NO_TICKET}, NIL)
+			   : FRESHNESS_UNAVAILABLE;
+}
+
+/* Waits briefly for several monitors.  This asks nothing of the caller's own transaction. */
+Freshness
+freshness_try_all(const List *definitions)
+{
+	Freshness freshness = FRESH;
+	uint64 ticket = NO_TICKET;
+	ListCell *cell;
+
+	if (RecoveryInProgress())
+		return FRESH;
+	foreach(cell, definitions)
+		pool_ensure_served(definition_channel(lfirst(cell)));
+	foreach(cell, definitions)
+	{
+		const Definition *definition = lfirst(cell);
+
+		if (freshness == FRESH)
+			freshness = wait_briefly(definition->relid, definition, &ticket, definitions);
+	}
+	return freshness;
 }
 
 /* For a reader of the past, which cannot be computed instead.  "what" names that in a warning. */
@@ -224,7 +285,7 @@ freshness_try_or_warn(Oid relid, const Definition *definition, const char *what)
 	Freshness freshness = FRESH;
 
 	if (!RecoveryInProgress() && !definitions_locked_by_me(relid))
-		freshness = wait_briefly(relid, definition);
+		freshness = wait_briefly(relid, definition, &(uint64){NO_TICKET}, NIL);
 	if (freshness == FRESHNESS_UNAVAILABLE)
 		ereport(WARNING, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("%s of monitor \"%s\" may lack the latest changes", what, definition->name),
@@ -260,9 +321,12 @@ refuse_if_hopeless(const Waiter *waiter, bool waited_long)
 		refuse_to_wait(definition, "Its worker keeps failing.", "See the server log.");
 }
 
-/* For cod3_sync, which outwaits other transactions.  Never returns FRESHNESS_UNAVAILABLE. */
+/*
+ * For cod3_sync, which outwaits other transactions.  Never returns FRESHNESS_UNAVAILABLE.  One
+ * call's waits share *ticket, which begins as NO_TICKET.
+ */
 Freshness
-freshness_insist(Oid relid, const Definition *definition)
+freshness_insist(Oid relid, const Definition *definition, uint64 *ticket)
 {
 	int patience = READER_PATIENCE_MS;
 	Freshness freshness;
@@ -280,11 +344,22 @@ freshness_insist(Oid relid, const Definition *definition)
 	if (!pool_is_available())
 		refuse_to_wait(definition, "No cod3 worker can run.", NULL);
 
-	waiter = start_waiting(relid, definition);
+	waiter = start_waiting(relid, definition, ticket);
 	while ((freshness = wait_with_patience(&waiter, patience)) == FRESHNESS_UNAVAILABLE)
 	{
 		refuse_if_hopeless(&waiter, patience == SYNC_PATIENCE_MS);
 		patience = SYNC_PATIENCE_MS;
 	}
 	return freshness;
+}
+
+/* Has the monitor's next rounds publish their snapshots, for cod3_verify. */
+void
+ask_for_exported_snapshots(const Definition *definition)
+{
+	SharedTable *table = pool_find_table(definition_channel(definition));
+
+	if (table != NULL)
+		pg_atomic_write_u64(&table->export_until,
+							TimestampTzPlusMilliseconds(GetCurrentTimestamp(), EXPORTING_MS));
 }

@@ -14,8 +14,13 @@ typedef enum Freshness
 	FRESHNESS_REDEFINED	   /* the monitor has been altered or detached */
 } Freshness;
 
+#define NO_TICKET 0
+
+extern bool monitor_speaks_for_caller(Oid relid);
+extern Freshness freshness_try_all(const List *definitions);
 extern Freshness freshness_try(Oid relid, const Definition *definition);
 extern Freshness freshness_try_or_warn(Oid relid, const Definition *definition, const char *what);
-extern Freshness freshness_insist(Oid relid, const Definition *definition);
+extern Freshness freshness_insist(Oid relid, const Definition *definition, uint64 *ticket);
+extern void ask_for_exported_snapshots(const Definition *definition);
 
 #endif

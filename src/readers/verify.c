@@ -9,12 +9,12 @@
 #include "compat.h"
 
 #include "utils/snapmgr.h"
-#include "utils/timestamp.h"
 
 #include "capture/layout.h"
-#include "pool/pool.h"
 #include "readers/answer_reader.h"
+#include "readers/freshness.h"
 #include "readers/verify.h"
+#include "readers/verify_references.h"
 #include "stages/pipeline.h"
 #include "stages/stage_list.h"
 #include "store/catalog.h"
@@ -22,9 +22,6 @@
 #include "store/watch.h"
 
 #define MAX_ATTEMPTS 5
-
-/* How long a worker goes on exporting its snapshots after it was asked to. */
-#define EXPORTING_MS 2000
 
 typedef struct Verification
 {
@@ -123,13 +120,10 @@ try_to_verify(Verification *verification)
 {
 	const Definition *definition = verification->definition;
 	Channel channel = definition_channel(definition);
-	SharedTable *table = pool_find_table(channel);
 	List *leaves = present_leaves(channel);
 	bool told;
 
-	if (table != NULL)
-		pg_atomic_write_u64(&table->export_until,
-							TimestampTzPlusMilliseconds(GetCurrentTimestamp(), EXPORTING_MS));
+	ask_for_exported_snapshots(definition);
 	sync_monitor(channel.relid, definition->name);
 	PushActiveSnapshot(GetLatestSnapshot());
 	told = check_published(verification);
@@ -159,6 +153,8 @@ verify_monitor(Oid relid, const char *monitor)
 				errmsg("skipping the watches whose filters use columns that you may not read"),
 				errhint(
 					"To verify those too, call this as a role that has SELECT on the whole table."));
+		if (told && verification.definition->refs)
+			return list_concat(verification.problems, verify_references(verification.definition));
 		if (told)
 			return verification.problems;
 	}

@@ -1,10 +1,48 @@
 /*
  * collection.c
- *	  Finds the attributes and the keys of a collection.
+ *	  Names a collection, and finds its attributes and its keys.
  */
 #include "compat.h"
 
+#include "utils/lsyscache.h"
+
 #include "references/collection.h"
+#include "schema/field_naming.h"
+
+/* Names the table, its attributes and any keys that it has, in the words of one vocabulary. */
+void
+collection_set_names(Collection *collection, Vocabulary *vocabulary)
+{
+	ListCell *cell;
+
+	collection->name = name_table(vocabulary, RelationGetRelationName(collection->source->rel));
+	foreach(cell, collection->attributes)
+	{
+		Attribute *attribute = lfirst(cell);
+
+		attribute->naming =
+			name_field(vocabulary, collection->shape, attribute->field, &collection->name);
+	}
+	foreach(cell, collection->keys)
+	{
+		Key *key = lfirst(cell);
+
+		key->name = key->is_of_kind ? name_table(vocabulary, key->label) : collection->name;
+	}
+}
+
+/* By name. */
+int
+compare_collections(const ListCell *a, const ListCell *b)
+{
+	Relation left = ((const Collection *) lfirst(a))->source->rel;
+	Relation right = ((const Collection *) lfirst(b))->source->rel;
+	int order = strcmp(RelationGetRelationName(left), RelationGetRelationName(right));
+
+	return order != 0 ? order
+					  : strcmp(get_namespace_name(RelationGetNamespace(left)),
+							   get_namespace_name(RelationGetNamespace(right)));
+}
 
 /* The attribute of an ordinary column, or NULL. */
 Attribute *

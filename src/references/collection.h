@@ -94,7 +94,8 @@ struct Key
 	bool owned;	   /* is its one field named as the key of these rows, or just "id"? */
 	bool repeats;  /* has it the duplicates of records that were loaded again? */
 	bool is_of_kind;
-	Subset subset; /* the rows of its kind, unless no others have the field */
+	const char *label; /* of that kind */
+	Subset subset;	   /* the rows of its kind, unless no others have the field */
 };
 
 /* A table, under the name that IRIS-DS has for it. */
@@ -110,6 +111,8 @@ struct Collection
 	List *keys;		  /* best first */
 };
 
+extern void collection_set_names(Collection *collection, Vocabulary *vocabulary);
+extern int compare_collections(const ListCell *a, const ListCell *b);
 extern Attribute *collection_find_column(const Collection *collection, AttrNumber attnum);
 extern Key *collection_add_key(Collection *collection, Attribute *const *parts, int size);
 extern Key *collection_find_key(const Collection *collection, Attribute *const *parts, int size);

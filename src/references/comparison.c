@@ -228,9 +228,7 @@ compared_fields_equal(const ComparedField *a, const ComparedField *b)
 	return a->attribute == b->attribute && a->comparison == b->comparison && a->coder == b->coder &&
 		   a->trims == b->trims && texts_equal(a->prefix, b->prefix) &&
 		   (a->is_key == b->is_key || a->comparison == COMPARE_AS_TEXT || is_native(a)) &&
-		   a->format.type == b->format.type && a->format.markers == b->format.markers &&
-		   a->format.time_format == b->format.time_format &&
-		   a->format.any_year == b->format.any_year &&
+		   formats_read_alike(&a->format, &b->format) &&
 		   (a->format.placeholders > 0) == (b->format.placeholders > 0);
 }
 

@@ -13,7 +13,6 @@
 #include "common/hashfn.h"
 
 #include "references/containment.h"
-#include "references/projection.h"
 
 /* What a dictionary may take for a value besides twice its bytes, while it grows. */
 #define BYTES_PER_VALUE 64
@@ -25,7 +24,7 @@
 typedef struct JoinProbe
 {
 	Reference *reference;
-	Projection *projection;
+	ValueSpool *spool; /* NULL if values are not compared */
 	int64 matches;
 	int64 distinct_matches;
 } JoinProbe;
@@ -34,6 +33,7 @@ typedef struct JoinProbe
 typedef struct KeyJoin
 {
 	Projection projection; /* first, so that a key's Projection is its KeyJoin */
+	ValueSpool *spool;
 	List *probes;
 	int64 distinct;
 } KeyJoin;
@@ -47,8 +47,9 @@ typedef struct Measurement
 } Measurement;
 
 static Coder *
-coder_of(Measurement *measurement, Attribute *part)
+coder_of(void *arg, Attribute *part)
 {
+	Measurement *measurement = arg;
 	ComparedField *field;
 	ListCell *cell;
 
@@ -81,39 +82,61 @@ find_or_add_projection(Measurement *measurement, const Projection *projection)
 	*join = (KeyJoin){*projection};
 	join->projection.fields =
 		memcpy(budget_resize(context->budget, NULL, size), projection->fields, size);
-	join->projection.spool = value_spool_create(context->tapes, context->budget);
+	join->spool = value_spool_create(context->tapes, context->budget);
 	*projections = lappend(*projections, join);
 	return join;
+}
+
+void
+find_pair_ends(const Reference *reference, CoderFinder find_coder, void *arg, PairEnds *ends)
+{
+	const Key *key = reference->key;
+
+	ends->from = (Projection){key->size, ends->fields[0], reference->subset};
+	ends->to = (Projection){key->size, ends->fields[1], key->subset};
+	for (int i = 0; i < key->size; i++)
+	{
+		ComparedFields fields = compare_part(reference, i);
+
+		if (fields.to.comparison == COMPARE_BY_TYPE)
+			fields.from.coder = fields.to.coder = find_coder(arg, fields.to.attribute);
+		ends->from.fields[i] = fields.from;
+		ends->to.fields[i] = fields.to;
+	}
 }
 
 /* Without values to compare, all that is measured is whether the key is one. */
 static void
 plan_reference(Measurement *measurement, Reference *reference)
 {
-	bool compare_values = measurement->context->options.compare_values;
-	ComparedField from_fields[INDEX_MAX_KEYS];
-	ComparedField to_fields[INDEX_MAX_KEYS];
-	Projection from = {reference->key->size, from_fields, reference->subset};
-	Projection to = {reference->key->size, to_fields, reference->key->subset};
 	JoinProbe *probe = palloc0(sizeof(JoinProbe));
+	PairEnds ends;
 	KeyJoin *join;
 
-	for (int i = 0; i < to.size; i++)
-	{
-		ComparedFields fields = compare_part(reference, i);
-
-		if (fields.to.comparison == COMPARE_BY_TYPE)
-			fields.from.coder = fields.to.coder = coder_of(measurement, fields.to.attribute);
-		from_fields[i] = fields.from;
-		to_fields[i] = fields.to;
-	}
+	find_pair_ends(reference, coder_of, measurement, &ends);
 	probe->reference = reference;
-	probe->projection =
-		compare_values ? &find_or_add_projection(measurement, &from)->projection : NULL;
-	join = find_or_add_projection(measurement, &to);
+	if (measurement->context->options.compare_values)
+		probe->spool = find_or_add_projection(measurement, &ends.from)->spool;
+	join = find_or_add_projection(measurement, &ends.to);
 	if (join->probes == NIL)
 		measurement->joins = lappend(measurement->joins, join);
 	join->probes = lappend(join->probes, probe);
+}
+
+static void
+spool_value(void *arg, Projection *projection, Image value)
+{
+	value_spool_write(((KeyJoin *) projection)->spool, value);
+}
+
+/* Fills the spools of all of a collection's projections in one scan. */
+static void
+spool_projections(Collection *collection, const List *projections)
+{
+	Projector *projector = projector_create(collection->shape, projections, spool_value, NULL);
+
+	shape_revisit(collection->shape,
+				  &(Visitor){projector_value, projector_end_row, NULL, projector});
 }
 
 /*
@@ -198,7 +221,7 @@ count_and_reset(KeyBatch *batch, uint8 state)
 static void
 probe_batch(KeyBatch *batch, JoinProbe *probe)
 {
-	ValueSpool *spool = probe->projection->spool;
+	ValueSpool *spool = probe->spool;
 	Image value;
 	Size place;
 
@@ -222,20 +245,21 @@ join_batch(const Budget *parent, KeyJoin *join, KeyBatch batch)
 	Budget *budget = budget_within(parent);
 	ListCell *cell;
 
-	load_batch(&batch, budget, join->projection.spool);
+	load_batch(&batch, budget, join->spool);
 	join->distinct += count_and_reset(&batch, PRESENT);
 	foreach(cell, join->probes)
-		if (((JoinProbe *) lfirst(cell))->projection != NULL)
+		if (((JoinProbe *) lfirst(cell))->spool != NULL)
 			probe_batch(&batch, lfirst(cell));
 	budget_release(budget);
 }
 
 /* Returns the first batch.  A serial key takes a byte for each number in its range. */
 static KeyBatch
-plan_batches(const Budget *budget, const Projection *key)
+plan_batches(const Budget *budget, const KeyJoin *join)
 {
+	const Projection *key = &join->projection;
 	const ValueSums *part = &key->fields[0].attribute->counts;
-	double count = (double) key->spool->count;
+	double count = (double) join->spool->count;
 	double range = (double) part->max - (double) part->min + 1;
 	double limit = *budget->max_memory * 1024.0;
 	double room = Max(limit - (double) budget_used(budget), limit / 8);
@@ -246,7 +270,7 @@ plan_batches(const Budget *budget, const Projection *key)
 		return (KeyBatch){.count = 1, .dense_min = part->min, .ndense = (Size) range};
 	return (KeyBatch){
 		.count =
-			(uint32) ((2.0 * (double) key->spool->bytes + BYTES_PER_VALUE * count) / room) + 1};
+			(uint32) ((2.0 * (double) join->spool->bytes + BYTES_PER_VALUE * count) / room) + 1};
 }
 
 /*
@@ -254,41 +278,53 @@ plan_batches(const Budget *budget, const Projection *key)
  * field's sketch, or for several fields or a subset from how often the matching values repeat.
  */
 static double
-distinct_containment(const JoinProbe *probe)
+distinct_containment(const Reference *reference, const PairCounts *counts)
 {
-	const Reference *reference = probe->reference;
-	double matched = (double) probe->distinct_matches;
+	double matched = (double) counts->distinct_matches;
 	double unmatched = (double) reference->orphans;
 
-	if (probe->matches == 0)
+	if (counts->matches == 0)
 		return 0;
 	if (reference->key->size == 1 && reference->subset.attribute == NULL)
 		unmatched = Min(unmatched, Max(1, reference->from[0]->summary.distinct - matched));
 	else
-		unmatched *= matched / (double) probe->matches;
+		unmatched *= matched / (double) counts->matches;
 	return matched / (matched + unmatched);
+}
+
+static double
+key_uniqueness(const PairCounts *counts)
+{
+	return counts->keys > 0 ? (double) counts->distinct_keys / (double) counts->keys : 1;
+}
+
+void
+store_pair_counts(Reference *reference, const PairCounts *counts)
+{
+	reference->measured = true;
+	reference->nvalues = counts->values;
+	reference->orphans = counts->values - counts->matches;
+	reference->evidence.key_uniqueness = key_uniqueness(counts);
+	reference->evidence.matches = (double) counts->distinct_matches;
+	reference->evidence.containment = distinct_containment(reference, counts);
+	reference->evidence.coverage =
+		(double) counts->distinct_matches / (double) Max(counts->distinct_keys, 1);
 }
 
 static void
 store_counts(const KeyJoin *join, const JoinProbe *probe)
 {
-	Reference *reference = probe->reference;
-	int64 nkeys = join->projection.spool->count;
+	PairCounts counts = {probe->spool != NULL ? probe->spool->count : 0, probe->matches,
+						 probe->distinct_matches, join->spool->count, join->distinct};
 
-	reference->evidence.key_uniqueness = nkeys > 0 ? (double) join->distinct / (double) nkeys : 1;
-	if (probe->projection == NULL)
-		return;
-	reference->measured = true;
-	reference->nvalues = probe->projection->spool->count;
-	reference->orphans = reference->nvalues - probe->matches;
-	reference->evidence.matches = (double) probe->distinct_matches;
-	reference->evidence.containment = distinct_containment(probe);
-	reference->evidence.coverage =
-		(double) probe->distinct_matches / (double) Max(join->distinct, 1);
+	if (probe->spool != NULL)
+		store_pair_counts(probe->reference, &counts);
+	else
+		probe->reference->evidence.key_uniqueness = key_uniqueness(&counts);
 }
 
-/* Replaces the estimates in each reference's evidence. */
-void
+/* Replaces the estimates in each reference's evidence.  As a Measurer, it never fails. */
+bool
 measure_containment(const ReferenceContext *context, const List *collections,
 					const List *references)
 {
@@ -309,11 +345,12 @@ measure_containment(const ReferenceContext *context, const List *collections,
 	foreach(cell, measurement.joins)
 	{
 		KeyJoin *join = lfirst(cell);
-		KeyBatch batch = plan_batches(context->budget, &join->projection);
+		KeyBatch batch = plan_batches(context->budget, join);
 
 		for (; batch.number < batch.count; batch.number++)
 			join_batch(context->budget, join, batch);
 		foreach(probe, join->probes)
 			store_counts(join, lfirst(probe));
 	}
+	return true;
 }

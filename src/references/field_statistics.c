@@ -9,24 +9,11 @@
 #include <math.h>
 
 #include "catalog/pg_type.h"
-#include "common/pg_prng.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 #include "references/field_statistics.h"
 #include "references/reference_weights.h"
-
-/*
- * Rows are sampled in runs, because the rows that spoil a would-be key tend to lie together.
- * The first runs always stay, because the top of a hierarchy tends to be there.
- */
-#define RUN_LENGTH 64
-#define SAMPLED_RUNS 256
-#define FIXED_RUNS 32
-#define SAMPLE_SEED 3
-
-/* So many fields of documents are sampled however late they show. */
-#define MIN_SAMPLED_FIELDS 64
 
 typedef struct FieldCollector
 {
@@ -43,8 +30,7 @@ typedef struct StatisticsScan
 	LogicalTapeSet *tapes;
 	Budget *scratch;
 	List *sampled; /* FieldCollectors */
-	int64 place;   /* of the current row in the sample, or -1 */
-	pg_prng_state random;
+	SampleCursor cursor;
 } StatisticsScan;
 
 static void
@@ -56,7 +42,7 @@ start_scan(void *arg)
 		budget_release(scan->scratch);
 	*scan =
 		(StatisticsScan){scan->collection, scan->tapes, budget_within(scan->collection->budget)};
-	pg_prng_seed(&scan->random, SAMPLE_SEED);
+	scan->cursor = sample_cursor_begin();
 }
 
 static inline void
@@ -77,6 +63,21 @@ count_value(ValueSums *counts, const Value *value, const HashedValue *hashed, in
 	counts->huge += copies * hashed->is_huge;
 	counts->odd += copies * hashed->is_odd;
 	counts->spaced += copies * hashed->has_spaces;
+}
+
+/*
+ * Returns false for what counts as no value.  Negative copies take a value away from all but the
+ * least and the greatest.
+ */
+bool
+sum_value(ValueSums *sums, const Field *field, const Value *value, int64 copies,
+		  HashedValue *hashed)
+{
+	if (value->kind == VALUE_ARRAY || (value->kind == VALUE_STRING && is_placeholder(value->text)))
+		return false;
+	*hashed = hash_of_value(value, &field->type);
+	count_value(sums, value, hashed, copies);
+	return true;
 }
 
 /* Only a field that most rows have can be part of a key, and it mostly shows in the first run. */
@@ -118,46 +119,37 @@ collect_value(void *arg, Field *field, const Value *value)
 {
 	StatisticsScan *scan = arg;
 	FieldCollector *state = field->state;
+	int64 place = scan->cursor.place;
 	HashedValue hashed;
 
-	if (value->kind == VALUE_ARRAY || (value->kind == VALUE_STRING && is_placeholder(value->text)))
+	if (value->kind == VALUE_ARRAY)
 		return;
 	if (state == NULL)
 		state = start_field(scan, field);
-	hashed = hash_of_value(value, &field->type);
-	count_value(&state->counts, value, &hashed, 1);
+	if (!sum_value(&state->counts, field, value, 1, &hashed))
+		return;
 	sketch_add(state->sketch, &hashed);
-	if (state->is_sampled && scan->place >= 0)
+	if (state->is_sampled && place >= 0)
 	{
-		reserve_sample(scan, state, scan->place + 1);
-		state->hashes[scan->place] = row_sample_hash(&hashed);
+		reserve_sample(scan, state, place + 1);
+		state->hashes[place] = row_sample_hash(&hashed);
 	}
 }
 
-/* Finds the next row's place in the sample, which is a reservoir of runs. */
 static void
 end_row(void *arg)
 {
 	StatisticsScan *scan = arg;
-	int64 nrows = scan->collection->shape->nrows;
-	uint64 run = nrows / RUN_LENGTH;
 	ListCell *cell;
 
-	if (nrows % RUN_LENGTH != 0 || run < SAMPLED_RUNS)
-	{
-		scan->place += scan->place >= 0;
-		return;
-	}
-	run = pg_prng_uint64_range(&scan->random, FIXED_RUNS, run);
-	scan->place = run < SAMPLED_RUNS ? (int64) run * RUN_LENGTH : -1;
-	if (scan->place < 0)
+	if (!sample_cursor_advance(&scan->cursor))
 		return;
 	foreach(cell, scan->sampled)
 	{
 		FieldCollector *state = lfirst(cell);
 
-		reserve_sample(scan, state, scan->place + RUN_LENGTH);
-		memset(state->hashes + scan->place, 0, RUN_LENGTH * sizeof(uint32));
+		reserve_sample(scan, state, scan->cursor.place + RUN_LENGTH);
+		memset(state->hashes + scan->cursor.place, 0, RUN_LENGTH * sizeof(uint32));
 	}
 }
 
@@ -234,25 +226,29 @@ mean_length(const Attribute *attribute)
 	return (double) counts->bytes / (double) Max(counts->values, 1);
 }
 
-static Attribute *
-finish_attribute(StatisticsScan *scan, Field *field)
+bool
+field_is_attribute(const Field *field)
 {
-	FieldCollector *state = field->state != NULL ? field->state : start_field(scan, field);
-	Attribute *attribute = budget_resize(scan->collection->budget, NULL, sizeof(Attribute));
+	return !field_in_document(field) || field_count_scalars(field) > 0;
+}
 
-	budget_poll(scan->scratch);
-	*attribute = (Attribute){scan->collection,
+/* Fills in an attribute, all but its name and what comes of keys.  They must come in field order.
+ */
+void
+collection_add_attribute(Collection *collection, Attribute *attribute, Field *field,
+						 const ValueSums *sums, SketchSummary summary)
+{
+	*attribute = (Attribute){collection,
 							 field,
-							 list_length(scan->collection->attributes),
+							 list_length(collection->attributes),
 							 .format = field_format(field),
-							 .counts = state->counts,
-							 .summary = sketch_finish(state->sketch)};
-	attribute->nvalues =
-		Min(state->counts.values, attribute->format.values + attribute->format.misfits);
+							 .counts = *sums,
+							 .summary = summary};
+	attribute->nvalues = Min(sums->values, attribute->format.values + attribute->format.misfits);
 	attribute->family = family_of(attribute);
 	attribute->length = mean_length(attribute);
 	attribute->plausible = is_plausible(attribute);
-	return attribute;
+	collection->attributes = lappend(collection->attributes, attribute);
 }
 
 /* Sets the shape and the attributes, all but their names.  "tapes" may be NULL. */
@@ -269,7 +265,7 @@ collect_field_statistics(Collection *collection, LogicalTapeSet *tapes)
 	shape_open_array_columns(shape);
 	shape_learn(shape, &(Visitor){collect_value, end_row, start_scan, &scan});
 
-	sample = (RowSample){scan.scratch, (uint32) Min(shape->nrows, SAMPLED_RUNS * RUN_LENGTH),
+	sample = (RowSample){scan.scratch, row_sample_size(shape->nrows),
 						 MemoryContextAllocZero(scan.scratch->context,
 												list_length(shape->fields) * sizeof(uint32 *))};
 	foreach(cell, shape->fields)
@@ -278,11 +274,13 @@ collect_field_statistics(Collection *collection, LogicalTapeSet *tapes)
 		Attribute *attribute;
 		FieldCollector *state;
 
-		if (field_in_document(field) && field_count_scalars(field) == 0)
+		if (!field_is_attribute(field))
 			continue;
-		attribute = finish_attribute(&scan, field);
-		collection->attributes = lappend(collection->attributes, attribute);
-		state = field->state;
+		budget_poll(scan.scratch);
+		state = field->state != NULL ? field->state : start_field(&scan, field);
+		attribute = budget_resize(collection->budget, NULL, sizeof(Attribute));
+		collection_add_attribute(collection, attribute, field, &state->counts,
+								 sketch_finish(state->sketch));
 		if (state->is_sampled && attribute->plausible)
 		{
 			reserve_sample(&scan, state, sample.nrows);

@@ -109,6 +109,7 @@ add_key_of_kind(Vocabulary *vocabulary, Attribute *part, Subset kind, const Word
 	key = collection_add_key(part->collection, &part, 1);
 	key->name = *name;
 	key->is_of_kind = true;
+	key->label = kind.text;
 	key->owned = key->primary = key->selected = is_owned;
 	if (!is_alone)
 		key->subset = kind;

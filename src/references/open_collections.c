@@ -11,13 +11,11 @@
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
-#include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
 #include "references/field_statistics.h"
 #include "references/open_collections.h"
 #include "references/target_keys.h"
-#include "schema/field_naming.h"
 #include "support/storage.h"
 #include "support/subtransaction.h"
 
@@ -72,7 +70,8 @@ forbidden_columns(Oid relid)
 static bool
 is_named(const ReferenceOptions *options, Oid relid)
 {
-	return list_member_oid(options->rels, relid) || list_member_oid(options->from_rels, relid);
+	return (list_member_oid(options->rels, relid) && !options->rels_are_found) ||
+		   list_member_oid(options->from_rels, relid);
 }
 
 /* Puts a source's scans under the search's limit, and frees what any that failed has left. */
@@ -129,18 +128,6 @@ open_collection(const ReferenceContext *context, Oid relid)
 	collection->source = source;
 	collection->refers = options->from_rels == NIL || list_member_oid(options->from_rels, relid);
 	return collection;
-}
-
-static int
-compare_collections(const ListCell *a, const ListCell *b)
-{
-	Relation left = ((const Collection *) lfirst(a))->source->rel;
-	Relation right = ((const Collection *) lfirst(b))->source->rel;
-	int order = strcmp(RelationGetRelationName(left), RelationGetRelationName(right));
-
-	return order != 0 ? order
-					  : strcmp(get_namespace_name(RelationGetNamespace(left)),
-							   get_namespace_name(RelationGetNamespace(right)));
 }
 
 /* Is it the table's data that is at fault, by its size or as json that jsonb cannot hold? */
@@ -201,7 +188,6 @@ describe_collection(const ReferenceContext *context, Collection *collection)
 	StatisticsRequest request = {collection,
 								 context->options.compare_values ? context->tapes : NULL};
 	Relation rel = collection->source->rel;
-	ListCell *cell;
 
 	collection->budget = budget_within(context->budget);
 	if (is_named(&context->options, RelationGetRelid(rel)))
@@ -219,14 +205,7 @@ describe_collection(const ReferenceContext *context, Collection *collection)
 		return false;
 	}
 
-	collection->name = name_table(context->vocabulary, RelationGetRelationName(rel));
-	foreach(cell, collection->attributes)
-	{
-		Attribute *attribute = lfirst(cell);
-
-		attribute->naming =
-			name_field(context->vocabulary, collection->shape, attribute->field, &collection->name);
-	}
+	collection_set_names(collection, context->vocabulary);
 	choose_target_keys(collection, context->vocabulary, &request.sample,
 					   context->options.min_support);
 	budget_release(request.sample.budget);
@@ -234,24 +213,30 @@ describe_collection(const ReferenceContext *context, Collection *collection)
 	return true;
 }
 
+/* The OIDs of the tables that a search is among, in ascending order. */
+List *
+tables_of_search(const ReferenceOptions *options)
+{
+	List *relids = list_concat_copy(options->rels != NIL ? options->rels : tables_on_search_path(),
+									options->from_rels);
+
+	list_sort(relids, list_oid_cmp);
+	list_deduplicate_oid(relids);
+	return relids;
+}
+
 /*
- * Returns the Collections in order of name, and adds to *sources all that the caller must close,
+ * Returns empty Collections in order of name, and adds to *sources all that the caller must close,
  * the last first.  All tables are opened before any is read, so that every scan has the last
  * source's snapshot, and a row written meanwhile cannot look like an orphan.
  */
 List *
 open_collections(const ReferenceContext *context, List **sources)
 {
-	const ReferenceOptions *options = &context->options;
-	List *relids = list_concat_copy(options->rels != NIL ? options->rels : tables_on_search_path(),
-									options->from_rels);
 	List *opened = NIL;
-	List *collections = NIL;
 	ListCell *cell;
 
-	list_sort(relids, list_oid_cmp);
-	list_deduplicate_oid(relids);
-	foreach(cell, relids)
+	foreach(cell, tables_of_search(&context->options))
 	{
 		Collection *collection = open_collection(context, lfirst_oid(cell));
 
@@ -262,8 +247,17 @@ open_collections(const ReferenceContext *context, List **sources)
 		}
 		budget_poll(context->budget);
 	}
-
 	list_sort(opened, compare_collections);
+	return opened;
+}
+
+/* Reads each of those, and returns the ones that are not skipped. */
+List *
+describe_collections(const ReferenceContext *context, const List *opened)
+{
+	List *collections = NIL;
+	ListCell *cell;
+
 	foreach(cell, opened)
 	{
 		Collection *collection = lfirst(cell);

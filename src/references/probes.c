@@ -66,6 +66,8 @@ probe_index_load(ProbeIndex *index, const Attribute *key)
 	if (index->found_in == NULL)
 		index->found_in = budget_zeroed(index->budget, ((Size) dictionary_size(index->hashes) + 1) *
 														   sizeof(Attribute *));
+	if (key->summary.lookup.has != NULL)
+		index->loaded = key;
 	if (spool == NULL || index->loaded == key)
 		return;
 	index->loaded = key;
@@ -74,6 +76,15 @@ probe_index_load(ProbeIndex *index, const Attribute *key)
 		memcpy(&hash, value.bytes, sizeof(hash));
 		index->found_in[dictionary_find_word(index->hashes, hash)] = key;
 	}
+}
+
+static inline bool
+key_has(const ProbeIndex *index, Code probe)
+{
+	const HashLookup *lookup = &index->loaded->summary.lookup;
+
+	return lookup->has != NULL ? lookup->has(lookup->arg, dictionary_word(index->hashes, probe))
+							   : index->found_in[probe] == index->loaded;
 }
 
 /*
@@ -91,7 +102,7 @@ probe_index_match(const ProbeIndex *index, const Probes *probes, Evidence *evide
 
 	evidence->spread = probes->spread;
 	for (int i = 0; i < probes->count && (found > 0 || i < MAX_MISSED_PROBES); i++)
-		found += index->found_in[probes->codes[i]] == index->loaded;
+		found += key_has(index, probes->codes[i]);
 	if (found == 0)
 		return;
 	evidence->containment = (double) found / probes->count;
@@ -99,10 +110,10 @@ probe_index_match(const ProbeIndex *index, const Probes *probes, Evidence *evide
 		return;
 
 	for (int i = 0; i < probes->ndecoys; i++)
-		by_chance += index->found_in[probes->decoys[i]] == index->loaded;
+		by_chance += key_has(index, probes->decoys[i]);
 	evidence->chance = (double) by_chance / Max(probes->ndecoys, 1);
 	for (int i = 0; i < probes->count && found < probes->count; i++)
-		if (probes->values[i].is_integer && index->found_in[probes->codes[i]] == index->loaded)
+		if (probes->values[i].is_integer && key_has(index, probes->codes[i]))
 		{
 			least = Min(least, probes->values[i].integer);
 			greatest = Max(greatest, probes->values[i].integer);

@@ -1,6 +1,6 @@
 /*
  * projection.c
- *	  Spools the values of both ends of each reference, in the second scan of a table.
+ *	  Makes of each row the values that are compared at the ends of references.
  *
  * The values of a projection on several fields are pending until the row ends.  Each of those
  * fields has one value for the row, or one for each member of the projection's group.  The field of
@@ -23,19 +23,23 @@ typedef struct PendingValue
 /* Reads one field for one projection. */
 typedef struct FieldReader
 {
-	const Projection *projection;
+	Projection *projection;
 	const Attribute *attribute;
 	const ComparedField *field; /* NULL for that of the subset */
 	List *pending;				/* in the row's memory context */
 	int next;					/* the first of those that is not used up */
 } FieldReader;
 
-typedef struct ProjectionScan
+struct Projector
 {
-	Shape *shape;
+	const Shape *shape;
+	ProjectionSink sink;
+	void *arg;
+	List **readers; /* by the number of their field */
+	int nfields;
 	List *composites; /* for each projection of several fields, an array of its FieldReaders */
 	StringInfoData bytes;
-} ProjectionScan;
+};
 
 bool
 projections_equal(const Projection *a, const Projection *b)
@@ -52,14 +56,16 @@ count_readers(const Projection *projection)
 	return projection->size + (projection->subset.attribute != NULL);
 }
 
-static void
-spool_value(void *arg, Field *field, const Value *value)
+void
+projector_value(void *arg, Field *field, const Value *value)
 {
-	ProjectionScan *scan = arg;
-	StringInfo bytes = &scan->bytes;
+	Projector *projector = arg;
+	StringInfo bytes = &projector->bytes;
 	ListCell *cell;
 
-	foreach(cell, (List *) field->state)
+	if (field->base.number >= projector->nfields)
+		return;
+	foreach(cell, projector->readers[field->base.number])
 	{
 		FieldReader *reader = lfirst(cell);
 		PendingValue *pending;
@@ -70,11 +76,11 @@ spool_value(void *arg, Field *field, const Value *value)
 			continue;
 		if (count_readers(reader->projection) == 1)
 		{
-			value_spool_write(reader->projection->spool, (Image){bytes->data, bytes->len});
+			projector->sink(projector->arg, reader->projection, (Image){bytes->data, bytes->len});
 			continue;
 		}
 		pending = palloc(offsetof(PendingValue, bytes) + bytes->len);
-		pending->position = shape_position(scan->shape, field->group);
+		pending->position = shape_position(projector->shape, field->group);
 		pending->length = bytes->len;
 		memcpy(pending->bytes, bytes->data, bytes->len);
 		reader->pending = lappend(reader->pending, pending);
@@ -102,8 +108,10 @@ pending_at(FieldReader *reader, int64 position)
 }
 
 static void
-spool_combination(StringInfo bytes, FieldReader *readers, int64 position)
+put_combination(Projector *projector, FieldReader *readers, int64 position)
 {
+	StringInfo bytes = &projector->bytes;
+
 	resetStringInfo(bytes);
 	for (int i = 0; i < count_readers(readers->projection); i++)
 	{
@@ -116,17 +124,17 @@ spool_combination(StringInfo bytes, FieldReader *readers, int64 position)
 									 sizeof(pending->length));
 		appendBinaryStringInfoNT(bytes, pending->bytes, pending->length);
 	}
-	value_spool_write(readers->projection->spool, (Image){bytes->data, bytes->len});
+	projector->sink(projector->arg, readers->projection, (Image){bytes->data, bytes->len});
 }
 
-static void
-end_row(void *arg)
+void
+projector_end_row(void *arg)
 {
-	ProjectionScan *scan = arg;
+	Projector *projector = arg;
 	ListCell *projection;
 	ListCell *cell;
 
-	foreach(projection, scan->composites)
+	foreach(projection, projector->composites)
 	{
 		FieldReader *readers = lfirst(projection);
 		FieldReader *leader = readers;
@@ -137,7 +145,7 @@ end_row(void *arg)
 		foreach(cell, leader->pending)
 		{
 			CHECK_FOR_INTERRUPTS();
-			spool_combination(&scan->bytes, readers, ((PendingValue *) lfirst(cell))->position);
+			put_combination(projector, readers, ((PendingValue *) lfirst(cell))->position);
 		}
 		for (int i = 0; i < count_readers(readers->projection); i++)
 			readers[i] =
@@ -145,16 +153,22 @@ end_row(void *arg)
 	}
 }
 
-/* Fills the spools of all of a collection's projections in one scan. */
-void
-spool_projections(Collection *collection, const List *projections)
+/*
+ * Has the shape want the projections' fields.  The projector lies in the current memory context,
+ * and is good until a field is dropped from the shape.
+ */
+Projector *
+projector_create(const Shape *shape, const List *projections, ProjectionSink sink, void *arg)
 {
-	ProjectionScan scan = {collection->shape};
+	Projector *projector = palloc(sizeof(Projector));
+	int nfields = shape->table->nfields;
 	ListCell *cell;
 
+	*projector = (Projector){shape, sink, arg, palloc0(nfields * sizeof(List *)), nfields};
+	initStringInfo(&projector->bytes);
 	foreach(cell, projections)
 	{
-		const Projection *projection = lfirst(cell);
+		Projection *projection = lfirst(cell);
 		int count = count_readers(projection);
 		FieldReader *readers = palloc(count * sizeof(FieldReader));
 
@@ -163,15 +177,14 @@ spool_projections(Collection *collection, const List *projections)
 			const ComparedField *compared = i < projection->size ? &projection->fields[i] : NULL;
 			Attribute *attribute =
 				compared != NULL ? compared->attribute : projection->subset.attribute;
+			List **of_field = &projector->readers[attribute->field->base.number];
 
 			readers[i] = (FieldReader){projection, attribute, compared};
-			attribute->field->state = lappend(attribute->field->state, &readers[i]);
-			shape_want(collection->shape, attribute->field);
+			*of_field = lappend(*of_field, &readers[i]);
+			shape_want(shape, attribute->field);
 		}
 		if (count > 1)
-			scan.composites = lappend(scan.composites, readers);
+			projector->composites = lappend(projector->composites, readers);
 	}
-	initStringInfo(&scan.bytes);
-	shape_revisit(collection->shape, &(Visitor){spool_value, end_row, NULL, &scan});
-	pfree(scan.bytes.data);
+	return projector;
 }

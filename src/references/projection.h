@@ -1,6 +1,6 @@
 /*
  * projection.h
- *	  Spools the values of both ends of each reference, in the second scan of a table.
+ *	  Makes of each row the values that are compared at the ends of references.
  */
 #ifndef COD3_PROJECTION_H
 #define COD3_PROJECTION_H
@@ -13,10 +13,19 @@ typedef struct Projection
 	int size;
 	ComparedField *fields;
 	Subset subset; /* its field is in the group of the others, or in none */
-	ValueSpool *spool;
 } Projection;
 
+/* Takes one of a projection's values. */
+typedef void (*ProjectionSink)(void *arg, Projection *projection, Image value);
+
+typedef struct Projector Projector;
+
 extern bool projections_equal(const Projection *a, const Projection *b);
-extern void spool_projections(Collection *collection, const List *projections);
+extern Projector *projector_create(const Shape *shape, const List *projections, ProjectionSink sink,
+								   void *arg);
+
+/* A Visitor's operations, whose argument is the Projector. */
+extern void projector_value(void *arg, Field *field, const Value *value);
+extern void projector_end_row(void *arg);
 
 #endif

@@ -6,6 +6,7 @@
 #define COD3_REFERENCE_CONTEXT_H
 
 #include "utils/logtape.h"
+#include "utils/snapshot.h"
 
 #include "words/words.h"
 
@@ -17,6 +18,10 @@ typedef struct ReferenceOptions
 	double min_score;
 	double min_support;
 	const Budget *within; /* the budget of a call that does more than this search, or NULL */
+
+	/* For cod3_verify. */
+	bool rels_are_found; /* are "rels" to be treated as tables that the caller did not name? */
+	Snapshot snapshot;	 /* to read them in, or NULL for the caller's */
 } ReferenceOptions;
 
 typedef struct ReferenceContext

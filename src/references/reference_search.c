@@ -13,7 +13,8 @@
  * 4. evidence.c, which scored the estimates in step 2, scores the exact counts.
  * 5. competition.c decides the pairs of all tables together.
  *
- * Only steps 1 and 3 read rows.  Where values are not to be compared, property_graph.c measures
+ * Only steps 1 and 3 read rows, and a monitor with refs takes those from its counts; see
+ * kept/kept_references.c.   Where values are not to be compared, property_graph.c measures
  * with node2vec how close the two ends of each pair are.
  *
  * The fractional constants of all steps are in reference_weights.h.
@@ -21,6 +22,7 @@
 #include "compat.h"
 
 #include "utils/guc.h"
+#include "utils/snapmgr.h"
 
 #include "references/candidates.h"
 #include "references/competition.h"
@@ -70,8 +72,10 @@ keep_wanted(const List *references, double min_score)
 	return kept;
 }
 
-static List *
-references_among(const ReferenceContext *context, const List *collections)
+/* Steps 2 to 5.  Returns false if the measurer does. */
+bool
+references_among(const ReferenceContext *context, const List *collections, Measurer measure,
+				 List **result)
 {
 	bool compare_values = context->options.compare_values;
 	List *references = find_candidate_pairs(context, collections);
@@ -80,10 +84,12 @@ references_among(const ReferenceContext *context, const List *collections)
 	embed_references(context->budget, context->vocabulary, references);
 	if (compare_values)
 		tests = plan_denormalization_tests(context->budget, references);
-	measure_containment(context, collections, list_concat_copy(references, tests));
+	if (!measure(context, collections, list_concat_copy(references, tests)))
+		return false;
 	references = score_measured(references, compare_values);
 	resolve_competition(context->budget, collections, references, tests);
-	return keep_wanted(references, context->options.min_score);
+	*result = keep_wanted(references, context->options.min_score);
+	return true;
 }
 
 ReferenceSearch *
@@ -93,6 +99,7 @@ find_references(const ReferenceOptions *options)
 	ReferenceContext context = {*options};
 	int level = NewGUCNestLevel();
 	MemoryContext caller;
+	List *collections;
 
 	/* The same tables must give the same samples, so their scans must start at the same place. */
 	set_nested_option("synchronize_seqscans", "off");
@@ -103,7 +110,14 @@ find_references(const ReferenceOptions *options)
 
 	caller = MemoryContextSwitchTo(search->budget->context);
 	context.tapes = LogicalTapeSetCreate(false, NULL, -1);
-	search->references = references_among(&context, open_collections(&context, &search->sources));
+	collections = open_collections(&context, &search->sources);
+	if (options->snapshot != NULL)
+		PushActiveSnapshot(options->snapshot);
+	collections = describe_collections(&context, collections);
+	search->ntables = list_length(collections);
+	references_among(&context, collections, measure_containment, &search->references);
+	if (options->snapshot != NULL)
+		PopActiveSnapshot();
 	LogicalTapeSetClose(context.tapes);
 	MemoryContextSwitchTo(caller);
 

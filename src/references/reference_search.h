@@ -13,9 +13,16 @@ typedef struct ReferenceSearch
 {
 	Budget *budget;
 	List *sources;	  /* of all tables that were opened, the last first */
+	int ntables;	  /* of those, how many were not skipped */
 	List *references; /* those that reach min_score, best first */
 } ReferenceSearch;
 
+/* Gives each Reference its exact counts, or returns false if those cannot be had yet. */
+typedef bool (*Measurer)(const ReferenceContext *context, const List *collections,
+						 const List *references);
+
+extern bool references_among(const ReferenceContext *context, const List *collections,
+							 Measurer measure, List **result);
 extern ReferenceSearch *find_references(const ReferenceOptions *options);
 extern void reference_search_end(ReferenceSearch *search);
 

@@ -6,8 +6,50 @@
 
 #include "references/row_sample.h"
 
+/*
+ * Rows are sampled in runs, because the rows that spoil a would-be key tend to lie together.
+ * The first runs always stay, because the top of a hierarchy tends to be there.
+ */
+#define SAMPLED_RUNS 256
+#define FIXED_RUNS 32
+#define SAMPLE_SEED 3
+
 /* How many links must lead to the later half of the keys; see links_lead_back. */
 #define MIN_LATE_LINKS 8
+
+SampleCursor
+sample_cursor_begin(void)
+{
+	SampleCursor cursor = {0};
+
+	pg_prng_seed(&cursor.random, SAMPLE_SEED);
+	return cursor;
+}
+
+/*
+ * Passes a row.  The sample is a reservoir of runs, and this returns true if the next row begins
+ * one that takes the place of another.
+ */
+bool
+sample_cursor_advance(SampleCursor *cursor)
+{
+	uint64 run = ++cursor->nrows / RUN_LENGTH;
+
+	if (cursor->nrows % RUN_LENGTH != 0 || run < SAMPLED_RUNS)
+	{
+		cursor->place += cursor->place >= 0;
+		return false;
+	}
+	run = pg_prng_uint64_range(&cursor->random, FIXED_RUNS, run);
+	cursor->place = run < SAMPLED_RUNS ? (int64) run * RUN_LENGTH : -1;
+	return cursor->place >= 0;
+}
+
+uint32
+row_sample_size(int64 nrows)
+{
+	return (uint32) Min(nrows, (int64) SAMPLED_RUNS * RUN_LENGTH);
+}
 
 /* Codes one attribute's hashes in order of appearance, with the help of an empty dictionary. */
 CodedColumn

@@ -5,7 +5,14 @@
 #ifndef COD3_ROW_SAMPLE_H
 #define COD3_ROW_SAMPLE_H
 
+#include "common/pg_prng.h"
+
 #include "references/collection.h"
+
+#define RUN_LENGTH 64
+
+/* So many fields of documents are sampled however rare they are. */
+#define MIN_SAMPLED_FIELDS 64
 
 /* Some of a table's rows, as hashes.  It lasts only until the table's keys are chosen. */
 typedef struct RowSample
@@ -14,6 +21,18 @@ typedef struct RowSample
 	uint32 nrows;
 	uint32 **hashes; /* by attribute, or NULL for it; then by row, with 0 for no value */
 } RowSample;
+
+/* Goes through a table's rows, and finds each one's place in the sample. */
+typedef struct SampleCursor
+{
+	int64 nrows; /* that have been passed */
+	int64 place; /* of the next, or -1 */
+	pg_prng_state random;
+} SampleCursor;
+
+extern SampleCursor sample_cursor_begin(void);
+extern bool sample_cursor_advance(SampleCursor *cursor);
+extern uint32 row_sample_size(int64 nrows);
 
 extern CodedColumn row_sample_codes(const RowSample *sample, const uint32 *hashes,
 									Dictionary *dictionary);

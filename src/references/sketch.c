@@ -41,10 +41,33 @@ sketch_create(Budget *scratch, Budget *lasting, LogicalTapeSet *tapes)
 	return sketch;
 }
 
+/* Starts with a limit that has been halved so often, for so many values in all. */
+Sketch *
+sketch_resume(Budget *scratch, Budget *lasting, int halvings, int64 nvalues)
+{
+	Sketch *sketch = sketch_create(scratch, lasting, NULL);
+
+	sketch->halvings = halvings;
+	sketch->nvalues = nvalues;
+	return sketch;
+}
+
+int
+sketch_halvings(const Sketch *sketch)
+{
+	return sketch->halvings;
+}
+
 static inline uint64
 limit_of(const Sketch *sketch)
 {
 	return PG_UINT64_MAX >> sketch->halvings;
+}
+
+bool
+sketch_wants(const Sketch *sketch, uint64 hash)
+{
+	return hash <= limit_of(sketch);
 }
 
 static double
@@ -122,35 +145,37 @@ copy_text(Budget *budget, Image text)
 }
 
 void
-sketch_add(Sketch *sketch, const HashedValue *value)
+sketch_add_sampled(Sketch *sketch, const HashedValue *value, int64 copies)
 {
 	uint64 hash = value->hash;
-	Code fresh;
-	Code code;
+	Code fresh = dictionary_size(sketch->kept) + 1;
+	Code code = dictionary_code_word(sketch->kept, hash);
 
-	sketch->nvalues++;
-	if (sketch->spool != NULL)
-	{
-		write_hash(sketch, hash);
-		if (sketch->nvalues % CHECK_INTERVAL == 0)
-			stop_spooling_if_no_key(sketch);
-	}
-	if (hash > limit_of(sketch))
-		return;
-
-	fresh = dictionary_size(sketch->kept) + 1;
-	code = dictionary_code_word(sketch->kept, hash);
 	if (code == fresh)
 	{
 		sketch->values = budget_reserve(sketch->scratch, sketch->values, &sketch->capacity,
 										code + 1, sizeof(SampledValue));
 		sketch->values[code] = (SampledValue){hash, 0, value->integer, NULL, value->is_integer};
 	}
-	sketch->values[code].count++;
+	sketch->values[code].count += copies;
 	if (value->text.bytes != NULL && sketch->values[code].text == NULL)
 		sketch->values[code].text = copy_text(sketch->scratch, value->text);
 	while (dictionary_size(sketch->kept) == MAX_KEPT)
 		halve(sketch);
+}
+
+void
+sketch_add(Sketch *sketch, const HashedValue *value)
+{
+	sketch->nvalues++;
+	if (sketch->spool != NULL)
+	{
+		write_hash(sketch, value->hash);
+		if (sketch->nvalues % CHECK_INTERVAL == 0)
+			stop_spooling_if_no_key(sketch);
+	}
+	if (sketch_wants(sketch, value->hash))
+		sketch_add_sampled(sketch, value, 1);
 }
 
 #define ST_SORT sort_by_hash
@@ -187,6 +212,13 @@ take_sample(const Sketch *sketch, SketchSummary *summary)
 	pfree(sorted);
 }
 
+/* Does its field repeat so little that others' values may be looked up in it? */
+bool
+summary_needs_all(const SketchSummary *summary)
+{
+	return summary->uniqueness >= FEW_REPEATS;
+}
+
 SketchSummary
 sketch_finish(Sketch *sketch)
 {
@@ -194,7 +226,7 @@ sketch_finish(Sketch *sketch)
 							 .uniqueness = estimate_uniqueness(sketch)};
 
 	take_sample(sketch, &summary);
-	if (summary.uniqueness >= FEW_REPEATS && sketch->tapes != NULL)
+	if (summary_needs_all(&summary) && sketch->tapes != NULL)
 	{
 		if (sketch->spool == NULL)
 			start_spool(sketch);

@@ -19,6 +19,12 @@ typedef struct SampledValue
 	bool is_integer;
 } SampledValue;
 
+typedef struct HashLookup
+{
+	bool (*has)(const void *arg, uint64 hash);
+	const void *arg;
+} HashLookup;
+
 /* Nothing in it depends on the order of the values, and for few values it is exact. */
 typedef struct SketchSummary
 {
@@ -36,6 +42,7 @@ typedef struct SketchSummary
 
 	/* Every hash, if the field repeats little and that was asked for; else NULL. */
 	ValueSpool *all;
+	HashLookup lookup; /* what a monitor has in place of those; else all zero */
 } SketchSummary;
 
 typedef struct Sketch Sketch;
@@ -45,5 +52,12 @@ extern Sketch *sketch_create(Budget *scratch, Budget *lasting, LogicalTapeSet *t
 extern void sketch_add(Sketch *sketch, const HashedValue *value);
 extern SketchSummary sketch_finish(Sketch *sketch);
 extern double summary_containment(const SketchSummary *part, const SketchSummary *whole);
+
+/* For one who has counted the values already, and adds only those that the sketch wants. */
+extern Sketch *sketch_resume(Budget *scratch, Budget *lasting, int halvings, int64 nvalues);
+extern bool sketch_wants(const Sketch *sketch, uint64 hash);
+extern void sketch_add_sampled(Sketch *sketch, const HashedValue *value, int64 copies);
+extern int sketch_halvings(const Sketch *sketch);
+extern bool summary_needs_all(const SketchSummary *summary);
 
 #endif

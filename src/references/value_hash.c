@@ -125,7 +125,7 @@ hash_of_value(const Value *value, const ColumnType *type)
 		case VALUE_INTEGER:
 			return hashed_integer(value->integer);
 		case VALUE_STRING:
-			return value->json != NULL || type->bytewise || type->id == BPCHAROID
+			return !OidIsValid(type->id) || type->bytewise || type->id == BPCHAROID
 					   ? hash_of_text(value->text)
 					   : hash_in_any_case(value->text);
 		case VALUE_DECIMAL:

@@ -382,6 +382,23 @@ pipeline_close_batch(Pipeline *pipeline, TimestampTz now, bool awaited)
 	close_stages(&pipeline->filled, now, awaited);
 }
 
+/* Has the stages do what they have put off.  The active snapshot must be that of the last batch. */
+void
+pipeline_catch_up(Pipeline *pipeline, TimestampTz now)
+{
+	ListCell *cell;
+
+	foreach(cell, pipeline->filled.stages)
+	{
+		Stage *stage = lfirst(cell);
+		TableScan scan = {&stage->scope, stage->budget, stage->sink};
+
+		if (stage->kind->catch_up != NULL)
+			stage->kind->catch_up(stage,
+								  &(Batch){{scan_table, &scan, now}, true, pipeline->filled.rows});
+	}
+}
+
 /* Sends the waiting stages that have INPUT_WINDOW their rows. */
 static void
 send_present_rows(Pipeline *pipeline, TimestampTz now)

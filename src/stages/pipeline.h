@@ -52,6 +52,7 @@ extern bool pipeline_has_outdated_stage(const Pipeline *pipeline, Oid owner);
 extern void pipeline_fill(Pipeline *pipeline, TimestampTz now);
 extern RowSink pipeline_sink(Pipeline *pipeline);
 extern void pipeline_close_batch(Pipeline *pipeline, TimestampTz now, bool awaited);
+extern void pipeline_catch_up(Pipeline *pipeline, TimestampTz now);
 extern bool pipeline_has_only_present_rows(const Pipeline *pipeline);
 
 extern bool pipeline_admit_waiting(Pipeline *pipeline);

@@ -113,6 +113,12 @@ struct StageKind
 	/* In the round's first transaction, as the table's owner. */
 	void (*close_batch)(Stage *stage, Batch *batch);
 
+	/*
+	 * Likewise, but only in a joint round, whether or not there were changes.  It is for work that
+	 * is put off until then; see worker/joint_round.c.  An error fails the monitor.
+	 */
+	void (*catch_up)(Stage *stage, Batch *batch);
+
 	/* With INPUT_TABLE: how many rows it holds, and the condition that selects them. */
 	int64 (*held_rows)(const Stage *stage, Expr **condition);
 

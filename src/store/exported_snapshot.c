@@ -14,6 +14,8 @@
 #include "store/catalog.h"
 #include "store/exported_snapshot.h"
 
+const Definition references_as_monitor = {0};
+
 /* The active snapshot, as exported_snapshot_store takes it. */
 bytea *
 export_active_snapshot(MemoryContext context)

@@ -17,6 +17,9 @@ typedef struct ExportedSnapshot
 	int64 rows;
 } ExportedSnapshot;
 
+/* Stands for the published references, which are no one monitor's. */
+extern const Definition references_as_monitor;
+
 extern bytea *export_active_snapshot(MemoryContext context);
 
 /* These need an open catalog. */

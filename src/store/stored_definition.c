@@ -12,7 +12,9 @@
 #include "store/binding.h"
 #include "store/catalog.h"
 #include "store/published_answer.h"
+#include "store/reference_log.h"
 #include "store/stored_definition.h"
+#include "store/stored_reports.h"
 
 #define SELECT_DEFINITIONS \
 	"SELECT id, revision, m.schema_name::text, m.table_name::text, name, t.relid, owner::text," \
@@ -107,6 +109,49 @@ definitions_in_database(void)
 {
 	return read_definitions(
 		catalog_execute(SELECT_DEFINITIONS " ORDER BY m.schema_name, m.table_name, name", NULL, 0));
+}
+
+/* For each table that has a monitor with refs, the first by name; in the order of their OIDs. */
+List *
+definitions_with_refs(void)
+{
+	return read_definitions(
+		catalog_execute("SELECT DISTINCT ON (relid) * FROM (" SELECT_DEFINITIONS
+						" WHERE refs AND t.relid IS NOT NULL) d ORDER BY relid, 5",
+						NULL, 0));
+}
+
+/* Those whose monitors have not published an error. */
+List *
+definitions_without_errors(const List *definitions)
+{
+	List *working = list_copy(definitions);
+	ListCell *row;
+	ListCell *cell;
+
+	foreach(row,
+			catalog_execute("SELECT monitor FROM cod3.answer WHERE error IS NOT NULL", NULL, 0))
+	{
+		const pg_uuid_t *id = DatumGetUUIDP(row_datum(lfirst(row)));
+
+		foreach(cell, working)
+			if (memcmp(&((const Definition *) lfirst(cell))->id, id, sizeof(*id)) == 0)
+				working = foreach_delete_current(working, cell);
+	}
+	return working;
+}
+
+/* Picks some tables' definitions from a list that has one each.  Returns NIL if it lacks any. */
+List *
+definitions_of_tables(const List *definitions, const List *relids)
+{
+	List *picked = NIL;
+	ListCell *cell;
+
+	foreach(cell, definitions)
+		if (list_member_oid(relids, ((const Definition *) lfirst(cell))->relid))
+			picked = lappend(picked, lfirst(cell));
+	return list_length(picked) == list_length(relids) ? picked : NIL;
 }
 
 /* The latest definitions of a table, or with InvalidOid of the whole database. */
@@ -236,6 +281,8 @@ definition_delete(const Definition *definition)
 	foreach(cell, watches_of(&definition->id))
 		watch_delete(lfirst(cell));
 	published_delete_all(definition);
+	reports_delete(definition);
+	reference_log_delete(definition);
 	binding_delete(&definition->id);
 	catalog_query("DELETE FROM cod3.monitor WHERE id = $1", uuid_parameter(&definition->id));
 }

@@ -16,8 +16,8 @@
 #include "support/hint.h"
 
 /* A worker may meet a limit outside a transaction, where it cannot look these up. */
-static const char *const monitor_arguments[] = {"max_lhs", "fields",	  "exclude",
-												"filter",  "window_size", "window_rows"};
+static const char *const monitor_arguments[] = {"max_lhs",	   "fields",	  "exclude", "filter",
+												"window_size", "window_rows", "refs"};
 
 /* These functions cannot be narrowed themselves, but another can that gives the same answer. */
 static const struct

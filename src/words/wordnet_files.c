@@ -3,7 +3,8 @@
  *	  Reads WordNet from the directory that cod3.wordnet_directory names.
  *
  * Reading it takes longer than judging a small table, and one statement may judge many.  So a copy
- * is kept until the transaction ends.  An idle session holds none.
+ * is kept until the transaction ends.  An idle session holds none.  A worker judges in every round,
+ * and keeps its copy.
  */
 #include "compat.h"
 
@@ -11,6 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "miscadmin.h"
 #include "storage/fd.h"
 #include "utils/memutils.h"
 
@@ -27,7 +29,7 @@ typedef struct WordNetCopy
 	MemoryContextCallback callback;
 } WordNetCopy;
 
-/* The latest that this transaction has read, or NULL. */
+/* The latest that this transaction or worker has read, or NULL. */
 static WordNetCopy *kept = NULL;
 
 /* Returns false, with errno set, if it cannot. */
@@ -117,7 +119,11 @@ wordnet_read(bool report_absence)
 		MemoryContextDelete(context);
 		return NULL;
 	}
-	MemoryContextSetParent(context, TopTransactionContext);
+
+	/* A worker's setting changes only between its transactions. */
+	if (IsBackgroundWorker && kept != NULL)
+		MemoryContextDelete(GetMemoryChunkContext(kept));
+	MemoryContextSetParent(context, IsBackgroundWorker ? TopMemoryContext : TopTransactionContext);
 	MemoryContextRegisterResetCallback(context, &copy->callback);
 	kept = copy;
 	return &copy->wordnet;

@@ -384,6 +384,7 @@ apply_step(Monitor *monitor)
 
 	table_capture_read(monitor->capture, monitor->layout, changes_accept, stream);
 	monitor->status.changes += changes_end(stream);
+	monitor->owes_references = true;
 	pipeline_close_batch(pipeline, monitor->now, monitor->awaited);
 	if (monitor->capture->lost_leaves && !pipeline_has_only_present_rows(pipeline))
 		monitor_discard(monitor);
@@ -428,6 +429,7 @@ fill_step(Monitor *monitor)
 	monitor_report(monitor);
 
 	pipeline_fill(pipeline, monitor->now);
+	monitor->owes_references = true;
 	if (!pipeline->is_built && pipeline->scope->window != NULL)
 		unreadable_count(&monitor->status.unreadable, pipeline->scope, monitor->budget);
 	monitor->status.phase = PHASE_SEARCHING;
@@ -469,6 +471,28 @@ monitor_fill(Monitor *monitor, const Layout *layout)
 }
 
 static void
+catch_up_step(Monitor *monitor)
+{
+	pipeline_catch_up(monitor->pipeline, monitor->now);
+}
+
+/*
+ * In a joint round, once the monitor has the changes that the active snapshot sees.  A rebuild
+ * would not meet the same error, but only lead here again.  Returns false if it had to give way.
+ */
+bool
+monitor_catch_up(Monitor *monitor, const Layout *layout)
+{
+	ErrorData *error = attempt(monitor, layout, catch_up_step);
+	bool gave_way = error != NULL && is_interruption(error);
+
+	monitor->is_level = error == NULL;
+	if (error != NULL)
+		fail(monitor, error);
+	return !gave_way;
+}
+
+static void
 settle_step(Monitor *monitor)
 {
 	if (!pipeline_settle(monitor->pipeline))
@@ -495,6 +519,13 @@ static bool
 has_answer(const Monitor *monitor)
 {
 	return monitor_is_built(monitor) && monitor->pipeline->may_publish && !monitor->status.retrying;
+}
+
+/* Does all that it publishes cover the round's snapshot? */
+static bool
+covers_its_round(const Monitor *monitor)
+{
+	return monitor_is_complete(monitor) && (!monitor->definition->refs || monitor->has_references);
 }
 
 /* "exported_snapshot" is the round's snapshot, if cod3_verify wants it. */
@@ -525,7 +556,7 @@ publish_step(Monitor *monitor)
 		if (!monitor->pipeline->is_published)
 			definition_store_filter_trees(monitor->definition);
 		housekeeping_note_garbage(publish_pipeline(monitor->pipeline, monitor->definition));
-		if (monitor->exported_snapshot != NULL && monitor_is_complete(monitor))
+		if (monitor->exported_snapshot != NULL && covers_its_round(monitor))
 			exported_snapshot_store(monitor->definition, monitor->exported_snapshot, monitor->now,
 									pipeline_rows(monitor->pipeline));
 	}
@@ -593,6 +624,7 @@ monitor_verdicts_expire_at(const Monitor *monitor)
 /*
  * Ends a round that has published.  Returns whether the monitor is level with the round's snapshot.
  * A stage that may start late does not prevent that, but readers go on waiting until it is filled.
+ * So they do for the references.
  */
 bool
 monitor_conclude(Monitor *monitor, uint64 ticket)
@@ -611,7 +643,7 @@ monitor_conclude(Monitor *monitor, uint64 ticket)
 		monitor->error_published = true;
 		monitor->status.concluded_at = GetCurrentTimestamp();
 		monitor->verdicts_withdrawn = false;
-		if (monitor->error != NULL || monitor_is_complete(monitor))
+		if (monitor->error != NULL || covers_its_round(monitor))
 			monitor->status.served = ticket;
 		monitor->status.state = monitor->error != NULL ? MONITOR_FAILED : MONITOR_LIVE;
 		monitor->status.loss = LOSS_NONE;

@@ -50,6 +50,11 @@ typedef struct Monitor
 	bool publishing; /* has this round written for it? */
 	bool superseded; /* was it altered or detached before this round could publish? */
 
+	/* With refs; see joint_round.c. */
+	bool is_level;		  /* has it caught up with the snapshot of this round? */
+	bool has_references;  /* are the published references as new as that snapshot? */
+	bool owes_references; /* has it changed since they last were? */
+
 	/* For "poll". */
 	TimestampTz step_began_at;
 	TimestampTz rechecked_at;
@@ -79,10 +84,19 @@ monitor_is_complete(const Monitor *monitor)
 	return monitor_is_built(monitor) && monitor->pipeline->is_complete && !monitor->stages_differ;
 }
 
+/* Can it take part in a joint round? */
+static inline bool
+monitor_is_joint(const Monitor *monitor)
+{
+	return monitor->definition->refs && monitor_is_built(monitor) &&
+		   monitor->pipeline->may_publish && !monitor->status.retrying;
+}
+
 /* The steps of a round.  When one meets an error, the monitor fails or is discarded. */
 extern bool monitor_prepare(Monitor *monitor, const Layout *layout, bool requested);
 extern void monitor_apply(Monitor *monitor, const Layout *layout, const TableCapture *capture);
 extern bool monitor_fill(Monitor *monitor, const Layout *layout);
+extern bool monitor_catch_up(Monitor *monitor, const Layout *layout);
 extern void monitor_settle(Monitor *monitor);
 extern bool monitor_must_publish(const Monitor *monitor, const bytea *exported_snapshot);
 extern void monitor_publish(Monitor *monitor, const bytea *exported_snapshot);

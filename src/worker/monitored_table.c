@@ -64,6 +64,22 @@ discard_monitors(MonitoredTable *table)
 	}
 }
 
+/* Shows readers why the round has come to nothing. */
+void
+table_note_error(MonitoredTable *table, const ErrorData *error)
+{
+	if (error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE)
+	{
+		pool_set_obstacle(table->shared, OBSTACLE_LOCK, 0);
+		table->outcome = ROUND_BLOCKED;
+	}
+	else
+	{
+		pool_set_error(table->shared, error->message);
+		table->outcome = ROUND_FAILED;
+	}
+}
+
 /* After an error.  A table that had only to publish can simply try that again. */
 void
 table_fail(MonitoredTable *table, ErrorData *error)
@@ -76,17 +92,7 @@ table_fail(MonitoredTable *table, ErrorData *error)
 	}
 	else if (table->phase == TABLE_PUBLISHED)
 		table->phase = TABLE_SETTLED;
-
-	if (error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE)
-	{
-		pool_set_obstacle(table->shared, OBSTACLE_LOCK, 0);
-		table->outcome = ROUND_BLOCKED;
-	}
-	else
-	{
-		pool_set_error(table->shared, error->message);
-		table->outcome = ROUND_FAILED;
-	}
+	table_note_error(table, error);
 }
 
 static void
@@ -155,6 +161,40 @@ table_has_only_changes_to_read(const MonitoredTable *table)
 		if (!monitor_is_complete(lfirst(cell)))
 			return false;
 	return table->monitors != NIL && table->capture->writers == NIL;
+}
+
+/* Has it a monitor that can take part in a joint round? */
+bool
+table_is_joint(const MonitoredTable *table)
+{
+	ListCell *cell;
+
+	foreach(cell, table->monitors)
+		if (monitor_is_joint(lfirst(cell)))
+			return true;
+	return false;
+}
+
+bool
+table_owes_references(const MonitoredTable *table)
+{
+	ListCell *cell;
+
+	foreach(cell, table->monitors)
+		if (monitor_is_joint(lfirst(cell)) && ((Monitor *) lfirst(cell))->owes_references)
+			return true;
+	return false;
+}
+
+static bool
+has_refs(const List *definitions)
+{
+	ListCell *cell;
+
+	foreach(cell, definitions)
+		if (((const Definition *) lfirst(cell))->refs)
+			return true;
+	return false;
 }
 
 static Monitor *
@@ -379,8 +419,15 @@ void
 table_begin_round(MonitoredTable *table)
 {
 	SharedTable *shared = table->shared;
+	ListCell *cell;
 
 	Assert(table->phase == TABLE_IDLE);
+	foreach(cell, table->monitors)
+	{
+		Monitor *monitor = lfirst(cell);
+
+		monitor->is_level = monitor->has_references = false;
+	}
 	table->wasted_ms = 0;
 	shared->redefined = false;
 	table->requested |= pg_atomic_exchange_u32(&shared->requested, false) != 0;
@@ -410,12 +457,15 @@ RoundOutcome
 table_read(MonitoredTable *table, const Layout *layout, Oid queue, TimestampTz now, bool may_build)
 {
 	List *definitions = read_definitions(layout, GetActiveSnapshot());
-	bool all_placed = follow_definitions(table, definitions);
+	bool belongs_here = !has_refs(definitions) || pool_claim_joint_table(table->shared);
+	bool all_placed = follow_definitions(table, belongs_here ? definitions : NIL);
 	RoundOutcome outcome;
 	Obstacle obstacle;
 
 	Assert(table->phase == TABLE_IDLE);
 	follow_verdict_expiry(table);
+	if (!belongs_here)
+		return ROUND_ELSEWHERE;
 	if (definitions == NIL)
 		return finish_unmonitored(table, layout, queue);
 	if (!may_build && !table_has_only_changes_to_read(table))
@@ -449,6 +499,22 @@ table_read(MonitoredTable *table, const Layout *layout, Oid queue, TimestampTz n
 		outcome = fill_monitors(table, layout);
 	table_capture_finish(table->capture, layout, has_built_monitor(table));
 	return outcome;
+}
+
+/* In a joint round, after table_read and with the same snapshot. */
+void
+table_catch_up(MonitoredTable *table, const Layout *layout)
+{
+	ListCell *cell;
+
+	Assert(table->phase == TABLE_READ);
+	foreach(cell, table->monitors)
+	{
+		if (!monitor_is_joint(lfirst(cell)) || monitor_catch_up(lfirst(cell), layout))
+			continue;
+		note_wasted_step(table, lfirst(cell));
+		table->outcome = table_blocked(table, OBSTACLE_LOCK);
+	}
 }
 
 void
@@ -499,13 +565,19 @@ table_conclude(MonitoredTable *table)
 	Assert(table->phase == TABLE_PUBLISHED);
 	table->phase = TABLE_IDLE;
 	foreach(cell, table->monitors)
-		all_current &= monitor_conclude(lfirst(cell), table->ticket);
+	{
+		Monitor *monitor = lfirst(cell);
+
+		all_current &= monitor_conclude(monitor, table->ticket);
+		all_current &= !table->requested || !monitor_is_joint(monitor) || monitor->has_references;
+	}
 	follow_verdict_expiry(table);
 	table->last_error = 0;
 	if (all_current)
 	{
 		table->requested = false;
-		pg_atomic_write_u64(&table->shared->behind_since, 0);
+		if (!table_owes_references(table))
+			pg_atomic_write_u64(&table->shared->behind_since, 0);
 	}
 	else if (table->outcome == ROUND_DONE)
 		table->outcome = ROUND_AGAIN;

@@ -14,7 +14,8 @@ typedef enum RoundOutcome
 	ROUND_BLOCKED,	/* another should follow soon; the obstacle is set */
 	ROUND_OVERFLOW, /* changes were dropped, and would only be so again */
 	ROUND_FAILED,	/* an error ended it */
-	ROUND_LAST		/* the table has no monitors */
+	ROUND_LAST,		/* the table has no monitors */
+	ROUND_ELSEWHERE /* it is joint, and another worker has those */
 } RoundOutcome;
 
 /* How far a table has come on its way to a new snapshot, which may take more than one round. */
@@ -56,6 +57,8 @@ typedef struct MonitoredTable
 extern MonitoredTable *monitored_table_create(SharedTable *shared, MonitorPoll poll);
 extern void monitored_table_destroy(MonitoredTable *table);
 extern bool table_has_only_changes_to_read(const MonitoredTable *table);
+extern bool table_is_joint(const MonitoredTable *table);
+extern bool table_owes_references(const MonitoredTable *table);
 extern void table_show_held_up(MonitoredTable *table, bool held_up, const Monitor *except);
 extern void table_follow_settings(MonitoredTable *table);
 
@@ -63,6 +66,7 @@ extern void table_follow_settings(MonitoredTable *table);
 extern void table_begin_round(MonitoredTable *table);
 extern RoundOutcome table_read(MonitoredTable *table, const Layout *layout, Oid queue,
 							   TimestampTz now, bool may_build);
+extern void table_catch_up(MonitoredTable *table, const Layout *layout);
 extern void table_settle(MonitoredTable *table);
 extern bool table_must_publish(MonitoredTable *table);
 extern bool table_publish(MonitoredTable *table);
@@ -71,6 +75,7 @@ extern void table_conclude(MonitoredTable *table);
 /* The ways in which they can end early. */
 extern RoundOutcome table_blocked(MonitoredTable *table, Obstacle obstacle);
 extern RoundOutcome table_drop_monitors(MonitoredTable *table);
+extern void table_note_error(MonitoredTable *table, const ErrorData *error);
 extern void table_fail(MonitoredTable *table, ErrorData *error);
 
 #endif

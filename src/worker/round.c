@@ -32,6 +32,9 @@
  * Once reading has taken long, the tables that are left wait for the next round.  Once a search has
  * taken long, the worker takes all other tables out of the round, and they finish in another.
  *
+ * Joint rounds.  These are exempt from the rules on slow tables, and publish the references between
+ * reading and settling; see joint_round.c.
+ *
  * Invariants:
  * - A table is in at most one round, although rounds nest when a search lets others run.
  * - A table that has been read is not read again until it has published, or has failed.
@@ -49,6 +52,7 @@
 #include "capture/decoder.h"
 #include "pool/shared_status.h"
 #include "support/subtransaction.h"
+#include "worker/joint_round.h"
 #include "worker/round.h"
 #include "worker/transaction.h"
 
@@ -67,7 +71,10 @@ round_has_room_for(const Round *round, const MonitoredTable *table)
 {
 	if (round->ntables == 0)
 		return true;
-	if (round->ntables == MAX_ROUND_TABLES || round->is_retry || last_round_went_wrong(table))
+	if (round->is_joint)
+		return table->phase == TABLE_IDLE && table_is_joint(table);
+	if (round->ntables == MAX_ROUND_TABLES || round->is_retry || last_round_went_wrong(table) ||
+		(table->phase == TABLE_IDLE && joint_round_is_due(table)))
 		return false;
 	return table->phase != TABLE_IDLE ||
 		   (table->reading_ms < LONG_READING_MS && table_has_only_changes_to_read(table));
@@ -83,6 +90,16 @@ round_add(Round *round, MonitoredTable *table)
 
 	/* This stands unless it is read.  A table that only finishes its last round needs another. */
 	table->outcome = ROUND_AGAIN;
+}
+
+/* For a round that has its first table.  One that went wrong tries again by itself. */
+bool
+round_wants_to_be_joint(const Round *round)
+{
+	MonitoredTable *table = round->tables[0];
+
+	Assert(round->ntables == 1);
+	return !round->is_retry && table->phase == TABLE_IDLE && joint_round_is_due(table);
 }
 
 /*
@@ -169,7 +186,10 @@ read_table(void *arg)
 					  : table_capture_has_layout(table->capture, layout))
 	{
 		PushActiveSnapshot(round->snapshot);
-		table->outcome = table_read(table, layout, round->extension.queue, round->now, is_first);
+		table->outcome = table_read(table, layout, round->extension.queue, round->now,
+									is_first || round->is_joint);
+		if (round->is_joint && table->phase == TABLE_READ)
+			table_catch_up(table, layout);
 		PopActiveSnapshot();
 	}
 
@@ -183,7 +203,7 @@ static bool
 can_read_more(const Round *round)
 {
 	return !TransactionIdIsValid(GetTopTransactionIdIfAny()) &&
-		   (round->snapshot == NULL ||
+		   (round->snapshot == NULL || round->is_joint ||
 			!TimestampDifferenceExceeds(round->now, GetCurrentTimestamp(), LONG_READING_MS));
 }
 
@@ -249,47 +269,65 @@ publish_table(void *arg)
 		table->outcome = table_blocked(table, OBSTACLE_LOCK);
 }
 
-static void
-publish_tables(Round *round)
+/* Publishes for the tables from "first" on, in one transaction.  Returns where it stopped. */
+static int
+publish_tables(Round *round, int first)
 {
-	bool installed;
+	bool installed = false;
+	int count = 0;
+	int next = first;
 
-	for (int i = 0; i < round->ntables; i++)
-		if (round->tables[i]->phase == TABLE_SETTLED && !table_must_publish(round->tables[i]))
-			round->tables[i]->phase = TABLE_PUBLISHED;
-	if (find_table_in_phase(round, TABLE_SETTLED) == NULL)
-		return;
-
-	installed = worker_transaction_begin(NULL);
-	for (int i = 0; i < round->ntables; i++)
+	for (; next < round->ntables && count < MAX_ROUND_TABLES; next++)
 	{
-		MonitoredTable *table = round->tables[i];
+		MonitoredTable *table = round->tables[next];
 
 		if (table->phase != TABLE_SETTLED)
 			continue;
+		if (!table_must_publish(table))
+		{
+			table->phase = TABLE_PUBLISHED;
+			continue;
+		}
+		if (count++ == 0)
+			installed = worker_transaction_begin(NULL);
 		if (installed)
 			try_step(round, table, publish_table);
 		else
 			table->phase = TABLE_PUBLISHED;
 	}
-	worker_transaction_commit();
+	if (count > 0)
+		worker_transaction_commit();
+	return next;
+}
+
+static void
+conclude_tables(Round *round)
+{
+	MonitoredTable *table;
+
+	if (find_table_in_phase(round, TABLE_PUBLISHED) == NULL)
+		return;
+	while ((table = find_table_in_phase(round, TABLE_PUBLISHED)) != NULL)
+		table_conclude(table);
+	ConditionVariableBroadcast(&cod3_shared->round_ended);
 }
 
 /* Leaves each table with an outcome.  If this raises an error, round_fail must follow. */
 void
 round_run(Round *round)
 {
-	MonitoredTable *table;
+	TimestampTz began_at = GetCurrentTimestamp();
 
 	Assert(!IsTransactionState() && round->ntables > 0);
 	read_tables(round);
+	if (round->is_joint)
+		joint_round_publish(round->tables, round->ntables, began_at);
 	settle_tables(round);
-	publish_tables(round);
-	if (find_table_in_phase(round, TABLE_PUBLISHED) == NULL)
-		return;
-	while ((table = find_table_in_phase(round, TABLE_PUBLISHED)) != NULL)
-		table_conclude(table);
-	ConditionVariableBroadcast(&cod3_shared->round_ended);
+	for (int next = 0; next < round->ntables;)
+	{
+		next = publish_tables(round, next);
+		conclude_tables(round);
+	}
 }
 
 /* After an error that was no one table's, and that has aborted any transaction. */

@@ -9,14 +9,18 @@
 
 #include "worker/monitored_table.h"
 
-/* Each takes a few subtransactions to publish, and other sessions' snapshots suffer past 64. */
+/*
+ * Each takes a few subtransactions to publish, and other sessions' snapshots suffer past 64.  A
+ * joint round may have more, and publishes this many at a time.
+ */
 #define MAX_ROUND_TABLES 16
 
 typedef struct Round
 {
-	MonitoredTable *tables[MAX_ROUND_TABLES];
+	MonitoredTable *tables[MAX_MONITORS];
 	int ntables;
 	bool is_retry; /* did the last round of its first table go wrong? */
+	bool is_joint; /* is it to read all joint tables, and publish the references among them? */
 
 	/* While it reads. */
 	Extension extension;
@@ -26,6 +30,7 @@ typedef struct Round
 
 extern bool round_has_room_for(const Round *round, const MonitoredTable *table);
 extern void round_add(Round *round, MonitoredTable *table);
+extern bool round_wants_to_be_joint(const Round *round);
 extern void round_run(Round *round);
 extern void round_fail(Round *round, ErrorData *error);
 extern MonitoredTable *round_release_table(Round *round, const MonitoredTable *except);

@@ -49,11 +49,13 @@
 #include "extension.h"
 #include "pool/commit_wakeup.h"
 #include "pool/session.h"
+#include "stages/publish_references.h"
 #include "store/catalog.h"
 #include "store/renames.h"
 #include "store/replication.h"
 #include "store/stored_definition.h"
 #include "worker/housekeeping.h"
+#include "worker/joint_round.h"
 #include "worker/round.h"
 #include "worker/transaction.h"
 #include "worker/verdict_expiry.h"
@@ -193,8 +195,12 @@ schedule_next_round(MonitoredTable *table)
 		wait = pause = OVERFLOW_PAUSE_MS;
 	else if (table->outcome != ROUND_DONE)
 		wait = pause = 0;
-	table->times_blocked =
-		table->outcome == ROUND_BLOCKED ? Min(table->times_blocked + 1, MAX_BLOCKED_RETRY_MS) : 0;
+
+	/* A joint table that can be read but not published is blocked only in every other round. */
+	if (table->outcome == ROUND_BLOCKED)
+		table->times_blocked = Min(table->times_blocked + 1, MAX_BLOCKED_RETRY_MS);
+	else if (table->outcome != ROUND_AGAIN || !table_is_joint(table))
+		table->times_blocked = 0;
 	table->not_before = from_now(pause);
 	table->not_after = from_now(wait);
 }
@@ -212,6 +218,14 @@ release_tables(Round *round, const MonitoredTable *except)
 		{
 			tables = list_delete_ptr(tables, table);
 			monitored_table_destroy(table);
+		}
+		else if (table->outcome == ROUND_ELSEWHERE)
+		{
+			SharedTable *shared = table->shared;
+
+			tables = list_delete_ptr(tables, table);
+			monitored_table_destroy(table);
+			pool_move_joint_table(shared);
 		}
 	}
 }
@@ -251,6 +265,7 @@ reload_settings(void)
 
 	ConfigReloadPending = false;
 	ProcessConfigFile(PGC_SIGHUP);
+	references_follow_settings();
 	foreach(cell, tables)
 		table_follow_settings(lfirst(cell));
 }
@@ -268,7 +283,10 @@ run_round(void *arg)
 	round_run(arg);
 }
 
-/* Runs a round for one table, and for those later in the list that are due and can share it. */
+/*
+ * Runs a round for one table, and for those later in the list that are due and can share it.  A
+ * joint round takes all joint tables instead, whether or not they are due.
+ */
 static void
 serve_from(int first)
 {
@@ -276,9 +294,15 @@ serve_from(int first)
 	ErrorData *error;
 
 	round_add(&round, list_nth(tables, first));
-	for (int i = first + 1; i < list_length(tables); i++)
-		if (is_due(list_nth(tables, i)) && round_has_room_for(&round, list_nth(tables, i)))
-			round_add(&round, list_nth(tables, i));
+	round.is_joint = round_wants_to_be_joint(&round);
+	for (int i = round.is_joint ? 0 : first + 1; i < list_length(tables); i++)
+	{
+		MonitoredTable *table = list_nth(tables, i);
+
+		if ((round.is_joint ? table->round == NULL : is_due(table)) &&
+			round_has_room_for(&round, table))
+			round_add(&round, table);
+	}
 	error = run_guarded(run_round, &round);
 	if (error != NULL)
 	{
@@ -340,6 +364,7 @@ serve_and_tidy(void)
 	if (logical_captures_due_at() <= GetCurrentTimestamp())
 		run_chore(&decoding, NULL);
 	serve_due_tables();
+	joint_round_end_unless_needed(tables);
 	run_chore(&withdrawal, NULL);
 	if (housekeeping_due_at() <= GetCurrentTimestamp())
 		run_chore(&housekeeping, NULL);

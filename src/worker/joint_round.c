@@ -1,0 +1,212 @@
+/*
+ * joint_round.c
+ *	  Decides when the tables that have refs are read together, and what that leaves them with.
+ *
+ * A child row and its parent are written in one transaction, so counts of orphans mean something
+ * only between tables that are at the same snapshot.  A database's tables with refs are therefore
+ * "joint": one worker has them all (pool.c).  Each still takes its changes in ordinary rounds,
+ * which only count.  Now and then a joint round reads them all:
+ *
+ * 1. Each table takes its changes, and catches up: it judges its schema and identifiers, and reads
+ *	  its rows if there is something new to count.  Its monitor is then "level".
+ * 2. Before any of them can move on, a transaction of its own publishes the references of each set
+ *	  of level tables, and deletes those of every other set; see stages/publish_references.c.
+ * 3. The tables settle, publish and conclude as in any round.
+ *
+ * Judging costs the same for one row as for many.  So it is done at once only for someone who
+ *waits, and otherwise takes a small share of the worker's time.
+ *
+ * Locks.  Step 2 only tries the locks on the tables and their definitions.  A table whose lock is
+ *not free is not level, and holds up no set that it is not in.
+ *
+ * Invariant: a monitor with refs serves a ticket only if step 2 of that round has dealt with every
+ * set that it is in.  So once all tables of a set have served a reader, the set's row either covers
+ * that reader's commits or is absent.
+ */
+#include "compat.h"
+
+#include "storage/lmgr.h"
+#include "utils/timestamp.h"
+
+#include "stages/publish_references.h"
+#include "stages/reference_stage.h"
+#include "store/definition_locks.h"
+#include "support/subtransaction.h"
+#include "worker/housekeeping.h"
+#include "worker/joint_round.h"
+#include "worker/transaction.h"
+#include "worker/watchdog.h"
+
+/* A pause between joint rounds that nobody waits for is this many times as long as the last one. */
+#define PAUSE_PER_ROUND 10
+#define LEAST_PAUSE_MS 100
+
+/* New names and constraints announce themselves to nobody, so there is one at least this often. */
+#define IDLE_PAUSE_MS 4000
+
+static bool is_running; /* has this worker had a joint round since it last had no such table? */
+static TimestampTz not_before; /* for one that follows changes */
+static TimestampTz not_after;
+static uint32 last_error; /* for worker_log_error */
+
+bool
+joint_round_is_due(const MonitoredTable *table)
+{
+	TimestampTz now;
+
+	if (!table_is_joint(table))
+		return false;
+	now = GetCurrentTimestamp();
+	return table->requested || pg_atomic_read_u32(&table->shared->requested) ||
+		   (TimestampTz) pg_atomic_read_u64(&table->shared->export_until) > now ||
+		   now >= (table_owes_references(table) ? not_before : not_after);
+}
+
+typedef struct JointStep
+{
+	MonitoredTable *const *tables;
+	int ntables;
+	ReferenceRound round;
+	List *level; /* the Monitors */
+	bool is_complete;
+} JointStep;
+
+static bool
+try_to_lock(Oid relid)
+{
+	return ConditionalLockRelationOid(relid, AccessShareLock) &&
+		   definitions_try_to_lock(relid, ShareLock);
+}
+
+static void
+add_members(JointStep *step, MonitoredTable *table)
+{
+	ListCell *cell;
+
+	foreach(cell, table->monitors)
+	{
+		Monitor *monitor = lfirst(cell);
+		ReferenceMember *member;
+
+		if (!monitor->is_level || table->phase != TABLE_READ)
+			continue;
+		if (!try_to_lock(table->capture->channel.relid))
+		{
+			monitor->is_level = false;
+			table->outcome = table_blocked(table, OBSTACLE_LOCK);
+			continue;
+		}
+		member = palloc(sizeof(ReferenceMember));
+		*member = (ReferenceMember){monitor->definition, pipeline_kept_table(monitor->pipeline)};
+		step->round.members = lappend(step->round.members, member);
+		step->level = lappend(step->level, monitor);
+		if (table->exported_snapshot != NULL)
+			step->round.exported_snapshot = table->exported_snapshot;
+	}
+}
+
+static void
+publish_step(void *arg)
+{
+	JointStep *step = arg;
+	Monitor *first;
+
+	for (int i = 0; i < step->ntables; i++)
+		add_members(step, step->tables[i]);
+	if (step->level == NIL)
+		return;
+
+	/* The work belongs to no one monitor, and gives way as any of them would while it publishes. */
+	first = linitial(step->level);
+	step->round.budget = budget_for_monitor(CurrentMemoryContext);
+	step->round.budget->poll = first->poll;
+	step->round.budget->poll_arg = first;
+	watchdog_arm(NULL);
+	step->is_complete = publish_references(&step->round);
+	watchdog_disarm();
+}
+
+/* The monitors are as good as they were, and so only this step is tried again. */
+static void
+note_failure(const JointStep *step, ErrorData *error)
+{
+	worker_log_error(error, &last_error);
+	for (int i = 0; i < step->ntables; i++)
+		if (step->tables[i]->phase == TABLE_READ)
+			table_note_error(step->tables[i], error);
+}
+
+static void
+schedule(TimestampTz began_at)
+{
+	TimestampTz now = GetCurrentTimestamp();
+	int64 pause = PAUSE_PER_ROUND * TimestampDifferenceMilliseconds(began_at, now);
+
+	not_before = TimestampTzPlusMilliseconds(now, Max(LEAST_PAUSE_MS, pause));
+	not_after = TimestampTzPlusMilliseconds(now, Max(IDLE_PAUSE_MS, pause));
+}
+
+/* To be called as soon as a joint round has read its tables, outside a transaction. */
+void
+joint_round_publish(MonitoredTable *const *tables, int ntables, TimestampTz began_at)
+{
+	JointStep step = {tables, ntables};
+	MemoryContext caller = CurrentMemoryContext;
+	ErrorData *error = NULL;
+
+	is_running = true;
+	if (worker_transaction_begin(NULL))
+		error = subtransaction_try(publish_step, &step, caller);
+	if (watchdog_reset() && error != NULL)
+		error->sqlerrcode = ERRCODE_LOCK_NOT_AVAILABLE;
+	worker_transaction_commit();
+	schedule(began_at);
+	if (error != NULL)
+	{
+		note_failure(&step, error);
+		FreeErrorData(error);
+		return;
+	}
+
+	last_error = 0;
+	references_committed();
+	housekeeping_note_garbage(step.round.written);
+	for (int i = 0; i < ntables; i++)
+	{
+		ListCell *cell;
+
+		foreach(cell, tables[i]->monitors)
+		{
+			Monitor *monitor = lfirst(cell);
+
+			if (!monitor->is_level)
+				continue;
+			monitor->has_references = step.is_complete;
+			monitor->owes_references = !step.is_complete;
+			if (!step.is_complete && tables[i]->outcome == ROUND_DONE)
+				tables[i]->outcome = ROUND_AGAIN;
+		}
+	}
+
+	/* The tables must be read for the pairs that are new, and that is part of the same work. */
+	if (!step.is_complete && step.level != NIL)
+		not_before = DT_NOBEGIN;
+}
+
+/* Given all of the worker's tables.  If none has refs, another worker may have the next that does.
+ */
+void
+joint_round_end_unless_needed(const List *tables)
+{
+	ListCell *table;
+	ListCell *cell;
+
+	if (!is_running)
+		return;
+	foreach(table, tables)
+		foreach(cell, ((const MonitoredTable *) lfirst(table))->monitors)
+			if (((const Monitor *) lfirst(cell))->definition->refs)
+				return;
+	pool_release_joint_tables();
+	is_running = false;
+}

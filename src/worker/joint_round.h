@@ -1,0 +1,14 @@
+/*
+ * joint_round.h
+ *	  Decides when the tables that have refs are read together, and what that leaves them with.
+ */
+#ifndef COD3_JOINT_ROUND_H
+#define COD3_JOINT_ROUND_H
+
+#include "worker/monitored_table.h"
+
+extern bool joint_round_is_due(const MonitoredTable *table);
+extern void joint_round_publish(MonitoredTable *const *tables, int ntables, TimestampTz began_at);
+extern void joint_round_end_unless_needed(const List *tables);
+
+#endif
