@@ -26,8 +26,7 @@ enum
 };
 
 static void
-discover_approximately(Results *results, Source *source, const DiscoveryOptions *options,
-					   double max_error)
+discover_approximately(Results *results, Source *source, const DiscoveryOptions *options)
 {
 	Discovery *discovery = discovery_create(source->budget, source->scope, options);
 	Approximations *found;
@@ -37,7 +36,7 @@ discover_approximately(Results *results, Source *source, const DiscoveryOptions 
 	discovery_close_batch(discovery);
 	encoder_mention_absent_paths(discovery->encoder);
 	fields = answer_create(discovery_fields(discovery));
-	found = approximations_find(discovery, options, max_error);
+	found = approximations_find(discovery, options);
 
 	/* With no keys to put, this says why there are none. */
 	if (options->keys && found->count == 0)
@@ -70,15 +69,15 @@ discover(FunctionCallInfo fcinfo, bool keys)
 		.distinct_nulls = distinct_nulls_argument(fcinfo, ARG_NULLS),
 		.dependencies = !keys,
 		.keys = keys,
+		.max_error = share_argument(fcinfo, ARG_MAX_ERROR, 0),
 		.min_support = share_argument(fcinfo, ARG_MIN_SUPPORT, 0),
 	};
 	int64 sample_rows = count_argument(fcinfo, ARG_SAMPLE_ROWS, 1, 0);
-	double max_error = share_argument(fcinfo, ARG_MAX_ERROR, 0);
 	Source *source = source_open_plain(relation_argument(fcinfo, ARG_REL), &scope);
 
 	source->sample_rows = sample_rows;
-	if (max_error > 0)
-		discover_approximately(results, source, &options, max_error);
+	if (options.max_error > 0)
+		discover_approximately(results, source, &options);
 	else if (keys)
 		results_keys(results, source_discover(source, &options), options.max_lhs);
 	else

@@ -48,6 +48,7 @@ typedef struct RefuterSearch
 
 	int rhs;
 	FieldSet lhs;
+	bool ended; /* by the caller */
 } RefuterSearch;
 
 /* The most removals whose share of the rows, as it is reported, is within max_error. */
@@ -151,9 +152,43 @@ count_removals(RefuterSearch *search, int depth)
 	}
 }
 
-/* Adds to the left side every field that leaves "conflicts" too large, and lists the result. */
 static void
-learn_refuter(RefuterSearch *search, int depth, const Clusters *conflicts)
+remember(const RefuterSearch *search, const FieldWord *lhs, size_t removals)
+{
+	bool holds = removals <= search->request->max_removals;
+
+	if (search->request->known != NULL)
+		removal_bounds_add(
+			search->runtime, &search->request->known[search->rhs], lhs,
+			(RemovalBound){.least = (int64_t) removals, .most = holds ? (int64_t) removals : UNBOUNDED, .holds = holds});
+}
+
+static void
+report(RefuterSearch *search, size_t removals)
+{
+	search->ended = !search->request->found(search->request->arg, search->lhs, search->rhs, removals);
+}
+
+/* Reports the left side if it is known to hold.  Returns whether it is. */
+static bool
+recall(RefuterSearch *search)
+{
+	const RemovalBounds *known = search->request->known;
+	const RemovalBound *bound =
+		known != NULL ? removal_bounds_find(&known[search->rhs], search->lhs) : NULL;
+
+	ENGINE_ASSERT(bound == NULL || bound->holds);
+	if (bound != NULL)
+		report(search, (size_t) bound->most);
+	return bound != NULL;
+}
+
+/*
+ * Given conflicts of the left side and their removals, adds to it every field that leaves those too
+ * many, and lists the result.
+ */
+static void
+learn_refuter(RefuterSearch *search, int depth, const Clusters *conflicts, size_t removals)
 {
 	FieldSet refuter;
 
@@ -162,17 +197,21 @@ learn_refuter(RefuterSearch *search, int depth, const Clusters *conflicts)
 	{
 		int field = search->order[i].field;
 		Clusters narrower;
+		size_t remaining;
 
-		if (field == search->rhs || set_has(refuter, field) ||
-			split(search, conflicts, first_trial_rows(search), field, &search->spare) <=
-				search->request->max_removals)
+		if (field == search->rhs || set_has(refuter, field))
 			continue;
+		remaining = split(search, conflicts, first_trial_rows(search), field, &search->spare);
+		if (remaining <= search->request->max_removals)
+			continue;
+		removals = remaining;
 		set_add(refuter, field);
 		narrower = search->spare;
 		search->spare = search->trial;
 		search->trial = narrower;
 		conflicts = &search->trial;
 	}
+	remember(search, refuter, removals);
 	for (int above = 0; above <= depth; above++)
 		set_list_append(search->runtime, &search->depths[above].refuters, refuter);
 }
@@ -235,22 +274,26 @@ visit(RefuterSearch *search, int depth, const FieldWord *candidates)
 
 	while (!choose_branches(search, depth, candidates, branches))
 	{
-		size_t removals = count_removals(search, depth);
+		size_t removals;
 
-		if (removals <= request->max_removals)
-		{
-			request->found(request->arg, search->lhs, search->rhs, removals);
+		if (recall(search))
 			return;
-		}
+		removals = count_removals(search, depth);
 
 		/* Nothing is below the last depth, and growing a refuter costs as much as many trials. */
-		if (depth == request->max_lhs)
-			return;
-		learn_refuter(search, depth, &search->trial);
+		if (removals > request->max_removals && depth < request->max_lhs)
+		{
+			learn_refuter(search, depth, &search->trial, removals);
+			continue;
+		}
+		remember(search, search->lhs, removals);
+		if (removals <= request->max_removals)
+			report(search, removals);
+		return;
 	}
 
 	set_subtract(search->words, allowed, candidates, branches);
-	for (int i = 0; i < search->nfields && depth < request->max_lhs; i++)
+	for (int i = 0; i < search->nfields && depth < request->max_lhs && !search->ended; i++)
 	{
 		int field = search->order[i].field;
 
@@ -270,29 +313,42 @@ visit(RefuterSearch *search, int depth, const FieldWord *candidates)
 static void
 search_right_side(RefuterSearch *search)
 {
+	const RemovalBounds *known = search->request->known;
 	Depth *top = &search->depths[0];
 	FieldSet candidates = {0};
-	size_t removals;
 
+	top->refuters.count = 0;
+	for (size_t i = 0; known != NULL && i < known[search->rhs].left_sides.count; i++)
+		if (!known[search->rhs].bounds[i].holds)
+			set_list_append(search->runtime, &top->refuters,
+							set_list_at(&known[search->rhs].left_sides, i));
 	clusters_of_all(&search->splitter, &top->clusters);
-	removals = clusters_keep_conflicts(&search->splitter, &top->clusters, search->rhs);
-	if (removals <= search->request->max_removals)
+	top->complete = true;
+
+	/* Any refuter refutes the empty left side. */
+	if (top->refuters.count == 0)
 	{
-		search->request->found(search->request->arg, search->lhs, search->rhs, removals);
-		return;
+		size_t removals;
+
+		if (recall(search))
+			return;
+		removals = clusters_keep_conflicts(&search->splitter, &top->clusters, search->rhs);
+		if (removals <= search->request->max_removals)
+		{
+			remember(search, search->lhs, removals);
+			report(search, removals);
+			return;
+		}
+		learn_refuter(search, 0, &top->clusters, removals);
 	}
 	for (int field = 0; field < search->nfields; field++)
 		if (field != search->rhs)
 			set_add(candidates, field);
-	top->complete = true;
-	top->refuters.count = 0;
-	learn_refuter(search, 0, &top->clusters);
 	visit(search, 0, candidates);
 }
 
 void
-search_approximately(Runtime *runtime, const ApproximateSearch *request, int first_rhs,
-					 int last_rhs)
+search_approximately(Runtime *runtime, const ApproximateSearch *request)
 {
 	int nfields = request->columns->nfields;
 	RefuterSearch search = {runtime, request, .nfields = nfields, .words = SET_WORDS(nfields)};
@@ -304,8 +360,13 @@ search_approximately(Runtime *runtime, const ApproximateSearch *request, int fir
 		search.depths[depth] = (Depth){.refuters = set_list_empty(search.words)};
 	order_fields(&search);
 
-	for (search.rhs = first_rhs; search.rhs <= last_rhs; search.rhs++)
-		search_right_side(&search);
+	for (search.rhs = 0; search.rhs <= nfields && !search.ended; search.rhs++)
+	{
+		if (request->progress != NULL)
+			*request->progress = (double) search.rhs / (nfields + 1);
+		if (set_has(request->right_sides, search.rhs))
+			search_right_side(&search);
+	}
 
 	for (int depth = 0; depth <= nfields; depth++)
 	{

@@ -6,6 +6,7 @@
 #define COD3_APPROXIMATE_H
 
 #include "clusters.h"
+#include "removal_bounds.h"
 
 typedef struct ApproximateSearch
 {
@@ -13,15 +14,24 @@ typedef struct ApproximateSearch
 	bool distinct_nulls;
 	int max_lhs;
 	size_t max_removals;
+	FieldSet right_sides; /* one past the last field means keys */
 
-	/* Gets each minimal left side, and the fewest rows to remove for it to hold. */
-	void (*found)(void *arg, const FieldWord *lhs, int rhs, size_t removals);
+	/*
+	 * If not NULL, by right side: bounds that are each wholly on one side of max_removals.  The search
+	 * relies on them, and adds a bound for each left side that it counts.
+	 */
+	RemovalBounds *known;
+	double *progress; /* if not NULL, is kept between 0 and 1 */
+
+	/*
+	 * Gets each minimal left side, and the fewest rows to remove for it to hold, or a known upper
+	 * bound on that.  Returns false to end the search.
+	 */
+	bool (*found)(void *arg, const FieldWord *lhs, int rhs, size_t removals);
 	void *arg;
 } ApproximateSearch;
 
-/* Searches the right sides from first_rhs to last_rhs.  One past the last field means keys. */
-extern void search_approximately(Runtime *runtime, const ApproximateSearch *request, int first_rhs,
-								 int last_rhs);
+extern void search_approximately(Runtime *runtime, const ApproximateSearch *request);
 extern size_t removals_within(double max_error, size_t nrows);
 
 #endif

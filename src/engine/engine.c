@@ -15,7 +15,10 @@
  * Phases 2 and 3 each give way to a search as soon as that looks cheaper.  They tell from the work
  * that has been counted, never from a clock, so the same changes always take the same route.
  *
- * A settled engine keeps these invariants:
+ * With max_error, no pair of rows refutes anything, and approximate_cover.c takes the place of the
+ * last three phases.  The negative cover then has only the pairs that engine_find_witness was asked for.
+ *
+ * A settled exact engine keeps these invariants:
  *
  * - Every path with copies is linked, and no agree set is lost.
  * - Every set in the negative cover is exactly the agree set of its witness.
@@ -27,6 +30,8 @@
  */
 #include "engine.h"
 
+#include "approximate_cover.h"
+#include "changed_rows.h"
 #include "expiration.h"
 #include "insertion.h"
 #include "search.h"
@@ -42,6 +47,7 @@ struct Engine
 	NegativeCover negative;
 	PositiveCover positive;
 	Inserter inserter;
+	ApproximateCover approximate; /* only with max_error */
 
 	bool settled; /* do the covers describe the linked paths? */
 	uint64_t cases[NUM_CASES];
@@ -52,6 +58,12 @@ struct Engine
 	Work search_work;
 	size_t search_paths;
 };
+
+static inline bool
+is_approximate(const Engine *engine)
+{
+	return engine->options.max_error > 0;
+}
 
 /* Starts both covers, empty, on the graph. */
 static void
@@ -70,6 +82,8 @@ init_covers(Engine *engine)
 	if (options->keys)
 		set_add(positive->targets, options->nfields);
 	inserter_init(&engine->inserter, &engine->negative, positive, engine->cases);
+	if (is_approximate(engine))
+		approximate_cover_init(&engine->approximate, &engine->graph, positive, options->max_error);
 	engine->settled = false;
 }
 
@@ -95,6 +109,8 @@ void
 engine_change(Engine *engine, const Code *row, int64_t copies)
 {
 	graph_change(&engine->graph, row, copies);
+	if (is_approximate(engine))
+		approximate_cover_note_change(&engine->approximate, copies);
 }
 
 /* The same for rows laid end to end and followed by ROW_SLACK codes, whose cache misses overlap. */
@@ -104,7 +120,7 @@ engine_change_many(Engine *engine, const Code *rows, const int64_t *copies, size
 	if (count > 2)
 		graph_prefetch(&engine->graph, rows, count);
 	for (size_t i = 0; i < count; i++)
-		graph_change(&engine->graph, rows + i * engine->options.nfields, copies[i]);
+		engine_change(engine, rows + i * engine->options.nfields, copies[i]);
 }
 
 static void
@@ -130,6 +146,8 @@ engine_tidy(Engine *engine, RecodeCallback recode, void *arg)
 	unlink_empty_paths(engine);
 	moved = graph_compact(graph, recode, arg);
 	negative_cover_renumber(&engine->negative, moved);
+	if (is_approximate(engine))
+		approximate_cover_renumber(&engine->approximate, moved);
 	edges_forget_paths(&engine->inserter.edges);
 	runtime_free(&engine->runtime, moved);
 }
@@ -149,6 +167,8 @@ engine_set_fields(Engine *engine, int nfields, const int *sources)
 	negative_cover_drop_lost(&engine->negative);
 	old = engine->negative;
 	inserter_free(&engine->inserter);
+	if (is_approximate(engine))
+		approximate_cover_free(&engine->approximate);
 	positive_cover_free(&engine->positive);
 
 	engine->options.nfields = nfields;
@@ -276,14 +296,9 @@ is_consistent(const Engine *engine)
 		   negative_cover_is_witnessed(&engine->negative);
 }
 
-/* Brings the answer up to date.  Unless that succeeds, there is no answer to read. */
-EngineStatus
-engine_settle(Engine *engine)
+static void
+settle_exactly(Engine *engine)
 {
-	if (engine->graph.nnegative > 0)
-		return ENGINE_MISSING_ROW;
-
-	unlink_empty_paths(engine);
 	if (engine->settled)
 	{
 		negative_cover_prune(&engine->negative, engine->positive.targets);
@@ -299,6 +314,32 @@ engine_settle(Engine *engine)
 		search(engine, 0);
 		engine->settled = !positive_cover_overflows(&engine->positive);
 	}
+}
+
+static void
+settle_approximately(Engine *engine)
+{
+	negative_cover_free(&engine->negative);
+	negative_cover_init(&engine->negative, &engine->graph);
+	graph_link_all(&engine->graph);
+	approximate_cover_settle(&engine->approximate, &engine->progress);
+	engine->progress = 1;
+	engine->searches = engine->approximate.searches;
+	engine->settled = !positive_cover_overflows(&engine->positive);
+}
+
+/* Brings the answer up to date.  Unless that succeeds, there is no answer to read. */
+EngineStatus
+engine_settle(Engine *engine)
+{
+	if (engine->graph.nnegative > 0)
+		return ENGINE_MISSING_ROW;
+
+	unlink_empty_paths(engine);
+	if (is_approximate(engine))
+		settle_approximately(engine);
+	else
+		settle_exactly(engine);
 	graph_forget_touched(&engine->graph);
 	ENGINE_ASSERT(is_consistent(engine));
 	return engine->settled ? ENGINE_SETTLED : ENGINE_TOO_MANY_RESULTS;
@@ -321,12 +362,8 @@ engine_version(const Engine *engine, int rhs)
 	return engine->positive.rhs[rhs].version;
 }
 
-/*
- * Finds two rows that refute a dependency within max_lhs, or NO_WITNESS if it holds.  The number
- * that stands for them lasts until the next change.
- */
-int64_t
-engine_find_witness(const Engine *engine, const FieldWord *lhs, int rhs)
+static int64_t
+known_witness(const Engine *engine, const FieldWord *lhs, int rhs)
 {
 	const SetList *sets = &engine->negative.sets;
 	size_t end = sets->count;
@@ -335,6 +372,30 @@ engine_find_witness(const Engine *engine, const FieldWord *lhs, int rhs)
 					   !set_is_subset(sets->words, lhs, set_list_at(sets, end - 1))))
 		end--;
 	return end > 0 ? (int64_t) end - 1 : NO_WITNESS;
+}
+
+/*
+ * Finds two rows that break a dependency within max_lhs, or NO_WITNESS if it holds, which with
+ * max_error it may do in spite of such rows.  The number that stands for them lasts until the next
+ * change.
+ */
+int64_t
+engine_find_witness(Engine *engine, const FieldWord *lhs, int rhs)
+{
+	FieldSet unrefuted = {0};
+
+	if (!is_approximate(engine))
+		return known_witness(engine, lhs, rhs);
+	if (positive_cover_determines(&engine->positive, lhs, rhs))
+		return NO_WITNESS;
+	set_add(unrefuted, rhs);
+	if (known_witness(engine, lhs, rhs) == NO_WITNESS)
+		find_witnesses(&engine->negative, lhs, unrefuted);
+
+	/* What no two paths break is broken by the copies of one. */
+	if (known_witness(engine, lhs, rhs) == NO_WITNESS)
+		negative_cover_add_repeats(&engine->negative, engine->positive.targets);
+	return known_witness(engine, lhs, rhs);
 }
 
 const Code *
@@ -349,29 +410,10 @@ engine_witness_row(const Engine *engine, int64_t witness, bool younger)
 Columns
 engine_columns(Engine *engine)
 {
-	const ValidationGraph *graph = &engine->graph;
-	Runtime *runtime = &engine->runtime;
-	Columns columns = {.nfields = engine->options.nfields, .ncodes = 1};
-	size_t nrows = graph->nrows <= MAX_ROWS ? (size_t) graph->nrows : SIZE_MAX;
+	ChangedRows rows = changed_rows_copy(&engine->graph, NULL, 0);
 
-	columns.codes = runtime_resize(runtime, NULL, columns.nfields, sizeof(Code *));
-	for (int field = 0; field < columns.nfields; field++)
-		columns.codes[field] = runtime_resize(runtime, NULL, nrows, sizeof(Code));
-	for (PathId path = 0; path < graph->npaths; path++)
-	{
-		const Code *row = graph_row(graph, path);
-
-		for (int64_t copy = 0; copy < graph->copies[path]; copy++, columns.nrows++)
-		{
-			for (int field = 0; field < columns.nfields; field++)
-			{
-				columns.codes[field][columns.nrows] = row[field];
-				columns.ncodes = GREATER(columns.ncodes, (size_t) row[field] + 1);
-			}
-			spend(runtime, 1 + columns.nfields);
-		}
-	}
-	return columns;
+	runtime_free(&engine->runtime, rows.paths);
+	return rows.columns;
 }
 
 /* May be called from the host's poll callback. */

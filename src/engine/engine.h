@@ -33,6 +33,7 @@ typedef struct EngineOptions
 	bool distinct_nulls; /* does NULL_CODE equal nothing, not even itself? */
 	bool portable;		 /* avoid vector instructions? */
 	Strategy strategy;
+	double max_error; /* above 0, the share of rows that may be removed for a dependency to hold */
 } EngineOptions;
 
 typedef enum EngineStatus
@@ -68,7 +69,7 @@ extern uint64_t engine_version(const Engine *engine, int rhs);
 
 #define NO_WITNESS (-1)
 
-extern int64_t engine_find_witness(const Engine *engine, const FieldWord *lhs, int rhs);
+extern int64_t engine_find_witness(Engine *engine, const FieldWord *lhs, int rhs);
 extern const Code *engine_witness_row(const Engine *engine, int64_t witness, bool younger);
 
 extern Columns engine_columns(Engine *engine);

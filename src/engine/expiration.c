@@ -80,7 +80,7 @@ find_partner(const ValidationGraph *graph, SeenPaths *seen, PathSlot own, const 
  * leaves in "rhs" what none refutes.  It reads from the youngest path back, since in a window
  * the youngest witness lasts longest.
  */
-static void
+void
 find_witnesses(NegativeCover *negative, const FieldWord *fields, FieldWord *rhs)
 {
 	const ValidationGraph *graph = negative->graph;

@@ -8,6 +8,7 @@
 #include "negative_cover.h"
 #include "positive_cover.h"
 
+extern void find_witnesses(NegativeCover *negative, const FieldWord *fields, FieldWord *rhs);
 extern bool expire_agree_set(NegativeCover *negative, PositiveCover *positive,
 							 const FieldWord *lost);
 

@@ -24,13 +24,18 @@ positive_cover_init(PositiveCover *cover, Runtime *runtime, int nfields)
 
 /* The observer is not told. */
 void
+positive_cover_clear_right_side(PositiveCover *cover, int rhs)
+{
+	cover->count -= cover->rhs[rhs].lhs.count;
+	set_list_free(cover->runtime, &cover->rhs[rhs].lhs);
+	cover->rhs[rhs].version++;
+}
+
+void
 positive_cover_clear(PositiveCover *cover)
 {
 	for (int rhs = 0; rhs < cover->nrhs; rhs++)
-	{
-		set_list_free(cover->runtime, &cover->rhs[rhs].lhs);
-		cover->rhs[rhs].version++;
-	}
+		positive_cover_clear_right_side(cover, rhs);
 	cover->count = 0;
 }
 

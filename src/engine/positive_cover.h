@@ -42,6 +42,7 @@ typedef struct PositiveCover
 } PositiveCover;
 
 extern void positive_cover_init(PositiveCover *cover, Runtime *runtime, int nfields);
+extern void positive_cover_clear_right_side(PositiveCover *cover, int rhs);
 extern void positive_cover_clear(PositiveCover *cover);
 extern void positive_cover_free(PositiveCover *cover);
 extern void positive_cover_add(PositiveCover *cover, const FieldWord *lhs, int rhs);

@@ -17,7 +17,7 @@ typedef struct Collector
 	RowId nrows;
 } Collector;
 
-static void
+static bool
 collect(void *arg, const FieldWord *lhs, int rhs, size_t removals)
 {
 	Collector *collector = arg;
@@ -31,6 +31,7 @@ collect(void *arg, const FieldWord *lhs, int rhs, size_t removals)
 		(Approximation){found->left_sides.count, set_size(found->left_sides.words, lhs), rhs,
 						(double) removals / Max(collector->nrows, 1)};
 	set_list_append(&collector->runtime, &found->left_sides, lhs);
+	return true;
 }
 
 static int
@@ -51,7 +52,7 @@ compare_approximations(const void *a, const void *b, void *arg)
 
 /* Takes the place of discovery_settle, after the one batch. */
 Approximations *
-approximations_find(Discovery *discovery, const DiscoveryOptions *options, double max_error)
+approximations_find(Discovery *discovery, const DiscoveryOptions *options)
 {
 	Columns columns = engine_columns(discovery->engine);
 	Approximations *found = palloc0(sizeof(Approximations));
@@ -62,13 +63,15 @@ approximations_find(Discovery *discovery, const DiscoveryOptions *options, doubl
 	ApproximateSearch search = {.columns = &columns,
 								.distinct_nulls = options->distinct_nulls,
 								.max_lhs = options->max_lhs,
-								.max_removals = removals_within(max_error, columns.nrows),
+								.max_removals = removals_within(options->max_error, columns.nrows),
 								.found = collect,
 								.arg = &collector};
 
 	found->left_sides = set_list_empty(SET_WORDS(columns.nfields));
-	search_approximately(&collector.runtime, &search, options->dependencies ? 0 : columns.nfields,
-						 columns.nfields - !options->keys);
+	for (int rhs = 0; rhs <= columns.nfields; rhs++)
+		if (rhs < columns.nfields ? options->dependencies : options->keys)
+			set_add(search.right_sides, rhs);
+	search_approximately(&collector.runtime, &search);
 	if (found->count > 1)
 		qsort_interruptible(found->items, found->count, sizeof(Approximation),
 							compare_approximations, &found->left_sides);

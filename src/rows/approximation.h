@@ -22,7 +22,6 @@ typedef struct Approximations
 	Size count;
 } Approximations;
 
-extern Approximations *approximations_find(Discovery *discovery, const DiscoveryOptions *options,
-										   double max_error);
+extern Approximations *approximations_find(Discovery *discovery, const DiscoveryOptions *options);
 
 #endif

@@ -48,6 +48,7 @@ discovery_create(Budget *budget, const Scope *scope, const DiscoveryOptions *opt
 		.dependencies = options->dependencies,
 		.keys = options->keys,
 		.distinct_nulls = options->distinct_nulls,
+		.max_error = options->max_error,
 	};
 
 	discovery->budget = budget;

@@ -15,6 +15,7 @@ typedef struct DiscoveryOptions
 	bool distinct_nulls;
 	bool dependencies;
 	bool keys;
+	double max_error;
 
 	/* Above 0, rows are only gathered until discovery_close_batch, and there is one batch. */
 	double min_support;

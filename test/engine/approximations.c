@@ -92,7 +92,7 @@ fill_table(Trial *trial, const Family *family)
 	trial->varying[trial->nvarying] = columns->nfields;
 }
 
-static void
+static bool
 note_found(void *arg, const FieldWord *lhs, int rhs, size_t removals)
 {
 	Trial *trial = arg;
@@ -112,6 +112,7 @@ note_found(void *arg, const FieldWord *lhs, int rhs, size_t removals)
 			size != __builtin_popcount(mask) || trial->found[place][mask] != NOT_FOUND;
 		trial->found[place][mask] = (int) removals;
 	}
+	return true;
 }
 
 static int
@@ -201,7 +202,9 @@ table_is_right(const Family *family)
 	trial.search.max_lhs = below(2) ? MAX_FIELDS : below(4);
 	trial.search.max_removals =
 		removals_within(below(family->max_permille + 1) / 1000.0, trial.columns.nrows);
-	search_approximately(&runtime, &trial.search, 0, family->nfields);
+	for (int rhs = 0; rhs <= family->nfields; rhs++)
+		set_add(trial.search.right_sides, rhs);
+	search_approximately(&runtime, &trial.search);
 
 	for (int rhs = 0; rhs <= trial.nvarying; rhs++)
 		right &= right_side_is_right(&trial, rhs);

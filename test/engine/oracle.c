@@ -2,7 +2,8 @@
  * oracle.c
  *	  Minimal dependencies and keys by brute force, straight from their definitions.
  *
- * It compares every two rows, and tries field sets in order of size.
+ * It compares every two rows, and tries field sets in order of size.  With max_error, it also counts
+ * for each row the others that agree with it.
  */
 #include "oracle.h"
 
@@ -11,7 +12,8 @@
 typedef struct Oracle
 {
 	Runtime *runtime;
-	int nfields;
+	const Table *table;
+	const EngineOptions *options;
 	int words;
 	FieldSet targets;
 	SetList agree; /* of all pairs, without repeats */
@@ -59,6 +61,52 @@ compare_all_pairs(Oracle *oracle, const Table *table, bool distinct_nulls)
 	agree->count = kept;
 }
 
+static bool
+rows_agree(const Oracle *oracle, int a, int b, int field)
+{
+	Code value = field < oracle->table->nfields ? table_row(oracle->table, a)[field] : NULL_CODE;
+
+	if (a == b || field == oracle->table->nfields)
+		return a == b;
+	return value == table_row(oracle->table, b)[field] &&
+		   !(oracle->options->distinct_nulls && value == NULL_CODE);
+}
+
+/* Adds the targets for which keeping each group's commonest value removes few enough rows. */
+static void
+add_nearly_determined(const Oracle *oracle, const FieldWord *lhs, FieldWord *determined)
+{
+	int nrows = oracle->table->nrows;
+	int *first = calloc(nrows + 1, sizeof(int)); /* of each row's group */
+
+	for (int row = 0; row < nrows; row++)
+		for (bool agree = false; !agree; first[row] += !agree)
+		{
+			agree = true;
+			foreach_field(field, oracle->words, lhs)
+				agree &= rows_agree(oracle, row, first[row], field);
+		}
+	foreach_field(rhs, oracle->words, oracle->targets)
+	{
+		int *most = calloc(nrows + 1, sizeof(int));
+		int removals = nrows;
+
+		for (int row = 0; row < nrows && !set_has(determined, rhs); row++)
+		{
+			int alike = 0;
+
+			for (int other = first[row]; other <= row; other++)
+				alike += first[other] == first[row] && rows_agree(oracle, row, other, rhs);
+			removals -= alike > most[first[row]];
+			most[first[row]] = GREATER(most[first[row]], alike);
+		}
+		if (nrows > 0 && (double) removals / nrows <= oracle->options->max_error)
+			set_add(determined, rhs);
+		free(most);
+	}
+	free(first);
+}
+
 /* Finds the targets on which all pairs that agree on "lhs" agree too, and counts those pairs. */
 static size_t
 determined_by(const Oracle *oracle, const FieldWord *lhs, FieldWord *determined)
@@ -73,6 +121,8 @@ determined_by(const Oracle *oracle, const FieldWord *lhs, FieldWord *determined)
 		set_intersect(oracle->words, determined, determined, set_list_at(&oracle->agree, i));
 		count++;
 	}
+	if (oracle->options->max_error > 0)
+		add_nearly_determined(oracle, lhs, determined);
 	return count;
 }
 
@@ -108,7 +158,7 @@ void
 oracle_solve(Runtime *runtime, const Table *table, const EngineOptions *options, SetList *expected)
 {
 	int words = SET_WORDS(table->nfields);
-	Oracle oracle = {runtime, table->nfields, words, {0}, set_list_empty(words), expected};
+	Oracle oracle = {runtime, table, options, words, {0}, set_list_empty(words), expected};
 	SetList queue = set_list_empty(words);
 	FieldSet lhs = {0};
 

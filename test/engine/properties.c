@@ -17,16 +17,20 @@ typedef struct Family
 	int max_rows;
 	int max_lhs; /* 0 for sometimes none */
 	int nbatches;
+	int max_error_percent; /* 0 for exact dependencies */
 } Family;
 
 static const Family families[] = {
-	{"tiny tables", 600, 1, 4, 4, 6, 0, 40},
-	{"narrow tables", 400, 4, 9, 9, 40, 0, 40},
-	{"long tables", 12, 5, 8, 8, 400, 0, 30},
-	{"around 64 fields", 40, 62, 66, 8, 25, 0, 20},
-	{"two and three words", 30, 100, 190, 8, 25, 0, 20},
-	{"past 64 fields, all varying", 12, 65, 80, 80, 12, 2, 12},
-	{"1,600 fields", 3, MAX_FIELDS, MAX_FIELDS, 6, 12, 0, 8},
+	{"tiny tables", 600, 1, 4, 4, 6, 0, 40, 0},
+	{"narrow tables", 400, 4, 9, 9, 40, 0, 40, 0},
+	{"long tables", 12, 5, 8, 8, 400, 0, 30, 0},
+	{"around 64 fields", 40, 62, 66, 8, 25, 0, 20, 0},
+	{"two and three words", 30, 100, 190, 8, 25, 0, 20, 0},
+	{"past 64 fields, all varying", 12, 65, 80, 80, 12, 2, 12, 0},
+	{"1,600 fields", 3, MAX_FIELDS, MAX_FIELDS, 6, 12, 0, 8, 0},
+	{"max_error: tiny tables", 200, 1, 4, 4, 8, 0, 40, 100},
+	{"max_error: narrow tables", 15, 4, 6, 6, 40, 0, 40, 30},
+	{"max_error: two words", 3, 62, 70, 4, 20, 0, 20, 30},
 };
 
 typedef enum FieldKind
@@ -145,6 +149,8 @@ random_options(Generator *generator, const Family *family)
 	options.distinct_nulls = chance(generator, 40);
 	options.portable = chance(generator, 50);
 	options.strategy = between(generator, STRATEGY_CHEAPEST, STRATEGY_SEARCH);
+	if (family->max_error_percent > 0)
+		options.max_error = between(generator, 1, family->max_error_percent) / 100.0;
 	return options;
 }
 
@@ -261,6 +267,78 @@ check_long_window(uint64_t seed)
 	subject_destroy(subject);
 }
 
+/* Does every dependency that has stopped holding get two rows that break it? */
+static bool
+losses_have_witnesses(Subject *subject, const SetList *before, int rhs, int *nbroken)
+{
+	const SetList *now = engine_left_sides(subject->engine, rhs);
+	bool right = true;
+
+	for (size_t i = 0; i < before->count; i++)
+	{
+		const FieldWord *lhs = set_list_at(before, i);
+		int64_t witness = engine_find_witness(subject->engine, lhs, rhs);
+		bool holds = false;
+
+		for (size_t j = 0; j < now->count; j++)
+			holds |= set_is_subset(now->words, set_list_at(now, j), lhs);
+		right &= holds == (witness == NO_WITNESS);
+		if (witness == NO_WITNESS)
+			continue;
+		for (int field = 0; field < subject->table.nfields; field++)
+			if (set_has(lhs, field) || field == rhs)
+				right &= (engine_witness_row(subject->engine, witness, false)[field] ==
+						  engine_witness_row(subject->engine, witness, true)[field]) == (field != rhs);
+		++*nbroken;
+	}
+	return right;
+}
+
+/*
+ * A window so long that some bounds are far enough from the limit to be only widened, and others come
+ * from a part of the rows.  The data drifts, so that bounds keep crossing the limit.
+ */
+static void
+check_long_approximate_window(uint64_t seed)
+{
+	const Family family = {.min_fields = 6, .max_fields = 6, .max_varying = 6, .max_rows = 300};
+	const int size = 2500;
+	const int rhs = 5;
+	EngineOptions options = {6, 6, SIZE_MAX, .dependencies = true, .keys = true, .max_error = 0.02};
+	Subject *subject = subject_create(&options);
+	Runtime runtime = plain_runtime();
+	Generator generator;
+	SetList before = set_list_empty(1);
+	int nbatches = 0;
+	int nbroken = 0;
+	bool right = true;
+
+	generator_init(&generator, seed, &family);
+	for (int step = 0; step < 4 * size && right; nbatches++)
+	{
+		for (int count = between(&generator, 1, nbatches % 3 == 0 ? 90 : 4); count > 0; count--, step++)
+		{
+			generator.recipes[rhs] =
+				(FieldRecipe){step / size % 2 ? FIELD_RANDOM : FIELD_DERIVED, 40, 0, {0, 1}};
+			insert_random_row(&generator, subject);
+			while (subject->table.nrows > size)
+				subject_delete(subject, 0);
+		}
+		subject_tidy(subject);
+		right = nbatches % 4 == 0 ? equals_fresh_engine(subject)
+								  : engine_settle(subject->engine) == ENGINE_SETTLED;
+		right &= losses_have_witnesses(subject, &before, rhs, &nbroken);
+		before.count = 0;
+		for (size_t i = 0; i < engine_left_sides(subject->engine, rhs)->count; i++)
+			set_list_append(&runtime, &before, set_list_at(engine_left_sides(subject->engine, rhs), i));
+	}
+	report(right && nbroken > 0, "max_error: a long window equals a fresh search, and losses have witnesses");
+	report(engine_stats(subject->engine).searches < (uint64_t) nbatches / 4,
+		   "max_error: it seldom searches a right side from nothing");
+	set_list_free(&runtime, &before);
+	subject_destroy(subject);
+}
+
 /* A table with far too many dependencies to list must still give the host its say. */
 static void
 check_cancellation(uint64_t seed)
@@ -292,6 +370,9 @@ run_properties(uint64_t seed, int scale)
 		report(right, families[i].name);
 	}
 	for (int i = 0; i < 2 * scale; i++)
+	{
 		check_long_window((seed << 32) + i);
+		check_long_approximate_window((seed << 32) + i);
+	}
 	check_cancellation(seed);
 }
