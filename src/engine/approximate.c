@@ -158,15 +158,17 @@ remember(const RefuterSearch *search, const FieldWord *lhs, size_t removals)
 	bool holds = removals <= search->request->max_removals;
 
 	if (search->request->known != NULL)
-		removal_bounds_add(
-			search->runtime, &search->request->known[search->rhs], lhs,
-			(RemovalBound){.least = (int64_t) removals, .most = holds ? (int64_t) removals : UNBOUNDED, .holds = holds});
+		removal_bounds_add(search->runtime, &search->request->known[search->rhs], lhs,
+						   (RemovalBound){.least = (int64_t) removals,
+										  .most = holds ? (int64_t) removals : UNBOUNDED,
+										  .holds = holds});
 }
 
 static void
 report(RefuterSearch *search, size_t removals)
 {
-	search->ended = !search->request->found(search->request->arg, search->lhs, search->rhs, removals);
+	search->ended =
+		!search->request->found(search->request->arg, search->lhs, search->rhs, removals);
 }
 
 /* Reports the left side if it is known to hold.  Returns whether it is. */

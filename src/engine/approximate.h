@@ -17,8 +17,8 @@ typedef struct ApproximateSearch
 	FieldSet right_sides; /* one past the last field means keys */
 
 	/*
-	 * If not NULL, by right side: bounds that are each wholly on one side of max_removals.  The search
-	 * relies on them, and adds a bound for each left side that it counts.
+	 * If not NULL, by right side: bounds that are each wholly on one side of max_removals.  The
+	 * search relies on them, and adds a bound for each left side that it counts.
 	 */
 	RemovalBounds *known;
 	double *progress; /* if not NULL, is kept between 0 and 1 */

@@ -2,18 +2,18 @@
  * approximate_cover.c
  *	  Keeps the minimal approximate dependencies and keys current.
  *
- * A search (approximate.c) proves its answer by the left sides that it counted: each listed one needs
- * no more removals than the limit, and each refuter needs more.  The cover keeps those counts, as
- * bounds, and the answer stands for as long as every bound stays on its side of the limit.
+ * A search (approximate.c) proves its answer by the left sides that it counted: each listed one
+ *needs no more removals than the limit, and each refuter needs more.  The cover keeps those counts,
+ *as bounds, and the answer stands for as long as every bound stays on its side of the limit.
  *
  * An insert raises a count by at most one and never lowers it, and a delete does the opposite.  So
  * settling has up to four phases:
  *
  * 1. While the changes are too few to take any bound across the limit, they only gather.
- * 2. Otherwise each bound is brought up to date, in the cheapest of three ways.  One that is far from
- *    the limit is widened by the number of changes.  A refuter with witnesses, which are the few rows
- *    that prove its bound, loses one for each of those that is deleted.  The others move by what the
- *    changes really did, which is counted in the clusters of the changed rows (removal_changes.c).
+ * 2. Otherwise each bound is brought up to date, in the cheapest of three ways.  One that is far
+ *from the limit is widened by the number of changes.  A refuter with witnesses, which are the few
+ *rows that prove its bound, loses one for each of those that is deleted.  The others move by what
+ *the changes really did, which is counted in the clusters of the changed rows (removal_changes.c).
  * 3. A bound that has become too wide to tell its side is counted afresh, on all rows.  So is a
  *    refuter that is to get witnesses.
  * 4. A right side with a bound that has changed sides is searched again.  The search takes all that
@@ -28,15 +28,16 @@
 #include "removal_changes.h"
 
 /*
- * Widening a bound costs nothing now, but ends in a count of all rows.  That is worth it only if the
- * margin will last for so many batches like the present one, and so many changes.
+ * Widening a bound costs nothing now, but ends in a count of all rows.  That is worth it only if
+ * the margin will last for so many batches like the present one, and so many changes.
  */
 #define MIN_BATCHES_UNSEEN 16
 #define MIN_CHANGES_UNSEEN 1024
 
 /*
- * A refuter this close to the limit would soon have lost too many witnesses, and so has none.  It gets
- * them at twice this margin.  All witnesses take no more memory than the rows, or else so much.
+ * A refuter this close to the limit would soon have lost too many witnesses, and so has none.  It
+ * gets them at twice this margin.  All witnesses take no more memory than the rows, or else so
+ * much.
  */
 #define MIN_WITNESSED_MARGIN 32
 #define MIN_WITNESS_BYTES ((size_t) 16 << 20)
@@ -45,7 +46,8 @@
 #define ROWS_PER_CHANGE 8
 #define MIN_CHANGES_TO_SEARCH 64
 
-/* Bounds that no search needs any more gather.  They go once they may be half of all, and so many. */
+/* Bounds that no search needs any more gather.  They go once they may be half of all, and so many.
+ */
 #define MIN_SPARE_BOUNDS 64
 
 typedef struct RuleList
@@ -141,7 +143,8 @@ margin_of(const RemovalBound *bound, int64_t limit)
 }
 
 static int64_t
-count_deleted_witnesses(const ApproximateCover *cover, const ChangedRows *rows, const RemovalBound *bound)
+count_deleted_witnesses(const ApproximateCover *cover, const ChangedRows *rows,
+						const RemovalBound *bound)
 {
 	int64_t count = 0;
 
@@ -172,7 +175,8 @@ move_bounds(ApproximateCover *cover, const ChangedRows *rows, int64_t limit)
 
 			if (bound->witnesses != NULL)
 				widen(bound, inserts, count_deleted_witnesses(cover, rows, bound));
-			else if (margin_of(bound, limit) >= GREATER(MIN_CHANGES_UNSEEN, MIN_BATCHES_UNSEEN * against))
+			else if (margin_of(bound, limit) >=
+					 GREATER(MIN_CHANGES_UNSEEN, MIN_BATCHES_UNSEEN * against))
 				widen(bound, inserts, deletes);
 			else
 				list_rule(cover, &near, rhs, i);
@@ -187,7 +191,8 @@ static int64_t
 room_for_witnesses(const ApproximateCover *cover)
 {
 	const ValidationGraph *graph = cover->graph;
-	size_t bytes = GREATER(MIN_WITNESS_BYTES, (size_t) graph->npaths * graph->store.nfields * sizeof(Code));
+	size_t bytes =
+		GREATER(MIN_WITNESS_BYTES, (size_t) graph->npaths * graph->store.nfields * sizeof(Code));
 	int64_t room = (int64_t) (bytes / (graph->npaths / 8 + 8));
 
 	for (int rhs = 0; rhs < cover->positive->nrhs; rhs++)
@@ -196,7 +201,8 @@ room_for_witnesses(const ApproximateCover *cover)
 	return room;
 }
 
-/* The search leaves a refuter's upper bound open, and its true margin may be far wider than it knows. */
+/* The search leaves a refuter's upper bound open, and its true margin may be far wider than it
+ * knows. */
 static bool
 deserves_witnesses(const ApproximateCover *cover, const RemovalBound *bound, int64_t limit)
 {
@@ -217,7 +223,8 @@ recount_bounds(ApproximateCover *cover, const ChangedRows *present, int64_t limi
 		{
 			RemovalBound *bound = &cover->known[rhs].bounds[i];
 			bool has_witnesses = bound->witnesses != NULL;
-			bool gets_witnesses = !has_witnesses && room > 0 && deserves_witnesses(cover, bound, limit);
+			bool gets_witnesses =
+				!has_witnesses && room > 0 && deserves_witnesses(cover, bound, limit);
 
 			spend(runtime, 1);
 			if (!gets_witnesses && (bound->most <= limit || bound->least > limit))
@@ -226,7 +233,8 @@ recount_bounds(ApproximateCover *cover, const ChangedRows *present, int64_t limi
 			removal_bound_drop_witnesses(runtime, bound);
 			*bound = (RemovalBound){.holds = bound->holds, .npaths = cover->graph->npaths};
 			if (has_witnesses || gets_witnesses)
-				bound->witnesses = runtime_zeroed(runtime, bound->npaths / 64 + 1, sizeof(uint64_t));
+				bound->witnesses =
+					runtime_zeroed(runtime, bound->npaths / 64 + 1, sizeof(uint64_t));
 			list_rule(cover, &list, rhs, i);
 		}
 	add_removal_changes(cover->graph, present, list.rules, list.count);
@@ -347,7 +355,8 @@ approximate_cover_settle(ApproximateCover *cover, double *progress)
 
 	rows = changed_rows_copy(graph, cover->counted_copies, cover->ncounted);
 	present = changed_rows_present(&rows);
-	if (rows.columns.nrows - rows.first_inserted > graph->nrows / ROWS_PER_CHANGE + MIN_CHANGES_TO_SEARCH)
+	if (rows.columns.nrows - rows.first_inserted >
+		graph->nrows / ROWS_PER_CHANGE + MIN_CHANGES_TO_SEARCH)
 		foreach_field(rhs, positive->words, positive->targets)
 			forget_right_side(cover, rhs);
 

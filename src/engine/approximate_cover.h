@@ -17,7 +17,7 @@ typedef struct ApproximateCover
 
 	/* By right side. */
 	RemovalBounds *known;
-	size_t *needed; /* how many bounds its last search from nothing left */
+	size_t *needed;	  /* how many bounds its last search from nothing left */
 	FieldSet unknown; /* the right sides that have no bounds, or whose answer is incomplete */
 
 	/* The rows that the bounds describe, as the copies of each path. */

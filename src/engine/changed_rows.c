@@ -34,8 +34,8 @@ fill_columns(const ValidationGraph *graph, const PathId *paths, Columns *columns
 }
 
 /*
- * Compares the rows with an earlier state, in which the first "nformer" paths had so many copies and
- * the others none.  No delete may be waiting for its insert.
+ * Compares the rows with an earlier state, in which the first "nformer" paths had so many copies
+ * and the others none.  No delete may be waiting for its insert.
  */
 ChangedRows
 changed_rows_copy(const ValidationGraph *graph, const uint32_t *former_copies, PathId nformer)
@@ -69,7 +69,9 @@ changed_rows_copy(const ValidationGraph *graph, const uint32_t *former_copies, P
 
 		for (int64_t copy = 0; copy < GREATER(before, now); copy++)
 		{
-			paths[copy >= before ? next_inserted++ : copy >= now ? next_deleted++ : next_kept++] = path;
+			paths[copy >= before ? next_inserted++
+				  : copy >= now	 ? next_deleted++
+								 : next_kept++] = path;
 			spend(runtime, 2);
 		}
 	}

@@ -16,7 +16,8 @@
  * that has been counted, never from a clock, so the same changes always take the same route.
  *
  * With max_error, no pair of rows refutes anything, and approximate_cover.c takes the place of the
- * last three phases.  The negative cover then has only the pairs that engine_find_witness was asked for.
+ * last three phases.  The negative cover then has only the pairs that engine_find_witness was asked
+ *for.
  *
  * A settled exact engine keeps these invariants:
  *

@@ -17,8 +17,8 @@ typedef struct RemovalBound
 	bool holds; /* as of the last settling */
 
 	/*
-	 * If not NULL, a bit for each of so many paths.  The rows of those that have it set need "least"
-	 * removals among themselves, so deleting any other row leaves that bound as it is.
+	 * If not NULL, a bit for each of so many paths.  The rows of those that have it set need
+	 * "least" removals among themselves, so deleting any other row leaves that bound as it is.
 	 */
 	uint32_t npaths;
 	uint64_t *witnesses;

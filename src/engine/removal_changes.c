@@ -108,8 +108,8 @@ split_by_changes(ChangeCounter *counter, const Clusters *source, int field, Clus
 	}
 	clusters_reset(&counter->splitter, result, source->nrows, source->nrows / 2);
 	for (size_t cluster = 0, start = 0; cluster < source->count; start = source->ends[cluster++])
-		split_cluster_by_changes(counter, source->rows + start, source->ends[cluster] - start, field,
-								 result);
+		split_cluster_by_changes(counter, source->rows + start, source->ends[cluster] - start,
+								 field, result);
 }
 
 static inline size_t
@@ -174,14 +174,15 @@ count_change(ChangeCounter *counter, const RowId *rows, size_t size, int rhs)
 }
 
 /*
- * Counts the removals of one cluster, and marks the rows that prove them: those to be removed, and as
- * many of those with the commonest value.  That value then still leads, if only by a tie.
+ * Counts the removals of one cluster, and marks the rows that prove them: those to be removed, and
+ * as many of those with the commonest value.  That value then still leads, if only by a tie.
  */
 static int64_t
 count_and_mark(ChangeCounter *counter, const RowId *rows, size_t size, const BoundedRule *rule)
 {
 	Splitter *splitter = &counter->splitter;
-	const Code *codes = rule->rhs < splitter->columns->nfields ? splitter->columns->codes[rule->rhs] : NULL;
+	const Code *codes =
+		rule->rhs < splitter->columns->nfields ? splitter->columns->codes[rule->rhs] : NULL;
 	size_t removals = size - 1;
 	Code leader = splitter_unequal_code(splitter);
 	size_t nleading = 0;
@@ -226,8 +227,8 @@ take_rules_with(BoundedRule *rules, size_t nrules, int field)
 }
 
 /*
- * Returns the field to split by next, or -1 if the rules have no other.  A good one is shared by many
- * of them, and leaves few rows.
+ * Returns the field to split by next, or -1 if the rules have no other.  A good one is shared by
+ * many of them, and leaves few rows.
  */
 static int
 choose_field(ChangeCounter *counter, const BoundedRule *rules, size_t nrules)
@@ -283,13 +284,15 @@ count_rules(ChangeCounter *counter, int depth, BoundedRule *rules, size_t nrules
 	{
 		int64_t change = 0;
 
-		for (size_t cluster = 0, start = 0; cluster < clusters->count; start = clusters->ends[cluster++])
+		for (size_t cluster = 0, start = 0; cluster < clusters->count;
+			 start = clusters->ends[cluster++])
 		{
 			const RowId *rows = clusters->rows + start;
 			size_t size = clusters->ends[cluster] - start;
 
-			change += rules[i].bound->witnesses != NULL ? count_and_mark(counter, rows, size, &rules[i])
-														: count_change(counter, rows, size, rules[i].rhs);
+			change += rules[i].bound->witnesses != NULL
+						  ? count_and_mark(counter, rows, size, &rules[i])
+						  : count_change(counter, rows, size, rules[i].rhs);
 		}
 		spend(counter->splitter.runtime, 10 * clusters->count);
 		rules[i].bound->least += change;
@@ -298,8 +301,8 @@ count_rules(ChangeCounter *counter, int depth, BoundedRule *rules, size_t nrules
 }
 
 /*
- * Adds to each rule's bounds what the changes did to its removals.  The rules are reordered.  If all
- * the rows are inserted ones, a bound may have room for witnesses, which are then marked.
+ * Adds to each rule's bounds what the changes did to its removals.  The rules are reordered.  If
+ * all the rows are inserted ones, a bound may have room for witnesses, which are then marked.
  */
 void
 add_removal_changes(const ValidationGraph *graph, const ChangedRows *rows, BoundedRule *rules,
@@ -317,7 +320,8 @@ add_removal_changes(const ValidationGraph *graph, const ChangedRows *rows, Bound
 	counter.gains = runtime_resize(runtime, NULL, nfields + 1, sizeof(double));
 	counter.selectivities = runtime_resize(runtime, NULL, nfields + 1, sizeof(double));
 	for (int field = 0; field < nfields; field++)
-		counter.selectivities[field] = log(all_pairs + 2) - log((double) graph->levels[field].pairs + 1);
+		counter.selectivities[field] =
+			log(all_pairs + 2) - log((double) graph->levels[field].pairs + 1);
 
 	clusters_of_all(&counter.splitter, &counter.depths[0]);
 	count_rules(&counter, 0, rules, nrules);

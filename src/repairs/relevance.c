@@ -56,7 +56,8 @@ relevant_rules(CodedTable *table, const DiscoveryOptions *options)
 													.max_lhs = options->max_lhs,
 													.max_results = table->budget->max_results,
 													.dependencies = true,
-													.distinct_nulls = options->distinct_nulls});
+													.distinct_nulls = options->distinct_nulls,
+													.max_error = options->max_error});
 	Relevance *ranked = palloc((nfields + 1) * sizeof(Relevance));
 	Code *row = palloc0((nfields + ROW_SLACK) * sizeof(Code));
 	List *rules = NIL;

@@ -29,6 +29,7 @@ const Setting monitor_settings[] = {
 	{"exclude", SETTING_FIELDS, MEMBER(exclude), CONCERNS_ROWS},
 	{"max_lhs", SETTING_INT, MEMBER(max_lhs), CONCERNS_DEPENDENCIES | CONCERNS_REPAIRS,
 	 .by_default.integer = NO_MAX_LHS, .min = 0},
+	{"max_error", SETTING_SHARE, MEMBER(max_error), CONCERNS_DEPENDENCIES | CONCERNS_REPAIRS},
 	{"nulls", SETTING_CHOICE, MEMBER(distinct_nulls), CONCERNS_DEPENDENCIES | CONCERNS_REPAIRS,
 	 .words = nulls_words, .always_stored = true},
 	{"filter", SETTING_FILTER, MEMBER(filter), CONCERNS_ROWS, .reads_columns = true},
@@ -246,6 +247,7 @@ definition_options(const Definition *definition)
 
 	if (definition->max_lhs != NO_MAX_LHS)
 		options.max_lhs = definition->max_lhs;
+	options.max_error = definition->max_error;
 	options.distinct_nulls = definition->distinct_nulls;
 	return options;
 }

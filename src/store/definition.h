@@ -30,6 +30,7 @@ typedef struct Definition
 	List *fields; /* names in their standard form; NIL for all */
 	List *exclude;
 	int max_lhs;
+	double max_error;
 	bool distinct_nulls;
 	StoredFilter *filter; /* or NULL */
 	bool logical;		  /* is it fed by logical decoding, rather than triggers? */

@@ -29,6 +29,7 @@ CREATE TABLE cod3.monitor (
 	hidden text[],
 	owner name,							-- the table's at the last attach or alter; see stored_filter.c
 	refs bool,
+	max_error float8,
 	window_format text
 );
 CREATE INDEX ON cod3.monitor (schema_name, table_name);

@@ -14,3 +14,7 @@ BEGIN
     megabytes := round(substring(pg_read_file('/proc/self/status', 0, 8192, true)
                                  FROM 'VmHWM:\s*(\d+)')::numeric / 1024);
 END $$;
+
+-- The CPU time that a server process has used, on Linux.
+CREATE FUNCTION cpu_seconds(pid int = pg_backend_pid()) RETURNS numeric
+RETURN split_part(pg_read_file(format('/proc/%s/schedstat', pid)), ' ', 1)::numeric / 1e9;

@@ -287,16 +287,17 @@ losses_have_witnesses(Subject *subject, const SetList *before, int rhs, int *nbr
 			continue;
 		for (int field = 0; field < subject->table.nfields; field++)
 			if (set_has(lhs, field) || field == rhs)
-				right &= (engine_witness_row(subject->engine, witness, false)[field] ==
-						  engine_witness_row(subject->engine, witness, true)[field]) == (field != rhs);
+				right &=
+					(engine_witness_row(subject->engine, witness, false)[field] ==
+					 engine_witness_row(subject->engine, witness, true)[field]) == (field != rhs);
 		++*nbroken;
 	}
 	return right;
 }
 
 /*
- * A window so long that some bounds are far enough from the limit to be only widened, and others come
- * from a part of the rows.  The data drifts, so that bounds keep crossing the limit.
+ * A window so long that some bounds are far enough from the limit to be only widened, and others
+ * come from a part of the rows.  The data drifts, so that bounds keep crossing the limit.
  */
 static void
 check_long_approximate_window(uint64_t seed)
@@ -316,7 +317,8 @@ check_long_approximate_window(uint64_t seed)
 	generator_init(&generator, seed, &family);
 	for (int step = 0; step < 4 * size && right; nbatches++)
 	{
-		for (int count = between(&generator, 1, nbatches % 3 == 0 ? 90 : 4); count > 0; count--, step++)
+		for (int count = between(&generator, 1, nbatches % 3 == 0 ? 90 : 4); count > 0;
+			 count--, step++)
 		{
 			generator.recipes[rhs] =
 				(FieldRecipe){step / size % 2 ? FIELD_RANDOM : FIELD_DERIVED, 40, 0, {0, 1}};
@@ -330,9 +332,11 @@ check_long_approximate_window(uint64_t seed)
 		right &= losses_have_witnesses(subject, &before, rhs, &nbroken);
 		before.count = 0;
 		for (size_t i = 0; i < engine_left_sides(subject->engine, rhs)->count; i++)
-			set_list_append(&runtime, &before, set_list_at(engine_left_sides(subject->engine, rhs), i));
+			set_list_append(&runtime, &before,
+							set_list_at(engine_left_sides(subject->engine, rhs), i));
 	}
-	report(right && nbroken > 0, "max_error: a long window equals a fresh search, and losses have witnesses");
+	report(right && nbroken > 0,
+		   "max_error: a long window equals a fresh search, and losses have witnesses");
 	report(engine_stats(subject->engine).searches < (uint64_t) nbatches / 4,
 		   "max_error: it seldom searches a right side from nothing");
 	set_list_free(&runtime, &before);

@@ -1,6 +1,6 @@
 -- Monitors follow seeded random changes exactly, without reading the table again.
 \ir helpers/monitor.sql
-SELECT plan(510);
+SELECT plan(765);
 SELECT setseed(0.3) \gset
 
 CREATE FUNCTION pick(choices int) RETURNS int LANGUAGE sql
@@ -31,7 +31,7 @@ BEGIN
 END $$;
 
 CREATE TABLE monitors (rel regclass, name text, fields text[], exclude text[], max_lhs int,
-                       nulls text, filter text, columns text);
+                       nulls text, filter text, columns text, max_error float8 DEFAULT 0);
 INSERT INTO monitors VALUES
     ('plain', 'default', NULL, '{id}', NULL, 'equal', NULL, 'a, b, c, d'),
     ('plain', 'distinct', NULL, '{id}', NULL, 'distinct', NULL, 'a, b, c, d'),
@@ -39,17 +39,22 @@ INSERT INTO monitors VALUES
     ('plain', 'filtered', '{b,c,d}', NULL, NULL, 'equal', 'a = 1', 'b, c, d'),
     ('documents', 'default', NULL, '{id}', 2, 'equal', NULL, 'a'),
     ('documents', 'filtered', '{doc}', NULL, 2, 'distinct', $$doc ->> 'kind' = '1'$$, NULL);
+INSERT INTO monitors VALUES
+    ('plain', 'approximate', NULL, '{id}', NULL, 'equal', NULL, 'a, b, c, d', 0.2),
+    ('plain', 'approximate distinct', NULL, '{id}', 2, 'distinct', 'a = 1', 'a, b, c, d', 0.34),
+    ('documents', 'approximate', '{doc}', NULL, 1, 'equal', NULL, NULL, 0.25);
 
 CREATE FUNCTION all_match(step int) RETURNS SETOF text LANGUAGE sql AS $$
     SELECT monitor_matches(rel, format('step %s, %s of %s', step, name, rel),
                            CASE rel WHEN 'plain'::regclass THEN format('SELECT %s FROM %s', columns, rows)
                                     ELSE flattened('SELECT * FROM ' || rows, columns) END,
-                           name, nulls, max_lhs)
+                           name, nulls, max_lhs, max_error)
     FROM monitors, concat_ws(' WHERE ', rel, filter) AS rows
 $$;
 
 INSERT INTO plain SELECT FROM generate_series(1, 6);
-SELECT count(cod3_attach(rel, name, fields, exclude, max_lhs, nulls, filter)) FROM monitors \gset
+SELECT count(cod3_attach(rel, name, fields, exclude, max_lhs, nulls, filter, max_error => max_error))
+FROM monitors \gset
 SELECT cod3_sync() \gset
 
 SELECT $$CALL churn('plain', '{a,b,c,d}')$$, $$CALL churn('documents', '{a,doc}')$$,

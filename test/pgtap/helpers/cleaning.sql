@@ -1,31 +1,6 @@
 -- What the tests of rules and repairs share.
 \ir monitor.sql
 
--- The fewest rows to remove for a rule to hold, and the rows that count.  A NULL rhs means a key.
-CREATE FUNCTION oracle_removals(source text, lhs text[], rhs text, nulls text,
-                                OUT removals bigint, OUT rows bigint)
-LANGUAGE plpgsql AS $$
-DECLARE
-    -- With a row's number in its place, a value equals no other.
-    loner text := CASE nulls WHEN 'distinct' THEN 'n' ELSE '0' END;
-    left_side text := coalesce((SELECT string_agg(format('%1$I, CASE WHEN %1$I IS NULL THEN %s END',
-                                                         name, loner), ', ') FROM unnest(lhs) name), '');
-BEGIN
-    EXECUTE format($q$
-        SELECT coalesce(sum(total - most), 0), coalesce(sum(total), 0) FROM (
-            SELECT sum(count) AS total, max(count) AS most FROM (
-                SELECT ROW(%s)::text AS left_side, count(*)
-                FROM (SELECT *, row_number() OVER () AS n FROM %s) numbered WHERE %s
-                GROUP BY 1, %s) tallies
-            GROUP BY left_side) groups$q$,
-        left_side, source,
-        CASE nulls WHEN 'ignore' THEN (SELECT format('num_nulls(%s) = 0', string_agg(quote_ident(name), ', '))
-                                       FROM unnest(lhs || rhs) name) ELSE 'true' END,
-        CASE WHEN rhs IS NULL THEN 'n'
-             ELSE format('%1$I, CASE WHEN %1$I IS NULL THEN %s END', rhs, loner) END)
-    INTO removals, rows;
-END $$;
-
 -- Small values, a few of them NULL, and d mostly follows from a.
 CREATE PROCEDURE fill_randomly(rel regclass, rows int) LANGUAGE plpgsql AS $$
 BEGIN

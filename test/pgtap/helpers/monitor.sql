@@ -5,15 +5,18 @@ SET client_min_messages = warning;
 
 -- Two tests: what the worker has published, and never a fallback, agrees with the oracle.
 CREATE FUNCTION monitor_matches(rel regclass, description text, source text = NULL,
-                                monitor text = NULL, nulls text = 'equal', max_lhs int = NULL)
+                                monitor text = NULL, nulls text = 'equal', max_lhs int = NULL,
+                                max_error float8 = 0)
 RETURNS SETOF text LANGUAGE plpgsql AS $$
 DECLARE
     arguments text := format('(%L, %L, wait => false)', rel, monitor);
 BEGIN
     source := coalesce(source, rel::text);
     PERFORM cod3_sync(rel, monitor);
-    RETURN NEXT fds_match('cod3_fds' || arguments, source, description || ': dependencies', nulls, max_lhs);
-    RETURN NEXT keys_match('cod3_keys' || arguments, source, description || ': keys', nulls, max_lhs);
+    RETURN NEXT fds_match('cod3_fds' || arguments, source, description || ': dependencies',
+                          nulls, max_lhs, max_error);
+    RETURN NEXT keys_match('cod3_keys' || arguments, source, description || ': keys',
+                           nulls, max_lhs, max_error);
 EXCEPTION WHEN OTHERS THEN
     RETURN NEXT fail(description) || E'\n' || diag(SQLSTATE || ': ' || SQLERRM);
 END $$;

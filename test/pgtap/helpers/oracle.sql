@@ -51,7 +51,32 @@ BEGIN
     RETURN holds;
 END $$;
 
-CREATE FUNCTION oracle_left_sides(source text, rhs text, nulls text, max_size int)
+-- The fewest rows to remove for a rule to hold, and the rows that count.  A NULL rhs means a key.
+CREATE FUNCTION oracle_removals(source text, lhs text[], rhs text, nulls text,
+                                OUT removals bigint, OUT rows bigint)
+LANGUAGE plpgsql AS $$
+DECLARE
+    -- With a row's number in its place, a value equals no other.
+    loner text := CASE nulls WHEN 'distinct' THEN 'n' ELSE '0' END;
+    left_side text := coalesce((SELECT string_agg(format('%1$I, CASE WHEN %1$I IS NULL THEN %s END',
+                                                         name, loner), ', ') FROM unnest(lhs) name), '');
+BEGIN
+    EXECUTE format($q$
+        SELECT coalesce(sum(total - most), 0), coalesce(sum(total), 0) FROM (
+            SELECT sum(count) AS total, max(count) AS most FROM (
+                SELECT ROW(%s) AS left_side, count(*)
+                FROM (SELECT *, row_number() OVER () AS n FROM %s) numbered WHERE %s
+                GROUP BY 1, %s) tallies
+            GROUP BY left_side) groups$q$,
+        left_side, oracle_from(source),
+        CASE nulls WHEN 'ignore' THEN (SELECT format('num_nulls(%s) = 0', string_agg(quote_ident(name), ', '))
+                                       FROM unnest(lhs || rhs) name) ELSE 'true' END,
+        CASE WHEN rhs IS NULL THEN 'n'
+             ELSE format('%1$I, CASE WHEN %1$I IS NULL THEN %s END', rhs, loner) END)
+    INTO removals, rows;
+END $$;
+
+CREATE FUNCTION oracle_left_sides(source text, rhs text, nulls text, max_size int, max_error float8)
 RETURNS SETOF text[] LANGUAGE plpgsql AS $$
 DECLARE
     lhs text[];
@@ -59,21 +84,25 @@ DECLARE
 BEGIN
     FOR lhs IN SELECT oracle_subsets(array_remove(oracle_columns(source), rhs), max_size) LOOP
         CONTINUE WHEN to_jsonb(lhs) @> ANY (minimal);
-        CONTINUE WHEN NOT oracle_holds(source, lhs, rhs, nulls);
+        CONTINUE WHEN NOT CASE max_error
+            WHEN 0 THEN oracle_holds(source, lhs, rhs, nulls)
+            ELSE (SELECT removals::float8 / greatest(rows, 1) <= max_error
+                  FROM oracle_removals(source, lhs, rhs, nulls)) END;
         minimal := minimal || to_jsonb(lhs);
         RETURN NEXT lhs;
     END LOOP;
 END $$;
 
-CREATE FUNCTION oracle_fds(source text, nulls text = 'equal', max_lhs int = NULL)
+CREATE FUNCTION oracle_fds(source text, nulls text = 'equal', max_lhs int = NULL, max_error float8 = 0)
 RETURNS TABLE (lhs text[], rhs text) LANGUAGE sql AS $$
     SELECT lhs, rhs
-    FROM unnest(oracle_columns(source)) AS rhs, oracle_left_sides(source, rhs, nulls, max_lhs) AS lhs
+    FROM unnest(oracle_columns(source)) AS rhs,
+         oracle_left_sides(source, rhs, nulls, max_lhs, max_error) AS lhs
 $$;
 
-CREATE FUNCTION oracle_keys(source text, nulls text = 'equal', max_size int = NULL)
+CREATE FUNCTION oracle_keys(source text, nulls text = 'equal', max_size int = NULL, max_error float8 = 0)
 RETURNS TABLE (fields text[]) LANGUAGE sql AS $$
-    SELECT oracle_left_sides(source, NULL, nulls, max_size)
+    SELECT oracle_left_sides(source, NULL, nulls, max_size, max_error)
 $$;
 
 -- The leaves of a document, under the names that cod3 gives them.
@@ -105,14 +134,18 @@ END $$;
 
 -- One test each: a call such as cod3_fds('t') gives what the oracle does, in any order.
 CREATE FUNCTION fds_match(call text, source text, description text,
-                          nulls text = 'equal', max_lhs int = NULL) RETURNS text LANGUAGE sql
+                          nulls text = 'equal', max_lhs int = NULL, max_error float8 = 0)
+RETURNS text LANGUAGE sql
 RETURN bag_eq(format('SELECT lhs, rhs FROM %s', call),
-              format('SELECT * FROM oracle_fds(%L, %L, %L)', source, nulls, max_lhs), description);
+              format('SELECT * FROM oracle_fds(%L, %L, %L, %L)', source, nulls, max_lhs, max_error),
+              description);
 
 CREATE FUNCTION keys_match(call text, source text, description text,
-                           nulls text = 'equal', max_size int = NULL) RETURNS text LANGUAGE sql
+                           nulls text = 'equal', max_size int = NULL, max_error float8 = 0)
+RETURNS text LANGUAGE sql
 RETURN bag_eq(format('SELECT fields FROM %s', call),
-              format('SELECT * FROM oracle_keys(%L, %L, %L)', source, nulls, max_size), description);
+              format('SELECT * FROM oracle_keys(%L, %L, %L, %L)', source, nulls, max_size, max_error),
+              description);
 
 -- Two tests: both discovery functions, given "arguments", agree with the oracle on "source".
 CREATE FUNCTION discovery_matches(arguments text, source text, description text,
