@@ -7,7 +7,7 @@
  * 1. Rules are stated by the user, picked by relevance (relevance.c) or discovered
  *    (rule_selection.c).
  * 2. The rows are counted under each rule, and the pattern of its exceptions tells how far it can
- *    be trusted (rule_exceptions.c).
+ *    be trusted (rule_exceptions.c).  What explains them is noted too (field_survey.c).
  * 3. For each row that breaks a rule, the votes of its groups are weighed (suggester.c).
  * 4. The suggestions are written as text and SQL (row_locator.c), or applied (cleaned_rows.c).
  *
@@ -18,7 +18,6 @@
 
 #include "repairs/relevance.h"
 #include "repairs/repair_model.h"
-#include "repairs/rule_exceptions.h"
 #include "repairs/rule_selection.h"
 
 /*
@@ -83,7 +82,7 @@ choose_rules(CodedTable *table, const RepairModelOptions *options)
 	return rules;
 }
 
-/* Chooses rules and counts the table's rows.  Only "in_conflict" needs the table afterwards. */
+/* Chooses rules and counts the table's rows.  Only the conflicts need the table afterwards. */
 RepairModel *
 repair_model_create(Budget *budget, CodedTable *table, const RepairModelOptions *options)
 {
@@ -105,7 +104,8 @@ repair_model_create(Budget *budget, CodedTable *table, const RepairModelOptions 
 				model->rules[model->nrules++] = *(const RepairRule *) lfirst(cell);
 	}
 	model->survey = field_survey_create(budget, table);
-	measure_exceptions(model, table);
+	model->conflicts =
+		measure_exceptions(budget, table, model->survey, model->rules, model->nrules);
 	return model;
 }
 

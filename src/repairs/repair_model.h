@@ -5,8 +5,7 @@
 #ifndef COD3_REPAIR_MODEL_H
 #define COD3_REPAIR_MODEL_H
 
-#include "repairs/field_survey.h"
-#include "repairs/repair_rule.h"
+#include "repairs/rule_exceptions.h"
 #include "rules/rule_choice.h"
 
 /* What a repair may do to a field. */
@@ -26,11 +25,7 @@ typedef struct RepairModel
 	RepairRule *rules;				/* in the order of their right sides */
 	int nrules;
 	FieldSurvey *survey;
-
-	/* These are about the rows of the coded table, and are freed with it. */
-	bool *in_conflict;	 /* by row: does it break any rule? */
-	RowId *doubted_rows; /* those that a trusted rule outvotes */
-	Size ndoubted;
+	Conflicts conflicts;
 } RepairModel;
 
 typedef struct RepairModelOptions

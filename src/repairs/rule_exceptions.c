@@ -203,24 +203,26 @@ survey_rule(ExceptionSurvey *survey, RepairRule *rule)
 }
 
 /*
- * Gives each of the model's rules its counter and its figures, which are all that goes in the
- * model's budget, and finds the rows that break them.  Stated rules need no explanations.
+ * Gives each rule its counter and its figures, which are all that goes in the budget.  The rules
+ * must be in the order of their right sides.  Stated ones need no explanations.
  */
-void
-measure_exceptions(RepairModel *model, CodedTable *table)
+Conflicts
+measure_exceptions(Budget *budget, CodedTable *table, FieldSurvey *fields, RepairRule *rules,
+				   int nrules)
 {
 	Runtime *runtime = &table->runtime;
 	RowId nrows = table->columns.nrows;
-	ExceptionSurvey survey = {model->budget, table, model->survey};
-	RepairRule *end = model->rules + model->nrules;
+	ExceptionSurvey survey = {budget, table, fields};
+	RepairRule *end = rules + nrules;
+	Conflicts conflicts = {0};
 
-	model->in_conflict = survey.in_conflict = runtime_zeroed(runtime, nrows, sizeof(bool));
+	conflicts.in_conflict = survey.in_conflict = runtime_zeroed(runtime, nrows, sizeof(bool));
 	survey.in_doubt = runtime_zeroed(runtime, nrows, sizeof(bool));
 	survey.is_outvoted = runtime_zeroed(runtime, nrows, sizeof(bool));
 	survey.tallies = runtime_resize(runtime, NULL, nrows, sizeof(Code));
 	survey.odd_rows = runtime_resize(runtime, NULL, nrows, sizeof(RowId));
 	splitter_init(&survey.splitter, runtime, &table->columns, false);
-	for (RepairRule *rule = model->rules; rule < end; rule++)
+	for (RepairRule *rule = rules; rule < end; rule++)
 	{
 		survey_rule(&survey, rule);
 		if (rule->origin != RULE_GIVEN && (rule + 1 == end || rule[1].rule.rhs != rule->rule.rhs))
@@ -231,15 +233,16 @@ measure_exceptions(RepairModel *model, CodedTable *table)
 										rule->strength, rule->scatter));
 	}
 
-	model->doubted_rows = survey.odd_rows;
+	conflicts.doubted_rows = survey.odd_rows;
 	for (RowId row = 0; row < nrows; row++)
 	{
 		if (survey.in_doubt[row])
-			model->doubted_rows[model->ndoubted++] = row;
+			conflicts.doubted_rows[conflicts.ndoubted++] = row;
 		spend(runtime, 1);
 	}
 	splitter_free(&survey.splitter);
 	pfree(survey.in_doubt);
 	pfree(survey.is_outvoted);
 	pfree(survey.tallies);
+	return conflicts;
 }

@@ -5,9 +5,19 @@
 #ifndef COD3_RULE_EXCEPTIONS_H
 #define COD3_RULE_EXCEPTIONS_H
 
-#include "repairs/repair_model.h"
+#include "repairs/field_survey.h"
+#include "repairs/repair_rule.h"
 
-extern void measure_exceptions(RepairModel *model, CodedTable *table);
+/* The rows of a coded table that break its rules.  This is freed with the table. */
+typedef struct Conflicts
+{
+	bool *in_conflict;	 /* by row: does it break any rule? */
+	RowId *doubted_rows; /* those that a trusted rule outvotes */
+	Size ndoubted;
+} Conflicts;
+
+extern Conflicts measure_exceptions(Budget *budget, CodedTable *table, FieldSurvey *fields,
+									RepairRule *rules, int nrules);
 extern double rule_isolation(const RepairRule *rule, Code value, const Vote *vote);
 
 #endif

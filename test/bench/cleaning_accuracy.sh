@@ -71,7 +71,7 @@ load_folder() (
 measure_accuracy() {
 	local folder
 
-	sql -f "$root/test/bench/cleaning_accuracy.sql"
+	sql -f "$(dirname "${BASH_SOURCE[0]}")/cleaning_accuracy.sql"
 	for folder in "$@"; do
 		load_folder "$folder"
 	done
