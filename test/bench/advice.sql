@@ -73,16 +73,13 @@ BEGIN
     RETURN plan->0->'Plan'->>'Plan Rows';
 END $$;
 
-CREATE FUNCTION bench.cpu_ms() RETURNS float8
-RETURN split_part(pg_read_file('/proc/self/schedstat'), ' ', 1)::float8 / 1e6;
-
 CREATE PROCEDURE bench.measure_planner(database text, advised bool) LANGUAGE plpgsql AS $$
 DECLARE
-    started float8 := bench.cpu_ms();
+    started numeric := public.cpu_seconds();
     spent float8;
 BEGIN
     EXECUTE 'ANALYZE ' || (SELECT string_agg(rel, ', ') FROM bench.tables);
-    spent := bench.cpu_ms() - started;
+    spent := 1000 * (public.cpu_seconds() - started);
     INSERT INTO bench.costs
     SELECT database, advised, spent, count(*) FROM bench.probes
     WHERE abs(log(bench.estimate(query) / greatest(rows, 1))) >= 1;

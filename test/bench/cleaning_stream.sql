@@ -1,8 +1,7 @@
 -- What clean => true adds to a worker's time for each arriving row, on Linux.
 
 CREATE FUNCTION worker_seconds() RETURNS numeric
-RETURN (SELECT split_part(pg_read_file(format('/proc/%s/schedstat', worker_pid), 0, 100), ' ', 1)::numeric / 1e9
-        FROM cod3_monitors LIMIT 1);
+RETURN (SELECT cpu_seconds(worker_pid) FROM cod3_monitors LIMIT 1);
 
 -- Streams the rows of "swapped", a batch to a transaction, into a monitor that discovers nothing else.
 CREATE PROCEDURE stream(clean bool, window_rows int, batch int, total int,

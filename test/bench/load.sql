@@ -6,14 +6,11 @@ CREATE TABLE poured (LIKE source, PRIMARY KEY (n));
 SELECT cod3_attach('poured', exclude => '{n}', capture => :'capture') WHERE :'capture' <> 'none';
 SELECT cod3_sync();
 
-CREATE FUNCTION pg_temp.cpu_seconds() RETURNS float8
-RETURN split_part(pg_read_file('/proc/self/schedstat'), ' ', 1)::float8 / 1e9;
-
-SELECT clock_timestamp() AS began, pg_temp.cpu_seconds() AS cpu \gset
+SELECT clock_timestamp() AS began, cpu_seconds() AS cpu \gset
 SELECT format('INSERT INTO poured SELECT * FROM source WHERE n > %s AND n <= %s', n, n + 1000)
 FROM generate_series(0, (SELECT max(n) FROM source), 1000) n \gexec
 SELECT cod3_sync();
 
 SELECT round(extract(epoch FROM clock_timestamp() - :'began'), 2),
-       round((pg_temp.cpu_seconds() - :cpu)::numeric, 2),
+       round(cpu_seconds() - :cpu, 2),
        coalesce((SELECT memory_bytes >> 20 FROM cod3_monitors)::text, '-'), pg_table_size('poured') >> 20;

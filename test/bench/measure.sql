@@ -17,4 +17,4 @@ END $$;
 
 -- The CPU time that a server process has used, on Linux.
 CREATE FUNCTION cpu_seconds(pid int = pg_backend_pid()) RETURNS numeric
-RETURN split_part(pg_read_file(format('/proc/%s/schedstat', pid)), ' ', 1)::numeric / 1e9;
+RETURN split_part(pg_read_file(format('/proc/%s/schedstat', pid), 0, 100), ' ', 1)::numeric / 1e9;

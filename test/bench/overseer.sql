@@ -30,9 +30,6 @@ CREATE FUNCTION orchard(pane int, copies int) RETURNS SETOF jsonb LANGUAGE sql A
     SELECT orchard_readings(minute(pane), minute(pane + 1));
 $$;
 
-CREATE FUNCTION cpu_seconds(pid int) RETURNS float8 LANGUAGE sql
-RETURN split_part(pg_read_file(format('/proc/%s/schedstat', pid), 0, 100), ' ', 1)::float8 / 1e9;
-
 -- Commits ten panes one by one.  The CPU time is all of the worker's: reading and clearing the
 -- queue, counting, and each slide's profile, query and record.  The other rate is by the clock,
 -- from each commit until its record can be read.
