@@ -5,19 +5,13 @@
 #include "compat.h"
 
 #include "repairs/coded_table.h"
+#include "repairs/map_guard.h"
 #include "rows/engine_host.h"
 #include "rules/dependency_rule.h"
 #include "rules/rule.h"
 #include "schema/maps.h"
 #include "schema/shape.h"
 #include "support/scramble.h"
-
-/*
- * So few paths do no harm even if they are the keys of a map.  With more, the search for rules
- * costs far more than the two scans that it takes to find the maps and to read the rows without
- * them.
- */
-#define FEW_PATHS 32
 
 /* Adds a column of NULLs for each field that the encoder has gained. */
 static void

@@ -148,6 +148,13 @@ encode_columns(const Encoder *encoder, const Row *row)
 	}
 }
 
+static inline bool
+is_admitted(const Encoder *encoder, const PathNode *path)
+{
+	return encoder->admits_path == NULL || field_table_find(encoder->table, path) != NULL ||
+		   encoder->admits_path(encoder->admits_arg, path);
+}
+
 static inline void
 encode_paths(Encoder *encoder, Row *row, int64 copies)
 {
@@ -159,7 +166,7 @@ encode_paths(Encoder *encoder, Row *row, int64 copies)
 	{
 		const CodedField *coded;
 
-		if (!has_support(encoder, leaf->path))
+		if (!has_support(encoder, leaf->path) || !is_admitted(encoder, leaf->path))
 			continue;
 		coded = (const CodedField *) count_leaf(table, leaf);
 		encoder->row[coded->base.number] = coder_code_json(coded->coder, &leaf->value);

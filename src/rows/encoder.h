@@ -33,6 +33,11 @@ typedef struct Encoder
 	Size survey_capacity;
 	int64 nsurveyed;
 	double min_support;
+
+	/* If set, this is asked before a path becomes a field.  It may not admit one that it refused.
+	 */
+	bool (*admits_path)(void *arg, const PathNode *path);
+	void *admits_arg;
 } Encoder;
 
 extern Encoder *encoder_create(Budget *budget, const Scope *scope);

@@ -375,6 +375,15 @@ shape_find_maps(Shape *shape)
 	MemoryContextSwitchTo(caller);
 }
 
+/* The same for a stream, a row at a time.  Unless room runs out, folding is left to the caller. */
+void
+shape_outline_row(Shape *shape, Row *row)
+{
+	ShapeScan scan = begin_scan(shape, NULL, PASS_OUTLINE);
+
+	accept_row(&scan, row, 1);
+}
+
 /* Finds the fields and their tallies, and shows the visitor every value. */
 void
 shape_learn(Shape *shape, const Visitor *visitor)

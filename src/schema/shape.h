@@ -47,6 +47,7 @@ extern Shape *shape_create(Source *source, Budget *budget);
 extern void shape_open_array_columns(Shape *shape);
 extern void shape_learn(Shape *shape, const Visitor *visitor);
 extern void shape_find_maps(Shape *shape);
+extern void shape_outline_row(Shape *shape, Row *row);
 extern void shape_want(const Shape *shape, const Field *field);
 extern void shape_revisit(Shape *shape, const Visitor *visitor);
 extern RowSink shape_follow(Shape *shape, const Visitor *visitor);

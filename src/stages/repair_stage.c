@@ -15,6 +15,7 @@
 #include "utils/memutils.h"
 #include "utils/typcache.h"
 
+#include "repairs/map_guard.h"
 #include "repairs/row_locator.h"
 #include "repairs/row_multiset.h"
 #include "rules/verifier.h"
@@ -52,6 +53,7 @@ typedef struct RepairStage
 	const WindowSpec *window; /* NULL unless its key is left out of the fields */
 	Bitmapset *attnums;		  /* of all columns that an entry can reveal */
 	RowMultiset *multiset;
+	MapGuard *map_guard; /* NULL if there are no documents */
 
 	Budget *model_budget; /* NULL until the table has been read */
 	Repairer *repairer;
@@ -249,6 +251,8 @@ accept_row(void *arg, Row *row, int64 copies)
 		 find_row(multiset, row, 0) >= self->first_waiting))
 		check_arrivals(self);
 
+	if (self->map_guard != NULL && copies > 0)
+		map_guard_learn(self->map_guard, row);
 	number = find_row(multiset, row, copies);
 	change = multiset_change(multiset, number, copies);
 	self->ninserted += Max(copies, 0);
@@ -323,6 +327,8 @@ start(Stage *stage, const StageSetup *setup)
 	self->key_by_value = palloc(locator->ncolumns + 1);
 	self->attnums = scope_attnums(scope);
 	self->multiset = multiset_create(stage->budget, scope);
+	self->map_guard =
+		map_guard_create(self->multiset->encoder, scope, self->options.model.choice.rules);
 	self->arrivals_context =
 		AllocSetContextCreate(stage->budget->context, "cod3 arrivals", ALLOCSET_DEFAULT_SIZES);
 	if (scope->window != NULL && scope_find_field(scope, &scope->window->field) == NULL)

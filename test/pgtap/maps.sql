@@ -1,6 +1,6 @@
 -- An object whose keys are data stops no function that judges, and an exact search names it.
 \ir helpers/errors.sql
-SELECT plan(10);
+SELECT plan(14);
 SET client_min_messages = warning;
 
 CREATE TABLE regions AS SELECT generate_series(1, 20) AS region_id;
@@ -25,5 +25,27 @@ SELECT isnt_empty($$SELECT FROM cod3_references('{polls,regions}') WHERE from_fi
 
 SELECT refuses($$SELECT cod3_discover('polls')$$, '54000', 'an exact search names the object', 'Leave out doc."a, ."b".votes with exclude');
 SELECT lives_ok($$SELECT cod3_discover('polls', exclude => ARRAY['doc."a, \"b".votes'])$$, 'and goes on without it');
+
+-- A repair log meets one map while it is built, and a second among the arrivals.
+SELECT cod3_attach('polls', 'found', fds => false, clean => true, window_by => 'poll_id', window_rows => 2400) \gset
+SELECT cod3_attach('polls', 'stated', fds => false, clean => true, clean_rules => '{doc.region_id -> doc.late.2001}') \gset
+SELECT cod3_sync() \gset
+INSERT INTO polls
+SELECT i, jsonb_build_object('region_id', 1 + i % 20, 'city', CASE i WHEN 4508 THEN 'Albanny' ELSE (ARRAY['Albany', 'Utica'])[1 + i % 2] END,
+                             'late', jsonb_build_object(i, 1) ||
+                                     CASE WHEN i > 4000 THEN jsonb_build_object(2001, CASE i WHEN 4600 THEN 9 ELSE i % 4 END) ELSE '{}' END)
+FROM generate_series(2501, 4700) AS i;
+SELECT cod3_sync() \gset
+SELECT isnt_empty($$SELECT FROM cod3_repair_log WHERE monitor = 'found' AND found = 'Albanny' AND suggested = 'Albany'$$,
+                  'a repair log goes on beside maps');
+SELECT results_eq($$SELECT found, suggested FROM cod3_repair_log WHERE monitor = 'stated' AND found IS NOT NULL$$,
+                  $$VALUES ('9', '0')$$, 'and follows a key that a rule names');
+DELETE FROM polls WHERE poll_id % 3 > 0;
+INSERT INTO polls SELECT 5000, jsonb_build_object('huge', jsonb_object_agg(md5(i::text), 1)) FROM generate_series(1, 5000) AS i;
+SELECT cod3_sync() \gset
+SELECT results_eq('SELECT state, rebuilds::int FROM cod3_monitors', $$VALUES ('live', 1), ('live', 1)$$,
+                  'rows leave as they came, and one may hold a whole map');
+SELECT is_empty($$SELECT cod3_verify('polls', 'found')$$, 'the monitor agrees with the table');
+SELECT cod3_detach('polls', 'found'), cod3_detach('polls', 'stated') \gset
 
 SELECT * FROM finish();
