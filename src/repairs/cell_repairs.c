@@ -42,6 +42,9 @@
 #define ROWS_OF_ESTABLISHED_TEXT 3
 #define CONFIDENCE_IN_TRIMMING_ESTABLISHED 0.4
 
+/* If this share of the values begin with several spaces, those show the levels of an outline. */
+#define MIN_INDENTED_SHARE 0.1
+
 typedef struct FieldRepairs
 {
 	bool concerned; /* false if no row can need any */
@@ -133,23 +136,27 @@ sample_values(CellRepairs *cells, CodedTable *table, int field, WrittenValue *sa
 	return count;
 }
 
-/* Trims the sample.  Spaces that bring all values to one width are their field's style. */
+/* Trims the sample.  Spaces that indent values, or bring all to one width, are a style. */
 static double
 learn_trimming(WrittenValue *sample, int count)
 {
 	Size width = count > 0 ? sample[0].text.length : 0;
 	int ntrimmed = 0;
 	int nalike = 0;
+	int nindented = 0;
 
 	for (int i = 0; i < count; i++)
 	{
 		Image trimmed = cursor_image(without_spaces(sample[i].text));
 
 		nalike += sample[i].text.length == width;
+		nindented += trimmed.bytes - sample[i].text.bytes > 1;
 		ntrimmed += trimmed.length == sample[i].text.length;
 		sample[i].text = trimmed;
 	}
-	return nalike == count && ntrimmed < count ? 0 : confidence_in_majority(ntrimmed, count);
+	if ((nalike == count && ntrimmed < count) || nindented >= MIN_INDENTED_SHARE * count)
+		return 0;
+	return confidence_in_majority(ntrimmed, count);
 }
 
 static void

@@ -37,16 +37,22 @@ variant_of(WrittenValue value)
 	return psprintf("%c%s", value.is_string ? AS_STRING : AS_JSON, image_cstring(value.text));
 }
 
+/* An F is no "false" where the other value is M. */
 static void *
 learn_booleans(Budget *budget, const StyleEvidence *evidence)
 {
-	BooleanStyle *style = budget_resize(budget, NULL, sizeof(BooleanStyle));
 	VariantCounts counts[2] = {0};
+	BooleanStyle *style;
+	int nothers;
 	bool truth;
 
 	for (int i = 0; i < evidence->nsampled; i++)
 		if (read_truth(evidence->sample[i], &truth))
 			count_variant(&counts[truth], variant_of(evidence->sample[i]));
+	nothers = evidence->nsampled - counts[false].total - counts[true].total;
+	if (nothers > Min(counts[false].total, counts[true].total))
+		return NULL;
+	style = budget_resize(budget, NULL, sizeof(BooleanStyle));
 	*style = (BooleanStyle){{commonest_variant(&counts[false]), commonest_variant(&counts[true])}};
 	return style;
 }

@@ -21,6 +21,9 @@
 #define MAX_EXAMPLES 32
 #define MAX_TRIED 200
 
+/* The confidence is multiplied by this where a value may have lost a digit other than a zero. */
+#define CONFIDENCE_IN_LOST_ZERO 0.4
+
 typedef enum TimePart
 {
 	PART_YEAR,
@@ -54,7 +57,8 @@ typedef struct TimeStyle
 {
 	char *template;
 	double confidence;
-	TimeFormat order; /* of day and month, or TIME_ANY */
+	TimeFormat order;  /* of day and month, or TIME_ANY */
+	bool has_unpadded; /* does some value lack several zeros, which is no slip? */
 
 	/* Values that look like these are taken to be in the style, and are not read. */
 	uint32 shapes[MAX_TRIED];
@@ -228,6 +232,45 @@ best_template(const TimeExample *examples, int count)
 	return best;
 }
 
+/* Returns 0 unless the texts differ only in zeros that the first lacks.  Finds the last of those.
+ */
+static int
+count_lost_zeros(Image text, const char *padded, Size *place)
+{
+	Cursor rest = {text.bytes, text.bytes + text.length};
+	int count = 0;
+
+	for (const char *at = padded; *at != '\0'; at++)
+	{
+		if (cursor_peek(rest) == *at)
+			rest.at++;
+		else if (*at == '0')
+		{
+			*place = at - padded;
+			count++;
+		}
+		else
+			return 0;
+	}
+	return rest.at == rest.end ? count : 0;
+}
+
+static bool
+any_is_unpadded(const TimeStyle *style, const TimeExample *examples, int count)
+{
+	Size place;
+
+	for (int i = 0; i < count; i++)
+	{
+		Image text = cstring_image(examples[i].text);
+
+		if (examples[i].instant != DT_NOEND && !has_shape(style, shape_of(text)) &&
+			count_lost_zeros(text, print_time(examples[i].instant, style->template), &place) > 1)
+			return true;
+	}
+	return false;
+}
+
 static void *
 learn_times(Budget *budget, const StyleEvidence *evidence)
 {
@@ -247,6 +290,7 @@ learn_times(Budget *budget, const StyleEvidence *evidence)
 	if (style.template == NULL)
 		return NULL;
 	style.confidence = confidence_in_majority(try_template(&style, examples, count), count);
+	style.has_unpadded = any_is_unpadded(&style, examples, count);
 	style.template = MemoryContextStrdup(budget->context, style.template);
 
 	/* A date with its day and month the other way round looks like all the rest. */
@@ -267,9 +311,25 @@ certain_instant(const TimeSpelling *time, TimestampTz *instant)
 	return !time_instant(time, TIME_MONTH_FIRST, &other) || other == *instant;
 }
 
+/* 2024-06-4 may have been the 14th, whereas 2024-6-04 can only be in June. */
+static bool
+may_have_lost_digit(const TimeStyle *style, Image text, const char *padded)
+{
+	char *other = pstrdup(padded);
+	TimeSpelling time;
+	TimestampTz instant;
+	Size place;
+
+	if (style->has_unpadded || count_lost_zeros(text, padded, &place) != 1)
+		return false;
+	other[place] = '1';
+	return read_written_time(cstring_image(other), &time) &&
+		   time_instant(&time, style->order, &instant);
+}
+
 /*
  * A stray was written by someone else, so its field says nothing about its order of day and month,
- * its century or its zone.  Nor is a date given a time of day.
+ * its century or its zone.  Nor is a date given a time of day, or a year cut to two digits.
  */
 static Rewriting
 rewrite_time(const void *arg, WrittenValue value)
@@ -286,9 +346,11 @@ rewrite_time(const void *arg, WrittenValue value)
 		return (Rewriting){0};
 	text = print_time(instant, style->template);
 	if (!read_written_time(cstring_image(text), &written) || written.has_zone != found.has_zone ||
-		written.has_clock > found.has_clock || !time_instant(&written, style->order, &read_back) ||
-		read_back != instant)
+		written.has_clock > found.has_clock || written.has_short_year ||
+		!time_instant(&written, style->order, &read_back) || read_back != instant)
 		return (Rewriting){0};
+	if (may_have_lost_digit(style, value.text, text))
+		return (Rewriting){text, true, style->confidence * CONFIDENCE_IN_LOST_ZERO};
 	return (Rewriting){text, true, style->confidence};
 }
 

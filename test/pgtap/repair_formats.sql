@@ -1,6 +1,6 @@
 -- Values in the wrong format for their field are rewritten, and never given another meaning.
 \ir helpers/cleaning.sql
-SELECT plan(92);
+SELECT plan(97);
 
 -- What becomes of some values, in a column of 200 others that an expression of i gives.
 CREATE FUNCTION rewritten(usual text, strays text[], name text = 'v') RETURNS text[] LANGUAGE plpgsql AS $$
@@ -68,6 +68,11 @@ SELECT is(rewritten(usual, strays, coalesce(name, 'v')), expected, description) 
     ARRAY['2024-03-05 15:04', '2024-03-05 15:04:09', '2024-03-05'], ARRAY['03/05/2024 03:04 PM', '=', '=']),
 ('a zone is neither dropped nor made up', $$to_char(timestamp '2024-01-01' + i * interval '98765 s', 'YYYY-MM-DD"T"HH24:MI:SS"Z"')$$, NULL,
     ARRAY['2024-03-05 15:04:09+02', '2024-03-05 15:04:09', '2024-03-05T15:04:09.25Z'], ARRAY['2024-03-05T13:04:09Z', '=', '=']),
+('a digit that was lost need not be a zero', $$date '2024-01-01' + i$$, NULL,
+    ARRAY['2024-06-4', '2024-1-25', '2024-6-04'], ARRAY['=', '=', '2024-06-04']),
+('unless others lack all their zeros', $$date '2024-01-01' + i$$, NULL,
+    ARRAY['2024-11-4', '2024-6-4', '2024-6-4'], ARRAY['2024-11-04', '2024-06-04', '2024-06-04']),
+('a century is not dropped', $$to_char(date '2024-01-01' + i, 'MM/DD/YY')$$, NULL, ARRAY['1999-03-25'], ARRAY['=']),
 ('a field that does not show its order', $$to_char(make_date(2000 + i % 20, 1 + i % 12, 1 + i % 11), 'DD/MM/YYYY')$$, NULL,
     ARRAY['2024-03-05'], ARRAY['=']),
 
@@ -76,6 +81,7 @@ SELECT is(rewritten(usual, strays, coalesce(name, 'v')), expected, description) 
 ('words among bits', $$i % 2$$, NULL, ARRAY['true', 'N'], ARRAY['1', '0']),
 ('a third letter may be a third code', $$CASE WHEN i % 3 = 0 THEN 'T' ELSE 'F' END$$, NULL,
     ARRAY['N', 't'], ARRAY['=', 'T']),
+('F is not false beside M', $$CASE WHEN i % 6 = 0 THEN 'M' ELSE 'F' END$$, NULL, ARRAY['no', '0'], ARRAY['=', '=']),
 ('UUIDs', $$md5(i::text)::uuid$$, NULL,
     ARRAY['A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11', '{a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a12}', 'a0eebc999c0b4ef8bb6d6bb9bd380a13'],
     ARRAY['a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11', 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a12', 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a13']),
@@ -84,6 +90,7 @@ SELECT is(rewritten(usual, strays, coalesce(name, 'v')), expected, description) 
     ARRAY[' Town 7', E'Elsewhere\t', E'two\nlines\n'], ARRAY['Town 7', 'Elsewhere', '=']),
 ('around a number', $$i$$, NULL, ARRAY[' 7 '], ARRAY['7']),
 ('but not those that a value always has', $$'Town ' || i$$, NULL, ARRAY['Bath ', 'Bath ', 'Bath '], ARRAY['=', '=', '=']),
+('nor those of an outline', $$CASE WHEN i % 5 = 0 THEN '  ' ELSE '' END || 'Item ' || i$$, NULL, ARRAY['    Part'], ARRAY['=']),
 ('nor those that fill a width', $$lpad((i * 7)::text, 4) || ''$$, NULL, ARRAY['   7'], ARRAY['='])
 ) cases (description, usual, name, strays, expected);
 

@@ -1,6 +1,6 @@
 -- The kinds of repair: choosing them, placeholders, joined values, and how they go with rules.
 \ir helpers/cleaning.sql
-SELECT plan(47);
+SELECT plan(48);
 
 CREATE FUNCTION kinds_in(source text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
@@ -116,6 +116,9 @@ SELECT is((rows_after('marks', $$SELECT * FROM cod3_repairs('marks')$$))[101], '
           'a path keeps its key');
 SELECT is((SELECT r::text FROM cod3_cleaned(NULL::marks) r WHERE id = 101), '(101,,NA,,,"{""k"": 1, ""n"": null}")',
           'in cod3_cleaned too');
+
+CREATE TABLE games AS SELECT (ARRAY['BOS', 'NYA', 'CHN', 'SEA', 'NY1', 'TBA'])[1 + i % 6] AS team FROM generate_series(1, 60) i;
+SELECT is_empty($$SELECT * FROM cod3_repairs('games')$$, 'a code may be spelt like a marker');
 
 -- No statement may fail.  Row 101 has a placeholder, and row 102 a value that would grow and clash with row 50.
 CREATE FUNCTION offered(setup text, rel text = 'limited') RETURNS text LANGUAGE plpgsql AS $$
