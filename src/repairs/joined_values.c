@@ -107,10 +107,8 @@ find_held(const JoinedValues *joined, int field, Image text)
  * that is known.
  */
 static bool
-find_cut(const JoinedValues *joined, const FieldPair *pair, Code code, Cut *best)
+cut_text(const JoinedValues *joined, const FieldPair *pair, Image text, Cut *best)
 {
-	const Coder *coder = encoder_coder(joined->encoder, pair->full);
-	Image text = coder_is_string(coder, code) ? coder_string(coder, code) : (Image){0};
 	int nwords = 0;
 
 	*best = (Cut){0};
@@ -142,6 +140,16 @@ find_cut(const JoinedValues *joined, const FieldPair *pair, Code code, Cut *best
 			*best = cut;
 	}
 	return best->moved != NULL_CODE;
+}
+
+/* A new value that could be cut again, as "London, 1899" of "London, 1899 [1898]", is no better. */
+static bool
+find_cut(const JoinedValues *joined, const FieldPair *pair, Code code, Cut *cut)
+{
+	const Coder *coder = encoder_coder(joined->encoder, pair->full);
+
+	return coder_is_string(coder, code) && cut_text(joined, pair, coder_string(coder, code), cut) &&
+		   (cut->known != NULL_CODE || !cut_text(joined, pair, cut->kept, &(Cut){0}));
 }
 
 typedef struct CutCounts

@@ -2,75 +2,52 @@
  * time_style.c
  *	  Writes a date or a time as the rest of its field does.
  *
- * The style is a template for to_char.  Some values are each turned into a template that prints
- * them, and the one that prints most of the sample wins.  Whatever is written with it is read back,
- * and is used only if it names the same instant.  So a template that fits by coincidence, or has no
- * room for the seconds, does no harm.
+ * The style is a template for to_char.  Whatever is written with it is read back, and is used only
+ * if it names the same instant.  So a template that fits by coincidence, or has no room for the
+ * seconds, does no harm.
  */
 #include "compat.h"
 
-#include "catalog/pg_collation.h"
-#include "mb/pg_wchar.h"
-#include "utils/builtins.h"
-#include "utils/timestamp.h"
-
 #include "fields/cursor.h"
 #include "styles/field_style.h"
+#include "styles/time_template.h"
 
-/* Printing is slow, so templates are made from few values, and tried on some more. */
-#define MAX_EXAMPLES 32
+/* Printing is slow, so a template is tried on only this many values. */
 #define MAX_TRIED 200
+
+/*
+ * Dates in several notations, of which none has this share, are written in ISO's.  That is only
+ * likely what their owner would choose.
+ */
+#define PREVAILING_SHARE (2.0 / 3)
+#define CONFIDENCE_IN_ISO 0.7
+
+/*
+ * Strays of one notation share an order of day and month if so many show it, and none the other.
+ * An even mixture of the two does that once in 128 times.
+ */
+#define MIN_WITNESSES_OF_ORDER 8
+#define CONFIDENCE_IN_ORDER_OF_STRAYS 0.95
 
 /* The confidence is multiplied by this where a value may have lost a digit other than a zero. */
 #define CONFIDENCE_IN_LOST_ZERO 0.4
 
-typedef enum TimePart
-{
-	PART_YEAR,
-	PART_MONTH,
-	PART_DAY,
-	PART_WEEKDAY,
-	PART_HOUR,
-	PART_MINUTE,
-	PART_SECOND,
-	PART_FRACTION,
-	PART_HALF_OF_DAY
-} TimePart;
-
-/* Where several print the same, the first is taken. */
-static const struct
-{
-	const char *text;
-	TimePart part;
-} patterns[] = {
-	{"YYYY", PART_YEAR},	  {"MM", PART_MONTH},		  {"FMMM", PART_MONTH},
-	{"Mon", PART_MONTH},	  {"MON", PART_MONTH},		  {"FMMonth", PART_MONTH},
-	{"FMMONTH", PART_MONTH},  {"DD", PART_DAY},			  {"FMDD", PART_DAY},
-	{"YY", PART_YEAR},		  {"Dy", PART_WEEKDAY},		  {"FMDay", PART_WEEKDAY},
-	{"HH24", PART_HOUR},	  {"FMHH24", PART_HOUR},	  {"HH12", PART_HOUR},
-	{"FMHH12", PART_HOUR},	  {"MI", PART_MINUTE},		  {"SS", PART_SECOND},
-	{"US", PART_FRACTION},	  {"MS", PART_FRACTION},	  {"AM", PART_HALF_OF_DAY},
-	{"am", PART_HALF_OF_DAY}, {"A.M.", PART_HALF_OF_DAY}, {"a.m.", PART_HALF_OF_DAY},
-};
+/* Dates that have the same mark after their first number are taken to be from one source. */
+#define NOTATION_MARKS "-./"
+#define NUM_NOTATIONS ((int) sizeof(NOTATION_MARKS))
 
 typedef struct TimeStyle
 {
 	char *template;
 	double confidence;
-	TimeFormat order;  /* of day and month, or TIME_ANY */
 	bool has_unpadded; /* does some value lack several zeros, which is no slip? */
+	TimeFormat order;  /* of day and month, or TIME_ANY */
+	TimeFormat stray_orders[NUM_NOTATIONS]; /* likewise */
 
 	/* Values that look like these are taken to be in the style, and are not read. */
 	uint32 shapes[MAX_TRIED];
 	int nshapes;
 } TimeStyle;
-
-typedef struct TimeExample
-{
-	const char *text;
-	TimeSpelling time;
-	TimestampTz instant;
-} TimeExample;
 
 /* Hashes where a text has digits, letters and marks.  A fraction of a second may come and go. */
 static uint32
@@ -103,65 +80,28 @@ has_shape(const TimeStyle *style, uint32 shape)
 	return false;
 }
 
-/* In UTC, which is also how a time without a zone has been read. */
-static char *
-print_time(TimestampTz instant, const char *template)
-{
-	return TextDatumGetCString(DirectFunctionCall2Coll(timestamp_to_char, C_COLLATION_OID,
-													   TimestampGetDatum(instant),
-													   CStringGetTextDatum(template)));
-}
-
 static bool
 read_written_time(Image text, TimeSpelling *time)
 {
 	return read_time(text, time) && !time->is_number;
 }
 
-/* Takes the first unused part of the time that the text goes on with, and returns its pattern. */
-static const char *
-take_part(const char **at, char *const *printed, int *used)
+/* The last notation stands for all the others, such as those with names of months. */
+static int
+notation_of(Image text)
 {
-	for (size_t i = 0; i < lengthof(patterns); i++)
-	{
-		Size length = strlen(printed[i]);
-		const char *end = *at + length;
+	Cursor rest = {text.bytes, text.bytes + text.length};
+	const char *mark;
 
-		if ((*used & 1 << patterns[i].part) || strncmp(*at, printed[i], length) != 0 ||
-			(is_digit(end[-1]) && is_digit(*end)) || (is_letter(end[-1]) && is_letter(*end)))
-			continue;
-		*used |= 1 << patterns[i].part;
-		*at = end;
-		return patterns[i].text;
-	}
-	return NULL;
+	take_digits(&rest);
+	mark = strchr(NOTATION_MARKS, cursor_peek(rest));
+	return mark != NULL ? (int) (mark - NOTATION_MARKS) : NUM_NOTATIONS - 1;
 }
 
-/* Returns NULL if the text has a number that is no part of its instant, but for a zone's zeros. */
-static char *
-template_of(const TimeExample *example)
+static bool
+shows_order(const TimeSpelling *time, TimeFormat order)
 {
-	StringInfo template = makeStringInfo();
-	char *printed[lengthof(patterns)];
-	int used = 0;
-
-	for (size_t i = 0; i < lengthof(patterns); i++)
-		printed[i] = print_time(example->instant, patterns[i].text);
-	for (const char *at = example->text; *at != '\0';)
-	{
-		const char *pattern = take_part(&at, printed, &used);
-
-		if (pattern != NULL)
-			appendStringInfoString(template, pattern);
-		else if (is_one_of(*at, "123456789\"\\"))
-			return NULL;
-		else
-		{
-			appendStringInfo(template, "\"%s\"", pnstrdup(at, pg_mblen(at)));
-			at += pg_mblen(at);
-		}
-	}
-	return template->data;
+	return time->formats == TIME_FORMAT_BIT(order);
 }
 
 /* The order that most of those have whose day is past the twelfth. */
@@ -171,8 +111,8 @@ usual_order(const TimeExample *examples, int count)
 	int lead = 0;
 
 	for (int i = 0; i < count; i++)
-		lead += (examples[i].time.formats == TIME_FORMAT_BIT(TIME_DAY_FIRST)) -
-				(examples[i].time.formats == TIME_FORMAT_BIT(TIME_MONTH_FIRST));
+		lead += shows_order(&examples[i].time, TIME_DAY_FIRST) -
+				shows_order(&examples[i].time, TIME_MONTH_FIRST);
 	return lead == 0 ? TIME_ANY : lead > 0 ? TIME_DAY_FIRST : TIME_MONTH_FIRST;
 }
 
@@ -194,42 +134,6 @@ try_template(TimeStyle *style, const TimeExample *examples, int count)
 	for (int i = 0; i < count; i++)
 		nalike += has_shape(style, shape_of(cstring_image(examples[i].text)));
 	return nalike;
-}
-
-static int
-count_printed(const char *template, const TimeExample *examples, int count)
-{
-	int nprinted = 0;
-
-	for (int i = 0; i < count; i++)
-		nprinted += examples[i].instant != DT_NOEND &&
-					strcmp(print_time(examples[i].instant, template), examples[i].text) == 0;
-	return nprinted;
-}
-
-/* Returns NULL if no example gives one. */
-static char *
-best_template(const TimeExample *examples, int count)
-{
-	VariantCounts tried = {0};
-	char *best = NULL;
-	int most = 0;
-
-	for (int i = 0; i < count; i += 1 + count / MAX_EXAMPLES)
-	{
-		char *template = examples[i].instant != DT_NOEND ? template_of(&examples[i]) : NULL;
-		int nprinted;
-
-		if (template == NULL || !count_variant(&tried, template))
-			continue;
-		nprinted = count_printed(template, examples, count);
-		if (nprinted > most)
-		{
-			best = template;
-			most = nprinted;
-		}
-	}
-	return best;
 }
 
 /* Returns 0 unless the texts differ only in zeros that the first lacks.  Finds the last of those.
@@ -271,6 +175,81 @@ any_is_unpadded(const TimeStyle *style, const TimeExample *examples, int count)
 	return false;
 }
 
+/* Does it name one instant, whichever of its day and month is taken to be first? */
+static bool
+certain_instant(const TimeSpelling *time, TimestampTz *instant)
+{
+	TimestampTz other;
+
+	if (!time_instant(time, TIME_DAY_FIRST, instant))
+		return time_instant(time, TIME_MONTH_FIRST, instant);
+	return !time_instant(time, TIME_MONTH_FIRST, &other) || other == *instant;
+}
+
+static bool
+are_dates_in_many_notations(const TimeExample *examples, int count)
+{
+	int counts[NUM_NOTATIONS] = {0};
+
+	for (int i = 0; i < count; i++)
+		if (examples[i].time.has_clock ||
+			++counts[notation_of(cstring_image(examples[i].text))] >= PREVAILING_SHARE * count)
+			return false;
+	return true;
+}
+
+/* Strays cannot be told from the usual values of their notation, if those have an order too. */
+static void
+learn_stray_orders(TimeStyle *style, const StyleEvidence *evidence, const TimeExample *examples,
+				   int count)
+{
+	int day_first[NUM_NOTATIONS] = {0};
+	int month_first[NUM_NOTATIONS] = {0};
+	TimeSpelling time;
+	TimestampTz instant;
+
+	for (int i = 0; i < evidence->nsampled; i++)
+	{
+		Image text = evidence->sample[i].text;
+
+		if (has_shape(style, shape_of(text)) || !read_written_time(text, &time))
+			continue;
+		day_first[notation_of(text)] += shows_order(&time, TIME_DAY_FIRST);
+		month_first[notation_of(text)] += shows_order(&time, TIME_MONTH_FIRST);
+	}
+	for (int i = 0; i < NUM_NOTATIONS; i++)
+	{
+		style->stray_orders[i] = TIME_ANY;
+		if (Min(day_first[i], month_first[i]) == 0 &&
+			day_first[i] + month_first[i] >= MIN_WITNESSES_OF_ORDER)
+			style->stray_orders[i] = day_first[i] > 0 ? TIME_DAY_FIRST : TIME_MONTH_FIRST;
+	}
+	for (int i = 0; i < count; i++)
+	{
+		Image text = cstring_image(examples[i].text);
+
+		if (has_shape(style, shape_of(text)) && (shows_order(&examples[i].time, style->order) ||
+												 !certain_instant(&examples[i].time, &instant)))
+			style->stray_orders[notation_of(text)] = TIME_ANY;
+	}
+}
+
+/*
+ * Such a source has also written dates whose order cannot be told.  Were the rest of its dates
+ * turned round, nothing would show any longer that those are misread.
+ */
+static bool
+has_source_in_other_order(const TimeStyle *style, const TimeExample *examples, int count)
+{
+	TimeFormat other = style->order == TIME_DAY_FIRST ? TIME_MONTH_FIRST : TIME_DAY_FIRST;
+	int nothers = 0;
+
+	for (int i = 0; i < count; i++)
+		nothers += shows_order(&examples[i].time, other) &&
+				   has_shape(style, shape_of(cstring_image(examples[i].text)));
+	return nothers > 1;
+}
+
 static void *
 learn_times(Budget *budget, const StyleEvidence *evidence)
 {
@@ -290,25 +269,23 @@ learn_times(Budget *budget, const StyleEvidence *evidence)
 	if (style.template == NULL)
 		return NULL;
 	style.confidence = confidence_in_majority(try_template(&style, examples, count), count);
+	if (style.confidence < 0.5 && confidence_in_majority(count, count) > CONFIDENCE_IN_ISO &&
+		are_dates_in_many_notations(examples, count))
+	{
+		style.template = "YYYY-MM-DD";
+		style.confidence = CONFIDENCE_IN_ISO;
+		try_template(&style, examples, count);
+	}
+	learn_stray_orders(&style, evidence, examples, count);
 	style.has_unpadded = any_is_unpadded(&style, examples, count);
 	style.template = MemoryContextStrdup(budget->context, style.template);
 
 	/* A date with its day and month the other way round looks like all the rest. */
-	if (evidence->format->doubt == DOUBT_BOTH_ORDERS ||
-		(style.order != TIME_ANY && evidence->format->misfits > 0))
+	if (style.order != TIME_ANY &&
+		(evidence->format->doubt == DOUBT_BOTH_ORDERS || evidence->format->misfits > 0) &&
+		!has_source_in_other_order(&style, examples, count))
 		style.nshapes = 0;
 	return memcpy(budget_resize(budget, NULL, sizeof(TimeStyle)), &style, sizeof(TimeStyle));
-}
-
-/* Does it name one instant, whichever of its day and month is taken to be first? */
-static bool
-certain_instant(const TimeSpelling *time, TimestampTz *instant)
-{
-	TimestampTz other;
-
-	if (!time_instant(time, TIME_DAY_FIRST, instant))
-		return time_instant(time, TIME_MONTH_FIRST, instant);
-	return !time_instant(time, TIME_MONTH_FIRST, &other) || other == *instant;
 }
 
 /* 2024-06-4 may have been the 14th, whereas 2024-6-04 can only be in June. */
@@ -327,9 +304,23 @@ may_have_lost_digit(const TimeStyle *style, Image text, const char *padded)
 		   time_instant(&time, style->order, &instant);
 }
 
+/* Returns the confidence with which a stray names an instant. */
+static double
+read_stray(const TimeStyle *style, Image text, TimeSpelling *time, TimestampTz *instant)
+{
+	TimeFormat order = style->stray_orders[notation_of(text)];
+
+	if (!read_written_time(text, time) || time->has_short_year)
+		return 0;
+	if (certain_instant(time, instant))
+		return 1;
+	return order != TIME_ANY && time_instant(time, order, instant) ? CONFIDENCE_IN_ORDER_OF_STRAYS
+																   : 0;
+}
+
 /*
- * A stray was written by someone else, so its field says nothing about its order of day and month,
- * its century or its zone.  Nor is a date given a time of day, or a year cut to two digits.
+ * A stray was written by someone else, so the usual values say nothing about its order of day and
+ * month, its century or its zone.  Nor is a date given a time of day, or a year cut to two digits.
  */
 static Rewriting
 rewrite_time(const void *arg, WrittenValue value)
@@ -339,10 +330,13 @@ rewrite_time(const void *arg, WrittenValue value)
 	TimeSpelling written;
 	TimestampTz instant;
 	TimestampTz read_back;
+	double confidence;
 	char *text;
 
-	if (has_shape(style, shape_of(value.text)) || !read_written_time(value.text, &found) ||
-		found.has_short_year || !certain_instant(&found, &instant))
+	if (has_shape(style, shape_of(value.text)))
+		return (Rewriting){0};
+	confidence = style->confidence * read_stray(style, value.text, &found, &instant);
+	if (confidence == 0)
 		return (Rewriting){0};
 	text = print_time(instant, style->template);
 	if (!read_written_time(cstring_image(text), &written) || written.has_zone != found.has_zone ||
@@ -350,8 +344,8 @@ rewrite_time(const void *arg, WrittenValue value)
 		!time_instant(&written, style->order, &read_back) || read_back != instant)
 		return (Rewriting){0};
 	if (may_have_lost_digit(style, value.text, text))
-		return (Rewriting){text, true, style->confidence * CONFIDENCE_IN_LOST_ZERO};
-	return (Rewriting){text, true, style->confidence};
+		confidence *= CONFIDENCE_IN_LOST_ZERO;
+	return (Rewriting){text, true, confidence};
 }
 
 const StyleKind time_style_kind = {learn_times, rewrite_time};

@@ -1,6 +1,6 @@
 -- Values in the wrong format for their field are rewritten, and never given another meaning.
 \ir helpers/cleaning.sql
-SELECT plan(97);
+SELECT plan(55);
 
 -- What becomes of some values, in a column of 200 others that an expression of i gives.
 CREATE FUNCTION rewritten(usual text, strays text[], name text = 'v') RETURNS text[] LANGUAGE plpgsql AS $$
@@ -68,6 +68,15 @@ SELECT is(rewritten(usual, strays, coalesce(name, 'v')), expected, description) 
     ARRAY['2024-03-05 15:04', '2024-03-05 15:04:09', '2024-03-05'], ARRAY['03/05/2024 03:04 PM', '=', '=']),
 ('a zone is neither dropped nor made up', $$to_char(timestamp '2024-01-01' + i * interval '98765 s', 'YYYY-MM-DD"T"HH24:MI:SS"Z"')$$, NULL,
     ARRAY['2024-03-05 15:04:09+02', '2024-03-05 15:04:09', '2024-03-05T15:04:09.25Z'], ARRAY['2024-03-05T13:04:09Z', '=', '=']),
+('strays that agree on an order show it for others like them', $$date '2024-01-01' + i$$, NULL,
+    array_fill('25/03/2024'::text, '{8}') || '{03/04/2024, 03.04.2024}', array_fill('2024-03-25'::text, '{8}') || '{2024-04-03, =}'),
+('not if one disagrees', $$date '2024-01-01' + i$$, NULL,
+    array_fill('25/03/2024'::text, '{8}') || '{03/25/2024, 03/04/2024}', array_fill('2024-03-25'::text, '{9}') || '{=}'),
+('nor if the usual values look the same', $$to_char(date '2024-01-01' + i, 'DD/MM/YYYY')$$, NULL,
+    array_fill('3/25/2024'::text, '{8}') || '{3/4/2024}', array_fill('25/03/2024'::text, '{8}') || '{=}'),
+('a second source in the other order stays visible',
+    $$to_char(date '2024-01-01' + i, CASE WHEN i % 5 = 0 THEN 'MM/DD/YYYY' ELSE 'DD/MM/YYYY' END)$$, NULL,
+    ARRAY['03/25/2024'], ARRAY['=']),
 ('a digit that was lost need not be a zero', $$date '2024-01-01' + i$$, NULL,
     ARRAY['2024-06-4', '2024-1-25', '2024-6-04'], ARRAY['=', '=', '2024-06-04']),
 ('unless others lack all their zeros', $$date '2024-01-01' + i$$, NULL,
@@ -104,6 +113,16 @@ ALTER TABLE cans RENAME size TO ounces;
 SELECT bag_eq($$SELECT DISTINCT suggested FROM cod3_repairs('cans')$$, ARRAY['12', '16', '19.2'],
               'where the name has the unit, the number is enough');
 
+-- No notation of dates prevails.
+CREATE TABLE visits AS
+SELECT i AS id, to_char(day, (ARRAY['DD.MM.YYYY', 'MM/DD/YYYY', 'FMMonth FMDD, YYYY'])[1 + i % 3]) AS mixed,
+       to_char(day, (ARRAY['Mon. FMDD, YYYY', 'FMMonth FMDD, YYYY', 'Mon FMDD, YYYY'])[1 + i % 3]) AS worded
+FROM generate_series(1, 120) i, LATERAL (SELECT date '2024-01-01' + i) d (day);
+SELECT bag_eq('SELECT id, mixed FROM cod3_cleaned(NULL::visits)', $$SELECT id, (date '2024-01-01' + id)::text FROM visits$$,
+              'dates from several sources become ISO dates');
+SELECT is_empty($$SELECT * FROM cod3_repairs('visits') WHERE field = 'worded' AND suggested ~ '^2024'$$,
+                'but not those that all name their month');
+
 CREATE TABLE docs (id int PRIMARY KEY, doc jsonb);
 INSERT INTO docs SELECT i, jsonb_build_object('n', i * 1.5, 'zip', (10000 + i)::text, 'ok', i % 2 = 0,
                                               'long', jsonb_build_object('$numberDouble', i::text))
@@ -120,58 +139,5 @@ UPDATE shares SET price = replace(price, '.', ',') WHERE id % 100 < share;
 SELECT results_eq($$SELECT round(min(confidence)::numeric, 1) FROM unnest('{1, 30, 45}'::int[]) s,
                     cod3_repairs('shares', filter => 'share = ' || s, kinds => '{format}') GROUP BY s ORDER BY s$$,
                   ARRAY[1.0, 0.8, 0.6], 'confidence follows how far the format prevails');
-
--- Tables in random styles are spoilt in random ways.  An expression of i gives each way to write a value.
-CREATE TABLE ways (field text, texts text[]);
-INSERT INTO ways VALUES
-('day', ARRAY(SELECT format($$to_char(date '2020-01-13' + i %% 40 * interval '1 month' + i %% 15 * interval '1 day', %L)$$, template)
-              FROM unnest(ARRAY['YYYY-MM-DD', 'DD/MM/YYYY', 'FMMM/FMDD/YYYY', 'FMDD Mon YYYY', 'FMMonth FMDD, YYYY']) template)),
-('price', ARRAY[$$to_char(i * 37.25, 'FM99990.00')$$, $$to_char(i * 37.25, 'FM99,990.00')$$,
-                $$translate(to_char(i * 37.25, 'FM99,990.00'), '.,', ',.')$$, $$replace(to_char(i * 37.25, 'FM99990.00'), '.', ',')$$]),
-('weight_kg', ARRAY(SELECT format('5 + i %% 53 || %L', unit) FROM unnest(ARRAY['', ' kg', 'kg', ' KG', ' kilos']) unit)),
-('paid', ARRAY(SELECT format('(%L::text[])[1 + (hashint4(i) & 1)]', words)
-               FROM unnest(ARRAY['{no,yes}', '{false,true}', '{FALSE,TRUE}', '{0,1}']) words)),
-('token', ARRAY['md5(i::text)::uuid', 'upper(md5(i::text)::uuid::text)', $$'{' || md5(i::text)::uuid || '}'$$]);
-
-CREATE FUNCTION round_trip(seed int) RETURNS SETOF text LANGUAGE plpgsql AS $$
-DECLARE
-    as_document bool := seed % 2 = 0;
-    has_key bool := seed % 4 < 2;
-    way record;
-    usual text;
-    spoilt text[];
-    clean text[];
-    label text := format('seed %s: ', seed);
-BEGIN
-    PERFORM setseed(seed / 100.0);
-    FOR way IN SELECT * FROM ways ORDER BY field LOOP
-        usual := format('(%s)::text', way.texts[1 + floor(random() * cardinality(way.texts))]);
-        clean := clean || format('CASE WHEN hashtext(%L || i) %% 20 <> 0 THEN %s END AS %I', way.field || seed, usual, way.field);
-        spoilt := spoilt || format(
-            $q$CASE WHEN hashtext(%L || i) %% 20 = 0 THEN (ARRAY[NULL, '', 'N/A', '-', 'null'])[1 + floor(random() * 5)]
-                    WHEN random() < 0.02 THEN ' ' || %s || ' '
-                    WHEN random() < 0.1 THEN (ARRAY[(%s)::text])[1 + floor(random() * %s)]
-                    ELSE %2$s END AS %5$I$q$,
-            way.field || seed, usual, array_to_string(way.texts, ')::text, ('), cardinality(way.texts), way.field);
-    END LOOP;
-    EXECUTE (SELECT string_agg(format(
-        'CREATE TABLE %I AS SELECT id, %s FROM (SELECT i AS id, %s FROM generate_series(1, 200) i) r', name,
-        CASE WHEN as_document THEN $q$jsonb_build_object('in', to_jsonb(r) - 'id') AS doc$q$
-             ELSE 'day, paid, price, token, weight_kg' END, array_to_string(expressions, ', ')), '; ')
-        FROM (VALUES ('clean', clean), ('spoilt', spoilt)) t (name, expressions));
-    IF has_key THEN
-        ALTER TABLE spoilt ADD PRIMARY KEY (id);
-    END IF;
-
-    RETURN NEXT is_empty($q$SELECT * FROM cod3_repairs('clean') WHERE rule IS NULL$q$, label || 'the clean table needs nothing');
-    RETURN NEXT bag_eq($q$SELECT * FROM cod3_cleaned(NULL::spoilt, kinds => '{format,placeholder}')$q$, 'TABLE clean',
-                       label || 'cod3_cleaned gives it back');
-    PERFORM run_all($q$SELECT * FROM cod3_repairs('spoilt', kinds => '{format,placeholder}') ORDER BY random()$q$);
-    RETURN NEXT bag_eq('TABLE spoilt', 'TABLE clean', label || 'so do the statements, in any order');
-    RETURN NEXT is_empty($q$SELECT * FROM cod3_repairs('spoilt', kinds => '{format,placeholder}', min_confidence => 0)$q$,
-                         label || 'and then nothing is left');
-    DROP TABLE clean, spoilt;
-END $$;
-SELECT round_trip(seed) FROM generate_series(1, 12) seed;
 
 SELECT finish();

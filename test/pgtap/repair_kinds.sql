@@ -85,13 +85,14 @@ FROM generate_series(1, 400) i;
 INSERT INTO people VALUES
     (401, '{"town": "Town1 West Virginia"}'), (402, '{"town": "Town2 Ohio", "state": "N/A"}'),
     (403, '{"town": "New Town - Utah", "state": null}'), (404, '{"town": "Port Washington", "state": "Ohio"}'),
-    (405, '{"town": "Port Washington"}'), (406, '{"town": "Town6 Nowhere"}'), (407, '{"state": "Town7 Utah"}');
+    (405, '{"town": "Port Washington"}'), (406, '{"town": "Town6 Nowhere"}'), (407, '{"state": "Town7 Utah"}'),
+    (408, '{"town": "Town8 Ohio, Utah"}');
 SELECT is(repairs_in($$cod3_repairs('people') WHERE rule IS NULL$$),
           '401 doc.state:  > West Virginia; 401 doc.town: Town1 West Virginia > Town1; '
           '402 doc.state: N/A > Ohio; 402 doc.town: Town2 Ohio > Town2; '
           '403 doc.state:  > Utah; 403 doc.town: New Town - Utah > New Town; '
           '407 doc.state: Town7 Utah > Utah; 407 doc.town:  > Town7',
-          'paths are parted either way, but not a value that stands alone elsewhere');
+          'paths are parted either way, but not a value that stands alone elsewhere, or has three parts');
 SELECT is(rows_after('people', $$SELECT * FROM cod3_repairs('people') ORDER BY random()$$),
           (SELECT array_agg(r::text ORDER BY id) FROM cod3_cleaned(NULL::people) r), 'as cod3_cleaned parts them');
 
