@@ -60,7 +60,8 @@ static const char *const units[][MAX_SPELLINGS] = {
 	{"mg"},
 	{"g", "gr", "gram", "grams"},
 	{"kg", "kgs", "kilo", "kilos", "kilogram", "kilograms"},
-	{"t", "ton", "tons", "tonne", "tonnes"},
+	{"t", "tonne", "tonnes"},
+	{"ton", "tons"},
 	{"oz", "ounce", "ounces"},
 	{"lb", "lbs", "pound", "pounds"},
 
@@ -144,6 +145,8 @@ static const char *const units[][MAX_SPELLINGS] = {
 	{"MB", "mb"},
 	{"GB", "gb"},
 	{"TB", "tb"},
+	{"Mbit", "Mb"},
+	{"Gbit", "Gb"},
 	{"KiB"},
 	{"MiB"},
 	{"GiB"},

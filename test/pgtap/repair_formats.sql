@@ -1,6 +1,6 @@
 -- Values in the wrong format for their field are rewritten, and never given another meaning.
 \ir helpers/cleaning.sql
-SELECT plan(55);
+SELECT plan(57);
 
 -- What becomes of some values, in a column of 200 others that an expression of i gives.
 CREATE FUNCTION rewritten(usual text, strays text[], name text = 'v') RETURNS text[] LANGUAGE plpgsql AS $$
@@ -36,6 +36,8 @@ SELECT is(rewritten(usual, strays, coalesce(name, 'v')), expected, description) 
 ('a unit spelt otherwise', $$8 + i % 20 || ' oz'$$, NULL,
     ARRAY['12 oz.', '12 ounces', '12.0 OZ.', '12oz', '12 lb', '12 fl oz', '12 oz can'],
     ARRAY['12 oz', '12 oz', '12 oz', '12 oz', '=', '=', '=']),
+('a ton need not be a tonne', $$i || ' t'$$, NULL, ARRAY['5 tonnes', '5 tons'], ARRAY['5 t', '=']),
+('nor a bit a byte', $$i || ' MB'$$, NULL, ARRAY['5 mb', '5 Mb'], ARRAY['5 MB', '=']),
 ('a currency spelt otherwise', $$'$' || round(i / 7.0, 2)$$, NULL,
     ARRAY['5.00 USD', '$ 5.5', '-$5.00', 'EUR 5.00'], ARRAY['$5.00', '$5.50', '=', '=']),
 ('a unit that was left off', $$8 + i % 20 || ' kg'$$, NULL, ARRAY['17', '17000'], ARRAY['17 kg', '=']),
