@@ -61,21 +61,21 @@ BEGIN
 END $$;
 SELECT round_trip(seed) FROM generate_series(1, 12) seed;
 
--- The spoilt rows arrive after the clean ones, with other ids.
+-- A monitor has read half of the clean rows when the other half arrive spoilt.
 CREATE FUNCTION run_log() RETURNS bigint
 RETURN run_all($$SELECT * FROM cod3_repair_log WHERE kind IN ('format', 'placeholder') ORDER BY random()$$);
 SELECT format(step, seed) FROM generate_series(13, 16) seed, unnest(ARRAY[
     'CALL create_tables(%s)',
-    'CREATE TABLE stream (LIKE spoilt INCLUDING ALL); INSERT INTO stream TABLE clean; UPDATE stream SET id = -id',
+    'CREATE TABLE stream (LIKE spoilt INCLUDING ALL); INSERT INTO stream SELECT * FROM clean WHERE id <= 100',
     $$DO 'BEGIN PERFORM cod3_attach(''stream'', clean => true, fds => false); END'$$,
     $$DO 'BEGIN PERFORM cod3_sync(); END'$$,
-    'INSERT INTO stream TABLE spoilt',
+    'INSERT INTO stream SELECT * FROM spoilt WHERE id > 100',
     $$DO 'BEGIN PERFORM cod3_sync(); END'$$,
     $$SELECT bag_eq('SELECT field, found, suggested, kind FROM cod3_repair_log WHERE rule IS NULL',
                     'SELECT field, found, suggested, kind FROM cod3_repairs(''stream'') WHERE rule IS NULL',
                     'seed %s: the log has what cod3_repairs finds')$$,
-    $$SELECT cmp_ok(run_log(), '>', 50::bigint, 'seed %s: its statements change rows')$$,
-    $$SELECT bag_eq('SELECT * FROM stream WHERE id > 0', 'TABLE clean', 'seed %s: and give the clean ones back')$$,
+    $$SELECT cmp_ok(run_log(), '>', 25::bigint, 'seed %s: its statements change rows')$$,
+    $$SELECT bag_eq('TABLE stream', 'TABLE clean', 'seed %s: and give the clean ones back')$$,
     'DROP TABLE clean, spoilt, stream'
 ]) WITH ORDINALITY s (step, n) ORDER BY seed, n \gexec
 
