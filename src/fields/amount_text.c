@@ -294,7 +294,7 @@ traits_of_separators(const DigitRuns *digits)
 	if (ndecimals != 2)
 		traits |= ndecimals == 1 ? AMOUNT_ONE_DECIMAL : AMOUNT_MANY_DECIMALS;
 	if (cursor_length(digits->runs[0]) <= 2 &&
-		(ndecimals == 1 || (ndecimals == 2 && *last.at != '0' && !cursor_is(last, "50"))))
+		(ndecimals == 1 || (ndecimals == 2 && *last.at != '0' && memcmp(last.at, "50", 2) != 0)))
 		traits |= AMOUNT_LIKE_VERSION;
 	return traits;
 }

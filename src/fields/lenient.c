@@ -106,6 +106,7 @@ lenient_read(const FieldFormat *format, const Value *value, const ColumnType *ty
 	bool is_string = value->kind == VALUE_STRING;
 	TimeSpelling time;
 	Amount amount;
+	unsigned char uuid[UUID_LEN];
 	Spelling spelling;
 	ValueFit verdict;
 
@@ -128,12 +129,20 @@ lenient_read(const FieldFormat *format, const Value *value, const ColumnType *ty
 			value_of_amount(&result->value, &amount, format->decimal_comma);
 		return verdict;
 	}
-	if (is_string && is_time_type(format->type) &&
-		read_time(cursor_image(without_spaces(value->text)), &time) && !time.is_number)
+	if (is_time_type(format->type) &&
+		(is_string || value->kind == VALUE_INTEGER ||
+		 spelling_of(value, type).sort == SORT_NUMBER) &&
+		read_time(cursor_image(without_spaces(value_text(value, type))), &time))
 	{
-		spelling = spelling_of_time(&time);
+		spelling = time.is_number ? spelling_of(value, type) : spelling_of_time(&time);
 		verdict = format_verdict(format, spelling);
 		return verdict == READ_VALUE ? read_instant(format, &time, result) : verdict;
+	}
+	if (is_string && format->type == HIDDEN_UUID && read_uuid(value->text, uuid))
+	{
+		result->value = (Value){.kind = VALUE_UUID,
+								.datum = PointerGetDatum(memcpy(palloc(UUID_LEN), uuid, UUID_LEN))};
+		return READ_VALUE;
 	}
 
 	spelling = spelling_of(value, type);
@@ -141,20 +150,13 @@ lenient_read(const FieldFormat *format, const Value *value, const ColumnType *ty
 	if (verdict != READ_VALUE)
 		return verdict;
 	if (is_time_type(format->type))
-		return read_time(cursor_image(without_spaces(value_text(value, type))), &time)
-				   ? read_instant(format, &time, result)
-				   : READ_MISFIT;
+		return READ_MISFIT;
 	if (format->type == HIDDEN_BOOLEAN)
 	{
 		uint32 truth = spelling.sort == SORT_NUMBER ? AMOUNT_ONE : SPELLED_TRUE;
 
 		result->value =
 			(Value){.kind = VALUE_BOOLEAN, .datum = BoolGetDatum((spelling.traits & truth) != 0)};
-	}
-	else if (format->type == HIDDEN_UUID && is_string)
-	{
-		result->value = (Value){.kind = VALUE_UUID, .datum = PointerGetDatum(palloc(UUID_LEN))};
-		read_uuid(value->text, (unsigned char *) DatumGetPointer(result->value.datum));
 	}
 	return READ_VALUE;
 }

@@ -9,7 +9,7 @@
 
 #include "utils/builtins.h"
 
-#include "fields/cursor.h"
+#include "fields/characters.h"
 #include "fields/number_text.h"
 
 /* Takes the digits before the point. */
@@ -62,6 +62,43 @@ read_number(Image text, NumberSpelling *number)
 		number->is_integer = false;
 	}
 	return has_digits && rest.at == rest.end;
+}
+
+/* Parts a number that has no exponent at its point.  Returns whether it has a minus sign. */
+static inline bool
+split_decimal(Image text, Cursor *whole, Cursor *fraction)
+{
+	Cursor rest = cursor_trimmed(text, is_blank);
+	bool is_negative = *rest.at == '-';
+
+	take_one_of(&rest, "+-");
+	take_all_of(&rest, "0");
+	*whole = take_digits(&rest);
+	take_one_of(&rest, ".");
+	while (rest.end > rest.at && rest.end[-1] == '0')
+		rest.end--;
+	*fraction = rest;
+	return is_negative && cursor_length(*whole) + cursor_length(rest) > 0;
+}
+
+/* Compares two numbers that read_number accepts and that have no exponent, without converting them.
+ */
+int
+compare_decimal_texts(Image a, Image b)
+{
+	Cursor wholes[2];
+	Cursor fractions[2];
+	bool is_negative = split_decimal(a, &wholes[0], &fractions[0]);
+	int order;
+
+	if (split_decimal(b, &wholes[1], &fractions[1]) != is_negative)
+		return is_negative ? -1 : 1;
+	order = (int) cursor_length(wholes[0]) - (int) cursor_length(wholes[1]);
+	if (order == 0)
+		order = compare_images(cursor_image(wholes[0]), cursor_image(wholes[1]));
+	if (order == 0)
+		order = compare_images(cursor_image(fractions[0]), cursor_image(fractions[1]));
+	return is_negative ? -order : order;
 }
 
 /* For a short text that read_number accepts, or one that the output of a number wrote. */

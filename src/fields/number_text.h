@@ -30,10 +30,10 @@ typedef struct NumberSpelling
 } NumberSpelling;
 
 extern bool read_number(Image text, NumberSpelling *number);
+extern int compare_decimal_texts(Image a, Image b);
 extern Numeric numeric_from_text(const char *text);
 
-/* A short cut for the commonest numbers: a few digits, with no zero before them and nothing else.
- */
+/* A short cut for the commonest numbers: a few digits with no zero first, and nothing else. */
 static inline bool
 read_bare_integer(Image text, int64 *integer)
 {

@@ -23,6 +23,7 @@
 #include "utils/varlena.h"
 
 #include "fields/lenient.h"
+#include "fields/number_text.h"
 #include "schema/column_profile.h"
 #include "support/pinned_settings.h"
 
@@ -119,6 +120,15 @@ hold(Profiler *profiler, Code code, HeldValue *held)
 	held->verdict = profiler->last_verdict;
 }
 
+/* Such a string is compared as it stands, which is much quicker than making a numeric of it. */
+static inline bool
+is_plain_decimal(const Profiler *profiler, const HeldValue *held)
+{
+	return profiler->format.type == HIDDEN_FLOAT && !profiler->format.decimal_comma &&
+		   held->counted.value.kind == VALUE_STRING && !held->counted.is_cut &&
+		   !(held->counted.spelling.traits & (AMOUNT_ORNATE | AMOUNT_INEXACT));
+}
+
 /* Returns false for a value that has no place in the order.  Otherwise sets what it is put by. */
 static inline bool
 find_place(const Profiler *profiler, HeldValue *held)
@@ -128,7 +138,8 @@ find_place(const Profiler *profiler, HeldValue *held)
 	if (profiler->order == ORDER_NONE || value->kind == VALUE_ARRAY || held->verdict != READ_VALUE)
 		return false;
 	if (profiler->order == ORDER_AS_READ)
-		return lenient_read(&profiler->format, value, profiler->type, &held->typed) == READ_VALUE;
+		return is_plain_decimal(profiler, held) ||
+			   lenient_read(&profiler->format, value, profiler->type, &held->typed) == READ_VALUE;
 	if (profiler->order == ORDER_AS_TEXT)
 		held->typed.value.text =
 			value->kind == VALUE_STRING ? value->text : value_text(value, profiler->type);
@@ -171,6 +182,15 @@ compare_stored(Profiler *profiler, const HeldValue *a, const HeldValue *b)
 	return compare_images(a->counted.image, b->counted.image);
 }
 
+/* What a value that has its place is read as. */
+static inline const TypedValue *
+typed_value(const Profiler *profiler, HeldValue *held)
+{
+	if (is_plain_decimal(profiler, held))
+		lenient_read(&profiler->format, &held->counted.value, profiler->type, &held->typed);
+	return &held->typed;
+}
+
 static inline int
 compare_typed(HiddenType type, const TypedValue *a, const TypedValue *b)
 {
@@ -185,14 +205,17 @@ compare_typed(HiddenType type, const TypedValue *a, const TypedValue *b)
 
 /* For two values that have their places. */
 static inline bool
-is_less(Profiler *profiler, const HeldValue *a, const HeldValue *b)
+is_less(Profiler *profiler, HeldValue *a, HeldValue *b)
 {
 	const Image *left = &a->typed.value.text;
 	const Image *right = &b->typed.value.text;
 	int order = 0;
 
 	if (profiler->order == ORDER_AS_READ)
-		order = compare_typed(profiler->format.type, &a->typed, &b->typed);
+		order = is_plain_decimal(profiler, a) && is_plain_decimal(profiler, b)
+					? compare_decimal_texts(a->counted.value.text, b->counted.value.text)
+					: compare_typed(profiler->format.type, typed_value(profiler, a),
+									typed_value(profiler, b));
 	else if (profiler->order == ORDER_AS_TEXT)
 		order = varstr_cmp(left->bytes, (int) left->length, right->bytes, (int) right->length,
 						   profiler->collation);
@@ -384,7 +407,8 @@ extreme_text(Profiler *profiler, Code code)
 	if (profiler->order != ORDER_AS_READ)
 		return stored_text(profiler, &held->counted);
 	find_place(profiler, held);
-	return shown_text(cstring_image(typed_value_text(&profiler->format, &held->typed)), false);
+	return shown_text(
+		cstring_image(typed_value_text(&profiler->format, typed_value(profiler, held))), false);
 }
 
 /* Numbers, booleans and arrays that are not cut stay what they are, and all else is a string. */

@@ -2,7 +2,7 @@
 SET timezone = UTC;
 SET jit = off;
 SET client_min_messages = warning;
-SELECT plan(131);
+SELECT plan(132);
 SELECT setseed(0.15) \gset
 
 CREATE FUNCTION pick(choices text[]) RETURNS text RETURN choices[1 + floor(random() * cardinality(choices))];
@@ -56,6 +56,17 @@ FROM (VALUES ($$to_char(x, 'YYYY-MM-DD"T"HH24:MI:SS"Z"')$$), ($$to_char(x, 'MM/D
              ('(extract(epoch FROM x) * 1e9)::bigint')) AS w (written);
 SELECT comes_back('json', 'v', $$jsonb_build_object('a', ARRAY[random()], 'b', '"]}')$$, written)
 FROM (VALUES ('x'), ('jsonb_pretty(x)')) AS w (written);
+
+-- The least and the greatest of a few numbers, in any mixture of spellings.
+CREATE TABLE few (s text);
+CREATE FUNCTION range_agrees() RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM few;
+    INSERT INTO few
+    SELECT pick('{"","",-,+," "}') || pick('{0,1,9,10,19}') || pick('{.,.0,.05,.5,.50,.501234,.5e0,".5 "}') FROM generate_series(1, 3);
+    RETURN (SELECT (minimum::numeric, maximum::numeric) FROM cod3_schema('few')) = (SELECT (min(s::numeric), max(s::numeric)) FROM few);
+END $$;
+SELECT is(count(*) FILTER (WHERE range_agrees()), 300::bigint, 'numbers in strings have the order of numbers') FROM generate_series(1, 300);
 
 -- Strings made of the pieces of all grammars.
 CREATE TABLE fuzz AS
