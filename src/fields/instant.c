@@ -14,6 +14,7 @@
 #include "fields/extended_json.h"
 #include "fields/instant.h"
 #include "fields/number_text.h"
+#include "fields/numeric_image.h"
 
 /* Numbers with fewer digits keep their own order, since most counters are among them. */
 #define LEAST_SCALED_DIGITS 12
@@ -101,6 +102,10 @@ epoch_seconds(TimestampTz instant)
 static Numeric
 scaled_down(Numeric number, int power)
 {
+	int64 integer;
+
+	if (numeric_image_to_integer(varlena_image((struct varlena *) number), &integer))
+		return int64_div_fast_to_numeric(integer, power);
 	return numeric_mul_opt_error(number, numeric_from_text(psprintf("1e-%d", power)), NULL);
 }
 
