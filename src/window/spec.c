@@ -63,15 +63,18 @@ static void
 require_usable_key(const WindowSpec *spec)
 {
 	Oid type = spec->key_type;
+	bool is_time = type == TIMESTAMPTZOID || type == TIMESTAMPOID || type == DATEOID;
 
-	if (spec->options.has_size && type != TIMESTAMPTZOID && type != TIMESTAMPOID && type != DATEOID)
+	if (spec->options.has_size && !is_time)
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("cannot measure \"window_size\" on field %s of type %s", spec->options.by,
 				   format_type_be(type)),
 			errhint(
 				"Use a column of times, also as text or numbers, a path in a document, or else \"window_rows\"."));
-	if (spec->options.format != NULL && spec->key == spec->value)
+
+	/* A monitor goes on when its column of text is converted to a type of times. */
+	if (spec->options.format != NULL && spec->key == spec->value && !is_time)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("cannot apply \"window_format\" to field %s of type %s", spec->options.by,
 					   format_type_be(type)),

@@ -37,10 +37,12 @@ unreadable_advice(UnreadableCause cause)
 		[UNREADABLE_SHORT_YEAR] =
 			"Such dates may have the day, the month or the year first. Give window_format => 'day first' or 'month first', or else write the year in full.",
 		[UNREADABLE_DIGITS] =
-			"It may be an epoch, or the digits of a date. Give window_format => 'compact', or a unit such as 'epoch seconds'.",
+			"It may be an epoch, or the digits of a date. Give window_format => 'compact', or a unit, as in 'epoch milliseconds, of any year'.",
 		[UNREADABLE_ZONE] =
 			"Its zone has no one offset. Write the offset instead, as in +05:30, perhaps in a generated column.",
 		[UNREADABLE_OTHER_FORMAT] = "It is a time, but not in the format that window_format names.",
+		[UNREADABLE_EPOCH_YEAR] =
+			"In the unit that window_format names, it is not from 1980 to 2100. If it is a time all the same, add ', of any year' to the format.",
 	};
 
 	return sentences[cause];
@@ -49,14 +51,19 @@ unreadable_advice(UnreadableCause cause)
 static UnreadableCause
 cause_of(const WindowSpec *spec, const JsonbValue *value)
 {
+	FieldFormat format = {.time_format = TIME_ANY};
 	TimeSpelling time;
 
 	if (!time_of_json(value, &time))
 		return spec->key_type == JSONBOID ? UNREADABLE_NO_ORDER : UNREADABLE_NO_TIME;
 	if (time.has_unknown_zone)
 		return UNREADABLE_ZONE;
-	if (spec->options.format != NULL &&
-		format_from_argument(HIDDEN_TIMESTAMP, spec->options.format).time_format != TIME_ANY)
+	if (spec->options.format != NULL)
+		format = format_from_argument(HIDDEN_TIMESTAMP, spec->options.format);
+	if (format.time_format >= TIME_EPOCH_SECONDS &&
+		(time.formats & TIME_FORMAT_BIT(format.time_format)))
+		return UNREADABLE_EPOCH_YEAR;
+	if (format.time_format != TIME_ANY)
 		return UNREADABLE_OTHER_FORMAT;
 	if (time.is_number)
 		return UNREADABLE_DIGITS;

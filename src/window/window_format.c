@@ -30,6 +30,9 @@
 
 #define HOUR_DIGITS 10
 
+/* As seconds, numbers of this length are after 2286.  As milliseconds they are around 1970. */
+#define DISTANT_SECONDS_DIGITS 11
+
 /* What the values of window_by have shown. */
 typedef struct TimeSurvey
 {
@@ -48,11 +51,13 @@ typedef struct TimeSurvey
 
 	int64 numbers;
 	int64 small_numbers;
-	uint32 lengths;		  /* a bit for each number of digits */
-	int64 compact;		  /* valid as YYYYMMDD and so on */
-	int64 future_hours;	  /* valid as YYYYMMDDHH, and yet to come as epoch seconds */
-	int64 doubtful_hours; /* read neither way without a format */
-	uint64 horizon;		  /* in epoch seconds */
+	uint32 lengths;			  /* a bit for each number of digits */
+	int64 compact;			  /* valid as YYYYMMDD and so on */
+	int64 future_hours;		  /* valid as YYYYMMDDHH, and yet to come as epoch seconds */
+	int64 doubtful_hours;	  /* read neither way without a format */
+	int64 milliseconds;		  /* read so without a format */
+	int64 early_milliseconds; /* not read so, and unlikely to be anything else */
+	uint64 horizon;			  /* in epoch seconds */
 
 	/* The last time in a text column. */
 	char last_text[MAX_TIME_LENGTH];
@@ -90,15 +95,20 @@ static void
 note_number(TimeSurvey *survey, const TimeSpelling *time)
 {
 	bool is_compact = (time->formats & TIME_FORMAT_BIT(TIME_COMPACT)) != 0;
+	TimeFormat usual = time_usual_format(time);
 
 	survey->numbers++;
 	survey->small_numbers += time->number.whole < LEAST_EPOCH;
 	survey->lengths |= 1U << time->number.ndigits;
 	survey->compact += is_compact;
+	survey->milliseconds += usual == TIME_EPOCH_MILLISECONDS;
+	survey->early_milliseconds +=
+		time->number.ndigits == DISTANT_SECONDS_DIGITS ||
+		(usual == TIME_ANY && time->formats == TIME_FORMAT_BIT(TIME_EPOCH_MILLISECONDS));
 	if (is_compact && time->number.ndigits == HOUR_DIGITS)
 	{
 		survey->future_hours += time->number.whole > survey->horizon;
-		survey->doubtful_hours += time_usual_format(time) == TIME_ANY;
+		survey->doubtful_hours += usual == TIME_ANY;
 	}
 }
 
@@ -202,8 +212,24 @@ choose(const TimeSurvey *survey, TimeFormat *format)
 		is_most(survey, survey->numbers - survey->compact))
 		return true;
 
+	/* Dates of birth in milliseconds reach back to 1970, where their size tells no unit. */
+	*format = TIME_EPOCH_MILLISECONDS;
+	if (survey->milliseconds > survey->early_milliseconds &&
+		survey->early_milliseconds * 2 > survey->numbers - survey->milliseconds)
+		return true;
+
 	*format = TIME_ANY;
 	return has_times_as_text(survey) && survey->lacks_text_order;
+}
+
+/* Milliseconds are chosen only for the sake of years that their format alone would leave out. */
+static char *
+format_name(TimeFormat format)
+{
+	if (format == TIME_EPOCH_MILLISECONDS)
+		return format_argument_text(
+			&(FieldFormat){HIDDEN_TIMESTAMP, .time_format = format, .any_year = true});
+	return pstrdup(time_format_names[format]);
 }
 
 /* A column that was chosen by mistake would give a window that only looks right. */
@@ -285,11 +311,12 @@ window_format_choose(const Scope *scope, Budget *budget, uint64 most_rows)
 
 	if (choose(&survey, &format))
 	{
+		char *name = format_name(format);
+
 		ereport(NOTICE,
-				errmsg("the window reads %s with window_format => '%s'", spec->options.by,
-					   time_format_names[format]),
+				errmsg("the window reads %s with window_format => '%s'", spec->options.by, name),
 				errdetail("The stored values call for that format."));
-		return pstrdup(time_format_names[format]);
+		return name;
 	}
 	if (spec->options.has_size)
 		require_times(&survey);

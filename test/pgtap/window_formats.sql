@@ -1,6 +1,6 @@
 -- Windows on columns of text and numbers, and on times that only their whole field explains.
 \ir helpers/monitor.sql
-SELECT plan(77);
+SELECT plan(82);
 SET client_min_messages = error;
 SET DateStyle = 'SQL, MDY';
 SET TimeZone = 'Asia/Kolkata';
@@ -56,7 +56,8 @@ FROM (VALUES ('id', array(SELECT id::text FROM keys ORDER BY id)), ('doc.id', ar
 
 SELECT refuses($$SELECT cod3_replay('instants', 'n', '1 min')$$, '22023', 'small numbers are not taken for times');
 SELECT is(max(rows), 60::bigint, 'unless a format says so') FROM cod3_replay('instants', 'n', '1 min', window_format => 'any');
-SELECT refuses($$SELECT cod3_replay('instants', 't', '1 min', window_format => 'compact')$$, '22023', 'a timestamp has no format');
+CREATE TABLE reals AS SELECT n::real FROM instants;
+SELECT refuses($$SELECT cod3_replay('reals', 'n', window_format => 'compact')$$, '22023', 'other types have no format');
 SELECT refuses($$SELECT cod3_replay('keys', 'id', '1 min', window_format => 'DMY')$$, '22023', 'an unknown format');
 SELECT refuses($$SELECT cod3_attach('keys', window_format => 'compact')$$, '22023', 'a format without a window');
 
@@ -97,5 +98,23 @@ SELECT refuses($$SELECT cod3_replay('syslog', 'at', '1 day')$$, '22023', 'times 
 CREATE TABLE expiries AS SELECT jsonb_build_object('at', 2024050050 + n) AS doc FROM instants;
 SELECT is(count(*), 120::bigint, 'epochs of 2034 are told from hours by their neighbours')
 FROM cod3_replay('expiries', 'doc.at', '1 min');
+
+CREATE TABLE births AS
+SELECT to_timestamp(n * 1e7 - 2.001e8) AS born, (n * 1e10 - 2.001e11)::bigint AS millis,
+       jsonb_build_object('$date', jsonb_build_object('$numberLong', (n * 1e10 - 2.001e11)::bigint::text)) AS doc FROM instants;
+SELECT is(array(SELECT rows FROM cod3_replay('births', by, '1 year')), array(SELECT rows FROM cod3_replay('births', 'born', '1 year')),
+          'milliseconds around 1970 are told by their neighbours in ' || by)
+FROM unnest(ARRAY['millis', 'doc."$date"."$numberLong"']) AS by;
+DELETE FROM births WHERE millis < 1e11;
+SELECT cod3_attach('births', window_by => 'millis', window_rows => 1, window_format => 'epoch milliseconds') \gset
+SELECT matches(unreadable_cause, 'of any year', 'a unit alone leaves out early years, and says so') FROM synced('births', 'default');
+CREATE TABLE units AS SELECT (extract(epoch FROM t) * CASE n % 3 WHEN 0 THEN 1 ELSE 1000 END)::bigint AS at FROM instants;
+INSERT INTO units VALUES (99999999999);
+SELECT is(count(*) FILTER (WHERE rows = 8), 113::bigint, 'but seconds among them stay seconds') FROM cod3_replay('units', 'at', '2 days');
+
+CREATE TABLE converted AS SELECT to_char(t, 'MM/DD/YYYY HH24:MI') AS at FROM instants;
+SELECT cod3_attach('converted', window_by => 'at', window_size => '2 days', window_end => 'latest') \gset
+ALTER TABLE converted ALTER at TYPE timestamp USING at::timestamp;
+SELECT is(rows, 8::bigint, 'a monitor outlasts the conversion of its column') FROM synced('converted', 'default');
 
 SELECT * FROM finish();

@@ -59,9 +59,10 @@ function coverage({ capture, settings }) {
 		.join(" · ");
 }
 
-function unreadable({ unreadable_rows: rows, unreadable_example: example, settings }) {
+function unreadable(monitor) {
+	const { unreadable_rows: rows, unreadable_example: example, settings } = monitor;
 	if (!rows) return null;
-	return `The window leaves out ${counted(rows, "row")} whose ${settings.window_by} cannot be read, such as ${example}`;
+	return `The window leaves out ${counted(rows, "row")} whose ${settings.window_by} cannot be read, such as ${example}. ${monitor.unreadable_cause}`;
 }
 
 function Row({ monitor }) {
