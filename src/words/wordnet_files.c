@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "miscadmin.h"
+#include "postmaster/bgworker.h"
 #include "storage/fd.h"
 #include "utils/memutils.h"
 
@@ -121,9 +122,10 @@ wordnet_read(bool report_absence)
 	}
 
 	/* A worker's setting changes only between its transactions. */
-	if (IsBackgroundWorker && kept != NULL)
+	if (MyBgworkerEntry != NULL && kept != NULL)
 		MemoryContextDelete(GetMemoryChunkContext(kept));
-	MemoryContextSetParent(context, IsBackgroundWorker ? TopMemoryContext : TopTransactionContext);
+	MemoryContextSetParent(context,
+						   MyBgworkerEntry != NULL ? TopMemoryContext : TopTransactionContext);
 	MemoryContextRegisterResetCallback(context, &copy->callback);
 	kept = copy;
 	return &copy->wordnet;
