@@ -23,6 +23,10 @@ FROM generate_series(1, 100) AS i;
 -- Every path, with what its strings really hold.
 SELECT field, type, hidden_type, support, distinct_values, example FROM cod3_schema('orders');
 
+-- The range and the pattern of each, and the commonest value.
+SELECT field, minimum, maximum, pattern, top_values -> 0 AS commonest FROM cod3_schema('orders')
+WHERE type <> 'array';
+
 -- The keys of "visits" are dates, so they show as one step.  Each field comes with SQL to read it.
 SELECT field, expression FROM cod3_schema('customers');
 

@@ -195,7 +195,7 @@ value_counts_add(ValueCounts *counts, const Value *value, int64 copies)
 		counts->values[code] = (ValueCount){0, spelling_of(value, &counts->type)};
 		counts->last_code = code;
 	}
-	else if (!counts->has_one_form)
+	else if (!counts->has_one_form && (value->json == NULL || value->json->type != jbvString))
 		note_form(counts, code, value, copies);
 	if (unlikely(counts->commonest != NULL))
 		forget_commonest(counts);
@@ -417,7 +417,10 @@ value_counts_get(ValueCounts *counts, Code code, CountedValue *result)
 char *
 shown_text(Image text, bool is_cut)
 {
-	int length = pg_mbcharcliplen(text.bytes, (int) text.length, SHOWN_LENGTH);
+	int length = (int) text.length;
 
-	return psprintf("%.*s%s", length, text.bytes, is_cut || length < text.length ? "..." : "");
+	if (length > SHOWN_LENGTH)
+		length = pg_mbcharcliplen(text.bytes, length, SHOWN_LENGTH);
+	return is_cut || length < text.length ? psprintf("%.*s...", length, text.bytes)
+										  : pnstrdup(text.bytes, length);
 }
