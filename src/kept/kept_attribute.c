@@ -57,13 +57,30 @@ sample_if_due(KeptAttribute *kept, Code code)
 	kept->sampled[kept->nsampled++] = code;
 }
 
+static inline Image
+hash_image(const uint64 *hash)
+{
+	return (Image){(const char *) hash, KEPT_HASH_BYTES};
+}
+
+static inline void
+count_waiting_hash(KeptAttribute *kept)
+{
+	if (kept->waiting_change != 0)
+		counted_set_add(&kept->hashes, hash_image(&kept->waiting_hash), kept->waiting_change);
+	kept->waiting_change = 0;
+}
+
+/* A hash is counted when the next one comes, by when its memory has been fetched. */
 static inline void
 count_hash(KeptAttribute *kept, Code code, int change)
 {
-	uint64 hash = hash_of_word(kept->words[code]);
-
-	if (kept->words[code] != NO_WORD)
-		counted_set_add(&kept->hashes, (Image){(const char *) &hash, KEPT_HASH_BYTES}, change);
+	if (kept->words[code] == NO_WORD)
+		return;
+	count_waiting_hash(kept);
+	kept->waiting_hash = hash_of_word(kept->words[code]);
+	kept->waiting_change = change;
+	dictionary_expect_bytes(kept->hashes.values, hash_image(&kept->waiting_hash));
 }
 
 /* Takes each value that its field counts.  "change" is 1 if that made it present, and -1 if absent.
@@ -213,10 +230,10 @@ kept_attribute_sample_hash(const KeptAttribute *kept, Code code)
 static bool
 has_hash(const void *arg, uint64 hash)
 {
-	return counted_set_copies(arg, (Image){(const char *) &hash, KEPT_HASH_BYTES}) > 0;
+	return counted_set_copies(arg, hash_image(&hash)) > 0;
 }
 
-/* Lets the attribute's summary say of any hash whether the field has it, from now on. */
+/* Lets the attribute's summary say of any hash whether the field has it. */
 void
 kept_attribute_make_target(KeptAttribute *kept, const ValueCounts *counts)
 {
@@ -231,5 +248,6 @@ kept_attribute_make_target(KeptAttribute *kept, const ValueCounts *counts)
 				budget_poll(kept->budget);
 		}
 	}
+	count_waiting_hash(kept);
 	kept->attribute.summary.lookup = (HashLookup){has_hash, &kept->hashes};
 }

@@ -24,7 +24,9 @@ typedef struct KeptAttribute
 	int halvings;
 	Size nsampled;
 	Size sampled_capacity;
-	CountedSet hashes; /* of the present values; all zero unless the field is a key */
+	CountedSet hashes;	 /* of the present values; all zero unless the field is a key */
+	uint64 waiting_hash; /* the last of those to come or go, which has yet to be counted */
+	int waiting_change;	 /* 0 if there is none */
 } KeptAttribute;
 
 extern void kept_attribute_add(KeptAttribute *kept, const Field *field, const Value *value,

@@ -112,8 +112,8 @@ kept_projection_reads(const KeptProjection *kept, const Field *field)
 	return projection->subset.attribute != NULL && projection->subset.attribute->field == field;
 }
 
-void
-kept_projection_add(KeptProjection *kept, Image value, int64 copies)
+static void
+count_value(KeptProjection *kept, Image value, int64 copies)
 {
 	int change = counted_set_add(&kept->values, value, copies);
 	dlist_iter iter;
@@ -138,6 +138,38 @@ kept_projection_add(KeptProjection *kept, Image value, int64 copies)
 		join->matches += change * referring;
 		join->distinct_matches += change * (referring > 0);
 	}
+}
+
+/* To be called at the end of a batch. */
+void
+kept_projection_settle(KeptProjection *kept)
+{
+	if (kept->waiting_copies != 0)
+		count_value(kept, (Image){kept->waiting, kept->waiting_length}, kept->waiting_copies);
+	kept->waiting_copies = 0;
+}
+
+/* Most of the time would go on waiting for memory.  So a value is counted when the next one comes.
+ */
+void
+kept_projection_add(KeptProjection *kept, Image value, int64 copies)
+{
+	dlist_iter iter;
+
+	if (value.length > MAX_WAITING_LENGTH)
+	{
+		count_value(kept, value, copies);
+		return;
+	}
+	kept_projection_settle(kept);
+	memcpy(kept->waiting, value.bytes, value.length);
+	kept->waiting_length = value.length;
+	kept->waiting_copies = copies;
+	dictionary_expect_bytes(kept->values.values, value);
+	dlist_foreach(iter, &kept->as_referring) dictionary_expect_bytes(
+		dlist_container(KeptJoin, in_referring, iter.cur)->key->values.values, value);
+	dlist_foreach(iter, &kept->as_key) dictionary_expect_bytes(
+		dlist_container(KeptJoin, in_key, iter.cur)->from->values.values, value);
 }
 
 /* Forgets the values that have gone, and the joins that are not asked for.  False if it must go
@@ -215,7 +247,7 @@ find_join(KeptProjection *from, KeptProjection *key, Budget *budget)
 	return join;
 }
 
-/* Both must be filled, and between batches.  The pair is followed from now on.  The budget is
+/* Both must be filled and settled.  The pair is followed from now on.  The budget is
  * polled. */
 PairCounts
 kept_pair_counts(KeptProjection *from, KeptProjection *key, Budget *budget)

@@ -12,6 +12,8 @@
 #include "kept/shared_coder.h"
 #include "references/containment.h"
 
+#define MAX_WAITING_LENGTH 64
+
 typedef struct KeptProjection
 {
 	Projection projection; /* with copies of all that it points to, but for its Attributes */
@@ -22,6 +24,9 @@ typedef struct KeptProjection
 	/* Private to kept_projection.c. */
 	bool is_dropped; /* by kept_projection_free, and not along with its owner? */
 	CountedSet values;
+	int64 waiting_copies; /* of the last value, if that has yet to be counted; else 0 */
+	Size waiting_length;
+	char waiting[MAX_WAITING_LENGTH];
 	List *coders;			 /* SharedCoders */
 	dlist_head as_referring; /* KeptJoins */
 	dlist_head as_key;
@@ -31,6 +36,7 @@ extern KeptProjection *kept_projection_create(const Budget *parent, const Projec
 											  const List *coded_types);
 extern bool kept_projection_reads(const KeptProjection *kept, const Field *field);
 extern void kept_projection_add(KeptProjection *kept, Image value, int64 copies);
+extern void kept_projection_settle(KeptProjection *kept);
 extern bool kept_projection_tidy(KeptProjection *kept, TimestampTz unasked_since);
 extern void kept_projection_free(KeptProjection *kept);
 

@@ -294,6 +294,8 @@ table_counts_settle(TableCounts *counts)
 	settle_fields(counts);
 	foreach(cell, counts->rows)
 		kept_rows_settle(lfirst(cell));
+	foreach(cell, counts->projections)
+		kept_projection_settle(lfirst(cell));
 	if (has_much_garbage(counts))
 		forget_garbage(counts);
 	set_targets(counts, true);
@@ -407,7 +409,10 @@ table_counts_fill(TableCounts *counts)
 		kept_rows_settle(lfirst(cell));
 	}
 	foreach(cell, counts->projections)
+	{
 		((KeptProjection *) lfirst(cell))->is_filled = true;
+		kept_projection_settle(lfirst(cell));
+	}
 	set_targets(counts, true);
 	return true;
 }
