@@ -33,6 +33,7 @@ initialize_area(void *area)
 	LWLockInitialize(&shared->lock, shared->tranche);
 	ConditionVariableInit(&shared->round_ended);
 	pg_atomic_init_u64(&shared->clock, 0);
+	pg_atomic_init_u64(&shared->joint_requests, 0);
 	pg_atomic_init_u64(&shared->launch_requested_at, 0);
 	pg_atomic_init_u32(&shared->ntables, 0);
 	for (SharedTable *table = shared->tables; table < shared->tables + MAX_MONITORS; table++)

@@ -183,6 +183,7 @@ typedef struct Shared
 	int tranche;
 	ConditionVariable round_ended;
 	pg_atomic_uint64 clock;				  /* hands out tickets */
+	pg_atomic_uint64 joint_requests;	  /* see worker/joint_round.c */
 	pg_atomic_uint64 launch_requested_at; /* when a writer last asked for a worker */
 	pg_atomic_uint32 ntables;			  /* no slot from here on has been used */
 	int nmonitors;						  /* likewise */

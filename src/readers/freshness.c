@@ -92,6 +92,14 @@ has_served(const MonitorView *view, const Definition *definition, uint64 ticket)
 		   view->status.revision == definition->revision;
 }
 
+/* For a wait that must also cover what no changed row tells a worker of; see joint_round.c. */
+static uint64
+take_joint_ticket(void)
+{
+	pg_atomic_add_fetch_u64(&cod3_shared->joint_requests, 1);
+	return pg_atomic_add_fetch_u64(&cod3_shared->clock, 1);
+}
+
 /*
  * Takes a ticket, unless *ticket is one.  One joint round serves all monitors with refs, and each
  * further request would cost another.
@@ -256,16 +264,18 @@ freshness_try(Oid relid, const Definition *definition)
 			   : FRESHNESS_UNAVAILABLE;
 }
 
-/* Waits briefly for several monitors.  This asks nothing of the caller's own transaction. */
+/* Waits briefly for a joint round of several monitors.  This asks nothing of the caller's own
+ * transaction. */
 Freshness
 freshness_try_all(const List *definitions)
 {
 	Freshness freshness = FRESH;
-	uint64 ticket = NO_TICKET;
+	uint64 ticket;
 	ListCell *cell;
 
 	if (RecoveryInProgress())
 		return FRESH;
+	ticket = pool_is_available() ? take_joint_ticket() : NO_TICKET;
 	foreach(cell, definitions)
 		pool_ensure_served(definition_channel(lfirst(cell)));
 	foreach(cell, definitions)
@@ -344,6 +354,8 @@ freshness_insist(Oid relid, const Definition *definition, uint64 *ticket)
 	if (!pool_is_available())
 		refuse_to_wait(definition, "No cod3 worker can run.", NULL);
 
+	if (*ticket == NO_TICKET)
+		*ticket = take_joint_ticket();
 	waiter = start_waiting(relid, definition, ticket);
 	while ((freshness = wait_with_patience(&waiter, patience)) == FRESHNESS_UNAVAILABLE)
 	{

@@ -50,22 +50,31 @@ reads_whole_table(const Source *source)
 		   source->condition == NULL && source->sample_rows == 0 && !source->row_security;
 }
 
+static bool
+load_report(const Source *source, const Definition *definition, TableReport report, List **cells)
+{
+	Catalog catalog = catalog_open(NULL);
+	bool found =
+		table_report_load(definition, table_signature(source->rel), report, source->budget, cells);
+
+	catalog_close(&catalog);
+	return found;
+}
+
 /* The call's other options must have their defaults.  The cells lie in the source's budget. */
 bool
 read_kept_report(const Source *source, TableReport report, List **cells)
 {
 	Oid relid = source->scope->relid;
 	Definition *definition = reads_whole_table(source) ? find_keeper(relid) : NULL;
-	Catalog catalog;
-	bool found;
 
 	if (definition == NULL || freshness_try(relid, definition) != FRESH)
 		return false;
-	catalog = catalog_open(NULL);
-	found =
-		table_report_load(definition, table_signature(source->rel), report, source->budget, cells);
-	catalog_close(&catalog);
-	return found;
+
+	/* A worker notices a new name or constraint only in a joint round. */
+	return load_report(source, definition, report, cells) ||
+		   (freshness_try_all(list_make1(definition)) == FRESH &&
+			load_report(source, definition, report, cells));
 }
 
 /* May the caller read all of a table's rows and columns? */

@@ -19,9 +19,14 @@
  * Locks.  Step 2 only tries the locks on the tables and their definitions.  A table whose lock is
  *not free is not level, and holds up no set that it is not in.
  *
- * Invariant: a monitor with refs serves a ticket only if step 2 of that round has dealt with every
- * set that it is in.  So once all tables of a set have served a reader, the set's row either covers
- * that reader's commits or is absent.
+ * Invariant: a monitor with refs serves a ticket only if its rows have not changed since step 2
+ *last dealt with every set that it is in.  So once all tables of a set have served a reader, the
+ *set's row either covers that reader's commits or is absent.
+ *
+ * An ordinary round can therefore serve the reader of a table that has not changed.  But no row
+ *tells of a set that is newly asked for, or of a new name.  A reader who may need such a thing
+ *counts itself in joint_requests before it takes its ticket, and a round reads that count after the
+ *tickets. So no round serves that ticket without seeing the request.
  */
 #include "compat.h"
 
@@ -49,6 +54,19 @@ static TimestampTz not_before; /* for one that follows changes */
 static TimestampTz not_after;
 static uint32 last_error; /* for worker_log_error */
 
+/* For a table that somebody waits for. */
+static bool
+needs_joint_round(const MonitoredTable *table)
+{
+	uint64 requests = pg_atomic_read_u64(&cod3_shared->joint_requests);
+	ListCell *cell;
+
+	foreach(cell, table->monitors)
+		if (monitor_is_joint(lfirst(cell)) && !monitor_is_quiet(lfirst(cell), requests))
+			return true;
+	return false;
+}
+
 bool
 joint_round_is_due(const MonitoredTable *table)
 {
@@ -57,7 +75,8 @@ joint_round_is_due(const MonitoredTable *table)
 	if (!table_is_joint(table))
 		return false;
 	now = GetCurrentTimestamp();
-	return table->requested || pg_atomic_read_u32(&table->shared->requested) ||
+	return ((table->requested || pg_atomic_read_u32(&table->shared->requested)) &&
+			needs_joint_round(table)) ||
 		   (TimestampTz) pg_atomic_read_u64(&table->shared->export_until) > now ||
 		   now >= (table_owes_references(table) ? not_before : not_after);
 }
@@ -183,6 +202,7 @@ joint_round_publish(MonitoredTable *const *tables, int ntables, TimestampTz bega
 				continue;
 			monitor->has_references = step.is_complete;
 			monitor->owes_references = !step.is_complete;
+			monitor->joint_requests = tables[i]->joint_requests;
 			if (!step.is_complete && tables[i]->outcome == ROUND_DONE)
 				tables[i]->outcome = ROUND_AGAIN;
 		}

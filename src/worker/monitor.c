@@ -376,6 +376,13 @@ accept_change(void *arg, Row *row, int64 copies)
 }
 
 static void
+note_new_rows(Monitor *monitor)
+{
+	monitor->has_references = false;
+	monitor->owes_references = true;
+}
+
+static void
 apply_step(Monitor *monitor)
 {
 	Pipeline *pipeline = monitor->pipeline;
@@ -384,7 +391,7 @@ apply_step(Monitor *monitor)
 
 	table_capture_read(monitor->capture, monitor->layout, changes_accept, stream);
 	monitor->status.changes += changes_end(stream);
-	monitor->owes_references = true;
+	note_new_rows(monitor);
 	pipeline_close_batch(pipeline, monitor->now, monitor->awaited);
 	if (monitor->capture->lost_leaves && !pipeline_has_only_present_rows(pipeline))
 		monitor_discard(monitor);
@@ -429,7 +436,7 @@ fill_step(Monitor *monitor)
 	monitor_report(monitor);
 
 	pipeline_fill(pipeline, monitor->now);
-	monitor->owes_references = true;
+	note_new_rows(monitor);
 	if (!pipeline->is_built && pipeline->scope->window != NULL)
 		unreadable_count(&monitor->status.unreadable, pipeline->scope, monitor->budget);
 	monitor->status.phase = PHASE_SEARCHING;

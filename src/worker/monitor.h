@@ -51,9 +51,10 @@ typedef struct Monitor
 	bool superseded; /* was it altered or detached before this round could publish? */
 
 	/* With refs; see joint_round.c. */
-	bool is_level;		  /* has it caught up with the snapshot of this round? */
-	bool has_references;  /* are the published references as new as that snapshot? */
-	bool owes_references; /* has it changed since they last were? */
+	bool is_level;		   /* has it caught up with the snapshot of this round? */
+	bool has_references;   /* are the published references as new as that snapshot? */
+	bool owes_references;  /* has it changed since they last were? */
+	uint64 joint_requests; /* how many readers had asked for a joint round by then */
 
 	/* For "poll". */
 	TimestampTz step_began_at;
@@ -90,6 +91,13 @@ monitor_is_joint(const Monitor *monitor)
 {
 	return monitor->definition->refs && monitor_is_built(monitor) &&
 		   monitor->pipeline->may_publish && !monitor->status.retrying;
+}
+
+/* Would a joint round do nothing for it that a reader may be waiting for? */
+static inline bool
+monitor_is_quiet(const Monitor *monitor, uint64 joint_requests)
+{
+	return !monitor->owes_references && monitor->joint_requests == joint_requests;
 }
 
 /* The steps of a round.  When one meets an error, the monitor fails or is discarded. */

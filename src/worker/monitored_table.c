@@ -422,12 +422,6 @@ table_begin_round(MonitoredTable *table)
 	ListCell *cell;
 
 	Assert(table->phase == TABLE_IDLE);
-	foreach(cell, table->monitors)
-	{
-		Monitor *monitor = lfirst(cell);
-
-		monitor->is_level = monitor->has_references = false;
-	}
 	table->wasted_ms = 0;
 	shared->redefined = false;
 	table->requested |= pg_atomic_exchange_u32(&shared->requested, false) != 0;
@@ -435,6 +429,14 @@ table_begin_round(MonitoredTable *table)
 		pg_atomic_write_u64(&shared->behind_since, pg_atomic_read_u64(&shared->dirty_since));
 	pg_atomic_exchange_u64(&shared->dirty_since, 0);
 	table->ticket = pg_atomic_fetch_add_u64(&cod3_shared->clock, 0);
+	table->joint_requests = pg_atomic_read_u64(&cod3_shared->joint_requests);
+	foreach(cell, table->monitors)
+	{
+		Monitor *monitor = lfirst(cell);
+
+		monitor->is_level = false;
+		monitor->has_references = monitor_is_quiet(monitor, table->joint_requests);
+	}
 	if (table->exported_snapshot != NULL)
 		pfree(table->exported_snapshot);
 	table->exported_snapshot = NULL;

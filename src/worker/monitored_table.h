@@ -38,6 +38,7 @@ typedef struct MonitoredTable
 	TablePhase phase;
 	bool requested; /* does someone wait for it? */
 	uint64 ticket;
+	uint64 joint_requests;	  /* as read after that */
 	bytea *exported_snapshot; /* the one that it was read with, if cod3_verify wants that */
 	int64 wasted_ms;		  /* in its last reading, on work that had to give way */
 	uint32 withdrawals;		  /* of its verdicts, as far as its monitors know of them */

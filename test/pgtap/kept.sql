@@ -1,7 +1,7 @@
 -- What monitors with refs keep through changes of tables and of monitors, and who gets to read it.
 \ir helpers/monitor.sql
 \ir ../cluster/kept_checks.sql
-SELECT plan(60);
+SELECT plan(61);
 
 CREATE FUNCTION are_kept(description text, rels regclass[] = '{}') RETURNS text LANGUAGE sql AS $$
     SELECT is(ARRAY(SELECT kept_problems(VARIADIC coalesce(nullif(rels, '{}'), '{customers,orders}'::text[]::regclass[]))),
@@ -76,6 +76,8 @@ SELECT change, format('SELECT are_kept(%L)', change) FROM unnest(ARRAY[
     $$ALTER TYPE mood RENAME VALUE 'glad' TO 'happy'$$,
     'ALTER TABLE orders DROP mood',
     'VACUUM FULL customers']) change \gexec
+ALTER TABLE orders ADD UNIQUE (order_id);
+SELECT is((SELECT features ->> 'declared' FROM cod3_identifiers('orders') LIMIT 1), 'unique', 'a new key shows at once');
 SELECT is(news(), NULL, 'none of which changes a pair');
 ALTER TABLE customers RENAME TO clients;
 SELECT are_kept('a table is renamed', '{clients,orders}');
