@@ -4,13 +4,15 @@
  *
  * A vote shows only that a cell is unusual, and in published data most unusual cells are right.  So
  * each of a few signs adds to the logarithm of the odds that the repair is right.  The strongest
- * sign is outside the cell: mistakes come in numbers, so a table that has no clear ones probably
- *has no doubtful ones either.  To measure that, a sample of rows is first judged without this sign.
+ * sign is outside the cell: mistakes come in numbers, so a table with no clear ones probably has no
+ * doubtful ones either.  To measure that, a sample of rows is first judged without this sign.
  *
- * The weights were fitted by logistic regression to the trials of test/bench/cleaning, and rounded.
- * A table counted as the square root of its accused cells, and an untouched one six times as much
- *as one with injected errors.  Signs were kept if they helped on databases that the fit had not
- *seen. Those marked "set" were fixed beforehand, where injected errors are a poor guide.
+ * The weights were fitted by ridge logistic regression to the trials of test/bench/cleaning and the
+ * cases of test/pgtap/repairs.sql, with the direction of each sign fixed.  The cells of one sort in
+ * one table together counted as the square root of their number, times 1 if its errors were
+ * injected, 2 if they were real, and 6 if it was untouched.  Injected errors recur and strike times
+ * as readily as anything else, so SIGN_REPEATS and SIGN_TIME were given a least weight.  The
+ * weights of SIGN_ARRIVAL were chosen afterwards, by the benchmark's figures for the log.
  */
 #include "compat.h"
 
@@ -56,24 +58,24 @@ typedef enum Sign
 
 /* The columns are for a NULL, a misspelling, a stray, an established value and a report. */
 static const double sign_weights[NUM_SIGNS][NUM_SUSPECT_SORTS] = {
-	[SIGN_ALWAYS] = {2.8, 1.1, 0.7, 0.8, 0.8},
-	[SIGN_VOTES] = {0.8, 1.2, 0.6, 0.8, 1.5},
+	[SIGN_ALWAYS] = {2.7, 1.1, 0.7, 0.9, 0.1},
+	[SIGN_VOTES] = {1, 1.2, 0.6, 0.8, 1.9},
 	[SIGN_REPEATS] = {-0.3, -0.6, -0.8, -1.8, 0},
 	[SIGN_WEAK_RULE] = {0, 0, -0.6, -1.2, 0},
-	[SIGN_FEW_VALUES] = {-0.2, 0, 0, -0.3, 0},
+	[SIGN_FEW_VALUES] = {-0.1, 0, 0, -0.3, 0},
 	[SIGN_TIME] = {0, 0, -1.5, -1.5, 0},
 	[SIGN_AGAINST] = {-0.1, -0.5, -1.2, -1.4, 0},
-	[SIGN_DOUBTFUL_LEFT] = {-0.2, 0, -0.1, -0.6, 0},
+	[SIGN_DOUBTFUL_LEFT] = {-0.3, 0, -0.1, -0.6, 0},
 	[SIGN_IDENTIFIER] = {0, 0, 0, -2, 0},
-	[SIGN_STRANGER] = {-1.3, -1, -1.2, -1, 0},
-	[SIGN_EXPLAINED] = {-2.9, 0, -2.9, -1.9, 0},
-	[SIGN_FIELD_EXPLAINED] = {-2.8, 0, 0, -1.1, 0},
+	[SIGN_STRANGER] = {-0.8, -1, -1.2, -1, 0},
+	[SIGN_EXPLAINED] = {-2.7, 0, -2.9, -1.9, 0},
+	[SIGN_FIELD_EXPLAINED] = {-3.5, 0, 0, -1.1, 0},
 	[SIGN_NEAR] = {0, 0, 0.8, 0, 0},
 	[SIGN_VARIANT] = {0, 0, -1.7, 0, 0},
 	[SIGN_OTHER_SORT] = {0, 0, 0.9, 0, 0},
 	[SIGN_DIRT] = {1.4, 1.6, 2, 1.4, 0},
-	[SIGN_DIRT_OF_SORT] = {0.7, 1.4, 0.3, 0.5, 0},
-	[SIGN_ARRIVAL] = {-0.5, 0, -0.5, -0.5, 0},
+	[SIGN_DIRT_OF_SORT] = {0.6, 1.4, 0.3, 0.6, 0},
+	[SIGN_ARRIVAL] = {-0.5, 0, -0.5, -1, -0.3},
 };
 
 /* "number" is that of a rule that objects to the row. */
@@ -93,9 +95,10 @@ suspect_sort(const JudgedRow *judged, int number)
 }
 
 /*
- * Returns how many times as often as chance allows the cell's value recurs.  The group's exceptions
- * are expected to have each value as often as the table does.  A typo is expected once in the whole
- * table, but another case or spacing is a habit, and is no less wrong for that.
+ * Returns how many times as often as chance allows the cell's value recurs.  A typo is expected
+ * once in the whole table, but another case or spacing is a habit, and no less wrong for that.  A
+ * NULL or a stray is expected once in a group.  An established value is expected among the group's
+ * exceptions as often as in the table.
  */
 static double
 count_repeats(const JudgedRow *judged, const Accusation *accusation, const Vote *vote)
@@ -118,15 +121,19 @@ count_repeats(const JudgedRow *judged, const Accusation *accusation, const Vote 
 	return (double) vote->alike / (1 + (double) (vote->rows - vote->leading) * share);
 }
 
+/* What may be a misspelling or another word has had its likeness counted in the votes. */
 static Likeness
-likeness_to_leader(const JudgedRow *judged, int number)
+likeness_to_leader(const JudgedRow *judged, const Accusation *accusation)
 {
-	int field = judged->model->rules[number].rule.rhs;
+	const Prediction *prediction = &judged->predictions[accusation->rule];
+	int field = judged->model->rules[accusation->rule].rule.rhs;
 	const Coder *coder = encoder_coder(judged->model->encoder, field);
 	bool is_json;
 
+	if (accusation->sort != SUSPECT_STRAY || prediction->spelling > 0)
+		return (Likeness){0};
 	return likeness(coder_text(coder, judged->row[field], &is_json),
-					coder_text(coder, judged->predictions[number].value, &is_json));
+					coder_text(coder, prediction->value, &is_json));
 }
 
 /*
@@ -152,8 +159,7 @@ confidence_in(const JudgedRow *judged, const Accusation *accusation,
 	Vote vote = vote_with_row(judged, rule);
 	double votes = Min(accusation->votes, MAX_VOTES);
 	double explained = oddity_explained(survey, field, oddity, judged->row);
-	Likeness like =
-		sort == SUSPECT_STRAY ? likeness_to_leader(judged, accusation->rule) : (Likeness){0};
+	Likeness like = likeness_to_leader(judged, accusation);
 	double signs[NUM_SIGNS] = {
 		[SIGN_ALWAYS] = 1,
 		[SIGN_VOTES] = log(votes / (1 - votes)),

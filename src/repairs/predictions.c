@@ -49,6 +49,10 @@ trust_in_exceptions(const JudgedRow *judged, const RepairRule *rule, Code found,
 		return rule->scatter;
 	if (share_with_value(judged->model->survey, rule->rule.rhs, NULL_CODE) >= MAX_OMITTED_SHARE)
 		return 0;
+
+	/* As many NULLs as values make two records with their copies, and not one with omissions. */
+	if (vote->alike > 1 && vote->alike >= vote->leading)
+		return 0;
 	if (vote->runner_up > 0)
 		return rule->scatter;
 	return Max(rule->scatter, 1 - ROWS_PER_EXCEPTION_TO_FILL * rule->exception_rate);

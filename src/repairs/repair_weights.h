@@ -175,8 +175,7 @@
 /* By default, a repair must be more likely right than wrong. */
 #define DEFAULT_MIN_CONFIDENCE 0.5
 
-/* A discovered rule that objects with less weight than this is seldom right, whatever else is so.
- */
+/* A discovered rule that objects with less weight is seldom right, whatever else is so. */
 #define MIN_WEIGHT 0.25
 
 /* So many rows tell well enough how dirty a table is. */

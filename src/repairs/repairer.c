@@ -4,7 +4,7 @@
  *
  * A row is first mended without rules (mender.c), and then the rules vote on it (suggester.c).
  * They are chosen and counted on mended rows too, so "12 oz." agrees with "12 oz", and N/A
- *abstains.
+ * abstains.
  *
  * A cell gets one suggestion, from what it holds to the last of its changes that is of a wanted
  * kind.  The steps are the same whichever kinds are wanted.  Were some left out, a right cell could

@@ -3,8 +3,8 @@
  *	  Counts a table's rows under each rule, and learns what the rule's exceptions look like.
  *
  * Mistakes strike rows one at a time, so they fall evenly on the groups and seldom coincide.  If
- *many rows of one group share a second value, as when an aircraft changes its airline, it is the
- *rule which is wrong, and this lowers its "scatter".  The rows that trusted rules outvote go to
+ * many rows of one group share a second value, as when an aircraft changes its airline, it is the
+ * rule which is wrong, and this lowers its "scatter".  The rows that trusted rules outvote go to
  * field_survey.c, which looks for what else they have in common.
  */
 #include "compat.h"
