@@ -13,13 +13,13 @@ copy_rows() {
 	echo "$table"
 }
 
-# Every column is text.  The names in the header are not used, since they need not be distinct.
+# Every column is text.
 copy_text() {
-	local csv commas
+	local csv columns
 
 	csv=$(plain_csv "$1")
-	commas=$(sed 's/"[^"]*"//g; s/[^,]//g; q' "$csv")
-	copy_rows "$(seq -s , -f 'c%g text' $((${#commas} + 1)))" HEADER <"$csv"
+	columns=$(sql -v "header=$(sed q "$csv")" <<<"SELECT text_columns(:'header')")
+	copy_rows "$columns" HEADER <"$csv"
 }
 
 copy_documents() { xz -dcf "$1" | copy_rows 'doc jsonb' "QUOTE e'\\1', DELIMITER e'\\2'"; }
@@ -77,5 +77,5 @@ measure_accuracy() {
 	done
 	sql -c 'SET client_min_messages = warning' -c 'CALL inject_all()' -c 'CALL call_all()' \
 		-c 'CALL log_all()' -c 'ANALYZE suggestion, wrong_cell, trial'
-	psql -Xq -P footer=off -c 'TABLE mended' -c 'TABLE untouched' -c 'TABLE reliability'
+	psql -Xq -P footer=off -c 'TABLE mended' -c 'TABLE untouched' -c 'TABLE reliability' -c 'TABLE kinds'
 }

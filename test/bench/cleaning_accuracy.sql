@@ -15,7 +15,7 @@ CREATE TABLE trial (
     rows bigint);
 CREATE UNLOGGED TABLE wrong_cell (trial int, n bigint, field text, right_value text, PRIMARY KEY (trial, n, field));
 CREATE UNLOGGED TABLE suggestion (
-    trial int, logged bool, n bigint, field text, found text, suggested text, confidence float8, rule text);
+    trial int, logged bool, n bigint, field text, found text, suggested text, confidence float8, kind text);
 CREATE SEQUENCE table_number;
 
 -- Tables are cut to so many rows for injected errors, for the log and for the reliability table, so
@@ -35,6 +35,16 @@ BEGIN
     EXECUTE format('CREATE TABLE %s (n_ serial PRIMARY KEY, %s)', name, columns);
     RETURN name;
 END $$;
+
+-- Declares a column for each name in the header of a CSV file.  Its place makes a name distinct.
+CREATE FUNCTION text_columns(header text) RETURNS text
+BEGIN ATOMIC
+    SELECT string_agg(format('%I text', CASE WHEN namesakes > 1 OR name = '' THEN name || place ELSE name END),
+                      ', ' ORDER BY place)
+    FROM (SELECT name, place, count(*) OVER (PARTITION BY name) AS namesakes
+          FROM regexp_matches(header || ',', '((?:"[^"]*"|[^",])*),', 'g') WITH ORDINALITY AS h (parts, place),
+               left(regexp_replace(parts[1], '[^ -~]|"', '', 'g'), 59) AS name) named;
+END;
 
 -- Makes an empty table with the columns of another.
 CREATE FUNCTION create_like(rel regclass) RETURNS regclass
@@ -123,7 +133,7 @@ BEGIN
     FOR t IN SELECT * FROM trial ORDER BY id LOOP
         BEGIN
             INSERT INTO suggestion
-            SELECT t.id, false, (r.row_key->>'n_')::bigint, trim(r.field, '"'), r.found, r.suggested, r.confidence, r.rule
+            SELECT t.id, false, (r.row_key->>'n_')::bigint, trim(r.field, '"'), r.found, r.suggested, r.confidence, r.kind
             FROM cod3_repairs(t.rel) r;
         EXCEPTION WHEN program_limit_exceeded THEN
             RAISE WARNING 'left out %.%: %', t.suite, t.name, SQLERRM;
@@ -151,7 +161,7 @@ BEGIN
             PERFORM cod3_sync(arrivals);
         END LOOP;
         INSERT INTO suggestion
-        SELECT t.id, true, (l.row_key->>'n_')::bigint, trim(l.field, '"'), l.found, l.suggested, l.confidence, l.rule
+        SELECT t.id, true, (l.row_key->>'n_')::bigint, trim(l.field, '"'), l.found, l.suggested, l.confidence, l.kind
         FROM cod3_repair_log l WHERE rel = arrivals;
         EXECUTE format('DROP TABLE %s', arrivals);
         COMMIT;
@@ -161,16 +171,16 @@ END $$;
 CREATE FUNCTION letters_of(text) RETURNS text IMMUTABLE RETURN lower(regexp_replace($1, '[^[:alnum:]]', '', 'g'));
 
 -- A suggestion is right if it gives the clean value.  Published data has flaws of its own, so in a
--- cell that is not known to be wrong, a change of case, spacing or punctuation counts neither way,
--- and nor does a NULL for a placeholder.
+-- cell that is not known to be wrong, a change of case, spacing or punctuation counts neither way.
+-- Nor does a NULL for a placeholder, unless the clean table has one: it loses nothing.
 CREATE VIEW judged AS
 SELECT t.suite, t.name, t.errors, s.*,
-       CASE WHEN w.n IS NOT NULL THEN s.suggested IS NOT DISTINCT FROM w.right_value
-            WHEN s.suggested IS NULL OR letters_of(s.found) = letters_of(s.suggested) THEN NULL
+       CASE WHEN w.n IS NOT NULL AND s.suggested IS NOT DISTINCT FROM w.right_value THEN true
+            WHEN s.suggested IS NULL OR w.n IS NULL AND letters_of(s.found) = letters_of(s.suggested) THEN NULL
             ELSE false END AS is_right
 FROM suggestion s JOIN trial t ON t.id = s.trial LEFT JOIN wrong_cell w USING (trial, n, field);
 
--- Here every suggestion counts.
+-- Against a published clean table, every suggestion counts.
 CREATE VIEW mended AS
 SELECT errors, suite, wrong AS "wrong cells", suggested, round(correct / nullif(suggested, 0), 3) AS precision,
        round(correct / nullif(wrong, 0), 3) AS recall, round(2 * correct / nullif(suggested + wrong, 0), 3) AS "F1"
@@ -202,3 +212,8 @@ SELECT CASE WHEN logged THEN 'log' ELSE 'call' END AS "from", band AS "confidenc
        round(avg(is_right::int) FILTER (WHERE errors = 'injected'), 2) AS "right "
 FROM judged, least(trunc(confidence::numeric, 1), 0.9) AS band
 WHERE is_right IS NOT NULL AND n <= pooled_rows() GROUP BY logged, band ORDER BY logged, band;
+
+CREATE VIEW kinds AS
+SELECT kind, count(*) AS suggestions, round(avg(confidence)::numeric, 2) AS "mean confidence",
+       round(avg(is_right::int), 2) AS "share right"
+FROM judged WHERE is_right IS NOT NULL AND NOT logged AND n <= pooled_rows() GROUP BY kind ORDER BY kind;
