@@ -272,6 +272,17 @@ field_sql_entries(FieldSql map, const List *except_keys)
 	return query_members(map, path.data);
 }
 
+/* A path's value, or NULL where that is an object. */
+FieldSql
+field_sql_without_objects(FieldSql field, bool without_arrays)
+{
+	field.sql =
+		psprintf("pg_catalog.jsonb_path_query_first(%s, 'strict $ ? (@.type() != \"object\"%s)')",
+				 field.sql, without_arrays ? " && @.type() != \"array\"" : "");
+	field.key = NULL;
+	return field;
+}
+
 /*
  * A path as text, or any other field as it is.  Objects, or both objects and arrays, can be made to
  * give NULL, but the plain ->> without that is what users index.
@@ -283,9 +294,7 @@ field_sql_as_text(FieldSql field, bool skip_objects, bool skip_arrays)
 	if (!field.in_document)
 		return field.sql;
 	if (skip_objects)
-		return psprintf(
-			"pg_catalog.jsonb_path_query_first(%s, 'strict $ ? (@.type() != \"object\"%s)') #>> '{}'::text[]",
-			field.sql, skip_arrays ? " && @.type() != \"array\"" : "");
+		field = field_sql_without_objects(field, skip_arrays);
 	return field.key != NULL ? arrow_sql(field, "->>") : psprintf("%s #>> '{}'::text[]", field.sql);
 }
 

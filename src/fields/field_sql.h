@@ -38,6 +38,7 @@ extern FieldSql field_sql_column(const ScopeColumn *column, const char *alias, A
 extern FieldSql field_sql_key(FieldSql object, const char *key);
 extern FieldSql field_sql_elements(FieldSql array);
 extern FieldSql field_sql_entries(FieldSql map, const List *except_keys);
+extern FieldSql field_sql_without_objects(FieldSql field, bool without_arrays);
 extern const char *field_sql_as_text(FieldSql field, bool skip_objects, bool skip_arrays);
 
 extern char *field_index_sql(const ScopeColumn *column, const List *steps);

@@ -179,6 +179,8 @@ typed_value_text(const FieldFormat *format, const TypedValue *typed)
 		AtEOXact_GUC(true, level);
 		return DatumGetCString(time);
 	}
+	if (format->type == HIDDEN_INTEGER && typed->value.kind == VALUE_INTEGER)
+		return psprintf(INT64_FORMAT, typed->value.integer);
 	Assert(typed->value.kind != VALUE_OTHER);
 	text = value_text(&typed->value, &(ColumnType){.id = UUIDOID});
 	return pnstrdup(text.bytes, text.length);

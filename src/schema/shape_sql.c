@@ -57,9 +57,13 @@ const char *
 field_typed_sql(const Field *field, const FieldFormat *format)
 {
 	const PathNode *path = field->base.path;
-	Operand value = {path_field_sql(path, (Origin){NULL}).sql,
-					 field_in_document(field) ? JSONBOID : field->type.id};
+	FieldSql sql = path_field_sql(path, (Origin){NULL});
+	Operand value;
 
+	/* An object is no value, and only cod3_to_jsonb would take it for one. */
+	if (format->type == HIDDEN_JSON && field->base.kinds[VALUE_OBJECT] > 0)
+		sql = field_sql_without_objects(sql, false);
+	value = (Operand){sql.sql, field_in_document(field) ? JSONBOID : field->type.id};
 	if (!field_in_document(field) && path->step == STEP_COLUMN)
 		value = column_operand(path->column, NULL);
 	return lenient_read_sql(format, value, &field->type).sql;

@@ -79,7 +79,8 @@ BEGIN
 
     CREATE TABLE documents AS
     SELECT jsonb_build_object('row', to_jsonb(s), 'list', jsonb_build_array(whole, whole), 'map', jsonb_build_object(gen, weight),
-                              'number', round((random() * nvalues)::numeric, 1)) AS doc
+                              'number', round((random() * nvalues)::numeric, 1), 'whole', floor(random() * nvalues)::numeric(9, 1),
+                              'some', pick(ARRAY['[1]', '{"a": 1}', '[2]']::jsonb[])) AS doc
     FROM (SELECT *, md5(random()::text) AS gen FROM strings) AS s;
     DROP TABLE draws;
 END $$;
