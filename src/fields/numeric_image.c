@@ -66,6 +66,16 @@ numeric_image_to_integer(Image image, int64 *integer)
 	return true;
 }
 
+/* Is it a whole number of any size? */
+bool
+numeric_image_is_whole(Image image)
+{
+	NumericParts parts = numeric_parts(image);
+
+	return parts.sign_and_weight >> 17 == 0 &&
+		   (int) (parts.digits.length / sizeof(int16)) <= (int16) parts.sign_and_weight + 1;
+}
+
 bool
 numeric_image_is_nan(Image image)
 {

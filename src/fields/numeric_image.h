@@ -8,6 +8,7 @@
 #include "fields/image.h"
 
 extern bool numeric_image_to_integer(Image image, int64 *integer);
+extern bool numeric_image_is_whole(Image image);
 extern bool numeric_image_is_nan(Image image);
 extern int64 numeric_image_whole_part(Image image);
 extern bool numeric_images_equal(Image a, Image b);

@@ -124,8 +124,7 @@ make_targets(const Collection *collection)
 		const Key *key = lfirst(cell);
 		KeptField *field = kept_field_of(key->parts[0]->field);
 
-		if (key->size == 1 && field->field->group == NULL &&
-			summary_needs_all(&key->parts[0]->summary))
+		if (key->size == 1 && field->field->group == NULL && key->parts[0]->summary.needs_all)
 			kept_attribute_make_target(&field->as_attribute, field->counts);
 	}
 }

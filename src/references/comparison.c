@@ -358,8 +358,9 @@ comparison_append_value(StringInfo bytes, const ComparedField *field, const Valu
 		append_integer(bytes, coder_code_datum(field->coder, value->datum));
 	else if (field->comparison == COMPARE_AS_TEXT || field->prefix != NULL || type->is_enum)
 		return append_from_text(bytes, field, value);
-	else if (field->comparison == COMPARE_AS_NUMBERS &&
-			 (value->kind == VALUE_INTEGER || is_native(field)))
+	else if (field->comparison == COMPARE_AS_NUMBERS && value->kind == VALUE_INTEGER)
+		append_integer(bytes, value->integer);
+	else if (field->comparison == COMPARE_AS_NUMBERS && is_native(field))
 		append_number(bytes, value, type);
 	else if (field->comparison == COMPARE_AS_TIMES && is_native(field))
 		append_native_time(bytes, value->datum, type->id);

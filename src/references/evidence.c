@@ -192,27 +192,27 @@ look_alike(const Attribute *from, const Attribute *to)
 }
 
 /*
- * Every list that has a third item has a second, so positions count up from the start without a
- * gap, and each is at most as frequent as the one before.  The picks from a key are in no such
- * order.
+ * Every list that has a third item has a second, so each position is at most as frequent as the one
+ * before, but for a few slips.  The picks from a key are in no such order.
  */
 static bool
 counts_like_position(const Attribute *attribute)
 {
 	const SketchSummary *summary = &attribute->summary;
+	const ValueSums *sums = &attribute->counts;
 	int64 counts[MAX_SAMPLED_VALUES] = {0};
+	int64 slips = 0;
 
-	if (summary->nvalues < MIN_POSITIONS || attribute->counts.min < 0 ||
-		attribute->counts.min > 1 ||
-		attribute->counts.max - attribute->counts.min != summary->nvalues - 1)
+	if (summary->nvalues < MIN_POSITIONS || sums->min < 0 || sums->min > 1 ||
+		sums->max >= MAX_SAMPLED_VALUES)
 		return false;
 	for (int i = 0; i < summary->nvalues; i++)
 		if (summary->values[i].is_integer)
-			counts[summary->values[i].integer - attribute->counts.min] = summary->values[i].count;
-	for (int i = 1; i < summary->nvalues; i++)
-		if (counts[i] > counts[i - 1])
-			return false;
-	return counts[0] >= 2 * counts[summary->nvalues - 1];
+			counts[summary->values[i].integer] += summary->values[i].count;
+	for (int64 position = sums->min; position < sums->max; position++)
+		slips += Max(counts[position + 1] - counts[position], 0);
+	return (double) slips <= MAX_POSITION_SLIPS * (double) attribute->nvalues &&
+		   counts[sums->min] >= 2 * counts[sums->max];
 }
 
 /*
@@ -224,16 +224,17 @@ may_be_position(const Reference *reference)
 {
 	const Evidence *evidence = &reference->evidence;
 	const NameSimilarity *name = &evidence->name;
-	bool is_unmarked = reference->from[0]->naming.role == ROLE_CONTENT;
+	WordRole role = reference->from[0]->naming.role;
 
-	return are_integers(reference) && reference->prefix == NULL &&
-		   reference->subset.attribute == NULL && evidence->spread.min <= 1 &&
-		   reference->key->parts[0]->counts.min <= 1 && evidence->matches > 1 &&
-		   ((evidence->coverage < POSITION_SPAN && span_of(reference) < POSITION_SPAN &&
-			 (is_unmarked || name->other_head || name->partial)) ||
-			(reference->from[0]->naming.role != ROLE_KEY &&
-			 (name->other_head || name->strength == 0) &&
-			 counts_like_position(reference->from[0])));
+	if (!are_integers(reference) || reference->prefix != NULL ||
+		reference->subset.attribute != NULL || evidence->spread.min > 1 ||
+		reference->key->parts[0]->counts.min > 1 || evidence->matches <= 1)
+		return false;
+	if (evidence->coverage < POSITION_SPAN && span_of(reference) < POSITION_SPAN &&
+		(role == ROLE_CONTENT || name->other_head || name->partial))
+		return true;
+	return role != ROLE_KEY && (name->other_head || name->strength == 0) &&
+		   counts_like_position(reference->from[0]);
 }
 
 /* The share of a name's strength that the values leave it. */

@@ -45,41 +45,6 @@ start_scan(void *arg)
 	scan->cursor = sample_cursor_begin();
 }
 
-static inline void
-count_value(ValueSums *counts, const Value *value, const HashedValue *hashed, int64 copies)
-{
-	counts->values += copies;
-	if (hashed->is_integer)
-	{
-		counts->whole += hashed->is_padded ? 0 : copies;
-		counts->min = Min(counts->min, hashed->integer);
-		counts->max = Max(counts->max, hashed->integer);
-	}
-	if (value->kind == VALUE_INTEGER)
-		return;
-	counts->strings += value->kind == VALUE_STRING ? copies : 0;
-	counts->bytes += copies * (int64) hashed->length;
-	counts->padded += copies * hashed->is_padded;
-	counts->huge += copies * hashed->is_huge;
-	counts->odd += copies * hashed->is_odd;
-	counts->spaced += copies * hashed->has_spaces;
-}
-
-/*
- * Returns false for what counts as no value.  Negative copies take a value away from all but the
- * least and the greatest.
- */
-bool
-sum_value(ValueSums *sums, const Field *field, const Value *value, int64 copies,
-		  HashedValue *hashed)
-{
-	if (value->kind == VALUE_ARRAY || (value->kind == VALUE_STRING && is_placeholder(value->text)))
-		return false;
-	*hashed = hash_of_value(value, &field->type);
-	count_value(sums, value, hashed, copies);
-	return true;
-}
-
 /* Only a field that most rows have can be part of a key, and it mostly shows in the first run. */
 static FieldCollector *
 start_field(StatisticsScan *scan, Field *field)
@@ -245,6 +210,10 @@ collection_add_attribute(Collection *collection, Attribute *attribute, Field *fi
 							 .counts = *sums,
 							 .summary = summary};
 	attribute->nvalues = Min(sums->values, attribute->format.values + attribute->format.misfits);
+	/* The sketch has counted a placeholder such as "-" as a value that repeats. */
+	if (attribute->nvalues < sums->values && attribute->nvalues > 0)
+		attribute->summary.uniqueness =
+			Max(summary.uniqueness, Min(1, summary.distinct / (double) attribute->nvalues));
 	attribute->family = family_of(attribute);
 	attribute->length = mean_length(attribute);
 	attribute->plausible = is_plausible(attribute);

@@ -72,7 +72,7 @@ pairs_of_label(const ReferenceContext *context, const Referrer *referrer, Attrib
 
 	while (last > label && strchr(":\\./", last[-1]) == NULL)
 		last--;
-	unqualified = name_table(context->vocabulary, last);
+	unqualified = last > label ? name_table(context->vocabulary, last) : whole;
 	foreach(cell, keys)
 	{
 		Key *key = lfirst(cell);
@@ -141,11 +141,13 @@ pairs_by_values(const ReferenceContext *context, const Referrer *referrer, Attri
 	return pairs;
 }
 
+/* A field with as many values as the id, such as a name, describes the row and not its table. */
 static bool
 may_be_polymorphic(const Referrer *referrer, const Attribute *discriminator)
 {
 	return referrer->prefix == NULL && is_beside(discriminator, referrer->attribute) &&
-		   !is_own_identifier(referrer->attribute) && referrer->attribute->nvalues > 0;
+		   !is_own_identifier(referrer->attribute) &&
+		   discriminator->summary.distinct < referrer->attribute->summary.distinct;
 }
 
 /* Without a name in common, as in table_name and record_id, the nearest field is the one. */

@@ -5,6 +5,9 @@
  * There is a graph for each part of a key and each table that may refer to it.  Its nodes are
  * that part, the table's fields, the two tables' names and the types.  A field is joined to its
  * table and its type, and to the key if their names are alike.
+ *
+ * That last edge is all that sets one field apart from another of its type, so the embedding
+ *restates the comparison of names.  docs/references.md has the figures.
  */
 #include "compat.h"
 

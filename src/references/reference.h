@@ -23,7 +23,7 @@ typedef struct Evidence
 	NameSimilarity name;
 	bool names_table; /* as in a NameMatch */
 	bool in_context;
-	double distance; /* 1 less the cosine under node2vec, or 0 if that was not asked for */
+	double distance; /* 1 less the cosine under node2vec, once that is measured */
 	double key_quality;
 	double key_uniqueness;
 

@@ -14,8 +14,8 @@
  * 5. competition.c decides the pairs of all tables together.
  *
  * Only steps 1 and 3 read rows, and a monitor with refs takes those from its counts; see
- * kept/kept_references.c.   Where values are not to be compared, property_graph.c measures
- * with node2vec how close the two ends of each pair are.
+ * kept/kept_references.c.  property_graph.c measures with node2vec how close the two ends of each
+ * pair are, which bears on the score only where values are not compared.
  *
  * The fractional constants of all steps are in reference_weights.h.
  */
@@ -81,14 +81,17 @@ references_among(const ReferenceContext *context, const List *collections, Measu
 	List *references = find_candidate_pairs(context, collections);
 	List *tests = NIL;
 
-	embed_references(context->budget, context->vocabulary, references);
 	if (compare_values)
 		tests = plan_denormalization_tests(context->budget, references);
+	else
+		embed_references(context->budget, context->vocabulary, references);
 	if (!measure(context, collections, list_concat_copy(references, tests)))
 		return false;
 	references = score_measured(references, compare_values);
 	resolve_competition(context->budget, collections, references, tests);
 	*result = keep_wanted(references, context->options.min_score);
+	if (compare_values)
+		embed_references(context->budget, context->vocabulary, *result);
 	return true;
 }
 

@@ -137,6 +137,9 @@
 /* So many numbers are in order of frequency by chance less than once in a hundred times. */
 #define MIN_POSITIONS 5
 
+/* The share of rows that may break that order, as where items were deleted from lists. */
+#define MAX_POSITION_SLIPS 0.05
+
 /* All values match, but for a few slips. */
 #define NEARLY_CONTAINED 0.99
 

@@ -212,13 +212,6 @@ take_sample(const Sketch *sketch, SketchSummary *summary)
 	pfree(sorted);
 }
 
-/* Does its field repeat so little that others' values may be looked up in it? */
-bool
-summary_needs_all(const SketchSummary *summary)
-{
-	return summary->uniqueness >= FEW_REPEATS;
-}
-
 SketchSummary
 sketch_finish(Sketch *sketch)
 {
@@ -226,7 +219,8 @@ sketch_finish(Sketch *sketch)
 							 .uniqueness = estimate_uniqueness(sketch)};
 
 	take_sample(sketch, &summary);
-	if (summary_needs_all(&summary) && sketch->tapes != NULL)
+	summary.needs_all = summary.uniqueness >= FEW_REPEATS;
+	if (summary.needs_all && sketch->tapes != NULL)
 	{
 		if (sketch->spool == NULL)
 			start_spool(sketch);

@@ -30,6 +30,7 @@ typedef struct SketchSummary
 {
 	double distinct;
 	double uniqueness; /* distinct values for each value */
+	bool needs_all;	   /* does it repeat so little that others' values may be looked up in it? */
 
 	/* A fair sample of the distinct values: all hashes up to the limit, ascending. */
 	uint64 *sample;
@@ -58,6 +59,5 @@ extern Sketch *sketch_resume(Budget *scratch, Budget *lasting, int halvings, int
 extern bool sketch_wants(const Sketch *sketch, uint64 hash);
 extern void sketch_add_sampled(Sketch *sketch, const HashedValue *value, int64 copies);
 extern int sketch_halvings(const Sketch *sketch);
-extern bool summary_needs_all(const SketchSummary *summary);
 
 #endif

@@ -14,6 +14,7 @@
 #include "utils/datum.h"
 
 #include "fields/number_text.h"
+#include "fields/numeric_image.h"
 #include "fields/uuid_text.h"
 #include "references/value_hash.h"
 
@@ -24,12 +25,6 @@ static inline uint64
 hash_span(const void *bytes, Size length)
 {
 	return hash_bytes_extended(bytes, (int) Min(length, MAX_KEY_LENGTH), length);
-}
-
-static inline HashedValue
-hashed_integer(int64 integer)
-{
-	return (HashedValue){hash_of_integer(integer), integer, .is_integer = true};
 }
 
 HashedValue
@@ -84,15 +79,12 @@ hash_in_any_case(Image text)
 static HashedValue
 hash_decimal(Datum datum)
 {
-	Numeric numeric = DatumGetNumeric(datum);
+	Image image = varlena_image(DatumGetPointer(datum));
 	char *digits;
 
-	datum = NumericGetDatum(numeric);
-	if (numeric_is_nan(numeric) || numeric_is_inf(numeric) ||
-		DatumGetInt32(DirectFunctionCall1(numeric_min_scale, datum)) > 0)
-		return (HashedValue){scramble(
-			DatumGetUInt64(DirectFunctionCall2(hash_numeric_extended, datum, UInt64GetDatum(0))))};
-	digits = numeric_normalize(numeric);
+	if (!numeric_image_is_whole(image))
+		return (HashedValue){hash_of_integer(numeric_image_hash(image))};
+	digits = numeric_normalize(DatumGetNumeric(datum));
 	return (HashedValue){hash_span(digits, strlen(digits)), .is_huge = true};
 }
 

@@ -34,4 +34,10 @@ hash_of_integer(int64 integer)
 	return scramble((uint64) integer + UINT64CONST(0x9E3779B97F4A7C15));
 }
 
+static inline HashedValue
+hashed_integer(int64 integer)
+{
+	return (HashedValue){hash_of_integer(integer), integer, .is_integer = true};
+}
+
 #endif

@@ -9,9 +9,6 @@
 
 #include "references/value_spool.h"
 
-#define BATCH_SIZE 1024
-#define LONG_VALUE 0xFF
-
 /* The spool is freed with the budget, and its disk space with the set. */
 ValueSpool *
 value_spool_create(LogicalTapeSet *set, Budget *budget)
@@ -25,8 +22,8 @@ value_spool_create(LogicalTapeSet *set, Budget *budget)
 }
 
 /* A LogicalTape allocates its buffer when first used, which must not be in a row's context. */
-static void
-write_batch(ValueSpool *spool)
+void
+value_spool_write_batch(ValueSpool *spool)
 {
 	MemoryContext caller = MemoryContextSwitchTo(spool->budget->context);
 
@@ -34,32 +31,6 @@ write_batch(ValueSpool *spool)
 	LogicalTapeWrite(spool->file, spool->batch, spool->used);
 	spool->used = 0;
 	MemoryContextSwitchTo(caller);
-}
-
-static inline void
-append(ValueSpool *spool, const void *bytes, Size length)
-{
-	memcpy(spool->batch + spool->used, bytes, length);
-	spool->used += length;
-}
-
-void
-value_spool_write(ValueSpool *spool, Image value)
-{
-	uint8 brief = (uint8) Min(value.length, LONG_VALUE);
-	uint32 length = (uint32) value.length;
-	Size needed = spool->used + sizeof(brief) + sizeof(length) + length;
-
-	if (needed > spool->capacity)
-		spool->batch = budget_reserve(spool->budget, spool->batch, &spool->capacity, needed, 1);
-	append(spool, &brief, sizeof(brief));
-	if (brief == LONG_VALUE)
-		append(spool, &length, sizeof(length));
-	append(spool, value.bytes, length);
-	if (spool->used >= BATCH_SIZE)
-		write_batch(spool);
-	spool->count++;
-	spool->bytes += length;
 }
 
 /* Ends the writing, if that has not ended. */
@@ -70,7 +41,7 @@ value_spool_rewind(ValueSpool *spool)
 		LogicalTapeRewindForRead(spool->file, BLCKSZ);
 	else
 	{
-		write_batch(spool);
+		value_spool_write_batch(spool);
 		LogicalTapeFreeze(spool->file, NULL);
 	}
 	spool->frozen = true;
@@ -78,8 +49,8 @@ value_spool_rewind(ValueSpool *spool)
 }
 
 /* Only the last batch can be empty. */
-static bool
-read_batch(ValueSpool *spool)
+bool
+value_spool_read_batch(ValueSpool *spool)
 {
 	MemoryContext caller = MemoryContextSwitchTo(spool->budget->context);
 
@@ -91,23 +62,4 @@ read_batch(ValueSpool *spool)
 		elog(ERROR, "temporary file of values is cut short");
 	MemoryContextSwitchTo(caller);
 	return spool->used > 0;
-}
-
-/* The value is not aligned, and lasts until the next is read.  Returns false at the end. */
-bool
-value_spool_read(ValueSpool *spool, Image *value)
-{
-	uint32 length;
-
-	if (spool->next == spool->used && !read_batch(spool))
-		return false;
-	length = (uint8) spool->batch[spool->next++];
-	if (length == LONG_VALUE)
-	{
-		memcpy(&length, spool->batch + spool->next, sizeof(length));
-		spool->next += sizeof(length);
-	}
-	*value = (Image){spool->batch + spool->next, length};
-	spool->next += length;
-	return true;
 }

@@ -294,14 +294,15 @@ run_together_equal(const Vocabulary *vocabulary, const Words *a, const Words *b)
 static bool
 is_compound_of(const Vocabulary *vocabulary, const Words *compound, const Words *parts)
 {
-	const char *rest = word_text(vocabulary, compound->words[0]);
+	const char *rest;
 
 	if (compound->count > 1 || parts->count < 2)
 		return false;
+	rest = word_text(vocabulary, compound->words[0]);
 	for (int i = 0; i < parts->count; i++)
 	{
 		const char *part = word_text(vocabulary, parts->words[i]);
-		const char *found = strstr(rest, part);
+		const char *found = i > 0 || *rest == *part ? strstr(rest, part) : NULL;
 
 		if (found == NULL || found - rest > (i > 0 ? MAX_JOINT : 0) ||
 			strlen(part) < MIN_WORD_LENGTH)

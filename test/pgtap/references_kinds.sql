@@ -1,7 +1,7 @@
 -- cod3_references: references that are not one plain value for a whole key.
 \ir helpers/documents.sql
 SET client_min_messages = warning;
-SELECT plan(27);
+SELECT plan(28);
 SELECT FROM setseed(0.4);
 CREATE FUNCTION any_of(n int) RETURNS int LANGUAGE sql RETURN 1 + floor(random() * n);
 CREATE FUNCTION uuid_of(seed text) RETURNS uuid LANGUAGE sql RETURN md5(seed)::uuid;
@@ -116,6 +116,9 @@ FROM generate_series(1, 300) AS i;
 SELECT results_eq('SELECT orphans::int, (features -> $$values$$)::int FROM cod3_references()', 'VALUES (1, 240)',
                   'placeholders are no values, and a slip is an orphan');
 SELECT sql_agrees('', 'also in SQL');
+CREATE TABLE parts AS SELECT i AS id, CASE WHEN i % 6 = 0 THEN '-' ELSE 'P' || 1000 + i END AS label FROM generate_series(1, 300) AS i;
+CREATE TABLE kits AS SELECT 'P' || 1000 + any_of(40) * 6 + 1 AS part_label FROM generate_series(1, 200);
+SELECT bag_eq($$SELECT pairs($q$'{parts,kits}'$q$)$$, ARRAY['kits.part_label -> parts.label'], 'nor do placeholders spoil a key');
 
 CALL start_schema('names');
 CREATE TABLE "Клиенты" AS SELECT i AS "Код" FROM generate_series(1, 40) AS i;
