@@ -179,14 +179,14 @@ compare_unit_spellings(const void *a, const void *b)
 static void
 index_units(void)
 {
-	for (Unit unit = NO_UNIT + 1; unit < lengthof(units); unit++)
+	for (size_t unit = NO_UNIT + 1; unit < lengthof(units); unit++)
 		for (int i = 0; i < MAX_SPELLINGS && units[unit][i] != NULL; i++)
 		{
 			const char *text = units[unit][i];
 
 			Assert(strlen(text) <= MAX_UNIT_LENGTH);
 			strlcpy(sorted_spellings[nspellings].text, text, MAX_UNIT_LENGTH + 1);
-			sorted_spellings[nspellings++].unit = unit;
+			sorted_spellings[nspellings++].unit = (Unit) unit;
 			if (unit <= LAST_CURRENCY)
 				currency_starts[text[0] & 31] |= 1U << (text[1] & 31);
 			spelling_lengths[(uint8) *text] |= 1U << strlen(text);
