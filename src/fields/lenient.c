@@ -106,7 +106,6 @@ lenient_read(const FieldFormat *format, const Value *value, const ColumnType *ty
 	bool is_string = value->kind == VALUE_STRING;
 	TimeSpelling time;
 	Amount amount;
-	unsigned char uuid[UUID_LEN];
 	Spelling spelling;
 	ValueFit verdict;
 
@@ -138,12 +137,6 @@ lenient_read(const FieldFormat *format, const Value *value, const ColumnType *ty
 		verdict = format_verdict(format, spelling);
 		return verdict == READ_VALUE ? read_instant(format, &time, result) : verdict;
 	}
-	if (is_string && format->type == HIDDEN_UUID && read_uuid(value->text, uuid))
-	{
-		result->value = (Value){.kind = VALUE_UUID,
-								.datum = PointerGetDatum(memcpy(palloc(UUID_LEN), uuid, UUID_LEN))};
-		return READ_VALUE;
-	}
 
 	spelling = spelling_of(value, type);
 	verdict = format_verdict(format, spelling);
@@ -157,6 +150,11 @@ lenient_read(const FieldFormat *format, const Value *value, const ColumnType *ty
 
 		result->value =
 			(Value){.kind = VALUE_BOOLEAN, .datum = BoolGetDatum((spelling.traits & truth) != 0)};
+	}
+	else if (format->type == HIDDEN_UUID && is_string)
+	{
+		result->value = (Value){.kind = VALUE_UUID, .datum = PointerGetDatum(palloc(UUID_LEN))};
+		read_uuid(value->text, (unsigned char *) DatumGetPointer(result->value.datum));
 	}
 	return READ_VALUE;
 }

@@ -1,7 +1,7 @@
 -- The reading of values: hidden types, formats and placeholders, by example.
 \ir helpers/errors.sql
 \ir helpers/values.sql
-SELECT plan(148);
+SELECT plan(149);
 
 -- The strings of a field, set off by bars, and what they are read as.
 SELECT is(ROW(r.hidden_type, r.format, array_to_string(r.typed, '|', ''))::text, ROW(c.hidden_type, c.format, c.typed)::text,
@@ -173,6 +173,7 @@ FROM (VALUES
     ($$cod3_to_timestamptz('{"$date": 5000}'::jsonb)$$, '1970-01-01 00:00:05+00'),
     ($$cod3_to_jsonb(repeat('[', 100000) || repeat(']', 100000))$$, NULL),
     ($$jsonb_array_length(cod3_to_jsonb('["\u0000", "\ud800", 1e999999]'))$$, '3'),
+    ($$cod3_to_uuid(repeat('1', 32))$$, NULL),
     ($$cod3_to_text('na', 'NA, -')$$, NULL), ($$cod3_to_text('na')$$, 'na'), ($$cod3_to_text('{}'::jsonb)$$, NULL)
 ) AS c (call, result);
 SELECT is(array(SELECT cod3_to_numeric('1,234', format) FROM unnest('{decimal comma,thousands separators}'::text[]) AS format),
