@@ -259,7 +259,7 @@ judge_format(CellRepairs *cells, int field, Code code)
 		rewriting = own->kind->rewrite(own->style, value);
 	if (rewriting.confidence == 0 && value.text.length < length)
 		rewriting = trim(own, coder, code, value.text);
-	if (rewriting.confidence == 0)
+	if (rewriting.text == NULL || rewriting.confidence == 0)
 		return (Replacement){code};
 
 	limits = cell_limits(cells, field);

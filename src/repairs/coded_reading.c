@@ -10,6 +10,7 @@
  */
 #include "compat.h"
 
+#include "catalog/pg_type.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
 
@@ -133,6 +134,13 @@ may_be_placeholder(const CodedReading *reading, int field, Code code)
 		   (spelling.sort == SORT_NUMBER && (spelling.traits & AMOUNT_ZERO) != 0);
 }
 
+/* The columns of these types have the most values, and it would be dear to try each. */
+static bool
+has_room_for_placeholders(Oid type)
+{
+	return type != TIMESTAMPOID && type != TIMESTAMPTZOID && type != DATEOID && type != UUIDOID;
+}
+
 static void
 survey_field(CodedReading *reading, CodedTable *table, int field)
 {
@@ -146,6 +154,8 @@ survey_field(CodedReading *reading, CodedTable *table, int field)
 	own->counts = memcpy(budget_resize(reading->budget, NULL, own->ncounts * sizeof(uint32)),
 						 counts, own->ncounts * sizeof(uint32));
 	runtime_free(&table->runtime, counts);
+	if (!has_room_for_placeholders(column->type))
+		return;
 	for (Code code = 1; code < own->ncounts && own->counts != NULL; code++)
 	{
 		if (may_be_placeholder(reading, field, code))

@@ -136,8 +136,7 @@ try_template(TimeStyle *style, const TimeExample *examples, int count)
 	return nalike;
 }
 
-/* Returns 0 unless the texts differ only in zeros that the first lacks.  Finds the last of those.
- */
+/* Returns 0 if the texts differ in more than zeros.  "place" is set to that of the last. */
 static int
 count_lost_zeros(Image text, const char *padded, Size *place)
 {
@@ -328,7 +327,7 @@ rewrite_time(const void *arg, WrittenValue value)
 	const TimeStyle *style = arg;
 	TimeSpelling found;
 	TimeSpelling written;
-	TimestampTz instant;
+	TimestampTz instant = 0;
 	TimestampTz read_back;
 	double confidence;
 	char *text;
