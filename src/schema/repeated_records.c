@@ -15,8 +15,7 @@
 
 #include "schema/repeated_records.h"
 
-/* With more rows than this for each distinct one, they are events of a few sorts, and no records.
- */
+/* With more rows than this for each distinct one, they are events of a few sorts, not records. */
 #define MAX_ROWS_PER_COPIED_RECORD 4
 #define MAX_ROWS_PER_VERSIONED_RECORD 10
 
@@ -85,6 +84,15 @@ is_plausible_key(const KeyFields *record, const Combination *combination)
 	return is_marked && combination->size < record->request.ncolumns;
 }
 
+static bool
+has_marked_field(const KeyFields *record)
+{
+	for (int column = 0; column < record->request.ncolumns; column++)
+		if (key_field(record, column)->naming.affixed)
+			return true;
+	return false;
+}
+
 static List *
 add_keys_of_copies(const KeyFields *record, List *identifiers)
 {
@@ -115,8 +123,7 @@ add_keys_of_copies(const KeyFields *record, List *identifiers)
 	return identifiers;
 }
 
-/* Do rows that share the key mostly agree in at least half of the other fields, and at least two?
- */
+/* Do rows that share the key mostly agree in half of the other fields, and in at least two? */
 static bool
 repeats_look_alike(const KeyFields *record, const Combination *key)
 {
@@ -184,7 +191,7 @@ add_keys_of_repeated_records(const KeyFields *fields, List *identifiers)
 		record = key_fields_subset(fields, own);
 
 		/* A record that has a unique combination has no copies. */
-		if (!has_identifier(identifiers, lfirst(cell)))
+		if (!has_identifier(identifiers, lfirst(cell)) && has_marked_field(&record))
 			identifiers = add_keys_of_copies(&record, identifiers);
 		identifiers = add_keys_of_versions(&record, identifiers);
 	}
