@@ -10,12 +10,9 @@
 
 #include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
-#include "common/jsonapi.h"
-#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
-#include "utils/json.h"
 #include "utils/memutils.h"
 #include "utils/sortsupport.h"
 #include "utils/typcache.h"
@@ -25,6 +22,7 @@
 #include "fields/lenient.h"
 #include "fields/number_text.h"
 #include "schema/column_profile.h"
+#include "schema/shown_value.h"
 #include "support/pinned_settings.h"
 
 /* How many values are summarized before their memory is freed. */
@@ -389,14 +387,6 @@ profile_merge(Profiler *profiler, ProfileSummary *into, const ProfileSummary *fr
 }
 
 static char *
-stored_text(const Profiler *profiler, const CountedValue *counted)
-{
-	return shown_text(counted->is_printed ? counted->value.text
-										  : value_text(&counted->value, profiler->type),
-					  counted->is_cut);
-}
-
-static char *
 extreme_text(Profiler *profiler, Code code)
 {
 	HeldValue *held;
@@ -405,27 +395,10 @@ extreme_text(Profiler *profiler, Code code)
 		return NULL;
 	held = fetch(profiler, code);
 	if (profiler->order != ORDER_AS_READ)
-		return stored_text(profiler, &held->counted);
+		return shown_value(&held->counted, profiler->type);
 	find_place(profiler, held);
 	return shown_text(
 		cstring_image(typed_value_text(&profiler->format, typed_value(profiler, held))), false);
-}
-
-/* Numbers, booleans and arrays that are not cut stay what they are, and all else is a string. */
-static void
-append_value(StringInfo json, const Profiler *profiler, const CountedValue *counted)
-{
-	const Value *value = &counted->value;
-	const char *text = stored_text(profiler, counted);
-	size_t length = strlen(text);
-	bool is_numeric =
-		is_number(value) || profiler->type->id == FLOAT4OID || profiler->type->id == FLOAT8OID;
-
-	if (value->kind == VALUE_BOOLEAN || (value->kind == VALUE_ARRAY && text[length - 1] == ']') ||
-		(is_numeric && IsValidJsonNumber(text, (int) length)))
-		appendStringInfoString(json, text);
-	else
-		escape_json(json, text);
 }
 
 static char *
@@ -441,7 +414,7 @@ top_values_json(Profiler *profiler, const ProfileSummary *summary)
 
 		appendStringInfo(&json, "%s{\"count\":%lld,\"value\":", rank > 0 ? "," : "",
 						 (long long) held->copies);
-		append_value(&json, profiler, &held->counted);
+		append_shown_value(&json, &held->counted, profiler->type);
 		appendStringInfoChar(&json, '}');
 	}
 	appendStringInfoChar(&json, ']');
@@ -474,7 +447,7 @@ profile_of_summary(Profiler *profiler, const ProfileSummary *summary, const Patt
 char *
 profile_example(Profiler *profiler, const ProfileSummary *summary)
 {
-	return stored_text(profiler, &fetch(profiler, summary->top[0])->counted);
+	return shown_value(&fetch(profiler, summary->top[0])->counted, profiler->type);
 }
 
 /* Like profile_summarize for all codes, in bounded memory. */

@@ -12,6 +12,7 @@
 
 #include "fields/coder.h"
 #include "schema/distinct_values.h"
+#include "schema/shown_value.h"
 
 #define QUEUE_LENGTH 16
 

@@ -14,12 +14,12 @@ static uint8 byte_classes[256];
 static void
 classify_bytes(void)
 {
-	memset(byte_classes + '0', CLASS_DIGIT, 10);
-	memset(byte_classes + 'A', CLASS_CAPITAL | CLASS_BEYOND_HEX, 26);
-	memset(byte_classes + 'A', CLASS_CAPITAL, 6);
-	memset(byte_classes + 'a', CLASS_SMALL | CLASS_BEYOND_HEX, 26);
-	memset(byte_classes + 'a', CLASS_SMALL, 6);
-	memset(byte_classes + 0x80, CLASS_BEYOND_ASCII | CLASS_BEYOND_HEX, 0x80);
+	memset(&byte_classes['0'], CLASS_DIGIT, 10);
+	memset(&byte_classes['A'], CLASS_CAPITAL | CLASS_BEYOND_HEX, 26);
+	memset(&byte_classes['A'], CLASS_CAPITAL, 6);
+	memset(&byte_classes['a'], CLASS_SMALL | CLASS_BEYOND_HEX, 26);
+	memset(&byte_classes['a'], CLASS_SMALL, 6);
+	memset(&byte_classes[0x80], CLASS_BEYOND_ASCII | CLASS_BEYOND_HEX, 0x80);
 }
 
 static inline WordForm
@@ -81,7 +81,7 @@ classify(Image text, uint8 *classes)
 bool
 read_text_form(Image text, TextForm *form)
 {
-	uint8 classes[MAX_FORM_TEXT + 1];
+	uint8 classes[MAX_FORM_TEXT + 1] = {0};
 	char space[MAX_FORM_TEXT];
 	int length = 0;
 	int nwords = 0;

@@ -412,15 +412,3 @@ value_counts_get(ValueCounts *counts, Code code, CountedValue *result)
 		value_of_datum(&result->value, &counts->type,
 					   value_image_datum(coder_equality(counts->coder), form));
 }
-
-/* A copy of at most SHOWN_LENGTH characters, with dots after it where there were more. */
-char *
-shown_text(Image text, bool is_cut)
-{
-	int length = (int) text.length;
-
-	if (length > SHOWN_LENGTH)
-		length = pg_mbcharcliplen(text.bytes, length, SHOWN_LENGTH);
-	return is_cut || length < text.length ? psprintf("%.*s...", length, text.bytes)
-										  : pnstrdup(text.bytes, length);
-}

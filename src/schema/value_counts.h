@@ -45,6 +45,4 @@ extern int64 value_counts_copies(const ValueCounts *counts, Code code);
 extern Spelling value_counts_usual_spelling(ValueCounts *counts, Code code);
 extern void value_counts_get(ValueCounts *counts, Code code, CountedValue *result);
 
-extern char *shown_text(Image text, bool is_cut);
-
 #endif
