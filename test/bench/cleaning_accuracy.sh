@@ -75,7 +75,15 @@ measure_accuracy() {
 	for folder in "$@"; do
 		load_folder "$folder"
 	done
-	sql -c 'SET client_min_messages = warning' -c 'CALL inject_all()' -c 'CALL call_all()' \
-		-c 'CALL log_all()' -c 'ANALYZE suggestion, wrong_cell, trial'
-	psql -Xq -P footer=off -c 'TABLE mended' -c 'TABLE untouched' -c 'TABLE reliability' -c 'TABLE kinds'
+	psql -Xq -v ON_ERROR_STOP=1 -P footer=off <<-'EOF'
+		SET client_min_messages = warning;
+		CALL inject_all();
+		CALL call_all();
+		ANALYZE suggestion, wrong_cell, trial;
+		TABLE mended;
+		TABLE untouched;
+		TABLE kinds;
+		CALL log_all();
+		TABLE reliability;
+	EOF
 }
