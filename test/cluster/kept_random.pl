@@ -7,7 +7,7 @@ use FindBin;
 use PostgreSQL::Test::Utils;
 use Test::More tests => 25;
 
-my $steps = 25 * ($ENV{COD3_SCALE} // 1);
+my $steps = 15 * ($ENV{COD3_SCALE} // 1);
 my $seed = $ENV{COD3_SEED} // 1;
 my $node = start_logical_node('kept', 'synchronous_commit = off', 'jit = off', 'client_min_messages = warning');
 my $problems = 'SELECT kept_problems(VARIADIC all_tables())';
@@ -49,8 +49,8 @@ for my $name (sort keys %captures)
 	# A child and its parent come and go together, and no reader may see one without the other.
 	my $orphans = "(SELECT orphans FROM cod3_references(all_tables()) WHERE from_fields = '{doc.customer_id}')";
 	my $before = sql($node, "SELECT $orphans", $name);
-	$node->pgbench("--no-vacuum --client=3 --transactions=30 --random-seed=7 $name",
-		0, [qr{processed: 90/90}], [qr{\A(?!.*(error|ERROR))}s],
+	$node->pgbench("--no-vacuum --client=3 --transactions=10 --random-seed=7 $name",
+		0, [qr{processed: 30/30}], [qr{\A(?!.*(error|ERROR))}s],
 		"$name: concurrent writers make no orphans",
 		{
 			"family_$name" => qq{

@@ -5,7 +5,7 @@ use warnings;
 use Cod3Test;
 use FindBin;
 use PostgreSQL::Test::Utils;
-use Test::More tests => 23;
+use Test::More tests => 27;
 
 my $node = start_node('primary', 'client_min_messages = warning');
 my $pairs = "SELECT pairs('customers', 'orders')";
@@ -55,6 +55,29 @@ $locker->query_safe('COMMIT');
 $locker->quit;
 are_kept('and joins the others when it is free', 'customers,orders,wide');
 is(sql($node, $history), $recorded, 'without a change of pairs');
+
+# One client locks, alters and rebuilds a table while others write and read, and no orphan may show.
+sql($node, 'DELETE FROM orders WHERE customer_id NOT IN (SELECT id FROM customers)');
+$node->pgbench('--no-vacuum --client=3 --transactions=25 --random-seed=7 postgres',
+	0, [qr{processed: 75/75}], [qr{\A(?!.*(error|ERROR))}s], 'readers amid changes of a third table',
+	{
+		amid_changes => q{
+			\set id random(10000, 100000000)
+			\if :client_id > 0
+				WITH c AS (INSERT INTO customers VALUES (:id, 'new')) INSERT INTO orders VALUES (:id, :id);
+				SELECT 1 / (count(*) = 1)::int FROM cod3_references('{customers,orders}') WHERE orphans = 0;
+			\elif :id % 4 = 0
+				SELECT cod3_alter('wide');
+			\elif :id % 4 = 1
+				VACUUM FULL wide;
+			\elif :id % 4 = 2
+				SELECT cod3_detach('wide'), cod3_attach('wide', fds => false, refs => true);
+			\else
+				DO 'BEGIN LOCK TABLE wide; PERFORM pg_sleep(0.05); END';
+			\endif
+		}
+	});
+are_kept('after which all is kept', 'customers,orders,wide');
 
 # Memory follows the distinct values that are present.
 my $memory = "SELECT cod3_sync() \\gset\n" . status_of('wide', 'memory_bytes');
