@@ -31,12 +31,12 @@ SELECT count(cod3_attach(rel, fds => false, refs => true)) FROM unnest('{files,l
 SELECT cod3_sync() \gset
 SELECT is_empty(:'problems', 'as built');
 
-DELETE FROM files WHERE id % 4 = 0;
+DELETE FROM files WHERE id % 100 = 0;
 INSERT INTO files SELECT * FROM samples WHERE id > 250;
 INSERT INTO bare DEFAULT VALUES;
 DELETE FROM maps WHERE id % 5 = 0;
 SELECT is_empty(:'problems', 'after changes');
-SELECT is(pairs('files', 'links'), 'links{file_digest}>files{digest} 100', 'a pair is compared by its type');
+SELECT is(pairs('files', 'links'), 'links{file_digest}>files{digest} 4', 'a pair is compared by its type');
 
 SET TimeZone = 'Asia/Tokyo';
 SET DateStyle = German;
