@@ -3,9 +3,10 @@
  *	  What the search for references needs of one field's values, as they come and go.
  *
  * A sketch cannot take a value away, since it has forgotten those that would take its place.  But
- *it depends only on the values with the least hashes.  So a list of somewhat more than those is
- *kept, and each judgement makes a new sketch of them, which is the very one that a scan would make.
- *The list is made again from all hashes only when the field has lost half of its distinct values.
+ * it depends only on the values with the least hashes.  So a list of somewhat more than those is
+ * kept, and each judgement makes a new sketch of them, which is the very one that a scan would
+ * make.  The list is made again from all hashes only when the field has lost half of its distinct
+ * values.
  */
 #include "compat.h"
 
@@ -16,7 +17,8 @@
 /* The list reaches this many halvings further than a sketch, or else one. */
 #define SPARE_HALVINGS 2
 
-/* So many bytes of a hash fit a dictionary's cell, and tell values apart well enough for a probe.
+/*
+ * So many bytes of a hash fit a dictionary's cell, and tell values apart well enough for a probe.
  */
 #define KEPT_HASH_BYTES 7
 
@@ -83,7 +85,8 @@ count_hash(KeptAttribute *kept, Code code, int change)
 	dictionary_expect_bytes(kept->hashes.values, hash_image(&kept->waiting_hash));
 }
 
-/* Takes each value that its field counts.  "change" is 1 if that made it present, and -1 if absent.
+/*
+ * Takes each value that its field counts.  "change" is 1 if that made it present, and -1 if absent.
  */
 void
 kept_attribute_add(KeptAttribute *kept, const Field *field, const Value *value, Code code,

@@ -4,7 +4,8 @@
  *
  * This stands in for the first scan of a call.  The sums and sketches are those that the scan would
  * make.  The sample is drawn as the scan draws it, but from the rows in the order in which they
- *first came.  So it has the same rows only while the table is small enough for it to have them all.
+ * first came.  So it has the same rows only while the table is small enough for it to have them
+ * all.
  */
 #include "compat.h"
 

@@ -3,8 +3,8 @@
  *	  What is kept of one field's values, as they come and go.
  *
  * Sums are changed as each value comes.  What stands out among the values is found when the field
- *is settled, from range_summaries.c.  The field's tally and its profile are then what a call would
- *find.
+ * is settled, from range_summaries.c.  The field's tally and its profile are then what a call would
+ * find.
  */
 #include "compat.h"
 

@@ -3,8 +3,8 @@
  *	  Answers the search for identifiers from a table's kept counts.
  *
  * Rows that have only now been asked for are empty.  The search then finds nothing in them, but
- *runs to its end and asks for what else it needs, so that one reading of the table can fill them
- *all.
+ * runs to its end and asks for what else it needs, so that one reading of the table can fill them
+ * all.
  */
 #include "compat.h"
 

@@ -3,12 +3,12 @@
  *	  Tells when a shape that follows changes has folded other maps than a new one would.
  *
  * Which objects are maps is decided from how often each key occurs, and a shape that has folded
- *some keys no longer knows that.  So a table with maps also keeps an outline, which counts every
- *path as it is.  After changes, a copy of that is folded, and must come out as it did when the
- *table was read.
+ * some keys no longer knows that.  So a table with maps also keeps an outline, which counts every
+ * path as it is.  After changes, a copy of that is folded, and must come out as it did when the
+ * table was read.
  *
  * A map can have more keys than any tree has room for.  There is then no outline, and what is a map
- *is decided again from the table once half as many rows as it had have come or gone.
+ * is decided again from the table once half as many rows as it had have come or gone.
  */
 #include "compat.h"
 

@@ -3,9 +3,9 @@
  *	  The values at one end of some pairs, and how many of them the other ends have.
  *
  * A join of two projections has sums over the values that both have.  Each change to either end
- *looks its value up in the other, so the sums are always those of the two sets as they stand.  That
- *holds in whatever order the two tables take their changes, and the sums are a pair's true counts
- *whenever both tables are at one snapshot.
+ * looks its value up in the other, so the sums are always those of the two sets as they stand.
+ * That holds in whatever order the two tables take their changes, and the sums are a pair's true
+ * counts whenever both tables are at one snapshot.
  *
  * The ends may belong to different monitors.  A join goes with whichever is freed first.
  */
@@ -149,7 +149,8 @@ kept_projection_settle(KeptProjection *kept)
 	kept->waiting_copies = 0;
 }
 
-/* Most of the time would go on waiting for memory.  So a value is counted when the next one comes.
+/*
+ * Most of the time would go on waiting for memory.  So a value is counted when the next one comes.
  */
 void
 kept_projection_add(KeptProjection *kept, Image value, int64 copies)

@@ -6,7 +6,7 @@
  * scan, and its exact counts from kept_projection.c in place of the second.
  *
  * An error here fails no monitor, so nothing that a monitor keeps may be left half changed.  A
- *search only adds empty projections, and joins that it has counted to the end.
+ * search only adds empty projections, and joins that it has counted to the end.
  */
 #include "compat.h"
 
@@ -37,7 +37,8 @@ find_kept(const Projection *projection, const List *coded_types)
 		counts_behind(projection->fields[0].attribute->collection->shape), projection, coded_types);
 }
 
-/* All ends are asked for before it gives up, so that one reading of each table can fill them all.
+/*
+ * All ends are asked for before it gives up, so that one reading of each table can fill them all.
  */
 static bool
 measure_kept(const ReferenceContext *context, const List *collections, const List *references)

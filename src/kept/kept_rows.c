@@ -13,8 +13,8 @@
  *					only one, so nothing is done until enough rows have gone.
  *
  * When neither answers a question, combination_counter.c counts anew from the rows, and goes on
- *past the limit by a fixed share of them.  So that is done once for so many changes, and costs each
- *change a constant on average.  After a large batch it is cheaper than following each row.
+ * past the limit by a fixed share of them.  So that is done once for so many changes, and costs
+ * each change a constant on average.  After a large batch it is cheaper than following each row.
  *
  * Changes are only noted as they come, since a delete may come before its insert.  Settling takes
  * them into all counts, one distinct row at a time.
@@ -27,7 +27,8 @@
 #define ROWS_PER_MARGIN 64
 #define LEAST_MARGIN 16
 
-/* If more than one row in so many has changed, exact counts are given up until they are asked for.
+/*
+ * If more than one row in so many has changed, exact counts are given up until they are asked for.
  */
 #define ROWS_PER_FOLLOWED_CHANGE 16
 

@@ -3,15 +3,14 @@
  *	  Keeps the schema and the identifiers of a table as its rows come and go.
  *
  * The code that judges is that of a call.  It is given table_counts.c in place of a scan, and does
- *not know the difference.  Changes are only counted as they come.  To catch up is to:
+ * not know the difference.  Changes are only counted as they come.  To catch up is to:
  *
- * 1. Settle the counts, or learn them from the table if there are none or their maps no longer
- *hold.
+ * 1. Settle the counts, or learn them from the table if there are none or its maps have changed.
  * 2. Judge.  Whatever the judgement asks for that is not being counted yet is empty, and is noted.
  * 3. If anything was noted, here or in judging the references, read the table for it and go to 2.
  *
  * Each turn of that loop adds something to count, and takes nothing away, so it ends.  In steady
- *state nothing is noted, and the table is not read.
+ * state nothing is noted, and the table is not read.
  */
 #include "compat.h"
 

@@ -5,7 +5,7 @@
  * A least value cannot be taken away as a count can, since nothing says what the next one is.  But
  * the least of two ranges of codes can be merged.  So this is a tree of summaries over ranges, in
  * which a change makes one path out of date.  A range that is out of date has no ancestor that is
- *not.
+ * not.
  */
 #include "compat.h"
 

@@ -3,9 +3,9 @@
  *	  Gathers the codes of a row's values, in whatever order they are visited, into KeptRows.
  *
  * Each field that is wanted has a slot in the members of its own group.  A member of an array
- *repeats the values of what holds it, which may be visited after it, so nothing is passed on until
- *the row ends.  As in distinct_values.c, a member that holds no scalar has no values at all, and so
- *needs no row.
+ * repeats the values of what holds it, which may be visited after it, so nothing is passed on until
+ * the row ends.  As in distinct_values.c, a member that holds no scalar has no values at all, and
+ * so needs no row.
  */
 #include "compat.h"
 

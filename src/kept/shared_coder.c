@@ -3,13 +3,13 @@
  *	  The coders through which kept pairs compare values by their type's own equality.
  *
  * Equal values of a type such as citext need not have the same bytes, so both ends of a pair must
- *code them with one dictionary.  The ends belong to two monitors, either of which may go at any
- *time.  So a worker has one coder for each type and collation, with a limit of its own, for as long
- *as any holds it.
+ * code them with one dictionary.  The ends belong to two monitors, either of which may go at any
+ * time.  So a worker has one coder for each type and collation, with a limit of its own, for as
+ * long as any holds it.
  *
  * It cannot renumber its values, since their codes lie within the bytes that its holders count.  It
- *is retired instead once most of them have gone, and also if an error may have left it half
- *changed.
+ * is retired instead once most of them have gone, and also if an error may have left it half
+ * changed.
  */
 #include "compat.h"
 

@@ -3,9 +3,9 @@
  *	  All that is counted of one table for its schema, identifiers and references.
  *
  * The shape and each field's values are counted from the start.  Rows of several fields, and the
- *ends of pairs, are counted only from when a judgement first asks for them, and must then be filled
- *from the table.  Those that are no longer asked for linger a little, since a key or a pair on the
- *edge may come back with the next change.
+ * ends of pairs, are counted only from when a judgement first asks for them, and must then be
+ * filled from the table.  Those that are no longer asked for linger a little, since a key or a pair
+ * on the edge may come back with the next change.
  *
  * Memory follows what is present.  What has gone is forgotten once there is as much of it, so that
  * this costs each change a constant on average.
@@ -90,7 +90,8 @@ forget_fields(void *arg)
 	counts->field_budget = budget_within(counts->budget);
 }
 
-/* Has the rows that are visited from now on go to all that is filled, or else to all that is not.
+/*
+ * Has the rows that are visited from now on go to all that is filled, or else to all that is not.
  */
 static void
 set_targets(TableCounts *counts, bool filled)

@@ -31,7 +31,7 @@
  *   same worker, and so need only one replication slot.
  * - The exception is joint tables, which must be read in one snapshot whatever their capture.  A
  *   table is known to be one only once a worker has read its definitions.  That worker then gives
- *up the slot for one with the worker that has the database's joint tables.  If any of them is
+ *   up the slot for one with the worker that has the database's joint tables.  If any of them is
  *   logical, that is the logical worker.
  * - A table's key is stored last when its slot is taken, and its token is cleared first when it is
  *   freed.  So whoever finds a slot without the lock finds it filled in, and a free slot never has

@@ -3,10 +3,10 @@
  *	  Gets a caller the schema, identifiers or references that monitors with refs have published.
  *
  * What is published speaks of every row and column.  So it is only for a caller who may read them
- *all, and who sees just what the worker does.  Anyone else computes the answer from what they can
- *see, as does everyone while a monitor has failed or is held up.  The counts of a pair need the
- *values of both its tables, which only the worker has, so one table that is not kept has all of
- *them read.
+ * all, and who sees just what the worker does.  Anyone else computes the answer from what they can
+ * see, as does everyone while a monitor has failed or is held up.  The counts of a pair need the
+ * values of both its tables, which only the worker has, so one table that is not kept has all of
+ * them read.
  */
 #include "compat.h"
 

@@ -3,7 +3,7 @@
  *	  Gets a caller the references that were gained and lost, as far as the caller may see them.
  *
  * Whether a pair holds depends on all rows of both tables, and on their other columns.  So a change
- *is shown only to someone who sees the whole of both.
+ * is shown only to someone who sees the whole of both.
  */
 #include "compat.h"
 

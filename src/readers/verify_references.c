@@ -3,8 +3,8 @@
  *	  Compares the published references of one table with those that a call would find.
  *
  * The worker publishes the references together with the snapshot of its joint round, and all tables
- *that have refs are read in that one.  They are locked first, so that none is rewritten in between.
- *Scores rest on samples, and so only the pairs and their exact counts are compared.
+ * that have refs are read in that one.  They are locked first, so that none is rewritten in
+ * between.  Scores rest on samples, and so only the pairs and their exact counts are compared.
  */
 #include "compat.h"
 

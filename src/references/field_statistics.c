@@ -197,7 +197,8 @@ field_is_attribute(const Field *field)
 	return !field_in_document(field) || field_count_scalars(field) > 0;
 }
 
-/* Fills in an attribute, all but its name and what comes of keys.  They must come in field order.
+/*
+ * Fills in an attribute, all but its name and what comes of keys.  They must come in field order.
  */
 void
 collection_add_attribute(Collection *collection, Attribute *attribute, Field *field,

@@ -4,7 +4,7 @@
  *
  * The values of a projection on several fields are pending until the row ends.  Each of those
  * fields has one value for the row, or one for each member of the projection's group.  The field of
- *a subset is read like one more of them, whose value is empty where it passes and else missing.
+ * a subset is read like one more of them, whose value is empty where it passes and else missing.
  */
 #include "compat.h"
 

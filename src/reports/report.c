@@ -1,7 +1,6 @@
 /*
  * report.c
- *	  The results of cod3_schema, cod3_identifiers and cod3_references, for a caller or for the
- *store.
+ *	  The results of cod3_schema, cod3_identifiers and cod3_references, to return or to store.
  */
 #include "compat.h"
 

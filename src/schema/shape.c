@@ -8,7 +8,7 @@
  * document has a path for which the tree has no room.  That document is then walked again.
  *
  * A shape that has been learned can go on to follow rows as they come and go.  It then folds
- *nothing more, and the least, greatest and longest in its tallies are the visitor's to keep.
+ * nothing more, and the least, greatest and longest in its tallies are the visitor's to keep.
  */
 #include "compat.h"
 
@@ -417,7 +417,8 @@ shape_revisit(Shape *shape, const Visitor *visitor)
 	scan_shape(shape, visitor, PASS_REVISIT);
 }
 
-/* Returns a sink for changes.  The visitor must outlast it, and without one only paths are counted.
+/*
+ * Returns a sink for changes.  The visitor must outlast it, and without one only paths are counted.
  */
 RowSink
 shape_follow(Shape *shape, const Visitor *visitor)

@@ -313,7 +313,8 @@ references_committed(void)
 	pending = NIL;
 }
 
-/* After the server's settings were reloaded, since a failed set or the history may have new limits.
+/*
+ * After the server's settings were reloaded, since a failed set or the history may have new limits.
  */
 void
 references_follow_settings(void)

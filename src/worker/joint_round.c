@@ -14,19 +14,19 @@
  * 3. The tables settle, publish and conclude as in any round.
  *
  * Judging costs the same for one row as for many.  So it is done at once only for someone who
- *waits, and otherwise takes a small share of the worker's time.
+ * waits, and otherwise takes a small share of the worker's time.
  *
  * Locks.  Step 2 only tries the locks on the tables and their definitions.  A table whose lock is
- *not free is not level, and holds up no set that it is not in.
+ * not free is not level, and holds up no set that it is not in.
  *
  * Invariant: a monitor with refs serves a ticket only if its rows have not changed since step 2
- *last dealt with every set that it is in.  So once all tables of a set have served a reader, the
- *set's row either covers that reader's commits or is absent.
+ * last dealt with every set that it is in.  So once all tables of a set have served a reader, the
+ * set's row either covers that reader's commits or is absent.
  *
  * An ordinary round can therefore serve the reader of a table that has not changed.  But no row
- *tells of a set that is newly asked for, or of a new name.  A reader who may need such a thing
- *counts itself in joint_requests before it takes its ticket, and a round reads that count after the
- *tickets. So no round serves that ticket without seeing the request.
+ * tells of a set that is newly asked for, or of a new name.  A reader who may need such a thing
+ * counts itself in joint_requests before it takes its ticket, and a round reads that count after
+ * the tickets.  So no round serves that ticket without seeing the request.
  */
 #include "compat.h"
 
@@ -213,7 +213,8 @@ joint_round_publish(MonitoredTable *const *tables, int ntables, TimestampTz bega
 		not_before = DT_NOBEGIN;
 }
 
-/* Given all of the worker's tables.  If none has refs, another worker may have the next that does.
+/*
+ * Given all of the worker's tables.  If none has refs, another worker may have the next that does.
  */
 void
 joint_round_end_unless_needed(const List *tables)

@@ -18,6 +18,7 @@ SELECT i::positive AS id, point(i % 3, 1), json_build_object('k', i % 5, 'w', re
        (ARRAY['NA', '007', '7', ' 7', '1,5', '', 'null'])[1 + i % 7] AS mixed, 1e25 + i AS huge
 FROM generate_series(1, 300) i;
 CREATE TABLE files AS SELECT * FROM samples WHERE id <= 200;
+ALTER TABLE files ADD PRIMARY KEY (digest);
 CREATE TABLE links AS SELECT digest AS file_digest FROM files, generate_series(1, 2);
 CREATE TABLE bare ();
 
