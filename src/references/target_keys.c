@@ -44,6 +44,7 @@ make_candidate(const RowSample *sample, const List *attributes, const Combinatio
 		namings[i] = &candidate->parts[i]->naming;
 		distinct[i] = rint(candidate->parts[i]->summary.distinct);
 	}
+	/* A key of one field is a target wherever it stands, but combinations are unique by chance. */
 	candidate->identifier.follows_other_columns =
 		combination->size > 1 && candidate->parts[0]->number > 0;
 	identifier_score(&candidate->identifier, namings, distinct);

@@ -172,7 +172,7 @@ weight_of_duplicates(const Identifier *identifier)
 }
 
 /*
- * This takes back most of what markers gave, so it concerns only fields that have them.  The fields
+ * This takes back what markers gave, so it concerns only fields that have them.  The fields
  * of a document have no order, so only columns can be out of place.
  */
 static bool

@@ -92,8 +92,7 @@ is_count(const Vocabulary *vocabulary, const Words *words)
 			word_role(vocabulary, words->words[1]) == ROLE_PREPOSITION);
 }
 
-/* Most languages put the label first, as in cod_cliente.  In English that makes a count or a
- * denial. */
+/* Many languages put the label first, as in cod_cliente.  In English that mostly makes a count. */
 static bool
 begins_with_label(const Vocabulary *vocabulary, const Words *words)
 {
