@@ -52,6 +52,9 @@ check_rows(Source *source, const Rule *rule, const CheckOptions *options)
 	const FieldName *unknown;
 	Verdict verdict;
 
+	require_usable_max_error(rule, options->max_error);
+	if (rule->predicate != NULL)
+		source_admit_test(source, rule->predicate, false);
 	source->budget->ways_out = "filter";
 	verdict = verify_rule(source, rule, options, NULL);
 	unknown = verdict.absent_path != NULL ? find_unknown_path(source, rule) : NULL;
@@ -70,6 +73,7 @@ cod3_check(PG_FUNCTION_ARGS)
 	Rule *rule = parse_checkable_rule(relid, required_text_argument(fcinfo, ARG_RULE));
 	Source *source = source_open_plain(
 		relid, &(ScopeOptions){.resolved = rule_fields(rule),
+							   .may_be_empty = true,
 							   .filter = text_argument(fcinfo, ARG_FILTER, NULL)});
 	char *query =
 		rule->kind->offending_rows_sql(rule, source->rel, &options, source->scope->filter);
@@ -77,7 +81,7 @@ cod3_check(PG_FUNCTION_ARGS)
 	Datum values[] = {BoolGetDatum(verdict.holds), Float8GetDatum(verdict.error),
 					  Int64GetDatum(verdict.rows_checked), Int64GetDatum(verdict.violating_rows),
 					  CStringGetTextDatum(query)};
-	bool is_null[] = {!verdict.known, !verdict.has_error, false, false, false};
+	bool is_null[] = {!verdict.known, !verdict.has_error, false, !rule_has_offenders(rule), false};
 	TupleDesc descriptor;
 
 	source_close(source);

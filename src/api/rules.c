@@ -118,17 +118,16 @@ cod3_violations_0_2(PG_FUNCTION_ARGS)
 		.watch = text_argument(fcinfo, 5, NULL),
 	};
 	CheckOptions options = {.nulls = choice_argument(fcinfo, 4, nulls_readings, NULLS_IGNORE)};
-	Rule *rule = parse_checkable_rule(request.relid, required_text_argument(fcinfo, 1));
-	RuleChecker *checker;
+	Rule *watched =
+		request.watch != NULL ? find_watched_rule(&request, text_argument(fcinfo, 1, NULL)) : NULL;
+	Rule *rule = watched != NULL
+					 ? watched
+					 : parse_checkable_rule(request.relid, required_text_argument(fcinfo, 1));
 	Source *source;
-	Verdict verdict;
 
 	request.rules = list_make1(rule);
 	source = source_open_request(&request);
-	verdict = verify_rule(source, rule, &options, &checker);
-	if (verdict.absent_path != NULL && checker->rows_seen > 0)
-		report_unknown_path(request.relid, verdict.absent_path, false);
-	list_violations(source, checker, put_violation, results);
+	list_violations(source, rule, watched != NULL, &options, put_violation, results);
 	source_close(source);
 	return (Datum) 0;
 }

@@ -14,7 +14,8 @@
 #include "api/results.h"
 #include "pool/pool.h"
 #include "pool/shared_status.h"
-#include "rows/source.h"
+#include "readers/monitor_source.h"
+#include "rules/verifier.h"
 #include "store/catalog.h"
 #include "store/published_answer.h"
 #include "store/redaction.h"
@@ -69,6 +70,22 @@ parse_watched_rule(const char *text, const Definition *definition, Relation rel)
 	return rule;
 }
 
+/* The caller can act as the table's owner, and so may read all rows as the worker will. */
+static List *
+read_baseline(const Watch *watch, const Rule *rule, const Definition *definition)
+{
+	Definition *found;
+	Source *source = source_open_monitor(definition->relid, definition->name, NULL, &found);
+	List *baseline;
+
+	if (watch->filter != NULL)
+		source_add_owner_filter(source, stored_filter_parse(source->rel, watch->filter));
+	source->as_owner = true;
+	baseline = take_baseline(source, rule);
+	source_close(source);
+	return baseline;
+}
+
 static Watch
 read_watch(FunctionCallInfo fcinfo, const Definition *definition, Relation rel)
 {
@@ -83,12 +100,17 @@ read_watch(FunctionCallInfo fcinfo, const Definition *definition, Relation rel)
 		.filter = filter != NULL ? stored_filter_create(rel, filter) : NULL,
 		.nulls = choice_argument(fcinfo, ARG_NULLS, nulls_readings, NULLS_IGNORE),
 		.max_error = share_argument(fcinfo, ARG_MAX_ERROR, 0),
+		.predicate =
+			rule->predicate != NULL ? stored_filter_create(rel, rule->predicate_sql) : NULL,
 	};
 
 	if (rule_is_cumulative(rule) && (filter != NULL || watch.max_error > 0))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("a watch on the %s cannot have a filter or a max_error", watch.rule),
 				errhint("To watch only some rows, put the filter on a monitor."));
+	require_usable_max_error(rule, watch.max_error);
+	if (rule_has_baseline(rule))
+		watch.baseline = read_baseline(&watch, rule, definition);
 	return watch;
 }
 
@@ -178,7 +200,7 @@ static bool
 is_visible(const WatchReport *report, Oid relid)
 {
 	return definition_is_readable(report->definition, relid) && !row_security_applies(relid) &&
-		   stored_filter_is_readable(relid, report->watch->filter) &&
+		   watch_is_readable(report->watch, relid) &&
 		   (bms_is_empty(report->attnums) || columns_are_readable(relid, report->attnums));
 }
 

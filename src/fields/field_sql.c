@@ -187,6 +187,23 @@ field_is_present_expression(Relation rel, const FieldName *name)
 										 apply_to_text(copyObjectImpl(type), "<>", "null")));
 }
 
+/* True where a field is NULL, or in a document missing or null.  An object is not null. */
+Expr *
+field_is_null_expression(Relation rel, const FieldName *name)
+{
+	NullTest *test = makeNode(NullTest);
+	Node *type;
+
+	test->arg = field_expression(rel, name);
+	test->nulltesttype = IS_NULL;
+	if (exprType((Node *) test->arg) != JSONBOID)
+		return (Expr *) test;
+	type = (Node *) makeFuncExpr(F_JSONB_TYPEOF, TEXTOID, list_make1(copyObjectImpl(test->arg)),
+								 InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+	return with_collations(
+		(Node *) make_orclause(list_make2(test, apply_to_text(type, "=", "null"))));
+}
+
 static const char *
 document_sql(Operand column)
 {

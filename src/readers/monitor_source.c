@@ -81,15 +81,10 @@ static List *
 fields_of_rules(const SourceRequest *request, const Scope *scope)
 {
 	List *names = NIL;
-	ListCell *rule;
 	ListCell *cell;
 
-	foreach(rule, request->rules)
-		foreach(cell, rule_fields(lfirst(rule)))
-		{
-			require_rule_field(scope, lfirst(rule), lfirst(cell));
-			names = lappend(names, lfirst(cell));
-		}
+	foreach(cell, request->rules)
+		names = list_concat(names, rule_fields_in(lfirst(cell), scope));
 	return names;
 }
 
@@ -131,21 +126,51 @@ open_monitor(const SourceRequest *request)
 	return source;
 }
 
-/* The rows that a watch checks, as far as the caller's filter and row security leave them. */
-static Source *
-open_watch(SourceRequest request)
+static const Watch *
+require_watch(const SourceRequest *request, const char **monitor)
 {
 	Catalog catalog = catalog_open(NULL);
-	const char *monitor;
-	const Watch *watch = definitions_find_watch(request.relid, request.watch, &monitor);
-	Source *source;
+	const Watch *watch = definitions_find_watch(request->relid, request->watch, monitor);
 
 	catalog_close(&catalog);
 	if (watch == NULL)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("relation \"%s\" has no watch \"%s\"", get_rel_name(request.relid),
-					   request.watch),
+				errmsg("relation \"%s\" has no watch \"%s\"", get_rel_name(request->relid),
+					   request->watch),
 				errhint("The view cod3_watches lists the watches."));
+	return watch;
+}
+
+/*
+ * Returns the rule of the watch that a request names, if "text" is that rule or NULL.  Otherwise it
+ * returns NULL.  See watch_bind_rule for whose code is in it.
+ */
+Rule *
+find_watched_rule(const SourceRequest *request, const char *text)
+{
+	Relation rel = open_readable_relation(request->relid);
+	const Watch *watch = require_watch(request, NULL);
+	Rule *rule = NULL;
+
+	if (text == NULL || strcmp(text, watch->rule) == 0)
+	{
+		if (!watch_is_readable(watch, request->relid))
+			require_readable_columns(request->relid, NULL);
+		rule = rule_parse(NULL, watch->rule);
+		watch_bind_rule(watch, rule, rel);
+	}
+	relation_close(rel, NoLock);
+	return rule;
+}
+
+/* The rows that a watch checks, as far as the caller's filter and row security leave them. */
+static Source *
+open_watch(SourceRequest request)
+{
+	const char *monitor;
+	const Watch *watch = require_watch(&request, &monitor);
+	Source *source;
+
 	if (request.monitor != NULL && strcmp(request.monitor, monitor) != 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("watch \"%s\" does not belong to monitor \"%s\"", request.watch,
@@ -167,6 +192,7 @@ open_plain(const SourceRequest *request, Relation rel)
 	Source *source;
 
 	options.resolved = request->all_fields ? NIL : fields;
+	options.may_be_empty = request->rules != NIL && !request->all_fields;
 	source = source_open_plain(request->relid, &options);
 	if (request->all_fields)
 		name_paths(source->scope, fields);

@@ -6,6 +6,7 @@
 #define COD3_MONITOR_SOURCE_H
 
 #include "rows/source.h"
+#include "rules/rule.h"
 #include "store/definition.h"
 
 /* What a call about rules says of the fields and rows that it means. */
@@ -23,6 +24,7 @@ typedef struct SourceRequest
 extern Source *source_open_monitor(Oid relid, const char *monitor, const char *filter,
 								   Definition **definition);
 extern Source *source_open_request(const SourceRequest *request);
+extern Rule *find_watched_rule(const SourceRequest *request, const char *text);
 extern void source_limit_fallback(Source *source, const Definition *definition);
 
 #endif

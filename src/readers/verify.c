@@ -48,8 +48,7 @@ readable_requests(Verification *verification)
 		StageRequest *request = lfirst(cell);
 
 		if (request->kind == &watch_stage_kind &&
-			!stored_filter_is_readable(definition->relid,
-									   ((const Watch *) request->subject)->filter))
+			!watch_is_readable(request->subject, definition->relid))
 			verification->skips_watches = true;
 		else if (request->kind != &repair_stage_kind)
 			readable = lappend(readable, request);

@@ -13,7 +13,6 @@
 
 #include "access/sysattr.h"
 #include "catalog/heap.h"
-#include "catalog/pg_constraint.h"
 #include "catalog/pg_inherits.h"
 #include "nodes/makefuncs.h"
 #include "utils/lsyscache.h"
@@ -25,23 +24,11 @@
 /* A row with more repairs than this has too many subsets of them to try. */
 #define MAX_REPAIRS_IN_ANY_ORDER 5
 
-static Bitmapset *
-primary_key_of(Oid relid)
-{
-	Oid constraint;
-	Bitmapset *members = get_primary_key_attnos(relid, true, &constraint);
-	Bitmapset *attnums = NULL;
-
-	for (int member = -1; (member = bms_next_member(members, member)) >= 0;)
-		attnums = bms_add_member(attnums, member + FirstLowInvalidHeapAttributeNumber);
-	return attnums;
-}
-
 /* Returns the numbers of the columns that no repair may change. */
 Bitmapset *
 fixed_columns_of(Relation rel)
 {
-	Bitmapset *attnums = primary_key_of(RelationGetRelid(rel));
+	Bitmapset *attnums = relation_primary_key(RelationGetRelid(rel));
 
 	for (int i = 0; i < RelationGetNumberOfAttributes(rel); i++)
 	{
@@ -82,7 +69,7 @@ RowLocator *
 locator_create(Scope *scope, Relation rel, bool ctid_is_known)
 {
 	RowLocator *locator = palloc0(sizeof(RowLocator));
-	Bitmapset *key = primary_key_of(scope->relid);
+	Bitmapset *key = relation_primary_key(scope->relid);
 
 	locator->columns = palloc((bms_num_members(key) + 2) * sizeof(ScopeColumn));
 	locator->first_position = scope_width(scope);
@@ -114,7 +101,7 @@ locator_check_key(RowLocator *locator, Oid relid)
 
 	for (int i = 0; i < locator->ncolumns; i++)
 		attnums = bms_add_member(attnums, locator->columns[i].attnum);
-	if (attnums != NULL && !bms_equal(attnums, primary_key_of(relid)))
+	if (attnums != NULL && !bms_equal(attnums, relation_primary_key(relid)))
 		locator->ncolumns = 0;
 }
 

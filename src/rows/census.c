@@ -169,7 +169,8 @@ census_fields(const Census *census)
 	{
 		CensusField *field = palloc(sizeof(CensusField));
 
-		*field = (CensusField){order[i]->name, types_of(census, order[i])};
+		*field = (CensusField){order[i]->name, types_of(census, order[i]),
+							   order[i]->column->is_document, order[i]->rows};
 		fields = lappend(fields, field);
 	}
 	return fields;

@@ -14,6 +14,8 @@ typedef struct CensusField
 {
 	char *name;
 	List *types; /* C strings */
+	bool is_path;
+	int64 rows; /* that have a path */
 } CensusField;
 
 extern Census *census_create(Budget *budget, const Scope *scope);

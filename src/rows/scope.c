@@ -8,6 +8,7 @@
 #include "access/relation.h"
 #include "access/sysattr.h"
 #include "catalog/objectaddress.h"
+#include "catalog/pg_constraint.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_namespace.h"
 #include "catalog/pg_type.h"
@@ -110,6 +111,19 @@ relation_has_field(Relation rel, const FieldName *name)
 	return attribute != NULL && (name->steps == NIL || is_document(attribute));
 }
 
+/* The numbers of the key's columns, or NULL if there is no key. */
+Bitmapset *
+relation_primary_key(Oid relid)
+{
+	Oid constraint;
+	Bitmapset *members = get_primary_key_attnos(relid, true, &constraint);
+	Bitmapset *attnums = NULL;
+
+	for (int member = -1; (member = bms_next_member(members, member)) >= 0;)
+		attnums = bms_add_member(attnums, member + FirstLowInvalidHeapAttributeNumber);
+	return attnums;
+}
+
 /*
  * Reads the name of a field, or a column's plain name, whose column must exist.  If it does not,
  * returns false or raises an error.
@@ -202,7 +216,7 @@ Scope *
 scope_create(Relation rel, const ScopeOptions *options)
 {
 	TupleDesc descriptor = RelationGetDescr(rel);
-	bool keeps_all = options->fields == NIL && options->resolved == NIL;
+	bool keeps_all = options->fields == NIL && options->resolved == NIL && !options->may_be_empty;
 	List **kept = paths_by_attribute(
 		rel,
 		list_concat(resolve_names(rel, options->fields, options->missing_ok), options->resolved));
@@ -233,7 +247,7 @@ scope_create(Relation rel, const ScopeOptions *options)
 		if (column_judge_path(&column, NIL) != PATH_DROPPED)
 			scope->columns[scope->ncolumns++] = column;
 	}
-	if (scope->ncolumns == 0 && (!keeps_all || options->exclude != NIL))
+	if (scope->ncolumns == 0 && !options->may_be_empty && (!keeps_all || options->exclude != NIL))
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("no field of relation \"%s\" is left to analyze", RelationGetRelationName(rel)),

@@ -14,9 +14,10 @@
 
 typedef struct ScopeOptions
 {
-	List *fields;	/* names as C strings; NIL for all */
-	List *exclude;	/* likewise; NIL for none */
-	List *resolved; /* FieldNames that stand for more of "fields" */
+	List *fields;	   /* names as C strings; NIL for all */
+	List *exclude;	   /* likewise; NIL for none */
+	List *resolved;	   /* FieldNames that stand for more of "fields" */
+	bool may_be_empty; /* if there are neither, does it have no field, rather than all? */
 	const char *filter;
 	bool missing_ok; /* pass over names whose column is gone? */
 } ScopeOptions;
@@ -55,6 +56,7 @@ scope_of_expressions(const Scope *scope, List *expressions)
 extern void report_missing_relation(Oid relid) __attribute__((noreturn));
 extern Relation scope_open_relation(Oid relid);
 extern bool relation_has_field(Relation rel, const FieldName *name);
+extern Bitmapset *relation_primary_key(Oid relid);
 extern bool scope_resolve_name(Relation rel, const char *text, bool missing_ok, FieldName *name);
 extern void scope_resolve_value(Relation rel, const char *text, FieldName *name);
 extern Scope *scope_create(Relation rel, const ScopeOptions *options);

@@ -5,6 +5,7 @@
 #include "compat.h"
 
 #include "fields/safe_sql.h"
+#include "rows/filter.h"
 #include "rows/scope.h"
 #include "rows/select_list.h"
 
@@ -43,4 +44,15 @@ readable_columns_sql(Relation rel, const char *alias)
 	if (!columns_are_readable(RelationGetRelid(rel), NULL))
 		return column_list_sql(readable_column_names(rel), alias);
 	return alias != NULL ? psprintf("%s.*", alias) : pstrdup("*");
+}
+
+/* A SELECT of those columns, from the rows that pass a filter.  Without one it has no WHERE. */
+char *
+readable_rows_sql(Relation rel, const Expr *filter)
+{
+	char *select =
+		psprintf("SELECT %s FROM %s", readable_columns_sql(rel, NULL), relation_sql(rel));
+
+	return filter != NULL ? psprintf("%s WHERE %s", select, expression_to_portable_sql(rel, filter))
+						  : select;
 }

@@ -5,6 +5,7 @@
 #ifndef COD3_SELECT_LIST_H
 #define COD3_SELECT_LIST_H
 
+#include "nodes/primnodes.h"
 #include "utils/rel.h"
 
 extern List *readable_column_names(Relation rel);
@@ -12,5 +13,6 @@ extern List *readable_column_names(Relation rel);
 /* The alias of the columns' table may be NULL. */
 extern char *column_list_sql(const List *names, const char *alias);
 extern char *readable_columns_sql(Relation rel, const char *alias);
+extern char *readable_rows_sql(Relation rel, const Expr *filter);
 
 #endif

@@ -62,11 +62,14 @@ source_begin_open(Oid relid)
 	return source;
 }
 
+/* To count rows takes a privilege on any one column, which opening the relation has checked. */
 static void
 require_readable(const Source *source, Expr *condition)
 {
-	require_readable_columns(source->scope->relid,
-							 expression_attnums(scope_attnums(source->scope), (Node *) condition));
+	Bitmapset *attnums = expression_attnums(scope_attnums(source->scope), (Node *) condition);
+
+	if (!bms_is_empty(attnums))
+		require_readable_columns(source->scope->relid, attnums);
 }
 
 /* The caller's filter, the policies and a foreign partition's user mapping all need the caller. */
@@ -111,6 +114,18 @@ source_add_owner_filter(Source *source, Expr *filter)
 	require_readable(source, filter);
 	source->owner_condition = filter;
 	choose_role(source);
+}
+
+/*
+ * Lets a source that has all its filters test a condition on each row, which is the code of the
+ * caller or else of the table's owner, and is never NULL.  Returns the extra that does so.
+ */
+Expr *
+source_admit_test(Source *source, Expr *test, bool is_owners)
+{
+	require_readable(source, test);
+	source->as_owner &= is_owners;
+	return is_owners && !source->as_owner ? owner_filter_create(source->rel, test) : test;
 }
 
 /* Can the owners of a table and of all its descendants act as a role? */

@@ -43,6 +43,7 @@ extern Source *source_open_plain(Oid relid, const ScopeOptions *options);
 extern Source *source_begin_open(Oid relid);
 extern Source *source_finish_open(Source *source);
 extern void source_add_owner_filter(Source *source, Expr *filter);
+extern Expr *source_admit_test(Source *source, Expr *test, bool is_owners);
 extern const char *source_confine_owner(Source *source);
 extern Expr *source_condition(const Source *source);
 extern const Scope *source_begin_scans(const Source *source, Identity *identity);

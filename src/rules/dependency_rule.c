@@ -14,25 +14,31 @@
 static bool
 recognizes_dependency(const char *text)
 {
-	return list_length(rule_split(text, RULE_ARROW)) > 1;
+	return rule_find(text, RULE_ARROW) != NULL;
 }
 
 static Rule *
-parse_dependency(const RuleParser *parser)
+parse_dependency(RuleParser *parser)
 {
-	List *sides = rule_split(parser->text, RULE_ARROW);
-	const char *right = lsecond(sides);
+	RuleParser left = rule_take_until(parser, RULE_ARROW);
+	RuleParser right;
 	List *lhs;
 	FieldName *rhs;
 
-	if (list_length(sides) > 2)
+	rule_expect(parser, RULE_ARROW);
+	right = rule_take_until(parser, RULE_ARROW);
+	if (!rule_is_at_end(parser))
 		rule_syntax_error(parser, "It has more than one arrow.");
-	if (right[0] == '\0' || list_length(rule_split(right, ",")) > 1)
+	*parser = right;
+	right = rule_take_until(parser, ",");
+	if (rule_is_at_end(&right) || !rule_is_at_end(parser))
 		rule_syntax_error(parser, "It needs exactly one field on the right.");
-	lhs = rule_parse_fields(parser, linitial(sides));
-	rhs = linitial(rule_parse_fields(parser, right));
+
+	lhs = rule_is_at_end(&left) ? NIL : rule_read_fields(&left);
+	*parser = right;
+	rhs = rule_read_field(parser);
 	if (rule_fields_include(lhs, rhs))
-		rule_syntax_error(parser, "Its right side is also on its left, so it could never break.");
+		rule_syntax_error(&right, "Its right side is also on its left, so it could never break.");
 	return rule_make(&dependency_rule_kind, lappend(lhs, rhs));
 }
 

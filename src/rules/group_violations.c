@@ -107,12 +107,19 @@ describe_right_side(const GroupChecker *checker, Code group)
 	return object.json->data;
 }
 
+/* A row that is alone in its group conflicts with none, and so is in no total. */
+static int64
+violating_rows(const GroupChecker *checker, Code group, const ViolationListing *listing)
+{
+	return Max(group_counter_group_totals(checker->counter, group).violating_rows,
+			   listing->all_offend);
+}
+
 static Violation
 describe_group(const GroupChecker *checker, Code group, const ViolationListing *listing)
 {
 	const CodedRule *rule = &checker->rule;
-	Violation violation = {.rows =
-							   group_counter_group_totals(checker->counter, group).violating_rows};
+	Violation violation = {.rows = violating_rows(checker, group, listing)};
 	StringInfo json = makeStringInfo();
 	List *conditions = NIL;
 
@@ -159,14 +166,14 @@ compare_groups(const void *a, const void *b, void *arg)
 
 /* Returns how many groups conflict, and lists them unless "groups" is NULL. */
 static Size
-find_conflicts(const GroupChecker *checker, Code *groups)
+find_conflicts(const GroupChecker *checker, const ViolationListing *listing, Code *groups)
 {
 	Size count = 0;
 
 	for (Code group = 1; group <= group_counter_ngroups(checker->counter); group++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (group_counter_group_totals(checker->counter, group).removals == 0)
+		if (violating_rows(checker, group, listing) == 0)
 			continue;
 		if (groups != NULL)
 			groups[count] = group;
@@ -185,15 +192,17 @@ list_group_violations(RuleChecker *base, const ViolationListing *listing)
 	Size count;
 
 	Assert(base->options.expressions == NIL && group_counter_nempty(checker->counter) == 0);
-	if (group_counter_totals(checker->counter).removals == 0)
+	if (group_counter_totals(checker->counter).removals == 0 && !listing->all_offend)
 		return;
 	group_counter_freeze(checker->counter);
 	for (int i = 0; i < checker->nfields; i++)
 		dictionary_freeze(coder_dictionary(checker->fields[i].coder));
 
-	count = find_conflicts(checker, NULL);
+	count = find_conflicts(checker, listing, NULL);
+	if (count == 0)
+		return;
 	groups = budget_resize(base->budget, NULL, count * sizeof(Code));
-	find_conflicts(checker, groups);
+	find_conflicts(checker, listing, groups);
 	qsort_interruptible(groups, count, sizeof(Code), compare_groups, checker->counter);
 
 	group_context =

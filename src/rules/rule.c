@@ -15,6 +15,11 @@
 /* clang-format off */
 #define RULE_KINDS(KIND) \
 	KIND(schema_rule_kind) \
+	KIND(strict_schema_rule_kind) \
+	KIND(fresh_rule_kind) \
+	KIND(row_count_rule_kind) \
+	KIND(check_rule_kind) \
+	KIND(not_null_rule_kind) \
 	KIND(unique_rule_kind) \
 	KIND(dependency_rule_kind)
 /* clang-format on */
@@ -61,26 +66,53 @@ Rule *
 rule_parse(Relation rel, const char *text)
 {
 	const RuleKind *kind = rule_kind_of(text);
-	RuleParser parser = {rel, text, syntax_hint()};
+	RuleParser parser = {rel, text, syntax_hint(), text, text + strlen(text)};
 	Rule *rule;
 
 	if (kind == NULL)
-		rule_syntax_error(&parser, "It has no arrow.");
+		rule_syntax_error(&parser,
+						  "It has no arrow, and does not begin like another kind of rule.");
 	rule = kind->parse(&parser);
 	Assert(rule->kind == kind);
 	return rule;
 }
 
-/* Returns the first of a rule's fields that a scope leaves out, or NULL if it has them all. */
+/* Returns the first of a rule's fields that a scope leaves out, or NULL if it needs no other. */
 const FieldName *
 rule_missing_field(const Rule *rule, const Scope *scope)
 {
 	ListCell *cell;
 
-	foreach(cell, rule->fields)
+	foreach(cell, rule->predicate == NULL ? rule->fields : NIL)
 		if (scope_find_field(scope, lfirst(cell)) == NULL)
 			return lfirst(cell);
 	return NULL;
+}
+
+/* Those of a rule's fields that a scope has.  It is an error if it lacks one that is needed. */
+List *
+rule_fields_in(const Rule *rule, const Scope *scope)
+{
+	const FieldName *missing = rule_missing_field(rule, scope);
+	List *fields = NIL;
+	ListCell *cell;
+
+	if (missing != NULL)
+		require_rule_field(scope, rule, missing);
+	foreach(cell, rule->fields)
+		if (scope_find_field(scope, lfirst(cell)) != NULL)
+			fields = lappend(fields, lfirst(cell));
+	return fields;
+}
+
+void
+require_usable_max_error(const Rule *rule, double max_error)
+{
+	if (max_error > 0 && !rule_has_offenders(rule))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("rule \"%s\" cannot have a max_error", rule_format(rule)),
+				errdetail("It judges the rows as a whole, so no share of them breaks it."),
+				errhint("Leave out \"max_error\"."));
 }
 
 void

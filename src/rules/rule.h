@@ -12,6 +12,8 @@ extern const char *const nulls_readings[];
 extern const RuleKind *rule_kind_of(const char *text);
 extern Rule *rule_parse(Relation rel, const char *text);
 extern const FieldName *rule_missing_field(const Rule *rule, const Scope *scope);
+extern List *rule_fields_in(const Rule *rule, const Scope *scope);
+extern void require_usable_max_error(const Rule *rule, double max_error);
 extern void require_rule_field(const Scope *scope, const Rule *rule, const FieldName *name);
 
 /* The FieldNames that a rule reads. */
@@ -38,6 +40,20 @@ static inline bool
 rule_is_cumulative(const Rule *rule)
 {
 	return rule->kind->merge_verdict != NULL;
+}
+
+/* See RuleKind.make_baseline. */
+static inline bool
+rule_has_baseline(const Rule *rule)
+{
+	return rule->kind->make_baseline != NULL;
+}
+
+/* If not, it judges the rows as a whole, and has neither an error nor violating rows. */
+static inline bool
+rule_has_offenders(const Rule *rule)
+{
+	return rule->kind->offence != NULL || rule->kind->list_violations != NULL;
 }
 
 /* If not, its checker need not be fed. */

@@ -24,14 +24,31 @@ typedef struct RuleKind RuleKind;
 typedef struct Rule
 {
 	const RuleKind *kind;
-	List *fields; /* the FieldNames that it reads, each once */
+
+	/*
+	 * The FieldNames that it reads, each once.  A predicate reads its columns by itself, as a
+	 * filter does.  Its rule's fields are only what is worth showing of a row, and a scope may lack
+	 * them.
+	 */
+	List *fields;
+
+	/* A rule that was parsed without a relation has only the SQL, until watch_bind_rule. */
+	char *predicate_sql;
+	Expr *predicate;
+
+	List *baseline; /* C strings; see RuleKind.make_baseline */
 } Rule;
 
+/* See rule_syntax.h. */
 typedef struct RuleParser
 {
 	Relation rel;	  /* or NULL, if the columns need not exist */
 	const char *text; /* as the user wrote it */
 	const char *hint; /* for a syntax error */
+
+	/* The part of the text that is left to read.  An error points at its start. */
+	const char *next;
+	const char *end;
 } RuleParser;
 
 /* How a rule reads NULL; in the order of nulls_readings. */
@@ -48,6 +65,7 @@ typedef struct CheckOptions
 {
 	NullsReading nulls;
 	double max_error;
+	bool wants_evidence; /* if not, a kind need keep nothing for it */
 
 	/* If not NIL, the expression to read in place of each of the rule's fields. */
 	List *expressions;
@@ -62,6 +80,7 @@ typedef struct RuleChecker
 	Scope *scope;
 	int filter_position; /* in a row, of a value that must be true; or NO_FILTER */
 	int64 rows_seen;	 /* before that filter */
+	int first_extra;	 /* the index, among the scope's extras, of the first that its kind added */
 } RuleChecker;
 
 /* What a monitor knows at a publication, and a checker could not count from the rows. */
@@ -107,6 +126,7 @@ typedef struct ViolationListing
 {
 	char *select;	  /* a violation's query, up to its WHERE */
 	List *conditions; /* SQL that all the checked rows meet */
+	bool all_offend;  /* is each group a violation, whether or not its rows conflict? */
 
 	/* The violation lasts only for the call. */
 	void (*visit)(void *arg, const Violation *violation);
@@ -119,7 +139,7 @@ struct RuleKind
 
 	/* Is the text meant as a rule of this kind, well formed or not?  This raises no error. */
 	bool (*recognizes)(const char *text);
-	Rule *(*parse)(const RuleParser *parser);
+	Rule *(*parse)(RuleParser *parser);
 
 	/* The standard text, which is what is stored, and from which "parse" makes the same rule. */
 	char *(*format)(const Rule *rule);
@@ -127,12 +147,24 @@ struct RuleKind
 
 	/*
 	 * Sets up what follows the RuleChecker in a zeroed struct of "checker_size" bytes, and may add
-	 * extras to its scope.  "accept" gets the rows that pass the filter, and may leak memory.  Both
-	 * are NULL for a kind that counts nothing.
+	 * extras to its scope.  "accept" gets the rows that pass the filter, and may leak memory.  Each
+	 * is NULL if it has nothing to do.
 	 */
 	Size checker_size;
 	void (*start)(RuleChecker *checker);
 	void (*accept)(RuleChecker *checker, Row *row, int64 copies);
+
+	/*
+	 * For a kind that keeps only some rows, after each batch.  If those no longer suffice, it
+	 * forgets all its counts and returns true, and is then given all the rows again.
+	 */
+	bool (*start_over)(RuleChecker *checker);
+
+	/*
+	 * For a kind whose verdict depends on the time, which until this is called is that of "start".
+	 * Returns whether the verdict has turned.  It is called between batches, and needs no catalog.
+	 */
+	bool (*follow_clock)(RuleChecker *checker, TimestampTz now);
 
 	/* "facts" is NULL outside a monitor.  Evidence costs more, and is asked for after a verdict. */
 	Verdict (*verdict)(RuleChecker *checker, const MonitorFacts *facts);
@@ -145,11 +177,25 @@ struct RuleKind
 	 */
 	void (*merge_verdict)(Verdict *verdict, const Verdict *previous);
 
-	/* A SELECT of all the rows that break the rule.  A cumulative kind has none. */
+	/*
+	 * For a kind that compares the rows with those that there were when its watch was made.  This
+	 * describes the rows that a checker has got, and the watch stores the result for its rule.
+	 */
+	List *(*make_baseline)(RuleChecker *checker);
+
+	/*
+	 * A SELECT of all the rows that break the rule, or else of those that its verdict rests on.  A
+	 * kind that can only be watched has none.
+	 */
 	char *(*offending_rows_sql)(const Rule *rule, Relation rel, const CheckOptions *options,
 								const Expr *filter);
 
-	/* Visits the worst first, and leaves the checker unusable.  A cumulative kind has none. */
+	/*
+	 * A kind that blames rows has one of these two.  If rows break the rule by themselves,
+	 * "offence" is true for just those.  Otherwise "list_violations" visits the worst first, and
+	 * leaves the checker unusable.
+	 */
+	Expr *(*offence)(const Rule *rule, Relation rel);
 	void (*list_violations)(RuleChecker *checker, const ViolationListing *listing);
 };
 

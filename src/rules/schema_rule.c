@@ -22,7 +22,7 @@ recognizes_schema(const char *text)
 }
 
 static Rule *
-parse_schema(const RuleParser *parser)
+parse_schema(RuleParser *parser)
 {
 	return rule_make(&schema_rule_kind, NIL);
 }

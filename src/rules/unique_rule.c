@@ -11,25 +11,17 @@
 
 #define KEYWORD "unique"
 
-/* With an arrow, the text is a dependency on a column that has such a name. */
 static bool
 recognizes_unique(const char *text)
 {
-	const char *list = rule_after_keyword(text, KEYWORD);
-
-	return list != NULL && list[0] == '(' && list[strlen(list) - 1] == ')' &&
-		   list_length(rule_split(text, RULE_ARROW)) == 1;
+	return rule_is_call(text, KEYWORD);
 }
 
 static Rule *
-parse_unique(const RuleParser *parser)
+parse_unique(RuleParser *parser)
 {
-	const char *list = rule_after_keyword(parser->text, KEYWORD);
-	List *fields = rule_parse_fields(parser, pnstrdup(list + 1, strlen(list) - 2));
-
-	if (fields == NIL)
-		rule_syntax_error(parser, "It names no field.");
-	return rule_make(&unique_rule_kind, fields);
+	rule_open_call(parser, KEYWORD);
+	return rule_make(&unique_rule_kind, rule_read_fields(parser));
 }
 
 static char *

@@ -5,11 +5,16 @@
 #include "compat.h"
 
 #include "access/relation.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 
 #include "rows/filter.h"
 #include "rows/select_list.h"
+#include "rules/row_checker.h"
+#include "rules/rule_syntax.h"
+#include "rules/unique_rule.h"
 #include "rules/verifier.h"
 #include "support/pinned_settings.h"
 
@@ -23,17 +28,41 @@ checker_create(Budget *budget, Scope *scope, const Rule *rule, const CheckOption
 	RuleChecker *checker = MemoryContextAllocZero(budget->context, rule->kind->checker_size);
 
 	Assert(rule->kind->checker_size >= sizeof(RuleChecker));
-	*checker = (RuleChecker){rule, *options, budget, scope, NO_FILTER};
-	if (rule_counts_rows(rule))
+	*checker = (RuleChecker){rule,	*options,  budget,
+							 scope, NO_FILTER, .first_extra = list_length(scope->extras)};
+	if (rule->kind->start != NULL)
 		rule->kind->start(checker);
 	return checker;
 }
 
-/* Has a new checker pass over the rows for which a condition is not true.  The scope gains it. */
+/* "CASE WHEN condition THEN value END". */
+static Expr *
+only_where(Expr *condition, Expr *value)
+{
+	CaseExpr *choice = makeNode(CaseExpr);
+	CaseWhen *when = makeNode(CaseWhen);
+
+	when->expr = copyObjectImpl(condition);
+	when->result = value;
+	choice->casetype = exprType((Node *) value);
+	choice->casecollid = exprCollation((Node *) value);
+	choice->args = list_make1(when);
+	choice->defresult = (Expr *) makeNullConst(choice->casetype, -1, choice->casecollid);
+	return (Expr *) choice;
+}
+
+/*
+ * Has the scope's newest checker pass over the rows for which a condition is not true.  The scope
+ * gains it.  The checker's own extras might raise errors for those rows, and so are not computed.
+ */
 void
 checker_set_filter(RuleChecker *checker, Expr *filter)
 {
+	ListCell *cell;
+
 	Assert(checker->rows_seen == 0);
+	for_each_from(cell, checker->scope->extras, checker->first_extra) lfirst(cell) =
+		only_where(filter, lfirst(cell));
 	checker->filter_position = scope_add_extra(checker->scope, filter);
 }
 
@@ -53,6 +82,24 @@ RowSink
 checker_sink(RuleChecker *checker)
 {
 	return (RowSink){accept_row, checker};
+}
+
+/* See RuleKind.start_over. */
+bool
+checker_start_over(RuleChecker *checker)
+{
+	if (checker->rule->kind->start_over == NULL || !checker->rule->kind->start_over(checker))
+		return false;
+	checker->rows_seen = 0;
+	return true;
+}
+
+/* See RuleKind.follow_clock. */
+bool
+checker_follow_clock(RuleChecker *checker, TimestampTz now)
+{
+	return checker->rule->kind->follow_clock != NULL &&
+		   checker->rule->kind->follow_clock(checker, now);
 }
 
 /*
@@ -77,10 +124,10 @@ parse_checkable_rule(Oid relid, const char *text)
 	Relation rel = open_readable_relation(relid);
 	Rule *rule = rule_parse(rel, text);
 
-	if (rule_is_cumulative(rule))
+	if (rule_is_cumulative(rule) || rule_has_baseline(rule))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("cannot check rule \"%s\" in one call", rule_format(rule)),
-				errdetail("It compares the rows with all that a monitor has seen before."),
+				errdetail("It compares the rows with those that there were before."),
 				errhint("Watch it with cod3_watch()."));
 	relation_close(rel, NoLock);
 	return rule;
@@ -102,6 +149,20 @@ verify_rule(Source *source, const Rule *rule, const CheckOptions *options, RuleC
 	return rule->kind->verdict(own, NULL);
 }
 
+/* See RuleKind.make_baseline.  Only documents can tell more than the catalog does. */
+List *
+take_baseline(Source *source, const Rule *rule)
+{
+	RuleChecker *checker = checker_create(source->budget, source->scope, rule, &(CheckOptions){0});
+	bool has_documents = false;
+
+	for (int i = 0; i < source->scope->ncolumns; i++)
+		has_documents |= source->scope->columns[i].is_document;
+	if (has_documents)
+		source_scan(source, checker_sink(checker));
+	return rule->kind->make_baseline(checker);
+}
+
 /* The scope's filter and a further condition, where they exist, as SQL. */
 List *
 scope_conditions(Relation rel, const Scope *scope, const Expr *further)
@@ -115,17 +176,57 @@ scope_conditions(Relation rel, const Scope *scope, const Expr *further)
 	return conditions;
 }
 
-/* Visits the violations that verify_rule has counted, the worst first.  This ends the checker. */
+/* Groups the rows that break a rule by themselves, as uniqueness would, by the rule's fields. */
+static RuleChecker *
+count_offenders(Source *source, const Rule *rule, bool is_owners)
+{
+	Rule *grouping = rule_make(&unique_rule_kind, rule_fields_in(rule, source->scope));
+	RuleChecker *checker = checker_create(source->budget, source->scope, grouping,
+										  &(CheckOptions){.nulls = NULLS_EQUAL});
+
+	checker_set_filter(
+		checker, source_admit_test(source, rule->kind->offence(rule, source->rel), is_owners));
+	source_scan(source, checker_sink(checker));
+	return checker;
+}
+
+static RuleChecker *
+count_conflicts(Source *source, const Rule *rule, const CheckOptions *options)
+{
+	RuleChecker *checker;
+	Verdict verdict = verify_rule(source, rule, options, &checker);
+
+	if (verdict.absent_path != NULL && checker->rows_seen > 0)
+		report_unknown_path(source->scope->relid, verdict.absent_path, false);
+	return checker;
+}
+
+/*
+ * Scans a source and visits a rule's violations, the worst first.  "is_owners" says that the rule's
+ * predicate is the table owner's code, and not the caller's.
+ */
 void
-list_violations(const Source *source, RuleChecker *checker,
+list_violations(Source *source, const Rule *rule, bool is_owners, const CheckOptions *options,
 				void (*visit)(void *arg, const Violation *violation), void *arg)
 {
-	int level = pin_expression_settings();
 	ViolationListing listing = {
-		psprintf("SELECT %s FROM %s", readable_columns_sql(source->rel, NULL),
-				 relation_sql(source->rel)),
-		scope_conditions(source->rel, source->scope, source_condition(source)), visit, arg};
+		.all_offend = rule->kind->offence != NULL, .visit = visit, .arg = arg};
+	RuleChecker *checker;
+	int level;
 
+	if (!rule_has_offenders(rule))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("cannot list the violations of rule \"%s\"", rule_format(rule)),
+				errdetail("It judges the rows as a whole, so no row breaks it."),
+				errhint("The view cod3_watches has a watch's reason and evidence."));
+	checker = listing.all_offend ? count_offenders(source, rule, is_owners)
+								 : count_conflicts(source, rule, options);
+
+	level = pin_expression_settings();
+	listing.select = readable_rows_sql(source->rel, NULL);
+	listing.conditions = scope_conditions(source->rel, source->scope, source_condition(source));
+	if (listing.all_offend)
+		listing.conditions = add_offence_sql(listing.conditions, rule, source->rel);
 	checker->rule->kind->list_violations(checker, &listing);
 	AtEOXact_GUC(true, level);
 }

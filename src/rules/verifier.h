@@ -12,12 +12,16 @@ extern RuleChecker *checker_create(Budget *budget, Scope *scope, const Rule *rul
 								   const CheckOptions *options);
 extern void checker_set_filter(RuleChecker *checker, Expr *filter);
 extern RowSink checker_sink(RuleChecker *checker);
+extern bool checker_start_over(RuleChecker *checker);
+extern bool checker_follow_clock(RuleChecker *checker, TimestampTz now);
 extern Verdict checker_verdict(RuleChecker *checker, const MonitorFacts *facts);
 
 extern Rule *parse_checkable_rule(Oid relid, const char *text);
 extern Verdict verify_rule(Source *source, const Rule *rule, const CheckOptions *options,
 						   RuleChecker **checker);
-extern void list_violations(const Source *source, RuleChecker *checker,
+extern List *take_baseline(Source *source, const Rule *rule);
+extern void list_violations(Source *source, const Rule *rule, bool is_owners,
+							const CheckOptions *options,
 							void (*visit)(void *arg, const Violation *violation), void *arg);
 extern List *scope_conditions(Relation rel, const Scope *scope, const Expr *further);
 extern void report_unknown_path(Oid relid, const FieldName *path, bool in_all_rows)

@@ -357,7 +357,7 @@ close_stages(StageGroup *group, TimestampTz now, bool awaited)
 	{
 		Stage *stage = lfirst(cell);
 		TableScan scan = {&stage->scope, stage->budget, stage->sink};
-		Batch batch = {{scan_table, &scan, now}, awaited, group->rows};
+		Batch batch = {{scan_table, &scan, now}, awaited, group->rows, group->window};
 
 		if (stage->kind->close_batch != NULL)
 			stage->kind->close_batch(stage, &batch);
@@ -380,6 +380,21 @@ pipeline_close_batch(Pipeline *pipeline, TimestampTz now, bool awaited)
 	if (pipeline->filled.window != NULL)
 		advance_window(&pipeline->filled, now);
 	close_stages(&pipeline->filled, now, awaited);
+}
+
+/* For a round that has no batch. */
+void
+pipeline_follow_clock(Pipeline *pipeline, TimestampTz now)
+{
+	ListCell *cell;
+
+	foreach(cell, pipeline->filled.stages)
+	{
+		Stage *stage = lfirst(cell);
+
+		if (stage->kind->follow_clock != NULL)
+			stage->kind->follow_clock(stage, now);
+	}
 }
 
 /* Has the stages do what they have put off.  The active snapshot must be that of the last batch. */

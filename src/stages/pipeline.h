@@ -57,6 +57,7 @@ extern bool pipeline_has_only_present_rows(const Pipeline *pipeline);
 
 extern bool pipeline_admit_waiting(Pipeline *pipeline);
 extern void pipeline_drop_waiting(Pipeline *pipeline);
+extern void pipeline_follow_clock(Pipeline *pipeline, TimestampTz now);
 extern bool pipeline_settle(Pipeline *pipeline);
 extern void pipeline_report(const Pipeline *pipeline, MonitorStatus *status);
 

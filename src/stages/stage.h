@@ -76,6 +76,8 @@ typedef struct Batch
 
 	/* The monitor's rows.  Where no stage has INPUT_WINDOW, one of the others must set this. */
 	int64 rows;
+
+	const Window *window; /* from which the stages with INPUT_WINDOW got this batch, or NULL */
 } Batch;
 
 /* What the stages share while a monitor publishes. */
@@ -118,6 +120,9 @@ struct StageKind
 	 * is put off until then; see worker/joint_round.c.  An error fails the monitor.
 	 */
 	void (*catch_up)(Stage *stage, Batch *batch);
+
+	/* In place of close_batch, in a round that has no changes.  It must raise no error. */
+	void (*follow_clock)(Stage *stage, TimestampTz now);
 
 	/* With INPUT_TABLE: how many rows it holds, and the condition that selects them. */
 	int64 (*held_rows)(const Stage *stage, Expr **condition);

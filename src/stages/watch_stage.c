@@ -19,20 +19,34 @@ typedef struct WatchStage
 	Watch *watch;
 	RuleChecker *checker; /* NULL if there is a problem */
 	char *problem;		  /* why the watch cannot be checked */
+	bool has_turned;	  /* by the clock, since the last publication */
 } WatchStage;
+
+static const char *
+find_dropped_column(Relation rel, const StoredFilter *filter)
+{
+	ListCell *cell;
+
+	foreach(cell, stored_filter_columns(RelationGetRelid(rel), filter))
+		if (attnameAttNum(rel, strVal(lfirst(cell)), false) == InvalidAttrNumber)
+			return strVal(lfirst(cell));
+	return NULL;
+}
 
 /* Columns can be dropped, and a monitor's fields narrowed, long after a watch was created. */
 static char *
 find_problem(const Scope *scope, Relation rel, const Watch *watch, const Rule *rule)
 {
 	const FieldName *missing = rule_missing_field(rule, scope);
-	ListCell *cell;
+	const char *of_filter = find_dropped_column(rel, watch->filter);
+	const char *of_predicate = find_dropped_column(rel, watch->predicate);
 
 	if (missing != NULL)
 		return psprintf("the monitor has no field %s", field_name_format(missing));
-	foreach(cell, stored_filter_columns(scope->relid, watch->filter))
-		if (attnameAttNum(rel, strVal(lfirst(cell)), false) == InvalidAttrNumber)
-			return psprintf("the filter's column \"%s\" does not exist", strVal(lfirst(cell)));
+	if (of_filter != NULL)
+		return psprintf("the filter's column \"%s\" does not exist", of_filter);
+	if (of_predicate != NULL)
+		return psprintf("the check's column \"%s\" does not exist", of_predicate);
 	return NULL;
 }
 
@@ -63,25 +77,41 @@ start(Stage *stage, const StageSetup *setup)
 	if (self->problem != NULL)
 		return;
 
-	self->checker =
-		checker_create(stage->budget, &stage->scope, rule,
-					   &(CheckOptions){.nulls = watch->nulls, .max_error = watch->max_error});
+	watch_bind_rule(watch, rule, setup->rel);
+	self->checker = checker_create(stage->budget, &stage->scope, rule,
+								   &(CheckOptions){.nulls = watch->nulls,
+												   .max_error = watch->max_error,
+												   .wants_evidence = true});
 	if (watch->filter != NULL)
 		checker_set_filter(self->checker, stored_filter_parse(setup->rel, watch->filter));
 	if (rule_counts_rows(rule))
 		stage->sink = checker_sink(self->checker);
 }
 
-/* A watch is never altered, but its rule and its filter follow the renaming of what they use. */
 static bool
 has_subject(const Stage *stage, const void *subject)
 {
-	const Watch *own = ((const WatchStage *) stage)->watch;
-	const Watch *watch = subject;
+	return watches_are_alike(((const WatchStage *) stage)->watch, subject);
+}
 
-	return memcmp(&own->id, &watch->id, sizeof(pg_uuid_t)) == 0 &&
-		   strcmp(own->rule, watch->rule) == 0 &&
-		   stored_filters_are_alike(own->filter, watch->filter);
+static void
+follow_clock(Stage *stage, TimestampTz now)
+{
+	WatchStage *self = (WatchStage *) stage;
+
+	if (self->checker != NULL)
+		self->has_turned |= checker_follow_clock(self->checker, now);
+}
+
+static void
+close_batch(Stage *stage, Batch *batch)
+{
+	const WatchStage *self = (const WatchStage *) stage;
+
+	if (self->checker != NULL && checker_start_over(self->checker))
+		batch->reader.read(batch->reader.arg,
+						   batch->window != NULL ? window_condition(batch->window) : NULL);
+	follow_clock(stage, batch->reader.now);
 }
 
 static Verdict
@@ -94,7 +124,7 @@ present_verdict(const WatchStage *self, const MonitorFacts *facts)
 static bool
 has_news(const Stage *stage, bool rows_changed)
 {
-	return rows_changed;
+	return rows_changed || ((const WatchStage *) stage)->has_turned;
 }
 
 static void
@@ -103,12 +133,18 @@ publish(Stage *stage, PublishState *state)
 	const WatchStage *self = (const WatchStage *) stage;
 	Verdict verdict;
 
-	if (stage->is_published && !state->rows_changed && state->new_fields == NULL)
+	if (stage->is_published && !has_news(stage, state->rows_changed) && state->new_fields == NULL)
 		return;
 	verdict =
 		present_verdict(self, &(MonitorFacts){state->rows, state->new_fields, state->attnums});
 	watch_publish_verdict(self->watch, &verdict);
 	state->written += verdict.reason != NULL ? SMALL_ROW_BYTES : 0;
+}
+
+static void
+committed(Stage *stage)
+{
+	((WatchStage *) stage)->has_turned = false;
 }
 
 static void
@@ -142,8 +178,11 @@ const StageKind watch_stage_kind = {
 	.input = INPUT_WINDOW,
 	.start = start,
 	.has_subject = has_subject,
+	.close_batch = close_batch,
+	.follow_clock = follow_clock,
 	.has_news = has_news,
 	.publish = publish,
+	.committed = committed,
 	.publish_doubt = publish_doubt,
 	.verify = verify,
 };

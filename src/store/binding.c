@@ -17,15 +17,19 @@
 
 SQL_FUNCTION(cod3_restore_definition);
 
-/* A watch has no relid.  Nothing is stored for one that has been removed. */
+/* A monitor has no predicate, and a watch no relid.  Nothing is stored for a removed watch. */
 void
-binding_store(const pg_uuid_t *id, Oid relid, const StoredFilter *filter)
+binding_store(const pg_uuid_t *id, Oid relid, const StoredFilter *filter,
+			  const StoredFilter *predicate)
 {
-	catalog_query("INSERT INTO cod3.binding AS b (id, relid, filter) SELECT $1, $2, $3"
-				  " WHERE $2 IS NOT NULL OR EXISTS (SELECT FROM cod3.watch WHERE id = $1)"
-				  " ON CONFLICT (id) DO UPDATE SET filter = $3 WHERE b.filter IS DISTINCT FROM $3",
-				  uuid_parameter(id), null_unless(OidIsValid(relid), oid_parameter(relid)),
-				  text_parameter(filter != NULL ? filter->tree : NULL));
+	catalog_query(
+		"INSERT INTO cod3.binding AS b (id, relid, filter, predicate) SELECT $1, $2, $3, $4"
+		" WHERE $2 IS NOT NULL OR EXISTS (SELECT FROM cod3.watch WHERE id = $1)"
+		" ON CONFLICT (id) DO UPDATE SET filter = $3, predicate = $4"
+		" WHERE (b.filter, b.predicate) IS DISTINCT FROM ($3, $4)",
+		uuid_parameter(id), null_unless(OidIsValid(relid), oid_parameter(relid)),
+		text_parameter(filter != NULL ? filter->tree : NULL),
+		text_parameter(predicate != NULL ? predicate->tree : NULL));
 }
 
 /* Records that a monitor and its watches use the present names of the table's columns. */

@@ -148,14 +148,8 @@ definitions_are_alike(const Definition *a, const Definition *b)
 	ListCell *right;
 
 	forboth(left, a->watches, right, b->watches)
-	{
-		const Watch *one = lfirst(left);
-		const Watch *other = lfirst(right);
-
-		if (memcmp(&one->id, &other->id, sizeof(pg_uuid_t)) != 0 ||
-			!stored_filters_are_alike(one->filter, other->filter))
+		if (!watches_are_alike(lfirst(left), lfirst(right)))
 			return false;
-	}
 	return a->revision == b->revision && definitions_differences(a, b) == 0 &&
 		   list_length(a->watches) == list_length(b->watches);
 }

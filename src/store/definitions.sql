@@ -43,6 +43,9 @@ CREATE TABLE cod3.watch (
 	nulls text NOT NULL,
 	max_error float8 NOT NULL,
 	owner name,							-- the table's, when the filter was written or approved
+	predicate text,						-- of a check, stored like a filter; its rule is made from it
+	predicate_owner name,
+	baseline text[],					-- see rules/strict_schema_rule.c
 	UNIQUE (monitor, name)
 );
 
@@ -51,6 +54,7 @@ CREATE TABLE cod3.binding (
 	id uuid PRIMARY KEY,
 	relid oid,							-- a monitor's table
 	columns text[],						-- by number, under the names that the monitor uses
-	filter text							-- as a tree; see stored_filter.c
+	filter text,						-- these two as trees; see stored_filter.c
+	predicate text
 );
 CREATE INDEX ON cod3.binding (relid);

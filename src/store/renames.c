@@ -36,11 +36,13 @@
 #define LOCK_PATIENCE_MS 1000
 #define LOCK_RETRY_US 10000
 
-/* Selects the tables of filters by a condition on their SQL, f.filter, or their tree, b.filter. */
+/* Selects the tables of filters and predicates by a condition on their SQL, or on their tree. */
 #define TABLES_WITH_FILTERS \
-	"SELECT DISTINCT t.relid FROM (SELECT id, id AS monitor, filter FROM cod3.monitor" \
-	"  UNION ALL SELECT id, monitor, filter FROM cod3.watch) f" \
-	" JOIN cod3.binding b USING (id) JOIN cod3.binding t ON t.id = f.monitor WHERE "
+	"SELECT DISTINCT t.relid FROM (SELECT id AS monitor, m.filter AS sql, b.filter AS tree" \
+	"  FROM cod3.monitor m JOIN cod3.binding b USING (id)" \
+	"  UNION ALL SELECT monitor, concat(w.filter, w.predicate), concat(b.filter, b.predicate)" \
+	"  FROM cod3.watch w JOIN cod3.binding b USING (id)) f" \
+	" JOIN cod3.binding t ON t.id = f.monitor WHERE "
 
 /* Selects the tables of the monitors that have another name, or meet a condition that follows. */
 #define RENAMED_TABLES \
@@ -63,9 +65,13 @@ rename_in_watch(Watch *watch, const ColumnRename *rename)
 {
 	Rule *rule = rule_parse(NULL, watch->rule);
 
+	if (rule_has_baseline(rule))
+		rule->baseline = watch->baseline != NIL ? watch->baseline : watch_read_baseline(watch);
 	rule_rename_column(rule, rename->from, rename->to);
+	watch->baseline = rule->baseline;
 	watch->rule = rule_format(rule);
 	stored_filter_rename_column(watch->filter, rename);
+	stored_filter_rename_column(watch->predicate, rename);
 }
 
 static void
@@ -172,7 +178,10 @@ follow_in_filters(Definition *definition)
 		if (changed)
 			definition->owner = definition->filter->approver;
 		foreach(cell, definition->watches)
+		{
 			changed |= follow_in_filter(rel, ((Watch *) lfirst(cell))->filter);
+			changed |= follow_in_filter(rel, ((Watch *) lfirst(cell))->predicate);
+		}
 		relation_close(rel, NoLock);
 	}
 	UnlockRelationOid(definition->relid, AccessShareLock);
@@ -320,7 +329,7 @@ follow_rename_of(const char *old_name)
 		(void) ConditionalLockRelationOid(lfirst_oid(cell), AccessShareLock);
 		changed = list_concat(changed, follow_renames_of_table(lfirst_oid(cell), NULL));
 	}
-	filtered = select_tables(TABLES_WITH_FILTERS "strpos(f.filter, $1) > 0", &stem);
+	filtered = select_tables(TABLES_WITH_FILTERS "strpos(f.sql, $1) > 0", &stem);
 	return list_concat(changed, follow_in_filters_of(filtered));
 }
 
@@ -329,7 +338,7 @@ List *
 follow_drop_of(const List *objects)
 {
 	return follow_in_filters_of(select_tables(
-		TABLES_WITH_FILTERS "EXISTS (SELECT FROM unnest($1) o WHERE strpos(b.filter, o) > 0)",
+		TABLES_WITH_FILTERS "EXISTS (SELECT FROM unnest($1) o WHERE strpos(f.tree, o) > 0)",
 		&names_parameter(objects)));
 }
 
@@ -360,7 +369,7 @@ follow_renames_in_database(void)
 
 	foreach(cell, select_tables(RENAMED_TABLES
 								" OR t.relid IS NOT NULL AND t.columns IS DISTINCT FROM b.columns"
-								" UNION " TABLES_WITH_FILTERS "f.filter LIKE '%.%'",
+								" UNION " TABLES_WITH_FILTERS "f.sql LIKE '%.%'",
 								NULL))
 		if (updated_definitions(lfirst_oid(cell), NULL, true) != NIL &&
 			definitions_try_to_lock(lfirst_oid(cell), ExclusiveLock))

@@ -251,7 +251,7 @@ definition_store(const Definition *definition)
 	delete_tableless_duplicate(definition);
 	catalog_query("DELETE FROM cod3.monitor WHERE id = $1", uuid_parameter(&definition->id));
 	insert_definition(definition);
-	binding_store(&definition->id, definition->relid, definition->filter);
+	binding_store(&definition->id, definition->relid, definition->filter, NULL);
 	binding_note_columns(&definition->id);
 	foreach(cell, definition->watches)
 		watch_store(&definition->id, lfirst(cell));
@@ -263,12 +263,12 @@ definition_store_filter_trees(const Definition *definition)
 {
 	ListCell *cell;
 
-	binding_store(&definition->id, definition->relid, definition->filter);
+	binding_store(&definition->id, definition->relid, definition->filter, NULL);
 	foreach(cell, definition->watches)
 	{
 		const Watch *watch = lfirst(cell);
 
-		binding_store(&watch->id, InvalidOid, watch->filter);
+		binding_store(&watch->id, InvalidOid, watch->filter, watch->predicate);
 	}
 }
 
@@ -319,7 +319,10 @@ definition_approve(Definition *definition, Relation rel)
 	definition->owner = GetUserNameFromId(rel->rd_rel->relowner, false);
 	stored_filter_approve(rel, definition->filter);
 	foreach(cell, definition->watches)
+	{
 		stored_filter_approve(rel, ((Watch *) lfirst(cell))->filter);
+		stored_filter_approve(rel, ((Watch *) lfirst(cell))->predicate);
+	}
 }
 
 /* A jsonb object of the settings that are not stored as nulls. */

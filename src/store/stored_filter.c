@@ -2,6 +2,8 @@
  * stored_filter.c
  *	  The filter of a monitor or a watch, which keeps its meaning and runs only approved code.
  *
+ * The predicate of a watched check is stored as one too.
+ *
  * Like an index's predicate, a filter is kept as a tree, in which renaming changes nothing, and is
  * dumped as SQL.  Unlike a predicate it does not keep anything from being dropped or retyped.  So
  * the tree is never executed.  It is printed, while all that it refers to exists, and the SQL is

@@ -6,6 +6,7 @@
 
 #include "utils/timestamp.h"
 
+#include "rules/check_rule.h"
 #include "store/attnums.h"
 #include "store/binding.h"
 #include "store/catalog.h"
@@ -20,6 +21,49 @@ watch_is_cumulative(const Watch *watch)
 	return kind != NULL && kind->merge_verdict != NULL;
 }
 
+/* A watch is never altered, but its texts follow the renaming of what they use. */
+bool
+watches_are_alike(const Watch *a, const Watch *b)
+{
+	return memcmp(&a->id, &b->id, sizeof(pg_uuid_t)) == 0 && strcmp(a->rule, b->rule) == 0 &&
+		   stored_filters_are_alike(a->filter, b->filter);
+}
+
+/* May the user read the columns that it uses beyond its monitor's? */
+bool
+watch_is_readable(const Watch *watch, Oid relid)
+{
+	return stored_filter_is_readable(relid, watch->filter) &&
+		   stored_filter_is_readable(relid, watch->predicate);
+}
+
+/*
+ * Completes a watch's rule, which was parsed without a relation.  The predicate that it may get is
+ * the table owner's code, and must run as no other role.
+ */
+void
+watch_bind_rule(const Watch *watch, Rule *rule, Relation rel)
+{
+	if (watch->predicate != NULL)
+		check_rule_set_predicate(rule, rel, stored_filter_parse(rel, watch->predicate));
+	if (rule_has_baseline(rule))
+	{
+		Catalog catalog = catalog_open(NULL);
+
+		rule->baseline = watch_read_baseline(watch);
+		catalog_close(&catalog);
+	}
+}
+
+static StoredFilter *
+row_stored_filter(CatalogRow *row)
+{
+	char *sql = row_text(row);
+	char *tree = row_text(row);
+
+	return stored_filter_make(sql, tree, row_text(row));
+}
+
 /* Returns a monitor's watches, in order of name. */
 List *
 watches_of(const pg_uuid_t *monitor)
@@ -28,42 +72,63 @@ watches_of(const pg_uuid_t *monitor)
 	ListCell *cell;
 
 	foreach(cell, catalog_query("SELECT id, name, rule, w.filter, b.filter, owner::text, nulls,"
-								" max_error FROM cod3.watch w LEFT JOIN cod3.binding b USING (id)"
+								" max_error, w.predicate, b.predicate, predicate_owner::text"
+								" FROM cod3.watch w LEFT JOIN cod3.binding b USING (id)"
 								" WHERE monitor = $1 ORDER BY name",
 								uuid_parameter(monitor)))
 	{
 		CatalogRow *row = lfirst(cell);
 		Watch *watch = palloc0(sizeof(Watch));
 		const char *nulls;
-		char *filter;
-		char *tree;
 
 		watch->id = *DatumGetUUIDP(row_datum(row));
 		watch->name = row_text(row);
 		watch->rule = row_text(row);
-		filter = row_text(row);
-		tree = row_text(row);
-		watch->filter = stored_filter_make(filter, tree, row_text(row));
+		watch->filter = row_stored_filter(row);
 		nulls = row_text(row);
 		while (watch->nulls < NULLS_IGNORE && strcmp(nulls_readings[watch->nulls], nulls) != 0)
 			watch->nulls++;
 		watch->max_error = DatumGetFloat8(row_datum(row));
+		watch->predicate = row_stored_filter(row);
 		watches = lappend(watches, watch);
 	}
 	return watches;
+}
+
+/* A baseline may be large, and so is not read with its watch, which every round does. */
+List *
+watch_read_baseline(const Watch *watch)
+{
+	List *rows =
+		catalog_query("SELECT baseline FROM cod3.watch WHERE id = $1", uuid_parameter(&watch->id));
+
+	return rows != NIL ? row_names(linitial(rows)) : NIL;
+}
+
+static Parameter
+approver_parameter(const StoredFilter *filter)
+{
+	return text_parameter(filter != NULL ? filter->approver : NULL);
 }
 
 /* The caller holds the table's definitions_lock, as for all changes. */
 void
 watch_store(const pg_uuid_t *monitor, const Watch *watch)
 {
-	catalog_query("INSERT INTO cod3.watch VALUES ($1, $2, $3, $4, $5, $6, $7, $8)"
-				  " ON CONFLICT (id) DO UPDATE SET rule = $4, filter = $5, owner = $8",
-				  uuid_parameter(&watch->id), uuid_parameter(monitor), text_parameter(watch->name),
-				  text_parameter(watch->rule), text_parameter(stored_filter_sql(watch->filter)),
-				  text_parameter(nulls_readings[watch->nulls]), float_parameter(watch->max_error),
-				  text_parameter(watch->filter != NULL ? watch->filter->approver : NULL));
-	binding_store(&watch->id, InvalidOid, watch->filter);
+	const char *predicate = stored_filter_sql(watch->predicate);
+
+	catalog_query(
+		"INSERT INTO cod3.watch AS w VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)"
+		" ON CONFLICT (id) DO UPDATE SET rule = $4, filter = $5, owner = $8,"
+		" predicate = $9, predicate_owner = $10, baseline = coalesce($11, w.baseline)",
+		uuid_parameter(&watch->id), uuid_parameter(monitor), text_parameter(watch->name),
+		text_parameter(predicate != NULL ? check_rule_text(predicate) : watch->rule),
+		text_parameter(stored_filter_sql(watch->filter)),
+		text_parameter(nulls_readings[watch->nulls]), float_parameter(watch->max_error),
+		approver_parameter(watch->filter), text_parameter(predicate),
+		approver_parameter(watch->predicate),
+		null_unless(watch->baseline != NIL, names_parameter(watch->baseline)));
+	binding_store(&watch->id, InvalidOid, watch->filter, watch->predicate);
 }
 
 void

@@ -19,6 +19,8 @@ typedef struct Watch
 	StoredFilter *filter; /* or NULL */
 	NullsReading nulls;
 	double max_error;
+	StoredFilter *predicate; /* of a check, or NULL */
+	List *baseline;			 /* NIL unless it is to be stored; see watch_read_baseline */
 } Watch;
 
 static inline Watch *
@@ -29,11 +31,18 @@ watch_copy(const Watch *watch)
 	copy->name = pstrdup(watch->name);
 	copy->rule = pstrdup(watch->rule);
 	copy->filter = stored_filter_copy(watch->filter);
+	copy->predicate = stored_filter_copy(watch->predicate);
+	copy->baseline = copy_names(watch->baseline);
 	return copy;
 }
 
+extern bool watches_are_alike(const Watch *a, const Watch *b);
+extern bool watch_is_readable(const Watch *watch, Oid relid);
+extern void watch_bind_rule(const Watch *watch, Rule *rule, Relation rel);
+
 /* All of these need an open catalog. */
 extern List *watches_of(const pg_uuid_t *monitor);
+extern List *watch_read_baseline(const Watch *watch);
 extern void watch_store(const pg_uuid_t *monitor, const Watch *watch);
 extern void watch_delete(const Watch *watch);
 extern Verdict *watch_read_verdict(const Watch *watch);

@@ -36,12 +36,21 @@ refuse(const char *message, const char *hint)
 			errhint("%s", hint));
 }
 
+/* Is it positive, and of up to MAX_YEARS? */
+bool
+window_size_is_valid(const Interval *size)
+{
+	return size->month >= 0 && (size->month == 0 || (size->day >= 0 && size->time >= 0)) &&
+		   compare_intervals(size, &(Interval){0}) > 0 &&
+		   compare_intervals(size, &(Interval){.month = MAX_YEARS * MONTHS_PER_YEAR}) <= 0 &&
+		   abs(size->day) <= MAX_YEARS * 366 &&
+		   llabs(size->time / USECS_PER_DAY) <= MAX_YEARS * 366LL;
+}
+
 /* Checks what needs no relation.  A key with neither size nor count is left to the caller. */
 void
 window_options_check(const WindowOptions *options)
 {
-	const Interval *size = &options->size;
-
 	if (options->by == NULL &&
 		(options->has_size || options->rows > 0 || options->latest || options->format != NULL))
 		refuse("a window needs \"window_by\"",
@@ -51,19 +60,22 @@ window_options_check(const WindowOptions *options)
 	if (options->has_size && options->rows > 0)
 		refuse("a window cannot have both \"window_size\" and \"window_rows\"",
 			   "Choose one. For both views of a table, attach two monitors.");
-	if (options->has_size &&
-		(size->month < 0 || (size->month > 0 && (size->day < 0 || size->time < 0)) ||
-		 compare_intervals(size, &(Interval){0}) <= 0 ||
-		 compare_intervals(size, &(Interval){.month = MAX_YEARS * MONTHS_PER_YEAR}) > 0 ||
-		 abs(size->day) > MAX_YEARS * 366 || llabs(size->time / USECS_PER_DAY) > MAX_YEARS * 366LL))
+	if (options->has_size && !window_size_is_valid(&options->size))
 		refuse("\"window_size\" is out of range", "Give a positive interval of up to 1000 years.");
+}
+
+bool
+window_has_times(const WindowSpec *spec)
+{
+	return spec->key_type == TIMESTAMPTZOID || spec->key_type == TIMESTAMPOID ||
+		   spec->key_type == DATEOID;
 }
 
 static void
 require_usable_key(const WindowSpec *spec)
 {
 	Oid type = spec->key_type;
-	bool is_time = type == TIMESTAMPTZOID || type == TIMESTAMPOID || type == DATEOID;
+	bool is_time = window_has_times(spec);
 
 	if (spec->options.has_size && !is_time)
 		ereport(
@@ -144,13 +156,13 @@ key_of(Expr *stored, const WindowOptions *options)
 											   CStringGetTextDatum(format), false, false)));
 }
 
-/* Gives a scope its window, and its rows the key. */
-void
-window_spec_add(Scope *scope, Relation rel, const WindowOptions *options)
+/* The field stands for options->by.  Its key is in no row yet, and may be of no use. */
+WindowSpec *
+window_spec_create(Relation rel, const FieldName *field, const WindowOptions *options)
 {
 	WindowSpec *spec = palloc0(sizeof(WindowSpec));
 
-	scope_resolve_value(rel, options->by, &spec->field);
+	spec->field = *field;
 	spec->options = *options;
 	spec->options.by = field_name_format(&spec->field);
 	if (options->format != NULL)
@@ -158,6 +170,18 @@ window_spec_add(Scope *scope, Relation rel, const WindowOptions *options)
 	spec->value = field_expression(rel, &spec->field);
 	spec->key = key_of(spec->value, options);
 	spec->key_type = exprType((Node *) spec->key);
+	return spec;
+}
+
+/* Gives a scope its window, and its rows the key. */
+void
+window_spec_add(Scope *scope, Relation rel, const WindowOptions *options)
+{
+	FieldName field;
+	WindowSpec *spec;
+
+	scope_resolve_value(rel, options->by, &field);
+	spec = window_spec_create(rel, &field, options);
 	require_usable_key(spec);
 	spec->position = spec->value_position = scope_add_extra(scope, spec->key);
 	if (spec->value != spec->key)

@@ -37,6 +37,10 @@ typedef struct WindowSpec
 #define LOWEST_TIME MIN_TIMESTAMP
 
 extern void window_options_check(const WindowOptions *options);
+extern bool window_size_is_valid(const Interval *size);
+extern WindowSpec *window_spec_create(Relation rel, const FieldName *field,
+									  const WindowOptions *options);
+extern bool window_has_times(const WindowSpec *spec);
 extern void window_spec_add(Scope *scope, Relation rel, const WindowOptions *options);
 extern bool is_text_type(Oid type);
 extern void window_value_as_json(const WindowSpec *spec, Datum stored, JsonbValue *value);

@@ -415,6 +415,8 @@ monitor_apply(Monitor *monitor, const Layout *layout, const TableCapture *captur
 		monitor_discard(monitor);
 	else if (table_capture_has_changes(capture) || monitor->definition->window.has_size)
 		error = attempt(monitor, layout, apply_step);
+	else
+		pipeline_follow_clock(monitor->pipeline, monitor->now);
 	if (error != NULL)
 		rebuild_after(monitor, error);
 }

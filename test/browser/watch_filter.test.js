@@ -1,4 +1,5 @@
-// A watch's filter is its owner's code, which neither the page nor a snapshot runs as another role.
+// A watch's filter and predicate are its owner's code, which neither the page nor a snapshot runs as
+// another role.
 
 import assert from "node:assert/strict";
 import { mkdtempSync, rmSync } from "node:fs";
@@ -33,13 +34,23 @@ const stock = (owner) => `
 	SET ROLE ${owner};
 	SELECT cod3_attach('stock', filter => 'as_owner(shelf) > 1');
 	SELECT cod3_watch('stock', 'parts', 'shelf -> part', filter => 'as_owner(shelf) > 2');
+	SELECT cod3_watch('stock', 'bolts', 'check(part = ''nut'' OR as_owner(shelf) > 2)');
+	SELECT cod3_watch('stock', 'stocked', 'row_count(100, null)');
 	SELECT cod3_sync()`;
 
 async function showsTheWatchedRows(page) {
 	const column = async (title, index) =>
 		(await cells(panel(page, title))).map((row) => row[index]);
 
-	await page.getByRole("button", { name: "Violations" }).click();
+	const buttons = page.getByRole("button", { name: "Violations" });
+
+	await buttons.first().click();
+	await becomes(() => column("Violations", 1), ["2"]);
+	await page.getByText("bolts", { exact: true }).click();
+	await becomes(async () => (await cells(panel(page, "Watches")))[0], ["bolt", "2"]);
+	assert.equal(await buttons.count(), 2);
+
+	await buttons.last().click();
 	await page.getByLabel("Rules to repair by").selectOption("By the chosen rule");
 	await becomes(() => column("Violations", 0), ["3"]);
 	await becomes(() => column("Suggested repairs", 2), ["bolt"]);

@@ -79,7 +79,8 @@ SELECT string_agg(format('%s %s', query,
 	$1 -> 'arguments' || jsonb_build_object('watch', name, 'rule', rule, 'nulls', nulls)), E'\n')
 FROM jsonb_to_recordset($1 #> '{reply, data}') AS w(name text, rule text, nulls text, holds bool),
 	unnest('{violations, repairs}'::text[]) AS query
-WHERE NOT holds AND rule <> 'schema' AND (query = 'violations' OR rule NOT LIKE 'unique(%');
+WHERE NOT holds AND rule !~ '^(schema$|(schema|row_count|fresh)[(])'
+	AND (query = 'violations' OR rule !~ '^[a-z_ ]+[(]');
 
 -- query: rules
 -- Among hundreds of fields, weighing the pairs too would take many times as long.
@@ -102,11 +103,12 @@ FROM (SELECT rule FROM jsonb_to_recordset($1 #> '{reply, data, page}') AS (rule 
 	unnest('{violations, repairs}'::text[]) AS query;
 
 -- query: violations
--- A watch goes by its name.  Its filter is the owner's code, and as an argument would run as this role.
+-- A watch goes by its name.  Its rule and filter are the owner's code, and as arguments would run as this role.
 WITH found AS MATERIALIZED (
 	SELECT v.*
 	FROM jsonb_to_record($1) AS a(rel regclass, monitor text, rule text, watch text, nulls text),
-		@extschema@.cod3_violations(a.rel, a.rule, a.monitor, nulls => a.nulls, watch => a.watch) AS v
+		@extschema@.cod3_violations(a.rel, CASE WHEN a.watch IS NULL THEN a.rule END, a.monitor,
+			nulls => a.nulls, watch => a.watch) AS v
 )
 SELECT json_build_object('total', (SELECT count(*) FROM found), 'page', coalesce(json_agg(page), '[]'))
 FROM (TABLE found LIMIT 100) AS page;

@@ -18,6 +18,7 @@ import {
 	Table,
 	Value,
 } from "../parts.jsx";
+import { kindOf } from "./watches.jsx";
 
 // Opening the view does not read more rows than this unasked.
 const FREE_ROWS = 200000;
@@ -168,7 +169,7 @@ export function Rules({ subject, monitor, chosen, onChoose }) {
 		{ ...subject, ...rule },
 		{ scan: true, enabled: Boolean(rule) && !isExact },
 	);
-	const canRepair = Boolean(rule) && !rule.rule.startsWith("unique(");
+	const canRepair = Boolean(rule) && kindOf(rule.rule) === "dependency";
 	const narrowed = canRepair && !forAll;
 	const repairs = useQuery(
 		"repairs",

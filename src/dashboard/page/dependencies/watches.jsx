@@ -2,23 +2,51 @@
 
 import { moment, percent, sentence } from "../format.js";
 import { useQuery } from "../hooks.js";
-import { Answer, Field, Panel, Tag } from "../parts.jsx";
+import { Answer, Field, Panel, Table, Tag, Value } from "../parts.jsx";
 import { RowPair } from "./history.jsx";
+
+// A stored rule begins with its kind, unless it is a dependency.
+export const kindOf = (rule) =>
+	rule === "schema" ? rule : (/^([a-z_ ]+?) ?\(/.exec(rule)?.[1] ?? "dependency");
+
+const blamesRows = (rule) => !["schema", "row_count", "fresh"].includes(kindOf(rule));
 
 function Verdict({ of: { holds, rule } }) {
 	if (holds === null) return <Tag>unknown</Tag>;
 	if (holds) return <Tag tone="good">holds</Tag>;
-	return <Tag tone="bad">{rule === "schema" ? "changed" : "broken"}</Tag>;
+	return <Tag tone="bad">{kindOf(rule) === "schema" ? "changed" : "broken"}</Tag>;
+}
+
+function SchemaChanges({ of: changes }) {
+	return changes.map(({ field, type, change }) => (
+		<div key={`${field} ${type}`}>
+			<Field name={field} /> <span class="note">{change ? `${type}, ${change}` : type}</span>
+		</div>
+	));
+}
+
+// A value that is too long to show is absent from its row.
+function Rows({ of: rows }) {
+	const fields = [...new Set(rows.flatMap(Object.keys))];
+	return (
+		<Table columns={fields.map((name) => <Field key={name} name={name} />)}>
+			{rows.map((row) => (
+				<tr key={JSON.stringify(row)}>
+					{fields.map((field) => (
+						<td key={field}>{Object.hasOwn(row, field) && <Value of={row[field]} />}</td>
+					))}
+				</tr>
+			))}
+		</Table>
+	);
 }
 
 function Evidence({ of: { rule, evidence } }) {
-	if (!evidence) return null;
-	if (rule !== "schema") return <RowPair rows={evidence} />;
-	return evidence.map(({ field, type }) => (
-		<div key={`${field} ${type}`}>
-			<Field name={field} /> <span class="note">{type}</span>
-		</div>
-	));
+	const kind = kindOf(rule);
+	if (!evidence || kind === "row_count") return null;
+	if (kind === "schema") return <SchemaChanges of={evidence} />;
+	if (kind === "dependency" || kind === "unique") return <RowPair rows={evidence} />;
+	return <Rows of={evidence} />;
 }
 
 function Watch({ of: watch, onChoose }) {
@@ -34,7 +62,7 @@ function Watch({ of: watch, onChoose }) {
 			<summary>
 				<Verdict of={watch} /> <strong>{watch.name}</strong> <code>{rule}</code>{" "}
 				<span class="note">{facts.filter(Boolean).join(", ")}</span>{" "}
-				{watch.holds === false && rule !== "schema" && (
+				{watch.holds === false && blamesRows(rule) && (
 					<button
 						type="button"
 						class="small"

@@ -1,0 +1,187 @@
+/*
+ * check_rule.c
+ *	  The rule "check(total >= 0)": a predicate is false for no row.
+ *
+ * The predicate is written as a filter is, and like a filter it is the code of whoever wrote it.
+ * So a stored rule is parsed without it, and gets it from the watch's StoredFilter.
+ */
+#include "compat.h"
+
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+
+#include "rows/filter.h"
+#include "rules/check_rule.h"
+#include "rules/row_checker.h"
+#include "rules/rule_syntax.h"
+#include "support/flat_copy.h"
+
+#define KEYWORD "check"
+
+typedef struct PredicateChecker
+{
+	RowChecker base;
+	int position; /* in a row, of whether it offends */
+} PredicateChecker;
+
+typedef struct FieldSearch
+{
+	Relation rel;
+	List *fields;
+} FieldSearch;
+
+extern const RuleKind check_rule_kind;
+
+/* Is it "document -> 'key'", or the same with "->>"? */
+static bool
+follows_key(const Node *node)
+{
+	const OpExpr *arrow = (const OpExpr *) node;
+
+	return IsA(node, OpExpr) &&
+		   (arrow->opfuncid == F_JSONB_OBJECT_FIELD ||
+			arrow->opfuncid == F_JSONB_OBJECT_FIELD_TEXT ||
+			arrow->opfuncid == F_JSON_OBJECT_FIELD ||
+			arrow->opfuncid == F_JSON_OBJECT_FIELD_TEXT) &&
+		   IsA(lsecond(arrow->args), Const) && !lsecond_node(Const, arrow->args)->constisnull;
+}
+
+/* Collects columns and paths.  A document that is used in any other way has no value to show. */
+static bool
+collect_fields(Node *node, FieldSearch *search)
+{
+	FieldName name = {0};
+	Oid type;
+
+	if (node == NULL)
+		return false;
+	for (; follows_key(node); node = strip_implicit_coercions(linitial(((OpExpr *) node)->args)))
+		name.steps =
+			lcons(TextDatumGetCString(lsecond_node(Const, ((OpExpr *) node)->args)->constvalue),
+				  name.steps);
+	if (!IsA(node, Var))
+		return expression_tree_walker(node, collect_fields, (void *) search);
+
+	name.column = get_attname(RelationGetRelid(search->rel), ((Var *) node)->varattno, false);
+	type = getBaseType(exprType(node));
+	if ((type == JSONBOID || type == JSONOID) == (name.steps != NIL) &&
+		!rule_fields_include(search->fields, &name))
+		search->fields = lappend(search->fields, flat_copy(&name));
+	return false;
+}
+
+void
+check_rule_set_predicate(Rule *rule, Relation rel, Expr *predicate)
+{
+	FieldSearch search = {rel};
+
+	collect_fields((Node *) predicate, &search);
+	rule->predicate = predicate;
+	rule->fields = search.fields;
+}
+
+static bool
+recognizes_check(const char *text)
+{
+	return rule_is_call(text, KEYWORD);
+}
+
+static Rule *
+parse_check(RuleParser *parser)
+{
+	Rule *rule = rule_make(&check_rule_kind, NIL);
+
+	rule_open_call(parser, KEYWORD);
+	if (rule_is_at_end(parser))
+		rule_syntax_error(parser, "It has no predicate.");
+	rule->predicate_sql = rule_rest(parser);
+	if (parser->rel != NULL)
+		check_rule_set_predicate(rule, parser->rel, filter_parse(parser->rel, rule->predicate_sql));
+	return rule;
+}
+
+/* Does one pair of parentheses hold all of it?  A quote in a string or a name is doubled. */
+static bool
+is_parenthesized(const char *sql)
+{
+	char quote = '\0';
+	int depth = 0;
+
+	if (*sql != '(')
+		return false;
+	do
+	{
+		if (quote != '\0')
+			quote = (char) (*sql == quote ? '\0' : quote);
+		else if (*sql == '\'' || *sql == '"')
+			quote = *sql;
+		else
+			depth += (*sql == '(') - (*sql == ')');
+	} while (*++sql != '\0' && depth > 0);
+	return depth == 0 && *sql == '\0';
+}
+
+/* The server prints most predicates in parentheses, which then serve as the rule's. */
+char *
+check_rule_text(const char *predicate_sql)
+{
+	return psprintf(is_parenthesized(predicate_sql) ? KEYWORD "%s" : KEYWORD "(%s)", predicate_sql);
+}
+
+static char *
+format_check(const Rule *rule)
+{
+	return check_rule_text(rule->predicate_sql);
+}
+
+static Expr *
+check_offence(const Rule *rule, Relation rel)
+{
+	BooleanTest *test = makeNode(BooleanTest);
+
+	Assert(rule->predicate != NULL);
+	test->arg = rule->predicate;
+	test->booltesttype = IS_FALSE;
+	return (Expr *) test;
+}
+
+static void
+start_check(RuleChecker *base)
+{
+	row_checker_start(base);
+	((PredicateChecker *) base)->position =
+		scope_add_extra(base->scope, check_offence(base->rule, NULL));
+}
+
+static void
+accept_check(RuleChecker *base, Row *row, int64 copies)
+{
+	int position = ((const PredicateChecker *) base)->position;
+
+	row_checker_count(base, row, copies, DatumGetBool(row->values[position]));
+}
+
+static Verdict
+check_verdict(RuleChecker *base, const MonitorFacts *facts)
+{
+	return row_checker_verdict(base, "fail the check");
+}
+
+const RuleKind check_rule_kind = {
+	.examples = "\"check(total >= 0)\"",
+	.recognizes = recognizes_check,
+	.parse = parse_check,
+	.format = format_check,
+	.rename_column = rule_rename_in_fields,
+	.checker_size = sizeof(PredicateChecker),
+	.start = start_check,
+	.accept = accept_check,
+	.start_over = row_checker_start_over,
+	.verdict = check_verdict,
+	.evidence = row_checker_evidence,
+	.offending_rows_sql = offenders_sql,
+	.offence = check_offence,
+};
