@@ -263,7 +263,7 @@ judge_format(CellRepairs *cells, int field, Code code)
 		return (Replacement){code};
 
 	limits = cell_limits(cells, field);
-	if (limits->is_constrained || pg_mbstrlen(rewriting.text) > limits->max_characters)
+	if (limits->refusal != REFUSES_NOTHING || pg_mbstrlen(rewriting.text) > limits->max_characters)
 		return (Replacement){code};
 	rewritten = code_of_rewriting(coder, rewriting);
 	return (Replacement){rewritten, rewritten != code ? (float) rewriting.confidence : 0};

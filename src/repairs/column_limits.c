@@ -4,7 +4,8 @@
  *
  * A check is its owner's code, and a key depends on other rows, so neither is tried.  That a column
  * has one is reason enough to leave it alone.  An UPDATE reaches a table's children and a view's
- * table, so their columns count too.
+ * table, so their columns count too.  But a check or a foreign key that reads one column alone, in
+ * every row, has already accepted the values that the column has.
  *
  * A worker must not wait for a lock on a child, so tables are known only from the catalogs.  A view
  * is opened, but no monitor has one.
@@ -26,6 +27,7 @@
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteHandler.h"
+#include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -43,6 +45,7 @@ typedef struct ColumnPart
 {
 	const FormData_pg_attribute *column;
 	const char *key; /* NULL for all of it */
+	bool is_in_child;
 } ColumnPart;
 
 /* Does a function of a document give the same whatever value the key has? */
@@ -106,17 +109,33 @@ index_constrains(Oid relid, ColumnPart *part)
 }
 
 static bool
-constraint_constrains(Oid constraint, ColumnPart *part)
+has_one_column(HeapTuple constraint)
 {
-	HeapTuple tuple = SearchSysCacheCopy1(CONSTROID, ObjectIdGetDatum(constraint));
-	char type;
+	bool is_null;
+	Datum columns = SysCacheGetAttr(CONSTROID, constraint, Anum_pg_constraint_conkey, &is_null);
+
+	return !is_null && ARR_DIMS(DatumGetArrayTypeP(columns))[0] == 1;
+}
+
+/* The referenced side of a foreign key has a unique index too, which may refuse any value. */
+static Refusal
+constraint_refusal(Oid oid, ColumnPart *part)
+{
+	HeapTuple tuple = SearchSysCacheCopy1(CONSTROID, ObjectIdGetDatum(oid));
+	Form_pg_constraint constraint;
 
 	if (!HeapTupleIsValid(tuple))
-		return false;
-	type = ((Form_pg_constraint) GETSTRUCT(tuple))->contype;
-	if (type == CONSTRAINT_CHECK)
-		return stored_expression_reads(CONSTROID, tuple, Anum_pg_constraint_conbin, part);
-	return type != NOT_NULL_CONSTRAINT;
+		return REFUSES_NOTHING;
+	constraint = (Form_pg_constraint) GETSTRUCT(tuple);
+	if (constraint->contype == NOT_NULL_CONSTRAINT ||
+		(constraint->contype == CONSTRAINT_CHECK &&
+		 !stored_expression_reads(CONSTROID, tuple, Anum_pg_constraint_conbin, part)))
+		return REFUSES_NOTHING;
+	if ((constraint->contype == CONSTRAINT_CHECK || constraint->contype == CONSTRAINT_FOREIGN) &&
+		part->key == NULL && has_one_column(tuple) &&
+		!(part->is_in_child && constraint->conislocal))
+		return REFUSES_NEW_VALUES;
+	return REFUSES_ANY_VALUE;
 }
 
 /* The expression may fail, or its column may have limits of its own. */
@@ -145,34 +164,40 @@ generated_column_constrains(Oid expression, ColumnPart *part)
 	return constrains;
 }
 
-static bool
-dependent_constrains(const FormData_pg_depend *dependency, ColumnPart *part)
+static Refusal
+dependent_refusal(const FormData_pg_depend *dependency, ColumnPart *part)
 {
 	if (dependency->classid == ConstraintRelationId)
-		return constraint_constrains(dependency->objid, part);
-	if (dependency->classid == RelationRelationId)
-		return index_constrains(dependency->objid, part);
-	return dependency->classid == AttrDefaultRelationId &&
-		   generated_column_constrains(dependency->objid, part);
+		return constraint_refusal(dependency->objid, part);
+	if ((dependency->classid == RelationRelationId && index_constrains(dependency->objid, part)) ||
+		(dependency->classid == AttrDefaultRelationId &&
+		 generated_column_constrains(dependency->objid, part)))
+		return REFUSES_ANY_VALUE;
+	return REFUSES_NOTHING;
 }
 
 /* The columns of a partition key are recorded as parts of their table. */
-static bool
-is_in_partition_key(const FormData_pg_depend *dependency, ColumnPart *part)
+static Refusal
+partition_key_refusal(const FormData_pg_depend *dependency, ColumnPart *part)
 {
-	return dependency->deptype == DEPENDENCY_INTERNAL;
+	return dependency->deptype == DEPENDENCY_INTERNAL ? REFUSES_ANY_VALUE : REFUSES_NOTHING;
 }
 
-/* Tests the entries of pg_depend that have the column in the three attributes from "first" on. */
-static bool
-any_dependency(Oid index, AttrNumber first, ColumnPart *part,
-			   bool (*test)(const FormData_pg_depend *, ColumnPart *))
+static void
+add_refusal(ColumnLimits *limits, Refusal refusal)
+{
+	limits->refusal = Max(limits->refusal, refusal);
+}
+
+/* Judges the entries of pg_depend that have the column in the three attributes from "first" on. */
+static void
+add_dependencies(ColumnLimits *limits, Oid index, AttrNumber first, ColumnPart *part,
+				 Refusal (*judge)(const FormData_pg_depend *, ColumnPart *))
 {
 	Relation catalog = table_open(DependRelationId, AccessShareLock);
 	ScanKeyData keys[3];
 	SysScanDesc scan;
 	HeapTuple tuple;
-	bool found = false;
 
 	ScanKeyInit(&keys[0], first, BTEqualStrategyNumber, F_OIDEQ,
 				ObjectIdGetDatum(RelationRelationId));
@@ -181,27 +206,28 @@ any_dependency(Oid index, AttrNumber first, ColumnPart *part,
 	ScanKeyInit(&keys[2], (AttrNumber) (first + 2), BTEqualStrategyNumber, F_INT4EQ,
 				Int32GetDatum(part->column->attnum));
 	scan = systable_beginscan(catalog, index, true, NULL, lengthof(keys), keys);
-	while (!found && HeapTupleIsValid(tuple = systable_getnext(scan)))
-		found = test((Form_pg_depend) GETSTRUCT(tuple), part);
+	while (limits->refusal < REFUSES_ANY_VALUE && HeapTupleIsValid(tuple = systable_getnext(scan)))
+		add_refusal(limits, judge((Form_pg_depend) GETSTRUCT(tuple), part));
 	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);
-	return found;
 }
 
 static void
-add_own_limits(ColumnLimits *limits, const FormData_pg_attribute *column, const char *key)
+add_own_limits(ColumnLimits *limits, ColumnPart *part)
 {
-	ColumnPart part = {column, key};
+	const FormData_pg_attribute *column = part->column;
 	int32 typmod = column->atttypmod;
 	Oid type = getBaseTypeAndTypmod(column->atttypid, &typmod);
 
 	limits->is_not_null |= column->attnotnull;
-	limits->is_constrained |=
-		column->attgenerated != '\0' ||
-		(type != column->atttypid && DomainHasConstraints(column->atttypid)) ||
-		any_dependency(DependReferenceIndexId, Anum_pg_depend_refclassid, &part,
-					   dependent_constrains) ||
-		any_dependency(DependDependerIndexId, Anum_pg_depend_classid, &part, is_in_partition_key);
+	if (column->attgenerated != '\0')
+		add_refusal(limits, REFUSES_ANY_VALUE);
+	if (type != column->atttypid && DomainHasConstraints(column->atttypid))
+		add_refusal(limits, part->key == NULL ? REFUSES_NEW_VALUES : REFUSES_ANY_VALUE);
+	add_dependencies(limits, DependReferenceIndexId, Anum_pg_depend_refclassid, part,
+					 dependent_refusal);
+	add_dependencies(limits, DependDependerIndexId, Anum_pg_depend_classid, part,
+					 partition_key_refusal);
 	if ((type == VARCHAROID || type == BPCHAROID) && typmod > (int32) VARHDRSZ)
 		limits->max_characters = Min(limits->max_characters, typmod - (int32) VARHDRSZ);
 }
@@ -218,12 +244,13 @@ add_limits_beneath_view(ColumnLimits *limits, Oid relid, AttrNumber attnum, cons
 	AttrNumber column = entry->resorigcol;
 	Bitmapset *own = bms_make_singleton(attnum - FirstLowInvalidHeapAttributeNumber);
 
-	limits->is_constrained |= RelationHasCheckOption(view);
+	if (RelationHasCheckOption(view))
+		add_refusal(limits, REFUSES_ANY_VALUE);
 	relation_close(view, NoLock);
 	if ((relation_is_updatable(relid, NIL, true, NULL) & 1 << CMD_UPDATE) == 0)
 		return;
 	if ((relation_is_updatable(relid, NIL, true, own) & 1 << CMD_UPDATE) == 0)
-		limits->is_constrained = true;
+		add_refusal(limits, REFUSES_ANY_VALUE);
 	else if (OidIsValid(table) && column > 0)
 		add_limits(limits, table, column, key);
 }
@@ -245,7 +272,8 @@ add_limits(ColumnLimits *limits, Oid relid, AttrNumber attnum, const char *key)
 		CHECK_FOR_INTERRUPTS();
 		if (!HeapTupleIsValid(column))
 			continue;
-		add_own_limits(limits, (Form_pg_attribute) GETSTRUCT(column), key);
+		add_own_limits(limits, &(ColumnPart){(Form_pg_attribute) GETSTRUCT(column), key,
+											 lfirst_oid(cell) != relid});
 		ReleaseSysCache(column);
 	}
 	if (get_rel_relkind(relid) == RELKIND_VIEW)

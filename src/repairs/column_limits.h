@@ -7,9 +7,17 @@
 
 #include "access/attnum.h"
 
+/* What a column's constraints may refuse.  Each includes the one before. */
+typedef enum Refusal
+{
+	REFUSES_NOTHING,
+	REFUSES_NEW_VALUES, /* those that no row has there, and NULL */
+	REFUSES_ANY_VALUE	/* since it depends on the row's other columns, or on other rows */
+} Refusal;
+
 typedef struct ColumnLimits
 {
-	bool is_constrained; /* something may refuse any new value, or NULL */
+	Refusal refusal;
 	bool is_not_null;
 	int max_characters;
 } ColumnLimits;

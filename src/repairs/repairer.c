@@ -83,7 +83,7 @@ is_wanted(const Repairer *repairer, const Suggestion *suggestion)
 		   suggestion->confidence >= repairer->options.min_confidence;
 }
 
-/* Is it certain that an UPDATE can make the repair?  At a path, NULL is JSON's. */
+/* Is it certain that an UPDATE can write a new value?  At a path, NULL is JSON's. */
 static bool
 is_possible(const Repairer *repairer, const Suggestion *suggestion)
 {
@@ -91,7 +91,7 @@ is_possible(const Repairer *repairer, const Suggestion *suggestion)
 	int field = suggestion->field;
 	const ColumnLimits *limits = cell_limits(repairer->mender.cells, field);
 
-	return !limits->is_constrained &&
+	return limits->refusal == REFUSES_NOTHING &&
 		   model->allowed_changes[field] >=
 			   (suggestion->found == NULL_CODE ? ALLOW_FILL : ALLOW_REPLACE) &&
 		   (suggestion->suggested != NULL_CODE || !limits->is_not_null ||
@@ -127,6 +127,17 @@ suggest_split(const Repairer *repairer, const Code *row, const Split *split)
 	return list_make2(cut.needs, flat_copy(&cut));
 }
 
+/*
+ * A rule suggests a value that other rows have.  Whoever states a rule has asked for its repairs,
+ * and had better see one refused than not see it.
+ */
+static bool
+is_possible_by_rule(const Repairer *repairer, const Suggestion *suggestion)
+{
+	return repairer->options.model.choice.rules != NIL ||
+		   cell_limits(repairer->mender.cells, suggestion->field)->refusal < REFUSES_ANY_VALUE;
+}
+
 /* Adds what the rules make of the mended row, for the cells that no split has. */
 static List *
 add_by_rules(const Repairer *repairer, List *suggestions, const List *by_rules, const Code *row,
@@ -141,7 +152,8 @@ add_by_rules(const Repairer *repairer, List *suggestions, const List *by_rules, 
 
 		suggestion->found = row[field];
 		if (is_wanted(repairer, suggestion) && suggestion->suggested != row[field] &&
-			(split == NULL || (field != split->full && field != split->empty)))
+			(split == NULL || (field != split->full && field != split->empty)) &&
+			is_possible_by_rule(repairer, suggestion))
 			suggestions = lappend(suggestions, suggestion);
 	}
 	return suggestions;

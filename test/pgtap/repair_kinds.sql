@@ -1,6 +1,6 @@
 -- The kinds of repair: choosing them, placeholders, joined values, and how they go with rules.
 \ir helpers/cleaning.sql
-SELECT plan(48);
+SELECT plan(61);
 
 CREATE FUNCTION kinds_in(source text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
@@ -172,6 +172,39 @@ ALTER TABLE checked ADD PRIMARY KEY (id), ADD CHECK (length(city) < 20), ALTER s
 UPDATE checked SET city = 'Buffalo ' WHERE id = 246;
 UPDATE checked SET state = '' WHERE id = 300;
 SELECT is(kinds_in($$cod3_repairs('checked')$$), '246 city spelling Buffalo; 300 state missing CA', 'rules still mend such columns');
+
+-- The one rule would give row 41 the city Albany.
+CREATE FUNCTION offered_by_rule(setup text, rel text, rules text[] = NULL) RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+    made bigint;
+BEGIN
+    CREATE TABLE bound AS SELECT id, zip, CASE id WHEN 41 THEN 'Albny' ELSE city END AS city,
+                                 CASE id WHEN 41 THEN 1 ELSE id END AS seat FROM clean;
+    EXECUTE setup;
+    made := run_all(format('SELECT * FROM cod3_repairs(%L, rules => %L)', rel, rules));
+    RAISE SQLSTATE 'UNDO0';
+EXCEPTION WHEN SQLSTATE 'UNDO0' THEN RETURN made;
+END $$;
+SELECT is(offered_by_rule(setup, coalesce(rel, 'bound')), expected::bigint, setup) FROM (VALUES
+('ALTER TABLE bound ADD UNIQUE (id)', NULL, 1),
+('ALTER TABLE bound ADD UNIQUE (city, seat)', NULL, 0),
+('CREATE UNIQUE INDEX ON bound (seat) WHERE city = ''Albany''', NULL, 0),
+('ALTER TABLE bound ADD CHECK (city <> '''')', NULL, 1),
+('ALTER TABLE bound ADD CHECK (id <> 41 OR city <> ''Albany'')', NULL, 0),
+('CREATE TABLE p AS SELECT DISTINCT city FROM bound; ALTER TABLE p ADD UNIQUE (city); '
+ 'ALTER TABLE bound ADD FOREIGN KEY (city) REFERENCES p (city)', NULL, 1),
+('CREATE TABLE p AS SELECT city, id FROM bound; ALTER TABLE p ADD UNIQUE (city, id); '
+ 'ALTER TABLE bound ADD FOREIGN KEY (city, id) REFERENCES p (city, id)', NULL, 0),
+('CREATE TABLE p (LIKE bound, CHECK (city <> '''')) PARTITION BY RANGE (id); '
+ 'CREATE TABLE part PARTITION OF p DEFAULT; INSERT INTO p TABLE bound', 'p', 1),
+('CREATE TABLE child (CHECK (city <> ''Albany'')) INHERITS (bound); '
+ 'WITH moved AS (DELETE FROM bound WHERE id = 41 RETURNING *) INSERT INTO child TABLE moved', NULL, 0),
+('ALTER TABLE bound ADD n int GENERATED ALWAYS AS (1 / (id - 35 - length(city) + 1000 * sign(id - 41))::int) STORED', NULL, 0),
+('CREATE VIEW p AS SELECT * FROM bound WHERE id <> 41 OR city <> ''Albany'' WITH CHECK OPTION', 'p', 0),
+('CREATE VIEW p AS SELECT id, zip, lower(city) AS city FROM bound', 'p', 0)
+) cases (setup, rel, expected);
+SELECT throws_ok($$SELECT offered_by_rule('ALTER TABLE bound ADD UNIQUE (city, seat)', 'bound', '{zip -> city}')$$,
+                 '23505', NULL, 'a stated rule gives its repairs regardless');
 
 -- A monitor judges arrivals by the formats of the rows before them.
 CREATE TABLE stream (LIKE t INCLUDING ALL);
