@@ -32,10 +32,12 @@ is_present(const FieldTable *table, const PathNode *path)
 static void
 copy_paths(FieldTable *into, PathNode *copy, const FieldTable *from, const PathNode *path)
 {
+	const TableField *original = field_table_find(from, path);
 	TableField *field = field_table_enter(into, copy);
 
 	CHECK_FOR_INTERRUPTS();
-	memcpy(field->kinds, field_table_find(from, path)->kinds, sizeof(field->kinds));
+	Assert(original != NULL);
+	memcpy(field->kinds, original->kinds, sizeof(field->kinds));
 	for (int i = 0; i < path->nmembers; i++)
 		if (is_present(from, path->members[i]))
 			copy_paths(into, path_member(into->tree, copy, path->members[i]->key), from,

@@ -173,6 +173,11 @@ record_history(const KeptSet *kept, const List *references)
 							 describe_end(kept, reference->key->parts, reference->key->size),
 							 reference_kind_name(reference), reference_filter_sql(reference),
 							 reference->score};
+
+		/* The filter quotes a value of that column. */
+		if (reference->subset.attribute != NULL)
+			pair->from.attnums = bms_add_member(
+				pair->from.attnums, reference->subset.attribute->field->base.column->attnum);
 		pairs = lappend(pairs, pair);
 	}
 	if (reference_log_record(kept->set.definitions, pairs))

@@ -1,7 +1,7 @@
 -- What monitors with refs keep through changes of tables and of monitors, and who gets to read it.
 \ir helpers/monitor.sql
 \ir ../cluster/kept_checks.sql
-SELECT plan(61);
+SELECT plan(63);
 
 CREATE FUNCTION are_kept(description text, rels regclass[] = '{}') RETURNS text LANGUAGE sql AS $$
     SELECT is(ARRAY(SELECT kept_problems(VARIADIC coalesce(nullif(rels, '{}'), '{customers,orders}'::text[]::regclass[]))),
@@ -92,6 +92,21 @@ TRUNCATE orders;
 SELECT are_kept('a table is truncated');
 INSERT INTO orders TABLE saved;
 SELECT are_kept('and filled again');
+
+-- What a dropped column held is not in the history.
+CREATE TABLE notes AS
+SELECT (ARRAY['Customer', 'Order'])[1 + i % 2] AS owner_type, CASE i % 2 WHEN 0 THEN 1000 + 7 * i ELSE i END AS owner_id
+FROM generate_series(1, 40) i;
+SELECT cod3_attach('notes', fds => false, refs => true) \gset
+SELECT cod3_sync() \gset
+\set filters 'SELECT count(*), count(from_filter) FROM cod3_reference_changes() WHERE kind = ''polymorphic'''
+SELECT results_eq(:'filters', 'VALUES (2::bigint, 2::bigint)', 'polymorphic pairs are recorded with their filters');
+ALTER TABLE notes DROP owner_type;
+SELECT cod3_sync() \gset
+SET ROLE pg_read_all_data;
+SELECT results_eq(:'filters', 'VALUES (4::bigint, 0::bigint)', 'which go with the column that they test');
+RESET ROLE;
+DROP TABLE notes;
 
 -- Verification finds what is stored wrongly.
 SELECT is_empty($$SELECT cod3_verify('orders') UNION ALL SELECT cod3_verify('customers')$$, 'all verifies');
