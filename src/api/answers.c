@@ -13,6 +13,7 @@
 #include "readers/history_reader.h"
 #include "readers/past_dependencies.h"
 #include "readers/verify.h"
+#include "store/catalog.h"
 #include "store/stored_definition.h"
 
 SQL_FUNCTION(cod3_fds);
@@ -85,28 +86,62 @@ cod3_keys(PG_FUNCTION_ARGS)
 }
 
 /*
+ * A foreign key is judged once its parent has caught up.  Waiting for that by itself gives a failed
+ * key monitor another try, and an error if this transaction is what holds it up.
+ */
+static void
+wait_for_parents(const List *definitions)
+{
+	Catalog catalog = catalog_open(NULL);
+	uint64 ticket = NO_TICKET;
+	List *keys = NIL;
+	ListCell *monitor;
+	ListCell *cell;
+
+	foreach(monitor, definitions)
+		foreach(cell, watches_of(&((const Definition *) lfirst(monitor))->id))
+			if (OidIsValid(((const Watch *) lfirst(cell))->parent))
+				keys = lappend(keys, definition_of_key(lfirst(cell)));
+	catalog_close(&catalog);
+	foreach(cell, keys)
+	{
+		const Definition *key = lfirst(cell);
+
+		if (key != NULL && OidIsValid(key->relid))
+			freshness_insist(key->relid, key, &ticket);
+	}
+}
+
+/*
  * Syncs every monitor that the caller may read, of one table or else of all, and with one name
  * or else with any.  Returns how many there were.
  */
 static int
 sync_all(Oid only_table, const char *only_name)
 {
-	ListCell *cell;
+	List *definitions = definitions_at_present(only_table);
 	uint64 ticket = NO_TICKET;
-	int count = 0;
+	ListCell *cell;
 
-	foreach(cell, definitions_at_present(only_table))
+	/* That a key monitor has failed is for its watch to say. */
+	foreach(cell, definitions)
 	{
 		const Definition *definition = lfirst(cell);
-		Oid relid = definition->relid;
 
-		if ((only_name != NULL && strcmp(definition->name, only_name) != 0) ||
-			!definition_is_readable(definition, relid))
-			continue;
-		sync_monitor_since(relid, definition->name, &ticket);
-		count++;
+		if ((only_name != NULL ? strcmp(definition->name, only_name) != 0 : definition->is_key) ||
+			!definition_is_readable(definition, definition->relid))
+			definitions = foreach_delete_current(definitions, cell);
 	}
-	return count;
+	wait_for_parents(definitions);
+	foreach(cell, definitions)
+	{
+		const Definition *definition = lfirst(cell);
+
+		/* The table may have been dropped meanwhile. */
+		if (definition_is_readable(definition, definition->relid))
+			sync_monitor_since(definition->relid, definition->name, &ticket);
+	}
+	return list_length(definitions);
 }
 
 Datum

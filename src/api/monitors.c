@@ -7,15 +7,20 @@
 #include "access/relation.h"
 #include "catalog/catalog.h"
 #include "miscadmin.h"
+#include "storage/lmgr.h"
+#include "utils/acl.h"
+#include "utils/fmgrprotos.h"
 #include "utils/snapmgr.h"
 
 #include "api/arguments.h"
 #include "api/former.h"
 #include "api/monitor_changes.h"
 #include "api/monitor_settings.h"
+#include "api/monitors.h"
 #include "capture/trigger_ddl.h"
 #include "pool/commit_wakeup.h"
 #include "store/catalog.h"
+#include "store/definition_locks.h"
 #include "store/renames.h"
 #include "store/replication.h"
 #include "store/stored_definition.h"
@@ -163,6 +168,57 @@ cod3_attach_0_2(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
+/* A trigger costs the parent's writers, and so SELECT alone must not be enough to add one. */
+static void
+lock_for_trigger(Relation parent)
+{
+	Oid relid = RelationGetRelid(parent);
+
+	if (OidIsValid(layout_find_trigger(relid, extension_require().capture_function)))
+		return;
+	if (pg_class_aclcheck(relid, GetUserId(), ACL_TRIGGER) != ACLCHECK_OK)
+		ereport(
+			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+			errmsg("permission denied to follow table \"%s\"", RelationGetRelationName(parent)),
+			errdetail("It has no trigger of cod3 yet."),
+			errhint(
+				"Ask its owner for the TRIGGER privilege or to attach a monitor, or watch the rule on a monitor that has logical capture."));
+	LockRelationOid(relid, ShareRowExclusiveLock);
+}
+
+/* Gives a new watch of a foreign key its key monitor.  The parent must be locked. */
+void
+attach_key_monitor(const Watch *watch, const ForeignKey *key, bool logical)
+{
+	Relation parent = relation_open(key->parent, NoLock);
+	const char *id = DatumGetCString(DirectFunctionCall1(uuid_out, PointerGetDatum(&watch->id)));
+	Definition *definition =
+		definition_create(key->parent, psprintf("key of %s %.8s", watch->name, id));
+
+	require_monitorable(parent);
+	if (!logical)
+		lock_for_trigger(parent);
+	definitions_lock_schema(RelationGetNamespace(parent), ShareLock);
+	definitions_lock(key->parent);
+	definition->is_key = true;
+	definition->key_of = watch->id;
+	definition->fields = field_names_format(key->to);
+	definition->logical = logical;
+	definition->fds = false;
+	install(definition, parent);
+	relation_close(parent, NoLock);
+}
+
+void
+refuse_key_monitor(const Definition *definition)
+{
+	if (definition->is_key)
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("cannot change monitor \"%s\"", definition->name),
+				errdetail("It follows the parent of a watched foreign key."),
+				errhint("Attach a monitor of your own with cod3_attach()."));
+}
+
 Datum
 cod3_alter_0_2(PG_FUNCTION_ARGS)
 {
@@ -173,6 +229,7 @@ cod3_alter_0_2(PG_FUNCTION_ARGS)
 	follow_renames_of_table(RelationGetRelid(rel), NULL);
 	definition =
 		definition_require(RelationGetRelid(rel), text_argument(fcinfo, ARG_MONITOR, NULL));
+	refuse_key_monitor(definition);
 	monitor_settings_reset(fcinfo, names_argument(fcinfo, ALTER_RESET), definition);
 	monitor_settings_read(fcinfo, rel, definition);
 	definition->revision++;

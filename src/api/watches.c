@@ -11,6 +11,7 @@
 
 #include "api/arguments.h"
 #include "api/monitor_changes.h"
+#include "api/monitors.h"
 #include "api/results.h"
 #include "pool/pool.h"
 #include "pool/shared_status.h"
@@ -86,6 +87,24 @@ read_baseline(const Watch *watch, const Rule *rule, const Definition *definition
 	return baseline;
 }
 
+/* The worker reads as the table's owner, who may have fewer privileges than the caller. */
+static void
+follow_parent(Watch *watch, const ForeignKey *key, const Definition *definition, Relation rel)
+{
+	Identity identity = identity_assume(rel->rd_rel->relowner);
+	bool readable;
+
+	watch->parent = key->parent;
+	readable = watch_parent_is_readable(watch);
+	identity_restore(&identity);
+	if (!readable)
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("the owner of table \"%s\" may not read all of the key of relation \"%s\"",
+					   definition->table_name, key->parent_name),
+				errhint("It needs SELECT on the key's columns, and must bypass any row security."));
+	attach_key_monitor(watch, key, definition->logical);
+}
+
 static Watch
 read_watch(FunctionCallInfo fcinfo, const Definition *definition, Relation rel)
 {
@@ -111,6 +130,8 @@ read_watch(FunctionCallInfo fcinfo, const Definition *definition, Relation rel)
 	require_usable_max_error(rule, watch.max_error);
 	if (rule_has_baseline(rule))
 		watch.baseline = read_baseline(&watch, rule, definition);
+	if (rule_as_foreign_key(rule) != NULL)
+		follow_parent(&watch, rule_as_foreign_key(rule), definition, rel);
 	return watch;
 }
 
@@ -125,6 +146,7 @@ cod3_watch(PG_FUNCTION_ARGS)
 
 	follow_renames_of_table(relid, NULL);
 	definition = definition_require(relid, text_argument(fcinfo, ARG_MONITOR, NULL));
+	refuse_key_monitor(definition);
 	watch = read_watch(fcinfo, definition, rel);
 	catalog = catalog_open(NULL);
 	if (definitions_find_watch(relid, watch.name, NULL) != NULL)
@@ -152,7 +174,7 @@ cod3_unwatch(PG_FUNCTION_ARGS)
 				errmsg("table \"%s\" has no watch \"%s\"", RelationGetRelationName(rel), name),
 				others != NIL ? errhint("Its watches are %s.", join_names(others))
 							  : errhint("It has none at all."));
-	watch_delete(watch);
+	definition_delete_watch(watch);
 	catalog_close(&catalog);
 	relation_close(rel, NoLock);
 	PG_RETURN_VOID();
@@ -163,6 +185,7 @@ typedef struct WatchReport
 {
 	const Definition *definition;
 	const Watch *watch;
+	const Definition *key;	/* its key monitor, or NULL */
 	const Verdict *verdict; /* or NULL */
 	Bitmapset *attnums;		/* of the columns that the verdict was reached on */
 } WatchReport;
@@ -183,10 +206,12 @@ gather_reports(void)
 
 		foreach(cell, watches_of(&definition->id))
 		{
+			const Watch *watch = lfirst(cell);
 			WatchReport *report = palloc(sizeof(WatchReport));
 
-			*report = (WatchReport){definition, lfirst(cell),
-									current ? watch_read_verdict(lfirst(cell)) : NULL};
+			*report = (WatchReport){definition, watch,
+									OidIsValid(watch->parent) ? definition_of_key(watch) : NULL,
+									current ? watch_read_verdict(watch) : NULL};
 			if (report->verdict != NULL)
 				report->attnums = bms_union(published->attnums, report->verdict->attnums);
 			reports = lappend(reports, report);
@@ -242,10 +267,19 @@ present_verdict(const WatchReport *report)
 	const Verdict *published = report->verdict;
 	Verdict *unknown = palloc0(sizeof(Verdict));
 
-	if (published == NULL)
+	/* A watch that vanished after a REVOKE would look healthy. */
+	if (!watch_parent_is_readable(report->watch))
+		unknown->reason = "you may not read all of the parent's key";
+	else if (report->key == NULL && rule_kind_of(report->watch->rule) == &foreign_key_rule_kind)
+		unknown->reason = PARENT_IS_GONE;
+	else if (published == NULL)
 		unknown->reason = "it has not been checked yet";
 	else if (published->known && published->holds)
+	{
 		unknown->reason = reason_to_doubt(report->definition);
+		if (unknown->reason == NULL && report->key != NULL && reason_to_doubt(report->key) != NULL)
+			unknown->reason = "the parent's monitor is not up to date";
+	}
 	return unknown->reason != NULL ? unknown : published;
 }
 
@@ -293,6 +327,8 @@ cod3_watches(PG_FUNCTION_ARGS)
 		if (!is_visible(report, relid))
 			continue;
 		pool_ensure_served(definition_channel(report->definition));
+		if (report->key != NULL)
+			pool_ensure_served(definition_channel(report->key));
 		put_report(results, report, relid);
 	}
 	return (Datum) 0;

@@ -48,7 +48,8 @@ readable_requests(Verification *verification)
 		StageRequest *request = lfirst(cell);
 
 		if (request->kind == &watch_stage_kind &&
-			!watch_is_readable(request->subject, definition->relid))
+			!(watch_is_readable(request->subject, definition->relid) &&
+			  watch_parent_is_readable(request->subject)))
 			verification->skips_watches = true;
 		else if (request->kind != &repair_stage_kind)
 			readable = lappend(readable, request);
@@ -148,8 +149,7 @@ verify_monitor(Oid relid, const char *monitor)
 		source_close(verification.source);
 		if (told && verification.skips_watches)
 			ereport(
-				NOTICE,
-				errmsg("skipping the watches whose filters use columns that you may not read"),
+				NOTICE, errmsg("skipping the watches that use columns that you may not read"),
 				errhint(
 					"To verify those too, call this as a role that has SELECT on the whole table."));
 		if (told && verification.definition->refs)

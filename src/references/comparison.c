@@ -7,6 +7,8 @@
  * that a reference's orphans are the rows of its orphans_sql.
  *
  * A pair that a constraint declares is compared as the constraint does, and knows no placeholders.
+ * Nor does the rule "foreign key", whose comparison depends on the two types alone, so that no row
+ * that comes or goes can change it.
  */
 #include "compat.h"
 
@@ -215,6 +217,68 @@ compare_part(const Reference *reference, int part)
 	return fields;
 }
 
+/* Text and paths may spell anything, and so have no family of their own here. */
+static Family
+family_of_type(const Field *field)
+{
+	const ColumnType *type = &field->type;
+
+	if (field_in_document(field) || type->kind == VALUE_STRING || type->is_enum)
+		return FAMILY_TEXT;
+	if (type->kind == VALUE_INTEGER || type->kind == VALUE_DECIMAL || type->id == FLOAT4OID ||
+		type->id == FLOAT8OID)
+		return FAMILY_NUMBER;
+	if (is_local_time(type->id) || type->id == TIMESTAMPTZOID)
+		return FAMILY_TIME;
+	return type->id == UUIDOID ? FAMILY_UUID : FAMILY_OTHER;
+}
+
+static Comparison
+comparison_of_types(const Attribute *from, const Attribute *to)
+{
+	static const Comparison by_family[] = {
+		[FAMILY_NUMBER] = COMPARE_AS_NUMBERS, [FAMILY_TEXT] = COMPARE_AS_TEXT,
+		[FAMILY_UUID] = COMPARE_AS_UUIDS,	  [FAMILY_TIME] = COMPARE_AS_TIMES,
+		[FAMILY_OTHER] = COMPARE_NEVER,
+	};
+	Family left = family_of_type(from->field);
+	Family right = family_of_type(to->field);
+	Comparison declared = comparison_of_constraint(from, to);
+
+	/* A label can be renamed. */
+	if (to->field->type.is_enum && have_same_type(from, to))
+		return COMPARE_BY_TYPE;
+	if (declared != COMPARE_NEVER &&
+		!(declared == COMPARE_BY_TYPE && to->field->type.id == NUMERICOID))
+		return declared;
+	if (left == FAMILY_TEXT || right == FAMILY_TEXT || left == right)
+		return by_family[left == FAMILY_TEXT ? right : left];
+	return COMPARE_NEVER;
+}
+
+static ComparedField
+exactly_compared_field(Attribute *attribute, Comparison comparison, bool is_key)
+{
+	attribute->family =
+		comparison == COMPARE_AS_NUMBERS ? FAMILY_NUMBER : family_of_type(attribute->field);
+	if (comparison == COMPARE_AS_TIMES && attribute->family != FAMILY_TIME)
+		attribute->format.type = HIDDEN_TIMESTAMP;
+	return compared_field(attribute, comparison, NULL, is_key);
+}
+
+/* How a rule reads two fields.  The attributes need have only those, and this fills in the rest. */
+ComparedFields
+compare_exactly(Attribute *from, Attribute *to)
+{
+	Comparison comparison = comparison_of_types(from, to);
+	ComparedFields fields = {exactly_compared_field(from, comparison, false),
+							 exactly_compared_field(to, comparison, true)};
+
+	fields.from.trims = comparison == COMPARE_AS_TEXT && to->field->type.id == BPCHAROID &&
+						from->field->type.id != BPCHAROID;
+	return fields;
+}
+
 static bool
 texts_equal(const char *a, const char *b)
 {
@@ -367,6 +431,55 @@ comparison_append_value(StringInfo bytes, const ComparedField *field, const Valu
 	else
 		return append_leniently(bytes, field, &field->format, value);
 	return true;
+}
+
+static bool
+is_misfit(const ComparedField *field, Image bytes)
+{
+	return field->comparison != COMPARE_AS_TEXT && bytes.length > UUID_LEN && bytes.bytes[0] == ' ';
+}
+
+static char *
+time_text(const ComparedField *field, Image bytes)
+{
+	Oid type = field->attribute->field->type.id;
+	Timestamp time;
+	int32 date;
+
+	if (comparison_small_integer(bytes, &date))
+		return DatumGetCString(DirectFunctionCall1(date_out, DateADTGetDatum(date)));
+	memcpy(&time, bytes.bytes, sizeof(time));
+	if (type == DATEOID)
+		return DatumGetCString(DirectFunctionCall1(
+			date_out, DirectFunctionCall1(timestamp_date, TimestampGetDatum(time))));
+	return DatumGetCString(DirectFunctionCall1(
+		type == TIMESTAMPOID ? timestamp_out : timestamptz_out, TimestampGetDatum(time)));
+}
+
+/* Reads back what comparison_append_value made of a value. */
+ComparedValue
+comparison_read_value(const ComparedField *field, Image bytes)
+{
+	ComparedValue value = {.is_misfit = is_misfit(field, bytes)};
+	int32 small = 0;
+
+	if (value.is_misfit)
+		value.text = pnstrdup(bytes.bytes + UUID_LEN + 1, bytes.length - UUID_LEN - 1);
+	else if (field->comparison == COMPARE_AS_UUIDS)
+		value.text = DatumGetCString(DirectFunctionCall1(uuid_out, PointerGetDatum(bytes.bytes)));
+	else if (field->comparison == COMPARE_AS_TIMES)
+		value.text = time_text(field, bytes);
+	else if (field->comparison == COMPARE_AS_TEXT)
+		value.text = pnstrdup(bytes.bytes, bytes.length);
+	else if (field->comparison == COMPARE_BY_TYPE && comparison_small_integer(bytes, &small))
+		value.text = coder_text(field->coder, (Code) small, &value.is_json);
+	else
+	{
+		value.text = comparison_small_integer(bytes, &small) ? psprintf("%d", small)
+															 : pnstrdup(bytes.bytes, bytes.length);
+		value.is_json = isdigit((unsigned char) value.text[strlen(value.text) - 1]) != 0;
+	}
+	return value;
 }
 
 /* Takes a value of the subset's field.  May leak into the current memory context. */

@@ -171,6 +171,27 @@ comparison_sql(const ComparedFields *fields, const char *from_value, const char 
 						explicit_collation(fields->to.comparison, &from->type, &to->type));
 }
 
+/* True where the referring field has a value.  NULL if a constant would run a domain's checks. */
+char *
+comparison_match_sql(const ComparedFields *fields, const char *from_value,
+					 const ComparedValue *value)
+{
+	const Field *from = fields->from.attribute->field;
+	const ColumnType *key = &fields->to.attribute->field->type;
+	Comparison comparison = value->is_misfit ? COMPARE_AS_TEXT : fields->from.comparison;
+	Operand left = value->is_misfit ? text_operand(field_operand(from, from_value))
+									: compared_operand(&fields->from, from_value);
+
+	if (type_traits(left.type, InvalidOid).has_domain)
+		return NULL;
+	return equality_sql(
+		left,
+		(Operand){psprintf("%s::%s", quote_literal_cstr(value->text), type_sql(left.type)),
+				  left.type},
+		OidIsValid(from->type.collation) ? explicit_collation(comparison, &from->type, key)
+										 : InvalidOid);
+}
+
 char *
 comparison_subset_sql(const Subset *subset, const char *value)
 {

@@ -11,6 +11,8 @@
 extern char *comparison_presence_sql(const ComparedField *from, const char *value);
 extern char *comparison_sql(const ComparedFields *fields, const char *from_value,
 							const char *to_value);
+extern char *comparison_match_sql(const ComparedFields *fields, const char *from_value,
+								  const ComparedValue *value);
 extern char *comparison_subset_sql(const Subset *subset, const char *value);
 
 #endif

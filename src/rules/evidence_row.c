@@ -152,8 +152,9 @@ append_value(StringInfo json, bool first, const EvidenceLayout *layout, int inde
 	budget_release(budget);
 }
 
-static char *
-row_json(const EvidenceLayout *layout, Image image)
+/* The image must be MAXALIGNed. */
+char *
+evidence_row_json(const EvidenceLayout *layout, Image image)
 {
 	HeapTupleData tuple = {.t_len = (uint32) image.length, .t_data = (HeapTupleHeader) image.bytes};
 	int count = list_length(layout->columns);
@@ -179,6 +180,6 @@ evidence_rows_json(const EvidenceLayout *layout, const TopRows *top, int most)
 	List *objects = NIL;
 
 	for (int i = 0; i < count; i++)
-		objects = lappend(objects, row_json(layout, rows[i].image));
+		objects = lappend(objects, evidence_row_json(layout, rows[i].image));
 	return objects != NIL ? psprintf("[%s]", join_names(objects)) : NULL;
 }

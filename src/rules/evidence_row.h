@@ -12,6 +12,7 @@ typedef struct EvidenceLayout EvidenceLayout;
 
 extern EvidenceLayout *evidence_layout_create(const RuleChecker *checker);
 extern Image evidence_row_image(const EvidenceLayout *layout, Row *row);
+extern char *evidence_row_json(const EvidenceLayout *layout, Image image);
 extern char *evidence_rows_json(const EvidenceLayout *layout, const TopRows *top, int most);
 
 #endif

@@ -20,6 +20,7 @@
 	KIND(row_count_rule_kind) \
 	KIND(check_rule_kind) \
 	KIND(not_null_rule_kind) \
+	KIND(foreign_key_rule_kind) \
 	KIND(unique_rule_kind) \
 	KIND(dependency_rule_kind)
 /* clang-format on */

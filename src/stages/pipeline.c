@@ -223,10 +223,11 @@ create_stage(const Pipeline *pipeline, const StageKind *kind, const StageSetup *
 static bool
 is_outdated(const Stage *stage, Oid owner)
 {
-	return stage->guard != NULL && expression_guard_tripped(stage->guard, owner);
+	return (stage->guard != NULL && expression_guard_tripped(stage->guard, owner)) ||
+		   (stage->kind->is_outdated != NULL && stage->kind->is_outdated(stage, owner));
 }
 
-/* Has a function behind a stage's extras been redefined?  If so, pipeline_follow replaces it. */
+/* As when a function behind its extras has been redefined.  If so, pipeline_follow replaces it. */
 bool
 pipeline_has_outdated_stage(const Pipeline *pipeline, Oid owner)
 {

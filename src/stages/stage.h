@@ -112,6 +112,9 @@ struct StageKind
 	/* Is the stage still right for a request of its kind?  Without this, a kind has one stage. */
 	bool (*has_subject)(const Stage *stage, const void *subject);
 
+	/* Must it be made anew, though its definition is the same?  This is asked in each round. */
+	bool (*is_outdated)(const Stage *stage, Oid owner);
+
 	/* In the round's first transaction, as the table's owner. */
 	void (*close_batch)(Stage *stage, Batch *batch);
 

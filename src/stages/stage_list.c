@@ -7,8 +7,9 @@
 #include "stages/stage_list.h"
 
 const StageKind *const stage_kinds[] = {
-	&dependency_stage_kind, &overseer_stage_kind, &schema_stage_kind,	 &pane_schema_stage_kind,
-	&watch_stage_kind,		&repair_stage_kind,	  &reference_stage_kind, NULL,
+	&dependency_stage_kind,	 &overseer_stage_kind, &schema_stage_kind,
+	&pane_schema_stage_kind, &watch_stage_kind,	   &repair_stage_kind,
+	&reference_stage_kind,	 &parent_stage_kind,   NULL,
 };
 
 static List *
@@ -42,5 +43,7 @@ stage_requests(const Definition *definition)
 		requests = add_request(requests, &repair_stage_kind, NULL);
 	if (definition->refs)
 		requests = add_request(requests, &reference_stage_kind, NULL);
+	if (definition->is_key)
+		requests = add_request(requests, &parent_stage_kind, NULL);
 	return requests;
 }

@@ -14,6 +14,7 @@ extern const StageKind pane_schema_stage_kind;
 extern const StageKind watch_stage_kind;
 extern const StageKind repair_stage_kind;
 extern const StageKind reference_stage_kind;
+extern const StageKind parent_stage_kind;
 
 /* All of them, and then NULL. */
 extern const StageKind *const stage_kinds[];

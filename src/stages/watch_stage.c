@@ -6,7 +6,10 @@
 
 #include "parser/parse_relation.h"
 
+#include "pool/pool.h"
+#include "references/foreign_key_rule.h"
 #include "rules/verifier.h"
+#include "stages/key_link.h"
 #include "stages/stage_list.h"
 #include "store/catalog.h"
 
@@ -20,6 +23,10 @@ typedef struct WatchStage
 	RuleChecker *checker; /* NULL if there is a problem */
 	char *problem;		  /* why the watch cannot be checked */
 	bool has_turned;	  /* by the clock, since the last publication */
+
+	/* For a foreign key.  It has a link only in a worker, and only if there is no problem. */
+	ForeignKey *key;
+	KeyLink *link;
 } WatchStage;
 
 static const char *
@@ -50,6 +57,35 @@ find_problem(const Scope *scope, Relation rel, const Watch *watch, const Rule *r
 	return NULL;
 }
 
+/* As the table's owner.  The parent and its privileges change without the monitor's knowledge. */
+static char *
+find_parent_problem(const WatchStage *self)
+{
+	KeyEnd ends[NUM_SIDES];
+	char *problem = key_ends_resolve(ends, self->key, self->stage.scope.relid, self->watch->nulls);
+
+	if (problem == NULL && !watch_parent_is_readable(self->watch))
+		return "the table's owner may not read all of the parent's key";
+	return problem;
+}
+
+static bool
+is_outdated(const Stage *stage, Oid owner)
+{
+	const WatchStage *self = (const WatchStage *) stage;
+	Identity identity;
+	const char *problem;
+
+	if (self->key == NULL)
+		return false;
+	identity = identity_assume(owner);
+	problem = find_parent_problem(self);
+	identity_restore(&identity);
+	if (problem != NULL && self->problem != NULL)
+		return strcmp(problem, self->problem) != 0;
+	return problem != self->problem || (self->link != NULL && key_link_is_spoilt(self->link));
+}
+
 static bool
 has_known_verdict(const Watch *watch)
 {
@@ -74,6 +110,12 @@ start(Stage *stage, const StageSetup *setup)
 	stage->may_start_late = !rule_is_cumulative(rule) && !has_known_verdict(watch);
 	self->watch = watch_copy(watch);
 	self->problem = find_problem(&stage->scope, setup->rel, watch, rule);
+	self->key = self->problem == NULL ? rule_as_foreign_key(rule) : NULL;
+	if (self->key != NULL)
+	{
+		self->key->parent = watch->parent;
+		self->problem = find_parent_problem(self);
+	}
 	if (self->problem != NULL)
 		return;
 
@@ -86,6 +128,8 @@ start(Stage *stage, const StageSetup *setup)
 		checker_set_filter(self->checker, stored_filter_parse(setup->rel, watch->filter));
 	if (rule_counts_rows(rule))
 		stage->sink = checker_sink(self->checker);
+	if (self->key != NULL && my_worker != NO_WORKER)
+		self->link = key_link_create(stage, self->watch, self->checker);
 }
 
 static bool
@@ -112,6 +156,10 @@ close_batch(Stage *stage, Batch *batch)
 		batch->reader.read(batch->reader.arg,
 						   batch->window != NULL ? window_condition(batch->window) : NULL);
 	follow_clock(stage, batch->reader.now);
+
+	/* Only now has cod3_verify the snapshot of the published verdict. */
+	if (self->checker != NULL && self->key != NULL && self->link == NULL)
+		foreign_key_read_parent((ForeignKeyChecker *) self->checker);
 }
 
 static Verdict
@@ -124,7 +172,9 @@ present_verdict(const WatchStage *self, const MonitorFacts *facts)
 static bool
 has_news(const Stage *stage, bool rows_changed)
 {
-	return rows_changed || ((const WatchStage *) stage)->has_turned;
+	const WatchStage *self = (const WatchStage *) stage;
+
+	return self->link != NULL ? key_link_has_news(self->link) : rows_changed || self->has_turned;
 }
 
 static void
@@ -135,6 +185,12 @@ publish(Stage *stage, PublishState *state)
 
 	if (stage->is_published && !has_news(stage, state->rows_changed) && state->new_fields == NULL)
 		return;
+	if (self->link != NULL)
+	{
+		key_link_publish(self->link);
+		state->written += SMALL_ROW_BYTES;
+		return;
+	}
 	verdict =
 		present_verdict(self, &(MonitorFacts){state->rows, state->new_fields, state->attnums});
 	watch_publish_verdict(self->watch, &verdict);
@@ -144,7 +200,11 @@ publish(Stage *stage, PublishState *state)
 static void
 committed(Stage *stage)
 {
-	((WatchStage *) stage)->has_turned = false;
+	WatchStage *self = (WatchStage *) stage;
+
+	self->has_turned = false;
+	if (self->link != NULL)
+		key_link_committed(self->link);
 }
 
 static void
@@ -178,6 +238,7 @@ const StageKind watch_stage_kind = {
 	.input = INPUT_WINDOW,
 	.start = start,
 	.has_subject = has_subject,
+	.is_outdated = is_outdated,
 	.close_batch = close_batch,
 	.follow_clock = follow_clock,
 	.has_news = has_news,

@@ -154,6 +154,18 @@ definitions_are_alike(const Definition *a, const Definition *b)
 		   list_length(a->watches) == list_length(b->watches);
 }
 
+/* Must its table be read in one snapshot with others?  Its watches must be loaded. */
+bool
+definition_is_joint(const Definition *definition)
+{
+	ListCell *cell;
+
+	foreach(cell, definition->watches)
+		if (OidIsValid(((const Watch *) lfirst(cell))->parent))
+			return true;
+	return definition->refs || definition->is_key;
+}
+
 Channel
 definition_channel(const Definition *definition)
 {

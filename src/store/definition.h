@@ -26,6 +26,10 @@ typedef struct Definition
 	Oid relid;	 /* InvalidOid if it has no table, as after a restore that left that out */
 	char *owner; /* of the table, when the monitor was last attached or altered; or NULL */
 
+	/* A key monitor follows the parent of a watched foreign key, and goes with that watch. */
+	bool is_key;
+	pg_uuid_t key_of;
+
 	/* The settings.  Each has a descriptor in monitor_settings. */
 	List *fields; /* names in their standard form; NIL for all */
 	List *exclude;
@@ -68,6 +72,7 @@ extern int definitions_differences(const Definition *a, const Definition *b);
 extern bool definitions_are_alike(const Definition *a, const Definition *b);
 
 extern const char *definition_capture(const Definition *definition);
+extern bool definition_is_joint(const Definition *definition);
 extern Channel definition_channel(const Definition *definition);
 extern Scope *definition_scope(const Definition *definition, Relation rel);
 extern Scope *definition_scope_of(const Definition *definition, Relation rel, List *fields);

@@ -30,7 +30,8 @@ CREATE TABLE cod3.monitor (
 	owner name,							-- the table's at the last attach or alter; see stored_filter.c
 	refs bool,
 	max_error float8,
-	window_format text
+	window_format text,
+	key_of uuid UNIQUE					-- the watch whose parent it follows; see stages/key_link.c
 );
 CREATE INDEX ON cod3.monitor (schema_name, table_name);
 

@@ -5,12 +5,16 @@
 #include "compat.h"
 
 #include "miscadmin.h"
+#include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
+#include "capture/trigger_ddl.h"
+#include "pool/commit_wakeup.h"
 #include "store/binding.h"
 #include "store/catalog.h"
+#include "store/definition_locks.h"
 #include "store/published_answer.h"
 #include "store/reference_log.h"
 #include "store/stored_definition.h"
@@ -18,12 +22,12 @@
 
 #define SELECT_DEFINITIONS \
 	"SELECT id, revision, m.schema_name::text, m.table_name::text, name, t.relid, owner::text," \
-	" b.filter AS tree, m.* FROM cod3.monitor m JOIN cod3.monitored_tables() t USING (id)" \
+	" key_of AS watch, b.filter AS tree, m.* FROM cod3.monitor m JOIN cod3.monitored_tables() t USING (id)" \
 	" LEFT JOIN cod3.binding b USING (id)"
 
 /* The columns of cod3.monitor that are not settings. */
-#define IDENTITY_COLUMNS "id, revision, schema_name, table_name, name, owner"
-#define NUM_IDENTITY_COLUMNS 6
+#define IDENTITY_COLUMNS "id, revision, schema_name, table_name, name, owner, key_of"
+#define NUM_IDENTITY_COLUMNS 7
 
 static void
 read_setting(const CatalogRow *row, const Setting *setting, Definition *definition)
@@ -45,6 +49,7 @@ static Definition *
 read_definition(CatalogRow *row)
 {
 	Definition *definition = palloc0(sizeof(Definition));
+	Datum watch;
 
 	definition->id = *DatumGetUUIDP(row_datum(row));
 	definition->revision = DatumGetInt32(row_datum(row));
@@ -55,6 +60,10 @@ read_definition(CatalogRow *row)
 	if (row->was_null)
 		definition->relid = InvalidOid;
 	definition->owner = row_text(row);
+	watch = row_datum(row);
+	definition->is_key = !row->was_null;
+	if (definition->is_key)
+		definition->key_of = *DatumGetUUIDP(watch);
 	foreach_setting(setting)
 		read_setting(row, setting, definition);
 	if (definition->filter != NULL)
@@ -119,6 +128,15 @@ definitions_with_refs(void)
 		catalog_execute("SELECT DISTINCT ON (relid) * FROM (" SELECT_DEFINITIONS
 						" WHERE refs AND t.relid IS NOT NULL) d ORDER BY relid, 5",
 						NULL, 0));
+}
+
+/* The key monitor of a watch, or NULL if it has none. */
+Definition *
+definition_of_key(const Watch *watch)
+{
+	List *rows = catalog_query(SELECT_DEFINITIONS " WHERE key_of = $1", uuid_parameter(&watch->id));
+
+	return rows != NIL ? read_definition(linitial(rows)) : NULL;
 }
 
 /* Those whose monitors have not published an error. */
@@ -227,6 +245,7 @@ insert_definition(const Definition *definition)
 	parameters[count++] = text_parameter(definition->table_name);
 	parameters[count++] = text_parameter(definition->name);
 	parameters[count++] = text_parameter(definition->owner);
+	parameters[count++] = null_unless(definition->is_key, uuid_parameter(&definition->key_of));
 	Assert(count == NUM_IDENTITY_COLUMNS);
 	foreach_setting(setting)
 	{
@@ -272,6 +291,57 @@ definition_store_filter_trees(const Definition *definition)
 	}
 }
 
+static void
+delete_monitor(const Definition *definition)
+{
+	published_delete_all(definition);
+	reports_delete(definition);
+	reference_log_delete(definition);
+	binding_delete(&definition->id);
+	catalog_query("DELETE FROM cod3.monitor WHERE id = $1", uuid_parameter(&definition->id));
+}
+
+static int
+count_trigger_monitors(Oid relid)
+{
+	int count = 0;
+	ListCell *cell;
+
+	foreach(cell, definitions_of_table(relid))
+		count += !((const Definition *) lfirst(cell))->logical;
+	return count;
+}
+
+/* Like dropping a constraint, this locks the parent if that loses its trigger. */
+static void
+delete_key_monitor(const Definition *key)
+{
+	bool has_trigger = !key->logical && OidIsValid(key->relid);
+
+	if (OidIsValid(key->relid))
+	{
+		LockRelationOid(key->relid, has_trigger && count_trigger_monitors(key->relid) == 1
+										? AccessExclusiveLock
+										: AccessShareLock);
+		definitions_lock(key->relid);
+		commit_wakeup_note_redefinition(definition_channel(key));
+	}
+	delete_monitor(key);
+	if (has_trigger && count_trigger_monitors(key->relid) == 0)
+		capture_trigger_drop(key->relid, extension_require().capture_function);
+}
+
+/* Removes a watch, and its key monitor if it has one. */
+void
+definition_delete_watch(const Watch *watch)
+{
+	const Definition *key = definition_of_key(watch);
+
+	watch_delete(watch);
+	if (key != NULL)
+		delete_key_monitor(key);
+}
+
 /* Removes a monitor, its watches and all that it published. */
 void
 definition_delete(const Definition *definition)
@@ -279,12 +349,8 @@ definition_delete(const Definition *definition)
 	ListCell *cell;
 
 	foreach(cell, watches_of(&definition->id))
-		watch_delete(lfirst(cell));
-	published_delete_all(definition);
-	reports_delete(definition);
-	reference_log_delete(definition);
-	binding_delete(&definition->id);
-	catalog_query("DELETE FROM cod3.monitor WHERE id = $1", uuid_parameter(&definition->id));
+		definition_delete_watch(lfirst(cell));
+	delete_monitor(definition);
 }
 
 /* Removes the monitors of a table that has been dropped, and returns them with its former OID. */
@@ -356,7 +422,7 @@ hint_monitor_names(const List *definitions)
 
 /*
  * The monitor that a call means.  A NULL name means the default monitor, or else the only one,
- * and returns NULL if the table has none.
+ * and returns NULL if the table has none.  It never means a key monitor.
  */
 Definition *
 definition_find(Oid relid, const char *name)
@@ -365,8 +431,14 @@ definition_find(Oid relid, const char *name)
 	ListCell *cell;
 
 	foreach(cell, definitions)
-		if (strcmp(((Definition *) lfirst(cell))->name, name != NULL ? name : DEFAULT_MONITOR) == 0)
-			return lfirst(cell);
+	{
+		Definition *definition = lfirst(cell);
+
+		if (strcmp(definition->name, name != NULL ? name : DEFAULT_MONITOR) == 0)
+			return definition;
+		if (definition->is_key && name == NULL)
+			definitions = foreach_delete_current(definitions, cell);
+	}
 
 	if (name != NULL)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),

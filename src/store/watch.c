@@ -4,8 +4,13 @@
  */
 #include "compat.h"
 
+#include "access/relation.h"
+#include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
+#include "pool/pool.h"
+#include "references/foreign_key.h"
+#include "rows/source.h"
 #include "rules/check_rule.h"
 #include "store/attnums.h"
 #include "store/binding.h"
@@ -26,7 +31,7 @@ bool
 watches_are_alike(const Watch *a, const Watch *b)
 {
 	return memcmp(&a->id, &b->id, sizeof(pg_uuid_t)) == 0 && strcmp(a->rule, b->rule) == 0 &&
-		   stored_filters_are_alike(a->filter, b->filter);
+		   a->parent == b->parent && stored_filters_are_alike(a->filter, b->filter);
 }
 
 /* May the user read the columns that it uses beyond its monitor's? */
@@ -37,6 +42,24 @@ watch_is_readable(const Watch *watch, Oid relid)
 		   stored_filter_is_readable(relid, watch->predicate);
 }
 
+/* A foreign key's verdict tells which values the parent has, in all of its rows. */
+bool
+watch_parent_is_readable(const Watch *watch)
+{
+	Bitmapset *attnums = NULL;
+	ListCell *cell;
+
+	if (!OidIsValid(watch->parent))
+		return true;
+	foreach(cell, rule_as_foreign_key(rule_parse(NULL, watch->rule))->to)
+	{
+		AttrNumber attnum = get_attnum(watch->parent, ((FieldName *) lfirst(cell))->column);
+
+		attnums = bms_add_member(attnums, Max(attnum, InvalidAttrNumber));
+	}
+	return columns_are_readable(watch->parent, attnums) && !row_security_applies(watch->parent);
+}
+
 /*
  * Completes a watch's rule, which was parsed without a relation.  The predicate that it may get is
  * the table owner's code, and must run as no other role.
@@ -44,6 +67,11 @@ watch_is_readable(const Watch *watch, Oid relid)
 void
 watch_bind_rule(const Watch *watch, Rule *rule, Relation rel)
 {
+	/* Anyone but a worker will read the parent, and must lock it before taking a snapshot. */
+	if (OidIsValid(watch->parent) && my_worker == NO_WORKER)
+		relation_close(open_readable_relation(watch->parent), NoLock);
+	if (OidIsValid(watch->parent))
+		rule_as_foreign_key(rule)->parent = watch->parent;
 	if (watch->predicate != NULL)
 		check_rule_set_predicate(rule, rel, stored_filter_parse(rel, watch->predicate));
 	if (rule_has_baseline(rule))
@@ -62,6 +90,28 @@ row_stored_filter(CatalogRow *row)
 	char *tree = row_text(row);
 
 	return stored_filter_make(sql, tree, row_text(row));
+}
+
+/* The key monitor follows the parent's renames, so that those need not lock the child's watches. */
+static void
+find_parent(Watch *watch)
+{
+	List *rows = catalog_query(
+		"SELECT t.relid, m.schema_name::text, m.table_name::text, fields FROM cod3.monitor m"
+		" JOIN cod3.monitored_tables() t USING (id) WHERE key_of = $1 AND t.relid IS NOT NULL",
+		uuid_parameter(&watch->id));
+	ForeignKey *key;
+	CatalogRow *row;
+
+	if (rows == NIL)
+		return;
+	row = linitial(rows);
+	key = rule_as_foreign_key(rule_parse(NULL, watch->rule));
+	watch->parent = DatumGetObjectId(row_datum(row));
+	key->parent_schema = row_text(row);
+	key->parent_name = row_text(row);
+	key->to = field_names_parse(row_names(row));
+	watch->rule = rule_format(&key->rule);
 }
 
 /* Returns a monitor's watches, in order of name. */
@@ -90,6 +140,8 @@ watches_of(const pg_uuid_t *monitor)
 			watch->nulls++;
 		watch->max_error = DatumGetFloat8(row_datum(row));
 		watch->predicate = row_stored_filter(row);
+		if (rule_kind_of(watch->rule) == &foreign_key_rule_kind)
+			find_parent(watch);
 		watches = lappend(watches, watch);
 	}
 	return watches;

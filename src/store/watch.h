@@ -21,6 +21,9 @@ typedef struct Watch
 	double max_error;
 	StoredFilter *predicate; /* of a check, or NULL */
 	List *baseline;			 /* NIL unless it is to be stored; see watch_read_baseline */
+
+	/* For a foreign key.  The rule has the names that its key monitor has for the parent. */
+	Oid parent; /* InvalidOid if there is no such monitor, or that has no table */
 } Watch;
 
 static inline Watch *
@@ -38,6 +41,7 @@ watch_copy(const Watch *watch)
 
 extern bool watches_are_alike(const Watch *a, const Watch *b);
 extern bool watch_is_readable(const Watch *watch, Oid relid);
+extern bool watch_parent_is_readable(const Watch *watch);
 extern void watch_bind_rule(const Watch *watch, Rule *rule, Relation rel);
 
 /* All of these need an open catalog. */

@@ -1,6 +1,6 @@
 /*
  * joint_round.c
- *	  Decides when the tables that have refs are read together, and what that leaves them with.
+ *	  Decides when the tables that refer to each other are read together, and what follows.
  *
  * A child row and its parent are written in one transaction, so counts of orphans mean something
  * only between tables that are at the same snapshot.  A database's tables with refs are therefore
@@ -27,12 +27,17 @@
  * tells of a set that is newly asked for, or of a new name.  A reader who may need such a thing
  * counts itself in joint_requests before it takes its ticket, and a round reads that count after
  * the tickets.  So no round serves that ticket without seeing the request.
+ *
+ * Both ends of a watched foreign key are joint too, and step 2 also judges each such key whose two
+ * monitors are level; see stages/key_link.c.  The child serves a reader only once that is done, or
+ * the parent's monitor has failed.
  */
 #include "compat.h"
 
 #include "storage/lmgr.h"
 #include "utils/timestamp.h"
 
+#include "stages/key_link.h"
 #include "stages/publish_references.h"
 #include "stages/reference_stage.h"
 #include "store/definition_locks.h"
@@ -45,6 +50,9 @@
 /* A pause between joint rounds that nobody waits for is this many times as long as the last one. */
 #define PAUSE_PER_ROUND 10
 #define LEAST_PAUSE_MS 100
+
+/* An alert cannot wait so long, so this is the longest pause while a foreign key is watched. */
+#define ALERT_PAUSE_MS 500
 
 /* New names and constraints announce themselves to nobody, so there is one at least this often. */
 #define IDLE_PAUSE_MS 4000
@@ -81,12 +89,22 @@ joint_round_is_due(const MonitoredTable *table)
 		   now >= (table_owes_references(table) ? not_before : not_after);
 }
 
+/* When a table's changes must be judged for the sake of an alert, if it is not polled before. */
+TimestampTz
+joint_round_wanted_at(const MonitoredTable *table)
+{
+	return table->outcome == ROUND_DONE && key_links_exist() && table_owes_references(table)
+			   ? not_before
+			   : DT_NOEND;
+}
+
 typedef struct JointStep
 {
 	MonitoredTable *const *tables;
 	int ntables;
 	ReferenceRound round;
-	List *level; /* the Monitors */
+	List *level;	 /* the Monitors */
+	List *pipelines; /* theirs */
 	bool is_complete;
 } JointStep;
 
@@ -115,10 +133,13 @@ add_members(JointStep *step, MonitoredTable *table)
 			table->outcome = table_blocked(table, OBSTACLE_LOCK);
 			continue;
 		}
+		step->level = lappend(step->level, monitor);
+		step->pipelines = lappend(step->pipelines, monitor->pipeline);
+		if (!monitor->definition->refs)
+			continue;
 		member = palloc(sizeof(ReferenceMember));
 		*member = (ReferenceMember){monitor->definition, pipeline_kept_table(monitor->pipeline)};
 		step->round.members = lappend(step->round.members, member);
-		step->level = lappend(step->level, monitor);
 		if (table->exported_snapshot != NULL)
 			step->round.exported_snapshot = table->exported_snapshot;
 	}
@@ -129,10 +150,17 @@ publish_step(void *arg)
 {
 	JointStep *step = arg;
 	Monitor *first;
+	ListCell *cell;
 
 	for (int i = 0; i < step->ntables; i++)
 		add_members(step, step->tables[i]);
-	if (step->level == NIL)
+	foreach(cell, step->level)
+	{
+		Monitor *monitor = lfirst(cell);
+
+		monitor->awaits_parent = !key_links_judge(monitor->pipeline, step->pipelines);
+	}
+	if (step->round.members == NIL)
 		return;
 
 	/* The work belongs to no one monitor, and gives way as any of them would while it publishes. */
@@ -161,8 +189,27 @@ schedule(TimestampTz began_at)
 	TimestampTz now = GetCurrentTimestamp();
 	int64 pause = PAUSE_PER_ROUND * TimestampDifferenceMilliseconds(began_at, now);
 
+	if (key_links_exist())
+		pause = Min(pause, ALERT_PAUSE_MS);
 	not_before = TimestampTzPlusMilliseconds(now, Max(LEAST_PAUSE_MS, pause));
 	not_after = TimestampTzPlusMilliseconds(now, Max(IDLE_PAUSE_MS, pause));
+}
+
+/* A parent that is held up has another joint round follow by itself, once it has new rows. */
+static void
+note_outcome(MonitoredTable *table, Monitor *monitor, bool references_are_complete)
+{
+	monitor->owes_references = monitor->definition->refs && !references_are_complete;
+	if (!monitor->awaits_parent)
+		monitor->joint_requests = table->joint_requests;
+	monitor->has_references = monitor_is_quiet(monitor, table->joint_requests) &&
+							  !(monitor->awaits_parent && table->exported_snapshot != NULL);
+	if (table->outcome != ROUND_DONE)
+		return;
+	if (monitor->owes_references)
+		table->outcome = ROUND_AGAIN;
+	else if (table->requested && !monitor->has_references)
+		table->outcome = table_blocked(table, OBSTACLE_LOCK);
 }
 
 /* To be called as soon as a joint round has read its tables, outside a transaction. */
@@ -195,26 +242,17 @@ joint_round_publish(MonitoredTable *const *tables, int ntables, TimestampTz bega
 		ListCell *cell;
 
 		foreach(cell, tables[i]->monitors)
-		{
-			Monitor *monitor = lfirst(cell);
-
-			if (!monitor->is_level)
-				continue;
-			monitor->has_references = step.is_complete;
-			monitor->owes_references = !step.is_complete;
-			monitor->joint_requests = tables[i]->joint_requests;
-			if (!step.is_complete && tables[i]->outcome == ROUND_DONE)
-				tables[i]->outcome = ROUND_AGAIN;
-		}
+			if (((const Monitor *) lfirst(cell))->is_level)
+				note_outcome(tables[i], lfirst(cell), step.is_complete);
 	}
 
 	/* The tables must be read for the pairs that are new, and that is part of the same work. */
-	if (!step.is_complete && step.level != NIL)
+	if (!step.is_complete && step.round.members != NIL)
 		not_before = DT_NOBEGIN;
 }
 
 /*
- * Given all of the worker's tables.  If none has refs, another worker may have the next that does.
+ * Given all of the worker's tables.  If none is joint, another worker may have the next.
  */
 void
 joint_round_end_unless_needed(const List *tables)
@@ -226,7 +264,7 @@ joint_round_end_unless_needed(const List *tables)
 		return;
 	foreach(table, tables)
 		foreach(cell, ((const MonitoredTable *) lfirst(table))->monitors)
-			if (((const Monitor *) lfirst(cell))->definition->refs)
+			if (definition_is_joint(((const Monitor *) lfirst(cell))->definition))
 				return;
 	pool_release_joint_tables();
 	is_running = false;

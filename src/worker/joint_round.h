@@ -1,6 +1,6 @@
 /*
  * joint_round.h
- *	  Decides when the tables that have refs are read together, and what that leaves them with.
+ *	  Decides when the tables that refer to each other are read together, and what follows.
  */
 #ifndef COD3_JOINT_ROUND_H
 #define COD3_JOINT_ROUND_H
@@ -8,6 +8,7 @@
 #include "worker/monitored_table.h"
 
 extern bool joint_round_is_due(const MonitoredTable *table);
+extern TimestampTz joint_round_wanted_at(const MonitoredTable *table);
 extern void joint_round_publish(MonitoredTable *const *tables, int ntables, TimestampTz began_at);
 extern void joint_round_end_unless_needed(const List *tables);
 

@@ -534,7 +534,8 @@ has_answer(const Monitor *monitor)
 static bool
 covers_its_round(const Monitor *monitor)
 {
-	return monitor_is_complete(monitor) && (!monitor->definition->refs || monitor->has_references);
+	return monitor_is_complete(monitor) &&
+		   (!definition_is_joint(monitor->definition) || monitor->has_references);
 }
 
 /* "exported_snapshot" is the round's snapshot, if cod3_verify wants it. */

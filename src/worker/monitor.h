@@ -50,10 +50,11 @@ typedef struct Monitor
 	bool publishing; /* has this round written for it? */
 	bool superseded; /* was it altered or detached before this round could publish? */
 
-	/* With refs; see joint_round.c. */
+	/* If it is joint; see joint_round.c. */
 	bool is_level;		   /* has it caught up with the snapshot of this round? */
 	bool has_references;   /* are the published references as new as that snapshot? */
 	bool owes_references;  /* has it changed since they last were? */
+	bool awaits_parent;	   /* was a foreign key left unjudged in its last joint round? */
 	uint64 joint_requests; /* how many readers had asked for a joint round by then */
 
 	/* For "poll". */
@@ -89,7 +90,7 @@ monitor_is_complete(const Monitor *monitor)
 static inline bool
 monitor_is_joint(const Monitor *monitor)
 {
-	return monitor->definition->refs && monitor_is_built(monitor) &&
+	return definition_is_joint(monitor->definition) && monitor_is_built(monitor) &&
 		   monitor->pipeline->may_publish && !monitor->status.retrying;
 }
 

@@ -187,12 +187,12 @@ table_owes_references(const MonitoredTable *table)
 }
 
 static bool
-has_refs(const List *definitions)
+has_joint_definition(const List *definitions)
 {
 	ListCell *cell;
 
 	foreach(cell, definitions)
-		if (((const Definition *) lfirst(cell))->refs)
+		if (definition_is_joint(lfirst(cell)))
 			return true;
 	return false;
 }
@@ -459,7 +459,7 @@ RoundOutcome
 table_read(MonitoredTable *table, const Layout *layout, Oid queue, TimestampTz now, bool may_build)
 {
 	List *definitions = read_definitions(layout, GetActiveSnapshot());
-	bool belongs_here = !has_refs(definitions) || pool_claim_joint_table(table->shared);
+	bool belongs_here = !has_joint_definition(definitions) || pool_claim_joint_table(table->shared);
 	bool all_placed = follow_definitions(table, belongs_here ? definitions : NIL);
 	RoundOutcome outcome;
 	Obstacle obstacle;

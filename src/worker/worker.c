@@ -202,7 +202,7 @@ schedule_next_round(MonitoredTable *table)
 	else if (table->outcome != ROUND_AGAIN || !table_is_joint(table))
 		table->times_blocked = 0;
 	table->not_before = from_now(pause);
-	table->not_after = from_now(wait);
+	table->not_after = Min(from_now(wait), joint_round_wanted_at(table));
 }
 
 /* Takes a round's tables out of it, all or all but one, and sees to what is next for each. */

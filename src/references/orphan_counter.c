@@ -1,0 +1,212 @@
+/*
+ * orphan_counter.c
+ *	  Counts the orphans of a foreign key rule, as rows come and go in both of its tables.
+ *
+ * Each distinct value has its number of copies on either side.  The totals are sums over the
+ * values, so a change takes out what its value added and puts in what that adds afterwards.  They
+ * therefore do not depend on the order of the changes, and a delete may come before its insert.
+ *
+ * Any value may lose its parent, and reading the child for evidence would then delay the alert.  So
+ * each value keeps one of its rows.  If that goes, the next one to come takes its place.
+ */
+#include "compat.h"
+
+#include "references/orphan_counter.h"
+
+/* Unused values are swept away when they exceed half of the others by this many. */
+#define MIN_GARBAGE 256
+
+/* A coder's values are never swept.  It may have this many more than twice those in use. */
+#define MAX_CODER_GARBAGE 65536
+
+typedef struct ExampleRow
+{
+	int64 copies; /* negative if it went before it came */
+	Size length;
+	char bytes[FLEXIBLE_ARRAY_MEMBER];
+} ExampleRow;
+
+typedef struct Change
+{
+	OrphanCounter *counter;
+	KeySide side;
+	Row *row;
+	int64 copies;
+	Image image; /* of the row, once that is needed */
+} Change;
+
+/* The ends must be resolved, in memory that outlasts the budget.  Each then needs a scope. */
+OrphanCounter *
+orphan_counter_create(Budget *budget, const KeyEnd *ends)
+{
+	OrphanCounter *counter = budget_zeroed(budget, sizeof(OrphanCounter));
+
+	counter->budget = budget;
+	memcpy(counter->ends, ends, sizeof(counter->ends));
+	key_ends_add_coders(counter->ends, budget);
+	counter->values = dictionary_create(budget, DICTIONARY_HASHED, NULL, NULL);
+	counter->present = budget_zeroed(budget, ends->size * sizeof(int64));
+	return counter;
+}
+
+static inline bool
+is_unused(const ValueCopies *value)
+{
+	return value->copies[SIDE_CHILD] == 0 && value->copies[SIDE_PARENT] == 0;
+}
+
+static inline void
+add_to_totals(OrphanCounter *counter, const ValueCopies *value, int sign)
+{
+	counter->unused += sign * is_unused(value);
+	if (value_is_lost(value))
+	{
+		counter->orphans += sign * value->copies[SIDE_CHILD];
+		counter->lost_values += sign;
+	}
+}
+
+static void
+add_copies(OrphanCounter *counter, ValueCopies *value, KeySide side, int64 copies)
+{
+	add_to_totals(counter, value, -1);
+	value->copies[side] += copies;
+	add_to_totals(counter, value, 1);
+}
+
+static ValueCopies *
+enter_value(OrphanCounter *counter, Image bytes)
+{
+	Code known = dictionary_size(counter->values);
+	Code code = dictionary_code_bytes(counter->values, bytes);
+
+	if (code > known)
+	{
+		counter->counts = budget_reserve(counter->budget, counter->counts, &counter->capacity,
+										 (Size) code + 1, sizeof(ValueCopies));
+		counter->counts[code] = (ValueCopies){0};
+		counter->unused++;
+	}
+	return &counter->counts[code];
+}
+
+static void
+drop_example(ValueCopies *value)
+{
+	if (value->example != NULL)
+		pfree(value->example);
+	value->example = NULL;
+}
+
+static void
+follow_example(Change *change, ValueCopies *value)
+{
+	ExampleRow *example = value->example;
+	bool has_row = example != NULL && example->copies > 0;
+
+	if (value->copies[SIDE_CHILD] == 0)
+		drop_example(value);
+	if (value->copies[SIDE_CHILD] == 0 || (has_row && change->copies > 0))
+		return;
+	if (change->image.bytes == NULL)
+		change->image = evidence_row_image(change->counter->layout, change->row);
+	if (example != NULL &&
+		compare_images(change->image, (Image){example->bytes, example->length}) == 0)
+		drop_example(value);
+	else if (!has_row)
+	{
+		drop_example(value);
+		example = budget_resize(change->counter->budget, NULL,
+								offsetof(ExampleRow, bytes) + change->image.length);
+		example->copies = change->copies;
+		example->length = change->image.length;
+		memcpy(example->bytes, change->image.bytes, change->image.length);
+		value->example = example;
+	}
+}
+
+static void
+count_value(void *arg, Image bytes)
+{
+	Change *change = arg;
+	OrphanCounter *counter = change->counter;
+	const KeyEnd *end = &counter->ends[change->side];
+	ValueCopies *value;
+
+	for (int i = 0; change->side == SIDE_CHILD && i < end->size; i++)
+		counter->present[i] += end->has_value[i] ? change->copies : 0;
+	if (bytes.bytes == NULL)
+		return;
+	value = enter_value(counter, bytes);
+	add_copies(counter, value, change->side, change->copies);
+	if (change->side == SIDE_PARENT)
+		return;
+	counter->checked += change->copies;
+	if (counter->layout != NULL)
+		follow_example(change, value);
+}
+
+static void
+sweep(OrphanCounter *counter)
+{
+	Code count = dictionary_size(counter->values);
+	Code *new_codes = budget_zeroed(counter->budget, ((Size) count + 1) * sizeof(Code));
+
+	for (Code code = 1; code <= count; code++)
+		new_codes[code] = !is_unused(&counter->counts[code]);
+	dictionary_keep_marked(counter->values, new_codes);
+	for (Code code = 1; code <= count; code++)
+		if (new_codes[code] != NULL_CODE)
+			counter->counts[new_codes[code]] = counter->counts[code];
+	counter->unused = 0;
+	pfree(new_codes);
+}
+
+/* This may leak memory. */
+void
+orphan_counter_add(OrphanCounter *counter, KeySide side, Row *row, int64 copies)
+{
+	counter->changes++;
+	counter->is_changing = true;
+	key_end_read_row(&counter->ends[side], row, count_value, &(Change){counter, side, row, copies});
+	if (counter->unused > (dictionary_size(counter->values) - counter->unused) / 2 + MIN_GARBAGE)
+		sweep(counter);
+	counter->is_changing = false;
+}
+
+void
+orphan_counter_forget_parent(OrphanCounter *counter)
+{
+	counter->changes++;
+	for (Code code = 1; code <= dictionary_size(counter->values); code++)
+		add_copies(counter, &counter->counts[code], SIDE_PARENT,
+				   -counter->counts[code].copies[SIDE_PARENT]);
+}
+
+/* Would counting anew free most of its memory? */
+bool
+orphan_counter_is_sparse(const OrphanCounter *counter)
+{
+	Size in_use = dictionary_size(counter->values) - counter->unused;
+
+	for (int i = 0; i < counter->ends->size; i++)
+	{
+		const Coder *coder = counter->ends->parts[i].compared.coder;
+
+		if (coder != NULL &&
+			dictionary_size(coder_dictionary(coder)) > 2 * in_use + MAX_CODER_GARBAGE)
+			return true;
+	}
+	return false;
+}
+
+/* A row that has a value, as a JSON object; or NULL if none is known. */
+char *
+orphan_counter_example(const OrphanCounter *counter, Code code)
+{
+	const ExampleRow *example = counter->counts[code].example;
+
+	if (example == NULL || example->copies <= 0)
+		return NULL;
+	return evidence_row_json(counter->layout, (Image){example->bytes, example->length});
+}

@@ -1,0 +1,47 @@
+/*
+ * orphan_counter.h
+ *	  Counts the orphans of a foreign key rule, as rows come and go in both of its tables.
+ */
+#ifndef COD3_ORPHAN_COUNTER_H
+#define COD3_ORPHAN_COUNTER_H
+
+#include "references/key_ends.h"
+#include "rules/evidence_row.h"
+
+typedef struct ValueCopies
+{
+	int64 copies[NUM_SIDES];
+	struct ExampleRow *example; /* or NULL */
+} ValueCopies;
+
+/* The totals mean something only while both sides are at the end of a batch, and one snapshot. */
+typedef struct OrphanCounter
+{
+	Budget *budget;
+	KeyEnd ends[NUM_SIDES];
+	const EvidenceLayout *layout; /* of the examples, or NULL if none are kept */
+	Dictionary *values;
+	ValueCopies *counts; /* by code */
+	Size capacity;
+	Code unused;	   /* codes that neither side has */
+	int64 *present;	   /* by part, the child's rows or elements that have a value there */
+	int64 checked;	   /* rows or elements */
+	int64 orphans;	   /* of those */
+	int64 lost_values; /* the distinct values of those */
+	int64 changes;	   /* grows with each */
+	bool is_changing;  /* if this stays set, an error has left it half changed */
+} OrphanCounter;
+
+extern OrphanCounter *orphan_counter_create(Budget *budget, const KeyEnd *ends);
+extern void orphan_counter_add(OrphanCounter *counter, KeySide side, Row *row, int64 copies);
+extern void orphan_counter_forget_parent(OrphanCounter *counter);
+extern bool orphan_counter_is_sparse(const OrphanCounter *counter);
+extern char *orphan_counter_example(const OrphanCounter *counter, Code code);
+
+static inline bool
+value_is_lost(const ValueCopies *value)
+{
+	return value->copies[SIDE_CHILD] != 0 && value->copies[SIDE_PARENT] <= 0;
+}
+
+#endif
