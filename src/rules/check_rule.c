@@ -49,6 +49,15 @@ follows_key(const Node *node)
 		   IsA(lsecond(arrow->args), Const) && !lsecond_node(Const, arrow->args)->constisnull;
 }
 
+/* A column of a domain has a cast to its base type, which is explicit once it has been printed. */
+static Node *
+document_of(const Node *arrow)
+{
+	Node *document = linitial(((const OpExpr *) arrow)->args);
+
+	return IsA(document, RelabelType) ? (Node *) ((RelabelType *) document)->arg : document;
+}
+
 /* Collects columns and paths.  A document that is used in any other way has no value to show. */
 static bool
 collect_fields(Node *node, FieldSearch *search)
@@ -58,7 +67,7 @@ collect_fields(Node *node, FieldSearch *search)
 
 	if (node == NULL)
 		return false;
-	for (; follows_key(node); node = strip_implicit_coercions(linitial(((OpExpr *) node)->args)))
+	for (; follows_key(node); node = document_of(node))
 		name.steps =
 			lcons(TextDatumGetCString(lsecond_node(Const, ((OpExpr *) node)->args)->constvalue),
 				  name.steps);

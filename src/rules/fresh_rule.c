@@ -225,6 +225,14 @@ fresh_verdict(RuleChecker *base, const MonitorFacts *facts)
 		return (Verdict){.reason = "the field's type has changed, and it cannot be read as times"};
 	if (!verdict.holds)
 		verdict.reason = why_stale(checker);
+
+	/* A call shows no reason, and the rule may be broken only for lack of a format. */
+	if (!verdict.holds && checker->unreadable > 0 && !base->options.wants_evidence)
+		ereport(
+			NOTICE,
+			errmsg("rule \"%s\" does not hold: %s", format_fresh(base->rule), verdict.reason),
+			errhint(
+				"If they are ambiguous, add their format, as in fresh(day, '2 days', 'day first')."));
 	return verdict;
 }
 

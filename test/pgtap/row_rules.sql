@@ -1,8 +1,9 @@
 -- not_null, check, row_count and fresh: their texts, evidence, refusals, renames and privileges.
 \ir helpers/monitor.sql
-SELECT plan(51);
+SELECT plan(53);
 
-CREATE TABLE t (id int PRIMARY KEY, total numeric, status text, at timestamptz, doc jsonb, "check (old)" int);
+CREATE DOMAIN document AS jsonb;
+CREATE TABLE t (id int PRIMARY KEY, total numeric, status text, at timestamptz, doc document, "check (old)" int);
 INSERT INTO t VALUES (1, 5, 'new', '2024-01-01 10:00Z', '{"mail": "a", "ts": 1704103200}', 1),
                      (2, -1, 'PAID', '2024-01-02 10:00Z', '{"mail": null, "ts": "soon"}', 1),
                      (3, NULL, 'PAID', NULL, '{"mail": ""}', 1);
@@ -52,12 +53,14 @@ END $$;
 SELECT cod3_attach('t', fds => false) \gset
 SELECT count(cod3_watch('t', name, rule))
 FROM (VALUES ('mail', 'NOT_NULL( doc.mail )'), ('total', 'check(total>=0)'), ('status', 'check(is_known(status))'),
+             ('path', $$check(doc->>'mail' <> '')$$),
              ('count', 'row_count(4,NULL)'), ('at', $$fresh(at,'1 hour')$$), ('ts', $$fresh(doc.ts, '1 day')$$)) AS w(name, rule) \gset
 SELECT refuses($$SELECT cod3_watch('t', 'w', 'fresh(at, ''1 hour'')', max_error => 0.1)$$, '22023', 'fresh has no error');
 SELECT is(concat_ws(' | ', rule, reason, evidence), wanted, 'what is shown of ' || w.name)
 FROM (VALUES
     ('mail', 'not_null(doc.mail) | 1 of 3 rows have no value | [{"id": 2, "doc.mail": null}]'),
     ('total', 'check(total >= (0)::numeric) | 1 of 3 rows fail the check | [{"id": 2, "total": -1}]'),
+    ('path', $$check(((doc)::jsonb ->> 'mail'::text) <> ''::text) | 1 of 3 rows fail the check | [{"id": 3, "doc.mail": ""}]$$),
     ('count', 'row_count(4, null) | the number of rows is 3, which is below 4 | [{"rows": 3}]'),
     ('at', $$fresh(at, '1 hour') | the latest time is 2024-01-02 10:00:00+00 | [{"at": "2024-01-02 10:00:00+00", "id": 2}]$$),
     ('ts', $$fresh(doc.ts, '1 day') | the latest time is 2024-01-01 10:00:00+00, and 1 of 3 rows have a value that cannot be read as one | [{"id": 1, "doc.ts": 1704103200}]$$)
@@ -107,6 +110,16 @@ SELECT ok(holds AND evidence IS NULL, 'fresh heals with the next row') FROM watc
 UPDATE feed SET at = now() WHERE name = 'second';
 SELECT eventually($$SELECT NOT holds FROM cod3_watches WHERE name = 'alive'$$, 'and breaks by the clock alone');
 
+-- A new owner has not approved another role's function in a predicate.
+CREATE ROLE rules_owner;
+ALTER FUNCTION is_usual OWNER TO rules_reader;
+ALTER TABLE t OWNER TO rules_reader;
+SELECT cod3_alter('t') \gset
+ALTER TABLE t OWNER TO rules_owner;
+SELECT refuses($$SELECT cod3_sync('t')$$, '42501', 'a predicate needs the owner''s approval', 'cod3_alter');
+
+DROP OWNED BY rules_owner;
+DROP ROLE rules_owner;
 DROP OWNED BY rules_reader;
 DROP ROLE rules_reader;
 SELECT * FROM finish();
