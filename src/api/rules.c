@@ -12,6 +12,7 @@
 #include "repairs/relevance.h"
 #include "repairs/rule_ranking.h"
 #include "rules/verifier.h"
+#include "rules/violations.h"
 
 SQL_FUNCTION(cod3_rules_0_2);
 FORMER_SQL_FUNCTION(cod3_rules, cod3_rules_0_2);

@@ -20,9 +20,6 @@ extern Rule *parse_checkable_rule(Oid relid, const char *text);
 extern Verdict verify_rule(Source *source, const Rule *rule, const CheckOptions *options,
 						   RuleChecker **checker);
 extern List *take_baseline(Source *source, const Rule *rule);
-extern void list_violations(Source *source, const Rule *rule, bool is_owners,
-							const CheckOptions *options,
-							void (*visit)(void *arg, const Violation *violation), void *arg);
 extern List *scope_conditions(Relation rel, const Scope *scope, const Expr *further);
 extern void report_unknown_path(Oid relid, const FieldName *path, bool in_all_rows)
 	__attribute__((noreturn));
