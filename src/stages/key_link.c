@@ -14,6 +14,7 @@
 #include "compat.h"
 
 #include "lib/ilist.h"
+#include "utils/guc.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"
 #include "utils/syscache.h"

@@ -1,7 +1,7 @@
 -- A watched foreign key: seeded random changes to both tables, DDL on either, and privileges.
 \ir helpers/monitor.sql
 CREATE EXTENSION citext;
-SELECT plan(66);
+SELECT plan(70);
 SET jit = off;
 SELECT setseed(0.17) \gset
 
@@ -138,6 +138,23 @@ UPDATE child SET tier = 'two';
 SELECT is(verdict(), 'true', 'and be followed');
 DROP TABLE other."Parent";
 SELECT is(verdict(), 'the parent has been dropped, or its monitor detached', 'a dropped parent is noticed');
+
+SELECT cod3_unwatch('child', 'w') \gset
+CREATE TABLE parts (id int) PARTITION BY RANGE (id);
+CREATE TABLE low PARTITION OF parts FOR VALUES FROM (1) TO (11);
+CREATE TABLE high PARTITION OF parts DEFAULT;
+GRANT SELECT ON parts TO cod3_key_owner;
+INSERT INTO parts SELECT generate_series(1, 5000);
+INSERT INTO child SELECT i, i FROM generate_series(100, 5000) i;
+SELECT cod3_watch('child', 'w', 'foreign key (p) references parts (id)') \gset
+SELECT is(verdict(), 'true', 'a parent may be partitioned');
+DELETE FROM child WHERE n BETWEEN 100 AND 4998;
+DELETE FROM parts WHERE id BETWEEN 11 AND 4999;
+SELECT is(verdict('evidence'), '[{"n": 4999, "p": 4999}]', 'the counts outlast the sweeping of values that have gone');
+DROP TABLE low;
+SELECT is(verdict(), '2 of 3 rows have no parent', 'a dropped partition takes its values along');
+SELECT cod3_detach(rel, monitor) FROM cod3_monitors WHERE rel = 'parts'::regclass \gset
+SELECT is(verdict('num_nonnulls(holds, evidence)'), '0', 'the parent''s owner can end the watch');
 
 DROP OWNED BY cod3_key_owner, cod3_key_stranger;
 DROP ROLE cod3_key_owner, cod3_key_stranger;
