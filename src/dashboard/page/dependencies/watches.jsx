@@ -33,7 +33,9 @@ function Rows({ of: rows }) {
 			{rows.map((row) => (
 				<tr key={JSON.stringify(row)}>
 					{fields.map((field) => (
-						<td key={field}>{Object.hasOwn(row, field) && <Value of={row[field]} />}</td>
+						<td key={field}>
+							{Object.hasOwn(row, field) && <Value of={row[field]} />}
+						</td>
 					))}
 				</tr>
 			))}
