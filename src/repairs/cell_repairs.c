@@ -269,6 +269,21 @@ judge_format(CellRepairs *cells, int field, Code code)
 	return (Replacement){rewritten, rewritten != code ? (float) rewriting.confidence : 0};
 }
 
+/*
+ * Y and N are codes, and NA may be a third.  But a program that writes NA for no value does so
+ * wherever one is missing, so a second field with it settles the matter.
+ */
+static bool
+may_be_third_code(const CellRepairs *cells, int field, Marker marker)
+{
+	const SpellingTally *tally = coded_reading_tally(cells->reading, field);
+
+	return (MARKER_BIT(marker) & CODE_MARKERS) != 0 &&
+		   spelling_tally_sum(tally, SORT_BOOLEAN, SPELLED_INITIAL, 0) * 2 >
+			   coded_reading_format(cells->reading, field)->values &&
+		   coded_reading_count_fields_with(cells->reading, marker) < 2;
+}
+
 static float
 confidence_in_placeholder(const CellRepairs *cells, int field, Code code)
 {
@@ -282,7 +297,7 @@ confidence_in_placeholder(const CellRepairs *cells, int field, Code code)
 	marker = find_marker(cstring_image(coder_text(coder, code, &is_json)));
 	if (marker == MARKER_CERTAIN)
 		return CONFIDENCE_IN_CERTAIN_MARKER;
-	if (marker == MARKER_NAME)
+	if (marker == MARKER_NAME || may_be_third_code(cells, field, marker))
 		return CONFIDENCE_IN_WORD_WITH_MEANING;
 	if (own->kind != NULL || coded_reading_format(cells->reading, field)->type != HIDDEN_NONE)
 		return CONFIDENCE_IN_MARKER_AMONG_TYPED;

@@ -204,6 +204,18 @@ coded_reading_has_placeholders(const CodedReading *reading, int field)
 	return reading->fields[field].format.placeholders > 0;
 }
 
+/* Counts the fields in which a marker is a placeholder.  It must not be one in every field. */
+int
+coded_reading_count_fields_with(const CodedReading *reading, Marker marker)
+{
+	int count = 0;
+
+	Assert((MARKER_BIT(marker) & CERTAIN_MARKERS) == 0);
+	for (int field = 0; field < reading->nfields; field++)
+		count += (reading->fields[field].format.markers & MARKER_BIT(marker)) != 0;
+	return count;
+}
+
 /* A code that the encoder has gained since is judged by the same format.  A new field has none. */
 bool
 coded_reading_is_placeholder(CodedReading *reading, int field, Code code)

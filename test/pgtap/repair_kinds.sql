@@ -1,6 +1,6 @@
 -- The kinds of repair: choosing them, placeholders, joined values, and how they go with rules.
 \ir helpers/cleaning.sql
-SELECT plan(61);
+SELECT plan(63);
 
 CREATE FUNCTION kinds_in(source text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
@@ -120,6 +120,13 @@ SELECT is((SELECT r::text FROM cod3_cleaned(NULL::marks) r WHERE id = 101), '(10
 
 CREATE TABLE games AS SELECT (ARRAY['BOS', 'NYA', 'CHN', 'SEA', 'NY1', 'TBA'])[1 + i % 6] AS team FROM generate_series(1, 60) i;
 SELECT is_empty($$SELECT * FROM cod3_repairs('games')$$, 'a code may be spelt like a marker');
+
+CREATE TABLE clubs AS SELECT i AS id, (ARRAY['Y', 'N', 'N', 'Y', 'NA'])[1 + i % 5] AS active, (i * 7)::text AS wins
+FROM generate_series(1, 60) i;
+SELECT is(array_agg(DISTINCT round(confidence::numeric, 2)), '{0.4}', 'NA may be a third code beside Y and N')
+FROM cod3_repairs('clubs', min_confidence => 0);
+UPDATE clubs SET wins = 'NA' WHERE id = 1;
+SELECT is(count(*), 13::bigint, 'unless the table writes it for a missing number too') FROM cod3_repairs('clubs');
 
 -- No statement may fail.  Row 101 has a placeholder, and row 102 a value that would grow and clash with row 50.
 CREATE FUNCTION offered(setup text, rel text = 'limited') RETURNS text LANGUAGE plpgsql AS $$
