@@ -47,8 +47,9 @@
 
 typedef struct FieldRepairs
 {
-	bool concerned; /* false if no row can need any */
-	bool rewrites;	/* false if only placeholders are replaced */
+	bool concerned;		   /* false if no row can need any */
+	bool has_replacements; /* among the values that have been judged */
+	bool rewrites;		   /* false if only placeholders are replaced */
 	const StyleKind *kind;
 	void *style; /* may be NULL */
 	double confidence_in_trimming;
@@ -327,7 +328,7 @@ judge_next_value(CellRepairs *cells, int field)
 										   code + (Size) 1, sizeof(Replacement));
 	own->replacements[code] = replacement;
 	own->njudged = code;
-	own->concerned |= replacement.confidence > 0;
+	own->has_replacements |= replacement.confidence > 0;
 }
 
 static void
@@ -372,8 +373,9 @@ cell_repairs_create(Budget *budget, CodedTable *table, MendingOptions options)
 			learn_style(cells, table, field, options.for_arrivals);
 		MemoryContextSwitchTo(caller);
 		MemoryContextReset(cells->scratch);
-		cells->fields[field].concerned = options.for_arrivals;
 		judge_field(cells, table, field);
+		cells->fields[field].concerned =
+			options.for_arrivals || cells->fields[field].has_replacements;
 	}
 	return cells;
 }
@@ -383,6 +385,13 @@ bool
 cell_repairs_concern(const CellRepairs *cells, int field)
 {
 	return cells->fields[field].concerned;
+}
+
+/* Has any of its values so far? */
+bool
+cell_repairs_found(const CellRepairs *cells, int field)
+{
+	return cells->fields[field].has_replacements;
 }
 
 /* The code may be one that the encoder has gained since.  This needs a transaction. */

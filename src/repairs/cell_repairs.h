@@ -25,6 +25,7 @@ typedef struct Replacement
 
 extern CellRepairs *cell_repairs_create(Budget *budget, CodedTable *table, MendingOptions options);
 extern bool cell_repairs_concern(const CellRepairs *cells, int field);
+extern bool cell_repairs_found(const CellRepairs *cells, int field);
 extern Replacement cell_replacement(CellRepairs *cells, int field, Code code);
 extern const ColumnLimits *cell_limits(CellRepairs *cells, int field);
 extern void cell_repairs_forget_limits(CellRepairs *cells);

@@ -67,12 +67,13 @@ spelling_of_code(const CodedReading *reading, int field, Code code)
 
 /* The values must be taken in the order of their codes. */
 static void
-judge_next_code(const CodedReading *reading, FieldCodes *own, Spelling spelling)
+note_next_code(const CodedReading *reading, FieldCodes *own, bool is_placeholder)
 {
-	own->is_placeholder = budget_reserve(reading->budget, own->is_placeholder, &own->capacity,
-										 own->nknown + 1, sizeof(bool));
-	own->is_placeholder[own->nknown] = format_verdict(&own->format, spelling) == READ_PLACEHOLDER;
-	if (own->is_placeholder[own->nknown])
+	if (own->nknown >= own->capacity)
+		own->is_placeholder = budget_reserve(reading->budget, own->is_placeholder, &own->capacity,
+											 own->nknown + 1, sizeof(bool));
+	own->is_placeholder[own->nknown] = is_placeholder;
+	if (is_placeholder)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(reading->budget->context);
 
@@ -102,33 +103,40 @@ read_field(const CodedReading *reading, int field)
 	own->format = choose_path_format(encoder_field(reading->encoder, field)->path, &own->tally);
 	own->nknown = 1;
 	for (Code code = 1; code < own->ncounts; code++)
-		judge_next_code(reading, own, spellings[code]);
+		note_next_code(reading, own,
+					   format_verdict(&own->format, spellings[code]) == READ_PLACEHOLDER);
 	pfree(spellings);
 	pfree(own->counts);
 	own->counts = NULL;
 	return own;
 }
 
-/* Only a marker or a zero can be a placeholder, and most strings show at once that they are not. */
+/* Only a marker or a zero can be a placeholder, and most values show at once that they are not. */
+static bool
+is_plainly_value(const CodedReading *reading, int field, Code code)
+{
+	const Coder *coder = encoder_coder(reading->encoder, field);
+	uint64 word = 0;
+	ValueImage value = coder_image(coder, code, &word);
+	Size zeros = 0;
+
+	if (reading->fields[field].type.kind == VALUE_INTEGER)
+		return word != 0;
+	if ((value.method != EQUAL_BYTES && value.method != EQUAL_PADDED) ||
+		!coder_is_string(coder, code))
+		return false;
+	while (zeros < value.image.length && is_one_of(value.image.bytes[zeros], "0.,+- "))
+		zeros++;
+	return zeros < value.image.length && find_marker(value.image) == NO_MARKER;
+}
+
 static bool
 may_be_placeholder(const CodedReading *reading, int field, Code code)
 {
-	const Coder *coder = encoder_coder(reading->encoder, field);
-	uint64 space;
-	ValueImage value = coder_image(coder, code, &space);
 	Spelling spelling;
 
-	if ((value.method == EQUAL_BYTES || value.method == EQUAL_PADDED) &&
-		coder_is_string(coder, code))
-	{
-		Image text = value.image;
-		Size zeros = 0;
-
-		while (zeros < text.length && is_one_of(text.bytes[zeros], "0.,+- "))
-			zeros++;
-		if (zeros < text.length && find_marker(text) == NO_MARKER)
-			return false;
-	}
+	if (is_plainly_value(reading, field, code))
+		return false;
 	spelling = spelling_of_code(reading, field, code);
 	return spelling_may_be_placeholder(spelling) ||
 		   (spelling.sort == SORT_NUMBER && (spelling.traits & AMOUNT_ZERO) != 0);
@@ -224,11 +232,15 @@ coded_reading_is_placeholder(CodedReading *reading, int field, Code code)
 
 	if (code == NULL_CODE || field >= reading->nfields)
 		return false;
-	if (reading->fields[field].counts != NULL && code < reading->fields[field].ncounts)
+	if (reading->fields[field].counts != NULL &&
+		(code < reading->fields[field].ncounts || is_plainly_value(reading, field, code)))
 		return false;
 	own = read_field(reading, field);
-	while (own->nknown <= code)
-		judge_next_code(reading, own, spelling_of_code(reading, field, (Code) own->nknown));
+	for (Code next = (Code) own->nknown; next <= code; next++)
+		note_next_code(reading, own,
+					   !is_plainly_value(reading, field, next) &&
+						   format_verdict(&own->format, spelling_of_code(reading, field, next)) ==
+							   READ_PLACEHOLDER);
 	return own->is_placeholder[code];
 }
 

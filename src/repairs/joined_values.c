@@ -71,6 +71,7 @@ struct JoinedValues
 {
 	Budget *budget;
 	const Encoder *encoder;
+	int nfields;
 	FieldValues *fields;
 	FieldPair *pairs;
 	int npairs;
@@ -168,6 +169,7 @@ count_cuts(const JoinedValues *joined, CodedTable *table, const FieldPair *pair,
 	const Code *empty = table->columns.codes[pair->empty];
 	RowId nempty = joined->fields[pair->empty].nempty;
 	RowId step = 1 + (where_empty ? nempty : table->columns.nrows - nempty) / SAMPLED_ROWS;
+	uint32 highest_hash = PG_UINT32_MAX / step;
 	CutCounts counts = {0};
 	Cut cut;
 
@@ -175,7 +177,7 @@ count_cuts(const JoinedValues *joined, CodedTable *table, const FieldPair *pair,
 	{
 		spend(&table->runtime, 1);
 		if ((empty[row] == NULL_CODE) != where_empty || full[row] == NULL_CODE ||
-			murmurhash32(row) % step != 0)
+			murmurhash32(row) > highest_hash)
 			continue;
 		spend(&table->runtime, 200);
 		counts.nrows++;
@@ -272,7 +274,7 @@ joined_values_create(Budget *budget, CodedTable *table, bool for_arrivals)
 	int nfields = table->columns.nfields;
 	JoinedValues *joined = budget_resize(budget, NULL, sizeof(JoinedValues));
 
-	*joined = (JoinedValues){budget, table->encoder,
+	*joined = (JoinedValues){budget, table->encoder, nfields,
 							 budget_zeroed(budget, (nfields + 1) * sizeof(FieldValues))};
 	for (int field = 0; field < nfields; field++)
 		if (field_takes_any_text(table->encoder, field))
@@ -303,6 +305,15 @@ confidence_in_cut(const FieldPair *pair, const Cut *cut)
 	return cut->known != NULL_CODE && pair->explains_most ? CONFIDENCE_IF_KEPT_IS_KNOWN : 0;
 }
 
+static bool
+has_empty_cell(const JoinedValues *joined, const Code *row)
+{
+	for (int field = 0; field < joined->nfields; field++)
+		if (row[field] == NULL_CODE && joined->fields[field].is_held != NULL)
+			return true;
+	return false;
+}
+
 /* Finds the row's surest split, if that is more likely right than wrong.  This leaks memory. */
 bool
 find_split(JoinedValues *joined, const Code *row, Split *split)
@@ -310,6 +321,8 @@ find_split(JoinedValues *joined, const Code *row, Split *split)
 	Image kept = {0};
 
 	*split = (Split){0};
+	if (!has_empty_cell(joined, row))
+		return false;
 	for (const FieldPair *pair = joined->pairs; pair < joined->pairs + joined->npairs; pair++)
 	{
 		Code code = row[pair->full];

@@ -64,6 +64,8 @@ mend_cells(const Mender *mender, CodedTable *mended, const CodedTable *original)
 		int field = mender->concerned[i];
 		const Code *codes = original->columns.codes[field];
 
+		if (!cell_repairs_found(mender->cells, field))
+			continue;
 		for (RowId row = 0; row < original->columns.nrows; row++)
 		{
 			set_mended_cell(mended, original, field, row,
