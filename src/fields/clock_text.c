@@ -47,10 +47,10 @@ static bool
 take_clock_unit(Cursor *text, int part)
 {
 	if (part == 0)
-		return take_character(text, u8"\u6642") || take_character(text, u8"\u65f6") ||
-			   take_character(text, u8"\uc2dc");
-	return part == 1 ? take_character(text, u8"\u5206") || take_character(text, u8"\ubd84")
-					 : take_character(text, u8"\u79d2") || take_character(text, u8"\ucd08");
+		return take_bytes(text, u8"\u6642") || take_bytes(text, u8"\u65f6") ||
+			   take_bytes(text, u8"\uc2dc");
+	return part == 1 ? take_bytes(text, u8"\u5206") || take_bytes(text, u8"\ubd84")
+					 : take_bytes(text, u8"\u79d2") || take_bytes(text, u8"\ucd08");
 }
 
 /* Takes 10, 10:30, 10:30:15.25, 1:2:3 or 103015; and 10.30.15, as Oracle and Db2 write it. */

@@ -38,9 +38,9 @@ take_small_number(Cursor *text, int most, int *number)
 	return count;
 }
 
-/* Takes a character beyond ASCII, in UTF-8. */
+/* Takes the bytes of a character beyond ASCII, without converting them. */
 static pg_attribute_always_inline bool
-take_character(Cursor *text, const char *character)
+take_bytes(Cursor *text, const char *character)
 {
 	Size length = strlen(character);
 
@@ -56,10 +56,9 @@ take_spaces(Cursor *text)
 {
 	const char *start = text->at;
 
-	while (take_one_of(text, " ") ||
-		   (IS_HIGHBIT_SET(cursor_peek(*text)) &&
-			(take_character(text, u8"\u202f") || take_character(text, u8"\u00a0") ||
-			 take_character(text, "\xa0"))))
+	while (take_one_of(text, " ") || (IS_HIGHBIT_SET(cursor_peek(*text)) &&
+									  (take_bytes(text, u8"\u202f") ||
+									   take_bytes(text, u8"\u00a0") || take_bytes(text, "\xa0"))))
 		;
 	return text->at > start;
 }

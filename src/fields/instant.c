@@ -11,6 +11,7 @@
 #include "utils/builtins.h"
 #include "utils/numeric.h"
 
+#include "fields/date_text.h"
 #include "fields/extended_json.h"
 #include "fields/instant.h"
 #include "fields/number_text.h"

@@ -16,6 +16,7 @@
 #include "utils/datetime.h"
 
 #include "fields/characters.h"
+#include "fields/date_text.h"
 #include "fields/extended_json.h"
 #include "fields/instant.h"
 #include "fields/json_string.h"

@@ -1,6 +1,6 @@
 /*
  * time_text.h
- *	  The grammar of dates and times.
+ *	  The grammar of times, and the instants that they name.
  */
 #ifndef COD3_TIME_TEXT_H
 #define COD3_TIME_TEXT_H
@@ -56,7 +56,5 @@ extern bool read_time(Image text, TimeSpelling *time);
 extern bool time_instant(const TimeSpelling *time, TimeFormat format, TimestampTz *instant);
 extern TimeFormat time_usual_format(const TimeSpelling *time);
 extern bool is_meant_as_compact(const TimeNumber *number);
-extern bool may_begin_worded_time(const char *letters);
-extern bool resembles_time(Image text);
 
 #endif

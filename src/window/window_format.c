@@ -16,6 +16,7 @@
 #include "port/pg_bitutils.h"
 #include "utils/timestamp.h"
 
+#include "fields/date_text.h"
 #include "fields/hidden_type.h"
 #include "fields/instant.h"
 #include "rows/scan.h"
