@@ -10,6 +10,7 @@
 #include "api/arguments.h"
 #include "api/monitor_settings.h"
 #include "rules/rule_choice.h"
+#include "store/stored_definition.h"
 
 #define NOT_GIVEN (-1)
 
@@ -94,8 +95,7 @@ check_clean_rules(const Definition *definition, Relation rel)
 				require_rule_field(definition_scope(definition, rel), lfirst(rule), lfirst(cell));
 }
 
-/* A value that a narrowed monitor leaves out of a key would make orphans of those that refer to it.
- */
+/* A value that is left out of a key would make orphans of those that refer to it. */
 static void
 check_whole_table(const Definition *definition)
 {
@@ -108,6 +108,25 @@ check_whole_table(const Definition *definition)
 				errmsg("a monitor cannot have both \"refs\" and \"%s\"", narrowing[i]),
 				errdetail("References are between whole tables."),
 				errhint("Attach a second monitor to the table, and give \"refs\" to that one."));
+}
+
+/* A second would only count the same rows again, and part the table from its pairs' history. */
+static void
+check_refs_are_not_kept(const Definition *definition)
+{
+	ListCell *cell;
+
+	foreach(cell, definitions_at_present(definition->relid))
+	{
+		const Definition *other = lfirst(cell);
+
+		if (other->refs && strcmp(other->name, definition->name) != 0)
+			ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+					errmsg("monitor \"%s\" of table \"%s\" already has \"refs\"", other->name,
+						   other->table_name),
+					errhint("One monitor keeps them for the whole table. To move them, first reset "
+							"\"refs\" with cod3_alter()."));
+	}
 }
 
 /* Refuses settings that are each valid but do not go together. */
@@ -124,7 +143,10 @@ check_combination(const Definition *definition, Relation rel)
 	overseer_options_check(&definition->overseer, window);
 	check_clean_rules(definition, rel);
 	if (definition->refs)
+	{
 		check_whole_table(definition);
+		check_refs_are_not_kept(definition);
+	}
 }
 
 /* Takes over the settings whose arguments are not NULL. */
