@@ -15,6 +15,7 @@
 
 #include "access/htup_details.h"
 #include "access/transam.h"
+#include "catalog/pg_collation.h"
 #include "catalog/pg_namespace.h"
 #include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
@@ -23,7 +24,6 @@
 #include "parser/parse_coerce.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "utils/ruleutils.h"
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
@@ -41,6 +41,25 @@ type_sql(Oid type)
 {
 	return format_type_extended(
 		type, -1, FORMAT_TYPE_TYPEMOD_GIVEN | (is_built_in(type) ? 0 : FORMAT_TYPE_FORCE_QUALIFY));
+}
+
+/* Like a type, it is named with its schema unless that is pg_catalog. */
+const char *
+collation_sql(Oid collation)
+{
+	HeapTuple tuple = SearchSysCache1(COLLOID, ObjectIdGetDatum(collation));
+	Form_pg_collation form;
+	const char *name;
+
+	if (tuple == NULL)
+		elog(ERROR, "cache lookup failed for collation %u", collation);
+	form = (Form_pg_collation) GETSTRUCT(tuple);
+	name = quote_qualified_identifier(form->collnamespace == PG_CATALOG_NAMESPACE
+										  ? NULL
+										  : get_namespace_name(form->collnamespace),
+									  NameStr(form->collname));
+	ReleaseSysCache(tuple);
+	return name;
 }
 
 /* The server ignores a user's cast from a domain, so the one to its base type calls nothing. */
@@ -185,7 +204,7 @@ equality_sql(Operand left, Operand right, Oid collation)
 	ReleaseSysCache(tuple);
 
 	if (OidIsValid(collation))
-		left.sql = psprintf("%s COLLATE %s", left.sql, generate_collation_name(collation));
+		left.sql = psprintf("%s COLLATE %s", left.sql, collation_sql(collation));
 	return psprintf("%s %s %s", left.sql, name, right.sql);
 }
 

@@ -23,6 +23,7 @@ typedef struct TypeTraits
 
 extern TypeTraits type_traits(Oid type, Oid collation);
 extern char *type_sql(Oid type);
+extern const char *collation_sql(Oid collation);
 extern Operand make_operand(const char *sql, Oid base_type, bool has_domain);
 extern const char *column_sql(const char *name, const char *alias);
 extern Operand column_operand(const ScopeColumn *column, const char *alias);

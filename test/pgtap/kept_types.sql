@@ -1,7 +1,7 @@
 -- Monitors with refs keep columns of any type, and maps of any size, whatever a reader's settings.
 \ir helpers/monitor.sql
 \ir ../cluster/kept_checks.sql
-SELECT plan(10);
+SELECT plan(14);
 
 CREATE DOMAIN positive AS int CHECK (VALUE > 0);
 CREATE TYPE couple AS (a int, b text);
@@ -59,10 +59,43 @@ SELECT cod3_sync() \gset
 DELETE FROM links WHERE file_digest NOT IN (SELECT digest FROM samples);
 SELECT is_empty(:'problems', 'and when most of their values have gone');
 
-SELECT cod3_attach('links', 'another', fds => false, refs => true) \gset
-DELETE FROM files WHERE id = 2;
-SELECT is_empty(:'problems', 'a table may have two such monitors');
+SELECT refuses($$SELECT cod3_attach('links', 'another', refs => true)$$, '42710', 'a table has one monitor with refs');
+SELECT cod3_attach('links', 'another') \gset
+SELECT refuses($$SELECT cod3_alter('links', 'another', refs => true)$$, '42710', 'and no other can get them');
 SELECT cod3_detach('links', 'another') \gset
-SELECT is_empty(:'problems', 'and lose one');
+
+-- Names in an answer that belong to neither table, and so change while they do not.
+SELECT EXISTS (SELECT FROM pg_collation WHERE collname = 'und-x-icu') AS has_icu \gset
+\if :has_icu
+    CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+\else
+    CREATE COLLATION blind FROM "POSIX";
+\endif
+CREATE TYPE feeling AS (mood other.mood, degree int);
+CREATE TYPE swing AS RANGE (subtype = other.mood);
+CREATE TABLE countries AS
+SELECT md5(i::text) COLLATE blind AS code, 1 + i % 28 || '.03.2020' AS joined FROM generate_series(1, 50) i;
+CREATE TABLE cities AS
+SELECT code COLLATE "C" AS country_code, ('glad', i)::feeling FROM countries, generate_series(1, 2) i;
+CREATE TABLE swings AS SELECT swing_multirange(swing('glad', 'sad'));
+SELECT count(cod3_attach(rel, fds => false, refs => true)) FROM unnest('{countries,cities,swings}'::regclass[]) rel \gset
+SELECT cod3_sync() \gset
+SELECT CASE WHEN :'has_icu' THEN matches(join_sql, 'COLLATE public.blind', 'a collation is named with its schema')
+            ELSE skip('this server has no ICU') END
+FROM cod3_references('{countries,cities}', min_score => 0.6);
+SELECT change, format($$SELECT is_empty('SELECT kept_problems(''countries'', ''cities'', ''swings'')', %L)$$, change)
+FROM unnest(ARRAY[
+    $$ALTER TYPE other.mood RENAME VALUE 'glad' TO 'happy'$$,
+    'ALTER COLLATION blind RENAME TO caseless']) change \gexec
+
+CREATE TABLE other.days AS SELECT joined FROM countries;
+SELECT cod3_attach('other.days', fds => false, refs => true) \gset
+SELECT cod3_sync() \gset
+ALTER SCHEMA public RENAME TO moved;
+SET search_path = moved;
+SELECT matches(typed_expression, '^moved\.cod3_', 'the schema of cod3''s functions is renamed') FROM cod3_schema('other.days');
+ALTER SCHEMA moved RENAME TO public;
+RESET search_path;
+
 SELECT is_empty('SELECT cod3_verify(rel) FROM cod3_monitors', 'all verifies');
 SELECT * FROM finish();
