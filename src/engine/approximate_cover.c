@@ -3,17 +3,19 @@
  *	  Keeps the minimal approximate dependencies and keys current.
  *
  * A search (approximate.c) proves its answer by the left sides that it counted: each listed one
- *needs no more removals than the limit, and each refuter needs more.  The cover keeps those counts,
- *as bounds, and the answer stands for as long as every bound stays on its side of the limit.
+ * needs no more removals than the limit, and each refuter needs more.  The cover keeps those
+ * counts, as bounds, and the answer stands for as long as every bound stays on its side of the
+ * limit.
  *
  * An insert raises a count by at most one and never lowers it, and a delete does the opposite.  So
  * settling has up to four phases:
  *
  * 1. While the changes are too few to take any bound across the limit, they only gather.
  * 2. Otherwise each bound is brought up to date, in the cheapest of three ways.  One that is far
- *from the limit is widened by the number of changes.  A refuter with witnesses, which are the few
- *rows that prove its bound, loses one for each of those that is deleted.  The others move by what
- *the changes really did, which is counted in the clusters of the changed rows (removal_changes.c).
+ *    from the limit is widened by the number of changes.  A refuter with witnesses, which are the
+ *    few rows that prove its bound, loses one for each of those that is deleted.  The others move
+ *    by what the changes really did, which is counted in the clusters of the changed rows
+ *    (removal_changes.c).
  * 3. A bound that has become too wide to tell its side is counted afresh, on all rows.  So is a
  *    refuter that is to get witnesses.
  * 4. A right side with a bound that has changed sides is searched again.  The search takes all that

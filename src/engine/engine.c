@@ -17,7 +17,7 @@
  *
  * With max_error, no pair of rows refutes anything, and approximate_cover.c takes the place of the
  * last three phases.  The negative cover then has only the pairs that engine_find_witness was asked
- *for.
+ * for.
  *
  * A settled exact engine keeps these invariants:
  *

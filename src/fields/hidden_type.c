@@ -10,9 +10,9 @@
  * 3. Under that format each value is a placeholder, a misfit, or of its type; see lenient.c.
  *
  * Each type has a chooser that proposes a format, which stands if nearly all values fit it.  A
- *misfit is counted and does little harm, but a value that fits and is misread does much.  So a
- *chooser also looks for signs that the values which could be read in two ways are not all meant in
- *one.
+ * misfit is counted and does little harm, but a value that fits and is misread does much.  So a
+ * chooser also looks for signs that the values which could be read in two ways are not all meant in
+ * one.
  */
 #include "compat.h"
 

@@ -167,10 +167,12 @@ kept_projection_add(KeptProjection *kept, Image value, int64 copies)
 	kept->waiting_length = value.length;
 	kept->waiting_copies = copies;
 	dictionary_expect_bytes(kept->values.values, value);
-	dlist_foreach(iter, &kept->as_referring) dictionary_expect_bytes(
-		dlist_container(KeptJoin, in_referring, iter.cur)->key->values.values, value);
-	dlist_foreach(iter, &kept->as_key) dictionary_expect_bytes(
-		dlist_container(KeptJoin, in_key, iter.cur)->from->values.values, value);
+	dlist_foreach(iter, &kept->as_referring)
+		dictionary_expect_bytes(
+			dlist_container(KeptJoin, in_referring, iter.cur)->key->values.values, value);
+	dlist_foreach(iter, &kept->as_key)
+		dictionary_expect_bytes(dlist_container(KeptJoin, in_key, iter.cur)->from->values.values,
+								value);
 }
 
 /* Forgets the values that have gone, and the joins that are not asked for.  False if it must go
@@ -189,10 +191,9 @@ kept_projection_tidy(KeptProjection *kept, TimestampTz unasked_since)
 	}
 	if (kept->asked_at < unasked_since)
 		return false;
-	dlist_foreach_modify(
-		iter, &kept->as_referring) if (dlist_container(KeptJoin, in_referring, iter.cur)->asked_at <
-									   unasked_since)
-		drop_join(dlist_container(KeptJoin, in_referring, iter.cur));
+	dlist_foreach_modify(iter, &kept->as_referring)
+		if (dlist_container(KeptJoin, in_referring, iter.cur)->asked_at < unasked_since)
+			drop_join(dlist_container(KeptJoin, in_referring, iter.cur));
 	counted_set_compact(&kept->values);
 	return true;
 }
@@ -236,10 +237,9 @@ find_join(KeptProjection *from, KeptProjection *key, Budget *budget)
 	KeptJoin *join;
 	dlist_iter iter;
 
-	dlist_foreach(iter,
-				  &from->as_referring) if (dlist_container(KeptJoin, in_referring, iter.cur)->key ==
-										   key) return dlist_container(KeptJoin, in_referring,
-																	   iter.cur);
+	dlist_foreach(iter, &from->as_referring)
+		if (dlist_container(KeptJoin, in_referring, iter.cur)->key == key)
+			return dlist_container(KeptJoin, in_referring, iter.cur);
 	counted = count_matches(from, key, budget);
 	join = MemoryContextAlloc(from->budget->context, sizeof(KeptJoin));
 	*join = counted;

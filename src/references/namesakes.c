@@ -3,7 +3,7 @@
  *	  Gathers the fields of all tables that have the same name.
  *
  * Together they show how a schema uses a name.  One that is unique wherever it occurs, as row_id
- *may be, is each table's own.  And the key that a name comes from has the most values under it.
+ * may be, is each table's own.  And the key that a name comes from has the most values under it.
  */
 #include "compat.h"
 

@@ -3,8 +3,8 @@
  *	  Counts the rows that have a value in some columns, and those of them that repeat another.
  *
  * This is all that the search for identifiers learns of rows.  A counter keeps the partitions of
- *the last combination's prefixes, so combinations are best asked for in the order of their columns.
- * Most that are far from unique pass their limit within their first few clusters.
+ * the last combination's prefixes, so combinations are best asked for in the order of their
+ * columns.  Most that are far from unique pass their limit within their first few clusters.
  */
 #include "compat.h"
 
