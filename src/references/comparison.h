@@ -36,21 +36,12 @@ typedef struct ComparedFields
 	ComparedField to;
 } ComparedFields;
 
-/* One of the values that compare as equal, or else the text of what is no number, UUID or time. */
-typedef struct ComparedValue
-{
-	char *text;
-	bool is_json; /* can the text stand in JSON without quotes? */
-	bool is_misfit;
-} ComparedValue;
-
 extern Comparison choose_comparison(const Attribute *from, const Attribute *to);
 extern ComparedFields compare_part(const Reference *reference, int part);
 extern ComparedFields compare_exactly(Attribute *from, Attribute *to);
 extern bool compared_fields_equal(const ComparedField *a, const ComparedField *b);
 extern bool comparison_append_value(StringInfo bytes, const ComparedField *field,
 									const Value *value);
-extern ComparedValue comparison_read_value(const ComparedField *field, Image bytes);
 extern bool comparison_in_subset(const Subset *subset, const Value *value);
 extern Image text_less_prefix(Image text, const char *prefix);
 

@@ -5,7 +5,7 @@
 #ifndef COD3_COMPARISON_SQL_H
 #define COD3_COMPARISON_SQL_H
 
-#include "references/comparison.h"
+#include "references/compared_value.h"
 
 /* Each takes SQL for a field's value, which for a path is text. */
 extern char *comparison_presence_sql(const ComparedField *from, const char *value);

@@ -5,7 +5,7 @@
 #ifndef COD3_KEY_ENDS_H
 #define COD3_KEY_ENDS_H
 
-#include "references/comparison.h"
+#include "references/compared_value.h"
 #include "references/foreign_key.h"
 
 typedef enum KeySide

@@ -20,30 +20,31 @@ typedef struct Definition
 {
 	pg_uuid_t id;
 	int32 revision; /* grows whenever the settings change */
+
+	/* A key monitor follows the parent of a watched foreign key, and goes with that watch. */
+	bool is_key;
+	pg_uuid_t key_of;
+
 	char *schema_name;
 	char *table_name;
 	char *name;
 	Oid relid;	 /* InvalidOid if it has no table, as after a restore that left that out */
 	char *owner; /* of the table, when the monitor was last attached or altered; or NULL */
 
-	/* A key monitor follows the parent of a watched foreign key, and goes with that watch. */
-	bool is_key;
-	pg_uuid_t key_of;
-
 	/* The settings.  Each has a descriptor in monitor_settings. */
 	List *fields; /* names in their standard form; NIL for all */
 	List *exclude;
 	int max_lhs;
-	double max_error;
 	bool distinct_nulls;
+	double max_error;
 	StoredFilter *filter; /* or NULL */
 	bool logical;		  /* is it fed by logical decoding, rather than triggers? */
 	WindowOptions window;
 	bool fds; /* does it discover dependencies and keys? */
 	bool clean;
+	bool refs;		   /* does it keep the schema, identifiers and references? */
 	List *clean_rules; /* NIL to discover them */
 	OverseerOptions overseer;
-	bool refs; /* does it keep the schema, identifiers and references? */
 
 	List *watches; /* only where the reader has loaded them */
 } Definition;

@@ -4,7 +4,7 @@ use warnings;
 
 use Cod3Test;
 use PostgreSQL::Test::Utils;
-use Test::More tests => 17;
+use Test::More tests => 19;
 
 my $node = start_logical_node('foreign_key', 'cod3.max_workers = 8', 'max_worker_processes = 12');
 my $folder = PostgreSQL::Test::Utils::tempdir;
@@ -76,3 +76,9 @@ system_or_bail('pg_dump', '-Fc', '-f', "$folder/dump", $node->connstr('postgres'
 system_or_bail('pg_restore', '--exit-on-error', '-d', $node->connstr('restored'), "$folder/dump");
 sql($node, 'INSERT INTO renamed VALUES (0)', 'restored');
 is(verdict($child, 'rule, holds', 'restored'), 'foreign key (p) references public.renamed (id)|t', 'and a restore');
+
+configure($node, 'cod3.monitor_max_memory', '2MB');
+sql($node, 'INSERT INTO renamed SELECT generate_series(1000, 100000)');
+is(verdict($child, 'reason'), "the parent's monitor has failed", 'a key that does not fit fails only its own monitor');
+sql($node, 'TRUNCATE renamed');
+is(verdict($child, 'holds'), 'f', 'until it is smaller');
