@@ -5,7 +5,7 @@
 #ifndef COD3_DATE_TEXT_H
 #define COD3_DATE_TEXT_H
 
-#include "fields/time_text.h"
+#include "fields/time_spelling.h"
 
 #define YEAR_DIGITS 4
 #define COMPACT_DATE_DIGITS 8
