@@ -10,9 +10,11 @@
 #include "utils/timestamp.h"
 
 #include "api/arguments.h"
+#include "api/former.h"
 #include "api/monitor_changes.h"
 #include "api/monitors.h"
 #include "api/results.h"
+#include "api/watches.h"
 #include "pool/pool.h"
 #include "pool/shared_status.h"
 #include "readers/monitor_source.h"
@@ -24,7 +26,8 @@
 #include "store/stored_definition.h"
 #include "store/watch.h"
 
-SQL_FUNCTION(cod3_watch);
+SQL_FUNCTION(cod3_watch_0_2);
+FORMER_SQL_FUNCTION(cod3_watch, cod3_watch_0_2);
 SQL_FUNCTION(cod3_unwatch);
 SQL_FUNCTION(cod3_watches);
 
@@ -36,7 +39,8 @@ enum
 	ARG_MONITOR,
 	ARG_FILTER,
 	ARG_NULLS,
-	ARG_MAX_ERROR
+	ARG_MAX_ERROR,
+	ARG_SEVERITY
 };
 
 /* Lists the names of a table's watches for a hint.  This needs an open catalog. */
@@ -119,6 +123,7 @@ read_watch(FunctionCallInfo fcinfo, const Definition *definition, Relation rel)
 		.filter = filter != NULL ? stored_filter_create(rel, filter) : NULL,
 		.nulls = choice_argument(fcinfo, ARG_NULLS, nulls_readings, NULLS_IGNORE),
 		.max_error = share_argument(fcinfo, ARG_MAX_ERROR, 0),
+		.severity = choice_argument(fcinfo, ARG_SEVERITY, severity_names, SEVERITY_ERROR),
 		.predicate =
 			rule->predicate != NULL ? stored_filter_create(rel, rule->predicate_sql) : NULL,
 	};
@@ -136,7 +141,7 @@ read_watch(FunctionCallInfo fcinfo, const Definition *definition, Relation rel)
 }
 
 Datum
-cod3_watch(PG_FUNCTION_ARGS)
+cod3_watch_0_2(PG_FUNCTION_ARGS)
 {
 	Oid relid = relation_argument(fcinfo, ARG_REL);
 	Relation rel = open_table_for_change(relid, AccessShareLock);
@@ -160,12 +165,10 @@ cod3_watch(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
-Datum
-cod3_unwatch(PG_FUNCTION_ARGS)
+/* This needs an open catalog. */
+const Watch *
+require_table_watch(Relation rel, const char *name)
 {
-	const char *name = required_text_argument(fcinfo, ARG_NAME);
-	Relation rel = open_table_for_change(relation_argument(fcinfo, ARG_REL), AccessShareLock);
-	Catalog catalog = catalog_open(NULL);
 	const Watch *watch = definitions_find_watch(RelationGetRelid(rel), name, NULL);
 	List *others = watch == NULL ? quoted_watch_names(RelationGetRelid(rel)) : NIL;
 
@@ -174,7 +177,17 @@ cod3_unwatch(PG_FUNCTION_ARGS)
 				errmsg("table \"%s\" has no watch \"%s\"", RelationGetRelationName(rel), name),
 				others != NIL ? errhint("Its watches are %s.", join_names(others))
 							  : errhint("It has none at all."));
-	definition_delete_watch(watch);
+	return watch;
+}
+
+Datum
+cod3_unwatch(PG_FUNCTION_ARGS)
+{
+	const char *name = required_text_argument(fcinfo, ARG_NAME);
+	Relation rel = open_table_for_change(relation_argument(fcinfo, ARG_REL), AccessShareLock);
+	Catalog catalog = catalog_open(NULL);
+
+	definition_delete_watch(require_table_watch(rel, name));
 	catalog_close(&catalog);
 	relation_close(rel, NoLock);
 	PG_RETURN_VOID();
@@ -224,8 +237,7 @@ gather_reports(void)
 static bool
 is_visible(const WatchReport *report, Oid relid)
 {
-	return definition_is_readable(report->definition, relid) && !row_security_applies(relid) &&
-		   watch_is_readable(report->watch, relid) &&
+	return definition_shows_watch(report->definition, report->watch) &&
 		   (bms_is_empty(report->attnums) || columns_are_readable(relid, report->attnums));
 }
 
@@ -311,12 +323,13 @@ put_report(Results *results, const WatchReport *report, Oid relid)
 	results_put_text(results, stored_filter_sql(report->watch->filter));
 	results_put_text(results, nulls_readings[report->watch->nulls]);
 	results_put(results, Float8GetDatum(report->watch->max_error));
+	results_put_text(results, severity_names[report->watch->severity]);
 }
 
 Datum
 cod3_watches(PG_FUNCTION_ARGS)
 {
-	Results *results = results_begin(fcinfo, 12);
+	Results *results = results_begin(fcinfo, 13);
 	ListCell *cell;
 
 	foreach(cell, gather_reports())

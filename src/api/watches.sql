@@ -10,10 +10,17 @@ COMMENT ON FUNCTION cod3_check IS 'whether a relation follows one rule, and a qu
 
 CREATE OR REPLACE FUNCTION cod3_watch(
 	rel regclass, name text, rule text, monitor text = NULL, filter text = NULL,
+	nulls text = 'ignore', max_error float8 = 0, severity text = 'error')
+RETURNS void
+AS 'MODULE_PATHNAME', 'cod3_watch_0_2' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION cod3_watch IS 'has a monitor check a rule, and notify channel cod3 when it breaks or heals';
+
+CREATE OR REPLACE FUNCTION cod3_watch_0_1(
+	rel regclass, name text, rule text, monitor text = NULL, filter text = NULL,
 	nulls text = 'ignore', max_error float8 = 0)
 RETURNS void
-AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
-COMMENT ON FUNCTION cod3_watch IS 'has a monitor check a rule, and notify channel cod3 when it breaks or heals';
+AS 'MODULE_PATHNAME', 'cod3_watch' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION cod3_watch_0_1 IS 'cod3_watch as release 0.1.0 declared it, for the views that use it';
 
 CREATE OR REPLACE FUNCTION cod3_unwatch(rel regclass, name text)
 RETURNS void
@@ -23,9 +30,16 @@ COMMENT ON FUNCTION cod3_unwatch IS 'removes a watch';
 CREATE OR REPLACE FUNCTION cod3.watches()
 RETURNS TABLE (
 	rel regclass, name text, monitor text, rule text, holds bool, reason text, error float8,
-	since timestamptz, evidence jsonb, filter text, nulls text, max_error float8)
+	since timestamptz, evidence jsonb, filter text, nulls text, max_error float8, severity text)
 AS 'MODULE_PATHNAME', 'cod3_watches' LANGUAGE c VOLATILE ROWS 10;
 COMMENT ON FUNCTION cod3.watches IS 'the rows of cod3_watches';
+
+CREATE OR REPLACE FUNCTION cod3.watches_0_1()
+RETURNS TABLE (
+	rel regclass, name text, monitor text, rule text, holds bool, reason text, error float8,
+	since timestamptz, evidence jsonb, filter text, nulls text, max_error float8)
+AS 'MODULE_PATHNAME', 'cod3_watches' LANGUAGE c VOLATILE ROWS 10;
+COMMENT ON FUNCTION cod3.watches_0_1 IS 'cod3.watches as release 0.1.0 declared it, for the views that use it';
 
 CREATE OR REPLACE VIEW cod3_watches AS SELECT * FROM cod3.watches();
 COMMENT ON VIEW cod3_watches IS 'the last published verdicts of the watches that the current user may read';

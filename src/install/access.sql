@@ -78,7 +78,8 @@ BEGIN
 		SELECT format('GRANT EXECUTE ON FUNCTION %s TO PUBLIC', p.oid::regprocedure)
 		FROM cod3.member JOIN pg_proc p ON classid = p.tableoid AND objid = p.oid
 		WHERE is_new AND (
-			proname IN ('monitors', 'monitors_0_1', 'watches', 'repair_log', 'repair_log_0_1', 'cod3_capture') OR provolatile = 'i')
+			proname IN ('monitors', 'monitors_0_1', 'watches', 'watches_0_1', 'incidents', 'repair_log',
+				'repair_log_0_1', 'cod3_capture') OR provolatile = 'i')
 	LOOP
 		EXECUTE command;
 	END LOOP;

@@ -14,6 +14,7 @@
 
 #include "stages/publish.h"
 #include "stages/stage_list.h"
+#include "store/incident.h"
 #include "store/redaction.h"
 
 /* History also grows old while nothing happens. */
@@ -155,7 +156,11 @@ publish_pipeline(Pipeline *pipeline, const Definition *definition)
 	if (has_news(pipeline, true))
 		publish_answer(pipeline, &state);
 	if (state.written > 0 || GetCurrentTimestamp() >= pipeline->prune_at)
+	{
 		history_prune(definition);
+		if (definition->watches != NIL)
+			incidents_prune(&definition->id);
+	}
 	publish_stages(pipeline, &state, false);
 	return state.written;
 }

@@ -103,8 +103,30 @@ restore_watch(const TriggerData *data)
 						 column_parameter(data, "name")) == NIL;
 }
 
+/* An incident is not opened beside a true verdict, since an idle table's is not published again. */
+static bool
+restore_incident(const TriggerData *data)
+{
+	return catalog_query(
+			   "SELECT FROM cod3.incident WHERE watch = $1"
+			   " AND (opened_at = $2 OR closed_at IS NULL AND $3 IS NULL)"
+			   " UNION ALL SELECT FROM cod3.verdict WHERE watch = $1 AND holds AND $3 IS NULL",
+			   column_parameter(data, "watch"), column_parameter(data, "opened_at"),
+			   column_parameter(data, "closed_at")) == NIL;
+}
+
+static bool
+restore_row(const TriggerData *data)
+{
+	const char *table = RelationGetRelationName(data->tg_relation);
+
+	if (strcmp(table, "monitor") == 0)
+		return restore_monitor(data);
+	return strcmp(table, "watch") == 0 ? restore_watch(data) : restore_incident(data);
+}
+
 /*
- * The trigger for a row that a restore loads into cod3.monitor or cod3.watch.  It passes over one
+ * The trigger for a row that a restore loads into one of the dumped tables.  It passes over one
  * that the database already has, as after a dump of data only.
  */
 Datum
@@ -126,9 +148,7 @@ cod3_restore_definition(PG_FUNCTION_ARGS)
 		return PointerGetDatum(data->tg_trigtuple);
 
 	catalog = catalog_open(NULL);
-	wanted = strcmp(RelationGetRelationName(data->tg_relation), "monitor") == 0
-				 ? restore_monitor(data)
-				 : restore_watch(data);
+	wanted = restore_row(data);
 	catalog_close(&catalog);
 	return PointerGetDatum(wanted ? data->tg_trigtuple : NULL);
 }

@@ -13,6 +13,7 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "rows/source.h"
 #include "store/definition.h"
 #include "store/watch.h"
 #include "support/flat_copy.h"
@@ -262,4 +263,12 @@ const char *
 definition_capture(const Definition *definition)
 {
 	return capture_words[definition->logical];
+}
+
+/* May the user know of one of its watches, and of its verdict on the monitor's present columns? */
+bool
+definition_shows_watch(const Definition *definition, const Watch *watch)
+{
+	return definition_is_readable(definition, definition->relid) &&
+		   !row_security_applies(definition->relid) && watch_is_readable(watch, definition->relid);
 }

@@ -13,6 +13,8 @@
 #include "store/setting.h"
 #include "window/spec.h"
 
+struct Watch;
+
 #define DEFAULT_MONITOR "default"
 #define NO_MAX_LHS (-1)
 
@@ -78,6 +80,7 @@ extern Channel definition_channel(const Definition *definition);
 extern Scope *definition_scope(const Definition *definition, Relation rel);
 extern Scope *definition_scope_of(const Definition *definition, Relation rel, List *fields);
 extern bool definition_is_readable(const Definition *definition, Oid relid);
+extern bool definition_shows_watch(const Definition *definition, const struct Watch *watch);
 extern DiscoveryOptions definition_options(const Definition *definition);
 
 #endif

@@ -47,6 +47,7 @@ CREATE TABLE cod3.watch (
 	predicate text,						-- of a check, stored like a filter; its rule is made from it
 	predicate_owner name,
 	baseline text[],					-- see rules/strict_schema_rule.c
+	severity text,						-- null is 'error'
 	UNIQUE (monitor, name)
 );
 

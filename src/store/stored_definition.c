@@ -276,6 +276,26 @@ definition_store(const Definition *definition)
 		watch_store(&definition->id, lfirst(cell));
 }
 
+/* Returns the database's monitors that have watches, and fills those in. */
+List *
+definitions_with_watches(void)
+{
+	Catalog catalog = catalog_open(NULL);
+	List *watched = NIL;
+	ListCell *cell;
+
+	foreach(cell, definitions_in_database())
+	{
+		Definition *definition = lfirst(cell);
+
+		definition->watches = watches_of(&definition->id);
+		if (definition->watches != NIL)
+			watched = lappend(watched, definition);
+	}
+	catalog_close(&catalog);
+	return watched;
+}
+
 /* Keeps the trees that parsing has given to the filters of a monitor and of its watches. */
 void
 definition_store_filter_trees(const Definition *definition)

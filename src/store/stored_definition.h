@@ -25,6 +25,7 @@ extern List *definitions_of_tables(const List *definitions, const List *relids);
 
 /* These open the catalog themselves. */
 extern List *definitions_at_present(Oid relid);
+extern List *definitions_with_watches(void);
 extern Definition *definition_find(Oid relid, const char *name);
 extern Definition *definition_require(Oid relid, const char *name);
 extern bool definition_is_current(const Definition *definition);

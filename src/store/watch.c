@@ -15,7 +15,10 @@
 #include "store/attnums.h"
 #include "store/binding.h"
 #include "store/catalog.h"
+#include "store/incident.h"
 #include "store/watch.h"
+
+const char *const severity_names[] = {"error", "warning", NULL};
 
 /* See RuleKind.merge_verdict.  This raises no error, even if the stored rule is malformed. */
 static bool
@@ -122,7 +125,8 @@ watches_of(const pg_uuid_t *monitor)
 	ListCell *cell;
 
 	foreach(cell, catalog_query("SELECT id, name, rule, w.filter, b.filter, owner::text, nulls,"
-								" max_error, w.predicate, b.predicate, predicate_owner::text"
+								" max_error, w.predicate, b.predicate, predicate_owner::text,"
+								" severity = 'warning'"
 								" FROM cod3.watch w LEFT JOIN cod3.binding b USING (id)"
 								" WHERE monitor = $1 ORDER BY name",
 								uuid_parameter(monitor)))
@@ -140,6 +144,7 @@ watches_of(const pg_uuid_t *monitor)
 			watch->nulls++;
 		watch->max_error = DatumGetFloat8(row_datum(row));
 		watch->predicate = row_stored_filter(row);
+		watch->severity = DatumGetBool(row_datum(row)) ? SEVERITY_WARNING : SEVERITY_ERROR;
 		if (rule_kind_of(watch->rule) == &foreign_key_rule_kind)
 			find_parent(watch);
 		watches = lappend(watches, watch);
@@ -170,7 +175,7 @@ watch_store(const pg_uuid_t *monitor, const Watch *watch)
 	const char *predicate = stored_filter_sql(watch->predicate);
 
 	catalog_query(
-		"INSERT INTO cod3.watch AS w VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)"
+		"INSERT INTO cod3.watch AS w VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)"
 		" ON CONFLICT (id) DO UPDATE SET rule = $4, filter = $5, owner = $8,"
 		" predicate = $9, predicate_owner = $10, baseline = coalesce($11, w.baseline)",
 		uuid_parameter(&watch->id), uuid_parameter(monitor), text_parameter(watch->name),
@@ -179,7 +184,8 @@ watch_store(const pg_uuid_t *monitor, const Watch *watch)
 		text_parameter(nulls_readings[watch->nulls]), float_parameter(watch->max_error),
 		approver_parameter(watch->filter), text_parameter(predicate),
 		approver_parameter(watch->predicate),
-		null_unless(watch->baseline != NIL, names_parameter(watch->baseline)));
+		null_unless(watch->baseline != NIL, names_parameter(watch->baseline)),
+		text_parameter(severity_names[watch->severity]));
 	binding_store(&watch->id, InvalidOid, watch->filter, watch->predicate);
 }
 
@@ -189,6 +195,7 @@ watch_delete(const Watch *watch)
 	catalog_query("WITH verdict AS (DELETE FROM cod3.verdict WHERE watch = $1)"
 				  " DELETE FROM cod3.watch WHERE id = $1",
 				  uuid_parameter(&watch->id));
+	incidents_delete(&watch->id);
 	binding_delete(&watch->id);
 }
 
@@ -217,30 +224,47 @@ watch_read_verdict(const Watch *watch)
 	return verdict;
 }
 
+/* Anyone may listen, so they hear only names that the watch's creator chose. */
+static void
+notify_listeners(const Watch *watch, const Verdict *verdict)
+{
+	catalog_query(
+		"SELECT pg_notify('cod3', json_build_object('rel', format('%I.%I', m.schema_name, m.table_name),"
+		"  'monitor', m.name, 'name', w.name, 'holds', $2)::text)"
+		" FROM cod3.watch w JOIN cod3.monitor m ON m.id = w.monitor WHERE w.id = $1",
+		uuid_parameter(&watch->id), null_unless(verdict->known, bool_parameter(verdict->holds)));
+}
+
 /*
  * Stores a verdict if it differs, unless the watch is gone, and notifies listeners if "holds" has
- * changed.  Anyone may listen, so they hear only names that the watch's creator chose.
+ * changed or its incident has worsened.
  */
 static void
 store_verdict(const Watch *watch, const Verdict *verdict)
 {
-	catalog_query(
+	CatalogRow *row = linitial(catalog_query(
 		"WITH old AS MATERIALIZED (SELECT * FROM cod3.verdict WHERE watch = $1),"
 		" turned AS (SELECT (SELECT holds FROM old) IS DISTINCT FROM $2 AS yes),"
 		" stored AS ("
-		"  INSERT INTO cod3.verdict AS v SELECT id, $2, $3, $4, $5::jsonb, $6, $8 FROM cod3.watch"
+		"  INSERT INTO cod3.verdict AS v SELECT id, $2, $3, $4, $5::jsonb, $6, $7 FROM cod3.watch"
 		"  WHERE id = $1 AND NOT EXISTS (SELECT FROM old"
-		"   WHERE (holds, reason, error, evidence, attnums) IS NOT DISTINCT FROM ($2, $3, $4, $5::jsonb, $8))"
+		"   WHERE (holds, reason, error, evidence, attnums) IS NOT DISTINCT FROM ($2, $3, $4, $5::jsonb, $7))"
 		"  ON CONFLICT (watch) DO UPDATE SET holds = $2, reason = $3, error = $4, evidence = $5::jsonb,"
-		"   since = CASE WHEN (TABLE turned) THEN $6 ELSE v.since END, attnums = $8)"
-		" SELECT pg_notify('cod3', json_build_object('rel', format('%I.%I', m.schema_name, m.table_name),"
-		"  'monitor', m.name, 'name', w.name, 'holds', $2)::text)"
-		" FROM cod3.watch w JOIN cod3.monitor m ON m.id = w.monitor WHERE w.id = $1 AND ($7 OR (TABLE turned))",
+		"   since = CASE WHEN (TABLE turned) THEN $6 ELSE v.since END, attnums = $7)"
+		" SELECT yes, EXISTS (SELECT FROM old WHERE holds),"
+		"  EXISTS (SELECT FROM cod3.incident WHERE watch = $1 AND closed_at IS NULL) FROM turned",
 		uuid_parameter(&watch->id), null_unless(verdict->known, bool_parameter(verdict->holds)),
 		text_parameter(verdict->reason),
 		null_unless(verdict->has_error, float_parameter(verdict->error)),
 		text_parameter(verdict->evidence), time_parameter(GetCurrentTimestamp()),
-		bool_parameter(verdict->is_news), attnums_parameter(verdict->attnums));
+		attnums_parameter(verdict->attnums)));
+	bool has_turned = DatumGetBool(row_datum(row));
+	WatchState before;
+
+	before.held = DatumGetBool(row_datum(row));
+	before.had_open_incident = DatumGetBool(row_datum(row));
+	if (incident_follow_verdict(&watch->id, verdict, before) || has_turned || verdict->is_news)
+		notify_listeners(watch, verdict);
 }
 
 /* Takes a checker's verdict, or one that has only a reason why there is none. */

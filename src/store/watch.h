@@ -11,6 +11,15 @@
 #include "store/stored_filter.h"
 #include "support/flat_copy.h"
 
+/* In the order of severity_names. */
+typedef enum Severity
+{
+	SEVERITY_ERROR,
+	SEVERITY_WARNING
+} Severity;
+
+extern const char *const severity_names[];
+
 typedef struct Watch
 {
 	pg_uuid_t id;
@@ -19,6 +28,7 @@ typedef struct Watch
 	StoredFilter *filter; /* or NULL */
 	NullsReading nulls;
 	double max_error;
+	Severity severity;
 	StoredFilter *predicate; /* of a check, or NULL */
 	List *baseline;			 /* NIL unless it is to be stored; see watch_read_baseline */
 

@@ -26,9 +26,21 @@
 /* Less than this leaves too little space behind to be worth a vacuum in a lull. */
 #define MIN_GARBAGE_TO_SHRINK ((int64) 1 << 20)
 
-static const char *const tables[] = {"queue",	"answer",		 "left_sides",		"schema",
-									 "history", "verdict",		 "slide",			"repair",
-									 "report",	"reference_set", "reference_period"};
+static const char *const tables[] = {
+	"queue",
+	"answer",
+	"left_sides",
+	"schema",
+	"history",
+	"verdict",
+	"slide",
+	"repair",
+	"report",
+	"reference_set",
+	"reference_period",
+	"incident",
+	"incident_evidence",
+};
 
 static int64 unvacuumed;
 static int64 unshrunk;

@@ -20,6 +20,7 @@ CREATE FUNCTION calls_on(rel text) RETURNS TABLE (function name, call text) LANG
     WHERE proname ^@ 'cod3_' AND proname !~ '_\d+_\d+$'
       AND proargtypes::oid[] && '{regclass, regclass[], anyelement}'::regtype[]::oid[]
       -- These define monitors, whose work is a worker's.
-      AND proname NOT IN ('cod3_attach', 'cod3_alter', 'cod3_detach', 'cod3_watch', 'cod3_unwatch')
+      AND proname NOT IN ('cod3_attach', 'cod3_alter', 'cod3_detach', 'cod3_watch', 'cod3_unwatch',
+                          'cod3_acknowledge')
     ORDER BY proname, options
 $$;

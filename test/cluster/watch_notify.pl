@@ -4,7 +4,7 @@ use warnings;
 
 use Cod3Test;
 use JSON::PP;
-use Test::More tests => 17;
+use Test::More tests => 21;
 use Time::HiRes 'sleep';
 
 my $node = start_node('primary');
@@ -52,8 +52,12 @@ my $insert = 'INSERT INTO "the t" (zip, city)';
 announces("$insert VALUES (2, 'Bari')", [], 'nothing while it holds');
 announces("BEGIN; $insert VALUES (1, 'Roma'); ROLLBACK", [], 'nothing for a rollback');
 announces("$insert VALUES (1, 'Roma')", ['postal 0'], 'a break');
-announces("$insert VALUES (2, 'Bary')", [], 'nothing while it stays broken');
+announces("$insert VALUES (2, 'Bary')", ['postal 0'], 'twice the violations');
+announces("$insert VALUES (3, 'Pisa'), (3, 'Roma')", [], 'nothing for fewer than twice those');
 announces(status_of('"the t"', 'pg_terminate_backend(worker_pid, 60000)'), [], 'nothing for a new worker');
+announces("$insert VALUES (4, 'Como'), (4, 'Roma')", ['postal 0'], 'the next doubling');
+announces(q{SELECT cod3_acknowledge('"the t"', 'postal')}, [], 'nothing for an acknowledgement');
+announces("$insert SELECT i, unnest('{Lodi,Roma}'::text[]) FROM generate_series(5, 20) i", [], 'nor after it');
 announces(q{UPDATE "the t" SET at = now() - interval '59 min 59 s' WHERE city IN ('Roma', 'Bary')},
 	['postal 1'], 'bad rows that expire from an idle table');
 

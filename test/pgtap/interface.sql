@@ -1,6 +1,6 @@
 -- What has been released stays as it is, and every function is declared and treats NULL as it should.
 \ir helpers/errors.sql
-SELECT plan(412);
+SELECT plan(425);
 
 -- The released interface.  A later version may only add to the end of any of these lists.
 CREATE TABLE released (name text, arguments text, result text);
@@ -123,7 +123,7 @@ FROM pg_class r LEFT JOIN relations v ON v.relkind = 'v' AND v.relname = r.relna
 WHERE r.relnamespace = 'released'::regnamespace;
 SELECT bag_eq('SELECT proname::text COLLATE "default" FROM functions WHERE is_public AND proname !~ ''_\d+_\d+$|^cod3_to_''',
               $$SELECT 'cod3_' || name FROM released UNION ALL VALUES ('cod3_jsonb'), ('cod3_json'),
-                ('cod3_reference_changes')$$,
+                ('cod3_reference_changes'), ('cod3_acknowledge')$$,
               'every function is listed above');
 
 SELECT is_empty($$SELECT proname FROM functions WHERE obj_description(oid, 'pg_proc') IS NULL
@@ -141,7 +141,7 @@ SELECT is_empty($$SELECT proname FROM functions WHERE NOT has_function_privilege
                 'each checks privileges itself, so anyone may call it');
 SELECT bag_eq($$SELECT concat_ws(' ', relname, grantee, privilege_type) COLLATE "default"
                 FROM relations, aclexplode(relacl) WHERE grantee <> relowner$$,
-              ARRAY['cod3_monitors 0 SELECT', 'cod3_watches 0 SELECT', 'cod3_repair_log 0 SELECT'],
+              ARRAY['cod3_monitors 0 SELECT', 'cod3_watches 0 SELECT', 'cod3_repair_log 0 SELECT', 'cod3_incidents 0 SELECT'],
               'anyone may read the views, and nobody the tables');
 SELECT ok(NOT has_schema_privilege('public', 'cod3', 'CREATE'), 'nor add to their schema');
 
@@ -169,7 +169,7 @@ BEGIN
     EXECUTE format('SELECT array(SELECT %s::text FROM public.%s r ORDER BY 1)',
                    CASE WHEN call ^@ 'cod3_stability' THEN '(lhs, rhs)' ELSE 'r' END, call) INTO outcome;
     outcome := outcome || array(SELECT to_jsonb(m) - 'id' FROM cod3.monitor m ORDER BY table_name)::text
-                       || array(SELECT ROW(name, rule, filter, nulls, max_error) FROM cod3.watch ORDER BY name)::text;
+                       || array(SELECT ROW(name, rule, filter, nulls, max_error, severity) FROM cod3.watch ORDER BY name)::text;
     RAISE SQLSTATE 'UNDO0';
 EXCEPTION
     WHEN SQLSTATE 'UNDO0' THEN RETURN outcome;
@@ -179,7 +179,7 @@ END $$;
 CREATE VIEW arguments AS
 SELECT proname, name, position > pronargs - pronargdefaults AS has_default,
        CASE name WHEN 'rel' THEN CASE WHEN proname ^@ 'cod3_attach' THEN '''data.idle''' ELSE '''data.t''' END
-                 WHEN 'name' THEN CASE proname WHEN 'cod3_watch' THEN '''new''' ELSE '''old''' END
+                 WHEN 'name' THEN CASE WHEN proname ^@ 'cod3_watch' THEN '''new''' ELSE '''old''' END
                  WHEN 'rule' THEN '''zip -> city''' WHEN 'window_by' THEN '''id''' WHEN 'rowtype' THEN 'NULL::data.t'
                  ELSE '''{}''' END AS example
 FROM functions, unnest(proargnames[:pronargs]) WITH ORDINALITY AS a (name, position)

@@ -5,7 +5,7 @@ ALTER TABLE cod3.monitor ADD owner name, ADD refs bool, ADD max_error float8,
 	DROP CONSTRAINT monitor_schema_name_table_name_name_key;
 CREATE INDEX ON cod3.monitor (schema_name, table_name);
 ALTER TABLE cod3.watch ADD owner name, ADD predicate text, ADD predicate_owner name,
-	ADD baseline text[];
+	ADD baseline text[], ADD severity text;
 
 CREATE TABLE cod3.binding (
 	id uuid PRIMARY KEY,

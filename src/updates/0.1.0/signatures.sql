@@ -18,4 +18,6 @@ ALTER FUNCTION cod3.repair_log() RENAME TO repair_log_0_1;
 ALTER FUNCTION cod3_references(regclass[], text, float8, regclass[], float8) RENAME TO cod3_references_0_1;
 ALTER FUNCTION cod3_rules(regclass, text, float8, int, int, text[], text, text, bigint) RENAME TO cod3_rules_0_1;
 ALTER FUNCTION cod3_advice(regclass, text) RENAME TO cod3_advice_0_1;
+ALTER FUNCTION cod3_watch(regclass, text, text, text, text, text, float8) RENAME TO cod3_watch_0_1;
+ALTER FUNCTION cod3.watches() RENAME TO watches_0_1;
 SET LOCAL search_path = pg_catalog, pg_temp;
