@@ -6,6 +6,7 @@
 
 #include "catalog/pg_type.h"
 #include "funcapi.h"
+#include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
@@ -176,4 +177,26 @@ distinct_nulls_argument(FunctionCallInfo fcinfo, int position)
 	static const char *const readings[] = {"equal", "distinct", NULL};
 
 	return choice_argument(fcinfo, position, readings, 0) == 1;
+}
+
+/* A regclass[] as a list of OIDs, which is empty only for NULL. */
+List *
+relations_argument(FunctionCallInfo fcinfo, int position)
+{
+	List *relids = NIL;
+	ArrayType *array;
+	int count;
+
+	if (!has_argument(fcinfo, position))
+		return NIL;
+	array = PG_GETARG_ARRAYTYPE_P(position);
+	count = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
+	if (count == 0 || array_contains_nulls(array))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("argument \"%s\" cannot be empty or contain nulls",
+					   argument_name(fcinfo, position)),
+				errhint("Name at least one table, or leave the argument out."));
+	for (int i = 0; i < count; i++)
+		relids = lappend_oid(relids, ((const Oid *) ARR_DATA_PTR(array))[i]);
+	return relids;
 }

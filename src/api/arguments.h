@@ -26,6 +26,7 @@ extern const char *argument_name(FunctionCallInfo fcinfo, int position);
 extern Oid argument_type(FunctionCallInfo fcinfo, int position);
 extern void require_argument(FunctionCallInfo fcinfo, int position);
 extern Oid relation_argument(FunctionCallInfo fcinfo, int position);
+extern List *relations_argument(FunctionCallInfo fcinfo, int position);
 extern char *text_argument(FunctionCallInfo fcinfo, int position, char *if_null);
 extern char *required_text_argument(FunctionCallInfo fcinfo, int position);
 extern char *new_name_argument(FunctionCallInfo fcinfo, int position, char *if_null);

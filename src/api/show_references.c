@@ -4,8 +4,6 @@
  */
 #include "compat.h"
 
-#include "utils/array.h"
-
 #include "api/arguments.h"
 #include "api/former.h"
 #include "api/results.h"
@@ -15,28 +13,6 @@
 
 SQL_FUNCTION(cod3_references_0_2);
 FORMER_SQL_FUNCTION(cod3_references, cod3_references_0_2);
-
-/* A regclass[] as a list of OIDs, which is empty only for NULL. */
-static List *
-relations_argument(FunctionCallInfo fcinfo, int position)
-{
-	List *relids = NIL;
-	ArrayType *array;
-	int count;
-
-	if (!has_argument(fcinfo, position))
-		return NIL;
-	array = PG_GETARG_ARRAYTYPE_P(position);
-	count = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
-	if (count == 0 || array_contains_nulls(array))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("argument \"%s\" cannot be empty or contain nulls",
-					   argument_name(fcinfo, position)),
-				errhint("Name at least one table, or leave the argument out."));
-	for (int i = 0; i < count; i++)
-		relids = lappend_oid(relids, ((const Oid *) ARR_DATA_PTR(array))[i]);
-	return relids;
-}
 
 Datum
 cod3_references_0_2(PG_FUNCTION_ARGS)

@@ -281,7 +281,7 @@ present_verdict(const WatchReport *report)
 
 	/* A watch that vanished after a REVOKE would look healthy. */
 	if (!watch_parent_is_readable(report->watch))
-		unknown->reason = "you may not read all of the parent's key";
+		unknown->reason = PARENT_IS_UNREADABLE;
 	else if (report->key == NULL && rule_kind_of(report->watch->rule) == &foreign_key_rule_kind)
 		unknown->reason = PARENT_IS_GONE;
 	else if (published == NULL)

@@ -8,6 +8,13 @@ CREATE OR REPLACE FUNCTION cod3_check(
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_check IS 'whether a relation follows one rule, and a query for the rows that do not';
 
+CREATE OR REPLACE FUNCTION cod3_check_all(rels regclass[] = NULL)
+RETURNS TABLE (
+	rel regclass, name text, rule text, severity text, holds bool, error float8, rows_checked bigint,
+	violating_rows bigint, query text)
+AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE ROWS 100;
+COMMENT ON FUNCTION cod3_check_all IS 'checks every watch from scratch, as the current transaction sees its table';
+
 CREATE OR REPLACE FUNCTION cod3_watch(
 	rel regclass, name text, rule text, monitor text = NULL, filter text = NULL,
 	nulls text = 'ignore', max_error float8 = 0, severity text = 'error')

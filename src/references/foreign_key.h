@@ -21,6 +21,7 @@ typedef struct ForeignKey
 	bool is_stored; /* was it, so that the caller has not named the parent? */
 } ForeignKey;
 
+#define PARENT_IS_UNREADABLE "you may not read all of the parent's key"
 #define PARENT_IS_GONE "the parent has been dropped, or its monitor detached"
 
 extern const RuleKind foreign_key_rule_kind;

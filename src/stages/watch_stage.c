@@ -4,8 +4,6 @@
  */
 #include "compat.h"
 
-#include "parser/parse_relation.h"
-
 #include "pool/pool.h"
 #include "references/foreign_key_rule.h"
 #include "rules/verifier.h"
@@ -28,34 +26,6 @@ typedef struct WatchStage
 	ForeignKey *key;
 	KeyLink *link;
 } WatchStage;
-
-static const char *
-find_dropped_column(Relation rel, const StoredFilter *filter)
-{
-	ListCell *cell;
-
-	foreach(cell, stored_filter_columns(RelationGetRelid(rel), filter))
-		if (attnameAttNum(rel, strVal(lfirst(cell)), false) == InvalidAttrNumber)
-			return strVal(lfirst(cell));
-	return NULL;
-}
-
-/* Columns can be dropped, and a monitor's fields narrowed, long after a watch was created. */
-static char *
-find_problem(const Scope *scope, Relation rel, const Watch *watch, const Rule *rule)
-{
-	const FieldName *missing = rule_missing_field(rule, scope);
-	const char *of_filter = find_dropped_column(rel, watch->filter);
-	const char *of_predicate = find_dropped_column(rel, watch->predicate);
-
-	if (missing != NULL)
-		return psprintf("the monitor has no field %s", field_name_format(missing));
-	if (of_filter != NULL)
-		return psprintf("the filter's column \"%s\" does not exist", of_filter);
-	if (of_predicate != NULL)
-		return psprintf("the check's column \"%s\" does not exist", of_predicate);
-	return NULL;
-}
 
 /* As the table's owner.  The parent and its privileges change without the monitor's knowledge. */
 static char *
@@ -109,7 +79,7 @@ start(Stage *stage, const StageSetup *setup)
 	 */
 	stage->may_start_late = !rule_is_cumulative(rule) && !has_known_verdict(watch);
 	self->watch = watch_copy(watch);
-	self->problem = find_problem(&stage->scope, setup->rel, watch, rule);
+	self->problem = watch_find_problem(watch, rule, &stage->scope, setup->rel);
 	self->key = self->problem == NULL ? rule_as_foreign_key(rule) : NULL;
 	if (self->key != NULL)
 	{

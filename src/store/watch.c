@@ -5,6 +5,7 @@
 #include "compat.h"
 
 #include "access/relation.h"
+#include "parser/parse_relation.h"
 #include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
@@ -61,6 +62,34 @@ watch_parent_is_readable(const Watch *watch)
 		attnums = bms_add_member(attnums, Max(attnum, InvalidAttrNumber));
 	}
 	return columns_are_readable(watch->parent, attnums) && !row_security_applies(watch->parent);
+}
+
+static const char *
+find_dropped_column(Relation rel, const StoredFilter *filter)
+{
+	ListCell *cell;
+
+	foreach(cell, stored_filter_columns(RelationGetRelid(rel), filter))
+		if (attnameAttNum(rel, strVal(lfirst(cell)), false) == InvalidAttrNumber)
+			return strVal(lfirst(cell));
+	return NULL;
+}
+
+/* Columns can be dropped, and a monitor's fields narrowed, long after a watch was created. */
+char *
+watch_find_problem(const Watch *watch, const Rule *rule, const Scope *scope, Relation rel)
+{
+	const FieldName *missing = rule_missing_field(rule, scope);
+	const char *of_filter = find_dropped_column(rel, watch->filter);
+	const char *of_predicate = find_dropped_column(rel, watch->predicate);
+
+	if (missing != NULL)
+		return psprintf("the monitor has no field %s", field_name_format(missing));
+	if (of_filter != NULL)
+		return psprintf("the filter's column \"%s\" does not exist", of_filter);
+	if (of_predicate != NULL)
+		return psprintf("the check's column \"%s\" does not exist", of_predicate);
+	return NULL;
 }
 
 /*

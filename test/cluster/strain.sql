@@ -96,7 +96,7 @@ WITH tables(rel) AS (
     ('discovery', 'fds => true', '{}', '^cod3_(fds|keys|sync|verify|relevance|history|fd_counts|stability|schema_changes)$'),
     ('logical', 'capture => ''logical'', max_lhs => 2', '{}', NULL),
     ('window', 'window_by => ''id'', window_rows => 10000000, max_lhs => 2', '{}', NULL),
-    ('watches', 'fds => false', '{a -> b, b -> id, unique(b), schema}', NULL),
+    ('watches', 'fds => false', '{a -> b, b -> id, unique(b), schema}', '^cod3_check_all$'),
     ('cleaner', 'fds => false, clean => true', '{}', NULL),
     ('overseer', 'fds => false, window_by => ''at'', window_size => ''2 hours'', window_end => ''latest'', slide => ''10 minutes''',
      '{}', '^cod3_(slides|panes|profile|cluster_of|support|afds|queries|summary)$')
