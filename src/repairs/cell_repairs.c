@@ -267,7 +267,7 @@ judge_format(CellRepairs *cells, int field, Code code)
 	if (limits->refusal != REFUSES_NOTHING || pg_mbstrlen(rewriting.text) > limits->max_characters)
 		return (Replacement){code};
 	rewritten = code_of_rewriting(coder, rewriting);
-	return (Replacement){rewritten, rewritten != code ? (float) rewriting.confidence : 0};
+	return (Replacement){rewritten, rewritten != code ? rewriting.confidence : 0};
 }
 
 /*
@@ -285,7 +285,7 @@ may_be_third_code(const CellRepairs *cells, int field, Marker marker)
 		   coded_reading_count_fields_with(cells->reading, marker) < 2;
 }
 
-static float
+static double
 confidence_in_placeholder(const CellRepairs *cells, int field, Code code)
 {
 	const FieldRepairs *own = &cells->fields[field];

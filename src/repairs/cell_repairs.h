@@ -20,7 +20,7 @@ typedef struct MendingOptions
 typedef struct Replacement
 {
 	Code code; /* NULL_CODE for a placeholder */
-	float confidence;
+	double confidence;
 } Replacement;
 
 extern CellRepairs *cell_repairs_create(Budget *budget, CodedTable *table, MendingOptions options);

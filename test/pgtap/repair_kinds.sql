@@ -1,6 +1,6 @@
 -- The kinds of repair: choosing them, placeholders, joined values, and how they go with rules.
 \ir helpers/cleaning.sql
-SELECT plan(63);
+SELECT plan(64);
 
 CREATE FUNCTION kinds_in(source text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
@@ -113,6 +113,8 @@ SELECT is(kinds_in($$cod3_repairs('marks')$$),
           'a marker is a placeholder where it can mean nothing else');
 SELECT is(kinds_in($$cod3_repairs('marks', min_confidence => 0.3) WHERE confidence < 0.5$$),
           '102 amount placeholder NULL; 102 note placeholder NULL', 'a word that may be meant has little confidence');
+SELECT is(kinds_in($$cod3_repairs('marks', min_confidence => 0.9) WHERE confidence = 0.9$$), '101 note placeholder NULL',
+          'a confidence passes a threshold that equals it');
 SELECT is((rows_after('marks', $$SELECT * FROM cod3_repairs('marks')$$))[101], '(101,,NA,,,"{""k"": 1, ""n"": null}")',
           'a path keeps its key');
 SELECT is((SELECT r::text FROM cod3_cleaned(NULL::marks) r WHERE id = 101), '(101,,NA,,,"{""k"": 1, ""n"": null}")',
@@ -123,7 +125,7 @@ SELECT is_empty($$SELECT * FROM cod3_repairs('games')$$, 'a code may be spelt li
 
 CREATE TABLE clubs AS SELECT i AS id, (ARRAY['Y', 'N', 'N', 'Y', 'NA'])[1 + i % 5] AS active, (i * 7)::text AS wins
 FROM generate_series(1, 60) i;
-SELECT is(array_agg(DISTINCT round(confidence::numeric, 2)), '{0.4}', 'NA may be a third code beside Y and N')
+SELECT is(array_agg(DISTINCT confidence), '{0.4}', 'NA may be a third code beside Y and N')
 FROM cod3_repairs('clubs', min_confidence => 0);
 UPDATE clubs SET wins = 'NA' WHERE id = 1;
 SELECT is(count(*), 13::bigint, 'unless the table writes it for a missing number too') FROM cod3_repairs('clubs');
