@@ -137,9 +137,26 @@ choose_marks(const FormatChoice *choice, Unit unit, FieldFormat *format)
 	uint32 has_mark = comma ? AMOUNT_HAS_COMMA : AMOUNT_HAS_POINT;
 	uint32 has_other = comma ? AMOUNT_HAS_POINT : AMOUNT_HAS_COMMA;
 	int64 witnesses = Max(by_point, by_comma);
+	int64 either_way = count_either_way(choice, has_mark);
 
 	if (witnesses == 0)
 		return infer_marks(choice, unit, format);
+
+	/*
+	 * A few witnesses among the likes of 12,500 may be slips.  12,50 is one under either mark,
+	 * since the field keeps its last zeros.  Any other counts only if no sign of thousands is
+	 * against it.
+	 */
+	if (nearly_all(either_way, either_way + witnesses))
+	{
+		if (count_either_way(choice, has_mark | AMOUNT_ENDS_IN_ZERO) > witnesses &&
+			count_numbers(choice, own | has_mark, other | has_other | AMOUNT_MANY_DECIMALS) ==
+				witnesses)
+			return infer_marks(choice, unit, format);
+		if ((comma && unit_implies_comma_groups(unit)) ||
+			(count_bare(choice) > witnesses && mark_sets_off_thousands(choice, has_mark)))
+			return comma ? DOUBT_COMMA : DOUBT_POINT;
+	}
 	format->decimal_comma = comma;
 
 	/* Among 0.125 and 2.375, a lone 1,250 more likely has the wrong mark than is large. */
@@ -153,7 +170,7 @@ choose_marks(const FormatChoice *choice, Unit unit, FieldFormat *format)
 		by_point == by_comma ||
 		(format->is_grouped && count_either_way(choice, has_other) > 0 &&
 		 Min(by_point, by_comma) * RARE_SLIP > witnesses) ||
-		(count_either_way(choice, has_mark) > 0 &&
+		(either_way > 0 &&
 		 count_numbers(choice, other | AMOUNT_HAS_POINT | AMOUNT_HAS_COMMA, own) * RARE_SLIP >
 			 witnesses))
 		return DOUBT_BOTH_MARKS;

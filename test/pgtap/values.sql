@@ -1,7 +1,7 @@
 -- The reading of values: hidden types, formats and placeholders, by example.
 \ir helpers/errors.sql
 \ir helpers/values.sql
-SELECT plan(149);
+SELECT plan(157);
 
 -- The strings of a field, set off by bars, and what they are read as.
 SELECT is(ROW(r.hidden_type, r.format, array_to_string(r.typed, '|', ''))::text, ROW(c.hidden_type, c.format, c.typed)::text,
@@ -41,6 +41,20 @@ FROM (VALUES
      'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11|a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'),
     ('{"a":1}| [2] |null', 'json', 'plain', '{"a": 1}|[2]|')
 ) AS c (strings, hidden_type, format, typed), reading_of(string_to_array(strings, '|')) AS r;
+
+-- One odd value among 300 with three digits after their mark.
+SELECT is(r.format, c.format, format('%s among numbers from %s, as %s', odd, first, template))
+FROM (VALUES
+    ('12,50', 1, 'FM99,999', 'thousands separators'),
+    ('12,50', 1000, 'FM99,999', 'ambiguous: decimal comma or thousands separator'),
+    ('12.50', 1, 'FM99"."999', 'ambiguous: decimal point or thousands separator'),
+    ('$12,50', 1000, 'FM$99,999', 'thousands separators, in $'),
+    ('$1,2500', 1000, 'FM$99,999', 'ambiguous: decimal comma or thousands separator'),
+    ('1234,567', 1, 'FM99,999', 'ambiguous: decimal comma or thousands separator'),
+    ('0,125', 1000, 'FM99,999', 'decimal comma'),
+    ('0.125', 1000, 'FM99"."999', 'decimal point')
+) AS c (odd, first, template, format),
+    reading_of(array(SELECT ltrim(to_char(first + i * 37, template), '.') FROM generate_series(0, 299) i) || odd) AS r;
 
 -- These stay text.
 SELECT is(ROW(r.hidden_type, r.format, r.misfits, r.typed)::text,
