@@ -216,6 +216,7 @@ search_near(Relation rel, const Budget *budget)
 										 : schema);
 	search = find_references(&(ReferenceOptions){.from_rels = list_make1_oid(RelationGetRelid(rel)),
 												 .compare_values = true,
+												 .keeps_implied = true,
 												 .min_score = MIN_REFERENCE_SCORE,
 												 .min_support = MIN_KEY_SUPPORT,
 												 .within = budget});

@@ -316,8 +316,12 @@ gather_pairs(const CandidateSearch *search, const Collection *collection, const 
 		pairs = list_concat(pairs, find_polymorphic_pairs(context, referrers, search->keys));
 
 	/* A pair that only a constraint suggests has no score unless its values are measured. */
-	return mark_foreign_keys(pairs, collection, search->collections,
-							 context->options.compare_values);
+	pairs =
+		mark_foreign_keys(pairs, collection, search->collections, context->options.compare_values);
+	if (context->options.compare_values)
+		foreach(cell, pairs)
+			pair_with_wider_keys(context, referrers, lfirst(cell));
+	return pairs;
 }
 
 /* IRIS-DS considers only the identifiers above the cliff. */

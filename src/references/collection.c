@@ -26,8 +26,11 @@ collection_set_names(Collection *collection, Vocabulary *vocabulary)
 	foreach(cell, collection->keys)
 	{
 		Key *key = lfirst(cell);
+		ListCell *wider;
 
 		key->name = key->is_of_kind ? name_table(vocabulary, key->label) : collection->name;
+		foreach(wider, key->wider)
+			((Key *) lfirst(wider))->name = key->name;
 	}
 }
 

@@ -89,13 +89,15 @@ struct Key
 	Attribute *parts[INDEX_MAX_KEYS]; /* in field order */
 	Words name;						  /* of the table, or of the kind of row */
 	bool selected;
-	bool primary;  /* the best, or declared to be */
-	bool declared; /* by a unique index */
-	bool owned;	   /* is its one field named as the key of these rows, or just "id"? */
-	bool repeats;  /* has it the duplicates of records that were loaded again? */
+	bool primary;	 /* the best, or declared to be */
+	bool declared;	 /* by a unique index */
+	bool owned;		 /* is its one field named as the key of these rows, or just "id"? */
+	bool repeats;	 /* has it the duplicates of records that were loaded again? */
+	bool is_inexact; /* has it a few duplicates for any other reason? */
 	bool is_of_kind;
 	const char *label; /* of that kind */
 	Subset subset;	   /* the rows of its kind, unless no others have the field */
+	List *wider;	   /* the Keys that it may be a part of, seldom among the collection's */
 };
 
 /* A table, under the name that IRIS-DS has for it. */

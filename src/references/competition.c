@@ -11,6 +11,8 @@
  *stays.
  * 4. denormalized.c takes out the fields that only copy a value from where another one leads.
  * 5. Pairs that rest on a name alone go, unless the tables look like extracts.
+ * 6. widening.c completes the pairs that lead to only a part of a key.
+ * 7. implied.c takes out the pairs that follow from two others.
  *
  * A pair that a constraint declares keeps its score throughout.
  */
@@ -20,9 +22,11 @@
 
 #include "references/competition.h"
 #include "references/denormalized.h"
+#include "references/implied.h"
 #include "references/parents.h"
 #include "references/reference_weights.h"
 #include "references/siblings.h"
+#include "references/widening.h"
 
 /* Scores are rounded, so that the order of equal ones does not hang on rounding errors. */
 #define SCORE_PRECISION 1e4
@@ -107,9 +111,11 @@ demote_unmatched(const List *references)
 	}
 }
 
-/* Takes scored references, and the measured tests for copies.  Leaves the references best first. */
-void
-resolve_competition(Budget *budget, const List *collections, List *references, const List *tests)
+/* Takes scored references, and the measured tests for copies.  Returns the references best first.
+ */
+List *
+resolve_competition(const ReferenceContext *context, const List *collections, List *references,
+					const List *tests)
 {
 	List **winners = palloc0((list_length(collections) + 1) * sizeof(List *));
 	ListCell *cell;
@@ -125,7 +131,7 @@ resolve_competition(Budget *budget, const List *collections, List *references, c
 		Reference *reference = lfirst(cell);
 		int number = referring_collection(reference)->number;
 
-		budget_poll(budget);
+		budget_poll(context->budget);
 		if (reference->demotion == NULL)
 			compare_with_winners(reference, winners);
 		if (reference->demotion == NULL)
@@ -135,6 +141,9 @@ resolve_competition(Budget *budget, const List *collections, List *references, c
 	demote_unmatched(references);
 	for (int i = 0; i < list_length(collections); i++)
 		demote_embedded_copies(winners[i]);
+	references = widen_references(references);
+	if (!context->options.keeps_implied)
+		demote_implied(references);
 
 	foreach(cell, references)
 	{
@@ -143,4 +152,5 @@ resolve_competition(Budget *budget, const List *collections, List *references, c
 		reference->score = rint(reference->score * SCORE_PRECISION) / SCORE_PRECISION;
 	}
 	list_sort(references, compare_references);
+	return references;
 }

@@ -6,8 +6,9 @@
 #define COD3_COMPETITION_H
 
 #include "references/reference.h"
+#include "references/reference_context.h"
 
-extern void resolve_competition(Budget *budget, const List *collections, List *references,
-								const List *tests);
+extern List *resolve_competition(const ReferenceContext *context, const List *collections,
+								 List *references, const List *tests);
 
 #endif

@@ -10,6 +10,7 @@
 #include "references/composites.h"
 #include "references/evidence.h"
 #include "references/name_evidence.h"
+#include "references/parents.h"
 #include "references/reference_weights.h"
 #include "references/siblings.h"
 
@@ -36,18 +37,28 @@ typedef struct CompositeChoices
 	PartChoice choices[MAX_KEY_SIZE][MAX_CHOICES + 1]; /* by part, strongest first */
 	int nchoices[MAX_KEY_SIZE];
 	const PartChoice *chosen[MAX_KEY_SIZE];
+	Reference *narrow; /* the pair that is being widened, or NULL */
 } CompositeChoices;
 
+/* A table's own key can only complete a pair, as a country's code does the name of its capital. */
 static bool
-weigh_choice(const ReferenceContext *context, const KeyAliases *target, PartChoice *choice)
+may_stand_for(const CompositeChoices *composite, const Attribute *from, const Attribute *part)
 {
+	return from == part || !is_own_identifier(from) ||
+		   (composite->narrow != NULL && first_ancestor(part) == from);
+}
+
+static bool
+weigh_choice(const CompositeChoices *composite, const KeyAliases *target, PartChoice *choice)
+{
+	const ReferenceContext *context = composite->context;
 	const Attribute *from = choice->referrer->attribute;
 	const Attribute *to = target->part;
 	bool compare_values = context->options.compare_values;
 	double containment;
 
 	if (choice->referrer->prefix != NULL || !have_same_parent(from, to) ||
-		(from != to && is_own_identifier(from)) || !may_pair(from, to, compare_values))
+		!may_stand_for(composite, from, to) || !may_pair(from, to, compare_values))
 		return false;
 	choice->name = from == to ? (NameSimilarity){.syntactic = 1, .strength = 1}
 							  : name_evidence(context->vocabulary, from, target).similarity;
@@ -79,7 +90,7 @@ list_choices(CompositeChoices *composite, const List *referrers, int part)
 		PartChoice choice = {lfirst(cell)};
 		int place = count;
 
-		if (!weigh_choice(composite->context, &composite->targets[part], &choice))
+		if (!weigh_choice(composite, &composite->targets[part], &choice))
 			continue;
 		for (; place > 0 && choices[place - 1].name.strength < choice.name.strength; place--)
 			choices[place] = choices[place - 1];
@@ -115,6 +126,14 @@ offer_composite(const CompositeChoices *composite)
 		memcmp(reference.from, key->parts, key->size * sizeof(Attribute *)) == 0)
 		return;
 	reference_score(&reference, composite->context->options.compare_values);
+	if (composite->narrow != NULL)
+	{
+		Reference *wider = budget_resize(composite->context->budget, NULL, sizeof(Reference));
+
+		*wider = reference;
+		composite->narrow->wider = lappend(composite->narrow->wider, wider);
+		return;
+	}
 	judge_composite(&reference);
 	offer_pair(composite->context, &most_distinct->composites, MAX_PAIRS_PER_FIELD, &reference);
 }
@@ -166,6 +185,51 @@ pair_with_composite(const ReferenceContext *context, const List *referrers, Key 
 		while (part < key->size && list_choices(&composite, own, part))
 			part++;
 		if (part == key->size)
+			choose_parts(&composite, 0, NULL);
+	}
+}
+
+/* A part that the narrow key has too keeps its field.  Returns false for any other. */
+static bool
+keep_choice(CompositeChoices *composite, const List *referrers, int part)
+{
+	const Reference *narrow = composite->narrow;
+	ListCell *cell;
+
+	for (int i = 0; i < narrow->key->size; i++)
+		foreach(cell, narrow->key->parts[i] == composite->key->parts[part] ? referrers : NIL)
+			if (((Referrer *) lfirst(cell))->attribute == narrow->from[i])
+			{
+				composite->choices[part][0] =
+					(PartChoice){lfirst(cell), narrow->evidence.name, narrow->evidence.containment};
+				composite->nchoices[part] = 1;
+				return true;
+			}
+	return false;
+}
+
+/* Sets a pair's wider ones, given the Referrers of its table. */
+void
+pair_with_wider_keys(const ReferenceContext *context, const List *referrers, Reference *narrow)
+{
+	ListCell *cell;
+
+	if (narrow->declared || !reference_suits_constraint(narrow))
+		return;
+	foreach(cell, narrow->key->wider)
+	{
+		CompositeChoices composite = {context, lfirst(cell), .narrow = narrow};
+		int part = 0;
+
+		budget_poll(context->budget);
+		for (; part < composite.key->size; part++)
+		{
+			composite.targets[part] = key_aliases(composite.key, part);
+			if (!keep_choice(&composite, referrers, part) &&
+				!list_choices(&composite, referrers, part))
+				break;
+		}
+		if (part == composite.key->size)
 			choose_parts(&composite, 0, NULL);
 	}
 }

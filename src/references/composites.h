@@ -8,5 +8,7 @@
 #include "references/referrer.h"
 
 extern void pair_with_composite(const ReferenceContext *context, const List *referrers, Key *key);
+extern void pair_with_wider_keys(const ReferenceContext *context, const List *referrers,
+								 Reference *narrow);
 
 #endif

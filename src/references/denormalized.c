@@ -76,8 +76,8 @@ demote_denormalized(const List *tests)
 	foreach(cell, tests)
 	{
 		const DenormalizationTest *test = lfirst(cell);
-		int64 agreeing = test->together.nvalues - test->together.orphans;
-		int64 matching = test->copy->nvalues - test->copy->orphans;
+		int64 agreeing = count_matching(&test->together);
+		int64 matching = count_matching(test->copy);
 
 		if (test->link->score >= DEFAULT_MIN_SCORE && agreeing > 0 &&
 			(double) agreeing >= MIN_AGREEMENT * (double) matching)

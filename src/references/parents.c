@@ -180,12 +180,6 @@ best_of_subsets(const Attribute *from)
 	return winners;
 }
 
-static int64
-count_matching(const Reference *pair)
-{
-	return pair->nvalues - pair->orphans;
-}
-
 /* One parent for all rows is the simpler account, if a name or unlikely matches speak for it. */
 static bool
 has_one_parent(const Attribute *from, const List *winners)

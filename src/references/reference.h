@@ -57,6 +57,8 @@ struct Reference
 	Evidence evidence;
 	double score;
 	const char *demotion; /* why a better pair lowered the score, or NULL */
+	List *wider;		  /* References with these fields and more, to the key's wider ones */
+	const Reference *implied_by; /* the second step of a path that says the same, or NULL */
 
 	/* Exact, once measured. */
 	bool measured;
@@ -75,6 +77,13 @@ static inline Collection *
 referring_collection(const Reference *reference)
 {
 	return reference->from[0]->collection;
+}
+
+/* The pair must be measured. */
+static inline int64
+count_matching(const Reference *reference)
+{
+	return reference->nvalues - reference->orphans;
 }
 
 /* Do all rows refer to the whole key with its values as they are, as a constraint demands? */

@@ -15,6 +15,7 @@ typedef struct ReferenceOptions
 	List *rels;		 /* OIDs; NIL for the readable tables on the search path */
 	List *from_rels; /* NIL for all of those */
 	bool compare_values;
+	bool keeps_implied; /* the pairs that follow from two others */
 	double min_score;
 	double min_support;
 	const Budget *within; /* the budget of a call that does more than this search, or NULL */

@@ -7,6 +7,7 @@
  *
  * 1. open_collections.c reads each table once.  field_statistics.c sketches its fields and samples
  *    its rows, and target_keys.c chooses the keys that references may lead to.
+ *    wider_keys.c adds those that one of them may be only a part of.
  * 2. candidates.c compares every field with every key, by names and sketches alone, and keeps the
  *    best few pairs of each field.  foreign_keys.c adds the pairs that constraints declare.
  * 3. containment.c reads the tables a second time, and counts each pair's matches exactly.
@@ -32,6 +33,7 @@
 #include "references/open_collections.h"
 #include "references/property_graph.h"
 #include "references/reference_search.h"
+#include "references/widening.h"
 #include "support/pinned_settings.h"
 
 /* Scores the references as measured, and drops those whose key has proved not to be one. */
@@ -85,10 +87,11 @@ references_among(const ReferenceContext *context, const List *collections, Measu
 		tests = plan_denormalization_tests(context->budget, references);
 	else
 		embed_references(context->budget, context->vocabulary, references);
-	if (!measure(context, collections, list_concat_copy(references, tests)))
+	if (!measure(context, collections,
+				 list_concat(list_concat_copy(references, tests), list_wider_pairs(references))))
 		return false;
 	references = score_measured(references, compare_values);
-	resolve_competition(context->budget, collections, references, tests);
+	references = resolve_competition(context, collections, references, tests);
 	*result = keep_wanted(references, context->options.min_score);
 	if (compare_values)
 		embed_references(context->budget, context->vocabulary, *result);

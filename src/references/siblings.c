@@ -31,12 +31,32 @@ have_same_parent(const Attribute *from, const Attribute *part)
 									own->collection == part->collection);
 }
 
+/* A series may reach further back in a few rows. */
+static bool
+holds_years(const Attribute *attribute)
+{
+	const SketchSummary *summary = &attribute->summary;
+	int64 years = 0;
+	int64 all = 0;
+
+	if (attribute->family != FAMILY_NUMBER || attribute->counts.max > LAST_YEAR)
+		return false;
+	for (int i = 0; i < summary->nvalues; i++)
+	{
+		const SampledValue *value = &summary->values[i];
+
+		all += value->count;
+		years += value->is_integer && value->integer >= FIRST_YEAR ? value->count : 0;
+	}
+	return attribute->counts.min >= FIRST_YEAR ||
+		   (double) years > MIN_CONSTANT_SHARE * (double) all;
+}
+
 /* Years, like other times, belong to no table. */
 static bool
 is_period(const Attribute *part)
 {
-	return holds_times(part) || (part->family == FAMILY_NUMBER && part->counts.min >= FIRST_YEAR &&
-								 part->counts.max <= LAST_YEAR);
+	return holds_times(part) || holds_years(part);
 }
 
 static bool

@@ -12,6 +12,7 @@
 #include "references/kinds.h"
 #include "references/reference_weights.h"
 #include "references/target_keys.h"
+#include "references/wider_keys.h"
 #include "schema/unique_indexes.h"
 
 #define MAX_SINGLE_KEYS 16
@@ -86,28 +87,37 @@ compare_as_key_parts(const ListCell *a, const ListCell *b)
 	return compare_numbers(a, b);
 }
 
-/* Beside a key of one marked field, only marked fields are likely to make another. */
+/* The Attributes that keys of several fields are made from, likeliest first. */
 static List *
-composite_candidates(const RowSample *sample, const List *required, bool marked_only)
+list_key_parts(const Collection *collection, const RowSample *sample, double min_support,
+			   bool marked_only)
 {
-	CodedColumn columns[MAX_COMPOSITE_FIELDS];
-	UniqueRequest request = {sample->budget, columns, 0, sample->nrows, MAX_COMPOSITE_SIZE};
 	List *parts = NIL;
-	List *candidates = NIL;
 	ListCell *cell;
 
-	foreach(cell, required)
+	foreach(cell, collection->attributes)
 	{
 		Attribute *attribute = lfirst(cell);
 
 		if (!is_unique(attribute) && sample->hashes[attribute->number] != NULL &&
-			(!marked_only || attribute->naming.role != ROLE_CONTENT))
+			(!marked_only || attribute->naming.role != ROLE_CONTENT) &&
+			is_required(attribute, min_support))
 			parts = lappend(parts, attribute);
 	}
+	list_sort(parts, compare_as_key_parts);
+	return list_truncate(parts, MAX_COMPOSITE_FIELDS);
+}
+
+static List *
+composite_candidates(const RowSample *sample, List *parts)
+{
+	CodedColumn columns[MAX_COMPOSITE_FIELDS];
+	UniqueRequest request = {sample->budget, columns, 0, sample->nrows, MAX_COMPOSITE_SIZE};
+	List *candidates = NIL;
+	ListCell *cell;
+
 	if (list_length(parts) < 2)
 		return NIL;
-	list_sort(parts, compare_as_key_parts);
-	parts = list_truncate(parts, MAX_COMPOSITE_FIELDS);
 	list_sort(parts, compare_numbers);
 
 	foreach(cell, parts)
@@ -127,7 +137,6 @@ composite_candidates(const RowSample *sample, const List *required, bool marked_
 static List *
 list_key_candidates(const Collection *collection, const RowSample *sample, double min_support)
 {
-	List *required = NIL;
 	List *candidates = NIL;
 	bool has_marked_key = false;
 	ListCell *cell;
@@ -137,17 +146,18 @@ list_key_candidates(const Collection *collection, const RowSample *sample, doubl
 		Attribute *attribute = lfirst(cell);
 		Combination alone = {1, {attribute->number}, attribute->nvalues};
 
-		if (!is_required(attribute, min_support))
-			continue;
-		required = lappend(required, attribute);
-		if (!is_unique(attribute))
+		if (!is_unique(attribute) || !is_required(attribute, min_support))
 			continue;
 		alone.duplicates =
 			(int64) ((1 - attribute->summary.uniqueness) * (double) alone.rows + 0.5);
 		candidates = lappend(candidates, make_candidate(sample, collection->attributes, &alone));
 		has_marked_key |= attribute->naming.role == ROLE_KEY;
 	}
-	return list_concat(candidates, composite_candidates(sample, required, has_marked_key));
+
+	/* Beside a key of one marked field, only marked fields are likely to make another. */
+	return list_concat(candidates,
+					   composite_candidates(sample, list_key_parts(collection, sample, min_support,
+																   has_marked_key)));
 }
 
 /* In a handful of rows any field is unique.  Amounts and times often are in large tables too. */
@@ -160,6 +170,15 @@ is_accidental(const KeyCandidate *candidate)
 		return true;
 	return candidate->identifier.size == 1 && part->naming.role == ROLE_CONTENT &&
 		   part->naming.ownership == 0 && candidate->identifier.traits[TRAIT_TYPE] == 0;
+}
+
+/* Nor is an amount that repeats a key for want of a better one, unless it comes first. */
+static bool
+is_repeating_amount(const KeyCandidate *candidate)
+{
+	const Identifier *identifier = &candidate->identifier;
+
+	return identifier->size == 1 && identifier->duplicates > 0 && identifier_is_measure(identifier);
 }
 
 static Key *
@@ -188,13 +207,14 @@ add_candidates(Collection *collection, List *candidates)
 		bool primary = identifier->score == best->score && identifier->ownership == best->ownership;
 		Key *key;
 
-		if ((!primary && is_accidental(candidate)) ||
+		if ((!primary && is_accidental(candidate)) || is_repeating_amount(candidate) ||
 			(identifier->size == 1 ? nsingle++ >= MAX_SINGLE_KEYS
 								   : ncomposite++ >= MAX_COMPOSITE_KEYS))
 			continue;
 		key = add_key(collection, candidate->parts, identifier->size);
 		key->selected = identifier->selected;
 		key->primary = primary;
+		key->is_inexact = identifier->duplicates > 0;
 	}
 }
 
@@ -296,6 +316,17 @@ add_keys_of_repeated_rows(Collection *collection, double min_support)
 	}
 }
 
+static void
+add_wider_keys(Collection *collection, const RowSample *sample, double min_support)
+{
+	List *parts = list_key_parts(collection, sample, min_support, false);
+	ListCell *cell;
+
+	foreach(cell, collection->keys)
+		if (!((Key *) lfirst(cell))->declared)
+			find_wider_keys(sample, parts, lfirst(cell));
+}
+
 /* The attributes must have their names. */
 void
 choose_target_keys(Collection *collection, Vocabulary *vocabulary, const RowSample *sample,
@@ -307,6 +338,7 @@ choose_target_keys(Collection *collection, Vocabulary *vocabulary, const RowSamp
 	add_candidates(collection, list_key_candidates(collection, sample, min_support));
 	foreach(cell, list_unique_columns(collection->source->rel))
 		add_index(collection, lfirst(cell));
+	add_wider_keys(collection, sample, min_support);
 	add_keys_of_repeated_rows(collection, min_support);
 	add_keys_of_kinds(vocabulary, collection);
 

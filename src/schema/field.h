@@ -10,6 +10,7 @@
 #include "fields/hidden_type.h"
 
 #define LONG_STRING 1000
+#define MAX_POINT_LENGTH 64
 
 typedef struct IntegerRange
 {
@@ -36,6 +37,7 @@ typedef struct FieldTally
 {
 	SpellingTally spellings; /* of all its values */
 	int64 wordy_strings;	 /* like "Berlin" or "red wine", and unlike "SKU-7" or "red-wine" */
+	int64 point_strings;	 /* like "(48.9,2.4)" or "48.9, 2.4" */
 	int longest;			 /* string, in characters, up to LONG_STRING */
 	int64 least;			 /* of the integers, if there are any */
 	int64 greatest;

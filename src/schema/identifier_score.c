@@ -104,13 +104,18 @@ value_length(const Field *field)
 	return field->tally.longest;
 }
 
-/* Numbers that identify are marked as such, or count up, or have a fixed number of digits. */
+/*
+ * Numbers that identify are marked as such, or count up, or have a fixed number of digits.  A pair
+ * of coordinates is two amounts.
+ */
 static bool
 is_amount(const Field *field, const Naming *naming, double distinct)
 {
 	double least = (double) field->tally.least;
 	double greatest = (double) field->tally.greatest;
 
+	if (field->tally.point_strings * 2 > field_count_scalars(field))
+		return !naming->affixed;
 	return field_usual_kind(field) == VALUE_INTEGER && naming->role == ROLE_CONTENT &&
 		   !naming->affixed && naming->ownership == 0 &&
 		   greatest - least > SERIAL_SPARSENESS * distinct &&
@@ -192,6 +197,16 @@ chance_of_being_unique(const Identifier *identifier)
 	return exp(-identifier->expected_pairs);
 }
 
+/* Is it one column of amounts, which does not even come first? */
+bool
+identifier_is_measure(const Identifier *identifier)
+{
+	const Field *field = identifier->fields[0];
+
+	return identifier->size == 1 && identifier->has_amount && !field_in_document(field) &&
+		   field->base.column->attnum > 1;
+}
+
 /* Sets the traits and the score, given each field's naming and its number of distinct values. */
 void
 identifier_score(Identifier *identifier, const Naming *const *namings, const double *distinct)
@@ -209,8 +224,10 @@ identifier_score(Identifier *identifier, const Naming *const *namings, const dou
 		score *= weight_of_duplicates(identifier);
 		if (lacks_sign_of_design(identifier))
 			score *= WITHOUT_SIGN_OF_DESIGN;
-		if (identifier->size > 1 && identifier->has_amount)
+		if ((identifier->size > 1 && identifier->has_amount) || identifier_is_measure(identifier))
 			score *= 1 - CHANCE_COST * chance_of_being_unique(identifier);
+		if (identifier->completes != NULL && !identifier->has_amount)
+			score = Max(score, identifier->completes->score / WITH_DUPLICATES);
 	}
 	if (identifier->group != NULL)
 		score *= OF_ELEMENTS;

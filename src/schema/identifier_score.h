@@ -51,6 +51,7 @@ typedef struct Identifier
 	bool
 		follows_other_columns; /* does it leave out the first column that could be part of a key? */
 	bool is_side_of_link;	   /* is it one of the two fields that a link table consists of? */
+	const struct Identifier *completes; /* the one whose duplicates it tells apart, or NULL */
 
 	/* identifier_score sets the rest. */
 	double traits[NUM_TRAITS];
@@ -69,6 +70,7 @@ typedef struct Identifier
 extern bool field_has_key_type(const Field *field);
 extern void identifier_score(Identifier *identifier, const Naming *const *namings,
 							 const double *distinct);
+extern bool identifier_is_measure(const Identifier *identifier);
 extern void identifiers_sort(List *identifiers);
 extern void identifiers_rank(List *identifiers);
 

@@ -3,10 +3,11 @@
  *	  Finds the identifiers of a relation's rows, and of the members of its arrays and maps.
  *
  * As in IRIS-DS, the candidates are the minimal unique combinations of required scalar fields.  For
- * rows there are three more sources, since what is unique today is not always what was meant:
+ * rows there are four more sources, since what is unique today is not always what was meant:
  *
  * - the keys that are declared, minimal or not;
  * - the pair of fields that a link table consists of, even if one of them is unique so far;
+ * - the table's first columns, if they are exactly unique and all but one of them nearly so;
  * - the keys of records that were loaded more than once; see repeated_records.c.
  *
  * Nothing here depends on the order of the rows.
@@ -117,11 +118,39 @@ has_own_field(const KeyFields *fields, const Combination *combination)
 	return false;
 }
 
+/* Does a nearly unique combination skip just one of the table's first columns? */
+static bool
+skips_one_column(const KeyFields *fields, const Combination *combination)
+{
+	int size = combination->size;
+
+	return fields->group == NULL && combination->duplicates > 0 && size > 1 &&
+		   size < fields->request.max_size && combination->columns[size - 1] == size &&
+		   !field_in_document(key_field(fields, size)->field) &&
+		   key_field(fields, size)->field->base.column->attnum == size + 1;
+}
+
+/* Adds that column, if it tells all the duplicates apart. */
+static List *
+add_completed(const KeyFields *fields, List *identifiers, const Identifier *narrow)
+{
+	Combination leading = {narrow->size + 1};
+
+	for (int i = 0; i < leading.size; i++)
+		leading.columns[i] = i;
+	measure_combination(&fields->request, &leading);
+	if (leading.duplicates > 0 || leading.rows < narrow->rows)
+		return identifiers;
+	return lappend(identifiers,
+				   key_fields_identifier(fields, &leading, &(Identifier){.completes = narrow}));
+}
+
 static List *
 list_unique(const KeyFields *fields)
 {
 	Combination link = fields->group == NULL ? find_link(fields) : (Combination){0};
 	bool has_unique_side = false;
+	const Identifier *incomplete = NULL;
 	List *identifiers = NIL;
 	ListCell *cell;
 
@@ -138,8 +167,12 @@ list_unique(const KeyFields *fields)
 		has_unique_side |= facts.is_side_of_link;
 		if (has_own_field(fields, combination))
 			identifiers = lappend(identifiers, key_fields_identifier(fields, combination, &facts));
+		if (incomplete == NULL && skips_one_column(fields, combination))
+			incomplete = llast(identifiers);
 		pfree(combination);
 	}
+	if (incomplete != NULL)
+		identifiers = add_completed(fields, identifiers, incomplete);
 	if (has_unique_side)
 	{
 		measure_combination(&fields->request, &link);

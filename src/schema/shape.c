@@ -101,6 +101,37 @@ is_wordy(Image text)
 							   memchr(text.bytes, ' ', Min(text.length, LONG_STRING)) != NULL);
 }
 
+/* This rules out most strings at little cost. */
+static inline bool
+may_be_point(Image text)
+{
+	return text.length >= strlen("(1,2)") && (text.bytes[0] <= '9' || text.bytes[0] == '[') &&
+		   text.length <= MAX_POINT_LENGTH && memchr(text.bytes, ',', text.length) != NULL;
+}
+
+/* Two numbers with a comma between them.  Brackets or fractions set them apart from "1,500". */
+static bool
+is_point(Image text)
+{
+	bool bracketed = text.bytes[0] == '(' || text.bytes[0] == '[';
+	int commas = 0;
+	int fractions = 0;
+
+	for (Size i = bracketed; i < text.length - bracketed; i++)
+	{
+		char c = text.bytes[i];
+
+		if (c == ',')
+			commas++;
+		else if (c == '.')
+			fractions++;
+		else if (!(c >= '0' && c <= '9') && c != ' ' &&
+				 (c != '-' || (i > 0 && isdigit((unsigned char) text.bytes[i - 1]))))
+			return false;
+	}
+	return commas == 1 && (bracketed || fractions == 2);
+}
+
 /* For a value that the table has just counted. */
 static pg_attribute_always_inline void
 tally_value(const ShapeScan *scan, Field *field, const Value *value)
@@ -113,6 +144,8 @@ tally_value(const ShapeScan *scan, Field *field, const Value *value)
 	if (value->kind == VALUE_STRING)
 	{
 		tally->wordy_strings += copies * is_wordy(value->text);
+		if (may_be_point(value->text))
+			tally->point_strings += copies * is_point(value->text);
 		if (value->text.length > (Size) tally->longest && tally->longest < LONG_STRING)
 			tally->longest = Max(tally->longest, string_length(value->text));
 	}

@@ -30,6 +30,21 @@ CREATE FUNCTION brute_force(max_size int, min_support float8) RETURNS SETOF text
     WHERE NOT EXISTS (SELECT FROM candidates AS s WHERE s.fields <@ c.fields AND s.fields <> c.fields)
 $$;
 
+CREATE FUNCTION duplicates(fields text[], OUT n bigint) LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE format('SELECT count(*) - count(DISTINCT ROW(%1$s)) FROM r WHERE ROW(%1$s) IS NOT NULL',
+                   array_to_string(fields, ', ')) INTO n;
+END $$;
+
+-- The table's first columns, if they are exactly unique and a nearly unique candidate skips one of them.
+CREATE FUNCTION completed(max_size int, min_support float8) RETURNS SETOF text[] LANGUAGE sql AS $$
+    SELECT DISTINCT firsts
+    FROM brute_force(max_size, min_support) AS fields, cardinality(fields) AS size,
+         LATERAL (SELECT ('{a,b,c,d,e,f}'::text[])[:size + 1]) AS f(firsts)
+    WHERE size BETWEEN 2 AND max_size - 1 AND fields[size] = firsts[size + 1]
+      AND duplicates(fields) > 0 AND duplicates(firsts) = 0
+$$;
+
 CREATE FUNCTION round_with(seed int) RETURNS SETOF text LANGUAGE plpgsql AS $$
 DECLARE
     nrows int;
@@ -48,7 +63,9 @@ BEGIN
     FROM generate_series(1, nrows);
     RETURN QUERY
     SELECT bag_eq(format($q$SELECT replace(fields::text, 'doc.', '') FROM cod3_identifiers(%L, %s)$q$, rel, arguments),
-                  format('SELECT brute_force(%s)::text', arguments), format('seed %s, %s', seed, rel))
+                  format('SELECT brute_force(%1$s)::text UNION ALL SELECT completed(%1$s)::text WHERE %2$L',
+                         arguments, rel = 'r'),
+                  format('seed %s, %s', seed, rel))
     FROM unnest('{r,r_documents}'::text[]) AS rel;
 END $$;
 SELECT round_with(seed) FROM generate_series(1, 30) AS seed;
