@@ -1,4 +1,4 @@
--- Has a monitor with :max_error follow 30 rounds of :inserts and :deletes, taken from the table source.
+-- Has a monitor with :max_error follow 31 rounds of :inserts and :deletes, taken from the table source.
 
 SET client_min_messages = warning;
 DROP TABLE IF EXISTS followed;
@@ -17,19 +17,25 @@ SELECT cod3_alter('followed', fds => true);
 SELECT cod3_sync();
 SELECT cpu_seconds(:worker) AS built \gset
 
+CREATE TEMPORARY VIEW rounds AS
 SELECT format('WITH gone AS (DELETE FROM followed WHERE n > %s AND n <= %s)
                INSERT INTO followed SELECT * FROM source WHERE n > %s AND n <= %s',
               round * :deletes, (round + 1) * :deletes,
               :first_rows + round * :inserts, :first_rows + (round + 1) * :inserts),
        'SELECT cod3_sync()'
-FROM generate_series(0, 29) AS round \gexec
-SELECT (cpu_seconds(:worker) - :built) / 30 AS round, cpu_seconds() AS cpu \gset
+FROM generate_series(0, 30) AS round;
+
+-- The first round finishes the counts that the build cut short, so it is measured apart.
+TABLE rounds LIMIT 1 \gexec
+SELECT cpu_seconds(:worker) AS started \gset
+TABLE rounds OFFSET 1 \gexec
+SELECT (cpu_seconds(:worker) - :started) / 30 AS round, cpu_seconds() AS cpu \gset
 
 SELECT (SELECT count(*) FROM cod3_discover('followed', exclude => '{n}', max_error => :max_error)) +
        (SELECT count(*) FROM cod3_discover_keys('followed', exclude => '{n}', max_error => :max_error))
        AS found \gset
 SELECT cpu_seconds() - :cpu AS search \gset
 
-SELECT CASE WHEN fds + keys = :found THEN round(1000 * :round, 1)::text ELSE 'wrong' END,
-       round(1000 * (:built - :began)), round(1000 * :search), round(:search / :round, 1)
+SELECT round(1000 * :search), round(1000 * (:built - :began)), round(1000 * (:started - :built)),
+       round(1000 * :round, 1), CASE WHEN fds + keys = :found THEN round(:search / :round)::text ELSE 'wrong' END
 FROM cod3_monitors;
