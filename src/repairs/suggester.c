@@ -13,7 +13,8 @@
  * 4. The surest suggestion is applied to a copy of the row, and the steps are repeated.
  *
  * A cell is changed at most once, so this ends.  The rules' counts stay those of the rows as they
- * are, and the suggestions for one row do not depend on those for another.
+ * are, so the suggestions for one row of a table do not depend on those for another.  Those for an
+ * arrival do, since each accused arrival adds to what is known of how dirty the table is.
  */
 #include "compat.h"
 
@@ -189,6 +190,18 @@ suggester_create(const RepairModel *model, CodedTable *table, bool for_arrivals,
 	return suggester;
 }
 
+/*
+ * The sample cannot speak for rows that came after it.  Where a rule held only by accident so far,
+ * many arrivals break it and none is clearly wrong, and that must count against the next.
+ */
+static void
+note_arrival(Suggester *suggester, const Accusation *grounds)
+{
+	if (suggester->judged.model->rules[grounds->rule].origin != RULE_GIVEN)
+		note_dirt(&suggester->circumstances, grounds,
+				  confidence_in(&suggester->judged, grounds, &(Circumstances){.is_arrival = true}));
+}
+
 static RepairKind
 kind_of_change(const Suggester *suggester, int field, Code found, Code suggested)
 {
@@ -212,8 +225,7 @@ compare_fields(const ListCell *a, const ListCell *b)
 
 /*
  * Returns Suggestions, in field order, for a row that the model has counted.  "number" is its place
- * in the table, unless it is an arrival.  This needs a transaction, and
- * leaks memory.
+ * in the table, unless it is an arrival.  This needs a transaction, and leaks memory.
  */
 List *
 suggest_for_row(Suggester *suggester, const Code *row, RowId number)
@@ -224,8 +236,11 @@ suggest_for_row(Suggester *suggester, const Code *row, RowId number)
 	begin_row(suggester, row, number);
 	while (predict_all(&suggester->judged))
 	{
-		Suggestion surest = surest_suggestion(suggester, &(Accusation){0});
+		Accusation grounds;
+		Suggestion surest = surest_suggestion(suggester, &grounds);
 
+		if (surest.confidence > 0 && suggestions == NIL && suggester->circumstances.is_arrival)
+			note_arrival(suggester, &grounds);
 		if (surest.confidence == 0 || surest.confidence < suggester->min_confidence)
 			break;
 

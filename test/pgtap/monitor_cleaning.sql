@@ -1,6 +1,6 @@
 -- A monitor with clean => true logs repairs for the rows that arrive.
 \ir helpers/cleaning.sql
-SELECT plan(25);
+SELECT plan(27);
 
 CREATE FUNCTION logged(rel regclass) RETURNS text LANGUAGE sql AS $$
     SELECT cod3_sync(rel);
@@ -137,5 +137,15 @@ INSERT INTO priced VALUES (31, '{"at": 1860}', 1, 5);
 SELECT cod3_sync() \gset
 SELECT is(array(SELECT count_of(regexp_replace(statement, '^UPDATE (\S+) SET price = \S+ WHERE', 'SELECT FROM \1 WHERE'))
                 FROM cod3_repair_log WHERE rel = 'priced'::regclass), '{1,1}', 'no row before the window is mended');
+
+-- Each customer has had one address so far, and then many get a second.
+CREATE TABLE deliveries AS
+SELECT id, id % 1500 AS customer, abs(hashint4(id % 1500)) % 700 AS address FROM generate_series(1, 6000) id;
+ALTER TABLE deliveries ADD PRIMARY KEY (id);
+SELECT cod3_attach('deliveries', clean => true, fds => false) \gset
+SELECT cod3_sync() \gset
+INSERT INTO deliveries SELECT 6000 + n, n, abs(hashint4(-n)) % 700 FROM generate_series(1, 200) n;
+SELECT isnt_empty($$SELECT cod3_repairs('deliveries', min_confidence => 0)$$, 'new values that break a rule are odd');
+SELECT is(logged('deliveries'), '', 'but many of them, and none clearly wrong, are not logged');
 
 SELECT * FROM finish();
