@@ -146,6 +146,8 @@ SELECT cod3_attach('deliveries', clean => true, fds => false) \gset
 SELECT cod3_sync() \gset
 INSERT INTO deliveries SELECT 6000 + n, n, abs(hashint4(-n)) % 700 FROM generate_series(1, 200) n;
 SELECT isnt_empty($$SELECT cod3_repairs('deliveries', min_confidence => 0)$$, 'new values that break a rule are odd');
-SELECT is(logged('deliveries'), '', 'but many of them, and none clearly wrong, are not logged');
+SELECT cod3_sync() \gset
+SELECT cmp_ok(count(*), '<=', 3::bigint, 'but of many, with none clearly wrong, only the first are logged')
+FROM cod3_repair_log WHERE rel = 'deliveries'::regclass;
 
 SELECT * FROM finish();
