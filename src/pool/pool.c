@@ -436,12 +436,8 @@ add_table(Channel channel, int worker)
 	return table;
 }
 
-/*
- * Asks for a round on a table, starting a worker if need be.  Returns false if none can be had.
- * It raises no error, so it may follow a commit.
- */
-bool
-pool_request_round(Channel channel)
+static bool
+request_round(Channel channel, uint32 request)
 {
 	SharedTable *table;
 
@@ -455,11 +451,28 @@ pool_request_round(Channel channel)
 	}
 	if (table != NULL)
 	{
-		pg_atomic_write_u32(&table->requested, true);
+		pg_atomic_fetch_or_u32(&table->requested, request);
 		wake_worker(table->worker);
 	}
 	LWLockRelease(&cod3_shared->lock);
 	return table != NULL;
+}
+
+/*
+ * Asks for a round on a table, starting a worker if need be.  Returns false if none can be had.
+ * It raises no error, so it may follow a commit.
+ */
+bool
+pool_request_round(Channel channel)
+{
+	return request_round(channel, REQUEST_ROUND | REQUEST_JOINT_ROUND);
+}
+
+/* The same for one who waits for nothing that a joint round does. */
+bool
+pool_request_round_alone(Channel channel)
+{
+	return request_round(channel, REQUEST_ROUND);
 }
 
 /* Sees that a table, if there is one, has a worker or will get one. */

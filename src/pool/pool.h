@@ -16,6 +16,7 @@
 extern bool pool_is_available(void);
 extern SharedTable *pool_find_table(Channel channel);
 extern bool pool_request_round(Channel channel);
+extern bool pool_request_round_alone(Channel channel);
 extern void pool_ensure_served(Channel channel);
 extern void pool_mark_dirty(SharedTable *table, TimestampTz since);
 extern bool pool_start_process(const char *type, const char *function, Datum argument);

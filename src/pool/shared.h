@@ -34,6 +34,12 @@
 /* In the whole server; see asked_sets.c. */
 #define MAX_ASKED_SETS 32
 
+typedef enum RoundRequest
+{
+	REQUEST_ROUND = 1 << 0,
+	REQUEST_JOINT_ROUND = 1 << 1 /* if the table needs one; see worker/joint_round.c */
+} RoundRequest;
+
 typedef struct SharedWorker
 {
 	Oid database;	   /* InvalidOid in a free slot */
@@ -100,7 +106,7 @@ typedef struct SharedTable
 	bits8 needed[MaxHeapAttributeNumber / BITS_PER_BYTE + 1]; /* columns, by number */
 
 	volatile bool redefined;	   /* have its monitors changed since the last round began? */
-	pg_atomic_uint32 requested;	   /* does someone wait for a round? */
+	pg_atomic_uint32 requested;	   /* the RoundRequests of those who wait */
 	pg_atomic_uint64 export_until; /* rounds begun before then store their snapshots */
 	pg_atomic_uint64 dirty_since;  /* the first commit since the last round began, or 0 */
 	pg_atomic_uint64 behind_since; /* the first that is read but not yet published, or 0 */
@@ -142,11 +148,12 @@ typedef struct MonitorStatus
 	MonitorPhase phase;
 	double progress;		  /* of the phase */
 	uint64 served;			  /* the published answer covers all commits before this ticket */
+	uint64 served_alone;	  /* the same, apart from what only a joint round brings up to date */
 	TimestampTz concluded_at; /* when a round last made it current, or else when it was claimed */
 
 	bool held_up;  /* is its round suspended by another monitor's long work? */
-	bool retrying; /* has it failed, and is it trying again with little hope, so that nobody waits?
-					*/
+	bool judging;  /* is its round at work on the references of all joint tables? */
+	bool retrying; /* has it failed, and tries again with so little hope that nobody waits? */
 	Loss loss;	   /* why it has to be built again, if it has lost changes */
 
 	int64 rows;

@@ -66,7 +66,7 @@ pool_view_monitor(Channel channel, const pg_uuid_t *id)
 	if (monitor == NULL || monitor->worker == NO_WORKER)
 	{
 		view.status.state = MONITOR_WAITING;
-		view.status.held_up = view.status.retrying = false;
+		view.status.held_up = view.status.judging = view.status.retrying = false;
 	}
 
 	table = pool_find_table(channel);
@@ -130,7 +130,7 @@ pool_claim_monitor(const pg_uuid_t *id, bool logical, MonitorStatus *status)
 	{
 		monitor->worker = my_worker;
 		monitor->status.state = MONITOR_WAITING;
-		monitor->status.held_up = false;
+		monitor->status.held_up = monitor->status.judging = false;
 		*status = monitor->status;
 	}
 	LWLockRelease(&cod3_shared->lock);

@@ -41,10 +41,19 @@
 /* How long a worker goes on exporting its snapshots after it was asked to. */
 #define EXPORTING_MS 2000
 
+/* How much of what a joint round does is waited for; see worker/joint_round.c. */
+typedef enum Need
+{
+	NEED_ALONE,	  /* none of it */
+	NEED_REPORTS, /* the table's schema and identifiers */
+	NEED_ALL
+} Need;
+
 typedef struct Waiter
 {
 	Channel channel;
 	const Definition *definition;
+	Need need;
 	uint64 ticket;
 	const List *companions; /* the Definitions of all monitors that are awaited with this ticket */
 	int launches;
@@ -86,9 +95,11 @@ monitor_speaks_for_caller(Oid relid)
 }
 
 static bool
-has_served(const MonitorView *view, const Definition *definition, uint64 ticket)
+has_served(const Waiter *waiter, const MonitorView *view, const Definition *definition)
 {
-	return (view->status.served >= ticket || view->status.retrying) &&
+	uint64 served = waiter->need == NEED_ALONE ? view->status.served_alone : view->status.served;
+
+	return (served >= waiter->ticket || view->status.retrying) &&
 		   view->status.revision == definition->revision;
 }
 
@@ -105,17 +116,21 @@ take_joint_ticket(void)
  * further request would cost another.
  */
 static Waiter
-start_waiting(Oid relid, const Definition *definition, uint64 *ticket)
+start_waiting(Oid relid, const Definition *definition, Need need, uint64 *ticket)
 {
 	Channel channel = {relid, definition->logical};
 	MonitorView view = pool_view_monitor(channel, &definition->id);
+	Waiter waiter;
 
 	if (*ticket == NO_TICKET)
 		*ticket = pg_atomic_add_fetch_u64(&cod3_shared->clock, 1);
-	if (!definition->refs || view.status.state != MONITOR_LIVE ||
-		!has_served(&view, definition, *ticket))
+	waiter = (Waiter){channel, definition, need, *ticket};
+	if (need == NEED_ALONE)
+		pool_request_round_alone(channel);
+	else if (!definition->refs || view.status.state != MONITOR_LIVE ||
+			 !has_served(&waiter, &view, definition))
 		pool_request_round(channel);
-	return (Waiter){channel, definition, *ticket};
+	return waiter;
 }
 
 /* Is nothing in the way of a monitor that would have to be waited for next? */
@@ -129,7 +144,7 @@ companion_is_advancing(const Waiter *waiter)
 		const Definition *other = lfirst(cell);
 		MonitorView view = pool_view_monitor(definition_channel(other), &other->id);
 
-		if (view.obstacle == OBSTACLE_NONE && !has_served(&view, other, waiter->ticket))
+		if (view.obstacle == OBSTACLE_NONE && !has_served(waiter, &view, other))
 			return true;
 	}
 	return false;
@@ -148,8 +163,10 @@ look(Waiter *waiter)
 {
 	MonitorView view = pool_view_monitor(waiter->channel, &waiter->definition->id);
 
-	if (has_served(&view, waiter->definition, waiter->ticket))
+	if (has_served(waiter, &view, waiter->definition))
 		return true;
+	if (view.obstacle == OBSTACLE_NONE && view.status.judging && waiter->need != NEED_ALL)
+		view.obstacle = OBSTACLE_BUSY;
 	if (view.obstacle == OBSTACLE_BUSY && companion_is_advancing(waiter))
 		view.obstacle = OBSTACLE_NONE;
 	if (!view.has_worker && waiter->launches < MAX_LAUNCHES && pool_request_round(waiter->channel))
@@ -230,7 +247,8 @@ hint_more_workers(void)
 }
 
 static Freshness
-wait_briefly(Oid relid, const Definition *definition, uint64 *ticket, const List *companions)
+wait_briefly(Oid relid, const Definition *definition, Need need, uint64 *ticket,
+			 const List *companions)
 {
 	static bool warned = false;
 	Waiter waiter = {.obstacle = OBSTACLE_NO_WORKER};
@@ -238,7 +256,7 @@ wait_briefly(Oid relid, const Definition *definition, uint64 *ticket, const List
 
 	if (pool_is_available())
 	{
-		waiter = start_waiting(relid, definition, ticket);
+		waiter = start_waiting(relid, definition, need, ticket);
 		waiter.companions = companions;
 		freshness = wait_with_patience(&waiter, READER_PATIENCE_MS);
 	}
@@ -252,20 +270,37 @@ wait_briefly(Oid relid, const Definition *definition, uint64 *ticket, const List
 	return freshness;
 }
 
-/* For a reader who can compute the answer instead.  On a standby, what has arrived will do. */
-Freshness
-freshness_try(Oid relid, const Definition *definition)
+static Freshness
+try_for_caller(Oid relid, const Definition *definition, Need need, uint64 ticket)
 {
 	if (RecoveryInProgress())
 		return FRESH;
 	pool_ensure_served(definition_channel(definition));
-	return monitor_speaks_for_caller(relid)
-			   ? wait_briefly(relid, definition, &(uint64){NO_TICKET}, NIL)
-			   : FRESHNESS_UNAVAILABLE;
+	return monitor_speaks_for_caller(relid) ? wait_briefly(relid, definition, need, &ticket, NIL)
+											: FRESHNESS_UNAVAILABLE;
 }
 
-/* Waits briefly for a joint round of several monitors.  This asks nothing of the caller's own
- * transaction. */
+/* For a reader who can compute the answer instead.  On a standby, what has arrived will do. */
+Freshness
+freshness_try(Oid relid, const Definition *definition)
+{
+	return try_for_caller(relid, definition, NEED_ALONE, NO_TICKET);
+}
+
+/*
+ * The same for a kept schema or identifiers.  With "of_catalog", they also cover new names and
+ * constraints, which takes a joint round even if no row has changed.
+ */
+Freshness
+freshness_try_reports(Oid relid, const Definition *definition, bool of_catalog)
+{
+	bool is_joint = of_catalog && !RecoveryInProgress() && pool_is_available();
+
+	return try_for_caller(relid, definition, NEED_REPORTS,
+						  is_joint ? take_joint_ticket() : NO_TICKET);
+}
+
+/* Waits briefly for a joint round of several monitors, whatever the caller's transaction did. */
 Freshness
 freshness_try_all(const List *definitions)
 {
@@ -283,7 +318,7 @@ freshness_try_all(const List *definitions)
 		const Definition *definition = lfirst(cell);
 
 		if (freshness == FRESH)
-			freshness = wait_briefly(definition->relid, definition, &ticket, definitions);
+			freshness = wait_briefly(definition->relid, definition, NEED_ALL, &ticket, definitions);
 	}
 	return freshness;
 }
@@ -295,7 +330,7 @@ freshness_try_or_warn(Oid relid, const Definition *definition, const char *what)
 	Freshness freshness = FRESH;
 
 	if (!RecoveryInProgress() && !definitions_locked_by_me(relid))
-		freshness = wait_briefly(relid, definition, &(uint64){NO_TICKET}, NIL);
+		freshness = wait_briefly(relid, definition, NEED_ALONE, &(uint64){NO_TICKET}, NIL);
 	if (freshness == FRESHNESS_UNAVAILABLE)
 		ereport(WARNING, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("%s of monitor \"%s\" may lack the latest changes", what, definition->name),
@@ -356,7 +391,7 @@ freshness_insist(Oid relid, const Definition *definition, uint64 *ticket)
 
 	if (*ticket == NO_TICKET)
 		*ticket = take_joint_ticket();
-	waiter = start_waiting(relid, definition, ticket);
+	waiter = start_waiting(relid, definition, NEED_ALL, ticket);
 	while ((freshness = wait_with_patience(&waiter, patience)) == FRESHNESS_UNAVAILABLE)
 	{
 		refuse_if_hopeless(&waiter, patience == SYNC_PATIENCE_MS);

@@ -19,6 +19,7 @@ typedef enum Freshness
 extern bool monitor_speaks_for_caller(Oid relid);
 extern Freshness freshness_try_all(const List *definitions);
 extern Freshness freshness_try(Oid relid, const Definition *definition);
+extern Freshness freshness_try_reports(Oid relid, const Definition *definition, bool of_catalog);
 extern Freshness freshness_try_or_warn(Oid relid, const Definition *definition, const char *what);
 extern Freshness freshness_insist(Oid relid, const Definition *definition, uint64 *ticket);
 extern void ask_for_exported_snapshots(const Definition *definition);

@@ -68,12 +68,12 @@ read_kept_report(const Source *source, TableReport report, List **cells)
 	Oid relid = source->scope->relid;
 	Definition *definition = reads_whole_table(source) ? find_keeper(relid) : NULL;
 
-	if (definition == NULL || freshness_try(relid, definition) != FRESH)
+	if (definition == NULL || freshness_try_reports(relid, definition, false) != FRESH)
 		return false;
 
 	/* A worker notices a new name or constraint only in a joint round. */
 	return load_report(source, definition, report, cells) ||
-		   (freshness_try_all(list_make1(definition)) == FRESH &&
+		   (freshness_try_reports(relid, definition, true) == FRESH &&
 			load_report(source, definition, report, cells));
 }
 

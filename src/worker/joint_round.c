@@ -14,7 +14,8 @@
  * 3. The tables settle, publish and conclude as in any round.
  *
  * Judging costs the same for one row as for many.  So it is done at once only for someone who
- * waits, and otherwise takes a small share of the worker's time.
+ * waits for it, and otherwise takes a small share of the worker's time.  A reader of dependencies,
+ * history or slides does not, and any round serves that one "alone".
  *
  * Locks.  Step 2 only tries the locks on the tables and their definitions.  A table whose lock is
  * not free is not level, and holds up no set that it is not in.
@@ -78,13 +79,13 @@ needs_joint_round(const MonitoredTable *table)
 bool
 joint_round_is_due(const MonitoredTable *table)
 {
+	uint32 requested = table->requested | pg_atomic_read_u32(&table->shared->requested);
 	TimestampTz now;
 
 	if (!table_is_joint(table))
 		return false;
 	now = GetCurrentTimestamp();
-	return ((table->requested || pg_atomic_read_u32(&table->shared->requested)) &&
-			needs_joint_round(table)) ||
+	return ((requested & REQUEST_JOINT_ROUND) && needs_joint_round(table)) ||
 		   (TimestampTz) pg_atomic_read_u64(&table->shared->export_until) > now ||
 		   now >= (table_owes_references(table) ? not_before : not_after);
 }
@@ -105,6 +106,7 @@ typedef struct JointStep
 	ReferenceRound round;
 	List *level;	 /* the Monitors */
 	List *pipelines; /* theirs */
+	Monitor *judge;	 /* the one in whose name the references are judged, or NULL */
 	bool is_complete;
 } JointStep;
 
@@ -145,11 +147,18 @@ add_members(JointStep *step, MonitoredTable *table)
 	}
 }
 
+/* The other monitors of the round are held up by this one. */
+static void
+show_judging(Monitor *monitor, bool judging)
+{
+	monitor->status.judging = judging;
+	monitor_report(monitor);
+}
+
 static void
 publish_step(void *arg)
 {
 	JointStep *step = arg;
-	Monitor *first;
 	ListCell *cell;
 
 	for (int i = 0; i < step->ntables; i++)
@@ -164,10 +173,11 @@ publish_step(void *arg)
 		return;
 
 	/* The work belongs to no one monitor, and gives way as any of them would while it publishes. */
-	first = linitial(step->level);
+	step->judge = linitial(step->level);
 	step->round.budget = budget_for_monitor(CurrentMemoryContext);
-	step->round.budget->poll = first->poll;
-	step->round.budget->poll_arg = first;
+	step->round.budget->poll = step->judge->poll;
+	step->round.budget->poll_arg = step->judge;
+	show_judging(step->judge, true);
 	watchdog_arm(NULL);
 	step->is_complete = publish_references(&step->round);
 	watchdog_disarm();
@@ -208,7 +218,7 @@ note_outcome(MonitoredTable *table, Monitor *monitor, bool references_are_comple
 		return;
 	if (monitor->owes_references)
 		table->outcome = ROUND_AGAIN;
-	else if (table->requested && !monitor->has_references)
+	else if ((table->requested & REQUEST_JOINT_ROUND) && !monitor->has_references)
 		table->outcome = table_blocked(table, OBSTACLE_LOCK);
 }
 
@@ -225,6 +235,8 @@ joint_round_publish(MonitoredTable *const *tables, int ntables, TimestampTz bega
 		error = subtransaction_try(publish_step, &step, caller);
 	if (watchdog_reset() && error != NULL)
 		error->sqlerrcode = ERRCODE_LOCK_NOT_AVAILABLE;
+	if (step.judge != NULL)
+		show_judging(step.judge, false);
 	worker_transaction_commit();
 	schedule(began_at);
 	if (error != NULL)

@@ -145,7 +145,7 @@ monitor_follow(Monitor *monitor, const Definition *definition)
 	if (monitor->status.revision != definition->revision)
 		monitor->status.state = MONITOR_WAITING;
 	monitor->status.revision = definition->revision;
-	monitor->status.served = 0;
+	monitor->status.served = monitor->status.served_alone = 0;
 	monitor_report(monitor);
 }
 
@@ -653,6 +653,8 @@ monitor_conclude(Monitor *monitor, uint64 ticket)
 		monitor->error_published = true;
 		monitor->status.concluded_at = GetCurrentTimestamp();
 		monitor->verdicts_withdrawn = false;
+		if (monitor->error != NULL || monitor_is_complete(monitor))
+			monitor->status.served_alone = ticket;
 		if (monitor->error != NULL || covers_its_round(monitor))
 			monitor->status.served = ticket;
 		monitor->status.state = monitor->error != NULL ? MONITOR_FAILED : MONITOR_LIVE;

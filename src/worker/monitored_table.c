@@ -284,7 +284,7 @@ prepare_monitors(MonitoredTable *table, const Layout *layout)
 	{
 		Monitor *monitor = lfirst(cell);
 
-		if (!monitor_prepare(monitor, layout, table->requested))
+		if (!monitor_prepare(monitor, layout, table->requested != 0))
 			note_wasted_step(table, monitor);
 		if (monitor->pipeline != NULL)
 			attnums = bms_add_members(attnums, monitor->pipeline->stored_attnums);
@@ -424,7 +424,7 @@ table_begin_round(MonitoredTable *table)
 	Assert(table->phase == TABLE_IDLE);
 	table->wasted_ms = 0;
 	shared->redefined = false;
-	table->requested |= pg_atomic_exchange_u32(&shared->requested, false) != 0;
+	table->requested |= pg_atomic_exchange_u32(&shared->requested, 0);
 	if (pg_atomic_read_u64(&shared->behind_since) == 0)
 		pg_atomic_write_u64(&shared->behind_since, pg_atomic_read_u64(&shared->dirty_since));
 	pg_atomic_exchange_u64(&shared->dirty_since, 0);
@@ -571,13 +571,14 @@ table_conclude(MonitoredTable *table)
 		Monitor *monitor = lfirst(cell);
 
 		all_current &= monitor_conclude(monitor, table->ticket);
-		all_current &= !table->requested || !monitor_is_joint(monitor) || monitor->has_references;
+		all_current &= !(table->requested & REQUEST_JOINT_ROUND) || !monitor_is_joint(monitor) ||
+					   monitor->has_references;
 	}
 	follow_verdict_expiry(table);
 	table->last_error = 0;
 	if (all_current)
 	{
-		table->requested = false;
+		table->requested = 0;
 		if (!table_owes_references(table))
 			pg_atomic_write_u64(&table->shared->behind_since, 0);
 	}

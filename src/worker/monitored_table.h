@@ -36,7 +36,7 @@ typedef struct MonitoredTable
 	MonitorPoll poll;
 
 	TablePhase phase;
-	bool requested; /* does someone wait for it? */
+	uint32 requested; /* the RoundRequests of those who wait for it */
 	uint64 ticket;
 	uint64 joint_requests;	  /* as read after that */
 	bytea *exported_snapshot; /* the one that it was read with, if cod3_verify wants that */

@@ -5,7 +5,7 @@ use warnings;
 use Cod3Test;
 use FindBin;
 use PostgreSQL::Test::Utils;
-use Test::More tests => 27;
+use Test::More tests => 28;
 
 my $node = start_node('primary', 'client_min_messages = warning');
 my $pairs = "SELECT pairs('customers', 'orders')";
@@ -55,6 +55,14 @@ $locker->query_safe('COMMIT');
 $locker->quit;
 are_kept('and joins the others when it is free', 'customers,orders,wide');
 is(sql($node, $history), $recorded, 'without a change of pairs');
+
+# A reader who is held up computes, so on a busy machine it may take another try.
+$locker = open_session($node, 'BEGIN; LOCK TABLE cod3.reference_set');
+sql($node, "INSERT INTO customers VALUES (2000, 'late')");
+eventually($node, q{SELECT NOT is_read($$SELECT cod3_fds('customers')$$, '{customers}')},
+	'a reader of dependencies does not wait for the references');
+$locker->query_safe('COMMIT');
+$locker->quit;
 
 # One client locks, alters and rebuilds a table while others write and read, and no orphan may show.
 sql($node, 'DELETE FROM orders WHERE customer_id NOT IN (SELECT id FROM customers)');
