@@ -223,7 +223,7 @@ add_own_limits(ColumnLimits *limits, ColumnPart *part)
 	if (column->attgenerated != '\0')
 		add_refusal(limits, REFUSES_ANY_VALUE);
 	if (type != column->atttypid && DomainHasConstraints(column->atttypid))
-		add_refusal(limits, part->key == NULL ? REFUSES_NEW_VALUES : REFUSES_ANY_VALUE);
+		add_refusal(limits, REFUSES_NEW_VALUES);
 	add_dependencies(limits, DependReferenceIndexId, Anum_pg_depend_refclassid, part,
 					 dependent_refusal);
 	add_dependencies(limits, DependDependerIndexId, Anum_pg_depend_classid, part,
