@@ -22,11 +22,11 @@ typedef struct Alphabet
 } Alphabet;
 
 static const Alphabet alphabets[] = {
-	{'A', 'Z', 0x20}, /* Latin */
-	{0xC0, 0xDE, 0x20}, /* the rest of Latin-1 */
-	{0x110, 0x110, 1}, /* D with a stroke */
-	{0x141, 0x141, 1}, /* L with a stroke */
-	{0x152, 0x152, 1}, /* the ligature OE */
+	{'A', 'Z', 0x20},	  /* Latin */
+	{0xC0, 0xDE, 0x20},	  /* the rest of Latin-1 */
+	{0x110, 0x110, 1},	  /* D with a stroke */
+	{0x141, 0x141, 1},	  /* L with a stroke */
+	{0x152, 0x152, 1},	  /* the ligature OE */
 	{0x391, 0x3A9, 0x20}, /* Greek */
 	{0x400, 0x40F, 0x50}, /* Cyrillic beyond Russian */
 	{0x410, 0x42F, 0x20}, /* Cyrillic */
@@ -37,8 +37,8 @@ static const Alphabet alphabets[] = {
 #define LAST_CASED 0x58F
 
 /* Small letters that do not decompose, and what people write for them. */
-static const pg_wchar plain_forms[][3] = {{0xDF, 's', 's'}, {0xE6, 'a', 'e'}, {0xF8, 'o'},
-										  {0x111, 'd'},		{0x131, 'i'},	  {0x142, 'l'},
+static const pg_wchar plain_forms[][3] = {{0xDF, 's', 's'},	 {0xE6, 'a', 'e'}, {0xF8, 'o'},
+										  {0x111, 'd'},		 {0x131, 'i'},	   {0x142, 'l'},
 										  {0x153, 'o', 'e'}, {0x3C2, 0x3C3}};
 
 static bool
