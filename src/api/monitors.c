@@ -21,6 +21,7 @@
 #include "pool/commit_wakeup.h"
 #include "store/catalog.h"
 #include "store/definition_locks.h"
+#include "store/definition_lookup.h"
 #include "store/renames.h"
 #include "store/replication.h"
 #include "store/stored_definition.h"

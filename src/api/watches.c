@@ -20,6 +20,7 @@
 #include "readers/monitor_source.h"
 #include "rules/verifier.h"
 #include "store/catalog.h"
+#include "store/definition_lookup.h"
 #include "store/published_answer.h"
 #include "store/redaction.h"
 #include "store/renames.h"

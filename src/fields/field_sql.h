@@ -1,6 +1,6 @@
 /*
  * field_sql.h
- *	  Renders a field as an expression, or as SQL that reads, tests or sets it.
+ *	  Renders a field as an expression, or as SQL that reads it.
  */
 #ifndef COD3_FIELD_SQL_H
 #define COD3_FIELD_SQL_H
@@ -44,18 +44,5 @@ extern const char *field_sql_as_text(FieldSql field, bool skip_objects, bool ski
 
 extern char *field_index_sql(const ScopeColumn *column, const List *steps);
 extern char *field_comparable_sql(Relation rel, const FieldName *name);
-
-/* A field and one of its values. */
-typedef struct FieldValue
-{
-	const ScopeColumn *column;
-	const List *steps;
-	const char *text; /* JSON for a path, and else what the type prints; NULL for no value */
-} FieldValue;
-
-extern char *field_match_sql(FieldValue value);
-extern char *field_search_sql(FieldValue value);
-extern char *field_guard_sql(FieldValue value);
-extern char *fields_assignment_sql(List *values);
 
 #endif

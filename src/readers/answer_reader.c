@@ -10,8 +10,8 @@
 #include "readers/answer_reader.h"
 #include "readers/freshness.h"
 #include "store/catalog.h"
+#include "store/definition_lookup.h"
 #include "store/redaction.h"
-#include "store/stored_definition.h"
 
 /*
  * What a monitor has published under its present settings, or NULL.  If that is an

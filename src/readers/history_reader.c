@@ -11,7 +11,7 @@
 #include "readers/freshness.h"
 #include "readers/history_reader.h"
 #include "store/catalog.h"
-#include "store/stored_definition.h"
+#include "store/definition_lookup.h"
 
 /* History cannot be computed from the table, so without the worker it can only be out of date. */
 static HistoryReader

@@ -12,7 +12,7 @@
 #include "rows/filter.h"
 #include "settings.h"
 #include "store/catalog.h"
-#include "store/stored_definition.h"
+#include "store/definition_lookup.h"
 #include "store/watch.h"
 #include "window/range.h"
 

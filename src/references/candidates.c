@@ -3,8 +3,8 @@
  *	  Finds the candidate pairs of fields and keys, which are worth measuring.
  *
  * Every field is compared with every key of one field, by names and probes alone, and keeps its
- *best few.  That gives each field a likely parent, on which the polymorphic and composite pairs
- *build.
+ * best few.  That gives each field a likely parent, on which the polymorphic and composite pairs
+ * build.
  */
 #include "compat.h"
 

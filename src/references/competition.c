@@ -7,8 +7,7 @@
  *
  * 1. parents.c gives each field one parent.
  * 2. siblings.c judges the pairs of several fields by those parents.
- * 3. Of the pairs that are left, and that join the same two tables by the same field, the best
- *stays.
+ * 3. Of the remaining pairs that join the same two tables by the same field, the best stays.
  * 4. denormalized.c takes out the fields that only copy a value from where another one leads.
  * 5. Pairs that rest on a name alone go, unless the tables look like extracts.
  * 6. widening.c completes the pairs that lead to only a part of a key.

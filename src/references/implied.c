@@ -4,7 +4,7 @@
  *
  * An airport names its city by name, province and country, and the city names its province by the
  * last two.  The airport's two then match a province as well, which says nothing new, and so does
- *its country.
+ * its country.
  */
 #include "compat.h"
 

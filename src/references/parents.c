@@ -7,7 +7,7 @@
  *
  * 1. The pairs are taken best first, each unless its field has a parent or it would close a circle.
  * 2. That shows which keys are themselves references.  Such a key has its parent's values, and
- *often its name, so a field that matches one matches both.  The field then goes up to the first
+ *    often its name, so a field that matches one matches both.  The field then goes up to the first
  *    ancestor, since a side table only adds columns to it.  It comes down again only to a subtype,
  *    as employees are of people, and only if the schema says that it means that one.
  *

@@ -3,10 +3,10 @@
  *	  Judges a pair of several fields by the parents that those fields have.
  *
  * A field has one parent, so it can only stand for a part of a key that has the same.  If every
- *part of a key is another table's key, or a time, then any two tables about those things share many
- * combinations: a product's prices and its stock by day, or its names and its descriptions by
+ * part of a key is another table's key, or a time, then any two tables about those things share
+ * many combinations: a product's prices and its stock by day, or its names and its descriptions by
  * language.  They are siblings, and neither refers to the other.  So are two tables with the same
- *key of which neither has all of the other's rows.
+ * key of which neither has all of the other's rows.
  */
 #include "compat.h"
 

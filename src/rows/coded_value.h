@@ -8,7 +8,7 @@
 #ifndef COD3_CODED_VALUE_H
 #define COD3_CODED_VALUE_H
 
-#include "fields/field_sql.h"
+#include "fields/value_sql.h"
 #include "rows/encoder.h"
 
 typedef struct CodedValue

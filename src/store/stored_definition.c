@@ -1,6 +1,6 @@
 /*
  * stored_definition.c
- *	  Reads, finds and writes the definitions of monitors: the rows of cod3.monitor.
+ *	  Reads and writes the definitions of monitors: the rows of cod3.monitor.
  */
 #include "compat.h"
 
@@ -423,86 +423,4 @@ definition_settings(const Definition *definition)
 									  " FROM cod3.monitor WHERE id = $1) s");
 	rows = catalog_query(sql, uuid_parameter(&definition->id));
 	return PointerGetDatum(PG_DETOAST_DATUM_COPY(row_datum(linitial(rows))));
-}
-
-static int
-hint_monitor_names(const List *definitions)
-{
-	StringInfoData names;
-	ListCell *cell;
-
-	if (definitions == NIL)
-		return errhint("The relation has no monitor. Create one with cod3_attach().");
-	initStringInfo(&names);
-	foreach(cell, definitions)
-		appendStringInfo(&names, "%s%s", names.len > 0 ? ", " : "",
-						 quote_literal_cstr(((Definition *) lfirst(cell))->name));
-	return errhint("Pass one of these as \"monitor\": %s.", names.data);
-}
-
-/*
- * The monitor that a call means.  A NULL name means the default monitor, or else the only one,
- * and returns NULL if the table has none.  It never means a key monitor.
- */
-Definition *
-definition_find(Oid relid, const char *name)
-{
-	List *definitions = definitions_at_present(relid);
-	ListCell *cell;
-
-	foreach(cell, definitions)
-	{
-		Definition *definition = lfirst(cell);
-
-		if (strcmp(definition->name, name != NULL ? name : DEFAULT_MONITOR) == 0)
-			return definition;
-		if (definition->is_key && name == NULL)
-			definitions = foreach_delete_current(definitions, cell);
-	}
-
-	if (name != NULL)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("relation \"%s\" has no monitor \"%s\"", get_rel_name(relid), name),
-				hint_monitor_names(definitions));
-	if (list_length(definitions) > 1)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("relation \"%s\" has several monitors, and none is the default",
-					   get_rel_name(relid)),
-				hint_monitor_names(definitions));
-	return definitions != NIL ? linitial(definitions) : NULL;
-}
-
-Definition *
-definition_require(Oid relid, const char *name)
-{
-	Definition *definition = definition_find(relid, name);
-
-	if (definition == NULL)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("relation \"%s\" has no monitor", get_rel_name(relid)),
-				errhint("Create one with cod3_attach()."));
-	return definition;
-}
-
-/* A name is unique in its table.  "monitor", unless NULL, gets the name of the watch's monitor. */
-Watch *
-definitions_find_watch(Oid relid, const char *name, const char **monitor)
-{
-	ListCell *item;
-	ListCell *cell;
-
-	foreach(item, definitions_of_table(relid))
-	{
-		const Definition *definition = lfirst(item);
-
-		foreach(cell, watches_of(&definition->id))
-		{
-			if (strcmp(((Watch *) lfirst(cell))->name, name) != 0)
-				continue;
-			if (monitor != NULL)
-				*monitor = definition->name;
-			return lfirst(cell);
-		}
-	}
-	return NULL;
 }

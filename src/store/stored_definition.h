@@ -1,6 +1,6 @@
 /*
  * stored_definition.h
- *	  Reads, finds and writes the definitions of monitors: the rows of cod3.monitor.
+ *	  Reads and writes the definitions of monitors: the rows of cod3.monitor.
  */
 #ifndef COD3_STORED_DEFINITION_H
 #define COD3_STORED_DEFINITION_H
@@ -14,7 +14,6 @@ extern List *definitions_in_database(void);
 extern List *definitions_with_refs(void);
 extern Definition *definition_of_key(const Watch *watch);
 extern List *definitions_without_errors(const List *definitions);
-extern Watch *definitions_find_watch(Oid relid, const char *name, const char **monitor);
 extern Datum definition_settings(const Definition *definition);
 extern void definition_store(const Definition *definition);
 extern void definition_store_filter_trees(const Definition *definition);
@@ -26,8 +25,6 @@ extern List *definitions_of_tables(const List *definitions, const List *relids);
 /* These open the catalog themselves. */
 extern List *definitions_at_present(Oid relid);
 extern List *definitions_with_watches(void);
-extern Definition *definition_find(Oid relid, const char *name);
-extern Definition *definition_require(Oid relid, const char *name);
 extern bool definition_is_current(const Definition *definition);
 extern void definition_approve(Definition *definition, Relation rel);
 extern List *definitions_delete_bound(Oid relid);
