@@ -41,6 +41,7 @@ spelling_tally_count(SpellingTally *tally, Budget *budget, Spelling spelling, in
 	uint8 *guess = &tally->guesses[hash % NUM_TALLY_GUESSES];
 	int place = *guess;
 
+	Assert(place >= tally->nentries || tally->entries != NULL);
 	if (unlikely(place >= tally->nentries ||
 				 !spellings_equal(tally->entries[place].spelling, spelling)))
 	{

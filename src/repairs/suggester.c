@@ -236,7 +236,7 @@ suggest_for_row(Suggester *suggester, const Code *row, RowId number)
 	begin_row(suggester, row, number);
 	while (predict_all(&suggester->judged))
 	{
-		Accusation grounds;
+		Accusation grounds = {0};
 		Suggestion surest = surest_suggestion(suggester, &grounds);
 
 		if (surest.confidence > 0 && suggestions == NIL && suggester->circumstances.is_arrival)

@@ -563,6 +563,7 @@ publish_step(Monitor *monitor)
 	}
 	else if (!monitor->superseded)
 	{
+		Assert(monitor->pipeline != NULL);
 		if (!monitor->pipeline->is_published)
 			definition_store_filter_trees(monitor->definition);
 		housekeeping_note_garbage(publish_pipeline(monitor->pipeline, monitor->definition));
