@@ -133,7 +133,8 @@ score_single_field(const CodedTable *table, const Identifier *identifier, bool i
 static double
 score_identifier(const CodedTable *table, const Identifier *identifier, bool is_best)
 {
-	if (identifier->duplicates > 0 || identifier->has_amount)
+	/* No index can keep the members of an array or a map apart. */
+	if (identifier->group != NULL || identifier->duplicates > 0 || identifier->has_amount)
 		return 0;
 	for (int i = 0; i < identifier->size; i++)
 		if (identifier->fields[i]->tally.longest > MAX_IDENTIFIER_LENGTH)

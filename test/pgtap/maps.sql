@@ -1,6 +1,6 @@
 -- An object whose keys are data stops no function that judges, and an exact search names it.
 \ir helpers/errors.sql
-SELECT plan(14);
+SELECT plan(16);
 SET client_min_messages = warning;
 
 CREATE TABLE regions AS SELECT generate_series(1, 20) AS region_id;
@@ -22,6 +22,10 @@ SELECT lives_ok(format($$SELECT cod3_repairs('polls', rules => ARRAY['doc.city -
 SELECT isnt_empty($$SELECT FROM cod3_advice('polls') WHERE kind = 'unique' AND statement LIKE '%poll_id%'$$, 'there is advice');
 SELECT isnt_empty($$SELECT FROM cod3_identifiers('polls') WHERE selected AND fields = '{poll_id}'$$, 'an identifier');
 SELECT isnt_empty($$SELECT FROM cod3_references('{polls,regions}') WHERE from_fields = '{doc.region_id}'$$, 'and a reference');
+
+CREATE TABLE tallies AS SELECT jsonb_build_object(md5(i::text), i) AS doc FROM generate_series(1, 2500) AS i;
+SELECT isnt_empty($$SELECT FROM cod3_identifiers('tallies') WHERE features ? 'identifies'$$, 'a map''s members have an identifier');
+SELECT is_empty($$SELECT statement FROM cod3_advice('tallies')$$, 'which no index could enforce');
 
 SELECT refuses($$SELECT cod3_discover('polls')$$, '54000', 'an exact search names the object', 'Leave out doc."a, ."b".votes with exclude');
 SELECT lives_ok($$SELECT cod3_discover('polls', exclude => ARRAY['doc."a, \"b".votes'])$$, 'and goes on without it');
