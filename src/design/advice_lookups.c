@@ -67,7 +67,7 @@ add_lookup_table(Adviser *adviser, const CodedTable *table, const Lookup *lookup
 
 	if (columns == NIL || OidIsValid(get_relname_relid(name, schema)) ||
 		SearchSysCacheExists2(TYPENAMENSP, CStringGetDatum(name), ObjectIdGetDatum(schema)) ||
-		!claim_name(adviser, name))
+		!name_set_claim(adviser->names, name))
 		return;
 	add_advice(
 		adviser, "normalize", lookup->merit,

@@ -285,7 +285,7 @@ statistics_name(Adviser *adviser, const List *names)
 
 		if (!SearchSysCacheExists2(STATEXTNAMENSP, CStringGetDatum(name),
 								   ObjectIdGetDatum(schema)) &&
-			claim_name(adviser, name))
+			name_set_claim(adviser->names, name))
 			return quote_qualified_identifier(get_namespace_name_or_temp(schema), name);
 	}
 }

@@ -167,7 +167,7 @@ consider_identifier(Adviser *adviser, const Identifier *identifier, double score
 		psprintf(
 			"No two rows have the same %s, which looks like an identifier, but nothing keeps it so.",
 			join_names(side.names)),
-		key_columns_index_sql(rel, &side, claim_name(adviser, name) ? name : NULL));
+		key_columns_index_sql(rel, &side, name_set_claim(adviser->names, name) ? name : NULL));
 }
 
 void

@@ -45,7 +45,7 @@ advise_constraints(Adviser *adviser, const CodedTable *coded)
 List *
 advise(Source *source)
 {
-	Adviser adviser = {source, source->rel, relation_sql(source->rel)};
+	Adviser adviser = {source, source->rel, relation_sql(source->rel), .names = name_set_create()};
 	CodedTable *coded;
 	CodedReading *reading;
 	RuleRanking ranking;

@@ -4,8 +4,6 @@
  */
 #include "compat.h"
 
-#include "nodes/value.h"
-
 #include "design/adviser.h"
 #include "design/declared_keys.h"
 
@@ -28,16 +26,6 @@ will_have_foreign_key(const Adviser *adviser, const Bitmapset *attnums)
 		if (bms_equal(lfirst(cell), attnums))
 			return true;
 	return has_foreign_key(adviser->rel, attnums);
-}
-
-/* Returns false if earlier advice has the name. */
-bool
-claim_name(Adviser *adviser, char *name)
-{
-	if (list_member(adviser->names, makeString(name)))
-		return false;
-	adviser->names = lappend(adviser->names, makeString(name));
-	return true;
 }
 
 /* Makes the middle of a name like orders_zip_city_key from FieldNames. */

@@ -6,6 +6,7 @@
 #define COD3_ADVISER_H
 
 #include "rows/source.h"
+#include "support/object_names.h"
 
 typedef struct Advice
 {
@@ -21,14 +22,13 @@ typedef struct Adviser
 	Relation rel;
 	char *table; /* as SQL */
 	List *advice;
-	List *names;	  /* Strings: those of the objects that the advice creates */
+	NameSet *names;	  /* those of the objects that the advice creates */
 	List *references; /* Bitmapsets: the columns of each foreign key that it adds */
 } Adviser;
 
 extern void add_advice(Adviser *adviser, const char *kind, double score, char *reason,
 					   char *statement);
 extern bool will_have_foreign_key(const Adviser *adviser, const Bitmapset *attnums);
-extern bool claim_name(Adviser *adviser, char *name);
 extern char *name_stem(const List *names);
 
 #endif
