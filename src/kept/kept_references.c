@@ -109,9 +109,10 @@ find_kept_references(const List *tables, const Budget *within)
 	ReferenceSearch *search = palloc(sizeof(ReferenceSearch));
 	bool is_measured;
 
-	*search = (ReferenceSearch){budget, .ntables = list_length(tables)};
-	is_measured = references_among(&context, list_collections(search, tables, context.vocabulary),
-								   measure_kept, &search->references);
+	*search = (ReferenceSearch){budget};
+	search->collections = list_collections(search, tables, context.vocabulary);
+	is_measured =
+		references_among(&context, search->collections, measure_kept, &search->references);
 	MemoryContextSwitchTo(caller);
 	if (is_measured)
 		return search;

@@ -94,7 +94,7 @@ compare_with_call(const ReferenceSet *set, const List *cells, Snapshot snapshot,
 	foreach(cell, set->definitions)
 		options.rels = lappend_oid(options.rels, ((const Definition *) lfirst(cell))->relid);
 	search = find_references(&options);
-	if (search->ntables < list_length(options.rels))
+	if (list_length(search->collections) < list_length(options.rels))
 		problems = skip_references("One of the tables that have refs was skipped.");
 	else
 		problems = list_differences(

@@ -120,7 +120,7 @@ find_references(const ReferenceOptions *options)
 	if (options->snapshot != NULL)
 		PushActiveSnapshot(options->snapshot);
 	collections = describe_collections(&context, collections);
-	search->ntables = list_length(collections);
+	search->collections = collections;
 	references_among(&context, collections, measure_containment, &search->references);
 	if (options->snapshot != NULL)
 		PopActiveSnapshot();

@@ -12,9 +12,9 @@
 typedef struct ReferenceSearch
 {
 	Budget *budget;
-	List *sources;	  /* of all tables that were opened, the last first */
-	int ntables;	  /* of those, how many were not skipped */
-	List *references; /* those that reach min_score, best first */
+	List *sources;	   /* of all tables that were opened, the last first */
+	List *collections; /* of those that were not skipped, in order of name */
+	List *references;  /* those that reach min_score, best first */
 } ReferenceSearch;
 
 /* Gives each Reference its exact counts, or returns false if those cannot be had yet. */
