@@ -10,7 +10,7 @@
 #include "compat.h"
 
 #include "references/evidence.h"
-#include "references/kinds.h"
+#include "references/kind_keys.h"
 #include "references/name_evidence.h"
 #include "references/polymorphic.h"
 #include "references/reference_weights.h"

@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-#include "references/kinds.h"
+#include "references/kind_keys.h"
 #include "references/reference_weights.h"
 #include "references/target_keys.h"
 #include "references/wider_keys.h"

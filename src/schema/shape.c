@@ -29,6 +29,7 @@ typedef enum Pass
 	PASS_OUTLINE, /* only watches for maps, as that pass does once one has shown */
 	PASS_RECOUNT, /* counts and visits, with the maps known */
 	PASS_REVISIT, /* visits the wanted fields */
+	PASS_INSPECT, /* visits all, objects and nulls too, and changes nothing */
 	PASS_FOLLOW	  /* counts changes, and visits them if there is a visitor */
 } Pass;
 
@@ -167,6 +168,11 @@ is_visited(const ShapeScan *scan, const Field *field)
 static inline void
 visit_value(const ShapeScan *scan, Field *field, const Value *value)
 {
+	if (scan->pass == PASS_INSPECT)
+	{
+		scan->visitor->value(scan->visitor->arg, field, value);
+		return;
+	}
 	field->visits++;
 	if (scan->pass != PASS_REVISIT)
 		field_table_count(scan->shape->table, &field->base, value->kind);
@@ -260,20 +266,13 @@ walk_array_column(const ShapeScan *scan, Field *elements, Datum datum)
 	}
 }
 
-static void
-accept_row(void *arg, Row *row, int64 copies)
+static pg_attribute_always_inline void
+walk_row(ShapeScan *scan, Row *row)
 {
-	ShapeScan *scan = arg;
 	FieldTable *table = scan->shape->table;
 	Field *const *columns = scan->shape->columns;
 	int ncolumns = table->tree->ncolumns;
 
-	/* Positions cannot be taken away. */
-	Assert(copies == 1 || scan->pass == PASS_FOLLOW);
-	if (scan->shape->is_overfull)
-		return;
-	scan->shape->nrows += copies;
-	field_table_begin_row(table, copies);
 	for (int i = 0; i < ncolumns; i++)
 	{
 		Field *field = columns[i];
@@ -296,6 +295,20 @@ accept_row(void *arg, Row *row, int64 copies)
 			visit_value(scan, field, &value);
 		}
 	}
+}
+
+static void
+accept_row(void *arg, Row *row, int64 copies)
+{
+	ShapeScan *scan = arg;
+
+	/* Positions cannot be taken away. */
+	Assert(copies == 1 || scan->pass == PASS_FOLLOW);
+	if (scan->shape->is_overfull)
+		return;
+	scan->shape->nrows += copies;
+	field_table_begin_row(scan->shape->table, copies);
+	walk_row(scan, row);
 	if (scan->pass != PASS_OUTLINE && scan->visitor != NULL && scan->visitor->end_row != NULL)
 		scan->visitor->end_row(scan->visitor->arg);
 }
@@ -307,22 +320,29 @@ begin_scan(Shape *shape, const Visitor *visitor, Pass pass)
 		{.tree = shape->table->tree,
 		 .enters_arrays = pass != PASS_OUTLINE,
 		 .visit = visit_json,
-		 .may_add = pass != PASS_REVISIT ? may_add_path : NULL},
+		 .may_add = pass != PASS_REVISIT && pass != PASS_INSPECT ? may_add_path : NULL},
 		shape,
 		visitor,
 		pass,
 	};
 }
 
-/* Returns the pass that the scan ended in. */
-static Pass
+static RowSink
+create_sink(Shape *shape, const Visitor *visitor, Pass pass)
+{
+	ShapeScan *scan = budget_resize(shape->budget, NULL, sizeof(ShapeScan));
+
+	*scan = begin_scan(shape, visitor, pass);
+	return (RowSink){accept_row, scan};
+}
+
+static void
 scan_shape(Shape *shape, const Visitor *visitor, Pass pass)
 {
 	ShapeScan scan = begin_scan(shape, visitor, pass);
 
 	shape->nrows = 0;
-	shape->scanner.scan(shape->scanner.arg, (RowSink){accept_row, &scan});
-	return scan.pass;
+	shape_scan_rows(shape, (RowSink){accept_row, &scan});
 }
 
 static void
@@ -417,22 +437,45 @@ shape_outline_row(Shape *shape, Row *row)
 	accept_row(&scan, row, 1);
 }
 
-/* Finds the fields and their tallies, and shows the visitor every value. */
+/* For a caller that feeds the rows itself.  The visitor must outlast the sink. */
+RowSink
+shape_begin_learning(Shape *shape, const Visitor *visitor)
+{
+	shape->nrows = 0;
+	return create_sink(shape, visitor, PASS_LEARN);
+}
+
+/* Returns false if maps have shown, so that the sink must get all of the rows once more. */
+bool
+shape_finish_learning(RowSink sink)
+{
+	ShapeScan *scan = sink.arg;
+	Shape *shape = scan->shape;
+	const Visitor *visitor = scan->visitor;
+
+	if (scan->pass == PASS_RECOUNT || (!fold_all_maps(shape->table) && scan->pass == PASS_LEARN))
+	{
+		shape_list_fields(shape);
+		return true;
+	}
+	forget_values(shape->table);
+	if (visitor != NULL && visitor->restart != NULL)
+		visitor->restart(visitor->arg);
+	shape->nrows = 0;
+	*scan = begin_scan(shape, visitor, PASS_RECOUNT);
+	return false;
+}
+
+/* Finds the fields.  If there is a visitor, it also tallies their values and shows it each. */
 void
 shape_learn(Shape *shape, const Visitor *visitor)
 {
 	MemoryContext caller = MemoryContextSwitchTo(shape->budget->context);
-	FieldTable *table = shape->table;
-	bool has_maps = scan_shape(shape, visitor, PASS_LEARN) == PASS_OUTLINE;
+	RowSink sink = shape_begin_learning(shape, visitor);
 
-	if (fold_all_maps(table) || has_maps)
-	{
-		forget_values(table);
-		if (visitor->restart != NULL)
-			visitor->restart(visitor->arg);
-		scan_shape(shape, visitor, PASS_RECOUNT);
-	}
-	shape_list_fields(shape);
+	do
+		shape_scan_rows(shape, sink);
+	while (!shape_finish_learning(sink));
 	MemoryContextSwitchTo(caller);
 }
 
@@ -451,15 +494,24 @@ shape_revisit(Shape *shape, const Visitor *visitor)
 }
 
 /*
+ * Shows the visitor every value of one row of a shape that has been learned, each before those
+ * inside it.  Objects and JSON nulls are shown too.  Nothing is counted.
+ */
+void
+shape_inspect_row(Shape *shape, Row *row, const Visitor *visitor)
+{
+	ShapeScan scan = begin_scan(shape, visitor, PASS_INSPECT);
+
+	walk_row(&scan, row);
+}
+
+/*
  * Returns a sink for changes.  The visitor must outlast it, and without one only paths are counted.
  */
 RowSink
 shape_follow(Shape *shape, const Visitor *visitor)
 {
-	ShapeScan *scan = budget_resize(shape->budget, NULL, sizeof(ShapeScan));
-
-	*scan = begin_scan(shape, visitor, PASS_FOLLOW);
-	return (RowSink){accept_row, scan};
+	return create_sink(shape, visitor, PASS_FOLLOW);
 }
 
 /* Is it a path that no row has any longer? */

@@ -46,15 +46,24 @@ typedef struct Shape
 extern Shape *shape_create(Source *source, Budget *budget);
 extern void shape_open_array_columns(Shape *shape);
 extern void shape_learn(Shape *shape, const Visitor *visitor);
+extern RowSink shape_begin_learning(Shape *shape, const Visitor *visitor);
+extern bool shape_finish_learning(RowSink sink);
 extern void shape_find_maps(Shape *shape);
 extern void shape_outline_row(Shape *shape, Row *row);
 extern void shape_want(const Shape *shape, const Field *field);
 extern void shape_revisit(Shape *shape, const Visitor *visitor);
+extern void shape_inspect_row(Shape *shape, Row *row, const Visitor *visitor);
 extern RowSink shape_follow(Shape *shape, const Visitor *visitor);
 extern bool shape_can_drop(const Field *field);
 extern void shape_drop_absent(Shape *shape);
 extern void shape_list_fields(Shape *shape);
 extern double shape_support(const Shape *shape, const Field *field);
+
+static inline void
+shape_scan_rows(const Shape *shape, RowSink sink)
+{
+	shape->scanner.scan(shape->scanner.arg, sink);
+}
 
 /* Numbers from 0 the row, element or entry of a map that is being visited. */
 static inline int64

@@ -1,9 +1,9 @@
 /*
- * kinds.h
- *	  Finds the kinds of row in a table that holds several, and the keys of each.
+ * kind_keys.h
+ *	  Finds the keys of each kind of row, in a table that holds several.
  */
-#ifndef COD3_KINDS_H
-#define COD3_KINDS_H
+#ifndef COD3_KIND_KEYS_H
+#define COD3_KIND_KEYS_H
 
 #include "references/collection.h"
 

@@ -1,14 +1,18 @@
 /*
- * kinds.c
- *	  Finds the kinds of row in a table that holds several, and the keys of each.
+ * kind_keys.c
+ *	  Finds the keys of each kind of row, in a table that holds several.
  *
  * A table of documents often holds customers and orders side by side, with a field such as "type"
  * to tell them apart.  That field is known by its counts: for its labels, there are other fields
  * that just as many rows have.  Each kind is then a target like a table, under its label.
+ *
+ * schema/kinds.c judges by the rows themselves, and so also sees kinds that share all their fields
+ * with others.  It cannot serve here: a monitor must give the same references as a call, and it
+ * keeps only the counts of each field.
  */
 #include "compat.h"
 
-#include "references/kinds.h"
+#include "references/kind_keys.h"
 #include "references/reference_weights.h"
 
 /* No more than are sampled, so that all of a field's labels are known. */
@@ -62,7 +66,7 @@ count_kinds(const Attribute *labels)
 
 /* The field that tells the most kinds apart, if at least half of its labels are kinds. */
 static Attribute *
-find_discriminator(const Collection *collection)
+guess_discriminator(const Collection *collection)
 {
 	Attribute *best = NULL;
 	int most = 0;
@@ -118,7 +122,7 @@ add_key_of_kind(Vocabulary *vocabulary, Attribute *part, Subset kind, const Word
 void
 add_keys_of_kinds(Vocabulary *vocabulary, Collection *collection)
 {
-	Attribute *discriminator = find_discriminator(collection);
+	Attribute *discriminator = guess_discriminator(collection);
 
 	for (int i = 0; discriminator != NULL && i < discriminator->summary.nvalues; i++)
 	{
