@@ -4,8 +4,12 @@
  */
 #include "compat.h"
 
+#include <float.h>
+#include <math.h>
+
 #include "common/hashfn.h"
 #include "common/int.h"
+#include "utils/float.h"
 
 #include "fields/numeric_image.h"
 
@@ -98,6 +102,40 @@ numeric_image_whole_part(Image image)
 		whole = whole * 10000 + digit;
 	}
 	return whole;
+}
+
+/*
+ * The number to within a few units in the last place.  Sets the flag if it has too many digits for
+ * the result to tell it from every other number, and otherwise leaves the flag alone.
+ */
+double
+numeric_image_to_double(Image image, bool *is_rounded)
+{
+	NumericParts parts = numeric_parts(image);
+	int ndigits = (int) (parts.digits.length / sizeof(int16));
+	int nread = Min(ndigits, 5);
+	int exponent = (int16) parts.sign_and_weight + 1 - nread;
+	double number = 0;
+	double scale = 1;
+
+	if (parts.sign_and_weight >> 17 != 0)
+		return numeric_image_is_nan(image)			   ? get_float8_nan()
+			   : parts.sign_and_weight >> 16 == 0xD000 ? get_float8_infinity()
+													   : -get_float8_infinity();
+	for (int i = 0; i < nread; i++)
+	{
+		int16 digit;
+
+		memcpy(&digit, parts.digits.bytes + i * sizeof(int16), sizeof(int16));
+		number = number * 10000 + digit;
+	}
+	*is_rounded |= number >= 1e15 || abs(exponent) > 5;
+	for (int i = 0; i < abs(exponent) && !isinf(scale); i++)
+		scale *= 10000;
+
+	/* What is too small for a double still keeps its sign. */
+	number = exponent >= 0 ? number * scale : Max(number / scale, DBL_MIN);
+	return parts.sign_and_weight & 0x10000 ? -number : number;
 }
 
 bool

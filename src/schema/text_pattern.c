@@ -216,6 +216,7 @@ typedef struct PatternWriter
 	Image prefix;	 /* what is left of it, for as long as the pattern tells where it has come to */
 	bool has_sign;	 /* has it digits or punctuation, which plain words lack? */
 	bool has_free_length;
+	bool has_free_digits;
 } PatternWriter;
 
 /* Takes a choice that matches so many of the strings, if the allowance covers the rest. */
@@ -245,6 +246,8 @@ write_run(PatternWriter *writer, int classes, int length)
 	const char *at = writer->prefix.bytes;
 	int known = 0;
 
+	if (writer->has_free_digits && (classes & RUN_CLASSES) == CLASS_DIGIT)
+		length = 0;
 	for (; known < length && at < end && at + pg_mblen(at) <= end; known++)
 		at += pg_mblen(at);
 	writer->has_sign |=
@@ -393,7 +396,9 @@ write_punctuation(PatternWriter *writer, char c)
 char *
 pattern_tally_choose(const PatternTally *tally, const PatternRequest *request)
 {
-	PatternWriter writer = {.prefix = request->prefix};
+	PatternWriter writer = {.prefix = request->prefix, .has_free_digits = request->has_free_digits};
+	int64 required = Max(nearly_all_of(request->values),
+						 (int64) ceil(request->min_share * (double) request->values));
 	Code commonest = NULL_CODE;
 	Image outline;
 	int place = 0;
@@ -401,7 +406,7 @@ pattern_tally_choose(const PatternTally *tally, const PatternRequest *request)
 	for (Code code = 1; code <= tally->outlines.last; code++)
 		if (tally->outlines.counts[code] > writer.strings)
 			writer.strings = tally->outlines.counts[commonest = code];
-	writer.allowance = writer.strings - request->placeholders - nearly_all_of(request->values);
+	writer.allowance = writer.strings - request->placeholders - required;
 	if (commonest == NULL_CODE || writer.allowance < 0 || request->distinct < MIN_DISTINCT)
 		return NULL;
 

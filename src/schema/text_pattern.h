@@ -18,6 +18,10 @@ typedef struct PatternRequest
 	int64 placeholders; /* among the strings that were tallied, such as "0" among times */
 	Image prefix;		/* that all of the strings begin with */
 	bool is_padded;		/* may spaces follow each, as in char(n)? */
+
+	/* These are for a pattern that later strings must match too. */
+	double min_share;	  /* of the values that it must match, if nearly all are not enough */
+	bool has_free_digits; /* may its numbers gain digits, as a counter's do? */
 } PatternRequest;
 
 extern PatternTally *pattern_tally_create(Budget *budget);

@@ -8,6 +8,7 @@
 
 #include "references/reference_search.h"
 #include "reports/report.h"
+#include "suggest/field_rules.h"
 #include "suggest/suggest.h"
 #include "suggest/volume_rules.h"
 #include "support/flat_copy.h"
@@ -17,6 +18,7 @@
 static void
 suggest_for_history(History *history)
 {
+	suggest_field_rules(history);
 	suggest_volume(history);
 }
 

@@ -57,3 +57,10 @@ add_suggestion(const History *history, Suggestion suggestion)
 	if (!has_name(*history->suggestions, suggestion.name))
 		*history->suggestions = lappend(*history->suggestions, flat_copy(&suggestion));
 }
+
+/* Has a rule of that name been suggested for all of the table's rows? */
+bool
+table_has_suggestion(const History *history, const char *name)
+{
+	return has_name(*history->suggestions, fit_name(name));
+}

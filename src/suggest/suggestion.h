@@ -22,5 +22,6 @@ typedef struct Suggestion
 struct History;
 
 extern void add_suggestion(const struct History *history, Suggestion suggestion);
+extern bool table_has_suggestion(const struct History *history, const char *name);
 
 #endif

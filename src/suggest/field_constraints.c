@@ -1,0 +1,182 @@
+/*
+ * field_constraints.c
+ *	  Tells what a table's declared checks already promise.
+ *
+ * The planner's prover does the reasoning.  It needs constants folded, and to fold a check is to
+ * run the functions in it.  So a check that calls a function of its owner's is passed over.
+ */
+#include "compat.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/sysattr.h"
+#include "access/table.h"
+#include "access/transam.h"
+#include "catalog/pg_constraint.h"
+#include "catalog/pg_language.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "rows/filter.h"
+#include "suggest/field_constraints.h"
+
+/* The domain that a type is over, or InvalidOid if it is no domain. */
+static Oid
+domain_base(Oid type, bool *is_not_null)
+{
+	HeapTuple tuple = SearchSysCache1(TYPEOID, ObjectIdGetDatum(type));
+	Form_pg_type form;
+	Oid base;
+
+	if (tuple == NULL)
+		elog(ERROR, "cache lookup failed for type %u", type);
+	form = (Form_pg_type) GETSTRUCT(tuple);
+	base = form->typbasetype;
+	*is_not_null |= form->typnotnull;
+	ReleaseSysCache(tuple);
+	return base;
+}
+
+bool
+column_is_not_null(Relation rel, AttrNumber attnum)
+{
+	Form_pg_attribute column = TupleDescAttr(RelationGetDescr(rel), attnum - 1);
+	bool is_not_null = column->attnotnull;
+
+	for (Oid type = column->atttypid; OidIsValid(type);)
+		type = domain_base(type, &is_not_null);
+	return is_not_null;
+}
+
+/* Puts a column in the place of VALUE. */
+static Node *
+replace_domain_value(Node *node, void *column)
+{
+	if (node == NULL || !IsA(node, CoerceToDomainValue))
+		return expression_tree_mutator(node, replace_domain_value, column);
+	return (Node *) makeRelabelType(column, exprType(node), exprTypmod(node), exprCollation(node),
+									COERCE_IMPLICIT_CAST);
+}
+
+static List *
+checks_of_domain(Oid domain, Var *column)
+{
+	Relation catalog = table_open(ConstraintRelationId, AccessShareLock);
+	List *checks = NIL;
+	ScanKeyData key;
+	SysScanDesc scan;
+	HeapTuple tuple;
+
+	ScanKeyInit(&key, Anum_pg_constraint_contypid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(domain));
+	scan = systable_beginscan(catalog, ConstraintTypidIndexId, true, NULL, 1, &key);
+	while ((tuple = systable_getnext(scan)) != NULL)
+	{
+		bool is_null;
+		Datum tree =
+			heap_getattr(tuple, Anum_pg_constraint_conbin, RelationGetDescr(catalog), &is_null);
+
+		if (!is_null && ((Form_pg_constraint) GETSTRUCT(tuple))->convalidated)
+			checks = lappend(checks,
+							 replace_domain_value(stringToNode(TextDatumGetCString(tree)), column));
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return checks;
+}
+
+/* The validated checks of a table and of its columns' domains, as expressions on its rows. */
+static List *
+declared_checks(Relation rel)
+{
+	TupleDesc columns = RelationGetDescr(rel);
+	List *checks = NIL;
+	bool is_not_null = false;
+
+	for (int i = 0; columns->constr != NULL && i < columns->constr->num_check; i++)
+		if (columns->constr->check[i].ccvalid)
+			checks = lappend(checks, stringToNode(columns->constr->check[i].ccbin));
+	for (int i = 0; i < columns->natts; i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(columns, i);
+
+		for (Oid type = column->atttypid; type >= FirstUnpinnedObjectId;
+			 type = domain_base(type, &is_not_null))
+			checks = list_concat(
+				checks,
+				checks_of_domain(type, makeVar(1, column->attnum, column->atttypid,
+											   column->atttypmod, column->attcollation, 0)));
+	}
+	return checks;
+}
+
+/* Is there a check that reads this column and no other? */
+bool
+column_has_own_check(Relation rel, AttrNumber attnum)
+{
+	Bitmapset *own = bms_make_singleton(attnum - FirstLowInvalidHeapAttributeNumber);
+	ListCell *cell;
+
+	foreach(cell, declared_checks(rel))
+	{
+		Bitmapset *read = NULL;
+
+		pull_varattnos(lfirst(cell), 1, &read);
+		if (bms_equal(read, own))
+			return true;
+	}
+	return false;
+}
+
+/* Only a superuser can have made a function in C, as those of cod3 are. */
+static bool
+is_users_function(Oid function, void *arg)
+{
+	HeapTuple tuple;
+	bool is_in_c;
+
+	if (function < FirstUnpinnedObjectId)
+		return false;
+	tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+	if (tuple == NULL)
+		elog(ERROR, "cache lookup failed for function %u", function);
+	is_in_c = ((Form_pg_proc) GETSTRUCT(tuple))->prolang == ClanguageId;
+	ReleaseSysCache(tuple);
+	return !is_in_c;
+}
+
+static bool
+runs_users_code(Node *node, void *arg)
+{
+	return node != NULL &&
+		   (IsA(node, CoerceToDomain) || check_functions_in_node(node, is_users_function, NULL) ||
+			expression_tree_walker(node, runs_users_code, NULL));
+}
+
+static List *
+conjuncts(Expr *expression)
+{
+	return make_ands_implicit(
+		canonicalize_qual((Expr *) eval_const_expressions(NULL, (Node *) expression), true));
+}
+
+/* Does no row that passes the declared checks make the predicate false? */
+bool
+constraints_imply(Relation rel, const char *predicate)
+{
+	List *known = NIL;
+	ListCell *cell;
+
+	foreach(cell, declared_checks(rel))
+		if (!runs_users_code(lfirst(cell), NULL) && !contain_mutable_functions(lfirst(cell)))
+			known = list_concat(known, conjuncts(lfirst(cell)));
+	return known != NIL &&
+		   predicate_implied_by(conjuncts(filter_parse_unplanned(rel, predicate)), known, true);
+}

@@ -1,0 +1,71 @@
+/*
+ * field_series.h
+ *	  One field's values in their order of arrival, and the SQL that reads them in a rule.
+ */
+#ifndef COD3_FIELD_SERIES_H
+#define COD3_FIELD_SERIES_H
+
+#include "suggest/history.h"
+
+typedef struct Series
+{
+	const History *history;
+	int field;
+	const char *name;
+	const ScopeColumn *column;
+	ColumnType type; /* all zero for a path */
+	FieldRole role;
+	FieldFormat format; /* of the whole table's values */
+
+	const Code *codes; /* by row */
+	RowId nrows;
+	RowId nvalues;
+	RowId halfway; /* half of the values come before this row */
+
+	Code last_code;
+	uint32 *counts; /* by code; those of other kinds' values are zero */
+	Code distinct;
+
+	/* These two are by code.  Either may be NULL. */
+	uint8 *json_types;	  /* of a path */
+	bool *is_placeholder; /* if it has any */
+	RowId placeholders;	  /* rows */
+
+	/* A column as its base type, or a path as jsonb. */
+	Operand stored;
+
+	/* As text, if equal values have equal text.  Otherwise the SQL is NULL. */
+	Operand text;
+	FieldFormat text_format; /* tells its placeholders */
+} Series;
+
+/* Gets one of a series' distinct values, and returns false to stop.  It may leak. */
+typedef bool (*ValueReader)(void *arg, Code code, const Value *value);
+
+extern Series *series_create(const History *history, int field);
+extern void series_free(Series *series);
+extern bool series_read_values(const Series *series, ValueReader reader, void *arg);
+extern bool *series_flags(const Series *series);
+extern bool series_has_only(const Series *series, JsonType type);
+extern bool series_has_strings(const Series *series);
+extern FieldFormat series_format_as(const Series *series, HiddenType type);
+extern Operand series_read_sql(const Series *series, const FieldFormat *format);
+extern Operand series_text_sql(const Series *series);
+extern char *series_has_value_sql(const Series *series);
+extern char *series_among_sql(const Series *series, Operand text, const List *codes);
+extern const Field *shape_field_of(const History *history, int field);
+
+static inline bool
+series_is_path(const Series *series)
+{
+	return series->column->is_document;
+}
+
+/* Is it neither NULL nor a placeholder? */
+static inline bool
+series_is_value(const Series *series, Code code)
+{
+	return code != NULL_CODE && (series->is_placeholder == NULL || !series->is_placeholder[code]);
+}
+
+#endif

@@ -1,0 +1,213 @@
+/*
+ * set_rules.c
+ *	  Suggests that a field keeps to a few values.
+ *
+ * A set is closed if its members all came early, are all still in use, and none of them is rare.
+ * Rows that come in a run tell no more than one of them does, so a member's runs are what is
+ *counted.
+ */
+#include "compat.h"
+
+#include "rows/coded_value.h"
+#include "suggest/bound_weights.h"
+#include "suggest/field_checks.h"
+#include "suggest/field_constraints.h"
+#include "suggest/field_quantities.h"
+#include "suggest/set_rules.h"
+
+/* A few misspellings may come on top of the members. */
+#define MAX_CANDIDATES (2 * MAX_MEMBERS_OF_SET)
+
+typedef struct Member
+{
+	Code code;
+	char *text;
+	RowId runs;
+	RowId first_row;
+	RowId last_row;
+} Member;
+
+static int
+compare_members(const ListCell *a, const ListCell *b)
+{
+	return strcmp(((const Member *) lfirst(a))->text, ((const Member *) lfirst(b))->text);
+}
+
+/* A Member for each value, in the order of their text. */
+static List *
+find_members(const Series *series)
+{
+	Member **by_code =
+		budget_zeroed(series->history->budget, ((Size) series->last_code + 1) * sizeof(Member *));
+	Code previous = NULL_CODE;
+	List *members = NIL;
+
+	for (RowId row = 0; row < series->nrows; row++)
+	{
+		Code code = series->codes[row];
+
+		if (!series_is_value(series, code))
+			continue;
+		if (by_code[code] == NULL)
+		{
+			CodedValue value = coded_value_of(series->history->coded->encoder, series->field, code);
+
+			by_code[code] = palloc(sizeof(Member));
+			*by_code[code] = (Member){code, coded_value_text(&value), .first_row = row};
+			members = lappend(members, by_code[code]);
+		}
+		by_code[code]->runs += code != previous;
+		by_code[code]->last_row = row;
+		previous = code;
+	}
+	pfree(by_code);
+	list_sort(members, compare_members);
+	return members;
+}
+
+static bool
+is_settled(const Series *series, const Member *member)
+{
+	return member->runs >= MIN_SIGHTINGS && member->first_row < series->halfway &&
+		   member->last_row >= series->halfway && strlen(member->text) <= MAX_MEMBER_LENGTH;
+}
+
+/* Do they differ only in case and in spaces? */
+static bool
+is_respelling(const char *a, const char *b)
+{
+	for (;; a++, b++)
+	{
+		a += strspn(a, " \t\r\n");
+		b += strspn(b, " \t\r\n");
+		if (*a == '\0' || pg_ascii_tolower(*a) != pg_ascii_tolower(*b))
+			return *a == *b;
+	}
+}
+
+static bool
+respells_member(const Member *stray, const List *members)
+{
+	ListCell *cell;
+
+	foreach(cell, members)
+		if (is_respelling(stray->text, ((const Member *) lfirst(cell))->text))
+			return true;
+	return false;
+}
+
+/* Returns NIL if the set is open.  A stray spelling of a member is a mistake, and no new member. */
+static List *
+choose_members(const Series *series, List *candidates)
+{
+	List *members = NIL;
+	ListCell *cell;
+
+	if (list_length(candidates) == 1)
+		return series->nvalues >= MIN_CONSTANT_VALUES && series_has_strings(series) &&
+					   strlen(((Member *) linitial(candidates))->text) <= MAX_MEMBER_LENGTH
+				   ? candidates
+				   : NIL;
+	foreach(cell, candidates)
+		if (is_settled(series, lfirst(cell)))
+			members = lappend(members, lfirst(cell));
+	foreach(cell, list_difference_ptr(candidates, members))
+		if (!respells_member(lfirst(cell), members))
+			return NIL;
+	return list_length(members) <= MAX_MEMBERS_OF_SET ? members : NIL;
+}
+
+static Outlook
+judge_set(const Series *series, const List *codes)
+{
+	bool *is_stray = series_flags(series);
+	Outlook outlook;
+
+	for (Code code = 1; code <= series->last_code; code++)
+		is_stray[code] = series->counts[code] > 0 && !list_member_int(codes, (int) code);
+	outlook = judge_values(series, is_stray);
+	pfree(is_stray);
+	return outlook;
+}
+
+/* Whole numbers are amounts, for which there are ranges, unless they are flags or named as codes.
+ */
+static bool
+may_have_set(const Series *series)
+{
+	const Attribute *attribute = series->role.attribute;
+	const FieldTally *tally = attribute != NULL ? &attribute->field->tally : NULL;
+	bool has_numbers = is_number_type(series->format.type);
+
+	if (attribute == NULL || series->distinct > MAX_CANDIDATES || attribute->naming.personal ||
+		series->format.type == HIDDEN_FLOAT || series->format.type > HIDDEN_BOOLEAN)
+		return false;
+	if (series_has_strings(series))
+		return !has_numbers || series->distinct <= 2 || attribute->naming.role == ROLE_LABEL;
+	return series->type.kind == VALUE_INTEGER &&
+		   ((tally->least == 0 && tally->greatest == 1) ||
+			(attribute->naming.role == ROLE_LABEL && !attribute->naming.counts));
+}
+
+static char *
+members_sql(const Series *series, const List *members, const List *codes)
+{
+	List *numbers = NIL;
+	ListCell *cell;
+
+	if (series->type.kind != VALUE_INTEGER)
+		return series_among_sql(series, series_text_sql(series), codes);
+	foreach(cell, members)
+		numbers = lappend(numbers, ((const Member *) lfirst(cell))->text);
+	return psprintf("%s IN (%s)", series->stored.sql, join_names(numbers));
+}
+
+static char *
+set_reason(const Series *series, const List *members, Outlook outlook)
+{
+	RowId rarest = series->nvalues;
+	ListCell *cell;
+
+	if (list_length(members) == 1)
+		return psprintf("All %u values are the same.", series->nvalues - series->placeholders);
+	foreach(cell, members)
+		rarest = Min(rarest, series->counts[((const Member *) lfirst(cell))->code]);
+	return psprintf("These %d values all came early, and even the rarest is in %u rows.%s",
+					list_length(members), rarest,
+					outlook.broken > 0 ? " A few rows spell one of them otherwise." : "");
+}
+
+/*
+ * Returns whether the field has a set.  A column's own check may allow values that no row has yet,
+ * and its owner knows best.
+ */
+bool
+suggest_set(const Series *series)
+{
+	FieldCheck check = {.kind = "values", .name = psprintf("%s values", series->name)};
+	const History *history = series->history;
+	List *candidates;
+	List *members;
+	List *codes = NIL;
+	ListCell *cell;
+
+	if (is_covered_by_table(history, check.name) ||
+		(history->whole != NULL && series->field == history->kind_field))
+		return true;
+	if (!may_have_set(series) ||
+		(!series_is_path(series) && column_has_own_check(history->rel, series->column->attnum)))
+		return false;
+	candidates = find_members(series);
+	members = choose_members(series, candidates);
+	if (members == NIL)
+		return false;
+	foreach(cell, members)
+		codes = lappend_int(codes, (int) ((const Member *) lfirst(cell))->code);
+
+	check.outlook = list_length(members) < list_length(candidates)
+						? judge_set(series, codes)
+						: outlook_without_exceptions(series->nvalues - series->placeholders);
+	check.predicate = members_sql(series, members, codes);
+	check.reason = set_reason(series, members, check.outlook);
+	return outlook_has_few_exceptions(check.outlook) && suggest_check(history, check);
+}
