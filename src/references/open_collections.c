@@ -7,10 +7,12 @@
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
+#include "catalog/catalog.h"
 #include "catalog/namespace.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
+#include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
 #include "references/field_statistics.h"
@@ -19,11 +21,20 @@
 #include "support/storage.h"
 #include "support/subtransaction.h"
 
-/* The tables on the search path that the user may read part of, less partitions and shards. */
-static List *
-tables_on_search_path(void)
+static bool
+may_read_part_of(Oid relid)
 {
-	List *schemas = fetch_search_path(false);
+	bool missing = false;
+
+	return pg_class_aclcheck_ext(relid, GetUserId(), ACL_SELECT, &missing) == ACLCHECK_OK ||
+		   (!missing &&
+			pg_attribute_aclcheck_all(relid, GetUserId(), ACL_SELECT, ACLMASK_ANY) == ACLCHECK_OK);
+}
+
+/* The tables that the user may read part of, or else the others, less partitions and shards. */
+List *
+tables_in_schemas(const List *schemas, bool readable)
+{
 	Relation catalog = table_open(RelationRelationId, AccessShareLock);
 	SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
 	List *relids = NIL;
@@ -32,15 +43,11 @@ tables_on_search_path(void)
 	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
 	{
 		Form_pg_class form = (Form_pg_class) GETSTRUCT(tuple);
-		bool missing = false;
 
 		CHECK_FOR_INTERRUPTS();
 		if ((form->relkind == RELKIND_RELATION || form->relkind == RELKIND_PARTITIONED_TABLE) &&
 			!form->relispartition && list_member_oid(schemas, form->relnamespace) &&
-			!relation_is_shard(form->oid) &&
-			(pg_class_aclcheck_ext(form->oid, GetUserId(), ACL_SELECT, &missing) == ACLCHECK_OK ||
-			 (!missing && pg_attribute_aclcheck_all(form->oid, GetUserId(), ACL_SELECT,
-													ACLMASK_ANY) == ACLCHECK_OK)))
+			!relation_is_shard(form->oid) && may_read_part_of(form->oid) == readable)
 			relids = lappend_oid(relids, form->oid);
 	}
 	systable_endscan(scan);
@@ -131,7 +138,7 @@ open_collection(const ReferenceContext *context, Oid relid)
 }
 
 /* Is it the table's data that is at fault, by its size or as json that jsonb cannot hold? */
-static bool
+bool
 is_fault_of_data(int code)
 {
 	return ERRCODE_TO_CATEGORY(code) == ERRCODE_PROGRAM_LIMIT_EXCEEDED ||
@@ -213,12 +220,30 @@ describe_collection(const ReferenceContext *context, Collection *collection)
 	return true;
 }
 
+static List *
+schemas_of_search(const ReferenceOptions *options)
+{
+	List *schemas = fetch_search_path(false);
+	ListCell *cell;
+
+	foreach(cell, options->searches_own_schemas ? options->from_rels : NIL)
+	{
+		Oid schema = get_rel_namespace(lfirst_oid(cell));
+
+		if (OidIsValid(schema) && !IsCatalogNamespace(schema) &&
+			may_use_schema(schema, GetUserId()))
+			schemas = list_append_unique_oid(schemas, schema);
+	}
+	return schemas;
+}
+
 /* The OIDs of the tables that a search is among, in ascending order. */
 List *
 tables_of_search(const ReferenceOptions *options)
 {
-	List *relids = list_concat_copy(options->rels != NIL ? options->rels : tables_on_search_path(),
-									options->from_rels);
+	List *relids = list_concat_copy(
+		options->rels != NIL ? options->rels : tables_in_schemas(schemas_of_search(options), true),
+		options->from_rels);
 
 	list_sort(relids, list_oid_cmp);
 	list_deduplicate_oid(relids);

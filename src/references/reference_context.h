@@ -12,8 +12,9 @@
 
 typedef struct ReferenceOptions
 {
-	List *rels;		 /* OIDs; NIL for the readable tables on the search path */
-	List *from_rels; /* NIL for all of those */
+	List *rels;				   /* OIDs; NIL for the readable tables on the search path */
+	List *from_rels;		   /* NIL for all of those */
+	bool searches_own_schemas; /* those of "from_rels", as if they were on the search path? */
 	bool compare_values;
 	bool keeps_implied; /* the pairs that follow from two others */
 	double min_score;

@@ -60,6 +60,63 @@ coded_table_append(CodedTable *table, const Code *row)
 	spend(&table->runtime, 4 + columns->nfields);
 }
 
+/* After the last row, puts the fields in order. */
+void
+coded_table_arrange(CodedTable *table)
+{
+	Code **scanned = table->columns.codes;
+	int *sources = encoder_arrange(table->encoder);
+
+	if (sources == NULL)
+		return;
+	table->columns.codes = budget_resize(table->budget, NULL, MAX_FIELDS * sizeof(Code *));
+	for (int field = 0; field < table->columns.nfields; field++)
+		table->columns.codes[field] = scanned[sources[field]];
+}
+
+/* A copy of some rows, with the same encoder.  The fields that none of them has share a column. */
+CodedTable *
+coded_table_select(Budget *budget, const CodedTable *table, const RowId *rows, RowId nrows)
+{
+	CodedTable *copy = coded_table_create(budget, table->encoder);
+	Size size = ((Size) nrows + 1) * sizeof(Code);
+	Code *nulls = budget_zeroed(budget, size);
+
+	copy->columns.nrows = nrows;
+	copy->columns.ncodes = table->columns.ncodes;
+	for (int field = 0; field < table->columns.nfields; field++)
+	{
+		const Code *from = table->columns.codes[field];
+		Code *to = nulls;
+
+		for (RowId row = 0; row < nrows; row++)
+		{
+			if (from[rows[row]] == NULL_CODE)
+				continue;
+			if (to == nulls)
+				to = budget_zeroed(budget, size);
+			to[row] = from[rows[row]];
+		}
+		copy->columns.codes[field] = to;
+		budget_poll(budget);
+	}
+	return copy;
+}
+
+/* Some of the columns, not copied, and numbered by their places in the list.  It has no encoder. */
+CodedTable *
+coded_table_project(Budget *budget, const CodedTable *table, const List *fields)
+{
+	CodedTable *view = budget_resize(budget, NULL, sizeof(CodedTable));
+
+	*view = (CodedTable){budget, {.host = budget_engine_host(budget)}, NULL, table->columns};
+	view->columns.nfields = list_length(fields);
+	view->columns.codes = budget_resize(budget, NULL, list_length(fields) * sizeof(Code *));
+	for (int i = 0; i < list_length(fields); i++)
+		view->columns.codes[i] = table->columns.codes[list_nth_int(fields, i)];
+	return view;
+}
+
 void
 coded_table_get_row(const CodedTable *table, RowId number, Code *row)
 {
@@ -162,18 +219,10 @@ CodedTable *
 coded_table_read(Source *source, const RowSink *also)
 {
 	CodedTable *table = read_all_paths(source, also);
-	Code **scanned;
-	int *sources;
 
 	if (table == NULL)
 		table = read_without_maps(source);
-	scanned = table->columns.codes;
-	sources = encoder_arrange(table->encoder);
-	if (sources == NULL)
-		return table;
-	table->columns.codes = budget_resize(table->budget, NULL, MAX_FIELDS * sizeof(Code *));
-	for (int field = 0; field < table->columns.nfields; field++)
-		table->columns.codes[field] = scanned[sources[field]];
+	coded_table_arrange(table);
 	return table;
 }
 

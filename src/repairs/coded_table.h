@@ -21,6 +21,10 @@ typedef struct CodedTable
 
 extern CodedTable *coded_table_create(Budget *budget, Encoder *encoder);
 extern void coded_table_append(CodedTable *table, const Code *row);
+extern void coded_table_arrange(CodedTable *table);
+extern CodedTable *coded_table_select(Budget *budget, const CodedTable *table, const RowId *rows,
+									  RowId nrows);
+extern CodedTable *coded_table_project(Budget *budget, const CodedTable *table, const List *fields);
 extern void coded_table_get_row(const CodedTable *table, RowId number, Code *row);
 
 extern uint32 *coded_table_count_values(CodedTable *table, int field);

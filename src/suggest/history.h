@@ -5,8 +5,9 @@
 #ifndef COD3_SUGGEST_HISTORY_H
 #define COD3_SUGGEST_HISTORY_H
 
-#include "references/collection.h"
+#include "references/reference.h"
 #include "repairs/coded_reading.h"
+#include "schema/kinds.h"
 
 /* What is known of a field besides its values.  It is the same for every kind. */
 typedef struct FieldRole
@@ -14,34 +15,47 @@ typedef struct FieldRole
 	const Attribute *attribute; /* as the search for references saw it, or NULL */
 	bool is_key;				/* does it alone identify the table's rows, or nearly? */
 	bool refers;				/* is it part of a reference, declared or found? */
-	bool grows;					/* do its values rise with the order of arrival? */
+	bool grows;					/* has it integers or times that rise with the order of arrival? */
+	bool is_serial;				/* does a sequence fill it? */
 } FieldRole;
+
+/* One table of a search for references, which has its source, shape and keys. */
+typedef struct SurveyedTable
+{
+	Collection *collection;
+	List *references; /* from it, best first */
+	Kinds *kinds;	  /* or NULL */
+} SurveyedTable;
 
 typedef struct History
 {
 	Collection *collection; /* has the source, and the shape with the paths inside arrays */
 	Relation rel;
-	Budget *budget; /* released when the table is done */
+	Budget *budget; /* released when these rows are done */
 
 	/*
-	 * Row 0 is the earliest.  The fields are the columns, and the paths outside arrays and maps.
-	 * Placeholders are values, as they are to rules.  All kinds share the table's encoder, reading
-	 * and roles, so a kind may lack some codes and fields altogether.
+	 * Row 0 is the earliest.  The fields are the columns, and the paths outside arrays and maps
+	 * that enough rows have.  Placeholders are values, as they are to rules.  All kinds share the
+	 * table's encoder, reading and roles, so a kind may lack some codes and fields altogether.
 	 */
 	CodedTable *coded;
 	CodedReading *reading;
 	FieldRole *roles; /* by field */
+	bool is_sample;	  /* if so, what holds in these rows is yet to be checked in the others */
 
 	/* For a kind; otherwise NULL. */
 	const struct History *whole;
 	const char *filter; /* the SQL that picks its rows */
 	const char *label;	/* what its suggestions are named after */
 
-	int kind_field;		/* the field that tells the kinds apart, or NO_FIELD */
-	List **suggestions; /* the table's so far; see add_suggestion */
+	int kind_field;		  /* the field that tells the kinds apart, or NO_FIELD */
+	uint32 *kind_numbers; /* by row, of a whole table that has kinds; otherwise NULL */
+	struct SuggestionList *suggestions; /* the table's so far */
 } History;
 
-extern History *history_read(Collection *collection, Budget *budget, List **suggestions);
+extern History *history_read(const SurveyedTable *table, Budget *budget, double share);
+extern History *history_of_kind(const History *whole, const Kinds *kinds, const Kind *kind);
+extern int history_find_field(const History *history, const Field *field);
 
 static inline RowId
 history_length(const History *history)
@@ -60,6 +74,12 @@ static inline const Code *
 history_codes(const History *history, int field)
 {
 	return history->coded->columns.codes[field];
+}
+
+static inline const char *
+history_field_name(const History *history, int field)
+{
+	return encoder_field(history->coded->encoder, field)->name;
 }
 
 #endif

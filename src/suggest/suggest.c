@@ -1,82 +1,144 @@
 /*
  * suggest.c
  *	  Finds the rules that some tables are likely to go on following.
+ *
+ * One search for references serves all tables.  It checks privileges, takes one snapshot, and
+ * learns each table's shape, formats and keys.  Then, for each table in turn (table_rules.c):
+ *
+ * 1. history.c reads its rows as codes, and arrival.c puts them in the order in which they came.
+ * 2. A file for each sort of rule proposes those that the later rows bore out, by the estimate in
+ *    outlook.c.  That is done for the whole table, and again for each kind of its documents.
+ * 3. trial.c checks in the table itself the few rules for which the codes cannot vouch.
+ * 4. statements.c writes the constraints that would enforce them.
  */
 #include "compat.h"
 
-#include "utils/guc.h"
+#include "catalog/namespace.h"
+#include "utils/lsyscache.h"
 
+#include "references/open_collections.h"
 #include "references/reference_search.h"
-#include "reports/report.h"
-#include "suggest/field_rules.h"
+#include "reports/reference_report.h"
 #include "suggest/suggest.h"
-#include "suggest/volume_rules.h"
-#include "support/flat_copy.h"
-#include "support/pinned_settings.h"
+#include "suggest/table_rules.h"
+#include "support/subtransaction.h"
 
-/* The rules that a table and each of its kinds can have. */
+typedef struct TableTask
+{
+	const ReferenceSearch *search;
+	Collection *collection;
+	MemoryContext context; /* for the result */
+	List *suggestions;
+} TableTask;
+
 static void
-suggest_for_history(History *history)
+mention_unreadable_tables(void)
 {
-	suggest_field_rules(history);
-	suggest_volume(history);
-}
-
-static Suggestion *
-copy_suggestion(const Suggestion *original)
-{
-	Suggestion *copy = flat_copy(original);
-
-	copy->name = pstrdup(original->name);
-	copy->rule = pstrdup(original->rule);
-	copy->reason = pstrdup(original->reason);
-	copy->filter = original->filter != NULL ? pstrdup(original->filter) : NULL;
-	copy->statement = original->statement != NULL ? pstrdup(original->statement) : NULL;
-	return copy;
-}
-
-static List *
-suggest_for_table(const ReferenceSearch *search, Collection *collection)
-{
-	Budget *budget = budget_within(search->budget);
-	MemoryContext caller = MemoryContextSwitchTo(budget->context);
-	List *suggestions = NIL;
-	List *copies = NIL;
+	List *names = NIL;
 	ListCell *cell;
 
-	suggest_for_history(history_read(collection, budget, &suggestions));
-	MemoryContextSwitchTo(caller);
-	foreach(cell, suggestions)
-		copies = lappend(copies, copy_suggestion(lfirst(cell)));
-	budget_release(budget);
-	return copies;
+	foreach(cell, tables_in_schemas(fetch_search_path(false), false))
+	{
+		char *name = get_rel_name(lfirst_oid(cell));
+
+		if (name != NULL)
+			names = lappend(names, psprintf("\"%s\"", name));
+	}
+	if (names != NIL)
+		ereport(NOTICE, errmsg_plural("skipping table %s, which you may not read",
+									  "skipping tables %s, which you may not read",
+									  list_length(names), join_names(names)));
+}
+
+static void
+mention_unreadable_columns(const Source *source)
+{
+	Scope *whole = scope_create(source->rel, &(ScopeOptions){0});
+	int missing = whole->ncolumns - source->scope->ncolumns;
+
+	if (missing > 0)
+		ereport(NOTICE, errmsg_plural("passing over %d column of \"%s\" that you may not read",
+									  "passing over %d columns of \"%s\" that you may not read",
+									  missing, missing, RelationGetRelationName(source->rel)));
+}
+
+/* Returns false, with a notice, if a rule might hold only in the rows that the caller sees. */
+static bool
+sees_all_rows(const Collection *collection)
+{
+	const char *name = RelationGetRelationName(collection->source->rel);
+
+	if (collection->source->row_security)
+		ereport(NOTICE, errmsg("skipping table \"%s\", whose row security may hide rows", name),
+				errhint("Call this as a role that bypasses row security on the table."));
+	return !collection->source->row_security;
+}
+
+static void
+run_task(void *arg)
+{
+	TableTask *task = arg;
+	SurveyedTable table = {task->collection};
+	ListCell *cell;
+
+	MemoryContextSwitchTo(task->collection->budget->context);
+	mention_unreadable_columns(task->collection->source);
+	foreach(cell, task->search->references)
+		if (referring_collection(lfirst(cell)) == task->collection)
+			table.references = lappend(table.references, lfirst(cell));
+	table.kinds = find_kinds(task->collection->shape, NULL, NULL);
+	MemoryContextSwitchTo(task->context);
+	task->suggestions = suggest_for_table(&table, task->search->budget);
+}
+
+/* As in the search for references, only a table that the caller named can fail the call. */
+static List *
+suggest_or_skip(const ReferenceSearch *search, Collection *collection, bool is_named)
+{
+	TableTask task = {search, collection, CurrentMemoryContext};
+	Relation rel = collection->source->rel;
+	ErrorData *error = subtransaction_try_for_user(run_task, &task);
+
+	if (error == NULL)
+		return task.suggestions;
+	if (is_named || !is_fault_of_data(error->sqlerrcode))
+	{
+		error->context =
+			psprintf("suggesting rules for relation \"%s\"", RelationGetRelationName(rel));
+		ReThrowError(error);
+	}
+	ereport(WARNING, errcode(error->sqlerrcode),
+			errmsg("skipping table \"%s\": %s", RelationGetRelationName(rel), error->message),
+			error->hint != NULL ? errhint("%s", error->hint) : 0);
+	return NIL;
 }
 
 /*
- * Takes OIDs, or NIL for the readable tables on the search path.  Returns Suggestions in the
- * current memory context, table by table in order of name.  The tables stay locked.
+ * Takes OIDs, or NIL for the readable tables on the search path.  Returns Suggestions that last as
+ * long as the current memory context, table by table in order of name.  The tables stay locked.
  */
 List *
 suggest_rules(List *rels)
 {
-	ReferenceSearch *search =
-		find_references(&(ReferenceOptions){.from_rels = rels,
-											.compare_values = true,
-											.min_score = DEFAULT_MIN_SCORE,
-											.min_support = DEFAULT_MIN_SUPPORT});
-	int level = pin_filter_settings();
+	ReferenceOptions options = DEFAULT_REFERENCE_OPTIONS;
+	ReferenceSearch *search;
 	List *suggestions = NIL;
 	ListCell *cell;
 
-	set_nested_option("synchronize_seqscans", "off");
+	if (rels == NIL)
+		mention_unreadable_tables();
+	options.from_rels = rels;
+	options.searches_own_schemas = true;
+	options.keeps_implied = true;
+	search = find_references(&options);
 	foreach(cell, search->collections)
 	{
 		Collection *collection = lfirst(cell);
 
-		if (collection->refers)
-			suggestions = list_concat(suggestions, suggest_for_table(search, collection));
+		if (collection->refers && sees_all_rows(collection))
+			suggestions =
+				list_concat(suggestions, suggest_or_skip(search, collection, rels != NIL));
 	}
-	AtEOXact_GUC(true, level);
 	reference_search_end(search);
 	return suggestions;
 }

@@ -5,6 +5,8 @@
 #ifndef COD3_SUGGESTION_H
 #define COD3_SUGGESTION_H
 
+#include "nodes/pg_list.h"
+
 /* It holds now under the default of "nulls".  All its SQL is independent of the settings. */
 typedef struct Suggestion
 {
@@ -17,7 +19,14 @@ typedef struct Suggestion
 	double confidence; /* from 0 to 1 */
 	const char *reason;
 	const char *statement; /* the constraint that would enforce it, or NULL */
+	bool is_checked;	   /* is it known to hold in all rows, even if the history is a sample? */
 } Suggestion;
+
+typedef struct SuggestionList
+{
+	MemoryContext context; /* of the list, its members and their strings */
+	List *members;
+} SuggestionList;
 
 struct History;
 
