@@ -9,12 +9,13 @@
 #include "utils/builtins.h"
 
 #include "api/arguments.h"
-#include "fields/field_sql.h"
-#include "rows/scan.h"
+#include "api/former.h"
+#include "rows/path_search.h"
 #include "rows/source.h"
 #include "rules/verifier.h"
 
-SQL_FUNCTION(cod3_check);
+SQL_FUNCTION(cod3_check_0_2);
+FORMER_SQL_FUNCTION(cod3_check, cod3_check_0_2);
 
 enum
 {
@@ -22,16 +23,9 @@ enum
 	ARG_RULE,
 	ARG_FILTER,
 	ARG_NULLS,
-	ARG_MAX_ERROR
+	ARG_MAX_ERROR,
+	ARG_EACH
 };
-
-/* Does any row of the relation meet a condition, whatever the filter says?  NULL is always met. */
-static bool
-has_row(const Source *source, Expr *condition)
-{
-	return scan_count(&(Scope){.relid = source->scope->relid},
-					  &(ScanRequest){source->budget, .stop_after = 1, .condition = condition}) > 0;
-}
 
 /* A path that the filter's rows lack is mistyped only if all other rows lack it too. */
 static const FieldName *
@@ -39,11 +33,19 @@ find_unknown_path(const Source *source, const Rule *rule)
 {
 	ListCell *cell;
 
-	foreach(cell, rule_fields(rule))
-		if (scope_find_field(source->scope, lfirst(cell))->is_document &&
-			!has_row(source, field_is_present_expression(source->rel, lfirst(cell))))
-			return has_row(source, NULL) ? lfirst(cell) : NULL;
+	foreach(cell, rule_fields_in(rule, source->scope))
+		if (no_row_has_value(source->scope, source->budget, lfirst(cell)))
+			return lfirst(cell);
 	return NULL;
+}
+
+/* This comes before the scan, whose filter could rename columns.  The rule must fit the scope. */
+static char *
+offending_rows_sql(const Source *source, const Rule *rule, CheckOptions options)
+{
+	rule_fields_in(rule, source->scope);
+	options.each = source->scope->each;
+	return rule->kind->offending_rows_sql(rule, source->rel, &options, source->scope->filter);
 }
 
 static Verdict
@@ -64,19 +66,19 @@ check_rows(Source *source, const Rule *rule, const CheckOptions *options)
 }
 
 Datum
-cod3_check(PG_FUNCTION_ARGS)
+cod3_check_0_2(PG_FUNCTION_ARGS)
 {
 	Oid relid = relation_argument(fcinfo, ARG_REL);
 	CheckOptions options = {.nulls =
 								choice_argument(fcinfo, ARG_NULLS, nulls_readings, NULLS_IGNORE),
 							.max_error = share_argument(fcinfo, ARG_MAX_ERROR, 0)};
 	Rule *rule = parse_checkable_rule(relid, required_text_argument(fcinfo, ARG_RULE));
-	Source *source = source_open_plain(
-		relid, &(ScopeOptions){.resolved = rule_fields(rule),
-							   .may_be_empty = true,
-							   .filter = text_argument(fcinfo, ARG_FILTER, NULL)});
-	char *query =
-		rule->kind->offending_rows_sql(rule, source->rel, &options, source->scope->filter);
+	Source *source =
+		source_open_plain(relid, &(ScopeOptions){.resolved = rule_fields(rule),
+												 .may_be_empty = true,
+												 .filter = text_argument(fcinfo, ARG_FILTER, NULL),
+												 .each = text_argument(fcinfo, ARG_EACH, NULL)});
+	char *query = offending_rows_sql(source, rule, options);
 	Verdict verdict = check_rows(source, rule, &options);
 	Datum values[] = {BoolGetDatum(verdict.holds), Float8GetDatum(verdict.error),
 					  Int64GetDatum(verdict.rows_checked), Int64GetDatum(verdict.violating_rows),

@@ -5,12 +5,15 @@
 #include "compat.h"
 
 #include "api/arguments.h"
+#include "api/former.h"
 #include "api/results.h"
 #include "rows/approximation.h"
 #include "rows/source.h"
 
-SQL_FUNCTION(cod3_discover);
-SQL_FUNCTION(cod3_discover_keys);
+SQL_FUNCTION(cod3_discover_0_2);
+FORMER_SQL_FUNCTION(cod3_discover, cod3_discover_0_2);
+SQL_FUNCTION(cod3_discover_keys_0_2);
+FORMER_SQL_FUNCTION(cod3_discover_keys, cod3_discover_keys_0_2);
 
 enum
 {
@@ -22,7 +25,8 @@ enum
 	ARG_MAX_ERROR,
 	ARG_FILTER,
 	ARG_MIN_SUPPORT,
-	ARG_SAMPLE_ROWS
+	ARG_SAMPLE_ROWS,
+	ARG_EACH
 };
 
 static void
@@ -63,6 +67,7 @@ discover(FunctionCallInfo fcinfo, bool keys)
 		.fields = fields_argument(fcinfo, ARG_FIELDS),
 		.exclude = names_argument(fcinfo, ARG_EXCLUDE),
 		.filter = text_argument(fcinfo, ARG_FILTER, NULL),
+		.each = text_argument(fcinfo, ARG_EACH, NULL),
 	};
 	DiscoveryOptions options = {
 		.max_lhs = (int) count_argument(fcinfo, ARG_MAX_LHS, 0, MAX_FIELDS),
@@ -87,13 +92,13 @@ discover(FunctionCallInfo fcinfo, bool keys)
 }
 
 Datum
-cod3_discover(PG_FUNCTION_ARGS)
+cod3_discover_0_2(PG_FUNCTION_ARGS)
 {
 	return discover(fcinfo, false);
 }
 
 Datum
-cod3_discover_keys(PG_FUNCTION_ARGS)
+cod3_discover_keys_0_2(PG_FUNCTION_ARGS)
 {
 	return discover(fcinfo, true);
 }

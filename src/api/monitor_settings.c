@@ -9,10 +9,15 @@
 
 #include "api/arguments.h"
 #include "api/monitor_settings.h"
+#include "rows/path_search.h"
+#include "rows/source.h"
 #include "rules/rule_choice.h"
 #include "store/stored_definition.h"
 
 #define NOT_GIVEN (-1)
+
+/* Writers may be waiting, so no more rows than this are searched for the array of "each". */
+#define MOST_SEARCHED_ROWS 50000
 
 /* The position of a setting's argument, unless the call leaves it NULL. */
 static int
@@ -99,7 +104,7 @@ check_clean_rules(const Definition *definition, Relation rel)
 static void
 check_whole_table(const Definition *definition)
 {
-	static const char *const narrowing[] = {"fields", "exclude", "filter", "window_by"};
+	static const char *const narrowing[] = {"fields", "exclude", "filter", "window_by", "each"};
 
 	for (size_t i = 0; i < lengthof(narrowing); i++)
 		if (!setting_is_default(monitor_setting_named(narrowing[i]), definition))
@@ -129,6 +134,21 @@ check_refs_are_not_kept(const Definition *definition)
 	}
 }
 
+/* A repair is a statement on a table's row, and the overseer's panes hold such rows. */
+static void
+check_takes_elements(const Definition *definition)
+{
+	static const char *const whole[] = {"clean", "clean_rules", "slide"};
+
+	for (size_t i = 0; i < lengthof(whole); i++)
+		if (!setting_is_default(monitor_setting_named(whole[i]), definition))
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("a monitor cannot have both \"%s\" and \"each\"", whole[i]),
+					errdetail("Repairs and the overseer are about the table's own rows."),
+					errhint("Attach a second monitor to the table, and give \"%s\" to that one.",
+							whole[i]));
+}
+
 /* Refuses settings that are each valid but do not go together. */
 static void
 check_combination(const Definition *definition, Relation rel)
@@ -140,6 +160,8 @@ check_combination(const Definition *definition, Relation rel)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("a window needs \"window_size\" or \"window_rows\""),
 				errhint("Give one of them. To remove a window, reset \"window_by\"."));
+	if (definition->each != NULL)
+		check_takes_elements(definition);
 	overseer_options_check(&definition->overseer, window);
 	check_clean_rules(definition, rel);
 	if (definition->refs)
@@ -147,6 +169,22 @@ check_combination(const Definition *definition, Relation rel)
 		check_whole_table(definition);
 		check_refs_are_not_kept(definition);
 	}
+}
+
+/* A mistyped path would give a monitor that has no rows, and yet is live. */
+static void
+check_array_exists(const Definition *definition, Relation rel)
+{
+	const Scope *scope =
+		scope_create(rel, &(ScopeOptions){.may_be_empty = true, .each = definition->each});
+	Budget *budget;
+
+	if (!columns_are_readable(scope->relid, scope_attnums(scope)) ||
+		row_security_applies(scope->relid))
+		return;
+	budget = budget_for_call();
+	require_some_array(scope, budget, MOST_SEARCHED_ROWS);
+	budget_release(budget);
 }
 
 /* Takes over the settings whose arguments are not NULL. */
@@ -168,4 +206,6 @@ monitor_settings_read(FunctionCallInfo fcinfo, Relation rel, Definition *definit
 		!setting_is_equal(monitor_setting_named("window_by"), definition, &before))
 		definition->window.format = NULL;
 	check_combination(definition, rel);
+	if (definition->each != before.each)
+		check_array_exists(definition, rel);
 }

@@ -8,7 +8,8 @@ CREATE OR REPLACE FUNCTION cod3_attach(
 	window_end text = 'now', slide interval = NULL, fds bool = true, clean bool = false,
 	clean_rules text[] = NULL, group_size int = NULL, alpha float8 = NULL,
 	state_capacity float8 = NULL, time_budget interval = NULL, mandatory text[] = NULL,
-	hidden text[] = NULL, refs bool = false, max_error float8 = 0, window_format text = NULL)
+	hidden text[] = NULL, refs bool = false, max_error float8 = 0, window_format text = NULL,
+	each text = NULL)
 RETURNS void
 AS 'MODULE_PATHNAME', 'cod3_attach_0_2' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_attach IS 'has a background worker keep a table''s dependencies and keys current';
@@ -32,7 +33,8 @@ CREATE OR REPLACE FUNCTION cod3_alter(
 	window_rows bigint = NULL, window_end text = NULL, slide interval = NULL, fds bool = NULL,
 	clean bool = NULL, clean_rules text[] = NULL, group_size int = NULL, alpha float8 = NULL,
 	state_capacity float8 = NULL, time_budget interval = NULL, mandatory text[] = NULL,
-	hidden text[] = NULL, refs bool = NULL, max_error float8 = NULL, window_format text = NULL)
+	hidden text[] = NULL, refs bool = NULL, max_error float8 = NULL, window_format text = NULL,
+	each text = NULL)
 RETURNS void
 AS 'MODULE_PATHNAME', 'cod3_alter_0_2' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_alter IS 'changes a monitor''s settings';

@@ -33,6 +33,8 @@ cod3_rules_0_2(PG_FUNCTION_ARGS)
 		.monitor = text_argument(fcinfo, 1, NULL),
 		.exclude = names_argument(fcinfo, 5),
 		.filter = text_argument(fcinfo, 6, NULL),
+		.takes_elements = true,
+		.each = text_argument(fcinfo, 10, NULL),
 	};
 	RankingOptions options = {
 		.max_error = share_argument(fcinfo, 2, DEFAULT_MAX_ERROR),
@@ -117,6 +119,8 @@ cod3_violations_0_2(PG_FUNCTION_ARGS)
 		.monitor = text_argument(fcinfo, 2, NULL),
 		.filter = text_argument(fcinfo, 3, NULL),
 		.watch = text_argument(fcinfo, 5, NULL),
+		.takes_elements = true,
+		.each = text_argument(fcinfo, 6, NULL),
 	};
 	CheckOptions options = {.nulls = choice_argument(fcinfo, 4, nulls_readings, NULLS_IGNORE)};
 	Rule *watched =

@@ -4,7 +4,7 @@
 CREATE OR REPLACE FUNCTION cod3_rules(
 	rel regclass, monitor text = NULL, max_error float8 = NULL, max_lhs int = 2, top int = 50,
 	exclude text[] = NULL, filter text = NULL, nulls text = 'ignore', sample_rows bigint = NULL,
-	kinds text[] = NULL)
+	kinds text[] = NULL, each text = NULL)
 RETURNS TABLE (rule text, lhs text[], rhs text, error float8, support float8, score float8, kind text,
 	filter text)
 AS 'MODULE_PATHNAME', 'cod3_rules_0_2' LANGUAGE c VOLATILE ROWS 50;
@@ -17,7 +17,7 @@ COMMENT ON FUNCTION cod3_relevance IS 'how much each field takes part in the min
 
 CREATE OR REPLACE FUNCTION cod3_violations(
 	rel regclass, rule text, monitor text = NULL, filter text = NULL, nulls text = 'ignore',
-	watch text = NULL)
+	watch text = NULL, each text = NULL)
 RETURNS TABLE (lhs_values jsonb, rhs_counts jsonb, rows bigint, query text)
 AS 'MODULE_PATHNAME', 'cod3_violations_0_2' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_violations IS 'the groups of rows that break a rule, each with a query for its rows';

@@ -63,16 +63,23 @@ static Rule *
 parse_watched_rule(const char *text, const Definition *definition, Relation rel)
 {
 	Rule *rule = rule_parse(rel, text);
-	const FieldName *missing = rule_fields(rule) != NIL
-								   ? rule_missing_field(rule, definition_scope(definition, rel))
-								   : NULL;
+	const Scope *scope;
+	const FieldName *missing;
 
+	if (rule_fields(rule) == NIL && definition->each == NULL)
+		return rule;
+	scope = definition_scope(definition, rel);
+	require_suitable_each(rule, scope);
+	missing = rule_missing_field(rule, scope);
 	if (missing != NULL)
 		ereport(
 			ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 			errmsg("monitor \"%s\" has no field %s", definition->name, field_name_format(missing)),
-			errhint(
-				"Change its fields or exclude with cod3_alter(), or watch the rule on another monitor."));
+			!has_single_value(scope->each, missing)
+				? errhint("Watch the rule on a monitor that has each => %s.",
+						  quote_literal_cstr(field_name_format(field_element(missing))))
+				: errhint(
+					  "Change its fields or exclude with cod3_alter(), or watch the rule on another monitor."));
 	return rule;
 }
 
@@ -81,7 +88,7 @@ static List *
 read_baseline(const Watch *watch, const Rule *rule, const Definition *definition)
 {
 	Definition *found;
-	Source *source = source_open_monitor(definition->relid, definition->name, NULL, &found);
+	Source *source = source_open_monitored_rows(definition->relid, definition->name, &found);
 	List *baseline;
 
 	if (watch->filter != NULL)

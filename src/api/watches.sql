@@ -3,10 +3,18 @@
 
 CREATE OR REPLACE FUNCTION cod3_check(
 	rel regclass, rule text, filter text = NULL, nulls text = 'ignore', max_error float8 = 0,
+	each text = NULL,
 	OUT holds bool, OUT error float8, OUT rows_checked bigint, OUT violating_rows bigint,
 	OUT query text)
-AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
+AS 'MODULE_PATHNAME', 'cod3_check_0_2' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_check IS 'whether a relation follows one rule, and a query for the rows that do not';
+
+CREATE OR REPLACE FUNCTION cod3_check_0_1(
+	rel regclass, rule text, filter text = NULL, nulls text = 'ignore', max_error float8 = 0,
+	OUT holds bool, OUT error float8, OUT rows_checked bigint, OUT violating_rows bigint,
+	OUT query text)
+AS 'MODULE_PATHNAME', 'cod3_check' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION cod3_check_0_1 IS 'cod3_check as release 0.1.0 declared it, for the views that use it';
 
 CREATE OR REPLACE FUNCTION cod3_check_all(rels regclass[] = NULL)
 RETURNS TABLE (

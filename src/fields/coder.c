@@ -20,12 +20,21 @@
 /* Evidence quotes this much of a value. */
 #define MAX_QUOTED_BYTES 1000
 
+/* See coder_code_once. */
+typedef struct RecentCode
+{
+	uint64 holder;
+	uint64 recodings; /* of the dictionary, by then */
+	Code code;
+} RecentCode;
+
 struct Coder
 {
 	Dictionary *dictionary;
-	Oid type; /* InvalidOid for a path, which has none of the rest */
+	Oid type; /* InvalidOid for a path, which has neither of the next two */
 	char category;
 	Equality equality;
+	RecentCode last;
 };
 
 static inline bool
@@ -191,6 +200,22 @@ coder_code_json(Coder *coder, const JsonbValue *value)
 	tagged[0] = (char) json.method;
 	memcpy(tagged + 1, json.image.bytes, json.image.length);
 	return code_image(coder, json, (Image){tagged, json.image.length + 1});
+}
+
+/*
+ * Codes a column's datum, or else a path's value, unless the last call had the same positive
+ * "holder".  All elements of an array have the values around it, which may be large.
+ */
+Code
+coder_code_once(Coder *coder, uint64 holder, Datum datum, const JsonbValue *json)
+{
+	uint64 recodings = dictionary_count_recodings(coder->dictionary);
+
+	if (holder != coder->last.holder || recodings != coder->last.recodings)
+		coder->last = (RecentCode){holder, recodings,
+								   json != NULL ? coder_code_json(coder, json)
+												: coder_code_datum(coder, datum)};
+	return coder->last.code;
 }
 
 /* The first value that got a code.  The image may point to "space". */

@@ -28,6 +28,7 @@ extern void coder_expect_datum(const Coder *coder, Datum value);
 extern bool coder_expect_value(Coder *coder, const Value *value);
 extern Code coder_code_datum(Coder *coder, Datum value);
 extern Code coder_code_json(Coder *coder, const JsonbValue *value);
+extern Code coder_code_once(Coder *coder, uint64 holder, Datum datum, const JsonbValue *json);
 
 /* None of these three takes NULL_CODE, and the first needs a transaction. */
 extern char *coder_text(const Coder *coder, Code code, bool *is_json);

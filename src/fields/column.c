@@ -8,8 +8,8 @@
 #include "fields/field_name.h"
 
 /* A path that is both kept and dropped is dropped. */
-PathVerdict
-column_judge_path(const ScopeColumn *column, const List *steps)
+static PathVerdict
+judge_by_names(const ScopeColumn *column, const List *steps)
 {
 	PathVerdict verdict = PATH_DROPPED;
 	ListCell *cell;
@@ -25,4 +25,18 @@ column_judge_path(const ScopeColumn *column, const List *steps)
 			verdict = PATH_PASSED;
 	}
 	return verdict;
+}
+
+/* The way to the elements that are rows is never dropped, and the arrays on it are no fields. */
+PathVerdict
+column_judge_path(const ScopeColumn *column, const List *steps)
+{
+	PathVerdict verdict = judge_by_names(column, steps);
+	int nsteps = list_length(steps);
+
+	if (column->each == NIL || !path_begins_with(column->each, steps))
+		return verdict;
+	if (nsteps < list_length(column->each) && list_nth(column->each, nsteps) == NULL)
+		return PATH_PASSED;
+	return verdict == PATH_KEPT ? PATH_KEPT : PATH_PASSED;
 }

@@ -18,9 +18,10 @@ typedef struct ScopeColumn
 	Oid collation;
 	bool is_document; /* json or jsonb, whose paths are its fields */
 
-	/* Paths, each a list of keys.  One that is kept or dropped covers all below it. */
+	/* Paths, each a list of steps.  One that is kept or dropped covers all below it. */
 	List *kept;
 	List *dropped;
+	List *each; /* the steps to the elements that are rows, if those are in this column */
 } ScopeColumn;
 
 typedef enum PathVerdict

@@ -57,6 +57,7 @@ struct Dictionary
 	Size arena_used;
 	Size arena_capacity;
 	Image probe;
+	uint64 nrecodings;
 
 	struct slots_hash *slots;
 	MemoryContext tree_context;
@@ -515,11 +516,19 @@ refill_slots(Dictionary *dictionary, const Code *new_codes, size_t ncodes)
 void
 dictionary_recode(Dictionary *dictionary, const Code *new_codes, size_t ncodes)
 {
+	dictionary->nrecodings++;
 	squeeze_values(dictionary, new_codes, ncodes);
 	if (dictionary->kind == DICTIONARY_SORTED)
 		refill_tree(dictionary);
 	else
 		refill_slots(dictionary, new_codes, ncodes);
+}
+
+/* A code keeps its meaning for as long as this stays the same. */
+uint64
+dictionary_count_recodings(const Dictionary *dictionary)
+{
+	return dictionary->nrecodings;
 }
 
 /*

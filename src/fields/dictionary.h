@@ -47,6 +47,7 @@ extern Code dictionary_size(const Dictionary *dictionary);
 extern uint64 dictionary_word(const Dictionary *dictionary, Code code);
 extern Image dictionary_image(const Dictionary *dictionary, Code code);
 extern void dictionary_recode(Dictionary *dictionary, const Code *new_codes, size_t ncodes);
+extern uint64 dictionary_count_recodings(const Dictionary *dictionary);
 extern void dictionary_keep_marked(Dictionary *dictionary, Code *marks);
 
 #endif

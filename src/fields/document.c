@@ -18,17 +18,21 @@ document_jsonb(const ScopeColumn *column, Datum document)
 	return odd_json_to_jsonb(varlena_image(DatumGetTextPP(document)));
 }
 
-/* Follows a list of keys as -> does.  Returns false if the document has nothing there. */
+/*
+ * Follows the steps from "first" up to "end", which must be keys, as -> does.  Returns false if the
+ * value has nothing there.
+ */
 bool
-document_find(Jsonb *document, const List *keys, JsonbValue *value)
+json_follow_keys(JsonbValue *value, const List *steps, int first, int end)
 {
-	ListCell *cell;
+	for (int i = first; i < end; i++)
+	{
+		const char *key = list_nth(steps, i);
 
-	jsonb_as_value(document, value);
-	foreach(cell, keys)
 		if (!is_json_object(value) ||
-			getKeyJsonValueFromContainer(value->val.binary.data, lfirst(cell),
-										 (int) strlen(lfirst(cell)), value) == NULL)
+			getKeyJsonValueFromContainer(value->val.binary.data, key, (int) strlen(key), value) ==
+				NULL)
 			return false;
+	}
 	return true;
 }

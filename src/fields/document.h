@@ -20,7 +20,7 @@ typedef enum JsonType
 } JsonType;
 
 extern Jsonb *document_jsonb(const ScopeColumn *column, Datum document);
-extern bool document_find(Jsonb *document, const List *keys, JsonbValue *value);
+extern bool json_follow_keys(JsonbValue *value, const List *steps, int first, int end);
 
 /* A whole document as a value: a scalar, or else a jbvBinary. */
 static inline void
@@ -34,6 +34,12 @@ static inline bool
 is_json_object(const JsonbValue *value)
 {
 	return value->type == jbvBinary && JsonContainerIsObject(value->val.binary.data);
+}
+
+static inline bool
+is_json_array(const JsonbValue *value)
+{
+	return value->type == jbvBinary && !JsonContainerIsObject(value->val.binary.data);
 }
 
 /* A leaf is what a field can have as its value: a string, a number, a boolean or a whole array. */

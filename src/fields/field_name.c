@@ -11,6 +11,7 @@
 #include "utils/json.h"
 
 #include "fields/field_name.h"
+#include "support/flat_copy.h"
 #include "support/names.h"
 
 #define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz"
@@ -193,4 +194,36 @@ bool
 field_name_equals(const FieldName *a, const FieldName *b)
 {
 	return list_length(a->steps) == list_length(b->steps) && field_name_contains(a, b);
+}
+
+/* Up to and including the last [*], and so 0 for a field that is in no array. */
+int
+count_steps_to_element(const List *steps)
+{
+	int count = list_length(steps);
+
+	while (count > 0 && list_nth(steps, count - 1) != NULL)
+		count--;
+	return count;
+}
+
+/* The innermost element that a field is or lies in, such as doc.items[*]; or else NULL. */
+FieldName *
+field_element(const FieldName *name)
+{
+	FieldName element = {
+		name->column, list_truncate(list_copy(name->steps), count_steps_to_element(name->steps))};
+
+	return element.steps != NIL ? flat_copy(&element) : NULL;
+}
+
+/* The field itself, or else the outermost array that it is in. */
+FieldName *
+field_outside_arrays(const FieldName *name)
+{
+	FieldName *outer = flat_copy(&(FieldName){name->column});
+
+	for (int i = 0; i < list_length(name->steps) && list_nth(name->steps, i) != NULL; i++)
+		outer->steps = lappend(outer->steps, list_nth(name->steps, i));
+	return outer;
 }

@@ -22,5 +22,8 @@ extern void field_name_append_step(StringInfo buffer, const char *key);
 extern bool field_name_equals(const FieldName *a, const FieldName *b);
 extern bool field_name_contains(const FieldName *outer, const FieldName *inner);
 extern bool path_begins_with(const List *steps, const List *prefix);
+extern int count_steps_to_element(const List *steps);
+extern FieldName *field_element(const FieldName *name);
+extern FieldName *field_outside_arrays(const FieldName *name);
 
 #endif

@@ -243,14 +243,41 @@ field_sql_key(FieldSql object, const char *key)
 	return member;
 }
 
-static FieldSql
-with_keys(FieldSql field, const List *keys)
+/*
+ * A query about elements has a column for the element at each [*] of their path.  It is called by
+ * the element's own name, unless that is too long for a column.  See rows_from_sql.
+ */
+const char *
+element_column_sql(const char *column, const List *steps, int nsteps)
 {
-	ListCell *cell;
+	char *name = field_name_format(
+		&(FieldName){unconstify(char *, column), list_truncate(list_copy(steps), nsteps)});
 
-	foreach(cell, keys)
-		field = field_sql_key(field, lfirst(cell));
+	return quote_identifier(strlen(name) < NAMEDATALEN ? name : psprintf("[*] at step %d", nsteps));
+}
+
+/* A path in a column's document.  One that has a [*] begins at the column for that element. */
+FieldSql
+field_sql_follow(FieldSql document, const char *column, const List *steps)
+{
+	int first = count_steps_to_element(steps);
+	FieldSql field = document;
+
+	if (first > 0)
+		field = (FieldSql){element_column_sql(column, steps, first), true, document.layout};
+	for (int i = first; i < list_length(steps); i++)
+		field = field_sql_key(field, list_nth(steps, i));
 	return field;
+}
+
+/* Like field_is_null_expression, for a field in an element, which no expression can reach. */
+char *
+field_is_null_sql(const FieldName *in_element)
+{
+	FieldSql field =
+		field_sql_follow((FieldSql){.layout = ARROWS_TIGHT}, in_element->column, in_element->steps);
+
+	return psprintf("coalesce(jsonb_typeof(%s), 'null') = 'null'", field.sql);
 }
 
 static FieldSql
@@ -323,7 +350,8 @@ field_index_sql(const ScopeColumn *column, const List *steps)
 
 	if (steps == NIL)
 		return pstrdup(column_sql(column->name, NULL));
-	return psprintf("(%s)", field_sql_as_text(with_keys(document, steps), false, false));
+	return psprintf(
+		"(%s)", field_sql_as_text(field_sql_follow(document, column->name, steps), false, false));
 }
 
 /* SQL that is NULL where the field has no value, and sorts so that equal values come together. */
@@ -338,7 +366,7 @@ field_comparable_sql(Relation rel, const FieldName *name)
 	if (exprType(column) != type || exprTypmod(column) >= 0)
 		field.sql = psprintf("(%s)::%s", field.sql, format_type_with_typemod(type, -1));
 	field.sql = document_sql((Operand){field.sql, type});
-	field = with_keys(field, name->steps);
+	field = field_sql_follow(field, name->column, name->steps);
 	if (field.in_document)
 		return psprintf("CASE WHEN jsonb_typeof(%s) NOT IN ('object', 'null') THEN %s END",
 						field.sql, field.sql);

@@ -37,12 +37,15 @@ typedef struct FieldSql
 
 extern FieldSql field_sql_column(const ScopeColumn *column, const char *alias, ArrowLayout layout);
 extern FieldSql field_sql_key(FieldSql object, const char *key);
+extern FieldSql field_sql_follow(FieldSql document, const char *column, const List *steps);
 extern FieldSql field_sql_elements(FieldSql array);
 extern FieldSql field_sql_entries(FieldSql map, const List *except_keys);
 extern FieldSql field_sql_without_objects(FieldSql field, bool without_arrays);
 extern const char *field_sql_as_text(FieldSql field, bool skip_objects, bool skip_arrays);
 
+extern const char *element_column_sql(const char *column, const List *steps, int nsteps);
 extern char *field_index_sql(const ScopeColumn *column, const List *steps);
+extern char *field_is_null_sql(const FieldName *in_element);
 extern char *field_comparable_sql(Relation rel, const FieldName *name);
 
 #endif

@@ -174,14 +174,20 @@ key_image(const char *key)
 	return cstring_image(key);
 }
 
+static PathNode *
+enter_step(PathTree *tree, PathNode *parent, const char *key)
+{
+	return key != NULL ? path_member(tree, parent, key_image(key)) : path_elements(tree, parent);
+}
+
 PathNode *
-path_enter(PathTree *tree, const ScopeColumn *column, const List *keys)
+path_enter(PathTree *tree, const ScopeColumn *column, const List *steps)
 {
 	PathNode *path = tree->roots[column->position];
 	ListCell *cell;
 
-	foreach(cell, keys)
-		path = path_member(tree, path, key_image(lfirst(cell)));
+	foreach(cell, steps)
+		path = enter_step(tree, path, lfirst(cell));
 	return path;
 }
 
@@ -216,7 +222,7 @@ pin_paths(PathTree *tree, PathNode *root, const List *paths)
 		for (int i = 0; i < Min(list_length(keys), MAX_PATH_DEPTH); i++)
 		{
 			steps = lappend(steps, list_nth(keys, i));
-			path = path_member(tree, path, key_image(llast(steps)));
+			path = enter_step(tree, path, llast(steps));
 			path->verdict = column_judge_path(root->column, steps);
 			path->pinned = true;
 		}
@@ -247,6 +253,7 @@ path_tree_create(Budget *budget, const ScopeColumn *columns, int ncolumns)
 		root->pinned = true;
 		pin_paths(tree, root, columns[i].kept);
 		pin_paths(tree, root, columns[i].dropped);
+		pin_paths(tree, root, list_make1(columns[i].each));
 	}
 	return tree;
 }
@@ -433,6 +440,8 @@ find_larger(const PathNode *path, int size, const PathNode **found)
 
 	for (int i = 0; i < path->nmembers; i++)
 		count += find_larger(path->members[i], size, found);
+	if (path->elements != NULL)
+		count += find_larger(path->elements, size, found);
 	if (count > size && *found == NULL)
 		*found = path;
 	return count;
@@ -440,7 +449,7 @@ find_larger(const PathNode *path, int size, const PathNode **found)
 
 /*
  * The innermost object that has most of the paths of the column that has the most.  Where there are
- * too many paths, its keys are likely to be data.  The tree must not enter arrays or maps.
+ * too many paths, its keys are likely to be data.  The tree must not enter maps.
  */
 const PathNode *
 path_tree_widest(const PathTree *tree)

@@ -80,7 +80,7 @@ extern PathNode *path_find(const PathTree *tree, const FieldName *name);
 extern PathNode *path_member(PathTree *tree, PathNode *parent, Image key);
 extern PathNode *path_elements(PathTree *tree, PathNode *parent);
 extern PathNode *path_any_key(PathTree *tree, PathNode *parent);
-extern PathNode *path_enter(PathTree *tree, const ScopeColumn *column, const List *keys);
+extern PathNode *path_enter(PathTree *tree, const ScopeColumn *column, const List *steps);
 
 extern void path_filter_members(PathTree *tree, PathNode *parent, MemberFilter keep, void *arg);
 extern void path_sort_members(PathNode *parent);

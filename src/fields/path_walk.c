@@ -22,7 +22,8 @@ walk_value(PathWalk *walk, PathNode *path, const JsonbValue *value)
 		return;
 	if (is_json_object(value))
 		walk_object(walk, path, value->val.binary.data);
-	else if (walk->enters_arrays)
+	else if (walk->enters_arrays ||
+			 (walk->enters_each && path->elements != NULL && path->elements->pinned))
 		walk_array(walk, path, value->val.binary.data);
 }
 
@@ -94,9 +95,9 @@ walk_array(PathWalk *walk, PathNode *path, JsonbContainer *array)
 	}
 }
 
-/* "root" is the node of the document's column. */
+/* Takes a document and the node of its column, or any value inside it and the node of that. */
 void
-path_walk(PathWalk *walk, PathNode *root, const JsonbValue *document)
+path_walk(PathWalk *walk, PathNode *path, const JsonbValue *value)
 {
-	walk_value(walk, root, document);
+	walk_value(walk, path, value);
 }

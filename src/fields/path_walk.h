@@ -27,8 +27,11 @@ struct PathWalk
 	bool (*may_add)(PathWalk *walk, const PathNode *parent, const JsonbValue *value);
 
 	bool stopped; /* either function may set this, to give up the rest of the document */
+
+	/* Without "enters_arrays", does it still enter those on the way to the column's "each"? */
+	bool enters_each;
 };
 
-extern void path_walk(PathWalk *walk, PathNode *root, const JsonbValue *document);
+extern void path_walk(PathWalk *walk, PathNode *path, const JsonbValue *value);
 
 #endif

@@ -21,11 +21,10 @@
 static const char *
 path_sql(const FieldValue *value, int depth)
 {
-	FieldSql field = field_sql_column(value->column, NULL, ARROWS_TIGHT);
+	FieldSql document = field_sql_column(value->column, NULL, ARROWS_TIGHT);
+	const List *steps = list_truncate(list_copy(value->steps), depth);
 
-	for (int i = 0; i < depth; i++)
-		field = field_sql_key(field, list_nth(value->steps, i));
-	return field.sql;
+	return field_sql_follow(document, value->column->name, steps).sql;
 }
 
 static char *

@@ -123,7 +123,7 @@ read_answer(const AnswerRequest *request, Source **source)
 		Definition *definition;
 		Answer *answer;
 
-		*source = source_open_monitor(request->relid, request->monitor, NULL, &definition);
+		*source = source_open_monitored_rows(request->relid, request->monitor, &definition);
 		answer = answer_from(*source, definition, request);
 		if (answer != NULL)
 			return answer;

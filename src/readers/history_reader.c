@@ -25,7 +25,7 @@ open_when_current(const HistoryRequest *request)
 		const char *name = definition_require(relid, request->monitor)->name;
 		HistoryReader reader = {0};
 
-		reader.source = source_open_monitor(relid, name, NULL, &reader.definition);
+		reader.source = source_open_monitored_rows(relid, name, &reader.definition);
 		refuse_under_row_security(relid, "read a monitor's history");
 		if (!request->wait ||
 			freshness_try_or_warn(relid, reader.definition, "history") != FRESHNESS_REDEFINED)

@@ -10,6 +10,7 @@
 
 #include "readers/monitor_source.h"
 #include "rows/filter.h"
+#include "rows/path_search.h"
 #include "settings.h"
 #include "store/catalog.h"
 #include "store/definition_lookup.h"
@@ -26,28 +27,75 @@ find_present_window(const Scope *scope, Budget *budget)
 }
 
 /*
- * Opens a monitor's rows, narrowed by a further filter if there is one.  See definition_find for
- * which monitor.  A relation that has none gives all its rows, and a NULL *definition.
+ * A monitor's definition with another "each", or with none.  The monitor's own arrays are then
+ * taken whole, whatever it names inside them.
  */
-Source *
-source_open_monitor(Oid relid, const char *monitor, const char *filter, Definition **definition)
+static Definition
+with_each(const Definition *definition, const char *each)
 {
-	Source *source = source_begin_open(relid);
+	Definition changed = *definition;
+	ListCell *cell;
 
-	*definition = definition_find(relid, monitor);
+	changed.each = unconstify(char *, each);
+	if (definition->each == NULL || (each != NULL && strcmp(each, definition->each) == 0))
+		return changed;
+	changed.fields = changed.exclude = NIL;
+	foreach(cell, field_names_parse(definition->fields))
+		changed.fields =
+			lappend(changed.fields, field_name_format(field_outside_arrays(lfirst(cell))));
+	foreach(cell, field_names_parse(definition->exclude))
+		if (field_element(lfirst(cell)) == NULL)
+			changed.exclude = lappend(changed.exclude, field_name_format(lfirst(cell)));
+	return changed;
+}
+
+static Definition
+as_requested(const Definition *definition, const SourceRequest *request, Relation rel)
+{
+	if (request->each != NULL)
+		return with_each(definition, field_name_format(scope_resolve_each(rel, request->each)));
+	return with_each(definition, request->takes_elements ? definition->each : NULL);
+}
+
+static Source *
+open_definition(const SourceRequest *request, Definition **definition)
+{
+	Source *source = source_begin_open(request->relid);
+
+	*definition = definition_find(request->relid, request->monitor);
 	if (*definition == NULL)
-		source->scope = scope_create(source->rel, &(ScopeOptions){0});
+		source->scope = scope_create(source->rel, &(ScopeOptions){.each = request->each});
 	else
 	{
-		source->scope = definition_scope(*definition, source->rel);
+		Definition requested = as_requested(*definition, request, source->rel);
+
+		source->scope = definition_scope(&requested, source->rel);
 		source->options = definition_options(*definition);
 		source->filter_is_owners = true;
 	}
 	if (source->scope->window != NULL)
 		source->find_window = find_present_window;
-	if (filter != NULL)
-		source->condition = filter_parse(source->rel, filter);
+	if (request->filter != NULL)
+		source->condition = filter_parse(source->rel, request->filter);
 	return source_finish_open(source);
+}
+
+/*
+ * Opens the table's rows that a monitor is about, narrowed by a further filter if there is one. See
+ * definition_find for which monitor.  A relation that has none gives all its rows, and a NULL
+ * *definition.
+ */
+Source *
+source_open_monitor(Oid relid, const char *monitor, const char *filter, Definition **definition)
+{
+	return open_definition(&(SourceRequest){relid, monitor, .filter = filter}, definition);
+}
+
+/* The same for the rows as the monitor's stages get them, which with "each" are elements. */
+Source *
+source_open_monitored_rows(Oid relid, const char *monitor, Definition **definition)
+{
+	return open_definition(&(SourceRequest){relid, monitor, .takes_elements = true}, definition);
 }
 
 static void
@@ -108,14 +156,14 @@ static Source *
 open_monitor(const SourceRequest *request)
 {
 	Definition *definition;
-	Source *source =
-		source_open_monitor(request->relid, request->monitor, request->filter, &definition);
-	Definition narrowed = definition != NULL ? *definition : (Definition){0};
+	Source *source = open_definition(request, &definition);
+	Definition narrowed =
+		as_requested(definition != NULL ? definition : &(Definition){0}, request, source->rel);
 	List *fields;
 	ListCell *cell;
 
 	foreach(cell, request->exclude)
-		scope_resolve_value(source->rel, lfirst(cell), &(FieldName){0});
+		scope_resolve_name(source->rel, lfirst(cell), false, &(FieldName){0});
 	narrowed.exclude = list_concat_copy(narrowed.exclude, request->exclude);
 	source->scope = definition_scope(&narrowed, source->rel);
 	fields = fields_of_rules(request, source->scope);
@@ -123,6 +171,8 @@ open_monitor(const SourceRequest *request)
 		name_paths(source->scope, fields);
 	else if (fields != NIL)
 		source->scope = definition_scope_of(&narrowed, source->rel, fields);
+	if (request->each != NULL)
+		require_some_array(source->scope, source->budget, ALL_TABLE_ROWS);
 	return source;
 }
 
@@ -187,7 +237,8 @@ open_watch(SourceRequest request)
 static Source *
 open_plain(const SourceRequest *request, Relation rel)
 {
-	ScopeOptions options = {.exclude = request->exclude, .filter = request->filter};
+	ScopeOptions options = {
+		.exclude = request->exclude, .filter = request->filter, .each = request->each};
 	List *fields = fields_of_rules(request, scope_create(rel, &options));
 	Source *source;
 

@@ -19,10 +19,15 @@ typedef struct SourceRequest
 	List *exclude;
 	const char *filter;
 	const char *watch; /* whose monitor and filter apply, or NULL */
+
+	/* A call that does not take elements gets a table's rows, even from a monitor with "each". */
+	bool takes_elements;
+	const char *each; /* in place of the monitor's, or NULL */
 } SourceRequest;
 
 extern Source *source_open_monitor(Oid relid, const char *monitor, const char *filter,
 								   Definition **definition);
+extern Source *source_open_monitored_rows(Oid relid, const char *monitor, Definition **definition);
 extern Source *source_open_request(const SourceRequest *request);
 extern Rule *find_watched_rule(const SourceRequest *request, const char *text);
 extern void source_limit_fallback(Source *source, const Definition *definition);

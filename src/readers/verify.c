@@ -144,7 +144,7 @@ verify_monitor(Oid relid, const char *monitor)
 
 		/* The first wait may be for a build, and should hold no lock. */
 		sync_monitor(relid, monitor);
-		verification.source = source_open_monitor(relid, monitor, NULL, &verification.definition);
+		verification.source = source_open_monitored_rows(relid, monitor, &verification.definition);
 		told = verification.definition != NULL && try_to_verify(&verification);
 		source_close(verification.source);
 		if (told && verification.skips_watches)

@@ -194,7 +194,7 @@ check_monitor(Definition *definition, Snapshot snapshot, WatchCheckVisitor visit
 	ListCell *cell;
 
 	error_context_stack = &context;
-	source = source_open_monitor(definition->relid, definition->name, NULL, &found);
+	source = source_open_monitored_rows(definition->relid, definition->name, &found);
 	source->as_owner = true;
 	scope_share_paths(source->scope, source->budget);
 	PushActiveSnapshot(snapshot);

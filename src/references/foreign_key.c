@@ -24,28 +24,6 @@ foreign_key_recognizes(const char *text)
 	return rest != NULL && rule_is_call(rest, "key");
 }
 
-/* The field itself, or else the outermost array that it is in. */
-FieldName *
-field_outside_arrays(const FieldName *name)
-{
-	FieldName *outer = flat_copy(&(FieldName){name->column});
-
-	for (int i = 0; i < list_length(name->steps) && list_nth(name->steps, i) != NULL; i++)
-		outer->steps = lappend(outer->steps, list_nth(name->steps, i));
-	return outer;
-}
-
-/* Up to and including the last [*], and so 0 for a field that is in no array. */
-int
-count_steps_to_element(const FieldName *name)
-{
-	int count = list_length(name->steps);
-
-	while (count > 0 && list_nth(name->steps, count - 1) != NULL)
-		count--;
-	return count;
-}
-
 static bool
 is_in_sql_array(Relation rel, const FieldName *name)
 {
@@ -63,21 +41,13 @@ read_referring_field(RuleParser *list)
 	FieldName *name = palloc(sizeof(FieldName));
 	ErrorContextCallback context;
 
-	if (list->rel == NULL || !field_name_parse(text, name) || count_steps_to_element(name) == 0)
+	if (list->rel == NULL || !field_name_parse(text, name) || field_element(name) == NULL)
 		return rule_read_field(&part);
 	rule_point_errors_at(&part, &context);
 	if (!is_in_sql_array(list->rel, name))
 		scope_resolve_name(list->rel, text, false, name);
 	error_context_stack = context.previous;
 	return name;
-}
-
-static bool
-share_an_element(const FieldName *a, const FieldName *b)
-{
-	return field_name_equals(
-		&(FieldName){a->column, list_truncate(list_copy(a->steps), count_steps_to_element(a))},
-		&(FieldName){b->column, list_truncate(list_copy(b->steps), count_steps_to_element(b))});
 }
 
 static RuleParser
@@ -102,11 +72,11 @@ read_referring_fields(RuleParser list, ForeignKey *key)
 		FieldName *name = read_referring_field(&list);
 		FieldName *outer = field_outside_arrays(name);
 
-		if (count_steps_to_element(name) > 0)
+		if (field_element(name) != NULL)
 		{
-			if (element != NULL && !share_an_element(element, name))
+			if (element != NULL && !field_name_equals(element, field_element(name)))
 				rule_syntax_error(&start, "Its fields are in different arrays.");
-			element = name;
+			element = field_element(name);
 		}
 		if (list_length(key->from) == INDEX_MAX_KEYS)
 			rule_syntax_error(&start, psprintf("It has more than %d fields.", INDEX_MAX_KEYS));
@@ -162,6 +132,7 @@ foreign_key_parse(RuleParser *parser)
 	RuleParser list;
 	RuleParser start;
 	Relation parent;
+	ListCell *cell;
 
 	rule_expect(parser, "foreign");
 	rule_expect(parser, "key");
@@ -176,6 +147,9 @@ foreign_key_parse(RuleParser *parser)
 	key->to = rule_read_fields(&list);
 	if (list_length(key->to) != list_length(key->from))
 		rule_syntax_error(&start, "It needs as many different fields here as refer to them.");
+	foreach(cell, key->to)
+		if (field_element(lfirst(cell)) != NULL)
+			rule_syntax_error(&start, "The parent's fields must not be in an array.");
 	if (parent != NULL)
 		relation_close(parent, NoLock);
 	return &key->rule;

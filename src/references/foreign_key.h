@@ -31,9 +31,6 @@ extern Rule *foreign_key_parse(RuleParser *parser);
 extern char *foreign_key_format(const Rule *rule);
 extern void foreign_key_rename_column(Rule *rule, const char *old_name, char *new_name);
 
-extern FieldName *field_outside_arrays(const FieldName *name);
-extern int count_steps_to_element(const FieldName *name);
-
 /* NULL for a rule of another kind. */
 static inline ForeignKey *
 rule_as_foreign_key(const Rule *rule)

@@ -48,6 +48,25 @@ parse(RuleParser *parser)
 	return rule;
 }
 
+/* Elements of two arrays would be paired with each other. */
+static const char *
+refuses_each(const Rule *rule, const Scope *scope)
+{
+	ListCell *cell;
+
+	foreach(cell, rule_as_foreign_key(rule)->from)
+	{
+		const FieldName *element = field_element(lfirst(cell));
+
+		if (element != NULL ? !field_name_contains(element, scope->each) &&
+								  !field_name_contains(scope->each, element)
+							: field_name_contains(lfirst(cell), scope->each))
+			return "Leave out \"each\". A foreign key opens an array by itself, as in "
+				   "foreign key (doc.items[*].sku).";
+	}
+	return NULL;
+}
+
 static void
 require_scope(KeyEnd *end, const Scope *scope)
 {
@@ -70,6 +89,7 @@ start(RuleChecker *base)
 	budget->poll = NULL;
 	require_ends(ends, base->rule, base->scope->relid, base->options.nulls);
 	require_scope(&ends[SIDE_CHILD], base->scope);
+	ends[SIDE_CHILD].each = base->scope->each;
 	checker->counter = orphan_counter_create(budget, ends);
 	if (base->options.wants_evidence)
 		checker->counter->layout = evidence_layout_create(base);
@@ -222,6 +242,7 @@ offending_rows_sql(const Rule *rule, Relation rel, const CheckOptions *options, 
 	KeyEnd ends[NUM_SIDES];
 
 	require_ends(ends, rule, RelationGetRelid(rel), options->nulls);
+	ends[SIDE_CHILD].each = options->each;
 	return all_orphans_sql(
 		ends, filter != NULL ? list_make1(expression_to_portable_sql(rel, filter)) : NIL);
 }
@@ -273,6 +294,7 @@ const RuleKind foreign_key_rule_kind = {
 	.parse = parse,
 	.format = foreign_key_format,
 	.rename_column = foreign_key_rename_column,
+	.refuses_each = refuses_each,
 	.checker_size = sizeof(ForeignKeyChecker),
 	.start = start,
 	.accept = accept_child,

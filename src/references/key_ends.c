@@ -17,6 +17,7 @@
 #include "utils/syscache.h"
 
 #include "references/key_ends.h"
+#include "rows/elements.h"
 #include "support/flat_copy.h"
 
 /* In place of a part's length. */
@@ -35,7 +36,7 @@ resolve_part(KeyPart *part, Oid relid, const FieldName *name)
 		return false;
 	attribute = (Form_pg_attribute) GETSTRUCT(row);
 	type = getBaseType(attribute->atttypid);
-	*part = (KeyPart){name, count_steps_to_element(name)};
+	*part = (KeyPart){name, count_steps_to_element(name->steps)};
 	part->column = (ScopeColumn){.attnum = attribute->attnum,
 								 .name = name->column,
 								 .type = type,
@@ -158,7 +159,9 @@ key_end_use_scope(KeyEnd *end, const Scope *scope)
 {
 	for (KeyPart *part = end->parts; part < end->parts + end->size; part++)
 	{
-		const ScopeColumn *column = scope_find_field(scope, field_outside_arrays(part->name));
+		const ScopeColumn *column = scope->each != NULL && part->steps_to_element > 0
+										? scope_each_column(scope)
+										: scope_find_field(scope, field_outside_arrays(part->name));
 
 		if (column == NULL || column->attnum != part->column.attnum ||
 			column->type != part->column.type || column->collation != part->column.collation)
@@ -175,26 +178,8 @@ typedef struct RowReading
 	Row *row;
 	KeyValueSink sink;
 	void *arg;
-
-	/* The present element: of a document, or else of an SQL array. */
-	JsonbValue json;
-	NullableDatum element;
+	NullableDatum element; /* the present one of an SQL array */
 } RowReading;
-
-/* Follows steps that are keys, as -> does. */
-static bool
-follow_keys(JsonbValue *json, const List *steps, int first, int end)
-{
-	for (int i = first; i < end; i++)
-	{
-		const char *key = list_nth(steps, i);
-
-		if (!is_json_object(json) || getKeyJsonValueFromContainer(json->val.binary.data, key,
-																  (int) strlen(key), json) == NULL)
-			return false;
-	}
-	return true;
-}
 
 /* A value from a document points to "json". */
 static bool
@@ -213,12 +198,7 @@ find_value(const RowReading *reading, const KeyPart *part, Value *value, JsonbVa
 					   part->steps_to_element > 0 ? reading->element.value : row->values[position]);
 		return true;
 	}
-	if (part->steps_to_element > 0)
-		*json = reading->json;
-	else
-		jsonb_as_value(row_document(reading->row, &part->column), json);
-	if (!follow_keys(json, part->name->steps, part->steps_to_element,
-					 list_length(part->name->steps)))
+	if (!row_find(reading->row, &part->column, part->name->steps, json))
 		return false;
 	value_of_json(value, json);
 	return value->kind < VALUE_ARRAY;
@@ -254,31 +234,10 @@ hand_over_value(const RowReading *reading)
 	reading->sink(reading->arg, counts ? (Image){bytes->data, bytes->len} : (Image){NULL});
 }
 
-/* Takes what is so many steps into a document. */
 static void
-read_json_elements(RowReading *reading, JsonbValue json, int depth)
+accept_element(void *reading, Row *row, int64 copies)
 {
-	const KeyPart *part = reading->end->in_array;
-	int array_depth = depth;
-	JsonbIterator *iterator;
-	JsonbIteratorToken token;
-
-	check_stack_depth();
-	if (depth == part->steps_to_element)
-	{
-		reading->json = json;
-		hand_over_value(reading);
-		return;
-	}
-	while (list_nth(part->name->steps, array_depth) != NULL)
-		array_depth++;
-	if (!follow_keys(&json, part->name->steps, depth, array_depth) || json.type != jbvBinary ||
-		is_json_object(&json))
-		return;
-	iterator = JsonbIteratorInit(json.val.binary.data);
-	while ((token = JsonbIteratorNext(&iterator, &json, true)) != WJB_DONE)
-		if (token == WJB_ELEM)
-			read_json_elements(reading, json, array_depth + 1);
+	hand_over_value(reading);
 }
 
 static void
@@ -308,10 +267,8 @@ key_end_read_row(KeyEnd *end, Row *row, KeyValueSink sink, void *arg)
 	else if (!column->is_document)
 		read_sql_elements(&reading, row->values[column->position]);
 	else
-	{
-		jsonb_as_value(row_document(row, column), &reading.json);
-		read_json_elements(&reading, reading.json, 0);
-	}
+		row_open_arrays(row, column, end->in_array->name->steps,
+						(RowSink){accept_element, &reading}, 1);
 }
 
 /* Returns an array with each part of a value, in which a NULL has no text. */

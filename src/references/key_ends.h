@@ -33,6 +33,7 @@ typedef struct KeyEnd
 	NullsReading nulls;
 	bool *has_value; /* by part, for the value that is being handed over */
 	StringInfoData bytes;
+	const FieldName *each; /* for SQL; set if the rows are elements */
 } KeyEnd;
 
 /* Gets what a row or an element has at an end, or NULL bytes if that does not count. */

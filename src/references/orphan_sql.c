@@ -3,7 +3,8 @@
  *	  Writes the queries for the rows that break a foreign key rule.
  *
  * They have the form of a reference's orphans_sql.  The child is f, the parent is t, and where the
- * rule is about an array there is a row for each e.element.  Both tables must be locked.
+ * rule is about an array there is a row for each e.element.  With "each", the elements are named
+ * as for any other rule.  Both tables must be locked.
  */
 #include "compat.h"
 
@@ -39,6 +40,28 @@ part_sql(const KeyPart *part, const char *alias)
 		true);
 }
 
+static const char *
+child_part_sql(const KeyEnd *child, int index)
+{
+	const KeyPart *part = &child->parts[index];
+	FieldSql column = field_sql_column(&part->column, "f", ARROWS_SPACED);
+
+	if (child->each == NULL)
+		return part_sql(part, "f");
+	return field_sql_as_text(field_sql_follow(column, part->name->column, part->name->steps), true,
+							 true);
+}
+
+/* Where the rows are elements, the query has a row for the rule's own if those lie deeper. */
+static const FieldName *
+innermost_element(const KeyEnd *child)
+{
+	if (child->each != NULL && child->in_array != NULL &&
+		field_name_contains(child->each, child->in_array->name))
+		return field_element(child->in_array->name);
+	return child->each;
+}
+
 static ComparedFields
 compared_fields(const KeyEnd *ends, int part)
 {
@@ -52,18 +75,19 @@ select_sql(const KeyEnd *child, const List *conditions, const List *tests)
 {
 	Relation rel = relation_open(child->relid, NoLock);
 	const KeyPart *part = child->in_array;
-	char *columns = readable_columns_sql(rel, "f");
-	char *table = relation_sql(rel);
+	const FieldName *each = innermost_element(child);
+	char *columns = with_element_columns(readable_columns_sql(rel, "f"), each);
+	char *table = rows_from_sql(rel, "f", each);
 	FieldSql elements;
 
 	relation_close(rel, NoLock);
-	if (part == NULL)
-		return psprintf("SELECT %s FROM %s f WHERE %s", columns, table,
+	if (part == NULL || each != NULL)
+		return psprintf("SELECT %s FROM %s WHERE %s", columns, table,
 						join_conditions(list_concat_copy(conditions, tests)));
 	elements = follow_steps(field_sql_column(&part->column, "f", ARROWS_SPACED), part, 0,
 							part->steps_to_element);
 	return psprintf(
-		"SELECT %s, e.element FROM %s f CROSS JOIN LATERAL (SELECT %s%s) e(element) WHERE %s",
+		"SELECT %s, e.element FROM %s CROSS JOIN LATERAL (SELECT %s%s) e(element) WHERE %s",
 		columns, table, elements.sql,
 		conditions != NIL ? psprintf(" WHERE %s", join_conditions(conditions)) : "",
 		join_conditions(tests));
@@ -80,7 +104,7 @@ all_orphans_sql(const KeyEnd *ends, const List *conditions)
 	for (int i = 0; i < child->size; i++)
 	{
 		ComparedFields fields = compared_fields(ends, i);
-		const char *from = part_sql(&child->parts[i], "f");
+		const char *from = child_part_sql(child, i);
 		const char *to = part_sql(&ends[SIDE_PARENT].parts[i], "t");
 		char *match = comparison_sql(&fields, from, to);
 
@@ -106,7 +130,7 @@ orphans_with_value_sql(const KeyEnd *ends, const List *conditions, const Compare
 	for (int i = 0; i < child->size; i++)
 	{
 		ComparedFields fields = compared_fields(ends, i);
-		const char *from = part_sql(&child->parts[i], "f");
+		const char *from = child_part_sql(child, i);
 
 		tests =
 			lappend(tests, value[i].text != NULL ? comparison_match_sql(&fields, from, &value[i])

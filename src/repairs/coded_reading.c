@@ -162,7 +162,10 @@ survey_field(CodedReading *reading, CodedTable *table, int field)
 	own->counts = memcpy(budget_resize(reading->budget, NULL, own->ncounts * sizeof(uint32)),
 						 counts, own->ncounts * sizeof(uint32));
 	runtime_free(&table->runtime, counts);
-	if (!has_room_for_placeholders(column->type))
+
+	/* A filter reads the table's row, so it could not leave out the placeholders of elements. */
+	if (!has_room_for_placeholders(column->type) ||
+		encoder_field(table->encoder, field)->path->group != NULL)
 		return;
 	for (Code code = 1; code < own->ncounts && own->counts != NULL; code++)
 	{

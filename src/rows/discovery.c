@@ -13,6 +13,7 @@
 #include "utils/tuplestore.h"
 
 #include "rows/discovery.h"
+#include "rows/elements.h"
 #include "rows/engine_host.h"
 #include "rows/scan.h"
 
@@ -20,7 +21,8 @@
 typedef struct Spool
 {
 	TupleDesc descriptor;
-	Tuplestorestate *rows;
+	Tuplestorestate *rows; /* the table's, even if discovery is about their elements */
+	uint64 last_document;  /* the number of the one whose element came last */
 } Spool;
 
 /* Coded rows on their way to the engine, which takes several faster than one. */
@@ -60,7 +62,7 @@ discovery_create(Budget *budget, const Scope *scope, const DiscoveryOptions *opt
 	discovery->min_support = options->min_support;
 	if (options->min_support > 0)
 	{
-		discovery->spool = palloc(sizeof(Spool));
+		discovery->spool = palloc0(sizeof(Spool));
 		discovery->spool->descriptor = scope_row_descriptor(scope);
 		discovery->spool->rows = tuplestore_begin_heap(false, false, work_mem);
 	}
@@ -111,6 +113,19 @@ flush_and_tidy(Discovery *discovery)
 }
 
 static void
+spool_row(Spool *spool, const Row *row)
+{
+	if (row->element != NULL)
+	{
+		if (row_element_at(row, 0)->number == spool->last_document)
+			return;
+		spool->last_document = row_element_at(row, 0)->number;
+	}
+	tuplestore_putvalues(spool->rows, spool->descriptor, (Datum *) row->values,
+						 (bool *) row->nulls);
+}
+
+static void
 accept_row(void *arg, Row *input, int64 copies)
 {
 	Discovery *discovery = arg;
@@ -121,8 +136,7 @@ accept_row(void *arg, Row *input, int64 copies)
 	if (discovery->spool != NULL)
 	{
 		encoder_survey(encoder, input);
-		tuplestore_putvalues(discovery->spool->rows, discovery->spool->descriptor,
-							 (Datum *) input->values, (bool *) input->nulls);
+		spool_row(discovery->spool, input);
 		return;
 	}
 
@@ -163,6 +177,8 @@ drain_spool(Discovery *discovery)
 	TupleTableSlot *slot = MakeSingleTupleTableSlot(spool->descriptor, &TTSOpsMinimalTuple);
 	MemoryContext row_context =
 		AllocSetContextCreate(CurrentMemoryContext, "cod3 row", ALLOCSET_DEFAULT_SIZES);
+	ElementSink elements = {discovery->encoder->scope, discovery->budget,
+							discovery_sink(discovery)};
 
 	encoder_require_support(discovery->encoder, discovery->min_support);
 	arrange_fields(discovery);
@@ -173,7 +189,7 @@ drain_spool(Discovery *discovery)
 
 		CHECK_FOR_INTERRUPTS();
 		slot_getallattrs(slot);
-		accept_row(discovery, &(Row){slot->tts_values, slot->tts_isnull}, 1);
+		sink_accept(element_sink(&elements), &(Row){slot->tts_values, slot->tts_isnull}, 1);
 		MemoryContextSwitchTo(caller);
 		MemoryContextReset(row_context);
 	}

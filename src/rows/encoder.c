@@ -155,6 +155,32 @@ is_admitted(const Encoder *encoder, const PathNode *path)
 		   encoder->admits_path(encoder->admits_arg, path);
 }
 
+/* The row's elements all have the same columns. */
+static void
+encode_shared_columns(const Encoder *encoder, const Row *row)
+{
+	uint64 holder = row_element_at(row, 0)->number;
+
+	for (int i = 0; i < encoder->ncolumns; i++)
+	{
+		const CodedField *column = encoder->columns[i];
+		int position = column->base.column->position;
+
+		if (!row->nulls[position])
+			encoder->row[column->base.number] =
+				coder_code_once(column->coder, holder, row->values[position], NULL);
+	}
+}
+
+static inline Code
+code_leaf(Coder *coder, const Row *row, const PathLeaf *leaf)
+{
+	if (row->element == NULL)
+		return coder_code_json(coder, &leaf->value);
+	return coder_code_once(coder, row_element_at(row, path_steps_to_element(leaf->path))->number, 0,
+						   &leaf->value);
+}
+
 static inline void
 encode_paths(Encoder *encoder, Row *row, int64 copies)
 {
@@ -169,7 +195,7 @@ encode_paths(Encoder *encoder, Row *row, int64 copies)
 		if (!has_support(encoder, leaf->path) || !is_admitted(encoder, leaf->path))
 			continue;
 		coded = (const CodedField *) count_leaf(table, leaf);
-		encoder->row[coded->base.number] = coder_code_json(coded->coder, &leaf->value);
+		encoder->row[coded->base.number] = code_leaf(coded->coder, row, leaf);
 	}
 }
 
@@ -183,7 +209,10 @@ encoder_encode(Encoder *encoder, Row *row, int64 copies)
 	if (++encoder->nrows > MAX_CACHED_ROWS)
 		expect_columns(encoder, row);
 	memset(encoder->row, 0, encoder_width(encoder) * sizeof(Code));
-	encode_columns(encoder, row);
+	if (row->element == NULL)
+		encode_columns(encoder, row);
+	else
+		encode_shared_columns(encoder, row);
 	encode_paths(encoder, row, copies);
 	return encoder->row;
 }

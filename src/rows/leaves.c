@@ -55,6 +55,8 @@ leaf_finder_for(const Scope *scope, Budget *budget)
 	for (int i = 0; i < scope->ncolumns; i++)
 		if (scope->columns[i].is_document)
 			finder->documents = lappend(finder->documents, tree->roots[i]);
+	if (scope->each != NULL)
+		finder->each = path_find(tree, scope->each);
 	MemoryContextSwitchTo(caller);
 	return finder;
 }
@@ -91,4 +93,26 @@ leaf_finder_walk(LeafFinder *finder, Row *row)
 	}
 	row->finder = finder;
 	row->number = finder->row_number;
+}
+
+/*
+ * Walks an element, and before it those around it that are new.  The leaves are in the order of
+ * these levels, so those that the last row had in common with this one simply stay.
+ */
+void
+leaf_finder_walk_element(LeafFinder *finder, Row *row, const Element *element, PathNode *path)
+{
+	if (element->number <= finder->last_element)
+		return;
+	if (element->outer == NULL)
+		leaf_finder_walk(finder, row);
+	else
+	{
+		leaf_finder_walk_element(finder, row, element->outer, path->parent->group);
+		while (finder->nleaves > 0 &&
+			   path_steps_to_element(finder->leaves[finder->nleaves - 1].path) >= element->nsteps)
+			finder->nleaves--;
+		path_walk(&finder->walk, path, &element->value);
+	}
+	finder->last_element = element->number;
 }

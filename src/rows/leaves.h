@@ -28,17 +28,33 @@ typedef struct LeafFinder
 	int nleaves;
 	Size capacity;
 	uint64 row_number;
+
+	/* For rows that are elements. */
+	PathNode *each;		 /* their path */
+	uint64 last_element; /* the number of the one that was read last */
 } LeafFinder;
 
 extern void scope_share_paths(Scope *scope, Budget *budget);
 extern LeafFinder *leaf_finder_for(const Scope *scope, Budget *budget);
 extern void leaf_finder_walk(LeafFinder *finder, Row *row);
+extern void leaf_finder_walk_element(LeafFinder *finder, Row *row, const Element *element,
+									 PathNode *path);
+
+/* The number of steps to the element that has a path, which is 0 outside arrays. */
+static inline int
+path_steps_to_element(const PathNode *path)
+{
+	return path->group != NULL ? path->group->nsteps : 0;
+}
 
 /* Makes the finder's leaves those of this row.  They last until it reads another row. */
 static inline void
 leaf_finder_read(LeafFinder *finder, Row *row)
 {
-	if (finder->documents != NIL && (row->finder != finder || row->number != finder->row_number))
+	if (row->element != NULL)
+		leaf_finder_walk_element(finder, row, row->element, finder->each);
+	else if (finder->documents != NIL &&
+			 (row->finder != finder || row->number != finder->row_number))
 		leaf_finder_walk(finder, row);
 }
 

@@ -4,6 +4,7 @@
  */
 #include "compat.h"
 
+#include "fields/field_name.h"
 #include "rows/row.h"
 
 /*
@@ -18,18 +19,27 @@ typedef struct DecodedValue
 	Jsonb *document; /* NULL until it is asked for */
 } DecodedValue;
 
+static inline MemoryContext
+enter_row_context(const Row *row)
+{
+	return MemoryContextSwitchTo(row->context != NULL ? row->context : CurrentMemoryContext);
+}
+
 static DecodedValue *
 decoded_value(Row *row, int position)
 {
 	Datum stored = row->values[position];
 	DecodedValue *value;
+	MemoryContext caller;
 
 	Assert(!row->nulls[position]);
 	for (value = row->decoded; value != NULL; value = value->next)
 		if (value->stored == stored || value->detoasted == stored)
 			return value;
+	caller = enter_row_context(row);
 	value = palloc(sizeof(DecodedValue));
 	*value = (DecodedValue){row->decoded, stored, PointerGetDatum(PG_DETOAST_DATUM_PACKED(stored))};
+	MemoryContextSwitchTo(caller);
 	return row->decoded = value;
 }
 
@@ -52,14 +62,36 @@ row_document(Row *row, const ScopeColumn *column)
 
 	Assert(column->is_document);
 	if (value->document == NULL)
+	{
+		MemoryContext caller = enter_row_context(row);
+
 		value->document = document_jsonb(column, value->detoasted);
+		MemoryContextSwitchTo(caller);
+	}
 	return value->document;
 }
 
-/* Finds the value of one path.  Returns false if it is missing, null or an object. */
+/*
+ * Finds what is at a path, and returns false if there is nothing.  The path may pass only through
+ * arrays that the row is an element of.
+ */
+bool
+row_find(Row *row, const ScopeColumn *column, const List *steps, JsonbValue *value)
+{
+	int first = row->element != NULL ? count_steps_to_element(steps) : 0;
+
+	if (row->nulls[column->position])
+		return false;
+	if (first > 0)
+		*value = row_element_at(row, first)->value;
+	else
+		jsonb_as_value(row_document(row, column), value);
+	return json_follow_keys(value, steps, first, list_length(steps));
+}
+
+/* The same for a field's value, which is neither null nor an object. */
 bool
 row_leaf(Row *row, const ScopeColumn *column, const List *steps, JsonbValue *leaf)
 {
-	return !row->nulls[column->position] && document_find(row_document(row, column), steps, leaf) &&
-		   is_json_leaf(leaf);
+	return row_find(row, column, steps, leaf) && is_json_leaf(leaf);
 }

@@ -1,6 +1,6 @@
 /*
  * scope.c
- *	  Resolves the arguments fields, exclude and filter against a relation.
+ *	  Resolves the arguments fields, exclude, each and filter against a relation.
  */
 #include "compat.h"
 
@@ -17,9 +17,11 @@
 #include "optimizer/optimizer.h"
 #include "parser/parse_relation.h"
 #include "utils/acl.h"
+#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/varlena.h"
 
+#include "fields/path_tree.h"
 #include "rows/filter.h"
 #include "rows/scope.h"
 #include "support/hint.h"
@@ -157,21 +159,72 @@ scope_resolve_name(Relation rel, const char *text, bool missing_ok, FieldName *n
 			hint_nearest_column(rel, well_formed ? name->column : text));
 }
 
-static void
-refuse_array_elements(const FieldName *name)
+/* Does a field lie only in arrays that "each" opens?  That may be NULL. */
+bool
+has_single_value(const FieldName *each, const FieldName *name)
 {
-	if (list_member_ptr(name->steps, NULL))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("cannot single out field %s within an array", field_name_format(name)),
-				errhint("An array counts as one value. Name it without [*] and what follows."));
+	return count_steps_to_element(name->steps) == 0 ||
+		   (each != NULL && field_name_contains(field_element(name), each));
 }
 
-/* The same for a field that must exist, and have one value in a row. */
+static void
+refuse_in_array(const FieldName *each, const FieldName *name, bool each_would_help)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("cannot single out field %s within an array", field_name_format(name)),
+			each != NULL ? errdetail("Only the elements of %s are rows.", field_name_format(each))
+						 : 0,
+			each_would_help
+				? errhint("To make each element a row, pass each => %s.",
+						  quote_literal_cstr(field_name_format(field_element(name))))
+				: errhint("An array counts as one value. Name it without [*] and what follows."));
+}
+
+void
+require_single_value(const FieldName *each, const FieldName *name)
+{
+	if (!has_single_value(each, name))
+		refuse_in_array(each, name, hint_can_name(hint_called_function(), "each"));
+}
+
+/* Like scope_resolve_name, for a field that must exist, and have one value in a table's row. */
 void
 scope_resolve_value(Relation rel, const char *text, FieldName *name)
 {
 	scope_resolve_name(rel, text, false, name);
-	refuse_array_elements(name);
+	if (!has_single_value(NULL, name))
+		refuse_in_array(NULL, name, false);
+}
+
+static void
+refuse_each(const char *text, const char *hint)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("\"each\" must name the elements of an array in a document, not \"%s\"", text),
+			errhint("%s", hint));
+}
+
+/* Reads the argument "each". */
+FieldName *
+scope_resolve_each(Relation rel, const char *text)
+{
+	FieldName *name = palloc(sizeof(FieldName));
+	Form_pg_attribute column;
+
+	if (!field_name_parse(text, name) || list_length(name->steps) >= MAX_PATH_DEPTH)
+		refuse_each(text, "Write a path as cod3_schema() does, such as doc.items[*].");
+	column = find_column(rel, name->column);
+	if (column != NULL && OidIsValid(get_base_element_type(column->atttypid)))
+		refuse_each(text, "To open an SQL array, ask about a view that has it in unnest().");
+	scope_resolve_name(rel, text, false, name);
+	if (name->steps == NIL && !is_document(find_column(rel, name->column)))
+		refuse_each(text, "Only json and jsonb columns have paths.");
+	if (name->steps != NIL && llast(name->steps) == NULL)
+		return name;
+	if (name->steps != NIL && strcmp(llast(name->steps), "*") == 0)
+		refuse_each(text, "To open a map, ask about a view that has it in jsonb_each().");
+	refuse_each(text, psprintf("End the path with [*], as in %s[*].", field_name_format(name)));
+	pg_unreachable();
 }
 
 /* Returns the FieldNames that some texts stand for. */
@@ -185,17 +238,15 @@ resolve_names(Relation rel, const List *texts, bool missing_ok)
 	{
 		FieldName *name = palloc(sizeof(FieldName));
 
-		if (!scope_resolve_name(rel, lfirst(cell), missing_ok, name))
-			continue;
-		refuse_array_elements(name);
-		names = lappend(names, name);
+		if (scope_resolve_name(rel, lfirst(cell), missing_ok, name))
+			names = lappend(names, name);
 	}
 	return names;
 }
 
 /* Returns, for each attribute, the list of paths in it that some FieldNames give. */
 static List **
-paths_by_attribute(Relation rel, const List *names)
+paths_by_attribute(Relation rel, const List *names, const FieldName *each)
 {
 	List **paths = palloc0((RelationGetNumberOfAttributes(rel) + 1) * sizeof(List *));
 	ListCell *cell;
@@ -205,6 +256,7 @@ paths_by_attribute(Relation rel, const List *names)
 		const FieldName *name = lfirst(cell);
 		Form_pg_attribute attribute = find_column(rel, name->column);
 
+		require_single_value(each, name);
 		if (attribute != NULL)
 			paths[attribute->attnum - 1] = lappend(paths[attribute->attnum - 1], name->steps);
 	}
@@ -217,14 +269,17 @@ scope_create(Relation rel, const ScopeOptions *options)
 {
 	TupleDesc descriptor = RelationGetDescr(rel);
 	bool keeps_all = options->fields == NIL && options->resolved == NIL && !options->may_be_empty;
+	const FieldName *each = options->each != NULL ? scope_resolve_each(rel, options->each) : NULL;
 	List **kept = paths_by_attribute(
 		rel,
-		list_concat(resolve_names(rel, options->fields, options->missing_ok), options->resolved));
+		list_concat(resolve_names(rel, options->fields, options->missing_ok), options->resolved),
+		each);
 	List **dropped =
-		paths_by_attribute(rel, resolve_names(rel, options->exclude, options->missing_ok));
+		paths_by_attribute(rel, resolve_names(rel, options->exclude, options->missing_ok), each);
 	Scope *scope = palloc0(sizeof(Scope));
 
 	scope->relid = RelationGetRelid(rel);
+	scope->each = each;
 	scope->columns = palloc((descriptor->natts + 1) * sizeof(ScopeColumn));
 	for (int i = 0; i < descriptor->natts; i++)
 	{
@@ -244,6 +299,8 @@ scope_create(Relation rel, const ScopeOptions *options)
 			.kept = keeps_all ? list_make1(NIL) : kept[i],
 			.dropped = dropped[i],
 		};
+		if (each != NULL && strcmp(each->column, column.name) == 0)
+			column.each = each->steps;
 		if (column_judge_path(&column, NIL) != PATH_DROPPED)
 			scope->columns[scope->ncolumns++] = column;
 	}
@@ -277,6 +334,8 @@ scope_add_extra(Scope *scope, Expr *expression)
 const ScopeColumn *
 scope_find_field(const Scope *scope, const FieldName *name)
 {
+	if (!has_single_value(scope->each, name))
+		return NULL;
 	for (const ScopeColumn *column = scope->columns; column < scope->columns + scope->ncolumns;
 		 column++)
 		if (strcmp(column->name, name->column) == 0 &&
@@ -284,6 +343,18 @@ scope_find_field(const Scope *scope, const FieldName *name)
 			column_judge_path(column, name->steps) == PATH_KEPT)
 			return column;
 	return NULL;
+}
+
+/* The column that has the elements of a scope with "each". */
+const ScopeColumn *
+scope_each_column(const Scope *scope)
+{
+	const ScopeColumn *column = scope->columns;
+
+	Assert(scope->each != NULL);
+	while (column->each == NIL)
+		column++;
+	return column;
 }
 
 /* What yields each value of a row, as an expression whose Vars have varno 1. */

@@ -19,7 +19,8 @@ typedef struct ScopeOptions
 	List *resolved;	   /* FieldNames that stand for more of "fields" */
 	bool may_be_empty; /* if there are neither, does it have no field, rather than all? */
 	const char *filter;
-	bool missing_ok; /* pass over names whose column is gone? */
+	const char *each; /* the path whose elements are the rows, or NULL */
+	bool missing_ok;  /* pass over names whose column is gone? */
 } ScopeOptions;
 
 typedef struct Scope
@@ -29,6 +30,10 @@ typedef struct Scope
 	ScopeColumn *columns; /* in the relation's order */
 	Expr *filter;		  /* or NULL */
 	bool all_rows;		  /* do the owner's scans pass over forced row security? */
+
+	/* If set, consumers get its elements, but a scan still gives the table's rows.  See elements.c.
+	 */
+	const FieldName *each;
 
 	/* Expressions whose values follow the columns' in each row, though they are not fields. */
 	List *extras;
@@ -59,9 +64,13 @@ extern bool relation_has_field(Relation rel, const FieldName *name);
 extern Bitmapset *relation_primary_key(Oid relid);
 extern bool scope_resolve_name(Relation rel, const char *text, bool missing_ok, FieldName *name);
 extern void scope_resolve_value(Relation rel, const char *text, FieldName *name);
+extern FieldName *scope_resolve_each(Relation rel, const char *text);
+extern bool has_single_value(const FieldName *each, const FieldName *name);
+extern void require_single_value(const FieldName *each, const FieldName *name);
 extern Scope *scope_create(Relation rel, const ScopeOptions *options);
 extern int scope_add_extra(Scope *scope, Expr *expression);
 extern const ScopeColumn *scope_find_field(const Scope *scope, const FieldName *name);
+extern const ScopeColumn *scope_each_column(const Scope *scope);
 extern List *scope_expressions(const Scope *scope, Relation rel);
 extern Bitmapset *expression_attnums(Bitmapset *attnums, Node *expression);
 extern Bitmapset *scope_attnums(const Scope *scope);

@@ -20,7 +20,9 @@
 #include "utils/rls.h"
 #include "utils/snapmgr.h"
 
+#include "rows/elements.h"
 #include "rows/owner_filter.h"
+#include "rows/path_search.h"
 #include "rows/scan.h"
 #include "rows/source.h"
 #include "support/flat_copy.h"
@@ -100,7 +102,10 @@ source_open_plain(Oid relid, const ScopeOptions *options)
 	Source *source = source_begin_open(relid);
 
 	source->scope = scope_create(source->rel, options);
-	return source_finish_open(source);
+	source_finish_open(source);
+	if (options->each != NULL)
+		require_some_array(source->scope, source->budget, ALL_TABLE_ROWS);
+	return source;
 }
 
 /*
@@ -229,9 +234,9 @@ condition_of(Source *source, const Scope *scope)
 		(Node *) source->condition);
 }
 
-/* Feeds the sink and returns how many rows it got.  Every scan of a source sees the same rows. */
+/* Like source_scan, but gives the table's rows even if the scope is about their elements. */
 int64
-source_scan(Source *source, RowSink sink)
+source_scan_table(Source *source, RowSink sink)
 {
 	ScanRequest request = {source->budget, source->sample_rows};
 	Identity identity = {0};
@@ -246,6 +251,16 @@ source_scan(Source *source, RowSink sink)
 	if (source->limit.refuse != NULL && nrows > source->limit.max_rows)
 		source->limit.refuse(source);
 	return nrows;
+}
+
+/* Feeds the sink and returns how many rows it got.  Every scan of a source sees the same rows. */
+int64
+source_scan(Source *source, RowSink sink)
+{
+	ElementSink elements = {source->scope, source->budget, sink};
+	int64 nrows = source_scan_table(source, element_sink(&elements));
+
+	return source->scope->each != NULL ? elements.count : nrows;
 }
 
 Answer *

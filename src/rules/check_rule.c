@@ -29,7 +29,8 @@ typedef struct PredicateChecker
 
 typedef struct FieldSearch
 {
-	Relation rel;
+	Oid relid;
+	bool whole_documents; /* are they wanted too?  They have no value to show. */
 	List *fields;
 } FieldSearch;
 
@@ -58,7 +59,7 @@ document_of(const Node *arrow)
 	return IsA(document, RelabelType) ? (Node *) ((RelabelType *) document)->arg : document;
 }
 
-/* Collects columns and paths.  A document that is used in any other way has no value to show. */
+/* Collects the columns and paths that an expression reads, each as deep as it is followed. */
 static bool
 collect_fields(Node *node, FieldSearch *search)
 {
@@ -74,9 +75,9 @@ collect_fields(Node *node, FieldSearch *search)
 	if (!IsA(node, Var))
 		return expression_tree_walker(node, collect_fields, (void *) search);
 
-	name.column = get_attname(RelationGetRelid(search->rel), ((Var *) node)->varattno, false);
+	name.column = get_attname(search->relid, ((Var *) node)->varattno, false);
 	type = getBaseType(exprType(node));
-	if ((type == JSONBOID || type == JSONOID) == (name.steps != NIL) &&
+	if (((type == JSONBOID || type == JSONOID) == (name.steps != NIL) || search->whole_documents) &&
 		!rule_fields_include(search->fields, &name))
 		search->fields = lappend(search->fields, flat_copy(&name));
 	return false;
@@ -85,7 +86,7 @@ collect_fields(Node *node, FieldSearch *search)
 void
 check_rule_set_predicate(Rule *rule, Relation rel, Expr *predicate)
 {
-	FieldSearch search = {rel};
+	FieldSearch search = {RelationGetRelid(rel)};
 
 	collect_fields((Node *) predicate, &search);
 	rule->predicate = predicate;
@@ -157,6 +158,21 @@ check_offence(const Rule *rule, Relation rel)
 	return (Expr *) test;
 }
 
+/* A predicate sees the whole array, and would blame all its elements for what one of them does. */
+static const char *
+refuses_each(const Rule *rule, const Scope *scope)
+{
+	FieldSearch search = {scope->relid, .whole_documents = true};
+	ListCell *cell;
+
+	collect_fields((Node *) rule->predicate, &search);
+	foreach(cell, search.fields)
+		if (field_name_contains(lfirst(cell), scope->each))
+			return "A predicate reads the table's row. Test the elements without \"each\", as in "
+				   "check(NOT doc @? '$.items[*] ? (@.quantity <= 0)').";
+	return NULL;
+}
+
 static void
 start_check(RuleChecker *base)
 {
@@ -185,6 +201,7 @@ const RuleKind check_rule_kind = {
 	.parse = parse_check,
 	.format = format_check,
 	.rename_column = rule_rename_in_fields,
+	.refuses_each = refuses_each,
 	.checker_size = sizeof(PredicateChecker),
 	.start = start_check,
 	.accept = accept_check,

@@ -73,7 +73,7 @@ offending_rows_sql(const Rule *rule, Relation rel, const CheckOptions *options, 
 		conflict = psprintf("%s OR count(*) OVER g > greatest(1, pg_catalog.count(%s) OVER g)",
 							conflict, rhs);
 	return conflicting_groups_sql(
-		rel, &(GroupQuery){values, list_length(values) - 1, conflict, options->nulls, filter});
+		rel, &(GroupQuery){values, list_length(values) - 1, conflict, options, filter});
 }
 
 const RuleKind dependency_rule_kind = {

@@ -117,6 +117,8 @@ parse_fresh(RuleParser *parser)
 	if (rule_accept(parser, ","))
 		read_format(parser, rule);
 	rule_expect_end(parser);
+	if (field_element(linitial(rule->base.fields)) != NULL)
+		rule_syntax_error(&field, "The field must not be in an array.");
 	if (parser->rel != NULL && window_of(&rule->base, parser->rel) == NULL)
 		rule_syntax_error(
 			&field, "The field must be a path, or a column of timestamps, dates, text or numbers.");
@@ -252,14 +254,15 @@ latest_rows_sql(const Rule *rule, Relation rel, const CheckOptions *options, con
 	const WindowSpec *spec = window_of(rule, rel);
 	char *where =
 		filter != NULL ? psprintf(" WHERE %s", expression_to_portable_sql(rel, filter)) : "";
+	char *rows = readable_elements_sql(rel, options->each, filter);
 	char *time;
 
 	if (spec == NULL)
-		return readable_rows_sql(rel, filter);
+		return rows;
 	time = expression_to_portable_sql(rel, spec->key);
-	return psprintf("%s %s %s OPERATOR(pg_catalog.=) (SELECT pg_catalog.max(%s) FROM %s%s)",
-					readable_rows_sql(rel, filter), filter != NULL ? "AND" : "WHERE", time, time,
-					relation_sql(rel), where);
+	return psprintf("%s %s %s OPERATOR(pg_catalog.=) (SELECT pg_catalog.max(%s) FROM %s%s)", rows,
+					filter != NULL ? "AND" : "WHERE", time, time,
+					rows_from_sql(rel, NULL, options->each), where);
 }
 
 const RuleKind fresh_rule_kind = {

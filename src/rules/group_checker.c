@@ -139,6 +139,19 @@ find_values(GroupChecker *checker, Row *row, int64 copies)
 	return first_null;
 }
 
+static inline Code
+code_value(const CheckedField *field, const Row *row)
+{
+	Datum datum = row->values[field->position];
+
+	if (row->element != NULL)
+		return coder_code_once(
+			field->coder, row_element_at(row, count_steps_to_element(field->name->steps))->number,
+			datum, field->is_path ? &field->leaf : NULL);
+	return field->is_path ? coder_code_json(field->coder, &field->leaf)
+						  : coder_code_datum(field->coder, datum);
+}
+
 /* The values of a row that cannot conflict are not coded, so that they take no memory. */
 void
 group_checker_accept(RuleChecker *base, Row *row, int64 copies)
@@ -157,14 +170,8 @@ group_checker_accept(RuleChecker *base, Row *row, int64 copies)
 		return;
 
 	for (int i = 0; i < checker->nfields; i++)
-	{
-		const CheckedField *field = &checker->fields[i];
-
 		if (checker->codes[i] != NULL_CODE)
-			checker->codes[i] = field->is_path
-									? coder_code_json(field->coder, &field->leaf)
-									: coder_code_datum(field->coder, row->values[field->position]);
-	}
+			checker->codes[i] = code_value(&checker->fields[i], row);
 	group_counter_add(checker->counter, checker->codes, copies);
 
 	nempty = group_counter_nempty(checker->counter);

@@ -31,19 +31,19 @@ char *
 conflicting_groups_sql(Relation rel, const GroupQuery *query)
 {
 	List *names = readable_column_names(rel);
-	char *columns = column_list_sql(names, NULL);
+	char *columns = with_element_columns(column_list_sql(names, NULL), query->options->each);
 	char *mark = "conflicts";
 	List *lhs = list_truncate(list_copy(query->values), query->nlhs);
-	List *required = query->nulls == NULLS_IGNORE	  ? query->values
-					 : query->nulls == NULLS_DISTINCT ? lhs
-													  : NIL;
+	List *required = query->options->nulls == NULLS_IGNORE	   ? query->values
+					 : query->options->nulls == NULLS_DISTINCT ? lhs
+															   : NIL;
 	StringInfoData sql;
 
 	for (int number = 1; list_member(names, makeString(mark)); number++)
 		mark = psprintf("conflicts%d", number);
 	initStringInfo(&sql);
 	appendStringInfo(&sql, "SELECT %s FROM (SELECT %s, %s AS %s FROM %s", columns, columns,
-					 query->conflict, mark, relation_sql(rel));
+					 query->conflict, mark, rows_from_sql(rel, NULL, query->options->each));
 	if (query->filter != NULL)
 		appendStringInfo(&sql, " WHERE %s", expression_to_portable_sql(rel, query->filter));
 	if (required != NIL)

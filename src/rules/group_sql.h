@@ -12,7 +12,7 @@ typedef struct GroupQuery
 	List *values;		  /* the SQL of each of the rule's fields */
 	int nlhs;			  /* so many of them are its left side */
 	const char *conflict; /* true in each row of a group that conflicts; "g" is its window */
-	NullsReading nulls;
+	const CheckOptions *options;
 	const Expr *filter; /* or NULL */
 } GroupQuery;
 

@@ -52,18 +52,22 @@ start_not_null(RuleChecker *base)
 	((NotNullChecker *) base)->column = scope_find_field(base->scope, linitial(base->rule->fields));
 }
 
+static inline bool
+is_null_in(Row *row, const ScopeColumn *column, const FieldName *name)
+{
+	JsonbValue value;
+
+	if (!column->is_document)
+		return row->nulls[column->position];
+	return !row_find(row, column, name->steps, &value) || value.type == jbvNull;
+}
+
 static void
 accept_not_null(RuleChecker *base, Row *row, int64 copies)
 {
 	const ScopeColumn *column = ((const NotNullChecker *) base)->column;
-	const FieldName *name = linitial(base->rule->fields);
-	bool is_null = row->nulls[column->position];
-	JsonbValue value;
 
-	if (!is_null && column->is_document)
-		is_null =
-			!document_find(row_document(row, column), name->steps, &value) || value.type == jbvNull;
-	row_checker_count(base, row, copies, is_null);
+	row_checker_count(base, row, copies, is_null_in(row, column, linitial(base->rule->fields)));
 }
 
 static Verdict
@@ -76,6 +80,18 @@ static Expr *
 not_null_offence(const Rule *rule, Relation rel)
 {
 	return field_is_null_expression(rel, linitial(rule->fields));
+}
+
+static bool
+element_offends(const Rule *rule, const Scope *scope, Row *row)
+{
+	return is_null_in(row, scope_each_column(scope), linitial(rule->fields));
+}
+
+static char *
+element_offence_sql(const Rule *rule)
+{
+	return field_is_null_sql(linitial(rule->fields));
 }
 
 const RuleKind not_null_rule_kind = {
@@ -92,4 +108,6 @@ const RuleKind not_null_rule_kind = {
 	.evidence = row_checker_evidence,
 	.offending_rows_sql = offenders_sql,
 	.offence = not_null_offence,
+	.element_offends = element_offends,
+	.element_offence_sql = element_offence_sql,
 };

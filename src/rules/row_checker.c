@@ -10,6 +10,7 @@
 #include "rows/filter.h"
 #include "rows/select_list.h"
 #include "rules/row_checker.h"
+#include "rules/rule.h"
 
 #define SHOWN_ROWS 5
 
@@ -85,7 +86,9 @@ row_checker_evidence(RuleChecker *base, const MonitorFacts *facts)
 List *
 add_offence_sql(List *conditions, const Rule *rule, Relation rel)
 {
-	char *offence = expression_to_portable_sql(rel, rule->kind->offence(rule, rel));
+	char *offence = rule_offends_by_element(rule)
+						? rule->kind->element_offence_sql(rule)
+						: expression_to_portable_sql(rel, rule->kind->offence(rule, rel));
 
 	if (conditions == NIL || rule->predicate == NULL)
 		return lappend(conditions, offence);
@@ -98,6 +101,6 @@ offenders_sql(const Rule *rule, Relation rel, const CheckOptions *options, const
 {
 	List *conditions = filter != NULL ? list_make1(expression_to_portable_sql(rel, filter)) : NIL;
 
-	return psprintf("%s WHERE %s", readable_rows_sql(rel, NULL),
+	return psprintf("%s WHERE %s", readable_elements_sql(rel, options->each, NULL),
 					join_conditions(add_offence_sql(conditions, rule, rel)));
 }

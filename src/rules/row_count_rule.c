@@ -116,7 +116,7 @@ row_count_evidence(RuleChecker *base, const MonitorFacts *facts)
 static char *
 counted_rows_sql(const Rule *rule, Relation rel, const CheckOptions *options, const Expr *filter)
 {
-	return readable_rows_sql(rel, filter);
+	return readable_elements_sql(rel, options->each, filter);
 }
 
 const RuleKind row_count_rule_kind = {

@@ -78,6 +78,32 @@ rule_parse(Relation rel, const char *text)
 	return rule;
 }
 
+/* Is it an array on the way to the scope's elements, into which the rule reads by itself? */
+static bool
+reads_through(const Rule *rule, const Scope *scope, const FieldName *name)
+{
+	return scope->each != NULL && rule->kind->refuses_each != NULL &&
+		   field_name_contains(name, scope->each);
+}
+
+/* See RuleKind.refuses_each. */
+bool
+rule_suits_each(const Rule *rule, const Scope *scope)
+{
+	return scope->each == NULL || rule->kind->refuses_each == NULL ||
+		   rule->kind->refuses_each(rule, scope) == NULL;
+}
+
+void
+require_suitable_each(const Rule *rule, const Scope *scope)
+{
+	if (!rule_suits_each(rule, scope))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("cannot check rule \"%s\" for each element of %s", rule_format(rule),
+					   field_name_format(scope->each)),
+				errhint("%s", rule->kind->refuses_each(rule, scope)));
+}
+
 /* Returns the first of a rule's fields that a scope leaves out, or NULL if it needs no other. */
 const FieldName *
 rule_missing_field(const Rule *rule, const Scope *scope)
@@ -85,7 +111,8 @@ rule_missing_field(const Rule *rule, const Scope *scope)
 	ListCell *cell;
 
 	foreach(cell, rule->predicate == NULL ? rule->fields : NIL)
-		if (scope_find_field(scope, lfirst(cell)) == NULL)
+		if (scope_find_field(scope, lfirst(cell)) == NULL &&
+			!reads_through(rule, scope, lfirst(cell)))
 			return lfirst(cell);
 	return NULL;
 }
@@ -98,6 +125,7 @@ rule_fields_in(const Rule *rule, const Scope *scope)
 	List *fields = NIL;
 	ListCell *cell;
 
+	require_suitable_each(rule, scope);
 	if (missing != NULL)
 		require_rule_field(scope, rule, missing);
 	foreach(cell, rule->fields)
@@ -119,9 +147,15 @@ require_usable_max_error(const Rule *rule, double max_error)
 void
 require_rule_field(const Scope *scope, const Rule *rule, const FieldName *name)
 {
+	FieldName elements = {name->column, lappend(list_copy(name->steps), NULL)};
+
+	require_single_value(scope->each, name);
 	if (scope_find_field(scope, name) == NULL)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 				errmsg("field %s of rule \"%s\" is left out", field_name_format(name),
 					   rule_format(rule)),
-				hint_left_out());
+				scope->each != NULL && field_name_contains(&elements, scope->each)
+					? errhint("Its elements are the rows. Name %s, or a field inside that.",
+							  field_name_format(&elements))
+					: hint_left_out());
 }

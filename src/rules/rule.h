@@ -12,6 +12,8 @@ extern const char *const nulls_readings[];
 extern const RuleKind *rule_kind_of(const char *text);
 extern Rule *rule_parse(Relation rel, const char *text);
 extern const FieldName *rule_missing_field(const Rule *rule, const Scope *scope);
+extern bool rule_suits_each(const Rule *rule, const Scope *scope);
+extern void require_suitable_each(const Rule *rule, const Scope *scope);
 extern List *rule_fields_in(const Rule *rule, const Scope *scope);
 extern void require_usable_max_error(const Rule *rule, double max_error);
 extern void require_rule_field(const Scope *scope, const Rule *rule, const FieldName *name);
@@ -54,6 +56,13 @@ static inline bool
 rule_has_offenders(const Rule *rule)
 {
 	return rule->kind->offence != NULL || rule->kind->list_violations != NULL;
+}
+
+/* See RuleKind.element_offends. */
+static inline bool
+rule_offends_by_element(const Rule *rule)
+{
+	return rule->kind->element_offends != NULL && field_element(linitial(rule->fields)) != NULL;
 }
 
 /* If not, its checker need not be fed. */

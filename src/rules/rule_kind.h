@@ -69,6 +69,8 @@ typedef struct CheckOptions
 
 	/* If not NIL, the expression to read in place of each of the rule's fields. */
 	List *expressions;
+
+	const FieldName *each; /* that of the scope, for a kind's SQL; checker_create sets it */
 } CheckOptions;
 
 /* The first member of its kind's struct.  It is freed with its budget. */
@@ -146,6 +148,12 @@ struct RuleKind
 	void (*rename_column)(Rule *rule, const char *old_name, char *new_name);
 
 	/*
+	 * For a kind that reads inside arrays by itself, on a scope that has "each".  If the two do not
+	 * go together, returns a hint on what to do instead.
+	 */
+	const char *(*refuses_each)(const Rule *rule, const Scope *scope);
+
+	/*
 	 * Sets up what follows the RuleChecker in a zeroed struct of "checker_size" bytes, and may add
 	 * extras to its scope.  "accept" gets the rows that pass the filter, and may leak memory.  Each
 	 * is NULL if it has nothing to do.
@@ -197,6 +205,10 @@ struct RuleKind
 	 */
 	Expr *(*offence)(const Rule *rule, Relation rel);
 	void (*list_violations)(RuleChecker *checker, const ViolationListing *listing);
+
+	/* No expression can reach a field in an element, so for such a rule these replace "offence". */
+	bool (*element_offends)(const Rule *rule, const Scope *scope, Row *row);
+	char *(*element_offence_sql)(const Rule *rule);
 };
 
 #endif

@@ -154,7 +154,7 @@ rule_rest(RuleParser *parser)
 	return pnstrdup(parser->next, end - parser->next);
 }
 
-/* Reads up to a comma. */
+/* Reads up to a comma.  Whether the field may be in an array is for the scope to say. */
 FieldName *
 rule_read_field(RuleParser *parser)
 {
@@ -168,7 +168,7 @@ rule_read_field(RuleParser *parser)
 	if (parser->rel == NULL)
 		return name;
 	rule_point_errors_at(&part, &context);
-	scope_resolve_value(parser->rel, text, name);
+	scope_resolve_name(parser->rel, text, false, name);
 	error_context_stack = context.previous;
 	return name;
 }

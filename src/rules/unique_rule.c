@@ -42,8 +42,7 @@ offending_rows_sql(const Rule *rule, Relation rel, const CheckOptions *options, 
 	List *values = comparable_values_sql(rule, rel, options);
 
 	return conflicting_groups_sql(
-		rel,
-		&(GroupQuery){values, list_length(values), "count(*) OVER g > 1", options->nulls, filter});
+		rel, &(GroupQuery){values, list_length(values), "count(*) OVER g > 1", options, filter});
 }
 
 const RuleKind unique_rule_kind = {

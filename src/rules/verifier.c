@@ -24,6 +24,7 @@ checker_create(Budget *budget, Scope *scope, const Rule *rule, const CheckOption
 	Assert(rule->kind->checker_size >= sizeof(RuleChecker));
 	*checker = (RuleChecker){rule,	*options,  budget,
 							 scope, NO_FILTER, .first_extra = list_length(scope->extras)};
+	checker->options.each = scope->each;
 	if (rule->kind->start != NULL)
 		rule->kind->start(checker);
 	return checker;

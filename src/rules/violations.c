@@ -14,6 +14,21 @@
 #include "rules/violations.h"
 #include "support/pinned_settings.h"
 
+typedef struct OffendingElements
+{
+	const Rule *rule;
+	RuleChecker *checker;
+} OffendingElements;
+
+static void
+accept_if_offending(void *arg, Row *row, int64 copies)
+{
+	const OffendingElements *wanted = arg;
+
+	if (wanted->rule->kind->element_offends(wanted->rule, wanted->checker->scope, row))
+		sink_accept(checker_sink(wanted->checker), row, copies);
+}
+
 /* Groups the rows that break a rule by themselves, as uniqueness would, by the rule's fields. */
 static RuleChecker *
 count_offenders(Source *source, const Rule *rule, bool is_owners)
@@ -22,6 +37,11 @@ count_offenders(Source *source, const Rule *rule, bool is_owners)
 	RuleChecker *checker = checker_create(source->budget, source->scope, grouping,
 										  &(CheckOptions){.nulls = NULLS_EQUAL});
 
+	if (rule_offends_by_element(rule))
+	{
+		source_scan(source, (RowSink){accept_if_offending, &(OffendingElements){rule, checker}});
+		return checker;
+	}
 	checker_set_filter(
 		checker, source_admit_test(source, rule->kind->offence(rule, source->rel), is_owners));
 	source_scan(source, checker_sink(checker));
@@ -61,7 +81,7 @@ list_violations(Source *source, const Rule *rule, bool is_owners, const CheckOpt
 								 : count_conflicts(source, rule, options);
 
 	level = pin_expression_settings();
-	listing.select = readable_rows_sql(source->rel, NULL);
+	listing.select = readable_elements_sql(source->rel, source->scope->each, NULL);
 	listing.conditions = scope_conditions(source->rel, source->scope, source_condition(source));
 	if (listing.all_offend)
 		listing.conditions = add_offence_sql(listing.conditions, rule, source->rel);

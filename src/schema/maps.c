@@ -210,6 +210,8 @@ leave_out_below(PathTree *tree, PathNode *path, const PathNode *folded)
 	CHECK_FOR_INTERRUPTS();
 	for (int i = 0; i < folded->nmembers; i++)
 		leave_out_below(tree, path_member(tree, path, folded->members[i]->key), folded->members[i]);
+	if (path->elements != NULL)
+		leave_out_below(tree, path->elements, folded->elements);
 	if (folded->any_key == NULL)
 		return;
 	path->pinned = true;

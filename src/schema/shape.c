@@ -63,7 +63,7 @@ begin_field(void *arg, FieldTable *table, TableField *base)
 static void
 scan_source(void *source, RowSink sink)
 {
-	source_scan(source, sink);
+	source_scan_table(source, sink);
 }
 
 /* The source must outlast the shape, which is freed with the budget. */
@@ -319,6 +319,7 @@ begin_scan(Shape *shape, const Visitor *visitor, Pass pass)
 	return (ShapeScan){
 		{.tree = shape->table->tree,
 		 .enters_arrays = pass != PASS_OUTLINE,
+		 .enters_each = true,
 		 .visit = visit_json,
 		 .may_add = pass != PASS_REVISIT && pass != PASS_INSPECT ? may_add_path : NULL},
 		shape,
@@ -417,7 +418,7 @@ fold_all_maps(FieldTable *table)
 	return folded;
 }
 
-/* In place of shape_learn, finds only the maps that lie outside of arrays. */
+/* In place of shape_learn, finds only the maps outside the arrays that the scope leaves closed. */
 void
 shape_find_maps(Shape *shape)
 {

@@ -2,6 +2,8 @@
  * pipeline.c
  *	  Passes a monitor's rows through its window, and on to its stages.
  *
+ * With "each", the window holds the table's rows, and the stages get their elements.
+ *
  * A stage is either filled or waiting.  The filled ones hold exactly the rows that the last round's
  * snapshot saw, and they alone get captured changes.  A round takes these steps:
  *
@@ -27,6 +29,7 @@
 #include "compat.h"
 
 #include "capture/changes.h"
+#include "rows/elements.h"
 #include "rows/leaves.h"
 #include "rows/scan.h"
 #include "stages/pipeline.h"
@@ -45,6 +48,16 @@ scan_table(void *arg, Expr *condition)
 	const TableScan *scan = arg;
 
 	scan_rows(scan->scope, &(ScanRequest){scan->budget, .condition = condition}, scan->sink);
+}
+
+/* The same for a stage's sink, which may take elements. */
+static void
+scan_for_stage(void *arg, Expr *condition)
+{
+	const Stage *stage = arg;
+	ElementSink elements = {&stage->scope, stage->budget, stage->sink};
+
+	scan_table(&(TableScan){&stage->scope, stage->budget, element_sink(&elements)}, condition);
 }
 
 static List *
@@ -104,14 +117,30 @@ send_to_stages(StageGroup *group, StageInput input, Row *row, int64 copies)
 	}
 }
 
-static void
-accept_window_row(void *arg, Row *row, int64 copies)
+static inline void
+accept_stage_row(void *arg, Row *row, int64 copies)
 {
 	StageGroup *group = arg;
 
 	group->rows += copies;
 	group->rows_changed = true;
 	send_to_stages(group, INPUT_WINDOW, row, copies);
+}
+
+static void
+accept_window_row(void *arg, Row *row, int64 copies)
+{
+	StageGroup *group = arg;
+
+	group->table_rows += copies;
+	if (group->scope.each == NULL)
+		accept_stage_row(group, row, copies);
+	else
+	{
+		ElementSink elements = {&group->scope, group->budget, {accept_stage_row, group}};
+
+		sink_accept(element_sink(&elements), row, copies);
+	}
 }
 
 /* Takes the rows that have got past the window, or all rows if the monitor has none. */
@@ -150,6 +179,7 @@ lay_out_group(Pipeline *pipeline, StageGroup *group, const Scope *before)
 	ListCell *cell;
 
 	list_free(group->scope.extras);
+	group->budget = pipeline->budget;
 	group->scope = *before;
 	group->scope.extras = list_copy(before->extras);
 	foreach(cell, group->stages)
@@ -357,8 +387,7 @@ close_stages(StageGroup *group, TimestampTz now, bool awaited)
 	foreach(cell, group->stages)
 	{
 		Stage *stage = lfirst(cell);
-		TableScan scan = {&stage->scope, stage->budget, stage->sink};
-		Batch batch = {{scan_table, &scan, now}, awaited, group->rows, group->window};
+		Batch batch = {{scan_for_stage, stage, now}, awaited, group->rows, group->window};
 
 		if (stage->kind->close_batch != NULL)
 			stage->kind->close_batch(stage, &batch);
@@ -407,11 +436,10 @@ pipeline_catch_up(Pipeline *pipeline, TimestampTz now)
 	foreach(cell, pipeline->filled.stages)
 	{
 		Stage *stage = lfirst(cell);
-		TableScan scan = {&stage->scope, stage->budget, stage->sink};
 
 		if (stage->kind->catch_up != NULL)
-			stage->kind->catch_up(stage,
-								  &(Batch){{scan_table, &scan, now}, true, pipeline->filled.rows});
+			stage->kind->catch_up(
+				stage, &(Batch){{scan_for_stage, stage, now}, true, pipeline->filled.rows});
 	}
 }
 
@@ -461,7 +489,10 @@ pipeline_fill(Pipeline *pipeline, TimestampTz now)
 		 scope_width(&waiting->scope) > scope_width(&pipeline->filled.scope)))
 		send_present_rows(pipeline, now);
 	else
+	{
 		waiting->rows = pipeline->filled.rows;
+		waiting->table_rows = pipeline->filled.table_rows;
+	}
 	close_stages(waiting, now, true);
 }
 
@@ -483,6 +514,7 @@ pipeline_admit_waiting(Pipeline *pipeline)
 	filled->stages = list_concat(filled->stages, waiting->stages);
 	MemoryContextSwitchTo(caller);
 	filled->rows = waiting->rows;
+	filled->table_rows = waiting->table_rows;
 	if (waiting->window != NULL)
 	{
 		drop_window(filled);
@@ -513,7 +545,7 @@ pipeline_drop_waiting(Pipeline *pipeline)
 		budget_release(((Stage *) lfirst(cell))->budget);
 	list_free(waiting->stages);
 	waiting->stages = NIL;
-	waiting->rows = 0;
+	waiting->rows = waiting->table_rows = 0;
 }
 
 static int64
@@ -549,7 +581,7 @@ pipeline_has_only_present_rows(const Pipeline *pipeline)
 			return false;
 	}
 	return filled->window == NULL ||
-		   count_table_rows(pipeline, window_condition(filled->window)) == filled->rows;
+		   count_table_rows(pipeline, window_condition(filled->window)) == filled->table_rows;
 }
 
 /* Does a batch's long work.  Returns false if a row was taken away that had never come. */

@@ -12,9 +12,11 @@ typedef struct StageGroup
 {
 	List *stages;
 	Scope scope;	   /* of those rows: the monitor's, with the extras of all stages up to these */
-	int64 rows;		   /* in the window, or in the table if there is none */
+	int64 table_rows;  /* in the window, or in the table if there is none */
+	int64 rows;		   /* that the stages have: those, or else their elements */
 	bool rows_changed; /* since the last publication */
 
+	Budget *budget; /* the pipeline's */
 	Window *window; /* NULL unless the monitor has one, and a stage has INPUT_WINDOW */
 	Budget *window_budget;
 

@@ -60,6 +60,7 @@ const Setting monitor_settings[] = {
 	{"mandatory", SETTING_FIELDS, MEMBER(overseer.mandatory), CONCERNS_OVERSEER},
 	{"hidden", SETTING_FIELDS, MEMBER(overseer.hidden), CONCERNS_OVERSEER},
 	{"refs", SETTING_BOOL, MEMBER(refs), CONCERNS_REFERENCES},
+	{"each", SETTING_ELEMENTS, MEMBER(each), CONCERNS_ROWS, .reads_columns = true},
 };
 
 const int num_monitor_settings = lengthof(monitor_settings);
@@ -189,6 +190,7 @@ definition_scope_of(const Definition *definition, Relation rel, List *fields)
 		scope_create(rel, &(ScopeOptions){.fields = fields == NIL ? definition->fields : NIL,
 										  .resolved = fields,
 										  .exclude = definition->exclude,
+										  .each = definition->each,
 										  .missing_ok = true});
 
 	scope->filter = stored_filter_parse(rel, definition->filter);

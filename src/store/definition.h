@@ -36,6 +36,7 @@ typedef struct Definition
 	/* The settings.  Each has a descriptor in monitor_settings. */
 	List *fields; /* names in their standard form; NIL for all */
 	List *exclude;
+	char *each; /* or NULL */
 	int max_lhs;
 	bool distinct_nulls;
 	double max_error;

@@ -161,6 +161,12 @@ accept_field(const Setting *setting, void *member, Relation rel, Datum value)
 	*(char **) member = standard_field(rel, TextDatumGetCString(value));
 }
 
+static void
+accept_elements(const Setting *setting, void *member, Relation rel, Datum value)
+{
+	*(char **) member = field_name_format(scope_resolve_each(rel, TextDatumGetCString(value)));
+}
+
 static void *
 copy_text(const void *text)
 {
@@ -310,6 +316,8 @@ static const SettingOperations operations[] = {
 	[SETTING_TEXT] = {TEXTOID, sizeof(void *), load_text, text_datum, NULL, copy_text, equal_texts},
 	[SETTING_FIELD] = {TEXTOID, sizeof(void *), load_text, text_datum, accept_field, copy_text,
 					   equal_texts, rename_in_field, field_columns},
+	[SETTING_ELEMENTS] = {TEXTOID, sizeof(void *), load_text, text_datum, accept_elements,
+						  copy_text, equal_texts, rename_in_field, field_columns},
 	[SETTING_FIELDS] = {TEXTARRAYOID, sizeof(void *), load_list, list_datum, accept_fields,
 						copy_list, equal_lists, rename_in_fields},
 	[SETTING_RULES] = {TEXTARRAYOID, sizeof(void *), load_list, list_datum, accept_rules, copy_list,

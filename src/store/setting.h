@@ -25,10 +25,11 @@ typedef enum SettingType
 	SETTING_TEXT,	  /* char *, by default NULL; text */
 
 	/* These name fields, and follow the renaming of a column.  By default they are NULL. */
-	SETTING_FIELD,	/* char *, in the standard form; text */
-	SETTING_FIELDS, /* List of those; text[] */
-	SETTING_RULES,	/* List of rules to repair by, in the standard form; text[] */
-	SETTING_FILTER	/* StoredFilter *; text */
+	SETTING_FIELD,	  /* char *, in the standard form; text */
+	SETTING_ELEMENTS, /* the same for a path that ends with [*] */
+	SETTING_FIELDS,	  /* List of fields; text[] */
+	SETTING_RULES,	  /* List of rules to repair by, in the standard form; text[] */
+	SETTING_FILTER	  /* StoredFilter *; text */
 } SettingType;
 
 typedef struct Setting

@@ -85,6 +85,8 @@ watch_find_problem(const Watch *watch, const Rule *rule, const Scope *scope, Rel
 
 	if (missing != NULL)
 		return psprintf("the monitor has no field %s", field_name_format(missing));
+	if (!rule_suits_each(rule, scope))
+		return "the rule cannot be checked for each of the monitor's elements";
 	if (of_filter != NULL)
 		return psprintf("the filter's column \"%s\" does not exist", of_filter);
 	if (of_predicate != NULL)

@@ -166,7 +166,7 @@ monitor_report(Monitor *monitor)
 
 	if (pipeline != NULL && status->state != MONITOR_WAITING)
 	{
-		int64 read = pipeline->waiting.rows;
+		int64 read = pipeline->waiting.table_rows;
 
 		pipeline_report(pipeline, status);
 		if (status->phase == PHASE_SCANNING)

@@ -20,4 +20,9 @@ ALTER FUNCTION cod3_rules(regclass, text, float8, int, int, text[], text, text, 
 ALTER FUNCTION cod3_advice(regclass, text) RENAME TO cod3_advice_0_1;
 ALTER FUNCTION cod3_watch(regclass, text, text, text, text, text, float8) RENAME TO cod3_watch_0_1;
 ALTER FUNCTION cod3.watches() RENAME TO watches_0_1;
+ALTER FUNCTION cod3_discover(regclass, text[], text[], int, text, float8, text, float8, bigint)
+RENAME TO cod3_discover_0_1;
+ALTER FUNCTION cod3_discover_keys(regclass, text[], text[], int, text, float8, text, float8, bigint)
+RENAME TO cod3_discover_keys_0_1;
+ALTER FUNCTION cod3_check(regclass, text, text, text, float8) RENAME TO cod3_check_0_1;
 SET LOCAL search_path = pg_catalog, pg_temp;
