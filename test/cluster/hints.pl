@@ -24,7 +24,7 @@ my %arguments = map { split /\|/ } split /\n/, sql($node, q{
 
 # These words are arguments somewhere, but hints use them as plain English.
 my %is_argument = map { $_ => 1 } map { split / / } values %arguments;
-delete @is_argument{qw(monitor name value)};
+delete @is_argument{qw(each monitor name value)};
 
 # The arguments that a hint names, though neither its function nor another that it speaks of has them.
 sub foreign_arguments

@@ -3,7 +3,7 @@
 \ir helpers/errors.sql
 \ir helpers/elements.sql
 SET client_min_messages = warning;
-SELECT plan(1);
+SELECT plan(102);
 
 INSERT INTO orders SELECT FROM generate_series(1, 30);
 
