@@ -3,7 +3,7 @@
 \ir helpers/errors.sql
 \ir helpers/elements.sql
 SET client_min_messages = warning;
-SELECT plan(102);
+SELECT plan(103);
 
 INSERT INTO orders SELECT FROM generate_series(1, 30);
 
@@ -96,7 +96,7 @@ SELECT i AS id, (SELECT jsonb_agg(jsonb_build_object('sku', 's' || (i + j * 7) %
                                                      'stock', jsonb_build_object('shelf ' || i * 3 + j, j)))
                  FROM generate_series(1, 3) j) AS doc
 FROM generate_series(1, 700) i;
-SELECT is(array(SELECT rule FROM cod3_rules('sales', each => 'doc[*]') WHERE error = 0), '{"doc[*].sku -> doc[*].price"}', 'cod3_rules');
+SELECT is(array(SELECT rule FROM cod3_rules('sales', max_lhs => 1, each => 'doc[*]') WHERE error = 0), '{"doc[*].sku -> doc[*].price"}', 'cod3_rules');
 
 -- What lies around the elements is read once.  Reading it for each would take hours.
 CREATE TABLE large AS
