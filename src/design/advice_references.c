@@ -8,11 +8,8 @@
  */
 #include "compat.h"
 
-#include "catalog/namespace.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
-#include "utils/builtins.h"
-#include "utils/guc.h"
 #include "utils/lsyscache.h"
 
 #include "design/advice_references.h"
@@ -22,7 +19,6 @@
 #include "design/key_columns.h"
 #include "references/reference_search.h"
 #include "rows/filter.h"
-#include "support/pinned_settings.h"
 #include "support/storage.h"
 
 static bool
@@ -101,13 +97,50 @@ can_be_referred_to(const Adviser *adviser, const Source *target, const KeyColumn
 	return can;
 }
 
+/* Fills in the two ends, and returns whether a constraint could join them. */
+bool
+foreign_key_columns(const Reference *reference, Relation rel, KeyColumns *from, KeyColumns *to)
+{
+	Relation target = reference->key->collection->source->rel;
+
+	if (!reference_suits_constraint(reference))
+		return false;
+	for (int i = 0; i < reference->key->size; i++)
+	{
+		const Field *own = reference->from[i]->field;
+		const Field *other = reference->key->parts[i]->field;
+
+		if (!columns_compare(own->base.column, other->base.column))
+			return false;
+		key_columns_add(from, rel, own);
+		key_columns_add(to, target, other);
+	}
+	return from->indexable && to->indexable && !from->has_paths && !to->has_paths &&
+		   !from->has_placeholders && may_refer(rel, target);
+}
+
+/* It first declares the target's key if that is missing, and spares any orphans. */
+char *
+foreign_key_sql(Relation rel, const KeyColumns *from, Relation target, const KeyColumns *to,
+				bool has_key, bool has_orphans)
+{
+	StringInfo statement = makeStringInfo();
+
+	if (!has_key)
+		appendStringInfo(statement, "%s; ",
+						 key_columns_index_sql(target, to, key_columns_index_name(target, to)));
+	appendStringInfo(statement, "ALTER TABLE %s ADD FOREIGN KEY (%s) REFERENCES %s (%s)%s",
+					 relation_sql(rel), join_names(from->expressions), relation_sql(target),
+					 join_names(to->expressions), has_orphans ? " NOT VALID" : "");
+	return statement->data;
+}
+
 static void
 add_foreign_key(Adviser *adviser, const Reference *reference, const KeyColumns *from,
 				const KeyColumns *to, double score)
 {
 	Source *source = reference->key->collection->source;
 	Relation target = source->rel;
-	StringInfo statement = makeStringInfo();
 	StringInfo reason = makeStringInfo();
 	bool has_key;
 	int64 orphans;
@@ -125,13 +158,8 @@ add_foreign_key(Adviser *adviser, const Reference *reference, const KeyColumns *
 		appendStringInfo(reason, ", but for %lld %s. NOT VALID checks only new rows",
 						 (long long) orphans, orphans == 1 ? "row" : "rows");
 	appendStringInfoString(reason, has_key ? "." : ". That key must be declared first.");
-	if (!has_key)
-		appendStringInfo(statement, "%s; ",
-						 key_columns_index_sql(target, to, key_columns_index_name(target, to)));
-	appendStringInfo(statement, "ALTER TABLE %s ADD FOREIGN KEY (%s) REFERENCES %s (%s)%s",
-					 adviser->table, join_names(from->expressions), relation_sql(target),
-					 join_names(to->expressions), orphans > 0 ? " NOT VALID" : "");
-	add_advice(adviser, "foreign key", score, reason->data, statement->data);
+	add_advice(adviser, "foreign key", score, reason->data,
+			   foreign_key_sql(adviser->rel, from, target, to, has_key, orphans > 0));
 	adviser->references = lappend(adviser->references, from->attnums);
 }
 
@@ -166,11 +194,10 @@ could_be_siblings(const Reference *reference)
 }
 
 /* Whatever made the orphans may make more, which the constraint would refuse. */
-static double
-score_foreign_key(const Reference *reference)
+double
+score_as_foreign_key(const Reference *reference)
 {
-	if (!reference_suits_constraint(reference) || reference->nvalues == 0 ||
-		could_be_reversed(reference) || could_be_siblings(reference))
+	if (reference->nvalues == 0 || could_be_reversed(reference) || could_be_siblings(reference))
 		return 0;
 	return reference->score *
 		   (1 - ORPHAN_COST * (double) reference->orphans / (double) reference->nvalues);
@@ -179,49 +206,17 @@ score_foreign_key(const Reference *reference)
 static void
 consider_reference(Adviser *adviser, const Reference *reference)
 {
-	Relation target = reference->key->collection->source->rel;
 	KeyColumns from = {0};
 	KeyColumns to = {0};
-	double score = score_foreign_key(reference);
+	double score = score_as_foreign_key(reference);
 
-	if (score < MIN_REFERENCE_SCORE)
-		return;
 	for (int i = 0; i < reference->key->size; i++)
-	{
-		const Field *own = reference->from[i]->field;
-		const Field *other = reference->key->parts[i]->field;
-
-		if (!columns_compare(own->base.column, other->base.column) ||
-			scope_find_field(adviser->source->scope, &(FieldName){own->base.column->name}) == NULL)
+		if (scope_find_field(adviser->source->scope,
+							 &(FieldName){reference->from[i]->field->base.column->name}) == NULL)
 			return;
-		key_columns_add(&from, adviser->rel, own);
-		key_columns_add(&to, target, other);
-	}
-	if (from.indexable && to.indexable && !from.has_paths && !to.has_paths &&
-		!from.has_placeholders && may_refer(adviser->rel, target) &&
+	if (score >= MIN_REFERENCE_SCORE && foreign_key_columns(reference, adviser->rel, &from, &to) &&
 		!will_have_foreign_key(adviser, from.attnums))
 		add_foreign_key(adviser, reference, &from, &to, score);
-}
-
-/* Looks for keys in the tables on the search path, and in the table's own schema. */
-static ReferenceSearch *
-search_near(Relation rel, const Budget *budget)
-{
-	const char *schema = quote_identifier(get_namespace_name_or_temp(RelationGetNamespace(rel)));
-	int level = NewGUCNestLevel();
-	ReferenceSearch *search;
-
-	set_nested_option("search_path", namespace_search_path[0] != '\0'
-										 ? psprintf("%s, %s", namespace_search_path, schema)
-										 : schema);
-	search = find_references(&(ReferenceOptions){.from_rels = list_make1_oid(RelationGetRelid(rel)),
-												 .compare_values = true,
-												 .keeps_implied = true,
-												 .min_score = MIN_REFERENCE_SCORE,
-												 .min_support = MIN_KEY_SUPPORT,
-												 .within = budget});
-	AtEOXact_GUC(true, level);
-	return search;
 }
 
 void
@@ -237,7 +232,13 @@ advise_foreign_keys(Adviser *adviser)
 				errhint("Call this as a role that has SELECT on the whole table."));
 		return;
 	}
-	search = search_near(adviser->rel, adviser->source->budget);
+	search = find_references(&(ReferenceOptions){.from_rels = list_make1_oid(whole->relid),
+												 .searches_own_schemas = true,
+												 .compare_values = true,
+												 .keeps_implied = true,
+												 .min_score = MIN_REFERENCE_SCORE,
+												 .min_support = MIN_KEY_SUPPORT,
+												 .within = adviser->source->budget});
 	foreach(cell, search->references)
 		consider_reference(adviser, lfirst(cell));
 	reference_search_end(search);

@@ -6,7 +6,14 @@
 #define COD3_ADVICE_REFERENCES_H
 
 #include "design/adviser.h"
+#include "design/key_columns.h"
+#include "references/reference.h"
 
+extern double score_as_foreign_key(const Reference *reference);
+extern bool foreign_key_columns(const Reference *reference, Relation rel, KeyColumns *from,
+								KeyColumns *to);
+extern char *foreign_key_sql(Relation rel, const KeyColumns *from, Relation target,
+							 const KeyColumns *to, bool has_key, bool has_orphans);
 extern void advise_foreign_keys(Adviser *adviser);
 
 #endif

@@ -130,8 +130,9 @@ score_single_field(const CodedTable *table, const Identifier *identifier, bool i
 	return 0;
 }
 
-static double
-score_identifier(const CodedTable *table, const Identifier *identifier, bool is_best)
+/* From 0 to 1: how surely it is meant to be unique.  The table has its first values. */
+double
+score_unique_identifier(const CodedTable *table, const Identifier *identifier, bool is_best)
 {
 	/* No index can keep the members of an array or a map apart. */
 	if (identifier->group != NULL || identifier->duplicates > 0 || identifier->has_amount)
@@ -179,7 +180,7 @@ advise_unique(Adviser *adviser, const CodedTable *table)
 								   &(IdentifierOptions){MIN_KEY_SUPPORT, MAX_KEY_FIELDS}))
 	{
 		const Identifier *identifier = lfirst(cell);
-		double score = score_identifier(table, identifier, foreach_current_index(cell) == 0);
+		double score = score_unique_identifier(table, identifier, foreach_current_index(cell) == 0);
 
 		if (score > 0)
 			consider_identifier(adviser, identifier, score);

@@ -7,7 +7,10 @@
 
 #include "design/adviser.h"
 #include "repairs/coded_table.h"
+#include "schema/identifier_score.h"
 
+extern double score_unique_identifier(const CodedTable *table, const Identifier *identifier,
+									  bool is_best);
 extern void advise_unique(Adviser *adviser, const CodedTable *table);
 
 #endif

@@ -42,8 +42,8 @@ key_columns_add(KeyColumns *side, Relation rel, const Field *field)
 }
 
 /* A unique index on a partitioned table needs the columns of every level's partition key. */
-static bool
-suits_partitions(Relation rel, const KeyColumns *side)
+bool
+key_columns_suit_partitions(Relation rel, const KeyColumns *side)
 {
 	bool suits = true;
 	ListCell *cell;
@@ -71,7 +71,7 @@ suits_partitions(Relation rel, const KeyColumns *side)
 bool
 key_columns_could_be_unique(const Budget *budget, Relation rel, const KeyColumns *side)
 {
-	return suits_partitions(rel, side) && could_be_key(budget, rel, side->fields);
+	return key_columns_suit_partitions(rel, side) && could_be_key(budget, rel, side->fields);
 }
 
 /*

@@ -22,6 +22,7 @@ typedef struct KeyColumns
 } KeyColumns;
 
 extern void key_columns_add(KeyColumns *side, Relation rel, const Field *field);
+extern bool key_columns_suit_partitions(Relation rel, const KeyColumns *side);
 extern bool key_columns_could_be_unique(const Budget *budget, Relation rel, const KeyColumns *side);
 extern char *key_columns_index_name(Relation rel, const KeyColumns *side);
 extern char *key_columns_index_sql(Relation rel, const KeyColumns *side, const char *name);

@@ -28,6 +28,9 @@
 /* A key, a reference or a dependency that needs a larger tolerance would hide a bad batch in it. */
 #define MAX_TOLERATED_ERROR 0.03
 
+/* When so few orphans came tells too little to be worth a scan. */
+#define MAX_UNDATED_ORPHANS 10
+
 /* Histories */
 
 /* A path or a kind with fewer rows could not reach MIN_CONFIDENCE. */

@@ -16,6 +16,8 @@
 #include "suggest/dependency_rules.h"
 #include "suggest/field_rules.h"
 #include "suggest/freshness_rules.h"
+#include "suggest/key_rules.h"
+#include "suggest/reference_rules.h"
 #include "suggest/statements.h"
 #include "suggest/suggest_weights.h"
 #include "suggest/table_rules.h"
@@ -62,6 +64,7 @@ suggest_for_kinds(const History *whole, const Kinds *kinds)
 			continue;
 		history = history_of_kind(whole, kinds, kind);
 		caller = MemoryContextSwitchTo(history->budget->context);
+		suggest_keys(history);
 		suggest_for_history(history);
 		suggest_freshness(history);
 		MemoryContextSwitchTo(caller);
@@ -125,6 +128,8 @@ make_attempt(void *arg)
 	attempt->nrows = history_length(history);
 	arrange_by_arrival(history);
 
+	suggest_keys(history);
+	suggest_references(history, attempt->table->references);
 	suggest_for_history(history);
 	suggest_volume(history);
 	suggest_freshness(history);

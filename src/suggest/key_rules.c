@@ -1,0 +1,200 @@
+/*
+ * key_rules.c
+ *	  Suggests that the fields which are meant to be unique stay so.
+ *
+ * The candidates are the keys that the search for references chose.  Whether one is unique by
+ * design is judged as for advice.  A key that an index enforces cannot break, and gets no rule.
+ */
+#include "compat.h"
+
+#include "design/advice_unique.h"
+#include "design/coded_fields.h"
+#include "design/declared_keys.h"
+#include "suggest/key_rules.h"
+#include "suggest/outlook.h"
+#include "suggest/statements.h"
+#include "suggest/suggest_weights.h"
+#include "suggest/suggestion.h"
+
+/* A key that only the rows of one kind have in that field is looked at with that kind. */
+static bool
+is_key_of(const History *history, const Key *key)
+{
+	const Attribute *discriminator = key->subset.attribute;
+
+	if (discriminator == NULL || history->whole == NULL)
+		return discriminator == NULL && history->whole == NULL;
+	return key->subset.test == SUBSET_EQUAL && history->kind_field != NO_FIELD &&
+		   history->roles[history->kind_field].attribute == discriminator &&
+		   strcmp(key->subset.text, history->label) == 0;
+}
+
+static bool
+is_best_key(const Key *key)
+{
+	ListCell *cell;
+
+	foreach(cell, key->collection->keys)
+		if (((const Key *) lfirst(cell))->declared)
+			return false;
+	return key == linitial(key->collection->keys);
+}
+
+/* Returns NIL if the history lacks one, or later rows would repeat a placeholder. */
+static List *
+fields_of_key(const History *history, const Key *key)
+{
+	List *fields = NIL;
+
+	for (int i = 0; i < key->size; i++)
+	{
+		int field = history_find_field(history, key->parts[i]->field);
+
+		if (field == NO_FIELD || key->parts[i]->format.placeholders > 0)
+			return NIL;
+		fields = lappend_int(fields, field);
+	}
+	return fields;
+}
+
+/* Reading the definition of an index runs code as planning does. */
+static bool
+is_enforced(const History *history, const List *fields)
+{
+	const Source *source = history->collection->source;
+	Identity identity = {0};
+	bool enforced;
+
+	source_begin_scans(source, &identity);
+	enforced = has_unique_index(history->rel, coded_field_names(history->coded, fields), false);
+	source_end_scans(source, &identity);
+	return enforced;
+}
+
+/* The search saw only sketches and a sample, so this counts anew. */
+static Identifier
+measure_key(const History *history, const Key *key, const List *fields)
+{
+	CodedColumn columns[INDEX_MAX_KEYS];
+	const Naming *namings[INDEX_MAX_KEYS];
+	double distinct[INDEX_MAX_KEYS];
+	Combination all = {key->size};
+	Identifier identifier = {key->size};
+
+	for (int i = 0; i < key->size; i++)
+	{
+		int field = list_nth_int(fields, i);
+		CodedColumn *column = &columns[i];
+
+		*column = (CodedColumn){history->coded->columns.codes[field],
+								encoder_count_values(history->coded->encoder, field)};
+		for (RowId row = 0; row < history_length(history); row++)
+			column->nmissing += column->codes[row] == NULL_CODE;
+		all.columns[i] = i;
+		identifier.fields[i] = key->parts[i]->field;
+		namings[i] = &key->parts[i]->naming;
+		distinct[i] = column->ncodes;
+	}
+	measure_combination(
+		&(UniqueRequest){history->budget, columns, key->size, history_length(history), key->size},
+		&all);
+	identifier.rows = all.rows;
+	identifier.duplicates = all.duplicates;
+	identifier.expected_pairs = all.expected_pairs;
+	identifier.follows_other_columns = key->size > 1 && key->parts[0]->number > 0;
+	if (all.rows > 0)
+		identifier_score(&identifier, namings, distinct);
+	return identifier;
+}
+
+static Outlook
+judge_duplicates(const History *history, int field)
+{
+	const Code *codes = history_codes(history, field);
+	bool *seen = budget_zeroed(history->budget,
+							   (Size) encoder_count_values(history->coded->encoder, field) + 1);
+	TrackRecord record = {0};
+
+	for (int period = 0; period < HISTORY_PERIODS; period++)
+	{
+		for (RowId row = period_start(history, period); row < period_start(history, period + 1);
+			 row++)
+		{
+			record.checked[period] += codes[row] != NULL_CODE;
+			record.broken[period] += seen[codes[row]];
+			seen[codes[row]] = codes[row] != NULL_CODE;
+		}
+		budget_poll(history->budget);
+	}
+	pfree(seen);
+	return judge_record(&record);
+}
+
+/* That everyone has had one phone so far does not make person_id the key of person_phones. */
+static bool
+is_reference_alone(const History *history, const Key *key, const List *fields)
+{
+	return key->size == 1 && history->roles[linitial_int(fields)].refers &&
+		   key->parts[0]->naming.ownership < 1;
+}
+
+/* Only its name can show that a field with duplicates is meant to be unique. */
+static bool
+tolerate_duplicates(const History *history, const Key *key, int field, Suggestion *suggestion)
+{
+	Outlook outlook;
+
+	if (!key->owned || key->size > 1 || history->is_sample)
+		return false;
+	outlook = judge_duplicates(history, field);
+	suggestion->max_error = outlook.max_error;
+	suggestion->confidence *= outlook.confidence;
+	suggestion->reason =
+		psprintf("%s is named as the identifier, and repeats in only %lld of %lld rows.",
+				 history_field_name(history, field), (long long) outlook.broken,
+				 (long long) outlook.checked);
+	return outlook.lasts && outlook.max_error <= MAX_TOLERATED_ERROR;
+}
+
+static void
+consider_key(const History *history, const Key *key, const List *fields)
+{
+	const char *names = coded_fields_text(history->coded, fields);
+	Identifier identifier = measure_key(history, key, fields);
+	bool is_exact = identifier.duplicates == 0;
+	Suggestion suggestion = {
+		.name = psprintf("%s unique", names), .kind = "key", .rule = psprintf("unique(%s)", names)};
+
+	if (identifier.rows == 0)
+		return;
+	identifier.duplicates = 0;
+	suggestion.confidence = score_unique_identifier(history->coded, &identifier, is_best_key(key));
+	if (suggestion.confidence == 0 ||
+		(!is_exact && !tolerate_duplicates(history, key, linitial_int(fields), &suggestion)))
+		return;
+	if (is_exact)
+	{
+		suggestion.reason =
+			psprintf("No two of %lld rows have the same %s, which looks like an identifier.",
+					 (long long) identifier.rows, key->size > 1 ? psprintf("(%s)", names) : names);
+		suggestion.statement = unique_statement(key, history->filter);
+	}
+	add_suggestion(history, suggestion);
+}
+
+void
+suggest_keys(const History *history)
+{
+	ListCell *cell;
+
+	foreach(cell, history->collection->keys)
+	{
+		const Key *key = lfirst(cell);
+		List *fields =
+			!key->declared && is_key_of(history, key) ? fields_of_key(history, key) : NIL;
+
+		if (fields != NIL && !is_reference_alone(history, key, fields) &&
+			!is_enforced(history, fields))
+			consider_key(history, key, fields);
+	}
+}
