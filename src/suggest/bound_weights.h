@@ -51,6 +51,9 @@
 #define MAX_MEMBERS_OF_SET 30
 #define MAX_MEMBER_LENGTH 60
 
+/* A value with more digits is an identifier. */
+#define MAX_MEMBER_DIGITS 3
+
 /*
  * By Good and Turing, members that are yet unseen are about as common as the rarest that were seen.
  * So each must have come up on this many separate occasions.  The same goes for paths and types.
@@ -84,7 +87,7 @@
  * mean.  Without one, it keeps its sign only if it is this many of their spreads away from zero.
  */
 #define MAX_FLOOR_SPREAD 0.1
-#define MIN_SPREADS_FROM_ZERO 4
+#define MIN_SPREADS_FROM_ZERO 1.5
 
 /* Whole numbers that all lie between these are years. */
 #define FIRST_YEAR 1800

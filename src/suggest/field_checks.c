@@ -6,7 +6,7 @@
 
 #include "suggest/bound_weights.h"
 #include "suggest/field_checks.h"
-#include "suggest/field_constraints.h"
+
 #include "suggest/suggest_weights.h"
 #include "suggest/suggestion.h"
 
@@ -47,21 +47,30 @@ count_phrase(RowId count, Outlook outlook, const char *things)
 	return psprintf("All but %lld of %u %s", (long long) outlook.broken, count, things);
 }
 
+/* How many more exceptions the tolerance allows at present.  A history may be only a sample. */
+double
+count_hidden_rows(const History *history, Outlook outlook)
+{
+	double rows_per_row = (double) history->collection->shape->nrows /
+						  history_length(history->whole != NULL ? history->whole : history);
+
+	return (outlook.max_error * (double) outlook.checked - (double) outlook.broken) * rows_per_row;
+}
+
 /* Does the rule last, under a tolerance that a bad batch would exceed? */
 bool
-outlook_notices_faults(Outlook outlook)
+outlook_notices_faults(const History *history, Outlook outlook)
 {
-	double hidden = outlook.max_error * (double) outlook.checked - (double) outlook.broken;
-
-	return outlook.lasts &&
-		   hidden <= Min(MAX_HIDDEN_ROWS, MAX_HIDDEN_SHARE * (double) outlook.checked);
+	return outlook.lasts && count_hidden_rows(history, outlook) <= MAX_HIDDEN_ROWS &&
+		   outlook.max_error * (double) outlook.checked - (double) outlook.broken <=
+			   MAX_HIDDEN_SHARE * (double) outlook.checked;
 }
 
 /* The same, and are the rows that break it so few that they look like mistakes? */
 bool
-outlook_has_few_exceptions(Outlook outlook)
+outlook_has_few_exceptions(const History *history, Outlook outlook)
 {
-	return outlook_notices_faults(outlook) &&
+	return outlook_notices_faults(history, outlook) &&
 		   (double) outlook.broken <= MAX_EXCEPTION_RATE * (double) outlook.checked;
 }
 
@@ -73,24 +82,26 @@ is_covered_by_table(const History *history, const char *name)
 }
 
 static bool
-is_declared(const History *history, const FieldCheck *check)
+is_declared(const Series *series, const FieldCheck *check)
 {
-	const char *filter = check->filter != NULL ? check->filter : history->filter;
+	const char *of_kind = series->history->filter;
+	const char *filter = check->filter != NULL ? check->filter : of_kind;
 
-	if (check->filter != NULL && history->filter != NULL)
-		filter = psprintf("(%s) AND (%s)", history->filter, check->filter);
-	return constraints_imply(history->rel, check->predicate) ||
-		   (filter != NULL && constraints_imply(history->rel, psprintf("(%s) IS NOT TRUE OR (%s)",
-																	   filter, check->predicate)));
+	if (check->filter != NULL && of_kind != NULL)
+		filter = psprintf("(%s) AND (%s)", of_kind, check->filter);
+	return declared_checks_imply(series->declared, check->predicate) ||
+		   (filter != NULL &&
+			declared_checks_imply(series->declared,
+								  psprintf("(%s) IS NOT TRUE OR (%s)", filter, check->predicate)));
 }
 
 /* Returns whether the rule lasts, and so is either suggested or declared. */
 bool
-suggest_check(const History *history, FieldCheck check)
+suggest_check(const Series *series, FieldCheck check)
 {
-	if (!check.outlook.lasts || is_declared(history, &check))
+	if (!check.outlook.lasts || is_declared(series, &check))
 		return check.outlook.lasts;
-	add_suggestion(history,
+	add_suggestion(series->history,
 				   (Suggestion){.name = check.name,
 								.kind = check.kind,
 								.rule = check.rule != NULL ? check.rule

@@ -22,9 +22,10 @@ typedef struct FieldCheck
 extern Outlook outlook_without_exceptions(double trials);
 extern Outlook judge_values(const Series *series, const bool *is_exception);
 extern char *count_phrase(RowId count, Outlook outlook, const char *things);
-extern bool outlook_notices_faults(Outlook outlook);
-extern bool outlook_has_few_exceptions(Outlook outlook);
+extern double count_hidden_rows(const History *history, Outlook outlook);
+extern bool outlook_notices_faults(const History *history, Outlook outlook);
+extern bool outlook_has_few_exceptions(const History *history, Outlook outlook);
 extern bool is_covered_by_table(const History *history, const char *name);
-extern bool suggest_check(const History *history, FieldCheck check);
+extern bool suggest_check(const Series *series, FieldCheck check);
 
 #endif

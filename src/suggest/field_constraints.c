@@ -26,6 +26,7 @@
 
 #include "rows/filter.h"
 #include "suggest/field_constraints.h"
+#include "support/flat_copy.h"
 
 /* The domain that a type is over, or InvalidOid if it is no domain. */
 static Oid
@@ -94,7 +95,7 @@ checks_of_domain(Oid domain, Var *column)
 
 /* The validated checks of a table and of its columns' domains, as expressions on its rows. */
 static List *
-declared_checks(Relation rel)
+checks_of_table(Relation rel)
 {
 	TupleDesc columns = RelationGetDescr(rel);
 	List *checks = NIL;
@@ -115,24 +116,6 @@ declared_checks(Relation rel)
 											   column->atttypmod, column->attcollation, 0)));
 	}
 	return checks;
-}
-
-/* Is there a check that reads this column and no other? */
-bool
-column_has_own_check(Relation rel, AttrNumber attnum)
-{
-	Bitmapset *own = bms_make_singleton(attnum - FirstLowInvalidHeapAttributeNumber);
-	ListCell *cell;
-
-	foreach(cell, declared_checks(rel))
-	{
-		Bitmapset *read = NULL;
-
-		pull_varattnos(lfirst(cell), 1, &read);
-		if (bms_equal(read, own))
-			return true;
-	}
-	return false;
 }
 
 /* Only a superuser can have made a function in C, as those of cod3 are. */
@@ -167,16 +150,34 @@ conjuncts(Expr *expression)
 		canonicalize_qual((Expr *) eval_const_expressions(NULL, (Node *) expression), true));
 }
 
-/* Does no row that passes the declared checks make the predicate false? */
-bool
-constraints_imply(Relation rel, const char *predicate)
+DeclaredChecks *
+declared_checks_read(Relation rel)
 {
-	List *known = NIL;
+	DeclaredChecks declared = {rel};
 	ListCell *cell;
 
-	foreach(cell, declared_checks(rel))
-		if (!runs_users_code(lfirst(cell), NULL) && !contain_mutable_functions(lfirst(cell)))
-			known = list_concat(known, conjuncts(lfirst(cell)));
-	return known != NIL &&
-		   predicate_implied_by(conjuncts(filter_parse_unplanned(rel, predicate)), known, true);
+	foreach(cell, checks_of_table(rel))
+	{
+		Node *check = lfirst(cell);
+		Bitmapset *columns = NULL;
+		int column;
+
+		pull_varattnos(check, 1, &columns);
+		if (bms_get_singleton_member(columns, &column) &&
+			column + FirstLowInvalidHeapAttributeNumber > 0)
+			declared.lone_columns =
+				bms_add_member(declared.lone_columns, column + FirstLowInvalidHeapAttributeNumber);
+		if (!runs_users_code(check, NULL) && !contain_mutable_functions(check))
+			declared.conjuncts = list_concat(declared.conjuncts, conjuncts((Expr *) check));
+	}
+	return flat_copy(&declared);
+}
+
+/* Does no row that passes the checks make the predicate false? */
+bool
+declared_checks_imply(const DeclaredChecks *declared, const char *predicate)
+{
+	return declared->conjuncts != NIL &&
+		   predicate_implied_by(conjuncts(filter_parse_unplanned(declared->rel, predicate)),
+								declared->conjuncts, true);
 }

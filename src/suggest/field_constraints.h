@@ -7,8 +7,15 @@
 
 #include "utils/rel.h"
 
-extern bool constraints_imply(Relation rel, const char *predicate);
-extern bool column_has_own_check(Relation rel, AttrNumber attnum);
+typedef struct DeclaredChecks
+{
+	Relation rel;
+	List *conjuncts;		 /* what the prover can use of them */
+	Bitmapset *lone_columns; /* those that some check reads alone, by attribute number */
+} DeclaredChecks;
+
+extern DeclaredChecks *declared_checks_read(Relation rel);
+extern bool declared_checks_imply(const DeclaredChecks *declared, const char *predicate);
 extern bool column_is_not_null(Relation rel, AttrNumber attnum);
 
 #endif

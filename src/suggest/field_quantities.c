@@ -28,7 +28,7 @@ series_is_identifier(const Series *series)
 {
 	const Attribute *attribute = series->role.attribute;
 
-	return series->role.is_key || series->role.refers ||
+	return series->role.is_key || series->role.is_serial || series->role.refers ||
 		   (attribute != NULL && !attribute->naming.counts &&
 			(attribute->naming.affixed || attribute->naming.role != ROLE_CONTENT));
 }

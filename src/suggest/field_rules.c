@@ -39,18 +39,6 @@ compare_paths(const ListCell *a, const ListCell *b)
 	return left->field - right->field;
 }
 
-static RowId
-count_values(const History *history, int field)
-{
-	const Code *codes = history_codes(history, field);
-	RowId count = 0;
-
-	for (RowId row = 0; row < history_length(history); row++)
-		count += codes[row] != NULL_CODE;
-	budget_poll(history->budget);
-	return count;
-}
-
 /* A kind spends none of its few paths on one that all of the table's rows have. */
 static Bitmapset *
 choose_paths(const History *history)
@@ -69,7 +57,7 @@ choose_paths(const History *history)
 		if (known == NULL || !field_in_document(known) || known->base.kinds[VALUE_OBJECT] > 0)
 			continue;
 		path.depth = field_depth(known);
-		path.nvalues = count_values(history, field);
+		path.nvalues = history_count_values(history, field);
 		if (history->whole != NULL && known->base.rows == shape->nrows)
 			chosen = bms_add_member(chosen, field);
 		else if (path.nvalues > 0)
@@ -83,7 +71,7 @@ choose_paths(const History *history)
 
 /* The Series of the columns and the chosen paths, in field order. */
 static List *
-read_series(const History *history)
+read_series(const History *history, const DeclaredChecks *declared)
 {
 	Bitmapset *paths = choose_paths(history);
 	List *all_series = NIL;
@@ -91,7 +79,7 @@ read_series(const History *history)
 	for (int field = 0; field < history_width(history); field++)
 		if (bms_is_member(field, paths) ||
 			!encoder_field(history->coded->encoder, field)->column->is_document)
-			all_series = lappend(all_series, series_create(history, field));
+			all_series = lappend(all_series, series_create(history, declared, field));
 	return all_series;
 }
 
@@ -120,7 +108,7 @@ keep_for_orders(Quantities *quantities, List **times, List **numbers)
 		quantities_free(quantities);
 }
 
-/* Everything that is allocated here is freed at the end, since a table may have many kinds. */
+/* A table may have many kinds, each with arrays as long as its dictionaries. */
 static void
 free_series(List *all_series, List *quantities)
 {
@@ -135,14 +123,15 @@ free_series(List *all_series, List *quantities)
 void
 suggest_field_rules(const History *history)
 {
-	List *all_series = read_series(history);
+	const DeclaredChecks *declared = declared_checks_read(history->rel);
+	List *all_series = read_series(history, declared);
 	bool has_schema = suggest_strict_schema(history);
 	bool has_types = has_schema || table_has_suggestion(history, STRICT_SCHEMA_NAME);
 	List *times = NIL;
 	List *numbers = NIL;
 	ListCell *cell;
 
-	suggest_documents_not_null(history, all_series);
+	suggest_documents_not_null(history, declared, all_series);
 	foreach(cell, all_series)
 	{
 		const Series *series = lfirst(cell);

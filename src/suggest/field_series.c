@@ -31,6 +31,19 @@ shape_field_of(const History *history, int field)
 	return path != NULL ? (const Field *) field_table_find(table, path) : NULL;
 }
 
+/* The rows that are not NULL. */
+RowId
+history_count_values(const History *history, int field)
+{
+	const Code *codes = history_codes(history, field);
+	RowId count = 0;
+
+	for (RowId row = 0; row < history_length(history); row++)
+		count += codes[row] != NULL_CODE;
+	budget_poll(history->budget);
+	return count;
+}
+
 /* Shows the reader each value that some row has.  Returns false if it stopped. */
 bool
 series_read_values(const Series *series, ValueReader reader, void *arg)
@@ -165,13 +178,14 @@ classify_values(Series *series)
 
 /* A path must hold no objects, which have no code although SQL gives a value for them. */
 Series *
-series_create(const History *history, int field)
+series_create(const History *history, const DeclaredChecks *declared, int field)
 {
 	const Encoder *encoder = history->coded->encoder;
 	const TableField *own = encoder_field(encoder, field);
 	Series *series = palloc(sizeof(Series));
 
 	*series = (Series){history,
+					   declared,
 					   field,
 					   own->name,
 					   own->column,
@@ -228,24 +242,13 @@ series_text_sql(const Series *series)
 	return series->placeholders > 0 ? series_read_sql(series, &series->text_format) : series->text;
 }
 
-/* True where series_is_value is. */
-char *
-series_has_value_sql(const Series *series)
-{
-	Operand value = series->placeholders > 0 || series_is_path(series) ? series_text_sql(series)
-																	   : series->stored;
-
-	/* Of a composite, IS NOT NULL would ask about its members. */
-	return psprintf(type_is_rowtype(value.type) ? "pg_catalog.num_nulls(%s) = 0" : "%s IS NOT NULL",
-					value.sql);
-}
-
 /* True where the field has one of some codes.  Strings are looked for in "text", if there is one.
  */
 char *
 series_among_sql(const Series *series, Operand text, const List *codes)
 {
-	bool is_listed = text.sql != NULL && series_has_strings(series);
+	bool has_strings = text.sql != NULL && series_has_strings(series);
+	bool is_listed = has_strings || series->type.kind == VALUE_INTEGER;
 	StringInfo terms = makeStringInfo();
 	ListCell *cell;
 
@@ -256,7 +259,7 @@ series_among_sql(const Series *series, Operand text, const List *codes)
 
 		if (terms->len > 0)
 			appendStringInfoString(terms, is_listed ? ", " : " OR ");
-		if (is_listed)
+		if (has_strings)
 		{
 			Image string = coder_string(value.coder, value.code);
 
@@ -264,9 +267,11 @@ series_among_sql(const Series *series, Operand text, const List *codes)
 								   quote_literal_cstr(pnstrdup(string.bytes, string.length)));
 		}
 		else
-			appendStringInfoString(terms, coded_value_match_sql(&value));
+			appendStringInfoString(terms, is_listed ? coded_value_text(&value)
+													: coded_value_match_sql(&value));
 	}
 	if (!is_listed)
 		return terms->data;
-	return psprintf(list_length(codes) > 1 ? "%s IN (%s)" : "%s = %s", text.sql, terms->data);
+	return psprintf(list_length(codes) > 1 ? "%s IN (%s)" : "%s = %s",
+					has_strings ? text.sql : series->stored.sql, terms->data);
 }

@@ -5,11 +5,13 @@
 #ifndef COD3_FIELD_SERIES_H
 #define COD3_FIELD_SERIES_H
 
+#include "suggest/field_constraints.h"
 #include "suggest/history.h"
 
 typedef struct Series
 {
 	const History *history;
+	const DeclaredChecks *declared;
 	int field;
 	const char *name;
 	const ScopeColumn *column;
@@ -42,7 +44,7 @@ typedef struct Series
 /* Gets one of a series' distinct values, and returns false to stop.  It may leak. */
 typedef bool (*ValueReader)(void *arg, Code code, const Value *value);
 
-extern Series *series_create(const History *history, int field);
+extern Series *series_create(const History *history, const DeclaredChecks *declared, int field);
 extern void series_free(Series *series);
 extern bool series_read_values(const Series *series, ValueReader reader, void *arg);
 extern bool *series_flags(const Series *series);
@@ -51,14 +53,22 @@ extern bool series_has_strings(const Series *series);
 extern FieldFormat series_format_as(const Series *series, HiddenType type);
 extern Operand series_read_sql(const Series *series, const FieldFormat *format);
 extern Operand series_text_sql(const Series *series);
-extern char *series_has_value_sql(const Series *series);
 extern char *series_among_sql(const Series *series, Operand text, const List *codes);
+extern RowId history_count_values(const History *history, int field);
 extern const Field *shape_field_of(const History *history, int field);
 
 static inline bool
 series_is_path(const Series *series)
 {
 	return series->column->is_document;
+}
+
+/* Such a check may allow values that no row has yet, and its owner knows best. */
+static inline bool
+series_has_own_check(const Series *series)
+{
+	return !series_is_path(series) &&
+		   bms_is_member(series->column->attnum, series->declared->lone_columns);
 }
 
 /* Is it neither NULL nor a placeholder? */

@@ -8,18 +8,16 @@
  */
 #include "compat.h"
 
-#include <math.h>
-
-#include "catalog/pg_type.h"
 #include "utils/builtins.h"
 
 #include "fields/field_sql.h"
 #include "rows/coded_value.h"
+#include "rows/filter.h"
 #include "suggest/bound_weights.h"
 #include "suggest/field_checks.h"
-#include "suggest/field_constraints.h"
 #include "suggest/field_quantities.h"
 #include "suggest/null_rules.h"
+#include "suggest/suggestion.h"
 
 /* The rows in which another field has one of some values. */
 typedef struct Selection
@@ -37,15 +35,31 @@ typedef struct LatestRows
 	char *filter;
 } LatestRows;
 
+/* Only a check can take a placeholder for a NULL.  The rule is exact unless it bounds a rate. */
 static FieldCheck
-presence_check(const Series *series, const char *suffix)
+presence_check(const Series *series, bool bounds_rate)
 {
-	return (FieldCheck){
+	const History *history = series->history;
+	FieldName name = encoder_field_name(history->coded->encoder, series->field);
+	bool has_placeholders = series->placeholders > 0;
+	FieldCheck check = {
 		.kind = "not_null",
-		.name = psprintf("%s %s", series->name, suffix),
-		.predicate = series_has_value_sql(series),
-		.rule = series->placeholders == 0 ? psprintf("not_null(%s)", series->name) : NULL,
+		.name = psprintf("%s %s", series->name,
+						 bounds_rate		? "null rate"
+						 : has_placeholders ? "filled"
+											: "not null"),
 	};
+
+	if (has_placeholders)
+		check.predicate = psprintf("%s IS NOT NULL", series_text_sql(series).sql);
+	else
+	{
+		check.rule = psprintf("not_null(%s)", series->name);
+		check.predicate =
+			psprintf("NOT %s", expression_to_portable_sql(
+								   history->rel, field_is_null_expression(history->rel, &name)));
+	}
+	return check;
 }
 
 static RowId
@@ -54,23 +68,42 @@ count_missing(const Series *series)
 	return series->nrows - series->nvalues + series->placeholders;
 }
 
-/* A key or a reference is required by its nature, and any other field only by the evidence. */
+/* The main key and references are required by nature, and other fields only by the evidence. */
+static bool
+is_known_to_be_required(const Series *series)
+{
+	const Key *key = series->role.attribute != NULL ? series->role.attribute->key : NULL;
+
+	return series->nrows >= MIN_VALUES || (series->history->whole == NULL &&
+										   (series->role.refers || (key != NULL && key->primary)));
+}
+
+/* Does a constraint require it, or a rule for the whole table of which this is one kind? */
+static bool
+is_required_already(const Series *series)
+{
+	const History *history = series->history;
+
+	if (!series_is_path(series) && column_is_not_null(history->rel, series->column->attnum))
+		return true;
+	return history->whole != NULL &&
+		   history_count_values(history->whole, series->field) == history_length(history->whole);
+}
+
+/* Placeholders are values here, as they are to the constraint that would enforce it. */
 static void
 suggest_always(const Series *series)
 {
 	Series plain = *series;
 	FieldCheck check;
 
-	plain.placeholders = 0;
-	check = presence_check(&plain, "not null");
-	if ((series->nrows < MIN_VALUES && !series->role.is_key && !series->role.refers) ||
-		is_covered_by_table(series->history, check.name) ||
-		(!series_is_path(series) &&
-		 column_is_not_null(series->history->rel, series->column->attnum)))
+	if (!is_known_to_be_required(series) || is_required_already(series))
 		return;
+	plain.placeholders = 0;
+	check = presence_check(&plain, false);
 	check.outlook = outlook_without_exceptions(series->nrows);
 	check.reason = psprintf("All %u rows have a value.", series->nrows);
-	suggest_check(series->history, check);
+	suggest_check(series, check);
 }
 
 static bool
@@ -135,12 +168,12 @@ suggest_where_selected(const Series *series, const List *all_series)
 	if (best.nrows < Max(MIN_VALUES, MIN_SELECTED_SHARE * (series->nrows - missing)) ||
 		missing < MIN_NULLS_ELSEWHERE * (series->nrows - best.nrows))
 		return false;
-	check = presence_check(series, "not null");
+	check = presence_check(series, false);
 	check.filter = series_among_sql(best.selector, best.selector->text, best.codes);
 	check.outlook = outlook_without_exceptions(best.nrows);
 	check.reason = psprintf("Whether it has a value depends on %s. All %u of these rows have one.",
 							best.selector->name, best.nrows);
-	return suggest_check(series->history, check);
+	return suggest_check(series, check);
 }
 
 /* A column that grows, that every row has, and that SQL compares with a constant as it is. */
@@ -170,15 +203,18 @@ rows_after(Quantities *clock, RowId last)
 {
 	const Series *series = clock->series;
 	CodedValue value;
+	const char *constant;
 	RowId latest = 0;
 
 	for (RowId row = 1; row <= last; row++)
 		if (place_in_row(clock, row) > place_in_row(clock, latest))
 			latest = row;
 	value = coded_value_of(series->history->coded->encoder, series->field, series->codes[latest]);
-	return (LatestRows){
-		clock, place_in_row(clock, latest),
-		psprintf("%s > %s", series->stored.sql, quote_literal_cstr(coded_value_text(&value)))};
+	constant = coded_value_text(&value);
+	if (series->type.kind != VALUE_INTEGER)
+		constant = quote_literal_cstr(constant);
+	return (LatestRows){clock, place_in_row(clock, latest),
+						psprintf("%s > %s", series->stored.sql, constant)};
 }
 
 /* Judges the rows from "first" on.  "latest" may be NULL. */
@@ -203,18 +239,19 @@ judge_nulls(const Series *series, RowId first, const LatestRows *latest)
 static bool
 suggest_rate(const Series *series, RowId first, const LatestRows *latest)
 {
-	FieldCheck check = presence_check(series, "null rate");
+	FieldCheck check = presence_check(series, true);
 
 	check.outlook = judge_nulls(series, first, latest);
-	if (!outlook_notices_faults(check.outlook) || check.outlook.max_error > MAX_NULL_TOLERANCE ||
-		check.outlook.checked < MIN_VALUES)
+	if (!outlook_notices_faults(series->history, check.outlook) ||
+		check.outlook.max_error > MAX_NULL_TOLERANCE || check.outlook.checked < MIN_VALUES)
 		return false;
 	check.filter = latest != NULL ? latest->filter : NULL;
-	check.reason = psprintf("%lld of %s%lld rows have no value%s, and their share has been steady.",
-							(long long) check.outlook.broken, latest != NULL ? "the latest " : "",
-							(long long) check.outlook.checked,
-							series->placeholders > 0 ? " or a placeholder" : "");
-	return suggest_check(series->history, check);
+	check.reason = psprintf(
+		"There is no value%s in %lld of %s%lld rows. A batch of about %.0f more would break the rule.",
+		series->placeholders > 0 ? ", or a placeholder," : "", (long long) check.outlook.broken,
+		latest != NULL ? "the latest " : "", (long long) check.outlook.checked,
+		count_hidden_rows(series->history, check.outlook) / (1 - check.outlook.max_error) + 1);
+	return suggest_check(series, check);
 }
 
 /* Is it a field that was mostly empty up to some row, and has been filled ever since? */
@@ -234,13 +271,13 @@ static bool
 suggest_since(const Series *series, Quantities *clock, RowId last_empty)
 {
 	LatestRows latest = rows_after(clock, last_empty);
-	FieldCheck check = presence_check(series, "not null");
+	FieldCheck check = presence_check(series, false);
 
 	check.filter = latest.filter;
 	check.outlook = judge_nulls(series, last_empty + 1, &latest);
 	check.reason = psprintf("The earlier rows lack it, but all of the latest %lld have a value.",
 							(long long) check.outlook.checked);
-	return check.outlook.checked >= MIN_VALUES && suggest_check(series->history, check);
+	return check.outlook.checked >= MIN_VALUES && suggest_check(series, check);
 }
 
 /* In a large table, a tolerance for all rows may hide a bad batch that one for the latest does not.
@@ -277,8 +314,7 @@ suggest_not_null(const Series *series, const List *all_series)
 
 	if (series->nvalues == series->nrows)
 		suggest_always(series);
-	if (count_missing(series) == 0 || series->nrows - count_missing(series) < MIN_VALUES ||
-		is_covered_by_table(history, psprintf("%s null rate", series->name)))
+	if (count_missing(series) == 0 || series->nrows - count_missing(series) < MIN_VALUES)
 		return;
 
 	/* Where there are kinds, the rate at a path is mostly that of the kinds, and each has its own.
@@ -306,7 +342,8 @@ has_required_path(const ScopeColumn *column, const List *all_series)
 
 /* A column of documents is no field of a history.  A path that is required implies its rule. */
 void
-suggest_documents_not_null(const History *history, const List *all_series)
+suggest_documents_not_null(const History *history, const DeclaredChecks *declared,
+						   const List *all_series)
 {
 	const Shape *shape = history->collection->shape;
 
@@ -319,17 +356,17 @@ suggest_documents_not_null(const History *history, const List *all_series)
 
 		if (!root->column->is_document || has_required_path(root->column, all_series) ||
 			field_count_occurrences(root) - root->kinds[VALUE_NULL] < shape->nrows ||
-			column_is_not_null(history->rel, root->column->attnum))
+			column_is_not_null(history->rel, root->column->attnum) ||
+			declared_checks_imply(declared,
+								  psprintf("%s IS NOT NULL", column_sql(root->column->name, NULL))))
 			continue;
-		suggest_check(
-			history,
-			(FieldCheck){
-				.kind = "not_null",
-				.name = psprintf("%s not null", name),
-				.predicate = psprintf("%s IS NOT NULL", column_sql(root->column->name, NULL)),
-				.rule = psprintf("not_null(%s)", name),
-				.outlook = outlook_without_exceptions((double) shape->nrows),
-				.reason = psprintf("All %lld rows have a value.", (long long) shape->nrows),
-			});
+		add_suggestion(history, (Suggestion){
+									.name = psprintf("%s not null", name),
+									.kind = "not_null",
+									.rule = psprintf("not_null(%s)", name),
+									.confidence = confidence_after((double) shape->nrows),
+									.reason = psprintf("All %lld rows have a value.",
+													   (long long) shape->nrows),
+								});
 	}
 }

@@ -8,6 +8,7 @@
 #include "suggest/field_series.h"
 
 extern void suggest_not_null(const Series *series, const List *all_series);
-extern void suggest_documents_not_null(const History *history, const List *all_series);
+extern void suggest_documents_not_null(const History *history, const DeclaredChecks *declared,
+									   const List *all_series);
 
 #endif

@@ -37,7 +37,7 @@ breaks(const Order *order, double low, double high)
 {
 	if (order->by_day)
 		return low >= high + (double) USECS_PER_DAY && !(isinf(low) && low == high);
-	return low > high || (order->is_rough && high - low <= ROUNDING_ERROR * fabs(low));
+	return low > high || (order->is_rough && !(high - low > ROUNDING_ERROR * fabs(low)));
 }
 
 /* Tries some rows, which is enough to rule out nearly all pairs of fields. */
@@ -102,7 +102,7 @@ is_rule(const Order *order)
 	double broken = (double) order->outlook.broken;
 
 	if (order->pairs < MIN_VALUES || order->gaps < MIN_VALUES / 2 ||
-		!outlook_has_few_exceptions(order->outlook))
+		!outlook_has_few_exceptions(order->low->series->history, order->outlook))
 		return false;
 	if (order->low->sort == QUANTITY_TIME)
 		return broken <= MAX_EXCEPTION_RATE * order->gaps;
@@ -179,7 +179,7 @@ suggest_order(const Order *order)
 
 	check.outlook.confidence = Min(check.outlook.confidence, confidence_after(order->gaps));
 	if (!is_covered_by_table(low->history, check.name))
-		suggest_check(low->history, check);
+		suggest_check(low, check);
 }
 
 /* Takes the Quantities of some fields of one history. */

@@ -15,7 +15,6 @@
 #include "schema/text_pattern.h"
 #include "suggest/bound_weights.h"
 #include "suggest/field_checks.h"
-#include "suggest/field_constraints.h"
 #include "suggest/pattern_rules.h"
 
 typedef struct PatternLearner
@@ -158,7 +157,7 @@ suggest_pattern(const Series *series)
 		return true;
 	if (series->text.sql == NULL || series->format.type != HIDDEN_NONE ||
 		series->distinct < MIN_PATTERN_STRINGS || !series_has_strings(series) ||
-		(!series_is_path(series) && column_has_own_check(history->rel, series->column->attnum)))
+		series_has_own_check(series))
 		return false;
 	learner.tally = pattern_tally_create(history->budget);
 	learner.is_seen = series_flags(series);
@@ -175,5 +174,6 @@ suggest_pattern(const Series *series)
 	check.reason =
 		psprintf("%s have this form, which the earlier ones already showed.",
 				 count_phrase(series->nvalues - series->placeholders, check.outlook, "values"));
-	return outlook_has_few_exceptions(check.outlook) && suggest_check(history, check);
+	return outlook_has_few_exceptions(series->history, check.outlook) &&
+		   suggest_check(series, check);
 }

@@ -171,15 +171,18 @@ choose_bound(const Quantities *numbers, const Periods *periods)
 	return bound;
 }
 
-/* A temperature that has stayed above zero only thins out towards it, where a price stops. */
+/*
+ * A temperature that has stayed above zero only thins out towards it, where a price stops.
+ * Whole numbers mostly count something, and so stop there too.
+ */
 static bool
-keeps_sign(const Periods *periods)
+keeps_sign(const Quantities *numbers, const Periods *periods)
 {
 	const double *least = sorted(periods->least, HISTORY_PERIODS);
 	double spread = least[HALF_THE_PERIODS] - least[0];
 
 	return least[0] >= 0 &&
-		   (least[0] >= MIN_SPREADS_FROM_ZERO * spread ||
+		   (numbers->is_whole || least[0] >= MIN_SPREADS_FROM_ZERO * spread ||
 			spread <= MAX_FLOOR_SPREAD * (mean_of(periods->mean, HISTORY_PERIODS) - least[0]));
 }
 
@@ -220,18 +223,19 @@ suggest_range(const Quantities *numbers)
 	check.reason = psprintf("All %u values lie between %.10g and %.10g, and they do not drift.",
 							numbers->count, least, greatest);
 	if (bound > 0)
-		check.predicate = psprintf("%s BETWEEN %s AND %s", operand.sql,
-								   bound_sql(keeps_sign(&periods) ? 0 : -bound, operand.type),
-								   bound_sql(bound, operand.type));
+		check.predicate =
+			psprintf("%s BETWEEN %s AND %s", operand.sql,
+					 bound_sql(keeps_sign(numbers, &periods) ? 0 : -bound, operand.type),
+					 bound_sql(bound, operand.type));
 	else
 	{
 		check.name = psprintf("%s sign", series->name);
-		if (!keeps_sign(&periods) || is_covered_by_table(series->history, check.name))
+		if (!keeps_sign(numbers, &periods) || is_covered_by_table(series->history, check.name))
 			return;
 		check.predicate = psprintf("%s >= %s", operand.sql, bound_sql(0, operand.type));
 		check.reason = psprintf("None of %u values is negative. The largest vary too much for an "
 								"upper bound.",
 								numbers->count);
 	}
-	suggest_check(series->history, check);
+	suggest_check(series, check);
 }

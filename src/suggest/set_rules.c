@@ -11,8 +11,7 @@
 #include "rows/coded_value.h"
 #include "suggest/bound_weights.h"
 #include "suggest/field_checks.h"
-#include "suggest/field_constraints.h"
-#include "suggest/field_quantities.h"
+
 #include "suggest/set_rules.h"
 
 /* A few misspellings may come on top of the members. */
@@ -69,7 +68,7 @@ static bool
 is_settled(const Series *series, const Member *member)
 {
 	return member->runs >= MIN_SIGHTINGS && member->first_row < series->halfway &&
-		   member->last_row >= series->halfway && strlen(member->text) <= MAX_MEMBER_LENGTH;
+		   member->last_row >= series->halfway;
 }
 
 /* Do they differ only in case and in spaces? */
@@ -96,27 +95,6 @@ respells_member(const Member *stray, const List *members)
 	return false;
 }
 
-/* Returns NIL if the set is open.  A stray spelling of a member is a mistake, and no new member. */
-static List *
-choose_members(const Series *series, List *candidates)
-{
-	List *members = NIL;
-	ListCell *cell;
-
-	if (list_length(candidates) == 1)
-		return series->nvalues >= MIN_CONSTANT_VALUES && series_has_strings(series) &&
-					   strlen(((Member *) linitial(candidates))->text) <= MAX_MEMBER_LENGTH
-				   ? candidates
-				   : NIL;
-	foreach(cell, candidates)
-		if (is_settled(series, lfirst(cell)))
-			members = lappend(members, lfirst(cell));
-	foreach(cell, list_difference_ptr(candidates, members))
-		if (!respells_member(lfirst(cell), members))
-			return NIL;
-	return list_length(members) <= MAX_MEMBERS_OF_SET ? members : NIL;
-}
-
 static Outlook
 judge_set(const Series *series, const List *codes)
 {
@@ -130,36 +108,71 @@ judge_set(const Series *series, const List *codes)
 	return outlook;
 }
 
-/* Whole numbers are amounts, for which there are ranges, unless they are flags or named as codes.
- */
+/* Whole numbers are amounts, for which there are ranges, unless they are named as codes. */
+static bool
+is_named_as_code(const Series *series)
+{
+	const Naming *naming = &series->role.attribute->naming;
+
+	return naming->role == ROLE_LABEL && !naming->counts;
+}
+
+/* Values with many digits name things, such as orders or people, of which there will be more. */
+static bool
+may_be_member(const Series *series, const char *text)
+{
+	int digits = 0;
+
+	if (strlen(text) > MAX_MEMBER_LENGTH)
+		return false;
+	if (is_named_as_code(series))
+		return true;
+	if (series->format.type == HIDDEN_INTEGER || series->type.kind == VALUE_INTEGER)
+		return strcmp(text, "0") == 0 || strcmp(text, "1") == 0;
+	for (; *text != '\0'; text++)
+		digits += is_digit(*text);
+	return digits <= MAX_MEMBER_DIGITS;
+}
+
+static bool
+is_constant(const Series *series, const Member *member)
+{
+	return series->counts[member->code] >= MIN_CONSTANT_VALUES && series_has_strings(series) &&
+		   series->format.type != HIDDEN_INTEGER &&
+		   find_marker(cstring_image(member->text)) == NO_MARKER;
+}
+
+/* Returns NIL if the set is open.  A stray spelling of a member is a mistake, and no new member. */
+static List *
+choose_members(const Series *series, const List *candidates)
+{
+	List *members = NIL;
+	ListCell *cell;
+
+	foreach(cell, candidates)
+	{
+		Member *member = lfirst(cell);
+
+		if (!may_be_member(series, member->text))
+			return NIL;
+		if (list_length(candidates) == 1 ? is_constant(series, member) : is_settled(series, member))
+			members = lappend(members, member);
+	}
+	foreach(cell, list_difference_ptr(candidates, members))
+		if (!respells_member(lfirst(cell), members))
+			return NIL;
+	return list_length(members) <= MAX_MEMBERS_OF_SET ? members : NIL;
+}
+
 static bool
 may_have_set(const Series *series)
 {
-	const Attribute *attribute = series->role.attribute;
-	const FieldTally *tally = attribute != NULL ? &attribute->field->tally : NULL;
-	bool has_numbers = is_number_type(series->format.type);
+	HiddenType type = series->format.type;
 
-	if (attribute == NULL || series->distinct > MAX_CANDIDATES || attribute->naming.personal ||
-		series->format.type == HIDDEN_FLOAT || series->format.type > HIDDEN_BOOLEAN)
-		return false;
-	if (series_has_strings(series))
-		return !has_numbers || series->distinct <= 2 || attribute->naming.role == ROLE_LABEL;
-	return series->type.kind == VALUE_INTEGER &&
-		   ((tally->least == 0 && tally->greatest == 1) ||
-			(attribute->naming.role == ROLE_LABEL && !attribute->naming.counts));
-}
-
-static char *
-members_sql(const Series *series, const List *members, const List *codes)
-{
-	List *numbers = NIL;
-	ListCell *cell;
-
-	if (series->type.kind != VALUE_INTEGER)
-		return series_among_sql(series, series_text_sql(series), codes);
-	foreach(cell, members)
-		numbers = lappend(numbers, ((const Member *) lfirst(cell))->text);
-	return psprintf("%s IN (%s)", series->stored.sql, join_names(numbers));
+	return series->role.attribute != NULL && !series->role.attribute->naming.personal &&
+		   series->distinct <= MAX_CANDIDATES &&
+		   (type == HIDDEN_NONE || type == HIDDEN_INTEGER || type == HIDDEN_BOOLEAN) &&
+		   (series->type.kind == VALUE_INTEGER || series_has_strings(series));
 }
 
 static char *
@@ -169,7 +182,8 @@ set_reason(const Series *series, const List *members, Outlook outlook)
 	ListCell *cell;
 
 	if (list_length(members) == 1)
-		return psprintf("All %u values are the same.", series->nvalues - series->placeholders);
+		return psprintf("%s are the same.",
+						count_phrase(series->nvalues - series->placeholders, outlook, "values"));
 	foreach(cell, members)
 		rarest = Min(rarest, series->counts[((const Member *) lfirst(cell))->code]);
 	return psprintf("These %d values all came early, and even the rarest is in %u rows.%s",
@@ -177,10 +191,7 @@ set_reason(const Series *series, const List *members, Outlook outlook)
 					outlook.broken > 0 ? " A few rows spell one of them otherwise." : "");
 }
 
-/*
- * Returns whether the field has a set.  A column's own check may allow values that no row has yet,
- * and its owner knows best.
- */
+/* Returns whether the field has a set. */
 bool
 suggest_set(const Series *series)
 {
@@ -194,8 +205,7 @@ suggest_set(const Series *series)
 	if (is_covered_by_table(history, check.name) ||
 		(history->whole != NULL && series->field == history->kind_field))
 		return true;
-	if (!may_have_set(series) ||
-		(!series_is_path(series) && column_has_own_check(history->rel, series->column->attnum)))
+	if (!may_have_set(series) || series_has_own_check(series))
 		return false;
 	candidates = find_members(series);
 	members = choose_members(series, candidates);
@@ -207,7 +217,8 @@ suggest_set(const Series *series)
 	check.outlook = list_length(members) < list_length(candidates)
 						? judge_set(series, codes)
 						: outlook_without_exceptions(series->nvalues - series->placeholders);
-	check.predicate = members_sql(series, members, codes);
+	check.predicate = series_among_sql(series, series_text_sql(series), codes);
 	check.reason = set_reason(series, members, check.outlook);
-	return outlook_has_few_exceptions(check.outlook) && suggest_check(history, check);
+	return outlook_has_few_exceptions(series->history, check.outlook) &&
+		   suggest_check(series, check);
 }

@@ -24,7 +24,7 @@ typedef struct MisfitSearch
 static bool
 has_settled_types(const History *history, int field)
 {
-	Series *series = series_create(history, field);
+	Series *series = series_create(history, NULL, field);
 	RowId counts[NUM_JSON_TYPES] = {0};
 	bool is_settled = true;
 
@@ -48,7 +48,6 @@ has_all_paths(const History *history)
 	{
 		const Field *field = lfirst(cell);
 		const PathNode *outermost = field->base.path;
-		FieldName name;
 
 		if (!field_in_document(field))
 			continue;
@@ -60,8 +59,7 @@ has_all_paths(const History *history)
 				return false;
 			continue;
 		}
-		name = path_field_name(field->base.path);
-		if (field->base.rows == 0 || encoder_find(history->coded->encoder, &name) < 0)
+		if (field->base.rows == 0 || history_find_field(history, field) == NO_FIELD)
 			return false;
 	}
 	return true;
@@ -162,7 +160,8 @@ suggest_hidden_type(const Series *series)
 	check.reason = psprintf(
 		"%s can be read as %s.",
 		count_phrase(series->nvalues - series->placeholders, check.outlook, "values"), nouns[type]);
-	return outlook_has_few_exceptions(check.outlook) && suggest_check(series->history, check);
+	return outlook_has_few_exceptions(series->history, check.outlook) &&
+		   suggest_check(series, check);
 }
 
 /* Strings get none, since little can go wrong with the type that holds anything. */
@@ -183,6 +182,6 @@ suggest_json_type(const Series *series)
 				psprintf("jsonb_typeof(%s) IN ('%s', 'null')", series->stored.sql, names[type]);
 			check.outlook = outlook_without_exceptions(series->nvalues);
 			check.reason = psprintf("All %u values are JSON %ss.", series->nvalues, names[type]);
-			suggest_check(series->history, check);
+			suggest_check(series, check);
 		}
 }
