@@ -46,6 +46,7 @@ GRANT EXECUTE ON FUNCTION cod3.dumped_monitors TO PUBLIC;
 SELECT pg_extension_config_dump('cod3.monitor', 'WHERE id IN (SELECT cod3.dumped_monitors())');
 SELECT pg_extension_config_dump('cod3.watch', 'WHERE monitor IN (SELECT cod3.dumped_monitors())');
 SELECT pg_extension_config_dump('cod3.incident', 'WHERE monitor IN (SELECT cod3.dumped_monitors())');
+SELECT pg_extension_config_dump('cod3.guard_record', 'WHERE monitor IN (SELECT cod3.dumped_monitors())');
 
 CREATE OR REPLACE FUNCTION cod3.restore_definition()
 RETURNS trigger
@@ -63,5 +64,9 @@ ALTER TABLE cod3.watch ENABLE ALWAYS TRIGGER restore_definition;
 CREATE OR REPLACE TRIGGER restore_definition BEFORE INSERT ON cod3.incident
 FOR EACH ROW EXECUTE FUNCTION cod3.restore_definition();
 ALTER TABLE cod3.incident ENABLE ALWAYS TRIGGER restore_definition;
+
+CREATE OR REPLACE TRIGGER restore_definition BEFORE INSERT ON cod3.guard_record
+FOR EACH ROW EXECUTE FUNCTION cod3.restore_definition();
+ALTER TABLE cod3.guard_record ENABLE ALWAYS TRIGGER restore_definition;
 
 CALL cod3.use_extension_schema();

@@ -15,7 +15,7 @@
 #include "store/definition_locks.h"
 #include "store/stored_definition.h"
 
-static void
+void
 require_ownership(Oid relid)
 {
 	if (get_rel_name(relid) == NULL)
@@ -26,6 +26,13 @@ require_ownership(Oid relid)
 				errhint("Only a table's owner can change how it is monitored."));
 }
 
+void
+require_writable_transaction(void)
+{
+	PreventCommandDuringRecovery("a change of monitors");
+	PreventCommandIfReadOnly("a change of monitors");
+}
+
 /*
  * Opens a table whose monitors the user is about to change, and has their workers look at them upon
  * commit.  Ownership is checked before the lock, which others must not be able to queue for, and
@@ -34,8 +41,7 @@ require_ownership(Oid relid)
 Relation
 open_table_for_change(Oid relid, LOCKMODE mode)
 {
-	PreventCommandDuringRecovery("a change of monitors");
-	PreventCommandIfReadOnly("a change of monitors");
+	require_writable_transaction();
 	require_ownership(relid);
 	LockRelationOid(relid, mode);
 	require_ownership(relid);

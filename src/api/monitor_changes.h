@@ -7,6 +7,8 @@
 
 #include "utils/rel.h"
 
+extern void require_ownership(Oid relid);
+extern void require_writable_transaction(void);
 extern Relation open_table_for_change(Oid relid, LOCKMODE mode);
 extern void wake_workers_at_commit(const List *definitions);
 

@@ -7,7 +7,6 @@
 #include "access/relation.h"
 #include "catalog/catalog.h"
 #include "miscadmin.h"
-#include "storage/lmgr.h"
 #include "utils/acl.h"
 #include "utils/fmgrprotos.h"
 #include "utils/snapmgr.h"
@@ -43,7 +42,7 @@ SQL_FUNCTION(cod3_detach);
 #define ALTER_RESET 2
 
 static void
-require_monitorable(Relation rel)
+require_ordinary_table(Relation rel)
 {
 	const char *name = RelationGetRelationName(rel);
 	char kind = rel->rd_rel->relkind;
@@ -64,6 +63,32 @@ require_monitorable(Relation rel)
 				errhint("Call cod3_fds() on it without a monitor."));
 }
 
+/* Pushes a snapshot, as layout_lock does. */
+static Layout *
+lock_capturable_layout(Channel channel)
+{
+	Layout *layout = layout_lock(channel, extension_require().capture_function, true);
+
+	if (layout->problem > PROBLEM_TRIGGER_MISSING)
+		layout_raise_problem(layout);
+	return layout;
+}
+
+/* Raises the error that attaching a monitor with this capture would. */
+void
+require_monitorable(Relation rel, bool logical)
+{
+	require_ordinary_table(rel);
+	lock_capturable_layout((Channel){RelationGetRelid(rel), logical});
+	PopActiveSnapshot();
+}
+
+bool
+has_capture_trigger(Oid relid)
+{
+	return OidIsValid(layout_find_trigger(relid, extension_require().capture_function));
+}
+
 static void
 warn_if_too_large(const Definition *definition, const Scope *scope, const Layout *layout)
 {
@@ -82,7 +107,7 @@ warn_if_too_large(const Definition *definition, const Scope *scope, const Layout
 }
 
 /* Leaves the table with a trigger if one of its monitors needs that, and otherwise without. */
-static void
+void
 fit_trigger(Oid relid)
 {
 	Extension extension = extension_require();
@@ -117,19 +142,15 @@ inspect_window(Definition *definition, Relation rel, const Scope *scope)
 	unreadable_warn(scope);
 }
 
-/* Stores a new or altered definition, and sees that the table is fit for it. */
-static void
-install(Definition *definition, Relation rel)
+/* Stores a new or altered definition, if the table is fit for it.  fit_trigger must follow. */
+void
+install_monitor(Definition *definition, Relation rel)
 {
 	Oid relid = RelationGetRelid(rel);
+	Layout *layout = lock_capturable_layout((Channel){relid, definition->logical});
 	Catalog catalog;
-	Layout *layout;
 	Scope *scope;
 
-	layout = layout_lock((Channel){relid, definition->logical},
-						 extension_require().capture_function, true);
-	if (layout->problem > PROBLEM_TRIGGER_MISSING)
-		layout_raise_problem(layout);
 	definition_approve(definition, rel);
 	scope = definition_scope(definition, rel);
 	overseer_options_check_scope(&definition->overseer, scope);
@@ -142,7 +163,6 @@ install(Definition *definition, Relation rel)
 	definition_store(definition);
 	catalog_close(&catalog);
 	commit_wakeup_note_redefinition((Channel){relid, definition->logical});
-	fit_trigger(relid);
 }
 
 Datum
@@ -154,7 +174,7 @@ cod3_attach_0_2(PG_FUNCTION_ARGS)
 	Definition *definition = definition_create(RelationGetRelid(rel), name);
 	ListCell *cell;
 
-	require_monitorable(rel);
+	require_ordinary_table(rel);
 	replication_report_publication(ERROR);
 	foreach(cell, definitions_at_present(RelationGetRelid(rel)))
 		if (strcmp(((Definition *) lfirst(cell))->name, name) == 0)
@@ -164,49 +184,51 @@ cod3_attach_0_2(PG_FUNCTION_ARGS)
 				errhint("Change it with cod3_alter(), or give the new one another name."));
 
 	monitor_settings_read(fcinfo, rel, definition);
-	install(definition, rel);
+	install_monitor(definition, rel);
+	fit_trigger(RelationGetRelid(rel));
 	relation_close(rel, NoLock);
 	PG_RETURN_VOID();
 }
 
 /* A trigger costs the parent's writers, and so SELECT alone must not be enough to add one. */
-static void
-lock_for_trigger(Relation parent)
+void
+require_followable_parent(Oid relid, bool logical)
 {
-	Oid relid = RelationGetRelid(parent);
+	Relation parent = relation_open(relid, NoLock);
 
-	if (OidIsValid(layout_find_trigger(relid, extension_require().capture_function)))
-		return;
-	if (pg_class_aclcheck(relid, GetUserId(), ACL_TRIGGER) != ACLCHECK_OK)
+	require_ordinary_table(parent);
+	if (!logical && !has_capture_trigger(relid) &&
+		pg_class_aclcheck(relid, GetUserId(), ACL_TRIGGER) != ACLCHECK_OK)
 		ereport(
 			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 			errmsg("permission denied to follow table \"%s\"", RelationGetRelationName(parent)),
 			errdetail("It has no trigger of cod3 yet."),
 			errhint(
 				"Ask its owner for the TRIGGER privilege or to attach a monitor, or watch the rule on a monitor that has logical capture."));
-	LockRelationOid(relid, ShareRowExclusiveLock);
+	require_monitorable(parent, logical);
+	relation_close(parent, NoLock);
 }
 
-/* Gives a new watch of a foreign key its key monitor.  The parent must be locked. */
+/*
+ * Gives a new watch of a foreign key its key monitor, after require_followable_parent.  fit_trigger
+ * must follow for the parent.
+ */
 void
-attach_key_monitor(const Watch *watch, const ForeignKey *key, bool logical)
+install_key_monitor(const Watch *watch, bool logical)
 {
-	Relation parent = relation_open(key->parent, NoLock);
+	Relation parent = relation_open(watch->parent, NoLock);
 	const char *id = DatumGetCString(DirectFunctionCall1(uuid_out, PointerGetDatum(&watch->id)));
 	Definition *definition =
-		definition_create(key->parent, psprintf("key of %s %.8s", watch->name, id));
+		definition_create(watch->parent, psprintf("key of %s %.8s", watch->name, id));
 
-	require_monitorable(parent);
-	if (!logical)
-		lock_for_trigger(parent);
 	definitions_lock_schema(RelationGetNamespace(parent), ShareLock);
-	definitions_lock(key->parent);
+	definitions_lock(watch->parent);
 	definition->is_key = true;
 	definition->key_of = watch->id;
-	definition->fields = field_names_format(key->to);
+	definition->fields = field_names_format(rule_as_foreign_key(rule_parse(NULL, watch->rule))->to);
 	definition->logical = logical;
 	definition->fds = false;
-	install(definition, parent);
+	install_monitor(definition, parent);
 	relation_close(parent, NoLock);
 }
 
@@ -234,7 +256,8 @@ cod3_alter_0_2(PG_FUNCTION_ARGS)
 	monitor_settings_reset(fcinfo, names_argument(fcinfo, ALTER_RESET), definition);
 	monitor_settings_read(fcinfo, rel, definition);
 	definition->revision++;
-	install(definition, rel);
+	install_monitor(definition, rel);
+	fit_trigger(RelationGetRelid(rel));
 	relation_close(rel, NoLock);
 	PG_RETURN_VOID();
 }
@@ -242,9 +265,8 @@ cod3_alter_0_2(PG_FUNCTION_ARGS)
 static void
 detach(Oid relid, const char *name)
 {
-	bool has_trigger = OidIsValid(layout_find_trigger(relid, extension_require().capture_function));
-	Relation rel =
-		open_table_for_change(relid, has_trigger ? AccessExclusiveLock : ShareUpdateExclusiveLock);
+	Relation rel = open_table_for_change(
+		relid, has_capture_trigger(relid) ? AccessExclusiveLock : ShareUpdateExclusiveLock);
 	Definition *definition = definition_require(relid, name);
 	Catalog catalog = catalog_open(NULL);
 

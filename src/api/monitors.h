@@ -1,6 +1,6 @@
 /*
  * monitors.h
- *	  The monitors that a watch needs on other tables.
+ *	  Attaching monitors on behalf of a watch, or of cod3_guard.
  */
 #ifndef COD3_MONITORS_H
 #define COD3_MONITORS_H
@@ -9,7 +9,13 @@
 #include "store/definition.h"
 #include "store/watch.h"
 
-extern void attach_key_monitor(const Watch *watch, const ForeignKey *key, bool logical);
+extern void require_monitorable(Relation rel, bool logical);
+extern void install_monitor(Definition *definition, Relation rel);
+extern bool has_capture_trigger(Oid relid);
+extern void fit_trigger(Oid relid);
+
+extern void require_followable_parent(Oid relid, bool logical);
+extern void install_key_monitor(const Watch *watch, bool logical);
 extern void refuse_key_monitor(const Definition *definition);
 
 #endif

@@ -6,7 +6,9 @@
 
 #include "access/relation.h"
 #include "access/xlog.h"
+#include "storage/lmgr.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
 #include "api/arguments.h"
@@ -83,12 +85,17 @@ parse_watched_rule(const char *text, const Definition *definition, Relation rel)
 	return rule;
 }
 
-/* The caller can act as the table's owner, and so may read all rows as the worker will. */
-static List *
+/*
+ * The caller can act as the table's owner, and so may read all rows as the worker will.  A monitor
+ * that has yet to be stored must have the whole table.
+ */
+List *
 read_baseline(const Watch *watch, const Rule *rule, const Definition *definition)
 {
 	Definition *found;
-	Source *source = source_open_monitored_rows(definition->relid, definition->name, &found);
+	Source *source = definition_is_current(definition)
+						 ? source_open_monitored_rows(definition->relid, definition->name, &found)
+						 : source_open_plain(definition->relid, &(ScopeOptions){0});
 	List *baseline;
 
 	if (watch->filter != NULL)
@@ -100,21 +107,29 @@ read_baseline(const Watch *watch, const Rule *rule, const Definition *definition
 }
 
 /* The worker reads as the table's owner, who may have fewer privileges than the caller. */
-static void
-follow_parent(Watch *watch, const ForeignKey *key, const Definition *definition, Relation rel)
+void
+require_watchable_parent(const Watch *watch, const Definition *definition, Relation rel)
 {
 	Identity identity = identity_assume(rel->rd_rel->relowner);
-	bool readable;
+	bool readable = watch_parent_is_readable(watch);
 
-	watch->parent = key->parent;
-	readable = watch_parent_is_readable(watch);
 	identity_restore(&identity);
 	if (!readable)
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("the owner of table \"%s\" may not read all of the key of relation \"%s\"",
-					   definition->table_name, key->parent_name),
+					   definition->table_name, get_rel_name(watch->parent)),
 				errhint("It needs SELECT on the key's columns, and must bypass any row security."));
-	attach_key_monitor(watch, key, definition->logical);
+	require_followable_parent(watch->parent, definition->logical);
+}
+
+static void
+follow_parent(const Watch *watch, const Definition *definition, Relation rel)
+{
+	require_watchable_parent(watch, definition, rel);
+	if (!definition->logical && !has_capture_trigger(watch->parent))
+		LockRelationOid(watch->parent, ShareRowExclusiveLock);
+	install_key_monitor(watch, definition->logical);
+	fit_trigger(watch->parent);
 }
 
 static Watch
@@ -124,18 +139,11 @@ read_watch(FunctionCallInfo fcinfo, const Definition *definition, Relation rel)
 	const char *filter = text_argument(fcinfo, ARG_FILTER, NULL);
 	char *name = new_name_argument(fcinfo, ARG_NAME, NULL);
 	Rule *rule = parse_watched_rule(text, definition, rel);
-	Watch watch = {
-		.id = *DatumGetUUIDP(DirectFunctionCall1(gen_random_uuid, 0)),
-		.name = name,
-		.rule = rule_format(rule),
-		.filter = filter != NULL ? stored_filter_create(rel, filter) : NULL,
-		.nulls = choice_argument(fcinfo, ARG_NULLS, nulls_readings, NULLS_IGNORE),
-		.max_error = share_argument(fcinfo, ARG_MAX_ERROR, 0),
-		.severity = choice_argument(fcinfo, ARG_SEVERITY, severity_names, SEVERITY_ERROR),
-		.predicate =
-			rule->predicate != NULL ? stored_filter_create(rel, rule->predicate_sql) : NULL,
-	};
+	Watch watch = watch_create(rel, name, rule, filter);
 
+	watch.nulls = choice_argument(fcinfo, ARG_NULLS, nulls_readings, NULLS_IGNORE);
+	watch.max_error = share_argument(fcinfo, ARG_MAX_ERROR, 0);
+	watch.severity = choice_argument(fcinfo, ARG_SEVERITY, severity_names, SEVERITY_ERROR);
 	if (rule_is_cumulative(rule) && (filter != NULL || watch.max_error > 0))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("a watch on the %s cannot have a filter or a max_error", watch.rule),
@@ -143,8 +151,8 @@ read_watch(FunctionCallInfo fcinfo, const Definition *definition, Relation rel)
 	require_usable_max_error(rule, watch.max_error);
 	if (rule_has_baseline(rule))
 		watch.baseline = read_baseline(&watch, rule, definition);
-	if (rule_as_foreign_key(rule) != NULL)
-		follow_parent(&watch, rule_as_foreign_key(rule), definition, rel);
+	if (OidIsValid(watch.parent))
+		follow_parent(&watch, definition, rel);
 	return watch;
 }
 

@@ -92,6 +92,26 @@ pool_view_monitor(Channel channel, const pg_uuid_t *id)
 	return view;
 }
 
+/* How many of the slots are taken by the running monitors of other databases. */
+int
+pool_monitors_elsewhere(void)
+{
+	int count = 0;
+
+	if (!pool_is_available())
+		return 0;
+	LWLockAcquire(&cod3_shared->lock, LW_SHARED);
+	for (int i = 0; i < cod3_shared->nmonitors; i++)
+	{
+		const SharedMonitor *monitor = &cod3_shared->monitors[i];
+
+		count += OidIsValid(monitor->database) && monitor->database != MyDatabaseId &&
+				 monitor->worker != NO_WORKER;
+	}
+	LWLockRelease(&cod3_shared->lock);
+	return count;
+}
+
 /* A free slot, or else one that only remembers the counters of a monitor without a worker. */
 static SharedMonitor *
 find_spare_monitor(void)

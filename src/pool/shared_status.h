@@ -21,6 +21,7 @@ typedef struct MonitorView
 } MonitorView;
 
 extern MonitorView pool_view_monitor(Channel channel, const pg_uuid_t *id);
+extern int pool_monitors_elsewhere(void);
 extern SharedMonitor *pool_claim_monitor(const pg_uuid_t *id, bool logical, MonitorStatus *status);
 extern void pool_report_monitor(SharedMonitor *monitor, const MonitorStatus *status);
 extern void pool_release_monitor(SharedMonitor *monitor);

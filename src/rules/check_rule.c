@@ -34,8 +34,6 @@ typedef struct FieldSearch
 	List *fields;
 } FieldSearch;
 
-extern const RuleKind check_rule_kind;
-
 /* Is it "document -> 'key'", or the same with "->>"? */
 static bool
 follows_key(const Node *node)

@@ -7,6 +7,8 @@
 
 #include "rules/rule_kind.h"
 
+extern const RuleKind check_rule_kind;
+
 extern char *check_rule_text(const char *predicate_sql);
 extern void check_rule_set_predicate(Rule *rule, Relation rel, Expr *predicate);
 

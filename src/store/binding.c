@@ -116,12 +116,21 @@ restore_incident(const TriggerData *data)
 }
 
 static bool
+restore_guard_record(const TriggerData *data)
+{
+	return catalog_query("SELECT FROM cod3.guard_record WHERE watch = $1",
+						 column_parameter(data, "watch")) == NIL;
+}
+
+static bool
 restore_row(const TriggerData *data)
 {
 	const char *table = RelationGetRelationName(data->tg_relation);
 
 	if (strcmp(table, "monitor") == 0)
 		return restore_monitor(data);
+	if (strcmp(table, "guard_record") == 0)
+		return restore_guard_record(data);
 	return strcmp(table, "watch") == 0 ? restore_watch(data) : restore_incident(data);
 }
 

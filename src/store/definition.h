@@ -26,6 +26,7 @@ typedef struct Definition
 	/* A key monitor follows the parent of a watched foreign key, and goes with that watch. */
 	bool is_key;
 	pg_uuid_t key_of;
+	bool is_guard; /* did cod3_guard attach it? */
 
 	char *schema_name;
 	char *table_name;

@@ -27,7 +27,7 @@ hint_monitor_names(const List *definitions)
 
 /*
  * The monitor that a call means.  A NULL name means the default monitor, or else the only one,
- * and returns NULL if the table has none.  It never means a key monitor.
+ * and returns NULL if the table has none.  It never means a key monitor, or one of cod3_guard.
  */
 Definition *
 definition_find(Oid relid, const char *name)
@@ -41,7 +41,7 @@ definition_find(Oid relid, const char *name)
 
 		if (strcmp(definition->name, name != NULL ? name : DEFAULT_MONITOR) == 0)
 			return definition;
-		if (definition->is_key && name == NULL)
+		if ((definition->is_key || definition->is_guard) && name == NULL)
 			definitions = foreach_delete_current(definitions, cell);
 	}
 
@@ -61,7 +61,16 @@ Definition *
 definition_require(Oid relid, const char *name)
 {
 	Definition *definition = definition_find(relid, name);
+	const Definition *guard =
+		definition == NULL ? definitions_find_guard(definitions_at_present(relid)) : NULL;
 
+	if (guard != NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("relation \"%s\" has no monitor of your own", get_rel_name(relid)),
+			errhint(
+				"Pass monitor => %s for that of cod3_guard(), or create one with cod3_attach().",
+				quote_literal_cstr(guard->name)));
 	if (definition == NULL)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("relation \"%s\" has no monitor", get_rel_name(relid)),

@@ -32,6 +32,7 @@ CREATE TABLE cod3.monitor (
 	max_error float8,
 	window_format text,
 	each text,
+	guard bool,							-- did cod3_guard attach it?
 	key_of uuid UNIQUE					-- the watch whose parent it follows; see stages/key_link.c
 );
 CREATE INDEX ON cod3.monitor (schema_name, table_name);

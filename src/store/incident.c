@@ -107,6 +107,13 @@ incident_follow_verdict(const pg_uuid_t *watch, const Verdict *verdict, WatchSta
 	return is_broken && record_verdict(watch, verdict);
 }
 
+bool
+incident_is_open(const pg_uuid_t *watch)
+{
+	return catalog_query("SELECT FROM cod3.incident WHERE watch = $1 AND closed_at IS NULL",
+						 uuid_parameter(watch)) != NIL;
+}
+
 /* Returns false if no incident is open.  Without a note, an earlier one stays. */
 bool
 incident_acknowledge(const pg_uuid_t *watch, const char *role, const char *note)

@@ -26,6 +26,7 @@
 
 #include "store/catalog.h"
 #include "store/definition_locks.h"
+#include "store/guard_record.h"
 #include "store/renames.h"
 #include "store/stored_definition.h"
 #include "store/watch.h"
@@ -113,15 +114,31 @@ interim_name(int number)
 }
 
 /* Columns may have swapped names, so each takes a name of its own first. */
+static List *
+steps_of(const List *renames)
+{
+	List *first = NIL;
+	List *second = NIL;
+
+	for (int i = 0; i < list_length(renames); i++)
+	{
+		const ColumnRename *rename = list_nth(renames, i);
+		ColumnRename away = {rename->from, interim_name(i)};
+		ColumnRename back = {away.to, rename->to};
+
+		first = lappend(first, flat_copy(&away));
+		second = lappend(second, flat_copy(&back));
+	}
+	return list_concat(first, second);
+}
+
 static void
 rename_columns(Definition *definition, const List *renames)
 {
-	for (int i = 0; i < list_length(renames); i++)
-		rename_column(definition, &(ColumnRename){((ColumnRename *) list_nth(renames, i))->from,
-												  interim_name(i)});
-	for (int i = 0; i < list_length(renames); i++)
-		rename_column(definition, &(ColumnRename){interim_name(i),
-												  ((ColumnRename *) list_nth(renames, i))->to});
+	ListCell *cell;
+
+	foreach(cell, steps_of(renames))
+		rename_column(definition, lfirst(cell));
 	if (renames != NIL)
 		definition->revision++;
 }
@@ -236,6 +253,17 @@ updated_definitions(Oid relid, const ColumnRename *rename, bool with_columns)
 	return updated;
 }
 
+/* This must come before the definition is stored, which forgets the former names. */
+static void
+rename_in_guard_records(const Definition *definition, const ColumnRename *rename)
+{
+	PresentNames names = read_present_names(definition);
+	List *renames = find_renames(&names, rename);
+
+	if (renames != NIL)
+		guard_records_rename(&definition->id, steps_of(renames));
+}
+
 static List *
 store_updates(Oid relid, const ColumnRename *rename)
 {
@@ -244,7 +272,13 @@ store_updates(Oid relid, const ColumnRename *rename)
 	ListCell *cell;
 
 	foreach(cell, definitions)
-		definition_store(lfirst(cell));
+	{
+		const Definition *definition = lfirst(cell);
+
+		if (definition->is_guard)
+			rename_in_guard_records(definition, rename);
+		definition_store(definition);
+	}
 	catalog_close(&catalog);
 	return definitions;
 }

@@ -15,6 +15,7 @@
 #include "store/binding.h"
 #include "store/catalog.h"
 #include "store/definition_locks.h"
+#include "store/guard_record.h"
 #include "store/published_answer.h"
 #include "store/reference_log.h"
 #include "store/stored_definition.h"
@@ -22,12 +23,12 @@
 
 #define SELECT_DEFINITIONS \
 	"SELECT id, revision, m.schema_name::text, m.table_name::text, name, t.relid, owner::text," \
-	" key_of AS watch, b.filter AS tree, m.* FROM cod3.monitor m JOIN cod3.monitored_tables() t USING (id)" \
-	" LEFT JOIN cod3.binding b USING (id)"
+	" key_of AS watch, guard IS TRUE, b.filter AS tree, m.* FROM cod3.monitor m" \
+	" JOIN cod3.monitored_tables() t USING (id) LEFT JOIN cod3.binding b USING (id)"
 
 /* The columns of cod3.monitor that are not settings. */
-#define IDENTITY_COLUMNS "id, revision, schema_name, table_name, name, owner, key_of"
-#define NUM_IDENTITY_COLUMNS 7
+#define IDENTITY_COLUMNS "id, revision, schema_name, table_name, name, owner, key_of, guard"
+#define NUM_IDENTITY_COLUMNS 8
 
 static void
 read_setting(const CatalogRow *row, const Setting *setting, Definition *definition)
@@ -64,6 +65,7 @@ read_definition(CatalogRow *row)
 	definition->is_key = !row->was_null;
 	if (definition->is_key)
 		definition->key_of = *DatumGetUUIDP(watch);
+	definition->is_guard = DatumGetBool(row_datum(row));
 	foreach_setting(setting)
 		read_setting(row, setting, definition);
 	if (definition->filter != NULL)
@@ -159,6 +161,18 @@ definitions_without_errors(const List *definitions)
 	return working;
 }
 
+/* The one among a table's that cod3_guard attached, or NULL. */
+Definition *
+definitions_find_guard(const List *definitions)
+{
+	ListCell *cell;
+
+	foreach(cell, definitions)
+		if (((const Definition *) lfirst(cell))->is_guard)
+			return lfirst(cell);
+	return NULL;
+}
+
 /* Picks some tables' definitions from a list that has one each.  Returns NIL if it lacks any. */
 List *
 definitions_of_tables(const List *definitions, const List *relids)
@@ -246,6 +260,7 @@ insert_definition(const Definition *definition)
 	parameters[count++] = text_parameter(definition->name);
 	parameters[count++] = text_parameter(definition->owner);
 	parameters[count++] = null_unless(definition->is_key, uuid_parameter(&definition->key_of));
+	parameters[count++] = bool_parameter(definition->is_guard);
 	Assert(count == NUM_IDENTITY_COLUMNS);
 	foreach_setting(setting)
 	{
@@ -317,11 +332,12 @@ delete_monitor(const Definition *definition)
 	published_delete_all(definition);
 	reports_delete(definition);
 	reference_log_delete(definition);
+	guard_records_delete(&definition->id);
 	binding_delete(&definition->id);
 	catalog_query("DELETE FROM cod3.monitor WHERE id = $1", uuid_parameter(&definition->id));
 }
 
-static int
+int
 count_trigger_monitors(Oid relid)
 {
 	int count = 0;

@@ -14,12 +14,14 @@ extern List *definitions_in_database(void);
 extern List *definitions_with_refs(void);
 extern Definition *definition_of_key(const Watch *watch);
 extern List *definitions_without_errors(const List *definitions);
+extern int count_trigger_monitors(Oid relid);
 extern Datum definition_settings(const Definition *definition);
 extern void definition_store(const Definition *definition);
 extern void definition_store_filter_trees(const Definition *definition);
 extern void definition_delete_watch(const Watch *watch);
 extern void definition_delete(const Definition *definition);
 
+extern Definition *definitions_find_guard(const List *definitions);
 extern List *definitions_of_tables(const List *definitions, const List *relids);
 
 /* These open the catalog themselves. */

@@ -6,6 +6,7 @@
 
 #include "access/relation.h"
 #include "parser/parse_relation.h"
+#include "utils/fmgrprotos.h"
 #include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
@@ -18,6 +19,7 @@
 #include "store/catalog.h"
 #include "store/incident.h"
 #include "store/watch.h"
+#include "support/subtransaction.h"
 
 const char *const severity_names[] = {"error", "warning", NULL};
 
@@ -28,6 +30,24 @@ watch_is_cumulative(const Watch *watch)
 	const RuleKind *kind = rule_kind_of(watch->rule);
 
 	return kind != NULL && kind->merge_verdict != NULL;
+}
+
+/* A new watch with the default options, not yet stored.  The rule was parsed with the relation. */
+Watch
+watch_create(Relation rel, const char *name, const Rule *rule, const char *filter)
+{
+	const ForeignKey *key = rule_as_foreign_key(rule);
+
+	return (Watch){
+		.id = *DatumGetUUIDP(DirectFunctionCall1(gen_random_uuid, 0)),
+		.name = pstrdup(name),
+		.rule = rule_format(rule),
+		.filter = filter != NULL ? stored_filter_create(rel, filter) : NULL,
+		.nulls = NULLS_IGNORE,
+		.predicate =
+			rule->predicate != NULL ? stored_filter_create(rel, rule->predicate_sql) : NULL,
+		.parent = key != NULL ? key->parent : InvalidOid,
+	};
 }
 
 /* A watch is never altered, but its texts follow the renaming of what they use. */
@@ -92,6 +112,44 @@ watch_find_problem(const Watch *watch, const Rule *rule, const Scope *scope, Rel
 	if (of_predicate != NULL)
 		return psprintf("the check's column \"%s\" does not exist", of_predicate);
 	return NULL;
+}
+
+typedef struct Parsing
+{
+	Relation rel;
+	StoredFilter *filter;
+	MemoryContext context;
+	Expr *expression;
+} Parsing;
+
+static void
+parse_filter(void *arg)
+{
+	Parsing *parsing = arg;
+
+	MemoryContextSwitchTo(parsing->context);
+	parsing->expression = stored_filter_parse(parsing->rel, parsing->filter);
+}
+
+/*
+ * Parses a watch's filter or predicate, or returns why that no longer fits the table, as after a
+ * column has changed its type.  Any other error is raised, such as that it lacks approval.
+ */
+char *
+watch_try_parsing(Relation rel, StoredFilter *filter, Expr **expression)
+{
+	Parsing parsing = {rel, filter, CurrentMemoryContext};
+	ErrorData *error = filter != NULL ? subtransaction_try_for_user(parse_filter, &parsing) : NULL;
+	int category = error != NULL ? ERRCODE_TO_CATEGORY(error->sqlerrcode) : 0;
+
+	*expression = parsing.expression;
+	if (error == NULL)
+		return NULL;
+	if (error->sqlerrcode == ERRCODE_INSUFFICIENT_PRIVILEGE ||
+		(category != ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION &&
+		 category != ERRCODE_DATA_EXCEPTION))
+		ReThrowError(error);
+	return error->message;
 }
 
 /*

@@ -49,11 +49,13 @@ watch_copy(const Watch *watch)
 	return copy;
 }
 
+extern Watch watch_create(Relation rel, const char *name, const Rule *rule, const char *filter);
 extern bool watches_are_alike(const Watch *a, const Watch *b);
 extern bool watch_is_readable(const Watch *watch, Oid relid);
 extern bool watch_parent_is_readable(const Watch *watch);
 extern char *watch_find_problem(const Watch *watch, const Rule *rule, const Scope *scope,
 								Relation rel);
+extern char *watch_try_parsing(Relation rel, StoredFilter *filter, Expr **expression);
 extern void watch_bind_rule(const Watch *watch, Rule *rule, Relation rel);
 
 /* All of these need an open catalog. */

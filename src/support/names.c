@@ -22,6 +22,17 @@ copy_names(const List *names)
 }
 
 bool
+names_include(const List *names, const char *name)
+{
+	ListCell *cell;
+
+	foreach(cell, names)
+		if (strcmp(lfirst(cell), name) == 0)
+			return true;
+	return false;
+}
+
+bool
 same_names(const List *a, const List *b)
 {
 	ListCell *left;

@@ -10,6 +10,7 @@
 
 extern List *copy_names(const List *names);
 extern bool same_names(const List *a, const List *b);
+extern bool names_include(const List *names, const char *name);
 extern char *finish_name(StringInfo buffer);
 extern char *join_names(const List *names);
 extern char *rule_text(const List *lhs, const char *rhs);

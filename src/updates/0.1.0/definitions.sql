@@ -1,7 +1,7 @@
 
 -- Each monitor is bound to the table that has its name now.  Workers add the filters' trees.
 ALTER TABLE cod3.monitor ADD owner name, ADD refs bool, ADD max_error float8,
-	ADD window_format text, ADD each text, ADD key_of uuid UNIQUE,
+	ADD window_format text, ADD each text, ADD guard bool, ADD key_of uuid UNIQUE,
 	DROP CONSTRAINT monitor_schema_name_table_name_name_key;
 CREATE INDEX ON cod3.monitor (schema_name, table_name);
 ALTER TABLE cod3.watch ADD owner name, ADD predicate text, ADD predicate_owner name,
