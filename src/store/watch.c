@@ -319,7 +319,8 @@ notify_listeners(const Watch *watch, const Verdict *verdict)
 {
 	catalog_query(
 		"SELECT pg_notify('cod3', json_build_object('rel', format('%I.%I', m.schema_name, m.table_name),"
-		"  'monitor', m.name, 'name', w.name, 'holds', $2)::text)"
+		"  'monitor', m.name, 'name', w.name, 'holds', $2,"
+		"  'severity', coalesce(severity, 'error'))::text)"
 		" FROM cod3.watch w JOIN cod3.monitor m ON m.id = w.monitor WHERE w.id = $1",
 		uuid_parameter(&watch->id), null_unless(verdict->known, bool_parameter(verdict->holds)));
 }

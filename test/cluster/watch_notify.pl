@@ -45,8 +45,8 @@ announces(q{
 	SELECT cod3_attach('"the t"', window_by => 'at', window_size => '1 hour'),
 		cod3_watch('"the t"', 'postal', 'zip -> city')}, ['postal 1'], 'the first verdict');
 is_deeply(decode_json($payloads[0]),
-	{ rel => 'public."the t"', monitor => 'default', name => 'postal', holds => JSON::PP::true },
-	'a payload has four members');
+	{ rel => 'public."the t"', monitor => 'default', name => 'postal', holds => JSON::PP::true, severity => 'error' },
+	'a payload has five members');
 
 my $insert = 'INSERT INTO "the t" (zip, city)';
 announces("$insert VALUES (2, 'Bari')", [], 'nothing while it holds');
