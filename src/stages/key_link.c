@@ -131,12 +131,6 @@ key_link_is_spoilt(const KeyLink *link)
 	return link->is_spoilt || orphan_counter_is_sparse(link->checker->counter);
 }
 
-bool
-key_links_exist(void)
-{
-	return !dlist_is_empty(&links);
-}
-
 static bool
 parent_is_level(const KeyLink *link, const List *level)
 {

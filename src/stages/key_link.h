@@ -17,7 +17,6 @@ extern void key_link_publish(KeyLink *link);
 extern void key_link_committed(KeyLink *link);
 
 /* For a joint round. */
-extern bool key_links_exist(void);
 extern bool key_links_judge(const Pipeline *child, const List *level);
 
 #endif

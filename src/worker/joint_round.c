@@ -31,7 +31,9 @@
  *
  * Both ends of a watched foreign key are joint too, and step 2 also judges each such key whose two
  * monitors are level; see stages/key_link.c.  The child serves a reader only once that is done, or
- * the parent's monitor has failed.
+ * the parent's monitor has failed.  An alert cannot wait as long as references may have to, so keys
+ * have a schedule of their own.  A round that is only for them leaves out the tables that have
+ * none, and all the work on references, which the monitors with refs then still owe.
  */
 #include "compat.h"
 
@@ -52,57 +54,86 @@
 #define PAUSE_PER_ROUND 10
 #define LEAST_PAUSE_MS 100
 
-/* An alert cannot wait so long, so this is the longest pause while a foreign key is watched. */
+/* An alert cannot wait so long, so this is the longest pause for foreign keys. */
 #define ALERT_PAUSE_MS 500
 
 /* New names and constraints announce themselves to nobody, so there is one at least this often. */
 #define IDLE_PAUSE_MS 4000
 
+typedef struct Schedule
+{
+	TimestampTz not_before; /* for a round that follows changes */
+	TimestampTz not_after;
+} Schedule;
+
 static bool is_running; /* has this worker had a joint round since it last had no such table? */
-static TimestampTz not_before; /* for one that follows changes */
-static TimestampTz not_after;
+static Schedule for_references;
+static Schedule for_keys;
 static uint32 last_error; /* for worker_log_error */
 
-/* For a table that somebody waits for. */
 static bool
-needs_joint_round(const MonitoredTable *table)
+is_due(const MonitoredTable *table, const Monitor *monitor, const Schedule *schedule, bool owes)
 {
-	uint64 requests = pg_atomic_read_u64(&cod3_shared->joint_requests);
+	uint32 requested = table->requested | pg_atomic_read_u32(&table->shared->requested);
+	TimestampTz now = GetCurrentTimestamp();
+
+	return ((requested & REQUEST_JOINT_ROUND) &&
+			!monitor_is_quiet(monitor, pg_atomic_read_u64(&cod3_shared->joint_requests))) ||
+		   (TimestampTz) pg_atomic_read_u64(&table->shared->export_until) > now ||
+		   now >= (owes ? schedule->not_before : schedule->not_after);
+}
+
+/* The most that one of a table's monitors needs now. */
+JointWork
+joint_work_due(const MonitoredTable *table)
+{
+	JointWork work = JOINT_NOTHING;
 	ListCell *cell;
 
 	foreach(cell, table->monitors)
-		if (monitor_is_joint(lfirst(cell)) && !monitor_is_quiet(lfirst(cell), requests))
-			return true;
-	return false;
+	{
+		const Monitor *monitor = lfirst(cell);
+
+		if (!monitor_is_joint(monitor))
+			continue;
+		if (monitor->definition->refs &&
+			is_due(table, monitor, &for_references, monitor->owes_references))
+			return JOINT_ALL;
+		if (monitor_has_keys(monitor) && is_due(table, monitor, &for_keys, monitor->owes_keys))
+			work = JOINT_KEYS;
+	}
+	return work;
 }
 
+/* Has a table a part in that work? */
 bool
-joint_round_is_due(const MonitoredTable *table)
+joint_work_concerns(JointWork work, const MonitoredTable *table)
 {
-	uint32 requested = table->requested | pg_atomic_read_u32(&table->shared->requested);
-	TimestampTz now;
+	ListCell *cell;
 
-	if (!table_is_joint(table))
-		return false;
-	now = GetCurrentTimestamp();
-	return ((requested & REQUEST_JOINT_ROUND) && needs_joint_round(table)) ||
-		   (TimestampTz) pg_atomic_read_u64(&table->shared->export_until) > now ||
-		   now >= (table_owes_references(table) ? not_before : not_after);
+	foreach(cell, table->monitors)
+		if (monitor_is_joint(lfirst(cell)) && (work == JOINT_ALL || monitor_has_keys(lfirst(cell))))
+			return true;
+	return false;
 }
 
 /* When a table's changes must be judged for the sake of an alert, if it is not polled before. */
 TimestampTz
 joint_round_wanted_at(const MonitoredTable *table)
 {
-	return table->outcome == ROUND_DONE && key_links_exist() && table_owes_references(table)
-			   ? not_before
-			   : DT_NOEND;
+	ListCell *cell;
+
+	foreach(cell, table->outcome == ROUND_DONE ? table->monitors : NIL)
+		if (monitor_is_joint(lfirst(cell)) && ((const Monitor *) lfirst(cell))->owes_keys)
+			return for_keys.not_before;
+	return DT_NOEND;
 }
 
 typedef struct JointStep
 {
 	MonitoredTable *const *tables;
 	int ntables;
+	JointWork work;
 	ReferenceRound round;
 	List *level;	 /* the Monitors */
 	List *pipelines; /* theirs */
@@ -137,7 +168,7 @@ add_members(JointStep *step, MonitoredTable *table)
 		}
 		step->level = lappend(step->level, monitor);
 		step->pipelines = lappend(step->pipelines, monitor->pipeline);
-		if (!monitor->definition->refs)
+		if (!monitor->definition->refs || step->work != JOINT_ALL)
 			continue;
 		member = palloc(sizeof(ReferenceMember));
 		*member = (ReferenceMember){monitor->definition, pipeline_kept_table(monitor->pipeline)};
@@ -193,23 +224,34 @@ note_failure(const JointStep *step, ErrorData *error)
 			table_note_error(step->tables[i], error);
 }
 
-static void
-schedule(TimestampTz began_at)
+static Schedule
+schedule_after(int64 pause)
 {
 	TimestampTz now = GetCurrentTimestamp();
-	int64 pause = PAUSE_PER_ROUND * TimestampDifferenceMilliseconds(began_at, now);
 
-	if (key_links_exist())
-		pause = Min(pause, ALERT_PAUSE_MS);
-	not_before = TimestampTzPlusMilliseconds(now, Max(LEAST_PAUSE_MS, pause));
-	not_after = TimestampTzPlusMilliseconds(now, Max(IDLE_PAUSE_MS, pause));
+	return (Schedule){TimestampTzPlusMilliseconds(now, Max(LEAST_PAUSE_MS, pause)),
+					  TimestampTzPlusMilliseconds(now, Max(IDLE_PAUSE_MS, pause))};
+}
+
+static void
+schedule(JointWork work, TimestampTz began_at)
+{
+	int64 pause =
+		PAUSE_PER_ROUND * TimestampDifferenceMilliseconds(began_at, GetCurrentTimestamp());
+
+	for_keys = schedule_after(Min(pause, ALERT_PAUSE_MS));
+	if (work == JOINT_ALL)
+		for_references = schedule_after(pause);
 }
 
 /* A parent that is held up has another joint round follow by itself, once it has new rows. */
 static void
-note_outcome(MonitoredTable *table, Monitor *monitor, bool references_are_complete)
+note_outcome(MonitoredTable *table, Monitor *monitor, const JointStep *step)
 {
-	monitor->owes_references = monitor->definition->refs && !references_are_complete;
+	monitor->owes_keys = false;
+	if (monitor->definition->refs && step->work != JOINT_ALL)
+		return;
+	monitor->owes_references = monitor->definition->refs && !step->is_complete;
 	if (!monitor->awaits_parent)
 		monitor->joint_requests = table->joint_requests;
 	monitor->has_references = monitor_is_quiet(monitor, table->joint_requests) &&
@@ -224,9 +266,10 @@ note_outcome(MonitoredTable *table, Monitor *monitor, bool references_are_comple
 
 /* To be called as soon as a joint round has read its tables, outside a transaction. */
 void
-joint_round_publish(MonitoredTable *const *tables, int ntables, TimestampTz began_at)
+joint_round_publish(MonitoredTable *const *tables, int ntables, JointWork work,
+					TimestampTz began_at)
 {
-	JointStep step = {tables, ntables};
+	JointStep step = {tables, ntables, work};
 	MemoryContext caller = CurrentMemoryContext;
 	ErrorData *error = NULL;
 
@@ -238,7 +281,7 @@ joint_round_publish(MonitoredTable *const *tables, int ntables, TimestampTz bega
 	if (step.judge != NULL)
 		show_judging(step.judge, false);
 	worker_transaction_commit();
-	schedule(began_at);
+	schedule(work, began_at);
 	if (error != NULL)
 	{
 		note_failure(&step, error);
@@ -255,12 +298,12 @@ joint_round_publish(MonitoredTable *const *tables, int ntables, TimestampTz bega
 
 		foreach(cell, tables[i]->monitors)
 			if (((const Monitor *) lfirst(cell))->is_level)
-				note_outcome(tables[i], lfirst(cell), step.is_complete);
+				note_outcome(tables[i], lfirst(cell), &step);
 	}
 
 	/* The tables must be read for the pairs that are new, and that is part of the same work. */
 	if (!step.is_complete && step.round.members != NIL)
-		not_before = DT_NOBEGIN;
+		for_references.not_before = DT_NOBEGIN;
 }
 
 /*

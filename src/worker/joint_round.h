@@ -7,9 +7,11 @@
 
 #include "worker/monitored_table.h"
 
-extern bool joint_round_is_due(const MonitoredTable *table);
+extern JointWork joint_work_due(const MonitoredTable *table);
+extern bool joint_work_concerns(JointWork work, const MonitoredTable *table);
 extern TimestampTz joint_round_wanted_at(const MonitoredTable *table);
-extern void joint_round_publish(MonitoredTable *const *tables, int ntables, TimestampTz began_at);
+extern void joint_round_publish(MonitoredTable *const *tables, int ntables, JointWork work,
+								TimestampTz began_at);
 extern void joint_round_end_unless_needed(const List *tables);
 
 #endif

@@ -54,6 +54,7 @@ typedef struct Monitor
 	bool is_level;		   /* has it caught up with the snapshot of this round? */
 	bool has_references;   /* are the published references as new as that snapshot? */
 	bool owes_references;  /* has it changed since they last were? */
+	bool owes_keys;		   /* has it changed since its foreign keys were last judged? */
 	bool awaits_parent;	   /* was a foreign key left unjudged in its last joint round? */
 	uint64 joint_requests; /* how many readers had asked for a joint round by then */
 
@@ -69,6 +70,7 @@ extern void monitor_follow(Monitor *monitor, const Definition *definition);
 extern void monitor_destroy(Monitor *monitor);
 extern void monitor_start_afresh(Monitor *monitor);
 extern void monitor_lose_changes(Monitor *monitor, Loss loss);
+extern bool monitor_has_keys(const Monitor *monitor);
 extern void monitor_report(Monitor *monitor);
 extern void monitor_note_withdrawal(Monitor *monitor, bool of_all);
 extern TimestampTz monitor_verdicts_expire_at(const Monitor *monitor);

@@ -505,17 +505,22 @@ table_read(MonitoredTable *table, const Layout *layout, Oid queue, TimestampTz n
 
 /* In a joint round, after table_read and with the same snapshot. */
 void
-table_catch_up(MonitoredTable *table, const Layout *layout)
+table_catch_up(MonitoredTable *table, const Layout *layout, JointWork work)
 {
 	ListCell *cell;
 
 	Assert(table->phase == TABLE_READ);
 	foreach(cell, table->monitors)
 	{
-		if (!monitor_is_joint(lfirst(cell)) || monitor_catch_up(lfirst(cell), layout))
-			continue;
-		note_wasted_step(table, lfirst(cell));
-		table->outcome = table_blocked(table, OBSTACLE_LOCK);
+		Monitor *monitor = lfirst(cell);
+
+		if (work != JOINT_ALL || !monitor->definition->refs)
+			monitor->is_level = monitor_is_joint(monitor);
+		else if (monitor_is_joint(monitor) && !monitor_catch_up(monitor, layout))
+		{
+			note_wasted_step(table, monitor);
+			table->outcome = table_blocked(table, OBSTACLE_LOCK);
+		}
 	}
 }
 

@@ -27,6 +27,14 @@ typedef enum TablePhase
 	TABLE_PUBLISHED /* in a transaction that may have yet to commit */
 } TablePhase;
 
+/* What a round judges across its tables; see joint_round.c. */
+typedef enum JointWork
+{
+	JOINT_NOTHING,
+	JOINT_KEYS, /* the watched foreign keys */
+	JOINT_ALL	/* those, and the references */
+} JointWork;
+
 typedef struct MonitoredTable
 {
 	MemoryContext context;
@@ -67,7 +75,7 @@ extern void table_follow_settings(MonitoredTable *table);
 extern void table_begin_round(MonitoredTable *table);
 extern RoundOutcome table_read(MonitoredTable *table, const Layout *layout, Oid queue,
 							   TimestampTz now, bool may_build);
-extern void table_catch_up(MonitoredTable *table, const Layout *layout);
+extern void table_catch_up(MonitoredTable *table, const Layout *layout, JointWork work);
 extern void table_settle(MonitoredTable *table);
 extern bool table_must_publish(MonitoredTable *table);
 extern bool table_publish(MonitoredTable *table);

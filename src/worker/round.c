@@ -71,10 +71,10 @@ round_has_room_for(const Round *round, const MonitoredTable *table)
 {
 	if (round->ntables == 0)
 		return true;
-	if (round->is_joint)
-		return table->phase == TABLE_IDLE && table_is_joint(table);
+	if (round->joint != JOINT_NOTHING)
+		return table->phase == TABLE_IDLE && joint_work_concerns(round->joint, table);
 	if (round->ntables == MAX_ROUND_TABLES || round->is_retry || last_round_went_wrong(table) ||
-		(table->phase == TABLE_IDLE && joint_round_is_due(table)))
+		(table->phase == TABLE_IDLE && joint_work_due(table) != JOINT_NOTHING))
 		return false;
 	return table->phase != TABLE_IDLE ||
 		   (table->reading_ms < LONG_READING_MS && table_has_only_changes_to_read(table));
@@ -93,13 +93,13 @@ round_add(Round *round, MonitoredTable *table)
 }
 
 /* For a round that has its first table.  One that went wrong tries again by itself. */
-bool
-round_wants_to_be_joint(const Round *round)
+JointWork
+round_wanted_joint_work(const Round *round)
 {
 	MonitoredTable *table = round->tables[0];
 
 	Assert(round->ntables == 1);
-	return !round->is_retry && table->phase == TABLE_IDLE && joint_round_is_due(table);
+	return !round->is_retry && table->phase == TABLE_IDLE ? joint_work_due(table) : JOINT_NOTHING;
 }
 
 /*
@@ -187,9 +187,9 @@ read_table(void *arg)
 	{
 		PushActiveSnapshot(round->snapshot);
 		table->outcome = table_read(table, layout, round->extension.queue, round->now,
-									is_first || round->is_joint);
-		if (round->is_joint && table->phase == TABLE_READ)
-			table_catch_up(table, layout);
+									is_first || round->joint != JOINT_NOTHING);
+		if (round->joint != JOINT_NOTHING && table->phase == TABLE_READ)
+			table_catch_up(table, layout, round->joint);
 		PopActiveSnapshot();
 	}
 
@@ -203,7 +203,7 @@ static bool
 can_read_more(const Round *round)
 {
 	return !TransactionIdIsValid(GetTopTransactionIdIfAny()) &&
-		   (round->snapshot == NULL || round->is_joint ||
+		   (round->snapshot == NULL || round->joint != JOINT_NOTHING ||
 			!TimestampDifferenceExceeds(round->now, GetCurrentTimestamp(), LONG_READING_MS));
 }
 
@@ -320,8 +320,8 @@ round_run(Round *round)
 
 	Assert(!IsTransactionState() && round->ntables > 0);
 	read_tables(round);
-	if (round->is_joint)
-		joint_round_publish(round->tables, round->ntables, began_at);
+	if (round->joint != JOINT_NOTHING)
+		joint_round_publish(round->tables, round->ntables, round->joint, began_at);
 	settle_tables(round);
 	for (int next = 0; next < round->ntables;)
 	{

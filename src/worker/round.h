@@ -19,8 +19,8 @@ typedef struct Round
 {
 	MonitoredTable *tables[MAX_MONITORS];
 	int ntables;
-	bool is_retry; /* did the last round of its first table go wrong? */
-	bool is_joint; /* is it to read all joint tables, and publish the references among them? */
+	bool is_retry;	 /* did the last round of its first table go wrong? */
+	JointWork joint; /* unless that is nothing, it is to read all the tables that this concerns */
 
 	/* While it reads. */
 	Extension extension;
@@ -30,7 +30,7 @@ typedef struct Round
 
 extern bool round_has_room_for(const Round *round, const MonitoredTable *table);
 extern void round_add(Round *round, MonitoredTable *table);
-extern bool round_wants_to_be_joint(const Round *round);
+extern JointWork round_wanted_joint_work(const Round *round);
 extern void round_run(Round *round);
 extern void round_fail(Round *round, ErrorData *error);
 extern MonitoredTable *round_release_table(Round *round, const MonitoredTable *except);

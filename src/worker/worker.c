@@ -285,7 +285,7 @@ run_round(void *arg)
 
 /*
  * Runs a round for one table, and for those later in the list that are due and can share it.  A
- * joint round takes all joint tables instead, whether or not they are due.
+ * joint round takes all that it concerns instead, whether or not they are due.
  */
 static void
 serve_from(int first)
@@ -294,12 +294,12 @@ serve_from(int first)
 	ErrorData *error;
 
 	round_add(&round, list_nth(tables, first));
-	round.is_joint = round_wants_to_be_joint(&round);
-	for (int i = round.is_joint ? 0 : first + 1; i < list_length(tables); i++)
+	round.joint = round_wanted_joint_work(&round);
+	for (int i = round.joint != JOINT_NOTHING ? 0 : first + 1; i < list_length(tables); i++)
 	{
 		MonitoredTable *table = list_nth(tables, i);
 
-		if ((round.is_joint ? table->round == NULL : is_due(table)) &&
+		if ((round.joint != JOINT_NOTHING ? table->round == NULL : is_due(table)) &&
 			round_has_room_for(&round, table))
 			round_add(&round, table);
 	}
