@@ -25,7 +25,14 @@
 #include "support/pinned_settings.h"
 
 #define FILTER_HINT \
-	"A filter is one boolean expression on the row's columns, as in the WHERE clause of a partial index."
+	"A %s is one boolean expression on the row's columns, as in the WHERE clause of a partial index."
+
+/* A user's text, and what messages call it. */
+typedef struct Condition
+{
+	const char *text;
+	const char *noun;
+} Condition;
 
 /* A select list may have one, but the parser of expressions takes for granted that it is none. */
 static bool
@@ -36,7 +43,7 @@ is_lone_star(const Node *node)
 
 /* The grammar reads an expression as a SELECT without the keyword; nothing else may be there. */
 static Node *
-parse_lone_expression(const char *text)
+parse_lone_expression(const char *text, const char *noun)
 {
 	RawStmt *raw = linitial_node(RawStmt, raw_parser(text, RAW_PARSE_PLPGSQL_EXPR));
 	SelectStmt *select = castNode(SelectStmt, raw->stmt);
@@ -47,13 +54,12 @@ parse_lone_expression(const char *text)
 		linitial_node(ResTarget, select->targetList)->name != NULL ||
 		is_lone_star(linitial_node(ResTarget, select->targetList)->val))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("filter is not a single expression"));
+				errmsg("%s is not a single expression", noun));
 	return linitial_node(ResTarget, select->targetList)->val;
 }
 
-/* Checks less than filter_parse, and in return runs no function that the filter calls. */
-Expr *
-filter_parse_unplanned(Relation rel, const char *text)
+static Expr *
+parse_unplanned(Relation rel, const char *text, const char *noun)
 {
 	ParseState *state = make_parsestate(NULL);
 	Bitmapset *columns = NULL;
@@ -63,8 +69,8 @@ filter_parse_unplanned(Relation rel, const char *text)
 	addNSItemToQuery(state,
 					 addRangeTableEntryForRelation(state, rel, AccessShareLock, NULL, false, true),
 					 false, true, true);
-	filter = transformWhereClause(state, parse_lone_expression(text), EXPR_KIND_INDEX_PREDICATE,
-								  "filter");
+	filter = transformWhereClause(state, parse_lone_expression(text, noun),
+								  EXPR_KIND_INDEX_PREDICATE, noun);
 	assign_expr_collations(state, filter);
 	free_parsestate(state);
 
@@ -72,52 +78,58 @@ filter_parse_unplanned(Relation rel, const char *text)
 	if (!bms_is_empty(columns) &&
 		bms_next_member(columns, -1) + FirstLowInvalidHeapAttributeNumber <= 0)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("filter cannot use a system column or the whole row"));
+				errmsg("%s cannot use a system column or the whole row", noun));
 	return (Expr *) filter;
 }
 
+/* Checks less than filter_parse, and in return runs no function that the filter calls. */
+Expr *
+filter_parse_unplanned(Relation rel, const char *text)
+{
+	return parse_unplanned(rel, text, "filter");
+}
+
 static void
-require_immutable(Expr *filter)
+require_immutable(Expr *filter, const char *noun)
 {
 	if (contain_mutable_functions((Node *) expression_planner(filter)))
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
-			errmsg("functions in a filter must be marked IMMUTABLE"),
+			errmsg("functions in a %s must be marked IMMUTABLE", noun),
 			errhint(
 				"A row must pass or fail whenever it is asked. Write a constant in place of a call such as now()."));
 }
 
 /* Points an error's position into the filter rather than into the calling statement. */
 static void
-locate_error(void *text)
+locate_error(void *arg)
 {
+	const Condition *condition = arg;
 	int position = geterrposition();
 
 	if (position > 0)
 	{
 		errposition(0);
 		internalerrposition(position);
-		internalerrquery(text);
+		internalerrquery(condition->text);
 	}
 	else
-		errcontext("filter \"%s\"", (const char *) text);
+		errcontext("%s \"%s\"", condition->noun, condition->text);
 }
 
-/* The result's Vars have varno 1. */
-Expr *
-filter_parse(Relation rel, const char *text)
+static Expr *
+parse_condition(Relation rel, Condition condition)
 {
 	MemoryContext caller = CurrentMemoryContext;
 	Expr *volatile filter = NULL;
 
 	PG_TRY();
 	{
-		ErrorContextCallback context = {error_context_stack, locate_error,
-										unconstify(char *, text)};
+		ErrorContextCallback context = {error_context_stack, locate_error, &condition};
 
 		error_context_stack = &context;
-		filter = filter_parse_unplanned(rel, text);
-		require_immutable(filter);
+		filter = parse_unplanned(rel, condition.text, condition.noun);
+		require_immutable(filter, condition.noun);
 	}
 	PG_CATCH();
 	{
@@ -127,11 +139,25 @@ filter_parse(Relation rel, const char *text)
 		error = CopyErrorData();
 		FlushErrorState();
 		if (error->hint == NULL && error->sqlerrcode != ERRCODE_QUERY_CANCELED)
-			error->hint = FILTER_HINT;
+			error->hint = psprintf(FILTER_HINT, condition.noun);
 		ReThrowError(error);
 	}
 	PG_END_TRY();
 	return filter;
+}
+
+/* The result's Vars have varno 1. */
+Expr *
+filter_parse(Relation rel, const char *text)
+{
+	return parse_condition(rel, (Condition){text, "filter"});
+}
+
+/* The same for the predicate of a check. */
+Expr *
+predicate_parse(Relation rel, const char *text)
+{
+	return parse_condition(rel, (Condition){text, "predicate"});
 }
 
 /* SQL with unqualified column names, which means the same under the current search_path. */
@@ -273,7 +299,7 @@ filter_named_types(const char *text)
 {
 	List *types = NIL;
 
-	collect_types(parse_lone_expression(text), &types);
+	collect_types(parse_lone_expression(text, "filter"), &types);
 	return types;
 }
 
@@ -294,7 +320,7 @@ column_references(const char *sql)
 	int level = pin_expression_settings();
 	List *references = NIL;
 
-	collect_references(parse_lone_expression(sql), &references);
+	collect_references(parse_lone_expression(sql, "filter"), &references);
 	AtEOXact_GUC(true, level);
 	return references;
 }

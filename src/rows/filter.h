@@ -8,6 +8,7 @@
 #include "nodes/primnodes.h"
 #include "utils/rel.h"
 
+extern Expr *predicate_parse(Relation rel, const char *text);
 extern Expr *filter_parse(Relation rel, const char *text);
 extern Expr *filter_parse_unplanned(Relation rel, const char *text);
 extern char *expression_to_sql(Relation rel, const Expr *expression);

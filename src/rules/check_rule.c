@@ -107,7 +107,8 @@ parse_check(RuleParser *parser)
 		rule_syntax_error(parser, "It has no predicate.");
 	rule->predicate_sql = rule_rest(parser);
 	if (parser->rel != NULL)
-		check_rule_set_predicate(rule, parser->rel, filter_parse(parser->rel, rule->predicate_sql));
+		check_rule_set_predicate(rule, parser->rel,
+								 predicate_parse(parser->rel, rule->predicate_sql));
 	return rule;
 }
 

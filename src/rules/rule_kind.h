@@ -83,6 +83,11 @@ typedef struct RuleChecker
 	int filter_position; /* in a row, of a value that must be true; or NO_FILTER */
 	int64 rows_seen;	 /* before that filter */
 	int first_extra;	 /* the index, among the scope's extras, of the first that its kind added */
+
+	/* The rows that it never got, since its extras raised an error; see careful_checker.c. */
+	int64 failed_rows;
+	int64 failures; /* how often that number has changed */
+	char *failure;	/* the message for one of them, or NULL */
 } RuleChecker;
 
 /* What a monitor knows at a publication, and a checker could not count from the rows. */

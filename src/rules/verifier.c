@@ -31,7 +31,7 @@ checker_create(Budget *budget, Scope *scope, const Rule *rule, const CheckOption
 }
 
 /* "CASE WHEN condition THEN value END". */
-static Expr *
+Expr *
 only_where(Expr *condition, Expr *value)
 {
 	CaseExpr *choice = makeNode(CaseExpr);
@@ -85,7 +85,7 @@ checker_start_over(RuleChecker *checker)
 {
 	if (checker->rule->kind->start_over == NULL || !checker->rule->kind->start_over(checker))
 		return false;
-	checker->rows_seen = 0;
+	checker->rows_seen = checker->failed_rows = 0;
 	return true;
 }
 
@@ -97,6 +97,18 @@ checker_follow_clock(RuleChecker *checker, TimestampTz now)
 		   checker->rule->kind->follow_clock(checker, now);
 }
 
+static char *
+describe_failures(const RuleChecker *checker)
+{
+	const char *culprit = checker->rule->predicate == NULL		  ? "filter"
+						  : checker->filter_position == NO_FILTER ? "predicate"
+																  : "filter or the predicate";
+	char *reason = psprintf("the %s raises an error for %lld of the rows", culprit,
+							(long long) checker->failed_rows);
+
+	return checker->failure != NULL ? psprintf("%s: %s", reason, checker->failure) : reason;
+}
+
 /*
  * Returns a watch's verdict, with its evidence, between two batches.  That of a cumulative rule is
  * completed when it is published.
@@ -105,8 +117,11 @@ Verdict
 checker_verdict(RuleChecker *checker, const MonitorFacts *facts)
 {
 	const RuleKind *kind = checker->rule->kind;
-	Verdict verdict = kind->verdict(checker, facts);
+	Verdict verdict;
 
+	if (checker->failed_rows != 0)
+		return (Verdict){.reason = describe_failures(checker)};
+	verdict = kind->verdict(checker, facts);
 	if (verdict.known || rule_is_cumulative(checker->rule))
 		verdict.evidence = kind->evidence(checker, facts);
 	return verdict;

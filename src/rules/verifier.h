@@ -16,6 +16,7 @@ extern bool checker_start_over(RuleChecker *checker);
 extern bool checker_follow_clock(RuleChecker *checker, TimestampTz now);
 extern Verdict checker_verdict(RuleChecker *checker, const MonitorFacts *facts);
 
+extern Expr *only_where(Expr *condition, Expr *value);
 extern Rule *parse_checkable_rule(Oid relid, const char *text);
 extern Verdict verify_rule(Source *source, const Rule *rule, const CheckOptions *options,
 						   RuleChecker **checker);

@@ -175,7 +175,9 @@ replace_verdict(KeyLink *link, int64 changes)
 static bool
 judge(KeyLink *link, const List *level)
 {
-	int64 changes = parent_is_level(link, level) ? link->checker->counter->changes : NOT_COUNTED;
+	int64 changes = parent_is_level(link, level)
+						? link->checker->counter->changes + link->checker->base.failures
+						: NOT_COUNTED;
 
 	if (changes == NOT_COUNTED && !parent_has_failed(link))
 		return false;

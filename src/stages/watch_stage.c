@@ -4,12 +4,18 @@
  */
 #include "compat.h"
 
+#include "access/relation.h"
+
 #include "pool/pool.h"
 #include "references/foreign_key_rule.h"
+#include "rows/scan.h"
+#include "rules/careful_checker.h"
 #include "rules/verifier.h"
 #include "stages/key_link.h"
 #include "stages/stage_list.h"
+#include "stages/watch_stage.h"
 #include "store/catalog.h"
+#include "support/subtransaction.h"
 
 /* Roughly what rewriting one small row leaves for a vacuum. */
 #define SMALL_ROW_BYTES 200
@@ -18,9 +24,11 @@ typedef struct WatchStage
 {
 	Stage stage;
 	Watch *watch;
-	RuleChecker *checker; /* NULL if there is a problem */
-	char *problem;		  /* why the watch cannot be checked */
-	bool has_turned;	  /* by the clock, since the last publication */
+	RuleChecker *checker;	 /* NULL if there is a problem */
+	char *problem;			 /* why the watch cannot be checked */
+	bool is_invalid;		 /* is the problem that its SQL does not parse? */
+	CarefulChecker *careful; /* or NULL */
+	bool has_turned;		 /* by the clock, since the last publication */
 
 	/* For a foreign key.  It has a link only in a worker, and only if there is no problem. */
 	ForeignKey *key;
@@ -39,6 +47,39 @@ find_parent_problem(const WatchStage *self)
 	return problem;
 }
 
+typedef struct Reparsing
+{
+	const WatchStage *stage;
+	bool is_valid;
+} Reparsing;
+
+static void
+parse_again(void *arg)
+{
+	Reparsing *reparsing = arg;
+	const Watch *watch = reparsing->stage->watch;
+	Relation rel = relation_open(reparsing->stage->stage.scope.relid, NoLock);
+	Expr *expression;
+
+	reparsing->is_valid =
+		watch_try_parsing(rel, stored_filter_copy(watch->filter), &expression) == NULL &&
+		watch_try_parsing(rel, stored_filter_copy(watch->predicate), &expression) == NULL;
+	relation_close(rel, NoLock);
+}
+
+/*
+ * A function that was missing can come back without any change to the table.  Any other error is
+ * for a new stage to raise, which fails only its monitor.
+ */
+static bool
+is_still_invalid(const WatchStage *self)
+{
+	Reparsing reparsing = {self};
+
+	return subtransaction_try(parse_again, &reparsing, CurrentMemoryContext) == NULL &&
+		   !reparsing.is_valid;
+}
+
 static bool
 is_outdated(const Stage *stage, Oid owner)
 {
@@ -46,6 +87,8 @@ is_outdated(const Stage *stage, Oid owner)
 	Identity identity;
 	const char *problem;
 
+	if (self->is_invalid)
+		return !is_still_invalid(self);
 	if (self->key == NULL)
 		return false;
 	identity = identity_assume(owner);
@@ -66,12 +109,43 @@ has_known_verdict(const Watch *watch)
 	return verdict != NULL && verdict->known;
 }
 
+/* cod3_verify has no worker's experience, but a watch that raises errors has no verdict. */
+static bool
+needs_care(const Watch *watch)
+{
+	return my_worker != NO_WORKER ? watch->raises_errors : !has_known_verdict(watch);
+}
+
+static void
+start_checker(WatchStage *self, const Rule *rule, Expr *filter)
+{
+	Stage *stage = &self->stage;
+	const Watch *watch = self->watch;
+	bool is_careful = (filter != NULL || rule->predicate != NULL) && needs_care(watch);
+	Scope *scope = is_careful ? flat_copy(&stage->scope) : &stage->scope;
+
+	if (is_careful)
+		scope->extras = list_copy(scope->extras);
+	self->checker = checker_create(stage->budget, scope, rule,
+								   &(CheckOptions){.nulls = watch->nulls,
+												   .max_error = watch->max_error,
+												   .wants_evidence = true});
+	if (filter != NULL)
+		checker_set_filter(self->checker, filter);
+	if (is_careful)
+		self->careful = careful_checker_create(self->checker, &stage->scope);
+	if (rule_counts_rows(rule))
+		stage->sink =
+			is_careful ? careful_checker_sink(self->careful) : checker_sink(self->checker);
+}
+
 static void
 start(Stage *stage, const StageSetup *setup)
 {
 	WatchStage *self = (WatchStage *) stage;
 	const Watch *watch = setup->subject;
 	Rule *rule = rule_parse(NULL, watch->rule);
+	Expr *filter;
 
 	/*
 	 * A cumulative rule would never hear of what the others had published before it began.  The
@@ -89,15 +163,11 @@ start(Stage *stage, const StageSetup *setup)
 	if (self->problem != NULL)
 		return;
 
-	watch_bind_rule(watch, rule, setup->rel);
-	self->checker = checker_create(stage->budget, &stage->scope, rule,
-								   &(CheckOptions){.nulls = watch->nulls,
-												   .max_error = watch->max_error,
-												   .wants_evidence = true});
-	if (watch->filter != NULL)
-		checker_set_filter(self->checker, stored_filter_parse(setup->rel, watch->filter));
-	if (rule_counts_rows(rule))
-		stage->sink = checker_sink(self->checker);
+	self->problem = watch_prepare(watch, rule, setup->rel, &filter);
+	self->is_invalid = self->problem != NULL;
+	if (self->is_invalid)
+		return;
+	start_checker(self, rule, filter);
 	if (self->key != NULL && my_worker != NO_WORKER)
 		self->link = key_link_create(stage, self->watch, self->checker);
 }
@@ -125,6 +195,8 @@ close_batch(Stage *stage, Batch *batch)
 	if (self->checker != NULL && checker_start_over(self->checker))
 		batch->reader.read(batch->reader.arg,
 						   batch->window != NULL ? window_condition(batch->window) : NULL);
+	if (self->careful != NULL)
+		careful_checker_end_batch(self->careful);
 	follow_clock(stage, batch->reader.now);
 
 	/* Only now has cod3_verify the snapshot of the published verdict. */
@@ -201,6 +273,41 @@ verify(Stage *stage, const Definition *definition, const PublishedAnswer *publis
 		(!expected.known || (stored->holds == expected.holds && stored->error == expected.error)))
 		return NIL;
 	return list_make1(psprintf("watch \"%s\" has the wrong verdict", self->watch->name));
+}
+
+static void
+compute_extras(void *arg)
+{
+	const Stage *stage = arg;
+	const List *extras = stage->scope.extras;
+	Scope own = scope_of_expressions(&stage->scope,
+									 list_copy_tail(extras, list_length(extras) - stage->nextras));
+
+	scan_count(&own, &(ScanRequest){stage->budget});
+}
+
+/*
+ * After a row has made pipeline_fill fail, reads the table for each waiting watch by itself, and
+ * sets raises_errors in those of the monitor's Watches that fail again.
+ */
+void
+mark_watches_that_raise_errors(const Pipeline *pipeline, const List *watches)
+{
+	ListCell *item;
+	ListCell *cell;
+
+	foreach(item, pipeline->waiting.stages)
+	{
+		Stage *stage = lfirst(item);
+		ErrorData *error = stage->kind == &watch_stage_kind && stage->nextras > 0
+							   ? subtransaction_try(compute_extras, stage, CurrentMemoryContext)
+							   : NULL;
+
+		if (error != NULL && !is_fault_of_row(error))
+			ReThrowError(error);
+		foreach(cell, error != NULL ? watches : NIL)
+			((Watch *) lfirst(cell))->raises_errors |= has_subject(stage, lfirst(cell));
+	}
 }
 
 const StageKind watch_stage_kind = {

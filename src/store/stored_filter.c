@@ -238,7 +238,7 @@ stored_filter_make(char *sql, char *tree, char *approver)
 
 	if (sql == NULL)
 		return NULL;
-	filter = palloc(sizeof(StoredFilter));
+	filter = palloc0(sizeof(StoredFilter));
 	filter->sql = sql;
 	filter->tree = tree;
 	filter->approver = approver;
@@ -248,11 +248,15 @@ stored_filter_make(char *sql, char *tree, char *approver)
 StoredFilter *
 stored_filter_copy(const StoredFilter *filter)
 {
+	StoredFilter *copy;
+
 	if (filter == NULL)
 		return NULL;
-	return stored_filter_make(pstrdup(filter->sql),
+	copy = stored_filter_make(pstrdup(filter->sql),
 							  filter->tree != NULL ? pstrdup(filter->tree) : NULL,
 							  filter->approver != NULL ? pstrdup(filter->approver) : NULL);
+	copy->is_predicate = filter->is_predicate;
+	return copy;
 }
 
 const char *
@@ -372,12 +376,13 @@ require_trusted(Relation rel, const List *approved, Oid catalog, Oid oid)
 		return;
 	ereport(
 		ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-		errmsg("the owner of table \"%s\" has not approved a filter that uses %s",
+		errmsg("the owner of table \"%s\" has not approved a filter or a check that uses %s",
 			   RelationGetRelationName(rel), getObjectDescription(&object, false)),
 		errdetail(
-			"That belongs to role \"%s\", and the filter would run as role \"%s\". The table's owner or the object has changed since the filter was written.",
+			"That belongs to role \"%s\", and would run as role \"%s\". The table's owner or the object has changed since it was written.",
 			GetUserNameFromId(owner_of(&object), false), owner_name(rel)),
-		errhint("To approve the filters of a monitor and its watches, call cod3_alter()."));
+		errhint(
+			"To approve the filters and checks of a monitor and its watches, call cod3_alter()."));
 }
 
 /* To make a value of a type runs the checks of any domain in it.  An enum has no code. */
@@ -466,7 +471,7 @@ stored_filter_parse(Relation rel, StoredFilter *filter)
 		require_trusted_code(rel, sql, NIL);
 	else if (tree != NULL)
 		require_trusted_code(rel, sql, tree->objects);
-	expression = filter_parse(rel, sql);
+	expression = filter->is_predicate ? predicate_parse(rel, sql) : filter_parse(rel, sql);
 	if (!intact || is_outdated(RelationGetRelid(rel), tree))
 		filter->tree =
 			MemoryContextStrdup(GetMemoryChunkContext(filter), write_tree(rel, expression));

@@ -10,9 +10,10 @@
 
 typedef struct StoredFilter
 {
-	char *sql;		/* for users and dumps, as it reads under pin_filter_settings */
-	char *tree;		/* the same in terms of OIDs; NULL after a restore */
-	char *approver; /* for dumps: the owner that approved of this SQL, or NULL */
+	char *sql;		   /* for users and dumps, as it reads under pin_filter_settings */
+	char *tree;		   /* the same in terms of OIDs; NULL after a restore */
+	char *approver;	   /* for dumps: the owner that approved of this SQL, or NULL */
+	bool is_predicate; /* of a check, as its errors must then say */
 } StoredFilter;
 
 typedef struct ColumnRename

@@ -164,7 +164,7 @@ watch_bind_rule(const Watch *watch, Rule *rule, Relation rel)
 		relation_close(open_readable_relation(watch->parent), NoLock);
 	if (OidIsValid(watch->parent))
 		rule_as_foreign_key(rule)->parent = watch->parent;
-	if (watch->predicate != NULL)
+	if (watch->predicate != NULL && rule->predicate == NULL)
 		check_rule_set_predicate(rule, rel, stored_filter_parse(rel, watch->predicate));
 	if (rule_has_baseline(rule))
 	{
@@ -173,6 +173,24 @@ watch_bind_rule(const Watch *watch, Rule *rule, Relation rel)
 		rule->baseline = watch_read_baseline(watch);
 		catalog_close(&catalog);
 	}
+}
+
+/* Does that and parses the watch's filter, or returns why its SQL no longer fits the table. */
+char *
+watch_prepare(const Watch *watch, Rule *rule, Relation rel, Expr **filter)
+{
+	char *problem = watch_try_parsing(rel, watch->filter, filter);
+	Expr *predicate;
+
+	if (problem != NULL)
+		return psprintf("the filter is no longer valid: %s", problem);
+	problem = watch_try_parsing(rel, watch->predicate, &predicate);
+	if (problem != NULL)
+		return psprintf("the predicate is no longer valid: %s", problem);
+	if (predicate != NULL)
+		check_rule_set_predicate(rule, rel, predicate);
+	watch_bind_rule(watch, rule, rel);
+	return NULL;
 }
 
 static StoredFilter *
@@ -233,6 +251,8 @@ watches_of(const pg_uuid_t *monitor)
 			watch->nulls++;
 		watch->max_error = DatumGetFloat8(row_datum(row));
 		watch->predicate = row_stored_filter(row);
+		if (watch->predicate != NULL)
+			watch->predicate->is_predicate = true;
 		watch->severity = DatumGetBool(row_datum(row)) ? SEVERITY_WARNING : SEVERITY_ERROR;
 		if (rule_kind_of(watch->rule) == &foreign_key_rule_kind)
 			find_parent(watch);

@@ -31,6 +31,7 @@ typedef struct Watch
 	Severity severity;
 	StoredFilter *predicate; /* of a check, or NULL */
 	List *baseline;			 /* NIL unless it is to be stored; see watch_read_baseline */
+	bool raises_errors;		 /* for some rows, as a worker has found; this is not stored */
 
 	/* For a foreign key.  The rule has the names that its key monitor has for the parent. */
 	Oid parent; /* InvalidOid if there is no such monitor, or that has no table */
@@ -56,6 +57,7 @@ extern bool watch_parent_is_readable(const Watch *watch);
 extern char *watch_find_problem(const Watch *watch, const Rule *rule, const Scope *scope,
 								Relation rel);
 extern char *watch_try_parsing(Relation rel, StoredFilter *filter, Expr **expression);
+extern char *watch_prepare(const Watch *watch, Rule *rule, Relation rel, Expr **filter);
 extern void watch_bind_rule(const Watch *watch, Rule *rule, Relation rel);
 
 /* All of these need an open catalog. */

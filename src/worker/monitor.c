@@ -2,6 +2,8 @@
  * monitor.c
  *	  Takes one monitor through the steps of a round, and keeps its errors from the others.
  *
+ * The last steps are in monitor_publishing.c.
+ *
  * Each step runs in a subtransaction, or outside any transaction, and its error is caught here.
  * What follows depends on what the error can tell:
  *
@@ -22,21 +24,16 @@
 #include "capture/concurrent_ddl.h"
 #include "capture/loss.h"
 #include "pool/shared_status.h"
-#include "stages/publish.h"
+#include "rules/careful_checker.h"
 #include "stages/stage_list.h"
-#include "store/exported_snapshot.h"
-#include "store/format.h"
-#include "store/stored_definition.h"
+#include "stages/watch_stage.h"
 #include "support/subtransaction.h"
 #include "worker/estimate.h"
-#include "worker/housekeeping.h"
 #include "worker/monitor.h"
 #include "worker/watchdog.h"
 
 /* Finding another example of an unreadable time may read the whole table. */
 #define RECOUNT_MS 60000
-
-typedef void (*Step)(Monitor *monitor);
 
 /* Returns NULL if shared memory has no room for another monitor. */
 Monitor *
@@ -178,7 +175,7 @@ monitor_report(Monitor *monitor)
 typedef struct Attempt
 {
 	Monitor *monitor;
-	Step step;
+	MonitorStep step;
 } Attempt;
 
 /* Someone may have been waiting through the steps of other monitors, so each begins with a poll. */
@@ -209,8 +206,8 @@ run_step(void *arg)
 }
 
 /* Runs a step and returns its error, or NULL.  With a layout, it runs as the table's owner. */
-static ErrorData *
-attempt(Monitor *monitor, const Layout *layout, Step step)
+ErrorData *
+monitor_attempt(Monitor *monitor, const Layout *layout, MonitorStep step)
 {
 	ErrorData *error;
 
@@ -229,8 +226,8 @@ attempt(Monitor *monitor, const Layout *layout, Step step)
 	return error;
 }
 
-static void
-note_end_of_build(Monitor *monitor)
+void
+monitor_note_end_of_build(Monitor *monitor)
 {
 	if (monitor->build_began_at != 0)
 		monitor->build_ms =
@@ -257,10 +254,10 @@ describe_failure(const Monitor *monitor, const ErrorData *error)
 }
 
 /* With "reads_other_columns", the error may quote columns beyond the monitor's own. */
-static void
-fail_with(Monitor *monitor, ErrorData *error, bool reads_other_columns)
+void
+monitor_fail(Monitor *monitor, ErrorData *error, bool reads_other_columns)
 {
-	note_end_of_build(monitor);
+	monitor_note_end_of_build(monitor);
 	if (!is_interruption(error))
 		monitor->failure = describe_failure(monitor, error);
 	monitor_discard(monitor);
@@ -289,7 +286,8 @@ fail_with(Monitor *monitor, ErrorData *error, bool reads_other_columns)
 static void
 fail(Monitor *monitor, ErrorData *error)
 {
-	fail_with(monitor, error, monitor->pipeline != NULL && monitor->pipeline->reads_other_columns);
+	monitor_fail(monitor, error,
+				 monitor->pipeline != NULL && monitor->pipeline->reads_other_columns);
 }
 
 static void
@@ -355,7 +353,7 @@ monitor_prepare(Monitor *monitor, const Layout *layout, bool requested)
 	if (monitor->error != NULL || (monitor->pipeline != NULL && !monitor->stages_differ &&
 								   !pipeline_has_outdated_stage(monitor->pipeline, layout->owner)))
 		return true;
-	error = attempt(monitor, layout, prepare_step);
+	error = monitor_attempt(monitor, layout, prepare_step);
 	gave_way = error != NULL && is_interruption(error);
 	if (error != NULL && monitor_is_built(monitor))
 		rebuild_after(monitor, error);
@@ -425,7 +423,7 @@ monitor_apply(Monitor *monitor, const Layout *layout, const TableCapture *captur
 	if (capture->lost_leaves && monitor->pipeline->scope->window == NULL)
 		monitor_discard(monitor);
 	else if (table_capture_has_changes(capture) || monitor->definition->window.has_size)
-		error = attempt(monitor, layout, apply_step);
+		error = monitor_attempt(monitor, layout, apply_step);
 	else
 		pipeline_follow_clock(monitor->pipeline, monitor->now);
 	if (error != NULL)
@@ -455,6 +453,44 @@ fill_step(Monitor *monitor)
 	monitor->status.phase = PHASE_SEARCHING;
 }
 
+static void
+find_culprits_step(Monitor *monitor)
+{
+	mark_watches_that_raise_errors(monitor->pipeline, monitor->definition->watches);
+}
+
+static int
+count_culprits(const Monitor *monitor)
+{
+	int count = 0;
+	ListCell *cell;
+
+	foreach(cell, monitor->definition->watches)
+		count += ((const Watch *) lfirst(cell))->raises_errors;
+	return count;
+}
+
+/*
+ * Where the error that a row has raised is due to some watches, only those are to lack a verdict.
+ * Their new stages read the same columns as the old ones, so this snapshot can fill them.  Returns
+ * the error that stands, or NULL.
+ */
+static ErrorData *
+fill_despite_watches(Monitor *monitor, const Layout *layout, ErrorData *error)
+{
+	int known = count_culprits(monitor);
+	ErrorData *next = monitor_attempt(monitor, layout, find_culprits_step);
+
+	if (next == NULL && count_culprits(monitor) == known)
+		return error;
+	FreeErrorData(error);
+	if (next != NULL)
+		return next;
+	pipeline_drop_waiting(monitor->pipeline);
+	next = monitor_attempt(monitor, layout, prepare_step);
+	return next != NULL ? next : monitor_attempt(monitor, layout, fill_step);
+}
+
 /*
  * Gives the stages that are waiting the rows that the active snapshot sees.  The other stages must
  * have had that snapshot's changes.  Returns false if it had to give way.
@@ -466,7 +502,9 @@ monitor_fill(Monitor *monitor, const Layout *layout)
 	bool gave_way;
 
 	monitor->status.phase = PHASE_SCANNING;
-	error = attempt(monitor, layout, fill_step);
+	error = monitor_attempt(monitor, layout, fill_step);
+	if (error != NULL && is_fault_of_row(error))
+		error = fill_despite_watches(monitor, layout, error);
 	gave_way = error != NULL && is_interruption(error);
 	if (error == NULL)
 	{
@@ -503,7 +541,7 @@ catch_up_step(Monitor *monitor)
 bool
 monitor_catch_up(Monitor *monitor, const Layout *layout)
 {
-	ErrorData *error = attempt(monitor, layout, catch_up_step);
+	ErrorData *error = monitor_attempt(monitor, layout, catch_up_step);
 	bool gave_way = error != NULL && is_interruption(error);
 
 	monitor->is_level = error == NULL;
@@ -524,157 +562,10 @@ settle_step(Monitor *monitor)
 void
 monitor_settle(Monitor *monitor)
 {
-	ErrorData *error = monitor_is_built(monitor) ? attempt(monitor, NULL, settle_step) : NULL;
+	ErrorData *error =
+		monitor_is_built(monitor) ? monitor_attempt(monitor, NULL, settle_step) : NULL;
 
 	if (error != NULL)
 		fail(monitor, error);
 	monitor->status.phase = PHASE_NONE;
-}
-
-/*
- * Readers who do not wait for a retry read what is published, and take it to cover their commits.
- * So a retry that succeeds publishes only in the next round, whose snapshot is later than theirs.
- */
-static bool
-has_answer(const Monitor *monitor)
-{
-	return monitor_is_built(monitor) && monitor->pipeline->may_publish && !monitor->status.retrying;
-}
-
-/* Does all that it publishes cover the round's snapshot? */
-static bool
-covers_its_round(const Monitor *monitor)
-{
-	return monitor_is_complete(monitor) &&
-		   (!definition_is_joint(monitor->definition) || monitor->has_references);
-}
-
-/* "exported_snapshot" is the round's snapshot, if cod3_verify wants it. */
-bool
-monitor_must_publish(const Monitor *monitor, const bytea *exported_snapshot)
-{
-	if (monitor->error != NULL)
-		return !monitor->error_published;
-	return has_answer(monitor) && (exported_snapshot != NULL || publish_is_due(monitor->pipeline));
-}
-
-static void
-publish_step(Monitor *monitor)
-{
-	Catalog catalog = catalog_open(NULL);
-
-	exported_snapshot_delete(monitor->definition);
-
-	/* What was redefined during the round must not pass for current with those who wait. */
-	monitor->superseded = !definition_is_current(monitor->definition);
-	if (!monitor->superseded && monitor->error != NULL)
-	{
-		definition_store_filter_trees(monitor->definition);
-		publish_error(monitor->definition, monitor->error);
-	}
-	else if (!monitor->superseded)
-	{
-		Assert(monitor->pipeline != NULL);
-		if (!monitor->pipeline->is_published)
-			definition_store_filter_trees(monitor->definition);
-		housekeeping_note_garbage(publish_pipeline(monitor->pipeline, monitor->definition));
-		if (monitor->exported_snapshot != NULL && covers_its_round(monitor))
-			exported_snapshot_store(monitor->definition, monitor->exported_snapshot, monitor->now,
-									pipeline_rows(monitor->pipeline));
-	}
-	catalog_close(&catalog);
-}
-
-/* History is a chain of differences from the stored answer, and is worthless without it. */
-static void
-start_publishing_afresh(Monitor *monitor, ErrorData *error)
-{
-	Catalog catalog = catalog_open(NULL);
-
-	ereport(WARNING, errcode(error->sqlerrcode),
-			errmsg("cod3 monitor \"%s\" of table \"%s\" loses its history: %s",
-				   monitor->definition->name, monitor->definition->table_name, error->message));
-	FreeErrorData(error);
-	publish_forget(monitor->pipeline, monitor->definition);
-	catalog_close(&catalog);
-}
-
-/*
- * Needs a transaction that holds the table's definitions still.  An answer that passes a limit
- * only now fails the monitor, as does a stored row of an unknown format; most other errors are the
- * round's.
- */
-void
-monitor_publish(Monitor *monitor, const bytea *exported_snapshot)
-{
-	ErrorData *error;
-
-	monitor->exported_snapshot = exported_snapshot;
-	error = attempt(monitor, NULL, publish_step);
-	monitor->publishing = true;
-	if (error == NULL)
-		return;
-	if (error->sqlerrcode == ERRCODE_PROGRAM_LIMIT_EXCEEDED ||
-		error->sqlerrcode == ERRCODE_UNKNOWN_FORMAT)
-		fail_with(monitor, error, false);
-	else if (error->sqlerrcode == ERRCODE_DATA_CORRUPTED)
-		start_publishing_afresh(monitor, error);
-	else
-		ReThrowError(error);
-	publish_step(monitor);
-}
-
-/* After some or all of the verdicts that held were withdrawn; see verdict_expiry.c. */
-void
-monitor_note_withdrawal(Monitor *monitor, bool of_all)
-{
-	if (monitor->pipeline != NULL)
-		publish_note_withdrawal(monitor->pipeline);
-	monitor->verdicts_withdrawn = of_all;
-}
-
-/* DT_NOEND if it has none that could be said to hold. */
-TimestampTz
-monitor_verdicts_expire_at(const Monitor *monitor)
-{
-	if (monitor->definition->watches == NIL || monitor->verdicts_withdrawn ||
-		monitor->status.state == MONITOR_FAILED || monitor->status.retrying)
-		return DT_NOEND;
-	return TimestampTzPlusMilliseconds(monitor->status.concluded_at, MAX_VERDICT_AGE_MS);
-}
-
-/*
- * Ends a round that has published.  Returns whether the monitor is level with the round's snapshot.
- * A stage that may start late does not prevent that, but readers go on waiting until it is filled.
- * So they do for the references.
- */
-bool
-monitor_conclude(Monitor *monitor, uint64 ticket)
-{
-	bool current = !monitor->superseded && (has_answer(monitor) || monitor->error != NULL);
-
-	if (current && monitor->error == NULL)
-	{
-		if (monitor->publishing)
-			publish_committed(monitor->pipeline);
-		monitor->failure.count = 0;
-		note_end_of_build(monitor);
-	}
-	if (current)
-	{
-		monitor->error_published = true;
-		monitor->status.concluded_at = GetCurrentTimestamp();
-		monitor->verdicts_withdrawn = false;
-		if (monitor->error != NULL || monitor_is_complete(monitor))
-			monitor->status.served_alone = ticket;
-		if (monitor->error != NULL || covers_its_round(monitor))
-			monitor->status.served = ticket;
-		monitor->status.state = monitor->error != NULL ? MONITOR_FAILED : MONITOR_LIVE;
-		monitor->status.loss = LOSS_NONE;
-	}
-	if (current || monitor_is_built(monitor))
-		monitor->status.retrying = false;
-	monitor->publishing = monitor->superseded = monitor->status.held_up = false;
-	monitor_report(monitor);
-	return current;
 }

@@ -103,6 +103,13 @@ monitor_is_quiet(const Monitor *monitor, uint64 joint_requests)
 	return !monitor->owes_references && monitor->joint_requests == joint_requests;
 }
 
+/* For the files that define steps. */
+typedef void (*MonitorStep)(Monitor *monitor);
+
+extern ErrorData *monitor_attempt(Monitor *monitor, const Layout *layout, MonitorStep step);
+extern void monitor_fail(Monitor *monitor, ErrorData *error, bool reads_other_columns);
+extern void monitor_note_end_of_build(Monitor *monitor);
+
 /* The steps of a round.  When one meets an error, the monitor fails or is discarded. */
 extern bool monitor_prepare(Monitor *monitor, const Layout *layout, bool requested);
 extern void monitor_apply(Monitor *monitor, const Layout *layout, const TableCapture *capture);
