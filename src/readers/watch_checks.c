@@ -2,7 +2,7 @@
  * watch_checks.c
  *	  Checks watches from scratch, as the caller's transaction sees their tables.
  *
- * All watches of a monitor are about the same rows, so one scan feeds all their checkers.  The
+ * One scan of a table feeds the checkers of all its watches, whichever monitors they are on.  The
  * caller may read all that they use, and row security hides nothing, so that scan runs as the
  * table's owner, whose code the stored filters and predicates are.  No worker takes part.
  */
@@ -17,11 +17,13 @@
 #include "utils/snapmgr.h"
 
 #include "readers/monitor_source.h"
+#include "readers/shared_scan.h"
 #include "readers/watch_checks.h"
 #include "references/foreign_key_rule.h"
 #include "rows/leaves.h"
 #include "rules/verifier.h"
 #include "store/stored_definition.h"
+#include "support/flat_copy.h"
 #include "support/storage.h"
 
 /* Leaving out a watch of a table that the caller named would make that table look healthy. */
@@ -134,10 +136,10 @@ begin_check(Source *source, const Watch *watch)
 	Identity identity;
 
 	*check = (WatchCheck){source->scope->relid, watch, find_problem(source, watch, rule)};
+	if (check->problem == NULL)
+		check->problem = watch_prepare(watch, rule, source->rel, &check->filter);
 	if (check->problem != NULL)
 		return check;
-	watch_bind_rule(watch, rule, source->rel);
-	check->filter = stored_filter_parse(source->rel, watch->filter);
 
 	/* Merely preparing an expression may run the functions in it. */
 	identity = identity_assume(source->rel->rd_rel->relowner);
@@ -174,49 +176,108 @@ finish_check(const Source *source, WatchCheck *check)
 									 (Expr *) make_and_qual(rows, (Node *) check->filter));
 }
 
-static void
-describe_monitor(void *arg)
+/* The checks of one monitor. */
+typedef struct MonitorChecks
 {
-	const Definition *definition = arg;
+	Source *source;
+	List *checks;
+	List *checkers; /* of those that have no problem */
+} MonitorChecks;
 
-	errcontext("checking the watches of monitor \"%s\" of table \"%s\"", definition->name,
-			   definition->table_name);
+static MonitorChecks *
+begin_monitor(const Definition *definition, const Budget *budget)
+{
+	MonitorChecks *monitor = palloc0(sizeof(MonitorChecks));
+	Definition *found;
+	ListCell *cell;
+
+	monitor->source = source_open_monitored_rows(definition->relid, definition->name, &found);
+	monitor->source->as_owner = true;
+	budget_release(monitor->source->budget);
+	monitor->source->budget = budget_within(budget);
+	scope_share_paths(monitor->source->scope, monitor->source->budget);
+	foreach(cell, definition->watches)
+	{
+		WatchCheck *check = begin_check(monitor->source, lfirst(cell));
+
+		monitor->checks = lappend(monitor->checks, check);
+		if (check->checker != NULL)
+			monitor->checkers = lappend(monitor->checkers, check->checker);
+	}
+	return monitor;
 }
 
 static void
-check_monitor(Definition *definition, Snapshot snapshot, WatchCheckVisitor visit, void *arg)
+run_checks(const List *monitors)
 {
-	ErrorContextCallback context = {error_context_stack, describe_monitor, definition};
-	Definition *found;
-	Source *source;
-	List *checks = NIL;
-	List *checkers = NIL;
+	List *shares = NIL;
+	ListCell *item;
+	ListCell *cell;
+
+	foreach(item, monitors)
+	{
+		const MonitorChecks *monitor = lfirst(item);
+		ScanShare share = {monitor->source, {accept_row, monitor->checkers}};
+
+		if (monitor->checkers != NIL)
+			shares = lappend(shares, flat_copy(&share));
+	}
+	scan_for_all(shares);
+	foreach(item, monitors)
+		foreach(cell, ((const MonitorChecks *) lfirst(item))->checks)
+			if (((WatchCheck *) lfirst(cell))->checker != NULL)
+				finish_check(((const MonitorChecks *) lfirst(item))->source, lfirst(cell));
+}
+
+static void
+describe_table(void *name)
+{
+	errcontext("checking the watches of table \"%s\"", (const char *) name);
+}
+
+/* Takes the Definitions of one table. */
+static void
+check_table(const List *definitions, Snapshot snapshot, WatchCheckVisitor visit, void *arg)
+{
+	ErrorContextCallback context = {error_context_stack, describe_table,
+									((Definition *) linitial(definitions))->table_name};
+	Budget *budget = budget_for_call();
+	List *monitors = NIL;
+	ListCell *item;
 	ListCell *cell;
 
 	error_context_stack = &context;
-	source = source_open_monitored_rows(definition->relid, definition->name, &found);
-	source->as_owner = true;
-	scope_share_paths(source->scope, source->budget);
+	foreach(cell, definitions)
+		monitors = lappend(monitors, begin_monitor(lfirst(cell), budget));
 	PushActiveSnapshot(snapshot);
-	foreach(cell, definition->watches)
-	{
-		WatchCheck *check = begin_check(source, lfirst(cell));
-
-		checks = lappend(checks, check);
-		if (check->checker != NULL)
-			checkers = lappend(checkers, check->checker);
-	}
-	if (checkers != NIL)
-		source_scan(source, (RowSink){accept_row, checkers});
-	foreach(cell, checks)
-		if (((WatchCheck *) lfirst(cell))->checker != NULL)
-			finish_check(source, lfirst(cell));
+	run_checks(monitors);
 	error_context_stack = context.previous;
 
-	foreach(cell, checks)
-		visit(arg, lfirst(cell));
+	foreach(item, monitors)
+		foreach(cell, ((const MonitorChecks *) lfirst(item))->checks)
+			visit(arg, lfirst(cell));
 	PopActiveSnapshot();
-	source_close(source);
+	for (int i = list_length(monitors) - 1; i >= 0; i--)
+		source_close(((MonitorChecks *) list_nth(monitors, i))->source);
+	budget_release(budget);
+}
+
+/* Takes the first table's off the list. */
+static List *
+take_table(List **definitions)
+{
+	Oid relid = ((const Definition *) linitial(*definitions))->relid;
+	List *taken = NIL;
+	ListCell *cell;
+
+	foreach(cell, *definitions)
+	{
+		if (((const Definition *) lfirst(cell))->relid != relid)
+			continue;
+		taken = lappend(taken, lfirst(cell));
+		*definitions = foreach_delete_current(*definitions, cell);
+	}
+	return taken;
 }
 
 /* Visits the watches of some tables, or with NIL all that the user sees, under one snapshot. */
@@ -237,11 +298,12 @@ check_watches(const List *relids, WatchCheckVisitor visit, void *arg)
 	monitors = find_monitors(relids);
 	mention_unwatched(relids, monitors);
 	snapshot = RegisterSnapshot(GetTransactionSnapshot());
-	foreach(cell, monitors)
+	while (monitors != NIL)
 	{
+		List *definitions = take_table(&monitors);
 		MemoryContext caller = MemoryContextSwitchTo(context);
 
-		check_monitor(lfirst(cell), snapshot, visit, arg);
+		check_table(definitions, snapshot, visit, arg);
 		MemoryContextSwitchTo(caller);
 		MemoryContextReset(context);
 	}
