@@ -77,16 +77,19 @@ put_incident(void *arg, const Incident *incident)
 	results_put_text(results, incident->note);
 }
 
-static void
+/* Returns whether the watch has ever been checked. */
+static bool
 list_incidents(Results *results, Budget *budget, const Definition *definition, const Watch *watch)
 {
 	IncidentListing listing = {results, GetUserId(), definition->relid, watch};
 	Catalog catalog = catalog_open(NULL);
+	bool was_checked = watch_read_verdict(watch) != NULL;
 
 	incidents_visit(&watch->id, budget, put_incident, &listing);
 	catalog_close(&catalog);
 	if (listing.has_withheld)
 		redaction_mention(psprintf("the evidence of watch \"%s\"", watch->name));
+	return was_checked;
 }
 
 /* Like cod3_watches, this starts the workers that are missing, without which nothing would open. */
@@ -95,6 +98,7 @@ cod3_incidents(PG_FUNCTION_ARGS)
 {
 	Results *results = results_begin(fcinfo, 10);
 	Budget *budget = budget_for_call();
+	int nunchecked = 0;
 	ListCell *monitor;
 	ListCell *cell;
 
@@ -108,10 +112,17 @@ cod3_incidents(PG_FUNCTION_ARGS)
 				!watch_parent_is_readable(lfirst(cell)))
 				continue;
 			pool_ensure_served(definition_channel(definition));
-			list_incidents(results, budget, definition, lfirst(cell));
+			nunchecked += !list_incidents(results, budget, definition, lfirst(cell));
 		}
 	}
 	budget_release(budget);
+
+	/* Otherwise an empty list would look like good news. */
+	if (nunchecked > 0)
+		ereport(NOTICE,
+				errmsg_plural("%d watch has not been checked yet",
+							  "%d watches have not been checked yet", nunchecked, nunchecked),
+				errhint("Once a watch is committed, cod3_sync() waits for its first verdict."));
 	return (Datum) 0;
 }
 
