@@ -68,3 +68,44 @@ print_row() {
 	printf ' %12s' "${@:2}"
 	echo
 }
+
+# ask STATEMENT: runs it in the open session, and succeeds if a notification came with it.
+ask() {
+	local line heard=1
+
+	printf '%s;\n%s\n' "$1" '\echo done' >&"${session[1]}"
+	while read -r line <&"${session[0]}" || die "the session has ended"; [[ $line != "done" ]]; do
+		[[ $line != Asynchronous* ]] || heard=0
+	done
+	return "$heard"
+}
+
+# Breaks and heals a watch in turn, and prints each delay in microseconds.  It runs from sending
+# the write until psql shows the notification, which it does only after a statement, so this polls.
+alert_delays() {
+	local round started statement
+	local alerts=$1 writes=("$2" "$3")
+
+	coproc session { sql; }
+	ask 'LISTEN cod3' || true
+	for ((round = 0; round < alerts; round++)); do
+		sleep 0.05
+		statement=${writes[round % 2]}
+		started=${EPOCHREALTIME//[!0-9]/}
+		until ask "$statement"; do
+			((${EPOCHREALTIME//[!0-9]/} - started < 60000000)) || die "no notification came in a minute"
+			statement='SELECT pg_sleep(0.001)'
+		done
+		echo $((${EPOCHREALTIME//[!0-9]/} - started))
+	done
+}
+
+# print_alert_delays NAME COUNT BREAKING HEALING: prints the count, the median and the longest, in ms.
+print_alert_delays() {
+	local line figures
+
+	line=$(alert_delays "${@:2}" | sort -n | awk '{ ms[NR] = $1 / 1000 }
+		END { printf "%d %.1f %.1f", NR, ms[int((NR + 1) / 2)], ms[NR] }')
+	read -ra figures <<<"$line"
+	print_row "$1" "${figures[@]}"
+}
