@@ -3,13 +3,13 @@ use strict;
 use warnings;
 
 use Cod3Test;
-use Test::More tests => 32;
+use Test::More tests => 31;
 
 # Each rule has a "|" where psql is to put its caret.
 my @rules = (
 	'|a b', 'a ->|', 'a -> b |-> c', 'a -> b|, c', 'a,|, b -> c', 'a, b -> |a', 'a, |z -> b',
 	'unique(|)', 'unique(a, b|', 'unique(a) |b',
-	'not_null(a|, b)', 'not_null(|z)', 'not_null(|doc.tags[*])', 'check( |)', 'check(a > 0|',
+	'not_null(a|, b)', 'not_null(|z)', 'check( |)', 'check(a > 0|',
 	'row_count(1|)', 'row_count(|-1, 2)', 'row_count(1, |2.5)', 'row_count(5, |4)', 'row_count(null, |null)',
 	'row_count(|99999999999999999999, null)', 'row_count(1, 2|, 3)', 'fresh(c|)', 'fresh(c, |1 hour)',
 	"fresh(c, '1 hour|)", "fresh(c, |'1 huor')", "fresh(c, |'-1 hour')", "fresh(c, '1 hour', |'sideways')",

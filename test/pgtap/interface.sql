@@ -1,6 +1,6 @@
 -- What has been released stays as it is, and every function is declared and treats NULL as it should.
 \ir helpers/errors.sql
-SELECT plan(467);
+SELECT plan(468);
 
 -- The released interface.  A later version may only add to the end of any of these lists.
 CREATE TABLE released (name text, arguments text, result text);
@@ -114,8 +114,13 @@ CREATE FUNCTION columns_of(rel oid) RETURNS text
 RETURN (SELECT string_agg(attname || ' ' || atttypid::regtype, ', ' ORDER BY attnum)
         FROM pg_attribute WHERE attrelid = rel AND attnum > 0);
 
-SELECT extends(pg_get_function_arguments(f.oid), pg_get_function_arguments(r.oid), r.proname || ': arguments')
-       || E'\n' || extends(pg_get_function_result(f.oid), pg_get_function_result(r.oid), r.proname || ': result')
+-- OUT parameters are part of the result, and new arguments come before them.
+CREATE FUNCTION inputs_of(function oid) RETURNS text RETURN split_part(pg_get_function_arguments(function), ', OUT ', 1);
+CREATE FUNCTION outputs_of(function oid) RETURNS text
+RETURN pg_get_function_result(function) || coalesce(substring(pg_get_function_arguments(function), ', OUT .*'), '');
+
+SELECT extends(inputs_of(f.oid), inputs_of(r.oid), r.proname || ': arguments')
+       || E'\n' || extends(outputs_of(f.oid), outputs_of(r.oid), r.proname || ': result')
 FROM pg_proc r LEFT JOIN functions f ON f.is_public AND f.proname = r.proname
 WHERE r.pronamespace = 'released'::regnamespace;
 SELECT extends(columns_of(v.oid), columns_of(r.oid), r.relname || ': columns')
@@ -169,8 +174,9 @@ BEGIN
     -- How long a dependency has held goes by the clock.
     EXECUTE format('SELECT array(SELECT %s::text FROM public.%s r ORDER BY 1)',
                    CASE WHEN call ^@ 'cod3_stability' THEN '(lhs, rhs)' ELSE 'r' END, call) INTO outcome;
-    outcome := outcome || array(SELECT to_jsonb(m) - 'id' FROM cod3.monitor m ORDER BY table_name)::text
-                       || array(SELECT ROW(name, rule, filter, nulls, max_error, severity) FROM cod3.watch ORDER BY name)::text;
+    -- A key monitor is named after its watch's ID, which is random.
+    outcome := outcome || array(SELECT to_jsonb(m) - 'id' FROM cod3.monitor m WHERE key_of IS NULL ORDER BY table_name, name)::text
+                       || array(SELECT ROW(name, rule, filter, nulls, max_error, severity) FROM cod3.watch ORDER BY 1)::text;
     RAISE SQLSTATE 'UNDO0';
 EXCEPTION
     WHEN SQLSTATE 'UNDO0' THEN RETURN outcome;
