@@ -94,8 +94,8 @@ verify_in_memory(void *arg)
 		verify_rule(&check->source, check->rule, &check->options, NULL).violating_rows == 0;
 }
 
-static bool
-has_rows(const char *select)
+bool
+query_has_rows(const char *select)
 {
 	return query_count(psprintf("SELECT count(*) FROM (%s LIMIT 1) AS found", select), NULL) > 0;
 }
@@ -119,7 +119,7 @@ rule_holds(const Budget *budget, Relation rel, const Rule *rule, List *expressio
 	if (error->sqlerrcode != ERRCODE_PROGRAM_LIMIT_EXCEEDED)
 		ReThrowError(error);
 	ereport(DEBUG1, errmsg_internal("cod3 checks \"%s\" with a query", rule_format(rule)));
-	return !has_rows(rule->kind->offending_rows_sql(rule, rel, &check.options, condition));
+	return !query_has_rows(rule->kind->offending_rows_sql(rule, rel, &check.options, condition));
 }
 
 static bool
@@ -137,10 +137,10 @@ has_oversized_key(Relation rel, const List *keys)
 			sizes = lappend(sizes, psprintf("pg_catalog.pg_column_size(%s)",
 											expression_to_portable_sql(rel, lfirst(cell))));
 	}
-	return sizes != NIL &&
-		   has_rows(psprintf("SELECT FROM %s WHERE %s AND greatest(%s) > %d", relation_sql(rel),
-							 expression_to_portable_sql(rel, all_are_present(keys)),
-							 join_names(sizes), max_bytes));
+	return sizes != NIL && query_has_rows(psprintf(
+							   "SELECT FROM %s WHERE %s AND greatest(%s) > %d", relation_sql(rel),
+							   expression_to_portable_sql(rel, all_are_present(keys)),
+							   join_names(sizes), max_bytes));
 }
 
 /*

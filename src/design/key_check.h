@@ -7,6 +7,7 @@
 
 #include "rows/source.h"
 
+extern bool query_has_rows(const char *select);
 extern int64 count_orphans(Relation rel, const List *from, Source *target, const List *to);
 extern bool could_be_key(const Budget *budget, Relation rel, const List *names);
 extern bool could_be_lookup(const Budget *budget, Relation rel, const List *names,

@@ -113,7 +113,7 @@ static Collection *
 open_collection(const ReferenceContext *context, Oid relid)
 {
 	const ReferenceOptions *options = &context->options;
-	ScopeOptions scope = {0};
+	ScopeOptions scope = options->scope;
 	Source *source;
 	Collection *collection;
 

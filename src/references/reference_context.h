@@ -8,6 +8,7 @@
 #include "utils/logtape.h"
 #include "utils/snapshot.h"
 
+#include "rows/scope.h"
 #include "words/words.h"
 
 typedef struct ReferenceOptions
@@ -20,6 +21,8 @@ typedef struct ReferenceOptions
 	double min_score;
 	double min_support;
 	const Budget *within; /* the budget of a call that does more than this search, or NULL */
+
+	ScopeOptions scope; /* which fields and rows of each table that is named; all zero for all */
 
 	/* For cod3_verify. */
 	bool rels_are_found; /* are "rels" to be treated as tables that the caller did not name? */

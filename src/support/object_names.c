@@ -53,6 +53,14 @@ name_set_for_columns(void)
 	return set;
 }
 
+/* The names that it has returned stay. */
+void
+name_set_free(NameSet *set)
+{
+	hash_destroy(set->taken);
+	pfree(set);
+}
+
 /* Takes a name that is short enough, or returns false if it is taken. */
 bool
 name_set_claim(NameSet *set, const char *name)

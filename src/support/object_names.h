@@ -10,6 +10,7 @@ typedef struct NameSet NameSet;
 
 extern NameSet *name_set_create(void);
 extern NameSet *name_set_for_columns(void);
+extern void name_set_free(NameSet *set);
 extern bool name_set_claim(NameSet *set, const char *name);
 extern char *name_set_choose(NameSet *set, const char *first, const char *second,
 							 const char *label);

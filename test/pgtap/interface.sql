@@ -1,6 +1,6 @@
 -- What has been released stays as it is, and every function is declared and treats NULL as it should.
 \ir helpers/errors.sql
-SELECT plan(468);
+SELECT plan(475);
 
 -- The released interface.  A later version may only add to the end of any of these lists.
 CREATE TABLE released (name text, arguments text, result text);
@@ -129,7 +129,8 @@ WHERE r.relnamespace = 'released'::regnamespace;
 SELECT bag_eq('SELECT proname::text COLLATE "default" FROM functions WHERE is_public AND proname !~ ''_\d+_\d+$|^cod3_to_''',
               $$SELECT 'cod3_' || name FROM released UNION ALL VALUES ('cod3_jsonb'), ('cod3_json'),
                 ('cod3_reference_changes'), ('cod3_kinds'), ('cod3_acknowledge'), ('cod3_check_all'),
-                ('cod3_suggest'), ('cod3_guard'), ('cod3_unguard')$$,
+                ('cod3_suggest'), ('cod3_guard'), ('cod3_unguard'),
+                ('cod3_flatten'), ('cod3_scalar'), ('cod3_elements'), ('cod3_entries'), ('cod3_remainder')$$,
               'every function is listed above');
 
 SELECT is_empty($$SELECT proname FROM functions WHERE obj_description(oid, 'pg_proc') IS NULL
@@ -139,6 +140,7 @@ SELECT is_empty($$SELECT proname FROM functions WHERE obj_description(oid, 'pg_p
 SELECT bag_eq($$SELECT concat_ws(' ', proname, provolatile, proparallel, proisstrict) COLLATE "default" FROM functions
                 WHERE (provolatile, proparallel, proisstrict)::text <> CASE WHEN proname ^@ 'cod3_to_' THEN '(i,s,t)' ELSE '(v,u,f)' END$$,
               ARRAY['cod3_time i s t', 'cod3_ordinal i s t', 'cod3_jsonb i s t', 'cod3_json i s t',
+                    'cod3_scalar i s t', 'cod3_elements i s t', 'cod3_entries i s t', 'cod3_remainder i s t',
                     'dumped_monitors s u f', 'monitored_tables s u f'],
               'only functions of a value alone are immutable, parallel safe or strict, and only lookups stable');
 SELECT is(array(SELECT proname::text FROM functions WHERE prosecdef OR proleakproof), '{dumped_monitors}',

@@ -1,0 +1,14 @@
+/*
+ * flat_sql.h
+ *	  Writes the statements that create flat relations.
+ */
+#ifndef COD3_FLAT_SQL_H
+#define COD3_FLAT_SQL_H
+
+#include "flatten/flat_relation.h"
+
+extern char *flat_name_sql(const FlatPlan *plan, const FlatRelation *relation);
+extern char *flat_query_sql(const FlatPlan *plan, const FlatRelation *relation);
+extern char *flat_statement_sql(const FlatPlan *plan, const FlatRelation *relation);
+
+#endif

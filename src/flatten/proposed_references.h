@@ -1,0 +1,31 @@
+/*
+ * proposed_references.h
+ *	  Proposes the foreign keys that flat tables may have between them.
+ */
+#ifndef COD3_PROPOSED_REFERENCES_H
+#define COD3_PROPOSED_REFERENCES_H
+
+#include "flatten/flat_relation.h"
+
+/* Some columns of one table. */
+typedef struct TableColumns
+{
+	FlatRelation *table;
+	int place; /* of the table, among the statements */
+	int size;
+	Operand columns[INDEX_MAX_KEYS]; /* each a quoted name */
+	bool has_domain[INDEX_MAX_KEYS];
+	const FlatColumn *last; /* NULL if that is a column of the source */
+} TableColumns;
+
+typedef struct ProposedReference
+{
+	const TableColumns *from;
+	const TableColumns *to;
+	bool is_plausible; /* private to proposed_references.c */
+} ProposedReference;
+
+extern bool table_columns_add(TableColumns *columns, const PathNode *path);
+extern List *propose_references(const FlatPlan *plan);
+
+#endif
