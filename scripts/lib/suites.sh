@@ -158,7 +158,8 @@ run_cluster() {
 	ensure_installation
 	mkdir -p "$scratch/test"
 	cp -R test/cluster test/soak "$scratch/test"
-	chmod -R a+rX "$scratch/test"
+	cp -R prometheus "$scratch"
+	chmod -R a+rX "$scratch/test" "$scratch/prometheus"
 	for file; do
 		folder=$scratch/$(test_names "$file")
 		make_server_folder "$folder"
