@@ -8,6 +8,7 @@
 #include "compat.h"
 
 #include "fields/field_sql.h"
+#include "rules/not_null_rule.h"
 #include "rules/row_checker.h"
 #include "rules/rule_syntax.h"
 
@@ -18,8 +19,6 @@ typedef struct NotNullChecker
 	RowChecker base;
 	const ScopeColumn *column;
 } NotNullChecker;
-
-extern const RuleKind not_null_rule_kind;
 
 static bool
 recognizes_not_null(const char *text)

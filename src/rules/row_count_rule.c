@@ -5,10 +5,10 @@
 #include "compat.h"
 
 #include "rows/select_list.h"
+#include "rules/row_count_rule.h"
 #include "rules/rule_syntax.h"
 
 #define KEYWORD "row_count"
-#define NO_BOUND (-1)
 
 typedef struct RowCountRule
 {
@@ -24,6 +24,17 @@ typedef struct RowCounter
 } RowCounter;
 
 extern const RuleKind row_count_rule_kind;
+
+/* Returns false for a rule of another kind.  Either bound may be NO_BOUND. */
+bool
+rule_row_bounds(const Rule *rule, int64 *least, int64 *most)
+{
+	if (rule->kind != &row_count_rule_kind)
+		return false;
+	*least = ((const RowCountRule *) rule)->least;
+	*most = ((const RowCountRule *) rule)->most;
+	return true;
+}
 
 static bool
 recognizes_row_count(const char *text)

@@ -309,9 +309,16 @@ code_scanned_fields(const Shape *shape, const List *fields, const Field *group)
 						   (uint32) (shape_position(shape, group) + 1)};
 }
 
+/* For a shape from distinct_values_count, which has kept its codes. */
+List *
+identifiers_of_counts(const Shape *shape, const IdentifierOptions *options)
+{
+	return identifiers_of(shape, options, code_scanned_fields);
+}
+
 /* Returns Identifiers, best first, which last as long as the source. */
 List *
 find_identifiers(Source *source, const IdentifierOptions *options)
 {
-	return identifiers_of(distinct_values_count(source, true), options, code_scanned_fields);
+	return identifiers_of_counts(distinct_values_count(source, true), options);
 }

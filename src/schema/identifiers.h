@@ -17,6 +17,7 @@ typedef struct IdentifierOptions
 typedef UniqueRequest (*FieldCoder)(const Shape *shape, const List *fields, const Field *group);
 
 extern List *identifiers_of(const Shape *shape, const IdentifierOptions *options, FieldCoder coder);
+extern List *identifiers_of_counts(const Shape *shape, const IdentifierOptions *options);
 extern List *find_identifiers(Source *source, const IdentifierOptions *options);
 
 #endif
