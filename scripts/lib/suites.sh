@@ -47,6 +47,9 @@ need_test_tools() {
 	install_missing_packages
 	need libtap-parser-sourcehandler-pgtap-perl have pg_prove
 	need libipc-run-perl perl -MIPC::Run -e 1
+	need libyaml-pp-perl perl -MYAML::PP -e 1
+	need python3-jinja2 /usr/bin/python3 -c 'import jinja2'
+	need cmark-gfm have cmark-gfm
 	need wordnet-base test -e /usr/share/wordnet/index.noun
 	if [[ $("$pg_config" --bindir) =~ ^/usr/lib/postgresql/([0-9]+)/ ]]; then
 		need "postgresql-${BASH_REMATCH[1]}-pgtap" \
