@@ -37,6 +37,7 @@ positive_cover_clear(PositiveCover *cover)
 	for (int rhs = 0; rhs < cover->nrhs; rhs++)
 		positive_cover_clear_right_side(cover, rhs);
 	cover->count = 0;
+	cover->would_overflow = false;
 }
 
 void

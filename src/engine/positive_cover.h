@@ -32,6 +32,7 @@ typedef struct PositiveCover
 	FieldSet targets; /* the right sides that are wanted */
 	int max_lhs;
 	size_t max_count;
+	bool would_overflow; /* has a search given up, knowing that the answer is too large? */
 
 	CoverObserver observer;
 	void *observer_arg;
@@ -55,7 +56,7 @@ extern size_t positive_cover_count_overlapping(const PositiveCover *cover, const
 static inline bool
 positive_cover_overflows(const PositiveCover *cover)
 {
-	return cover->count > cover->max_count;
+	return cover->count > cover->max_count || cover->would_overflow;
 }
 
 #endif

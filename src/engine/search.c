@@ -33,6 +33,7 @@
 #include "search.h"
 
 #include "partition.h"
+#include "twin_fields.h"
 
 /* A failed validation compares a share of the conflicting pairs, and keeps the best few. */
 #define MIN_SAMPLE 16
@@ -77,6 +78,10 @@ typedef struct ExactSearch
 
 	Witness *pairs;
 	SetList sample;
+
+	/* A search for the whole answer sees only the leaders, and counts what it will come to. */
+	TwinFields twins;
+	double nvariants;
 
 	double *progress;
 	double root_share; /* of the whole search, for each right side at the root */
@@ -191,7 +196,11 @@ report(ExactSearch *search, SearchNode *node, int rhs)
 	if (search->proven != NULL)
 		positive_cover_generalize(search->positive, search->lhs, rhs);
 	else
+	{
 		positive_cover_add(search->positive, search->lhs, rhs);
+		search->nvariants += twins_variants(&search->twins, search->words, search->lhs, rhs);
+		search->positive->would_overflow = search->nvariants > (double) search->positive->max_count;
+	}
 	set_remove(node->rhs, rhs);
 }
 
@@ -562,14 +571,22 @@ search_all(NegativeCover *negative, PositiveCover *positive, PathId first_unprov
 		   double *progress)
 {
 	ExactSearch search;
+	FieldSet fields;
+	FieldSet targets;
 
 	*progress = 0;
 	positive_cover_clear(positive);
 	search_begin(&search, negative, positive, first_unproven, progress);
-	search.root_share = 1.0 / GREATER(1, set_size(search.words, positive->targets));
+	twins_find(&search.twins, negative);
+	set_intersect(search.words, fields, positive->fields, search.twins.leaders);
+	set_intersect(search.words, targets, positive->targets, search.twins.leaders);
+	search.root_share = 1.0 / GREATER(1, set_size(search.words, targets));
 	refiner_copy_columns(&search.refiner);
 
-	search_from_root(&search, positive->fields, positive->targets);
+	search_from_root(&search, fields, targets);
+	if (!positive_cover_overflows(positive))
+		twins_complete_cover(&search.twins, positive);
+	twins_free(&search.twins, search.runtime);
 	search_end(&search);
 }
 

@@ -139,6 +139,27 @@ check_wide_key(void)
 	subject_destroy(subject);
 }
 
+/* Each of three fields has a twin, and so the 3 dependencies a b -> c and the like become 24. */
+static void
+check_limit_with_twins(void)
+{
+	const size_t size = 24 + 6 + 12; /* with those between twins, and the keys */
+	bool right = true;
+
+	for (size_t limit = size - 8; limit <= size; limit++)
+	{
+		EngineOptions options = options_for(6, STRATEGY_SEARCH);
+		Subject *subject;
+
+		options.max_results = limit;
+		subject = subject_create(&options);
+		right = follows(subject, "+111333 +122344 +212434 +221443") && right;
+		right = (engine_settle(subject->engine) == ENGINE_SETTLED) == (limit == size) && right;
+		subject_destroy(subject);
+	}
+	report(right, "an answer with twins is refused only if it is too large");
+}
+
 void
 run_examples(void)
 {
@@ -152,6 +173,10 @@ run_examples(void)
 	check_stream("deletes leave nothing non-minimal", "+111 +122 +212 +221 -122 -221 -212");
 	check_stream("inserts after deletes", "+111 +122 -122 +121 +211 -111 +111 +122");
 	check_stream("no fields at all", "+ + - -");
+	check_stream("twins part and meet again", "+1211 +2121 +1212 +3333 +1311 -1311 -1212");
+	check_stream("twins that have NULLs, and one whose NULL is elsewhere",
+				 "+00111 +12011 +12021 +21222 +00121 +00121");
+	check_limit_with_twins();
 	check_cases();
 	check_missing_row();
 	check_wide_key();

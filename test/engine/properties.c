@@ -18,19 +18,21 @@ typedef struct Family
 	int max_lhs; /* 0 for sometimes none */
 	int nbatches;
 	int max_error_percent; /* 0 for exact dependencies */
+	bool has_twins;		   /* and mostly a limit on the answer, which twins let a search foresee */
 } Family;
 
 static const Family families[] = {
-	{"tiny tables", 600, 1, 4, 4, 6, 0, 40, 0},
-	{"narrow tables", 400, 4, 9, 9, 40, 0, 40, 0},
-	{"long tables", 12, 5, 8, 8, 400, 0, 30, 0},
-	{"around 64 fields", 40, 62, 66, 8, 25, 0, 20, 0},
-	{"two and three words", 30, 100, 190, 8, 25, 0, 20, 0},
-	{"past 64 fields, all varying", 12, 65, 80, 80, 12, 2, 12, 0},
-	{"1,600 fields", 3, MAX_FIELDS, MAX_FIELDS, 6, 12, 0, 8, 0},
-	{"max_error: tiny tables", 200, 1, 4, 4, 8, 0, 40, 100},
-	{"max_error: narrow tables", 15, 4, 6, 6, 40, 0, 40, 30},
-	{"max_error: two words", 3, 62, 70, 4, 20, 0, 20, 30},
+	{"tiny tables", 600, 1, 4, 4, 6, 0, 40, 0, false},
+	{"narrow tables", 400, 4, 9, 9, 40, 0, 40, 0, false},
+	{"long tables", 12, 5, 8, 8, 400, 0, 30, 0, false},
+	{"around 64 fields", 40, 62, 66, 8, 25, 0, 20, 0, false},
+	{"two and three words", 30, 100, 190, 8, 25, 0, 20, 0, false},
+	{"past 64 fields, all varying", 12, 65, 80, 80, 12, 2, 12, 0, false},
+	{"1,600 fields", 3, MAX_FIELDS, MAX_FIELDS, 6, 12, 0, 8, 0, false},
+	{"twins, under a limit", 400, 4, 9, 9, 16, 0, 30, 0, true},
+	{"max_error: tiny tables", 200, 1, 4, 4, 8, 0, 40, 100, false},
+	{"max_error: narrow tables", 15, 4, 6, 6, 40, 0, 40, 30, false},
+	{"max_error: two words", 3, 62, 70, 4, 20, 0, 20, 30, false},
 };
 
 typedef enum FieldKind
@@ -38,6 +40,7 @@ typedef enum FieldKind
 	FIELD_CONSTANT,
 	FIELD_RANDOM,
 	FIELD_DERIVED, /* from two earlier fields, but for rare errors */
+	FIELD_TWIN,	   /* an earlier field under other names, but for rare errors */
 	FIELD_CLOCK	   /* rises with time, so old values never return */
 } FieldKind;
 
@@ -99,6 +102,8 @@ generator_init(Generator *generator, uint64_t seed, const Family *family)
 			recipe->sources[0] = varying[between(generator, 0, nvarying - 1)];
 			recipe->sources[1] = varying[between(generator, 0, nvarying - 1)];
 		}
+		if (recipe->kind == FIELD_DERIVED && family->has_twins)
+			recipe->kind = FIELD_TWIN;
 		varying[nvarying++] = field;
 	}
 }
@@ -121,6 +126,11 @@ insert_random_row(Generator *generator, Subject *subject)
 		else if (recipe->kind != FIELD_CONSTANT)
 			value = between(generator, 0, recipe->spread);
 		values[field] = chance(generator, recipe->null_percent) ? NULL_CODE : value + 1;
+		if (recipe->kind == FIELD_TWIN && !chance(generator, 2))
+		{
+			value = values[recipe->sources[0]];
+			values[field] = value == NULL_CODE ? NULL_CODE : MAX_VALUE - value;
+		}
 	}
 
 	/* Now and then a delete overtakes its insert, with or without a tidying in between. */
@@ -144,6 +154,8 @@ random_options(Generator *generator, const Family *family)
 	if (family->max_lhs == 0)
 		options.max_lhs = chance(generator, 30) ? between(generator, 0, 3) : options.nfields;
 	options.max_results = chance(generator, 10) ? (size_t) between(generator, 1, 30) : SIZE_MAX;
+	if (family->has_twins && chance(generator, 80))
+		options.max_results = between(generator, 1, options.nfields * options.nfields);
 	options.dependencies = wanted != 0;
 	options.keys = wanted != 1;
 	options.distinct_nulls = chance(generator, 40);
