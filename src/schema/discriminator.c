@@ -28,7 +28,11 @@ typedef enum NameSense
 /* What a field must show to be a discriminator. */
 typedef struct Demands
 {
+	double support;	 /* the share of rows that have it */
 	double evidence; /* in nats; a tag's name is evidence itself, so a few rows do */
+
+	/* The share of the doubt about the decided paths that it removes.  Less is a mere tendency. */
+	double certainty;
 
 	/* The decided share of the fields, if no kind has them all and if one does. */
 	double share_if_exclusive;
@@ -40,13 +44,28 @@ typedef struct Demands
 } Demands;
 
 static const Demands demands_by_sense[] = {
-	[SENSE_TAG] = {1, 0, 0.2, 100, 1.5},
-	[SENSE_PLAIN] = {10, 0.25, 0.6, 4, 1},
-	[SENSE_STATUS] = {10, 0.6, 0.8, 4, 0.7},
+	[SENSE_TAG] = {.support = 0.5,
+				   .evidence = 1,
+				   .certainty = 0.25,
+				   .share_if_exclusive = 0,
+				   .share_if_nested = 0.2,
+				   .values_per_path = 100,
+				   .weight = 1.5},
+	[SENSE_PLAIN] = {.support = 0.75,
+					 .evidence = 10,
+					 .certainty = 0.5,
+					 .share_if_exclusive = 0.25,
+					 .share_if_nested = 0.6,
+					 .values_per_path = 4,
+					 .weight = 1},
+	[SENSE_STATUS] = {.support = 0.75,
+					  .evidence = 10,
+					  .certainty = 0.7,
+					  .share_if_exclusive = 0.6,
+					  .share_if_nested = 0.8,
+					  .values_per_path = 4,
+					  .weight = 0.7},
 };
-
-/* A tag is in most rows. */
-#define MIN_TAG_SUPPORT 0.5
 
 /* One decided path is an optional field, unless a tag decides it and it holds so many fields. */
 #define MIN_LEAVES_OF_ONLY_PATH 3
@@ -88,9 +107,10 @@ sense_of_name(Vocabulary *vocabulary, const Field *field)
 		const char *word = word_text(vocabulary, name.words[i]);
 		WordRole role = word_role(vocabulary, name.words[i]);
 
-		/* event_id may number the kinds of event, or the events. */
+		/* event_id may number the kinds of event, or the events, and category_id is a reference. */
 		if (is_among(word, tag_words))
-			return is_key && strcmp(word, "event") == 0 ? SENSE_PLAIN : SENSE_TAG;
+			return is_key && strcmp(word, "type") != 0 && strcmp(word, "kind") != 0 ? SENSE_PLAIN
+																					: SENSE_TAG;
 		if (is_among(word, status_words))
 			return SENSE_STATUS;
 		if (is_among(word, time_words))
@@ -133,6 +153,7 @@ meets_demands(const PresenceSplit *split, NameSense sense)
 		(sense != SENSE_TAG || split->decided_leaves < MIN_LEAVES_OF_ONLY_PATH))
 		return false;
 	return split->evidence >= demands->evidence &&
+		   split->gain >= demands->certainty * split->decided_cost &&
 		   split->nvalues <= demands->values_per_path * split->ndecided &&
 		   split->decided_leaves >= share * (split->decided_leaves + split->other_leaves);
 }
@@ -166,9 +187,12 @@ list_candidates(const Shape *shape, Vocabulary *vocabulary)
 	foreach(cell, shape->fields)
 	{
 		Field *field = lfirst(cell);
+		NameSense sense;
 
-		if (field->group == NULL && shape_support(shape, field) >= MIN_TAG_SUPPORT &&
-			has_tag_type(shape, field) && sense_of_name(vocabulary, field) != SENSE_NO_TAG)
+		if (field->group != NULL || !has_tag_type(shape, field))
+			continue;
+		sense = sense_of_name(vocabulary, field);
+		if (sense != SENSE_NO_TAG && shape_support(shape, field) >= demands_by_sense[sense].support)
 			candidates = lappend(candidates, field);
 		budget_poll(shape->budget);
 	}

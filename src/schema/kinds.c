@@ -229,7 +229,7 @@ kind_fields(const Kind *kind)
 	ListCell *cell;
 
 	foreach(cell, kind->shape->fields)
-		if (!field_is_absent(lfirst(cell)))
+		if (field_count_occurrences(lfirst(cell)) > 0)
 			fields = lappend(fields, lfirst(cell));
 	return fields;
 }

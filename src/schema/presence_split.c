@@ -4,8 +4,8 @@
  *
  * Two models are compared for each path.  In one, every row has it with the same probability.  In
  * the other, each value has a probability of its own, which is drawn from a beta distribution
- *around the first.  A value's first row is then just as likely in both, so a field gains nothing by
- *having many values, and one whose values make no difference loses.
+ * around the first.  A value's first row is then just as likely in both, so a field gains nothing
+ * by having many values, and one whose values make no difference loses.
  *
  * A path is judged only among the rows that have its parent.  So an optional object is one fact,
  * however many fields it holds.
@@ -19,6 +19,9 @@
 /* A value's rows usually have a path from the first share on, and lack it up to the second. */
 #define USUAL_SHARE 0.3
 #define STRAY_SHARE 0.05
+
+/* The odds beforehand that one path depends on the value.  Many that do not then weigh little. */
+#define PRIOR_ODDS (1.0 / 3)
 
 /* Lacking a path means something only if so many of those rows were expected to have it. */
 #define MIN_EXPECTED_ROWS 1.5
@@ -65,6 +68,15 @@ log_odds(int having, int rows, double share)
 	return odds;
 }
 
+/* Averages the odds over both models, in a form that cannot overflow. */
+static double
+evidence_of_path(double gain)
+{
+	double odds = gain + log(PRIOR_ODDS);
+
+	return fmax(odds, 0) + log1p(exp(-fabs(odds))) - log1p(PRIOR_ODDS);
+}
+
 static bool
 lacks_path(int having, int rows, double share)
 {
@@ -93,12 +105,14 @@ weigh_path(SplitState *state, const RowCounts *parent)
 		gain += log_odds(having, rows, share);
 		is_usual |= having >= Max(2, USUAL_SHARE * rows);
 	}
-	state->result.evidence += gain;
+	state->result.evidence += evidence_of_path(gain);
 	if (gain <= 0 || !is_usual ||
 		(double) lacking * path->total < MIN_EXPECTED_ROWS * Max(1, parent->total - lacking))
 		return false;
 
 	state->result.gain += gain;
+	state->result.decided_cost -=
+		parent->total * (share * log(share) + (1 - share) * log1p(-share));
 	state->result.ndecided++;
 	for (Code code = 1; code <= state->ncodes; code++)
 		state->decided_by_code[code] +=
@@ -126,25 +140,27 @@ judge_path(SplitState *state, const Presence *presence, int sample_rows)
 static void
 judge_paths(SplitState *state, const PresenceSample *sample, bool with_map_keys, Budget *budget)
 {
-	bool *within_decided = budget_zeroed(budget, list_length(sample->presences) * sizeof(bool));
+	/* For each path, the rows of the outermost decided one at or above it, or 0. */
+	int *decided_rows = budget_zeroed(budget, list_length(sample->presences) * sizeof(int));
 	ListCell *cell;
 
 	foreach(cell, sample->presences)
 	{
 		const Presence *presence = lfirst(cell);
+		int rows = presence->parent != NULL ? decided_rows[presence->parent->number] : 0;
 
 		if (presence->path == NULL && !with_map_keys)
 			continue;
 		budget_poll(budget);
-		within_decided[presence->number] =
-			judge_path(state, presence, sample->nrows) ||
-			(presence->parent != NULL && within_decided[presence->parent->number]);
-		if (presence->is_leaf && within_decided[presence->number])
-			state->result.decided_leaves++;
+		if (judge_path(state, presence, sample->nrows) && rows == 0)
+			rows = presence->nrows;
+		decided_rows[presence->number] = rows;
+		if (presence->is_leaf && rows > 0)
+			state->result.decided_leaves += (double) presence->nrows / rows;
 		else if (presence->is_leaf)
 			state->result.other_leaves += (double) presence->nrows / sample->nrows;
 	}
-	pfree(within_decided);
+	pfree(decided_rows);
 }
 
 /* A field whose values have fewer than two rows each is not measured, and decides nothing. */
