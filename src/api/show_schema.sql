@@ -7,7 +7,7 @@ RETURNS TABLE (
 	field text, type text, hidden_type text, types jsonb, support float8, required bool, depth int,
 	distinct_values bigint, example text, expression text, format text, placeholders bigint,
 	misfits bigint, typed_expression text, minimum text, maximum text, top_values jsonb,
-	pattern text)
+	pattern text, each text, row_expression text)
 AS 'MODULE_PATHNAME', 'cod3_schema_0_2' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_schema IS 'every column and document path of a relation, with a profile of its values';
 

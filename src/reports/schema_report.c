@@ -69,11 +69,13 @@ put_field(Results *results, const void *item, const void *arg)
 	results_put_text(results, facts.profile.maximum);
 	results_put_json(results, facts.profile.top_values != NULL ? facts.profile.top_values : "[]");
 	results_put_text(results, facts.profile.pattern);
+	results_put_text(results, field->group != NULL ? path_format(field->group->base.path) : NULL);
+	results_put_text(results, field_row_sql(field));
 }
 
-static const Oid column_types[] = {TEXTOID, TEXTOID, TEXTOID, JSONBOID, FLOAT8OID, BOOLOID,
-								   INT4OID, INT8OID, TEXTOID, TEXTOID,	TEXTOID,   INT8OID,
-								   INT8OID, TEXTOID, TEXTOID, TEXTOID,	JSONBOID,  TEXTOID};
+static const Oid column_types[] = {
+	TEXTOID, TEXTOID, TEXTOID, JSONBOID, FLOAT8OID, BOOLOID, INT4OID,  INT8OID, TEXTOID, TEXTOID,
+	TEXTOID, INT8OID, INT8OID, TEXTOID,	 TEXTOID,	TEXTOID, JSONBOID, TEXTOID, TEXTOID, TEXTOID};
 
 const Report schema_report = {put_field, column_types, lengthof(column_types)};
 

@@ -52,7 +52,19 @@ field_select_sql(const Field *field)
 	return pstrdup(field_value_sql(field, (Origin){NULL}, true));
 }
 
-/* The same as the type that the field is read as, with NULL for a placeholder or a misfit. */
+/*
+ * The same with one value for each row of the table.  In a select list, functions that return rows
+ * run in step: they pair the elements of unrelated arrays, and drop a row that has none.
+ */
+char *
+field_row_sql(const Field *field)
+{
+	char *sql = field_select_sql(field);
+
+	return field->group != NULL ? psprintf("ARRAY(SELECT %s)", sql) : sql;
+}
+
+/* As field_select_sql, in the type that it is read as.  Placeholders and misfits are NULL. */
 const char *
 field_typed_sql(const Field *field, const FieldFormat *format)
 {

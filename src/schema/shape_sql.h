@@ -18,6 +18,7 @@ typedef struct Origin
 extern FieldSql path_field_sql(const PathNode *path, Origin origin);
 extern const char *field_value_sql(const Field *field, Origin origin, bool with_arrays);
 extern char *field_select_sql(const Field *field);
+extern char *field_row_sql(const Field *field);
 extern const char *field_typed_sql(const Field *field, const FieldFormat *format);
 
 #endif
