@@ -14,6 +14,7 @@
 #include "utils/timestamp.h"
 
 #include "api/arguments.h"
+#include "api/former.h"
 #include "api/results.h"
 #include "fields/json_text.h"
 #include "overseer/classifier.h"
@@ -21,7 +22,8 @@
 
 SQL_FUNCTION(cod3_panes);
 SQL_FUNCTION(cod3_slides);
-SQL_FUNCTION(cod3_profile);
+SQL_FUNCTION(cod3_profile_0_2);
+FORMER_SQL_FUNCTION(cod3_profile, cod3_profile_0_2);
 SQL_FUNCTION(cod3_cluster_of);
 SQL_FUNCTION(cod3_support);
 SQL_FUNCTION(cod3_afds);
@@ -119,6 +121,8 @@ put_cluster(Results *results, const void *arg)
 	put_shares(results, line->support);
 	put_shares(results, line->similarity);
 	results_put_text(results, cluster_change_name(line->change));
+	results_put_text(results, line->kind_field);
+	results_put_json(results, line->kinds);
 }
 
 static void
@@ -175,8 +179,11 @@ return_section(FunctionCallInfo fcinfo, Section section, int width,
 	double min_strength = section == SECTION_AFDS ? share_argument(fcinfo, ARG_MIN_STRENGTH, 0) : 0;
 	bool has_as_of = has_argument(fcinfo, ARG_AS_OF);
 	SlideRequest request = {relation_argument(fcinfo, ARG_REL),
-							text_argument(fcinfo, ARG_MONITOR, NULL), section, has_as_of,
-							time_argument(fcinfo, ARG_AS_OF, 0)};
+							text_argument(fcinfo, ARG_MONITOR, NULL),
+							section,
+							has_as_of,
+							time_argument(fcinfo, ARG_AS_OF, 0),
+							section == SECTION_PROFILE};
 	Source *source;
 	const SlideRecord *record = read_slide_section(&request, &source);
 	MemoryContext caller = MemoryContextSwitchTo(results->row_context);
@@ -204,9 +211,9 @@ cod3_slides(PG_FUNCTION_ARGS)
 }
 
 Datum
-cod3_profile(PG_FUNCTION_ARGS)
+cod3_profile_0_2(PG_FUNCTION_ARGS)
 {
-	return return_section(fcinfo, SECTION_PROFILE, 6, put_cluster);
+	return return_section(fcinfo, SECTION_PROFILE, 8, put_cluster);
 }
 
 Datum

@@ -14,9 +14,16 @@ AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_slides IS 'the slides of a monitor that as_of can read, oldest first';
 
 CREATE OR REPLACE FUNCTION cod3_profile(rel regclass, monitor text = NULL, as_of timestamptz = NULL)
-RETURNS TABLE (cluster int, rows bigint, share float8, fields jsonb, similarity jsonb, change text)
-AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
+RETURNS TABLE (
+	cluster int, rows bigint, share float8, fields jsonb, similarity jsonb, change text,
+	kind_field text, kinds jsonb)
+AS 'MODULE_PATHNAME', 'cod3_profile_0_2' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION cod3_profile IS 'the kinds of row in a window, as clusters of their schemas';
+
+CREATE OR REPLACE FUNCTION cod3_profile_0_1(rel regclass, monitor text = NULL, as_of timestamptz = NULL)
+RETURNS TABLE (cluster int, rows bigint, share float8, fields jsonb, similarity jsonb, change text)
+AS 'MODULE_PATHNAME', 'cod3_profile' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION cod3_profile_0_1 IS 'cod3_profile as release 0.1.0 declared it, for the views that use it';
 
 CREATE OR REPLACE FUNCTION cod3_cluster_of(rel regclass, doc jsonb, monitor text = NULL)
 RETURNS int

@@ -28,11 +28,11 @@
 #define CLOSE_AGREEMENT (SIGNATURE_SIZE / 2)
 
 Coreset *
-coreset_create(Budget *budget)
+coreset_create(Budget *budget, KindLabels labels)
 {
 	Coreset *coreset = budget_resize(budget, NULL, sizeof(Coreset));
 
-	*coreset = (Coreset){budget, .schemas = distinct_rows_create(budget)};
+	*coreset = (Coreset){budget, labels, .schemas = distinct_rows_create(budget)};
 	return coreset;
 }
 
@@ -68,15 +68,21 @@ remove_empty_buckets(Coreset *coreset)
 }
 
 static void
+move_counts(MemoryContext context, PaneMap *into, PaneMap *from)
+{
+	foreach_pane(slot, from, ALL_PANES)
+		counts_add(context, pane_map_enter(context, into, slot->pane, sizeof(SparseCounts)),
+				   slot->item);
+	pane_map_drop(from, ALL_PANES, counts_empty);
+}
+
+static void
 merge_buckets(Coreset *coreset, Bucket *into, Bucket *from)
 {
-	MemoryContext context = coreset->budget->context;
 	DistinctRows *distinct = coreset->schemas;
 
-	foreach_pane(slot, &from->parts, ALL_PANES)
-		counts_add(context, pane_map_enter(context, &into->parts, slot->pane, sizeof(SparseCounts)),
-				   slot->item);
-	pane_map_drop(&from->parts, ALL_PANES, counts_empty);
+	move_counts(coreset->budget->context, &into->parts, &from->parts);
+	move_counts(coreset->budget->context, &into->labels, &from->labels);
 	for (DistinctRow *schema = distinct->rows; schema < distinct->rows + distinct->nrows; schema++)
 		if (schema->tag == from)
 			schema->tag = into;
@@ -241,6 +247,7 @@ choose_bucket(Coreset *coreset, const KnownFields *known, const FlatRow *row, bo
 		condense(coreset, known_fields_count(known));
 	Assert(coreset->nbuckets < MAX_BUCKETS);
 	bucket = MemoryContextAllocZero(coreset->budget->context, sizeof(Bucket));
+	coreset->has_new_bucket = true;
 	coreset->buckets[coreset->nbuckets] = bucket;
 	coreset->signatures[coreset->nbuckets++] = signature;
 	return bucket;
@@ -277,6 +284,10 @@ coreset_add(Coreset *coreset, const KnownFields *known, FlatRow *row)
 	counts_add_row(context,
 				   pane_map_enter(context, &bucket->parts, row->pane, sizeof(SparseCounts)),
 				   row->words, row->nleaves, row->copies);
+	if (coreset->labels.field != NO_FIELD)
+		counts_add_row(context,
+					   pane_map_enter(context, &bucket->labels, row->pane, sizeof(SparseCounts)),
+					   &(uint64){kind_labels_code(&coreset->labels, row)}, 1, row->copies);
 	return true;
 }
 
@@ -286,7 +297,10 @@ coreset_forget(Coreset *coreset, PaneRange range)
 	distinct_rows_filter(coreset->schemas, range, PG_UINT32_MAX);
 	pane_map_drop(&coreset->overflowed, range, NULL);
 	for (int i = 0; i < coreset->nbuckets; i++)
+	{
 		pane_map_drop(&coreset->buckets[i]->parts, range, counts_empty);
+		pane_map_drop(&coreset->buckets[i]->labels, range, counts_empty);
+	}
 	remove_empty_buckets(coreset);
 }
 

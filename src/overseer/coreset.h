@@ -6,8 +6,7 @@
 #define COD3_CORESET_H
 
 #include "overseer/distinct_rows.h"
-#include "overseer/known_fields.h"
-#include "overseer/sparse_counts.h"
+#include "overseer/kind_labels.h"
 
 #define MAX_BUCKETS 200
 #define SIGNATURE_SIZE 16
@@ -21,6 +20,7 @@ typedef struct Signature
 typedef struct Bucket
 {
 	PaneMap parts;		/* of SparseCounts of fields */
+	PaneMap labels;		/* the same for the codes of KindLabels, if they have a field */
 	int cluster;		/* the number of the one that it was last put in, or 0 */
 	int former_cluster; /* the same at the end of the last slide */
 } Bucket;
@@ -28,6 +28,8 @@ typedef struct Bucket
 typedef struct Coreset
 {
 	Budget *budget;
+	KindLabels labels;
+	bool has_new_bucket; /* the caller clears it */
 	int nbuckets;
 	Bucket *buckets[MAX_BUCKETS];
 	Signature signatures[MAX_BUCKETS];
@@ -37,7 +39,7 @@ typedef struct Coreset
 	PaneMap overflowed;
 } Coreset;
 
-extern Coreset *coreset_create(Budget *budget);
+extern Coreset *coreset_create(Budget *budget, KindLabels labels);
 extern bool coreset_add(Coreset *coreset, const KnownFields *known, FlatRow *row);
 extern void coreset_forget(Coreset *coreset, PaneRange range);
 extern SparseCounts bucket_counts(const Bucket *bucket, PaneRange range);

@@ -3,7 +3,7 @@
  *	  Summarizes a stream pane by pane, and says at each slide what its window is like.
  *
  * This follows ASSO (Forresi et al., EDBT 2025).  A window is cut into panes, each one slide long,
- * and no row is kept.  The work has three phases.
+ * and only a small sample of the rows is kept (recent_rows.c).  The work has three phases.
  *
  * 1. Each row, with a positive or negative number of copies, is added to four summaries of its
  * pane: the counts of its fields (panes.c), the coreset of schemas (coreset.c), the sample of
@@ -31,6 +31,7 @@
 #include "overseer/analyzer.h"
 #include "overseer/overseer.h"
 #include "overseer/profile.h"
+#include "overseer/recent_rows.h"
 #include "overseer/report.h"
 
 /* The fields are renumbered when there are this many more than twice those that rows have. */
@@ -57,6 +58,12 @@ struct Overseer
 	Profile *profile;
 	QueryChoice choice;
 	bool altered; /* must the query be chosen again, slide or no slide? */
+
+	/* The field whose values the clusters count, or NULL, and what it was chosen from. */
+	char *kind_field;
+	RecentRows *recent;
+	int last_cluster_searched;
+	bool is_reporting; /* if so, rows that come have been seen before */
 
 	/* What was last reported, and the panes that have changed since. */
 	bool has_reported;
@@ -97,7 +104,8 @@ create_summaries(Overseer *overseer)
 	summaries->fields = known_fields_create(budget, overseer->scope, overseer->options);
 	summaries->panes = panes_create(budget, overseer->scope, overseer->options,
 									(PaneHooks){read_table, forget_panes, overseer});
-	summaries->coreset = coreset_create(budget);
+	summaries->coreset =
+		coreset_create(budget, kind_labels_create(summaries->fields, overseer->kind_field));
 	summaries->sample = sample_create(budget);
 	summaries->analyzer = analyzer_create(summaries->fields, summaries->panes);
 }
@@ -112,6 +120,7 @@ overseer_create(Budget *budget, const Scope *scope, const OverseerOptions *optio
 						   scope,
 						   options,
 						   .profile = profile_create(budget->context),
+						   .recent = recent_rows_create(budget, scope),
 						   .reported_pane_start = DT_NOBEGIN,
 						   .changed = NO_PANES};
 	create_summaries(overseer);
@@ -189,6 +198,8 @@ accept_row(void *arg, Row *input, int64 copies)
 
 	if (pane == NULL)
 		return;
+	if (copies > 0 && !overseer->is_reporting)
+		recent_rows_offer(overseer->recent, input);
 	row = flat_row_read(summaries->fields, input);
 	row->pane = number;
 	row->copies = copies;
@@ -263,6 +274,31 @@ summaries_are_stale(Summaries *summaries)
 			!known_field(known, field)->samples_all)
 			return true;
 	return sample_is_too_sparse(&summaries->sample);
+}
+
+/*
+ * Looks for the field that tells kinds apart, if the stream has changed enough to give another
+ * answer.  Returns true if it is a new one, whose values have not been counted.
+ */
+static bool
+choose_kind_field(Overseer *overseer)
+{
+	Coreset *coreset = overseer->summaries.coreset;
+	bool has_changed = overseer->kind_field == NULL
+						   ? coreset->has_new_bucket
+						   : overseer->profile->last_number != overseer->last_cluster_searched;
+	char *name = NULL;
+
+	if (has_changed || recent_rows_have_doubled(overseer->recent))
+		name = recent_rows_discriminator(overseer->recent);
+	recent_rows_age(overseer->recent);
+	coreset->has_new_bucket = false;
+	overseer->last_cluster_searched = overseer->profile->last_number;
+	if (name == NULL || (overseer->kind_field != NULL && strcmp(name, overseer->kind_field) == 0))
+		return false;
+	budget_resize(overseer->budget, overseer->kind_field, 0);
+	overseer->kind_field = MemoryContextStrdup(overseer->budget->context, name);
+	return true;
 }
 
 /* Reads the panes again, this time sampling all values of the dimensions of mixed types. */
@@ -376,9 +412,10 @@ overseer_report(Overseer *overseer, const TableReader *reader, const ReportReque
 	PaneRange window;
 
 	overseer->reader = reader;
+	overseer->is_reporting = true;
 	if (panes_repair(summaries->panes))
 		panes_advance(summaries->panes, reader->now);
-	if (summaries_are_stale(summaries))
+	if ((request->with_kinds && choose_kind_field(overseer)) || summaries_are_stale(summaries))
 		remake_summaries(overseer);
 
 	window = panes_window(summaries->panes);
@@ -388,6 +425,7 @@ overseer_report(Overseer *overseer, const TableReader *reader, const ReportReque
 	records = lappend(records, report_window(overseer, window, request));
 
 	overseer->reader = NULL;
+	overseer->is_reporting = false;
 	overseer->has_reported = true;
 	overseer->reported_window = window;
 	overseer->changed = NO_PANES;

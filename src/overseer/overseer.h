@@ -20,6 +20,7 @@ typedef struct ReportRequest
 {
 	int sections;
 	int most_dimensions; /* whose strengths are listed */
+	bool with_kinds;	 /* are the clusters to say which kinds they hold? */
 } ReportRequest;
 
 extern Overseer *overseer_create(Budget *budget, const Scope *scope,

@@ -314,6 +314,22 @@ describe_cluster(ProfileUpdate *update, int index)
 	cluster->share = (double) centroid->rows / window_rows;
 }
 
+static void
+describe_kinds(ProfileUpdate *update, int index, const KindLabels *labels, PaneRange window)
+{
+	const Clustering *clustering = update->clustering;
+	SparseCounts counts = {0};
+
+	if (labels->field == NO_FIELD || field_rows(known_field(update->fields, labels->field)) == 0)
+		return;
+	for (int i = 0; i < clustering->npoints; i++)
+		if (clustering->cluster_of[i] == index)
+			foreach_pane(slot, &update->buckets[i]->labels, window)
+				counts_add(CurrentMemoryContext, &counts, slot->item);
+	update->clusters[index].kind_field = known_field_name(update->fields, labels->field);
+	update->clusters[index].kinds = kind_labels_json(labels, &counts);
+}
+
 /*
  * Clusters a window, and adds a record's lines for cod3_profile.  An empty window has none, and
  * leaves the profile as it is for when rows come again.  Leaks into the current memory context.
@@ -339,6 +355,7 @@ profile_update(Profile *profile, Coreset *coreset, const KnownFields *known, Pan
 		ClusterLine line;
 
 		describe_cluster(&update, order[i]);
+		describe_kinds(&update, order[i], &coreset->labels, window);
 		profile->clusters[i] = cluster_line_copy(profile->context, &update.clusters[order[i]]);
 		line = cluster_line_copy(record_context(record), &profile->clusters[i]);
 		record_add(record, SECTION_PROFILE, &line);

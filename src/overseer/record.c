@@ -37,7 +37,7 @@ copy_shares(const List *shares)
 	return copy;
 }
 
-/* Returns the line with its lists copied into a context. */
+/* Returns the line with all that it points to copied into a context. */
 ClusterLine
 cluster_line_copy(MemoryContext context, const ClusterLine *cluster)
 {
@@ -46,6 +46,11 @@ cluster_line_copy(MemoryContext context, const ClusterLine *cluster)
 
 	copy.support = copy_shares(cluster->support);
 	copy.similarity = copy_shares(cluster->similarity);
+	if (cluster->kind_field != NULL)
+	{
+		copy.kind_field = pstrdup(cluster->kind_field);
+		copy.kinds = pstrdup(cluster->kinds);
+	}
 	MemoryContextSwitchTo(caller);
 	return copy;
 }

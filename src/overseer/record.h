@@ -77,6 +77,10 @@ typedef struct ClusterLine
 	List *support;		  /* a NamedShare for each of its fields */
 	List *similarity;	  /* a NamedShare for each other cluster, named by its number */
 	ClusterChange change; /* during this slide */
+
+	/* The field that tells kinds apart, and as JSON its values here.  Both may be NULL. */
+	char *kind_field;
+	char *kinds;
 } ClusterLine;
 
 typedef struct SupportLine

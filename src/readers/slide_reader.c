@@ -47,11 +47,11 @@ read_source(void *arg, Expr *condition)
 
 /* With no panes, all of the source's rows are one. */
 static SlideRecord *
-compute_record(Source *source, const Definition *definition, Section section)
+compute_record(Source *source, const Definition *definition, const SlideRequest *wanted)
 {
 	OverseerOptions options =
 		definition != NULL ? definition->overseer : definition_defaults().overseer;
-	ReportRequest request = {SECTION_BIT(section), COMPUTED_DIMENSIONS};
+	ReportRequest request = {SECTION_BIT(wanted->section), COMPUTED_DIMENSIONS, wanted->with_kinds};
 	Computation computation = {source};
 	TableReader reader = {read_source, &computation, GetCurrentTimestamp()};
 	bool like_worker = definition != NULL && !source->row_security;
@@ -154,7 +154,7 @@ present_record(Source *source, const Definition *definition, const SlideRequest 
 	Freshness freshness;
 
 	if (!has_panes(definition) || source->row_security)
-		return compute_record(source, definition, request->section);
+		return compute_record(source, definition, request);
 	freshness = freshness_try(request->relid, definition);
 	if (freshness == FRESHNESS_REDEFINED)
 		return NULL;
@@ -163,7 +163,7 @@ present_record(Source *source, const Definition *definition, const SlideRequest 
 	if (record == NULL && RecoveryInProgress())
 		refuse_unpublished(definition);
 	source_limit_fallback(source, definition);
-	return record != NULL ? record : compute_record(source, definition, request->section);
+	return record != NULL ? record : compute_record(source, definition, request);
 }
 
 /* The record has at least the section asked for, and lasts until the caller closes *source. */

@@ -15,6 +15,7 @@ typedef struct SlideRequest
 	Section section;
 	bool has_as_of;
 	TimestampTz as_of;
+	bool with_kinds; /* to compute them takes a second scan */
 } SlideRequest;
 
 extern SlideRecord *read_slide_section(const SlideRequest *request, Source **source);

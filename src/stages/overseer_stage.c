@@ -84,7 +84,7 @@ close_batch(Stage *stage, Batch *batch)
 	caller = MemoryContextSwitchTo(self->record_context);
 	self->records = list_concat(
 		self->records, overseer_report(overseer, &batch->reader,
-									   &(ReportRequest){ALL_SECTIONS, RECORDED_DIMENSIONS}));
+									   &(ReportRequest){ALL_SECTIONS, RECORDED_DIMENSIONS, true}));
 	MemoryContextSwitchTo(caller);
 	ended_at = GetCurrentTimestamp();
 	self->rest_until = ended_at + Max(MIN_REST, (ended_at - began_at) * REST_FACTOR);

@@ -214,9 +214,9 @@ code_shares(LineCodec *codec, List **shares)
 	code_token(codec, JSON_TOKEN_OBJECT_END, '}');
 }
 
-/* Returns the length of the object that begins a text, going only by its braces and quotes. */
+/* Returns the length of the container that begins a text, going only by brackets and quotes. */
 static Size
-object_length(const char *json)
+container_length(const char *json)
 {
 	const char *next = json;
 	bool in_string = false;
@@ -230,7 +230,7 @@ object_length(const char *json)
 		if (c == '"')
 			in_string = !in_string;
 		else if (!in_string)
-			depth += (c == '{') - (c == '}');
+			depth += (c == '{' || c == '[') - (c == '}' || c == ']');
 		else if (c == '\\' && *next != '\0')
 			next++;
 	} while (depth > 0);
@@ -238,11 +238,11 @@ object_length(const char *json)
 }
 
 /*
- * An object that is JSON text in memory too.  Whoever parses it finds any fault inside it, so the
- * lexer is spared that work, and passes the whole object as one token.
+ * An object or an array that is JSON text in memory too.  Whoever parses it finds any fault inside
+ * it, so the lexer is spared that work, and passes the whole of it as one token.
  */
 static void
-code_object(LineCodec *codec, char **json)
+code_container(LineCodec *codec, JsonTokenType opening, char **json)
 {
 	JsonLexContext *lexer = codec->lexer;
 	Size length;
@@ -253,11 +253,11 @@ code_object(LineCodec *codec, char **json)
 		appendStringInfoString(codec->output, *json);
 		return;
 	}
-	require_intact(lexer->token_type == JSON_TOKEN_OBJECT_START);
-	length = object_length(lexer->token_start);
+	require_intact(lexer->token_type == opening);
+	length = container_length(lexer->token_start);
 	*json = pnstrdup(lexer->token_start, length);
 	lexer->token_terminator = lexer->token_start + length;
-	read_token(codec, JSON_TOKEN_OBJECT_START);
+	read_token(codec, opening);
 }
 
 static void
@@ -297,6 +297,13 @@ code_cluster(LineCodec *codec, void *arg)
 	code_shares(codec, &line->support);
 	code_shares(codec, &line->similarity);
 	code_change(codec, &line->change);
+
+	/* A line without kinds ends here, as all did in release 0.1.0. */
+	if (codec->output != NULL ? line->kind_field == NULL
+							  : codec->lexer->token_type == JSON_TOKEN_ARRAY_END)
+		return;
+	code_string(codec, &line->kind_field);
+	code_container(codec, JSON_TOKEN_ARRAY_START, &line->kinds);
 }
 
 static void
@@ -339,9 +346,9 @@ code_summary(LineCodec *codec, void *arg)
 {
 	SummaryLine *line = arg;
 
-	code_object(codec, &line->group_values);
+	code_container(codec, JSON_TOKEN_OBJECT_START, &line->group_values);
 	code_integer(codec, &line->rows);
-	code_object(codec, &line->measures);
+	code_container(codec, JSON_TOKEN_OBJECT_START, &line->measures);
 }
 
 static void

@@ -23,7 +23,7 @@ hides_any(const Redaction *redaction, const List *fields)
 
 /* Removes members in place, so that the current memory context may be a short-lived one. */
 static void
-redact_support(const Redaction *redaction, ClusterLine *cluster)
+redact_cluster(const Redaction *redaction, ClusterLine *cluster)
 {
 	int kept = 0;
 	ListCell *cell;
@@ -32,6 +32,8 @@ redact_support(const Redaction *redaction, ClusterLine *cluster)
 		if (!redaction_hides_values(redaction, ((const NamedShare *) lfirst(cell))->name))
 			lfirst(list_nth_cell(cluster->support, kept++)) = lfirst(cell);
 	cluster->support = list_truncate(cluster->support, kept);
+	if (cluster->kind_field != NULL && redaction_hides_values(redaction, cluster->kind_field))
+		cluster->kind_field = cluster->kinds = NULL;
 }
 
 static void
@@ -51,7 +53,7 @@ redact_line(const Redaction *redaction, Section section, void *line)
 	switch (section)
 	{
 		case SECTION_PROFILE:
-			redact_support(redaction, line);
+			redact_cluster(redaction, line);
 			return true;
 		case SECTION_SUPPORT:
 			return !redaction_hides_values(redaction, ((SupportLine *) line)->field);

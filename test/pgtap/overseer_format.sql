@@ -1,6 +1,7 @@
--- The sections of a slide are stored as release 0.1.0 stored them, and a damaged one is refused.
+-- The sections of a slide are stored as release 0.1.0 stored them, but for a cluster's kinds at the end of its line.
+-- A damaged one is refused.
 \ir helpers/monitor.sql
-SELECT plan(20);
+SELECT plan(21);
 
 CREATE TABLE t (at timestamptz, doc jsonb);
 INSERT INTO t SELECT '2024-05-01 10:00Z'::timestamptz + i * interval '10 min',
@@ -19,7 +20,7 @@ $$),
 ('support', $$["doc.\"say \\\"hi\\\"\\n\"",0.42857142857142855,0.3333333333333333]
 ["doc.kind",1,1]
 $$),
-('profile', $$[1,4,0.5714285714285714,{"doc.kind":1,"doc.x":1,"doc.y":1,"doc.z":1},{"2":0.16666666666666666},"new"]
+('profile', $$[1,4,0.5714285714285714,{"doc.kind":1,"doc.x":1,"doc.y":1,"doc.z":1},{"2":0.16666666666666666},"new","doc.kind",[{"value":"b","count":4}]]
 $$),
 ('afds', $$["doc.\"say \\\"hi\\\"\\n\"","doc.kind",1]
 $$),
@@ -72,6 +73,7 @@ SELECT set_eq($$SELECT outcome(section, lines) FROM (VALUES
     ('panes', '[1,2,3]'), ('panes', '[1,2,3,true,4]'), ('panes', '[1.5,2,3,true]'), ('panes', '[1,2,3,null]'),
     ('panes', '[99999999999999999999,2,3,true]'), ('support', '[null,1,1]'), ('support', '["a",1e999,1]'),
     ('profile', '[0,1,1,{},{},null]'), ('profile', '[1,1,1,{"a":null},{},null]'), ('profile', '[1,1,1,{},{},"old"]'),
+    ('profile', '[1,1,1,{},{},null,"a"]'), ('profile', '[1,1,1,{},{},null,"a",{}]'),
     ('queries', '[["a",],1,1,1,true,true,2,true]'), ('summary', '[[],1,{}]')) damaged (section, lines)$$,
     '{XX001}'::text[], 'as is one with a wrong value');
 
@@ -82,5 +84,6 @@ SELECT store('profile', '[1,4,') \gset
 SELECT refuses($$SELECT cod3_cluster_of('t', '{}')$$, 'XX001', 'the classifier refuses a damaged profile', 'attach');
 SELECT store('profile', E'[7,4,1,{"doc.x":1},{},null]\n[9,4,1,{"doc.n":1},{},"split"]\n') \gset
 SELECT is(cod3_cluster_of('t', '{"n": 1}'), 9, 'and goes by a stored one');
+SELECT is(ARRAY(SELECT shown('profile') LIMIT 1), ARRAY['[7,4,1,{"doc.x":1},{},null,null,null]'::jsonb], 'a line need not have kinds');
 
 SELECT * FROM finish();

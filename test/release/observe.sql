@@ -10,6 +10,7 @@ SELECT field, found, suggested, rule FROM repairs;
 SELECT room FROM cleaned WHERE id = 121;
 TABLE logged;
 TABLE paths;
+TABLE clusters;
 SELECT fields FROM cod3_keys('readings');
 SELECT lhs, rhs FROM cod3_fds('readings', as_of => (SELECT at FROM moment));
 SELECT changed_at, change, lhs, rhs, evidence FROM cod3_history('readings');

@@ -31,6 +31,7 @@ CREATE VIEW repairs AS SELECT * FROM cod3_repairs('readings', rules => '{sensor 
 CREATE VIEW cleaned AS SELECT * FROM cod3_cleaned(NULL::readings, rules => '{sensor -> room}');
 CREATE VIEW logged AS SELECT * FROM cod3_repair_log;
 CREATE VIEW paths AS SELECT field, type, support FROM cod3_schema('readings', 'default');
+CREATE VIEW clusters AS SELECT * FROM cod3_profile('readings', 'recent', as_of => '2026-01-01 02:00Z');
 CREATE INDEX ON readings (cod3_time(doc -> 'at'));
 
 -- A table with large values, whose rows release 0.1.0 queues in a form of its own.

@@ -8,6 +8,7 @@ ALTER FUNCTION cod3_alter(regclass, text, text[], text[], text[], int, text, tex
 	text, interval, bigint, text, interval, bool, bool, text[], int, float8, float8, interval, text[], text[])
 RENAME TO cod3_alter_0_1;
 ALTER FUNCTION cod3_schema(regclass, text, float8, text, bigint) RENAME TO cod3_schema_0_1;
+ALTER FUNCTION cod3_profile(regclass, text, timestamptz) RENAME TO cod3_profile_0_1;
 ALTER FUNCTION cod3_replay(regclass, text, interval, bigint, int, text[], text[], int, text, text, bool)
 RENAME TO cod3_replay_0_1;
 ALTER FUNCTION cod3.monitors() RENAME TO monitors_0_1;
