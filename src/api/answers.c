@@ -12,6 +12,7 @@
 #include "readers/freshness.h"
 #include "readers/history_reader.h"
 #include "readers/past_dependencies.h"
+#include "readers/search_limit.h"
 #include "readers/verify.h"
 #include "store/catalog.h"
 #include "store/stored_definition.h"
@@ -57,6 +58,37 @@ past_answer(const AnswerRequest *request, TimestampTz time, Source **source)
 	return dependencies_as_of(reader.source->budget, reader.history, reader.present, time);
 }
 
+typedef struct AnswerCall
+{
+	Results *results;
+	AnswerRequest request;
+} AnswerCall;
+
+static void
+put_present_answer(void *arg)
+{
+	const AnswerCall *call = arg;
+	Source *source;
+	Answer *answer = read_answer(&call->request, &source);
+
+	if (call->request.keys)
+		results_keys(call->results, answer, source->options.max_lhs);
+	else
+		results_dependencies(call->results, answer);
+	source_close(source);
+}
+
+static Datum
+return_present_answer(AnswerCall *call)
+{
+	const AnswerRequest *request = &call->request;
+	ErrorData *limit = search_try(put_present_answer, call);
+
+	if (limit != NULL)
+		search_refuse_for_monitor(limit, request->relid, request->monitor, request->keys);
+	return (Datum) 0;
+}
+
 Datum
 cod3_fds(PG_FUNCTION_ARGS)
 {
@@ -64,10 +96,9 @@ cod3_fds(PG_FUNCTION_ARGS)
 	AnswerRequest request = request_from(fcinfo, false);
 	Source *source;
 
-	results_dependencies(results,
-						 has_argument(fcinfo, ARG_AS_OF)
-							 ? past_answer(&request, PG_GETARG_TIMESTAMPTZ(ARG_AS_OF), &source)
-							 : read_answer(&request, &source));
+	if (!has_argument(fcinfo, ARG_AS_OF))
+		return return_present_answer(&(AnswerCall){results, request});
+	results_dependencies(results, past_answer(&request, PG_GETARG_TIMESTAMPTZ(ARG_AS_OF), &source));
 	source_close(source);
 	return (Datum) 0;
 }
@@ -76,13 +107,8 @@ Datum
 cod3_keys(PG_FUNCTION_ARGS)
 {
 	Results *results = results_begin(fcinfo, 1);
-	AnswerRequest request = request_from(fcinfo, true);
-	Source *source;
-	Answer *answer = read_answer(&request, &source);
 
-	results_keys(results, answer, source->options.max_lhs);
-	source_close(source);
-	return (Datum) 0;
+	return return_present_answer(&(AnswerCall){results, request_from(fcinfo, true)});
 }
 
 /*

@@ -7,6 +7,7 @@
 #include "api/arguments.h"
 #include "api/former.h"
 #include "api/results.h"
+#include "readers/search_limit.h"
 #include "rows/approximation.h"
 #include "rows/source.h"
 
@@ -28,6 +29,15 @@ enum
 	ARG_SAMPLE_ROWS,
 	ARG_EACH
 };
+
+typedef struct DiscoveryCall
+{
+	Results *results;
+	const ScopeOptions *scope;
+	const DiscoveryOptions *options;
+	int64 sample_rows;
+	Oid relid;
+} DiscoveryCall;
 
 static void
 discover_approximately(Results *results, Source *source, const DiscoveryOptions *options)
@@ -59,6 +69,23 @@ discover_approximately(Results *results, Source *source, const DiscoveryOptions 
 	}
 }
 
+static void
+put_answer(void *arg)
+{
+	const DiscoveryCall *call = arg;
+	const DiscoveryOptions *options = call->options;
+	Source *source = source_open_plain(call->relid, call->scope);
+
+	source->sample_rows = call->sample_rows;
+	if (options->max_error > 0)
+		discover_approximately(call->results, source, options);
+	else if (options->keys)
+		results_keys(call->results, source_discover(source, options), options->max_lhs);
+	else
+		results_dependencies(call->results, source_discover(source, options));
+	source_close(source);
+}
+
 static Datum
 discover(FunctionCallInfo fcinfo, bool keys)
 {
@@ -78,16 +105,12 @@ discover(FunctionCallInfo fcinfo, bool keys)
 		.min_support = share_argument(fcinfo, ARG_MIN_SUPPORT, 0),
 	};
 	int64 sample_rows = count_argument(fcinfo, ARG_SAMPLE_ROWS, 1, 0);
-	Source *source = source_open_plain(relation_argument(fcinfo, ARG_REL), &scope);
+	DiscoveryCall call = {results, &scope, &options, sample_rows,
+						  relation_argument(fcinfo, ARG_REL)};
+	ErrorData *limit = search_try(put_answer, &call);
 
-	source->sample_rows = sample_rows;
-	if (options.max_error > 0)
-		discover_approximately(results, source, &options);
-	else if (keys)
-		results_keys(results, source_discover(source, &options), options.max_lhs);
-	else
-		results_dependencies(results, source_discover(source, &options));
-	source_close(source);
+	if (limit != NULL)
+		search_refuse(limit, call.relid, &scope, keys);
 	return (Datum) 0;
 }
 

@@ -9,6 +9,7 @@
 #include "pool/pool.h"
 #include "readers/answer_reader.h"
 #include "readers/freshness.h"
+#include "readers/search_limit.h"
 #include "store/catalog.h"
 #include "store/definition_lookup.h"
 #include "store/redaction.h"
@@ -144,6 +145,20 @@ definition_to_sync(Oid relid, const char *monitor)
 	return definition;
 }
 
+typedef struct Failure
+{
+	const Definition *definition;
+	const ErrorData *error;
+} Failure;
+
+static void
+raise_failure(void *arg)
+{
+	const Failure *failure = arg;
+
+	published_raise_error(failure->definition, failure->error);
+}
+
 /* Waits until a monitor has published for all commits before a ticket; see freshness_insist. */
 void
 sync_monitor_since(Oid relid, const char *monitor, uint64 *ticket)
@@ -167,7 +182,10 @@ sync_monitor_since(Oid relid, const char *monitor, uint64 *ticket)
 		*published->error = (ErrorData){.sqlerrcode = ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
 										.message = "row security hides the reason",
 										.hint = "The table's owner can see it in cod3_monitors."};
-	published_raise_error(definition, published->error);
+	if (!definition->fds)
+		published_raise_error(definition, published->error);
+	search_refuse_for_monitor(search_try(raise_failure, &(Failure){definition, published->error}),
+							  relid, definition->name, false);
 }
 
 /* Waits until a monitor has published for all commits so far, and raises its error if it fails. */
