@@ -50,6 +50,7 @@ need_test_tools() {
 	need libyaml-pp-perl perl -MYAML::PP -e 1
 	need python3-jinja2 /usr/bin/python3 -c 'import jinja2'
 	need cmark-gfm have cmark-gfm
+	need python3-jsonschema test -x /usr/bin/jsonschema
 	need wordnet-base test -e /usr/share/wordnet/index.noun
 	if [[ $("$pg_config" --bindir) =~ ^/usr/lib/postgresql/([0-9]+)/ ]]; then
 		need "postgresql-${BASH_REMATCH[1]}-pgtap" \
