@@ -8,7 +8,7 @@
 #include "nodes/primnodes.h"
 #include "utils/rel.h"
 
-#include "fields/field_name.h"
+#include "rows/field_lookup.h"
 #include "rows/row.h"
 #include "support/names.h"
 
@@ -60,13 +60,7 @@ scope_of_expressions(const Scope *scope, List *expressions)
 
 extern void report_missing_relation(Oid relid) __attribute__((noreturn));
 extern Relation scope_open_relation(Oid relid);
-extern bool relation_has_field(Relation rel, const FieldName *name);
 extern Bitmapset *relation_primary_key(Oid relid);
-extern bool scope_resolve_name(Relation rel, const char *text, bool missing_ok, FieldName *name);
-extern void scope_resolve_value(Relation rel, const char *text, FieldName *name);
-extern FieldName *scope_resolve_each(Relation rel, const char *text);
-extern bool has_single_value(const FieldName *each, const FieldName *name);
-extern void require_single_value(const FieldName *each, const FieldName *name);
 extern Scope *scope_create(Relation rel, const ScopeOptions *options);
 extern int scope_add_extra(Scope *scope, Expr *expression);
 extern const ScopeColumn *scope_find_field(const Scope *scope, const FieldName *name);

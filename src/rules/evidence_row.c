@@ -95,6 +95,14 @@ evidence_layout_create(const RuleChecker *checker)
 	return layout;
 }
 
+/* A large value around an array must not be copied for each element. */
+static bool
+is_plainly_too_long(const JsonbValue *leaf)
+{
+	return (leaf->type == jbvString && leaf->val.string.len > MAX_SHOWN_BYTES) ||
+		   (leaf->type == jbvBinary && leaf->val.binary.len > MAX_SHOWN_BYTES);
+}
+
 /* This leaks into the current memory context, where the image lies. */
 Image
 evidence_row_image(const EvidenceLayout *layout, Row *row)
@@ -116,9 +124,14 @@ evidence_row_image(const EvidenceLayout *layout, Row *row)
 									   : row->nulls[column->position];
 		if (nulls[i] || TupleDescAttr(layout->descriptor, i)->attlen != -1)
 			continue;
-		values[i] = column->is_document ? JsonbPGetDatum(JsonbValueToJsonb(&leaf))
-										: row_detoasted(row, column->position);
-		nulls[i] = varlena_image(DatumGetPointer(values[i])).length > MAX_SHOWN_BYTES;
+		if (column->is_document && is_plainly_too_long(&leaf))
+			nulls[i] = true;
+		else
+		{
+			values[i] = column->is_document ? JsonbPGetDatum(JsonbValueToJsonb(&leaf))
+											: row_detoasted(row, column->position);
+			nulls[i] = varlena_image(DatumGetPointer(values[i])).length > MAX_SHOWN_BYTES;
+		}
 		too_long |= (uint32) nulls[i] << i;
 	}
 	values[count] = UInt32GetDatum(too_long);
