@@ -173,20 +173,6 @@ field_index_expression(Relation rel, const FieldName *name)
 	return follow_keys(cast_node(column, getBaseType(exprType(column))), name->steps, "->>");
 }
 
-/* True for just the rows that have a value at a path. */
-Expr *
-field_is_present_expression(Relation rel, const FieldName *name)
-{
-	Expr *value = field_expression(rel, name);
-	Node *type = (Node *) makeFuncExpr(F_JSONB_TYPEOF, TEXTOID, list_make1(value), InvalidOid,
-									   InvalidOid, COERCE_EXPLICIT_CALL);
-
-	if (exprType((Node *) value) != JSONBOID)
-		report_renamed_column(rel, name);
-	return with_collations(make_and_qual(apply_to_text(type, "<>", "object"),
-										 apply_to_text(copyObjectImpl(type), "<>", "null")));
-}
-
 /* True where a field is NULL, or in a document missing or null.  An object is not null. */
 Expr *
 field_is_null_expression(Relation rel, const FieldName *name)

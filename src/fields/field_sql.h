@@ -14,7 +14,6 @@
 /* The column must exist, the steps must all be keys, and the result's Vars have varno 1. */
 extern Expr *field_expression(Relation rel, const FieldName *name);
 extern Expr *field_index_expression(Relation rel, const FieldName *name);
-extern Expr *field_is_present_expression(Relation rel, const FieldName *name);
 extern Expr *field_is_null_expression(Relation rel, const FieldName *name);
 
 /* How the arrows of a path are set out.  It makes no difference to their meaning. */

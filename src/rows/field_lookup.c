@@ -167,6 +167,9 @@ scope_resolve_each(Relation rel, const char *text)
 		return name;
 	if (name->steps != NIL && strcmp(llast(name->steps), "*") == 0)
 		refuse_each(text, "To open a map, ask about a view that has it in jsonb_each().");
+	if (field_element(name) != NULL)
+		refuse_each(text, psprintf("End the path with [*], as in %s.",
+								   field_name_format(field_element(name))));
 	refuse_each(text, psprintf("End the path with [*], as in %s[*].", field_name_format(name)));
 	pg_unreachable();
 }

@@ -26,6 +26,8 @@
 
 #define FILTER_HINT \
 	"A %s is one boolean expression on the row's columns, as in the WHERE clause of a partial index."
+#define ELEMENTS_HINT \
+	"An expression reads the table's row. Test the elements of an array with a jsonpath, as in doc @? '$.items[*] ? (@.quantity <= 0)'."
 
 /* A user's text, and what messages call it. */
 typedef struct Condition
@@ -139,7 +141,10 @@ parse_condition(Relation rel, Condition condition)
 		error = CopyErrorData();
 		FlushErrorState();
 		if (error->hint == NULL && error->sqlerrcode != ERRCODE_QUERY_CANCELED)
-			error->hint = psprintf(FILTER_HINT, condition.noun);
+			error->hint =
+				error->sqlerrcode == ERRCODE_SYNTAX_ERROR && strstr(condition.text, "[*]") != NULL
+					? ELEMENTS_HINT
+					: psprintf(FILTER_HINT, condition.noun);
 		ReThrowError(error);
 	}
 	PG_END_TRY();

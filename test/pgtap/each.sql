@@ -3,7 +3,7 @@
 \ir helpers/errors.sql
 \ir helpers/elements.sql
 SET client_min_messages = warning;
-SELECT plan(103);
+SELECT plan(106);
 
 INSERT INTO orders SELECT FROM generate_series(1, 30);
 
@@ -111,6 +111,7 @@ FROM cod3_check('large', 'note, other -> doc.beside', each => 'doc.items[*]');
 CREATE TABLE lists (tags text[]);
 SELECT refuses(format('SELECT cod3_discover(%L, each => %L)', rel, each), code, 'each => ' || each, hint)
 FROM (VALUES ('orders', 'doc.items', '22023', 'doc\.items\[\*\]'), ('orders', 'doc.items[0]', '22023', 'such as'),
+             ('orders', 'doc.items[*].sku', '22023', 'items\[\*\]\.$'),
              ('orders', '', '22023', 'such as'), ('orders', 'doc.*', '22023', 'jsonb_each'),
              ('lists', 'tags[*]', '22023', 'unnest'), ('orders', 'shop', '22023', 'Only json'),
              ('orders', 'shop[*]', '42703', 'Only json'), ('orders', 'dok.items[*]', '42703', 'meant doc'),
@@ -123,6 +124,7 @@ FROM unnest(ARRAY['cod3_check', 'cod3_violations']) function,
              ('unique(doc.items)', 'doc.items[*]', '42703', 'elements are the rows'),
              ('unique(doc.items[*].skew)', 'doc.items[*]', '42703', 'cod3_schema'),
              ($$check(doc->'items' <> '[]')$$, 'doc.items[*]', '22023', '@\?'),
+             ('check(doc.items[*].sku > 0)', 'doc.items[*]', '42601', 'jsonpath'),
              ($$fresh(doc.items[*].at, '1 day')$$, 'doc.items[*]', '22023', '.'),
              ('foreign key (doc.tags[*]) references products (sku)', 'doc.items[*]', '22023', 'by itself'),
              ('foreign key (id) references orders (doc.tags[*])', NULL, '22023', '.'))
