@@ -102,13 +102,13 @@ consider_lookup(Adviser *adviser, const CodedTable *table, const CodedReading *r
 }
 
 void
-advise_lookup_tables(Adviser *adviser, CodedTable *table, const CodedReading *reading,
-					 const RuleRanking *ranking)
+advise_lookup_tables(Adviser *adviser, CodedTable *table, const CodedReading *reading)
 {
-	LookupOptions options = {coded_sortable_fields(table, adviser->rel), 0, MAX_LOOKUP_SHARE};
+	LookupOptions options = {coded_sortable_fields(table, adviser->rel),
+							 .max_error = DEFAULT_LOOKUP_ERROR, .max_share = MAX_LOOKUP_SHARE};
 	ListCell *cell;
 
-	foreach(cell, plan_lookups(table, reading, ranking, &options))
+	foreach(cell, plan_lookups(table, key_judge_create(table, reading), &options))
 	{
 		const Lookup *lookup = lfirst(cell);
 

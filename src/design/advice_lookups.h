@@ -8,7 +8,6 @@
 #include "design/adviser.h"
 #include "design/lookup_plan.h"
 
-extern void advise_lookup_tables(Adviser *adviser, CodedTable *table, const CodedReading *reading,
-								 const RuleRanking *ranking);
+extern void advise_lookup_tables(Adviser *adviser, CodedTable *table, const CodedReading *reading);
 
 #endif

@@ -31,6 +31,7 @@
 #include "design/coded_fields.h"
 #include "design/declared_keys.h"
 #include "design/estimate_errors.h"
+#include "repairs/rule_ranking.h"
 
 /* A rule, and what statistics on it would gain. */
 typedef struct Misestimate
@@ -311,19 +312,22 @@ advise_object(const StatisticsPlan *plan, const StatisticsObject *object)
 
 /* A filter or a sample may have left out most of the relation's rows. */
 void
-advise_statistics(Adviser *adviser, CodedTable *table, const CodedReading *reading,
-				  const RuleRanking *ranking)
+advise_statistics(Adviser *adviser, CodedTable *table, const CodedReading *reading)
 {
 	StatisticsPlan plan = {adviser, table, reading};
+	RuleRanking ranking;
 	ListCell *cell;
 
 	if (Max((double) table->columns.nrows, adviser->rel->rd_rel->reltuples) < MIN_STATISTICS_ROWS)
 		return;
+	ranking = rank_rules(table, &(RankingOptions){MAX_RULE_FIELDS, MAX_RULE_ERROR, NULLS_IGNORE,
+												  MAX_RANKED_RULES,
+												  1 << STANDING_RULE | 1 << STANDING_IMPLIED});
 	plan.model = estimate_model_create(table);
 	plan.sorts_left =
 		Max(MIN_SORTS, SORTS_PER_COLUMN * RelationGetNumberOfAttributes(adviser->rel));
 	add_declared_objects(&plan);
-	foreach(cell, find_misestimates(&plan, ranking))
+	foreach(cell, find_misestimates(&plan, &ranking))
 		plan_object(&plan, lfirst(cell));
 	foreach(cell, plan.objects)
 		if (((const StatisticsObject *) lfirst(cell))->first != NULL)

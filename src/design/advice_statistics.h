@@ -7,9 +7,7 @@
 
 #include "design/adviser.h"
 #include "repairs/coded_reading.h"
-#include "repairs/rule_ranking.h"
 
-extern void advise_statistics(Adviser *adviser, CodedTable *table, const CodedReading *reading,
-							  const RuleRanking *ranking);
+extern void advise_statistics(Adviser *adviser, CodedTable *table, const CodedReading *reading);
 
 #endif

@@ -8,15 +8,17 @@
 #ifndef COD3_ADVICE_WEIGHTS_H
 #define COD3_ADVICE_WEIGHTS_H
 
-/* Rules */
+/* Statistics */
 
-/* The planner gains from a rule that nearly holds.  A lookup table takes only exact ones. */
+/* Longer rules are too many to weigh, and few conditions name all of their fields. */
+#define MAX_RULE_FIELDS 2
+#define MAX_RANKED_RULES 1000
+
+/* The planner gains from a rule that nearly holds. */
 #define MAX_RULE_ERROR 0.05
 
 /* Below this, a rule is more likely a tendency than part of the design. */
 #define MIN_RULE_MERIT 0.5
-
-/* Statistics */
 
 /* Any plan is quick on fewer rows, however wrong its estimates are. */
 #define MIN_STATISTICS_ROWS 1000
@@ -45,12 +47,6 @@
 
 /* A lookup table is worth a join only if each of its rows stands for about three of the table's. */
 #define MAX_LOOKUP_SHARE 0.34
-
-/* Two fields that few rows have together agree on much by accident, and are no key. */
-#define MIN_PAIR_SUPPORT 0.8
-
-/* A field that another determines, and that has this share of its values, names the same things. */
-#define MIN_ALIAS_VALUES 0.9
 
 /* Unique constraints */
 

@@ -48,7 +48,6 @@ advise(Source *source)
 	Adviser adviser = {source, source->rel, relation_sql(source->rel), .names = name_set_create()};
 	CodedTable *coded;
 	CodedReading *reading;
-	RuleRanking ranking;
 
 	if (IsCatalogNamespace(RelationGetNamespace(source->rel)))
 		ereport(
@@ -59,9 +58,8 @@ advise(Source *source)
 	coded = coded_table_read(source, NULL);
 	reading = coded_reading_create(source->budget, coded);
 	coded_reading_clear(reading, coded);
-	ranking = rank_design_rules(coded, MAX_RULE_ERROR);
 	if (source->rel->rd_rel->relkind != RELKIND_VIEW)
-		advise_statistics(&adviser, coded, reading, &ranking);
+		advise_statistics(&adviser, coded, reading);
 	if (source->row_security)
 	{
 		ereport(NOTICE, errmsg("cannot advise on constraints while row security hides rows"),
@@ -69,6 +67,6 @@ advise(Source *source)
 		return adviser.advice;
 	}
 	advise_constraints(&adviser, coded);
-	advise_lookup_tables(&adviser, coded, reading, &ranking);
+	advise_lookup_tables(&adviser, coded, reading);
 	return adviser.advice;
 }

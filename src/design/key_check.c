@@ -30,9 +30,6 @@
 #include "support/pinned_settings.h"
 #include "support/subtransaction.h"
 
-/* A B-tree takes entries of about 2,700 bytes. */
-#define MAX_KEY_BYTES 2000
-
 typedef struct KeyCheck
 {
 	Source source;

@@ -5,26 +5,26 @@
 #ifndef COD3_LOOKUP_PLAN_H
 #define COD3_LOOKUP_PLAN_H
 
-#include "repairs/coded_reading.h"
-#include "repairs/rule_ranking.h"
+#include "design/lookup_rule.h"
 
 /* Fields are given by their numbers in the coded table. */
 typedef struct Lookup
 {
 	List *key;
-	List *dependents; /* in no other Lookup, except as its key */
-	double merit;	  /* of the best of its rules */
+	List *dependents; /* in no other Lookup, except in the key of one that it is parent of */
+	const struct Lookup *parent; /* that has the fields of its key; NULL for the main table */
+	double merit;				 /* of the best of its rules, from 0 to 1 */
+	int64 nvalues;				 /* of its key */
+	int64 nrows;				 /* of the parent, that have the key */
+
+	/* These are only for a lossless plan. */
+	int64 exceptions;  /* coded rows that differ from their key's commonest values */
+	List *near_misses; /* the main table's fields that the key determines, but for their dirt */
 } Lookup;
 
-typedef struct LookupOptions
-{
-	List *fields;	  /* that may take part */
-	double max_error; /* of a rule */
-	double max_share; /* a lookup table's rows, as a share of those that it is split from */
-} LookupOptions;
+/* Advice plans with this too, and then keeps the rules that are exact. */
+#define DEFAULT_LOOKUP_ERROR 0.01
 
-extern RuleRanking rank_design_rules(CodedTable *table, double max_error);
-extern List *plan_lookups(CodedTable *table, const CodedReading *reading,
-						  const RuleRanking *ranking, const LookupOptions *options);
+extern List *plan_lookups(const CodedTable *table, KeyJudge *judge, const LookupOptions *options);
 
 #endif

@@ -167,7 +167,7 @@ is_hopeless(const RuleSearch *search, const RuleFit *fit, const WeightedSums *su
  * The probability that a rule fits so well if each row but the first of a group disagrees at a
  * given rate.  Any of the shared rows may be the exceptions, the first ones too.
  */
-static double
+double
 probability_of_fit(const RuleFit *fit, double rate)
 {
 	double shared = (double) fit->shared;

@@ -40,6 +40,7 @@ typedef struct RuleSearchOptions
 } RuleSearchOptions;
 
 extern void search_rules(CodedTable *table, const RuleSearchOptions *options);
+extern double probability_of_fit(const RuleFit *fit, double rate);
 
 static inline double
 fit_error(const RuleFit *fit)
