@@ -7,6 +7,11 @@ RETURNS TABLE (kind text, reason text, statement text, score float8)
 AS 'MODULE_PATHNAME', 'cod3_advice_0_2' LANGUAGE c VOLATILE ROWS 10;
 COMMENT ON FUNCTION cod3_advice IS 'the statistics, constraints and lookup tables that a relation''s rows call for, as SQL';
 
+CREATE OR REPLACE FUNCTION cod3_advice_all(rels regclass[])
+RETURNS TABLE (rel regclass, kind text, reason text, statement text, score float8)
+AS 'MODULE_PATHNAME', 'cod3_advice_all' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION cod3_advice_all IS 'the advice on all the rows of some relations, with one search for their references';
+
 CREATE OR REPLACE FUNCTION cod3_advice_0_1(rel regclass, monitor text = NULL)
 RETURNS TABLE (kind text, reason text, statement text)
 AS 'MODULE_PATHNAME', 'cod3_advice' LANGUAGE c VOLATILE ROWS 10;

@@ -219,27 +219,44 @@ consider_reference(Adviser *adviser, const Reference *reference)
 		add_foreign_key(adviser, reference, &from, &to, score);
 }
 
+bool
+may_read_every_column(Relation rel)
+{
+	return columns_are_readable(RelationGetRelid(rel),
+								scope_attnums(scope_create(rel, &(ScopeOptions){0})));
+}
+
+/* Finds the references of some tables, given by OID.  The budget may be NULL. */
+ReferenceSearch *
+find_references_to_advise(List *rels, const Budget *within)
+{
+	return find_references(&(ReferenceOptions){.from_rels = rels,
+											   .searches_own_schemas = true,
+											   .compare_values = true,
+											   .keeps_implied = true,
+											   .min_score = MIN_REFERENCE_SCORE,
+											   .min_support = MIN_KEY_SUPPORT,
+											   .within = within});
+}
+
 void
 advise_foreign_keys(Adviser *adviser)
 {
-	Scope *whole = scope_create(adviser->rel, &(ScopeOptions){0});
-	ReferenceSearch *search;
+	Oid relid = RelationGetRelid(adviser->rel);
+	ReferenceSearch *search = adviser->shared_search;
 	ListCell *cell;
 
-	if (!columns_are_readable(whole->relid, scope_attnums(whole)))
+	if (!may_read_every_column(adviser->rel))
 	{
 		ereport(NOTICE, errmsg("cannot advise on foreign keys without reading every column"),
 				errhint("Call this as a role that has SELECT on the whole table."));
 		return;
 	}
-	search = find_references(&(ReferenceOptions){.from_rels = list_make1_oid(whole->relid),
-												 .searches_own_schemas = true,
-												 .compare_values = true,
-												 .keeps_implied = true,
-												 .min_score = MIN_REFERENCE_SCORE,
-												 .min_support = MIN_KEY_SUPPORT,
-												 .within = adviser->source->budget});
+	if (search == NULL)
+		search = find_references_to_advise(list_make1_oid(relid), adviser->source->budget);
 	foreach(cell, search->references)
-		consider_reference(adviser, lfirst(cell));
-	reference_search_end(search);
+		if (RelationGetRelid(referring_collection(lfirst(cell))->source->rel) == relid)
+			consider_reference(adviser, lfirst(cell));
+	if (search != adviser->shared_search)
+		reference_search_end(search);
 }

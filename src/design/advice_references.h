@@ -14,6 +14,8 @@ extern bool foreign_key_columns(const Reference *reference, Relation rel, KeyCol
 								KeyColumns *to);
 extern char *foreign_key_sql(Relation rel, const KeyColumns *from, Relation target,
 							 const KeyColumns *to, bool has_key, bool has_orphans);
+extern bool may_read_every_column(Relation rel);
+extern ReferenceSearch *find_references_to_advise(List *rels, const Budget *within);
 extern void advise_foreign_keys(Adviser *adviser);
 
 #endif

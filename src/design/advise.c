@@ -8,6 +8,7 @@
  */
 #include "compat.h"
 
+#include "access/relation.h"
 #include "catalog/catalog.h"
 
 #include "design/advice_lookups.h"
@@ -21,13 +22,49 @@
 #include "support/storage.h"
 
 /* Citus and TimescaleDB have rules of their own about which constraints a table can take. */
+static bool
+has_own_constraint_rules(Oid relid)
+{
+	return relation_is_distributed(relid) || relation_is_hypertable(relid);
+}
+
+static bool
+is_table(Relation rel)
+{
+	return rel->rd_rel->relkind == RELKIND_RELATION ||
+		   rel->rd_rel->relkind == RELKIND_PARTITIONED_TABLE;
+}
+
+/*
+ * A search for references reads all the tables around, whichever it is for.  So advice on several
+ * relations, given by OID, shares one.  Returns NULL if none of them could get a foreign key.
+ */
+ReferenceSearch *
+begin_shared_search(const List *rels)
+{
+	List *referring = NIL;
+	ListCell *cell;
+
+	foreach(cell, rels)
+	{
+		Oid relid = lfirst_oid(cell);
+		Relation rel = open_readable_relation(relid);
+
+		if (is_table(rel) && !IsCatalogNamespace(RelationGetNamespace(rel)) &&
+			!has_own_constraint_rules(relid) && !row_security_applies(relid) &&
+			may_read_every_column(rel))
+			referring = lappend_oid(referring, relid);
+		relation_close(rel, NoLock);
+	}
+	return referring != NIL ? find_references_to_advise(referring, NULL) : NULL;
+}
+
 static void
 advise_constraints(Adviser *adviser, const CodedTable *coded)
 {
-	Oid relid = RelationGetRelid(adviser->rel);
 	char kind = adviser->rel->rd_rel->relkind;
 
-	if (relation_is_distributed(relid) || relation_is_hypertable(relid))
+	if (has_own_constraint_rules(RelationGetRelid(adviser->rel)))
 	{
 		ereport(NOTICE,
 				errmsg("cannot advise on constraints of a distributed table or a hypertable"),
@@ -35,17 +72,18 @@ advise_constraints(Adviser *adviser, const CodedTable *coded)
 		return;
 	}
 	/* A reference is seldom meant to be unique, so the foreign keys must be known first. */
-	if (kind == RELKIND_RELATION || kind == RELKIND_PARTITIONED_TABLE)
+	if (is_table(adviser->rel))
 		advise_foreign_keys(adviser);
 	if (kind != RELKIND_VIEW && kind != RELKIND_FOREIGN_TABLE)
 		advise_unique(adviser, coded);
 }
 
-/* Returns Advice, which is in the current memory context. */
+/* Returns Advice, which is in the current memory context.  The search may be NULL. */
 List *
-advise(Source *source)
+advise(Source *source, ReferenceSearch *shared_search)
 {
-	Adviser adviser = {source, source->rel, relation_sql(source->rel), .names = name_set_create()};
+	Adviser adviser = {source, source->rel, relation_sql(source->rel), .names = name_set_create(),
+					   .shared_search = shared_search};
 	CodedTable *coded;
 	CodedReading *reading;
 

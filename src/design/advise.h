@@ -7,6 +7,7 @@
 
 #include "design/adviser.h"
 
-extern List *advise(Source *source);
+extern ReferenceSearch *begin_shared_search(const List *rels);
+extern List *advise(Source *source, ReferenceSearch *shared_search);
 
 #endif

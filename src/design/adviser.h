@@ -5,6 +5,7 @@
 #ifndef COD3_ADVISER_H
 #define COD3_ADVISER_H
 
+#include "references/reference_search.h"
 #include "rows/source.h"
 #include "support/object_names.h"
 
@@ -22,8 +23,9 @@ typedef struct Adviser
 	Relation rel;
 	char *table; /* as SQL */
 	List *advice;
-	NameSet *names;	  /* those of the objects that the advice creates */
-	List *references; /* Bitmapsets: the columns of each foreign key that it adds */
+	NameSet *names;					/* those of the objects that the advice creates */
+	List *references;				/* Bitmapsets: the columns of each foreign key that it adds */
+	ReferenceSearch *shared_search; /* of several tables, this one among them; or NULL */
 } Adviser;
 
 extern void add_advice(Adviser *adviser, const char *kind, double score, char *reason,

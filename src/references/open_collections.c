@@ -81,14 +81,6 @@ is_named(const ReferenceOptions *options, Oid relid)
 		   list_member_oid(options->from_rels, relid);
 }
 
-/* Puts a source's scans under the search's limit, and frees what any that failed has left. */
-static void
-renew_budget(const ReferenceContext *context, Source *source)
-{
-	budget_release(source->budget);
-	source->budget = budget_within(context->budget);
-}
-
 /* Returns false, with a notice, if reading a table that was only found could run another's code. */
 static bool
 confine_or_skip(Source *source)
@@ -125,7 +117,7 @@ open_collection(const ReferenceContext *context, Oid relid)
 		scope.exclude = forbidden_columns(relid);
 	}
 	source = source_open_plain(relid, &scope);
-	renew_budget(context, source);
+	source_renew_budget(source, context->budget);
 	if (!is_named(options, relid) && !confine_or_skip(source))
 	{
 		source_close(source);
@@ -208,7 +200,7 @@ describe_collection(const ReferenceContext *context, Collection *collection)
 	else if (!collect_or_skip(&request))
 	{
 		budget_release(collection->budget);
-		renew_budget(context, collection->source);
+		source_renew_budget(collection->source, context->budget);
 		return false;
 	}
 

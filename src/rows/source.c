@@ -283,6 +283,14 @@ source_leave(Source *source)
 	relation_close(source->rel, NoLock);
 }
 
+/* Puts a source's scans under another budget's limit, and frees what any that failed has left. */
+void
+source_renew_budget(Source *source, const Budget *within)
+{
+	budget_release(source->budget);
+	source->budget = budget_within(within);
+}
+
 /* Sources must be closed in the reverse order of their opening. */
 void
 source_close(Source *source)

@@ -52,6 +52,7 @@ extern int64 source_scan(Source *source, RowSink sink);
 extern int64 source_scan_table(Source *source, RowSink sink);
 extern Answer *source_discover(Source *source, const DiscoveryOptions *options);
 extern void source_leave(Source *source);
+extern void source_renew_budget(Source *source, const Budget *within);
 extern void source_close(Source *source);
 
 extern Relation open_readable_relation(Oid relid);

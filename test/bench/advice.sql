@@ -118,7 +118,8 @@ BEGIN
     CALL bench.measure_planner(database, false);
     INSERT INTO bench.outcomes
     SELECT o.* FROM unnest(array(SELECT rel FROM bench.tables)) rel, bench.try_later_rows(database, rel) o;
-    advice := array(SELECT (database, 'whole', kind, statement, NULL)::bench.outcomes FROM bench.tables, cod3_advice(rel));
+    advice := array(SELECT (database, 'whole', kind, statement, NULL)::bench.outcomes
+                    FROM cod3_advice_all(array(SELECT rel::regclass FROM bench.tables)));
     INSERT INTO bench.outcomes
     SELECT database, trial, kind, statement, bench.error_of(true, statement) FROM unnest(advice) AS a (_, trial, kind, statement);
     CALL bench.measure_planner(database, true);

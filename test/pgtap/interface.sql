@@ -1,6 +1,6 @@
 -- What has been released stays as it is, and every function is declared and treats NULL as it should.
 \ir helpers/errors.sql
-SELECT plan(491);
+SELECT plan(493);
 
 -- The released interface.  A later version may only add to the end of any of these lists.
 CREATE TABLE released (name text, arguments text, result text);
@@ -129,7 +129,7 @@ WHERE r.relnamespace = 'released'::regnamespace;
 SELECT bag_eq('SELECT proname::text COLLATE "default" FROM functions WHERE is_public AND proname !~ ''_\d+_\d+$|^cod3_to_''',
               $$SELECT 'cod3_' || name FROM released UNION ALL VALUES ('cod3_jsonb'), ('cod3_json'),
                 ('cod3_reference_changes'), ('cod3_kinds'), ('cod3_json_schema'), ('cod3_acknowledge'), ('cod3_check_all'),
-                ('cod3_normalize'),
+                ('cod3_normalize'), ('cod3_advice_all'),
                 ('cod3_suggest'), ('cod3_guard'), ('cod3_unguard'), ('cod3_export'),
                 ('cod3_flatten'), ('cod3_scalar'), ('cod3_elements'), ('cod3_entries'), ('cod3_remainder')$$,
               'every function is listed above');
