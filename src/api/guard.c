@@ -245,7 +245,8 @@ plan_table(const GuardCall *call, GuardedTable *table, const List *suggestions)
 	MemoryContextReset(call->scratch);
 }
 
-/* The tables that get new watches, and the parents of those, as far as they lack a trigger. */
+/* The tables that get new watches, and their parents that may be given a trigger, if they lack one.
+ */
 static List *
 tables_needing_triggers(const GuardCall *call)
 {
@@ -262,7 +263,7 @@ tables_needing_triggers(const GuardCall *call)
 			Oid parent = ((const Addition *) lfirst(cell))->watch->parent;
 
 			relids = list_append_unique_oid(relids, RelationGetRelid(table->rel));
-			if (OidIsValid(parent))
+			if (OidIsValid(parent) && may_add_trigger(parent))
 				relids = list_append_unique_oid(relids, parent);
 		}
 	}
@@ -379,7 +380,7 @@ create_triggers(const GuardCall *call)
 
 	lock_together(relids, ShareRowExclusiveLock);
 	foreach(cell, relids)
-		fit_trigger(lfirst_oid(cell));
+		add_capture_trigger(lfirst_oid(cell));
 }
 
 static void

@@ -106,20 +106,34 @@ warn_if_too_large(const Definition *definition, const Scope *scope, const Layout
 				"Narrow the monitor with fields, exclude, filter or a window, or raise \"cod3.monitor_max_memory\"."));
 }
 
-/* Leaves the table with a trigger if one of its monitors needs that, and otherwise without. */
+void
+add_capture_trigger(Oid relid)
+{
+	Extension extension = extension_require();
+
+	capture_trigger_create(relid, extension.capture_function, extension.oid);
+}
+
+/*
+ * Leaves the table with a trigger if one of its monitors needs that, and without if none would use
+ * it.  A key monitor uses one that is there, and otherwise does without.
+ */
 void
 fit_trigger(Oid relid)
 {
-	Extension extension = extension_require();
+	bool is_used = false;
 	ListCell *cell;
 
 	foreach(cell, definitions_at_present(relid))
-		if (!((Definition *) lfirst(cell))->logical)
-		{
-			capture_trigger_create(relid, extension.capture_function, extension.oid);
-			return;
-		}
-	capture_trigger_drop(relid, extension.capture_function);
+	{
+		const Definition *definition = lfirst(cell);
+
+		if (!definition->logical && !definition->is_key)
+			add_capture_trigger(relid);
+		is_used |= !definition->logical;
+	}
+	if (!is_used)
+		capture_trigger_drop(relid, extension_require().capture_function);
 }
 
 /* Gives a window the format that the stored rows call for, and warns of those it cannot read. */
@@ -190,28 +204,37 @@ cod3_attach_0_2(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
-/* A trigger costs the parent's writers, and so SELECT alone must not be enough to add one. */
 void
 require_followable_parent(Oid relid, bool logical)
 {
 	Relation parent = relation_open(relid, NoLock);
 
-	require_ordinary_table(parent);
-	if (!logical && !has_capture_trigger(relid) &&
-		pg_class_aclcheck(relid, GetUserId(), ACL_TRIGGER) != ACLCHECK_OK)
-		ereport(
-			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-			errmsg("permission denied to follow table \"%s\"", RelationGetRelationName(parent)),
-			errdetail("It has no trigger of cod3 yet."),
-			errhint(
-				"Ask its owner for the TRIGGER privilege or to attach a monitor, or watch the rule on a monitor that has logical capture."));
 	require_monitorable(parent, logical);
 	relation_close(parent, NoLock);
 }
 
+/* A trigger costs the parent's writers, and so SELECT alone must not be enough to add one. */
+bool
+may_add_trigger(Oid relid)
+{
+	return pg_class_aclcheck(relid, GetUserId(), ACL_TRIGGER) == ACLCHECK_OK;
+}
+
+static void
+mention_rereading(const Watch *watch, Relation parent)
+{
+	ereport(
+		NOTICE,
+		errmsg("watch \"%s\" will read the key of table \"%s\" again for each verdict", watch->name,
+			   RelationGetRelationName(parent)),
+		errdetail("That table has no trigger of cod3, and you may not add one."),
+		errhint(
+			"If it is large, ask its owner to attach a monitor, or make the watch anew with the TRIGGER privilege."));
+}
+
 /*
- * Gives a new watch of a foreign key its key monitor, after require_followable_parent.  fit_trigger
- * must follow for the parent.
+ * Gives a new watch of a foreign key its key monitor, after require_followable_parent.  The caller
+ * then adds the parent's trigger, if it may.
  */
 void
 install_key_monitor(const Watch *watch, bool logical)
@@ -229,6 +252,8 @@ install_key_monitor(const Watch *watch, bool logical)
 	definition->logical = logical;
 	definition->fds = false;
 	install_monitor(definition, parent);
+	if (!logical && !has_capture_trigger(watch->parent) && !may_add_trigger(watch->parent))
+		mention_rereading(watch, parent);
 	relation_close(parent, NoLock);
 }
 

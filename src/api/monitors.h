@@ -12,6 +12,8 @@
 extern void require_monitorable(Relation rel, bool logical);
 extern void install_monitor(Definition *definition, Relation rel);
 extern bool has_capture_trigger(Oid relid);
+extern bool may_add_trigger(Oid relid);
+extern void add_capture_trigger(Oid relid);
 extern void fit_trigger(Oid relid);
 
 extern void require_followable_parent(Oid relid, bool logical);

@@ -125,11 +125,14 @@ require_watchable_parent(const Watch *watch, const Definition *definition, Relat
 static void
 follow_parent(const Watch *watch, const Definition *definition, Relation rel)
 {
+	bool adds_trigger = !definition->logical && may_add_trigger(watch->parent);
+
 	require_watchable_parent(watch, definition, rel);
-	if (!definition->logical && !has_capture_trigger(watch->parent))
+	if (adds_trigger && !has_capture_trigger(watch->parent))
 		LockRelationOid(watch->parent, ShareRowExclusiveLock);
 	install_key_monitor(watch, definition->logical);
-	fit_trigger(watch->parent);
+	if (adds_trigger)
+		add_capture_trigger(watch->parent);
 }
 
 static Watch

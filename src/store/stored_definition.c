@@ -352,7 +352,9 @@ count_trigger_monitors(Oid relid)
 static void
 delete_key_monitor(const Definition *key)
 {
-	bool has_trigger = !key->logical && OidIsValid(key->relid);
+	Oid function = extension_require().capture_function;
+	bool has_trigger = !key->logical && OidIsValid(key->relid) &&
+					   OidIsValid(layout_find_trigger(key->relid, function));
 
 	if (OidIsValid(key->relid))
 	{
@@ -364,7 +366,7 @@ delete_key_monitor(const Definition *key)
 	}
 	delete_monitor(key);
 	if (has_trigger && count_trigger_monitors(key->relid) == 0)
-		capture_trigger_drop(key->relid, extension_require().capture_function);
+		capture_trigger_drop(key->relid, function);
 }
 
 /* Removes a watch, and its key monitor if it has one. */

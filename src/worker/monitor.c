@@ -35,6 +35,11 @@
 /* Finding another example of an unreadable time may read the whole table. */
 #define RECOUNT_MS 60000
 
+/* A key that no trigger follows is read in a small share of the time, but before verdicts expire.
+ */
+#define PAUSE_PER_REREADING 10
+#define LONGEST_REREADING_PAUSE_MS (MAX_VERDICT_AGE_MS / 3)
+
 /* Returns NULL if shared memory has no room for another monitor. */
 Monitor *
 monitor_create(MemoryContext parent, const Definition *definition, MonitorPoll poll)
@@ -306,13 +311,38 @@ rebuild_after(Monitor *monitor, ErrorData *error)
 	FreeErrorData(error);
 }
 
+/*
+ * Whoever may only read a parent cannot give it a trigger.  Its key monitor then hears of no
+ * change, and is level only in a joint round that builds it anew.  Until the next such round is
+ * due, or someone waits for it, the foreign key keeps its last verdict.
+ */
+void
+monitor_begin_joint_round(Monitor *monitor, uint64 joint_requests)
+{
+	TimestampTz now = GetCurrentTimestamp();
+	int64 pause = Min(PAUSE_PER_REREADING * monitor->build_ms, LONGEST_REREADING_PAUSE_MS);
+
+	monitor->is_stale = false;
+	if (!monitor->rereads || !monitor_is_built(monitor))
+		return;
+	if (monitor_is_quiet(monitor, joint_requests) &&
+		now < TimestampTzPlusMilliseconds(monitor->reread_at, monitor->build_ms + pause))
+		monitor->is_stale = monitor->owes_keys = true;
+	else
+	{
+		monitor_discard(monitor);
+		monitor->reread_at = now;
+	}
+}
+
 static void
 prepare_step(Monitor *monitor)
 {
 	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): this step always has a layout */
 	Relation rel = table_open(monitor->layout->relid, NoLock);
 
-	layout_raise_problem(monitor->layout);
+	if (!monitor->rereads)
+		layout_raise_problem(monitor->layout);
 	if (monitor->pipeline == NULL)
 	{
 		monitor->budget = budget_for_monitor(monitor->context);
@@ -344,6 +374,12 @@ monitor_prepare(Monitor *monitor, const Layout *layout, bool requested)
 	ErrorData *error;
 	bool gave_way;
 
+	monitor->rereads = monitor->definition->is_key && layout->problem == PROBLEM_TRIGGER_MISSING;
+
+	/* A stage that starts late must find the rows that the others have. */
+	if (monitor->rereads && monitor_is_built(monitor) &&
+		pipeline_has_outdated_stage(monitor->pipeline, layout->owner))
+		monitor_discard(monitor);
 	if (retry != RETRY_NOT_YET)
 		monitor->status.retrying = retry == RETRY_UNAWAITED;
 	if (retry != RETRY_NOT_YET ||

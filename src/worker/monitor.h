@@ -31,6 +31,11 @@ typedef struct Monitor
 	int changed_settings; /* the CONCERNS_ bits of the changes that it has yet to follow */
 	TimestampTz recount_at;
 
+	/* For a key monitor whose table has no trigger; see monitor_begin_joint_round. */
+	bool rereads;
+	bool is_stale;		   /* may this joint round's snapshot see other rows than it has? */
+	TimestampTz reread_at; /* when it last began to */
+
 	/* A failed monitor has only this. */
 	ErrorData *error;
 	MonitorFailure failure;
@@ -111,6 +116,7 @@ extern void monitor_fail(Monitor *monitor, ErrorData *error, bool reads_other_co
 extern void monitor_note_end_of_build(Monitor *monitor);
 
 /* The steps of a round.  When one meets an error, the monitor fails or is discarded. */
+extern void monitor_begin_joint_round(Monitor *monitor, uint64 joint_requests);
 extern bool monitor_prepare(Monitor *monitor, const Layout *layout, bool requested);
 extern void monitor_apply(Monitor *monitor, const Layout *layout, const TableCapture *capture);
 extern bool monitor_fill(Monitor *monitor, const Layout *layout);

@@ -503,6 +503,16 @@ table_read(MonitoredTable *table, const Layout *layout, Oid queue, TimestampTz n
 	return outcome;
 }
 
+/* In a joint round, before table_read. */
+void
+table_begin_joint_round(MonitoredTable *table)
+{
+	ListCell *cell;
+
+	foreach(cell, table->monitors)
+		monitor_begin_joint_round(lfirst(cell), table->joint_requests);
+}
+
 /* In a joint round, after table_read and with the same snapshot. */
 void
 table_catch_up(MonitoredTable *table, const Layout *layout, JointWork work)
@@ -515,7 +525,7 @@ table_catch_up(MonitoredTable *table, const Layout *layout, JointWork work)
 		Monitor *monitor = lfirst(cell);
 
 		if (work != JOINT_ALL || !monitor->definition->refs)
-			monitor->is_level = monitor_is_joint(monitor);
+			monitor->is_level = monitor_is_joint(monitor) && !monitor->is_stale;
 		else if (monitor_is_joint(monitor) && !monitor_catch_up(monitor, layout))
 		{
 			note_wasted_step(table, monitor);

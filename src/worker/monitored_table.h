@@ -73,6 +73,7 @@ extern void table_follow_settings(MonitoredTable *table);
 
 /* The steps of a round, in order. */
 extern void table_begin_round(MonitoredTable *table);
+extern void table_begin_joint_round(MonitoredTable *table);
 extern RoundOutcome table_read(MonitoredTable *table, const Layout *layout, Oid queue,
 							   TimestampTz now, bool may_build);
 extern void table_catch_up(MonitoredTable *table, const Layout *layout, JointWork work);

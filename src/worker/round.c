@@ -186,6 +186,8 @@ read_table(void *arg)
 					  : table_capture_has_layout(table->capture, layout))
 	{
 		PushActiveSnapshot(round->snapshot);
+		if (round->joint != JOINT_NOTHING)
+			table_begin_joint_round(table);
 		table->outcome = table_read(table, layout, round->extension.queue, round->now,
 									is_first || round->joint != JOINT_NOTHING);
 		if (round->joint != JOINT_NOTHING && table->phase == TABLE_READ)

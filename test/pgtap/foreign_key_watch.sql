@@ -1,7 +1,7 @@
 -- A watched foreign key: seeded random changes to both tables, DDL on either, and privileges.
 \ir helpers/monitor.sql
 CREATE EXTENSION citext;
-SELECT plan(70);
+SELECT plan(77);
 SET jit = off;
 SELECT setseed(0.17) \gset
 
@@ -81,13 +81,32 @@ SELECT cod3_attach('child', fds => false) \gset
 SELECT throws_ok(:'watch', '42501', NULL, 'the child''s owner needs SELECT on the key');
 GRANT SELECT (id) ON parent TO cod3_key_owner;
 SET ROLE cod3_key_owner;
-SELECT throws_ok(:'watch', '42501', 'permission denied to follow table "parent"', 'which does not let it add a trigger');
+SELECT lives_ok(:'watch', 'and needs no more');
 RESET ROLE;
-SELECT cod3_attach('parent', 'own', fds => false) \gset
+SELECT is_empty($$SELECT FROM pg_trigger WHERE tgrelid = 'parent'::regclass$$, 'which does not let it add a trigger');
+SELECT is(verdict(), 'true', 'the key is read instead');
+INSERT INTO child VALUES (30, 3, '1');
+SELECT is(verdict('evidence'), '[{"n": 30, "parent_id": 3}]', 'so an orphan is caught');
+INSERT INTO parent VALUES (3, '1');
+SELECT is(verdict(), 'true', 'and a new parent is seen');
+DELETE FROM parent WHERE id = 3;
+SELECT is(verdict(), '1 of 3 rows have no parent', 'and a deleted one');
+SELECT is_empty($$SELECT cod3_verify(rel, monitor) FROM cod3_monitors WHERE rel IN ('child', 'parent')$$, 'cod3_verify agrees');
+DELETE FROM child WHERE n = 30;
+BEGIN;
 SET ROLE cod3_key_owner;
-SELECT lives_ok(:'watch', 'but lets it use one that is there');
-SELECT is(verdict(), 'true', 'the rule holds');
+SELECT cod3_unwatch('child', 'w') \gset
+:watch \gset
+SELECT array_agg(DISTINCT mode) AS modes FROM pg_locks WHERE relation = 'parent'::regclass AND pid = pg_backend_pid() \gset
 RESET ROLE;
+COMMIT;
+SELECT is(:'modes'::text[], '{AccessShareLock}', 'nobody is locked out of the parent');
+SELECT cod3_attach('parent', 'own', fds => false) \gset
+SELECT is(verdict(), 'true', 'the parent gets a trigger');
+SELECT sum(rebuilds) AS rebuilds FROM cod3_monitors WHERE rel = 'parent'::regclass AND monitor <> 'own' \gset
+SELECT verdict() \gset
+SELECT is((SELECT sum(rebuilds) FROM cod3_monitors WHERE rel = 'parent'::regclass AND monitor <> 'own'), :rebuilds::numeric,
+          'and is not read again');
 SELECT cod3_detach('parent') \gset
 DELETE FROM parent WHERE id = 2;
 SELECT is(verdict('evidence'), '[{"n": 20, "parent_id": 2}]', 'a deleted parent breaks it, and the evidence has the row''s key');
