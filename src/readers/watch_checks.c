@@ -25,6 +25,7 @@
 #include "store/stored_definition.h"
 #include "support/flat_copy.h"
 #include "support/storage.h"
+#include "support/subtransaction.h"
 
 /* Leaving out a watch of a table that the caller named would make that table look healthy. */
 static List *
@@ -129,7 +130,7 @@ find_problem(const Source *source, const Watch *watch, Rule *rule)
 }
 
 static WatchCheck *
-begin_check(Source *source, const Watch *watch)
+begin_check(Source *source, const Watch *watch, bool with_care)
 {
 	WatchCheck *check = palloc(sizeof(WatchCheck));
 	Rule *rule = rule_parse(NULL, watch->rule);
@@ -143,11 +144,10 @@ begin_check(Source *source, const Watch *watch)
 
 	/* Merely preparing an expression may run the functions in it. */
 	identity = identity_assume(source->rel->rd_rel->relowner);
-	check->checker =
-		checker_create(source->budget, source->scope, rule,
-					   &(CheckOptions){.nulls = watch->nulls, .max_error = watch->max_error});
-	if (check->filter != NULL)
-		checker_set_filter(check->checker, check->filter);
+	check->checker = checker_create_filtered(
+		source->budget, source->scope, rule,
+		&(CheckOptions){.nulls = watch->nulls, .max_error = watch->max_error}, check->filter,
+		with_care ? &check->careful : NULL);
 	identity_restore(&identity);
 	return check;
 }
@@ -158,7 +158,13 @@ accept_row(void *arg, Row *row, int64 copies)
 	ListCell *cell;
 
 	foreach(cell, (List *) arg)
-		sink_accept(checker_sink(lfirst(cell)), row, copies);
+	{
+		const WatchCheck *check = lfirst(cell);
+
+		sink_accept(check->careful != NULL ? careful_checker_sink(check->careful)
+										   : checker_sink(check->checker),
+					row, copies);
+	}
 }
 
 /* After the scan, which has found the range of a window.  A foreign key reads its parent here. */
@@ -169,6 +175,13 @@ finish_check(const Source *source, WatchCheck *check)
 	const RuleKind *kind = checker->rule->kind;
 	Node *rows = make_and_qual((Node *) source->scope->filter, (Node *) source_condition(source));
 
+	if (check->careful != NULL)
+		careful_checker_end_batch(check->careful);
+	if (checker->failed_rows != 0)
+	{
+		check->problem = checker_verdict(checker, NULL).reason;
+		return;
+	}
 	check->verdict = kind->verdict(checker, NULL);
 	if (kind->offending_rows_sql != NULL)
 		check->query =
@@ -181,11 +194,11 @@ typedef struct MonitorChecks
 {
 	Source *source;
 	List *checks;
-	List *checkers; /* of those that have no problem */
+	List *running; /* those that had no problem before the scan */
 } MonitorChecks;
 
 static MonitorChecks *
-begin_monitor(const Definition *definition, const Budget *budget)
+begin_monitor(const Definition *definition, const Budget *budget, bool with_care)
 {
 	MonitorChecks *monitor = palloc0(sizeof(MonitorChecks));
 	Definition *found;
@@ -198,11 +211,11 @@ begin_monitor(const Definition *definition, const Budget *budget)
 	scope_share_paths(monitor->source->scope, monitor->source->budget);
 	foreach(cell, definition->watches)
 	{
-		WatchCheck *check = begin_check(monitor->source, lfirst(cell));
+		WatchCheck *check = begin_check(monitor->source, lfirst(cell), with_care);
 
 		monitor->checks = lappend(monitor->checks, check);
 		if (check->checker != NULL)
-			monitor->checkers = lappend(monitor->checkers, check->checker);
+			monitor->running = lappend(monitor->running, check);
 	}
 	return monitor;
 }
@@ -217,16 +230,15 @@ run_checks(const List *monitors)
 	foreach(item, monitors)
 	{
 		const MonitorChecks *monitor = lfirst(item);
-		ScanShare share = {monitor->source, {accept_row, monitor->checkers}};
+		ScanShare share = {monitor->source, {accept_row, monitor->running}};
 
-		if (monitor->checkers != NIL)
+		if (monitor->running != NIL)
 			shares = lappend(shares, flat_copy(&share));
 	}
 	scan_for_all(shares);
 	foreach(item, monitors)
-		foreach(cell, ((const MonitorChecks *) lfirst(item))->checks)
-			if (((WatchCheck *) lfirst(cell))->checker != NULL)
-				finish_check(((const MonitorChecks *) lfirst(item))->source, lfirst(cell));
+		foreach(cell, ((const MonitorChecks *) lfirst(item))->running)
+			finish_check(((const MonitorChecks *) lfirst(item))->source, lfirst(cell));
 }
 
 static void
@@ -235,31 +247,61 @@ describe_table(void *name)
 	errcontext("checking the watches of table \"%s\"", (const char *) name);
 }
 
-/* Takes the Definitions of one table. */
-static void
-check_table(const List *definitions, Snapshot snapshot, WatchCheckVisitor visit, void *arg)
+typedef struct TableChecks
 {
+	const List *definitions;
+	Snapshot snapshot;
+	WatchCheckVisitor visit;
+	void *arg;
+	MemoryContext context;
+	bool with_care; /* see careful_checker.c */
+	bool has_scanned;
+} TableChecks;
+
+static void
+try_table(void *arg)
+{
+	TableChecks *table = arg;
 	ErrorContextCallback context = {error_context_stack, describe_table,
-									((Definition *) linitial(definitions))->table_name};
+									((Definition *) linitial(table->definitions))->table_name};
+	MemoryContext caller = MemoryContextSwitchTo(table->context);
 	Budget *budget = budget_for_call();
 	List *monitors = NIL;
 	ListCell *item;
 	ListCell *cell;
 
 	error_context_stack = &context;
-	foreach(cell, definitions)
-		monitors = lappend(monitors, begin_monitor(lfirst(cell), budget));
-	PushActiveSnapshot(snapshot);
+	foreach(cell, table->definitions)
+		monitors = lappend(monitors, begin_monitor(lfirst(cell), budget, table->with_care));
+	PushActiveSnapshot(table->snapshot);
 	run_checks(monitors);
+	table->has_scanned = true;
 	error_context_stack = context.previous;
 
 	foreach(item, monitors)
 		foreach(cell, ((const MonitorChecks *) lfirst(item))->checks)
-			visit(arg, lfirst(cell));
+			table->visit(table->arg, lfirst(cell));
 	PopActiveSnapshot();
 	for (int i = list_length(monitors) - 1; i >= 0; i--)
 		source_close(((MonitorChecks *) list_nth(monitors, i))->source);
 	budget_release(budget);
+	MemoryContextSwitchTo(caller);
+}
+
+/* A row that raises an error costs a second scan, in which only its own watch loses its verdict. */
+static void
+check_table(TableChecks *table)
+{
+	ErrorData *error = subtransaction_try_for_user(try_table, table);
+
+	MemoryContextReset(table->context);
+	if (error == NULL)
+		return;
+	if (table->has_scanned || !is_fault_of_row(error))
+		ReThrowError(error);
+	table->with_care = true;
+	try_table(table);
+	MemoryContextReset(table->context);
 }
 
 /* Takes the first table's off the list. */
@@ -299,14 +341,7 @@ check_watches(const List *relids, WatchCheckVisitor visit, void *arg)
 	mention_unwatched(relids, monitors);
 	snapshot = RegisterSnapshot(GetTransactionSnapshot());
 	while (monitors != NIL)
-	{
-		List *definitions = take_table(&monitors);
-		MemoryContext caller = MemoryContextSwitchTo(context);
-
-		check_table(definitions, snapshot, visit, arg);
-		MemoryContextSwitchTo(caller);
-		MemoryContextReset(context);
-	}
+		check_table(&(TableChecks){take_table(&monitors), snapshot, visit, arg, context});
 	UnregisterSnapshot(snapshot);
 	MemoryContextDelete(context);
 }

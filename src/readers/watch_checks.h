@@ -5,6 +5,7 @@
 #ifndef COD3_WATCH_CHECKS_H
 #define COD3_WATCH_CHECKS_H
 
+#include "rules/careful_checker.h"
 #include "rules/rule.h"
 #include "store/watch.h"
 
@@ -16,7 +17,8 @@ typedef struct WatchCheck
 
 	/* These are set only if there is no problem. */
 	RuleChecker *checker;
-	Expr *filter; /* the watch's own, or NULL */
+	CarefulChecker *careful; /* or NULL */
+	Expr *filter;			 /* the watch's own, or NULL */
 	Verdict verdict;
 	char *query; /* NULL if its kind has none */
 } WatchCheck;

@@ -20,6 +20,7 @@
 
 #include "rules/careful_checker.h"
 #include "rules/verifier.h"
+#include "support/flat_copy.h"
 #include "support/subtransaction.h"
 
 struct CarefulChecker
@@ -75,7 +76,7 @@ replace_inputs(Node *node, CarefulChecker *careful)
  * The checker was made on a copy of the scope "rows", and has added its extras to that copy.  The
  * original gains the columns that they read.  The current memory context must outlast the checker.
  */
-CarefulChecker *
+static CarefulChecker *
 careful_checker_create(RuleChecker *checker, Scope *rows)
 {
 	CarefulChecker *careful = palloc0(sizeof(CarefulChecker));
@@ -93,6 +94,28 @@ careful_checker_create(RuleChecker *checker, Scope *rows)
 	careful->state_context =
 		AllocSetContextCreate(CurrentMemoryContext, "cod3 expressions", ALLOCSET_SMALL_SIZES);
 	return careful;
+}
+
+/*
+ * Makes a checker for the rows that pass a filter, which may be NULL.  With "careful", it must be
+ * fed through *careful, unless that is set to NULL since nothing of the checker's can raise errors.
+ */
+RuleChecker *
+checker_create_filtered(Budget *budget, Scope *scope, const Rule *rule, const CheckOptions *options,
+						Expr *filter, CarefulChecker **careful)
+{
+	bool is_careful = careful != NULL && (filter != NULL || rule->predicate != NULL);
+	Scope *own = is_careful ? flat_copy(scope) : scope;
+	RuleChecker *checker;
+
+	if (is_careful)
+		own->extras = list_copy(own->extras);
+	checker = checker_create(budget, own, rule, options);
+	if (filter != NULL)
+		checker_set_filter(checker, filter);
+	if (careful != NULL)
+		*careful = is_careful ? careful_checker_create(checker, scope) : NULL;
+	return checker;
 }
 
 static void

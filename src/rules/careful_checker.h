@@ -10,7 +10,9 @@
 typedef struct CarefulChecker CarefulChecker;
 
 extern bool is_fault_of_row(const ErrorData *error);
-extern CarefulChecker *careful_checker_create(RuleChecker *checker, Scope *rows);
+extern RuleChecker *checker_create_filtered(Budget *budget, Scope *scope, const Rule *rule,
+											const CheckOptions *options, Expr *filter,
+											CarefulChecker **careful);
 extern RowSink careful_checker_sink(CarefulChecker *careful);
 extern void careful_checker_end_batch(CarefulChecker *careful);
 

@@ -121,22 +121,14 @@ start_checker(WatchStage *self, const Rule *rule, Expr *filter)
 {
 	Stage *stage = &self->stage;
 	const Watch *watch = self->watch;
-	bool is_careful = (filter != NULL || rule->predicate != NULL) && needs_care(watch);
-	Scope *scope = is_careful ? flat_copy(&stage->scope) : &stage->scope;
+	CheckOptions options = {
+		.nulls = watch->nulls, .max_error = watch->max_error, .wants_evidence = true};
 
-	if (is_careful)
-		scope->extras = list_copy(scope->extras);
-	self->checker = checker_create(stage->budget, scope, rule,
-								   &(CheckOptions){.nulls = watch->nulls,
-												   .max_error = watch->max_error,
-												   .wants_evidence = true});
-	if (filter != NULL)
-		checker_set_filter(self->checker, filter);
-	if (is_careful)
-		self->careful = careful_checker_create(self->checker, &stage->scope);
+	self->checker = checker_create_filtered(stage->budget, &stage->scope, rule, &options, filter,
+											needs_care(watch) ? &self->careful : NULL);
 	if (rule_counts_rows(rule))
-		stage->sink =
-			is_careful ? careful_checker_sink(self->careful) : checker_sink(self->checker);
+		stage->sink = self->careful != NULL ? careful_checker_sink(self->careful)
+											: checker_sink(self->checker);
 }
 
 static void

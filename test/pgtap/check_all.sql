@@ -1,6 +1,6 @@
 -- cod3_check_all agrees with the monitors and with plain SQL, in the caller's transaction.
 \ir helpers/monitor.sql
-SELECT plan(41);
+SELECT plan(42);
 SET client_min_messages = error;
 
 CREATE FUNCTION verdicts(rels regclass[] = NULL) RETURNS text
@@ -50,6 +50,9 @@ SELECT cod3_attach('u', fds => false, exclude => '{secret}'), cod3_watch('u', 'k
        cod3_watch('u', 'owner', 'check(by_owner(b) AND by_owner(0))'), cod3_watch('u', 'shape', 'schema(strict)'),
        cod3_watch('u', 'parent', 'foreign key (a) references parent (id)') \gset
 SELECT is(verdicts(), 'key true, owner true, parent true, shape true', 'filters and predicates run as the owner');
+SELECT cod3_watch('u', 'raises', 'check(1 / (a - 1) > 0)') \gset
+SELECT is(verdicts(), 'key true, owner true, parent true, raises null, shape true', 'also once one has raised an error');
+SELECT cod3_unwatch('u', 'raises') \gset
 SELECT is(verdicts('{u,u}'), verdicts(), 'a table may be named twice');
 SELECT is(verdicts('{idle}'), NULL, 'only named tables are checked');
 SELECT refuses($$SELECT verdicts('{}')$$, '22023', 'an empty list');

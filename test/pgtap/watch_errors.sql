@@ -1,6 +1,6 @@
 -- An error in one watch's predicate or filter leaves that watch without a verdict, and no other.
 \ir helpers/monitor.sql
-SELECT plan(16);
+SELECT plan(19);
 
 CREATE TABLE parents AS SELECT 1 AS id;
 CREATE TABLE t (id int PRIMARY KEY, a text, b int, p int);
@@ -20,6 +20,9 @@ CREATE FUNCTION unsound() RETURNS text LANGUAGE sql AS $$
     FROM cod3_watches WHERE holds IS NOT TRUE;
 $$;
 CREATE FUNCTION reason_of(text) RETURNS text RETURN (SELECT reason FROM cod3_watches WHERE name = $1);
+CREATE FUNCTION unsound_from_scratch() RETURNS text
+RETURN (SELECT string_agg(name || ' ' || coalesce(holds::text, 'null'), ', ' ORDER BY name) FROM cod3_check_all() WHERE holds IS NOT TRUE);
+SET client_min_messages = warning;
 
 SELECT is(unsound(), '', 'all hold at first');
 
@@ -40,10 +43,12 @@ INSERT INTO t VALUES (21, 'x', 1, 1);
 SELECT is(unsound(), 'cast null, recent null', 'a row that a predicate cannot take');
 SELECT is(reason_of('cast'), 'the predicate raises an error for 1 of the rows: invalid input syntax for type integer: "x"', 'has a reason');
 SELECT is_empty($$SELECT * FROM cod3_verify('t')$$, 'cod3_verify agrees');
+SELECT is(unsound_from_scratch(), 'cast null, recent null', 'and so does cod3_check_all');
 
 SELECT rebuilds FROM synced('t') \gset
 INSERT INTO t SELECT i, '-1', 1, 1 FROM generate_series(22, 26) i;
 SELECT is(unsound(), 'cast null, recent false', 'the row leaves the window');
+SELECT is(unsound_from_scratch(), 'cast null, recent false', 'which cod3_check_all heeds');
 UPDATE t SET a = '1' WHERE id > 20;
 SELECT is(unsound(), '', 'and is mended');
 SELECT is((synced('t')).rebuilds, :rebuilds::bigint, 'without a rebuild');
@@ -51,6 +56,7 @@ SELECT is((synced('t')).rebuilds, :rebuilds::bigint, 'without a rebuild');
 INSERT INTO t VALUES (27, '1', 0, 1), (28, '1', -1, 1);
 SELECT is(unsound(), 'filtered null, raises null, refers null', 'errors in filters, and in a function');
 SELECT is(reason_of('refers'), 'the filter raises an error for 1 of the rows: division by zero', 'name the filter');
+SELECT is(unsound_from_scratch(), 'filtered null, raises null, refers null', 'blind no other watch in cod3_check_all');
 DELETE FROM t WHERE id > 26;
 SELECT is(unsound(), '', 'and go with their rows');
 
