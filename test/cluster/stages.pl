@@ -85,9 +85,13 @@ for my $case ([ 'trigger', '' ], [ 'logical', '' ], [ 'trigger', ", $window" ], 
 	is(synced("SELECT * FROM cod3_verify('t')"), '', 'all that the monitor has published is right');
 	is(rebuilds_of($node, 't'), 1, "$name: and none of that has rebuilt it");
 
-	sql($node, "SELECT cod3_watch('t', 'bad', 'a -> b', filter => '1 / (id - 7) > 0')");
+	# An error that is not about a row's values might come or go for the same row.
+	sql($node, q{
+		CREATE OR REPLACE FUNCTION refuses(n int) RETURNS bool LANGUAGE plpgsql IMMUTABLE
+		AS $$ BEGIN RAISE 'not %', n USING ERRCODE = 'feature_not_supported'; END $$;
+		SELECT cod3_watch('t', 'bad', 'a -> b', filter => 'refuses(id)')});
 	like(error_of($node, "SELECT cod3_sync('t')"), qr/has failed: a row could not be read/,
-		'an error in a new filter fails the monitor, and quotes no row');
+		'a new filter that cannot run fails the monitor, and quotes no row');
 	is(error_of($node, "SELECT cod3_unwatch('t', 'bad'); SELECT cod3_sync('t'); DROP TABLE t"), '', 'until it is removed');
 }
 
@@ -145,7 +149,7 @@ sql($node, q{
 	CREATE FUNCTION wanted(int) RETURNS bool IMMUTABLE RETURN $1 > 0;
 	SELECT cod3_attach('r', fields => '{a, b}'), cod3_watch('r', 'replaced', 'a -> b', filter => 'wanted(a)');
 	SELECT cod3_sync()});
-my $writer = open_session($node, "BEGIN; INSERT INTO r VALUES (9, 9, 'y')");
+$writer = open_session($node, "BEGIN; INSERT INTO r VALUES (9, 9, 'y')");
 sql($node, q{SELECT cod3_watch('r', 'further', 'b -> a', filter => $$note = 'x'$$)});
 $node->poll_query_until('postgres', status_of('r', "phase = 'waiting for open transactions'")) or die 'no wait';
 sql($node, "ALTER FUNCTION wanted COST 5; INSERT INTO r VALUES (1, 2, 'x')");

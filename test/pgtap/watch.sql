@@ -75,8 +75,9 @@ SELECT is(holds, false, 'a rolled-back unwatch changes nothing') FROM verdict('o
 
 SELECT cod3_watch('t', 'fragile', 'unique(zip)', filter => '1 / secret = 1') \gset
 INSERT INTO t VALUES (9, 0);
-SELECT throws_ok('SELECT cod3_sync()', '22012', NULL, 'an error in a watch''s filter fails the monitor');
-SELECT is_empty('SELECT * FROM cod3_watches WHERE holds IS NOT NULL', 'and then no watch has a verdict');
+SELECT lives_ok('SELECT cod3_sync()', 'an error in a watch''s filter does not fail the monitor');
+SELECT is(array(SELECT name FROM cod3_watches WHERE holds IS NOT NULL ORDER BY 1), '{filtered, open, shape}',
+          'and only that watch loses its verdict');
 DROP TABLE t;
 DROP ROLE watch_reader;
 SELECT is_empty('SELECT 1 FROM cod3.watch UNION ALL SELECT 1 FROM cod3.verdict', 'watches go with their table');
