@@ -7,6 +7,7 @@
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
+#include "access/transam.h"
 #include "catalog/catalog.h"
 #include "catalog/namespace.h"
 #include "miscadmin.h"
@@ -15,6 +16,7 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "extension.h"
 #include "references/field_statistics.h"
 #include "references/open_collections.h"
 #include "references/target_keys.h"
@@ -29,6 +31,13 @@ may_read_part_of(Oid relid)
 	return pg_class_aclcheck_ext(relid, GetUserId(), ACL_SELECT, &missing) == ACLCHECK_OK ||
 		   (!missing &&
 			pg_attribute_aclcheck_all(relid, GetUserId(), ACL_SELECT, ACLMASK_ANY) == ACLCHECK_OK);
+}
+
+/* These are nobody's data, even when their schema is on the search path. */
+static bool
+is_system_table(Form_pg_class form)
+{
+	return form->oid < FirstNormalObjectId || extension_has_table(form->oid);
 }
 
 /* The tables that the user may read part of, or else the others, less partitions and shards. */
@@ -47,7 +56,8 @@ tables_in_schemas(const List *schemas, bool readable)
 		CHECK_FOR_INTERRUPTS();
 		if ((form->relkind == RELKIND_RELATION || form->relkind == RELKIND_PARTITIONED_TABLE) &&
 			!form->relispartition && list_member_oid(schemas, form->relnamespace) &&
-			!relation_is_shard(form->oid) && may_read_part_of(form->oid) == readable)
+			!is_system_table(form) && !relation_is_shard(form->oid) &&
+			may_read_part_of(form->oid) == readable)
 			relids = lappend_oid(relids, form->oid);
 	}
 	systable_endscan(scan);

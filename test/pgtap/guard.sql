@@ -1,6 +1,6 @@
 -- What cod3_guard and cod3_unguard add, leave alone and refuse.
 \ir helpers/monitor.sql
-SELECT plan(31);
+SELECT plan(32);
 
 CREATE SCHEMA shop;
 SET search_path = shop, public;
@@ -94,5 +94,8 @@ SELECT cod3_unwatch('orders', 'volume'), cod3_unguard();
 SELECT is(array(SELECT rel::text FROM cod3_monitors UNION ALL TABLE triggers), '{customers, customers}',
           'and no monitor or trigger but the user''s');
 SELECT is_empty('TABLE cod3.guard_record', 'nor any record');
+
+SET search_path = pg_catalog, information_schema, cod3, public;
+SELECT is_empty('SELECT rel FROM cod3_suggest()', 'system tables are not found on the search path');
 
 SELECT * FROM finish();
