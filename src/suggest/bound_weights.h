@@ -13,6 +13,7 @@
  */
 #define MAX_TABLE_PATHS 100
 #define MAX_KIND_PATHS 20
+#define MAX_ELEMENT_PATHS 20
 
 /* Fewer values say too little about those to come. */
 #define MIN_VALUES 100

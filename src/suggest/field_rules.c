@@ -8,6 +8,7 @@
 #include "compat.h"
 
 #include "suggest/bound_weights.h"
+#include "suggest/field_elements.h"
 #include "suggest/field_quantities.h"
 #include "suggest/field_rules.h"
 #include "suggest/null_rules.h"
@@ -131,7 +132,11 @@ suggest_field_rules(const History *history)
 	List *numbers = NIL;
 	ListCell *cell;
 
-	suggest_documents_not_null(history, declared, all_series);
+	if (history->whole == NULL)
+	{
+		suggest_documents_not_null(history, declared, all_series);
+		suggest_element_types(history, declared);
+	}
 	foreach(cell, all_series)
 	{
 		const Series *series = lfirst(cell);

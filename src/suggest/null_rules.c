@@ -347,7 +347,7 @@ suggest_documents_not_null(const History *history, const DeclaredChecks *declare
 {
 	const Shape *shape = history->collection->shape;
 
-	if (history->whole != NULL || shape->nrows < MIN_VALUES)
+	if (shape->nrows < MIN_VALUES)
 		return;
 	for (int i = 0; i < shape->table->tree->ncolumns; i++)
 	{

@@ -1,6 +1,6 @@
 -- The suggestions on single fields and pairs of fields: which are made, and which are not.
 BEGIN;
-SELECT plan(52);
+SELECT plan(57);
 SELECT setseed(0.5);
 
 CREATE TABLE found AS SELECT * FROM cod3_suggest('{}') LIMIT 0;
@@ -125,6 +125,19 @@ CALL enforce();
 CALL suggest('documents');
 SELECT is_empty('SELECT name FROM found', 'a constraint on a path takes the place of its suggestion');
 
+CREATE TABLE baskets AS
+SELECT jsonb_build_object('tags', '["a"]'::jsonb, 'it''s "\', CASE i % 4
+           WHEN 0 THEN '[]' WHEN 1 THEN 'null' WHEN 2 THEN '{"sku": 1}'
+           ELSE '[{"sku": "a", "size": {"cm": 1}, "gift": true}, {"sku": "b", "size": {"cm": 2.5}}]' END::jsonb) AS doc
+FROM generate_series(1, 1000) i;
+CALL suggest('baskets');
+DELETE FROM found WHERE name NOT LIKE '%[*]%';
+SELECT is(array(SELECT substring(name FROM '\[.*') FROM found ORDER BY 1), ARRAY['[*] type', '[*].size.cm type', '[*].sku type'],
+          'what every element of an array has is required');
+SELECT is(broken(), '{}', 'whatever other rows have in place of the array');
+INSERT INTO baskets VALUES (jsonb_build_object('tags', '["a", 1]'::jsonb, 'it''s "\', '[{"SKU": "a", "size": {"cm": "1"}}]'::jsonb));
+SELECT is(cardinality(broken()), 3, 'a renamed key breaks that, and so does another type');
+
 -- Kinds
 CREATE TABLE events AS
 SELECT jsonb_build_object('at', i) || CASE WHEN random() < 0.5
@@ -210,6 +223,32 @@ SELECT EXISTS (SELECT FROM pg_collation WHERE collname = 'und-x-icu') AS has_icu
 \else
     SELECT skip('nondeterministic collations need a server with ICU', 2);
 \endif
+
+-- Random tables: what is learned from the first rows holds for them, and for nearly all that follow.
+CREATE TABLE outcomes(rules bigint, untrue int, fired int);
+DO $$
+DECLARE
+    numbers text[] := ARRAY['random() * 50', 'floor(random() * 9)', 'exp(2 * (random() + random() + random()))', '1 / random()',
+                            'random() + random() + random() - 0.3', '-ln(random())', 'i + random()', '-random() * 1e7'];
+    forms text[] := ARRAY['%s', '(%s)::numeric', 'round((%s)::numeric, 2)::text', '(%s)::bigint', '''v'' || floor(%s)',
+                          'jsonb_build_object(''x'', %s)', 'date ''2024-01-01'' + least(abs(%s), 9000)::int'];
+    columns text;
+    untrue int;
+BEGIN
+    FOR trial IN 1..12 LOOP
+        SELECT string_agg(format('CASE WHEN random() >= %s THEN %s END AS c%s', pick('0', '0', '0.02', '0.3'),
+                                 format(pick(VARIADIC forms), pick(VARIADIC numbers)), n), ', ')
+        INTO columns FROM generate_series(1, 12) n;
+        EXECUTE format('CREATE TABLE sampled AS SELECT %s FROM generate_series(1, 1000) i', columns);
+        CALL suggest('sampled');
+        untrue := cardinality(broken());
+        EXECUTE format('INSERT INTO sampled SELECT %s FROM generate_series(1001, 2000) i', columns);
+        INSERT INTO outcomes SELECT count(*), untrue, cardinality(broken()) FROM found;
+        DROP TABLE sampled;
+    END LOOP;
+END $$;
+SELECT ok(sum(rules) > 150 AND sum(untrue) = 0, 'the many rules of random tables all hold') FROM outcomes;
+SELECT cmp_ok(sum(fired)::numeric, '<=', 0.02 * sum(rules), 'and hardly any breaks when the tables double') FROM outcomes;
 
 SELECT * FROM finish();
 ROLLBACK;
