@@ -230,6 +230,19 @@ dictionary_create(Budget *budget, DictionaryKind kind, ImageComparator compare, 
 	return dictionary;
 }
 
+/*
+ * Makes room for so many values at once.  A table that grows by itself is nearly full each time
+ * before it does, and then takes long to find that a value is new.
+ */
+void
+dictionary_reserve(Dictionary *dictionary, Code count)
+{
+	uint64 size = (uint64) Min(count, MAX_CODE) * 2;
+
+	if (dictionary->slots != NULL && size > dictionary->slots->size)
+		slots_grow(dictionary->slots, size);
+}
+
 /* Frees what finds the code of a value.  From then on, values can only be read by their codes. */
 void
 dictionary_freeze(Dictionary *dictionary)

@@ -12,6 +12,9 @@
 #include "support/flat_copy.h"
 #include "support/scramble.h"
 
+/* By this row, the paths that have many values have become fields. */
+#define RESERVING_ROW 1000
+
 typedef struct HistoryLoader
 {
 	History *history;
@@ -80,6 +83,23 @@ number_of_kind(const Kinds *kinds, const Kind *kind)
 	return (uint32) number;
 }
 
+/* The search for references has estimated how many values each field has. */
+static void
+reserve_dictionaries(const History *history, double share)
+{
+	ListCell *cell;
+
+	foreach(cell, history->collection->attributes)
+	{
+		const Attribute *attribute = lfirst(cell);
+		int field = history_find_field(history, attribute->field);
+
+		if (field != NO_FIELD)
+			dictionary_reserve(coder_dictionary(encoder_coder(history->coded->encoder, field)),
+							   (Code) Min(attribute->summary.distinct * share, MAX_ROWS));
+	}
+}
+
 /* A sample goes by a row's number, so that it keeps their order and is the same on each call. */
 static void
 accept_row(void *arg, Row *row, int64 copies)
@@ -91,6 +111,8 @@ accept_row(void *arg, Row *row, int64 copies)
 	if (history->is_sample &&
 		(double) scramble(++loader->nrows) >= loader->share * (double) PG_UINT64_MAX)
 		return;
+	if (number == RESERVING_ROW)
+		reserve_dictionaries(history, loader->share);
 	coded_table_append(history->coded, encoder_encode(history->coded->encoder, row, copies));
 	if (loader->kinds != NULL)
 	{

@@ -20,6 +20,7 @@
 #include "references/reference_search.h"
 #include "reports/reference_report.h"
 #include "suggest/suggest.h"
+#include "suggest/suggest_weights.h"
 #include "suggest/table_rules.h"
 #include "support/subtransaction.h"
 
@@ -74,6 +75,22 @@ sees_all_rows(const Collection *collection)
 	return !collection->source->row_security;
 }
 
+/* Kinds differ in which fields they have, so this spares most ordinary tables a scan. */
+static bool
+may_have_kinds(const Shape *shape)
+{
+	ListCell *cell;
+
+	foreach(cell, shape->fields)
+	{
+		int64 rows = ((const Field *) lfirst(cell))->base.rows;
+
+		if (rows >= MIN_HISTORY_ROWS && rows < shape->nrows)
+			return true;
+	}
+	return false;
+}
+
 static void
 run_task(void *arg)
 {
@@ -86,7 +103,8 @@ run_task(void *arg)
 	foreach(cell, task->search->references)
 		if (referring_collection(lfirst(cell)) == task->collection)
 			table.references = lappend(table.references, lfirst(cell));
-	table.kinds = find_kinds(task->collection->shape, NULL, NULL);
+	if (may_have_kinds(task->collection->shape))
+		table.kinds = find_kinds(task->collection->shape, NULL, NULL);
 	MemoryContextSwitchTo(task->context);
 	task->suggestions = suggest_for_table(&table, task->search->budget);
 }
