@@ -206,7 +206,7 @@ encode_paths(Encoder *encoder, Row *row, int64 copies)
 const Code *
 encoder_encode(Encoder *encoder, Row *row, int64 copies)
 {
-	if (++encoder->nrows > MAX_CACHED_ROWS)
+	if (++encoder->nrows > MAX_CACHED_ROWS || encoder->has_large_dictionaries)
 		expect_columns(encoder, row);
 	memset(encoder->row, 0, encoder_width(encoder) * sizeof(Code));
 	if (row->element == NULL)

@@ -28,6 +28,9 @@ typedef struct Encoder
 	uint64 nrows; /* ever encoded */
 	Code *row;	  /* MAX_FIELDS codes: the last row encoded, and then NULL_CODE */
 
+	/* A caller that knows this sets it, so that their entries are fetched ahead. */
+	bool has_large_dictionaries;
+
 	/* See encoder_survey. */
 	int64 *survey; /* by the number of a path, the rows that have a value */
 	Size survey_capacity;

@@ -15,6 +15,9 @@
 /* By this row, the paths that have many values have become fields. */
 #define RESERVING_ROW 1000
 
+/* A few dictionaries with more values than this do not fit the processor's cache together. */
+#define MAX_CACHED_VALUES 20000
+
 typedef struct HistoryLoader
 {
 	History *history;
@@ -87,16 +90,19 @@ number_of_kind(const Kinds *kinds, const Kind *kind)
 static void
 reserve_dictionaries(const History *history, double share)
 {
+	Encoder *encoder = history->coded->encoder;
 	ListCell *cell;
 
 	foreach(cell, history->collection->attributes)
 	{
 		const Attribute *attribute = lfirst(cell);
 		int field = history_find_field(history, attribute->field);
+		Code count = (Code) Min(attribute->summary.distinct * share, MAX_ROWS);
 
-		if (field != NO_FIELD)
-			dictionary_reserve(coder_dictionary(encoder_coder(history->coded->encoder, field)),
-							   (Code) Min(attribute->summary.distinct * share, MAX_ROWS));
+		if (field == NO_FIELD)
+			continue;
+		dictionary_reserve(coder_dictionary(encoder_coder(encoder, field)), count);
+		encoder->has_large_dictionaries |= count > MAX_CACHED_VALUES;
 	}
 }
 
