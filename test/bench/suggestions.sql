@@ -4,9 +4,10 @@ CREATE TABLE bench.rules (
     database text, rel text, kind text, rule text, filter text, max_error float8, held bool, lasted bool);
 CREATE TABLE bench.faults (database text, rel text, fault text, field text, caught bool);
 
--- A rule on the schema can only be watched, and so is left out of all figures.
+-- A rule on the schema can only be watched.  It is the only watch of its table.
 CREATE FUNCTION bench.holds(r bench.rules) RETURNS bool
-RETURN (SELECT holds IS TRUE FROM cod3_check(r.rel::regclass, r.rule, r.filter, max_error => r.max_error));
+RETURN CASE r.kind WHEN 'schema' THEN (SELECT holds FROM cod3_check_all(ARRAY[r.rel::regclass]))
+       ELSE (SELECT holds FROM cod3_check(r.rel::regclass, r.rule, r.filter, max_error => r.max_error)) END IS TRUE;
 
 -- The fields to spoil: how to read each as text, and how to set it to some text.
 CREATE FUNCTION bench.fields(rel text)
@@ -63,7 +64,8 @@ BEGIN
     END;
     caught := EXISTS (
         SELECT FROM unnest(rules) r
-        WHERE CASE WHEN r.lasted AND coalesce(strpos(r.rule, word) > 0, r.kind IN ('key', 'volume')) THEN NOT bench.holds(r) END);
+        WHERE CASE WHEN r.lasted AND coalesce(strpos(r.rule, word) > 0 OR r.kind = 'schema', r.kind IN ('key', 'volume'))
+                   THEN NOT bench.holds(r) END);
     RAISE SQLSTATE 'UNDO0';
 EXCEPTION WHEN SQLSTATE 'UNDO0' THEN
     RETURN caught;
@@ -85,7 +87,8 @@ BEGIN
     END IF;
 END $$;
 
--- Cuts some tables at once.  They end up as they began, in the same order.
+-- Cuts some tables at once.  They end up as they began, in the same order.  No rows can break the
+-- schema of a table without documents, so that rule is not counted.
 CREATE PROCEDURE bench.measure_tables(name text, rels text[]) LANGUAGE plpgsql AS $$
 BEGIN
     FOR i IN 1..cardinality(rels) LOOP
@@ -94,7 +97,10 @@ BEGIN
     END LOOP;
     INSERT INTO bench.rules
     SELECT $1, format('suite.%I', relname), kind, rule, filter, max_error
-    FROM cod3_suggest(rels::regclass[]) JOIN pg_class ON oid = rel WHERE kind <> 'schema';
+    FROM cod3_suggest(rels::regclass[]) JOIN pg_class ON oid = rel
+    WHERE kind <> 'schema' OR filter IS NULL AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = rel AND atttypid = 'jsonb'::regtype);
+    PERFORM cod3_attach(rel::regclass, fds => false), cod3_watch(rel::regclass, 'schema', rule)
+    FROM bench.rules WHERE kind = 'schema' AND held IS NULL;
     UPDATE bench.rules r SET held = bench.holds(r) WHERE held IS NULL;
     FOR i IN 1..cardinality(rels) LOOP
         EXECUTE format('TRUNCATE %2$s; INSERT INTO %2$s TABLE rows_%1$s; DROP TABLE rows_%1$s', i, rels[i]);
@@ -103,6 +109,7 @@ BEGIN
     FOR i IN 1..cardinality(rels) LOOP
         CALL bench.inject_faults(name, rels[i]);
     END LOOP;
+    PERFORM cod3_detach(rel::regclass) FROM bench.rules WHERE database = name AND kind = 'schema' AND rel = ANY (rels);
 END $$;
 
 CREATE VIEW bench.links AS
