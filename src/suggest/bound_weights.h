@@ -9,8 +9,7 @@
 
 /* Fields */
 
-/* Documents can have hundreds of paths.  Those nearest the root, and then the fullest, get rules.
- */
+/* Documents can have hundreds of paths.  The shallowest, and then the fullest, get rules. */
 #define MAX_TABLE_PATHS 100
 #define MAX_KIND_PATHS 20
 #define MAX_ELEMENT_PATHS 20
@@ -72,8 +71,8 @@
 /* With a long tail it is what the table would reach if it grew by this factor. */
 #define GROWTH_ALLOWED 1000
 
-/* A bound that is further above the mean would let a thousandfold value through. */
-#define MAX_BOUND_OVER_MEAN 1000
+/* A bound that is further above a period's usual maximum may let a thousandfold batch through. */
+#define MAX_BOUND_OVER_USUAL 500
 
 /* Beyond these a bound is no longer a round number that every numeric type can hold. */
 #define MIN_BOUND 1e-9

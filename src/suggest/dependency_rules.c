@@ -25,6 +25,7 @@ typedef struct Group
 {
 	Code rhs;		 /* the value that most of them have */
 	uint32 lead;	 /* for finding that */
+	Code previous;	 /* the value of the last of them so far */
 	int last_period; /* plus one, in which one of them last confirmed it; -1 after the first row */
 } Group;
 
@@ -58,12 +59,25 @@ count_varying_rows(const History *history, int field)
 	return varies ? count : 0;
 }
 
-/* The search takes each pair of fields, so of a very wide table it gets those with most values. */
+static bool
+is_identifier(const History *history, int field)
+{
+	const FieldRole *role = &history->roles[field];
+
+	return role->refers || role->attribute->naming.affixed ||
+		   role->attribute->naming.role != ROLE_CONTENT;
+}
+
+/*
+ * The search takes each pair of fields, so of a very wide table it gets those with most values.
+ * Of two that stand for each other it prefers the first, so identifiers lead.
+ */
 static List *
 choose_fields(const History *history)
 {
 	Candidate *candidates = palloc((history_width(history) + 1) * sizeof(Candidate));
-	List *fields = NIL;
+	List *identifiers = NIL;
+	List *others = NIL;
 	int count = 0;
 
 	for (int field = 0; field < history_width(history); field++)
@@ -78,19 +92,78 @@ choose_fields(const History *history)
 	}
 	qsort(candidates, count, sizeof(Candidate), compare_support);
 	for (int i = 0; i < Min(count, MAX_DEPENDENCY_FIELDS); i++)
-		fields = lappend_int(fields, candidates[i].field);
-	list_sort(fields, list_int_cmp);
-	return fields;
+	{
+		List **list = is_identifier(history, candidates[i].field) ? &identifiers : &others;
+
+		*list = lappend_int(*list, candidates[i].field);
+	}
+	list_sort(identifiers, list_int_cmp);
+	list_sort(others, list_int_cmp);
+	return list_concat(identifiers, others);
 }
 
-/* The rules' fields are places in the list. */
+/* Returns those that follow from others too.  Their fields are numbered as in the history. */
 static RuleRanking
 rank_among(const History *history, const List *fields)
 {
 	CodedTable *narrow = coded_table_project(history->budget, history->coded, fields);
+	RuleRanking ranking =
+		rank_rules(narrow, &(RankingOptions){1, MAX_DEPENDENCY_ERROR, NULLS_IGNORE,
+											 MAX_DEPENDENCY_FIELDS * MAX_DEPENDENCY_FIELDS,
+											 1 << STANDING_RULE | 1 << STANDING_IMPLIED});
 
-	return rank_rules(narrow, &(RankingOptions){1, MAX_DEPENDENCY_ERROR, NULLS_IGNORE,
-												MAX_RANKED_DEPENDENCIES, 1 << STANDING_RULE});
+	for (Size i = 0; i < ranking.count; i++)
+	{
+		CodedRule *rule = &ranking.rules[i].fit.rule;
+
+		rule->lhs[0] = list_nth_int(fields, rule->lhs[0]);
+		rule->rhs = list_nth_int(fields, rule->rhs);
+	}
+	return ranking;
+}
+
+static const RuleFit *
+find_fit(const RuleRanking *ranking, int lhs, int rhs)
+{
+	for (Size i = 0; i < ranking->count; i++)
+		if (ranking->rules[i].fit.rule.lhs[0] == lhs && ranking->rules[i].fit.rule.rhs == rhs)
+			return &ranking->rules[i].fit;
+	return NULL;
+}
+
+static int64
+count_left_values(const RuleFit *fit)
+{
+	return fit->groups + fit->rows - fit->shared;
+}
+
+/*
+ * Where each customer has many rows, a surname seems to determine a birthday until a namesake
+ * comes.  Only other customers with that surname bear the rule out.  If there are too few, this
+ * returns the rule that the rows do bear out, from the customer's identifier, or else NULL.
+ */
+static const RuleFit *
+attribute_to_owner(const History *history, const RuleRanking *ranking, const RuleFit *fit)
+{
+	const RuleFit *owner = NULL;
+	int64 namesakes;
+
+	if (is_identifier(history, fit->rule.lhs[0]))
+		return fit;
+	for (Size i = 0; i < ranking->count; i++)
+	{
+		const RuleFit *other = &ranking->rules[i].fit;
+
+		if (other->rule.rhs == fit->rule.lhs[0] && is_identifier(history, other->rule.lhs[0]) &&
+			(owner == NULL || count_left_values(other) > count_left_values(owner)))
+			owner = other;
+	}
+	if (owner == NULL)
+		return fit;
+	namesakes = Max(count_left_values(owner) - count_left_values(fit), 0);
+	return confidence_after((double) namesakes) >= MIN_CONFIDENCE
+			   ? fit
+			   : find_fit(ranking, owner->rule.lhs[0], fit->rule.rhs);
 }
 
 /* By the vote of Boyer and Moore.  Without a majority, the record only comes out worse. */
@@ -131,6 +204,9 @@ commonest_value(const History *history, int field)
  * A row confirms the rule if an earlier one foretold its value, and that is not the value which
  * most rows have anyway.  Rows that come together tend to be written together, so a group confirms
  * at most once in a period.  The rule must have gone on being confirmed in the later rows.
+ *
+ * Exceptions that follow each other in a group are no mistakes.  They show a value that changes,
+ * as a team's league does, and the next change would exceed any tolerance.
  */
 static Outlook
 judge_dependency(const History *history, int lhs, int rhs)
@@ -141,6 +217,7 @@ judge_dependency(const History *history, int lhs, int rhs)
 	Code commonest = commonest_value(history, rhs);
 	TrackRecord record = {0};
 	double later_confirmations = 0;
+	double repeated_exceptions = 0;
 	Outlook outlook;
 
 	for (int period = 0; period < HISTORY_PERIODS; period++)
@@ -154,7 +231,10 @@ judge_dependency(const History *history, int lhs, int rhs)
 				continue;
 			record.checked[period]++;
 			if (right[row] != group->rhs)
+			{
 				record.broken[period]++;
+				repeated_exceptions += right[row] == group->previous;
+			}
 			else if (group->last_period == 0)
 				group->last_period = -1;
 			else if (group->last_period != period + 1 && group->rhs != commonest)
@@ -162,20 +242,24 @@ judge_dependency(const History *history, int lhs, int rhs)
 				group->last_period = period + 1;
 				later_confirmations += period >= HISTORY_PERIODS / 2;
 			}
+			group->previous = right[row];
 		}
 		budget_poll(history->budget);
 	}
 	pfree(groups);
 	outlook = judge_record(&record);
 	outlook.confidence *= confidence_after(later_confirmations);
-	outlook.lasts &= outlook.confidence >= MIN_CONFIDENCE;
+	outlook.lasts &= outlook.confidence >= MIN_CONFIDENCE &&
+					 repeated_exceptions <= MAX_REPEATED_EXCEPTIONS * (double) outlook.broken;
 	return outlook;
 }
 
 /* Returns whether it was suggested. */
 static bool
-consider_dependency(const History *history, int lhs, int rhs, const RuleFit *fit)
+consider_dependency(const History *history, const RuleFit *fit)
 {
+	int lhs = fit->rule.lhs[0];
+	int rhs = fit->rule.rhs;
 	const char *left = history_field_name(history, lhs);
 	const char *right = history_field_name(history, rhs);
 	Outlook outlook;
@@ -203,25 +287,44 @@ consider_dependency(const History *history, int lhs, int rhs, const RuleFit *fit
 	return true;
 }
 
-/* One rule is enough to notice a wrong value on the right. */
+/* One rule is enough to notice a wrong value on the right, or in a pair that go together. */
+static bool
+adds_to(const RuleFit *fit, const List *chosen)
+{
+	ListCell *cell;
+
+	foreach(cell, chosen)
+	{
+		const CodedRule *other = &((const RuleFit *) lfirst(cell))->rule;
+
+		if (other->rhs == fit->rule.rhs ||
+			(other->lhs[0] == fit->rule.rhs && other->rhs == fit->rule.lhs[0]))
+			return false;
+	}
+	return true;
+}
+
 void
 suggest_dependencies(const History *history)
 {
 	List *fields = choose_fields(history);
-	Bitmapset *determined = NULL;
+	List *chosen = NIL;
+	int ntried = 0;
 	RuleRanking ranking;
 
 	if (list_length(fields) < 2)
 		return;
 	ranking = rank_among(history, fields);
-	for (Size i = 0; i < ranking.count && bms_num_members(determined) < MAX_DEPENDENCIES; i++)
+	for (Size i = 0; i < ranking.count && list_length(chosen) < MAX_DEPENDENCIES; i++)
 	{
-		const RuleFit *fit = &ranking.rules[i].fit;
-		int lhs = list_nth_int(fields, fit->rule.lhs[0]);
-		int rhs = list_nth_int(fields, fit->rule.rhs);
+		const RankedRule *ranked = &ranking.rules[i];
+		const RuleFit *fit;
 
-		if (ranking.rules[i].score >= MIN_DEPENDENCY_SCORE && !bms_is_member(rhs, determined) &&
-			consider_dependency(history, lhs, rhs, fit))
-			determined = bms_add_member(determined, rhs);
+		if (ranked->standing != STANDING_RULE || ranked->score < MIN_DEPENDENCY_SCORE ||
+			++ntried > MAX_RANKED_DEPENDENCIES)
+			continue;
+		fit = attribute_to_owner(history, &ranking, &ranked->fit);
+		if (fit != NULL && adds_to(fit, chosen) && consider_dependency(history, fit))
+			chosen = lappend(chosen, unconstify(RuleFit *, fit));
 	}
 }

@@ -6,7 +6,6 @@
 
 #include "suggest/bound_weights.h"
 #include "suggest/field_checks.h"
-
 #include "suggest/suggest_weights.h"
 #include "suggest/suggestion.h"
 

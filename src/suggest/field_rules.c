@@ -90,8 +90,9 @@ suggest_for_values(const Series *series, const Quantities *quantities)
 {
 	if (series->role.refers || suggest_set(series))
 		return true;
-	if (quantities != NULL && quantities->sort != QUANTITY_TIME && !series_is_identifier(series))
-		suggest_range(quantities);
+	if (quantities != NULL && quantities->sort != QUANTITY_TIME && !series_is_identifier(series) &&
+		suggest_range(quantities))
+		return true;
 	return suggest_hidden_type(series) || suggest_pattern(series);
 }
 

@@ -3,8 +3,8 @@
  *	  One field's values in their order of arrival, and the SQL that reads them in a rule.
  *
  * A rule is judged here on codes, and checked later by its SQL, so the two must agree on every
- * value.  Where a value has to be interpreted, both go through fields/lenient under the same
- *format. That also keeps a rule from raising an error, since it has no cast that could fail.
+ * value.  Where a value has to be interpreted, both go through fields/lenient under one format.
+ * That also keeps a rule from raising an error, since it has no cast that could fail.
  */
 #include "compat.h"
 
@@ -234,16 +234,14 @@ series_has_strings(const Series *series)
 		   series_has_only(series, JSON_TYPE_STRING);
 }
 
-/* The text, or NULL for a placeholder.  Where there has been none, one is a fault like any other.
- */
+/* The text, or NULL for a placeholder.  Where there has been none, one is a fault. */
 Operand
 series_text_sql(const Series *series)
 {
 	return series->placeholders > 0 ? series_read_sql(series, &series->text_format) : series->text;
 }
 
-/* True where the field has one of some codes.  Strings are looked for in "text", if there is one.
- */
+/* True where the field has one of some codes.  Strings are looked for in "text", if any. */
 char *
 series_among_sql(const Series *series, Operand text, const List *codes)
 {

@@ -182,6 +182,49 @@ consider_key(const History *history, const Key *key, const List *fields)
 	add_suggestion(history, suggestion);
 }
 
+/*
+ * But a table without a better key links its references, and has each combination of them once.
+ * That is implied by what has held so far, and still notices a batch that is loaded twice.
+ */
+static void
+consider_link(const History *history, const Key *key, int field)
+{
+	Key link = {key->collection};
+	List *fields = NIL;
+	Identifier alone = measure_key(history, key, list_make1_int(field));
+	double confidence = CONFIDENCE_IN_LINK * confidence_after((double) alone.rows);
+	const char *names;
+
+	for (int other = 0; other < history_width(history); other++)
+	{
+		const FieldRole *role = &history->roles[other];
+
+		if (role->is_key && !role->refers)
+			return;
+		if (!role->refers)
+			continue;
+		if (link.size == MAX_LINKED_FIELDS || role->attribute->format.placeholders > 0 ||
+			role->attribute->nvalues < history->collection->shape->nrows)
+			return;
+		link.parts[link.size++] = unconstify(Attribute *, role->attribute);
+		fields = lappend_int(fields, other);
+	}
+	if (link.size < 2 || alone.duplicates > 0 || alone.rows < MIN_HISTORY_ROWS ||
+		is_enforced(history, fields))
+		return;
+	names = coded_fields_text(history->coded, fields);
+	add_suggestion(
+		history,
+		(Suggestion){
+			.name = psprintf("%s unique", names),
+			.kind = "key",
+			.rule = psprintf("unique(%s)", names),
+			.confidence = confidence,
+			.reason = psprintf("No two of %lld rows link the same (%s), and there is no other key.",
+							   (long long) alone.rows, names),
+			.statement = unique_statement(&link, history->filter)});
+}
+
 void
 suggest_keys(const History *history)
 {
@@ -193,8 +236,11 @@ suggest_keys(const History *history)
 		List *fields =
 			!key->declared && is_key_of(history, key) ? fields_of_key(history, key) : NIL;
 
-		if (fields != NIL && !is_reference_alone(history, key, fields) &&
-			!is_enforced(history, fields))
+		if (fields == NIL || is_enforced(history, fields))
+			continue;
+		if (!is_reference_alone(history, key, fields))
 			consider_key(history, key, fields);
+		else if (history->whole == NULL && is_best_key(key))
+			consider_link(history, key, linitial_int(fields));
 	}
 }

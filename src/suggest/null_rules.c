@@ -280,8 +280,7 @@ suggest_since(const Series *series, Quantities *clock, RowId last_empty)
 	return check.outlook.checked >= MIN_VALUES && suggest_check(series, check);
 }
 
-/* In a large table, a tolerance for all rows may hide a bad batch that one for the latest does not.
- */
+/* In a large table, a tolerance for the latest rows may show a batch that one for all hides. */
 static void
 suggest_over_time(const Series *series, const List *all_series)
 {
@@ -317,8 +316,7 @@ suggest_not_null(const Series *series, const List *all_series)
 	if (count_missing(series) == 0 || series->nrows - count_missing(series) < MIN_VALUES)
 		return;
 
-	/* Where there are kinds, the rate at a path is mostly that of the kinds, and each has its own.
-	 */
+	/* Where there are kinds, a path's rate is mostly that of the kinds, and each has its own. */
 	if (history->whole == NULL && history->kind_field != NO_FIELD)
 		return;
 	if (!suggest_where_selected(series, all_series))

@@ -26,14 +26,12 @@ typedef struct Periods
 	double greatest[HISTORY_PERIODS];
 	double mean[HISTORY_PERIODS];
 	double largest[HISTORY_PERIODS]; /* in magnitude */
-	double mean_magnitude;			 /* of all that are not zero */
 } Periods;
 
 static Periods
 summarize_periods(const Quantities *numbers)
 {
 	Periods periods = {0};
-	RowId nonzero = 0;
 	RowId row = 0;
 
 	for (uint64 period = 0; period < HISTORY_PERIODS; period++)
@@ -53,8 +51,6 @@ summarize_periods(const Quantities *numbers)
 			least = Min(least, number);
 			greatest = Max(greatest, number);
 			sum += number;
-			periods.mean_magnitude += fabs(number);
-			nonzero += number != 0;
 			seen++;
 		}
 		periods.least[period] = least;
@@ -63,7 +59,6 @@ summarize_periods(const Quantities *numbers)
 		periods.largest[period] = Max(-least, greatest);
 		budget_poll(numbers->series->history->budget);
 	}
-	periods.mean_magnitude /= Max(nonzero, 1);
 	return periods;
 }
 
@@ -158,14 +153,15 @@ learn_bound(const Periods *periods, int count)
 static double
 choose_bound(const Quantities *numbers, const Periods *periods)
 {
-	double largest = sorted(periods->largest, HISTORY_PERIODS)[HISTORY_PERIODS - 1];
+	const double *largest = sorted(periods->largest, HISTORY_PERIODS);
 	double bound = learn_bound(periods, HISTORY_PERIODS);
 	Oid type = numbers->operand.type;
 
-	if (largest > learn_bound(periods, HALF_THE_PERIODS) || bound < MIN_BOUND || bound > MAX_BOUND)
+	if (largest[HISTORY_PERIODS - 1] > learn_bound(periods, HALF_THE_PERIODS) ||
+		bound < MIN_BOUND || bound > MAX_BOUND)
 		return 0;
 	bound = round_bound(bound);
-	if (bound >= MAX_BOUND_OVER_MEAN * periods->mean_magnitude ||
+	if (bound >= MAX_BOUND_OVER_USUAL * largest[HALF_THE_PERIODS] ||
 		(type == INT2OID && bound > PG_INT16_MAX) || (type == INT4OID && bound > PG_INT32_MAX))
 		return 0;
 	return bound;
@@ -182,7 +178,7 @@ keeps_sign(const Quantities *numbers, const Periods *periods)
 	double spread = least[HALF_THE_PERIODS] - least[0];
 
 	return least[0] >= 0 &&
-		   (numbers->is_whole || least[0] >= MIN_SPREADS_FROM_ZERO * spread ||
+		   (numbers->is_whole || least[0] == 0 || least[0] >= MIN_SPREADS_FROM_ZERO * spread ||
 			spread <= MAX_FLOOR_SPREAD * (mean_of(periods->mean, HISTORY_PERIODS) - least[0]));
 }
 
@@ -197,26 +193,39 @@ bound_sql(double bound, Oid type)
 	return psprintf("%.*f", type == NUMERICOID ? Max(decimals, 1) : decimals, bound);
 }
 
-void
+/* A range passes the text that is no number.  Where there has been none, one rule can say both. */
+static bool
+should_require_numbers(const Quantities *numbers)
+{
+	const Series *series = numbers->series;
+
+	return series->format.is_hidden && series->text.sql != NULL &&
+		   numbers->count == series->nvalues - series->placeholders;
+}
+
+/* Returns whether the field has a rule that also requires its text to spell a number. */
+bool
 suggest_range(const Quantities *numbers)
 {
 	const Series *series = numbers->series;
 	FieldCheck check = {.kind = "range", .name = psprintf("%s range", series->name)};
 	Operand operand = numbers->operand;
+	bool requires_numbers = should_require_numbers(numbers);
 	Periods periods;
 	double least;
 	double greatest;
 	double bound;
 
-	if (numbers->count < MIN_VALUES || series->role.grows ||
-		is_covered_by_table(series->history, check.name))
-		return;
+	if (numbers->count < MIN_VALUES || series->role.grows)
+		return false;
+	if (is_covered_by_table(series->history, check.name))
+		return requires_numbers;
 	periods = summarize_periods(numbers);
 	least = sorted(periods.least, HISTORY_PERIODS)[0];
 	greatest = sorted(periods.greatest, HISTORY_PERIODS)[HISTORY_PERIODS - 1];
-	if (least == greatest || !isfinite(periods.mean_magnitude) || drifts(&periods) ||
-		(numbers->is_whole && least >= FIRST_YEAR && greatest <= LAST_YEAR))
-		return;
+	if (least == greatest || !isfinite(mean_of(periods.mean, HISTORY_PERIODS)) ||
+		drifts(&periods) || (numbers->is_whole && least >= FIRST_YEAR && greatest <= LAST_YEAR))
+		return false;
 
 	bound = choose_bound(numbers, &periods);
 	check.outlook = outlook_without_exceptions(numbers->count);
@@ -230,12 +239,17 @@ suggest_range(const Quantities *numbers)
 	else
 	{
 		check.name = psprintf("%s sign", series->name);
-		if (!keeps_sign(numbers, &periods) || is_covered_by_table(series->history, check.name))
-			return;
+		if (!keeps_sign(numbers, &periods))
+			return false;
+		if (is_covered_by_table(series->history, check.name))
+			return requires_numbers;
 		check.predicate = psprintf("%s >= %s", operand.sql, bound_sql(0, operand.type));
 		check.reason = psprintf("None of %u values is negative. The largest vary too much for an "
 								"upper bound.",
 								numbers->count);
 	}
-	suggest_check(series, check);
+	if (requires_numbers)
+		check.predicate =
+			psprintf("%s IS NULL OR (%s) IS TRUE", series_text_sql(series).sql, check.predicate);
+	return suggest_check(series, check) && requires_numbers;
 }

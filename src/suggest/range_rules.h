@@ -7,6 +7,6 @@
 
 #include "suggest/field_quantities.h"
 
-extern void suggest_range(const Quantities *numbers);
+extern bool suggest_range(const Quantities *numbers);
 
 #endif

@@ -3,15 +3,13 @@
  *	  Suggests that a field keeps to a few values.
  *
  * A set is closed if its members all came early, are all still in use, and none of them is rare.
- * Rows that come in a run tell no more than one of them does, so a member's runs are what is
- *counted.
+ * Rows that come in a run tell no more than one of them does, so a member's runs are counted.
  */
 #include "compat.h"
 
 #include "rows/coded_value.h"
 #include "suggest/bound_weights.h"
 #include "suggest/field_checks.h"
-
 #include "suggest/set_rules.h"
 
 /* A few misspellings may come on top of the members. */

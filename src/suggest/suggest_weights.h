@@ -31,6 +31,10 @@
 /* When so few orphans came tells too little to be worth a scan. */
 #define MAX_UNDATED_ORPHANS 10
 
+/* A table with more references records events, which may recur.  Even with these few it may. */
+#define MAX_LINKED_FIELDS 3
+#define CONFIDENCE_IN_LINK 0.8
+
 /* Histories */
 
 /* A path or a kind with fewer rows could not reach MIN_CONFIDENCE. */
@@ -78,6 +82,9 @@
 /* Exceptions are taken for mistakes only if they are few, and most rows could have been one. */
 #define MAX_DEPENDENCY_ERROR 0.005
 #define MIN_INEXACT_REPEATS 0.9
+
+/* The same mistake is seldom made twice in a row. */
+#define MAX_REPEATED_EXCEPTIONS 0.5
 
 /* Volume */
 

@@ -1,6 +1,6 @@
 -- The keys, references, dependencies, volumes and feeds that cod3_suggest proposes, and those that it must not.
 \ir helpers/errors.sql
-SELECT plan(77);
+SELECT plan(83);
 SET client_min_messages = warning;
 SELECT setseed(0.5) \gset
 
@@ -43,6 +43,9 @@ CREATE TABLE visits AS SELECT user_id, day_no FROM generate_series(1, 40) user_i
 SELECT is(rules('visits', 'key'), '{"unique(user_id, day_no)"}', 'a key of two fields');
 CREATE TABLE user_phones AS SELECT i * 2 AS user_id, i % 3 AS sort FROM generate_series(1, 150) i;
 SELECT is(rules('user_phones', 'key'), '{}', 'a reference that has not repeated yet is no key');
+CREATE TABLE teams AS SELECT i AS id FROM generate_series(501, 520) i;
+CREATE TABLE memberships AS SELECT i AS user_id, 501 + i % 20 AS team_id FROM generate_series(1, 300) i;
+SELECT is(rules('memberships', 'key'), '{"unique(user_id, team_id)"}', 'but a table of links has each pair once');
 CREATE TABLE loads AS SELECT CASE WHEN i % 1000 = 0 THEN i - 1 ELSE i END AS load_id FROM generate_series(1, 5000) i;
 SELECT is(rules('loads', 'key'), '{"unique(load_id) ~"}', 'a few duplicates are tolerated');
 SELECT is(statement_of('loads', 'load_id unique'), NULL, 'and no index could be built');
@@ -115,6 +118,18 @@ FROM (SELECT i, floor(random() * 90)::int AS z FROM generate_series(1, 3000) i) 
 SELECT is(rules('places', 'dependency'), '{"city -> state","zip -> city"}', 'none that follows from others, or from a key');
 CREATE TABLE typos AS SELECT zip, CASE WHEN id % 600 = 0 THEN 'ctiy' ELSE city END AS city FROM places;
 SELECT is(rules('typos', 'dependency'), '{"zip -> city ~"}', 'a few exceptions are tolerated');
+CREATE TABLE moves AS SELECT zip, CASE WHEN zip = 'z7' AND id > 2400 THEN 'city9' ELSE city END AS city FROM places;
+SELECT ok((cod3_check('moves', 'zip -> city')).error BETWEEN 0.0005 AND 0.005, 'as few exceptions');
+SELECT is(rules('moves', 'dependency'), '{}', 'are not tolerated if they show that a value changes');
+CREATE TABLE payments AS
+SELECT 'surname' || n % 195 AS surname, 'born' || n % 195 % 40 AS born, n AS payer_id
+FROM (SELECT floor(random() * 200)::int AS n FROM generate_series(1, 3000)) n;
+SELECT is(rules('payments', 'dependency'), '{"payer_id -> born","payer_id -> surname"}',
+          'a name that has had few namesakes gives way to the identifier');
+CREATE TABLE flights AS SELECT 'name of ' || city AS airport, city AS airport_code FROM places;
+SELECT is(rules('flights', 'dependency'), '{"airport_code -> airport"}', 'of two fields that go together, the identifier is on the left');
+CREATE TABLE pairs AS SELECT 'name of ' || city AS town, city FROM places;
+SELECT is(rules('pairs', 'dependency'), '{"town -> city"}', 'and one rule is enough for them');
 CREATE TABLE rare AS SELECT i % 500 AS a, (i % 500 = 7)::int AS b FROM generate_series(1, 3000) i;
 SELECT is(rules('rare', 'dependency'), '{}', 'a right side that is nearly constant confirms nothing');
 

@@ -1,6 +1,6 @@
 -- The suggestions on single fields and pairs of fields: which are made, and which are not.
 BEGIN;
-SELECT plan(57);
+SELECT plan(59);
 SELECT setseed(0.5);
 
 CREATE TABLE found AS SELECT * FROM cod3_suggest('{}') LIMIT 0;
@@ -43,7 +43,12 @@ SELECT is(rule('views sign'), 'check(views >= 0)', 'a long tail leaves only the 
 SELECT is(broken(), '{}', 'they hold, with NaN and numbers in text');
 UPDATE measures SET total = total * 1000, items = -items, weight = '51000,0 kg' WHERE id = 1;
 UPDATE measures SET weight = 'heavy' WHERE id = 2;
-SELECT is(broken(), ARRAY['items range', 'total range', 'weight range', 'weight type'], 'one wrong row breaks each');
+SELECT is(broken(), ARRAY['items range', 'total range', 'weight range'], 'one wrong row breaks each');
+SELECT is((SELECT violating_rows FROM found, cod3_check(rel, rule) WHERE name = 'weight range'), 2::bigint,
+          'a range on text also requires a number');
+CREATE TABLE fees AS SELECT CASE WHEN i = 500 THEN 0 ELSE 0.99 + i % 7 END AS fee FROM generate_series(1, 1000) i;
+CALL suggest('fees');
+SELECT is(rule('fee range'), 'check(fee BETWEEN 0.0 AND 50.0)', 'a measure that has reached zero stops there');
 
 -- Sets and patterns
 CREATE TABLE words AS
