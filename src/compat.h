@@ -86,12 +86,17 @@
 #define begin_index_scan(rel, index, snapshot, nkeys) \
 	index_beginscan(rel, index, snapshot, NULL, nkeys, 0)
 #define run_executor(query, count) ExecutorRun(query, ForwardScanDirection, count)
+#define has_valid_not_null(desc, i) \
+	(TupleDescCompactAttr(desc, i)->attnullability == ATTNULLABLE_VALID)
+#define constraint_has_period(form) ((form)->conperiod)
 #else
 #define expand_virtual_columns(node, rel) (node)
 #define form_minimal_tuple(desc, values, nulls) heap_form_minimal_tuple(desc, values, nulls)
 #define begin_index_scan(rel, index, snapshot, nkeys) \
 	index_beginscan(rel, index, snapshot, nkeys, 0)
 #define run_executor(query, count) ExecutorRun(query, ForwardScanDirection, count, (count) == 0)
+#define has_valid_not_null(desc, i) (TupleDescAttr(desc, i)->attnotnull)
+#define constraint_has_period(form) false
 #endif
 
 #endif

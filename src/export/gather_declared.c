@@ -4,7 +4,8 @@
  *
  * A rule is about all the rows that a query of the table returns.  So a constraint is none if it
  * has not been validated, or does not reach the table's inheritance children.  It is also left out
- * if the user may not read one of its columns.
+ * if the user may not read one of its columns.  A foreign key with a period is none either, since
+ * it does not compare by equality.
  */
 #include "compat.h"
 
@@ -35,7 +36,7 @@ typedef struct Declarations
 	const Model *model;
 	ModelTable *table;
 	Relation rel;
-	bool has_children; /* by inheritance, which its keys do not cover */
+	bool has_children; /* by inheritance, which need not have its keys or its NOT NULLs */
 } Declarations;
 
 /* The names of some columns as fields, or NIL unless the user may read them all. */
@@ -104,7 +105,7 @@ add_not_nulls(const Declarations *declarations)
 		AttrNumber attnum = get_attnum(declarations->table->relid, column->key);
 		ModelRule *rule;
 
-		if (!TupleDescAttr(RelationGetDescr(declarations->rel), attnum - 1)->attnotnull)
+		if (!has_valid_not_null(RelationGetDescr(declarations->rel), attnum - 1))
 			continue;
 		rule = add_once(declarations, declared_rule(psprintf("not_null(%s)", column->name)));
 
@@ -186,7 +187,8 @@ add_constraint(const Declarations *declarations, HeapTuple tuple)
 		return;
 	if (constraint->contype == CONSTRAINT_CHECK)
 		add_check(declarations, tuple, names, comment);
-	else if (constraint->contype == CONSTRAINT_FOREIGN && names != NIL)
+	else if (constraint->contype == CONSTRAINT_FOREIGN && names != NIL &&
+			 !constraint_has_period(constraint))
 		add_foreign_key(declarations, tuple, names, comment);
 	else if (constraint->contype == CONSTRAINT_PRIMARY && names != NIL)
 	{
@@ -227,9 +229,11 @@ gather_declared_rules(const Model *model)
 		declarations.has_children =
 			declarations.rel->rd_rel->relkind != RELKIND_PARTITIONED_TABLE &&
 			find_inheritance_children(table->relid, NoLock) != NIL;
-		add_not_nulls(&declarations);
 		if (!declarations.has_children)
+		{
+			add_not_nulls(&declarations);
 			add_unique_indexes(&declarations);
+		}
 		add_constraints(&declarations);
 		if (table->identifier != NIL)
 			table->keys = lappend(table->keys, table->identifier);

@@ -1,6 +1,6 @@
 -- What cod3_export says about keys, references and rules, and to whom.  test/cluster/export_*.pl parse its output.
 \ir helpers/errors.sql
-SELECT plan(38);
+SELECT plan(39);
 
 CREATE SCHEMA shop;
 CREATE TABLE shop.customers (id int PRIMARY KEY, email text UNIQUE, salary int CHECK (salary > 0), UNIQUE (email));
@@ -119,7 +119,16 @@ CREATE VIEW few AS SELECT id FROM orders;
 SELECT says('markdown', 'Its primary key is `b`, `a`.', 'a primary key keeps its order', '{parts}');
 SELECT says('odcs', 'from: [schema/uses/properties/b, schema/uses/properties/a]', 'and so does a foreign key', '{parts,uses}');
 SELECT doesnt_match(everything('{uses}'), '41|shop\.part ', 'neither an unvalidated constraint nor a partition''s copy is a rule');
-SELECT doesnt_match(cod3_export('dbt', '{base}'), 'unique', 'nor a key that inheritance children escape');
+SELECT doesnt_match(cod3_export('dbt', '{base}'), 'unique|not_null', 'nor one that inheritance children escape');
+SELECT current_setting('server_version_num')::int >= 180000 AS has_periods \gset
+\if :has_periods
+CREATE TABLE terms (id int4range, during daterange, PRIMARY KEY (id, during WITHOUT OVERLAPS));
+CREATE TABLE stays (id int4range, during daterange, FOREIGN KEY (id, PERIOD during) REFERENCES terms);
+ALTER TABLE stays ADD NOT NULL id NOT VALID;
+SELECT doesnt_match(everything('{stays}'), 'not_null|required|foreign key', 'nor a period''s foreign key or an unvalidated NOT NULL');
+\else
+SELECT skip('periods and unvalidated NOT NULLs need PostgreSQL 18');
+\endif
 SELECT says('odcs', 'physicalType: view', 'a view can be named', '{few}');
 SELECT lives_ok($$SELECT everything()$$, 'a table may have no column');
 
