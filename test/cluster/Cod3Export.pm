@@ -23,8 +23,8 @@ my %schema_files = (dbt => 'dbt_yml_files-latest.json', odcs => 'odcs-json-schem
 
 sub bytes_of { my ($text) = @_; utf8::encode($text); return $text }
 sub run_sql { my ($node, $statements) = @_; return sql($node, bytes_of($statements)) }
-sub quoted { return '"' . ($_[0] =~ s/"/""/gr) . '"' }
-sub literal { return "'" . ($_[0] =~ s/'/''/gr) . "'" }
+sub quoted { my ($name) = @_; return '"' . ($name =~ s/"/""/gr) . '"' }
+sub literal { my ($text) = @_; return "'" . ($text =~ s/'/''/gr) . "'" }
 
 # The export of all tables outside the system's schemas.
 sub export_of

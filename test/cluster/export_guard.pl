@@ -19,9 +19,15 @@ sql($node, q{
 	SELECT count(*) FROM cod3_guard();
 	SELECT cod3_sync()});
 
-# The watches that meet a condition, under the names of their tests in dbt.
-sub watches { return [ sort split /\n/, sql($node, "SELECT rel || '_' || name FROM cod3_watches WHERE $_[0]") ] }
-sub as_words { return [ sort map { s/\W+/_/gr =~ s/_\z//r } @{ $_[0] } ] }
+# The watches that meet a condition, each named after its table too.
+sub watches
+{
+	my ($condition) = @_;
+
+	return [ sort split /\n/, sql($node, "SELECT rel || '_' || name FROM cod3_watches WHERE $condition") ];
+}
+
+sub as_words { my ($names) = @_; return [ sort map { s/\W+/_/gr =~ s/_\z//r } @$names ] }
 
 my $export = export_of($node, 'dbt');
 my $dbt = read_yaml($export);

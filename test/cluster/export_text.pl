@@ -21,7 +21,8 @@ sub texts
 	my %seen;
 
 	$seen{ join '', map { $pieces[ rand @pieces ] } 0 .. rand 4 } = 1 while keys %seen < $count;
-	return sort keys %seen;
+	my @texts = sort keys %seen;
+	return @texts;
 }
 
 # Each table refers to the one before.  Both schemas have the same tables, some of whose names differ only in punctuation.
@@ -56,10 +57,10 @@ for my $schema (texts(2))
 run_sql($node, join ";\n", 'BEGIN', @statements, 'COMMIT', 'SELECT cod3_sync()');
 @tables = sort { $a->{schema} cmp $b->{schema} or $a->{name} cmp $b->{name} } @tables;
 
-sub expected { my ($describe) = @_; return [ map { [ $describe->() ] } @tables ] }
-sub unquoted { return $_[0] =~ s/""/"/gr }
-sub all_true { return run_sql($node, 'SELECT ' . join ' AND ', @_) }
-sub differ { my %seen; return !grep { $seen{$_}++ || !/\A[A-Za-z_]\w*\z/a } @_ }
+sub expected { my ($describe) = @_; return [ map { $describe->() } @tables ] }
+sub unquoted { my ($name) = @_; return $name =~ s/""/"/gr }
+sub all_true { my (@conditions) = @_; return run_sql($node, 'SELECT ' . join ' AND ', @conditions) }
+sub differ { my (@words) = @_; my %seen; return !grep { $seen{$_}++ || !/\A[A-Za-z_]\w*\z/a } @words }
 
 # dbt
 my $export = export_of($node, 'dbt');
@@ -72,7 +73,7 @@ is_deeply(
 		(map { rendered($_->{name}) } @{ $_->{columns} }),
 		(map { rendered($_->{description}) } @{ $_->{columns} }[ 0 .. 2 ], $_),
 		map { rendered($_->{arguments}{watch}) // () } dbt_tests($_) ] } @entries ],
-	expected(sub { $_->{schema}, $_->{name}, @{ $_->{columns} }, 'doc', @{ $_->{comments} }, $_->{watch} }),
+	expected(sub { [ $_->{schema}, $_->{name}, @{ $_->{columns} }, 'doc', @{ $_->{comments} }, $_->{watch} ] }),
 	'dbt: names and comments render as themselves');
 ok(differ(map { $_->{name} } map { dbt_tests($_) } map { ($_, @{ $_->{columns} }) } @entries), 'dbt: no two tests have one name');
 is(all_true(map {
@@ -101,7 +102,7 @@ is_deeply(
 	[ map { my @columns = @{ $_->{properties} };
 		[ (map { $_->{name} } @columns, @{ $columns[3]{properties} }), (map { $_->{description} } @columns[ 0 .. 2 ], $_),
 		  @{ $columns[2]{quality}[0]{arguments}{validValues} } ] } @objects ],
-	expected(sub { @{ $_->{columns} }, 'doc', $_->{key}, @{ $_->{comments} }, @{ $_->{values} } }),
+	expected(sub { [ @{ $_->{columns} }, 'doc', $_->{key}, @{ $_->{comments} }, @{ $_->{values} } ] }),
 	'odcs: names, comments and values are as they were');
 my %addresses = map { my $id = $_->{id}; map { ("schema/$id/properties/$_->{id}" => 1) } @{ $_->{properties} } } @objects;
 my @declared = grep { $_->{customProperties}[0]{value} eq 'declared' } map { @{ $_->{relationships} // [] } } @objects;
@@ -116,7 +117,7 @@ is(@queries . all_true((map { "($_) = 0" } @queries),
 my $label = qr/"((?:[^\x00-\x7F]|[\w ,.\[\]-]|#\d+;)+)"/a;
 my $word = qr/(?!(?:PK|FK|UK)\b)[A-Za-z_]\w*/ai;
 my (@entities, @links, @declared_links, @strays);
-sub decoded { return $_[0] =~ s/#(\d+);/chr $1/ger }
+sub decoded { my ($text) = @_; return $text =~ s/#(\d+);/chr $1/ger }
 $export = export_of($node, 'mermaid');
 for (split /\n/, $export)
 {
@@ -130,7 +131,7 @@ for (split /\n/, $export)
 	}
 	elsif (!/\A(erDiagram|    \}|    %% [\w .]+)\z/) { push @strays, $_ }
 }
-is_deeply([ @strays, map { [ @$_[ 1 .. 4 ] ] } @entities ], expected(sub { @{ $_->{columns} }, 'doc' }),
+is_deeply([ @strays, map { [ @$_[ 1 .. 4 ] ] } @entities ], expected(sub { [ @{ $_->{columns} }, 'doc' ] }),
 	'mermaid: every line is well formed, and the columns have their names');
 my %labels = map { $_->[0] => 1 } @entities;
 is_deeply([ scalar keys %labels, scalar grep { $labels{$_} } map { @$_ } @declared_links ], [ scalar @tables, 2 * $#tables ],
@@ -147,7 +148,7 @@ utf8::encode($export);
 IPC::Run::run([qw(cmark-gfm --unsafe -e table -e strikethrough -e autolink)], \$export, \my $html) or die 'cmark-gfm failed';
 utf8::decode($html);
 my %entities = (amp => '&', lt => '<', gt => '>', quot => '"');
-sub text_of { return $_[0] =~ s/<br>/\n/gr =~ s/<[^>]*>//gr =~ s/&(\w+);/$entities{$1}/gr }
+sub text_of { my ($markup) = @_; return $markup =~ s/<br>/\n/gr =~ s/<[^>]*>//gr =~ s/&(\w+);/$entities{$1}/gr }
 my (undef, @sections) = split /<h2>/, $html;
 my @cells = map { [ map { [m{<td[^>]*>(.*?)</td>}gs] } m{<tr>\n(<td.*?)</tr>}gs ] } @sections;
 is_deeply(
