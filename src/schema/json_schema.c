@@ -108,7 +108,7 @@ write_tag(const SchemaWriter *writer, const Field *field)
 static void
 write_values(const SchemaWriter *writer, const Field *field, uint32 types)
 {
-	if (field->base.path == writer->tag)
+	if (writer->tag != NULL && field->base.path == writer->tag)
 		write_tag(writer, field);
 	else if (json_format_of(field) != NULL)
 		write_keyword(writer->json, "format", json_format_of(field));
