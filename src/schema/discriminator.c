@@ -101,16 +101,21 @@ sense_of_name(Vocabulary *vocabulary, const Field *field)
 {
 	Words name = vocabulary_split(vocabulary, path_step_name(path_named_step(field->base.path)));
 	bool is_key = field_is_object_id(field);
+	bool is_list = field_usual_kind(field) == VALUE_ARRAY;
 
 	for (int i = name.count - 1; i >= 0; i--)
 	{
 		const char *word = word_text(vocabulary, name.words[i]);
 		WordRole role = word_role(vocabulary, name.words[i]);
 
-		/* event_id may number the kinds of event, or the events, and category_id is a reference. */
+		/*
+		 * event_id may number the kinds of event, or the events.  category_id is a reference, and
+		 * a list of categories or classes is an attribute.
+		 */
 		if (is_among(word, tag_words))
-			return is_key && strcmp(word, "type") != 0 && strcmp(word, "kind") != 0 ? SENSE_PLAIN
-																					: SENSE_TAG;
+			return (is_key || is_list) && strcmp(word, "type") != 0 && strcmp(word, "kind") != 0
+					   ? SENSE_PLAIN
+					   : SENSE_TAG;
 		if (is_among(word, status_words))
 			return SENSE_STATUS;
 		if (is_among(word, time_words))
@@ -149,12 +154,19 @@ meets_demands(const PresenceSplit *split, NameSense sense)
 	const Demands *demands = &demands_by_sense[sense];
 	double share = split->is_exclusive ? demands->share_if_exclusive : demands->share_if_nested;
 
+	/*
+	 * If one value has all the decided paths, the others have none of their own and may only be
+	 * incomplete.  A tag's name then excuses neither doubt nor a great many values.
+	 */
+	const Demands *strict =
+		sense == SENSE_TAG && !split->is_exclusive ? &demands_by_sense[SENSE_PLAIN] : demands;
+
 	if (split->ndecided < 2 &&
 		(sense != SENSE_TAG || split->decided_leaves < MIN_LEAVES_OF_ONLY_PATH))
 		return false;
 	return split->evidence >= demands->evidence &&
-		   split->gain >= demands->certainty * split->decided_cost &&
-		   split->nvalues <= demands->values_per_path * split->ndecided &&
+		   split->gain >= strict->certainty * split->decided_cost &&
+		   split->nvalues <= strict->values_per_path * split->ndecided &&
 		   split->decided_leaves >= share * (split->decided_leaves + split->other_leaves);
 }
 

@@ -137,6 +137,15 @@ judge_path(SplitState *state, const Presence *presence, int sample_rows)
 	return state->path.total > 0 && state->path.total < among->total && weigh_path(state, among);
 }
 
+/* That a list of tags has elements follows from its value, and so is no evidence. */
+static bool
+lies_in_field(const Presence *presence, const Field *field)
+{
+	while (presence != NULL && presence->path != field->base.path)
+		presence = presence->parent;
+	return presence != NULL;
+}
+
 static void
 judge_paths(SplitState *state, const PresenceSample *sample, bool with_map_keys, Budget *budget)
 {
@@ -152,7 +161,8 @@ judge_paths(SplitState *state, const PresenceSample *sample, bool with_map_keys,
 		if (presence->path == NULL && !with_map_keys)
 			continue;
 		budget_poll(budget);
-		if (judge_path(state, presence, sample->nrows) && rows == 0)
+		if (!lies_in_field(presence, state->by->field) &&
+			judge_path(state, presence, sample->nrows) && rows == 0)
 			rows = presence->nrows;
 		decided_rows[presence->number] = rows;
 		if (presence->is_leaf && rows > 0)

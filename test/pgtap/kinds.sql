@@ -1,5 +1,5 @@
 -- cod3_kinds finds the field that tells kinds of row apart, and no field that merely looks like one.
-SELECT plan(46);
+SELECT plan(50);
 SELECT setseed(0.18) \gset
 
 -- The field and the number of kinds, or what is wrong with them as the filters and cod3_schema see it.
@@ -47,6 +47,7 @@ SELECT is(kinds_in(size, document), expected, description) FROM (VALUES
     (6, $$o('type', word(i % 2)) || own(i % 2)$$, 'doc.type 2', 'a few rows suffice for a field named as a tag'),
     (300, $$o('zz', word(i % 3)) || own(i % 3) || optional(3)$$, 'doc.zz 3', 'a tag of any name'),
     (300, $$jsonb_build_object('head', jsonb_build_object('t', i % 4), 'body', own(i % 4))$$, 'doc.head.t 4', 'a nested number'),
+    (300, $$o('type', word(i % 2), 'name', 'v') || CASE i % 2 WHEN 0 THEN own(0) ELSE '{}' END$$, 'doc.type 2', 'a kind that extends another'),
     (300, $$jsonb_build_object('firm', i % 2 = 0) || own(i % 2)$$, 'doc.firm 2', 'a boolean'),
     (300, $$jsonb_build_object('type', word(i % 3), word(i % 3), own(0))$$, 'doc.type 3', 'an object for each kind'),
     (300, $$o('type', word(i % 3)) || own(i % 3) || own(10 + i % 6)$$, 'doc.type 3', 'two shapes for each kind'),
@@ -80,6 +81,12 @@ SELECT is(kinds_in(size, document), expected, description) FROM (VALUES
     (300, $$o('zz', '2024-01-1' || i % 3) || own(i % 3)$$, 'none', 'a date'),
     (300, $$o('type', word(i * 2 / 3)) || own(i * 2 / 3 % 3)$$, 'none', 'a field that is nearly unique'),
     (900, $$o('owner', word(i % 60), 'p', nullif(i % 2, 0)::text, 'q', nullif(i % 3, 0)::text)$$, 'none', 'people, each with their habits'),
+    (400, $$o('title', 'v', 'isbn', 'v') || CASE WHEN i % 3 = 0 THEN '{"categories": []}'
+            ELSE jsonb_build_object('categories', ARRAY[word(i % 50)]) || optional(3) END$$, 'none', 'a list that is empty in incomplete rows'),
+    (400, $$o('title', 'v', 'isbn', 'v') || CASE WHEN i % 3 = 0 THEN '{"category": "other"}'
+            ELSE o('category', word(i % 50)) || own(0) END$$, 'none', 'a category that incomplete rows have'),
+    (400, $$jsonb_build_object('type', CASE WHEN i % 2 = 0 THEN '["a"]'::jsonb ELSE '[]' END, 'note', nullif(i % 2, 1))$$,
+     'none', 'the elements of the list itself'),
     (900, $$o('zz', word(i % 3)) || (SELECT jsonb_object_agg(word(n), 1) FROM generate_series(0, 30) n
                                      WHERE n = 0 OR random() < CASE WHEN n % 3 = i % 3 THEN 0.02 ELSE 0.4 END)$$, 'none', 'a tendency')
 ) AS cases (size, document, expected, description);
