@@ -144,7 +144,7 @@ tolerate_duplicates(const History *history, const Key *key, int field, Suggestio
 {
 	Outlook outlook;
 
-	if (!key->owned || key->size > 1 || history->is_sample)
+	if (!key->owned || history->is_sample)
 		return false;
 	outlook = judge_duplicates(history, field);
 	suggestion->max_error = outlook.max_error;
@@ -156,21 +156,45 @@ tolerate_duplicates(const History *history, const Key *key, int field, Suggestio
 	return outlook.lasts && outlook.max_error <= MAX_TOLERATED_ERROR;
 }
 
+/* Links that are meant to be unique repeat far less often than chance would have them. */
+static bool
+tolerate_repeated_links(const History *history, const List *fields, const Identifier *link,
+						Suggestion *suggestion)
+{
+	Outlook outlook = judge_record(&(TrackRecord){{link->rows}, {link->duplicates}});
+	ListCell *cell;
+
+	foreach(cell, fields)
+		if (!history->roles[lfirst_int(cell)].refers)
+			return false;
+	suggestion->max_error = outlook.max_error;
+	suggestion->confidence *= outlook.confidence;
+	suggestion->reason =
+		psprintf("Only %lld of %lld rows repeat a link, where chance would give about %.0f.",
+				 (long long) link->duplicates, (long long) link->rows, link->expected_pairs);
+	return !history->is_sample && outlook.lasts && outlook.max_error <= MAX_LINK_TOLERANCE &&
+		   (double) link->duplicates <= MAX_SHARE_OF_CHANCE * link->expected_pairs;
+}
+
 static void
 consider_key(const History *history, const Key *key, const List *fields)
 {
 	const char *names = coded_fields_text(history->coded, fields);
 	Identifier identifier = measure_key(history, key, fields);
+	Identifier exact = identifier;
 	bool is_exact = identifier.duplicates == 0;
 	Suggestion suggestion = {
 		.name = psprintf("%s unique", names), .kind = "key", .rule = psprintf("unique(%s)", names)};
 
 	if (identifier.rows == 0)
 		return;
-	identifier.duplicates = 0;
-	suggestion.confidence = score_unique_identifier(history->coded, &identifier, is_best_key(key));
-	if (suggestion.confidence == 0 ||
-		(!is_exact && !tolerate_duplicates(history, key, linitial_int(fields), &suggestion)))
+	exact.duplicates = 0;
+	suggestion.confidence = score_unique_identifier(history->coded, &exact, is_best_key(key));
+	if (suggestion.confidence == 0)
+		return;
+	if (!is_exact &&
+		!(key->size > 1 ? tolerate_repeated_links(history, fields, &identifier, &suggestion)
+						: tolerate_duplicates(history, key, linitial_int(fields), &suggestion)))
 		return;
 	if (is_exact)
 	{

@@ -111,14 +111,20 @@ rises_or_falls(const double *numbers)
 
 /* A counter or a balance moves further from period to period than within one. */
 static bool
-drifts(const Periods *periods)
+wanders(const Periods *periods)
 {
 	const double *means = sorted(periods->mean, HISTORY_PERIODS);
 	double width =
 		mean_of(periods->greatest, HISTORY_PERIODS) - mean_of(periods->least, HISTORY_PERIODS);
 
-	return means[HISTORY_PERIODS - 1] - means[0] > width || rises_or_falls(periods->mean) ||
-		   rises_or_falls(periods->largest);
+	return means[HISTORY_PERIODS - 1] - means[0] > width;
+}
+
+/* Prices that rise will pass any bound, but still keep their sign. */
+static bool
+drifts(const Periods *periods)
+{
+	return rises_or_falls(periods->mean) || rises_or_falls(periods->largest);
 }
 
 /* The next of 1, 2, 5, 10, 20 and so on. */
@@ -169,7 +175,7 @@ choose_bound(const Quantities *numbers, const Periods *periods)
 
 /*
  * A temperature that has stayed above zero only thins out towards it, where a price stops.
- * Whole numbers mostly count something, and so stop there too.
+ * Whole numbers mostly count something, and so stop there too.  A floor that rises moves away.
  */
 static bool
 keeps_sign(const Quantities *numbers, const Periods *periods)
@@ -178,7 +184,8 @@ keeps_sign(const Quantities *numbers, const Periods *periods)
 	double spread = least[HALF_THE_PERIODS] - least[0];
 
 	return least[0] >= 0 &&
-		   (numbers->is_whole || least[0] == 0 || least[0] >= MIN_SPREADS_FROM_ZERO * spread ||
+		   (numbers->is_whole || least[0] == 0 || trend_of(periods->least) >= MIN_TREND ||
+			least[0] >= MIN_SPREADS_FROM_ZERO * spread ||
 			spread <= MAX_FLOOR_SPREAD * (mean_of(periods->mean, HISTORY_PERIODS) - least[0]));
 }
 
@@ -224,10 +231,11 @@ suggest_range(const Quantities *numbers)
 	least = sorted(periods.least, HISTORY_PERIODS)[0];
 	greatest = sorted(periods.greatest, HISTORY_PERIODS)[HISTORY_PERIODS - 1];
 	if (least == greatest || !isfinite(mean_of(periods.mean, HISTORY_PERIODS)) ||
-		drifts(&periods) || (numbers->is_whole && least >= FIRST_YEAR && greatest <= LAST_YEAR))
+		wanders(&periods) || (drifts(&periods) && trend_of(periods.mean) < 0) ||
+		(numbers->is_whole && least >= FIRST_YEAR && greatest <= LAST_YEAR))
 		return false;
 
-	bound = choose_bound(numbers, &periods);
+	bound = drifts(&periods) ? 0 : choose_bound(numbers, &periods);
 	check.outlook = outlook_without_exceptions(numbers->count);
 	check.reason = psprintf("All %u values lie between %.10g and %.10g, and they do not drift.",
 							numbers->count, least, greatest);
@@ -244,9 +252,9 @@ suggest_range(const Quantities *numbers)
 		if (is_covered_by_table(series->history, check.name))
 			return requires_numbers;
 		check.predicate = psprintf("%s >= %s", operand.sql, bound_sql(0, operand.type));
-		check.reason = psprintf("None of %u values is negative. The largest vary too much for an "
-								"upper bound.",
-								numbers->count);
+		check.reason =
+			psprintf("None of %u values is negative. The largest %s too much for an upper bound.",
+					 numbers->count, drifts(&periods) ? "grow" : "vary");
 	}
 	if (requires_numbers)
 		check.predicate =

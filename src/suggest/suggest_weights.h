@@ -35,6 +35,10 @@
 #define MAX_LINKED_FIELDS 3
 #define CONFIDENCE_IN_LINK 0.8
 
+/* Links that repeat more than this, in all or for what chance would give, are allowed to. */
+#define MAX_LINK_TOLERANCE 0.005
+#define MAX_SHARE_OF_CHANCE 0.05
+
 /* Histories */
 
 /* A path or a kind with fewer rows could not reach MIN_CONFIDENCE. */

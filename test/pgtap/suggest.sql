@@ -1,6 +1,6 @@
 -- The keys, references, dependencies, volumes and feeds that cod3_suggest proposes, and those that it must not.
 \ir helpers/errors.sql
-SELECT plan(83);
+SELECT plan(85);
 SET client_min_messages = warning;
 SELECT setseed(0.5) \gset
 
@@ -46,6 +46,11 @@ SELECT is(rules('user_phones', 'key'), '{}', 'a reference that has not repeated 
 CREATE TABLE teams AS SELECT i AS id FROM generate_series(501, 520) i;
 CREATE TABLE memberships AS SELECT i AS user_id, 501 + i % 20 AS team_id FROM generate_series(1, 300) i;
 SELECT is(rules('memberships', 'key'), '{"unique(user_id, team_id)"}', 'but a table of links has each pair once');
+CREATE TABLE follows AS SELECT user_id, team_id FROM generate_series(1, 400) user_id, generate_series(501, 520) team_id WHERE random() < 0.8;
+INSERT INTO follows SELECT * FROM follows LIMIT 3;
+SELECT is(rules('follows', 'key'), '{"unique(user_id, team_id) ~"}', 'also if a few links came twice');
+CREATE TABLE cheers AS SELECT 1 + floor(random() * 400)::int AS user_id, 501 + floor(random() * 20)::int AS team_id FROM generate_series(1, 150);
+SELECT is(rules('cheers', 'key'), '{}', 'but not if they repeat as chance has it');
 CREATE TABLE loads AS SELECT CASE WHEN i % 1000 = 0 THEN i - 1 ELSE i END AS load_id FROM generate_series(1, 5000) i;
 SELECT is(rules('loads', 'key'), '{"unique(load_id) ~"}', 'a few duplicates are tolerated');
 SELECT is(statement_of('loads', 'load_id unique'), NULL, 'and no index could be built');

@@ -34,8 +34,9 @@ SELECT i AS id, round((5 + random() * 200)::numeric, 2) AS total, 1 + floor(rand
 FROM generate_series(1, 3000) i;
 CALL suggest('measures');
 SELECT is(names('range'),
-          ARRAY['change range', 'gaps range', 'items range', 'ratio range', 'small sign', 'total range', 'views sign', 'weight range'],
-          'counters, drifting measures, years and identifiers get no range');
+          ARRAY['change range', 'gaps range', 'items range', 'price sign', 'ratio range', 'small sign', 'total range', 'views sign',
+                'weight range'],
+          'counters, years and identifiers get no range, and a price that rises only its sign');
 SELECT is(rule('total range'), 'check(total BETWEEN 0.0 AND 1000.0)', 'a range is round and generous');
 SELECT is(rule('ratio range'), $$check(ratio BETWEEN '0' AND '0.02')$$, 'also below one');
 SELECT is(rule('change range'), $$check(change BETWEEN '-200' AND '200')$$, 'one with both signs lies around zero');
