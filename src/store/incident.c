@@ -30,15 +30,15 @@ typedef struct IncidentScan
 } IncidentScan;
 
 static void
-open_incident(const pg_uuid_t *watch)
+open_incident(const pg_uuid_t *watch, TimestampTz at)
 {
 	catalog_query("INSERT INTO cod3.incident (watch, opened_at, monitor)"
 				  " SELECT id, $2, monitor FROM cod3.watch WHERE id = $1 ON CONFLICT DO NOTHING",
-				  uuid_parameter(watch), time_parameter(GetCurrentTimestamp()));
+				  uuid_parameter(watch), time_parameter(at));
 }
 
 static void
-close_incident(const pg_uuid_t *watch)
+close_incident(const pg_uuid_t *watch, TimestampTz at)
 {
 	List *closed = catalog_query(
 		"UPDATE cod3.incident i SET closed_at = greatest($2, opened_at),"
@@ -47,8 +47,7 @@ close_incident(const pg_uuid_t *watch)
 		"   WHERE (e.watch, e.opened_at) = (i.watch, i.opened_at)), 0)"
 		"  + coalesce((SELECT max(position) FROM cod3.incident WHERE monitor = i.monitor), 0)"
 		" WHERE watch = $1 AND closed_at IS NULL RETURNING monitor",
-		uuid_parameter(watch), time_parameter(GetCurrentTimestamp()),
-		bigint_parameter(INCIDENT_OVERHEAD));
+		uuid_parameter(watch), time_parameter(at), bigint_parameter(INCIDENT_OVERHEAD));
 
 	if (closed != NIL)
 		incidents_prune(DatumGetUUIDP(row_datum(linitial(closed))));
@@ -92,18 +91,19 @@ record_verdict(const pg_uuid_t *watch, const Verdict *verdict)
 }
 
 /*
- * Takes a verdict that has just been stored.  Returns whether the violations of an incident that
- * nobody has acknowledged have doubled.
+ * Takes a verdict that has just been stored, and its time.  Returns whether the violations of an
+ * incident that nobody has acknowledged have doubled.
  */
 bool
-incident_follow_verdict(const pg_uuid_t *watch, const Verdict *verdict, WatchState before)
+incident_follow_verdict(const pg_uuid_t *watch, const Verdict *verdict, WatchState before,
+						TimestampTz at)
 {
 	bool is_broken = verdict->known && !verdict->holds;
 
 	if (before.had_open_incident && verdict->known && verdict->holds)
-		close_incident(watch);
+		close_incident(watch, at);
 	if (!before.had_open_incident && (is_broken || (!verdict->known && before.held)))
-		open_incident(watch);
+		open_incident(watch, at);
 	return is_broken && record_verdict(watch, verdict);
 }
 

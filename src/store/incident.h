@@ -34,7 +34,7 @@ typedef void (*IncidentVisitor)(void *arg, const Incident *incident);
 
 /* All of these need an open catalog. */
 extern bool incident_follow_verdict(const pg_uuid_t *watch, const Verdict *verdict,
-									WatchState before);
+									WatchState before, TimestampTz at);
 extern bool incident_is_open(const pg_uuid_t *watch);
 extern bool incident_acknowledge(const pg_uuid_t *watch, const char *role, const char *note);
 extern void incidents_visit(const pg_uuid_t *watch, Budget *budget, IncidentVisitor visit,

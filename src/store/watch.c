@@ -352,6 +352,7 @@ notify_listeners(const Watch *watch, const Verdict *verdict)
 static void
 store_verdict(const Watch *watch, const Verdict *verdict)
 {
+	TimestampTz now = GetCurrentTimestamp();
 	CatalogRow *row = linitial(catalog_query(
 		"WITH old AS MATERIALIZED (SELECT * FROM cod3.verdict WHERE watch = $1),"
 		" turned AS (SELECT (SELECT holds FROM old) IS DISTINCT FROM $2 AS yes),"
@@ -366,14 +367,14 @@ store_verdict(const Watch *watch, const Verdict *verdict)
 		uuid_parameter(&watch->id), null_unless(verdict->known, bool_parameter(verdict->holds)),
 		text_parameter(verdict->reason),
 		null_unless(verdict->has_error, float_parameter(verdict->error)),
-		text_parameter(verdict->evidence), time_parameter(GetCurrentTimestamp()),
+		text_parameter(verdict->evidence), time_parameter(now),
 		attnums_parameter(verdict->attnums)));
 	bool has_turned = DatumGetBool(row_datum(row));
 	WatchState before;
 
 	before.held = DatumGetBool(row_datum(row));
 	before.had_open_incident = DatumGetBool(row_datum(row));
-	if (incident_follow_verdict(&watch->id, verdict, before) || has_turned || verdict->is_news)
+	if (incident_follow_verdict(&watch->id, verdict, before, now) || has_turned || verdict->is_news)
 		notify_listeners(watch, verdict);
 }
 

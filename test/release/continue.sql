@@ -4,7 +4,9 @@ SELECT cod3_sync();
 
 DO $$
 BEGIN
-    ASSERT (SELECT array_agg(name ORDER BY name) = '{rooms, shape}' AND bool_and(opened_at = since AND closed_at IS NULL)
+    -- The watch on the schema is broken too, but starts anew after a restore.
+    ASSERT (SELECT array_agg(name ORDER BY name) = array(SELECT name FROM cod3_watches WHERE NOT holds ORDER BY 1)
+                   AND bool_and(opened_at = since AND closed_at IS NULL)
             FROM cod3_incidents JOIN cod3_watches USING (rel, name)),
         'each watch that was broken has not had one open incident since it broke';
     ASSERT (SELECT worst_error > 0 AND evidence::text LIKE '%attic%' FROM cod3_incidents WHERE name = 'rooms'),
