@@ -85,6 +85,7 @@ cod3_flatten(PG_FUNCTION_ARGS)
 		.latest_by = text_argument(fcinfo, 3, NULL),
 		.filter = text_argument(fcinfo, 4, NULL),
 		.key = fields_argument(fcinfo, 5),
+		.by_kind = bool_argument(fcinfo, 6, true),
 	};
 	const char *create_schema = create_schema_sql(options.target);
 	Source *source;

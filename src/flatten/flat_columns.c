@@ -119,12 +119,6 @@ drop_rare_candidates(FlatDocument *document, const Shape *shape)
 			document->children = foreach_delete_current(document->children, cell);
 }
 
-static bool
-is_id(const char *key)
-{
-	return pg_strcasecmp(key + (key[0] == '_'), "id") == 0;
-}
-
 /* jsonb forgets the order of keys.  So an object's id comes first, its objects last. */
 static int
 compare_keys(const List *a, const List *b)
@@ -136,7 +130,7 @@ compare_keys(const List *a, const List *b)
 		int order = (i + 1 < list_length(a)) - (i + 1 < list_length(b));
 
 		if (order == 0)
-			order = is_id(right) - is_id(left);
+			order = is_id_key(right) - is_id_key(left);
 		if (order == 0)
 			order = pg_strcasecmp(left, right);
 		if (order == 0)
@@ -203,19 +197,23 @@ room_for_paths(const FlatPlan *plan, const FlatRelation *relation)
 				errmsg("relation \"%s\" leaves no room for a column that identifies its rows",
 					   RelationGetRelationName(plan->source->rel)),
 				errhint("Give it a primary key, or flatten a view with fewer columns."));
-
-	/* A view's rows are not stored, and a null takes no room. */
-	if (!plan->options.materialize ||
-		(relation->parent == NULL && plan->most_values * ANY_VALUE_WIDTH <= room.bytes))
-		room.bytes = PG_INT64_MAX;
 	return room;
+}
+
+/* A view's rows are not stored, and a null takes no room. */
+static bool
+always_fits(const FlatPlan *plan, const FlatRelation *relation, Room room)
+{
+	return !plan->options.materialize ||
+		   (relation->parent == NULL && plan->most_values * ANY_VALUE_WIDTH <= room.bytes);
 }
 
 /* Keeps the columns with the most values. */
 static void
-drop_excess_columns(const FlatPlan *plan, const FlatRelation *relation)
+drop_excess_columns(const FlatPlan *plan, FlatRelation *relation)
 {
 	Room room = room_for_paths(plan, relation);
+	bool fits = always_fits(plan, relation, room);
 	List *candidates = NIL;
 	ListCell *cell;
 	ListCell *document;
@@ -232,7 +230,7 @@ drop_excess_columns(const FlatPlan *plan, const FlatRelation *relation)
 
 		room.columns -= 1 + column->has_misfits;
 		room.bytes -= column->width;
-		if (room.columns < 0 || room.bytes < 0)
+		if (room.columns < 0 || (room.bytes < 0 && !fits))
 			break;
 		foreach(document, relation->documents)
 		{
@@ -242,6 +240,7 @@ drop_excess_columns(const FlatPlan *plan, const FlatRelation *relation)
 				holder->columns = lappend(holder->columns, column);
 		}
 	}
+	relation->spare_columns = (int) Max(0, Min(room.columns, room.bytes / ANY_VALUE_WIDTH));
 }
 
 /* The root shows the kind of each row that arrives with a new one. */

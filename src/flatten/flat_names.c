@@ -74,6 +74,17 @@ join_words(const List *words)
 	}
 }
 
+/* The first word tells whose child it is and the last what it holds, so those between go first. */
+static char *
+join_relation_words(const List *words)
+{
+	List *kept = list_copy(words);
+
+	while (list_length(kept) > 2 && strlen(join_cut_words(kept, 0, NAMEDATALEN)) >= NAMEDATALEN)
+		kept = list_delete_nth_cell(kept, 1);
+	return join_words(kept);
+}
+
 /* A set in which those are taken. */
 NameSet *
 source_column_names(const FlatPlan *plan)
@@ -151,7 +162,8 @@ name_relation(const FlatPlan *plan, FlatRelation *relation)
 		relation->words = words_of_kind(plan, relation->kind);
 	else
 		relation->words = plan->kinds != NULL ? list_make2("other", table) : list_make1(table);
-	relation->name = name_set_choose(plan->relation_names, join_words(relation->words), NULL, NULL);
+	relation->name =
+		name_set_choose(plan->relation_names, join_relation_words(relation->words), NULL, NULL);
 
 	/* The server gives this name to the table's index, before a later table could take it. */
 	name_set_claim(plan->relation_names, makeObjectName(relation->name, NULL, "pkey"));
@@ -259,4 +271,27 @@ name_columns(const FlatPlan *plan, const FlatRelation *relation)
 				column->misfits_name = name_set_choose(names, column->name, NULL, "text");
 		}
 	name_set_free(names);
+}
+
+/* For a column that is added to a relation after name_columns. */
+char *
+name_key_column(const FlatPlan *plan, const FlatRelation *relation, const FlatColumn *text)
+{
+	NameSet *names = name_set_for_columns();
+	char *name;
+	ListCell *cell;
+	ListCell *inner;
+
+	foreach(cell, given_names(plan, relation))
+		name_set_claim(names, lfirst(cell));
+	foreach(cell, relation->key_columns)
+		name_set_claim(names, ((const KeyColumn *) lfirst(cell))->name);
+
+	/* The names of remainders and of the columns for misfits have other endings. */
+	foreach(cell, relation->documents)
+		foreach(inner, ((const FlatDocument *) lfirst(cell))->columns)
+			name_set_claim(names, ((const FlatColumn *) lfirst(inner))->name);
+	name = name_set_choose(names, text->name, NULL, "id");
+	name_set_free(names);
+	return name;
 }

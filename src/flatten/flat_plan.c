@@ -83,7 +83,8 @@ learn_shapes(FlatPlan *plan)
 	plan->shape->scanner = (ShapeScanner){scan_counting_toasted, plan};
 	shape_learn(plan->shape, &visitor);
 	plan->shape->scanner = scanner;
-	plan->kinds = find_kinds(plan->shape, share_visitor, &visitor);
+	if (plan->options.by_kind)
+		plan->kinds = find_kinds(plan->shape, share_visitor, &visitor);
 }
 
 static void

@@ -4,6 +4,9 @@
  *
  * A proposal may have orphans, or match only by values that the tables will hold in other ways.  So
  * each constraint is first tried on the queries that will fill the tables.
+ *
+ * The trials compare by set operations and not by joins.  The server has no statistics on paths,
+ *takes each query for a few rows, and would join them in a nested loop.
  */
 #include "compat.h"
 
@@ -11,9 +14,11 @@
 #include "utils/memutils.h"
 
 #include "design/key_check.h"
+#include "flatten/flat_names.h"
 #include "flatten/flat_references.h"
 #include "flatten/flat_sql.h"
 #include "flatten/proposed_references.h"
+#include "support/flat_copy.h"
 
 /* Each trial scans the source two or three times. */
 #define MAX_TRIALS 200
@@ -28,12 +33,52 @@ names_sql(const TableColumns *columns)
 	return join_names(names);
 }
 
-/* The FROM and WHERE clauses for the rows that have all of the columns, under the alias r. */
+/* The query of some columns, and of any more, in the rows that have all of the former. */
 static char *
-complete_rows_sql(const FlatPlan *plan, const TableColumns *columns)
+complete_rows_sql(const FlatPlan *plan, const TableColumns *columns, const char *more)
 {
-	return psprintf("FROM (%s) AS r WHERE pg_catalog.num_nulls(%s) = 0",
-					flat_query_sql(plan, columns->table), names_sql(columns));
+	char *names = names_sql(columns);
+
+	return psprintf("SELECT %s%s FROM (%s) AS r WHERE pg_catalog.num_nulls(%s) = 0", names, more,
+					flat_query_sql(plan, columns->table), names);
+}
+
+/* The text of a wide table's query is large, so that of each trial is freed. */
+static MemoryContext
+begin_trial(void)
+{
+	return MemoryContextSwitchTo(
+		AllocSetContextCreate(CurrentMemoryContext, "cod3 trial", ALLOCSET_DEFAULT_SIZES));
+}
+
+static void
+end_trial(MemoryContext caller)
+{
+	MemoryContextDelete(MemoryContextSwitchTo(caller));
+}
+
+static bool
+has_duplicates(const FlatPlan *plan, const TableColumns *key)
+{
+	MemoryContext caller = begin_trial();
+	bool found = query_has_rows(psprintf("%s GROUP BY %s HAVING count(*) > 1",
+										 complete_rows_sql(plan, key, ""), names_sql(key)));
+
+	end_trial(caller);
+	return found;
+}
+
+/* Does a referring row differ from every row of the key, in its columns and in any more? */
+static bool
+has_unmatched(const FlatPlan *plan, const TableColumns *from, const TableColumns *to,
+			  const char *more)
+{
+	MemoryContext caller = begin_trial();
+	bool found = query_has_rows(psprintf("%s EXCEPT %s", complete_rows_sql(plan, from, more),
+										 complete_rows_sql(plan, to, more)));
+
+	end_trial(caller);
+	return found;
 }
 
 static bool
@@ -58,8 +103,7 @@ make_unique(const FlatPlan *plan, const TableColumns *key)
 
 	if (is_primary_key(key) || list_member(table->unique_keys, names))
 		return true;
-	if (query_has_rows(psprintf("SELECT %s GROUP BY %s HAVING count(*) > 1",
-								complete_rows_sql(plan, key), strVal(names))))
+	if (has_duplicates(plan, key))
 		return false;
 	table->unique_keys = lappend(table->unique_keys, names);
 	table->constraints = lappend(
@@ -71,45 +115,49 @@ make_unique(const FlatPlan *plan, const TableColumns *key)
 	return true;
 }
 
-static Operand
-operand_of(const TableColumns *columns, int i, const char *alias)
-{
-	return make_operand(psprintf("%s.%s", alias, columns->columns[i].sql), columns->columns[i].type,
-						columns->has_domain[i]);
-}
-
+/* A column that copies the key of its own row, or of a row above it, refers to nothing new. */
 static bool
-has_no_orphans(const FlatPlan *plan, const TableColumns *from, const TableColumns *to)
+repeats_own_key(const FlatPlan *plan, const TableColumns *from, const TableColumns *to)
 {
-	List *equalities = NIL;
-
-	for (int i = 0; i < from->size; i++)
-		equalities = lappend(
-			equalities, equality_sql(operand_of(to, i, "k"), operand_of(from, i, "r"), InvalidOid));
-	return !query_has_rows(psprintf("SELECT %s AND NOT EXISTS (SELECT FROM (%s) AS k WHERE %s)",
-									complete_rows_sql(plan, from), flat_query_sql(plan, to->table),
-									join_conditions(equalities)));
+	for (const FlatRelation *table = from->table; table != NULL; table = table->parent)
+		if (table == to->table)
+			return !has_unmatched(plan, from, to, psprintf(", %s", links_sql(table->links)));
+	return false;
 }
 
 /* The constraint goes with the statement of the later table. */
-static void
+static bool
 try_foreign_key(const FlatPlan *plan, const TableColumns *from, const TableColumns *to)
 {
 	FlatRelation *later = from->place > to->place ? from->table : to->table;
-	MemoryContext scratch =
-		AllocSetContextCreate(CurrentMemoryContext, "cod3 trial", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(scratch);
-	bool holds = has_no_orphans(plan, from, to);
 
-	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(scratch);
-	if (!holds || !make_unique(plan, to))
-		return;
-	from->table->foreign_keys = lappend(from->table->foreign_keys, makeString(names_sql(from)));
+	if (repeats_own_key(plan, from, to) || has_unmatched(plan, from, to, "") ||
+		!make_unique(plan, to))
+		return false;
 	later->constraints = lappend(later->constraints,
 								 psprintf("ALTER TABLE %s ADD FOREIGN KEY (%s) REFERENCES %s (%s)",
 										  flat_name_sql(plan, from->table), names_sql(from),
 										  flat_name_sql(plan, to->table), names_sql(to)));
+	return true;
+}
+
+/* The table gets a column for the key alone, and keeps it if the foreign key holds. */
+static bool
+try_behind_prefix(const FlatPlan *plan, const ProposedReference *reference)
+{
+	TableColumns from = *reference->from;
+	FlatRelation *table = from.table;
+	KeyColumn column = {name_key_column(plan, table, from.last), from.last, reference->prefix,
+						reference->to->last->format.type};
+
+	if (list_length(table->key_columns) >= table->spare_columns)
+		return false;
+	table->key_columns = lappend(table->key_columns, flat_copy(&column));
+	from.columns[0].sql = quote_identifier(column.name);
+	if (try_foreign_key(plan, &from, reference->to))
+		return true;
+	table->key_columns = list_delete_last(table->key_columns);
+	return false;
 }
 
 /* A table of the latest rows has each business key once. */
@@ -136,17 +184,21 @@ add_business_key(const FlatPlan *plan, FlatRelation *table)
 void
 add_references(const FlatPlan *plan)
 {
+	List *keys = propose_keys(plan);
 	int ntrials = 0;
 	ListCell *cell;
 
 	foreach(cell, plan->relations)
 		add_business_key(plan, lfirst(cell));
-	foreach(cell, propose_references(plan))
+	foreach(cell, keys)
+		make_unique(plan, lfirst(cell));
+	foreach(cell, propose_references(plan, keys))
 	{
 		const ProposedReference *reference = lfirst(cell);
-		const TableColumns *from = reference->from;
+		FlatRelation *table = reference->from->table;
+		String *names = makeString(names_sql(reference->from));
 
-		if (list_member(from->table->foreign_keys, makeString(names_sql(from))))
+		if (list_member(table->foreign_keys, names))
 			continue;
 		if (++ntrials > MAX_TRIALS)
 		{
@@ -155,6 +207,8 @@ add_references(const FlatPlan *plan)
 					errhint("cod3_references() on the new tables finds the others."));
 			break;
 		}
-		try_foreign_key(plan, from, reference->to);
+		if (reference->prefix != NULL ? try_behind_prefix(plan, reference)
+									  : try_foreign_key(plan, reference->from, reference->to))
+			table->foreign_keys = lappend(table->foreign_keys, names);
 	}
 }

@@ -16,6 +16,7 @@ typedef struct FlattenOptions
 	const char *filter;	   /* or NULL */
 	const char *latest_by; /* a field's name, or NULL to keep all rows */
 	List *key;			   /* the names of the fields that latest_by goes by; NIL to find them */
+	bool by_kind;
 } FlattenOptions;
 
 /* A column that ties the rows of a relation to those of its children. */
@@ -40,9 +41,19 @@ typedef struct FlatColumn
 	int64 nvalues;
 
 	/* Only for a table. */
-	int width;			 /* the most bytes that it took in a heap row */
-	const char *example; /* one of its values as text, or NULL */
+	int width;			  /* the most bytes that it took in a heap row */
+	const char *example;  /* one of its values as text, or NULL */
+	bool has_long_values; /* which an index might refuse */
 } FlatColumn;
+
+/* A link for a foreign key: the key that a text column has behind a prefix, as in Patient/7. */
+typedef struct KeyColumn
+{
+	const char *name;
+	const FlatColumn *text;
+	const char *prefix;
+	HiddenType type;
+} KeyColumn;
 
 /* What a relation reads in each row: a json or jsonb column, or a member of an array or a map. */
 typedef struct FlatDocument
@@ -71,6 +82,8 @@ typedef struct FlatRelation
 	int64 nvalues;		   /* in it and below it */
 
 	/* Of a table. */
+	List *key_columns;	/* KeyColumn */
+	int spare_columns;	/* how many of those it has room for */
 	List *unique_keys;	/* each a String with the SQL for a list of columns */
 	List *foreign_keys; /* likewise */
 	List *constraints;	/* statements that follow those for its own key */
@@ -106,6 +119,12 @@ flat_topmost(const FlatRelation *relation)
 	while (relation->parent != NULL)
 		relation = relation->parent;
 	return relation;
+}
+
+static inline bool
+is_id_key(const char *key)
+{
+	return pg_strcasecmp(key + (key[0] == '_'), "id") == 0;
 }
 
 /* Is a column of the source among the relation's links? */

@@ -130,9 +130,11 @@ fetch_once(SelectList *list, const FlatPlan *plan, const FlatRelation *relation,
 }
 
 static void
-select_document(SelectList *list, const FlatDocument *document, const char *sql)
+select_document(SelectList *list, const FlatRelation *relation, const FlatDocument *document,
+				const char *sql)
 {
 	ListCell *cell;
+	ListCell *inner;
 
 	foreach(cell, document->columns)
 	{
@@ -145,6 +147,13 @@ select_document(SelectList *list, const FlatDocument *document, const char *sql)
 						  psprintf("CASE WHEN %s IS NULL\n            THEN %s END", typed,
 								   scalar_sql(sql, column->keys)),
 						  column->misfits_name);
+		foreach(inner, relation->key_columns)
+		{
+			const KeyColumn *key = lfirst(inner);
+
+			if (key->text == column)
+				select_column(list, key_column_sql(sql, key).sql, key->name);
+		}
 	}
 	select_column(list, remainder_sql(document, sql), document->remainder_name);
 }
@@ -163,7 +172,8 @@ select_list_of(const FlatPlan *plan, const FlatRelation *relation)
 		if (!scope->columns[i].is_document && !is_linked_by(relation, &scope->columns[i]))
 			select_column(&list, quote_identifier(scope->columns[i].name), NULL);
 	foreach(cell, relation->documents)
-		select_document(&list, lfirst(cell), fetch_once(&list, plan, relation, lfirst(cell)));
+		select_document(&list, relation, lfirst(cell),
+						fetch_once(&list, plan, relation, lfirst(cell)));
 	return list;
 }
 
@@ -278,7 +288,7 @@ has_parent_sql(const FlatPlan *plan, const FlatRelation *topmost)
 					join_conditions(equalities));
 }
 
-static char *
+char *
 links_sql(const List *links)
 {
 	List *names = NIL;

@@ -10,5 +10,6 @@
 extern char *flat_name_sql(const FlatPlan *plan, const FlatRelation *relation);
 extern char *flat_query_sql(const FlatPlan *plan, const FlatRelation *relation);
 extern char *flat_statement_sql(const FlatPlan *plan, const FlatRelation *relation);
+extern char *links_sql(const List *links);
 
 #endif

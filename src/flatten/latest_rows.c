@@ -18,6 +18,9 @@
 /* So few repeats may as well be rows of different kinds whose keys are the same by chance. */
 #define FEW_REPEATS 0.1
 
+/* Among fewer records, a field that is not named as a key may be unique by chance. */
+#define MIN_UNMARKED_RECORDS 50
+
 /* Returns the path of a field that the caller has named, which must have values. */
 static const PathNode *
 resolve_field(const FlatPlan *plan, const char *text, const char *argument)
@@ -68,6 +71,16 @@ recency_sql(const FlatPlan *plan, const PathNode *path)
 	return format.type == HIDDEN_NONE ? psprintf("%s COLLATE \"C\"", sql) : sql;
 }
 
+/* Every table has a best identifier, if only a price that has not yet come twice. */
+static bool
+is_convincing(const Identifier *identifier)
+{
+	return !identifier->has_amount &&
+		   (identifier->traits[TRAIT_NAME] > 0 ||
+			(identifier->traits[TRAIT_TYPE] > 0 &&
+			 identifier->rows - identifier->duplicates >= MIN_UNMARKED_RECORDS));
+}
+
 /* A key with the time of its version is unique, so the time is left out.  May return NIL. */
 static List *
 business_key_of(const Identifier *identifier, const FieldName *recency)
@@ -113,7 +126,7 @@ find_business_key(const FlatPlan *plan, const char *condition, const FieldName *
 		List *candidate = business_key_of(identifier, recency);
 		bool repeats = identifier->repeats != REPEATS_STRAY;
 
-		if (candidate == NIL || (key != NIL && !repeats))
+		if (candidate == NIL || !is_convincing(identifier) || (key != NIL && !repeats))
 			continue;
 		key = candidate;
 		*repeats_often = (double) identifier->duplicates > FEW_REPEATS * (double) identifier->rows;
@@ -142,37 +155,37 @@ mention_key(const List *key, const Kind *kind)
 {
 	char *fields = join_names(field_names_format(key));
 
-	if (key == NIL)
-		ereport(NOTICE,
-				errmsg("keeping all rows of kind %s, which have no identifier", kind->value));
-	else
-		ereport(NOTICE,
-				kind != NULL
-					? errmsg("keeping the latest row of each %s in kind %s", fields, kind->value)
-					: errmsg("keeping the latest row of each %s", fields),
-				errhint("To go by other fields, pass them as key."));
+	ereport(NOTICE,
+			kind != NULL
+				? errmsg("keeping the latest row of each %s in kind %s", fields, kind->value)
+				: errmsg("keeping the latest row of each %s", fields),
+			errhint("To go by other fields, pass them as key."));
 }
 
 /* Returns false if no kind has one. */
 static bool
 find_keys_of_kinds(const FlatPlan *plan, const List *relations, const FieldName *recency)
 {
-	bool found = false;
+	List *keyless = NIL;
 	bool repeats_often;
-	ListCell *cell;
 
-	for_each_from(cell, relations, 1)
+	for (int i = 1; i < list_length(relations); i++)
 	{
-		FlatRelation *relation = lfirst(cell);
+		FlatRelation *relation = list_nth(relations, i);
 
 		relation->business_key =
 			find_business_key(plan, relation->kind->filter, recency, &repeats_often);
-		found |= relation->business_key != NIL;
+		if (relation->business_key != NIL)
+			mention_key(relation->business_key, relation->kind);
+		else
+			keyless = lappend(keyless, relation->kind->value);
 	}
-	if (found)
-		for_each_from(cell, relations, 1) mention_key(((FlatRelation *) lfirst(cell))->business_key,
-													  ((FlatRelation *) lfirst(cell))->kind);
-	return found;
+	if (list_length(keyless) == list_length(relations) - 1)
+		return false;
+	if (keyless != NIL)
+		ereport(NOTICE, errmsg("keeping all rows of the kinds that have no identifier"),
+				errdetail("These are %s.", join_names(keyless)));
+	return true;
 }
 
 /* The relations are the root and then the kinds. */

@@ -12,13 +12,14 @@
 #define EIGHT_BYTE_WIDTH (8 + ALIGNOF_DOUBLE - 1)
 
 /* Longer values are no keys. */
-#define MAX_EXAMPLE_LENGTH 200
+#define MAX_KEY_LENGTH 500
 
 /* The state of a field, which only tables need. */
 typedef struct FieldNotes
 {
 	int width; /* the most bytes that one of its values would take in a text column */
 	const char *example;
+	bool has_long_values;
 } FieldNotes;
 
 typedef struct ValueCounter
@@ -32,7 +33,7 @@ note_example(FieldNotes *notes, const Value *value, Budget *budget)
 {
 	Image text = value_text(value, &(ColumnType){0});
 
-	if (text.length <= MAX_EXAMPLE_LENGTH && find_marker(text) == NO_MARKER)
+	if (text.length <= MAX_KEY_LENGTH && find_marker(text) == NO_MARKER)
 		notes->example = memcpy(budget_zeroed(budget, text.length + 1), text.bytes, text.length);
 }
 
@@ -55,6 +56,7 @@ note_value(void *arg, Field *field, const Value *value)
 		width = value->text.length < MAX_INLINE_SIZE ? (int) value->text.length + VARHDRSZ_SHORT
 													 : (int) TOAST_POINTER_SIZE;
 	notes->width = Max(notes->width, width);
+	notes->has_long_values |= value->kind == VALUE_STRING && value->text.length > MAX_KEY_LENGTH;
 	counter->nvalues += field->group == NULL;
 }
 
@@ -171,6 +173,7 @@ column_for_path(const Shape *shape, const PathNode *path)
 			continue;
 		column->width = Max(column->width, notes->width);
 		column->example = notes->example;
+		column->has_long_values |= notes->has_long_values;
 	}
 	list_free(fields);
 	if (column->format.type == HIDDEN_NONE)

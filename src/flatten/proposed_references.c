@@ -1,6 +1,6 @@
 /*
  * proposed_references.c
- *	  Proposes the foreign keys that flat tables may have between them.
+ *	  Proposes the keys that flat tables may have, and the foreign keys between them.
  *
  * The search for references pairs fields of the source.  A field may be a column of many tables, as
  * an "id" of every kind is, so one scan then rules out the tables that lack a referring value.
@@ -10,6 +10,7 @@
  */
 #include "compat.h"
 
+#include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
 
@@ -17,6 +18,7 @@
 #include "flatten/proposed_references.h"
 #include "flatten/remainder.h"
 #include "flatten/scalar_sql.h"
+#include "references/comparison.h"
 #include "references/reference_search.h"
 #include "reports/report.h"
 #include "support/flat_copy.h"
@@ -41,7 +43,7 @@ same_path(const PathNode *a, const PathNode *b)
 	return (a->step != STEP_KEY || path_has_key(a, b->key)) && same_path(a->parent, b->parent);
 }
 
-/* Returns false if the table has no column for the path. */
+/* Returns false if the table has no column for the path that could be part of a key. */
 bool
 table_columns_add(TableColumns *columns, const PathNode *path)
 {
@@ -52,7 +54,8 @@ table_columns_add(TableColumns *columns, const PathNode *path)
 	if (!source->is_document)
 	{
 		columns->last = NULL;
-		columns->has_domain[columns->size] = source->has_domain;
+		if (source->collation != DEFAULT_COLLATION_OID)
+			columns->collations[columns->size] = source->collation;
 		columns->columns[columns->size++] = (Operand){quote_identifier(source->name), source->type};
 		return path->step == STEP_COLUMN && columns->table->parent == NULL;
 	}
@@ -66,7 +69,7 @@ table_columns_add(TableColumns *columns, const PathNode *path)
 			columns->columns[columns->size++] = (Operand){
 				quote_identifier(column->name), typed_scalar_sql("", NIL, &column->format).type};
 			columns->last = column;
-			return true;
+			return !column->has_long_values;
 		}
 	return false;
 }
@@ -81,19 +84,45 @@ static bool
 have_like_types(const TableColumns *from, const TableColumns *to)
 {
 	for (int i = 0; i < from->size; i++)
+	{
 		if (from->columns[i].type != to->columns[i].type &&
 			!(is_integer_type(from->columns[i].type) && is_integer_type(to->columns[i].type)))
 			return false;
+		if (from->collations[i] != to->collations[i])
+			return false;
+	}
 	return true;
 }
 
-static List *
-add_proposal(List *proposals, const TableColumns *from, const TableColumns *to)
+static bool
+has_key_type(const FlatColumn *column)
 {
-	if (!have_like_types(from, to) ||
-		(from->table == to->table && from->last != NULL && from->last == to->last))
+	HiddenType type = column->format.type;
+
+	return type == HIDDEN_NONE || type == HIDDEN_UUID ||
+		   (type == HIDDEN_INTEGER && !column->format.is_huge);
+}
+
+/* The search has seen the prefix in the whole source, and this table may never have it. */
+static bool
+may_hold_behind_prefix(const FlatColumn *text, const char *prefix, const FlatColumn *key)
+{
+	return text != NULL && key != NULL && text->format.type == HIDDEN_NONE && has_key_type(key) &&
+		   text->example != NULL && strncmp(text->example, prefix, strlen(prefix)) == 0;
+}
+
+static List *
+add_proposal(List *proposals, const ProposedReference *proposal)
+{
+	const TableColumns *from = proposal->from;
+	const TableColumns *to = proposal->to;
+
+	if (from->table == to->table && from->last != NULL && from->last == to->last)
 		return proposals;
-	return lappend(proposals, flat_copy((&(ProposedReference){from, to})));
+	if (proposal->prefix != NULL ? !may_hold_behind_prefix(from->last, proposal->prefix, to->last)
+								 : !have_like_types(from, to))
+		return proposals;
+	return lappend(proposals, flat_copy(proposal));
 }
 
 /* Do all of a table's rows lie in a subset? */
@@ -108,8 +137,7 @@ lies_in_subset(const FlatPlan *plan, const FlatRelation *table, const Subset *su
 			same_path(subset->attribute->field->base.path, plan->kinds->discriminator->base.path));
 }
 
-/* Returns TableColumns for each table that lies in a subset, and has columns for some attributes.
- */
+/* Returns TableColumns for each table that lies in a subset and has all of some attributes. */
 static List *
 find_columns(const FlatPlan *plan, Attribute *const *attributes, int size, const Subset *subset)
 {
@@ -135,6 +163,7 @@ add_found_reference(List *proposals, const FlatPlan *plan, const Reference *refe
 {
 	const Key *key = reference->key;
 	List *targets = find_columns(plan, key->parts, key->size, &key->subset);
+	const char *prefix = reference->prefix != NULL ? pstrdup(reference->prefix) : NULL;
 	ListCell *from;
 	ListCell *to;
 
@@ -142,7 +171,8 @@ add_found_reference(List *proposals, const FlatPlan *plan, const Reference *refe
 	{
 		budget_check(plan->source->budget, 0);
 		foreach(to, targets)
-			proposals = add_proposal(proposals, lfirst(from), lfirst(to));
+			proposals =
+				add_proposal(proposals, &(ProposedReference){lfirst(from), lfirst(to), prefix});
 	}
 	return proposals;
 }
@@ -183,23 +213,57 @@ add_found_references(List *proposals, const FlatPlan *plan)
 	{
 		const Reference *reference = lfirst(cell);
 
-		if (reference->kind != REFERENCE_SIBLING && reference->prefix == NULL)
+		if (reference->kind != REFERENCE_SIBLING)
 			proposals = add_found_reference(proposals, plan, reference);
 	}
 	reference_search_end(search);
 	return proposals;
 }
 
-/* Is it named as the key of its kind, and not just "id", as those of other kinds may be too? */
+/* Is it named as customer_id is among customers?  A plain "id" is not. */
 static bool
-is_named_after_kind(Vocabulary *vocabulary, const Kind *kind, const FlatColumn *column)
+is_named_after_rows(const FlatPlan *plan, Vocabulary *vocabulary, const Kind *kind,
+					const FlatColumn *column)
 {
-	Words name = name_table(vocabulary, kind->label);
-	Naming naming =
-		name_field(vocabulary, kind->shape, field_at(kind->shape, column->field), &name);
+	const Shape *shape = kind != NULL ? kind->shape : plan->shape;
+	Words name = name_table(vocabulary, kind != NULL ? kind->label
+													 : RelationGetRelationName(plan->source->rel));
+	Naming naming = name_field(vocabulary, shape, field_at(shape, column->field), &name);
 
 	return naming.affixed && naming.ownership >= MIN_OWN_NAME &&
 		   naming.variants[VARIANT_WHOLE].count > 0;
+}
+
+/* Returns TableColumns for each column at the top of a document that is named as its identifier. */
+List *
+propose_keys(const FlatPlan *plan)
+{
+	Vocabulary *vocabulary = vocabulary_create(plan->source->budget, false);
+	List *keys = NIL;
+	ListCell *table;
+	ListCell *document;
+	ListCell *cell;
+
+	foreach(table, plan->relations)
+	{
+		const FlatRelation *relation = lfirst(table);
+
+		if (relation->parent != NULL || (relation->kind == NULL && plan->kinds != NULL))
+			continue;
+		foreach(document, relation->documents)
+			foreach(cell, ((const FlatDocument *) lfirst(document))->columns)
+			{
+				const FlatColumn *column = lfirst(cell);
+				TableColumns key = {lfirst(table), foreach_current_index(table)};
+
+				if (list_length(column->keys) == 1 && has_key_type(column) &&
+					(is_id_key(linitial(column->keys)) ||
+					 is_named_after_rows(plan, vocabulary, relation->kind, column)) &&
+					table_columns_add(&key, column->path))
+					keys = lappend(keys, flat_copy(&key));
+			}
+	}
+	return keys;
 }
 
 /* Adds the references to a key from the same field in other kinds. */
@@ -214,49 +278,46 @@ add_namesakes(List *proposals, const FlatPlan *plan, const TableColumns *key)
 
 		budget_poll(plan->source->budget);
 		if (from.table != key->table && table_columns_add(&from, key->last->path))
-			proposals = add_proposal(proposals, flat_copy(&from), key);
+			proposals = add_proposal(proposals, &(ProposedReference){flat_copy(&from), key});
 	}
 	return proposals;
 }
 
+/* Every kind may have an "id" of its own. */
 static List *
-propose_namesakes(const FlatPlan *plan)
+propose_namesakes(const FlatPlan *plan, const List *keys)
 {
-	Vocabulary *vocabulary = vocabulary_create(plan->source->budget, false);
 	List *proposals = NIL;
-	ListCell *table;
-	ListCell *document;
 	ListCell *cell;
 
-	foreach(table, plan->relations)
+	foreach(cell, keys)
 	{
-		const FlatRelation *relation = lfirst(table);
+		const TableColumns *key = lfirst(cell);
 
-		foreach(document, relation->kind != NULL ? relation->documents : NIL)
-			foreach(cell, ((const FlatDocument *) lfirst(document))->columns)
-			{
-				const FlatColumn *column = lfirst(cell);
-				TableColumns key = {lfirst(table), foreach_current_index(table)};
-
-				if (list_length(column->keys) == 1 &&
-					is_named_after_kind(vocabulary, relation->kind, column) &&
-					table_columns_add(&key, column->path))
-					proposals = add_namesakes(proposals, plan, flat_copy(&key));
-			}
+		if (!is_id_key(linitial(key->last->keys)))
+			proposals = add_namesakes(proposals, plan, key);
 	}
 	return proposals;
+}
+
+static Image
+example_of(const ProposedReference *reference)
+{
+	Image text = cstring_image(reference->from->last->example);
+
+	return reference->prefix != NULL ? text_less_prefix(text, reference->prefix) : text;
 }
 
 static bool
-has_value(Row *row, const FlatColumn *column, const char *example)
+has_value(Row *row, const FlatColumn *column, Image example)
 {
 	const ScopeColumn *source = column->path->column;
 	JsonbValue value;
 	Image text;
 
 	return !row->nulls[source->position] && row_find(row, source, column->keys, &value) &&
-		   json_scalar_text(&value, &text) && text.length == strlen(example) &&
-		   pg_strncasecmp(text.bytes, example, text.length) == 0;
+		   json_scalar_text(&value, &text) && text.length == example.length &&
+		   pg_strncasecmp(text.bytes, example.bytes, text.length) == 0;
 }
 
 static void
@@ -271,8 +332,7 @@ look_for_examples(void *arg, Row *row, int64 copies)
 		ProposedReference *reference = lfirst(cell);
 
 		if (reference->to->table->kind == kind && !reference->is_plausible)
-			reference->is_plausible =
-				has_value(row, reference->to->last, reference->from->last->example);
+			reference->is_plausible = has_value(row, reference->to->last, example_of(reference));
 	}
 }
 
@@ -303,9 +363,9 @@ keep_plausible(const FlatPlan *plan, List *proposals)
 	return plausible;
 }
 
-/* Returns ProposedReferences, best first. */
+/* Returns ProposedReferences, best first.  It takes the keys that propose_keys gave. */
 List *
-propose_references(const FlatPlan *plan)
+propose_references(const FlatPlan *plan, const List *keys)
 {
-	return keep_plausible(plan, add_found_references(propose_namesakes(plan), plan));
+	return keep_plausible(plan, add_found_references(propose_namesakes(plan, keys), plan));
 }

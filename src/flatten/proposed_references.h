@@ -1,6 +1,6 @@
 /*
  * proposed_references.h
- *	  Proposes the foreign keys that flat tables may have between them.
+ *	  Proposes the keys that flat tables may have, and the foreign keys between them.
  */
 #ifndef COD3_PROPOSED_REFERENCES_H
 #define COD3_PROPOSED_REFERENCES_H
@@ -14,18 +14,20 @@ typedef struct TableColumns
 	int place; /* of the table, among the statements */
 	int size;
 	Operand columns[INDEX_MAX_KEYS]; /* each a quoted name */
-	bool has_domain[INDEX_MAX_KEYS];
-	const FlatColumn *last; /* NULL if that is a column of the source */
+	Oid collations[INDEX_MAX_KEYS]; /* InvalidOid but for a column of the source that has its own */
+	const FlatColumn *last;			/* NULL if that is a column of the source */
 } TableColumns;
 
 typedef struct ProposedReference
 {
 	const TableColumns *from;
 	const TableColumns *to;
-	bool is_plausible; /* private to proposed_references.c */
+	const char *prefix; /* that a single text column has before the key, or NULL */
+	bool is_plausible;	/* private to proposed_references.c */
 } ProposedReference;
 
 extern bool table_columns_add(TableColumns *columns, const PathNode *path);
-extern List *propose_references(const FlatPlan *plan);
+extern List *propose_keys(const FlatPlan *plan);
+extern List *propose_references(const FlatPlan *plan, const List *keys);
 
 #endif

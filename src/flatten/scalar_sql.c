@@ -11,6 +11,7 @@
 #include "fields/field_sql.h"
 #include "flatten/remainder.h"
 #include "flatten/scalar_sql.h"
+#include "references/comparison_sql.h"
 
 /* As text, whatever it is.  "document" is SQL of type jsonb. */
 char *
@@ -38,4 +39,15 @@ typed_scalar_sql(const char *document, const List *keys, const FieldFormat *form
 		value = (Operand){json.sql, JSONBOID};
 	}
 	return lenient_read_sql(format, value, &(ColumnType){0});
+}
+
+/* A value with another prefix gives NULL, unless the key is text. */
+Operand
+key_column_sql(const char *document, const KeyColumn *column)
+{
+	Operand key = text_less_prefix_sql(scalar_sql(document, column->text->keys), column->prefix);
+
+	if (column->type == HIDDEN_NONE)
+		return key;
+	return lenient_read_sql(&(FieldFormat){column->type}, key, &(ColumnType){0});
 }

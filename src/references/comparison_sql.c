@@ -44,17 +44,17 @@ bytewise_sql(Operand text, const ColumnType *type)
 	return has_loose_collation(type) ? psprintf("%s COLLATE pg_catalog.\"C\"", text.sql) : text.sql;
 }
 
-static Operand
-less_prefix_sql(Operand text, const ComparedField *field)
+/* As text_less_prefix.  The text must have a deterministic collation. */
+Operand
+text_less_prefix_sql(const char *text, const char *prefix)
 {
 	StringInfo pattern = makeStringInfo();
 
 	appendStringInfoChar(pattern, '^');
-	for (const char *at = field->prefix; *at != '\0'; at++)
+	for (const char *at = prefix; *at != '\0'; at++)
 		appendStringInfo(pattern, strchr("\\^$.|?*+()[]{}", *at) != NULL ? "\\%c" : "%c", *at);
 	appendStringInfoString(pattern, "|/$");
-	return (Operand){psprintf("pg_catalog.regexp_replace(%s, %s, '', 'g')",
-							  bytewise_sql(text, &field->attribute->field->type),
+	return (Operand){psprintf("pg_catalog.regexp_replace(%s, %s, '', 'g')", text,
 							  quote_literal_cstr(pattern->data)),
 					 TEXTOID};
 }
@@ -76,7 +76,8 @@ from_text_sql(const ComparedField *field, Operand value)
 	if (field->format.placeholders > 0)
 		value = read_text_sql(&as_text, value);
 	if (field->prefix != NULL)
-		value = less_prefix_sql(value, field);
+		value = text_less_prefix_sql(bytewise_sql(value, &field->attribute->field->type),
+									 field->prefix);
 	if (field->trims)
 		value.sql = psprintf("pg_catalog.rtrim(%s)", value.sql);
 	return field->comparison == COMPARE_AS_TEXT ? value : read_text_sql(&format, value);

@@ -5,7 +5,10 @@
 #ifndef COD3_COMPARISON_SQL_H
 #define COD3_COMPARISON_SQL_H
 
+#include "fields/safe_sql.h"
 #include "references/compared_value.h"
+
+extern Operand text_less_prefix_sql(const char *text, const char *prefix);
 
 /* Each takes SQL for a field's value, which for a path is text. */
 extern char *comparison_presence_sql(const ComparedField *from, const char *value);

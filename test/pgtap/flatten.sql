@@ -1,7 +1,7 @@
 -- cod3_flatten: names, types, keys, the latest rows, limits and privileges.
 \ir helpers/errors.sql
 \ir helpers/flatten.sql
-SELECT plan(58);
+SELECT plan(70);
 
 CREATE FUNCTION constraints_of(rel regclass) RETURNS text
 RETURN (SELECT string_agg(pg_get_constraintdef(oid), '; ' ORDER BY contype DESC, conname) FROM pg_constraint
@@ -99,11 +99,11 @@ SELECT flatten('shop', true);
 SELECT results_eq('SELECT name, role, parent FROM planned ORDER BY place',
                   $$VALUES ('flat', 'schema', NULL), ('flat.other_shop', 'root', NULL), ('flat.purchase', 'kind', NULL),
                            ('flat.purchase_lines', 'child', 'flat.purchase'), ('flat.customer', 'kind', NULL)$$, 'each kind has a table');
-SELECT is(constraints_of('flat.purchase'), 'PRIMARY KEY (id); FOREIGN KEY (customer_id) REFERENCES flat.customer(doc_id)',
-          'which refers to another');
+SELECT is(constraints_of('flat.purchase'),
+          'UNIQUE (doc_id); PRIMARY KEY (id); FOREIGN KEY (customer_id) REFERENCES flat.customer(doc_id)', 'which refers to another');
 SELECT is(constraints_of('flat.customer'), 'UNIQUE (doc_id); PRIMARY KEY (id)', 'by the id in the documents');
 SELECT flatten('shop', true, filter => 'n <> 8');
-SELECT is(constraints_of('flat.purchase'), 'PRIMARY KEY (id)', 'but not if it has orphans');
+SELECT is(constraints_of('flat.purchase'), 'UNIQUE (doc_id); PRIMARY KEY (id)', 'but not if it has orphans');
 SELECT loses_nothing($$SELECT n, jsonb_build_object('doc', doc) FROM shop WHERE n <> 8$$, 'a filter chooses the rows');
 SELECT flatten('shop');
 INSERT INTO shop (doc) VALUES ('{"type": "refund", "of": 5001}');
@@ -112,8 +112,48 @@ SELECT results_eq('SELECT type, remainder FROM flat.other_shop', $$VALUES ('refu
 CREATE TABLE namesakes AS
 SELECT n, CASE doc ->> 'type' WHEN 'customer' THEN doc - 'id' || jsonb_build_object('customer_id', doc -> 'id') ELSE doc END AS doc FROM shop;
 SELECT flatten('namesakes', true);
-SELECT is(constraints_of('flat.purchase'), 'PRIMARY KEY (row_id); FOREIGN KEY (customer_id) REFERENCES flat.customer(customer_id)',
+SELECT is(constraints_of('flat.purchase'),
+          'UNIQUE (id); PRIMARY KEY (row_id); FOREIGN KEY (customer_id) REFERENCES flat.customer(customer_id)',
           'one path can be the key of one kind and a reference in another');
+
+SELECT results_eq($$SELECT name FROM cod3_flatten('shop', 'x', by_kind => false)$$, '{x,x.shop,x.shop_lines}'::text[],
+                  'the kinds can stay together');
+
+CREATE TABLE resources AS
+SELECT jsonb_build_object('type', 'Patient', 'id', md5('p' || i)::uuid, 'name', 'name ' || i, 'born', 1950 + i % 30,
+                          'identifier', jsonb_build_array(jsonb_build_object('value', md5('p' || i)::uuid))) AS doc
+FROM generate_series(1, 60) i UNION ALL
+SELECT jsonb_build_object('type', 'Visit', 'id', md5('v' || i % 199)::uuid, 'patient', 'Patient/' || md5('p' || 1 + i % 60)::uuid,
+                          'patient_id', 'unrelated', 'minutes', i % 45)
+FROM generate_series(1, 200) i;
+SELECT flatten('resources', true);
+SELECT is(constraints_of('flat.visit'), 'PRIMARY KEY (row_id); FOREIGN KEY (patient_id_2) REFERENCES flat.patient(id)',
+          'a key behind a prefix gets a column, and an id that repeats is not unique');
+SELECT is(count(*), 200::bigint, 'that column has the key') FROM flat.visit WHERE patient = 'Patient/' || patient_id_2;
+SELECT results_eq($$SELECT columns ? 'patient', columns ? 'patient_id_2' FROM planned WHERE name = 'flat.visit'$$,
+                  'VALUES (true, false)', 'and is a link, so that the value is in one mapped cell');
+SELECT is(constraints_of('flat.patient_identifier'),
+          'PRIMARY KEY (row_id, identifier_position); FOREIGN KEY (row_id) REFERENCES flat.patient(row_id) ON DELETE CASCADE',
+          'a copy of the parent''s own id is no reference');
+SELECT flatten('resources', true, filter => $$doc ->> 'name' IS DISTINCT FROM 'name 7'$$);
+SELECT unalike(columns_of('flat.visit'), '%patient_id_2%', 'with orphans there is no such column');
+
+CREATE TABLE long_ids AS
+SELECT jsonb_build_object('id', (SELECT string_agg(md5(i || ' ' || j), '') FROM generate_series(1, i * 50) j)) AS doc
+FROM generate_series(1, 3) i;
+SELECT flatten('long_ids', true);
+SELECT is(constraints_of('flat.long_ids'), 'PRIMARY KEY (row_id)', 'an id that is too long for an index is no key');
+
+CREATE TABLE pull_request_review_comment_event AS SELECT jsonb '{"payload": {"pull_request": {"requested_teams": [1]}}}' AS doc;
+SELECT is(name, 'x.pull_request_review_comment_event_pull_request_requested_teams', 'a long name loses a whole word')
+FROM cod3_flatten('pull_request_review_comment_event', 'x') WHERE role = 'child';
+
+CREATE TABLE exchanges AS SELECT 1 AS n, jsonb '{"size": 7, "tags": ["a"]}' AS request, json '{"size": 8, "tags": ["b"]}' AS reply;
+SELECT flatten('exchanges', true);
+SELECT is(columns_of('flat.exchanges'),
+          'row_id uuid, n integer, request_size bigint, request_remainder jsonb, reply_size bigint, reply_remainder jsonb',
+          'several documents are told apart by their columns');
+SELECT loses_nothing($$SELECT n, to_jsonb(e) - 'n' FROM exchanges e$$, 'and so are their children');
 
 CREATE TABLE typed AS SELECT n, doc ->> 'type' AS "t", doc - 'type' AS value FROM shop;
 SELECT flatten('typed');
@@ -146,12 +186,15 @@ SELECT results_eq('SELECT count(*), min(n) > 100 FROM flat.person UNION ALL SELE
                   'VALUES (50::bigint, true), (50, true)', 'each kind may have a key of its own');
 
 CREATE TABLE dated AS SELECT jsonb_build_object('day', '0' || i || '/02/2024', 'a', 1) AS doc FROM generate_series(1, 5) i, generate_series(1, 30);
+CREATE TABLE costs AS SELECT i AS n, jsonb_build_object('cost', i * i * 37.25) AS doc FROM generate_series(1, 100) i;
+CREATE TABLE few AS SELECT i AS n, jsonb_build_object('colour', chr(96 + i) || 'ish') AS doc FROM generate_series(1, 9) i;
 DROP SCHEMA flat CASCADE;
 CREATE TEMPORARY TABLE passing (doc jsonb);
 SELECT refuses('SELECT cod3_flatten(' || arguments || ')', code, arguments, hint) FROM (VALUES
     ($$'t', 'public'$$, '42P06', 'new schema'), ($$'t', 'pg_x'$$, '42939', 'another'), ($$'t', repeat('x', 64)$$, '22023', '63'),
     ($$'t', 'x', key => '{n}'$$, '22023', 'latest_by'), ($$'t', 'x', latest_by => 'doc.nope'$$, '42703', 'cod3_schema'),
     ($$'t', 'x', false, 'n', key => '{doc.nope}'$$, '42703', 'cod3_schema'), ($$'dated', 'x', latest_by => 'doc.day'$$, '22023', 'view'),
+    ($$'costs', 'x', latest_by => 'n'$$, '22023', 'key'), ($$'few', 'x', latest_by => 'n'$$, '22023', 'key'),
     ($$'dated', 'x', latest_by => 'doc.a'$$, '22023', 'key'), ($$'passing', 'x'$$, '42P16', 'materialize')) v (arguments, code, hint);
 
 -- Rare paths, and more paths than the server has room for.
