@@ -38,12 +38,20 @@ value_of_amount(Value *value, const Amount *amount, bool decimal_comma)
 	pfree(plain);
 }
 
+static inline bool
+is_plain_fraction(const FieldFormat *format, Image text)
+{
+	NumberSpelling number;
+
+	return format->type == HIDDEN_FLOAT && !format->decimal_comma &&
+		   text.length <= MAX_AMOUNT_LENGTH && read_number(text, &number);
+}
+
 /* A short cut for numbers as programs write them, which fit any format that has no unit. */
 static inline bool
 read_plain_number(const FieldFormat *format, Value *value)
 {
 	char digits[MAX_AMOUNT_LENGTH + 1];
-	NumberSpelling number;
 
 	if (value->kind != VALUE_STRING)
 		return value->kind == VALUE_INTEGER;
@@ -52,8 +60,7 @@ read_plain_number(const FieldFormat *format, Value *value)
 		value->kind = VALUE_INTEGER;
 		return true;
 	}
-	if (format->type != HIDDEN_FLOAT || format->decimal_comma ||
-		value->text.length > MAX_AMOUNT_LENGTH || !read_number(value->text, &number))
+	if (!is_plain_fraction(format, value->text))
 		return false;
 	memcpy(digits, value->text.bytes, value->text.length);
 	digits[value->text.length] = '\0';
@@ -157,6 +164,18 @@ lenient_read(const FieldFormat *format, const Value *value, const ColumnType *ty
 		read_uuid(value->text, (unsigned char *) DatumGetPointer(result->value.datum));
 	}
 	return READ_VALUE;
+}
+
+/* Would lenient_read give READ_VALUE?  This spares it the making of a numeric. */
+bool
+lenient_fits(const FieldFormat *format, const Value *value, const ColumnType *type)
+{
+	TypedValue unused;
+
+	if (value->kind == VALUE_STRING && format->unit == NO_UNIT &&
+		is_plain_fraction(format, value->text))
+		return true;
+	return lenient_read(format, value, type, &unused) == READ_VALUE;
 }
 
 /* A string, number, boolean, time or UUID as a cast to text gives it, in ISO style and UTC. */

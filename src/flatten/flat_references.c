@@ -33,14 +33,13 @@ names_sql(const TableColumns *columns)
 	return join_names(names);
 }
 
-/* The query of some columns, and of any more, in the rows that have all of the former. */
+/* Some columns, and any links, in the rows that have them all.  OFFSET computes each only once. */
 static char *
 complete_rows_sql(const FlatPlan *plan, const TableColumns *columns, const char *more)
 {
-	char *names = names_sql(columns);
-
-	return psprintf("SELECT %s%s FROM (%s) AS r WHERE pg_catalog.num_nulls(%s) = 0", names, more,
-					flat_query_sql(plan, columns->table), names);
+	return psprintf(
+		"SELECT * FROM (SELECT %s%s FROM (%s) AS q OFFSET 0) AS r WHERE ROW(r.*) IS NOT NULL",
+		names_sql(columns), more, flat_query_sql(plan, columns->table));
 }
 
 /* The text of a wide table's query is large, so that of each trial is freed. */

@@ -243,7 +243,6 @@ static bool
 scalar_fits(const JsonbValue *scalar, const FieldFormat *format)
 {
 	Value value = {.kind = VALUE_STRING};
-	TypedValue typed;
 
 	if (format->type == HIDDEN_NONE)
 		return true;
@@ -251,7 +250,7 @@ scalar_fits(const JsonbValue *scalar, const FieldFormat *format)
 		value_of_json(&value, scalar);
 	else
 		json_scalar_text(scalar, &value.text);
-	return lenient_read(format, &value, &no_column, &typed) == READ_VALUE;
+	return lenient_fits(format, &value, &no_column);
 }
 
 /* For a value that has no entries. */
