@@ -119,10 +119,36 @@ words_of_document(const FlatRelation *relation, const PathNode *path)
 			   : NIL;
 }
 
+/* Is it a path such as dns.answers in the kind "dns", whose first key says nothing more? */
+static bool
+repeats_kind(const FlatRelation *relation, const List *keys)
+{
+	return relation->kind != NULL && list_length(relation->documents) == 1 &&
+		   list_length(keys) > 1 &&
+		   strcmp(readable_name(linitial(keys), UNNAMED), llast(relation->words)) == 0;
+}
+
+/* Without that key, unless another child then has the same path. */
+static List *
+naming_keys_of_child(const FlatRelation *child)
+{
+	List *shorter;
+	ListCell *cell;
+
+	if (!repeats_kind(child->parent, child->keys))
+		return child->keys;
+	shorter = list_copy_tail(child->keys, 1);
+	foreach(cell, ((const FlatDocument *) linitial(child->parent->documents))->children)
+		if (same_names(((const FlatRelation *) lfirst(cell))->keys, shorter))
+			return child->keys;
+	return shorter;
+}
+
 static List *
 words_of_child(const FlatRelation *child)
 {
-	List *own = append_words(words_of_document(child->parent, child->group), child->keys);
+	List *own =
+		append_words(words_of_document(child->parent, child->group), naming_keys_of_child(child));
 
 	if (own == NIL)
 		own = list_make1(child->group->step == STEP_ELEMENTS ? "element" : "entry");
@@ -226,6 +252,25 @@ name_paths(const FlatRelation *relation, const FlatDocument *document, NameSet *
 	}
 }
 
+/* All paths have their whole names by now, so a shorter one is taken only where it is free. */
+static void
+shorten_repeating_names(const FlatRelation *relation, const FlatDocument *document, NameSet *names)
+{
+	ListCell *cell;
+
+	foreach(cell, document->columns)
+	{
+		FlatColumn *column = lfirst(cell);
+		char *shorter;
+
+		if (!repeats_kind(relation, column->keys))
+			continue;
+		shorter = join_words(append_words(NIL, list_copy_tail(column->keys, 1)));
+		if (name_set_claim(names, shorter))
+			column->name = shorter;
+	}
+}
+
 /* The names of the links, and of the source's ordinary columns. */
 static List *
 given_names(const FlatPlan *plan, const FlatRelation *relation)
@@ -262,6 +307,8 @@ name_columns(const FlatPlan *plan, const FlatRelation *relation)
 	}
 	foreach(cell, relation->documents)
 		name_paths(relation, lfirst(cell), names, reserved);
+	foreach(cell, relation->documents)
+		shorten_repeating_names(relation, lfirst(cell), names);
 	foreach(cell, relation->documents)
 		foreach(inner, ((FlatDocument *) lfirst(cell))->columns)
 		{

@@ -1,7 +1,7 @@
 -- cod3_flatten: names, types, keys, the latest rows, limits and privileges.
 \ir helpers/errors.sql
 \ir helpers/flatten.sql
-SELECT plan(70);
+SELECT plan(72);
 
 CREATE FUNCTION constraints_of(rel regclass) RETURNS text
 RETURN (SELECT string_agg(pg_get_constraintdef(oid), '; ' ORDER BY contype DESC, conname) FROM pg_constraint
@@ -137,6 +137,16 @@ SELECT is(constraints_of('flat.patient_identifier'),
           'a copy of the parent''s own id is no reference');
 SELECT flatten('resources', true, filter => $$doc ->> 'name' IS DISTINCT FROM 'name 7'$$);
 SELECT unalike(columns_of('flat.visit'), '%patient_id_2%', 'with orphans there is no such column');
+
+CREATE TABLE traffic AS
+SELECT CASE WHEN i % 2 = 0 THEN jsonb '{"type": "dns", "tags": [1], "dns": {"type": "query", "rrname": "a", "answers": [2], "tags": [3]}}'
+            ELSE '{"type": "flow", "flow": {"bytes": 7, "age": 3}}' END AS doc
+FROM generate_series(1, 100) i;
+SELECT flatten('traffic');
+SELECT is(columns_of('flat.dns'), 'row_id tid, type text, rrname text, dns_type text, remainder jsonb',
+          'a column does not repeat its kind unless it must');
+SELECT bag_eq($$SELECT name FROM planned WHERE role = 'child'$$, '{flat.dns_tags,flat.dns_answers,flat.dns_dns_tags}'::text[],
+              'nor does a child');
 
 CREATE TABLE long_ids AS
 SELECT jsonb_build_object('id', (SELECT string_agg(md5(i || ' ' || j), '') FROM generate_series(1, i * 50) j)) AS doc
