@@ -5,8 +5,8 @@
  * A proposal may have orphans, or match only by values that the tables will hold in other ways.  So
  * each constraint is first tried on the queries that will fill the tables.
  *
- * The trials compare by set operations and not by joins.  The server has no statistics on paths,
- *takes each query for a few rows, and would join them in a nested loop.
+ * The trials compare by set operations.  The server has no statistics on paths, takes each query
+ * for a few rows, and would join them in a nested loop.
  */
 #include "compat.h"
 

@@ -1,6 +1,6 @@
 -- What has been released stays as it is, and every function is declared and treats NULL as it should.
 \ir helpers/errors.sql
-SELECT plan(493);
+SELECT plan(494);
 
 -- The released interface.  A later version may only add to the end of any of these lists.
 CREATE TABLE released (name text, arguments text, result text);
