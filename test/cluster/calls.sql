@@ -3,7 +3,8 @@
 CREATE FUNCTION calls_on(rel text) RETURNS TABLE (function name, call text) LANGUAGE sql AS $$
     WITH required(name, value) AS (VALUES
         ('rel', quote_literal(rel)), ('rels', quote_literal(ARRAY[rel])), ('rowtype', 'NULL::' || rel),
-        ('rule', '''a -> b'''), ('window_by', '''id'', step_rows => 10000000'), ('doc', '''{"a": 1}''')
+        ('rule', '''a -> b'''), ('window_by', '''id'', step_rows => 10000000'), ('doc', '''{"a": 1}'''),
+        ('target', '''fresh'''), ('format', '''mermaid'', rels => ' || quote_literal(ARRAY[rel]))
     ), variants(name, options) AS (VALUES
         ('cod3_discover', ', max_error => 0.05, max_lhs => 4'), ('cod3_discover', ', min_support => 0.1'),
         ('cod3_discover_keys', ', sample_rows => 1000000'), ('cod3_repairs', ', rules => ''{relevance}'''),

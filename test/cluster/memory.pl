@@ -54,4 +54,4 @@ for my $shape ([ 'few groups', 2_000_000, 'i % 1000', 'i % 3' ], [ 'many groups'
 	cmp_ok($peak{cod3_violations}, '<=', $peak{cod3_check} + 2, "and both take the same memory");
 }
 
-done_testing(660);
+done_testing(759);
