@@ -195,7 +195,7 @@ relations_argument(FunctionCallInfo fcinfo, int position)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("argument \"%s\" cannot be empty or contain nulls",
 					   argument_name(fcinfo, position)),
-				errhint("Name at least one table, or leave the argument out."));
+				errhint("Name at least one table."));
 	for (int i = 0; i < count; i++)
 		relids = lappend_oid(relids, ((const Oid *) ARR_DATA_PTR(array))[i]);
 	return relids;

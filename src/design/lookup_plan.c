@@ -163,6 +163,9 @@ review_lookups(const LookupPlanner *lenient, EntityTable *rows, const List *look
 		Lookup *lookup = lfirst(cell);
 		KeyGroups *groups = key_groups_create(rows, lookup->key);
 
+		/* The parent's entities were counted without those that could be misspellings. */
+		if (lookup->parent != NULL && groups->nkeyless == 0)
+			lookup->nrows = lookup->parent->nvalues;
 		lookup->exceptions = key_groups_count_exceptions(groups, lookup->dependents);
 		foreach(field, lookup->parent == NULL ? list_difference_int(staying, lookup->key) : NIL)
 		{

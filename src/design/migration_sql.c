@@ -136,7 +136,7 @@ create_table_sql(const Migration *migration, const char *name, const char *query
 static List *
 long_key_tests(const NormalForm *form, const NormalTable *table)
 {
-	int max_bytes = MAX_KEY_BYTES / list_length(table->key);
+	int max_bytes = MAX_KEY_BYTES / Max(list_length(table->key), 1);
 	List *tests = NIL;
 	ListCell *cell;
 
