@@ -165,7 +165,8 @@ suggest_where_selected(const Series *series, const List *all_series)
 			if (selection.nrows > best.nrows)
 				best = selection;
 		}
-	if (best.nrows < Max(MIN_VALUES, MIN_SELECTED_SHARE * (series->nrows - missing)) ||
+	if (best.selector == NULL ||
+		best.nrows < Max(MIN_VALUES, MIN_SELECTED_SHARE * (series->nrows - missing)) ||
 		missing < MIN_NULLS_ELSEWHERE * (series->nrows - best.nrows))
 		return false;
 	check = presence_check(series, false);
