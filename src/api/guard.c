@@ -383,6 +383,20 @@ create_triggers(const GuardCall *call)
 		add_capture_trigger(lfirst_oid(cell));
 }
 
+/* Definitions must be open to whoever makes a dump, and these were learned from the rows. */
+static void
+mention_quoted_values(const GuardedTable *table)
+{
+	if (table->additions != NIL && table->rel->rd_rel->relrowsecurity)
+		ereport(
+			WARNING,
+			errmsg("the rules of table \"%s\" may quote values that its row security hides",
+				   table->monitor->table_name),
+			errdetail("Every member of role \"pg_read_all_data\" can read the stored rules."),
+			errhint(
+				"If that is too much, call cod3_unguard(), and watch only some rules of cod3_suggest()."));
+}
+
 static void
 report(const GuardCall *call, Results *results)
 {
@@ -397,6 +411,7 @@ report(const GuardCall *call, Results *results)
 		foreach(cell, table->additions)
 			results_put_suggestion(results, &((const Addition *) lfirst(cell))->suggestion);
 		nwatches += list_length(table->additions);
+		mention_quoted_values(table);
 	}
 	if (nwatches > 0)
 		ereport(

@@ -12,7 +12,6 @@
 #include "api/monitor_changes.h"
 #include "api/results.h"
 #include "api/watches.h"
-#include "pool/pool.h"
 #include "references/foreign_key.h"
 #include "store/catalog.h"
 #include "store/incident.h"
@@ -77,19 +76,16 @@ put_incident(void *arg, const Incident *incident)
 	results_put_text(results, incident->note);
 }
 
-/* Returns whether the watch has ever been checked. */
-static bool
+static void
 list_incidents(Results *results, Budget *budget, const Definition *definition, const Watch *watch)
 {
 	IncidentListing listing = {results, GetUserId(), definition->relid, watch};
 	Catalog catalog = catalog_open(NULL);
-	bool was_checked = watch_read_verdict(watch) != NULL;
 
 	incidents_visit(&watch->id, budget, put_incident, &listing);
 	catalog_close(&catalog);
 	if (listing.has_withheld)
 		redaction_mention(psprintf("the evidence of watch \"%s\"", watch->name));
-	return was_checked;
 }
 
 /* Like cod3_watches, this starts the workers that are missing, without which nothing would open. */
@@ -98,7 +94,7 @@ cod3_incidents(PG_FUNCTION_ARGS)
 {
 	Results *results = results_begin(fcinfo, 10);
 	Budget *budget = budget_for_call();
-	int nunchecked = 0;
+	int nunknown = count_watches_without_verdict();
 	ListCell *monitor;
 	ListCell *cell;
 
@@ -107,27 +103,24 @@ cod3_incidents(PG_FUNCTION_ARGS)
 		const Definition *definition = lfirst(monitor);
 
 		foreach(cell, definition->watches)
-		{
-			if (!definition_shows_watch(definition, lfirst(cell)) ||
-				!watch_parent_is_readable(lfirst(cell)))
-				continue;
-			pool_ensure_served(definition_channel(definition));
-			nunchecked += !list_incidents(results, budget, definition, lfirst(cell));
-		}
+			if (definition_shows_watch(definition, lfirst(cell)) &&
+				watch_parent_is_readable(lfirst(cell)))
+				list_incidents(results, budget, definition, lfirst(cell));
 	}
 	budget_release(budget);
 
-	/* Otherwise an empty list would look like good news. */
-	if (nunchecked > 0)
-		ereport(NOTICE,
-				errmsg_plural("%d watch has not been checked yet",
-							  "%d watches have not been checked yet", nunchecked, nunchecked),
-				errhint("Once a watch is committed, cod3_sync() waits for its first verdict."));
+	/* A watch that never held, or has no worker, opens no incident, and that is no good news. */
+	if (nunknown > 0)
+		ereport(
+			NOTICE,
+			errmsg_plural("%d watch has no verdict", "%d watches have no verdict", nunknown,
+						  nunknown),
+			errhint(
+				"The view cod3_watches says why. Once a watch is committed, cod3_sync() waits for its first verdict."));
 	return (Datum) 0;
 }
 
-/* The lock on the definitions keeps the worker from meeting the incident's row while it is locked.
- */
+/* The lock on the definitions keeps the worker away from the incident's locked row. */
 Datum
 cod3_acknowledge(PG_FUNCTION_ARGS)
 {

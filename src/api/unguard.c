@@ -71,7 +71,10 @@ tables_losing_monitors(const List *relids)
 	return losers;
 }
 
-/* Dropping a trigger keeps out even readers, so no other table is locked in that way. */
+/*
+ * Dropping a trigger keeps out even readers, so no other table is locked in that way.  A parent
+ * that the user may only read has a key monitor, but need not have a trigger.
+ */
 static List *
 tables_losing_triggers(const List *relids)
 {
@@ -86,7 +89,7 @@ tables_losing_triggers(const List *relids)
 		Oid relid = list_nth_oid(losers, i);
 
 		run = i > 0 && list_nth_oid(losers, i - 1) == relid ? run + 1 : 1;
-		if (run == count_trigger_monitors(relid))
+		if (run == count_trigger_monitors(relid) && has_capture_trigger(relid))
 			tables = lappend_oid(tables, relid);
 	}
 	catalog_close(&catalog);

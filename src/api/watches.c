@@ -345,23 +345,50 @@ put_report(Results *results, const WatchReport *report, Oid relid)
 	results_put_text(results, severity_names[report->watch->severity]);
 }
 
+/* Also starts the workers that are missing for them. */
+static List *
+visible_reports(void)
+{
+	List *visible = NIL;
+	ListCell *cell;
+
+	foreach(cell, gather_reports())
+	{
+		const WatchReport *report = lfirst(cell);
+
+		if (!is_visible(report, report->definition->relid))
+			continue;
+		pool_ensure_served(definition_channel(report->definition));
+		if (report->key != NULL)
+			pool_ensure_served(definition_channel(report->key));
+		visible = lappend(visible, lfirst(cell));
+	}
+	return visible;
+}
+
+/* The rows of cod3_watches in which "holds" is NULL.  Like the view, this starts workers. */
+int
+count_watches_without_verdict(void)
+{
+	int count = 0;
+	ListCell *cell;
+
+	foreach(cell, visible_reports())
+		count += !present_verdict(lfirst(cell))->known;
+	return count;
+}
+
 Datum
 cod3_watches(PG_FUNCTION_ARGS)
 {
 	Results *results = results_begin(fcinfo, 13);
 	ListCell *cell;
 
-	foreach(cell, gather_reports())
+	foreach(cell, visible_reports())
 	{
 		const WatchReport *report = lfirst(cell);
-		Oid relid = report->definition->relid;
 
-		if (!is_visible(report, relid))
-			continue;
-		pool_ensure_served(definition_channel(report->definition));
-		if (report->key != NULL)
-			pool_ensure_served(definition_channel(report->key));
-		put_report(results, report, relid);
+		put_report(results, report, report->definition->relid);
 	}
 	return (Datum) 0;
 }

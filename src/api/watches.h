@@ -12,5 +12,6 @@ extern List *read_baseline(const Watch *watch, const Rule *rule, const Definitio
 extern void require_watchable_parent(const Watch *watch, const Definition *definition,
 									 Relation rel);
 extern const Watch *require_table_watch(Relation rel, const char *name);
+extern int count_watches_without_verdict(void);
 
 #endif

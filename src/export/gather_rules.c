@@ -77,8 +77,10 @@ why_not_checkable(const Rule *rule)
 static const char *
 why_only_watched(const Definition *definition, const Watch *watch, const Rule *rule, Relation rel)
 {
-	const char *problem = watch_find_problem(watch, rule, definition_scope(definition, rel), rel);
+	const char *problem = definition_find_problem(definition);
 
+	if (problem == NULL)
+		problem = watch_find_problem(watch, rule, definition_scope(definition, rel), rel);
 	if (problem != NULL)
 		return problem;
 	if (rule_as_foreign_key(rule) != NULL && !OidIsValid(watch->parent))

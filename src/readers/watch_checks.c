@@ -192,7 +192,7 @@ finish_check(const Source *source, WatchCheck *check)
 /* The checks of one monitor. */
 typedef struct MonitorChecks
 {
-	Source *source;
+	Source *source; /* NULL if the monitor no longer fits its table */
 	List *checks;
 	List *running; /* those that had no problem before the scan */
 } MonitorChecks;
@@ -201,9 +201,18 @@ static MonitorChecks *
 begin_monitor(const Definition *definition, const Budget *budget, bool with_care)
 {
 	MonitorChecks *monitor = palloc0(sizeof(MonitorChecks));
+	const char *problem = definition_find_problem(definition);
 	Definition *found;
 	ListCell *cell;
 
+	if (problem != NULL)
+	{
+		foreach(cell, definition->watches)
+			monitor->checks =
+				lappend(monitor->checks,
+						flat_copy(&((WatchCheck){definition->relid, lfirst(cell), problem})));
+		return monitor;
+	}
 	monitor->source = source_open_monitored_rows(definition->relid, definition->name, &found);
 	monitor->source->as_owner = true;
 	budget_release(monitor->source->budget);
@@ -283,7 +292,12 @@ try_table(void *arg)
 			table->visit(table->arg, lfirst(cell));
 	PopActiveSnapshot();
 	for (int i = list_length(monitors) - 1; i >= 0; i--)
-		source_close(((MonitorChecks *) list_nth(monitors, i))->source);
+	{
+		Source *source = ((MonitorChecks *) list_nth(monitors, i))->source;
+
+		if (source != NULL)
+			source_close(source);
+	}
 	budget_release(budget);
 	MemoryContextSwitchTo(caller);
 }

@@ -9,6 +9,7 @@
  */
 #include "compat.h"
 
+#include "access/relation.h"
 #include "utils/fmgrprotos.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
@@ -17,6 +18,7 @@
 #include "store/definition.h"
 #include "store/watch.h"
 #include "support/flat_copy.h"
+#include "support/subtransaction.h"
 
 /* The offset and size of a setting's member. */
 #define MEMBER(member) offsetof(Definition, member), sizeof(((Definition *) NULL)->member)
@@ -198,6 +200,26 @@ definition_scope_of(const Definition *definition, Relation rel, List *fields)
 		window_spec_add(scope, rel, &definition->window);
 	identity_restore(&identity);
 	return scope;
+}
+
+static void
+resolve_scope(void *arg)
+{
+	const Definition *definition = arg;
+	Relation rel = relation_open(definition->relid, AccessShareLock);
+
+	definition_scope(definition, rel);
+	relation_close(rel, NoLock);
+}
+
+/* Why its filter, window or fields no longer fit the table; or NULL. */
+char *
+definition_find_problem(const Definition *definition)
+{
+	char *message = misfit_message(
+		subtransaction_try_for_user(resolve_scope, unconstify(Definition *, definition)));
+
+	return message != NULL ? psprintf("its monitor no longer fits the table: %s", message) : NULL;
 }
 
 /* Is one of the fields this column, or with "in_part" a path in it? */

@@ -81,6 +81,7 @@ extern bool definition_is_joint(const Definition *definition);
 extern Channel definition_channel(const Definition *definition);
 extern Scope *definition_scope(const Definition *definition, Relation rel);
 extern Scope *definition_scope_of(const Definition *definition, Relation rel, List *fields);
+extern char *definition_find_problem(const Definition *definition);
 extern bool definition_is_readable(const Definition *definition, Oid relid);
 extern bool definition_shows_watch(const Definition *definition, const struct Watch *watch);
 extern DiscoveryOptions definition_options(const Definition *definition);

@@ -132,6 +132,24 @@ parse_filter(void *arg)
 }
 
 /*
+ * Takes NULL, or the error from parsing stored SQL.  Returns its message if the SQL no longer fits
+ * the table, and raises any other again.
+ */
+char *
+misfit_message(ErrorData *error)
+{
+	int category = error != NULL ? ERRCODE_TO_CATEGORY(error->sqlerrcode) : 0;
+
+	if (error == NULL)
+		return NULL;
+	if (error->sqlerrcode == ERRCODE_INSUFFICIENT_PRIVILEGE ||
+		(category != ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION &&
+		 category != ERRCODE_DATA_EXCEPTION))
+		ReThrowError(error);
+	return error->message;
+}
+
+/*
  * Parses a watch's filter or predicate, or returns why that no longer fits the table, as after a
  * column has changed its type.  Any other error is raised, such as that it lacks approval.
  */
@@ -140,16 +158,9 @@ watch_try_parsing(Relation rel, StoredFilter *filter, Expr **expression)
 {
 	Parsing parsing = {rel, filter, CurrentMemoryContext};
 	ErrorData *error = filter != NULL ? subtransaction_try_for_user(parse_filter, &parsing) : NULL;
-	int category = error != NULL ? ERRCODE_TO_CATEGORY(error->sqlerrcode) : 0;
 
 	*expression = parsing.expression;
-	if (error == NULL)
-		return NULL;
-	if (error->sqlerrcode == ERRCODE_INSUFFICIENT_PRIVILEGE ||
-		(category != ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION &&
-		 category != ERRCODE_DATA_EXCEPTION))
-		ReThrowError(error);
-	return error->message;
+	return misfit_message(error);
 }
 
 /*
@@ -333,15 +344,19 @@ watch_read_verdict(const Watch *watch)
 	return verdict;
 }
 
-/* Anyone may listen, so they hear only names that the watch's creator chose. */
+/*
+ * Anyone may listen, so they must hear no value of a row.  The name that cod3_guard gives a rule
+ * with a filter may begin with the value that picks its rows.
+ */
 static void
 notify_listeners(const Watch *watch, const Verdict *verdict)
 {
 	catalog_query(
 		"SELECT pg_notify('cod3', json_build_object('rel', format('%I.%I', m.schema_name, m.table_name),"
-		"  'monitor', m.name, 'name', w.name, 'holds', $2,"
+		"  'monitor', m.name, 'name', CASE WHEN g.filter IS NULL THEN w.name END, 'holds', $2,"
 		"  'severity', coalesce(severity, 'error'))::text)"
-		" FROM cod3.watch w JOIN cod3.monitor m ON m.id = w.monitor WHERE w.id = $1",
+		" FROM cod3.watch w JOIN cod3.monitor m ON m.id = w.monitor"
+		" LEFT JOIN cod3.guard_record g ON g.watch = w.id WHERE w.id = $1",
 		uuid_parameter(&watch->id), null_unless(verdict->known, bool_parameter(verdict->holds)));
 }
 

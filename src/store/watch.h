@@ -56,6 +56,7 @@ extern bool watch_is_readable(const Watch *watch, Oid relid);
 extern bool watch_parent_is_readable(const Watch *watch);
 extern char *watch_find_problem(const Watch *watch, const Rule *rule, const Scope *scope,
 								Relation rel);
+extern char *misfit_message(ErrorData *error);
 extern char *watch_try_parsing(Relation rel, StoredFilter *filter, Expr **expression);
 extern char *watch_prepare(const Watch *watch, Rule *rule, Relation rel, Expr **filter);
 extern void watch_bind_rule(const Watch *watch, Rule *rule, Relation rel);
