@@ -18,10 +18,29 @@
 #include "support/flat_copy.h"
 #include "support/storage.h"
 
-/* Equal rows have equal children, so it does not matter which of them gets which number. */
-#define ROW_HASH_SQL \
-	"md5(ROW(t.*)::text\n" \
-	"               || row_number() OVER (PARTITION BY md5(ROW(t.*)::text))::text)::uuid"
+/*
+ * Rows with the same documents have the same children, and are told apart by a number.  The text of
+ * other columns depends on settings such as TimeZone, which may differ between the statements for a
+ * parent and for its child.  So those columns only order such rows, and by their bytes.
+ */
+static char *
+row_hash_sql(const Scope *scope)
+{
+	List *documents = NIL;
+	List *others = NIL;
+	char *text;
+
+	for (int i = 0; i < scope->ncolumns; i++)
+	{
+		List **list = scope->columns[i].is_document ? &documents : &others;
+
+		*list = lappend(*list, pstrdup(column_sql(scope->columns[i].name, NULL)));
+	}
+	text = psprintf("ROW(%s)::text", join_names(documents));
+	return psprintf(
+		"md5(%s\n               || row_number() OVER (PARTITION BY md5(%s)%s)::text)::uuid", text,
+		text, others != NIL ? psprintf(" ORDER BY ROW(%s) USING *<", join_names(others)) : "");
+}
 
 /* Returns NIL unless the primary key tells apart all rows that a query gives. */
 static List *
@@ -65,7 +84,8 @@ choose_row_links(const FlatPlan *plan, NameSet *names)
 	if (links != NIL)
 		return links;
 	if (plan->options.materialize || !relation_has_ctids(RelationGetRelid(rel)))
-		return list_make1(made_up_link(names, "row_id", UUIDOID, ROW_HASH_SQL));
+		return list_make1(
+			made_up_link(names, "row_id", UUIDOID, row_hash_sql(plan->source->scope)));
 	if (rel->rd_rel->relhassubclass || rel->rd_rel->relkind == RELKIND_PARTITIONED_TABLE)
 		links = list_make1(made_up_link(names, "table_id", OIDOID, "tableoid"));
 	return lappend(links, made_up_link(names, "row_id", TIDOID, "ctid"));

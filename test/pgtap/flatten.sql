@@ -1,7 +1,7 @@
 -- cod3_flatten: names, types, keys, the latest rows, limits and privileges.
 \ir helpers/errors.sql
 \ir helpers/flatten.sql
-SELECT plan(72);
+SELECT plan(73);
 
 CREATE FUNCTION constraints_of(rel regclass) RETURNS text
 RETURN (SELECT string_agg(pg_get_constraintdef(oid), '; ' ORDER BY contype DESC, conname) FROM pg_constraint
@@ -71,6 +71,20 @@ FROM unnest('{f,t}'::bool[]) m \gexec
 SELECT plan_flat('twins', true);
 SELECT statement, $$INSERT INTO twins VALUES ('{"tags": ["c"]}')$$ FROM planned ORDER BY place \gexec
 SELECT is(count(*), 7::bigint, 'a child table leaves out the rows that came after its parent was filled') FROM flat.twins_tags;
+
+CREATE TABLE landed (n int, at timestamptz, place point, doc jsonb);
+INSERT INTO landed SELECT i, timestamptz '2024-01-30' + i * interval '1 day', point(i, 0), jsonb_build_object('id', i % 2, 'tags', '["a"]'::jsonb)
+FROM generate_series(1, 6) i;
+SELECT plan_flat('landed', true, 'at', key => '{doc.id}');
+SELECT statement FROM planned WHERE role <> 'child' ORDER BY place \gexec
+SET TimeZone = 'Asia/Tokyo';
+SET DateStyle = 'SQL, DMY';
+UPDATE landed SET place = point(n, 1);
+SELECT statement FROM planned WHERE role = 'child' \gexec
+SET TimeZone = 'UTC';
+RESET DateStyle;
+SELECT bag_eq('SELECT n FROM flat.landed JOIN flat.landed_tags USING (row_id)', '{5,6}'::int[],
+              'a child finds its parent under other settings, and after an update beside the document');
 
 CREATE TABLE ancestor (id int PRIMARY KEY, n int, doc jsonb);
 CREATE TABLE heir () INHERITS (ancestor);
