@@ -15,6 +15,7 @@
 #define DECIMAL_POINT "decimal point"
 #define DECIMAL_COMMA "decimal comma"
 #define GROUPED "thousands separators"
+#define UNPADDED "unpadded"
 #define IN_UNIT "in "
 #define ANY_YEAR "of any year"
 
@@ -25,7 +26,8 @@ number_fits(const FieldFormat *format, Spelling spelling)
 	uint32 groups = AMOUNT_SPACED | (comma ? AMOUNT_HAS_POINT : AMOUNT_HAS_COMMA);
 
 	if (!(spelling.traits & (comma ? AMOUNT_BY_COMMA : AMOUNT_BY_POINT)) ||
-		((spelling.traits & groups) && !format->is_grouped))
+		((spelling.traits & groups) && !format->is_grouped) ||
+		((spelling.traits & AMOUNT_PADDED) && format->is_unpadded))
 		return false;
 	if (format->type == HIDDEN_INTEGER && !format->is_huge &&
 		!(spelling.traits & (comma ? AMOUNT_WHOLE_BY_COMMA : AMOUNT_WHOLE_BY_POINT)))
@@ -156,6 +158,7 @@ add_reading_items(StringInfo text, const FieldFormat *format)
 	{
 		add_item(text, format->decimal_comma, DECIMAL_COMMA);
 		add_item(text, format->is_grouped, GROUPED);
+		add_item(text, format->is_unpadded, UNPADDED);
 		add_item(text, format->unit != NO_UNIT, IN_UNIT);
 		appendStringInfoString(text, unit_name(format->unit));
 	}
@@ -222,6 +225,8 @@ take_number_item(FieldFormat *format, Cursor item)
 		return format->decimal_comma = true;
 	if (cursor_is(item, GROUPED))
 		return format->is_grouped = true;
+	if (cursor_is(item, UNPADDED))
+		return format->is_unpadded = true;
 	if (take_text(&item, IN_UNIT))
 		return (format->unit = unit_of_text(item)) != NO_UNIT;
 	return cursor_is(item, DECIMAL_POINT);
@@ -253,7 +258,8 @@ static const char *
 argument_hint(HiddenType type)
 {
 	if (is_number_type(type))
-		return "Use \"" DECIMAL_COMMA "\", \"" GROUPED "\" or a unit, as in \"" IN_UNIT "kg\".";
+		return "Use \"" DECIMAL_COMMA "\", \"" GROUPED "\", \"" UNPADDED
+			   "\" or a unit, as in \"" IN_UNIT "kg\".";
 	if (is_time_type(type))
 		return "Use \"day first\", \"month first\", \"compact\", or an epoch's unit, as in \"epoch "
 			   "seconds\".";
@@ -285,7 +291,7 @@ bool
 formats_read_alike(const FieldFormat *a, const FieldFormat *b)
 {
 	return a->type == b->type && a->markers == b->markers && a->decimal_comma == b->decimal_comma &&
-		   a->is_grouped == b->is_grouped && a->is_huge == b->is_huge && a->unit == b->unit &&
-		   a->time_format == b->time_format && a->any_year == b->any_year &&
-		   a->is_hidden == b->is_hidden && a->doubt == b->doubt;
+		   a->is_grouped == b->is_grouped && a->is_unpadded == b->is_unpadded &&
+		   a->is_huge == b->is_huge && a->unit == b->unit && a->time_format == b->time_format &&
+		   a->any_year == b->any_year && a->is_hidden == b->is_hidden && a->doubt == b->doubt;
 }

@@ -45,8 +45,9 @@ typedef struct FieldFormat
 	HiddenType type; /* also where the values are stored as that type */
 	uint32 markers;	 /* those that are placeholders, as a MARKER_BIT each */
 	bool decimal_comma;
-	bool is_grouped; /* may numbers have thousands separators? */
-	bool is_huge;	 /* may integers be beyond 64 bits? */
+	bool is_grouped;  /* may numbers have thousands separators? */
+	bool is_unpadded; /* is a number with leading zeros a code, and so a misfit? */
+	bool is_huge;	  /* may integers be beyond 64 bits? */
 	Unit unit;
 	TimeFormat time_format;
 	bool any_year; /* is every number a time, however far from the present? */

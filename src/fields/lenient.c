@@ -44,7 +44,8 @@ is_plain_fraction(const FieldFormat *format, Image text)
 	NumberSpelling number;
 
 	return format->type == HIDDEN_FLOAT && !format->decimal_comma &&
-		   text.length <= MAX_AMOUNT_LENGTH && read_number(text, &number);
+		   text.length <= MAX_AMOUNT_LENGTH && read_number(text, &number) &&
+		   !(number.is_padded && format->is_unpadded);
 }
 
 /* A short cut for numbers as programs write them, which fit any format that has no unit. */

@@ -57,6 +57,7 @@ recency_sql(const FlatPlan *plan, const PathNode *path)
 	if (!column->is_document && (field->type.kind != VALUE_STRING || field->type.is_enum))
 		return field_comparable_sql(plan->source->rel, &name);
 	format = column->is_document ? column_for_path(plan->shape, path)->format : field_format(field);
+	format.is_unpadded = false;
 	if (is_ambiguous(&format))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("cannot order rows by field %s", path_format(path)),

@@ -136,6 +136,9 @@ format_of_scalars(const Shape *shape, const List *fields)
 	}
 	format = choose_path_format(leading->base.path, &tally);
 	budget_resize(shape->budget, tally.entries, 0);
+
+	/* One 01907 would have made the column text, so a later one must not lose its zero. */
+	format.is_unpadded = format.type == HIDDEN_INTEGER && format.unit == NO_UNIT;
 	return format.type == HIDDEN_JSON ? format_as(&format, HIDDEN_NONE) : format;
 }
 

@@ -1,7 +1,7 @@
 -- cod3_flatten: names, types, keys, the latest rows, limits and privileges.
 \ir helpers/errors.sql
 \ir helpers/flatten.sql
-SELECT plan(73);
+SELECT plan(74);
 
 CREATE FUNCTION constraints_of(rel regclass) RETURNS text
 RETURN (SELECT string_agg(pg_get_constraintdef(oid), '; ' ORDER BY contype DESC, conname) FROM pg_constraint
@@ -60,6 +60,13 @@ INSERT INTO t (doc) VALUES ('{"price": 1.500, "count": "many", "new": 1}');
 SELECT results_eq('SELECT price, count, remainder FROM flat.t WHERE n = 21',
                   $$VALUES (1.5, NULL::bigint, '{"count": "many", "new": 1}'::jsonb)$$,
                   'a later number is not read by the decimal comma, and a later misfit is in the remainder');
+
+CREATE TABLE codes AS SELECT n, jsonb_build_object('zip', 90000 + n, 'parcel', (1e24 + n)::text) AS doc FROM generate_series(1, 20) n;
+SELECT flatten('codes');
+INSERT INTO codes VALUES (21, '{"zip": "01907", "parcel": "0071"}'), (22, '{"zip": "0", "parcel": "70"}');
+SELECT results_eq('SELECT zip, parcel, remainder FROM flat.codes WHERE n > 20 ORDER BY n',
+                  $$VALUES (NULL::bigint, NULL::numeric, '{"zip": "01907", "parcel": "0071"}'::jsonb), (0, 70, NULL)$$,
+                  'a later code keeps its leading zeros');
 
 -- Rows that are alike, and rows that come between two statements.
 CREATE TABLE twins (doc jsonb);
