@@ -28,13 +28,14 @@ typedef struct PathNode
 	struct PathNode *parent; /* NULL for a column */
 	struct PathNode *group;	 /* the nearest [*] or .* at or above it; NULL if a row has one value */
 	const ScopeColumn *column;
-	Image key;	   /* of a STEP_KEY; also a C string */
-	uint32 number; /* for indexing arrays; it is reused once the node has been removed */
-	int holders;   /* those who count at this path, and so keep the node in the tree */
-	uint8 step;	   /* a PathStep */
-	uint8 nsteps;  /* below the column */
-	uint8 verdict; /* a PathVerdict */
-	bool pinned;   /* a column, or named by the scope, and so never removed */
+	Image key;			/* of a STEP_KEY; also a C string */
+	uint32 number;		/* for indexing arrays; it is reused once the node has been removed */
+	int holders;		/* those who count at this path, and so keep the node in the tree */
+	uint32 longest_key; /* that a walk has met at a STEP_ANY_KEY, in bytes */
+	uint8 step;			/* a PathStep */
+	uint8 nsteps;		/* below the column */
+	uint8 verdict;		/* a PathVerdict */
+	bool pinned;		/* a column, or named by the scope, and so never removed */
 
 	/* The STEP_KEY children, in no order unless path_sort_members has been called. */
 	int nmembers;

@@ -74,7 +74,10 @@ walk_object(PathWalk *walk, PathNode *path, JsonbContainer *object)
 			walk_value(walk, member, &value);
 		}
 		else if (path->any_key != NULL)
+		{
+			path->any_key->longest_key = Max(path->any_key->longest_key, (uint32) key.length);
 			walk_value(walk, path->any_key, &value);
+		}
 	}
 }
 

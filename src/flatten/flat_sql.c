@@ -11,6 +11,7 @@
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
 
+#include "design/key_check.h"
 #include "extension.h"
 #include "fields/field_sql.h"
 #include "flatten/flat_rows_sql.h"
@@ -299,18 +300,30 @@ links_sql(const List *links)
 	return join_names(names);
 }
 
-/* A child that lies deeper than an index has columns goes without. */
+/* A child may lie deeper than an index has columns, or in maps whose keys are too long for one. */
+static bool
+links_fit_index(const FlatRelation *relation)
+{
+	int64 bytes = 0;
+
+	for (const FlatRelation *child = relation; child->parent != NULL; child = child->parent)
+		bytes += child->group->longest_key;
+	return list_length(relation->links) <= INDEX_MAX_KEYS && bytes <= MAX_KEY_BYTES;
+}
+
 static void
 append_keys(StringInfo sql, const FlatPlan *plan, const FlatRelation *relation)
 {
 	const FlatRelation *parent = relation->parent;
 
-	if (list_length(relation->links) > INDEX_MAX_KEYS)
+	if (parent != NULL && !links_fit_index(parent))
 		return;
-	appendStringInfo(sql, ";\nALTER TABLE %s ADD PRIMARY KEY (%s)", flat_name_sql(plan, relation),
-					 links_sql(relation->links));
+	appendStringInfo(sql, ";\nALTER TABLE %s ", flat_name_sql(plan, relation));
+	if (links_fit_index(relation))
+		appendStringInfo(sql, "ADD PRIMARY KEY (%s)%s", links_sql(relation->links),
+						 parent != NULL ? ",\n    " : "");
 	if (parent != NULL)
-		appendStringInfo(sql, ",\n    ADD FOREIGN KEY (%s) REFERENCES %s ON DELETE CASCADE",
+		appendStringInfo(sql, "ADD FOREIGN KEY (%s) REFERENCES %s ON DELETE CASCADE",
 						 links_sql(parent->links), flat_name_sql(plan, parent));
 }
 

@@ -1,7 +1,7 @@
 -- cod3_flatten: names, types, keys, the latest rows, limits and privileges.
 \ir helpers/errors.sql
 \ir helpers/flatten.sql
-SELECT plan(74);
+SELECT plan(76);
 
 CREATE FUNCTION constraints_of(rel regclass) RETURNS text
 RETURN (SELECT string_agg(pg_get_constraintdef(oid), '; ' ORDER BY contype DESC, conname) FROM pg_constraint
@@ -174,6 +174,15 @@ SELECT jsonb_build_object('id', (SELECT string_agg(md5(i || ' ' || j), '') FROM 
 FROM generate_series(1, 3) i;
 SELECT flatten('long_ids', true);
 SELECT is(constraints_of('flat.long_ids'), 'PRIMARY KEY (row_id)', 'an id that is too long for an index is no key');
+
+CREATE TABLE long_keys AS
+SELECT n, jsonb_build_object((SELECT string_agg(md5(n || ' ' || i), '') FROM generate_series(1, CASE n WHEN 1 THEN 200 ELSE 1 END) i),
+                             '["a"]'::jsonb) AS doc
+FROM generate_series(1, 100) n;
+SELECT flatten('long_keys', true);
+SELECT is(constraints_of('flat.long_keys_entry'), 'FOREIGN KEY (row_id) REFERENCES flat.long_keys(row_id) ON DELETE CASCADE',
+          'nor is the key of a map');
+SELECT loses_nothing($$SELECT n, jsonb_build_object('doc', doc) FROM long_keys$$, 'whose entries are all there');
 
 CREATE TABLE pull_request_review_comment_event AS SELECT jsonb '{"payload": {"pull_request": {"requested_teams": [1]}}}' AS doc;
 SELECT is(name, 'x.pull_request_review_comment_event_pull_request_requested_teams', 'a long name loses a whole word')
