@@ -5,11 +5,9 @@
 #include "compat.h"
 
 #include "access/htup_details.h"
-#include "catalog/heap.h"
 #include "catalog/pg_type.h"
 #include "common/keywords.h"
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
 
 #include "design/lookup_weights.h"
 #include "design/main_key.h"
@@ -18,7 +16,6 @@
 /* The statements add a row's number and one more column to the relation's own. */
 #define MAX_COLUMNS (MaxHeapAttributeNumber - 2)
 
-/* A view or a system catalog may have columns that no table can. */
 static void
 check_columns(Relation rel, const Scope *whole)
 {
@@ -29,14 +26,8 @@ check_columns(Relation rel, const Scope *whole)
 				errmsg("cannot normalize relation \"%s\", which has %d columns",
 					   RelationGetRelationName(rel), whole->ncolumns),
 				errhint("Pass a table or a view with 1 to %d columns.", MAX_COLUMNS));
-	for (const ScopeColumn *column = whole->columns; column < whole->columns + whole->ncolumns;
-		 column++)
-		if (SystemAttributeByName(column->name) != NULL ||
-			get_typtype(column->type) == TYPTYPE_PSEUDO)
-			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-					errmsg("cannot store column \"%s\" in a table", column->name),
-					errdetail("It has the name of a system column, or a pseudo-type."),
-					errhint("Pass a view that renames it, casts it or leaves it out."));
+	for (int i = 0; i < whole->ncolumns; i++)
+		require_storable_column(whole->columns[i].name, whole->columns[i].type);
 }
 
 /* A document moves as a whole or not at all, so its paths are no fields here. */

@@ -187,6 +187,9 @@ check_source(const Source *source, const FlattenOptions *options)
 		ereport(ERROR, errcode(ERRCODE_INVALID_TABLE_DEFINITION),
 				errmsg("cannot make lasting views of temporary relation \"%s\"", name),
 				errhint("Pass materialize => true to make tables."));
+	for (int i = 0; options->materialize && i < source->scope->ncolumns; i++)
+		if (!source->scope->columns[i].is_document)
+			require_storable_column(source->scope->columns[i].name, source->scope->columns[i].type);
 	for (int i = 0; i < source->scope->ncolumns; i++)
 		if (source->scope->columns[i].is_document)
 			return;

@@ -11,10 +11,12 @@
 #include "catalog/catalog.h"
 #include "catalog/heap.h"
 #include "catalog/namespace.h"
+#include "catalog/pg_type.h"
 #include "commands/defrem.h"
 #include "lib/stringinfo.h"
 #include "utils/builtins.h"
 #include "utils/hsearch.h"
+#include "utils/lsyscache.h"
 
 #include "support/names.h"
 #include "support/object_names.h"
@@ -165,4 +167,15 @@ create_schema_sql(const char *name)
 			ERROR, errcode(ERRCODE_DUPLICATE_SCHEMA), errmsg("schema \"%s\" already exists", name),
 			errhint("Pass the name of a new schema as target. The first statement creates it."));
 	return psprintf("CREATE SCHEMA %s", quote_identifier(name));
+}
+
+/* A view or a system catalog may have columns that no table can. */
+void
+require_storable_column(const char *name, Oid base_type)
+{
+	if (SystemAttributeByName(name) != NULL || get_typtype(base_type) == TYPTYPE_PSEUDO)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("cannot store column \"%s\" in a table", name),
+				errdetail("It has the name of a system column, or a pseudo-type."),
+				errhint("Pass a view that renames it, casts it or leaves it out."));
 }

@@ -17,5 +17,6 @@ extern char *name_set_choose(NameSet *set, const char *first, const char *second
 
 extern char *readable_name(const char *text, const char *if_empty);
 extern char *create_schema_sql(const char *name);
+extern void require_storable_column(const char *name, Oid base_type);
 
 #endif

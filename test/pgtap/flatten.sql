@@ -1,7 +1,7 @@
 -- cod3_flatten: names, types, keys, the latest rows, limits and privileges.
 \ir helpers/errors.sql
 \ir helpers/flatten.sql
-SELECT plan(76);
+SELECT plan(77);
 
 CREATE FUNCTION constraints_of(rel regclass) RETURNS text
 RETURN (SELECT string_agg(pg_get_constraintdef(oid), '; ' ORDER BY contype DESC, conname) FROM pg_constraint
@@ -229,13 +229,15 @@ CREATE TABLE dated AS SELECT jsonb_build_object('day', '0' || i || '/02/2024', '
 CREATE TABLE costs AS SELECT i AS n, jsonb_build_object('cost', i * i * 37.25) AS doc FROM generate_series(1, 100) i;
 CREATE TABLE few AS SELECT i AS n, jsonb_build_object('colour', chr(96 + i) || 'ish') AS doc FROM generate_series(1, 9) i;
 DROP SCHEMA flat CASCADE;
+CREATE VIEW versioned AS SELECT xmin, doc FROM t;
 CREATE TEMPORARY TABLE passing (doc jsonb);
 SELECT refuses('SELECT cod3_flatten(' || arguments || ')', code, arguments, hint) FROM (VALUES
     ($$'t', 'public'$$, '42P06', 'new schema'), ($$'t', 'pg_x'$$, '42939', 'another'), ($$'t', repeat('x', 64)$$, '22023', '63'),
     ($$'t', 'x', key => '{n}'$$, '22023', 'latest_by'), ($$'t', 'x', latest_by => 'doc.nope'$$, '42703', 'cod3_schema'),
     ($$'t', 'x', false, 'n', key => '{doc.nope}'$$, '42703', 'cod3_schema'), ($$'dated', 'x', latest_by => 'doc.day'$$, '22023', 'view'),
     ($$'costs', 'x', latest_by => 'n'$$, '22023', 'key'), ($$'few', 'x', latest_by => 'n'$$, '22023', 'key'),
-    ($$'dated', 'x', latest_by => 'doc.a'$$, '22023', 'key'), ($$'passing', 'x'$$, '42P16', 'materialize')) v (arguments, code, hint);
+    ($$'dated', 'x', latest_by => 'doc.a'$$, '22023', 'key'), ($$'passing', 'x'$$, '42P16', 'materialize'),
+    ($$'versioned', 'x', true$$, '22023', 'renames')) v (arguments, code, hint);
 
 -- Rare paths, and more paths than the server has room for.
 CREATE TABLE rare AS
