@@ -49,6 +49,7 @@ columns_json(const FlatPlan *plan, const FlatRelation *relation)
 		{
 			const FlatColumn *column = lfirst(inner);
 
+			budget_check(plan->source->budget, 0);
 			map_column(&json, column->name, column->field);
 			if (column->has_misfits)
 				map_column(&json, column->misfits_name, column->field);
@@ -62,7 +63,8 @@ columns_json(const FlatPlan *plan, const FlatRelation *relation)
 static void
 put_relation(Results *results, const FlatPlan *plan, const FlatRelation *relation)
 {
-	MemoryContext caller = MemoryContextSwitchTo(results->row_context);
+	Budget *budget = budget_within(plan->source->budget);
+	MemoryContext caller = MemoryContextSwitchTo(budget->context);
 	const FlatRelation *parent = relation->parent;
 	const char *statement = flat_statement_sql(plan, relation);
 
@@ -72,6 +74,7 @@ put_relation(Results *results, const FlatPlan *plan, const FlatRelation *relatio
 	results_put_json(results, columns_json(plan, relation));
 	MemoryContextSwitchTo(caller);
 	results_put_text(results, statement);
+	budget_release(budget);
 }
 
 Datum

@@ -5,6 +5,9 @@
  * They are for users to read and to run, and follow the rule of safe_sql.c.  Each column is an
  * expression of its own, so a query of a view computes only those that it asks for.  A child reads
  * the source and not its parent, which does not keep the array.
+ *
+ * Each column spells out its whole path, so a statement can be far larger than its plan.  The
+ * caller's memory context must count against the source's budget, which is checked on the way.
  */
 #include "compat.h"
 
@@ -21,6 +24,9 @@
 
 /* Lists of short literals are filled up to this many bytes a line. */
 #define LINE_WIDTH 100
+
+/* A select list is copied into its query, its statement and a row of the result. */
+#define LATER_COPIES 4
 
 typedef struct SelectList
 {
@@ -90,7 +96,7 @@ text_array_sql(const List *texts)
 
 /* A column that has another for its misfits takes every scalar. */
 static char *
-remainder_sql(const FlatDocument *document, const char *sql)
+remainder_sql(const FlatPlan *plan, const FlatDocument *document, const char *sql)
 {
 	List *taken = NIL;
 	ListCell *cell;
@@ -99,6 +105,7 @@ remainder_sql(const FlatDocument *document, const char *sql)
 	{
 		const FlatColumn *column = lfirst(cell);
 
+		budget_check(plan->source->budget, 0);
 		taken = lappend(
 			taken, taken_scalars_text(column->keys, column->has_misfits ? NULL : &column->format));
 	}
@@ -106,6 +113,7 @@ remainder_sql(const FlatDocument *document, const char *sql)
 	{
 		const FlatRelation *child = lfirst(cell);
 
+		budget_check(plan->source->budget, 0);
 		taken = lappend(taken, taken_members_text(child->keys, child->group->step == STEP_ANY_KEY));
 	}
 	return psprintf("%s(%s, %s)", extension_function_sql("cod3_remainder"), sql,
@@ -131,8 +139,8 @@ fetch_once(SelectList *list, const FlatPlan *plan, const FlatRelation *relation,
 }
 
 static void
-select_document(SelectList *list, const FlatRelation *relation, const FlatDocument *document,
-				const char *sql)
+select_document(SelectList *list, const FlatPlan *plan, const FlatRelation *relation,
+				const FlatDocument *document, const char *sql)
 {
 	ListCell *cell;
 	ListCell *inner;
@@ -142,6 +150,7 @@ select_document(SelectList *list, const FlatRelation *relation, const FlatDocume
 		const FlatColumn *column = lfirst(cell);
 		const char *typed = typed_scalar_sql(sql, column->keys, &column->format).sql;
 
+		budget_check(plan->source->budget, 0);
 		select_column(list, typed, column->name);
 		if (column->has_misfits)
 			select_column(list,
@@ -156,7 +165,7 @@ select_document(SelectList *list, const FlatRelation *relation, const FlatDocume
 				select_column(list, key_column_sql(sql, key).sql, key->name);
 		}
 	}
-	select_column(list, remainder_sql(document, sql), document->remainder_name);
+	select_column(list, remainder_sql(plan, document, sql), document->remainder_name);
 }
 
 static SelectList
@@ -173,7 +182,7 @@ select_list_of(const FlatPlan *plan, const FlatRelation *relation)
 		if (!scope->columns[i].is_document && !is_linked_by(relation, &scope->columns[i]))
 			select_column(&list, quote_identifier(scope->columns[i].name), NULL);
 	foreach(cell, relation->documents)
-		select_document(&list, relation, lfirst(cell),
+		select_document(&list, plan, relation, lfirst(cell),
 						fetch_once(&list, plan, relation, lfirst(cell)));
 	return list;
 }
@@ -248,6 +257,7 @@ query_sql(const FlatPlan *plan, const FlatRelation *relation, List *more_conditi
 	StringInfoData sql;
 	ListCell *cell;
 
+	budget_check(plan->source->budget, (Size) list.sql.len * LATER_COPIES);
 	initStringInfo(&sql);
 	foreach(cell, rows.with)
 		appendStringInfo(&sql, "%s%s%s", foreach_current_index(cell) == 0 ? "WITH " : "",
