@@ -292,17 +292,23 @@ store_probe(Dictionary *dictionary)
 	return (Code) dictionary->ncells++;
 }
 
-static pg_noinline Code
-add_hashed_probe(Dictionary *dictionary, uint32 hash)
+static inline Slot *
+add_slot(Dictionary *dictionary, uint32 hash)
 {
 	bool found;
-	Slot *slot;
 
 	/* Lookups far outnumber inserts, and are quickest in a sparse table while it is small. */
 	if (dictionary->slots->size < 65536 &&
 		(uint64) dictionary->slots->members * 3 > dictionary->slots->size)
 		slots_grow(dictionary->slots, dictionary->slots->size * 2);
-	slot = slots_insert_hash(dictionary->slots, PROBE, hash, &found);
+	return slots_insert_hash(dictionary->slots, PROBE, hash, &found);
+}
+
+static pg_noinline Code
+add_hashed_probe(Dictionary *dictionary, uint32 hash)
+{
+	Slot *slot = add_slot(dictionary, hash);
+
 	slot->code = store_probe(dictionary);
 	return slot->code;
 }
@@ -327,6 +333,21 @@ dictionary_code_word(Dictionary *dictionary, uint64 word)
 {
 	dictionary->cells[PROBE] = word;
 	return code_hashed_probe(dictionary, hash_word(word));
+}
+
+/* Gives a word the next code, but no slot.  No lookup finds it until it is indexed. */
+Code
+dictionary_append_word(Dictionary *dictionary, uint64 word)
+{
+	dictionary->cells[PROBE] = word;
+	return store_probe(dictionary);
+}
+
+void
+dictionary_index_word(Dictionary *dictionary, Code code)
+{
+	dictionary->cells[PROBE] = dictionary->cells[code];
+	add_slot(dictionary, hash_word(dictionary->cells[code]))->code = code;
 }
 
 static inline void

@@ -35,6 +35,10 @@ extern Code dictionary_code_word(Dictionary *dictionary, uint64 word);
 extern Code dictionary_code_bytes(Dictionary *dictionary, Image image);
 extern Code dictionary_code_image(Dictionary *dictionary, Image image, uint32 hash);
 
+/* For words that the caller knows to be new, and can often find again by itself. */
+extern Code dictionary_append_word(Dictionary *dictionary, uint64 word);
+extern void dictionary_index_word(Dictionary *dictionary, Code code);
+
 /* Each returns the value's code, or NULL_CODE if it has none. */
 extern Code dictionary_find_word(Dictionary *dictionary, uint64 word);
 extern Code dictionary_find_bytes(Dictionary *dictionary, Image image);

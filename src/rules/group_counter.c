@@ -31,7 +31,8 @@ typedef struct PackedGroup
 {
 	int64 rows;
 	int64 leading;
-	int64 runner_up;
+	int64 runner_up : 63;
+	uint64 mixed : 1; /* has it more than one tally? */
 	Code leader : 31;
 	Code stale : 1;
 	Code last_tally : 31;
@@ -65,7 +66,12 @@ struct GroupCounter
 	PackedGroup *groups;
 	Code ngroups;
 	Size groups_capacity;
-	Dictionary *tally_numbers; /* by a word of the group and the value */
+
+	/*
+	 * By a word of the group and the value.  Where a rule holds, most groups have one tally, which
+	 * the group itself leads to.  So only the tallies of mixed groups are indexed.
+	 */
+	Dictionary *tally_numbers;
 	PackedTally *tallies;
 	Size tallies_capacity;
 	Code nempty; /* tallies without rows */
@@ -245,13 +251,21 @@ rank_value(PackedGroup *group, Code value, int64 weight)
 }
 
 static inline Code
-find_or_add_tally(GroupCounter *counter, Code group, Code value)
+find_tally(GroupCounter *counter, Code number, Code value)
 {
-	Code known = dictionary_size(counter->tally_numbers);
-	Code tally = dictionary_code_word(counter->tally_numbers, pair_word(group, value));
+	const PackedGroup *group = &counter->groups[number];
+	uint64 word = pair_word(number, value);
 
-	if (tally <= known)
-		return tally;
+	if (group->mixed)
+		return dictionary_find_word(counter->tally_numbers, word);
+	return dictionary_word(counter->tally_numbers, group->last_tally) == word ? group->last_tally
+																			  : NULL_CODE;
+}
+
+static Code
+add_tally(GroupCounter *counter, Code group, Code value)
+{
+	Code tally = dictionary_append_word(counter->tally_numbers, pair_word(group, value));
 
 	/* A group begins with its first tally. */
 	if (group > counter->ngroups)
@@ -261,6 +275,13 @@ find_or_add_tally(GroupCounter *counter, Code group, Code value)
 						   (Size) group + 1, sizeof(PackedGroup));
 		counter->groups[++counter->ngroups] = (PackedGroup){0};
 		Assert(group == counter->ngroups);
+	}
+	else
+	{
+		if (!counter->groups[group].mixed)
+			dictionary_index_word(counter->tally_numbers, counter->groups[group].last_tally);
+		counter->groups[group].mixed = true;
+		dictionary_index_word(counter->tally_numbers, tally);
 	}
 	counter->tallies = budget_reserve(counter->budget, counter->tallies, &counter->tallies_capacity,
 									  (Size) tally + 1, sizeof(PackedTally));
@@ -300,7 +321,9 @@ group_counter_add(GroupCounter *counter, const Code *row, int64 copies)
 
 	if (number == NULL_CODE)
 		return NULL_CODE;
-	tally = find_or_add_tally(counter, number, value);
+	tally = number <= counter->ngroups ? find_tally(counter, number, value) : NULL_CODE;
+	if (tally == NULL_CODE)
+		tally = add_tally(counter, number, value);
 	before = counter->tallies[tally].rows;
 	counter->tallies[tally].rows = before + copies;
 	counter->nempty += (before + copies == 0) - (before == 0);
@@ -445,7 +468,7 @@ group_counter_leading_tally(const GroupCounter *counter, Code group)
 int64
 group_counter_rows_with(GroupCounter *counter, Code group, Code value)
 {
-	Code tally = dictionary_find_word(counter->tally_numbers, pair_word(group, value));
+	Code tally = group != NULL_CODE ? find_tally(counter, group, value) : NULL_CODE;
 
 	return tally != NULL_CODE ? counter->tallies[tally].rows : 0;
 }
