@@ -3,8 +3,11 @@
  *	  The two ends of a foreign key rule, and the values that a row has at either.
  *
  * A value is the bytes that comparison.c makes of each part, with their length before them.  So two
- * values match if they are identical.  As in cod3_references, an array or an object where a scalar
- * is expected is no value, and anything but an array has no elements.
+ * values match if they are identical.  The last part needs no length, and has one byte that tells
+ * whether it is NULL, which lets a dictionary keep an integer key in a word.
+ *
+ * As in cod3_references, an array or an object where a scalar is expected is no value, and anything
+ * but an array has no elements.
  */
 #include "compat.h"
 
@@ -215,13 +218,17 @@ hand_over_value(const RowReading *reading)
 	resetStringInfo(bytes);
 	for (int i = 0; i < end->size; i++)
 	{
+		bool is_last = i == end->size - 1;
 		int start = bytes->len;
 		int32 length = NULL_PART;
 		JsonbValue json;
 		Value value;
 
-		appendBinaryStringInfoNT(bytes, (const char *) &length, sizeof(length));
 		end->has_value[i] = find_value(reading, &end->parts[i], &value, &json);
+		if (is_last)
+			appendStringInfoCharMacro(bytes, (char) end->has_value[i]);
+		else
+			appendBinaryStringInfoNT(bytes, (const char *) &length, sizeof(length));
 		if (!end->has_value[i])
 		{
 			counts &= end->nulls != NULLS_IGNORE;
@@ -229,7 +236,8 @@ hand_over_value(const RowReading *reading)
 		}
 		counts &= comparison_append_value(bytes, &end->parts[i].compared, &value);
 		length = bytes->len - start - (int32) sizeof(length);
-		memcpy(bytes->data + start, &length, sizeof(length));
+		if (!is_last)
+			memcpy(bytes->data + start, &length, sizeof(length));
 	}
 	reading->sink(reading->arg, counts ? (Image){bytes->data, bytes->len} : (Image){NULL});
 }
@@ -282,8 +290,17 @@ key_end_split_value(const KeyEnd *end, Image value)
 	{
 		int32 length;
 
-		memcpy(&length, next, sizeof(length));
-		next += sizeof(length);
+		if (i == end->size - 1)
+		{
+			bool has_value = *next++;
+
+			length = has_value ? (int32) (value.bytes + value.length - next) : NULL_PART;
+		}
+		else
+		{
+			memcpy(&length, next, sizeof(length));
+			next += sizeof(length);
+		}
 		if (length == NULL_PART)
 			continue;
 		parts[i] = comparison_read_value(&end->parts[i].compared, (Image){next, length});

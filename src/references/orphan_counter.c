@@ -21,8 +21,8 @@
 
 typedef struct ExampleRow
 {
-	int64 copies; /* negative if it went before it came */
-	Size length;
+	uint32 length : 31;
+	uint32 is_present : 1; /* or else it went before it came */
 	char bytes[FLEXIBLE_ARRAY_MEMBER];
 } ExampleRow;
 
@@ -102,7 +102,7 @@ static void
 follow_example(Change *change, ValueCopies *value)
 {
 	ExampleRow *example = value->example;
-	bool has_row = example != NULL && example->copies > 0;
+	bool has_row = example != NULL && example->is_present;
 
 	if (value->copies[SIDE_CHILD] == 0)
 		drop_example(value);
@@ -118,7 +118,7 @@ follow_example(Change *change, ValueCopies *value)
 		drop_example(value);
 		example = budget_resize(change->counter->budget, NULL,
 								offsetof(ExampleRow, bytes) + change->image.length);
-		example->copies = change->copies;
+		example->is_present = change->copies > 0;
 		example->length = change->image.length;
 		memcpy(example->bytes, change->image.bytes, change->image.length);
 		value->example = example;
@@ -206,7 +206,7 @@ orphan_counter_example(const OrphanCounter *counter, Code code)
 {
 	const ExampleRow *example = counter->counts[code].example;
 
-	if (example == NULL || example->copies <= 0)
+	if (example == NULL || !example->is_present)
 		return NULL;
 	return evidence_row_json(counter->layout, (Image){example->bytes, example->length});
 }

@@ -22,6 +22,9 @@
 #define MAX_SHOWN_FIELDS 32
 #define MAX_SHOWN_BYTES 500
 
+/* An image leaves out the start of its tuple's header, which tells nothing about the values. */
+#define IMAGE_START offsetof(HeapTupleHeaderData, t_infomask2)
+
 struct EvidenceLayout
 {
 	Budget *budget;
@@ -137,7 +140,7 @@ evidence_row_image(const EvidenceLayout *layout, Row *row)
 	values[count] = UInt32GetDatum(too_long);
 	nulls[count] = false;
 	tuple = heap_form_tuple(layout->descriptor, values, nulls);
-	return (Image){(const char *) tuple->t_data, tuple->t_len};
+	return (Image){(const char *) tuple->t_data + IMAGE_START, tuple->t_len - IMAGE_START};
 }
 
 /* Values are printed by a coder, so that they look as they do in all other evidence. */
@@ -165,16 +168,17 @@ append_value(StringInfo json, bool first, const EvidenceLayout *layout, int inde
 	budget_release(budget);
 }
 
-/* The image must be MAXALIGNed. */
 char *
 evidence_row_json(const EvidenceLayout *layout, Image image)
 {
-	HeapTupleData tuple = {.t_len = (uint32) image.length, .t_data = (HeapTupleHeader) image.bytes};
+	HeapTupleData tuple = {.t_len = (uint32) (IMAGE_START + image.length),
+						   .t_data = palloc0(IMAGE_START + image.length)};
 	int count = list_length(layout->columns);
 	Datum values[MAX_SHOWN_FIELDS + 1];
 	bool nulls[MAX_SHOWN_FIELDS + 1];
 	StringInfoData json;
 
+	memcpy((char *) tuple.t_data + IMAGE_START, image.bytes, image.length);
 	heap_deform_tuple(&tuple, layout->descriptor, values, nulls);
 	initStringInfo(&json);
 	for (int i = 0; i < count; i++)
