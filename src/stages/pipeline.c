@@ -77,9 +77,12 @@ has_input(const List *stages, StageInput input)
 	return false;
 }
 
-/* It is the same Row for every stage, so that they share what has been decoded. */
+/*
+ * It is the same Row for every stage, so that they share what has been decoded.  "has_own" tells
+ * whether the group's arrays have the row's own values from an earlier stage.
+ */
 static void
-send_with_extras(StageGroup *group, const Stage *stage, Row *row, int64 copies)
+send_with_extras(StageGroup *group, const Stage *stage, Row *row, int64 copies, bool *has_own)
 {
 	int own = scope_width(&stage->scope) - stage->nextras;
 	const Datum *values = row->values;
@@ -87,10 +90,17 @@ send_with_extras(StageGroup *group, const Stage *stage, Row *row, int64 copies)
 
 	if (stage->first_extra != own)
 	{
-		memcpy(group->values, values, own * sizeof(Datum));
-		memcpy(group->nulls, nulls, own);
-		memcpy(group->values + own, values + stage->first_extra, stage->nextras * sizeof(Datum));
-		memcpy(group->nulls + own, nulls + stage->first_extra, stage->nextras);
+		if (!*has_own)
+		{
+			memcpy(group->values, values, own * sizeof(Datum));
+			memcpy(group->nulls, nulls, own);
+			*has_own = true;
+		}
+		for (int i = 0; i < stage->nextras; i++)
+		{
+			group->values[own + i] = values[stage->first_extra + i];
+			group->nulls[own + i] = nulls[stage->first_extra + i];
+		}
 		row->values = group->values;
 		row->nulls = group->nulls;
 	}
@@ -102,6 +112,7 @@ send_with_extras(StageGroup *group, const Stage *stage, Row *row, int64 copies)
 static inline void
 send_to_stages(StageGroup *group, StageInput input, Row *row, int64 copies)
 {
+	bool has_own = false;
 	ListCell *cell;
 
 	foreach(cell, group->stages)
@@ -113,7 +124,7 @@ send_to_stages(StageGroup *group, StageInput input, Row *row, int64 copies)
 		if (stage->nextras == 0)
 			sink_accept(stage->sink, row, copies);
 		else
-			send_with_extras(group, stage, row, copies);
+			send_with_extras(group, stage, row, copies, &has_own);
 	}
 }
 
