@@ -15,6 +15,7 @@
 
 #include "rows/filter.h"
 #include "rules/check_rule.h"
+#include "rules/plain_pattern.h"
 #include "rules/row_checker.h"
 #include "rules/rule_syntax.h"
 #include "support/flat_copy.h"
@@ -24,7 +25,11 @@
 typedef struct PredicateChecker
 {
 	RowChecker base;
-	int position; /* in a row, of whether it offends */
+	int position; /* in a row, of whether it offends; or with a pattern, of its column */
+
+	/* For "column ~ 'pattern'", where the pattern is plain.  That raises no error for any row. */
+	PlainPattern *pattern;
+	const OpExpr *match;
 } PredicateChecker;
 
 typedef struct FieldSearch
@@ -50,11 +55,11 @@ follows_key(const Node *node)
 
 /* A column of a domain has a cast to its base type, which is explicit once it has been printed. */
 static Node *
-document_of(const Node *arrow)
+left_operand(const Node *operation)
 {
-	Node *document = linitial(((const OpExpr *) arrow)->args);
+	Node *operand = linitial(((const OpExpr *) operation)->args);
 
-	return IsA(document, RelabelType) ? (Node *) ((RelabelType *) document)->arg : document;
+	return IsA(operand, RelabelType) ? (Node *) ((RelabelType *) operand)->arg : operand;
 }
 
 /* Collects the columns and paths that an expression reads, each as deep as it is followed. */
@@ -66,7 +71,7 @@ collect_fields(Node *node, FieldSearch *search)
 
 	if (node == NULL)
 		return false;
-	for (; follows_key(node); node = document_of(node))
+	for (; follows_key(node); node = left_operand(node))
 		name.steps =
 			lcons(TextDatumGetCString(lsecond_node(Const, ((OpExpr *) node)->args)->constvalue),
 				  name.steps);
@@ -172,20 +177,60 @@ refuses_each(const Rule *rule, const Scope *scope)
 	return NULL;
 }
 
+static bool
+start_matching(PredicateChecker *checker, const Rule *rule, const Scope *scope, Budget *budget)
+{
+	const OpExpr *match = (const OpExpr *) rule->predicate;
+	const ScopeColumn *column;
+	const Const *regex;
+
+	if (!IsA(match, OpExpr) || match->opfuncid != F_TEXTREGEXEQ ||
+		!IsA(left_operand((const Node *) match), Var) || !IsA(lsecond(match->args), Const) ||
+		!OidIsValid(match->inputcollid) || !get_collation_isdeterministic(match->inputcollid))
+		return false;
+	column = scope_find_field(scope, linitial(rule->fields));
+	regex = lsecond(match->args);
+	if (column == NULL || regex->constisnull)
+		return false;
+	checker->position = column->position;
+	checker->match = match;
+	checker->pattern = plain_pattern_read(budget, TextDatumGetCString(regex->constvalue));
+	return checker->pattern != NULL;
+}
+
 static void
 start_check(RuleChecker *base)
 {
+	PredicateChecker *checker = (PredicateChecker *) base;
+
 	row_checker_start(base);
-	((PredicateChecker *) base)->position =
-		scope_add_extra(base->scope, check_offence(base->rule, NULL));
+	if (!start_matching(checker, base->rule, base->scope, base->budget))
+		checker->position = scope_add_extra(base->scope, check_offence(base->rule, NULL));
+}
+
+static bool
+misses_pattern(const PredicateChecker *checker, Row *row)
+{
+	Datum string;
+
+	if (row->nulls[checker->position])
+		return false;
+	string = row_detoasted(row, checker->position);
+	return !plain_pattern_surely_matches(checker->pattern,
+										 varlena_image(DatumGetPointer(string))) &&
+		   !DatumGetBool(
+			   DirectFunctionCall2Coll(textregexeq, checker->match->inputcollid, string,
+									   lsecond_node(Const, checker->match->args)->constvalue));
 }
 
 static void
 accept_check(RuleChecker *base, Row *row, int64 copies)
 {
-	int position = ((const PredicateChecker *) base)->position;
+	const PredicateChecker *checker = (const PredicateChecker *) base;
 
-	row_checker_count(base, row, copies, DatumGetBool(row->values[position]));
+	row_checker_count(base, row, copies,
+					  checker->pattern != NULL ? misses_pattern(checker, row)
+											   : DatumGetBool(row->values[checker->position]));
 }
 
 static Verdict
