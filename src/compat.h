@@ -33,6 +33,8 @@
 #define may_execute(function, role) \
 	(object_aclcheck(ProcedureRelationId, function, role, ACL_EXECUTE) == ACLCHECK_OK)
 #define map_attributes_by_name(from, to) build_attrmap_by_name(from, to, false)
+#define next_sorted_datum(sort, value, is_null) \
+	tuplesort_getdatum(sort, true, true, value, is_null, NULL)
 #define relation_file_number(rel) ((rel)->rd_locator.relNumber)
 #define buffer_for_tuple(rel, size, map) \
 	RelationGetBufferForTuple(rel, size, InvalidBuffer, 0, NULL, map, NULL, 1)
@@ -44,6 +46,7 @@
 #define may_use_schema(schema, role) (pg_namespace_aclcheck(schema, role, ACL_USAGE) == ACLCHECK_OK)
 #define may_execute(function, role) (pg_proc_aclcheck(function, role, ACL_EXECUTE) == ACLCHECK_OK)
 #define map_attributes_by_name(from, to) build_attrmap_by_name(from, to)
+#define next_sorted_datum(sort, value, is_null) tuplesort_getdatum(sort, true, value, is_null, NULL)
 #define relation_file_number(rel) ((rel)->rd_node.relNode)
 #define buffer_for_tuple(rel, size, map) \
 	RelationGetBufferForTuple(rel, size, InvalidBuffer, 0, NULL, map, NULL)

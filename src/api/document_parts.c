@@ -125,17 +125,6 @@ cod3_elements(PG_FUNCTION_ARGS)
 	return (Datum) 0;
 }
 
-static bool
-is_among(Image key, const List *keys)
-{
-	ListCell *cell;
-
-	foreach(cell, keys)
-		if (lfirst(cell) != NULL && compare_images(key, cstring_image(lfirst(cell))) == 0)
-			return true;
-	return false;
-}
-
 Datum
 cod3_entries(PG_FUNCTION_ARGS)
 {
@@ -153,7 +142,7 @@ cod3_entries(PG_FUNCTION_ARGS)
 	while ((token = JsonbIteratorNext(&iterator, &member, true)) != WJB_DONE)
 		if (token == WJB_KEY)
 			key = (Image){member.val.string.val, member.val.string.len};
-		else if (token == WJB_VALUE && !is_among(key, except_keys))
+		else if (token == WJB_VALUE && !key_is_among(key, except_keys))
 			put_member(fcinfo, PointerGetDatum(image_varlena(key)), &member);
 	return (Datum) 0;
 }

@@ -204,8 +204,9 @@ typed_value_text(const FieldFormat *format, const TypedValue *typed)
 	return pnstrdup(text.bytes, text.length);
 }
 
-static Oid
-sql_type_of(const FieldFormat *format)
+/* The type of the SQL that reads a format. */
+Oid
+format_sql_type(const FieldFormat *format)
 {
 	static const Oid types[] = {
 		[HIDDEN_NONE] = TEXTOID,	[HIDDEN_INTEGER] = INT8OID, [HIDDEN_FLOAT] = NUMERICOID,
@@ -219,7 +220,7 @@ sql_type_of(const FieldFormat *format)
 static Operand
 call_sql(const FieldFormat *format, Operand value)
 {
-	Oid type = sql_type_of(format);
+	Oid type = format_sql_type(format);
 	const char *name =
 		psprintf("cod3_to_%s", type == TIMESTAMPTZOID ? "timestamptz" : type_sql(type));
 	const char *argument = format_argument_text(format);

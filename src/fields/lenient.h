@@ -17,6 +17,7 @@ typedef struct TypedValue
 extern ValueFit lenient_read(const FieldFormat *format, const Value *value, const ColumnType *type,
 							 TypedValue *result);
 extern bool lenient_fits(const FieldFormat *format, const Value *value, const ColumnType *type);
+extern Oid format_sql_type(const FieldFormat *format);
 extern Operand lenient_read_sql(const FieldFormat *format, Operand value, const ColumnType *type);
 extern char *lenient_has_value_sql(const FieldFormat *format, Operand value,
 								   const ColumnType *type);

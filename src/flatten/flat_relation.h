@@ -26,6 +26,8 @@ typedef struct Link
 	Oid type;
 	const ScopeColumn *column; /* if it is part of the source's primary key */
 	const char *sql;		   /* that computes it, if it stands in for a primary key */
+	bool is_varlena;		   /* is that column of a type whose length varies? */
+	Size longest;			   /* if so, and for tables: the bytes of its longest value */
 } Link;
 
 /* A column for the scalars at one path. */
@@ -39,11 +41,7 @@ typedef struct FlatColumn
 	FieldFormat format;
 	bool has_misfits; /* or placeholders */
 	int64 nvalues;
-
-	/* Only for a table. */
-	int width;			  /* the most bytes that it took in a heap row */
-	const char *example;  /* one of its values as text, or NULL */
-	bool has_long_values; /* which an index might refuse */
+	int width; /* for a table: the most bytes that it took in a heap row */
 } FlatColumn;
 
 /* A link for a foreign key: the key that a text column has behind a prefix, as in Patient/7. */
@@ -82,11 +80,12 @@ typedef struct FlatRelation
 	int64 nvalues;		   /* in it and below it */
 
 	/* Of a table. */
-	List *key_columns;	/* KeyColumn */
-	int spare_columns;	/* how many of those it has room for */
-	List *unique_keys;	/* each a String with the SQL for a list of columns */
-	List *foreign_keys; /* likewise */
-	List *constraints;	/* statements that follow those for its own key */
+	bool has_long_links; /* which are too many or too long for a primary key */
+	List *key_columns;	 /* KeyColumn */
+	int spare_columns;	 /* how many of those it has room for */
+	List *unique_keys;	 /* each a String with the SQL for a list of columns */
+	List *foreign_keys;	 /* likewise */
+	List *constraints;	 /* statements that follow those for its own key */
 } FlatRelation;
 
 typedef struct FlatPlan

@@ -9,6 +9,7 @@
 
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 
 #include "extension.h"
 #include "flatten/flat_rows_sql.h"
@@ -60,7 +61,8 @@ primary_key_links(const Source *source)
 			continue;
 		if (column->is_document)
 			return NIL;
-		links = lappend(links, flat_copy((&(Link){column->name, column->type, column})));
+		links = lappend(links, flat_copy((&(Link){column->name, column->type, column,
+												  .is_varlena = get_typlen(column->type) == -1})));
 	}
 	return links;
 }

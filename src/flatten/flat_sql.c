@@ -14,7 +14,6 @@
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
 
-#include "design/key_check.h"
 #include "extension.h"
 #include "fields/field_sql.h"
 #include "flatten/flat_rows_sql.h"
@@ -204,7 +203,7 @@ add_key_in_map(List *keys, const List *map, const List *path)
 }
 
 /* The keys of a child's map that its parent takes something from, and which are not the child's. */
-static List *
+List *
 keys_of_parent(const FlatRelation *child)
 {
 	List *keys = NIL;
@@ -248,6 +247,18 @@ join_members(StringInfo sql, const FlatPlan *plan, const FlatRelation *relation)
 					 quote_identifier(plan->member_name));
 }
 
+static void
+begin_query(StringInfo sql, const FlatRows *rows, const char *select_list)
+{
+	ListCell *cell;
+
+	initStringInfo(sql);
+	foreach(cell, rows->with)
+		appendStringInfo(sql, "%s%s%s", foreach_current_index(cell) == 0 ? "WITH " : "",
+						 (const char *) lfirst(cell), lnext(rows->with, cell) ? ",\n" : "\n");
+	appendStringInfo(sql, "SELECT %s\nFROM %s AS t", select_list, rows->from);
+}
+
 /* The query that gives a relation's rows. */
 static char *
 query_sql(const FlatPlan *plan, const FlatRelation *relation, List *more_conditions)
@@ -255,14 +266,9 @@ query_sql(const FlatPlan *plan, const FlatRelation *relation, List *more_conditi
 	FlatRows rows = flat_rows_sql(plan, flat_topmost(relation));
 	SelectList list = select_list_of(plan, relation);
 	StringInfoData sql;
-	ListCell *cell;
 
 	budget_check(plan->source->budget, (Size) list.sql.len * LATER_COPIES);
-	initStringInfo(&sql);
-	foreach(cell, rows.with)
-		appendStringInfo(&sql, "%s%s%s", foreach_current_index(cell) == 0 ? "WITH " : "",
-						 (const char *) lfirst(cell), lnext(rows.with, cell) ? ",\n" : "\n");
-	appendStringInfo(&sql, "SELECT %s\nFROM %s AS t", list.sql.data, rows.from);
+	begin_query(&sql, &rows, list.sql.data);
 	if (list.fetches != NIL)
 		appendStringInfo(&sql, "\nCROSS JOIN LATERAL (SELECT %s OFFSET 0) AS fetched_once",
 						 join_names(list.fetches));
@@ -271,10 +277,20 @@ query_sql(const FlatPlan *plan, const FlatRelation *relation, List *more_conditi
 	return sql.data;
 }
 
+/* The query that gives the rows of the source which a topmost relation is made from. */
 char *
-flat_query_sql(const FlatPlan *plan, const FlatRelation *relation)
+flat_source_rows_sql(const FlatPlan *plan, const FlatRelation *relation)
 {
-	return query_sql(plan, relation, NIL);
+	const Scope *scope = plan->source->scope;
+	FlatRows rows = flat_rows_sql(plan, relation);
+	List *columns = NIL;
+	StringInfoData sql;
+
+	for (int i = 0; i < scope->ncolumns; i++)
+		columns = lappend(columns, unconstify(char *, quote_identifier(scope->columns[i].name)));
+	begin_query(&sql, &rows, join_names(columns));
+	append_conditions(&sql, rows.conditions, "");
+	return sql.data;
 }
 
 /* Leaves out the rows that reach the source after the statement for the topmost table has run. */
@@ -299,7 +315,7 @@ has_parent_sql(const FlatPlan *plan, const FlatRelation *topmost)
 					join_conditions(equalities));
 }
 
-char *
+static char *
 links_sql(const List *links)
 {
 	List *names = NIL;
@@ -310,31 +326,22 @@ links_sql(const List *links)
 	return join_names(names);
 }
 
-/* A child may lie deeper than an index has columns, or in maps whose keys are too long for one. */
-static bool
-links_fit_index(const FlatRelation *relation)
-{
-	int64 bytes = 0;
-
-	for (const FlatRelation *child = relation; child->parent != NULL; child = child->parent)
-		bytes += child->group->longest_key;
-	return list_length(relation->links) <= INDEX_MAX_KEYS && bytes <= MAX_KEY_BYTES;
-}
-
+/* A child refers to the nearest table above it that has a primary key. */
 static void
 append_keys(StringInfo sql, const FlatPlan *plan, const FlatRelation *relation)
 {
-	const FlatRelation *parent = relation->parent;
+	const FlatRelation *above = relation->parent;
 
-	if (parent != NULL && !links_fit_index(parent))
+	appendStringInfo(sql, ";\nALTER TABLE %s", flat_name_sql(plan, relation));
+	if (!relation->has_long_links)
+		appendStringInfo(sql, " ADD PRIMARY KEY (%s)%s", links_sql(relation->links),
+						 above != NULL ? "," : "");
+	if (above == NULL)
 		return;
-	appendStringInfo(sql, ";\nALTER TABLE %s ", flat_name_sql(plan, relation));
-	if (links_fit_index(relation))
-		appendStringInfo(sql, "ADD PRIMARY KEY (%s)%s", links_sql(relation->links),
-						 parent != NULL ? ",\n    " : "");
-	if (parent != NULL)
-		appendStringInfo(sql, "ADD FOREIGN KEY (%s) REFERENCES %s ON DELETE CASCADE",
-						 links_sql(parent->links), flat_name_sql(plan, parent));
+	while (above->has_long_links)
+		above = above->parent;
+	appendStringInfo(sql, "\n    ADD FOREIGN KEY (%s) REFERENCES %s ON DELETE CASCADE",
+					 links_sql(above->links), flat_name_sql(plan, above));
 }
 
 /* One command for a view, and for a table also those that add its constraints. */
@@ -348,7 +355,7 @@ flat_statement_sql(const FlatPlan *plan, const FlatRelation *relation)
 
 	if (!plan->options.materialize)
 		return psprintf("CREATE VIEW %s WITH (security_invoker) AS\n%s", name,
-						flat_query_sql(plan, relation));
+						query_sql(plan, relation, NIL));
 	if (relation->parent != NULL)
 		conditions = list_make1(has_parent_sql(plan, flat_topmost(relation)));
 	initStringInfo(&sql);

@@ -8,8 +8,8 @@
 #include "flatten/flat_relation.h"
 
 extern char *flat_name_sql(const FlatPlan *plan, const FlatRelation *relation);
-extern char *flat_query_sql(const FlatPlan *plan, const FlatRelation *relation);
+extern char *flat_source_rows_sql(const FlatPlan *plan, const FlatRelation *relation);
 extern char *flat_statement_sql(const FlatPlan *plan, const FlatRelation *relation);
-extern char *links_sql(const List *links);
+extern List *keys_of_parent(const FlatRelation *child);
 
 #endif

@@ -11,15 +11,10 @@
 
 #define EIGHT_BYTE_WIDTH (8 + ALIGNOF_DOUBLE - 1)
 
-/* Longer values are no keys. */
-#define MAX_KEY_LENGTH 500
-
 /* The state of a field, which only tables need. */
 typedef struct FieldNotes
 {
 	int width; /* the most bytes that one of its values would take in a text column */
-	const char *example;
-	bool has_long_values;
 } FieldNotes;
 
 typedef struct ValueCounter
@@ -27,15 +22,6 @@ typedef struct ValueCounter
 	FlatPlan *plan;
 	int64 nvalues; /* of the present row */
 } ValueCounter;
-
-static void
-note_example(FieldNotes *notes, const Value *value, Budget *budget)
-{
-	Image text = value_text(value, &(ColumnType){0});
-
-	if (text.length <= MAX_KEY_LENGTH && find_marker(text) == NO_MARKER)
-		notes->example = memcpy(budget_zeroed(budget, text.length + 1), text.bytes, text.length);
-}
 
 static void
 note_value(void *arg, Field *field, const Value *value)
@@ -50,13 +36,10 @@ note_value(void *arg, Field *field, const Value *value)
 		return;
 	if (notes == NULL)
 		notes = field->state = budget_zeroed(budget, sizeof(FieldNotes));
-	if (notes->example == NULL)
-		note_example(notes, value, budget);
 	if (value->kind == VALUE_STRING)
 		width = value->text.length < MAX_INLINE_SIZE ? (int) value->text.length + VARHDRSZ_SHORT
 													 : (int) TOAST_POINTER_SIZE;
 	notes->width = Max(notes->width, width);
-	notes->has_long_values |= value->kind == VALUE_STRING && value->text.length > MAX_KEY_LENGTH;
 	counter->nvalues += field->group == NULL;
 }
 
@@ -172,11 +155,8 @@ column_for_path(const Shape *shape, const PathNode *path)
 		const FieldNotes *notes = field->state;
 
 		column->nvalues += field_count_scalars(field);
-		if (notes == NULL)
-			continue;
-		column->width = Max(column->width, notes->width);
-		column->example = notes->example;
-		column->has_long_values |= notes->has_long_values;
+		if (notes != NULL)
+			column->width = Max(column->width, notes->width);
 	}
 	list_free(fields);
 	if (column->format.type == HIDDEN_NONE)

@@ -3,34 +3,28 @@
  *	  Proposes the keys that flat tables may have, and the foreign keys between them.
  *
  * The search for references pairs fields of the source.  A field may be a column of many tables, as
- * an "id" of every kind is, so one scan then rules out the tables that lack a referring value.
+ * an "id" of every kind is, and each of those is proposed.
  *
  * That search never pairs a field with itself.  But customer_id is one field of the source, whether
  * it is the key of a customer or a purchase's reference to it.  So those pairs are added by name.
  */
 #include "compat.h"
 
+#include "catalog/pg_am.h"
 #include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
-#include "utils/builtins.h"
+#include "commands/defrem.h"
 
+#include "fields/equality.h"
+#include "fields/lenient.h"
 #include "flatten/path_column.h"
 #include "flatten/proposed_references.h"
-#include "flatten/remainder.h"
-#include "flatten/scalar_sql.h"
-#include "references/comparison.h"
 #include "references/reference_search.h"
 #include "reports/report.h"
 #include "support/flat_copy.h"
 
 /* A constraint refuses later rows, so it takes more evidence than a line in a report does. */
 #define MIN_CONSTRAINT_SCORE 0.7
-
-typedef struct ExampleSearch
-{
-	const FlatPlan *plan;
-	List *references; /* that are not yet known to be plausible */
-} ExampleSearch;
 
 /* Paths of different trees are the same if their steps are. */
 static bool
@@ -43,9 +37,19 @@ same_path(const PathNode *a, const PathNode *b)
 	return (a->step != STEP_KEY || path_has_key(a, b->key)) && same_path(a->parent, b->parent);
 }
 
+/* The trials compare values by their bytes, which will not do for a type such as citext. */
+static bool
+can_be_tried(const ScopeColumn *column)
+{
+	EqualityMethod method = equality_method(column->type, column->collation);
+
+	return (images_are_canonical(method) || method == EQUAL_NUMERIC) &&
+		   OidIsValid(GetDefaultOpClass(column->type, BTREE_AM_OID));
+}
+
 /* Returns false if the table has no column for the path that could be part of a key. */
 bool
-table_columns_add(TableColumns *columns, const PathNode *path)
+table_columns_add(const FlatPlan *plan, TableColumns *columns, const PathNode *path)
 {
 	const ScopeColumn *source = path->column;
 	ListCell *document;
@@ -53,11 +57,13 @@ table_columns_add(TableColumns *columns, const PathNode *path)
 
 	if (!source->is_document)
 	{
-		columns->last = NULL;
-		if (source->collation != DEFAULT_COLLATION_OID)
-			columns->collations[columns->size] = source->collation;
-		columns->columns[columns->size++] = (Operand){quote_identifier(source->name), source->type};
-		return path->step == STEP_COLUMN && columns->table->parent == NULL;
+		if (path->step != STEP_COLUMN || columns->table->parent != NULL || !can_be_tried(source))
+			return false;
+
+		/* The path may come from a search for references, which has a scope of its own. */
+		source = scope_find_field(plan->source->scope, &(FieldName){pstrdup(source->name), NIL});
+		columns->parts[columns->size++] = (KeyPart){source->name, source->type, source};
+		return true;
 	}
 	foreach(document, columns->table->documents)
 		foreach(cell, ((const FlatDocument *) lfirst(document))->columns)
@@ -66,10 +72,9 @@ table_columns_add(TableColumns *columns, const PathNode *path)
 
 			if (!same_path(column->path, path_outside_wrappers(path)))
 				continue;
-			columns->columns[columns->size++] = (Operand){
-				quote_identifier(column->name), typed_scalar_sql("", NIL, &column->format).type};
-			columns->last = column;
-			return !column->has_long_values;
+			columns->parts[columns->size++] = (KeyPart){
+				column->name, format_sql_type(&column->format), column->path->column, column};
+			return true;
 		}
 	return false;
 }
@@ -80,15 +85,25 @@ is_integer_type(Oid type)
 	return type == INT2OID || type == INT4OID || type == INT8OID;
 }
 
+/* InvalidOid but for a column of the source that has its own. */
+static Oid
+own_collation(const KeyPart *part)
+{
+	return part->path == NULL && part->source->collation != DEFAULT_COLLATION_OID
+			   ? part->source->collation
+			   : InvalidOid;
+}
+
 static bool
 have_like_types(const TableColumns *from, const TableColumns *to)
 {
 	for (int i = 0; i < from->size; i++)
 	{
-		if (from->columns[i].type != to->columns[i].type &&
-			!(is_integer_type(from->columns[i].type) && is_integer_type(to->columns[i].type)))
-			return false;
-		if (from->collations[i] != to->collations[i])
+		const KeyPart *a = &from->parts[i];
+		const KeyPart *b = &to->parts[i];
+
+		if ((a->type != b->type && !(is_integer_type(a->type) && is_integer_type(b->type))) ||
+			own_collation(a) != own_collation(b))
 			return false;
 	}
 	return true;
@@ -103,12 +118,10 @@ has_key_type(const FlatColumn *column)
 		   (type == HIDDEN_INTEGER && !column->format.is_huge);
 }
 
-/* The search has seen the prefix in the whole source, and this table may never have it. */
 static bool
-may_hold_behind_prefix(const FlatColumn *text, const char *prefix, const FlatColumn *key)
+may_hold_behind_prefix(const FlatColumn *text, const FlatColumn *key)
 {
-	return text != NULL && key != NULL && text->format.type == HIDDEN_NONE && has_key_type(key) &&
-		   text->example != NULL && strncmp(text->example, prefix, strlen(prefix)) == 0;
+	return text != NULL && key != NULL && text->format.type == HIDDEN_NONE && has_key_type(key);
 }
 
 static List *
@@ -117,9 +130,7 @@ add_proposal(List *proposals, const ProposedReference *proposal)
 	const TableColumns *from = proposal->from;
 	const TableColumns *to = proposal->to;
 
-	if (from->table == to->table && from->last != NULL && from->last == to->last)
-		return proposals;
-	if (proposal->prefix != NULL ? !may_hold_behind_prefix(from->last, proposal->prefix, to->last)
+	if (proposal->prefix != NULL ? !may_hold_behind_prefix(from->parts[0].path, to->parts[0].path)
 								 : !have_like_types(from, to))
 		return proposals;
 	return lappend(proposals, flat_copy(proposal));
@@ -151,7 +162,7 @@ find_columns(const FlatPlan *plan, Attribute *const *attributes, int size, const
 
 		budget_poll(plan->source->budget);
 		for (int i = 0; i < size && has_all; i++)
-			has_all = table_columns_add(&columns, attributes[i]->field->base.path);
+			has_all = table_columns_add(plan, &columns, attributes[i]->field->base.path);
 		if (has_all)
 			found = lappend(found, flat_copy(&columns));
 	}
@@ -259,7 +270,7 @@ propose_keys(const FlatPlan *plan)
 				if (list_length(column->keys) == 1 && has_key_type(column) &&
 					(is_id_key(linitial(column->keys)) ||
 					 is_named_after_rows(plan, vocabulary, relation->kind, column)) &&
-					table_columns_add(&key, column->path))
+					table_columns_add(plan, &key, column->path))
 					keys = lappend(keys, flat_copy(&key));
 			}
 	}
@@ -277,7 +288,7 @@ add_namesakes(List *proposals, const FlatPlan *plan, const TableColumns *key)
 		TableColumns from = {lfirst(cell), foreach_current_index(cell)};
 
 		budget_poll(plan->source->budget);
-		if (from.table != key->table && table_columns_add(&from, key->last->path))
+		if (from.table != key->table && table_columns_add(plan, &from, key->parts[0].path->path))
 			proposals = add_proposal(proposals, &(ProposedReference){flat_copy(&from), key});
 	}
 	return proposals;
@@ -294,78 +305,15 @@ propose_namesakes(const FlatPlan *plan, const List *keys)
 	{
 		const TableColumns *key = lfirst(cell);
 
-		if (!is_id_key(linitial(key->last->keys)))
+		if (!is_id_key(linitial(key->parts[0].path->keys)))
 			proposals = add_namesakes(proposals, plan, key);
 	}
 	return proposals;
-}
-
-static Image
-example_of(const ProposedReference *reference)
-{
-	Image text = cstring_image(reference->from->last->example);
-
-	return reference->prefix != NULL ? text_less_prefix(text, reference->prefix) : text;
-}
-
-static bool
-has_value(Row *row, const FlatColumn *column, Image example)
-{
-	const ScopeColumn *source = column->path->column;
-	JsonbValue value;
-	Image text;
-
-	return !row->nulls[source->position] && row_find(row, source, column->keys, &value) &&
-		   json_scalar_text(&value, &text) && text.length == example.length &&
-		   pg_strncasecmp(text.bytes, example.bytes, text.length) == 0;
-}
-
-static void
-look_for_examples(void *arg, Row *row, int64 copies)
-{
-	const ExampleSearch *search = arg;
-	const Kind *kind = kind_of_row(search->plan->kinds, row);
-	ListCell *cell;
-
-	foreach(cell, search->references)
-	{
-		ProposedReference *reference = lfirst(cell);
-
-		if (reference->to->table->kind == kind && !reference->is_plausible)
-			reference->is_plausible = has_value(row, reference->to->last, example_of(reference));
-	}
-}
-
-/* Drops the references to kinds that lack the example of the referring column. */
-static List *
-keep_plausible(const FlatPlan *plan, List *proposals)
-{
-	ExampleSearch search = {plan};
-	List *plausible = NIL;
-	ListCell *cell;
-
-	foreach(cell, proposals)
-	{
-		ProposedReference *reference = lfirst(cell);
-
-		reference->is_plausible = reference->to->table->kind == NULL ||
-								  reference->to->last == NULL || reference->from->last == NULL ||
-								  reference->from->last->example == NULL;
-		if (!reference->is_plausible)
-			search.references = lappend(search.references, reference);
-	}
-	if (list_length(search.references) <= 1)
-		return proposals;
-	source_scan(plan->source, (RowSink){look_for_examples, &search});
-	foreach(cell, proposals)
-		if (((const ProposedReference *) lfirst(cell))->is_plausible)
-			plausible = lappend(plausible, lfirst(cell));
-	return plausible;
 }
 
 /* Returns ProposedReferences, best first.  It takes the keys that propose_keys gave. */
 List *
 propose_references(const FlatPlan *plan, const List *keys)
 {
-	return keep_plausible(plan, add_found_references(propose_namesakes(plan, keys), plan));
+	return add_found_references(propose_namesakes(plan, keys), plan);
 }

@@ -7,15 +7,22 @@
 
 #include "flatten/flat_relation.h"
 
+/* A column of a table, which can be part of a key. */
+typedef struct KeyPart
+{
+	const char *name;
+	Oid type;
+	const ScopeColumn *source;
+	const FlatColumn *path; /* NULL if it is that column of the source itself */
+} KeyPart;
+
 /* Some columns of one table. */
 typedef struct TableColumns
 {
 	FlatRelation *table;
 	int place; /* of the table, among the statements */
 	int size;
-	Operand columns[INDEX_MAX_KEYS]; /* each a quoted name */
-	Oid collations[INDEX_MAX_KEYS]; /* InvalidOid but for a column of the source that has its own */
-	const FlatColumn *last;			/* NULL if that is a column of the source */
+	KeyPart parts[INDEX_MAX_KEYS];
 } TableColumns;
 
 typedef struct ProposedReference
@@ -23,10 +30,9 @@ typedef struct ProposedReference
 	const TableColumns *from;
 	const TableColumns *to;
 	const char *prefix; /* that a single text column has before the key, or NULL */
-	bool is_plausible;	/* private to proposed_references.c */
 } ProposedReference;
 
-extern bool table_columns_add(TableColumns *columns, const PathNode *path);
+extern bool table_columns_add(const FlatPlan *plan, TableColumns *columns, const PathNode *path);
 extern List *propose_keys(const FlatPlan *plan);
 extern List *propose_references(const FlatPlan *plan, const List *keys);
 

@@ -108,6 +108,18 @@ json_has_entries(const JsonbValue *value)
 	return is_json_object(value) && !unwrap_scalar(value, &scalar);
 }
 
+/* The keys may include NULLs. */
+bool
+key_is_among(Image key, const List *keys)
+{
+	ListCell *cell;
+
+	foreach(cell, keys)
+		if (lfirst(cell) != NULL && compare_images(key, cstring_image(lfirst(cell))) == 0)
+			return true;
+	return false;
+}
+
 char *
 taken_scalars_text(const List *keys, const FieldFormat *format)
 {

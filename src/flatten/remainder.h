@@ -15,6 +15,7 @@ extern char *json_path_format(const List *keys);
 
 extern bool json_scalar_text(const JsonbValue *value, Image *text);
 extern bool json_has_entries(const JsonbValue *value);
+extern bool key_is_among(Image key, const List *keys);
 
 /* Texts cannot tell the JSON number 1.500 from the string "1.500", which is then 1500. */
 static inline bool

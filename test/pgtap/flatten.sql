@@ -3,10 +3,6 @@
 \ir helpers/flatten.sql
 SELECT plan(77);
 
-CREATE FUNCTION constraints_of(rel regclass) RETURNS text
-RETURN (SELECT string_agg(pg_get_constraintdef(oid), '; ' ORDER BY contype DESC, conname) FROM pg_constraint
-        WHERE conrelid = rel AND contype <> 'n');
-
 -- The functions that the views call.
 SELECT results_eq($$SELECT cod3_scalar('{"a": {"b c": 1.50}, "o": {"$oid": "ff"}, "l": [1], "t": true}', path)
                     FROM unnest('{"$.a.\"b c\"",$.o,$.t,$.a,$.l,$.l.0,$.x,$}'::text[]) path$$,

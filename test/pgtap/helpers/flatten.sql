@@ -30,6 +30,10 @@ CREATE FUNCTION columns_of(rel regclass) RETURNS text
 RETURN (SELECT string_agg(attname || ' ' || atttypid::regtype, ', ' ORDER BY attnum)
         FROM pg_attribute WHERE attrelid = rel AND attnum > 0);
 
+CREATE FUNCTION constraints_of(rel regclass) RETURNS text
+RETURN (SELECT string_agg(pg_get_constraintdef(oid), '; ' ORDER BY contype DESC, conname) FROM pg_constraint
+        WHERE conrelid = rel AND contype <> 'n');
+
 -- Each scalar with the keys and positions that lead to it.  MongoDB's wrappers are no steps, and a
 -- date is the same as its midnight.
 CREATE FUNCTION scalars(start text[], doc jsonb) RETURNS TABLE (path text[], value text) LANGUAGE sql IMMUTABLE AS $$
