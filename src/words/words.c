@@ -22,8 +22,8 @@ typedef struct WordEntry
 	char *text;
 	WordRole role;
 	SpelledWord spelled;
-	bool is_person;
-	Meaning *meaning;
+	bool is_noun;
+	Meaning *meaning; /* of a noun, once it has been compared */
 } WordEntry;
 
 struct Vocabulary
@@ -33,6 +33,11 @@ struct Vocabulary
 	Dictionary *words;
 	WordEntry *entries; /* by word */
 	Size entries_capacity;
+
+	/* The pieces of names that have been cut into words. */
+	Dictionary *pieces;
+	Words *cuts;
+	Size cuts_capacity;
 
 	/* The pairs of words that have been compared. */
 	Dictionary *pairs;
@@ -60,6 +65,7 @@ vocabulary_create(Budget *budget, bool wants_synonyms)
 		.budget = budget,
 		.wordnet = wordnet_read(wants_synonyms),
 		.words = dictionary_create(budget, DICTIONARY_HASHED, NULL, NULL),
+		.pieces = dictionary_create(budget, DICTIONARY_HASHED, NULL, NULL),
 		.pairs = dictionary_create(budget, DICTIONARY_WORDS, NULL, NULL),
 	};
 	return vocabulary;
@@ -170,17 +176,19 @@ intern(Vocabulary *vocabulary, const char *text)
 					   word + 1, sizeof(WordEntry));
 	entry = &vocabulary->entries[word];
 	*entry = (WordEntry){MemoryContextStrdup(vocabulary->budget->context, text),
-						 role_of(text, strlen(text)), spell(vocabulary, text)};
-	if (is_noun(vocabulary, text))
-	{
-		entry->meaning = MemoryContextAlloc(vocabulary->budget->context, sizeof(Meaning));
-		wordnet_meaning(vocabulary->wordnet, text, entry->meaning);
-		entry->is_person = wordnet_is_person(vocabulary->wordnet, text);
-	}
+						 role_of(text, strlen(text)), spell(vocabulary, text),
+						 is_noun(vocabulary, text)};
 	return word;
 }
 
 /* A name with too many words keeps its first ones and its last. */
+static void
+append_word(Words *words, Word word)
+{
+	words->count = Min(words->count + 1, MAX_WORDS);
+	words->words[words->count - 1] = word;
+}
+
 static void
 add_word(Vocabulary *vocabulary, Words *words, const char *text, size_t length)
 {
@@ -189,8 +197,7 @@ add_word(Vocabulary *vocabulary, Words *words, const char *text, size_t length)
 
 	strlcpy(plural, text, length + 1);
 	make_singular(vocabulary, plural, singular);
-	words->count = Min(words->count + 1, MAX_WORDS);
-	words->words[words->count - 1] = intern(vocabulary, singular);
+	append_word(words, intern(vocabulary, singular));
 
 	/* Not every word that ends in "s" is a plural: "series" is not, nor is "adres". */
 	if (!isdigit((unsigned char) *text))
@@ -318,16 +325,39 @@ write_piece(const Letter *letters, int nletters, char *piece)
 	return length;
 }
 
+static Words
+cut_piece(Vocabulary *vocabulary, const char *piece, int length)
+{
+	Words words = {0};
+
+	if (role_of(piece, length) != ROLE_CONTENT || is_known(vocabulary, piece))
+		add_word(vocabulary, &words, piece, length);
+	else if (!add_known_parts(vocabulary, &words, piece, length))
+		add_unknown(vocabulary, &words, piece, length);
+	return words;
+}
+
+/* Names share most of their pieces, and cutting one takes many searches of WordNet. */
 static void
 add_piece(Vocabulary *vocabulary, Words *words, const Letter *letters, int nletters)
 {
 	char piece[MAX_WORD_LENGTH + MAX_MULTIBYTE_CHAR_LEN + 1];
 	int length = write_piece(letters, nletters, piece);
+	Code fresh = dictionary_size(vocabulary->pieces) + 1;
+	Code code = dictionary_code_bytes(vocabulary->pieces, (Image){piece, length});
+	const Words *cut;
 
-	if (role_of(piece, length) != ROLE_CONTENT || is_known(vocabulary, piece))
-		add_word(vocabulary, words, piece, length);
-	else if (!add_known_parts(vocabulary, words, piece, length))
-		add_unknown(vocabulary, words, piece, length);
+	if (code == fresh)
+	{
+		vocabulary->cuts = budget_reserve(vocabulary->budget, vocabulary->cuts,
+										  &vocabulary->cuts_capacity, code + 1, sizeof(Words));
+		vocabulary->cuts[code] = cut_piece(vocabulary, piece, length);
+	}
+	cut = &vocabulary->cuts[code];
+	for (int i = 0; i < cut->count; i++)
+		append_word(words, cut->words[i]);
+	if (!isdigit((unsigned char) *piece))
+		words->plural = cut->plural;
 }
 
 static int
@@ -390,14 +420,28 @@ word_role(const Vocabulary *vocabulary, Word word)
 bool
 word_is_person(const Vocabulary *vocabulary, Word word)
 {
-	return vocabulary->entries[word].is_person;
+	const WordEntry *entry = &vocabulary->entries[word];
+
+	return entry->is_noun && wordnet_is_person(vocabulary->wordnet, entry->text);
+}
+
+static const Meaning *
+meaning_of(const Vocabulary *vocabulary, WordEntry *noun)
+{
+	if (noun->meaning == NULL)
+	{
+		noun->meaning = MemoryContextAlloc(vocabulary->budget->context, sizeof(Meaning));
+		wordnet_meaning(vocabulary->wordnet, noun->text, noun->meaning);
+	}
+	return noun->meaning;
 }
 
 static WordSimilarity
-compare_words(const WordEntry *a, const WordEntry *b)
+compare_words(const Vocabulary *vocabulary, WordEntry *a, WordEntry *b)
 {
-	double meaning =
-		a->meaning != NULL && b->meaning != NULL ? wu_palmer_similarity(a->meaning, b->meaning) : 0;
+	double meaning = a->is_noun && b->is_noun ? wu_palmer_similarity(meaning_of(vocabulary, a),
+																	 meaning_of(vocabulary, b))
+											  : 0;
 
 	/* WordNet has a sense for every letter and number, and for most pairs of letters. */
 	if (meaning < MIN_WU_PALMER || strlen(a->text) < MIN_WORD_LENGTH ||
@@ -426,7 +470,7 @@ word_similarity(Vocabulary *vocabulary, Word a, Word b)
 			budget_reserve(vocabulary->budget, vocabulary->similarities,
 						   &vocabulary->similarities_capacity, pair + 1, sizeof(WordSimilarity));
 		vocabulary->similarities[pair] =
-			compare_words(&vocabulary->entries[a], &vocabulary->entries[b]);
+			compare_words(vocabulary, &vocabulary->entries[a], &vocabulary->entries[b]);
 	}
 	return vocabulary->similarities[pair];
 }
