@@ -2,24 +2,18 @@
  * latest_rows.c
  *	  Decides what makes a row the latest of its business key.
  *
- * A wrong key drops rows, so a notice names each key that was not given, and where there is doubt
- * the key is the one that keeps more.
+ * A wrong key drops rows.  So a notice names each key that was not given, and where business_key.c
+ * finds none the call fails.
  */
 #include "compat.h"
 
 #include "fields/field_sql.h"
+#include "flatten/business_key.h"
 #include "flatten/latest_rows.h"
 #include "flatten/path_column.h"
 #include "flatten/scalar_sql.h"
-#include "reports/identifier_report.h"
-#include "rows/filter.h"
-#include "schema/identifiers.h"
 
-/* So few repeats may as well be rows of different kinds whose keys are the same by chance. */
-#define FEW_REPEATS 0.1
-
-/* Among fewer records, a field that is not named as a key may be unique by chance. */
-#define MIN_UNMARKED_RECORDS 50
+#define MAX_CANDIDATES 3
 
 /* Returns the path of a field that the caller has named, which must have values. */
 static const PathNode *
@@ -72,72 +66,6 @@ recency_sql(const FlatPlan *plan, const PathNode *path)
 	return format.type == HIDDEN_NONE ? psprintf("%s COLLATE \"C\"", sql) : sql;
 }
 
-/* Every table has a best identifier, if only a price that has not yet come twice. */
-static bool
-is_convincing(const Identifier *identifier)
-{
-	return !identifier->has_amount &&
-		   (identifier->traits[TRAIT_NAME] > 0 ||
-			(identifier->traits[TRAIT_TYPE] > 0 &&
-			 identifier->rows - identifier->duplicates >= MIN_UNMARKED_RECORDS));
-}
-
-/* A key with the time of its version is unique, so the time is left out.  May return NIL. */
-static List *
-business_key_of(const Identifier *identifier, const FieldName *recency)
-{
-	List *key = NIL;
-
-	for (int i = 0; i < identifier->size; i++)
-	{
-		const Field *field = identifier->fields[i];
-		FieldName *name;
-
-		if (identifier->group != NULL || field->group != NULL)
-			return NIL;
-		name = path_copy_name(path_outside_wrappers(field->base.path));
-		if (field_name_equals(name, recency))
-			continue;
-		if (!field_in_document(field))
-			return NIL;
-		key = lappend(key, name);
-	}
-	return key;
-}
-
-/*
- * Returns the best identifier inside the documents of the rows that meet a condition, or NIL.  One
- * that repeats comes before one that does not, by which no row would be dropped.
- */
-static List *
-find_business_key(const FlatPlan *plan, const char *condition, const FieldName *recency,
-				  bool *repeats_often)
-{
-	Source rows = *plan->source;
-	List *key = NIL;
-	ListCell *cell;
-
-	rows.budget = budget_within(plan->source->budget);
-	if (condition != NULL)
-		rows.condition = filter_parse(rows.rel, condition);
-	foreach(cell,
-			find_identifiers(&rows, &(IdentifierOptions){DEFAULT_MIN_SUPPORT, DEFAULT_MAX_SIZE}))
-	{
-		const Identifier *identifier = lfirst(cell);
-		List *candidate = business_key_of(identifier, recency);
-		bool repeats = identifier->repeats != REPEATS_STRAY;
-
-		if (candidate == NIL || !is_convincing(identifier) || (key != NIL && !repeats))
-			continue;
-		key = candidate;
-		*repeats_often = (double) identifier->duplicates > FEW_REPEATS * (double) identifier->rows;
-		if (repeats)
-			break;
-	}
-	budget_release(rows.budget);
-	return key;
-}
-
 static List *
 with_discriminator(const FlatPlan *plan, List *key)
 {
@@ -163,30 +91,56 @@ mention_key(const List *key, const Kind *kind)
 			errhint("To go by other fields, pass them as key."));
 }
 
-/* Returns false if no kind has one. */
+/* Returns false unless most rows are of kinds that have one.  Otherwise they are a log of events.
+ */
 static bool
 find_keys_of_kinds(const FlatPlan *plan, const List *relations, const FieldName *recency)
 {
 	List *keyless = NIL;
-	bool repeats_often;
+	int64 keyed_rows = 0;
+	ListCell *cell;
 
-	for (int i = 1; i < list_length(relations); i++)
+	for_each_from(cell, relations, 1)
 	{
-		FlatRelation *relation = list_nth(relations, i);
+		FlatRelation *relation = lfirst(cell);
+		FieldName *field = find_business_key(plan, relation->kind, recency).field;
 
-		relation->business_key =
-			find_business_key(plan, relation->kind->filter, recency, &repeats_often);
+		if (field == NULL)
+			continue;
+		relation->business_key = list_make1(field);
+		keyed_rows += relation->kind->shape->nrows;
+	}
+	if (keyed_rows * 2 <= plan->shape->nrows)
+		return false;
+	for_each_from(cell, relations, 1)
+	{
+		const FlatRelation *relation = lfirst(cell);
+
 		if (relation->business_key != NIL)
 			mention_key(relation->business_key, relation->kind);
 		else
 			keyless = lappend(keyless, relation->kind->value);
 	}
-	if (list_length(keyless) == list_length(relations) - 1)
-		return false;
 	if (keyless != NIL)
-		ereport(NOTICE, errmsg("keeping all rows of the kinds that have no identifier"),
+		ereport(NOTICE, errmsg("keeping all rows of the kinds that have no clear key"),
 				errdetail("These are %s.", join_names(keyless)));
 	return true;
+}
+
+static void
+refuse_without_key(const FlatPlan *plan, List *candidates)
+{
+	List *names = field_names_format(list_truncate(candidates, MAX_CANDIDATES));
+
+	ereport(
+		ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		errmsg("cannot tell which rows of relation \"%s\" are versions of each other",
+			   RelationGetRelationName(plan->source->rel)),
+		errdetail("No field clearly identifies a record, and a wrong key would drop rows."),
+		names != NIL
+			? errhint("Pass the fields that identify a record as key. Candidates, best first: %s.",
+					  join_names(names))
+			: errhint("Pass the fields that identify a record as key."));
 }
 
 /* The relations are the root and then the kinds. */
@@ -195,7 +149,6 @@ plan_latest_rows(FlatPlan *plan, const List *relations)
 {
 	const PathNode *path = resolve_field(plan, plan->options.latest_by, "latest_by");
 	FieldName recency = path_field_name(path);
-	bool repeats_often = false;
 	List *key = NIL;
 	ListCell *cell;
 
@@ -204,16 +157,14 @@ plan_latest_rows(FlatPlan *plan, const List *relations)
 		key = lappend(key, path_copy_name(resolve_field(plan, lfirst(cell), "key")));
 	if (key == NIL)
 	{
-		key = find_business_key(plan, NULL, &recency, &repeats_often);
-		if (key == NIL && find_keys_of_kinds(plan, relations, &recency))
+		BusinessKey found = find_business_key(plan, NULL, &recency);
+
+		if (found.field == NULL && find_keys_of_kinds(plan, relations, &recency))
 			return;
-		if (key == NIL)
-			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-					errmsg("cannot tell which rows of relation \"%s\" are versions of each other",
-						   RelationGetRelationName(plan->source->rel)),
-					errdetail("Its documents have no identifier."),
-					errhint("Pass the fields that identify a record as key."));
-		if (plan->kinds != NULL && !repeats_often)
+		if (found.field == NULL)
+			refuse_without_key(plan, found.candidates);
+		key = list_make1(found.field);
+		if (plan->kinds != NULL && !found.repeats_often)
 			key = with_discriminator(plan, key);
 		mention_key(key, NULL);
 	}

@@ -17,7 +17,6 @@
 
 /* With more rows than this for each distinct one, they are events of a few sorts, not records. */
 #define MAX_ROWS_PER_COPIED_RECORD 4
-#define MAX_ROWS_PER_VERSIONED_RECORD 10
 
 /* A field that is named as the key and is this close to unique needs no other evidence. */
 #define FEW_REPEATS 0.1
