@@ -26,7 +26,9 @@ extern bool json_follow_keys(JsonbValue *value, const List *steps, int first, in
 static inline void
 jsonb_as_value(Jsonb *jsonb, JsonbValue *value)
 {
-	if (!JsonbExtractScalar(&jsonb->root, value))
+	if (JB_ROOT_IS_SCALAR(jsonb))
+		*value = *getIthJsonbValueFromContainer(&jsonb->root, 0);
+	else
 		JsonbToJsonbValue(jsonb, value);
 }
 
