@@ -10,7 +10,10 @@
  * distinct, only one of its rows could stay, so its "weight" is 1, while that of any other tally
  * is its rows.  Uniqueness is counted as if every row had a distinct NULL on the right.
  *
- * Ranking.  A change takes constant time, and keeps these invariants in its group:
+ * Mixed groups.  Where a rule holds, most groups have one tally, which tells all about them.  Only
+ * a group with several, which is called mixed, has a ranking and has its tallies in a hash table.
+ *
+ * Ranking.  A change takes constant time, and keeps these invariants in a mixed group:
  *
  * - "leading" is the weight of the value "leader";
  * - no other value weighs more than "runner_up";
@@ -26,18 +29,23 @@
 
 #include "rules/group_counter.h"
 
-/* Every distinct value takes one of each of these, so they are packed.  Codes have 31 bits. */
+/* Every distinct value may take one of each of these, so they are packed.  Codes have 31 bits. */
 typedef struct PackedGroup
+{
+	Code is_mixed : 1;
+	Code number : 31; /* of its ranking if it is mixed, and else of its tally */
+} PackedGroup;
+
+typedef struct Ranking
 {
 	int64 rows;
 	int64 leading;
-	int64 runner_up : 63;
-	uint64 mixed : 1; /* has it more than one tally? */
+	int64 runner_up;
 	Code leader : 31;
 	Code stale : 1;
 	Code last_tally : 31;
-	Code listed : 1; /* is it among the doubtful groups? */
-} PackedGroup;
+	Code listed : 1; /* is it among the doubtful ones? */
+} Ranking;
 
 typedef struct __attribute__((packed, aligned(4))) PackedTally
 {
@@ -66,18 +74,16 @@ struct GroupCounter
 	PackedGroup *groups;
 	Code ngroups;
 	Size groups_capacity;
-
-	/*
-	 * By a word of the group and the value.  Where a rule holds, most groups have one tally, which
-	 * the group itself leads to.  So only the tallies of mixed groups are indexed.
-	 */
-	Dictionary *tally_numbers;
+	Ranking *rankings;
+	Size nrankings;
+	Size rankings_capacity;
+	Dictionary *tally_numbers; /* by a word of the group and the value */
 	PackedTally *tallies;
 	Size tallies_capacity;
 	Code nempty; /* tallies without rows */
 
 	GroupTotals totals; /* as if every group's leader were right */
-	Code *doubtful;
+	Code *doubtful;		/* numbers of rankings */
 	Size ndoubtful;
 	Size doubtful_capacity;
 };
@@ -135,6 +141,7 @@ group_counter_free(GroupCounter *counter)
 	budget_resize(counter->budget, counter->code_of_group, 0);
 	dictionary_free(counter->tally_numbers);
 	budget_resize(counter->budget, counter->groups, 0);
+	budget_resize(counter->budget, counter->rankings, 0);
 	budget_resize(counter->budget, counter->tallies, 0);
 	budget_resize(counter->budget, counter->doubtful, 0);
 	pfree(counter->rule.lhs);
@@ -143,8 +150,8 @@ group_counter_free(GroupCounter *counter)
 }
 
 /*
- * Gives back the memory by which rows find their groups and tallies, which is more than eight bytes
- * for each tally.  From then on they can only be read by number.
+ * Gives back the memory by which rows find their groups and tallies, which is at least four bytes
+ * for each group, and eight for each tally of a mixed one.  They can then only be read by number.
  */
 void
 group_counter_freeze(GroupCounter *counter)
@@ -219,17 +226,17 @@ weight_of(const GroupCounter *counter, Code value, int64 rows)
 }
 
 static inline GroupTotals
-totals_of(const PackedGroup *group)
+totals_of(const Ranking *ranking)
 {
-	return (GroupTotals){group->rows - group->leading,
-						 group->rows > group->leading ? group->rows : 0};
+	return (GroupTotals){ranking->rows - ranking->leading,
+						 ranking->rows > ranking->leading ? ranking->rows : 0};
 }
 
 /* Adds a group's share to the totals, or with a sign of -1 takes it out. */
 static inline void
-account(GroupCounter *counter, const PackedGroup *group, int sign)
+account(GroupCounter *counter, const Ranking *ranking, int sign)
 {
-	GroupTotals share = totals_of(group);
+	GroupTotals share = totals_of(ranking);
 
 	counter->totals.removals += sign * share.removals;
 	counter->totals.violating_rows += sign * share.violating_rows;
@@ -237,35 +244,116 @@ account(GroupCounter *counter, const PackedGroup *group, int sign)
 
 /* Takes note of a value's present weight. */
 static inline void
-rank_value(PackedGroup *group, Code value, int64 weight)
+rank_value(Ranking *ranking, Code value, int64 weight)
 {
-	if (value != group->leader && weight > group->leading)
+	if (value != ranking->leader && weight > ranking->leading)
 	{
-		group->runner_up = Max(group->runner_up, group->leading);
-		group->leader = value;
+		ranking->runner_up = Max(ranking->runner_up, ranking->leading);
+		ranking->leader = value;
 	}
-	if (value == group->leader)
-		group->leading = weight;
+	if (value == ranking->leader)
+		ranking->leading = weight;
 	else
-		group->runner_up = Max(group->runner_up, weight);
+		ranking->runner_up = Max(ranking->runner_up, weight);
+}
+
+/* Called before the ranking learns that a value's weight has fallen. */
+static void
+note_fall(GroupCounter *counter, Ranking *ranking, Code value, int64 old_weight, int64 weight)
+{
+	ranking->stale |=
+		value == ranking->leader ? weight <= ranking->runner_up : old_weight == ranking->runner_up;
+	if (value != ranking->leader || weight >= ranking->runner_up || ranking->listed)
+		return;
+	counter->doubtful =
+		budget_reserve(counter->budget, counter->doubtful, &counter->doubtful_capacity,
+					   counter->ndoubtful + 1, sizeof(Code));
+	counter->doubtful[counter->ndoubtful++] = (Code) (ranking - counter->rankings);
+	ranking->listed = true;
+}
+
+/* Has a mixed group's ranking follow a value that had so many rows before. */
+static inline void
+rank_change(GroupCounter *counter, Ranking *ranking, Code value, int64 before, int64 copies)
+{
+	int64 weight = weight_of(counter, value, before + copies);
+
+	if (is_ignored(counter, value))
+		return;
+	if (copies < 0)
+		note_fall(counter, ranking, value, weight_of(counter, value, before), weight);
+	account(counter, ranking, -1);
+	ranking->rows += copies;
+	rank_value(ranking, value, weight);
+	account(counter, ranking, 1);
+}
+
+/* That of a group whose only tally has a value and so many rows. */
+static inline Ranking
+sole_ranking(const GroupCounter *counter, Code value, int64 rows)
+{
+	Ranking ranking = {0};
+
+	if (!is_ignored(counter, value))
+	{
+		ranking.rows = rows;
+		rank_value(&ranking, value, weight_of(counter, value, rows));
+	}
+	return ranking;
+}
+
+static inline Ranking
+ranking_of(const GroupCounter *counter, Code number)
+{
+	PackedGroup group = counter->groups[number];
+	ValueTally tally;
+
+	if (group.is_mixed)
+		return counter->rankings[group.number];
+	tally = group_counter_tally(counter, group.number);
+	return sole_ranking(counter, tally.value, tally.rows);
 }
 
 static inline Code
 find_tally(GroupCounter *counter, Code number, Code value)
 {
-	const PackedGroup *group = &counter->groups[number];
+	PackedGroup group = counter->groups[number];
 	uint64 word = pair_word(number, value);
 
-	if (group->mixed)
+	if (group.is_mixed)
 		return dictionary_find_word(counter->tally_numbers, word);
-	return dictionary_word(counter->tally_numbers, group->last_tally) == word ? group->last_tally
-																			  : NULL_CODE;
+	return dictionary_word(counter->tally_numbers, group.number) == word ? group.number : NULL_CODE;
+}
+
+/* For a group that is about to get its second tally. */
+static void
+make_mixed(GroupCounter *counter, PackedGroup *group)
+{
+	ValueTally tally = group_counter_tally(counter, group->number);
+	Ranking former = sole_ranking(counter, tally.value, tally.rows);
+	Ranking *ranking;
+
+	counter->rankings =
+		budget_reserve(counter->budget, counter->rankings, &counter->rankings_capacity,
+					   counter->nrankings + 1, sizeof(Ranking));
+	dictionary_index_word(counter->tally_numbers, group->number);
+	ranking = &counter->rankings[counter->nrankings];
+	*ranking = (Ranking){.last_tally = group->number};
+	*group = (PackedGroup){true, counter->nrankings++};
+	account(counter, &former, -1);
+	rank_change(counter, ranking, tally.value, 0, tally.rows);
 }
 
 static Code
 add_tally(GroupCounter *counter, Code group, Code value)
 {
 	Code tally = dictionary_append_word(counter->tally_numbers, pair_word(group, value));
+	Ranking *ranking;
+
+	counter->tallies = budget_reserve(counter->budget, counter->tallies, &counter->tallies_capacity,
+									  (Size) tally + 1, sizeof(PackedTally));
+	counter->tallies[tally] = (PackedTally){0};
+	counter->nempty++;
 
 	/* A group begins with its first tally. */
 	if (group > counter->ngroups)
@@ -273,39 +361,17 @@ add_tally(GroupCounter *counter, Code group, Code value)
 		counter->groups =
 			budget_reserve(counter->budget, counter->groups, &counter->groups_capacity,
 						   (Size) group + 1, sizeof(PackedGroup));
-		counter->groups[++counter->ngroups] = (PackedGroup){0};
+		counter->groups[++counter->ngroups] = (PackedGroup){false, tally};
 		Assert(group == counter->ngroups);
+		return tally;
 	}
-	else
-	{
-		if (!counter->groups[group].mixed)
-			dictionary_index_word(counter->tally_numbers, counter->groups[group].last_tally);
-		counter->groups[group].mixed = true;
-		dictionary_index_word(counter->tally_numbers, tally);
-	}
-	counter->tallies = budget_reserve(counter->budget, counter->tallies, &counter->tallies_capacity,
-									  (Size) tally + 1, sizeof(PackedTally));
-	counter->tallies[tally] = (PackedTally){.previous = counter->groups[group].last_tally};
-	counter->groups[group].last_tally = tally;
-	counter->nempty++;
+	if (!counter->groups[group].is_mixed)
+		make_mixed(counter, &counter->groups[group]);
+	dictionary_index_word(counter->tally_numbers, tally);
+	ranking = &counter->rankings[counter->groups[group].number];
+	counter->tallies[tally].previous = ranking->last_tally;
+	ranking->last_tally = tally;
 	return tally;
-}
-
-/* Called before the ranking learns that a value's weight has fallen. */
-static void
-note_fall(GroupCounter *counter, Code number, Code value, int64 old_weight, int64 weight)
-{
-	PackedGroup *group = &counter->groups[number];
-
-	group->stale |=
-		value == group->leader ? weight <= group->runner_up : old_weight == group->runner_up;
-	if (value != group->leader || weight >= group->runner_up || group->listed)
-		return;
-	counter->doubtful =
-		budget_reserve(counter->budget, counter->doubtful, &counter->doubtful_capacity,
-					   counter->ndoubtful + 1, sizeof(Code));
-	counter->doubtful[counter->ndoubtful++] = number;
-	group->listed = true;
 }
 
 /* Adds copies of a row, or takes some away.  Returns its tally, or NULL_CODE if it has no group. */
@@ -314,10 +380,9 @@ group_counter_add(GroupCounter *counter, const Code *row, int64 copies)
 {
 	Code number = find_group(counter, row, true);
 	Code value = right_side(counter, row);
-	PackedGroup *group;
+	PackedGroup group;
 	Code tally;
 	int64 before;
-	int64 weight;
 
 	if (number == NULL_CODE)
 		return NULL_CODE;
@@ -327,17 +392,18 @@ group_counter_add(GroupCounter *counter, const Code *row, int64 copies)
 	before = counter->tallies[tally].rows;
 	counter->tallies[tally].rows = before + copies;
 	counter->nempty += (before + copies == 0) - (before == 0);
-	if (is_ignored(counter, value))
-		return tally;
 
-	group = &counter->groups[number];
-	weight = weight_of(counter, value, before + copies);
-	if (copies < 0)
-		note_fall(counter, number, value, weight_of(counter, value, before), weight);
-	account(counter, group, -1);
-	group->rows += copies;
-	rank_value(group, value, weight);
-	account(counter, group, 1);
+	group = counter->groups[number];
+	if (group.is_mixed)
+		rank_change(counter, &counter->rankings[group.number], value, before, copies);
+	else
+	{
+		Ranking former = sole_ranking(counter, value, before);
+		Ranking present = sole_ranking(counter, value, before + copies);
+
+		account(counter, &former, -1);
+		account(counter, &present, 1);
+	}
 	return tally;
 }
 
@@ -372,7 +438,9 @@ group_counter_tally(const GroupCounter *counter, Code tally)
 Code
 group_counter_last_tally(const GroupCounter *counter, Code group)
 {
-	return counter->groups[group].last_tally;
+	PackedGroup packed = counter->groups[group];
+
+	return packed.is_mixed ? counter->rankings[packed.number].last_tally : packed.number;
 }
 
 /* Writes the codes of a tally's rows at the rule's positions. */
@@ -402,28 +470,28 @@ group_counter_load_row(const GroupCounter *counter, Code tally, Code *row)
  * weighs as much as any can.  That keeps a large group of equally rare values cheap to follow.
  */
 static void
-rank_group(GroupCounter *counter, PackedGroup *group, bool leader_only)
+rank_group(GroupCounter *counter, Ranking *ranking, bool leader_only)
 {
-	int64 bound = Max(group->leading, group->runner_up);
-	Code next = group->last_tally;
+	int64 bound = Max(ranking->leading, ranking->runner_up);
+	Code next = ranking->last_tally;
 
-	account(counter, group, -1);
-	group->leader = NULL_CODE;
-	group->leading = group->runner_up = 0;
-	while (next != NULL_CODE && !(leader_only && group->leading == bound))
+	account(counter, ranking, -1);
+	ranking->leader = NULL_CODE;
+	ranking->leading = ranking->runner_up = 0;
+	while (next != NULL_CODE && !(leader_only && ranking->leading == bound))
 	{
 		ValueTally tally = group_counter_tally(counter, next);
 
 		CHECK_FOR_INTERRUPTS();
 		Assert(tally.rows >= 0);
 		if (!is_ignored(counter, tally.value))
-			rank_value(group, tally.value, weight_of(counter, tally.value, tally.rows));
+			rank_value(ranking, tally.value, weight_of(counter, tally.value, tally.rows));
 		next = tally.previous;
 	}
-	group->stale = next != NULL_CODE;
-	if (group->stale)
-		group->runner_up = bound;
-	account(counter, group, 1);
+	ranking->stale = next != NULL_CODE;
+	if (ranking->stale)
+		ranking->runner_up = bound;
+	account(counter, ranking, 1);
 }
 
 GroupTotals
@@ -431,11 +499,11 @@ group_counter_totals(GroupCounter *counter)
 {
 	for (; counter->ndoubtful > 0; counter->ndoubtful--)
 	{
-		PackedGroup *group = &counter->groups[counter->doubtful[counter->ndoubtful - 1]];
+		Ranking *ranking = &counter->rankings[counter->doubtful[counter->ndoubtful - 1]];
 
-		if (group->runner_up > group->leading)
-			rank_group(counter, group, true);
-		group->listed = false;
+		if (ranking->runner_up > ranking->leading)
+			rank_group(counter, ranking, true);
+		ranking->listed = false;
 	}
 	return counter->totals;
 }
@@ -443,23 +511,27 @@ group_counter_totals(GroupCounter *counter)
 GroupTotals
 group_counter_group_totals(const GroupCounter *counter, Code group)
 {
+	Ranking ranking = ranking_of(counter, group);
+
 	Assert(counter->ndoubtful == 0);
-	return totals_of(&counter->groups[group]);
+	return totals_of(&ranking);
 }
 
 /* Of the tallies that have a group's commonest values, returns the one that appeared first. */
 Code
 group_counter_leading_tally(const GroupCounter *counter, Code group)
 {
+	int64 leading = ranking_of(counter, group).leading;
 	Code first = NULL_CODE;
 	ValueTally tally;
 
 	Assert(counter->ndoubtful == 0);
-	for (Code next = counter->groups[group].last_tally; next != NULL_CODE; next = tally.previous)
+	for (Code next = group_counter_last_tally(counter, group); next != NULL_CODE;
+		 next = tally.previous)
 	{
 		tally = group_counter_tally(counter, next);
 		if (!is_ignored(counter, tally.value) &&
-			weight_of(counter, tally.value, tally.rows) == counter->groups[group].leading)
+			weight_of(counter, tally.value, tally.rows) == leading)
 			first = next;
 	}
 	return first;
@@ -476,11 +548,13 @@ group_counter_rows_with(GroupCounter *counter, Code group, Code value)
 static inline Vote
 vote_of(GroupCounter *counter, Code number, int64 alike)
 {
-	PackedGroup *group = &counter->groups[number];
+	PackedGroup group = counter->groups[number];
+	Ranking ranking;
 
-	if (group->stale)
-		rank_group(counter, group, false);
-	return (Vote){number, group->leader, group->leading, group->runner_up, group->rows, alike};
+	if (group.is_mixed && counter->rankings[group.number].stale)
+		rank_group(counter, &counter->rankings[group.number], false);
+	ranking = ranking_of(counter, number);
+	return (Vote){number, ranking.leader, ranking.leading, ranking.runner_up, ranking.rows, alike};
 }
 
 /* The vote as a row sees it, which need not be one that is counted. */
