@@ -11,6 +11,8 @@
  */
 #include "compat.h"
 
+#include "utils/memutils.h"
+
 #include "references/orphan_counter.h"
 
 /* Unused values are swept away when they exceed half of the others by this many. */
@@ -18,6 +20,9 @@
 
 /* A coder's values are never swept.  It may have this many more than twice those in use. */
 #define MAX_CODER_GARBAGE 65536
+
+/* Blocks that doubled in size would leave up to half of the examples' memory unused. */
+#define MAX_EXAMPLE_BLOCK ((Size) 128 * 1024)
 
 typedef struct ExampleRow
 {
@@ -44,6 +49,9 @@ orphan_counter_create(Budget *budget, const KeyEnd *ends)
 	counter->budget = budget;
 	memcpy(counter->ends, ends, sizeof(counter->ends));
 	key_ends_add_coders(counter->ends, budget);
+	counter->example_context =
+		AllocSetContextCreate(budget->context, "cod3 examples", ALLOCSET_SMALL_MINSIZE,
+							  ALLOCSET_SMALL_INITSIZE, MAX_EXAMPLE_BLOCK);
 	counter->values = dictionary_create(budget, DICTIONARY_HASHED, NULL, NULL);
 	counter->present = budget_zeroed(budget, ends->size * sizeof(int64));
 	return counter;
@@ -98,6 +106,22 @@ drop_example(ValueCopies *value)
 	value->example = NULL;
 }
 
+/* To check the budget costs more than to copy a row, so that is done only for a new block. */
+static ExampleRow *
+make_example(const OrphanCounter *counter, Image image, bool is_present)
+{
+	MemoryContext context = counter->example_context;
+	Size held = MemoryContextMemAllocated(context, false);
+	ExampleRow *example = MemoryContextAlloc(context, offsetof(ExampleRow, bytes) + image.length);
+
+	if (MemoryContextMemAllocated(context, false) > held)
+		budget_check(counter->budget, 0);
+	example->length = image.length;
+	example->is_present = is_present;
+	memcpy(example->bytes, image.bytes, image.length);
+	return example;
+}
+
 static void
 follow_example(Change *change, ValueCopies *value)
 {
@@ -116,12 +140,7 @@ follow_example(Change *change, ValueCopies *value)
 	else if (!has_row)
 	{
 		drop_example(value);
-		example = budget_resize(change->counter->budget, NULL,
-								offsetof(ExampleRow, bytes) + change->image.length);
-		example->is_present = change->copies > 0;
-		example->length = change->image.length;
-		memcpy(example->bytes, change->image.bytes, change->image.length);
-		value->example = example;
+		value->example = make_example(change->counter, change->image, change->copies > 0);
 	}
 }
 

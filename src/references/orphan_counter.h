@@ -20,6 +20,7 @@ typedef struct OrphanCounter
 	Budget *budget;
 	KeyEnd ends[NUM_SIDES];
 	const EvidenceLayout *layout; /* of the examples, or NULL if none are kept */
+	MemoryContext example_context;
 	Dictionary *values;
 	ValueCopies *counts; /* by code */
 	Size capacity;
