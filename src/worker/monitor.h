@@ -112,6 +112,7 @@ monitor_is_quiet(const Monitor *monitor, uint64 joint_requests)
 typedef void (*MonitorStep)(Monitor *monitor);
 
 extern ErrorData *monitor_attempt(Monitor *monitor, const Layout *layout, MonitorStep step);
+extern void monitor_discard(Monitor *monitor);
 extern void monitor_fail(Monitor *monitor, ErrorData *error, bool reads_other_columns);
 extern void monitor_note_end_of_build(Monitor *monitor);
 
