@@ -1,6 +1,6 @@
 -- A monitor tells a role nothing that the role could not select.
 \ir helpers/monitor.sql
-SELECT plan(59);
+SELECT plan(60);
 
 CREATE ROLE keeper;
 CREATE ROLE reader;

@@ -22,7 +22,7 @@ END $$;
 CREATE VIEW columns AS
 SELECT attname::text COLLATE "default" AS name, atttypid AS type FROM pg_attribute
 WHERE attrelid = 'cod3.monitor'::regclass AND attnum > 0 AND NOT attisdropped
-    AND attname <> ALL ('{id, revision, schema_name, table_name, name, owner, key_of}');
+    AND attname <> ALL ('{id, revision, schema_name, table_name, name, owner, key_of, guard}');
 CREATE VIEW arguments AS
 SELECT proname, name COLLATE "default", type FROM pg_proc, unnest(proargnames, proargtypes::oid[]) a (name, type)
 WHERE proname IN ('cod3_attach', 'cod3_alter') AND name <> ALL ('{rel, monitor, reset}');

@@ -71,9 +71,9 @@ BEGIN
 END $$;
 CREATE FUNCTION fold(ddl text) RETURNS bool IMMUTABLE LANGUAGE sql AS 'SELECT run($1)';
 SELECT refuses(format($$SELECT cod3_check('docs', 'a -> doc', filter => %L)$$, format('fold(%L)', ddl)),
-               '42703', 'a call notices that its filter has run ' || ddl, 'Do not rename')
-FROM unnest(ARRAY['ALTER TABLE docs RENAME a TO z',
-                  'ALTER TABLE docs RENAME doc TO z; ALTER TABLE docs RENAME b TO doc']) ddl;
+               '42703', 'a call reads no other column when its filter has run ' || ddl, hint)
+FROM (VALUES ('ALTER TABLE docs RENAME a TO z', 'Do not rename'),
+             ('ALTER TABLE docs RENAME doc TO z; ALTER TABLE docs RENAME b TO doc', 'lists the paths')) v (ddl, hint);
 
 SELECT * FROM finish();
 ROLLBACK;
