@@ -5,10 +5,10 @@
  * A wrong key drops rows, and almost any field is unique together with a time.  So a key counts
  * only if it is a single field that is marked as an identifier, and one of these holds:
  *
- * - The rows that share it are copies of one document, so that nothing is lost.
- * - It is named after its relation or its kind, as "id" is and as order_id is among orders.  It
- *must then also be an identifier, alone or with the time of a version, and have few rows for each
- *value.
+ * - The rows that share it are copies of one document.
+ * - It is named after its relation or its kind, as "id" is and as order_id is among orders.
+ *   It must then also be an identifier, alone or with the time of a version, and have few rows
+ *   for each value.
  */
 #include "compat.h"
 

@@ -3,9 +3,9 @@
  *	  Finds out which proposed keys and references the rows of flat tables will satisfy.
  *
  * A proposal may have orphans, or match only by values that the tables will hold in other ways.
- * All are tried at once, much as SPIDER (Bauckmann et al.) tries inclusion dependencies.  The
- *values of all columns concerned go through one sort, which spills to disk past work_mem.  Each run
- *of equal values then shows which columns have that value, and how often.
+ * All are tried at once, much as SPIDER (Bauckmann et al.) tries inclusion dependencies.
+ * The values of all columns concerned go through one sort, which spills to disk past work_mem.
+ * Each run of equal values then shows which columns have that value, and how often.
  */
 #include "compat.h"
 
