@@ -336,7 +336,7 @@ store_table(const GuardCall *call, GuardedTable *table)
 		const Watch *watch = ((const Addition *) lfirst(cell))->watch;
 
 		if (OidIsValid(watch->parent))
-			install_key_monitor(watch, table->monitor->logical);
+			install_key_monitor(watch, table->monitor);
 	}
 
 	catalog = catalog_open(NULL);

@@ -234,25 +234,26 @@ mention_rereading(const Watch *watch, Relation parent)
 
 /*
  * Gives a new watch of a foreign key its key monitor, after require_followable_parent.  The caller
- * then adds the parent's trigger, if it may.
+ * then adds the parent's trigger, if it may.  The parent's readers see the monitor's name, so it
+ * has that of the child and not that of the watch, which may quote the child's values.
  */
 void
-install_key_monitor(const Watch *watch, bool logical)
+install_key_monitor(const Watch *watch, const Definition *child)
 {
 	Relation parent = relation_open(watch->parent, NoLock);
 	const char *id = DatumGetCString(DirectFunctionCall1(uuid_out, PointerGetDatum(&watch->id)));
 	Definition *definition =
-		definition_create(watch->parent, psprintf("key of %s %.8s", watch->name, id));
+		definition_create(watch->parent, psprintf("key of %s %.8s", child->table_name, id));
 
 	definitions_lock_schema(RelationGetNamespace(parent), ShareLock);
 	definitions_lock(watch->parent);
 	definition->is_key = true;
 	definition->key_of = watch->id;
 	definition->fields = field_names_format(rule_as_foreign_key(rule_parse(NULL, watch->rule))->to);
-	definition->logical = logical;
+	definition->logical = child->logical;
 	definition->fds = false;
 	install_monitor(definition, parent);
-	if (!logical && !has_capture_trigger(watch->parent) && !may_add_trigger(watch->parent))
+	if (!child->logical && !has_capture_trigger(watch->parent) && !may_add_trigger(watch->parent))
 		mention_rereading(watch, parent);
 	relation_close(parent, NoLock);
 }

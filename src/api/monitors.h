@@ -17,7 +17,7 @@ extern void add_capture_trigger(Oid relid);
 extern void fit_trigger(Oid relid);
 
 extern void require_followable_parent(Oid relid, bool logical);
-extern void install_key_monitor(const Watch *watch, bool logical);
+extern void install_key_monitor(const Watch *watch, const Definition *child);
 extern void refuse_key_monitor(const Definition *definition);
 
 #endif

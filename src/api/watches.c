@@ -130,7 +130,7 @@ follow_parent(const Watch *watch, const Definition *definition, Relation rel)
 	require_watchable_parent(watch, definition, rel);
 	if (adds_trigger && !has_capture_trigger(watch->parent))
 		LockRelationOid(watch->parent, ShareRowExclusiveLock);
-	install_key_monitor(watch, definition->logical);
+	install_key_monitor(watch, definition);
 	if (adds_trigger)
 		add_capture_trigger(watch->parent);
 }

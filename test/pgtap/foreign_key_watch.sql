@@ -140,7 +140,7 @@ SELECT is(verdict(), 'the parent''s monitor has failed', 'a parent that cannot b
 DELETE FROM other."Parent" WHERE "Key" = '1';
 ALTER TABLE other."Parent" ENABLE TRIGGER ALL;
 SELECT is(verdict(), '1 of 2 rows have no parent', 'and is read again once it can');
-SELECT throws_ok($$SELECT cod3_alter(rel, monitor, fds => true) FROM cod3_monitors WHERE monitor LIKE 'key of w %'$$, '42809', NULL,
+SELECT throws_ok($$SELECT cod3_alter(rel, monitor, fds => true) FROM cod3_monitors WHERE monitor LIKE 'key of child %'$$, '42809', NULL,
                  'its monitor cannot be altered');
 ALTER TABLE other."Parent" DROP "Key";
 SELECT is(verdict(), 'the parent has no field Key', 'a dropped key is noticed');
