@@ -7,6 +7,8 @@
  */
 #include "compat.h"
 
+#include <math.h>
+
 #include "design/advice_unique.h"
 #include "design/coded_fields.h"
 #include "design/declared_keys.h"
@@ -156,17 +158,26 @@ tolerate_duplicates(const History *history, const Key *key, int field, Suggestio
 	return outlook.lasts && outlook.max_error <= MAX_TOLERATED_ERROR;
 }
 
+static bool
+all_refer(const History *history, const List *fields)
+{
+	ListCell *cell;
+
+	foreach(cell, fields)
+		if (!history->roles[lfirst_int(cell)].refers)
+			return false;
+	return true;
+}
+
 /* Links that are meant to be unique repeat far less often than chance would have them. */
 static bool
 tolerate_repeated_links(const History *history, const List *fields, const Identifier *link,
 						Suggestion *suggestion)
 {
 	Outlook outlook = judge_record(&(TrackRecord){{link->rows}, {link->duplicates}});
-	ListCell *cell;
 
-	foreach(cell, fields)
-		if (!history->roles[lfirst_int(cell)].refers)
-			return false;
+	if (!all_refer(history, fields))
+		return false;
 	suggestion->max_error = outlook.max_error;
 	suggestion->confidence *= outlook.confidence;
 	suggestion->reason =
@@ -174,6 +185,26 @@ tolerate_repeated_links(const History *history, const List *fields, const Identi
 				 (long long) link->duplicates, (long long) link->rows, link->expected_pairs);
 	return !history->is_sample && outlook.lasts && outlook.max_error <= MAX_LINK_TOLERANCE &&
 		   (double) link->duplicates <= MAX_SHARE_OF_CHANCE * link->expected_pairs;
+}
+
+/*
+ * Between large parents even chance would hardly repeat a link, so the rows cannot show that none
+ * may.  A rule that allows for chance still notices a batch that is loaded twice.
+ */
+static void
+consider_sparse_link(const History *history, const Identifier *link, Suggestion suggestion)
+{
+	int64 by_chance = (int64) ceil(link->expected_pairs * LINK_GROWTH_ALLOWED);
+	Outlook outlook = judge_record(&(TrackRecord){{link->rows}, {by_chance}});
+
+	if (history->is_sample || !outlook.lasts || outlook.max_error > MAX_LINK_TOLERANCE)
+		return;
+	suggestion.max_error = outlook.max_error;
+	suggestion.confidence = CONFIDENCE_IN_LINK * outlook.confidence;
+	suggestion.reason = psprintf(
+		"None of %lld rows repeats a link. The rule allows for the few that chance might repeat.",
+		(long long) link->rows);
+	add_suggestion(history, suggestion);
 }
 
 static void
@@ -191,7 +222,11 @@ consider_key(const History *history, const Key *key, const List *fields)
 	exact.duplicates = 0;
 	suggestion.confidence = score_unique_identifier(history->coded, &exact, is_best_key(key));
 	if (suggestion.confidence == 0)
+	{
+		if (is_exact && key->size > 1 && is_best_key(key) && all_refer(history, fields))
+			consider_sparse_link(history, &identifier, suggestion);
 		return;
+	}
 	if (!is_exact &&
 		!(key->size > 1 ? tolerate_repeated_links(history, fields, &identifier, &suggestion)
 						: tolerate_duplicates(history, key, linitial_int(fields), &suggestion)))

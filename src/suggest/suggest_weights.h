@@ -35,6 +35,9 @@
 #define MAX_LINKED_FIELDS 3
 #define CONFIDENCE_IN_LINK 0.8
 
+/* The share of links that chance repeats grows with the table, which may grow by this factor. */
+#define LINK_GROWTH_ALLOWED 4
+
 /* Links that repeat more than this, in all or for what chance would give, are allowed to. */
 #define MAX_LINK_TOLERANCE 0.005
 #define MAX_SHARE_OF_CHANCE 0.05

@@ -1,6 +1,6 @@
 -- The keys, references, dependencies, volumes and feeds that cod3_suggest proposes, and those that it must not.
 \ir helpers/errors.sql
-SELECT plan(85);
+SELECT plan(86);
 SET client_min_messages = warning;
 SELECT setseed(0.5) \gset
 
@@ -51,6 +51,10 @@ INSERT INTO follows SELECT * FROM follows LIMIT 3;
 SELECT is(rules('follows', 'key'), '{"unique(user_id, team_id) ~"}', 'also if a few links came twice');
 CREATE TABLE cheers AS SELECT 1 + floor(random() * 400)::int AS user_id, 501 + floor(random() * 20)::int AS team_id FROM generate_series(1, 150);
 SELECT is(rules('cheers', 'key'), '{}', 'but not if they repeat as chance has it');
+CREATE TABLE songs AS SELECT i AS song_id, md5(i::text) AS title FROM generate_series(10001, 14000) i;
+CREATE TABLE singers AS SELECT i AS singer_id, md5(i::text) AS name FROM generate_series(20001, 24000) i;
+CREATE TABLE credits AS SELECT 10001 + i * 2 / 3 AS song_id, 20001 + i * 7 % 4000 AS singer_id FROM generate_series(0, 5999) i;
+SELECT is(rules('credits', 'key'), '{"unique(song_id, singer_id) ~"}', 'links too sparse to tell get room for chance');
 CREATE TABLE loads AS SELECT CASE WHEN i % 1000 = 0 THEN i - 1 ELSE i END AS load_id FROM generate_series(1, 5000) i;
 SELECT is(rules('loads', 'key'), '{"unique(load_id) ~"}', 'a few duplicates are tolerated');
 SELECT is(statement_of('loads', 'load_id unique'), NULL, 'and no index could be built');
