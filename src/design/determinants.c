@@ -16,6 +16,7 @@
 
 #include "design/composite_keys.h"
 #include "design/determinants.h"
+#include "design/field_sieve.h"
 
 typedef struct FieldState
 {
@@ -32,6 +33,7 @@ typedef struct Search
 	FieldState *states; /* by field */
 	double ntried;		/* about how many rules with keys of the present size or less */
 	List *determinants;
+	FieldSieve *sieve;
 } Search;
 
 /*
@@ -67,29 +69,41 @@ has_dependent(const List *dependents, int field)
 	return false;
 }
 
-/* Returns the Dependents that a key would take, or NIL if they would not justify a lookup table. */
+/* Returns the Dependents of a key among some fields: either those with an owner, or the others. */
 static List *
-find_dependents(const Search *search, const KeyGroups *groups)
+judge_fields(const Search *search, KeyGroups *groups, const List *fields, bool are_owned)
 {
-	List *free = NIL;
-	List *owned = NIL;
+	List *dependents = NIL;
 	ListCell *cell;
 
-	foreach(cell, search->table->fields)
+	foreach(cell, fields)
 	{
 		const FieldState *state = &search->states[lfirst_int(cell)];
 		Dependent *dependent;
 
-		if (state->is_fixed || list_member_int(groups->key, lfirst_int(cell)) ||
-			(dependent = judge_lookup_rule(search->planner, groups, lfirst_int(cell),
-										   search->ntried)) == NULL)
+		if (state->is_fixed || (state->owner != NULL) != are_owned ||
+			list_member_int(groups->key, lfirst_int(cell)))
 			continue;
-		if (state->owner != NULL)
-			owned = lappend(owned, dependent);
-		else
-			free = lappend(free, dependent);
+		dependent = judge_lookup_rule(search->planner, groups, lfirst_int(cell), search->ntried);
+		if (dependent != NULL)
+			dependents = lappend(dependents, dependent);
 	}
-	if (!rules_justify_lookup(search->planner, groups, free))
+	return dependents;
+}
+
+/* Returns the Dependents that a key would take, or NIL if they would not justify a lookup table. */
+static List *
+find_dependents(const Search *search, KeyGroups *groups)
+{
+	List *fields =
+		field_sieve_pass(search->sieve, groups, lookup_rule_max_removals(search->planner, groups));
+	List *free = judge_fields(search, groups, fields, false);
+	bool is_justified = rules_justify_lookup(search->planner, groups, free);
+	List *owned = is_justified ? judge_fields(search, groups, fields, true) : NIL;
+	ListCell *cell;
+
+	list_free(fields);
+	if (!is_justified)
 		return NIL;
 	foreach(cell, owned)
 	{
@@ -299,7 +313,7 @@ list_parts(const Search *search, int max_count)
 }
 
 static List *
-find_dependents_of_combination(const Search *search, const KeyGroups *groups)
+find_dependents_of_combination(const Search *search, KeyGroups *groups)
 {
 	double nrows = (double) key_groups_rows(groups);
 	ListCell *cell;
@@ -379,6 +393,7 @@ find_determinants(const LookupPlanner *planner, EntityTable *table, const List *
 
 	if (nfields < 2)
 		return NIL;
+	search.sieve = field_sieve_create(table);
 	foreach(cell, fixed)
 		search.states[lfirst_int(cell)].is_fixed = true;
 	foreach(cell, entity_table_finest_first(table, table->fields))
@@ -397,6 +412,7 @@ find_determinants(const LookupPlanner *planner, EntityTable *table, const List *
 		if (owner != NULL)
 			owner->dependents = lappend_int(owner->dependents, lfirst_int(cell));
 	}
+	field_sieve_free(search.sieve);
 	pfree(search.states);
 	return search.determinants;
 }

@@ -310,11 +310,24 @@ key_groups_create(EntityTable *table, List *key)
 	return groups;
 }
 
+/* The groups of a composite key less one of its fields.  They are freed with the key's own. */
+const KeyGroups *
+key_groups_without(KeyGroups *groups, int position)
+{
+	if (groups->parts[position] == NULL)
+		groups->parts[position] = key_groups_create(
+			groups->table, list_delete_nth_cell(list_copy(groups->key), position));
+	return groups->parts[position];
+}
+
 void
 key_groups_free(KeyGroups *groups)
 {
 	EntityTable *table = groups->table;
 
+	for (int i = 0; i < MAX_KEY_PARTS; i++)
+		if (groups->parts[i] != NULL)
+			key_groups_free(groups->parts[i]);
 	clusters_free(&table->splitter, &groups->clusters);
 	runtime_free(&table->runtime, groups->partners);
 	runtime_free(&table->runtime, groups->keyless);

@@ -48,7 +48,8 @@ typedef struct KeyGroups
 	Probes probes;
 	RowId *keyless; /* the rows with a NULL in the key */
 	int64 nkeyless;
-	int64 nvalues; /* distinct ones, in the other rows */
+	int64 nvalues;							/* distinct ones, in the other rows */
+	struct KeyGroups *parts[MAX_KEY_PARTS]; /* those that key_groups_without has made */
 } KeyGroups;
 
 /* How well the key of some groups determines one field, to which NULL is a value like any other. */
@@ -70,6 +71,7 @@ extern void entity_table_free(EntityTable *table);
 extern List *entity_table_finest_first(const EntityTable *table, const List *fields);
 
 extern KeyGroups *key_groups_create(EntityTable *table, List *key);
+extern const KeyGroups *key_groups_without(KeyGroups *groups, int position);
 extern void key_groups_free(KeyGroups *groups);
 extern bool key_groups_may_determine(const KeyGroups *groups, int field, double rate,
 									 bool needs_key);

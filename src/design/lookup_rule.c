@@ -10,37 +10,40 @@
 #include "repairs/repair_weights.h"
 #include "repairs/rule_search.h"
 
+double
+lookup_rule_max_removals(const LookupPlanner *planner, const KeyGroups *groups)
+{
+	return Min(planner->max_exceptions,
+			   ceil(planner->max_rate * (double) key_groups_repeats(groups)));
+}
+
 bool
 lookup_rule_holds(const LookupPlanner *planner, const KeyGroups *groups, int field, LookupFit *fit)
 {
-	double max_removals =
-		Min(planner->max_exceptions, ceil(planner->max_rate * (double) key_groups_repeats(groups)));
-
 	if (!key_groups_may_determine(groups, field, planner->max_rate,
 								  planner->options->is_lossless) ||
-		!key_groups_fit(groups, field, max_removals, fit))
+		!key_groups_fit(groups, field, lookup_rule_max_removals(planner, groups), fit))
 		return false;
 	if (planner->options->is_lossless)
 		fit->exceptions += key_groups_count_unkeyed(groups, field);
 	return (double) fit->exceptions <= planner->max_exceptions;
 }
 
-/* The least rate of disagreement that a composite key has without one of its fields. */
+/*
+ * The least rate of disagreement that a composite key has without one of its fields, or else the
+ * first that is below MIN_RATE_OF_PART.
+ */
 static double
-rate_of_parts(const KeyGroups *groups, int field)
+rate_of_parts(KeyGroups *groups, int field)
 {
 	double least = 1;
-	ListCell *cell;
 
-	foreach(cell, groups->key)
+	for (int i = 0; i < list_length(groups->key) && least >= MIN_RATE_OF_PART; i++)
 	{
-		KeyGroups *part = key_groups_create(
-			groups->table, list_delete_int(list_copy(groups->key), lfirst_int(cell)));
 		LookupFit fit;
 
-		key_groups_fit(part, field, INFINITY, &fit);
+		key_groups_fit(key_groups_without(groups, i), field, INFINITY, &fit);
 		least = Min(least, fit.rate);
-		key_groups_free(part);
 	}
 	return least;
 }
@@ -50,7 +53,7 @@ rate_of_parts(const KeyGroups *groups, int field)
  * one of about "ntried" that are tried.
  */
 Dependent *
-judge_lookup_rule(const LookupPlanner *planner, const KeyGroups *groups, int field, double ntried)
+judge_lookup_rule(const LookupPlanner *planner, KeyGroups *groups, int field, double ntried)
 {
 	KeyJudge *judge = planner->judge;
 	bool is_named = key_is_named(judge, groups->key);

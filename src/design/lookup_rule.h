@@ -36,10 +36,11 @@ typedef struct Dependent
 	bool is_sure; /* is it evidence enough for a lookup table by itself? */
 } Dependent;
 
+extern double lookup_rule_max_removals(const LookupPlanner *planner, const KeyGroups *groups);
 extern bool lookup_rule_holds(const LookupPlanner *planner, const KeyGroups *groups, int field,
 							  LookupFit *fit);
-extern Dependent *judge_lookup_rule(const LookupPlanner *planner, const KeyGroups *groups,
-									int field, double ntried);
+extern Dependent *judge_lookup_rule(const LookupPlanner *planner, KeyGroups *groups, int field,
+									double ntried);
 extern bool rules_justify_lookup(const LookupPlanner *planner, const KeyGroups *groups,
 								 const List *dependents);
 extern bool is_better_key(const LookupPlanner *planner, const EntityTable *table, int field,

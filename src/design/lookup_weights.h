@@ -86,6 +86,14 @@
 #define MAX_FAILED_SHARE_OF_RARE 0.85
 
 /*
+ * In a table with so many fields, a key is first tried on all at once, with so many pairs of rows.
+ * The slack is four standard deviations or more of the count that differ, whatever their share.
+ */
+#define MIN_SIEVED_FIELDS 128
+#define SIEVE_PAIRS 128
+#define SIEVE_SLACK 23
+
+/*
  * A combination of fields is first tried on the groups among so many rows.  Those may be dirtier
  * than the rest, and repeat less, so it is dismissed only if it misses the limits by far.
  */
