@@ -204,7 +204,7 @@ is_named_after(const KeyJudge *judge, int field, const List *key)
 						 &judge->fields[linitial_int(key)].naming.variants[VARIANT_WHOLE]);
 }
 
-/* What a key identifies, which is "driver" for driverId, or NULL if it is only called "id". */
+/* What a key identifies, which is "driver" for driverId, or NULL if it is only "id" or "ref_no". */
 char *
 name_of_entity(const KeyJudge *judge, int field)
 {
@@ -215,6 +215,8 @@ name_of_entity(const KeyJudge *judge, int field)
 							 : "";
 	Size length = strlen(marker);
 
+	if (own->naming.marker != 0 && own->naming.variants[VARIANT_WHOLE].count == 0)
+		return NULL;
 	if (length > 0 && pg_is_ascii(marker) && strlen(name) >= length)
 	{
 		if (strcmp(name + strlen(name) - length, marker) == 0)

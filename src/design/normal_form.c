@@ -65,14 +65,15 @@ columns_of(const NormalForm *form, const CodedTable *table, const List *fields)
 }
 
 /*
- * A table is named for what its key identifies, or else for its first other column.  A reserved
- * word would need quotes ever after, and its plural does not.
+ * A table is named for what its key identifies, or else for the first other column whose name says
+ * more than "id" or "no".  A reserved word would need quotes ever after, and its plural does not.
  */
 static char *
 name_lookup(NormalForm *form, const KeyJudge *judge, const NormalTable *table)
 {
 	StringInfo name = makeStringInfo();
 	ListCell *cell;
+	ListCell *column;
 
 	foreach(cell, table->lookup->key)
 	{
@@ -81,10 +82,12 @@ name_lookup(NormalForm *form, const KeyJudge *judge, const NormalTable *table)
 		if (entity != NULL)
 			appendStringInfo(name, "%s%s", name->len > 0 ? "_" : "", entity);
 	}
+	forboth(cell, table->lookup->dependents, column, table->dependents)
+		if (name->len == 0 && name_of_entity(judge, lfirst_int(cell)) != NULL)
+			appendStringInfoString(name,
+								   readable_name(((const ScopeColumn *) lfirst(column))->name, ""));
 	if (name->len == 0)
-		appendStringInfoString(
-			name,
-			readable_name(((const ScopeColumn *) linitial(table->dependents))->name, "lookup"));
+		appendStringInfoString(name, "lookup");
 	if (ScanKeywordLookup(name->data, &ScanKeywords) >= 0 &&
 		ScanKeywordCategories[ScanKeywordLookup(name->data, &ScanKeywords)] != UNRESERVED_KEYWORD)
 		appendStringInfoChar(name, 's');

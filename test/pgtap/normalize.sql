@@ -1,7 +1,7 @@
 -- cod3_normalize: what is split off, and that the statements give back every row exactly.
 \ir helpers/errors.sql
 \ir helpers/normalize.sql
-SELECT plan(57);
+SELECT plan(63);
 SET client_min_messages = warning;
 
 CREATE TABLE sales AS
@@ -91,6 +91,28 @@ SELECT m AS move_id, language, CASE WHEN m <= 40 AND language = 1 THEN 'Alike ' 
        'move-' || m AS slug, m % 4 * 10 AS power
 FROM generate_series(1, 200) m, generate_series(1, 6) language;
 SELECT matches(migrate('translated'), '^move\(move_id: slug power\)', 'a name that happens to determine a column leaves it to the identifier');
+
+-- Names
+CREATE TABLE numbered AS SELECT i AS line, s AS no, 'Shop ' || s AS shop FROM generate_series(1, 900) i, int4(i % 40) s;
+SELECT matches(migrate('numbered'), ' shop\(no: shop\)', 'a key that is only called "no" does not name its table');
+ALTER TABLE numbered RENAME no TO id_no;
+SELECT matches(migrate('numbered'), ' shop\(id_no: shop\)', 'nor do two such words');
+CREATE TABLE renumbered AS SELECT line, id_no AS id, id_no + 500 AS no, shop FROM numbered;
+SELECT matches(migrate('renumbered'), ' shop\(id: no shop\)', 'nor does such a column beside the key');
+SELECT matches(migrate('renumbered', exclude => '{shop}'), '^lookup\(id: no\)', 'even if there is no other');
+
+-- So many columns that they are sieved.  Those from c151 on follow shop_id, but for 0.9% of the rows.
+SELECT format('CREATE TABLE sieved AS SELECT i AS id, s AS shop_id, %s FROM generate_series(1, 2000) i, int4(abs(hashint4(i)) %% 300) s',
+              string_agg(format(CASE WHEN c <= 150 THEN 'abs(hashint4(i * 999 + %1$s)) %% %2$s AS c%1$s'
+                                     ELSE 'CASE WHEN (i + %1$s) %% 112 = 0 THEN -1 ELSE abs(hashint4(s * 999 + %1$s)) %% %2$s END AS c%1$s' END,
+                                c, 2 + c % 9), ', ' ORDER BY c))
+FROM generate_series(1, 200) c \gexec
+SELECT is(migrate('sieved'),
+          format('shop(shop_id: %s) sieved(id: shop_id %s)', string_agg('c' || c, ' ' ORDER BY c) FILTER (WHERE c > 150),
+                 string_agg('c' || c, ' ' ORDER BY c) FILTER (WHERE c <= 150)), 'the sieve loses no column whose dirt is within max_error')
+FROM generate_series(1, 200) c;
+SELECT matches(reason, 'none that holds within max_error', 'nor the rules that a larger one would admit')
+FROM cod3_normalize('sieved', 'new', 0.001) WHERE role = 'main';
 
 -- What is no lookup
 CREATE TABLE plain AS
