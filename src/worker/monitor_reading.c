@@ -7,6 +7,8 @@
  * - In a build or a search, it would recur, and the monitor fails.  retry.c decides for how long.
  * - While changes are applied, or a stage is added to a built monitor, the cause may be gone from
  *	 the table, or may be the memory that the old state takes.  The monitor is built again.
+ * - A key monitor has only one stage, so a new one is a build.  Building it again could succeed
+ *	 while the child is not there to count for, and would then lead to the same error for ever.
  * - An interruption, which makes way for someone else, tells nothing.  Only the state that the step
  *	 had half changed is dropped, and the next round starts on it again.
  */
@@ -290,7 +292,7 @@ monitor_fill(Monitor *monitor, const Layout *layout)
 			rebuild_because(monitor, WARNING,
 							"a row came or went without a write; is its filter immutable?");
 	}
-	else if (!monitor_is_built(monitor))
+	else if (!monitor_is_built(monitor) || (monitor->definition->is_key && !gave_way))
 		fail(monitor, error);
 	else if (!gave_way)
 		rebuild_after(monitor, error);

@@ -4,7 +4,7 @@ use warnings;
 
 use Cod3Test;
 use PostgreSQL::Test::Utils;
-use Test::More tests => 19;
+use Test::More tests => 21;
 
 my $node = start_logical_node('foreign_key', 'cod3.max_workers = 8', 'max_worker_processes = 12');
 my $folder = PostgreSQL::Test::Utils::tempdir;
@@ -82,3 +82,12 @@ sql($node, 'INSERT INTO renamed SELECT generate_series(1000, 100000)');
 is(verdict($child, 'reason'), "the parent's monitor has failed", 'a key that does not fit fails only its own monitor');
 sql($node, 'TRUNCATE renamed');
 is(verdict($child, 'holds'), 'f', 'until it is smaller');
+
+# While the child is locked, the parent's monitor has no counts to add to, and is rebuilt with ease.
+my $rebuilds = "SELECT sum(rebuilds) FROM cod3_monitors WHERE rel = 'renamed'::regclass";
+my $before = sql($node, $rebuilds);
+$session = open_session($node, "BEGIN; LOCK $child");
+sql($node, 'INSERT INTO renamed SELECT generate_series(1000, 100000)');
+eventually($node, "SELECT ($rebuilds) > $before", 'the parent can be rebuilt before the child');
+$session->quit;
+is(verdict($child, 'reason'), "the parent's monitor has failed", 'and then fails all the same');
