@@ -214,12 +214,7 @@ compare_claims(const ListCell *a, const ListCell *b)
 static bool
 is_reserved(const List *reserved, const char *name)
 {
-	ListCell *cell;
-
-	foreach(cell, reserved)
-		if (strcmp(lfirst(cell), name) == 0)
-			return true;
-	return SystemAttributeByName(name) != NULL;
+	return names_include(reserved, name) || SystemAttributeByName(name) != NULL;
 }
 
 /* The id in a document becomes doc_id beside the table's own id, and items_id in a child. */

@@ -191,15 +191,11 @@ static List *
 add_key_in_map(List *keys, const List *map, const List *path)
 {
 	char *key;
-	ListCell *cell;
 
 	if (list_length(path) <= list_length(map) || !path_begins_with(path, map))
 		return keys;
 	key = list_nth(path, list_length(map));
-	foreach(cell, keys)
-		if (strcmp(lfirst(cell), key) == 0)
-			return keys;
-	return lappend(keys, key);
+	return names_include(keys, key) ? keys : lappend(keys, key);
 }
 
 /* The keys of a child's map that its parent takes something from, and which are not the child's. */

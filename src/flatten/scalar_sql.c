@@ -32,11 +32,8 @@ typed_scalar_sql(const char *document, const List *keys, const FieldFormat *form
 	if (format_needs_json(format))
 	{
 		FieldSql json = {document, true, ARROWS_SPACED};
-		ListCell *cell;
 
-		foreach(cell, keys)
-			json = field_sql_key(json, lfirst(cell));
-		value = (Operand){json.sql, JSONBOID};
+		value = (Operand){field_sql_follow(json, NULL, keys).sql, JSONBOID};
 	}
 	return lenient_read_sql(format, value, &(ColumnType){0});
 }
