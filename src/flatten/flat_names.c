@@ -151,7 +151,7 @@ words_of_child(const FlatRelation *child)
 		append_words(words_of_document(child->parent, child->group), naming_keys_of_child(child));
 
 	if (own == NIL)
-		own = list_make1(child->group->step == STEP_ELEMENTS ? "element" : "entry");
+		own = list_make1(flat_is_map(child) ? "entry" : "element");
 	return list_concat_copy(child->parent->words, own);
 }
 
@@ -159,7 +159,7 @@ words_of_child(const FlatRelation *child)
 static Link *
 create_member_link(const FlatPlan *plan, const FlatRelation *child)
 {
-	bool is_map = child->group->step == STEP_ANY_KEY;
+	bool is_map = flat_is_map(child);
 	NameSet *names = source_column_names(plan);
 	Link *link = palloc0(sizeof(Link));
 	ListCell *cell;

@@ -120,6 +120,13 @@ flat_topmost(const FlatRelation *relation)
 	return relation;
 }
 
+/* Is it a child for the entries of a map? */
+static inline bool
+flat_is_map(const FlatRelation *relation)
+{
+	return relation->parent != NULL && relation->group->step == STEP_ANY_KEY;
+}
+
 static inline bool
 is_id_key(const char *key)
 {

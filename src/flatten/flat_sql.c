@@ -113,7 +113,7 @@ remainder_sql(const FlatPlan *plan, const FlatDocument *document, const char *sq
 		const FlatRelation *child = lfirst(cell);
 
 		budget_check(plan->source->budget, 0);
-		taken = lappend(taken, taken_members_text(child->keys, child->group->step == STEP_ANY_KEY));
+		taken = lappend(taken, taken_members_text(child->keys, flat_is_map(child)));
 	}
 	return psprintf("%s(%s, %s)", extension_function_sql("cod3_remainder"), sql,
 					text_array_sql(taken));
@@ -224,13 +224,12 @@ keys_of_parent(const FlatRelation *child)
 static void
 join_members(StringInfo sql, const FlatPlan *plan, const FlatRelation *relation)
 {
-	bool is_map;
+	bool is_map = flat_is_map(relation);
 	List *except_keys;
 
 	if (relation->parent == NULL)
 		return;
 	join_members(sql, plan, relation->parent);
-	is_map = relation->group->step == STEP_ANY_KEY;
 	except_keys = is_map ? keys_of_parent(relation) : NIL;
 	appendStringInfo(sql, "\nCROSS JOIN %s(%s, %s",
 					 extension_function_sql(is_map ? "cod3_entries" : "cod3_elements"),

@@ -58,12 +58,6 @@ typedef struct KeyScan
 static const ColumnType no_column = {0};
 
 static bool
-is_map(const FlatRelation *table)
-{
-	return table->parent != NULL && table->group->step == STEP_ANY_KEY;
-}
-
-static bool
 has_links_to_measure(const FlatRelation *table)
 {
 	ListCell *cell;
@@ -128,7 +122,7 @@ create_table_reader(const FlatRelation *table, const List *readings)
 			if (child != NULL)
 				reader->children = lappend(reader->children, child);
 		}
-	if (is_map(table))
+	if (flat_is_map(table))
 		reader->except_keys = keys_of_parent(table);
 	if (reader->keys == NIL && reader->children == NIL && !has_links_to_measure(table))
 		return NULL;
@@ -243,7 +237,7 @@ read_table_row(KeyScan *scan, const TableReader *reader, const JsonbValue *membe
 		JsonbValue value;
 
 		if (find_in_row(scan, member, child->group->column, child->keys, &value) &&
-			(is_map(child) ? json_has_entries(&value) : is_json_array(&value)))
+			(flat_is_map(child) ? json_has_entries(&value) : is_json_array(&value)))
 			read_members(scan, lfirst(cell), &value);
 	}
 }
