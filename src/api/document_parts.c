@@ -9,7 +9,6 @@
 #include "compat.h"
 
 #include "funcapi.h"
-#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
@@ -100,7 +99,6 @@ put_member(FunctionCallInfo fcinfo, Datum label, JsonbValue *member)
 	ReturnSetInfo *set = (ReturnSetInfo *) fcinfo->resultinfo;
 	Jsonb *copy = JsonbValueToJsonb(member);
 
-	CHECK_FOR_INTERRUPTS();
 	tuplestore_putvalues(set->setResult, set->setDesc, (Datum[]){label, JsonbPGetDatum(copy)},
 						 (bool[]){false, false});
 	pfree(copy);
@@ -111,17 +109,15 @@ cod3_elements(PG_FUNCTION_ARGS)
 {
 	JsonbValue array;
 	JsonbValue element;
-	JsonbIterator *iterator;
-	JsonbIteratorToken token;
+	Members elements;
 	int position = 0;
 
 	begin_materialized_result(fcinfo, true);
-	if (!find_value(fcinfo, &array) || array.type != jbvBinary || is_json_object(&array))
+	if (!find_value(fcinfo, &array))
 		return (Datum) 0;
-	iterator = JsonbIteratorInit(array.val.binary.data);
-	while ((token = JsonbIteratorNext(&iterator, &element, true)) != WJB_DONE)
-		if (token == WJB_ELEM)
-			put_member(fcinfo, Int32GetDatum(++position), &element);
+	elements = members_open(&array, false, NIL);
+	while (members_next(&elements, &element))
+		put_member(fcinfo, Int32GetDatum(++position), &element);
 	return (Datum) 0;
 }
 
@@ -131,19 +127,14 @@ cod3_entries(PG_FUNCTION_ARGS)
 	List *except_keys = array_names(PG_GETARG_DATUM(2));
 	JsonbValue object;
 	JsonbValue member;
-	JsonbIterator *iterator;
-	JsonbIteratorToken token;
-	Image key = {0};
+	Members entries;
 
 	begin_materialized_result(fcinfo, true);
-	if (!find_value(fcinfo, &object) || !json_has_entries(&object))
+	if (!find_value(fcinfo, &object))
 		return (Datum) 0;
-	iterator = JsonbIteratorInit(object.val.binary.data);
-	while ((token = JsonbIteratorNext(&iterator, &member, true)) != WJB_DONE)
-		if (token == WJB_KEY)
-			key = (Image){member.val.string.val, member.val.string.len};
-		else if (token == WJB_VALUE && !key_is_among(key, except_keys))
-			put_member(fcinfo, PointerGetDatum(image_varlena(key)), &member);
+	entries = members_open(&object, true, except_keys);
+	while (members_next(&entries, &member))
+		put_member(fcinfo, PointerGetDatum(image_varlena(entries.key)), &member);
 	return (Datum) 0;
 }
 

@@ -236,8 +236,7 @@ read_table_row(KeyScan *scan, const TableReader *reader, const JsonbValue *membe
 		const FlatRelation *child = ((const TableReader *) lfirst(cell))->table;
 		JsonbValue value;
 
-		if (find_in_row(scan, member, child->group->column, child->keys, &value) &&
-			(flat_is_map(child) ? json_has_entries(&value) : is_json_array(&value)))
+		if (find_in_row(scan, member, child->group->column, child->keys, &value))
 			read_members(scan, lfirst(cell), &value);
 	}
 }
@@ -245,24 +244,15 @@ read_table_row(KeyScan *scan, const TableReader *reader, const JsonbValue *membe
 static void
 read_members(KeyScan *scan, const TableReader *reader, const JsonbValue *container)
 {
-	JsonbIterator *iterator = JsonbIteratorInit(container->val.binary.data);
-	JsonbIteratorToken token;
+	Members members = members_open(container, flat_is_map(reader->table), reader->except_keys);
 	JsonbValue member;
-	Image key = {0};
 
-	while ((token = JsonbIteratorNext(&iterator, &member, true)) != WJB_DONE)
+	while (members_next(&members, &member))
 	{
-		CHECK_FOR_INTERRUPTS();
-		if (token == WJB_KEY)
-			key = (Image){member.val.string.val, member.val.string.len};
-		else if (token == WJB_ELEM ||
-				 (token == WJB_VALUE && !key_is_among(key, reader->except_keys)))
-		{
-			MemoryContext caller = MemoryContextSwitchTo(reader->scratch);
+		MemoryContext caller = MemoryContextSwitchTo(reader->scratch);
 
-			read_table_row(scan, reader, &member);
-			MemoryContextReset(MemoryContextSwitchTo(caller));
-		}
+		read_table_row(scan, reader, &member);
+		MemoryContextReset(MemoryContextSwitchTo(caller));
 	}
 }
 

@@ -100,7 +100,7 @@ json_scalar_text(const JsonbValue *value, Image *text)
 	return true;
 }
 
-bool
+static bool
 json_has_entries(const JsonbValue *value)
 {
 	JsonbValue scalar;
@@ -109,7 +109,7 @@ json_has_entries(const JsonbValue *value)
 }
 
 /* The keys may include NULLs. */
-bool
+static bool
 key_is_among(Image key, const List *keys)
 {
 	ListCell *cell;
@@ -117,6 +117,35 @@ key_is_among(Image key, const List *keys)
 	foreach(cell, keys)
 		if (lfirst(cell) != NULL && compare_images(key, cstring_image(lfirst(cell))) == 0)
 			return true;
+	return false;
+}
+
+/* A value that is no map, or no array if that is asked for, has no members. */
+Members
+members_open(const JsonbValue *value, bool is_map, const List *except_keys)
+{
+	Members members = {.except_keys = except_keys};
+
+	if (is_map ? json_has_entries(value) : is_json_array(value))
+		members.iterator = JsonbIteratorInit(value->val.binary.data);
+	return members;
+}
+
+/* Returns false after the last. */
+bool
+members_next(Members *members, JsonbValue *member)
+{
+	JsonbIteratorToken token;
+
+	while ((token = JsonbIteratorNext(&members->iterator, member, true)) != WJB_DONE)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (token == WJB_KEY)
+			members->key = (Image){member->val.string.val, member->val.string.len};
+		else if (token == WJB_ELEM ||
+				 (token == WJB_VALUE && !key_is_among(members->key, members->except_keys)))
+			return true;
+	}
 	return false;
 }
 
