@@ -60,13 +60,6 @@ scan_table(void *arg)
 	MemoryContextSwitchTo(caller);
 }
 
-static void
-forget_scan(Source *source, const Budget *budget)
-{
-	budget_release(source->budget);
-	source->budget = budget_within(budget);
-}
-
 /* Returns NULL, or the error of a limit that the table is past. */
 static ErrorData *
 try_scan(ProfileScan *scan, const Budget *budget)
@@ -77,7 +70,7 @@ try_scan(ProfileScan *scan, const Budget *budget)
 		return NULL;
 	if (ERRCODE_TO_CATEGORY(error->sqlerrcode) != ERRCODE_PROGRAM_LIMIT_EXCEEDED)
 		ReThrowError(error);
-	forget_scan(scan->source, budget);
+	source_renew_budget(scan->source, budget);
 	return error;
 }
 
@@ -250,5 +243,5 @@ gather_profiles(ModelTable *table, Source *source, Budget *budget)
 	table->is_sampled = source->sample_rows > 0 && table->rows >= source->sample_rows;
 	add_fields(table, scan.shape);
 	add_identifier(table, scan.identifiers);
-	forget_scan(source, budget);
+	source_renew_budget(source, budget);
 }
