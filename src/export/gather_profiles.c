@@ -6,7 +6,6 @@
 
 #include "miscadmin.h"
 #include "utils/builtins.h"
-#include "utils/guc.h"
 #include "utils/jsonb.h"
 
 #include "export/gather_profiles.h"
@@ -14,7 +13,6 @@
 #include "schema/column_profile.h"
 #include "schema/distinct_values.h"
 #include "schema/identifiers.h"
-#include "support/pinned_settings.h"
 #include "support/subtransaction.h"
 
 /* The sample that describes a table whose distinct values do not fit in memory. */
@@ -46,17 +44,13 @@ scan_table(void *arg)
 {
 	ProfileScan *scan = arg;
 	MemoryContext caller = MemoryContextSwitchTo(scan->source->budget->context);
-	int level = NewGUCNestLevel();
 
-	/* The order of the rows decides among values that are equally common. */
-	set_nested_option("synchronize_seqscans", "off");
 	scan->shape = distinct_values_count(scan->source, scan->source->sample_rows == 0);
 
 	/* What is unique in a sample need not be so in the table. */
 	if (scan->source->sample_rows == 0)
 		scan->identifiers = identifiers_of_counts(
 			scan->shape, &(IdentifierOptions){DEFAULT_MIN_SUPPORT, DEFAULT_MAX_SIZE});
-	AtEOXact_GUC(true, level);
 	MemoryContextSwitchTo(caller);
 }
 
