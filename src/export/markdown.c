@@ -104,18 +104,6 @@ describe_role(const ModelTable *table, ModelField *field)
 	return join_names(notes);
 }
 
-static char *
-list_values(const List *values)
-{
-	List *codes = NIL;
-	ListCell *cell;
-
-	foreach(cell, values)
-		codes = lappend(codes, *(char *) lfirst(cell) != '\0' ? markdown_code(lfirst(cell))
-															  : "the empty string");
-	return join_names(codes);
-}
-
 static const char *
 describe_values(const ModelField *field)
 {
@@ -126,7 +114,7 @@ describe_values(const ModelField *field)
 	if (field->logical_type >= LOGICAL_ARRAY)
 		return "";
 	if (profile->values != NIL)
-		return list_values(profile->values);
+		return markdown_codes(profile->values);
 	if (is_measured && profile->minimum != NULL)
 		return psprintf("%s to %s", markdown_code(profile->minimum),
 						markdown_code(profile->maximum));
@@ -210,7 +198,7 @@ describe_rule(const ModelRule *rule)
 	if (rule->form != FORM_VALUES || rule->column->logical_type == LOGICAL_BOOLEAN)
 		return markdown_code(rule->text);
 	return psprintf("%s is %s%s", markdown_code(rule->column->name),
-					list_length(rule->values) > 1 ? "one of " : "", list_values(rule->values));
+					list_length(rule->values) > 1 ? "one of " : "", markdown_codes(rule->values));
 }
 
 static const char *

@@ -84,6 +84,7 @@ markdown_codes(const List *texts)
 	ListCell *cell;
 
 	foreach(cell, texts)
-		codes = lappend(codes, markdown_code(lfirst(cell)));
+		codes = lappend(codes, *(char *) lfirst(cell) != '\0' ? markdown_code(lfirst(cell))
+															  : "the empty string");
 	return join_names(codes);
 }
