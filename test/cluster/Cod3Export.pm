@@ -72,14 +72,7 @@ sub read_mermaid
 	return decode_json($json);
 }
 
-sub write_file
-{
-	my ($path, $text) = @_;
-
-	open my $file, '>', $path or die "could not write $path: $!";
-	print $file bytes_of($text);
-	close $file or die "could not write $path: $!";
-}
+sub write_new_file { my ($path, $text) = @_; return append_to_file($path, bytes_of($text)) }
 
 # One test.
 sub matches_schema
@@ -90,7 +83,7 @@ sub matches_schema
 	SKIP:
 	{
 		skip "COD3_SCHEMAS does not name a folder with $schema_files{$format}", 1 unless $ENV{COD3_SCHEMAS};
-		write_file($instance, JSON::PP->new->encode($document));
+		write_new_file($instance, JSON::PP->new->encode($document));
 		command_ok([ '/usr/bin/jsonschema', '-i', $instance, "$ENV{COD3_SCHEMAS}/$schema_files{$format}" ],
 			"$format: it follows the published schema");
 	}
@@ -115,10 +108,10 @@ sub run_dbt
 	local @ENV{qw(DO_NOT_TRACK LC_ALL)} = (1, 'C.UTF-8');
 
 	mkdir "$project/$_" or die $! for qw(models macros);
-	write_file("$project/dbt_project.yml", '{name: p, profile: p, flags: {send_anonymous_usage_stats: false}}');
-	write_file("$project/profiles.yml", JSON::PP->new->encode({ p => { target => 't', outputs => { t => \%target } } }));
-	write_file("$project/models/schema.yml", $export);
-	write_file("$project/macros/cod3.sql", join '', @macros);
+	write_new_file("$project/dbt_project.yml", '{name: p, profile: p, flags: {send_anonymous_usage_stats: false}}');
+	write_new_file("$project/profiles.yml", JSON::PP->new->encode({ p => { target => 't', outputs => { t => \%target } } }));
+	write_new_file("$project/models/schema.yml", $export);
+	write_new_file("$project/macros/cod3.sql", join '', @macros);
 	run_log([ $ENV{COD3_DBT}, 'test', '--project-dir', $project, '--profiles-dir', $project ]);
 
 	my ($results, $manifest) = map { decode_json(slurp_file("$project/target/$_.json")) } qw(run_results manifest);
