@@ -215,8 +215,7 @@ begin_monitor(const Definition *definition, const Budget *budget, bool with_care
 	}
 	monitor->source = source_open_monitored_rows(definition->relid, definition->name, &found);
 	monitor->source->as_owner = true;
-	budget_release(monitor->source->budget);
-	monitor->source->budget = budget_within(budget);
+	source_renew_budget(monitor->source, budget);
 	scope_share_paths(monitor->source->scope, monitor->source->budget);
 	foreach(cell, definition->watches)
 	{
