@@ -87,14 +87,6 @@ static const char *const status_words[] = {"status",  "state", "stage",	   "phas
 static const char *const time_words[] = {"at",	  "time", "timestamp", "ts",   "date", "year",
 										 "month", "week", "day",	   "hour", NULL};
 
-static bool
-is_among(const char *word, const char *const *list)
-{
-	while (*list != NULL && strcmp(word, *list) != 0)
-		list++;
-	return *list != NULL;
-}
-
 /* The last word says what a field is, but for a marker such as "id" or "code" after it. */
 static NameSense
 sense_of_name(Vocabulary *vocabulary, const Field *field)
@@ -112,13 +104,13 @@ sense_of_name(Vocabulary *vocabulary, const Field *field)
 		 * event_id may number the kinds of event, or the events.  category_id is a reference, and
 		 * a list of categories or classes is an attribute.
 		 */
-		if (is_among(word, tag_words))
+		if (word_is_among(vocabulary, name.words[i], tag_words))
 			return (is_key || is_list) && strcmp(word, "type") != 0 && strcmp(word, "kind") != 0
 					   ? SENSE_PLAIN
 					   : SENSE_TAG;
-		if (is_among(word, status_words))
+		if (word_is_among(vocabulary, name.words[i], status_words))
 			return SENSE_STATUS;
-		if (is_among(word, time_words))
+		if (word_is_among(vocabulary, name.words[i], time_words))
 			return SENSE_NO_TAG;
 		is_key |= role == ROLE_KEY;
 		if (role == ROLE_CONTENT && strcmp(word, "name") != 0)

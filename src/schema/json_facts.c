@@ -31,8 +31,9 @@
 #define MAX_DIGITS_OF_MEMBER 3
 
 /* These name things, of which there can always be more. */
-static const char *const naming_words[] = {"name", "title", "login",  "user",  "username",
-										   "host", "city",	"author", "owner", "customer"};
+static const char *const naming_words[] = {"name",	   "title",	   "login", "user",
+										   "username", "host",	   "city",	"author",
+										   "owner",	   "customer", NULL};
 
 typedef struct Member
 {
@@ -222,12 +223,8 @@ names_things(Vocabulary *vocabulary, const Field *field)
 	Words name = vocabulary_split(vocabulary, path_step_name(path_named_step(field->base.path)));
 	Word last = name.count > 0 ? name.words[name.count - 1] : 0;
 
-	if (last == 0)
-		return false;
-	for (size_t i = 0; i < lengthof(naming_words); i++)
-		if (strcmp(word_text(vocabulary, last), naming_words[i]) == 0)
-			return true;
-	return word_role(vocabulary, last) == ROLE_KEY;
+	return last != 0 && (word_is_among(vocabulary, last, naming_words) ||
+						 word_role(vocabulary, last) == ROLE_KEY);
 }
 
 static bool

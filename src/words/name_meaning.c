@@ -37,12 +37,9 @@ name_table(Vocabulary *vocabulary, const char *name)
 bool
 names_people(const Vocabulary *vocabulary, const Words *table)
 {
-	static const char *const people[] = {"user", "person", "employee", "staff"};
+	static const char *const people[] = {"user", "person", "employee", "staff", NULL};
 
-	for (size_t i = 0; i < lengthof(people) && table->count > 0; i++)
-		if (strcmp(word_text(vocabulary, table->words[table->count - 1]), people[i]) == 0)
-			return true;
-	return false;
+	return table->count > 0 && word_is_among(vocabulary, table->words[table->count - 1], people);
 }
 
 /* Is it a table of any sort of persons, such as members or doctors? */

@@ -417,6 +417,15 @@ word_role(const Vocabulary *vocabulary, Word word)
 	return vocabulary->entries[word].role;
 }
 
+/* The list ends with NULL. */
+bool
+word_is_among(const Vocabulary *vocabulary, Word word, const char *const *list)
+{
+	const char *text = word_text(vocabulary, word);
+
+	return is_listed(list, text, strlen(text));
+}
+
 bool
 word_is_person(const Vocabulary *vocabulary, Word word)
 {

@@ -40,6 +40,7 @@ extern Vocabulary *vocabulary_create(Budget *budget, bool wants_synonyms);
 extern Words vocabulary_split(Vocabulary *vocabulary, const char *name);
 extern const char *word_text(const Vocabulary *vocabulary, Word word);
 extern WordRole word_role(const Vocabulary *vocabulary, Word word);
+extern bool word_is_among(const Vocabulary *vocabulary, Word word, const char *const *list);
 extern bool word_is_person(const Vocabulary *vocabulary, Word word);
 extern WordSimilarity word_similarity(Vocabulary *vocabulary, Word a, Word b);
 
