@@ -191,14 +191,18 @@ list_candidates(const Shape *shape, Vocabulary *vocabulary)
 	foreach(cell, shape->fields)
 	{
 		Field *field = lfirst(cell);
+		double support = shape_support(shape, field);
 		NameSense sense;
 
-		if (field->group != NULL || !has_tag_type(shape, field))
+		budget_poll(shape->budget);
+
+		/* A tag needs the least support, so the names of rarer paths need not be split. */
+		if (field->group != NULL || support < demands_by_sense[SENSE_TAG].support ||
+			!has_tag_type(shape, field))
 			continue;
 		sense = sense_of_name(vocabulary, field);
-		if (sense != SENSE_NO_TAG && shape_support(shape, field) >= demands_by_sense[sense].support)
+		if (sense != SENSE_NO_TAG && support >= demands_by_sense[sense].support)
 			candidates = lappend(candidates, field);
-		budget_poll(shape->budget);
 	}
 	return candidates;
 }
