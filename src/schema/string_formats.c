@@ -116,16 +116,13 @@ is_date_time(Image image)
 		   text.at == text.end;
 }
 
+/* Of the forms that read_uuid takes, only the standard one has this length and a hyphen there. */
 static bool
 is_uuid(Image image)
 {
-	if (image.length != UUID_TEXT_LENGTH)
-		return false;
-	for (int i = 0; i < UUID_TEXT_LENGTH; i++)
-		if (i == 8 || i == 13 || i == 18 || i == 23 ? image.bytes[i] != '-'
-													: !isxdigit((unsigned char) image.bytes[i]))
-			return false;
-	return true;
+	unsigned char bytes[UUID_LEN];
+
+	return image.length == UUID_TEXT_LENGTH && image.bytes[8] == '-' && read_uuid(image, bytes);
 }
 
 static bool

@@ -1,6 +1,6 @@
 -- What cod3_json_schema says.  test/cluster/json_schema.pl gives its schemas to a validator.
 \ir helpers/errors.sql
-SELECT plan(47);
+SELECT plan(49);
 
 -- The schema of some documents, each taken so many times.
 CREATE TABLE docs (doc jsonb);
@@ -38,6 +38,7 @@ SELECT is(schema_of(jsonb_build_array(text)) ->> 'format', format, text) FROM (V
     ('2024-05-01T10:00:00Z', 'date-time'), ('2024-05-01T10:00:00.25-03:30', 'date-time'), ('2024-05-01T10:00:00', NULL),
     ('2024-05-01 10:00:00Z', NULL), ('2024-05-01T24:00:00Z', NULL), ('2024-05-01T10:00:00+0200', NULL),
     ('a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11', 'uuid'), ('a0eebc999c0b4ef8bb6d6bb9bd380a11', NULL),
+    ('{a0eebc999c0b4ef8bb6d6bb9bd380a11}  ', NULL), ('a0eebc99-9c0b-4ef8-bb6d6-bb9bd380a11', NULL),
     ('10.0.0.255', 'ipv4'), ('10.0.0.256', NULL), ('10.0.0.01', NULL),
     ('a.b+c@example.com', 'email'), ('a..b@example.com', NULL), ('pkg@latest', NULL),
     ('https://example.com:8/a%20b?c=d#e', 'uri'), ('https://example.com/a b', NULL), ('https://example.com/{id}', NULL),
