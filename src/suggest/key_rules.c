@@ -250,8 +250,7 @@ consider_link(const History *history, const Key *key, int field)
 {
 	Key link = {key->collection};
 	List *fields = NIL;
-	Identifier alone = measure_key(history, key, list_make1_int(field));
-	double confidence = CONFIDENCE_IN_LINK * confidence_after((double) alone.rows);
+	Identifier alone;
 	const char *names;
 
 	for (int other = 0; other < history_width(history); other++)
@@ -268,8 +267,10 @@ consider_link(const History *history, const Key *key, int field)
 		link.parts[link.size++] = unconstify(Attribute *, role->attribute);
 		fields = lappend_int(fields, other);
 	}
-	if (link.size < 2 || alone.duplicates > 0 || alone.rows < MIN_HISTORY_ROWS ||
-		is_enforced(history, fields))
+	if (link.size < 2)
+		return;
+	alone = measure_key(history, key, list_make1_int(field));
+	if (alone.duplicates > 0 || alone.rows < MIN_HISTORY_ROWS || is_enforced(history, fields))
 		return;
 	names = coded_fields_text(history->coded, fields);
 	add_suggestion(
@@ -278,7 +279,7 @@ consider_link(const History *history, const Key *key, int field)
 			.name = psprintf("%s unique", names),
 			.kind = "key",
 			.rule = psprintf("unique(%s)", names),
-			.confidence = confidence,
+			.confidence = CONFIDENCE_IN_LINK * confidence_after((double) alone.rows),
 			.reason = psprintf("No two of %lld rows link the same (%s), and there is no other key.",
 							   (long long) alone.rows, names),
 			.statement = unique_statement(&link, history->filter)});
