@@ -115,16 +115,24 @@ CREATE TABLE mixed AS
 SELECT i AS id, o('type', word(i % 4)) || (SELECT jsonb_object_agg(word(i % 4) || '_' || word(n), floor(random() * 3))
                                            FROM generate_series(1, 12) n) AS doc
 FROM generate_series(1, 200) i;
-CREATE FUNCTION follow_hint(statement text) RETURNS text LANGUAGE plpgsql AS $$
+CREATE FUNCTION hint_of(statement text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
     hint text;
-    found bigint;
 BEGIN
     EXECUTE statement;
-    RETURN 'no error';
+    RETURN NULL;
 EXCEPTION WHEN program_limit_exceeded THEN
     GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
-    IF hint !~ '^Field' THEN
+    RETURN hint;
+END $$;
+CREATE FUNCTION follow_hint(statement text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    hint text = hint_of(statement);
+    found bigint;
+BEGIN
+    IF hint IS NULL THEN
+        RETURN 'no error';
+    ELSIF hint !~ '^Field' THEN
         RETURN 'no field';
     END IF;
     EXECUTE format('SELECT count(*) FROM (%s) s', substring(hint FROM '(?n)^(SELECT.*);$')) INTO found;
@@ -145,16 +153,6 @@ SELECT is(follow_hint($$SELECT cod3_sync('made')$$) || ', ' || follow_hint($$SEL
           'doc.type answers, doc.type answers', 'a monitor that has failed');
 SELECT cod3_detach('made') \gset
 
-CREATE FUNCTION hint_of(statement text) RETURNS text LANGUAGE plpgsql AS $$
-DECLARE
-    hint text;
-BEGIN
-    EXECUTE statement;
-    RETURN NULL;
-EXCEPTION WHEN program_limit_exceeded THEN
-    GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
-    RETURN hint;
-END $$;
 CREATE TABLE secret AS SELECT doc ->> 'type' AS code, doc - 'type' AS body FROM mixed;
 
 BEGIN;
