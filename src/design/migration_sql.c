@@ -309,7 +309,7 @@ exceptions_table_sql(const Migration *migration)
 static bool
 is_never_null(Relation rel, const ScopeColumn *column)
 {
-	return TupleDescAttr(RelationGetDescr(rel), column->attnum - 1)->attnotnull &&
+	return has_valid_not_null(RelationGetDescr(rel), column->attnum - 1) &&
 		   (rel->rd_rel->relkind == RELKIND_PARTITIONED_TABLE
 				? !relation_has_foreign_rows(RelationGetRelid(rel))
 				: rel->rd_rel->relkind == RELKIND_RELATION && !rel->rd_rel->relhassubclass);

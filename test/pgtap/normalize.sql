@@ -1,7 +1,7 @@
 -- cod3_normalize: what is split off, and that the statements give back every row exactly.
 \ir helpers/errors.sql
 \ir helpers/normalize.sql
-SELECT plan(63);
+SELECT plan(64);
 SET client_min_messages = warning;
 
 CREATE TABLE sales AS
@@ -170,6 +170,14 @@ SELECT attrelid, attname, atttypid, atttypmod, attcollation FROM pg_attribute WH
 SELECT results_eq($$SELECT attname, atttypid, atttypmod, attcollation FROM declarations WHERE attrelid = 'tidy.typed_original'::regclass$$,
                   $$SELECT attname, atttypid, atttypmod, attcollation FROM declarations WHERE attrelid = 'typed'::regclass$$,
                   'the view has the same types, modifiers and collations');
+SELECT current_setting('server_version_num')::int >= 180000 AS has_unvalidated \gset
+\if :has_unvalidated
+CREATE TABLE lax AS SELECT id, nullif(a, 0) AS a FROM plain;
+ALTER TABLE lax ADD NOT NULL a NOT VALID;
+SELECT lives_ok($$SELECT migrate('lax')$$, 'a NOT NULL that was never validated does not move');
+\else
+SELECT skip('unvalidated NOT NULLs need PostgreSQL 18');
+\endif
 CREATE TABLE keyed AS SELECT id, (id % 7 || (ARRAY['', '.0'])[1 + id % 2])::numeric AS rate_id, 'r' || id % 7 AS rate, felt, 'f' || felt AS feeling,
                              mood, 'm' || mood AS moodiness FROM typed;
 SELECT matches(migrate('keyed'), 'mood\(mood: moodiness\) rate\(rate_id: rate\)', 'a key may be an enum, or be written in two ways');
