@@ -10,7 +10,6 @@
 /* A B-tree takes entries of about 2,700 bytes. */
 #define MAX_KEY_BYTES 2000
 
-extern void query_scan(const char *select, RowSink sink);
 extern int64 count_orphans(Relation rel, const List *from, Source *target, const List *to);
 extern bool could_be_key(const Budget *budget, Relation rel, const List *names);
 extern bool could_be_lookup(const Budget *budget, Relation rel, const List *names,

@@ -17,6 +17,7 @@
 #include "utils/timestamp.h"
 
 #include "design/key_check.h"
+#include "design/query.h"
 #include "fields/equality.h"
 #include "flatten/flat_sql.h"
 #include "flatten/key_values.h"
