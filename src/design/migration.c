@@ -87,7 +87,7 @@ main_step(const Migration *migration)
 {
 	const NormalForm *form = migration->form;
 	const NormalTable *table = form->main;
-	bool is_numbered = linitial(table->key) == form->row_number;
+	bool is_numbered = table_is_numbered(form, table);
 	StringInfo reason = makeStringInfo();
 
 	if (form->lookups == NIL)

@@ -208,7 +208,7 @@ main_table_sql(const Migration *migration)
 {
 	const NormalForm *form = migration->form;
 	const NormalTable *table = form->main;
-	bool is_numbered = linitial(table->key) == form->row_number;
+	bool is_numbered = table_is_numbered(form, table);
 	List *conditions = admission_sql(migration, table);
 	List *columns = list_concat_copy(table->key, table->dependents);
 	StringInfo query = makeStringInfo();
@@ -267,7 +267,7 @@ differences_sql(const Migration *migration)
 
 	appendStringInfo(sql, "pg_catalog.array_remove(ARRAY[\n               CASE WHEN %s IS NULL",
 					 column_sql(first->name, quote_identifier(form->main->name)));
-	if (first != form->row_number)
+	if (!table_is_numbered(form, form->main))
 		appendStringInfo(sql, " OR count(*) OVER (PARTITION BY %s) > 1",
 						 join_names(columns_sql(form->main->key, migration->copy)));
 	appendStringInfoString(sql, " THEN '(key)' END");
@@ -342,7 +342,7 @@ primary_key_sql(const Migration *migration, const NormalTable *table)
 		if (is_never_null(migration->form->rel, lfirst(cell)))
 			appendStringInfo(sql, ",\n    ALTER %s SET NOT NULL",
 							 quote_identifier(((const ScopeColumn *) lfirst(cell))->name));
-	if (linitial(table->key) == migration->form->row_number)
+	if (table_is_numbered(migration->form, table))
 		appendStringInfo(sql, ";\n%s", identity_sql(migration));
 	return sql->data;
 }

@@ -34,4 +34,11 @@ typedef struct NormalForm
 
 extern NormalForm *find_normal_form(Source *source, double max_error);
 
+/* Are the table's rows numbered, for want of a key among the relation's columns? */
+static inline bool
+table_is_numbered(const NormalForm *form, const NormalTable *table)
+{
+	return linitial(table->key) == form->row_number;
+}
+
 #endif
