@@ -158,16 +158,23 @@ definitions_are_alike(const Definition *a, const Definition *b)
 		   list_length(a->watches) == list_length(b->watches);
 }
 
-/* Must its table be read in one snapshot with others?  Its watches must be loaded. */
+/* Is it at either end of a watched foreign key?  Its watches must be loaded. */
 bool
-definition_is_joint(const Definition *definition)
+definition_has_keys(const Definition *definition)
 {
 	ListCell *cell;
 
 	foreach(cell, definition->watches)
 		if (OidIsValid(((const Watch *) lfirst(cell))->parent))
 			return true;
-	return definition->refs || definition->is_key;
+	return definition->is_key;
+}
+
+/* Must its table be read in one snapshot with others?  Its watches must be loaded. */
+bool
+definition_is_joint(const Definition *definition)
+{
+	return definition->refs || definition_has_keys(definition);
 }
 
 Channel

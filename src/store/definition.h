@@ -77,6 +77,7 @@ extern int definitions_differences(const Definition *a, const Definition *b);
 extern bool definitions_are_alike(const Definition *a, const Definition *b);
 
 extern const char *definition_capture(const Definition *definition);
+extern bool definition_has_keys(const Definition *definition);
 extern bool definition_is_joint(const Definition *definition);
 extern Channel definition_channel(const Definition *definition);
 extern Scope *definition_scope(const Definition *definition, Relation rel);

@@ -99,7 +99,8 @@ joint_work_due(const MonitoredTable *table)
 		if (monitor->definition->refs &&
 			is_due(table, monitor, &for_references, monitor->owes_references))
 			return JOINT_ALL;
-		if (monitor_has_keys(monitor) && is_due(table, monitor, &for_keys, monitor->owes_keys))
+		if (definition_has_keys(monitor->definition) &&
+			is_due(table, monitor, &for_keys, monitor->owes_keys))
 			work = JOINT_KEYS;
 	}
 	return work;
@@ -112,8 +113,13 @@ joint_work_concerns(JointWork work, const MonitoredTable *table)
 	ListCell *cell;
 
 	foreach(cell, table->monitors)
-		if (monitor_is_joint(lfirst(cell)) && (work == JOINT_ALL || monitor_has_keys(lfirst(cell))))
+	{
+		const Monitor *monitor = lfirst(cell);
+
+		if (monitor_is_joint(monitor) &&
+			(work == JOINT_ALL || definition_has_keys(monitor->definition)))
 			return true;
+	}
 	return false;
 }
 

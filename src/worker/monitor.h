@@ -75,7 +75,6 @@ extern void monitor_follow(Monitor *monitor, const Definition *definition);
 extern void monitor_destroy(Monitor *monitor);
 extern void monitor_start_afresh(Monitor *monitor);
 extern void monitor_lose_changes(Monitor *monitor, Loss loss);
-extern bool monitor_has_keys(const Monitor *monitor);
 extern void monitor_report(Monitor *monitor);
 extern void monitor_note_withdrawal(Monitor *monitor, bool of_all);
 extern TimestampTz monitor_verdicts_expire_at(const Monitor *monitor);

@@ -153,22 +153,12 @@ accept_change(void *arg, Row *row, int64 copies)
 	sink_accept(pipeline_sink(monitor->pipeline), row, copies);
 }
 
-/* Is it at either end of a watched foreign key? */
-bool
-monitor_has_keys(const Monitor *monitor)
-{
-	Definition without_refs = *monitor->definition;
-
-	without_refs.refs = false;
-	return definition_is_joint(&without_refs);
-}
-
 static void
 note_new_rows(Monitor *monitor)
 {
 	monitor->has_references = false;
 	monitor->owes_references = true;
-	monitor->owes_keys = monitor_has_keys(monitor);
+	monitor->owes_keys = definition_has_keys(monitor->definition);
 }
 
 static void
