@@ -83,12 +83,6 @@ require_monitorable(Relation rel, bool logical)
 	PopActiveSnapshot();
 }
 
-bool
-has_capture_trigger(Oid relid)
-{
-	return OidIsValid(layout_find_trigger(relid, extension_require().capture_function));
-}
-
 static void
 warn_if_too_large(const Definition *definition, const Scope *scope, const Layout *layout)
 {
@@ -121,6 +115,7 @@ add_capture_trigger(Oid relid)
 void
 fit_trigger(Oid relid)
 {
+	bool is_needed = false;
 	bool is_used = false;
 	ListCell *cell;
 
@@ -128,11 +123,12 @@ fit_trigger(Oid relid)
 	{
 		const Definition *definition = lfirst(cell);
 
-		if (!definition->logical && !definition->is_key)
-			add_capture_trigger(relid);
+		is_needed |= !definition->logical && !definition->is_key;
 		is_used |= !definition->logical;
 	}
-	if (!is_used)
+	if (is_needed)
+		add_capture_trigger(relid);
+	else if (!is_used)
 		capture_trigger_drop(relid, extension_require().capture_function);
 }
 

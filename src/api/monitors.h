@@ -11,7 +11,6 @@
 
 extern void require_monitorable(Relation rel, bool logical);
 extern void install_monitor(Definition *definition, Relation rel);
-extern bool has_capture_trigger(Oid relid);
 extern bool may_add_trigger(Oid relid);
 extern void add_capture_trigger(Oid relid);
 extern void fit_trigger(Oid relid);

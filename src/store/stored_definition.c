@@ -337,6 +337,12 @@ delete_monitor(const Definition *definition)
 	catalog_query("DELETE FROM cod3.monitor WHERE id = $1", uuid_parameter(&definition->id));
 }
 
+bool
+has_capture_trigger(Oid relid)
+{
+	return OidIsValid(layout_find_trigger(relid, extension_require().capture_function));
+}
+
 int
 count_trigger_monitors(Oid relid)
 {
@@ -352,9 +358,7 @@ count_trigger_monitors(Oid relid)
 static void
 delete_key_monitor(const Definition *key)
 {
-	Oid function = extension_require().capture_function;
-	bool has_trigger = !key->logical && OidIsValid(key->relid) &&
-					   OidIsValid(layout_find_trigger(key->relid, function));
+	bool has_trigger = !key->logical && OidIsValid(key->relid) && has_capture_trigger(key->relid);
 
 	if (OidIsValid(key->relid))
 	{
@@ -366,7 +370,7 @@ delete_key_monitor(const Definition *key)
 	}
 	delete_monitor(key);
 	if (has_trigger && count_trigger_monitors(key->relid) == 0)
-		capture_trigger_drop(key->relid, function);
+		capture_trigger_drop(key->relid, extension_require().capture_function);
 }
 
 /* Removes a watch, and its key monitor if it has one. */

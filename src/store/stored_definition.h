@@ -21,6 +21,7 @@ extern void definition_store_filter_trees(const Definition *definition);
 extern void definition_delete_watch(const Watch *watch);
 extern void definition_delete(const Definition *definition);
 
+extern bool has_capture_trigger(Oid relid);
 extern Definition *definitions_find_guard(const List *definitions);
 extern List *definitions_of_tables(const List *definitions, const List *relids);
 
