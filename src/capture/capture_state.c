@@ -30,6 +30,7 @@
 #include "utils/snapmgr.h"
 
 #include "capture/capture_state.h"
+#include "pool/membership.h"
 #include "pool/pool.h"
 #include "support/flat_copy.h"
 

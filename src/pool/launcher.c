@@ -27,6 +27,7 @@
 #include "utils/timestamp.h"
 
 #include "pool/launcher.h"
+#include "pool/membership.h"
 #include "pool/notifier.h"
 #include "pool/pool.h"
 #include "pool/session.h"

@@ -15,6 +15,8 @@
  *    frees its tables' slots, which turns their capture off.  The next request then starts another
  *    worker, unless this one has asked for a successor itself.
  *
+ * What a worker does for itself in the last three is in membership.c.
+ *
  * A database needs one worker for each kind of capture.  Any more are spares, which must never keep
  * another database from its first.  So when the pool fills up, one spare is dismissed.
  *
@@ -40,14 +42,12 @@
 #include "compat.h"
 
 #include "access/xlog.h"
-#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "postmaster/bgworker.h"
-#include "storage/ipc.h"
 #include "utils/timestamp.h"
 
 #include "pool/pool.h"
-#include "pool/release_0_1.h"
+#include "pool/pool_internal.h"
 
 /* A worker that has not started after this long is taken never to have been forked. */
 #define START_TIMEOUT_MS 10000
@@ -55,21 +55,12 @@
 /* No spare is started for this long after a table got no worker. */
 #define SHORTAGE_MS 60000
 
-/* A worker's argument is its slot's number, plus this many times the slot's generation. */
-#define GENERATION_STEP MAX_WORKERS
-
-int my_worker = NO_WORKER;
-
-static volatile sig_atomic_t wants_successor;
-
 /* Can workers run at all, as far as this backend knows? */
 bool
 pool_is_available(void)
 {
 	return IsUnderPostmaster && !IsBinaryUpgrade && !RecoveryInProgress() && shared_attach();
 }
-
-#define ASSERT_LOCKED() Assert(LWLockHeldByMeInMode(&cod3_shared->lock, LW_EXCLUSIVE))
 
 static uint64
 table_key(Oid relid)
@@ -100,14 +91,8 @@ pool_table_channel(SharedTable *table)
 	return (Channel){(Oid) pg_atomic_read_u64(&table->key), table->logical};
 }
 
-static bool
-belongs_to(SharedTable *table, int worker)
-{
-	return pg_atomic_read_u64(&table->key) != 0 && table->worker == worker;
-}
-
-static int
-count_tables(int worker)
+int
+pool_count_tables(int worker)
 {
 	int count = 0;
 
@@ -158,23 +143,23 @@ note_unserved(Oid database)
 		SetLatch(cod3_shared->launcher);
 }
 
-static void
-free_table(SharedTable *table)
+void
+pool_free_table(SharedTable *table)
 {
 	ASSERT_LOCKED();
 	pg_atomic_write_u32(&table->token, InvalidOid);
 	pg_atomic_write_u64(&table->key, 0);
 }
 
-static void
-free_worker(int worker)
+void
+pool_free_worker(int worker)
 {
 	ASSERT_LOCKED();
-	if (count_tables(worker) > 0)
+	if (pool_count_tables(worker) > 0)
 		note_unserved(cod3_shared->workers[worker].database);
 	for (SharedTable *table = cod3_shared->tables; table < shared_tables_end(); table++)
 		if (belongs_to(table, worker))
-			free_table(table);
+			pool_free_table(table);
 	for (int i = 0; i < cod3_shared->nmonitors; i++)
 		if (cod3_shared->monitors[i].worker == worker)
 			cod3_shared->monitors[i].worker = NO_WORKER;
@@ -187,35 +172,6 @@ pool_worker_never_started(const SharedWorker *worker)
 {
 	return OidIsValid(worker->database) && worker->pid == 0 &&
 		   TimestampDifferenceExceeds(worker->launched_at, GetCurrentTimestamp(), START_TIMEOUT_MS);
-}
-
-static uint32
-in_seconds(TimestampTz time)
-{
-	return (uint32) (time / USECS_PER_SEC);
-}
-
-/* Safe in a signal handler. */
-void
-pool_heartbeat(void)
-{
-	int worker = my_worker;
-
-	if (worker != NO_WORKER)
-		cod3_shared->workers[worker].heartbeat_at = in_seconds(GetCurrentTimestamp());
-}
-
-/* Has a worker that started stopped sending heartbeats? */
-bool
-pool_worker_is_silent(const SharedWorker *worker, TimestampTz now)
-{
-	return worker->pid != 0 && (int32) (in_seconds(now) - worker->heartbeat_at) > SILENCE_SECONDS;
-}
-
-static uint32
-worker_argument(int worker)
-{
-	return cod3_shared->workers[worker].generation * GENERATION_STEP + worker;
 }
 
 /* Registers a background process.  It allocates nothing, and returns false if no place is free. */
@@ -269,7 +225,7 @@ count_workers(Oid database, bool logical)
 	for (int worker = MAX_WORKERS - 1; worker >= 0; worker--)
 	{
 		if (pool_worker_never_started(&cod3_shared->workers[worker]))
-			free_worker(worker);
+			pool_free_worker(worker);
 		if (!OidIsValid(cod3_shared->workers[worker].database))
 		{
 			counts.unused = worker;
@@ -287,8 +243,8 @@ count_workers(Oid database, bool logical)
 
 		/* Logical tables keep together, since their worker needs a slot. */
 		if (counts.lightest == NO_WORKER ||
-			(logical ? count_tables(worker) > 0
-					 : count_tables(worker) <= count_tables(counts.lightest)))
+			(logical ? pool_count_tables(worker) > 0
+					 : pool_count_tables(worker) <= pool_count_tables(counts.lightest)))
 			counts.lightest = worker;
 	}
 	return counts;
@@ -318,7 +274,7 @@ choose_worker(bool logical)
 	WorkerCounts counts = count_workers(MyDatabaseId, logical);
 	bool has_choice = counts.lightest != NO_WORKER;
 
-	if ((!has_choice || count_tables(counts.lightest) > 0) &&
+	if ((!has_choice || pool_count_tables(counts.lightest) > 0) &&
 		counts.alike < (logical ? 1 : cod3_max_database_workers) &&
 		!(has_choice && is_short_of_workers()) &&
 		launch_within_limit(&counts, MyDatabaseId, has_choice))
@@ -331,7 +287,7 @@ static bool
 is_serving(int worker)
 {
 	return OidIsValid(cod3_shared->workers[worker].database) &&
-		   !cod3_shared->workers[worker].dismissed && count_tables(worker) > 0;
+		   !cod3_shared->workers[worker].dismissed && pool_count_tables(worker) > 0;
 }
 
 /* Could another worker of its database take its tables? */
@@ -364,7 +320,8 @@ keep_a_place_free(bool refused)
 	{
 		serving += is_serving(worker);
 		refused &= !cod3_shared->workers[worker].dismissed;
-		if (is_spare(worker) && (spare == NO_WORKER || count_tables(worker) <= count_tables(spare)))
+		if (is_spare(worker) &&
+			(spare == NO_WORKER || pool_count_tables(worker) <= pool_count_tables(spare)))
 			spare = worker;
 	}
 	if (spare == NO_WORKER || (serving < cod3_max_workers && !refused))
@@ -395,8 +352,8 @@ static pg_attribute_unused() bool has_other_logical_worker(int worker)
 }
 
 /* With NO_WORKER, it chooses one. */
-static SharedTable *
-add_table(Channel channel, int worker)
+SharedTable *
+pool_add_table(Channel channel, int worker)
 {
 	SharedTable *table = cod3_shared->tables;
 
@@ -446,8 +403,8 @@ request_round(Channel channel, uint32 request)
 	if (table == NULL || pool_worker_never_started(&cod3_shared->workers[table->worker]))
 	{
 		if (table != NULL)
-			free_worker(table->worker);
-		table = add_table(channel, NO_WORKER);
+			pool_free_worker(table->worker);
+		table = pool_add_table(channel, NO_WORKER);
 	}
 	if (table != NULL)
 	{
@@ -509,218 +466,4 @@ pool_visit_database(Oid database)
 	visited = counts.here > 0 || launch_within_limit(&counts, database, 0);
 	LWLockRelease(&cod3_shared->lock);
 	return visited;
-}
-
-/* For a worker that is about to exit while its monitors go on.  Safe in a signal handler. */
-void
-pool_ask_for_successor(void)
-{
-	wants_successor = true;
-}
-
-/* Is this worker a spare whose place is needed?  Safe in a signal handler. */
-bool
-pool_must_give_way(void)
-{
-	int worker = my_worker;
-
-	return worker != NO_WORKER && cod3_shared->workers[worker].dismissed;
-}
-
-/* Runs before dynamic shared memory is detached, perhaps while the lock is held. */
-static void
-leave_pool(int code, Datum arg)
-{
-	Channel channels[MAX_MONITORS];
-	int nchannels = 0;
-
-	if (my_worker == NO_WORKER)
-		return;
-	LWLockReleaseAll();
-	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
-	for (SharedTable *table = cod3_shared->tables; table < shared_tables_end(); table++)
-		if (belongs_to(table, my_worker))
-			channels[nchannels++] = pool_table_channel(table);
-	free_worker(my_worker);
-	LWLockRelease(&cod3_shared->lock);
-	my_worker = NO_WORKER;
-
-	/* This process still has its place in the server, so a successor needs another. */
-	if (wants_successor)
-	{
-		for (int i = 0; i < nchannels; i++)
-			pool_request_round(channels[i]);
-		pool_visit_database(MyDatabaseId);
-	}
-	ConditionVariableBroadcast(&cod3_shared->round_ended);
-}
-
-/*
- * A worker loads the library that is on disk, which a connection that launches it may not have.
- * Its argument then means nothing in this pool.  Release 0.1.0 names no version.
- */
-static void
-serve_launch_by_other_version(Datum argument)
-{
-	Oid database =
-		MyBgworkerEntry->bgw_extra[0] == '\0' ? old_worker_dismiss(argument) : InvalidOid;
-
-	if (OidIsValid(database))
-		pool_visit_database(database);
-}
-
-/*
- * Takes up the slot for which this worker was launched, and returns its database, or InvalidOid
- * if it comes too late.
- */
-Oid
-pool_join(Datum argument)
-{
-	int worker = (int) (DatumGetUInt32(argument) % GENERATION_STEP);
-	Oid database = InvalidOid;
-
-	shared_attach();
-	if (strcmp(MyBgworkerEntry->bgw_extra, COD3_VERSION) != 0)
-	{
-		serve_launch_by_other_version(argument);
-		return InvalidOid;
-	}
-	before_shmem_exit(leave_pool, 0);
-	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
-	if (worker_argument(worker) == DatumGetUInt32(argument))
-	{
-		my_worker = worker;
-		cod3_shared->workers[worker].pid = MyProcPid;
-		cod3_shared->workers[worker].latch = MyLatch;
-		database = cod3_shared->workers[worker].database;
-		pool_heartbeat();
-	}
-	LWLockRelease(&cod3_shared->lock);
-	return database;
-}
-
-/* Gives up this worker's slot if it has no table, in which case it must exit. */
-bool
-pool_leave_if_idle(void)
-{
-	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
-	if (count_tables(my_worker) == 0)
-	{
-		free_worker(my_worker);
-		my_worker = NO_WORKER;
-	}
-	LWLockRelease(&cod3_shared->lock);
-	return my_worker == NO_WORKER;
-}
-
-/* This worker's SharedTables. */
-List *
-pool_own_tables(void)
-{
-	List *tables = NIL;
-
-	LWLockAcquire(&cod3_shared->lock, LW_SHARED);
-	for (SharedTable *table = cod3_shared->tables; table < shared_tables_end(); table++)
-		if (belongs_to(table, my_worker))
-			tables = lappend(tables, table);
-	LWLockRelease(&cod3_shared->lock);
-	return tables;
-}
-
-/*
- * Frees the slot of a table in which a round found no monitor, unless there has been a request
- * since that round began: its monitor may have committed after the round's snapshot.
- */
-bool
-pool_release_table(SharedTable *table)
-{
-	bool released;
-
-	Assert(belongs_to(table, my_worker));
-	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
-	released = !pg_atomic_read_u32(&table->requested);
-	if (released)
-		free_table(table);
-	LWLockRelease(&cod3_shared->lock);
-	return released;
-}
-
-static int
-find_joint_worker(void)
-{
-	ASSERT_LOCKED();
-	for (int worker = 0; worker < MAX_WORKERS; worker++)
-		if (cod3_shared->workers[worker].database == MyDatabaseId &&
-			cod3_shared->workers[worker].has_joint_tables)
-			return worker;
-	return NO_WORKER;
-}
-
-/*
- * For one of this worker's tables that has proved to be joint.  Returns false if it must go to
- * another worker.  A logical table cannot, and so draws the others here.
- */
-bool
-pool_claim_joint_table(SharedTable *table)
-{
-	int holder;
-
-	Assert(belongs_to(table, my_worker));
-	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
-	holder = find_joint_worker();
-	if (holder == NO_WORKER || table->logical)
-	{
-		if (holder != NO_WORKER)
-			cod3_shared->workers[holder].has_joint_tables = false;
-		holder = my_worker;
-		cod3_shared->workers[holder].has_joint_tables = true;
-	}
-	LWLockRelease(&cod3_shared->lock);
-	return holder == my_worker;
-}
-
-/* Gives a table that this worker has let go of to the worker that has the joint tables. */
-void
-pool_move_joint_table(SharedTable *table)
-{
-	Channel channel = pool_table_channel(table);
-
-	Assert(belongs_to(table, my_worker) && !channel.logical);
-	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
-	free_table(table);
-	add_table(channel, find_joint_worker());
-	LWLockRelease(&cod3_shared->lock);
-	pool_request_round(channel);
-}
-
-/* For a worker that has no joint table.  Any that is on its way here claims it again. */
-void
-pool_release_joint_tables(void)
-{
-	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
-	cod3_shared->workers[my_worker].has_joint_tables = false;
-	LWLockRelease(&cod3_shared->lock);
-}
-
-void
-pool_set_obstacle(SharedTable *table, Obstacle obstacle, pid_t blocker)
-{
-	Assert(belongs_to(table, my_worker));
-	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
-	table->obstacle = obstacle;
-	table->blocker = blocker;
-	LWLockRelease(&cod3_shared->lock);
-}
-
-/* Sets OBSTACLE_ERROR. */
-void
-pool_set_error(SharedTable *table, const char *message)
-{
-	int length = pg_mbcliplen(message, (int) strlen(message), ROUND_ERROR_SIZE - 1);
-
-	Assert(belongs_to(table, my_worker));
-	LWLockAcquire(&cod3_shared->lock, LW_EXCLUSIVE);
-	table->obstacle = OBSTACLE_ERROR;
-	strlcpy(table->error, message, length + 1);
-	LWLockRelease(&cod3_shared->lock);
 }

@@ -7,6 +7,7 @@
 #include "miscadmin.h"
 #include "utils/timestamp.h"
 
+#include "pool/membership.h"
 #include "pool/pool.h"
 #include "pool/shared_status.h"
 

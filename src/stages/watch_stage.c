@@ -6,7 +6,7 @@
 
 #include "access/relation.h"
 
-#include "pool/pool.h"
+#include "pool/membership.h"
 #include "references/foreign_key_rule.h"
 #include "rows/scan.h"
 #include "rules/careful_checker.h"

@@ -10,7 +10,7 @@
 #include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
-#include "pool/pool.h"
+#include "pool/membership.h"
 #include "references/foreign_key.h"
 #include "rows/source.h"
 #include "rules/check_rule.h"

@@ -40,6 +40,7 @@
 #include "storage/lmgr.h"
 #include "utils/timestamp.h"
 
+#include "pool/membership.h"
 #include "stages/key_link.h"
 #include "stages/publish_references.h"
 #include "stages/reference_stage.h"

@@ -26,6 +26,7 @@
 
 #include "capture/capture_state.h"
 #include "capture/trigger_ddl.h"
+#include "pool/membership.h"
 #include "store/catalog.h"
 #include "store/definition_locks.h"
 #include "store/exported_snapshot.h"

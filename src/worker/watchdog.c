@@ -19,8 +19,8 @@
 #include "utils/timestamp.h"
 
 #include "capture/decoder.h"
+#include "pool/membership.h"
 #include "pool/notifier.h"
-#include "pool/pool.h"
 #include "worker/watchdog.h"
 
 #define TICK_MS 500

@@ -48,6 +48,7 @@
 #include "capture/xmin_horizon.h"
 #include "extension.h"
 #include "pool/commit_wakeup.h"
+#include "pool/membership.h"
 #include "pool/session.h"
 #include "stages/publish_references.h"
 #include "store/catalog.h"

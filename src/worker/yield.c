@@ -37,7 +37,7 @@
 
 #include "capture/decoder.h"
 #include "capture/xmin_horizon.h"
-#include "pool/pool.h"
+#include "pool/membership.h"
 #include "worker/yield.h"
 
 /* Every process takes this one briefly, as it connects. */
