@@ -98,9 +98,3 @@ readable_elements_sql(Relation rel, const FieldName *each, const Expr *filter)
 	return filter != NULL ? psprintf("%s WHERE %s", select, expression_to_portable_sql(rel, filter))
 						  : select;
 }
-
-char *
-readable_rows_sql(Relation rel, const Expr *filter)
-{
-	return readable_elements_sql(rel, NULL, filter);
-}

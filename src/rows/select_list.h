@@ -15,7 +15,6 @@ extern List *readable_column_names(Relation rel);
 /* The alias of the columns' table may be NULL. */
 extern char *column_list_sql(const List *names, const char *alias);
 extern char *readable_columns_sql(Relation rel, const char *alias);
-extern char *readable_rows_sql(Relation rel, const Expr *filter);
 
 /* These give the table's rows as they are if "each" is NULL. */
 extern char *rows_from_sql(Relation rel, const char *alias, const FieldName *each);
