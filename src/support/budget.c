@@ -34,6 +34,9 @@
  */
 #define TRIM_STEPS 16
 
+/* This part of the limit is kept for the buffers of temporary files and the row being read. */
+#define RESERVED_SHARE 8
+
 #define FEWER_RESULTS "max_lhs, max_size, min_support, fields, exclude, filter"
 #define LESS_MEMORY FEWER_RESULTS ", sample_rows, window_size, window_rows, rules, since"
 
@@ -136,11 +139,30 @@ measure_contexts(MemoryContext context, int *count)
 	return bytes;
 }
 
+Size
+budget_limit(const Budget *budget)
+{
+	return (Size) *budget->max_memory * 1024;
+}
+
 /* All that counts against the budget's limit, which for an inner one is more than its own. */
 Size
 budget_used(const Budget *budget)
 {
 	return MemoryContextMemAllocated(budget->gauge->context, true) + budget->gauge->set_aside;
+}
+
+/*
+ * How much more work may take that can go on in temporary files.  It visits every memory context,
+ * so ask before growing an array, or now and then, and not for each row.
+ */
+Size
+budget_left(const Budget *budget)
+{
+	Size usable = budget_limit(budget) - budget_limit(budget) / RESERVED_SHARE;
+	Size used = budget_used(budget);
+
+	return used < usable ? usable - used : 0;
 }
 
 /*
@@ -167,7 +189,7 @@ budget_check(const Budget *budget, Size more)
 
 	if (gauge->unmeasured_checks-- <= 0 || more > gauge->spare)
 	{
-		Size limit = (Size) *budget->max_memory * 1024;
+		Size limit = budget_limit(budget);
 		int ncontexts = 0;
 		Size used = measure_contexts(gauge->context, &ncontexts) + gauge->set_aside;
 
