@@ -121,6 +121,13 @@ extension_function(const char *name, const Oid *types, int count)
 	return find_function(extension_require().schema, name, types, count);
 }
 
+/* Likewise, for a function in schema cod3. */
+Oid
+extension_private_function(const char *name, const Oid *types, int count)
+{
+	return find_function(get_rel_namespace(extension_require().queue), name, types, count);
+}
+
 /* The extension's cod3_jsonb. */
 Oid
 extension_json_cast(void)

@@ -11,6 +11,7 @@
 
 #include "capture/capture_poll.h"
 #include "capture/change_spool.h"
+#include "support/temporary_file.h"
 
 #define CHUNK_SIZE (256 * 1024)
 
@@ -88,13 +89,12 @@ read_chunk(BufFile *file, StringInfo chunk)
 {
 	int length;
 
-	if (BufFileRead(file, &length, sizeof(length)) == 0)
+	if (!temporary_file_read(file, &length, sizeof(length), true))
 		return false;
 	resetStringInfo(chunk);
 	enlargeStringInfo(chunk, length);
-	chunk->len = (int) BufFileRead(file, chunk->data, length);
-	if (chunk->len != length)
-		elog(ERROR, "temporary file of decoded changes is cut short");
+	temporary_file_read(file, chunk->data, length, false);
+	chunk->len = length;
 	return true;
 }
 
@@ -106,8 +106,7 @@ change_spool_read(ChangeSpool *spool, void (*visit)(void *arg, const RowChange *
 	{
 		StringInfoData chunk;
 
-		if (BufFileSeek(spool->file, 0, 0, SEEK_SET) != 0)
-			elog(ERROR, "could not rewind temporary file of decoded changes");
+		temporary_file_seek(spool->file, 0);
 		initStringInfo(&chunk);
 		while (read_chunk(spool->file, &chunk))
 			visit_chunk(&chunk, visit, arg);

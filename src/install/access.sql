@@ -79,7 +79,7 @@ BEGIN
 		FROM cod3.member JOIN pg_proc p ON classid = p.tableoid AND objid = p.oid
 		WHERE is_new AND (
 			proname IN ('monitors', 'monitors_0_1', 'watches', 'watches_0_1', 'incidents', 'repair_log',
-				'repair_log_0_1', 'cod3_capture') OR provolatile = 'i')
+				'repair_log_0_1', 'progress', 'cod3_capture') OR provolatile = 'i')
 	LOOP
 		EXECUTE command;
 	END LOOP;

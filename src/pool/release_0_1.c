@@ -19,6 +19,7 @@
 #include "utils/memutils.h"
 
 #include "pool/release_0_1.h"
+#include "support/shared_map.h"
 #include "support/subtransaction.h"
 
 #define OLD_AREA_NAME "cod3 " OLD_VERSION

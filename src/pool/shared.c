@@ -1,19 +1,13 @@
 /*
  * shared.c
- *	  Finds or creates the shared memory area, with or without preloading.
+ *	  Sets up the shared memory of the monitors.
  */
 #include "compat.h"
 
 #include "access/xact.h"
-#include "miscadmin.h"
-#include "storage/dsm.h"
-#include "storage/shmem.h"
-
-#ifdef HAVE_NAMED_DSM_SEGMENTS
-#include "storage/dsm_registry.h"
-#endif
 
 #include "pool/shared.h"
+#include "support/shared_map.h"
 #include "support/subtransaction.h"
 
 /*
@@ -48,46 +42,6 @@ initialize_area(void *area)
 		pg_atomic_init_u32(&table->withdrawals, 0);
 	}
 }
-
-#ifdef HAVE_NAMED_DSM_SEGMENTS
-
-void *
-shared_map(const char *name, Size size, void (*initialize)(void *area))
-{
-	bool found;
-
-	return GetNamedDSMSegment(name, size, initialize, &found);
-}
-
-#else
-
-/* The main segment has some slack, enough for the handle of a dynamic one. */
-void *
-shared_map(const char *name, Size size, void (*initialize)(void *area))
-{
-	dsm_segment *segment;
-	dsm_handle *handle;
-	bool found;
-
-	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
-	handle = ShmemInitStruct(name, sizeof(dsm_handle), &found);
-	if (!found)
-		*handle = DSM_HANDLE_INVALID;
-	if (*handle == DSM_HANDLE_INVALID)
-	{
-		segment = dsm_create(size, 0);
-		initialize(dsm_segment_address(segment));
-		dsm_pin_segment(segment);
-		*handle = dsm_segment_handle(segment);
-	}
-	else if ((segment = dsm_attach(*handle)) == NULL)
-		elog(ERROR, "could not attach to the shared memory of cod3");
-	dsm_pin_mapping(segment);
-	LWLockRelease(AddinShmemInitLock);
-	return dsm_segment_address(segment);
-}
-
-#endif
 
 static void
 map_area(void *arg)

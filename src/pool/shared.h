@@ -208,7 +208,6 @@ typedef struct Shared
 extern Shared *cod3_shared;
 
 extern bool shared_attach(void);
-extern void *shared_map(const char *name, Size size, void (*initialize)(void *area));
 
 /* No slot from here on has ever held a table. */
 static inline SharedTable *

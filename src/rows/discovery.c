@@ -7,22 +7,18 @@
  */
 #include "compat.h"
 
-#include "executor/tuptable.h"
-#include "miscadmin.h"
 #include "utils/memutils.h"
-#include "utils/tuplestore.h"
 
 #include "rows/discovery.h"
 #include "rows/elements.h"
 #include "rows/engine_host.h"
-#include "rows/scan.h"
+#include "rows/row_spool.h"
 
 /* Rows set aside until it is known which fields have enough support. */
 typedef struct Spool
 {
-	TupleDesc descriptor;
-	Tuplestorestate *rows; /* the table's, even if discovery is about their elements */
-	uint64 last_document;  /* the number of the one whose element came last */
+	RowSpool *rows;		  /* the table's, even if discovery is about their elements */
+	uint64 last_document; /* the number of the one whose element came last */
 } Spool;
 
 /* Coded rows on their way to the engine, which takes several faster than one. */
@@ -63,8 +59,7 @@ discovery_create(Budget *budget, const Scope *scope, const DiscoveryOptions *opt
 	if (options->min_support > 0)
 	{
 		discovery->spool = palloc0(sizeof(Spool));
-		discovery->spool->descriptor = scope_row_descriptor(scope);
-		discovery->spool->rows = tuplestore_begin_heap(false, false, work_mem);
+		discovery->spool->rows = row_spool_create(budget, scope);
 	}
 	return discovery;
 }
@@ -121,8 +116,7 @@ spool_row(Spool *spool, const Row *row)
 			return;
 		spool->last_document = row_element_at(row, 0)->number;
 	}
-	tuplestore_putvalues(spool->rows, spool->descriptor, (Datum *) row->values,
-						 (bool *) row->nulls);
+	row_spool_add(spool->rows, row);
 }
 
 static void
@@ -174,28 +168,14 @@ static void
 drain_spool(Discovery *discovery)
 {
 	Spool *spool = discovery->spool;
-	TupleTableSlot *slot = MakeSingleTupleTableSlot(spool->descriptor, &TTSOpsMinimalTuple);
-	MemoryContext row_context =
-		AllocSetContextCreate(CurrentMemoryContext, "cod3 row", ALLOCSET_DEFAULT_SIZES);
 	ElementSink elements = {discovery->encoder->scope, discovery->budget,
 							discovery_sink(discovery)};
 
 	encoder_require_support(discovery->encoder, discovery->min_support);
 	arrange_fields(discovery);
 	discovery->spool = NULL;
-	while (tuplestore_gettupleslot(spool->rows, true, false, slot))
-	{
-		MemoryContext caller = MemoryContextSwitchTo(row_context);
-
-		CHECK_FOR_INTERRUPTS();
-		slot_getallattrs(slot);
-		sink_accept(element_sink(&elements), &(Row){slot->tts_values, slot->tts_isnull}, 1);
-		MemoryContextSwitchTo(caller);
-		MemoryContextReset(row_context);
-	}
-	MemoryContextDelete(row_context);
-	ExecDropSingleTupleTableSlot(slot);
-	tuplestore_end(spool->rows);
+	row_spool_feed(spool->rows, element_sink(&elements));
+	row_spool_close(spool->rows);
 }
 
 void

@@ -8,22 +8,20 @@
  */
 #include "compat.h"
 
-#include "access/htup_details.h"
 #include "catalog/pg_type.h"
-#include "common/pg_prng.h"
 #include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/float.h"
 #include "utils/guc.h"
-#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
 #include "rows/scan.h"
 #include "support/pinned_settings.h"
+#include "support/progress.h"
 
-#define SAMPLE_SEED 3
-#define ROWS_PER_POLL 1024
+/* The planner's estimate for a view can be more than an int64 holds. */
+#define MAX_ESTIMATE 1e18
 
 struct RowScan
 {
@@ -36,12 +34,6 @@ struct RowScan
 	QueryDesc *query;
 	int64 nreceived;
 	int64 nrows;
-
-	/* A reservoir sample. */
-	TupleDesc descriptor;
-	HeapTuple *sample;
-	Size sample_capacity;
-	pg_prng_state random;
 };
 
 /* Describes a row as a sink gets it. */
@@ -62,8 +54,10 @@ scope_row_descriptor(const Scope *scope)
 static void
 poll_now_and_then(RowScan *scan)
 {
-	if (++scan->nreceived % ROWS_PER_POLL == 0)
-		budget_poll(scan->request.budget);
+	if (++scan->nreceived % SINK_ROWS_PER_POLL != 0)
+		return;
+	budget_poll(scan->request.budget);
+	progress_set(scan->nrows);
 }
 
 static ParamExternData *
@@ -85,29 +79,6 @@ deliver(RowScan *scan, const Datum *values, const bool *nulls)
 		MemoryContextReset(scan->row_context);
 }
 
-static void
-offer_to_sample(RowScan *scan, TupleTableSlot *slot)
-{
-	Budget *budget = scan->request.budget;
-	int64 at = scan->nrows;
-	MemoryContext caller;
-
-	if (at < scan->request.sample_rows)
-		scan->sample =
-			budget_reserve(budget, scan->sample, &scan->sample_capacity, at + 1, sizeof(HeapTuple));
-	else
-	{
-		at = (int64) pg_prng_uint64_range(&scan->random, 0, at);
-		if (at >= scan->request.sample_rows)
-			return;
-		heap_freetuple(scan->sample[at]);
-	}
-	caller = MemoryContextSwitchTo(budget->context);
-	scan->sample[at] = heap_form_tuple(scan->descriptor, slot->tts_values, slot->tts_isnull);
-	MemoryContextSwitchTo(caller);
-	budget_check(budget, 0);
-}
-
 static bool
 receive_row(TupleTableSlot *slot, DestReceiver *dest)
 {
@@ -115,34 +86,8 @@ receive_row(TupleTableSlot *slot, DestReceiver *dest)
 
 	poll_now_and_then(scan);
 	slot_getallattrs(slot);
-	if (scan->request.sample_rows > 0)
-		offer_to_sample(scan, slot);
-	else
-		deliver(scan, slot->tts_values, slot->tts_isnull);
+	deliver(scan, slot->tts_values, slot->tts_isnull);
 	return (uint64) ++scan->nrows != scan->request.stop_after;
-}
-
-static void
-deliver_sample(RowScan *scan)
-{
-	int64 size = Min(scan->nrows, scan->request.sample_rows);
-	Datum *values = palloc((scope_width(scan->scope) + 1) * sizeof(Datum));
-	bool *nulls = palloc(scope_width(scan->scope) + 1);
-
-	ereport(NOTICE,
-			errmsg("using a random sample of %lld of the %lld rows of \"%s\"", (long long) size,
-				   (long long) scan->nrows, get_rel_name(scan->scope->relid)),
-			size < scan->nrows ? errdetail("What holds in a sample need not hold in all rows.")
-							   : 0);
-	for (int64 i = 0; i < size; i++)
-	{
-		heap_deform_tuple(scan->sample[i], scan->descriptor, values, nulls);
-		deliver(scan, values, nulls);
-		heap_freetuple(scan->sample[i]);
-		budget_poll(scan->request.budget);
-	}
-	budget_resize(scan->request.budget, scan->sample, 0);
-	scan->nrows = size;
 }
 
 static void
@@ -162,7 +107,7 @@ ignore_ending(DestReceiver *dest)
 static bool
 order_is_free(const ScanRequest *request)
 {
-	return request->any_order && request->sample_rows == 0;
+	return request->any_order;
 }
 
 /* The caller undoes it by passing the result to AtEOXact_GUC. */
@@ -207,12 +152,13 @@ start_scan(const Scope *scope, const ScanRequest *request, RowSink sink, bool pa
 		.context = context,
 		.row_context =
 			AllocSetContextCreate(request->budget->context, "cod3 row", ALLOCSET_DEFAULT_SIZES),
-		.descriptor = scope_row_descriptor(scope),
 	};
-	pg_prng_seed(&scan->random, SAMPLE_SEED);
 	scan->query = CreateQueryDesc(scan_query_plan(scope, request, poll, parallel), SCAN_QUERY_TEXT,
 								  GetActiveSnapshot(), InvalidSnapshot, &scan->dest, poll, NULL, 0);
 	ExecutorStart(scan->query, 0);
+	progress_relation(scope->relid);
+	progress_phase("reading rows",
+				   (int64) Min(scan->query->plannedstmt->planTree->plan_rows, MAX_ESTIMATE));
 	MemoryContextSwitchTo(caller);
 	return scan;
 }
@@ -230,8 +176,6 @@ scan_rows(const Scope *scope, const ScanRequest *request, RowSink sink)
 	int64 nrows;
 
 	run_executor(scan->query, 0);
-	if (request->sample_rows > 0)
-		deliver_sample(scan);
 	nrows = scan->nrows;
 	scan_close(scan);
 	AtEOXact_GUC(true, level);

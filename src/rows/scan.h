@@ -7,6 +7,8 @@
 
 #include "rows/scan_query.h"
 
+#define SINK_ROWS_PER_POLL 1024
+
 extern int64 scan_rows(const Scope *scope, const ScanRequest *request, RowSink sink);
 extern int64 scan_count(const Scope *scope, const ScanRequest *request);
 

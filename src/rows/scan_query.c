@@ -22,6 +22,7 @@
 #include "tcop/utility.h"
 #include "utils/lsyscache.h"
 
+#include "rows/sample_method.h"
 #include "rows/scan_query.h"
 
 /* "SELECT FROM rel", for which the executor will demand SELECT on the columns in "used". */
@@ -104,6 +105,9 @@ build_query(const Scope *scope, const ScanRequest *request, bool polled)
 			lappend(query->targetList, makeTargetEntry(list_nth(values, i), (AttrNumber) (i + 1),
 													   psprintf("value%d", i + 1), false));
 	query->jointree->quals = polled ? add_poll(condition) : condition;
+	if (request->share != EVERY_ROW)
+		linitial_node(RangeTblEntry, query->rtable)->tablesample =
+			sample_method_clause(request->share);
 	if (request->order != NULL)
 		add_order(query, request->order);
 	relation_close(rel, NoLock);

@@ -19,10 +19,12 @@ typedef struct ScanOrder
 	int64 offset; /* with a limit, how many to pass over first */
 } ScanOrder;
 
+#define EVERY_ROW 0
+
 typedef struct ScanRequest
 {
 	Budget *budget;
-	int64 sample_rows;		/* 0 for all rows */
+	double share;			/* the chance of each row to be read, or EVERY_ROW; see sample.c */
 	uint64 stop_after;		/* the most rows to read; 0 for no limit */
 	Expr *condition;		/* to be met besides the scope's filter, or NULL */
 	const ScanOrder *order; /* or NULL */

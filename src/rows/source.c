@@ -23,7 +23,7 @@
 #include "rows/elements.h"
 #include "rows/owner_filter.h"
 #include "rows/path_search.h"
-#include "rows/scan.h"
+#include "rows/sample.h"
 #include "rows/source.h"
 #include "support/flat_copy.h"
 #include "support/storage.h"
@@ -60,6 +60,8 @@ source_begin_open(Oid relid)
 
 	source->rel = open_readable_relation(relid);
 	source->options = DISCOVERY_DEFAULTS;
+	source->frame_size = palloc(sizeof(double));
+	*source->frame_size = -1;
 	source->row_security = row_security_applies(relid);
 	return source;
 }
@@ -234,11 +236,20 @@ condition_of(Source *source, const Scope *scope)
 		(Node *) source->condition);
 }
 
+/* The table may grow between two scans, and both must draw the same sample. */
+static double
+frame_size_of(const Source *source)
+{
+	if (*source->frame_size < 0)
+		*source->frame_size = sample_frame_size(source->scope->relid);
+	return *source->frame_size;
+}
+
 /* Like source_scan, but gives the table's rows even if the scope is about their elements. */
 int64
 source_scan_table(Source *source, RowSink sink)
 {
-	ScanRequest request = {source->budget, source->sample_rows};
+	ScanRequest request = {source->budget};
 	Identity identity = {0};
 	const Scope *scope = source_begin_scans(source, &identity);
 	int64 nrows;
@@ -246,7 +257,9 @@ source_scan_table(Source *source, RowSink sink)
 	if (source->limit.refuse != NULL)
 		request.stop_after = (uint64) source->limit.max_rows + 1;
 	request.condition = condition_of(source, scope);
-	nrows = scan_rows(scope, &request, sink);
+	nrows = source->sample_rows > 0
+				? sample_scan(scope, &request, source->sample_rows, frame_size_of(source), sink)
+				: scan_rows(scope, &request, sink);
 	source_end_scans(source, &identity);
 	if (source->limit.refuse != NULL && nrows > source->limit.max_rows)
 		source->limit.refuse(source);

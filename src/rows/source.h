@@ -33,6 +33,7 @@ typedef struct Source
 	bool filter_is_owners;	  /* is the scope's filter the table owner's code too? */
 	bool as_owner;			  /* do whole scans run as the table's owner? */
 	WindowFinder find_window; /* NULL if there is no window, or once its range is known */
+	double *frame_size;		  /* for sample_scan, once known; copies of the source share it */
 
 	/* The caller may set these before scanning. */
 	int64 sample_rows;

@@ -22,6 +22,7 @@
 
 #include "settings.h"
 #include "support/budget.h"
+#include "support/progress.h"
 
 /* A block must be this large to be sure of holding a huge page. */
 #define MIN_HUGE_BLOCK ((Size) 4 << 20)
@@ -86,11 +87,15 @@ budget_create(MemoryContext parent, Budget limits)
 Budget *
 budget_for_call(void)
 {
-	return budget_create(CurrentMemoryContext, (Budget){.max_memory = &cod3_max_memory,
-														.memory_setting = "cod3.max_memory",
-														.max_results = cod3_max_results,
-														.results_setting = "cod3.max_results",
-														.function = hint_called_function()});
+	Budget *budget =
+		budget_create(CurrentMemoryContext, (Budget){.max_memory = &cod3_max_memory,
+													 .memory_setting = "cod3.max_memory",
+													 .max_results = cod3_max_results,
+													 .results_setting = "cod3.max_results",
+													 .function = hint_called_function()});
+
+	progress_begin(budget->context, budget->function);
+	return budget;
 }
 
 Budget *

@@ -1,6 +1,6 @@
 -- What has been released stays as it is, and every function is declared and treats NULL as it should.
 \ir helpers/errors.sql
-SELECT plan(494);
+SELECT plan(495);
 
 -- The released interface.  A later version may only add to the end of any of these lists.
 CREATE TABLE released (name text, arguments text, result text);
@@ -150,7 +150,8 @@ SELECT is_empty($$SELECT proname FROM functions WHERE NOT has_function_privilege
                 'each checks privileges itself, so anyone may call it');
 SELECT bag_eq($$SELECT concat_ws(' ', relname, grantee, privilege_type) COLLATE "default"
                 FROM relations, aclexplode(relacl) WHERE grantee <> relowner$$,
-              ARRAY['cod3_monitors 0 SELECT', 'cod3_watches 0 SELECT', 'cod3_repair_log 0 SELECT', 'cod3_incidents 0 SELECT'],
+              ARRAY['cod3_monitors 0 SELECT', 'cod3_watches 0 SELECT', 'cod3_repair_log 0 SELECT', 'cod3_incidents 0 SELECT',
+                    'cod3_progress 0 SELECT'],
               'anyone may read the views, and nobody the tables');
 SELECT ok(NOT has_schema_privilege('public', 'cod3', 'CREATE'), 'nor add to their schema');
 
