@@ -9,7 +9,7 @@
 #include "api/results.h"
 #include "readers/search_limit.h"
 #include "rows/approximation.h"
-#include "rows/source.h"
+#include "rows/file_discovery.h"
 
 SQL_FUNCTION(cod3_discover_0_2);
 FORMER_SQL_FUNCTION(cod3_discover, cod3_discover_0_2);

@@ -346,6 +346,45 @@ engine_settle(Engine *engine)
 	return engine->settled ? ENGINE_SETTLED : ENGINE_TOO_MANY_RESULTS;
 }
 
+/*
+ * Tells the engine of the agree set of two rows that it does not have.  Like a lost set, it is in
+ * force without a witness.  From now on the engine can only search, and must not settle.
+ */
+void
+engine_refute(Engine *engine, const FieldWord *agree)
+{
+	negative_cover_add(&engine->negative, agree, (Witness){NO_PATH, NO_PATH});
+}
+
+/* Keeps those of "rhs" for which no agree set that the engine knows refutes the left side. */
+void
+engine_keep_unrefuted(Engine *engine, const FieldWord *lhs, FieldWord *rhs)
+{
+	set_list_closure(&engine->runtime, &engine->negative.sets, lhs, rhs);
+}
+
+/*
+ * Finds the answer for the rows, which may be inserted but not deleted, and for the sets from
+ * engine_refute.  If there are too many results, those that are listed still belong to the answer.
+ */
+EngineStatus
+engine_search(Engine *engine, size_t max_results)
+{
+	ValidationGraph *graph = &engine->graph;
+
+	ENGINE_ASSERT(!is_approximate(engine) && graph->nnegative == 0);
+	engine->positive.max_count = max_results;
+	search(engine, engine->settled ? graph->first_new : 0);
+	engine->settled = !positive_cover_overflows(&engine->positive);
+	return engine->settled ? ENGINE_SETTLED : ENGINE_TOO_MANY_RESULTS;
+}
+
+const EngineOptions *
+engine_options(const Engine *engine)
+{
+	return &engine->options;
+}
+
 /* The minimal left sides of a field, smallest first.  The list lasts until the next settling. */
 const SetList *
 engine_left_sides(Engine *engine, int rhs)

@@ -63,6 +63,12 @@ extern void engine_change_many(Engine *engine, const Code *rows, const int64_t *
 extern void engine_tidy(Engine *engine, RecodeCallback recode, void *arg);
 extern EngineStatus engine_settle(Engine *engine);
 
+/* For rows that the engine does not hold, and knows only by some of their agree sets. */
+extern void engine_refute(Engine *engine, const FieldWord *agree);
+extern void engine_keep_unrefuted(Engine *engine, const FieldWord *lhs, FieldWord *rhs);
+extern EngineStatus engine_search(Engine *engine, size_t max_results);
+extern const EngineOptions *engine_options(const Engine *engine);
+
 /* For these two, a right side of options->nfields stands for the keys. */
 extern const SetList *engine_left_sides(Engine *engine, int rhs);
 extern uint64_t engine_version(const Engine *engine, int rhs);

@@ -58,6 +58,7 @@ struct Dictionary
 	Size arena_capacity;
 	Image probe;
 	uint64 nrecodings;
+	bool is_closed;
 
 	struct slots_hash *slots;
 	MemoryContext tree_context;
@@ -209,17 +210,15 @@ start_tree(Dictionary *dictionary)
 	MemoryContextSwitchTo(caller);
 }
 
-/* "compare" may be NULL except for a sorted dictionary. */
-Dictionary *
-dictionary_create(Budget *budget, DictionaryKind kind, ImageComparator compare, void *arg)
+static void
+start_empty(Dictionary *dictionary)
 {
-	Dictionary *dictionary = budget_resize(budget, NULL, sizeof(Dictionary));
+	Budget *budget = dictionary->budget;
 
-	*dictionary = (Dictionary){
-		.budget = budget, .kind = kind, .compare = compare, .compare_arg = arg, .ncells = 1};
+	dictionary->ncells = 1;
 	dictionary->cells =
 		budget_reserve(budget, NULL, &dictionary->cells_capacity, 1, sizeof(uint64));
-	if (kind == DICTIONARY_SORTED)
+	if (dictionary->kind == DICTIONARY_SORTED)
 	{
 		dictionary->tree_context = AllocSetContextCreate(budget->context, "cod3 sorted values",
 														 ALLOCSET_START_SMALL_SIZES);
@@ -227,6 +226,17 @@ dictionary_create(Budget *budget, DictionaryKind kind, ImageComparator compare, 
 	}
 	else
 		dictionary->slots = slots_create(budget->context, 8, dictionary);
+}
+
+/* "compare" may be NULL except for a sorted dictionary. */
+Dictionary *
+dictionary_create(Budget *budget, DictionaryKind kind, ImageComparator compare, void *arg)
+{
+	Dictionary *dictionary = budget_resize(budget, NULL, sizeof(Dictionary));
+
+	*dictionary =
+		(Dictionary){.budget = budget, .kind = kind, .compare = compare, .compare_arg = arg};
+	start_empty(dictionary);
 	return dictionary;
 }
 
@@ -256,13 +266,46 @@ dictionary_freeze(Dictionary *dictionary)
 	dictionary->slots = NULL;
 }
 
-void
-dictionary_free(Dictionary *dictionary)
+static void
+free_values(Dictionary *dictionary)
 {
 	dictionary_freeze(dictionary);
 	budget_resize(dictionary->budget, dictionary->arena, 0);
 	pfree(dictionary->cells);
+}
+
+void
+dictionary_free(Dictionary *dictionary)
+{
+	free_values(dictionary);
 	pfree(dictionary);
+}
+
+/* Forgets all values, so that codes count from 1 again.  It undoes freezing and closing. */
+void
+dictionary_clear(Dictionary *dictionary)
+{
+	free_values(dictionary);
+	*dictionary = (Dictionary){dictionary->budget, dictionary->kind, dictionary->compare,
+							   dictionary->compare_arg, .nrecodings = dictionary->nrecodings + 1};
+	start_empty(dictionary);
+}
+
+/* From now on a new value is not added, and gets NULL_CODE. */
+void
+dictionary_close(Dictionary *dictionary)
+{
+	dictionary->is_closed = true;
+}
+
+/* The memory that it holds. */
+Size
+dictionary_bytes(const Dictionary *dictionary)
+{
+	return dictionary->cells_capacity * sizeof(uint64) + dictionary->arena_capacity +
+		   (dictionary->slots != NULL ? dictionary->slots->size * sizeof(Slot) : 0) +
+		   (dictionary->tree != NULL ? MemoryContextMemAllocated(dictionary->tree_context, false)
+									 : 0);
 }
 
 /* Stores the probe under the next code. */
@@ -307,8 +350,11 @@ add_slot(Dictionary *dictionary, uint32 hash)
 static pg_noinline Code
 add_hashed_probe(Dictionary *dictionary, uint32 hash)
 {
-	Slot *slot = add_slot(dictionary, hash);
+	Slot *slot;
 
+	if (dictionary->is_closed)
+		return NULL_CODE;
+	slot = add_slot(dictionary, hash);
 	slot->code = store_probe(dictionary);
 	return slot->code;
 }
@@ -466,10 +512,55 @@ dictionary_code_image(Dictionary *dictionary, Image image, uint32 hash)
 	if (dictionary->kind != DICTIONARY_SORTED)
 		return code_hashed_probe(dictionary, murmurhash32(hash));
 
+	if (dictionary->is_closed)
+	{
+		node = (TreeNode *) rbt_find(dictionary->tree, &probe.node);
+		return node != NULL ? node->code : NULL_CODE;
+	}
 	node = (TreeNode *) rbt_insert(dictionary->tree, &probe.node, &is_new);
 	if (is_new)
 		node->code = store_probe(dictionary);
 	return node->code;
+}
+
+/* A value of any kind as bytes.  They stay valid until the dictionary next changes. */
+Image
+dictionary_stored(const Dictionary *dictionary, Code code)
+{
+	return dictionary->kind == DICTIONARY_WORDS
+			   ? (Image){(const char *) &dictionary->cells[code], sizeof(uint64)}
+			   : image_of(dictionary, code);
+}
+
+/* The values' hashes by code, all 0 in a sorted dictionary.  The caller frees them. */
+uint32 *
+dictionary_hashes(const Dictionary *dictionary)
+{
+	uint32 *hashes = budget_zeroed(dictionary->budget, dictionary->ncells * sizeof(uint32));
+
+	for (uint64 i = 0; dictionary->slots != NULL && i < dictionary->slots->size; i++)
+	{
+		const Slot *slot = &dictionary->slots->data[i];
+
+		if (slot->status == slots_SH_IN_USE)
+			hashes[slot->code] = slot->hash;
+		if (i % ((uint64) 16 * WORK_PIECE) == 0)
+			budget_poll(dictionary->budget);
+	}
+	return hashes;
+}
+
+/* Codes a value, which must be aligned, as the last two gave it for a dictionary like this one. */
+Code
+dictionary_code_stored(Dictionary *dictionary, Image stored, uint32 hash)
+{
+	if (dictionary->kind == DICTIONARY_SORTED)
+		return dictionary_code_image(dictionary, stored, hash);
+	if (dictionary->kind == DICTIONARY_WORDS)
+		dictionary->cells[PROBE] = load_word(stored.bytes);
+	else
+		set_probe(dictionary, stored);
+	return code_hashed_probe(dictionary, hash);
 }
 
 /* Moves the surviving cells and images down over the others. */

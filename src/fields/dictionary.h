@@ -28,12 +28,20 @@ extern Dictionary *dictionary_create(Budget *budget, DictionaryKind kind, ImageC
 									 void *arg);
 extern void dictionary_reserve(Dictionary *dictionary, Code count);
 extern void dictionary_freeze(Dictionary *dictionary);
+extern void dictionary_close(Dictionary *dictionary);
+extern void dictionary_clear(Dictionary *dictionary);
 extern void dictionary_free(Dictionary *dictionary);
+extern Size dictionary_bytes(const Dictionary *dictionary);
 
 /* Each returns the value's code, adding the value if it is new. */
 extern Code dictionary_code_word(Dictionary *dictionary, uint64 word);
 extern Code dictionary_code_bytes(Dictionary *dictionary, Image image);
 extern Code dictionary_code_image(Dictionary *dictionary, Image image, uint32 hash);
+
+/* For moving values to another dictionary, without hashing them again. */
+extern Image dictionary_stored(const Dictionary *dictionary, Code code);
+extern uint32 *dictionary_hashes(const Dictionary *dictionary);
+extern Code dictionary_code_stored(Dictionary *dictionary, Image stored, uint32 hash);
 
 /* For words that the caller knows to be new, and can often find again by itself. */
 extern Code dictionary_append_word(Dictionary *dictionary, uint64 word);

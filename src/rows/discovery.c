@@ -7,19 +7,9 @@
  */
 #include "compat.h"
 
-#include "utils/memutils.h"
-
 #include "rows/discovery.h"
-#include "rows/elements.h"
 #include "rows/engine_host.h"
-#include "rows/row_spool.h"
-
-/* Rows set aside until it is known which fields have enough support. */
-typedef struct Spool
-{
-	RowSpool *rows;		  /* the table's, even if discovery is about their elements */
-	uint64 last_document; /* the number of the one whose element came last */
-} Spool;
+#include "rows/support_spool.h"
 
 /* Coded rows on their way to the engine, which takes several faster than one. */
 #define MAX_PENDING_ROWS 32
@@ -32,15 +22,12 @@ typedef struct Pending
 	Code rows[MAX_FIELDS + ROW_SLACK];
 } Pending;
 
-/* The scope must outlast the discovery, which is freed with the budget. */
-Discovery *
-discovery_create(Budget *budget, const Scope *scope, const DiscoveryOptions *options)
+Engine *
+discovery_create_engine(Budget *budget, int nfields, const DiscoveryOptions *options)
 {
-	Discovery *discovery = MemoryContextAllocZero(budget->context, sizeof(Discovery));
-	Encoder *encoder = encoder_create(budget, scope);
 	EngineHost host = budget_engine_host(budget);
 	EngineOptions engine_options = {
-		.nfields = encoder_width(encoder),
+		.nfields = nfields,
 		.max_lhs = options->max_lhs,
 		.max_results = budget->max_results,
 		.dependencies = options->dependencies,
@@ -49,18 +36,25 @@ discovery_create(Budget *budget, const Scope *scope, const DiscoveryOptions *opt
 		.max_error = options->max_error,
 	};
 
+	return engine_create(&host, &engine_options);
+}
+
+/* The scope must outlast the discovery, which is freed with the budget. */
+Discovery *
+discovery_create(Budget *budget, const Scope *scope, const DiscoveryOptions *options)
+{
+	Discovery *discovery = MemoryContextAllocZero(budget->context, sizeof(Discovery));
+	Encoder *encoder = encoder_create(budget, scope);
+
 	discovery->budget = budget;
 	discovery->encoder = encoder;
-	discovery->engine = engine_create(&host, &engine_options);
+	discovery->engine = discovery_create_engine(budget, encoder_width(encoder), options);
 	discovery->width = encoder_width(encoder);
 	discovery->generation = 1;
 	discovery->pending = MemoryContextAllocZero(budget->context, sizeof(Pending));
 	discovery->min_support = options->min_support;
 	if (options->min_support > 0)
-	{
-		discovery->spool = palloc0(sizeof(Spool));
-		discovery->spool->rows = row_spool_create(budget, scope);
-	}
+		discovery->spool = support_spool_create(encoder);
 	return discovery;
 }
 
@@ -108,31 +102,12 @@ flush_and_tidy(Discovery *discovery)
 }
 
 static void
-spool_row(Spool *spool, const Row *row)
-{
-	if (row->element != NULL)
-	{
-		if (row_element_at(row, 0)->number == spool->last_document)
-			return;
-		spool->last_document = row_element_at(row, 0)->number;
-	}
-	row_spool_add(spool->rows, row);
-}
-
-static void
 accept_row(void *arg, Row *input, int64 copies)
 {
 	Discovery *discovery = arg;
 	Encoder *encoder = discovery->encoder;
 	Pending *pending = discovery->pending;
 	const Code *row;
-
-	if (discovery->spool != NULL)
-	{
-		encoder_survey(encoder, input);
-		spool_row(discovery->spool, input);
-		return;
-	}
 
 	/* Reshaping copies every row, so new paths get room to spare. */
 	row = encoder_encode(encoder, input, copies);
@@ -151,7 +126,8 @@ accept_row(void *arg, Row *input, int64 copies)
 RowSink
 discovery_sink(Discovery *discovery)
 {
-	return (RowSink){accept_row, discovery};
+	return discovery->spool != NULL ? support_spool_sink(discovery->spool)
+									: (RowSink){accept_row, discovery};
 }
 
 static void
@@ -167,15 +143,10 @@ arrange_fields(Discovery *discovery)
 static void
 drain_spool(Discovery *discovery)
 {
-	Spool *spool = discovery->spool;
-	ElementSink elements = {discovery->encoder->scope, discovery->budget,
-							discovery_sink(discovery)};
-
 	encoder_require_support(discovery->encoder, discovery->min_support);
 	arrange_fields(discovery);
+	support_spool_drain(discovery->spool, (RowSink){accept_row, discovery});
 	discovery->spool = NULL;
-	row_spool_feed(spool->rows, element_sink(&elements));
-	row_spool_close(spool->rows);
 }
 
 void
@@ -205,11 +176,7 @@ discovery_settle(Discovery *discovery)
 List *
 discovery_fields(const Discovery *discovery)
 {
-	List *fields = NIL;
-
-	for (int field = 0; field < encoder_width(discovery->encoder); field++)
-		fields = lappend(fields, encoder_field(discovery->encoder, field)->name);
-	return fields;
+	return encoder_field_names(discovery->encoder);
 }
 
 void

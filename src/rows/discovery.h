@@ -32,7 +32,7 @@ typedef struct Discovery
 	int width;		   /* the engine's fields: the encoder's, and spare ones during a batch */
 	uint64 generation; /* grows when the fields change */
 	double min_support;
-	struct Spool *spool;
+	struct SupportSpool *spool;
 	struct Pending *pending;
 } Discovery;
 
@@ -43,6 +43,8 @@ typedef struct AnswerMark
 	uint64 *versions; /* by right side */
 } AnswerMark;
 
+extern Engine *discovery_create_engine(Budget *budget, int nfields,
+									   const DiscoveryOptions *options);
 extern Discovery *discovery_create(Budget *budget, const Scope *scope,
 								   const DiscoveryOptions *options);
 extern RowSink discovery_sink(Discovery *discovery);

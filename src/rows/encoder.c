@@ -232,6 +232,16 @@ encoder_arrange(Encoder *encoder)
 	return sources;
 }
 
+List *
+encoder_field_names(const Encoder *encoder)
+{
+	List *names = NIL;
+
+	for (int field = 0; field < encoder_width(encoder); field++)
+		names = lappend(names, encoder_field(encoder, field)->name);
+	return names;
+}
+
 /* The number of a field, or NO_FIELD if it is none of the encoder's. */
 int
 encoder_find(const Encoder *encoder, const FieldName *name)

@@ -276,18 +276,6 @@ source_scan(Source *source, RowSink sink)
 	return source->scope->each != NULL ? elements.count : nrows;
 }
 
-Answer *
-source_discover(Source *source, const DiscoveryOptions *options)
-{
-	Discovery *discovery = discovery_create(source->budget, source->scope, options);
-
-	source_scan(source, discovery_sink(discovery));
-	discovery_close_batch(discovery);
-	encoder_mention_absent_paths(discovery->encoder);
-	discovery_settle(discovery);
-	return discovery_answer(discovery);
-}
-
 /* Like source_close, but the budget stays for as long as the memory context it was opened in. */
 void
 source_leave(Source *source)

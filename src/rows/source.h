@@ -51,7 +51,6 @@ extern const Scope *source_begin_scans(const Source *source, Identity *identity)
 extern void source_end_scans(const Source *source, const Identity *identity);
 extern int64 source_scan(Source *source, RowSink sink);
 extern int64 source_scan_table(Source *source, RowSink sink);
-extern Answer *source_discover(Source *source, const DiscoveryOptions *options);
 extern void source_leave(Source *source);
 extern void source_renew_budget(Source *source, const Budget *within);
 extern void source_close(Source *source);

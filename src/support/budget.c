@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "miscadmin.h"
+#include "port/pg_bitutils.h"
 #include "storage/shmem.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
@@ -38,6 +39,8 @@
 /* This part of the limit is kept for the buffers of temporary files and the row being read. */
 #define RESERVED_SHARE 8
 
+#define BLOCKS_PER_LIMIT 128
+
 #define FEWER_RESULTS "max_lhs, max_size, min_support, fields, exclude, filter"
 #define LESS_MEMORY FEWER_RESULTS ", sample_rows, window_size, window_rows, rules, since"
 
@@ -58,10 +61,23 @@ return_what_was_set_aside(void *arg)
 	budget->gauge->set_aside -= budget->set_aside;
 }
 
+/*
+ * A context takes ever larger blocks for its small chunks, and gives none back.  Under a low limit
+ * they must stay small, or one chunk could take all that budget_left has promised.
+ */
+static Size
+max_block_size(int limit_kb)
+{
+	uint64 size = pg_prevpower2_64((uint64) limit_kb * 1024 / BLOCKS_PER_LIMIT);
+
+	return Max(ALLOCSET_SMALL_MAXSIZE, Min(size, ALLOCSET_DEFAULT_MAXSIZE));
+}
+
 static Budget *
 budget_create(MemoryContext parent, Budget limits)
 {
-	MemoryContext context = AllocSetContextCreate(parent, "cod3", ALLOCSET_START_SMALL_SIZES);
+	MemoryContext context = AllocSetContextCreate(parent, "cod3", 0, ALLOCSET_SMALL_INITSIZE,
+												  max_block_size(*limits.max_memory));
 	Budget *budget = MemoryContextAlloc(context, sizeof(Budget));
 
 	*budget = limits;

@@ -5,6 +5,8 @@
 #ifndef COD3_BUDGET_H
 #define COD3_BUDGET_H
 
+#include "nodes/memnodes.h"
+
 #include "support/hint.h"
 
 typedef struct MemoryGauge MemoryGauge;
@@ -44,5 +46,18 @@ extern void *budget_zeroed(Budget *budget, Size size);
 extern void *budget_reserve(Budget *budget, void *block, Size *capacity, Size needed, Size size);
 extern void budget_poll(Budget *budget);
 extern void budget_too_many_results(const Budget *budget);
+
+/*
+ * Has the budget's own context grown since this was last asked with the same "seen"?
+ * Unlike budget_left, it is cheap enough to ask for each value.
+ */
+static inline bool
+budget_has_grown(const Budget *budget, Size *seen)
+{
+	Size before = *seen;
+
+	*seen = budget->context->mem_allocated;
+	return *seen > before;
+}
 
 #endif

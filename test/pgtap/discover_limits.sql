@@ -1,7 +1,7 @@
 -- A search that is too large ends in an error, never in a partial answer, and can be cancelled.
 \ir helpers/oracle.sql
 \ir helpers/errors.sql
-SELECT plan(16);
+SELECT plan(14);
 
 -- With many two-valued columns and few rows, the accidental dependencies are past counting.
 SELECT format('CREATE TABLE vast AS SELECT %s FROM generate_series(1, 200) AS i',
@@ -28,12 +28,8 @@ SELECT is_empty($$SELECT cod3_discover('vast', max_lhs => 2)$$, 'max_lhs brings 
 RESET cod3.max_results;
 
 SET cod3.max_memory = '1MB';
-SELECT refuses(format('SELECT cod3_discover(%s)', arguments), '54000', what, 'cod3.max_memory')
-FROM (VALUES ($$'vast'$$, 'the answer counts against max_memory'),
-             ($$'long'$$, 'so do the values'),
-             ($$'long', sample_rows => 40000$$, 'and a sample')) AS cases(arguments, what);
-SELECT discovery_matches($$'long', filter => 'a < ''01'''$$, $$SELECT * FROM long WHERE a < '01'$$,
-                         'a filter brings it within the limit');
+SELECT refuses($$SELECT cod3_discover('vast')$$, '54000', 'the answer counts against max_memory', 'cod3.max_memory');
+SELECT discovery_matches($$'long'$$, 'long', 'the rows need not fit');
 RESET cod3.max_memory;
 
 CREATE FUNCTION cancelled(statement text) RETURNS bool LANGUAGE plpgsql AS $$

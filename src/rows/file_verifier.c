@@ -1,0 +1,321 @@
+/*
+ * file_verifier.c
+ *	  Checks candidates against all rows of a file, within the limit on memory.
+ *
+ * The rows first stream through a batch.  A left side that has held so far needs only the first row
+ * of each of its groups, so those stay in the batch while the others make way.  That settles all
+ * left sides if the file fits the batch, and otherwise those with few groups, however large.
+ *
+ * The others are put off.  Rows that agree on a left side agree on each of its fields, so the file
+ * is split by a field that many of them have, and each part is treated as the file was.  That is
+ * repeated with other fields until no left side remains.  A left side that was put off has several
+ * groups, and so a field that is not constant: its parts keep shrinking, however skewed it is.
+ *
+ * A part needs nothing but the candidates, and gives nothing but agree sets.  The parts may be
+ * verified in any order, and the answer does not depend on which agree sets are found.
+ */
+#include "compat.h"
+
+#include <math.h>
+
+#include "miscadmin.h"
+#include "utils/builtins.h"
+
+#include "rows/file_verifier.h"
+#include "rows/row_batch.h"
+#include "rows/row_split.h"
+#include "support/progress.h"
+
+/* A larger batch misses the processor's cache, and is wasted on left sides that get put off. */
+#define MAX_BATCH_ROWS (1 << 20)
+#define MIN_BATCH_ROWS 16
+#define MAX_PART_ROWS (1 << 16)
+
+/* Fields are compared on a sample of so many runs of rows. */
+#define SAMPLE_RUNS 128
+#define SAMPLE_RUN 4
+
+#define PROGRESS_UNITS 1e12
+
+/* Some of the candidates, and a file that has all rows of the groups that it has any of. */
+typedef struct Task
+{
+	Candidates *candidates;
+	RowFile *file;
+	size_t *chosen;
+	size_t count;
+	int depth;	  /* how many splits the file has come from */
+	double share; /* of the progress that is reported */
+} Task;
+
+typedef struct Stream
+{
+	RowBatch *batch;
+	bool *stays; /* by row of the batch */
+	RowId nstaying;
+	bool *repeats; /* likewise; all false between candidates */
+	size_t *put_off;
+	size_t nput_off;
+	size_t *going_on;
+	size_t ngoing_on;
+} Stream;
+
+static void verify_task(Task task);
+
+static inline const FieldWord *
+lhs_of(const Task *task, size_t index)
+{
+	return set_list_at(&task->candidates->lhs, task->chosen[index]);
+}
+
+/* Drops the candidates that have failed, and those on whose left side no two rows can agree. */
+static void
+keep_open(Task *task)
+{
+	const Candidates *candidates = task->candidates;
+	FieldSet never_equal = {0};
+	size_t count = 0;
+
+	for (int field = 0; candidates->distinct_nulls && field < candidates->nfields; field++)
+		if (row_file_max_code(task->file, field) == NULL_CODE)
+			set_add(never_equal, field);
+	for (size_t i = 0; i < task->count; i++)
+		if (candidate_is_open(candidates, task->chosen[i]) &&
+			!set_overlaps(candidates->lhs.words, lhs_of(task, i), never_equal))
+			task->chosen[count++] = task->chosen[i];
+	task->count = count;
+}
+
+/* How many rows the task can have in a batch.  Also tells which fields its left sides have. */
+static RowId
+batch_capacity(const Task *task, FieldWord *fields)
+{
+	int words = task->candidates->lhs.words;
+	int longest = 0;
+	Size row_size;
+
+	set_clear(words, fields);
+	for (size_t i = 0; i < task->count; i++)
+	{
+		set_union(words, fields, fields, lhs_of(task, i));
+		longest = Max(longest, set_size(words, lhs_of(task, i)));
+	}
+
+	/* Besides the batch, there are the splitter, and clusters for each field of a left side. */
+	row_size = row_batch_row_size(task->file->nfields) + 10 + 8 * ((Size) longest + 1);
+	return Max(MIN_BATCH_ROWS,
+			   Min(MAX_BATCH_ROWS, budget_left(task->file->budget) / 4 * 3 / row_size));
+}
+
+/* Lets the first row of each group stay, unless that would leave too little room for new rows. */
+static bool
+keep_groups(Stream *stream, const Clusters *clusters)
+{
+	RowId nrows = stream->batch->nrows;
+	RowId nstaying = stream->nstaying;
+	bool fits;
+
+	if (nrows - (clusters->nrows - clusters->count) > nrows / 3)
+		return false;
+	for (size_t i = 0; i < clusters->nrows; i++)
+		stream->repeats[clusters->rows[i]] = true;
+	for (size_t i = 0; i < clusters->count; i++)
+		stream->repeats[clusters->rows[i > 0 ? clusters->ends[i - 1] : 0]] = false;
+	for (RowId row = 0; row < nrows; row++)
+		nstaying += !stream->stays[row] & !stream->repeats[row];
+
+	/* A single group always fits, since its first row is also the first of any other left side. */
+	fits = nstaying <= nrows / 2;
+	for (RowId row = 0; fits && row < nrows; row++)
+		stream->stays[row] |= !stream->repeats[row];
+	stream->nstaying = fits ? nstaying : stream->nstaying;
+	memset(stream->repeats, false, nrows);
+	return fits;
+}
+
+static void
+visit_groups(void *arg, size_t candidate, const Clusters *clusters)
+{
+	Stream *stream = arg;
+
+	if (keep_groups(stream, clusters))
+		stream->going_on[stream->ngoing_on++] = candidate;
+	else
+		stream->put_off[stream->nput_off++] = candidate;
+}
+
+/* Leaves the task with the candidates that were put off. */
+static void
+stream_rows(Task *task, const FieldWord *fields, RowId capacity)
+{
+	RowFile *file = task->file;
+	RowBatch *batch =
+		row_batch_create(file->budget, file->nfields, NULL, false, Min(capacity, file->nrows));
+	Stream stream = {batch, .stays = budget_zeroed(batch->budget, batch->capacity),
+					 .repeats = budget_zeroed(batch->budget, batch->capacity),
+					 .put_off = task->chosen,
+					 .going_on = budget_resize(batch->budget, NULL, task->count * sizeof(size_t))};
+	RowCursor cursor = row_file_start(file);
+	size_t *checked = budget_resize(batch->budget, NULL, task->count * sizeof(size_t));
+	size_t count = task->count;
+
+	memcpy(checked, task->chosen, count * sizeof(size_t));
+	while (count > 0 && row_batch_fill(batch, &cursor))
+	{
+		stream.ngoing_on = stream.nstaying = 0;
+		memset(stream.stays, false, batch->capacity);
+		candidates_check(task->candidates, checked, count, row_batch_compact(batch, fields),
+						 cursor.row < file->nrows ? visit_groups : NULL, &stream);
+		count = stream.ngoing_on;
+		memcpy(checked, stream.going_on, count * sizeof(size_t));
+		if (count > 0)
+			row_batch_keep(batch, stream.stays);
+	}
+	task->count = stream.nput_off;
+	row_batch_free(batch);
+}
+
+/* The share of the pairs of rows that agree on a field.  The codes get sorted. */
+static double
+share_of_pairs(Code *codes, RowId nrows, bool distinct_nulls)
+{
+	double pairs = 1;
+
+	qsort(codes, nrows, sizeof(Code), oid_cmp);
+	for (RowId start = 0, end = 0; start < nrows; start = end)
+	{
+		while (end < nrows && codes[end] == codes[start])
+			end++;
+		if (codes[start] != NULL_CODE || !distinct_nulls)
+			pairs += (double) (end - start) * (end - start - 1);
+	}
+	return pairs / ((double) nrows * (nrows - 1) + 1);
+}
+
+/*
+ * Weighs the fields by how much of the way to parts that fit one split would go.  What is left of
+ * the way takes further splits by several fields, so it counts heavily.  Only a constant weighs 0.
+ */
+static double *
+weigh_fields(const Task *task, const FieldWord *fields, RowId capacity)
+{
+	RowFile *file = task->file;
+	double *weights = budget_zeroed(file->budget, file->nfields * sizeof(double));
+	RowBatch *sample = row_batch_create(file->budget, file->nfields, fields, false,
+										Min(capacity, SAMPLE_RUNS * SAMPLE_RUN));
+	double needed = log(Min(1.5 * (double) file->nrows / capacity, SAMPLE_RUNS));
+
+	row_batch_sample(sample, file, SAMPLE_RUN);
+	foreach_field(field, SET_WORDS(file->nfields), fields)
+	{
+		double gained = -log(
+			share_of_pairs(sample->codes[field], sample->nrows, task->candidates->distinct_nulls));
+
+		if (!row_file_is_constant(file, field))
+			weights[field] = pow(Min(gained / needed, 1), 3) + 1e-9;
+	}
+	row_batch_free(sample);
+	return weights;
+}
+
+/* The field that does the most for the task's left sides. */
+static int
+choose_field(const Task *task, const double *weights)
+{
+	int nfields = task->file->nfields;
+	double *scores = budget_zeroed(task->file->budget, nfields * sizeof(double));
+	int best = 0;
+
+	for (size_t i = 0; i < task->count; i++)
+		foreach_field(field, SET_WORDS(nfields), lhs_of(task, i))
+			scores[field] += weights[field];
+	for (int field = 1; field < nfields; field++)
+		best = scores[field] > scores[best] ? field : best;
+	if (scores[best] == 0)
+		elog(ERROR, "a left side with many groups has only constant fields");
+	spend(task->candidates->runtime, 10 * task->count);
+	pfree(scores);
+	return best;
+}
+
+/* All of the task's left sides have the field. */
+static void
+verify_parts(Task task, int field, RowId capacity)
+{
+	RowFile *file = task.file;
+	FieldSet key = {0};
+	int64 nrows = 0;
+	List *parts;
+	ListCell *cell;
+
+	set_add(key, field);
+	parts = row_file_split(
+		file, &(RowSplit){key, .part_rows = Min(capacity / 2, MAX_PART_ROWS), .depth = task.depth,
+						  .skip_nulls = task.candidates->distinct_nulls,
+						  .skip_lone = row_file_max_code(file, field) > file->nrows / 4});
+	foreach(cell, parts)
+		nrows += ((RowFile *) lfirst(cell))->nrows;
+	if (nrows == 0)
+		progress_advance((int64) task.share);
+	foreach(cell, parts)
+	{
+		RowFile *part = lfirst(cell);
+		Size size = task.count * sizeof(size_t);
+		size_t *chosen = memcpy(budget_resize(file->budget, NULL, size), task.chosen, size);
+
+		verify_task((Task){task.candidates, part, chosen, task.count, task.depth + 1,
+						   task.share * (double) part->nrows / (double) nrows});
+		row_file_close(part);
+		pfree(chosen);
+	}
+	list_free(parts);
+}
+
+/* It overwrites the task's list of candidates. */
+static void
+verify_task(Task task)
+{
+	FieldSet fields;
+	RowId capacity;
+	double *weights;
+
+	check_stack_depth();
+	keep_open(&task);
+	capacity = batch_capacity(&task, fields);
+	if (task.count > 0)
+		stream_rows(&task, fields, capacity);
+	if (task.count == 0)
+	{
+		progress_advance((int64) task.share);
+		return;
+	}
+
+	weights = weigh_fields(&task, fields, capacity);
+	while (task.count > 0)
+	{
+		int field = choose_field(&task, weights);
+		Task covered = task;
+
+		covered.count = candidates_select(task.candidates, task.chosen, task.count, field);
+		covered.share = task.share * (double) covered.count / (double) task.count;
+		verify_parts(covered, field, capacity);
+		task.share -= covered.share;
+		task.chosen += covered.count;
+		task.count -= covered.count;
+	}
+	pfree(weights);
+}
+
+/* Refutes every candidate that the rows break. */
+void
+file_verify(RowFile *rows, Candidates *candidates)
+{
+	size_t count = candidates->lhs.count;
+	size_t *chosen = budget_resize(rows->budget, NULL, (count + 1) * sizeof(size_t));
+
+	for (size_t i = 0; i < count; i++)
+		chosen[i] = i;
+	progress_phase("verifying candidates", (int64) PROGRESS_UNITS);
+	verify_task((Task){candidates, rows, chosen, count, .share = PROGRESS_UNITS});
+	pfree(chosen);
+}
