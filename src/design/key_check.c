@@ -4,10 +4,6 @@
  *
  * An index reads a path as text, where the number 5 and the string "5" are equal.  So the rule that
  * a constraint stands for is verified on the very expressions that its statement would name.
- *
- * The table may be far larger than the rows that the candidates came from.  If its counts do not
- * fit in the call's memory, the server runs the rule's query for offending rows instead, which
- * can sort on disk.
  */
 #include "compat.h"
 
@@ -25,15 +21,6 @@
 #include "rules/rule_syntax.h"
 #include "rules/unique_rule.h"
 #include "rules/verifier.h"
-#include "support/subtransaction.h"
-
-typedef struct KeyCheck
-{
-	Source source;
-	const Rule *rule;
-	CheckOptions options;
-	bool holds;
-} KeyCheck;
 
 /* A composite value counts as present even if its members are NULL, as it does for an index. */
 static Expr *
@@ -54,35 +41,18 @@ all_are_present(const List *expressions)
 	return make_ands_explicit(tests);
 }
 
-static void
-verify_in_memory(void *arg)
-{
-	KeyCheck *check = arg;
-
-	check->holds =
-		verify_rule(&check->source, check->rule, &check->options, NULL).violating_rows == 0;
-}
-
 /* Does no row that meets a condition break the rule?  NULLs are equal. */
 static bool
 rule_holds(const Budget *budget, Relation rel, const Rule *rule, List *expressions, Expr *condition)
 {
-	KeyCheck check = {
-		.source = {.rel = rel,
-				   .scope = &(Scope){.relid = RelationGetRelid(rel), .filter = condition},
-				   .budget = budget_within(budget)},
-		.rule = rule,
-		.options = {.nulls = NULLS_EQUAL, .expressions = expressions},
-	};
-	ErrorData *error = subtransaction_try_for_user(verify_in_memory, &check);
+	Source source = {.rel = rel,
+					 .scope = &(Scope){.relid = RelationGetRelid(rel), .filter = condition},
+					 .budget = budget_within(budget)};
+	Verdict verdict = verify_rule(
+		&source, rule, &(CheckOptions){.nulls = NULLS_EQUAL, .expressions = expressions}, NULL);
 
-	budget_release(check.source.budget);
-	if (error == NULL)
-		return check.holds;
-	if (error->sqlerrcode != ERRCODE_PROGRAM_LIMIT_EXCEEDED)
-		ReThrowError(error);
-	ereport(DEBUG1, errmsg_internal("cod3 checks \"%s\" with a query", rule_format(rule)));
-	return !query_has_rows(rule->kind->offending_rows_sql(rule, rel, &check.options, condition));
+	budget_release(source.budget);
+	return verdict.violating_rows == 0;
 }
 
 static bool

@@ -91,6 +91,20 @@ coder_for_json(Budget *budget)
 	return coder;
 }
 
+/* A coder without values, for the same type. */
+Coder *
+coder_like(Budget *budget, const Coder *model)
+{
+	return codes_json(model) ? coder_for_json(budget)
+							 : coder_for_type(budget, model->type, model->equality.collation);
+}
+
+Oid
+coder_type(const Coder *coder)
+{
+	return coder->type;
+}
+
 void
 coder_free(Coder *coder)
 {
@@ -189,10 +203,9 @@ coder_code_datum(Coder *coder, Datum value)
 	return dictionary_code_image(coder->dictionary, image, numeric_image_hash(image));
 }
 
-Code
-coder_code_json(Coder *coder, const JsonbValue *value)
+static inline Code
+code_json_image(Coder *coder, ValueImage json)
 {
-	ValueImage json = json_image(value);
 	char small[64];
 	char *tagged = json.image.length < sizeof(small) ? small : palloc(json.image.length + 1);
 
@@ -200,6 +213,26 @@ coder_code_json(Coder *coder, const JsonbValue *value)
 	tagged[0] = (char) json.method;
 	memcpy(tagged + 1, json.image.bytes, json.image.length);
 	return code_image(coder, json, (Image){tagged, json.image.length + 1});
+}
+
+Code
+coder_code_json(Coder *coder, const JsonbValue *value)
+{
+	return code_json_image(coder, json_image(value));
+}
+
+/* Codes what coder_image gave for a like coder.  A datum or a container must be aligned. */
+Code
+coder_code_image(Coder *coder, ValueImage value)
+{
+	uint64 word;
+
+	if (codes_json(coder))
+		return code_json_image(coder, value);
+	if (!images_are_words(value.method))
+		return code_image(coder, value, value.image);
+	memcpy(&word, value.image.bytes, sizeof(word));
+	return dictionary_code_word(coder->dictionary, word);
 }
 
 /*

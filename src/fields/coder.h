@@ -18,6 +18,8 @@ typedef struct Coder Coder;
 
 extern Coder *coder_for_type(Budget *budget, Oid type, Oid collation);
 extern Coder *coder_for_json(Budget *budget);
+extern Coder *coder_like(Budget *budget, const Coder *model);
+extern Oid coder_type(const Coder *coder);
 extern void coder_free(Coder *coder);
 
 /*
@@ -28,6 +30,7 @@ extern void coder_expect_datum(const Coder *coder, Datum value);
 extern bool coder_expect_value(Coder *coder, const Value *value);
 extern Code coder_code_datum(Coder *coder, Datum value);
 extern Code coder_code_json(Coder *coder, const JsonbValue *value);
+extern Code coder_code_image(Coder *coder, ValueImage value);
 extern Code coder_code_once(Coder *coder, uint64 holder, Datum datum, const JsonbValue *json);
 
 /* None of these three takes NULL_CODE, and the first needs a transaction. */

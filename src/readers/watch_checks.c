@@ -146,8 +146,8 @@ begin_check(Source *source, const Watch *watch, bool with_care)
 	identity = identity_assume(source->rel->rd_rel->relowner);
 	check->checker = checker_create_filtered(
 		source->budget, source->scope, rule,
-		&(CheckOptions){.nulls = watch->nulls, .max_error = watch->max_error}, check->filter,
-		with_care ? &check->careful : NULL);
+		&(CheckOptions){.nulls = watch->nulls, .max_error = watch->max_error, .may_spill = true},
+		check->filter, with_care ? &check->careful : NULL);
 	identity_restore(&identity);
 	return check;
 }
@@ -180,6 +180,8 @@ finish_check(const Source *source, WatchCheck *check)
 	if (checker->failed_rows != 0)
 	{
 		check->problem = checker_verdict(checker, NULL).reason;
+		if (kind->discard != NULL)
+			kind->discard(checker);
 		return;
 	}
 	check->verdict = kind->verdict(checker, NULL);

@@ -90,22 +90,32 @@ start(RuleChecker *base)
 	require_ends(ends, base->rule, base->scope->relid, base->options.nulls);
 	require_scope(&ends[SIDE_CHILD], base->scope);
 	ends[SIDE_CHILD].each = base->scope->each;
-	checker->counter = orphan_counter_create(budget, ends);
+	checker->counter = orphan_counter_create(budget, ends, base->options.may_spill);
+	if (base->options.may_spill)
+		checker->spill = orphan_spill_create(checker->counter, base->options.will_list);
 	if (base->options.wants_evidence)
 		checker->counter->layout = evidence_layout_create(base);
 	MemoryContextSwitchTo(caller);
 }
 
+static inline void
+add_row(ForeignKeyChecker *checker, KeySide side, Row *row, int64 copies)
+{
+	orphan_counter_add(checker->counter, side, row, copies);
+	if (checker->spill != NULL)
+		orphan_spill_make_room(checker->spill);
+}
+
 static void
 accept_child(RuleChecker *base, Row *row, int64 copies)
 {
-	orphan_counter_add(((ForeignKeyChecker *) base)->counter, SIDE_CHILD, row, copies);
+	add_row((ForeignKeyChecker *) base, SIDE_CHILD, row, copies);
 }
 
 static void
 accept_parent(void *arg, Row *row, int64 copies)
 {
-	orphan_counter_add(arg, SIDE_PARENT, row, copies);
+	add_row(arg, SIDE_PARENT, row, copies);
 }
 
 /* Reads the parent as the current user, with the active snapshot. */
@@ -129,7 +139,7 @@ foreign_key_read_parent(ForeignKeyChecker *checker)
 					errdetail_internal("%s", obstacle),
 					errhint("Pass the rule to cod3_check() to read the table as yourself."));
 	}
-	source_scan(source, (RowSink){accept_parent, checker->counter});
+	source_scan(source, (RowSink){accept_parent, checker});
 	relation_close(source->rel, NoLock);
 	checker->has_parent = true;
 }
@@ -145,6 +155,8 @@ give_verdict(RuleChecker *base, const MonitorFacts *facts)
 
 	if (!checker->has_parent)
 		foreign_key_read_parent(checker);
+	if (checker->spill != NULL)
+		orphan_spill_count(checker->spill);
 	verdict.violating_rows = counter->orphans;
 	for (int i = 0; i < child->size && base->rows_seen > 0; i++)
 	{
@@ -166,6 +178,15 @@ give_verdict(RuleChecker *base, const MonitorFacts *facts)
 			psprintf("%lld of %lld %s have no parent", (long long) counter->orphans,
 					 (long long) counter->checked, child->in_array != NULL ? "elements" : "rows");
 	return verdict;
+}
+
+static void
+discard(RuleChecker *base)
+{
+	ForeignKeyChecker *checker = (ForeignKeyChecker *) base;
+
+	if (checker->spill != NULL)
+		orphan_spill_close(checker->spill);
 }
 
 static char *
@@ -259,8 +280,25 @@ compare_values(const void *a, const void *b, void *arg)
 	return difference != 0 ? (difference > 0) - (difference < 0) : (left > right) - (left < right);
 }
 
+typedef struct OrphanListing
+{
+	const KeyEnd *ends;
+	const ViolationListing *listing;
+} OrphanListing;
+
 static void
-list_orphans(RuleChecker *base, const ViolationListing *listing)
+visit_orphans(void *arg, const ComparedValue *value, int64 rows)
+{
+	const OrphanListing *own = arg;
+
+	own->listing->visit(
+		own->listing->arg,
+		&(Violation){value_json(&own->ends[SIDE_CHILD], value, PG_INT32_MAX), NULL, rows,
+					 orphans_with_value_sql(own->ends, own->listing->conditions, value)});
+}
+
+static void
+list_counted_orphans(RuleChecker *base, OrphanListing *listing)
 {
 	const OrphanCounter *counter = ((ForeignKeyChecker *) base)->counter;
 	Code *codes = budget_resize(base->budget, NULL, (counter->lost_values + 1) * sizeof(Code));
@@ -275,17 +313,25 @@ list_orphans(RuleChecker *base, const ViolationListing *listing)
 	for (Size i = 0; i < count; i++)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(value_context);
-		const ComparedValue *value = value_of_code(counter, codes[i]);
 
-		listing->visit(
-			listing->arg,
-			&(Violation){value_json(&counter->ends[SIDE_CHILD], value, PG_INT32_MAX), NULL,
-						 counter->counts[codes[i]].copies[SIDE_CHILD],
-						 orphans_with_value_sql(counter->ends, listing->conditions, value)});
+		visit_orphans(listing, value_of_code(counter, codes[i]),
+					  counter->counts[codes[i]].copies[SIDE_CHILD]);
 		MemoryContextSwitchTo(caller);
 		MemoryContextReset(value_context);
 		budget_poll(base->budget);
 	}
+}
+
+static void
+list_orphans(RuleChecker *base, const ViolationListing *listing)
+{
+	ForeignKeyChecker *checker = (ForeignKeyChecker *) base;
+	OrphanListing own = {checker->counter->ends, listing};
+
+	if (checker->spill != NULL && has_spilled(checker->spill))
+		orphan_spill_list(checker->spill, visit_orphans, &own);
+	else
+		list_counted_orphans(base, &own);
 }
 
 const RuleKind foreign_key_rule_kind = {
@@ -300,6 +346,7 @@ const RuleKind foreign_key_rule_kind = {
 	.accept = accept_child,
 	.verdict = give_verdict,
 	.evidence = give_evidence,
+	.discard = discard,
 	.offending_rows_sql = offending_rows_sql,
 	.list_violations = list_orphans,
 };

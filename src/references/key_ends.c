@@ -207,6 +207,20 @@ find_value(const RowReading *reading, const KeyPart *part, Value *value, JsonbVa
 	return value->kind < VALUE_ARRAY;
 }
 
+/* The values of a row that does not count are not coded, lest their spelling be the one shown. */
+static bool
+may_code(const RowReading *reading)
+{
+	const KeyEnd *end = reading->end;
+	JsonbValue json;
+	Value value;
+
+	for (int i = 0; end->size > 1 && end->nulls == NULLS_IGNORE && i < end->size; i++)
+		if (!find_value(reading, &end->parts[i], &value, &json))
+			return false;
+	return true;
+}
+
 static void
 hand_over_value(const RowReading *reading)
 {
@@ -234,6 +248,8 @@ hand_over_value(const RowReading *reading)
 			counts &= end->nulls != NULLS_IGNORE;
 			continue;
 		}
+		if (end->parts[i].compared.coder != NULL && !may_code(reading))
+			continue;
 		counts &= comparison_append_value(bytes, &end->parts[i].compared, &value);
 		length = bytes->len - start - (int32) sizeof(length);
 		if (!is_last)
@@ -279,11 +295,10 @@ key_end_read_row(KeyEnd *end, Row *row, KeyValueSink sink, void *arg)
 						(RowSink){accept_element, &reading}, 1);
 }
 
-/* Returns an array with each part of a value, in which a NULL has no text. */
-ComparedValue *
-key_end_split_value(const KeyEnd *end, Image value)
+/* Finds the bytes of each part of a value.  A NULL has none. */
+void
+key_end_split_bytes(const KeyEnd *end, Image value, Image *parts)
 {
-	ComparedValue *parts = palloc0(end->size * sizeof(ComparedValue));
 	const char *next = value.bytes;
 
 	for (int i = 0; i < end->size; i++)
@@ -301,10 +316,21 @@ key_end_split_value(const KeyEnd *end, Image value)
 			memcpy(&length, next, sizeof(length));
 			next += sizeof(length);
 		}
-		if (length == NULL_PART)
-			continue;
-		parts[i] = comparison_read_value(&end->parts[i].compared, (Image){next, length});
-		next += length;
+		parts[i] = length != NULL_PART ? (Image){next, length} : (Image){NULL};
+		next += parts[i].length;
 	}
+}
+
+/* Returns an array with each part of a value, in which a NULL has no text. */
+ComparedValue *
+key_end_split_value(const KeyEnd *end, Image value)
+{
+	ComparedValue *parts = palloc0(end->size * sizeof(ComparedValue));
+	Image *bytes = palloc(end->size * sizeof(Image));
+
+	key_end_split_bytes(end, value, bytes);
+	for (int i = 0; i < end->size; i++)
+		if (bytes[i].bytes != NULL)
+			parts[i] = comparison_read_value(&end->parts[i].compared, bytes[i]);
 	return parts;
 }

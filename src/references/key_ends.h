@@ -45,6 +45,7 @@ extern bool key_ends_read_labels(const KeyEnd *ends);
 extern Bitmapset *key_end_attnums(const KeyEnd *end);
 extern bool key_end_use_scope(KeyEnd *end, const Scope *scope);
 extern void key_end_read_row(KeyEnd *end, Row *row, KeyValueSink sink, void *arg);
+extern void key_end_split_bytes(const KeyEnd *end, Image value, Image *parts);
 extern ComparedValue *key_end_split_value(const KeyEnd *end, Image value);
 
 static inline const ColumnType *

@@ -40,21 +40,40 @@ typedef struct Change
 	Image image; /* of the row, once that is needed */
 } Change;
 
+static void
+start_values(OrphanCounter *counter, Budget *budget)
+{
+	counter->values_budget = budget;
+	key_ends_add_coders(counter->ends, budget);
+	counter->values = dictionary_create(budget, DICTIONARY_HASHED, NULL, NULL);
+	counter->counts = NULL;
+	counter->capacity = counter->unused = 0;
+}
+
 /* The ends must be resolved, in memory that outlasts the budget.  Each then needs a scope. */
 OrphanCounter *
-orphan_counter_create(Budget *budget, const KeyEnd *ends)
+orphan_counter_create(Budget *budget, const KeyEnd *ends, bool may_spill)
 {
 	OrphanCounter *counter = budget_zeroed(budget, sizeof(OrphanCounter));
 
 	counter->budget = budget;
 	memcpy(counter->ends, ends, sizeof(counter->ends));
-	key_ends_add_coders(counter->ends, budget);
+	start_values(counter, may_spill ? budget_within(budget) : budget);
 	counter->example_context =
 		AllocSetContextCreate(budget->context, "cod3 examples", ALLOCSET_SMALL_MINSIZE,
 							  ALLOCSET_SMALL_INITSIZE, MAX_EXAMPLE_BLOCK);
-	counter->values = dictionary_create(budget, DICTIONARY_HASHED, NULL, NULL);
 	counter->present = budget_zeroed(budget, ends->size * sizeof(int64));
 	return counter;
+}
+
+/* Forgets the values, which have spilled.  Its number of orphans is then only a bound. */
+void
+orphan_counter_clear(OrphanCounter *counter)
+{
+	Assert(counter->values_budget != counter->budget && counter->layout == NULL);
+	budget_release(counter->values_budget);
+	start_values(counter, budget_within(counter->budget));
+	counter->lost_values = 0;
 }
 
 static inline bool
@@ -90,8 +109,8 @@ enter_value(OrphanCounter *counter, Image bytes)
 
 	if (code > known)
 	{
-		counter->counts = budget_reserve(counter->budget, counter->counts, &counter->capacity,
-										 (Size) code + 1, sizeof(ValueCopies));
+		counter->counts = budget_reserve(counter->values_budget, counter->counts,
+										 &counter->capacity, (Size) code + 1, sizeof(ValueCopies));
 		counter->counts[code] = (ValueCopies){0};
 		counter->unused++;
 	}

@@ -19,6 +19,7 @@ typedef struct OrphanCounter
 {
 	Budget *budget;
 	KeyEnd ends[NUM_SIDES];
+	Budget *values_budget; /* of the values, counts and coders: "budget", unless they may spill */
 	const EvidenceLayout *layout; /* of the examples, or NULL if none are kept */
 	MemoryContext example_context;
 	Dictionary *values;
@@ -33,7 +34,8 @@ typedef struct OrphanCounter
 	bool is_changing;  /* if this stays set, an error has left it half changed */
 } OrphanCounter;
 
-extern OrphanCounter *orphan_counter_create(Budget *budget, const KeyEnd *ends);
+extern OrphanCounter *orphan_counter_create(Budget *budget, const KeyEnd *ends, bool may_spill);
+extern void orphan_counter_clear(OrphanCounter *counter);
 extern void orphan_counter_add(OrphanCounter *counter, KeySide side, Row *row, int64 copies);
 extern void orphan_counter_forget_parent(OrphanCounter *counter);
 extern bool orphan_counter_is_sparse(const OrphanCounter *counter);

@@ -16,7 +16,7 @@
 #define MIN_GARBAGE 256
 
 static CheckedField
-start_field(RuleChecker *base, int index)
+start_field(RuleChecker *base, Budget *counts, int index)
 {
 	CheckedField field = {list_nth(base->rule->fields, index)};
 
@@ -25,8 +25,8 @@ start_field(RuleChecker *base, int index)
 		Node *expression = list_nth(base->options.expressions, index);
 
 		field.position = scope_add_extra(base->scope, (Expr *) expression);
-		field.coder = coder_for_type(base->budget, getBaseType(exprType(expression)),
-									 exprCollation(expression));
+		field.coder =
+			coder_for_type(counts, getBaseType(exprType(expression)), exprCollation(expression));
 		return field;
 	}
 	field.column = scope_find_field(base->scope, field.name);
@@ -34,8 +34,8 @@ start_field(RuleChecker *base, int index)
 	field.position = field.column->position;
 	field.is_path = field.column->is_document;
 	field.coder = field.is_path
-					  ? coder_for_json(base->budget)
-					  : coder_for_type(base->budget, field.column->type, field.column->collation);
+					  ? coder_for_json(counts)
+					  : coder_for_type(counts, field.column->type, field.column->collation);
 	return field;
 }
 
@@ -47,6 +47,7 @@ group_checker_start(RuleChecker *base, int nlhs)
 	int nfields = list_length(base->rule->fields);
 
 	Assert(nfields == nlhs || nfields == nlhs + 1);
+	checker->counts = base->options.may_spill ? budget_within(base->budget) : base->budget;
 	checker->nfields = nfields;
 	checker->fields = budget_resize(base->budget, NULL, nfields * sizeof(CheckedField));
 	checker->codes = budget_resize(base->budget, NULL, nfields * sizeof(Code));
@@ -54,10 +55,10 @@ group_checker_start(RuleChecker *base, int nlhs)
 								nlhs < nfields ? nlhs : NO_FIELD};
 	for (int i = 0; i < nfields; i++)
 	{
-		checker->fields[i] = start_field(base, i);
+		checker->fields[i] = start_field(base, checker->counts, i);
 		checker->rule.lhs[i] = i;
 	}
-	checker->counter = group_counter_create(base->budget, &checker->rule, base->options.nulls);
+	checker->counter = group_counter_create(checker->counts, &checker->rule, base->options.nulls);
 }
 
 /* Drops the values that no row has from the dictionaries.  Returns the new codes by field. */
@@ -114,6 +115,36 @@ sweep(GroupChecker *checker)
 	for (int i = 0; i < checker->nfields; i++)
 		pfree(new_codes[i]);
 	group_counter_free(old);
+}
+
+/* Moves all tallies to the spill, and starts afresh. */
+static void
+hand_over_counts(GroupChecker *checker)
+{
+	RuleChecker *base = &checker->base;
+	TallyTable old = {.counter = checker->counter,
+					  .coders = palloc(checker->nfields * sizeof(Coder *)),
+					  .codes = checker->codes,
+					  .tally.values = palloc(checker->nfields * sizeof(ValueImage)),
+					  .words = palloc(checker->nfields * sizeof(uint64))};
+
+	for (int i = 0; i < checker->nfields; i++)
+		old.coders[i] = checker->fields[i].coder;
+	if (checker->spill == NULL)
+		checker->spill = group_spill_create(
+			base->budget, checker->counts,
+			&(TallyShape){checker->rule, base->options.nulls, checker->nfields, old.coders},
+			base->options.will_list);
+	old.shape = group_spill_shape(checker->spill);
+	for (Code tally = 1; tally <= group_counter_ntallies(old.counter); tally++)
+		group_spill_add(checker->spill, tally_table_get(&old, tally));
+
+	budget_release(checker->counts);
+	checker->counts = budget_within(base->budget);
+	for (int i = 0; i < checker->nfields; i++)
+		checker->fields[i].coder = coder_like(checker->counts, old.shape->models[i]);
+	checker->counter = group_counter_create(checker->counts, &checker->rule, base->options.nulls);
+	checker->size_seen = checker->counts->context->mem_allocated;
 }
 
 /*
@@ -178,6 +209,56 @@ group_checker_accept(RuleChecker *base, Row *row, int64 copies)
 	if (nempty > MIN_GARBAGE &&
 		nempty > (group_counter_ntallies(checker->counter) - nempty) / 2 + MIN_GARBAGE)
 		sweep(checker);
+	if (base->options.may_spill && has_grown(checker->counts, &checker->size_seen) &&
+		counts_must_spill(checker->counts, checker->spill))
+		hand_over_counts(checker);
+}
+
+static int64
+rank_by_removals(void *all_offend, TallyTable *table, Code group)
+{
+	int64 removals = group_counter_group_totals(table->counter, group).removals;
+
+	return removals > 0 || *(bool *) all_offend ? removals : UNRANKED;
+}
+
+/* Counts what has spilled, unless that is done.  See ViolationListing for "all_offend". */
+void
+group_checker_count_spill(GroupChecker *checker, bool all_offend)
+{
+	bool will_list = checker->base.options.will_list;
+	GroupTotals totals;
+
+	if (checker->spill == NULL || checker->is_counted)
+		return;
+	hand_over_counts(checker);
+	totals = group_spill_count(checker->spill, will_list ? rank_by_removals : NULL, &all_offend);
+	checker->settled.removals += totals.removals;
+	checker->settled.violating_rows += totals.violating_rows;
+	checker->is_counted = true;
+	if (!will_list)
+		group_checker_discard(&checker->base);
+}
+
+void
+group_checker_discard(RuleChecker *base)
+{
+	GroupChecker *checker = (GroupChecker *) base;
+
+	if (checker->spill != NULL)
+		group_spill_close(checker->spill);
+	checker->spill = NULL;
+}
+
+static GroupTotals
+find_totals(GroupChecker *checker)
+{
+	GroupTotals totals;
+
+	group_checker_count_spill(checker, false);
+	totals = group_counter_totals(checker->counter);
+	return (GroupTotals){totals.removals + checker->settled.removals,
+						 totals.violating_rows + checker->settled.violating_rows};
 }
 
 /* A rule with a path that no row has is unknown, since a renamed key must not look healthy. */
@@ -185,7 +266,7 @@ Verdict
 group_checker_verdict(RuleChecker *base, const MonitorFacts *facts)
 {
 	GroupChecker *checker = (GroupChecker *) base;
-	GroupTotals totals = group_counter_totals(checker->counter);
+	GroupTotals totals = find_totals(checker);
 	Verdict verdict = {.rows_checked = checker->rows_checked,
 					   .violating_rows = totals.violating_rows};
 

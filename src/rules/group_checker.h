@@ -6,7 +6,7 @@
 #define COD3_GROUP_CHECKER_H
 
 #include "fields/coder.h"
-#include "rules/group_counter.h"
+#include "rules/group_spill.h"
 
 typedef struct CheckedField
 {
@@ -27,6 +27,13 @@ typedef struct GroupChecker
 	CodedRule rule; /* on the positions of "fields" */
 	Code *codes;	/* of one row */
 	GroupCounter *counter;
+	GroupTotals settled; /* of the groups that are not in the counter */
+
+	/* The counter and the coders have a budget of their own if they may spill. */
+	Budget *counts;
+	Size size_seen;	   /* see has_grown */
+	GroupSpill *spill; /* NULL while all counts are in memory */
+	bool is_counted;   /* has group_spill_count been called? */
 
 	int64 rows_checked;
 	int64 rows_without_rhs; /* those that are ignored only for a NULL on the right */
@@ -35,6 +42,8 @@ typedef struct GroupChecker
 
 extern void group_checker_start(RuleChecker *base, int nlhs);
 extern void group_checker_accept(RuleChecker *base, Row *row, int64 copies);
+extern void group_checker_count_spill(GroupChecker *checker, bool all_offend);
+extern void group_checker_discard(RuleChecker *base);
 extern Verdict group_checker_verdict(RuleChecker *base, const MonitorFacts *facts);
 extern char *group_checker_evidence(RuleChecker *base, const MonitorFacts *facts);
 

@@ -182,6 +182,26 @@ find_conflicts(const GroupChecker *checker, const ViolationListing *listing, Cod
 	return count;
 }
 
+typedef struct SpilledListing
+{
+	GroupChecker *checker;
+	const ViolationListing *listing;
+} SpilledListing;
+
+static void
+visit_spilled_group(void *arg, TallyTable *table, Code group)
+{
+	const SpilledListing *spilled = arg;
+	GroupChecker *checker = spilled->checker;
+	Violation violation;
+
+	checker->counter = table->counter;
+	for (int i = 0; i < checker->nfields; i++)
+		checker->fields[i].coder = table->coders[i];
+	violation = describe_group(checker, group, spilled->listing);
+	spilled->listing->visit(spilled->listing->arg, &violation);
+}
+
 /* The checker must have read the rule's own fields, and must not have had rows taken away. */
 void
 list_group_violations(RuleChecker *base, const ViolationListing *listing)
@@ -192,6 +212,13 @@ list_group_violations(RuleChecker *base, const ViolationListing *listing)
 	Size count;
 
 	Assert(base->options.expressions == NIL && group_counter_nempty(checker->counter) == 0);
+	if (checker->spill != NULL)
+	{
+		group_checker_count_spill(checker, listing->all_offend);
+		group_spill_list(checker->spill, visit_spilled_group, &(SpilledListing){checker, listing});
+		group_checker_discard(base);
+		return;
+	}
 	if (group_counter_totals(checker->counter).removals == 0 && !listing->all_offend)
 		return;
 	group_counter_freeze(checker->counter);

@@ -67,6 +67,13 @@ typedef struct CheckOptions
 	double max_error;
 	bool wants_evidence; /* if not, a kind need keep nothing for it */
 
+	/*
+	 * May counts go to temporary files?  Rows must then only be added, and within one transaction
+	 * the checker must give its verdict or be discarded.  With "will_list", it must list too.
+	 */
+	bool may_spill;
+	bool will_list;
+
 	/* If not NIL, the expression to read in place of each of the rule's fields. */
 	List *expressions;
 
@@ -182,6 +189,9 @@ struct RuleKind
 	/* "facts" is NULL outside a monitor.  Evidence costs more, and is asked for after a verdict. */
 	Verdict (*verdict)(RuleChecker *checker, const MonitorFacts *facts);
 	char *(*evidence)(RuleChecker *checker, const MonitorFacts *facts);
+
+	/* For a kind that can spill: closes its temporary files, if there will be no verdict. */
+	void (*discard)(RuleChecker *checker);
 
 	/*
 	 * A cumulative kind judges by all that a monitor has seen, and not by the present rows alone.

@@ -56,6 +56,7 @@ const RuleKind unique_rule_kind = {
 	.accept = group_checker_accept,
 	.verdict = group_checker_verdict,
 	.evidence = group_checker_evidence,
+	.discard = group_checker_discard,
 	.offending_rows_sql = offending_rows_sql,
 	.list_violations = list_group_violations,
 };

@@ -145,14 +145,18 @@ parse_checkable_rule(Oid relid, const char *text)
 
 /*
  * Scans a source and returns the rule's verdict, without evidence.  If "checker" is not NULL, it
- * gets the counts, which are in the source's budget.
+ * gets the counts, which are in the source's budget, and must be asked to list its violations.
  */
 Verdict
 verify_rule(Source *source, const Rule *rule, const CheckOptions *options, RuleChecker **checker)
 {
-	RuleChecker *own = checker_create(source->budget, source->scope, rule, options);
+	CheckOptions once = *options;
+	RuleChecker *own;
 
 	Assert(!rule_is_cumulative(rule));
+	once.may_spill = true;
+	once.will_list = checker != NULL;
+	own = checker_create(source->budget, source->scope, rule, &once);
 	source_scan(source, checker_sink(own));
 	if (checker != NULL)
 		*checker = own;

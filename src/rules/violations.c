@@ -34,8 +34,9 @@ static RuleChecker *
 count_offenders(Source *source, const Rule *rule, bool is_owners)
 {
 	Rule *grouping = rule_make(&unique_rule_kind, rule_fields_in(rule, source->scope));
-	RuleChecker *checker = checker_create(source->budget, source->scope, grouping,
-										  &(CheckOptions){.nulls = NULLS_EQUAL});
+	RuleChecker *checker =
+		checker_create(source->budget, source->scope, grouping,
+					   &(CheckOptions){.nulls = NULLS_EQUAL, .may_spill = true, .will_list = true});
 
 	if (rule_offends_by_element(rule))
 	{

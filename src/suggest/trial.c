@@ -48,7 +48,8 @@ start_checkers(TrialScan *scan)
 		const Suggestion *suggestion = ((Trial *) lfirst(cell))->suggestion;
 		RuleChecker *checker = checker_create(
 			source->budget, source->scope, list_nth(rules, foreach_current_index(cell)),
-			&(CheckOptions){.nulls = NULLS_IGNORE, .max_error = suggestion->max_error});
+			&(CheckOptions){
+				.nulls = NULLS_IGNORE, .max_error = suggestion->max_error, .may_spill = true});
 
 		if (suggestion->filter != NULL)
 			checker_set_filter(checker, filter_parse(source->rel, suggestion->filter));
@@ -57,17 +58,21 @@ start_checkers(TrialScan *scan)
 	AtEOXact_GUC(true, level);
 }
 
-/* The parent has been read first, so the counter knows at once whether a row is an orphan. */
+/* The parent has been read first, so until it spills the counter knows an orphan at once. */
 static void
-count_orphans_of_row(RuleChecker *checker, Row *row, TrackRecord *record, int period)
+count_orphans_of_row(RuleChecker *base, Row *row, TrackRecord *record, int period)
 {
-	const OrphanCounter *counter = ((ForeignKeyChecker *) checker)->counter;
+	const ForeignKeyChecker *checker = (ForeignKeyChecker *) base;
+	const OrphanCounter *counter = checker->counter;
 	int64 checked = counter->checked;
 	int64 orphans = counter->orphans;
 
-	sink_accept(checker_sink(checker), row, 1);
+	if (has_spilled(checker->spill))
+		orphan_spill_enter_period(checker->spill, record->broken, period);
+	sink_accept(checker_sink(base), row, 1);
 	record->checked[period] += counter->checked - checked;
-	record->broken[period] += counter->orphans - orphans;
+	if (checker->spill->by_period == NULL)
+		record->broken[period] += counter->orphans - orphans;
 }
 
 static void

@@ -61,7 +61,7 @@ sub hints_are_right
 is_deeply([ foreign_arguments('cod3_check', 'Narrow the search with max_lhs, fields or filter.') ],
 	[qw(max_lhs fields)], 'a wrong hint would be noticed');
 
-hints_are_right('long', "SET cod3.max_memory = '512kB'", qr/^cod3_check: Narrow the search with filter,/m, 'past max_memory');
+hints_are_right('long', "SET cod3.max_memory = '512kB'", qr/^cod3_replay: Narrow the search with max_lhs,/m, 'past max_memory');
 hints_are_right('small', "SET cod3.max_memory = '512kB'", qr/^cod3_advice: cod3_references\(\) can/m, 'beside a table that is past it');
 hints_are_right('small', 'SET cod3.max_results = 1', qr/^cod3_discover_keys: .* max_size/m, 'past max_results');
 hints_are_right('small', 'SET cod3.max_results = 1', qr/^cod3_fds: .* max_lhs.* in cod3_discover\(\)/m,

@@ -1,7 +1,7 @@
 -- Each piece of advice can be followed, and is then not given again.
 \ir helpers/cleaning.sql
 BEGIN;
-SELECT plan(38);
+SELECT plan(37);
 
 CREATE FUNCTION advice(rel regclass, kind text) RETURNS text[]
 RETURN array(SELECT statement FROM cod3_advice(rel) a WHERE a.kind = advice.kind ORDER BY 1);
@@ -132,8 +132,6 @@ FROM (VALUES ('{}'::jsonb, '{unique,normalize}'::text[], 'NULL keys do not confl
              ('{"zip": 3}', '{unique}', 'a NULL is a second value for a lookup table'),
              (jsonb_build_object('order_id', repeat('x', 3000)), '{normalize}', 'a key is too long'))
      AS cases (document, kinds, description), unnest('{1GB,1500kB}'::text[]) AS memory;
-SELECT refuses($$SELECT cod3_check('large', 'unique(doc.order_id)')$$, '54000', 'the lower limit is too low to count in')
-FROM set_config('cod3.max_memory', '1500kB', true);
 
 SELECT * FROM finish();
 ROLLBACK;

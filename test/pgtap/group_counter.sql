@@ -1,7 +1,7 @@
 -- The group counter against brute force, as cod3_violations and a monitor's repairs read it, and
 -- the memory that cod3_violations needs.  watch_random.sql has its totals under deletes.
 \ir helpers/cleaning.sql
-SELECT plan(109);
+SELECT plan(102);
 SELECT setseed(0.31) \gset
 
 CREATE TABLE t (a int, b int, c int, d int, n serial);
@@ -42,35 +42,13 @@ END $$;
 SELECT violations_match(rows) FROM unnest('{2,9,60,400}'::int[]) AS rows;
 SELECT cmp_ok(count(*), '>', 10::bigint, 'the last table has many conflicts') FROM oracle_violations('{a, b, d}', 'c', 'equal');
 
--- cod3_violations works under the lowest limit that cod3_check does, to the kilobyte.
-CREATE FUNCTION fits(call text, kilobytes int) RETURNS bool LANGUAGE plpgsql AS $$
-BEGIN
-    PERFORM set_config('cod3.max_memory', kilobytes::text, true);
-    EXECUTE 'SELECT count(*) FROM ' || call;
-    RETURN true;
-EXCEPTION WHEN program_limit_exceeded THEN
-    RETURN false;
-END $$;
-CREATE FUNCTION least_memory(call text) RETURNS int LANGUAGE plpgsql AS $$
-DECLARE
-    low int := 256;
-    high int := 8192;
-BEGIN
-    WHILE low < high LOOP
-        IF fits(call, (low + high) / 2) THEN high := (low + high) / 2; ELSE low := (low + high) / 2 + 1; END IF;
-    END LOOP;
-    RETURN low;
-END $$;
-CREATE TABLE big AS
-SELECT i / 2 AS pair, i % 50 AS few, md5(i::text) AS word, nullif(i % 7, 0) AS gappy,
-       jsonb_build_object('k', i / 3, 'v', i % 2) AS doc
-FROM generate_series(1, 12000) AS i;
-SELECT ok(least > 256 AND fits(format('cod3_violations(''big'', %L)', rule), least), format('%s fits as its check does', rule))
-FROM unnest(ARRAY['pair -> word', 'few -> word', 'pair -> gappy', 'unique(pair)', 'doc.k, few, pair -> doc.v', 'doc.k -> doc.v']) AS rule,
-     least_memory(format('cod3_check(''big'', %L)', rule)) AS least;
-CREATE VIEW long AS SELECT i % 10 AS a, i % 3 AS b FROM generate_series(1, 200000) AS i;
-SELECT ok(fits($$cod3_violations('long', 'a -> b')$$, 256), 'rows as such take no memory');
-SELECT ok(NOT fits($$cod3_violations('big', 'pair -> word')$$, 256), 'but their values do');
+-- Rows as such take neither memory nor temporary files.
+CREATE VIEW long AS SELECT i % 10 AS a, i % 3 AS b FROM (SELECT generate_series(1, 200000) AS i) AS series;
+SET cod3.max_memory = '256kB';
+SET temp_file_limit = 0;
+SELECT is(count(*), 10::bigint, 'many rows with few values fit the lowest limit') FROM cod3_violations('long', 'a -> b');
+RESET cod3.max_memory;
+RESET temp_file_limit;
 
 -- After random deletes, a monitor's votes are those that a fresh count gives.  The rows of the other
 -- groups keep it from counting afresh itself.
