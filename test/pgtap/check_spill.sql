@@ -94,7 +94,7 @@ SELECT spills_alike($$cod3_check_all('{t}')$$);
 CREATE FUNCTION own_files() RETURNS bigint
 RETURN (SELECT count(*) FROM pg_ls_tmpdir() WHERE name LIKE 'pgsql\_tmp' || pg_backend_pid() || '.%');
 SELECT is(own_files(), 0::bigint, 'no temporary file outlasts its call');
-SELECT throws_ok($$SELECT answer('cod3_violations(''t'', ''name, grade -> amount'')', '512kB', '300kB')$$, '53400', NULL,
+SELECT throws_ok($$SELECT answer('cod3_violations(''t'', ''token -> amount'')', '512kB', '300kB')$$, '53400', NULL,
                  'temp_file_limit is honoured');
 SELECT is(own_files(), 0::bigint, 'and no file outlasts an error');
 
