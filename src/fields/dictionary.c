@@ -291,6 +291,21 @@ dictionary_clear(Dictionary *dictionary)
 	start_empty(dictionary);
 }
 
+/* The same for one that is neither, and that is to be filled again, so it keeps its memory. */
+void
+dictionary_reset(Dictionary *dictionary)
+{
+	if (dictionary->kind == DICTIONARY_SORTED)
+	{
+		dictionary_clear(dictionary);
+		return;
+	}
+	slots_reset(dictionary->slots);
+	dictionary->ncells = 1;
+	dictionary->arena_used = 0;
+	dictionary->nrecodings++;
+}
+
 /* From now on a new value is not added, and gets NULL_CODE. */
 void
 dictionary_close(Dictionary *dictionary)
@@ -550,7 +565,15 @@ dictionary_hashes(const Dictionary *dictionary)
 	return hashes;
 }
 
-/* Codes a value, which must be aligned, as the last two gave it for a dictionary like this one. */
+void
+dictionary_expect_stored(const Dictionary *dictionary, uint32 hash)
+{
+	if (dictionary->slots != NULL)
+		expect_hash(dictionary, hash);
+}
+
+/* Codes a value, which must be aligned, as it and its hash were given for a dictionary like this
+ * one. */
 Code
 dictionary_code_stored(Dictionary *dictionary, Image stored, uint32 hash)
 {

@@ -27,9 +27,11 @@ typedef struct Dictionary Dictionary;
 extern Dictionary *dictionary_create(Budget *budget, DictionaryKind kind, ImageComparator compare,
 									 void *arg);
 extern void dictionary_reserve(Dictionary *dictionary, Code count);
+extern void dictionary_reset(Dictionary *dictionary);
 extern void dictionary_freeze(Dictionary *dictionary);
 extern void dictionary_close(Dictionary *dictionary);
 extern void dictionary_clear(Dictionary *dictionary);
+extern void dictionary_reset(Dictionary *dictionary);
 extern void dictionary_free(Dictionary *dictionary);
 extern Size dictionary_bytes(const Dictionary *dictionary);
 
@@ -41,6 +43,7 @@ extern Code dictionary_code_image(Dictionary *dictionary, Image image, uint32 ha
 /* For moving values to another dictionary, without hashing them again. */
 extern Image dictionary_stored(const Dictionary *dictionary, Code code);
 extern uint32 *dictionary_hashes(const Dictionary *dictionary);
+extern void dictionary_expect_stored(const Dictionary *dictionary, uint32 hash);
 extern Code dictionary_code_stored(Dictionary *dictionary, Image stored, uint32 hash);
 
 /* For words that the caller knows to be new, and can often find again by itself. */

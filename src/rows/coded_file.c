@@ -90,6 +90,18 @@ coded_file_finish(CodedFile *file)
 	value_spill_arrange(file->spill, encoder_width(file->encoder), sources);
 }
 
+static void
+accept_codes(void *arg, const Code *row)
+{
+	coded_file_append(arg, row);
+}
+
+static void
+make_room(void *arg)
+{
+	coded_file_make_room(arg);
+}
+
 /* Scans a source once.  A "min_support" above 0 leaves out the fields that too few rows have. */
 CodedFile *
 coded_file_read(Source *source, double min_support, bool keep_values)
@@ -108,7 +120,8 @@ coded_file_read(Source *source, double min_support, bool keep_values)
 	if (spool != NULL)
 		support_spool_drain(spool, coded_file_sink(file));
 	else
-		source_scan(source, coded_file_sink(file));
+		source_scan_codes(source, coded_file_sink(file),
+						  &(CodeSink){encoder, accept_codes, make_room, file});
 	coded_file_finish(file);
 	return file;
 }

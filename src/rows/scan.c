@@ -16,6 +16,7 @@
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
+#include "rows/parallel_scan.h"
 #include "rows/scan.h"
 #include "support/pinned_settings.h"
 #include "support/progress.h"
@@ -32,6 +33,7 @@ struct RowScan
 	MemoryContext context;	   /* holds the scan and its executor */
 	MemoryContext row_context; /* in the budget, since the work on one row can take much */
 	QueryDesc *query;
+	bool is_parallel_safe;
 	int64 nreceived;
 	int64 nrows;
 };
@@ -100,19 +102,9 @@ ignore_ending(DestReceiver *dest)
 {
 }
 
-/*
- * Samples, examples and ties go by the order of the rows, and the same table must give the same
- * answer.  A parallel scan has no fixed order, nor has one that joins another scan midway.
- */
-static bool
-order_is_free(const ScanRequest *request)
-{
-	return request->any_order;
-}
-
 /* The caller undoes it by passing the result to AtEOXact_GUC. */
 static int
-pin_scan_settings(const ScanRequest *request)
+pin_scan_settings(void)
 {
 	int level = NewGUCNestLevel();
 
@@ -120,8 +112,8 @@ pin_scan_settings(const ScanRequest *request)
 	if (extra_float_digits < 1)
 		set_nested_option("extra_float_digits", "1");
 
-	if (!order_is_free(request))
-		set_nested_option("synchronize_seqscans", "off");
+	/* Samples, examples and ties go by the order of the rows, so a scan must not join another. */
+	set_nested_option("synchronize_seqscans", "off");
 	return level;
 }
 
@@ -136,7 +128,7 @@ make_poll_parameter(RowScan *scan)
 }
 
 static RowScan *
-start_scan(const Scope *scope, const ScanRequest *request, RowSink sink, bool parallel)
+start_scan(const Scope *scope, const ScanRequest *request, RowSink sink)
 {
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "cod3 scan", ALLOCSET_DEFAULT_SIZES);
@@ -153,8 +145,9 @@ start_scan(const Scope *scope, const ScanRequest *request, RowSink sink, bool pa
 		.row_context =
 			AllocSetContextCreate(request->budget->context, "cod3 row", ALLOCSET_DEFAULT_SIZES),
 	};
-	scan->query = CreateQueryDesc(scan_query_plan(scope, request, poll, parallel), SCAN_QUERY_TEXT,
-								  GetActiveSnapshot(), InvalidSnapshot, &scan->dest, poll, NULL, 0);
+	scan->query = CreateQueryDesc(scan_query_plan(scope, request, poll, &scan->is_parallel_safe),
+								  SCAN_QUERY_TEXT, GetActiveSnapshot(), InvalidSnapshot,
+								  &scan->dest, poll, NULL, 0);
 	ExecutorStart(scan->query, 0);
 	progress_relation(scope->relid);
 	progress_phase("reading rows",
@@ -171,11 +164,13 @@ start_scan(const Scope *scope, const ScanRequest *request, RowSink sink, bool pa
 int64
 scan_rows(const Scope *scope, const ScanRequest *request, RowSink sink)
 {
-	int level = pin_scan_settings(request);
-	RowScan *scan = start_scan(scope, request, sink, order_is_free(request));
+	int level = pin_scan_settings();
+	RowScan *scan = start_scan(scope, request, sink);
 	int64 nrows;
 
-	run_executor(scan->query, 0);
+	if (!scan->is_parallel_safe || request->stop_after > 0 ||
+		!parallel_scan_run(scan->query, request->budget, request->codes, &scan->nrows))
+		run_executor(scan->query, 0);
 	nrows = scan->nrows;
 	scan_close(scan);
 	AtEOXact_GUC(true, level);
@@ -200,14 +195,14 @@ scan_count(const Scope *scope, const ScanRequest *request)
 RowScan *
 scan_open(const Scope *scope, const ScanRequest *request, RowSink sink)
 {
-	return start_scan(scope, request, sink, false);
+	return start_scan(scope, request, sink);
 }
 
 /* Feeds the sink up to so many more rows.  Returns false if that was the last of them. */
 bool
 scan_more(RowScan *scan, long count)
 {
-	int level = pin_scan_settings(&scan->request);
+	int level = pin_scan_settings();
 	int64 before = scan->nrows;
 
 	PushActiveSnapshot(scan->query->snapshot);

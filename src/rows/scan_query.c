@@ -9,10 +9,12 @@
 
 #include "access/relation.h"
 #include "catalog/namespace.h"
+#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "parser/analyze.h"
 #include "parser/parse_clause.h"
@@ -131,14 +133,21 @@ rewrite_query(Query *query, bool all_rows)
 	return query;
 }
 
-/* "poll" is NULL, or has one parameter, which must be true.  This needs an active snapshot. */
+/*
+ * "poll" is NULL, or has one parameter, which must be true.  This needs an active snapshot.  The
+ * plan is never a parallel one, whose rows would come in no fixed order.  Its filter, views and
+ * policies are safe for workers if they are marked so, and give the same rows in any process.
+ */
 PlannedStmt *
-scan_query_plan(const Scope *scope, const ScanRequest *request, ParamListInfo poll, bool parallel)
+scan_query_plan(const Scope *scope, const ScanRequest *request, ParamListInfo poll,
+				bool *is_parallel_safe)
 {
 	Query *query = rewrite_query(build_query(scope, request, poll != NULL), scope->all_rows);
-	PlannedStmt *plan =
-		pg_plan_query(query, SCAN_QUERY_TEXT, parallel ? CURSOR_OPT_PARALLEL_OK : 0, poll);
+	PlannedStmt *plan;
 
+	*is_parallel_safe = request->codes != NULL && max_parallel_hazard(query) == PROPARALLEL_SAFE &&
+						!contain_volatile_functions((Node *) query);
+	plan = pg_plan_query(query, SCAN_QUERY_TEXT, 0, poll);
 	if (!CommandIsReadOnly(plan))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot analyze relation \"%s\", because reading it locks rows",

@@ -28,13 +28,15 @@ typedef struct ScanRequest
 	uint64 stop_after;		/* the most rows to read; 0 for no limit */
 	Expr *condition;		/* to be met besides the scope's filter, or NULL */
 	const ScanOrder *order; /* or NULL */
-	bool any_order;			/* is the result the same whatever order the rows come in? */
+
+	/* If set, parallel workers may code rows, which then go here and not to the scan's sink. */
+	const struct CodeSink *codes;
 } ScanRequest;
 
 /* What stands for the query's text, as in the log. */
 #define SCAN_QUERY_TEXT "cod3: reading rows"
 
 extern PlannedStmt *scan_query_plan(const Scope *scope, const ScanRequest *request,
-									ParamListInfo poll, bool parallel);
+									ParamListInfo poll, bool *is_parallel_safe);
 
 #endif

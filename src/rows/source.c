@@ -245,11 +245,10 @@ frame_size_of(const Source *source)
 	return *source->frame_size;
 }
 
-/* Like source_scan, but gives the table's rows even if the scope is about their elements. */
-int64
-source_scan_table(Source *source, RowSink sink)
+static int64
+scan_table(Source *source, RowSink sink, const CodeSink *codes)
 {
-	ScanRequest request = {source->budget};
+	ScanRequest request = {source->budget, .codes = source->sample_rows == 0 ? codes : NULL};
 	Identity identity = {0};
 	const Scope *scope = source_begin_scans(source, &identity);
 	int64 nrows;
@@ -264,6 +263,23 @@ source_scan_table(Source *source, RowSink sink)
 	if (source->limit.refuse != NULL && nrows > source->limit.max_rows)
 		source->limit.refuse(source);
 	return nrows;
+}
+
+/* Like source_scan, but gives the table's rows even if the scope is about their elements. */
+int64
+source_scan_table(Source *source, RowSink sink)
+{
+	return scan_table(source, sink, NULL);
+}
+
+/*
+ * Like source_scan, for a sink that only encodes its rows.  Parallel workers may do that for it.
+ * Each row then goes either to the one sink or to the other, in the same order.
+ */
+void
+source_scan_codes(Source *source, RowSink sink, const CodeSink *codes)
+{
+	scan_table(source, element_sink(&(ElementSink){source->scope, source->budget, sink}), codes);
 }
 
 /* Feeds the sink and returns how many rows it got.  Every scan of a source sees the same rows. */

@@ -12,6 +12,8 @@
  */
 #include "compat.h"
 
+#include <time.h>
+
 #include "access/parallel.h"
 #include "access/xact.h"
 #include "miscadmin.h"
@@ -36,6 +38,8 @@ typedef struct JobHeader
 	int nworkers;
 	Size worker_memory;
 	Oid function;
+	char entry[NAMEDATALEN];
+	clock_t started; /* the leader's processor time */
 } JobHeader;
 
 typedef struct Reservation
@@ -117,8 +121,10 @@ parallel_job_create(Budget *budget, const ParallelRequest *request)
 	shm_toc_estimate_keys(&job->context->estimator, 1);
 	InitializeParallelDSM(job->context);
 	job->header = shm_toc_allocate(job->context->toc, sizeof(JobHeader));
-	*job->header = (JobHeader){COD3_VERSION, dsm_segment_handle(segment), request->nworkers,
-							   request->worker_memory, budget->function};
+	*job->header = (JobHeader){COD3_VERSION,	  dsm_segment_handle(segment),
+							   request->nworkers, request->worker_memory,
+							   budget->function,  .started = clock()};
+	strlcpy(job->header->entry, request->entry, NAMEDATALEN);
 	shm_toc_insert(job->context->toc, HEADER_KEY, job->header);
 	return job;
 }
@@ -138,11 +144,20 @@ parallel_job_launch(ParallelJob *job)
 	return nlaunched;
 }
 
+/* For test/bench/parallel. */
+static void
+report_time(const char *entry, int number, clock_t time)
+{
+	ereport(DEBUG1, errmsg_internal("%s: process %d took %.1f ms of processor time", entry, number,
+									1000.0 * (double) time / CLOCKS_PER_SEC));
+}
+
 /* Waits for the workers to return, which the caller must have let them, and frees the job. */
 void
 parallel_job_end(ParallelJob *job)
 {
 	WaitForParallelWorkersToFinish(job->context);
+	report_time(job->header->entry, 0, clock() - job->header->started);
 	DestroyParallelContext(job->context);
 	ExitParallelMode();
 	dsm_detach(job->segment);
@@ -168,5 +183,6 @@ parallel_job_serve(shm_toc *toc, void (*work)(ParallelJob *job))
 	if (budget_left(job.budget) > header->worker_memory)
 		budget_set_aside(job.budget, (int64) (budget_left(job.budget) - header->worker_memory));
 	work(&job);
+	report_time(header->entry, job.number, clock());
 	dsm_detach(job.segment);
 }
