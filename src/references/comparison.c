@@ -418,7 +418,10 @@ comparison_append_value(StringInfo bytes, const ComparedField *field, const Valu
 	if (value->kind == VALUE_ARRAY ||
 		(field->format.placeholders > 0 && format_is_placeholder(&field->format, value, type)))
 		return false;
-	if (field->comparison == COMPARE_BY_TYPE)
+	if (field->is_uncoded)
+		append_image(bytes,
+					 datum_image(coder_equality(field->coder), value->datum, &(uint64){0}).image);
+	else if (field->comparison == COMPARE_BY_TYPE)
 		append_integer(bytes, coder_code_datum(field->coder, value->datum));
 	else if (field->comparison == COMPARE_AS_TEXT || field->prefix != NULL || type->is_enum)
 		return append_from_text(bytes, field, value);

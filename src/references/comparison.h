@@ -28,6 +28,7 @@ typedef struct ComparedField
 	bool trims;			/* are spaces at the end taken off? */
 	bool is_key;		/* if so, a misfit is no value; else it is an orphan */
 	Coder *coder;		/* for COMPARE_BY_TYPE, the caller sets one that both ends share */
+	bool is_uncoded; /* if so, the bytes are a value's image, which only that coder can compare */
 } ComparedField;
 
 typedef struct ComparedFields

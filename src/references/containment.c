@@ -4,7 +4,7 @@
  *
  * First the values of both ends of every reference are spooled, in one scan of each table.  Then
  * one key at a time is loaded, and probed with all that refer to it, as in a hash join.  A key that
- * is too large for memory is loaded in several batches, by hash.
+ * is too large for memory is loaded in a few batches, by hash, or else left to spilled_join.c.
  */
 #include "compat.h"
 
@@ -13,6 +13,9 @@
 #include "common/hashfn.h"
 
 #include "references/containment.h"
+#include "references/reference_weights.h"
+#include "references/spilled_join.h"
+#include "support/progress.h"
 
 /* What a dictionary may take for a value besides twice its bytes, while it grows. */
 #define BYTES_PER_VALUE 64
@@ -20,23 +23,11 @@
 /* A key of integers is dense if it has one in so many of its range. */
 #define MAX_SPARSENESS 16
 
-/* The referring end of a reference, and its matches so far. */
-typedef struct JoinProbe
-{
-	Reference *reference;
-	ValueSpool *spool; /* NULL if values are not compared */
-	int64 matches;
-	int64 distinct_matches;
-} JoinProbe;
+/* Each batch reads all the probes again, so beyond this many it pays to split those too. */
+#define MAX_BATCHES 4
 
-/* A key under one way of comparing, and the references that compare with it in that way. */
-typedef struct KeyJoin
-{
-	Projection projection; /* first, so that a key's Projection is its KeyJoin */
-	ValueSpool *spool;
-	List *probes;
-	int64 distinct;
-} KeyJoin;
+/* The coders of the fields that are compared by type may take this part of the free memory. */
+#define CODERS_SHARE 4
 
 typedef struct Measurement
 {
@@ -44,6 +35,7 @@ typedef struct Measurement
 	List **projections; /* by collection */
 	List *joins;
 	List *coders; /* ComparedFields, one for each part of a key that is compared by type */
+	bool coders_fit;
 } Measurement;
 
 static Coder *
@@ -105,6 +97,31 @@ find_pair_ends(const Reference *reference, CoderFinder find_coder, void *arg, Pa
 	}
 }
 
+/* A sketch cannot tell long values apart. */
+static double
+coder_size(const Attribute *field)
+{
+	return (field->length > MAX_KEY_LENGTH ? (double) field->nvalues : field->summary.distinct) *
+		   (2 * field->length + BYTES_PER_VALUE);
+}
+
+static bool
+coders_would_fit(const Budget *budget, const List *references)
+{
+	double size = 0;
+	ListCell *cell;
+
+	foreach(cell, references)
+	{
+		const Reference *reference = lfirst(cell);
+
+		for (int i = 0; reference->operators == NULL && i < reference->key->size; i++)
+			if (compare_part(reference, i).to.comparison == COMPARE_BY_TYPE)
+				size += coder_size(reference->from[i]) + coder_size(reference->key->parts[i]);
+	}
+	return size <= (double) budget_left(budget) / CODERS_SHARE;
+}
+
 /* Without values to compare, all that is measured is whether the key is one. */
 static void
 plan_reference(Measurement *measurement, Reference *reference)
@@ -114,6 +131,9 @@ plan_reference(Measurement *measurement, Reference *reference)
 	KeyJoin *join;
 
 	find_pair_ends(reference, coder_of, measurement, &ends);
+	for (int i = 0; i < ends.to.size && !measurement->coders_fit; i++)
+		ends.from.fields[i].is_uncoded = ends.to.fields[i].is_uncoded =
+			ends.to.fields[i].coder != NULL;
 	probe->reference = reference;
 	if (measurement->context->options.compare_values)
 		probe->spool = find_or_add_projection(measurement, &ends.from)->spool;
@@ -261,16 +281,37 @@ plan_batches(const Budget *budget, const KeyJoin *join)
 	const ValueSums *part = &key->fields[0].attribute->counts;
 	double count = (double) join->spool->count;
 	double range = (double) part->max - (double) part->min + 1;
-	double limit = *budget->max_memory * 1024.0;
-	double room = Max(limit - (double) budget_used(budget), limit / 8);
+	double room = (double) Max(budget_left(budget), 1);
 
 	if (key->size == 1 && key->fields[0].comparison == COMPARE_AS_NUMBERS && part->whole > 0 &&
 		part->whole == part->values && part->min >= PG_INT32_MIN && part->max <= PG_INT32_MAX &&
 		range <= Min(MAX_SPARSENESS * count, room / 2))
 		return (KeyBatch){.count = 1, .dense_min = part->min, .ndense = (Size) range};
-	return (KeyBatch){
-		.count =
-			(uint32) ((2.0 * (double) join->spool->bytes + BYTES_PER_VALUE * count) / room) + 1};
+	return (KeyBatch){.count = (uint32) Min(MAX_BATCHES, (2.0 * (double) join->spool->bytes +
+														  BYTES_PER_VALUE * count) /
+															 room) +
+							   1};
+}
+
+static bool
+compares_bytes(const Projection *key)
+{
+	for (const ComparedField *field = key->fields; field < key->fields + key->size; field++)
+		if (field->is_uncoded && !images_are_canonical(coder_equality(field->coder)->method))
+			return false;
+	return true;
+}
+
+static void
+join_key(Budget *budget, KeyJoin *join)
+{
+	KeyBatch batch = plan_batches(budget, join);
+
+	if (batch.count > MAX_BATCHES || !compares_bytes(&join->projection))
+		join_in_files(budget, join);
+	else
+		for (; batch.number < batch.count; batch.number++)
+			join_batch(budget, join, batch);
 }
 
 /*
@@ -328,7 +369,8 @@ bool
 measure_containment(const ReferenceContext *context, const List *collections,
 					const List *references)
 {
-	Measurement measurement = {context, palloc0((list_length(collections) + 1) * sizeof(List *))};
+	Measurement measurement = {context, palloc0((list_length(collections) + 1) * sizeof(List *)),
+							   .coders_fit = coders_would_fit(context->budget, references)};
 	ListCell *cell;
 	ListCell *probe;
 
@@ -345,10 +387,10 @@ measure_containment(const ReferenceContext *context, const List *collections,
 	foreach(cell, measurement.joins)
 	{
 		KeyJoin *join = lfirst(cell);
-		KeyBatch batch = plan_batches(context->budget, join);
 
-		for (; batch.number < batch.count; batch.number++)
-			join_batch(context->budget, join, batch);
+		progress_phase("matching references", list_length(measurement.joins));
+		progress_set(foreach_current_index(cell));
+		join_key(context->budget, join);
 		foreach(probe, join->probes)
 			store_counts(join, lfirst(probe));
 	}

@@ -88,7 +88,7 @@ orphan_spill_make_room(OrphanSpill *spill)
 {
 	const Budget *own = spill->counter->values_budget;
 
-	if (has_grown(own, &spill->size_seen) && counts_must_spill(own, spill->groups))
+	if (budget_has_grown(own, &spill->size_seen) && counts_must_spill(own, spill->groups))
 		hand_over_values(spill);
 }
 

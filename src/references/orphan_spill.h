@@ -12,7 +12,7 @@ typedef struct OrphanSpill
 {
 	OrphanCounter *counter;
 	bool will_list;
-	Size size_seen;		/* see has_grown */
+	Size size_seen;		/* see budget_has_grown */
 	GroupSpill *groups; /* NULL while all counts are in memory, and once closed */
 	bool is_counted;
 

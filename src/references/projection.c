@@ -127,6 +127,23 @@ put_combination(Projector *projector, FieldReader *readers, int64 position)
 	projector->sink(projector->arg, readers->projection, (Image){bytes->data, bytes->len});
 }
 
+/* Finds the bytes of each field in one of a projection's values. */
+void
+projection_split_value(const Projection *projection, Image value, Image *parts)
+{
+	const char *next = value.bytes;
+
+	for (int i = 0; i < projection->size - 1; i++)
+	{
+		int length;
+
+		memcpy(&length, next, sizeof(length));
+		parts[i] = (Image){next + sizeof(length), length};
+		next += sizeof(length) + length;
+	}
+	parts[projection->size - 1] = (Image){next, value.bytes + value.length - next};
+}
+
 void
 projector_end_row(void *arg)
 {

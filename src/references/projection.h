@@ -21,6 +21,7 @@ typedef void (*ProjectionSink)(void *arg, Projection *projection, Image value);
 typedef struct Projector Projector;
 
 extern bool projections_equal(const Projection *a, const Projection *b);
+extern void projection_split_value(const Projection *projection, Image value, Image *parts);
 extern Projector *projector_create(const Shape *shape, const List *projections, ProjectionSink sink,
 								   void *arg);
 

@@ -209,7 +209,7 @@ group_checker_accept(RuleChecker *base, Row *row, int64 copies)
 	if (nempty > MIN_GARBAGE &&
 		nempty > (group_counter_ntallies(checker->counter) - nempty) / 2 + MIN_GARBAGE)
 		sweep(checker);
-	if (base->options.may_spill && has_grown(checker->counts, &checker->size_seen) &&
+	if (base->options.may_spill && budget_has_grown(checker->counts, &checker->size_seen) &&
 		counts_must_spill(checker->counts, checker->spill))
 		hand_over_counts(checker);
 }

@@ -31,7 +31,7 @@ typedef struct GroupChecker
 
 	/* The counter and the coders have a budget of their own if they may spill. */
 	Budget *counts;
-	Size size_seen;	   /* see has_grown */
+	Size size_seen;	   /* see budget_has_grown */
 	GroupSpill *spill; /* NULL while all counts are in memory */
 	bool is_counted;   /* has group_spill_count been called? */
 

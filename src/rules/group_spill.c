@@ -218,7 +218,7 @@ is_full(TallyTable *table)
 {
 	Size size;
 
-	if (!has_grown(table->budget, &table->size_seen))
+	if (!budget_has_grown(table->budget, &table->size_seen))
 		return false;
 	size = MemoryContextMemAllocated(table->budget->context, true);
 	return size > Max(MIN_TABLE_SIZE, budget_left(table->budget) / 2);

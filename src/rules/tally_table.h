@@ -5,8 +5,6 @@
 #ifndef COD3_TALLY_TABLE_H
 #define COD3_TALLY_TABLE_H
 
-#include "nodes/memnodes.h"
-
 #include "fields/coder.h"
 #include "rules/group_counter.h"
 
@@ -37,7 +35,7 @@ typedef struct TallyTable
 	Code *codes;	/* of one tally */
 	int64 *numbers; /* by the counter's tally, if the order matters */
 	Size numbers_capacity;
-	Size size_seen; /* see has_grown */
+	Size size_seen; /* see budget_has_grown */
 
 	/* See tally_table_get. */
 	Tally tally;
@@ -53,15 +51,5 @@ extern void tally_write(StringInfo bytes, const TallyShape *shape, const Tally *
 extern void tally_read(Tally *tally, const TallyShape *shape, const char *bytes);
 extern uint32 tally_hash(const TallyShape *shape, const Tally *tally, int first, int end);
 extern ValueImage aligned_image(ValueImage value);
-
-/* Has a budget taken memory since the last call?  This is cheap enough to ask after each row. */
-static inline bool
-has_grown(const Budget *budget, Size *size_seen)
-{
-	Size before = *size_seen;
-
-	*size_seen = budget->context->mem_allocated;
-	return *size_seen > before;
-}
 
 #endif

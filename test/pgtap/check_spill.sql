@@ -1,5 +1,6 @@
 -- Checks and violations are the same beyond cod3.max_memory as within it, and agree with plain SQL.
 \ir helpers/errors.sql
+\ir helpers/spill.sql
 BEGIN;
 SELECT plan(86);
 CREATE EXTENSION citext;
@@ -21,27 +22,6 @@ SELECT i AS id, nullif(draw(6000), 7) AS a, nullif(draw(4), 0) AS b, md5(draw(30
                           'items', jsonb_build_array(jsonb_build_object('k', draw(9000)), jsonb_build_object('k', draw(9000)))) AS doc
 FROM generate_series(1, 12000) i;
 CREATE TABLE parent AS SELECT id, a, b, name, sorted FROM t WHERE id % 2 = 0;
-
-CREATE FUNCTION answer(call text, memory text, temporary text = '-1') RETURNS text[] LANGUAGE plpgsql AS $$
-DECLARE
-    result text[];
-BEGIN
-    PERFORM set_config('cod3.max_memory', memory, true), set_config('temp_file_limit', temporary, true);
-    EXECUTE format('SELECT array(SELECT r::text FROM %s r)', call) INTO result;
-    RETURN result;
-END $$ SET cod3.max_memory = '1GB' SET temp_file_limit = -1 SET work_mem = '64MB';
-
-CREATE FUNCTION spills_alike(call text) RETURNS text LANGUAGE plpgsql AS $$
-DECLARE
-    roomy text[] := answer(call, '1GB', '0');
-BEGIN
-    BEGIN
-        PERFORM answer(call, '512kB', '0');
-        RETURN fail(call || ' needs no temporary file');
-    EXCEPTION WHEN configuration_limit_exceeded THEN
-        RETURN ok(roomy <> '{}' AND answer(call, '512kB') = roomy, call);
-    END;
-END $$;
 
 SELECT spills_alike(format('%s(''t'', %L%s)', function, rule, ', ' || options))
 FROM (VALUES
