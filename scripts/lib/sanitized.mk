@@ -10,7 +10,7 @@ CFLAGS = -std=gnu11 -O2 -g -Isrc -Wall -Wextra -Wno-unused-parameter -Wmissing-p
 
 # Older sanitizers collide with position-independent programs on kernels that randomize widely.
 $(OUT)/$(FOLDER)/run: $(OBJS)
-	$(CC) $(CFLAGS) -no-pie -o $@ $(OBJS) -lm
+	$(CC) $(CFLAGS) -no-pie -o $@ $(OBJS) -lm -pthread
 
 $(OUT)/%.o: %.c scripts/lib/sanitized.mk
 	mkdir -p $(@D)

@@ -10,7 +10,7 @@
  * 2. New paths are absorbed and linked one at a time, oldest first (insertion.c).
  * 3. The lost sets leave the negative cover one at a time (expiration.c).
  * 4. If the covers are new, or have overflowed, or phase 3 gave up, the whole answer is searched
- *    for (search.c).
+ *    for (shared_search.c).
  *
  * Phases 2 and 3 each give way to a search as soon as that looks cheaper.  They tell from the work
  * that has been counted, never from a clock, so the same changes always take the same route.
@@ -35,7 +35,7 @@
 #include "changed_rows.h"
 #include "expiration.h"
 #include "insertion.h"
-#include "search.h"
+#include "shared_search.h"
 
 /* The graph is compacted when its empty paths exceed half the others by this many. */
 #define MIN_GARBAGE 64
@@ -49,6 +49,8 @@ struct Engine
 	PositiveCover positive;
 	Inserter inserter;
 	ApproximateCover approximate; /* only with max_error */
+
+	const Team *team; /* or NULL */
 
 	bool settled; /* do the covers describe the linked paths? */
 	uint64_t cases[NUM_CASES];
@@ -100,6 +102,16 @@ engine_create(const EngineHost *host, const EngineOptions *options)
 			   options->nfields, options->distinct_nulls);
 	init_covers(engine);
 	return engine;
+}
+
+/*
+ * Lets long searches for the whole answer be shared out.  The answer stays the same, but its
+ * witnesses and the work that is counted then vary from run to run.
+ */
+void
+engine_set_team(Engine *engine, const Team *team)
+{
+	engine->team = team;
 }
 
 /*
@@ -197,7 +209,8 @@ search(Engine *engine, PathId first_unproven)
 	graph_link_all(&engine->graph);
 	engine->inserter.edges.recount = true;
 	engine->searches++;
-	search_all(&engine->negative, &engine->positive, first_unproven, &engine->progress);
+	search_all(&engine->negative, &engine->positive, first_unproven, engine->team,
+			   &engine->progress);
 	engine->progress = 1;
 
 	/* A search that skipped the older paths gives only a lower bound on the cost of a whole one. */

@@ -10,6 +10,7 @@
 #define COD3_ENGINE_H
 
 #include "clusters.h"
+#include "team.h"
 #include "validation_graph.h"
 
 typedef struct Engine Engine;
@@ -55,6 +56,7 @@ typedef struct EngineStats
 
 /* The engine has no destructor: the host frees the blocks that it handed out. */
 extern Engine *engine_create(const EngineHost *host, const EngineOptions *options);
+extern void engine_set_team(Engine *engine, const Team *team);
 extern void engine_set_fields(Engine *engine, int nfields, const int *sources);
 
 extern void engine_change(Engine *engine, const Code *row, int64_t copies);

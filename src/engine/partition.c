@@ -8,23 +8,43 @@
 
 #include <string.h>
 
+/* The rows of a refiner in one block, which has no pointers.  The codes follow. */
+typedef struct SharedColumns
+{
+	int nfields;
+	PathId npaths;
+	PathId first_unproven;
+	bool distinct_nulls;
+	CodeView columns[];
+} SharedColumns;
+
+static void
+init_splitter(Refiner *refiner, bool distinct_nulls)
+{
+	size_t ncodes = 0;
+
+	for (int field = 0; field < refiner->nfields; field++)
+		ncodes = GREATER(ncodes, refiner->columns[field].ncodes);
+	splitter_init_gathered(&refiner->splitter, refiner->runtime, ncodes, distinct_nulls);
+}
+
 void
 refiner_init(Refiner *refiner, ValidationGraph *graph, PathId first_unproven)
 {
 	int nfields = graph->store.nfields;
-	size_t ncodes = 0;
 
 	*refiner = (Refiner){
+		.runtime = graph->runtime,
 		.graph = graph,
+		.nfields = nfields,
+		.npaths = graph->npaths,
 		.first_unproven = first_unproven,
 		.columns = runtime_resize(graph->runtime, NULL, nfields, sizeof(CodeView)),
 	};
 	for (int field = 0; field < nfields; field++)
-	{
-		refiner->columns[field] = (CodeView){graph->store.codes + field, nfields, sizeof(Code)};
-		ncodes = GREATER(ncodes, graph->levels[field].ncodes);
-	}
-	splitter_init_gathered(&refiner->splitter, graph->runtime, ncodes, graph->distinct_nulls);
+		refiner->columns[field] = (CodeView){graph->store.codes + field, nfields, sizeof(Code),
+											 graph->levels[field].ncodes};
+	init_splitter(refiner, graph->distinct_nulls);
 }
 
 static void
@@ -56,11 +76,11 @@ refiner_copy_columns(Refiner *refiner)
 
 		while (ncodes > 0 && level->nodes[ncodes - 1] == 0)
 			ncodes--;
-		*column = (CodeView){.stride = 1};
+		*column = (CodeView){.stride = 1, .ncodes = ncodes};
 		column->bytes = ncodes <= UINT8_MAX + 1 ? 1 : ncodes <= UINT16_MAX + 1 ? 2 : 4;
 		column->codes = runtime_resize(graph->runtime, NULL, graph->npaths, column->bytes);
 	}
-	refiner->copied = true;
+	refiner->owns_codes = true;
 
 	/* A block of rows at a time, so that it stays in the cache for all its fields. */
 	for (PathId start = graph->oldest, end; start < graph->npaths; start = end)
@@ -72,12 +92,80 @@ refiner_copy_columns(Refiner *refiner)
 	}
 }
 
+/* Every column stays aligned for the widest codes. */
+static size_t
+column_size(const Refiner *refiner, int field)
+{
+	return ((size_t) refiner->npaths * refiner->columns[field].bytes + 3) / 4 * 4;
+}
+
+size_t
+refiner_shared_size(const Refiner *refiner)
+{
+	size_t size = sizeof(SharedColumns) + refiner->nfields * sizeof(CodeView);
+
+	for (int field = 0; field < refiner->nfields; field++)
+		size += column_size(refiner, field);
+	return size;
+}
+
+/*
+ * Moves the copied columns into a block that helpers can read, and that must last for as long as
+ * anything is refined.  Every path must be linked.
+ */
+void
+refiner_share(Refiner *refiner, void *block)
+{
+	SharedColumns *shared = block;
+	char *codes = (char *) (shared->columns + refiner->nfields);
+
+	ENGINE_ASSERT(refiner->owns_codes && refiner->graph->nlinked == refiner->npaths);
+	*shared = (SharedColumns){refiner->nfields, refiner->npaths, refiner->first_unproven,
+							  refiner->splitter.distinct_nulls};
+	for (int field = 0; field < refiner->nfields; field++)
+	{
+		CodeView *column = &refiner->columns[field];
+
+		memcpy(codes, column->codes, (size_t) refiner->npaths * column->bytes);
+		runtime_free(refiner->runtime, column->codes);
+		column->codes = NULL;
+		shared->columns[field] = *column;
+		column->codes = codes;
+		codes += column_size(refiner, field);
+		spend(refiner->runtime, refiner->npaths / 2);
+	}
+	refiner->owns_codes = false;
+}
+
+/* For a helper, on the block that refiner_share has filled. */
+void
+refiner_init_shared(Refiner *refiner, Runtime *runtime, void *block)
+{
+	SharedColumns *shared = block;
+	char *codes = (char *) (shared->columns + shared->nfields);
+
+	*refiner = (Refiner){
+		.runtime = runtime,
+		.nfields = shared->nfields,
+		.npaths = shared->npaths,
+		.first_unproven = shared->first_unproven,
+		.columns = runtime_resize(runtime, NULL, shared->nfields, sizeof(CodeView)),
+	};
+	for (int field = 0; field < refiner->nfields; field++)
+	{
+		refiner->columns[field] = shared->columns[field];
+		refiner->columns[field].codes = codes;
+		codes += column_size(refiner, field);
+	}
+	init_splitter(refiner, shared->distinct_nulls);
+}
+
 void
 refiner_free(Refiner *refiner)
 {
-	Runtime *runtime = refiner->graph->runtime;
+	Runtime *runtime = refiner->runtime;
 
-	for (int field = 0; refiner->copied && field < refiner->graph->store.nfields; field++)
+	for (int field = 0; refiner->owns_codes && field < refiner->nfields; field++)
 		runtime_free(runtime, refiner->columns[field].codes);
 	runtime_free(runtime, refiner->columns);
 	splitter_free(&refiner->splitter);
@@ -100,6 +188,36 @@ code_at(const CodeView *column, PathId path)
 	return code_of_width(column->bytes, column, path);
 }
 
+/* Writes the agree sets of as many pairs as the list has sets.  Whole rows compare faster. */
+void
+refiner_agree(const Refiner *refiner, const Witness *pairs, SetList *sets)
+{
+	Code unequal = splitter_unequal_code(&refiner->splitter);
+
+	if (refiner->graph != NULL)
+	{
+		for (size_t i = 0; i < sets->count; i++)
+			graph_agree(refiner->graph, pairs[i].a, pairs[i].b, set_list_at(sets, i));
+		spend(refiner->runtime, sets->count * (10 + graph_row_work(refiner->graph)));
+		return;
+	}
+
+	memset(sets->sets, 0, sets->count * sets->words * sizeof(FieldWord));
+	for (int field = 0; field < refiner->nfields; field++)
+	{
+		CodeView column = refiner->columns[field];
+
+		for (size_t i = 0; i < sets->count; i++)
+		{
+			Code code = code_at(&column, pairs[i].a);
+			FieldWord agree = (code == code_at(&column, pairs[i].b)) & (code != unequal);
+
+			set_list_at(sets, i)[field / 64] |= agree << (field % 64);
+		}
+		spend(refiner->runtime, sets->count);
+	}
+}
+
 ALWAYS_INLINE void
 gather_width(int bytes, CodeView column, const PathId *paths, size_t count, Code *codes)
 {
@@ -111,7 +229,7 @@ gather_width(int bytes, CodeView column, const PathId *paths, size_t count, Code
 static void
 gather_codes(Refiner *refiner, const Clusters *source, int field)
 {
-	Runtime *runtime = refiner->graph->runtime;
+	Runtime *runtime = refiner->runtime;
 	CodeView column = refiner->columns[field];
 
 	refiner->codes =
@@ -135,13 +253,22 @@ void
 partition_all(Refiner *refiner, Clusters *result)
 {
 	const ValidationGraph *graph = refiner->graph;
-	PathId end = graph->first_new;
+	size_t count = graph != NULL ? graph->nlinked : refiner->npaths;
+	PathId end = refiner->npaths;
 
-	clusters_reset(&refiner->splitter, result, graph->nlinked, 1);
-	if (graph->nlinked < 2)
+	clusters_reset(&refiner->splitter, result, count, 1);
+	if (count < 2)
 		return;
-	while (end > graph->oldest)
-		result->nrows += graph_linked_before(graph, &end, result->rows + result->nrows, WORK_PIECE);
+	if (graph != NULL)
+		while (end > graph->oldest)
+			result->nrows +=
+				graph_linked_before(graph, &end, result->rows + result->nrows, WORK_PIECE);
+	else
+		while (end > 0)
+		{
+			result->rows[result->nrows++] = --end;
+			spend(refiner->runtime, 1);
+		}
 	result->ends[result->count++] = (uint32_t) result->nrows;
 }
 
@@ -161,7 +288,7 @@ cluster_conflicts(const Refiner *refiner, const PathId *paths, size_t count, int
 static void
 drop_harmless_clusters(Refiner *refiner, Clusters *partition, int rhs)
 {
-	bool all_conflict = rhs < 0 || rhs == refiner->graph->store.nfields;
+	bool all_conflict = rhs < 0 || rhs == refiner->nfields;
 	size_t nclusters = partition->count;
 	uint32_t start = 0;
 
@@ -175,7 +302,7 @@ drop_harmless_clusters(Refiner *refiner, Clusters *partition, int rhs)
 		size_t count = partition->ends[i] - start;
 
 		start = partition->ends[i];
-		spend(refiner->graph->runtime, 4 + count / 2);
+		spend(refiner->runtime, 4 + count / 2);
 		if (paths[0] < refiner->first_unproven ||
 			!(all_conflict || cluster_conflicts(refiner, paths, count, rhs)))
 			continue;
@@ -195,7 +322,7 @@ partition_refine(Refiner *refiner, const Clusters *source, int field, int rhs, C
 {
 	gather_codes(refiner, source, field);
 	clusters_split_gathered(&refiner->splitter, source, refiner->codes,
-							refiner->graph->levels[field].ncodes, result);
+							refiner->columns[field].ncodes, result);
 	drop_harmless_clusters(refiner, result, rhs);
 }
 
@@ -207,7 +334,7 @@ size_t
 partition_find_conflicts(Refiner *refiner, const Clusters *partition, int rhs, Witness *pairs,
 						 size_t limit)
 {
-	const CodeView *column = rhs < refiner->graph->store.nfields ? &refiner->columns[rhs] : NULL;
+	const CodeView *column = rhs < refiner->nfields ? &refiner->columns[rhs] : NULL;
 	const PathId *paths = partition->rows;
 	Code unequal = splitter_unequal_code(&refiner->splitter);
 	size_t count = 0;
@@ -221,7 +348,7 @@ partition_find_conflicts(Refiner *refiner, const Clusters *partition, int rhs, W
 			if (column == NULL || code_at(column, paths[at]) != code_at(column, paths[at - 1]) ||
 				code_at(column, paths[at]) == unequal)
 				pairs[count++] = (Witness){paths[at - 1], paths[at]};
-		spend(refiner->graph->runtime, 2 + at - start);
+		spend(refiner->runtime, 2 + at - start);
 		start = partition->ends[i];
 	}
 	return count;

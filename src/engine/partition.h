@@ -14,15 +14,19 @@ typedef struct CodeView
 	void *codes;
 	size_t stride;
 	int bytes;
+	size_t ncodes; /* above every code */
 } CodeView;
 
 /* What refining needs besides the partitions. */
 typedef struct Refiner
 {
-	ValidationGraph *graph;
+	Runtime *runtime;
+	ValidationGraph *graph; /* NULL in a search's helper, which has only the columns */
+	int nfields;
+	PathId npaths;
 	PathId first_unproven; /* pairs of paths before this one are known to refute nothing */
 	CodeView *columns;
-	bool copied;
+	bool owns_codes; /* of the columns */
 	Splitter splitter;
 	Code *codes;	 /* of the paths being refined */
 	size_t capacity; /* of codes */
@@ -30,6 +34,10 @@ typedef struct Refiner
 
 extern void refiner_init(Refiner *refiner, ValidationGraph *graph, PathId first_unproven);
 extern void refiner_copy_columns(Refiner *refiner);
+extern size_t refiner_shared_size(const Refiner *refiner);
+extern void refiner_share(Refiner *refiner, void *block);
+extern void refiner_init_shared(Refiner *refiner, Runtime *runtime, void *block);
+extern void refiner_agree(const Refiner *refiner, const Witness *pairs, SetList *sets);
 extern void refiner_free(Refiner *refiner);
 
 extern void partition_all(Refiner *refiner, Clusters *result);

@@ -28,64 +28,18 @@
  *
  * A branch is cut when some field of X has no critical set among the known ones.  No set that is
  * learnt later could have been critical: by the last invariant, the branch for X without that field
- * is finished already, and has found every agree set that it needed.
+ * is finished already, and has found every agree set that it needed.  In a shared search that is
+ * not so for a few fields, which are exempt from needing a critical set; see shared_search.c.
  */
 #include "search.h"
 
-#include "partition.h"
-#include "twin_fields.h"
+#include "doubts.h"
 
 /* A failed validation compares a share of the conflicting pairs, and keeps the best few. */
 #define MIN_SAMPLE 16
 #define MAX_SAMPLE 1024
 #define SAMPLE_SHARE 32
 #define MAX_LEARNED 8
-
-/* The search's state at one depth, which is the size of the left side. */
-typedef struct SearchNode
-{
-	int field;			 /* the last one to join the left side */
-	FieldWord *rhs;		 /* right sides that are still open here */
-	FieldWord *allowed;	 /* fields that the subtree may add */
-	FieldWord *branches; /* fields outside the chosen agree set */
-	FieldWord *group;	 /* the right sides which that set refutes */
-	FieldWord *below;	 /* fields that the next branch may add */
-	bool single;		 /* has its subtree just one right side? */
-
-	SetList refuting; /* agree sets that hold the left side and lack one of rhs */
-
-	/* For each field of the left side in turn, its critical sets. */
-	SetList critical;
-	size_t *critical_ends;
-
-	/* Made only when the node or a descendant must validate. */
-	Clusters partition;
-	int only_rhs; /* the node's right side, or -1 if it began with several */
-	bool partitioned;
-} SearchNode;
-
-typedef struct ExactSearch
-{
-	Runtime *runtime;
-	NegativeCover *negative;
-	PositiveCover *positive;
-	int words;
-	const FieldWord *proven; /* in a downward search, fields that determine its right sides */
-	Refiner refiner;
-	SearchNode **nodes;
-	FieldSet lhs;
-	int *branch_order; /* all fields, the least selective first */
-
-	Witness *pairs;
-	SetList sample;
-
-	/* A search for the whole answer sees only the leaders, and counts what it will come to. */
-	TwinFields twins;
-	double nvariants;
-
-	double *progress;
-	double root_share; /* of the whole search, for each right side at the root */
-} ExactSearch;
 
 static SearchNode *
 node_at(ExactSearch *search, int depth)
@@ -122,7 +76,7 @@ is_on_last_branch(const ExactSearch *search, const SearchNode *node)
 static const Clusters *
 partition_at(ExactSearch *search, int depth)
 {
-	const int *field = search->branch_order + search->negative->graph->store.nfields;
+	const int *field = search->branch_order + search->refiner.nfields;
 	SearchNode **nodes = search->nodes;
 	int done = depth - 1;
 	FieldSet pending;
@@ -152,6 +106,35 @@ partition_at(ExactSearch *search, int depth)
 	return &nodes[depth]->partition;
 }
 
+/* Makes an agree set known to each node, down to "depth", whose left side it holds. */
+static void
+add_agree_set(ExactSearch *search, int depth, const FieldWord *set, Witness witness)
+{
+	if (search->negative != NULL)
+		negative_cover_add(search->negative, set, witness);
+	for (int at = 0; at <= depth && (at == 0 || set_has(set, search->nodes[at]->field)); at++)
+		set_list_append(search->runtime, &search->nodes[at]->refuting, set);
+}
+
+/* Takes in what another member of a shared search has learnt, while at a node of this depth. */
+void
+search_adopt_set(ExactSearch *search, int depth, const LearntSet *learnt)
+{
+	add_agree_set(search, depth, learnt->set, learnt->witness);
+	spend(search->runtime, 10);
+}
+
+void
+search_note_for_others(ExactSearch *search, const FieldWord *set, Witness witness)
+{
+	LearntSet *learnt;
+
+	set_list_reserve(search->runtime, &search->learnt, search->learnt.count + 1);
+	learnt = (LearntSet *) set_list_at(&search->learnt, search->learnt.count++);
+	learnt->witness = witness;
+	set_copy(search->words, learnt->set, set);
+}
+
 /*
  * Learns from pairs that refute the left side.  The largest agree sets refute the most, so they
  * go first, and a set that adds nothing to them is passed over.
@@ -159,16 +142,13 @@ partition_at(ExactSearch *search, int depth)
 static void
 learn_from_pairs(ExactSearch *search, int depth, size_t npairs)
 {
-	const ValidationGraph *graph = search->negative->graph;
 	SearchNode *node = search->nodes[depth];
 	size_t *order;
 	int learned = 0;
 
 	set_list_reserve(search->runtime, &search->sample, npairs);
 	search->sample.count = npairs;
-	for (size_t i = 0; i < npairs; i++)
-		graph_agree(graph, search->pairs[i].a, search->pairs[i].b, set_list_at(&search->sample, i));
-	spend(search->runtime, npairs * (10 + graph_row_work(graph)));
+	refiner_agree(&search->refiner, search->pairs, &search->sample);
 
 	order = set_list_order_by_size(search->runtime, &search->sample);
 	for (size_t end = npairs; end > 0 && learned < MAX_LEARNED; end--)
@@ -180,28 +160,74 @@ learn_from_pairs(ExactSearch *search, int depth, size_t npairs)
 		if (!set_list_closure(search->runtime, &node->refuting, set, refuted))
 			continue;
 		ENGINE_ASSERT(set_is_subset(search->words, search->lhs, set));
-		negative_cover_add(search->negative, set, search->pairs[order[end - 1]]);
-		for (int above = 0; above <= depth; above++)
-			set_list_append(search->runtime, &search->nodes[above]->refuting, set);
+		add_agree_set(search, depth, set, search->pairs[order[end - 1]]);
+		if (search->doubts != NULL)
+			search_note_for_others(search, set, search->pairs[order[end - 1]]);
 		learned++;
 	}
 	runtime_free(search->runtime, order);
 }
 
 static void
-report(ExactSearch *search, SearchNode *node, int rhs)
+add_result(ExactSearch *search, const FieldWord *lhs, int rhs)
 {
+	positive_cover_add(search->positive, lhs, rhs);
+	search->nvariants += twins_variants(&search->twins, search->words, lhs, rhs);
+	search->positive->would_overflow |= search->nvariants > (double) search->positive->max_count;
+	spend(search->runtime, 10);
+}
+
+/* Finds the exempt fields that have no critical set for "rhs", and returns whether there is one. */
+static bool
+find_doubtful_fields(const ExactSearch *search, int depth, int rhs, FieldWord *fields)
+{
+	int last = search->nodes[depth]->field;
+
+	set_clear(search->words, fields);
+	for (int i = 0; i < depth - 1; i++)
+	{
+		const SearchNode *parent = search->nodes[depth - 1];
+		size_t at = i > 0 ? parent->critical_ends[i - 1] : 0;
+
+		if (!set_has(search->exempt, search->nodes[i + 1]->field))
+			continue;
+		while (at < parent->critical_ends[i] &&
+			   (!set_has(set_list_at(&parent->critical, at), last) ||
+				set_has(set_list_at(&parent->critical, at), rhs)))
+			at++;
+		if (at == parent->critical_ends[i])
+			set_add(fields, search->nodes[i + 1]->field);
+	}
+	return !set_is_empty(search->words, fields);
+}
+
+static void
+report(ExactSearch *search, int depth, int rhs)
+{
+	SearchNode *node = search->nodes[depth];
+	FieldSet doubtful;
+
 	ENGINE_ASSERT(set_has(node->rhs, rhs) && !set_has(search->lhs, rhs));
 	ENGINE_ASSERT(set_size(search->words, search->lhs) <= search->positive->max_lhs);
 	if (search->proven != NULL)
 		positive_cover_generalize(search->positive, search->lhs, rhs);
+	else if (!set_is_empty(search->words, search->exempt) &&
+			 find_doubtful_fields(search, depth, rhs, doubtful))
+		doubts_add(search->runtime, &search->doubts[rhs], search->lhs, doubtful);
 	else
-	{
-		positive_cover_add(search->positive, search->lhs, rhs);
-		search->nvariants += twins_variants(&search->twins, search->words, search->lhs, rhs);
-		search->positive->would_overflow = search->nvariants > (double) search->positive->max_count;
-	}
+		add_result(search, search->lhs, rhs);
 	set_remove(node->rhs, rhs);
+}
+
+/* Reports those of the doubtful left sides that are minimal.  The whole tree must be searched. */
+void
+search_settle_doubts(ExactSearch *search, int rhs)
+{
+	SetList *doubts = &search->doubts[rhs];
+
+	doubts_keep_minimal(search->runtime, doubts, &search->positive->rhs[rhs].lhs);
+	for (size_t i = 0; i < doubts->count; i++)
+		add_result(search, set_list_at(doubts, i), rhs);
 }
 
 /*
@@ -233,7 +259,7 @@ validate(ExactSearch *search, int depth, FieldWord *unrefuted)
 	if (holds_by_transitivity(search))
 	{
 		foreach_field(rhs, search->words, unrefuted)
-			report(search, node, rhs);
+			report(search, depth, rhs);
 		return;
 	}
 
@@ -247,7 +273,7 @@ validate(ExactSearch *search, int depth, FieldWord *unrefuted)
 
 		if (npairs == 0)
 		{
-			report(search, node, rhs);
+			report(search, depth, rhs);
 			continue;
 		}
 		learn_from_pairs(search, depth, npairs);
@@ -284,7 +310,8 @@ select_sets(int words, const SetList *from, size_t start, size_t end, int field,
  * a critical set.  The node's own field has one: the set on which the parent branched.
  */
 ALWAYS_INLINE void
-keep_minimal_rhs(int words, const SearchNode *parent, int depth, SearchNode *node)
+keep_minimal_rhs(int words, const ExactSearch *search, const SearchNode *parent, int depth,
+				 SearchNode *node)
 {
 	size_t start = 0;
 
@@ -292,6 +319,11 @@ keep_minimal_rhs(int words, const SearchNode *parent, int depth, SearchNode *nod
 	{
 		FieldSet uncritical;
 
+		if (set_has(search->exempt, search->nodes[i + 1]->field))
+		{
+			start = parent->critical_ends[i];
+			continue;
+		}
 		set_copy(words, uncritical, node->rhs);
 		for (size_t at = start; at < parent->critical_ends[i]; at++)
 		{
@@ -335,8 +367,10 @@ derive_critical(int words, ExactSearch *search, const SearchNode *parent, int de
 		else
 			select_sets(words, &parent->refuting, 0, parent->refuting.count, node->field, false,
 						node->rhs, critical);
-		ENGINE_ASSERT(critical->count > first);
 		node->critical_ends[i] = critical->count;
+		if (set_has(search->exempt, search->nodes[i + 1]->field))
+			continue;
+		ENGINE_ASSERT(critical->count > first);
 
 		set_clear(words, harmless);
 		for (size_t at = first; at < critical->count; at++)
@@ -365,7 +399,7 @@ enter_node(int words, ExactSearch *search, int depth, int field)
 
 	/* For a single right side, the parent allowed no field that could fail this test. */
 	if (!parent->single)
-		keep_minimal_rhs(words, parent, depth, node);
+		keep_minimal_rhs(words, search, parent, depth, node);
 	if (set_is_empty(words, node->rhs))
 		return false;
 
@@ -398,8 +432,7 @@ static void
 choose_branches(ExactSearch *search, SearchNode *node)
 {
 	int words = search->words;
-	const FieldWord *set =
-		search->negative->graph->kernels->tightest(&node->refuting, node->rhs, node->allowed);
+	const FieldWord *set = search->kernels->tightest(&node->refuting, node->rhs, node->allowed);
 	int only;
 
 	ENGINE_ASSERT(set != NULL && set_is_subset(words, search->lhs, set));
@@ -440,6 +473,8 @@ explore(ExactSearch *search, int depth)
 				continue;
 			if (positive_cover_overflows(search->positive))
 				return;
+			if (search->check_in != NULL && search->runtime->work >= search->next_check_in)
+				search->check_in(search, depth);
 			ENGINE_ASSERT(!set_overlaps(words, node->below, node->branches));
 			set_add(search->lhs, *field);
 			if (BY_WIDTH(enter_node, words, search, depth + 1, *field))
@@ -487,10 +522,10 @@ load_root(ExactSearch *search, SearchNode *root)
 }
 
 /* Finds the minimal left sides within "fields" for all of "rhs" together. */
-static void
+void
 search_from_root(ExactSearch *search, const FieldWord *fields, const FieldWord *rhs)
 {
-	SearchNode *root = node_at(search, 0);
+	SearchNode *root = search->nodes[0];
 	FieldSet unrefuted;
 
 	set_copy(search->words, root->rhs, rhs);
@@ -502,6 +537,45 @@ search_from_root(ExactSearch *search, const FieldWord *fields, const FieldWord *
 		validate(search, 0, unrefuted);
 	if (search->positive->max_lhs > 0)
 		explore(search, 0);
+}
+
+/*
+ * Searches a part of the tree.  The root must know the agree sets that led there, so that the nodes
+ * on the way have nothing to validate.
+ */
+void
+search_subtree(ExactSearch *search, const Subtree *subtree)
+{
+	int words = search->words;
+	SearchNode *node = search->nodes[0];
+	FieldSet way;
+	int depth = 0;
+
+	set_copy(words, node->rhs, subtree->rhs);
+	set_copy(words, node->allowed, subtree->allowed);
+	set_copy(words, search->exempt, subtree->exempt);
+	set_copy(words, way, subtree->above);
+	while (subtree->field >= 0 && !set_has(search->lhs, subtree->field))
+	{
+		int field = set_is_empty(words, way) ? subtree->field : set_next(words, way, 0);
+
+		set_remove(way, field);
+		set_clear(words, node->rhs);
+		set_clear(words, node->branches);
+		set_add(node->branches, field);
+		set_copy(words, node->group, subtree->rhs);
+		set_copy(words, node->below, subtree->allowed);
+		node->single = false;
+		set_add(search->lhs, field);
+		if (!BY_WIDTH(enter_node, words, search, ++depth, field))
+		{
+			ENGINE_ASSERT(field == subtree->field);
+			set_clear(words, search->nodes[depth]->rhs);
+		}
+		node = search->nodes[depth];
+	}
+	explore(search, depth);
+	set_clear(words, search->lhs);
 }
 
 /* Orders the fields by how many pairs of paths they fail to tell apart, most first. */
@@ -521,29 +595,44 @@ order_by_selectivity(const ValidationGraph *graph)
 	return order;
 }
 
-static void
+/* The search takes over the refiner.  The caller goes on to set the order of branches. */
+void
+search_init(ExactSearch *search, const Refiner *refiner, const Kernels *kernels,
+			PositiveCover *positive, double *progress)
+{
+	Runtime *runtime = refiner->runtime;
+
+	*search = (ExactSearch){
+		.runtime = runtime,
+		.kernels = kernels,
+		.positive = positive,
+		.words = positive->words,
+		.refiner = *refiner,
+		.nodes = runtime_zeroed(runtime, refiner->nfields + 2, sizeof(SearchNode *)),
+		.pairs = runtime_resize(runtime, NULL, MAX_SAMPLE, sizeof(Witness)),
+		.sample = set_list_empty(positive->words),
+		.progress = progress,
+	};
+	node_at(search, 0)->field = -1;
+}
+
+/* The negative cover must already refute whatever pairs of paths before "first_unproven" do. */
+void
 search_begin(ExactSearch *search, NegativeCover *negative, PositiveCover *positive,
 			 PathId first_unproven, double *progress)
 {
 	ValidationGraph *graph = negative->graph;
+	Refiner refiner;
 
-	*search = (ExactSearch){
-		.runtime = graph->runtime,
-		.negative = negative,
-		.positive = positive,
-		.words = graph->store.words,
-		.nodes = runtime_zeroed(graph->runtime, graph->store.nfields + 2, sizeof(SearchNode *)),
-		.branch_order = order_by_selectivity(graph),
-		.pairs = runtime_resize(graph->runtime, NULL, MAX_SAMPLE, sizeof(Witness)),
-		.sample = set_list_empty(graph->store.words),
-		.progress = progress,
-	};
 	ENGINE_ASSERT(graph->first_new == graph->npaths);
-	refiner_init(&search->refiner, graph, first_unproven);
+	refiner_init(&refiner, graph, first_unproven);
+	search_init(search, &refiner, graph->kernels, positive, progress);
+	search->negative = negative;
+	search->branch_order = order_by_selectivity(graph);
 	negative_cover_add_repeats(negative, positive->targets);
 }
 
-static void
+void
 search_end(ExactSearch *search)
 {
 	for (SearchNode **node = search->nodes; *node != NULL; node++)
@@ -560,34 +649,6 @@ search_end(ExactSearch *search)
 	runtime_free(search->runtime, search->pairs);
 	runtime_free(search->runtime, search->branch_order);
 	runtime_free(search->runtime, search->nodes);
-}
-
-/*
- * Fills the positive cover afresh.  The negative cover must already refute whatever pairs of
- * paths before "first_unproven" do.  *progress rises from 0 towards 1 on the way.
- */
-void
-search_all(NegativeCover *negative, PositiveCover *positive, PathId first_unproven,
-		   double *progress)
-{
-	ExactSearch search;
-	FieldSet fields;
-	FieldSet targets;
-
-	*progress = 0;
-	positive_cover_clear(positive);
-	search_begin(&search, negative, positive, first_unproven, progress);
-	twins_find(&search.twins, negative);
-	set_intersect(search.words, fields, positive->fields, search.twins.leaders);
-	set_intersect(search.words, targets, positive->targets, search.twins.leaders);
-	search.root_share = 1.0 / GREATER(1, set_size(search.words, targets));
-	refiner_copy_columns(&search.refiner);
-
-	search_from_root(&search, fields, targets);
-	if (!positive_cover_overflows(positive))
-		twins_complete_cover(&search.twins, positive);
-	twins_free(&search.twins, search.runtime);
-	search_end(&search);
 }
 
 /*

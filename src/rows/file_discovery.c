@@ -11,6 +11,7 @@
 #include "rows/coded_file.h"
 #include "rows/file_discovery.h"
 #include "rows/file_verifier.h"
+#include "rows/parallel_search.h"
 #include "rows/row_batch.h"
 #include "rows/witness_loop.h"
 
@@ -105,6 +106,7 @@ file_discover(Budget *budget, RowFile *rows, const DiscoveryOptions *options)
 {
 	Engine *engine = discovery_create_engine(budget, rows->nfields, options);
 
+	engine_set_team(engine, parallel_search_team(budget));
 	if (!fits_engine(budget, rows, options->max_lhs))
 		row_file_leave_memory(rows);
 	if (options->max_error > 0 || fits_engine(budget, rows, options->max_lhs))

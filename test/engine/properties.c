@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "simulated_team.h"
 #include "tests.h"
 
 typedef struct Family
@@ -33,6 +34,13 @@ static const Family families[] = {
 	{"max_error: tiny tables", 200, 1, 4, 4, 8, 0, 40, 100, false},
 	{"max_error: narrow tables", 15, 4, 6, 6, 40, 0, 40, 30, false},
 	{"max_error: two words", 3, 62, 70, 4, 20, 0, 20, 30, false},
+};
+
+static const Family shared_families[] = {
+	{"shared: narrow tables", 300, 3, 9, 9, 40, 0, 4, 0, false},
+	{"shared: deep searches", 40, 10, 12, 12, 100, 0, 3, 0, false},
+	{"shared: two and three words", 20, 62, 190, 8, 25, 0, 3, 0, false},
+	{"shared: twins, under a limit", 200, 4, 9, 9, 16, 0, 3, 0, true},
 };
 
 typedef enum FieldKind
@@ -374,6 +382,63 @@ check_cancellation(uint64_t seed)
 	subject_destroy(subject);
 }
 
+/*
+ * Searches that are shared out, from scratch and again after more rows have come.  The batches
+ * after those are absorbed without a search, which is right only if the helpers' witnesses were
+ * kept.
+ */
+static bool
+shared_search_is_right(const Family *family, uint64_t seed)
+{
+	Generator generator;
+	EngineOptions options;
+	TeamRecipe recipe = {.seed = seed};
+	SimulatedTeam *team;
+	Subject *subject;
+	bool right = true;
+
+	generator_init(&generator, seed, family);
+	options = random_options(&generator, family);
+	options.strategy = chance(&generator, 50) ? STRATEGY_SEARCH : STRATEGY_SCAN;
+	recipe.nhelpers = chance(&generator, 3) ? MAX_HELPERS : between(&generator, 0, 4);
+	recipe.patience = chance(&generator, 70) ? 0 : between(&generator, 1, 100 * family->max_rows);
+	recipe.room = chance(&generator, 15) ? between(&generator, 1, 60) : 0;
+	team = simulated_team_create(&recipe);
+	subject = subject_create(&options);
+	engine_set_team(subject->engine, simulated_team_leader(team));
+
+	for (int batch = 0; batch < family->nbatches && right; batch++)
+	{
+		if (batch < 2)
+			for (int i = 0; i < family->max_rows / 2; i++)
+				insert_random_row(&generator, subject);
+		else
+			apply_random_batch(&generator, subject, family->max_rows, false);
+		right = subject_is_right(subject);
+		if (!right)
+			printf("# shared search %" PRIu64 ", batch %d\n", seed, batch);
+	}
+	subject_destroy(subject);
+	simulated_team_destroy(team);
+	return right;
+}
+
+static void
+check_shared_searches(uint64_t seed, int scale)
+{
+	for (size_t i = 0; i < sizeof(shared_families) / sizeof(shared_families[0]); i++)
+	{
+		const Family *family = &shared_families[i];
+		long parcels = team_counts.helpers_parcels;
+		bool right = true;
+
+		for (int stream = 0; stream < family->nstreams * scale && right; stream++)
+			right = shared_search_is_right(family, (seed << 32) + (i << 24) + stream);
+		report(right && team_counts.helpers_parcels > parcels, family->name);
+	}
+	report(team_counts.refusals > 0, "shared: some teams ran out of memory on the way");
+}
+
 void
 run_properties(uint64_t seed, int scale)
 {
@@ -390,5 +455,6 @@ run_properties(uint64_t seed, int scale)
 		check_long_window((seed << 32) + i);
 		check_long_approximate_window((seed << 32) + i);
 	}
+	check_shared_searches(seed, scale);
 	check_cancellation(seed);
 }

@@ -59,11 +59,17 @@ plain_runtime(void)
 	return (Runtime){.host = {plain_resize, count_poll, NULL}};
 }
 
+EngineHost
+subject_host(Subject *subject)
+{
+	return (EngineHost){tracked_resize, count_poll, subject};
+}
+
 Subject *
 subject_create(const EngineOptions *options)
 {
 	Subject *subject = calloc(1, sizeof(Subject));
-	EngineHost host = {tracked_resize, count_poll, subject};
+	EngineHost host = subject_host(subject);
 
 	subject->options = *options;
 	subject->table.nfields = options->nfields;

@@ -38,6 +38,7 @@ typedef struct Subject
 } Subject;
 
 extern Runtime plain_runtime(void);
+extern EngineHost subject_host(Subject *subject);
 extern Subject *subject_create(const EngineOptions *options);
 extern void subject_destroy(Subject *subject);
 extern void subject_tell(Subject *subject, const Code *values, int copies);
