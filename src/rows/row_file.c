@@ -6,6 +6,9 @@
  * columns one after another, so that a reader can skip those it does not need.  A column takes as
  * few bytes a code as its largest code in the block allows, and none if it is all NULL.  A block
  * lacks the columns that were added after it.  Nothing in memory grows with the number of blocks.
+ *
+ * Files that are written side by side can share one temporary file and its buffer, so that those
+ * which wait to be read take next to no memory.  Each block therefore tells where the next one is.
  */
 #include "compat.h"
 
@@ -21,7 +24,7 @@
 
 typedef struct BlockHeader
 {
-	uint32 size; /* of the whole block */
+	int64 next; /* the offset of the next block */
 	RowId nrows;
 	int ncolumns;
 	uint8 widths[MAX_FIELDS + 1]; /* only ncolumns are stored */
@@ -37,9 +40,19 @@ typedef struct StoredColumn
 	bool may_be_recoded;
 } StoredColumn;
 
-typedef struct RowStore
+typedef struct SharedBytes
 {
 	ByteFile bytes;
+	int nfiles;
+} SharedBytes;
+
+typedef struct RowStore
+{
+	SharedBytes *shared;
+	int64 first_block;
+	int64 last_block;
+	int64 end; /* of the last block, or 0 if there is none */
+
 	int ncolumns; /* the fields as they were written, and last any numbers */
 	StoredColumn *columns;
 	int *sources; /* each field's column, or NULL if that has the same number */
@@ -51,17 +64,34 @@ typedef struct RowStore
 	RowId capacity;
 } RowStore;
 
+static RowFile *
+create_file(RowFile shape, SharedBytes *shared, Size block_size)
+{
+	RowFile *file = budget_resize(shape.budget, NULL, sizeof(RowFile));
+
+	*file = (RowFile){shape.budget, .numbered = shape.numbered,
+					  .store = budget_resize(shape.budget, NULL, sizeof(RowStore))};
+	*file->store = (RowStore){shared, .block_size = block_size};
+	shared->nfiles++;
+	row_file_widen(file, shape.nfields);
+	return file;
+}
+
 /* Rows are gathered in "block_size" bytes of memory, and the first "max_resident" stay there. */
 RowFile *
 row_file_create(Budget *budget, int nfields, bool numbered, Size block_size, Size max_resident)
 {
-	RowFile *file = budget_resize(budget, NULL, sizeof(RowFile));
+	SharedBytes *shared = budget_resize(budget, NULL, sizeof(SharedBytes));
 
-	*file = (RowFile){budget, .numbered = numbered,
-					  .store = budget_resize(budget, NULL, sizeof(RowStore))};
-	*file->store = (RowStore){{budget, max_resident}, .block_size = block_size};
-	row_file_widen(file, nfields);
-	return file;
+	*shared = (SharedBytes){{budget, max_resident}};
+	return create_file((RowFile){budget, nfields, .numbered = numbered}, shared, block_size);
+}
+
+/* An empty file like another.  Their space on disk is freed when both have been closed. */
+RowFile *
+row_file_create_beside(const RowFile *other)
+{
+	return create_file(*other, other->store->shared, other->store->block_size);
 }
 
 /* Notes the range of a column's pending codes, and returns how many bytes each needs. */
@@ -119,19 +149,29 @@ pending_codes(const RowStore *store, int column)
 static void
 write_block(RowStore *store)
 {
-	BlockHeader header = {HEADER_SIZE(store->ncolumns), store->npending, store->ncolumns};
+	ByteFile *bytes = &store->shared->bytes;
+	int64 offset = bytes->size;
+	BlockHeader header = {offset + (int64) HEADER_SIZE(store->ncolumns), store->npending,
+						  store->ncolumns};
 
 	if (store->npending == 0)
 		return;
+	if (store->end == 0)
+		store->first_block = offset;
+	else if (store->end != offset)
+		byte_file_write(bytes, store->last_block, &offset, sizeof(header.next));
+
 	for (int i = 0; i < store->ncolumns; i++)
 	{
 		header.widths[i] =
 			measure_column(&store->columns[i], pending_codes(store, i), header.nrows);
-		header.size += header.widths[i] * header.nrows;
+		header.next += (int64) header.widths[i] * header.nrows;
 	}
-	byte_file_append(&store->bytes, &header, HEADER_SIZE(store->ncolumns));
+	byte_file_append(bytes, &header, HEADER_SIZE(store->ncolumns));
 	for (int i = 0; i < store->ncolumns; i++)
-		write_codes(&store->bytes, header.widths[i], pending_codes(store, i), header.nrows);
+		write_codes(bytes, header.widths[i], pending_codes(store, i), header.nrows);
+	store->last_block = offset;
+	store->end = header.next;
 	store->npending = 0;
 }
 
@@ -203,15 +243,16 @@ row_file_allow_recoding(RowFile *file, int field)
 {
 	RowStore *store = file->store;
 
+	Assert(store->shared->nfiles == 1);
 	store->columns[field].may_be_recoded = true;
-	return (RowCursor){file, file->nrows, store->bytes.size, file->nrows - store->npending};
+	return (RowCursor){file, file->nrows, store->shared->bytes.size, file->nrows - store->npending};
 }
 
 /* Returns false if there were no rows in memory to move to a temporary file. */
 bool
 row_file_leave_memory(RowFile *file)
 {
-	ByteFile *bytes = &file->store->bytes;
+	ByteFile *bytes = &file->store->shared->bytes;
 
 	bytes->max_resident = 0;
 	if (bytes->bytes == NULL)
@@ -232,16 +273,18 @@ row_file_finish(RowFile *file)
 static void
 find_block(RowCursor *cursor, BlockHeader *header)
 {
-	ByteFile *bytes = &cursor->file->store->bytes;
+	ByteFile *bytes = &cursor->file->store->shared->bytes;
 
 	Assert(cursor->file->store->pending == NULL && cursor->row >= cursor->block_row);
+	if (cursor->block_row == 0)
+		cursor->block_offset = cursor->file->store->first_block;
 	for (;;)
 	{
 		budget_poll(cursor->file->budget);
 		byte_file_read(bytes, cursor->block_offset, header, HEADER_SIZE(0));
 		if (cursor->row < cursor->block_row + header->nrows)
 			break;
-		cursor->block_offset += header->size;
+		cursor->block_offset = header->next;
 		cursor->block_row += header->nrows;
 	}
 	byte_file_read(bytes, cursor->block_offset + (int64) HEADER_SIZE(0), header->widths,
@@ -275,11 +318,11 @@ row_file_recode(RowCursor from, int64 end, int field, Code base, const Code *new
 		for (int i = 0; i < field; i++)
 			offset += (int64) header.widths[i] * header.nrows;
 
-		byte_file_read(&store->bytes, offset, codes, length * sizeof(Code));
+		byte_file_read(&store->shared->bytes, offset, codes, length * sizeof(Code));
 		for (Size i = 0; i < length; i++)
 			if (codes[i] > base && codes[i] - base <= count)
 				codes[i] = new_codes[codes[i] - base];
-		byte_file_write(&store->bytes, offset, codes, length * sizeof(Code));
+		byte_file_write(&store->shared->bytes, offset, codes, length * sizeof(Code));
 	}
 }
 
@@ -306,7 +349,11 @@ row_file_close(RowFile *file)
 {
 	RowStore *store = file->store;
 
-	byte_file_close(&store->bytes);
+	if (--store->shared->nfiles == 0)
+	{
+		byte_file_close(&store->shared->bytes);
+		pfree(store->shared);
+	}
 	budget_resize(file->budget, store->pending, 0);
 	budget_resize(file->budget, store->sources, 0);
 	pfree(store->columns);
@@ -381,7 +428,8 @@ read_from_block(RowCursor *cursor, Code *const *columns, RowId at, RowId count)
 		int width = i < header.ncolumns ? header.widths[i] : 0;
 
 		if (field != NOT_READ && columns[field] != NULL)
-			read_codes(&store->bytes, offset + skipped * width, width, columns[field] + at, count);
+			read_codes(&store->shared->bytes, offset + skipped * width, width, columns[field] + at,
+					   count);
 		offset += (int64) width * header.nrows;
 	}
 	if (!file->numbered && columns[file->nfields] != NULL)
@@ -391,7 +439,7 @@ read_from_block(RowCursor *cursor, Code *const *columns, RowId at, RowId count)
 	cursor->row += count;
 	if (skipped + count == header.nrows)
 	{
-		cursor->block_offset += header.size;
+		cursor->block_offset = header.next;
 		cursor->block_row = cursor->row;
 	}
 	return count;

@@ -30,6 +30,7 @@ typedef struct RowCursor
 
 extern RowFile *row_file_create(Budget *budget, int nfields, bool numbered, Size block_size,
 								Size max_resident);
+extern RowFile *row_file_create_beside(const RowFile *other);
 extern void row_file_widen(RowFile *file, int nfields);
 extern void row_file_append(RowFile *file, const Code *row);
 extern void row_file_append_from(RowFile *file, Code *const *columns, RowId row);

@@ -12,12 +12,12 @@
 #include "rows/row_split.h"
 #include "support/scramble.h"
 
-#define MAX_PARTS 256
+#define MAX_PARTS 1024
 
-/* A part takes this much memory for its temporary file, and one block. */
-#define PART_OVERHEAD(nfields) (BLCKSZ + 1024 + 32 * (Size) (nfields))
+/* A part takes this much memory, and one block while it is written. */
+#define PART_OVERHEAD(nfields) (256 + 32 * (Size) (nfields))
 #define MIN_BLOCK_SIZE(nfields) Max((Size) BLCKSZ, 64 * (Size) (nfields))
-#define MAX_BLOCK_SIZE ((Size) 64 << 10)
+#define MAX_BLOCK_SIZE ((Size) 256 << 10)
 
 #define MAX_INPUT_SIZE ((Size) 256 << 10)
 
@@ -119,14 +119,15 @@ create_parts(const Splitting *self)
 	Size overhead = PART_OVERHEAD(file->nfields);
 	Size block_size = MIN_BLOCK_SIZE(file->nfields);
 	Size nparts = self->repeated.nrows / Max(self->split->part_rows, 1) + 1;
-	List *parts = NIL;
+	List *parts;
 
 	nparts = Max(2, Min(nparts, Min(MAX_PARTS, memory / (overhead + block_size))));
 	if (memory / nparts > overhead + block_size)
 		block_size = Max(block_size, Min(MAX_BLOCK_SIZE, memory / nparts - overhead));
-	while (nparts-- > 0)
-		parts = lappend(parts, row_file_create(file->budget, file->nfields, self->split->numbered,
-											   block_size, 0));
+	parts = list_make1(
+		row_file_create(file->budget, file->nfields, self->split->numbered, block_size, 0));
+	while (--nparts > 0)
+		parts = lappend(parts, row_file_create_beside(linitial(parts)));
 	return parts;
 }
 

@@ -5,7 +5,7 @@
  * The engine knows some of the rows and some agree sets of the others, so whatever it refutes is
  * false.  Its minimal dependencies are the candidates.  One that holds in all rows is minimal there
  * too, and if all of them hold, they are the answer.  One that fails brings a new agree set, and
- *the engine searches again.  No candidate is verified twice: if it is listed again, it has held.
+ * the engine searches again.  No candidate is verified twice: if it is listed again, it has held.
  *
  * A sample can have far more dependencies than its table.  So a search stops at a limit of its own,
  * and what it has listed by then is verified.  The limit rises only if most of that holds, and the
