@@ -24,22 +24,54 @@ typedef struct Verification
 	void *arg;
 } Verification;
 
+ALWAYS_INLINE void
+close_refuted(int words, Candidates *candidates, const FieldWord *agree)
+{
+	const FieldWord *lhs = candidates->lhs.sets;
+	FieldWord *open = candidates->rhs.sets;
+
+	for (size_t at = 0, end = candidates->lhs.count * words; at < end; at += words)
+		if (set_is_subset(words, lhs + at, agree))
+			set_intersect(words, open + at, open + at, agree);
+}
+
 /*
- * Closes the right sides of a candidate that an agree set refutes.  One set often refutes many
- * candidates, so it is kept only if the earlier ones do not serve.
+ * Takes the agree set of two rows that agree on a candidate's left side.  If it refutes one of the
+ * open right sides, it is kept, and closes whatever it refutes of all candidates.
  */
 void
 candidates_refute(Candidates *candidates, size_t candidate, const FieldWord *agree)
 {
 	int words = candidates->lhs.words;
-	const FieldWord *lhs = set_list_at(&candidates->lhs, candidate);
-	FieldWord *open = set_list_at(&candidates->rhs, candidate);
+	FieldSet refuted;
 
-	ENGINE_ASSERT(set_is_subset(words, lhs, agree));
-	set_list_closure(candidates->runtime, &candidates->refuters, lhs, open);
-	if (!set_is_subset(words, open, agree))
+	ENGINE_ASSERT(set_is_subset(words, set_list_at(&candidates->lhs, candidate), agree));
+	set_subtract(words, refuted, set_list_at(&candidates->rhs, candidate), agree);
+	if (set_is_empty(words, refuted))
+		return;
+	if (candidates->refuters.count < NOTED_FAILURES)
+		candidates->failures[candidates->refuters.count] =
+			(Failure){candidate, set_next(words, refuted, 0)};
+	set_list_append(candidates->runtime, &candidates->refuters, agree);
+	BY_WIDTH(close_refuted, words, candidates, agree);
+	spend(candidates->runtime, candidates->lhs.count);
+}
+
+static inline bool
+is_collecting(const Candidates *candidates)
+{
+	return candidates->refuters.count < candidates->nwanted;
+}
+
+/* Keeps an agree set that lacks "rhs" and closes nothing, unless a larger one has been kept. */
+static void
+collect(Candidates *candidates, const FieldWord *agree, int rhs)
+{
+	FieldSet fresh = {0};
+
+	set_add(fresh, rhs);
+	if (set_list_closure(candidates->runtime, &candidates->refuters, agree, fresh))
 		set_list_append(candidates->runtime, &candidates->refuters, agree);
-	set_intersect(words, open, open, agree);
 }
 
 static void
@@ -79,6 +111,8 @@ find_conflict(const Verification *self, const Clusters *clusters, int rhs, Field
 		if (codes != NULL && codes[rows[at]] == codes[rows[at - 1]] && codes[rows[at]] != unequal)
 			continue;
 		find_agree_set(self, rows[at - 1], rows[at], agree);
+		if (is_collecting(self->candidates))
+			collect(self->candidates, agree, rhs);
 		if (npairs++ == 0 || set_size(self->words, agree) > set_size(self->words, best))
 			set_copy(self->words, best, agree);
 	}
@@ -94,7 +128,7 @@ check_candidate(const Verification *self, size_t candidate, const Clusters *clus
 
 	if (clusters->count > 0)
 		foreach_field(rhs, self->words, open)
-			if (find_conflict(self, clusters, rhs, agree))
+			if (find_conflict(self, clusters, rhs, agree) && !is_collecting(self->candidates))
 				candidates_refute(self->candidates, candidate, agree);
 	if (self->visit != NULL && candidate_is_open(self->candidates, candidate))
 		self->visit(self->arg, candidate, clusters);
@@ -119,6 +153,15 @@ candidates_select(const Candidates *candidates, size_t *chosen, size_t count, in
 	return nselected;
 }
 
+static bool
+any_is_open(const Candidates *candidates, const size_t *chosen, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (candidate_is_open(candidates, chosen[i]))
+			return true;
+	return false;
+}
+
 /*
  * The candidates all have the same fields before order[next], and the rows have been split by
  * those.  So at most one has no further field.
@@ -133,10 +176,11 @@ check_subtree(Verification *self, size_t *chosen, size_t count, int depth, int n
 		int field = self->order[next];
 		size_t nselected = candidates_select(self->candidates, chosen, count, field);
 
-		if (nselected == 0)
-			continue;
-		clusters_split(&self->splitter, clusters, ALL_ROWS, field, &self->clusters[depth + 1]);
-		check_subtree(self, chosen, nselected, depth + 1, next + 1);
+		if (any_is_open(self->candidates, chosen, nselected))
+		{
+			clusters_split(&self->splitter, clusters, ALL_ROWS, field, &self->clusters[depth + 1]);
+			check_subtree(self, chosen, nselected, depth + 1, next + 1);
+		}
 		chosen += nselected;
 		count -= nselected;
 	}

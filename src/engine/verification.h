@@ -8,14 +8,26 @@
 #include "clusters.h"
 #include "set_list.h"
 
+#define NOTED_FAILURES 4
+
+typedef struct Failure
+{
+	size_t candidate;
+	int rhs;
+} Failure;
+
 typedef struct Candidates
 {
 	Runtime *runtime;
 	int nfields; /* as a right side, this stands for the keys */
 	bool distinct_nulls;
-	SetList lhs;	  /* no two are the same */
-	SetList rhs;	  /* for each left side, the right sides that are still open */
-	SetList refuters; /* the agree sets that have been found */
+	SetList lhs;					  /* no two are the same */
+	SetList rhs;					  /* for each left side, the right sides that are still open */
+	SetList refuters;				  /* the agree sets that have been found */
+	Failure failures[NOTED_FAILURES]; /* that gave the first of those */
+
+	/* Above 0, the candidates are known to fail, and up to so many agree sets are welcome. */
+	size_t nwanted;
 } Candidates;
 
 /* Hears of the rows that agree on a candidate's left side, if a right side is still open. */

@@ -26,10 +26,17 @@
 #include "rows/row_split.h"
 #include "support/progress.h"
 
-/* A larger batch misses the processor's cache, and is wasted on left sides that get put off. */
-#define MAX_BATCH_ROWS (1 << 20)
+/*
+ * Large batches miss the processor's cache, but a file that is not too long is spared a split.  The
+ * first batch of any other is wasted on the left sides that get put off, and so is smaller.
+ */
+#define MAX_BATCH_ROWS (1 << 19)
+#define MAX_STREAM_ROWS (1 << 16)
+#define MAX_PART_ROWS (1 << 15)
 #define MIN_BATCH_ROWS 16
-#define MAX_PART_ROWS (1 << 16)
+
+/* If the candidates leave less than this part of the memory, to refuse is better than to crawl. */
+#define MIN_BATCH_SHARE 8
 
 /* Fields are compared on a sample of so many runs of rows. */
 #define SAMPLE_RUNS 128
@@ -92,7 +99,9 @@ batch_capacity(const Task *task, FieldWord *fields)
 {
 	int words = task->candidates->lhs.words;
 	int longest = 0;
+	const Budget *budget = task->file->budget;
 	Size row_size;
+	Size memory;
 
 	set_clear(words, fields);
 	for (size_t i = 0; i < task->count; i++)
@@ -103,8 +112,8 @@ batch_capacity(const Task *task, FieldWord *fields)
 
 	/* Besides the batch, there are the splitter, and clusters for each field of a left side. */
 	row_size = row_batch_row_size(task->file->nfields) + 10 + 8 * ((Size) longest + 1);
-	return Max(MIN_BATCH_ROWS,
-			   Min(MAX_BATCH_ROWS, budget_left(task->file->budget) / 4 * 3 / row_size));
+	memory = Max(budget_left(budget) / 4 * 3, budget_limit(budget) / MIN_BATCH_SHARE);
+	return Max(MIN_BATCH_ROWS, Min(MAX_BATCH_ROWS, memory / row_size));
 }
 
 /* Lets the first row of each group stay, unless that would leave too little room for new rows. */
@@ -150,7 +159,8 @@ stream_rows(Task *task, const FieldWord *fields, RowId capacity)
 {
 	RowFile *file = task->file;
 	RowBatch *batch =
-		row_batch_create(file->budget, file->nfields, NULL, false, Min(capacity, file->nrows));
+		row_batch_create(file->budget, file->nfields, NULL, false,
+						 file->nrows <= capacity ? file->nrows : Min(capacity, MAX_STREAM_ROWS));
 	Stream stream = {batch, .stays = budget_zeroed(batch->budget, batch->capacity),
 					 .repeats = budget_zeroed(batch->budget, batch->capacity),
 					 .put_off = task->chosen,
@@ -238,21 +248,25 @@ choose_field(const Task *task, const double *weights)
 	return best;
 }
 
-/* All of the task's left sides have the field. */
+/* All of the task's left sides have the field, and any others that they all have help to split. */
 static void
 verify_parts(Task task, int field, RowId capacity)
 {
 	RowFile *file = task.file;
-	FieldSet key = {0};
+	int words = task.candidates->lhs.words;
+	FieldSet key;
 	int64 nrows = 0;
 	List *parts;
 	ListCell *cell;
 
-	set_add(key, field);
+	set_copy(words, key, lhs_of(&task, 0));
+	for (size_t i = 1; i < task.count; i++)
+		set_intersect(words, key, key, lhs_of(&task, i));
 	parts = row_file_split(
 		file, &(RowSplit){key, .part_rows = Min(capacity / 2, MAX_PART_ROWS), .depth = task.depth,
 						  .skip_nulls = task.candidates->distinct_nulls,
-						  .skip_lone = row_file_max_code(file, field) > file->nrows / 4});
+						  .skip_lone = set_size(words, key) > 1 ||
+									   row_file_max_code(file, field) > file->nrows / 4});
 	foreach(cell, parts)
 		nrows += ((RowFile *) lfirst(cell))->nrows;
 	if (nrows == 0)

@@ -19,6 +19,8 @@
 #define MIN_BLOCK_SIZE(nfields) Max((Size) BLCKSZ, 64 * (Size) (nfields))
 #define MAX_BLOCK_SIZE ((Size) 256 << 10)
 
+#define BITS_PER_ROW 16
+
 #define MAX_INPUT_SIZE ((Size) 256 << 10)
 
 /* Which keys occur more than once.  Keys may share a bit, and then both seem to. */
@@ -84,7 +86,8 @@ find_repeated_keys(Splitting *self)
 {
 	RowFile *file = self->file;
 	RepeatedKeys *repeated = &self->repeated;
-	uint64 nbits = pg_prevpower2_64(Min((uint64) file->nrows * 4, budget_left(file->budget)) + 64);
+	uint64 nbits =
+		pg_prevpower2_64(Min((uint64) file->nrows * BITS_PER_ROW, budget_left(file->budget)) + 64);
 	RowCursor cursor = row_file_start(file);
 	RowBatch *input;
 

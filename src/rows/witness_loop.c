@@ -9,7 +9,9 @@
  *
  * A sample can have far more dependencies than its table.  So a search stops at a limit of its own,
  * and what it has listed by then is verified.  The limit rises only if most of that holds, and the
- * answer is too large only if all of it does.
+ * answer is too large only if all of it does.  What a search lists before it stops is much alike,
+ * and one agree set may refute all of it.  Many more are then asked for, or there would be a round
+ * for each.
  */
 #include "compat.h"
 
@@ -21,6 +23,8 @@
 #define MAX_FIRST_LIMIT 200000
 #define MIN_FIRST_LIMIT 100
 #define CANDIDATE_SIZE(words) (100 + 8 * sizeof(FieldWord) * (words))
+
+#define WANTED_AGREE_SETS 512
 
 typedef struct WitnessLoop
 {
@@ -37,12 +41,10 @@ typedef struct WitnessLoop
 } WitnessLoop;
 
 static FieldWord *
-add_candidate(WitnessLoop *loop, const FieldWord *lhs)
+add_candidate(Candidates *candidates, const FieldWord *lhs)
 {
-	Candidates *candidates = &loop->candidates;
-
-	set_list_append(&loop->runtime, &candidates->lhs, lhs);
-	set_list_append(&loop->runtime, &candidates->rhs, (FieldSet){0});
+	set_list_append(candidates->runtime, &candidates->lhs, lhs);
+	set_list_append(candidates->runtime, &candidates->rhs, (FieldSet){0});
 	return set_list_at(&candidates->rhs, candidates->rhs.count - 1);
 }
 
@@ -66,7 +68,7 @@ propose_new_left_sides(WitnessLoop *loop, Dictionary *numbers, int rhs)
 		number = dictionary_code_bytes(
 			numbers, (Image){(const char *) lhs, loop->words * sizeof(FieldWord)});
 		if (number > candidates->lhs.count)
-			add_candidate(loop, lhs);
+			add_candidate(candidates, lhs);
 		set_add(set_list_at(&candidates->rhs, number - 1), rhs);
 	}
 	set_list_free(&loop->runtime, verified);
@@ -103,7 +105,7 @@ propose_single_fields(WitnessLoop *loop)
 		FieldWord *open;
 
 		set_add(lhs, field);
-		open = add_candidate(loop, lhs);
+		open = add_candidate(&loop->candidates, lhs);
 		for (int rhs = 0; rhs < nfields; rhs++)
 			if (rhs != field)
 				set_add(open, rhs);
@@ -121,9 +123,46 @@ count_open(const Candidates *candidates)
 	return count;
 }
 
+static void
+learn_agree_sets(WitnessLoop *loop, Candidates *candidates)
+{
+	for (size_t i = 0; i < candidates->refuters.count; i++)
+		engine_refute(loop->engine, set_list_at(&candidates->refuters, i));
+	set_list_free(&loop->runtime, &candidates->lhs);
+	set_list_free(&loop->runtime, &candidates->rhs);
+	set_list_free(&loop->runtime, &candidates->refuters);
+}
+
+/* Has the first candidates that failed verified again, for the other pairs that break them. */
+static bool
+ask_for_more(WitnessLoop *loop)
+{
+	const Candidates *failed = &loop->candidates;
+	Candidates again = *failed;
+
+	again.lhs = again.rhs = again.refuters = set_list_empty(loop->words);
+	again.nwanted = WANTED_AGREE_SETS;
+	for (size_t i = 0; i < Min(failed->refuters.count, NOTED_FAILURES); i++)
+	{
+		const Failure *failure = &failed->failures[i];
+		const FieldWord *lhs = set_list_at(&failed->lhs, failure->candidate);
+		size_t at = 0;
+
+		while (at < again.lhs.count && !set_equals(loop->words, set_list_at(&again.lhs, at), lhs))
+			at++;
+		if (at == again.lhs.count)
+			add_candidate(&again, lhs);
+		set_add(set_list_at(&again.rhs, at), failure->rhs);
+	}
+	if (!loop->verify(loop->arg, &again))
+		return false;
+	learn_agree_sets(loop, &again);
+	return true;
+}
+
 /* Verifies the candidates, and tells the engine what was found.  False if the verifier gave up. */
 static bool
-verify_candidates(WitnessLoop *loop)
+verify_candidates(WitnessLoop *loop, bool is_complete)
 {
 	Candidates *candidates = &loop->candidates;
 	size_t nopen = count_open(candidates);
@@ -131,11 +170,10 @@ verify_candidates(WitnessLoop *loop)
 	if (nopen > 0 && !loop->verify(loop->arg, candidates))
 		return false;
 	loop->nfailed = nopen - count_open(candidates);
-	for (size_t i = 0; i < candidates->refuters.count; i++)
-		engine_refute(loop->engine, set_list_at(&candidates->refuters, i));
-	set_list_free(&loop->runtime, &candidates->lhs);
-	set_list_free(&loop->runtime, &candidates->rhs);
-	set_list_free(&loop->runtime, &candidates->refuters);
+	if (!is_complete && loop->nfailed > 0 && candidates->refuters.count < WANTED_AGREE_SETS / 8 &&
+		!ask_for_more(loop))
+		return false;
+	learn_agree_sets(loop, candidates);
 	return true;
 }
 
@@ -155,13 +193,13 @@ run_rounds(WitnessLoop *loop)
 		{
 			knows_twins = true;
 			propose_single_fields(loop);
-			if (!verify_candidates(loop))
+			if (!verify_candidates(loop, true))
 				return false;
 			if (loop->nfailed > 0)
 				continue;
 		}
 		propose_answer(loop);
-		if (!verify_candidates(loop))
+		if (!verify_candidates(loop, is_complete))
 			return false;
 		if (is_complete && loop->nfailed == 0)
 			return true;

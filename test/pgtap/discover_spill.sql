@@ -2,7 +2,7 @@
 \ir helpers/oracle.sql
 \ir helpers/errors.sql
 SET client_min_messages = warning;
-SELECT plan(73);
+SELECT plan(85);
 
 CREATE FUNCTION answers(arguments text, memory text) RETURNS text[] LANGUAGE plpgsql
 SET cod3.max_memory = '1GB' AS $$
@@ -74,12 +74,17 @@ END $$;
 SELECT format('SELECT try_oracle(%s, %L)', seed, ('{equal,distinct}'::text[])[seed % 2 + 1])
 FROM generate_series(1, 12) AS seed \gexec
 
-CREATE FUNCTION try_room(seed int) RETURNS SETOF text LANGUAGE plpgsql AS $$
+CREATE FUNCTION try_room(seed int) RETURNS SETOF text LANGUAGE plpgsql SET cod3.max_results = 100000 AS $$
 BEGIN
     CALL random_table(seed, 12000, 6 + seed % 5);
     RETURN NEXT spills($a$'t'$a$, format('seed %s', seed));
     RETURN NEXT spills(format($a$'t', NULL, NULL, %s, 'distinct'$a$, seed % 6),
                        format('seed %s, bounded and with distinct NULLs', seed));
+
+    -- The searches of the sample now stop early.
+    PERFORM set_config('cod3.max_results', greatest((SELECT count(*) FROM cod3_discover('t')),
+                                                    (SELECT count(*) FROM cod3_discover_keys('t')), 1)::text, true);
+    RETURN NEXT spills($a$'t'$a$, format('seed %s, at max_results', seed));
 END $$;
 
 SELECT format('SELECT try_room(%s)', seed) FROM generate_series(21, 32) AS seed \gexec
