@@ -18,12 +18,9 @@ FORMER_SQL_FUNCTION(cod3_schema, cod3_schema_0_2);
 static ValueFacts
 describe_values(const Shape *shape, const Field *field, const FieldFormat *format)
 {
-	ValueCounts *counts = distinct_values_counts(field);
+	const DistinctValues *values = distinct_values_of(field);
 
-	if (counts == NULL)
-		return (ValueFacts){0};
-	return (ValueFacts){distinct_values_of(field), distinct_values_example(field),
-						column_profile(counts, format, shape->budget)};
+	return (ValueFacts){values->count, values->example, values->profile};
 }
 
 Datum
@@ -44,7 +41,7 @@ cod3_schema_0_2(PG_FUNCTION_ARGS)
 	}
 	else
 	{
-		request.shape = distinct_values_count(source, false);
+		request.shape = distinct_values_count(source, KEEP_PROFILES);
 		results_put_report(results, &schema_report, request.shape->fields, &request);
 	}
 	source_close(source);

@@ -15,7 +15,7 @@
 #include "schema/identifiers.h"
 #include "support/subtransaction.h"
 
-/* The sample that describes a table whose distinct values do not fit in memory. */
+/* The sample that describes a table that is past a limit, as on the combinations of its fields. */
 #define SAMPLE_ROWS 20000
 
 /* A field's values are listed if each occurs so often on average.  Rarer ones are no vocabulary. */
@@ -45,7 +45,8 @@ scan_table(void *arg)
 	ProfileScan *scan = arg;
 	MemoryContext caller = MemoryContextSwitchTo(scan->source->budget->context);
 
-	scan->shape = distinct_values_count(scan->source, scan->source->sample_rows == 0);
+	scan->shape = distinct_values_count(
+		scan->source, KEEP_PROFILES | (scan->source->sample_rows == 0 ? KEEP_CODES : 0));
 
 	/* What is unique in a sample need not be so in the table. */
 	if (scan->source->sample_rows == 0)
@@ -106,21 +107,16 @@ read_top_values(const char *json)
 }
 
 static FieldProfile *
-profile_field(const Shape *shape, const Field *field)
+profile_field(const Field *field)
 {
-	ValueCounts *counts = distinct_values_counts(field);
+	const DistinctValues *distinct = distinct_values_of(field);
 	FieldFormat format = field_format(field);
 	FieldProfile *profile = flat_copy(&((FieldProfile){.rows = field->base.rows}));
-	MemoryContext caller;
-	ColumnProfile values;
+	ColumnProfile values = distinct->profile;
 
-	if (counts == NULL)
+	if (distinct->count == 0)
 		return profile;
-	caller = MemoryContextSwitchTo(shape->budget->context);
-	values = column_profile(counts, &format, shape->budget);
-	MemoryContextSwitchTo(caller);
-
-	profile->distinct = distinct_values_of(field);
+	profile->distinct = distinct->count;
 	profile->hidden_type = format.is_hidden ? hidden_type_name(format.type) : NULL;
 	profile->minimum = copy_text(values.minimum);
 	profile->maximum = copy_text(values.maximum);
@@ -184,7 +180,7 @@ add_fields(ModelTable *table, const Shape *shape)
 		const Field *found = lfirst(cell);
 		ModelField *field = enter_path(table, by_number, found->base.path);
 
-		field->profile = profile_field(shape, found);
+		field->profile = profile_field(found);
 		if (field_in_document(found) && field_count_occurrences(&found->base) > 0)
 			set_json_type(field, field_usual_kind(found));
 		budget_poll(shape->budget);

@@ -93,7 +93,7 @@ is_convincing(const KeySearch *search, const Identifier *identifier, const Field
 	if (identifier->size == 1 && identifier->repeats == REPEATS_COPIES)
 		return true;
 	return naming.ownership >= MIN_OWN_NAME &&
-		   distinct_values_of(field) * MAX_ROWS_PER_VERSIONED_RECORD >= field->base.rows;
+		   distinct_values_of(field)->count * MAX_ROWS_PER_VERSIONED_RECORD >= field->base.rows;
 }
 
 /* One that repeats comes before one that does not, by which no row would be dropped. */
@@ -143,7 +143,7 @@ list_candidates(const KeySearch *search)
 	foreach(cell, search->shape->fields)
 	{
 		const Field *field = lfirst(cell);
-		int64 distinct = may_be_key(search, field) ? distinct_values_of(field) : 0;
+		int64 distinct = may_be_key(search, field) ? distinct_values_of(field)->count : 0;
 		Candidate candidate = {field, (double) distinct / (double) Max(search->shape->nrows, 1)};
 
 		if (distinct < 2 || !field_has_key_type(field))
@@ -173,7 +173,7 @@ find_business_key(const FlatPlan *plan, const Kind *kind, const FieldName *recen
 	rows.budget = budget_within(plan->source->budget);
 	if (kind != NULL)
 		rows.condition = filter_parse(rows.rel, kind->filter);
-	search.shape = distinct_values_count(&rows, true);
+	search.shape = distinct_values_count(&rows, KEEP_CODES);
 	search.vocabulary = vocabulary_create(rows.budget, false);
 	search.rows_name = name_table(search.vocabulary,
 								  kind != NULL ? kind->label : RelationGetRelationName(rows.rel));

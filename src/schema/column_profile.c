@@ -25,8 +25,10 @@
 #include "schema/shown_value.h"
 #include "support/pinned_settings.h"
 
-/* How many values are summarized before their memory is freed. */
+/* How many values are summarized before their memory is freed, and the limit that each calls for.
+ */
 #define VALUES_AT_ONCE 4096
+#define LIMIT_PER_VALUE 8192
 
 /* What the minimum and the maximum go by. */
 typedef enum ValueOrder
@@ -458,12 +460,13 @@ profile_summarize_all(Profiler *profiler, PatternTally *patterns, Budget *budget
 		AllocSetContextCreate(budget->context, "cod3 profile", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
 	Code last = value_counts_last_code(profiler->counts);
+	Code step = (Code) Min(VALUES_AT_ONCE, budget_limit(budget) / LIMIT_PER_VALUE);
 	ProfileSummary summary = {0};
 
-	for (Code first = 1; first <= last; first += VALUES_AT_ONCE)
+	for (Code first = 1; first <= last; first += step)
 	{
 		ProfileSummary part =
-			profile_summarize(profiler, first, Min(last, first + VALUES_AT_ONCE - 1), patterns);
+			profile_summarize(profiler, first, Min(last, first + step - 1), patterns);
 
 		profile_merge(profiler, &summary, &part);
 		budget_poll(budget);
@@ -474,17 +477,29 @@ profile_summarize_all(Profiler *profiler, PatternTally *patterns, Budget *budget
 	return summary;
 }
 
+/* A tally for values that have been counted for the last time; see pattern_tally_restart. */
+PatternTally *
+profile_patterns_create(const FieldFormat *format, Budget *budget)
+{
+	PatternTally *patterns = pattern_tally_create(budget);
+
+	pattern_tally_expect(patterns, format->values + format->misfits);
+	pattern_tally_limit(patterns);
+	return patterns;
+}
+
 /* All of the steps above, for a field whose values have been counted for the last time. */
 ColumnProfile
 column_profile(ValueCounts *counts, const FieldFormat *format, Budget *budget)
 {
 	Profiler *profiler = profiler_create(counts, format);
-	PatternTally *patterns = pattern_tally_create(budget);
+	PatternTally *patterns = profile_patterns_create(format, budget);
 	ProfileSummary summary;
 	ColumnProfile profile;
 
-	pattern_tally_expect(patterns, format->values + format->misfits);
-	summary = profile_summarize_all(profiler, patterns, budget);
+	do
+		summary = profile_summarize_all(profiler, patterns, budget);
+	while (pattern_tally_restart(patterns));
 	profile = profile_of_summary(profiler, &summary, patterns);
 	pattern_tally_free(patterns);
 	return profile;

@@ -46,6 +46,7 @@ extern void profile_merge(Profiler *profiler, ProfileSummary *into, const Profil
 extern ColumnProfile profile_of_summary(Profiler *profiler, const ProfileSummary *summary,
 										const PatternTally *patterns);
 
+extern PatternTally *profile_patterns_create(const FieldFormat *format, Budget *budget);
 extern ColumnProfile column_profile(ValueCounts *counts, const FieldFormat *format, Budget *budget);
 
 #endif

@@ -28,6 +28,16 @@ struct CombinationCounter
 	int nrefined;					   /* the longest whose clusters are up to date */
 };
 
+/*
+ * The most memory that a counter takes for each row, with combinations of this size: the splitter's
+ * two arrays, a mark, and a row and half a cluster in each prefix, which may have grown by half.
+ */
+Size
+combination_row_size(int size)
+{
+	return 2 * sizeof(Code) + sizeof(bool) + size * (sizeof(RowId) * 9 / 4);
+}
+
 static CombinationCounter *
 begin_counting(const UniqueRequest *request, bool distinct_nulls)
 {
@@ -135,15 +145,25 @@ combination_count(CombinationCounter *counter, Combination *combination, int64 l
 	return true;
 }
 
-static int64
+/* The same for many, which some keepers count at much less cost than one by one. */
+void
+combinations_count(CombinationCounter *counter, Combination *combinations, int count, int64 limit)
+{
+	const CountKeeper *keeper = counter->request.keeper;
+
+	if (keeper != NULL && keeper->count_together != NULL)
+		keeper->count_together(&counter->request, combinations, count, limit);
+	else
+		for (int i = 0; i < count; i++)
+			combination_count(counter, &combinations[i], limit);
+}
+
+int64
 count_agreeing_pairs(const UniqueRequest *request, const CodedColumn *coded)
 {
+	uint32 *seen = budget_zeroed(request->budget, ((Size) coded->ncodes + 1) * sizeof(uint32));
 	int64 pairs = 0;
-	uint32 *seen;
 
-	if (request->keeper != NULL)
-		return request->keeper->agreeing_pairs(coded);
-	seen = budget_zeroed(request->budget, ((Size) coded->ncodes + 1) * sizeof(uint32));
 	for (uint32 row = 0; row < request->nrows; row++)
 	{
 		if (coded->codes[row] != NULL_CODE)
@@ -163,7 +183,9 @@ chance_of_agreeing(CombinationCounter *counter, int column)
 	{
 		const CodedColumn *coded = &counter->request.columns[column];
 		double rows = (double) (counter->request.nrows - coded->nmissing);
-		int64 pairs = count_agreeing_pairs(&counter->request, coded);
+		const CountKeeper *keeper = counter->request.keeper;
+		int64 pairs = keeper != NULL ? keeper->agreeing_pairs(coded)
+									 : count_agreeing_pairs(&counter->request, coded);
 
 		counter->agreements[column] = pairs > 0 ? (double) pairs / (rows * (rows - 1) / 2) : 0;
 	}
@@ -195,7 +217,7 @@ measure_combination(const UniqueRequest *request, Combination *combination)
 }
 
 /* Marks each row that agrees with an earlier one in all columns.  Returns NULL if none does. */
-static bool *
+bool *
 mark_copies(const UniqueRequest *request)
 {
 	CombinationCounter *counter = begin_counting(request, false);
@@ -259,4 +281,15 @@ coded_column_free(const CodedColumn *column)
 {
 	if (column->codes != NULL)
 		pfree(column->codes);
+}
+
+/* Frees what its columns hold, but not their array. */
+void
+unique_request_free_columns(const UniqueRequest *request)
+{
+	for (int column = 0; column < request->ncolumns; column++)
+		if (request->keeper != NULL && request->keeper->free_column != NULL)
+			request->keeper->free_column(&request->columns[column]);
+		else
+			coded_column_free(&request->columns[column]);
 }

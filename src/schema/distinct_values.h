@@ -5,17 +5,26 @@
 #ifndef COD3_DISTINCT_VALUES_H
 #define COD3_DISTINCT_VALUES_H
 
+#include "schema/coded_values.h"
+#include "schema/column_profile.h"
 #include "schema/shape.h"
-#include "schema/unique.h"
-#include "schema/value_counts.h"
 
-extern Shape *distinct_values_count(Source *source, bool keep_codes);
+/* What is wanted besides the numbers of values.  With codes, arrays are not counted. */
+#define KEEP_PROFILES (1 << 0)
+#define KEEP_CODES (1 << 1)
 
-/* These take fields of the shape that it returns. */
-extern ValueCounts *distinct_values_counts(const Field *field);
-extern int64 distinct_values_of(const Field *field);
-extern const char *distinct_values_example(const Field *field);
-extern CodedColumn distinct_values_codes(const Shape *shape, const Field *field,
-										 const Field *group);
+/* It is all zero for a field that has no value. */
+typedef struct DistinctValues
+{
+	int64 count;
+	const char *example; /* the first value, cut short */
+	ColumnProfile profile;
+	CodedValues coded;
+	Occurrences owners; /* of a group: for each member, one more than its position in the next */
+} DistinctValues;
+
+extern Shape *distinct_values_count(Source *source, int wanted);
+extern void distinct_values_drop_codes(const Shape *shape);
+extern const DistinctValues *distinct_values_of(const Field *field);
 
 #endif

@@ -21,6 +21,7 @@
 #include "schema/distinct_values.h"
 #include "schema/identifiers.h"
 #include "schema/repeated_records.h"
+#include "schema/scanned_columns.h"
 #include "schema/unique_indexes.h"
 
 typedef struct IdentifierSearch
@@ -65,8 +66,7 @@ code_fields(const IdentifierSearch *search, const List *fields, const Field *gro
 static void
 free_fields(KeyFields *fields)
 {
-	for (int column = 0; column < fields->request.ncolumns; column++)
-		coded_column_free(&key_field(fields, column)->coded);
+	unique_request_free_columns(&fields->request);
 	list_free_deep(fields->fields);
 }
 
@@ -297,28 +297,19 @@ identifiers_of(const Shape *shape, const IdentifierOptions *options, FieldCoder 
 	return identifiers;
 }
 
-static UniqueRequest
-code_scanned_fields(const Shape *shape, const List *fields, const Field *group)
-{
-	CodedColumn *columns = palloc((list_length(fields) + 1) * sizeof(CodedColumn));
-	ListCell *cell;
-
-	foreach(cell, fields)
-		columns[foreach_current_index(cell)] = distinct_values_codes(shape, lfirst(cell), group);
-	return (UniqueRequest){shape->budget, columns, list_length(fields),
-						   (uint32) (shape_position(shape, group) + 1)};
-}
-
-/* For a shape from distinct_values_count, which has kept its codes. */
+/* For a shape from distinct_values_count, which has kept its codes.  This drops them. */
 List *
 identifiers_of_counts(const Shape *shape, const IdentifierOptions *options)
 {
-	return identifiers_of(shape, options, code_scanned_fields);
+	List *identifiers = identifiers_of(shape, options, code_scanned_fields);
+
+	distinct_values_drop_codes(shape);
+	return identifiers;
 }
 
 /* Returns Identifiers, best first, which last as long as the source. */
 List *
 find_identifiers(Source *source, const IdentifierOptions *options)
 {
-	return identifiers_of_counts(distinct_values_count(source, true), options);
+	return identifiers_of_counts(distinct_values_count(source, KEEP_CODES), options);
 }

@@ -116,8 +116,7 @@ add_keys_of_copies(const KeyFields *record, List *identifiers)
 			}
 			pfree(combination);
 		}
-	for (int column = 0; column < distinct.ncolumns; column++)
-		coded_column_free(&columns[column]);
+	unique_request_free_columns(&distinct);
 	pfree(columns);
 	return identifiers;
 }

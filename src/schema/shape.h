@@ -40,6 +40,7 @@ typedef struct Shape
 	ShapeScanner scanner;	 /* the source's */
 	bool keeps_whole_arrays; /* is a column of SQL arrays visited as well as its elements? */
 
+	void *state;	  /* the visitor's */
 	bool is_overfull; /* has it stopped following changes, for want of room for a path? */
 } Shape;
 

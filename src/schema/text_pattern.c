@@ -8,6 +8,9 @@
  * The pattern follows the commonest outline.  It may miss a few strings, and each choice that
  * narrows it is paid for from that allowance, as if no string were missed twice.  So the share that
  * it matches is certain, although no string is looked at again.
+ *
+ * A limited tally counts only the first few outlines.  The others hold the majority vote of Boyer
+ * and Moore, and if its winner may be the commonest of all, the strings are tallied again for it.
  */
 #include "compat.h"
 
@@ -29,6 +32,8 @@
 /* Fewer values are better listed.  Plain words need more, since a few may be as long by chance. */
 #define MIN_DISTINCT 3
 #define MIN_DISTINCT_WORDS 10
+
+#define MAX_LIMITED_OUTLINES 64
 
 /* Addresses have too many outlines, so each sort counts as one, with no words. */
 #define EMAIL_ADDRESS "e"
@@ -66,6 +71,12 @@ struct PatternTally
 	int64 strings;
 	int64 most; /* of one outline */
 	int64 allowance;
+
+	/* For pattern_tally_limit. */
+	Code max_outlines;
+	TextForm winner;
+	int64 lead;
+	int64 votes;
 };
 
 PatternTally *
@@ -76,7 +87,8 @@ pattern_tally_create(Budget *budget)
 	*tally = (PatternTally){budget,
 							{dictionary_create(budget, DICTIONARY_HASHED, NULL, NULL)},
 							{dictionary_create(budget, DICTIONARY_HASHED, NULL, NULL)},
-							.allowance = PG_INT64_MAX};
+							.allowance = PG_INT64_MAX,
+							.max_outlines = PG_UINT32_MAX};
 	return tally;
 }
 
@@ -96,13 +108,27 @@ pattern_tally_expect(PatternTally *tally, int64 values)
 	tally->allowance = values - nearly_all_of(values);
 }
 
+/* After pattern_tally_expect, bounds its memory.  The caller must then try pattern_tally_restart.
+ */
 void
-pattern_tally_free(PatternTally *tally)
+pattern_tally_limit(PatternTally *tally)
+{
+	tally->max_outlines = MAX_LIMITED_OUTLINES;
+}
+
+static void
+free_keys(PatternTally *tally)
 {
 	dictionary_free(tally->outlines.keys);
 	dictionary_free(tally->forms.keys);
 	budget_resize(tally->budget, tally->outlines.counts, 0);
 	budget_resize(tally->budget, tally->forms.counts, 0);
+}
+
+void
+pattern_tally_free(PatternTally *tally)
+{
+	free_keys(tally);
 	pfree(tally);
 }
 
@@ -139,7 +165,29 @@ is_email_address(Image text)
 		   memchr(text.bytes, ' ', text.length) == NULL;
 }
 
+static inline Image
+outline_of(const TextForm *form)
+{
+	return (Image){form->outline, form->outline_length};
+}
+
+/* With its rivals' votes cancelled against its own, no outline has more than half of the rest. */
 static void
+vote(PatternTally *tally, const TextForm *form, int64 copies)
+{
+	tally->votes += copies;
+	tally->lead +=
+		compare_images(outline_of(form), outline_of(&tally->winner)) == 0 ? copies : -copies;
+	if (tally->lead < 0)
+	{
+		tally->winner = *form;
+		tally->lead = -tally->lead;
+	}
+	tally->most = Max(tally->most, (tally->votes + tally->lead) / 2);
+}
+
+/* Returns the code of the outline, or NULL_CODE if there is no room for it. */
+static Code
 count_words(PatternTally *tally, const TextForm *form, int64 copies)
 {
 	TextForm *last = &tally->last;
@@ -149,10 +197,15 @@ count_words(PatternTally *tally, const TextForm *form, int64 copies)
 
 	if (is_alike)
 		tally->outlines.counts[tally->outline_code] += copies;
+	else if (tally->outlines.last >= tally->max_outlines &&
+			 dictionary_find_bytes(tally->outlines.keys, outline_of(form)) == NULL_CODE)
+	{
+		vote(tally, form, copies);
+		return NULL_CODE;
+	}
 	else
 	{
-		tally->outline_code = count_key(tally->budget, &tally->outlines,
-										(Image){form->outline, form->outline_length}, copies);
+		tally->outline_code = count_key(tally->budget, &tally->outlines, outline_of(form), copies);
 		memcpy(last->outline, form->outline, sizeof(form->outline));
 		last->outline_length = form->outline_length;
 	}
@@ -167,6 +220,7 @@ count_words(PatternTally *tally, const TextForm *form, int64 copies)
 												 (Image){(char *) &key, sizeof(key)}, copies);
 			last->words[place] = key.word;
 		}
+	return tally->outline_code;
 }
 
 /* Returns the code of the string's outline, or NULL_CODE for prose. */
@@ -181,10 +235,7 @@ count_string(PatternTally *tally, Image text, bool is_cut, int64 copies)
 		return NULL_CODE;
 	if (is_email_address(text))
 		return count_key(tally->budget, &tally->outlines, cstring_image(EMAIL_ADDRESS), copies);
-	if (!read_text_form(text, &form))
-		return NULL_CODE;
-	count_words(tally, &form, copies);
-	return tally->outline_code;
+	return read_text_form(text, &form) ? count_words(tally, &form, copies) : NULL_CODE;
 }
 
 /* Takes any string but a marker.  One that is cut is the beginning of a long one. */
@@ -199,6 +250,24 @@ pattern_tally_add(PatternTally *tally, Image text, bool is_cut, int64 copies)
 	tally->strings += copies;
 	if (outline != NULL_CODE)
 		tally->most = Max(tally->most, tally->outlines.counts[outline]);
+}
+
+/* Returns true, at most once, if a limited tally has been emptied and needs all strings again. */
+bool
+pattern_tally_restart(PatternTally *tally)
+{
+	PatternTally *empty;
+
+	if (tally->max_outlines != MAX_LIMITED_OUTLINES || tally->lead <= tally->strings / 2 ||
+		tally->strings - tally->most > tally->allowance)
+		return false;
+	empty = pattern_tally_create(tally->budget);
+	empty->allowance = tally->allowance;
+	empty->max_outlines = count_key(tally->budget, &empty->outlines, outline_of(&tally->winner), 0);
+	free_keys(tally);
+	*tally = *empty;
+	pfree(empty);
+	return true;
 }
 
 /* A form at the place that is being described, and how many strings have it. */

@@ -26,6 +26,8 @@ typedef struct PatternRequest
 
 extern PatternTally *pattern_tally_create(Budget *budget);
 extern void pattern_tally_expect(PatternTally *tally, int64 values);
+extern void pattern_tally_limit(PatternTally *tally);
+extern bool pattern_tally_restart(PatternTally *tally);
 extern void pattern_tally_free(PatternTally *tally);
 extern void pattern_tally_add(PatternTally *tally, Image text, bool is_cut, int64 copies);
 extern char *pattern_tally_choose(const PatternTally *tally, const PatternRequest *request);

@@ -4,7 +4,8 @@
  *
  * A combination is judged on the rows that have all of its columns, and may have one duplicate
  * in a thousand of them.  Because of that allowance the engine's search, whose keys are exact,
- * is not used.  Sizes are tried in turn, each depth first.
+ * is not used.  Sizes are tried in turn, each depth first.  No combination rules out another of its
+ * size, so those may wait to be counted together.
  */
 #include "compat.h"
 
@@ -12,6 +13,9 @@
 
 #define ROWS_PER_DUPLICATE 1000
 #define MAX_COMBINATIONS 50000000
+
+/* The combinations that wait take at most this part of the memory. */
+#define WAITING_SHARE 16
 
 typedef struct UniqueSearch
 {
@@ -21,6 +25,10 @@ typedef struct UniqueSearch
 	int *candidates; /* the columns that can be part of a larger combination */
 	int ncandidates;
 	Combination current;
+	Combination *waiting; /* to be counted */
+	int nwaiting;
+	int max_waiting;
+	Size waiting_capacity;
 	Dictionary *known; /* the columns of each combination found */
 	List *found;
 } UniqueSearch;
@@ -66,27 +74,64 @@ contains_known(const UniqueSearch *search, int length)
 	return false;
 }
 
-static bool
-try_current(UniqueSearch *search)
+static int64
+duplicate_limit(const UniqueSearch *search)
 {
-	Combination *current = &search->current;
+	return search->request.nrows / ROWS_PER_DUPLICATE;
+}
+
+/* Takes a combination that has been counted, and returns whether it is unique. */
+static bool
+judge(UniqueSearch *search, Combination *counted)
+{
 	Budget *budget = search->request.budget;
 
-	if (!has_enough_values(search))
+	if (counted->duplicates > duplicate_limit(search) || counted->rows == 0 ||
+		counted->duplicates > counted->rows / ROWS_PER_DUPLICATE)
 		return false;
-	current->size = search->size;
-	if (!combination_count(search->counter, current, search->request.nrows / ROWS_PER_DUPLICATE) ||
-		current->rows == 0 || current->duplicates > current->rows / ROWS_PER_DUPLICATE)
-		return false;
-	current->expected_pairs = combination_expected_pairs(search->counter, current);
+	counted->expected_pairs = combination_expected_pairs(search->counter, counted);
 
 	if (list_length(search->found) >= budget->max_results)
 		budget_too_many_results(budget);
 	dictionary_code_bytes(search->known,
-						  (Image){(char *) current->columns, current->size * sizeof(int)});
+						  (Image){(char *) counted->columns, counted->size * sizeof(int)});
 	search->found = lappend(search->found, memcpy(budget_resize(budget, NULL, sizeof(Combination)),
-												  current, sizeof(Combination)));
+												  counted, sizeof(Combination)));
 	return true;
+}
+
+static bool
+try_current(UniqueSearch *search)
+{
+	search->current.size = search->size;
+	return has_enough_values(search) &&
+		   combination_count(search->counter, &search->current, duplicate_limit(search)) &&
+		   judge(search, &search->current);
+}
+
+static void
+try_waiting(UniqueSearch *search)
+{
+	if (search->nwaiting == 0)
+		return;
+	combinations_count(search->counter, search->waiting, search->nwaiting, duplicate_limit(search));
+	for (int i = 0; i < search->nwaiting; i++)
+		judge(search, &search->waiting[i]);
+	search->nwaiting = 0;
+}
+
+static void
+let_current_wait(UniqueSearch *search)
+{
+	if (!has_enough_values(search))
+		return;
+	search->current.size = search->size;
+	search->waiting =
+		budget_reserve(search->request.budget, search->waiting, &search->waiting_capacity,
+					   search->nwaiting + 1, sizeof(Combination));
+	search->waiting[search->nwaiting++] = search->current;
+	if (search->nwaiting >= search->max_waiting)
+		try_waiting(search);
 }
 
 /* Tries every way to complete the prefix of this length from the candidates at "first" on. */
@@ -101,6 +146,8 @@ extend(UniqueSearch *search, int length, int first)
 			continue;
 		if (length + 1 < search->size)
 			extend(search, length + 1, i + 1);
+		else if (search->max_waiting > 0)
+			let_current_wait(search);
 		else
 			try_current(search);
 	}
@@ -131,6 +178,10 @@ find_unique_combinations(const UniqueRequest *request)
 	UniqueSearch search = {*request, combination_counter_begin(request), .size = 1};
 	int max_size;
 
+	if (request->keeper != NULL && request->keeper->count_together != NULL)
+		search.max_waiting =
+			(int) Min(budget_left(request->budget) / WAITING_SHARE / sizeof(Combination) + 1,
+					  MAX_COMBINATIONS);
 	search.known = dictionary_create(request->budget, DICTIONARY_HASHED, NULL, NULL);
 	search.candidates = palloc((request->ncolumns + 1) * sizeof(int));
 	for (int column = 0; column < request->ncolumns; column++)
@@ -146,8 +197,12 @@ find_unique_combinations(const UniqueRequest *request)
 	for (search.size = 2; search.size <= max_size; search.size++)
 		check_size(&search);
 	for (search.size = 2; search.size <= max_size; search.size++)
+	{
 		extend(&search, 0, 0);
+		try_waiting(&search);
+	}
 
+	budget_resize(request->budget, search.waiting, 0);
 	dictionary_free(search.known);
 	combination_counter_end(search.counter);
 	return search.found;

@@ -15,6 +15,7 @@
  */
 #include "compat.h"
 
+#include "catalog/pg_type.h"
 #include "common/cryptohash.h"
 #include "common/sha2.h"
 #include "mb/pg_wchar.h"
@@ -47,11 +48,14 @@ struct ValueCounts
 	ColumnType type;
 	Coder *coder;
 	bool has_one_form; /* are equal values always identical? */
+	bool has_words;
 
 	ValueCount *values; /* by code */
 	Size values_capacity;
 	Code last_code;
 	int64 distinct;
+	Size size;	 /* see value_counts_size */
+	Size *meter; /* grows with it; or NULL */
 
 	/* NULL until there is a variant.  A form is its image and then a byte for its method. */
 	Dictionary *forms;
@@ -72,6 +76,7 @@ value_counts_create(Budget *budget, const ColumnType *type)
 	else
 	{
 		counts->coder = coder_for_type(budget, type->id, type->collation);
+		counts->has_words = images_are_words(coder_equality(counts->coder)->method);
 		counts->has_one_form = images_are_canonical(coder_equality(counts->coder)->method);
 	}
 	return counts;
@@ -93,6 +98,37 @@ value_counts_free(ValueCounts *counts)
 	budget_resize(counts->budget, counts->values, 0);
 	coder_free(counts->coder);
 	pfree(counts);
+}
+
+/* Has the meter grow by as much as value_counts_size does from now on. */
+void
+value_counts_set_meter(ValueCounts *counts, Size *meter)
+{
+	counts->meter = meter;
+}
+
+/* About how much memory the values have taken. */
+Size
+value_counts_size(const ValueCounts *counts)
+{
+	return counts->size;
+}
+
+/* Saves time if about so many values will come. */
+void
+value_counts_reserve(ValueCounts *counts, Code count)
+{
+	dictionary_reserve(coder_dictionary(counts->coder), count);
+	counts->values = budget_reserve(counts->budget, counts->values, &counts->values_capacity,
+									(Size) count + 1, sizeof(ValueCount));
+}
+
+static inline void
+note_growth(ValueCounts *counts, Size length)
+{
+	counts->size += VALUE_OVERHEAD + length;
+	if (counts->meter != NULL)
+		*counts->meter += VALUE_OVERHEAD + length;
 }
 
 static Code
@@ -133,39 +169,52 @@ count_variants(const ValueCounts *counts)
 	return counts->forms != NULL ? dictionary_size(counts->forms) : 0;
 }
 
-static void
-add_variant(ValueCounts *counts, Code code, const Value *value, ValueImage form, int64 copies)
+/* Returns NULL for the value's first form.  A variant that is new has no spelling yet. */
+static Variant *
+enter_variant(ValueCounts *counts, Code code, ValueImage form, bool *is_new)
 {
 	Code known = count_variants(counts);
-	char *bytes = palloc(form.image.length + 1);
+	uint64 space;
+	char *bytes;
 	Code number;
 
+	if (images_are_canonical(form.method) ||
+		compare_images(form.image, coder_image(counts->coder, code, &space).image) == 0)
+		return NULL;
+	bytes = palloc(form.image.length + 1);
 	memcpy(bytes, form.image.bytes, form.image.length);
 	bytes[form.image.length] = (char) form.method;
 	if (counts->forms == NULL)
 		counts->forms = dictionary_create(counts->budget, DICTIONARY_HASHED, NULL, NULL);
 	number = dictionary_code_bytes(counts->forms, (Image){bytes, form.image.length + 1});
-	if (number > known)
+	*is_new = number > known;
+	if (*is_new)
 	{
 		counts->variants =
 			budget_reserve(counts->budget, counts->variants, &counts->variants_capacity,
 						   (Size) number + 1, sizeof(Variant));
-		counts->variants[number] = (Variant){0, spelling_of(value, &counts->type), code};
+		counts->variants[number] = (Variant){.value = code};
+		note_growth(counts, sizeof(Variant) + form.image.length);
 	}
-	counts->variants[number].copies += copies;
+	return &counts->variants[number];
 }
 
 static void
 note_form(ValueCounts *counts, Code code, const Value *value, int64 copies)
 {
-	uint64 space[2];
-	ValueImage form = value->json != NULL
-						  ? json_image(value->json)
-						  : datum_image(coder_equality(counts->coder), value->datum, &space[0]);
+	uint64 space;
+	bool is_new;
+	Variant *variant = enter_variant(
+		counts, code,
+		value->json != NULL ? json_image(value->json)
+							: datum_image(coder_equality(counts->coder), value->datum, &space),
+		&is_new);
 
-	if (!images_are_canonical(form.method) &&
-		compare_images(form.image, coder_image(counts->coder, code, &space[1]).image) != 0)
-		add_variant(counts, code, value, form, copies);
+	if (variant == NULL)
+		return;
+	if (is_new)
+		variant->spelling = spelling_of(value, &counts->type);
+	variant->copies += copies;
 }
 
 /*
@@ -179,30 +228,71 @@ value_counts_expect(ValueCounts *counts, const Value *value)
 	return counts->last_code > MAX_CACHED_VALUES && coder_expect_value(counts->coder, value);
 }
 
+/* A float's negative zero is kept as zero, and so must be spelled as that whichever comes first. */
+static inline Spelling
+first_spelling(const ValueCounts *counts, const Value *value)
+{
+	if (value->kind == VALUE_OTHER &&
+		((counts->type.id == FLOAT8OID && DatumGetFloat8(value->datum) == 0) ||
+		 (counts->type.id == FLOAT4OID && DatumGetFloat4(value->datum) == 0)))
+		return spelling_of(&(Value){VALUE_INTEGER}, &counts->type);
+	return spelling_of(value, &counts->type);
+}
+
+static inline void
+begin_value(ValueCounts *counts, Code code, Spelling spelling)
+{
+	if (code >= counts->values_capacity)
+		counts->values = budget_reserve(counts->budget, counts->values, &counts->values_capacity,
+										(Size) code + 1, sizeof(ValueCount));
+	counts->values[code] = (ValueCount){0, spelling};
+	counts->last_code = code;
+	note_growth(counts, counts->has_words
+							? 0
+							: dictionary_image(coder_dictionary(counts->coder), code).length);
+}
+
+static inline void
+add_copies(ValueCounts *counts, Code code, int64 copies)
+{
+	ValueCount *count = &counts->values[code];
+
+	if (unlikely(counts->commonest != NULL))
+		forget_commonest(counts);
+	counts->distinct += (count->copies + copies > 0) - (count->copies > 0);
+	count->copies += copies;
+}
+
 /* Takes a scalar or an array, and returns its code.  May leak into the current memory context. */
 Code
 value_counts_add(ValueCounts *counts, const Value *value, int64 copies)
 {
 	Code code = code_value(counts, value);
-	ValueCount *count;
 
 	if (code > counts->last_code)
-	{
-		if (code >= counts->values_capacity)
-			counts->values =
-				budget_reserve(counts->budget, counts->values, &counts->values_capacity,
-							   (Size) code + 1, sizeof(ValueCount));
-		counts->values[code] = (ValueCount){0, spelling_of(value, &counts->type)};
-		counts->last_code = code;
-	}
+		begin_value(counts, code, first_spelling(counts, value));
 	else if (!counts->has_one_form && (value->json == NULL || value->json->type != jbvString))
 		note_form(counts, code, value, copies);
-	if (unlikely(counts->commonest != NULL))
-		forget_commonest(counts);
+	add_copies(counts, code, copies);
+	return code;
+}
 
-	count = &counts->values[code];
-	counts->distinct += (count->copies + copies > 0) - (count->copies > 0);
-	count->copies += copies;
+/* The same for a form from other counts of the same type.  Its image must be aligned. */
+Code
+value_counts_add_form(ValueCounts *counts, const CountedForm *counted)
+{
+	Code code = coder_code_image(counts->coder, counted->form);
+	Variant *variant;
+	bool is_new;
+
+	if (code > counts->last_code)
+		begin_value(counts, code, counted->spelling);
+	else if ((variant = enter_variant(counts, code, counted->form, &is_new)) != NULL)
+	{
+		variant->spelling = counted->spelling;
+		variant->copies += counted->copies;
+	}
+	add_copies(counts, code, counted->copies);
 	return code;
 }
 
@@ -327,6 +417,40 @@ form_of(const ValueCounts *counts, Code code, Code number, uint64 *space)
 	return (ValueImage){form.bytes[form.length - 1], {form.bytes, form.length - 1}};
 }
 
+/* The image may point to "space". */
+ValueImage
+value_counts_first_form(const ValueCounts *counts, Code code, uint64 *space)
+{
+	return form_of(counts, code, NULL_CODE, space);
+}
+
+/*
+ * Lists forms whose sum is these counts, each with its value's code.  A variant's copies are first
+ * given to the value's first form, and later taken from that.
+ */
+void
+value_counts_list_forms(const ValueCounts *counts, FormCallback take, void *arg)
+{
+	uint64 space;
+
+	for (Code code = 1; code <= counts->last_code; code++)
+		take(arg, code,
+			 &(CountedForm){form_of(counts, code, NULL_CODE, &space), counts->values[code].spelling,
+							counts->values[code].copies});
+	for (Code number = 1; number <= count_variants(counts); number++)
+	{
+		const Variant *variant = &counts->variants[number];
+		Code code = variant->value;
+
+		take(arg, code,
+			 &(CountedForm){form_of(counts, code, number, &space), variant->spelling,
+							variant->copies});
+		take(arg, code,
+			 &(CountedForm){form_of(counts, code, NULL_CODE, &space), counts->values[code].spelling,
+							-variant->copies});
+	}
+}
+
 /* Of two forms that are as common, the one whose bytes come first wins. */
 static void
 find_commonest(ValueCounts *counts)
@@ -377,6 +501,25 @@ value_counts_usual_spelling(ValueCounts *counts, Code code)
 	Code number = commonest_form(counts, code);
 
 	return number != NULL_CODE ? counts->variants[number].spelling : counts->values[code].spelling;
+}
+
+/*
+ * Gives other counts a value in its commonest form, with as many copies as it has here, and returns
+ * its code there.  May leak into the current memory context.
+ */
+Code
+value_counts_copy_value(ValueCounts *into, ValueCounts *from, Code code)
+{
+	uint64 space;
+	CountedForm counted = {form_of(from, code, commonest_form(from, code), &space),
+						   value_counts_usual_spelling(from, code)};
+	Image *image = &counted.form.image;
+	Code copy;
+
+	image->bytes = memcpy(palloc(image->length), image->bytes, image->length);
+	copy = value_counts_add_form(into, &counted);
+	add_copies(into, copy, from->values[code].copies - into->values[copy].copies);
+	return copy;
 }
 
 static void

@@ -134,7 +134,7 @@ SELECT lives_ok($$SELECT everything()$$, 'a table may have no column');
 
 CREATE TABLE large AS SELECT i, repeat(md5(i::text), 6) AS hash FROM generate_series(1, 120000) i;
 SET cod3.max_memory = '20MB';
-SELECT says('markdown', 'is described from a sample of 20,000 rows.', 'a sample stands in for what memory cannot hold', '{large}');
+SELECT says('odcs', 'primaryKey: true', 'a table beyond memory is described from all rows', '{large}');
 RESET cod3.max_memory;
 
 SET search_path = public;

@@ -101,7 +101,7 @@ END $$;
 SELECT refuses($$SELECT fields_of('tree(14)', 2)$$, '54000', 'too many paths', 'filter');
 SELECT throws_like($$SELECT fields_of('tree(14)', 2)$$, '%column "doc"%', 'and the column is named');
 SET cod3.max_memory = '256kB';
-SELECT refuses($$SELECT fields_of('to_jsonb(i)', 50000)$$, '54000', 'too many values', 'sample_rows.*cod3.max_memory');
+SELECT refuses($$SELECT fields_of('tree(9)', 2)$$, '54000', 'too many paths for memory', 'sample_rows.*cod3.max_memory');
 RESET cod3.max_memory;
 
 SELECT refuses('SELECT cod3_schema(NULL)', '22023', 'a relation is needed');
