@@ -130,10 +130,16 @@ engine_change(Engine *engine, const Code *row, int64_t copies)
 void
 engine_change_many(Engine *engine, const Code *rows, const int64_t *copies, size_t count)
 {
-	if (count > 2)
-		graph_prefetch(&engine->graph, rows, count);
-	for (size_t i = 0; i < count; i++)
-		engine_change(engine, rows + i * engine->options.nfields, copies[i]);
+	graph_change_many(&engine->graph, rows, copies, count);
+	for (size_t i = 0; is_approximate(engine) && i < count; i++)
+		approximate_cover_note_change(&engine->approximate, copies[i]);
+}
+
+/* Takes the memory for so many more distinct rows at once, which is quicker than bit by bit. */
+void
+engine_reserve(Engine *engine, size_t count)
+{
+	graph_reserve(&engine->graph, count);
 }
 
 static void

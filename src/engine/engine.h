@@ -59,6 +59,7 @@ extern Engine *engine_create(const EngineHost *host, const EngineOptions *option
 extern void engine_set_team(Engine *engine, const Team *team);
 extern void engine_set_fields(Engine *engine, int nfields, const int *sources);
 
+extern void engine_reserve(Engine *engine, size_t count);
 extern void engine_change(Engine *engine, const Code *row, int64_t copies);
 extern void engine_change_many(Engine *engine, const Code *rows, const int64_t *copies,
 							   size_t count);

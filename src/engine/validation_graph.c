@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define MIN_SLOTS 16
+#define ROWS_PER_FETCH 32
 
 static void
 resize_paths(ValidationGraph *graph, size_t capacity)
@@ -62,12 +63,12 @@ graph_multipliers(const ValidationGraph *graph, const FieldWord *fields)
 }
 
 static void
-double_slots(ValidationGraph *graph)
+grow_slots(ValidationGraph *graph, size_t nslots)
 {
 	PathSlot *old = graph->slots;
 	size_t nold = graph->nslots;
 
-	graph->nslots *= 2;
+	graph->nslots = nslots;
 	graph->slots = runtime_zeroed(graph->runtime, graph->nslots, sizeof(PathSlot));
 	for (size_t i = 0; i < nold; i++)
 	{
@@ -78,24 +79,31 @@ double_slots(ValidationGraph *graph)
 	runtime_free(graph->runtime, old);
 }
 
+/* Makes room for so many more paths at once, which spares moving them and their slots. */
+void
+graph_reserve(ValidationGraph *graph, size_t count)
+{
+	size_t npaths = graph->npaths + count;
+	size_t nslots = graph->nslots;
+
+	if (npaths > graph->capacity)
+		resize_paths(graph, npaths);
+	while (npaths >= nslots / 4 * 3)
+		nslots *= 2;
+	if (nslots > graph->nslots)
+		grow_slots(graph, nslots);
+}
+
 /* Returns the row's path, which is appended with no copies if it is new or was unlinked. */
-static PathId
-find_path(ValidationGraph *graph, const Code *row)
+static inline PathId
+find_path(ValidationGraph *graph, const Code *row, uint32_t hash)
 {
 	size_t bytes = graph->store.nfields * sizeof(Code);
 	PathId fresh = graph->npaths;
-	uint32_t hash;
 	size_t at;
 
-	if (fresh == graph->capacity)
-		resize_paths(graph, graph->capacity + graph->capacity / 4 + MIN_SLOTS);
 	if (fresh >= graph->nslots / 4 * 3)
-		double_slots(graph);
-
-	/* The kernels need slack after a row, which the next free path has. */
-	memcpy(graph_row(graph, fresh), row, bytes);
-	graph->kernels->hash(&graph->store, graph->multipliers, &fresh, 1, &hash);
-
+		grow_slots(graph, graph->nslots * 2);
 	for (at = hash & (graph->nslots - 1); graph->slots[at].path_plus_one != 0;
 		 at = (at + 1) & (graph->nslots - 1))
 	{
@@ -108,6 +116,9 @@ find_path(ValidationGraph *graph, const Code *row)
 		break;
 	}
 
+	if (fresh == graph->capacity)
+		resize_paths(graph, graph->capacity + graph->capacity / 4 + MIN_SLOTS);
+	memcpy(graph_row(graph, fresh), row, bytes);
 	graph->slots[at] = (PathSlot){.hash = hash, .path_plus_one = fresh + 1};
 	graph->copies[fresh] = 0;
 	graph->flags[fresh] = 0;
@@ -115,26 +126,10 @@ find_path(ValidationGraph *graph, const Code *row)
 	return graph->npaths++;
 }
 
-/* Starts fetching the slots that changes to some rows will need.  ROW_SLACK follows the rows. */
-void
-graph_prefetch(const ValidationGraph *graph, const Code *rows, size_t count)
+static inline PathId
+change_hashed(ValidationGraph *graph, const Code *row, uint32_t hash, int64_t copies)
 {
-	PathStore store = {(Code *) rows, graph->store.nfields, graph->store.words};
-
-	for (PathId row = 0; row < count; row++)
-	{
-		uint32_t hash;
-
-		graph->kernels->hash(&store, graph->multipliers, &row, 1, &hash);
-		__builtin_prefetch(&graph->slots[hash & (graph->nslots - 1)]);
-	}
-}
-
-/* Adds copies of a row, or with a negative number takes them away.  Returns its path. */
-PathId
-graph_change(ValidationGraph *graph, const Code *row, int64_t copies)
-{
-	PathId path = find_path(graph, row);
+	PathId path = find_path(graph, row, hash);
 	int64_t before = graph->copies[path];
 	int64_t after = before + copies;
 
@@ -153,6 +148,41 @@ graph_change(ValidationGraph *graph, const Code *row, int64_t copies)
 	}
 	spend(graph->runtime, 20 + graph->store.nfields);
 	return path;
+}
+
+/* Adds copies of a row, or with a negative number takes them away.  Returns its path. */
+PathId
+graph_change(ValidationGraph *graph, const Code *row, int64_t copies)
+{
+	Code padded[MAX_FIELDS + ROW_SLACK];
+	PathStore store = {padded, graph->store.nfields, graph->store.words};
+	uint32_t hash;
+
+	memcpy(padded, row, store.nfields * sizeof(Code));
+	graph->kernels->hash(&store, graph->multipliers, &(PathId){0}, 1, &hash);
+	return change_hashed(graph, row, hash, copies);
+}
+
+/* The same for rows laid end to end and followed by ROW_SLACK codes, whose cache misses overlap. */
+void
+graph_change_many(ValidationGraph *graph, const Code *rows, const int64_t *copies, size_t count)
+{
+	PathStore store = {(Code *) rows, graph->store.nfields, graph->store.words};
+
+	for (size_t start = 0; start < count; start += ROWS_PER_FETCH)
+	{
+		size_t length = LESSER(ROWS_PER_FETCH, count - start);
+		PathId numbers[ROWS_PER_FETCH];
+		uint32_t hashes[ROWS_PER_FETCH];
+
+		for (size_t i = 0; i < length; i++)
+			numbers[i] = (PathId) (start + i);
+		graph->kernels->hash(&store, graph->multipliers, numbers, length, hashes);
+		for (size_t i = 0; i < length; i++)
+			__builtin_prefetch(&graph->slots[hashes[i] & (graph->nslots - 1)]);
+		for (size_t i = 0; i < length; i++)
+			change_hashed(graph, rows + (start + i) * store.nfields, hashes[i], copies[start + i]);
+	}
 }
 
 static void

@@ -95,8 +95,10 @@ typedef void (*RecodeCallback)(void *arg, int field, const Code *new_codes, size
 
 extern void graph_init(ValidationGraph *graph, Runtime *runtime, const Kernels *kernels,
 					   int nfields, bool distinct_nulls);
-extern void graph_prefetch(const ValidationGraph *graph, const Code *rows, size_t count);
+extern void graph_reserve(ValidationGraph *graph, size_t count);
 extern PathId graph_change(ValidationGraph *graph, const Code *row, int64_t copies);
+extern void graph_change_many(ValidationGraph *graph, const Code *rows, const int64_t *copies,
+							  size_t count);
 extern void graph_link_next(ValidationGraph *graph);
 extern void graph_link_all(ValidationGraph *graph);
 extern bool graph_unlink_empty(ValidationGraph *graph);

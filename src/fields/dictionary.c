@@ -374,7 +374,7 @@ add_hashed_probe(Dictionary *dictionary, uint32 hash)
 	return slot->code;
 }
 
-static inline Code
+static pg_attribute_always_inline Code
 code_hashed_probe(Dictionary *dictionary, uint32 hash)
 {
 	Slot *slot = slots_lookup_hash_internal(dictionary->slots, PROBE, hash);
@@ -557,8 +557,8 @@ dictionary_hashes(const Dictionary *dictionary)
 	{
 		const Slot *slot = &dictionary->slots->data[i];
 
-		if (slot->status == slots_SH_IN_USE)
-			hashes[slot->code] = slot->hash;
+		/* A free slot is all zeros, and so writes to the entry that no value has. */
+		hashes[slot->code] = slot->hash;
 		if (i % ((uint64) 16 * WORK_PIECE) == 0)
 			budget_poll(dictionary->budget);
 	}

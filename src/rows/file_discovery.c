@@ -69,6 +69,16 @@ insert_rows(Engine *engine, Code *const *columns, RowId nrows)
 	}
 }
 
+static size_t
+bound_distinct_rows(const RowFile *rows)
+{
+	uint64 bound = 1;
+
+	for (int field = 0; field < rows->nfields && bound < (uint64) rows->nrows; field++)
+		bound *= (uint64) row_file_max_code(rows, field) + 1;
+	return Min(bound, (uint64) rows->nrows);
+}
+
 static void
 insert_all(Engine *engine, RowFile *rows)
 {
@@ -111,6 +121,8 @@ file_discover(Budget *budget, RowFile *rows, const DiscoveryOptions *options)
 		row_file_leave_memory(rows);
 	if (options->max_error > 0 || fits_engine(budget, rows, options->max_lhs))
 	{
+		if (fits_engine(budget, rows, options->max_lhs))
+			engine_reserve(engine, bound_distinct_rows(rows));
 		insert_all(engine, rows);
 		if (engine_settle(engine) == ENGINE_TOO_MANY_RESULTS)
 			budget_too_many_results(budget);
