@@ -16,6 +16,7 @@
 int cod3_max_memory;
 int cod3_max_results;
 int cod3_max_fallback_rows;
+int cod3_pushdown_min_rows;
 int cod3_monitor_max_memory;
 int cod3_monitor_max_results;
 int cod3_max_queue_size;
@@ -47,6 +48,9 @@ static const IntSetting int_settings[] = {
 	{"cod3.max_fallback_rows",
 	 "Sets the maximum rows that a call reads when a monitor cannot answer for it.",
 	 &cod3_max_fallback_rows, 5000000, 0, INT_MAX, PGC_USERSET, 0},
+	{"cod3.pushdown_min_rows",
+	 "Sets the minimum rows for which shards are asked in several steps, or with -1 turns asking off.",
+	 &cod3_pushdown_min_rows, 100000, -1, INT_MAX, PGC_USERSET, 0},
 	{"cod3.monitor_max_memory", "Sets the maximum memory of one monitor.", &cod3_monitor_max_memory,
 	 KB_PER_GB, 256, MAX_KILOBYTES, PGC_SIGHUP, GUC_UNIT_KB},
 	{"cod3.monitor_max_results", "Sets the maximum number of dependencies and keys of one monitor.",

@@ -10,6 +10,7 @@
 #include "readers/search_limit.h"
 #include "rows/approximation.h"
 #include "rows/file_discovery.h"
+#include "shards/shard_discovery.h"
 
 SQL_FUNCTION(cod3_discover_0_2);
 FORMER_SQL_FUNCTION(cod3_discover, cod3_discover_0_2);
@@ -69,6 +70,14 @@ discover_approximately(Results *results, Source *source, const DiscoveryOptions 
 	}
 }
 
+static Answer *
+discover_exactly(Source *source, const DiscoveryOptions *options)
+{
+	Answer *answer = discover_on_shards(shards_find(source), options);
+
+	return answer != NULL ? answer : source_discover(source, options);
+}
+
 static void
 put_answer(void *arg)
 {
@@ -80,9 +89,9 @@ put_answer(void *arg)
 	if (options->max_error > 0)
 		discover_approximately(call->results, source, options);
 	else if (options->keys)
-		results_keys(call->results, source_discover(source, options), options->max_lhs);
+		results_keys(call->results, discover_exactly(source, options), options->max_lhs);
 	else
-		results_dependencies(call->results, source_discover(source, options));
+		results_dependencies(call->results, discover_exactly(source, options));
 	source_close(source);
 }
 

@@ -41,7 +41,8 @@ is_system_table(Form_pg_class form)
 	return form->oid < FirstNormalObjectId || extension_has_table(form->oid);
 }
 
-/* The tables that the user may read part of, or else the others, less partitions and shards. */
+/* The tables that the user may read part of, or else the others, less partitions, shards and
+ * chunks. */
 List *
 tables_in_schemas(const List *schemas, bool readable)
 {
@@ -58,7 +59,7 @@ tables_in_schemas(const List *schemas, bool readable)
 		if ((form->relkind == RELKIND_RELATION || form->relkind == RELKIND_PARTITIONED_TABLE) &&
 			!form->relispartition && list_member_oid(schemas, form->relnamespace) &&
 			!is_system_table(form) && !relation_is_shard(form->oid) &&
-			may_read_part_of(form->oid) == readable)
+			!relation_is_chunk(form->oid) && may_read_part_of(form->oid) == readable)
 			relids = lappend_oid(relids, form->oid);
 	}
 	systable_endscan(scan);

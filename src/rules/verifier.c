@@ -10,6 +10,7 @@
 #include "utils/lsyscache.h"
 
 #include "rows/filter.h"
+#include "rules/shard_checks.h"
 #include "rules/verifier.h"
 
 /*
@@ -157,7 +158,9 @@ verify_rule(Source *source, const Rule *rule, const CheckOptions *options, RuleC
 	once.may_spill = true;
 	once.will_list = checker != NULL;
 	own = checker_create(source->budget, source->scope, rule, &once);
-	source_scan(source, checker_sink(own));
+	if (!(once.will_list ? scan_conflicts_on_shards : count_on_shards)(shards_find(source), own,
+																	   checker_sink(own)))
+		source_scan(source, checker_sink(own));
 	if (checker != NULL)
 		*checker = own;
 	return rule->kind->verdict(own, NULL);

@@ -9,6 +9,7 @@
 #include "rows/select_list.h"
 #include "rules/row_checker.h"
 #include "rules/rule_syntax.h"
+#include "rules/shard_checks.h"
 #include "rules/unique_rule.h"
 #include "rules/verifier.h"
 #include "rules/violations.h"
@@ -37,14 +38,18 @@ count_offenders(Source *source, const Rule *rule, bool is_owners)
 	RuleChecker *checker =
 		checker_create(source->budget, source->scope, grouping,
 					   &(CheckOptions){.nulls = NULLS_EQUAL, .may_spill = true, .will_list = true});
+	Expr *offence;
 
 	if (rule_offends_by_element(rule))
 	{
 		source_scan(source, (RowSink){accept_if_offending, &(OffendingElements){rule, checker}});
 		return checker;
 	}
-	checker_set_filter(
-		checker, source_admit_test(source, rule->kind->offence(rule, source->rel), is_owners));
+	offence = source_admit_test(source, rule->kind->offence(rule, source->rel), is_owners);
+	if (!is_owners &&
+		scan_offenders_on_shards(shards_find(source), checker, offence, checker_sink(checker)))
+		return checker;
+	checker_set_filter(checker, offence);
 	source_scan(source, checker_sink(checker));
 	return checker;
 }

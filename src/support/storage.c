@@ -8,6 +8,7 @@
 #include "compat.h"
 
 #include "access/genam.h"
+#include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/table.h"
 #include "access/tableam.h"
@@ -17,6 +18,7 @@
 #include "catalog/pg_type.h"
 #include "commands/defrem.h"
 #include "commands/extension.h"
+#include "executor/spi.h"
 #include "parser/parse_func.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
@@ -49,18 +51,56 @@ catalog_has_row(Oid catalog, ScanKey keys, int nkeys)
 	return found;
 }
 
+/* Returns copies of a table's rows in one of Citus's catalogs, and what describes them. */
+static List *
+citus_rows(const char *table, Oid relid, TupleDesc *descriptor)
+{
+	Oid catalog = extension_catalog("citus", "pg_catalog", table);
+	List *rows = NIL;
+	ScanKeyData key;
+	SysScanDesc scan;
+	HeapTuple row;
+	Relation rel;
+
+	if (!OidIsValid(catalog))
+		return NIL;
+	rel = table_open(catalog, AccessShareLock);
+	ScanKeyInit(&key, get_attnum(catalog, "logicalrelid"), BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(relid));
+	scan = systable_beginscan(rel, InvalidOid, false, NULL, 1, &key);
+	while (HeapTupleIsValid(row = systable_getnext(scan)))
+		rows = lappend(rows, heap_copytuple(row));
+	*descriptor = CreateTupleDescCopy(RelationGetDescr(rel));
+	systable_endscan(scan);
+	table_close(rel, AccessShareLock);
+	return rows;
+}
+
 /* Has Citus moved the rows into shards?  It does for distributed, reference and local tables. */
 bool
 relation_is_distributed(Oid relid)
 {
-	Oid catalog = extension_catalog("citus", "pg_catalog", "pg_dist_partition");
-	ScanKeyData key;
+	TupleDesc descriptor;
 
-	if (!OidIsValid(catalog))
+	return citus_rows("pg_dist_partition", relid, &descriptor) != NIL;
+}
+
+/* Has it spread them by the hash of a column?  If so, this tells which, and over how many shards.
+ */
+bool
+relation_is_hash_distributed(Oid relid, AttrNumber *column, int *nshards)
+{
+	TupleDesc descriptor;
+	List *rows = citus_rows("pg_dist_partition", relid, &descriptor);
+	char *key;
+
+	if (rows == NIL ||
+		*SPI_getvalue(linitial(rows), descriptor, SPI_fnumber(descriptor, "partmethod")) != 'h')
 		return false;
-	ScanKeyInit(&key, get_attnum(catalog, "logicalrelid"), BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(relid));
-	return catalog_has_row(catalog, &key, 1);
+	key = SPI_getvalue(linitial(rows), descriptor, SPI_fnumber(descriptor, "partkey"));
+	*column = castNode(Var, stringToNode(key))->varattno;
+	*nshards = list_length(citus_rows("pg_dist_shard", relid, &descriptor));
+	return true;
 }
 
 /* Is it one of those shards?  Citus hides them from queries of pg_class, but not from its scans. */

@@ -10,6 +10,7 @@
 #define COLUMNAR_ACCESS_METHOD "columnar"
 
 extern bool relation_is_distributed(Oid relid);
+extern bool relation_is_hash_distributed(Oid relid, AttrNumber *column, int *nshards);
 extern bool relation_is_shard(Oid relid);
 extern bool relation_is_hypertable(Oid relid);
 extern bool relation_is_chunk(Oid relid);

@@ -1,0 +1,169 @@
+/*
+ * shards.c
+ *	  Recognizes a source whose rows lie on other servers, and what may be left to those.
+ *
+ * Shards are asked in plain SQL, as the caller, so they need no cod3 and cod3 needs no network
+ *code. Whatever such a query might do otherwise than a scan is not left to them: the functions of
+ *this folder then return NULL or false, and their callers read the rows.
+ */
+#include "compat.h"
+
+#include "access/relation.h"
+#include "access/transam.h"
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
+
+#include "fields/equality.h"
+#include "fields/field_sql.h"
+#include "rows/filter.h"
+#include "rows/scan_query.h"
+#include "settings.h"
+#include "shards/shards.h"
+#include "support/flat_copy.h"
+#include "support/storage.h"
+
+/* The parser nests the branches of a UNION, and so takes stack for each. */
+#define MAX_PARTITIONS 1000
+
+/* Are the source's rows just those that a query with its filter gives the caller? */
+static bool
+is_plain_query(const Source *source)
+{
+	return !source->row_security && !source->as_owner && !source->filter_is_owners &&
+		   source->owner_condition == NULL && source->find_window == NULL &&
+		   source->sample_rows == 0 && source->limit.refuse == NULL &&
+		   source->scope->each == NULL && source->scope->window == NULL;
+}
+
+/*
+ * The partitions that a scan would read, in its order.  Privileges and policies on a partition do
+ * not count when it is read through its parent, so none may stand in the way of naming it.
+ */
+static List *
+find_partitions(const Source *source)
+{
+	ScanRequest request = {source->budget, .condition = source->condition};
+	List *tables = NIL;
+	ListCell *cell;
+
+	foreach(cell, scan_query_plan(source->scope, &request, NULL, false)->rtable)
+	{
+		const RangeTblEntry *entry = lfirst(cell);
+		Relation partition;
+
+		if (entry->rtekind != RTE_RELATION || entry->inh)
+			continue;
+		if (row_security_applies(entry->relid) || !columns_are_readable(entry->relid, NULL) ||
+			list_length(tables) == MAX_PARTITIONS)
+			return NIL;
+		partition = relation_open(entry->relid, NoLock);
+		tables = lappend(tables, psprintf("ONLY %s", relation_sql(partition)));
+		relation_close(partition, NoLock);
+	}
+	return tables;
+}
+
+/* Returns NULL if the source has no shards, or none that can be asked. */
+Shards *
+shards_find(Source *source)
+{
+	Oid relid = source->scope->relid;
+	Shards shards = {source, .nrows = -1};
+
+	if (cod3_pushdown_min_rows < 0 || !is_plain_query(source))
+		return NULL;
+	shards.is_distributed =
+		relation_is_hash_distributed(relid, &shards.distribution_column, &shards.nshards);
+	if (shards.is_distributed)
+	{
+		shards.tables = list_make1(relation_sql(source->rel));
+		if (!columns_are_readable(relid, bms_make_singleton(shards.distribution_column)))
+			shards.distribution_column = InvalidAttrNumber;
+	}
+	else if (relation_has_foreign_rows(relid) && !relation_is_hypertable(relid))
+		shards.tables = find_partitions(source);
+	return shards.tables != NIL ? flat_copy(&shards) : NULL;
+}
+
+static bool
+is_users_function(Oid function, void *unused)
+{
+	return function >= FirstNormalObjectId;
+}
+
+static bool
+calls_users_function(Node *node, void *unused)
+{
+	return node != NULL && (check_functions_in_node(node, is_users_function, NULL) ||
+							expression_tree_walker(node, calls_users_function, NULL));
+}
+
+/* For what a scan would compute here.  A shard may lack a user's function, or have another. */
+bool
+shards_can_evaluate(const Expr *expression)
+{
+	return !calls_users_function((Node *) expression, NULL);
+}
+
+/*
+ * Do all servers group a column's values as cod3 does, and does a bare = compare them?  Rows are
+ * repartitioned without regard to collation.  Arrays and composites have NULLs of their own inside.
+ */
+static bool
+has_portable_equality(const ScopeColumn *column)
+{
+	if (type_is_enum(column->type))
+		return !column->has_domain;
+	return column->type < FirstGenbkiObjectId && !type_is_array(column->type) &&
+		   !type_is_rowtype(column->type) &&
+		   equality_method(column->type, column->collation) != EQUAL_AS_TEXT &&
+		   (!OidIsValid(column->collation) || get_collation_isdeterministic(column->collation));
+}
+
+/* Returns NULL if the shards cannot compare the field, or the scope lacks it. */
+ShardField *
+shard_field(const Shards *shards, const FieldName *name)
+{
+	ShardField field = {scope_find_field(shards->source->scope, name)};
+
+	if (field.column == NULL || !has_portable_equality(field.column))
+		return NULL;
+	field.sql = field.column->is_document ? field_comparable_sql(shards->source->rel, name)
+										  : column_sql(name->column, ROW_ALIAS);
+	return flat_copy(&field);
+}
+
+/* The same for some FieldNames.  Returns NIL unless all can be compared. */
+List *
+shard_fields(const Shards *shards, const List *names)
+{
+	List *fields = NIL;
+	ListCell *cell;
+
+	foreach(cell, names)
+		fields = lappend(fields, shard_field(shards, lfirst(cell)));
+	return list_member_ptr(fields, NULL) ? NIL : fields;
+}
+
+List *
+shard_fields_sql(const List *fields)
+{
+	List *values = NIL;
+	ListCell *cell;
+
+	foreach(cell, fields)
+		values = lappend(values, pstrdup(((const ShardField *) lfirst(cell))->sql));
+	return values;
+}
+
+bool
+shard_fields_have_path(const List *fields)
+{
+	ListCell *cell;
+
+	foreach(cell, fields)
+		if (((const ShardField *) lfirst(cell))->column->is_document)
+			return true;
+	return false;
+}
