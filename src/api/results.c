@@ -109,64 +109,119 @@ typedef struct ListCursor
 	const FieldWord *end;
 	int size;
 	int rhs;
+	struct ListCursor *same; /* the next of a chain of cursors that are at the same left side */
 } ListCursor;
 
+/*
+ * Merges the right sides' lists.  In a large answer a left side has many right sides, and most of
+ * those go on to the same next one.  They enter the heap as one chain.
+ */
+typedef struct ListMerge
+{
+	int words;
+	ListCursor *cursors; /* by right side */
+	binaryheap *heap;
+} ListMerge;
+
 /* For a max-heap, so the cursor that comes first is the greater. */
-static int
+static inline int
 compare_cursors(Datum a, Datum b, void *arg)
 {
 	const ListCursor *left = (const ListCursor *) DatumGetPointer(a);
 	const ListCursor *right = (const ListCursor *) DatumGetPointer(b);
-	int words = *(const int *) arg;
+	int words = ((const ListMerge *) arg)->words;
 
 	if (left->size != right->size)
 		return right->size - left->size;
 	for (int i = 0; i < words; i++)
 		if (left->lhs[i] != right->lhs[i])
 			return set_precedes(1, &left->lhs[i], &right->lhs[i]) ? 1 : -1;
-	return right->rhs - left->rhs;
+	return 0;
+}
+
+/* Puts the cursors of some right sides into the heap, but for those at their list's end. */
+static void
+merge_enter(ListMerge *merge, const FieldWord *right_sides)
+{
+	ListCursor *first = NULL;
+
+	foreach_field(rhs, merge->words, right_sides)
+	{
+		ListCursor *cursor = &merge->cursors[rhs];
+		int order;
+
+		if (cursor->lhs == cursor->end)
+			continue;
+		if (first != NULL && set_equals(merge->words, cursor->lhs, first->lhs))
+		{
+			cursor->same = first->same;
+			first->same = cursor;
+			continue;
+		}
+		cursor->size = set_size(merge->words, cursor->lhs);
+		cursor->same = NULL;
+		order = first != NULL
+					? compare_cursors(PointerGetDatum(cursor), PointerGetDatum(first), merge)
+					: 1;
+		if (first != NULL)
+			binaryheap_add(merge->heap, PointerGetDatum(order > 0 ? first : cursor));
+		first = order > 0 ? cursor : first;
+	}
+	if (first != NULL)
+		binaryheap_add(merge->heap, PointerGetDatum(first));
+}
+
+/* Takes the next left side and its right sides, whose cursors leave the heap and move on. */
+static const FieldWord *
+merge_take(ListMerge *merge, FieldWord *right_sides)
+{
+	ListCursor next = *(ListCursor *) DatumGetPointer(binaryheap_first(merge->heap));
+
+	set_clear(merge->words, right_sides);
+	while (!binaryheap_empty(merge->heap) &&
+		   compare_cursors(binaryheap_first(merge->heap), PointerGetDatum(&next), merge) == 0)
+	{
+		ListCursor *cursor = (ListCursor *) DatumGetPointer(binaryheap_remove_first(merge->heap));
+
+		for (; cursor != NULL; cursor = cursor->same)
+		{
+			set_add(right_sides, cursor->rhs);
+			cursor->lhs += merge->words;
+		}
+	}
+	return next.lhs;
 }
 
 /* Puts rows of (lhs, rhs), ordered by the left side's size, its fields, and the right side. */
 void
 results_dependencies(Results *results, const Answer *answer)
 {
-	int words = SET_WORDS(answer->nfields);
 	NameArrays arrays = name_arrays_create(answer);
-	ListCursor *cursors = palloc((answer->nfields + 1) * sizeof(ListCursor));
-	binaryheap *heap = binaryheap_allocate(answer->nfields + 1, compare_cursors, &words);
-	const FieldWord *last_lhs = NULL;
-	Datum lhs = 0;
+	ListMerge merge = {SET_WORDS(answer->nfields),
+					   palloc((answer->nfields + 1) * sizeof(ListCursor))};
+	FieldSet right_sides = {0};
 
+	merge.heap = binaryheap_allocate(answer->nfields + 1, compare_cursors, &merge);
 	for (int rhs = 0; rhs < answer->nfields; rhs++)
 	{
 		const SetList *list = &answer->left_sides[rhs];
 
 		if (list->count == 0)
 			continue;
-		cursors[rhs] = (ListCursor){list->sets, set_list_at(list, list->count),
-									set_size(words, list->sets), rhs};
-		binaryheap_add(heap, PointerGetDatum(&cursors[rhs]));
+		merge.cursors[rhs] = (ListCursor){list->sets, set_list_at(list, list->count), .rhs = rhs};
+		set_add(right_sides, rhs);
 	}
 
-	while (!binaryheap_empty(heap))
+	for (merge_enter(&merge, right_sides); !binaryheap_empty(merge.heap);
+		 merge_enter(&merge, right_sides))
 	{
-		ListCursor *cursor = (ListCursor *) DatumGetPointer(binaryheap_first(heap));
+		Datum lhs = name_array(&arrays, merge.words, merge_take(&merge, right_sides));
 
-		if (last_lhs == NULL || !set_equals(words, last_lhs, cursor->lhs))
-			lhs = name_array(&arrays, words, cursor->lhs);
-		last_lhs = cursor->lhs;
-		results_put(results, lhs);
-		results_put(results, PointerGetDatum(arrays.names[cursor->rhs]));
-		put_error_if_wanted(results);
-
-		cursor->lhs += words;
-		if (cursor->lhs == cursor->end)
-			binaryheap_remove_first(heap);
-		else
+		foreach_field(rhs, merge.words, right_sides)
 		{
-			cursor->size = set_size(words, cursor->lhs);
-			binaryheap_replace_first(heap, PointerGetDatum(cursor));
+			results_put(results, lhs);
+			results_put(results, PointerGetDatum(arrays.names[rhs]));
+			put_error_if_wanted(results);
 		}
 	}
 }

@@ -37,81 +37,113 @@ set_list_order_by_size(Runtime *runtime, const SetList *list)
 	return order;
 }
 
+/* So many sets are sorted faster by insertion than by counting. */
+#define FEW_SETS 12
+
+/* As the field from which a pass goes, this has it go by size. */
+#define BY_SIZE (-1)
+
+typedef struct SetSorter
+{
+	Runtime *runtime;
+	int words;
+	FieldWord *scratch; /* as long as the list */
+	size_t *places;		/* by digit; all zero between passes */
+} SetSorter;
+
+static void sort_sets(const SetSorter *sorter, FieldWord *sets, size_t count, int from);
+
+/* What a pass sorts by: the size, or else one more than the first field that is "from" or later. */
+ALWAYS_INLINE int
+digit_of(int words, const FieldWord *set, int from)
+{
+	return from == BY_SIZE ? set_size(words, set) : set_next(words, set, from) + 1;
+}
+
 ALWAYS_INLINE void
-merge_runs(int words, const FieldWord *from, size_t middle, size_t end, FieldWord *to)
+insertion_sort(int words, FieldWord *sets, size_t count)
 {
-	size_t left = 0;
-	size_t right = middle;
-
-	while (left < middle && right < end)
+	for (size_t i = 1; i < count; i++)
 	{
-		bool take_right = set_precedes(words, from + right * words, from + left * words);
+		FieldWord *place = sets + i * words;
+		FieldSet set;
 
-		set_copy(words, to, from + (take_right ? right : left) * words);
-		to += words;
-		right += take_right;
-		left += !take_right;
+		set_copy(words, set, place);
+		for (; place > sets && set_precedes(words, set, place - words); place -= words)
+			set_copy(words, place, place - words);
+		set_copy(words, place, set);
 	}
-	if (left < middle)
-		memcpy(to, from + left * words, (middle - left) * words * sizeof(FieldWord));
-	else
-		memcpy(to, from + right * words, (end - right) * words * sizeof(FieldWord));
 }
 
-/* Sorts sets of one size from "scratch" into "sets".  Unlike qsort, this can be cancelled. */
+ALWAYS_INLINE void
+sort_by_digit(int words, const SetSorter *sorter, FieldWord *sets, size_t count, int from)
+{
+	size_t *places = sorter->places;
+	int least = words * 64;
+	int most = 0;
+	size_t total = 0;
+
+	for (size_t i = 0; i < count; i++)
+	{
+		int digit = digit_of(words, sets + i * words, from);
+
+		places[digit]++;
+		least = LESSER(least, digit);
+		most = GREATER(most, digit);
+		if (i % WORK_PIECE == 0)
+			spend(sorter->runtime, LESSER(WORK_PIECE, count - i) * 6);
+	}
+	for (int digit = least; digit <= most; digit++)
+	{
+		total += places[digit];
+		places[digit] = total - places[digit];
+	}
+	for (size_t i = 0; i < count; i++)
+		set_copy(words, sorter->scratch + places[digit_of(words, sets + i * words, from)]++ * words,
+				 sets + i * words);
+	memcpy(sets, sorter->scratch, count * words * sizeof(FieldWord));
+	while (most >= least)
+		places[most--] = 0;
+}
+
+ALWAYS_INLINE void
+sort_sets_of_width(int words, const SetSorter *sorter, FieldWord *sets, size_t count, int from)
+{
+	sort_by_digit(words, sorter, sets, count, from);
+	for (size_t start = 0, end; start < count; start = end)
+	{
+		int digit = digit_of(words, sets + start * words, from);
+
+		end = start + 1;
+		while (end < count && digit_of(words, sets + end * words, from) == digit)
+			end++;
+		if (end - start <= FEW_SETS)
+			insertion_sort(words, sets + start * words, end - start);
+		else if (digit > 0)
+			sort_sets(sorter, sets + start * words, end - start, from == BY_SIZE ? 0 : digit);
+	}
+}
+
+/* Unless it is by size, the sets have one size and the same fields before "from". */
 static void
-merge_sort(Runtime *runtime, int words, FieldWord *scratch, size_t count, FieldWord *sets)
+sort_sets(const SetSorter *sorter, FieldWord *sets, size_t count, int from)
 {
-	FieldWord *from = scratch;
-	FieldWord *to = sets;
-
-	for (size_t run = 1; run < count; run *= 2)
-	{
-		FieldWord *merged = to;
-
-		for (size_t start = 0; start < count; start += 2 * run)
-		{
-			size_t end = LESSER(2 * run, count - start);
-
-			BY_WIDTH(merge_runs, words, from + start * words, LESSER(run, end), end,
-					 to + start * words);
-			spend(runtime, end * 4);
-		}
-		to = from;
-		from = merged;
-	}
-	if (from != sets)
-		memcpy(sets, from, count * words * sizeof(FieldWord));
+	BY_WIDTH(sort_sets_of_width, sorter->words, sorter, sets, count, from);
 }
 
-/* Sorts by size, and sets of one size by their fields. */
+/* Sorts by size, and sets of one size by their fields.  Unlike qsort, this can be cancelled. */
 void
 set_list_sort(Runtime *runtime, SetList *list)
 {
-	int words = list->words;
-	SetList by_size = set_list_empty(words);
-	size_t *order;
+	SetSorter sorter = {.runtime = runtime, .words = list->words};
 
 	if (list->count < 2)
 		return;
-
-	order = set_list_order_by_size(runtime, list);
-	set_list_reserve(runtime, &by_size, list->count);
-	for (size_t i = 0; i < list->count; i++)
-		set_copy(words, set_list_at(&by_size, i), set_list_at(list, order[i]));
-	runtime_free(runtime, order);
-
-	for (size_t start = 0, end; start < list->count; start = end)
-	{
-		int size = set_size(words, set_list_at(&by_size, start));
-
-		end = start + 1;
-		while (end < list->count && set_size(words, set_list_at(&by_size, end)) == size)
-			end++;
-		merge_sort(runtime, words, set_list_at(&by_size, start), end - start,
-				   set_list_at(list, start));
-	}
-	set_list_free(runtime, &by_size);
+	sorter.scratch = runtime_resize(runtime, NULL, list->count, list->words * sizeof(FieldWord));
+	sorter.places = runtime_zeroed(runtime, list->words * 64 + 1, sizeof(size_t));
+	sort_sets(&sorter, list->sets, list->count, BY_SIZE);
+	runtime_free(runtime, sorter.places);
+	runtime_free(runtime, sorter.scratch);
 }
 
 /* Returns the next set that only one of the lists has, and tells which; NULL at their end. */
