@@ -8,8 +8,8 @@
  *
  * 1. It takes over from its parent the known agree sets that contain X, and drops each right side
  *    for which X cannot be minimal (enter_node).
- * 2. If no known set refutes a right side, the paths are partitioned by X (validate).  Either the
- *    dependency holds and is reported, or conflicting pairs yield agree sets that refute it.
+ * 2. If no known set refutes a right side, the paths are partitioned by X (search_validation.c).
+ *    Either the dependency holds and is reported, or conflicting pairs yield agree sets against it.
  * 3. For the remaining right sides it picks a refuting set, and branches on the fields outside that
  *    set, since every left side that holds must have one of them (explore).
  *
@@ -33,13 +33,7 @@
  */
 #include "search.h"
 
-#include "doubts.h"
-
-/* A failed validation compares a share of the conflicting pairs, and keeps the best few. */
-#define MIN_SAMPLE 16
-#define MAX_SAMPLE 1024
-#define SAMPLE_SHARE 32
-#define MAX_LEARNED 8
+#include "search_validation.h"
 
 static SearchNode *
 node_at(ExactSearch *search, int depth)
@@ -58,228 +52,6 @@ node_at(ExactSearch *search, int depth)
 	node->refuting = node->critical = set_list_empty(words);
 	node->critical_ends = runtime_resize(search->runtime, NULL, depth, sizeof(size_t));
 	return search->nodes[depth] = node;
-}
-
-/* Is the branch under way the only one that could still use an ancestor's partition? */
-static bool
-is_on_last_branch(const ExactSearch *search, const SearchNode *node)
-{
-	return !node->partitioned && set_is_empty(search->words, node->rhs) &&
-		   set_only_field(search->words, node->branches) >= 0;
-}
-
-/*
- * Where no other branch needs the partitions on the way, fields are applied with the most
- * selective first, since that leaves the least to refine.  The nodes on the way then hold
- * intermediate results, and are not marked as partitioned.
- */
-static const Clusters *
-partition_at(ExactSearch *search, int depth)
-{
-	const int *field = search->branch_order + search->refiner.nfields;
-	SearchNode **nodes = search->nodes;
-	int done = depth - 1;
-	FieldSet pending;
-
-	if (nodes[depth]->partitioned)
-		return &nodes[depth]->partition;
-	nodes[depth]->partitioned = true;
-	if (depth == 0)
-	{
-		partition_all(&search->refiner, &nodes[0]->partition);
-		return &nodes[0]->partition;
-	}
-
-	set_clear(search->words, pending);
-	set_add(pending, nodes[depth]->field);
-	for (; done > 0 && is_on_last_branch(search, nodes[done]); done--)
-		set_add(pending, nodes[done]->field);
-	partition_at(search, done);
-	for (; done < depth; done++)
-	{
-		do
-			field--;
-		while (!set_has(pending, *field));
-		partition_refine(&search->refiner, &nodes[done]->partition, *field, nodes[depth]->only_rhs,
-						 &nodes[done + 1]->partition);
-	}
-	return &nodes[depth]->partition;
-}
-
-/* Makes an agree set known to each node, down to "depth", whose left side it holds. */
-static void
-add_agree_set(ExactSearch *search, int depth, const FieldWord *set, Witness witness)
-{
-	if (search->negative != NULL)
-		negative_cover_add(search->negative, set, witness);
-	for (int at = 0; at <= depth && (at == 0 || set_has(set, search->nodes[at]->field)); at++)
-		set_list_append(search->runtime, &search->nodes[at]->refuting, set);
-}
-
-/* Takes in what another member of a shared search has learnt, while at a node of this depth. */
-void
-search_adopt_set(ExactSearch *search, int depth, const LearntSet *learnt)
-{
-	add_agree_set(search, depth, learnt->set, learnt->witness);
-	spend(search->runtime, 10);
-}
-
-void
-search_note_for_others(ExactSearch *search, const FieldWord *set, Witness witness)
-{
-	LearntSet *learnt;
-
-	set_list_reserve(search->runtime, &search->learnt, search->learnt.count + 1);
-	learnt = (LearntSet *) set_list_at(&search->learnt, search->learnt.count++);
-	learnt->witness = witness;
-	set_copy(search->words, learnt->set, set);
-}
-
-/*
- * Learns from pairs that refute the left side.  The largest agree sets refute the most, so they
- * go first, and a set that adds nothing to them is passed over.
- */
-static void
-learn_from_pairs(ExactSearch *search, int depth, size_t npairs)
-{
-	SearchNode *node = search->nodes[depth];
-	size_t *order;
-	int learned = 0;
-
-	set_list_reserve(search->runtime, &search->sample, npairs);
-	search->sample.count = npairs;
-	refiner_agree(&search->refiner, search->pairs, &search->sample);
-
-	order = set_list_order_by_size(search->runtime, &search->sample);
-	for (size_t end = npairs; end > 0 && learned < MAX_LEARNED; end--)
-	{
-		const FieldWord *set = set_list_at(&search->sample, order[end - 1]);
-		FieldSet refuted;
-
-		set_copy(search->words, refuted, node->rhs);
-		if (!set_list_closure(search->runtime, &node->refuting, set, refuted))
-			continue;
-		ENGINE_ASSERT(set_is_subset(search->words, search->lhs, set));
-		add_agree_set(search, depth, set, search->pairs[order[end - 1]]);
-		if (search->doubts != NULL)
-			search_note_for_others(search, set, search->pairs[order[end - 1]]);
-		learned++;
-	}
-	runtime_free(search->runtime, order);
-}
-
-static void
-add_result(ExactSearch *search, const FieldWord *lhs, int rhs)
-{
-	positive_cover_add(search->positive, lhs, rhs);
-	search->nvariants += twins_variants(&search->twins, search->words, lhs, rhs);
-	search->positive->would_overflow |= search->nvariants > (double) search->positive->max_count;
-	spend(search->runtime, 10);
-}
-
-/* Finds the exempt fields that have no critical set for "rhs", and returns whether there is one. */
-static bool
-find_doubtful_fields(const ExactSearch *search, int depth, int rhs, FieldWord *fields)
-{
-	int last = search->nodes[depth]->field;
-
-	set_clear(search->words, fields);
-	for (int i = 0; i < depth - 1; i++)
-	{
-		const SearchNode *parent = search->nodes[depth - 1];
-		size_t at = i > 0 ? parent->critical_ends[i - 1] : 0;
-
-		if (!set_has(search->exempt, search->nodes[i + 1]->field))
-			continue;
-		while (at < parent->critical_ends[i] &&
-			   (!set_has(set_list_at(&parent->critical, at), last) ||
-				set_has(set_list_at(&parent->critical, at), rhs)))
-			at++;
-		if (at == parent->critical_ends[i])
-			set_add(fields, search->nodes[i + 1]->field);
-	}
-	return !set_is_empty(search->words, fields);
-}
-
-static void
-report(ExactSearch *search, int depth, int rhs)
-{
-	SearchNode *node = search->nodes[depth];
-	FieldSet doubtful;
-
-	ENGINE_ASSERT(set_has(node->rhs, rhs) && !set_has(search->lhs, rhs));
-	ENGINE_ASSERT(set_size(search->words, search->lhs) <= search->positive->max_lhs);
-	if (search->proven != NULL)
-		positive_cover_generalize(search->positive, search->lhs, rhs);
-	else if (!set_is_empty(search->words, search->exempt) &&
-			 find_doubtful_fields(search, depth, rhs, doubtful))
-		doubts_add(search->runtime, &search->doubts[rhs], search->lhs, doubtful);
-	else
-		add_result(search, search->lhs, rhs);
-	set_remove(node->rhs, rhs);
-}
-
-/* Reports those of the doubtful left sides that are minimal.  The whole tree must be searched. */
-void
-search_settle_doubts(ExactSearch *search, int rhs)
-{
-	SetList *doubts = &search->doubts[rhs];
-
-	doubts_keep_minimal(search->runtime, doubts, &search->positive->rhs[rhs].lhs);
-	for (size_t i = 0; i < doubts->count; i++)
-		add_result(search, set_list_at(doubts, i), rhs);
-}
-
-/*
- * Does the left side determine the proven fields, and through them the right sides?  The lost set
- * refuted no dependency among its own fields, so the negative cover is still complete for those.
- */
-static bool
-holds_by_transitivity(const ExactSearch *search)
-{
-	FieldSet rest;
-	FieldSet determined;
-
-	if (search->proven == NULL)
-		return false;
-	set_subtract(search->words, rest, search->proven, search->lhs);
-	set_intersect(search->words, determined, rest, search->positive->targets);
-	set_list_closure(search->runtime, &search->negative->sets, search->lhs, determined);
-	return set_equals(search->words, determined, rest);
-}
-
-/* Checks the left side against the rows for each of "unrefuted", and reports those it holds for. */
-static void
-validate(ExactSearch *search, int depth, FieldWord *unrefuted)
-{
-	SearchNode *node = search->nodes[depth];
-	const Clusters *partition;
-	size_t limit;
-
-	if (holds_by_transitivity(search))
-	{
-		foreach_field(rhs, search->words, unrefuted)
-			report(search, depth, rhs);
-		return;
-	}
-
-	partition = partition_at(search, depth);
-	limit = LESSER(MAX_SAMPLE, MIN_SAMPLE + partition->nrows / SAMPLE_SHARE);
-	foreach_field(rhs, search->words, unrefuted)
-	{
-		size_t known = node->refuting.count;
-		size_t npairs =
-			partition_find_conflicts(&search->refiner, partition, rhs, search->pairs, limit);
-
-		if (npairs == 0)
-		{
-			report(search, depth, rhs);
-			continue;
-		}
-		learn_from_pairs(search, depth, npairs);
-		for (size_t i = known; i < node->refuting.count; i++)
-			set_intersect(search->words, unrefuted, unrefuted, set_list_at(&node->refuting, i));
-	}
 }
 
 /*
@@ -414,7 +186,7 @@ enter_node(int words, ExactSearch *search, int depth, int field)
 	for (size_t i = 0; i < node->refuting.count && !set_is_empty(words, unrefuted); i++)
 		set_intersect(words, unrefuted, unrefuted, node->refuting.sets + i * words);
 	if (!set_is_empty(words, unrefuted))
-		validate(search, depth, unrefuted);
+		search_validate(search, depth, unrefuted);
 	if (set_is_empty(words, node->rhs) || depth >= search->positive->max_lhs)
 		return false;
 
@@ -534,7 +306,7 @@ search_from_root(ExactSearch *search, const FieldWord *fields, const FieldWord *
 
 	set_copy(search->words, unrefuted, rhs);
 	if (set_list_closure(search->runtime, &root->refuting, search->lhs, unrefuted))
-		validate(search, 0, unrefuted);
+		search_validate(search, 0, unrefuted);
 	if (search->positive->max_lhs > 0)
 		explore(search, 0);
 }

@@ -5,15 +5,7 @@
 #ifndef COD3_SEARCH_H
 #define COD3_SEARCH_H
 
-#include "partition.h"
-#include "twin_fields.h"
-
-/* An agree set in a SetList whose entries are one word longer than a set. */
-typedef struct LearntSet
-{
-	Witness witness;
-	FieldWord set[];
-} LearntSet;
+#include "search_state.h"
 
 /* A node and all below it.  At the root, the field is -1. */
 typedef struct Subtree
@@ -24,62 +16,6 @@ typedef struct Subtree
 	FieldSet allowed;
 	FieldSet exempt;
 } Subtree;
-
-/* The search's state at one depth, which is the size of the left side. */
-typedef struct SearchNode
-{
-	int field;			 /* the last one to join the left side */
-	FieldWord *rhs;		 /* right sides that are still open here */
-	FieldWord *allowed;	 /* fields that the subtree may add */
-	FieldWord *branches; /* fields outside the chosen agree set */
-	FieldWord *group;	 /* the right sides which that set refutes */
-	FieldWord *below;	 /* fields that the next branch may add */
-	bool single;		 /* has its subtree just one right side? */
-
-	SetList refuting; /* agree sets that hold the left side and lack one of rhs */
-
-	/* For each field of the left side in turn, its critical sets. */
-	SetList critical;
-	size_t *critical_ends;
-
-	/* Made only when the node or a descendant must validate. */
-	Clusters partition;
-	int only_rhs; /* the node's right side, or -1 if it began with several */
-	bool partitioned;
-} SearchNode;
-
-typedef struct ExactSearch ExactSearch;
-
-struct ExactSearch
-{
-	Runtime *runtime;
-	const Kernels *kernels;
-	NegativeCover *negative; /* NULL in a helper */
-	PositiveCover *positive;
-	int words;
-	const FieldWord *proven; /* in a downward search, fields that determine its right sides */
-	Refiner refiner;
-	SearchNode **nodes;
-	FieldSet lhs;
-	int *branch_order; /* all fields, the least selective first */
-
-	Witness *pairs;
-	SetList sample;
-
-	/* A search for the whole answer sees only the leaders, and counts what it will come to. */
-	TwinFields twins;
-	double nvariants;
-
-	double *progress;
-	double root_share; /* of the whole search, for each right side at the root */
-
-	/* The rest serves shared_search.c.  The hook is called between branches, when it is due. */
-	void (*check_in)(ExactSearch *search, int depth);
-	Work next_check_in;
-	FieldSet exempt; /* fields of the left side that need no critical set */
-	SetList *doubts; /* by right side; NULL unless the search is shared */
-	SetList learnt;	 /* LearntSets that the other members have yet to hear of */
-};
 
 extern void search_init(ExactSearch *search, const Refiner *refiner, const Kernels *kernels,
 						PositiveCover *positive, double *progress);
@@ -92,9 +28,5 @@ extern void search_from_root(ExactSearch *search, const FieldWord *fields, const
 extern void search_subtree(ExactSearch *search, const Subtree *subtree);
 extern void search_within(NegativeCover *negative, PositiveCover *positive, const FieldWord *fields,
 						  const FieldWord *rhs);
-
-extern void search_settle_doubts(ExactSearch *search, int rhs);
-extern void search_adopt_set(ExactSearch *search, int depth, const LearntSet *learnt);
-extern void search_note_for_others(ExactSearch *search, const FieldWord *set, Witness witness);
 
 #endif

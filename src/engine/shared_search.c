@@ -27,6 +27,7 @@
 
 #include "doubts.h"
 #include "search_board.h"
+#include "search_validation.h"
 
 /* How often a member checks in, and may split its task, in as much work as the team's patience. */
 #define CHECK_INS_PER_PATIENCE 64

@@ -121,11 +121,11 @@ twins_free(TwinFields *twins, Runtime *runtime)
 	runtime_free(runtime, twins->next);
 }
 
-/* How many dependencies one among the leaders stands for, itself included. */
+/* How many left sides one among the leaders stands for, itself included. */
 double
-twins_variants(const TwinFields *twins, int words, const FieldWord *lhs, int rhs)
+twins_variants(const TwinFields *twins, int words, const FieldWord *lhs)
 {
-	double count = twins->count[rhs];
+	double count = 1;
 
 	foreach_field(field, words, lhs)
 		count *= twins->count[field];

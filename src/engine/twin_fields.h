@@ -20,7 +20,7 @@ typedef struct TwinFields
 
 extern void twins_find(TwinFields *twins, const NegativeCover *negative);
 extern void twins_free(TwinFields *twins, Runtime *runtime);
-extern double twins_variants(const TwinFields *twins, int words, const FieldWord *lhs, int rhs);
+extern double twins_variants(const TwinFields *twins, int words, const FieldWord *lhs);
 extern void twins_complete_cover(const TwinFields *twins, PositiveCover *cover);
 
 #endif
