@@ -68,7 +68,9 @@ analyzer_add(Analyzer *analyzer, FlatRow *row, int64 rows_in_pane)
 	int64 most_groups = Max(capacity, analyzer->capacity) * 2 + OPEN_PANE_SLACK;
 	ListCell *cell;
 
-	if (analyzer->filling != NULL)
+	if (analyzer->filling != NULL && analyzer->may_use_files)
+		grouping_fill(analyzer->filling, row, most_groups);
+	else if (analyzer->filling != NULL)
 		grouping_add(analyzer->filling, row, most_groups);
 	else
 		foreach(cell, analyzer->stored)
@@ -140,6 +142,7 @@ complete(Analyzer *analyzer, Grouping *grouping, const WindowStatistics *stats)
 		analyzer->filling = grouping;
 		panes_read(analyzer->panes, gaps);
 		analyzer->filling = NULL;
+		grouping_end_filling(grouping);
 	}
 	return grouping->since != AFTER_ALL_PANES &&
 		   grouping_size(grouping, stats->panes) <= stats->capacity;

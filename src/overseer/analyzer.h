@@ -20,6 +20,7 @@ typedef struct Analyzer
 
 	/* While this is set, the rows that the table gives are for it alone. */
 	Grouping *filling;
+	bool may_use_files; /* to count its groups, should they not fit in memory? */
 } Analyzer;
 
 extern Analyzer *analyzer_create(const KnownFields *known, Panes *panes);

@@ -8,6 +8,7 @@
 #include "utils/memutils.h"
 
 #include "fields/json_text.h"
+#include "overseer/group_tally.h"
 #include "overseer/grouping.h"
 #include "support/scramble.h"
 
@@ -219,6 +220,76 @@ grouping_add(Grouping *grouping, FlatRow *row, int64 most_groups)
 	add_amounts(grouping->context, partial, row);
 }
 
+/* Could the hash table still double? */
+static bool
+has_room(Grouping *grouping)
+{
+	if (grouping->context->mem_allocated == grouping->measured)
+		return true;
+	grouping->measured = grouping->context->mem_allocated;
+	return budget_left(grouping->fields->budget) >
+		   2 * grouping->groups->size * sizeof(QueryGroupSlot);
+}
+
+/* Hands the groups so far to the tally. */
+static void
+keep_only_sizes(Grouping *grouping)
+{
+	groups_iterator iterator;
+	QueryGroupSlot *slot;
+
+	foreach_group(slot, iterator, grouping)
+	{
+		foreach_pane(part, &slot->group->partials, ALL_PANES)
+			group_tally_add(grouping->tally, part->pane, slot->group->keys);
+		CHECK_FOR_INTERRUPTS();
+	}
+	reset_groups(grouping, grouping->since);
+	grouping->has_only_sizes = true;
+}
+
+/* Like grouping_add for a row that is read from the table, but past memory it only counts groups.
+ */
+void
+grouping_fill(Grouping *grouping, FlatRow *row, int64 most_groups)
+{
+	LeafKey keys[MAX_GROUP_SIZE];
+
+	if (row->pane < grouping->since)
+		return;
+	if (!grouping->has_only_sizes && has_room(grouping))
+	{
+		grouping_add(grouping, row, most_groups);
+		return;
+	}
+	if (grouping->tally == NULL)
+		grouping->tally =
+			group_tally_create(grouping->fields, grouping->by.fields, grouping->by.size);
+	if (!grouping->has_only_sizes)
+		keep_only_sizes(grouping);
+	for (int i = 0; i < grouping->by.size; i++)
+	{
+		FieldLeaf *leaf = flat_row_leaf(row, grouping->by.fields[i]);
+
+		keys[i] = leaf != NULL ? *leaf_key(leaf) : (LeafKey){0};
+	}
+	group_tally_add(grouping->tally, row->pane, keys);
+}
+
+static void
+count_group(void *grouping, int64 pane)
+{
+	++*size_of_pane(grouping, pane);
+}
+
+void
+grouping_end_filling(Grouping *grouping)
+{
+	if (grouping->tally != NULL)
+		group_tally_finish(grouping->tally, count_group, grouping);
+	grouping->tally = NULL;
+}
+
 static void
 empty_partial(void *item)
 {
@@ -396,6 +467,12 @@ grouping_report(const Grouping *grouping, PaneRange window, SlideRecord *record)
 	int ntotals = 0;
 	Size stored_size = 0;
 
+	if (grouping->has_only_sizes)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("cannot hold a summary of %lld groups within %d kB of memory",
+					   (long long) grouping_size(grouping, window), *known->budget->max_memory),
+				errhint("Lower a monitor's \"state_capacity\" or \"group_size\", or raise \"%s\".",
+						known->budget->memory_setting));
 	foreach_group(slot, iterator, grouping)
 	{
 		CHECK_FOR_INTERRUPTS();

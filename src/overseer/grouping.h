@@ -30,11 +30,18 @@ typedef struct Grouping
 	int64 since; /* it has the rows from this pane on; AFTER_ALL_PANES if it has given up */
 	struct groups_hash *groups;
 	PaneMap sizes; /* how many groups each pane has */
+
+	/* For grouping_fill. */
+	Size measured;			  /* the size of its context when memory was last measured */
+	struct GroupTally *tally; /* takes the rows once memory is full */
+	bool has_only_sizes;	  /* has that happened, so that it cannot be reported? */
 } Grouping;
 
 extern Grouping *grouping_create(const KnownFields *known, const GroupBy *by, int64 since);
 extern void grouping_free(Grouping *grouping);
 extern void grouping_add(Grouping *grouping, FlatRow *row, int64 most_groups);
+extern void grouping_fill(Grouping *grouping, FlatRow *row, int64 most_groups);
+extern void grouping_end_filling(Grouping *grouping);
 extern void grouping_forget(Grouping *grouping, PaneRange range);
 extern PaneRange grouping_gaps(Grouping *grouping, PaneRange window);
 extern int64 grouping_size(const Grouping *grouping, PaneRange window);

@@ -114,15 +114,20 @@ leaf_key(FieldLeaf *leaf)
 	return &leaf->key;
 }
 
+/* Two keys of one field, whose bytes are MAXALIGNed.  A path has no type. */
+bool
+leaf_keys_equal(LeafType *type, const LeafKey *a, const LeafKey *b)
+{
+	return a->hash == b->hash && value_images_compare(type != NULL ? &type->equality : NULL,
+													  (ValueImage){a->method, a->image},
+													  (ValueImage){b->method, b->image}) == 0;
+}
+
 /* The key is of the same field, and its bytes are MAXALIGNed. */
 bool
 leaf_equals(FieldLeaf *leaf, const LeafKey *key)
 {
-	const LeafKey *own = leaf_key(leaf);
-
-	return own->hash == key->hash &&
-		   value_images_compare(equality_of(leaf), (ValueImage){own->method, own->image},
-								(ValueImage){key->method, key->image}) == 0;
+	return leaf_keys_equal(leaf->type, leaf_key(leaf), key);
 }
 
 /* For a leaf that is a number. */

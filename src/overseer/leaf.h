@@ -42,6 +42,7 @@ extern FieldLeaf leaf_of_wrapped_number(FieldId field, const JsonbValue *value);
 
 /* These may leak into the current memory context. */
 extern const LeafKey *leaf_key(FieldLeaf *leaf);
+extern bool leaf_keys_equal(LeafType *type, const LeafKey *a, const LeafKey *b);
 extern bool leaf_equals(FieldLeaf *leaf, const LeafKey *key);
 extern Amount leaf_amount(const FieldLeaf *leaf);
 extern void leaf_append_json(StringInfo json, const FieldLeaf *leaf);

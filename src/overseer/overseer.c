@@ -338,7 +338,8 @@ gather_statistics(Summaries *summaries, PaneRange window)
 }
 
 static void
-analyze(Overseer *overseer, const WindowStatistics *stats, bool reconsider, SlideRecord *record)
+analyze(Overseer *overseer, const WindowStatistics *stats, bool reconsider,
+		const ReportRequest *request, SlideRecord *record)
 {
 	Analyzer *analyzer = overseer->summaries.analyzer;
 	QueryChoice *choice = &overseer->choice;
@@ -346,13 +347,14 @@ analyze(Overseer *overseer, const WindowStatistics *stats, bool reconsider, Slid
 
 	if (reconsider && choice->current != NIL)
 		keep_names(overseer, &choice->previous, choice->current);
+	analyzer->may_use_files = request->may_use_files;
 	candidates = analyzer_choose(analyzer, stats, choice, reconsider);
 	analyzer_report(analyzer, candidates, record);
 	keep_names(overseer, &choice->current,
 			   analyzer->chosen != NULL ? analyzer_chosen_names(analyzer) : NIL);
-	if (analyzer->chosen != NULL)
+	if (analyzer->chosen != NULL && (request->sections & SECTION_BIT(SECTION_SUMMARY)))
 		grouping_report(analyzer->chosen, stats->panes, record);
-	else if (stats->rows > 0)
+	if (analyzer->chosen == NULL && stats->rows > 0)
 		record->lacking_capacity = stats->capacity;
 }
 
@@ -385,7 +387,7 @@ report_window(Overseer *overseer, PaneRange window, const ReportRequest *request
 	if (request->sections & SECTION_BIT(SECTION_AFDS))
 		record->omitted_dimensions = report_strengths(&stats, request->most_dimensions, record);
 	if (request->sections & (SECTION_BIT(SECTION_QUERIES) | SECTION_BIT(SECTION_SUMMARY)))
-		analyze(overseer, &stats, slid || overseer->altered, record);
+		analyze(overseer, &stats, slid || overseer->altered, request, record);
 	budget_check(overseer->budget, 0);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);

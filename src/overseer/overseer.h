@@ -12,7 +12,7 @@
 
 typedef struct Overseer Overseer;
 
-/* A set of Sections.  The queries and the summary come together. */
+/* A set of Sections.  The summary brings the queries with it. */
 #define SECTION_BIT(section) (1 << (section))
 #define ALL_SECTIONS (SECTION_BIT(NUM_SECTIONS) - 1)
 
@@ -21,6 +21,7 @@ typedef struct ReportRequest
 	int sections;
 	int most_dimensions; /* whose strengths are listed */
 	bool with_kinds;	 /* are the clusters to say which kinds they hold? */
+	bool may_use_files;	 /* as a call may, whose overseer gets no more changes */
 } ReportRequest;
 
 extern Overseer *overseer_create(Budget *budget, const Scope *scope,

@@ -51,7 +51,8 @@ compute_record(Source *source, const Definition *definition, const SlideRequest 
 {
 	OverseerOptions options =
 		definition != NULL ? definition->overseer : definition_defaults().overseer;
-	ReportRequest request = {SECTION_BIT(wanted->section), COMPUTED_DIMENSIONS, wanted->with_kinds};
+	ReportRequest request = {SECTION_BIT(wanted->section), COMPUTED_DIMENSIONS, wanted->with_kinds,
+							 true};
 	Computation computation = {source};
 	TableReader reader = {read_source, &computation, GetCurrentTimestamp()};
 	bool like_worker = definition != NULL && !source->row_security;

@@ -1,6 +1,6 @@
 -- What cod3_export says about keys, references and rules, and to whom.  test/cluster/export_*.pl parse its output.
 \ir helpers/errors.sql
-SELECT plan(39);
+SELECT plan(40);
 
 CREATE SCHEMA shop;
 CREATE TABLE shop.customers (id int PRIMARY KEY, email text UNIQUE, salary int CHECK (salary > 0), UNIQUE (email));
@@ -136,6 +136,9 @@ CREATE TABLE large AS SELECT i, repeat(md5(i::text), 6) AS hash FROM generate_se
 SET cod3.max_memory = '20MB';
 SELECT says('odcs', 'primaryKey: true', 'a table beyond memory is described from all rows', '{large}');
 RESET cod3.max_memory;
+SELECT format('CREATE TABLE broad AS SELECT %s FROM generate_series(1, 20001) i', string_agg(format('i %% 2 = 0 AS c%s', c), ', '))
+FROM generate_series(1, 700) c \gexec
+SELECT says('markdown', 'is described from a sample of 20,000 rows.', 'a sample stands in where there are too many combinations', '{broad}');
 
 SET search_path = public;
 SELECT is(cod3_export('dbt'), E'version: 2\nsources: []', 'no table gives an empty file');
