@@ -16,6 +16,7 @@
 #include "api/monitor_changes.h"
 #include "api/monitors.h"
 #include "api/results.h"
+#include "api/watch_indexes.h"
 #include "api/watches.h"
 #include "pool/pool.h"
 #include "pool/shared_status.h"
@@ -156,6 +157,7 @@ read_watch(FunctionCallInfo fcinfo, const Definition *definition, Relation rel)
 		watch.baseline = read_baseline(&watch, rule, definition);
 	if (OidIsValid(watch.parent))
 		follow_parent(&watch, definition, rel);
+	recommend_watch_indexes(&watch, rule, definition, rel);
 	return watch;
 }
 

@@ -11,6 +11,7 @@
  */
 #include "compat.h"
 
+#include "miscadmin.h"
 #include "utils/memutils.h"
 
 #include "references/orphan_counter.h"
@@ -50,6 +51,13 @@ start_values(OrphanCounter *counter, Budget *budget)
 	counter->capacity = counter->unused = 0;
 }
 
+static MemoryContext
+create_example_context(const Budget *budget)
+{
+	return AllocSetContextCreate(budget->context, "cod3 examples", ALLOCSET_SMALL_MINSIZE,
+								 ALLOCSET_SMALL_INITSIZE, MAX_EXAMPLE_BLOCK);
+}
+
 /* The ends must be resolved, in memory that outlasts the budget.  Each then needs a scope. */
 OrphanCounter *
 orphan_counter_create(Budget *budget, const KeyEnd *ends, bool may_spill)
@@ -59,9 +67,7 @@ orphan_counter_create(Budget *budget, const KeyEnd *ends, bool may_spill)
 	counter->budget = budget;
 	memcpy(counter->ends, ends, sizeof(counter->ends));
 	start_values(counter, may_spill ? budget_within(budget) : budget);
-	counter->example_context =
-		AllocSetContextCreate(budget->context, "cod3 examples", ALLOCSET_SMALL_MINSIZE,
-							  ALLOCSET_SMALL_INITSIZE, MAX_EXAMPLE_BLOCK);
+	counter->example_context = create_example_context(budget);
 	counter->present = budget_zeroed(budget, ends->size * sizeof(int64));
 	return counter;
 }
@@ -175,12 +181,13 @@ count_value(void *arg, Image bytes)
 		counter->present[i] += end->has_value[i] ? change->copies : 0;
 	if (bytes.bytes == NULL)
 		return;
+	counter->checked += change->side == SIDE_CHILD ? change->copies : 0;
+	if (counter->counts_value != NULL &&
+		!counter->counts_value(counter->counts_value_arg, change->side, bytes, change->copies))
+		return;
 	value = enter_value(counter, bytes);
 	add_copies(counter, value, change->side, change->copies);
-	if (change->side == SIDE_PARENT)
-		return;
-	counter->checked += change->copies;
-	if (counter->layout != NULL)
+	if (change->side == SIDE_CHILD && counter->layout != NULL)
 		follow_example(change, value);
 }
 
@@ -197,6 +204,9 @@ sweep(OrphanCounter *counter)
 		if (new_codes[code] != NULL_CODE)
 			counter->counts[new_codes[code]] = counter->counts[code];
 	counter->unused = 0;
+	counter->capacity = (Size) dictionary_size(counter->values) + 1;
+	counter->counts =
+		budget_resize(counter->budget, counter->counts, counter->capacity * sizeof(ValueCopies));
 	pfree(new_codes);
 }
 
@@ -219,6 +229,39 @@ orphan_counter_forget_parent(OrphanCounter *counter)
 	for (Code code = 1; code <= dictionary_size(counter->values); code++)
 		add_copies(counter, &counter->counts[code], SIDE_PARENT,
 				   -counter->counts[code].copies[SIDE_PARENT]);
+}
+
+void
+orphan_counter_set_parents(OrphanCounter *counter, Image value, int64 parents)
+{
+	ValueCopies *copies = enter_value(counter, value);
+
+	counter->changes++;
+	add_copies(counter, copies, SIDE_PARENT, parents - copies->copies[SIDE_PARENT]);
+}
+
+/* Forgets the other values, none of which may be lost.  Moving the examples frees whole blocks. */
+void
+orphan_counter_keep(OrphanCounter *counter, bool (*stays)(const ValueCopies *value, void *arg),
+					void *arg)
+{
+	MemoryContext former = counter->example_context;
+
+	counter->example_context = create_example_context(counter->budget);
+	for (Code code = 1; code <= dictionary_size(counter->values); code++)
+	{
+		ValueCopies *value = &counter->counts[code];
+		const ExampleRow *example = value->example;
+
+		CHECK_FOR_INTERRUPTS();
+		if (!stays(value, arg))
+			*value = (ValueCopies){0};
+		else if (example != NULL)
+			value->example = make_example(counter, (Image){example->bytes, example->length},
+										  example->is_present);
+	}
+	MemoryContextDelete(former);
+	sweep(counter);
 }
 
 /* Would counting anew free most of its memory? */

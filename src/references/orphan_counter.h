@@ -32,12 +32,19 @@ typedef struct OrphanCounter
 	int64 lost_values; /* the distinct values of those */
 	int64 changes;	   /* grows with each */
 	bool is_changing;  /* if this stays set, an error has left it half changed */
+
+	/* If set, it tells whether a change counts for its value; see orphan_prober.c. */
+	bool (*counts_value)(void *arg, KeySide side, Image value, int64 copies);
+	void *counts_value_arg;
 } OrphanCounter;
 
 extern OrphanCounter *orphan_counter_create(Budget *budget, const KeyEnd *ends, bool may_spill);
 extern void orphan_counter_clear(OrphanCounter *counter);
 extern void orphan_counter_add(OrphanCounter *counter, KeySide side, Row *row, int64 copies);
 extern void orphan_counter_forget_parent(OrphanCounter *counter);
+extern void orphan_counter_set_parents(OrphanCounter *counter, Image value, int64 parents);
+extern void orphan_counter_keep(OrphanCounter *counter,
+								bool (*stays)(const ValueCopies *value, void *arg), void *arg);
 extern bool orphan_counter_is_sparse(const OrphanCounter *counter);
 extern char *orphan_counter_example(const OrphanCounter *counter, Code code);
 

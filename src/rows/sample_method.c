@@ -20,6 +20,7 @@
 #include "common/pg_prng.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
+#include "utils/fmgroids.h"
 #include "utils/rel.h"
 
 #include "extension.h"
@@ -147,6 +148,19 @@ sample_method_clause(double share)
 
 	clause->tsmhandler = extension_private_function("scattered_rows", &(Oid){INTERNALOID}, 1);
 	clause->args = list_make1(make_float(share));
+	clause->repeatable = make_float(0);
+	return clause;
+}
+
+/* "TABLESAMPLE SYSTEM (100 * share) REPEATABLE (0)". */
+TableSampleClause *
+page_sample_clause(double share)
+{
+	TableSampleClause *clause = makeNode(TableSampleClause);
+
+	clause->tsmhandler = F_SYSTEM;
+	clause->args = list_make1(makeConst(FLOAT4OID, -1, InvalidOid, sizeof(float4),
+										Float4GetDatum((float4) (100 * share)), false, true));
 	clause->repeatable = make_float(0);
 	return clause;
 }

@@ -8,5 +8,6 @@
 #include "nodes/parsenodes.h"
 
 extern TableSampleClause *sample_method_clause(double share);
+extern TableSampleClause *page_sample_clause(double share);
 
 #endif

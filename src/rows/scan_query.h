@@ -28,6 +28,7 @@ typedef struct ScanRequest
 	uint64 stop_after;		/* the most rows to read; 0 for no limit */
 	Expr *condition;		/* to be met besides the scope's filter, or NULL */
 	const ScanOrder *order; /* or NULL */
+	bool whole_pages;		/* is the share a page's chance, for all its rows? */
 
 	/* If set, parallel workers may code rows, which then go here and not to the scan's sink. */
 	const struct CodeSink *codes;

@@ -61,9 +61,17 @@ group_checker_start(RuleChecker *base, int nlhs)
 	checker->counter = group_counter_create(checker->counts, &checker->rule, base->options.nulls);
 }
 
-/* Drops the values that no row has from the dictionaries.  Returns the new codes by field. */
+static inline bool
+tally_stays(const GroupCounter *counter, Code number, const bool *stays)
+{
+	ValueTally tally = group_counter_tally(counter, number);
+
+	return tally.rows != 0 && (stays == NULL || stays[tally.group]);
+}
+
+/* Drops the values that no tally will have from the dictionaries.  Returns new codes by field. */
 static Code **
-recode_fields(const GroupChecker *checker)
+recode_fields(const GroupChecker *checker, const bool *stays)
 {
 	Code **new_codes = palloc(checker->nfields * sizeof(Code *));
 
@@ -78,7 +86,7 @@ recode_fields(const GroupChecker *checker)
 	{
 		if (tally % WORK_PIECE == 0)
 			budget_poll(checker->base.budget);
-		if (group_counter_tally(checker->counter, tally).rows == 0)
+		if (!tally_stays(checker->counter, tally, stays))
 			continue;
 		group_counter_load_row(checker->counter, tally, checker->codes);
 		for (int i = 0; i < checker->nfields; i++)
@@ -89,28 +97,34 @@ recode_fields(const GroupChecker *checker)
 	return new_codes;
 }
 
-/* Moves the tallies that have rows to a new counter, so that what has left takes no memory. */
-static void
-sweep(GroupChecker *checker)
+/*
+ * Moves the tallies that have rows to a new counter, so that what has left takes no memory.  Unless
+ * "stays" is NULL, it tells by group whether they are wanted.
+ */
+void
+group_checker_sweep(GroupChecker *checker, const bool *stays)
 {
 	GroupCounter *old = checker->counter;
-	Code **new_codes = recode_fields(checker);
+	Code **new_codes = recode_fields(checker, stays);
+	Code last_conflict = checker->last_conflict;
 
 	checker->counter =
 		group_counter_create(checker->base.budget, &checker->rule, checker->base.options.nulls);
 	checker->last_conflict = NULL_CODE;
 	for (Code tally = 1; tally <= group_counter_ntallies(old); tally++)
 	{
-		int64 rows = group_counter_tally(old, tally).rows;
+		ValueTally former = group_counter_tally(old, tally);
 
 		if (tally % WORK_PIECE == 0)
 			budget_poll(checker->base.budget);
-		if (rows == 0)
+		if (!tally_stays(old, tally, stays))
 			continue;
 		group_counter_load_row(old, tally, checker->codes);
 		for (int i = 0; i < checker->nfields; i++)
 			checker->codes[i] = new_codes[i][checker->codes[i]];
-		group_counter_add(checker->counter, checker->codes, rows);
+		group_counter_add(checker->counter, checker->codes, former.rows);
+		if (former.group == last_conflict)
+			checker->last_conflict = group_counter_find(checker->counter, checker->codes);
 	}
 	for (int i = 0; i < checker->nfields; i++)
 		pfree(new_codes[i]);
@@ -183,6 +197,15 @@ code_value(const CheckedField *field, const Row *row)
 						  : coder_code_datum(field->coder, datum);
 }
 
+static inline void
+count_row(GroupChecker *checker, const Row *row, int64 copies)
+{
+	for (int i = 0; i < checker->nfields; i++)
+		if (checker->codes[i] != NULL_CODE)
+			checker->codes[i] = code_value(&checker->fields[i], row);
+	group_counter_add(checker->counter, checker->codes, copies);
+}
+
 /* The values of a row that cannot conflict are not coded, so that they take no memory. */
 void
 group_checker_accept(RuleChecker *base, Row *row, int64 copies)
@@ -200,15 +223,15 @@ group_checker_accept(RuleChecker *base, Row *row, int64 copies)
 	if (base->options.nulls == NULLS_DISTINCT && first_null < checker->rule.nlhs)
 		return;
 
-	for (int i = 0; i < checker->nfields; i++)
-		if (checker->codes[i] != NULL_CODE)
-			checker->codes[i] = code_value(&checker->fields[i], row);
-	group_counter_add(checker->counter, checker->codes, copies);
+	if (checker->gate.accept != NULL)
+		sink_accept(checker->gate, row, copies);
+	else
+		count_row(checker, row, copies);
 
 	nempty = group_counter_nempty(checker->counter);
 	if (nempty > MIN_GARBAGE &&
 		nempty > (group_counter_ntallies(checker->counter) - nempty) / 2 + MIN_GARBAGE)
-		sweep(checker);
+		group_checker_sweep(checker, NULL);
 	if (base->options.may_spill && budget_has_grown(checker->counts, &checker->size_seen) &&
 		counts_must_spill(checker->counts, checker->spill))
 		hand_over_counts(checker);

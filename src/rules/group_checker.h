@@ -38,10 +38,14 @@ typedef struct GroupChecker
 	int64 rows_checked;
 	int64 rows_without_rhs; /* those that are ignored only for a NULL on the right */
 	Code last_conflict;		/* the group that last gave evidence */
+
+	/* If set, it gets the rows that have a group, in place of the counter; see group_prober.c. */
+	RowSink gate;
 } GroupChecker;
 
 extern void group_checker_start(RuleChecker *base, int nlhs);
 extern void group_checker_accept(RuleChecker *base, Row *row, int64 copies);
+extern void group_checker_sweep(GroupChecker *checker, const bool *stays);
 extern void group_checker_count_spill(GroupChecker *checker, bool all_offend);
 extern void group_checker_discard(RuleChecker *base);
 extern Verdict group_checker_verdict(RuleChecker *base, const MonitorFacts *facts);

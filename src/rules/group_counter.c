@@ -407,6 +407,13 @@ group_counter_add(GroupCounter *counter, const Code *row, int64 copies)
 	return tally;
 }
 
+/* Returns a row's group, or NULL_CODE if it has none yet. */
+Code
+group_counter_find(GroupCounter *counter, const Code *row)
+{
+	return find_group(counter, row, false);
+}
+
 Code
 group_counter_ngroups(const GroupCounter *counter)
 {

@@ -58,6 +58,7 @@ extern void group_counter_free(GroupCounter *counter);
 extern Code group_counter_add(GroupCounter *counter, const Code *row, int64 copies);
 extern void group_counter_freeze(GroupCounter *counter);
 
+extern Code group_counter_find(GroupCounter *counter, const Code *row);
 extern Code group_counter_ngroups(const GroupCounter *counter);
 extern Code group_counter_ntallies(const GroupCounter *counter);
 extern Code group_counter_nempty(const GroupCounter *counter);

@@ -12,6 +12,12 @@
 #include "store/answer_format.h"
 #include "store/catalog.h"
 
+/* The least that discovery keeps of a distinct row, of each of its fields, and of a distinct value.
+ */
+#define ROW_BYTES 8
+#define CELL_BYTES sizeof(Code)
+#define VALUE_BYTES 16
+
 typedef struct DependencyStage
 {
 	Stage stage;
@@ -28,6 +34,27 @@ start(Stage *stage, const StageSetup *setup)
 
 	self->discovery = discovery_create(stage->budget, &stage->scope, &options);
 	stage->sink = discovery_sink(self->discovery);
+}
+
+/* Which paths are fields is not yet known, nor with min_support which columns are. */
+static List *
+footprints(const Stage *stage)
+{
+	List *all = NIL;
+	List *found = NIL;
+
+	if (((const DependencyStage *) stage)->discovery->min_support > 0)
+		return NIL;
+	for (int i = 0; i < stage->scope.ncolumns; i++)
+	{
+		List *own = list_make1(flat_copy(&(FieldName){stage->scope.columns[i].name}));
+
+		if (stage->scope.columns[i].is_document)
+			continue;
+		found = add_footprint(found, (Footprint){own, VALUE_BYTES, .keeps_values = true});
+		all = list_concat(all, own);
+	}
+	return add_footprint(found, (Footprint){all, ROW_BYTES + CELL_BYTES * list_length(all)});
 }
 
 static void
@@ -235,6 +262,7 @@ const StageKind dependency_stage_kind = {
 	.start = start,
 	.close_batch = close_batch,
 	.settle = settle,
+	.footprints = footprints,
 	.report = report,
 	.has_news = has_news,
 	.publish = publish,

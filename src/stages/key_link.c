@@ -20,7 +20,9 @@
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 
-#include "references/foreign_key_rule.h"
+#include "capture/layout.h"
+#include "extension.h"
+#include "references/orphan_prober.h"
 #include "rules/verifier.h"
 #include "stages/key_link.h"
 #include "stages/stage_list.h"
@@ -29,6 +31,9 @@
 #include "support/pinned_settings.h"
 
 #define NOT_COUNTED (-1)
+
+/* The least that an OrphanCounter keeps of a value. */
+#define VALUE_BYTES (16 + sizeof(ValueCopies))
 
 typedef struct ParentStage
 {
@@ -45,6 +50,8 @@ struct KeyLink
 	const Stage *child;
 	ParentStage *parent; /* or NULL */
 	ForeignKeyChecker *checker;
+	OrphanProber *prober; /* or NULL */
+	bool had_parent;
 	bool is_spoilt; /* must the child be counted again? */
 	MemoryContextCallback on_drop;
 
@@ -99,9 +106,22 @@ drop_link(void *arg)
 		link->parent->link = NULL;
 }
 
-/* The link lasts as long as the stage, and so must the watch and the checker. */
+/* Only a parent's owner can give it a trigger. */
+static bool
+parent_is_followed(const Watch *watch)
+{
+	Catalog catalog = catalog_open(NULL);
+	const Definition *key = definition_of_key(watch);
+
+	catalog_close(&catalog);
+	return key != NULL &&
+		   (key->logical ||
+			OidIsValid(layout_find_trigger(watch->parent, extension_require().capture_function)));
+}
+
+/* The link lasts as long as the stage, and so must the watch, its checker and its filter. */
 KeyLink *
-key_link_create(const Stage *child, const Watch *watch, RuleChecker *checker)
+key_link_create(const Stage *child, const Watch *watch, RuleChecker *checker, Expr *filter)
 {
 	static bool has_callback = false;
 	MemoryContext context = child->budget->context;
@@ -120,6 +140,7 @@ key_link_create(const Stage *child, const Watch *watch, RuleChecker *checker)
 		.judged_at = GetCurrentTimestamp(),
 	};
 	link->checker->has_parent = true;
+	link->prober = orphan_prober_create(link->checker, filter, parent_is_followed(watch));
 	dlist_push_head(&links, &link->node);
 	MemoryContextRegisterResetCallback(context, &link->on_drop);
 	return link;
@@ -131,13 +152,74 @@ key_link_is_spoilt(const KeyLink *link)
 	return link->is_spoilt || orphan_counter_is_sparse(link->checker->counter);
 }
 
+List *
+key_link_wanted_indexes(const KeyLink *link)
+{
+	return link != NULL && link->prober != NULL ? orphan_prober_wanted_indexes(link->prober) : NIL;
+}
+
+List *
+key_link_footprints(const KeyLink *link, KeySide side, Expr *filter)
+{
+	List *fields =
+		link != NULL && link->prober != NULL ? orphan_prober_held_fields(link->prober, side) : NIL;
+
+	if (fields == NIL)
+		return NIL;
+	return add_footprint(NIL, (Footprint){fields, VALUE_BYTES, .required = fields, filter});
+}
+
+static bool
+awaits_probes(const KeyLink *link)
+{
+	return link->prober != NULL && orphan_prober_is_due(link->prober);
+}
+
+/* Returns those links of a pipeline's watches that cannot be judged until key_link_probe. */
+List *
+key_links_to_probe(const Pipeline *child)
+{
+	List *due = NIL;
+	dlist_iter iterator;
+
+	dlist_foreach(iterator, &links)
+	{
+		KeyLink *link = dlist_container(KeyLink, node, iterator.cur);
+
+		if (awaits_probes(link) && list_member_ptr(child->filled.stages, link->child))
+			due = lappend(due, link);
+	}
+	return due;
+}
+
+bool
+key_link_has_parent_in(const KeyLink *link, const Pipeline *pipeline)
+{
+	return link->parent != NULL && !link->is_spoilt &&
+		   list_member_ptr(pipeline->filled.stages, link->parent);
+}
+
+/* As the child's owner.  Both tables must be locked, and level with the active snapshot. */
+void
+key_link_probe(KeyLink *link, Oid parent_owner)
+{
+	KeyTables tables = {&link->child->scope, link->child->sink, &link->parent->stage.scope,
+						parent_owner};
+
+	link->is_spoilt |= !orphan_prober_probe(link->prober, &tables);
+
+	/* It gave the watch's stage a batch of rows, which must end within the transaction. */
+	link->child->kind->close_batch(unconstify(Stage *, link->child),
+								   &(Batch){{.now = GetCurrentTimestamp()}});
+}
+
 static bool
 parent_is_level(const KeyLink *link, const List *level)
 {
 	ListCell *cell;
 
-	foreach(cell, link->parent != NULL && !link->is_spoilt ? level : NIL)
-		if (list_member_ptr(((const Pipeline *) lfirst(cell))->filled.stages, link->parent))
+	foreach(cell, level)
+		if (key_link_has_parent_in(link, lfirst(cell)))
 			return true;
 	return false;
 }
@@ -175,7 +257,7 @@ replace_verdict(KeyLink *link, int64 changes)
 static bool
 judge(KeyLink *link, const List *level)
 {
-	int64 changes = parent_is_level(link, level)
+	int64 changes = parent_is_level(link, level) && !awaits_probes(link)
 						? link->checker->counter->changes + link->checker->base.failures
 						: NOT_COUNTED;
 
@@ -280,6 +362,9 @@ start(Stage *stage, const StageSetup *setup)
 		return;
 	}
 	orphan_counter_forget_parent(link->checker->counter);
+	if (link->prober != NULL)
+		orphan_prober_forget_parent(link->prober, link->had_parent);
+	link->had_parent = true;
 	self->link = link;
 	link->parent = self;
 	self->on_drop = (MemoryContextCallback){leave_link, self};
@@ -296,9 +381,23 @@ is_outdated(const Stage *stage, Oid owner)
 	return link != NULL && link != self->link;
 }
 
+static List *
+wanted_indexes(const Stage *stage)
+{
+	return key_link_wanted_indexes(((const ParentStage *) stage)->link);
+}
+
+static List *
+footprints(const Stage *stage)
+{
+	return key_link_footprints(((const ParentStage *) stage)->link, SIDE_PARENT, NULL);
+}
+
 const StageKind parent_stage_kind = {
 	.size = sizeof(ParentStage),
 	.input = INPUT_WINDOW,
 	.start = start,
 	.is_outdated = is_outdated,
+	.wanted_indexes = wanted_indexes,
+	.footprints = footprints,
 };

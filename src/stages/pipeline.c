@@ -483,6 +483,28 @@ send_present_rows(Pipeline *pipeline, TimestampTz now)
 	}
 }
 
+/* Raises an error if a sample of the table shows that the waiting stages cannot fit. */
+void
+pipeline_require_room(const Pipeline *pipeline, TableSize size)
+{
+	List *footprints = NIL;
+	ListCell *cell;
+
+	if (pipeline->scope->window != NULL || pipeline->scope->each != NULL)
+		return;
+	foreach(cell, pipeline->waiting.stages)
+	{
+		const Stage *stage = lfirst(cell);
+
+		if (stage->kind->footprints != NULL)
+			footprints = list_concat(footprints, stage->kind->footprints(stage));
+	}
+
+	/* What an interrupted scan leaves behind must go when the waiting stages do. */
+	require_room_for(footprints, pipeline->scope,
+					 ((const Stage *) linitial(pipeline->waiting.stages))->budget, size);
+}
+
 /*
  * Fills the waiting stages.  The filled ones must be level with the active snapshot, and are left
  * as they are.  Either pipeline_admit_waiting or pipeline_drop_waiting must follow.
@@ -593,6 +615,38 @@ pipeline_has_only_present_rows(const Pipeline *pipeline)
 	}
 	return filled->window == NULL ||
 		   count_table_rows(pipeline, window_condition(filled->window)) == filled->table_rows;
+}
+
+/* See Stage.probes. */
+bool
+pipeline_probes(const Pipeline *pipeline)
+{
+	ListCell *cell;
+
+	foreach(cell, pipeline->filled.stages)
+		if (((const Stage *) lfirst(cell))->probes)
+			return true;
+	return false;
+}
+
+/* See StageKind.wanted_indexes.  Each statement is listed once. */
+List *
+pipeline_wanted_indexes(const Pipeline *pipeline)
+{
+	List *statements = NIL;
+	ListCell *item;
+	ListCell *cell;
+
+	foreach(item, all_stages(pipeline))
+	{
+		const Stage *stage = lfirst(item);
+
+		foreach(cell,
+				stage->kind->wanted_indexes != NULL ? stage->kind->wanted_indexes(stage) : NIL)
+			if (!names_include(statements, lfirst(cell)))
+				statements = lappend(statements, lfirst(cell));
+	}
+	return statements;
 }
 
 /* Does a batch's long work.  Returns false if a row was taken away that had never come. */

@@ -51,15 +51,18 @@ extern Pipeline *pipeline_create(Budget *budget, const Definition *definition, R
 extern void pipeline_follow(Pipeline *pipeline, const Definition *definition, List *requests,
 							int changed_settings, Relation rel);
 extern bool pipeline_has_outdated_stage(const Pipeline *pipeline, Oid owner);
+extern void pipeline_require_room(const Pipeline *pipeline, TableSize size);
 extern void pipeline_fill(Pipeline *pipeline, TimestampTz now);
 extern RowSink pipeline_sink(Pipeline *pipeline);
 extern void pipeline_close_batch(Pipeline *pipeline, TimestampTz now, bool awaited);
 extern void pipeline_catch_up(Pipeline *pipeline, TimestampTz now);
 extern bool pipeline_has_only_present_rows(const Pipeline *pipeline);
+extern List *pipeline_wanted_indexes(const Pipeline *pipeline);
 
 extern bool pipeline_admit_waiting(Pipeline *pipeline);
 extern void pipeline_drop_waiting(Pipeline *pipeline);
 extern void pipeline_follow_clock(Pipeline *pipeline, TimestampTz now);
+extern bool pipeline_probes(const Pipeline *pipeline);
 extern bool pipeline_settle(Pipeline *pipeline);
 extern void pipeline_report(const Pipeline *pipeline, MonitorStatus *status);
 

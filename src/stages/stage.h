@@ -14,6 +14,7 @@
 
 #include "pool/shared.h"
 #include "stages/expression_guard.h"
+#include "stages/footprint.h"
 #include "store/history_log.h"
 #include "store/watch.h"
 #include "window/window.h"
@@ -42,6 +43,8 @@ typedef struct Stage
 	/* "start" sets these. */
 	RowSink sink;		 /* accepts rows; all zero if it has no use for them */
 	bool may_start_late; /* may the others publish while this one waits to be filled? */
+
+	bool probes; /* may a batch of changes have it run a query?  It keeps this current. */
 
 	/* If this is false, what is stored may be anything, and "publish" must compare all of it. */
 	bool is_published;
@@ -135,6 +138,12 @@ struct StageKind
 	 * away that had never come.
 	 */
 	bool (*settle)(Stage *stage);
+
+	/* Statements for indexes that would save it memory.  This may follow an error. */
+	List *(*wanted_indexes)(const Stage *stage);
+
+	/* Before it is filled with all of a table's own rows: the Footprints that it will have. */
+	List *(*footprints)(const Stage *stage);
 
 	/* Sets the figures that it knows.  This may be called in the middle of any other operation. */
 	void (*report)(Stage *stage, MonitorStatus *status);

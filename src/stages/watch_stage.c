@@ -10,6 +10,7 @@
 #include "references/foreign_key_rule.h"
 #include "rows/scan.h"
 #include "rules/careful_checker.h"
+#include "rules/group_prober.h"
 #include "rules/verifier.h"
 #include "stages/key_link.h"
 #include "stages/stage_list.h"
@@ -20,6 +21,9 @@
 /* Roughly what rewriting one small row leaves for a vacuum. */
 #define SMALL_ROW_BYTES 200
 
+/* The least that a GroupCounter and its coders keep of a group. */
+#define GROUP_BYTES 40
+
 typedef struct WatchStage
 {
 	Stage stage;
@@ -28,6 +32,8 @@ typedef struct WatchStage
 	char *problem;			 /* why the watch cannot be checked */
 	bool is_invalid;		 /* is the problem that its SQL does not parse? */
 	CarefulChecker *careful; /* or NULL */
+	Expr *filter;			 /* or NULL */
+	GroupProber *prober;	 /* or NULL */
 	bool has_turned;		 /* by the clock, since the last publication */
 
 	/* For a foreign key.  It has a link only in a worker, and only if there is no problem. */
@@ -160,8 +166,10 @@ start(Stage *stage, const StageSetup *setup)
 	if (self->is_invalid)
 		return;
 	start_checker(self, rule, filter);
+	self->filter = filter;
+	self->prober = group_prober_create(self->checker, filter);
 	if (self->key != NULL && my_worker != NO_WORKER)
-		self->link = key_link_create(stage, self->watch, self->checker);
+		self->link = key_link_create(stage, self->watch, self->checker, filter);
 }
 
 static bool
@@ -187,6 +195,11 @@ close_batch(Stage *stage, Batch *batch)
 	if (self->checker != NULL && checker_start_over(self->checker))
 		batch->reader.read(batch->reader.arg,
 						   batch->window != NULL ? window_condition(batch->window) : NULL);
+	if (self->prober != NULL)
+	{
+		group_prober_close_batch(self->prober, &batch->reader);
+		stage->probes = !group_prober_holds_all(self->prober);
+	}
 	if (self->careful != NULL)
 		careful_checker_end_batch(self->careful);
 	follow_clock(stage, batch->reader.now);
@@ -194,6 +207,30 @@ close_batch(Stage *stage, Batch *batch)
 	/* Only now has cod3_verify the snapshot of the published verdict. */
 	if (self->checker != NULL && self->key != NULL && self->link == NULL)
 		foreign_key_read_parent((ForeignKeyChecker *) self->checker);
+}
+
+static List *
+wanted_indexes(const Stage *stage)
+{
+	const WatchStage *self = (const WatchStage *) stage;
+
+	return self->prober != NULL ? key_index_wanted(group_prober_search(self->prober))
+								: key_link_wanted_indexes(self->link);
+}
+
+static List *
+footprints(const Stage *stage)
+{
+	const WatchStage *self = (const WatchStage *) stage;
+	const IndexSearch *search = self->prober != NULL ? group_prober_search(self->prober) : NULL;
+
+	if (self->careful != NULL)
+		return NIL;
+	if (search == NULL || key_index_find(search) != NULL)
+		return key_link_footprints(self->link, SIDE_CHILD, self->filter);
+	return add_footprint(NIL, (Footprint){search->fields, GROUP_BYTES,
+										  .keeps_values = list_length(search->fields) == 1,
+										  self->checker->rule->fields, self->filter});
 }
 
 static Verdict
@@ -310,6 +347,8 @@ const StageKind watch_stage_kind = {
 	.is_outdated = is_outdated,
 	.close_batch = close_batch,
 	.follow_clock = follow_clock,
+	.wanted_indexes = wanted_indexes,
+	.footprints = footprints,
 	.has_news = has_news,
 	.publish = publish,
 	.committed = committed,

@@ -202,6 +202,17 @@ trim_heap_near_limit(MemoryGauge *gauge, Size used, Size limit)
 #endif
 }
 
+/* Raises the error for rows that do not fit.  The detail may be NULL. */
+void
+budget_refuse(const Budget *budget, const char *detail)
+{
+	ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("cannot analyze these rows within %d kB of memory", *budget->max_memory),
+			detail != NULL ? errdetail_internal("%s", detail) : 0,
+			hint_ways_out(budget->function, "Narrow the search with", budget->ways_out,
+						  budget->memory_setting));
+}
+
 /* Raises an error unless the budget can hold "more" bytes beyond what it does. */
 void
 budget_check(const Budget *budget, Size more)
@@ -215,10 +226,7 @@ budget_check(const Budget *budget, Size more)
 		Size used = measure_contexts(gauge->context, &ncontexts) + gauge->set_aside;
 
 		if (more > limit || used > limit - more)
-			ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-					errmsg("cannot analyze these rows within %d kB of memory", *budget->max_memory),
-					hint_ways_out(budget->function, "Narrow the search with", budget->ways_out,
-								  budget->memory_setting));
+			budget_refuse(budget, NULL);
 		trim_heap_near_limit(gauge, used + more, limit);
 		gauge->spare = limit - used;
 		gauge->unmeasured_checks = ncontexts / CONTEXTS_PER_CHECK;

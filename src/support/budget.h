@@ -45,6 +45,7 @@ extern void *budget_resize(Budget *budget, void *block, Size size);
 extern void *budget_zeroed(Budget *budget, Size size);
 extern void *budget_reserve(Budget *budget, void *block, Size *capacity, Size needed, Size size);
 extern void budget_poll(Budget *budget);
+extern void budget_refuse(const Budget *budget, const char *detail) __attribute__((noreturn));
 extern void budget_too_many_results(const Budget *budget);
 
 /*

@@ -18,25 +18,34 @@
 #define BYTES_PER_CELL 6
 #define BYTES_PER_VALUE 32
 
-/* The table's rows, whatever a filter leaves of them, but no more than a window by count. */
-double
-estimate_rows(const Layout *layout, int64 window_rows)
+TableSize
+estimate_size(const Layout *layout)
 {
-	double total = 0;
+	TableSize total = {0};
 	ListCell *cell;
 
 	foreach(cell, layout->members)
 	{
 		Relation member = table_open(lfirst_oid(cell), NoLock);
-		BlockNumber pages;
+		BlockNumber pages = 0;
 		double visible;
 		double rows = 0;
 
 		if (member->rd_rel->relkind == RELKIND_RELATION)
 			estimate_rel_size(member, NULL, &pages, &rows, &visible);
-		total += rows;
+		total.rows += rows;
+		total.pages += pages;
 		table_close(member, NoLock);
 	}
+	return total;
+}
+
+/* The table's rows, whatever a filter leaves of them, but no more than a window by count. */
+double
+estimate_rows(const Layout *layout, int64 window_rows)
+{
+	double total = estimate_size(layout).rows;
+
 	return window_rows > 0 ? Min(total, (double) window_rows) : total;
 }
 

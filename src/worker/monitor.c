@@ -53,6 +53,7 @@ monitor_discard(Monitor *monitor)
 	monitor->pipeline = NULL;
 	monitor->changed_settings = 0;
 	monitor->build_began_at = 0;
+	monitor->is_sampling = false;
 	monitor->error = NULL;
 	monitor->status.state = MONITOR_WAITING;
 	monitor->status.phase = PHASE_NONE;
@@ -230,7 +231,9 @@ describe_failure(const Monitor *monitor, const ErrorData *error)
 		.past_limit = error->sqlerrcode == ERRCODE_PROGRAM_LIMIT_EXCEEDED,
 		.additions_may_help = window->by != NULL || monitor_is_built(monitor),
 		.time_may_help = window->has_size && !window->latest,
-		.rows = monitor->pipeline != NULL ? pipeline_rows(monitor->pipeline) : 0,
+		.rows = monitor->is_sampling		? (int64) monitor->expected_rows
+				: monitor->pipeline != NULL ? pipeline_rows(monitor->pipeline)
+											: 0,
 		.max_memory = cod3_monitor_max_memory,
 		.max_results = cod3_monitor_max_results,
 	};

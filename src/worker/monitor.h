@@ -49,11 +49,14 @@ typedef struct Monitor
 	const Layout *layout; /* NULL unless it reads the table */
 	const TableCapture *capture;
 	const bytea *exported_snapshot;
+	struct KeyLink *link; /* the foreign key that it probes, and that key's parent */
+	const Layout *parent_layout;
 	TimestampTz now; /* where windows end in this round */
 	double expected_rows;
-	bool awaited;	 /* does someone wait for this round? */
-	bool publishing; /* has this round written for it? */
-	bool superseded; /* was it altered or detached before this round could publish? */
+	bool is_sampling; /* has it yet to be shown that so many may fit? */
+	bool awaited;	  /* does someone wait for this round? */
+	bool publishing;  /* has this round written for it? */
+	bool superseded;  /* was it altered or detached before this round could publish? */
 
 	/* If it is joint; see joint_round.c. */
 	bool is_level;		   /* has it caught up with the snapshot of this round? */
@@ -121,6 +124,8 @@ extern bool monitor_prepare(Monitor *monitor, const Layout *layout, bool request
 extern void monitor_apply(Monitor *monitor, const Layout *layout, const TableCapture *capture);
 extern bool monitor_fill(Monitor *monitor, const Layout *layout);
 extern bool monitor_catch_up(Monitor *monitor, const Layout *layout);
+extern bool monitor_probe_key(Monitor *monitor, const Layout *layout, struct KeyLink *link,
+							  const Layout *parent_layout);
 extern void monitor_settle(Monitor *monitor);
 extern bool monitor_must_publish(const Monitor *monitor, const bytea *exported_snapshot);
 extern void monitor_publish(Monitor *monitor, const bytea *exported_snapshot);

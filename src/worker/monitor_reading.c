@@ -15,10 +15,14 @@
 #include "compat.h"
 
 #include "access/table.h"
+#include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
 #include "capture/changes.h"
+#include "capture/concurrent_ddl.h"
 #include "rules/careful_checker.h"
+#include "rules/key_index.h"
+#include "stages/key_link.h"
 #include "stages/stage_list.h"
 #include "stages/watch_stage.h"
 #include "support/subtransaction.h"
@@ -32,11 +36,70 @@
 #define PAUSE_PER_REREADING 10
 #define LONGEST_REREADING_PAUSE_MS (MAX_VERDICT_AGE_MS / 3)
 
+/* Of a monitor's table, and of the parents of its foreign keys. */
+static uint64
+fingerprint_of_indexes(const Monitor *monitor)
+{
+	uint64 sum = fingerprint_indexes(monitor->definition->relid);
+	ListCell *cell;
+
+	foreach(cell, monitor->definition->watches)
+		if (OidIsValid(((const Watch *) lfirst(cell))->parent))
+			sum += fingerprint_indexes(((const Watch *) lfirst(cell))->parent);
+	return sum;
+}
+
+/* Other limits have the same code, and are told apart by the setting that their hint names. */
+static bool
+is_out_of_room(const Monitor *monitor, const ErrorData *error)
+{
+	return monitor->pipeline != NULL && error->sqlerrcode == ERRCODE_PROGRAM_LIMIT_EXCEEDED &&
+		   error->hint != NULL && strstr(error->hint, monitor->budget->memory_setting) != NULL;
+}
+
+/* Adds to the hint of an error that an index might prevent.  Returns whether it is one. */
+static bool
+recommend_indexes(const Monitor *monitor, ErrorData *error)
+{
+	List *statements = is_out_of_room(monitor, error) && ActiveSnapshotSet()
+						   ? pipeline_wanted_indexes(monitor->pipeline)
+						   : NIL;
+	StringInfoData hint;
+	ListCell *cell;
+
+	if (statements == NIL)
+		return false;
+	initStringInfo(&hint);
+	appendStringInfoString(&hint, "Watches take less memory after:");
+	foreach(cell, statements)
+		appendStringInfo(&hint, " %s;", (const char *) lfirst(cell));
+	appendStringInfo(&hint, " %s", error->hint);
+	pfree(error->hint);
+	error->hint = MemoryContextStrdup(monitor->context, hint.data);
+	return true;
+}
+
 static void
 fail(Monitor *monitor, ErrorData *error)
 {
+	bool lacks_index = recommend_indexes(monitor, error);
+
 	monitor_fail(monitor, error,
 				 monitor->pipeline != NULL && monitor->pipeline->reads_other_columns);
+	if (!lacks_index)
+		return;
+	monitor->failure.lacks_index = true;
+	monitor->failure.indexes = fingerprint_of_indexes(monitor);
+}
+
+static Retry
+decide_on_retry(const Monitor *monitor, bool requested)
+{
+	if (monitor->error == NULL)
+		return RETRY_NOT_YET;
+	if (monitor->failure.lacks_index && monitor->failure.indexes != fingerprint_of_indexes(monitor))
+		return RETRY_AWAITED;
+	return retry_decide(&monitor->failure, requested);
 }
 
 static void
@@ -113,8 +176,7 @@ prepare_step(Monitor *monitor)
 bool
 monitor_prepare(Monitor *monitor, const Layout *layout, bool requested)
 {
-	Retry retry =
-		monitor->error != NULL ? retry_decide(&monitor->failure, requested) : RETRY_NOT_YET;
+	Retry retry = decide_on_retry(monitor, requested);
 	ErrorData *error;
 	bool gave_way;
 
@@ -216,6 +278,9 @@ fill_step(Monitor *monitor)
 	}
 	monitor_report(monitor);
 
+	monitor->is_sampling = true;
+	pipeline_require_room(pipeline, estimate_size(monitor->layout));
+	monitor->is_sampling = false;
 	pipeline_fill(pipeline, monitor->now);
 	note_new_rows(monitor);
 	if (!pipeline->is_built && pipeline->scope->window != NULL)
@@ -314,6 +379,31 @@ monitor_catch_up(Monitor *monitor, const Layout *layout)
 	ErrorData *error = monitor_attempt(monitor, layout, catch_up_step);
 	bool gave_way = error != NULL && is_interruption(error);
 
+	monitor->is_level = error == NULL;
+	if (error != NULL)
+		fail(monitor, error);
+	return !gave_way;
+}
+
+static void
+probe_key_step(Monitor *monitor)
+{
+	key_link_probe(monitor->link, monitor->parent_layout->owner);
+	refuse_newly_attached_partitions(monitor->parent_layout);
+}
+
+/* The same for one foreign key, whose parent is locked and level too. */
+bool
+monitor_probe_key(Monitor *monitor, const Layout *layout, KeyLink *link,
+				  const Layout *parent_layout)
+{
+	ErrorData *error;
+	bool gave_way;
+
+	monitor->link = link;
+	monitor->parent_layout = parent_layout;
+	error = monitor_attempt(monitor, layout, probe_key_step);
+	gave_way = error != NULL && is_interruption(error);
 	monitor->is_level = error == NULL;
 	if (error != NULL)
 		fail(monitor, error);

@@ -27,6 +27,7 @@
 #include "capture/capture_state.h"
 #include "capture/trigger_ddl.h"
 #include "pool/membership.h"
+#include "rules/key_index.h"
 #include "store/catalog.h"
 #include "store/definition_locks.h"
 #include "store/exported_snapshot.h"
@@ -304,6 +305,21 @@ has_built_monitor(const MonitoredTable *table)
 	return false;
 }
 
+/* A probe that met a REINDEX would give up, with the changes half applied. */
+static bool
+secure_indexes(const MonitoredTable *table, const Layout *layout)
+{
+	ListCell *cell;
+
+	if (pg_atomic_read_u64(&table->shared->behind_since) == 0 &&
+		pg_atomic_read_u64(&table->shared->dirty_since) == 0)
+		return true;
+	foreach(cell, table->monitors)
+		if (monitor_is_built(lfirst(cell)) && pipeline_probes(((Monitor *) lfirst(cell))->pipeline))
+			return try_to_lock_indexes(layout->members);
+	return true;
+}
+
 /*
  * Discards the monitors unless every change since their last round was captured, and sees that
  * capture is on for all they need.  Unless it already was, this snapshot can build nothing.
@@ -479,6 +495,8 @@ table_read(MonitoredTable *table, const Layout *layout, Oid queue, TimestampTz n
 	if (layout->problem == PROBLEM_TRIGGER_ORIGIN_ONLY)
 		return capture_triggers_enable_always(layout) ? ROUND_AGAIN
 													  : table_blocked(table, OBSTACLE_LOCK);
+	if (!secure_indexes(table, layout))
+		return table_blocked(table, OBSTACLE_LOCK);
 
 	obstacle = table_capture_collect(table->capture, layout, queue, has_built_monitor(table));
 	if (obstacle == OBSTACLE_WRITERS)

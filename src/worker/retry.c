@@ -21,6 +21,9 @@
 /* A pause is at least this many times as long as an attempt. */
 #define PAUSE_PER_ATTEMPT 10
 
+/* The longest pause is this many times as long, so that what stays too large is seldom read. */
+#define LONGEST_PAUSE_PER_ATTEMPT 200
+
 #define QUICK_MS 200
 
 /* A table that has shrunk by one part in this many of what the monitor had read may now fit. */
@@ -52,9 +55,11 @@ end_of_pause(const MonitorFailure *failure)
 {
 	int64 least = Max(FIRST_PAUSE_MS, failure->build_ms * PAUSE_PER_ATTEMPT);
 	int64 grown = least << Min(failure->count - 1, MAX_DOUBLINGS);
+	int64 longest =
+		Max(LONGEST_PAUSE_MS,
+			failure->past_limit ? failure->build_ms * LONGEST_PAUSE_PER_ATTEMPT : least);
 
-	return TimestampTzPlusMilliseconds(failure->failed_at,
-									   Max(least, Min(grown, LONGEST_PAUSE_MS)));
+	return TimestampTzPlusMilliseconds(failure->failed_at, Min(grown, longest));
 }
 
 /* "requested" tells whether someone is waiting for an answer. */

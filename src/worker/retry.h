@@ -20,6 +20,8 @@ typedef struct MonitorFailure
 	int max_memory;
 	int max_results;
 	ChangeCounts changes;
+	bool lacks_index; /* might a new one help? */
+	uint64 indexes;	  /* if so, a fingerprint of those that there were */
 } MonitorFailure;
 
 typedef enum Retry

@@ -32,8 +32,8 @@
  * Once reading has taken long, the tables that are left wait for the next round.  Once a search has
  * taken long, the worker takes all other tables out of the round, and they finish in another.
  *
- * Joint rounds.  These are exempt from the rules on slow tables, and publish the references between
- * reading and settling; see joint_round.c.
+ * Joint rounds.  These are exempt from the rules on slow tables, end their reading with the probes
+ *of key_probes.c, and publish the references between reading and settling; see joint_round.c.
  *
  * Invariants:
  * - A table is in at most one round, although rounds nest when a search lets others run.
@@ -53,6 +53,7 @@
 #include "pool/shared_status.h"
 #include "support/subtransaction.h"
 #include "worker/joint_round.h"
+#include "worker/key_probes.h"
 #include "worker/round.h"
 #include "worker/transaction.h"
 
@@ -200,6 +201,18 @@ read_table(void *arg)
 		LockReleaseCurrentOwner(NULL, 0);
 }
 
+static void
+probe_keys(void *arg)
+{
+	const Round *round = ((TableStep *) arg)->round;
+
+	table_probe_keys(((TableStep *) arg)->table,
+					 &(LevelTables){round->tables, round->ntables, round->snapshot,
+									round->extension.capture_function});
+	if (!TransactionIdIsValid(GetTopTransactionIdIfAny()))
+		LockReleaseCurrentOwner(NULL, 0);
+}
+
 /* A transaction that has written keeps its locks, and cannot create a replication slot. */
 static bool
 can_read_more(const Round *round)
@@ -242,6 +255,12 @@ read_tables(Round *round)
 		else
 			table->outcome = table_drop_monitors(table);
 		table->reading_ms = TimestampDifferenceMilliseconds(began_at, GetCurrentTimestamp());
+		pool_show_reading(NULL);
+	}
+	for (int i = 0; round->joint != JOINT_NOTHING && i < round->ntables; i++)
+	{
+		if (table_has_keys_to_probe(round->tables[i]))
+			try_step(round, round->tables[i], probe_keys);
 		pool_show_reading(NULL);
 	}
 	UnregisterSnapshotFromOwner(round->snapshot, TopTransactionResourceOwner);

@@ -16,6 +16,8 @@ $$;
 SELECT setseed(0.25);
 SELECT format('CREATE TABLE %I (id, %I) AS SELECT * FROM bench.orders(1, %s, %3$s)', 't' || t, 't' || t - 1 || '_id', :rows)
 FROM generate_series(1, :tables) t \gexec
+SELECT format('ALTER TABLE %I ADD PRIMARY KEY (id); CREATE INDEX ON %1$I (%I); CREATE INDEX ON %1$I (ordered_at)', 't' || t, 't' || t - 1 || '_id')
+FROM generate_series(1, :tables) t WHERE :indexes \gexec
 CREATE TABLE bench.later AS SELECT * FROM bench.orders(:rows + 1, 2 * :rows, :rows);
 CREATE INDEX ON bench.later (id);
 VACUUM ANALYZE;

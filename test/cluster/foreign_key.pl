@@ -78,6 +78,7 @@ sql($node, 'INSERT INTO renamed VALUES (0)', 'restored');
 is(verdict($child, 'rule, holds', 'restored'), 'foreign key (p) references public.renamed (id)|t', 'and a restore');
 
 configure($node, 'cod3.monitor_max_memory', '2MB');
+sql($node, "ALTER TABLE renamed DROP CONSTRAINT ${parent}_pkey");
 sql($node, 'INSERT INTO renamed SELECT generate_series(1000, 100000)');
 is(verdict($child, 'reason'), "the parent's monitor has failed", 'a key that does not fit fails only its own monitor');
 sql($node, 'TRUNCATE renamed');
