@@ -24,37 +24,52 @@ typedef struct Verification
 	void *arg;
 } Verification;
 
-ALWAYS_INLINE void
-close_refuted(int words, Candidates *candidates, const FieldWord *agree)
+/* Returns the first candidate that it changes, or else their number, and what that has lost. */
+ALWAYS_INLINE size_t
+close_refuted(int words, Candidates *candidates, const FieldWord *agree, FieldWord *refuted)
 {
-	const FieldWord *lhs = candidates->lhs.sets;
-	FieldWord *open = candidates->rhs.sets;
+	size_t first = candidates->lhs.count;
 
-	for (size_t at = 0, end = candidates->lhs.count * words; at < end; at += words)
-		if (set_is_subset(words, lhs + at, agree))
-			set_intersect(words, open + at, open + at, agree);
+	for (size_t end = first; end > 0; end--)
+	{
+		FieldWord *open = candidates->rhs.sets + (end - 1) * words;
+
+		if (!set_is_subset(words, candidates->lhs.sets + (end - 1) * words, agree) ||
+			set_is_subset(words, open, agree))
+			continue;
+		first = end - 1;
+		set_subtract(words, refuted, open, agree);
+		set_intersect(words, open, open, agree);
+	}
+	return first;
 }
 
-/*
- * Takes the agree set of two rows that agree on a candidate's left side.  If it refutes one of the
- * open right sides, it is kept, and closes whatever it refutes of all candidates.
- */
+/* Closes whatever the agree set of two rows refutes, and keeps the set if that is anything. */
+void
+candidates_learn(Candidates *candidates, const FieldWord *agree)
+{
+	int words = candidates->lhs.words;
+	FieldSet refuted = {0};
+	size_t first = BY_WIDTH(close_refuted, words, candidates, agree, refuted);
+
+	spend(candidates->runtime, candidates->lhs.count);
+	if (first == candidates->lhs.count)
+		return;
+	if (candidates->refuters.count < NOTED_FAILURES)
+		candidates->failures[candidates->refuters.count] =
+			(Failure){first, set_next(words, refuted, 0)};
+	set_list_append(candidates->runtime, &candidates->refuters, agree);
+}
+
+/* The same for rows that agree on one candidate's left side, unless it has nothing to lose. */
 void
 candidates_refute(Candidates *candidates, size_t candidate, const FieldWord *agree)
 {
 	int words = candidates->lhs.words;
-	FieldSet refuted;
 
 	ENGINE_ASSERT(set_is_subset(words, set_list_at(&candidates->lhs, candidate), agree));
-	set_subtract(words, refuted, set_list_at(&candidates->rhs, candidate), agree);
-	if (set_is_empty(words, refuted))
-		return;
-	if (candidates->refuters.count < NOTED_FAILURES)
-		candidates->failures[candidates->refuters.count] =
-			(Failure){candidate, set_next(words, refuted, 0)};
-	set_list_append(candidates->runtime, &candidates->refuters, agree);
-	BY_WIDTH(close_refuted, words, candidates, agree);
-	spend(candidates->runtime, candidates->lhs.count);
+	if (!set_is_subset(words, set_list_at(&candidates->rhs, candidate), agree))
+		candidates_learn(candidates, agree);
 }
 
 static inline bool

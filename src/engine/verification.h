@@ -33,6 +33,7 @@ typedef struct Candidates
 /* Hears of the rows that agree on a candidate's left side, if a right side is still open. */
 typedef void (*CandidateVisitor)(void *arg, size_t candidate, const Clusters *clusters);
 
+extern void candidates_learn(Candidates *candidates, const FieldWord *agree);
 extern void candidates_refute(Candidates *candidates, size_t candidate, const FieldWord *agree);
 extern size_t candidates_select(const Candidates *candidates, size_t *chosen, size_t count,
 								int field);

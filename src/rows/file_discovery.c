@@ -10,8 +10,8 @@
 
 #include "rows/coded_file.h"
 #include "rows/file_discovery.h"
-#include "rows/file_verifier.h"
 #include "rows/parallel_search.h"
+#include "rows/parallel_verifier.h"
 #include "rows/row_batch.h"
 #include "rows/witness_loop.h"
 
@@ -106,7 +106,7 @@ insert_sample(Engine *engine, RowFile *rows, int max_lhs)
 static bool
 verify_in_file(void *arg, Candidates *candidates)
 {
-	file_verify(arg, candidates);
+	parallel_verify(arg, candidates);
 	return true;
 }
 

@@ -24,6 +24,7 @@
 #include "rows/file_verifier.h"
 #include "rows/row_batch.h"
 #include "rows/row_split.h"
+#include "support/flat_copy.h"
 #include "support/progress.h"
 
 /*
@@ -36,24 +37,13 @@
 #define MIN_BATCH_ROWS 16
 
 /* If the candidates leave less than this part of the memory, to refuse is better than to crawl. */
-#define MIN_BATCH_SHARE 8
+#define MIN_MEMORY_SHARE 4
 
 /* Fields are compared on a sample of so many runs of rows. */
 #define SAMPLE_RUNS 128
 #define SAMPLE_RUN 4
 
 #define PROGRESS_UNITS 1e12
-
-/* Some of the candidates, and a file that has all rows of the groups that it has any of. */
-typedef struct Task
-{
-	Candidates *candidates;
-	RowFile *file;
-	size_t *chosen;
-	size_t count;
-	int depth;	  /* how many splits the file has come from */
-	double share; /* of the progress that is reported */
-} Task;
 
 typedef struct Stream
 {
@@ -67,17 +57,15 @@ typedef struct Stream
 	size_t ngoing_on;
 } Stream;
 
-static void verify_task(Task task);
-
 static inline const FieldWord *
-lhs_of(const Task *task, size_t index)
+lhs_of(const VerifyTask *task, size_t index)
 {
 	return set_list_at(&task->candidates->lhs, task->chosen[index]);
 }
 
 /* Drops the candidates that have failed, and those on whose left side no two rows can agree. */
 static void
-keep_open(Task *task)
+keep_open(VerifyTask *task)
 {
 	const Candidates *candidates = task->candidates;
 	FieldSet never_equal = {0};
@@ -95,13 +83,11 @@ keep_open(Task *task)
 
 /* How many rows the task can have in a batch.  Also tells which fields its left sides have. */
 static RowId
-batch_capacity(const Task *task, FieldWord *fields)
+batch_capacity(const VerifyTask *task, FieldWord *fields)
 {
 	int words = task->candidates->lhs.words;
 	int longest = 0;
-	const Budget *budget = task->file->budget;
 	Size row_size;
-	Size memory;
 
 	set_clear(words, fields);
 	for (size_t i = 0; i < task->count; i++)
@@ -112,8 +98,8 @@ batch_capacity(const Task *task, FieldWord *fields)
 
 	/* Besides the batch, there are the splitter, and clusters for each field of a left side. */
 	row_size = row_batch_row_size(task->file->nfields) + 10 + 8 * ((Size) longest + 1);
-	memory = Max(budget_left(budget) / 4 * 3, budget_limit(budget) / MIN_BATCH_SHARE);
-	return Max(MIN_BATCH_ROWS, Min(MAX_BATCH_ROWS, memory / row_size));
+	return Max(MIN_BATCH_ROWS,
+			   Min(MAX_BATCH_ROWS, budget_left(task->file->budget) / 4 * 3 / row_size));
 }
 
 /* Lets the first row of each group stay, unless that would leave too little room for new rows. */
@@ -153,9 +139,12 @@ visit_groups(void *arg, size_t candidate, const Clusters *clusters)
 		stream->put_off[stream->nput_off++] = candidate;
 }
 
-/* Leaves the task with the candidates that were put off. */
-static void
-stream_rows(Task *task, const FieldWord *fields, RowId capacity)
+/*
+ * Leaves the task with the candidates that were put off.  Unless it is to read "to_end", it stops
+ * after one batch, and returns how many candidates would stream on.  Those follow in the list.
+ */
+static size_t
+stream_rows(VerifyTask *task, const FieldWord *fields, RowId capacity, bool to_end)
 {
 	RowFile *file = task->file;
 	RowBatch *batch =
@@ -170,7 +159,7 @@ stream_rows(Task *task, const FieldWord *fields, RowId capacity)
 	size_t count = task->count;
 
 	memcpy(checked, task->chosen, count * sizeof(size_t));
-	while (count > 0 && row_batch_fill(batch, &cursor))
+	while (count > 0 && (to_end || cursor.row == 0) && row_batch_fill(batch, &cursor))
 	{
 		stream.ngoing_on = stream.nstaying = 0;
 		memset(stream.stays, false, batch->capacity);
@@ -182,7 +171,9 @@ stream_rows(Task *task, const FieldWord *fields, RowId capacity)
 			row_batch_keep(batch, stream.stays);
 	}
 	task->count = stream.nput_off;
+	memcpy(task->chosen + task->count, checked, count * sizeof(size_t));
 	row_batch_free(batch);
+	return count;
 }
 
 /* The share of the pairs of rows that agree on a field.  The codes get sorted. */
@@ -207,7 +198,7 @@ share_of_pairs(Code *codes, RowId nrows, bool distinct_nulls)
  * the way takes further splits by several fields, so it counts heavily.  Only a constant weighs 0.
  */
 static double *
-weigh_fields(const Task *task, const FieldWord *fields, RowId capacity)
+weigh_fields(const VerifyTask *task, const FieldWord *fields, RowId capacity)
 {
 	RowFile *file = task->file;
 	double *weights = budget_zeroed(file->budget, file->nfields * sizeof(double));
@@ -230,7 +221,7 @@ weigh_fields(const Task *task, const FieldWord *fields, RowId capacity)
 
 /* The field that does the most for the task's left sides. */
 static int
-choose_field(const Task *task, const double *weights)
+choose_field(const VerifyTask *task, const double *weights)
 {
 	int nfields = task->file->nfields;
 	double *scores = budget_zeroed(task->file->budget, nfields * sizeof(double));
@@ -248,25 +239,26 @@ choose_field(const Task *task, const double *weights)
 	return best;
 }
 
-/* All of the task's left sides have the field, and any others that they all have help to split. */
+/* All of the task's left sides have its field, and any others that they all have help to split. */
 static void
-verify_parts(Task task, int field, RowId capacity)
+verify_parts(VerifyTask task)
 {
 	RowFile *file = task.file;
 	int words = task.candidates->lhs.words;
 	FieldSet key;
+	RowId capacity = batch_capacity(&task, key);
 	int64 nrows = 0;
 	List *parts;
 	ListCell *cell;
 
-	set_copy(words, key, lhs_of(&task, 0));
-	for (size_t i = 1; i < task.count; i++)
+	for (size_t i = 0; i < task.count; i++)
 		set_intersect(words, key, key, lhs_of(&task, i));
 	parts = row_file_split(
 		file, &(RowSplit){key, .part_rows = Min(capacity / 2, MAX_PART_ROWS), .depth = task.depth,
 						  .skip_nulls = task.candidates->distinct_nulls,
 						  .skip_lone = set_size(words, key) > 1 ||
-									   row_file_max_code(file, field) > file->nrows / 4});
+									   row_file_max_code(file, task.field) > file->nrows / 4,
+						  .slice = task.slice});
 	foreach(cell, parts)
 		nrows += ((RowFile *) lfirst(cell))->nrows;
 	if (nrows == 0)
@@ -277,59 +269,107 @@ verify_parts(Task task, int field, RowId capacity)
 		Size size = task.count * sizeof(size_t);
 		size_t *chosen = memcpy(budget_resize(file->budget, NULL, size), task.chosen, size);
 
-		verify_task((Task){task.candidates, part, chosen, task.count, task.depth + 1,
-						   task.share * (double) part->nrows / (double) nrows});
+		verify_task_run((VerifyTask){task.candidates, part, chosen, task.count, task.depth + 1,
+									 task.share * (double) part->nrows / (double) nrows, NO_SPLIT});
 		row_file_close(part);
 		pfree(chosen);
 	}
 	list_free(parts);
 }
 
-/* It overwrites the task's list of candidates. */
-static void
-verify_task(Task task)
+/* Moves the first candidates of a task, with their share of its progress, to a new one. */
+static VerifyTask *
+take_candidates(VerifyTask *from, size_t count, int field)
 {
+	VerifyTask *task = flat_copy(from);
+
+	task->count = count;
+	task->share = from->share * (double) count / (double) from->count;
+	task->field = field;
+	from->chosen += count;
+	from->count -= count;
+	from->share -= task->share;
+	return task;
+}
+
+/*
+ * Streams the rows, either "to_end" or for one batch, and returns the tasks that remain.  They
+ * point into this one's list of candidates, which it overwrites.
+ */
+List *
+verify_task_divide(VerifyTask task, bool to_end)
+{
+	List *tasks = NIL;
+	size_t nstreaming = 0;
 	FieldSet fields;
 	RowId capacity;
-	double *weights;
 
-	check_stack_depth();
 	keep_open(&task);
 	capacity = batch_capacity(&task, fields);
 	if (task.count > 0)
-		stream_rows(&task, fields, capacity);
-	if (task.count == 0)
+		nstreaming = stream_rows(&task, fields, capacity, to_end);
+	if (task.count > 0)
 	{
-		progress_advance((int64) task.share);
+		double *weights = weigh_fields(&task, fields, capacity);
+
+		while (task.count > 0)
+		{
+			int field = choose_field(&task, weights);
+			size_t count = candidates_select(task.candidates, task.chosen, task.count, field);
+
+			task.count += nstreaming;
+			tasks = lappend(tasks, take_candidates(&task, count, field));
+			task.count -= nstreaming;
+		}
+		pfree(weights);
+	}
+	task.count = nstreaming;
+	if (nstreaming > 0)
+		tasks = lappend(tasks, take_candidates(&task, nstreaming, NO_SPLIT));
+	progress_advance((int64) task.share);
+	return tasks;
+}
+
+/* Refutes whatever the file breaks of the task's candidates.  It overwrites their list. */
+void
+verify_task_run(VerifyTask task)
+{
+	List *tasks;
+	ListCell *cell;
+
+	check_stack_depth();
+	keep_open(&task);
+	if (task.field != NO_SPLIT && task.count > 0)
+	{
+		verify_parts(task);
 		return;
 	}
+	tasks = verify_task_divide(task, true);
+	foreach(cell, tasks)
+		verify_task_run(*(VerifyTask *) lfirst(cell));
+	list_free_deep(tasks);
+}
 
-	weights = weigh_fields(&task, fields, capacity);
-	while (task.count > 0)
-	{
-		int field = choose_field(&task, weights);
-		Task covered = task;
+/* The task for all candidates, whose list the caller frees. */
+VerifyTask
+verify_task_begin(RowFile *rows, Candidates *candidates)
+{
+	size_t count = candidates->lhs.count;
+	size_t *chosen = budget_resize(rows->budget, NULL, (count + 1) * sizeof(size_t));
 
-		covered.count = candidates_select(task.candidates, task.chosen, task.count, field);
-		covered.share = task.share * (double) covered.count / (double) task.count;
-		verify_parts(covered, field, capacity);
-		task.share -= covered.share;
-		task.chosen += covered.count;
-		task.count -= covered.count;
-	}
-	pfree(weights);
+	budget_check(rows->budget, budget_limit(rows->budget) / MIN_MEMORY_SHARE);
+	for (size_t i = 0; i < count; i++)
+		chosen[i] = i;
+	progress_phase("verifying candidates", (int64) PROGRESS_UNITS);
+	return (VerifyTask){candidates, rows, chosen, count, .share = PROGRESS_UNITS, NO_SPLIT};
 }
 
 /* Refutes every candidate that the rows break. */
 void
 file_verify(RowFile *rows, Candidates *candidates)
 {
-	size_t count = candidates->lhs.count;
-	size_t *chosen = budget_resize(rows->budget, NULL, (count + 1) * sizeof(size_t));
+	VerifyTask task = verify_task_begin(rows, candidates);
 
-	for (size_t i = 0; i < count; i++)
-		chosen[i] = i;
-	progress_phase("verifying candidates", (int64) PROGRESS_UNITS);
-	verify_task((Task){candidates, rows, chosen, count, .share = PROGRESS_UNITS});
-	pfree(chosen);
+	verify_task_run(task);
+	pfree(task.chosen);
 }

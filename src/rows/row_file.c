@@ -12,12 +12,12 @@
  */
 #include "compat.h"
 
+#include "rows/packed_codes.h"
 #include "rows/row_file.h"
-#include "support/byte_file.h"
 
 #define MIN_BLOCK_ROWS 8
 
-/* Codes are converted from and to their stored width in pieces of this many. */
+/* So many rows are recoded at a time. */
 #define PIECE_ROWS 2048
 
 #define NOT_READ (-1)
@@ -64,6 +64,16 @@ typedef struct RowStore
 	RowId capacity;
 } RowStore;
 
+struct RowFileHandle
+{
+	ByteFileHandle bytes;
+	int nfields;
+	int64 nrows;
+	int64 first_block;
+	int ncolumns;
+	StoredColumn columns[FLEXIBLE_ARRAY_MEMBER];
+};
+
 static RowFile *
 create_file(RowFile shape, SharedBytes *shared, Size block_size)
 {
@@ -98,46 +108,12 @@ row_file_create_beside(const RowFile *other)
 static uint8
 measure_column(StoredColumn *column, const Code *codes, RowId count)
 {
-	Code least = column->least;
-	Code greatest = NULL_CODE;
+	CodeRange range = code_range(codes, count);
 
-	for (RowId i = 0; i < count; i++)
-	{
-		least = Min(least, codes[i]);
-		greatest = Max(greatest, codes[i]);
-	}
-	column->least = least;
-	column->greatest = Max(column->greatest, greatest);
-	if (greatest == NULL_CODE)
-		return 0;
-	if (greatest > PG_UINT16_MAX || column->may_be_recoded)
-		return sizeof(Code);
-	return greatest > PG_UINT8_MAX ? sizeof(uint16) : sizeof(uint8);
-}
-
-static void
-write_codes(ByteFile *bytes, int width, const Code *codes, RowId count)
-{
-	uint16 piece[PIECE_ROWS];
-
-	if (width == 0 || width == sizeof(Code))
-	{
-		byte_file_append(bytes, codes, (Size) count * width);
-		return;
-	}
-	for (RowId start = 0; start < count; start += PIECE_ROWS)
-	{
-		Size length = Min(PIECE_ROWS, count - start);
-		const Code *from = codes + start;
-
-		if (width == sizeof(uint8))
-			for (Size i = 0; i < length; i++)
-				((uint8 *) piece)[i] = (uint8) from[i];
-		else
-			for (Size i = 0; i < length; i++)
-				piece[i] = (uint16) from[i];
-		byte_file_append(bytes, piece, length * width);
-	}
+	column->least = Min(column->least, range.least);
+	column->greatest = Max(column->greatest, range.greatest);
+	return column->may_be_recoded && range.greatest != NULL_CODE ? sizeof(Code)
+																 : packed_width(range.greatest);
 }
 
 static inline Code *
@@ -169,7 +145,7 @@ write_block(RowStore *store)
 	}
 	byte_file_append(bytes, &header, HEADER_SIZE(store->ncolumns));
 	for (int i = 0; i < store->ncolumns; i++)
-		write_codes(bytes, header.widths[i], pending_codes(store, i), header.nrows);
+		packed_codes_append(bytes, header.widths[i], pending_codes(store, i), header.nrows);
 	store->last_block = offset;
 	store->end = header.next;
 	store->npending = 0;
@@ -344,6 +320,46 @@ row_file_arrange(RowFile *file, int nfields, const int *sources)
 	file->nfields = nfields;
 }
 
+Size
+row_file_handle_size(const RowFile *file)
+{
+	return offsetof(RowFileHandle, columns) + file->store->ncolumns * sizeof(StoredColumn);
+}
+
+/* Lets other processes read a finished file until it is closed; see byte_file_share. */
+bool
+row_file_share(RowFile *file, RowFileHandle *handle)
+{
+	const RowStore *store = file->store;
+
+	Assert(!file->numbered && store->pending == NULL);
+	*handle =
+		(RowFileHandle){.nfields = file->nfields, file->nrows, store->first_block, store->ncolumns};
+	memcpy(handle->columns, store->columns, store->ncolumns * sizeof(StoredColumn));
+	return byte_file_share(&store->shared->bytes, &handle->bytes);
+}
+
+/* The handle must outlast the file. */
+RowFile *
+row_file_open_shared(Budget *budget, RowFileHandle *handle)
+{
+	RowFile *file = row_file_create(budget, handle->ncolumns, false, 0, 0);
+	int sources[MAX_FIELDS] = {0};
+
+	row_file_finish(file);
+	byte_file_open_shared(&file->store->shared->bytes, &handle->bytes);
+	file->nrows = handle->nrows;
+	file->store->first_block = handle->first_block;
+	for (int i = 0; i < handle->ncolumns; i++)
+	{
+		file->store->columns[i] = handle->columns[i];
+		if (handle->columns[i].field != NOT_READ)
+			sources[handle->columns[i].field] = i;
+	}
+	row_file_arrange(file, handle->nfields, sources);
+	return file;
+}
+
 void
 row_file_close(RowFile *file)
 {
@@ -383,31 +399,6 @@ row_file_max_code(const RowFile *file, int field)
 	return column_of(file, field)->greatest;
 }
 
-static void
-read_codes(ByteFile *bytes, int64 offset, int width, Code *codes, RowId count)
-{
-	uint16 piece[PIECE_ROWS];
-
-	if (width == 0)
-		memset(codes, NULL_CODE, count * sizeof(Code));
-	else if (width == sizeof(Code))
-		byte_file_read(bytes, offset, codes, count * sizeof(Code));
-	else
-		for (RowId start = 0; start < count; start += PIECE_ROWS)
-		{
-			Size length = Min(PIECE_ROWS, count - start);
-			Code *to = codes + start;
-
-			byte_file_read(bytes, offset + (int64) start * width, piece, length * width);
-			if (width == sizeof(uint8))
-				for (Size i = 0; i < length; i++)
-					to[i] = ((const uint8 *) piece)[i];
-			else
-				for (Size i = 0; i < length; i++)
-					to[i] = piece[i];
-		}
-}
-
 /* Like row_file_read, but it stops at the end of a block. */
 static RowId
 read_from_block(RowCursor *cursor, Code *const *columns, RowId at, RowId count)
@@ -428,8 +419,8 @@ read_from_block(RowCursor *cursor, Code *const *columns, RowId at, RowId count)
 		int width = i < header.ncolumns ? header.widths[i] : 0;
 
 		if (field != NOT_READ && columns[field] != NULL)
-			read_codes(&store->shared->bytes, offset + skipped * width, width, columns[field] + at,
-					   count);
+			packed_codes_read(&store->shared->bytes, offset + skipped * width, width,
+							  columns[field] + at, count);
 		offset += (int64) width * header.nrows;
 	}
 	if (!file->numbered && columns[file->nfields] != NULL)

@@ -28,6 +28,9 @@ typedef struct RowCursor
 	int64 block_row;
 } RowCursor;
 
+/* What another process needs to read a file. */
+typedef struct RowFileHandle RowFileHandle;
+
 extern RowFile *row_file_create(Budget *budget, int nfields, bool numbered, Size block_size,
 								Size max_resident);
 extern RowFile *row_file_create_beside(const RowFile *other);
@@ -41,6 +44,10 @@ extern void row_file_recode(RowCursor from, int64 end, int field, Code base, con
 							Code count);
 extern void row_file_arrange(RowFile *file, int nfields, const int *sources);
 extern void row_file_close(RowFile *file);
+
+extern Size row_file_handle_size(const RowFile *file);
+extern bool row_file_share(RowFile *file, RowFileHandle *handle);
+extern RowFile *row_file_open_shared(Budget *budget, RowFileHandle *handle);
 
 extern bool row_file_is_constant(const RowFile *file, int field);
 extern Code row_file_max_code(const RowFile *file, int field);

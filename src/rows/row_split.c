@@ -56,6 +56,8 @@ create_input(const RowFile *file, const FieldWord *fields, bool numbered)
 static inline bool
 read_key(const Splitting *self, const RowBatch *input, RowId row, uint64 *word)
 {
+	KeySlice slice = self->split->slice;
+
 	*word = self->split->depth;
 	for (int i = 0; i < self->nkeys; i++)
 	{
@@ -65,7 +67,7 @@ read_key(const Splitting *self, const RowBatch *input, RowId row, uint64 *word)
 			return false;
 		*word = scramble(*word) + code;
 	}
-	return true;
+	return slice.count < 2 || (scramble(~*word) >> 32) * slice.count >> 32 == slice.number;
 }
 
 static inline uint64 *
@@ -172,7 +174,8 @@ fill_parts(const Splitting *self, const List *parts)
 List *
 row_file_split(RowFile *file, const RowSplit *split)
 {
-	Splitting self = {file, split, .repeated.nrows = file->nrows};
+	int64 nslices = Max(split->slice.count, 1);
+	Splitting self = {file, split, .repeated.nrows = (file->nrows + nslices - 1) / nslices};
 	List *parts;
 	ListCell *cell;
 

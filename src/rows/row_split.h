@@ -9,6 +9,13 @@
 
 #include "rows/row_file.h"
 
+/* One of several even shares of the keys.  All zero stands for all keys. */
+typedef struct KeySlice
+{
+	uint32 number;
+	uint32 count;
+} KeySlice;
+
 typedef struct RowSplit
 {
 	const FieldWord *key;
@@ -18,6 +25,7 @@ typedef struct RowSplit
 	bool numbered;			 /* should the parts know their rows' numbers? */
 	bool skip_nulls;		 /* leave out the rows with a NULL in the key? */
 	bool skip_lone;			 /* may rows that share their key with no other be left out? */
+	KeySlice slice;			 /* the rows of other keys are left out */
 } RowSplit;
 
 extern List *row_file_split(RowFile *file, const RowSplit *split);

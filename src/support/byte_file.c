@@ -7,6 +7,8 @@
  */
 #include "compat.h"
 
+#include <fcntl.h>
+
 #include "miscadmin.h"
 
 #include "support/byte_file.h"
@@ -14,6 +16,8 @@
 
 /* So much is written between two checks for interrupts. */
 #define PIECE_SIZE ((int64) 1 << 20)
+
+#define SHARED_NAME "cod3"
 
 void
 byte_file_leave_memory(ByteFile *file)
@@ -84,11 +88,70 @@ byte_file_read(ByteFile *file, int64 offset, void *bytes, Size length)
 	temporary_file_read(file->file, bytes, length, false);
 }
 
+/* An ordinary temporary file has no name by which others could open it, so it is copied. */
+static void
+move_to_file_set(ByteFile *file, dsm_segment *segment)
+{
+	SharedFileSet *set = dsm_segment_address(segment);
+	MemoryContext caller = MemoryContextSwitchTo(file->budget->context);
+	ByteFile moved = {file->budget, .segment = segment};
+	PGAlignedBlock piece;
+
+	SharedFileSetInit(set, segment);
+	moved.file = BufFileCreateFileSet(&set->fs, SHARED_NAME);
+	MemoryContextSwitchTo(caller);
+	while (moved.size < file->size)
+	{
+		Size length = Min(BLCKSZ, file->size - moved.size);
+
+		CHECK_FOR_INTERRUPTS();
+		byte_file_read(file, moved.size, piece.data, length);
+		byte_file_append(&moved, piece.data, length);
+	}
+	BufFileExportFileSet(moved.file);
+	byte_file_close(file);
+	*file = moved;
+}
+
+/*
+ * Lets other processes read the file until it is closed.  It can no longer be written.  Returns
+ * false if the server has no shared memory for that.
+ */
+bool
+byte_file_share(ByteFile *file, ByteFileHandle *handle)
+{
+	if (file->segment == NULL)
+	{
+		dsm_segment *segment = dsm_create(sizeof(SharedFileSet), DSM_CREATE_NULL_IF_MAXSEGMENTS);
+
+		if (segment == NULL)
+			return false;
+		move_to_file_set(file, segment);
+	}
+	*handle =
+		(ByteFileHandle){((SharedFileSet *) dsm_segment_address(file->segment))->fs, file->size};
+	return true;
+}
+
+/* For a file that has no bytes yet.  The handle must outlast it. */
+void
+byte_file_open_shared(ByteFile *file, ByteFileHandle *handle)
+{
+	MemoryContext caller = MemoryContextSwitchTo(file->budget->context);
+
+	Assert(file->size == 0 && file->file == NULL);
+	file->file = BufFileOpenFileSet(&handle->set, SHARED_NAME, O_RDONLY, false);
+	file->size = handle->size;
+	MemoryContextSwitchTo(caller);
+}
+
 void
 byte_file_close(ByteFile *file)
 {
 	if (file->file != NULL)
 		BufFileClose(file->file);
+	if (file->segment != NULL)
+		dsm_detach(file->segment);
 	budget_resize(file->budget, file->bytes, 0);
 	*file = (ByteFile){file->budget};
 }

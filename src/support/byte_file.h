@@ -6,6 +6,7 @@
 #define COD3_BYTE_FILE_H
 
 #include "storage/buffile.h"
+#include "storage/sharedfileset.h"
 
 #include "support/budget.h"
 
@@ -19,12 +20,21 @@ typedef struct ByteFile
 	char *bytes;
 	Size capacity;
 	BufFile *file;
-	int64 position; /* of that file */
+	int64 position;		  /* of that file */
+	dsm_segment *segment; /* once it is shared, holds its SharedFileSet */
 } ByteFile;
+
+typedef struct ByteFileHandle
+{
+	FileSet set;
+	int64 size;
+} ByteFileHandle;
 
 extern void byte_file_write(ByteFile *file, int64 offset, const void *bytes, Size length);
 extern void byte_file_read(ByteFile *file, int64 offset, void *bytes, Size length);
 extern void byte_file_leave_memory(ByteFile *file);
+extern bool byte_file_share(ByteFile *file, ByteFileHandle *handle);
+extern void byte_file_open_shared(ByteFile *file, ByteFileHandle *handle);
 extern void byte_file_close(ByteFile *file);
 
 static inline void

@@ -152,6 +152,13 @@ report_time(const char *entry, int number, clock_t time)
 									1000.0 * (double) time / CLOCKS_PER_SEC));
 }
 
+/* Waits for the workers to return, so that what they have left in the shared memory can be read. */
+void
+parallel_job_wait(ParallelJob *job)
+{
+	WaitForParallelWorkersToFinish(job->context);
+}
+
 /* Waits for the workers to return, which the caller must have let them, and frees the job. */
 void
 parallel_job_end(ParallelJob *job)

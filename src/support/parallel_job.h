@@ -44,10 +44,11 @@ typedef struct ParallelJob
 	} \
 	extern int no_such_variable
 
-/* The leader calls these in this order, and takes part in the work between the last two. */
+/* The leader calls these in this order, and takes part in the work after the launch. */
 extern int parallel_workers_allowed(const Budget *budget);
 extern ParallelJob *parallel_job_create(Budget *budget, const ParallelRequest *request);
 extern int parallel_job_launch(ParallelJob *job);
+extern void parallel_job_wait(ParallelJob *job); /* optional */
 extern void parallel_job_end(ParallelJob *job);
 
 extern void parallel_job_serve(shm_toc *toc, void (*work)(ParallelJob *job));
