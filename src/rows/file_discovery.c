@@ -10,6 +10,7 @@
 
 #include "rows/coded_file.h"
 #include "rows/file_discovery.h"
+#include "rows/packed_codes.h"
 #include "rows/parallel_search.h"
 #include "rows/parallel_verifier.h"
 #include "rows/row_batch.h"
@@ -24,25 +25,48 @@
 #define MAX_SAMPLE_ROWS 32768
 #define SAMPLE_RUN 64
 
-/* The most memory that the engine takes for a row, and for each code up to a field's greatest. */
+/* The engine's memory for each code up to a field's greatest, and the splitter's for any field's.
+ */
+#define LEVEL_CODE_SIZE 6
+#define SPLITTER_CODE_SIZE 8
+
+/*
+ * The most memory that the engine takes for a row: its path and slot, the search's narrow copy of
+ * it, and its place in a partition for each field on the left.
+ */
 static Size
-engine_row_size(int nfields, int max_lhs)
+engine_row_size(const RowFile *rows, int max_lhs)
 {
-	/* A path with its slot, the search's copy of it, and a partition for each field on the left. */
-	return 60 + 9 * (Size) nfields + 6 * (Size) Min(nfields, max_lhs);
+	Size size = 44 + sizeof(Code) * rows->nfields + 6 * (Size) Min(rows->nfields, max_lhs);
+
+	for (int field = 0; field < rows->nfields; field++)
+		size += Max(1, packed_width(row_file_max_code(rows, field)));
+	return size;
 }
 
-#define ENGINE_CODE_SIZE 6
+static size_t
+bound_distinct_rows(const RowFile *rows)
+{
+	uint64 bound = 1;
+
+	for (int field = 0; field < rows->nfields && bound < (uint64) rows->nrows; field++)
+		bound *= (uint64) row_file_max_code(rows, field) + 1;
+	return Min(bound, (uint64) rows->nrows);
+}
 
 /* A quarter is left for the answer and the agree sets. */
 static bool
 fits_engine(const Budget *budget, const RowFile *rows, int max_lhs)
 {
-	uint64 size = (uint64) rows->nrows * engine_row_size(rows->nfields, max_lhs);
+	uint64 size = (uint64) bound_distinct_rows(rows) * engine_row_size(rows, max_lhs);
+	uint64 greatest = 0;
 
 	for (int field = 0; field < rows->nfields; field++)
-		size += (uint64) row_file_max_code(rows, field) * ENGINE_CODE_SIZE;
-	return size <= budget_left(budget) / 4 * 3;
+	{
+		size += (uint64) row_file_max_code(rows, field) * LEVEL_CODE_SIZE;
+		greatest = Max(greatest, row_file_max_code(rows, field));
+	}
+	return size + greatest * SPLITTER_CODE_SIZE <= budget_left(budget) / 4 * 3;
 }
 
 static void
@@ -69,16 +93,6 @@ insert_rows(Engine *engine, Code *const *columns, RowId nrows)
 	}
 }
 
-static size_t
-bound_distinct_rows(const RowFile *rows)
-{
-	uint64 bound = 1;
-
-	for (int field = 0; field < rows->nfields && bound < (uint64) rows->nrows; field++)
-		bound *= (uint64) row_file_max_code(rows, field) + 1;
-	return Min(bound, (uint64) rows->nrows);
-}
-
 static void
 insert_all(Engine *engine, RowFile *rows)
 {
@@ -94,7 +108,7 @@ insert_all(Engine *engine, RowFile *rows)
 static void
 insert_sample(Engine *engine, RowFile *rows, int max_lhs)
 {
-	Size row_size = engine_row_size(rows->nfields, max_lhs) + ENGINE_CODE_SIZE * rows->nfields;
+	Size row_size = engine_row_size(rows, max_lhs) + LEVEL_CODE_SIZE * (Size) rows->nfields;
 	Size nrows = Min(MAX_SAMPLE_ROWS, budget_left(rows->budget) / SAMPLE_SHARE / row_size);
 	RowBatch *batch = row_batch_create(rows->budget, rows->nfields, NULL, false, nrows);
 
