@@ -25,10 +25,12 @@
 #include "schema/shown_value.h"
 #include "support/pinned_settings.h"
 
-/* How many values are summarized before their memory is freed, and the limit that each calls for.
+/*
+ * How many values are summarized before their memory is freed.  Each may be copied and held, so
+ * they must also fit in a share of the limit.
  */
 #define VALUES_AT_ONCE 4096
-#define LIMIT_PER_VALUE 8192
+#define SCRATCH_SHARE 16
 
 /* What the minimum and the maximum go by. */
 typedef enum ValueOrder
@@ -460,7 +462,8 @@ profile_summarize_all(Profiler *profiler, PatternTally *patterns, Budget *budget
 		AllocSetContextCreate(budget->context, "cod3 profile", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
 	Code last = value_counts_last_code(profiler->counts);
-	Code step = (Code) Min(VALUES_AT_ONCE, budget_limit(budget) / LIMIT_PER_VALUE);
+	Size value_size = sizeof(HeldValue) + value_counts_size(profiler->counts) / Max(last, 1);
+	Code step = (Code) Min(VALUES_AT_ONCE, budget_limit(budget) / SCRATCH_SHARE / value_size + 1);
 	ProfileSummary summary = {0};
 
 	for (Code first = 1; first <= last; first += step)

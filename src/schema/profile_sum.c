@@ -7,6 +7,8 @@
  */
 #include "compat.h"
 
+#include "utils/memutils.h"
+
 #include "schema/profile_sum.h"
 
 struct ProfileSum
@@ -50,8 +52,13 @@ profile_sum_add(ProfileSum *sum, ValueCounts *part)
 	ProfileSummary summary = move_summary(
 		profile_summarize_all(profiler_create(part, &sum->format), sum->patterns, sum->budget),
 		part, both);
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "cod3 leaders", ALLOCSET_SMALL_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
 
 	profile_merge(profiler_create(both, &sum->format), &sum->summary, &summary);
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
 	sum->leaders = value_counts_create(sum->budget, &sum->type);
 	sum->summary = move_summary(sum->summary, both, sum->leaders);
 	value_counts_free(both);

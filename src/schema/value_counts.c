@@ -514,10 +514,12 @@ value_counts_copy_value(ValueCounts *into, ValueCounts *from, Code code)
 	CountedForm counted = {form_of(from, code, commonest_form(from, code), &space),
 						   value_counts_usual_spelling(from, code)};
 	Image *image = &counted.form.image;
+	char *aligned = memcpy(palloc(image->length), image->bytes, image->length);
 	Code copy;
 
-	image->bytes = memcpy(palloc(image->length), image->bytes, image->length);
+	image->bytes = aligned;
 	copy = value_counts_add_form(into, &counted);
+	pfree(aligned);
 	add_copies(into, copy, from->values[code].copies - into->values[copy].copies);
 	return copy;
 }

@@ -1,7 +1,7 @@
 -- cod3_schema beyond cod3.max_memory, against the same call with room and against plain SQL.
 \ir helpers/spills.sql
 SET client_min_messages = warning;
-SELECT plan(22);
+SELECT plan(23);
 SELECT setseed(0.19);
 
 CREATE FUNCTION same_schema(arguments text, description text, memory text = '512kB') RETURNS text LANGUAGE sql
@@ -52,6 +52,8 @@ SELECT skip('the server has no ICU');
 CREATE TABLE large AS
 SELECT repeat('long ', 100) || n AS prose, convert_to(repeat(md5((n % 150)::text), 300), 'UTF8') AS bytes FROM draws WHERE i <= 4000;
 SELECT same_schema($$'large'$$, 'long values', '2MB');
+CREATE VIEW blobs AS SELECT convert_to(repeat(md5((i % 60)::text), 4000), 'UTF8') AS bytes FROM generate_series(1, 100) AS i;
+SELECT same_schema($$'blobs'$$, 'values of which each takes a hundredth of the memory', '12MB');
 
 CREATE TABLE documents AS
 SELECT jsonb_build_object('id', i, 'mixed', CASE i % 3 WHEN 0 THEN to_jsonb(n) WHEN 1 THEN to_jsonb(n::text) ELSE to_jsonb(r < 0.5) END,
