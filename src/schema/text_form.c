@@ -99,7 +99,7 @@ read_text_form(Image text, TextForm *form)
 
 		if (classes[i] != 0)
 		{
-			if (nwords == MAX_WORDS)
+			if (nwords == MAX_FORM_WORDS)
 				return false;
 			form->outline[length++] = OUTLINE_WORD;
 			i = read_word(classes + i, &form->words[nwords]) - classes;

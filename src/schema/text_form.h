@@ -13,7 +13,7 @@
 
 /* What is longer, or has more words, or more that are only letters before a space, is prose. */
 #define MAX_FORM_TEXT 80
-#define MAX_WORDS 12
+#define MAX_FORM_WORDS 12
 #define MAX_PLAIN_WORDS 2
 
 /* These suffice for AB123CD, and for the 31T10 in a time. */
@@ -46,7 +46,7 @@ typedef struct TextForm
 {
 	char outline[MAX_FORM_TEXT];
 	int outline_length;
-	WordForm words[MAX_WORDS];
+	WordForm words[MAX_FORM_WORDS];
 	int nwords;
 } TextForm;
 

@@ -5,10 +5,7 @@
 #ifndef COD3_TEXT_PATTERN_H
 #define COD3_TEXT_PATTERN_H
 
-#include "fields/image.h"
-#include "support/budget.h"
-
-typedef struct PatternTally PatternTally;
+#include "schema/pattern_tally.h"
 
 /* What is known of the field besides what was tallied.  The first two leave out placeholders. */
 typedef struct PatternRequest
@@ -24,12 +21,6 @@ typedef struct PatternRequest
 	bool has_free_digits; /* may its numbers gain digits, as a counter's do? */
 } PatternRequest;
 
-extern PatternTally *pattern_tally_create(Budget *budget);
-extern void pattern_tally_expect(PatternTally *tally, int64 values);
-extern void pattern_tally_limit(PatternTally *tally);
-extern bool pattern_tally_restart(PatternTally *tally);
-extern void pattern_tally_free(PatternTally *tally);
-extern void pattern_tally_add(PatternTally *tally, Image text, bool is_cut, int64 copies);
 extern char *pattern_tally_choose(const PatternTally *tally, const PatternRequest *request);
 
 #endif
