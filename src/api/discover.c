@@ -9,6 +9,7 @@
 #include "api/results.h"
 #include "readers/search_limit.h"
 #include "rows/approximation.h"
+#include "rows/coded_file.h"
 #include "rows/file_discovery.h"
 #include "shards/shard_discovery.h"
 
@@ -43,15 +44,13 @@ typedef struct DiscoveryCall
 static void
 discover_approximately(Results *results, Source *source, const DiscoveryOptions *options)
 {
-	Discovery *discovery = discovery_create(source->budget, source->scope, options);
+	CodedFile *file = coded_file_read(source, options->min_support, false);
+	Answer *fields = answer_create(encoder_field_names(file->encoder));
 	Approximations *found;
-	Answer *fields;
 
-	source_scan(source, discovery_sink(discovery));
-	discovery_close_batch(discovery);
-	encoder_mention_absent_paths(discovery->encoder);
-	fields = answer_create(discovery_fields(discovery));
-	found = approximations_find(discovery, options);
+	encoder_mention_absent_paths(file->encoder);
+	found = approximations_find(source->budget, file->rows, options);
+	coded_file_close(file);
 
 	/* With no keys to put, this says why there are none. */
 	if (options->keys && found->count == 0)

@@ -11,6 +11,7 @@
 #include "repairs/coded_reading.h"
 #include "repairs/relevance.h"
 #include "repairs/rule_ranking.h"
+#include "repairs/table_loader.h"
 #include "rules/verifier.h"
 #include "rules/violations.h"
 

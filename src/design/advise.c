@@ -18,6 +18,7 @@
 #include "design/advice_weights.h"
 #include "design/advise.h"
 #include "design/odd_columns.h"
+#include "repairs/table_loader.h"
 #include "rows/filter.h"
 #include "support/storage.h"
 
@@ -93,7 +94,7 @@ advise(Source *source, ReferenceSearch *shared_search)
 			errmsg("cannot advise on system catalog \"%s\"", RelationGetRelationName(source->rel)),
 			errhint("No statement may change it. cod3_rules() lists its rules."));
 	leave_out_odd_columns(source);
-	coded = coded_table_read(source, NULL);
+	coded = coded_table_read_in_memory(source);
 	reading = coded_reading_create(source->budget, coded);
 	coded_reading_clear(reading, coded);
 	if (source->rel->rd_rel->relkind != RELKIND_VIEW)

@@ -12,6 +12,7 @@
 #include "design/lookup_weights.h"
 #include "design/main_key.h"
 #include "design/normal_form.h"
+#include "repairs/table_loader.h"
 
 /* The statements add a row's number and one more column to the relation's own. */
 #define MAX_COLUMNS (MaxHeapAttributeNumber - 2)
@@ -46,7 +47,7 @@ read_columns(Source *source)
 					"Exclude the whole column, or make columns of its paths with cod3_flatten()."));
 		column->is_document = false;
 	}
-	return coded_table_read(source, NULL);
+	return coded_table_read_in_memory(source);
 }
 
 static List *

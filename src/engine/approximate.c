@@ -81,18 +81,8 @@ order_fields(RefuterSearch *search)
 
 	clusters_of_all(&search->splitter, all);
 	for (int field = 0; field < search->nfields; field++)
-	{
-		size_t ndistinct = splitter_tally(&search->splitter, all->rows, all->nrows, field);
-
-		search->order[field] = (RankedField){0, field};
-		for (size_t i = 0; i < ndistinct; i++)
-		{
-			uint32_t *rows = &search->splitter.tally[search->splitter.distinct[i]];
-
-			search->order[field].pairs += (uint64_t) *rows * *rows;
-			*rows = 0;
-		}
-	}
+		search->order[field] =
+			(RankedField){clusters_count_pairs(&search->splitter, all, field), field};
 	qsort(search->order, search->nfields, sizeof(RankedField), compare_ranks);
 }
 
@@ -355,7 +345,10 @@ search_approximately(Runtime *runtime, const ApproximateSearch *request)
 	int nfields = request->columns->nfields;
 	RefuterSearch search = {runtime, request, .nfields = nfields, .words = SET_WORDS(nfields)};
 
-	splitter_init(&search.splitter, runtime, request->columns, request->distinct_nulls);
+	if (request->splitter != NULL)
+		search.splitter = *request->splitter;
+	else
+		splitter_init(&search.splitter, runtime, request->columns, request->distinct_nulls);
 	search.order = runtime_resize(runtime, NULL, nfields, sizeof(RankedField));
 	search.depths = runtime_resize(runtime, NULL, nfields + 1, sizeof(Depth));
 	for (int depth = 0; depth <= nfields; depth++)

@@ -12,6 +12,7 @@ typedef struct ApproximateSearch
 {
 	const Columns *columns;
 	bool distinct_nulls;
+	Splitter *splitter; /* if not NULL, one for those two, which the search uses and frees */
 	int max_lhs;
 	size_t max_removals;
 	FieldSet right_sides; /* one past the last field means keys */

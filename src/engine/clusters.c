@@ -44,6 +44,8 @@ splitter_init(Splitter *splitter, Runtime *runtime, const Columns *columns, bool
 void
 splitter_free(Splitter *splitter)
 {
+	if (splitter->store != NULL)
+		splitter->store->free_splitter(splitter);
 	runtime_free(splitter->runtime, splitter->tally);
 	runtime_free(splitter->runtime, splitter->distinct);
 }
@@ -113,6 +115,11 @@ clusters_of_all(Splitter *splitter, Clusters *result)
 {
 	RowId nrows = splitter->columns->nrows;
 
+	if (splitter->store != NULL)
+	{
+		splitter->store->of_all(splitter, result);
+		return;
+	}
 	clusters_reset(splitter, result, nrows, 1);
 	if (nrows < 2)
 		return;
@@ -214,6 +221,11 @@ clusters_split(Splitter *splitter, const Clusters *source, size_t max_rows, int 
 {
 	size_t nrows = LESSER(source->nrows, max_rows);
 
+	if (splitter->store != NULL)
+	{
+		splitter->store->split(splitter, source, max_rows, field, result);
+		return;
+	}
 	clusters_reset(splitter, result, nrows, nrows / 2);
 	split_clusters(false, splitter, source, nrows, splitter->columns->codes[field], result);
 }
@@ -235,12 +247,15 @@ clusters_split_gathered(Splitter *splitter, const Clusters *source, const Code *
 size_t
 clusters_count_repeats(Splitter *splitter, const Clusters *clusters, int field, size_t limit)
 {
-	const Code *column = splitter->columns->codes[field];
+	const Code *column;
 	const RowId *rows = clusters->rows;
 	Code unequal = splitter_unequal_code(splitter);
 	uint32_t *seen = splitter->tally;
 	size_t repeats = 0;
 
+	if (splitter->store != NULL)
+		return splitter->store->count_repeats(splitter, clusters, field, limit);
+	column = splitter->columns->codes[field];
 	for (size_t cluster = 0, i = 0; cluster < clusters->count && repeats <= limit; cluster++)
 	{
 		size_t start = i;
@@ -258,6 +273,31 @@ clusters_count_repeats(Splitter *splitter, const Clusters *clusters, int field, 
 			seen[column[rows[used]]] = 0;
 	}
 	return repeats;
+}
+
+/* Counts the ordered pairs of rows of one cluster that have the same code in a field. */
+uint64_t
+clusters_count_pairs(Splitter *splitter, const Clusters *clusters, int field)
+{
+	uint64_t pairs = 0;
+
+	if (splitter->store != NULL)
+		return splitter->store->count_pairs(splitter, clusters, field);
+	for (size_t cluster = 0, start = 0; cluster < clusters->count;
+		 start = clusters->ends[cluster++])
+	{
+		size_t ndistinct = splitter_tally(splitter, clusters->rows + start,
+										  clusters->ends[cluster] - start, field);
+
+		for (size_t i = 0; i < ndistinct; i++)
+		{
+			uint32_t *rows = &splitter->tally[splitter->distinct[i]];
+
+			pairs += (uint64_t) *rows * *rows;
+			*rows = 0;
+		}
+	}
+	return pairs;
 }
 
 /* Zeroes what splitter_tally counted, and returns the most rows that agreed, or 1. */
@@ -288,6 +328,8 @@ clusters_keep_conflicts(Splitter *splitter, Clusters *clusters, int rhs)
 
 	if (rhs == splitter->columns->nfields)
 		return clusters->nrows - count;
+	if (splitter->store != NULL)
+		return splitter->store->keep_conflicts(splitter, clusters, rhs);
 
 	clusters->count = clusters->nrows = 0;
 	for (size_t cluster = 0, start = 0; cluster < count; cluster++)
@@ -309,6 +351,8 @@ clusters_keep_conflicts(Splitter *splitter, Clusters *clusters, int rhs)
 void
 clusters_free(Splitter *splitter, Clusters *clusters)
 {
+	if (splitter->store != NULL)
+		splitter->store->free(splitter, clusters);
 	runtime_free(splitter->runtime, clusters->rows);
 	runtime_free(splitter->runtime, clusters->ends);
 	*clusters = (Clusters){0};

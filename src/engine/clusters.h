@@ -19,6 +19,9 @@ typedef struct Columns
 	RowId nrows;
 	Code **codes;  /* by field, then by row */
 	size_t ncodes; /* above every code */
+
+	/* The host may have them as arrays of its own too, or only so, and "codes" is then NULL. */
+	struct PagedArray **arrays;
 } Columns;
 
 /* Clusters of two or more rows, laid end to end.  Rows keep their order within a cluster. */
@@ -30,6 +33,10 @@ typedef struct Clusters
 	uint32_t *ends; /* where in rows each cluster ends */
 	size_t count;
 	size_t ends_capacity;
+
+	/* Under a ClusterStore, these take the place of "rows" and "ends". */
+	struct PagedArray *paged_rows;
+	struct PagedArray *paged_ends;
 } Clusters;
 
 /* Scratch space for one set of columns. */
@@ -40,7 +47,21 @@ typedef struct Splitter
 	bool distinct_nulls; /* does NULL_CODE equal nothing? */
 	uint32_t *tally;	 /* by code; all zero between clusters */
 	Code *distinct;
+	struct ClusterStore *store; /* NULL if the clusters are in memory */
 } Splitter;
+
+/* How the host keeps clusters that may not fit in memory.  Each does the work of its namesake. */
+typedef struct ClusterStore
+{
+	void (*of_all)(Splitter *splitter, Clusters *result);
+	void (*split)(Splitter *splitter, const Clusters *source, size_t max_rows, int field,
+				  Clusters *result);
+	size_t (*keep_conflicts)(Splitter *splitter, Clusters *clusters, int rhs);
+	size_t (*count_repeats)(Splitter *splitter, const Clusters *clusters, int field, size_t limit);
+	uint64_t (*count_pairs)(Splitter *splitter, const Clusters *clusters, int field);
+	void (*free)(Splitter *splitter, Clusters *clusters);
+	void (*free_splitter)(Splitter *splitter);
+} ClusterStore;
 
 extern void splitter_init(Splitter *splitter, Runtime *runtime, const Columns *columns,
 						  bool distinct_nulls);
@@ -59,6 +80,7 @@ extern void clusters_split_gathered(Splitter *splitter, const Clusters *source, 
 									size_t ncodes, Clusters *result);
 extern size_t clusters_count_repeats(Splitter *splitter, const Clusters *clusters, int field,
 									 size_t limit);
+extern uint64_t clusters_count_pairs(Splitter *splitter, const Clusters *clusters, int field);
 extern size_t clusters_keep_conflicts(Splitter *splitter, Clusters *clusters, int rhs);
 extern void clusters_free(Splitter *splitter, Clusters *clusters);
 

@@ -465,16 +465,6 @@ engine_witness_row(const Engine *engine, int64_t witness, bool younger)
 	return graph_row(&engine->graph, (pair.a > pair.b) == younger ? pair.a : pair.b);
 }
 
-/* A copy of the rows, in the host's memory.  No delete may be waiting for its insert. */
-Columns
-engine_columns(Engine *engine)
-{
-	ChangedRows rows = changed_rows_copy(&engine->graph, NULL, 0);
-
-	runtime_free(&engine->runtime, rows.paths);
-	return rows.columns;
-}
-
 /* May be called from the host's poll callback. */
 EngineStats
 engine_stats(const Engine *engine)

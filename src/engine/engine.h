@@ -81,7 +81,6 @@ extern uint64_t engine_version(const Engine *engine, int rhs);
 extern int64_t engine_find_witness(Engine *engine, const FieldWord *lhs, int rhs);
 extern const Code *engine_witness_row(const Engine *engine, int64_t witness, bool younger);
 
-extern Columns engine_columns(Engine *engine);
 extern EngineStats engine_stats(const Engine *engine);
 
 #endif

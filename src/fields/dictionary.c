@@ -60,6 +60,7 @@ struct Dictionary
 	uint64 nrecodings;
 	bool is_closed;
 
+	PagedValues *pages; /* if not NULL, it has all the values, and the rest is empty */
 	struct slots_hash *slots;
 	MemoryContext tree_context;
 	RBTree *tree;
@@ -119,16 +120,20 @@ image_of(const Dictionary *dictionary, Code code)
 	return (Image){stored + ARENA_HEADER, *(const uint32 *) stored};
 }
 
-/* The image stays valid until the dictionary next changes. */
+/* The image stays valid until the dictionary next changes, or if that is paged, gives another. */
 Image
 dictionary_image(const Dictionary *dictionary, Code code)
 {
+	if (unlikely(dictionary->pages != NULL))
+		return paged_values_get(dictionary->pages, code);
 	return image_of(dictionary, code);
 }
 
 uint64
 dictionary_word(const Dictionary *dictionary, Code code)
 {
+	if (unlikely(dictionary->pages != NULL))
+		return *(const uint64 *) paged_values_get(dictionary->pages, code).bytes;
 	return dictionary->cells[code];
 }
 
@@ -136,6 +141,8 @@ dictionary_word(const Dictionary *dictionary, Code code)
 Code
 dictionary_size(const Dictionary *dictionary)
 {
+	if (unlikely(dictionary->pages != NULL))
+		return paged_values_count(dictionary->pages);
 	return (Code) dictionary->ncells - 1;
 }
 
@@ -160,11 +167,8 @@ same_bytes(const char *a, const char *b, Size length)
 }
 
 static inline bool
-image_matches_probe(const Dictionary *dictionary, Code code)
+images_match(const Dictionary *dictionary, Image stored, Image probe)
 {
-	Image stored = image_of(dictionary, code);
-	Image probe = dictionary->probe;
-
 	if (stored.length == probe.length && same_bytes(stored.bytes, probe.bytes, probe.length))
 		return true;
 	return dictionary->compare != NULL &&
@@ -176,7 +180,8 @@ static inline bool
 matches_probe(const Dictionary *dictionary, Code code)
 {
 	return dictionary->cells[code] == dictionary->cells[PROBE] ||
-		   (dictionary->kind != DICTIONARY_WORDS && image_matches_probe(dictionary, code));
+		   (dictionary->kind != DICTIONARY_WORDS &&
+			images_match(dictionary, image_of(dictionary, code), dictionary->probe));
 }
 
 static int
@@ -362,6 +367,24 @@ add_slot(Dictionary *dictionary, uint32 hash)
 	return slots_insert_hash(dictionary->slots, PROBE, hash, &found);
 }
 
+static bool
+paged_value_matches_probe(void *arg, Image stored)
+{
+	const Dictionary *dictionary = arg;
+
+	return images_match(dictionary, stored, dictionary_stored(dictionary, PROBE));
+}
+
+static pg_noinline Code
+look_up_in_pages(Dictionary *dictionary, uint32 hash, bool add)
+{
+	Code code = paged_values_find(dictionary->pages, hash, paged_value_matches_probe, dictionary);
+
+	if (code != NULL_CODE || !add)
+		return code;
+	return paged_values_add(dictionary->pages, dictionary_stored(dictionary, PROBE), hash);
+}
+
 static pg_noinline Code
 add_hashed_probe(Dictionary *dictionary, uint32 hash)
 {
@@ -369,6 +392,8 @@ add_hashed_probe(Dictionary *dictionary, uint32 hash)
 
 	if (dictionary->is_closed)
 		return NULL_CODE;
+	if (dictionary->pages != NULL)
+		return look_up_in_pages(dictionary, hash, true);
 	slot = add_slot(dictionary, hash);
 	slot->code = store_probe(dictionary);
 	return slot->code;
@@ -499,6 +524,8 @@ find_hashed_probe(Dictionary *dictionary, uint32 hash)
 {
 	Slot *slot = slots_lookup_hash_internal(dictionary->slots, PROBE, hash);
 
+	if (unlikely(dictionary->pages != NULL))
+		return look_up_in_pages(dictionary, hash, false);
 	return slot != NULL ? slot->code : NULL_CODE;
 }
 
@@ -584,6 +611,35 @@ dictionary_code_stored(Dictionary *dictionary, Image stored, uint32 hash)
 	else
 		set_probe(dictionary, stored);
 	return code_hashed_probe(dictionary, hash);
+}
+
+/*
+ * Puts values, as dictionary_stored and dictionary_hashes give them, in place of its own.  They can
+ * then be read, and unless it is sorted, found and added to.  It cannot be recoded.
+ */
+void
+dictionary_use_pages(Dictionary *dictionary, PagedValues *values)
+{
+	dictionary_clear(dictionary);
+	dictionary->pages = values;
+}
+
+/* The same with the values that it has, if they are still in memory. */
+void
+dictionary_move_to_pages(Dictionary *dictionary, Pager *pager)
+{
+	PagedValues *values;
+	uint32 *hashes;
+
+	if (dictionary->pages != NULL)
+		return;
+	values = paged_values_create(pager);
+	hashes = dictionary_hashes(dictionary);
+	dictionary_freeze(dictionary);
+	for (Code code = 1; code < dictionary->ncells; code++)
+		paged_values_add(values, dictionary_stored(dictionary, code), hashes[code]);
+	pfree(hashes);
+	dictionary_use_pages(dictionary, values);
 }
 
 /* Moves the surviving cells and images down over the others. */

@@ -7,7 +7,7 @@
 
 #include "engine/validation_graph.h"
 #include "fields/image.h"
-#include "support/budget.h"
+#include "fields/paged_values.h"
 
 /*
  * Compares two values, returning 0 if they are equal.  Only a sorted dictionary needs the sign.
@@ -45,6 +45,10 @@ extern Image dictionary_stored(const Dictionary *dictionary, Code code);
 extern uint32 *dictionary_hashes(const Dictionary *dictionary);
 extern void dictionary_expect_stored(const Dictionary *dictionary, uint32 hash);
 extern Code dictionary_code_stored(Dictionary *dictionary, Image stored, uint32 hash);
+
+/* For a dictionary that would take too much memory. */
+extern void dictionary_use_pages(Dictionary *dictionary, PagedValues *values);
+extern void dictionary_move_to_pages(Dictionary *dictionary, Pager *pager);
 
 /* For words that the caller knows to be new, and can often find again by itself. */
 extern Code dictionary_append_word(Dictionary *dictionary, uint64 word);

@@ -171,7 +171,7 @@ ease_of_mistake(const JudgedRow *judged, const RepairRule *rule)
 
 	if (!value_is_established(rule, found))
 		return 0;
-	return (double) vote_with_row(judged, rule).leading * rule->in_majority[found];
+	return (double) vote_with_row(judged, rule).leading * paged_word(rule->in_majority, found);
 }
 
 /* Does another rule blame this one's left side for the same conflict, with as good a reason? */
@@ -229,7 +229,7 @@ fits_another_group(JudgedRow *judged, int number)
 			Vote vote;
 
 			judged->row[field] = value;
-			vote = group_counter_vote(rule->counter, judged->row);
+			vote = rule_votes_vote(&rule->votes, judged->row);
 			judged->row[field] = present;
 			if (vote.leader == found && vote_is_decided(&vote) &&
 				gain < gain_from(judged, field, value) + CLEAR_GAIN)

@@ -10,6 +10,7 @@
 
 #include "catalog/pg_type.h"
 #include "common/hashfn.h"
+#include "mb/pg_wchar.h"
 #include "utils/memutils.h"
 
 #include "fields/characters.h"
@@ -22,6 +23,12 @@
 
 /* A style is learnt from this many rows, which gives its share to within 3%. */
 #define SAMPLED_ROWS 1000
+
+/* No value in a style is longer than this, so no more of one is kept in the sample. */
+#define MAX_SAMPLED_BYTES 256
+
+/* The most that a style takes to learn from the sample. */
+#define BYTES_TO_LEARN ((Size) 1 << 20)
 
 /* The chances that a placeholder was meant as no value, rather than as an answer of its own. */
 #define CONFIDENCE_IN_CERTAIN_MARKER 0.98
@@ -53,12 +60,11 @@ typedef struct FieldRepairs
 	const StyleKind *kind;
 	void *style; /* may be NULL */
 	double confidence_in_trimming;
-	uint32 *rows; /* by code, up to "ncounted" */
+	PagedArray *rows; /* by code, up to "ncounted" */
 	Code ncounted;
 
-	Replacement *replacements; /* by code, up to "njudged" */
+	PagedArray *replacements; /* by code, up to "njudged" */
 	Code njudged;
-	Size capacity;
 
 	ColumnLimits limits;
 	bool limits_are_known;
@@ -67,6 +73,7 @@ typedef struct FieldRepairs
 struct CellRepairs
 {
 	Budget *budget;
+	Pager *pager;
 	const Encoder *encoder;
 	CodedReading *reading;
 	MemoryContext scratch;
@@ -93,7 +100,7 @@ field_takes_any_text(const Encoder *encoder, int field)
 		   column->type == VARCHAROID || column->type == BPCHAROID;
 }
 
-/* A string's text is not copied, and lasts until the coder gains a code. */
+/* A string's text is not copied, and lasts only until the coder is used for another. */
 static WrittenValue
 written_value(const Coder *coder, Code code)
 {
@@ -114,8 +121,35 @@ sampled_row(RowId nrows, int nwanted, int i)
 	return first + murmurhash32(i) % (end - first);
 }
 
-/* Samples the rows that have a value.  Their texts keep the spaces around them. */
-static int
+/* What a sample shows about the spaces around a field's values. */
+typedef struct Spacing
+{
+	int count;
+	Size width; /* of the first */
+	int nalike; /* that have this width */
+	int ntrimmed;
+	int nindented;
+} Spacing;
+
+/* Returns a trimmed copy. */
+static WrittenValue
+take_sample(Spacing *spacing, WrittenValue value)
+{
+	Image trimmed = cursor_image(without_spaces(value.text));
+
+	if (spacing->count++ == 0)
+		spacing->width = value.text.length;
+	spacing->nalike += value.text.length == spacing->width;
+	spacing->nindented += trimmed.bytes - value.text.bytes > 1;
+	spacing->ntrimmed += trimmed.length == value.text.length;
+	if (trimmed.length > MAX_SAMPLED_BYTES)
+		trimmed.length = pg_mbcliplen(trimmed.bytes, (int) trimmed.length, MAX_SAMPLED_BYTES);
+	value.text = (Image){image_cstring(trimmed), trimmed.length};
+	return value;
+}
+
+/* Samples the rows that have a value. */
+static Spacing
 sample_values(CellRepairs *cells, CodedTable *table, int field, WrittenValue *sample)
 {
 	const FieldRepairs *own = &cells->fields[field];
@@ -123,6 +157,7 @@ sample_values(CellRepairs *cells, CodedTable *table, int field, WrittenValue *sa
 	RowId nrows = (RowId) (format->values + format->misfits);
 	int nwanted = (int) Min(nrows, SAMPLED_ROWS);
 	RowId passed = 0;
+	Spacing spacing = {0};
 	int count = 0;
 
 	for (Code code = 1; count < nwanted; code++)
@@ -130,34 +165,22 @@ sample_values(CellRepairs *cells, CodedTable *table, int field, WrittenValue *sa
 		Assert(code <= own->ncounted);
 		spend(&table->runtime, 4);
 		if (!coded_reading_is_placeholder(cells->reading, field, code))
-			passed += own->rows[code];
+			passed += paged_word(own->rows, code);
 		while (count < nwanted && sampled_row(nrows, nwanted, count) < passed)
-			sample[count++] = written_value(encoder_coder(cells->encoder, field), code);
+			sample[count++] =
+				take_sample(&spacing, written_value(encoder_coder(cells->encoder, field), code));
 	}
-	return count;
+	return spacing;
 }
 
-/* Trims the sample.  Spaces that indent values, or bring all to one width, are a style. */
+/* Spaces that indent values, or bring all to one width, are a style. */
 static double
-learn_trimming(WrittenValue *sample, int count)
+learn_trimming(const Spacing *spacing)
 {
-	Size width = count > 0 ? sample[0].text.length : 0;
-	int ntrimmed = 0;
-	int nalike = 0;
-	int nindented = 0;
-
-	for (int i = 0; i < count; i++)
-	{
-		Image trimmed = cursor_image(without_spaces(sample[i].text));
-
-		nalike += sample[i].text.length == width;
-		nindented += trimmed.bytes - sample[i].text.bytes > 1;
-		ntrimmed += trimmed.length == sample[i].text.length;
-		sample[i].text = trimmed;
-	}
-	if ((nalike == count && ntrimmed < count) || nindented >= MIN_INDENTED_SHARE * count)
+	if ((spacing->nalike == spacing->count && spacing->ntrimmed < spacing->count) ||
+		spacing->nindented >= MIN_INDENTED_SHARE * spacing->count)
 		return 0;
-	return confidence_in_majority(ntrimmed, count);
+	return confidence_in_majority(spacing->ntrimmed, spacing->count);
 }
 
 static void
@@ -171,17 +194,16 @@ learn_style(CellRepairs *cells, CodedTable *table, int field, bool for_arrivals)
 		.tally = coded_reading_tally(cells->reading, field),
 		.sample = sample,
 	};
-	uint32 *rows = coded_table_count_values(table, field);
-	Size size;
+	Spacing spacing;
 
 	own->ncounted = encoder_count_values(cells->encoder, field);
-	size = (own->ncounted + (Size) 1) * sizeof(uint32);
-	own->rows = memcpy(budget_resize(cells->budget, NULL, size), rows, size);
-	runtime_free(&table->runtime, rows);
+	own->rows = coded_table_count_rows(table, field, cells->pager);
 
-	evidence.nsampled = sample_values(cells, table, field, sample);
+	spacing = sample_values(cells, table, field, sample);
+	pager_give_way(cells->pager, BYTES_TO_LEARN);
+	evidence.nsampled = spacing.count;
 	own->rewrites = true;
-	own->confidence_in_trimming = learn_trimming(sample, evidence.nsampled);
+	own->confidence_in_trimming = learn_trimming(&spacing);
 	own->kind = style_kind_for(evidence.tally);
 	if (own->kind != NULL && (for_arrivals || may_have_strays(evidence.tally)))
 		own->style = own->kind->learn(cells->budget, &evidence);
@@ -222,7 +244,8 @@ trim(const FieldRepairs *own, Coder *coder, Code code, Image trimmed)
 
 	if (memchr(trimmed.bytes, '\n', trimmed.length) != NULL)
 		return (Rewriting){0};
-	if (own->kind == NULL && code <= own->ncounted && own->rows[code] >= ROWS_OF_ESTABLISHED_TEXT &&
+	if (own->kind == NULL && code <= own->ncounted &&
+		paged_word(own->rows, code) >= ROWS_OF_ESTABLISHED_TEXT &&
 		(twin == NULL_CODE || twin > own->ncounted))
 		confidence *= CONFIDENCE_IN_TRIMMING_ESTABLISHED;
 	return (Rewriting){image_cstring(trimmed), true, confidence};
@@ -303,7 +326,7 @@ confidence_in_placeholder(const CellRepairs *cells, int field, Code code)
 	if (own->kind != NULL || coded_reading_format(cells->reading, field)->type != HIDDEN_NONE)
 		return CONFIDENCE_IN_MARKER_AMONG_TYPED;
 	if ((marker == MARKER_NONE || marker == MARKER_UNKNOWN) && code <= own->ncounted &&
-		own->rows[code] == 1)
+		paged_word(own->rows, code) == 1)
 		return CONFIDENCE_IN_WORD_WITH_MEANING;
 	return marker == MARKER_BLANK ? CONFIDENCE_IN_BLANK : CONFIDENCE_IN_OTHER_MARKER;
 }
@@ -323,10 +346,9 @@ judge_next_value(CellRepairs *cells, int field)
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(cells->scratch);
 
-	if (code >= own->capacity)
-		own->replacements = budget_reserve(cells->budget, own->replacements, &own->capacity,
-										   code + (Size) 1, sizeof(Replacement));
-	own->replacements[code] = replacement;
+	if (own->replacements == NULL)
+		own->replacements = paged_array_create(cells->pager, sizeof(Replacement), 1);
+	*(Replacement *) paged_append(own->replacements) = replacement;
 	own->njudged = code;
 	own->has_replacements |= replacement.confidence > 0;
 }
@@ -358,9 +380,11 @@ cell_repairs_create(Budget *budget, CodedTable *table, MendingOptions options)
 		budget_zeroed(budget, offsetof(CellRepairs, fields) + nfields * sizeof(FieldRepairs));
 
 	cells->budget = budget;
+	cells->pager = pager_lasting(table->pager, budget);
 	cells->encoder = table->encoder;
 	cells->reading = coded_reading_create(budget, table);
-	cells->scratch = AllocSetContextCreate(budget->context, "cod3 cell", ALLOCSET_DEFAULT_SIZES);
+	cells->scratch = AllocSetContextCreate(budget->context, "cod3 cell", 0,
+										   ALLOCSET_DEFAULT_INITSIZE, ALLOCSET_DEFAULT_INITSIZE);
 	cells->nfields = nfields;
 	for (int field = 0; field < nfields; field++)
 	{
@@ -404,5 +428,5 @@ cell_replacement(CellRepairs *cells, int field, Code code)
 		return (Replacement){code};
 	while (own->njudged < code)
 		judge_next_value(cells, field);
-	return own->replacements[code];
+	return *(const Replacement *) paged_get(own->replacements, code);
 }

@@ -21,14 +21,13 @@
 
 typedef struct CleanedRows
 {
-	Budget *budget;
 	TupleDesc descriptor;
 	RowSink sink;
-	int *positions;	   /* by attribute, of its value among the kept ones */
-	Datum **originals; /* by attribute, or NULL unless it is a container; then by code */
+	int *positions;			 /* by attribute, of its value among the kept ones */
+	PagedValues **originals; /* by attribute, or NULL unless it is a container; then by code */
 } CleanedRows;
 
-/* The values of all these types are varlenas, so none is the Datum 0. */
+/* The values of all these types are varlenas. */
 static bool
 is_container(Oid type)
 {
@@ -42,39 +41,32 @@ attribute_of(const Encoder *encoder, int field)
 	return encoder_field(encoder, field)->column->attnum - 1;
 }
 
-static void
-allocate_originals(CleanedRows *rows, const Encoder *encoder)
-{
-	for (int field = 0; field < encoder_width(encoder); field++)
-	{
-		Size size = (encoder_count_values(encoder, field) + (Size) 1) * sizeof(Datum);
-
-		if (is_container(encoder_field(encoder, field)->column->type))
-			rows->originals[attribute_of(encoder, field)] = budget_zeroed(rows->budget, size);
-	}
-}
-
+/* Codes ascend as their values first occur, so each is its value's number among the originals. */
 static void
 keep_originals(void *arg, const SuggestedRow *target, const bool *nulls)
 {
 	CleanedRows *rows = arg;
 
-	if (target->number == 0)
-		allocate_originals(rows, target->encoder);
 	for (int field = 0; field < encoder_width(target->encoder); field++)
 	{
 		int attribute = attribute_of(target->encoder, field);
-		Datum *originals = rows->originals[attribute];
-		Code code = target->row[field];
-		MemoryContext caller;
+		PagedValues **originals = &rows->originals[attribute];
+		const char *value;
 
-		if (originals == NULL || code == NULL_CODE || originals[code] != (Datum) 0)
+		if (target->number == 0 &&
+			is_container(encoder_field(target->encoder, field)->column->type))
+			*originals = paged_values_create(target->pager);
+		if (*originals == NULL || target->row[field] <= paged_values_count(*originals))
 			continue;
-		caller = MemoryContextSwitchTo(rows->budget->context);
-		originals[code] = datumCopy(target->key[rows->positions[attribute]], false, -1);
-		MemoryContextSwitchTo(caller);
-		budget_check(rows->budget, 0);
+		value = DatumGetPointer(target->key[rows->positions[attribute]]);
+		paged_values_add(*originals, (Image){value, VARSIZE_ANY(value)}, 0);
 	}
+}
+
+static Datum
+original_of(PagedValues *originals, Code code)
+{
+	return datumCopy(PointerGetDatum(paged_values_get(originals, code).bytes), false, -1);
 }
 
 /*
@@ -160,8 +152,7 @@ clean_row(void *arg, const SuggestedRow *target, const bool *kept_nulls)
 			nulls[i] = true;
 			continue;
 		}
-		Assert(rows->originals[i] == NULL || rows->originals[i][cell.code] != (Datum) 0);
-		values[i] = rows->originals[i] != NULL ? rows->originals[i][cell.code]
+		values[i] = rows->originals[i] != NULL ? original_of(rows->originals[i], cell.code)
 											   : with_value(values[i], nulls[i], &cell,
 															TupleDescAttr(rows->descriptor, i));
 		nulls[i] = false;
@@ -176,13 +167,13 @@ read_cleaned_rows(RepairScan scan, RowSink sink)
 	Source *source = scan.source;
 	Scope *whole = scope_create(source->rel, &(ScopeOptions){0});
 	List *columns = scope_expressions(whole, source->rel);
-	CleanedRows rows = {source->budget, RelationGetDescr(source->rel), sink};
+	CleanedRows rows = {RelationGetDescr(source->rel), sink};
 	ListCell *cell;
 
 	if (columns != NIL)
 		require_readable_columns(whole->relid, scope_attnums(whole));
 	rows.positions = palloc(rows.descriptor->natts * sizeof(int));
-	rows.originals = palloc0(rows.descriptor->natts * sizeof(Datum *));
+	rows.originals = palloc0(rows.descriptor->natts * sizeof(PagedValues *));
 	foreach(cell, columns)
 	{
 		const ScopeColumn *column = &whole->columns[foreach_current_index(cell)];

@@ -20,26 +20,25 @@
 #include "schema/field.h"
 #include "support/pinned_settings.h"
 
-/* What reading a value leaks is freed after so many. */
-#define VALUES_PER_RESET 64
+#define VALUES_PER_POLL 64
 
 typedef struct FieldCodes
 {
 	ColumnType type;
-	uint32 *counts; /* the rows of each code that there was; NULL once the field has been read */
+	PagedArray
+		*counts; /* the rows of each code that there was; NULL once the field has been read */
 	Size ncounts;
 
 	SpellingTally tally;
 	FieldFormat format;
-	bool *is_placeholder; /* by code */
-	Size nknown;		  /* the codes below this have been read */
-	Size capacity;
-	List *placeholders; /* their codes */
+	PagedArray *is_placeholder; /* by code, as far as those have been read */
+	List *placeholders;			/* their codes */
 } FieldCodes;
 
 struct CodedReading
 {
 	Budget *budget;
+	Pager *pager;
 	const Encoder *encoder;
 	MemoryContext scratch;
 	int nfields;
@@ -57,11 +56,9 @@ spelling_of_code(const CodedReading *reading, int field, Code code)
 	coder_value(encoder_coder(reading->encoder, field), code, type, &value);
 	spelling = spelling_of(&value, type);
 	MemoryContextSwitchTo(caller);
-	if (code % VALUES_PER_RESET == 0)
-	{
-		MemoryContextReset(reading->scratch);
+	MemoryContextReset(reading->scratch);
+	if (code % VALUES_PER_POLL == 0)
 		budget_poll(reading->budget);
-	}
 	return spelling;
 }
 
@@ -69,18 +66,14 @@ spelling_of_code(const CodedReading *reading, int field, Code code)
 static void
 note_next_code(const CodedReading *reading, FieldCodes *own, bool is_placeholder)
 {
-	if (own->nknown >= own->capacity)
-		own->is_placeholder = budget_reserve(reading->budget, own->is_placeholder, &own->capacity,
-											 own->nknown + 1, sizeof(bool));
-	own->is_placeholder[own->nknown] = is_placeholder;
 	if (is_placeholder)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(reading->budget->context);
 
-		own->placeholders = lappend_int(own->placeholders, (int) own->nknown);
+		own->placeholders = lappend_int(own->placeholders, (int) own->is_placeholder->count);
 		MemoryContextSwitchTo(caller);
 	}
-	own->nknown++;
+	*(bool *) paged_append(own->is_placeholder) = is_placeholder;
 }
 
 /* Returns the field with its format chosen. */
@@ -88,25 +81,29 @@ static FieldCodes *
 read_field(const CodedReading *reading, int field)
 {
 	FieldCodes *own = &reading->fields[field];
-	Spelling *spellings;
+	PagedArray *spellings;
 
 	Assert(field < reading->nfields);
 	if (own->counts == NULL)
 		return own;
-	spellings = budget_resize(reading->budget, NULL, own->ncounts * sizeof(Spelling));
+	spellings = paged_array_create(reading->pager, sizeof(Spelling), own->ncounts);
 	for (Code code = 1; code < own->ncounts; code++)
 	{
-		spellings[code] = spelling_of_code(reading, field, code);
-		if (own->counts[code] > 0)
-			spelling_tally_count(&own->tally, reading->budget, spellings[code], own->counts[code]);
+		Spelling spelling = spelling_of_code(reading, field, code);
+		uint32 rows = paged_word(own->counts, code);
+
+		*(Spelling *) paged_edit(spellings, code) = spelling;
+		if (rows > 0)
+			spelling_tally_count(&own->tally, reading->budget, spelling, rows);
 	}
 	own->format = choose_path_format(encoder_field(reading->encoder, field)->path, &own->tally);
-	own->nknown = 1;
+	own->is_placeholder = paged_array_create(reading->pager, sizeof(bool), 1);
 	for (Code code = 1; code < own->ncounts; code++)
 		note_next_code(reading, own,
-					   format_verdict(&own->format, spellings[code]) == READ_PLACEHOLDER);
-	pfree(spellings);
-	pfree(own->counts);
+					   format_verdict(&own->format, *(const Spelling *) paged_get(
+														spellings, code)) == READ_PLACEHOLDER);
+	paged_array_free(spellings);
+	paged_array_free(own->counts);
 	own->counts = NULL;
 	return own;
 }
@@ -154,14 +151,11 @@ survey_field(CodedReading *reading, CodedTable *table, int field)
 {
 	const ScopeColumn *column = encoder_field(table->encoder, field)->column;
 	FieldCodes *own = &reading->fields[field];
-	uint32 *counts = coded_table_count_values(table, field);
 
 	if (!column->is_document)
 		own->type = column_type(column->type, column->collation);
-	own->ncounts = (Size) encoder_count_values(table->encoder, field) + 1;
-	own->counts = memcpy(budget_resize(reading->budget, NULL, own->ncounts * sizeof(uint32)),
-						 counts, own->ncounts * sizeof(uint32));
-	runtime_free(&table->runtime, counts);
+	own->counts = coded_table_count_rows(table, field, reading->pager);
+	own->ncounts = own->counts->count;
 
 	/* A filter reads the table's row, so it could not leave out the placeholders of elements. */
 	if (!has_room_for_placeholders(column->type) ||
@@ -186,6 +180,7 @@ coded_reading_create(Budget *budget, CodedTable *table)
 	CodedReading *reading = budget_zeroed(budget, sizeof(CodedReading));
 
 	reading->budget = budget;
+	reading->pager = pager_lasting(table->pager, budget);
 	reading->encoder = table->encoder;
 	reading->scratch =
 		AllocSetContextCreate(budget->context, "cod3 coded values", ALLOCSET_SMALL_SIZES);
@@ -239,12 +234,12 @@ coded_reading_is_placeholder(CodedReading *reading, int field, Code code)
 		(code < reading->fields[field].ncounts || is_plainly_value(reading, field, code)))
 		return false;
 	own = read_field(reading, field);
-	for (Code next = (Code) own->nknown; next <= code; next++)
+	for (Code next = (Code) own->is_placeholder->count; next <= code; next++)
 		note_next_code(reading, own,
 					   !is_plainly_value(reading, field, next) &&
 						   format_verdict(&own->format, spelling_of_code(reading, field, next)) ==
 							   READ_PLACEHOLDER);
-	return own->is_placeholder[code];
+	return paged_flag(own->is_placeholder, code);
 }
 
 /* Puts NULL_CODE for each placeholder in the table that was read. */
@@ -254,14 +249,12 @@ coded_reading_clear(CodedReading *reading, CodedTable *table)
 	Assert(table->encoder == reading->encoder && table->columns.nfields == reading->nfields);
 	for (int field = 0; field < reading->nfields; field++)
 	{
-		Code *codes = table->columns.codes[field];
-
 		if (!coded_reading_has_placeholders(reading, field))
 			continue;
 		for (RowId row = 0; row < table->columns.nrows; row++)
 		{
-			if (coded_reading_is_placeholder(reading, field, codes[row]))
-				codes[row] = NULL_CODE;
+			if (coded_reading_is_placeholder(reading, field, coded_table_code(table, field, row)))
+				coded_table_set_code(table, field, row, NULL_CODE);
 			spend(&table->runtime, 2);
 		}
 	}

@@ -1,37 +1,48 @@
 /*
  * coded_table.c
- *	  Reads rows into columns of codes, and finds a rule's fields among them.
+ *	  A scope's rows as columns of codes, and a rule's fields among them.
  */
 #include "compat.h"
 
 #include "repairs/coded_table.h"
-#include "repairs/map_guard.h"
 #include "rows/engine_host.h"
+#include "rows/paged_columns.h"
 #include "rules/dependency_rule.h"
 #include "rules/rule.h"
-#include "schema/maps.h"
-#include "schema/shape.h"
-#include "support/scramble.h"
 
-/* Adds a column of NULLs for each field that the encoder has gained. */
-static void
-widen(CodedTable *table)
-{
-	Columns *columns = &table->columns;
-
-	while (columns->nfields < encoder_width(table->encoder))
-		columns->codes[columns->nfields++] =
-			runtime_zeroed(&table->runtime, table->capacity, sizeof(Code));
-}
-
+/* The caller gives it its columns. */
 CodedTable *
-coded_table_create(Budget *budget, Encoder *encoder)
+coded_table_begin(Budget *budget, Pager *pager, Encoder *encoder)
 {
 	CodedTable *table = budget_resize(budget, NULL, sizeof(CodedTable));
 
-	*table = (CodedTable){budget, {.host = budget_engine_host(budget)}, encoder, {.ncodes = 1}};
-	table->columns.codes = budget_resize(budget, NULL, MAX_FIELDS * sizeof(Code *));
-	widen(table);
+	*table = (CodedTable){
+		budget, {.host = budget_engine_host(budget)}, encoder, {.ncodes = 1}, .pager = pager};
+	return table;
+}
+
+/* Gives each field of the encoder a column with room for so many rows.  A new one has NULLs. */
+static void
+make_room(CodedTable *table, Size capacity)
+{
+	Columns *columns = &table->columns;
+
+	table->capacity = capacity;
+	while (columns->nfields < encoder_width(table->encoder))
+		columns->arrays[columns->nfields++] = paged_array_create(table->pager, sizeof(Code), 0);
+	for (int field = 0; field < columns->nfields; field++)
+		paged_array_resize(columns->arrays[field], capacity);
+	columns_note_arrays(columns, table->budget);
+}
+
+/* An empty table to append to, which stays in memory. */
+CodedTable *
+coded_table_create(Budget *budget, Encoder *encoder)
+{
+	CodedTable *table = coded_table_begin(budget, pager_in_memory(budget), encoder);
+
+	table->columns.arrays = budget_resize(budget, NULL, MAX_FIELDS * sizeof(PagedArray *));
+	make_room(table, 0);
 	return table;
 }
 
@@ -41,16 +52,12 @@ coded_table_append(CodedTable *table, const Code *row)
 {
 	Columns *columns = &table->columns;
 
-	widen(table);
 	if (columns->nrows == MAX_ROWS)
 		budget_check(table->budget, SIZE_MAX);
 	if (columns->nrows == table->capacity)
-	{
-		table->capacity += table->capacity / 2 + 64;
-		for (int field = 0; field < columns->nfields; field++)
-			columns->codes[field] =
-				budget_resize(table->budget, columns->codes[field], table->capacity * sizeof(Code));
-	}
+		make_room(table, table->capacity + table->capacity / 2 + 64);
+	if (columns->nfields < encoder_width(table->encoder))
+		make_room(table, table->capacity);
 	for (int field = 0; field < columns->nfields; field++)
 	{
 		columns->codes[field][columns->nrows] = row[field];
@@ -64,42 +71,61 @@ coded_table_append(CodedTable *table, const Code *row)
 void
 coded_table_arrange(CodedTable *table)
 {
-	Code **scanned = table->columns.codes;
+	PagedArray **scanned = table->columns.arrays;
 	int *sources = encoder_arrange(table->encoder);
 
 	if (sources == NULL)
 		return;
-	table->columns.codes = budget_resize(table->budget, NULL, MAX_FIELDS * sizeof(Code *));
+	table->columns.arrays = budget_resize(table->budget, NULL, MAX_FIELDS * sizeof(PagedArray *));
 	for (int field = 0; field < table->columns.nfields; field++)
-		table->columns.codes[field] = scanned[sources[field]];
+		table->columns.arrays[field] = scanned[sources[field]];
+	columns_note_arrays(&table->columns, table->budget);
 }
 
-/* A copy of some rows, with the same encoder.  The fields that none of them has share a column. */
+/*
+ * A table with no encoder, of arrays that stay the caller's.  Their codes must be among those of
+ * another table, whose pager it shares.  The array of a field that is never used may be NULL.
+ */
+CodedTable *
+coded_table_of_columns(Budget *budget, const CodedTable *table, int nfields, RowId nrows,
+					   PagedArray *const *arrays)
+{
+	CodedTable *view = coded_table_begin(budget, table->pager, NULL);
+
+	view->columns = (Columns){nfields, nrows, .ncodes = table->columns.ncodes};
+	view->columns.arrays = budget_resize(budget, NULL, (nfields + 1) * sizeof(PagedArray *));
+	for (int field = 0; field < nfields; field++)
+		view->columns.arrays[field] = arrays[field];
+	columns_note_arrays(&view->columns, budget);
+	return view;
+}
+
+/* A copy of some rows in memory.  The fields that none of them has share a column. */
 CodedTable *
 coded_table_select(Budget *budget, const CodedTable *table, const RowId *rows, RowId nrows)
 {
-	CodedTable *copy = coded_table_create(budget, table->encoder);
-	Size size = ((Size) nrows + 1) * sizeof(Code);
-	Code *nulls = budget_zeroed(budget, size);
+	Pager *pager = pager_in_memory(budget);
+	PagedArray *nulls = paged_array_create(pager, sizeof(Code), (Size) nrows + 1);
+	PagedArray *arrays[MAX_FIELDS];
+	CodedTable *copy;
 
-	copy->columns.nrows = nrows;
-	copy->columns.ncodes = table->columns.ncodes;
 	for (int field = 0; field < table->columns.nfields; field++)
 	{
-		const Code *from = table->columns.codes[field];
-		Code *to = nulls;
-
+		arrays[field] = nulls;
 		for (RowId row = 0; row < nrows; row++)
 		{
-			if (from[rows[row]] == NULL_CODE)
+			Code code = coded_table_code(table, field, rows[row]);
+
+			if (code == NULL_CODE)
 				continue;
-			if (to == nulls)
-				to = budget_zeroed(budget, size);
-			to[row] = from[rows[row]];
+			if (arrays[field] == nulls)
+				arrays[field] = paged_array_create(pager, sizeof(Code), nrows);
+			paged_set_word(arrays[field], row, code);
 		}
-		copy->columns.codes[field] = to;
 		budget_poll(budget);
 	}
+	copy = coded_table_of_columns(budget, table, table->columns.nfields, nrows, arrays);
+	copy->encoder = table->encoder;
 	return copy;
 }
 
@@ -107,123 +133,53 @@ coded_table_select(Budget *budget, const CodedTable *table, const RowId *rows, R
 CodedTable *
 coded_table_project(Budget *budget, const CodedTable *table, const List *fields)
 {
-	CodedTable *view = budget_resize(budget, NULL, sizeof(CodedTable));
+	PagedArray *arrays[MAX_FIELDS];
 
-	*view = (CodedTable){budget, {.host = budget_engine_host(budget)}, NULL, table->columns};
-	view->columns.nfields = list_length(fields);
-	view->columns.codes = budget_resize(budget, NULL, list_length(fields) * sizeof(Code *));
 	for (int i = 0; i < list_length(fields); i++)
-		view->columns.codes[i] = table->columns.codes[list_nth_int(fields, i)];
-	return view;
+		arrays[i] = table->columns.arrays[list_nth_int(fields, i)];
+	return coded_table_of_columns(budget, table, list_length(fields), table->columns.nrows, arrays);
 }
 
 void
 coded_table_get_row(const CodedTable *table, RowId number, Code *row)
 {
 	for (int field = 0; field < table->columns.nfields; field++)
-		row[field] = table->columns.codes[field][number];
+		row[field] = coded_table_code(table, field, number);
 }
 
-/* Returns how many rows have each code of a field, NULL_CODE included.  The caller frees that. */
+/* Returns how many rows have each code of a field, NULL_CODE included, as an array of a pager. */
+PagedArray *
+coded_table_count_rows(CodedTable *table, int field, Pager *pager)
+{
+	PagedArray *counts = paged_array_create(pager, sizeof(uint32),
+											(Size) encoder_count_values(table->encoder, field) + 1);
+
+	paged_count(counts, table->columns.arrays[field], table->columns.nrows);
+	spend(&table->runtime, table->columns.nrows);
+	return counts;
+}
+
+/* The same for a table that is in memory.  The caller frees the counts. */
 uint32 *
 coded_table_count_values(CodedTable *table, int field)
 {
-	const Code *codes = table->columns.codes[field];
 	uint32 *counts = runtime_zeroed(
 		&table->runtime, (Size) encoder_count_values(table->encoder, field) + 1, sizeof(uint32));
 
 	for (RowId row = 0; row < table->columns.nrows; row++)
 	{
-		counts[codes[row]]++;
+		counts[coded_table_code(table, field, row)]++;
 		spend(&table->runtime, 1);
 	}
 	return counts;
 }
 
-typedef struct TableLoader
+/* "nlevels" is how many Clusters there will be at once. */
+void
+coded_table_splitter(CodedTable *table, Splitter *splitter, bool distinct_nulls, int nlevels)
 {
-	CodedTable *table;
-	const RowSink *also;
-	Dictionary *path_sets; /* a hash of each that a row has had; NULL if maps are left out */
-	bool gave_up;
-} TableLoader;
-
-/*
- * Many paths are no sign of a map if they come in far fewer sets, as those of some kinds of record
- * do.  The keys of a map make at least as many sets as there are keys, or else there is no end of
- * them.
- */
-static bool
-suggests_maps(TableLoader *loader, Row *row)
-{
-	Encoder *encoder = loader->table->encoder;
-	int npaths = encoder_width(encoder) - encoder->ncolumns;
-	uint64 hash = 0;
-
-	leaf_finder_read(encoder->finder, row);
-	if (encoder_width(encoder) + encoder->finder->nleaves > MAX_FIELDS)
-		return encoder->finder->nleaves > 0;
-	if (npaths <= FEW_PATHS)
-		return false;
-	foreach_leaf(leaf, encoder->finder) hash += scramble(leaf->path->number);
-	return dictionary_code_word(loader->path_sets, hash) * 2 > npaths;
-}
-
-static void
-accept_row(void *arg, Row *row, int64 copies)
-{
-	TableLoader *loader = arg;
-
-	if (loader->path_sets != NULL && !loader->gave_up)
-		loader->gave_up = suggests_maps(loader, row);
-	if (!loader->gave_up)
-		coded_table_append(loader->table, encoder_encode(loader->table->encoder, row, copies));
-	if (loader->also != NULL)
-		sink_accept(*loader->also, row, copies);
-}
-
-/* Returns NULL if the documents may hold maps. */
-static CodedTable *
-read_all_paths(Source *source, const RowSink *also)
-{
-	Budget *budget = budget_within(source->budget);
-	TableLoader loader = {coded_table_create(budget, encoder_create(budget, source->scope)), also,
-						  dictionary_create(budget, DICTIONARY_WORDS, NULL, NULL)};
-
-	source_scan(source, (RowSink){accept_row, &loader});
-	if (!loader.gave_up)
-		return loader.table;
-	budget_release(budget);
-	return NULL;
-}
-
-static CodedTable *
-read_without_maps(Source *source)
-{
-	Encoder *encoder = encoder_create(source->budget, source->scope);
-	Shape *shape = shape_create(source, budget_within(source->budget));
-	TableLoader loader = {coded_table_create(source->budget, encoder)};
-
-	shape_find_maps(shape);
-	leave_out_maps(encoder->table->tree, shape->table->tree);
-	budget_release(shape->budget);
-	source_scan(source, (RowSink){accept_row, &loader});
-	return loader.table;
-}
-
-/*
- * Scans the source, and leaves out the keys that are data.  The rows also go to a second sink, if
- * there is one, once and in the table's order.
- */
-CodedTable *
-coded_table_read(Source *source, const RowSink *also)
-{
-	CodedTable *table = read_all_paths(source, also);
-
-	if (table == NULL)
-		table = read_without_maps(source);
-	coded_table_arrange(table);
-	return table;
+	splitter_init_any(splitter, &(SplitterUse){table->pager, &table->runtime, &table->columns,
+											   distinct_nulls, nlevels});
 }
 
 /* Finds a dependency's fields.  Returns NULL, or else a path in which no row has a value. */

@@ -13,75 +13,86 @@
 
 typedef struct FieldClasses
 {
-	RowId *parents;		   /* a union-find forest; in the end, each row's root */
-	GroupCounter *counter; /* of the rule "class -> field" */
+	CodedTable *cells; /* each row's class and value; NULL if the field has no classes */
+	CodedRule rule;	   /* from the one to the other */
+	RuleVotes votes;
 } FieldClasses;
 
 struct EquivalenceClasses
 {
-	const CodedTable *table;
-	FieldClasses fields[FLEXIBLE_ARRAY_MEMBER];
+	FieldClasses *fields;
 };
 
+/*
+ * The classes are a union-find forest.  Each row has the number of its parent plus one, which is
+ * also the code of a root's class.  Parents come before their children.
+ */
 static RowId
-find_root(RowId *parents, RowId row)
+find_root(PagedArray *parents, RowId row)
 {
-	while (parents[row] != row)
-		row = parents[row] = parents[parents[row]];
+	for (RowId parent; (parent = paged_word(parents, row) - 1) != row;)
+	{
+		Code grandparent = paged_word(parents, parent);
+
+		if (grandparent != parent + 1)
+			paged_set_word(parents, row, grandparent);
+		row = grandparent - 1;
+	}
 	return row;
 }
 
 /* Merges the classes of the rows that are in one group under a rule. */
 static void
-join_groups(CodedTable *table, const RepairRule *rule, RowId *parents)
+join_groups(CodedTable *table, const RepairRule *rule, PagedArray *parents)
 {
+	PagedArray *groups = rule_votes_groups(&rule->votes, table);
+
 	/* By group: one of its rows, plus one. */
-	RowId *members = runtime_zeroed(&table->runtime,
-									(Size) group_counter_ngroups(rule->counter) + 1, sizeof(RowId));
-	Code row[MAX_FIELDS];
+	PagedArray *members = paged_array_create(table->pager, sizeof(RowId),
+											 (Size) rule_votes_ngroups(&rule->votes) + 1);
 
-	for (RowId number = 0; number < table->columns.nrows; number++)
+	for (RowId row = 0; row < table->columns.nrows; row++)
 	{
-		Code group;
+		Code group = paged_word(groups, row);
+		RowId member = paged_word(members, group);
 
-		coded_table_get_row(table, number, row);
-		spend(&table->runtime, 40 + table->columns.nfields);
-		group = group_counter_vote(rule->counter, row).group;
-		if (group == NULL_CODE)
-			continue;
-		if (members[group] == 0)
-			members[group] = number + 1;
-		else
+		spend(&table->runtime, 20);
+		if (member != 0)
 		{
-			RowId root = find_root(parents, members[group] - 1);
+			RowId own = find_root(parents, row);
+			RowId other = find_root(parents, member - 1);
 
-			parents[find_root(parents, number)] = root;
+			if (own != other)
+				paged_set_word(parents, Max(own, other), Min(own, other) + 1);
 		}
+		else if (group != NULL_CODE)
+			paged_set_word(members, group, row + 1);
 	}
-	pfree(members);
+	paged_array_free(members);
+	paged_array_free(groups);
 }
 
-static FieldClasses
-classify(CodedTable *table, const List *rules, int field)
+static void
+classify(FieldClasses *classes, CodedTable *table, const List *rules, int field)
 {
 	RowId nrows = table->columns.nrows;
-	FieldClasses classes = {
-		runtime_resize(&table->runtime, NULL, nrows, sizeof(RowId)),
-		group_counter_create(table->budget, &(CodedRule){1, &(int){0}, 1}, NULLS_IGNORE)};
+	PagedArray *parents = paged_array_create(table->pager, sizeof(RowId), nrows);
 	ListCell *cell;
 
 	for (RowId row = 0; row < nrows; row++)
-		classes.parents[row] = row;
+		paged_set_word(parents, row, row + 1);
 	foreach(cell, rules)
-		join_groups(table, lfirst(cell), classes.parents);
+		join_groups(table, lfirst(cell), parents);
 	for (RowId row = 0; row < nrows; row++)
 	{
-		classes.parents[row] = find_root(classes.parents, row);
-		group_counter_add(classes.counter,
-						  (Code[]){classes.parents[row] + 1, table->columns.codes[field][row]}, 1);
-		spend(&table->runtime, 40);
+		paged_set_word(parents, row, find_root(parents, row) + 1);
+		spend(&table->runtime, 10);
 	}
-	return classes;
+	classes->cells = coded_table_of_columns(
+		table->budget, table, 2, nrows, (PagedArray *[]){parents, table->columns.arrays[field]});
+	classes->cells->columns.ncodes = Max(table->columns.ncodes, nrows + (Size) 1);
+	classes->rule = coded_rule_copy(table->budget, &(CodedRule){1, &(int){0}, 1});
+	classes->votes = rule_votes_count(table->budget, classes->cells, &classes->rule, NULL);
 }
 
 static void
@@ -94,10 +105,9 @@ note_tie(void *arg, Code value, const Vote *vote)
 EquivalenceClasses *
 classes_create(CodedTable *table, const RepairModel *model)
 {
-	EquivalenceClasses *classes =
-		palloc0(offsetof(EquivalenceClasses, fields) + model->nfields * sizeof(FieldClasses));
+	EquivalenceClasses *classes = palloc(sizeof(EquivalenceClasses));
 
-	classes->table = table;
+	classes->fields = palloc0(model->nfields * sizeof(FieldClasses));
 	for (int i = 0; i < model->nrules;)
 	{
 		int field = model->rules[i].rule.rhs;
@@ -110,10 +120,10 @@ classes_create(CodedTable *table, const RepairModel *model)
 				Min(model->rules[i].strength, model->rules[i].scatter) < MIN_TRUST_TO_JOIN)
 				continue;
 			rules = lappend(rules, &model->rules[i]);
-			group_counter_visit(model->rules[i].counter, note_tie, &tied);
+			rule_votes_visit(&model->rules[i].votes, note_tie, &tied);
 		}
 		if (tied && list_length(rules) > 1)
-			classes->fields[field] = classify(table, rules, field);
+			classify(&classes->fields[field], table, rules, field);
 	}
 	return classes;
 }
@@ -123,9 +133,10 @@ Vote
 classes_vote(const EquivalenceClasses *classes, int field, RowId row)
 {
 	const FieldClasses *own = &classes->fields[field];
+	Code cells[2];
 
-	if (own->counter == NULL)
+	if (own->cells == NULL)
 		return (Vote){0};
-	return group_counter_vote(
-		own->counter, (Code[]){own->parents[row] + 1, classes->table->columns.codes[field][row]});
+	coded_table_get_row(own->cells, row, cells);
+	return rule_votes_vote(&own->votes, cells);
 }

@@ -18,45 +18,30 @@
 #include "fields/spelling.h"
 #include "repairs/field_survey.h"
 #include "repairs/repair_weights.h"
+#include "rows/cluster_tally.h"
 
 /* So many values tell what a field holds. */
 #define CONTENT_SAMPLE 50
 
+#define EXPLANATIONS_PER_CHECK 256
+
 typedef struct SurveyedField
 {
-	uint32 *rows; /* by code; these follow the rows as they change */
-	Size ncodes;
-	Size capacity;
+	PagedArray *rows; /* by code; these follow the rows as they change */
 	FieldContent content;
 	double explained[ODD_NULL + 1]; /* by oddity: how far the average odd cell is */
 } SurveyedField;
 
 struct FieldSurvey
 {
-	Budget *budget;
+	Pager *pager;
 	int nfields;
 	int64 nrows;
 	SurveyedField *fields;
 
 	Dictionary *explanations; /* numbers the keys of explanation_key */
-	float *shares;			  /* by that number: how many of the value's rows are odd */
-	Size shares_capacity;
+	PagedArray *shares;		  /* by that number: how many of the value's rows are odd, as a float */
 };
-
-static uint32 *
-count_of(FieldSurvey *survey, int field, Code value)
-{
-	SurveyedField *counts = &survey->fields[field];
-
-	if (value >= counts->ncodes)
-	{
-		counts->rows = budget_reserve(survey->budget, counts->rows, &counts->capacity,
-									  (Size) value + 1, sizeof(uint32));
-		memset(counts->rows + counts->ncodes, 0, (value + 1 - counts->ncodes) * sizeof(uint32));
-		counts->ncodes = (Size) value + 1;
-	}
-	return &counts->rows[value];
-}
 
 FieldSurvey *
 field_survey_create(Budget *budget, CodedTable *table)
@@ -64,19 +49,13 @@ field_survey_create(Budget *budget, CodedTable *table)
 	const Columns *columns = &table->columns;
 	FieldSurvey *survey = budget_resize(budget, NULL, sizeof(FieldSurvey));
 
-	*survey = (FieldSurvey){budget, columns->nfields, columns->nrows};
+	*survey = (FieldSurvey){pager_lasting(table->pager, budget), columns->nfields, columns->nrows};
 	survey->explanations = dictionary_create(budget, DICTIONARY_WORDS, NULL, NULL);
+	survey->shares = paged_array_create(survey->pager, sizeof(float), 1);
 	survey->fields = budget_resize(budget, NULL, (survey->nfields + 1) * sizeof(SurveyedField));
 	for (int field = 0; field < survey->nfields; field++)
-	{
-		survey->fields[field] = (SurveyedField){.content = sample_content(table->encoder, field)};
-		count_of(survey, field, encoder_count_values(table->encoder, field));
-		for (RowId row = 0; row < columns->nrows; row++)
-		{
-			survey->fields[field].rows[columns->codes[field][row]]++;
-			spend(&table->runtime, 2);
-		}
-	}
+		survey->fields[field] = (SurveyedField){coded_table_count_rows(table, field, survey->pager),
+												sample_content(table->encoder, field)};
 	return survey;
 }
 
@@ -86,13 +65,18 @@ field_survey_count(FieldSurvey *survey, const Code *row, int64 copies)
 {
 	survey->nrows += copies;
 	for (int field = 0; field < survey->nfields; field++)
-		*count_of(survey, field, row[field]) += copies;
+	{
+		paged_array_resize(survey->fields[field].rows, row[field] + (Size) 1);
+		paged_add(survey->fields[field].rows, row[field], copies);
+	}
 }
 
 int64
 rows_with_value(const FieldSurvey *survey, int field, Code value)
 {
-	return value < survey->fields[field].ncodes ? survey->fields[field].rows[value] : 0;
+	PagedArray *rows = survey->fields[field].rows;
+
+	return value < rows->count ? paged_word(rows, value) : 0;
 }
 
 double
@@ -176,58 +160,98 @@ surprise(double odd, double rows, double usual_rate)
 		   (odd < rows ? (rows - odd) * log((1 - rate) / (1 - usual_rate)) : 0);
 }
 
-/*
- * Takes all the rows in which a field is odd, and remembers the values that explain them.
- */
-void
-explain_oddities(FieldSurvey *survey, Splitter *splitter, int field, Oddity oddity,
-				 const RowId *rows, Size nrows)
+static float
+share_explained(const FieldSurvey *survey, uint64 key)
 {
-	float *explained = runtime_zeroed(splitter->runtime, nrows + 1, sizeof(float));
-	double usual_rate = ((double) nrows - 1) / (double) survey->nrows;
-	double needed = log(survey->nfields) + MIN_SURPRISE;
+	return *(const float *) paged_get(survey->shares,
+									  dictionary_find_word(survey->explanations, key));
+}
+
+/* The rows in which one field is odd, as they are compared with another field. */
+typedef struct OddRows
+{
+	int field;
+	Oddity oddity;
+	int other;
+	double usual_rate;
+} OddRows;
+
+/* Remembers a value of the other field, and returns true, if it explains the odd rows that have it.
+ */
+static bool
+consider_value(FieldSurvey *survey, const OddRows *odd, ValueCount count)
+{
+	double peers = (double) count.rows - 1; /* a row is no evidence for itself */
+	double all = peers > 0 ? (double) rows_with_value(survey, odd->other, count.value) : 0;
+	Code number;
+
+	if (peers <= 0 || peers < MIN_EXPLAINED_SHARE * all ||
+		surprise(peers, all - 1, odd->usual_rate) < log(survey->nfields) + MIN_SURPRISE)
+		return false;
+	number = dictionary_code_word(
+		survey->explanations, explanation_key(odd->field, odd->oddity, odd->other, count.value));
+	paged_array_resize(survey->shares, number + (Size) 1);
+	*(float *) paged_edit(survey->shares, number) = (float) (peers / all);
+	if (number % EXPLANATIONS_PER_CHECK == 0 &&
+		!pager_make_room(survey->pager, 2 * dictionary_bytes(survey->explanations)))
+		dictionary_move_to_pages(survey->explanations, survey->pager);
+	return true;
+}
+
+static bool
+find_explanations(FieldSurvey *survey, const OddRows *odd, Splitter *splitter, const Clusters *rows)
+{
+	ClusterTally *tally = cluster_tally_create(splitter);
+	ValueCount count;
+	bool explains;
+
+	cluster_tally_start(tally, rows, odd->other);
+	cluster_tally_next(tally);
+	explains = consider_value(survey, odd, (ValueCount){NULL_CODE, (uint32) tally->nulls});
+	while (cluster_tally_value(tally, &count))
+	{
+		explains |= consider_value(survey, odd, count);
+		spend(splitter->runtime, 10);
+	}
+	cluster_tally_free(tally);
+	return explains;
+}
+
+/* Takes all the rows in which a field is odd, and remembers the values that explain them. */
+void
+explain_oddities(FieldSurvey *survey, CodedTable *table, int field, Oddity oddity, PagedArray *rows)
+{
+	OddRows odd = {field, oddity, 0, ((double) rows->count - 1) / (double) survey->nrows};
+	PagedArray *explained; /* by place among the rows */
+	Clusters cluster = {0};
+	Splitter splitter;
 	double sum = 0;
 
-	for (int other = 0; other < survey->nfields && nrows > 1; other++)
+	if (rows->count < 2)
+		return;
+	explained = paged_array_create(table->pager, sizeof(float), rows->count);
+	coded_table_splitter(table, &splitter, false, 1);
+	clusters_of_rows(&splitter, rows, &cluster);
+	for (; odd.other < survey->nfields; odd.other++)
 	{
-		const Code *codes = splitter->columns->codes[other];
-		Size ndistinct;
-		bool explains = false;
-
-		if (other == field)
+		if (odd.other == field || !find_explanations(survey, &odd, &splitter, &cluster))
 			continue;
-		ndistinct = splitter_tally(splitter, rows, nrows, other);
-		for (Size i = 0; i < ndistinct; i++)
+		for (Size i = 0; i < rows->count; i++)
 		{
-			Code value = splitter->distinct[i];
-			double peers = splitter->tally[value] - 1; /* a row is no evidence for itself */
-			double all = (double) rows_with_value(survey, other, value);
-			Code number;
+			Code value = coded_table_code(table, odd.other, paged_word(rows, i));
+			float share = share_explained(survey, explanation_key(field, oddity, odd.other, value));
+			float *greatest = paged_edit(explained, i);
 
-			splitter->tally[value] = 0;
-			if (peers < MIN_EXPLAINED_SHARE * all || surprise(peers, all - 1, usual_rate) < needed)
-				continue;
-			number = dictionary_code_word(survey->explanations,
-										  explanation_key(field, oddity, other, value));
-			survey->shares = budget_reserve(survey->budget, survey->shares,
-											&survey->shares_capacity, number + 1, sizeof(float));
-			survey->shares[number] = (float) (peers / all);
-			explains = true;
-		}
-		for (Size i = 0; explains && i < nrows; i++)
-		{
-			Code number = dictionary_find_word(
-				survey->explanations, explanation_key(field, oddity, other, codes[rows[i]]));
-
-			if (number != NULL_CODE)
-				explained[i] = Max(explained[i], survey->shares[number]);
-			spend(splitter->runtime, 10);
+			*greatest = Max(*greatest, share);
+			spend(&table->runtime, 10);
 		}
 	}
-	for (Size i = 0; i < nrows; i++)
-		sum += explained[i];
-	pfree(explained);
-	survey->fields[field].explained[oddity] = sum / (double) Max(nrows, 1);
+	for (Size i = 0; i < rows->count; i++)
+		sum += *(const float *) paged_get(explained, i);
+	survey->fields[field].explained[oddity] = sum / (double) rows->count;
+	paged_array_free(explained);
+	clusters_free(&splitter, &cluster);
+	splitter_free(&splitter);
 }
 
 /* Returns the greatest share of odd rows among those that have one of this row's other values. */
@@ -237,13 +261,8 @@ oddity_explained(const FieldSurvey *survey, int field, Oddity oddity, const Code
 	double share = 0;
 
 	for (int other = 0; other < survey->nfields; other++)
-	{
-		Code number = dictionary_find_word(survey->explanations,
-										   explanation_key(field, oddity, other, row[other]));
-
-		if (number != NULL_CODE)
-			share = Max(share, survey->shares[number]);
-	}
+		share =
+			fmax(share, share_explained(survey, explanation_key(field, oddity, other, row[other])));
 	return share;
 }
 

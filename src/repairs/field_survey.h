@@ -31,8 +31,8 @@ extern FieldContent field_content(const FieldSurvey *survey, int field);
 extern int64 rows_surveyed(const FieldSurvey *survey);
 extern FieldContent sample_content(const Encoder *encoder, int field);
 
-extern void explain_oddities(FieldSurvey *survey, Splitter *splitter, int field, Oddity oddity,
-							 const RowId *rows, Size nrows);
+extern void explain_oddities(FieldSurvey *survey, CodedTable *table, int field, Oddity oddity,
+							 PagedArray *rows);
 extern double oddity_explained(const FieldSurvey *survey, int field, Oddity oddity,
 							   const Code *row);
 extern double field_explained(const FieldSurvey *survey, int field, Oddity oddity);

@@ -50,7 +50,7 @@
 
 typedef struct FieldValues
 {
-	bool *is_held; /* by code, up to "nvalues": does some row have it?  NULL unless it is text */
+	PagedArray *rows; /* by code, up to "nvalues"; NULL unless it is text */
 	Code nvalues;
 	RowId nempty;
 	bool has_words; /* has any value several? */
@@ -64,12 +64,14 @@ typedef struct FieldPair
 	double confidence; /* that such a value is not there by chance */
 	bool is_common;
 	bool explains_most;
-	uint64 *companions; /* by code of the full field: the set of values that rows have beside it */
+	PagedArray
+		*companions; /* by code of the full field: the set of values that rows have beside it */
 } FieldPair;
 
 struct JoinedValues
 {
 	Budget *budget;
+	Pager *pager;
 	const Encoder *encoder;
 	int nfields;
 	FieldValues *fields;
@@ -99,7 +101,7 @@ find_held(const JoinedValues *joined, int field, Image text)
 	const FieldValues *values = &joined->fields[field];
 	Code code = coder_find_string(encoder_coder(joined->encoder, field), text);
 
-	return code <= values->nvalues && values->is_held[code] ? code : NULL_CODE;
+	return code <= values->nvalues && paged_word(values->rows, code) > 0 ? code : NULL_CODE;
 }
 
 /*
@@ -165,8 +167,6 @@ typedef struct CutCounts
 static CutCounts
 count_cuts(const JoinedValues *joined, CodedTable *table, const FieldPair *pair, bool where_empty)
 {
-	const Code *full = table->columns.codes[pair->full];
-	const Code *empty = table->columns.codes[pair->empty];
 	RowId nempty = joined->fields[pair->empty].nempty;
 	RowId step = 1 + (where_empty ? nempty : table->columns.nrows - nempty) / SAMPLED_ROWS;
 	uint32 highest_hash = PG_UINT32_MAX / step;
@@ -175,13 +175,18 @@ count_cuts(const JoinedValues *joined, CodedTable *table, const FieldPair *pair,
 
 	for (RowId row = 0; row < table->columns.nrows; row++)
 	{
+		Code full;
+
 		spend(&table->runtime, 1);
-		if ((empty[row] == NULL_CODE) != where_empty || full[row] == NULL_CODE ||
-			murmurhash32(row) > highest_hash)
+		if (murmurhash32(row) > highest_hash ||
+			(coded_table_code(table, pair->empty, row) == NULL_CODE) != where_empty)
+			continue;
+		full = coded_table_code(table, pair->full, row);
+		if (full == NULL_CODE)
 			continue;
 		spend(&table->runtime, 200);
 		counts.nrows++;
-		if (!find_cut(joined, pair, full[row], &cut))
+		if (!find_cut(joined, pair, full, &cut))
 			continue;
 		counts.ncut++;
 		counts.nknown += cut.known != NULL_CODE;
@@ -190,18 +195,20 @@ count_cuts(const JoinedValues *joined, CodedTable *table, const FieldPair *pair,
 	return counts;
 }
 
-static uint64 *
+static PagedArray *
 find_companions(const JoinedValues *joined, CodedTable *table, const FieldPair *pair)
 {
-	const Code *empty = table->columns.codes[pair->empty];
-	uint64 *companions = budget_zeroed(
-		joined->budget, (joined->fields[pair->full].nvalues + (Size) 1) * sizeof(uint64));
+	PagedArray *companions = paged_array_create(joined->pager, sizeof(uint64),
+												joined->fields[pair->full].nvalues + (Size) 1);
 
 	for (RowId row = 0; row < table->columns.nrows; row++)
 	{
+		Code full = coded_table_code(table, pair->full, row);
+		Code empty = coded_table_code(table, pair->empty, row);
+
 		spend(&table->runtime, 2);
-		if (empty[row] != NULL_CODE)
-			companions[table->columns.codes[pair->full][row]] |= VALUE_BIT(empty[row]);
+		if (empty != NULL_CODE)
+			*(uint64 *) paged_edit(companions, full) |= VALUE_BIT(empty);
 	}
 	return companions;
 }
@@ -243,19 +250,13 @@ are_neighbours(const Encoder *encoder, int a, int b)
 }
 
 static FieldValues
-survey_field(Budget *budget, CodedTable *table, int field)
+survey_field(Pager *pager, CodedTable *table, int field)
 {
 	const Coder *coder = encoder_coder(table->encoder, field);
-	FieldValues values = {NULL, encoder_count_values(table->encoder, field)};
+	FieldValues values = {coded_table_count_rows(table, field, pager),
+						  encoder_count_values(table->encoder, field)};
 
-	values.is_held = budget_zeroed(budget, values.nvalues + (Size) 1);
-	for (RowId row = 0; row < table->columns.nrows; row++)
-	{
-		spend(&table->runtime, 2);
-		values.is_held[table->columns.codes[field][row]] = true;
-		values.nempty += table->columns.codes[field][row] == NULL_CODE;
-	}
-	values.is_held[NULL_CODE] = false;
+	values.nempty = paged_word(values.rows, NULL_CODE);
 	for (Code code = 1; code <= values.nvalues && !values.has_words; code++)
 	{
 		Image text = coder_is_string(coder, code) ? coder_string(coder, code) : (Image){0};
@@ -274,19 +275,19 @@ joined_values_create(Budget *budget, CodedTable *table, bool for_arrivals)
 	int nfields = table->columns.nfields;
 	JoinedValues *joined = budget_resize(budget, NULL, sizeof(JoinedValues));
 
-	*joined = (JoinedValues){budget, table->encoder, nfields,
+	*joined = (JoinedValues){budget, pager_lasting(table->pager, budget), table->encoder, nfields,
 							 budget_zeroed(budget, (nfields + 1) * sizeof(FieldValues))};
 	for (int field = 0; field < nfields; field++)
 		if (field_takes_any_text(table->encoder, field))
-			joined->fields[field] = survey_field(budget, table, field);
+			joined->fields[field] = survey_field(joined->pager, table, field);
 
 	for (int empty = 0; empty < nfields; empty++)
 	{
-		if (joined->fields[empty].is_held == NULL ||
+		if (joined->fields[empty].rows == NULL ||
 			joined->fields[empty].nempty > MAX_EMPTY_SHARE * table->columns.nrows)
 			continue;
 		for (int full = 0; full < nfields; full++)
-			if (joined->fields[full].is_held != NULL && are_neighbours(table->encoder, full, empty))
+			if (joined->fields[full].rows != NULL && are_neighbours(table->encoder, full, empty))
 			{
 				consider_pair(joined, table, (FieldPair){full, empty, true}, for_arrivals);
 				consider_pair(joined, table, (FieldPair){full, empty, false}, for_arrivals);
@@ -295,10 +296,16 @@ joined_values_create(Budget *budget, CodedTable *table, bool for_arrivals)
 	return joined->npairs > 0 ? joined : NULL;
 }
 
+static uint64
+companions_of(const FieldPair *pair, Code code)
+{
+	return *(const uint64 *) paged_get(pair->companions, code);
+}
+
 static double
 confidence_in_cut(const FieldPair *pair, const Cut *cut)
 {
-	if (cut->known != NULL_CODE && (pair->companions[cut->known] & VALUE_BIT(cut->moved)))
+	if (cut->known != NULL_CODE && (companions_of(pair, cut->known) & VALUE_BIT(cut->moved)))
 		return CONFIDENCE_IF_SEEN_APART;
 	if (pair->is_common)
 		return CONFIDENCE_IF_COMMON;
@@ -309,7 +316,7 @@ static bool
 has_empty_cell(const JoinedValues *joined, const Code *row)
 {
 	for (int field = 0; field < joined->nfields; field++)
-		if (row[field] == NULL_CODE && joined->fields[field].is_held != NULL)
+		if (row[field] == NULL_CODE && joined->fields[field].rows != NULL)
 			return true;
 	return false;
 }
@@ -330,7 +337,7 @@ find_split(JoinedValues *joined, const Code *row, Split *split)
 		Cut cut;
 
 		if (row[pair->empty] != NULL_CODE || code == NULL_CODE ||
-			(code <= joined->fields[pair->full].nvalues && pair->companions[code] != 0) ||
+			(code <= joined->fields[pair->full].nvalues && companions_of(pair, code) != 0) ||
 			!find_cut(joined, pair, code, &cut))
 			continue;
 		confidence = pair->confidence * confidence_in_cut(pair, &cut);

@@ -10,6 +10,8 @@
 #include "utils/memutils.h"
 
 #include "repairs/mender.h"
+#include "rows/paged_columns.h"
+#include "support/progress.h"
 
 /* The rules see no placeholder, but a stray that is not more likely wrong than right stays. */
 static Code
@@ -44,15 +46,16 @@ mend_row(const Mender *mender, const Code *row, Code *mended, Split *split)
 static void
 set_mended_cell(CodedTable *mended, const CodedTable *original, int field, RowId row, Code code)
 {
-	Code **column = &mended->columns.codes[field];
-	RowId nrows = mended->columns.nrows;
+	PagedArray **column = &mended->columns.arrays[field];
 
-	if ((*column)[row] == code)
+	if (paged_word(*column, row) == code)
 		return;
-	if (*column == original->columns.codes[field])
-		*column = memcpy(runtime_resize(&mended->runtime, NULL, nrows, sizeof(Code)), *column,
-						 nrows * sizeof(Code));
-	(*column)[row] = code;
+	if (*column == original->columns.arrays[field])
+	{
+		*column = paged_array_copy(mended->pager, *column, mended->columns.nrows);
+		columns_note_arrays(&mended->columns, mended->budget);
+	}
+	paged_set_word(*column, row, code);
 	mended->columns.ncodes = Max(mended->columns.ncodes, (size_t) code + 1);
 }
 
@@ -62,14 +65,14 @@ mend_cells(const Mender *mender, CodedTable *mended, const CodedTable *original)
 	for (int i = 0; i < mender->nconcerned; i++)
 	{
 		int field = mender->concerned[i];
-		const Code *codes = original->columns.codes[field];
 
 		if (!cell_repairs_found(mender->cells, field))
 			continue;
 		for (RowId row = 0; row < original->columns.nrows; row++)
 		{
-			set_mended_cell(mended, original, field, row,
-							mended_value(mender->cells, field, codes[row]));
+			set_mended_cell(
+				mended, original, field, row,
+				mended_value(mender->cells, field, coded_table_code(original, field, row)));
 			spend(&mended->runtime, 4);
 		}
 	}
@@ -103,18 +106,18 @@ split_cells(const Mender *mender, CodedTable *mended, const CodedTable *original
 CodedTable *
 mend_table(Mender *mender, Budget *budget, CodedTable *table, MendingOptions options)
 {
-	CodedTable *mended = budget_resize(table->budget, NULL, sizeof(CodedTable));
-	Size size = MAX_FIELDS * sizeof(Code *);
+	CodedTable *mended = coded_table_of_columns(table->budget, table, table->columns.nfields,
+												table->columns.nrows, table->columns.arrays);
 
+	progress_phase("judging values", UNKNOWN_TOTAL);
 	*mender = (Mender){table->columns.nfields, cell_repairs_create(budget, table, options)};
 	mender->concerned = budget_resize(budget, NULL, (table->columns.nfields + 1) * sizeof(int));
 	for (int field = 0; field < table->columns.nfields; field++)
 		if (cell_repairs_concern(mender->cells, field))
 			mender->concerned[mender->nconcerned++] = field;
 
-	*mended = *table;
-	mended->columns.codes =
-		memcpy(budget_resize(table->budget, NULL, size), table->columns.codes, size);
+	mended->encoder = table->encoder;
+	mended->runtime = table->runtime;
 	mend_cells(mender, mended, table);
 	if (!options.only_placeholders)
 		mender->joined = joined_values_create(budget, mended, options.for_arrivals);

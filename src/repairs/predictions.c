@@ -83,7 +83,7 @@ object(const JudgedRow *judged, const RepairRule *rule, Code found, const Vote *
 Vote
 vote_with_row(const JudgedRow *judged, const RepairRule *rule)
 {
-	Vote vote = group_counter_vote(rule->counter, judged->row);
+	Vote vote = rule_votes_vote(&rule->votes, judged->row);
 	Code found = judged->row[rule->rule.rhs];
 	bool counted = found == judged->original[rule->rule.rhs];
 
@@ -114,7 +114,7 @@ break_tie(const JudgedRow *judged, const RepairRule *rule, const Vote *tied)
 		return *tied;
 	vote = classes_vote(judged->classes, rule->rule.rhs, judged->number);
 	if (!vote_is_decided(&vote) || vote.leader == judged->row[rule->rule.rhs] ||
-		group_counter_rows_with(rule->counter, tied->group, vote.leader) != tied->leading)
+		rule_votes_rows_with(&rule->votes, tied->group, vote.leader) != tied->leading)
 		return *tied;
 	return vote;
 }

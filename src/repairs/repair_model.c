@@ -109,11 +109,12 @@ repair_model_create(Budget *budget, CodedTable *table, const RepairModelOptions 
 	return model;
 }
 
-/* Adds copies of a row, or takes away some that were added. */
+/* Adds copies of a row, or takes away some that were added.  The table must have been a monitor's.
+ */
 void
 repair_model_count(RepairModel *model, const Code *row, int64 copies)
 {
 	field_survey_count(model->survey, row, copies);
 	for (int i = 0; i < model->nrules; i++)
-		group_counter_add(model->rules[i].counter, row, copies);
+		group_counter_add(model->rules[i].votes.counter, row, copies);
 }

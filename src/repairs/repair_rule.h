@@ -5,7 +5,7 @@
 #ifndef COD3_REPAIR_RULE_H
 #define COD3_REPAIR_RULE_H
 
-#include "rules/group_counter.h"
+#include "repairs/rule_votes.h"
 
 typedef enum RuleOrigin
 {
@@ -18,8 +18,8 @@ typedef struct RepairRule
 {
 	CodedRule rule;
 	RuleOrigin origin;
-	double strength;	   /* from 0 to 1: how well it predicts */
-	GroupCounter *counter; /* follows the rows as they change */
+	double strength; /* from 0 to 1: how well it predicts */
+	RuleVotes votes; /* a monitor's follow the rows as they change */
 
 	/*
 	 * The rest is as measure_exceptions found it.  It looks only at the groups in which at least
@@ -28,16 +28,16 @@ typedef struct RepairRule
 	double rows;
 	double exception_rate; /* the share of those rows that have a value other than the leader */
 	Size nvalues;
-	uint32 *outvoted;	 /* by value: its rows in groups that another value leads */
-	uint32 *in_majority; /* by value: its rows in groups that it leads */
-	double scatter;		 /* from 0 to 1: how much its exceptions look like accidents */
+	PagedArray *outvoted;	 /* by value: its rows in groups that another value leads */
+	PagedArray *in_majority; /* by value: its rows in groups that it leads */
+	double scatter;			 /* from 0 to 1: how much its exceptions look like accidents */
 } RepairRule;
 
 /* Does the value lead some group in which several rows have it? */
 static inline bool
 value_is_established(const RepairRule *rule, Code value)
 {
-	return value < rule->nvalues && rule->in_majority[value] > 0;
+	return value < rule->nvalues && paged_word(rule->in_majority, value) > 0;
 }
 
 #endif

@@ -15,8 +15,10 @@
 #include "utils/tuplestore.h"
 
 #include "repairs/repair_scan.h"
+#include "repairs/table_loader.h"
 #include "rules/verifier.h"
 #include "support/pinned_settings.h"
+#include "support/progress.h"
 
 typedef struct RowSpool
 {
@@ -75,13 +77,17 @@ visit_rows(const RowSpool *spool, const CodedTable *table, Repairer *repairer, R
 		AllocSetContextCreate(CurrentMemoryContext, "cod3 row", ALLOCSET_DEFAULT_SIZES);
 	Code row[MAX_FIELDS];
 
+	progress_phase("judging rows", table->columns.nrows);
 	tuplestore_rescan(spool->rows);
 	for (RowId number = 0; tuplestore_gettupleslot(spool->rows, true, false, slot); number++)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(row_context);
-		SuggestedRow target = {table->encoder, row, slot->tts_values, NIL, repairer, number};
+		SuggestedRow target = {table->encoder, row,	   slot->tts_values, NIL,
+							   repairer,	   number, table->pager};
 
 		CHECK_FOR_INTERRUPTS();
+		if (number % WORK_PIECE == 0)
+			progress_set(number);
 		slot_getallattrs(slot);
 		coded_table_get_row(table, number, row);
 		if (repairer != NULL)

@@ -195,7 +195,8 @@ repairer_suggest(Repairer *repairer, const Code *row, RowId number)
 	bool is_split = mend_row(&repairer->mender, row, mended, &split);
 	List *suggestions = is_split ? suggest_split(repairer, row, &split) : NIL;
 
-	if (repairer->options.for_arrivals || repairer->model->conflicts.in_conflict[number])
+	if (repairer->options.for_arrivals ||
+		paged_flag(repairer->model->conflicts.in_conflict, number))
 		suggestions = add_by_rules(repairer, suggestions,
 								   suggest_for_row(repairer->suggester, mended, number), row,
 								   is_split ? &split : NULL);

@@ -28,6 +28,7 @@ typedef struct SuggestedRow
 	List *suggestions;
 	Repairer *repairer; /* that made them */
 	RowId number;		/* as it was given to the repairer */
+	Pager *pager;		/* of the table, in a call */
 } SuggestedRow;
 
 extern Bitmapset *fixed_columns_of(Relation rel);

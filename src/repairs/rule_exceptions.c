@@ -13,27 +13,27 @@
 
 #include "repairs/repair_weights.h"
 #include "repairs/rule_exceptions.h"
-#include "rows/engine_host.h"
+#include "support/progress.h"
+
+/* Weights are added as whole numbers of these, so that the order of the tallies does not matter. */
+#define WEIGHT_UNIT 0x1p-26
 
 typedef struct ExceptionSurvey
 {
 	Budget *budget; /* for what the rules keep */
 	CodedTable *table;
 	FieldSurvey *fields;
-	Splitter splitter;
-	RowId *odd_rows;
 
-	/* By row. */
-	bool *in_conflict; /* under any rule */
-	bool *in_doubt;	   /* is it outvoted under any trusted rule? */
-	bool *is_outvoted; /* the same, for the field in hand */
-	Code *tallies;	   /* under the rule in hand */
+	/* Flags by row. */
+	PagedArray *in_conflict; /* under any rule */
+	PagedArray *in_doubt;	 /* is it outvoted under any trusted rule? */
+	PagedArray *is_outvoted; /* the same, for the field in hand */
 
 	/* The rule in hand. */
 	RepairRule *rule;
-	double outvoted;   /* the rows that have a value other than their leader */
-	double exceptions; /* the outvoted tallies, weighted */
-	double isolated;   /* the part of those that looks like accidents */
+	double outvoted;  /* the rows that have a value other than their leader */
+	int64 exceptions; /* the outvoted tallies, weighted, in WEIGHT_UNITS */
+	int64 isolated;	  /* the part of those that looks like accidents */
 } ExceptionSurvey;
 
 /*
@@ -57,7 +57,8 @@ double
 rule_isolation(const RepairRule *rule, Code value, const Vote *vote)
 {
 	double rows = (double) vote->rows + (value == NULL_CODE ? vote->alike : 0);
-	double elsewhere = value < rule->nvalues ? (double) rule->outvoted[value] - vote->alike : 0;
+	double elsewhere =
+		value < rule->nvalues ? (double) paged_word(rule->outvoted, value) - vote->alike : 0;
 	double expected = Max(elsewhere, 0) * rows / Max(rule->rows - rows, rows);
 
 	return Min(is_chance(vote->alike, expected, vote),
@@ -75,10 +76,10 @@ note_value(void *arg, Code value, const Vote *vote)
 		return;
 	rule->rows += vote->alike;
 	if (value == vote->leader)
-		rule->in_majority[value] += vote->alike;
+		paged_add(rule->in_majority, value, vote->alike);
 	else
 	{
-		rule->outvoted[value] += vote->alike;
+		paged_add(rule->outvoted, value, vote->alike);
 		survey->outvoted += value != NULL_CODE ? vote->alike : 0;
 	}
 }
@@ -92,136 +93,111 @@ note_isolation(void *arg, Code value, const Vote *vote)
 
 	if (vote->leading < 2 || value == vote->leader || value == NULL_CODE)
 		return;
-	weight = 1 + log(vote->alike);
-	survey->exceptions += weight;
-	survey->isolated += weight * rule_isolation(survey->rule, value, vote);
+	weight = (1 + log(vote->alike)) / WEIGHT_UNIT;
+	survey->exceptions += llround(weight);
+	survey->isolated += llround(weight * rule_isolation(survey->rule, value, vote));
 }
 
-static Size
-count_codes(const ExceptionSurvey *survey, int field)
-{
-	return (Size) encoder_count_values(survey->table->encoder, field) + 1;
-}
-
+/* Marks the rows that are in conflict, and those that a trusted rule outvotes.  It frees the list.
+ */
 static void
-count_rows(ExceptionSurvey *survey)
+mark_conflicts(ExceptionSurvey *survey, PagedArray *conflicts)
 {
-	const Columns *columns = &survey->table->columns;
-	RepairRule *rule = survey->rule;
-	Code row[MAX_FIELDS];
+	bool trusted = survey->rule->strength * survey->rule->scatter >= MIN_TRUST_TO_DOUBT;
 
-	for (RowId number = 0; number < columns->nrows; number++)
+	conflicts = paged_sort_roughly(conflicts, 0, 2 * sizeof(bool));
+	for (Size i = 0; i < conflicts->count; i++)
 	{
-		for (int i = 0; i < rule->rule.nlhs; i++)
-			row[rule->rule.lhs[i]] = columns->codes[rule->rule.lhs[i]][number];
-		row[rule->rule.rhs] = columns->codes[rule->rule.rhs][number];
-		survey->tallies[number] = group_counter_add(rule->counter, row, 1);
-		spend(&survey->table->runtime, 40);
+		WordPair conflict = paged_pair(conflicts, i);
+
+		paged_set_flag(survey->in_conflict, conflict.key, true);
+		if (trusted && conflict.value != 0)
+			paged_set_flag(survey->is_outvoted, conflict.key, true);
+		spend(&survey->table->runtime, 4);
 	}
-}
-
-/* Marks the rows that are in conflict, and those that a trusted rule outvotes. */
-static void
-find_outvoted_rows(ExceptionSurvey *survey)
-{
-	const RepairRule *rule = survey->rule;
-	const Code *values = survey->table->columns.codes[rule->rule.rhs];
-	bool trusted = rule->strength * rule->scatter >= MIN_TRUST_TO_DOUBT;
-
-	for (RowId row = 0; row < survey->table->columns.nrows; row++)
-	{
-		Vote vote;
-
-		spend(&survey->table->runtime, 8);
-		if (survey->tallies[row] == NULL_CODE)
-			continue;
-		vote = group_counter_tally_vote(rule->counter, survey->tallies[row]);
-		if (vote.leading == 0 || (values[row] == vote.leader && vote_is_decided(&vote)))
-			continue;
-		survey->in_conflict[row] = true;
-		survey->is_outvoted[row] |= trusted && vote_is_decided(&vote);
-	}
+	paged_array_free(conflicts);
 }
 
 /* Looks for what explains the field's exceptions and its NULLs, once all its rules are counted. */
 static void
 explain_field(ExceptionSurvey *survey, int field)
 {
-	const Columns *columns = &survey->table->columns;
-	const Code *values = columns->codes[field];
-	RowId *rows = survey->odd_rows;
-	Size nrows = 0;
+	CodedTable *table = survey->table;
+	PagedArray *outvoted = paged_array_create(table->pager, sizeof(RowId), 0);
+	PagedArray *nulls = paged_array_create(table->pager, sizeof(RowId), 0);
 	bool may_fill = share_with_value(survey->fields, field, NULL_CODE) < MAX_OMITTED_SHARE;
 
-	for (RowId row = 0; row < columns->nrows; row++)
+	for (RowId row = 0; row < table->columns.nrows; row++)
 	{
-		if (survey->is_outvoted[row] && values[row] != NULL_CODE)
-			rows[nrows++] = row;
-		survey->in_doubt[row] |= survey->is_outvoted[row] && (may_fill || values[row] != NULL_CODE);
-		survey->is_outvoted[row] = false;
-		spend(&survey->table->runtime, 2);
-	}
-	explain_oddities(survey->fields, &survey->splitter, field, ODD_VALUE, rows, nrows);
+		bool is_null = coded_table_code(table, field, row) == NULL_CODE;
 
-	nrows = 0;
-	for (RowId row = 0; may_fill && row < columns->nrows; row++)
-	{
-		if (values[row] == NULL_CODE)
-			rows[nrows++] = row;
-		spend(&survey->table->runtime, 1);
+		spend(&table->runtime, 3);
+		if (is_null && may_fill)
+			paged_append_word(nulls, row);
+		if (!paged_flag(survey->is_outvoted, row))
+			continue;
+		if (!is_null)
+			paged_append_word(outvoted, row);
+		if (!is_null || may_fill)
+			paged_set_flag(survey->in_doubt, row, true);
+		paged_set_flag(survey->is_outvoted, row, false);
 	}
-	explain_oddities(survey->fields, &survey->splitter, field, ODD_NULL, rows, nrows);
+	explain_oddities(survey->fields, table, field, ODD_VALUE, outvoted);
+	explain_oddities(survey->fields, table, field, ODD_NULL, nulls);
+	paged_array_free(outvoted);
+	paged_array_free(nulls);
 }
 
 static void
 survey_rule(ExceptionSurvey *survey, RepairRule *rule)
 {
-	Budget *budget = survey->budget;
-	Runtime runtime = {.host = budget_engine_host(budget)};
+	CodedTable *table = survey->table;
+	Pager *pager = pager_lasting(table->pager, survey->budget);
+	PagedArray *conflicts = paged_array_create(table->pager, sizeof(WordPair), 0);
 	double credit;
 
 	survey->rule = rule;
-	survey->outvoted = survey->exceptions = survey->isolated = 0;
-	rule->rule = coded_rule_copy(budget, &rule->rule);
-	rule->counter = group_counter_create(budget, &rule->rule, NULLS_IGNORE);
-	rule->nvalues = count_codes(survey, rule->rule.rhs);
-	rule->outvoted = runtime_zeroed(&runtime, rule->nvalues, sizeof(uint32));
-	rule->in_majority = runtime_zeroed(&runtime, rule->nvalues, sizeof(uint32));
-	count_rows(survey);
+	survey->outvoted = 0;
+	survey->exceptions = survey->isolated = 0;
+	rule->rule = coded_rule_copy(survey->budget, &rule->rule);
+	rule->votes = rule_votes_count(survey->budget, table, &rule->rule, conflicts);
+	rule->nvalues = (Size) encoder_count_values(table->encoder, rule->rule.rhs) + 1;
+	rule->outvoted = paged_array_create(pager, sizeof(uint32), rule->nvalues);
+	rule->in_majority = paged_array_create(pager, sizeof(uint32), rule->nvalues);
 
-	group_counter_visit(rule->counter, note_value, survey);
+	rule_votes_visit(&rule->votes, note_value, survey);
 	rule->exception_rate = survey->outvoted / Max(rule->rows, 1);
-	group_counter_visit(rule->counter, note_isolation, survey);
+	rule_votes_visit(&rule->votes, note_isolation, survey);
 
 	/* See GROUPS_PER_CREDIT. */
-	credit = 1 + group_counter_ngroups(rule->counter) / GROUPS_PER_CREDIT *
+	credit = 1 + rule_votes_ngroups(&rule->votes) / GROUPS_PER_CREDIT *
 					 (1 - ramp(rule->exception_rate, 0, NO_CREDIT_RATE));
-	rule->scatter = ramp((survey->isolated + credit) / (survey->exceptions + credit), LEAST_SCATTER,
-						 FULL_SCATTER);
+	rule->scatter = ramp(((double) survey->isolated * WEIGHT_UNIT + credit) /
+							 ((double) survey->exceptions * WEIGHT_UNIT + credit),
+						 LEAST_SCATTER, FULL_SCATTER);
 
-	find_outvoted_rows(survey);
+	mark_conflicts(survey, conflicts);
 }
 
 /*
- * Gives each rule its counter and its figures, which are all that goes in the budget.  The rules
- * must be in the order of their right sides.  Stated ones need no explanations.
+ * Gives each rule its votes and its figures, which are all that goes in the budget.  The rules must
+ * be in the order of their right sides, and must not move.  Stated ones need no explanations.
  */
 Conflicts
 measure_exceptions(Budget *budget, CodedTable *table, FieldSurvey *fields, RepairRule *rules,
 				   int nrules)
 {
-	Runtime *runtime = &table->runtime;
 	RowId nrows = table->columns.nrows;
-	ExceptionSurvey survey = {budget, table, fields};
+	ExceptionSurvey survey = {budget,
+							  table,
+							  fields,
+							  paged_array_create(table->pager, sizeof(bool), nrows),
+							  paged_array_create(table->pager, sizeof(bool), nrows),
+							  paged_array_create(table->pager, sizeof(bool), nrows)};
+	Conflicts conflicts = {survey.in_conflict, paged_array_create(table->pager, sizeof(RowId), 0)};
 	RepairRule *end = rules + nrules;
-	Conflicts conflicts = {0};
 
-	conflicts.in_conflict = survey.in_conflict = runtime_zeroed(runtime, nrows, sizeof(bool));
-	survey.in_doubt = runtime_zeroed(runtime, nrows, sizeof(bool));
-	survey.is_outvoted = runtime_zeroed(runtime, nrows, sizeof(bool));
-	survey.tallies = runtime_resize(runtime, NULL, nrows, sizeof(Code));
-	survey.odd_rows = runtime_resize(runtime, NULL, nrows, sizeof(RowId));
-	splitter_init(&survey.splitter, runtime, &table->columns, false);
+	progress_phase("counting votes", nrules);
 	for (RepairRule *rule = rules; rule < end; rule++)
 	{
 		survey_rule(&survey, rule);
@@ -231,18 +207,16 @@ measure_exceptions(Budget *budget, CodedTable *table, FieldSurvey *fields, Repai
 										coded_rule_text(table->encoder, &rule->rule),
 										rule->origin == RULE_OF_REPORTS ? " among reports" : "",
 										rule->strength, rule->scatter));
+		progress_advance(1);
 	}
 
-	conflicts.doubted_rows = survey.odd_rows;
 	for (RowId row = 0; row < nrows; row++)
 	{
-		if (survey.in_doubt[row])
-			conflicts.doubted_rows[conflicts.ndoubted++] = row;
-		spend(runtime, 1);
+		if (paged_flag(survey.in_doubt, row))
+			paged_append_word(conflicts.doubted_rows, row);
+		spend(&table->runtime, 1);
 	}
-	splitter_free(&survey.splitter);
-	pfree(survey.in_doubt);
-	pfree(survey.is_outvoted);
-	pfree(survey.tallies);
+	paged_array_free(survey.in_doubt);
+	paged_array_free(survey.is_outvoted);
 	return conflicts;
 }

@@ -11,9 +11,8 @@
 /* The rows of a coded table that break its rules.  This is freed with the table. */
 typedef struct Conflicts
 {
-	bool *in_conflict;	 /* by row: does it break any rule? */
-	RowId *doubted_rows; /* those that a trusted rule outvotes */
-	Size ndoubted;
+	PagedArray *in_conflict;  /* by row: does it break any rule? */
+	PagedArray *doubted_rows; /* those that a trusted rule outvotes */
 } Conflicts;
 
 extern Conflicts measure_exceptions(Budget *budget, CodedTable *table, FieldSurvey *fields,

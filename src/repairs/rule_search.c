@@ -21,9 +21,14 @@
 
 #include "repairs/repair_weights.h"
 #include "repairs/rule_search.h"
+#include "repairs/value_weights.h"
+#include "rows/cluster_tally.h"
+#include "support/progress.h"
 
 /* A search may measure at most so many rules. */
 #define MAX_CANDIDATES 1e8
+
+#define BITMAP_BLOCK 256
 
 /* What a left side and its subsets have shown about one right side. */
 typedef struct SubsetResult
@@ -38,16 +43,16 @@ typedef struct RuleSearch
 	CodedTable *table;
 	const RuleSearchOptions *options;
 	Splitter splitter;
+	ClusterTally *tally;
+	ValueWeights weights; /* of the present rule's values */
 	int nfields;
 	int words;
 	int max_lhs;
-	bool *varies;	   /* by field: can it tell rows apart? */
-	uint64 **valued;   /* by field: a bit for each row that counts, or NULL if all do */
-	Clusters *levels;  /* by size of left side */
-	double *ntried;	   /* by size of left side: the rules of that size or less */
-	double *weights;   /* by code; all zero between rules */
-	Code *weighed;	   /* the codes whose weights are not zero */
-	Dictionary *known; /* numbers the left sides that have results */
+	bool *varies;		 /* by field: can it tell rows apart? */
+	PagedArray **valued; /* by field: a bit for each row that counts, or NULL if all do */
+	Clusters *levels;	 /* by size of left side */
+	double *ntried;		 /* by size of left side: the rules of that size or less */
+	Dictionary *known;	 /* numbers the left sides that have results */
 	SubsetResult *results;
 	Size results_capacity;
 
@@ -61,7 +66,6 @@ typedef struct WeightedSums
 	double rows;
 	double spare_rows; /* all but one of each group */
 	double removals;
-	Size nweighed;
 } WeightedSums;
 
 /* Finds out whether a field varies, and which rows have a value in it. */
@@ -69,27 +73,28 @@ static void
 survey_field(RuleSearch *search, int field)
 {
 	const Columns *columns = &search->table->columns;
-	const Code *codes = columns->codes[field];
-	uint64 *valued =
-		runtime_zeroed(&search->table->runtime, columns->nrows / 64 + 1, sizeof(uint64));
+	PagedArray *valued =
+		paged_array_create(search->table->pager, sizeof(uint64), columns->nrows / 64 + 1);
 	Code first = NULL_CODE;
 	RowId nvalued = 0;
 
 	for (RowId row = 0; row < columns->nrows; row++)
 	{
+		Code code = coded_table_code(search->table, field, row);
+
 		spend(&search->table->runtime, 2);
-		if (codes[row] == NULL_CODE)
+		if (code == NULL_CODE)
 			continue;
-		first = nvalued++ == 0 ? codes[row] : first;
-		search->varies[field] |= codes[row] != first;
-		set_add(valued + row / 64, (int) (row % 64));
+		first = nvalued++ == 0 ? code : first;
+		search->varies[field] |= code != first;
+		set_add(paged_edit(valued, row / 64), (int) (row % 64));
 	}
 	if (nvalued < columns->nrows && search->options->nulls != NULLS_IGNORE)
 		search->varies[field] |= nvalued > 0 || search->options->nulls == NULLS_DISTINCT;
 	if (nvalued < columns->nrows && search->options->nulls == NULLS_IGNORE)
 		search->valued[field] = valued;
 	else
-		pfree(valued);
+		paged_array_free(valued);
 }
 
 /* Counts the rows that the rule does not ignore. */
@@ -97,7 +102,7 @@ static int64
 count_rows(RuleSearch *search, const CodedRule *rule)
 {
 	RowId nrows = search->table->columns.nrows;
-	const uint64 *bitmaps[MAX_FIELDS];
+	PagedArray *bitmaps[MAX_FIELDS];
 	int nbitmaps = 0;
 	int64 count = 0;
 
@@ -108,45 +113,45 @@ count_rows(RuleSearch *search, const CodedRule *rule)
 	}
 	if (nbitmaps == 0)
 		return nrows;
-	for (RowId word = 0; word <= nrows / 64; word++)
+	for (Size start = 0; start < bitmaps[0]->count; start += BITMAP_BLOCK)
 	{
-		uint64 all = bitmaps[0][word];
+		Size size = Min(bitmaps[0]->count - start, BITMAP_BLOCK);
+		uint64 all[BITMAP_BLOCK];
+		uint64 other[BITMAP_BLOCK];
 
+		paged_read(bitmaps[0], start, size, all);
 		for (int i = 1; i < nbitmaps; i++)
-			all &= bitmaps[i][word];
-		count += __builtin_popcountll(all);
+		{
+			paged_read(bitmaps[i], start, size, other);
+			for (Size word = 0; word < size; word++)
+				all[word] &= other[word];
+		}
+		for (Size word = 0; word < size; word++)
+			count += __builtin_popcountll(all[word]);
 	}
 	spend(&search->table->runtime, nrows / 16 + 8);
 	return count;
 }
 
-/* Adds one cluster of rows that agree on the left side to a rule's figures. */
+/* Adds the present cluster of rows that agree on the left side to a rule's figures. */
 static void
-add_group(RuleSearch *search, const RowId *rows, Size size, RuleFit *fit, WeightedSums *sums)
+add_group(RuleSearch *search, RuleFit *fit, WeightedSums *sums)
 {
-	Splitter *splitter = &search->splitter;
-	Size ndistinct = splitter_tally(splitter, rows, size, fit->rule.rhs);
-	uint32 most = 1;
+	ClusterTally *tally = search->tally;
+	NullsReading nulls = search->options->nulls;
+	Size size = tally->size - (nulls == NULLS_IGNORE ? tally->nulls : 0);
+	Size equal_nulls = nulls == NULLS_EQUAL ? tally->nulls : 0;
+	int64 most = (int64) Max(Max(tally->most, equal_nulls), 1);
+	ValueCount count;
 	double weight;
 
-	if (search->options->nulls == NULLS_IGNORE)
-		size -= splitter->tally[NULL_CODE];
-	if (search->options->nulls != NULLS_EQUAL)
-		splitter->tally[NULL_CODE] = 0;
-	weight = size > 1 ? 1 / sqrt((double) size) : 0;
-	for (Size i = 0; i < ndistinct; i++)
-	{
-		Code code = splitter->distinct[i];
-		uint32 count = splitter->tally[code];
-
-		if (size > 1 && count > 0 && search->weights[code] == 0)
-			search->weighed[sums->nweighed++] = code;
-		search->weights[code] += weight * count;
-		most = Max(most, count);
-		splitter->tally[code] = 0;
-	}
 	if (size < 2)
 		return;
+	weight = 1 / sqrt((double) size);
+	if (equal_nulls > 0)
+		value_weights_add(&search->weights, NULL_CODE, weight * (double) equal_nulls);
+	while (cluster_tally_value(tally, &count))
+		value_weights_add(&search->weights, count.value, weight * count.rows);
 	fit->groups++;
 	fit->shared += (int64) size;
 	fit->removals += (int64) size - most;
@@ -187,21 +192,19 @@ measure(RuleSearch *search, const CodedRule *rule, SubsetResult *result)
 	const Clusters *clusters = &search->levels[rule->nlhs];
 	RuleFit fit = {*rule, .rows = count_rows(search, rule), .minimal = !result->holds, .chance = 1};
 	bool hopeless = fit.rows == 0 && search->table->columns.nrows > 0;
-	double commonest = 0;
+	double commonest;
 	double simpler;
 	double rate;
 	WeightedSums sums = {0};
 
-	for (Size i = 0, start = 0; i < clusters->count && !hopeless; start = clusters->ends[i++])
+	cluster_tally_start(search->tally, clusters, rule->rhs);
+	while (!hopeless && cluster_tally_next(search->tally))
 	{
-		add_group(search, clusters->rows + start, clusters->ends[i] - start, &fit, &sums);
+		add_group(search, &fit, &sums);
 		hopeless = is_hopeless(search, &fit, &sums);
 	}
-	for (Size i = 0; i < sums.nweighed; i++)
-	{
-		commonest = Max(commonest, search->weights[search->weighed[i]]);
-		search->weights[search->weighed[i]] = 0;
-	}
+	commonest = hopeless ? 0 : value_weights_greatest(&search->weights);
+	value_weights_reset(&search->weights);
 
 	rate = fit.groups > 0 ? sums.removals / sums.spare_rows : 1;
 	simpler = fit.groups > 0 ? Min(result->rate, 1 - commonest / sums.rows) : 0;
@@ -266,6 +269,7 @@ visit_left_side(RuleSearch *search, int size)
 	spend(&search->table->runtime, (Work) search->nfields * (size + 1) * 4);
 	if (!inherit(search, &rule, search->results + first))
 		return;
+	progress_advance(1);
 	if (size > 0)
 		clusters_split(&search->splitter, &search->levels[size - 1], ALL_ROWS, rule.lhs[0],
 					   &search->levels[size]);
@@ -315,6 +319,7 @@ static void
 count_candidates(RuleSearch *search)
 {
 	int *partners = palloc((search->nfields + 1) * sizeof(int));
+	double nleft_sides = 1;
 	double skipped = 0;
 	int nvarying = 0;
 
@@ -328,6 +333,7 @@ count_candidates(RuleSearch *search)
 		search->ntried[size] = search->ntried[size - 1];
 		for (int rhs = 0; rhs < search->nfields; rhs++)
 			search->ntried[size] += combinations(partners[rhs], size);
+		nleft_sides += combinations(nvarying, size);
 		skipped += combinations(nvarying, size) * search->nfields;
 		if (search->ntried[size] + skipped * SKIPPED_COST > MAX_CANDIDATES)
 			ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
@@ -336,28 +342,29 @@ count_candidates(RuleSearch *search)
 					hint_ways_out(search->table->budget->function, "Narrow the search with",
 								  psprintf("a value of %d for max_lhs, exclude", size - 1), NULL));
 	}
+	progress_phase("weighing rules", (int64) nleft_sides);
 }
 
 void
 search_rules(CodedTable *table, const RuleSearchOptions *options)
 {
-	Runtime *runtime = &table->runtime;
 	int nfields = table->columns.nfields;
 	RuleSearch search = {table, options, .nfields = nfields, .words = SET_WORDS(nfields),
 						 .max_lhs = Min(options->max_lhs, nfields)};
 
 	search.varies = palloc0(nfields + 1);
-	search.valued = palloc0((nfields + 1) * sizeof(uint64 *));
+	search.valued = palloc0((nfields + 1) * sizeof(PagedArray *));
 	for (int field = 0; field < nfields; field++)
 		survey_field(&search, field);
 	search.ntried = palloc0((search.max_lhs + 1) * sizeof(double));
 	count_candidates(&search);
 
-	splitter_init(&search.splitter, runtime, &table->columns, options->nulls != NULLS_EQUAL);
+	coded_table_splitter(table, &search.splitter, options->nulls != NULLS_EQUAL,
+						 search.max_lhs + 1);
+	search.tally = cluster_tally_create(&search.splitter);
 	search.lhs = palloc((search.max_lhs + 1) * sizeof(int));
 	search.levels = palloc0((search.max_lhs + 1) * sizeof(Clusters));
-	search.weights = runtime_zeroed(runtime, table->columns.ncodes, sizeof(double));
-	search.weighed = runtime_resize(runtime, NULL, table->columns.ncodes, sizeof(Code));
+	search.weights = value_weights_create(table, &search.splitter);
 	search.known = dictionary_create(table->budget, DICTIONARY_HASHED, NULL, NULL);
 	clusters_of_all(&search.splitter, &search.levels[0]);
 	visit_left_side(&search, 0);
@@ -365,10 +372,10 @@ search_rules(CodedTable *table, const RuleSearchOptions *options)
 	for (int size = 0; size <= search.max_lhs; size++)
 		clusters_free(&search.splitter, &search.levels[size]);
 	for (int field = 0; field < nfields; field++)
-		runtime_free(runtime, search.valued[field]);
+		paged_array_free(search.valued[field]);
+	cluster_tally_free(search.tally);
 	splitter_free(&search.splitter);
 	dictionary_free(search.known);
-	runtime_free(runtime, search.results);
-	runtime_free(runtime, search.weights);
-	runtime_free(runtime, search.weighed);
+	runtime_free(&table->runtime, search.results);
+	value_weights_free(&search.weights);
 }

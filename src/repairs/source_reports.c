@@ -16,6 +16,7 @@
 #include "repairs/field_survey.h"
 #include "repairs/repair_weights.h"
 #include "repairs/source_reports.h"
+#include "rows/cluster_tally.h"
 
 /* Does each value of the field occur at most once with nearly every subject? */
 static bool
@@ -36,35 +37,42 @@ typedef struct SourceRecord
 	double disagreements;
 } SourceRecord;
 
-/* Adds to each source's record what it claims about one subject. */
-static void
-record_claims(Splitter *splitter, const RowId *rows, Size nrows, int source, int claim,
-			  SourceRecord *records)
+/* Of the commonest values of a tally's cluster, returns the one that came first in the table. */
+static Code
+leader_of(ClusterTally *tally)
 {
-	Code *const *codes = splitter->columns->codes;
-	Size ndistinct = splitter_tally(splitter, rows, nrows, claim);
 	Code leader = NULL_CODE;
-	uint32 leading = 0;
+	ValueCount count;
 
-	for (Size i = 0; i < ndistinct; i++)
+	while (cluster_tally_value(tally, &count))
+		if (count.rows == tally->most && (leader == NULL_CODE || count.value < leader))
+			leader = count.value;
+	return leader;
+}
+
+/* Adds to each source's record what it claims in one field.  "sources" are by place. */
+static void
+record_claims(Splitter *splitter, const Clusters *subjects, PagedArray *sources, int claim,
+			  PagedArray *records)
+{
+	PagedArray *values = clusters_gather(splitter, subjects, claim);
+	ClusterTally *tally = cluster_tally_create(splitter);
+
+	for (cluster_tally_start(tally, subjects, claim); cluster_tally_next(tally);)
 	{
-		Code code = splitter->distinct[i];
+		Code leader = leader_of(tally);
 
-		if (code != NULL_CODE && splitter->tally[code] > leading)
+		for (Size place = tally->start; place < tally->start + tally->size; place++)
 		{
-			leader = code;
-			leading = splitter->tally[code];
-		}
-		splitter->tally[code] = 0;
-	}
-	for (Size i = 0; i < nrows; i++)
-	{
-		SourceRecord *record = &records[codes[source][rows[i]]];
-		Code value = codes[claim][rows[i]];
+			Code value = paged_word(values, place);
+			SourceRecord *record = paged_edit(records, paged_word(sources, place));
 
-		record->claims += value != NULL_CODE;
-		record->disagreements += value != NULL_CODE && value != leader;
+			record->claims += value != NULL_CODE;
+			record->disagreements += value != NULL_CODE && value != leader;
+		}
 	}
+	cluster_tally_free(tally);
+	paged_array_free(values);
 }
 
 /* Are some sources outvoted more often than others?  This is an analysis of variance. */
@@ -72,23 +80,25 @@ static bool
 sources_differ(Splitter *splitter, const Clusters *subjects, int source, Code nsources,
 			   const Bitmapset *claims)
 {
-	SourceRecord *records =
-		runtime_zeroed(splitter->runtime, (Size) nsources + 1, sizeof(SourceRecord));
+	PagedArray *sources = clusters_gather(splitter, subjects, source);
+	PagedArray *records =
+		paged_array_create(sources->pager, sizeof(SourceRecord), (Size) nsources + 1);
 	SourceRecord all = {0};
 	double squares = 0;
 	double mean;
 
 	for (int claim = -1; (claim = bms_next_member(claims, claim)) >= 0;)
-		for (Size i = 0, start = 0; i < subjects->count; start = subjects->ends[i++])
-			record_claims(splitter, subjects->rows + start, subjects->ends[i] - start, source,
-						  claim, records);
-	for (const SourceRecord *record = records; record <= records + nsources; record++)
+		record_claims(splitter, subjects, sources, claim, records);
+	for (Size i = 0; i < records->count; i++)
 	{
+		const SourceRecord *record = paged_get(records, i);
+
 		all.claims += record->claims;
 		all.disagreements += record->disagreements;
 		squares += record->disagreements * record->disagreements / Max(record->claims, 1);
 	}
-	pfree(records);
+	paged_array_free(records);
+	paged_array_free(sources);
 	mean = all.disagreements / Max(all.claims, 1);
 	return squares - mean * all.disagreements >
 		   mean * (1 - mean) * (MIN_EXPLAINED * all.claims + nsources);
@@ -123,7 +133,7 @@ rows_are_reports(CodedTable *table, int subject, const Bitmapset *claims)
 
 	if (!claims_cover_the_row(table, claims))
 		return false;
-	splitter_init(&splitter, &table->runtime, &table->columns, true);
+	coded_table_splitter(table, &splitter, true, 4);
 	clusters_of_all(&splitter, &all);
 	clusters_split(&splitter, &all, ALL_ROWS, subject, &subjects);
 	for (int source = 0; source < table->columns.nfields && !found; source++)

@@ -144,13 +144,14 @@ sample_table(Suggester *suggester, CodedTable *table)
 	MemoryContext row_context =
 		AllocSetContextCreate(CurrentMemoryContext, "cod3 row", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(row_context);
-	Size nsampled = Min(model->conflicts.ndoubted, DIRT_SAMPLE);
+	PagedArray *doubted = model->conflicts.doubted_rows;
+	Size nsampled = Min(doubted->count, DIRT_SAMPLE);
 	Circumstances found = {0};
 	Code row[MAX_FIELDS];
 
 	for (Size i = 0; i < nsampled; i++)
 	{
-		RowId number = model->conflicts.doubted_rows[i * model->conflicts.ndoubted / nsampled];
+		RowId number = paged_word(doubted, i * doubted->count / nsampled);
 		Accusation grounds = {0};
 		double confidence;
 

@@ -7,6 +7,14 @@
 #include "engine/approximate.h"
 #include "rows/approximation.h"
 #include "rows/engine_host.h"
+#include "rows/paged_clusters.h"
+#include "rows/paged_columns.h"
+#include "support/progress.h"
+
+/* Besides clusters for each field of a left side, the search has those of all rows and two more. */
+#define OTHER_LEVELS 3
+
+#define PROGRESS_STEPS 1000
 
 typedef struct Collector
 {
@@ -15,6 +23,8 @@ typedef struct Collector
 	Approximations *found;
 	Size capacity;
 	RowId nrows;
+	EngineHost budget_host;
+	double progress;
 } Collector;
 
 static bool
@@ -50,20 +60,42 @@ compare_approximations(const void *a, const void *b, void *arg)
 			   : 1;
 }
 
-/* Takes the place of discovery_settle, after the one batch. */
-Approximations *
-approximations_find(Discovery *discovery, const DiscoveryOptions *options)
+static void *
+resize_for_search(void *arg, void *block, size_t size)
 {
-	Columns columns = engine_columns(discovery->engine);
+	const EngineHost *host = &((const Collector *) arg)->budget_host;
+
+	return host->resize(host->arg, block, size);
+}
+
+static void
+poll_for_search(void *arg)
+{
+	const Collector *collector = arg;
+
+	progress_set((int64) (collector->progress * PROGRESS_STEPS));
+	collector->budget_host.poll(collector->budget_host.arg);
+}
+
+/* The file may have any number of rows. */
+Approximations *
+approximations_find(Budget *budget, RowFile *rows, const DiscoveryOptions *options)
+{
+	Pager *pager = pager_create(budget);
+	Columns columns = columns_read(pager, rows);
 	Approximations *found = palloc0(sizeof(Approximations));
-	Collector collector = {.budget = discovery->budget,
-						   .runtime.host = budget_engine_host(discovery->budget),
+	Collector collector = {.budget = budget,
+						   .runtime.host = {resize_for_search, poll_for_search, &collector},
 						   .found = found,
-						   .nrows = columns.nrows};
+						   .nrows = columns.nrows,
+						   .budget_host = budget_engine_host(budget)};
+	Splitter splitter;
 	ApproximateSearch search = {.columns = &columns,
 								.distinct_nulls = options->distinct_nulls,
+								.splitter = &splitter,
 								.max_lhs = options->max_lhs,
 								.max_removals = removals_within(options->max_error, columns.nrows),
+								.progress = &collector.progress,
 								.found = collect,
 								.arg = &collector};
 
@@ -71,7 +103,12 @@ approximations_find(Discovery *discovery, const DiscoveryOptions *options)
 	for (int rhs = 0; rhs <= columns.nfields; rhs++)
 		if (rhs < columns.nfields ? options->dependencies : options->keys)
 			set_add(search.right_sides, rhs);
+	splitter_init_any(&splitter,
+					  &(SplitterUse){pager, &collector.runtime, &columns, options->distinct_nulls,
+									 Min(options->max_lhs, columns.nfields) + OTHER_LEVELS});
+	progress_phase("searching", PROGRESS_STEPS);
 	search_approximately(&collector.runtime, &search);
+	budget_release(pager->budget);
 	if (found->count > 1)
 		qsort_interruptible(found->items, found->count, sizeof(Approximation),
 							compare_approximations, &found->left_sides);

@@ -1,11 +1,12 @@
 /*
  * approximation.h
- *	  The minimal approximate dependencies or keys of a discovery's rows, in order.
+ *	  The minimal approximate dependencies or keys of a file's rows, in order.
  */
 #ifndef COD3_APPROXIMATION_H
 #define COD3_APPROXIMATION_H
 
 #include "rows/discovery.h"
+#include "rows/row_file.h"
 
 typedef struct Approximation
 {
@@ -22,6 +23,7 @@ typedef struct Approximations
 	Size count;
 } Approximations;
 
-extern Approximations *approximations_find(Discovery *discovery, const DiscoveryOptions *options);
+extern Approximations *approximations_find(Budget *budget, RowFile *rows,
+										   const DiscoveryOptions *options);
 
 #endif

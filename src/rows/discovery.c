@@ -9,7 +9,6 @@
 
 #include "rows/discovery.h"
 #include "rows/engine_host.h"
-#include "rows/support_spool.h"
 
 /* Coded rows on their way to the engine, which takes several faster than one. */
 #define MAX_PENDING_ROWS 32
@@ -52,9 +51,6 @@ discovery_create(Budget *budget, const Scope *scope, const DiscoveryOptions *opt
 	discovery->width = encoder_width(encoder);
 	discovery->generation = 1;
 	discovery->pending = MemoryContextAllocZero(budget->context, sizeof(Pending));
-	discovery->min_support = options->min_support;
-	if (options->min_support > 0)
-		discovery->spool = support_spool_create(encoder);
 	return discovery;
 }
 
@@ -126,8 +122,7 @@ accept_row(void *arg, Row *input, int64 copies)
 RowSink
 discovery_sink(Discovery *discovery)
 {
-	return discovery->spool != NULL ? support_spool_sink(discovery->spool)
-									: (RowSink){accept_row, discovery};
+	return (RowSink){accept_row, discovery};
 }
 
 static void
@@ -140,20 +135,9 @@ arrange_fields(Discovery *discovery)
 		reshape_engine(discovery, nfields, nfields, sources);
 }
 
-static void
-drain_spool(Discovery *discovery)
-{
-	encoder_require_support(discovery->encoder, discovery->min_support);
-	arrange_fields(discovery);
-	support_spool_drain(discovery->spool, (RowSink){accept_row, discovery});
-	discovery->spool = NULL;
-}
-
 void
 discovery_close_batch(Discovery *discovery)
 {
-	if (discovery->spool != NULL)
-		drain_spool(discovery);
 	flush_and_tidy(discovery);
 	arrange_fields(discovery);
 }

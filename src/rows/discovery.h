@@ -16,9 +16,7 @@ typedef struct DiscoveryOptions
 	bool dependencies;
 	bool keys;
 	double max_error;
-
-	/* Above 0, rows are only gathered until discovery_close_batch, and there is one batch. */
-	double min_support;
+	double min_support; /* only for a coded file */
 } DiscoveryOptions;
 
 #define DISCOVERY_DEFAULTS \
@@ -31,8 +29,6 @@ typedef struct Discovery
 	Engine *engine;
 	int width;		   /* the engine's fields: the encoder's, and spare ones during a batch */
 	uint64 generation; /* grows when the fields change */
-	double min_support;
-	struct SupportSpool *spool;
 	struct Pending *pending;
 } Discovery;
 

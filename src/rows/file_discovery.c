@@ -8,7 +8,9 @@
  */
 #include "compat.h"
 
+#include "rows/approximation.h"
 #include "rows/coded_file.h"
+#include "rows/engine_host.h"
 #include "rows/file_discovery.h"
 #include "rows/packed_codes.h"
 #include "rows/parallel_search.h"
@@ -124,7 +126,7 @@ verify_in_file(void *arg, Candidates *candidates)
 	return true;
 }
 
-/* Returns an engine from which to read the answer.  With max_error, the rows must fit in memory. */
+/* Returns an engine from which to read the answer.  The options must have no max_error. */
 Engine *
 file_discover(Budget *budget, RowFile *rows, const DiscoveryOptions *options)
 {
@@ -133,7 +135,7 @@ file_discover(Budget *budget, RowFile *rows, const DiscoveryOptions *options)
 	engine_set_team(engine, parallel_search_team(budget));
 	if (!fits_engine(budget, rows, options->max_lhs))
 		row_file_leave_memory(rows);
-	if (options->max_error > 0 || fits_engine(budget, rows, options->max_lhs))
+	if (fits_engine(budget, rows, options->max_lhs))
 	{
 		if (fits_engine(budget, rows, options->max_lhs))
 			engine_reserve(engine, bound_distinct_rows(rows));
@@ -149,18 +151,47 @@ file_discover(Budget *budget, RowFile *rows, const DiscoveryOptions *options)
 	return engine;
 }
 
+static void
+list_approximations(Budget *budget, RowFile *rows, const DiscoveryOptions *options, SetList *lists)
+{
+	const Approximations *found = approximations_find(budget, rows, options);
+	Runtime runtime = {.host = budget_engine_host(budget)};
+
+	for (int rhs = 0; rhs <= rows->nfields; rhs++)
+		lists[rhs] = set_list_empty(found->left_sides.words);
+	for (const Approximation *item = found->items; item < found->items + found->count; item++)
+		set_list_append(&runtime, &lists[item->rhs], set_list_at(&found->left_sides, item->lhs));
+	for (int rhs = 0; rhs <= rows->nfields; rhs++)
+		set_list_sort(&runtime, &lists[rhs]);
+}
+
+/* Returns the sorted left sides by right side, and after the last field the keys. */
+SetList *
+file_left_sides(Budget *budget, RowFile *rows, const DiscoveryOptions *options)
+{
+	SetList *lists = budget_resize(budget, NULL, (rows->nfields + 1) * sizeof(SetList));
+	Engine *engine;
+
+	if (options->max_error > 0)
+	{
+		list_approximations(budget, rows, options, lists);
+		return lists;
+	}
+	engine = file_discover(budget, rows, options);
+	for (int rhs = 0; rhs <= rows->nfields; rhs++)
+		lists[rhs] = *engine_left_sides(engine, rhs);
+	return lists;
+}
+
 /* The answer lasts as long as the source's budget. */
 Answer *
 source_discover(Source *source, const DiscoveryOptions *options)
 {
 	CodedFile *file = coded_file_read(source, options->min_support, false);
 	Answer *answer = answer_create(encoder_field_names(file->encoder));
-	Engine *engine;
 
 	encoder_mention_absent_paths(file->encoder);
-	engine = file_discover(source->budget, file->rows, options);
+	answer->left_sides = file_left_sides(source->budget, file->rows, options);
 	coded_file_close(file);
-	for (int rhs = 0; rhs <= answer->nfields; rhs++)
-		answer->left_sides[rhs] = *engine_left_sides(engine, rhs);
 	return answer;
 }

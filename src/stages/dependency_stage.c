@@ -36,15 +36,13 @@ start(Stage *stage, const StageSetup *setup)
 	stage->sink = discovery_sink(self->discovery);
 }
 
-/* Which paths are fields is not yet known, nor with min_support which columns are. */
+/* Which paths are fields is not yet known. */
 static List *
 footprints(const Stage *stage)
 {
 	List *all = NIL;
 	List *found = NIL;
 
-	if (((const DependencyStage *) stage)->discovery->min_support > 0)
-		return NIL;
 	for (int i = 0; i < stage->scope.ncolumns; i++)
 	{
 		List *own = list_make1(flat_copy(&(FieldName){stage->scope.columns[i].name}));

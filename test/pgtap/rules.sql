@@ -154,7 +154,7 @@ SELECT is(rule, 'doc.k100_1 -> doc.k100_2', 'but as many paths are fine where fe
 FROM cod3_rules('sparse', top => 1);
 SET cod3.max_memory = '1MB';
 CREATE VIEW long AS SELECT i FROM generate_series(1, 200000) i;
-SELECT refuses($$SELECT cod3_repairs('long')$$, '54000', 'too many rows', 'cod3.max_memory');
+SELECT is_empty($$SELECT cod3_repairs('long')$$, 'rows that do not fit are judged all the same');
 
 SELECT * FROM finish();
 ROLLBACK;

@@ -1,0 +1,15 @@
+/*
+ * table_loader.h
+ *	  Reads a source of any size into a coded table.
+ */
+#ifndef COD3_TABLE_LOADER_H
+#define COD3_TABLE_LOADER_H
+
+#include "repairs/coded_table.h"
+#include "rows/coded_file.h"
+
+extern CodedTable *coded_table_read(Source *source, const RowSink *also);
+extern CodedTable *coded_table_read_in_memory(Source *source);
+extern CodedTable *coded_table_of_file(CodedFile *file);
+
+#endif
