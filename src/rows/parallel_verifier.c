@@ -7,9 +7,8 @@
  * which takes a slice of the keys, or some of the streaming candidates.  Each process claims one
  * piece after another, reads the leader's file, and splits it into files of its own.
  *
- * All slices of a task start from the same open candidates, and so split by the same key.
- * Only agree sets come back.  Each closes one of its piece's right sides, which bounds their
- *number.
+ * All slices of a task start from the same open candidates, and so split by the same key.  Only
+ * agree sets come back.  Each closes one of its piece's right sides, which bounds their number.
  */
 #include "compat.h"
 
