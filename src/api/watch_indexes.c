@@ -37,7 +37,7 @@ is_large(Oid relid)
 	return rows * ROW_BYTES / 1024 >= LARGE_SHARE * cod3_monitor_max_memory;
 }
 
-/* The filters are simplified to compare them with partial indexes, so this is for the owner. */
+/* It parses the watch's filter, and so is for the table's owner. */
 static List *
 wanted_indexes(const Watch *watch, const Rule *rule, Scope *scope, Relation rel)
 {

@@ -33,6 +33,7 @@
 #include "fields/equality.h"
 #include "fields/field_sql.h"
 #include "rules/key_index.h"
+#include "support/identity.h"
 #include "support/names.h"
 
 /* A table, or one of its partitions, whose columns may be in another order. */
@@ -204,6 +205,24 @@ match_columns(KeyIndex *found, HeapTuple index, Member *member)
 	return count;
 }
 
+/* Simplifying calls the functions of the table's owner, whoever is asking. */
+static bool
+implies_for_owner(Oid relid, List *conditions, Expr *predicate)
+{
+	HeapTuple table = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(relid));
+	Identity identity;
+	bool implies;
+
+	if (table == NULL)
+		return false;
+	identity = identity_assume(((Form_pg_class) GETSTRUCT(table))->relowner);
+	implies = predicate_implied_by(
+		(List *) eval_const_expressions(NULL, (Node *) make_ands_implicit(predicate)),
+		(List *) eval_const_expressions(NULL, (Node *) conditions), false);
+	identity_restore(&identity);
+	return implies;
+}
+
 static NullTest *
 is_not_null(Expr *key)
 {
@@ -225,9 +244,7 @@ has_all_wanted_rows(const KeyIndex *index, const IndexSearch *search)
 	foreach(cell, search->seeks_nulls ? NIL : index->keys)
 		if (lfirst(cell) != NULL && !type_is_rowtype(exprType(lfirst(cell))))
 			known = lappend(known, is_not_null(lfirst(cell)));
-	return predicate_implied_by(
-		(List *) eval_const_expressions(NULL, (Node *) make_ands_implicit(index->predicate)),
-		(List *) eval_const_expressions(NULL, (Node *) known), false);
+	return implies_for_owner(search->relid, known, index->predicate);
 }
 
 /* Returns NULL if the index does not serve. */

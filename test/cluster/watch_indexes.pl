@@ -4,7 +4,7 @@ use warnings;
 
 use Cod3Test;
 use PostgreSQL::Test::Utils;
-use Test::More tests => 22;
+use Test::More tests => 23;
 
 my $node = start_node('watch_indexes', 'cod3.monitor_max_memory = 2MB', 'jit = off');
 
@@ -123,6 +123,24 @@ $read = rows_read_by(
 		eventually($node, status_of('t', q{last_error LIKE '%memory'}), 'discovery is refused too');
 	});
 ok($read > 0 && $read < 25000, "after $read rows");
+
+# The parent's monitor compares the child's filter with a partial index.
+sql($node, q{
+	CREATE ROLE child_owner;
+	CREATE FUNCTION owners_zero() RETURNS int IMMUTABLE LANGUAGE plpgsql AS $$
+	BEGIN
+		RAISE LOG 'the filter runs as %', current_user;
+		RETURN 0;
+	END $$;
+	CREATE TABLE v AS SELECT 1 AS id;
+	CREATE INDEX ON v (id) WHERE id > 0;
+	ALTER TABLE v OWNER TO child_owner;
+	GRANT SELECT ON p TO child_owner;
+	SELECT cod3_attach('v', fds => false), cod3_watch('v', 'g', 'foreign key (id) references p (id)', filter => 'id > public.owners_zero()');
+	SELECT cod3_sync('v')});
+sql($node, 'DROP TABLE v');
+my %roles = map { $_ => 1 } slurp_file($node->logfile) =~ /\] LOG:  the filter runs as (\w+)/g;
+is(join(', ', sort keys %roles), 'child_owner', 'a filter runs only as the owner of its table');
 
 # The statistics say that all rows differ, and so does any small sample of a table that was loaded many times.
 sql($node, q{
