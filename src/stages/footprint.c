@@ -267,7 +267,7 @@ require_room_for(const List *footprints, const Scope *scope, Budget *budget, Tab
 	ScanRequest request = {.whole_pages = true};
 	Sample sample;
 
-	if (total.likely <= room)
+	if (footprints == NIL || total.likely <= room)
 		return;
 	request.budget = budget_within(budget);
 	request.stop_after = 1 + (uint64) (room / 2) / sizeof(SampledValue) / list_length(footprints);

@@ -32,8 +32,8 @@
  * Once reading has taken long, the tables that are left wait for the next round.  Once a search has
  * taken long, the worker takes all other tables out of the round, and they finish in another.
  *
- * Joint rounds.  These are exempt from the rules on slow tables, end their reading with the probes
- *of key_probes.c, and publish the references between reading and settling; see joint_round.c.
+ * Joint rounds.  These are exempt from the rules on slow tables.  They end their reading with the
+ * probes of key_probes.c, and publish the references before settling; see joint_round.c.
  *
  * Invariants:
  * - A table is in at most one round, although rounds nest when a search lets others run.
