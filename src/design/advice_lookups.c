@@ -92,6 +92,7 @@ consider_lookup(Adviser *adviser, const CodedTable *table, const CodedReading *r
 	List *names = coded_field_names(table, lookup.dependents);
 	List *verified = NIL;
 
+	pager_give_way(table->pager, SIZE_MAX);
 	for (int i = 0; i < list_length(names); i++)
 		if (could_be_lookup(adviser->source->budget, adviser->rel, key, list_nth(names, i),
 							condition))

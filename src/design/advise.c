@@ -94,7 +94,7 @@ advise(Source *source, ReferenceSearch *shared_search)
 			errmsg("cannot advise on system catalog \"%s\"", RelationGetRelationName(source->rel)),
 			errhint("No statement may change it. cod3_rules() lists its rules."));
 	leave_out_odd_columns(source);
-	coded = coded_table_read_in_memory(source);
+	coded = coded_table_read(source, NULL);
 	reading = coded_reading_create(source->budget, coded);
 	coded_reading_clear(reading, coded);
 	if (source->rel->rd_rel->relkind != RELKIND_VIEW)
@@ -105,6 +105,7 @@ advise(Source *source, ReferenceSearch *shared_search)
 				errhint("Call this as a role that bypasses row security on the table."));
 		return adviser.advice;
 	}
+	pager_give_way(coded->pager, SIZE_MAX);
 	advise_constraints(&adviser, coded);
 	advise_lookup_tables(&adviser, coded, reading);
 	return adviser.advice;

@@ -6,6 +6,7 @@
 
 #include "design/advice_weights.h"
 #include "design/composite_keys.h"
+#include "design/counted_columns.h"
 #include "schema/unique.h"
 
 typedef struct Trial
@@ -85,28 +86,26 @@ promising_combinations(EntityTable *table, const List *parts, int size, const Li
 
 /* Returns the first combination of some fields without NULLs that is unique by more than luck. */
 List *
-find_composite_key(Budget *budget, const Columns *columns, const List *parts)
+find_composite_key(Pager *pager, const Columns *columns, const List *parts)
 {
-	CodedColumn coded[FIELDS_FOR_TRIPLES];
-	UniqueRequest request = {budget, coded, Min(list_length(parts), FIELDS_FOR_TRIPLES),
-							 columns->nrows, MAX_KEY_PARTS};
+	UniqueRequest request;
+	List *key = NIL;
 	ListCell *cell;
 
-	if (request.ncolumns < 2)
+	if (list_length(parts) < 2)
 		return NIL;
-	for (int i = 0; i < request.ncolumns; i++)
-		coded[i] =
-			(CodedColumn){columns->codes[list_nth_int(parts, i)], (Code) columns->ncodes - 1};
+	request = counted_columns_begin(
+		pager, columns, list_truncate(list_copy(parts), FIELDS_FOR_TRIPLES), MAX_KEY_PARTS);
 	foreach(cell, find_unique_combinations(&request))
 	{
 		const Combination *combination = lfirst(cell);
-		List *key = NIL;
 
 		if (combination->duplicates > 0 || combination->expected_pairs < MIN_AVOIDED_PAIRS)
 			continue;
 		for (int i = 0; i < combination->size; i++)
 			key = lappend_int(key, list_nth_int(parts, combination->columns[i]));
-		return key;
+		break;
 	}
-	return NIL;
+	counted_columns_end(&request);
+	return key;
 }

@@ -13,9 +13,11 @@
 #include <math.h>
 
 #include "commands/vacuum.h"
+#include "lib/binaryheap.h"
 
 #include "design/advice_weights.h"
 #include "design/estimate_errors.h"
+#include "rows/cluster_tally.h"
 
 struct EstimateModel
 {
@@ -23,7 +25,7 @@ struct EstimateModel
 	Splitter splitter; /* to which NULL is a value, as it is to ANALYZE */
 	Clusters all;
 	Clusters split[2];
-	uint32 **counts; /* by field, then by code; NULL until needed */
+	PagedArray **counts; /* by field, then by code, with none for NULL; NULL until needed */
 };
 
 EstimateModel *
@@ -32,8 +34,8 @@ estimate_model_create(CodedTable *table)
 	EstimateModel *model = palloc0(sizeof(EstimateModel));
 
 	model->table = table;
-	model->counts = palloc0((table->columns.nfields + 1) * sizeof(uint32 *));
-	splitter_init(&model->splitter, &table->runtime, &table->columns, false);
+	model->counts = palloc0((table->columns.nfields + 1) * sizeof(PagedArray *));
+	coded_table_splitter(table, &model->splitter, false, 1 + lengthof(model->split));
 	clusters_of_all(&model->splitter, &model->all);
 	return model;
 }
@@ -42,7 +44,7 @@ void
 estimate_model_free(EstimateModel *model)
 {
 	for (int field = 0; field < model->table->columns.nfields; field++)
-		runtime_free(&model->table->runtime, model->counts[field]);
+		paged_array_free(model->counts[field]);
 	clusters_free(&model->splitter, &model->all);
 	clusters_free(&model->splitter, &model->split[0]);
 	clusters_free(&model->splitter, &model->split[1]);
@@ -59,59 +61,72 @@ split_by(EstimateModel *model, const Clusters *clusters, int field)
 	return result;
 }
 
-/* The share of all rows that have one row's value in a field, or 0 if it has none. */
-static double
-share_of_value(EstimateModel *model, int field, RowId row)
+/* Returns how many rows have the value of each of some rows in a field, or 0 where there is none.
+ */
+static PagedArray *
+count_values_of(EstimateModel *model, int field, PagedArray *rows)
 {
-	const Columns *columns = &model->table->columns;
-	Code code = columns->codes[field][row];
+	PagedArray *codes = paged_gather(model->table->columns.arrays[field], rows, 0, rows->count);
+	PagedArray *counts;
 
 	if (model->counts[field] == NULL)
-		model->counts[field] = coded_table_count_values(model->table, field);
-	return code != NULL_CODE ? (double) model->counts[field][code] / columns->nrows : 0;
+	{
+		model->counts[field] = coded_table_count_rows(model->table, field, model->table->pager);
+		paged_set_word(model->counts[field], NULL_CODE, 0);
+	}
+	counts = paged_gather(model->counts[field], codes, 0, codes->count);
+	paged_array_free(codes);
+	return counts;
 }
 
 /* The "f" above, given the groups of the left side. */
 static double
 dependency_degree(EstimateModel *model, const Clusters *groups, int rhs)
 {
-	Splitter *splitter = &model->splitter;
+	ClusterTally *tally = cluster_tally_create(&model->splitter);
 	Size in_conflict = 0;
 
-	for (Size i = 0, start = 0; i < groups->count; start = groups->ends[i++])
-	{
-		Size size = groups->ends[i] - start;
-
-		if (splitter_take_most(splitter,
-							   splitter_tally(splitter, groups->rows + start, size, rhs)) < size)
-			in_conflict += size;
-	}
+	for (cluster_tally_start(tally, groups, rhs); cluster_tally_next(tally);)
+		if (Max(tally->most, tally->nulls) < tally->size)
+			in_conflict += tally->size;
+	cluster_tally_free(tally);
 	return 1 - (double) in_conflict / model->table->columns.nrows;
 }
 
-static int
-compare_sizes(const void *a, const void *b, void *arg)
+static inline Size
+cluster_start(const Clusters *clusters, Size cluster)
 {
-	uint32 left = *(const uint32 *) a;
-	uint32 right = *(const uint32 *) b;
+	return cluster > 0 ? clusters_end(clusters, cluster - 1) : 0;
+}
 
-	return (left < right) - (left > right);
+/* For a heap with the least on top. */
+static int
+compare_sizes(Datum a, Datum b, void *arg)
+{
+	return (DatumGetUInt32(a) < DatumGetUInt32(b)) - (DatumGetUInt32(a) > DatumGetUInt32(b));
 }
 
 /* Would a list of the commonest combinations, of the default length, cover nearly all rows? */
 static bool
 fits_in_list(EstimateModel *model, const Clusters *clusters)
 {
-	Runtime *runtime = &model->table->runtime;
-	uint32 *sizes = runtime_resize(runtime, NULL, clusters->count + 1, sizeof(uint32));
+	binaryheap *largest = binaryheap_allocate(default_statistics_target + 1, compare_sizes, NULL);
 	Size covered = 0;
 
-	for (Size i = 0, start = 0; i < clusters->count; start = clusters->ends[i++])
-		sizes[i] = (uint32) (clusters->ends[i] - start);
-	qsort_interruptible(sizes, clusters->count, sizeof(uint32), compare_sizes, NULL);
-	for (Size i = 0; i < Min(clusters->count, (Size) default_statistics_target); i++)
-		covered += sizes[i];
-	runtime_free(runtime, sizes);
+	for (Size i = 0; i < clusters->count; i++)
+	{
+		uint32 size = (uint32) (clusters_end(clusters, i) - cluster_start(clusters, i));
+		bool is_full = i >= (Size) default_statistics_target;
+
+		spend(&model->table->runtime, 4);
+		if (is_full && size <= DatumGetUInt32(binaryheap_first(largest)))
+			continue;
+		binaryheap_add(largest, UInt32GetDatum(size));
+		covered += size;
+		if (is_full)
+			covered -= DatumGetUInt32(binaryheap_remove_first(largest));
+	}
+	binaryheap_free(largest);
 	return (double) covered >= MIN_LIST_COVERAGE * model->table->columns.nrows;
 }
 
@@ -133,6 +148,22 @@ log_error(double estimate, double rows)
 	return fabs(log(Max(estimate, 1) / rows));
 }
 
+/* Returns for each of a rule's fields, the right side last, how common each cluster's value is. */
+static List *
+count_values_of_clusters(EstimateModel *model, const CodedRule *rule, const Clusters *clusters)
+{
+	PagedArray *firsts = paged_array_create(model->table->pager, sizeof(RowId), clusters->count);
+	List *counts = NIL;
+
+	for (Size i = 0; i < clusters->count; i++)
+		paged_set_word(firsts, i, clusters_row(clusters, cluster_start(clusters, i)));
+	for (int i = 0; i <= rule->nlhs; i++)
+		counts = lappend(counts,
+						 count_values_of(model, i < rule->nlhs ? rule->lhs[i] : rule->rhs, firsts));
+	paged_array_free(firsts);
+	return counts;
+}
+
 /* A row that shares its values with no other is taken to be estimated rightly either way. */
 EstimateGains
 estimate_gains(EstimateModel *model, const CodedRule *rule)
@@ -143,20 +174,23 @@ estimate_gains(EstimateModel *model, const CodedRule *rule)
 	double degree;
 	double before = 0;
 	double after = 0;
+	List *counts;
+	ListCell *cell;
 
 	for (int i = 0; i < rule->nlhs; i++)
 		clusters = split_by(model, clusters, rule->lhs[i]);
 	degree = dependency_degree(model, clusters, rule->rhs);
 	clusters = split_by(model, clusters, rule->rhs);
 	nvalued = nrows - (double) clusters->nrows;
-	for (Size i = 0, start = 0; i < clusters->count; start = clusters->ends[i++])
+	counts = count_values_of_clusters(model, rule, clusters);
+	for (Size i = 0; i < clusters->count; i++)
 	{
-		double size = (double) (clusters->ends[i] - start);
-		double right = share_of_value(model, rule->rhs, clusters->rows[start]);
+		double size = (double) (clusters_end(clusters, i) - cluster_start(clusters, i));
+		double right = paged_word(llast(counts), i) / nrows;
 		double left = nrows;
 
 		for (int j = 0; j < rule->nlhs; j++)
-			left *= share_of_value(model, rule->lhs[j], clusters->rows[start]);
+			left *= paged_word(list_nth(counts, j), i) / nrows;
 		spend(&model->table->runtime, 20);
 		if (left * right == 0)
 			continue;
@@ -164,6 +198,8 @@ estimate_gains(EstimateModel *model, const CodedRule *rule)
 		before += size * log_error(left * right, size);
 		after += size * log_error(left * (degree + (1 - degree) * right), size);
 	}
+	foreach(cell, counts)
+		paged_array_free(lfirst(cell));
 	nvalued = Max(nvalued, 1);
 	return (EstimateGains){exp((before - after) / nvalued),
 						   fits_in_list(model, clusters) ? exp(before / nvalued) : 1};

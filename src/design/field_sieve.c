@@ -21,8 +21,9 @@ struct FieldSieve
 {
 	EntityTable *table;
 	Size width;		   /* of a row, in bytes */
-	uint8 *rows;	   /* in the order of the table's fields; NULL if those are few */
+	PagedArray *rows;  /* bytes, in the order of the table's fields; NULL if those are few */
 	uint8 *ndiffering; /* of the pairs of rows, likewise */
+	uint8 *block;	   /* room for BLOCK rows */
 };
 
 /* A few rows are filled at a time, so that they stay in the processor's cache. */
@@ -40,12 +41,14 @@ copy_rows(FieldSieve *sieve)
 
 		foreach(cell, table->fields)
 		{
-			const Code *codes = table->columns.codes[lfirst_int(cell)];
-			uint8 *column = sieve->rows + foreach_current_index(cell);
+			uint8 *column = sieve->block + foreach_current_index(cell);
+			Code codes[BLOCK];
 
-			for (Size row = start; row < end; row++)
-				column[row * width] = (uint8) codes[row];
+			paged_read(table->columns.arrays[lfirst_int(cell)], start, end - start, codes);
+			for (Size i = 0; i < end - start; i++)
+				column[i * width] = (uint8) codes[i];
 		}
+		paged_write(sieve->rows, start * width, (end - start) * width, sieve->block);
 		spend(&table->runtime, BLOCK * width);
 	}
 }
@@ -58,7 +61,8 @@ field_sieve_create(EntityTable *table)
 	*sieve = (FieldSieve){table, TYPEALIGN(BLOCK, list_length(table->fields))};
 	if (list_length(table->fields) < MIN_SIEVED_FIELDS)
 		return sieve;
-	sieve->rows = runtime_zeroed(&table->runtime, (Size) table->columns.nrows + 1, sieve->width);
+	sieve->rows = paged_array_create(table->pager, 1, table->columns.nrows * sieve->width);
+	sieve->block = runtime_zeroed(&table->runtime, BLOCK, sieve->width);
 	sieve->ndiffering = runtime_zeroed(&table->runtime, 1, sieve->width);
 	copy_rows(sieve);
 	return sieve;
@@ -67,9 +71,22 @@ field_sieve_create(EntityTable *table)
 void
 field_sieve_free(FieldSieve *sieve)
 {
-	runtime_free(&sieve->table->runtime, sieve->rows);
+	paged_array_free(sieve->rows);
+	runtime_free(&sieve->table->runtime, sieve->block);
 	runtime_free(&sieve->table->runtime, sieve->ndiffering);
 	pfree(sieve);
+}
+
+/* A row that is in pages is copied to the given place in the block. */
+static const uint8 *
+read_row(FieldSieve *sieve, RowId row, int place)
+{
+	uint8 *copy = sieve->block + place * sieve->width;
+
+	if (sieve->rows->flat != NULL)
+		return (const uint8 *) sieve->rows->flat + row * sieve->width;
+	paged_read(sieve->rows, row * sieve->width, sieve->width, copy);
+	return copy;
 }
 
 static void
@@ -101,10 +118,10 @@ field_sieve_pass(FieldSieve *sieve, const KeyGroups *groups, double max_removals
 	memset(sieve->ndiffering, 0, sieve->width);
 	for (int i = 0; i < SIEVE_PAIRS; i++)
 	{
-		RowId row = clusters->rows[scramble(i + 1) % clusters->nrows];
+		Size place = scramble(i + 1) % clusters->nrows;
 
-		count_differences(sieve->ndiffering, sieve->rows + row * sieve->width,
-						  sieve->rows + groups->partners[row] * sieve->width, sieve->width);
+		count_differences(sieve->ndiffering, read_row(sieve, clusters_row(clusters, place), 0),
+						  read_row(sieve, key_groups_partner(groups, place), 1), sieve->width);
 	}
 	spend(&sieve->table->runtime, SIEVE_PAIRS * sieve->width / 8);
 

@@ -5,7 +5,7 @@
 #ifndef COD3_FIELD_SIEVE_H
 #define COD3_FIELD_SIEVE_H
 
-#include "design/entity_table.h"
+#include "design/key_groups.h"
 
 typedef struct FieldSieve FieldSieve;
 

@@ -21,7 +21,9 @@
 #include "design/advice_weights.h"
 #include "design/composite_keys.h"
 #include "design/determinants.h"
+#include "design/group_entities.h"
 #include "design/lookup_plan.h"
+#include "support/progress.h"
 
 /* Where the lookups that are split from some entities belong. */
 typedef struct Placement
@@ -79,7 +81,7 @@ replace_name_as_key(const LookupPlanner *planner, EntityTable *entities, Lookup 
 			key_aptitude(planner->judge, lfirst_int(cell)) != APT_NONE &&
 			entities->spreads[lfirst_int(cell)].nnulls == 0)
 			parts = lappend_int(parts, lfirst_int(cell));
-	key = find_composite_key(entities->budget, &entities->columns, parts);
+	key = find_composite_key(entities->pager, &entities->columns, parts);
 	if (key == NIL)
 		return NIL;
 	lookup->dependents = list_concat(list_difference_int(lookup->dependents, key), lookup->key);
@@ -109,8 +111,7 @@ split_off(const LookupPlanner *planner, EntityTable *table, const Determinant *d
 	*lookup = (Lookup){determinant->key, determinant->dependents,
 					   place->parent,	 determinant->merit,
 					   groups->nvalues,	 (int64) ((double) key_groups_rows(groups) * place->scale)};
-	entities =
-		entity_table_project(groups, determinant->dependents, (int64) planner->max_exceptions);
+	entities = entities_of_groups(groups, determinant->dependents, (int64) planner->max_exceptions);
 	key_groups_free(groups);
 	if (gets_table)
 		inside = (Placement){lookup, 1, replace_name_as_key(planner, entities, lookup)};
@@ -186,9 +187,12 @@ plan_lookups(const CodedTable *table, KeyJudge *judge, const LookupOptions *opti
 {
 	LookupPlanner planner = planner_for(table, judge, options, options->max_error);
 	LookupPlanner lenient = planner_for(table, judge, options, DIRTY_ERROR);
-	EntityTable *rows = entity_table_of_rows(table, options->fields);
-	List *lookups = split_table(&planner, rows, &(Placement){NULL, 1, options->fixed, true});
+	EntityTable *rows;
+	List *lookups;
 
+	progress_phase("planning lookup tables", UNKNOWN_TOTAL);
+	rows = entity_table_of_rows(table, options->fields);
+	lookups = split_table(&planner, rows, &(Placement){NULL, 1, options->fixed, true});
 	if (options->is_lossless)
 		review_lookups(&lenient, rows, lookups);
 	entity_table_free(rows);

@@ -24,6 +24,9 @@ lookup_rule_holds(const LookupPlanner *planner, const KeyGroups *groups, int fie
 								  planner->options->is_lossless) ||
 		!key_groups_fit(groups, field, lookup_rule_max_removals(planner, groups), fit))
 		return false;
+	fit->exceptions = fit->removals > 0 && groups->table->weights != NULL
+						  ? key_groups_count_differing(groups, field)
+						  : fit->removals;
 	if (planner->options->is_lossless)
 		fit->exceptions += key_groups_count_unkeyed(groups, field);
 	return (double) fit->exceptions <= planner->max_exceptions;
@@ -97,17 +100,17 @@ judge_lookup_rule(const LookupPlanner *planner, KeyGroups *groups, int field, do
 static bool
 is_copy_of_key(const LookupPlanner *planner, const KeyGroups *groups, int field)
 {
-	Code *const *codes = groups->table->columns.codes;
 	int key = linitial_int(groups->key);
 	int ndiffering = 0;
 
 	for (int i = 0; i < groups->probes.count; i++)
 	{
 		RowId row = groups->probes.rows[i];
+		Code code = entity_code(groups->table, field, row);
 
-		if (codes[field][row] != NULL_CODE)
-			ndiffering +=
-				!values_read_alike(planner->judge, key, codes[key][row], field, codes[field][row]);
+		if (code != NULL_CODE)
+			ndiffering += !values_read_alike(planner->judge, key,
+											 entity_code(groups->table, key, row), field, code);
 		if (ndiffering > MAX_ALIAS_RATE * groups->probes.count)
 			return false;
 	}

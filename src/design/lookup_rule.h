@@ -5,8 +5,8 @@
 #ifndef COD3_LOOKUP_RULE_H
 #define COD3_LOOKUP_RULE_H
 
-#include "design/entity_table.h"
 #include "design/key_aptitude.h"
+#include "design/key_groups.h"
 
 typedef struct LookupOptions
 {

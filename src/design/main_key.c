@@ -10,6 +10,7 @@
 #include "utils/lsyscache.h"
 
 #include "design/composite_keys.h"
+#include "design/counted_columns.h"
 #include "design/lookup_plan.h"
 #include "design/lookup_weights.h"
 #include "design/main_key.h"
@@ -29,16 +30,6 @@ declared_main_key(Relation rel, const CodedTable *table)
 			key = lappend_int(key, field);
 	}
 	return list_length(key) == bms_num_members(attnums) ? key : NIL;
-}
-
-static bool
-has_nulls(CodedTable *table, int field)
-{
-	uint32 *counts = coded_table_count_values(table, field);
-	bool has_nulls = counts[NULL_CODE] > 0;
-
-	runtime_free(&table->runtime, counts);
-	return has_nulls;
 }
 
 /* Is it called an identifier, or does it come first and hold codes or serial numbers? */
@@ -74,8 +65,8 @@ find_main_key(CodedTable *table, KeyJudge *judge, const List *lookups)
 		if (list_length(parts) < FIELDS_FOR_TRIPLES &&
 			(list_member_int(references, field) || key_is_named(judge, list_make1_int(field)) ||
 			 field < MAX_KEY_PARTS) &&
-			key_aptitude(judge, field) != APT_NONE && !has_nulls(table, field))
+			key_aptitude(judge, field) != APT_NONE && count_nulls(&table->columns, field) == 0)
 			parts = lappend_int(parts, field);
 	}
-	return find_composite_key(table->budget, &table->columns, parts);
+	return find_composite_key(table->pager, &table->columns, parts);
 }

@@ -47,7 +47,7 @@ read_columns(Source *source)
 					"Exclude the whole column, or make columns of its paths with cod3_flatten()."));
 		column->is_document = false;
 	}
-	return coded_table_read_in_memory(source);
+	return coded_table_read(source, NULL);
 }
 
 static List *

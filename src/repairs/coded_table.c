@@ -67,21 +67,6 @@ coded_table_append(CodedTable *table, const Code *row)
 	spend(&table->runtime, 4 + columns->nfields);
 }
 
-/* After the last row, puts the fields in order. */
-void
-coded_table_arrange(CodedTable *table)
-{
-	PagedArray **scanned = table->columns.arrays;
-	int *sources = encoder_arrange(table->encoder);
-
-	if (sources == NULL)
-		return;
-	table->columns.arrays = budget_resize(table->budget, NULL, MAX_FIELDS * sizeof(PagedArray *));
-	for (int field = 0; field < table->columns.nfields; field++)
-		table->columns.arrays[field] = scanned[sources[field]];
-	columns_note_arrays(&table->columns, table->budget);
-}
-
 /*
  * A table with no encoder, of arrays that stay the caller's.  Their codes must be among those of
  * another table, whose pager it shares.  The array of a field that is never used may be NULL.
@@ -98,35 +83,6 @@ coded_table_of_columns(Budget *budget, const CodedTable *table, int nfields, Row
 		view->columns.arrays[field] = arrays[field];
 	columns_note_arrays(&view->columns, budget);
 	return view;
-}
-
-/* A copy of some rows in memory.  The fields that none of them has share a column. */
-CodedTable *
-coded_table_select(Budget *budget, const CodedTable *table, const RowId *rows, RowId nrows)
-{
-	Pager *pager = pager_in_memory(budget);
-	PagedArray *nulls = paged_array_create(pager, sizeof(Code), (Size) nrows + 1);
-	PagedArray *arrays[MAX_FIELDS];
-	CodedTable *copy;
-
-	for (int field = 0; field < table->columns.nfields; field++)
-	{
-		arrays[field] = nulls;
-		for (RowId row = 0; row < nrows; row++)
-		{
-			Code code = coded_table_code(table, field, rows[row]);
-
-			if (code == NULL_CODE)
-				continue;
-			if (arrays[field] == nulls)
-				arrays[field] = paged_array_create(pager, sizeof(Code), nrows);
-			paged_set_word(arrays[field], row, code);
-		}
-		budget_poll(budget);
-	}
-	copy = coded_table_of_columns(budget, table, table->columns.nfields, nrows, arrays);
-	copy->encoder = table->encoder;
-	return copy;
 }
 
 /* Some of the columns, not copied, and numbered by their places in the list.  It has no encoder. */
@@ -156,21 +112,6 @@ coded_table_count_rows(CodedTable *table, int field, Pager *pager)
 
 	paged_count(counts, table->columns.arrays[field], table->columns.nrows);
 	spend(&table->runtime, table->columns.nrows);
-	return counts;
-}
-
-/* The same for a table that is in memory.  The caller frees the counts. */
-uint32 *
-coded_table_count_values(CodedTable *table, int field)
-{
-	uint32 *counts = runtime_zeroed(
-		&table->runtime, (Size) encoder_count_values(table->encoder, field) + 1, sizeof(uint32));
-
-	for (RowId row = 0; row < table->columns.nrows; row++)
-	{
-		counts[coded_table_code(table, field, row)]++;
-		spend(&table->runtime, 1);
-	}
 	return counts;
 }
 

@@ -23,15 +23,11 @@ typedef struct CodedTable
 extern CodedTable *coded_table_begin(Budget *budget, Pager *pager, Encoder *encoder);
 extern CodedTable *coded_table_create(Budget *budget, Encoder *encoder);
 extern void coded_table_append(CodedTable *table, const Code *row);
-extern void coded_table_arrange(CodedTable *table);
 extern CodedTable *coded_table_of_columns(Budget *budget, const CodedTable *table, int nfields,
 										  RowId nrows, PagedArray *const *arrays);
-extern CodedTable *coded_table_select(Budget *budget, const CodedTable *table, const RowId *rows,
-									  RowId nrows);
 extern CodedTable *coded_table_project(Budget *budget, const CodedTable *table, const List *fields);
 extern void coded_table_get_row(const CodedTable *table, RowId number, Code *row);
 
-extern uint32 *coded_table_count_values(CodedTable *table, int field);
 extern PagedArray *coded_table_count_rows(CodedTable *table, int field, Pager *pager);
 extern void coded_table_splitter(CodedTable *table, Splitter *splitter, bool distinct_nulls,
 								 int nlevels);

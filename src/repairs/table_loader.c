@@ -210,14 +210,3 @@ coded_table_read(Source *source, const RowSink *also)
 
 	return coded_table_of_file(file != NULL ? file : read_without_maps(source));
 }
-
-/* For a caller that uses the columns' "codes", and holds several values of a field. */
-CodedTable *
-coded_table_read_in_memory(Source *source)
-{
-	CodedTable *table = coded_table_read(source, NULL);
-
-	if (table->pager->is_paging)
-		budget_check(table->budget, SIZE_MAX);
-	return table;
-}

@@ -9,7 +9,6 @@
 #include "rows/coded_file.h"
 
 extern CodedTable *coded_table_read(Source *source, const RowSink *also);
-extern CodedTable *coded_table_read_in_memory(Source *source);
 extern CodedTable *coded_table_of_file(CodedFile *file);
 
 #endif

@@ -20,6 +20,7 @@
 #include "utils/timestamp.h"
 
 #include "suggest/arrival.h"
+#include "suggest/row_facts.h"
 #include "suggest/suggest_weights.h"
 #include "support/scramble.h"
 
@@ -34,12 +35,6 @@ typedef enum Clue
 	CLUE_TREND,	  /* it is a key or a time, and the stored order mostly follows it */
 	CLUE_DEFAULT  /* a sequence fills it */
 } Clue;
-
-typedef struct PlacedRow
-{
-	int64 position;
-	RowId row;
-} PlacedRow;
 
 bool
 field_has_times(const History *history, int field)
@@ -87,18 +82,19 @@ position_of_code(const History *history, int field, Code code)
 }
 
 /* Returns, by code, the positions of a field of integers or times.  The caller frees that. */
-int64 *
+PagedArray *
 field_positions(const History *history, int field)
 {
-	Size ncodes = (Size) encoder_count_values(history->coded->encoder, field) + 1;
-	int64 *positions = budget_resize(history->budget, NULL, ncodes * sizeof(int64));
+	PagedArray *positions = history_array_by_code(history, field, sizeof(int64));
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "cod3 positions", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
 
-	for (Code code = 0; code < ncodes; code++)
+	for (Code code = 0; code < positions->count; code++)
 	{
-		positions[code] = position_of_code(history, field, code);
+		int64 position = position_of_code(history, field, code);
+
+		*(int64 *) paged_edit(positions, code) = position;
 		if (code % VALUES_PER_RESET == 0)
 		{
 			MemoryContextReset(scratch);
@@ -127,7 +123,8 @@ measure_trend(const History *history, int field)
 	for (uint64 i = 0; i < nstretches; i++)
 	{
 		uint64 row = i * nrows / nstretches + scramble(i) % (nrows / nstretches);
-		int64 position = position_of_code(history, field, history_codes(history, field)[row]);
+		int64 position =
+			position_of_code(history, field, paged_word(history_codes(history, field), row));
 
 		if (position == NO_POSITION)
 			continue;
@@ -221,56 +218,56 @@ choose_clue(History *history)
 	return best;
 }
 
-static int
-compare_placed_rows(const void *a, const void *b, void *arg)
+/* Sorts PlacedRows by position.  Those with the same keep their order. */
+PagedArray *
+sort_by_position(PagedArray *placed)
 {
-	const PlacedRow *left = a;
-	const PlacedRow *right = b;
-
-	if (left->position != right->position)
-		return left->position < right->position ? -1 : 1;
-	return (left->row > right->row) - (left->row < right->row);
+	return paged_sort(paged_sort(placed, 0), 1);
 }
 
 /* Returns NULL if they are in order.  A row without a position stays behind its neighbour. */
-static PlacedRow *
+static PagedArray *
 sort_rows(const History *history, int field)
 {
-	const Code *codes = history_codes(history, field);
-	int64 *positions = field_positions(history, field);
-	PlacedRow *placed =
-		budget_resize(history->budget, NULL, history_length(history) * sizeof(PlacedRow));
+	RowId nrows = history_length(history);
+	RowFacts positions =
+		row_facts_create(field_positions(history, field), history_codes(history, field), nrows);
+	PagedArray *placed = paged_array_create(history->coded->pager, sizeof(PlacedRow), nrows);
+	PagedArray *rows = NULL;
 	int64 previous = NO_POSITION;
 	bool is_sorted = true;
 
-	for (RowId row = 0; row < history_length(history); row++)
+	for (RowId row = 0; row < nrows; row++)
 	{
-		int64 position = positions[codes[row]] != NO_POSITION ? positions[codes[row]] : previous;
+		int64 position = *(const int64 *) fact_in_row(&positions, row);
 
+		position = position != NO_POSITION ? position : previous;
 		is_sorted &= position >= previous;
-		placed[row] = (PlacedRow){position, row};
+		*(PlacedRow *) paged_edit(placed, row) = placed_row(position, row);
 		previous = position;
 		spend(&history->coded->runtime, 2);
 	}
-	pfree(positions);
-	if (is_sorted)
+	row_facts_free(&positions);
+	if (!is_sorted)
 	{
-		pfree(placed);
-		return NULL;
+		placed = sort_by_position(placed);
+		rows = paged_array_create(placed->pager, sizeof(RowId), nrows);
+		for (RowId i = 0; i < nrows; i++)
+			paged_set_word(rows, i, ((const PlacedRow *) paged_get(placed, i))->row);
 	}
-	qsort_interruptible(placed, history_length(history), sizeof(PlacedRow), compare_placed_rows,
-						NULL);
-	return placed;
+	paged_array_free(placed);
+	return rows;
 }
 
-/* Rearranges a column in place, by way of a spare one. */
+/* Rearranges a column in place. */
 static void
-permute(const History *history, const PlacedRow *placed, uint32 *column, uint32 *spare)
+permute(PagedArray *column, PagedArray *rows)
 {
-	for (RowId row = 0; row < history_length(history); row++)
-		spare[row] = column[placed[row].row];
-	memcpy(column, spare, history_length(history) * sizeof(uint32));
-	budget_poll(history->budget);
+	PagedArray *permuted = paged_gather(column, rows, 0, rows->count);
+
+	for (Size row = 0; row < rows->count; row++)
+		paged_set_word(column, row, paged_word(permuted, row));
+	paged_array_free(permuted);
 }
 
 /* Takes a whole table, and also sets which of its fields grow and which are serial. */
@@ -278,23 +275,20 @@ void
 arrange_by_arrival(History *history)
 {
 	int clue = history_length(history) > 0 ? choose_clue(history) : NO_FIELD;
-	PlacedRow *placed = clue != NO_FIELD ? sort_rows(history, clue) : NULL;
-	uint32 *spare;
+	PagedArray *rows = clue != NO_FIELD ? sort_rows(history, clue) : NULL;
 
-	if (placed == NULL)
+	if (rows == NULL)
 		return;
 	ereport(DEBUG1, errmsg_internal("cod3 orders the rows of \"%s\" by %s",
 									RelationGetRelationName(history->rel),
 									history_field_name(history, clue)));
-	spare = budget_resize(history->budget, NULL, history_length(history) * sizeof(uint32));
 	for (int field = 0; field < history_width(history); field++)
 	{
-		permute(history, placed, history->coded->columns.codes[field], spare);
+		permute(history_codes(history, field), rows);
 		if (has_positions(history, field))
 			history->roles[field].grows |= measure_trend(history, field) >= MIN_GROWTH_TREND;
 	}
 	if (history->kind_numbers != NULL)
-		permute(history, placed, history->kind_numbers, spare);
-	pfree(spare);
-	pfree(placed);
+		permute(history->kind_numbers, rows);
+	paged_array_free(rows);
 }

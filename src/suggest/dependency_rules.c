@@ -29,6 +29,14 @@ typedef struct Group
 	int last_period; /* plus one, in which one of them last confirmed it; -1 after the first row */
 } Group;
 
+/* A row that has both sides. */
+typedef struct Sighting
+{
+	Code left;
+	Code right;
+	uint32 period;
+} Sighting;
+
 static int
 compare_support(const void *a, const void *b)
 {
@@ -44,16 +52,18 @@ compare_support(const void *a, const void *b)
 static RowId
 count_varying_rows(const History *history, int field)
 {
-	const Code *codes = history_codes(history, field);
+	PagedArray *codes = history_codes(history, field);
 	Code first = NULL_CODE;
 	RowId count = 0;
 	bool varies = false;
 
 	for (RowId row = 0; row < history_length(history); row++)
 	{
-		first = first == NULL_CODE ? codes[row] : first;
-		count += codes[row] != NULL_CODE;
-		varies |= codes[row] != NULL_CODE && codes[row] != first;
+		Code code = paged_word(codes, row);
+
+		first = first == NULL_CODE ? code : first;
+		count += code != NULL_CODE;
+		varies |= code != NULL_CODE && code != first;
 	}
 	budget_poll(history->budget);
 	return varies ? count : 0;
@@ -166,24 +176,43 @@ attribute_to_owner(const History *history, const RuleRanking *ranking, const Rul
 			   : find_fit(ranking, owner->rule.lhs[0], fit->rule.rhs);
 }
 
-/* By the vote of Boyer and Moore.  Without a majority, the record only comes out worse. */
-static Group *
-find_usual_values(const History *history, int lhs, int rhs)
+/* Those of one group are in their order, and the groups can be looked up as they come. */
+static PagedArray *
+list_sightings(const History *history, int lhs, int rhs)
 {
-	const Code *left = history_codes(history, lhs);
-	const Code *right = history_codes(history, rhs);
-	Size ncodes = (Size) encoder_count_values(history->coded->encoder, lhs) + 1;
-	Group *groups = budget_zeroed(history->budget, ncodes * sizeof(Group));
+	PagedArray *sightings = paged_array_create(history->coded->pager, sizeof(Sighting), 0);
 
-	for (RowId row = 0; row < history_length(history); row++)
+	for (int period = 0; period < HISTORY_PERIODS; period++)
 	{
-		Group *group = &groups[left[row]];
+		RowId end = period_start(history, period + 1);
 
-		if (right[row] == NULL_CODE)
-			continue;
+		for (RowId row = period_start(history, period); row < end; row++)
+		{
+			Sighting sighting = {coded_table_code(history->coded, lhs, row),
+								 coded_table_code(history->coded, rhs, row), period};
+
+			if (sighting.left != NULL_CODE && sighting.right != NULL_CODE)
+				*(Sighting *) paged_append(sightings) = sighting;
+		}
+		budget_poll(history->budget);
+	}
+	return paged_sort_roughly(sightings, 0, sizeof(Group));
+}
+
+/* By the vote of Boyer and Moore.  Without a majority, the record only comes out worse. */
+static PagedArray *
+find_usual_values(const History *history, int lhs, PagedArray *sightings)
+{
+	PagedArray *groups = history_array_by_code(history, lhs, sizeof(Group));
+
+	for (Size i = 0; i < sightings->count; i++)
+	{
+		Sighting sighting = *(const Sighting *) paged_get(sightings, i);
+		Group *group = paged_edit(groups, sighting.left);
+
 		if (group->lead == 0)
-			group->rhs = right[row];
-		group->lead += group->rhs == right[row] ? 1 : -1;
+			group->rhs = sighting.right;
+		group->lead += group->rhs == sighting.right ? 1 : -1;
 	}
 	return groups;
 }
@@ -191,12 +220,12 @@ find_usual_values(const History *history, int lhs, int rhs)
 static Code
 commonest_value(const History *history, int field)
 {
-	uint32 *counts = coded_table_count_values(history->coded, field);
+	PagedArray *counts = coded_table_count_rows(history->coded, field, history->coded->pager);
 	Code commonest = 1;
 
-	for (Code code = 1; code <= encoder_count_values(history->coded->encoder, field); code++)
-		commonest = counts[code] > counts[commonest] ? code : commonest;
-	pfree(counts);
+	for (Code code = 1; code < counts->count; code++)
+		commonest = paged_word(counts, code) > paged_word(counts, commonest) ? code : commonest;
+	paged_array_free(counts);
 	return commonest;
 }
 
@@ -211,42 +240,38 @@ commonest_value(const History *history, int field)
 static Outlook
 judge_dependency(const History *history, int lhs, int rhs)
 {
-	const Code *left = history_codes(history, lhs);
-	const Code *right = history_codes(history, rhs);
-	Group *groups = find_usual_values(history, lhs, rhs);
+	PagedArray *sightings = list_sightings(history, lhs, rhs);
+	PagedArray *groups = find_usual_values(history, lhs, sightings);
 	Code commonest = commonest_value(history, rhs);
 	TrackRecord record = {0};
 	double later_confirmations = 0;
 	double repeated_exceptions = 0;
 	Outlook outlook;
 
-	for (int period = 0; period < HISTORY_PERIODS; period++)
+	for (Size i = 0; i < sightings->count; i++)
 	{
-		for (RowId row = period_start(history, period); row < period_start(history, period + 1);
-			 row++)
-		{
-			Group *group = &groups[left[row]];
+		Sighting sighting = *(const Sighting *) paged_get(sightings, i);
+		Group *group = paged_edit(groups, sighting.left);
+		int period = (int) sighting.period;
 
-			if (left[row] == NULL_CODE || right[row] == NULL_CODE)
-				continue;
-			record.checked[period]++;
-			if (right[row] != group->rhs)
-			{
-				record.broken[period]++;
-				repeated_exceptions += right[row] == group->previous;
-			}
-			else if (group->last_period == 0)
-				group->last_period = -1;
-			else if (group->last_period != period + 1 && group->rhs != commonest)
-			{
-				group->last_period = period + 1;
-				later_confirmations += period >= HISTORY_PERIODS / 2;
-			}
-			group->previous = right[row];
+		record.checked[period]++;
+		if (sighting.right != group->rhs)
+		{
+			record.broken[period]++;
+			repeated_exceptions += sighting.right == group->previous;
 		}
-		budget_poll(history->budget);
+		else if (group->last_period == 0)
+			group->last_period = -1;
+		else if (group->last_period != period + 1 && group->rhs != commonest)
+		{
+			group->last_period = period + 1;
+			later_confirmations += period >= HISTORY_PERIODS / 2;
+		}
+		group->previous = sighting.right;
+		spend(&history->coded->runtime, 4);
 	}
-	pfree(groups);
+	paged_array_free(sightings);
+	paged_array_free(groups);
 	outlook = judge_record(&record);
 	outlook.confidence *= confidence_after(later_confirmations);
 	outlook.lasts &= outlook.confidence >= MIN_CONFIDENCE &&
@@ -265,8 +290,8 @@ consider_dependency(const History *history, const RuleFit *fit)
 	Outlook outlook;
 
 	/* Where values hardly repeat yet, exceptions have had no chance to show. */
-	if (fit->removals > 0 && (history->is_sample || (double) (fit->shared - fit->groups) <
-														MIN_INEXACT_REPEATS * (double) fit->rows))
+	if (fit->removals > 0 &&
+		(double) (fit->shared - fit->groups) < MIN_INEXACT_REPEATS * (double) fit->rows)
 		return false;
 	outlook = judge_dependency(history, lhs, rhs);
 	if (!outlook.lasts || outlook.max_error > MAX_TOLERATED_ERROR ||

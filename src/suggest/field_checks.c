@@ -17,10 +17,14 @@ outlook_without_exceptions(double trials)
 	return (Outlook){confidence >= MIN_CONFIDENCE, .confidence = confidence};
 }
 
-/* Judges a rule that some codes break.  As in a check, the rows without a value pass. */
+/*
+ * Judges a rule that some codes break, and frees their flags.  As in a check, the rows without a
+ * value pass.
+ */
 Outlook
-judge_values(const Series *series, const bool *is_exception)
+judge_values(const Series *series, PagedArray *flags)
 {
+	RowFacts is_exception = row_facts_create(flags, series->codes, series->nrows);
 	TrackRecord record = {0};
 
 	for (int period = 0; period < HISTORY_PERIODS; period++)
@@ -31,9 +35,10 @@ judge_values(const Series *series, const bool *is_exception)
 		record.checked[period] = end - first;
 		for (RowId row = first; row < end; row++)
 			record.broken[period] +=
-				is_exception[series->codes[row]] && series_is_value(series, series->codes[row]);
+				*(const bool *) fact_in_row(&is_exception, row) && series_has_value_in(series, row);
 		budget_poll(series->history->budget);
 	}
+	row_facts_free(&is_exception);
 	return judge_record(&record);
 }
 
@@ -46,30 +51,26 @@ count_phrase(RowId count, Outlook outlook, const char *things)
 	return psprintf("All but %lld of %u %s", (long long) outlook.broken, count, things);
 }
 
-/* How many more exceptions the tolerance allows at present.  A history may be only a sample. */
+/* How many more exceptions the tolerance allows at present. */
 double
-count_hidden_rows(const History *history, Outlook outlook)
+count_hidden_rows(Outlook outlook)
 {
-	double rows_per_row = (double) history->collection->shape->nrows /
-						  history_length(history->whole != NULL ? history->whole : history);
-
-	return (outlook.max_error * (double) outlook.checked - (double) outlook.broken) * rows_per_row;
+	return outlook.max_error * (double) outlook.checked - (double) outlook.broken;
 }
 
 /* Does the rule last, under a tolerance that a bad batch would exceed? */
 bool
-outlook_notices_faults(const History *history, Outlook outlook)
+outlook_notices_faults(Outlook outlook)
 {
-	return outlook.lasts && count_hidden_rows(history, outlook) <= MAX_HIDDEN_ROWS &&
-		   outlook.max_error * (double) outlook.checked - (double) outlook.broken <=
-			   MAX_HIDDEN_SHARE * (double) outlook.checked;
+	return outlook.lasts && count_hidden_rows(outlook) <= MAX_HIDDEN_ROWS &&
+		   count_hidden_rows(outlook) <= MAX_HIDDEN_SHARE * (double) outlook.checked;
 }
 
 /* The same, and are the rows that break it so few that they look like mistakes? */
 bool
-outlook_has_few_exceptions(const History *history, Outlook outlook)
+outlook_has_few_exceptions(Outlook outlook)
 {
-	return outlook_notices_faults(history, outlook) &&
+	return outlook_notices_faults(outlook) &&
 		   (double) outlook.broken <= MAX_EXCEPTION_RATE * (double) outlook.checked;
 }
 

@@ -20,11 +20,11 @@ typedef struct FieldCheck
 } FieldCheck;
 
 extern Outlook outlook_without_exceptions(double trials);
-extern Outlook judge_values(const Series *series, const bool *is_exception);
+extern Outlook judge_values(const Series *series, PagedArray *flags);
 extern char *count_phrase(RowId count, Outlook outlook, const char *things);
-extern double count_hidden_rows(const History *history, Outlook outlook);
-extern bool outlook_notices_faults(const History *history, Outlook outlook);
-extern bool outlook_has_few_exceptions(const History *history, Outlook outlook);
+extern double count_hidden_rows(Outlook outlook);
+extern bool outlook_notices_faults(Outlook outlook);
+extern bool outlook_has_few_exceptions(Outlook outlook);
 extern bool is_covered_by_table(const History *history, const char *name);
 extern bool suggest_check(const Series *series, FieldCheck check);
 

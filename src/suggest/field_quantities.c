@@ -83,12 +83,12 @@ read_place(void *arg, Code code, const Value *value)
 		place = result->sort == QUANTITY_TIME
 					? place_of_instant(typed.instant, &result->is_rounded)
 					: place_of_value(&typed.value, NUMERICOID, &result->is_rounded);
-	result->places[code] = place;
+	*(double *) paged_edit(result->places.by_code, code) = place;
 	if (isnan(place))
 		reader->has_nan = true;
 	else
 	{
-		result->count += series->counts[code];
+		result->count += series_count(series, code);
 		result->is_whole &= place == rint(place);
 	}
 	return true;
@@ -129,10 +129,10 @@ quantities_read(const Series *series)
 
 	if (!choose_reading(&reader, series))
 		return NULL;
-	result->places = budget_resize(series->history->budget, NULL,
-								   ((Size) series->last_code + 1) * sizeof(double));
-	result->places[NULL_CODE] = get_float8_nan();
+	result->places.by_code = history_array_by_code(series->history, series->field, sizeof(double));
+	*(double *) paged_edit(result->places.by_code, NULL_CODE) = get_float8_nan();
 	series_read_values(series, read_place, &reader);
+	result->places = row_facts_create(result->places.by_code, series->codes, series->nrows);
 
 	/* SQL takes NaN for the greatest number.  Where there has been none, that is a fault. */
 	reader.format.placeholders = reader.has_nan;
@@ -143,6 +143,6 @@ quantities_read(const Series *series)
 void
 quantities_free(Quantities *quantities)
 {
-	pfree(quantities->places);
+	row_facts_free(&quantities->places);
 	pfree(quantities);
 }

@@ -20,8 +20,8 @@ typedef struct Quantities
 	QuantitySort sort;
 	Operand operand; /* NULL where the place is NaN */
 
-	/* By code, with times in microseconds, and NaN for NULL or what is no number or time. */
-	double *places;
+	/* Doubles, with times in microseconds, and NaN for NULL or what is no number or time. */
+	RowFacts places;
 	RowId count;	 /* of the rows that have a place */
 	bool is_rounded; /* may different values have one place? */
 	bool is_whole;
@@ -34,7 +34,7 @@ extern bool series_is_identifier(const Series *series);
 static inline double
 place_in_row(const Quantities *quantities, RowId row)
 {
-	return quantities->places[quantities->series->codes[row]];
+	return *(const double *) fact_in_row(&quantities->places, row);
 }
 
 #endif

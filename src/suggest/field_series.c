@@ -13,6 +13,7 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
+#include "design/counted_columns.h"
 #include "fields/field_sql.h"
 #include "rows/coded_value.h"
 #include "suggest/field_series.h"
@@ -35,13 +36,7 @@ shape_field_of(const History *history, int field)
 RowId
 history_count_values(const History *history, int field)
 {
-	const Code *codes = history_codes(history, field);
-	RowId count = 0;
-
-	for (RowId row = 0; row < history_length(history); row++)
-		count += codes[row] != NULL_CODE;
-	budget_poll(history->budget);
-	return count;
+	return history_length(history) - count_nulls(&history->coded->columns, field);
 }
 
 /* Shows the reader each value that some row has.  Returns false if it stopped. */
@@ -60,7 +55,7 @@ series_read_values(const Series *series, ValueReader reader, void *arg)
 	{
 		Value value;
 
-		if (series->counts[code] == 0)
+		if (series_count(series, code) == 0)
 			continue;
 		coder_value(coder, code, &series->type, &value);
 		goes_on = reader(arg, code, &value);
@@ -76,10 +71,10 @@ series_read_values(const Series *series, ValueReader reader, void *arg)
 }
 
 /* A false for each code, which the caller frees. */
-bool *
+PagedArray *
 series_flags(const Series *series)
 {
-	return budget_zeroed(series->history->budget, ((Size) series->last_code + 1) * sizeof(bool));
+	return history_array_by_code(series->history, series->field, sizeof(bool));
 }
 
 static void
@@ -88,14 +83,12 @@ count_values(Series *series)
 	RowId seen = 0;
 
 	series->counts =
-		budget_zeroed(series->history->budget, ((Size) series->last_code + 1) * sizeof(uint32));
-	for (RowId row = 0; row < series->nrows; row++)
-		series->counts[series->codes[row]]++;
+		coded_table_count_rows(series->history->coded, series->field, series->codes->pager);
 	for (Code code = 1; code <= series->last_code; code++)
-		series->distinct += series->counts[code] > 0;
-	series->nvalues = series->nrows - series->counts[NULL_CODE];
+		series->distinct += series_count(series, code) > 0;
+	series->nvalues = series->nrows - series_count(series, NULL_CODE);
 	while (seen < series->nvalues / 2)
-		seen += series->codes[series->halfway++] != NULL_CODE;
+		seen += series_code(series, series->halfway++) != NULL_CODE;
 	budget_poll(series->history->budget);
 }
 
@@ -152,12 +145,16 @@ classify_value(void *arg, Code code, const Value *value)
 	TypedValue typed;
 
 	if (series->json_types != NULL)
-		series->json_types[code] = json_type_of(value->json);
-	if (series->is_placeholder != NULL &&
+	{
+		JsonType type = json_type_of(value->json);
+
+		*(uint8 *) paged_edit(series->json_types, code) = type;
+	}
+	if (series->is_placeholder.by_code != NULL &&
 		lenient_read(&series->text_format, value, &series->type, &typed) != READ_VALUE)
 	{
-		series->is_placeholder[code] = true;
-		series->placeholders += series->counts[code];
+		paged_set_flag(series->is_placeholder.by_code, code, true);
+		series->placeholders += series_count(series, code);
 	}
 	return true;
 }
@@ -166,14 +163,17 @@ static void
 classify_values(Series *series)
 {
 	if (series_is_path(series))
-		series->json_types = budget_zeroed(series->history->budget, (Size) series->last_code + 1);
+		series->json_types = history_array_by_code(series->history, series->field, 1);
 	if (series->text.sql != NULL && series->format.placeholders > 0)
 	{
 		series->text_format = series_format_as(series, HIDDEN_NONE);
-		series->is_placeholder = series_flags(series);
+		series->is_placeholder.by_code = series_flags(series);
 	}
-	if (series->json_types != NULL || series->is_placeholder != NULL)
+	if (series->json_types != NULL || series->is_placeholder.by_code != NULL)
 		series_read_values(series, classify_value, series);
+	if (series->is_placeholder.by_code != NULL)
+		series->is_placeholder =
+			row_facts_create(series->is_placeholder.by_code, series->codes, series->nrows);
 }
 
 /* A path must hold no objects, which have no code although SQL gives a value for them. */
@@ -206,11 +206,9 @@ series_create(const History *history, const DeclaredChecks *declared, int field)
 void
 series_free(Series *series)
 {
-	Budget *budget = series->history->budget;
-
-	budget_resize(budget, series->counts, 0);
-	budget_resize(budget, series->json_types, 0);
-	budget_resize(budget, series->is_placeholder, 0);
+	paged_array_free(series->counts);
+	paged_array_free(series->json_types);
+	row_facts_free(&series->is_placeholder);
 	pfree(series);
 }
 
@@ -221,8 +219,8 @@ series_has_only(const Series *series, JsonType type)
 	if (!series_is_path(series))
 		return false;
 	for (Code code = 1; code <= series->last_code; code++)
-		if (series->counts[code] > 0 && series_is_value(series, code) &&
-			series->json_types[code] != type)
+		if (series_count(series, code) > 0 && series_is_value(series, code) &&
+			*(const uint8 *) paged_get(series->json_types, code) != type)
 			return false;
 	return true;
 }

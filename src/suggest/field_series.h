@@ -7,6 +7,7 @@
 
 #include "suggest/field_constraints.h"
 #include "suggest/history.h"
+#include "suggest/row_facts.h"
 
 typedef struct Series
 {
@@ -19,19 +20,18 @@ typedef struct Series
 	FieldRole role;
 	FieldFormat format; /* of the whole table's values */
 
-	const Code *codes; /* by row */
+	PagedArray *codes; /* by row */
 	RowId nrows;
 	RowId nvalues;
 	RowId halfway; /* half of the values come before this row */
 
 	Code last_code;
-	uint32 *counts; /* by code; those of other kinds' values are zero */
+	PagedArray *counts; /* by code; those of other kinds' values are zero */
 	Code distinct;
 
-	/* These two are by code.  Either may be NULL. */
-	uint8 *json_types;	  /* of a path */
-	bool *is_placeholder; /* if it has any */
-	RowId placeholders;	  /* rows */
+	PagedArray *json_types;	 /* a byte by code, for a path; else NULL */
+	RowFacts is_placeholder; /* all NULL if it has none */
+	RowId placeholders;		 /* rows */
 
 	/* A column as its base type, or a path as jsonb. */
 	Operand stored;
@@ -47,7 +47,7 @@ typedef bool (*ValueReader)(void *arg, Code code, const Value *value);
 extern Series *series_create(const History *history, const DeclaredChecks *declared, int field);
 extern void series_free(Series *series);
 extern bool series_read_values(const Series *series, ValueReader reader, void *arg);
-extern bool *series_flags(const Series *series);
+extern PagedArray *series_flags(const Series *series);
 extern bool series_has_only(const Series *series, JsonType type);
 extern bool series_has_strings(const Series *series);
 extern FieldFormat series_format_as(const Series *series, HiddenType type);
@@ -71,11 +71,34 @@ series_has_own_check(const Series *series)
 		   bms_is_member(series->column->attnum, series->declared->lone_columns);
 }
 
+static inline Code
+series_code(const Series *series, RowId row)
+{
+	return paged_word(series->codes, row);
+}
+
+static inline RowId
+series_count(const Series *series, Code code)
+{
+	return paged_word(series->counts, code);
+}
+
 /* Is it neither NULL nor a placeholder? */
 static inline bool
 series_is_value(const Series *series, Code code)
 {
-	return code != NULL_CODE && (series->is_placeholder == NULL || !series->is_placeholder[code]);
+	PagedArray *is_placeholder = series->is_placeholder.by_code;
+
+	return code != NULL_CODE && (is_placeholder == NULL || !paged_flag(is_placeholder, code));
+}
+
+/* The same for a row's code. */
+static inline bool
+series_has_value_in(const Series *series, RowId row)
+{
+	return series_code(series, row) != NULL_CODE &&
+		   (series->is_placeholder.by_code == NULL ||
+			!*(const bool *) fact_in_row(&series->is_placeholder, row));
 }
 
 #endif

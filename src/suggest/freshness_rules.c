@@ -18,7 +18,7 @@
 /* The distinct times of a field, in order. */
 typedef struct Feed
 {
-	int64 *times;
+	PagedArray *times; /* PlacedRows, of which the first "count" are used */
 	Size count;
 } Feed;
 
@@ -47,15 +47,6 @@ static const struct
 	{"100 days", 100 * USECS_PER_DAY},
 };
 
-static int
-compare_times(const void *a, const void *b, void *arg)
-{
-	int64 left = *(const int64 *) a;
-	int64 right = *(const int64 *) b;
-
-	return (left > right) - (left < right);
-}
-
 /*
  * Has no times unless the latest could be current.  One time in the future would keep the rule true
  * for as long, whatever the feed did.
@@ -63,26 +54,33 @@ compare_times(const void *a, const void *b, void *arg)
 static Feed
 read_feed(const History *history, int field, TimestampTz now)
 {
-	int64 *positions = field_positions(history, field);
-	uint32 *counts = coded_table_count_values(history->coded, field);
-	Feed feed = {positions};
+	PagedArray *positions = field_positions(history, field);
+	PagedArray *counts = coded_table_count_rows(history->coded, field, history->coded->pager);
+	Feed feed = {paged_array_create(history->coded->pager, sizeof(PlacedRow), 0)};
 	int64 latest = NO_POSITION;
-	Size ntimes = 0;
 
-	for (Code code = 1; code <= encoder_count_values(history->coded->encoder, field); code++)
-		if (counts[code] > 0 && positions[code] != NO_POSITION)
-		{
-			latest = Max(latest, positions[code]);
-			feed.times[ntimes++] = positions[code];
-		}
-	pfree(counts);
+	for (Code code = 1; code < counts->count; code++)
+	{
+		int64 time = *(const int64 *) paged_get(positions, code);
+
+		if (paged_word(counts, code) == 0)
+			continue;
+		latest = Max(latest, time);
+		if (time > now - FEED_MEMORY)
+			*(PlacedRow *) paged_append(feed.times) = placed_row(time, 0);
+	}
+	paged_array_free(positions);
+	paged_array_free(counts);
 	if (latest > now + MAX_CLOCK_SKEW || latest < now - round_ages[lengthof(round_ages) - 1].length)
 		return feed;
-	qsort_interruptible(feed.times, ntimes, sizeof(int64), compare_times, NULL);
-	for (Size i = 0; i < ntimes; i++)
-		if (feed.times[i] > now - FEED_MEMORY &&
-			(feed.count == 0 || feed.times[i] > feed.times[feed.count - 1]))
-			feed.times[feed.count++] = feed.times[i];
+	feed.times = sort_by_position(feed.times);
+	for (Size i = 0; i < feed.times->count; i++)
+	{
+		int64 time = position_at(feed.times, i);
+
+		if (feed.count == 0 || time > position_at(feed.times, feed.count - 1))
+			*(PlacedRow *) paged_edit(feed.times, feed.count++) = placed_row(time, 0);
+	}
 	return feed;
 }
 
@@ -93,7 +91,7 @@ longest_pause(const Feed *feed, Size first, Size last)
 	int64 longest = 0;
 
 	for (Size i = first; i < last; i++)
-		longest = Max(longest, feed->times[i + 1] - feed->times[i]);
+		longest = Max(longest, position_at(feed->times, i + 1) - position_at(feed->times, i));
 	return longest;
 }
 
@@ -105,18 +103,18 @@ static int64
 allowed_silence(const Feed *feed, TimestampTz now, int64 *pause)
 {
 	Size last = feed->count - 1;
-	int64 span = feed->times[last] - feed->times[0];
+	int64 span = position_at(feed->times, last) - position_at(feed->times, 0);
 	int64 earlier_pause = longest_pause(feed, 0, last / 2);
 	int64 later_pause = longest_pause(feed, last / 2, last);
 	int64 silence;
 
 	/* A new feed starts slowly, so old pauses count only while the later half lacks a weekend. */
-	*pause = feed->times[last] - feed->times[last / 2] >= WEEKLY_CYCLE
+	*pause = position_at(feed->times, last) - position_at(feed->times, last / 2) >= WEEKLY_CYCLE
 				 ? later_pause
 				 : Max(earlier_pause, later_pause);
 	silence = PAUSES_ALLOWED * *pause;
 	if (later_pause > PAUSES_ALLOWED * earlier_pause ||
-		now - feed->times[last] > Max(CURRENT_PAUSES * *pause, MAX_CLOCK_SKEW))
+		now - position_at(feed->times, last) > Max(CURRENT_PAUSES * *pause, MAX_CLOCK_SKEW))
 		return 0;
 	if (span >= WEEKLY_CYCLE)
 		return silence;
@@ -169,7 +167,6 @@ consider_feed(const History *history, int field, const Feed *feed, TimestampTz n
 	if (!trial.holds)
 		return false;
 	suggestion.filter = NULL;
-	suggestion.is_checked = true;
 	suggestion.reason =
 		psprintf("%s is current, and its latest %lld times are never more than %s apart.",
 				 history_field_name(history, field), (long long) (feed->count - feed->count / 2),
@@ -193,7 +190,7 @@ consider_fields(const History *history, bool growing)
 			continue;
 		feed = read_feed(history, field, now);
 		is_done = consider_feed(history, field, &feed, now);
-		pfree(feed.times);
+		paged_array_free(feed.times);
 	}
 	return is_done;
 }

@@ -6,11 +6,12 @@
  */
 #include "compat.h"
 
+#include "repairs/table_loader.h"
+#include "rows/paged_columns.h"
 #include "schema/maps.h"
 #include "suggest/history.h"
 #include "suggest/suggest_weights.h"
 #include "support/flat_copy.h"
-#include "support/scramble.h"
 
 /* By this row, the paths that have many values have become fields. */
 #define RESERVING_ROW 1000
@@ -18,14 +19,20 @@
 /* A few dictionaries with more values than this do not fit the processor's cache together. */
 #define MAX_CACHED_VALUES 20000
 
+/* Dictionaries get room ahead for this part of the free memory at most, at so much a value. */
+#define RESERVED_SHARE 4
+#define BYTES_PER_SLOT 32
+
+/* While the rows are read, their kinds stay in memory up to this part of what is free. */
+#define KINDS_SHARE 32
+
 typedef struct HistoryLoader
 {
 	History *history;
 	const Kinds *kinds;
-	Size kinds_capacity;
-	int64 min_rows; /* that must have a path for it to be a field */
-	double share;	/* of the rows to keep */
-	uint64 nrows;	/* so far, kept or not */
+	CodedFile *file;
+	RowFile *kind_numbers; /* NULL if there are no kinds */
+	int64 min_rows;		   /* that must have a path for it to be a field */
 } HistoryLoader;
 
 static int
@@ -86,57 +93,52 @@ number_of_kind(const Kinds *kinds, const Kind *kind)
 	return (uint32) number;
 }
 
-/* The search for references has estimated how many values each field has. */
-static void
-reserve_dictionaries(const History *history, double share)
+static int
+find_field(const Encoder *encoder, const Field *field)
 {
-	Encoder *encoder = history->coded->encoder;
-	ListCell *cell;
-
-	foreach(cell, history->collection->attributes)
-	{
-		const Attribute *attribute = lfirst(cell);
-		int field = history_find_field(history, attribute->field);
-		Code count = (Code) Min(attribute->summary.distinct * share, MAX_ROWS);
-
-		if (field == NO_FIELD)
-			continue;
-		dictionary_reserve(coder_dictionary(encoder_coder(encoder, field)), count);
-		encoder->has_large_dictionaries |= count > MAX_CACHED_VALUES;
-	}
-}
-
-/* A sample goes by a row's number, so that it keeps their order and is the same on each call. */
-static void
-accept_row(void *arg, Row *row, int64 copies)
-{
-	HistoryLoader *loader = arg;
-	History *history = loader->history;
-	RowId number = history_length(history);
-
-	if (history->is_sample &&
-		(double) scramble(++loader->nrows) >= loader->share * (double) PG_UINT64_MAX)
-		return;
-	if (number == RESERVING_ROW)
-		reserve_dictionaries(history, loader->share);
-	coded_table_append(history->coded, encoder_encode(history->coded->encoder, row, copies));
-	if (loader->kinds != NULL)
-	{
-		history->kind_numbers =
-			budget_reserve(history->budget, history->kind_numbers, &loader->kinds_capacity,
-						   (Size) number + 1, sizeof(uint32));
-		history->kind_numbers[number] =
-			number_of_kind(loader->kinds, kind_of_row(loader->kinds, row));
-	}
+	return field->group == NULL ? encoder_find(encoder, path_copy_name(field->base.path))
+								: NO_FIELD;
 }
 
 /* Takes one of the shape's fields.  Returns NO_FIELD if the history lacks it. */
 int
 history_find_field(const History *history, const Field *field)
 {
-	if (field->group != NULL)
-		return NO_FIELD;
-	return encoder_find(history->coded->encoder, path_copy_name(field->base.path));
+	return find_field(history->coded->encoder, field);
+}
+
+/* The search for references has estimated how many values each field has. */
+static void
+reserve_dictionaries(const Collection *collection, Encoder *encoder)
+{
+	double room = (double) budget_left(encoder->budget) / RESERVED_SHARE / BYTES_PER_SLOT;
+	ListCell *cell;
+
+	foreach(cell, collection->attributes)
+	{
+		const Attribute *attribute = lfirst(cell);
+		int field = find_field(encoder, attribute->field);
+		double count = Min(attribute->summary.distinct, MAX_ROWS);
+
+		if (field == NO_FIELD || count > room)
+			continue;
+		room -= count;
+		dictionary_reserve(coder_dictionary(encoder_coder(encoder, field)), (Code) count);
+		encoder->has_large_dictionaries |= count > MAX_CACHED_VALUES;
+	}
+}
+
+static void
+accept_row(void *arg, Row *row, int64 copies)
+{
+	HistoryLoader *loader = arg;
+
+	if (loader->file->rows->nrows == RESERVING_ROW)
+		reserve_dictionaries(loader->history->collection, loader->file->encoder);
+	sink_accept(coded_file_sink(loader->file), row, copies);
+	if (loader->kinds != NULL)
+		row_file_append(loader->kind_numbers,
+						&(Code){number_of_kind(loader->kinds, kind_of_row(loader->kinds, row))});
 }
 
 static void
@@ -169,19 +171,21 @@ find_roles(History *history, const List *references)
 }
 
 /*
- * Keeps about a share of the rows, in the order of the scan; see arrange_by_arrival.  All of it is
- * in the budget.
+ * Has the rows in the order of the scan; see arrange_by_arrival.  All of it is in the budget, which
+ * must be released before the (sub)transaction ends.
  */
 History *
-history_read(const SurveyedTable *table, Budget *budget, double share)
+history_read(const SurveyedTable *table, Budget *budget)
 {
 	Source source = *table->collection->source;
 	Encoder *encoder = encoder_create(budget, source.scope);
 	History *history = budget_resize(budget, NULL, sizeof(History));
-	HistoryLoader loader = {history, table->kinds, .share = share};
+	HistoryLoader loader = {history, table->kinds, coded_file_create(budget, encoder, true)};
 
-	*history = (History){table->collection, source.rel, budget, coded_table_create(budget, encoder),
-						 .is_sample = share < 1};
+	*history = (History){table->collection, source.rel, budget};
+	if (table->kinds != NULL)
+		loader.kind_numbers =
+			row_file_create(budget, 1, false, BLCKSZ, budget_left(budget) / KINDS_SHARE);
 	loader.min_rows = min_rows_of_path(history);
 	leave_out_maps(encoder->table->tree, table->collection->shape->table->tree);
 	encoder->admits_path = admits_path;
@@ -189,7 +193,14 @@ history_read(const SurveyedTable *table, Budget *budget, double share)
 	source.budget = budget;
 	source_scan(&source, (RowSink){accept_row, &loader});
 	encoder->admits_path = NULL;
-	coded_table_arrange(history->coded);
+	coded_file_finish(loader.file);
+	history->coded = coded_table_of_file(loader.file);
+	if (table->kinds != NULL)
+	{
+		row_file_finish(loader.kind_numbers);
+		history->kind_numbers = columns_read(history->coded->pager, loader.kind_numbers).arrays[0];
+		row_file_close(loader.kind_numbers);
+	}
 
 	history->reading = coded_reading_create(budget, history->coded);
 	history->kind_field =
@@ -198,14 +209,33 @@ history_read(const SurveyedTable *table, Budget *budget, double share)
 	return history;
 }
 
-/* The caller releases its budget. */
+/* Returns a field's codes in some rows.  The fields that none of them has share "nulls". */
+static PagedArray *
+select_codes(PagedArray *codes, PagedArray *rows, PagedArray *nulls)
+{
+	PagedArray *selected = nulls;
+
+	for (Size i = 0; i < rows->count; i++)
+	{
+		Code code = paged_word(codes, paged_word(rows, i));
+
+		if (code == NULL_CODE)
+			continue;
+		if (selected == nulls)
+			selected = paged_array_create(rows->pager, sizeof(Code), rows->count);
+		paged_set_word(selected, i, code);
+	}
+	return selected;
+}
+
+/* The caller passes it to history_free_kind. */
 History *
 history_of_kind(const History *whole, const Kinds *kinds, const Kind *kind)
 {
 	uint32 number = number_of_kind(kinds, kind);
 	History *history = flat_copy(whole);
-	RowId *rows;
-	RowId nrows = 0;
+	PagedArray *rows = paged_array_create(whole->coded->pager, sizeof(RowId), 0);
+	PagedArray *columns[MAX_FIELDS];
 
 	history->budget = budget_within(whole->budget);
 	history->whole = whole;
@@ -213,11 +243,28 @@ history_of_kind(const History *whole, const Kinds *kinds, const Kind *kind)
 	history->label = kind->label != NULL ? kind->label : "other rows";
 	history->kind_numbers = NULL;
 
-	rows = budget_resize(history->budget, NULL, ((Size) history_length(whole) + 1) * sizeof(RowId));
 	for (RowId row = 0; row < history_length(whole); row++)
-		if (whole->kind_numbers[row] == number)
-			rows[nrows++] = row;
-	history->coded = coded_table_select(history->budget, whole->coded, rows, nrows);
-	pfree(rows);
+		if (paged_word(whole->kind_numbers, row) == number)
+			paged_append_word(rows, row);
+	history->nulls = paged_array_create(rows->pager, sizeof(Code), rows->count);
+	for (int field = 0; field < history_width(whole); field++)
+	{
+		columns[field] = select_codes(history_codes(whole, field), rows, history->nulls);
+		budget_poll(history->budget);
+	}
+	history->coded = coded_table_of_columns(history->budget, whole->coded, history_width(whole),
+											(RowId) rows->count, columns);
+	history->coded->encoder = whole->coded->encoder;
+	paged_array_free(rows);
 	return history;
+}
+
+void
+history_free_kind(History *history)
+{
+	for (int field = 0; field < history_width(history); field++)
+		if (history_codes(history, field) != history->nulls)
+			paged_array_free(history_codes(history, field));
+	paged_array_free(history->nulls);
+	budget_release(history->budget);
 }

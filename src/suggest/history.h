@@ -41,20 +41,21 @@ typedef struct History
 	CodedTable *coded;
 	CodedReading *reading;
 	FieldRole *roles; /* by field */
-	bool is_sample;	  /* if so, what holds in these rows is yet to be checked in the others */
 
 	/* For a kind; otherwise NULL. */
 	const struct History *whole;
 	const char *filter; /* the SQL that picks its rows */
 	const char *label;	/* what its suggestions are named after */
+	PagedArray *nulls;	/* the column of the fields that it lacks */
 
-	int kind_field;		  /* the field that tells the kinds apart, or NO_FIELD */
-	uint32 *kind_numbers; /* by row, of a whole table that has kinds; otherwise NULL */
+	int kind_field;			  /* the field that tells the kinds apart, or NO_FIELD */
+	PagedArray *kind_numbers; /* by row, of a whole table that has kinds; otherwise NULL */
 	struct SuggestionList *suggestions; /* the table's so far */
 } History;
 
-extern History *history_read(const SurveyedTable *table, Budget *budget, double share);
+extern History *history_read(const SurveyedTable *table, Budget *budget);
 extern History *history_of_kind(const History *whole, const Kinds *kinds, const Kind *kind);
+extern void history_free_kind(History *history);
 extern int history_find_field(const History *history, const Field *field);
 
 static inline RowId
@@ -70,10 +71,18 @@ history_width(const History *history)
 }
 
 /* A code for each row, the earliest first. */
-static inline const Code *
+static inline PagedArray *
 history_codes(const History *history, int field)
 {
-	return history->coded->columns.codes[field];
+	return history->coded->columns.arrays[field];
+}
+
+/* Zeros, one element for each code of a field.  The caller frees them. */
+static inline PagedArray *
+history_array_by_code(const History *history, int field, Size element_size)
+{
+	return paged_array_create(history->coded->pager, element_size,
+							  (Size) encoder_count_values(history->coded->encoder, field) + 1);
 }
 
 static inline const char *

@@ -11,6 +11,7 @@
 
 #include "design/advice_unique.h"
 #include "design/coded_fields.h"
+#include "design/counted_columns.h"
 #include "design/declared_keys.h"
 #include "suggest/key_rules.h"
 #include "suggest/outlook.h"
@@ -77,7 +78,8 @@ is_enforced(const History *history, const List *fields)
 static Identifier
 measure_key(const History *history, const Key *key, const List *fields)
 {
-	CodedColumn columns[INDEX_MAX_KEYS];
+	UniqueRequest request =
+		counted_columns_begin(history->coded->pager, &history->coded->columns, fields, key->size);
 	const Naming *namings[INDEX_MAX_KEYS];
 	double distinct[INDEX_MAX_KEYS];
 	Combination all = {key->size};
@@ -85,21 +87,13 @@ measure_key(const History *history, const Key *key, const List *fields)
 
 	for (int i = 0; i < key->size; i++)
 	{
-		int field = list_nth_int(fields, i);
-		CodedColumn *column = &columns[i];
-
-		*column = (CodedColumn){history->coded->columns.codes[field],
-								encoder_count_values(history->coded->encoder, field)};
-		for (RowId row = 0; row < history_length(history); row++)
-			column->nmissing += column->codes[row] == NULL_CODE;
 		all.columns[i] = i;
 		identifier.fields[i] = key->parts[i]->field;
 		namings[i] = &key->parts[i]->naming;
-		distinct[i] = column->ncodes;
+		distinct[i] = encoder_count_values(history->coded->encoder, list_nth_int(fields, i));
 	}
-	measure_combination(
-		&(UniqueRequest){history->budget, columns, key->size, history_length(history), key->size},
-		&all);
+	measure_combination(&request, &all);
+	counted_columns_end(&request);
 	identifier.rows = all.rows;
 	identifier.duplicates = all.duplicates;
 	identifier.expected_pairs = all.expected_pairs;
@@ -112,23 +106,30 @@ measure_key(const History *history, const Key *key, const List *fields)
 static Outlook
 judge_duplicates(const History *history, int field)
 {
-	const Code *codes = history_codes(history, field);
-	bool *seen = budget_zeroed(history->budget,
-							   (Size) encoder_count_values(history->coded->encoder, field) + 1);
+	PagedArray *seen = history_array_by_code(history, field, sizeof(bool));
+	PagedArray *periods =
+		paged_array_create(seen->pager, sizeof(WordPair), 0); /* after their codes */
 	TrackRecord record = {0};
 
 	for (int period = 0; period < HISTORY_PERIODS; period++)
 	{
-		for (RowId row = period_start(history, period); row < period_start(history, period + 1);
-			 row++)
-		{
-			record.checked[period] += codes[row] != NULL_CODE;
-			record.broken[period] += seen[codes[row]];
-			seen[codes[row]] = codes[row] != NULL_CODE;
-		}
+		RowId end = period_start(history, period + 1);
+
+		for (RowId row = period_start(history, period); row < end; row++)
+			paged_append_pair(periods, coded_table_code(history->coded, field, row), period);
 		budget_poll(history->budget);
 	}
-	pfree(seen);
+	periods = paged_sort_roughly(periods, 0, sizeof(bool));
+	for (Size i = 0; i < periods->count; i++)
+	{
+		WordPair pair = paged_pair(periods, i);
+
+		record.checked[pair.value] += pair.key != NULL_CODE;
+		record.broken[pair.value] += paged_flag(seen, pair.key);
+		paged_set_flag(seen, pair.key, pair.key != NULL_CODE);
+	}
+	paged_array_free(seen);
+	paged_array_free(periods);
 	return judge_record(&record);
 }
 
@@ -146,7 +147,7 @@ tolerate_duplicates(const History *history, const Key *key, int field, Suggestio
 {
 	Outlook outlook;
 
-	if (!key->owned || history->is_sample)
+	if (!key->owned)
 		return false;
 	outlook = judge_duplicates(history, field);
 	suggestion->max_error = outlook.max_error;
@@ -183,7 +184,7 @@ tolerate_repeated_links(const History *history, const List *fields, const Identi
 	suggestion->reason =
 		psprintf("Only %lld of %lld rows repeat a link, where chance would give about %.0f.",
 				 (long long) link->duplicates, (long long) link->rows, link->expected_pairs);
-	return !history->is_sample && outlook.lasts && outlook.max_error <= MAX_LINK_TOLERANCE &&
+	return outlook.lasts && outlook.max_error <= MAX_LINK_TOLERANCE &&
 		   (double) link->duplicates <= MAX_SHARE_OF_CHANCE * link->expected_pairs;
 }
 
@@ -197,7 +198,7 @@ consider_sparse_link(const History *history, const Identifier *link, Suggestion 
 	int64 by_chance = (int64) ceil(link->expected_pairs * LINK_GROWTH_ALLOWED);
 	Outlook outlook = judge_record(&(TrackRecord){{link->rows}, {by_chance}});
 
-	if (history->is_sample || !outlook.lasts || outlook.max_error > MAX_LINK_TOLERANCE)
+	if (!outlook.lasts || outlook.max_error > MAX_LINK_TOLERANCE)
 		return;
 	suggestion.max_error = outlook.max_error;
 	suggestion.confidence = CONFIDENCE_IN_LINK * outlook.confidence;

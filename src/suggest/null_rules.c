@@ -128,10 +128,10 @@ select_rows(const Series *series, const Series *selector)
 
 	for (RowId row = 0; row < series->nrows && candidates > 0; row++)
 	{
-		Code code = selector->codes[row];
+		Code code = series_code(selector, row);
 
 		earlier[code] += row < series->halfway;
-		if (!has_null[code] && !series_is_value(series, series->codes[row]))
+		if (!has_null[code] && !series_has_value_in(series, row))
 		{
 			has_null[code] = true;
 			candidates--;
@@ -139,11 +139,12 @@ select_rows(const Series *series, const Series *selector)
 	}
 	for (Code code = 1; code <= selector->last_code; code++)
 		if (!has_null[code] && series_is_value(selector, code) &&
-			selector->counts[code] * rate >= MIN_EXPECTED_NULLS && earlier[code] >= MIN_SIGHTINGS &&
-			selector->counts[code] - earlier[code] >= MIN_SIGHTINGS)
+			series_count(selector, code) * rate >= MIN_EXPECTED_NULLS &&
+			earlier[code] >= MIN_SIGHTINGS &&
+			series_count(selector, code) - earlier[code] >= MIN_SIGHTINGS)
 		{
 			selection.codes = lappend_int(selection.codes, (int) code);
-			selection.nrows += selector->counts[code];
+			selection.nrows += series_count(selector, code);
 		}
 	budget_poll(series->history->budget);
 	return selection;
@@ -210,7 +211,8 @@ rows_after(Quantities *clock, RowId last)
 	for (RowId row = 1; row <= last; row++)
 		if (place_in_row(clock, row) > place_in_row(clock, latest))
 			latest = row;
-	value = coded_value_of(series->history->coded->encoder, series->field, series->codes[latest]);
+	value =
+		coded_value_of(series->history->coded->encoder, series->field, series_code(series, latest));
 	constant = coded_value_text(&value);
 	if (series->type.kind != VALUE_INTEGER)
 		constant = quote_literal_cstr(constant);
@@ -231,7 +233,7 @@ judge_nulls(const Series *series, RowId first, const LatestRows *latest)
 			if (latest == NULL || place_in_row(latest->clock, row) > latest->after)
 			{
 				record.checked[period]++;
-				record.broken[period] += !series_is_value(series, series->codes[row]);
+				record.broken[period] += !series_has_value_in(series, row);
 			}
 	budget_poll(series->history->budget);
 	return judge_record(&record);
@@ -243,15 +245,15 @@ suggest_rate(const Series *series, RowId first, const LatestRows *latest)
 	FieldCheck check = presence_check(series, true);
 
 	check.outlook = judge_nulls(series, first, latest);
-	if (!outlook_notices_faults(series->history, check.outlook) ||
-		check.outlook.max_error > MAX_NULL_TOLERANCE || check.outlook.checked < MIN_VALUES)
+	if (!outlook_notices_faults(check.outlook) || check.outlook.max_error > MAX_NULL_TOLERANCE ||
+		check.outlook.checked < MIN_VALUES)
 		return false;
 	check.filter = latest != NULL ? latest->filter : NULL;
 	check.reason = psprintf(
 		"There is no value%s in %lld of %s%lld rows. A batch of about %.0f more would break the rule.",
 		series->placeholders > 0 ? ", or a placeholder," : "", (long long) check.outlook.broken,
 		latest != NULL ? "the latest " : "", (long long) check.outlook.checked,
-		count_hidden_rows(series->history, check.outlook) / (1 - check.outlook.max_error) + 1);
+		count_hidden_rows(check.outlook) / (1 - check.outlook.max_error) + 1);
 	return suggest_check(series, check);
 }
 
@@ -261,7 +263,7 @@ is_filled_since(const Series *series, RowId *last_empty)
 {
 	RowId row = series->nrows - 1;
 
-	while (series_is_value(series, series->codes[row]))
+	while (series_has_value_in(series, row))
 		row--;
 	*last_empty = row;
 	return series->nrows - row > Max(MIN_VALUES, MIN_FILLED_SHARE * series->nrows) &&

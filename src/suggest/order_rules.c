@@ -102,7 +102,7 @@ is_rule(const Order *order)
 	double broken = (double) order->outlook.broken;
 
 	if (order->pairs < MIN_VALUES || order->gaps < MIN_VALUES / 2 ||
-		!outlook_has_few_exceptions(order->low->series->history, order->outlook))
+		!outlook_has_few_exceptions(order->outlook))
 		return false;
 	if (order->low->sort == QUANTITY_TIME)
 		return broken <= MAX_EXCEPTION_RATE * order->gaps;

@@ -23,17 +23,17 @@ typedef struct PatternLearner
 	const Coder *coder;
 	PatternTally *tally;
 	PatternRequest request;
-	bool *is_seen; /* by code */
+	PagedArray *first_rows; /* by code, one more than its first row, or 0 */
 
 	/* The last string in the order of bytes, and where it first came. */
-	Image greatest;
+	StringInfoData greatest;
 	RowId greatest_row;
 } PatternLearner;
 
 typedef struct PatternTest
 {
 	text *pattern;
-	bool *is_missed; /* by code */
+	PagedArray *is_missed; /* by code */
 } PatternTest;
 
 static void
@@ -43,36 +43,65 @@ add_string(PatternLearner *learner, Image string, RowId row)
 	Size shared = 0;
 
 	if (request->values == 0)
-		request->prefix = string;
+		request->prefix = (Image){pnstrdup(string.bytes, string.length), string.length};
 	while (shared < Min(request->prefix.length, string.length) &&
 		   string.bytes[shared] == request->prefix.bytes[shared])
 		shared++;
 	request->prefix.length = shared;
-	if (request->values == 0 || compare_images(string, learner->greatest) > 0)
+	if (request->values == 0 ||
+		compare_images(string, (Image){learner->greatest.data, learner->greatest.len}) > 0)
 	{
-		learner->greatest = string;
+		resetStringInfo(&learner->greatest);
+		appendBinaryStringInfo(&learner->greatest, string.bytes, (int) string.length);
 		learner->greatest_row = row;
 	}
 	pattern_tally_add(learner->tally, string, false, 1);
 	request->distinct = ++request->values;
 }
 
+static PagedArray *
+find_first_rows(const Series *series)
+{
+	PagedArray *first_rows = history_array_by_code(series->history, series->field, sizeof(RowId));
+	PagedArray *pairs = paged_array_create(first_rows->pager, sizeof(WordPair), 0);
+
+	for (RowId row = 0; row < series->nrows; row++)
+		paged_append_pair(pairs, series_code(series, row), row);
+	pairs = paged_sort_roughly(pairs, 0, sizeof(RowId));
+	for (Size i = 0; i < pairs->count; i++)
+	{
+		WordPair pair = paged_pair(pairs, i);
+
+		if (paged_word(first_rows, pair.key) == 0)
+			paged_set_word(first_rows, pair.key, pair.value + 1);
+	}
+	paged_array_free(pairs);
+	return first_rows;
+}
+
 /* Each string counts once, so that a common one cannot speak for the others. */
+static void
+add_strings(PatternLearner *learner, RowId first, RowId end)
+{
+	for (Code code = 1; code <= learner->series->last_code; code++)
+	{
+		RowId after = paged_word(learner->first_rows, code);
+
+		CHECK_FOR_INTERRUPTS();
+		if (after > first && after <= end && series_is_value(learner->series, code))
+			add_string(learner, coder_string(learner->coder, code), after - 1);
+	}
+}
+
+/* Takes the rows after those that it has had. */
 static void
 learn_rows(PatternLearner *learner, RowId first, RowId end)
 {
-	const Series *series = learner->series;
-
-	for (RowId row = first; row < end; row++)
-	{
-		Code code = series->codes[row];
-
-		CHECK_FOR_INTERRUPTS();
-		if (!series_is_value(series, code) || learner->is_seen[code])
-			continue;
-		learner->is_seen[code] = true;
-		add_string(learner, coder_string(learner->coder, code), row);
-	}
+	add_strings(learner, first, end);
+	if (!pattern_tally_restart(learner->tally))
+		return;
+	learner->request.values = 0;
+	add_strings(learner, 0, end);
 }
 
 static char *
@@ -123,11 +152,12 @@ static bool
 test_string(void *arg, Code code, const Value *value)
 {
 	PatternTest *test = arg;
-
-	test->is_missed[code] =
+	bool is_missed =
 		value->kind != VALUE_STRING ||
 		!RE_compile_and_execute(test->pattern, unconstify(char *, value->text.bytes),
 								(int) value->text.length, REG_ADVANCED, C_COLLATION_OID, 0, NULL);
+
+	paged_set_flag(test->is_missed, code, is_missed);
 	return true;
 }
 
@@ -135,12 +165,9 @@ static Outlook
 judge_pattern(const Series *series, const char *pattern)
 {
 	PatternTest test = {cstring_to_text(pattern), series_flags(series)};
-	Outlook outlook;
 
 	series_read_values(series, test_string, &test);
-	outlook = judge_values(series, test.is_missed);
-	pfree(test.is_missed);
-	return outlook;
+	return judge_values(series, test.is_missed);
 }
 
 /* Returns whether the field has a pattern. */
@@ -160,11 +187,13 @@ suggest_pattern(const Series *series)
 		series_has_own_check(series))
 		return false;
 	learner.tally = pattern_tally_create(history->budget);
-	learner.is_seen = series_flags(series);
+	learner.first_rows = find_first_rows(series);
+	initStringInfo(&learner.greatest);
 	pattern_tally_expect(learner.tally, series->distinct);
+	pattern_tally_limit(learner.tally);
 	pattern = learn_pattern(&learner, &is_exact);
 	pattern_tally_free(learner.tally);
-	pfree(learner.is_seen);
+	paged_array_free(learner.first_rows);
 	if (pattern == NULL)
 		return false;
 
@@ -174,6 +203,5 @@ suggest_pattern(const Series *series)
 	check.reason =
 		psprintf("%s have this form, which the earlier ones already showed.",
 				 count_phrase(series->nvalues - series->placeholders, check.outlook, "values"));
-	return outlook_has_few_exceptions(series->history, check.outlook) &&
-		   suggest_check(series, check);
+	return outlook_has_few_exceptions(check.outlook) && suggest_check(series, check);
 }

@@ -155,8 +155,7 @@ make_candidate(const Reference *reference, Relation child)
 										 .kind = "reference",
 										 .rule = foreign_key_format(&key->rule),
 										 .filter = reference_filter_sql(reference),
-										 .confidence = score_as_foreign_key(reference),
-										 .is_checked = true};
+										 .confidence = score_as_foreign_key(reference)};
 	candidate->needs_trial = !counts_stand(reference, ends);
 	candidate->trial = (Trial){&candidate->suggestion, parent};
 	return candidate;

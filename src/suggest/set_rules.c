@@ -11,6 +11,7 @@
 #include "suggest/bound_weights.h"
 #include "suggest/field_checks.h"
 #include "suggest/set_rules.h"
+#include "support/flat_copy.h"
 
 /* A few misspellings may come on top of the members. */
 #define MAX_CANDIDATES (2 * MAX_MEMBERS_OF_SET)
@@ -30,34 +31,41 @@ compare_members(const ListCell *a, const ListCell *b)
 	return strcmp(((const Member *) lfirst(a))->text, ((const Member *) lfirst(b))->text);
 }
 
+static Member *
+create_member(const Series *series, Code code, RowId row)
+{
+	CodedValue value = coded_value_of(series->history->coded->encoder, series->field, code);
+	Member member = {code, coded_value_text(&value), .first_row = row};
+
+	return flat_copy(&member);
+}
+
 /* A Member for each value, in the order of their text. */
 static List *
 find_members(const Series *series)
 {
-	Member **by_code =
-		budget_zeroed(series->history->budget, ((Size) series->last_code + 1) * sizeof(Member *));
-	Code previous = NULL_CODE;
+	Dictionary *numbers = dictionary_create(series->history->budget, DICTIONARY_WORDS, NULL, NULL);
+	Member *member = NULL;
 	List *members = NIL;
 
 	for (RowId row = 0; row < series->nrows; row++)
 	{
-		Code code = series->codes[row];
+		Code code = series_code(series, row);
 
 		if (!series_is_value(series, code))
 			continue;
-		if (by_code[code] == NULL)
+		if (member == NULL || code != member->code)
 		{
-			CodedValue value = coded_value_of(series->history->coded->encoder, series->field, code);
+			int number = (int) dictionary_code_word(numbers, code);
 
-			by_code[code] = palloc(sizeof(Member));
-			*by_code[code] = (Member){code, coded_value_text(&value), .first_row = row};
-			members = lappend(members, by_code[code]);
+			if (number > list_length(members))
+				members = lappend(members, create_member(series, code, row));
+			member = list_nth(members, number - 1);
+			member->runs++;
 		}
-		by_code[code]->runs += code != previous;
-		by_code[code]->last_row = row;
-		previous = code;
+		member->last_row = row;
 	}
-	pfree(by_code);
+	dictionary_free(numbers);
 	list_sort(members, compare_members);
 	return members;
 }
@@ -96,14 +104,12 @@ respells_member(const Member *stray, const List *members)
 static Outlook
 judge_set(const Series *series, const List *codes)
 {
-	bool *is_stray = series_flags(series);
-	Outlook outlook;
+	PagedArray *is_stray = series_flags(series);
 
 	for (Code code = 1; code <= series->last_code; code++)
-		is_stray[code] = series->counts[code] > 0 && !list_member_int(codes, (int) code);
-	outlook = judge_values(series, is_stray);
-	pfree(is_stray);
-	return outlook;
+		if (series_count(series, code) > 0 && !list_member_int(codes, (int) code))
+			paged_set_flag(is_stray, code, true);
+	return judge_values(series, is_stray);
 }
 
 /* Whole numbers are amounts, for which there are ranges, unless they are named as codes. */
@@ -135,8 +141,8 @@ may_be_member(const Series *series, const char *text)
 static bool
 is_constant(const Series *series, const Member *member)
 {
-	return series->counts[member->code] >= MIN_CONSTANT_VALUES && series_has_strings(series) &&
-		   series->format.type != HIDDEN_INTEGER &&
+	return series_count(series, member->code) >= MIN_CONSTANT_VALUES &&
+		   series_has_strings(series) && series->format.type != HIDDEN_INTEGER &&
 		   find_marker(cstring_image(member->text)) == NO_MARKER;
 }
 
@@ -183,7 +189,7 @@ set_reason(const Series *series, const List *members, Outlook outlook)
 		return psprintf("%s are the same.",
 						count_phrase(series->nvalues - series->placeholders, outlook, "values"));
 	foreach(cell, members)
-		rarest = Min(rarest, series->counts[((const Member *) lfirst(cell))->code]);
+		rarest = Min(rarest, series_count(series, ((const Member *) lfirst(cell))->code));
 	return psprintf("These %d values all came early, and even the rarest is in %u rows.%s",
 					list_length(members), rarest,
 					outlook.broken > 0 ? " A few rows spell one of them otherwise." : "");
@@ -217,6 +223,5 @@ suggest_set(const Series *series)
 						: outlook_without_exceptions(series->nvalues - series->placeholders);
 	check.predicate = series_among_sql(series, series_text_sql(series), codes);
 	check.reason = set_reason(series, members, check.outlook);
-	return outlook_has_few_exceptions(series->history, check.outlook) &&
-		   suggest_check(series, check);
+	return outlook_has_few_exceptions(check.outlook) && suggest_check(series, check);
 }

@@ -28,6 +28,7 @@ typedef struct TableTask
 {
 	const ReferenceSearch *search;
 	Collection *collection;
+	Budget *budget;		   /* released even after an error */
 	MemoryContext context; /* for the result */
 	List *suggestions;
 } TableTask;
@@ -106,17 +107,18 @@ run_task(void *arg)
 	if (may_have_kinds(task->collection->shape))
 		table.kinds = find_kinds(task->collection->shape, NULL, NULL);
 	MemoryContextSwitchTo(task->context);
-	task->suggestions = suggest_for_table(&table, task->search->budget);
+	task->suggestions = suggest_for_table(&table, task->budget);
 }
 
 /* As in the search for references, only a table that the caller named can fail the call. */
 static List *
 suggest_or_skip(const ReferenceSearch *search, Collection *collection, bool is_named)
 {
-	TableTask task = {search, collection, CurrentMemoryContext};
+	TableTask task = {search, collection, budget_within(search->budget), CurrentMemoryContext};
 	Relation rel = collection->source->rel;
 	ErrorData *error = subtransaction_try_for_user(run_task, &task);
 
+	budget_release(task.budget);
 	if (error == NULL)
 		return task.suggestions;
 	if (is_named || !is_fault_of_data(error->sqlerrcode))

@@ -50,15 +50,6 @@
 /* Each path takes a column as long as the table, however few rows have it. */
 #define MAX_HISTORY_PATHS 1000
 
-/* A code, a share of a dictionary's entry, and room to work.  It decides when to try a sample. */
-#define BYTES_PER_CELL 16
-
-/* If that was too hopeful, each further attempt keeps this share of the rows of the last. */
-#define NEXT_SAMPLE_SHARE 0.25
-
-/* Most of what holds in a smaller sample of a large table would fail in the rest. */
-#define MIN_SAMPLE_ROWS 1000
-
 /* The order of arrival */
 
 /* With so many rows, chance moves a trend by about 0.05. */

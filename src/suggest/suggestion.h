@@ -19,7 +19,6 @@ typedef struct Suggestion
 	double confidence; /* from 0 to 1 */
 	const char *reason;
 	const char *statement; /* the constraint that would enforce it, or NULL */
-	bool is_checked;	   /* is it known to hold in all rows, even if the history is a sample? */
 } Suggestion;
 
 typedef struct SuggestionList

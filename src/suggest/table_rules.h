@@ -7,6 +7,6 @@
 
 #include "suggest/history.h"
 
-extern List *suggest_for_table(SurveyedTable *table, const Budget *budget);
+extern List *suggest_for_table(SurveyedTable *table, const Budget *parent);
 
 #endif

@@ -14,7 +14,6 @@
 #include "rules/verifier.h"
 #include "suggest/trial.h"
 #include "support/pinned_settings.h"
-#include "support/subtransaction.h"
 
 /* Some trials that share a scan. */
 typedef struct TrialScan
@@ -96,13 +95,11 @@ accept_row(void *arg, Row *row, int64 copies)
 }
 
 static void
-run_scan(void *arg)
+run_scan(TrialScan *scan)
 {
-	TrialScan *scan = arg;
 	ListCell *own;
 	ListCell *cell;
 
-	MemoryContextSwitchTo(scan->source.budget->context);
 	start_checkers(scan);
 	forboth(own, scan->trials, cell, scan->checkers)
 	{
@@ -127,38 +124,19 @@ run_scan(void *arg)
 	}
 }
 
-/* Returns false if their counts do not fit in memory. */
-static bool
-run_together(const History *history, const List *trials)
-{
-	TrialScan scan = {history, trials, *history->collection->source};
-	ErrorData *error;
-
-	scan.source.budget = budget_within(history->budget);
-	error = subtransaction_try_for_user(run_scan, &scan);
-	budget_release(scan.source.budget);
-	if (error != NULL && error->sqlerrcode != ERRCODE_PROGRAM_LIMIT_EXCEEDED)
-		ReThrowError(error);
-	return error == NULL;
-}
-
-/* Takes one scan if memory allows.  A rule that is too large even alone does not hold. */
+/* Takes one scan for all. */
 void
 run_trials(const History *history, const List *trials)
 {
-	int count = list_length(trials);
+	TrialScan scan = {history, trials, *history->collection->source};
+	MemoryContext caller;
 
-	if (count == 0 || run_together(history, trials))
+	if (trials == NIL)
 		return;
-	if (count > 1)
-	{
-		run_trials(history, list_truncate(list_copy(trials), count / 2));
-		run_trials(history, list_copy_tail(trials, count / 2));
-		return;
-	}
-	ereport(WARNING, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-			errmsg("leaving out rule \"%s\" of \"%s\", which takes too much memory to check",
-				   ((const Trial *) linitial(trials))->suggestion->rule,
-				   RelationGetRelationName(history->rel)),
-			errhint("Raise %s.", history->budget->memory_setting));
+	pager_give_way(history->coded->pager, SIZE_MAX);
+	scan.source.budget = budget_within(history->budget);
+	caller = MemoryContextSwitchTo(scan.source.budget->context);
+	run_scan(&scan);
+	MemoryContextSwitchTo(caller);
+	budget_release(scan.source.budget);
 }

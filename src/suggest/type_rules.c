@@ -16,7 +16,7 @@ typedef struct MisfitSearch
 {
 	const Series *series;
 	FieldFormat format;
-	bool *is_misfit; /* by code */
+	PagedArray *is_misfit; /* by code */
 	RowId misfits;
 } MisfitSearch;
 
@@ -25,15 +25,17 @@ static bool
 has_settled_types(const History *history, int field)
 {
 	Series *series = series_create(history, NULL, field);
+	RowFacts types = row_facts_create(series->json_types, series->codes, series->nrows);
 	RowId counts[NUM_JSON_TYPES] = {0};
 	bool is_settled = true;
 
 	for (RowId row = 0; row < series->nrows && is_settled; row++)
-		if (series->codes[row] != NULL_CODE &&
-			counts[series->json_types[series->codes[row]]]++ == 0)
+		if (series_code(series, row) != NULL_CODE &&
+			counts[*(const uint8 *) fact_in_row(&types, row)]++ == 0)
 			is_settled = row < first_later_row(history);
 	for (JsonType type = 0; type < NUM_JSON_TYPES; type++)
 		is_settled &= counts[type] == 0 || counts[type] >= MIN_SIGHTINGS;
+	paged_array_free(types.by_row);
 	series_free(series);
 	return is_settled;
 }
@@ -124,8 +126,8 @@ find_misfit(void *arg, Code code, const Value *value)
 	if (series_is_value(series, code) &&
 		lenient_read(&search->format, value, &series->type, &typed) != READ_VALUE)
 	{
-		search->is_misfit[code] = true;
-		search->misfits += series->counts[code];
+		paged_set_flag(search->is_misfit, code, true);
+		search->misfits += series_count(series, code);
 	}
 	return search->misfits <= MAX_EXCEPTION_RATE * series->nvalues;
 }
@@ -153,15 +155,15 @@ suggest_hidden_type(const Series *series)
 	search.is_misfit = series_flags(series);
 	if (series_read_values(series, find_misfit, &search))
 		check.outlook = judge_values(series, search.is_misfit);
-	pfree(search.is_misfit);
+	else
+		paged_array_free(search.is_misfit);
 
 	check.predicate = psprintf("%s IS NULL OR %s IS NOT NULL", series_text_sql(series).sql,
 							   series_read_sql(series, &search.format).sql);
 	check.reason = psprintf(
 		"%s can be read as %s.",
 		count_phrase(series->nvalues - series->placeholders, check.outlook, "values"), nouns[type]);
-	return outlook_has_few_exceptions(series->history, check.outlook) &&
-		   suggest_check(series, check);
+	return outlook_has_few_exceptions(check.outlook) && suggest_check(series, check);
 }
 
 /* Strings get none, since little can go wrong with the type that holds anything. */

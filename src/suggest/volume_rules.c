@@ -78,6 +78,5 @@ suggest_volume(const History *history)
 				numbers != NULL
 					? psprintf("There are %lld rows, and %s shows that hardly any is deleted.",
 							   rows, numbers->field->base.name)
-					: psprintf("There are %lld rows, and to lose half would be unusual.", rows),
-			.is_checked = true});
+					: psprintf("There are %lld rows, and to lose half would be unusual.", rows)});
 }

@@ -1,6 +1,6 @@
 -- The keys, references, dependencies, volumes and feeds that cod3_suggest proposes, and those that it must not.
 \ir helpers/errors.sql
-SELECT plan(86);
+SELECT plan(83);
 SET client_min_messages = warning;
 SELECT setseed(0.5) \gset
 
@@ -210,21 +210,6 @@ CREATE TABLE scores AS
 SELECT i AS id, jsonb_build_object('by_user', jsonb_build_object('u' || i, 1, 'v' || i, 2)) AS doc FROM generate_series(1, 2000) i;
 SELECT is(rules('scores', 'key'), '{unique(id)}', 'the keys of a map are not fields');
 SELECT finish_part('kinds');
-
--- A table that does not fit in memory
-
-CREATE TABLE large AS
-SELECT i AS id, i % 100 AS a, i % 100 / 2 AS b, CASE i WHEN 30000 THEN -1 ELSE i % 100 / 5 END AS c,
-       jsonb_build_object('list', jsonb_build_array(repeat(md5(i::text), 20))) AS doc
-FROM generate_series(1, 40000) i;
-SET cod3.max_memory = '16MB';
-CREATE TEMP TABLE sampled AS SELECT * FROM cod3_suggest('{large}');
-RESET cod3.max_memory;
-SELECT is(array(SELECT rule FROM sampled WHERE kind IN ('key', 'dependency', 'volume')),
-          '{unique(id),"a -> b","row_count(36000, null)"}', 'the rules of a sample, less those that another row breaks');
-SELECT matches((SELECT reason FROM sampled WHERE kind = 'key'), 'No two of (\d{4}|1\d{4}) rows', 'it was a sample');
-SELECT is(array(SELECT rule FROM sampled WHERE NOT holds(rel, rule, filter, max_error)), '{}', 'all of them hold');
-DROP TABLE large;
 
 -- Privileges
 
