@@ -305,7 +305,8 @@ dictionary_reset(Dictionary *dictionary)
 		dictionary_clear(dictionary);
 		return;
 	}
-	slots_reset(dictionary->slots);
+	if (dictionary->slots->members > 0)
+		slots_reset(dictionary->slots);
 	dictionary->ncells = 1;
 	dictionary->arena_used = 0;
 	dictionary->nrecodings++;
@@ -348,9 +349,10 @@ store_probe(Dictionary *dictionary)
 		memcpy(dictionary->arena + offset + ARENA_HEADER, image.bytes, image.length);
 		cell = arena_cell(offset);
 	}
-	dictionary->cells =
-		budget_reserve(dictionary->budget, dictionary->cells, &dictionary->cells_capacity,
-					   dictionary->ncells + 1, sizeof(uint64));
+	if (unlikely(dictionary->ncells == dictionary->cells_capacity))
+		dictionary->cells =
+			budget_reserve(dictionary->budget, dictionary->cells, &dictionary->cells_capacity,
+						   dictionary->ncells + 1, sizeof(uint64));
 	dictionary->cells[dictionary->ncells] = cell;
 	return (Code) dictionary->ncells++;
 }
@@ -474,6 +476,14 @@ set_probe(Dictionary *dictionary, Image image)
 {
 	dictionary->probe = image;
 	dictionary->cells[PROBE] = image.length <= MAX_INLINE ? inline_cell(image) : ~UINT64CONST(0);
+}
+
+/* Like dictionary_append_word, but it cannot be indexed. */
+Code
+dictionary_append_bytes(Dictionary *dictionary, Image image)
+{
+	set_probe(dictionary, image);
+	return store_probe(dictionary);
 }
 
 /* For an image of at least one word.  It takes eight bytes a step, where hash_bytes takes four. */

@@ -50,8 +50,9 @@ extern Code dictionary_code_stored(Dictionary *dictionary, Image stored, uint32 
 extern void dictionary_use_pages(Dictionary *dictionary, PagedValues *values);
 extern void dictionary_move_to_pages(Dictionary *dictionary, Pager *pager);
 
-/* For words that the caller knows to be new, and can often find again by itself. */
+/* For values that the caller knows to be new, and can often find again by itself. */
 extern Code dictionary_append_word(Dictionary *dictionary, uint64 word);
+extern Code dictionary_append_bytes(Dictionary *dictionary, Image image);
 extern void dictionary_index_word(Dictionary *dictionary, Code code);
 
 /* Each returns the value's code, or NULL_CODE if it has none. */

@@ -1,14 +1,24 @@
 /*
  * parallel_scan.h
- *	  Has parallel workers read and code a scan's rows.
+ *	  Has parallel workers read a scan's rows, and takes what they make of them in table order.
  */
 #ifndef COD3_PARALLEL_SCAN_H
 #define COD3_PARALLEL_SCAN_H
 
-#include "executor/execdesc.h"
+#include "rows/scope.h"
+#include "support/budget.h"
 
-#include "rows/coded_part.h"
+/* Takes the parts of one kind; see coded_part.h and counted_part.h. */
+typedef struct ScanPartSink
+{
+	const char *entry;							/* of the workers that write them */
+	void (*merge)(void *arg, const char *part); /* may leak into the current memory context */
+	void *arg;
+} ScanPartSink;
 
-extern bool parallel_scan_run(QueryDesc *query, Budget *budget, const CodeSink *sink, int64 *nrows);
+struct QueryDesc;
+
+extern bool parallel_scan_run(struct QueryDesc *query, const Scope *scope, Budget *budget,
+							  ScanPartSink sink, int64 *nrows);
 
 #endif

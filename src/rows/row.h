@@ -10,6 +10,8 @@
 #ifndef COD3_ROW_H
 #define COD3_ROW_H
 
+#include "utils/memutils.h"
+
 #include "fields/document.h"
 
 /* One of the array elements that a row lies in, or at the outermost level the whole document. */
@@ -48,6 +50,18 @@ static inline void
 sink_accept(RowSink sink, Row *row, int64 copies)
 {
 	sink.accept(sink.arg, row, copies);
+}
+
+/* The same in a memory context, which is then reset. */
+static inline void
+sink_accept_in(MemoryContext context, RowSink sink, Row *row, int64 copies)
+{
+	MemoryContext caller = MemoryContextSwitchTo(context);
+
+	sink_accept(sink, row, copies);
+	MemoryContextSwitchTo(caller);
+	if (!context->isReset)
+		MemoryContextReset(context);
 }
 
 /* The element, or the document, that is so many steps down the path to an element's row. */

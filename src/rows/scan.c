@@ -70,17 +70,6 @@ count_row(ParamListInfo parameters, int number, bool speculative, ParamExternDat
 	return workspace;
 }
 
-static void
-deliver(RowScan *scan, const Datum *values, const bool *nulls)
-{
-	MemoryContext caller = MemoryContextSwitchTo(scan->row_context);
-
-	sink_accept(scan->sink, &(Row){values, nulls}, 1);
-	MemoryContextSwitchTo(caller);
-	if (!scan->row_context->isReset)
-		MemoryContextReset(scan->row_context);
-}
-
 static bool
 receive_row(TupleTableSlot *slot, DestReceiver *dest)
 {
@@ -88,7 +77,7 @@ receive_row(TupleTableSlot *slot, DestReceiver *dest)
 
 	poll_now_and_then(scan);
 	slot_getallattrs(slot);
-	deliver(scan, slot->tts_values, slot->tts_isnull);
+	sink_accept_in(scan->row_context, scan->sink, &(Row){slot->tts_values, slot->tts_isnull}, 1);
 	return (uint64) ++scan->nrows != scan->request.stop_after;
 }
 
@@ -169,7 +158,7 @@ scan_rows(const Scope *scope, const ScanRequest *request, RowSink sink)
 	int64 nrows;
 
 	if (!scan->is_parallel_safe || request->stop_after > 0 ||
-		!parallel_scan_run(scan->query, request->budget, request->codes, &scan->nrows))
+		!parallel_scan_run(scan->query, scope, request->budget, *request->parts, &scan->nrows))
 		run_executor(scan->query, 0);
 	nrows = scan->nrows;
 	scan_close(scan);

@@ -146,7 +146,7 @@ scan_query_plan(const Scope *scope, const ScanRequest *request, ParamListInfo po
 	Query *query = rewrite_query(build_query(scope, request, poll != NULL), scope->all_rows);
 	PlannedStmt *plan;
 
-	*is_parallel_safe = request->codes != NULL && max_parallel_hazard(query) == PROPARALLEL_SAFE &&
+	*is_parallel_safe = request->parts != NULL && max_parallel_hazard(query) == PROPARALLEL_SAFE &&
 						!contain_volatile_functions((Node *) query);
 	plan = pg_plan_query(query, SCAN_QUERY_TEXT, 0, poll);
 	if (!CommandIsReadOnly(plan))

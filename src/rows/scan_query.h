@@ -30,8 +30,8 @@ typedef struct ScanRequest
 	const ScanOrder *order; /* or NULL */
 	bool whole_pages;		/* is the share a page's chance, for all its rows? */
 
-	/* If set, parallel workers may code rows, which then go here and not to the scan's sink. */
-	const struct CodeSink *codes;
+	/* If set, parallel workers may read rows, which then go here and not to the scan's sink. */
+	const struct ScanPartSink *parts;
 } ScanRequest;
 
 /* What stands for the query's text, as in the log. */

@@ -196,6 +196,15 @@ scope_each_column(const Scope *scope)
 	return column;
 }
 
+bool
+scope_has_documents(const Scope *scope)
+{
+	for (int i = 0; i < scope->ncolumns; i++)
+		if (scope->columns[i].is_document)
+			return true;
+	return false;
+}
+
 /* What yields each value of a row, as an expression whose Vars have varno 1. */
 List *
 scope_expressions(const Scope *scope, Relation rel)

@@ -65,6 +65,7 @@ extern Scope *scope_create(Relation rel, const ScopeOptions *options);
 extern int scope_add_extra(Scope *scope, Expr *expression);
 extern const ScopeColumn *scope_find_field(const Scope *scope, const FieldName *name);
 extern const ScopeColumn *scope_each_column(const Scope *scope);
+extern bool scope_has_documents(const Scope *scope);
 extern List *scope_expressions(const Scope *scope, Relation rel);
 extern Bitmapset *expression_attnums(Bitmapset *attnums, Node *expression);
 extern Bitmapset *scope_attnums(const Scope *scope);

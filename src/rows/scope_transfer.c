@@ -31,11 +31,9 @@ function_is_parallel_safe(Oid function)
 	return !OidIsValid(function) || func_parallel(function) == PROPARALLEL_SAFE;
 }
 
-static bool
-attributes_are_parallel_safe(Oid type)
+bool
+types_are_parallel_safe(TupleDesc descriptor)
 {
-	TupleDesc descriptor = lookup_rowtype_tupdesc_copy(type, -1);
-
 	for (int i = 0; i < descriptor->natts; i++)
 		if (!TupleDescAttr(descriptor, i)->attisdropped &&
 			!type_is_parallel_safe(TupleDescAttr(descriptor, i)->atttypid))
@@ -50,7 +48,7 @@ contents_are_parallel_safe(const TypeCacheEntry *entry)
 	switch (entry->typtype)
 	{
 		case TYPTYPE_COMPOSITE:
-			return attributes_are_parallel_safe(entry->type_id);
+			return types_are_parallel_safe(lookup_rowtype_tupdesc_copy(entry->type_id, -1));
 		case TYPTYPE_RANGE:
 			return function_is_parallel_safe(entry->rng_cmp_proc_finfo.fn_oid) &&
 				   type_is_parallel_safe(entry->rngelemtype->type_id);
@@ -80,15 +78,6 @@ type_is_parallel_safe(Oid type)
 		   function_is_parallel_safe(entry->hash_proc) &&
 		   function_is_parallel_safe(entry->cmp_proc) && function_is_parallel_safe(output) &&
 		   contents_are_parallel_safe(entry);
-}
-
-bool
-scope_fields_are_parallel_safe(const Scope *scope)
-{
-	for (int i = 0; i < scope->ncolumns; i++)
-		if (!type_is_parallel_safe(scope->columns[i].type))
-			return false;
-	return true;
 }
 
 static void *

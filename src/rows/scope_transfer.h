@@ -7,7 +7,7 @@
 
 #include "rows/scope.h"
 
-extern bool scope_fields_are_parallel_safe(const Scope *scope);
+extern bool types_are_parallel_safe(TupleDesc descriptor);
 extern List *scope_fields_to_node(const Scope *scope);
 extern Scope *scope_fields_from_node(const List *node);
 

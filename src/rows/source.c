@@ -246,9 +246,9 @@ frame_size_of(const Source *source)
 }
 
 static int64
-scan_table(Source *source, RowSink sink, const CodeSink *codes)
+scan_table(Source *source, RowSink sink, const ScanPartSink *parts)
 {
-	ScanRequest request = {source->budget, .codes = source->sample_rows == 0 ? codes : NULL};
+	ScanRequest request = {source->budget, .parts = source->sample_rows == 0 ? parts : NULL};
 	Identity identity = {0};
 	const Scope *scope = source_begin_scans(source, &identity);
 	int64 nrows;
@@ -277,9 +277,26 @@ source_scan_table(Source *source, RowSink sink)
  * Each row then goes either to the one sink or to the other, in the same order.
  */
 void
-source_scan_codes(Source *source, RowSink sink, const CodeSink *codes)
+source_scan_codes(Source *source, RowSink sink, CodeSink *codes)
 {
-	scan_table(source, element_sink(&(ElementSink){source->scope, source->budget, sink}), codes);
+	ScanPartSink parts = coded_part_sink(codes);
+
+	scan_table(source, element_sink(&(ElementSink){source->scope, source->budget, sink}), &parts);
+}
+
+/*
+ * Like source_scan, but parallel workers may count identical rows, which then come at once, where
+ * the first of them was.  With "values", their rows go there instead.  Documents seldom repeat.
+ */
+void
+source_scan_counted(Source *source, RowSink sink, ValueSink *values)
+{
+	ScanPartSink parts = values != NULL ? counted_values_sink(values) : counted_rows_sink(&sink);
+
+	if (scope_has_documents(source->scope))
+		source_scan(source, sink);
+	else
+		scan_table(source, sink, &parts);
 }
 
 /* Feeds the sink and returns how many rows it got.  Every scan of a source sees the same rows. */

@@ -6,6 +6,7 @@
 #define COD3_SOURCE_H
 
 #include "rows/coded_part.h"
+#include "rows/counted_part.h"
 #include "rows/discovery.h"
 #include "support/identity.h"
 
@@ -51,7 +52,8 @@ extern Expr *source_condition(const Source *source);
 extern const Scope *source_begin_scans(const Source *source, Identity *identity);
 extern void source_end_scans(const Source *source, const Identity *identity);
 extern int64 source_scan(Source *source, RowSink sink);
-extern void source_scan_codes(Source *source, RowSink sink, const CodeSink *codes);
+extern void source_scan_codes(Source *source, RowSink sink, CodeSink *codes);
+extern void source_scan_counted(Source *source, RowSink sink, ValueSink *values);
 extern int64 source_scan_table(Source *source, RowSink sink);
 extern void source_leave(Source *source);
 extern void source_renew_budget(Source *source, const Budget *within);

@@ -160,7 +160,7 @@ verify_rule(Source *source, const Rule *rule, const CheckOptions *options, RuleC
 	own = checker_create(source->budget, source->scope, rule, &once);
 	if (!(once.will_list ? scan_conflicts_on_shards : count_on_shards)(shards_find(source), own,
 																	   checker_sink(own)))
-		source_scan(source, checker_sink(own));
+		source_scan_counted(source, checker_sink(own), NULL);
 	if (checker != NULL)
 		*checker = own;
 	return rule->kind->verdict(own, NULL);
@@ -171,11 +171,8 @@ List *
 take_baseline(Source *source, const Rule *rule)
 {
 	RuleChecker *checker = checker_create(source->budget, source->scope, rule, &(CheckOptions){0});
-	bool has_documents = false;
 
-	for (int i = 0; i < source->scope->ncolumns; i++)
-		has_documents |= source->scope->columns[i].is_document;
-	if (has_documents)
+	if (scope_has_documents(source->scope))
 		source_scan(source, checker_sink(checker));
 	return rule->kind->make_baseline(checker);
 }

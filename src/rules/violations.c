@@ -50,7 +50,7 @@ count_offenders(Source *source, const Rule *rule, bool is_owners)
 		scan_offenders_on_shards(shards_find(source), checker, offence, checker_sink(checker)))
 		return checker;
 	checker_set_filter(checker, offence);
-	source_scan(source, checker_sink(checker));
+	source_scan_counted(source, checker_sink(checker), NULL);
 	return checker;
 }
 

@@ -37,6 +37,7 @@ typedef struct QueuedValue
 {
 	FieldValues *state; /* NULL for an empty place */
 	Size occurrence;
+	int64 copies;
 	Value value;
 
 	/* What the value points to. */
@@ -136,9 +137,10 @@ note_owners(ValueCounter *counter, Field *group)
 }
 
 static inline void
-add_value(const ValueCounter *counter, FieldValues *state, Size occurrence, const Value *value)
+add_value(const ValueCounter *counter, FieldValues *state, Size occurrence, const Value *value,
+		  int64 copies)
 {
-	Code code = value_counts_add(state->counts, value, 1);
+	Code code = value_counts_add(state->counts, value, copies);
 
 	if (counter->keep_codes)
 		state->result.coded.occurrences.latest[occurrence].code =
@@ -149,7 +151,7 @@ static inline void
 dequeue(const ValueCounter *counter, QueuedValue *queued)
 {
 	if (queued->state != NULL)
-		add_value(counter, queued->state, queued->occurrence, &queued->value);
+		add_value(counter, queued->state, queued->occurrence, &queued->value, queued->copies);
 	queued->state = NULL;
 }
 
@@ -173,6 +175,7 @@ enqueue(ValueCounter *counter, FieldValues *state, Size occurrence, const Value 
 		return false;
 	queued->state = state;
 	queued->occurrence = occurrence;
+	queued->copies = counter->shape->table->copies;
 	*copy = *value;
 	if (value->kind == VALUE_UUID)
 		copy->datum =
@@ -300,7 +303,7 @@ count_value(void *arg, Field *field, const Value *value)
 		note_owners(counter, field->group);
 	}
 	if (!value_counts_expect(state->counts, value) || !enqueue(counter, state, occurrence, value))
-		add_value(counter, state, occurrence, value);
+		add_value(counter, state, occurrence, value, counter->shape->table->copies);
 }
 
 static char *
@@ -419,15 +422,17 @@ distinct_values_count(Source *source, int wanted)
 {
 	ValueCounter *counter = budget_zeroed(source->budget, sizeof(ValueCounter));
 	Shape *shape = counter->shape = shape_create(source, source->budget);
+	Visitor visitor = {
+		.value = count_value, .restart = start_counting, .arg = counter, .tallies_spellings = true};
 
 	shape->state = counter;
 	counter->keep_profiles = (wanted & KEEP_PROFILES) != 0;
 	counter->keep_codes = (wanted & KEEP_CODES) != 0;
 	start_counting(counter);
-	shape_learn(shape, &(Visitor){.value = count_value,
-								  .restart = start_counting,
-								  .arg = counter,
-								  .tallies_spellings = true});
+	if (counter->keep_codes)
+		shape_learn(shape, &visitor);
+	else
+		shape_learn_counts(shape, &visitor);
 	empty_queue(counter);
 	finish_fields(counter, true);
 

@@ -152,7 +152,7 @@ tally_value(const ShapeScan *scan, Field *field, const Value *value)
 	}
 	else if (value->kind == VALUE_INTEGER)
 	{
-		bool first = field->base.kinds[VALUE_INTEGER] == 1;
+		bool first = field->base.kinds[VALUE_INTEGER] == copies;
 
 		tally->least = first ? value->integer : Min(tally->least, value->integer);
 		tally->greatest = first ? value->integer : Max(tally->greatest, value->integer);
@@ -478,6 +478,43 @@ shape_learn(Shape *shape, const Visitor *visitor)
 		shape_scan_rows(shape, sink);
 	while (!shape_finish_learning(sink));
 	MemoryContextSwitchTo(caller);
+}
+
+static void
+accept_value(void *arg, int position, Datum datum, int64 copies)
+{
+	const ShapeScan *scan = arg;
+	Field *field = scan->shape->columns[position];
+	Value value;
+
+	field_table_begin_row(scan->shape->table, copies);
+	value_of_datum(&value, &field->type, datum);
+	visit_value(scan, field, &value);
+}
+
+static void
+count_rows(void *arg, int64 nrows)
+{
+	((ShapeScan *) arg)->shape->nrows += nrows;
+}
+
+/*
+ * Like shape_learn, for a shape as it was created, and a visitor that only counts each field's
+ * values.  Ordinary columns may come in any order, each value with its copies.
+ */
+void
+shape_learn_counts(Shape *shape, const Visitor *visitor)
+{
+	ShapeScan scan = begin_scan(shape, visitor, PASS_LEARN);
+
+	if (scope_has_documents(shape->source->scope))
+	{
+		shape_learn(shape, visitor);
+		return;
+	}
+	source_scan_counted(shape->source, (RowSink){accept_row, &scan},
+						&(ValueSink){accept_value, count_rows, &scan});
+	shape_list_fields(shape);
 }
 
 void

@@ -47,6 +47,7 @@ typedef struct Shape
 extern Shape *shape_create(Source *source, Budget *budget);
 extern void shape_open_array_columns(Shape *shape);
 extern void shape_learn(Shape *shape, const Visitor *visitor);
+extern void shape_learn_counts(Shape *shape, const Visitor *visitor);
 extern RowSink shape_begin_learning(Shape *shape, const Visitor *visitor);
 extern bool shape_finish_learning(RowSink sink);
 extern void shape_find_maps(Shape *shape);

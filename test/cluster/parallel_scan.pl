@@ -21,7 +21,7 @@ sub run_query
 	my ($launched, $read) = (0, 0);
 
 	die $messages if $status != 0 || $messages =~ /WARNING/;
-	$launched += $_ for $messages =~ /cod3_scan_worker: launched (\d+)/g;
+	$launched += $_ for $messages =~ /cod3_scan_\w+: launched (\d+)/g;
 	$read += $_ for $messages =~ /workers read (\d+)/g;
 	return ($rows, $launched, $read);
 }
@@ -76,6 +76,22 @@ for my $table (qw(plain odd_types parted))
 		"$table: as brute force has it");
 	same_with_workers("$table: all dependencies", discover($table));
 }
+for my $table (qw(plain odd_types parted large_values))
+{
+	same_with_workers("$table: schema", "SELECT * FROM cod3_schema('$table', filter => 'head_start(id)')");
+}
+for my $rule ('a -> broken', 'sparse, late -> a', 'unique(token)', 'not_null(sparse)', 'check(a < 490)')
+{
+	for my $function (qw(cod3_check cod3_violations))
+	{
+		same_with_workers("$function of $rule", "SELECT * FROM $function('plain', '$rule', filter => 'head_start(id)')");
+	}
+}
+same_with_workers('a count of rows', "SELECT * FROM cod3_check('plain', 'row_count(20000, null)', filter => 'head_start(id)')");
+same_with_workers('the spellings in violations',
+	"SELECT * FROM cod3_violations('odd_types', 'amount, word, padded, span, zero -> id', filter => 'head_start(id)')");
+same_with_workers("cod3_$_) beyond memory", "SELECT * FROM cod3_$_, filter => 'head_start(id)')", "SET cod3.max_memory = '8MB'")
+  for "schema('long'", "violations('long', 'token -> id'";
 same_with_workers('keys', discover('plain', "nulls => 'distinct'") =~ s/discover/discover_keys/r);
 same_with_workers('one worker', discover('plain'), 'SET max_parallel_workers_per_gather = 1');
 same_with_workers('32 workers', discover('plain'), 'SET max_parallel_workers_per_gather = 32');
