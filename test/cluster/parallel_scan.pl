@@ -80,7 +80,7 @@ for my $table (qw(plain odd_types parted large_values))
 {
 	same_with_workers("$table: schema", "SELECT * FROM cod3_schema('$table', filter => 'head_start(id)')");
 }
-for my $rule ('a -> broken', 'sparse, late -> a', 'unique(token)', 'not_null(sparse)', 'check(a < 490)')
+for my $rule ('a -> broken', 'sparse -> b', 'unique(token)', 'not_null(sparse)', 'check(a < 490)')
 {
 	for my $function (qw(cod3_check cod3_violations))
 	{
