@@ -152,15 +152,6 @@ accept_row(void *arg, Row *row, int64 copies)
 		sink_accept(*loader->also, row, copies);
 }
 
-static bool
-has_documents(const Scope *scope)
-{
-	for (int i = 0; i < scope->ncolumns; i++)
-		if (scope->columns[i].is_document)
-			return true;
-	return false;
-}
-
 /* Returns NULL if the documents may hold maps. */
 static CodedFile *
 read_all_paths(Source *source, const RowSink *also)
@@ -204,7 +195,7 @@ read_without_maps(Source *source)
 CodedTable *
 coded_table_read(Source *source, const RowSink *also)
 {
-	CodedFile *file = also == NULL && !has_documents(source->scope)
+	CodedFile *file = also == NULL && !scope_has_documents(source->scope)
 						  ? coded_file_read(source, 0, true)
 						  : read_all_paths(source, also);
 

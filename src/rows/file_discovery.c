@@ -137,8 +137,7 @@ file_discover(Budget *budget, RowFile *rows, const DiscoveryOptions *options)
 		row_file_leave_memory(rows);
 	if (fits_engine(budget, rows, options->max_lhs))
 	{
-		if (fits_engine(budget, rows, options->max_lhs))
-			engine_reserve(engine, bound_distinct_rows(rows));
+		engine_reserve(engine, bound_distinct_rows(rows));
 		insert_all(engine, rows);
 		if (engine_settle(engine) == ENGINE_TOO_MANY_RESULTS)
 			budget_too_many_results(budget);

@@ -92,6 +92,8 @@ same_with_workers('the spellings in violations',
 	"SELECT * FROM cod3_violations('odd_types', 'amount, word, padded, span, zero -> id', filter => 'head_start(id)')");
 same_with_workers("cod3_$_) beyond memory", "SELECT * FROM cod3_$_, filter => 'head_start(id)')", "SET cod3.max_memory = '8MB'")
   for "schema('long'", "violations('long', 'token -> id'";
+same_with_workers('dependencies with their errors', discover('plain', 'max_error => 0.01'));
+same_with_workers('rules', "SELECT * FROM cod3_rules('odd_types', filter => 'head_start(id)')");
 same_with_workers('keys', discover('plain', "nulls => 'distinct'") =~ s/discover/discover_keys/r);
 same_with_workers('one worker', discover('plain'), 'SET max_parallel_workers_per_gather = 1');
 same_with_workers('32 workers', discover('plain'), 'SET max_parallel_workers_per_gather = 32');
