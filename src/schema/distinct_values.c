@@ -48,7 +48,8 @@ typedef struct QueuedValue
 typedef struct ValueCounter
 {
 	Shape *shape;
-	Budget *budget; /* inside the shape's */
+	Budget *budget;		/* inside the shape's */
+	Budget *for_counts; /* inside that, since only its release gives back their small arrays */
 	bool keep_profiles;
 	bool keep_codes;
 	ByteFile file;
@@ -77,6 +78,7 @@ start_counting(void *arg)
 	if (counter->budget != NULL)
 		budget_release(counter->budget);
 	counter->file.budget = counter->budget = budget_within(counter->shape->budget);
+	counter->for_counts = budget_within(counter->budget);
 	counter->held = 0;
 	counter->measure_at = budget_limit(counter->budget) / MEASURING_SHARE;
 	memset(counter->queue, 0, sizeof(counter->queue));
@@ -100,7 +102,7 @@ begin_counts(ValueCounter *counter, Field *field, const Value *value)
 {
 	FieldValues *state = field->state;
 
-	state->counts = value_counts_create(counter->budget, &field->type);
+	state->counts = value_counts_create(counter->for_counts, &field->type);
 	value_counts_set_meter(state->counts, &counter->held);
 	if (state->result.example == NULL)
 		state->result.example = MemoryContextStrdup(
@@ -435,6 +437,7 @@ distinct_values_count(Source *source, int wanted)
 		shape_learn_counts(shape, &visitor);
 	empty_queue(counter);
 	finish_fields(counter, true);
+	budget_release(counter->for_counts);
 
 	/* The codes will be read from the file anyway, and the search for identifiers needs room. */
 	if (counter->file.size > 0)

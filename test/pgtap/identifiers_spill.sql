@@ -5,14 +5,14 @@ SET cod3.wordnet_directory = '';
 SELECT plan(25);
 SELECT setseed(0.91);
 
-CREATE FUNCTION same_identifiers(arguments text, description text, memory text = '512kB') RETURNS text LANGUAGE sql
+CREATE FUNCTION same_identifiers(arguments text, description text, memory text = '1MB') RETURNS text LANGUAGE sql
 RETURN same_beyond(memory, format('SELECT * FROM cod3_identifiers(%s)', arguments), description);
 
 -- Each column has a number of values, a skew and a share of NULLs of its own.
 CREATE FUNCTION fill() RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     DROP TABLE IF EXISTS random_rows;
-    EXECUTE format('CREATE TABLE random_rows AS SELECT %s FROM generate_series(1, 12000)', (
+    EXECUTE format('CREATE TABLE random_rows AS SELECT %s FROM generate_series(1, 16000)', (
         SELECT string_agg(format('CASE WHEN random() >= %s THEN floor(random() ^ %s * %s)::int + 1000 END AS c%s',
                                  greatest(0, random() * 0.3 - 0.15), 1 + floor(random() ^ 2 * 4), ceil(10 ^ (0.5 + random() * 6.5)), c), ', ')
         FROM generate_series(1, 5) AS c));
@@ -43,7 +43,7 @@ BEGIN
     FOR trial IN 1..6 LOOP
         PERFORM fill();
         RETURN NEXT same_identifiers($q$'random_rows'$q$, 'random table ' || trial);
-        RETURN NEXT ok(rows_within('512kB', $q$SELECT format('%s %s %s', fields, features->'rows', features->'duplicates') FROM cod3_identifiers('random_rows')$q$)
+        RETURN NEXT ok(rows_within('1MB', $q$SELECT format('%s %s %s', fields, features->'rows', features->'duplicates') FROM cod3_identifiers('random_rows')$q$)
                        @> rows_within('1GB', 'SELECT unique_by_sql()'), 'has all that GROUP BY finds');
     END LOOP;
 END $$;

@@ -1,7 +1,7 @@
 -- cod3_schema beyond cod3.max_memory, against the same call with room and against plain SQL.
 \ir helpers/spills.sql
 SET client_min_messages = warning;
-SELECT plan(23);
+SELECT plan(24);
 SELECT setseed(0.19);
 
 CREATE FUNCTION same_schema(arguments text, description text, memory text = '512kB') RETURNS text LANGUAGE sql
@@ -61,6 +61,10 @@ SELECT jsonb_build_object('id', i, 'mixed', CASE i % 3 WHEN 0 THEN to_jsonb(n) W
                           'by_day', jsonb_build_object(date '2020-01-01' + i % 300, n), 'rare' || chr(97 + i % 26), n) AS doc
 FROM draws WHERE i <= 15000;
 SELECT same_schema($$'documents'$$, 'documents with arrays and a map, which are counted twice', '1MB');
+
+SELECT format('CREATE TABLE broad AS SELECT %s FROM generate_series(1, 1500) AS i', string_agg(format('(i * %s %% 1009)::text AS c%1$s', c), ', '))
+FROM generate_series(1, 400) AS c \gexec
+SELECT same_schema($$'broad'$$, 'many fields, none of which is large', '4MB');
 
 -- Each of the first strings has an outline of its own, and the rest share one.
 CREATE FUNCTION marks(n int) RETURNS text LANGUAGE sql RETURN translate(n::text, '0123456789', '!#$%&*+/=?');
