@@ -12,6 +12,7 @@
 #include "rows/coded_file.h"
 #include "rows/file_discovery.h"
 #include "shards/shard_discovery.h"
+#include "support/storage.h"
 
 SQL_FUNCTION(cod3_discover_0_2);
 FORMER_SQL_FUNCTION(cod3_discover, cod3_discover_0_2);
@@ -69,12 +70,30 @@ discover_approximately(Results *results, Source *source, const DiscoveryOptions 
 	}
 }
 
-static Answer *
-discover_exactly(Source *source, const DiscoveryOptions *options)
+static void
+put_exact_answer(const DiscoveryCall *call, Answer *answer)
 {
-	Answer *answer = discover_on_shards(shards_find(source), options);
+	if (call->options->keys)
+		results_keys(call->results, answer, call->options->max_lhs);
+	else
+		results_dependencies(call->results, answer);
+}
 
-	return answer != NULL ? answer : source_discover(source, options);
+/* This stays out of search_try, since in a subtransaction Citus runs less of a join at once. */
+static bool
+put_answer_of_shards(const DiscoveryCall *call)
+{
+	Source *source;
+	Answer *answer;
+
+	if (call->sample_rows > 0 || !relation_is_distributed(call->relid))
+		return false;
+	source = source_open_plain(call->relid, call->scope);
+	answer = discover_on_shards(shards_find(source), call->options);
+	if (answer != NULL)
+		put_exact_answer(call, answer);
+	source_close(source);
+	return answer != NULL;
 }
 
 static void
@@ -87,10 +106,8 @@ put_answer(void *arg)
 	source->sample_rows = call->sample_rows;
 	if (options->max_error > 0)
 		discover_approximately(call->results, source, options);
-	else if (options->keys)
-		results_keys(call->results, discover_exactly(source, options), options->max_lhs);
 	else
-		results_dependencies(call->results, discover_exactly(source, options));
+		put_exact_answer(call, source_discover(source, options));
 	source_close(source);
 }
 
@@ -115,7 +132,7 @@ discover(FunctionCallInfo fcinfo, bool keys)
 	int64 sample_rows = count_argument(fcinfo, ARG_SAMPLE_ROWS, 1, 0);
 	DiscoveryCall call = {results, &scope, &options, sample_rows,
 						  relation_argument(fcinfo, ARG_REL)};
-	ErrorData *limit = search_try(put_answer, &call);
+	ErrorData *limit = put_answer_of_shards(&call) ? NULL : search_try(put_answer, &call);
 
 	if (limit != NULL)
 		search_refuse(limit, call.relid, &scope, keys);

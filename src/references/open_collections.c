@@ -59,7 +59,7 @@ tables_in_schemas(const List *schemas, bool readable)
 		if ((form->relkind == RELKIND_RELATION || form->relkind == RELKIND_PARTITIONED_TABLE) &&
 			!form->relispartition && list_member_oid(schemas, form->relnamespace) &&
 			!is_system_table(form) && !relation_is_shard(form->oid) &&
-			!relation_is_chunk(form->oid) && may_read_part_of(form->oid) == readable)
+			!relation_is_timescaledb_storage(form->oid) && may_read_part_of(form->oid) == readable)
 			relids = lappend_oid(relids, form->oid);
 	}
 	systable_endscan(scan);

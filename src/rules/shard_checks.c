@@ -83,16 +83,25 @@ count_rows_where(const Shards *shards, const List *conditions)
 	return shards_sum(shards, shards_grouped_sql(shards, NIL, counts, NULL), list_length(counts));
 }
 
+/* As a condition, NOT means the same as IS FALSE, which postgres_fdw does not send. */
+static char *
+offence_sql(const Shards *shards, const Expr *offence)
+{
+	const BooleanTest *test = (const BooleanTest *) offence;
+
+	if (IsA(offence, BooleanTest) && test->booltesttype == IS_FALSE)
+		return psprintf("NOT %s", shards_expression_sql(shards, test->arg, ROW_ALIAS));
+	return shards_expression_sql(shards, offence, ROW_ALIAS);
+}
+
 static bool
 count_row_rule(const Shards *shards, RowChecker *checker)
 {
 	const Rule *rule = checker->base.rule;
 	const Expr *offence = rule->kind->offence(rule, shards->source->rel);
-	const int64 *counts =
-		shards_can_evaluate(offence)
-			? count_rows_where(shards,
-							   list_make1(shards_expression_sql(shards, offence, ROW_ALIAS)))
-			: NULL;
+	const int64 *counts = shards_can_evaluate(offence)
+							  ? count_rows_where(shards, list_make1(offence_sql(shards, offence)))
+							  : NULL;
 
 	if (counts == NULL)
 		return false;
@@ -201,7 +210,7 @@ scan_offenders_on_shards(Shards *shards, RuleChecker *checker, const Expr *offen
 		return false;
 	scan_for_listing(shards, shard_fields(shards, checker->rule->fields),
 					 psprintf("CASE WHEN %s THEN %s END", shards_filter_sql(shards, ROW_ALIAS),
-							  shards_expression_sql(shards, offence, ROW_ALIAS)),
+							  offence_sql(shards, offence)),
 					 sink);
 	return true;
 }

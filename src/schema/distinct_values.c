@@ -17,6 +17,7 @@
 #include "fields/coder.h"
 #include "schema/distinct_values.h"
 #include "schema/profile_sum.h"
+#include "schema/shard_values.h"
 #include "schema/shown_value.h"
 #include "support/progress.h"
 
@@ -431,7 +432,7 @@ distinct_values_count(Source *source, int wanted)
 	counter->keep_profiles = (wanted & KEEP_PROFILES) != 0;
 	counter->keep_codes = (wanted & KEEP_CODES) != 0;
 	start_counting(counter);
-	if (counter->keep_codes)
+	if (counter->keep_codes || shape_count_on_shards(shape))
 		shape_learn(shape, &visitor);
 	else
 		shape_learn_counts(shape, &visitor);

@@ -54,9 +54,10 @@ typedef struct Field
 	struct Field *group;
 	struct Field *outer_group;
 
-	int64 visits; /* in all scans; see shape_position */
-	void *state;  /* the visitor's */
-	bool wanted;  /* see shape_revisit */
+	int64 rows_apart; /* if not 0, it was counted among so many rows, and not among the shape's */
+	int64 visits;	  /* in all scans; see shape_position */
+	void *state;	  /* the visitor's */
+	bool wanted;	  /* see shape_revisit */
 } Field;
 
 extern const PathNode *path_named_step(const PathNode *path);

@@ -303,7 +303,7 @@ accept_row(void *arg, Row *row, int64 copies)
 	ShapeScan *scan = arg;
 
 	/* Positions cannot be taken away. */
-	Assert(copies == 1 || scan->pass == PASS_FOLLOW);
+	Assert(copies > 0 || scan->pass == PASS_FOLLOW);
 	if (scan->shape->is_overfull)
 		return;
 	scan->shape->nrows += copies;
@@ -583,5 +583,7 @@ shape_drop_absent(Shape *shape)
 double
 shape_support(const Shape *shape, const Field *field)
 {
-	return shape->nrows > 0 ? (double) field->base.rows / (double) shape->nrows : 0;
+	int64 nrows = field->rows_apart != 0 ? field->rows_apart : shape->nrows;
+
+	return nrows > 0 ? (double) field->base.rows / (double) nrows : 0;
 }

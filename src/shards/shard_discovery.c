@@ -20,10 +20,10 @@
 #include "shards/shard_discovery.h"
 #include "shards/shard_groups.h"
 #include "shards/shard_query.h"
+#include "shards/shard_sample.h"
 #include "support/flat_copy.h"
 #include "support/progress.h"
 
-#define SAMPLE_ROWS 5000
 #define MAX_WITNESS_ROWS 2000
 
 /* The most questions that are asked.  Nodes answer sooner the more shards work at once. */
@@ -146,6 +146,7 @@ verify_candidate(ShardSearch *search, Candidates *candidates, size_t candidate)
 	set_list_closure(candidates->runtime, &candidates->refuters, lhs, open);
 	if (!candidate_is_open(candidates, candidate))
 		return true;
+	question.likeness = list_difference_ptr(search->fields, question.lhs);
 	repartitioning = choose_repartitioning(&question);
 	do
 	{
@@ -233,9 +234,7 @@ discover_on_shards(Shards *shards, const DiscoveryOptions *options)
 
 	budget = budget_within(shards->source->budget);
 	discovery = discovery_create(budget, shards->source->scope, options);
-	shards_scan(shards,
-				psprintf("random() < %.17g", Min(0.1, SAMPLE_ROWS / (double) shards->nrows)), NULL,
-				NULL, (RowSink){accept_sample_row, discovery});
+	shards->sample = shard_sample_take(shards, (RowSink){accept_sample_row, discovery});
 	discovery_close_batch(discovery);
 	is_found = witness_loop(budget, discovery->engine, verify_on_shards, &search);
 	ereport(DEBUG1, errmsg_internal("discovery on the shards %s after %d rounds and %d questions",

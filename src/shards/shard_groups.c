@@ -19,9 +19,8 @@
  */
 #include "compat.h"
 
-#include <math.h>
-
 #include "access/xlog.h"
+#include "catalog/pg_type.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
@@ -29,14 +28,9 @@
 #include "fields/safe_sql.h"
 #include "shards/shard_groups.h"
 #include "shards/shard_query.h"
+#include "shards/shard_sample.h"
 #include "support/flat_copy.h"
 #include "support/progress.h"
-
-/*
- * Of n rows, a sample of this times the root of n has its square in pairs for each further row of
- * an average row's group.  A group that it misses adds fewer than n pairs to a join.
- */
-#define SAMPLE_FACTOR 4.0
 
 /* Groups of more rows than this, or than there are shards, are not joined. */
 #define MAX_JOINED_GROUP 32
@@ -64,17 +58,23 @@ join_with(const List *parts, const char *separator)
 	return parts != NIL ? psprintf("%s)", sql.data) : "false";
 }
 
+/* The fields in which a row must have values to be in a group. */
+static List *
+required_fields(const GroupQuestion *question)
+{
+	return question->ignores_nulls	  ? question_fields(question)
+		   : question->distinct_nulls ? question->lhs
+									  : NIL;
+}
+
 /* True for the rows that are in a group, or NULL if all are. */
 char *
 group_members_sql(const GroupQuestion *question)
 {
-	const List *required = question->ignores_nulls	  ? question_fields(question)
-						   : question->distinct_nulls ? question->lhs
-													  : NIL;
 	char *condition = NULL;
 	ListCell *cell;
 
-	foreach(cell, shard_fields_sql(required))
+	foreach(cell, shard_fields_sql(required_fields(question)))
 		condition = and_sql(condition, psprintf("%s IS NOT NULL", (char *) lfirst(cell)));
 	return condition;
 }
@@ -101,53 +101,81 @@ distribution_sql(const Shards *shards, const char *alias)
 					  alias);
 }
 
-/* Returns, for each field on the left, its distinct values and the pairs of rows that it joins. */
-static const int64 *
-sample_groups(const GroupQuestion *question, double share)
+/* Repartitioning writes files on the nodes, in a distributed transaction that no standby begins. */
+static bool
+can_repartition(const GroupQuestion *question)
 {
-	int nlhs = list_length(question->lhs);
-	char *sample = and_sql(group_members_sql(question), psprintf("random() < %.17g", share));
-	List *columns = NIL;
+	ListCell *cell;
 
-	for (int i = 1; i <= nlhs; i++)
-		columns = lappend(
-			columns,
-			psprintf("count(DISTINCT v%d), sum(n * (n - 1)) FILTER (WHERE v%d IS NOT NULL)::int8",
-					 i, i));
-	return shards_sum(question->shards,
-					  psprintf("SELECT %s FROM (%s) tallies", join_names(columns),
-							   shards_grouped_sql(question->shards, shard_fields_sql(question->lhs),
-												  list_make1("count(*) AS n"), sample)),
-					  2 * nlhs);
+	foreach(cell, question->lhs)
+		if (!OidIsValid(lookup_type_cache(((const ShardField *) lfirst(cell))->column->type,
+										  TYPECACHE_HASH_PROC)
+							->hash_proc))
+			return false;
+	return question->shards->distribution_column != InvalidAttrNumber && question->lhs != NIL &&
+		   !shard_fields_have_path(question_fields(question)) && !RecoveryInProgress();
 }
 
-/* Repartitioning writes files on the nodes, in a distributed transaction that no standby begins. */
+/* The field with the most values spreads the rows most evenly. */
 const ShardField *
 choose_repartitioning(const GroupQuestion *question)
 {
 	Shards *shards = question->shards;
-	const int64 *sample;
-	double share;
-	int64 best = 0;
+	ShardField *best = NULL;
+	int64 most = -1;
+	ListCell *cell;
 
-	if (shards->distribution_column == InvalidAttrNumber || question->lhs == NIL ||
-		groups_lie_within_shards(question) || shard_fields_have_path(question_fields(question)) ||
-		RecoveryInProgress() || !shards_have_many_rows(shards))
+	if (groups_lie_within_shards(question) || !can_repartition(question) ||
+		!shards_have_many_rows(shards))
 		return NULL;
-	for (int i = 0; i < list_length(question->lhs); i++)
-		if (!OidIsValid(lookup_type_cache(((ShardField *) list_nth(question->lhs, i))->column->type,
-										  TYPECACHE_HASH_PROC)
-							->hash_proc))
-			return NULL;
+	if (shards->sample == NULL)
+		shards->sample = shard_sample_take(shards, (RowSink){0});
+	foreach(cell, question->lhs)
+	{
+		int64 nvalues = shard_sample_count_values(shards->sample, lfirst(cell));
 
-	share = Min(1, SAMPLE_FACTOR / sqrt((double) shards->nrows));
-	sample = sample_groups(question, share);
-	for (int64 i = 1; i < list_length(question->lhs); i++)
-		best = sample[2 * i] > sample[2 * best] ? i : best;
-	if (1 + (double) sample[2 * best + 1] / (share * share * (double) shards->nrows) >
+		best = nvalues > most ? lfirst(cell) : best;
+		most = Max(most, nvalues);
+	}
+	if (shard_sample_group_size(shards->sample, question->lhs,
+								lcons(best, list_copy(required_fields(question)))) >
 		Min(shards->nshards, MAX_JOINED_GROUP))
 		return NULL;
-	return list_nth(question->lhs, (int) best);
+	return best;
+}
+
+/* Citus cannot combine those of an enum. */
+static bool
+has_least_and_greatest(Oid type)
+{
+	return type == INT2OID || type == INT4OID || type == INT8OID || type == NUMERICOID ||
+		   type == FLOAT4OID || type == FLOAT8OID || type == TEXTOID || type == VARCHAROID ||
+		   type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID;
+}
+
+/* An aggregate that is true for a group that conflicts, or NULL if the types have none. */
+static char *
+conflict_aggregate_sql(const GroupQuestion *question)
+{
+	List *ways = NIL;
+	ListCell *cell;
+
+	if (question->rhs == NIL)
+		return "count(*) > 1";
+	foreach(cell, question->rhs)
+	{
+		const ShardField *field = lfirst(cell);
+
+		if (!has_least_and_greatest(field->column->type))
+			return NULL;
+		ways = lappend(ways, psprintf("min(%s) <> max(%s)", field->sql, field->sql));
+		if (!question->ignores_nulls)
+			ways = lappend(ways, psprintf("bool_or(%s IS NULL) AND %s", field->sql,
+										  question->distinct_nulls
+											  ? "count(*) > 1"
+											  : psprintf("min(%s) IS NOT NULL", field->sql)));
+	}
+	return join_with(ways, " OR ");
 }
 
 /* Selects the left sides that conflict among some rows.  "within" is NULL, or splits the groups. */
@@ -185,10 +213,38 @@ conflicts_by_tallies_sql(const GroupQuestion *question, const char *within, cons
 					join_names(groups), conflict);
 }
 
+/* The same, in one step where that can be done. */
+static char *
+conflicts_by_groups_sql(const GroupQuestion *question, const char *within, const char *condition)
+{
+	char *conflict = conflict_aggregate_sql(question);
+	char *lhs = join_names(shard_fields_sql(question->lhs));
+
+	if (conflict == NULL || question->lhs == NIL || !question->shards->is_distributed)
+		return conflicts_by_tallies_sql(question, within, condition);
+	return psprintf(
+		"SELECT %s %s GROUP BY %s HAVING %s", lhs,
+		shards_rows_sql(question->shards, and_sql(group_members_sql(question), condition)),
+		within != NULL ? psprintf("%s, %s", lhs, within) : lhs, conflict);
+}
+
 static const char *
 other_row_sql(const ShardField *field)
 {
 	return column_sql(field->column->name, OTHER_ROW_ALIAS);
+}
+
+static char *
+likeness_order_sql(const List *fields)
+{
+	List *terms = NIL;
+	ListCell *cell;
+
+	foreach(cell, fields)
+		terms = lappend(terms, psprintf("(%s IS DISTINCT FROM %s)::int",
+										((const ShardField *) lfirst(cell))->sql,
+										other_row_sql(lfirst(cell))));
+	return psprintf(" ORDER BY %s", join_with(terms, " + "));
 }
 
 /*
@@ -226,12 +282,15 @@ conflicts_by_join_sql(const GroupQuestion *question, const ShardField *first)
 	}
 	if (differences != NIL)
 		conditions = lappend(conditions, join_with(differences, " OR "));
-	return psprintf("SELECT DISTINCT %s FROM %s " ROW_ALIAS ", %s " OTHER_ROW_ALIAS
-					" WHERE %s AND %s <> %s AND %s AND %s",
+	conditions = lappend(conditions, psprintf("%s <> %s", distribution_sql(shards, ROW_ALIAS),
+											  distribution_sql(shards, OTHER_ROW_ALIAS)));
+	conditions = lappend(conditions, shards_filter_sql(shards, ROW_ALIAS));
+	conditions = lappend(conditions, shards_filter_sql(shards, OTHER_ROW_ALIAS));
+	return psprintf("SELECT %s%s FROM %s " ROW_ALIAS ", %s " OTHER_ROW_ALIAS " WHERE %s%s",
+					question->likeness == NIL ? "DISTINCT " : "",
 					join_names(shard_fields_sql(question->lhs)), table, table,
-					join_conditions(conditions), distribution_sql(shards, ROW_ALIAS),
-					distribution_sql(shards, OTHER_ROW_ALIAS), shards_filter_sql(shards, ROW_ALIAS),
-					shards_filter_sql(shards, OTHER_ROW_ALIAS));
+					join_conditions(conditions),
+					question->likeness == NIL ? "" : likeness_order_sql(question->likeness));
 }
 
 static char *
@@ -319,15 +378,15 @@ find_suspects(const GroupQuestion *question, const ShardField *repartitioning, i
 	bool is_sent = true;
 
 	if (repartitioning == NULL)
-		is_sent = add_suspects(&list, conflicts_by_tallies_sql(question, NULL, NULL));
+		is_sent = add_suspects(&list, conflicts_by_groups_sql(question, NULL, NULL));
 	else
 	{
-		add_suspects(&list, conflicts_by_tallies_sql(
-								question, distribution_sql(question->shards, ROW_ALIAS), NULL));
-		if (group_members_sql(question) == NULL)
-			add_suspects(&list, conflicts_by_tallies_sql(
-									question, NULL, psprintf("%s IS NULL", repartitioning->sql)));
 		add_suspects(&list, conflicts_by_join_sql(question, repartitioning));
+		add_suspects(&list, conflicts_by_groups_sql(
+								question, distribution_sql(question->shards, ROW_ALIAS), NULL));
+		if (required_fields(question) == NIL)
+			add_suspects(&list, conflicts_by_groups_sql(
+									question, NULL, psprintf("%s IS NULL", repartitioning->sql)));
 	}
 	suspects = (Suspects){Min(list.count, limit), list.count <= limit,
 						  suspects_sql(&list, Min(list.count, limit))};

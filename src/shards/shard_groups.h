@@ -17,6 +17,9 @@ typedef struct GroupQuestion
 	/* With neither, NULLs are equal. */
 	bool distinct_nulls;
 	bool ignores_nulls;
+
+	/* If not NIL, a join finds first the groups with two rows that agree on the most of these. */
+	List *likeness;
 } GroupQuestion;
 
 static inline List *

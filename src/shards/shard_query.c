@@ -12,6 +12,7 @@
 #include "compat.h"
 
 #include "executor/executor.h"
+#include "miscadmin.h"
 #include "tcop/tcopprot.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
@@ -23,6 +24,9 @@
 #include "shards/shard_query.h"
 #include "support/pinned_settings.h"
 #include "support/progress.h"
+
+/* In kilobytes, what a query may be given of the budget for putting the nodes' answers together. */
+#define MAX_WORK_MEM ((Size) 64 * 1024)
 
 typedef struct QueryReceiver
 {
@@ -204,6 +208,23 @@ read_query(const char *sql)
 	return linitial(queries);
 }
 
+/*
+ * Citus gives a part of each join to every node, the coordinator included.  Within a function it
+ * would do that part in this process, after the others have finished.  Reading needs no transaction
+ * block, and without one all parts run at once.  Its costs are guesses, which must not start JIT.
+ */
+static void
+tune_coordinator(const Budget *budget)
+{
+	Size memory = Min(budget_left(budget) / 8 / 1024, MAX_WORK_MEM);
+
+	set_nested_option("citus.enable_repartition_joins", "on");
+	set_nested_option("citus.function_opens_transaction_block", "off");
+	set_nested_option("jit", "off");
+	if (memory > (Size) work_mem)
+		set_nested_option("work_mem", psprintf("%zu", memory));
+}
+
 static bool
 run_query(const Shards *shards, const char *sql, bool aggregates, RowSink sink)
 {
@@ -215,7 +236,7 @@ run_query(const Shards *shards, const char *sql, bool aggregates, RowSink sink)
 	bool is_sent;
 
 	if (shards->is_distributed)
-		set_nested_option("citus.enable_repartition_joins", "on");
+		tune_coordinator(shards->source->budget);
 	plan = pg_plan_query(read_query(sql), sql, 0, NULL);
 	is_sent = shards->is_distributed || !aggregates || has_foreign_aggregate(plan->planTree);
 	if (is_sent)

@@ -13,6 +13,7 @@
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
+#include "utils/typcache.h"
 
 #include "fields/equality.h"
 #include "fields/field_sql.h"
@@ -45,9 +46,10 @@ find_partitions(const Source *source)
 {
 	ScanRequest request = {source->budget, .condition = source->condition};
 	List *tables = NIL;
+	bool is_parallel_safe;
 	ListCell *cell;
 
-	foreach(cell, scan_query_plan(source->scope, &request, NULL, false)->rtable)
+	foreach(cell, scan_query_plan(source->scope, &request, NULL, &is_parallel_safe)->rtable)
 	{
 		const RangeTblEntry *entry = lfirst(cell);
 		Relation partition;
@@ -107,8 +109,9 @@ shards_can_evaluate(const Expr *expression)
 }
 
 /*
- * Do all servers group a column's values as cod3 does, and does a bare = compare them?  Rows are
- * repartitioned without regard to collation.  Arrays and composites have NULLs of their own inside.
+ * Do all servers group a column's values as cod3 does, and do a bare = and ORDER BY take them? Rows
+ * are repartitioned without regard to collation.  Arrays and composites have NULLs of their own
+ * inside.
  */
 static bool
 has_portable_equality(const ScopeColumn *column)
@@ -117,6 +120,7 @@ has_portable_equality(const ScopeColumn *column)
 		return !column->has_domain;
 	return column->type < FirstGenbkiObjectId && !type_is_array(column->type) &&
 		   !type_is_rowtype(column->type) &&
+		   OidIsValid(lookup_type_cache(column->type, TYPECACHE_LT_OPR)->lt_opr) &&
 		   equality_method(column->type, column->collation) != EQUAL_AS_TEXT &&
 		   (!OidIsValid(column->collation) || get_collation_isdeterministic(column->collation));
 }

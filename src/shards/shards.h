@@ -22,7 +22,8 @@ typedef struct Shards
 	bool is_distributed;
 	AttrNumber distribution_column; /* InvalidAttrNumber if the caller may not read it */
 	int nshards;
-	int64 nrows; /* see shards_count_rows; negative until then */
+	int64 nrows;				/* see shards_count_rows; negative until then */
+	struct ShardSample *sample; /* or NULL */
 } Shards;
 
 /* A field as the shards compare it. */

@@ -146,6 +146,15 @@ relation_is_chunk(Oid relid)
 	return is_in_timescaledb_catalog("chunk", relid);
 }
 
+/* Does it only hold rows of another: as a chunk, compressed, or for a continuous aggregate? */
+bool
+relation_is_timescaledb_storage(Oid relid)
+{
+	return relation_is_chunk(relid) ||
+		   (get_rel_namespace(relid) == get_namespace_oid("_timescaledb_internal", true) &&
+			relation_is_hypertable(relid));
+}
+
 /* Such a table of Citus takes no UPDATE and no foreign key. */
 bool
 relation_is_columnar(Relation rel)

@@ -14,6 +14,7 @@ extern bool relation_is_hash_distributed(Oid relid, AttrNumber *column, int *nsh
 extern bool relation_is_shard(Oid relid);
 extern bool relation_is_hypertable(Oid relid);
 extern bool relation_is_chunk(Oid relid);
+extern bool relation_is_timescaledb_storage(Oid relid);
 extern bool relation_is_columnar(Relation rel);
 extern bool relation_has_foreign_rows(Oid relid);
 extern bool relation_has_ctids(Oid relid);

@@ -3,8 +3,9 @@
 use strict;
 use warnings;
 
+use Cod3Shards;
 use Cod3Test;
-use Test::More tests => 24;
+use Test::More tests => 28;
 
 my $node = start_logical_node('others');
 my $holds = "SELECT holds FROM cod3_watches WHERE rel = '%s'::regclass";
@@ -81,7 +82,7 @@ SKIP:
 
 SKIP:
 {
-	skip 'TimescaleDB is not installed', 7 unless load_extension('timescaledb', 'timescaledb.telemetry_level = off');
+	skip 'TimescaleDB is not installed', 11 unless load_extension('timescaledb', 'timescaledb.telemetry_level = off');
 
 	sql($node, q{
 		CREATE TABLE hyper (a int PRIMARY KEY, b int);
@@ -90,4 +91,22 @@ SKIP:
 	is_refused(sql($node, "INSERT INTO hyper VALUES (1, 1); SELECT show_chunks('hyper')"), 'chunk', 'a chunk');
 	fails_after('late', 'trigger', "SELECT create_hypertable('late', by_range('a', 10), migrate_data => true)",
 		'hypertable');
+
+	# Calls read a hypertable as any other table, in the order of its chunks.
+	load_rows($node);
+	sql($node, q{
+		CREATE TABLE readings (LIKE plain);
+		SELECT create_hypertable('readings', by_range('id', 200));
+		INSERT INTO readings TABLE plain});
+	answers_as_plain($node, 'readings', 'TABLE distributed_calls', "call !~ 'violations'", 'a hypertable answers as a copy does');
+	is( sql($node, q{
+			ALTER TABLE readings SET (timescaledb.compress, timescaledb.compress_segmentby = 'zip');
+			SELECT count(compress_chunk(chunk)) FROM show_chunks('readings', older_than => 400) chunk}),
+		2, 'some of its chunks are compressed');
+	answers_as_plain($node, 'readings', 'TABLE distributed_calls', "call !~ 'violations'", 'and it still does');
+	is( sql($node, q{
+			SET search_path = public, _timescaledb_internal;
+			SELECT bool_or(rel = 'readings'::regclass), string_agg(DISTINCT rel::text, ' ') FILTER (WHERE rel::text ~ '^_|chunk')
+			FROM cod3_suggest()}),
+		't|', 'a search of all tables passes over the chunks');
 }

@@ -60,3 +60,12 @@ $$;
 
 CREATE FUNCTION differs(call text, rel text, in_order bool = true) RETURNS bool
 RETURN answer(call, rel, in_order) IS DISTINCT FROM answer(call, 'plain', in_order);
+
+-- A field's example is its first value, and distributed rows have no order.
+CREATE FUNCTION schema_of(rel regclass, filter text = NULL) RETURNS SETOF jsonb LANGUAGE sql AS $$
+	SELECT to_jsonb(s) - 'example' FROM cod3_schema(rel, filter => filter) s
+$$;
+
+CREATE VIEW distributed_calls AS
+TABLE rule_calls UNION ALL TABLE discovery_calls
+UNION ALL VALUES ('schema_of(%1$L)'), ('schema_of(%1$L, ''zip > 3'')');
