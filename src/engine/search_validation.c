@@ -67,11 +67,43 @@ add_agree_set(ExactSearch *search, int depth, const FieldWord *set, Witness witn
 		set_list_append(search->runtime, &search->nodes[at]->refuting, set);
 }
 
-/* Takes in what another member of a shared search has learnt, while at a node of this depth. */
+/* The sets of one field are in no order, so each later field makes room by moving its first. */
+static void
+add_critical_set(ExactSearch *search, int depth, int place, const FieldWord *set)
+{
+	SearchNode *node = search->nodes[depth];
+	SetList *critical = &node->critical;
+
+	set_list_reserve(search->runtime, critical, ++critical->count);
+	for (int i = depth - 1; i > place; i--)
+		set_copy(search->words, set_list_at(critical, node->critical_ends[i]++),
+				 set_list_at(critical, node->critical_ends[i - 1]));
+	set_copy(search->words, set_list_at(critical, node->critical_ends[place]++), set);
+}
+
+/*
+ * Takes in what another member of a shared search has learnt, while at a node of this depth.  Where
+ * the set is critical for an exempt field, it saves results from doubt.
+ */
 void
 search_adopt_set(ExactSearch *search, int depth, const LearntSet *learnt)
 {
+	int lacking = 0;
+
 	add_agree_set(search, depth, learnt->set, learnt->witness);
+	for (int at = 1; at <= depth; at++)
+	{
+		int field = search->nodes[at]->field;
+
+		if (!set_has(learnt->set, field))
+		{
+			if (lacking > 0 || !set_has(search->exempt, field))
+				break;
+			lacking = at;
+		}
+		if (lacking > 0)
+			add_critical_set(search, at, lacking - 1, learnt->set);
+	}
 	spend(search->runtime, 10);
 }
 
