@@ -264,6 +264,9 @@ visit(RefuterSearch *search, int depth, const FieldWord *candidates)
 	FieldSet branches = {0};
 	FieldSet allowed;
 
+	search->ended = request->check_in != NULL && !request->check_in(request->arg);
+	if (search->ended)
+		return;
 	while (!choose_branches(search, depth, candidates, branches))
 	{
 		size_t removals;
@@ -339,6 +342,17 @@ search_right_side(RefuterSearch *search)
 	visit(search, 0, candidates);
 }
 
+static bool
+go_to_next_side(RefuterSearch *search)
+{
+	const ApproximateSearch *request = search->request;
+
+	search->rhs = request->next_side != NULL
+					  ? request->next_side(request->arg)
+					  : set_next(search->words, request->right_sides, search->rhs + 1);
+	return search->rhs >= 0;
+}
+
 void
 search_approximately(Runtime *runtime, const ApproximateSearch *request)
 {
@@ -355,12 +369,11 @@ search_approximately(Runtime *runtime, const ApproximateSearch *request)
 		search.depths[depth] = (Depth){.refuters = set_list_empty(search.words)};
 	order_fields(&search);
 
-	for (search.rhs = 0; search.rhs <= nfields && !search.ended; search.rhs++)
+	for (search.rhs = -1; !search.ended && go_to_next_side(&search);)
 	{
 		if (request->progress != NULL)
 			*request->progress = (double) search.rhs / (nfields + 1);
-		if (set_has(request->right_sides, search.rhs))
-			search_right_side(&search);
+		search_right_side(&search);
 	}
 
 	for (int depth = 0; depth <= nfields; depth++)

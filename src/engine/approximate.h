@@ -29,6 +29,13 @@ typedef struct ApproximateSearch
 	 * bound on that.  Returns false to end the search.
 	 */
 	bool (*found)(void *arg, const FieldWord *lhs, int rhs, size_t removals);
+
+	/*
+	 * If not NULL, the first names the right sides in turn, in place of right_sides, and then -1.
+	 * The second is called before each left side, and returns false to end the search.
+	 */
+	int (*next_side)(void *arg);
+	bool (*check_in)(void *arg);
 	void *arg;
 } ApproximateSearch;
 

@@ -49,6 +49,15 @@ board_stop(const Member *member, BoardState reason)
 	unlock_board(member, false);
 }
 
+BoardState
+board_state(const Member *member)
+{
+	BoardState state = lock_board(member)->state;
+
+	unlock_board(member, false);
+	return state;
+}
+
 static Parcel *
 parcel_at(const Member *member, SharedRef ref)
 {
@@ -151,12 +160,15 @@ board_exchange(Member *member, SetList *agree_sets, BoardCounts added)
 	return news;
 }
 
-/* Passes on a part of the member's task, unless nobody is waiting for one any more. */
+/*
+ * Passes on a part of the member's task, and returns whether it did.  Without "only_if_wanted", no
+ * other task may be waiting.
+ */
 bool
-board_post_task(const Member *member, const Subtree *task)
+board_post_task(const Member *member, const Subtree *task, bool only_if_wanted)
 {
 	SearchBoard *board = lock_board(member);
-	bool wanted = wants_task(board);
+	bool wanted = !only_if_wanted || wants_task(board);
 
 	if (wanted)
 		board->waiting[board->nwaiting++] = *task;

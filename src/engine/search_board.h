@@ -10,12 +10,15 @@
 
 #define MAX_WAITING_TASKS 64
 
+/* How often a member checks in while it does as much work as the team's patience. */
+#define CHECK_INS_PER_PATIENCE 64
+
 /* A search only moves down this list. */
 typedef enum BoardState
 {
 	BOARD_SEARCHING,
 	BOARD_OVERFLOWED, /* the answer is too large */
-	BOARD_OUT_OF_ROOM /* a member is short of memory, so the leader will start again alone */
+	BOARD_OUT_OF_ROOM /* a member is short of memory, so the leader  goes on alone */
 } BoardState;
 
 /* Lists of parcels, by right side, which members add to and the leader reads at the end. */
@@ -64,11 +67,12 @@ typedef struct BoardNews
 
 extern void board_init(SearchBoard *board);
 extern void board_stop(const Member *member, BoardState reason);
+extern BoardState board_state(const Member *member);
 extern void board_publish(const Member *member, const SetList *sets, SharedRef *list);
 extern void board_read(const Member *member, SharedRef list, SetList *sets);
 extern BoardNews board_exchange(Member *member, SetList *agree_sets, BoardCounts added);
 
-extern bool board_post_task(const Member *member, const Subtree *task);
+extern bool board_post_task(const Member *member, const Subtree *task, bool only_if_wanted);
 extern bool board_await_task(const Member *member, Subtree *task);
 extern void board_finish_task(const Member *member);
 

@@ -29,8 +29,7 @@
 #include "search_board.h"
 #include "search_validation.h"
 
-/* How often a member checks in, and may split its task, in as much work as the team's patience. */
-#define CHECK_INS_PER_PATIENCE 64
+/* How often a member may split its task while it does as much work as the team's patience. */
 #define SPLITS_PER_PATIENCE 32
 
 /* Refining all paths by one field takes about a third of this. */
@@ -105,7 +104,7 @@ give_right_sides(MemberSearch *own, SearchNode *node, Subtree *task)
 	task->field = node->field;
 	set_copy(words, task->rhs, node->rhs);
 	set_copy(words, task->allowed, node->allowed);
-	if (board_post_task(&own->member, task))
+	if (board_post_task(&own->member, task, true))
 		set_clear(words, node->rhs);
 }
 
@@ -124,7 +123,7 @@ give_last_branch(MemberSearch *own, SearchNode *node, Subtree *task)
 	set_copy(words, task->rhs, node->group);
 	set_union(words, task->allowed, node->below, node->branches);
 	set_remove(task->allowed, *field);
-	if (board_post_task(&own->member, task))
+	if (board_post_task(&own->member, task, true))
 		set_remove(node->branches, *field);
 }
 
@@ -230,7 +229,8 @@ publish_results(MemberSearch *own, const Subtree *task)
 		BoardResults *results = &own->member.board->results[rhs];
 
 		board_publish(&own->member, &search->positive->rhs[rhs].lhs, &results->certain);
-		board_publish(&own->member, &search->doubts[rhs], &results->doubtful);
+		if (!search->positive->would_overflow)
+			board_publish(&own->member, &search->doubts[rhs], &results->doubtful);
 		positive_cover_clear_right_side(search->positive, rhs);
 		set_list_free(search->runtime, &search->doubts[rhs]);
 	}

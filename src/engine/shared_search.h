@@ -12,7 +12,7 @@
 extern void search_all(NegativeCover *negative, PositiveCover *positive, PathId first_unproven,
 					   const Team *team, double *progress);
 
-/* A helper's whole part.  Returns whether it got a task.  The host frees its memory afterwards. */
+/* A TeamHelp.  The host frees its memory afterwards. */
 extern bool search_help(const EngineHost *host, const Team *team, void *board);
 
 #endif

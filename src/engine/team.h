@@ -10,6 +10,10 @@
 /* Names a block of common memory, whose address may differ between members.  0 names none. */
 typedef size_t SharedRef;
 
+/* A helper's whole part, of which each kind of search has one.  Returns whether it got a task. */
+struct Team;
+typedef bool (*TeamHelp)(const EngineHost *host, const struct Team *team, void *board);
+
 /* Each member has its own.  As with EngineHost, any callback may leave by longjmp. */
 typedef struct Team
 {
@@ -19,7 +23,7 @@ typedef struct Team
 	/*
 	 * These three are the leader's.  The first returns a board, which is "size" bytes of common
 	 * memory, or NULL if there is to be no helper.  Each would need about "member_size" bytes of
-	 * its own.  The second has any number of helpers call search_help on the board, now or later.
+	 * its own.  The second has any number of helpers call a TeamHelp on the board, now or later.
 	 * The third waits for them to return, and frees all common memory.
 	 */
 	void *(*recruit)(void *arg, size_t size, size_t member_size);

@@ -4,17 +4,15 @@
  */
 #include "compat.h"
 
-#include "engine/approximate.h"
+#include "engine/shared_approximate.h"
 #include "rows/approximation.h"
 #include "rows/engine_host.h"
 #include "rows/paged_clusters.h"
 #include "rows/paged_columns.h"
-#include "support/progress.h"
+#include "rows/parallel_search.h"
 
 /* Besides clusters for each field of a left side, the search has those of all rows and two more. */
 #define OTHER_LEVELS 3
-
-#define PROGRESS_STEPS 1000
 
 typedef struct Collector
 {
@@ -23,8 +21,7 @@ typedef struct Collector
 	Approximations *found;
 	Size capacity;
 	RowId nrows;
-	EngineHost budget_host;
-	double progress;
+
 } Collector;
 
 static bool
@@ -60,23 +57,6 @@ compare_approximations(const void *a, const void *b, void *arg)
 			   : 1;
 }
 
-static void *
-resize_for_search(void *arg, void *block, size_t size)
-{
-	const EngineHost *host = &((const Collector *) arg)->budget_host;
-
-	return host->resize(host->arg, block, size);
-}
-
-static void
-poll_for_search(void *arg)
-{
-	const Collector *collector = arg;
-
-	progress_set((int64) (collector->progress * PROGRESS_STEPS));
-	collector->budget_host.poll(collector->budget_host.arg);
-}
-
 /* The file may have any number of rows. */
 Approximations *
 approximations_find(Budget *budget, RowFile *rows, const DiscoveryOptions *options)
@@ -85,17 +65,16 @@ approximations_find(Budget *budget, RowFile *rows, const DiscoveryOptions *optio
 	Columns columns = columns_read(pager, rows);
 	Approximations *found = palloc0(sizeof(Approximations));
 	Collector collector = {.budget = budget,
-						   .runtime.host = {resize_for_search, poll_for_search, &collector},
+						   .runtime.host = budget_engine_host(budget),
 						   .found = found,
-						   .nrows = columns.nrows,
-						   .budget_host = budget_engine_host(budget)};
+						   .nrows = columns.nrows};
 	Splitter splitter;
 	ApproximateSearch search = {.columns = &columns,
 								.distinct_nulls = options->distinct_nulls,
 								.splitter = &splitter,
 								.max_lhs = options->max_lhs,
 								.max_removals = removals_within(options->max_error, columns.nrows),
-								.progress = &collector.progress,
+
 								.found = collect,
 								.arg = &collector};
 
@@ -106,8 +85,7 @@ approximations_find(Budget *budget, RowFile *rows, const DiscoveryOptions *optio
 	splitter_init_any(&splitter,
 					  &(SplitterUse){pager, &collector.runtime, &columns, options->distinct_nulls,
 									 Min(options->max_lhs, columns.nfields) + OTHER_LEVELS});
-	progress_phase("searching", PROGRESS_STEPS);
-	search_approximately(&collector.runtime, &search);
+	search_approximately_with(&collector.runtime, &search, parallel_search_team(budget, true));
 	budget_release(pager->budget);
 	if (found->count > 1)
 		qsort_interruptible(found->items, found->count, sizeof(Approximation),

@@ -132,7 +132,7 @@ file_discover(Budget *budget, RowFile *rows, const DiscoveryOptions *options)
 {
 	Engine *engine = discovery_create_engine(budget, rows->nfields, options);
 
-	engine_set_team(engine, parallel_search_team(budget));
+	engine_set_team(engine, parallel_search_team(budget, false));
 	if (!fits_engine(budget, rows, options->max_lhs))
 		row_file_leave_memory(rows);
 	if (fits_engine(budget, rows, options->max_lhs))

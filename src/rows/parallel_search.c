@@ -17,6 +17,7 @@
 #include "utils/dsa.h"
 #include "utils/wait_event.h"
 
+#include "engine/shared_approximate.h"
 #include "engine/shared_search.h"
 #include "rows/engine_host.h"
 #include "rows/parallel_search.h"
@@ -44,7 +45,8 @@ typedef struct TeamMember
 {
 	Team team;
 	Budget *budget;
-	Size spare; /* it has room while the budget has this much left */
+	const char *entry; /* in the leader, where its workers start */
+	Size spare;		   /* it has room while the budget has this much left */
 	ParallelJob *job;
 	SharedTeam *shared;
 	dsa_area *area;
@@ -66,7 +68,7 @@ recruit(void *arg, size_t size, size_t member_size)
 {
 	TeamMember *leader = arg;
 	Size left = budget_left(leader->budget);
-	ParallelRequest request = {"cod3_search_worker", .shared_size = sizeof(SharedTeam) + size};
+	ParallelRequest request = {leader->entry, .shared_size = sizeof(SharedTeam) + size};
 	Size quarter = (left - Min(left, request.shared_size)) / 4;
 
 	progress_phase("searching", PROGRESS_STEPS);
@@ -189,15 +191,21 @@ member_create(Budget *budget)
 	return member;
 }
 
-/* For engine_set_team.  It lasts as long as the budget, and reports the searches' progress too. */
+/* The team lasts as long as the budget, and reports the searches' progress too. */
 const Team *
-parallel_search_team(Budget *budget)
+parallel_search_team(Budget *budget, bool approximate)
 {
-	return &member_create(budget)->team;
+	TeamMember *leader = member_create(budget);
+
+	/* An approximate search follows at once, and may have no reason to recruit. */
+	if (approximate)
+		progress_phase("searching", PROGRESS_STEPS);
+	leader->entry = approximate ? "cod3_approximate_worker" : "cod3_search_worker";
+	return &leader->team;
 }
 
 static void
-help_search(ParallelJob *job)
+serve(ParallelJob *job, TeamHelp help)
 {
 	SharedTeam *shared = job->shared;
 	TeamMember *helper = member_create(job->budget);
@@ -206,9 +214,22 @@ help_search(ParallelJob *job)
 	helper->spare = budget_left(job->budget) / 2;
 	helper->shared = shared;
 	helper->area = dsa_attach_in_place(shared->area, job->segment);
-	if (search_help(&host, &helper->team, shared + 1))
-		ereport(DEBUG1, errmsg_internal("cod3_search_worker: had a task"));
+	if (help(&host, &helper->team, shared + 1))
+		ereport(DEBUG1, errmsg_internal("a worker had a part in the search"));
 	dsa_detach(helper->area);
 }
 
-PARALLEL_ENTRY(cod3_search_worker, help_search);
+static void
+help_exactly(ParallelJob *job)
+{
+	serve(job, search_help);
+}
+
+static void
+help_approximately(ParallelJob *job)
+{
+	serve(job, approximate_help);
+}
+
+PARALLEL_ENTRY(cod3_search_worker, help_exactly);
+PARALLEL_ENTRY(cod3_approximate_worker, help_approximately);

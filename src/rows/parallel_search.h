@@ -8,6 +8,6 @@
 #include "engine/team.h"
 #include "support/budget.h"
 
-extern const Team *parallel_search_team(Budget *budget);
+extern const Team *parallel_search_team(Budget *budget, bool approximate);
 
 #endif

@@ -37,20 +37,21 @@ create_random('hopeless', 20_000, 60, 4);
 sql($node, 'ALTER TABLE long ADD twin text; UPDATE long SET twin = c1');
 
 for my $call ("cod3_discover('long')", "cod3_discover_keys('long')",
-	"cod3_discover('long', max_lhs => 8, nulls => 'distinct')", "cod3_discover('wide', max_lhs => 3)")
+	"cod3_discover('long', max_lhs => 8, nulls => 'distinct')", "cod3_discover('wide', max_lhs => 3)",
+	"cod3_discover('long', max_lhs => 3, max_error => 0.7)")
 {
 	my ($expected) = run_call($call, $alone);
 	my ($rows, $messages) = run_call($call, $eager);
 
 	cmp_ok((split /\|/, $expected)[0], '>', 100, "$call has many rows");
 	is($rows, $expected, 'workers give the same');
-	like($messages, qr/cod3_search_worker: launched 3 of 3/, 'and were launched');
+	like($messages, qr/cod3_(search|approximate)_worker: launched 3 of 3/, 'and were launched');
 }
 
 my ($expected) = run_call("cod3_discover('long')", $alone);
 my ($count) = split /\|/, $expected;
 my ($rows, $messages) = run_call("cod3_discover('long')", 'RESET parallel_setup_cost');
-ok($rows eq $expected && $messages =~ /cod3_search_worker: had a task/, 'workers join a long search by default');
+ok($rows eq $expected && $messages =~ /a worker had a part in the search/, 'workers join a long search by default');
 unlike((run_call("cod3_discover('short')", 'RESET parallel_setup_cost'))[1],
 	qr/cod3_search_worker/, 'a short search asks for none');
 
@@ -71,4 +72,4 @@ $node->restart;
 ($rows, $messages) = run_call("cod3_discover('long')", $eager);
 ok($rows eq $expected && $messages =~ /cod3_search_worker: launched 0 of 3/, 'the leader does it all if no worker comes');
 
-done_testing(22);
+done_testing(25);

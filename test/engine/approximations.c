@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "engine/approximate.h"
+#include "engine/shared_approximate.h"
+#include "simulated_team.h"
 #include "tests.h"
 
 #define MAX_VARYING 8
@@ -188,6 +189,20 @@ right_side_is_right(const Trial *trial, int rhs)
 	return true;
 }
 
+static void
+search_with_team(Runtime *runtime, const ApproximateSearch *search)
+{
+	TeamRecipe recipe = {.help = approximate_help, .seed = state};
+	SimulatedTeam *team;
+
+	recipe.nhelpers = below(4);
+	recipe.patience = below(2) ? 0 : below(2000);
+	recipe.room = below(4) > 0 ? 0 : below(20);
+	team = simulated_team_create(&recipe);
+	search_approximately_with(runtime, search, simulated_team_leader(team));
+	simulated_team_destroy(team);
+}
+
 static bool
 table_is_right(const Family *family)
 {
@@ -204,7 +219,10 @@ table_is_right(const Family *family)
 		removals_within(below(family->max_permille + 1) / 1000.0, trial.columns.nrows);
 	for (int rhs = 0; rhs <= family->nfields; rhs++)
 		set_add(trial.search.right_sides, rhs);
-	search_approximately(&runtime, &trial.search);
+	if (below(4) > 0)
+		search_approximately(&runtime, &trial.search);
+	else
+		search_with_team(&runtime, &trial.search);
 
 	for (int rhs = 0; rhs <= trial.nvarying; rhs++)
 		right &= right_side_is_right(&trial, rhs);
@@ -217,6 +235,8 @@ table_is_right(const Family *family)
 void
 run_approximations(uint64_t seed, int scale)
 {
+	TeamCounts before = team_counts;
+
 	/* 0.29 * 100 is just under 29. */
 	report(removals_within(0.29, 100) == 29 && removals_within(0.289, 100) == 28 &&
 			   removals_within(1, 7) == 7 && removals_within(0.5, 0) == 0,
@@ -233,4 +253,7 @@ run_approximations(uint64_t seed, int scale)
 			printf("# table %d of seed %" PRIu64 " differs\n", table, seed);
 		report(table == families[i].ntables * scale, families[i].name);
 	}
+	report(team_counts.helpers_parcels > before.helpers_parcels &&
+			   team_counts.refusals > before.refusals,
+		   "approximate: helpers found some of that, and some teams ran out of memory");
 }

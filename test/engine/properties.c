@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "engine/shared_search.h"
 #include "simulated_team.h"
 #include "tests.h"
 
@@ -392,7 +393,7 @@ shared_search_is_right(const Family *family, uint64_t seed)
 {
 	Generator generator;
 	EngineOptions options;
-	TeamRecipe recipe = {.seed = seed};
+	TeamRecipe recipe = {.help = search_help, .seed = seed};
 	SimulatedTeam *team;
 	Subject *subject;
 	bool right = true;

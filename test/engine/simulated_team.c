@@ -13,7 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "engine/shared_search.h"
 #include "subject.h"
 
 typedef enum SeatState
@@ -161,7 +160,7 @@ help(void *arg)
 	sem_wait(&seat->turn);
 	memory = subject_create(&(EngineOptions){0});
 	host = subject_host(memory);
-	search_help(&host, &seat->view, seat->team->board);
+	seat->team->recipe.help(&host, &seat->view, seat->team->board);
 	subject_destroy(memory);
 	seat->state = SEAT_EMPTY;
 	pass_turn(seat);

@@ -13,6 +13,7 @@ typedef struct SimulatedTeam SimulatedTeam;
 
 typedef struct TeamRecipe
 {
+	TeamHelp help;
 	uint64_t seed;
 	int nhelpers;
 	Work patience;
