@@ -77,7 +77,7 @@ fill_table(Trial *trial, const Family *family)
 	int stride = family->nfields / family->max_varying;
 
 	*columns = (Columns){family->nfields, below(family->max_rows + 1),
-						 calloc(family->nfields, sizeof(Code *)), MAX_SPREAD + 1};
+						 calloc(family->nfields, sizeof(Code *)), .ncodes = MAX_SPREAD + 1};
 	for (int field = 0; field < columns->nfields; field++)
 	{
 		columns->codes[field] = calloc(columns->nrows + 1, sizeof(Code));

@@ -58,7 +58,7 @@ splits_right(RowId nrows)
 	Code *codes[] = {calloc(nrows + 1, sizeof(Code)), calloc(nrows + 1, sizeof(Code))};
 	Code *gathered = calloc(nrows + 1, sizeof(Code));
 	uint32_t spreads[] = {1 + below(nrows == MANY_ROWS ? 2 : NCODES), 1 + below(NCODES)};
-	Columns columns = {2, nrows, codes, NCODES};
+	Columns columns = {2, nrows, codes, .ncodes = NCODES};
 	bool distinct_nulls = below(2);
 	Runtime runtime = plain_runtime();
 	Clusters levels[3] = {0}; /* by no field, by the first, and by both */
