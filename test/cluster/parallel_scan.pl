@@ -133,6 +133,8 @@ stays_serial('parallel_workers of 0', discover('plain'), 'BEGIN; ALTER TABLE pla
 stays_serial('a temporary table', discover('copy'), 'CREATE TEMPORARY TABLE copy AS TABLE plain');
 stays_serial('an unsafe filter', "SELECT * FROM cod3_discover('plain', filter => 'unsafe(id)')");
 stays_serial('an unsafe policy', discover('secured', "fields => '{id,a,b}'"), 'SET ROLE unsafe_reader');
+stays_serial('a call in parallel mode', 'SELECT checked_in_parallel()',
+	"SELECT set_config(name, 'on', false) FROM pg_settings WHERE name IN ('force_parallel_mode', 'debug_parallel_query')");
 stays_serial('a view that joins', discover('joined'));
 stays_serial("a type with unsafe functions, in column $_", discover('unsafe_types', "fields => '{id,$_}'"))
   for qw(bare listed nested);

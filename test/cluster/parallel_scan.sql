@@ -12,6 +12,9 @@ BEGIN
 END $$;
 CREATE FUNCTION unsafe(id int) RETURNS bool IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN id > 5; END';
 
+CREATE FUNCTION checked_in_parallel() RETURNS float8 STABLE PARALLEL SAFE LANGUAGE plpgsql
+AS $$ BEGIN RETURN (cod3_check('plain', 'a -> broken')).error; END $$;
+
 -- The minimal dependencies with at most one field on the left.  A point is compared as text.
 CREATE FUNCTION brute_force(rel regclass) RETURNS TABLE (lhs text[], rhs text) LANGUAGE plpgsql AS $$
 DECLARE
