@@ -55,7 +55,7 @@ typedef struct Leader
 	int64 *nrows;
 	SharedScan *shared;
 	ChunkScan *chunks;
-	List *claims; /* its own chunks that it has yet to read */
+	List *claims; /* the low bits of its own chunks, all near, that it has yet to read */
 	Inbox *inboxes;
 	int nworkers;
 	MemoryContext part_context;
@@ -159,7 +159,7 @@ lead(Leader *leader)
 	for (int64 chunk = 0; chunk < shared_scan_map(leader->shared)->nchunks; chunk++)
 	{
 		claim_if_workers_lag(leader, chunk);
-		if (leader->claims == NIL || linitial_int(leader->claims) != chunk)
+		if (leader->claims == NIL || linitial_int(leader->claims) != (int) chunk)
 			merge_chunk(leader, chunk);
 		else
 		{
