@@ -45,12 +45,14 @@ typedef enum KeyRank
 
 /*
  * A key that the object has already, as for the string "5" beside the number 5, gains quotes.
+ * So does the string "null" even where it is alone, since it would be taken for a NULL.
  * Strings differ from each other, so one need be remembered only if it looks like such a key.
  */
 static void
 append_count(CountsObject *object, char *key, KeyRank rank, int64 rows)
 {
-	while (dictionary_find_bytes(object->keys, cstring_image(key)) != NULL_CODE)
+	while (dictionary_find_bytes(object->keys, cstring_image(key)) != NULL_CODE ||
+		   (rank == KEY_OF_STRING && strcmp(key, "null") == 0))
 		key = psprintf("\"%s\"", key);
 	if (rank != KEY_OF_STRING || key[0] == '"')
 		dictionary_code_bytes(object->keys, cstring_image(key));

@@ -45,7 +45,7 @@ export const panel = (page, title) => page.getByRole("region", { name: title, ex
 // The text of each cell of a panel's table.
 export const cells = (locator) =>
 	locator
-		.locator("tbody tr")
+		.locator("tbody tr:has(td)")
 		.evaluateAll((rows) =>
 			rows.map((row) => [...row.cells].map((cell) => cell.textContent.trim())),
 		);

@@ -2,9 +2,10 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { interval, measure, percent, steps, valueText } from "../../src/dashboard/page/format.js";
+import { interval, measure, percent, steps } from "../../src/dashboard/page/format.js";
 import { parse } from "../../src/dashboard/page/json.js";
 import { simplify } from "../../src/dashboard/page/stream/simplify.js";
+import { abridge, valueText } from "../../src/dashboard/page/values.js";
 
 // Pairs that are not listed have a strength of 0.1, and fields a support of 1.
 function draw(fields, strengths, supports = {}) {
@@ -69,4 +70,44 @@ test("text has quotes where some of it could not be seen", () => {
 		["New York", "東京", "", "Rome ", "a\nb", "a\u00a0b"].map((text) => valueText(text)),
 		["New York", "東京", '""', '"Rome "', '"a\\nb"', '"a\\u00a0b"'],
 	);
+});
+
+test("values that differ have different texts", () => {
+	const values = [
+		null,
+		"null",
+		"NULL",
+		1,
+		"1",
+		'"1"',
+		true,
+		"true",
+		[],
+		"[]",
+		"\u00e9",
+		"e\u0301",
+	];
+	values.push("a b", "a\u2009b", "ab", "a\u200db", "a\\u200db");
+	const texts = values.map((value) => valueText(value).normalize());
+	assert.equal(new Set(texts).size, values.length);
+	assert.ok(texts.every((text) => !/[\u2009\u200d]/.test(text)));
+	assert.deepEqual([valueText("00184"), valueText("12", true)], ["00184", "12"]);
+});
+
+test("long texts stay different, and become short, wherever they differ", () => {
+	for (const letter of ["a", "😀"]) {
+		const base = letter.repeat(120);
+		for (let at = 0; at <= base.length; at += letter.length) {
+			const texts = ["😁", "😂", "😂x"].map(
+				(odd) => base.slice(0, at) + odd + base.slice(at),
+			);
+			texts.push(base, `${base}!`);
+			const cut = texts.map((text) => abridge(text, texts, 48));
+			assert.equal(new Set(cut).size, texts.length, `${cut}`);
+			assert.ok(
+				cut.every((text) => text.length < 100 && text.isWellFormed()),
+				`${cut}`,
+			);
+		}
+	}
 });

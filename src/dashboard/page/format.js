@@ -1,7 +1,5 @@
 // Numbers, times and names as people read them.
 
-import { stringify } from "./json.js";
-
 export const count = (number) => (number == null ? "–" : number.toLocaleString("en"));
 
 export const counted = (number, one, many = `${one}s`) =>
@@ -71,23 +69,6 @@ export function monitorName({ rel, monitor }) {
 
 // The steps of a field's name.  A quoted step may have dots in it.
 export const steps = (field) => field.match(/(?:"(?:[^"\\]|\\.)*"|[^."])+/g) ?? [field];
-
-// Keeps the end of a long name, which says the most.
-export function shorten(text, most) {
-	const letters = [...text];
-	return letters.length <= most ? text : `…${letters.slice(1 - most).join("")}`;
-}
-
-const UNSEEN = /[\p{Cc}\u00a0\u200b\ufeff]/gu;
-
-// Text is bare, unless it needs quotes and escapes for all of it to be seen.
-export function valueText(value, quoted = false) {
-	if (value == null) return "NULL";
-	const isBare = typeof value === "string" && !quoted && !/^$|^\s|\s$/.test(value);
-	if (isBare && !value.match(UNSEEN)) return value;
-	const code = (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`;
-	return stringify(value).replace(UNSEEN, code);
-}
 
 export function sentence(message) {
 	const text = message.trim();

@@ -2,7 +2,8 @@
 
 import { useEffect, useState } from "preact/hooks";
 import { isSnapshot } from "./api.js";
-import { count, moment, sentence, steps, valueText } from "./format.js";
+import { count, moment, sentence, steps } from "./format.js";
+import { abridge, difference, valueText } from "./values.js";
 
 // The lock timeout is the program's own, so the server's words would puzzle.
 const hints = { "55P03": "Another session holds a lock on the table. Try again when it is done." };
@@ -119,13 +120,49 @@ export function Dependency({ lhs, rhs }) {
 	);
 }
 
-export function Value({ of: value, quoted }) {
-	const text = valueText(value, quoted);
-	return (
-		<bdi class={value == null || value === "" ? "value null" : "value"} title={text}>
-			{text}
+const VALUE_LETTERS = 48;
+
+/**
+ * A long value is cut where it agrees with those that it stands among, and a click opens it.  Among
+ * a few, what sets it apart is marked.  See valueText() for "written".
+ * @param {{of: unknown, among?: unknown[], written?: boolean}} props
+ */
+export function Value({ of: value, among = [], written = false }) {
+	const [isOpen, setOpen] = useState(false);
+	const whole = valueText(value, written);
+	const isLong = whole.length > VALUE_LETTERS;
+	const isMarked = among.length <= 4;
+	const others = isLong || isMarked ? among.map((each) => valueText(each, written)) : [];
+	const cut = (text) => (isOpen ? text : abridge(text, others, VALUE_LETTERS));
+	const parts = isMarked && difference(cut(whole), others.map(cut));
+	const shown = (
+		<bdi class={value == null ? "value null" : "value"}>
+			{parts ? [parts[0], <mark key="mark">{parts[1]}</mark>, parts[2]] : cut(whole)}
 		</bdi>
 	);
+	if (!isLong) return shown;
+	return (
+		<button
+			type="button"
+			class="bare long-value"
+			title={isOpen ? undefined : whole}
+			aria-expanded={isOpen}
+			onClick={() => setOpen(!isOpen)}
+		>
+			{shown}
+		</button>
+	);
+}
+
+/** @param {{of: Record<string, unknown>, among?: Record<string, unknown>[]}} props */
+export function RowKey({ of: key, among = [] }) {
+	return Object.entries(key).map(([name, value], i) => (
+		<span key={name} class="row-key">
+			{i > 0 && ", "}
+			<span class="note">{name}</span>{" "}
+			<Value of={value} among={among.map((other) => other[name])} />
+		</span>
+	));
 }
 
 export const Tag = ({ tone = "plain", title, children }) => (

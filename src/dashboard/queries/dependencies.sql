@@ -66,7 +66,10 @@ WITH a AS MATERIALIZED (
 	FROM a, @extschema@.cod3_history(a.rel, a.monitor, (SELECT coalesce(min(changed_at), now()) FROM pair)) h
 	WHERE change = 'violated' AND to_jsonb(lhs || rhs) = ANY (ARRAY(SELECT broken[1] FROM pair))
 )
-SELECT coalesce(jsonb_agg(to_jsonb(p) || jsonb_build_object('evidence', evidence) ORDER BY place), '[]')
+SELECT coalesce(jsonb_agg(to_jsonb(p) || jsonb_build_object('evidence', evidence, 'key', (
+	SELECT array_agg(CASE WHEN evidence -> 0 ? attname THEN attname ELSE to_json(attname)::text END ORDER BY attnum)
+	FROM a, pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
+	WHERE conrelid = a.rel AND contype = 'p')) ORDER BY place), '[]')
 FROM pair p LEFT JOIN wanted w ON (w.changed_at, w.fields) = (p.changed_at, p.broken[1]);
 
 -- query: watches
@@ -75,12 +78,53 @@ FROM jsonb_to_record($1) AS a(rel regclass, monitor text)
 	JOIN @extschema@.cod3_watches w USING (rel, monitor);
 
 -- followup: watches
-SELECT string_agg(format('%s %s', query,
-	$1 -> 'arguments' || jsonb_build_object('watch', name, 'rule', rule, 'nulls', nulls)), E'\n')
-FROM jsonb_to_recordset($1 #> '{reply, data}') AS w(name text, rule text, nulls text, holds bool),
-	unnest('{violations, repairs}'::text[]) AS query
-WHERE NOT holds AND rule !~ '^(schema$|(schema|row_count|fresh)[(])'
-	AND (query = 'violations' OR rule !~ '^[a-z_ ]+[(]');
+WITH watch AS (
+	SELECT *, coalesce(substring(rule, '^(schema)$'), substring(rule, '^([a-z_ ]+?) ?[(]'), 'dependency') AS kind
+	FROM jsonb_to_recordset($1 #> '{reply, data}')
+		AS (rel text, name text, rule text, nulls text, holds bool, evidence jsonb)
+)
+SELECT string_agg(format('%s %s', query, arguments), E'\n')
+FROM watch,
+	LATERAL (SELECT $1 -> 'arguments' || jsonb_build_object('watch', name, 'rule', rule, 'nulls', nulls)) AS a(whole),
+	LATERAL (VALUES
+		('violations', whole, NOT holds AND kind NOT IN ('schema', 'row_count', 'fresh')),
+		('repairs', whole, NOT holds AND kind = 'dependency'),
+		('conflict_keys', jsonb_build_object('rel', rel, 'watch', name),
+			evidence IS NOT NULL AND kind IN ('dependency', 'unique'))) AS q(query, arguments, wanted)
+WHERE wanted;
+
+-- query: conflict_keys
+-- For each row of a watch's evidence, the keys of two rows that have its values.  The statement is
+-- made of the catalog's names and quoted values.  It leaves out the watch's filter, which is the
+-- owner's code.  A field is a column's name, bare or in quotes, and then perhaps a path.
+WITH a AS MATERIALIZED (
+	SELECT rel, evidence, set_config('search_path', reset_val, true)
+	FROM pg_settings s, jsonb_to_record($1) AS a(rel regclass, watch text)
+		JOIN @extschema@.cod3_watches w USING (rel)
+	WHERE w.name = a.watch AND s.name = 'search_path'
+), key AS (
+	SELECT coalesce(string_agg(format('%L, t.%I', attname, attname), ', '), $$'ctid', t.ctid$$) AS members
+	FROM a, pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
+	WHERE conrelid = a.rel AND contype = 'p'
+), wanted AS (
+	SELECT rel, shown, string_agg(CASE
+		WHEN path <> '' THEN format(
+			'coalesce(pg_catalog.jsonb_path_query_first(t.%I::pg_catalog.jsonb, %L, silent => true), ''null'')'
+			' OPERATOR(pg_catalog.=) %L', attname, 'strict $' || path, value)
+		WHEN value = 'null' THEN format('t.%I IS NULL', attname)
+		ELSE format('t.%I OPERATOR(pg_catalog.=) (SELECT v FROM pg_catalog.jsonb_to_record(%L) AS (v %s))',
+			attname, jsonb_build_object('v', value), format_type(atttypid, atttypmod)) END, ' AND ') AS conditions
+	FROM a, LATERAL (SELECT DISTINCT jsonb_array_elements(evidence)) AS e(shown), jsonb_each(shown) AS f(field, value),
+		regexp_match(field, '^("(?:[^"\\]|\\.)*"|[^.]*)(.*)$') AS parts, LATERAL (SELECT parts[2]) AS p(path)
+		LEFT JOIN LATERAL (SELECT * FROM pg_attribute
+			WHERE attrelid = rel AND parts[1] IN (attname::text, to_json(attname)::text)) AS c ON true
+	GROUP BY rel, shown
+)
+SELECT coalesce(json_agg(json_build_object('values', shown, 'keys', ARRAY(
+	SELECT found::json FROM XMLTABLE('/table/row' PASSING query_to_xml(
+		format('SELECT pg_catalog.json_build_object(%s) AS found FROM %s t WHERE %s LIMIT 2', members, rel, conditions),
+		false, false, '') COLUMNS found text)))), '[]')
+FROM wanted, key;
 
 -- query: rules
 -- Among hundreds of fields, weighing the pairs too would take many times as long.
@@ -114,12 +158,16 @@ SELECT json_build_object('total', (SELECT count(*) FROM found), 'page', coalesce
 FROM (TABLE found LIMIT 100) AS page;
 
 -- query: repairs
--- Under one rule, or else under those that cod3 finds.
+-- The surest of each kind, under one rule or else under those that cod3 finds.
 WITH found AS MATERIALIZED (
-	SELECT r.*
+	SELECT r.*, row_number() OVER (PARTITION BY kind ORDER BY confidence DESC, row_key, field) AS place
 	FROM jsonb_to_record($1) AS a(rel regclass, monitor text, rule text, watch text),
 		@extschema@.cod3_repairs(a.rel, a.monitor, rules => nullif(ARRAY[a.rule], '{NULL}'),
 			watch => a.watch) AS r
 )
-SELECT json_build_object('total', (SELECT count(*) FROM found), 'page', coalesce(json_agg(page), '[]'))
-FROM (TABLE found ORDER BY confidence DESC LIMIT 100) AS page;
+SELECT json_build_object(
+	'total', count(*),
+	'kinds', (SELECT json_object_agg(kind, total)
+		FROM (SELECT kind, count(*) AS total FROM found GROUP BY kind) AS k),
+	'page', coalesce(json_agg(repair ORDER BY place) FILTER (WHERE place <= 50), '[]'))
+FROM found AS repair;

@@ -1,9 +1,10 @@
 // How the dependencies have changed: their count, and the rows that broke some.
 
 import { axis, Chart, tooltip } from "../chart.jsx";
-import { count, counted, dateTime, moment, valueText } from "../format.js";
+import { count, counted, dateTime, moment } from "../format.js";
 import { useColours, useQuery } from "../hooks.js";
-import { Answer, Dependency, Field, Panel, Table, Value } from "../parts.jsx";
+import { Answer, Dependency, Panel } from "../parts.jsx";
+import { RowPair } from "./evidence.jsx";
 
 // The last count lasts until now.
 function CountChart({ points, now }) {
@@ -46,44 +47,7 @@ export function Counts({ subject, revision, monitor, now }) {
 	);
 }
 
-// Quotes tell "5" from 5.
-function Pair({ of: values }) {
-	const [one, other] = values;
-	const quoted = typeof one !== typeof other && valueText(one) === valueText(other);
-	return values.map((value, i) => (
-		<td key={i}>
-			<Value of={value} quoted={quoted} />
-		</td>
-	));
-}
-
-// Two rows side by side, with the fields named in "first" on top and "culprit" marked.
-export function RowPair({ rows, first = [], culprit }) {
-	const fields = new Set([...first, ...rows.flatMap(Object.keys)]);
-	return (
-		<div class="row-pair">
-			<Table columns={["Field", "One row", "The other"]}>
-				{[...fields].map((field) => (
-					<tr
-						key={field}
-						class={
-							field === culprit ? "culprit" : first.includes(field) ? "agreed" : ""
-						}
-					>
-						<td>
-							<Field name={field} />
-						</td>
-						<Pair
-							of={rows.map((row) => (Object.hasOwn(row, field) ? row[field] : null))}
-						/>
-					</tr>
-				))}
-			</Table>
-		</div>
-	);
-}
-
-function Break({ of: { changed_at: time, evidence, total, broken }, open }) {
+function Break({ of: { changed_at: time, evidence, total, broken, key }, open }) {
 	const show = (fields) => <Dependency lhs={fields.slice(0, -1)} rhs={fields.at(-1)} />;
 	const [smallest, ...others] = broken;
 	return (
@@ -92,7 +56,14 @@ function Break({ of: { changed_at: time, evidence, total, broken }, open }) {
 				<time>{moment(time)}</time> {show(smallest)}{" "}
 				{total > 1 && <span class="note">and {count(total - 1)} more</span>}
 			</summary>
-			{evidence && <RowPair rows={evidence} first={smallest} culprit={smallest.at(-1)} />}
+			{evidence && (
+				<RowPair
+					rows={evidence}
+					keyFields={key}
+					first={smallest}
+					culprit={smallest.at(-1)}
+				/>
+			)}
 			{others.length > 0 && (
 				<p class="note">
 					These two rows also broke{total > broken.length && ", among others"}:

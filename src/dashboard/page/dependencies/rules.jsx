@@ -2,7 +2,7 @@
 
 import { useState } from "preact/hooks";
 import { isSnapshot } from "../api.js";
-import { count, counted, percent, score, valueText } from "../format.js";
+import { count, counted, percent, score } from "../format.js";
 import { hasScanned, useQuery } from "../hooks.js";
 import {
 	Answer,
@@ -18,10 +18,8 @@ import {
 	Table,
 	Value,
 } from "../parts.jsx";
-import { kindOf } from "./watches.jsx";
-
-// Opening the view does not read more rows than this unasked.
-const FREE_ROWS = 200000;
+import { FREE_ROWS, kindOf } from "./evidence.jsx";
+import { Repairs } from "./repairs.jsx";
 
 // The exceptions to a rule that scores less are not worth showing unasked.
 const LIKELY = 0.2;
@@ -61,15 +59,20 @@ function RuleTable({ rules, chosen, onChoose }) {
 	);
 }
 
-// The values that a group has on the right, commonest first.
+// The values that a group has on the right, commonest first.  The key "null" is a NULL.
 function Tallies({ of: tallies }) {
-	const pairs = Object.entries(tallies ?? {});
+	const pairs = Object.entries(tallies ?? {}).map(([key, rows]) => [
+		key === "null" ? null : key,
+		rows,
+	]);
 	const shown = pairs.sort((a, b) => b[1] - a[1]).slice(0, 4);
+	const values = shown.map(([value]) => value);
 	return (
 		<>
 			{shown.map(([value, rows], i) => (
 				<span key={i} class={rows < shown[0][1] ? "tally flawed" : "tally"}>
-					<Value of={value} /> <span class="note">×{count(rows)}</span>
+					<Value of={value} among={values} written />{" "}
+					<span class="note">×{count(rows)}</span>
 				</span>
 			))}
 			{pairs.length > shown.length && (
@@ -96,7 +99,10 @@ function Groups({ of: groups }) {
 					<tr key={group.query ?? i}>
 						{fields.map((field) => (
 							<td key={field}>
-								<Value of={group.lhs_values[field]} />
+								<Value
+									of={group.lhs_values[field]}
+									among={groups.page.map((each) => each.lhs_values[field])}
+								/>
 							</td>
 						))}
 						<td class="wide">
@@ -114,45 +120,20 @@ function Groups({ of: groups }) {
 	);
 }
 
-function Suggestions({ of: repairs }) {
-	const keyText = (key) =>
-		Object.entries(key)
-			.map(([name, value]) => `${name} ${valueText(value)}`)
-			.join(", ");
+// Violations are among the rows that both the monitor and the watch let through.
+function Scope({ monitor, watch }) {
+	const filters = [monitor.settings.filter, watch?.filter].filter(Boolean);
+	if (filters.length === 0) return null;
 	return (
-		<>
-			<Table columns={["Row", "Field", "Found", "Suggested", ["Confidence", "number"], ""]}>
-				{repairs.page.map((repair) => (
-					<tr
-						key={`${repair.field} ${repair.statement}`}
-						title={repair.rule == null ? undefined : `By the rule ${repair.rule}`}
-					>
-						<td class="note">
-							<Value of={keyText(repair.row_key)} />
-						</td>
-						<td class="wide">
-							<Field name={repair.field} />
-						</td>
-						<td class="flawed">
-							<Value of={repair.found} />
-						</td>
-						<td class="mended">
-							<Value of={repair.suggested} />
-						</td>
-						<td class="number">{percent(repair.confidence)}</td>
-						<td class="number">
-							<CopySql sql={repair.statement}>Copy UPDATE</CopySql>
-						</td>
-					</tr>
-				))}
-			</Table>
-			<Remainder of={repairs} what="suggestions" />
-		</>
+		<p class="note scope">
+			Only rows where{" "}
+			{filters.map((filter, i) => [i > 0 && " and where ", <code key={i}>{filter}</code>])}
+		</p>
 	);
 }
 
 // "chosen" is a rule with the name and nulls of its watch, or null for the best one with exceptions.
-export function Rules({ subject, monitor, chosen, onChoose }) {
+export function Rules({ subject, monitor, watches, chosen, onChoose }) {
 	const [asked, setAsked] = useState(isSnapshot || hasScanned("rules", subject));
 	const enabled =
 		asked ||
@@ -213,6 +194,12 @@ export function Rules({ subject, monitor, chosen, onChoose }) {
 				stale={rule && !isExact && violations.stale}
 				tools={!rules.at && <Refresh of={violations} />}
 			>
+				{rule && (
+					<Scope
+						monitor={monitor}
+						watch={watches.data?.find(({ name }) => name === rule.watch)}
+					/>
+				)}
 				{rule && !isExact ? (
 					<Answer of={violations} empty="No row breaks this rule.">
 						{(groups) => <Groups of={groups} />}
@@ -245,7 +232,7 @@ export function Rules({ subject, monitor, chosen, onChoose }) {
 			>
 				{enabled || narrowed || repairs.data ? (
 					<Answer of={repairs} empty="No repair is sure enough to suggest.">
-						{(list) => <Suggestions of={list} />}
+						{(list) => <Repairs of={list} />}
 					</Answer>
 				) : (
 					<Empty>The table has not been read.</Empty>

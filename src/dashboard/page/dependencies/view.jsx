@@ -1,6 +1,7 @@
 // The Dependencies view.
 
 import { useState } from "preact/hooks";
+import { useQuery } from "../hooks.js";
 import { Empty, Panel } from "../parts.jsx";
 import { Breaks, Counts } from "./history.jsx";
 import { List } from "./list.jsx";
@@ -31,10 +32,17 @@ function Discovered({ subject, monitor, now }) {
 export function Dependencies({ status, monitor }) {
 	const subject = { rel: monitor.rel, monitor: monitor.monitor };
 	const [chosen, setChosen] = useState(null);
+	const watches = useQuery("watches", subject, { every: 2000 });
 	return (
 		<>
-			<Watches subject={subject} onChoose={setChosen} />
-			<Rules subject={subject} monitor={monitor} chosen={chosen} onChoose={setChosen} />
+			<Watches of={watches} monitor={monitor} onChoose={setChosen} />
+			<Rules
+				subject={subject}
+				monitor={monitor}
+				watches={watches}
+				chosen={chosen}
+				onChoose={setChosen}
+			/>
 			<Discovered subject={subject} monitor={monitor} now={status.data.now} />
 		</>
 	);

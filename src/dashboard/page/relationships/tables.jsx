@@ -2,8 +2,9 @@
 
 import { useEffect } from "preact/hooks";
 import { Diagram, LETTER, useLayout } from "../diagram.jsx";
-import { shorten, tableName } from "../format.js";
+import { tableName } from "../format.js";
 import { useQuery } from "../hooks.js";
+import { abridge } from "../values.js";
 
 const HEAD = 26;
 const LINE = 20;
@@ -31,7 +32,7 @@ function TableBox({ rel, lines, letters, width, height, chosen, onChoose }) {
 	const text = (content, y, kind, indent = 0) => (
 		<text key={`${kind} ${y}`} class={kind} x={8 + indent * LETTER} y={y}>
 			<title>{content}</title>
-			{shorten(content, letters - indent)}
+			{abridge(content, [], letters - indent)}
 		</text>
 	);
 	return (

@@ -2,8 +2,9 @@
 
 import { useState } from "preact/hooks";
 import { Diagram, LETTER, useLayout } from "../diagram.jsx";
-import { score, shorten, steps } from "../format.js";
+import { score, steps } from "../format.js";
 import { Answer, Empty, Panel } from "../parts.jsx";
+import { abridge } from "../values.js";
 import { simplify } from "./simplify.js";
 
 const MOST_FIELDS = 14;
@@ -24,7 +25,8 @@ function rankFields(strengths, shares, groupBy) {
 function labeller(fields) {
 	const column = `${steps(fields[0] ?? "")[0]}.`;
 	const start = fields.every((field) => field.startsWith(column)) ? column.length : 0;
-	return (field) => shorten(field.slice(start), MOST_LETTERS);
+	const names = fields.map((field) => field.slice(start));
+	return (field) => abridge(field.slice(start), names, MOST_LETTERS);
 }
 
 function Drawing({ groups, arrows, label, groupBy }) {

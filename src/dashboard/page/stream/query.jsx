@@ -1,8 +1,9 @@
 // The query that the analyzer chose, its rivals, and its result.
 
 import { useState } from "preact/hooks";
-import { count, counted, measure, score, valueText } from "../format.js";
+import { count, counted, measure, score } from "../format.js";
 import { Answer, Bar, Field, Fields, Panel, Remainder, Table, Tag, Value } from "../parts.jsx";
+import { valueText } from "../values.js";
 
 const AGGREGATES = ["avg", "sum", "min", "max", "count"];
 const MOST_MEASURES = 12;
@@ -95,7 +96,10 @@ function Result({ groups, measures, aggregate }) {
 					<tr key={i}>
 						{fields.map((field) => (
 							<td key={field}>
-								<Value of={group.group_values[field]} />
+								<Value
+									of={group.group_values[field]}
+									among={rows.map((each) => each.group_values[field])}
+								/>
 							</td>
 						))}
 						<td class="number">
