@@ -178,25 +178,38 @@ find_chromium() {
 	command -v "${COD3_CHROMIUM:-chromium}" || command -v chromium-browser || command -v google-chrome
 }
 
-# Leaks and other faults of the program fail these tests too, through its exit status.
-run_browser() {
-	local chromium file
+find_firefox() { command -v "${COD3_FIREFOX:-firefox-esr}" || command -v firefox; }
 
+# run_in_browser BROWSER FILE...: Leaks and other faults of the program fail these tests too, through
+# its exit status.
+run_in_browser() {
+	local -A packages=([chromium]=chromium [firefox]=firefox-esr)
+	local path file
+
+	[[ -v packages[$1] ]] || die "\"$1\" is not one of the browsers: ${!packages[*]}"
 	need_dashboard_tools
-	need chromium find_chromium
+	need "${packages[$1]}" "find_$1"
 	need fonts-dejavu-core test -n "$(fc-list 2>/dev/null)"
 	install_missing_packages
-	if ! chromium=$(find_chromium) || ! have npm || ! pkg-config --exists libmicrohttpd; then
-		skip browser "it needs Chromium, npm and libmicrohttpd"
+	if ! path=$("find_$1") || ! have npm || ! pkg-config --exists libmicrohttpd; then
+		skip browser "it needs $1, npm and libmicrohttpd"
 		return
 	fi
 	ensure_server
 	install_node_modules test/browser
 	build_dashboard sanitized/dashboard LDFLAGS=-no-pie \
 		'CFLAGS=-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
-	for file; do
-		tally "$file" env "COD3_DASHBOARD=$dashboard" "COD3_CHROMIUM=$chromium" \
+	for file in "${@:2}"; do
+		tally "$file in $1" env "COD3_DASHBOARD=$dashboard" "COD3_BROWSER=$1" "COD3_BROWSER_PATH=$path" \
 			"${watchdog[@]}" node --test-reporter=tap "$file" || true
+	done
+}
+
+run_browser() {
+	local browser
+
+	for browser in ${COD3_BROWSERS:-chromium}; do
+		run_in_browser "$browser" "$@"
 	done
 }
 

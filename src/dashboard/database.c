@@ -42,15 +42,15 @@ static const char find_sources[] =
 static char *sources;
 static const char no_sources[] = "(SELECT ''::text AS source, true AS enabled, 0 AS rate LIMIT 0)";
 
-typedef struct Failure
+/* An error or a notice. */
+typedef struct Message
 {
-	Outcome outcome;
 	const char *kind; /* what the page goes by */
 	const char *code;
 	const char *message;
 	const char *detail;
 	const char *hint;
-} Failure;
+} Message;
 
 const Query *
 query_named(const char *name)
@@ -91,43 +91,59 @@ database_close(void)
 	free(sources);
 }
 
-static Reply
-reply_failure(const Failure *failure)
+static void
+put_message(FILE *stream, const Message *message)
 {
-	const char *const members[][2] = {{"kind", failure->kind},
-									  {"code", failure->code},
-									  {"message", failure->message},
-									  {"detail", failure->detail},
-									  {"hint", failure->hint}};
+	const char *const members[][2] = {{"kind", message->kind},
+									  {"code", message->code},
+									  {"message", message->message},
+									  {"detail", message->detail},
+									  {"hint", message->hint}};
+
+	for (size_t i = 0; i < lengthof(members); i++)
+	{
+		fprintf(stream, "%s\"%s\": ", i == 0 ? "{" : ", ", members[i][0]);
+		put_json_string(stream, members[i][1]);
+	}
+	fputc('}', stream);
+}
+
+static Message
+message_of(const PGresult *result)
+{
+	const char *primary = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+
+	return (Message){
+		.kind = "sql",
+		.code = PQresultErrorField(result, PG_DIAG_SQLSTATE),
+		.message = primary != NULL ? primary : "the query was abandoned",
+		.detail = PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL),
+		.hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT),
+	};
+}
+
+static Reply
+reply_failure(Outcome outcome, const Message *error)
+{
 	Text json;
 
 	text_open(&json);
-	for (size_t i = 0; i < lengthof(members); i++)
-	{
-		fprintf(json.stream, "%s\"%s\": ", i == 0 ? "{\"error\": {" : ", ", members[i][0]);
-		put_json_string(json.stream, members[i][1]);
-	}
-	fputs("}}", json.stream);
-	return (Reply){failure->outcome, text_close(&json), allocated(strdup(failure->message))};
+	fputs("{\"error\": ", json.stream);
+	put_message(json.stream, error);
+	fputc('}', json.stream);
+	return (Reply){outcome, text_close(&json), allocated(strdup(error->message))};
 }
 
 /* The result may be NULL. */
 static Reply
 reply_error(PGconn *connection, const PGresult *result)
 {
-	const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+	Message error = message_of(result);
 
 	if (PQstatus(connection) != CONNECTION_OK)
-		return reply_failure(
-			&(Failure){OUTCOME_UNAVAILABLE, "connection", .message = PQerrorMessage(connection)});
-	return reply_failure(&(Failure){
-		.outcome = OUTCOME_REFUSED,
-		.kind = "sql",
-		.code = PQresultErrorField(result, PG_DIAG_SQLSTATE),
-		.message = message != NULL ? message : "the query was abandoned",
-		.detail = PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL),
-		.hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT),
-	});
+		return reply_failure(OUTCOME_UNAVAILABLE,
+							 &(Message){"connection", .message = PQerrorMessage(connection)});
+	return reply_failure(OUTCOME_REFUSED, &error);
 }
 
 static Reply
@@ -156,11 +172,13 @@ reply_free(Reply *reply)
 static void
 note_notice(void *stream, const PGresult *notice)
 {
+	Message message = message_of(notice);
+
 	if (stream == NULL)
 		return;
 	if (ftell(stream) > 0)
 		fputs(", ", stream);
-	put_json_string(stream, PQresultErrorField(notice, PG_DIAG_MESSAGE_PRIMARY));
+	put_message(stream, &message);
 }
 
 static bool
@@ -307,8 +325,9 @@ database_call(const Call *call)
 	if (PQresultStatus(schema) != PGRES_TUPLES_OK)
 		reply = reply_error(connection, schema);
 	else if (PQntuples(schema) == 0)
-		reply = reply_failure(&(Failure){OUTCOME_UNAVAILABLE, "extension",
-										 .message = "this database has no extension \"cod3\""});
+		reply = reply_failure(
+			OUTCOME_UNAVAILABLE,
+			&(Message){"extension", .message = "this database has no extension \"cod3\""});
 	else
 		reply = run_query(connection, call, PQgetvalue(schema, 0, 0));
 	PQclear(schema);

@@ -1,6 +1,6 @@
-// Gives a test file a database, a dashboard on it and a page in headless Chromium.  A file's
+// Gives a test file a database, a dashboard on it and a page in a headless browser.  A file's
 // tests run in order, and each goes on from the last.
-// scripts/test sets PG*, COD3_DASHBOARD and COD3_CHROMIUM.
+// scripts/test sets PG*, COD3_DASHBOARD, COD3_BROWSER and COD3_BROWSER_PATH.
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn, spawnSync } from "node:child_process";
@@ -9,7 +9,7 @@ import { basename } from "node:path";
 import { createInterface } from "node:readline";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 const PATIENCE_MS = 30000;
 
@@ -102,22 +102,37 @@ export function createRole() {
 	return `${database}_reader`;
 }
 
+// Playwright drives a stock Firefox through WebDriver BiDi, which has no permission for the
+// clipboard, no bodies of responses and no choice of colour scheme.
+const browsers = {
+	chromium: {
+		type: chromium,
+		launch: { args: ["--disable-gpu", "--disable-quic"] },
+		page: { permissions: ["clipboard-read", "clipboard-write"] },
+	},
+	firefox: {
+		type: firefox,
+		launch: {
+			channel: "moz-firefox",
+			firefoxUserPrefs: { "dom.events.testing.asyncClipboard": true },
+		},
+	},
+};
+
 let browser;
 
 // It is a fault if the page raises an error, opens a dialog, has an image or asks another site.
 export async function openPage(address, options = {}) {
+	const kind = browsers[process.env.COD3_BROWSER];
 	if (!browser) {
-		const executablePath = process.env.COD3_CHROMIUM;
-		browser = await chromium.launch({
-			executablePath,
-			args: ["--disable-gpu", "--disable-quic"],
-		});
+		const executablePath = process.env.COD3_BROWSER_PATH;
+		browser = await kind.type.launch({ executablePath, ...kind.launch });
 		cleanUp(() => browser.close());
 	}
 	const page = await browser.newPage({
 		viewport: { width: 1366, height: 768 },
 		timezoneId: "UTC",
-		permissions: ["clipboard-read", "clipboard-write"],
+		...kind.page,
 		...options,
 	});
 	const home = address.split(/[?#]/)[0];

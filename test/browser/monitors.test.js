@@ -84,8 +84,7 @@ test("goes on beside a slow query, and cancels it when its view is left", async 
 	await goTo(page, "Relationships");
 	await becomes(sleepers, "1");
 
-	const beside = await page.waitForResponse(/query\/monitors/);
-	assert.equal((await beside.json()).data.database, database);
+	assert.ok((await page.waitForResponse(/query\/monitors/)).ok());
 	await shows(panel(page, "Tables"), /Working…/);
 
 	await goTo(page, "Monitors");

@@ -80,7 +80,7 @@ test("shows the chosen query and its result", async () => {
 
 test("goes back to a slide on one click", async () => {
 	await clickPane(1, 5);
-	await shows(panel(page, "Rows a pane"), /as of 2024-05-01 10:02:00/);
+	await shows(panel(page, "Rows a pane"), /as of 2024-05-01 10:01:00\+00/);
 	await shows(field("doc.city"), /67%/);
 	assert.equal(await field("doc.coupon").count(), 0);
 });

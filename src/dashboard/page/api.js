@@ -68,11 +68,13 @@ async function post(query, args, signal) {
 	}
 }
 
-// Aborting the signal also cancels the query on the server.
+/**
+ * Aborting the signal also cancels the query on the server.
+ *
+ * @param {string} query
+ * @param {Record<string, any>} args
+ * @param {{lane?: string, signal?: AbortSignal}} [options]
+ */
 export async function ask(query, args, { lane = "urgent", signal } = {}) {
 	return isSnapshot ? lookUp(query, args) : lanes[lane].run(() => post(query, args, signal));
 }
-
-// Whether an error is about the way to the database, and so passes by itself.
-export const isOutage = (error) =>
-	["program", "token", "connection", "extension"].includes(error?.kind);

@@ -32,7 +32,7 @@ export function tooltip(colour, trigger, describe) {
 	};
 }
 
-export function axis(colour, { axisLabel, ...rest }) {
+export function axis(colour, { axisLabel = {}, ...rest }) {
 	return {
 		axisLabel: { color: colour("muted"), fontSize: 11, hideOverlap: true, ...axisLabel },
 		axisLine: { lineStyle: { color: colour("line") } },
@@ -43,10 +43,10 @@ export function axis(colour, { axisLabel, ...rest }) {
 }
 
 // onItem gets a clicked item, and onColumn the position on the x axis of a click anywhere in the grid.
-export function Chart({ label, option, onItem, onColumn }) {
-	const element = useRef();
-	const chart = useRef();
-	const handlers = useRef();
+export function Chart({ label, option, onItem = null, onColumn = null }) {
+	const element = useRef(null);
+	const chart = useRef(null);
+	const handlers = useRef(null);
 	handlers.current = { onItem, onColumn };
 
 	useLayoutEffect(() => {

@@ -1,121 +1,191 @@
 // State that comes from outside the components: queries, the address and the colour scheme.
 
-import { useEffect, useRef, useState } from "preact/hooks";
-import { ask, isOutage, isSnapshot, keyOf } from "./api.js";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { ask, isSnapshot, keyOf } from "./api.js";
+import { changesOf, clearShelf, shelfOf } from "./scans.js";
+import { isDue, isOutage, restAfter } from "./schedule.js";
 
-const RETRY_MS = 1000;
+export { hasScanned } from "./scans.js";
 
-// A query that repeats rests for this many times as long as it took, to spare the server.
-const REST_FACTOR = 4;
+// How often a query at rest looks whether it is due.
+const GLANCE_MS = 200;
 
-// The replies that cost a read of a table outlive their view.  Those about one monitor are kept and
-// forgotten together, so that they agree, and so are those about none.
-const shelves = new Map();
+// A server that hangs sends no error, so a reply that takes this long casts doubt on the last one.
+const OVERDUE_MS = 8000;
 
-const shelfName = ({ rel, monitor }) => (monitor ? JSON.stringify([rel, monitor]) : "");
+const sleep = (milliseconds) => new Promise((resume) => setTimeout(resume, milliseconds));
 
-function shelfOf(args) {
-	if (!shelves.has(shelfName(args))) shelves.set(shelfName(args), new Map());
-	return shelves.get(shelfName(args));
-}
+/**
+ * @typedef {object} Needs
+ * @property {unknown} [revision] any JSON that the reply depends on.  A change asks again.
+ * @property {number} [every] milliseconds between repetitions; with a revision, only the least
+ * @property {boolean} [scan] it reads a table, so its reply outlives the view
+ * @property {unknown} [changes] any JSON that moves with the rows that a scan reads.  The default
+ *   follows the monitor or table that the arguments name.
+ * @property {boolean} [enabled] false leaves it unasked
+ * @property {string} [lane]
+ *
+ * @typedef {object} Query
+ * @property {any} [data]
+ * @property {any[]} [notices]
+ * @property {any} [error]
+ * @property {any} [outage] why the database cannot be reached
+ * @property {string} [key] names the query and arguments that were answered
+ * @property {{query: string, args: any}} call what is being asked now
+ * @property {Date} [at]
+ * @property {boolean} [overdue]
+ * @property {boolean} stale this is not the reply that is wanted, but the last that there was
+ * @property {boolean} outdated rows have changed since this scan, which is too costly to follow them
+ * @property {() => void} refresh asks again, and forgets the scans that must agree with this one
+ * @property {() => void} reread asks only this again
+ */
 
-// Asks a query, and again whenever its arguments change.
-//
-//	every		repeats it after so many milliseconds, while the page is visible
-//	revision	skips a repetition if this has not changed
-//	scan		it reads a table, so its reply is kept until a refresh() of its shelf
-//	enabled		false leaves it unasked
-//
-// Until a reply to new arguments arrives, the former one is returned as stale.
+/**
+ * Keeps the reply to a query current while the page is visible.  Each reply is stamped with what it
+ * depended on when it was asked for, so a change during the query is not missed.
+ *
+ * @param {string} query
+ * @param {Record<string, any>} args
+ * @param {Needs} [options]
+ * @returns {Query}
+ */
 export function useQuery(query, args, options = {}) {
 	const { every, scan, enabled = true, lane = scan ? "scan" : "quick" } = options;
 	const key = keyOf(query, args);
 	const shelf = scan ? shelfOf(args) : undefined;
-	const [state, setState] = useState({});
+	const revision = JSON.stringify(options.revision);
+	const changes = scan ? JSON.stringify(options.changes ?? changesOf(args)) : undefined;
+	const [state, setState] = useState(/** @type {any} */ ({}));
 	const [round, setRound] = useState(0);
-	const revision = useRef();
-	revision.current = options.revision;
+	const needs = useRef(null);
+	needs.current = { every, scan, revision, changes };
 
 	useEffect(() => {
-		if (!enabled || shelf?.has(key)) return;
+		if (!enabled) return;
 		const aborter = new AbortController();
-		let timer;
-		let answered;
+		const { signal } = aborter;
+		const amend = (news) => signal.aborted || setState((former) => ({ ...former, ...news }));
 
-		async function run() {
-			const began = performance.now();
-			const asked = revision.current;
-			const reply = await ask(query, args, { lane, signal: aborter.signal });
-			if (aborter.signal.aborted) return;
-			if (isOutage(reply.error)) {
-				setState((former) => ({ ...former, outage: reply.error }));
-				timer = setTimeout(run, RETRY_MS);
-				return;
-			}
-			const next = { ...reply, key, shelf, at: new Date() };
-			if (!reply.error) shelf?.set(key, next);
-			setState(next);
-			answered = reply.error ? undefined : asked;
-			if (every && !isSnapshot)
-				rest(Math.max(every, REST_FACTOR * (performance.now() - began)));
-		}
-
-		function rest(milliseconds) {
-			const isIdle = () =>
-				document.hidden || (answered !== undefined && answered === revision.current);
-			timer = setTimeout(() => (isIdle() ? rest(every) : run()), milliseconds);
-		}
-
-		run();
-		return () => {
-			aborter.abort();
+		async function renew() {
+			const { revision, changes } = needs.current;
+			const timer = setTimeout(() => amend({ overdue: true }), OVERDUE_MS);
+			const answer = await ask(query, args, { lane, signal });
+			const reply = { ...answer, key, shelf, revision, changes, at: new Date() };
 			clearTimeout(timer);
-		};
+			if (signal.aborted) return reply;
+			if (isOutage(reply.error)) {
+				amend({ outage: reply.error });
+				return reply;
+			}
+			if (reply.error) shelf?.delete(key);
+			else shelf?.set(key, reply);
+			setState(reply);
+			return reply;
+		}
+
+		async function follow() {
+			let reply = shelf?.get(key);
+			let durations = [0];
+			while (!signal.aborted && !(isSnapshot && reply)) {
+				if (reply && (document.hidden || !isDue(reply, needs.current))) {
+					await sleep(GLANCE_MS);
+					continue;
+				}
+				const began = performance.now();
+				reply = await renew();
+				durations = [durations.at(-1), performance.now() - began];
+				await sleep(restAfter(reply, durations, needs.current));
+			}
+		}
+
+		follow();
+		return () => aborter.abort();
 	}, [key, round, shelf, enabled]);
 
-	function refresh() {
-		if (scan) shelves.delete(shelfName(args));
+	const again = (forget) => () => {
+		if (scan) forget();
 		setRound((count) => count + 1);
-	}
-
-	if (shelf?.has(key)) return { ...shelf.get(key), refresh };
-	const stale = state.key !== undefined && (state.key !== key || state.shelf !== shelf);
-	return { ...state, stale, refresh };
+	};
+	const reply = shelf?.get(key) ?? state;
+	const isBehind = scan
+		? !shelf.has(key) && !reply.error
+		: !enabled || Boolean(reply.overdue || reply.outage);
+	const isOther = reply.key !== key || reply.shelf !== shelf;
+	const stale =
+		reply.key !== undefined &&
+		(isOther || isBehind || (Boolean(scan) && reply.revision !== revision));
+	return {
+		...reply,
+		call: { query, args },
+		stale,
+		outdated: !stale && !reply.error && changes !== undefined && reply.changes !== changes,
+		refresh: again(() => clearShelf(args)),
+		reread: again(() => shelf.delete(key)),
+	};
 }
 
-export const hasScanned = (query, args) => shelfOf(args).has(keyOf(query, args));
-
-// Sends a change, and keeps the reason if it is refused.
+/**
+ * Sends changes one after another, in order, and keeps the reason if one is refused.
+ *
+ * @param {() => void} onDone
+ */
 export function useChange(onDone) {
-	const [state, setState] = useState({});
+	const [error, setError] = useState(null);
+	const [waiting, setWaiting] = useState(0);
+	const queue = useRef(Promise.resolve(null));
+
+	/** @type {(query: string, args: Record<string, any>) => Promise<boolean>} */
 	async function send(query, args) {
-		setState({ busy: true });
-		const { error } = await ask(query, args);
-		setState({ error });
-		if (!error) onDone();
-		return !error;
+		setError(null);
+		setWaiting((count) => count + 1);
+		queue.current = queue.current.then(() => ask(query, args));
+		const reply = await queue.current;
+		setWaiting((count) => count - 1);
+		if (reply.error) setError(reply.error);
+		else onDone();
+		return !reply.error;
 	}
-	return { ...state, send, dismiss: () => setState({}) };
+	return { error, busy: waiting > 0, send, dismiss: () => setError(null) };
 }
 
 function useEvent(target, type) {
 	const [, setCount] = useState(0);
-	useEffect(() => {
+	useLayoutEffect(() => {
 		const redraw = () => setCount((count) => count + 1);
 		target.addEventListener(type, redraw);
 		return () => target.removeEventListener(type, redraw);
 	}, [target, type]);
 }
 
-// The part of the address after "#", as an object.
+const readRoute = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+
+/** @returns {Record<string, string>} the part of the address after "#" */
 export function useRoute() {
 	useEvent(window, "hashchange");
-	return Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+	return readRoute();
 }
 
-export function linkTo(view, monitor) {
-	const place = monitor ? { rel: monitor.rel, monitor: monitor.monitor } : {};
-	return `#${new URLSearchParams({ view, ...place })}`;
+/** @param {Record<string, string | null>} parts null takes one out of the address */
+export function amendRoute(parts) {
+	const kept = Object.entries({ ...readRoute(), ...parts }).filter(([, value]) => value != null);
+	history.replaceState(null, "", `#${new URLSearchParams(kept)}`);
+	dispatchEvent(new Event("hashchange"));
+}
+
+/**
+ * Like useState, for a choice that is kept in the address and so survives a reload.
+ *
+ * @param {string} name
+ * @returns {[string | null, (value: string | null) => void]}
+ */
+export function useChoice(name) {
+	return [useRoute()[name] ?? null, (value) => amendRoute({ [name]: value })];
+}
+
+/** @type {(view: string, subject?: {rel: string, monitor?: string}) => string} */
+export function linkTo(view, subject) {
+	const parts = Object.entries({ view, rel: subject?.rel, monitor: subject?.monitor });
+	return `#${new URLSearchParams(parts.filter(([, value]) => value != null))}`;
 }
 
 const darkness = matchMedia("(prefers-color-scheme: dark)");

@@ -1,26 +1,38 @@
 // The frame of the page: the tabs, the choice of monitor and the state of the connection.
 
 import { render } from "preact";
-import { useEffect, useErrorBoundary, useState } from "preact/hooks";
+import { useEffect, useErrorBoundary } from "preact/hooks";
 import { isSnapshot } from "./api.js";
 import { Dependencies } from "./dependencies/view.jsx";
 import { dateTime, monitorName } from "./format.js";
 import { linkTo, useQuery, useRoute } from "./hooks.js";
-import { Monitors, NoMonitors, State } from "./monitors.jsx";
-import { Empty, Problem, Tag } from "./parts.jsx";
+import { Failure, Monitors, NoMonitors, State } from "./monitors.jsx";
+import { Answer, Empty, Problem, Tag } from "./parts.jsx";
 import { Relationships } from "./relationships/view.jsx";
 import { Stream } from "./stream/view.jsx";
+import { Gone, Replaced, useSubject } from "./subject.jsx";
 
-// A view that shows one monitor opens on the first that suits it.
-const views = new Map([
-	["monitors", { title: "Monitors", View: Monitors }],
-	["stream", { title: "Stream", View: Stream, suits: (monitor) => monitor.settings.slide }],
-	[
-		"dependencies",
-		{ title: "Dependencies", View: Dependencies, suits: (monitor) => monitor.settings.fds },
-	],
-	["relationships", { title: "Relationships", View: Relationships }],
-]);
+// A view with "suits" shows one monitor, and one with "ofTable" one table.  One that "mends" has the
+// means to change a monitor, so it is drawn for one that has failed too.
+const views = new Map(
+	/** @type {[string, any][]} */ ([
+		["monitors", { title: "Monitors", View: Monitors }],
+		[
+			"stream",
+			{
+				title: "Stream",
+				View: Stream,
+				mends: true,
+				suits: (monitor) => monitor.settings.slide,
+			},
+		],
+		[
+			"dependencies",
+			{ title: "Dependencies", View: Dependencies, suits: (monitor) => monitor.settings.fds },
+		],
+		["relationships", { title: "Relationships", View: Relationships }],
+	]),
+);
 
 const outages = {
 	program: () =>
@@ -33,34 +45,27 @@ const outages = {
 	silence: () => "The database has not answered for a while. What is shown may be out of date.",
 };
 
-const SILENCE_MS = 15000;
-
-// A server that hangs sends no error.
-function useOutage(status) {
-	const [silentSince, setSilentSince] = useState(null);
-	useEffect(() => {
-		const timer = setInterval(
-			() => setSilentSince(document.hidden ? null : status.at),
-			SILENCE_MS,
-		);
-		return () => clearInterval(timer);
-	}, [status.at]);
-	return status.outage ?? (!isSnapshot && silentSince === status.at ? { kind: "silence" } : null);
-}
-
 function MonitorChoice({ view, monitors, chosen }) {
-	const follow = (event) => location.assign(linkTo(view, monitors[event.target.selectedIndex]));
 	return (
-		<>
-			<select aria-label="Monitor" onChange={follow}>
-				{monitors.map((monitor) => (
-					<option key={linkTo(view, monitor)} selected={monitor === chosen}>
-						{monitorName(monitor)}
-					</option>
-				))}
-			</select>
-			<State of={chosen} />
-		</>
+		<select
+			aria-label="Monitor"
+			onChange={(event) => location.assign(event.currentTarget.value)}
+		>
+			{!chosen && (
+				<option selected disabled>
+					Choose a monitor
+				</option>
+			)}
+			{monitors.map((monitor) => (
+				<option
+					key={linkTo(view, monitor)}
+					value={linkTo(view, monitor)}
+					selected={monitor === chosen}
+				>
+					{monitorName(monitor)}
+				</option>
+			))}
+		</select>
 	);
 }
 
@@ -77,29 +82,31 @@ function Whereabouts({ data, outage }) {
 	);
 }
 
-function Body({ view: { View, suits }, status, monitor }) {
+function Body({ name, status, subject }) {
+	const { monitor, table, pending, gone } = subject;
+	const { View, suits, mends } = views.get(name);
 	const [fault] = useErrorBoundary(reportError);
 	if (fault)
 		return <Problem title="This view could not be drawn." error={{ message: String(fault) }} />;
 	if (status.error) return <Problem error={status.error} />;
 	if (!status.data) return status.outage ? null : <Empty>Connecting…</Empty>;
+	if (pending) return <Answer of={{ error: pending.error }} />;
+	if (gone) return <Gone view={name} of={gone} />;
 	if (suits && !monitor) return <NoMonitors />;
-	if (suits && monitor.state === "failed")
-		return <Problem title="This monitor has failed." error={{ message: monitor.last_error }} />;
-	return <View status={status} monitor={monitor} />;
+	if (monitor?.state === "failed" && !mends) return <Failure of={monitor} />;
+	return <View status={status} monitor={monitor} table={table} />;
 }
 
 function App() {
 	const route = useRoute();
 	const status = useQuery("monitors", {}, { every: 1000, lane: "urgent" });
-	const outage = useOutage(status);
+	const outage = status.outage ?? (status.overdue ? { kind: "silence" } : null);
 	const name = views.has(route.view) ? route.view : "monitors";
 	const view = views.get(name);
 	const monitors = status.data?.monitors.filter(({ rel }) => rel !== null) ?? [];
-	const named = monitors.find(
-		({ rel, monitor }) => rel === route.rel && monitor === route.monitor,
-	);
-	const monitor = view.suits && (named ?? monitors.find(view.suits) ?? monitors[0]);
+	const subject = useSubject(view, route, monitors);
+	const { monitor } = subject;
+	const shown = monitor ?? subject.table;
 
 	useEffect(() => {
 		document.title = [view.title, status.data?.database, "cod3"].filter(Boolean).join(" · ");
@@ -113,14 +120,17 @@ function App() {
 					{[...views].map(([each, { title, suits }]) => (
 						<a
 							key={each}
-							href={linkTo(each, named && suits?.(named) ? named : null)}
+							href={linkTo(each, monitor && suits?.(monitor) ? monitor : null)}
 							aria-current={each === name ? "page" : undefined}
 						>
 							{title}
 						</a>
 					))}
 				</nav>
-				{monitor && <MonitorChoice view={name} monitors={monitors} chosen={monitor} />}
+				{view.suits && monitors.length > 0 && (
+					<MonitorChoice view={name} monitors={monitors} chosen={monitor} />
+				)}
+				{monitor && !outage && <State of={monitor} />}
 				{status.data && <Whereabouts data={status.data} outage={outage} />}
 			</header>
 			{outage && (
@@ -128,8 +138,14 @@ function App() {
 					{outages[outage.kind](outage)}
 				</p>
 			)}
+			{subject.isReplaced && <Replaced rel={shown.rel} />}
 			<main class={outage ? `${name}-view outdated` : `${name}-view`}>
-				<Body key={linkTo(name, monitor)} view={view} status={status} monitor={monitor} />
+				<Body
+					key={`${linkTo(name, shown)} ${shown?.oid}`}
+					name={name}
+					status={status}
+					subject={subject}
+				/>
 			</main>
 		</>
 	);

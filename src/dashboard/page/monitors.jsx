@@ -10,8 +10,8 @@ import {
 	percent,
 	sentence,
 } from "./format.js";
-import { linkTo } from "./hooks.js";
-import { Bar, Empty, Panel, Table, Tag } from "./parts.jsx";
+import { linkTo, useQuery } from "./hooks.js";
+import { Bar, Empty, Panel, Problem, Table, Tag } from "./parts.jsx";
 
 const tones = { live: "good", building: "warning", waiting: "plain", failed: "bad" };
 
@@ -24,6 +24,17 @@ export function State({ of: { state, phase, progress } }) {
 				{[phase, progress != null && percent(progress)].filter(Boolean).join(", ")}
 			</span>
 		</span>
+	);
+}
+
+/** @param {{of: any}} props a monitor that has failed */
+export function Failure({ of: { rel, monitor, last_error: message } }) {
+	// The view of monitors has only the message.  A reader raises it with its detail and hint, but
+	// calls on the worker to do so, and must therefore not repeat.
+	const { error } = useQuery("failure", { rel, monitor }, { scan: true, revision: message });
+	const whole = error?.message.includes(message) ? error : {};
+	return (
+		<Problem title="This monitor has failed." error={{ ...whole, message: message ?? "" }} />
 	);
 }
 

@@ -6,8 +6,9 @@ import { count, moment, sentence, steps } from "./format.js";
 import { abridge, difference, valueText } from "./values.js";
 
 // The lock timeout is the program's own, so the server's words would puzzle.
-const hints = { "55P03": "Another session holds a lock on the table. Try again when it is done." };
+const hints = { "55P03": "Another session holds a lock on the table." };
 
+/** @param {{title?: string, error: any, children?: any}} props */
 export function Problem({ title, error, children }) {
 	return (
 		<div class={error.kind === "absent" ? "empty" : "problem"} role="alert">
@@ -22,15 +23,27 @@ export function Problem({ title, error, children }) {
 
 export const Empty = ({ children }) => <div class="empty">{children}</div>;
 
-// Shows a query's error, or that it is under way, or what children(data) makes of its data.
+/**
+ * Shows a query's error, or that it is under way, or what children(data) makes of its data.
+ *
+ * @param {{of: any, empty?: any, children?: (data: any) => any}} props
+ */
 export function Answer({ of: query, empty, children }) {
 	if (query.error) return <Problem error={query.error} />;
 	if (query.data === undefined) return <div class="empty waiting">Working…</div>;
 	return (
 		<>
-			{query.notices?.map((notice) => (
-				<p key={notice} class="notice">
-					{sentence(notice)}
+			{query.outdated && (
+				<p class="notice outdated-scan">
+					Rows have changed since this was read.
+					<button type="button" class="small" onClick={query.refresh}>
+						Read again
+					</button>
+				</p>
+			)}
+			{query.notices?.map(({ message, detail, hint }) => (
+				<p key={message} class="notice">
+					{sentence(message)} {detail} {hint}
 				</p>
 			))}
 			{empty && (query.data.total ?? query.data.length) === 0 ? (
@@ -42,6 +55,7 @@ export function Answer({ of: query, empty, children }) {
 	);
 }
 
+/** @param {{name: string, title: string, note?: any, tools?: any, stale?: any, children?: any}} props */
 export function Panel({ name, title, note, tools, stale, children }) {
 	return (
 		<section class={`panel ${name}`} aria-label={title} aria-busy={Boolean(stale)}>
@@ -81,7 +95,7 @@ export function Consent({ onGiven, children }) {
 }
 
 // Where there is too little room, the path gives way before the last step does.
-export function Field({ name, after }) {
+export function Field({ name, after = null }) {
 	const all = steps(name);
 	const last = all.at(-1);
 	return (
@@ -165,6 +179,7 @@ export function RowKey({ of: key, among = [] }) {
 	));
 }
 
+/** @param {{tone?: string, title?: string, children: any}} props */
 export const Tag = ({ tone = "plain", title, children }) => (
 	<span class={`tag ${tone}`} title={title}>
 		{children}
@@ -238,7 +253,7 @@ export function Search({ label, placeholder = label, value, onChange }) {
 			aria-label={label}
 			placeholder={placeholder}
 			value={value}
-			onInput={(event) => onChange(event.target.value)}
+			onInput={(event) => onChange(event.currentTarget.value)}
 		/>
 	);
 }

@@ -6,8 +6,8 @@
 -- query: monitors
 -- Every view asks this, so it also tells the page whether the database is there.
 WITH broken AS MATERIALIZED (
-	SELECT rel, monitor, count(*) AS broken_watches
-	FROM @extschema@.cod3_watches WHERE NOT holds GROUP BY rel, monitor
+	SELECT rel, monitor, count(*) FILTER (WHERE NOT holds) AS broken_watches, max(since) AS verdicts_at
+	FROM @extschema@.cod3_watches GROUP BY rel, monitor
 )
 SELECT jsonb_build_object(
 	'database', current_database(),
@@ -15,6 +15,9 @@ SELECT jsonb_build_object(
 	'now', now(),
 	'standby', pg_is_in_recovery(),
 	'monitors', coalesce(jsonb_agg(to_jsonb(m) || jsonb_build_object(
+		'oid', m.rel::oid,
+		'revision', jsonb_build_array(m.changes, m.rebuilds, m.rows, m.settings),
+		'verdicts_at', verdicts_at,
 		'lag', extract(epoch FROM m.lag),
 		'broken_watches', coalesce(broken_watches, 0)) ORDER BY m.rel::text, m.monitor), '[]'))
 FROM @extschema@.cod3_monitors m LEFT JOIN broken USING (rel, monitor);

@@ -66,18 +66,39 @@ FROM (TABLE found ORDER BY rows DESC, group_values LIMIT 100) AS page;
 
 -- query: alter
 SELECT 'true'
-FROM jsonb_to_record($1) AS a(rel regclass, monitor text, reset text[], window_size interval,
-		slide interval, group_size int, alpha float8, state_capacity float8, mandatory text[],
-		hidden text[]),
-	@extschema@.cod3_alter(a.rel, a.monitor, a.reset, window_size => a.window_size, slide => a.slide,
-		group_size => a.group_size, alpha => a.alpha, state_capacity => a.state_capacity,
-		mandatory => a.mandatory, hidden => a.hidden);
+FROM jsonb_to_record($1) AS a(rel regclass, monitor text, window_size interval, slide interval,
+		group_size int, alpha float8, state_capacity float8),
+	@extschema@.cod3_alter(a.rel, a.monitor, window_size => a.window_size, slide => a.slide,
+		group_size => a.group_size, alpha => a.alpha, state_capacity => a.state_capacity);
+
+-- query: mark
+-- Gives a field one mark or none.  The other fields' marks are read here, since the page's may be
+-- old.  An empty list goes back to the default.
+WITH a AS MATERIALIZED (
+	SELECT * FROM jsonb_to_record($1) AS (rel regclass, monitor text, field text, mark text)
+), marked AS (
+	SELECT setting, name
+	FROM a JOIN @extschema@.cod3_monitors USING (rel, monitor),
+		unnest('{mandatory, hidden}'::text[]) AS setting,
+		jsonb_array_elements_text(settings -> setting) AS name
+	WHERE name <> field
+	UNION ALL SELECT mark, field FROM a
+), lists AS (
+	SELECT array_agg(name) FILTER (WHERE setting = 'mandatory') AS mandatory,
+		array_agg(name) FILTER (WHERE setting = 'hidden') AS hidden
+	FROM marked
+)
+SELECT 'true'
+FROM a, lists, @extschema@.cod3_alter(a.rel, a.monitor,
+	array_remove(ARRAY[CASE WHEN mandatory IS NULL THEN 'mandatory' END,
+		CASE WHEN hidden IS NULL THEN 'hidden' END], NULL),
+	mandatory => mandatory, hidden => hidden);
 
 -- query: sources
 SELECT coalesce(json_agg(s ORDER BY source), '[]') FROM (SELECT source, enabled, rate FROM @sources@ t) s;
 
 -- query: steer
-UPDATE @sources@ t SET enabled = coalesce(a.enabled, t.enabled), rate = coalesce(a.rate, t.rate)
-FROM jsonb_to_record($1) AS a(source text, enabled bool, rate float8)
+UPDATE @sources@ t SET enabled = coalesce(a.enabled, t.enabled), rate = t.rate * coalesce(a.factor, 1)
+FROM jsonb_to_record($1) AS a(source text, enabled bool, factor float8)
 WHERE t.source = a.source
 RETURNING 'true';

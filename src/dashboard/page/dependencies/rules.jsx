@@ -1,6 +1,6 @@
 // The rules that matter most, the rows that break one, and the repairs that cod3 suggests.
 
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { isSnapshot } from "../api.js";
 import { count, counted, percent, score } from "../format.js";
 import { hasScanned, useQuery } from "../hooks.js";
@@ -148,8 +148,16 @@ export function Rules({ subject, monitor, watches, chosen, onChoose }) {
 	const violations = useQuery(
 		"violations",
 		{ ...subject, ...rule },
-		{ scan: true, enabled: Boolean(rule) && !isExact },
+		{
+			scan: true,
+			enabled: Boolean(rule) && !isExact,
+			revision: rule?.watch && monitor.verdicts_at,
+		},
 	);
+	// To press a watch's button is to ask what breaks it now.
+	useEffect(() => {
+		if (chosen?.watch && violations.at) violations.reread();
+	}, [chosen]);
 	const canRepair = Boolean(rule) && kindOf(rule.rule) === "dependency";
 	const narrowed = canRepair && !forAll;
 	const repairs = useQuery(
@@ -223,7 +231,7 @@ export function Rules({ subject, monitor, watches, chosen, onChoose }) {
 					<select
 						aria-label="Rules to repair by"
 						disabled={!canRepair}
-						onChange={(event) => setForAll(event.target.selectedIndex === 0)}
+						onChange={(event) => setForAll(event.currentTarget.selectedIndex === 0)}
 					>
 						<option selected={!narrowed}>By all rules</option>
 						<option selected={narrowed}>By the chosen rule</option>

@@ -36,7 +36,7 @@ function Features({ labels, features }) {
 	);
 }
 
-function End({ rel, fields, children }) {
+function End({ rel, fields, children = null }) {
 	return (
 		<span class="end">
 			{children}

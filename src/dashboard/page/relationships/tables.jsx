@@ -17,7 +17,7 @@ export function useIdentifier(rel) {
 	return { ...query, best: query.data?.page.find(({ features }) => !features.identifies) };
 }
 
-function identifierText({ best, data, error }, letters) {
+function identifierText({ best, data = null, error = null }, letters) {
 	if (best) {
 		const whole = best.fields.join(", ");
 		const fits = best.fields.length === 1 || whole.length <= letters;

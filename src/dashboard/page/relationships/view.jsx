@@ -3,7 +3,7 @@
 import { useState } from "preact/hooks";
 import { isSnapshot } from "../api.js";
 import { bytes, count, counted, score, tableName } from "../format.js";
-import { hasScanned, useQuery } from "../hooks.js";
+import { hasScanned, useChoice, useQuery } from "../hooks.js";
 import { Answer, Consent, Empty, Panel, Refresh, Table } from "../parts.jsx";
 import { Ends, IdentifierEvidence, ReferenceEvidence } from "./evidence.jsx";
 import { Tables } from "./tables.jsx";
@@ -148,12 +148,12 @@ function Schema({ schemas, schema, schemaChoice }) {
 
 export function Relationships() {
 	const schemas = useQuery("schemas", {}, { every: 10000 });
-	const [schema, setSchema] = useState(null);
+	const [schema, setSchema] = useChoice("schema");
 	const schemaChoice = !isSnapshot && schemas.data?.some(({ on_path }) => !on_path) && (
 		<select
 			aria-label="Schema"
 			value={schema ?? ""}
-			onChange={(event) => setSchema(event.target.value || null)}
+			onChange={(event) => setSchema(event.currentTarget.value || null)}
 		>
 			<option value="">The search path</option>
 			{schemas.data.map(({ name }) => (

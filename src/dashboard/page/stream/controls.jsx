@@ -58,7 +58,7 @@ export function Controls({ settings, alter }) {
 
 	async function submit(event) {
 		event.preventDefault();
-		if (await alter.send(edits)) setEdits({});
+		if (await alter.send("alter", edits)) setEdits({});
 	}
 	function undo() {
 		setEdits({});
@@ -80,7 +80,9 @@ export function Controls({ settings, alter }) {
 									? (settings[name] ?? standard)
 									: interval(settings[name]))
 							}
-							onInput={(event) => setEdits({ ...edits, [name]: event.target.value })}
+							onInput={(event) =>
+								setEdits({ ...edits, [name]: event.currentTarget.value })
+							}
 						/>
 					</label>
 				))}
@@ -111,7 +113,7 @@ function Source({ of: { source, enabled, rate }, steer }) {
 			aria-label={`${label} ${source}`}
 			title={label}
 			disabled={!enabled}
-			onClick={() => steer({ source, rate: rate * factor })}
+			onClick={() => steer({ source, factor })}
 		>
 			{sign}
 		</button>

@@ -46,19 +46,9 @@ function Change({ of: field }) {
 	);
 }
 
-// A field has one mark at most.  An empty list goes back to the default.
 function Marks({ field, settings, alter }) {
 	const has = (mark) => settings[mark]?.includes(field) ?? false;
-	function toggle(toggled) {
-		const change = { reset: [] };
-		for (const mark of ["mandatory", "hidden"]) {
-			const list = (settings[mark] ?? []).filter((other) => other !== field);
-			if (mark === toggled && !has(mark)) list.push(field);
-			if (list.length > 0) change[mark] = list;
-			else change.reset.push(mark);
-		}
-		alter.send(change);
-	}
+	const toggle = (mark) => alter.send("mark", { field, mark: has(mark) ? null : mark });
 	const button = (mark, text, help) => (
 		<button
 			type="button"
@@ -66,7 +56,7 @@ function Marks({ field, settings, alter }) {
 			aria-label={`Make ${field} ${mark}`}
 			aria-pressed={has(mark)}
 			title={help}
-			disabled={isSnapshot || alter.busy}
+			disabled={isSnapshot}
 			onClick={() => toggle(mark)}
 		>
 			{text}

@@ -114,7 +114,7 @@ export function Graph({ afds, support, cluster, groupBy }) {
 				max="1"
 				step="0.01"
 				value={least}
-				onInput={(event) => setLeast(event.target.valueAsNumber)}
+				onInput={(event) => setLeast(event.currentTarget.valueAsNumber)}
 			/>
 		</label>
 	);

@@ -127,7 +127,7 @@ export function Query({ queries, summary }) {
 		<>
 			<select
 				aria-label="Aggregate"
-				onChange={(event) => setAggregate(event.target.value)}
+				onChange={(event) => setAggregate(event.currentTarget.value)}
 				value={aggregate}
 			>
 				{AGGREGATES.map((name) => (
@@ -136,7 +136,7 @@ export function Query({ queries, summary }) {
 			</select>
 			<select
 				aria-label="First measure"
-				onChange={(event) => setFirst(event.target.value)}
+				onChange={(event) => setFirst(event.currentTarget.value)}
 				value={first}
 			>
 				<option value="">

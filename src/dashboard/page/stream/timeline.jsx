@@ -2,39 +2,10 @@
 
 import { isSnapshot } from "../api.js";
 import { axis, Chart, tooltip } from "../chart.jsx";
-import { counted, dateTime, moment } from "../format.js";
+import { counted } from "../format.js";
 import { useColours } from "../hooks.js";
 import { Answer, Panel, Tag } from "../parts.jsx";
-
-// A longer gap is drawn as this many empty panes.
-const MOST_BLANKS = 5;
-
-// Panes in order, with times as numbers and the slide that each ended, if that was recorded.
-function joinPanes(panes, slides) {
-	const byStart = new Map();
-	for (const each of [...slides, ...panes]) {
-		const [start, end] = [each.pane_start, each.pane_end].map(Date.parse);
-		const slide = each.window_start ? each : byStart.get(start)?.slide;
-		byStart.set(start, { start, end, rows: each.rows, isCurrent: each.in_window, slide });
-	}
-	const known = [...byStart.values()].sort((a, b) => a.start - b.start);
-	return known.flatMap((pane, i) => {
-		const length = pane.end - pane.start;
-		const missing =
-			i + 1 < known.length ? Math.floor((known[i + 1].start - pane.end) / length) : 0;
-		const blank = (_, n) => ({
-			start: pane.end + n * length,
-			end: pane.end + (n + 1) * length,
-		});
-		return [pane, ...Array.from({ length: Math.min(missing, MOST_BLANKS) }, blank)];
-	});
-}
-
-// Seconds are left out where panes have none, and the time of day where they are whole days.
-function tickText({ start, end }) {
-	if ((end - start) % 86400000 === 0) return dateTime(start).slice(0, 10);
-	return (end - start) % 60000 === 0 ? moment(start).slice(0, -3) : moment(start);
-}
+import { asOfText, barsAround, edgeText, spanOf, tickText } from "./panes.js";
 
 function Bars({ panes, isShown, tone, onPane }) {
 	const colour = useColours();
@@ -44,7 +15,7 @@ function Bars({ panes, isShown, tone, onPane }) {
 			rows != null && counted(rows, "row"),
 			!slide && dataIndex + 1 < panes.length && "no slide was recorded",
 		];
-		return `${dateTime(start)}: ${facts.filter(Boolean).join("; ")}`;
+		return `${edgeText(start, panes[dataIndex])}: ${facts.filter(Boolean).join("; ")}`;
 	}
 	const option = {
 		grid: { left: 56, right: 24, top: 6, bottom: 20, outerBoundsMode: "none" },
@@ -96,10 +67,10 @@ function Bars({ panes, isShown, tone, onPane }) {
 	);
 }
 
-function Steps({ past, slide, onSlide }) {
-	const place = slide
-		? past.findIndex((each) => each.pane_start === slide.pane_start)
-		: past.length;
+function Steps({ closed, past, stale, onSlide }) {
+	const start = past ? Date.parse(past.slide?.pane_start ?? past.asOf) : Infinity;
+	const previous = closed.findLast((each) => spanOf(each).start < start);
+	const next = closed.find((each) => spanOf(each).start > start);
 	const live = isSnapshot ? "latest" : "live";
 	const step = (label, sign, possible, target) => (
 		<button
@@ -108,47 +79,59 @@ function Steps({ past, slide, onSlide }) {
 			aria-label={label}
 			title={label}
 			disabled={!possible}
-			onClick={() => onSlide(past[target] ?? null)}
+			onClick={() => onSlide(target)}
 		>
 			{sign}
 		</button>
 	);
 	return (
 		<>
-			{slide ? (
-				<Tag tone="warning">as of {moment(slide.pane_end)}</Tag>
+			{past ? (
+				<Tag tone="warning" title="Given to as_of, this time names the slide">
+					as of {past.slide ? asOfText(past.slide) : past.asOf}
+				</Tag>
 			) : (
-				<Tag tone="good">{live}</Tag>
+				!stale && <Tag tone="good">{live}</Tag>
 			)}
-			{step("Previous slide", "‹", place > 0, place - 1)}
-			{step("Next slide", "›", slide, place + 1)}
-			<button type="button" class="small" disabled={!slide} onClick={() => onSlide(null)}>
+			{step("Previous slide", "‹", previous, previous)}
+			{step("Next slide", "›", past, next)}
+			<button type="button" class="small" disabled={!past} onClick={() => onSlide(null)}>
 				Back to {live}
 			</button>
 		</>
 	);
 }
 
-// "slide" is one of "slides", or null for the present window.
-export function Timeline({ panes: query, slides, slide, onSlide }) {
-	const open = Date.parse(query.data?.findLast((pane) => pane.in_window)?.pane_start);
-	const past = slides.filter((each) => Date.parse(each.pane_start) < open);
-	const panes = joinPanes(query.data ?? [], past);
-	const current = panes.filter((pane) => pane.isCurrent);
+// "past" is null for the present window.  Its slide is missing while it is unknown or not recorded.
+export function Timeline({ panes: query, slides, open, past, onAsOf }) {
+	const slide = past?.slide;
+	const shown = slide ?? open;
+	const closed = open ? slides.filter((each) => spanOf(each).start < spanOf(open).start) : [];
+	const panes = shown ? barsAround(shown, query.data ?? [], closed) : [];
+	const current = past ? [] : panes.filter((pane) => pane.isCurrent);
 	const [from, to] = slide
 		? [slide.window_start, slide.pane_end].map(Date.parse)
 		: [current[0]?.start, current.at(-1)?.end];
-	const rows = slide?.window_rows ?? current.reduce((sum, pane) => sum + pane.rows, 0);
-	const hint = slide
-		? "; click again to return"
-		: past.length > 0
-			? "; click a pane to go back"
-			: "";
+	const onSlide = (target) => onAsOf(target?.pane_start ?? null);
+
+	function describe() {
+		const rows = slide?.window_rows ?? current.reduce((sum, pane) => sum + pane.rows, 0);
+		const [first, last] = [from, to].map((time) => edgeText(time, spanOf(shown)));
+		const isCut = panes.filter((pane) => pane.slide).length < closed.length;
+		return [
+			`${slide && !past.isFinal ? "Rows" : counted(rows, "row")} from ${first} to ${last}`,
+			isCut && "the slide's length changed, and only the arrows go past that",
+			slide ? "click again to return" : closed.length > 0 && "click a pane to go back",
+		]
+			.filter(Boolean)
+			.join("; ");
+	}
 
 	// Like as_of, a pane with no slide of its own stands for the last one before it.
 	function choose(pane) {
 		const target =
-			pane.start < open && past.findLast((each) => Date.parse(each.pane_start) <= pane.start);
+			pane.start < spanOf(open).start &&
+			closed.findLast((each) => spanOf(each).start <= pane.start);
 		onSlide(target && target.pane_start !== slide?.pane_start ? target : null);
 	}
 
@@ -156,8 +139,16 @@ export function Timeline({ panes: query, slides, slide, onSlide }) {
 		<Panel
 			name="timeline"
 			title="Rows a pane"
-			note={to && `${counted(rows, "row")} from ${moment(from)} to ${moment(to)}${hint}`}
-			tools={<Steps past={past} slide={slide} onSlide={onSlide} />}
+			note={to && describe()}
+			stale={query.stale}
+			tools={
+				<Steps
+					closed={closed}
+					past={past}
+					stale={query.stale || query.error}
+					onSlide={onSlide}
+				/>
+			}
 		>
 			<Answer of={query} empty="No row has arrived yet.">
 				{() => (

@@ -2,12 +2,14 @@
 
 import { useState } from "preact/hooks";
 import { steps } from "../format.js";
-import { useChange, useQuery } from "../hooks.js";
+import { useChange, useChoice, useQuery } from "../hooks.js";
+import { Failure } from "../monitors.jsx";
 import { Empty } from "../parts.jsx";
 import { Clusters } from "./clusters.jsx";
 import { Controls, Sources } from "./controls.jsx";
 import { Support } from "./fields.jsx";
 import { Graph } from "./graph.jsx";
+import { spanOf } from "./panes.js";
 import { Query } from "./query.jsx";
 import { Timeline } from "./timeline.jsx";
 
@@ -27,48 +29,40 @@ function NoPanes({ monitor }) {
 	);
 }
 
-function Overseen({ status, monitor }) {
+function Overseen({ monitor, alter, asOf, onAsOf }) {
 	const subject = { rel: monitor.rel, monitor: monitor.monitor };
-	const [slide, setSlide] = useState(null);
 	const [clusterNumber, setClusterNumber] = useState(null);
 
-	// A past slide does not change, and a monitor that is being built would keep its readers waiting.
+	// A monitor that is being built would keep its readers waiting.
 	const enabled = monitor.state !== "building";
-	const args = { ...subject, as_of: slide?.pane_start };
-	const options = { enabled, every: slide ? undefined : 1500 };
+	const args = { ...subject, as_of: asOf };
 	const panes = useQuery("panes", subject, { enabled, every: 1000 });
-	const slides = useQuery("slides", args, {
-		enabled,
-		every: 1000,
-		revision: panes.data?.findLast((pane) => pane.in_window)?.pane_start,
-	});
+	const open = panes.data?.findLast((pane) => pane.in_window);
+	const slides = useQuery("slides", args, { enabled, revision: open ? spanOf(open) : null });
+
+	// This is the slide that as_of picks.  Its record is final once a later one stands beside it.
+	const slide = asOf && slides.data?.findLast((each) => spanOf(each).start <= Date.parse(asOf));
+	const isFinal = Boolean(slide) && slide !== slides.data.at(-1);
+	const options = { enabled, every: 1500, revision: isFinal ? slide : undefined };
 	const support = useQuery("support", args, options);
 	const profile = useQuery("profile", args, options);
 	const afds = useQuery("afds", args, options);
 	const queries = useQuery("queries", args, options);
 	const summary = useQuery("summary", args, options);
 
-	const change = useChange(() => {
-		setSlide(null);
-		for (const query of [status, panes, slides, queries, summary]) query.refresh();
-	});
-	const alter = {
-		...change,
-		send: (settings) => change.send("alter", { ...subject, ...settings }),
-	};
 	const cluster = profile.data?.find((each) => each.cluster === clusterNumber);
 	const columns = new Set(support.data?.map(({ field }) => steps(field)[0]));
 	const groupBy = queries.data?.find(({ chosen }) => chosen)?.group_by ?? [];
 
 	return (
 		<div class={columns.size === 1 ? "overseen one-column" : "overseen"}>
-			<Controls settings={monitor.settings} alter={alter} />
 			<div class="pace">
 				<Timeline
 					panes={panes}
 					slides={slides.data ?? []}
-					slide={slide}
-					onSlide={setSlide}
+					open={open}
+					past={asOf && { asOf, slide, isFinal }}
+					onAsOf={onAsOf}
 				/>
 				<Sources />
 			</div>
@@ -86,6 +80,23 @@ function Overseen({ status, monitor }) {
 	);
 }
 
-export function Stream(props) {
-	return props.monitor.settings.slide ? <Overseen {...props} /> : <NoPanes {...props} />;
+export function Stream({ status, monitor }) {
+	const [asOf, setAsOf] = useChoice("as_of");
+	const change = useChange(() => {
+		setAsOf(null);
+		status.refresh();
+	});
+
+	// A change goes by the table's number, since its name may have passed to another by now.
+	const target = { rel: `${monitor.oid}`, monitor: monitor.monitor };
+	const alter = { ...change, send: (query, args) => change.send(query, { ...target, ...args }) };
+	const failure = monitor.state === "failed" && <Failure of={monitor} />;
+
+	if (!monitor.settings.slide) return failure || <NoPanes monitor={monitor} />;
+	return (
+		<>
+			<Controls settings={monitor.settings} alter={alter} />
+			{failure || <Overseen monitor={monitor} alter={alter} asOf={asOf} onAsOf={setAsOf} />}
+		</>
+	);
 }
