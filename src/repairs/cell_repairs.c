@@ -63,7 +63,10 @@ typedef struct FieldRepairs
 	PagedArray *rows; /* by code, up to "ncounted" */
 	Code ncounted;
 
-	PagedArray *replacements; /* by code, up to "njudged" */
+	/* Most values have no replacement, and rows ask at random, which the flags are small enough
+	 * for. */
+	PagedArray *is_replaced;  /* by code, up to "njudged" */
+	PagedArray *replacements; /* by code, up to the last that is replaced */
 	Code njudged;
 
 	ColumnLimits limits;
@@ -347,8 +350,16 @@ judge_next_value(CellRepairs *cells, int field)
 	MemoryContextReset(cells->scratch);
 
 	if (own->replacements == NULL)
-		own->replacements = paged_array_create(cells->pager, sizeof(Replacement), 1);
-	*(Replacement *) paged_append(own->replacements) = replacement;
+	{
+		own->is_replaced = paged_array_create(cells->pager, sizeof(bool), 1);
+		own->replacements = paged_array_create(cells->pager, sizeof(Replacement), 0);
+	}
+	*(bool *) paged_append(own->is_replaced) = replacement.code != code;
+	if (replacement.code != code)
+	{
+		paged_array_resize(own->replacements, code + (Size) 1);
+		*(Replacement *) paged_edit(own->replacements, code) = replacement;
+	}
 	own->njudged = code;
 	own->has_replacements |= replacement.confidence > 0;
 }
@@ -428,5 +439,7 @@ cell_replacement(CellRepairs *cells, int field, Code code)
 		return (Replacement){code};
 	while (own->njudged < code)
 		judge_next_value(cells, field);
+	if (!paged_flag(own->is_replaced, code))
+		return (Replacement){code};
 	return *(const Replacement *) paged_get(own->replacements, code);
 }

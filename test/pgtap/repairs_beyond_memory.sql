@@ -1,5 +1,5 @@
 -- Approximate discovery, rules and repairs give the same rows under any limit on memory.
-SELECT plan(42);
+SELECT plan(43);
 SET max_parallel_workers_per_gather = 0;
 SET extra_float_digits = 3;
 
@@ -20,7 +20,8 @@ BEGIN
 END $$;
 
 -- The small limit must have needed a file, and the answer must have rows.
-CREATE FUNCTION same(query text, memory text DEFAULT '512kB') RETURNS text LANGUAGE plpgsql AS $$
+-- Learning how a field writes its texts takes some 600 kB, however few rows there are.
+CREATE FUNCTION same(query text, memory text DEFAULT '900kB') RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
     roomy text[] := answer(query, '1GB');
     tight text[] := answer(query, memory);
@@ -54,7 +55,7 @@ SELECT same(query, memory) FROM unnest(ARRAY[
     $$SELECT * FROM cod3_discover('sales', max_error => 0.001, nulls => 'distinct')$$,
     $$SELECT * FROM cod3_discover_keys('sales', max_error => 0.2)$$,
     $$SELECT * FROM cod3_rules('sales', top => 1000)$$,
-    $$SELECT * FROM cod3_repairs('sales', min_confidence => 0.01)$$]) AS query, unnest('{512kB,2MB}'::text[]) AS memory;
+    $$SELECT * FROM cod3_repairs('sales', min_confidence => 0.01)$$]) AS query, unnest('{900kB,2MB}'::text[]) AS memory;
 
 SELECT same(query) FROM unnest(ARRAY[
     $$SELECT * FROM cod3_discover('sales', max_error => 0.4, max_lhs => 2, filter => 'id % 3 > 0')$$,
@@ -89,7 +90,7 @@ SELECT i AS id,
        i / 6 AS visit, CASE WHEN pick(i / 6, 3, 6) > 0 AND pick(i, 4, 200) > 0 THEN city % 30 END AS zone
 FROM generate_series(1, 24000) AS i, pick(i, 0, 4000) AS city;
 ALTER TABLE places ADD PRIMARY KEY (id);
-SELECT same($$SELECT * FROM cod3_repairs('places', min_confidence => 0.001)$$, memory) FROM unnest('{512kB,2MB}'::text[]) AS memory;
+SELECT same($$SELECT * FROM cod3_repairs('places', min_confidence => 0.001)$$, memory) FROM unnest('{900kB,2MB}'::text[]) AS memory;
 
 -- Sources that report on subjects.
 CREATE TABLE reports AS
@@ -121,6 +122,12 @@ SELECT same(query) FROM unnest(ARRAY[
     $$SELECT * FROM cod3_rules('odd')$$,
     $$SELECT * FROM cod3_repairs('odd', min_confidence => 0.1)$$,
     $$SELECT * FROM cod3_cleaned(NULL::odd, min_confidence => 0.1)$$]) AS query;
+
+-- A map makes the rows be read a second time, after the first has begun to use files.
+CREATE TABLE mapped AS
+SELECT jsonb_build_object('token', token, 'sale', sale, 'customer', customer,
+                          'seen', CASE WHEN id > 14000 THEN jsonb_build_object('u' || id, 1) END) AS doc FROM sales WHERE id <= 16000;
+SELECT same($$SELECT * FROM cod3_rules('mapped')$$, '2MB');
 
 -- Random tables, in which each field follows an earlier one more or less.
 CREATE FUNCTION same_at_random(seed int) RETURNS SETOF text LANGUAGE plpgsql AS $$
