@@ -20,6 +20,9 @@
 #include "support/pinned_settings.h"
 #include "support/progress.h"
 
+/* Relevance takes a discovery, beside which the table may keep only this part of the memory. */
+#define SHARE_BESIDE_DISCOVERY 6
+
 typedef struct RowSpool
 {
 	int first;
@@ -64,6 +67,9 @@ make_repairer(const RepairScan *scan, CodedTable *table)
 		if (absent != NULL && table->columns.nrows > 0)
 			report_unknown_path(source->scope->relid, absent, false);
 	}
+	if (scan->choice.relevance &&
+		budget_used(source->budget) > budget_limit(source->budget) / SHARE_BESIDE_DISCOVERY)
+		coded_table_leave_memory(table);
 	return repairer_create(source->budget, table, &options);
 }
 

@@ -63,18 +63,17 @@ close_gaps(CodedTable *table, CodedFile *file, int field)
 }
 
 static void
-page_large_dictionaries(Pager *pager, const CodedFile *file)
+page_large_dictionaries(Pager *pager, const Encoder *encoder)
 {
-	int nfields = encoder_width(file->encoder);
+	int nfields = encoder_width(encoder);
 
 	for (int field = 0; field < nfields; field++)
 	{
-		Dictionary *dictionary = coder_dictionary(encoder_coder(file->encoder, field));
+		Dictionary *dictionary = coder_dictionary(encoder_coder(encoder, field));
 
 		/* One that is paged takes a few pages to be of use. */
-		if (coded_file_is_dense(file, field) &&
-			dictionary_bytes(dictionary) >
-				Max(budget_limit(pager->budget) / DICTIONARY_SHARE / nfields, 2 * pager->page_size))
+		if (dictionary_bytes(dictionary) >
+			Max(budget_limit(pager->budget) / DICTIONARY_SHARE / nfields, 2 * pager->page_size))
 			dictionary_move_to_pages(dictionary, pager);
 	}
 }
@@ -94,7 +93,7 @@ coded_table_of_file(CodedFile *file)
 	{
 		row_file_leave_memory(file->rows);
 		pager->is_paging = true;
-		page_large_dictionaries(pager, file);
+		page_large_dictionaries(pager, file->encoder);
 	}
 
 	table->columns = columns_read(pager, file->rows);
@@ -109,6 +108,16 @@ coded_table_of_file(CodedFile *file)
 	columns_note_arrays(&table->columns, table->budget);
 	coded_file_close(file);
 	return table;
+}
+
+/* Before work that needs most of the memory.  No other table may share its columns yet. */
+void
+coded_table_leave_memory(CodedTable *table)
+{
+	for (int field = 0; field < table->columns.nfields; field++)
+		paged_array_leave_memory(table->columns.arrays[field]);
+	columns_note_arrays(&table->columns, table->budget);
+	page_large_dictionaries(table->pager, table->encoder);
 }
 
 typedef struct TableLoader

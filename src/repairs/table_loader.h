@@ -10,5 +10,6 @@
 
 extern CodedTable *coded_table_read(Source *source, const RowSink *also);
 extern CodedTable *coded_table_of_file(CodedFile *file);
+extern void coded_table_leave_memory(CodedTable *table);
 
 #endif

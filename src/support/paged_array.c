@@ -107,6 +107,14 @@ paged_array_copy(Pager *pager, PagedArray *array, Size count)
 	return copy;
 }
 
+/* Moves it to pages, which can make way for other work.  Its pager must have files. */
+void
+paged_array_leave_memory(PagedArray *array)
+{
+	if (array->flat != NULL)
+		grow_pages(array, array->count);
+}
+
 /* Leaves it with no elements. */
 void
 paged_array_clear(PagedArray *array)

@@ -26,6 +26,7 @@ typedef struct PagedArray
 extern PagedArray *paged_array_create(Pager *pager, Size element_size, Size count);
 extern PagedArray *paged_array_copy(Pager *pager, PagedArray *array, Size count);
 extern void paged_array_resize(PagedArray *array, Size count);
+extern void paged_array_leave_memory(PagedArray *array);
 extern void paged_array_clear(PagedArray *array);
 extern void paged_array_free(PagedArray *array);
 extern void paged_read(PagedArray *array, Size from, Size count, void *elements);

@@ -88,9 +88,14 @@ pager_create(Budget *budget)
 	Pager *pager = pager_in_memory(budget_within(budget));
 	MemoryContextCallback *callback = budget_zeroed(pager->budget, sizeof(*callback));
 
-	/* With blocks this small each frame is one, which is given back when it is freed. */
+	/*
+	 * With blocks this small each frame is one, which is given back when it is freed.  The first
+	 * size must be none of the usual ones, or the server may reuse a context that keeps larger
+	 * chunks.
+	 */
 	pager->frame_context =
-		AllocSetContextCreate(pager->budget->context, "cod3 pages", ALLOCSET_SMALL_SIZES);
+		AllocSetContextCreate(pager->budget->context, "cod3 pages", 0, 2 * ALLOCSET_SMALL_INITSIZE,
+							  ALLOCSET_SMALL_MAXSIZE);
 	pager->may_page = true;
 	pager->owner = CurrentResourceOwner;
 	dlist_init(&pager->open_files);

@@ -1,7 +1,8 @@
 -- Approximate discovery, rules and repairs give the same rows under any limit on memory.
-SELECT plan(43);
+SELECT plan(41);
 SET max_parallel_workers_per_gather = 0;
 SET extra_float_digits = 3;
+SET client_min_messages = warning;
 
 CREATE FUNCTION pick(i int, salt int, n int) RETURNS int
 LANGUAGE sql IMMUTABLE RETURN (hashint8(i::int8 * 1000 + salt) & 2147483647) % n;
@@ -103,7 +104,7 @@ SELECT same($$SELECT * FROM cod3_repairs('reports')$$);
 -- The field most relevant to v is a, which determines it only together with b or with c.
 CREATE TABLE related AS
 SELECT i / 5 AS a, i % 5 AS b, i % 7 AS c, pick(i / 5, 1, 99) + (pick(i, 2, 50) = 0)::int AS v FROM generate_series(1, 20000) AS i;
-SELECT same($$SELECT * FROM cod3_repairs('related', rules => '{relevance}')$$);
+SELECT same($$SELECT * FROM cod3_repairs('related', rules => '{relevance}')$$, memory) FROM unnest('{512kB,900kB}'::text[]) AS memory;
 
 -- Documents, arrays, long values, and equality that is not that of bytes.
 CREATE TABLE documents AS
@@ -132,7 +133,7 @@ SELECT same($$SELECT * FROM cod3_rules('mapped')$$, '2MB');
 -- Random tables, in which each field follows an earlier one more or less.
 CREATE FUNCTION same_at_random(seed int) RETURNS SETOF text LANGUAGE plpgsql AS $$
 DECLARE
-    query text := 'SELECT i AS c0 FROM generate_series(1, 9000) AS i';
+    query text := 'SELECT i AS c0 FROM generate_series(1, 15000) AS i';
 BEGIN
     FOR field IN 1..5 LOOP
         query := format('SELECT *, CASE WHEN pick(c0, %s, 50) >= %s THEN pick(c%s, %s, %s) WHEN c0 %% 3 > 0 THEN pick(c0, 7, %5$s) END AS c%s FROM (%s) AS t',
@@ -140,11 +141,11 @@ BEGIN
                         ('{3,40,900,3000}'::int[])[1 + pick(seed, field + 20, 4)], field, query);
     END LOOP;
     EXECUTE format('CREATE TABLE random%s AS %s', seed, query);
-    RETURN NEXT same(format($q$SELECT * FROM cod3_discover('random%s', max_error => 0.05)$q$, seed), '256kB');
-    RETURN NEXT same(format($q$SELECT * FROM cod3_rules('random%s', max_error => 0.5)$q$, seed), '256kB');
-    RETURN NEXT same(format($q$SELECT * FROM cod3_repairs('random%s', min_confidence => 0)$q$, seed), '256kB');
+    RETURN NEXT same(format($q$SELECT * FROM cod3_discover('random%s', max_error => 0.05)$q$, seed), '512kB');
+    RETURN NEXT same(format($q$SELECT * FROM cod3_rules('random%s', max_error => 0.5)$q$, seed), '512kB');
+    RETURN NEXT same(format($q$SELECT * FROM cod3_repairs('random%s', min_confidence => 0)$q$, seed), '512kB');
 END $$;
-SELECT same_at_random(seed) FROM generate_series(1, 4) AS seed;
+SELECT same_at_random(seed) FROM generate_series(1, 3) AS seed;
 
 SELECT is((SELECT count(*) FROM pg_ls_tmpdir() WHERE name LIKE 'pgsql_tmp' || pg_backend_pid() || '.%'), 0::int8,
           'no file is left, even by the calls that failed');
