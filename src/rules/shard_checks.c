@@ -15,8 +15,8 @@
 #include "rules/row_count_rule.h"
 #include "rules/shard_checks.h"
 #include "rules/unique_rule.h"
-#include "shards/shard_groups.h"
 #include "shards/shard_query.h"
+#include "shards/shard_suspects.h"
 #include "support/progress.h"
 
 /* More groups than this that conflict are not named in a query, and all tallies come instead. */

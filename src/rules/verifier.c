@@ -151,15 +151,18 @@ parse_checkable_rule(Oid relid, const char *text)
 Verdict
 verify_rule(Source *source, const Rule *rule, const CheckOptions *options, RuleChecker **checker)
 {
+	Shards *shards = shards_find(source);
 	CheckOptions once = *options;
 	RuleChecker *own;
+	bool is_counted;
 
 	Assert(!rule_is_cumulative(rule));
 	once.may_spill = true;
 	once.will_list = checker != NULL;
 	own = checker_create(source->budget, source->scope, rule, &once);
-	if (!(once.will_list ? scan_conflicts_on_shards : count_on_shards)(shards_find(source), own,
-																	   checker_sink(own)))
+	is_counted = once.will_list ? scan_conflicts_on_shards(shards, own, checker_sink(own))
+								: count_on_shards(shards, own, checker_sink(own));
+	if (!is_counted)
 		source_scan_counted(source, checker_sink(own), NULL);
 	if (checker != NULL)
 		*checker = own;

@@ -3,8 +3,8 @@
  *	  Has the nodes of a distributed table count the values of a shape's columns.
  *
  * A profile needs each distinct value once, with its count.  So for a column whose values repeat,
- * only those come back.  The counts of any other would be about as many as its values, and the
- *paths of documents are not known beforehand, so all these are read together in one scan.
+ * only those come back.  Any other would have about as many counts as values, and the paths of
+ * documents are not known beforehand, so all these are read together in one scan.
  *
  * The table may change between the queries.  Each field is counted in one of them, and its support
  * is its share of the rows that this one saw.

@@ -5,9 +5,9 @@
  * The witness loop starts from a sample.  For each left side the nodes name some groups that
  * conflict, and rows of those are fetched.  Their agree sets refute that candidate and others.
  *
- * Only rows of one query are compared, so two versions of a row never are.  While the table
- *changes, whatever holds throughout follows from the answer, and whatever fails throughout does
- *not.  The answer is that of the agree sets which were seen, and so cannot contradict itself.
+ * Only rows of one query are compared, so two versions of a row never are.  If the table changes,
+ * whatever holds in each query follows from the answer, and whatever fails throughout does not.
+ * The answer is that of the agree sets which were seen, and so cannot contradict itself.
  *
  * Each left side takes a pass over the table.  Where there are many, or the rows change so that
  * the search makes no headway, it is given up for one reading of the rows.
@@ -18,9 +18,9 @@
 
 #include "rows/witness_loop.h"
 #include "shards/shard_discovery.h"
-#include "shards/shard_groups.h"
 #include "shards/shard_query.h"
 #include "shards/shard_sample.h"
+#include "shards/shard_suspects.h"
 #include "support/flat_copy.h"
 #include "support/progress.h"
 
@@ -33,7 +33,6 @@
 typedef struct ShardSearch
 {
 	Shards *shards;
-	const DiscoveryOptions *options;
 	List *fields; /* ShardFields, in the engine's order */
 	int questions_left;
 	int nquestions;
@@ -219,7 +218,7 @@ comparable_columns(const Shards *shards)
 Answer *
 discover_on_shards(Shards *shards, const DiscoveryOptions *options)
 {
-	ShardSearch search = {shards, options};
+	ShardSearch search = {shards};
 	Discovery *discovery;
 	Budget *budget;
 	bool is_found;

@@ -1,6 +1,6 @@
 /*
  * shard_groups.c
- *	  Has shards find and count the groups of rows that break a dependency or a uniqueness.
+ *	  Chooses where the rows of a rule's groups meet, and counts the groups of a distributed table.
  *
  * A rule can hold on every shard and fail on their union, so the rows of a group must meet:
  *
@@ -9,54 +9,19 @@
  * - If groups are small, there are about as many tallies as rows.  Citus repartitions only for a
  *   join, so the table is joined with itself, and only the groups that conflict come back.  A join
  *   takes time by the square of a group's size, which a sample tells beforehand.
- *
- * A join reads each shard twice, and so could pair two versions of one row.  It therefore only
- *pairs rows that differ in the distribution column, which no update changes.  A second query finds
- *the conflicts among the others.
- *
- * The shards may change between queries.  So what is found is only suspected, and callers take
- * their answer from one later query, which reads each shard once.
  */
 #include "compat.h"
 
 #include "access/xlog.h"
-#include "catalog/pg_type.h"
-#include "utils/builtins.h"
-#include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
-#include "fields/safe_sql.h"
 #include "shards/shard_groups.h"
 #include "shards/shard_query.h"
 #include "shards/shard_sample.h"
-#include "support/flat_copy.h"
 #include "support/progress.h"
 
 /* Groups of more rows than this, or than there are shards, are not joined. */
 #define MAX_JOINED_GROUP 32
-
-typedef struct SuspectList
-{
-	const GroupQuestion *question;
-	MemoryContext context;
-	int limit;
-	int count;		/* may exceed the limit */
-	List *exact;	/* a condition for each group */
-	List **values;	/* for each field of the left side, its constants */
-	bool *has_null; /* likewise */
-} SuspectList;
-
-static char *
-join_with(const List *parts, const char *separator)
-{
-	StringInfoData sql;
-	ListCell *cell;
-
-	initStringInfo(&sql);
-	foreach(cell, parts)
-		appendStringInfo(&sql, "%s%s", sql.len > 0 ? separator : "(", (const char *) lfirst(cell));
-	return parts != NIL ? psprintf("%s)", sql.data) : "false";
-}
 
 /* The fields in which a row must have values to be in a group. */
 static List *
@@ -92,13 +57,6 @@ groups_lie_within_shards(const GroupQuestion *question)
 			return true;
 	}
 	return false;
-}
-
-static const char *
-distribution_sql(const Shards *shards, const char *alias)
-{
-	return column_sql(get_attname(shards->source->scope->relid, shards->distribution_column, false),
-					  alias);
 }
 
 /* Repartitioning writes files on the nodes, in a distributed transaction that no standby begins. */
@@ -142,256 +100,6 @@ choose_repartitioning(const GroupQuestion *question)
 		Min(shards->nshards, MAX_JOINED_GROUP))
 		return NULL;
 	return best;
-}
-
-/* Citus cannot combine those of an enum. */
-static bool
-has_least_and_greatest(Oid type)
-{
-	return type == INT2OID || type == INT4OID || type == INT8OID || type == NUMERICOID ||
-		   type == FLOAT4OID || type == FLOAT8OID || type == TEXTOID || type == VARCHAROID ||
-		   type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID;
-}
-
-/* An aggregate that is true for a group that conflicts, or NULL if the types have none. */
-static char *
-conflict_aggregate_sql(const GroupQuestion *question)
-{
-	List *ways = NIL;
-	ListCell *cell;
-
-	if (question->rhs == NIL)
-		return "count(*) > 1";
-	foreach(cell, question->rhs)
-	{
-		const ShardField *field = lfirst(cell);
-
-		if (!has_least_and_greatest(field->column->type))
-			return NULL;
-		ways = lappend(ways, psprintf("min(%s) <> max(%s)", field->sql, field->sql));
-		if (!question->ignores_nulls)
-			ways = lappend(ways, psprintf("bool_or(%s IS NULL) AND %s", field->sql,
-										  question->distinct_nulls
-											  ? "count(*) > 1"
-											  : psprintf("min(%s) IS NOT NULL", field->sql)));
-	}
-	return join_with(ways, " OR ");
-}
-
-/* Selects the left sides that conflict among some rows.  "within" is NULL, or splits the groups. */
-static char *
-conflicts_by_tallies_sql(const GroupQuestion *question, const char *within, const char *condition)
-{
-	int nlhs = list_length(question->lhs);
-	List *keys = shard_fields_sql(question_fields(question));
-	List *lhs = numbered_names("v", 1, nlhs);
-	List *groups = list_copy(lhs);
-	List *rhs = numbered_names("v", nlhs + 1, list_length(question->rhs));
-	char *conflict = rhs == NIL ? "sum(n) > 1" : "count(*) > 1";
-	char *tallies;
-
-	if (within != NULL)
-	{
-		keys = lappend(keys, pstrdup(within));
-		groups = lappend(groups, psprintf("v%d", list_length(keys)));
-	}
-	tallies = shards_grouped_sql(question->shards, keys, list_make1("count(*) AS n"),
-								 and_sql(group_members_sql(question), condition));
-	if (list_length(question->shards->tables) > 1)
-	{
-		char *names = join_names(numbered_names("v", 1, list_length(keys)));
-
-		tallies =
-			psprintf("SELECT %s, sum(n) AS n FROM (%s) parts GROUP BY %s", names, tallies, names);
-	}
-	if (rhs != NIL && question->distinct_nulls)
-		conflict =
-			psprintf("%s OR bool_or(n > 1 AND num_nulls(%s) > 0)", conflict, join_names(rhs));
-	if (lhs == NIL)
-		return psprintf("SELECT true FROM (%s) tallies HAVING %s", tallies, conflict);
-	return psprintf("SELECT %s FROM (%s) tallies GROUP BY %s HAVING %s", join_names(lhs), tallies,
-					join_names(groups), conflict);
-}
-
-/* The same, in one step where that can be done. */
-static char *
-conflicts_by_groups_sql(const GroupQuestion *question, const char *within, const char *condition)
-{
-	char *conflict = conflict_aggregate_sql(question);
-	char *lhs = join_names(shard_fields_sql(question->lhs));
-
-	if (conflict == NULL || question->lhs == NIL || !question->shards->is_distributed)
-		return conflicts_by_tallies_sql(question, within, condition);
-	return psprintf(
-		"SELECT %s %s GROUP BY %s HAVING %s", lhs,
-		shards_rows_sql(question->shards, and_sql(group_members_sql(question), condition)),
-		within != NULL ? psprintf("%s, %s", lhs, within) : lhs, conflict);
-}
-
-static const char *
-other_row_sql(const ShardField *field)
-{
-	return column_sql(field->column->name, OTHER_ROW_ALIAS);
-}
-
-static char *
-likeness_order_sql(const List *fields)
-{
-	List *terms = NIL;
-	ListCell *cell;
-
-	foreach(cell, fields)
-		terms = lappend(terms, psprintf("(%s IS DISTINCT FROM %s)::int",
-										((const ShardField *) lfirst(cell))->sql,
-										other_row_sql(lfirst(cell))));
-	return psprintf(" ORDER BY %s", join_with(terms, " + "));
-}
-
-/*
- * Citus repartitions by the first equality of two columns.  Unlike IS NOT DISTINCT FROM, the
- * equality of arrays can be hashed, and it too takes NULLs for equal.
- */
-static char *
-conflicts_by_join_sql(const GroupQuestion *question, const ShardField *first)
-{
-	const Shards *shards = question->shards;
-	const char *table = linitial(shards->tables);
-	bool equal_nulls = !question->distinct_nulls && !question->ignores_nulls;
-	List *conditions = list_make1(psprintf("%s = %s", first->sql, other_row_sql(first)));
-	List *differences = NIL;
-	ListCell *cell;
-
-	foreach(cell, question->lhs)
-	{
-		const ShardField *field = lfirst(cell);
-
-		if (field != first)
-			conditions =
-				lappend(conditions, psprintf(equal_nulls ? "ARRAY[%s] = ARRAY[%s]" : "%s = %s",
-											 field->sql, other_row_sql(field)));
-	}
-	foreach(cell, question->rhs)
-	{
-		const ShardField *field = lfirst(cell);
-
-		differences =
-			lappend(differences, psprintf(equal_nulls				 ? "%s IS DISTINCT FROM %s"
-										  : question->distinct_nulls ? "(%s = %s) IS NOT TRUE"
-																	 : "%s <> %s",
-										  field->sql, other_row_sql(field)));
-	}
-	if (differences != NIL)
-		conditions = lappend(conditions, join_with(differences, " OR "));
-	conditions = lappend(conditions, psprintf("%s <> %s", distribution_sql(shards, ROW_ALIAS),
-											  distribution_sql(shards, OTHER_ROW_ALIAS)));
-	conditions = lappend(conditions, shards_filter_sql(shards, ROW_ALIAS));
-	conditions = lappend(conditions, shards_filter_sql(shards, OTHER_ROW_ALIAS));
-	return psprintf("SELECT %s%s FROM %s " ROW_ALIAS ", %s " OTHER_ROW_ALIAS " WHERE %s%s",
-					question->likeness == NIL ? "DISTINCT " : "",
-					join_names(shard_fields_sql(question->lhs)), table, table,
-					join_conditions(conditions),
-					question->likeness == NIL ? "" : likeness_order_sql(question->likeness));
-}
-
-static char *
-constant_sql(Oid type, Datum value)
-{
-	Oid output;
-	bool is_varlena;
-
-	getTypeOutputInfo(type, &output, &is_varlena);
-	return psprintf("%s::%s", quote_literal_cstr(OidOutputFunctionCall(output, value)),
-					type_sql(type));
-}
-
-static void
-add_suspect(void *arg, Row *row, int64 copies)
-{
-	SuspectList *list = arg;
-	List *equalities = NIL;
-	MemoryContext caller;
-
-	if (++list->count > list->limit)
-		return;
-	caller = MemoryContextSwitchTo(list->context);
-	for (int i = 0; i < list_length(list->question->lhs); i++)
-	{
-		const ShardField *field = list_nth(list->question->lhs, i);
-
-		list->has_null[i] |= row->nulls[i];
-		if (!row->nulls[i])
-			list->values[i] =
-				lappend(list->values[i], constant_sql(field->column->type, row->values[i]));
-		if (list->count <= MAX_EXACT_SUSPECTS)
-			equalities =
-				lappend(equalities, row->nulls[i] ? psprintf("%s IS NULL", field->sql)
-												  : psprintf("%s = %s", field->sql,
-															 (char *) llast(list->values[i])));
-	}
-	list->exact = lappend(list->exact, join_conditions(equalities));
-	MemoryContextSwitchTo(caller);
-	budget_check(list->question->shards->source->budget, 0);
-}
-
-/* A list of constants is looked up by hash or in an index, so those come before the exact test. */
-static char *
-suspects_sql(const SuspectList *list, int count)
-{
-	List *conditions = NIL;
-
-	if (count == 0)
-		return "false";
-	for (int i = 0; i < list_length(list->question->lhs); i++)
-	{
-		const char *value = ((const ShardField *) list_nth(list->question->lhs, i))->sql;
-		List *ways = list->has_null[i] ? list_make1(psprintf("%s IS NULL", value)) : NIL;
-
-		if (list->values[i] != NIL)
-			ways = lappend(ways, psprintf("%s IN (%s)", value, join_names(list->values[i])));
-		conditions = lappend(conditions, join_with(ways, " OR "));
-	}
-	if (list_length(conditions) > 1 && count <= MAX_EXACT_SUSPECTS)
-		conditions = lappend(conditions, join_with(list->exact, " OR "));
-	return join_conditions(conditions);
-}
-
-static bool
-add_suspects(SuspectList *list, const char *sql)
-{
-	return list->count > list->limit ||
-		   shards_run(list->question->shards, psprintf("%s LIMIT %d", sql, list->limit + 1),
-					  (RowSink){add_suspect, list});
-}
-
-/*
- * Finds up to "limit" groups that conflict.  "repartitioning" is what choose_repartitioning gave.
- * Returns NULL if the query cannot be sent to foreign tables.
- */
-Suspects *
-find_suspects(const GroupQuestion *question, const ShardField *repartitioning, int limit)
-{
-	Budget *budget = budget_within(question->shards->source->budget);
-	int nlhs = list_length(question->lhs);
-	SuspectList list = {question, budget->context, limit, .values = palloc0(nlhs * sizeof(List *)),
-						.has_null = palloc0(nlhs)};
-	Suspects suspects;
-	bool is_sent = true;
-
-	if (repartitioning == NULL)
-		is_sent = add_suspects(&list, conflicts_by_groups_sql(question, NULL, NULL));
-	else
-	{
-		add_suspects(&list, conflicts_by_join_sql(question, repartitioning));
-		add_suspects(&list, conflicts_by_groups_sql(
-								question, distribution_sql(question->shards, ROW_ALIAS), NULL));
-		if (required_fields(question) == NIL)
-			add_suspects(&list, conflicts_by_groups_sql(
-									question, NULL, psprintf("%s IS NULL", repartitioning->sql)));
-	}
-	suspects = (Suspects){Min(list.count, limit), list.count <= limit,
-						  suspects_sql(&list, Min(list.count, limit))};
-	budget_release(budget);
-	return is_sent ? flat_copy(&suspects) : NULL;
 }
 
 /*

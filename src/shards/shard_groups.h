@@ -1,6 +1,6 @@
 /*
  * shard_groups.h
- *	  Has shards find and count the groups of rows that break a dependency or a uniqueness.
+ *	  Chooses where the rows of a rule's groups meet, and counts the groups of a distributed table.
  */
 #ifndef COD3_SHARD_GROUPS_H
 #define COD3_SHARD_GROUPS_H
@@ -28,17 +28,6 @@ question_fields(const GroupQuestion *question)
 	return list_concat_copy(question->lhs, question->rhs);
 }
 
-/* The groups that conflicted when the shards were asked. */
-typedef struct Suspects
-{
-	int count;
-	bool is_complete; /* if not, there were more */
-	char *condition;  /* true for all rows of those groups; for others too, unless they are few */
-} Suspects;
-
-/* Up to so many suspects, their condition is true for no other row. */
-#define MAX_EXACT_SUSPECTS 100
-
 typedef struct ShardTotals
 {
 	int64 rows;
@@ -53,8 +42,6 @@ extern const ShardField *choose_repartitioning(const GroupQuestion *question);
 extern bool groups_lie_within_shards(const GroupQuestion *question);
 
 extern char *group_members_sql(const GroupQuestion *question);
-extern Suspects *find_suspects(const GroupQuestion *question, const ShardField *repartitioning,
-							   int limit);
 extern ShardTotals count_groups(const GroupQuestion *question, const char *suspects);
 
 #endif

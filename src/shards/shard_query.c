@@ -2,9 +2,9 @@
  * shard_query.c
  *	  Writes and runs the queries that shards answer.
  *
- * Citus splits a query on a distributed table among its nodes.  postgres_fdw sends a whole
- *aggregate to one foreign table but no partial one, so each partition has its own branch of a
- *UNION.  Either raises an error if a shard fails.
+ * Citus splits a query on a distributed table among its nodes.  postgres_fdw sends a foreign table
+ * a whole aggregate but no partial one, so each partition has its own branch of a UNION.  Either
+ * raises an error if a shard fails.
  *
  * A query is written and read with nothing but pg_catalog on the search path, so its bare names are
  * the server's own.  It is planned and run under the caller's path, which a filter may need.

@@ -2,9 +2,9 @@
  * shards.c
  *	  Recognizes a source whose rows lie on other servers, and what may be left to those.
  *
- * Shards are asked in plain SQL, as the caller, so they need no cod3 and cod3 needs no network
- *code. Whatever such a query might do otherwise than a scan is not left to them: the functions of
- *this folder then return NULL or false, and their callers read the rows.
+ * Shards are asked in plain SQL, as the caller, so they need no cod3 and cod3 has no network code.
+ * Whatever such a query might do otherwise than a scan is not left to them.  The functions of this
+ * folder then return NULL or false, and their callers read the rows.
  */
 #include "compat.h"
 
