@@ -39,12 +39,22 @@ FROM generate_series(1, 3000) n
 	JOIN buyers b ON (b.doc->>'id')::int = 100 + orchard_draw(n, 3, 24)
 ORDER BY n;
 
+COMMENT ON TABLE sales IS 'Crates of one variety and grade, from a plot to a buyer.';
+COMMENT ON COLUMN sales.price_per_kg IS 'In euros, before tax';
+COMMENT ON TABLE buyers IS 'As the shop''s API sends them.';
+
 SELECT cod3_attach('sales');
 SELECT cod3_watch('sales', 'species', 'variety -> species');
 SELECT cod3_watch('sales', 'prices', 'variety, grade -> price_per_kg');
-SELECT cod3_sync('sales');
+SELECT cod3_guard('{sales, buyers, plots}');
+SELECT cod3_sync();
 
--- Then come the mistakes.
+-- Then come the mistakes.  The first is mended, and made again.
+UPDATE sales SET crates = -crates WHERE sale_no = 17;
+SELECT cod3_sync('sales');
+UPDATE sales SET crates = -crates WHERE sale_no = 17;
+SELECT cod3_sync('sales');
+UPDATE sales SET crates = 1000 * crates WHERE sale_no IN (2040, 2041);
 UPDATE sales SET country = 'Itlay' WHERE sale_no IN (SELECT sale_no FROM sales WHERE country = 'Italy' LIMIT 3);
 SELECT cod3_sync('sales');
 UPDATE sales SET species = 'pear' WHERE sale_no IN (SELECT sale_no FROM sales WHERE variety = 'Gala' LIMIT 2);

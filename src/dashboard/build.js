@@ -57,13 +57,14 @@ function page() {
 }
 
 // A statement begins with "-- query: NAME" or "-- followup: NAME", and ends at the next one.
+// It keeps that line, by which the query "progress" finds it in pg_stat_activity.
 function queries() {
 	const found = {};
 	for (const file of readdirSync("queries").sort()) {
 		const [, ...parts] = read(`queries/${file}`).split(/^-- (query|followup): (\w+)\n/m);
 		for (let i = 0; i < parts.length; i += 3) {
 			const [kind, name, sql] = parts.slice(i, i + 3);
-			found[name] = { ...found[name], [kind]: sql.trim() };
+			found[name] = { ...found[name], [kind]: `-- ${kind}: ${name}\n${sql.trim()}` };
 		}
 	}
 	return Object.entries(found);

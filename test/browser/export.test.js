@@ -38,7 +38,7 @@ test("writes one file that shows the monitors", async () => {
 	const { status, stderr } = runDashboard(["--export", file, database]);
 	assert.deepEqual([status, stderr], [0, ""]);
 	sql("DROP EXTENSION cod3 CASCADE");
-	page = await openPage(pathToFileURL(file).href, { offline: true });
+	page = await openPage(`${pathToFileURL(file).href}#view=monitors`, { offline: true });
 	await shows(page.getByRole("banner"), /Snapshot of \d{4}-/);
 	await shows(panel(page, "Monitors"), /addresses.*600.*events.*600/);
 });

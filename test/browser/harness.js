@@ -5,10 +5,13 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { basename } from "node:path";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
 import { createInterface } from "node:readline";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
 import { chromium, firefox } from "playwright-core";
 
 const PATIENCE_MS = 30000;
@@ -159,6 +162,16 @@ export async function openView(view, setup, options = []) {
 	createDatabase(`CREATE EXTENSION cod3; ${setup}`);
 	const { address } = await startDashboard([...options, database]);
 	return openPage(`${address}#view=${view}`);
+}
+
+// Takes a snapshot of the database, and opens one of its views.
+export function openSnapshot(view) {
+	const folder = mkdtempSync(join(tmpdir(), "cod3-"));
+	const file = join(folder, "report.html");
+	cleanUp(() => rmSync(folder, { recursive: true }));
+	const { status, stderr } = runDashboard(["--export", file, database]);
+	assert.deepEqual([status, stderr], [0, ""]);
+	return openPage(`${pathToFileURL(file).href}#view=${view}`);
 }
 
 export const goTo = (page, view) => page.getByRole("navigation").getByText(view).click();

@@ -30,7 +30,7 @@ test("says that the extension is missing", async () => {
 	reader = createRole();
 	createDatabase("");
 	dashboard = await startDashboard([database, reader]);
-	page = await openPage(dashboard.address);
+	page = await openPage(`${dashboard.address}#view=monitors`);
 	await shows(page.getByRole("alert"), /no cod3 extension\. Run CREATE EXTENSION cod3/);
 });
 

@@ -5,17 +5,21 @@ import { useEffect, useErrorBoundary } from "preact/hooks";
 import { isSnapshot } from "./api.js";
 import { Dependencies } from "./dependencies/view.jsx";
 import { dateTime, monitorName } from "./format.js";
+import { Health } from "./health/view.jsx";
 import { linkTo, useQuery, useRoute } from "./hooks.js";
 import { Failure, Monitors, NoMonitors, State } from "./monitors.jsx";
 import { Answer, Empty, Problem, Tag } from "./parts.jsx";
 import { Relationships } from "./relationships/view.jsx";
 import { Stream } from "./stream/view.jsx";
 import { Gone, Replaced, useSubject } from "./subject.jsx";
+import { Tables } from "./tables/view.jsx";
 
 // A view with "suits" shows one monitor, and one with "ofTable" one table.  One that "mends" has the
 // means to change a monitor, so it is drawn for one that has failed too.
 const views = new Map(
 	/** @type {[string, any][]} */ ([
+		["health", { title: "Health", View: Health }],
+		["tables", { title: "Tables", View: Tables, ofTable: true }],
 		["monitors", { title: "Monitors", View: Monitors }],
 		[
 			"stream",
@@ -101,7 +105,7 @@ function App() {
 	const route = useRoute();
 	const status = useQuery("monitors", {}, { every: 1000, lane: "urgent" });
 	const outage = status.outage ?? (status.overdue ? { kind: "silence" } : null);
-	const name = views.has(route.view) ? route.view : "monitors";
+	const name = views.has(route.view) ? route.view : "health";
 	const view = views.get(name);
 	const monitors = status.data?.monitors.filter(({ rel }) => rel !== null) ?? [];
 	const subject = useSubject(view, route, monitors);

@@ -3,6 +3,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { isSnapshot } from "./api.js";
 import { count, moment, sentence, steps } from "./format.js";
+import { Progress } from "./progress.jsx";
 import { abridge, difference, valueText } from "./values.js";
 
 // The lock timeout is the program's own, so the server's words would puzzle.
@@ -30,7 +31,7 @@ export const Empty = ({ children }) => <div class="empty">{children}</div>;
  */
 export function Answer({ of: query, empty, children }) {
 	if (query.error) return <Problem error={query.error} />;
-	if (query.data === undefined) return <div class="empty waiting">Working…</div>;
+	if (query.data === undefined) return <Progress call={query.call} />;
 	return (
 		<>
 			{query.outdated && (

@@ -1,0 +1,48 @@
+// The tables that the role can read, and what it costs to read them.
+
+import { FREE_ROWS } from "../dependencies/evidence.jsx";
+import { bytes, counted, tableName } from "../format.js";
+import { linkTo, useQuery } from "../hooks.js";
+
+/**
+ * @typedef {{oid: string, rel: string, schema: string, on_path: boolean, comment: string|null,
+ *   rows: number|null, bytes: number, changes: number, columns: string[], has_hidden_rows: boolean,
+ *   has_hidden_columns: boolean, has_documents: boolean}} Listed
+ */
+
+// Opening a view does not read more bytes than this unasked.
+const FREE_BYTES = 256 * 1024 * 1024;
+
+export const useTables = () => useQuery("tables", {}, { every: 3000 });
+
+/** @param {{rows: number|null, bytes: number}} table */
+export const sizeOfTable = (table) => ({
+	isLarge: table.rows > FREE_ROWS || table.bytes > FREE_BYTES,
+	text: [table.rows && `about ${counted(table.rows, "row")}`, bytes(table.bytes)]
+		.filter(Boolean)
+		.join(" in "),
+});
+
+/** @param {Listed[]} tables */
+export function sizeOfPath(tables) {
+	const size = tables.reduce((sum, table) => sum + (table.on_path ? table.bytes : 0), 0);
+	return { isLarge: size > FREE_BYTES, text: `${bytes(size)} in all` };
+}
+
+/**
+ * Whether each of the words is in one of the texts, in any case.
+ * @param {string} words
+ * @param {(string|null)[]} texts
+ */
+export function matches(words, texts) {
+	const whole = texts.join(" ").toLowerCase();
+	return words.split(/\s+/).every((word) => whole.includes(word.toLowerCase()));
+}
+
+/** @param {string} rel */
+export const linkToTable = (rel) => linkTo("tables", { rel });
+
+/** @param {{rel: string|null, children?: import("preact").ComponentChildren}} props */
+export function TableLink({ rel, children = tableName(rel) }) {
+	return rel ? <a href={linkToTable(rel)}>{children}</a> : null;
+}

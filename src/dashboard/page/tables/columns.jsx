@@ -1,0 +1,202 @@
+// A profile of each column of a table, and of each path in its documents.
+
+import { useState } from "preact/hooks";
+import { count, counted, percent, steps } from "../format.js";
+import { Answer, Bar, Empty, Field, Panel, Refresh, Search, Table, Tag, Value } from "../parts.jsx";
+import { matches } from "./catalog.jsx";
+
+const FIRST_FIELDS = 100;
+const FIRST_VALUES = 4;
+
+const columns = [
+	"Field",
+	"Type",
+	["Filled", "number", "The share of rows that have a value"],
+	["Distinct", "number"],
+	"Values",
+];
+
+// A name that is not a plain word is written as a JSON string.
+function columnOf(field) {
+	const [first, ...rest] = steps(field);
+	if (rest.length > 0 || first.endsWith("[*]")) return undefined;
+	return first.startsWith('"') ? JSON.parse(first) : first;
+}
+
+function Commonest({ of: top, distinct }) {
+	const [isWhole, setWhole] = useState(top.length <= FIRST_VALUES + 1);
+	const shown = isWhole ? top : top.slice(0, FIRST_VALUES);
+	const among = shown.map(({ value }) => value);
+	return (
+		<div>
+			{shown.map((each, i) => (
+				<span key={i} class="tally">
+					<Value of={each.value} among={among} />{" "}
+					<span class="note">×{count(each.count)}</span>
+				</span>
+			))}
+			{isWhole && distinct > top.length && (
+				<span class="note">and {count(distinct - top.length)} more</span>
+			)}
+			{!isWhole && (
+				<button type="button" class="bare more" onClick={() => setWhole(true)}>
+					more
+				</button>
+			)}
+		</div>
+	);
+}
+
+// Values that do not repeat say less than their range does.
+function Values({ of: field }) {
+	const { minimum, maximum, pattern, distinct_values: distinct } = field;
+	const top = field.top_values ?? [];
+	const isListed = top.length > 0 && distinct <= FIRST_VALUES + 1;
+	const hasRange = minimum !== null && !isListed;
+	return (
+		<>
+			{hasRange && (
+				<div>
+					<Value of={minimum} among={[minimum, maximum]} written />{" "}
+					<span class="note">to</span>{" "}
+					<Value of={maximum} among={[minimum, maximum]} written />
+				</div>
+			)}
+			{top.length > 0 && (!hasRange || top[0].count > 1) && (
+				<Commonest of={top} distinct={distinct} />
+			)}
+			{pattern && (
+				<div class="note">
+					like <code>{pattern}</code>
+				</div>
+			)}
+		</>
+	);
+}
+
+function Type({ of: { type, types, hidden_type, format, placeholders, misfits }, column }) {
+	const others = Object.keys(types ?? {}).filter((name) => name !== type && name !== "null");
+	return (
+		<>
+			{column?.type ?? type}{" "}
+			<span class="note">
+				{column?.not_null && "not null"}
+				{!column && others.length > 0 && `or ${others.join(", ")}`}
+			</span>
+			{(hidden_type || format) && (
+				<div class="note">
+					{[hidden_type && `reads as ${hidden_type}`, format].filter(Boolean).join(", ")}
+				</div>
+			)}
+			<div>
+				{placeholders > 0 && (
+					<Tag tone="warning" title="Values such as N/A, which stand for none">
+						{counted(placeholders, "placeholder")}
+					</Tag>
+				)}{" "}
+				{misfits > 0 && (
+					<Tag tone="warning" title="Values that cannot be read as this type">
+						{counted(misfits, "misfit")}
+					</Tag>
+				)}
+			</div>
+		</>
+	);
+}
+
+/** @param {{fields: any[], declared?: any[]}} props Rows of cod3_schema, and the catalog's columns. */
+export function FieldTable({ fields, declared = [] }) {
+	const byName = new Map(declared.map((column) => [column.name, column]));
+	return (
+		<div class="field-table">
+			<Table columns={columns}>
+				{fields.map((field) => {
+					const column = byName.get(columnOf(field.field));
+					return (
+						<tr key={field.field}>
+							<td>
+								<Field name={field.field} />
+								{column?.comment && <p class="note">{column.comment}</p>}
+							</td>
+							<td>
+								<Type of={field} column={column} />
+							</td>
+							<td class="number" data-label="filled">
+								<Bar share={field.support} /> <span>{percent(field.support)}</span>
+							</td>
+							<td class="number" data-label="distinct">
+								{count(field.distinct_values)}
+							</td>
+							<td>
+								<Values of={field} />
+							</td>
+						</tr>
+					);
+				})}
+			</Table>
+		</div>
+	);
+}
+
+/** @param {{profile: any, declared: any[], note?: string}} props */
+export function Columns({ profile, declared, note }) {
+	const [words, setWords] = useState("");
+	const [most, setMost] = useState(FIRST_FIELDS);
+	const tools = (
+		<>
+			{profile.data?.total > 15 && (
+				<Search label="Search fields" value={words} onChange={setWords} />
+			)}
+			<Refresh of={profile} />
+		</>
+	);
+	function draw({ page, within }) {
+		const found = page.filter(({ field }) => matches(words, [field]));
+		return (
+			<>
+				{within && (
+					<p class="notice">
+						The fields and identifiers are those of the monitor “{within}”, which leaves
+						out rows or fields.
+					</p>
+				)}
+				<FieldTable fields={found.slice(0, most)} declared={declared} />
+				{found.length === 0 && <Empty>No field has that name.</Empty>}
+				{found.length > most && (
+					<button type="button" class="bare more" onClick={() => setMost(Infinity)}>
+						Show all {count(found.length)} fields
+					</button>
+				)}
+			</>
+		);
+	}
+	return (
+		<Panel name="columns" title="Fields" note={note} tools={tools} stale={profile.stale}>
+			<Answer of={profile} empty="It has no fields.">
+				{draw}
+			</Answer>
+		</Panel>
+	);
+}
+
+/** @param {{declared: any[], children: any}} props What the catalog says, where no row is read. */
+export function DeclaredColumns({ declared, children }) {
+	return (
+		<Panel name="columns" title="Fields" note="as declared">
+			{children}
+			<Table columns={["Column", "Type", "Comment"]}>
+				{declared.map(({ name, type, not_null, comment }) => (
+					<tr key={name}>
+						<td>
+							<code>{name}</code>
+						</td>
+						<td>
+							{type} <span class="note">{not_null && "not null"}</span>
+						</td>
+						<td class="note">{comment}</td>
+					</tr>
+				))}
+			</Table>
+		</Panel>
+	);
+}
