@@ -14,6 +14,7 @@
 #include "access/tableam.h"
 #include "executor/executor.h"
 #include "storage/bufmgr.h"
+#include "storage/predicate.h"
 
 #include "rows/chunk_scan.h"
 
@@ -79,7 +80,10 @@ gives_varlena(const PlanState *node)
 	return false;
 }
 
-/* Blocks that are added later hold no row that the snapshot sees. */
+/*
+ * Blocks that are added later hold no row that the snapshot sees.  They are never read, so a
+ * serializable transaction learns of their rows only by a lock that it has taken before.
+ */
 static void
 add_table(ChunkMap *map, const ScanState *node)
 {
@@ -88,6 +92,7 @@ add_table(ChunkMap *map, const ScanState *node)
 
 	if (IsA(node, SeqScanState))
 	{
+		PredicateLockRelation(rel, node->ps.state->es_snapshot);
 		table.nblocks = RelationGetNumberOfBlocks(rel);
 		if (table.nblocks == 0)
 			return;

@@ -122,6 +122,14 @@ isnt(serial_rows(discover('changing'), ''), $before, 'a later change alters the 
 is(same_with_workers('an older snapshot', discover('changing'), $import), $before, 'does not see it');
 $session->quit;
 
+like(
+	same_with_workers(
+		'a serializable transaction',
+		discover('parted') . q{; SELECT relation::regclass::text FROM pg_locks
+		                         WHERE mode = 'SIReadLock' AND pid = pg_backend_pid() ORDER BY 1; ROLLBACK},
+		'BEGIN ISOLATION LEVEL SERIALIZABLE'),
+	qr/^parted_2$/m, 'has also read the partition that is empty');
+
 like(same_with_workers('row security and granted columns', discover('secured', "fields => '{id,a,b}'"), 'SET ROLE reader'),
 	qr/^\{a\}\|b\|/m, 'hide the rows that break a dependency');
 like(error_of($node, 'SET ROLE reader; ' . discover('secured')), qr/42501/, 'a column that is not granted is refused');
