@@ -20,6 +20,9 @@
 /* A refusal must come quickly, so only the first rows are read for it. */
 #define ROWS_FOR_HINT 20000
 
+/* Fewer columns cannot have countless dependencies, so their kinds are not worth reading for. */
+#define MIN_COLUMNS_FOR_HINT 16
+
 typedef struct Search
 {
 	void (*run)(void *arg);
@@ -212,6 +215,7 @@ static void
 improve_hint(void *arg)
 {
 	Advice *advice = arg;
+	const Scope *scope;
 
 	if (advice->scope != NULL)
 		advice->source = source_open_plain(advice->relid, advice->scope);
@@ -224,7 +228,9 @@ improve_hint(void *arg)
 	}
 
 	/* The kinds are those of rows, and say nothing of the elements of an array. */
-	if (advice->scope->each == NULL)
+	scope = advice->source->scope;
+	if (advice->scope->each == NULL &&
+		(scope_has_documents(scope) || scope->ncolumns >= MIN_COLUMNS_FOR_HINT))
 		name_kinds(advice);
 	source_close(advice->source);
 }
