@@ -4,8 +4,8 @@
  *
  * Every set of that many rows is as likely as any other, so rows that share a page are no likelier
  * to be drawn together.  A reservoir chooses among the rows that a scan offers it.  Of a large
- *table the scan offers only a share, each row by the same independent chance (sample_method.c).  If
- *that gives too few, as under a filter, it starts again with a larger share.
+ * table the scan offers only a share, each row by the same independent chance (sample_method.c).
+ * If that gives too few, as under a filter, it starts again with a larger share.
  */
 #include "compat.h"
 

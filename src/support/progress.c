@@ -4,8 +4,8 @@
  *
  * The server reports progress only for its own commands, one at a time, and a call may run inside
  * one of them, such as COPY.  So each backend has a slot in an area of cod3's own.  Only the
- *backend writes its slot, except that its parallel workers add to the work done.  Outside a call,
- *as in a monitor's worker, reporting does nothing.
+ * backend writes its slot, except that its parallel workers add to the work done.  Outside a call,
+ * as in a monitor's worker, reporting does nothing.
  */
 #include "compat.h"
 
