@@ -13,6 +13,7 @@
 #include "common/hashfn.h"
 #include "executor/tuptable.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/memutils.h"
 #include "utils/numeric.h"
 
 #include "rules/group_values.h"
@@ -57,6 +58,21 @@ make_images(GroupValues *values)
 	}
 }
 
+static void
+note_scale(GroupValues *values, GroupValue *value)
+{
+	Datum number = NumericGetDatum(value->leaf.val.numeric);
+	int scale = DatumGetInt32(DirectFunctionCall1(numeric_scale, number));
+	MemoryContext caller;
+
+	if (scale == 0 || bms_is_member(scale, value->padded_scales) ||
+		scale == DatumGetInt32(DirectFunctionCall1(numeric_min_scale, number)))
+		return;
+	caller = MemoryContextSwitchTo(GetMemoryChunkContext(values->fields));
+	value->padded_scales = bms_add_member(value->padded_scales, scale);
+	MemoryContextSwitchTo(caller);
+}
+
 /* The checker must have just found which of its fields the row has a value in. */
 void
 group_values_of_row(GroupValues *values, Row *row)
@@ -77,9 +93,7 @@ group_values_of_row(GroupValues *values, Row *row)
 			value->datum = is_varlena(values, i) ? row_detoasted(row, field->position)
 												 : row->values[field->position];
 		if (field->is_path && field->leaf.type == jbvNumeric && i < checker->rule.nlhs)
-			value->max_scale = Max(value->max_scale,
-								   DatumGetInt32(DirectFunctionCall1(
-									   numeric_scale, NumericGetDatum(field->leaf.val.numeric))));
+			note_scale(values, value);
 	}
 	make_images(values);
 }
@@ -244,13 +258,16 @@ texts_of(const GroupValue *value)
 {
 	List *texts;
 	const char *point;
+	int scale;
 
 	if (value->leaf.type != jbvNumeric)
 		return list_make1(pnstrdup(value->image.image.bytes, value->image.image.length));
 	texts = list_make1(numeric_normalize(value->leaf.val.numeric));
 	point = strchr(linitial(texts), '.');
-	for (int scale = point != NULL ? (int) strlen(point + 1) : 0; scale < value->max_scale; scale++)
-		texts = lappend(texts, psprintf(scale == 0 ? "%s.0" : "%s0", (char *) llast(texts)));
+	scale = point != NULL ? (int) strlen(point + 1) : 0;
+	for (int padded = scale; (padded = bms_next_member(value->padded_scales, padded)) >= 0;)
+		texts = lappend(texts, psprintf("%s%s%0*d", (char *) linitial(texts), scale == 0 ? "." : "",
+										padded - scale, 0));
 	return texts;
 }
 

@@ -12,9 +12,9 @@
 
 typedef struct GroupValue
 {
-	Datum datum;	 /* of a column */
-	JsonbValue leaf; /* of a path */
-	int max_scale;	 /* the most decimal places of any number that the path has had */
+	Datum datum;			  /* of a column */
+	JsonbValue leaf;		  /* of a path */
+	Bitmapset *padded_scales; /* those of the path's numbers that have ended in a needless zero */
 
 	/* On the left side only. */
 	ValueImage image;

@@ -50,9 +50,20 @@ index_form(HeapTuple row)
 	return (Form_pg_index) GETSTRUCT(row);
 }
 
+/*
+ * The planner passes over an index that was built on updated rows, until all transactions that are
+ * older than it have ended.  Each probe would meanwhile read the whole table.
+ */
+static bool
+is_pending(HeapTuple row)
+{
+	return index_form(row)->indcheckxmin &&
+		   !TransactionIdPrecedes(HeapTupleHeaderGetXmin(row->t_data), TransactionXmin);
+}
+
 /* Returns copies of their rows in pg_index. */
 static List *
-valid_indexes(Oid relid)
+valid_indexes(Oid relid, bool with_pending)
 {
 	Relation catalog = table_open(IndexRelationId, AccessShareLock);
 	List *rows = NIL;
@@ -64,7 +75,7 @@ valid_indexes(Oid relid)
 				ObjectIdGetDatum(relid));
 	scan = systable_beginscan(catalog, IndexIndrelidIndexId, true, NULL, 1, &key);
 	while ((row = systable_getnext(scan)) != NULL)
-		if (index_form(row)->indisvalid)
+		if (index_form(row)->indisvalid && (with_pending || !is_pending(row)))
 			rows = lappend(rows, heap_copytuple(row));
 	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);
@@ -114,6 +125,22 @@ stored_oid(HeapTuple index, AttrNumber attnum, int position)
 		->values[position];
 }
 
+Oid
+default_equality(Oid type)
+{
+	return lookup_type_cache(getBaseType(type), TYPECACHE_EQ_OPR)->eq_opr;
+}
+
+/* Takes off a cast unless it changes which values are equal, as one from citext to text does. */
+static Node *
+without_neutral_cast(Node *node)
+{
+	Node *argument = IsA(node, RelabelType) ? (Node *) ((RelabelType *) node)->arg : node;
+
+	return default_equality(exprType(argument)) == default_equality(exprType(node)) ? argument
+																					: node;
+}
+
 /* Is it the column, with an arrow for each of the first so many steps?  The last may give text. */
 static bool
 reads_field(Node *node, const Var *column, const List *steps, int nsteps)
@@ -123,7 +150,7 @@ reads_field(Node *node, const Var *column, const List *steps, int nsteps)
 	Oid function;
 
 	if (nsteps == 0)
-		return equal(IsA(node, RelabelType) ? (Node *) ((RelabelType *) node)->arg : node, column);
+		return equal(without_neutral_cast(node), column);
 	if (!IsA(node, OpExpr))
 		return false;
 	function = get_opcode(arrow->opno);
@@ -153,8 +180,7 @@ has_equality(HeapTuple index, int position, Node *key, bool seeks_nulls)
 	return opclass != NULL &&
 		   (opclass->opcmethod == BTREE_AM_OID ||
 			(opclass->opcmethod == HASH_AM_OID && !seeks_nulls)) &&
-		   op_in_opfamily(lookup_type_cache(getBaseType(exprType(key)), TYPECACHE_EQ_OPR)->eq_opr,
-						  opclass->opcfamily) &&
+		   op_in_opfamily(default_equality(exprType(key)), opclass->opcfamily) &&
 		   (collation == exprCollation(key) ||
 			(is_deterministic(collation) && is_deterministic(exprCollation(key))));
 }
@@ -277,12 +303,12 @@ judge_index(HeapTuple index, Member member)
 }
 
 static KeyIndex *
-find_in_member(const IndexSearch *search, Oid relid)
+find_in_member(const IndexSearch *search, Oid relid, bool with_pending)
 {
 	KeyIndex *best = NULL;
 	ListCell *cell;
 
-	foreach(cell, valid_indexes(relid))
+	foreach(cell, valid_indexes(relid, with_pending))
 	{
 		KeyIndex *found = judge_index(lfirst(cell), (Member){search, relid});
 
@@ -293,7 +319,7 @@ find_in_member(const IndexSearch *search, Oid relid)
 		return best;
 	foreach(cell, find_inheritance_children(relid, NoLock))
 	{
-		KeyIndex *found = find_in_member(search, lfirst_oid(cell));
+		KeyIndex *found = find_in_member(search, lfirst_oid(cell), with_pending);
 
 		if (found == NULL || (best != NULL && !(equal(best->keys, found->keys) &&
 												equal(best->collations, found->collations) &&
@@ -330,7 +356,7 @@ key_can_be_indexed(const IndexSearch *search)
 KeyIndex *
 key_index_find(const IndexSearch *search)
 {
-	return key_can_be_indexed(search) ? find_in_member(search, search->relid) : NULL;
+	return key_can_be_indexed(search) ? find_in_member(search, search->relid, false) : NULL;
 }
 
 /* If there is none and could be one, returns a list of the statement that would make it. */
@@ -341,7 +367,8 @@ key_index_wanted(const IndexSearch *search)
 	List *keys = NIL;
 	ListCell *cell;
 
-	if (table == NULL || !key_can_be_indexed(search) || key_index_find(search) != NULL)
+	if (table == NULL || !key_can_be_indexed(search) ||
+		find_in_member(search, search->relid, true) != NULL)
 		return NIL;
 	foreach(cell, search->fields)
 	{
@@ -376,7 +403,7 @@ try_to_lock_indexes(const List *relids)
 	return true;
 }
 
-/* This changes when a table or one of its partitions gains or loses a valid index. */
+/* This changes when a table or one of its partitions gains or loses a usable index. */
 uint64
 fingerprint_indexes(Oid relid)
 {
@@ -385,7 +412,7 @@ fingerprint_indexes(Oid relid)
 	ListCell *index;
 
 	foreach(table, find_all_inheritors(relid, NoLock, NULL))
-		foreach(index, valid_indexes(lfirst_oid(table)))
+		foreach(index, valid_indexes(lfirst_oid(table), false))
 			sum += hash_bytes_uint32_extended(index_form(lfirst(index))->indexrelid, 0);
 	return sum;
 }

@@ -30,6 +30,7 @@ typedef struct KeyIndex
 	bool proves_unique;
 } KeyIndex;
 
+extern Oid default_equality(Oid type);
 extern bool key_can_be_indexed(const IndexSearch *search);
 extern KeyIndex *key_index_find(const IndexSearch *search);
 extern List *key_index_wanted(const IndexSearch *search);

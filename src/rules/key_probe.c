@@ -14,7 +14,6 @@
 #include "utils/datum.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
-#include "utils/typcache.h"
 
 #include "rules/key_probe.h"
 #include "support/pinned_settings.h"
@@ -26,12 +25,6 @@
 
 #define NO_SOLE_FIELD (-1)
 
-static Oid
-equality_of(Oid type)
-{
-	return lookup_type_cache(getBaseType(type), TYPECACHE_EQ_OPR)->eq_opr;
-}
-
 /* The type in which a key is compared, such as text for varchar. */
 static Oid
 operand_type(const KeyIndex *index, int field)
@@ -40,7 +33,7 @@ operand_type(const KeyIndex *index, int field)
 	Oid left;
 	Oid right;
 
-	op_input_types(equality_of(type), &left, &right);
+	op_input_types(default_equality(type), &left, &right);
 	return IsPolymorphicType(left) || left == RECORDOID ? type : left;
 }
 
@@ -106,8 +99,8 @@ has_value(const KeyIndex *index, int field, const List *values)
 		return (Expr *) test;
 	}
 	foreach(cell, values)
-		tests = lappend(tests, make_opclause(equality_of(exprType(lfirst(cell))), BOOLOID, false,
-											 operand(index, field), lfirst(cell), InvalidOid,
+		tests = lappend(tests, make_opclause(default_equality(exprType(lfirst(cell))), BOOLOID,
+											 false, operand(index, field), lfirst(cell), InvalidOid,
 											 list_nth_oid(index->collations, field)));
 	return any_of(tests);
 }
@@ -166,7 +159,7 @@ is_in_array(const KeyProbe *probe)
 	get_typlenbyvalalign(first->consttype, &length, &by_value, &alignment);
 	array = construct_array(elements, list_length(probe->values), first->consttype, length,
 							by_value, alignment);
-	test->opno = equality_of(first->consttype);
+	test->opno = default_equality(first->consttype);
 	test->opfuncid = get_opcode(test->opno);
 	test->useOr = true;
 	test->inputcollid = first->constcollid;

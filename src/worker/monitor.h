@@ -29,6 +29,7 @@ typedef struct Monitor
 	Pipeline *pipeline;
 	bool stages_differ;	  /* may the pipeline's stages be others than the definition asks for? */
 	int changed_settings; /* the CONCERNS_ bits of the changes that it has yet to follow */
+	uint64 indexes;		  /* a fingerprint of those that there were when it was last prepared */
 	TimestampTz recount_at;
 
 	/* For a key monitor whose table has no trigger; see monitor_begin_joint_round. */

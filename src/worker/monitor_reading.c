@@ -57,18 +57,16 @@ is_out_of_room(const Monitor *monitor, const ErrorData *error)
 		   error->hint != NULL && strstr(error->hint, monitor->budget->memory_setting) != NULL;
 }
 
-/* Adds to the hint of an error that an index might prevent.  Returns whether it is one. */
-static bool
+/* Adds to the hint of an error that an index might prevent. */
+static void
 recommend_indexes(const Monitor *monitor, ErrorData *error)
 {
-	List *statements = is_out_of_room(monitor, error) && ActiveSnapshotSet()
-						   ? pipeline_wanted_indexes(monitor->pipeline)
-						   : NIL;
+	List *statements = ActiveSnapshotSet() ? pipeline_wanted_indexes(monitor->pipeline) : NIL;
 	StringInfoData hint;
 	ListCell *cell;
 
 	if (statements == NIL)
-		return false;
+		return;
 	initStringInfo(&hint);
 	appendStringInfoString(&hint, "Watches take less memory after:");
 	foreach(cell, statements)
@@ -76,20 +74,20 @@ recommend_indexes(const Monitor *monitor, ErrorData *error)
 	appendStringInfo(&hint, " %s", error->hint);
 	pfree(error->hint);
 	error->hint = MemoryContextStrdup(monitor->context, hint.data);
-	return true;
 }
 
+/* An index may help even if none is lacking now, since it may have come too late for this build. */
 static void
 fail(Monitor *monitor, ErrorData *error)
 {
-	bool lacks_index = recommend_indexes(monitor, error);
+	bool index_may_help = is_out_of_room(monitor, error) &&
+						  (monitor->definition->watches != NIL || monitor->definition->is_key);
 
+	if (index_may_help)
+		recommend_indexes(monitor, error);
 	monitor_fail(monitor, error,
 				 monitor->pipeline != NULL && monitor->pipeline->reads_other_columns);
-	if (!lacks_index)
-		return;
-	monitor->failure.lacks_index = true;
-	monitor->failure.indexes = fingerprint_of_indexes(monitor);
+	monitor->failure.index_may_help = index_may_help;
 }
 
 static Retry
@@ -97,7 +95,7 @@ decide_on_retry(const Monitor *monitor, bool requested)
 {
 	if (monitor->error == NULL)
 		return RETRY_NOT_YET;
-	if (monitor->failure.lacks_index && monitor->failure.indexes != fingerprint_of_indexes(monitor))
+	if (monitor->failure.index_may_help && monitor->indexes != fingerprint_of_indexes(monitor))
 		return RETRY_AWAITED;
 	return retry_decide(&monitor->failure, requested);
 }
@@ -148,6 +146,7 @@ prepare_step(Monitor *monitor)
 	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): this step always has a layout */
 	Relation rel = table_open(monitor->layout->relid, NoLock);
 
+	monitor->indexes = fingerprint_of_indexes(monitor);
 	if (!monitor->rereads)
 		layout_raise_problem(monitor->layout);
 	if (monitor->pipeline == NULL)

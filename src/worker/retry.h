@@ -20,8 +20,7 @@ typedef struct MonitorFailure
 	int max_memory;
 	int max_results;
 	ChangeCounts changes;
-	bool lacks_index; /* might a new one help? */
-	uint64 indexes;	  /* if so, a fingerprint of those that there were */
+	bool index_may_help;
 } MonitorFailure;
 
 typedef enum Retry

@@ -4,7 +4,7 @@ use warnings;
 
 use Cod3Test;
 use PostgreSQL::Test::Utils;
-use Test::More tests => 23;
+use Test::More tests => 30;
 
 my $node = start_node('watch_indexes', 'cod3.monitor_max_memory = 2MB', 'jit = off');
 
@@ -121,6 +121,7 @@ $read = rows_read_by(
 	sub {
 		sql($node, q{SELECT cod3_attach('t')});
 		eventually($node, status_of('t', q{last_error LIKE '%memory'}), 'discovery is refused too');
+		like(error_of($node, q{SELECT cod3_sync('t')}), qr/54000/, 'and a reader hears of it without reading');
 	});
 ok($read > 0 && $read < 25000, "after $read rows");
 
@@ -152,3 +153,36 @@ is(sql($node, q{SELECT cod3_sync('u') \gset
 	SELECT holds FROM cod3_watches WHERE name = 'e'}), 't', 'a monitor that fits is not refused');
 sql($node, q{SELECT cod3_attach('t', fds => false), cod3_watch('t', 'f', 'unique(token)', filter => 'id < 500 AND id > 10')});
 is(verdicts(), 'true; true', 'nor one that its filter makes fit');
+
+# This table has too few pages to be sampled.  Its first reading waits at one row for as long as a lock is held.
+sql($node, q{
+	DROP TABLE t, u;
+	CREATE FUNCTION waits(id int) RETURNS bool IMMUTABLE LANGUAGE plpgsql AS $$
+	BEGIN
+		WHILE id = 5000 AND NOT pg_try_advisory_xact_lock_shared(19) LOOP
+			PERFORM pg_sleep(0.05);
+		END LOOP;
+		RETURN true;
+	END $$;
+	CREATE TABLE t (id int) WITH (autovacuum_enabled = off);
+	INSERT INTO t SELECT generate_series(1, 100000)});
+my $holder = open_session($node, 'SELECT pg_advisory_lock(19)');
+sql($node, q{SELECT cod3_attach('t', fds => false), cod3_watch('t', 'a', 'unique(id)', filter => 'public.waits(id)')});
+eventually($node, q{SELECT count(*) = 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'}, 'a reading is under way');
+sql($node, 'CREATE INDEX by_id ON t (id)');
+$holder->query_safe('SELECT pg_advisory_unlock(19)');
+eventually($node, 'SELECT holds FROM cod3_watches', 'an index that is made meanwhile has the monitor try again');
+
+# The planner does not use a new index on updated rows while an older transaction runs.
+sql($node, q{SELECT cod3_detach('t'); DROP INDEX by_id});
+$holder->query_safe('BEGIN; SELECT pg_current_xact_id()');
+sql($node, q{
+	UPDATE t SET id = -id WHERE id = 100000;
+	CREATE INDEX by_id ON t (id);
+	SELECT cod3_attach('t', fds => false), cod3_watch('t', 'a', 'unique(id)')});
+is(sql($node, q{SELECT indcheckxmin FROM pg_index WHERE indexrelid = 'by_id'::regclass}), 't', 'an index must wait');
+like(error_of($node, q{SELECT cod3_sync('t')}), qr/54000(?!.*CREATE INDEX)/s, 'and is neither probed nor asked for again');
+$holder->query_safe('COMMIT');
+$holder->quit;
+eventually($node, 'SELECT holds FROM cod3_watches', 'the monitor recovers by itself');
+is(verdicts(), 'true', 'and stays so');

@@ -1,7 +1,7 @@
 -- A probe finds equal values of each type, and does so through the index.
 \ir helpers/monitor.sql
 CREATE EXTENSION citext;
-SELECT plan(5);
+SELECT plan(6);
 SET jit = off;
 
 CREATE DOMAIN code AS varchar(20);
@@ -22,6 +22,8 @@ INSERT INTO kinds VALUES
     ('hashed', 'text', 'repeat(n::text, 9)', 'repeat(n::text, 9)', 'USING hash (v)', 'v', true),
     ('collated', 'text', 'n', 'n', '(v COLLATE "POSIX" DESC, id)', 'v', true),
     ('nested', 'jsonb', $$format('{"a": {"b": %s}}', n)$$, $$format('{"a": {"b": %s.00}}', n)$$, $$((v -> 'a' ->> 'b'))$$, 'v.a.b', false),
+    ('places', 'jsonb', $$format('{"a": %s}', CASE n WHEN 1 THEN 1e-16000 WHEN 2991 THEN round(n, 300) ELSE n + 0.5 * (n % 2) END)$$,
+     $$format('{"a": %s}', CASE n WHEN 2991 THEN n ELSE round(n + 0.5 * (n % 2), 4) END)$$, $$((v ->> 'a'))$$, 'v.a', false),
     ('string', 'jsonb', $$format('{"a": "%s"}', n)$$, $$format('{"a": "%s"}', n)$$, $$((v ->> 'a'))$$, 'v.a', true);
 CREATE VIEW tables AS SELECT *, 't_' || name AS rel FROM kinds UNION ALL SELECT *, 'p_' || name FROM kinds WHERE is_key;
 
@@ -51,4 +53,12 @@ SELECT eventually($$SELECT count(*) = 0 FROM pg_stat_activity WHERE backend_type
                   'the workers end');
 SELECT is_empty($$SELECT rel, seq_scan, idx_scan FROM tables JOIN pg_stat_user_tables ON relname = rel
                   WHERE idx_scan = 0 OR rel ^@ 't_' AND seq_scan > 2$$, 'the only scans built the index and the monitor');
+
+CREATE TABLE cast_index AS SELECT ('a' || n)::citext AS v FROM generate_series(1, 5000) n;
+CREATE INDEX ON cast_index ((v::text));
+SELECT cod3_attach('cast_index', fds => false), cod3_watch('cast_index', 'unique', 'unique(v)') \gset
+SELECT cod3_sync() \gset
+INSERT INTO cast_index VALUES ('A4999');
+SELECT cod3_sync() \gset
+SELECT is((SELECT reason FROM cod3_watches), '1 of 5001 rows would have to go', 'an index with another equality is not probed');
 SELECT * FROM finish();
