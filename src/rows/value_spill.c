@@ -303,10 +303,14 @@ find_corrections(ValueSpill *spill, HashBatches *corrections)
 	return count;
 }
 
-/* The generations whose new codes there is no room for are left to a later batch. */
+/*
+ * The generations whose new codes there is no room for are left to a later batch.  The codes have a
+ * budget of their own, since the call's would never give back the blocks of small arrays.
+ */
 static void
 apply_corrections(ValueSpill *spill, HashBatches *corrections)
 {
+	Budget *budget = budget_within(spill->budget);
 	List *generations = NIL;
 	List *fields = NIL;
 	bool is_full = false;
@@ -326,7 +330,7 @@ apply_corrections(ValueSpill *spill, HashBatches *corrections)
 				hash_batches_add(corrections, record.hash, record.data, record.size);
 				continue;
 			}
-			generation->new_codes = budget_resize(spill->budget, NULL, size);
+			generation->new_codes = budget_resize(budget, NULL, size);
 			for (Code code = 1; code <= generation->count; code++)
 				generation->new_codes[code] = generation->base + code;
 			generations = lappend(generations, generation);
@@ -340,8 +344,9 @@ apply_corrections(ValueSpill *spill, HashBatches *corrections)
 
 		row_file_recode(generation->start, generation->end, list_nth_int(fields, i),
 						generation->base, generation->new_codes, generation->count);
-		generation->new_codes = budget_resize(spill->budget, generation->new_codes, 0);
+		generation->new_codes = NULL;
 	}
+	budget_release(budget);
 }
 
 /* The types' comparisons may leak, so this works in a context that is reset after each. */

@@ -76,8 +76,9 @@ max_block_size(int limit_kb)
 static Budget *
 budget_create(MemoryContext parent, Budget limits)
 {
-	MemoryContext context = AllocSetContextCreate(parent, "cod3", 0, ALLOCSET_SMALL_INITSIZE,
-												  max_block_size(*limits.max_memory));
+	MemoryContext context =
+		AllocSetContextCreate(parent, "cod3", FRESH_CONTEXT_SIZE, ALLOCSET_SMALL_INITSIZE,
+							  max_block_size(*limits.max_memory));
 	Budget *budget = MemoryContextAlloc(context, sizeof(Budget));
 
 	*budget = limits;

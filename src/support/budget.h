@@ -9,6 +9,12 @@
 
 #include "support/hint.h"
 
+/*
+ * As the least size of a memory context, this keeps the server from recycling one.  That would go
+ * on holding freed chunks as large as its former blocks allowed.
+ */
+#define FRESH_CONTEXT_SIZE 1024
+
 typedef struct MemoryGauge MemoryGauge;
 
 typedef struct Budget
