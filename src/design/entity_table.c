@@ -73,6 +73,7 @@ create_table(const Budget *parent, Pager *pager, const Columns *columns, const L
 
 	*table = (EntityTable){
 		budget, {.host = budget_engine_host(budget)}, pager, *columns, list_copy(fields)};
+	pager_give_way(pager, SIZE_MAX);
 	table->spreads = runtime_zeroed(&table->runtime, columns->nfields + 1, sizeof(FieldSpread));
 	table->rare_rows = dictionary_create(budget, DICTIONARY_WORDS, NULL, NULL);
 	table->modes = paged_array_create(pager, sizeof(WordPair), 0);

@@ -40,6 +40,7 @@ key_judge_create(const CodedTable *table, const CodedReading *reading)
 {
 	KeyJudge *judge = palloc(sizeof(KeyJudge));
 
+	pager_give_way(table->pager, SIZE_MAX);
 	*judge = (KeyJudge){table, reading, vocabulary_create(table->budget, false),
 						palloc0((table->columns.nfields + 1) * sizeof(JudgedField))};
 	for (int field = 0; field < table->columns.nfields; field++)

@@ -8,13 +8,13 @@
  * that turns out too large is split again.
  *
  * No such split divides a giant group, one with more right sides than fit.  Its tallies are split
- *by their right side instead.  Its rows are the sum over those pieces, and its commonest value is
- *the commonest in one of them.  A group that is to be listed is never divided, since its
- *description must fit in memory anyway.
+ * by their right side instead.  Its rows are the sum over those pieces, and its commonest value is
+ * the commonest in one of them.  A group that is to be listed is never divided, since its
+ * description must fit in memory anyway.
  *
  * For a listing the tallies are numbered, and those of the chosen groups are sorted by rank and
  * number.  So groups and values come in the order, and with the spellings, that they have in
- *memory.
+ * memory.
  */
 #include "compat.h"
 

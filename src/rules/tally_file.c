@@ -3,10 +3,10 @@
  *	  Tallies in a temporary file, read back in order, with one spelling for values that are equal.
  *
  * A coder shows a value as it was first met, so 1.0 stands for a later 1.00 in any group.  To do
- *the same without a coder that holds all values, a field's values are sorted by their hash, or by
+ * the same without a coder that holds all values, a field's values are sorted by their hash, or by
  * themselves if their type has none, and then by their place.  Each that is spelled unlike the
- *first of its equals gives a correction.  Those are sorted by place, and applied as the file is
- *read.
+ * first of its equals gives a correction.  Those are sorted by place, and applied as the file is
+ * read.
  */
 #include "compat.h"
 
