@@ -46,7 +46,8 @@ COMMENT ON TABLE buyers IS 'As the shop''s API sends them.';
 SELECT cod3_attach('sales');
 SELECT cod3_watch('sales', 'species', 'variety -> species');
 SELECT cod3_watch('sales', 'prices', 'variety, grade -> price_per_kg');
-SELECT cod3_guard('{sales, buyers, plots}');
+SET client_min_messages = warning;
+SELECT cod3_guard('{sales, plots}');
 SELECT cod3_sync();
 
 -- Then come the mistakes.  The first is mended, and made again.

@@ -11,6 +11,7 @@ import {
 	createRole,
 	database,
 	finish,
+	goTo,
 	MARKUP,
 	openPage,
 	openSnapshot,
@@ -67,7 +68,7 @@ test("gives the call that guards it, and then says that all rules hold", async (
 	write(`SELECT cod3_unguard(); SELECT cod3_attach('orders', fds => false);
 		SELECT cod3_watch('orders', '${MARKUP}', 'check(customer_id > 0)');
 		SELECT cod3_watch('orders', 'filled', 'not_null(customer_id)', severity => 'warning')`);
-	await shows(panel(page, "Verdict"), /^All 2 rules hold.*3 other tables are not checked/);
+	await shows(panel(page, "Verdict"), /^All 2 rules hold.*on 1 table, and none on 3 others/);
 	await panel(page, "Rules by table").getByText("orders").click();
 	await shows(panel(page, "Rules by table"), /check\(customer_id > 0\) holds.*not_null/);
 });
@@ -86,6 +87,12 @@ test("shows an incident with its evidence, and keeps it when it has closed", asy
 	write("UPDATE orders SET customer_id = -6 WHERE order_no = 1008");
 	await becomes(() => cells(incidents()), [["1008", "-6"]]);
 	await shows(incidents(), /1 earlier incident.*<0\.1% of rows at worst/);
+});
+
+test("leads from an incident to all of its violations", async () => {
+	await incidents().getByRole("link", { name: "All violations" }).click();
+	await shows(panel(page, "Violations"), /customer_id > 0.*-6/);
+	await goTo(page, "Health");
 });
 
 test("shows a reader its own tables' incidents, and no way to acknowledge", async () => {

@@ -90,8 +90,10 @@ test("suggests rules, with SQL that enforces or watches them", async () => {
 	assert.throws(() => sql(`BEGIN; ${statement} ${again}`), /duplicate key/);
 
 	sql(`${await copied(panelOfRules, "Copy SQL to watch them")} SELECT cod3_sync()`);
+	await panel(page, "Watched rules").getByText("rules that hold").click();
 	await shows(panel(page, "Watched rules"), /unique\(sale_id\) holds/);
-	await shows(rule, /watched/);
+	await shows(panelOfRules, /\d+ like those that are watched$/);
+	assert.equal(await panelOfRules.getByRole("listitem").count(), 0);
 });
 
 test("shows kinds of document, and writes SQL that flattens them", async () => {
@@ -118,7 +120,7 @@ test("is in a snapshot, with tables off the search path", async () => {
 	const snapshot = await openSnapshot("tables");
 	await open("sales", snapshot);
 	await shows(panel(snapshot, "Fields"), /10 placeholders/);
-	await shows(panel(snapshot, "Suggested rules"), /sale_id unique watched/);
+	await shows(panel(snapshot, "Suggested rules"), /like those that are watched/);
 	await shows(panel(snapshot, "Normalize"), /sales_normal\.product/);
 	await open("log", snapshot);
 	await shows(panel(snapshot, "Flatten"), /log_flat\.sale/);
@@ -145,6 +147,7 @@ test("shows a reader what it may read, and says what it may not", async () => {
 	await page.goto("about:blank");
 	page = await openPage(`${(await startDashboard([database, reader])).address}#view=tables`);
 	await becomes(listed, ["log", "orders"]);
+	await shows(panel(page, "Tables"), /log.*not watched.*orders.*rules not visible/);
 	await open("orders");
 	await shows(panel(page, "Fields"), /may not read every column/);
 	await open("log");

@@ -34,6 +34,7 @@ export function Answer({ of: query, empty, children }) {
 	if (query.data === undefined) return <Progress call={query.call} />;
 	return (
 		<>
+			{query.stale && query.shelf && <Progress call={query.call} isRenewal />}
 			{query.outdated && (
 				<p class="notice outdated-scan">
 					Rows have changed since this was read.

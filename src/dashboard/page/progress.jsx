@@ -8,9 +8,9 @@ import { useQuery } from "./hooks.js";
 // Most replies come sooner, and cost the server no question about their progress.
 const PATIENCE_MS = 700;
 
-function Phase({ call: { query, args } }) {
+function Phase({ call: { query, args }, otherwise }) {
 	const { data } = useQuery("progress", { query, rel: args.rel }, { every: 500, lane: "urgent" });
-	if (!data) return "Working…";
+	if (!data) return otherwise;
 	const facts = [
 		data.rel !== args.rel && data.rel && tableName(data.rel),
 		data.progress != null && percent(data.progress),
@@ -26,12 +26,20 @@ function Phase({ call: { query, args } }) {
 	);
 }
 
-/** @param {{call: {query: string, args: {rel?: string}}}} props The query that is awaited. */
-export function Progress({ call }) {
+/**
+ * @param {{call: {query: string, args: {rel?: string}}, isRenewal?: boolean}} props The query that is
+ *   awaited.  A renewal has its last reply on the screen, and so shows nothing until there is news.
+ */
+export function Progress({ call, isRenewal }) {
 	const [isLong, setLong] = useState(false);
 	useEffect(() => {
 		const timer = setTimeout(() => setLong(!isSnapshot), PATIENCE_MS);
 		return () => clearTimeout(timer);
 	}, []);
-	return <div class="empty waiting">{isLong && call ? <Phase call={call} /> : "Working…"}</div>;
+	const otherwise = isRenewal ? null : "Working…";
+	return (
+		<div class={isRenewal ? "empty renewing" : "empty waiting"}>
+			{isLong && call ? <Phase call={call} otherwise={otherwise} /> : otherwise}
+		</div>
+	);
 }

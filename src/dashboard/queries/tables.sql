@@ -2,28 +2,29 @@
 -- which a row security policy may need.
 
 -- query: tables
--- The tables that can be read, from the catalog alone.  A partitioned table stands for its partitions.
+-- The tables that can be read, from the catalog alone and with no lock.  A table stands for its partitions.
 -- The statistics may be missing or old, so "rows" is the greater of two estimates, or NULL.
 WITH path AS MATERIALIZED (
 	SELECT current_schemas(false) AS schemas, set_config('search_path', 'pg_catalog, pg_temp', true)
 	FROM (SELECT set_config('search_path', reset_val, true)
 		FROM pg_settings WHERE name = 'search_path' OFFSET 0) AS restored
 ), readable AS (
-	SELECT c.oid, format('%I.%I', nspname, relname) AS rel, nspname AS schema,
+	SELECT c.oid, format('%I.%I', nspname, relname) AS rel, relname AS name, nspname AS schema,
 		nspname = ANY ((SELECT schemas FROM path)::name[]) AS on_path,
 		obj_description(c.oid, 'pg_class') AS comment, size.*, fields.*,
 		row_security_active(c.oid) AS has_hidden_rows
 	FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace,
 		LATERAL (
+			WITH RECURSIVE family AS (
+				SELECT c.oid AS member UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = member
+			)
 			SELECT nullif(sum(greatest(reltuples::bigint, pg_stat_get_live_tuples(p.oid))), 0) AS rows,
 				sum(pg_stat_get_tuples_inserted(p.oid) + pg_stat_get_tuples_updated(p.oid)
 					+ pg_stat_get_tuples_deleted(p.oid)) AS changes,
 				current_setting('block_size')::bigint * coalesce(sum(relpages + coalesce(
 					(SELECT relpages FROM pg_class t WHERE t.oid = p.reltoastrelid), 0)), 0) AS bytes
 			FROM pg_class p
-			WHERE relkind <> 'p' AND p.oid = ANY (CASE c.relkind
-				WHEN 'p' THEN ARRAY(SELECT relid::oid FROM pg_partition_tree(c.oid))
-				ELSE ARRAY[c.oid] END)) AS size,
+			WHERE relkind <> 'p' AND p.oid = ANY (ARRAY(TABLE family))) AS size,
 		LATERAL (
 			SELECT coalesce(array_agg(attname ORDER BY attnum), '{}') AS columns,
 				bool_or(NOT has_column_privilege(c.oid, attnum, 'SELECT')) IS TRUE AS has_hidden_columns,

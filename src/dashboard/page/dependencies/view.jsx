@@ -1,7 +1,7 @@
 // The Dependencies view.
 
-import { useState } from "preact/hooks";
-import { useQuery } from "../hooks.js";
+import { useEffect, useState } from "preact/hooks";
+import { useQuery, useRoute } from "../hooks.js";
 import { Empty, Panel } from "../parts.jsx";
 import { Breaks, Counts } from "./history.jsx";
 import { List } from "./list.jsx";
@@ -33,6 +33,14 @@ export function Dependencies({ status, monitor }) {
 	const subject = { rel: monitor.rel, monitor: monitor.monitor };
 	const [chosen, setChosen] = useState(null);
 	const watches = useQuery("watches", subject, { every: 2000 });
+
+	// An incident links here with the name of its watch.
+	const { watch } = useRoute();
+	const linked = watches.data?.find(({ name }) => name === watch);
+	useEffect(() => {
+		if (linked) setChosen({ watch, rule: linked.rule, nulls: linked.nulls });
+	}, [linked?.name]);
+
 	return (
 		<>
 			<Watches of={watches} monitor={monitor} onChoose={setChosen} />

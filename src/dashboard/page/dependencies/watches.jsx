@@ -2,16 +2,12 @@
 
 import { useState } from "preact/hooks";
 import { moment, percent, sentence } from "../format.js";
-import { Answer, Panel, Tag } from "../parts.jsx";
+import { Verdict } from "../health/rules.jsx";
+import { Answer, Panel } from "../parts.jsx";
 import { Evidence, kindOf } from "./evidence.jsx";
 
-const blamesRows = (rule) => !["schema", "row_count", "fresh"].includes(kindOf(rule));
-
-function Verdict({ of: { holds, rule } }) {
-	if (holds === null) return <Tag>unknown</Tag>;
-	if (holds) return <Tag tone="good">holds</Tag>;
-	return <Tag tone="bad">{kindOf(rule) === "schema" ? "changed" : "broken"}</Tag>;
-}
+/** @type {(rule: string) => boolean} */
+export const blamesRows = (rule) => !["schema", "row_count", "fresh"].includes(kindOf(rule));
 
 function Watch({ of: watch, monitor, onChoose }) {
 	const [isOpen, setOpen] = useState(false);

@@ -3,6 +3,7 @@
 import { useState } from "preact/hooks";
 import { isSnapshot } from "../api.js";
 import { Evidence } from "../dependencies/evidence.jsx";
+import { blamesRows } from "../dependencies/watches.jsx";
 import { Fold } from "../fold.jsx";
 import { counted, duration, moment, monitorName, percent, sentence, tableName } from "../format.js";
 import { linkTo, useChange, useQuery } from "../hooks.js";
@@ -141,8 +142,12 @@ function Incident({ of: incident, status, open, onChange }) {
 			<Evidence of={incident} monitor={holds === false && monitor} />
 			<p class="buttons">
 				<TableLink rel={rel}>About the table</TableLink>
-				{holds === false && (
-					<a href={linkTo("dependencies", incident)}>Violations and repairs</a>
+				{holds === false && blamesRows(incident.rule) && (
+					<a
+						href={`${linkTo("dependencies", incident)}&${new URLSearchParams({ watch: name })}`}
+					>
+						All violations
+					</a>
 				)}
 			</p>
 			{opened_at && <Acknowledgement of={incident} onDone={onChange} />}

@@ -1,18 +1,26 @@
 // The rules that are watched on a table, and their verdicts.
 
+import { kindOf } from "../dependencies/evidence.jsx";
+import { Fold } from "../fold.jsx";
 import { count, moment, percent, sentence } from "../format.js";
 import { useQuery } from "../hooks.js";
 import { Answer, Tag } from "../parts.jsx";
 
-/** @param {{of: {holds: boolean|null}}} props */
-export function Verdict({ of: { holds } }) {
-	if (holds === null) return <Tag tone="warning">no verdict</Tag>;
-	return holds ? <Tag tone="good">holds</Tag> : <Tag tone="bad">broken</Tag>;
+/** @param {{of: {holds: boolean|null, rule: string}}} props */
+export function Verdict({ of: { holds, rule } }) {
+	if (holds === null) return <Tag tone="warning">unknown</Tag>;
+	if (holds) return <Tag tone="good">holds</Tag>;
+	return <Tag tone="bad">{kindOf(rule) === "schema" ? "changed" : "broken"}</Tag>;
 }
 
-/** @param {{of?: import("./verdict.js").Tally}} props A table with no tally has no watch. */
-export function Verdicts({ of: tally }) {
-	if (!tally) return <span class="note">not watched</span>;
+/**
+ * A table with no tally has no watch, unless this role may not see all of it.
+ *
+ * @param {{of?: import("./verdict.js").Tally, table?: import("../tables/catalog.jsx").Listed}} props
+ */
+export function Verdicts({ of: tally, table }) {
+	const isHidden = table?.has_hidden_rows || table?.has_hidden_columns;
+	if (!tally) return <span class="note">{isHidden ? "rules not visible" : "not watched"}</span>;
 	const { broken, unknown, holding } = tally;
 	return (
 		<span class="tags">
@@ -62,6 +70,24 @@ export function RuleTable({ watches }) {
 				</li>
 			))}
 		</ul>
+	);
+}
+
+// Beyond so many rules, those that hold are folded away.
+const MOST_UNFOLDED = 8;
+
+/** @param {{watches: any[]}} props */
+export function FoldedRules({ watches }) {
+	const holding = watches.filter(({ holds }) => holds);
+	if (watches.length <= MOST_UNFOLDED || holding.length < 2)
+		return <RuleTable watches={watches} />;
+	return (
+		<>
+			<RuleTable watches={watches.filter(({ holds }) => !holds)} />
+			<Fold summary={`${count(holding.length)} rules that hold`}>
+				<RuleTable watches={holding} />
+			</Fold>
+		</>
 	);
 }
 

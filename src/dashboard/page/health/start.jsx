@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import { isSnapshot } from "../api.js";
 import { Fold } from "../fold.jsx";
 import { count, counted, tableName } from "../format.js";
-import { useQuery } from "../hooks.js";
+import { hasScanned, useQuery } from "../hooks.js";
 import { Answer, Consent, Panel, Refresh, Remainder } from "../parts.jsx";
 import { sizeOfPath, TableLink } from "../tables/catalog.jsx";
 import { SuggestionList } from "../tables/suggestions.jsx";
@@ -62,7 +62,7 @@ function Found({ rules }) {
 
 /** @param {{tables: import("../tables/catalog.jsx").Listed[]}} props */
 export function Start({ tables }) {
-	const [isAllowed, setAllowed] = useState(isSnapshot);
+	const [isAllowed, setAllowed] = useState(isSnapshot || hasScanned("suggestions", {}));
 	const size = sizeOfPath(tables);
 	const changes = tables.map(({ oid, changes }) => [oid, changes]);
 	const enabled = isAllowed || !size.isLarge;
@@ -76,7 +76,7 @@ export function Start({ tables }) {
 			note={found}
 			tools={<Refresh of={suggestions} />}
 		>
-			{enabled || suggestions.data ? (
+			{enabled ? (
 				<Answer
 					of={suggestions}
 					empty="No rule is evident in the tables on the search path."
@@ -85,7 +85,7 @@ export function Start({ tables }) {
 				</Answer>
 			) : (
 				<Consent onGiven={() => setAllowed(true)}>
-					Finding rules reads every table on the search path, {size.text}.
+					Finding rules reads every table on the search path: {size.text}.
 				</Consent>
 			)}
 		</Panel>

@@ -3,7 +3,7 @@
 import { useState } from "preact/hooks";
 import { isSnapshot } from "../api.js";
 import { Fold } from "../fold.jsx";
-import { count, counted, dateTime, tableName } from "../format.js";
+import { counted, dateTime, tableName } from "../format.js";
 import { useQuery } from "../hooks.js";
 import { Answer, CopySql, Empty, Panel, Search } from "../parts.jsx";
 import { matches, TableLink, useTables } from "../tables/catalog.jsx";
@@ -16,14 +16,14 @@ import { rulesIn, total, verdictOf } from "./verdict.js";
 function scopeOf(tallies, tables, { role, standby }) {
 	if (tallies.length === 0)
 		return [
-			`No rule that ${role} can see is watched, so cod3 cannot tell if the data is all right.`,
+			`The role ${role} can see no watched rule, so cod3 cannot tell if the data is all right.`,
 		];
 	const watched = new Set(tallies.map(({ rel }) => rel));
 	const others = tables?.filter(({ rel }) => !watched.has(rel)).length;
+	const rest = others > 0 ? `, and none on ${counted(others, "other")}` : "";
 	const acknowledged = total(tallies, "acknowledged");
 	return [
-		`${role} can see ${counted(rulesIn(tallies), "rule")} on ${counted(watched.size, "table")}.`,
-		others > 0 && `${counted(others, "other table is", "other tables are")} not checked.`,
+		`The role ${role} can see ${counted(rulesIn(tallies), "rule")} on ${counted(watched.size, "table")}${rest}.`,
 		acknowledged > 0 &&
 			`${counted(acknowledged, "incident is", "incidents are")} acknowledged.`,
 		standby && "This is a standby, which has the verdicts that have reached it.",
@@ -38,7 +38,7 @@ function Headline({ health, tables, status, isCutOff }) {
 				{headline} {isSnapshot && <span class="note">as of {dateTime(health.now)}</span>}
 			</h2>
 			{doubts.length > 0 && <p class="doubts">{doubts.join(" ")}</p>}
-			<p class="scope">{scopeOf(health.tables, tables, status).join(" ")}</p>
+			<p class="extent">{scopeOf(health.tables, tables, status).join(" ")}</p>
 			{health.tables.length === 0 && tables?.length > 0 && (
 				<p class="guard">
 					<span>The tables' owner can watch all the suggested rules with one call:</span>
@@ -50,11 +50,11 @@ function Headline({ health, tables, status, isCutOff }) {
 	);
 }
 
-function TableRules({ rel, tally }) {
+function TableRules({ rel, tally, table }) {
 	if (!tally)
 		return (
 			<div class="unwatched">
-				<TableLink rel={rel} /> <Verdicts />
+				<TableLink rel={rel} /> <Verdicts table={table} />
 			</div>
 		);
 	const summary = (
@@ -76,16 +76,17 @@ const urgency = ({ tally }) => (tally ? (tally.broken > 0 ? 0 : tally.unknown > 
 function RulesByTable({ tallies, tables }) {
 	const [words, setWords] = useState("");
 	const tallyOf = new Map(tallies.map((tally) => [tally.rel, tally]));
-	const all = [...new Set([...tallies, ...(tables.data ?? [])].map(({ rel }) => rel))];
+	const tableOf = new Map(tables.data?.map((table) => [table.rel, table]));
+	const all = [...new Set([...tallyOf.keys(), ...tableOf.keys()])];
 	const shown = all
 		.filter((rel) => matches(words, [tableName(rel)]))
-		.map((rel) => ({ rel, tally: tallyOf.get(rel) }))
+		.map((rel) => ({ rel, tally: tallyOf.get(rel), table: tableOf.get(rel) }))
 		.sort((a, b) => urgency(a) - urgency(b));
 	return (
 		<Panel
 			name="by-table"
 			title="Rules by table"
-			note={count(all.length)}
+			note={counted(all.length, "table")}
 			tools={<Search label="Search tables" value={words} onChange={setWords} />}
 		>
 			{shown.map((each) => (

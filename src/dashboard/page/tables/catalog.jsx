@@ -5,7 +5,7 @@ import { bytes, counted, tableName } from "../format.js";
 import { linkTo, useQuery } from "../hooks.js";
 
 /**
- * @typedef {{oid: string, rel: string, schema: string, on_path: boolean, comment: string|null,
+ * @typedef {{oid: string, rel: string, name: string, schema: string, on_path: boolean, comment: string|null,
  *   rows: number|null, bytes: number, changes: number, columns: string[], has_hidden_rows: boolean,
  *   has_hidden_columns: boolean, has_documents: boolean}} Listed
  */
@@ -18,15 +18,20 @@ export const useTables = () => useQuery("tables", {}, { every: 3000 });
 /** @param {{rows: number|null, bytes: number}} table */
 export const sizeOfTable = (table) => ({
 	isLarge: table.rows > FREE_ROWS || table.bytes > FREE_BYTES,
-	text: [table.rows && `about ${counted(table.rows, "row")}`, bytes(table.bytes)]
+	text: [table.rows && `about ${counted(table.rows, "row")}`, table.bytes && bytes(table.bytes)]
 		.filter(Boolean)
 		.join(" in "),
 });
 
 /** @param {Listed[]} tables */
 export function sizeOfPath(tables) {
-	const size = tables.reduce((sum, table) => sum + (table.on_path ? table.bytes : 0), 0);
-	return { isLarge: size > FREE_BYTES, text: `${bytes(size)} in all` };
+	const sum = (column) =>
+		tables.reduce((sum, table) => sum + (table.on_path ? table[column] : 0), 0);
+	const whole = { rows: sum("rows"), bytes: sum("bytes") };
+
+	// The rows give away tables that are too new to have a size in the catalog.
+	const isLarge = whole.bytes > FREE_BYTES || whole.rows > 10 * FREE_ROWS;
+	return { ...sizeOfTable(whole), isLarge };
 }
 
 /**

@@ -5,8 +5,10 @@ import { count, counted, percent, steps } from "../format.js";
 import { Answer, Bar, Empty, Field, Panel, Refresh, Search, Table, Tag, Value } from "../parts.jsx";
 import { matches } from "./catalog.jsx";
 
-const FIRST_FIELDS = 100;
-const FIRST_VALUES = 4;
+const FIRST_FIELDS = 50;
+
+// A value that has this share of a field is worth naming beside its range.
+const NOTABLE = 0.1;
 
 const columns = [
 	"Field",
@@ -23,49 +25,42 @@ function columnOf(field) {
 	return first.startsWith('"') ? JSON.parse(first) : first;
 }
 
-function Commonest({ of: top, distinct }) {
-	const [isWhole, setWhole] = useState(top.length <= FIRST_VALUES + 1);
-	const shown = isWhole ? top : top.slice(0, FIRST_VALUES);
-	const among = shown.map(({ value }) => value);
-	return (
-		<div>
-			{shown.map((each, i) => (
-				<span key={i} class="tally">
-					<Value of={each.value} among={among} />{" "}
-					<span class="note">×{count(each.count)}</span>
-				</span>
-			))}
-			{isWhole && distinct > top.length && (
-				<span class="note">and {count(distinct - top.length)} more</span>
-			)}
-			{!isWhole && (
-				<button type="button" class="bare more" onClick={() => setWhole(true)}>
-					more
-				</button>
-			)}
-		</div>
-	);
+function Counts({ of: top }) {
+	const among = top.map(({ value }) => value);
+	return top.map((each, i) => (
+		<span key={i} class="tally">
+			<Value of={each.value} among={among} /> <span class="note">×{count(each.count)}</span>
+		</span>
+	));
 }
 
-// Values that do not repeat say less than their range does.
+// A few values are all listed, since the rarest is the likeliest mistake.  Of many, the range says more.
 function Values({ of: field }) {
-	const { minimum, maximum, pattern, distinct_values: distinct } = field;
+	const { minimum, maximum, pattern, types, distinct_values: distinct } = field;
+	const [isOpen, setOpen] = useState(false);
 	const top = field.top_values ?? [];
-	const isListed = top.length > 0 && distinct <= FIRST_VALUES + 1;
-	const hasRange = minimum !== null && !isListed;
+	const isListed = distinct <= top.length;
+	const all = Object.entries(types ?? {}).reduce(
+		(sum, [type, n]) => sum + (type === "null" ? 0 : n),
+		0,
+	);
+	const notable = top.filter((each) => each.count > 1 && each.count >= NOTABLE * all).slice(0, 3);
+	const shown = isOpen || isListed ? top : notable;
 	return (
 		<>
-			{hasRange && (
-				<div>
-					<Value of={minimum} among={[minimum, maximum]} written />{" "}
-					<span class="note">to</span>{" "}
-					<Value of={maximum} among={[minimum, maximum]} written />
-				</div>
+			{minimum !== null && !isListed && (
+				<span class="tally">
+					<Value of={minimum} written /> <span class="note">to</span>{" "}
+					<Value of={maximum} written />
+				</span>
 			)}
-			{top.length > 0 && (!hasRange || top[0].count > 1) && (
-				<Commonest of={top} distinct={distinct} />
+			<Counts of={shown} />
+			{shown.length < top.length && (top[0].count > 1 || minimum === null) && (
+				<button type="button" class="bare more" onClick={() => setOpen(true)}>
+					commonest
+				</button>
 			)}
-			{pattern && (
+			{pattern && !isListed && (
 				<div class="note">
 					like <code>{pattern}</code>
 				</div>
@@ -85,7 +80,9 @@ function Type({ of: { type, types, hidden_type, format, placeholders, misfits },
 			</span>
 			{(hidden_type || format) && (
 				<div class="note">
-					{[hidden_type && `reads as ${hidden_type}`, format].filter(Boolean).join(", ")}
+					{[hidden_type && `reads as ${hidden_type}`, format !== "plain" && format]
+						.filter(Boolean)
+						.join(", ")}
 				</div>
 			)}
 			<div>

@@ -3,7 +3,7 @@
 import { useState } from "preact/hooks";
 import { isSnapshot } from "../api.js";
 import { Fold, Sql } from "../fold.jsx";
-import { useQuery } from "../hooks.js";
+import { hasScanned, useQuery } from "../hooks.js";
 import { Answer, CopySql, Empty, Panel, Tag } from "../parts.jsx";
 
 const scriptOf = (steps) =>
@@ -42,7 +42,7 @@ function Planner({
 	nothing = "",
 	tools = null,
 }) {
-	const [isWanted, setWanted] = useState(isSnapshot);
+	const [isWanted, setWanted] = useState(isSnapshot || hasScanned(query, args));
 	const plan = useQuery(query, args, { scan: true, enabled: isWanted });
 	const steps = !plan.stale && plan.data && isWorthwhile(plan.data) ? plan.data : null;
 	const allTools = (
@@ -53,7 +53,7 @@ function Planner({
 	);
 	return (
 		<Panel name="plan" title={title} note={note} tools={allTools} stale={plan.stale}>
-			{isWanted || (plan.data && !plan.stale) ? (
+			{isWanted ? (
 				<Answer of={plan}>
 					{(data) =>
 						isWorthwhile(data) ? <Plan steps={data} /> : <Empty>{nothing}</Empty>

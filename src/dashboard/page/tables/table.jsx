@@ -3,7 +3,7 @@
 import { useState } from "preact/hooks";
 import { isSnapshot } from "../api.js";
 import { count, counted, tableName } from "../format.js";
-import { RuleTable, Verdicts } from "../health/rules.jsx";
+import { FoldedRules, Verdicts } from "../health/rules.jsx";
 import { linkTo, useQuery } from "../hooks.js";
 import { Answer, Empty, Panel } from "../parts.jsx";
 import { sizeOfPath, sizeOfTable } from "./catalog.jsx";
@@ -34,9 +34,9 @@ function Heading({ table, size, tally, monitors }) {
 				All tables
 			</a>
 			<h2>{tableName(table.rel)}</h2>
-			<Verdicts of={tally} />
+			<Verdicts of={tally} table={table} />
 			<span class="note">
-				{counted(table.columns.length, "column")}, {size.text}
+				{[counted(table.columns.length, "column"), size.text].filter(Boolean).join(", ")}
 			</span>
 			{own.length > 0 && <a href={linkTo("dependencies", own[0])}>Dependencies</a>}
 			{table.comment && <p>{table.comment}</p>}
@@ -112,7 +112,7 @@ function Described({ table, tables, definition, monitors, tally = undefined }) {
 			<div class="stack">
 				{tally && (
 					<Panel name="watched" title="Watched rules">
-						<Answer of={watches}>{(list) => <RuleTable watches={list} />}</Answer>
+						<Answer of={watches}>{(list) => <FoldedRules watches={list} />}</Answer>
 					</Panel>
 				)}
 				{isWhole && (

@@ -68,7 +68,7 @@ function Index({ tables, tallyOf }) {
 						<td class="number">{count(table.rows)}</td>
 						<td class="number">{table.bytes > 0 ? bytes(table.bytes) : "–"}</td>
 						<td class="number">
-							{tallyOf && <Verdicts of={tallyOf.get(table.rel)} />}
+							{tallyOf && <Verdicts of={tallyOf.get(table.rel)} table={table} />}
 						</td>
 					</tr>
 				))}
