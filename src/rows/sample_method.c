@@ -7,6 +7,9 @@
  * have, as many on each page as any can hold, and jumps from one pick to the next.  Many picks find
  * no row, which is the price of not knowing how full a page is.
  *
+ * With its second argument true, a page has one place, which stands for all its rows.  SYSTEM would
+ * take the same pages of every partition, and often none of small ones.
+ *
  * The picks depend only on the seed and the table's name, so pages that are added change none.
  */
 #include "compat.h"
@@ -20,7 +23,6 @@
 #include "common/pg_prng.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
-#include "utils/fmgroids.h"
 #include "utils/rel.h"
 
 #include "extension.h"
@@ -39,6 +41,8 @@ typedef struct Picker
 	double log_miss;	/* the logarithm of the chance that a place is not picked */
 	uint64 next;		/* the place of the next pick */
 	uint64 page_begins; /* the first place of the page being read */
+	bool whole_pages;
+	OffsetNumber offset; /* with those, of the row that was last taken */
 } Picker;
 
 /* The gaps between independent picks have a geometric distribution. */
@@ -57,9 +61,11 @@ estimate_size(PlannerInfo *root, RelOptInfo *rel, List *arguments, BlockNumber *
 	Const *argument = linitial(arguments);
 	double share =
 		IsA(argument, Const) && !argument->constisnull ? DatumGetFloat8(argument->constvalue) : 0;
+	Const *whole = lsecond(arguments);
+	int places = IsA(whole, Const) && DatumGetBool(whole->constvalue) ? 1 : PLACES_PER_PAGE;
 
 	share = share > 0 && share < 1 ? share : 0;
-	*pages = (BlockNumber) (rel->pages * (1 - pow(1 - share, PLACES_PER_PAGE)));
+	*pages = (BlockNumber) (rel->pages * (1 - pow(1 - share, places)));
 	*tuples = clamp_row_est(rel->tuples * share);
 }
 
@@ -79,20 +85,26 @@ begin_scan(SampleScanState *node, Datum *arguments, int count, uint32 seed)
 	pg_prng_seed(&picker->random,
 				 hash_bytes_extended((const unsigned char *) name, (int) strlen(name), seed));
 	picker->log_miss = log1p(-share);
+	picker->whole_pages = DatumGetBool(arguments[1]);
 	pick_from(picker, 0);
 
 	/* It is cheaper to test the visibility of the few picks than of a whole page. */
-	node->use_pagemode = false;
+	node->use_pagemode = picker->whole_pages;
 }
 
 static BlockNumber
 next_page(SampleScanState *node, BlockNumber npages)
 {
 	Picker *picker = node->tsm_state;
-	BlockNumber page = (BlockNumber) (picker->next / PLACES_PER_PAGE);
+	uint64 page = picker->whole_pages ? picker->next : picker->next / PLACES_PER_PAGE;
 
-	picker->page_begins = (uint64) page * PLACES_PER_PAGE;
-	return page < npages ? page : InvalidBlockNumber;
+	if (page >= npages)
+		return InvalidBlockNumber;
+	picker->page_begins = page * PLACES_PER_PAGE;
+	picker->offset = InvalidOffsetNumber;
+	if (picker->whole_pages)
+		pick_from(picker, page + 1);
+	return (BlockNumber) page;
 }
 
 static OffsetNumber
@@ -100,6 +112,8 @@ next_row(SampleScanState *node, BlockNumber page, OffsetNumber last)
 {
 	Picker *picker = node->tsm_state;
 
+	if (picker->whole_pages)
+		return ++picker->offset <= last ? picker->offset : InvalidOffsetNumber;
 	while (picker->next - picker->page_begins < PLACES_PER_PAGE)
 	{
 		OffsetNumber offset = FirstOffsetNumber + (picker->next - picker->page_begins);
@@ -122,7 +136,7 @@ cod3_scattered_rows(PG_FUNCTION_ARGS)
 {
 	TsmRoutine *method = makeNode(TsmRoutine);
 
-	method->parameterTypes = list_make1_oid(FLOAT8OID);
+	method->parameterTypes = list_make2_oid(FLOAT8OID, BOOLOID);
 	method->repeatable_across_queries = true;
 	method->repeatable_across_scans = true;
 	method->SampleScanGetSampleSize = estimate_size;
@@ -140,27 +154,14 @@ make_float(double value)
 							  false, FLOAT8PASSBYVAL);
 }
 
-/* "TABLESAMPLE cod3.scattered_rows (share) REPEATABLE (0)". */
+/* "TABLESAMPLE cod3.scattered_rows (share, whole_pages) REPEATABLE (0)". */
 TableSampleClause *
-sample_method_clause(double share)
+sample_method_clause(double share, bool whole_pages)
 {
 	TableSampleClause *clause = makeNode(TableSampleClause);
 
 	clause->tsmhandler = extension_private_function("scattered_rows", &(Oid){INTERNALOID}, 1);
-	clause->args = list_make1(make_float(share));
-	clause->repeatable = make_float(0);
-	return clause;
-}
-
-/* "TABLESAMPLE SYSTEM (100 * share) REPEATABLE (0)". */
-TableSampleClause *
-page_sample_clause(double share)
-{
-	TableSampleClause *clause = makeNode(TableSampleClause);
-
-	clause->tsmhandler = F_SYSTEM;
-	clause->args = list_make1(makeConst(FLOAT4OID, -1, InvalidOid, sizeof(float4),
-										Float4GetDatum((float4) (100 * share)), false, true));
+	clause->args = list_make2(make_float(share), makeBoolConst(whole_pages, false));
 	clause->repeatable = make_float(0);
 	return clause;
 }

@@ -7,7 +7,6 @@
 
 #include "nodes/parsenodes.h"
 
-extern TableSampleClause *sample_method_clause(double share);
-extern TableSampleClause *page_sample_clause(double share);
+extern TableSampleClause *sample_method_clause(double share, bool whole_pages);
 
 #endif

@@ -109,8 +109,7 @@ build_query(const Scope *scope, const ScanRequest *request, bool polled)
 	query->jointree->quals = polled ? add_poll(condition) : condition;
 	if (request->share != EVERY_ROW)
 		linitial_node(RangeTblEntry, query->rtable)->tablesample =
-			request->whole_pages ? page_sample_clause(request->share)
-								 : sample_method_clause(request->share);
+			sample_method_clause(request->share, request->whole_pages);
 	if (request->order != NULL)
 		add_order(query, request->order);
 	relation_close(rel, NoLock);

@@ -4,7 +4,7 @@ use warnings;
 
 use Cod3Test;
 use PostgreSQL::Test::Utils;
-use Test::More tests => 30;
+use Test::More tests => 31;
 
 my $node = start_node('watch_indexes', 'cod3.monitor_max_memory = 2MB', 'jit = off');
 
@@ -186,3 +186,12 @@ $holder->query_safe('COMMIT');
 $holder->quit;
 eventually($node, 'SELECT holds FROM cod3_watches', 'the monitor recovers by itself');
 is(verdicts(), 'true', 'and stays so');
+
+# A sample that took the same pages of each partition would take none of these.
+sql($node, q{
+	DROP TABLE t;
+	CREATE TABLE t (id int, token text) PARTITION BY HASH (id);
+	SELECT format('CREATE TABLE t%s PARTITION OF t FOR VALUES WITH (MODULUS 100, REMAINDER %1$s)', n) FROM generate_series(0, 99) n \gexec
+	INSERT INTO t SELECT n, md5(n::text) FROM generate_series(1, 300000) n;
+	SELECT cod3_attach('t', fds => false), cod3_watch('t', 'a', 'unique(token)')});
+like(error_of($node, q{SELECT cod3_sync('t')}), qr/54000.*A sample shows/s, 'a sample refuses many small partitions too');

@@ -60,8 +60,8 @@ SELECT is((counts('v', 'id', 100))."values", 100::bigint, 'a view is read whole'
 DELETE FROM t WHERE id > 1000;
 SELECT is((counts('t', 'id', 900))."values", 900::bigint, 'an estimate that is far too high does not leave it short');
 
-SELECT refuses(format('SELECT FROM t TABLESAMPLE cod3.scattered_rows (%L)', share), '2202H', 'a share of ' || share)
+SELECT refuses(format('SELECT FROM t TABLESAMPLE cod3.scattered_rows (%L, false)', share), '2202H', 'a share of ' || share)
 FROM unnest('{0,NaN}'::float8[]) share;
-SELECT is_empty('SELECT FROM t TABLESAMPLE cod3.scattered_rows (1e-300)', 'a tiny share finds nothing');
+SELECT is_empty('SELECT FROM t TABLESAMPLE cod3.scattered_rows (1e-300, false)', 'a tiny share finds nothing');
 
 SELECT * FROM finish();
