@@ -64,6 +64,7 @@ function queries() {
 		const [, ...parts] = read(`queries/${file}`).split(/^-- (query|followup): (\w+)\n/m);
 		for (let i = 0; i < parts.length; i += 3) {
 			const [kind, name, sql] = parts.slice(i, i + 3);
+			if (found[name]?.[kind]) throw new Error(`${file} has a second ${kind} "${name}"`);
 			found[name] = { ...found[name], [kind]: `-- ${kind}: ${name}\n${sql.trim()}` };
 		}
 	}

@@ -9,7 +9,7 @@ FROM jsonb_to_record($1) AS a(rel regclass, monitor text),
 -- The present window, and the ten slides before it.
 SELECT string_agg(format('%s %s', query, $1 -> 'arguments'), E'\n')
 	|| format(E'\nslides %s', $1 -> 'arguments' || '{"take": 11}')
-FROM unnest('{support, profile, afds, queries, summary}'::text[]) AS query;
+FROM unnest('{support, clusters, afds, queries, summary}'::text[]) AS query;
 
 -- query: slides
 -- The latest ones, and more if that is needed to step back from as_of.
@@ -27,14 +27,14 @@ FROM a, slide WHERE age <= coalesce(take, 60) OR next_start >= as_of;
 SELECT string_agg(format('%s %s', query, ($1 -> 'arguments') - 'take' || to_jsonb(slide)), E'\n')
 FROM (SELECT pane_start AS as_of FROM jsonb_to_recordset($1 #> '{reply, data}') AS (pane_start text)
 		ORDER BY pane_start::timestamptz DESC OFFSET 1) AS slide,
-	unnest('{support, profile, afds, queries, summary}'::text[]) AS query;
+	unnest('{support, clusters, afds, queries, summary}'::text[]) AS query;
 
 -- query: support
 SELECT coalesce(json_agg(s), '[]')
 FROM jsonb_to_record($1) AS a(rel regclass, monitor text, as_of timestamptz),
 	@extschema@.cod3_support(a.rel, a.monitor, a.as_of) AS s;
 
--- query: profile
+-- query: clusters
 SELECT coalesce(json_agg(p ORDER BY cluster), '[]')
 FROM jsonb_to_record($1) AS a(rel regclass, monitor text, as_of timestamptz),
 	@extschema@.cod3_profile(a.rel, a.monitor, a.as_of) AS p;

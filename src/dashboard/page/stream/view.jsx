@@ -45,7 +45,7 @@ function Overseen({ monitor, alter, asOf, onAsOf }) {
 	const isFinal = Boolean(slide) && slide !== slides.data.at(-1);
 	const options = { enabled, every: 1500, revision: isFinal ? slide : undefined };
 	const support = useQuery("support", args, options);
-	const profile = useQuery("profile", args, options);
+	const profile = useQuery("clusters", args, options);
 	const afds = useQuery("afds", args, options);
 	const queries = useQuery("queries", args, options);
 	const summary = useQuery("summary", args, options);
