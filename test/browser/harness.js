@@ -165,11 +165,11 @@ export async function openView(view, setup, options = []) {
 }
 
 // Takes a snapshot of the database, and opens one of its views.
-export function openSnapshot(view) {
+export function openSnapshot(view, args = [database]) {
 	const folder = mkdtempSync(join(tmpdir(), "cod3-"));
 	const file = join(folder, "report.html");
 	cleanUp(() => rmSync(folder, { recursive: true }));
-	const { status, stderr } = runDashboard(["--export", file, database]);
+	const { status, stderr } = runDashboard(["--export", file, ...args]);
 	assert.deepEqual([status, stderr], [0, ""]);
 	return openPage(`${pathToFileURL(file).href}#view=${view}`);
 }

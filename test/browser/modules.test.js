@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { interval, measure, percent, steps } from "../../src/dashboard/page/format.js";
 import { parse } from "../../src/dashboard/page/json.js";
+import { mergeReferences } from "../../src/dashboard/page/relationships/merge.js";
 import { simplify } from "../../src/dashboard/page/stream/simplify.js";
 import { abridge, valueText } from "../../src/dashboard/page/values.js";
 
@@ -110,4 +111,23 @@ test("long texts stay different, and become short, wherever they differ", () => 
 			);
 		}
 	}
+});
+
+test("a kept reference replaces one that was read, but not one to a table that is not kept", () => {
+	const pair = (field, to_rel) => ({
+		from_rel: "a",
+		from_fields: [field],
+		to_rel,
+		to_fields: ["id"],
+	});
+	const merged = mergeReferences({
+		keptTables: ["a", "b"],
+		kept: [pair("same", "b"), pair("gained", "b"), pair("outdone", "b")],
+		read: [pair("same", "b"), pair("lost", "b"), pair("outdone", "c")],
+		declared: [pair("same", "b"), pair("unread", "d")],
+	});
+	assert.deepEqual(
+		merged.map(({ from_fields, to_rel, origin }) => `${from_fields} ${to_rel} ${origin}`),
+		["same b kept", "gained b kept", "outdone c read", "unread d catalog"],
+	);
 });

@@ -26,6 +26,7 @@ const references = async () =>
 	(await cells(panel(page, "References"))).map((row) => row.slice(0, 2)).sort();
 const titles = async (selector) =>
 	(await page.locator(`.diagram ${selector} > title`).allTextContents()).sort();
+const box = (name) => page.locator(".diagram").getByRole("button", { name, exact: true });
 
 test("draws tables, identifiers and references", async () => {
 	reader = createRole();
@@ -77,7 +78,16 @@ test("says when a monitor narrows what was read, and prefers one that does not",
 	await shows(panel(page, "Evidence"), /monitor "default" were read.* in 13 rows/);
 	sql("SELECT cod3_attach('customers', 'whole')");
 	await refresh();
-	await shows(panel(page, "Evidence"), /customersdoc\.id.* in 40 rows/);
+	await shows(panel(page, "Evidence"), /customersCleardoc\.id.* in 40 rows/);
+});
+
+test("shows a primary key that a monitor leaves out", async () => {
+	sql("SELECT cod3_attach('orders', fields => '{customer_id}')");
+	await page.getByRole("button", { name: "Refresh" }).click();
+	await box("orders").click();
+	await shows(panel(page, "Evidence"), /primary key is order_no.*monitor "default" were read/);
+	assert.deepEqual(await titles(".identifier"), ["doc.id", "line_no", "order_no"]);
+	sql("SELECT cod3_detach('orders')");
 });
 
 test("narrows to a table's neighbours, or turns to another schema", async () => {
@@ -85,6 +95,50 @@ test("narrows to a table's neighbours, or turns to another schema", async () => 
 	await becomes(() => titles(".name"), ["customers", "orders"]);
 	await page.getByLabel("Schema").selectOption("Far away");
 	await becomes(references, [[`"Far away".staff(boss) → "Far away".staff(id)`, "0"]]);
+});
+
+test("shows a foreign key across schemas from both its ends", async () => {
+	const key = [`"Far away".parcels(of) → orders(order_no)`, "–"];
+	const has = async () => (await references()).filter(([ends]) => ends === key[0]);
+	sql(
+		`CREATE TABLE "Far away".parcels (of int REFERENCES orders); INSERT INTO "Far away".parcels VALUES (1001)`,
+	);
+	await becomes(has, [key]);
+	await page.getByLabel("Schema").selectOption("The search path");
+	await shows(panel(page, "References"), /customer_id/);
+	await becomes(has, [key]);
+	await panel(page, "References").getByText("parcels").click();
+	await shows(panel(page, "Evidence"), /from the catalog/);
+	assert.equal(sql(await panel(page, "Evidence").locator("pre").textContent()), "1001|1001|99");
+	await page.getByLabel("Schema").selectOption("All schemas");
+	await becomes(has, [[key[0], "0"]]);
+});
+
+test("follows the references that monitors keep, and says which they are", async () => {
+	const marked = () => panel(page, "References").locator("tr:has(.tag)").allTextContents();
+	sql(`CREATE SCHEMA kept; SET search_path = kept, public;
+		CREATE TABLE teams AS SELECT n AS id FROM generate_series(1, 40) n;
+		CREATE TABLE players AS SELECT n AS id, n % 40 + 1 AS team_id FROM generate_series(1, 120) n;
+		SELECT cod3_attach(rel, fds => false, refs => true) FROM unnest('{teams, players}'::regclass[]) rel;
+		SELECT cod3_sync()`);
+	await page.getByLabel("Schema").selectOption("kept");
+	await shows(
+		panel(page, "Tables"),
+		/among kept\.players, kept\.teams current\. No table is read/,
+	);
+	sql("DELETE FROM kept.teams WHERE id = 7");
+	await becomes(references, [["kept.players(team_id) → kept.teams(id)", "3"]]);
+
+	sql(
+		"CREATE TABLE kept.goals AS SELECT n % 120 + 1 AS player_id FROM generate_series(1, 300) n",
+	);
+	await shows(panel(page, "References"), /goals\(player_id\)/);
+	sql("DELETE FROM kept.teams WHERE id = 8");
+	await becomes(references, [
+		["kept.goals(player_id) → kept.players(id)", "0"],
+		["kept.players(team_id) → kept.teams(id)", "6"],
+	]);
+	assert.match((await marked()).join("|"), /^[^|]*team_id[^|]*$/);
 });
 
 test("puts tables with no references side by side", async () => {
@@ -107,6 +161,7 @@ test("lets a row security policy use the role's search path", async () => {
 	page = await openPage(
 		`${(await startDashboard([database, reader])).address}#view=relationships`,
 	);
+	await box("orders").click();
 	await shows(panel(page, "Evidence"), /order_no.* in 198 rows/);
 });
 

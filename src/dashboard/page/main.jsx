@@ -4,6 +4,7 @@ import { render } from "preact";
 import { useEffect, useErrorBoundary } from "preact/hooks";
 import { isSnapshot } from "./api.js";
 import { Dependencies } from "./dependencies/view.jsx";
+import { Dictionary } from "./dictionary/view.jsx";
 import { dateTime, monitorName } from "./format.js";
 import { Health } from "./health/view.jsx";
 import { linkTo, useQuery, useRoute } from "./hooks.js";
@@ -18,6 +19,7 @@ import { Tables } from "./tables/view.jsx";
 // means to change a monitor, so it is drawn for one that has failed too.
 const views = new Map(
 	/** @type {[string, any][]} */ ([
+		...(isSnapshot ? [["dictionary", { title: "Dictionary", View: Dictionary }]] : []),
 		["health", { title: "Health", View: Health }],
 		["tables", { title: "Tables", View: Tables, ofTable: true }],
 		["monitors", { title: "Monitors", View: Monitors }],
@@ -89,7 +91,7 @@ function Whereabouts({ data, outage }) {
 function Body({ name, status, subject }) {
 	const { monitor, table, pending, gone } = subject;
 	const { View, suits, mends } = views.get(name);
-	const [fault] = useErrorBoundary(reportError);
+	const [fault] = useErrorBoundary((error) => reportError(error));
 	if (fault)
 		return <Problem title="This view could not be drawn." error={{ message: String(fault) }} />;
 	if (status.error) return <Problem error={status.error} />;
@@ -105,12 +107,16 @@ function App() {
 	const route = useRoute();
 	const status = useQuery("monitors", {}, { every: 1000, lane: "urgent" });
 	const outage = status.outage ?? (status.overdue ? { kind: "silence" } : null);
-	const name = views.has(route.view) ? route.view : "health";
+	const name = views.has(route.view) ? route.view : [...views.keys()][0];
 	const view = views.get(name);
 	const monitors = status.data?.monitors.filter(({ rel }) => rel !== null) ?? [];
 	const subject = useSubject(view, route, monitors);
 	const { monitor } = subject;
 	const shown = monitor ?? subject.table;
+
+	// No monitor will ever appear in a snapshot that has none.
+	const isOffered = ([each, { suits }]) =>
+		!isSnapshot || monitors.length > 0 || !(suits || each === "monitors");
 
 	useEffect(() => {
 		document.title = [view.title, status.data?.database, "cod3"].filter(Boolean).join(" · ");
@@ -121,7 +127,7 @@ function App() {
 			<header class="top">
 				<h1>cod3</h1>
 				<nav>
-					{[...views].map(([each, { title, suits }]) => (
+					{[...views].filter(isOffered).map(([each, { title, suits }]) => (
 						<a
 							key={each}
 							href={linkTo(each, monitor && suits?.(monitor) ? monitor : null)}

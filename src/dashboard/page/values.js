@@ -76,7 +76,7 @@ export function abridge(text, others, most) {
  * Parts a text into what comes before, in and after its difference from the likest of the others.
  * @param {string} text
  * @param {string[]} others
- * @returns {[string, string, string] | null} null if none has most of it in common
+ * @returns {string[] | null} null if none has most of it in common
  */
 export function difference(text, others) {
 	const reversed = (each) => each.split("").reverse().join("");

@@ -2,7 +2,7 @@
 
 -- query: dependencies
 -- A page of those that have each word in the left side, the right side or either.  A snapshot gives
--- no page size, and searches for itself.
+-- no page size, gets the smallest 10,000, and searches those for itself.
 WITH a AS MATERIALIZED (
 	SELECT * FROM jsonb_to_record($1) AS (rel regclass, monitor text, skip bigint, take int)
 ), pattern AS MATERIALIZED (
@@ -23,7 +23,7 @@ SELECT json_build_object(
 	'total', (SELECT count(*) FROM found),
 	'page', coalesce(json_agg(lhs || rhs ORDER BY ordinality), '[]'))
 FROM (SELECT * FROM found ORDER BY ordinality
-	OFFSET (SELECT skip FROM a) LIMIT (SELECT coalesce(take, 200000) FROM a)) AS page;
+	OFFSET (SELECT skip FROM a) LIMIT (SELECT coalesce(take, 10000) FROM a)) AS page;
 
 -- query: counts
 -- Of each 300th of the history, only the least, the greatest and the last count.

@@ -35,6 +35,6 @@ WITH monitor AS (
 		('dependencies', settings -> 'fds' = 'true'), ('counts', settings -> 'fds' = 'true'),
 		('breaks', settings -> 'fds' = 'true')) AS q(query, wanted)
 	WHERE wanted
-	UNION ALL VALUES ('health', '{}'::jsonb), ('tables', '{}'), ('schemas', '{}'), ('references', '{}')
+	UNION ALL VALUES ('health', '{}'::jsonb), ('tables', '{}'), ('declared_keys', '{}'), ('references', '{}')
 )
 SELECT string_agg(format('%s %s', query, arguments), E'\n') FROM next;

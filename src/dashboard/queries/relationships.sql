@@ -1,37 +1,42 @@
--- The queries of the Relationships view.  With no schema, they cover the role's own search path.
+-- The queries of the Relationships view.
 
--- query: schemas
--- The tables that can be read, by schema.  A partitioned table stands for its partitions.
-WITH path AS MATERIALIZED (
-	SELECT current_schemas(false) AS schemas
-	FROM (SELECT set_config('search_path', reset_val, true)
-		FROM pg_settings WHERE name = 'search_path' OFFSET 0) AS restored
-), readable AS (
-	SELECT nspname, format('%I.%I', nspname, relname) AS rel, relname,
-		current_setting('block_size')::bigint * coalesce((SELECT sum(relpages)
-			FROM pg_partition_tree(c.oid) JOIN pg_class p ON p.oid = relid WHERE isleaf), relpages) AS bytes
-	FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-	WHERE relkind IN ('r', 'p') AND NOT relispartition AND relpersistence <> 't'
-		AND nspname NOT IN ('pg_catalog', 'information_schema', 'cod3')
-		AND has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT')
-), schema AS (
-	SELECT nspname AS name, nspname = ANY ((TABLE path)::name[]) AS on_path, sum(bytes) AS bytes,
-		array_agg(rel ORDER BY relname) AS tables
-	FROM readable GROUP BY nspname
+-- query: declared_keys
+-- Those of the tables that can be read.  A partitioned table stands for its partitions.  A name that
+-- is not a plain word is written as cod3 writes a field's.
+WITH key AS (
+	SELECT contype, conrelid::regclass AS from_rel, confrelid::regclass AS to_rel, pairs.*,
+		has_schema_privilege(relnamespace, 'USAGE') AND has_any_column_privilege(conrelid, 'SELECT') AS is_readable
+	FROM pg_constraint JOIN pg_class c ON c.oid = conrelid, LATERAL (
+		SELECT array_agg(CASE WHEN f.attname ~ '^[[:alpha:]_]\w*$' THEN f.attname::text
+				ELSE to_json(f.attname)::text END ORDER BY place) AS from_fields,
+			array_agg(CASE WHEN t.attname ~ '^[[:alpha:]_]\w*$' THEN t.attname::text
+				ELSE to_json(t.attname)::text END ORDER BY place) AS to_fields,
+			string_agg('f.' || quote_ident(f.attname) || ' = t.' || quote_ident(t.attname), ' AND ' ORDER BY place) AS condition
+		FROM unnest(conkey, confkey) WITH ORDINALITY AS u(referring, referred, place)
+			JOIN pg_attribute f ON (f.attrelid, f.attnum) = (conrelid, referring)
+			LEFT JOIN pg_attribute t ON (t.attrelid, t.attnum) = (confrelid, referred)) AS pairs
+	WHERE contype IN ('p', 'f') AND conparentid = 0 AND NOT relispartition AND relpersistence <> 't'
+		AND relnamespace::regnamespace::text NOT IN ('pg_catalog', 'cod3')
 )
-SELECT coalesce(json_agg(schema ORDER BY name), '[]') FROM schema;
-
--- followup: schemas
-SELECT string_agg(format('identifiers %s', jsonb_build_object('rel', rel)), E'\n')
-FROM jsonb_to_recordset($1 #> '{reply, data}') AS (on_path bool, tables text[]), unnest(tables) AS rel
-WHERE on_path;
+SELECT json_build_object(
+	'primary', coalesce(json_object_agg(from_rel::text, from_fields) FILTER (WHERE contype = 'p'), '{}'),
+	'foreign', coalesce(json_agg(json_build_object(
+		'from_rel', from_rel, 'from_fields', from_fields, 'to_rel', to_rel, 'to_fields', to_fields, 'declared', true,
+		'join_sql', format(E'SELECT f.*, t.*\nFROM %s f\nJOIN %s t ON %s', from_rel, to_rel, condition))
+		ORDER BY from_rel::text, from_fields) FILTER (WHERE contype = 'f'), '[]'))
+FROM key WHERE is_readable;
 
 -- query: references
--- The search path chooses the tables.  It changes only after this statement's names were resolved.
+-- Among "rels", or the tables of "schemas", or else those of all schemas.  Schemas are given as a search
+-- path, since cod3 reads a table that it finds there as its owner, and one that is named as this role.
+-- The path changes only after this statement's names were resolved.
 WITH a AS MATERIALIZED (
-	SELECT set_config('search_path', coalesce(quote_ident($1 ->> 'schema'), reset_val), true),
-		NULL::regclass[] AS rels
-	FROM pg_settings WHERE name = 'search_path'
+	SELECT rels, set_config('search_path', concat_ws(', ',
+		(SELECT nullif(reset_val, '') FROM pg_settings WHERE name = 'search_path' AND schemas IS NULL),
+		(SELECT string_agg(quote_ident(nspname), ', ' ORDER BY nspname) FROM pg_namespace
+			WHERE rels IS NULL AND coalesce(nspname = ANY (schemas),
+				nspname !~ '^pg_' AND nspname NOT IN ('information_schema', 'cod3')))), true)
+	FROM jsonb_to_record($1) AS (rels regclass[], schemas text[])
 )
 SELECT coalesce(jsonb_agg(to_jsonb(r) || jsonb_build_object(
 	'from_rel', (pg_identify_object('pg_class'::regclass, from_rel, 0)).identity,
@@ -39,18 +44,20 @@ SELECT coalesce(jsonb_agg(to_jsonb(r) || jsonb_build_object(
 FROM a, @extschema@.cod3_references(a.rels) AS r;
 
 -- query: identifiers
--- A table with monitors can only be read through one, so this takes the one that leaves out least.
+-- It chooses a monitor as "profile" does, and of equals the one that keeps the answer.
 -- A row security policy may need the role's own search path.
 WITH a AS MATERIALIZED (
-	SELECT rel, monitor, is_narrow, set_config('search_path', reset_val, true)
-	FROM pg_settings, jsonb_to_record($1) AS a(rel regclass)
+	SELECT rel, sample_rows, monitor, is_narrow, set_config('search_path', reset_val, true)
+	FROM pg_settings, jsonb_to_record($1) AS a(rel regclass, sample_rows bigint)
 		LEFT JOIN LATERAL (
 			SELECT monitor, settings ?| '{fields, exclude, filter, window_by}' AS is_narrow
-			FROM @extschema@.cod3_monitors m WHERE m.rel = a.rel
-			ORDER BY is_narrow, rows DESC NULLS LAST, monitor LIMIT 1) AS m ON true
+			FROM @extschema@.cod3_monitors m
+			WHERE m.rel = a.rel AND monitor <> 'guard' AND monitor NOT LIKE 'key of %'
+			ORDER BY is_narrow, state = 'failed', settings -> 'refs' = 'true' IS NOT TRUE, rows DESC NULLS LAST, monitor LIMIT 1) AS m ON true
 	WHERE name = 'search_path'
 )
 SELECT json_build_object(
 	'within', (SELECT monitor FROM a WHERE is_narrow),
 	'total', count(*), 'page', coalesce(json_agg(i), '[]'))
-FROM (SELECT i.* FROM a, @extschema@.cod3_identifiers(a.rel, a.monitor) AS i WHERE i.selected LIMIT 10) AS i;
+FROM (SELECT i.* FROM a, @extschema@.cod3_identifiers(a.rel, a.monitor, sample_rows => a.sample_rows) AS i
+	WHERE i.selected LIMIT 10) AS i;

@@ -46,8 +46,8 @@ WITH listed AS (
 ), next AS (
 	SELECT query, jsonb_build_object('rel', rel) AS arguments
 	FROM listed, LATERAL (VALUES
-		('definition', true), ('profile', NOT has_hidden_columns), ('identifiers', true),
-		('kinds', NOT has_hidden_columns), ('flatten', has_documents AND NOT has_hidden_columns),
+		('definition', true), ('profile', NOT has_hidden_columns),
+		('identifiers', NOT has_hidden_columns), ('kinds', NOT has_hidden_columns), ('flatten', has_documents AND NOT has_hidden_columns),
 		('normalize', NOT has_hidden_columns AND NOT has_hidden_rows)) AS q(query, wanted)
 	WHERE wanted
 	UNION ALL

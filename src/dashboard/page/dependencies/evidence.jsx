@@ -55,6 +55,17 @@ export function RowPair({ rows, headings, keyFields, first = [], culprit }) {
 	);
 }
 
+// The two rows of a watch agree on its left side, and differ on its right if it has one.
+function sidesOf([one, other]) {
+	const differs = (field) => stringify(one[field]) !== stringify(cell(other, field));
+	const fields = Object.keys(one);
+	const unequal = fields.filter(differs);
+	return {
+		first: fields.filter((field) => !differs(field)),
+		culprit: unequal.length === 1 ? unequal[0] : undefined,
+	};
+}
+
 // Two duplicates have the same values, and so the second takes the second row that has them.
 function keysOf(rows, found) {
 	const [one, other] = rows.map(stringify);
@@ -65,7 +76,7 @@ function keysOf(rows, found) {
 }
 
 // A monitor counts values and keeps no row's key, so that is looked up in the table.
-function Conflict({ of: { rel, name, evidence, filter }, monitor }) {
+function Conflict({ of: { rel, name, evidence, filter = null }, monitor }) {
 	const [asked, setAsked] = useState(isSnapshot || monitor.rows <= FREE_ROWS);
 	const found = useQuery("conflict_keys", { rel, watch: name }, { enabled: asked });
 	const keys = keysOf(evidence, found.data);
@@ -75,7 +86,7 @@ function Conflict({ of: { rel, name, evidence, filter }, monitor }) {
 	const isNarrow = filter || monitor.settings.filter || monitor.settings.window_by;
 	return (
 		<>
-			<RowPair rows={evidence} headings={headings} />
+			<RowPair rows={evidence} headings={headings} {...sidesOf(evidence)} />
 			{!asked && (
 				<p>
 					<button type="button" class="small" onClick={() => setAsked(true)}>
@@ -137,6 +148,6 @@ export function Evidence({ of: watch, monitor }) {
 	if (!evidence || kind === "row_count") return null;
 	if (kind === "schema") return <SchemaChanges of={evidence} />;
 	if (kind !== "dependency" && kind !== "unique") return <Rows of={evidence} />;
-	if (!monitor) return <RowPair rows={evidence} />;
+	if (!monitor) return <RowPair rows={evidence} {...sidesOf(evidence)} />;
 	return <Conflict key={stringify(evidence)} of={watch} monitor={monitor} />;
 }

@@ -36,6 +36,12 @@ function Pager({ page, total, onPage }) {
 	);
 }
 
+function nothingFound(search, omitted) {
+	if (omitted > 0)
+		return `None in this snapshot has those fields. It leaves out the ${count(omitted)} largest, which may.`;
+	return search ? "No dependency has those fields." : "No dependency holds exactly.";
+}
+
 export function List({ subject, revision }) {
 	const [typed, setTyped] = useState("");
 	const [{ search, page }, setPlace] = useState({ search: "", page: 0 });
@@ -68,10 +74,7 @@ export function List({ subject, revision }) {
 				/>
 			}
 		>
-			<Answer
-				of={list}
-				empty={search ? "No dependency has those fields." : "No dependency holds exactly."}
-			>
+			<Answer of={list} empty={nothingFound(search, list.data?.omitted)}>
 				{(data) => (
 					<>
 						{data.omitted > 0 && (

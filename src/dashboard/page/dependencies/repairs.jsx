@@ -42,7 +42,7 @@ function Kind({ kind, total, repairs }) {
 	const keys = repairs.map(({ row_key }) => row_key);
 	return (
 		<>
-			<tr class="kind">
+			<tr class="kind" data-kind={kind}>
 				<th colSpan={6}>
 					{statements.length > 1 && (
 						<CopySql sql={statements.join(";\n")}>
@@ -66,16 +66,41 @@ export function Repairs({ of: { kinds: totals, page } }) {
 	const present = [...new Set([...Object.keys(kinds), ...Object.keys(totals)])].filter(
 		(kind) => totals[kind] > 0,
 	);
+	function jumpTo(kind, { currentTarget }) {
+		const content = currentTarget.closest(".content");
+		const heading = content.querySelector(`[data-kind="${kind}"]`);
+		const covered = content.querySelector("th").offsetHeight;
+		content.scrollBy(
+			0,
+			heading.getBoundingClientRect().top - content.getBoundingClientRect().top - covered,
+		);
+	}
 	return (
-		<Table columns={["Row", "Field", "Found", "Suggested", ["Confidence", "number"], ""]}>
-			{present.map((kind) => (
-				<Kind
-					key={kind}
-					kind={kind}
-					total={totals[kind]}
-					repairs={page.filter((repair) => repair.kind === kind)}
-				/>
-			))}
-		</Table>
+		<>
+			{present.length > 1 && (
+				<p class="buttons">
+					{present.map((kind) => (
+						<button
+							key={kind}
+							type="button"
+							class="small"
+							onClick={(event) => jumpTo(kind, event)}
+						>
+							{kinds[kind]?.[0] ?? kind} ({count(totals[kind])})
+						</button>
+					))}
+				</p>
+			)}
+			<Table columns={["Row", "Field", "Found", "Suggested", ["Confidence", "number"], ""]}>
+				{present.map((kind) => (
+					<Kind
+						key={kind}
+						kind={kind}
+						total={totals[kind]}
+						repairs={page.filter((repair) => repair.kind === kind)}
+					/>
+				))}
+			</Table>
+		</>
 	);
 }

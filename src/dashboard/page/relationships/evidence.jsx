@@ -1,8 +1,9 @@
 // Why cod3 believes in a reference or an identifier.
 
 import { count, counted, percent, score, tableName } from "../format.js";
+import { useQuery } from "../hooks.js";
 import { Answer, Bar, CopySql, Fields, Panel, Tag } from "../parts.jsx";
-import { useIdentifier } from "./tables.jsx";
+import { TableLink } from "../tables/catalog.jsx";
 
 const referenceFeatures = {
 	name: "The names match",
@@ -40,11 +41,15 @@ function End({ rel, fields, children = null }) {
 	return (
 		<span class="end">
 			{children}
-			<strong>{tableName(rel)}</strong>(<Fields names={fields} />)
+			<strong>{tableName(rel)}</strong>
+			<span class="of">
+				(<Fields names={fields} />)
+			</span>
 		</span>
 	);
 }
 
+/** @param {{of: import("./merge.js").Reference}} props */
 export function Ends({ of: reference }) {
 	return (
 		<span class="dependency">
@@ -56,24 +61,33 @@ export function Ends({ of: reference }) {
 	);
 }
 
-export function ReferenceEvidence({ of: reference }) {
-	const { orphans, features } = reference;
+/** @param {{of: import("./merge.js").Reference, tools: any}} props */
+export function ReferenceEvidence({ of: reference, tools }) {
+	const { orphans, features = {}, origin } = reference;
 	return (
 		<Panel
 			name="evidence"
 			title="Evidence"
-			tools={<Tag>{reference.declared ? "declared" : "discovered"}</Tag>}
+			note={<Tag>{reference.declared ? "declared" : "discovered"}</Tag>}
+			tools={tools}
 		>
 			<p>
 				<Ends of={reference} />
 			</p>
+			{reference.from_filter && (
+				<p class="note scope">
+					Only rows where <code>{reference.from_filter}</code>
+				</p>
+			)}
 			<p>
 				{reference.overlap != null &&
 					`${percent(reference.overlap)} of the referring values find their key. `}
 				{orphans > 0 && (
 					<span class="flawed">{counted(orphans, "is an orphan", "are orphans")}. </span>
 				)}
-				{features.demoted && `The score was lowered: ${features.demoted}.`}
+				{features.demoted && `The score was lowered: ${features.demoted}. `}
+				{origin === "kept" && "Monitors keep these figures current."}
+				{origin === "catalog" && "This is from the catalog. Its rows were not compared."}
 			</p>
 			<Features labels={referenceFeatures} features={features} />
 			<p class="buttons">
@@ -87,37 +101,54 @@ export function ReferenceEvidence({ of: reference }) {
 	);
 }
 
-export function IdentifierEvidence({ rel }) {
-	const identifiers = useIdentifier(rel);
+/** @param {{of: {rel: string, primary?: string[], mayRead: boolean, isListed: boolean, changes?: unknown}, tools: any}} props */
+export function IdentifierEvidence({ of: { rel, primary, mayRead, isListed, changes }, tools }) {
+	const identifiers = useQuery("identifiers", { rel }, { scan: true, enabled: mayRead, changes });
 	const within = identifiers.data?.within;
+	const none = "No combination of up to three fields tells its rows apart.";
 	return (
-		<Panel name="evidence" title="Evidence" note={`identifiers of ${tableName(rel)}`}>
+		<Panel
+			name="evidence"
+			title="Evidence"
+			note={`identifiers of ${tableName(rel)}`}
+			tools={tools}
+		>
+			{primary && (
+				<p>
+					Its primary key is <Fields names={primary} />.
+				</p>
+			)}
 			{within && (
 				<p class="notice">Only the rows and fields of monitor "{within}" were read.</p>
 			)}
-			<Answer
-				of={identifiers}
-				empty="No combination of up to three fields tells its rows apart."
-			>
-				{({ page }) =>
-					page.map(({ fields, features, ...identifier }) => (
-						<div key={fields}>
-							<p>
-								<Fields names={fields} />{" "}
-								<span class="note">
-									scores {score(identifier.score)}, with{" "}
-									{counted(features.duplicates, "duplicate")} in{" "}
-									{count(features.rows)}{" "}
-									{features.identifies
-										? `elements of ${features.identifies}`
-										: "rows"}
-								</span>
-							</p>
-							<Features labels={identifierFeatures} features={features} />
-						</div>
-					))
-				}
-			</Answer>
+			{!mayRead && <p class="note">Its rows were not read.</p>}
+			{mayRead && (
+				<Answer of={identifiers} empty={!primary && none}>
+					{({ page }) =>
+						page.map(({ fields, features, ...identifier }) => (
+							<div key={fields}>
+								<p>
+									<Fields names={fields} />{" "}
+									<span class="note">
+										scores {score(identifier.score)}, with{" "}
+										{counted(features.duplicates, "duplicate")} in{" "}
+										{count(features.rows)}{" "}
+										{features.identifies
+											? `elements of ${features.identifies}`
+											: "rows"}
+									</span>
+								</p>
+								<Features labels={identifierFeatures} features={features} />
+							</div>
+						))
+					}
+				</Answer>
+			)}
+			{isListed && (
+				<p>
+					<TableLink rel={rel}>All about this table</TableLink>
+				</p>
+			)}
 		</Panel>
 	);
 }

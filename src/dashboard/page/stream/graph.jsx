@@ -1,7 +1,7 @@
 // The approximate dependencies between the fields that a query could group by.
 
 import { useState } from "preact/hooks";
-import { Diagram, LETTER, useLayout } from "../diagram.jsx";
+import { Diagram, textWidth, useLayout } from "../diagram.jsx";
 import { score, steps } from "../format.js";
 import { Answer, Empty, Panel } from "../parts.jsx";
 import { abridge } from "../values.js";
@@ -31,7 +31,7 @@ function labeller(fields) {
 
 function Drawing({ groups, arrows, label, groupBy }) {
 	const sizes = groups.map((group) => ({
-		width: 14 + LETTER * Math.max(...group.map((field) => label(field).length)),
+		width: 14 + Math.max(...group.map((field) => textWidth(label(field)))),
 		height: 6 + LINE * group.length,
 	}));
 	const layout = useLayout(sizes, arrows, { nodesep: 4, ranksep: 34 });

@@ -11,7 +11,7 @@ import { linkTo, useQuery } from "../hooks.js";
  */
 
 // Opening a view does not read more bytes than this unasked.
-const FREE_BYTES = 256 * 1024 * 1024;
+export const FREE_BYTES = 256 * 1024 * 1024;
 
 export const useTables = () => useQuery("tables", {}, { every: 3000 });
 

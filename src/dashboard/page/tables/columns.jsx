@@ -18,12 +18,18 @@ const columns = [
 	"Values",
 ];
 
-// A name that is not a plain word is written as a JSON string.
-function columnOf(field) {
-	const [first, ...rest] = steps(field);
-	if (rest.length > 0 || first.endsWith("[*]")) return undefined;
+/**
+ * The column that a field is, or is in.  A name that is not a plain word is written as a JSON string.
+ * @param {string} field
+ * @returns {string}
+ */
+export function holderOf(field) {
+	const first = steps(field)[0].replace(/(\[\*\])+$/, "");
 	return first.startsWith('"') ? JSON.parse(first) : first;
 }
+
+const columnOf = (field) =>
+	steps(field).length > 1 || field.endsWith("[*]") ? undefined : holderOf(field);
 
 function Counts({ of: top }) {
 	const among = top.map(({ value }) => value);
@@ -181,19 +187,26 @@ export function DeclaredColumns({ declared, children }) {
 	return (
 		<Panel name="columns" title="Fields" note="as declared">
 			{children}
-			<Table columns={["Column", "Type", "Comment"]}>
-				{declared.map(({ name, type, not_null, comment }) => (
-					<tr key={name}>
-						<td>
-							<code>{name}</code>
-						</td>
-						<td>
-							{type} <span class="note">{not_null && "not null"}</span>
-						</td>
-						<td class="note">{comment}</td>
-					</tr>
-				))}
-			</Table>
+			<ColumnTable declared={declared} />
 		</Panel>
+	);
+}
+
+/** @param {{declared: any[]}} props */
+export function ColumnTable({ declared }) {
+	return (
+		<Table columns={["Column", "Type", "Comment"]}>
+			{declared.map(({ name, type, not_null, comment }) => (
+				<tr key={name}>
+					<td>
+						<code>{name}</code>
+					</td>
+					<td>
+						{type} <span class="note">{not_null && "not null"}</span>
+					</td>
+					<td class="note">{comment}</td>
+				</tr>
+			))}
+		</Table>
 	);
 }
