@@ -61,6 +61,11 @@ test("evidence has the keys of its rows", async () => {
 	);
 });
 
+test("and follows a row that takes the place of one with the same values", async () => {
+	sql("UPDATE notes SET id = 30 WHERE id = 3; SELECT cod3_sync()");
+	await becomes(async () => (await headings(watch("bodies"))).sort(), ["Field", "id 1", "id 30"]);
+});
+
 test("repairs are grouped by kind, and those of one kind are copied together", async () => {
 	sql(`CREATE TABLE towns AS SELECT n AS id, 'zip-' || n % 10 AS zip,
 			(ARRAY['Bologna', 'Lyon', 'Graz', 'Ghent', 'Basel'])[n % 5 + 1] AS city FROM generate_series(1, 3000) n;

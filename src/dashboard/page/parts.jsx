@@ -136,6 +136,7 @@ export function Dependency({ lhs, rhs }) {
 	);
 }
 
+const UNBROKEN_LETTERS = 20;
 const VALUE_LETTERS = 48;
 
 /**
@@ -152,7 +153,9 @@ export function Value({ of: value, among = [], written = false }) {
 	const cut = (text) => (isOpen ? text : abridge(text, others, VALUE_LETTERS));
 	const parts = isMarked && difference(cut(whole), others.map(cut));
 	const shown = (
-		<bdi class={value == null ? "value null" : "value"}>
+		<bdi
+			class={`value ${value == null ? "null" : whole.length <= UNBROKEN_LETTERS ? "short" : ""}`}
+		>
 			{parts ? [parts[0], <mark key="mark">{parts[1]}</mark>, parts[2]] : cut(whole)}
 		</bdi>
 	);

@@ -5,7 +5,7 @@ import { stringify } from "./json.js";
 // Controls, characters that have no width, and every blank but the ordinary one.
 const UNSEEN = /[\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}]|(?! )\p{Z}/gu;
 const LIKE_NOTHING = /^$|^\s|\s$|^null$/i;
-const LIKE_JSON = /^["[{]|^(true|false|-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?)$/;
+const LIKE_JSON = /^(["[]|\{["}])|^(true|false|-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?)$/;
 
 const escaped = (text) =>
 	text.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);

@@ -7,9 +7,9 @@ WITH key AS (
 	SELECT contype, conrelid::regclass AS from_rel, confrelid::regclass AS to_rel, pairs.*,
 		has_schema_privilege(relnamespace, 'USAGE') AND has_any_column_privilege(conrelid, 'SELECT') AS is_readable
 	FROM pg_constraint JOIN pg_class c ON c.oid = conrelid, LATERAL (
-		SELECT array_agg(CASE WHEN f.attname ~ '^[[:alpha:]_]\w*$' THEN f.attname::text
+		SELECT array_agg(CASE WHEN f.attname ~ '^[A-Za-z_][A-Za-z0-9_]*$' THEN f.attname::text
 				ELSE to_json(f.attname)::text END ORDER BY place) AS from_fields,
-			array_agg(CASE WHEN t.attname ~ '^[[:alpha:]_]\w*$' THEN t.attname::text
+			array_agg(CASE WHEN t.attname ~ '^[A-Za-z_][A-Za-z0-9_]*$' THEN t.attname::text
 				ELSE to_json(t.attname)::text END ORDER BY place) AS to_fields,
 			string_agg('f.' || quote_ident(f.attname) || ' = t.' || quote_ident(t.attname), ' AND ' ORDER BY place) AS condition
 		FROM unnest(conkey, confkey) WITH ORDINALITY AS u(referring, referred, place)

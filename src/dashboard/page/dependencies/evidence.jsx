@@ -77,13 +77,17 @@ function keysOf(rows, found) {
 
 // A monitor counts values and keeps no row's key, so that is looked up in the table.
 function Conflict({ of: { rel, name, evidence, filter = null }, monitor }) {
-	const [asked, setAsked] = useState(isSnapshot || monitor.rows <= FREE_ROWS);
-	const found = useQuery("conflict_keys", { rel, watch: name }, { enabled: asked });
+	const isPart = Boolean(monitor.settings.filter || monitor.settings.window_by);
+	const isSmall = !isPart && monitor.rows != null && monitor.rows <= FREE_ROWS;
+	const [asked, setAsked] = useState(isSnapshot || isSmall);
+
+	// Another row can take the place of one with the same values, and leave the evidence as it was.
+	const following = isSmall ? { revision: monitor.changes, every: 3000 } : {};
+	const found = useQuery("conflict_keys", { rel, watch: name }, { enabled: asked, ...following });
 	const keys = keysOf(evidence, found.data);
 	const headings = keys.every(Boolean)
 		? keys.map((key, i) => <RowKey key={i} of={key} among={keys} />)
 		: undefined;
-	const isNarrow = filter || monitor.settings.filter || monitor.settings.window_by;
 	return (
 		<>
 			<RowPair rows={evidence} headings={headings} {...sidesOf(evidence)} />
@@ -97,7 +101,7 @@ function Conflict({ of: { rel, name, evidence, filter = null }, monitor }) {
 			{found.error && (
 				<p class="note">The rows' keys are not known. {sentence(found.error.message)}</p>
 			)}
-			{headings && isNarrow && (
+			{headings && (filter || isPart) && (
 				<p class="note">
 					The keys are of rows with these values, which may lie outside the filter or
 					window.

@@ -97,9 +97,9 @@ function Document({ tables, about }) {
 				<p>
 					Every table that the role <strong>{about.role}</strong> could read at{" "}
 					{new Date(about.now).toLocaleString("sv", { timeZoneName: "shortOffset" })}.
-					Views are left out. Types, comments and declared keys are from the catalog.
-					Counts and values are from the rows. What is marked <em>discovered</em> was
-					inferred from names and values, and may be wrong.
+					Views and foreign tables are left out. Types, comments and declared keys are
+					from the catalog. Counts and values are from the rows. What is marked{" "}
+					<em>discovered</em> was inferred from names and values, and may be wrong.
 				</p>
 			</header>
 			<Figures {...{ tables, schemas, references }} tallies={health.data?.tables} />

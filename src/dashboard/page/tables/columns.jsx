@@ -28,14 +28,19 @@ export function holderOf(field) {
 	return first.startsWith('"') ? JSON.parse(first) : first;
 }
 
-const columnOf = (field) =>
+/** @type {(field: string) => string | undefined} A path is no column. */
+export const columnOf = (field) =>
 	steps(field).length > 1 || field.endsWith("[*]") ? undefined : holderOf(field);
 
 function Counts({ of: top }) {
 	const among = top.map(({ value }) => value);
 	return top.map((each, i) => (
 		<span key={i} class="tally">
-			<Value of={each.value} among={among} /> <span class="note">×{count(each.count)}</span>
+			<Value of={each.value} among={among} />{" "}
+			<span class="note">
+				×{count(each.count)}
+				{among.indexOf(each.value) < i && ", differs after the cut"}
+			</span>
 		</span>
 	));
 }
