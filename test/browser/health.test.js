@@ -64,7 +64,19 @@ test("gives the call that guards it, and then says that all rules hold", async (
 	write(await panel(page, "Verdict").locator("code").textContent());
 	const rules = sql("SELECT count(*) FROM cod3_watches");
 	await shows(headline(), new RegExp(`^All ${rules} rules hold`));
+});
 
+test("lists the monitors that serve foreign keys only when asked", async () => {
+	await goTo(page, "Monitors");
+	await page.getByLabel("Search monitors").fill("customers");
+	const names = () => panel(page, "Monitors").locator("strong").allTextContents();
+	await becomes(names, ["customers (guard)"]);
+	await page.getByRole("button", { name: "Show 1 more" }).click();
+	await shows(panel(page, "Monitors"), /customers \(key of orders/);
+	await goTo(page, "Health");
+});
+
+test("has each table's rules, and counts the tables that have none", async () => {
 	write(`SELECT cod3_unguard(); SELECT cod3_attach('orders', fds => false);
 		SELECT cod3_watch('orders', '${MARKUP}', 'check(customer_id > 0)');
 		SELECT cod3_watch('orders', 'filled', 'not_null(customer_id)', severity => 'warning')`);
@@ -133,6 +145,7 @@ test("does not say that all is well while a rule has no verdict", async () => {
 		SELECT cod3_watch('orders', 'none', 'not_null(order_no)', filter => 'order_no < 0')`);
 	await shows(panel(page, "Verdict"), /^Not known 1 rule has no verdict/);
 	await shows(panel(page, "Rules with no verdict yet"), /orders: none/);
+	assert.equal(await page.locator(".notice").count(), 0);
 	write("SELECT cod3_unwatch('orders', 'none')");
 	await shows(headline(), /^All 2 rules hold/);
 });

@@ -35,6 +35,7 @@ const tables = `
 	COMMENT ON TABLE "Back office".sales IS 'Sold ${MARKUP}';
 	COMMENT ON COLUMN "Back office".sales."${MARKUP}" IS 'Whether it is paid';
 	CREATE TABLE log (id int PRIMARY KEY, doc jsonb);
+	COMMENT ON COLUMN log.doc IS 'As it was sent';
 	INSERT INTO log SELECT n, CASE WHEN n % 3 = 0
 		THEN jsonb_build_object('type', 'sale', 'total', n, 'paid', true)
 		ELSE jsonb_build_object('type', 'view', 'page', '/p' || n % 5) END
@@ -98,6 +99,7 @@ test("suggests rules, with SQL that enforces or watches them", async () => {
 
 test("shows kinds of document, and writes SQL that flattens them", async () => {
 	await open("log");
+	await shows(panel(page, "Fields"), /docAs it was sentjsonbdoc\.page/);
 	await shows(panel(page, "Constraints"), /PRIMARY KEY \(id\)/);
 	await shows(
 		panel(page, "Kinds of row"),
@@ -132,13 +134,13 @@ test("is in a snapshot, with tables off the search path", async () => {
 test("asks before it reads a large table, and offers a sample", async () => {
 	sql("CREATE TABLE large AS SELECT n FROM generate_series(1, 250000) n; ANALYZE large");
 	await open("large");
-	await shows(panel(page, "Fields"), /as declared.*This table is large.*ninteger/);
+	await shows(panel(page, "Fields"), /as declared.*large: about 250,000 rows.*ninteger/);
 	await shows(panel(page, "Suggested rules"), /Read now/);
 	await page.getByRole("button", { name: "Profile a sample" }).click();
 	await shows(panel(page, "Fields"), /from a sample of 100,000 rows.*100%100,000/);
 	await page.getByRole("button", { name: "Read all of it" }).click();
 	await shows(panel(page, "Fields"), /100%250,000/);
-	assert.doesNotMatch(await page.getByRole("main").textContent(), /sample/);
+	await becomes(() => page.getByText("sample").count(), 0);
 });
 
 test("shows a reader what it may read, and says what it may not", async () => {

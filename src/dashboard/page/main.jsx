@@ -8,7 +8,7 @@ import { Dictionary } from "./dictionary/view.jsx";
 import { dateTime, monitorName } from "./format.js";
 import { Health } from "./health/view.jsx";
 import { linkTo, useQuery, useRoute } from "./hooks.js";
-import { Failure, Monitors, NoMonitors, State } from "./monitors.jsx";
+import { Failure, Monitors, NoMonitors, State, servesForeignKey } from "./monitors.jsx";
 import { Answer, Empty, Problem, Tag } from "./parts.jsx";
 import { Relationships } from "./relationships/view.jsx";
 import { Stream } from "./stream/view.jsx";
@@ -109,7 +109,8 @@ function App() {
 	const outage = status.outage ?? (status.overdue ? { kind: "silence" } : null);
 	const name = views.has(route.view) ? route.view : [...views.keys()][0];
 	const view = views.get(name);
-	const monitors = status.data?.monitors.filter(({ rel }) => rel !== null) ?? [];
+	const monitors =
+		status.data?.monitors.filter((each) => each.rel && !servesForeignKey(each)) ?? [];
 	const subject = useSubject(view, route, monitors);
 	const { monitor } = subject;
 	const shown = monitor ?? subject.table;

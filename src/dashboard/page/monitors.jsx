@@ -1,5 +1,6 @@
 // The Monitors view: what each monitor covers, and how it is doing.
 
+import { useState } from "preact/hooks";
 import {
 	bytes,
 	count,
@@ -11,7 +12,8 @@ import {
 	sentence,
 } from "./format.js";
 import { linkTo, useQuery } from "./hooks.js";
-import { Bar, Empty, Panel, Problem, Table, Tag } from "./parts.jsx";
+import { Bar, Empty, Panel, Problem, Search, Table, Tag } from "./parts.jsx";
+import { matches } from "./tables/catalog.jsx";
 
 const tones = { live: "good", building: "warning", waiting: "plain", failed: "bad" };
 
@@ -45,7 +47,8 @@ export function NoMonitors() {
 			<p>This role can read no monitor here. Attach one to a table, and it will appear:</p>
 			<pre>SELECT cod3_attach('my_table');</pre>
 			<p>
-				<a href={linkTo("relationships")}>Relationships</a> needs no monitor.
+				<a href={linkTo("tables")}>Tables</a> and{" "}
+				<a href={linkTo("relationships")}>Relationships</a> need no monitor.
 			</p>
 		</Empty>
 	);
@@ -103,7 +106,9 @@ function Row({ monitor }) {
 				<td class="number">{count(monitor.rebuilds)}</td>
 				<td class="links">
 					{rel && settings.slide && <a href={linkTo("stream", monitor)}>Stream</a>}
-					{rel && <a href={linkTo("dependencies", monitor)}>Dependencies</a>}
+					{rel && !servesForeignKey(monitor) && (
+						<a href={linkTo("dependencies", monitor)}>Dependencies</a>
+					)}
 				</td>
 			</tr>
 			{error && (
@@ -132,6 +137,45 @@ const columns = [
 	"",
 ];
 
+/**
+ * Whether a monitor only holds the parent's key for a watched foreign key.
+ *
+ * @type {(monitor: {monitor: string}) => boolean}
+ */
+export const servesForeignKey = ({ monitor }) => /^key of .* [0-9a-f]{8}$/s.test(monitor);
+
+const isTroubled = (monitor) =>
+	monitor.state === "failed" || monitor.broken_watches > 0 || monitor.unreadable_rows > 0;
+
+// A guarded schema has hundreds of monitors, and most of them serve foreign keys.
+function List({ monitors }) {
+	const [words, setWords] = useState("");
+	const [isWhole, setWhole] = useState(false);
+	const found = monitors.filter((monitor) => matches(words, [monitorName(monitor)]));
+	const shown = found
+		.filter((monitor) => isWhole || monitor.state !== "live" || !servesForeignKey(monitor))
+		.sort((a, b) => +isTroubled(b) - +isTroubled(a));
+	const search = <Search label="Search monitors" value={words} onChange={setWords} />;
+	return (
+		<Panel name="monitors" title="Monitors" tools={search}>
+			<Table columns={columns}>
+				{shown.map((monitor) => (
+					<Row key={`${monitor.rel} ${monitor.monitor}`} monitor={monitor} />
+				))}
+			</Table>
+			{found.length === 0 && <Empty>No monitor has that name.</Empty>}
+			{shown.length < found.length && (
+				<p class="remainder">
+					<button type="button" class="bare more" onClick={() => setWhole(true)}>
+						Show {count(found.length - shown.length)} more, kept for watched foreign
+						keys
+					</button>
+				</p>
+			)}
+		</Panel>
+	);
+}
+
 export function Monitors({ status }) {
 	const { monitors } = status.data;
 	if (monitors.length === 0) return <NoMonitors />;
@@ -156,13 +200,7 @@ export function Monitors({ status }) {
 					</div>
 				))}
 			</dl>
-			<Panel name="monitors" title="Monitors">
-				<Table columns={columns}>
-					{monitors.map((monitor, i) => (
-						<Row key={i} monitor={monitor} />
-					))}
-				</Table>
-			</Panel>
+			<List monitors={monitors} />
 		</>
 	);
 }

@@ -3,7 +3,7 @@
 
 -- query: tables
 -- The tables that can be read, from the catalog alone and with no lock.  A table stands for its partitions.
--- The statistics may be missing or old, so "rows" is the greater of two estimates, or NULL.
+-- "rows" is the planner's estimate.  A new table has only the count of inserted rows, or NULL.
 WITH path AS MATERIALIZED (
 	SELECT current_schemas(false) AS schemas, set_config('search_path', 'pg_catalog, pg_temp', true)
 	FROM (SELECT set_config('search_path', reset_val, true)
@@ -18,7 +18,8 @@ WITH path AS MATERIALIZED (
 			WITH RECURSIVE family AS (
 				SELECT c.oid AS member UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = member
 			)
-			SELECT nullif(sum(greatest(reltuples::bigint, pg_stat_get_live_tuples(p.oid))), 0) AS rows,
+			SELECT nullif(sum(CASE WHEN reltuples > 0 THEN reltuples::bigint
+					ELSE pg_stat_get_live_tuples(p.oid) END), 0) AS rows,
 				sum(pg_stat_get_tuples_inserted(p.oid) + pg_stat_get_tuples_updated(p.oid)
 					+ pg_stat_get_tuples_deleted(p.oid)) AS changes,
 				current_setting('block_size')::bigint * coalesce(sum(relpages + coalesce(

@@ -6,10 +6,11 @@ import { Evidence } from "../dependencies/evidence.jsx";
 import { blamesRows } from "../dependencies/watches.jsx";
 import { Fold } from "../fold.jsx";
 import { counted, duration, moment, monitorName, percent, sentence, tableName } from "../format.js";
-import { linkTo, useChange, useQuery } from "../hooks.js";
+import { linkTo, useChange } from "../hooks.js";
 import { State } from "../monitors.jsx";
 import { Answer, Panel, Problem, Remainder, Tag } from "../parts.jsx";
 import { TableLink } from "../tables/catalog.jsx";
+import { useClosedIncidents } from "./queries.js";
 import { Rule, Verdict } from "./rules.jsx";
 
 // Each open one asks for its history, so only the first few are open unasked.
@@ -17,7 +18,7 @@ const UNFOLDED = 3;
 
 const lasted = (from, to) => duration((Date.parse(to) - Date.parse(from)) / 1000);
 
-function Acknowledgement({ of: incident, onDone = () => {} }) {
+function Acknowledgement({ of: incident, isStandby = false, onDone = () => {} }) {
 	const { rel, name, opened_at, acknowledged_by, note } = incident;
 	const [text, setText] = useState("");
 	const change = useChange(onDone);
@@ -31,7 +32,11 @@ function Acknowledgement({ of: incident, onDone = () => {} }) {
 		);
 	if (isSnapshot) return null;
 	if (!incident.may_acknowledge)
-		return <p class="note">The table's owner can acknowledge this, on the primary.</p>;
+		return (
+			<p class="note">
+				The table's owner can acknowledge this{isStandby && " on the primary"}.
+			</p>
+		);
 
 	function submit(event) {
 		event.preventDefault();
@@ -91,7 +96,7 @@ function ClosedList({ of: incidents, named = false }) {
 }
 
 function Earlier({ of: { rel, name, opened_at } }) {
-	const incidents = useQuery("incidents", { rel, name }, { revision: opened_at });
+	const incidents = useClosedIncidents({ rel, name }, { revision: opened_at });
 	return (
 		<Answer of={incidents}>
 			{(data) =>
@@ -150,7 +155,9 @@ function Incident({ of: incident, status, open, onChange }) {
 					</a>
 				)}
 			</p>
-			{opened_at && <Acknowledgement of={incident} onDone={onChange} />}
+			{opened_at && (
+				<Acknowledgement of={incident} isStandby={status.standby} onDone={onChange} />
+			)}
 			<Earlier of={incident} />
 		</Fold>
 	);
@@ -213,7 +220,7 @@ export function Laggards({ of: monitors }) {
 }
 
 export function History() {
-	const incidents = useQuery("incidents", {}, { every: 3000 });
+	const incidents = useClosedIncidents({}, { every: 3000 });
 	return (
 		<Panel name="history" title="Closed incidents" note="the latest first">
 			<Answer of={incidents} empty="None is recorded.">

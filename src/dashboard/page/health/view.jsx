@@ -3,11 +3,11 @@
 import { useState } from "preact/hooks";
 import { isSnapshot } from "../api.js";
 import { Fold } from "../fold.jsx";
-import { counted, dateTime, tableName } from "../format.js";
-import { useQuery } from "../hooks.js";
+import { count, counted, dateTime, tableName } from "../format.js";
 import { Answer, CopySql, Empty, Panel, Search } from "../parts.jsx";
 import { matches, TableLink, useTables } from "../tables/catalog.jsx";
 import { History, Laggards, Problems } from "./incidents.jsx";
+import { useHealth } from "./queries.js";
 import { Verdicts, WatchedRules } from "./rules.jsx";
 import { Start } from "./start.jsx";
 import { rulesIn, total, verdictOf } from "./verdict.js";
@@ -86,7 +86,7 @@ function RulesByTable({ tallies, tables }) {
 		<Panel
 			name="by-table"
 			title="Rules by table"
-			note={counted(all.length, "table")}
+			note={count(all.length)}
 			tools={<Search label="Search tables" value={words} onChange={setWords} />}
 		>
 			{shown.map((each) => (
@@ -107,7 +107,7 @@ function RulesByTable({ tallies, tables }) {
 
 /** @param {{status: import("../hooks.js").Query}} props */
 export function Health({ status }) {
-	const health = useQuery("health", {}, { every: 1000 });
+	const health = useHealth(1000);
 	const tables = useTables();
 
 	function draw(data) {

@@ -35,7 +35,7 @@ export const columnOf = (field) =>
 function Counts({ of: top }) {
 	const among = top.map(({ value }) => value);
 	return top.map((each, i) => (
-		<span key={i} class="tally">
+		<span key={i} class="tally common">
 			<Value of={each.value} among={among} />{" "}
 			<span class="note">
 				×{count(each.count)}
@@ -60,7 +60,7 @@ function Values({ of: field }) {
 	return (
 		<>
 			{minimum !== null && !isListed && (
-				<span class="tally">
+				<span class="range">
 					<Value of={minimum} written /> <span class="note">to</span>{" "}
 					<Value of={maximum} written />
 				</span>
@@ -68,7 +68,7 @@ function Values({ of: field }) {
 			<Counts of={shown} />
 			{shown.length < top.length && (top[0].count > 1 || minimum === null) && (
 				<button type="button" class="bare more" onClick={() => setOpen(true)}>
-					commonest
+					{top[0].count > 1 ? "commonest" : "examples"}
 				</button>
 			)}
 			{pattern && !isListed && (
@@ -112,15 +112,33 @@ function Type({ of: { type, types, hidden_type, format, placeholders, misfits },
 	);
 }
 
+// A column of documents is profiled by its paths, which would leave its comment no place.
+function DocumentRow({ column }) {
+	if (!column?.comment) return null;
+	return (
+		<tr>
+			<td>
+				<code>{column.name}</code>
+				<p class="note">{column.comment}</p>
+			</td>
+			<td colSpan={columns.length - 1}>{column.type}</td>
+		</tr>
+	);
+}
+
 /** @param {{fields: any[], declared?: any[]}} props Rows of cod3_schema, and the catalog's columns. */
 export function FieldTable({ fields, declared = [] }) {
 	const byName = new Map(declared.map((column) => [column.name, column]));
 	return (
 		<div class="field-table">
 			<Table columns={columns}>
-				{fields.map((field) => {
+				{fields.map((field, i) => {
 					const column = byName.get(columnOf(field.field));
-					return (
+					const holder = holderOf(field.field);
+					const isFirstPath =
+						!column && (i === 0 || holderOf(fields[i - 1].field) !== holder);
+					return [
+						isFirstPath && <DocumentRow key={holder} column={byName.get(holder)} />,
 						<tr key={field.field}>
 							<td>
 								<Field name={field.field} />
@@ -138,8 +156,8 @@ export function FieldTable({ fields, declared = [] }) {
 							<td>
 								<Values of={field} />
 							</td>
-						</tr>
-					);
+						</tr>,
+					];
 				})}
 			</Table>
 		</div>

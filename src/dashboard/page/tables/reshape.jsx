@@ -61,7 +61,7 @@ function Planner({
 				</Answer>
 			) : (
 				<Empty>
-					<p>{purpose} It only reads the table.</p>
+					<p>{purpose} Planning reads the table, and changes nothing.</p>
 					<button type="button" onClick={() => setWanted(true)}>
 						Write the SQL
 					</button>

@@ -1,7 +1,18 @@
 // What tells a table's rows apart: its constraints, its identifiers and its kinds of row.
 
 import { count, counted, percent } from "../format.js";
-import { Answer, Bar, CopySql, Field, Fields, Panel, Remainder, Tag, Value } from "../parts.jsx";
+import {
+	Answer,
+	Bar,
+	CopySql,
+	Empty,
+	Field,
+	Fields,
+	Panel,
+	Remainder,
+	Tag,
+	Value,
+} from "../parts.jsx";
 import { TableLink } from "./catalog.jsx";
 
 const MOST_OWN_FIELDS = 12;
@@ -10,7 +21,7 @@ const MOST_OWN_FIELDS = 12;
 export function Constraints({ definition: { constraints, referred_by } }) {
 	return (
 		<Panel name="constraints" title="Constraints">
-			{constraints.length === 0 && <p class="note">None is declared.</p>}
+			{constraints.length === 0 && <Empty>None is declared.</Empty>}
 			<ul class="rule-list">
 				{constraints.map(({ name, definition }) => (
 					<li key={name}>

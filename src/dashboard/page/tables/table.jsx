@@ -27,6 +27,7 @@ function useExtent(table, isLarge) {
 }
 
 function Heading({ table, size, tally, monitors }) {
+	const place = { table: table.rel, ...(!table.on_path && { schema: table.schema }) };
 	const own = monitors.filter(({ rel, settings }) => rel === table.rel && settings.fds);
 	return (
 		<header class="table-heading">
@@ -38,6 +39,7 @@ function Heading({ table, size, tally, monitors }) {
 			<span class="note">
 				{[counted(table.columns.length, "column"), size.text].filter(Boolean).join(", ")}
 			</span>
+			<a href={`${linkTo("relationships")}&${new URLSearchParams(place)}`}>Relationships</a>
 			{own.length > 0 && <a href={linkTo("dependencies", own[0])}>Dependencies</a>}
 			{table.comment && <p>{table.comment}</p>}
 			{table.has_hidden_rows && (
@@ -88,8 +90,7 @@ function Described({ table, tables, definition, monitors, tally = undefined }) {
 			<Heading table={table} size={size} tally={tally} monitors={monitors} />
 			{isRead && sample_rows && (
 				<p class="notice">
-					The figures are from a sample, which may miss rare values, duplicates and kinds
-					of row.
+					Exact figures and the kinds of row need more than a sample.
 					<button type="button" onClick={() => allow("all")}>
 						Read all of it
 					</button>
@@ -128,9 +129,11 @@ function Described({ table, tables, definition, monitors, tally = undefined }) {
 				{isRead && <Identifiers identifiers={identifiers} note={note} />}
 				<Constraints definition={definition} />
 				{isRead && extent === "all" && <Kinds kinds={kinds} rel={rel} />}
-				{isReadable && table.has_documents && <Flatten rel={rel} />}
-				{isWhole && <Normalize rel={rel} sample_rows={sample_rows} note={note} />}
 			</div>
+			{isReadable && table.has_documents && <Flatten rel={rel} />}
+			{isWhole && table.columns.length > 1 && (
+				<Normalize rel={rel} sample_rows={sample_rows} note={note} />
+			)}
 		</>
 	);
 }

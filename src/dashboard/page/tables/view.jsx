@@ -1,9 +1,10 @@
 // The Tables view: a list of the tables that the role can read, and a page for each.
 
 import { useEffect, useRef, useState } from "preact/hooks";
-import { bytes, count, counted, tableName } from "../format.js";
+import { bytes, count, tableName } from "../format.js";
+import { useHealth } from "../health/queries.js";
 import { Verdicts } from "../health/rules.jsx";
-import { linkTo, useQuery } from "../hooks.js";
+import { linkTo } from "../hooks.js";
 import { Answer, Empty, Panel, Search, Table } from "../parts.jsx";
 import { linkToTable, matches, TableLink, useTables } from "./catalog.jsx";
 import { TablePage } from "./table.jsx";
@@ -52,7 +53,7 @@ const columns = [
 
 function Index({ tables, tallyOf }) {
 	const { words, found, box } = useSearch(tables);
-	const note = `${words && `${count(found.length)} of `}${counted(tables.length, "table")}`;
+	const note = `${words && `${count(found.length)} of `}${count(tables.length)}`;
 	return (
 		<Panel name="table-index" title="Tables" note={note} tools={box}>
 			<Table columns={columns}>
@@ -108,7 +109,7 @@ function Menu({ tables, chosen }) {
 /** @param {{status: {data: any}, table?: {rel: string}}} props */
 export function Tables({ status, table: chosen }) {
 	const tables = useTables();
-	const health = useQuery("health", {}, { every: 2000 });
+	const health = useHealth(2000);
 	const tallyOf = health.data && new Map(health.data.tables.map((tally) => [tally.rel, tally]));
 
 	function draw(list) {
@@ -117,8 +118,11 @@ export function Tables({ status, table: chosen }) {
 		if (!table)
 			return (
 				<Empty>
-					<p>{tableName(chosen.rel)} is not among the tables that this role can read.</p>
-					<p>Views and single partitions are not listed.</p>
+					<h2>There is no page for {tableName(chosen.rel)}</h2>
+					<p>
+						Only tables that this role can read have one. Views and single partitions do
+						not.
+					</p>
 					<a href={linkTo("tables")}>All tables</a>
 				</Empty>
 			);
