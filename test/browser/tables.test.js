@@ -66,7 +66,7 @@ test("lists the tables of every schema, and searches their columns", async () =>
 test("profiles each field, and finds the identifier", async () => {
 	await open("sales");
 	await shows(page.locator(".table-heading"), /Sold <img/);
-	await shows(panel(page, "Identifiers"), /sale_id1,000 rows, no duplicatesfound/);
+	await shows(panel(page, "Identifiers"), /sale_id1,000 rows, no duplicatesdiscovered/);
 	await shows(panel(page, "Fields"), /weight/);
 	const [id, , , weight, paid] = await cells(panel(page, "Fields"));
 	assert.deepEqual(id, ["sale_id", "integer", "100%", "1,000", "1 to 1000"]);

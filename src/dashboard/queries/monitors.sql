@@ -23,11 +23,12 @@ SELECT jsonb_build_object(
 FROM @extschema@.cod3_monitors m LEFT JOIN broken USING (rel, monitor);
 
 -- followup: monitors
+-- A monitor that only serves a watched foreign key has no view.
 WITH monitor AS (
 	SELECT jsonb_build_object('rel', rel, 'monitor', monitor) AS arguments, settings
 	FROM jsonb_to_recordset($1 #> '{reply, data, monitors}')
 		AS (rel text, monitor text, state text, settings jsonb)
-	WHERE rel IS NOT NULL AND state <> 'failed'
+	WHERE rel IS NOT NULL AND state <> 'failed' AND monitor !~ '^key of .* [0-9a-f]{8}$'
 ), next AS (
 	SELECT query, arguments
 	FROM monitor, LATERAL (VALUES

@@ -112,11 +112,16 @@ function Conflict({ of: { rel, name, evidence, filter = null }, monitor }) {
 }
 
 function SchemaChanges({ of: changes }) {
-	return changes.map(({ field, type, change }) => (
-		<div key={`${field} ${type}`}>
-			<Field name={field} /> <span class="note">{change ? `${type}, ${change}` : type}</span>
+	return (
+		<div>
+			{changes.map(({ field, type, change }) => (
+				<span key={`${field} ${type}`} class="tally">
+					<Field name={field} />{" "}
+					<span class="note">{change ? `${type}, ${change}` : type}</span>
+				</span>
+			))}
 		</div>
-	));
+	);
 }
 
 // A value that is too long to show is absent from its row.

@@ -169,15 +169,17 @@ export function Entry({ table, references, tally }) {
 						))}
 					</Fact>
 				)}
-				{tally && (
-					<Fact label="Watched rules">
-						<WatchedRules rel={rel} />
-					</Fact>
-				)}
 			</dl>
 			<Answer of={definition}>
 				{({ columns }) => <Columns table={table} declared={columns} profile={profile} />}
 			</Answer>
+			{tally && (
+				<dl class="facts watched">
+					<Fact label="Watched rules">
+						<WatchedRules rel={rel} />
+					</Fact>
+				</dl>
+			)}
 		</section>
 	);
 }

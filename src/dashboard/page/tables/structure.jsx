@@ -57,7 +57,7 @@ function Identifier({ of: { fields, features } }) {
 				<Fields names={fields} />
 				<p class="note">{facts.filter(Boolean).join(", ")}</p>
 			</div>
-			{declared ? <Tag>declared</Tag> : <Tag tone="accent">found</Tag>}
+			{declared ? <Tag>declared</Tag> : <Tag tone="accent">discovered</Tag>}
 		</li>
 	);
 }
