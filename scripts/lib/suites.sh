@@ -200,7 +200,8 @@ run_in_browser() {
 	build_dashboard sanitized/dashboard LDFLAGS=-no-pie \
 		'CFLAGS=-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 	for file in "${@:2}"; do
-		tally "$file in $1" env "COD3_DASHBOARD=$dashboard" "COD3_BROWSER=$1" "COD3_BROWSER_PATH=$path" \
+		tally "$file in $1" env "COD3_DASHBOARD=$dashboard" "PG_CONFIG=$pg_config" \
+			"COD3_BROWSER=$1" "COD3_BROWSER_PATH=$path" \
 			"${watchdog[@]}" node --test-reporter=tap "$file" || true
 	done
 }

@@ -5,6 +5,7 @@ import { test } from "node:test";
 import { interval, measure, percent, steps } from "../../src/dashboard/page/format.js";
 import { parse } from "../../src/dashboard/page/json.js";
 import { mergeReferences } from "../../src/dashboard/page/relationships/merge.js";
+import { restAfter } from "../../src/dashboard/page/schedule.js";
 import { simplify } from "../../src/dashboard/page/stream/simplify.js";
 import { abridge, valueText } from "../../src/dashboard/page/values.js";
 
@@ -130,4 +131,13 @@ test("a kept reference replaces one that was read, but not one to a table that i
 		merged.map(({ from_fields, to_rel, origin }) => `${from_fields} ${to_rel} ${origin}`),
 		["same b kept", "gained b kept", "outdone c read", "unread d catalog"],
 	);
+});
+
+test("a slow query rests, but not for a stall or a lock, and not without end", () => {
+	const rest = (durations, error) => restAfter({ error }, durations, { every: 1500 });
+	assert.deepEqual(
+		[rest([9, 9]), rest([900, 800]), rest([9, 35000]), rest([35000, 35000])],
+		[1500, 3200, 1500, 10000],
+	);
+	assert.equal(rest([5000, 5000], { code: "55P03" }), 1000);
 });

@@ -59,7 +59,7 @@ test("shows a failed monitor's error", async () => {
 	sql(`CREATE TABLE gauges (a int, b int); GRANT SELECT ON gauges TO ${reader};
 		SELECT cod3_attach('gauges'); SELECT cod3_sync(); ALTER TABLE gauges DISABLE TRIGGER USER`);
 	await becomes(async () => (await rowOf("gauges"))[1], "failed");
-	await shows(panel(page, "Monitors").locator(".problem"), /disabled/);
+	await shows(panel(page, "Monitors").locator(".problem"), /disabled.*\. \w.*\.$/);
 	await page.getByRole("row", { name: "gauges" }).getByRole("link").click();
 	await shows(page.getByRole("alert"), /This monitor has failed\..*disabled/);
 	await goTo(page, "Monitors");

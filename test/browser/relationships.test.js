@@ -149,7 +149,7 @@ test("puts tables with no references side by side", async () => {
 	await shows(page.locator(".diagram"), /lone\.h/);
 	const tops = await page
 		.locator(".diagram .table")
-		.evaluateAll((all) => all.map((box) => box.getBoundingClientRect().top));
+		.evaluateAll((all) => all.map((box) => Math.round(box.getBoundingClientRect().top)));
 	assert.equal(new Set(tops).size, 4);
 });
 

@@ -137,7 +137,11 @@ test("says why a change is refused, and applies one that is not", async () => {
 		"Group size": "2",
 		Alpha: "0.9",
 	};
-	for (const [label, value] of Object.entries(wanted)) await form.getByLabel(label).fill(value);
+	// In Firefox, fill() adds to a number instead of replacing it.
+	for (const [label, value] of Object.entries(wanted)) {
+		await form.getByLabel(label).press("ControlOrMeta+a");
+		await page.keyboard.type(value);
+	}
 	await form.getByRole("button", { name: "Apply" }).click();
 	await shows(panel(page, "Rows a pane"), /900 rows from 2024-05-01 10:03:00/);
 	await becomes(chosen, [ODD_FIELD, "doc.country"]);

@@ -29,15 +29,21 @@ export function State({ of: { state, phase, progress } }) {
 	);
 }
 
-/** @param {{of: any}} props a monitor that has failed */
-export function Failure({ of: { rel, monitor, last_error: message } }) {
-	// The view of monitors has only the message.  A reader raises it with its detail and hint, but
-	// calls on the worker to do so, and must therefore not repeat.
-	const { error } = useQuery("failure", { rel, monitor }, { scan: true, revision: message });
-	const whole = error?.message.includes(message) ? error : {};
-	return (
-		<Problem title="This monitor has failed." error={{ ...whole, message: message ?? "" }} />
+// cod3_monitors has only an error's message.  A reader raises it with its detail and hint, but calls
+// on the worker to do so, and must therefore not repeat.
+function useLastError({ rel, monitor, state, last_error: message }) {
+	const enabled = state === "failed" && rel !== null;
+	const { error } = useQuery(
+		"failure",
+		{ rel, monitor },
+		{ scan: true, revision: message, enabled },
 	);
+	return { ...(error?.message.includes(message) && error), message: message ?? "" };
+}
+
+/** @param {{of: any}} props a monitor that has failed */
+export function Failure({ of: monitor }) {
+	return <Problem title="This monitor has failed." error={useLastError(monitor)} />;
 }
 
 export function NoMonitors() {
@@ -81,6 +87,7 @@ function unreadable(monitor) {
 
 function Row({ monitor }) {
 	const { rel, settings } = monitor;
+	const { detail, hint } = useLastError(monitor);
 	const error = monitor.last_error ?? unreadable(monitor);
 	return (
 		<>
@@ -115,7 +122,7 @@ function Row({ monitor }) {
 				<tr>
 					<td colSpan={columns.length}>
 						<div class={monitor.last_error ? "problem" : "notice"}>
-							{sentence(error)}
+							{sentence(error)} {detail} {hint}
 						</div>
 					</td>
 				</tr>

@@ -36,7 +36,7 @@ export function Answer({ of: query, empty, children }) {
 		<>
 			{query.stale && query.shelf && <Progress call={query.call} isRenewal />}
 			{query.outdated && (
-				<p class="notice outdated-scan">
+				<p class="notice">
 					Rows have changed since this was read.
 					<button type="button" class="small" onClick={query.refresh}>
 						Read again

@@ -143,7 +143,7 @@ export function Rules({ subject, monitor, watches, chosen, onChoose }) {
 	const flawed = rules.data?.page.find((each) => each.error > 0 && each.score >= LIKELY);
 	const rule = chosen ?? (flawed && { rule: flawed.rule });
 	const isExact =
-		!rule?.nulls &&
+		!rule?.watch &&
 		rules.data?.page.some((each) => each.rule === rule?.rule && each.error === 0);
 	const violations = useQuery(
 		"violations",

@@ -111,7 +111,7 @@ export function Support({ support, cluster, settings, alter, onAll }) {
 			{count(all.length)} in cluster {cluster.cluster} ×
 		</button>
 	) : (
-		support.data && count(all.filter((each) => each.support > 0).length)
+		support.data && `${count(all.filter((each) => each.support > 0).length)} in the window`
 	);
 
 	return (

@@ -1,0 +1,71 @@
+// The page catches up after a cut connection, a lock, and a server that stood still.
+
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { test } from "node:test";
+import { events, minuteOfEvents } from "./data.js";
+import {
+	becomes,
+	cleanUp,
+	createDatabase,
+	database,
+	finish,
+	openPage,
+	panel,
+	shows,
+	sql,
+	startDashboard,
+} from "./harness.js";
+import { startProxy } from "./proxy.js";
+
+let page;
+let proxy;
+
+const timeline = () => panel(page, "Rows a pane");
+const liveTags = () => page.getByText("live", { exact: true }).count();
+const alerts = () => page.getByRole("alert").count();
+
+test("a cut connection is shown, and mends by itself", async () => {
+	createDatabase(`CREATE EXTENSION cod3; ${events}`);
+	proxy = await startProxy((await startDashboard()).address);
+	page = await openPage(`${proxy.address}#view=stream`);
+	await becomes(liveTags, 2);
+
+	proxy.cut();
+	await shows(page.getByRole("alert"), /cod3-dashboard does not answer/);
+	await becomes(liveTags, 0);
+	sql(minuteOfEvents(5));
+	proxy.mend();
+	await shows(timeline(), /to 2024-05-01 10:06:00.*live/);
+	await becomes(alerts, 0);
+});
+
+// Four times the length of this stall is more than a test waits for anything.
+test("a stall is shown, and is not followed by a long rest", async () => {
+	proxy.hold("monitors", "panes", "support");
+	await shows(page.getByRole("alert"), /has not answered for a while/);
+	await becomes(liveTags, 0);
+	sql(minuteOfEvents(6));
+	proxy.mend();
+	await becomes(alerts, 0);
+	sql(minuteOfEvents(7));
+	await shows(timeline(), /to 2024-05-01 10:08:00.*live/);
+});
+
+test("the error of a lock goes with it, on a past slide too", async () => {
+	const holder = spawn("psql", ["-XAtq", database], { stdio: ["pipe", "pipe", "inherit"] });
+	cleanUp(() => holder.kill());
+	await page.getByLabel("Previous slide").click();
+	holder.stdin.write("BEGIN; LOCK TABLE events; SELECT 1;\n");
+	await once(holder.stdout, "data");
+	await page.getByLabel("Previous slide").click();
+	await shows(panel(page, "Fields"), /holds a lock/);
+
+	holder.stdin.end();
+	await shows(panel(page, "Fields"), /doc\.coupon/);
+	await becomes(alerts, 0);
+	assert.match(await timeline().textContent(), /as of 2024-05-01 10:05:00/);
+});
+
+finish();
