@@ -141,6 +141,22 @@ test("follows the references that monitors keep, and says which they are", async
 	assert.match((await marked()).join("|"), /^[^|]*team_id[^|]*$/);
 });
 
+test("asks before it reads large tables, and meanwhile draws what is declared", async () => {
+	sql(`CREATE SCHEMA large; CREATE TABLE large.shops (id int PRIMARY KEY);
+		CREATE TABLE large.tills (shop int REFERENCES large.shops, clerk_id int) WITH (autovacuum_enabled = off);
+		CREATE TABLE large.clerks AS SELECT n AS id FROM generate_series(1, 40) n;
+		INSERT INTO large.shops VALUES (1); INSERT INTO large.tills SELECT 1, n % 40 + 1 FROM generate_series(1, 90) n;
+		UPDATE pg_class SET relpages = 100000 WHERE oid = 'large.tills'::regclass`);
+	await page.getByLabel("Schema").selectOption("large");
+	await becomes(references, [["large.tills(shop) → large.shops(id)", "–"]]);
+	await becomes(() => titles(".identifier"), ["id", "not read", "not read"]);
+	await page.getByRole("button", { name: "Read now" }).click();
+	await becomes(references, [
+		["large.tills(clerk_id) → large.clerks(id)", "0"],
+		["large.tills(shop) → large.shops(id)", "0"],
+	]);
+});
+
 test("puts tables with no references side by side", async () => {
 	const tables = [..."abcdefgh"].map((name) => `CREATE TABLE lone.${name} ()`);
 	sql(`CREATE SCHEMA lone; ${tables.join(";")}`);
