@@ -74,7 +74,7 @@ find_or_add_projection(Measurement *measurement, const Projection *projection)
 	*join = (KeyJoin){*projection};
 	join->projection.fields =
 		memcpy(budget_resize(context->budget, NULL, size), projection->fields, size);
-	join->spool = value_spool_create(context->tapes, context->budget);
+	join->spool = record_spool_create(context->budget, context->spool_file);
 	*projections = lappend(*projections, join);
 	return join;
 }
@@ -146,7 +146,7 @@ plan_reference(Measurement *measurement, Reference *reference)
 static void
 spool_value(void *arg, Projection *projection, Image value)
 {
-	value_spool_write(((KeyJoin *) projection)->spool, value);
+	record_spool_add(((KeyJoin *) projection)->spool, value.bytes, value.length);
 }
 
 /* Fills the spools of all of a collection's projections in one scan. */
@@ -202,7 +202,7 @@ in_batch(const KeyBatch *batch, Image value)
 }
 
 static void
-load_batch(KeyBatch *batch, Budget *budget, ValueSpool *spool)
+load_batch(KeyBatch *batch, Budget *budget, RecordSpool *spool)
 {
 	Image value;
 	Size place;
@@ -210,7 +210,8 @@ load_batch(KeyBatch *batch, Budget *budget, ValueSpool *spool)
 	batch->others = dictionary_create(budget, DICTIONARY_HASHED, NULL, NULL);
 	batch->states =
 		memset(budget_resize(budget, NULL, batch->ndense + 1), ABSENT, batch->ndense + 1);
-	for (value_spool_rewind(spool); value_spool_read(spool, &value);)
+	for (RecordCursor cursor = record_cursor_begin(spool);
+		 record_cursor_read(&cursor, &value.bytes, &value.length);)
 	{
 		if (has_dense_place(batch, value, &place))
 			batch->states[place] = PRESENT;
@@ -241,11 +242,12 @@ count_and_reset(KeyBatch *batch, uint8 state)
 static void
 probe_batch(KeyBatch *batch, JoinProbe *probe)
 {
-	ValueSpool *spool = probe->spool;
+	RecordSpool *spool = probe->spool;
 	Image value;
 	Size place;
 
-	for (value_spool_rewind(spool); value_spool_read(spool, &value);)
+	for (RecordCursor cursor = record_cursor_begin(spool);
+		 record_cursor_read(&cursor, &value.bytes, &value.length);)
 	{
 		if (!has_dense_place(batch, value, &place))
 			place =

@@ -27,7 +27,7 @@ typedef struct FieldCollector
 typedef struct StatisticsScan
 {
 	Collection *collection;
-	LogicalTapeSet *tapes;
+	ByteFile *spool_file;
 	Budget *scratch;
 	List *sampled; /* FieldCollectors */
 	SampleCursor cursor;
@@ -40,8 +40,8 @@ start_scan(void *arg)
 
 	if (scan->scratch != NULL)
 		budget_release(scan->scratch);
-	*scan =
-		(StatisticsScan){scan->collection, scan->tapes, budget_within(scan->collection->budget)};
+	*scan = (StatisticsScan){scan->collection, scan->spool_file,
+							 budget_within(scan->collection->budget)};
 	scan->cursor = sample_cursor_begin();
 }
 
@@ -56,7 +56,7 @@ start_field(StatisticsScan *scan, Field *field)
 	*state = (FieldCollector){
 		.counts = {.min = PG_INT64_MAX, .max = PG_INT64_MIN},
 		.sketch = sketch_create(scan->scratch, collection->budget,
-								field->group == NULL ? scan->tapes : NULL),
+								field->group == NULL ? scan->spool_file : NULL),
 		.is_sampled = field->group == NULL &&
 					  (collection->shape->nrows <= RUN_LENGTH || !field_in_document(field) ||
 					   list_length(scan->sampled) < MIN_SAMPLED_FIELDS),
@@ -221,13 +221,13 @@ collection_add_attribute(Collection *collection, Attribute *attribute, Field *fi
 	collection->attributes = lappend(collection->attributes, attribute);
 }
 
-/* Sets the shape and the attributes, all but their names.  "tapes" may be NULL. */
+/* Sets the shape and the attributes, all but their names.  "spool_file" may be NULL. */
 RowSample
-collect_field_statistics(Collection *collection, LogicalTapeSet *tapes)
+collect_field_statistics(Collection *collection, ByteFile *spool_file)
 {
 	MemoryContext caller = MemoryContextSwitchTo(collection->budget->context);
 	Shape *shape = collection->shape = shape_create(collection->source, collection->budget);
-	StatisticsScan scan = {collection, tapes};
+	StatisticsScan scan = {collection, spool_file};
 	RowSample sample;
 	ListCell *cell;
 

@@ -7,7 +7,7 @@
 
 #include "references/row_sample.h"
 
-extern RowSample collect_field_statistics(Collection *collection, LogicalTapeSet *tapes);
+extern RowSample collect_field_statistics(Collection *collection, ByteFile *spool_file);
 
 /* Its steps, for a monitor to take as rows come and go. */
 extern bool field_is_attribute(const Field *field);

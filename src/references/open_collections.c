@@ -152,7 +152,7 @@ is_fault_of_data(int code)
 typedef struct StatisticsRequest
 {
 	Collection *collection;
-	LogicalTapeSet *tapes;
+	ByteFile *spool_file;
 	RowSample sample; /* the result */
 } StatisticsRequest;
 
@@ -161,7 +161,7 @@ collect_statistics(void *arg)
 {
 	StatisticsRequest *request = arg;
 
-	request->sample = collect_field_statistics(request->collection, request->tapes);
+	request->sample = collect_field_statistics(request->collection, request->spool_file);
 }
 
 /* Returns false, with a warning, if the table's data keeps its statistics from being collected. */
@@ -197,7 +197,7 @@ static bool
 describe_collection(const ReferenceContext *context, Collection *collection)
 {
 	StatisticsRequest request = {collection,
-								 context->options.compare_values ? context->tapes : NULL};
+								 context->options.compare_values ? context->spool_file : NULL};
 	Relation rel = collection->source->rel;
 
 	collection->budget = budget_within(context->budget);

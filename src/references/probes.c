@@ -59,7 +59,7 @@ probe_index_add(ProbeIndex *index, Probes *probes, ValueSpread spread, const Sam
 void
 probe_index_load(ProbeIndex *index, const Attribute *key)
 {
-	ValueSpool *spool = key->summary.all;
+	RecordSpool *spool = key->summary.all;
 	Image value;
 	uint64 hash;
 
@@ -71,7 +71,8 @@ probe_index_load(ProbeIndex *index, const Attribute *key)
 	if (spool == NULL || index->loaded == key)
 		return;
 	index->loaded = key;
-	for (value_spool_rewind(spool); value_spool_read(spool, &value);)
+	for (RecordCursor cursor = record_cursor_begin(spool);
+		 record_cursor_read(&cursor, &value.bytes, &value.length);)
 	{
 		memcpy(&hash, value.bytes, sizeof(hash));
 		index->found_in[dictionary_find_word(index->hashes, hash)] = key;

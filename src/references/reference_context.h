@@ -5,10 +5,10 @@
 #ifndef COD3_REFERENCE_CONTEXT_H
 #define COD3_REFERENCE_CONTEXT_H
 
-#include "utils/logtape.h"
 #include "utils/snapshot.h"
 
 #include "rows/scope.h"
+#include "support/byte_file.h"
 #include "words/words.h"
 
 typedef struct ReferenceOptions
@@ -34,7 +34,7 @@ typedef struct ReferenceContext
 	ReferenceOptions options;
 	Budget *budget;
 	Vocabulary *vocabulary;
-	LogicalTapeSet *tapes; /* the temporary file that holds every ValueSpool */
+	ByteFile *spool_file; /* holds every spool of values */
 } ReferenceContext;
 
 #endif

@@ -115,7 +115,10 @@ find_references(const ReferenceOptions *options)
 	context.vocabulary = vocabulary_create(search->budget, true);
 
 	caller = MemoryContextSwitchTo(search->budget->context);
-	context.tapes = LogicalTapeSetCreate(false, NULL, -1);
+
+	/* It is opened now, since it must outlast the subtransactions in which tables are read. */
+	context.spool_file = &(ByteFile){search->budget};
+	byte_file_leave_memory(context.spool_file);
 	collections = open_collections(&context, &search->sources);
 	if (options->snapshot != NULL)
 		PushActiveSnapshot(options->snapshot);
@@ -124,7 +127,7 @@ find_references(const ReferenceOptions *options)
 	references_among(&context, collections, measure_containment, &search->references);
 	if (options->snapshot != NULL)
 		PopActiveSnapshot();
-	LogicalTapeSetClose(context.tapes);
+	byte_file_close(context.spool_file);
 	MemoryContextSwitchTo(caller);
 
 	AtEOXact_GUC(true, level);

@@ -22,8 +22,8 @@ struct Sketch
 {
 	Budget *scratch;
 	Budget *lasting;
-	LogicalTapeSet *tapes; /* NULL if no spool is wanted, or no longer */
-	ValueSpool *spool;	   /* NULL while every hash is kept */
+	ByteFile *spool_file; /* NULL if no spool is wanted, or no longer */
+	RecordSpool *spool;	  /* NULL while every hash is kept */
 	Dictionary *kept;
 	SampledValue *values; /* by code */
 	Size capacity;
@@ -32,11 +32,11 @@ struct Sketch
 };
 
 Sketch *
-sketch_create(Budget *scratch, Budget *lasting, LogicalTapeSet *tapes)
+sketch_create(Budget *scratch, Budget *lasting, ByteFile *spool_file)
 {
 	Sketch *sketch = budget_resize(scratch, NULL, sizeof(Sketch));
 
-	*sketch = (Sketch){scratch, lasting, tapes, NULL,
+	*sketch = (Sketch){scratch, lasting, spool_file, NULL,
 					   dictionary_create(scratch, DICTIONARY_WORDS, NULL, NULL)};
 	return sketch;
 }
@@ -94,14 +94,14 @@ estimate_uniqueness(const Sketch *sketch)
 static inline void
 write_hash(Sketch *sketch, uint64 hash)
 {
-	value_spool_write(sketch->spool, (Image){(const char *) &hash, sizeof(hash)});
+	record_spool_add(sketch->spool, &hash, sizeof(hash));
 }
 
 /* Writes out the hashes so far, which must all have been kept. */
 static void
 start_spool(Sketch *sketch)
 {
-	sketch->spool = value_spool_create(sketch->tapes, sketch->lasting);
+	sketch->spool = record_spool_create(sketch->lasting, sketch->spool_file);
 	for (Code code = 1; code <= dictionary_size(sketch->kept); code++)
 		write_hash(sketch, dictionary_word(sketch->kept, code));
 }
@@ -111,7 +111,9 @@ stop_spooling_if_no_key(Sketch *sketch)
 {
 	if (estimate_uniqueness(sketch) >= MIN_SPOOLED_UNIQUENESS)
 		return;
-	sketch->tapes = NULL;
+	if (sketch->spool != NULL)
+		record_spool_flush(sketch->spool);
+	sketch->spool_file = NULL;
 	sketch->spool = NULL;
 }
 
@@ -122,7 +124,7 @@ halve(Sketch *sketch)
 	Code nkept = 0;
 
 	stop_spooling_if_no_key(sketch);
-	if (sketch->halvings++ == 0 && sketch->tapes != NULL)
+	if (sketch->halvings++ == 0 && sketch->spool_file != NULL)
 		start_spool(sketch);
 	for (Code code = 1; code <= MAX_KEPT; code++)
 		if (dictionary_word(sketch->kept, code) <= limit_of(sketch))
@@ -220,12 +222,14 @@ sketch_finish(Sketch *sketch)
 
 	take_sample(sketch, &summary);
 	summary.needs_all = summary.uniqueness >= FEW_REPEATS;
-	if (summary.needs_all && sketch->tapes != NULL)
+	if (summary.needs_all && sketch->spool_file != NULL)
 	{
 		if (sketch->spool == NULL)
 			start_spool(sketch);
 		summary.all = sketch->spool;
 	}
+	if (sketch->spool != NULL)
+		record_spool_flush(sketch->spool);
 	return summary;
 }
 

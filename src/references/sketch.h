@@ -5,8 +5,9 @@
 #ifndef COD3_SKETCH_H
 #define COD3_SKETCH_H
 
+#include "fields/dictionary.h"
 #include "references/value_hash.h"
-#include "references/value_spool.h"
+#include "support/record_spool.h"
 
 #define MAX_SAMPLED_VALUES 96
 
@@ -42,14 +43,14 @@ typedef struct SketchSummary
 	int nvalues;
 
 	/* Every hash, if the field repeats little and that was asked for; else NULL. */
-	ValueSpool *all;
+	RecordSpool *all;
 	HashLookup lookup; /* what a monitor has in place of those; else all zero */
 } SketchSummary;
 
 typedef struct Sketch Sketch;
 
-/* The sketch lies in the first budget, and its summary in the second.  "tapes" may be NULL. */
-extern Sketch *sketch_create(Budget *scratch, Budget *lasting, LogicalTapeSet *tapes);
+/* The sketch lies in the first budget, and its summary in the second.  "spool_file" may be NULL. */
+extern Sketch *sketch_create(Budget *scratch, Budget *lasting, ByteFile *spool_file);
 extern void sketch_add(Sketch *sketch, const HashedValue *value);
 extern SketchSummary sketch_finish(Sketch *sketch);
 extern double summary_containment(const SketchSummary *part, const SketchSummary *whole);

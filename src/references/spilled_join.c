@@ -36,7 +36,7 @@ create_groups(Budget *budget, const Projection *key)
 
 /* "probe" points to its number, or is NULL for the key. */
 static void
-add_values(GroupSpill *groups, const Projection *key, ValueSpool *spool, const int64 *probe)
+add_values(GroupSpill *groups, const Projection *key, RecordSpool *spool, const int64 *probe)
 {
 	ValueImage values[INDEX_MAX_KEYS + 1];
 	Image parts[INDEX_MAX_KEYS];
@@ -45,7 +45,8 @@ add_values(GroupSpill *groups, const Projection *key, ValueSpool *spool, const i
 	for (int i = 0; i < key->size; i++)
 		values[i].method = coder_equality(group_spill_shape(groups)->models[i])->method;
 	values[key->size] = (ValueImage){EQUAL_BITS, {(const char *) probe, sizeof(*probe)}};
-	for (value_spool_rewind(spool); value_spool_read(spool, &value);)
+	for (RecordCursor cursor = record_cursor_begin(spool);
+		 record_cursor_read(&cursor, &value.bytes, &value.length);)
 	{
 		projection_split_value(key, value, parts);
 		for (int i = 0; i < key->size; i++)

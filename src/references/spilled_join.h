@@ -6,13 +6,13 @@
 #define COD3_SPILLED_JOIN_H
 
 #include "references/projection.h"
-#include "references/value_spool.h"
+#include "support/record_spool.h"
 
 /* The referring end of a reference, and its matches so far. */
 typedef struct JoinProbe
 {
 	Reference *reference;
-	ValueSpool *spool; /* NULL if values are not compared */
+	RecordSpool *spool; /* NULL if values are not compared */
 	int64 matches;
 	int64 distinct_matches;
 } JoinProbe;
@@ -21,7 +21,7 @@ typedef struct JoinProbe
 typedef struct KeyJoin
 {
 	Projection projection; /* first, so that a key's Projection is its KeyJoin */
-	ValueSpool *spool;
+	RecordSpool *spool;
 	List *probes;
 	int64 distinct;
 } KeyJoin;

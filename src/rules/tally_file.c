@@ -17,16 +17,18 @@
 #include "rules/tally_file.h"
 #include "support/flat_copy.h"
 #include "support/record_sort.h"
-#include "support/temporary_file.h"
+#include "support/record_spool.h"
 
 struct TallyFile
 {
 	Budget *budget;
 	const TallyShape *shape;
-	BufFile *file;
+	ByteFile contents;
+	RecordSpool *spool;
 	StringInfoData bytes; /* of one tally */
 
 	/* The tally that was read last. */
+	RecordCursor cursor;
 	Tally tally;
 	int64 place;
 	MemoryContext tally_context;
@@ -41,8 +43,10 @@ tally_file_create(Budget *budget, const TallyShape *shape)
 {
 	Budget *own = budget_within(budget);
 	MemoryContext caller = MemoryContextSwitchTo(own->context);
-	TallyFile *file = flat_copy(&((TallyFile){own, shape, BufFileCreateTemp(false)}));
+	TallyFile *file = flat_copy(&((TallyFile){own, shape, {own}}));
 
+	byte_file_leave_memory(&file->contents);
+	file->spool = record_spool_create(own, &file->contents);
 	initStringInfo(&file->bytes);
 	file->tally.values = palloc(shape->nfields * sizeof(ValueImage));
 	file->tally_context = AllocSetContextCreate(own->context, "cod3 tally", ALLOCSET_SMALL_SIZES);
@@ -54,14 +58,13 @@ void
 tally_file_add(TallyFile *file, const Tally *tally)
 {
 	tally_write(&file->bytes, file->shape, tally);
-	BufFileWrite(file->file, &file->bytes.len, sizeof(file->bytes.len));
-	BufFileWrite(file->file, file->bytes.data, file->bytes.len);
+	record_spool_add(file->spool, file->bytes.data, file->bytes.len);
 }
 
 static void
 rewind_file(TallyFile *file)
 {
-	temporary_file_seek(file->file, 0);
+	file->cursor = record_cursor_begin(file->spool);
 	file->place = 0;
 }
 
@@ -79,15 +82,15 @@ read_correction(TallyFile *file)
 static Tally *
 read_tally(TallyFile *file)
 {
-	int size;
+	const char *bytes;
+	Size size;
 
 	CHECK_FOR_INTERRUPTS();
 	MemoryContextSwitchTo(file->tally_context);
 	MemoryContextReset(file->tally_context);
-	if (!temporary_file_read(file->file, &size, sizeof(size), true))
+	if (!record_cursor_read(&file->cursor, &bytes, &size))
 		return NULL;
-	temporary_file_read(file->file, file->bytes.data, size, false);
-	tally_read(&file->tally, file->shape, file->bytes.data);
+	tally_read(&file->tally, file->shape, bytes);
 	file->place++;
 	return &file->tally;
 }
@@ -210,6 +213,6 @@ tally_file_close(TallyFile *file)
 {
 	if (file->corrections != NULL)
 		record_sort_close(file->corrections);
-	BufFileClose(file->file);
+	byte_file_close(&file->contents);
 	budget_release(file->budget);
 }

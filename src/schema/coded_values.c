@@ -74,7 +74,7 @@ coded_values_settle(CodedValues *coded, ValueCounts *counts, const FieldFormat *
 void
 coded_values_note_spill(CodedValues *coded, const SpilledCounts *spilled)
 {
-	MemoryContext caller = MemoryContextSwitchTo(spilled->file->budget->context);
+	MemoryContext caller = MemoryContextSwitchTo(spilled->forms.budget->context);
 
 	coded->spill_ends = lappend_int(coded->spill_ends, (int) (uint32) spilled->nvalues);
 	MemoryContextSwitchTo(caller);

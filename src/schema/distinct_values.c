@@ -93,7 +93,7 @@ field_values(ValueCounter *counter, Field *field)
 	if (state != NULL)
 		return state;
 	state = field->state = MemoryContextAllocZero(counter->budget->context, sizeof(FieldValues));
-	state->spilled.file = &counter->file;
+	state->spilled.forms = (RecordSpool){counter->file.budget, &counter->file};
 	state->result.owners.file = state->result.coded.occurrences.file = &counter->file;
 	return state;
 }
@@ -383,7 +383,7 @@ count_spilled(const ValueCounter *counter)
 	{
 		const FieldValues *state = ((Field *) lfirst(cell))->state;
 
-		count += state != NULL ? state->spilled.nforms : 0;
+		count += state != NULL ? state->spilled.forms.count : 0;
 	}
 	return count;
 }
@@ -404,13 +404,13 @@ finish_fields(ValueCounter *counter, bool in_memory)
 		MemoryContext caller;
 
 		progress_advance(in_memory);
-		if (state == NULL || (in_memory ? state->counts == NULL : state->spilled.nforms == 0))
+		if (state == NULL || (in_memory ? state->counts == NULL : state->spilled.forms.count == 0))
 			continue;
 		scratch = budget_within(counter->budget);
 		caller = MemoryContextSwitchTo(scratch->context);
 		if (!in_memory)
 			finish_spilled(counter, field, scratch);
-		else if (state->spilled.nforms > 0)
+		else if (state->spilled.forms.count > 0)
 			spill_counts(counter, field);
 		else
 			finish_counts(counter, field, scratch);

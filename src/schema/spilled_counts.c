@@ -16,13 +16,11 @@
 #include "support/hash_batches.h"
 #include "support/record_sort.h"
 
-#define CHUNK_SIZE (2 * BLCKSZ)
-
 /* A part is meant to take this share of the memory left, and may take twice that as it grows. */
 #define PART_SHARE 3
 #define MIN_PART_SIZE ((Size) 16 * 1024)
 
-/* The image of the form follows it, and then padding. */
+/* The image of the form follows it. */
 typedef struct FormRecord
 {
 	int64 copies;
@@ -34,12 +32,6 @@ typedef struct FormRecord
 
 #define MAX_FORM_LENGTH ((1 << 28) - 1)
 
-typedef struct CountsWriter
-{
-	SpilledCounts *spilled;
-	StringInfoData chunk;
-} CountsWriter;
-
 typedef struct CountsReader
 {
 	Budget *budget;
@@ -48,8 +40,7 @@ typedef struct CountsReader
 	PartSink sink;
 	MemoryContext scratch; /* the current one, except for the sink; reset after each record */
 
-	ChunkCursor cursor;
-	Size offset; /* in its chunk */
+	RecordCursor cursor;
 	HashBatches *batches;
 	bool in_batch; /* do the records come from there, and no longer from the cursor? */
 	CountsPart part;
@@ -58,7 +49,7 @@ typedef struct CountsReader
 static inline Size
 record_size(const FormRecord *record)
 {
-	return MAXALIGN(sizeof(FormRecord) + record->length);
+	return sizeof(FormRecord) + record->length;
 }
 
 static inline ValueImage
@@ -68,53 +59,27 @@ record_form(const FormRecord *record)
 }
 
 static void
-write_chunk(CountsWriter *writer)
-{
-	SpilledCounts *spilled = writer->spilled;
-
-	chunk_chain_append(spilled->file, &spilled->chunks, writer->chunk.data, writer->chunk.len);
-	resetStringInfo(&writer->chunk);
-	budget_poll(spilled->file->budget);
-}
-
-static void
 write_form(void *arg, Code code, const CountedForm *counted)
 {
-	CountsWriter *writer = arg;
-	SpilledCounts *spilled = writer->spilled;
-	StringInfo chunk = &writer->chunk;
+	SpilledCounts *spilled = arg;
 	Image image = counted->form.image;
 	FormRecord record = {counted->copies, counted->spelling, (uint32) (spilled->nvalues + code),
 						 image.length, counted->form.method};
-	int size = (int) record_size(&record);
 	char *place;
 
 	if (image.length > MAX_FORM_LENGTH)
-		budget_check(spilled->file->budget, SIZE_MAX);
-	if (chunk->len > 0 && chunk->len + size >= CHUNK_SIZE)
-		write_chunk(writer);
-	if (chunk->len + size >= chunk->maxlen)
-		enlargeStringInfo(chunk, size);
-	place = chunk->data + chunk->len;
-	memset(place + size - MAXIMUM_ALIGNOF, 0, MAXIMUM_ALIGNOF);
+		budget_check(spilled->forms.budget, SIZE_MAX);
+	place = record_spool_extend(&spilled->forms, record_size(&record));
 	memcpy(place, &record, sizeof(record));
 	memcpy(place + sizeof(record), image.bytes, image.length);
-	chunk->len += size;
-	spilled->nforms++;
-	spilled->bytes += size;
 }
 
 /* Writes a copy of the counts, which must all be of the same type. */
 void
 spilled_counts_add(SpilledCounts *spilled, const ValueCounts *counts)
 {
-	CountsWriter writer = {spilled};
-
-	initStringInfo(&writer.chunk);
-	value_counts_list_forms(counts, write_form, &writer);
-	if (writer.chunk.len > 0)
-		write_chunk(&writer);
-	pfree(writer.chunk.data);
+	value_counts_list_forms(counts, write_form, spilled);
+	record_spool_flush(&spilled->forms);
 	spilled->nvalues += value_counts_last_code(counts);
 }
 
@@ -141,15 +106,8 @@ next_record(CountsReader *reader, uint32 *hash)
 			*hash = batched.hash;
 		return batched.data;
 	}
-	if (reader->offset == reader->cursor.size)
-	{
-		if (!chunk_cursor_next(&reader->cursor))
-			return NULL;
-		reader->offset = 0;
-	}
-	record = (const FormRecord *) (reader->cursor.data + reader->offset);
-	reader->offset += record_size(record);
-	if (hash != NULL)
+	record = record_cursor_read_aligned(&reader->cursor);
+	if (record != NULL && hash != NULL)
 		*hash = value_image_lookup_hash(reader->equality, record_form(record));
 	return record;
 }
@@ -222,7 +180,7 @@ split_records(CountsReader *reader)
 
 	while ((record = next_record(reader, &hash)) != NULL)
 	{
-		hash_batches_add(reader->batches, hash, record, sizeof(FormRecord) + record->length);
+		hash_batches_add(reader->batches, hash, record, record_size(record));
 		in_all &= hash;
 		in_any |= hash;
 	}
@@ -298,15 +256,15 @@ read_in_order(CountsReader *reader)
 
 /* Gives the sink each value in exactly one part.  It may be called again. */
 void
-spilled_counts_read(const SpilledCounts *spilled, const ColumnType *type, PartSink sink)
+spilled_counts_read(SpilledCounts *spilled, const ColumnType *type, PartSink sink)
 {
-	Budget *budget = budget_within(spilled->file->budget);
+	Budget *budget = budget_within(spilled->forms.budget);
 	CountsReader reader = {
 		budget,
 		type,
 		.sink = sink,
 		.scratch = AllocSetContextCreate(budget->context, "cod3 record", ALLOCSET_DEFAULT_SIZES),
-		.cursor = chunk_cursor_begin(spilled->file, &spilled->chunks),
+		.cursor = record_cursor_begin(&spilled->forms),
 	};
 	MemoryContext caller = MemoryContextSwitchTo(reader.scratch);
 	Equality equality;
@@ -316,13 +274,12 @@ spilled_counts_read(const SpilledCounts *spilled, const ColumnType *type, PartSi
 		equality_init(&equality, budget->context, type->id, type->collation, false);
 		reader.equality = &equality;
 	}
-	if (records_fit(&reader, (BatchSize){spilled->nforms, spilled->bytes}))
-		read_as_part(&reader, spilled->nforms);
+	if (records_fit(&reader, (BatchSize){spilled->forms.count, spilled->forms.bytes}))
+		read_as_part(&reader, spilled->forms.count);
 	else if (reader.equality != NULL && equality.method == EQUAL_BY_SORT)
 		read_in_order(&reader);
 	else
 		read_by_hash(&reader);
 	MemoryContextSwitchTo(caller);
-	chunk_cursor_end(&reader.cursor);
 	budget_release(budget);
 }

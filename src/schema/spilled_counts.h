@@ -6,15 +6,12 @@
 #define COD3_SPILLED_COUNTS_H
 
 #include "schema/value_counts.h"
-#include "support/chunk_chain.h"
+#include "support/record_spool.h"
 
-/* The caller sets the file and leaves the rest zero. */
+/* The caller sets the spool's budget and file, and leaves the rest zero. */
 typedef struct SpilledCounts
 {
-	ByteFile *file;
-	ChunkChain chunks;
-	int64 nforms;
-	int64 bytes;
+	RecordSpool forms;
 
 	/* A spilled value's number is its code plus what this was when its counts were added. */
 	int64 nvalues;
@@ -44,7 +41,6 @@ typedef struct PartSink
 } PartSink;
 
 extern void spilled_counts_add(SpilledCounts *spilled, const ValueCounts *counts);
-extern void spilled_counts_read(const SpilledCounts *spilled, const ColumnType *type,
-								PartSink sink);
+extern void spilled_counts_read(SpilledCounts *spilled, const ColumnType *type, PartSink sink);
 
 #endif
