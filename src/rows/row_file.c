@@ -8,12 +8,13 @@
  * lacks the columns that were added after it.  Nothing in memory grows with the number of blocks.
  *
  * Files that are written side by side can share one temporary file and its buffer, so that those
- * which wait to be read take next to no memory.  Each block therefore tells where the next one is.
+ * which wait to be read take next to no memory.  The blocks are therefore a chain of chunks.
  */
 #include "compat.h"
 
 #include "rows/packed_codes.h"
 #include "rows/row_file.h"
+#include "support/chunk_chain.h"
 
 #define MIN_BLOCK_ROWS 8
 
@@ -49,9 +50,7 @@ typedef struct SharedBytes
 typedef struct RowStore
 {
 	SharedBytes *shared;
-	int64 first_block;
-	int64 last_block;
-	int64 end; /* of the last block, or 0 if there is none */
+	ChunkChain blocks;
 
 	int ncolumns; /* the fields as they were written, and last any numbers */
 	StoredColumn *columns;
@@ -126,28 +125,21 @@ static void
 write_block(RowStore *store)
 {
 	ByteFile *bytes = &store->shared->bytes;
-	int64 offset = bytes->size;
-	BlockHeader header = {offset + (int64) HEADER_SIZE(store->ncolumns), store->npending,
-						  store->ncolumns};
+	BlockHeader header = {.nrows = store->npending, .ncolumns = store->ncolumns};
+	int64 size = (int64) HEADER_SIZE(store->ncolumns);
 
 	if (store->npending == 0)
 		return;
-	if (store->end == 0)
-		store->first_block = offset;
-	else if (store->end != offset)
-		byte_file_write(bytes, store->last_block, &offset, sizeof(header.next));
-
 	for (int i = 0; i < store->ncolumns; i++)
 	{
 		header.widths[i] =
 			measure_column(&store->columns[i], pending_codes(store, i), header.nrows);
-		header.next += (int64) header.widths[i] * header.nrows;
+		size += (int64) header.widths[i] * header.nrows;
 	}
+	header.next = chunk_chain_link(bytes, &store->blocks, size);
 	byte_file_append(bytes, &header, HEADER_SIZE(store->ncolumns));
 	for (int i = 0; i < store->ncolumns; i++)
 		packed_codes_append(bytes, header.widths[i], pending_codes(store, i), header.nrows);
-	store->last_block = offset;
-	store->end = header.next;
 	store->npending = 0;
 }
 
@@ -253,7 +245,7 @@ find_block(RowCursor *cursor, BlockHeader *header)
 
 	Assert(cursor->file->store->pending == NULL && cursor->row >= cursor->block_row);
 	if (cursor->block_row == 0)
-		cursor->block_offset = cursor->file->store->first_block;
+		cursor->block_offset = cursor->file->store->blocks.first;
 	for (;;)
 	{
 		budget_poll(cursor->file->budget);
@@ -333,8 +325,8 @@ row_file_share(RowFile *file, RowFileHandle *handle)
 	const RowStore *store = file->store;
 
 	Assert(!file->numbered && store->pending == NULL);
-	*handle =
-		(RowFileHandle){.nfields = file->nfields, file->nrows, store->first_block, store->ncolumns};
+	*handle = (RowFileHandle){
+		.nfields = file->nfields, file->nrows, store->blocks.first, store->ncolumns};
 	memcpy(handle->columns, store->columns, store->ncolumns * sizeof(StoredColumn));
 	return byte_file_share(&store->shared->bytes, &handle->bytes);
 }
@@ -349,7 +341,7 @@ row_file_open_shared(Budget *budget, RowFileHandle *handle)
 	row_file_finish(file);
 	byte_file_open_shared(&file->store->shared->bytes, &handle->bytes);
 	file->nrows = handle->nrows;
-	file->store->first_block = handle->first_block;
+	file->store->blocks.first = handle->first_block;
 	for (int i = 0; i < handle->ncolumns; i++)
 	{
 		file->store->columns[i] = handle->columns[i];

@@ -16,21 +16,31 @@ typedef struct ChunkHeader
 	int64 size;
 } ChunkHeader;
 
-void
-chunk_chain_append(ByteFile *file, ChunkChain *chain, const void *data, Size size)
+/*
+ * Makes a chunk of so many bytes, which the caller must append next.  They must begin with the
+ * result, in whose place the offset of the next chunk will be found.
+ */
+int64
+chunk_chain_link(ByteFile *file, ChunkChain *chain, int64 size)
 {
 	int64 start = file->size;
-	ChunkHeader header = {start + (int64) (sizeof(ChunkHeader) + size), (int64) size};
 
 	if (chain->length++ == 0)
 		chain->first = start;
 	else if (chain->end != start)
-		byte_file_write(file, chain->last + (int64) offsetof(ChunkHeader, next), &start,
-						sizeof(start));
+		byte_file_write(file, chain->last, &start, sizeof(start));
+	chain->last = start;
+	return chain->end = start + size;
+}
+
+void
+chunk_chain_append(ByteFile *file, ChunkChain *chain, const void *data, Size size)
+{
+	ChunkHeader header = {chunk_chain_link(file, chain, (int64) (sizeof(ChunkHeader) + size)),
+						  (int64) size};
+
 	byte_file_append(file, &header, sizeof(header));
 	byte_file_append(file, data, size);
-	chain->last = start;
-	chain->end = file->size;
 }
 
 /* It reads the chunks that the chain has now. */

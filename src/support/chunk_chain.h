@@ -28,6 +28,7 @@ typedef struct ChunkCursor
 	Size capacity;
 } ChunkCursor;
 
+extern int64 chunk_chain_link(ByteFile *file, ChunkChain *chain, int64 size);
 extern void chunk_chain_append(ByteFile *file, ChunkChain *chain, const void *data, Size size);
 
 extern ChunkCursor chunk_cursor_begin(ByteFile *file, const ChunkChain *chain);
