@@ -10,6 +10,7 @@
 
 #include "fields/json_text.h"
 #include "reports/result_row.h"
+#include "support/scratch.h"
 
 /* For a zeroed struct. */
 void
@@ -34,8 +35,7 @@ results_put_nullable(Results *results, Datum value, bool is_null)
 	CHECK_FOR_INTERRUPTS();
 	results->take_row(results);
 	results->column = 0;
-	if (!results->row_context->isReset)
-		MemoryContextReset(results->row_context);
+	reset_scratch(results->row_context);
 }
 
 /* A NULL pointer is a NULL. */

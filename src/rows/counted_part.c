@@ -17,6 +17,7 @@
 #include "fields/dictionary.h"
 #include "rows/counted_part.h"
 #include "rows/scan_worker.h"
+#include "support/scratch.h"
 
 /* Counting pauses for so many parts after one in which this share of the rows was distinct. */
 #define PAUSE_PARTS 15
@@ -250,8 +251,7 @@ merge_values(void *arg, const char *part)
 		{
 			CHECK_FOR_INTERRUPTS();
 			sink->accept(sink->arg, position, column.values[i + 1], column.copies[i]);
-			if (!context->isReset)
-				MemoryContextReset(context);
+			reset_scratch(context);
 		}
 		MemoryContextSwitchTo(caller);
 	}

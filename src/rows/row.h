@@ -13,6 +13,7 @@
 #include "utils/memutils.h"
 
 #include "fields/document.h"
+#include "support/scratch.h"
 
 /* One of the array elements that a row lies in, or at the outermost level the whole document. */
 typedef struct Element
@@ -60,8 +61,7 @@ sink_accept_in(MemoryContext context, RowSink sink, Row *row, int64 copies)
 
 	sink_accept(sink, row, copies);
 	MemoryContextSwitchTo(caller);
-	if (!context->isReset)
-		MemoryContextReset(context);
+	reset_scratch(context);
 }
 
 /* The element, or the document, that is so many steps down the path to an element's row. */

@@ -25,6 +25,7 @@
 #include "support/byte_file.h"
 #include "support/hash_batches.h"
 #include "support/progress.h"
+#include "support/scratch.h"
 
 /* To write out a smaller dictionary would gain next to nothing. */
 #define MIN_SPILLED_SIZE 2048
@@ -297,8 +298,7 @@ find_corrections(ValueSpill *spill, HashBatches *corrections)
 			if (budget_has_grown(spill->budget, &checked_at))
 				close_dictionaries_if_full(spill);
 		}
-		if (!CurrentMemoryContext->isReset)
-			MemoryContextReset(CurrentMemoryContext);
+		reset_scratch(CurrentMemoryContext);
 	}
 	return count;
 }

@@ -27,6 +27,7 @@
 #include "support/hash_batches.h"
 #include "support/progress.h"
 #include "support/record_sort.h"
+#include "support/scratch.h"
 
 /* Counts that will be handed over anyway are quickest while they fit the processor's cache. */
 #define CACHED_SIZE ((Size) 2 << 20)
@@ -141,13 +142,6 @@ group_spill_shape(const GroupSpill *spill)
 	return &spill->shape;
 }
 
-static inline void
-reset_scratch(GroupSpill *spill)
-{
-	if (!spill->scratch->isReset)
-		MemoryContextReset(spill->scratch);
-}
-
 /* Adds a tally to the next split by its left side, or to the pieces of the giant. */
 static void
 split_tally(GroupSpill *spill, HashBatches *batches, const GiantGroup *giant, const Tally *tally)
@@ -165,7 +159,7 @@ split_tally(GroupSpill *spill, HashBatches *batches, const GiantGroup *giant, co
 	tally_write(&spill->bytes, shape, tally);
 	hash_batches_add(batches, hash, spill->bytes.data, spill->bytes.len);
 	MemoryContextSwitchTo(caller);
-	reset_scratch(spill);
+	reset_scratch(spill->scratch);
 }
 
 /* Tallies must come in the order of their first rows.  This gives each its number. */
@@ -190,7 +184,7 @@ load_tally(GroupSpill *spill, TallyTable *table, const char *bytes)
 	tally_read(&spill->tally, &spill->shape, bytes);
 	tally = tally_table_add(table, &spill->tally);
 	MemoryContextSwitchTo(caller);
-	reset_scratch(spill);
+	reset_scratch(spill->scratch);
 	return tally;
 }
 

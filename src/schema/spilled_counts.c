@@ -15,6 +15,7 @@
 #include "schema/spilled_counts.h"
 #include "support/hash_batches.h"
 #include "support/record_sort.h"
+#include "support/scratch.h"
 
 /* A part is meant to take this share of the memory left, and may take twice that as it grows. */
 #define PART_SHARE 3
@@ -83,13 +84,6 @@ spilled_counts_add(SpilledCounts *spilled, const ValueCounts *counts)
 	spilled->nvalues += value_counts_last_code(counts);
 }
 
-static inline void
-reset_scratch(const CountsReader *reader)
-{
-	if (!reader->scratch->isReset)
-		MemoryContextReset(reader->scratch);
-}
-
 /* Returns NULL after the last.  "hash" may be NULL. */
 static inline const FormRecord *
 next_record(CountsReader *reader, uint32 *hash)
@@ -97,7 +91,7 @@ next_record(CountsReader *reader, uint32 *hash)
 	const FormRecord *record;
 	BatchRecord batched;
 
-	reset_scratch(reader);
+	reset_scratch(reader->scratch);
 	if (reader->in_batch)
 	{
 		if (!hash_batches_read(reader->batches, &batched))
@@ -244,7 +238,7 @@ read_in_order(CountsReader *reader)
 		begin_part(reader, 0);
 		for (; has_more; has_more = record_sort_read(sort, &sorted))
 		{
-			reset_scratch(reader);
+			reset_scratch(reader->scratch);
 			record = memcpy(palloc(sorted.size), sorted.data, sorted.size);
 			if (!continues_part(reader, record, part_size))
 				break;
