@@ -2,33 +2,15 @@
  * dictionary.c
  *	  Gives each distinct value a code, counting from 1.
  *
- * Each code has one 64-bit cell.  A word is its own cell.  An image of up to seven bytes lies in
- * the cell, with its length in the last byte; a longer one lies in the arena after its length,
- * and the cell tells where.
+ * The values lie in cells, and a hash table or else a tree finds their codes.
  */
 #include "compat.h"
 
 #include "common/hashfn.h"
-#include "lib/rbtree.h"
-#include "port/pg_bswap.h"
-#include "utils/memutils.h"
 
+#include "fields/code_tree.h"
 #include "fields/dictionary.h"
-
-#define MAX_INLINE 7
-#define IN_ARENA 0xFF
-#define ARENA_HEADER MAXALIGN(sizeof(uint32))
-#define MAX_CODE 0x7FFFFFFF
-
-/* While a value is looked up, it goes by the one code that no value has. */
-#define PROBE NULL_CODE
-
-/* Converts between a cell and a number whose top byte is the cell's last. */
-#ifdef WORDS_BIGENDIAN
-#define LITTLE_ENDIAN_64(word) pg_bswap64(word)
-#else
-#define LITTLE_ENDIAN_64(word) (word)
-#endif
+#include "fields/value_cells.h"
 
 typedef struct Slot
 {
@@ -37,12 +19,6 @@ typedef struct Slot
 	uint32 status : 1;
 } Slot;
 
-typedef struct TreeNode
-{
-	RBTNode node;
-	Code code;
-} TreeNode;
-
 struct Dictionary
 {
 	Budget *budget;
@@ -50,20 +26,13 @@ struct Dictionary
 	ImageComparator compare;
 	void *compare_arg;
 
-	uint64 *cells; /* by code */
-	Size ncells;
-	Size cells_capacity;
-	char *arena;
-	Size arena_used;
-	Size arena_capacity;
-	Image probe;
+	ValueCells values;
 	uint64 nrecodings;
 	bool is_closed;
 
 	PagedValues *pages; /* if not NULL, it has all the values, and the rest is empty */
 	struct slots_hash *slots;
-	MemoryContext tree_context;
-	RBTree *tree;
+	CodeTree *tree;
 };
 
 static inline bool matches_probe(const Dictionary *dictionary, Code code);
@@ -94,39 +63,13 @@ slots_free(slots_hash *table, void *pointer)
 	pfree(pointer);
 }
 
-static inline int
-cell_tag(uint64 cell)
-{
-	return (int) (LITTLE_ENDIAN_64(cell) >> 56);
-}
-
-static inline uint64
-arena_cell(Size offset)
-{
-	return LITTLE_ENDIAN_64((uint64) IN_ARENA << 56 | offset);
-}
-
-static inline Image
-image_of(const Dictionary *dictionary, Code code)
-{
-	const uint64 *cell = &dictionary->cells[code];
-	const char *stored;
-
-	if (code == PROBE)
-		return dictionary->probe;
-	if (cell_tag(*cell) != IN_ARENA)
-		return (Image){(const char *) cell, cell_tag(*cell)};
-	stored = dictionary->arena + (LITTLE_ENDIAN_64(*cell) << 8 >> 8);
-	return (Image){stored + ARENA_HEADER, *(const uint32 *) stored};
-}
-
 /* The image stays valid until the dictionary next changes, or if that is paged, gives another. */
 Image
 dictionary_image(const Dictionary *dictionary, Code code)
 {
 	if (unlikely(dictionary->pages != NULL))
 		return paged_values_get(dictionary->pages, code);
-	return image_of(dictionary, code);
+	return cells_image(&dictionary->values, code);
 }
 
 uint64
@@ -134,7 +77,7 @@ dictionary_word(const Dictionary *dictionary, Code code)
 {
 	if (unlikely(dictionary->pages != NULL))
 		return *(const uint64 *) paged_values_get(dictionary->pages, code).bytes;
-	return dictionary->cells[code];
+	return dictionary->values.cells[code];
 }
 
 /* The number of values, which is also the greatest code. */
@@ -143,27 +86,7 @@ dictionary_size(const Dictionary *dictionary)
 {
 	if (unlikely(dictionary->pages != NULL))
 		return paged_values_count(dictionary->pages);
-	return (Code) dictionary->ncells - 1;
-}
-
-static inline uint64
-load_word(const char *bytes)
-{
-	uint64 word;
-
-	memcpy(&word, bytes, sizeof(word));
-	return word;
-}
-
-/* Most values are short, and two overlapping words of each beat a call of memcmp. */
-static inline bool
-same_bytes(const char *a, const char *b, Size length)
-{
-	Size last = length - sizeof(uint64);
-
-	if (last > sizeof(uint64))
-		return memcmp(a, b, length) == 0;
-	return ((load_word(a) ^ load_word(b)) | (load_word(a + last) ^ load_word(b + last))) == 0;
+	return (Code) dictionary->values.count - 1;
 }
 
 static inline bool
@@ -179,40 +102,19 @@ images_match(const Dictionary *dictionary, Image stored, Image probe)
 static inline bool
 matches_probe(const Dictionary *dictionary, Code code)
 {
-	return dictionary->cells[code] == dictionary->cells[PROBE] ||
+	return dictionary->values.cells[code] == dictionary->values.cells[PROBE] ||
 		   (dictionary->kind != DICTIONARY_WORDS &&
-			images_match(dictionary, image_of(dictionary, code), dictionary->probe));
+			images_match(dictionary, cells_image(&dictionary->values, code),
+						 dictionary->values.probe));
 }
 
 static int
-compare_nodes(const RBTNode *a, const RBTNode *b, void *arg)
+compare_codes(void *arg, Code a, Code b)
 {
 	const Dictionary *dictionary = arg;
 
-	return dictionary->compare(dictionary->compare_arg,
-							   dictionary_image(dictionary, ((const TreeNode *) a)->code),
-							   dictionary_image(dictionary, ((const TreeNode *) b)->code));
-}
-
-static void
-keep_existing_node(RBTNode *existing, const RBTNode *newdata, void *arg)
-{
-}
-
-static RBTNode *
-allocate_node(void *arg)
-{
-	return MemoryContextAlloc(((Dictionary *) arg)->tree_context, sizeof(TreeNode));
-}
-
-static void
-start_tree(Dictionary *dictionary)
-{
-	MemoryContext caller = MemoryContextSwitchTo(dictionary->tree_context);
-
-	dictionary->tree = rbt_create(sizeof(TreeNode), compare_nodes, keep_existing_node,
-								  allocate_node, NULL, dictionary);
-	MemoryContextSwitchTo(caller);
+	return dictionary->compare(dictionary->compare_arg, dictionary_image(dictionary, a),
+							   dictionary_image(dictionary, b));
 }
 
 static void
@@ -220,15 +122,9 @@ start_empty(Dictionary *dictionary)
 {
 	Budget *budget = dictionary->budget;
 
-	dictionary->ncells = 1;
-	dictionary->cells =
-		budget_reserve(budget, NULL, &dictionary->cells_capacity, 1, sizeof(uint64));
+	cells_init(&dictionary->values, budget, dictionary->kind == DICTIONARY_WORDS);
 	if (dictionary->kind == DICTIONARY_SORTED)
-	{
-		dictionary->tree_context = AllocSetContextCreate(budget->context, "cod3 sorted values",
-														 ALLOCSET_START_SMALL_SIZES);
-		start_tree(dictionary);
-	}
+		dictionary->tree = code_tree_create(budget, compare_codes, dictionary);
 	else
 		dictionary->slots = slots_create(budget->context, 8, dictionary);
 }
@@ -262,27 +158,19 @@ dictionary_reserve(Dictionary *dictionary, Code count)
 void
 dictionary_freeze(Dictionary *dictionary)
 {
-	if (dictionary->tree_context != NULL)
-		MemoryContextDelete(dictionary->tree_context);
+	if (dictionary->tree != NULL)
+		code_tree_free(dictionary->tree);
 	if (dictionary->slots != NULL)
 		slots_destroy(dictionary->slots);
-	dictionary->tree_context = NULL;
 	dictionary->tree = NULL;
 	dictionary->slots = NULL;
-}
-
-static void
-free_values(Dictionary *dictionary)
-{
-	dictionary_freeze(dictionary);
-	budget_resize(dictionary->budget, dictionary->arena, 0);
-	pfree(dictionary->cells);
 }
 
 void
 dictionary_free(Dictionary *dictionary)
 {
-	free_values(dictionary);
+	dictionary_freeze(dictionary);
+	cells_free(&dictionary->values);
 	pfree(dictionary);
 }
 
@@ -290,7 +178,8 @@ dictionary_free(Dictionary *dictionary)
 void
 dictionary_clear(Dictionary *dictionary)
 {
-	free_values(dictionary);
+	dictionary_freeze(dictionary);
+	cells_free(&dictionary->values);
 	*dictionary = (Dictionary){dictionary->budget, dictionary->kind, dictionary->compare,
 							   dictionary->compare_arg, .nrecodings = dictionary->nrecodings + 1};
 	start_empty(dictionary);
@@ -307,8 +196,7 @@ dictionary_reset(Dictionary *dictionary)
 	}
 	if (dictionary->slots->members > 0)
 		slots_reset(dictionary->slots);
-	dictionary->ncells = 1;
-	dictionary->arena_used = 0;
+	cells_reset(&dictionary->values);
 	dictionary->nrecodings++;
 }
 
@@ -323,38 +211,9 @@ dictionary_close(Dictionary *dictionary)
 Size
 dictionary_bytes(const Dictionary *dictionary)
 {
-	return dictionary->cells_capacity * sizeof(uint64) + dictionary->arena_capacity +
+	return cells_bytes(&dictionary->values) +
 		   (dictionary->slots != NULL ? dictionary->slots->size * sizeof(Slot) : 0) +
-		   (dictionary->tree != NULL ? MemoryContextMemAllocated(dictionary->tree_context, false)
-									 : 0);
-}
-
-/* Stores the probe under the next code. */
-static Code
-store_probe(Dictionary *dictionary)
-{
-	uint64 cell = dictionary->cells[PROBE];
-
-	if (dictionary->ncells > MAX_CODE)
-		budget_check(dictionary->budget, SIZE_MAX);
-	if (dictionary->kind != DICTIONARY_WORDS && cell_tag(cell) == IN_ARENA)
-	{
-		Image image = dictionary->probe;
-		Size offset = dictionary->arena_used;
-
-		dictionary->arena_used += ARENA_HEADER + MAXALIGN(image.length);
-		dictionary->arena = budget_reserve(dictionary->budget, dictionary->arena,
-										   &dictionary->arena_capacity, dictionary->arena_used, 1);
-		*(uint32 *) (dictionary->arena + offset) = (uint32) image.length;
-		memcpy(dictionary->arena + offset + ARENA_HEADER, image.bytes, image.length);
-		cell = arena_cell(offset);
-	}
-	if (unlikely(dictionary->ncells == dictionary->cells_capacity))
-		dictionary->cells =
-			budget_reserve(dictionary->budget, dictionary->cells, &dictionary->cells_capacity,
-						   dictionary->ncells + 1, sizeof(uint64));
-	dictionary->cells[dictionary->ncells] = cell;
-	return (Code) dictionary->ncells++;
+		   (dictionary->tree != NULL ? code_tree_bytes(dictionary->tree) : 0);
 }
 
 static inline Slot *
@@ -397,7 +256,7 @@ add_hashed_probe(Dictionary *dictionary, uint32 hash)
 	if (dictionary->pages != NULL)
 		return look_up_in_pages(dictionary, hash, true);
 	slot = add_slot(dictionary, hash);
-	slot->code = store_probe(dictionary);
+	slot->code = cells_store_probe(&dictionary->values);
 	return slot->code;
 }
 
@@ -409,17 +268,10 @@ code_hashed_probe(Dictionary *dictionary, uint32 hash)
 	return slot != NULL ? slot->code : add_hashed_probe(dictionary, hash);
 }
 
-static inline uint32
-hash_word(uint64 word)
-{
-	word *= UINT64CONST(0x9E3779B97F4A7C15);
-	return (uint32) (((word ^ (word >> 32)) * UINT64CONST(0xD6E8FEB86659FD93)) >> 32);
-}
-
 Code
 dictionary_code_word(Dictionary *dictionary, uint64 word)
 {
-	dictionary->cells[PROBE] = word;
+	dictionary->values.cells[PROBE] = word;
 	return code_hashed_probe(dictionary, hash_word(word));
 }
 
@@ -427,15 +279,15 @@ dictionary_code_word(Dictionary *dictionary, uint64 word)
 Code
 dictionary_append_word(Dictionary *dictionary, uint64 word)
 {
-	dictionary->cells[PROBE] = word;
-	return store_probe(dictionary);
+	dictionary->values.cells[PROBE] = word;
+	return cells_store_probe(&dictionary->values);
 }
 
 void
 dictionary_index_word(Dictionary *dictionary, Code code)
 {
-	dictionary->cells[PROBE] = dictionary->cells[code];
-	add_slot(dictionary, hash_word(dictionary->cells[code]))->code = code;
+	dictionary->values.cells[PROBE] = dictionary->values.cells[code];
+	add_slot(dictionary, hash_word(dictionary->values.cells[code]))->code = code;
 }
 
 static inline void
@@ -450,77 +302,25 @@ dictionary_expect_word(const Dictionary *dictionary, uint64 word)
 	expect_hash(dictionary, hash_word(word));
 }
 
-/* Packs up to MAX_INLINE bytes with a few overlapping loads, which beats a variable memcpy. */
-static inline uint64
-inline_cell(Image image)
-{
-	const unsigned char *bytes = (const unsigned char *) image.bytes;
-	uint64 packed = (uint64) image.length << 56;
-
-	if (image.length >= 4)
-	{
-		const unsigned char *tail = bytes + image.length - 4;
-		uint32 low = bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (uint32) bytes[3] << 24;
-		uint32 high = tail[0] | tail[1] << 8 | tail[2] << 16 | (uint32) tail[3] << 24;
-
-		packed |= low | (uint64) high << (image.length - 4) * 8;
-	}
-	else if (image.length > 0)
-		packed |= bytes[0] | (uint64) bytes[image.length / 2] << image.length / 2 * 8 |
-				  (uint64) bytes[image.length - 1] << (image.length - 1) * 8;
-	return LITTLE_ENDIAN_64(packed);
-}
-
-static inline void
-set_probe(Dictionary *dictionary, Image image)
-{
-	dictionary->probe = image;
-	dictionary->cells[PROBE] = image.length <= MAX_INLINE ? inline_cell(image) : ~UINT64CONST(0);
-}
-
 /* Like dictionary_append_word, but it cannot be indexed. */
 Code
 dictionary_append_bytes(Dictionary *dictionary, Image image)
 {
-	set_probe(dictionary, image);
-	return store_probe(dictionary);
-}
-
-/* For an image of at least one word.  It takes eight bytes a step, where hash_bytes takes four. */
-static inline uint32
-hash_long_image(Image image)
-{
-	const char *last = image.bytes + image.length - sizeof(uint64);
-	uint64 state = image.length;
-
-	for (const char *at = image.bytes; at < last; at += sizeof(uint64))
-	{
-		state = (state ^ load_word(at)) * UINT64CONST(0xFF51AFD7ED558CCD);
-		state ^= state >> 29;
-	}
-	return hash_word(state * UINT64CONST(0xC4CEB9FE1A85EC53) ^ load_word(last));
-}
-
-/* Makes the image the probe, and returns the hash of its bytes. */
-static pg_attribute_always_inline uint32
-probe_bytes(Dictionary *dictionary, Image image)
-{
-	set_probe(dictionary, image);
-	return image.length <= MAX_INLINE ? hash_word(dictionary->cells[PROBE])
-									  : hash_long_image(image);
+	cells_set_probe(&dictionary->values, image);
+	return cells_store_probe(&dictionary->values);
 }
 
 /* For values that are equal only if identical. */
 Code
 dictionary_code_bytes(Dictionary *dictionary, Image image)
 {
-	return code_hashed_probe(dictionary, probe_bytes(dictionary, image));
+	return code_hashed_probe(dictionary, cells_probe_bytes(&dictionary->values, image));
 }
 
 void
 dictionary_expect_bytes(Dictionary *dictionary, Image image)
 {
-	expect_hash(dictionary, probe_bytes(dictionary, image));
+	expect_hash(dictionary, cells_probe_bytes(&dictionary->values, image));
 }
 
 void
@@ -542,37 +342,31 @@ find_hashed_probe(Dictionary *dictionary, uint32 hash)
 Code
 dictionary_find_word(Dictionary *dictionary, uint64 word)
 {
-	dictionary->cells[PROBE] = word;
+	dictionary->values.cells[PROBE] = word;
 	return find_hashed_probe(dictionary, hash_word(word));
 }
 
 Code
 dictionary_find_bytes(Dictionary *dictionary, Image image)
 {
-	return find_hashed_probe(dictionary, probe_bytes(dictionary, image));
+	return find_hashed_probe(dictionary, cells_probe_bytes(&dictionary->values, image));
 }
 
 /* Equal values must bring equal hashes, which a sorted dictionary ignores. */
 Code
 dictionary_code_image(Dictionary *dictionary, Image image, uint32 hash)
 {
-	TreeNode probe = {.code = PROBE};
-	TreeNode *node;
-	bool is_new;
+	Code *code;
 
-	set_probe(dictionary, image);
+	cells_set_probe(&dictionary->values, image);
 	if (dictionary->kind != DICTIONARY_SORTED)
 		return code_hashed_probe(dictionary, murmurhash32(hash));
-
 	if (dictionary->is_closed)
-	{
-		node = (TreeNode *) rbt_find(dictionary->tree, &probe.node);
-		return node != NULL ? node->code : NULL_CODE;
-	}
-	node = (TreeNode *) rbt_insert(dictionary->tree, &probe.node, &is_new);
-	if (is_new)
-		node->code = store_probe(dictionary);
-	return node->code;
+		return code_tree_find(dictionary->tree, PROBE);
+	code = code_tree_enter(dictionary->tree, PROBE);
+	if (*code == PROBE)
+		*code = cells_store_probe(&dictionary->values);
+	return *code;
 }
 
 /* A value of any kind as bytes.  They stay valid until the dictionary next changes. */
@@ -580,15 +374,15 @@ Image
 dictionary_stored(const Dictionary *dictionary, Code code)
 {
 	return dictionary->kind == DICTIONARY_WORDS
-			   ? (Image){(const char *) &dictionary->cells[code], sizeof(uint64)}
-			   : image_of(dictionary, code);
+			   ? (Image){(const char *) &dictionary->values.cells[code], sizeof(uint64)}
+			   : cells_image(&dictionary->values, code);
 }
 
 /* The values' hashes by code, all 0 in a sorted dictionary.  The caller frees them. */
 uint32 *
 dictionary_hashes(const Dictionary *dictionary)
 {
-	uint32 *hashes = budget_zeroed(dictionary->budget, dictionary->ncells * sizeof(uint32));
+	uint32 *hashes = budget_zeroed(dictionary->budget, dictionary->values.count * sizeof(uint32));
 
 	for (uint64 i = 0; dictionary->slots != NULL && i < dictionary->slots->size; i++)
 	{
@@ -609,17 +403,16 @@ dictionary_expect_stored(const Dictionary *dictionary, uint32 hash)
 		expect_hash(dictionary, hash);
 }
 
-/* Codes a value, which must be aligned, as it and its hash were given for a dictionary like this
- * one. */
+/* Codes an aligned value, as it and its hash were given for a dictionary like this one. */
 Code
 dictionary_code_stored(Dictionary *dictionary, Image stored, uint32 hash)
 {
 	if (dictionary->kind == DICTIONARY_SORTED)
 		return dictionary_code_image(dictionary, stored, hash);
 	if (dictionary->kind == DICTIONARY_WORDS)
-		dictionary->cells[PROBE] = load_word(stored.bytes);
+		dictionary->values.cells[PROBE] = load_word(stored.bytes);
 	else
-		set_probe(dictionary, stored);
+		cells_set_probe(&dictionary->values, stored);
 	return code_hashed_probe(dictionary, hash);
 }
 
@@ -646,55 +439,20 @@ dictionary_move_to_pages(Dictionary *dictionary, Pager *pager)
 	values = paged_values_create(pager);
 	hashes = dictionary_hashes(dictionary);
 	dictionary_freeze(dictionary);
-	for (Code code = 1; code < dictionary->ncells; code++)
+	for (Code code = 1; code < dictionary->values.count; code++)
 		paged_values_add(values, dictionary_stored(dictionary, code), hashes[code]);
 	pfree(hashes);
 	dictionary_use_pages(dictionary, values);
 }
 
-/* Moves the surviving cells and images down over the others. */
-static void
-squeeze_values(Dictionary *dictionary, const Code *new_codes, size_t ncodes)
-{
-	Size kept = 1;
-
-	dictionary->arena_used = 0;
-	for (Code code = 1; code < Min(ncodes, dictionary->ncells); code++)
-	{
-		uint64 cell = dictionary->cells[code];
-
-		if (new_codes[code] == NULL_CODE)
-			continue;
-		if (dictionary->kind != DICTIONARY_WORDS && cell_tag(cell) == IN_ARENA)
-		{
-			Image image = dictionary_image(dictionary, code);
-
-			memmove(dictionary->arena + dictionary->arena_used, image.bytes - ARENA_HEADER,
-					ARENA_HEADER + image.length);
-			cell = arena_cell(dictionary->arena_used);
-			dictionary->arena_used += ARENA_HEADER + MAXALIGN(image.length);
-		}
-		dictionary->cells[kept++] = cell;
-	}
-
-	dictionary->ncells = dictionary->cells_capacity = kept;
-	dictionary->cells = budget_resize(dictionary->budget, dictionary->cells, kept * sizeof(uint64));
-	dictionary->arena_capacity = dictionary->arena_used;
-	dictionary->arena =
-		budget_resize(dictionary->budget, dictionary->arena, dictionary->arena_used);
-}
-
 static void
 refill_tree(Dictionary *dictionary)
 {
-	MemoryContextReset(dictionary->tree_context);
-	start_tree(dictionary);
-	for (TreeNode node = {.code = 1}; node.code < dictionary->ncells; node.code++)
+	code_tree_clear(dictionary->tree);
+	for (Code code = 1; code < dictionary->values.count; code++)
 	{
-		bool is_new;
-
-		rbt_insert(dictionary->tree, &node.node, &is_new);
-		if (node.code % WORK_PIECE == 0)
+		code_tree_enter(dictionary->tree, code);
+		if (code % WORK_PIECE == 0)
 			budget_poll(dictionary->budget);
 	}
 }
@@ -707,7 +465,7 @@ refill_slots(Dictionary *dictionary, const Code *new_codes, size_t ncodes)
 	Slot *slot;
 
 	dictionary->slots =
-		slots_create(dictionary->budget->context, dictionary->ncells + 8, dictionary);
+		slots_create(dictionary->budget->context, dictionary->values.count + 8, dictionary);
 	slots_start_iterate(old, &iterator);
 	while ((slot = slots_iterate(old, &iterator)) != NULL)
 	{
@@ -716,9 +474,9 @@ refill_slots(Dictionary *dictionary, const Code *new_codes, size_t ncodes)
 
 		if (code == NULL_CODE)
 			continue;
-		dictionary->cells[PROBE] = dictionary->cells[code];
+		dictionary->values.cells[PROBE] = dictionary->values.cells[code];
 		if (dictionary->kind != DICTIONARY_WORDS)
-			dictionary->probe = dictionary_image(dictionary, code);
+			dictionary->values.probe = dictionary_image(dictionary, code);
 		slots_insert_hash(dictionary->slots, code, slot->hash, &found);
 		if (code % WORK_PIECE == 0)
 			budget_poll(dictionary->budget);
@@ -731,7 +489,7 @@ void
 dictionary_recode(Dictionary *dictionary, const Code *new_codes, size_t ncodes)
 {
 	dictionary->nrecodings++;
-	squeeze_values(dictionary, new_codes, ncodes);
+	cells_squeeze(&dictionary->values, new_codes, ncodes);
 	if (dictionary->kind == DICTIONARY_SORTED)
 		refill_tree(dictionary);
 	else
@@ -752,7 +510,7 @@ dictionary_count_recodings(const Dictionary *dictionary)
 void
 dictionary_keep_marked(Dictionary *dictionary, Code *marks)
 {
-	Size ncodes = dictionary->ncells;
+	Size ncodes = dictionary->values.count;
 	Code last = NULL_CODE;
 
 	marks[NULL_CODE] = NULL_CODE;

@@ -27,7 +27,6 @@ typedef struct Dictionary Dictionary;
 extern Dictionary *dictionary_create(Budget *budget, DictionaryKind kind, ImageComparator compare,
 									 void *arg);
 extern void dictionary_reserve(Dictionary *dictionary, Code count);
-extern void dictionary_reset(Dictionary *dictionary);
 extern void dictionary_freeze(Dictionary *dictionary);
 extern void dictionary_close(Dictionary *dictionary);
 extern void dictionary_clear(Dictionary *dictionary);
