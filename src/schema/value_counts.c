@@ -7,22 +7,18 @@
  * values that are left, and not on the order in which they came and went, although their codes do.
  *
  * Equal values can have different forms, as 1.5 and 1.50 have.  The coder keeps the first form that
- * it meets.  The others, which are rare, are counted here as variants, and a value is read back in
- * its commonest form.
- *
- * A long string is kept as its beginning and its SHA-256 digest, so that a column of articles takes
- * no more memory than one of titles.  A NUL byte, which no string has, ends that stand-in.
+ * it meets.  The others, which are rare, are counted as variants, and a value is read back in its
+ * commonest form.  A long string is counted by its stand-in.
  */
 #include "compat.h"
 
 #include "catalog/pg_type.h"
-#include "common/cryptohash.h"
-#include "common/sha2.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 
 #include "fields/coder.h"
 #include "schema/value_counts.h"
+#include "schema/variants.h"
 
 #define MAX_STORED_STRING ((Size) SHOWN_LENGTH * MAX_MULTIBYTE_CHAR_LEN)
 
@@ -34,13 +30,6 @@ typedef struct ValueCount
 	int64 copies;	   /* in all of its forms */
 	Spelling spelling; /* of the first */
 } ValueCount;
-
-typedef struct Variant
-{
-	int64 copies;
-	Spelling spelling;
-	Code value;
-} Variant;
 
 struct ValueCounts
 {
@@ -57,10 +46,7 @@ struct ValueCounts
 	Size size;	 /* see value_counts_size */
 	Size *meter; /* grows with it; or NULL */
 
-	/* NULL until there is a variant.  A form is its image and then a byte for its method. */
-	Dictionary *forms;
-	Variant *variants; /* by the code of the form */
-	Size variants_capacity;
+	Variants variants;
 	Code *commonest; /* by the code of a value, a variant or NULL_CODE; NULL if out of date */
 };
 
@@ -79,6 +65,7 @@ value_counts_create(Budget *budget, const ColumnType *type)
 		counts->has_words = images_are_words(coder_equality(counts->coder)->method);
 		counts->has_one_form = images_are_canonical(coder_equality(counts->coder)->method);
 	}
+	counts->variants = (Variants){budget, counts->coder};
 	return counts;
 }
 
@@ -91,10 +78,8 @@ forget_commonest(ValueCounts *counts)
 void
 value_counts_free(ValueCounts *counts)
 {
-	if (counts->forms != NULL)
-		dictionary_free(counts->forms);
+	variants_free(&counts->variants);
 	forget_commonest(counts);
-	budget_resize(counts->budget, counts->variants, 0);
 	budget_resize(counts->budget, counts->values, 0);
 	coder_free(counts->coder);
 	pfree(counts);
@@ -134,19 +119,8 @@ note_growth(ValueCounts *counts, Size length)
 static Code
 code_long_string(ValueCounts *counts, Image string)
 {
-	int kept = pg_mbcharcliplen(string.bytes, (int) string.length, SHOWN_LENGTH);
-	int length = kept + PG_SHA256_DIGEST_LENGTH + 1;
-	text *stand_in = palloc0(VARHDRSZ + length);
-	pg_cryptohash_ctx *context = pg_cryptohash_create(PG_SHA256);
-
-	SET_VARSIZE(stand_in, VARHDRSZ + length);
-	memcpy(VARDATA(stand_in), string.bytes, kept);
-	if (pg_cryptohash_init(context) < 0 ||
-		pg_cryptohash_update(context, (const uint8 *) string.bytes, string.length) < 0 ||
-		pg_cryptohash_final(context, (uint8 *) VARDATA(stand_in) + kept, PG_SHA256_DIGEST_LENGTH) <
-			0)
-		elog(ERROR, "could not compute a SHA-256 digest: %s", pg_cryptohash_error(context));
-	pg_cryptohash_free(context);
+	text *stand_in = stand_in_for(string);
+	int length = (int) VARSIZE(stand_in) - VARHDRSZ;
 
 	if (OidIsValid(counts->type.id))
 		return coder_code_datum(counts->coder, PointerGetDatum(stand_in));
@@ -163,40 +137,15 @@ code_value(ValueCounts *counts, const Value *value)
 							   : coder_code_datum(counts->coder, value->datum);
 }
 
-static Code
-count_variants(const ValueCounts *counts)
-{
-	return counts->forms != NULL ? dictionary_size(counts->forms) : 0;
-}
-
 /* Returns NULL for the value's first form.  A variant that is new has no spelling yet. */
 static Variant *
 enter_variant(ValueCounts *counts, Code code, ValueImage form, bool *is_new)
 {
-	Code known = count_variants(counts);
-	uint64 space;
-	char *bytes;
-	Code number;
+	Variant *variant = variants_enter(&counts->variants, code, form, is_new);
 
-	if (images_are_canonical(form.method) ||
-		compare_images(form.image, coder_image(counts->coder, code, &space).image) == 0)
-		return NULL;
-	bytes = palloc(form.image.length + 1);
-	memcpy(bytes, form.image.bytes, form.image.length);
-	bytes[form.image.length] = (char) form.method;
-	if (counts->forms == NULL)
-		counts->forms = dictionary_create(counts->budget, DICTIONARY_HASHED, NULL, NULL);
-	number = dictionary_code_bytes(counts->forms, (Image){bytes, form.image.length + 1});
-	*is_new = number > known;
-	if (*is_new)
-	{
-		counts->variants =
-			budget_reserve(counts->budget, counts->variants, &counts->variants_capacity,
-						   (Size) number + 1, sizeof(Variant));
-		counts->variants[number] = (Variant){.value = code};
+	if (variant != NULL && *is_new)
 		note_growth(counts, sizeof(Variant) + form.image.length);
-	}
-	return &counts->variants[number];
+	return variant;
 }
 
 static void
@@ -300,15 +249,15 @@ value_counts_add_form(ValueCounts *counts, const CountedForm *counted)
 Spelling
 value_counts_spelling(const ValueCounts *counts, Code code, const Value *value)
 {
-	return counts->forms == NULL ? counts->values[code].spelling
-								 : spelling_of(value, &counts->type);
+	return counts->variants.forms == NULL ? counts->values[code].spelling
+										  : spelling_of(value, &counts->type);
 }
 
 /* Has a value come in several forms since the counts were last compacted? */
 bool
 value_counts_has_variants(const ValueCounts *counts)
 {
-	return count_variants(counts) > 0;
+	return variants_count(&counts->variants) > 0;
 }
 
 /*
@@ -318,17 +267,11 @@ value_counts_has_variants(const ValueCounts *counts)
 Code *
 value_counts_compact(ValueCounts *counts)
 {
-	Code nvariants = count_variants(counts);
-	Code *codes;
-	Code *numbers;
+	Code *codes = budget_zeroed(counts->budget, ((Size) counts->last_code + 1) * sizeof(Code));
 
-	codes = budget_zeroed(counts->budget, ((Size) counts->last_code + 1) * sizeof(Code));
-	numbers = budget_zeroed(counts->budget, ((Size) nvariants + 1) * sizeof(Code));
 	for (Code code = 1; code <= counts->last_code; code++)
 		codes[code] = counts->values[code].copies != 0;
-	for (Code number = 1; number <= nvariants; number++)
-		if (counts->variants[number].copies != 0)
-			numbers[number] = codes[counts->variants[number].value] = true;
+	variants_mark_values(&counts->variants, codes);
 
 	dictionary_keep_marked(coder_dictionary(counts->coder), codes);
 	for (Code code = 1; code <= counts->last_code; code++)
@@ -338,15 +281,8 @@ value_counts_compact(ValueCounts *counts)
 	counts->values =
 		budget_resize(counts->budget, counts->values, counts->values_capacity * sizeof(ValueCount));
 
-	if (nvariants > 0)
-		dictionary_keep_marked(counts->forms, numbers);
-	for (Code number = 1; number <= nvariants; number++)
-	{
-		counts->variants[number].value = codes[counts->variants[number].value];
-		counts->variants[numbers[number]] = counts->variants[number];
-	}
+	variants_compact(&counts->variants, codes);
 	forget_commonest(counts);
-	pfree(numbers);
 	return codes;
 }
 
@@ -380,9 +316,9 @@ value_counts_tally(const ValueCounts *counts, SpellingTally *tally, Budget *budg
 			spelling_tally_count(tally, budget, spelling, copies);
 		CHECK_FOR_INTERRUPTS();
 	}
-	for (Code number = 1; number <= count_variants(counts); number++)
+	for (Code number = 1; number <= variants_count(&counts->variants); number++)
 	{
-		const Variant *variant = &counts->variants[number];
+		const Variant *variant = &counts->variants.items[number];
 
 		if (variant->copies == 0)
 			continue;
@@ -405,23 +341,11 @@ value_counts_copies(const ValueCounts *counts, Code code)
 	return counts->values[code].copies;
 }
 
-/* A variant of a value, or with NULL_CODE its first form.  The image may point to "space". */
-static ValueImage
-form_of(const ValueCounts *counts, Code code, Code number, uint64 *space)
-{
-	Image form;
-
-	if (number == NULL_CODE)
-		return coder_image(counts->coder, code, space);
-	form = dictionary_image(counts->forms, number);
-	return (ValueImage){form.bytes[form.length - 1], {form.bytes, form.length - 1}};
-}
-
 /* The image may point to "space". */
 ValueImage
 value_counts_first_form(const ValueCounts *counts, Code code, uint64 *space)
 {
-	return form_of(counts, code, NULL_CODE, space);
+	return variants_form(&counts->variants, code, NULL_CODE, space);
 }
 
 /*
@@ -435,59 +359,39 @@ value_counts_list_forms(const ValueCounts *counts, FormCallback take, void *arg)
 
 	for (Code code = 1; code <= counts->last_code; code++)
 		take(arg, code,
-			 &(CountedForm){form_of(counts, code, NULL_CODE, &space), counts->values[code].spelling,
-							counts->values[code].copies});
-	for (Code number = 1; number <= count_variants(counts); number++)
+			 &(CountedForm){variants_form(&counts->variants, code, NULL_CODE, &space),
+							counts->values[code].spelling, counts->values[code].copies});
+	for (Code number = 1; number <= variants_count(&counts->variants); number++)
 	{
-		const Variant *variant = &counts->variants[number];
+		const Variant *variant = &counts->variants.items[number];
 		Code code = variant->value;
 
 		take(arg, code,
-			 &(CountedForm){form_of(counts, code, number, &space), variant->spelling,
-							variant->copies});
+			 &(CountedForm){variants_form(&counts->variants, code, number, &space),
+							variant->spelling, variant->copies});
 		take(arg, code,
-			 &(CountedForm){form_of(counts, code, NULL_CODE, &space), counts->values[code].spelling,
-							-variant->copies});
+			 &(CountedForm){variants_form(&counts->variants, code, NULL_CODE, &space),
+							counts->values[code].spelling, -variant->copies});
 	}
 }
 
-/* Of two forms that are as common, the one whose bytes come first wins. */
 static void
 find_commonest(ValueCounts *counts)
 {
 	Size ncodes = (Size) counts->last_code + 1;
-	int64 *most = budget_resize(counts->budget, NULL, ncodes * sizeof(int64));
+	int64 *copies = budget_resize(counts->budget, NULL, ncodes * sizeof(int64));
 
-	counts->commonest = budget_zeroed(counts->budget, ncodes * sizeof(Code));
 	for (Code code = 1; code < ncodes; code++)
-		most[code] = counts->values[code].copies;
-	for (Code number = 1; number <= count_variants(counts); number++)
-		most[counts->variants[number].value] -= counts->variants[number].copies;
-
-	for (Code number = 1; number <= count_variants(counts); number++)
-	{
-		const Variant *variant = &counts->variants[number];
-		Code code = variant->value;
-		uint64 space;
-
-		if (variant->copies > most[code] ||
-			(variant->copies == most[code] &&
-			 compare_images(form_of(counts, code, number, &space).image,
-							form_of(counts, code, counts->commonest[code], &space).image) < 0))
-		{
-			most[code] = variant->copies;
-			counts->commonest[code] = number;
-		}
-		CHECK_FOR_INTERRUPTS();
-	}
-	pfree(most);
+		copies[code] = counts->values[code].copies;
+	counts->commonest = variants_find_commonest(&counts->variants, copies, ncodes);
+	pfree(copies);
 }
 
 /* The variant that is a value's commonest form, or NULL_CODE for its first form. */
 static inline Code
 commonest_form(ValueCounts *counts, Code code)
 {
-	if (counts->forms == NULL)
+	if (counts->variants.forms == NULL)
 		return NULL_CODE;
 	if (counts->commonest == NULL)
 		find_commonest(counts);
@@ -500,7 +404,8 @@ value_counts_usual_spelling(ValueCounts *counts, Code code)
 {
 	Code number = commonest_form(counts, code);
 
-	return number != NULL_CODE ? counts->variants[number].spelling : counts->values[code].spelling;
+	return number != NULL_CODE ? counts->variants.items[number].spelling
+							   : counts->values[code].spelling;
 }
 
 /*
@@ -511,7 +416,7 @@ Code
 value_counts_copy_value(ValueCounts *into, ValueCounts *from, Code code)
 {
 	uint64 space;
-	CountedForm counted = {form_of(from, code, commonest_form(from, code), &space),
+	CountedForm counted = {variants_form(&from->variants, code, commonest_form(from, code), &space),
 						   value_counts_usual_spelling(from, code)};
 	Image *image = &counted.form.image;
 	char *aligned = memcpy(palloc(image->length), image->bytes, image->length);
@@ -529,9 +434,7 @@ read_string(CountedValue *result)
 {
 	Image text = result->image;
 
-	result->is_cut = text.length > 0 && text.bytes[text.length - 1] == '\0';
-	if (result->is_cut)
-		text.length -= PG_SHA256_DIGEST_LENGTH + 1;
+	result->is_cut = cut_stand_in(&text);
 	result->value = (Value){.kind = VALUE_STRING, .text = text};
 }
 
@@ -540,7 +443,8 @@ void
 value_counts_get(ValueCounts *counts, Code code, CountedValue *result)
 {
 	bool is_path = !OidIsValid(counts->type.id);
-	ValueImage form = form_of(counts, code, commonest_form(counts, code), &result->space);
+	ValueImage form =
+		variants_form(&counts->variants, code, commonest_form(counts, code), &result->space);
 
 	result->image = form.image;
 	result->is_cut = false;

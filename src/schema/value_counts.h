@@ -8,9 +8,7 @@
 #include "fields/dictionary.h"
 #include "fields/equality.h"
 #include "fields/spelling_tally.h"
-
-/* How many characters of a value are shown. */
-#define SHOWN_LENGTH 80
+#include "schema/stand_in.h"
 
 /* About what a distinct value takes in memory, besides its bytes. */
 #define VALUE_OVERHEAD 48
