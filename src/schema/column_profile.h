@@ -5,9 +5,8 @@
 #ifndef COD3_COLUMN_PROFILE_H
 #define COD3_COLUMN_PROFILE_H
 
-#include "fields/field_format.h"
+#include "schema/profiler.h"
 #include "schema/text_pattern.h"
-#include "schema/value_counts.h"
 
 #define NUM_TOP_VALUES 10
 
@@ -32,11 +31,7 @@ typedef struct ProfileSummary
 	int64 odd_placeholders;	  /* the copies of such strings that are placeholders nonetheless */
 } ProfileSummary;
 
-/* Compares the values of one field.  It lasts while its memory context and their counts do. */
-typedef struct Profiler Profiler;
-
 /* All of these need a transaction, and may leak into the current memory context. */
-extern Profiler *profiler_create(ValueCounts *counts, const FieldFormat *format);
 extern ProfileSummary profile_summarize(Profiler *profiler, Code first, Code last,
 										PatternTally *patterns);
 extern ProfileSummary profile_summarize_all(Profiler *profiler, PatternTally *patterns,
