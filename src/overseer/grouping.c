@@ -8,31 +8,10 @@
 #include "utils/memutils.h"
 
 #include "fields/json_text.h"
+#include "overseer/group_summary.h"
 #include "overseer/group_tally.h"
 #include "overseer/grouping.h"
 #include "support/scramble.h"
-
-typedef struct FieldMeasure
-{
-	FieldId field;
-	Measure measure;
-} FieldMeasure;
-
-/* One group in one pane. */
-typedef struct PartialResult
-{
-	int64 rows;
-	bool damaged; /* by a delete that a measure could not follow */
-	int nmeasures;
-	FieldMeasure *measures; /* in the order of their fields' numbers */
-} PartialResult;
-
-typedef struct QueryGroup
-{
-	char *values; /* a JSON object */
-	PaneMap partials;
-	LeafKey keys[FLEXIBLE_ARRAY_MEMBER]; /* with no bytes for a NULL */
-} QueryGroup;
 
 typedef struct QueryGroupSlot
 {
@@ -248,8 +227,7 @@ keep_only_sizes(Grouping *grouping)
 	grouping->has_only_sizes = true;
 }
 
-/* Like grouping_add for a row that is read from the table, but past memory it only counts groups.
- */
+/* Like grouping_add for a row read from the table, but past memory it only counts groups. */
 void
 grouping_fill(Grouping *grouping, FlatRow *row, int64 most_groups)
 {
@@ -373,99 +351,15 @@ grouping_size(const Grouping *grouping, PaneRange window)
 	return most;
 }
 
-typedef struct GroupTotal
-{
-	const QueryGroup *group;
-	int64 rows;
-} GroupTotal;
-
-#define ST_SORT sort_totals
-#define ST_ELEMENT_TYPE GroupTotal
-#define ST_COMPARE(a, b) \
-	((a)->rows != (b)->rows ? ((a)->rows < (b)->rows ? 1 : -1) \
-							: strcmp((a)->group->values, (b)->group->values))
-#define ST_CHECK_FOR_INTERRUPTS
-#define ST_SCOPE static
-#define ST_DEFINE
-#include "lib/sort_template.h"
-
-/* The measures of a summary.  A number is one measure, whichever of MongoDB's wrappers it has. */
-typedef struct MeasureList
-{
-	List *names;
-	int *places; /* for each field, its position in "names" from 1, or 0 if it is no measure */
-} MeasureList;
-
-static MeasureList
-list_measures(const KnownFields *known)
-{
-	MeasureList measures = {NIL, palloc0((known_fields_count(known) + 1) * sizeof(int))};
-	Dictionary *numbers = dictionary_create(known->budget, DICTIONARY_HASHED, NULL, NULL);
-
-	for (FieldId id = 0; id < known_fields_count(known); id++)
-	{
-		const KnownField *field = known_field(known, id);
-		char *name;
-
-		if (!field_is_measure(field))
-			continue;
-		name = field->wraps_number ? path_format(field->base.path->parent) : field->base.name;
-		measures.places[id] = (int) dictionary_code_bytes(numbers, cstring_image(name));
-		if (measures.places[id] > list_length(measures.names))
-			measures.names = lappend(measures.names, name);
-	}
-	dictionary_free(numbers);
-	return measures;
-}
-
-/* Adds one group's line, and returns about how many bytes that takes when stored. */
-static Size
-report_group(const MeasureList *measures, const GroupTotal *total, PaneRange window,
-			 SlideRecord *record)
-{
-	Measure *sums = palloc0((list_length(measures->names) + 1) * sizeof(Measure));
-	const int *places = measures->places;
-	StringInfoData json;
-	SummaryLine line;
-	ListCell *cell;
-
-	foreach_pane(slot, &total->group->partials, window)
-	{
-		const PartialResult *partial = slot->item;
-
-		for (int i = 0; i < partial->nmeasures; i++)
-			if (places[partial->measures[i].field] > 0)
-				measure_merge(&sums[places[partial->measures[i].field] - 1],
-							  &partial->measures[i].measure);
-	}
-	initStringInfo(&json);
-	appendStringInfoChar(&json, '{');
-	foreach(cell, measures->names)
-	{
-		append_json_key(&json, lfirst(cell));
-		measure_append_json(&json, &sums[foreach_current_index(cell)]);
-	}
-	appendStringInfoChar(&json, '}');
-	line = (SummaryLine){MemoryContextStrdup(record_context(record), total->group->values),
-						 total->rows, MemoryContextStrdup(record_context(record), json.data)};
-	record_add(record, SECTION_SUMMARY, &line);
-	return strlen(line.group_values) + json.len;
-}
-
-/* Adds a record's lines for cod3_summary, the largest group first. */
+/* Adds a record's lines for cod3_summary. */
 void
 grouping_report(const Grouping *grouping, PaneRange window, SlideRecord *record)
 {
 	const KnownFields *known = grouping->fields;
 	GroupTotal *totals = palloc((grouping->groups->members + 1) * sizeof(GroupTotal));
-	MeasureList measures = list_measures(known);
-	MemoryContext scratch =
-		AllocSetContextCreate(CurrentMemoryContext, "cod3 group", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller;
 	groups_iterator iterator;
 	QueryGroupSlot *slot;
 	int ntotals = 0;
-	Size stored_size = 0;
 
 	if (grouping->has_only_sizes)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
@@ -481,16 +375,5 @@ grouping_report(const Grouping *grouping, PaneRange window, SlideRecord *record)
 			totals[ntotals].rows += ((const PartialResult *) part->item)->rows;
 		ntotals += totals[ntotals].rows > 0;
 	}
-	sort_totals(totals, ntotals);
-
-	caller = MemoryContextSwitchTo(scratch);
-	for (int i = 0; i < ntotals; i++)
-	{
-		stored_size += report_group(&measures, &totals[i], window, record);
-		MemoryContextReset(scratch);
-		budget_check(known->budget, stored_size);
-		budget_poll(known->budget);
-	}
-	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(scratch);
+	summarize_groups(known, totals, ntotals, window, record);
 }
