@@ -245,7 +245,8 @@ plan_table(const GuardCall *call, GuardedTable *table, const List *suggestions)
 	MemoryContextReset(call->scratch);
 }
 
-/* The tables that get new watches, and their parents that may be given a trigger, if they lack one.
+/*
+ * The tables that get new watches, and their parents that may be given a trigger, if they lack one.
  */
 static List *
 tables_needing_triggers(const GuardCall *call)

@@ -37,8 +37,10 @@ open_history(FunctionCallInfo fcinfo, bool needs_fds, bool needs_answer)
 	});
 }
 
-/* Returns the rows that "put" makes of each entry.  Only schema changes are of use without
- * discovery. */
+/*
+ * Returns the rows that "put" makes of each entry.  Only schema changes are of use without
+ * discovery.
+ */
 static Datum
 list_entries(FunctionCallInfo fcinfo, int width, int parts, EntryVisitor put)
 {

@@ -39,7 +39,8 @@ typedef struct ValueCall
 
 static const ColumnType no_column = {0};
 
-/* A parameter will not do, since PL/pgSQL keeps an expression's state while its variables change.
+/*
+ * A parameter will not do, since PL/pgSQL keeps an expression's state while its variables change.
  */
 static bool
 has_constant_format(FunctionCallInfo fcinfo)

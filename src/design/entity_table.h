@@ -36,7 +36,8 @@ typedef struct EntityTable
 	FieldSpread *spreads;  /* by field */
 	Dictionary *rare_rows; /* numbers the rows that are among any field's rare probes */
 
-	/* The coded table's rows that each row stands for.  NULL for that table's own rows and columns.
+	/*
+	 * The coded table's rows that each row stands for.  NULL for that table's own rows and columns.
 	 */
 	PagedArray *weights;
 

@@ -61,7 +61,8 @@ split_by(EstimateModel *model, const Clusters *clusters, int field)
 	return result;
 }
 
-/* Returns how many rows have the value of each of some rows in a field, or 0 where there is none.
+/*
+ * Returns how many rows have the value of each of some rows in a field, or 0 where there is none.
  */
 static PagedArray *
 count_values_of(EstimateModel *model, int field, PagedArray *rows)

@@ -48,7 +48,8 @@
 #define ROWS_PER_CHANGE 8
 #define MIN_CHANGES_TO_SEARCH 64
 
-/* Bounds that no search needs any more gather.  They go once they may be half of all, and so many.
+/*
+ * Bounds that no search needs any more gather.  They go once they may be half of all, and so many.
  */
 #define MIN_SPARE_BOUNDS 64
 
@@ -203,8 +204,10 @@ room_for_witnesses(const ApproximateCover *cover)
 	return room;
 }
 
-/* The search leaves a refuter's upper bound open, and its true margin may be far wider than it
- * knows. */
+/*
+ * The search leaves a refuter's upper bound open, and its true margin may be far wider than it
+ * knows.
+ */
 static bool
 deserves_witnesses(const ApproximateCover *cover, const RemovalBound *bound, int64_t limit)
 {

@@ -9,7 +9,8 @@
 
 #include "fields/time_text.h"
 
-/* These depend on no setting, raise no error for any value, and return false if it is unreadable.
+/*
+ * These depend on no setting, raise no error for any value, and return false if it is unreadable.
  */
 extern bool time_of_json(const JsonbValue *value, TimeSpelling *time);
 extern bool ordinal_from_json(const JsonbValue *value, JsonbValue *ordinal);

@@ -91,7 +91,8 @@ mark_sets_off_thousands(const FormatChoice *choice, uint32 has_mark)
 	if (bare > 0 && count_numbers(choice, has_mark | AMOUNT_ENDS_IN_ZERO, 0) > 0)
 		return true;
 
-	/* Nor would most numbers be whole, and reach the hundreds, while the rest had three decimals.
+	/*
+	 * Nor would most numbers be whole, and reach the hundreds, while the rest had three decimals.
 	 */
 	return bare >= Max(count_either_way(choice, has_mark), FEWEST_WITNESSES) &&
 		   count_numbers(choice, AMOUNT_HUNDREDS, 0) > 0;
@@ -107,7 +108,8 @@ infer_marks(const FormatChoice *choice, Unit unit, FieldFormat *format)
 	format->is_grouped = count_numbers(choice, AMOUNT_SPACED, 0) > 0;
 	if (points > 0)
 	{
-		/* Many small numbers show that the others are small too, unless there is a sign against it.
+		/*
+		 * Many small numbers show that the others are small too, unless there is a sign against it.
 		 */
 		if (count_bare(choice) < Max(points, FEWEST_WITNESSES) || unit_is_currency(unit) ||
 			mark_sets_off_thousands(choice, AMOUNT_HAS_POINT))

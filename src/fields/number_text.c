@@ -81,7 +81,8 @@ split_decimal(Image text, Cursor *whole, Cursor *fraction)
 	return is_negative && cursor_length(*whole) + cursor_length(rest) > 0;
 }
 
-/* Compares two numbers that read_number accepts and that have no exponent, without converting them.
+/*
+ * Compares two numbers that read_number accepts and that have no exponent, without converting them.
  */
 int
 compare_decimal_texts(Image a, Image b)

@@ -91,7 +91,8 @@ mention_key(const List *key, const Kind *kind)
 			errhint("To go by other fields, pass them as key."));
 }
 
-/* Returns false unless most rows are of kinds that have one.  Otherwise they are a log of events.
+/*
+ * Returns false unless most rows are of kinds that have one.  Otherwise they are a log of events.
  */
 static bool
 find_keys_of_kinds(const FlatPlan *plan, const List *relations, const FieldName *recency)

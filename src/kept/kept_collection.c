@@ -16,8 +16,10 @@
 
 #define ROWS_PER_POLL 65536
 
-/* Of very many paths, a scan samples those that show in its first run, and so likely the common
- * ones. */
+/*
+ * Of very many paths, a scan samples those that show in its first run, and so likely the common
+ * ones.
+ */
 static List *
 list_sampled_fields(const Shape *shape)
 {

@@ -46,8 +46,10 @@ count_in_coders(const KeptProjection *kept, int64 change)
 		((SharedCoder *) lfirst(cell))->in_use += change;
 }
 
-/* A monitor that goes may have met an error, and that may have been in the middle of coding a
- * value. */
+/*
+ * A monitor that goes may have met an error, and that may have been in the middle of coding a
+ * value.
+ */
 static void
 let_go_of_others(void *arg)
 {
@@ -175,8 +177,10 @@ kept_projection_add(KeptProjection *kept, Image value, int64 copies)
 								value);
 }
 
-/* Forgets the values that have gone, and the joins that are not asked for.  False if it must go
- * too. */
+/*
+ * Forgets the values that have gone, and the joins that are not asked for.  False if it must go
+ * too.
+ */
 bool
 kept_projection_tidy(KeptProjection *kept, TimestampTz unasked_since)
 {
@@ -248,8 +252,9 @@ find_join(KeptProjection *from, KeptProjection *key, Budget *budget)
 	return join;
 }
 
-/* Both must be filled and settled.  The pair is followed from now on.  The budget is
- * polled. */
+/*
+ * Both must be filled and settled.  The pair is followed from now on.  The budget is polled.
+ */
 PairCounts
 kept_pair_counts(KeptProjection *from, KeptProjection *key, Budget *budget)
 {

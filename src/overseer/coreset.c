@@ -22,7 +22,8 @@
 
 #define CONDENSED_BUCKETS 100
 
-/* With the table of schemas and the buckets both full, a row joins a bucket that agrees in so many
+/*
+ * With the table of schemas and the buckets both full, a row joins a bucket that agrees in so many
  * values.
  */
 #define CLOSE_AGREEMENT (SIGNATURE_SIZE / 2)

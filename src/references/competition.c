@@ -110,7 +110,8 @@ demote_unmatched(const List *references)
 	}
 }
 
-/* Takes scored references, and the measured tests for copies.  Returns the references best first.
+/*
+ * Takes scored references, and the measured tests for copies.  Returns the references best first.
  */
 List *
 resolve_competition(const ReferenceContext *context, const List *collections, List *references,

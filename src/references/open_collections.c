@@ -41,8 +41,10 @@ is_system_table(Form_pg_class form)
 	return form->oid < FirstNormalObjectId || extension_has_table(form->oid);
 }
 
-/* The tables that the user may read part of, or else the others, less partitions, shards and
- * chunks. */
+/*
+ * The tables that the user may read part of, or else the others, less partitions, shards and
+ * chunks.
+ */
 List *
 tables_in_schemas(const List *schemas, bool readable)
 {

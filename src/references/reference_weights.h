@@ -106,7 +106,8 @@
 /* The key that a name comes from has at least this share of the most values under that name. */
 #define MIN_ORIGIN_SHARE 0.5
 
-/* So many tables with a unique field of one name, and none in which it repeats, are a convention.
+/*
+ * So many tables with a unique field of one name, and none in which it repeats, are a convention.
  */
 #define MIN_CONVENTION 3
 

@@ -154,8 +154,10 @@ add_leading_keys(const List *parts, Key *key)
 	}
 }
 
-/* Sets the key's wider ones.  "parts" are the sampled Attributes that could be added, likeliest
- * first. */
+/*
+ * Sets the key's wider ones.  "parts" are the sampled Attributes that could be added, likeliest
+ * first.
+ */
 void
 find_wider_keys(const RowSample *sample, const List *parts, Key *key)
 {

@@ -63,8 +63,10 @@ typedef struct FieldRepairs
 	PagedArray *rows; /* by code, up to "ncounted" */
 	Code ncounted;
 
-	/* Most values have no replacement, and rows ask at random, which the flags are small enough
-	 * for. */
+	/*
+	 * Most values have no replacement, and rows ask at random, which the flags are small enough
+	 * for.
+	 */
 	PagedArray *is_replaced;  /* by code, up to "njudged" */
 	PagedArray *replacements; /* by code, up to the last that is replaced */
 	Code njudged;

@@ -176,7 +176,8 @@ typedef struct OddRows
 	double usual_rate;
 } OddRows;
 
-/* Remembers a value of the other field, and returns true, if it explains the odd rows that have it.
+/*
+ * Remembers a value of the other field, and returns true, if it explains the odd rows that have it.
  */
 static bool
 consider_value(FieldSurvey *survey, const OddRows *odd, ValueCount count)

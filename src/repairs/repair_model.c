@@ -109,7 +109,8 @@ repair_model_create(Budget *budget, CodedTable *table, const RepairModelOptions 
 	return model;
 }
 
-/* Adds copies of a row, or takes away some that were added.  The table must have been a monitor's.
+/*
+ * Adds copies of a row, or takes away some that were added.  The table must have been a monitor's.
  */
 void
 repair_model_count(RepairModel *model, const Code *row, int64 copies)

@@ -98,7 +98,8 @@ note_isolation(void *arg, Code value, const Vote *vote)
 	survey->isolated += llround(weight * rule_isolation(survey->rule, value, vote));
 }
 
-/* Marks the rows that are in conflict, and those that a trusted rule outvotes.  It frees the list.
+/*
+ * Marks the rows that are in conflict, and those that a trusted rule outvotes.  It frees the list.
  */
 static void
 mark_conflicts(ExceptionSurvey *survey, PagedArray *conflicts)

@@ -3,8 +3,8 @@
  *	  Reads a source of any size into a coded table.
  *
  * The rows come through a coded file.  Where a field's dictionary did not fit, that has gaps
- *between its codes, which are closed here, and the values move to paged arrays.  So the table has
- *the very codes that it would have in memory.
+ * between its codes, which are closed here, and the values move to paged arrays.  So the table has
+ * the very codes that it would have in memory.
  */
 #include "compat.h"
 

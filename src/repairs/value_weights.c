@@ -4,7 +4,7 @@
  *
  * Where there is no room for a sum for each code, the weights of the high ones are logged, and
  * sorted if the sums are asked for.  The sort is stable, so each sum is rounded as it would have
- *been.
+ * been.
  */
 #include "compat.h"
 

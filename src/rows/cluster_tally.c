@@ -3,7 +3,7 @@
  *	  Counts the values that a field has in each cluster, in memory or beyond it.
  *
  * Clusters that are in memory count as one piece.  In a cluster that is larger than a piece, the
- *low codes are counted as the rows go by, and the others are sorted.
+ * low codes are counted as the rows go by, and the others are sorted.
  */
 #include "compat.h"
 

@@ -140,7 +140,8 @@ coded_file_is_dense(const CodedFile *file, int field)
 	return !value_spill_has_field(file->spill, field);
 }
 
-/* With keep_values, returns a code by which the field's coder has the value, until it is forgotten.
+/*
+ * With keep_values, returns a code by which the field's coder has the value, until it is forgotten.
  */
 Code
 coded_file_recall(CodedFile *file, int field, Code code)

@@ -98,7 +98,8 @@ accept_element(void *arg, Row *row, int64 copies)
 		budget_poll(sink->budget);
 }
 
-/* Consumers may leak as they do for any row, so each element gets a memory context that is reset.
+/*
+ * Consumers may leak as they do for any row, so each element gets a memory context that is reset.
  */
 static void
 accept_table_row(void *arg, Row *row, int64 copies)

@@ -37,7 +37,8 @@ typedef struct Encoder
 	int64 nsurveyed;
 	double min_support;
 
-	/* If set, this is asked before a path becomes a field.  It may not admit one that it refused.
+	/*
+	 * If set, this is asked before a path becomes a field.  It may not admit one that it refused.
 	 */
 	bool (*admits_path)(void *arg, const PathNode *path);
 	void *admits_arg;

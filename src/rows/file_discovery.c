@@ -27,7 +27,8 @@
 #define MAX_SAMPLE_ROWS 32768
 #define SAMPLE_RUN 64
 
-/* The engine's memory for each code up to a field's greatest, and the splitter's for any field's.
+/*
+ * The engine's memory for each code up to a field's greatest, and the splitter's for any field's.
  */
 #define LEVEL_CODE_SIZE 6
 #define SPLITTER_CODE_SIZE 8

@@ -31,7 +31,8 @@ typedef struct Scope
 	Expr *filter;		  /* or NULL */
 	bool all_rows;		  /* do the owner's scans pass over forced row security? */
 
-	/* If set, consumers get its elements, but a scan still gives the table's rows.  See elements.c.
+	/*
+	 * If set, consumers get its elements, but a scan still gives the table's rows.  See elements.c.
 	 */
 	const FieldName *each;
 

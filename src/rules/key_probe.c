@@ -105,8 +105,10 @@ has_value(const KeyIndex *index, int field, const List *values)
 	return any_of(tests);
 }
 
-/* For each field in the index, a key has the key_constants that stand for its value, or NIL for
- * NULL. */
+/*
+ * For each field in the index, a key has the key_constants that stand for its value, or NIL for
+ * NULL.
+ */
 void
 key_probe_add(KeyProbe *probe, List *const *values)
 {

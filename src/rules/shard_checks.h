@@ -8,7 +8,8 @@
 #include "rules/rule_kind.h"
 #include "shards/shards.h"
 
-/* "shards" may be NULL.  Each returns false, with the checker as it was, if the rows must be read.
+/*
+ * "shards" may be NULL.  Each returns false, with the checker as it was, if the rows must be read.
  */
 extern bool count_on_shards(Shards *shards, RuleChecker *checker, RowSink sink);
 extern bool scan_conflicts_on_shards(Shards *shards, RuleChecker *checker, RowSink sink);

@@ -3,8 +3,8 @@
  *	  A field's least, greatest and commonest values, and the pattern of its strings.
  *
  * The work is done once for each distinct value.  No order goes by the codes, so the profile
- *depends on the values and their counts alone.  For the same reason the summaries of any ranges of
- *codes can be merged, and only a range that changes need be done again.
+ * depends on the values and their counts alone.  For the same reason the summaries of any ranges of
+ * codes can be merged, and only a range that changes need be done again.
  */
 #include "compat.h"
 

@@ -63,7 +63,8 @@ begin_counting(const UniqueRequest *request, bool distinct_nulls)
 	return counter;
 }
 
-/* A row that lacks a value agrees with no other.  The request's columns must outlast the counter.
+/*
+ * A row that lacks a value agrees with no other.  The request's columns must outlast the counter.
  */
 CombinationCounter *
 combination_counter_begin(const UniqueRequest *request)

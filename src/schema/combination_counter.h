@@ -45,7 +45,8 @@ typedef struct Combination
 
 #define ANY_DUPLICATES PG_INT64_MAX
 
-/* Knows rows that come and go, or that lie in a file, and answers in place of the functions below.
+/*
+ * Knows rows that come and go, or that lie in a file, and answers in place of the functions below.
  */
 struct CountKeeper
 {

@@ -62,8 +62,10 @@ split_rows(RowFile *file, RowSplit split, int64 rows_that_fit)
 	return parts;
 }
 
-/* Returns all of a file's rows.  The request has a column for each of its fields, and is in the
- * batch. */
+/*
+ * Returns all of a file's rows.  The request has a column for each of its fields, and is in the
+ * batch.
+ */
 static RowBatch *
 load_rows(RowFile *file, const FieldWord *fields, UniqueRequest *request)
 {
@@ -136,8 +138,10 @@ field_to_split_by(const RowFile *file, const Combination *combination)
 	return -1;
 }
 
-/* Finds the fields that any of the combinations has and that all have, and returns the greatest
- * size. */
+/*
+ * Finds the fields that any of the combinations has and that all have, and returns the greatest
+ * size.
+ */
 static int
 collect_fields(Combination *const *combinations, int count, FieldSet any, FieldSet all)
 {

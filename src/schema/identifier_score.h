@@ -19,8 +19,10 @@ typedef enum Trait
 	NUM_TRAITS
 } Trait;
 
-/* From this ownership on, a field is named after its table, as "id" and customer_id are in
- * customers. */
+/*
+ * From this ownership on, a field is named after its table, as "id" and customer_id are in
+ * customers.
+ */
 #define MIN_OWN_NAME 0.7
 
 /* What the rows that share an identifier's values are. */

@@ -91,7 +91,8 @@ pattern_tally_expect(PatternTally *tally, int64 values)
 	tally->allowance = values - nearly_all_of(values);
 }
 
-/* After pattern_tally_expect, bounds its memory.  The caller must then try pattern_tally_restart.
+/*
+ * After pattern_tally_expect, bounds its memory.  The caller must then try pattern_tally_restart.
  */
 void
 pattern_tally_limit(PatternTally *tally)

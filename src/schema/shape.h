@@ -10,8 +10,10 @@
 
 typedef struct Visitor
 {
-	/* Gets each scalar and array.  The value lasts until the row ends.  The copies of the row are
-	 * in the shape's table. */
+	/*
+	 * Gets each scalar and array.  The value lasts until the row ends.  The copies of the row are
+	 * in the shape's table.
+	 */
 	void (*value)(void *arg, Field *field, const Value *value);
 	/* These two may be NULL. */
 	void (*end_row)(void *arg);

@@ -12,7 +12,8 @@
 #include "store/answer_format.h"
 #include "store/catalog.h"
 
-/* The least that discovery keeps of a distinct row, of each of its fields, and of a distinct value.
+/*
+ * The least that discovery keeps of a distinct row, of each of its fields, and of a distinct value.
  */
 #define ROW_BYTES 8
 #define CELL_BYTES sizeof(Code)

@@ -192,8 +192,10 @@ read_change(void *arg, CatalogRow *row)
 	MemoryContextSwitchTo(caller);
 }
 
-/* Returns the PairChanges after a time that is not before the start, oldest first, in the budget's
- * memory. */
+/*
+ * Returns the PairChanges after a time that is not before the start, oldest first, in the budget's
+ * memory.
+ */
 List *
 reference_log_read(TimestampTz since, Budget *budget)
 {

@@ -109,7 +109,8 @@ is_rule(const Order *order)
 	return broken == 0 && order->ties >= Max(MIN_SIGHTINGS, MIN_TIE_SHARE * order->pairs);
 }
 
-/* Returns NULL unless it is a rule.  SQL compares a numeric with a float by a cast that can fail.
+/*
+ * Returns NULL unless it is a rule.  SQL compares a numeric with a float by a cast that can fail.
  */
 static Order *
 try_order(const Quantities *low, const Quantities *high)

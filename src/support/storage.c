@@ -85,7 +85,8 @@ relation_is_distributed(Oid relid)
 	return citus_rows("pg_dist_partition", relid, &descriptor) != NIL;
 }
 
-/* Has it spread them by the hash of a column?  If so, this tells which, and over how many shards.
+/*
+ * Has it spread them by the hash of a column?  If so, this tells which, and over how many shards.
  */
 bool
 relation_is_hash_distributed(Oid relid, AttrNumber *column, int *nshards)

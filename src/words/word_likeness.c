@@ -64,7 +64,8 @@ ends_in(const SpelledWord *compound, const SpelledWord *head)
 	return false;
 }
 
-/* The server's own Levenshtein distance takes text in the server's encoding, which words are not.
+/*
+ * The server's own Levenshtein distance takes text in the server's encoding, which words are not.
  */
 static int
 edit_distance(const SpelledWord *a, const SpelledWord *b)
@@ -116,7 +117,8 @@ similarity_to_longer(const SpelledWord *brief, const SpelledWord *full)
 float
 spelling_similarity(const SpelledWord *referring, const SpelledWord *other)
 {
-	/* A referring word may be an abbreviation.  A longer one that is a real word is another word.
+	/*
+	 * A referring word may be an abbreviation.  A longer one that is a real word is another word.
 	 */
 	if (referring->length <= other->length)
 		return similarity_to_longer(referring, other);

@@ -3,7 +3,7 @@
  *	  Minimal dependencies and keys by brute force, straight from their definitions.
  *
  * It compares every two rows, and tries field sets in order of size.  With max_error, it also
- *counts for each row the others that agree with it.
+ * counts for each row the others that agree with it.
  */
 #include "oracle.h"
 
