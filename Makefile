@@ -29,7 +29,7 @@ ifneq ($(shell grep -s '^.define USE_ASSERT_CHECKING' '$(includedir_server)/pg_c
 override CPPFLAGS += -DUSE_ASSERT_CHECKING
 endif
 
-src/rows/packed_codes.o: CFLAGS += $(CFLAGS_VECTORIZE)
+src/coded/packed_codes.o: CFLAGS += $(CFLAGS_VECTORIZE)
 
 cod3--$(EXTVERSION).sql: src/install/begin.sql $(TABLE_PARTS) $(INTERFACE_PARTS) src/install/end.sql
 	cat $^ > $@

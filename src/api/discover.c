@@ -7,10 +7,10 @@
 #include "api/arguments.h"
 #include "api/former.h"
 #include "api/results.h"
+#include "coded/coded_file.h"
 #include "readers/search_limit.h"
-#include "rows/approximation.h"
-#include "rows/coded_file.h"
-#include "rows/file_discovery.h"
+#include "search/approximation.h"
+#include "search/file_discovery.h"
 #include "shards/shard_discovery.h"
 #include "support/storage.h"
 

@@ -11,7 +11,7 @@
 
 #include "capture/capture_poll.h"
 #include "capture/change_spool.h"
-#include "support/temporary_file.h"
+#include "spill/temporary_file.h"
 
 #define CHUNK_SIZE (256 * 1024)
 

@@ -8,7 +8,7 @@
 
 #include "design/counted_columns.h"
 #include "schema/filed_columns.h"
-#include "support/paged_array.h"
+#include "spill/paged_array.h"
 
 static CodedColumn
 survey_column(const Columns *columns, int field)

@@ -7,7 +7,7 @@
 
 #include "engine/clusters.h"
 #include "schema/combination_counter.h"
-#include "support/pager.h"
+#include "spill/pager.h"
 
 extern RowId count_nulls(const Columns *columns, int field);
 extern UniqueRequest counted_columns_begin(Pager *pager, const Columns *columns, const List *fields,

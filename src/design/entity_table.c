@@ -7,9 +7,9 @@
  */
 #include "compat.h"
 
+#include "coded/paged_columns.h"
 #include "design/entity_table.h"
 #include "rows/engine_host.h"
-#include "rows/paged_columns.h"
 
 /* All rows, two keys with their parts, and the clusters from which one of those is being split. */
 #define MAX_LEVELS (2 + 2 * (1 + MAX_KEY_PARTS))

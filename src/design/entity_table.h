@@ -5,9 +5,9 @@
 #ifndef COD3_ENTITY_TABLE_H
 #define COD3_ENTITY_TABLE_H
 
+#include "coded/cluster_tally.h"
 #include "design/lookup_weights.h"
 #include "repairs/coded_table.h"
-#include "rows/cluster_tally.h"
 
 /* Some rows, evenly spread, on which to try a rule first. */
 typedef struct Probes

@@ -15,9 +15,9 @@
 #include "commands/vacuum.h"
 #include "lib/binaryheap.h"
 
+#include "coded/cluster_tally.h"
 #include "design/advice_weights.h"
 #include "design/estimate_errors.h"
-#include "rows/cluster_tally.h"
 
 struct EstimateModel
 {

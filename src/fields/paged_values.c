@@ -9,7 +9,7 @@
 #include "compat.h"
 
 #include "fields/paged_values.h"
-#include "support/paged_sort.h"
+#include "spill/paged_sort.h"
 
 /* As many as a dictionary can have. */
 #define MAX_VALUES 0x7FFFFFFF

@@ -6,7 +6,7 @@
 #define COD3_PAGED_VALUES_H
 
 #include "fields/image.h"
-#include "support/pager.h"
+#include "spill/pager.h"
 
 typedef struct PagedValues PagedValues;
 

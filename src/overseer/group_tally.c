@@ -11,7 +11,7 @@
 #include "utils/memutils.h"
 
 #include "overseer/group_tally.h"
-#include "support/hash_batches.h"
+#include "spill/hash_batches.h"
 #include "support/progress.h"
 #include "support/scramble.h"
 

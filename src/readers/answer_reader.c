@@ -10,7 +10,7 @@
 #include "readers/answer_reader.h"
 #include "readers/freshness.h"
 #include "readers/search_limit.h"
-#include "rows/file_discovery.h"
+#include "search/file_discovery.h"
 #include "store/catalog.h"
 #include "store/definition_lookup.h"
 #include "store/redaction.h"

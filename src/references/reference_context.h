@@ -8,7 +8,7 @@
 #include "utils/snapshot.h"
 
 #include "rows/scope.h"
-#include "support/byte_file.h"
+#include "spill/byte_file.h"
 #include "words/words.h"
 
 typedef struct ReferenceOptions

@@ -7,7 +7,7 @@
 
 #include "fields/dictionary.h"
 #include "references/value_hash.h"
-#include "support/record_spool.h"
+#include "spill/record_spool.h"
 
 #define MAX_SAMPLED_VALUES 96
 

@@ -6,7 +6,7 @@
 #define COD3_SPILLED_JOIN_H
 
 #include "references/projection.h"
-#include "support/record_spool.h"
+#include "spill/record_spool.h"
 
 /* The referring end of a reference, and its matches so far. */
 typedef struct JoinProbe

@@ -4,9 +4,9 @@
  */
 #include "compat.h"
 
+#include "coded/paged_columns.h"
 #include "repairs/coded_table.h"
 #include "rows/engine_host.h"
-#include "rows/paged_columns.h"
 #include "rules/dependency_rule.h"
 #include "rules/rule.h"
 

@@ -5,8 +5,8 @@
 #ifndef COD3_CODED_TABLE_H
 #define COD3_CODED_TABLE_H
 
+#include "coded/paged_clusters.h"
 #include "rows/encoder.h"
-#include "rows/paged_clusters.h"
 #include "rows/source.h"
 #include "rules/group_counter.h"
 

@@ -15,10 +15,10 @@
 
 #include "utils/memutils.h"
 
+#include "coded/cluster_tally.h"
 #include "fields/spelling.h"
 #include "repairs/field_survey.h"
 #include "repairs/repair_weights.h"
-#include "rows/cluster_tally.h"
 
 /* So many values tell what a field holds. */
 #define CONTENT_SAMPLE 50

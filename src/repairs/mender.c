@@ -9,8 +9,8 @@
 
 #include "utils/memutils.h"
 
+#include "coded/paged_columns.h"
 #include "repairs/mender.h"
-#include "rows/paged_columns.h"
 #include "support/progress.h"
 
 /* The rules see no placeholder, but a stray that is not more likely wrong than right stays. */

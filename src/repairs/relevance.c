@@ -7,7 +7,7 @@
 #include "compat.h"
 
 #include "repairs/relevance.h"
-#include "rows/file_discovery.h"
+#include "search/file_discovery.h"
 
 #define RULES_PER_FIELD 2
 

@@ -19,10 +19,10 @@
 
 #include <math.h>
 
+#include "coded/cluster_tally.h"
 #include "repairs/repair_weights.h"
 #include "repairs/rule_search.h"
 #include "repairs/value_weights.h"
-#include "rows/cluster_tally.h"
 #include "support/progress.h"
 
 /* A search may measure at most so many rules. */

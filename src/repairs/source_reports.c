@@ -13,10 +13,10 @@
  */
 #include "compat.h"
 
+#include "coded/cluster_tally.h"
 #include "repairs/field_survey.h"
 #include "repairs/repair_weights.h"
 #include "repairs/source_reports.h"
-#include "rows/cluster_tally.h"
 
 /* Does each value of the field occur at most once with nearly every subject? */
 static bool

@@ -8,9 +8,9 @@
  */
 #include "compat.h"
 
+#include "coded/paged_columns.h"
 #include "repairs/map_guard.h"
 #include "repairs/table_loader.h"
-#include "rows/paged_columns.h"
 #include "schema/maps.h"
 #include "schema/shape.h"
 #include "support/scramble.h"

@@ -5,8 +5,8 @@
 #ifndef COD3_TABLE_LOADER_H
 #define COD3_TABLE_LOADER_H
 
+#include "coded/coded_file.h"
 #include "repairs/coded_table.h"
-#include "rows/coded_file.h"
 
 extern CodedTable *coded_table_read(Source *source, const RowSink *also);
 extern CodedTable *coded_table_of_file(CodedFile *file);

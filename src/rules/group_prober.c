@@ -32,7 +32,7 @@
 #include "rules/group_checker.h"
 #include "rules/group_prober.h"
 #include "rules/group_values.h"
-#include "support/hash_batches.h"
+#include "spill/hash_batches.h"
 
 /* About what a group takes, besides its values. */
 #define GROUP_BYTES 64

@@ -24,9 +24,9 @@
 
 #include "rules/group_spill.h"
 #include "rules/tally_file.h"
-#include "support/hash_batches.h"
+#include "spill/hash_batches.h"
+#include "spill/record_sort.h"
 #include "support/progress.h"
-#include "support/record_sort.h"
 #include "support/scratch.h"
 
 /* Counts that will be handed over anyway are quickest while they fit the processor's cache. */

@@ -15,9 +15,9 @@
 #include "utils/memutils.h"
 
 #include "rules/tally_file.h"
+#include "spill/record_sort.h"
+#include "spill/record_spool.h"
 #include "support/flat_copy.h"
-#include "support/record_sort.h"
-#include "support/record_spool.h"
 
 struct TallyFile
 {

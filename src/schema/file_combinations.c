@@ -14,8 +14,8 @@
 
 #include "miscadmin.h"
 
-#include "rows/row_batch.h"
-#include "rows/row_split.h"
+#include "coded/row_batch.h"
+#include "coded/row_split.h"
 #include "schema/file_combinations.h"
 #include "support/progress.h"
 

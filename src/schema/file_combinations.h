@@ -5,7 +5,7 @@
 #ifndef COD3_FILE_COMBINATIONS_H
 #define COD3_FILE_COMBINATIONS_H
 
-#include "rows/row_file.h"
+#include "coded/row_file.h"
 #include "schema/combination_counter.h"
 
 /* Gets one of each set of rows that agree on the fields, where a NULL equals another. */

@@ -5,7 +5,7 @@
 #ifndef COD3_FILED_COLUMNS_H
 #define COD3_FILED_COLUMNS_H
 
-#include "rows/row_file.h"
+#include "coded/row_file.h"
 #include "schema/combination_counter.h"
 
 extern const CountKeeper filed_keeper;

@@ -6,7 +6,7 @@
 #define COD3_OCCURRENCES_H
 
 #include "fields/dictionary.h"
-#include "support/chunk_chain.h"
+#include "spill/chunk_chain.h"
 
 typedef struct Occurrence
 {

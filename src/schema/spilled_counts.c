@@ -13,8 +13,8 @@
 #include "utils/memutils.h"
 
 #include "schema/spilled_counts.h"
-#include "support/hash_batches.h"
-#include "support/record_sort.h"
+#include "spill/hash_batches.h"
+#include "spill/record_sort.h"
 #include "support/scratch.h"
 
 /* A part is meant to take this share of the memory left, and may take twice that as it grows. */

@@ -6,7 +6,7 @@
 #define COD3_SPILLED_COUNTS_H
 
 #include "schema/value_counts.h"
-#include "support/record_spool.h"
+#include "spill/record_spool.h"
 
 /* The caller sets the spool's budget and file, and leaves the rest zero. */
 typedef struct SpilledCounts

@@ -16,7 +16,7 @@
 
 #include "utils/memutils.h"
 
-#include "rows/witness_loop.h"
+#include "search/witness_loop.h"
 #include "shards/shard_discovery.h"
 #include "shards/shard_query.h"
 #include "shards/shard_sample.h"

@@ -6,8 +6,8 @@
  */
 #include "compat.h"
 
+#include "coded/paged_columns.h"
 #include "repairs/table_loader.h"
-#include "rows/paged_columns.h"
 #include "schema/maps.h"
 #include "suggest/history.h"
 #include "suggest/suggest_weights.h"

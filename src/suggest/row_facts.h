@@ -5,7 +5,7 @@
 #ifndef COD3_ROW_FACTS_H
 #define COD3_ROW_FACTS_H
 
-#include "support/paged_sort.h"
+#include "spill/paged_sort.h"
 
 typedef struct RowFacts
 {

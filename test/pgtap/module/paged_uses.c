@@ -9,7 +9,7 @@
 #include "utils/array.h"
 
 #include "settings.h"
-#include "support/paged_sort.h"
+#include "spill/paged_sort.h"
 
 SQL_FUNCTION(paged_order_of);
 SQL_FUNCTION(paged_gather_of);
