@@ -127,7 +127,7 @@ progress_relation(Oid relid)
 	own.relid = relid;
 }
 
-/* Begins a phase, named as the manual lists it, that has "total" units of work. */
+/* Begins a phase, named in a few plain words, that has "total" units of work. */
 void
 progress_phase(const char *phase, int64 total)
 {

@@ -3,7 +3,9 @@
 
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib/server.sh"
 
+# Figures are for one core, unless a benchmark's own settings ask for workers.
 start_bench() {
+	server_settings=('max_parallel_workers_per_gather = 0' "${server_settings[@]}")
 	need time test -x /usr/bin/time
 	need xz-utils have xz
 	serve_cod3
