@@ -129,6 +129,19 @@ test("acknowledges an incident, which stays broken", async () => {
 	await shows(panel(page, "Verdict"), /^1 rule is broken.*1 incident is acknowledged/);
 });
 
+test("fits a narrow screen, as do the monitors and a table", async () => {
+	const fits = () => page.evaluate(() => document.documentElement.scrollWidth <= innerWidth);
+	await page.setViewportSize({ width: 390, height: 800 });
+	await becomes(fits, true);
+	await incidents().getByRole("link", { name: "About the table" }).click();
+	await shows(panel(page, "Fields"), /customer_id/);
+	await becomes(fits, true);
+	await goTo(page, "Monitors");
+	await shows(panel(page, "Monitors"), /orders/);
+	await becomes(fits, true);
+	await goTo(page, "Health");
+});
+
 test("is in a snapshot, with its time", async () => {
 	const snapshot = await openSnapshot("health");
 	await shows(headline(snapshot), /^1 rule is broken as of \d{4}-/);

@@ -6,7 +6,7 @@ import { amendRoute, linkTo, useQuery } from "../hooks.js";
 import { Answer, Fields } from "../parts.jsx";
 import { useIdentifier } from "../relationships/identifier.js";
 import { linkToTable } from "../tables/catalog.jsx";
-import { ColumnTable, columnOf, FieldTable, holderOf } from "../tables/columns.jsx";
+import { ColumnTable, FieldTable, holderOf } from "../tables/columns.jsx";
 
 const MOST_FIELDS = 150;
 
@@ -79,8 +79,6 @@ function Columns({ table, declared, profile }) {
 	const fields = data?.page.slice(0, MOST_FIELDS) ?? [];
 	const profiled = new Set(fields.map(({ field }) => holderOf(field)));
 	const others = declared.filter(({ name }) => !profiled.has(name));
-	const own = new Set(fields.map(({ field }) => columnOf(field)));
-	const documents = declared.filter(({ name }) => profiled.has(name) && !own.has(name));
 	const gaps = [
 		table.has_hidden_rows &&
 			"Row security applies, so this describes only the rows that the role may see.",
@@ -94,12 +92,6 @@ function Columns({ table, declared, profile }) {
 	return (
 		<>
 			{gaps.length > 0 && <p class="notice">{gaps.join(" ")}</p>}
-			{documents.map(({ name, type, comment }) => (
-				<p key={name} class="note">
-					Column <code>{name}</code> is {type}, and its paths are listed as fields.{" "}
-					{comment}
-				</p>
-			))}
 			{fields.length > 0 && <FieldTable fields={fields} declared={declared} />}
 			{others.length > 0 && <ColumnTable declared={others} />}
 		</>

@@ -3,7 +3,7 @@
 import { useState } from "preact/hooks";
 import { isSnapshot } from "../api.js";
 import { Fold } from "../fold.jsx";
-import { count, counted, dateTime, tableName } from "../format.js";
+import { counted, dateTime, tableName } from "../format.js";
 import { Answer, CopySql, Empty, Panel, Search } from "../parts.jsx";
 import { matches, TableLink, useTables } from "../tables/catalog.jsx";
 import { History, Laggards, Problems } from "./incidents.jsx";
@@ -86,7 +86,6 @@ function RulesByTable({ tallies, tables }) {
 		<Panel
 			name="by-table"
 			title="Rules by table"
-			note={count(all.length)}
 			tools={<Search label="Search tables" value={words} onChange={setWords} />}
 		>
 			{shown.map((each) => (

@@ -29,7 +29,7 @@ export function holderOf(field) {
 }
 
 /** @type {(field: string) => string | undefined} A path is no column. */
-export const columnOf = (field) =>
+const columnOf = (field) =>
 	steps(field).length > 1 || field.endsWith("[*]") ? undefined : holderOf(field);
 
 function Counts({ of: top }) {
@@ -112,14 +112,14 @@ function Type({ of: { type, types, hidden_type, format, placeholders, misfits },
 	);
 }
 
-// A column of documents is profiled by its paths, which would leave its comment no place.
+// A column of documents is profiled by its paths, which would leave its type and comment no place.
 function DocumentRow({ column }) {
-	if (!column?.comment) return null;
+	if (!column) return null;
 	return (
 		<tr>
 			<td>
 				<code>{column.name}</code>
-				<p class="note">{column.comment}</p>
+				{column.comment && <p class="note">{column.comment}</p>}
 			</td>
 			<td colSpan={columns.length - 1}>{column.type}</td>
 		</tr>

@@ -23,7 +23,14 @@ function useSearch(tables) {
 	return {
 		words,
 		found,
-		box: <Search label="Search tables and columns" value={words} onChange={setWords} />,
+		box: (
+			<Search
+				label="Search tables and columns"
+				placeholder="Table or column"
+				value={words}
+				onChange={setWords}
+			/>
+		),
 	};
 }
 
@@ -53,7 +60,7 @@ const columns = [
 
 function Index({ tables, tallyOf }) {
 	const { words, found, box } = useSearch(tables);
-	const note = `${words && `${count(found.length)} of `}${count(tables.length)}`;
+	const note = `${words && `${count(found.length)} of `}${count(tables.length)} that this role can read`;
 	return (
 		<Panel name="table-index" title="Tables" note={note} tools={box}>
 			<Table columns={columns}>
