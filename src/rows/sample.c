@@ -21,6 +21,7 @@
 
 #include "rows/row_spool.h"
 #include "rows/sample.h"
+#include "support/storage.h"
 
 #define SAMPLE_SEED 3
 
@@ -54,7 +55,8 @@ typedef struct Reservoir
 
 /*
  * Estimates the rows of a relation whose pages can be sampled, and returns 0 for any other.  That
- * leaves out tables with children by inheritance, which an extension may keep in a form of its own.
+ * leaves out tables with children by inheritance, which an extension may keep in a form of its own,
+ * and those of Citus, whose local pages are stale and whose nodes may lack cod3.
  */
 double
 sample_frame_size(Oid relid)
@@ -62,7 +64,8 @@ sample_frame_size(Oid relid)
 	double total = 0;
 	ListCell *cell;
 
-	if (get_rel_relkind(relid) != RELKIND_PARTITIONED_TABLE && has_subclass(relid))
+	if ((get_rel_relkind(relid) != RELKIND_PARTITIONED_TABLE && has_subclass(relid)) ||
+		relation_is_distributed(relid))
 		return 0;
 	foreach(cell, find_all_inheritors(relid, AccessShareLock, NULL))
 	{

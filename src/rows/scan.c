@@ -11,6 +11,7 @@
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
+#include "parser/parser.h"
 #include "utils/float.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
@@ -20,6 +21,7 @@
 #include "rows/scan.h"
 #include "support/pinned_settings.h"
 #include "support/progress.h"
+#include "support/storage.h"
 
 /* The planner's estimate for a view can be more than an int64 holds. */
 #define MAX_ESTIMATE 1e18
@@ -93,13 +95,17 @@ ignore_ending(DestReceiver *dest)
 
 /* The caller undoes it by passing the result to AtEOXact_GUC. */
 static int
-pin_scan_settings(void)
+pin_scan_settings(Oid relid)
 {
 	int level = NewGUCNestLevel();
 
 	/* Values without equality are compared as text, which must then be exact. */
 	if (extra_float_digits < 1)
 		set_nested_option("extra_float_digits", "1");
+
+	/* Citus prints a filter's strings by this setting, and its nodes read them by the standard. */
+	if (!standard_conforming_strings && relation_is_distributed(relid))
+		set_nested_option("standard_conforming_strings", "on");
 
 	/* Samples, examples and ties go by the order of the rows, so a scan must not join another. */
 	set_nested_option("synchronize_seqscans", "off");
@@ -153,7 +159,7 @@ start_scan(const Scope *scope, const ScanRequest *request, RowSink sink)
 int64
 scan_rows(const Scope *scope, const ScanRequest *request, RowSink sink)
 {
-	int level = pin_scan_settings();
+	int level = pin_scan_settings(scope->relid);
 	RowScan *scan = start_scan(scope, request, sink);
 	int64 nrows;
 
@@ -191,7 +197,7 @@ scan_open(const Scope *scope, const ScanRequest *request, RowSink sink)
 bool
 scan_more(RowScan *scan, long count)
 {
-	int level = pin_scan_settings();
+	int level = pin_scan_settings(scan->scope->relid);
 	int64 before = scan->nrows;
 
 	PushActiveSnapshot(scan->query->snapshot);
