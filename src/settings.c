@@ -17,6 +17,7 @@ int cod3_max_memory;
 int cod3_max_results;
 int cod3_max_fallback_rows;
 int cod3_pushdown_min_rows;
+int cod3_repartition_min_shards;
 int cod3_monitor_max_memory;
 int cod3_monitor_max_results;
 int cod3_max_queue_size;
@@ -51,6 +52,9 @@ static const IntSetting int_settings[] = {
 	{"cod3.pushdown_min_rows",
 	 "Sets the minimum rows for which shards are asked in several steps, or with -1 turns asking off.",
 	 &cod3_pushdown_min_rows, 100000, -1, INT_MAX, PGC_USERSET, 0},
+	{"cod3.repartition_min_shards",
+	 "Sets the minimum shards for which a distributed table is joined with itself.",
+	 &cod3_repartition_min_shards, 128, 0, INT_MAX, PGC_USERSET, 0},
 	{"cod3.monitor_max_memory", "Sets the maximum memory of one monitor.", &cod3_monitor_max_memory,
 	 KB_PER_GB, 256, MAX_KILOBYTES, PGC_SIGHUP, GUC_UNIT_KB},
 	{"cod3.monitor_max_results", "Sets the maximum number of dependencies and keys of one monitor.",

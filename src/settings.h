@@ -13,6 +13,7 @@ extern int cod3_max_memory;
 extern int cod3_max_results;
 extern int cod3_max_fallback_rows;
 extern int cod3_pushdown_min_rows;
+extern int cod3_repartition_min_shards;
 extern int cod3_monitor_max_memory;
 extern int cod3_monitor_max_results;
 extern int cod3_max_queue_size;

@@ -55,13 +55,14 @@ static bool
 count_group_rule(const GroupQuestion *question, GroupChecker *checker, RowSink sink)
 {
 	const List *fields = question_fields(question);
-	const ShardField *repartitioning = choose_repartitioning(question);
-	const Suspects *suspects =
-		repartitioning != NULL ? find_suspects(question, repartitioning, MAX_SUSPECTS) : NULL;
+	Meeting meeting = choose_meeting(question);
+	const Suspects *suspects = meeting.method == MEET_BY_HASHES || meeting.method == MEET_BY_JOIN
+								   ? find_suspects(question, meeting, MAX_SUSPECTS)
+								   : NULL;
 
 	if (suspects != NULL && suspects->is_complete)
 		take_totals(checker, count_groups(question, suspects->condition));
-	else if (!groups_lie_within_shards(question) && !shard_fields_have_path(fields))
+	else if (meeting.method != MEET_IN_SHARD && !shard_fields_have_path(fields))
 		return shards_scan_counted(question->shards, fields, NULL, false, sink);
 	else if (question->shards->is_distributed)
 		take_totals(checker, count_groups(question, NULL));
@@ -170,7 +171,7 @@ bool
 scan_conflicts_on_shards(Shards *shards, RuleChecker *base, RowSink sink)
 {
 	GroupChecker *checker = (GroupChecker *) base;
-	const ShardField *repartitioning;
+	Meeting meeting;
 	const Suspects *suspects;
 	GroupQuestion question;
 	const int64 *counts;
@@ -179,14 +180,14 @@ scan_conflicts_on_shards(Shards *shards, RuleChecker *base, RowSink sink)
 	if (!make_question(shards, base, &question))
 		return false;
 	fields = question_fields(&question);
-	repartitioning = choose_repartitioning(&question);
+	meeting = choose_meeting(&question);
 
 	/* To find the suspects would bring all tallies here as well. */
-	if (shards->is_distributed && repartitioning == NULL && !groups_lie_within_shards(&question) &&
+	if (shards->is_distributed && meeting.method == MEET_BY_TALLIES &&
 		!shard_fields_have_path(fields))
 		return shards_scan_counted(shards, fields, NULL, true, sink);
 
-	suspects = find_suspects(&question, repartitioning, MAX_SUSPECTS);
+	suspects = find_suspects(&question, meeting, MAX_SUSPECTS);
 	counts = suspects != NULL ? count_values(&question) : NULL;
 	if (counts == NULL)
 		return false;

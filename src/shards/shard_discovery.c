@@ -18,13 +18,25 @@
 
 #include "search/witness_loop.h"
 #include "shards/shard_discovery.h"
+#include "shards/shard_hashes.h"
 #include "shards/shard_query.h"
 #include "shards/shard_sample.h"
 #include "shards/shard_suspects.h"
 #include "support/flat_copy.h"
 #include "support/progress.h"
 
-#define MAX_WITNESS_ROWS 2000
+/* A query for witnesses may bring so many rows, or so many for each suspect if that is more. */
+#define WITNESS_ROWS 2000
+#define ROWS_PER_SUSPECT 3
+
+/* The most duplicates that are fetched, and those that are enough if a slice has them. */
+#define MAX_DUPLICATES 5000
+#define SLICE_DUPLICATES 600
+
+#define MAX_SPARE_SETS 1024
+
+/* A left side whose groups seem smaller than this is first asked about as a key. */
+#define NEARLY_UNIQUE 1.5
 
 /* The most questions that are asked.  Nodes answer sooner the more shards work at once. */
 #define QUESTIONS_PER_SHARD 4
@@ -34,26 +46,50 @@ typedef struct ShardSearch
 {
 	Shards *shards;
 	List *fields; /* ShardFields, in the engine's order */
+	Engine *engine;
+	SetList spare; /* agree sets of this round, which may refute candidates of the next */
+	int max_duplicates;
 	int questions_left;
 	int nquestions;
 	int nrounds;
 } ShardSearch;
 
+/* One candidate, and what the shards are now asked about it. */
+typedef struct Inquiry
+{
+	ShardSearch *search;
+	Candidates *candidates;
+	size_t candidate;
+	GroupQuestion question;
+} Inquiry;
+
 /* Compares each row of a query with the one before it. */
 typedef struct Witnesses
 {
-	Candidates *candidates;
-	size_t candidate;
+	const Inquiry *inquiry;
 	Coder **coders;
 	Code *previous;
 	int nrows;
 } Witnesses;
 
 static void
+keep_if_new(SetList *list, const Candidates *candidates, const FieldWord *agree)
+{
+	FieldSet unrefuted = {0};
+
+	for (int field = 0; field <= candidates->nfields; field++)
+		set_add(unrefuted, field);
+	if (list->count < MAX_SPARE_SETS &&
+		set_list_closure(candidates->runtime, list, agree, unrefuted))
+		set_list_append(candidates->runtime, list, agree);
+}
+
+static void
 compare_with_previous(void *arg, Row *row, int64 copies)
 {
 	Witnesses *witnesses = arg;
-	Candidates *candidates = witnesses->candidates;
+	const Inquiry *inquiry = witnesses->inquiry;
+	Candidates *candidates = inquiry->candidates;
 	FieldSet agree = {0};
 
 	for (int field = 0; field < candidates->nfields; field++)
@@ -68,9 +104,12 @@ compare_with_previous(void *arg, Row *row, int64 copies)
 		witnesses->previous[field] = code;
 	}
 	if (witnesses->nrows++ > 0 &&
-		set_is_subset(candidates->lhs.words, set_list_at(&candidates->lhs, witnesses->candidate),
+		set_is_subset(candidates->lhs.words, set_list_at(&candidates->lhs, inquiry->candidate),
 					  agree))
-		candidates_refute(candidates, witnesses->candidate, agree);
+	{
+		candidates_learn(candidates, agree);
+		keep_if_new(&inquiry->search->spare, candidates, agree);
+	}
 }
 
 /*
@@ -79,25 +118,25 @@ compare_with_previous(void *arg, Row *row, int64 copies)
  * whether those were all the rows.
  */
 static bool
-fetch_witnesses(const GroupQuestion *question, Candidates *candidates, size_t candidate,
-				const char *condition, const char *distinct_on)
+fetch_witnesses(const Inquiry *inquiry, const char *condition, const char *distinct_on, int limit)
 {
+	const GroupQuestion *question = &inquiry->question;
 	const Source *source = question->shards->source;
+	int nfields = inquiry->candidates->nfields;
 	Budget *budget = budget_within(source->budget);
-	Witnesses witnesses = {candidates, candidate, palloc(candidates->nfields * sizeof(Coder *)),
-						   palloc0(candidates->nfields * sizeof(Code))};
+	Witnesses witnesses = {inquiry, palloc(nfields * sizeof(Coder *)),
+						   palloc0(nfields * sizeof(Code))};
 	const char *order =
 		distinct_on != NULL ? distinct_on : join_names(shard_fields_sql(question->lhs));
 
-	for (int field = 0; field < candidates->nfields; field++)
+	for (int field = 0; field < nfields; field++)
 		witnesses.coders[field] = coder_for_type(budget, source->scope->columns[field].type,
 												 source->scope->columns[field].collation);
-	shards_scan(
-		question->shards, condition, distinct_on,
-		psprintf("%s%s LIMIT %d", *order != '\0' ? "ORDER BY " : "", order, MAX_WITNESS_ROWS),
-		(RowSink){compare_with_previous, &witnesses});
+	shards_scan(question->shards, condition, distinct_on,
+				psprintf("%s%s LIMIT %d", *order != '\0' ? "ORDER BY " : "", order, limit),
+				(RowSink){compare_with_previous, &witnesses});
 	budget_release(budget);
-	return witnesses.nrows < MAX_WITNESS_ROWS;
+	return witnesses.nrows < limit;
 }
 
 /*
@@ -105,19 +144,20 @@ fetch_witnesses(const GroupQuestion *question, Candidates *candidates, size_t ca
  * all conflicts of the suspects have been seen.
  */
 static bool
-examine_suspects(const GroupQuestion *question, Candidates *candidates, size_t candidate,
-				 const char *suspects)
+examine_suspects(const Inquiry *inquiry, const Suspects *suspects)
 {
+	const GroupQuestion *question = &inquiry->question;
 	char *values = join_names(shard_fields_sql(question_fields(question)));
+	int limit = Max(WITNESS_ROWS, ROWS_PER_SUSPECT * suspects->count);
 	bool is_complete;
 
 	if (question->rhs == NIL)
-		return fetch_witnesses(question, candidates, candidate, suspects, NULL);
-	is_complete = fetch_witnesses(question, candidates, candidate, suspects, values);
+		return fetch_witnesses(inquiry, suspects->condition, NULL, limit);
+	is_complete = fetch_witnesses(inquiry, suspects->condition, values, limit);
 	if (question->distinct_nulls)
-		is_complete &=
-			fetch_witnesses(question, candidates, candidate,
-							psprintf("%s AND num_nulls(%s) > 0", suspects, values), NULL);
+		is_complete &= fetch_witnesses(
+			inquiry, psprintf("%s AND num_nulls(%s) > 0", suspects->condition, values), NULL,
+			limit);
 	return is_complete;
 }
 
@@ -131,37 +171,78 @@ fields_in(const ShardSearch *search, int words, const FieldWord *set)
 	return fields;
 }
 
-/* A key implies every right side, so it is asked about first.  Returns false to give up. */
+/* Returns whether the candidate is settled: all of it is refuted, or all conflicts have been seen.
+ */
+static bool
+settle(const Inquiry *inquiry, const Suspects *suspects)
+{
+	return suspects->count == 0 || (examine_suspects(inquiry, suspects) && suspects->is_complete) ||
+		   !candidate_is_open(inquiry->candidates, inquiry->candidate);
+}
+
+/*
+ * A key implies every right side, and is the cheapest question.  Many duplicates are fetched, since
+ * the few that agree on most fields refute the candidates that would come next.  Several fields are
+ * often unique in the sample by chance, and then a slice of the groups has enough duplicates.
+ */
+static bool
+settle_as_key(const Inquiry *inquiry)
+{
+	const GroupQuestion *question = &inquiry->question;
+	int limit = inquiry->search->max_duplicates;
+	Meeting meeting = choose_meeting(question);
+
+	if (meeting.method != MEET_IN_SHARD && list_length(question->lhs) > 1 &&
+		can_meet_by_hashes(question))
+	{
+		const Suspects *some = suspects_by_hashes(question, true, Min(limit, SLICE_DUPLICATES));
+
+		if (!some->is_complete)
+			return settle(inquiry, some);
+	}
+	return settle(inquiry, find_duplicates(question, meeting, limit));
+}
+
+static bool
+take_question(ShardSearch *search)
+{
+	search->nquestions++;
+	return search->questions_left-- > 0;
+}
+
+/* Returns false to give up, as it does if the suspects refute nothing and more are left. */
 static bool
 verify_candidate(ShardSearch *search, Candidates *candidates, size_t candidate)
 {
 	int words = candidates->lhs.words;
 	const FieldWord *lhs = set_list_at(&candidates->lhs, candidate);
 	FieldWord *open = set_list_at(&candidates->rhs, candidate);
-	GroupQuestion question = {search->shards, fields_in(search, words, lhs),
-							  .distinct_nulls = candidates->distinct_nulls};
-	const ShardField *repartitioning;
+	Inquiry inquiry = {search,
+					   candidates,
+					   candidate,
+					   {search->shards, fields_in(search, words, lhs),
+						.distinct_nulls = candidates->distinct_nulls}};
+	GroupQuestion *question = &inquiry.question;
 
 	set_list_closure(candidates->runtime, &candidates->refuters, lhs, open);
 	if (!candidate_is_open(candidates, candidate))
 		return true;
-	question.likeness = list_difference_ptr(search->fields, question.lhs);
-	repartitioning = choose_repartitioning(&question);
-	do
+	if (set_has(open, candidates->nfields) || estimate_group_size(question) < NEARLY_UNIQUE)
 	{
-		const Suspects *suspects;
-
-		if (search->questions_left-- == 0)
+		if (!take_question(search))
 			return false;
-		search->nquestions++;
-		question.rhs = set_has(open, candidates->nfields) ? NIL : fields_in(search, words, open);
-		suspects = find_suspects(&question, repartitioning, MAX_EXACT_SUSPECTS);
-		if (suspects->count == 0 ||
-			(examine_suspects(&question, candidates, candidate, suspects->condition) &&
-			 suspects->is_complete))
+		if (settle_as_key(&inquiry))
 			return true;
-	} while (candidate_is_open(candidates, candidate));
-	return true;
+	}
+	while (!set_has(open, candidates->nfields) && take_question(search))
+	{
+		question->rhs = fields_in(search, words, open);
+		if (settle(&inquiry, find_suspects(question, choose_meeting(question), MAX_EXACT_SUSPECTS)))
+			return true;
+		if (set_size(words, open) == list_length(question->rhs))
+			break;
+	}
+	return false;
 }
 
 /* The largest left sides come first, since their witnesses refute the most. */
@@ -176,6 +257,7 @@ verify_on_shards(void *arg, Candidates *candidates)
 	bool goes_on = candidates->lhs.count <= (size_t) search->questions_left;
 
 	search->nrounds++;
+	search->spare = set_list_empty(candidates->lhs.words);
 	progress_phase("verifying on the shards", (int64) candidates->lhs.count);
 	for (size_t i = candidates->lhs.count; i > 0 && goes_on; i--)
 	{
@@ -183,6 +265,11 @@ verify_on_shards(void *arg, Candidates *candidates)
 		progress_advance(1);
 		MemoryContextReset(context);
 	}
+
+	/* Unless a candidate has failed, the engine has its answer and will not search again. */
+	for (size_t i = 0; i < search->spare.count && candidates->refuters.count > 0; i++)
+		engine_refute(search->engine, set_list_at(&search->spare, i));
+	set_list_free(candidates->runtime, &search->spare);
 	runtime_free(candidates->runtime, order);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(context);
@@ -215,6 +302,17 @@ comparable_columns(const Shards *shards)
 	return shard_fields(shards, names);
 }
 
+/* Their rows are coded in memory, where a value takes some bytes besides its own. */
+static int
+count_affordable_duplicates(const ShardSearch *search, const Budget *budget)
+{
+	double row_size = shard_sample_width(search->shards->sample, search->fields) +
+					  32.0 * list_length(search->fields);
+	double count = (double) budget_left(budget) / 8 / ROWS_PER_SUSPECT / row_size;
+
+	return (int) Max(MAX_EXACT_SUSPECTS, Min(count, MAX_DUPLICATES));
+}
+
 Answer *
 discover_on_shards(Shards *shards, const DiscoveryOptions *options)
 {
@@ -235,6 +333,8 @@ discover_on_shards(Shards *shards, const DiscoveryOptions *options)
 	discovery = discovery_create(budget, shards->source->scope, options);
 	shards->sample = shard_sample_take(shards, (RowSink){accept_sample_row, discovery});
 	discovery_close_batch(discovery);
+	search.engine = discovery->engine;
+	search.max_duplicates = count_affordable_duplicates(&search, budget);
 	is_found = witness_loop(budget, discovery->engine, verify_on_shards, &search);
 	ereport(DEBUG1, errmsg_internal("discovery on the shards %s after %d rounds and %d questions",
 									is_found ? "ended" : "was given up", search.nrounds,

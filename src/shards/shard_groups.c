@@ -6,15 +6,19 @@
  *
  * - If the left side has the distribution column, they are in one shard, which judges them.
  * - If groups are large, each shard sends its tallies, which are few, and they meet here.
- * - If groups are small, there are about as many tallies as rows.  Citus repartitions only for a
- *   join, so the table is joined with itself, and only the groups that conflict come back.  A join
- *   takes time by the square of a group's size, which a sample tells beforehand.
+ * - If groups are small, there are about as many tallies as rows.  The shards then send hashes; see
+ *   shard_hashes.c.
+ * - With very many shards, this process would be the bottleneck for those.  Citus repartitions only
+ *   for a join, so the table is joined with itself, and only the groups that conflict come back.  A
+ *   join takes time by the square of a group's size, which a sample tells beforehand.
  */
 #include "compat.h"
 
 #include "access/xlog.h"
+#include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
+#include "settings.h"
 #include "shards/shard_groups.h"
 #include "shards/shard_query.h"
 #include "shards/shard_sample.h"
@@ -22,6 +26,9 @@
 
 /* Groups of more rows than this, or than there are shards, are not joined. */
 #define MAX_JOINED_GROUP 32
+
+/* A right side of more bytes than this in an average row is not packed into arrays. */
+#define MAX_PACKED_WIDTH 256
 
 /* The fields in which a row must have values to be in a group. */
 static List *
@@ -44,7 +51,15 @@ group_members_sql(const GroupQuestion *question)
 	return condition;
 }
 
-bool
+/* How many rows are in the group of an average row.  The shards must have their sample. */
+double
+estimate_group_size(const GroupQuestion *question)
+{
+	return shard_sample_group_size(question->shards->sample, question->lhs,
+								   required_fields(question));
+}
+
+static bool
 groups_lie_within_shards(const GroupQuestion *question)
 {
 	ListCell *cell;
@@ -59,10 +74,11 @@ groups_lie_within_shards(const GroupQuestion *question)
 	return false;
 }
 
-/* Repartitioning writes files on the nodes, in a distributed transaction that no standby begins. */
+/* A join writes files on the nodes, in a distributed transaction that no standby begins. */
 static bool
-can_repartition(const GroupQuestion *question)
+can_join(const GroupQuestion *question)
 {
+	const Shards *shards = question->shards;
 	ListCell *cell;
 
 	foreach(cell, question->lhs)
@@ -70,12 +86,15 @@ can_repartition(const GroupQuestion *question)
 										  TYPECACHE_HASH_PROC)
 							->hash_proc))
 			return false;
-	return question->shards->distribution_column != InvalidAttrNumber && question->lhs != NIL &&
-		   !shard_fields_have_path(question_fields(question)) && !RecoveryInProgress();
+	return shards->nshards >= cod3_repartition_min_shards &&
+		   shards->distribution_column != InvalidAttrNumber && !RecoveryInProgress();
 }
 
-/* The field with the most values spreads the rows most evenly. */
-const ShardField *
+/*
+ * The field with the most values spreads the rows most evenly.  The hash of an enum goes by an OID,
+ * so each node would send a value somewhere else.  Returns NULL if no join will do.
+ */
+static const ShardField *
 choose_repartitioning(const GroupQuestion *question)
 {
 	Shards *shards = question->shards;
@@ -83,23 +102,51 @@ choose_repartitioning(const GroupQuestion *question)
 	int64 most = -1;
 	ListCell *cell;
 
-	if (groups_lie_within_shards(question) || !can_repartition(question) ||
-		!shards_have_many_rows(shards))
+	if (!can_join(question))
 		return NULL;
-	if (shards->sample == NULL)
-		shards->sample = shard_sample_take(shards, (RowSink){0});
 	foreach(cell, question->lhs)
 	{
-		int64 nvalues = shard_sample_count_values(shards->sample, lfirst(cell));
+		ShardField *field = lfirst(cell);
+		int64 nvalues = type_is_enum(field->column->type)
+							? -1
+							: shard_sample_count_values(shards->sample, field);
 
-		best = nvalues > most ? lfirst(cell) : best;
+		best = nvalues > most ? field : best;
 		most = Max(most, nvalues);
 	}
-	if (shard_sample_group_size(shards->sample, question->lhs,
-								lcons(best, list_copy(required_fields(question)))) >
-		Min(shards->nshards, MAX_JOINED_GROUP))
+	if (best == NULL || shard_sample_group_size(shards->sample, question->lhs,
+												lcons(best, list_copy(required_fields(question)))) >
+							Min(shards->nshards, MAX_JOINED_GROUP))
 		return NULL;
 	return best;
+}
+
+/* Larger groups make fewer tallies than hashes.  The shards must have their sample. */
+bool
+can_meet_by_hashes(const GroupQuestion *question)
+{
+	return group_hash_sql(question->lhs) != NULL &&
+		   shard_sample_width(question->shards->sample, question->rhs) <= MAX_PACKED_WIDTH &&
+		   estimate_group_size(question) <= question->shards->nshards;
+}
+
+Meeting
+choose_meeting(const GroupQuestion *question)
+{
+	Shards *shards = question->shards;
+	const ShardField *repartitioning;
+
+	if (groups_lie_within_shards(question))
+		return (Meeting){MEET_IN_SHARD};
+	if (!shards->is_distributed || question->lhs == NIL ||
+		shard_fields_have_path(question_fields(question)) || !shards_have_many_rows(shards))
+		return (Meeting){MEET_BY_TALLIES};
+	if (shards->sample == NULL)
+		shards->sample = shard_sample_take(shards, (RowSink){0});
+	repartitioning = choose_repartitioning(question);
+	if (repartitioning != NULL)
+		return (Meeting){MEET_BY_JOIN, repartitioning};
+	return (Meeting){can_meet_by_hashes(question) ? MEET_BY_HASHES : MEET_BY_TALLIES};
 }
 
 /*

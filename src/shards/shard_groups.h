@@ -17,9 +17,6 @@ typedef struct GroupQuestion
 	/* With neither, NULLs are equal. */
 	bool distinct_nulls;
 	bool ignores_nulls;
-
-	/* If not NIL, a join finds first the groups with two rows that agree on the most of these. */
-	List *likeness;
 } GroupQuestion;
 
 static inline List *
@@ -27,6 +24,14 @@ question_fields(const GroupQuestion *question)
 {
 	return list_concat_copy(question->lhs, question->rhs);
 }
+
+/* The groups that conflicted when the shards were asked. */
+typedef struct Suspects
+{
+	int count;
+	bool is_complete; /* if not, there were more */
+	char *condition;  /* true for all rows of those groups; for others too, unless they are few */
+} Suspects;
 
 typedef struct ShardTotals
 {
@@ -37,10 +42,25 @@ typedef struct ShardTotals
 	const int64 *present; /* for each field, the left side's first: the rows that have a value */
 } ShardTotals;
 
-/* A column by whose hash the nodes can bring the rows of each group together, or NULL. */
-extern const ShardField *choose_repartitioning(const GroupQuestion *question);
-extern bool groups_lie_within_shards(const GroupQuestion *question);
+/* How the rows of each group are brought together. */
+typedef enum MeetingMethod
+{
+	MEET_IN_SHARD,
+	MEET_BY_TALLIES,
+	MEET_BY_HASHES,
+	MEET_BY_JOIN
+} MeetingMethod;
 
+typedef struct Meeting
+{
+	MeetingMethod method;
+	const ShardField *repartitioning; /* for a join */
+} Meeting;
+
+extern Meeting choose_meeting(const GroupQuestion *question);
+
+extern bool can_meet_by_hashes(const GroupQuestion *question);
+extern double estimate_group_size(const GroupQuestion *question);
 extern char *group_members_sql(const GroupQuestion *question);
 extern ShardTotals count_groups(const GroupQuestion *question, const char *suspects);
 

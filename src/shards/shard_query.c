@@ -212,6 +212,7 @@ read_query(const char *sql)
  * Citus gives a part of each join to every node, the coordinator included.  Within a function it
  * would do that part in this process, after the others have finished.  Reading needs no transaction
  * block, and without one all parts run at once.  Its costs are guesses, which must not start JIT.
+ * It prints strings by this session's setting, and the nodes read them by the standard.
  */
 static void
 tune_coordinator(const Budget *budget)
@@ -221,6 +222,7 @@ tune_coordinator(const Budget *budget)
 	set_nested_option("citus.enable_repartition_joins", "on");
 	set_nested_option("citus.function_opens_transaction_block", "off");
 	set_nested_option("jit", "off");
+	set_nested_option("standard_conforming_strings", "on");
 	if (memory > (Size) work_mem)
 		set_nested_option("work_mem", psprintf("%zu", memory));
 }

@@ -31,6 +31,7 @@ struct ShardSample
 	int64 max_rows;
 	int width;
 	Equality *equalities;
+	int64 *bytes;	/* for each column, in all rows that are kept */
 	uint32 *hashes; /* row after row */
 	Size capacity;
 	RowSink also;
@@ -53,13 +54,15 @@ accept_row(void *arg, Row *row, int64 copies)
 	for (int i = 0; i < sample->width; i++)
 	{
 		Equality *equality = &sample->equalities[i];
+		ValueImage value;
 		uint64 space;
 
 		hashes[i] = NULL_HASH;
-		if (!row->nulls[i])
-			hashes[i] =
-				(uint32) value_image_hash(equality, datum_image(equality, row->values[i], &space)) |
-				1U << 31;
+		if (row->nulls[i])
+			continue;
+		value = datum_image(equality, row->values[i], &space);
+		hashes[i] = (uint32) value_image_hash(equality, value) | 1U << 31;
+		sample->bytes[i] += (int64) value.image.length;
 	}
 }
 
@@ -82,6 +85,7 @@ shard_sample_take(Shards *shards, RowSink also)
 			(int64) (budget_left(budget) / 8 / (scope->ncolumns * sizeof(uint32) + sizeof(uint64))),
 		.width = scope->ncolumns,
 		.equalities = budget_resize(budget, NULL, scope->ncolumns * sizeof(Equality)),
+		.bytes = budget_zeroed(budget, scope->ncolumns * sizeof(int64)),
 		.also = also,
 	};
 	for (int i = 0; i < scope->ncolumns; i++)
@@ -155,6 +159,18 @@ bool
 shard_sample_values_repeat(const ShardSample *sample, ShardField *field)
 {
 	return 2 * shard_sample_count_values(sample, field) < sample->nrows;
+}
+
+/* The bytes that an average row has in some ShardFields. */
+double
+shard_sample_width(const ShardSample *sample, const List *fields)
+{
+	int64 bytes = 0;
+	ListCell *cell;
+
+	foreach(cell, fields)
+		bytes += sample->bytes[((const ShardField *) lfirst(cell))->column->position];
+	return (double) bytes / (double) Max(sample->nrows, 1);
 }
 
 /*

@@ -16,6 +16,7 @@
 #include "utils/lsyscache.h"
 
 #include "fields/safe_sql.h"
+#include "shards/shard_hashes.h"
 #include "shards/shard_query.h"
 #include "shards/shard_suspects.h"
 #include "support/flat_copy.h"
@@ -140,19 +141,6 @@ other_row_sql(const ShardField *field)
 	return column_sql(field->column->name, OTHER_ROW_ALIAS);
 }
 
-static char *
-likeness_order_sql(const List *fields)
-{
-	List *terms = NIL;
-	ListCell *cell;
-
-	foreach(cell, fields)
-		terms = lappend(terms, psprintf("(%s IS DISTINCT FROM %s)::int",
-										((const ShardField *) lfirst(cell))->sql,
-										other_row_sql(lfirst(cell))));
-	return psprintf(" ORDER BY %s", join_with(terms, " + "));
-}
-
 /*
  * Citus repartitions by the first equality of two columns.  Unlike IS NOT DISTINCT FROM, the
  * equality of arrays can be hashed, and it too takes NULLs for equal.
@@ -192,11 +180,27 @@ conflicts_by_join_sql(const GroupQuestion *question, const ShardField *first)
 											  distribution_sql(shards, OTHER_ROW_ALIAS)));
 	conditions = lappend(conditions, shards_filter_sql(shards, ROW_ALIAS));
 	conditions = lappend(conditions, shards_filter_sql(shards, OTHER_ROW_ALIAS));
-	return psprintf("SELECT %s%s FROM %s " ROW_ALIAS ", %s " OTHER_ROW_ALIAS " WHERE %s%s",
-					question->likeness == NIL ? "DISTINCT " : "",
+	return psprintf("SELECT DISTINCT %s FROM %s " ROW_ALIAS ", %s " OTHER_ROW_ALIAS " WHERE %s",
 					join_names(shard_fields_sql(question->lhs)), table, table,
-					join_conditions(conditions),
-					question->likeness == NIL ? "" : likeness_order_sql(question->likeness));
+					join_conditions(conditions));
+}
+
+/* Together they select all left sides that conflict. */
+static List *
+conflict_queries(const GroupQuestion *question, Meeting meeting)
+{
+	List *queries;
+
+	if (meeting.method != MEET_BY_JOIN)
+		return list_make1(conflicts_by_groups_sql(question, NULL, NULL));
+	queries = list_make2(
+		conflicts_by_join_sql(question, meeting.repartitioning),
+		conflicts_by_groups_sql(question, distribution_sql(question->shards, ROW_ALIAS), NULL));
+	if (group_members_sql(question) != NULL)
+		return queries;
+	return lappend(queries,
+				   conflicts_by_groups_sql(question, NULL,
+										   psprintf("%s IS NULL", meeting.repartitioning->sql)));
 }
 
 static char *
@@ -269,12 +273,8 @@ add_suspects(SuspectList *list, const char *sql)
 					  (RowSink){add_suspect, list});
 }
 
-/*
- * Finds up to "limit" groups that conflict.  "repartitioning" is what choose_repartitioning gave.
- * Returns NULL if the query cannot be sent to foreign tables.
- */
-Suspects *
-find_suspects(const GroupQuestion *question, const ShardField *repartitioning, int limit)
+static Suspects *
+suspects_by_values(const GroupQuestion *question, const List *queries, int limit)
 {
 	Budget *budget = budget_within(question->shards->source->budget);
 	int nlhs = list_length(question->lhs);
@@ -282,20 +282,33 @@ find_suspects(const GroupQuestion *question, const ShardField *repartitioning, i
 						.has_null = palloc0(nlhs)};
 	Suspects suspects;
 	bool is_sent = true;
+	ListCell *cell;
 
-	if (repartitioning == NULL)
-		is_sent = add_suspects(&list, conflicts_by_groups_sql(question, NULL, NULL));
-	else
-	{
-		add_suspects(&list, conflicts_by_join_sql(question, repartitioning));
-		add_suspects(&list, conflicts_by_groups_sql(
-								question, distribution_sql(question->shards, ROW_ALIAS), NULL));
-		if (group_members_sql(question) == NULL)
-			add_suspects(&list, conflicts_by_groups_sql(
-									question, NULL, psprintf("%s IS NULL", repartitioning->sql)));
-	}
+	foreach(cell, queries)
+		is_sent &= add_suspects(&list, lfirst(cell));
 	suspects = (Suspects){Min(list.count, limit), list.count <= limit,
 						  suspects_sql(&list, Min(list.count, limit))};
 	budget_release(budget);
 	return is_sent ? flat_copy(&suspects) : NULL;
+}
+
+/* Finds up to "limit" groups.  Returns NULL if the query cannot be sent to foreign tables. */
+Suspects *
+find_suspects(const GroupQuestion *question, Meeting meeting, int limit)
+{
+	if (meeting.method == MEET_BY_HASHES)
+		return suspects_by_hashes(question, false, limit);
+	return suspects_by_values(question, conflict_queries(question, meeting), limit);
+}
+
+/* For a key of a distributed table.  Up to "limit" groups are found only if they can be hashed. */
+Suspects *
+find_duplicates(const GroupQuestion *question, Meeting meeting, int limit)
+{
+	Assert(question->rhs == NIL);
+	if (meeting.method == MEET_BY_HASHES)
+		return suspects_by_hashes(question, false, limit);
+	if (meeting.method == MEET_BY_TALLIES || group_hash_sql(question->lhs) == NULL)
+		return find_suspects(question, meeting, MAX_EXACT_SUSPECTS);
+	return suspects_named_by_hashes(question, conflict_queries(question, meeting), limit);
 }

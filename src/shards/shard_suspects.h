@@ -7,18 +7,10 @@
 
 #include "shards/shard_groups.h"
 
-/* The groups that conflicted when the shards were asked. */
-typedef struct Suspects
-{
-	int count;
-	bool is_complete; /* if not, there were more */
-	char *condition;  /* true for all rows of those groups; for others too, unless they are few */
-} Suspects;
-
-/* Up to so many suspects, their condition is true for no other row. */
+/* Up to so many suspects, their condition is true for no other row, unless hashes collide. */
 #define MAX_EXACT_SUSPECTS 100
 
-extern Suspects *find_suspects(const GroupQuestion *question, const ShardField *repartitioning,
-							   int limit);
+extern Suspects *find_suspects(const GroupQuestion *question, Meeting meeting, int limit);
+extern Suspects *find_duplicates(const GroupQuestion *question, Meeting meeting, int limit);
 
 #endif

@@ -66,6 +66,16 @@ find_partitions(const Source *source)
 	return tables;
 }
 
+/* A join compares the distribution column by a bare operator, which must be the server's own. */
+static bool
+can_name_distribution_column(Oid relid, AttrNumber column)
+{
+	Oid type = get_atttype(relid, column);
+
+	return columns_are_readable(relid, bms_make_singleton(column)) &&
+		   (type_is_enum(type) || getBaseType(type) < FirstGenbkiObjectId);
+}
+
 /* Returns NULL if the source has no shards, or none that can be asked. */
 Shards *
 shards_find(Source *source)
@@ -80,7 +90,7 @@ shards_find(Source *source)
 	if (shards.is_distributed)
 	{
 		shards.tables = list_make1(relation_sql(source->rel));
-		if (!columns_are_readable(relid, bms_make_singleton(shards.distribution_column)))
+		if (!can_name_distribution_column(relid, shards.distribution_column))
 			shards.distribution_column = InvalidAttrNumber;
 	}
 	else if (relation_has_foreign_rows(relid) && !relation_is_hypertable(relid))
@@ -170,4 +180,58 @@ shard_fields_have_path(const List *fields)
 		if (((const ShardField *) lfirst(cell))->column->is_document)
 			return true;
 	return false;
+}
+
+/*
+ * Some of the server's hashes will not do.  That of an enum goes by an OID, which differs between
+ * nodes.  Those of 64-bit values fold their halves together, and that of a numeric drops the sign.
+ */
+static char *
+field_hash_sql(const ShardField *field, int seed)
+{
+	Oid type = field->column->type;
+	EqualityMethod method = equality_method(type, field->column->collation);
+	const char *value = field->sql;
+	Oid send;
+	bool is_varlena;
+
+	if (type == INT2OID || type == INT4OID)
+		return psprintf("hashint4extended(%s, %d)", value, seed);
+	if (type == INT8OID)
+		return psprintf("hashint8extended(%s, hashint8extended(%s >> 32, %d))", value, value, seed);
+	if (type == TEXTOID || type == VARCHAROID)
+		return psprintf("hashtextextended(%s, %d)", value, seed);
+	if (type == NUMERICOID)
+		return psprintf("hash_numeric_extended(%s, %d + (%s < 0)::int)", value, seed, value);
+	if (type_is_enum(type))
+		return psprintf("hashtextextended(textin(enum_out(%s)), %d)", value, seed);
+	if (method == EQUAL_BITS)
+	{
+		getTypeBinaryOutputInfo(type, &send, &is_varlena);
+		value = psprintf("%s(%s)", get_func_name(send), value);
+	}
+	else if (!OidIsValid(lookup_type_cache(type, TYPECACHE_HASH_EXTENDED_PROC)->hash_extended_proc))
+		return NULL;
+	return psprintf("hash_array_extended(ARRAY[%s], %d)", value, seed);
+}
+
+/* A bigint that is the same on all nodes for the rows of a group, or NULL if there is none. */
+char *
+group_hash_sql(const List *lhs)
+{
+	char *sql = NULL;
+	ListCell *cell;
+
+	if (shard_fields_have_path(lhs))
+		return NULL;
+	foreach(cell, lhs)
+	{
+		char *hash = field_hash_sql(lfirst(cell), 2 * foreach_current_index(cell));
+
+		if (hash == NULL)
+			return NULL;
+		sql = sql == NULL ? psprintf("coalesce(%s, 0)", hash)
+						  : psprintf("(%s # coalesce(%s, 0))", sql, hash);
+	}
+	return sql;
 }

@@ -20,7 +20,7 @@ typedef struct Shards
 
 	/* The rest is for a distributed table, whose extension puts the answers together. */
 	bool is_distributed;
-	AttrNumber distribution_column; /* InvalidAttrNumber if the caller may not read it */
+	AttrNumber distribution_column; /* InvalidAttrNumber if queries cannot use it */
 	int nshards;
 	int64 nrows;				/* see shards_count_rows; negative until then */
 	struct ShardSample *sample; /* or NULL */
@@ -39,5 +39,6 @@ extern ShardField *shard_field(const Shards *shards, const FieldName *name);
 extern List *shard_fields(const Shards *shards, const List *names);
 extern List *shard_fields_sql(const List *fields);
 extern bool shard_fields_have_path(const List *fields);
+extern char *group_hash_sql(const List *lhs);
 
 #endif

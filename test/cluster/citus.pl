@@ -11,7 +11,7 @@ my $coordinator = start_node('coordinator');
 
 plan skip_all => 'Citus is not installed'
   unless sql($coordinator, "SELECT count(*) FROM pg_available_extensions WHERE name = 'citus'");
-plan tests => 15;
+plan tests => 24;
 
 my @workers = map { start_node("worker$_") } 1, 2;
 
@@ -33,6 +33,9 @@ for my $node ($coordinator, @workers)
 	sql($coordinator, sprintf "SELECT %s('%s', %d)",
 		$node == $coordinator ? 'citus_set_coordinator_host' : 'citus_add_node', $node->host, $node->port);
 }
+
+# So that the nodes give different OIDs to an enum's labels.
+sql($workers[0], 'SELECT lo_create(0) FROM generate_series(1, 7)');
 load_rows($coordinator);
 sql($coordinator, q{
 	CREATE TABLE spread (gone int, LIKE plain);
@@ -40,10 +43,12 @@ sql($coordinator, q{
 	SELECT create_distributed_table('spread', 'tenant');
 	INSERT INTO spread TABLE plain});
 
-# Joins are slow to set up, so only a part of the calls is made.
+# Queries are slow to set up, so only a part of the calls is made.
 answers_as_plain($coordinator, 'spread', "SELECT * FROM distributed_calls WHERE call ~ 'schema' OR hashtext(call) & 3 = 0",
 	"call !~ 'violations'", 'a distributed table answers as a local copy does');
-like(questions_of($coordinator, "SELECT cod3_check('spread', 'unique(id)')"), qr/a\.id = b\.id/, 'Citus repartitions');
+like(questions_of($coordinator, "SELECT cod3_check('spread', 'unique(id)')"), qr/array_agg/, 'its nodes send hashes');
+like(questions_of($coordinator, "SET cod3.repartition_min_shards = 4; SELECT cod3_check('spread', 'unique(id)')"),
+	qr/a\.id = b\.id/, 'unless there are shards enough for a join');
 like(questions_of($coordinator, "SELECT cod3_discover('spread', '{id, zip, mood}')"), qr/shards ended/,
 	'and its nodes verify candidates');
 
@@ -58,8 +63,49 @@ is( sql($coordinator, q{
 		SELECT differs('cod3_check(%1$L, ''weight -> zip'', filter => ''day < ''''2020-02-03'''''')', 'spread')}),
 	'f', 'constants reach the nodes whole under any settings');
 
+# Fifty pairs of rows agree on all but "k", and some of their equal values look different.
+sql($coordinator, "CREATE TYPE label AS ENUM (" . join(', ', map { "'v$_'" } 0 .. 949) . ')');
+sql($coordinator, q{
+	CREATE TABLE kinds AS
+	SELECT i AS k, ('v' || n)::label AS "My label", E'it''s\\\\' || n AS string, round(n - 25, i / 950) AS amount,
+		timestamptz '2020-01-01' + n * interval '1 day' AS moment, md5(n::text)::uuid AS code,
+		(n || repeat(' ', i / 950))::bpchar AS padded, (n - 1) * CASE WHEN i = 1 THEN -1 ELSE 1 END::float8 AS ratio,
+		CASE WHEN i < 950 THEN n * interval '1 day' ELSE n * interval '24 hours' END AS span
+	FROM generate_series(1, 1000) i, LATERAL (SELECT i % 950 AS n) n;
+	SELECT create_distributed_table('kinds', 'k')});
+my $by_type = q{
+	SET cod3.pushdown_min_rows = 0; SET standard_conforming_strings = off;
+	SELECT string_agg(DISTINCT violating_rows::text, ',') FROM unnest(ARRAY[%s]) rule, cod3_check('kinds', rule)};
+
+is( sql($coordinator, sprintf $by_type, join ', ', map { ("'unique($_)'", "'$_ -> k'") } '"My label"',
+		qw(string amount moment code padded ratio span)),
+	100, 'equal values have one hash on all nodes');
+is(sql($coordinator, sprintf $by_type, join ', ', map { "'code -> $_'" } '"My label"', qw(string amount padded ratio span)),
+	0, 'and are equal as a right side');
+is(sql($coordinator, 'SET cod3.repartition_min_shards = 0;' . sprintf $by_type, q{'unique("My label")', 'unique(string)'}),
+	100, 'with joins too, for enums and for backslashes under any setting');
+is( sql($coordinator, q{
+		SET cod3.pushdown_min_rows = 0; SET cod3.repartition_min_shards = 0;
+		SELECT differs('cod3_discover(%1$L, ''{id, token, pair}'')', 'spread')}),
+	'f', 'discovery by joins is exact');
+is( sql($coordinator, q{
+		SET cod3.pushdown_min_rows = -1; SET standard_conforming_strings = off;
+		SELECT rows_checked FROM cod3_check('kinds', 'unique(k)', filter => $$string = 'it''s' || chr(92) || '5'$$)}),
+	2, "a filter's backslash reaches the nodes when the rows are read");
+
+sql($coordinator, q{
+	CREATE TABLE once_local AS SELECT i AS k FROM generate_series(1, 260000) i;
+	ANALYZE once_local;
+	SELECT create_distributed_table('once_local', 'k');
+	DELETE FROM once_local WHERE k > 5000});
+like(error_of($coordinator, "SET client_min_messages = notice; SELECT cod3_discover('once_local', sample_rows => 10)"),
+	qr/sample of 10 of the 5000 rows/, 'a sample does not go by the rows that were left behind');
+
 sql($coordinator, 'CREATE ROLE reader LOGIN; GRANT SELECT ON spread TO reader');
-is(sql($coordinator, "SET ROLE reader; $duplicates"), 0, 'an ordinary role may repartition');
+is(sql($coordinator, "SET ROLE reader; $duplicates"), 0, 'an ordinary role may ask');
+is(sql($coordinator, "SET ROLE reader; SET cod3.repartition_min_shards = 0; $duplicates"), 0, 'and repartition');
+sql($coordinator, 'GRANT SELECT (code) ON kinds TO reader');
+is(sql($coordinator, 'SET ROLE reader;' . sprintf $by_type, "'unique(code)'"), 100, 'and needs only the columns of its rule');
 sql($coordinator, 'ALTER TABLE spread ENABLE ROW LEVEL SECURITY; CREATE POLICY few ON spread USING (id <= 50)');
 is(sql($coordinator, "SET ROLE reader; SELECT rows_checked FROM cod3_check('spread', 'unique(id)')"), 50,
 	'and sees only what its policy allows');

@@ -5,7 +5,7 @@ use warnings;
 
 use Cod3Shards;
 use Cod3Test;
-use Test::More tests => 16;
+use Test::More tests => 22;
 
 my $node = start_node('imitation', 'allow_system_table_mods = on');
 
@@ -27,31 +27,34 @@ sql($node, q{
 
 	CREATE TABLE joined AS TABLE plain ORDER BY random();
 	CREATE TABLE tallied AS TABLE joined;
-	CALL distribute('joined', 32);
+	CREATE TABLE hashed AS TABLE joined;
+	CALL distribute('joined', 128);
+	CALL distribute('hashed', 32);
 	CALL distribute('tallied', 0)});
 
-# The number of shards decides how large a group is still joined.
+# The number of shards decides how small groups meet, and which are small.
 answers_as_plain($node, $_, 'TABLE distributed_calls', "call !~ 'violations'", "$_ groups give the local answers")
-  for qw(joined tallied);
+  for qw(joined hashed tallied);
 like(questions_of($node, "SELECT cod3_check('joined', 'unique(id)')"), qr/a\.id = b\.id/, 'small groups are joined');
+like(questions_of($node, "SELECT cod3_check('hashed', 'unique(id)')"), qr/array_agg/, 'or on fewer shards, hashed');
 unlike(questions_of($node, "SELECT cod3_check('joined', 'zip -> city'), cod3_check('tallied', 'unique(id)')"),
-	qr/^$|ERROR| b\./, 'large ones are not');
+	qr/^$|ERROR| b\./, 'large ones are not joined');
 like(questions_of($node, "SELECT cod3_discover('joined', '{id, zip, city}')"), qr/shards ended/, 'discovery ends on the shards');
 like(questions_of($node, "SELECT cod3_schema('joined')"), qr/a\.zip AS v1.*GROUP BY/, 'and a schema counts there');
 is(questions_of($node, "SELECT cod3_discover('joined'), cod3_discover('joined', '{id, zip}', max_error => 0.1)"),
 	'', 'documents and approximate answers have the rows read');
 
-# Replaces the rows of all three tables.
+# Replaces the rows of the tables.
 sub fill
 {
 	my ($columns, $select) = @_;
 
 	sql($node, qq{
-		TRUNCATE plain, joined, tallied;
+		TRUNCATE plain, joined, hashed;
 		SELECT setseed(0.5);
 		INSERT INTO plain ($columns) $select;
 		INSERT INTO joined TABLE plain;
-		INSERT INTO tallied TABLE plain});
+		INSERT INTO hashed TABLE plain});
 }
 
 # Few values, many NULLs and some copies of rows.
@@ -60,17 +63,24 @@ my $small = join ', ', map { "nullif(floor(random() * $_), 0)" } 9, 40, 6, 3, 30
 for my $rows (20, 300)
 {
 	fill('tenant, id, pair, zip, price', "SELECT $small FROM generate_series(1, $rows)");
-	sql($node, "UPDATE $_ SET tenant = coalesce(tenant, 0)") for qw(plain joined);
-	sql($node, "INSERT INTO $_ SELECT * FROM $_ WHERE id = 1 AND zip IS NULL") for qw(plain joined);
-	answers_as_plain($node, 'joined', q{
+	sql($node, "UPDATE $_ SET tenant = coalesce(tenant, 0)") for qw(plain joined hashed);
+	sql($node, "INSERT INTO $_ SELECT * FROM $_ WHERE id = 1 AND zip IS NULL") for qw(plain joined hashed);
+	answers_as_plain($node, $_, q{
 		SELECT format('%s(%%1$L, ''{tenant, id, pair, zip, price, day}'', NULL, %s, %L)', function, size, nulls)
 		FROM unnest('{cod3_discover, cod3_discover_keys}'::text[]) function, unnest('{equal, distinct}'::text[]) nulls,
-			unnest('{2, 9}'::int[]) size}, 'true', "discovery among $rows random rows");
+			unnest('{2, 9}'::int[]) size}, 'true', "discovery among $rows random rows, $_")
+	  for qw(joined hashed);
 }
 
 fill('tenant, pair, zip, price', 'SELECT i, i / 2, i % 3, (ARRAY[1.5, 1.50, 1.50, 2])[1 + i % 4] FROM generate_series(1, 21000) i');
-answers_as_plain($node, 'joined', q{VALUES ('cod3_check(%1$L, ''pair -> zip'')'), ('cod3_violations(%1$L, ''unique(pair)'')'),
-	('schema_of(%1$L)')}, 'false', 'more conflicts than a query can name, and several spellings of a value');
+answers_as_plain($node, $_, q{VALUES ('cod3_check(%1$L, ''pair -> zip'')'), ('cod3_violations(%1$L, ''unique(pair)'')'),
+	('schema_of(%1$L)')}, 'false', "more conflicts than a query can name, and several spellings of a value, $_")
+  for qw(joined hashed);
+
+# The server's own hashes of these values collide in thousands.
+fill('tenant, pair, price, day', "SELECT i, i * 4294967297, (1 - i % 2 * 2) * (i / 2 + 1), date '2020-01-01' + i FROM generate_series(1, 3000) i");
+unlike(questions_of($node, "SELECT cod3_discover_keys('hashed', '{pair, price, day}')"), qr/^$|ERROR|ANY|given up/,
+	'different values make no suspects');
 
 sql($node, 'CREATE TABLE wide AS SELECT ' . join(', ', map { "floor(random() * 5) AS c$_" } 1 .. 12)
 	  . " FROM generate_series(1, 400); CREATE TABLE wide_copy AS TABLE wide; CALL distribute('wide', 8)");
