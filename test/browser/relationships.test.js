@@ -121,6 +121,8 @@ test("follows the references that monitors keep, and says which they are", async
 		CREATE TABLE players AS SELECT n AS id, n % 40 + 1 AS team_id FROM generate_series(1, 120) n;
 		SELECT cod3_attach(rel, fds => false, refs => true) FROM unnest('{teams, players}'::regclass[]) rel;
 		SELECT cod3_sync()`);
+	// A page that had yet to hear of the monitors would read the schema, and keep that reading.
+	await page.reload();
 	await page.getByLabel("Schema").selectOption("kept");
 	await shows(
 		panel(page, "Tables"),

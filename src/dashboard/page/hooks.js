@@ -13,6 +13,9 @@ const GLANCE_MS = 200;
 // A server that hangs sends no error, so a reply that takes this long casts doubt on the last one.
 const OVERDUE_MS = 8000;
 
+// Nothing changes in a snapshot.
+const stamp = (value) => (isSnapshot ? undefined : JSON.stringify(value));
+
 const sleep = (milliseconds) => new Promise((resume) => setTimeout(resume, milliseconds));
 
 /**
@@ -53,8 +56,8 @@ export function useQuery(query, args, options = {}) {
 	const { every, scan, enabled = true, lane = scan ? "scan" : "quick" } = options;
 	const key = keyOf(query, args);
 	const shelf = scan ? shelfOf(args) : undefined;
-	const revision = JSON.stringify(options.revision);
-	const changes = scan ? JSON.stringify(options.changes ?? changesOf(args)) : undefined;
+	const revision = stamp(options.revision);
+	const changes = scan ? stamp(options.changes ?? changesOf(args)) : undefined;
 	const [state, setState] = useState(/** @type {any} */ ({}));
 	const [round, setRound] = useState(0);
 	const needs = useRef(null);
