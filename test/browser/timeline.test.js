@@ -71,12 +71,16 @@ test("a slide that is chosen just as it closes gets its final count", async () =
 });
 
 test("a quick second hide is not lost", async () => {
-	const hide = (field) => page.getByLabel(`Make ${field} hidden`).dispatchEvent("click");
+	// Playwright's own click would wait for a disabled button, as a person does not.
+	const hide = (field) =>
+		page.getByLabel(`Make ${field} hidden`).evaluate((button) => button.click());
 	proxy.delay(150);
-	proxy.hold("monitors");
-	await Promise.all([hide("doc.tax"), hide("doc.items")]);
-	await becomes(() => JSON.parse(setting("hidden")).sort(), ["doc.items", "doc.tax"]);
+	proxy.hold("mark");
+	await hide("doc.tax");
+	await becomes(() => setting("hidden"), '["doc.tax"]');
+	await hide("doc.items");
 	proxy.mend();
+	await becomes(() => JSON.parse(setting("hidden")).sort(), ["doc.items", "doc.tax"]);
 	await becomes(() => page.locator(".mark[aria-pressed=true]").count(), 2);
 });
 
