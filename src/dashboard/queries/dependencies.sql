@@ -95,29 +95,39 @@ WHERE wanted;
 
 -- query: conflict_keys
 -- For each row of a watch's evidence, the keys of two rows that have its values.  The statement is
--- made of the catalog's names and quoted values.  It leaves out the watch's filter, which is the
--- owner's code.  A field is a column's name, bare or in quotes, and then perhaps a path.
+-- made of the catalog's names and quoted values.  A field is a column's name, bare or in quotes, and
+-- then perhaps a path.
+--
+-- It must not run the owner's code as this role, so it leaves out the watch's filter.  A constant of a
+-- domain, an array or a composite may run checks, and an enum may have a cast to json.  So only plain
+-- scalars are compared with a constant, which takes a domain's base type, and the rest go by their text.
 WITH a AS MATERIALIZED (
 	SELECT rel, evidence, set_config('search_path', reset_val, true)
 	FROM pg_settings s, jsonb_to_record($1) AS a(rel regclass, watch text)
 		JOIN @extschema@.cod3_watches w USING (rel)
 	WHERE w.name = a.watch AND s.name = 'search_path'
+), attribute AS (
+	SELECT attname, attnum, typoutput IN ('json_out'::regproc, 'jsonb_out'::regproc) AS is_document,
+		typcategory IN ('B', 'D', 'I', 'N', 'S', 'T') OR typoutput = 'uuid_out'::regproc AS is_plain
+	FROM a JOIN pg_attribute ON attrelid = rel JOIN pg_type t ON t.oid = atttypid
 ), key AS (
-	SELECT coalesce(string_agg(format('%L, t.%I', attname, attname), ', '), $$'ctid', t.ctid$$) AS members
-	FROM a, pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
+	SELECT coalesce(string_agg(format(CASE WHEN is_plain THEN '%1$L, t.%1$I' ELSE '%1$L, pg_catalog.concat(t.%1$I)' END,
+		attname), ', ' ORDER BY attnum), $$'ctid', t.ctid$$) AS members
+	FROM a, pg_constraint JOIN attribute ON attnum = ANY (conkey)
 	WHERE conrelid = a.rel AND contype = 'p'
 ), wanted AS (
 	SELECT rel, shown, string_agg(CASE
-		WHEN path <> '' THEN format(
+		WHEN is_document THEN format(
 			'coalesce(pg_catalog.jsonb_path_query_first(t.%I::pg_catalog.jsonb, %L, silent => true), ''null'')'
-			' OPERATOR(pg_catalog.=) %L', attname, 'strict $' || path, value)
+			' OPERATOR(pg_catalog.=) %L', attname, 'strict $' || parts[2], value)
+		WHEN attname IS NULL OR parts[2] <> '' THEN 'false'
+		WHEN NOT is_plain THEN format('pg_catalog.format(''%%L'', t.%I) OPERATOR(pg_catalog.=) %L',
+			attname, quote_nullable(value #>> '{}'))
 		WHEN value = 'null' THEN format('t.%I IS NULL', attname)
-		ELSE format('t.%I OPERATOR(pg_catalog.=) (SELECT v FROM pg_catalog.jsonb_to_record(%L) AS (v %s))',
-			attname, jsonb_build_object('v', value), format_type(atttypid, atttypmod)) END, ' AND ') AS conditions
+		ELSE format('t.%I OPERATOR(pg_catalog.=) %L', attname, value #>> '{}') END, ' AND ') AS conditions
 	FROM a, LATERAL (SELECT DISTINCT jsonb_array_elements(evidence)) AS e(shown), jsonb_each(shown) AS f(field, value),
-		regexp_match(field, '^("(?:[^"\\]|\\.)*"|[^.]*)(.*)$') AS parts, LATERAL (SELECT parts[2]) AS p(path)
-		LEFT JOIN LATERAL (SELECT * FROM pg_attribute
-			WHERE attrelid = rel AND parts[1] IN (attname::text, to_json(attname)::text)) AS c ON true
+		regexp_match(field, '^("(?:[^"\\]|\\.)*"|[^.[]*)(.*)$') AS parts
+		LEFT JOIN attribute ON attname = CASE WHEN parts[1] LIKE '"%' THEN parts[1]::jsonb #>> '{}' ELSE parts[1] END
 	GROUP BY rel, shown
 )
 SELECT coalesce(json_agg(json_build_object('values', shown, 'keys', ARRAY(

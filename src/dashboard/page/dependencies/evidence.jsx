@@ -82,9 +82,11 @@ function Conflict({ of: { rel, name, evidence, filter = null }, monitor }) {
 	const [asked, setAsked] = useState(isSnapshot || isSmall);
 
 	// Another row can take the place of one with the same values, and leave the evidence as it was.
-	const following = isSmall ? { revision: monitor.changes, every: 3000 } : {};
-	const found = useQuery("conflict_keys", { rel, watch: name }, { enabled: asked, ...following });
-	const keys = keysOf(evidence, found.data);
+	const needs = isSmall
+		? { revision: monitor.changes, every: 3000 }
+		: { scan: true, revision: evidence, changes: monitor.changes };
+	const found = useQuery("conflict_keys", { rel, watch: name }, { enabled: asked, ...needs });
+	const keys = keysOf(evidence, asked ? found.data : undefined);
 	const headings = keys.every(Boolean)
 		? keys.map((key, i) => <RowKey key={i} of={key} among={keys} />)
 		: undefined;
@@ -100,6 +102,17 @@ function Conflict({ of: { rel, name, evidence, filter = null }, monitor }) {
 			)}
 			{found.error && (
 				<p class="note">The rows' keys are not known. {sentence(found.error.message)}</p>
+			)}
+			{asked && found.data && !found.stale && !headings && (
+				<p class="note">The rows' keys were not found.</p>
+			)}
+			{asked && !isSmall && (found.outdated || found.error) && !isSnapshot && (
+				<p class="note">
+					{found.outdated && "Rows have changed since the search. "}
+					<button type="button" class="small" onClick={found.reread}>
+						Search again
+					</button>
+				</p>
 			)}
 			{headings && (filter || isPart) && (
 				<p class="note">
