@@ -13,16 +13,22 @@ import { spanOf } from "./panes.js";
 import { Query } from "./query.jsx";
 import { Timeline } from "./timeline.jsx";
 
-function NoPanes({ monitor }) {
+// A window would hide the older rows from a monitor's watches, so one with none is left as it is.
+function NoPanes({ monitor: { rel, monitor, settings } }) {
 	const literal = (text) => `'${text.replaceAll("'", "''")}'`;
-	const by = literal(monitor.settings.window_by ?? "a time field");
+	const by = settings.window_by;
+	const call = by
+		? `cod3_alter(${literal(rel)}, ${literal(monitor)}`
+		: `cod3_attach(${literal(rel)}, ${literal(monitor === "stream" ? "panes" : "stream")}`;
 	return (
 		<Empty>
 			<h2>This monitor has no panes</h2>
-			<p>Give it a window of time and a slide, and cod3 will profile its rows as a stream:</p>
+			<p>
+				Give {by ? "it" : "another"} a window of time and a slide, and cod3 will profile the
+				rows as a stream:
+			</p>
 			<pre>
-				SELECT cod3_alter({literal(monitor.rel)}, {literal(monitor.monitor)}, window_by
-				=&gt; {by},{"\n"}
+				SELECT {call}, window_by =&gt; {literal(by ?? "a time field")},{"\n"}
 				{"                  "}window_size =&gt; '10 min', slide =&gt; '1 min');
 			</pre>
 		</Empty>
