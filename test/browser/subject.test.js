@@ -46,6 +46,13 @@ test("a new table under the old name is announced, and has its own rules", async
 	assert.doesNotMatch(await main().textContent(), /zip|Nice/);
 });
 
+test("a rule that had no exception is not vouched for once rows have changed", async () => {
+	await panel(page, "Ranked rules").getByRole("button", { name: "shelf → aisle" }).click();
+	await shows(panel(page, "Violations"), /No row breaks this rule/);
+	sql("UPDATE addresses SET aisle = 9 WHERE id = 3");
+	await becomes(violations, ["3"]);
+});
+
 test("a renamed table leaves a link, and no other monitor in its place", async () => {
 	await goTo(page, "Stream");
 	await shows(panel(page, "Fields"), /doc\.coupon/);
@@ -64,7 +71,7 @@ test("a detached monitor stays gone after a reload", async () => {
 	await shows(page.getByRole("alert"), /There is no monitor of visits/);
 
 	await page.getByLabel("Monitor", { exact: true }).selectOption("addresses");
-	await shows(main(), /This monitor has no panes/);
+	await shows(main(), /This monitor has no panes.*cod3_attach\('public.addresses', 'stream'/);
 });
 
 test("the chosen schema survives a reload", async () => {
@@ -73,6 +80,33 @@ test("the chosen schema survives a reload", async () => {
 	await page.getByLabel("Schema").selectOption("far");
 	await page.reload();
 	await shows(page.locator(".diagram"), /far\.away/);
+});
+
+const outdated = (title) => panel(page, title).getByText("Rows have changed");
+
+test("a scan that two views share is as current in the one as in the other", async () => {
+	sql("CREATE TABLE far.keyless AS SELECT n AS id, n % 3 AS shade FROM generate_series(1, 90) n");
+	await becomes(() => sql("SELECT pg_stat_get_tuples_inserted('far.keyless'::regclass)"), "90");
+	await page.reload();
+	await shows(page.locator(".diagram"), /far\.keyless.*ID ?id/);
+	await goTo(page, "Tables");
+	await panel(page, "Tables").getByRole("link", { name: "keyless" }).click();
+	await shows(panel(page, "Identifiers"), /90 rows/);
+	await shows(panel(page, "Fields"), /shade/);
+	assert.equal(await outdated("Identifiers").count(), 0);
+});
+
+test("a dropped column makes a profile old, and TRUNCATE a search for references", async () => {
+	sql("ALTER TABLE far.keyless DROP COLUMN shade");
+	await outdated("Fields").getByRole("button").click();
+	await becomes(async () => (await cells(panel(page, "Fields"))).length, 1);
+
+	await goTo(page, "Relationships");
+	await page.getByLabel("Schema").selectOption("far");
+	await shows(page.locator(".diagram"), /far\.keyless/);
+	assert.equal(await outdated("Tables").count(), 0);
+	sql("TRUNCATE far.keyless");
+	await outdated("Tables").waitFor();
 });
 
 finish();

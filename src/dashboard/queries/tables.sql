@@ -4,6 +4,7 @@
 -- query: tables
 -- The tables that can be read, from the catalog alone and with no lock.  A table stands for its partitions.
 -- "rows" is the planner's estimate.  A new table has only the count of inserted rows, or NULL.
+-- "changes" moves with every write.  TRUNCATE shows only in the number of the file.
 WITH path AS MATERIALIZED (
 	SELECT current_schemas(false) AS schemas, set_config('search_path', 'pg_catalog, pg_temp', true)
 	FROM (SELECT set_config('search_path', reset_val, true)
@@ -20,7 +21,7 @@ WITH path AS MATERIALIZED (
 			)
 			SELECT nullif(sum(CASE WHEN reltuples > 0 THEN reltuples::bigint
 					ELSE pg_stat_get_live_tuples(p.oid) END), 0) AS rows,
-				sum(pg_stat_get_tuples_inserted(p.oid) + pg_stat_get_tuples_updated(p.oid)
+				sum(p.relfilenode::bigint + pg_stat_get_tuples_inserted(p.oid) + pg_stat_get_tuples_updated(p.oid)
 					+ pg_stat_get_tuples_deleted(p.oid)) AS changes,
 				current_setting('block_size')::bigint * coalesce(sum(relpages + coalesce(
 					(SELECT relpages FROM pg_class t WHERE t.oid = p.reltoastrelid), 0)), 0) AS bytes

@@ -144,6 +144,7 @@ export function Rules({ subject, monitor, watches, chosen, onChoose }) {
 	const rule = chosen ?? (flawed && { rule: flawed.rule });
 	const isExact =
 		!rule?.watch &&
+		!rules.outdated &&
 		rules.data?.page.some((each) => each.rule === rule?.rule && each.error === 0);
 	const violations = useQuery(
 		"violations",

@@ -6,7 +6,7 @@ import { Fold } from "../fold.jsx";
 import { count, counted, tableName } from "../format.js";
 import { hasScanned, useQuery } from "../hooks.js";
 import { Answer, Consent, Panel, Refresh, Remainder } from "../parts.jsx";
-import { sizeOfPath, TableLink } from "../tables/catalog.jsx";
+import { sizeOfPath, stateOf, TableLink } from "../tables/catalog.jsx";
 import { SuggestionList } from "../tables/suggestions.jsx";
 
 const MOST_SHOWN = 30;
@@ -64,7 +64,7 @@ function Found({ rules }) {
 export function Start({ tables }) {
 	const [isAllowed, setAllowed] = useState(isSnapshot || hasScanned("suggestions", {}));
 	const size = sizeOfPath(tables);
-	const changes = tables.map(({ oid, changes }) => [oid, changes]);
+	const changes = tables.map(stateOf);
 	const enabled = isAllowed || !size.isLarge;
 	const suggestions = useQuery("suggestions", {}, { scan: true, changes, enabled });
 	const found =

@@ -3,6 +3,7 @@
 
 import { isSnapshot } from "../api.js";
 import { useQuery } from "../hooks.js";
+import { stateOf } from "../tables/catalog.jsx";
 import { mergeReferences } from "./merge.js";
 
 /** @returns {import("../hooks.js").Query} the primary key of each table, and all foreign keys */
@@ -43,7 +44,7 @@ export function useReferences(tables, { keepers = [], mayRead = true } = {}) {
 	// The worker always has the answer for all kept tables, even on a standby.
 	const revision = keepers.map(({ changes, published_at }) => [changes, published_at]);
 	const kept = useQuery("references", { rels }, { enabled: isKept, every: 3000, revision });
-	const changes = unkept.map(({ oid, changes }) => [oid, changes]);
+	const changes = unkept.map(stateOf);
 	const search = useQuery("references", searchOf(tables), {
 		scan: true,
 		enabled: isSearched,

@@ -5,7 +5,7 @@ import { isSnapshot } from "../api.js";
 import { bytes, count, counted, score, tableName } from "../format.js";
 import { amendRoute, hasScanned, useChoice } from "../hooks.js";
 import { Answer, Empty, Panel, Refresh, Table, Tag } from "../parts.jsx";
-import { FREE_BYTES, useTables } from "../tables/catalog.jsx";
+import { FREE_BYTES, stateOf, useTables } from "../tables/catalog.jsx";
 import { Ends, IdentifierEvidence, ReferenceEvidence } from "./evidence.jsx";
 import { keepersOf, searchOf, useReferences } from "./references.js";
 import { Tables } from "./tables.jsx";
@@ -147,7 +147,7 @@ function Schema({ tables, covered, monitors, schemaChoice }) {
 			mayRead: Boolean(
 				references.declared.data && (keeper || (mayRead && rels.includes(rel))),
 			),
-			changes: [listed?.oid, listed?.changes],
+			changes: listed && stateOf(listed),
 		};
 	}
 	function focusOn({ currentTarget: { value } }) {

@@ -15,6 +15,12 @@ export const FREE_BYTES = 256 * 1024 * 1024;
 
 export const useTables = () => useQuery("tables", {}, { every: 3000 });
 
+/**
+ * What a scan of a table depends on.  Views that share a scan must describe that alike.
+ * @param {Listed} table
+ */
+export const stateOf = ({ oid, changes, columns }) => [oid, changes, columns];
+
 /** @param {{rows: number|null, bytes: number}} table */
 export const sizeOfTable = (table) => ({
 	isLarge: table.rows > FREE_ROWS || table.bytes > FREE_BYTES,

@@ -6,7 +6,7 @@ import { count, counted, tableName } from "../format.js";
 import { FoldedRules, Verdicts } from "../health/rules.jsx";
 import { linkTo, useQuery } from "../hooks.js";
 import { Answer, Empty, Panel } from "../parts.jsx";
-import { sizeOfPath, sizeOfTable } from "./catalog.jsx";
+import { sizeOfPath, sizeOfTable, stateOf } from "./catalog.jsx";
 import { Columns, DeclaredColumns } from "./columns.jsx";
 import { Flatten, Normalize } from "./reshape.jsx";
 import { Constraints, Identifiers, Kinds } from "./structure.jsx";
@@ -78,9 +78,10 @@ function Described({ table, tables, definition, monitors, tally = undefined }) {
 	const sample_rows = extent === "sample" ? SAMPLE_ROWS : null;
 	const note = sample_rows && `from a sample of ${count(sample_rows)} rows`;
 
+	const changes = stateOf(table);
 	const scan = { scan: true, enabled: isRead };
 	const profile = useQuery("profile", { rel, sample_rows }, scan);
-	const identifiers = useQuery("identifiers", { rel, sample_rows }, scan);
+	const identifiers = useQuery("identifiers", { rel, sample_rows }, { ...scan, changes });
 	const kinds = useQuery("kinds", { rel }, { scan: true, enabled: isRead && extent === "all" });
 	const watches = useQuery("table_rules", { rel }, { every: 2000, enabled: Boolean(tally) });
 	const others = sizeOfPath(tables);
