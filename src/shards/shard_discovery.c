@@ -171,8 +171,7 @@ fields_in(const ShardSearch *search, int words, const FieldWord *set)
 	return fields;
 }
 
-/* Returns whether the candidate is settled: all of it is refuted, or all conflicts have been seen.
- */
+/* Returns whether all of the candidate is refuted, or all its conflicts have been seen. */
 static bool
 settle(const Inquiry *inquiry, const Suspects *suspects)
 {
