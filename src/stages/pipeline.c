@@ -28,389 +28,15 @@
  */
 #include "compat.h"
 
-#include "capture/changes.h"
-#include "rows/elements.h"
-#include "rows/leaves.h"
 #include "rows/scan.h"
 #include "stages/pipeline.h"
-
-/* The "read" of a TableReader, with the active snapshot. */
-typedef struct TableScan
-{
-	const Scope *scope;
-	Budget *budget;
-	RowSink sink;
-} TableScan;
-
-static void
-scan_table(void *arg, Expr *condition)
-{
-	const TableScan *scan = arg;
-
-	scan_rows(scan->scope, &(ScanRequest){scan->budget, .condition = condition}, scan->sink);
-}
-
-/* The same for a stage's sink, which may take elements. */
-static void
-scan_for_stage(void *arg, Expr *condition)
-{
-	const Stage *stage = arg;
-	ElementSink elements = {&stage->scope, stage->budget, stage->sink};
-
-	scan_table(&(TableScan){&stage->scope, stage->budget, element_sink(&elements)}, condition);
-}
-
-static List *
-all_stages(const Pipeline *pipeline)
-{
-	return list_concat_copy(pipeline->filled.stages, pipeline->waiting.stages);
-}
-
-static bool
-has_input(const List *stages, StageInput input)
-{
-	ListCell *cell;
-
-	foreach(cell, stages)
-		if (((const Stage *) lfirst(cell))->kind->input == input)
-			return true;
-	return false;
-}
-
-/*
- * It is the same Row for every stage, so that they share what has been decoded.  "has_own" tells
- * whether the group's arrays have the row's own values from an earlier stage.
- */
-static void
-send_with_extras(StageGroup *group, const Stage *stage, Row *row, int64 copies, bool *has_own)
-{
-	int own = scope_width(&stage->scope) - stage->nextras;
-	const Datum *values = row->values;
-	const bool *nulls = row->nulls;
-
-	if (stage->first_extra != own)
-	{
-		if (!*has_own)
-		{
-			memcpy(group->values, values, own * sizeof(Datum));
-			memcpy(group->nulls, nulls, own);
-			*has_own = true;
-		}
-		for (int i = 0; i < stage->nextras; i++)
-		{
-			group->values[own + i] = values[stage->first_extra + i];
-			group->nulls[own + i] = nulls[stage->first_extra + i];
-		}
-		row->values = group->values;
-		row->nulls = group->nulls;
-	}
-	sink_accept(stage->sink, row, copies);
-	row->values = values;
-	row->nulls = nulls;
-}
-
-static inline void
-send_to_stages(StageGroup *group, StageInput input, Row *row, int64 copies)
-{
-	bool has_own = false;
-	ListCell *cell;
-
-	foreach(cell, group->stages)
-	{
-		const Stage *stage = lfirst(cell);
-
-		if (stage->kind->input != input || stage->sink.accept == NULL)
-			continue;
-		if (stage->nextras == 0)
-			sink_accept(stage->sink, row, copies);
-		else
-			send_with_extras(group, stage, row, copies, &has_own);
-	}
-}
-
-static inline void
-accept_stage_row(void *arg, Row *row, int64 copies)
-{
-	StageGroup *group = arg;
-
-	group->rows += copies;
-	group->rows_changed = true;
-	send_to_stages(group, INPUT_WINDOW, row, copies);
-}
-
-static void
-accept_window_row(void *arg, Row *row, int64 copies)
-{
-	StageGroup *group = arg;
-
-	group->table_rows += copies;
-	if (group->scope.each == NULL)
-		accept_stage_row(group, row, copies);
-	else
-	{
-		ElementSink elements = {&group->scope, group->budget, {accept_stage_row, group}};
-
-		sink_accept(element_sink(&elements), row, copies);
-	}
-}
-
-/* Takes the rows that have got past the window, or all rows if the monitor has none. */
-static RowSink
-window_output(StageGroup *group)
-{
-	return (RowSink){accept_window_row, group};
-}
-
-static void
-accept_change(void *arg, Row *row, int64 copies)
-{
-	StageGroup *group = arg;
-
-	send_to_stages(group, INPUT_TABLE, row, copies);
-	if (group->window != NULL)
-		sink_accept(window_sink(group->window), row, copies);
-	else if (group->scope.window == NULL)
-		accept_window_row(group, row, copies);
-}
 
 /* Takes changes, as rows of the filled stages' scope. */
 RowSink
 pipeline_sink(Pipeline *pipeline)
 {
 	Assert(pipeline->is_built);
-	return (RowSink){accept_change, &pipeline->filled};
-}
-
-/* Puts the extras of a group's stages after the values of a scope. */
-static void
-lay_out_group(Pipeline *pipeline, StageGroup *group, const Scope *before)
-{
-	MemoryContext caller = MemoryContextSwitchTo(pipeline->budget->context);
-	int own = list_length(pipeline->scope->extras);
-	ListCell *cell;
-
-	list_free(group->scope.extras);
-	group->budget = pipeline->budget;
-	group->scope = *before;
-	group->scope.extras = list_copy(before->extras);
-	foreach(cell, group->stages)
-	{
-		Stage *stage = lfirst(cell);
-
-		stage->first_extra = scope_width(&group->scope);
-		for (int i = 0; i < stage->nextras; i++)
-			scope_add_extra(&group->scope, list_nth(stage->scope.extras, own + i));
-	}
-	group->values =
-		budget_resize(pipeline->budget, group->values, scope_width(&group->scope) * sizeof(Datum));
-	group->nulls = budget_resize(pipeline->budget, group->nulls, scope_width(&group->scope));
-	MemoryContextSwitchTo(caller);
-}
-
-static void
-drop_window(StageGroup *group)
-{
-	if (group->window_budget != NULL)
-		budget_release(group->window_budget);
-	group->window_budget = NULL;
-	group->window = NULL;
-}
-
-static ExpressionGuard *
-guard_in(const Budget *budget, List *expressions)
-{
-	MemoryContext caller = MemoryContextSwitchTo(budget->context);
-	ExpressionGuard *guard = expression_guard_create(expressions);
-
-	MemoryContextSwitchTo(caller);
-	return guard;
-}
-
-/* The pipeline has no stages until pipeline_follow, and is freed with the budget. */
-Pipeline *
-pipeline_create(Budget *budget, const Definition *definition, Relation rel)
-{
-	MemoryContext caller = MemoryContextSwitchTo(budget->context);
-	Pipeline *pipeline = palloc0(sizeof(Pipeline));
-	Scope *scope = definition_scope(definition, rel);
-
-	scope->all_rows = true;
-	scope_share_paths(scope, budget);
-	pipeline->budget = budget;
-	pipeline->scope = scope;
-	pipeline->attnums = scope_attnums(scope);
-	pipeline->guard = guard_in(budget, lappend(list_copy(scope->extras), scope->filter));
-	MemoryContextSwitchTo(caller);
-	return pipeline;
-}
-
-static Stage *
-create_stage(const Pipeline *pipeline, const StageKind *kind, const StageSetup *setup)
-{
-	Budget *budget = budget_within(pipeline->budget);
-	MemoryContext caller = MemoryContextSwitchTo(budget->context);
-	Stage *stage = palloc0(kind->size);
-
-	Assert(kind->size >= sizeof(Stage));
-	*stage = (Stage){kind, budget, *pipeline->scope};
-	stage->scope.extras = list_copy(pipeline->scope->extras);
-	kind->start(stage, setup);
-	Assert(kind->input != INPUT_NONE || stage->sink.accept == NULL);
-	stage->nextras = scope_width(&stage->scope) - scope_width(pipeline->scope);
-	MemoryContextSwitchTo(caller);
-	return stage;
-}
-
-static bool
-is_outdated(const Stage *stage, Oid owner)
-{
-	return (stage->guard != NULL && expression_guard_tripped(stage->guard, owner)) ||
-		   (stage->kind->is_outdated != NULL && stage->kind->is_outdated(stage, owner));
-}
-
-/* As when a function behind its extras has been redefined.  If so, pipeline_follow replaces it. */
-bool
-pipeline_has_outdated_stage(const Pipeline *pipeline, Oid owner)
-{
-	ListCell *cell;
-
-	foreach(cell, all_stages(pipeline))
-		if (is_outdated(lfirst(cell), owner))
-			return true;
-	return false;
-}
-
-/* If a stage still serves one of the requests, removes that from the list and returns true. */
-static bool
-claim_request(const Stage *stage, List **requests)
-{
-	ListCell *cell;
-
-	foreach(cell, *requests)
-	{
-		const StageRequest *request = lfirst(cell);
-
-		if (request->kind == stage->kind &&
-			(stage->kind->has_subject == NULL || stage->kind->has_subject(stage, request->subject)))
-		{
-			*requests = list_delete_cell(*requests, cell);
-			return true;
-		}
-	}
-	return false;
-}
-
-/* Keeps those of a group's stages that serve a request, and takes their requests off the list. */
-static void
-drop_unwanted_stages(StageGroup *group, List **requests, int changed_settings, Oid owner)
-{
-	/* From the last, so that taking extras out of the window moves none that have yet to go. */
-	for (int i = list_length(group->stages) - 1; i >= 0; i--)
-	{
-		Stage *stage = list_nth(group->stages, i);
-
-		if ((stage->kind->settings & changed_settings) == 0 && !is_outdated(stage, owner) &&
-			claim_request(stage, requests))
-			continue;
-		if (group->window != NULL && stage->nextras > 0)
-			window_drop_values(group->window, stage->first_extra, stage->nextras);
-		group->stages = list_delete_nth_cell(group->stages, i);
-		budget_release(stage->budget);
-	}
-}
-
-static void
-add_waiting_stages(Pipeline *pipeline, const List *requests, StageSetup setup)
-{
-	ListCell *cell;
-
-	foreach(cell, requests)
-	{
-		const StageRequest *request = lfirst(cell);
-		MemoryContext caller;
-		Stage *stage;
-
-		setup.subject = request->subject;
-		setup.earlier = all_stages(pipeline);
-		stage = create_stage(pipeline, request->kind, &setup);
-		caller = MemoryContextSwitchTo(pipeline->budget->context);
-		pipeline->waiting.stages = lappend(pipeline->waiting.stages, stage);
-		MemoryContextSwitchTo(caller);
-	}
-}
-
-static void
-note_columns(Pipeline *pipeline, Relation rel)
-{
-	const Scope *widest = &pipeline->waiting.scope;
-	Bitmapset *stored = changes_stored_columns(widest, rel);
-	MemoryContext caller = MemoryContextSwitchTo(pipeline->budget->context);
-
-	bms_free(pipeline->stored_attnums);
-	pipeline->stored_attnums = bms_copy(stored);
-	MemoryContextSwitchTo(caller);
-	pipeline->reads_other_columns = !bms_equal(pipeline->attnums, scope_attnums(widest));
-}
-
-/*
- * Makes the stages match some of a definition's requests, and uses up that list.  The definition
- * must be about the same rows as the one that the pipeline was created for.  "changed_settings" has
- * the CONCERNS_ bits of what else differs since the last call.  After an error the pipeline is of
- * no use.
- */
-void
-pipeline_follow(Pipeline *pipeline, const Definition *definition, List *requests,
-				int changed_settings, Relation rel)
-{
-	int own = list_length(pipeline->scope->extras);
-	ListCell *cell;
-
-	Assert((changed_settings & CONCERNS_ROWS) == 0);
-	Assert(pipeline->waiting.window == NULL && pipeline->waiting.rows == 0);
-	pipeline->reads_other_columns = false;
-	drop_unwanted_stages(&pipeline->filled, &requests, changed_settings, rel->rd_rel->relowner);
-	drop_unwanted_stages(&pipeline->waiting, &requests, changed_settings, rel->rd_rel->relowner);
-	if (!has_input(pipeline->filled.stages, INPUT_WINDOW))
-		drop_window(&pipeline->filled);
-	add_waiting_stages(pipeline, requests, (StageSetup){definition, .rel = rel});
-	lay_out_group(pipeline, &pipeline->filled, pipeline->scope);
-	lay_out_group(pipeline, &pipeline->waiting, &pipeline->filled.scope);
-	note_columns(pipeline, rel);
-
-	pipeline->is_complete = pipeline->waiting.stages == NIL;
-	pipeline->may_publish = pipeline->is_built;
-	pipeline->is_published = false;
-	foreach(cell, pipeline->waiting.stages)
-	{
-		Stage *stage = lfirst(cell);
-
-		pipeline->may_publish &= stage->may_start_late;
-		if (stage->nextras > 0 && stage->guard == NULL)
-			stage->guard = guard_in(stage->budget, list_copy_tail(stage->scope.extras, own));
-	}
-}
-
-static void
-close_stages(StageGroup *group, TimestampTz now, bool awaited)
-{
-	ListCell *cell;
-
-	foreach(cell, group->stages)
-	{
-		Stage *stage = lfirst(cell);
-		Batch batch = {{scan_for_stage, stage, now}, awaited, group->rows, group->window};
-
-		if (stage->kind->close_batch != NULL)
-			stage->kind->close_batch(stage, &batch);
-		group->rows = batch.rows;
-	}
-}
-
-static void
-advance_window(const StageGroup *group, TimestampTz now)
-{
-	window_advance(group->window, now, scan_table,
-				   &(TableScan){&group->scope, group->window_budget, window_sink(group->window)});
+	return stage_group_sink(&pipeline->filled);
 }
 
 /* Ends a batch of changes.  The active snapshot must see the table as they have left it. */
@@ -419,8 +45,8 @@ pipeline_close_batch(Pipeline *pipeline, TimestampTz now, bool awaited)
 {
 	Assert(pipeline->is_built);
 	if (pipeline->filled.window != NULL)
-		advance_window(&pipeline->filled, now);
-	close_stages(&pipeline->filled, now, awaited);
+		stage_group_advance_window(&pipeline->filled, now);
+	stage_group_close_batch(&pipeline->filled, now, awaited);
 }
 
 /* For a round that has no batch. */
@@ -442,45 +68,7 @@ pipeline_follow_clock(Pipeline *pipeline, TimestampTz now)
 void
 pipeline_catch_up(Pipeline *pipeline, TimestampTz now)
 {
-	ListCell *cell;
-
-	foreach(cell, pipeline->filled.stages)
-	{
-		Stage *stage = lfirst(cell);
-
-		if (stage->kind->catch_up != NULL)
-			stage->kind->catch_up(
-				stage, &(Batch){{scan_for_stage, stage, now}, true, pipeline->filled.rows});
-	}
-}
-
-/* Sends the waiting stages that have INPUT_WINDOW their rows. */
-static void
-send_present_rows(Pipeline *pipeline, TimestampTz now)
-{
-	const StageGroup *filled = &pipeline->filled;
-	StageGroup *waiting = &pipeline->waiting;
-
-	/* What an interrupted scan leaves behind must go when the waiting stages do. */
-	Budget *scan_budget = ((Stage *) linitial(waiting->stages))->budget;
-
-	if (pipeline->scope->window == NULL)
-		scan_table(&(TableScan){&waiting->scope, scan_budget, window_output(waiting)}, NULL);
-	else if (filled->window != NULL && scope_width(&waiting->scope) == scope_width(&filled->scope))
-		window_send_rows(filled->window, window_output(waiting));
-	else
-	{
-		/* Any window that there is stays until this one is whole. */
-		waiting->window_budget = budget_within(pipeline->budget);
-		waiting->window =
-			window_create(waiting->window_budget, &waiting->scope, window_output(waiting));
-		if (filled->window == NULL)
-			advance_window(waiting, now);
-		else
-			window_fill_like(waiting->window, filled->window, scan_table,
-							 &(TableScan){&waiting->scope, waiting->window_budget,
-										  window_sink(waiting->window)});
-	}
+	stage_group_catch_up(&pipeline->filled, now);
 }
 
 /* Raises an error if a sample of the table shows that the waiting stages cannot fit. */
@@ -517,16 +105,16 @@ pipeline_fill(Pipeline *pipeline, TimestampTz now)
 	Assert(!pipeline->is_complete && waiting->stages != NIL && waiting->rows == 0);
 
 	/* Every change will go through the window, so that needs the extras of all stages. */
-	if (has_input(waiting->stages, INPUT_WINDOW) ||
+	if (stage_group_has_input(waiting, INPUT_WINDOW) ||
 		(pipeline->filled.window != NULL &&
 		 scope_width(&waiting->scope) > scope_width(&pipeline->filled.scope)))
-		send_present_rows(pipeline, now);
+		stage_group_fill(waiting, &pipeline->filled, now);
 	else
 	{
 		waiting->rows = pipeline->filled.rows;
 		waiting->table_rows = pipeline->filled.table_rows;
 	}
-	close_stages(waiting, now, true);
+	stage_group_close_batch(waiting, now, true);
 }
 
 /*
@@ -541,7 +129,7 @@ pipeline_admit_waiting(Pipeline *pipeline)
 	StageGroup former = *filled;
 	MemoryContext caller;
 
-	if (has_input(filled->stages, INPUT_WINDOW) && waiting->rows != filled->rows)
+	if (stage_group_has_input(filled, INPUT_WINDOW) && waiting->rows != filled->rows)
 		return false;
 	caller = MemoryContextSwitchTo(pipeline->budget->context);
 	filled->stages = list_concat(filled->stages, waiting->stages);
@@ -550,10 +138,10 @@ pipeline_admit_waiting(Pipeline *pipeline)
 	filled->table_rows = waiting->table_rows;
 	if (waiting->window != NULL)
 	{
-		drop_window(filled);
+		stage_group_drop_window(filled);
 		filled->window = waiting->window;
 		filled->window_budget = waiting->window_budget;
-		window_redirect(filled->window, window_output(filled));
+		window_redirect(filled->window, stage_group_window_output(filled));
 	}
 
 	/* The two exchange their layouts, so that nothing here can pass the limit on memory. */
@@ -573,7 +161,7 @@ pipeline_drop_waiting(Pipeline *pipeline)
 	StageGroup *waiting = &pipeline->waiting;
 	ListCell *cell;
 
-	drop_window(waiting);
+	stage_group_drop_window(waiting);
 	foreach(cell, waiting->stages)
 		budget_release(((Stage *) lfirst(cell))->budget);
 	list_free(waiting->stages);
@@ -637,7 +225,7 @@ pipeline_wanted_indexes(const Pipeline *pipeline)
 	ListCell *item;
 	ListCell *cell;
 
-	foreach(item, all_stages(pipeline))
+	foreach(item, pipeline_stages(pipeline))
 	{
 		const Stage *stage = lfirst(item);
 

@@ -5,25 +5,7 @@
 #ifndef COD3_PIPELINE_H
 #define COD3_PIPELINE_H
 
-#include "stages/stage.h"
-
-/* Stages that get the same rows. */
-typedef struct StageGroup
-{
-	List *stages;
-	Scope scope;	   /* of those rows: the monitor's, with the extras of all stages up to these */
-	int64 table_rows;  /* in the window, or in the table if there is none */
-	int64 rows;		   /* that the stages have: those, or else their elements */
-	bool rows_changed; /* since the last publication */
-
-	Budget *budget; /* the pipeline's */
-	Window *window; /* NULL unless the monitor has one, and a stage has INPUT_WINDOW */
-	Budget *window_budget;
-
-	/* Room to put a stage's extras where its own scope has them. */
-	Datum *values;
-	bool *nulls;
-} StageGroup;
+#include "stages/stage_group.h"
 
 typedef struct Pipeline
 {
@@ -69,6 +51,12 @@ extern void pipeline_report(const Pipeline *pipeline, MonitorStatus *status);
 /* This needs an open catalog. */
 extern List *pipeline_verify(const Pipeline *pipeline, const Definition *definition,
 							 const PublishedAnswer *published);
+
+static inline List *
+pipeline_stages(const Pipeline *pipeline)
+{
+	return list_concat_copy(pipeline->filled.stages, pipeline->waiting.stages);
+}
 
 /* During the first fill, this is the number read so far. */
 static inline int64
