@@ -9,7 +9,8 @@ use PostgreSQL::Test::Cluster;
 use Test::More;
 
 our @EXPORT = qw(start_node start_logical_node trust_plugin start_standby sql error_of create_monitored
-  is_current rebuilds_of eventually configure status_of open_session fill_disk_under_queue free_disk_under_queue);
+  run_call is_current rebuilds_of eventually configure status_of open_session
+  fill_disk_under_queue free_disk_under_queue);
 
 # Starts a server with these lines of configuration, and the extension in database "postgres".
 sub start_node
@@ -60,6 +61,16 @@ sub sql
 	my ($node, $statements, $database) = @_;
 
 	return $node->safe_psql($database // 'postgres', $statements);
+}
+
+# The number and digest of a call's rows, and what the server said on the way.
+sub run_call
+{
+	my ($node, $call, $settings) = @_;
+	my (undef, $rows, $messages) = $node->psql('postgres', "SET client_min_messages = debug1; $settings;
+		SELECT count(*), md5(string_agg(r::text, '')) FROM $call AS r");
+
+	return ($rows, $messages);
 }
 
 # The errors and warnings of some statements, with their codes.  A hang ends in an error too.

@@ -17,16 +17,6 @@ sub create_random
 	return sql($node, "SELECT setseed(0.5); CREATE TABLE $name AS SELECT $fields FROM generate_series(1, $nrows)");
 }
 
-# The number and digest of a call's rows, and what the server said on the way.
-sub run_call
-{
-	my ($call, $settings) = @_;
-	my (undef, $rows, $messages) = $node->psql('postgres', "SET client_min_messages = debug1; $settings;
-		SELECT count(*), md5(string_agg(r::text, '')) FROM $call AS r");
-
-	return ($rows, $messages);
-}
-
 my $alone = 'SET max_parallel_workers_per_gather = 0';
 my $eager = 'SET parallel_setup_cost = 0';
 
@@ -40,27 +30,27 @@ for my $call ("cod3_discover('long')", "cod3_discover_keys('long')",
 	"cod3_discover('long', max_lhs => 8, nulls => 'distinct')", "cod3_discover('wide', max_lhs => 3)",
 	"cod3_discover('long', max_lhs => 3, max_error => 0.7)")
 {
-	my ($expected) = run_call($call, $alone);
-	my ($rows, $messages) = run_call($call, $eager);
+	my ($expected) = run_call($node, $call, $alone);
+	my ($rows, $messages) = run_call($node, $call, $eager);
 
 	cmp_ok((split /\|/, $expected)[0], '>', 100, "$call has many rows");
 	is($rows, $expected, 'workers give the same');
 	like($messages, qr/cod3_(search|approximate)_worker: launched 3 of 3/, 'and were launched');
 }
 
-my ($expected) = run_call("cod3_discover('long')", $alone);
+my ($expected) = run_call($node, "cod3_discover('long')", $alone);
 my ($count) = split /\|/, $expected;
-my ($rows, $messages) = run_call("cod3_discover('long')", 'RESET parallel_setup_cost');
+my ($rows, $messages) = run_call($node, "cod3_discover('long')", 'RESET parallel_setup_cost');
 ok($rows eq $expected && $messages =~ /a worker had a part in the search/, 'workers join a long search by default');
-unlike((run_call("cod3_discover('short')", 'RESET parallel_setup_cost'))[1],
+unlike((run_call($node, "cod3_discover('short')", 'RESET parallel_setup_cost'))[1],
 	qr/cod3_search_worker/, 'a short search asks for none');
 
-($rows, $messages) = run_call("cod3_discover('long')", "$eager; SET cod3.max_results = $count");
+($rows, $messages) = run_call($node, "cod3_discover('long')", "$eager; SET cod3.max_results = $count");
 is($rows, $expected, 'an answer of exactly cod3.max_results is given');
 like(error_of($node, "$eager; SET cod3.max_results = @{[ $count - 1 ]}; SELECT FROM cod3_discover('long')"),
 	qr/54000: cannot list more than/, 'and one more is refused');
 
-is((run_call("cod3_discover('long')", "$eager; SET cod3.max_memory = '${_}MB'"))[0], $expected, "the same within $_ MB")
+is((run_call($node, "cod3_discover('long')", "$eager; SET cod3.max_memory = '${_}MB'"))[0], $expected, "the same within $_ MB")
   for 12, 18, 32;
 
 like(error_of($node, "SET statement_timeout = '1s'; SELECT FROM cod3_discover('hopeless')"),
@@ -69,7 +59,7 @@ eventually($node, "SELECT count(*) = 0 FROM pg_stat_activity WHERE backend_type 
 
 $node->append_conf('postgresql.conf', 'max_worker_processes = 0');
 $node->restart;
-($rows, $messages) = run_call("cod3_discover('long')", $eager);
+($rows, $messages) = run_call($node, "cod3_discover('long')", $eager);
 ok($rows eq $expected && $messages =~ /cod3_search_worker: launched 0 of 3/, 'the leader does it all if no worker comes');
 
 done_testing(25);

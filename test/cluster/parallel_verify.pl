@@ -8,16 +8,6 @@ use Test::More;
 
 my $node = start_node('parallel_verify', 'max_worker_processes = 12', 'max_parallel_workers_per_gather = 3');
 
-# The number and digest of a call's rows, and what the server said on the way.
-sub run_call
-{
-	my ($call, $settings) = @_;
-	my (undef, $rows, $messages) = $node->psql('postgres', "SET client_min_messages = debug1; $settings;
-		SELECT count(*), md5(string_agg(r::text, '')) FROM $call AS r");
-
-	return ($rows, $messages);
-}
-
 my $roomy = 'SET max_parallel_workers_per_gather = 0';
 my $tight = "SET parallel_setup_cost = 0; SET cod3.max_memory = '12MB'";
 my $no_files = 'SELECT count(*) = 0 FROM pg_ls_dir(\'base/pgsql_tmp\')';
@@ -35,14 +25,14 @@ SQL
 
 for my $call ("cod3_discover('t')", "cod3_discover_keys('t')", "cod3_discover('t', nulls => 'distinct', max_lhs => 2)")
 {
-	my ($expected) = run_call($call, $roomy);
+	my ($expected) = run_call($node, $call, $roomy);
 	my ($count) = split /\|/, $expected;
-	my ($rows, $messages) = run_call($call, $tight);
+	my ($rows, $messages) = run_call($node, $call, $tight);
 
 	cmp_ok($count, '>', 10, "$call has rows");
 	is($rows, $expected, 'workers give the same');
 	like($messages, qr/cod3_verify_worker: launched 3 of 3/, 'and were launched');
-	is((run_call($call, "$tight; SET cod3.max_results = $count"))[0], $expected, 'also at cod3.max_results');
+	is((run_call($node, $call, "$tight; SET cod3.max_results = $count"))[0], $expected, 'also at cod3.max_results');
 }
 is(sql($node, $no_files), 't', 'no file is left');
 
@@ -56,10 +46,10 @@ like(error_of($node, "$tight; SET statement_timeout = '1s'; SELECT FROM cod3_dis
 	qr/57014/, 'a call can be cancelled');
 eventually($node, $no_files, 'and its files are gone');
 
-my ($expected) = run_call("cod3_discover('t')", $roomy);
+my ($expected) = run_call($node, "cod3_discover('t')", $roomy);
 $node->append_conf('postgresql.conf', 'max_worker_processes = 0');
 $node->restart;
-my ($rows, $messages) = run_call("cod3_discover('t')", $tight);
+my ($rows, $messages) = run_call($node, "cod3_discover('t')", $tight);
 ok($rows eq $expected && $messages =~ /cod3_verify_worker: launched 0 of 3/, 'the leader does it all if no worker comes');
 
 done_testing(18);

@@ -1,33 +1,18 @@
 -- Exact discovery beyond cod3.max_memory, against brute force and against the same call with room.
 \ir helpers/oracle.sql
 \ir helpers/errors.sql
+\ir helpers/spills.sql
 SET client_min_messages = warning;
 SELECT plan(85);
 
-CREATE FUNCTION answers(arguments text, memory text) RETURNS text[] LANGUAGE plpgsql
-SET cod3.max_memory = '1GB' AS $$
-DECLARE
-    lines text[];
-BEGIN
-    PERFORM set_config('cod3.max_memory', memory, true);
-    EXECUTE format('SELECT array(SELECT d::text FROM cod3_discover(%1$s) d)
-                           || array(SELECT k::text FROM cod3_discover_keys(%1$s) k)', arguments)
-    INTO lines;
-    RETURN lines;
-END $$;
+CREATE FUNCTION discovery_of(arguments text) RETURNS text
+RETURN format('SELECT d::text FROM cod3_discover(%1$s) d UNION ALL SELECT k::text FROM cod3_discover_keys(%1$s) k', arguments);
 
-CREATE FUNCTION needs_files(arguments text, memory text) RETURNS bool LANGUAGE plpgsql
-SET temp_file_limit = 0 AS $$
-BEGIN
-    PERFORM answers(arguments, memory);
-    RETURN false;
-EXCEPTION WHEN configuration_limit_exceeded THEN
-    RETURN true;
-END $$;
+CREATE FUNCTION answers(arguments text, memory text) RETURNS text[] RETURN rows_within(memory, discovery_of(arguments));
+CREATE FUNCTION needs_files(arguments text, memory text) RETURNS bool RETURN writes_files(memory, discovery_of(arguments));
 
 -- One test: the call needs temporary files, and gives the same rows in the same order as with room.
 CREATE FUNCTION spills(arguments text, description text, memory text = '512kB') RETURNS text
-LANGUAGE sql
 RETURN CASE WHEN needs_files(arguments, memory)
             THEN is(answers(arguments, memory), answers(arguments, '1GB'), description)
             ELSE fail(description || ' fits in memory') END;
@@ -163,20 +148,11 @@ SET temp_file_limit = '200kB';
 SELECT throws_ok($$SELECT cod3_discover('giant')$$, '53400', NULL, 'the files count against temp_file_limit');
 RESET temp_file_limit;
 
-CREATE VIEW endless AS SELECT generate_series(1, 1e18::bigint) AS a;
-CREATE FUNCTION cancelled() RETURNS bool LANGUAGE plpgsql AS $$
-BEGIN
-    PERFORM cod3_discover('endless');
-    RETURN false;
-EXCEPTION WHEN query_canceled THEN
-    RETURN true;
-END $$;
 SET statement_timeout = '500ms';
-SELECT cancelled() \gset
+SELECT cancelled($$SELECT cod3_discover('endless')$$) \gset
 RESET statement_timeout;
 SELECT ok(:'cancelled', 'a call that has files can be cancelled');
-SELECT is_empty($$SELECT FROM pg_ls_tmpdir() WHERE name LIKE 'pgsql_tmp' || pg_backend_pid() || '.%'$$,
-                'no file is left');
+SELECT is_empty('TABLE own_files', 'no file is left');
 
 RESET cod3.max_memory;
 SELECT ok(NOT needs_files($$'giant'$$, '32MB'), 'what fits in memory needs no file');

@@ -109,16 +109,8 @@ RESET temp_file_limit;
 CREATE VIEW failing AS SELECT i, 1 / (30000 - i) AS fault FROM draws;
 SELECT throws_ok($$SELECT cod3_schema('failing')$$, '22012', NULL, 'an error in a late row');
 
-CREATE VIEW endless AS SELECT generate_series(1, 1e18::bigint) AS a;
-CREATE FUNCTION cancelled() RETURNS bool LANGUAGE plpgsql AS $$
-BEGIN
-    PERFORM cod3_schema('endless');
-    RETURN false;
-EXCEPTION WHEN query_canceled THEN
-    RETURN true;
-END $$;
 SET statement_timeout = '500ms';
-SELECT cancelled() \gset
+SELECT cancelled($$SELECT cod3_schema('endless')$$) \gset
 RESET statement_timeout;
 SELECT ok(:'cancelled', 'a cancel');
 SELECT is_empty('TABLE own_files', 'and none of those leaves a file');

@@ -37,3 +37,13 @@ BEGIN
 END $$;
 
 CREATE VIEW own_files AS SELECT name FROM pg_ls_tmpdir() WHERE name LIKE 'pgsql_tmp' || pg_backend_pid() || '.%';
+
+CREATE VIEW endless AS SELECT generate_series(1, 1e18::bigint) AS a;
+
+CREATE FUNCTION cancelled(query text) RETURNS bool LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE query;
+    RETURN false;
+EXCEPTION WHEN query_canceled THEN
+    RETURN true;
+END $$;
