@@ -68,4 +68,28 @@ test("the error of a lock goes with it, on a past slide too", async () => {
 	assert.match(await timeline().textContent(), /as of 2024-05-01 10:05:00/);
 });
 
+// The filter holds the worker at one row for as long as that row's gate is shut.
+test("a monitor that is far behind is not called live", async () => {
+	sql(`CREATE TABLE gate AS SELECT false AS is_open;
+		CREATE FUNCTION passes(n int) RETURNS bool IMMUTABLE LANGUAGE plpgsql AS $$
+		BEGIN
+			WHILE n = 2 AND NOT public.is_open() LOOP PERFORM pg_sleep(0.1); END LOOP;
+			RETURN true;
+		END $$;
+		CREATE FUNCTION is_open() RETURNS bool VOLATILE LANGUAGE plpgsql AS
+			'BEGIN RETURN (TABLE public.gate); END';
+		CREATE TABLE held AS SELECT 1 AS n;
+		SELECT cod3_attach('held', filter => 'passes(n)');
+		SELECT cod3_sync()`);
+	await page.goto(`${proxy.address}#view=dependencies&rel=public.held`);
+	const state = page.getByRole("banner").locator(".state");
+	await shows(page.getByLabel("Monitor", { exact: true }), /held/);
+	await shows(panel(page, "Ranked rules"), /n is constant/);
+	await shows(state, /^live/);
+	sql("INSERT INTO held VALUES (2)");
+	await shows(state, /^[\d.]+ s behind/);
+	sql("UPDATE gate SET is_open = true");
+	await shows(state, /^live/);
+});
+
 finish();

@@ -17,10 +17,16 @@ import { matches } from "./tables/catalog.jsx";
 
 const tones = { live: "good", building: "warning", waiting: "plain", failed: "bad" };
 
-export function State({ of: { state, phase, progress } }) {
+// At this lag cod3 itself no longer vouches for a verdict.
+const BEHIND_SECONDS = 10;
+
+export function State({ of: { state, phase, progress, lag } }) {
+	const isBehind = state === "live" && lag >= BEHIND_SECONDS;
 	return (
 		<span class="state">
-			<Tag tone={tones[state]}>{state}</Tag>
+			<Tag tone={isBehind ? "warning" : tones[state]}>
+				{isBehind ? `${duration(lag)} behind` : state}
+			</Tag>
 			{progress != null && <Bar share={progress} />}
 			<span class="note">
 				{[phase, progress != null && percent(progress)].filter(Boolean).join(", ")}

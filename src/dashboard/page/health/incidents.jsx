@@ -192,7 +192,6 @@ const MOST_LAGGARDS = 10;
 export function Laggards({ of: monitors }) {
 	if (monitors.length === 0) return null;
 	const page = monitors.slice(0, MOST_LAGGARDS);
-	const behind = (lag) => (lag === null ? "has no worker" : `${duration(lag)} behind`);
 	return (
 		<Panel
 			name="laggards"
@@ -206,8 +205,8 @@ export function Laggards({ of: monitors }) {
 							<strong>{monitorName(each)}</strong>
 							{each.last_error && <p class="note">{sentence(each.last_error)}</p>}
 						</div>
-						{each.state === "live" ? (
-							<Tag tone="warning">{behind(each.lag)}</Tag>
+						{each.state === "live" && each.lag === null ? (
+							<Tag tone="warning">has no worker</Tag>
 						) : (
 							<State of={each} />
 						)}
