@@ -56,6 +56,9 @@ test("a stall is shown, and is not followed by a long rest", async () => {
 test("the error of a lock goes with it, on a past slide too", async () => {
 	const holder = spawn("psql", ["-XAtq", database], { stdio: ["pipe", "pipe", "inherit"] });
 	cleanUp(() => holder.kill());
+
+	// The list of slides follows the panes, and may still lack the last that closed.
+	await page.reload();
 	await page.getByLabel("Previous slide").click();
 	holder.stdin.write("BEGIN; LOCK TABLE events; SELECT 1;\n");
 	await once(holder.stdout, "data");
