@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { interval, measure, percent, steps } from "../../src/dashboard/page/format.js";
+import { whyNotCurrent } from "../../src/dashboard/page/freshness.js";
 import { parse } from "../../src/dashboard/page/json.js";
 import { mergeReferences } from "../../src/dashboard/page/relationships/merge.js";
 import { restAfter } from "../../src/dashboard/page/schedule.js";
@@ -140,4 +141,12 @@ test("a slow query rests, but not for a stall or a lock, and not without end", (
 		[1500, 3200, 1500, 10000],
 	);
 	assert.equal(rest([5000, 5000], { code: "55P03" }), 1000);
+});
+
+test("a monitor is current only if it is live, has a worker and keeps up", () => {
+	const why = (state, lag) => whyNotCurrent({ state, lag });
+	assert.deepEqual(
+		[why("live", 0), why("live", 9), why("live", 30), why("live", null), why("building", 0)],
+		[null, null, "30.0 s behind", "has no worker", "building"],
+	);
 });

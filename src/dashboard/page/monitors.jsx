@@ -11,22 +11,18 @@ import {
 	percent,
 	sentence,
 } from "./format.js";
+import { whyNotCurrent } from "./freshness.js";
 import { linkTo, useQuery } from "./hooks.js";
 import { Bar, Empty, Panel, Problem, Search, Table, Tag } from "./parts.jsx";
 import { matches } from "./tables/catalog.jsx";
 
 const tones = { live: "good", building: "warning", waiting: "plain", failed: "bad" };
 
-// At this lag cod3 itself no longer vouches for a verdict.
-const BEHIND_SECONDS = 10;
-
 export function State({ of: { state, phase, progress, lag } }) {
-	const isBehind = state === "live" && lag >= BEHIND_SECONDS;
+	const doubt = whyNotCurrent({ state, lag });
 	return (
 		<span class="state">
-			<Tag tone={isBehind ? "warning" : tones[state]}>
-				{isBehind ? `${duration(lag)} behind` : state}
-			</Tag>
+			<Tag tone={state === "live" && doubt ? "warning" : tones[state]}>{doubt ?? state}</Tag>
 			{progress != null && <Bar share={progress} />}
 			<span class="note">
 				{[phase, progress != null && percent(progress)].filter(Boolean).join(", ")}

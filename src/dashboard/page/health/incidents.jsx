@@ -205,11 +205,7 @@ export function Laggards({ of: monitors }) {
 							<strong>{monitorName(each)}</strong>
 							{each.last_error && <p class="note">{sentence(each.last_error)}</p>}
 						</div>
-						{each.state === "live" && each.lag === null ? (
-							<Tag tone="warning">has no worker</Tag>
-						) : (
-							<State of={each} />
-						)}
+						<State of={each} />
 					</li>
 				))}
 			</ul>

@@ -103,7 +103,7 @@ function Steps({ closed, past, stale, onSlide }) {
 }
 
 // "past" is null for the present window.  Its slide is missing while it is unknown or not recorded.
-export function Timeline({ panes: query, slides, open, past, onAsOf }) {
+export function Timeline({ panes: query, slides, open, past, isBehind, onAsOf }) {
 	const slide = past?.slide;
 	const shown = slide ?? open;
 	const closed = open ? slides.filter((each) => spanOf(each).start < spanOf(open).start) : [];
@@ -145,7 +145,7 @@ export function Timeline({ panes: query, slides, open, past, onAsOf }) {
 				<Steps
 					closed={closed}
 					past={past}
-					stale={query.stale || query.error}
+					stale={query.stale || query.error || isBehind}
 					onSlide={onSlide}
 				/>
 			}

@@ -2,6 +2,7 @@
 
 import { useState } from "preact/hooks";
 import { steps } from "../format.js";
+import { whyNotCurrent } from "../freshness.js";
 import { useChange, useChoice, useQuery } from "../hooks.js";
 import { Failure } from "../monitors.jsx";
 import { Empty } from "../parts.jsx";
@@ -64,6 +65,7 @@ function Overseen({ monitor, alter, asOf, onAsOf }) {
 		<div class={columns.size === 1 ? "overseen one-column" : "overseen"}>
 			<div class="pace">
 				<Timeline
+					isBehind={whyNotCurrent(monitor) !== null}
 					panes={panes}
 					slides={slides.data ?? []}
 					open={open}
