@@ -100,12 +100,11 @@ budget_create(MemoryContext parent, Budget limits)
 	return budget;
 }
 
-/* The budget lasts as long as the current memory context, unless released. */
-Budget *
-budget_for_call(void)
+static Budget *
+create_for_call(const int *max_memory)
 {
 	Budget *budget =
-		budget_create(CurrentMemoryContext, (Budget){.max_memory = &cod3_max_memory,
+		budget_create(CurrentMemoryContext, (Budget){.max_memory = max_memory,
 													 .memory_setting = "cod3.max_memory",
 													 .max_results = cod3_max_results,
 													 .results_setting = "cod3.max_results",
@@ -113,6 +112,13 @@ budget_for_call(void)
 
 	progress_begin(budget->context, budget->function);
 	return budget;
+}
+
+/* The budget lasts as long as the current memory context, unless released. */
+Budget *
+budget_for_call(void)
+{
+	return create_for_call(&cod3_max_memory);
 }
 
 Budget *
@@ -137,10 +143,8 @@ Budget *
 budget_unlimited(void)
 {
 	static const int most = MAX_KILOBYTES;
-	Budget *budget = budget_for_call();
 
-	budget->max_memory = &most;
-	return budget;
+	return create_for_call(&most);
 }
 
 /* Frees the budget and everything in it. */
