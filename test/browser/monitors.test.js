@@ -85,7 +85,7 @@ test("goes on beside a slow query, and cancels it when its view is left", async 
 	await becomes(sleepers, "1");
 
 	assert.ok((await page.waitForResponse(/query\/monitors/)).ok());
-	await shows(panel(page, "Tables"), /Working…/);
+	await shows(panel(page, "Tables"), /reading rows/i);
 
 	await goTo(page, "Monitors");
 	await becomes(sleepers, "0");
