@@ -11,7 +11,7 @@
 #include "store/stored_definition.h"
 
 static int
-hint_monitor_names(const List *definitions)
+hint_monitor_names(const List *definitions, bool needs_monitor)
 {
 	StringInfoData names;
 	ListCell *cell;
@@ -22,15 +22,18 @@ hint_monitor_names(const List *definitions)
 	foreach(cell, definitions)
 		appendStringInfo(&names, "%s%s", names.len > 0 ? ", " : "",
 						 quote_literal_cstr(((Definition *) lfirst(cell))->name));
-	return errhint("Pass one of these as \"monitor\": %s.", names.data);
+	if (needs_monitor)
+		return errhint("Pass one of these as \"monitor\": %s.", names.data);
+	return errhint("Pass one of these as \"monitor\": %s. For the whole table, pass ''.",
+				   names.data);
 }
 
 /*
- * The monitor that a call means.  A NULL name means the default monitor, or else the only one,
- * and returns NULL if the table has none.  It never means a key monitor, or one of cod3_guard.
+ * A NULL name means the default monitor, or else the only one, and returns NULL if the table has
+ * none.  It never means a key monitor, or one of cod3_guard.
  */
-Definition *
-definition_find(Oid relid, const char *name)
+static Definition *
+choose_definition(Oid relid, const char *name, bool needs_monitor)
 {
 	List *definitions = definitions_at_present(relid);
 	ListCell *cell;
@@ -48,19 +51,30 @@ definition_find(Oid relid, const char *name)
 	if (name != NULL)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("relation \"%s\" has no monitor \"%s\"", get_rel_name(relid), name),
-				hint_monitor_names(definitions));
+				hint_monitor_names(definitions, needs_monitor));
 	if (list_length(definitions) > 1)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("relation \"%s\" has several monitors, and none is the default",
 					   get_rel_name(relid)),
-				hint_monitor_names(definitions));
+				hint_monitor_names(definitions, needs_monitor));
 	return definitions != NIL ? linitial(definitions) : NULL;
 }
 
+/*
+ * The monitor that a call means, or NULL if the call is about the whole table.  That is so if the
+ * table has no monitor, and for the empty name, which no monitor can have.
+ */
+Definition *
+definition_find(Oid relid, const char *name)
+{
+	return name != NULL && name[0] == '\0' ? NULL : choose_definition(relid, name, false);
+}
+
+/* The same for a call that cannot do without a monitor. */
 Definition *
 definition_require(Oid relid, const char *name)
 {
-	Definition *definition = definition_find(relid, name);
+	Definition *definition = choose_definition(relid, name, true);
 	const Definition *guard =
 		definition == NULL ? definitions_find_guard(definitions_at_present(relid)) : NULL;
 

@@ -84,11 +84,11 @@ test("describes a table, with its references across schemas", async () => {
 	await shows(panel(page, "crm.unused"), /code · primary key/);
 });
 
+test("profiles the whole of a table whose monitor leaves out a column", async () => {
+	await shows(panel(page, `"Sales dept".orders`), /200 rows.*nointeger.*1001.*buyer/);
+});
+
 test("says what it did not read, and still has what is declared", async () => {
-	await shows(
-		panel(page, `"Sales dept".orders`),
-		/no · primary key.*Only the rows and fields of the monitor.*buyer.*nointeger/,
-	);
 	await shows(
 		panel(page, "crm.notes"),
 		/2 rows.*customer → crm\.customers.*Row security applies/,

@@ -71,21 +71,18 @@ test("reads identifiers again on Refresh", async () => {
 	await becomes(() => titles(".identifier"), ["doc.id", "line_no", "order_no"]);
 });
 
-test("says when a monitor narrows what was read, and prefers one that does not", async () => {
-	const refresh = () => page.getByRole("button", { name: "Refresh" }).click();
-	sql("SELECT cod3_attach('customers', filter => $$doc->>'tier' = '0'$$)");
-	await refresh();
-	await shows(panel(page, "Evidence"), /monitor "default" were read.* in 13 rows/);
-	sql("SELECT cod3_attach('customers', 'whole')");
-	await refresh();
-	await shows(panel(page, "Evidence"), /customersCleardoc\.id.* in 40 rows/);
+test("reads the whole table, whatever its monitors leave out", async () => {
+	sql(`SELECT cod3_attach('customers', filter => $$doc->>'tier' = '0'$$);
+		INSERT INTO customers (doc) VALUES ('{"id": 5000, "tier": 1}')`);
+	await page.getByRole("button", { name: "Refresh" }).click();
+	await shows(panel(page, "Evidence"), /customersCleardoc\.id.* in 41 rows/);
 });
 
 test("shows a primary key that a monitor leaves out", async () => {
 	sql("SELECT cod3_attach('orders', fields => '{customer_id}')");
 	await page.getByRole("button", { name: "Refresh" }).click();
 	await box("orders").click();
-	await shows(panel(page, "Evidence"), /primary key is order_no.*monitor "default" were read/);
+	await shows(panel(page, "Evidence"), /primary key is order_no/);
 	assert.deepEqual(await titles(".identifier"), ["doc.id", "line_no", "order_no"]);
 	sql("SELECT cod3_detach('orders')");
 });

@@ -44,20 +44,11 @@ SELECT coalesce(jsonb_agg(to_jsonb(r) || jsonb_build_object(
 FROM a, @extschema@.cod3_references(a.rels) AS r;
 
 -- query: identifiers
--- It chooses a monitor as "profile" does, and of equals the one that keeps the answer.
 -- A row security policy may need the role's own search path.
 WITH a AS MATERIALIZED (
-	SELECT rel, sample_rows, monitor, is_narrow, set_config('search_path', reset_val, true)
-	FROM pg_settings, jsonb_to_record($1) AS a(rel regclass, sample_rows bigint)
-		LEFT JOIN LATERAL (
-			SELECT monitor, settings ?| '{fields, exclude, filter, window_by}' AS is_narrow
-			FROM @extschema@.cod3_monitors m
-			WHERE m.rel = a.rel AND monitor <> 'guard' AND monitor NOT LIKE 'key of %'
-			ORDER BY is_narrow, state = 'failed', settings -> 'refs' = 'true' IS NOT TRUE, rows DESC NULLS LAST, monitor LIMIT 1) AS m ON true
-	WHERE name = 'search_path'
+	SELECT rel, sample_rows, set_config('search_path', reset_val, true)
+	FROM pg_settings, jsonb_to_record($1) AS a(rel regclass, sample_rows bigint) WHERE name = 'search_path'
 )
-SELECT json_build_object(
-	'within', (SELECT monitor FROM a WHERE is_narrow),
-	'total', count(*), 'page', coalesce(json_agg(i), '[]'))
-FROM (SELECT i.* FROM a, @extschema@.cod3_identifiers(a.rel, a.monitor, sample_rows => a.sample_rows) AS i
+SELECT json_build_object('total', count(*), 'page', coalesce(json_agg(i), '[]'))
+FROM (SELECT i.* FROM a, @extschema@.cod3_identifiers(a.rel, monitor => '', sample_rows => a.sample_rows) AS i
 	WHERE i.selected LIMIT 10) AS i;

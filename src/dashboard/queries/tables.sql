@@ -82,23 +82,15 @@ SELECT json_build_object(
 FROM jsonb_to_record($1) AS a(rel regclass);
 
 -- query: profile
--- A table with monitors can only be read through one, so this takes the one that leaves out least.
--- It passes over those that only serve cod3_guard or a foreign key, as a NULL monitor does.
+-- This is about the whole table, whatever monitors it has.
 WITH a AS MATERIALIZED (
-	SELECT rel, sample_rows, monitor, is_narrow, set_config('search_path', reset_val, true)
-	FROM pg_settings, jsonb_to_record($1) AS a(rel regclass, sample_rows bigint)
-		LEFT JOIN LATERAL (
-			SELECT monitor, settings ?| '{fields, exclude, filter, window_by}' AS is_narrow
-			FROM @extschema@.cod3_monitors m
-			WHERE m.rel = a.rel AND monitor <> 'guard' AND monitor NOT LIKE 'key of %'
-			ORDER BY is_narrow, state = 'failed', rows DESC NULLS LAST, monitor LIMIT 1) AS m ON true
-	WHERE name = 'search_path'
+	SELECT rel, sample_rows, set_config('search_path', reset_val, true)
+	FROM pg_settings, jsonb_to_record($1) AS a(rel regclass, sample_rows bigint) WHERE name = 'search_path'
 )
 SELECT json_build_object(
-	'within', (SELECT monitor FROM a WHERE is_narrow),
 	'total', count(*),
 	'page', coalesce(jsonb_agg(to_jsonb(s) - '{example, expression, typed_expression, row_expression}'::text[]), '[]'))
-FROM a, @extschema@.cod3_schema(a.rel, a.monitor, sample_rows => a.sample_rows) AS s;
+FROM a, @extschema@.cod3_schema(a.rel, monitor => '', sample_rows => a.sample_rows) AS s;
 
 -- query: kinds
 WITH a AS MATERIALIZED (

@@ -25,7 +25,7 @@ export function EntryLink({ rel, children = tableName(rel) }) {
 // A field that every row has tells exactly how many there are.
 function rowsOf(table, profile) {
 	const full = profile?.page.find(({ support, each }) => support === 1 && !each);
-	if (full && !profile.within)
+	if (full)
 		return counted(
 			Object.values(full.types).reduce((sum, rows) => sum + rows, 0),
 			"row",
@@ -85,7 +85,6 @@ function Columns({ table, declared, profile }) {
 		table.has_hidden_columns
 			? "The role may not read every column, so the values were not profiled."
 			: error && `The values were not profiled. ${sentence(error.message)}`,
-		data?.within && `Only the rows and fields of the monitor “${data.within}” were profiled.`,
 		data?.total > fields.length &&
 			`These are ${count(fields.length)} of ${count(data.total)} fields.`,
 	].filter(Boolean);

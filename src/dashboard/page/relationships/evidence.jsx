@@ -104,7 +104,6 @@ export function ReferenceEvidence({ of: reference, tools }) {
 /** @param {{of: {rel: string, primary?: string[], mayRead: boolean, isListed: boolean, changes?: unknown}, tools: any}} props */
 export function IdentifierEvidence({ of: { rel, primary, mayRead, isListed, changes }, tools }) {
 	const identifiers = useQuery("identifiers", { rel }, { scan: true, enabled: mayRead, changes });
-	const within = identifiers.data?.within;
 	const none = "No combination of up to three fields tells its rows apart.";
 	return (
 		<Panel
@@ -117,9 +116,6 @@ export function IdentifierEvidence({ of: { rel, primary, mayRead, isListed, chan
 				<p>
 					Its primary key is <Fields names={primary} />.
 				</p>
-			)}
-			{within && (
-				<p class="notice">Only the rows and fields of monitor "{within}" were read.</p>
 			)}
 			{!mayRead && <p class="note">Its rows were not read.</p>}
 			{mayRead && (

@@ -17,6 +17,6 @@ export function useIdentifier(rel, { primary, mayRead, changes }) {
 	const best = data?.page.find(({ features }) => !features.identifies);
 	if (primary) return { fields: primary };
 	if (best) return { fields: best.fields };
-	if (error || data?.within) return { lack: "not known" };
+	if (error) return { lack: "not known" };
 	return { lack: data ? "none found" : mayRead ? "…" : "not read" };
 }

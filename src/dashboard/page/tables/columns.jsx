@@ -176,16 +176,10 @@ export function Columns({ profile, declared, note }) {
 			<Refresh of={profile} />
 		</>
 	);
-	function draw({ page, within }) {
+	function draw({ page }) {
 		const found = page.filter(({ field }) => matches(words, [field]));
 		return (
 			<>
-				{within && (
-					<p class="notice">
-						The fields and identifiers are those of the monitor “{within}”, which leaves
-						out rows or fields.
-					</p>
-				)}
 				<FieldTable fields={found.slice(0, most)} declared={declared} />
 				{found.length === 0 && <Empty>No field has that name.</Empty>}
 				{found.length > most && (
