@@ -1,4 +1,4 @@
-# Alert rules for the metrics of queries.yaml.  See docs/prometheus.md.
+# Alert rules for the metrics of queries.yaml.  See docs/operations.md#prometheus.
 
 groups:
   - name: cod3

@@ -1,4 +1,4 @@
-# Queries for postgres_exporter's --extend.query-path.  See docs/prometheus.md.
+# Queries for postgres_exporter's --extend.query-path.  See docs/operations.md#prometheus.
 
 cod3_watch:
   query: |
