@@ -32,7 +32,7 @@ BEGIN ATOMIC
 			THEN named.oid END)
 		LIMIT 1) own ON true;
 END;
-COMMENT ON FUNCTION cod3.monitored_tables IS 'the table of each monitor, under its present names';
+COMMENT ON FUNCTION cod3.monitored_tables IS 'Returns the table of each monitor, under its present names.';
 
 CREATE OR REPLACE FUNCTION cod3.dumped_monitors()
 RETURNS SETOF uuid
@@ -40,7 +40,7 @@ LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
 	SELECT id FROM cod3.monitored_tables() WHERE is_dumped;
 END;
-COMMENT ON FUNCTION cod3.dumped_monitors IS 'the monitors that a dump includes';
+COMMENT ON FUNCTION cod3.dumped_monitors IS 'Returns the monitors that a dump includes.';
 GRANT EXECUTE ON FUNCTION cod3.dumped_monitors TO PUBLIC;
 
 SELECT pg_extension_config_dump('cod3.monitor', 'WHERE id IN (SELECT cod3.dumped_monitors())');
@@ -51,7 +51,8 @@ SELECT pg_extension_config_dump('cod3.guard_record', 'WHERE monitor IN (SELECT c
 CREATE OR REPLACE FUNCTION cod3.restore_definition()
 RETURNS trigger
 AS 'MODULE_PATHNAME', 'cod3_restore_definition' LANGUAGE c;
-COMMENT ON FUNCTION cod3.restore_definition IS 'binds a restored definition, unless the database has it';
+COMMENT ON FUNCTION cod3.restore_definition IS
+	'Binds a restored definition to its table, unless the database already has it.';
 
 CREATE OR REPLACE TRIGGER restore_definition BEFORE INSERT ON cod3.monitor
 FOR EACH ROW EXECUTE FUNCTION cod3.restore_definition();

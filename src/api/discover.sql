@@ -7,7 +7,7 @@ CREATE OR REPLACE FUNCTION cod3_discover(
 	sample_rows bigint = NULL, each text = NULL)
 RETURNS TABLE (lhs text[], rhs text, error float8)
 AS 'MODULE_PATHNAME', 'cod3_discover_0_2' LANGUAGE c VOLATILE;
-COMMENT ON FUNCTION cod3_discover IS 'all minimal functional dependencies of a relation, from scratch';
+COMMENT ON FUNCTION cod3_discover IS 'Reads a relation and returns all its minimal functional dependencies.';
 
 CREATE OR REPLACE FUNCTION cod3_discover_0_1(
 	rel regclass, fields text[] = NULL, exclude text[] = NULL, max_lhs int = NULL,
@@ -15,7 +15,8 @@ CREATE OR REPLACE FUNCTION cod3_discover_0_1(
 	sample_rows bigint = NULL)
 RETURNS TABLE (lhs text[], rhs text, error float8)
 AS 'MODULE_PATHNAME', 'cod3_discover' LANGUAGE c VOLATILE;
-COMMENT ON FUNCTION cod3_discover_0_1 IS 'cod3_discover as release 0.1.0 declared it, for the views that use it';
+COMMENT ON FUNCTION cod3_discover_0_1 IS
+	'Keeps cod3_discover as release 0.1.0 declared it, for the views that use it.';
 
 CREATE OR REPLACE FUNCTION cod3_discover_keys(
 	rel regclass, fields text[] = NULL, exclude text[] = NULL, max_size int = NULL,
@@ -23,7 +24,7 @@ CREATE OR REPLACE FUNCTION cod3_discover_keys(
 	sample_rows bigint = NULL, each text = NULL)
 RETURNS TABLE (fields text[], error float8)
 AS 'MODULE_PATHNAME', 'cod3_discover_keys_0_2' LANGUAGE c VOLATILE;
-COMMENT ON FUNCTION cod3_discover_keys IS 'all minimal keys of a relation, from scratch';
+COMMENT ON FUNCTION cod3_discover_keys IS 'Reads a relation and returns all its minimal keys.';
 
 CREATE OR REPLACE FUNCTION cod3_discover_keys_0_1(
 	rel regclass, fields text[] = NULL, exclude text[] = NULL, max_size int = NULL,
@@ -31,4 +32,5 @@ CREATE OR REPLACE FUNCTION cod3_discover_keys_0_1(
 	sample_rows bigint = NULL)
 RETURNS TABLE (fields text[], error float8)
 AS 'MODULE_PATHNAME', 'cod3_discover_keys' LANGUAGE c VOLATILE;
-COMMENT ON FUNCTION cod3_discover_keys_0_1 IS 'cod3_discover_keys as release 0.1.0 declared it, for the views that use it';
+COMMENT ON FUNCTION cod3_discover_keys_0_1 IS
+	'Keeps cod3_discover_keys as release 0.1.0 declared it, for the views that use it.';

@@ -3,4 +3,5 @@
 CREATE OR REPLACE FUNCTION cod3_export(format text, rels regclass[] = NULL)
 RETURNS text
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
-COMMENT ON FUNCTION cod3_export IS 'describes tables and their rules for dbt, as a data contract, as a diagram or as a dictionary';
+COMMENT ON FUNCTION cod3_export IS
+	'Describes tables and their rules as dbt tests, a data contract, a diagram or a data dictionary.';

@@ -6,9 +6,10 @@ RETURNS TABLE (
 	rel regclass, name text, kind text, rule text, filter text, max_error float8, confidence float8,
 	reason text, statement text)
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
-COMMENT ON FUNCTION cod3_guard IS 'finds the rules that some tables are likely to go on following, and watches them';
+COMMENT ON FUNCTION cod3_guard IS
+	'Finds the rules that tables are likely to go on following, and watches them.';
 
 CREATE OR REPLACE FUNCTION cod3_unguard(rels regclass[] = NULL)
 RETURNS void
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
-COMMENT ON FUNCTION cod3_unguard IS 'removes the watches and monitors that cod3_guard made';
+COMMENT ON FUNCTION cod3_unguard IS 'Removes the watches and monitors that cod3_guard made.';

@@ -3,9 +3,10 @@
 CREATE OR REPLACE FUNCTION cod3_jsonb(value json)
 RETURNS jsonb
 AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION cod3_jsonb IS 'a json value as jsonb, with what jsonb cannot hold as marked text';
+COMMENT ON FUNCTION cod3_jsonb IS
+	'Converts json to jsonb, and keeps as marked text the parts on which a cast would fail.';
 
 CREATE OR REPLACE FUNCTION cod3_json(value jsonb)
 RETURNS json
 AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION cod3_json IS 'a jsonb value as json, with what cod3_jsonb marked as it was';
+COMMENT ON FUNCTION cod3_json IS 'Converts jsonb to json, and restores the parts that cod3_jsonb marked.';

@@ -12,7 +12,8 @@ CREATE OR REPLACE FUNCTION cod3_attach(
 	each text = NULL)
 RETURNS void
 AS 'MODULE_PATHNAME', 'cod3_attach_0_2' LANGUAGE c VOLATILE;
-COMMENT ON FUNCTION cod3_attach IS 'has a background worker keep a table''s dependencies and keys current';
+COMMENT ON FUNCTION cod3_attach IS
+	'Creates a monitor, for which a background worker keeps a table''s dependencies and keys current.';
 
 CREATE OR REPLACE FUNCTION cod3_attach_0_1(
 	rel regclass, monitor text = 'default', fields text[] = NULL, exclude text[] = NULL,
@@ -24,7 +25,8 @@ CREATE OR REPLACE FUNCTION cod3_attach_0_1(
 	hidden text[] = NULL)
 RETURNS void
 AS 'MODULE_PATHNAME', 'cod3_attach' LANGUAGE c VOLATILE;
-COMMENT ON FUNCTION cod3_attach_0_1 IS 'cod3_attach as release 0.1.0 declared it, for the views that use it';
+COMMENT ON FUNCTION cod3_attach_0_1 IS
+	'Keeps cod3_attach as release 0.1.0 declared it, for the views that use it.';
 
 CREATE OR REPLACE FUNCTION cod3_alter(
 	rel regclass, monitor text = NULL, reset text[] = NULL, fields text[] = NULL,
@@ -37,7 +39,7 @@ CREATE OR REPLACE FUNCTION cod3_alter(
 	each text = NULL)
 RETURNS void
 AS 'MODULE_PATHNAME', 'cod3_alter_0_2' LANGUAGE c VOLATILE;
-COMMENT ON FUNCTION cod3_alter IS 'changes a monitor''s settings';
+COMMENT ON FUNCTION cod3_alter IS 'Changes the settings of a monitor, or rebuilds it if none is given.';
 
 CREATE OR REPLACE FUNCTION cod3_alter_0_1(
 	rel regclass, monitor text = NULL, reset text[] = NULL, fields text[] = NULL,
@@ -49,22 +51,24 @@ CREATE OR REPLACE FUNCTION cod3_alter_0_1(
 	hidden text[] = NULL)
 RETURNS void
 AS 'MODULE_PATHNAME', 'cod3_alter' LANGUAGE c VOLATILE;
-COMMENT ON FUNCTION cod3_alter_0_1 IS 'cod3_alter as release 0.1.0 declared it, for the views that use it';
+COMMENT ON FUNCTION cod3_alter_0_1 IS
+	'Keeps cod3_alter as release 0.1.0 declared it, for the views that use it.';
 
 CREATE OR REPLACE FUNCTION cod3_detach(rel regclass, monitor text = NULL)
 RETURNS void
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
-COMMENT ON FUNCTION cod3_detach IS 'removes a monitor';
+COMMENT ON FUNCTION cod3_detach IS 'Removes a monitor with its watches and history.';
 
 CREATE OR REPLACE FUNCTION cod3_capture()
 RETURNS trigger
 AS 'MODULE_PATHNAME' LANGUAGE c;
-COMMENT ON FUNCTION cod3_capture IS 'the trigger that cod3_attach puts on a table';
+COMMENT ON FUNCTION cod3_capture IS
+	'Queues changed rows for the monitors, as the trigger that cod3_attach puts on a table.';
 
 CREATE OR REPLACE FUNCTION cod3.follow_ddl()
 RETURNS event_trigger
 AS 'MODULE_PATHNAME', 'cod3_follow_ddl' LANGUAGE c;
-COMMENT ON FUNCTION cod3.follow_ddl IS 'keeps monitors in step with renamed and dropped objects';
+COMMENT ON FUNCTION cod3.follow_ddl IS 'Keeps monitors in step with renamed and dropped objects.';
 
 DROP EVENT TRIGGER IF EXISTS cod3_follow_drops;
 CREATE EVENT TRIGGER cod3_follow_drops ON sql_drop

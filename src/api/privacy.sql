@@ -5,7 +5,7 @@
 CREATE OR REPLACE FUNCTION cod3.passes_owner_filter(filter internal, columns record)
 RETURNS bool
 AS 'MODULE_PATHNAME', 'cod3_passes_owner_filter' LANGUAGE c COST 100;
-COMMENT ON FUNCTION cod3.passes_owner_filter IS 'runs a monitor''s filter as the table''s owner';
+COMMENT ON FUNCTION cod3.passes_owner_filter IS 'Runs a monitor''s filter as the table''s owner.';
 GRANT EXECUTE ON FUNCTION cod3.passes_owner_filter TO PUBLIC;
 
 -- Row security keeps members of pg_read_all_data out of the private tables, but it reaches neither
@@ -36,5 +36,6 @@ BEGIN
 	END LOOP;
 END
 $$;
-COMMENT ON FUNCTION cod3.close_side_tables IS 'keeps stored values from being read in TOAST tables and statistics';
+COMMENT ON FUNCTION cod3.close_side_tables IS
+	'Keeps stored values from being read in TOAST tables and statistics.';
 SELECT cod3.close_side_tables();

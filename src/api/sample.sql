@@ -4,4 +4,5 @@
 CREATE OR REPLACE FUNCTION cod3.scattered_rows(internal)
 RETURNS tsm_handler
 AS 'MODULE_PATHNAME', 'cod3_scattered_rows' LANGUAGE c;
-COMMENT ON FUNCTION cod3.scattered_rows IS 'a method for TABLESAMPLE that reads only the pages of the rows that it picks';
+COMMENT ON FUNCTION cod3.scattered_rows IS
+	'Handles a TABLESAMPLE method that reads only the pages of the rows that it picks.';

@@ -5,4 +5,5 @@ CREATE OR REPLACE FUNCTION cod3_identifiers(
 	filter text = NULL, sample_rows bigint = NULL)
 RETURNS TABLE (fields text[], score float8, selected bool, features jsonb)
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE;
-COMMENT ON FUNCTION cod3_identifiers IS 'the unique combinations of a relation''s fields, most like an identifier first';
+COMMENT ON FUNCTION cod3_identifiers IS
+	'Ranks the combinations of fields that tell a relation''s rows apart.';

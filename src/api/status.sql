@@ -9,7 +9,7 @@ RETURNS TABLE (
 	case1 bigint, case2 bigint, case3 bigint, case4 bigint, settings jsonb,
 	unreadable_rows bigint, unreadable_example text, blocker_pid int, unreadable_cause text)
 AS 'MODULE_PATHNAME', 'cod3_monitors' LANGUAGE c VOLATILE ROWS 10;
-COMMENT ON FUNCTION cod3.monitors IS 'the rows of cod3_monitors';
+COMMENT ON FUNCTION cod3.monitors IS 'Returns the rows of cod3_monitors.';
 
 CREATE OR REPLACE FUNCTION cod3.monitors_0_1()
 RETURNS TABLE (
@@ -19,7 +19,8 @@ RETURNS TABLE (
 	case1 bigint, case2 bigint, case3 bigint, case4 bigint, settings jsonb,
 	unreadable_rows bigint, unreadable_example text, blocker_pid int)
 AS 'MODULE_PATHNAME', 'cod3_monitors' LANGUAGE c VOLATILE ROWS 10;
-COMMENT ON FUNCTION cod3.monitors_0_1 IS 'cod3.monitors as release 0.1.0 declared it, for the views that use it';
+COMMENT ON FUNCTION cod3.monitors_0_1 IS
+	'Keeps cod3.monitors as release 0.1.0 declared it, for the views that use it.';
 
 CREATE OR REPLACE VIEW cod3_monitors AS SELECT * FROM cod3.monitors();
-COMMENT ON VIEW cod3_monitors IS 'the monitors whose answers the current user may read';
+COMMENT ON VIEW cod3_monitors IS 'Shows the state of each monitor whose answer the current user may read.';

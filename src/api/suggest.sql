@@ -5,5 +5,6 @@ RETURNS TABLE (
 	rel regclass, name text, kind text, rule text, filter text, max_error float8, confidence float8,
 	reason text, statement text)
 AS 'MODULE_PATHNAME', 'cod3_suggest' LANGUAGE c VOLATILE;
-COMMENT ON FUNCTION cod3_suggest IS 'the rules that some tables are likely to go on following, each with its reason';
+COMMENT ON FUNCTION cod3_suggest IS
+	'Proposes the rules that tables are likely to go on following, each with its reason.';
 

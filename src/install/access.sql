@@ -6,12 +6,13 @@ SET LOCAL search_path = pg_catalog, pg_temp;
 CREATE OR REPLACE FUNCTION cod3.require_owner()
 RETURNS trigger
 AS 'MODULE_PATHNAME', 'cod3_require_owner' LANGUAGE c;
-COMMENT ON FUNCTION cod3.require_owner IS 'keeps all but the extension''s owner from writing private tables';
+COMMENT ON FUNCTION cod3.require_owner IS
+	'Keeps all but the extension''s owner from writing to the private tables.';
 
 CREATE OR REPLACE FUNCTION cod3.discard_replicated()
 RETURNS trigger
 AS 'MODULE_PATHNAME', 'cod3_discard_replicated' LANGUAGE c;
-COMMENT ON FUNCTION cod3.discard_replicated IS 'keeps a publisher''s monitors out of a subscriber';
+COMMENT ON FUNCTION cod3.discard_replicated IS 'Keeps a publisher''s monitors out of a subscriber.';
 
 -- Guards every private table against writes.  No privilege can be taken from pg_write_all_data, and
 -- a member may bypass row security or set session_replication_role.  A subscription's changes fire
