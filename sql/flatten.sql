@@ -1,4 +1,4 @@
--- The example of docs/flatten.md: from raw events to tables.
+-- From raw events to tables.
 SET TimeZone = 'UTC';
 SET DateStyle = 'ISO';
 CREATE TABLE events (id serial PRIMARY KEY, doc jsonb);

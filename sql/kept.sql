@@ -1,4 +1,4 @@
--- The examples of docs/kept.md.
+-- A monitor keeps references current.
 CREATE TABLE customers AS SELECT 1000 + 7 * i AS id, 'name' || i % 9 AS name FROM generate_series(1, 50) i;
 CREATE TABLE orders AS SELECT i AS order_id, 1007 + 7 * (i % 50) AS customer_id FROM generate_series(1, 200) i;
 

@@ -1,4 +1,4 @@
--- The example of docs/normalize.md: from a wide table to third normal form.
+-- From a wide table to third normal form.
 CREATE TABLE sales AS
 SELECT i AS sale_id, c AS customer_id, 'Customer ' || c AS customer, 'Z' || c % 20 AS zip, 'City ' || c % 20 / 2 AS city,
        p AS product_id, 'Product ' || p AS product, p * 2.5 AS price, 1 + i % 7 AS quantity

@@ -1,4 +1,4 @@
--- The examples of docs/overseer.md.
+-- Profiles and summaries of a stream.
 CREATE TABLE events (doc jsonb);
 CREATE INDEX ON events (cod3_time(doc->'at'));
 SELECT cod3_attach('events', window_by => 'doc.at', window_size => '2 minutes', slide => '1 minute',

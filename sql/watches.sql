@@ -1,4 +1,4 @@
--- Checks and watches: the examples of docs/watches.md.
+-- Checks and watches.
 CREATE TABLE addresses (id int, zip text, city text, doc jsonb);
 INSERT INTO addresses VALUES
     (1, '00184', 'Rome'), (2, '00184', 'Rome'), (3, '00184', 'Roma'), (4, '70121', 'Bari'), (5, NULL, 'Pisa');

@@ -1,4 +1,4 @@
--- Windows, history and replay: the examples of docs/windows.md.
+-- Windows, history and replay, with the COD3 paper's study of how stable dependencies are.
 SET TimeZone = UTC;
 SET DateStyle = ISO;
 

@@ -1,6 +1,6 @@
 /*
  * settings.h
- *	  The configuration parameters.  docs/operations.md describes them.
+ *	  The configuration parameters.  docs/reference.md describes them.
  */
 #ifndef COD3_SETTINGS_H
 #define COD3_SETTINGS_H

@@ -6,6 +6,9 @@
  * the sample first fills, all are kept, and the counts of distinct values are exact.  After that
  * they are scaled up with the estimator of Haas and Stokes that ANALYZE uses, under which an exact
  * dependency still has a strength of exactly 1.
+ *
+ * The counts are exact for at least 4,096 rows with 131,072 dimension values among them.  Rows of a
+ * pane that agree in all dimensions count once, and the panes around the window count too.
  */
 #include "compat.h"
 

@@ -7,7 +7,7 @@
  * table and its type, and to the key if their names are alike.
  *
  * That last edge is all that sets one field apart from another of its type, so the embedding
- * restates the comparison of names.  docs/references.md has the figures.
+ * restates the comparison of names.  docs/measurements.md has the figures.
  */
 #include "compat.h"
 

@@ -18,6 +18,12 @@
  * kept/kept_references.c.  property_graph.c measures with node2vec how close the two ends of each
  * pair are, which bears on the score only where values are not compared.
  *
+ * The known mistakes concern serial keys, whose values tell little.  A field that is marked as a
+ * reference, and whose own target is not among the tables, can be paired with a serial key that
+ * happens to span the same range.  An integer field whose name says nothing of its target is missed
+ * if it has no marker or uses few of the key's values.  So are the targets of a polymorphic field
+ * of small integers, if its labels name no table.
+ *
  * The fractional constants of all steps are in reference_weights.h.
  */
 #include "compat.h"

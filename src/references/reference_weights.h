@@ -8,7 +8,7 @@
 /*
  * A pair is reported if its score reaches this.  Most of the constants below are placed so that a
  * kind of pair falls just above or below it, and each says which kind.  Their exact values were
- * chosen on the suites that docs/references.md lists, and test/bench/documents shows what a change
+ * chosen on the data that docs/measurements.md lists, and test/bench/documents shows what a change
  * does.  The weights of words are in words/word_weights.h.
  */
 #define DEFAULT_MIN_SCORE 0.5

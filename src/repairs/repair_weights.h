@@ -3,7 +3,7 @@
  *	  The thresholds and weights by which rules are ranked and rows are repaired.
  *
  * These are judgements, and none follows from a paper.  Errors, supports and violations do not
- * depend on them.  After changing one, run test/bench/cleaning and update docs/repairs.md.
+ * depend on them.  After changing one, run test/bench/cleaning and update docs/measurements.md.
  *
  * Where a pair is named LEAST_ and FULL_, trust rises evenly from none at the first to full at the
  * second, so that an answer does not jump when a table changes a little.

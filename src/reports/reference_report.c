@@ -9,6 +9,22 @@
 #include "references/reference_sql.h"
 #include "reports/reference_report.h"
 
+/*
+ * Writes the column "features", which has these keys:
+ *
+ * name				How well the field's name refers to the key or its table, with 1 for a match.
+ * syntactic		The similarity of the words in those names, by their spelling.
+ * semantic			The best Wu-Palmer similarity of two different words, if they are synonyms.
+ * embedding		The cosine of the two fields under node2vec.
+ * key_quality		Near 1 for a table's best key, and lower for one that is unique by accident.
+ * key_uniqueness	The key's distinct values, as a share of all its values.
+ * values			The number of referring values.
+ * containment		The share of the distinct ones that the key has.  It is an estimate for a
+ *					composite key, with a from_filter, or past 1,000 distinct values.
+ * coverage			The share of the key's values that are referred to.
+ * surprise			How unlikely the matches are to be chance.
+ * demoted			Why the score was lowered, if it was.
+ */
 static void
 put_evidence(Results *results, const Reference *reference)
 {

@@ -7,7 +7,7 @@
 
 /*
  * The same word, and the same name, count 1.  The order of the weights below matters more than
- * their values, which were chosen on the suites that docs/references.md lists.
+ * their values, which were chosen on the data that docs/measurements.md lists.
  */
 
 /* A misspelling may change one letter in five.  More would make short words all alike. */

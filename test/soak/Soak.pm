@@ -1,4 +1,14 @@
 # Runs writers and faults against one server, and counts what goes wrong.
+#
+# Four pgbench clients write to the tables of tables.sql, while one fault at a time is drawn from
+# Faults.pm.  The seed fixes the faults and their order, but not their timing.  These are counted:
+#
+# wrong answers       A monitor differs from plain GROUP BY queries once the clients have stopped,
+#                     cod3_verify finds a problem while they write, or a monitor finds itself wrong.
+# lost writes         An acknowledged synchronous commit is missing from the ledger.
+# failed writes       A client gets an error, other than losing its connection to a crash or restart.
+# leaks               A slot has no worker, or anything of the monitors outlasts the last detach.
+# crashes and errors  The server's log has a crash, error or warning that the fault does not explain.
 package Soak;
 
 use strict;
