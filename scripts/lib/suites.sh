@@ -6,13 +6,14 @@ source "$root/scripts/lib/dashboard.sh"
 source "$root/scripts/lib/tally.sh"
 
 # shellcheck disable=SC2034 # the soak, which runs one suite, reads neither this nor the next
-suites=(engine unit regress pgtap isolation cluster browser)
+suites=(engine unit regress pgtap manual isolation cluster browser)
 # shellcheck disable=SC2034
 declare -A suite_pattern=(
 	[engine]='test/engine'
 	[unit]='test/unit/*'
 	[regress]='sql/*.sql'
 	[pgtap]='test/pgtap/*.sql'
+	[manual]='test/manual/*.pl'
 	[isolation]='test/isolation/specs/*.spec'
 	[cluster]='test/cluster/*.pl'
 	[browser]='test/browser/*.test.js'
@@ -148,6 +149,16 @@ run_pgtap() {
 	for file; do
 		logged=$(wc -l <"$server_log")
 		tally "$file" pgtap_file "$file" || sed "1,${logged}d" "$server_log" | tail -n 60
+	done
+}
+
+run_manual() {
+	local file
+
+	perl -MIPC::Run -e 1 2>/dev/null || { skip manual "it needs the Perl module IPC::Run" && return; }
+	ensure_server
+	for file; do
+		tally "$file" "${watchdog[@]}" prove -v -I test/manual "$file" || true
 	done
 }
 

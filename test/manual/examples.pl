@@ -1,0 +1,91 @@
+# The examples of each page run, in order, and give the results that the page shows.
+use strict;
+use warnings;
+
+use IPC::Run;
+use Manual;
+use Test::More;
+
+# The pages create and drop databases, so this must never reach libpq's default server.
+$ENV{PGHOST} or BAIL_OUT('run this with scripts/test, which starts a server');
+
+my $end_of_example = '-- end of example --';
+
+# Returns what psql printed, and its messages.  It stops at the first error.
+sub psql
+{
+	my ($database, $script, @options) = @_;
+
+	IPC::Run::run([ qw(psql -Xq -v ON_ERROR_STOP=1 -P footer=off -d), $database, @options ],
+		\$script, \my $output, \my $messages);
+	return ($output, $messages);
+}
+
+sub sql
+{
+	my ($database, $script) = @_;
+	my ($output, $messages) = psql($database, $script, '-At');
+
+	die $messages if $messages;
+	return $output;
+}
+
+# psql pads its lines, and ends each result with an empty one.
+sub trimmed { return shift =~ s/ +$//gmr =~ s/\n+\z//r }
+
+# A notification may be printed after any statement, and names a process.
+sub last_result
+{
+	my @results = split /\n\n/, shift =~ s/^Asynchronous notification .*\n//gmr;
+
+	return trimmed($results[-1] // '');
+}
+
+sub run_page
+{
+	my ($page, @examples) = @_;
+	my $others = sql('postgres', 'SELECT array_agg(oid) FROM pg_database') =~ s/\n//r;
+
+	sql('postgres', 'CREATE DATABASE manual');
+	sql('manual', 'CREATE EXTENSION cod3');
+	my ($output, $messages) = psql('manual', join '', map { "$_->{sql}\\echo $end_of_example\n" } @examples);
+	my @outputs = $output =~ /(.*?)^\Q$end_of_example\E\n/gms;
+
+	unlike($messages, qr/\b(?:WARNING|ERROR|FATAL):/, "$page gives no warning or error");
+
+	# In a block that is pasted into a terminal, psql takes the later lines for the command's arguments.
+	is(join(' ', map { $_->{line} } grep { $_->{sql} =~ /(?:^| )\\[a-z].*\n./m } @examples),
+		'', "$page has nothing after a psql command in the same block");
+
+	for my $example (@examples)
+	{
+		my $printed = shift @outputs;
+		my $place = "$page:$example->{line}";
+
+		if (defined $printed && defined $example->{result})
+		{
+			is(last_result($printed), trimmed($example->{result}), "$place gives the result shown");
+		}
+		else
+		{
+			ok(defined $printed, "$place runs");
+		}
+	}
+	sql('postgres',
+		"SELECT format('DROP DATABASE %I WITH (FORCE)', datname) FROM pg_database WHERE oid <> ALL ('$others') \\gexec");
+}
+
+my @tutorials = ('README.md', glob 'docs/guides/*.md');
+
+cmp_ok(scalar @tutorials, '>', 1, 'there are guides');
+for my $page (@tutorials)
+{
+	ok(scalar(grep { defined $_->{result} } examples_of($page)), "$page has examples with results");
+}
+for my $page (pages())
+{
+	my @examples = examples_of($page);
+
+	run_page($page, @examples) if @examples;
+}
+done_testing();
