@@ -38,6 +38,7 @@ request_from(FunctionCallInfo fcinfo, bool keys)
 		.monitor = text_argument(fcinfo, ARG_MONITOR, NULL),
 		.wait = bool_argument(fcinfo, ARG_WAIT, true),
 		.keys = keys,
+		.grouped = !keys,
 	};
 }
 
@@ -72,9 +73,9 @@ put_present_answer(void *arg)
 	Answer *answer = read_answer(&call->request, &source);
 
 	if (call->request.keys)
-		results_keys(call->results, answer, source->options.max_lhs);
+		results_keys(call->results, source->budget, answer, source->options.max_lhs);
 	else
-		results_dependencies(call->results, answer);
+		results_dependencies(call->results, source->budget, answer);
 	source_close(source);
 }
 
@@ -95,10 +96,12 @@ cod3_fds(PG_FUNCTION_ARGS)
 	Results *results = results_begin(fcinfo, 2);
 	AnswerRequest request = request_from(fcinfo, false);
 	Source *source;
+	Answer *answer;
 
 	if (!has_argument(fcinfo, ARG_AS_OF))
 		return return_present_answer(&(AnswerCall){results, request});
-	results_dependencies(results, past_answer(&request, PG_GETARG_TIMESTAMPTZ(ARG_AS_OF), &source));
+	answer = past_answer(&request, PG_GETARG_TIMESTAMPTZ(ARG_AS_OF), &source);
+	results_dependencies(results, source->budget, answer);
 	source_close(source);
 	return (Datum) 0;
 }

@@ -55,7 +55,7 @@ discover_approximately(Results *results, Source *source, const DiscoveryOptions 
 
 	/* With no keys to put, this says why there are none. */
 	if (options->keys && found->count == 0)
-		results_keys(results, fields, options->max_lhs);
+		results_keys(results, source->budget, fields, options->max_lhs);
 	for (Size i = 0; i < found->count; i++)
 	{
 		const Approximation *item = &found->items[i];
@@ -71,12 +71,12 @@ discover_approximately(Results *results, Source *source, const DiscoveryOptions 
 }
 
 static void
-put_exact_answer(const DiscoveryCall *call, Answer *answer)
+put_exact_answer(const DiscoveryCall *call, Budget *budget, Answer *answer)
 {
 	if (call->options->keys)
-		results_keys(call->results, answer, call->options->max_lhs);
+		results_keys(call->results, budget, answer, call->options->max_lhs);
 	else
-		results_dependencies(call->results, answer);
+		results_dependencies(call->results, budget, answer);
 }
 
 /* This stays out of search_try, since in a subtransaction Citus runs less of a join at once. */
@@ -91,7 +91,7 @@ put_answer_of_shards(const DiscoveryCall *call)
 	source = source_open_plain(call->relid, call->scope);
 	answer = discover_on_shards(shards_find(source), call->options);
 	if (answer != NULL)
-		put_exact_answer(call, answer);
+		put_exact_answer(call, source->budget, answer);
 	source_close(source);
 	return answer != NULL;
 }
@@ -107,7 +107,7 @@ put_answer(void *arg)
 	if (options->max_error > 0)
 		discover_approximately(call->results, source, options);
 	else
-		put_exact_answer(call, source_discover(source, options));
+		put_exact_answer(call, source->budget, source_discover(source, options));
 	source_close(source);
 }
 
@@ -126,6 +126,7 @@ discover(FunctionCallInfo fcinfo, bool keys)
 		.distinct_nulls = distinct_nulls_argument(fcinfo, ARG_NULLS),
 		.dependencies = !keys,
 		.keys = keys,
+		.grouped = !keys,
 		.max_error = share_argument(fcinfo, ARG_MAX_ERROR, 0),
 		.min_support = share_argument(fcinfo, ARG_MIN_SUPPORT, 0),
 	};

@@ -6,7 +6,7 @@ CREATE OR REPLACE FUNCTION cod3_discover(
 	nulls text = 'equal', max_error float8 = 0, filter text = NULL, min_support float8 = 0,
 	sample_rows bigint = NULL, each text = NULL)
 RETURNS TABLE (lhs text[], rhs text, error float8)
-AS 'MODULE_PATHNAME', 'cod3_discover_0_2' LANGUAGE c VOLATILE;
+AS 'MODULE_PATHNAME', 'cod3_discover_0_2' LANGUAGE c VOLATILE SUPPORT cod3.answer_support;
 COMMENT ON FUNCTION cod3_discover IS 'Reads a relation and returns all its minimal functional dependencies.';
 
 CREATE OR REPLACE FUNCTION cod3_discover_0_1(
@@ -23,7 +23,7 @@ CREATE OR REPLACE FUNCTION cod3_discover_keys(
 	nulls text = 'equal', max_error float8 = 0, filter text = NULL, min_support float8 = 0,
 	sample_rows bigint = NULL, each text = NULL)
 RETURNS TABLE (fields text[], error float8)
-AS 'MODULE_PATHNAME', 'cod3_discover_keys_0_2' LANGUAGE c VOLATILE;
+AS 'MODULE_PATHNAME', 'cod3_discover_keys_0_2' LANGUAGE c VOLATILE SUPPORT cod3.answer_support;
 COMMENT ON FUNCTION cod3_discover_keys IS 'Reads a relation and returns all its minimal keys.';
 
 CREATE OR REPLACE FUNCTION cod3_discover_keys_0_1(

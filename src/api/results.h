@@ -14,7 +14,7 @@
 #define AS_DECLARED (-1)
 
 extern Results *results_begin(FunctionCallInfo fcinfo, int width);
-extern void results_dependencies(Results *results, const Answer *answer);
-extern void results_keys(Results *results, const Answer *answer, int max_size);
+extern void results_dependencies(Results *results, Budget *budget, const Answer *answer);
+extern void results_keys(Results *results, Budget *budget, const Answer *answer, int max_size);
 
 #endif

@@ -217,6 +217,7 @@ search(Engine *engine, PathId first_unproven)
 	engine->searches++;
 	search_all(&engine->negative, &engine->positive, first_unproven, engine->team,
 			   &engine->progress);
+	positive_cover_ungroup(&engine->positive);
 	engine->progress = 1;
 
 	/* A search that skipped the older paths gives only a lower bound on the cost of a whole one. */
@@ -363,6 +364,26 @@ engine_settle(Engine *engine)
 	graph_forget_touched(&engine->graph);
 	ENGINE_ASSERT(is_consistent(engine));
 	return engine->settled ? ENGINE_SETTLED : ENGINE_TOO_MANY_RESULTS;
+}
+
+/*
+ * Takes the place of the first settling of an exact engine, for a caller that wants one answer by
+ * left side.  That is a sorted grouped list.  Afterwards the engine takes no more changes.
+ */
+EngineStatus
+engine_settle_grouped(Engine *engine, const SetList **answer)
+{
+	PositiveCover *positive = &engine->positive;
+
+	ENGINE_ASSERT(!is_approximate(engine) && engine->searches == 0 && engine->graph.nnegative == 0);
+	unlink_empty_paths(engine);
+	graph_link_all(&engine->graph);
+	search_all(&engine->negative, positive, 0, engine->team, &engine->progress);
+	if (positive_cover_overflows(positive))
+		return ENGINE_TOO_MANY_RESULTS;
+	grouped_list_sort(&engine->runtime, &positive->grouped);
+	*answer = &positive->grouped;
+	return ENGINE_SETTLED;
 }
 
 /*

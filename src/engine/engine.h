@@ -65,6 +65,7 @@ extern void engine_change_many(Engine *engine, const Code *rows, const int64_t *
 							   size_t count);
 extern void engine_tidy(Engine *engine, RecodeCallback recode, void *arg);
 extern EngineStatus engine_settle(Engine *engine);
+extern EngineStatus engine_settle_grouped(Engine *engine, const SetList **answer);
 
 /* For rows that the engine does not hold, and knows only by some of their agree sets. */
 extern void engine_refute(Engine *engine, const FieldWord *agree);

@@ -147,6 +147,18 @@ set_next(int words, const FieldWord *set, int from)
 	return -1;
 }
 
+/* Writes the fields in order, and returns their number. */
+ALWAYS_INLINE int
+set_to_array(int words, const FieldWord *set, int *fields)
+{
+	int count = 0;
+
+	for (int i = 0; i < words; i++)
+		for (FieldWord rest = set[i]; rest != 0; rest &= rest - 1)
+			fields[count++] = i * 64 + __builtin_ctzll(rest);
+	return count;
+}
+
 /* The only field of a set, or -1 if it has none or several. */
 ALWAYS_INLINE int
 set_only_field(int words, const FieldWord *set)

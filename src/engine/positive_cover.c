@@ -15,6 +15,7 @@ positive_cover_init(PositiveCover *cover, Runtime *runtime, int nfields)
 		.words = words,
 		.nrhs = nfields + 1,
 		.rhs = runtime_zeroed(runtime, nfields + 1, sizeof(RightSide)),
+		.grouped = grouped_list_empty(words),
 		.broken = set_list_empty(words),
 		.near = set_list_empty(words),
 	};
@@ -36,6 +37,7 @@ positive_cover_clear(PositiveCover *cover)
 {
 	for (int rhs = 0; rhs < cover->nrhs; rhs++)
 		positive_cover_clear_right_side(cover, rhs);
+	set_list_free(cover->runtime, &cover->grouped);
 	cover->count = 0;
 	cover->would_overflow = false;
 }
@@ -63,6 +65,25 @@ positive_cover_add(PositiveCover *cover, const FieldWord *lhs, int rhs)
 {
 	set_list_append(cover->runtime, &cover->rhs[rhs].lhs, lhs);
 	note_change(cover, lhs, rhs, 1);
+}
+
+/* Moves the dependencies of the grouped list to their right sides, which have none yet. */
+void
+positive_cover_ungroup(PositiveCover *cover)
+{
+	int right_sides[MAX_FIELDS + 1];
+
+	cover->count = 0;
+	for (size_t i = 0; i < cover->grouped.count; i++)
+	{
+		int count =
+			set_to_array(cover->words, grouped_right_sides(&cover->grouped, i), right_sides);
+
+		for (int at = 0; at < count; at++)
+			positive_cover_add(cover, set_list_at(&cover->grouped, i), right_sides[at]);
+		spend(cover->runtime, (Work) count * 8);
+	}
+	set_list_free(cover->runtime, &cover->grouped);
 }
 
 ALWAYS_INLINE void

@@ -5,7 +5,7 @@
 #ifndef COD3_POSITIVE_COVER_H
 #define COD3_POSITIVE_COVER_H
 
-#include "set_list.h"
+#include "grouped_list.h"
 
 /* Hears of each left side that joins the cover (change 1) or leaves it (change -1). */
 typedef void (*CoverObserver)(void *arg, const FieldWord *lhs, int change);
@@ -26,7 +26,8 @@ typedef struct PositiveCover
 	int words;
 	int nrhs; /* the fields, and last the row's identity */
 	RightSide *rhs;
-	size_t count;
+	SetList grouped; /* what a search for the whole answer finds, until it is ungrouped */
+	size_t count;	 /* of the dependencies in either, except during that search */
 
 	FieldSet fields;  /* what a left side may hold */
 	FieldSet targets; /* the right sides that are wanted */
@@ -47,6 +48,7 @@ extern void positive_cover_clear_right_side(PositiveCover *cover, int rhs);
 extern void positive_cover_clear(PositiveCover *cover);
 extern void positive_cover_free(PositiveCover *cover);
 extern void positive_cover_add(PositiveCover *cover, const FieldWord *lhs, int rhs);
+extern void positive_cover_ungroup(PositiveCover *cover);
 extern void positive_cover_generalize(PositiveCover *cover, const FieldWord *lhs, int rhs);
 extern void positive_cover_start_row(PositiveCover *cover);
 extern void positive_cover_specialize(PositiveCover *cover, const FieldWord *agree, int rhs);

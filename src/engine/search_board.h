@@ -21,13 +21,6 @@ typedef enum BoardState
 	BOARD_OUT_OF_ROOM /* a member is short of memory, so the leader  goes on alone */
 } BoardState;
 
-/* Lists of parcels, by right side, which members add to and the leader reads at the end. */
-typedef struct BoardResults
-{
-	SharedRef certain;
-	SharedRef doubtful;
-} BoardResults;
-
 /* What the members add up. */
 typedef struct BoardCounts
 {
@@ -46,7 +39,8 @@ typedef struct SearchBoard
 	BoardCounts counts;
 	size_t published_bytes;
 	SharedRef agree_sets; /* a list of parcels of LearntSets */
-	BoardResults results[MAX_FIELDS + 1];
+	SharedRef
+		results[MAX_FIELDS + 1]; /* of an approximate search: lists of parcels, by right side */
 } SearchBoard;
 
 typedef struct Member

@@ -60,7 +60,7 @@ struct ExactSearch
 	void (*check_in)(ExactSearch *search, int depth);
 	Work next_check_in;
 	FieldSet exempt; /* fields of the left side that need no critical set */
-	SetList *doubts; /* by right side; NULL unless the search is shared */
+	SetList *doubts; /* NULL unless the search is shared */
 	SetList learnt;	 /* LearntSets that the other members have yet to hear of */
 };
 

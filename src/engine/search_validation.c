@@ -152,74 +152,80 @@ learn_from_pairs(ExactSearch *search, int depth, size_t npairs)
 }
 
 static void
-add_result(ExactSearch *search, const FieldWord *lhs, double variants, int rhs)
+add_results(ExactSearch *search, const FieldWord *lhs, const FieldWord *right_sides)
 {
-	positive_cover_add(search->positive, lhs, rhs);
-	search->nvariants += variants * search->twins.count[rhs];
-	search->positive->would_overflow |= search->nvariants > (double) search->positive->max_count;
-	spend(search->runtime, 10);
+	int words = search->words;
+	PositiveCover *positive = search->positive;
+
+	if (set_is_empty(words, right_sides))
+		return;
+	BY_WIDTH(grouped_list_append, words, search->runtime, &positive->grouped, lhs, right_sides);
+	search->nvariants += twins_variants(&search->twins, words, lhs, right_sides);
+	positive->would_overflow |= search->nvariants > (double) positive->max_count;
+	spend(search->runtime, 20);
 }
 
-/* Finds the exempt fields that have no critical set for "rhs", and returns whether there is one. */
-static bool
-find_doubtful_fields(const ExactSearch *search, int depth, int rhs, FieldWord *fields)
+/* Sets aside, out of "certain", the right sides for which an exempt field has no critical set. */
+static void
+set_aside_doubts(ExactSearch *search, int depth, FieldWord *certain)
 {
-	int last = search->nodes[depth]->field;
+	int words = search->words;
+	const SearchNode *parent = search->nodes[depth - 1];
+	FieldSet fields;
+	FieldSet doubtful;
 
-	set_clear(search->words, fields);
+	set_clear(words, fields);
+	set_clear(words, doubtful);
 	for (int i = 0; i < depth - 1; i++)
 	{
-		const SearchNode *parent = search->nodes[depth - 1];
-		size_t at = i > 0 ? parent->critical_ends[i - 1] : 0;
+		FieldSet uncritical;
 
 		if (!set_has(search->exempt, search->nodes[i + 1]->field))
 			continue;
-		while (at < parent->critical_ends[i] &&
-			   (!set_has(set_list_at(&parent->critical, at), last) ||
-				set_has(set_list_at(&parent->critical, at), rhs)))
-			at++;
-		if (at == parent->critical_ends[i])
+		set_copy(words, uncritical, certain);
+		for (size_t at = i > 0 ? parent->critical_ends[i - 1] : 0;
+			 at < parent->critical_ends[i] && !set_is_empty(words, uncritical); at++)
+			if (set_has(set_list_at(&parent->critical, at), search->nodes[depth]->field))
+				set_intersect(words, uncritical, uncritical, set_list_at(&parent->critical, at));
+		if (!set_is_empty(words, uncritical))
 			set_add(fields, search->nodes[i + 1]->field);
+		set_union(words, doubtful, doubtful, uncritical);
 	}
-	return !set_is_empty(search->words, fields);
+	if (!set_is_empty(words, doubtful))
+		doubts_add(search->runtime, search->doubts, search->lhs, doubtful, fields);
+	set_subtract(words, certain, certain, doubtful);
 }
 
+/* Takes right sides that the left side determines out of the node, and may change that set. */
 static void
-report(ExactSearch *search, int depth, const FieldWord *right_sides)
+report(ExactSearch *search, int depth, FieldWord *right_sides)
 {
 	int words = search->words;
 	SearchNode *node = search->nodes[depth];
-	bool is_certain = set_is_empty(words, search->exempt);
-	double variants =
-		search->proven == NULL ? twins_variants(&search->twins, words, search->lhs) : 0;
 
 	ENGINE_ASSERT(set_is_subset(words, right_sides, node->rhs) &&
 				  !set_overlaps(words, right_sides, search->lhs));
 	ENGINE_ASSERT(set_size(words, search->lhs) <= search->positive->max_lhs);
-	foreach_field(rhs, words, right_sides)
-	{
-		FieldSet doubtful;
-
-		if (search->proven != NULL)
-			positive_cover_generalize(search->positive, search->lhs, rhs);
-		else if (is_certain || !find_doubtful_fields(search, depth, rhs, doubtful))
-			add_result(search, search->lhs, variants, rhs);
-		else
-			doubts_add(search->runtime, &search->doubts[rhs], search->lhs, doubtful);
-	}
 	set_subtract(words, node->rhs, node->rhs, right_sides);
+	if (search->proven != NULL)
+	{
+		foreach_field(rhs, words, right_sides)
+			positive_cover_generalize(search->positive, search->lhs, rhs);
+		return;
+	}
+	if (depth > 1 && !set_is_empty(words, search->exempt))
+		set_aside_doubts(search, depth, right_sides);
+	add_results(search, search->lhs, right_sides);
 }
 
-/* Reports those of the doubtful left sides that are minimal.  The whole tree must be searched. */
+/* Reports those of the doubtful dependencies that are minimal.  The whole tree must be searched. */
 void
-search_settle_doubts(ExactSearch *search, int rhs)
+search_settle_doubts(ExactSearch *search)
 {
-	SetList *doubts = &search->doubts[rhs];
-
-	doubts_keep_minimal(search->runtime, doubts, &search->positive->rhs[rhs].lhs);
-	for (size_t i = 0; i < doubts->count; i++)
-		add_result(search, set_list_at(doubts, i),
-				   twins_variants(&search->twins, search->words, set_list_at(doubts, i)), rhs);
+	doubts_keep_minimal(search->runtime, search->doubts, &search->positive->grouped);
+	for (size_t i = 0; i < search->doubts->count; i++)
+		add_results(search, set_list_at(search->doubts, i),
+					set_list_at(search->doubts, i) + search->words);
 }
 
 /*

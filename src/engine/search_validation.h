@@ -22,6 +22,6 @@ extern void search_validate(ExactSearch *search, int depth, FieldWord *unrefuted
 /* For a shared search. */
 extern void search_note_for_others(ExactSearch *search, const FieldWord *set, Witness witness);
 extern void search_adopt_set(ExactSearch *search, int depth, const LearntSet *learnt);
-extern void search_settle_doubts(ExactSearch *search, int rhs);
+extern void search_settle_doubts(ExactSearch *search);
 
 #endif

@@ -46,7 +46,8 @@ set_list_order_by_size(Runtime *runtime, const SetList *list)
 typedef struct SetSorter
 {
 	Runtime *runtime;
-	int words;
+	int words;			/* of a set */
+	bool in_pairs;		/* does each set that is sorted take a second one along? */
 	FieldWord *scratch; /* as long as the list */
 	size_t *places;		/* by digit; all zero between passes */
 } SetSorter;
@@ -61,22 +62,23 @@ digit_of(int words, const FieldWord *set, int from)
 }
 
 ALWAYS_INLINE void
-insertion_sort(int words, FieldWord *sets, size_t count)
+insertion_sort(int words, int stride, FieldWord *sets, size_t count)
 {
 	for (size_t i = 1; i < count; i++)
 	{
-		FieldWord *place = sets + i * words;
-		FieldSet set;
+		FieldWord *place = sets + i * stride;
+		FieldWord set[2 * SET_WORDS(MAX_FIELDS)];
 
-		set_copy(words, set, place);
-		for (; place > sets && set_precedes(words, set, place - words); place -= words)
-			set_copy(words, place, place - words);
-		set_copy(words, place, set);
+		set_copy(stride, set, place);
+		for (; place > sets && set_precedes(words, set, place - stride); place -= stride)
+			set_copy(stride, place, place - stride);
+		set_copy(stride, place, set);
 	}
 }
 
 ALWAYS_INLINE void
-sort_by_digit(int words, const SetSorter *sorter, FieldWord *sets, size_t count, int from)
+sort_by_digit(int words, int stride, const SetSorter *sorter, FieldWord *sets, size_t count,
+			  int from)
 {
 	size_t *places = sorter->places;
 	int least = words * 64;
@@ -85,7 +87,7 @@ sort_by_digit(int words, const SetSorter *sorter, FieldWord *sets, size_t count,
 
 	for (size_t i = 0; i < count; i++)
 	{
-		int digit = digit_of(words, sets + i * words, from);
+		int digit = digit_of(words, sets + i * stride, from);
 
 		places[digit]++;
 		least = LESSER(least, digit);
@@ -99,51 +101,75 @@ sort_by_digit(int words, const SetSorter *sorter, FieldWord *sets, size_t count,
 		places[digit] = total - places[digit];
 	}
 	for (size_t i = 0; i < count; i++)
-		set_copy(words, sorter->scratch + places[digit_of(words, sets + i * words, from)]++ * words,
-				 sets + i * words);
-	memcpy(sets, sorter->scratch, count * words * sizeof(FieldWord));
+		set_copy(stride,
+				 sorter->scratch + places[digit_of(words, sets + i * stride, from)]++ * stride,
+				 sets + i * stride);
+	memcpy(sets, sorter->scratch, count * stride * sizeof(FieldWord));
 	while (most >= least)
 		places[most--] = 0;
 }
 
 ALWAYS_INLINE void
-sort_sets_of_width(int words, const SetSorter *sorter, FieldWord *sets, size_t count, int from)
+sort_sets_of_width(int words, int stride, const SetSorter *sorter, FieldWord *sets, size_t count,
+				   int from)
 {
-	sort_by_digit(words, sorter, sets, count, from);
+	sort_by_digit(words, stride, sorter, sets, count, from);
 	for (size_t start = 0, end; start < count; start = end)
 	{
-		int digit = digit_of(words, sets + start * words, from);
+		int digit = digit_of(words, sets + start * stride, from);
 
 		end = start + 1;
-		while (end < count && digit_of(words, sets + end * words, from) == digit)
+		while (end < count && digit_of(words, sets + end * stride, from) == digit)
 			end++;
 		if (end - start <= FEW_SETS)
-			insertion_sort(words, sets + start * words, end - start);
+			insertion_sort(words, stride, sets + start * stride, end - start);
 		else if (digit > 0)
-			sort_sets(sorter, sets + start * words, end - start, from == BY_SIZE ? 0 : digit);
+			sort_sets(sorter, sets + start * stride, end - start, from == BY_SIZE ? 0 : digit);
 	}
+}
+
+ALWAYS_INLINE void
+sort_entries(int words, const SetSorter *sorter, FieldWord *sets, size_t count, int from)
+{
+	if (sorter->in_pairs)
+		sort_sets_of_width(words, 2 * words, sorter, sets, count, from);
+	else
+		sort_sets_of_width(words, words, sorter, sets, count, from);
 }
 
 /* Unless it is by size, the sets have one size and the same fields before "from". */
 static void
 sort_sets(const SetSorter *sorter, FieldWord *sets, size_t count, int from)
 {
-	BY_WIDTH(sort_sets_of_width, sorter->words, sorter, sets, count, from);
+	BY_WIDTH(sort_entries, sorter->words, sorter, sets, count, from);
+}
+
+static void
+sort_list(Runtime *runtime, SetList *list, bool in_pairs)
+{
+	SetSorter sorter = {runtime, in_pairs ? list->words / 2 : list->words, .in_pairs = in_pairs};
+
+	if (list->count < 2)
+		return;
+	sorter.scratch = runtime_resize(runtime, NULL, list->count, list->words * sizeof(FieldWord));
+	sorter.places = runtime_zeroed(runtime, sorter.words * 64 + 1, sizeof(size_t));
+	sort_sets(&sorter, list->sets, list->count, BY_SIZE);
+	runtime_free(runtime, sorter.places);
+	runtime_free(runtime, sorter.scratch);
 }
 
 /* Sorts by size, and sets of one size by their fields.  Unlike qsort, this can be cancelled. */
 void
 set_list_sort(Runtime *runtime, SetList *list)
 {
-	SetSorter sorter = {.runtime = runtime, .words = list->words};
+	sort_list(runtime, list, false);
+}
 
-	if (list->count < 2)
-		return;
-	sorter.scratch = runtime_resize(runtime, NULL, list->count, list->words * sizeof(FieldWord));
-	sorter.places = runtime_zeroed(runtime, list->words * 64 + 1, sizeof(size_t));
-	sort_sets(&sorter, list->sets, list->count, BY_SIZE);
-	runtime_free(runtime, sorter.places);
-	runtime_free(runtime, sorter.scratch);
+/* The same for entries of two sets, by the first. */
+void
+set_list_sort_pairs(Runtime *runtime, SetList *list)
+{
+	sort_list(runtime, list, true);
 }
 
 /* Returns the next set that only one of the lists has, and tells which; NULL at their end. */

@@ -55,6 +55,7 @@ extern const FieldWord *set_list_next_difference(SetListMerge *merge, bool *from
 extern void set_list_free(Runtime *runtime, SetList *list);
 extern size_t *set_list_order_by_size(Runtime *runtime, const SetList *list);
 extern void set_list_sort(Runtime *runtime, SetList *list);
+extern void set_list_sort_pairs(Runtime *runtime, SetList *list);
 extern bool set_list_closure(Runtime *runtime, const SetList *list, const FieldWord *set,
 							 FieldWord *fields);
 

@@ -105,7 +105,7 @@ finish_side(ApproximateMember *own)
 {
 	if (own->rhs < 0)
 		return;
-	board_publish(&own->member, &own->results, &own->member.board->results[own->rhs].certain);
+	board_publish(&own->member, &own->results, &own->member.board->results[own->rhs]);
 	own->results.count = 0;
 	own->rhs = -1;
 	board_finish_task(&own->member);
@@ -217,7 +217,7 @@ deliver_results(ApproximateMember *own)
 
 	for (int side = 0; complete && side <= own->request->columns->nfields; side++)
 	{
-		board_read(&own->member, board->results[side].certain, &own->results);
+		board_read(&own->member, board->results[side], &own->results);
 		ends[side] = own->results.count;
 		set_remove(own->unbegun, side);
 	}

@@ -42,13 +42,16 @@
 /* The team's common block.  What follows the board is written before there is any task. */
 typedef struct SharedSearch
 {
-	SearchBoard board;
+	SearchBoard board; /* first, so that a member can find the rest */
 	int max_lhs;
 	size_t max_count;
 	double root_share;
 	bool portable;
 	int branch_order[MAX_FIELDS];
+	FieldSet twinned;
 	int twin_counts[MAX_FIELDS + 1];
+	SharedRef certain; /* lists of parcels, which members add to and the leader reads at the end */
+	SharedRef doubtful;
 	size_t columns[]; /* the refiner's block */
 } SharedSearch;
 
@@ -58,6 +61,7 @@ typedef struct MemberSearch
 	Member member;		/* has no board while the leader is alone */
 	BoardCounts counts; /* as of the last exchange */
 	Work next_split;
+	SetList doubts;
 } MemberSearch;
 
 /* Trades agree sets and counts with the board, while at a node of this depth. */
@@ -190,14 +194,12 @@ static void
 join(MemberSearch *own, SharedSearch *shared)
 {
 	ExactSearch *search = &own->search;
-	int nrhs = search->positive->nrhs;
 
 	own->member.board = &shared->board;
 	search->check_in = check_in;
 	search->learnt = set_list_empty(search->words + 1);
-	search->doubts = runtime_resize(search->runtime, NULL, nrhs, sizeof(SetList));
-	for (int rhs = 0; rhs < nrhs; rhs++)
-		search->doubts[rhs] = doubts_empty(search->words);
+	own->doubts = doubts_empty(search->words);
+	search->doubts = &own->doubts;
 }
 
 static void
@@ -220,20 +222,15 @@ finish_task(MemberSearch *own)
 }
 
 static void
-publish_results(MemberSearch *own, const Subtree *task)
+publish_results(MemberSearch *own, SharedSearch *shared)
 {
-	ExactSearch *search = &own->search;
+	PositiveCover *positive = own->search.positive;
 
-	foreach_field(rhs, search->words, task->rhs)
-	{
-		BoardResults *results = &own->member.board->results[rhs];
-
-		board_publish(&own->member, &search->positive->rhs[rhs].lhs, &results->certain);
-		if (!search->positive->would_overflow)
-			board_publish(&own->member, &search->doubts[rhs], &results->doubtful);
-		positive_cover_clear_right_side(search->positive, rhs);
-		set_list_free(search->runtime, &search->doubts[rhs]);
-	}
+	board_publish(&own->member, &positive->grouped, &shared->certain);
+	if (!positive->would_overflow)
+		board_publish(&own->member, &own->doubts, &shared->doubtful);
+	set_list_free(positive->runtime, &positive->grouped);
+	set_list_free(positive->runtime, &own->doubts);
 }
 
 bool
@@ -255,13 +252,14 @@ search_help(const EngineHost *host, const Team *team, void *board)
 	positive.max_count = shared->max_count;
 	search_init(&own.search, &refiner, kernels_choose(shared->portable), &positive, &progress);
 	own.search.branch_order = shared->branch_order;
+	set_copy(positive.words, own.search.twins.twinned, shared->twinned);
 	own.search.twins.count = shared->twin_counts;
 	own.search.root_share = shared->root_share;
 	join(&own, shared);
 	do
 	{
 		run_task(&own, &task);
-		publish_results(&own, &task);
+		publish_results(&own, shared);
 		finish_task(&own);
 	} while (board_await_task(&own.member, &task));
 	return true;
@@ -279,6 +277,7 @@ describe_search(ExactSearch *search, SharedSearch *shared)
 	shared->root_share = search->root_share;
 	shared->portable = search->kernels == kernels_choose(true);
 	memcpy(shared->branch_order, search->branch_order, nfields * sizeof(int));
+	set_copy(search->words, shared->twinned, search->twins.twinned);
 	memcpy(shared->twin_counts, search->twins.count, (nfields + 1) * sizeof(int));
 	refiner_share(&search->refiner, shared->columns);
 	for (size_t i = 0; i < negative->sets.count; i++)
@@ -299,6 +298,7 @@ call_for_help(ExactSearch *search, int depth)
 	if (shared == NULL)
 		return;
 	board_init(&shared->board);
+	shared->certain = shared->doubtful = 0;
 	team->launch(team->arg);
 
 	/* The helpers are starting meanwhile, and read none of this until they have a task. */
@@ -311,22 +311,15 @@ call_for_help(ExactSearch *search, int depth)
 static bool
 collect_results(MemberSearch *own)
 {
-	const SearchBoard *board = own->member.board;
+	const SharedSearch *shared = (const SharedSearch *) own->member.board;
 	const Team *team = own->member.team;
 	PositiveCover *positive = own->search.positive;
 
 	if (exchange(own, 0).state == BOARD_OUT_OF_ROOM ||
-		!team->has_room(team->arg, 2 * board->published_bytes))
+		!team->has_room(team->arg, 2 * shared->board.published_bytes))
 		return false;
-	for (int rhs = 0; rhs < positive->nrhs; rhs++)
-	{
-		SetList *list = &positive->rhs[rhs].lhs;
-
-		positive->count -= list->count;
-		board_read(&own->member, board->results[rhs].certain, list);
-		positive->count += list->count;
-		board_read(&own->member, board->results[rhs].doubtful, &own->search.doubts[rhs]);
-	}
+	board_read(&own->member, shared->certain, &positive->grouped);
+	board_read(&own->member, shared->doubtful, &own->doubts);
 	return true;
 }
 
@@ -343,21 +336,17 @@ lead_to_end(MemberSearch *own)
 	collected = collect_results(own);
 	own->member.team->dismiss(own->member.team->arg);
 
-	for (int rhs = 0; rhs < search->positive->nrhs; rhs++)
-	{
-		if (collected && !positive_cover_overflows(search->positive))
-			search_settle_doubts(search, rhs);
-		set_list_free(search->runtime, &search->doubts[rhs]);
-	}
-	runtime_free(search->runtime, search->doubts);
+	if (collected && !positive_cover_overflows(search->positive))
+		search_settle_doubts(search);
+	set_list_free(search->runtime, &own->doubts);
 	set_list_free(search->runtime, &search->learnt);
 	return collected;
 }
 
 /*
- * Fills the positive cover afresh, unless it overflows.  The negative cover must already refute
- * whatever pairs of paths before "first_unproven" do, and gains what is learnt.  The team may be
- * NULL.  *progress rises from 0 towards 1 on the way.
+ * Fills the positive cover's grouped list afresh, unless it overflows.  The negative cover must
+ * already refute whatever pairs of paths before "first_unproven" do, and gains what is learnt.  The
+ * team may be NULL.  *progress rises from 0 towards 1 on the way.
  */
 void
 search_all(NegativeCover *negative, PositiveCover *positive, PathId first_unproven,
@@ -389,7 +378,10 @@ search_all(NegativeCover *negative, PositiveCover *positive, PathId first_unprov
 	search_from_root(search, fields, targets);
 	finished = own.member.board == NULL || lead_to_end(&own);
 	if (finished && !positive_cover_overflows(positive))
+	{
+		positive->count = (size_t) search->nvariants;
 		twins_complete_cover(&search->twins, positive);
+	}
 	twins_free(&search->twins, search->runtime);
 	search_end(search);
 	if (!finished)

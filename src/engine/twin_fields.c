@@ -109,7 +109,10 @@ twins_find(TwinFields *twins, const NegativeCover *negative)
 		twins->count[leader]++;
 		twins->next[field] = leader < field ? twins->next[leader] : NO_TWIN;
 		if (leader < field)
+		{
 			twins->next[leader] = field;
+			set_add(twins->twinned, leader);
+		}
 	}
 	runtime_free(graph->runtime, fingerprints);
 }
@@ -121,80 +124,110 @@ twins_free(TwinFields *twins, Runtime *runtime)
 	runtime_free(runtime, twins->next);
 }
 
-/* How many left sides one among the leaders stands for, itself included. */
+/* How many dependencies some among the leaders stand for, themselves included. */
 double
-twins_variants(const TwinFields *twins, int words, const FieldWord *lhs)
+twins_variants(const TwinFields *twins, int words, const FieldWord *lhs,
+			   const FieldWord *right_sides)
 {
-	double count = 1;
+	double count = set_size(words, right_sides);
+	FieldSet twinned;
 
-	foreach_field(field, words, lhs)
+	set_intersect(words, twinned, right_sides, twins->twinned);
+	foreach_field(field, words, twinned)
+		count += twins->count[field] - 1;
+	set_intersect(words, twinned, lhs, twins->twinned);
+	foreach_field(field, words, twinned)
 		count *= twins->count[field];
 	return count;
 }
 
-/* Adds to a right side, for each of its left sides that has a leader, those with its twins. */
+/* Gives the twins of each right side its left sides. */
 static void
-vary_left_sides(const TwinFields *twins, PositiveCover *cover, int leader, int rhs)
+vary_right_sides(const TwinFields *twins, PositiveCover *cover)
 {
-	const SetList *list = &cover->rhs[rhs].lhs;
+	for (size_t i = 0; i < cover->grouped.count; i++)
+	{
+		FieldWord *right_sides = grouped_right_sides(&cover->grouped, i);
+		FieldSet twinned;
+
+		set_intersect(cover->words, twinned, right_sides, twins->twinned);
+		foreach_field(leader, cover->words, twinned)
+			for (int twin = twins->next[leader]; twin != NO_TWIN; twin = twins->next[twin])
+				set_add(right_sides, twin);
+		spend(cover->runtime, 10);
+	}
+}
+
+/* Adds, for each left side that has a leader, those with its twins. */
+static void
+vary_left_sides(const TwinFields *twins, PositiveCover *cover, int leader)
+{
+	int words = cover->words;
+	SetList *list = &cover->grouped;
 	size_t count = list->count;
 
 	for (size_t i = 0; i < count; i++)
 	{
 		FieldSet lhs;
+		FieldSet right_sides;
 
 		spend(cover->runtime, 1);
 		if (!set_has(set_list_at(list, i), leader))
 			continue;
-		set_copy(cover->words, lhs, set_list_at(list, i));
+		set_copy(words, lhs, set_list_at(list, i));
+		set_copy(words, right_sides, grouped_right_sides(list, i));
 		set_remove(lhs, leader);
 		for (int twin = twins->next[leader]; twin != NO_TWIN; twin = twins->next[twin])
 		{
 			set_add(lhs, twin);
-			positive_cover_add(cover, lhs, rhs);
+			grouped_list_append(words, cover->runtime, list, lhs, right_sides);
 			set_remove(lhs, twin);
 		}
-	}
-}
-
-/* Gives a leader's twins its left sides.  Unless they are constant, each determines the others. */
-static void
-vary_right_side(const TwinFields *twins, PositiveCover *cover, int leader)
-{
-	const SetList *list = &cover->rhs[leader].lhs;
-	bool is_constant = list->count > 0 && set_is_empty(cover->words, set_list_at(list, 0));
-	FieldSet lhs = {0};
-
-	for (int twin = twins->next[leader]; twin != NO_TWIN; twin = twins->next[twin])
-		for (size_t i = 0; i < list->count; i++)
-		{
-			positive_cover_add(cover, set_list_at(list, i), twin);
-			spend(cover->runtime, 1);
-		}
-	if (is_constant || cover->max_lhs == 0)
-		return;
-	for (int field = leader; field != NO_TWIN; field = twins->next[field])
-	{
-		set_add(lhs, field);
-		for (int rhs = leader; rhs != NO_TWIN; rhs = twins->next[rhs])
-			if (rhs != field)
-				positive_cover_add(cover, lhs, rhs);
-		set_remove(lhs, field);
 		spend(cover->runtime, twins->count[leader]);
 	}
 }
 
-/* Turns the answer for the leaders into that for all fields. */
+/* Each of a set of twins determines the others. */
+static void
+relate_twins(const TwinFields *twins, PositiveCover *cover, int leader)
+{
+	FieldSet lhs = {0};
+	FieldSet others = {0};
+
+	for (int field = leader; field != NO_TWIN; field = twins->next[field])
+		set_add(others, field);
+	for (int field = leader; field != NO_TWIN; field = twins->next[field])
+	{
+		set_add(lhs, field);
+		set_remove(others, field);
+		grouped_list_append(cover->words, cover->runtime, &cover->grouped, lhs, others);
+		cover->count += twins->count[leader] - 1;
+		set_add(others, field);
+		set_remove(lhs, field);
+	}
+}
+
+/* Turns the grouped answer for the leaders into that for all fields.  The variants are counted
+ * already. */
 void
 twins_complete_cover(const TwinFields *twins, PositiveCover *cover)
 {
-	foreach_field(rhs, cover->words, twins->leaders)
-	{
-		if (!set_has(cover->targets, rhs))
-			continue;
-		foreach_field(leader, cover->words, twins->leaders)
-			if (twins->next[leader] != NO_TWIN)
-				vary_left_sides(twins, cover, leader, rhs);
-		vary_right_side(twins, cover, rhs);
-	}
+	int words = cover->words;
+	FieldSet related;
+
+	if (set_is_empty(words, twins->twinned))
+		return;
+
+	/* Constants are determined by the empty left side, and so not minimally by each other. */
+	set_intersect(words, related, twins->twinned, cover->targets);
+	for (size_t i = 0; i < cover->grouped.count; i++)
+		if (set_is_empty(words, set_list_at(&cover->grouped, i)))
+			set_subtract(words, related, related, grouped_right_sides(&cover->grouped, i));
+
+	vary_right_sides(twins, cover);
+	foreach_field(leader, words, twins->twinned)
+		vary_left_sides(twins, cover, leader);
+	if (cover->max_lhs > 0)
+		foreach_field(leader, words, related)
+			relate_twins(twins, cover, leader);
 }

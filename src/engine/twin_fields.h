@@ -14,13 +14,15 @@
 typedef struct TwinFields
 {
 	FieldSet leaders; /* the first of each set of twins, and the fields that have none */
+	FieldSet twinned; /* the leaders that have twins */
 	int *count;		  /* of a leader, itself included */
 	int *next;		  /* in the same set, or NO_TWIN */
 } TwinFields;
 
 extern void twins_find(TwinFields *twins, const NegativeCover *negative);
 extern void twins_free(TwinFields *twins, Runtime *runtime);
-extern double twins_variants(const TwinFields *twins, int words, const FieldWord *lhs);
+extern double twins_variants(const TwinFields *twins, int words, const FieldWord *lhs,
+							 const FieldWord *right_sides);
 extern void twins_complete_cover(const TwinFields *twins, PositiveCover *cover);
 
 #endif

@@ -60,12 +60,13 @@ read_published_answer(const Source *source, const Definition *definition, bool k
 }
 
 static Answer *
-compute_answer(Source *source, bool keys)
+compute_answer(Source *source, const AnswerRequest *request)
 {
 	DiscoveryOptions options = source->options;
 
-	options.dependencies = !keys;
-	options.keys = keys;
+	options.dependencies = !request->keys;
+	options.keys = request->keys;
+	options.grouped = request->grouped;
 	return source_discover(source, &options);
 }
 
@@ -97,7 +98,7 @@ answer_from(Source *source, const Definition *definition, const AnswerRequest *r
 	Answer *answer;
 
 	if (definition == NULL || source->row_security)
-		return compute_answer(source, request->keys);
+		return compute_answer(source, request);
 	pool_ensure_served(definition_channel(definition));
 	if (!request->wait)
 		require_discovery(definition);
@@ -113,7 +114,7 @@ answer_from(Source *source, const Definition *definition, const AnswerRequest *r
 	if (freshness == FRESH && (!request->wait || RecoveryInProgress()))
 		refuse_unpublished(definition);
 	source_limit_fallback(source, definition);
-	return compute_answer(source, request->keys);
+	return compute_answer(source, request);
 }
 
 /* The answer lasts until the caller closes *source. */

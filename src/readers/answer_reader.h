@@ -13,7 +13,8 @@ typedef struct AnswerRequest
 	Oid relid;
 	const char *monitor;
 	bool wait;
-	bool keys; /* or else dependencies */
+	bool keys;	  /* or else dependencies */
+	bool grouped; /* as in DiscoveryOptions */
 } AnswerRequest;
 
 extern Answer *read_answer(const AnswerRequest *request, Source **source);

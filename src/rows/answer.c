@@ -16,7 +16,7 @@ Answer *
 answer_create(const List *fields)
 {
 	int nfields = list_length(fields);
-	Answer *answer = palloc(sizeof(Answer));
+	Answer *answer = palloc0(sizeof(Answer));
 
 	answer->nfields = nfields;
 	answer->fields = palloc((nfields + 1) * sizeof(char *));

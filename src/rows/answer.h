@@ -14,8 +14,9 @@ typedef struct Answer
 {
 	int nfields;
 	char **fields;
-	SetList *left_sides; /* sorted; by right side, and after the last field the keys */
-	bool *omitted;		 /* by right side: is the list left out, being the same as before? */
+	SetList *left_sides;	/* sorted; by right side, and after the last field the keys */
+	bool *omitted;			/* by right side: is the list left out, being the same as before? */
+	const SetList *grouped; /* if not NULL, a sorted grouped list in place of left_sides */
 } Answer;
 
 /*

@@ -17,6 +17,7 @@ typedef struct DiscoveryOptions
 	bool keys;
 	double max_error;
 	double min_support; /* only for a coded file */
+	bool grouped;		/* may source_discover list the dependencies by left side alone? */
 } DiscoveryOptions;
 
 #define DISCOVERY_DEFAULTS \

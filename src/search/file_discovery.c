@@ -127,9 +127,10 @@ verify_in_file(void *arg, Candidates *candidates)
 	return true;
 }
 
-/* Returns an engine from which to read the answer.  The options must have no max_error. */
-Engine *
-file_discover(Budget *budget, RowFile *rows, const DiscoveryOptions *options)
+/* If it may, and has all rows, the engine sets *grouped and keeps no other answer. */
+static Engine *
+discover_exactly(Budget *budget, RowFile *rows, const DiscoveryOptions *options,
+				 const SetList **grouped)
 {
 	Engine *engine = discovery_create_engine(budget, rows->nfields, options);
 
@@ -140,7 +141,8 @@ file_discover(Budget *budget, RowFile *rows, const DiscoveryOptions *options)
 	{
 		engine_reserve(engine, bound_distinct_rows(rows));
 		insert_all(engine, rows);
-		if (engine_settle(engine) == ENGINE_TOO_MANY_RESULTS)
+		if ((options->grouped ? engine_settle_grouped(engine, grouped) : engine_settle(engine)) ==
+			ENGINE_TOO_MANY_RESULTS)
 			budget_too_many_results(budget);
 	}
 	else
@@ -165,9 +167,9 @@ list_approximations(Budget *budget, RowFile *rows, const DiscoveryOptions *optio
 		set_list_sort(&runtime, &lists[rhs]);
 }
 
-/* Returns the sorted left sides by right side, and after the last field the keys. */
-SetList *
-file_left_sides(Budget *budget, RowFile *rows, const DiscoveryOptions *options)
+static SetList *
+find_left_sides(Budget *budget, RowFile *rows, const DiscoveryOptions *options,
+				const SetList **grouped)
 {
 	SetList *lists = budget_resize(budget, NULL, (rows->nfields + 1) * sizeof(SetList));
 	Engine *engine;
@@ -177,10 +179,18 @@ file_left_sides(Budget *budget, RowFile *rows, const DiscoveryOptions *options)
 		list_approximations(budget, rows, options, lists);
 		return lists;
 	}
-	engine = file_discover(budget, rows, options);
+	engine = discover_exactly(budget, rows, options, grouped);
 	for (int rhs = 0; rhs <= rows->nfields; rhs++)
 		lists[rhs] = *engine_left_sides(engine, rhs);
 	return lists;
+}
+
+/* Returns the sorted left sides by right side, and after the last field the keys. */
+SetList *
+file_left_sides(Budget *budget, RowFile *rows, const DiscoveryOptions *options)
+{
+	Assert(!options->grouped);
+	return find_left_sides(budget, rows, options, NULL);
 }
 
 /* The answer lasts as long as the source's budget. */
@@ -191,7 +201,7 @@ source_discover(Source *source, const DiscoveryOptions *options)
 	Answer *answer = answer_create(encoder_field_names(file->encoder));
 
 	encoder_mention_absent_paths(file->encoder);
-	answer->left_sides = file_left_sides(source->budget, file->rows, options);
+	answer->left_sides = find_left_sides(source->budget, file->rows, options, &answer->grouped);
 	coded_file_close(file);
 	return answer;
 }

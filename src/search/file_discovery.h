@@ -8,7 +8,6 @@
 #include "coded/row_file.h"
 #include "rows/source.h"
 
-extern Engine *file_discover(Budget *budget, RowFile *rows, const DiscoveryOptions *options);
 extern SetList *file_left_sides(Budget *budget, RowFile *rows, const DiscoveryOptions *options);
 extern Answer *source_discover(Source *source, const DiscoveryOptions *options);
 

@@ -237,7 +237,8 @@ stream_is_right(const Family *family, uint64_t seed)
 
 	for (int batch = 0; batch < family->nbatches && right; batch++)
 	{
-		right = subject_is_right(subject);
+		right = subject_is_right(subject) &&
+				(batch % 8 != 4 || options.max_error > 0 || subject_is_right_grouped(subject));
 		if (!right)
 			printf("# stream %" PRIu64 ", batch %d\n", seed, batch);
 		apply_random_batch(&generator, subject, size, window);

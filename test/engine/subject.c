@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/grouped_list.h"
+
 static void *
 plain_resize(void *arg, void *block, size_t size)
 {
@@ -217,6 +219,39 @@ subject_is_right(Subject *subject)
 	runtime_free(&runtime, expected);
 	return right && status == (total > subject->options.max_results ? ENGINE_TOO_MANY_RESULTS
 																	: ENGINE_SETTLED);
+}
+
+/* Does a fresh engine list the same by left side as the subject, which has settled, by right side?
+ */
+bool
+subject_is_right_grouped(Subject *subject)
+{
+	Subject *fresh = subject_create(&subject->options);
+	Runtime runtime = plain_runtime();
+	const SetList *grouped;
+	EngineStatus status;
+	bool right;
+
+	for (int row = 0; row < subject->table.nrows; row++)
+		subject_tell(fresh, table_row(&subject->table, row), 1);
+	status = engine_settle_grouped(fresh->engine, &grouped);
+	right = status == engine_settle(subject->engine);
+	for (int rhs = 0; right && status == ENGINE_SETTLED && rhs <= subject->table.nfields; rhs++)
+	{
+		SetList found = set_list_empty(grouped->words / 2);
+
+		for (size_t i = 0; i < grouped->count; i++)
+		{
+			if (set_has(grouped_right_sides(grouped, i), rhs))
+				set_list_append(&runtime, &found, set_list_at(grouped, i));
+			right &= i == 0 ||
+					 !set_equals(found.words, set_list_at(grouped, i - 1), set_list_at(grouped, i));
+		}
+		right &= same_lists(&found, engine_left_sides(subject->engine, rhs), rhs);
+		set_list_free(&runtime, &found);
+	}
+	subject_destroy(fresh);
+	return right;
 }
 
 /* Settles two engines and compares their answers, for tables too large for brute force. */

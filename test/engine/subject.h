@@ -47,6 +47,7 @@ extern void subject_delete(Subject *subject, int row);
 extern void subject_set_fields(Subject *subject, int nfields, const int *sources);
 extern void subject_tidy(Subject *subject);
 extern bool subject_is_right(Subject *subject);
+extern bool subject_is_right_grouped(Subject *subject);
 extern bool subjects_agree(Subject *a, Subject *b);
 
 #endif
