@@ -8,7 +8,6 @@
  */
 #include "compat.h"
 
-#include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/table.h"
@@ -20,7 +19,6 @@
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
@@ -28,6 +26,7 @@
 
 #include "capture/layout.h"
 #include "capture/row_key.h"
+#include "support/catalog_scan.h"
 #include "support/storage.h"
 
 #define CAPTURED_EVENTS \
@@ -105,15 +104,6 @@ note_generation_expressions(Layout *layout, TupleDesc descriptor)
 		if (TupleDescAttr(descriptor, expression->adnum - 1)->attgenerated)
 			note_text(layout, expression->adbin);
 	}
-}
-
-static SysScanDesc
-scan_by_oid(Relation catalog, Oid index, AttrNumber column, Oid value, Snapshot snapshot)
-{
-	ScanKeyData key;
-
-	ScanKeyInit(&key, column, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(value));
-	return systable_beginscan(catalog, index, true, snapshot, 1, &key);
 }
 
 /* The oldest trigger that fires the function for every change, and is a clone of "parent". */

@@ -31,12 +31,12 @@
 #include "storage/freespace.h"
 #include "storage/lmgr.h"
 #include "storage/smgr.h"
-#include "utils/fmgroids.h"
 #include "utils/resowner.h"
 #include "utils/snapmgr.h"
 
 #include "capture/queue_table.h"
 #include "settings.h"
+#include "support/catalog_scan.h"
 
 #define Anum_queue_source 1
 #define Anum_queue_changes 2
@@ -309,13 +309,10 @@ void
 queue_table_scan(const QueueTable *table, QueueRowVisitor visit, void *arg)
 {
 	Oid index = find_valid_index(table->rel);
-	ScanKeyData key;
 	SysScanDesc scan;
 	HeapTuple tuple;
 
-	ScanKeyInit(&key, Anum_queue_source, BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(table->source));
-	scan = systable_beginscan(table->rel, index, OidIsValid(index), GetActiveSnapshot(), 1, &key);
+	scan = scan_by_oid(table->rel, index, Anum_queue_source, table->source, GetActiveSnapshot());
 	while ((tuple = systable_getnext(scan)) != NULL)
 	{
 		CHECK_FOR_INTERRUPTS();

@@ -31,7 +31,6 @@
 #include "compat.h"
 
 #include "access/detoast.h"
-#include "access/genam.h"
 #include "access/table.h"
 #include "access/xact.h"
 #include "catalog/pg_trigger.h"
@@ -39,7 +38,6 @@
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/datum.h"
-#include "utils/fmgroids.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
@@ -49,6 +47,7 @@
 #include "pool/commit_wakeup.h"
 #include "pool/pool.h"
 #include "pool/release_0_1.h"
+#include "support/catalog_scan.h"
 
 SQL_FUNCTION(cod3_capture);
 
@@ -235,13 +234,10 @@ find_original_trigger(TriggerTarget *target)
 
 	for (Oid next = target->trigger; OidIsValid(next);)
 	{
-		ScanKeyData key;
 		SysScanDesc scan;
 		HeapTuple row;
 
-		ScanKeyInit(&key, Anum_pg_trigger_oid, BTEqualStrategyNumber, F_OIDEQ,
-					ObjectIdGetDatum(next));
-		scan = systable_beginscan(triggers, TriggerOidIndexId, true, NULL, 1, &key);
+		scan = scan_by_oid(triggers, TriggerOidIndexId, Anum_pg_trigger_oid, next, NULL);
 		row = systable_getnext(scan);
 		next = InvalidOid;
 		if (row != NULL)

@@ -9,7 +9,6 @@
  */
 #include "compat.h"
 
-#include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/table.h"
@@ -18,7 +17,6 @@
 #include "commands/comment.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
-#include "utils/fmgroids.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
@@ -29,6 +27,7 @@
 #include "rows/filter.h"
 #include "rules/check_rule.h"
 #include "schema/unique_indexes.h"
+#include "support/catalog_scan.h"
 #include "support/pinned_settings.h"
 
 typedef struct Declarations
@@ -201,13 +200,11 @@ static void
 add_constraints(const Declarations *declarations)
 {
 	Relation catalog = table_open(ConstraintRelationId, AccessShareLock);
-	ScanKeyData key;
 	SysScanDesc scan;
 	HeapTuple tuple;
 
-	ScanKeyInit(&key, Anum_pg_constraint_conrelid, BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(declarations->table->relid));
-	scan = systable_beginscan(catalog, ConstraintRelidTypidNameIndexId, true, NULL, 1, &key);
+	scan = scan_by_oid(catalog, ConstraintRelidTypidNameIndexId, Anum_pg_constraint_conrelid,
+					   declarations->table->relid, NULL);
 	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
 		add_constraint(declarations, tuple);
 	systable_endscan(scan);

@@ -36,6 +36,7 @@
 #include "utils/typcache.h"
 
 #include "repairs/column_limits.h"
+#include "support/catalog_scan.h"
 
 /* PostgreSQL 18 records NOT NULL as a constraint, of this type. */
 #define NOT_NULL_CONSTRAINT 'n'
@@ -143,14 +144,11 @@ static bool
 generated_column_constrains(Oid expression, ColumnPart *part)
 {
 	Relation catalog = table_open(AttrDefaultRelationId, AccessShareLock);
-	ScanKeyData key;
 	SysScanDesc scan;
 	HeapTuple tuple;
 	bool constrains = false;
 
-	ScanKeyInit(&key, Anum_pg_attrdef_oid, BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(expression));
-	scan = systable_beginscan(catalog, AttrDefaultOidIndexId, true, NULL, 1, &key);
+	scan = scan_by_oid(catalog, AttrDefaultOidIndexId, Anum_pg_attrdef_oid, expression, NULL);
 	if (HeapTupleIsValid(tuple = systable_getnext(scan)))
 	{
 		bool is_null;

@@ -11,7 +11,6 @@
  */
 #include "compat.h"
 
-#include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "catalog/pg_am.h"
@@ -33,6 +32,7 @@
 #include "fields/equality.h"
 #include "fields/field_sql.h"
 #include "rules/key_index.h"
+#include "support/catalog_scan.h"
 #include "support/identity.h"
 #include "support/names.h"
 
@@ -67,13 +67,10 @@ valid_indexes(Oid relid, bool with_pending)
 {
 	Relation catalog = table_open(IndexRelationId, AccessShareLock);
 	List *rows = NIL;
-	ScanKeyData key;
 	SysScanDesc scan;
 	HeapTuple row;
 
-	ScanKeyInit(&key, Anum_pg_index_indrelid, BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(relid));
-	scan = systable_beginscan(catalog, IndexIndrelidIndexId, true, NULL, 1, &key);
+	scan = scan_by_oid(catalog, IndexIndrelidIndexId, Anum_pg_index_indrelid, relid, NULL);
 	while ((row = systable_getnext(scan)) != NULL)
 		if (index_form(row)->indisvalid && (with_pending || !is_pending(row)))
 			rows = lappend(rows, heap_copytuple(row));

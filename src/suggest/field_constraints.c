@@ -7,7 +7,6 @@
  */
 #include "compat.h"
 
-#include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/sysattr.h"
 #include "access/table.h"
@@ -20,12 +19,12 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/builtins.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
 #include "rows/filter.h"
 #include "suggest/field_constraints.h"
+#include "support/catalog_scan.h"
 #include "support/flat_copy.h"
 
 /* The domain that a type is over, or InvalidOid if it is no domain. */
@@ -71,13 +70,10 @@ checks_of_domain(Oid domain, Var *column)
 {
 	Relation catalog = table_open(ConstraintRelationId, AccessShareLock);
 	List *checks = NIL;
-	ScanKeyData key;
 	SysScanDesc scan;
 	HeapTuple tuple;
 
-	ScanKeyInit(&key, Anum_pg_constraint_contypid, BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(domain));
-	scan = systable_beginscan(catalog, ConstraintTypidIndexId, true, NULL, 1, &key);
+	scan = scan_by_oid(catalog, ConstraintTypidIndexId, Anum_pg_constraint_contypid, domain, NULL);
 	while ((tuple = systable_getnext(scan)) != NULL)
 	{
 		bool is_null;

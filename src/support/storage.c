@@ -24,6 +24,7 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
+#include "support/catalog_scan.h"
 #include "support/storage.h"
 
 /* InvalidOid unless the extension is installed, and the table is its own. */
@@ -57,7 +58,6 @@ citus_rows(const char *table, Oid relid, TupleDesc *descriptor)
 {
 	Oid catalog = extension_catalog("citus", "pg_catalog", table);
 	List *rows = NIL;
-	ScanKeyData key;
 	SysScanDesc scan;
 	HeapTuple row;
 	Relation rel;
@@ -65,9 +65,7 @@ citus_rows(const char *table, Oid relid, TupleDesc *descriptor)
 	if (!OidIsValid(catalog))
 		return NIL;
 	rel = table_open(catalog, AccessShareLock);
-	ScanKeyInit(&key, get_attnum(catalog, "logicalrelid"), BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(relid));
-	scan = systable_beginscan(rel, InvalidOid, false, NULL, 1, &key);
+	scan = scan_by_oid(rel, InvalidOid, get_attnum(catalog, "logicalrelid"), relid, NULL);
 	while (HeapTupleIsValid(row = systable_getnext(scan)))
 		rows = lappend(rows, heap_copytuple(row));
 	*descriptor = CreateTupleDescCopy(RelationGetDescr(rel));
