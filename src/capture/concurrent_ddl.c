@@ -10,14 +10,11 @@
 #include "utils/timestamp.h"
 
 #include "capture/concurrent_ddl.h"
+#include "capture/layout_cache.h"
 
-/*
- * Raises an error if a query has read a table that is not in the layout.  Our locks do not keep
- * one from being attached, and the planner then includes it whatever the snapshot.  Its rows would
- * count twice, since the next round takes it for new.  The query's lock on it tells.
- */
-void
-refuse_newly_attached_partitions(const Layout *layout)
+/* The planner includes a new partition whatever the snapshot.  The query's lock on it tells. */
+static bool
+has_read_new_partition(const Layout *layout)
 {
 	ListCell *cell;
 
@@ -28,9 +25,27 @@ refuse_newly_attached_partitions(const Layout *layout)
 		SET_LOCKTAG_RELATION(tag, MyDatabaseId, lfirst_oid(cell));
 		if (!list_member_oid(layout->members, lfirst_oid(cell)) &&
 			lock_held_by_me(&tag, AccessShareLock))
-			ereport(ERROR, errcode(ERRCODE_LOCK_NOT_AVAILABLE),
-					errmsg("a partition was attached while the table was being read"));
+			return true;
 	}
+	return false;
+}
+
+/*
+ * To be called after a query of the table.  Raises an error if that may have read other partitions
+ * than the layout's.
+ *
+ * Our locks do not keep one from being attached.  Its rows would count twice, since the next round
+ * takes it for new.  If the round did not foresee the query, they do not even keep one from being
+ * emptied or dropped.  The query has then locked those that it read, and a new snapshot sees
+ * whatever happened to them before.
+ */
+void
+refuse_changed_partitions(const Layout *layout)
+{
+	if (!layout_is_known_to_stand(layout) &&
+		(!layout_is_all_locked(layout) || has_read_new_partition(layout)))
+		ereport(ERROR, errcode(ERRCODE_LOCK_NOT_AVAILABLE),
+				errmsg("the table's partitions changed while it was being read"));
 }
 
 /*

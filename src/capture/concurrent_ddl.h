@@ -10,7 +10,7 @@
 /* Giving up work on changes costs a rebuild, so a request for a lock may wait this long for it. */
 #define LOCK_GRACE_MS 1000
 
-extern void refuse_newly_attached_partitions(const Layout *layout);
+extern void refuse_changed_partitions(const Layout *layout);
 extern bool own_locks_block_ddl(int milliseconds);
 
 #endif

@@ -247,40 +247,55 @@ typedef struct ParentState
 	uint64 lineage;
 } ParentState;
 
-static void
-describe_member(Layout *layout, Oid relid, ParentState parent)
+/* Returns no trigger for logical capture, which needs none. */
+static TriggerState
+describe_trigger(Layout *layout, Oid relid, ParentState parent)
 {
-	Relation rel = relation_open(relid, NoLock);
 	TriggerState trigger = {InvalidOid};
-	ListCell *cell;
 
-	check_stack_depth();
 	if (!layout->logical)
 	{
 		trigger = find_trigger(relid, parent.function, parent.trigger, GetActiveSnapshot());
 		check_trigger(layout, relid, &trigger);
 	}
-	if (relid == layout->relid)
-	{
-		layout->token = layout->logical ? relid : trigger.oid;
-		layout->owner = rel->rd_rel->relowner;
-		note(layout, relation_file_number(rel));
-		note(layout, trigger.oid);
-		note(layout, trigger.xmin);
-		note_columns(layout, RelationGetDescr(rel));
-		note_generation_expressions(layout, RelationGetDescr(rel));
-		check_other_extensions(layout);
-	}
+	return trigger;
+}
 
+/* Notes all that is the table's own, and returns its trigger. */
+static TriggerState
+describe_table(Layout *layout, Oid function)
+{
+	Relation rel = relation_open(layout->relid, NoLock);
+	TriggerState trigger = describe_trigger(layout, layout->relid, (ParentState){function});
+
+	layout->token = layout->logical ? layout->relid : trigger.oid;
+	layout->owner = rel->rd_rel->relowner;
+	note(layout, relation_file_number(rel));
+	note(layout, trigger.oid);
+	note(layout, trigger.xmin);
+	note_columns(layout, RelationGetDescr(rel));
+	note_generation_expressions(layout, RelationGetDescr(rel));
+	check_other_extensions(layout);
+	relation_close(rel, NoLock);
+	return trigger;
+}
+
+/* What this finds must follow from the rows that catalog_marks.c follows. */
+static void
+describe_member(Layout *layout, Oid relid, TriggerState trigger, ParentState parent)
+{
+	Relation rel = relation_open(relid, NoLock);
+	ListCell *cell;
+
+	check_stack_depth();
 	if (rel->rd_rel->relkind == RELKIND_FOREIGN_TABLE)
 		note_problem(layout, PROBLEM_FOREIGN_PARTITION, relid);
 	else if (rel->rd_rel->relkind == RELKIND_RELATION)
 	{
-		Leaf *leaf = palloc(sizeof(Leaf));
+		Leaf leaf = {relid, relation_file_number(rel),
+					 hash_combine64(parent.lineage, (uint64) trigger.oid << 32 | trigger.xmin)};
 
-		*leaf = (Leaf){relid, relation_file_number(rel),
-					   hash_combine64(parent.lineage, (uint64) trigger.oid << 32 | trigger.xmin)};
-		layout->leaves = lappend(layout->leaves, leaf);
+		appendBinaryStringInfo(&layout->leaves, (const char *) &leaf, sizeof(leaf));
 		check_access_method(layout, rel);
 		if (layout->logical)
 			check_logging(layout, rel);
@@ -289,23 +304,44 @@ describe_member(Layout *layout, Oid relid, ParentState parent)
 	foreach(cell, links_from(relid))
 	{
 		const Link *link = lfirst(cell);
+		ParentState own = {parent.function, trigger.oid,
+						   hash_combine64(parent.lineage, link->xmin)};
 
 		if (rel->rd_rel->relkind == RELKIND_PARTITIONED_TABLE)
-			describe_member(layout, link->child,
-							(ParentState){parent.function, trigger.oid,
-										  hash_combine64(parent.lineage, link->xmin)});
+			describe_member(layout, link->child, describe_trigger(layout, link->child, own), own);
 		else
 			note_problem(layout, PROBLEM_INHERITED, link->child);
 	}
 	relation_close(rel, NoLock);
 }
 
-static bool
-lock_members(const List *members, bool wait)
+static Layout *
+begin_layout(Channel channel)
+{
+	Layout *layout = palloc(sizeof(Layout));
+
+	*layout = (Layout){channel.relid, channel.logical, .members = list_make1_oid(channel.relid)};
+	initStringInfo(&layout->leaves);
+	initStringInfo(&layout->fingerprint);
+	return layout;
+}
+
+static Layout *
+finish_layout(Layout *layout)
+{
+	if (layout->logical)
+		note_problem(layout, capture_server_problem(), layout->relid);
+	note(layout, layout->problem);
+	return layout;
+}
+
+/* Takes AccessShareLock on each.  Without "wait", returns false if one is not free. */
+bool
+lock_relations(const List *relids, bool wait)
 {
 	ListCell *cell;
 
-	foreach(cell, members)
+	foreach(cell, relids)
 	{
 		if (wait)
 			LockRelationOid(lfirst_oid(cell), AccessShareLock);
@@ -324,17 +360,14 @@ Layout *
 layout_lock(Channel channel, Oid function, bool wait)
 {
 	Oid relid = channel.relid;
-	Layout *layout = palloc0(sizeof(Layout));
+	Layout *layout = begin_layout(channel);
 	List *locked;
 
 	/* The snapshot must come after the locks, yet only a snapshot tells what to lock. */
-	layout->relid = relid;
-	layout->logical = channel.logical;
-	layout->members = list_make1_oid(relid);
 	for (;;)
 	{
 		locked = layout->members;
-		if (!lock_members(locked, wait))
+		if (!lock_relations(locked, wait))
 			return NULL;
 		PushActiveSnapshot(GetLatestSnapshot());
 		layout->members = list_members(relid);
@@ -343,15 +376,21 @@ layout_lock(Channel channel, Oid function, bool wait)
 		PopActiveSnapshot();
 	}
 
-	initStringInfo(&layout->fingerprint);
 	if (SearchSysCacheExists1(RELOID, ObjectIdGetDatum(relid)))
-		describe_member(layout, relid, (ParentState){function});
+		describe_member(layout, relid, describe_table(layout, function), (ParentState){function});
 	else
 		layout->members = NIL;
-	if (channel.logical)
-		note_problem(layout, capture_server_problem(), relid);
-	note(layout, layout->problem);
-	return layout;
+	return finish_layout(layout);
+}
+
+/* For a partitioned table that is locked, and a caller who knows what is below it. */
+Layout *
+layout_without_partitions(Channel channel, Oid function)
+{
+	Layout *layout = begin_layout(channel);
+
+	describe_table(layout, function);
+	return finish_layout(layout);
 }
 
 /* Raises the error for a layout's problem, unless it has none or the worker can correct it. */
@@ -363,21 +402,24 @@ layout_raise_problem(const Layout *layout)
 }
 
 bool
-leaves_are_equal(const List *a, const List *b)
+layouts_are_equal(const Layout *a, const Layout *b)
 {
-	ListCell *left;
-	ListCell *right;
-
-	forboth(left, a, right, b)
-		if (memcmp(lfirst(left), lfirst(right), sizeof(Leaf)) != 0)
-			return false;
-	return list_length(a) == list_length(b);
+	return bytes_are_equal(&a->fingerprint, &b->fingerprint) &&
+		   bytes_are_equal(&a->leaves, &b->leaves);
 }
 
 bool
-layouts_are_equal(const Layout *a, const Layout *b)
+bytes_are_equal(const StringInfoData *a, const StringInfoData *b)
 {
-	return a->fingerprint.len == b->fingerprint.len &&
-		   memcmp(a->fingerprint.data, b->fingerprint.data, a->fingerprint.len) == 0 &&
-		   leaves_are_equal(a->leaves, b->leaves);
+	return a->len == b->len && (a->len == 0 || memcmp(a->data, b->data, a->len) == 0);
+}
+
+StringInfoData
+bytes_copy(const StringInfoData *bytes)
+{
+	StringInfoData copy;
+
+	initStringInfo(&copy);
+	appendBinaryStringInfo(&copy, bytes->data, bytes->len);
+	return copy;
 }

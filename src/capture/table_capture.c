@@ -8,7 +8,8 @@
  * 1. table_capture_prepare, for the first of its tables, before it takes its snapshot.
  * 2. decoder_catch_up, after the snapshot and with no table locked, if table_capture_must_decode.
  * 3. table_capture_collect, with the table locked.  This gathers the changes that the snapshot
- *    sees, compares the layout with the last round's, and finds out whether any change was lost.
+ *    sees, locks their partitions, compares the layout with the last round's, and finds out whether
+ *    any change was lost.
  * 4. table_capture_ensure_on, which turns capture on if it is not (capture_state.c).
  * 5. table_capture_read for each monitor, and then table_capture_consume.
  * 6. table_capture_finish, once the builds are done.
@@ -30,7 +31,6 @@
 #include "capture/decoder.h"
 #include "capture/table_capture.h"
 #include "pool/pool.h"
-#include "support/flat_copy.h"
 
 TableCapture *
 table_capture_create(MemoryContext parent, SharedTable *shared)
@@ -38,6 +38,7 @@ table_capture_create(MemoryContext parent, SharedTable *shared)
 	TableCapture *capture = MemoryContextAlloc(parent, sizeof(TableCapture));
 
 	*capture = (TableCapture){parent, shared, pool_table_channel(shared)};
+	capture->layouts = layout_cache_create(parent);
 	if (capture->channel.logical)
 		capture->logical = logical_capture_create(shared);
 	return capture;
@@ -67,29 +68,20 @@ table_capture_must_decode(const TableCapture *capture)
 }
 
 static bool
-has_leaf(const List *leaves, const Leaf *leaf)
+has_leaf(const StringInfoData *leaves, const Leaf *leaf)
 {
-	ListCell *cell;
-
-	foreach(cell, leaves)
-		if (memcmp(lfirst(cell), leaf, sizeof(Leaf)) == 0)
+	for (int offset = 0; offset < leaves->len; offset += sizeof(Leaf))
+		if (memcmp(leaves->data + offset, leaf, sizeof(Leaf)) == 0)
 			return true;
 	return false;
-}
-
-static bool
-has_fingerprint(const TableCapture *capture, const StringInfoData *fingerprint)
-{
-	return fingerprint->len == capture->fingerprint.len &&
-		   memcmp(fingerprint->data, capture->fingerprint.data, fingerprint->len) == 0;
 }
 
 /* Is a layout the same as the one that changes were last collected with? */
 bool
 table_capture_has_layout(const TableCapture *capture, const Layout *layout)
 {
-	return has_fingerprint(capture, &layout->fingerprint) &&
-		   leaves_are_equal(capture->leaves, layout->leaves);
+	return bytes_are_equal(&capture->fingerprint, &layout->fingerprint) &&
+		   bytes_are_equal(&capture->leaves, &layout->leaves);
 }
 
 /* Notes how a layout differs from the last, and remembers it in the last one's place. */
@@ -97,26 +89,77 @@ static void
 compare_layouts(TableCapture *capture, const Layout *layout, const QueueBatch *batch)
 {
 	TableCapture last = *capture;
-	const StringInfoData *fingerprint = &layout->fingerprint;
-	bool same_leaves = leaves_are_equal(last.leaves, layout->leaves);
-	ListCell *cell;
+	int nkept = 0;
 
 	capture->batch = *batch;
-	capture->reshaped = batch->file != last.batch.file || !has_fingerprint(&last, fingerprint);
-	initStringInfo(&capture->fingerprint);
-	appendBinaryStringInfo(&capture->fingerprint, fingerprint->data, fingerprint->len);
+	capture->reshaped =
+		batch->file != last.batch.file || !bytes_are_equal(&last.fingerprint, &layout->fingerprint);
+	capture->fingerprint = bytes_copy(&layout->fingerprint);
+	capture->leaves = bytes_copy(&layout->leaves);
+	capture->new_leaves = NIL;
+	capture->lost_leaves = false;
+	if (bytes_are_equal(&last.leaves, &layout->leaves))
+		return;
 
-	capture->leaves = capture->new_leaves = NIL;
-	foreach(cell, layout->leaves)
+	for (int offset = 0; offset < layout->leaves.len; offset += sizeof(Leaf))
 	{
-		Leaf *leaf = flat_copy((Leaf *) lfirst(cell));
+		const Leaf *leaf = (const Leaf *) (layout->leaves.data + offset);
 
-		capture->leaves = lappend(capture->leaves, leaf);
-		if (!same_leaves && !has_leaf(last.leaves, leaf))
+		if (has_leaf(&last.leaves, leaf))
+			nkept++;
+		else
 			capture->new_leaves = lappend_oid(capture->new_leaves, leaf->relid);
 	}
-	capture->lost_leaves =
-		list_length(capture->leaves) - list_length(capture->new_leaves) < list_length(last.leaves);
+	capture->lost_leaves = nkept < last.leaves.len / (int) sizeof(Leaf);
+}
+
+static void
+read_captured(const TableCapture *capture, const QueueBatch *batch, ChangeVisitor visit, void *arg)
+{
+	if (capture->logical != NULL)
+		logical_capture_read(capture->logical, visit, arg);
+	else
+		queue_batch_read(batch, visit, arg);
+}
+
+/* Where a round's changes are. */
+typedef struct ChangedLeaves
+{
+	List *relids; /* with repeats */
+	int most;	  /* past this many, it is cheaper to lock all */
+	bool has_removal;
+} ChangedLeaves;
+
+static void
+note_leaf(void *arg, Oid leaf, HeapTuple tuple, int copies)
+{
+	ChangedLeaves *changed = arg;
+
+	changed->has_removal |= copies < 0;
+	if (changed->relids == NIL ||
+		(llast_oid(changed->relids) != leaf && list_length(changed->relids) <= changed->most))
+		changed->relids = lappend_oid(changed->relids, leaf);
+}
+
+/*
+ * Locks the partitions that reading the changes will need.  That must be settled before any monitor
+ * has changed, since giving way afterwards would cost a rebuild.
+ */
+static bool
+lock_for_changes(const TableCapture *capture, const Layout *layout, const QueueBatch *batch,
+				 ChangeUse use)
+{
+	ChangedLeaves changed = {.most = list_length(layout->members)};
+
+	if (layout_is_all_locked(layout))
+		return true;
+	if (!table_capture_has_layout(capture, layout))
+		return layout_lock_all(layout);
+	read_captured(capture, batch, note_leaf, &changed);
+	if (list_length(changed.relids) > changed.most ||
+		(changed.has_removal && use.queries_on_removal))
+		return layout_lock_all(layout);
+	return layout_lock_members(layout, changed.relids);
 }
 
 static Obstacle
@@ -143,12 +186,9 @@ find_loss(const TableCapture *capture, const Layout *layout)
 	return LOSS_NONE;
 }
 
-/*
- * Gathers the changes that the layout's snapshot sees, or returns why it cannot.  "followed" tells
- * whether any monitor will read them.
- */
+/* Gathers the changes that the layout's snapshot sees, or returns why it cannot. */
 Obstacle
-table_capture_collect(TableCapture *capture, const Layout *layout, Oid queue, bool followed)
+table_capture_collect(TableCapture *capture, const Layout *layout, Oid queue, ChangeUse use)
 {
 	MemoryContext last = capture->layout_context;
 	MemoryContext next;
@@ -161,7 +201,7 @@ table_capture_collect(TableCapture *capture, const Layout *layout, Oid queue, bo
 		!(capture->claimed = old_table_claim(capture->channel, &capture->old_table)))
 		return OBSTACLE_BUSY;
 	if (capture->logical != NULL &&
-		(obstacle = advance_logical(capture, layout, followed)) != OBSTACLE_NONE)
+		(obstacle = advance_logical(capture, layout, use.followed)) != OBSTACLE_NONE)
 		return obstacle;
 
 	/* Until it is complete, the new context goes with the transaction, as after an error. */
@@ -169,13 +209,25 @@ table_capture_collect(TableCapture *capture, const Layout *layout, Oid queue, bo
 	caller = MemoryContextSwitchTo(next);
 	if (capture->logical == NULL)
 		batch = queue_batch_find(queue, layout->relid);
+	MemoryContextSwitchTo(caller);
+	if (!lock_for_changes(capture, layout, &batch, use))
+		return OBSTACLE_LOCK;
+
 	MemoryContextSetParent(next, capture->context);
+	MemoryContextSwitchTo(next);
 	compare_layouts(capture, layout, &batch);
 	MemoryContextSwitchTo(caller);
 	if (last != NULL)
 		MemoryContextDelete(last);
 	capture->layout_context = next;
 	capture->loss = find_loss(capture, layout);
+
+	/*
+	 * DROP INDEX CONCURRENTLY takes a replica identity under a weak lock, so the relation cache may
+	 * have told of one that the marks knew to be gone.  The next update is then lost.
+	 */
+	if (capture->loss != LOSS_NONE && layout_lock_all(layout))
+		layout_cache_forget(capture->layouts);
 	return OBSTACLE_NONE;
 }
 
@@ -283,10 +335,7 @@ table_capture_read(const TableCapture *capture, const Layout *layout, ChangeVisi
 		AllocSetContextCreate(CurrentMemoryContext, "cod3 change", ALLOCSET_DEFAULT_SIZES)};
 	ListCell *cell;
 
-	if (capture->logical != NULL)
-		logical_capture_read(capture->logical, visit_unless_new, &reader);
-	else
-		queue_batch_read(&capture->batch, visit_unless_new, &reader);
+	read_captured(capture, &capture->batch, visit_unless_new, &reader);
 	MemoryContextDelete(reader.scratch);
 	foreach(cell, capture->new_leaves)
 		read_leaf(lfirst_oid(cell), visit, arg);
@@ -309,13 +358,9 @@ table_capture_count(const TableCapture *capture, ChangeCounts *counts)
 {
 	int64 before = counts->added + counts->removed;
 
+	read_captured(capture, &capture->batch, count_change, counts);
 	if (capture->logical != NULL)
-	{
-		logical_capture_read(capture->logical, count_change, counts);
 		logical_capture_count_skipped(capture->logical, &counts->added, &counts->removed);
-	}
-	else
-		queue_batch_read(&capture->batch, count_change, counts);
 	counts->added += list_length(capture->new_leaves);
 	counts->lost_leaves |= capture->lost_leaves;
 	counts->has_others |= capture->loss != LOSS_NONE || (table_capture_has_changes(capture) &&

@@ -5,7 +5,7 @@
 #ifndef COD3_TABLE_CAPTURE_H
 #define COD3_TABLE_CAPTURE_H
 
-#include "capture/layout.h"
+#include "capture/layout_cache.h"
 #include "capture/logical_capture.h"
 #include "pool/release_0_1.h"
 
@@ -18,17 +18,25 @@ typedef struct TableCapture
 	List *writers;			 /* transactions that must end before a build */
 	bool claimed; /* has it the channel to itself, also among the workers of release 0.1.0? */
 	OldTable *old_table;
+	LayoutCache *layouts;
 
 	/* The layout at the last round, and what has become of it since; all in layout_context. */
 	MemoryContext layout_context;
 	StringInfoData fingerprint;
-	List *leaves;
+	StringInfoData leaves;
 	QueueBatch batch; /* empty with logical capture */
 	List *new_leaves; /* OIDs; their rows are read from them, not from the captured changes */
 	bool lost_leaves; /* have some gone, with whatever rows they had? */
 	bool reshaped;	  /* has anything else changed? */
 	Loss loss;		  /* why changes were missed, if any were */
 } TableCapture;
+
+/* What a table's monitors will do with a round's changes. */
+typedef struct ChangeUse
+{
+	bool followed;			 /* will any read them? */
+	bool queries_on_removal; /* may one query the table if a row has gone? */
+} ChangeUse;
 
 /* How much has happened to a table. */
 typedef struct ChangeCounts
@@ -46,7 +54,7 @@ extern void table_capture_destroy(TableCapture *capture);
 extern void table_capture_prepare(TableCapture *capture);
 extern bool table_capture_must_decode(const TableCapture *capture);
 extern Obstacle table_capture_collect(TableCapture *capture, const Layout *layout, Oid queue,
-									  bool followed);
+									  ChangeUse use);
 extern bool table_capture_has_layout(const TableCapture *capture, const Layout *layout);
 extern bool table_capture_ensure_on(TableCapture *capture, const Layout *layout,
 									const Bitmapset *attnums);

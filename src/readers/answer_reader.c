@@ -67,6 +67,7 @@ compute_answer(Source *source, const AnswerRequest *request)
 	options.dependencies = !request->keys;
 	options.keys = request->keys;
 	options.grouped = request->grouped;
+	source_allow_scans(source);
 	return source_discover(source, &options);
 }
 
@@ -126,7 +127,7 @@ read_answer(const AnswerRequest *request, Source **source)
 		Definition *definition;
 		Answer *answer;
 
-		*source = source_open_monitored_rows(request->relid, request->monitor, &definition);
+		*source = source_open_monitored_unread(request->relid, request->monitor, &definition);
 		answer = answer_from(*source, definition, request);
 		if (answer != NULL)
 			return answer;

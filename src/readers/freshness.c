@@ -68,13 +68,13 @@ typedef struct Waiter
 	bool round_failed;			  /* has a round come to nothing since then? */
 } Waiter;
 
-/* Has this transaction written or altered the table or a partition, or locked out those who do? */
+/* Has this transaction written or altered one of some tables, or locked out those who do? */
 static bool
-holds_write_lock(Oid relid)
+holds_write_lock(const List *relids)
 {
 	ListCell *cell;
 
-	foreach(cell, find_all_inheritors(relid, NoLock, NULL))
+	foreach(cell, relids)
 	{
 		LOCKTAG tag;
 
@@ -86,12 +86,18 @@ holds_write_lock(Oid relid)
 	return false;
 }
 
-/* Does the caller see just what a worker would: the latest committed rows and definitions? */
+/*
+ * Does the caller see just what a worker would: the latest committed rows and definitions?  A
+ * transaction without an ID has changed no partition, so those need not be listed.
+ */
 bool
 monitor_speaks_for_caller(Oid relid)
 {
+	bool has_written = TransactionIdIsValid(GetTopTransactionIdIfAny());
+
 	return !IsolationUsesXactSnapshot() && !definitions_locked_by_me(relid) &&
-		   !holds_write_lock(relid);
+		   !holds_write_lock(has_written ? find_all_inheritors(relid, NoLock, NULL)
+										 : list_make1_oid(relid));
 }
 
 static bool
@@ -357,7 +363,8 @@ refuse_if_hopeless(const Waiter *waiter, bool waited_long)
 
 	/* Whoever waits for this session may be what the worker waits for. */
 	if (by_lock && (waiter->blocker == MyProcPid || waiter->blocks_worker ||
-					holds_write_lock(waiter->channel.relid) || (waited_long && waits_for_me(0))))
+					holds_write_lock(find_all_inheritors(waiter->channel.relid, NoLock, NULL)) ||
+					(waited_long && waits_for_me(0))))
 		refuse_to_wait(definition, "Its worker is held up by this transaction.",
 					   "Commit first, or call cod3_fds(), which then computes the answer itself.");
 	if (waited_long && waiter->obstacle == OBSTACLE_NO_WORKER)

@@ -58,10 +58,8 @@ as_requested(const Definition *definition, const SourceRequest *request, Relatio
 }
 
 static Source *
-open_definition(const SourceRequest *request, Definition **definition)
+follow_definition(Source *source, const SourceRequest *request, Definition **definition)
 {
-	Source *source = source_begin_open(request->relid);
-
 	*definition = definition_find(request->relid, request->monitor);
 	if (*definition == NULL)
 		source->scope = scope_create(source->rel, &(ScopeOptions){.each = request->each});
@@ -80,6 +78,12 @@ open_definition(const SourceRequest *request, Definition **definition)
 	return source_finish_open(source);
 }
 
+static Source *
+open_definition(const SourceRequest *request, Definition **definition)
+{
+	return follow_definition(source_begin_open(request->relid), request, definition);
+}
+
 /*
  * Opens the table's rows that a monitor is about, narrowed by a further filter if there is one. See
  * definition_find for which monitor.  A relation that has none gives all its rows, and a NULL
@@ -96,6 +100,14 @@ Source *
 source_open_monitored_rows(Oid relid, const char *monitor, Definition **definition)
 {
 	return open_definition(&(SourceRequest){relid, monitor, .takes_elements = true}, definition);
+}
+
+/* The same for a reader whom the monitor may spare the rows; see source_begin_open_unread. */
+Source *
+source_open_monitored_unread(Oid relid, const char *monitor, Definition **definition)
+{
+	return follow_definition(source_begin_open_unread(relid),
+							 &(SourceRequest){relid, monitor, .takes_elements = true}, definition);
 }
 
 static void

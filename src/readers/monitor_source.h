@@ -28,6 +28,8 @@ typedef struct SourceRequest
 extern Source *source_open_monitor(Oid relid, const char *monitor, const char *filter,
 								   Definition **definition);
 extern Source *source_open_monitored_rows(Oid relid, const char *monitor, Definition **definition);
+extern Source *source_open_monitored_unread(Oid relid, const char *monitor,
+											Definition **definition);
 extern Source *source_open_request(const SourceRequest *request);
 extern Rule *find_watched_rule(const SourceRequest *request, const char *text);
 extern void source_limit_fallback(Source *source, const Definition *definition);

@@ -105,13 +105,13 @@ check_published(Verification *verification)
 	return true;
 }
 
-static List *
+static const StringInfoData *
 present_leaves(Channel channel)
 {
-	List *leaves = layout_lock(channel, extension_require().capture_function, true)->leaves;
+	const Layout *layout = layout_lock(channel, extension_require().capture_function, true);
 
 	PopActiveSnapshot();
-	return leaves;
+	return &layout->leaves;
 }
 
 /* Returns false if the comparison tells nothing, because the monitor or table changed under it. */
@@ -120,7 +120,7 @@ try_to_verify(Verification *verification)
 {
 	const Definition *definition = verification->definition;
 	Channel channel = definition_channel(definition);
-	List *leaves = present_leaves(channel);
+	const StringInfoData *leaves = present_leaves(channel);
 	bool told;
 
 	ask_for_exported_snapshots(definition);
@@ -128,7 +128,7 @@ try_to_verify(Verification *verification)
 	PushActiveSnapshot(GetLatestSnapshot());
 	told = check_published(verification);
 	PopActiveSnapshot();
-	return told && leaves_are_equal(leaves, present_leaves(channel));
+	return told && bytes_are_equal(leaves, present_leaves(channel));
 }
 
 /* Returns a C string for each problem. */

@@ -40,6 +40,8 @@ struct RowScan
 	int64 nrows;
 };
 
+static uint64 nscans;
+
 /* Describes a row as a sink gets it. */
 TupleDesc
 scope_row_descriptor(const Scope *scope)
@@ -140,6 +142,7 @@ start_scan(const Scope *scope, const ScanRequest *request, RowSink sink)
 		.row_context =
 			AllocSetContextCreate(request->budget->context, "cod3 row", ALLOCSET_DEFAULT_SIZES),
 	};
+	nscans++;
 	scan->query = CreateQueryDesc(scan_query_plan(scope, request, poll, &scan->is_parallel_safe),
 								  SCAN_QUERY_TEXT, GetActiveSnapshot(), InvalidSnapshot,
 								  &scan->dest, poll, NULL, 0);
@@ -181,6 +184,13 @@ int64
 scan_count(const Scope *scope, const ScanRequest *request)
 {
 	return scan_rows(scope, request, (RowSink){ignore_row});
+}
+
+/* In this process.  It tells a caller whether some work has read a table. */
+uint64
+scans_started(void)
+{
+	return nscans;
 }
 
 /*

@@ -11,6 +11,7 @@
 
 extern int64 scan_rows(const Scope *scope, const ScanRequest *request, RowSink sink);
 extern int64 scan_count(const Scope *scope, const ScanRequest *request);
+extern uint64 scans_started(void);
 
 /* Like scan_rows, a few rows at a time. */
 typedef struct RowScan RowScan;

@@ -29,12 +29,9 @@ report_missing_relation(Oid relid)
 			errhint("Pass the name of a table or view."));
 }
 
-/*
- * Opens a relation that has rows.  Its partitions are locked too, so that a snapshot taken
- * afterwards is not older than a rewrite of one of them.
- */
+/* Opens a relation that has rows. */
 Relation
-scope_open_relation(Oid relid)
+scope_open_alone(Oid relid)
 {
 	Relation rel = try_relation_open(relid, AccessShareLock);
 	char kind;
@@ -48,8 +45,23 @@ scope_open_relation(Oid relid)
 				errmsg("cannot analyze relation \"%s\"", RelationGetRelationName(rel)),
 				errdetail_relkind_not_supported(kind),
 				errhint("Pass a table, view, materialized view or foreign table."));
+	return rel;
+}
+
+/* A snapshot that is taken afterwards is not older than a rewrite of one of them. */
+void
+scope_lock_partitions(Relation rel)
+{
 	if (rel->rd_rel->relhassubclass)
-		find_all_inheritors(relid, AccessShareLock, NULL);
+		find_all_inheritors(RelationGetRelid(rel), AccessShareLock, NULL);
+}
+
+Relation
+scope_open_relation(Oid relid)
+{
+	Relation rel = scope_open_alone(relid);
+
+	scope_lock_partitions(rel);
 	return rel;
 }
 

@@ -60,6 +60,8 @@ scope_of_expressions(const Scope *scope, List *expressions)
 }
 
 extern void report_missing_relation(Oid relid) __attribute__((noreturn));
+extern Relation scope_open_alone(Oid relid);
+extern void scope_lock_partitions(Relation rel);
 extern Relation scope_open_relation(Oid relid);
 extern Bitmapset *relation_primary_key(Oid relid);
 extern Scope *scope_create(Relation rel, const ScopeOptions *options);

@@ -52,17 +52,33 @@ open_readable_relation(Oid relid)
 	return scope_open_relation(relid);
 }
 
-/* The caller gives the source its scope and conditions, and then calls source_finish_open. */
+/*
+ * For a caller who may not need the rows, and so should not pay for each partition.  It goes on as
+ * after source_begin_open, but must call source_allow_scans before any scan.
+ */
 Source *
-source_begin_open(Oid relid)
+source_begin_open_unread(Oid relid)
 {
 	Source *source = palloc0(sizeof(Source));
 
-	source->rel = open_readable_relation(relid);
+	require_some_readable_column(relid);
+	source->rel = scope_open_alone(relid);
+	source->is_unread = true;
 	source->options = DISCOVERY_DEFAULTS;
 	source->frame_size = palloc(sizeof(double));
 	*source->frame_size = -1;
 	source->row_security = row_security_applies(relid);
+	return source;
+}
+
+/* The caller gives the source its scope and conditions, and then calls source_finish_open. */
+Source *
+source_begin_open(Oid relid)
+{
+	Source *source = source_begin_open_unread(relid);
+
+	scope_lock_partitions(source->rel);
+	source->is_unread = false;
 	return source;
 }
 
@@ -91,10 +107,22 @@ Source *
 source_finish_open(Source *source)
 {
 	require_readable(source, source->condition);
-	choose_role(source);
+	if (!source->is_unread)
+		choose_role(source);
 	source->budget = budget_for_call();
 	PushActiveSnapshot(GetTransactionSnapshot());
 	return source;
+}
+
+/* The source's snapshot must be the active one.  It is replaced by one that follows the locks. */
+void
+source_allow_scans(Source *source)
+{
+	scope_lock_partitions(source->rel);
+	source->is_unread = false;
+	choose_role(source);
+	PopActiveSnapshot();
+	PushActiveSnapshot(GetTransactionSnapshot());
 }
 
 /* Opens a relation's rows, whatever monitors it has. */
@@ -202,6 +230,7 @@ source_begin_scans(const Source *source, Identity *identity)
 {
 	Scope *scope = flat_copy(source->scope);
 
+	Assert(!source->is_unread);
 	scope->all_rows = source->as_owner;
 	if (source->as_owner)
 		*identity = identity_assume(source->rel->rd_rel->relowner);

@@ -29,6 +29,7 @@ typedef struct Source
 	Scope *scope;
 	Budget *budget;			  /* the call's; released by source_close */
 	DiscoveryOptions options; /* for a call that has none of its own */
+	bool is_unread;			  /* has source_allow_scans yet to be called? */
 	bool row_security;		  /* does it limit what the caller sees? */
 	Expr *condition;		  /* the caller's own filter, and once known the window's range */
 	Expr *owner_condition;	  /* a further filter that is the table owner's code, or NULL */
@@ -44,7 +45,9 @@ typedef struct Source
 
 extern Source *source_open_plain(Oid relid, const ScopeOptions *options);
 extern Source *source_begin_open(Oid relid);
+extern Source *source_begin_open_unread(Oid relid);
 extern Source *source_finish_open(Source *source);
+extern void source_allow_scans(Source *source);
 extern void source_add_owner_filter(Source *source, Expr *filter);
 extern Expr *source_admit_test(Source *source, Expr *test, bool is_owners);
 extern const char *source_confine_owner(Source *source);

@@ -14,6 +14,7 @@
 #include "capture/concurrent_ddl.h"
 #include "capture/loss.h"
 #include "pool/shared_status.h"
+#include "rows/scan.h"
 #include "support/subtransaction.h"
 #include "worker/monitor.h"
 #include "worker/watchdog.h"
@@ -169,6 +170,7 @@ run_step(void *arg)
 	const Attempt *attempt = arg;
 	Monitor *monitor = attempt->monitor;
 	const Layout *layout = monitor->layout;
+	uint64 scans = scans_started();
 	Identity identity;
 
 	monitor->poll(monitor);
@@ -186,7 +188,8 @@ run_step(void *arg)
 	attempt->step(monitor);
 	watchdog_disarm();
 	identity_restore(&identity);
-	refuse_newly_attached_partitions(layout);
+	if (scans_started() != scans)
+		refuse_changed_partitions(layout);
 }
 
 /* Runs a step and returns its error, or NULL.  With a layout, it runs as the table's owner. */

@@ -122,6 +122,7 @@ extern void monitor_note_end_of_build(Monitor *monitor);
 /* The steps of a round.  When one meets an error, the monitor fails or is discarded. */
 extern void monitor_begin_joint_round(Monitor *monitor, uint64 joint_requests);
 extern bool monitor_prepare(Monitor *monitor, const Layout *layout, bool requested);
+extern bool monitor_may_query(const Monitor *monitor);
 extern void monitor_apply(Monitor *monitor, const Layout *layout, const TableCapture *capture);
 extern bool monitor_fill(Monitor *monitor, const Layout *layout);
 extern bool monitor_catch_up(Monitor *monitor, const Layout *layout);

@@ -194,6 +194,14 @@ monitor_prepare(Monitor *monitor, const Layout *layout, bool requested)
 	if (monitor->error != NULL || (monitor->pipeline != NULL && !monitor->stages_differ &&
 								   !pipeline_has_outdated_stage(monitor->pipeline, layout->owner)))
 		return true;
+
+	/* The partitions are locked already, unless the need for this has only now turned up. */
+	if (!layout_lock_all(layout))
+	{
+		monitor->step_began_at = GetCurrentTimestamp();
+		monitor_discard(monitor);
+		return false;
+	}
 	error = monitor_attempt(monitor, layout, prepare_step);
 	gave_way = error != NULL && is_interruption(error);
 	if (error != NULL && monitor_is_built(monitor))
@@ -242,6 +250,18 @@ apply_step(Monitor *monitor)
 		unreadable_count(&monitor->status.unreadable, pipeline->scope, monitor->budget);
 		monitor->recount_at = TimestampTzPlusMilliseconds(monitor->now, RECOUNT_MS);
 	}
+}
+
+/*
+ * Is its next round likely to query the table, even if no row has gone?  A wrong "no" is safe, but
+ * DDL on a partition may then cost a rebuild.
+ */
+bool
+monitor_may_query(const Monitor *monitor)
+{
+	return !monitor_is_complete(monitor) || pipeline_probes(monitor->pipeline) ||
+		   stage_group_has_input(&monitor->pipeline->filled, INPUT_TABLE) ||
+		   unreadable_needs_example(&monitor->status.unreadable);
 }
 
 /* Gives the filled stages the changes that the active snapshot sees, and moves the window. */
@@ -388,7 +408,7 @@ static void
 probe_key_step(Monitor *monitor)
 {
 	key_link_probe(monitor->link, monitor->parent_layout->owner);
-	refuse_newly_attached_partitions(monitor->parent_layout);
+	refuse_changed_partitions(monitor->parent_layout);
 }
 
 /* The same for one foreign key, whose parent is locked and level too. */

@@ -305,6 +305,29 @@ has_built_monitor(const MonitoredTable *table)
 	return false;
 }
 
+static bool
+secure_partitions(const MonitoredTable *table, const Layout *layout)
+{
+	ListCell *cell;
+
+	foreach(cell, table->monitors)
+		if (monitor_may_query(lfirst(cell)))
+			return layout_lock_all(layout);
+	return true;
+}
+
+/* A window that loses rows may have to read others in their place. */
+static ChangeUse
+use_of_changes(const MonitoredTable *table)
+{
+	ChangeUse use = {.followed = has_built_monitor(table)};
+	ListCell *cell;
+
+	foreach(cell, table->monitors)
+		use.queries_on_removal |= ((const Monitor *) lfirst(cell))->definition->window.by != NULL;
+	return use;
+}
+
 /* A probe that met a REINDEX would give up, with the changes half applied. */
 static bool
 secure_indexes(const MonitoredTable *table, const Layout *layout)
@@ -495,10 +518,10 @@ table_read(MonitoredTable *table, const Layout *layout, Oid queue, TimestampTz n
 	if (layout->problem == PROBLEM_TRIGGER_ORIGIN_ONLY)
 		return capture_triggers_enable_always(layout) ? ROUND_AGAIN
 													  : table_blocked(table, OBSTACLE_LOCK);
-	if (!secure_indexes(table, layout))
+	if (!secure_partitions(table, layout) || !secure_indexes(table, layout))
 		return table_blocked(table, OBSTACLE_LOCK);
 
-	obstacle = table_capture_collect(table->capture, layout, queue, has_built_monitor(table));
+	obstacle = table_capture_collect(table->capture, layout, queue, use_of_changes(table));
 	if (obstacle == OBSTACLE_WRITERS)
 	{
 		/* The slot is new, so changes have been missed, and nobody knows of any that follow. */

@@ -11,10 +11,11 @@
  * 3. Publishing.  A second transaction writes what has changed, for all the tables at once.  Only
  *	  after it has committed are waiting readers told.
  *
- * Locks.  A table and its partitions are locked with AccessShareLock only while that table is being
- * read, so DDL on one table never waits for work on another.  Publishing takes the lock on each
- * table's definitions in share mode.  The round only tries these locks.  A table whose lock is not
- * free shows that as its obstacle, and is tried again soon in a round of its own.
+ * Locks.  A table is locked with AccessShareLock only while it is being read, so DDL on one table
+ * never waits for work on another.  So are its partitions: those with changes, or all if a monitor
+ * may query the table (capture/layout_cache.c).  Publishing takes the lock on each table's
+ * definitions in share mode.  The round only tries these locks.  A table whose lock is not free
+ * shows that as its obstacle, and is tried again soon in a round of its own.
  *
  * The snapshot.  A snapshot from before a table was rewritten sees none of its rows, so it is taken
  * after the first table has been locked.  The other tables are locked later, and are read only if
@@ -149,7 +150,8 @@ try_step(Round *round, MonitoredTable *table, void (*step)(void *arg))
 static Layout *
 lock_table(Round *round, MonitoredTable *table)
 {
-	Layout *layout = layout_lock(table->capture->channel, round->extension.capture_function, false);
+	Layout *layout = layout_cache_lock(table->capture->layouts, table->capture->channel,
+									   round->extension.capture_function);
 
 	if (layout == NULL)
 		return NULL;
@@ -181,7 +183,7 @@ read_table(void *arg)
 		layout = lock_table(round, table);
 	}
 
-	if (layout == NULL)
+	if (layout == NULL || (round->joint != JOINT_NOTHING && !layout_lock_all(layout)))
 		table->outcome = table_blocked(table, OBSTACLE_LOCK);
 	else if (is_first ? layouts_are_equal(first_look, layout)
 					  : table_capture_has_layout(table->capture, layout))
