@@ -1,12 +1,13 @@
-# Reads the pages of the manual, from the root of the checkout.
+# Reads the pages of the manual, from the root of the checkout, and runs SQL on the tests' server.
 package Manual;
 
 use strict;
 use warnings;
 
 use Exporter 'import';
+use IPC::Run;
 
-our @EXPORT = qw(pages text_of examples_of prose_of);
+our @EXPORT = qw(pages text_of examples_of prose_of psql sql);
 
 my $fence = qr/^```[ \t]*\n/m;
 
@@ -47,6 +48,27 @@ sub prose_of
 	my ($page) = @_;
 
 	return text_of($page) =~ s/^```.*?$fence//gmsr;
+}
+
+# Returns what psql printed, and its messages.  It stops at the first error.
+sub psql
+{
+	my ($database, $script, @options) = @_;
+
+	# The tests create and drop databases, so they must never reach libpq's default server.
+	$ENV{PGHOST} or die "run this with scripts/test, which starts a server\n";
+	IPC::Run::run([ qw(psql -Xq -v ON_ERROR_STOP=1 -P footer=off -d), $database, @options ],
+		\$script, \my $output, \my $messages);
+	return ($output, $messages);
+}
+
+sub sql
+{
+	my ($database, $script) = @_;
+	my ($output, $messages) = psql($database, $script, '-At');
+
+	die $messages if $messages;
+	return $output;
 }
 
 1;

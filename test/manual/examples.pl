@@ -2,33 +2,10 @@
 use strict;
 use warnings;
 
-use IPC::Run;
 use Manual;
 use Test::More;
 
-# The pages create and drop databases, so this must never reach libpq's default server.
-$ENV{PGHOST} or BAIL_OUT('run this with scripts/test, which starts a server');
-
 my $end_of_example = '-- end of example --';
-
-# Returns what psql printed, and its messages.  It stops at the first error.
-sub psql
-{
-	my ($database, $script, @options) = @_;
-
-	IPC::Run::run([ qw(psql -Xq -v ON_ERROR_STOP=1 -P footer=off -d), $database, @options ],
-		\$script, \my $output, \my $messages);
-	return ($output, $messages);
-}
-
-sub sql
-{
-	my ($database, $script) = @_;
-	my ($output, $messages) = psql($database, $script, '-At');
-
-	die $messages if $messages;
-	return $output;
-}
 
 # psql pads its lines, and ends each result with an empty one.
 sub trimmed { return shift =~ s/ +$//gmr =~ s/\n+\z//r }
