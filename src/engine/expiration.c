@@ -7,10 +7,14 @@
  * passes on to the next only those that it cannot settle:
  *
  * 1. If another set in the negative cover contains L and lacks A, then L -> A is still refuted.
- * 2. The paths are hashed on L, youngest first.  A pair that agrees on L and differs on A is a new
- *    witness, and joins the negative cover.
+ * 2. A pair that agrees on L and differs on A is a new witness, and joins the negative cover.  The
+ *    youngest paths are tried first, since in a window their pairs last longest (pairing.c).
  * 3. Otherwise L -> A holds.  The downward search finds the minimal left sides within L, and they
  *    replace their supersets in the positive cover.
+ *
+ * A field of L is needed if the cover still refutes each right side with the rest of L.  Every pair
+ * that phase 2 or 3 could ask for agrees on the needed fields.  So one pass keeps the paths that
+ * may have such a partner, usually a small part of all, and both phases read only those.
  *
  * It relies on these invariants:
  *
@@ -23,98 +27,73 @@
 
 #include "search.h"
 
-#define BATCH 256
+/* Before all paths are read, the youngest are: this many, and then so many times as many. */
+#define FIRST_TRIAL 256
+#define TRIAL_GROWTH 8
 
-/* The paths seen so far, one for each combination of values in some fields. */
-typedef struct SeenPaths
-{
-	PathSlot *slots;
-	size_t nslots;
-	size_t count;
-} SeenPaths;
-
+/* Filters the youngest paths by "fields", and leaves in "rhs" what no pair of them refutes. */
 static void
-make_room(Runtime *runtime, SeenPaths *seen)
+try_youngest(NegativeCover *negative, size_t count, const FieldWord *fields, FieldWord *rhs)
 {
-	SeenPaths old = *seen;
+	PathList list = youngest_paths_that_may_pair(negative->graph, count, fields);
 
-	if ((seen->count + BATCH) * 2 <= seen->nslots)
-		return;
-	seen->nslots = GREATER(old.nslots * 4, (size_t) BATCH * 8);
-	seen->slots = runtime_zeroed(runtime, seen->nslots, sizeof(PathSlot));
-	for (size_t i = 0; i < old.nslots; i++)
-	{
-		if (old.slots[i].path_plus_one != 0)
-			path_slot_place(seen->slots, seen->nslots, old.slots[i]);
-		spend(runtime, 2);
-	}
-	runtime_free(runtime, old.slots);
+	find_witnesses_among(negative, list, fields, rhs);
+	runtime_free(negative->graph->runtime, list.paths);
 }
 
-/*
- * Returns a path seen before that agrees with this one on "fields", with their agree set; or
- * else NO_PATH, having added this one.
- */
-static PathId
-find_partner(const ValidationGraph *graph, SeenPaths *seen, PathSlot own, const FieldWord *fields,
-			 FieldWord *agree)
+/* Reads a small share of the paths at most.  Returns whether that has refuted all of "rhs". */
+static bool
+find_young_witnesses(NegativeCover *negative, const FieldWord *fields, FieldWord *rhs)
 {
-	size_t mask = seen->nslots - 1;
-	size_t at;
-
-	for (at = own.hash & mask; seen->slots[at].path_plus_one != 0; at = (at + 1) & mask)
+	for (size_t count = FIRST_TRIAL; count * TRIAL_GROWTH <= negative->graph->nlinked;
+		 count *= TRIAL_GROWTH)
 	{
-		if (seen->slots[at].hash != own.hash)
-			continue;
-		graph_agree(graph, own.path_plus_one - 1, seen->slots[at].path_plus_one - 1, agree);
-		if (set_is_subset(graph->store.words, fields, agree))
-			return seen->slots[at].path_plus_one - 1;
+		try_youngest(negative, count, fields, rhs);
+		if (set_is_empty(negative->sets.words, rhs))
+			return true;
 	}
-	seen->slots[at] = own;
-	seen->count++;
-	return NO_PATH;
+	return false;
 }
 
-/*
- * Looks for pairs that agree on "fields" and differ on some of "rhs", adds them to the cover, and
- * leaves in "rhs" what none refutes.  It reads from the youngest path back, since in a window
- * the youngest witness lasts longest.
- */
+/* Does what find_witnesses_among does, for all paths. */
 void
 find_witnesses(NegativeCover *negative, const FieldWord *fields, FieldWord *rhs)
 {
-	const ValidationGraph *graph = negative->graph;
-	int words = graph->store.words;
-	uint32_t *multipliers = graph_multipliers(graph, fields);
-	SeenPaths seen = {0};
-	PathId end = graph->first_new;
+	if (!find_young_witnesses(negative, fields, rhs))
+		try_youngest(negative, SIZE_MAX, fields, rhs);
+}
 
-	while (end > graph->oldest && !set_is_empty(words, rhs))
+ALWAYS_INLINE void
+collect_near_sets(int words, const NegativeCover *negative, const FieldWord *lost, SetList *near)
+{
+	for (size_t i = 0; i < negative->sets.count; i++)
+		if (set_is_nearly_subset(words, lost, negative->sets.sets + i * words))
+			set_list_append(negative->graph->runtime, near, negative->sets.sets + i * words);
+	spend(negative->graph->runtime, negative->sets.count * words);
+}
+
+static void
+find_needed_fields(const NegativeCover *negative, const FieldWord *lost, const FieldWord *rhs,
+				   FieldWord *needed)
+{
+	Runtime *runtime = negative->graph->runtime;
+	int words = negative->sets.words;
+	SetList near = set_list_empty(words);
+
+	BY_WIDTH(collect_near_sets, words, negative, lost, &near);
+	set_clear(words, needed);
+	foreach_field(field, words, lost)
 	{
-		PathId paths[BATCH];
-		uint32_t hashes[BATCH];
-		size_t count = graph_linked_before(graph, &end, paths, BATCH);
+		FieldSet rest;
+		FieldSet unrefuted;
 
-		make_room(graph->runtime, &seen);
-		graph->kernels->hash(&graph->store, multipliers, paths, count, hashes);
-		for (size_t i = 0; i < count; i++)
-		{
-			FieldSet agree;
-			PathId partner;
-
-			if (!graph_can_agree(graph, paths[i], fields))
-				continue;
-			partner =
-				find_partner(graph, &seen, (PathSlot){hashes[i], paths[i] + 1}, fields, agree);
-			if (partner == NO_PATH || set_is_subset(words, rhs, agree))
-				continue;
-			negative_cover_add(negative, agree, (Witness){partner, paths[i]});
-			set_intersect(words, rhs, rhs, agree);
-		}
-		spend(graph->runtime, count * (5 + graph_row_work(graph)));
+		set_copy(words, rest, lost);
+		set_remove(rest, field);
+		set_copy(words, unrefuted, rhs);
+		if (!set_list_closure(runtime, &near, rest, unrefuted))
+			set_add(needed, field);
 	}
-	runtime_free(graph->runtime, seen.slots);
-	runtime_free(graph->runtime, multipliers);
+	set_list_free(runtime, &near);
 }
 
 /* For assertions: does the cover list a left side within "fields" for one of "rhs"? */
@@ -135,19 +114,30 @@ lists_any_within(const PositiveCover *positive, const FieldWord *fields, const F
 bool
 expire_agree_set(NegativeCover *negative, PositiveCover *positive, const FieldWord *lost)
 {
+	const ValidationGraph *graph = negative->graph;
 	FieldSet rhs;
+	FieldSet needed;
+	PathList relevant;
+	PathList paired;
+	bool holds;
 
-	ENGINE_ASSERT(negative->graph->first_new == negative->graph->npaths);
+	ENGINE_ASSERT(graph->first_new == graph->npaths);
 	negative_cover_add_repeats(negative, positive->targets);
 	set_copy(positive->words, rhs, positive->targets);
-	if (!set_list_closure(positive->runtime, &negative->sets, lost, rhs))
+	if (!set_list_closure(positive->runtime, &negative->sets, lost, rhs) ||
+		find_young_witnesses(negative, lost, rhs))
 		return false;
 
-	find_witnesses(negative, lost, rhs);
-	if (set_is_empty(positive->words, rhs))
-		return false;
+	find_needed_fields(negative, lost, rhs, needed);
+	relevant = youngest_paths_that_may_pair(graph, SIZE_MAX, needed);
+	paired = paths_that_may_pair(graph, relevant, lost);
+	find_witnesses_among(negative, paired, lost, rhs);
+	runtime_free(graph->runtime, paired.paths);
 
+	holds = !set_is_empty(positive->words, rhs);
 	ENGINE_ASSERT(!lists_any_within(positive, lost, rhs));
-	search_within(negative, positive, lost, rhs);
-	return true;
+	if (holds)
+		search_within(negative, positive, lost, rhs, relevant);
+	runtime_free(graph->runtime, relevant.paths);
+	return holds;
 }

@@ -96,6 +96,23 @@ set_is_subset(int words, const FieldWord *part, const FieldWord *whole)
 	return outside == 0;
 }
 
+/* Do no two fields of "a" lie outside "b"? */
+ALWAYS_INLINE bool
+set_is_nearly_subset(int words, const FieldWord *a, const FieldWord *b)
+{
+	FieldWord several = 0;
+	int nonzero = 0;
+
+	for (int i = 0; i < words; i++)
+	{
+		FieldWord outside = a[i] & ~b[i];
+
+		several |= outside & (outside - 1);
+		nonzero += outside != 0;
+	}
+	return several == 0 && nonzero <= 1;
+}
+
 ALWAYS_INLINE bool
 set_overlaps(int words, const FieldWord *a, const FieldWord *b)
 {

@@ -14,12 +14,15 @@
 #include <immintrin.h>
 #endif
 
+#define FIRST_MIXER 0x85EBCA6BU
+#define SECOND_MIXER 0xC2B2AE35U
+
 /* Spreads a weighted sum of codes over all 32 bits. */
 ALWAYS_INLINE uint32_t
 finish_hash(uint32_t sum)
 {
-	sum = (sum ^ (sum >> 16)) * 0x85EBCA6BU;
-	sum = (sum ^ (sum >> 13)) * 0xC2B2AE35U;
+	sum = (sum ^ (sum >> 16)) * FIRST_MIXER;
+	sum = (sum ^ (sum >> 13)) * SECOND_MIXER;
 	return sum ^ (sum >> 16);
 }
 
@@ -132,26 +135,74 @@ compare_avx2(const PathStore *store, const Code *row, const FieldWord *comparabl
 	BY_WIDTH(compare_vectors, store->words, store, row, comparable, paths, count, sets);
 }
 
-AVX2 static void
-hash_avx2(const PathStore *store, const uint32_t *multipliers, const PathId *paths, size_t count,
-		  uint32_t *hashes)
+/* Eight parts of a path's weighted sum of codes. */
+AVX2 ALWAYS_INLINE __m256i
+weigh_codes(int nvectors, const PathStore *store, const uint32_t *multipliers, PathId path)
 {
-	int nfields = store->nfields;
+	const Code *row = store->codes + (size_t) path * store->nfields;
+	__m256i sums = _mm256_mullo_epi32(load_codes(row), load_codes(multipliers));
 
-	for (size_t i = 0; i < count; i++)
+	for (int field = 8; field < nvectors * 8; field += 8)
+		sums = _mm256_add_epi32(
+			sums, _mm256_mullo_epi32(load_codes(row + field), load_codes(multipliers + field)));
+	return sums;
+}
+
+/* For four paths, each half of the result has the sum of that half's parts. */
+AVX2 ALWAYS_INLINE __m256i
+weigh_four(int nvectors, const PathStore *store, const uint32_t *multipliers, const PathId *paths)
+{
+	__m256i a = weigh_codes(nvectors, store, multipliers, paths[0]);
+	__m256i b = weigh_codes(nvectors, store, multipliers, paths[1]);
+	__m256i c = weigh_codes(nvectors, store, multipliers, paths[2]);
+	__m256i d = weigh_codes(nvectors, store, multipliers, paths[3]);
+	__m256i ab = _mm256_add_epi32(_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b));
+	__m256i cd = _mm256_add_epi32(_mm256_unpacklo_epi32(c, d), _mm256_unpackhi_epi32(c, d));
+
+	return _mm256_add_epi32(_mm256_unpacklo_epi64(ab, cd), _mm256_unpackhi_epi64(ab, cd));
+}
+
+AVX2 ALWAYS_INLINE __m256i
+fold_down(__m256i sums, int bits)
+{
+	return _mm256_xor_si256(sums, _mm256_srli_epi32(sums, bits));
+}
+
+/* Eight paths share the adding up and the steps of finish_hash. */
+AVX2 ALWAYS_INLINE void
+hash_vectors(int nvectors, PathStore store, const uint32_t *multipliers, const PathId *paths,
+			 size_t count, uint32_t *restrict hashes)
+{
+	size_t i = 0;
+
+	for (; i + 8 <= count; i += 8)
 	{
-		const Code *row = store->codes + (size_t) paths[i] * nfields;
-		__m256i sums = _mm256_setzero_si256();
-		__m128i sum;
+		__m256i low = weigh_four(nvectors, &store, multipliers, paths + i);
+		__m256i high = weigh_four(nvectors, &store, multipliers, paths + i + 4);
+		__m256i sums = _mm256_add_epi32(_mm256_permute2x128_si256(low, high, 0x20),
+										_mm256_permute2x128_si256(low, high, 0x31));
 
-		for (int field = 0; field < nfields; field += 8)
-			sums = _mm256_add_epi32(
-				sums, _mm256_mullo_epi32(load_codes(row + field), load_codes(multipliers + field)));
-		sum = _mm_add_epi32(_mm256_castsi256_si128(sums), _mm256_extracti128_si256(sums, 1));
+		sums = _mm256_mullo_epi32(fold_down(sums, 16), _mm256_set1_epi32((int) FIRST_MIXER));
+		sums = _mm256_mullo_epi32(fold_down(sums, 13), _mm256_set1_epi32((int) SECOND_MIXER));
+		_mm256_storeu_si256((__m256i *) (hashes + i), fold_down(sums, 16));
+	}
+	for (; i < count; i++)
+	{
+		__m256i sums = weigh_codes(nvectors, &store, multipliers, paths[i]);
+		__m128i sum =
+			_mm_add_epi32(_mm256_castsi256_si128(sums), _mm256_extracti128_si256(sums, 1));
+
 		sum = _mm_add_epi32(sum, _mm_shuffle_epi32(sum, _MM_SHUFFLE(1, 0, 3, 2)));
 		sum = _mm_add_epi32(sum, _mm_shuffle_epi32(sum, _MM_SHUFFLE(2, 3, 0, 1)));
 		hashes[i] = finish_hash((uint32_t) _mm_cvtsi128_si32(sum));
 	}
+}
+
+AVX2 static void
+hash_avx2(const PathStore *store, const uint32_t *multipliers, const PathId *paths, size_t count,
+		  uint32_t *hashes)
+{
+	BY_WIDTH(hash_vectors, (store->nfields + 7) / 8, *store, multipliers, paths, count, hashes);
 }
 
 /* The same source as the portable form; here a popcount is one instruction. */

@@ -272,6 +272,17 @@ partition_all(Refiner *refiner, Clusters *result)
 	result->ends[result->count++] = (uint32_t) result->nrows;
 }
 
+/* The same for some of the paths, which are given youngest first. */
+void
+partition_of_paths(Refiner *refiner, const PathId *paths, size_t count, Clusters *result)
+{
+	clusters_reset(&refiner->splitter, result, count, 1);
+	if (count < 2)
+		return;
+	memcpy(result->rows, paths, count * sizeof(PathId));
+	result->ends[result->count++] = result->nrows = count;
+}
+
 static bool
 cluster_conflicts(const Refiner *refiner, const PathId *paths, size_t count, int rhs)
 {

@@ -41,6 +41,8 @@ extern void refiner_agree(const Refiner *refiner, const Witness *pairs, SetList 
 extern void refiner_free(Refiner *refiner);
 
 extern void partition_all(Refiner *refiner, Clusters *result);
+extern void partition_of_paths(Refiner *refiner, const PathId *paths, size_t count,
+							   Clusters *result);
 extern void partition_refine(Refiner *refiner, const Clusters *source, int field, int rhs,
 							 Clusters *result);
 extern size_t partition_find_conflicts(Refiner *refiner, const Clusters *partition, int rhs,

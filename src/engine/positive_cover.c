@@ -122,23 +122,6 @@ positive_cover_start_row(PositiveCover *cover)
 	}
 }
 
-/* Do no two fields of "a" lie outside "b"? */
-ALWAYS_INLINE bool
-is_nearly_subset(int words, const FieldWord *a, const FieldWord *b)
-{
-	FieldWord several = 0;
-	int nonzero = 0;
-
-	for (int i = 0; i < words; i++)
-	{
-		FieldWord outside = a[i] & ~b[i];
-
-		several |= outside & (outside - 1);
-		nonzero += outside != 0;
-	}
-	return several == 0 && nonzero <= 1;
-}
-
 /*
  * Moves the left sides within "agree" to cover->broken, and copies to cover->near those that
  * have one field outside it.  The rest keep their order.
@@ -154,7 +137,7 @@ take_broken(int words, PositiveCover *cover, const FieldWord *agree, RightSide *
 	{
 		const FieldWord *lhs = side->lhs.sets + i * words;
 
-		if (is_nearly_subset(words, lhs, agree))
+		if (set_is_nearly_subset(words, lhs, agree))
 		{
 			if (set_is_subset(words, lhs, agree))
 			{
@@ -175,7 +158,7 @@ ALWAYS_INLINE void
 remove_redundant_extras(int words, const SetList *near, const FieldWord *lhs, FieldWord *extras)
 {
 	for (size_t i = 0; i < near->count; i++)
-		if (is_nearly_subset(words, near->sets + i * words, lhs))
+		if (set_is_nearly_subset(words, near->sets + i * words, lhs))
 			set_subtract(words, extras, extras, near->sets + i * words);
 }
 

@@ -425,17 +425,20 @@ search_end(ExactSearch *search)
 
 /*
  * The downward search.  Adds the minimal left sides within "fields" for each of "rhs", of which
- * the positive cover has none yet.
+ * the positive cover has none yet.  It reads only "paths", among which must be every pair that
+ * refutes more of those than the negative cover does.
  */
 void
 search_within(NegativeCover *negative, PositiveCover *positive, const FieldWord *fields,
-			  const FieldWord *rhs)
+			  const FieldWord *rhs, PathList paths)
 {
 	ExactSearch search;
 	double progress = 0;
 
 	search_begin(&search, negative, positive, 0, &progress);
 	search.proven = fields;
+	partition_of_paths(&search.refiner, paths.paths, paths.count, &search.nodes[0]->partition);
+	search.nodes[0]->partitioned = true;
 	search_from_root(&search, fields, rhs);
 	search_end(&search);
 }

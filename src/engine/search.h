@@ -5,6 +5,7 @@
 #ifndef COD3_SEARCH_H
 #define COD3_SEARCH_H
 
+#include "pairing.h"
 #include "search_state.h"
 
 /* A node and all below it.  At the root, the field is -1. */
@@ -27,6 +28,6 @@ extern void search_end(ExactSearch *search);
 extern void search_from_root(ExactSearch *search, const FieldWord *fields, const FieldWord *rhs);
 extern void search_subtree(ExactSearch *search, const Subtree *subtree);
 extern void search_within(NegativeCover *negative, PositiveCover *positive, const FieldWord *fields,
-						  const FieldWord *rhs);
+						  const FieldWord *rhs, PathList paths);
 
 #endif

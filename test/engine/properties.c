@@ -260,20 +260,24 @@ equals_fresh_engine(Subject *subject)
 	return same;
 }
 
-/* A window large enough for the engine to choose edges by itself, settled after every row. */
+/*
+ * A window large enough for the engine to choose edges by itself, and to try its youngest rows
+ * first for a witness.  It is settled after every row.
+ */
 static void
-check_long_window(uint64_t seed)
+check_long_window(uint64_t seed, bool distinct_nulls)
 {
 	const Family family = {.min_fields = 10, .max_fields = 10, .max_varying = 10, .max_rows = 500};
-	const int size = 1500;
-	EngineOptions options = {10, 10, SIZE_MAX, .dependencies = true, .keys = true};
+	const int size = 2400;
+	EngineOptions options = {
+		10, 10, SIZE_MAX, .dependencies = true, .keys = true, .distinct_nulls = distinct_nulls};
 	Subject *subject = subject_create(&options);
 	Generator generator;
 	size_t peaks[2] = {0, 0};
 	bool right = true;
 
 	generator_init(&generator, seed, &family);
-	for (int step = 0; step < 16 * size && right; step++)
+	for (int step = 0; step < 10 * size && right; step++)
 	{
 		insert_random_row(&generator, subject);
 		while (subject->table.nrows > size)
@@ -281,7 +285,7 @@ check_long_window(uint64_t seed)
 		subject_tidy(subject);
 		right = step % 250 == 0 ? equals_fresh_engine(subject)
 								: engine_settle(subject->engine) == ENGINE_SETTLED;
-		peaks[step / (8 * size)] = GREATER(peaks[step / (8 * size)], subject->bytes);
+		peaks[step / (5 * size)] = GREATER(peaks[step / (5 * size)], subject->bytes);
 	}
 	report(right, "a long window equals a fresh search");
 	report(peaks[1] < peaks[0] * 3 / 2, "its memory does not grow as it turns over");
@@ -454,7 +458,7 @@ run_properties(uint64_t seed, int scale)
 	}
 	for (int i = 0; i < 2 * scale; i++)
 	{
-		check_long_window((seed << 32) + i);
+		check_long_window((seed << 32) + i, i % 2 == 1);
 		check_long_approximate_window((seed << 32) + i);
 	}
 	check_shared_searches(seed, scale);
