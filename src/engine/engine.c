@@ -32,6 +32,7 @@
 #include "engine.h"
 
 #include "approximate_cover.h"
+#include "arrivals.h"
 #include "changed_rows.h"
 #include "expiration.h"
 #include "insertion.h"
@@ -49,6 +50,7 @@ struct Engine
 	PositiveCover positive;
 	Inserter inserter;
 	ApproximateCover approximate; /* only with max_error */
+	Arrivals arrivals;			  /* only of the rows from engine_append */
 
 	const Team *team; /* or NULL */
 
@@ -135,6 +137,40 @@ engine_change_many(Engine *engine, const Code *rows, const int64_t *copies, size
 		approximate_cover_note_change(&engine->approximate, copies[i]);
 }
 
+/*
+ * Inserts a row that only engine_expire will delete.  Its stamp must be no less than the last one.
+ * This is not for an engine with max_error.
+ */
+void
+engine_append(Engine *engine, const Code *row, int64_t stamp)
+{
+	ENGINE_ASSERT(!is_approximate(engine));
+	arrivals_append(&engine->runtime, &engine->arrivals,
+					(Arrival){stamp, graph_change(&engine->graph, row, 1)});
+}
+
+/* The least stamp of the last "count" rows that were appended and are still there. */
+int64_t
+engine_recent_stamp(const Engine *engine, uint64_t count)
+{
+	return arrivals_recent_stamp(&engine->arrivals, count);
+}
+
+/*
+ * Deletes the oldest appended row if its stamp is below "floor".  Returns its codes, which last
+ * until the next call of any kind, or else NULL.
+ */
+const Code *
+engine_expire(Engine *engine, int64_t floor)
+{
+	PathId path = arrivals_take_before(&engine->arrivals, floor);
+
+	if (path == NO_PATH)
+		return NULL;
+	graph_change_path(&engine->graph, path, -1);
+	return graph_row(&engine->graph, path);
+}
+
 /* Takes the memory for so many more distinct rows at once, which is quicker than bit by bit. */
 void
 engine_reserve(Engine *engine, size_t count)
@@ -165,6 +201,7 @@ engine_tidy(Engine *engine, RecodeCallback recode, void *arg)
 	unlink_empty_paths(engine);
 	moved = graph_compact(graph, recode, arg);
 	negative_cover_renumber(&engine->negative, moved);
+	arrivals_renumber(&engine->runtime, &engine->arrivals, moved);
 	if (is_approximate(engine))
 		approximate_cover_renumber(&engine->approximate, moved);
 	edges_forget_paths(&engine->inserter.edges);
@@ -194,6 +231,7 @@ engine_set_fields(Engine *engine, int nfields, const int *sources)
 	moved = graph_set_fields(&engine->graph, nfields, sources);
 	init_covers(engine);
 
+	arrivals_renumber(&engine->runtime, &engine->arrivals, moved);
 	negative_cover_renumber(&old, moved);
 	for (size_t i = 0; i < old.sets.count; i++)
 	{

@@ -67,6 +67,11 @@ extern void engine_tidy(Engine *engine, RecodeCallback recode, void *arg);
 extern EngineStatus engine_settle(Engine *engine);
 extern EngineStatus engine_settle_grouped(Engine *engine, const SetList **answer);
 
+/* For rows that leave in the order in which they came. */
+extern void engine_append(Engine *engine, const Code *row, int64_t stamp);
+extern int64_t engine_recent_stamp(const Engine *engine, uint64_t count);
+extern const Code *engine_expire(Engine *engine, int64_t floor);
+
 /* For rows that the engine does not hold, and knows only by some of their agree sets. */
 extern void engine_refute(Engine *engine, const FieldWord *agree);
 extern void engine_keep_unrefuted(Engine *engine, const FieldWord *lhs, FieldWord *rhs);

@@ -126,10 +126,9 @@ find_path(ValidationGraph *graph, const Code *row, uint32_t hash)
 	return graph->npaths++;
 }
 
-static inline PathId
-change_hashed(ValidationGraph *graph, const Code *row, uint32_t hash, int64_t copies)
+ALWAYS_INLINE void
+count_copies(ValidationGraph *graph, PathId path, int64_t copies)
 {
-	PathId path = find_path(graph, row, hash);
 	int64_t before = graph->copies[path];
 	int64_t after = before + copies;
 
@@ -146,6 +145,22 @@ change_hashed(ValidationGraph *graph, const Code *row, uint32_t hash, int64_t co
 		graph->touched[graph->ntouched++] = path;
 		graph->flags[path] |= PATH_TOUCHED;
 	}
+}
+
+/* Adds copies to a path that has some, or takes them away. */
+void
+graph_change_path(ValidationGraph *graph, PathId path, int64_t copies)
+{
+	count_copies(graph, path, copies);
+	spend(graph->runtime, 5);
+}
+
+static inline PathId
+change_hashed(ValidationGraph *graph, const Code *row, uint32_t hash, int64_t copies)
+{
+	PathId path = find_path(graph, row, hash);
+
+	count_copies(graph, path, copies);
 	spend(graph->runtime, 20 + graph->store.nfields);
 	return path;
 }

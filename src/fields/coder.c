@@ -266,6 +266,19 @@ coder_image(const Coder *coder, Code code, uint64 *space)
 	return (ValueImage){method, {(const char *) space, sizeof(uint64)}};
 }
 
+/* The type of a path's value, which is never an object or null. */
+JsonType
+coder_json_type(const Coder *coder, Code code)
+{
+	EqualityMethod method = untagged(dictionary_image(coder->dictionary, code)).method;
+
+	Assert(codes_json(coder));
+	return method == EQUAL_BYTES		  ? JSON_TYPE_STRING
+		   : method == EQUAL_NUMERIC	  ? JSON_TYPE_NUMBER
+		   : method == EQUAL_JSON_BOOLEAN ? JSON_TYPE_BOOLEAN
+										  : JSON_TYPE_ARRAY;
+}
+
 /* Is the value one that people spell: of a string type, or a JSON string? */
 bool
 coder_is_string(const Coder *coder, Code code)

@@ -8,6 +8,7 @@
 #include "utils/jsonb.h"
 
 #include "fields/dictionary.h"
+#include "fields/document.h"
 #include "fields/equality.h"
 #include "fields/value.h"
 
@@ -42,6 +43,7 @@ extern void coder_append_member(StringInfo json, bool first, const char *name, c
 extern Dictionary *coder_dictionary(const Coder *coder);
 extern Equality *coder_equality(Coder *coder);
 extern ValueImage coder_image(const Coder *coder, Code code, uint64 *space);
+extern JsonType coder_json_type(const Coder *coder, Code code);
 
 /* These are only for the strings of a path, and for text, varchar and char.  They may leak. */
 extern Image coder_string(const Coder *coder, Code code);

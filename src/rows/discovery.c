@@ -97,20 +97,27 @@ flush_and_tidy(Discovery *discovery)
 	engine_tidy(discovery->engine, recode_field, discovery->encoder);
 }
 
-static void
-accept_row(void *arg, Row *input, int64 copies)
+static inline const Code *
+encode_row(Discovery *discovery, Row *input, int64 copies)
 {
-	Discovery *discovery = arg;
 	Encoder *encoder = discovery->encoder;
-	Pending *pending = discovery->pending;
-	const Code *row;
+	const Code *row = encoder_encode(encoder, input, copies);
 
 	/* Reshaping copies every row, so new paths get room to spare. */
-	row = encoder_encode(encoder, input, copies);
 	if (encoder_width(encoder) > discovery->width)
 		reshape_engine(discovery,
 					   Min(MAX_FIELDS, encoder_width(encoder) + encoder_width(encoder) / 4),
 					   discovery->width, NULL);
+	return row;
+}
+
+static void
+accept_row(void *arg, Row *input, int64 copies)
+{
+	Discovery *discovery = arg;
+	Pending *pending = discovery->pending;
+	const Code *row = encode_row(discovery, input, copies);
+
 	memcpy(pending->rows + (Size) pending->count * discovery->width, row,
 		   discovery->width * sizeof(Code));
 	pending->copies[pending->count++] = copies;
@@ -123,6 +130,24 @@ RowSink
 discovery_sink(Discovery *discovery)
 {
 	return (RowSink){accept_row, discovery};
+}
+
+/* In place of the sink, for rows that leave in the order in which they come; see engine_append. */
+void
+discovery_append(Discovery *discovery, Row *input, int64 stamp)
+{
+	engine_append(discovery->engine, encode_row(discovery, input, 1), stamp);
+}
+
+/* Takes away the appended rows whose stamps are below "floor". */
+void
+discovery_expire(Discovery *discovery, int64 floor)
+{
+	const Code *row;
+
+	while ((row = engine_expire(discovery->engine, floor)) != NULL)
+		encoder_forget(discovery->encoder, row);
+	engine_tidy(discovery->engine, recode_field, discovery->encoder);
 }
 
 static void

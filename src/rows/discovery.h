@@ -45,6 +45,8 @@ extern Engine *discovery_create_engine(Budget *budget, int nfields,
 extern Discovery *discovery_create(Budget *budget, const Scope *scope,
 								   const DiscoveryOptions *options);
 extern RowSink discovery_sink(Discovery *discovery);
+extern void discovery_append(Discovery *discovery, Row *input, int64 stamp);
+extern void discovery_expire(Discovery *discovery, int64 floor);
 extern void discovery_close_batch(Discovery *discovery);
 extern bool discovery_settle(Discovery *discovery);
 extern List *discovery_fields(const Discovery *discovery);

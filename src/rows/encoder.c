@@ -217,6 +217,23 @@ encoder_encode(Encoder *encoder, Row *row, int64 copies)
 	return encoder->row;
 }
 
+/* Takes away a row by its codes, in place of encoding it again. */
+void
+encoder_forget(Encoder *encoder, const Code *row)
+{
+	if (encoder_width(encoder) == encoder->ncolumns)
+		return;
+	field_table_begin_row(encoder->table, -1);
+	for (int number = 0; number < encoder_width(encoder); number++)
+	{
+		CodedField *field = (CodedField *) encoder->table->fields[number];
+
+		if (field->base.column->is_document && row[number] != NULL_CODE)
+			field_table_count(encoder->table, &field->base,
+							  kind_of_json_type(coder_json_type(field->coder, row[number])));
+	}
+}
+
 /*
  * Puts the fields in order and drops the paths that no row has.  Every row that was taken away
  * must have been added by now.  Returns each field's former number, or NULL if nothing has changed.

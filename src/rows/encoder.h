@@ -48,6 +48,7 @@ extern Encoder *encoder_create(Budget *budget, const Scope *scope);
 extern void encoder_survey(Encoder *encoder, Row *row);
 extern void encoder_require_support(Encoder *encoder, double min_support);
 extern const Code *encoder_encode(Encoder *encoder, Row *row, int64 copies);
+extern void encoder_forget(Encoder *encoder, const Code *row);
 extern int *encoder_arrange(Encoder *encoder);
 extern List *encoder_field_names(const Encoder *encoder);
 extern int encoder_find(const Encoder *encoder, const FieldName *name);

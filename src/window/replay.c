@@ -4,11 +4,14 @@
  *
  * Rows come from a scan, a few at a time, so the first steps are ready before the last rows are
  * read.  A step is complete when a row arrives that has another key and is one too many for it.
+ *
+ * Unlike a monitor's rows, these leave in the order in which they came, so no Window holds them.
+ * Each has a stamp, and the engine drops those below a floor.  In a window with a size the stamp is
+ * the row's time.  Otherwise it counts the keys so far, so that rows with one key leave together.
  */
 #include "compat.h"
 
 #include "catalog/pg_type.h"
-#include "nodes/nodeFuncs.h"
 #include "utils/datum.h"
 #include "utils/json.h"
 #include "utils/jsonb.h"
@@ -17,39 +20,39 @@
 
 #include "fields/json_text.h"
 #include "rows/scan.h"
+#include "window/range.h"
 #include "window/replay.h"
-#include "window/window.h"
 
-#define ROWS_PER_FETCH 64
+/* Each fetch has a price, so they grow from the first of these sizes to the second. */
+#define MIN_FETCH 64
+#define MAX_FETCH 512
+
 #define ROWS_PER_EXPIRY 1024
-
-/* A value that outlasts its row. */
-typedef struct KeptValue
-{
-	int position;
-	Datum value;
-} KeptValue;
 
 struct Replay
 {
 	Budget *budget;
 	const WindowSpec *spec;
 	ReplayOptions options;
-	TupleDesc descriptor;
 	RowScan *scan;
+	long fetch_size;
 	bool exhausted;
-	Window *window;
-	bool sliding; /* if not, the window only compares keys */
-	RowSink sink;
 	Discovery *discovery;
+	bool sliding;
 
-	/* The step being gathered, and its last row's key, as compared and as written. */
+	/* The last row's key, as compared and as written.  Both lie in key_context. */
+	KeyOrder order;
+	MemoryContext key_context;
+	Datum key;
+	Datum label;
+	Form_pg_attribute label_type;
+	FmgrInfo label_output;
+	int64 nkeys;
+	int64 latest; /* with a size: the last time that is finite, or else LOWEST_TIME */
+
+	/* The step being gathered. */
 	int64 nsteps;
 	int64 pending_rows;
-	MemoryContext key_context;
-	KeptValue key;
-	KeptValue label;
-	FmgrInfo label_output;
 
 	/* A copy of the answer after the last step. */
 	Answer *previous;
@@ -139,11 +142,23 @@ label_text(Replay *replay)
 {
 	JsonbValue scalar;
 
-	if (exprType((Node *) replay->spec->value) == JSONBOID &&
-		JsonbExtractScalar(&DatumGetJsonbP(replay->label.value)->root, &scalar) &&
+	if (replay->label_type->atttypid == JSONBOID &&
+		JsonbExtractScalar(&DatumGetJsonbP(replay->label)->root, &scalar) &&
 		scalar.type == jbvString)
 		return pnstrdup(scalar.val.string.val, scalar.val.string.len);
-	return OutputFunctionCall(&replay->label_output, replay->label.value);
+	return OutputFunctionCall(&replay->label_output, replay->label);
+}
+
+static void
+expire_rows(Replay *replay)
+{
+	const WindowSpec *spec = replay->spec;
+	Discovery *discovery = replay->discovery;
+
+	if (spec->options.has_size)
+		discovery_expire(discovery, window_time_floor(spec, replay->latest));
+	else if (replay->sliding)
+		discovery_expire(discovery, engine_recent_stamp(discovery->engine, spec->options.rows));
 }
 
 static void
@@ -153,8 +168,7 @@ finish_step(Replay *replay)
 	MemoryContext caller;
 	EngineStats stats;
 
-	if (replay->sliding)
-		window_expire(replay->window);
+	expire_rows(replay);
 	discovery_close_batch(replay->discovery);
 	if (!discovery_settle(replay->discovery))
 		elog(ERROR, "a row left the window that had not entered it");
@@ -171,35 +185,51 @@ finish_step(Replay *replay)
 	replay->pending_rows = 0;
 }
 
-static void
-keep_value(const Replay *replay, KeptValue *kept, const Datum *values)
+static Datum
+copy_value(Datum value, bool by_value, int length)
 {
-	Form_pg_attribute type = TupleDescAttr(replay->descriptor, kept->position);
+	if (by_value)
+		return value;
+	return length == -1 ? PointerGetDatum(PG_DETOAST_DATUM_COPY(value))
+						: datumCopy(value, false, length);
+}
+
+static void
+keep_key(Replay *replay, Datum key, Datum label)
+{
 	MemoryContext caller = MemoryContextSwitchTo(replay->key_context);
 
-	kept->value = type->attlen == -1
-					  ? PointerGetDatum(PG_DETOAST_DATUM_COPY(values[kept->position]))
-					  : datumCopy(values[kept->position], type->attbyval, type->attlen);
+	reset_scratch(replay->key_context);
+	replay->key = copy_value(key, replay->order.typbyval, replay->order.typlen);
+	replay->label = copy_value(label, replay->label_type->attbyval, replay->label_type->attlen);
 	MemoryContextSwitchTo(caller);
+	if (replay->spec->options.has_size && !TIMESTAMP_NOT_FINITE(DatumGetInt64(key)))
+		replay->latest = DatumGetInt64(key);
 }
 
 static void
 accept_row(void *arg, Row *row, int64 copies)
 {
 	Replay *replay = arg;
+	const WindowSpec *spec = replay->spec;
+	Datum key = window_key(spec, row->values[spec->position]);
 
-	if (replay->pending_rows >= replay->options.step_rows &&
-		window_compare_keys(replay->window, replay->key.value, row->values[replay->key.position]) !=
-			0)
-		finish_step(replay);
-	MemoryContextReset(replay->key_context);
-	keep_value(replay, &replay->key, row->values);
-	keep_value(replay, &replay->label, row->values);
-	sink_accept(replay->sink, row, copies);
+	if (replay->nkeys == 0 || key_order_compare(&replay->order, replay->key, key) != 0)
+	{
+		if (replay->pending_rows >= replay->options.step_rows)
+			finish_step(replay);
+		replay->nkeys++;
+	}
+	keep_key(replay, key, row->values[spec->value_position]);
+	if (replay->sliding)
+		discovery_append(replay->discovery, row,
+						 spec->options.has_size ? DatumGetInt64(key) : replay->nkeys);
+	else
+		sink_accept(discovery_sink(replay->discovery), row, copies);
 
 	/* A long step need not hold more than the window. */
-	if (++replay->pending_rows % ROWS_PER_EXPIRY == 0 && replay->sliding)
-		window_expire(replay->window);
+	if (++replay->pending_rows % ROWS_PER_EXPIRY == 0)
+		expire_rows(replay);
 }
 
 /* The scope has a window, if only for its key.  The rows are those of the active snapshot. */
@@ -218,10 +248,12 @@ replay_begin(Budget *budget, const Scope *scope, const ReplayOptions *options)
 	replay->budget = budget;
 	replay->spec = spec;
 	replay->options = *options;
-	replay->key.position = spec->position;
-	replay->label.position = spec->value_position;
-	replay->descriptor = scope_row_descriptor(scope);
-	getTypeOutputInfo(exprType((Node *) spec->value), &output, &is_varlena);
+	replay->fetch_size = options->details ? 1 : MIN_FETCH;
+	replay->sliding = spec->options.has_size || spec->options.rows > 0;
+	replay->latest = LOWEST_TIME;
+	key_order_init(&replay->order, spec, budget->context);
+	replay->label_type = TupleDescAttr(scope_row_descriptor(scope), spec->value_position);
+	getTypeOutputInfo(replay->label_type->atttypid, &output, &is_varlena);
 	fmgr_info(output, &replay->label_output);
 	replay->key_context = AllocSetContextCreate(budget->context, "cod3 key", ALLOCSET_SMALL_SIZES);
 	replay->steps_context =
@@ -229,11 +261,6 @@ replay_begin(Budget *budget, const Scope *scope, const ReplayOptions *options)
 
 	replay->discovery = discovery_create(budget, scope, &options->discovery);
 	replay->previous = answer_create(NIL);
-	replay->window = window_create(budget, scope, discovery_sink(replay->discovery));
-	window_start_empty(replay->window);
-	replay->sliding = spec->options.has_size || spec->options.rows > 0;
-	replay->sink =
-		replay->sliding ? window_sink(replay->window) : discovery_sink(replay->discovery);
 	replay->scan = scan_open(
 		scope,
 		&(ScanRequest){budget, .condition = range_condition(spec, floor, (Bound){ABOVE_ALL}),
@@ -254,7 +281,9 @@ replay_next(Replay *replay)
 		MemoryContextReset(replay->steps_context);
 		replay->steps = NIL;
 		replay->returned = 0;
-		replay->exhausted = !scan_more(replay->scan, replay->options.details ? 1 : ROWS_PER_FETCH);
+		replay->exhausted = !scan_more(replay->scan, replay->fetch_size);
+		if (!replay->options.details)
+			replay->fetch_size = Min(replay->fetch_size * 2, MAX_FETCH);
 		if (replay->exhausted && replay->pending_rows > 0)
 			finish_step(replay);
 	}

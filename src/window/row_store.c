@@ -8,16 +8,12 @@
 #include "compat.h"
 
 #include "access/htup_details.h"
-#include "catalog/pg_type.h"
 #include "common/hashfn.h"
 #include "executor/tuptable.h"
 #include "lib/ilist.h"
 #include "lib/rbtree.h"
-#include "nodes/nodeFuncs.h"
 #include "utils/datum.h"
 #include "utils/memutils.h"
-#include "utils/sortsupport.h"
-#include "utils/typcache.h"
 
 #include "rows/scan.h"
 #include "window/row_store.h"
@@ -75,9 +71,7 @@ typedef struct RowSlot
 struct RowStore
 {
 	Budget *budget;
-	bool by_time;
-	TypeCacheEntry *key_type;
-	SortSupportData order;
+	KeyOrder order;
 	TupleTableSlot *slot;
 	MemoryContext scratch;
 
@@ -92,9 +86,7 @@ struct RowStore
 int
 row_store_compare(RowStore *store, Datum a, Datum b)
 {
-	if (store->by_time)
-		return (DatumGetInt64(a) > DatumGetInt64(b)) - (DatumGetInt64(a) < DatumGetInt64(b));
-	return ApplySortComparator(a, false, b, false, &store->order);
+	return key_order_compare(&store->order, a, b);
 }
 
 static KeyGroup *
@@ -148,19 +140,14 @@ RowStore *
 row_store_create(Budget *budget, const Scope *scope)
 {
 	MemoryContext caller = MemoryContextSwitchTo(budget->context);
-	const WindowSpec *spec = scope->window;
 	RowStore *store = palloc(sizeof(RowStore));
 
 	*store = (RowStore){
 		.budget = budget,
-		.by_time = spec->options.has_size,
-		.key_type =
-			lookup_type_cache(spec->options.has_size ? INT8OID : spec->key_type, TYPECACHE_LT_OPR),
-		.order = {.ssup_cxt = budget->context, .ssup_collation = exprCollation((Node *) spec->key)},
 		.slot = MakeSingleTupleTableSlot(scope_row_descriptor(scope), &TTSOpsMinimalTuple),
 		.scratch = AllocSetContextCreate(budget->context, "cod3 expiry", ALLOCSET_SMALL_SIZES),
 	};
-	PrepareSortSupportFromOrderingOp(store->key_type->lt_opr, &store->order);
+	key_order_init(&store->order, scope->window, budget->context);
 	start_empty(store);
 	MemoryContextSwitchTo(caller);
 	return store;
@@ -171,7 +158,7 @@ copy_key(const RowStore *store, Datum key, MemoryContext context)
 {
 	MemoryContext caller = MemoryContextSwitchTo(context);
 
-	key = datumCopy(key, store->key_type->typbyval, store->key_type->typlen);
+	key = datumCopy(key, store->order.typbyval, store->order.typlen);
 	MemoryContextSwitchTo(caller);
 	return key;
 }
@@ -179,7 +166,7 @@ copy_key(const RowStore *store, Datum key, MemoryContext context)
 static void
 free_key(const RowStore *store, Datum key)
 {
-	if (!store->key_type->typbyval)
+	if (!store->order.typbyval)
 		pfree(DatumGetPointer(key));
 }
 
@@ -216,6 +203,16 @@ row_bytes(const StoredRow *row)
 	return sizeof(StoredRow) + row->tuple->t_len;
 }
 
+/* Nearly every group that goes is the lowest, which takes no comparison to find. */
+static RBTNode *
+node_of(RowStore *store, KeyGroup *group)
+{
+	RBTNode *lowest = rbt_leftmost(store->groups);
+	GroupNode probe = {.group = group};
+
+	return group_of(lowest) == group ? lowest : rbt_find(store->groups, &probe.node);
+}
+
 /* Frees a row, and its group if that was its last. */
 static void
 forget_row(RowStore *store, StoredRow *row)
@@ -231,7 +228,7 @@ forget_row(RowStore *store, StoredRow *row)
 	pfree(row);
 	if (!dlist_is_empty(&group->rows))
 		return;
-	rbt_delete(store->groups, rbt_find(store->groups, &(&(GroupNode){.group = group})->node));
+	rbt_delete(store->groups, node_of(store, group));
 	free_key(store, group->key);
 	pfree(group);
 }

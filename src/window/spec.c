@@ -249,3 +249,17 @@ window_horizon(TimestampTz now)
 {
 	return now + USECS_PER_DAY;
 }
+
+void
+key_order_init(KeyOrder *order, const WindowSpec *spec, MemoryContext context)
+{
+	TypeCacheEntry *type =
+		lookup_type_cache(spec->options.has_size ? INT8OID : spec->key_type, TYPECACHE_LT_OPR);
+
+	*order = (KeyOrder){
+		.typlen = type->typlen,
+		.typbyval = type->typbyval,
+		.support = {.ssup_cxt = context, .ssup_collation = exprCollation((Node *) spec->key)},
+	};
+	PrepareSortSupportFromOrderingOp(type->lt_opr, &order->support);
+}

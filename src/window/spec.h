@@ -9,6 +9,7 @@
 
 #include "datatype/timestamp.h"
 #include "utils/jsonb.h"
+#include "utils/sortsupport.h"
 
 #include "rows/scope.h"
 
@@ -47,5 +48,28 @@ extern void window_value_as_json(const WindowSpec *spec, Datum stored, JsonbValu
 extern int64 window_time_of(const WindowSpec *spec, Datum key);
 extern int64 window_time_floor(const WindowSpec *spec, int64 end);
 extern int64 window_horizon(TimestampTz now);
+
+/* A row's key in the form in which it is compared. */
+static inline Datum
+window_key(const WindowSpec *spec, Datum key)
+{
+	return spec->options.has_size ? Int64GetDatum(window_time_of(spec, key)) : key;
+}
+
+/* The type of such keys, and their order. */
+typedef struct KeyOrder
+{
+	int16 typlen;
+	bool typbyval;
+	SortSupportData support;
+} KeyOrder;
+
+extern void key_order_init(KeyOrder *order, const WindowSpec *spec, MemoryContext context);
+
+static inline int
+key_order_compare(KeyOrder *order, Datum a, Datum b)
+{
+	return order->support.comparator(a, b, &order->support);
+}
 
 #endif

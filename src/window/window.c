@@ -32,19 +32,6 @@ struct Window
 	Datum *values; /* of one row, detoasted */
 };
 
-static Datum
-group_key(const Window *window, Datum key)
-{
-	return window->spec->options.has_size ? Int64GetDatum(window_time_of(window->spec, key)) : key;
-}
-
-/* Compares two keys as rows have them. */
-int
-window_compare_keys(Window *window, Datum a, Datum b)
-{
-	return row_store_compare(window->store, group_key(window, a), group_key(window, b));
-}
-
 static bool
 is_below(Window *window, Datum key, Bound bound)
 {
@@ -142,7 +129,7 @@ accept_row(void *arg, Row *row, int64 copies)
 
 	if (row->nulls[position])
 		return;
-	key = group_key(window, row->values[position]);
+	key = window_key(window->spec, row->values[position]);
 	if (is_below(window, key, window->floor) || !is_below(window, key, window->ceiling))
 		return;
 
@@ -153,8 +140,8 @@ accept_row(void *arg, Row *row, int64 copies)
 	detoasted = *row;
 	detoasted.values = window->values;
 	sink_accept(window->downstream, &detoasted, copies);
-	row_store_change(window->store, group_key(window, window->values[position]), window->values,
-					 row->nulls, copies);
+	row_store_change(window->store, window_key(window->spec, window->values[position]),
+					 window->values, row->nulls, copies);
 	if (++window->since_trim >= ROWS_PER_TRIM && !window->refilling)
 		trim_during_batch(window);
 }
@@ -259,26 +246,6 @@ window_drop_values(Window *window, int position, int count)
 {
 	Assert(position > window->spec->position && position > window->spec->value_position);
 	row_store_drop_values(window->store, position, count);
-}
-
-/* For a caller who will feed it all the rows there are, in the order of their keys. */
-void
-window_start_empty(Window *window)
-{
-	window->floor = window->spec->options.has_size ? time_bound(LOWEST_TIME) : (Bound){BELOW_ALL};
-	window->refilling = true;
-}
-
-/* Evicts what such a caller's last row has pushed out.  The clock plays no part. */
-void
-window_expire(Window *window)
-{
-	int64 end;
-
-	if (!window->spec->options.has_size)
-		trim_to_count(window, window->spec->options.rows);
-	else if (find_end(window, 0, DT_NOEND - 1, &end))
-		trim_to_time(window, window_time_floor(window->spec, end));
 }
 
 /* Holds for the table's rows that are in the window. */

@@ -28,9 +28,6 @@ extern void window_redirect(Window *window, RowSink downstream);
 extern void window_send_rows(Window *window, RowSink sink);
 extern void window_fill_like(Window *window, const Window *model, WindowRefill refill, void *arg);
 extern void window_drop_values(Window *window, int position, int count);
-extern void window_start_empty(Window *window);
-extern void window_expire(Window *window);
-extern int window_compare_keys(Window *window, Datum a, Datum b);
 extern Expr *window_condition(const Window *window);
 
 #endif

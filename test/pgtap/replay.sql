@@ -1,7 +1,7 @@
 -- A replay equals brute force after every step.
 \ir helpers/oracle.sql
 \ir helpers/errors.sql
-SELECT plan(18);
+SELECT plan(19);
 SELECT setseed(0.5) \gset
 
 CREATE TABLE t AS
@@ -60,6 +60,19 @@ FROM (VALUES
     ($$'at', window_size => '5 min'$$, 'AND k > $1 - 5', 1, NULL, 'distinct', NULL),
     ($$'stamp.at', window_size => '12 min'$$, 'AND k > $1 - 12', 2, 'a = 1', 'equal', 1)
 ) AS v(arguments, rows, step_rows, filter, nulls, max_lhs);
+
+-- Rows repeat, values are renumbered many times, and paths of each type come and go.
+CREATE TABLE turning AS
+SELECT n, n / 2 % 7 AS a, n / 2 AS b,
+       CASE WHEN n % 300 < 100
+            THEN jsonb_build_object('p' || n / 200, ('["s", 1, true, [1], 2, false, null]'::jsonb) -> (n / 6 % 7))
+            ELSE '{}' END || jsonb_build_object('x', n / 10) AS doc
+FROM generate_series(1, 1500) AS n;
+SELECT results_eq(
+    $$SELECT rows, fds FROM cod3_replay('turning', 'n', window_rows => 120, exclude => '{n}') WHERE step % 25 = 0$$,
+    $$SELECT least(n, 120)::bigint,
+             (SELECT count(*) FROM cod3_discover('turning', exclude => '{n}', filter => format('n BETWEEN %s AND %s', n - 119, n)))
+      FROM generate_series(25, 1500, 25) AS n$$, 'a window that turns over equals a fresh search');
 
 SELECT results_eq($$SELECT step, up_to, rows, fds, gained, lost FROM cod3_replay('t', 'k', window_rows => 6)$$,
                   $$SELECT step, up_to, rows, fds, gained, lost FROM cod3_replay('t', 'k', window_rows => 6, details => true)$$,
