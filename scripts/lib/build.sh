@@ -41,6 +41,14 @@ need_build_tools() {
 	fi
 }
 
+extension_version() { sed -n "s/^default_version = '\(.*\)'/\1/p" "$root/cod3.control"; }
+
+# unpack_archive FOLDER: makes the archive of HEAD there, and unpacks it as cod3-VERSION.
+unpack_archive() {
+	make -s -C "$root" dist "PG_CONFIG=$pg_config" "ARCHIVE=$1/cod3.zip" &&
+		unzip -q "$1/cod3.zip" -d "$1"
+}
+
 # Runs make in the build folder.
 make_extension() {
 	local compiler options=("PG_CONFIG=$pg_config" with_llvm=no "COPT=-Werror $assertions")

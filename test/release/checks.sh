@@ -27,4 +27,7 @@ check() {
 	fi
 }
 
+# Whether the private copy of the server has no file of cod3.
+nothing_is_left() { ! find "$prefix" -path "$prefix/*cod3*" ! -type d | grep .; }
+
 conclude() { ((failures == 0)); }
