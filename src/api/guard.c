@@ -19,6 +19,7 @@
 #include "access/relation.h"
 #include "commands/defrem.h"
 #include "miscadmin.h"
+#include "utils/acl.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
@@ -30,6 +31,7 @@
 #include "api/results.h"
 #include "api/suggest.h"
 #include "api/watches.h"
+#include "extension.h"
 #include "pool/shared_status.h"
 #include "store/catalog.h"
 #include "store/renames.h"
@@ -96,6 +98,17 @@ monitor_for(const GuardCall *call, Relation rel, const Coverage *coverage)
 	definition->logical = call->logical;
 	definition->fds = false;
 	return definition;
+}
+
+/* A DBA limits who may have monitors by revoking cod3_attach, so this must be no way around that.
+ */
+static void
+require_privilege_to_attach(void)
+{
+	if (!may_execute(extension_function_named("cod3_attach"), GetUserId()))
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("permission denied to create monitors"),
+				errhint("Ask for the EXECUTE privilege on function cod3_attach."));
 }
 
 static void
@@ -455,6 +468,7 @@ cod3_guard(PG_FUNCTION_ARGS)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("argument \"relearn\" needs \"rels\""),
 				errhint("Name the table, since watches of several tables can have the same name."));
+	require_privilege_to_attach();
 	require_writable_transaction();
 	replication_report_publication(ERROR);
 	open_tables(&call, tables_to_guard(named, call.logical));

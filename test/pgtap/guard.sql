@@ -1,6 +1,6 @@
 -- What cod3_guard and cod3_unguard add, leave alone and refuse.
 \ir helpers/monitor.sql
-SELECT plan(32);
+SELECT plan(33);
 
 CREATE SCHEMA shop;
 SET search_path = shop, public;
@@ -83,6 +83,12 @@ SELECT refuses($$SELECT cod3_unguard('{customers}')$$, '42501', 'which cannot be
 SELECT is(array(SELECT DISTINCT rel::text FROM cod3_guard()), '{reviews}', 'one that is only found is skipped');
 SELECT cod3_unguard();
 RESET ROLE;
+REVOKE EXECUTE ON FUNCTION cod3_attach FROM PUBLIC;
+CREATE FUNCTION cod3_attach(int) RETURNS int RETURN 1;
+SET ROLE guards_little;
+SELECT refuses('SELECT cod3_guard()', '42501', 'a role that may not attach monitors may not guard', 'cod3_attach');
+RESET ROLE;
+DROP FUNCTION cod3_attach(int);
 SELECT is(array(SELECT DISTINCT rel::text FROM cod3_watches ORDER BY 1), '{customers, orders}', 'by both calls');
 DROP OWNED BY guards_little;
 DROP ROLE guards_little;
