@@ -35,6 +35,8 @@ at_exit() { exit_hooks=("$1" "${exit_hooks[@]}"); }
 run_exit_hooks() {
 	local hook
 
+	# A second signal would leave servers running.
+	trap '' HUP INT TERM
 	for hook in "${exit_hooks[@]}"; do
 		"$hook" || true
 	done

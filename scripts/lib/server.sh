@@ -70,9 +70,12 @@ create_installation() {
 	build_extension "$prefix"
 }
 
+# A script that starts several servers gives each a name.
+server_name=server
+
 # start_server [SETTING...]: starts a server, and points libpq at it and at nothing else.
 start_server() {
-	local home=$scratch/server
+	local home=$scratch/$server_name
 
 	unset "${!PG@}"
 	export PGHOST=$home PGPORT=5432 PGUSER=postgres PGDATABASE=postgres

@@ -1,9 +1,11 @@
 # shellcheck shell=bash
-# The test suites: where the tests of each are, and a function run_SUITE that runs some of them.
+# The test suites: where the tests of each are, and a function queue_SUITE that builds and installs
+# what some of them need and adds their jobs.
 
 source "$(dirname "${BASH_SOURCE[0]}")/server.sh"
 source "$root/scripts/lib/dashboard.sh"
 source "$root/scripts/lib/tally.sh"
+source "$root/scripts/lib/jobs.sh"
 
 # shellcheck disable=SC2034 # the soak, which runs one suite, reads neither this nor the next
 suites=(engine unit regress pgtap manual isolation cluster browser)
@@ -65,9 +67,15 @@ need_test_tools() {
 
 ensure_installation() { [[ -v prefix ]] || create_installation; }
 
-ensure_server() {
-	ensure_installation
-	[[ -v server_log ]] || start_server 'max_prepared_transactions = 10'
+ensure_server() { [[ -v server_log ]] || start_server 'max_prepared_transactions = 10'; }
+
+# add_each COMMAND FILE...: adds a job for each file.
+add_each() {
+	local file
+
+	for file in "${@:2}"; do
+		add_job "$1" "$file"
+	done
 }
 
 # The names by which pg_regress knows test files.
@@ -82,14 +90,10 @@ c_tests() {
 }
 
 run_engine() { tally "$1" c_tests "$1" 'src/engine/*.c' || true; }
+queue_engine() { add_each run_engine "$@"; }
 
-run_unit() {
-	local folder
-
-	for folder; do
-		tally "$folder" c_tests "$folder" "$(xargs <"$folder/sources")" || true
-	done
-}
+run_unit() { tally "$1" c_tests "$1" "$(xargs <"$1/sources")" || true; }
+queue_unit() { add_each run_unit "$@"; }
 
 # compare_output SUITE COMMAND...: runs a pg_regress, which leaves its files in build/SUITE.
 compare_output() {
@@ -108,15 +112,26 @@ run_regress() {
 		EXTRA_REGRESS_OPTS=--outputdir=../regress
 }
 
-run_isolation() {
-	local harness names
+queue_regress() {
+	ensure_installation
+	add_job run_regress "$@"
+}
 
-	harness=$(pgxs_tests)/isolation/pg_isolation_regress
-	[[ -x $harness ]] || { skip isolation "this server has no isolation tester" && return; }
+isolation_harness() { echo "$(pgxs_tests)/isolation/pg_isolation_regress"; }
+
+run_isolation() {
+	local names
+
 	ensure_server
 	read -ra names < <(test_names "$@")
-	compare_output isolation "${watchdog[@]}" "$harness" --bindir= --load-extension=cod3 \
+	compare_output isolation "${watchdog[@]}" "$(isolation_harness)" --bindir= --load-extension=cod3 \
 		--inputdir=test/isolation --outputdir=build/isolation "${names[@]}"
+}
+
+queue_isolation() {
+	[[ -x $(isolation_harness) ]] || { skip isolation "this server has no isolation tester" && return; }
+	ensure_installation
+	add_job run_isolation "$@"
 }
 
 # pgtap_file FILE: runs it in a database of its own.
@@ -137,52 +152,65 @@ install_test_module() {
 }
 
 run_pgtap() {
-	local control file logged
+	local logged
+
+	ensure_server
+	logged=$(wc -l <"$server_log")
+	tally "$1" pgtap_file "$1" || sed "1,${logged}d" "$server_log" | tail -n 60
+}
+
+queue_pgtap() {
+	local control
 
 	if ! control=$(find_pgtap) || ! have pg_prove; then
 		skip pgtap "it needs pgTAP and pg_prove"
 		return
 	fi
-	ensure_server
+	ensure_installation
 	cp -sn "${control%.control}"* "$prefix$("$pg_config" --sharedir)/extension" 2>/dev/null || true
 	install_test_module
-	for file; do
-		logged=$(wc -l <"$server_log")
-		tally "$file" pgtap_file "$file" || sed "1,${logged}d" "$server_log" | tail -n 60
-	done
+	add_each run_pgtap "$@"
 }
 
 run_manual() {
-	local file
-
-	perl -MIPC::Run -e 1 2>/dev/null || { skip manual "it needs the Perl module IPC::Run" && return; }
 	ensure_server
-	for file; do
-		tally "$file" "${watchdog[@]}" prove -v -I test/manual "$file" || true
-	done
+	tally "$1" "${watchdog[@]}" prove -v -I test/manual "$1" || true
+}
+
+queue_manual() {
+	perl -MIPC::Run -e 1 2>/dev/null || { skip manual "it needs the Perl module IPC::Run" && return; }
+	ensure_installation
+	add_each run_manual "$@"
 }
 
 # These tests start servers themselves, so they run as the server's user, from a copy.
-run_cluster() {
-	local module file folder
-
-	if ! module=$(find_cluster_module) || ! perl -MIPC::Run -e 1 2>/dev/null; then
-		skip cluster "it needs the Perl modules PostgreSQL::Test::Cluster and IPC::Run"
-		return
-	fi
-	ensure_installation
+copy_cluster_tests() {
 	mkdir -p "$scratch/test"
 	cp -R test/cluster test/soak "$scratch/test"
 	cp -R prometheus "$scratch"
 	chmod -R a+rX "$scratch/test" "$scratch/prometheus"
-	for file; do
-		folder=$scratch/$(test_names "$file")
-		make_server_folder "$folder"
-		tally "$file" as_server "$folder" env "TESTDIR=$folder" "TESTDATADIR=$folder/tmp_check" \
-			"TESTLOGDIR=$folder/tmp_check/log" "PG_REGRESS=$(pgxs_tests)/regress/pg_regress" LC_ALL=C \
-			"${watchdog[@]}" prove -v -I "${module%/PostgreSQL/*}" -I "$scratch/test/cluster" \
-			"$scratch/$file" || show "$folder"/tmp_check/log/*
-	done
+}
+
+run_cluster() {
+	local module folder
+
+	module=$(find_cluster_module)
+	folder=$scratch/$(test_names "$1")
+	make_server_folder "$folder"
+	tally "$1" as_server "$folder" env "TESTDIR=$folder" "TESTDATADIR=$folder/tmp_check" \
+		"TESTLOGDIR=$folder/tmp_check/log" "PG_REGRESS=$(pgxs_tests)/regress/pg_regress" LC_ALL=C \
+		"${watchdog[@]}" prove -v -I "${module%/PostgreSQL/*}" -I "$scratch/test/cluster" \
+		"$scratch/$1" || show "$folder"/tmp_check/log/*
+}
+
+queue_cluster() {
+	if ! find_cluster_module >/dev/null || ! perl -MIPC::Run -e 1 2>/dev/null; then
+		skip cluster "it needs the Perl modules PostgreSQL::Test::Cluster and IPC::Run"
+		return
+	fi
+	ensure_installation
+	copy_cluster_tests
+	add_each run_cluster "$@"
 }
 
 find_chromium() {
@@ -191,44 +219,41 @@ find_chromium() {
 
 find_firefox() { command -v "${COD3_FIREFOX:-firefox-esr}" || command -v firefox; }
 
-# run_in_browser BROWSER FILE...: Leaks and other faults of the program fail these tests too, through
+# run_in_browser BROWSER FILE: Leaks and other faults of the program fail these tests too, through
 # its exit status.
 run_in_browser() {
+	ensure_server
+	tally "$2 in $1" env "COD3_DASHBOARD=$dashboard" "PG_CONFIG=$pg_config" "COD3_BROWSER=$1" \
+		"COD3_BROWSER_PATH=$("find_$1")" "${watchdog[@]}" node --test-reporter=tap "$2" || true
+}
+
+# queue_in_browser BROWSER FILE...
+queue_in_browser() {
 	local -A packages=([chromium]=chromium [firefox]=firefox-esr)
-	local path file
+	local file
 
 	[[ -v packages[$1] ]] || die "\"$1\" is not one of the browsers: ${!packages[*]}"
 	need_dashboard_tools
 	need "${packages[$1]}" "find_$1"
 	need fonts-dejavu-core test -n "$(fc-list 2>/dev/null)"
 	install_missing_packages
-	if ! path=$("find_$1") || ! have npm || ! pkg-config --exists libmicrohttpd; then
+	if ! "find_$1" >/dev/null || ! have npm || ! pkg-config --exists libmicrohttpd; then
 		skip browser "it needs $1, npm and libmicrohttpd"
 		return
 	fi
-	ensure_server
+	ensure_installation
 	install_node_modules test/browser
 	build_dashboard sanitized/dashboard LDFLAGS=-no-pie \
 		'CFLAGS=-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 	for file in "${@:2}"; do
-		tally "$file in $1" env "COD3_DASHBOARD=$dashboard" "PG_CONFIG=$pg_config" \
-			"COD3_BROWSER=$1" "COD3_BROWSER_PATH=$path" \
-			"${watchdog[@]}" node --test-reporter=tap "$file" || true
+		add_job run_in_browser "$1" "$file"
 	done
 }
 
-run_browser() {
+queue_browser() {
 	local browser
 
 	for browser in ${COD3_BROWSERS:-chromium}; do
-		run_in_browser "$browser" "$@"
+		queue_in_browser "$browser" "$@"
 	done
-}
-
-# A background worker can crash the server between two tests that both pass.
-report_crashes() {
-	if [[ -v server_log ]] && grep -B 10 -A 3 -E 'terminated by signal|PANIC:|TRAP:' "$server_log"; then
-		echo "FAILED   the server crashed"
-		failed=$((failed + 1))
-	fi
 }
