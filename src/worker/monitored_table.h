@@ -57,7 +57,7 @@ typedef struct MonitoredTable
 	RoundOutcome outcome;
 	int64 reading_ms; /* in its last round */
 
-	/* For worker.c. */
+	/* For schedule.c. */
 	int times_blocked;		/* in a row */
 	TimestampTz not_before; /* for a round that nobody waits for */
 	TimestampTz not_after;
@@ -69,14 +69,11 @@ extern bool table_has_only_changes_to_read(const MonitoredTable *table);
 extern bool table_is_joint(const MonitoredTable *table);
 extern bool table_owes_references(const MonitoredTable *table);
 extern void table_show_held_up(MonitoredTable *table, bool held_up, const Monitor *except);
+extern void table_discard_monitors(MonitoredTable *table);
+extern void table_follow_verdict_expiry(MonitoredTable *table);
 extern void table_follow_settings(MonitoredTable *table);
 
-/* The steps of a round, in order. */
-extern void table_begin_round(MonitoredTable *table);
-extern void table_begin_joint_round(MonitoredTable *table);
-extern RoundOutcome table_read(MonitoredTable *table, const Layout *layout, Oid queue,
-							   TimestampTz now, bool may_build);
-extern void table_catch_up(MonitoredTable *table, const Layout *layout, JointWork work);
+/* The steps of a round that follow those of table_reading.h, in order. */
 extern void table_settle(MonitoredTable *table);
 extern bool table_must_publish(MonitoredTable *table);
 extern bool table_publish(MonitoredTable *table);
@@ -84,7 +81,6 @@ extern void table_conclude(MonitoredTable *table);
 
 /* The ways in which they can end early. */
 extern RoundOutcome table_blocked(MonitoredTable *table, Obstacle obstacle);
-extern RoundOutcome table_drop_monitors(MonitoredTable *table);
 extern void table_note_error(MonitoredTable *table, const ErrorData *error);
 extern void table_fail(MonitoredTable *table, ErrorData *error);
 

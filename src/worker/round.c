@@ -56,6 +56,7 @@
 #include "worker/joint_round.h"
 #include "worker/key_probes.h"
 #include "worker/round.h"
+#include "worker/table_reading.h"
 #include "worker/transaction.h"
 
 /* Reading that takes this long keeps the answers of other tables waiting for too long. */

@@ -1,15 +1,13 @@
 /*
  * worker.c
- *	  The background worker, which decides when each of its tables gets a round.
+ *	  The background worker, which gives each of its tables a round when that is due.
  *
  * A worker serves one database for life, and the tables that the pool hands it.  Each turn of its
  * loop has these phases:
  *
- * 1. Now and then it surveys the database, so that every monitor has a worker, and every definition
- *	  has the present names of what it uses.
+ * 1. Now and then it surveys the database; see survey.c.
  * 2. It decodes new WAL, if it has logical monitors.
- * 3. It runs a round for the tables that are due; see round.c.  A table is due at once if a reader
- *	  waits for it, soon after a commit has written to it, and otherwise when it is time to poll.
+ * 3. It runs a round for the tables that are due; see schedule.c and round.c.
  * 4. It withdraws the verdicts of tables whose rounds do not conclude; see verdict_expiry.c.
  * 5. It vacuums the extension's tables, if they have gathered enough garbage.
  * 6. It exits if it has no table left, and otherwise sleeps until something is due.
@@ -17,7 +15,7 @@
  * Long work must give way to whoever waits for it.  A monitor's calls poll_monitor.  In a
  * transaction, that gives up the work for any DDL that waits.  During a search it runs phases 2
  * to 5 for the other tables, so rounds can nest.  Decoding cannot be given up, and so locks no
- * user's table; it only calls make_way.  What does not poll is cancelled by the watchdog.
+ * user's table; it only calls worker_make_way.  The watchdog cancels what does not poll.
  *
  * Locks.  Between transactions the worker holds only a lock on its database, through which it hears
  * of commands that need the database to themselves; see yield.c.  It only tries the locks on users'
@@ -31,52 +29,32 @@
 #include "compat.h"
 
 #include "access/xact.h"
-#include "catalog/pg_database.h"
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "postmaster/bgworker.h"
 #include "postmaster/interrupt.h"
-#include "storage/ipc.h"
 #include "tcop/tcopprot.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
-#include "utils/syscache.h"
 #include "utils/timestamp.h"
 
 #include "capture/capture_poll.h"
 #include "capture/concurrent_ddl.h"
 #include "capture/xmin_horizon.h"
-#include "extension.h"
-#include "pool/commit_wakeup.h"
 #include "pool/membership.h"
 #include "pool/session.h"
 #include "stages/publish_references.h"
-#include "store/catalog.h"
-#include "store/renames.h"
-#include "store/replication.h"
 #include "store/stored_definition.h"
+#include "worker/chore.h"
 #include "worker/housekeeping.h"
 #include "worker/joint_round.h"
 #include "worker/round.h"
+#include "worker/schedule.h"
+#include "worker/survey.h"
 #include "worker/transaction.h"
 #include "worker/verdict_expiry.h"
 #include "worker/watchdog.h"
 #include "worker/yield.h"
-
-/* Between rounds that nobody waits for, so that small commits are taken in together. */
-#define GATHER_MS 10
-
-/* COMMIT PREPARED and DDL wake nobody.  With many tables, each is polled less often. */
-#define POLL_MS 500
-#define POLL_MS_PER_TABLE 20
-
-/* Other workers may have died, or been refused, and a restore may have brought monitors. */
-#define SURVEY_MS 5000
-
-#define MAX_BLOCKED_RETRY_MS 100
-#define MAX_WASTED_RETRY_MS 3000
-#define ERROR_RETRY_MS 1000
-#define OVERFLOW_PAUSE_MS 1000
 
 /*
  * Long work looks up this often, to report and make way.  A search lets other tables have their
@@ -88,123 +66,10 @@
 
 PGDLLEXPORT void cod3_worker_main(Datum argument);
 
-/* Something that the worker does again and again, other than a round. */
-typedef struct Chore
-{
-	void (*work)(void *arg);
-	uint32 last_error; /* for worker_log_error */
-} Chore;
-
 static List *tables;			 /* the MonitoredTables */
 static TimestampTz looked_up_at; /* by poll_monitor, or as the last round began */
 
 static void poll_monitor(void *arg);
-
-static TimestampTz
-from_now(int64 milliseconds)
-{
-	return TimestampTzPlusMilliseconds(GetCurrentTimestamp(), milliseconds);
-}
-
-/* Exits if the pool needs the worker's place, or a command needs its database. */
-static void
-make_way(void)
-{
-	if (pool_must_give_way())
-	{
-		pool_ask_for_successor();
-		proc_exit(0);
-	}
-	if (!yield_is_due())
-		return;
-	if (IsTransactionState())
-		yield_database();
-	else
-	{
-		horizon_start_transaction();
-		yield_database();
-		horizon_commit_transaction();
-	}
-}
-
-/* Runs something that opens transactions.  Returns NULL, or the error that ended it. */
-static ErrorData *
-run_guarded(void (*work)(void *arg), void *arg)
-{
-	MemoryContext caller = CurrentMemoryContext;
-	ErrorData *volatile error = NULL;
-
-	SetCurrentStatementStartTimestamp();
-	PG_TRY();
-	{
-		make_way();
-		MemoryContextSwitchTo(caller);
-		work(arg);
-	}
-	PG_CATCH();
-	{
-		HOLD_INTERRUPTS();
-		MemoryContextSwitchTo(caller);
-		error = CopyErrorData();
-		if (watchdog_reset())
-			error->sqlerrcode = ERRCODE_LOCK_NOT_AVAILABLE;
-		LWLockReleaseAll();
-		yield_abort_transaction();
-		FlushErrorState();
-		RESUME_INTERRUPTS();
-	}
-	PG_END_TRY();
-	MemoryContextSwitchTo(caller);
-	return error;
-}
-
-static void
-run_chore(Chore *chore, void *arg)
-{
-	ErrorData *error = run_guarded(chore->work, arg);
-
-	if (error == NULL)
-		chore->last_error = 0;
-	else
-	{
-		worker_log_error(error, &chore->last_error);
-		FreeErrorData(error);
-	}
-}
-
-/* Most locks are soon free again.  But a scan that keeps meeting one should not keep running. */
-static int64
-pause_when_blocked(const MonitoredTable *table)
-{
-	int64 times = table->times_blocked;
-
-	return Max(Min(MAX_BLOCKED_RETRY_MS, 1 + times * times / 4),
-			   Min(MAX_WASTED_RETRY_MS, times * table->wasted_ms));
-}
-
-static void
-schedule_next_round(MonitoredTable *table)
-{
-	int64 wait = Min(Max(POLL_MS, POLL_MS_PER_TABLE * list_length(tables)), MAX_POLL_MS);
-	int64 pause = GATHER_MS;
-
-	if (table->outcome == ROUND_BLOCKED)
-		wait = pause = pause_when_blocked(table);
-	else if (table->outcome == ROUND_FAILED)
-		wait = pause = ERROR_RETRY_MS;
-	else if (table->outcome == ROUND_OVERFLOW && !table->requested)
-		wait = pause = OVERFLOW_PAUSE_MS;
-	else if (table->outcome != ROUND_DONE)
-		wait = pause = 0;
-
-	/* A joint table that can be read but not published is blocked only in every other round. */
-	if (table->outcome == ROUND_BLOCKED)
-		table->times_blocked = Min(table->times_blocked + 1, MAX_BLOCKED_RETRY_MS);
-	else if (table->outcome != ROUND_AGAIN || !table_is_joint(table))
-		table->times_blocked = 0;
-	table->not_before = from_now(pause);
-	table->not_after = Min(from_now(wait), joint_round_wanted_at(table));
-}
 
 /* Takes a round's tables out of it, all or all but one, and sees to what is next for each. */
 static void
@@ -214,7 +79,7 @@ release_tables(Round *round, const MonitoredTable *except)
 
 	while ((table = round_release_table(round, except)) != NULL)
 	{
-		schedule_next_round(table);
+		schedule_next_round(table, list_length(tables));
 		if (table->outcome == ROUND_LAST && pool_release_table(table->shared))
 		{
 			tables = list_delete_ptr(tables, table);
@@ -229,16 +94,6 @@ release_tables(Round *round, const MonitoredTable *except)
 			pool_move_joint_table(shared);
 		}
 	}
-}
-
-/* A request cannot hurry a round that has yet to publish, since only a new one would answer it. */
-static TimestampTz
-next_round_at(const MonitoredTable *table)
-{
-	if (pg_atomic_read_u32(&table->shared->requested) && table->phase == TABLE_IDLE)
-		return DT_NOBEGIN;
-	return pg_atomic_read_u64(&table->shared->dirty_since) != 0 ? table->not_before
-																: table->not_after;
 }
 
 static void
@@ -376,7 +231,7 @@ static void
 work_before_sleep(void *arg)
 {
 	serve_and_tidy();
-	make_way();
+	worker_make_way();
 }
 
 static void
@@ -450,7 +305,7 @@ poll_monitor(void *arg)
 	{
 		bool costs_rebuild = monitor->layout != NULL && monitor->status.phase != PHASE_SCANNING;
 
-		make_way();
+		worker_make_way();
 		logical_captures_fall_behind();
 		if (own_locks_block_ddl(costs_rebuild ? LOCK_GRACE_MS : 0) ||
 			(monitor->layout != NULL && is_obsolete(monitor, now)))
@@ -465,66 +320,6 @@ poll_monitor(void *arg)
 			give_up();
 	}
 	looked_up_at = GetCurrentTimestamp();
-}
-
-/* A session in a template would keep everyone from copying it. */
-static bool
-database_is_template(void)
-{
-	HeapTuple row = SearchSysCache1(DATABASEOID, ObjectIdGetDatum(MyDatabaseId));
-	bool template = ((Form_pg_database) GETSTRUCT(row))->datistemplate;
-
-	ReleaseSysCache(row);
-	return template;
-}
-
-/* Whatever started this worker, all of the database's monitors should run. */
-static void
-survey_database(void *arg)
-{
-	static bool warned = false;
-	bool installed = worker_transaction_begin(NULL);
-
-	if (database_is_template())
-		proc_exit(0);
-	if (installed)
-	{
-		List *definitions = definitions_at_present(InvalidOid);
-		ListCell *cell;
-
-		foreach(cell, definitions)
-			pool_ensure_served(definition_channel(lfirst(cell)));
-		if (definitions != NIL)
-			warned = replication_report_publication(warned ? DEBUG1 : WARNING);
-	}
-	worker_transaction_commit();
-}
-
-/* pg_upgrade undoes some of this; see privacy.sql. */
-static void
-close_side_tables(void *arg)
-{
-	if (worker_transaction_begin(NULL))
-	{
-		Catalog catalog = catalog_open(NULL);
-
-		catalog_execute("SELECT cod3.close_side_tables()", NULL, 0);
-		catalog_close(&catalog);
-	}
-	worker_transaction_commit();
-}
-
-static void
-follow_renames(void *arg)
-{
-	if (worker_transaction_begin(NULL))
-	{
-		ListCell *cell;
-
-		foreach(cell, follow_renames_in_database())
-			commit_wakeup_note_redefinition(definition_channel(lfirst(cell)));
-	}
-	worker_transaction_commit();
 }
 
 static void
@@ -548,10 +343,7 @@ sleep_until_due(void)
 void
 cod3_worker_main(Datum argument)
 {
-	Chore survey = {survey_database};
-	Chore catching_up = {follow_renames};
 	Chore serving = {work_before_sleep};
-	TimestampTz survey_at = DT_NOBEGIN;
 	MemoryContext loop_context;
 	Oid database;
 
@@ -563,23 +355,17 @@ cod3_worker_main(Datum argument)
 		return;
 	session_connect(database);
 	yield_start();
-	capture_poll_hook = make_way;
+	capture_poll_hook = worker_make_way;
 	pgstat_report_appname("cod3");
 	watchdog_start();
 
 	loop_context = AllocSetContextCreate(TopMemoryContext, "cod3 worker", ALLOCSET_SMALL_SIZES);
 	MemoryContextSwitchTo(loop_context);
-	run_chore(&(Chore){close_side_tables}, NULL);
 	for (;;)
 	{
 		ResetLatch(MyLatch);
 		MemoryContextReset(loop_context);
-		if (survey_at <= GetCurrentTimestamp())
-		{
-			run_chore(&survey, NULL);
-			run_chore(&catching_up, NULL);
-			survey_at = from_now(SURVEY_MS);
-		}
+		survey_if_due();
 		run_chore(&serving, NULL);
 		if (pool_leave_if_idle())
 			return;
