@@ -28,6 +28,7 @@
 #include "utils/resowner.h"
 
 #include "capture/capture_poll.h"
+#include "capture/decoded_ddl.h"
 #include "capture/decoder.h"
 #include "settings.h"
 #include "support/pinned_settings.h"
@@ -36,6 +37,7 @@
 
 static MemoryContext decoder_context; /* NULL while there is no slot */
 static LogicalDecodingContext *decoding;
+static DecodedDdl *ddl;
 static uint64 epoch;
 static bool broken; /* did an error leave decoding half way through a record? */
 static bool in_decoding;
@@ -102,14 +104,18 @@ void
 decoder_stop(void)
 {
 	LogicalDecodingContext *ended = decoding;
+	DecodedDdl *ended_ddl = ddl;
 
 	Assert(!in_decoding);
 	if (decoder_context == NULL)
 		return;
 	epoch++;
 	decoding = NULL;
+	ddl = NULL;
 	broken = true;
 	awaited = InvalidTransactionId;
+	if (ended_ddl != NULL)
+		decoded_ddl_destroy(ended_ddl);
 	if (ended != NULL)
 		FreeDecodingContext(ended);
 	decoder_drop_slot();
@@ -141,6 +147,7 @@ decoder_start(void)
 													.segment_open = wal_segment_open,
 													.segment_close = wal_segment_close),
 										 NULL, NULL, NULL);
+	ddl = decoded_ddl_create(decoding);
 	XLogBeginRead(decoding->reader, MyReplicationSlot->data.restart_lsn);
 	MemoryContextSwitchTo(caller);
 	broken = false;
@@ -250,13 +257,14 @@ read_record(XLogReaderState *reader)
 }
 
 /*
- * A commit is decoded with the catalogs as they then were, so the caches must be emptied before the
- * first one.  *caches_historic tells the caller to empty them again afterwards.
+ * A commit is decoded with the catalogs as they then were.  Unless the caches suit that, they must
+ * be emptied before the first one.  *caches_historic tells the caller to do so again afterwards.
  */
 static void
 decode_up_to(XLogRecPtr end, volatile bool *caches_historic)
 {
 	XLogReaderState *reader = decoding->reader;
+	bool caches_suit = caches_suit_wal_up_to(ddl, end);
 
 	while (TransactionIdIsValid(awaited) || reader->EndRecPtr < end)
 	{
@@ -266,11 +274,12 @@ decode_up_to(XLogRecPtr end, volatile bool *caches_historic)
 		awaited = transaction_to_await(reader);
 		if (TransactionIdIsValid(awaited))
 			return;
-		if (XLogRecGetRmid(reader) == RM_XACT_ID && !*caches_historic)
+		if (XLogRecGetRmid(reader) == RM_XACT_ID && !caches_suit && !*caches_historic)
 		{
 			*caches_historic = true;
 			InvalidateSystemCaches();
 		}
+		decoded_ddl_note_record(ddl);
 		LogicalDecodingProcessRecord(decoding, reader);
 
 		/* Each confirmation moves the slot by only one record of the running transactions. */
@@ -287,9 +296,11 @@ decode_all_wal(void)
 	MemoryContext caller = CurrentMemoryContext;
 	ResourceOwner owner = CurrentResourceOwner;
 	int settings_level = NewGUCNestLevel();
-	XLogRecPtr end = end_of_wal();
 	volatile bool caches_historic = false;
+	XLogRecPtr end;
 
+	decoded_ddl_begin(ddl);
+	end = end_of_wal();
 	pgstat_report_activity(STATE_RUNNING, "cod3: decoding WAL");
 	set_nested_option("lock_timeout", "0");
 	XLogFlush(end);
@@ -305,7 +316,7 @@ decode_all_wal(void)
 		/* Each decoded commit has run in a subtransaction, which leaves these two changed. */
 		MemoryContextSwitchTo(caller);
 		CurrentResourceOwner = owner;
-		if (caches_historic)
+		if (caches_historic || !caches_suit_present(ddl))
 			InvalidateSystemCaches();
 	}
 	PG_END_TRY();
