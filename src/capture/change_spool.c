@@ -127,3 +127,12 @@ change_spool_clear(ChangeSpool *spool)
 	if (old.file != NULL)
 		BufFileClose(old.file);
 }
+
+/* Puts the changes of one spool in place of another's, and leaves the first empty. */
+void
+change_spool_move(ChangeSpool *to, ChangeSpool *from)
+{
+	change_spool_clear(to);
+	*to = *from;
+	*from = (ChangeSpool){to->context};
+}

@@ -36,6 +36,7 @@ extern void change_spool_append(ChangeSpool *spool, const RowChange *change);
 extern void change_spool_read(ChangeSpool *spool, void (*visit)(void *arg, const RowChange *change),
 							  void *arg);
 extern void change_spool_clear(ChangeSpool *spool);
+extern void change_spool_move(ChangeSpool *to, ChangeSpool *from);
 
 /* A table's changes may take as much space as one transaction's part of the queue. */
 static inline bool

@@ -243,11 +243,7 @@ take_visible_changes(LogicalCapture *capture)
 	else
 		change_spool_read(&capture->decoded, keep_if_later, capture);
 	if (resolution == RESOLVED)
-	{
-		change_spool_clear(&capture->decoded);
-		capture->decoded = capture->later;
-		capture->later = (ChangeSpool){capture->context};
-	}
+		change_spool_move(&capture->decoded, &capture->later);
 	return resolution;
 }
 

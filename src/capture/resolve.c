@@ -49,7 +49,8 @@ typedef struct Resolver
 	uint32 steps;
 	TimestampTz locks_checked_at;
 	bool gave_up;
-	bool mixed; /* did a leaf's replica identity change along the way? */
+	bool has_later; /* are there changes that the snapshot does not see? */
+	bool mixed;		/* did a leaf's replica identity change along the way? */
 } Resolver;
 
 /* A few keys may stand for a great many bytes, and DDL, with writers behind it, may be waiting. */
@@ -101,6 +102,7 @@ gather_key(void *arg, const RowChange *change)
 	ChangedKeys *changed = is_visible(resolver, change) ? changed_keys_of(resolver, change) : NULL;
 	Code code;
 
+	resolver->has_later |= changed == NULL;
 	if (must_skip_change(resolver) || changed == NULL || change->tuple.length > 0)
 		return;
 	if (changed->keys == NULL)
@@ -254,6 +256,12 @@ resolve(Resolver *resolver)
 	if (resolver->gave_up || (leaves != NIL && resolver->mixed))
 		return RESOLUTION_FAILED;
 
+	/* In a load, all changes are whole rows already, and need not be copied. */
+	if (leaves == NIL && !resolver->has_later && resolver->interval->resolved->bytes == 0)
+	{
+		change_spool_move(resolver->interval->resolved, resolver->interval->decoded);
+		return RESOLVED;
+	}
 	change_spool_read(resolver->interval->decoded, sort_change, resolver);
 	if (resolver->gave_up)
 		return RESOLUTION_FAILED;
