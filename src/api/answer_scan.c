@@ -13,7 +13,6 @@
  */
 #include "compat.h"
 
-#include "access/sysattr.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/extensible.h"
@@ -23,6 +22,7 @@
 #include "optimizer/paths.h"
 #include "optimizer/plancat.h"
 #include "optimizer/restrictinfo.h"
+#include "optimizer/tlist.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/tuplestore.h"
@@ -38,6 +38,7 @@ typedef struct AnswerScan
 	CustomScanState base;
 	SetExprState *function;
 	bool may_go_back;
+	int *columns; /* for each of the scan's, its place among the function's */
 
 	/* Once the function has been called, it has either handed over an answer or stored rows. */
 	Tuplestorestate *stored;
@@ -118,10 +119,10 @@ next_row(ScanState *state)
 
 	if (values == NULL)
 		return slot;
-	for (int column = 0; column < slot->tts_tupleDescriptor->natts; column++)
+	for (int i = 0; i < slot->tts_tupleDescriptor->natts; i++)
 	{
-		slot->tts_values[column] = values[column];
-		slot->tts_isnull[column] = scan->rows == NULL && scan->stored_row->tts_isnull[column];
+		slot->tts_values[i] = values[scan->columns[i]];
+		slot->tts_isnull[i] = scan->rows == NULL && scan->stored_row->tts_isnull[scan->columns[i]];
 	}
 	return ExecStoreVirtualTuple(slot);
 }
@@ -144,12 +145,17 @@ begin_scan(CustomScanState *state, EState *estate, int eflags)
 {
 	AnswerScan *scan = (AnswerScan *) state;
 	const CustomScan *plan = (const CustomScan *) state->ss.ps.plan;
+	ListCell *cell;
 
 	scan->function = ExecInitTableFunctionResult(linitial(plan->custom_exprs),
 												 state->ss.ps.ps_ExprContext, &state->ss.ps);
 	scan->may_go_back = (eflags & EXEC_FLAG_BACKWARD) != 0;
-	scan->stored_row = ExecInitExtraTupleSlot(
-		estate, state->ss.ss_ScanTupleSlot->tts_tupleDescriptor, &TTSOpsMinimalTuple);
+	scan->stored_row =
+		ExecInitExtraTupleSlot(estate, ExecTypeFromTL(plan->custom_private), &TTSOpsMinimalTuple);
+	scan->columns = palloc(list_length(plan->custom_scan_tlist) * sizeof(int));
+	foreach(cell, plan->custom_scan_tlist)
+		scan->columns[foreach_current_index(cell)] =
+			castNode(Var, lfirst_node(TargetEntry, cell)->expr)->varattno - 1;
 }
 
 /* The arguments cannot have changed, so the function is not called again. */
@@ -189,6 +195,16 @@ create_scan(CustomScan *plan)
 
 static const CustomScanMethods scan_methods = {SCAN_NAME, create_scan};
 
+static List *
+needed_columns(const RelOptInfo *rel)
+{
+	List *uses = list_concat_copy(rel->reltarget->exprs,
+								  extract_actual_clauses(rel->baserestrictinfo, false));
+
+	return pull_var_clause((Node *) uses, PVC_RECURSE_PLACEHOLDERS);
+}
+
+/* The scan's rows have only the columns that are needed, which mostly saves a projection. */
 static Plan *
 plan_scan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, List *clauses,
 		  List *children)
@@ -198,8 +214,9 @@ plan_scan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, Lis
 	plan->scan.plan.targetlist = tlist;
 	plan->scan.plan.qual = extract_actual_clauses(clauses, false);
 	plan->flags = path->flags;
-	plan->custom_exprs = path->custom_private;
-	plan->custom_scan_tlist = build_physical_tlist(root, rel);
+	plan->custom_exprs = list_make1(linitial(path->custom_private));
+	plan->custom_private = build_physical_tlist(root, rel);
+	plan->custom_scan_tlist = add_to_flat_tlist(NIL, lsecond(path->custom_private));
 	plan->methods = &scan_methods;
 	return &plan->scan.plan;
 }
@@ -219,12 +236,12 @@ is_supported_call(const Node *call)
 static bool
 needs_whole_row(const RelOptInfo *rel)
 {
-	Bitmapset *columns = NULL;
+	ListCell *cell;
 
-	pull_varattnos((Node *) rel->reltarget->exprs, rel->relid, &columns);
-	pull_varattnos((Node *) extract_actual_clauses(rel->baserestrictinfo, false), rel->relid,
-				   &columns);
-	return bms_is_member(InvalidAttrNumber - FirstLowInvalidHeapAttributeNumber, columns);
+	foreach(cell, needed_columns(rel))
+		if (lfirst_node(Var, cell)->varattno == InvalidAttrNumber)
+			return true;
+	return false;
 }
 
 /* The call that a relation consists of, if the scan can serve it; or else NULL. */
@@ -237,14 +254,14 @@ call_to_scan(const RelOptInfo *rel, const RangeTblEntry *entry)
 		entry->funcordinality || rel->reloptkind != RELOPT_BASEREL)
 		return NULL;
 	call = linitial_node(RangeTblFunction, entry->functions)->funcexpr;
-	if (!is_supported_call(call) || needs_whole_row(rel))
+	if (!is_supported_call(call))
 		return NULL;
 
 	/* Any of these could give the arguments other values on a restart. */
 	if (!bms_is_empty(rel->lateral_relids) || !bms_is_empty(pull_paramids((Expr *) call)) ||
 		contain_subplans(call))
 		return NULL;
-	return call;
+	return needs_whole_row(rel) ? NULL : call;
 }
 
 /* The estimates stay those of the Function Scan, and so the rest of the plan stays as it was. */
@@ -264,7 +281,7 @@ replace_function_scan(PlannerInfo *root, RelOptInfo *rel, Index index, RangeTblE
 		path->path.type = T_CustomPath;
 		path->path.pathtype = T_CustomScan;
 		path->flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN | CUSTOMPATH_SUPPORT_PROJECTION;
-		path->custom_private = list_make1(call);
+		path->custom_private = list_make2(call, needed_columns(rel));
 		path->methods = &methods;
 		rel->pathlist = list_make1(path);
 	}
