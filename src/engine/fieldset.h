@@ -139,13 +139,23 @@ set_equals(int words, const FieldWord *a, const FieldWord *b)
 	return different == 0;
 }
 
+/* Compilers know this idiom.  Without the instruction, their own function would be a call. */
+ALWAYS_INLINE int
+word_size(FieldWord word)
+{
+	word -= (word >> 1) & UINT64_C(0x5555555555555555);
+	word = (word & UINT64_C(0x3333333333333333)) + ((word >> 2) & UINT64_C(0x3333333333333333));
+	word = (word + (word >> 4)) & UINT64_C(0x0F0F0F0F0F0F0F0F);
+	return (int) ((word * UINT64_C(0x0101010101010101)) >> 56);
+}
+
 ALWAYS_INLINE int
 set_size(int words, const FieldWord *set)
 {
 	int size = 0;
 
 	for (int i = 0; i < words; i++)
-		size += __builtin_popcountll(set[i]);
+		size += word_size(set[i]);
 	return size;
 }
 

@@ -226,8 +226,8 @@ gather_width(int bytes, CodeView column, const PathId *paths, size_t count, Code
 }
 
 /* Fetching all codes ahead of the branchy work on clusters lets the cache misses overlap. */
-static void
-gather_codes(Refiner *refiner, const Clusters *source, int field)
+const Code *
+refiner_gather(Refiner *refiner, const Clusters *source, int field)
 {
 	Runtime *runtime = refiner->runtime;
 	CodeView column = refiner->columns[field];
@@ -246,6 +246,7 @@ gather_codes(Refiner *refiner, const Clusters *source, int field)
 			gather_width(4, column, source->rows + start, count, refiner->codes + start);
 		spend(runtime, count);
 	}
+	return refiner->codes;
 }
 
 /* The partition by no field at all. */
@@ -331,8 +332,7 @@ drop_harmless_clusters(Refiner *refiner, Clusters *partition, int rhs)
 void
 partition_refine(Refiner *refiner, const Clusters *source, int field, int rhs, Clusters *result)
 {
-	gather_codes(refiner, source, field);
-	clusters_split_gathered(&refiner->splitter, source, refiner->codes,
+	clusters_split_gathered(&refiner->splitter, source, refiner_gather(refiner, source, field),
 							refiner->columns[field].ncodes, result);
 	drop_harmless_clusters(refiner, result, rhs);
 }

@@ -38,6 +38,7 @@ extern size_t refiner_shared_size(const Refiner *refiner);
 extern void refiner_share(Refiner *refiner, void *block);
 extern void refiner_init_shared(Refiner *refiner, Runtime *runtime, void *block);
 extern void refiner_agree(const Refiner *refiner, const Witness *pairs, SetList *sets);
+extern const Code *refiner_gather(Refiner *refiner, const Clusters *source, int field);
 extern void refiner_free(Refiner *refiner);
 
 extern void partition_all(Refiner *refiner, Clusters *result);

@@ -113,9 +113,34 @@ keep_minimal_rhs(int words, const ExactSearch *search, const SearchNode *parent,
 }
 
 /*
- * Derives the node's critical sets from its parent's, and forbids each field that lies in no
- * critical set of some field on the left, since adding it would make that one needless.
+ * The node's critical sets from "first" on are those of one field on the left.  Forbids each field
+ * that lies in none of them, since adding it would make that one needless.  A set that stays
+ * critical throughout the subtree takes the place of all the others.
  */
+ALWAYS_INLINE void
+forbid_harmful_fields(int words, SearchNode *node, size_t first)
+{
+	SetList *critical = &node->critical;
+	FieldSet harmless;
+
+	ENGINE_ASSERT(critical->count > first);
+	set_clear(words, harmless);
+	for (size_t at = first; at < critical->count; at++)
+	{
+		const FieldWord *set = critical->sets + at * words;
+
+		if (set_is_subset(words, node->allowed, set) && !set_overlaps(words, set, node->rhs))
+		{
+			set_copy(words, critical->sets + first * words, set);
+			critical->count = first + 1;
+			return;
+		}
+		set_union(words, harmless, harmless, set);
+	}
+	set_intersect(words, node->allowed, node->allowed, harmless);
+}
+
+/* Derives the node's critical sets from its parent's. */
 ALWAYS_INLINE void
 derive_critical(int words, ExactSearch *search, const SearchNode *parent, int depth,
 				SearchNode *node)
@@ -128,7 +153,6 @@ derive_critical(int words, ExactSearch *search, const SearchNode *parent, int de
 	for (int i = 0; i < depth; i++)
 	{
 		size_t first = critical->count;
-		FieldSet harmless;
 
 		if (i < depth - 1)
 		{
@@ -139,15 +163,9 @@ derive_critical(int words, ExactSearch *search, const SearchNode *parent, int de
 		else
 			select_sets(words, &parent->refuting, 0, parent->refuting.count, node->field, false,
 						node->rhs, critical);
+		if (!set_has(search->exempt, search->nodes[i + 1]->field))
+			forbid_harmful_fields(words, node, first);
 		node->critical_ends[i] = critical->count;
-		if (set_has(search->exempt, search->nodes[i + 1]->field))
-			continue;
-		ENGINE_ASSERT(critical->count > first);
-
-		set_clear(words, harmless);
-		for (size_t at = first; at < critical->count; at++)
-			set_union(words, harmless, harmless, critical->sets + at * words);
-		set_intersect(words, node->allowed, node->allowed, harmless);
 	}
 	spend(search->runtime, parent->critical.count + parent->refuting.count + critical->count / 2);
 }
@@ -192,6 +210,8 @@ enter_node(int words, ExactSearch *search, int depth, int field)
 
 	node->single = set_only_field(words, node->rhs) >= 0;
 	set_copy(words, node->allowed, parent->below);
+	if (node->single)
+		set_subtract(words, node->allowed, node->allowed, node->rhs);
 	derive_critical(words, search, parent, depth, node);
 	return true;
 }
@@ -336,7 +356,9 @@ search_subtree(ExactSearch *search, const Subtree *subtree)
 		set_clear(words, node->branches);
 		set_add(node->branches, field);
 		set_copy(words, node->group, subtree->rhs);
-		set_copy(words, node->below, subtree->allowed);
+		set_union(words, node->below, subtree->allowed, way);
+		if (field != subtree->field)
+			set_add(node->below, subtree->field);
 		node->single = false;
 		set_add(search->lhs, field);
 		if (!BY_WIDTH(enter_node, words, search, ++depth, field))
@@ -381,6 +403,7 @@ search_init(ExactSearch *search, const Refiner *refiner, const Kernels *kernels,
 		.words = positive->words,
 		.refiner = *refiner,
 		.nodes = runtime_zeroed(runtime, refiner->nfields + 2, sizeof(SearchNode *)),
+		.table_depth = NO_TABLE,
 		.pairs = runtime_resize(runtime, NULL, MAX_SAMPLE, sizeof(Witness)),
 		.sample = set_list_empty(positive->words),
 		.progress = progress,
@@ -410,12 +433,14 @@ search_end(ExactSearch *search)
 	for (SearchNode **node = search->nodes; *node != NULL; node++)
 	{
 		clusters_free(&search->refiner.splitter, &(*node)->partition);
+		runtime_free(search->runtime, (*node)->pairs.words);
 		set_list_free(search->runtime, &(*node)->refuting);
 		set_list_free(search->runtime, &(*node)->critical);
 		runtime_free(search->runtime, (*node)->critical_ends);
 		runtime_free(search->runtime, (*node)->rhs);
 		runtime_free(search->runtime, *node);
 	}
+	pair_table_free(&search->table);
 	refiner_free(&search->refiner);
 	set_list_free(search->runtime, &search->sample);
 	runtime_free(search->runtime, search->pairs);

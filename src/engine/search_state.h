@@ -5,7 +5,9 @@
 #ifndef COD3_SEARCH_STATE_H
 #define COD3_SEARCH_STATE_H
 
-#include "partition.h"
+#include <limits.h>
+
+#include "pair_table.h"
 #include "twin_fields.h"
 
 /* The search's state at one depth, which is the size of the left side. */
@@ -27,9 +29,13 @@ typedef struct SearchNode
 
 	/* Made only when the node or a descendant must validate. */
 	Clusters partition;
-	int only_rhs; /* the node's right side, or -1 if it began with several */
+	PairList pairs; /* takes its place below the node that has the pair table */
+	int only_rhs;	/* the node's right side, or -1 if it began with several */
 	bool partitioned;
+	Work refining_before; /* the search's, when the node was partitioned */
 } SearchNode;
+
+#define NO_TABLE INT_MAX
 
 typedef struct ExactSearch ExactSearch;
 
@@ -45,6 +51,10 @@ struct ExactSearch
 	SearchNode **nodes;
 	FieldSet lhs;
 	int *branch_order; /* all fields, the least selective first */
+
+	PairTable table;
+	int table_depth; /* of the node whose partition that is for, or NO_TABLE */
+	Work refining;	 /* spent on partitions so far */
 
 	Witness *pairs;
 	SetList sample;

@@ -11,6 +11,9 @@
 #define SAMPLE_SHARE 32
 #define MAX_LEARNED 8
 
+/* A pair table may take this much, and as much again as the results so far. */
+#define FREE_TABLE_BYTES 65536
+
 /* Is the branch under way the only one that could still use an ancestor's partition? */
 static bool
 is_on_last_branch(const ExactSearch *search, const SearchNode *node)
@@ -19,12 +22,40 @@ is_on_last_branch(const ExactSearch *search, const SearchNode *node)
 		   set_only_field(search->words, node->branches) >= 0;
 }
 
+/* Is it time to turn from splitting a node's clusters to a table of their pairs? */
+static bool
+table_pays(const ExactSearch *search, const SearchNode *node)
+{
+	const SetList *found = &search->positive->grouped;
+	size_t bytes = FREE_TABLE_BYTES + found->count * found->words * sizeof(FieldWord);
+
+	return pair_table_pays(&search->refiner, &node->partition,
+						   set_size(search->words, node->allowed),
+						   search->refining - node->refining_before, bytes);
+}
+
+/* Makes the partition at "depth" from that above it, in either form. */
+static void
+refine(ExactSearch *search, int depth, int field, int rhs)
+{
+	const SearchNode *parent = search->nodes[depth - 1];
+	SearchNode *node = search->nodes[depth];
+	Work before = search->runtime->work;
+
+	if (depth > search->table_depth)
+		pair_list_refine(&search->table, &parent->pairs, field, rhs, &node->pairs);
+	else
+		partition_refine(&search->refiner, &parent->partition, field, rhs, &node->partition);
+	search->refining += search->runtime->work - before;
+	node->refining_before = search->refining;
+}
+
 /*
  * Where no other branch needs the partitions on the way, fields are applied with the most
  * selective first, since that leaves the least to refine.  The nodes on the way then hold
  * intermediate results, and are not marked as partitioned.
  */
-static const Clusters *
+static void
 partition_at(ExactSearch *search, int depth)
 {
 	const int *field = search->branch_order + search->refiner.nfields;
@@ -33,12 +64,12 @@ partition_at(ExactSearch *search, int depth)
 	FieldSet pending;
 
 	if (nodes[depth]->partitioned)
-		return &nodes[depth]->partition;
+		return;
 	nodes[depth]->partitioned = true;
 	if (depth == 0)
 	{
 		partition_all(&search->refiner, &nodes[0]->partition);
-		return &nodes[0]->partition;
+		return;
 	}
 
 	set_clear(search->words, pending);
@@ -46,15 +77,26 @@ partition_at(ExactSearch *search, int depth)
 	for (; done > 0 && is_on_last_branch(search, nodes[done]); done--)
 		set_add(pending, nodes[done]->field);
 	partition_at(search, done);
-	for (; done < depth; done++)
+
+	/* A table further down was for a branch that is finished. */
+	if (done < search->table_depth)
+		search->table_depth = NO_TABLE;
+	if (search->table_depth == NO_TABLE && table_pays(search, nodes[done]))
+	{
+		pair_table_begin(&search->table, &search->refiner, &nodes[done]->partition,
+						 &nodes[done]->pairs);
+		search->table_depth = done;
+	}
+
+	for (done++; done < depth; done++)
 	{
 		do
 			field--;
 		while (!set_has(pending, *field));
-		partition_refine(&search->refiner, &nodes[done]->partition, *field, nodes[depth]->only_rhs,
-						 &nodes[done + 1]->partition);
+		set_remove(pending, *field);
+		refine(search, done, *field, nodes[depth]->only_rhs);
 	}
-	return &nodes[depth]->partition;
+	refine(search, depth, set_next(search->words, pending, 0), nodes[depth]->only_rhs);
 }
 
 /* Makes an agree set known to each node, down to "depth", whose left side it holds. */
@@ -251,7 +293,8 @@ void
 search_validate(ExactSearch *search, int depth, FieldWord *unrefuted)
 {
 	SearchNode *node = search->nodes[depth];
-	const Clusters *partition;
+	bool in_table;
+	size_t size;
 	size_t limit;
 
 	if (holds_by_transitivity(search))
@@ -260,16 +303,20 @@ search_validate(ExactSearch *search, int depth, FieldWord *unrefuted)
 		return;
 	}
 
-	partition = partition_at(search, depth);
-	limit = LESSER(MAX_SAMPLE, MIN_SAMPLE + partition->nrows / SAMPLE_SHARE);
+	partition_at(search, depth);
+	in_table = depth > search->table_depth;
+	size = in_table ? node->pairs.count : node->partition.nrows;
+	limit = LESSER(MAX_SAMPLE, MIN_SAMPLE + size / SAMPLE_SHARE);
 
 	/* What is left of "unrefuted" holds, since no set that is learnt can lack one of those. */
-	for (int rhs = set_next(search->words, unrefuted, 0); rhs >= 0 && partition->count > 0;
+	for (int rhs = set_next(search->words, unrefuted, 0); rhs >= 0 && size > 0;
 		 rhs = set_next(search->words, unrefuted, rhs + 1))
 	{
 		size_t known = node->refuting.count;
-		size_t npairs =
-			partition_find_conflicts(&search->refiner, partition, rhs, search->pairs, limit);
+		size_t npairs = in_table ? pair_list_find_conflicts(&search->table, &node->pairs, rhs,
+															search->pairs, limit)
+								 : partition_find_conflicts(&search->refiner, &node->partition, rhs,
+															search->pairs, limit);
 
 		if (npairs == 0)
 			continue;

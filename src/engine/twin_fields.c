@@ -224,6 +224,8 @@ twins_complete_cover(const TwinFields *twins, PositiveCover *cover)
 		if (set_is_empty(words, set_list_at(&cover->grouped, i)))
 			set_subtract(words, related, related, grouped_right_sides(&cover->grouped, i));
 
+	/* Each entry will be copied many times, so those with one left side are joined first. */
+	grouped_list_sort(cover->runtime, &cover->grouped);
 	vary_right_sides(twins, cover);
 	foreach_field(leader, words, twins->twinned)
 		vary_left_sides(twins, cover, leader);

@@ -1,10 +1,12 @@
 /*
  * splitting.c
- *	  Splitting clusters on seeded random columns, against a table of counts.
+ *	  Splitting clusters on seeded random columns, against a table of counts; and tables of their
+ *pairs.
  */
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/pair_table.h"
 #include "tests.h"
 
 #define NCODES 40
@@ -100,6 +102,86 @@ splits_right(RowId nrows)
 	return right;
 }
 
+#define PAIRED_FIELDS 3
+#define MAX_PAIRED_ROWS 300
+
+typedef Code PairedColumns[PAIRED_FIELDS][MAX_PAIRED_ROWS];
+
+/* Do two rows agree on the first two fields, and differ on "rhs", which may be their identity? */
+static bool
+is_conflict(PairedColumns codes, bool distinct_nulls, int rhs, PathId a, PathId b)
+{
+	bool agree[PAIRED_FIELDS + 1] = {false};
+
+	for (int field = 0; field < PAIRED_FIELDS; field++)
+		agree[field] =
+			codes[field][a] == codes[field][b] && !(distinct_nulls && codes[field][a] == NULL_CODE);
+	return a != b && agree[0] && agree[1] && !agree[rhs];
+}
+
+/* Turns a table, which has served other partitions before, to the clusters of a new first field. */
+static bool
+pairs_right(Refiner *refiner, PairTable *table, PairedColumns codes)
+{
+	bool distinct_nulls = refiner->splitter.distinct_nulls = below(2);
+	int rhs = 2 + (int) below(2);
+	Clusters levels[2] = {0};
+	PairList lists[2] = {0};
+	Witness pairs[16];
+	size_t expected = 0;
+	size_t listed = 0;
+	size_t npairs;
+	bool right = true;
+
+	refiner->npaths = below(below(2) ? 8 : MAX_PAIRED_ROWS);
+	for (int field = 0; field < PAIRED_FIELDS; field++)
+		for (uint32_t row = 0, spread = 1 + below(below(2) ? 3 : NCODES); row < refiner->npaths;
+			 row++)
+			codes[field][row] = below(spread);
+	for (PathId a = 0; a < refiner->npaths; a++)
+		for (PathId b = 0; b < a; b++)
+			expected += is_conflict(codes, distinct_nulls, rhs, a, b);
+
+	partition_all(refiner, &levels[0]);
+	partition_refine(refiner, &levels[0], 0, -1, &levels[1]);
+	pair_table_begin(table, refiner, &levels[1], &lists[0]);
+	pair_list_refine(table, &lists[0], 1, rhs, &lists[1]);
+	for (size_t i = 0; i < lists[1].count; i++)
+		listed += word_size(lists[1].words[i].pairs);
+
+	pair_list_refine(table, &lists[0], 1, -1, &lists[1]);
+	npairs = pair_list_find_conflicts(table, &lists[1], rhs, pairs, 16);
+	for (size_t i = 0; i < npairs; i++)
+		right &= is_conflict(codes, distinct_nulls, rhs, pairs[i].a, pairs[i].b);
+
+	for (int i = 0; i < 2; i++)
+	{
+		clusters_free(&refiner->splitter, &levels[i]);
+		runtime_free(refiner->runtime, lists[i].words);
+	}
+	return right && listed == expected && (npairs > 0) == (expected > 0);
+}
+
+static void
+check_pair_tables(int count)
+{
+	Runtime runtime = plain_runtime();
+	Refiner refiner = {&runtime, .nfields = PAIRED_FIELDS};
+	PairTable table = {0};
+	PairedColumns codes;
+	bool right = true;
+
+	refiner.columns = runtime_resize(&runtime, NULL, PAIRED_FIELDS, sizeof(CodeView));
+	for (int field = 0; field < PAIRED_FIELDS; field++)
+		refiner.columns[field] = (CodeView){codes[field], 1, sizeof(Code), NCODES};
+	splitter_init_gathered(&refiner.splitter, &runtime, NCODES, false);
+	while (count-- > 0)
+		right &= pairs_right(&refiner, &table, codes);
+	pair_table_free(&table);
+	refiner_free(&refiner);
+	report(right, "splitting: a table of pairs has the conflicts that comparing all rows finds");
+}
+
 void
 run_splitting(uint64_t seed, int scale)
 {
@@ -114,4 +196,6 @@ run_splitting(uint64_t seed, int scale)
 	for (int table = 0; table < 8 * scale; table++)
 		right &= splits_right(MANY_ROWS);
 	report(right, "splitting: so do clusters that are too large to split between two polls");
+
+	check_pair_tables(1000 * scale);
 }
