@@ -240,6 +240,19 @@ keep_conflicts(Splitter *splitter, Clusters *clusters, int rhs)
 }
 
 static size_t
+count_removals(Splitter *splitter, const Clusters *clusters, int rhs, size_t limit)
+{
+	ClusterTally *tally = cluster_tally_create(splitter);
+	Size removals = 0;
+
+	cluster_tally_start(tally, clusters, rhs);
+	while (removals <= limit && cluster_tally_next(tally))
+		removals += tally->size - Max(tally->most, equal_nulls(splitter, tally));
+	cluster_tally_free(tally);
+	return removals;
+}
+
+static size_t
 count_repeats(Splitter *splitter, const Clusters *clusters, int field, size_t limit)
 {
 	ClusterTally *tally = cluster_tally_create(splitter);
@@ -292,8 +305,8 @@ splitter_init_any(Splitter *splitter, const SplitterUse *use)
 	}
 	*splitter = (Splitter){use->runtime, columns, use->distinct_nulls};
 	pieces = cluster_pieces_create(use->pager, splitter);
-	pieces->store = (ClusterStore){list_all_rows, split,		 keep_conflicts, count_repeats,
-								   count_pairs,	  free_clusters, close_store};
+	pieces->store = (ClusterStore){list_all_rows, split,	   keep_conflicts, count_removals,
+								   count_repeats, count_pairs, free_clusters,  close_store};
 	splitter->store = &pieces->store;
 }
 

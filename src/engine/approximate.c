@@ -5,28 +5,24 @@
  * As in search.c, they are minimal hitting sets, enumerated while the sets to hit are learnt.  No
  * single pair of rows refutes an approximate dependency, so the place of an agree set is taken by
  * a refuter: any left side that needs too many removals, as all its subsets then do.
- * docs/engine.md has the argument.
+ *
+ * Splitting clusters costs more than counting in them, so right sides go through one tree together.
+ * Each has its own refuters and asks for its own branches, and a left side takes the branches that
+ * any of them asks for.  docs/engine.md has the argument.
  */
 #include "approximate.h"
 
 #include <stdlib.h>
 
-/* A first try at refuting looks at this many rows, and so many more for each removal allowed. */
-#define MIN_TRIAL_ROWS 1024
-#define TRIAL_ROWS_PER_REMOVAL 16
-#define TRIAL_GROWTH 8
+#include "removal_counter.h"
 
-/* What is known about the first so many fields of the present left side. */
-typedef struct Depth
+/* What one right side knows about the first so many fields of the present left side. */
+typedef struct SideState
 {
-	int field;		  /* the last of them */
-	SetList refuters; /* those that lack at most one of them */
-
-	/* Those that conflict on the right side, from so many rows of the clusters above. */
-	Clusters clusters;
-	size_t rows_read;
-	bool complete;
-} Depth;
+	SetList refuters;	 /* those that lack at most one of them */
+	FieldSet candidates; /* the fields that may be added below */
+	FieldSet branches;	 /* the candidates of which a left side that holds must have one */
+} SideState;
 
 typedef struct RankedField
 {
@@ -38,17 +34,17 @@ typedef struct RefuterSearch
 {
 	Runtime *runtime;
 	const ApproximateSearch *request;
-	Splitter splitter;
+	RemovalCounter counter; /* which also lists the present right sides */
 	int nfields;
 	int words;
 	RankedField *order; /* the least selective first */
-	Depth *depths;
-	Clusters trial;
-	Clusters spare;
+	SideState **states; /* by depth, or NULL until that is reached, and then by side */
+	FieldWord *reach;	/* scratch space, with a set for each field */
 
-	int rhs;
 	FieldSet lhs;
-	bool ended; /* by the caller */
+	double progress_step; /* the branch on the field of rank i makes 2i + 1 of them */
+	bool interrupted;	  /* by the caller, for the present right sides */
+	bool ended;			  /* by the caller, for good */
 } RefuterSearch;
 
 /* The most removals whose share of the rows, as it is reported, is within max_error. */
@@ -77,280 +73,358 @@ compare_ranks(const void *a, const void *b)
 static void
 order_fields(RefuterSearch *search)
 {
-	Clusters *all = &search->trial;
-
-	clusters_of_all(&search->splitter, all);
 	for (int field = 0; field < search->nfields; field++)
-		search->order[field] =
-			(RankedField){clusters_count_pairs(&search->splitter, all, field), field};
+		search->order[field] = (RankedField){removal_counter_pairs(&search->counter, field), field};
 	qsort(search->order, search->nfields, sizeof(RankedField), compare_ranks);
 }
 
-/* Splits by one more field, and returns the removals that the result still needs. */
-static size_t
-split(RefuterSearch *search, const Clusters *source, size_t max_rows, int field, Clusters *result)
+static SideState *
+states_at(RefuterSearch *search, int depth)
 {
-	clusters_split(&search->splitter, source, max_rows, field, result);
-	return clusters_keep_conflicts(&search->splitter, result, search->rhs);
-}
+	int nsides = LESSER(search->nfields + 1, MAX_SIDES);
 
-/*
- * Sees that a depth has so many rows in its clusters, or all that there are.  The first field
- * splits all rows, since the beginning of a table would have only pieces of its clusters.
- */
-static const Depth *
-extend_clusters(RefuterSearch *search, int depth, size_t wanted)
-{
-	Depth *here = &search->depths[depth];
-
-	while (!here->complete && (here->rows_read == 0 || here->clusters.nrows < wanted))
+	if (search->states[depth] == NULL)
 	{
-		const Depth *above;
-
-		here->rows_read = depth == 1 || wanted >= MAX_ROWS
-							  ? ALL_ROWS
-							  : GREATER(wanted + wanted / 4, TRIAL_GROWTH * here->rows_read);
-		above = extend_clusters(search, depth - 1, here->rows_read);
-		split(search, &above->clusters, here->rows_read, here->field, &here->clusters);
-		here->complete = above->complete && here->rows_read >= above->clusters.nrows;
+		search->states[depth] = runtime_resize(search->runtime, NULL, nsides, sizeof(SideState));
+		for (int side = 0; side < nsides; side++)
+			search->states[depth][side].refuters = set_list_empty(search->words);
 	}
-	return here;
+	return search->states[depth];
 }
 
-static size_t
-first_trial_rows(const RefuterSearch *search)
-{
-	return MIN_TRIAL_ROWS + TRIAL_ROWS_PER_REMOVAL * search->request->max_removals;
-}
-
-/*
- * Leaves conflicts of the left side in search->trial, and returns their removals.  Some of the
- * rows need no more removals than all do, so the count stops being exact once it is too high.
- */
-static size_t
-count_removals(RefuterSearch *search, int depth)
-{
-	for (size_t rows = first_trial_rows(search);; rows *= TRIAL_GROWTH)
-	{
-		const Depth *above = extend_clusters(search, depth - 1, rows);
-		size_t removals =
-			split(search, &above->clusters, rows, search->depths[depth].field, &search->trial);
-
-		if (removals > search->request->max_removals ||
-			(above->complete && rows >= above->clusters.nrows))
-			return removals;
-	}
-}
-
+/* Keeps a right side's last count, if the caller wants it. */
 static void
-remember(const RefuterSearch *search, const FieldWord *lhs, size_t removals)
+remember(const RefuterSearch *search, int side, const FieldWord *lhs)
 {
-	bool holds = removals <= search->request->max_removals;
+	int64_t removals = (int64_t) search->counter.removals[side];
+	bool holds = removals <= (int64_t) search->request->max_removals;
 
 	if (search->request->known != NULL)
-		removal_bounds_add(search->runtime, &search->request->known[search->rhs], lhs,
-						   (RemovalBound){.least = (int64_t) removals,
-										  .most = holds ? (int64_t) removals : UNBOUNDED,
+		removal_bounds_add(search->runtime, &search->request->known[search->counter.rhs[side]], lhs,
+						   (RemovalBound){.least = removals,
+										  .most = holds ? removals : UNBOUNDED,
 										  .holds = holds});
 }
 
 static void
-report(RefuterSearch *search, size_t removals)
+report(RefuterSearch *search, int side, size_t removals)
 {
-	search->ended =
-		!search->request->found(search->request->arg, search->lhs, search->rhs, removals);
+	const ApproximateSearch *request = search->request;
+
+	if (!search->ended &&
+		!request->found(request->arg, search->lhs, search->counter.rhs[side], removals))
+		search->ended = search->interrupted = true;
 }
 
 /* Reports the left side if it is known to hold.  Returns whether it is. */
 static bool
-recall(RefuterSearch *search)
+recall(RefuterSearch *search, int side)
 {
 	const RemovalBounds *known = search->request->known;
 	const RemovalBound *bound =
-		known != NULL ? removal_bounds_find(&known[search->rhs], search->lhs) : NULL;
+		known != NULL ? removal_bounds_find(&known[search->counter.rhs[side]], search->lhs) : NULL;
 
 	ENGINE_ASSERT(bound == NULL || bound->holds);
 	if (bound != NULL)
-		report(search, (size_t) bound->most);
+		report(search, side, (size_t) bound->most);
 	return bound != NULL;
 }
 
+/* Reports the left side where it holds, and returns the right sides for which it does not. */
+static Sides
+decide(RefuterSearch *search, int depth, Sides sides)
+{
+	Sides failing;
+
+	foreach_side(side, sides)
+		if (recall(search, side))
+			sides &= ~SIDE(side);
+	failing = removal_counter_count(&search->counter, depth, sides);
+	foreach_side(side, sides & ~failing)
+	{
+		remember(search, side, search->lhs);
+		report(search, side, search->counter.removals[side]);
+	}
+	return failing;
+}
+
+static void
+list_refuter(RefuterSearch *search, int depth, Sides sides, const FieldWord *refuter)
+{
+	foreach_side(side, sides)
+	{
+		remember(search, side, refuter);
+		for (int above = 0; above <= depth; above++)
+			set_list_append(search->runtime, &search->states[above][side].refuters, refuter);
+	}
+}
+
 /*
- * Given conflicts of the left side and their removals, adds to it every field that leaves those too
- * many, and lists the result.
+ * The left side fails for some right sides.  This adds every field that leaves it failing for the
+ * first of them.  Each of the others gets the last refuter on the way that is one for it too.
  */
 static void
-learn_refuter(RefuterSearch *search, int depth, const Clusters *conflicts, size_t removals)
+learn_refuters(RefuterSearch *search, int depth, Sides sides)
 {
+	int first = search->counter.rhs[__builtin_ctzll(sides)];
 	FieldSet refuter;
 
 	set_copy(search->words, refuter, search->lhs);
+	removal_counter_begin_widening(&search->counter, depth);
 	for (int i = 0; i < search->nfields; i++)
 	{
 		int field = search->order[i].field;
-		Clusters narrower;
-		size_t remaining;
+		Sides failing;
 
-		if (field == search->rhs || set_has(refuter, field))
+		if (field == first || set_has(refuter, field))
 			continue;
-		remaining = split(search, conflicts, first_trial_rows(search), field, &search->spare);
-		if (remaining <= search->request->max_removals)
+		failing = removal_counter_widen(&search->counter, field, sides);
+		if (failing == 0)
 			continue;
-		removals = remaining;
+		list_refuter(search, depth, sides & ~failing, refuter);
 		set_add(refuter, field);
-		narrower = search->spare;
-		search->spare = search->trial;
-		search->trial = narrower;
-		conflicts = &search->trial;
+		sides = failing;
 	}
-	remember(search, refuter, removals);
-	for (int above = 0; above <= depth; above++)
-		set_list_append(search->runtime, &search->depths[above].refuters, refuter);
+	list_refuter(search, depth, sides, refuter);
 }
 
-/* Keeps the refuters that still matter.  Returns whether each field is the one that some lack. */
 ALWAYS_INLINE bool
-narrow_refuters(int words, RefuterSearch *search, int depth)
+lacks_at_most_one(int words, const FieldWord *set, const FieldWord *fields)
 {
-	const SetList *above = &search->depths[depth - 1].refuters;
-	SetList *kept = &search->depths[depth].refuters;
-	FieldSet needed;
+	FieldWord several = 0;
+	int nwords = 0;
 
-	set_clear(words, needed);
-	set_list_reserve(search->runtime, kept, above->count);
-	kept->count = 0;
+	for (int i = 0; i < words; i++)
+	{
+		FieldWord lacking = fields[i] & ~set[i];
+
+		several |= lacking & (lacking - 1);
+		nwords += lacking != 0;
+	}
+	return (several == 0) & (nwords <= 1);
+}
+
+/*
+ * Keeps the refuters that still matter.  Each field of a minimal left side is the only one that
+ * some refuter lacks, so this also drops the candidates that would leave a field without one.
+ * Returns false if a field has none already.
+ */
+ALWAYS_INLINE bool
+narrow_refuters(int words, RefuterSearch *search, const SetList *above, SideState *state)
+{
+	FieldWord *reach = search->reach;
+	FieldWord *kept;
+	FieldSet needed;
+	size_t nkept = 0;
+
+	set_list_reserve(search->runtime, &state->refuters, above->count);
+	kept = state->refuters.sets;
 	for (size_t i = 0; i < above->count; i++)
 	{
-		const FieldWord *refuter = above->sets + i * words;
+		set_copy(words, kept + nkept * words, above->sets + i * words);
+		nkept += lacks_at_most_one(words, above->sets + i * words, search->lhs);
+	}
+	state->refuters.count = nkept;
+	spend(search->runtime, (above->count + nkept + 8) * words * 2);
+
+	set_clear(words, needed);
+	foreach_field(field, words, search->lhs)
+		set_clear(words, reach + (size_t) field * words);
+	for (const FieldWord *refuter = kept; refuter < kept + nkept * words; refuter += words)
+	{
 		FieldSet lacking;
 
 		set_subtract(words, lacking, search->lhs, refuter);
-		if (!set_is_empty(words, lacking) && set_only_field(words, lacking) < 0)
-			continue;
 		set_union(words, needed, needed, lacking);
-		set_copy(words, kept->sets + kept->count++ * words, refuter);
+		if (!set_is_empty(words, lacking))
+		{
+			FieldWord *own = reach + (size_t) set_next(words, lacking, 0) * words;
+
+			set_union(words, own, own, refuter);
+		}
 	}
-	spend(search->runtime, (above->count + 8) * words * 2);
+	foreach_field(field, words, search->lhs)
+		set_intersect(words, state->candidates, state->candidates, reach + (size_t) field * words);
 	return set_equals(words, needed, search->lhs);
 }
 
-/* Finds the fewest candidates that lead out of one refuter.  False if none holds the left side. */
-static bool
-choose_branches(const RefuterSearch *search, int depth, const FieldWord *candidates,
-				FieldWord *branches)
+/*
+ * Finds the fewest candidates that lead out of one refuter, or for the last field those that lead
+ * out of all.  Returns false if no refuter holds the left side.
+ */
+ALWAYS_INLINE bool
+choose_branches(int words, const RefuterSearch *search, int depth, SideState *state)
 {
-	const SetList *refuters = &search->depths[depth].refuters;
+	bool is_last = depth + 1 == search->request->max_lhs;
 	int fewest = search->nfields + 1;
 
-	for (size_t i = 0; i < refuters->count && fewest > 0; i++)
+	set_copy(words, state->branches, state->candidates);
+	for (size_t i = 0; i < state->refuters.count && fewest > 0; i++)
 	{
+		const FieldWord *refuter = state->refuters.sets + i * words;
 		FieldSet outside;
 
-		if (!set_is_subset(search->words, search->lhs, set_list_at(refuters, i)))
+		if (!set_is_subset(words, search->lhs, refuter))
 			continue;
-		set_subtract(search->words, outside, candidates, set_list_at(refuters, i));
-		if (set_size(search->words, outside) >= fewest)
+		set_subtract(words, outside, is_last ? state->branches : state->candidates, refuter);
+		if (set_size(words, outside) >= fewest)
 			continue;
-		fewest = set_size(search->words, outside);
-		set_copy(search->words, branches, outside);
+		fewest = set_size(words, outside);
+		set_copy(words, state->branches, outside);
 	}
 	return fewest <= search->nfields;
 }
 
+/*
+ * Widening tries every field, which near max_lhs costs more than the few counts that it saves.  But
+ * a caller that keeps the bounds pays for each of them again and again.
+ */
+static bool
+is_worth_widening(const ApproximateSearch *request, int depth)
+{
+	return request->max_lhs - depth > (request->known != NULL ? 0 : 1);
+}
+
+/* Decides the left side, and returns the right sides for which it fails, with their branches. */
+static Sides
+find_branches(RefuterSearch *search, int depth, Sides sides)
+{
+	SideState *states = search->states[depth];
+	Sides unknown = 0;
+	Sides failing;
+
+	foreach_side(side, sides)
+		if (!BY_WIDTH(choose_branches, search->words, search, depth, &states[side]))
+			unknown |= SIDE(side);
+	failing = decide(search, depth, unknown);
+
+	if (failing != 0 && is_worth_widening(search->request, depth))
+		learn_refuters(search, depth, failing);
+	else
+		list_refuter(search, depth, failing, search->lhs);
+	foreach_side(side, failing)
+		BY_WIDTH(choose_branches, search->words, search, depth, &states[side]);
+	return (sides & ~unknown) | failing;
+}
+
+static void visit(RefuterSearch *search, int depth, Sides sides);
+
+/* A left side of max_lhs fields has nothing below it, and no other needs it as a refuter. */
 static void
-visit(RefuterSearch *search, int depth, const FieldWord *candidates)
+visit_last(RefuterSearch *search, int depth, int field, Sides sides)
+{
+	foreach_side(side, sides)
+		if (!set_has(search->states[depth - 1][side].branches, field))
+			sides &= ~SIDE(side);
+	removal_counter_enter(&search->counter, depth, field, sides);
+	foreach_side(side, decide(search, depth, sides))
+		remember(search, side, search->lhs);
+}
+
+/* The left side has got a further field, and may get those that are allowed. */
+static void
+visit_branch(RefuterSearch *search, int depth, int field, Sides sides, const FieldWord *allowed)
+{
+	SideState *states = states_at(search, depth);
+	int words = search->words;
+
+	foreach_side(side, sides)
+	{
+		const SideState *above = &search->states[depth - 1][side];
+		bool may_hold =
+			set_has(above->candidates, field) &&
+			(set_has(above->branches, field) || set_overlaps(words, above->branches, allowed));
+
+		set_intersect(words, states[side].candidates, above->candidates, allowed);
+		if (!may_hold || !BY_WIDTH(narrow_refuters, words, search, &above->refuters, &states[side]))
+			sides &= ~SIDE(side);
+	}
+	removal_counter_enter(&search->counter, depth, field, sides);
+	visit(search, depth, sides);
+}
+
+static void
+visit(RefuterSearch *search, int depth, Sides sides)
 {
 	const ApproximateSearch *request = search->request;
-	FieldSet branches = {0};
+	int words = search->words;
+	FieldSet branches;
 	FieldSet allowed;
 
-	search->ended = request->check_in != NULL && !request->check_in(request->arg);
-	if (search->ended)
+	sides = find_branches(search, depth, sides);
+	if (sides == 0 || depth == request->max_lhs)
 		return;
-	while (!choose_branches(search, depth, candidates, branches))
+	set_clear(words, branches);
+	set_clear(words, allowed);
+	foreach_side(side, sides)
 	{
-		size_t removals;
-
-		if (recall(search))
-			return;
-		removals = count_removals(search, depth);
-
-		/* Nothing is below the last depth, and growing a refuter costs as much as many trials. */
-		if (removals > request->max_removals && depth < request->max_lhs)
-		{
-			learn_refuter(search, depth, &search->trial, removals);
-			continue;
-		}
-		remember(search, search->lhs, removals);
-		if (removals <= request->max_removals)
-			report(search, removals);
-		return;
+		set_union(words, branches, branches, search->states[depth][side].branches);
+		set_union(words, allowed, allowed, search->states[depth][side].candidates);
 	}
+	set_subtract(words, allowed, allowed, branches);
 
-	set_subtract(search->words, allowed, candidates, branches);
-	for (int i = 0; i < search->nfields && depth < request->max_lhs && !search->ended; i++)
+	for (int i = 0; i < search->nfields && !search->interrupted; i++)
 	{
 		int field = search->order[i].field;
 
+		if (depth == 0 && request->progress != NULL)
+			*request->progress =
+				LESSER(*request->progress + search->progress_step * (2 * i + 1), 1);
 		if (!set_has(branches, field))
 			continue;
-		search->depths[depth + 1].field = field;
-		search->depths[depth + 1].rows_read = 0;
-		search->depths[depth + 1].complete = false;
+		search->interrupted = request->check_in != NULL && !request->check_in(request->arg);
+		if (search->interrupted)
+			break;
 		set_add(search->lhs, field);
-		if (BY_WIDTH(narrow_refuters, search->words, search, depth + 1))
-			visit(search, depth + 1, allowed);
+		if (depth + 1 == request->max_lhs)
+			visit_last(search, depth + 1, field, sides);
+		else
+			visit_branch(search, depth + 1, field, sides, allowed);
 		set_remove(search->lhs, field);
 		set_add(allowed, field);
 	}
 }
 
 static void
-search_right_side(RefuterSearch *search)
+begin_side(RefuterSearch *search, int side, int rhs)
 {
 	const RemovalBounds *known = search->request->known;
-	Depth *top = &search->depths[0];
-	FieldSet candidates = {0};
+	SideState *state = &states_at(search, 0)[side];
 
-	top->refuters.count = 0;
-	for (size_t i = 0; known != NULL && i < known[search->rhs].left_sides.count; i++)
-		if (!known[search->rhs].bounds[i].holds)
-			set_list_append(search->runtime, &top->refuters,
-							set_list_at(&known[search->rhs].left_sides, i));
-	clusters_of_all(&search->splitter, &top->clusters);
-	top->complete = true;
-
-	/* Any refuter refutes the empty left side. */
-	if (top->refuters.count == 0)
-	{
-		size_t removals;
-
-		if (recall(search))
-			return;
-		removals = clusters_keep_conflicts(&search->splitter, &top->clusters, search->rhs);
-		if (removals <= search->request->max_removals)
-		{
-			remember(search, search->lhs, removals);
-			report(search, removals);
-			return;
-		}
-		learn_refuter(search, 0, &top->clusters, removals);
-	}
+	search->counter.rhs[side] = rhs;
+	state->refuters.count = 0;
+	for (size_t i = 0; known != NULL && i < known[rhs].left_sides.count; i++)
+		if (!known[rhs].bounds[i].holds)
+			set_list_append(search->runtime, &state->refuters,
+							set_list_at(&known[rhs].left_sides, i));
+	set_clear(search->words, state->candidates);
 	for (int field = 0; field < search->nfields; field++)
-		if (field != search->rhs)
-			set_add(candidates, field);
-	visit(search, 0, candidates);
+		if (field != rhs)
+			set_add(state->candidates, field);
 }
 
-static bool
-go_to_next_side(RefuterSearch *search)
+/* Takes the right sides as many at a time as can go together. */
+static void
+search_right_sides(RefuterSearch *search, const FieldWord *right_sides)
 {
-	const ApproximateSearch *request = search->request;
+	int total = set_size(search->words, right_sides);
+	int rhs = -1;
 
-	search->rhs = request->next_side != NULL
-					  ? request->next_side(request->arg)
-					  : set_next(search->words, request->right_sides, search->rhs + 1);
-	return search->rhs >= 0;
+	search->interrupted = false;
+	for (int done = 0; done < total && !search->interrupted; done += MAX_SIDES)
+	{
+		int nsides = LESSER(total - done, MAX_SIDES);
+
+		for (int side = 0; side < nsides; side++)
+		{
+			rhs = set_next(search->words, right_sides, rhs + 1);
+			begin_side(search, side, rhs);
+		}
+		search->progress_step =
+			(double) nsides / total / GREATER(search->nfields * search->nfields, 1);
+		removal_counter_enter(&search->counter, 0, -1, FIRST_SIDES(nsides));
+		visit(search, 0, FIRST_SIDES(nsides));
+	}
 }
 
 void
@@ -358,32 +432,36 @@ search_approximately(Runtime *runtime, const ApproximateSearch *request)
 {
 	int nfields = request->columns->nfields;
 	RefuterSearch search = {runtime, request, .nfields = nfields, .words = SET_WORDS(nfields)};
+	Splitter splitter;
+	FieldSet sides;
 
+	if (request->progress != NULL)
+		*request->progress = 0;
 	if (request->splitter != NULL)
-		search.splitter = *request->splitter;
+		splitter = *request->splitter;
 	else
-		splitter_init(&search.splitter, runtime, request->columns, request->distinct_nulls);
+		splitter_init(&splitter, runtime, request->columns, request->distinct_nulls);
+	removal_counter_init(&search.counter, &splitter, request->max_removals);
+	search.counter.has_room = request->has_room;
+	search.counter.arg = request->arg;
 	search.order = runtime_resize(runtime, NULL, nfields, sizeof(RankedField));
-	search.depths = runtime_resize(runtime, NULL, nfields + 1, sizeof(Depth));
-	for (int depth = 0; depth <= nfields; depth++)
-		search.depths[depth] = (Depth){.refuters = set_list_empty(search.words)};
+	search.states = runtime_zeroed(runtime, nfields + 1, sizeof(SideState *));
+	search.reach = runtime_resize(runtime, NULL, nfields, search.words * sizeof(FieldWord));
 	order_fields(&search);
 
-	for (search.rhs = -1; !search.ended && go_to_next_side(&search);)
-	{
-		if (request->progress != NULL)
-			*request->progress = (double) search.rhs / (nfields + 1);
-		search_right_side(&search);
-	}
+	if (request->next_sides == NULL)
+		search_right_sides(&search, request->right_sides);
+	while (request->next_sides != NULL && !search.ended && request->next_sides(request->arg, sides))
+		search_right_sides(&search, sides);
 
-	for (int depth = 0; depth <= nfields; depth++)
+	for (int depth = 0; depth <= nfields && search.states[depth] != NULL; depth++)
 	{
-		set_list_free(runtime, &search.depths[depth].refuters);
-		clusters_free(&search.splitter, &search.depths[depth].clusters);
+		for (int side = 0; side < LESSER(nfields + 1, MAX_SIDES); side++)
+			set_list_free(runtime, &search.states[depth][side].refuters);
+		runtime_free(runtime, search.states[depth]);
 	}
-	clusters_free(&search.splitter, &search.trial);
-	clusters_free(&search.splitter, &search.spare);
-	splitter_free(&search.splitter);
+	removal_counter_free(&search.counter);
 	runtime_free(runtime, search.order);
-	runtime_free(runtime, search.depths);
+	runtime_free(runtime, search.states);
+	runtime_free(runtime, search.reach);
 }

@@ -30,11 +30,18 @@ typedef struct ApproximateSearch
 	 */
 	bool (*found)(void *arg, const FieldWord *lhs, int rhs, size_t removals);
 
+	/* Only for a shared search, which may once have all that was found so far forgotten. */
+	void (*start_over)(void *arg);
+
+	/* If not NULL, says whether there are so many bytes to spare for the sake of speed. */
+	bool (*has_room)(void *arg, size_t bytes);
+
 	/*
-	 * If not NULL, the first names the right sides in turn, in place of right_sides, and then -1.
-	 * The second is called before each left side, and returns false to end the search.
+	 * If not NULL, the first names some right sides at a time, in place of right_sides, until it
+	 * returns false.  The second is called before each left side, and returns false to give those
+	 * up.
 	 */
-	int (*next_side)(void *arg);
+	bool (*next_sides)(void *arg, FieldWord *sides);
 	bool (*check_in)(void *arg);
 	void *arg;
 } ApproximateSearch;

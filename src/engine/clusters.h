@@ -50,13 +50,17 @@ typedef struct Splitter
 	struct ClusterStore *store; /* NULL if the clusters are in memory */
 } Splitter;
 
-/* How the host keeps clusters that may not fit in memory.  Each does the work of its namesake. */
+/*
+ * How the host keeps clusters that may not fit in memory.  Each does the work of its namesake,
+ * which for count_removals is conflict_map_count.
+ */
 typedef struct ClusterStore
 {
 	void (*of_all)(Splitter *splitter, Clusters *result);
 	void (*split)(Splitter *splitter, const Clusters *source, size_t max_rows, int field,
 				  Clusters *result);
 	size_t (*keep_conflicts)(Splitter *splitter, Clusters *clusters, int rhs);
+	size_t (*count_removals)(Splitter *splitter, const Clusters *clusters, int rhs, size_t limit);
 	size_t (*count_repeats)(Splitter *splitter, const Clusters *clusters, int field, size_t limit);
 	uint64_t (*count_pairs)(Splitter *splitter, const Clusters *clusters, int field);
 	void (*free)(Splitter *splitter, Clusters *clusters);

@@ -39,8 +39,7 @@ typedef struct SearchBoard
 	BoardCounts counts;
 	size_t published_bytes;
 	SharedRef agree_sets; /* a list of parcels of LearntSets */
-	SharedRef
-		results[MAX_FIELDS + 1]; /* of an approximate search: lists of parcels, by right side */
+	SharedRef results;	  /* of an approximate search: a list of parcels */
 } SearchBoard;
 
 typedef struct Member

@@ -2,10 +2,11 @@
  * shared_approximate.c
  *	  Runs an approximate search, with helpers if that takes long.
  *
- * The right sides need nothing from each other.  Those that nobody has begun wait on the board as
- * one task, and a member takes the first of them and puts the others back.  The leader passes on
- * its own results at once, and the helpers' when the team has ended.  If a member runs short of
- * memory, the team ends early, and the leader searches whatever it has not itself begun.
+ * The leader begins with all right sides.  If it gets helpers, it starts over.  Right sides that
+ * are searched together share their clusters, so each member then takes one even share of them.
+ * Those that nobody has begun wait on the board as one task.  The leader passes on its own results
+ * at once, and the helpers' when the team has ended.  If a member runs short of memory, the team
+ * ends early, and the leader searches whatever it has not itself begun.
  */
 #include "shared_approximate.h"
 
@@ -27,6 +28,7 @@ typedef struct SharedApproximation
 	bool distinct_nulls;
 	int max_lhs;
 	size_t max_removals;
+	int share;	  /* how many right sides a member takes */
 	Code codes[]; /* by field, then by row */
 } SharedApproximation;
 
@@ -34,9 +36,10 @@ typedef struct ApproximateMember
 {
 	Member member; /* has a board only while the team lasts */
 	int words;
-	int rhs;
+	int share;
+	bool has_task;
 	Work next_check_in;
-	SetList results; /* each is a left side, and then a word with its removals */
+	SetList results; /* each is a left side, and then a word each for its right side and removals */
 
 	/* The leader's. */
 	const ApproximateSearch *request;
@@ -45,20 +48,40 @@ typedef struct ApproximateMember
 	double progress;
 } ApproximateMember;
 
-/* Waits for a right side, and returns -1 if there will be none. */
-static int
-await_side(ApproximateMember *own)
+/* Waits for some right sides, and returns false if there will be none. */
+static bool
+await_sides(ApproximateMember *own, FieldWord *sides)
 {
 	Subtree task;
-	int rhs;
+	int count = 0;
 
-	if (!board_await_task(&own->member, &task))
-		return -1;
-	rhs = set_next(own->words, task.rhs, 0);
-	set_remove(task.rhs, rhs);
+	own->has_task = board_await_task(&own->member, &task);
+	if (!own->has_task)
+		return false;
+	set_clear(own->words, sides);
+	foreach_field(rhs, own->words, task.rhs)
+		if (count++ < own->share)
+			set_add(sides, rhs);
+	set_subtract(own->words, task.rhs, task.rhs, sides);
 	if (!set_is_empty(own->words, task.rhs))
 		board_post_task(&own->member, &task, false);
-	return rhs;
+	return true;
+}
+
+static void
+finish_task(ApproximateMember *own)
+{
+	if (own->has_task)
+		board_finish_task(&own->member);
+	own->has_task = false;
+}
+
+static bool
+has_room(void *arg, size_t bytes)
+{
+	const Team *team = ((ApproximateMember *) arg)->member.team;
+
+	return team->has_room(team->arg, bytes);
 }
 
 static bool
@@ -76,7 +99,7 @@ is_due(ApproximateMember *own)
 static bool
 has_room_together(ApproximateMember *own)
 {
-	if (!own->member.team->has_room(own->member.team->arg, 0))
+	if (!has_room(own, 0))
 		board_stop(&own->member, BOARD_OUT_OF_ROOM);
 	return board_state(&own->member) == BOARD_SEARCHING;
 }
@@ -96,28 +119,21 @@ helper_found(void *arg, const FieldWord *lhs, int rhs, size_t removals)
 	set_list_reserve(own->member.runtime, &own->results, own->results.count + 1);
 	entry = set_list_at(&own->results, own->results.count++);
 	set_copy(own->words, entry, lhs);
-	entry[own->words] = removals;
+	entry[own->words] = rhs;
+	entry[own->words + 1] = removals;
 	return true;
 }
 
-static void
-finish_side(ApproximateMember *own)
-{
-	if (own->rhs < 0)
-		return;
-	board_publish(&own->member, &own->results, &own->member.board->results[own->rhs]);
-	own->results.count = 0;
-	own->rhs = -1;
-	board_finish_task(&own->member);
-}
-
-static int
-helper_next_side(void *arg)
+static bool
+helper_next_sides(void *arg, FieldWord *sides)
 {
 	ApproximateMember *own = arg;
 
-	finish_side(own);
-	return own->rhs = await_side(own);
+	if (own->has_task)
+		board_publish(&own->member, &own->results, &own->member.board->results);
+	own->results.count = 0;
+	finish_task(own);
+	return await_sides(own, sides);
 }
 
 /* A TeamHelp. */
@@ -126,11 +142,12 @@ approximate_help(const EngineHost *host, const Team *team, void *board)
 {
 	SharedApproximation *shared = board;
 	Runtime runtime = {.host = *host};
-	ApproximateMember own = {.member = {.team = team, .runtime = &runtime, .board = &shared->board},
-							 .rhs = -1};
+	ApproximateMember own = {
+		.member = {.team = team, .runtime = &runtime, .board = &shared->board}};
 	Columns columns;
 	ApproximateSearch search = {.columns = &columns,
-								.next_side = helper_next_side,
+								.has_room = has_room,
+								.next_sides = helper_next_sides,
 								.check_in = helper_check_in,
 								.found = helper_found,
 								.arg = &own};
@@ -143,7 +160,8 @@ approximate_help(const EngineHost *host, const Team *team, void *board)
 	board_finish_task(&own.member);
 
 	own.words = SET_WORDS(shared->nfields);
-	own.results = set_list_empty(own.words + 1);
+	own.share = shared->share;
+	own.results = set_list_empty(own.words + 2);
 	columns =
 		(Columns){.nfields = shared->nfields, .nrows = shared->nrows, .ncodes = shared->ncodes};
 	columns.codes = runtime_resize(&runtime, NULL, columns.nfields, sizeof(Code *));
@@ -153,32 +171,34 @@ approximate_help(const EngineHost *host, const Team *team, void *board)
 	search.max_lhs = shared->max_lhs;
 	search.max_removals = shared->max_removals;
 	search_approximately(&runtime, &search);
-	finish_side(&own);
 	return true;
 }
 
-static void
+/* Returns whether there is a team, whose board then has all the right sides. */
+static bool
 call_for_help(ApproximateMember *own)
 {
 	const ApproximateSearch *request = own->request;
 	const Columns *columns = request->columns;
 	const Team *team = own->member.team;
 	size_t column_size = (size_t) columns->nrows * sizeof(Code);
+	int nsides = set_size(own->words, request->right_sides);
+	int nmembers;
 	Subtree task = {0};
 	SharedApproximation *shared;
 
 	/* Where the leader has no room for its clusters, no helper has. */
-	if ((request->splitter != NULL && request->splitter->store != NULL) ||
-		set_is_empty(own->words, own->unbegun))
-		return;
+	if ((request->splitter != NULL && request->splitter->store != NULL) || nsides < 2)
+		return false;
 	shared = team->recruit(team->arg, sizeof(SharedApproximation) + columns->nfields * column_size,
 						   MEMBER_BYTES + (size_t) columns->nrows * MEMBER_BYTES_PER_ROW +
 							   2 * columns->ncodes * sizeof(Code));
 	if (shared == NULL)
-		return;
+		return false;
 	own->member.board = &shared->board;
 	board_init(&shared->board);
-	team->launch(team->arg);
+	own->has_task = true; /* as a new board takes the leader to be busy */
+	nmembers = 1 + team->launch(team->arg);
 
 	shared->nfields = columns->nfields;
 	shared->nrows = columns->nrows;
@@ -186,13 +206,15 @@ call_for_help(ApproximateMember *own)
 	shared->distinct_nulls = request->distinct_nulls;
 	shared->max_lhs = request->max_lhs;
 	shared->max_removals = request->max_removals;
+	shared->share = own->share = (nsides + nmembers - 1) / nmembers;
 	for (int field = 0; field < columns->nfields; field++)
 	{
 		memcpy(shared->codes + (size_t) field * columns->nrows, columns->codes[field], column_size);
 		spend(own->member.runtime, columns->nrows);
 	}
-	set_copy(own->words, task.rhs, own->unbegun);
+	set_copy(own->words, task.rhs, request->right_sides);
 	board_post_task(&own->member, &task, false);
+	return true;
 }
 
 static bool
@@ -209,17 +231,14 @@ deliver_results(ApproximateMember *own)
 {
 	const SearchBoard *board = own->member.board;
 	const Team *team = own->member.team;
-	size_t ends[MAX_FIELDS + 1] = {0};
 	bool complete =
 		board->state == BOARD_SEARCHING && team->has_room(team->arg, 2 * board->published_bytes);
 	bool wanted = true;
-	int rhs = 0;
 
-	for (int side = 0; complete && side <= own->request->columns->nfields; side++)
+	if (complete)
 	{
-		board_read(&own->member, board->results[side], &own->results);
-		ends[side] = own->results.count;
-		set_remove(own->unbegun, side);
+		board_read(&own->member, board->results, &own->results);
+		set_clear(own->words, own->unbegun);
 	}
 	team->dismiss(team->arg);
 	own->member.board = NULL;
@@ -228,9 +247,7 @@ deliver_results(ApproximateMember *own)
 	{
 		const FieldWord *entry = set_list_at(&own->results, i);
 
-		while (i >= ends[rhs])
-			rhs++;
-		wanted = leader_found(own, entry, rhs, (size_t) entry[own->words]);
+		wanted = leader_found(own, entry, (int) entry[own->words], (size_t) entry[own->words + 1]);
 		spend(own->member.runtime, 20);
 	}
 	set_list_free(own->member.runtime, &own->results);
@@ -241,9 +258,11 @@ deliver_results(ApproximateMember *own)
 static void
 break_up(ApproximateMember *own)
 {
+	FieldSet none;
+
 	board_stop(&own->member, BOARD_OUT_OF_ROOM);
-	board_finish_task(&own->member);
-	await_side(own);
+	finish_task(own);
+	await_sides(own, none);
 	deliver_results(own);
 }
 
@@ -251,36 +270,37 @@ static bool
 leader_check_in(void *arg)
 {
 	ApproximateMember *own = arg;
+	bool starts_over;
 
 	if (!is_due(own))
 		return true;
-	if (!own->has_asked)
-		call_for_help(own);
-	else if (own->member.board != NULL && !has_room_together(own))
+	if (own->member.board != NULL && !has_room_together(own))
 		break_up(own);
+	starts_over = !own->has_asked && call_for_help(own);
 	own->has_asked = true;
+	if (starts_over)
+	{
+		own->request->start_over(own->request->arg);
+		set_copy(own->words, own->unbegun, own->request->right_sides);
+	}
 	own->member.team->show_progress(own->member.team->arg, own->progress);
-	return true;
+	return !starts_over;
 }
 
-static int
-leader_next_side(void *arg)
+static bool
+leader_next_sides(void *arg, FieldWord *sides)
 {
 	ApproximateMember *own = arg;
-	int rhs = -1;
 
-	if (own->member.board != NULL)
+	finish_task(own);
+	if (own->member.board == NULL || !await_sides(own, sides))
 	{
-		board_finish_task(&own->member);
-		rhs = await_side(own);
-		if (rhs < 0 && !deliver_results(own))
-			return -1;
+		if (own->member.board != NULL && !deliver_results(own))
+			return false;
+		set_copy(own->words, sides, own->unbegun);
 	}
-	if (rhs < 0)
-		rhs = set_next(own->words, own->unbegun, 0);
-	if (rhs >= 0)
-		set_remove(own->unbegun, rhs);
-	return rhs;
+	set_subtract(own->words, own->unbegun, own->unbegun, sides);
+	return !set_is_empty(own->words, sides);
 }
 
 void
@@ -291,14 +311,15 @@ search_approximately_with(Runtime *runtime, const ApproximateSearch *request, co
 	ApproximateMember own = {.member = {.team = team, .runtime = runtime},
 							 .words = words,
 							 .next_check_in = runtime->work + team->patience,
-							 .results = set_list_empty(words + 1),
+							 .results = set_list_empty(words + 2),
 							 .request = request};
 
-	ENGINE_ASSERT(request->known == NULL && request->next_side == NULL &&
+	ENGINE_ASSERT(request->known == NULL && request->next_sides == NULL &&
 				  request->check_in == NULL);
 	set_copy(words, own.unbegun, request->right_sides);
 	search.progress = &own.progress;
-	search.next_side = leader_next_side;
+	search.has_room = has_room;
+	search.next_sides = leader_next_sides;
 	search.check_in = leader_check_in;
 	search.found = leader_found;
 	search.arg = &own;

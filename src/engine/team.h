@@ -23,11 +23,11 @@ typedef struct Team
 	/*
 	 * These three are the leader's.  The first returns a board, which is "size" bytes of common
 	 * memory, or NULL if there is to be no helper.  Each would need about "member_size" bytes of
-	 * its own.  The second has any number of helpers call a TeamHelp on the board, now or later.
-	 * The third waits for them to return, and frees all common memory.
+	 * its own.  The second has any number of helpers call a TeamHelp on the board, now or later,
+	 * and returns how many.  The third waits for them to return, and frees all common memory.
 	 */
 	void *(*recruit)(void *arg, size_t size, size_t member_size);
-	void (*launch)(void *arg);
+	int (*launch)(void *arg);
 	void (*dismiss)(void *arg);
 
 	/* A member waits with the lock held, and gives it up until another wakes all who wait. */

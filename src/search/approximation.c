@@ -21,7 +21,6 @@ typedef struct Collector
 	Approximations *found;
 	Size capacity;
 	RowId nrows;
-
 } Collector;
 
 static bool
@@ -39,6 +38,14 @@ collect(void *arg, const FieldWord *lhs, int rhs, size_t removals)
 						(double) removals / Max(collector->nrows, 1)};
 	set_list_append(&collector->runtime, &found->left_sides, lhs);
 	return true;
+}
+
+static void
+start_over(void *arg)
+{
+	Approximations *found = ((Collector *) arg)->found;
+
+	found->count = found->left_sides.count = 0;
 }
 
 static int
@@ -74,8 +81,8 @@ approximations_find(Budget *budget, RowFile *rows, const DiscoveryOptions *optio
 								.splitter = &splitter,
 								.max_lhs = options->max_lhs,
 								.max_removals = removals_within(options->max_error, columns.nrows),
-
 								.found = collect,
+								.start_over = start_over,
 								.arg = &collector};
 
 	found->left_sides = set_list_empty(SET_WORDS(columns.nfields));

@@ -94,10 +94,10 @@ recruit(void *arg, size_t size, size_t member_size)
 	return leader->shared + 1;
 }
 
-static void
+static int
 launch(void *arg)
 {
-	parallel_job_launch(((TeamMember *) arg)->job);
+	return parallel_job_launch(((TeamMember *) arg)->job);
 }
 
 static void

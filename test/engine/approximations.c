@@ -29,7 +29,7 @@ typedef struct Family
 static const Family families[] = {
 	{"approximate: tiny tables", 1500, 4, 4, 8, 1000},
 	{"approximate: narrow tables", 200, 8, 8, 60, 300},
-	{"approximate: long tables", 16, 5, 5, 4000, 15},
+	{"approximate: long tables", 24, 5, 5, 4000, 15},
 	{"approximate: three words", 30, 140, 6, 40, 200},
 };
 
@@ -45,6 +45,7 @@ typedef struct Trial
 } Trial;
 
 static uint64_t state;
+static int ncopies;
 
 static int
 below(int limit)
@@ -113,6 +114,22 @@ note_found(void *arg, const FieldWord *lhs, int rhs, size_t removals)
 			size != __builtin_popcount(mask) || trial->found[place][mask] != NOT_FOUND;
 		trial->found[place][mask] = (int) removals;
 	}
+	return true;
+}
+
+static void
+start_over(void *arg)
+{
+	Trial *trial = arg;
+
+	memset(trial->found, NOT_FOUND, sizeof(trial->found));
+}
+
+/* The search asks only when it is about to copy the columns. */
+static bool
+has_room(void *arg, size_t bytes)
+{
+	ncopies++;
 	return true;
 }
 
@@ -211,8 +228,10 @@ table_is_right(const Family *family)
 	bool right = true;
 
 	fill_table(&trial, family);
-	memset(trial.found, NOT_FOUND, sizeof(trial.found));
-	trial.search = (ApproximateSearch){&trial.columns, .found = note_found, .arg = &trial};
+	start_over(&trial);
+	trial.search = (ApproximateSearch){&trial.columns, .found = note_found,
+									   .start_over = start_over, .arg = &trial};
+	trial.search.has_room = below(2) ? has_room : NULL;
 	trial.search.distinct_nulls = below(2);
 	trial.search.max_lhs = below(2) ? MAX_FIELDS : below(4);
 	trial.search.max_removals =
@@ -253,6 +272,7 @@ run_approximations(uint64_t seed, int scale)
 			printf("# table %d of seed %" PRIu64 " differs\n", table, seed);
 		report(table == families[i].ntables * scale, families[i].name);
 	}
+	report(ncopies > 0, "approximate: some searches read a reordered copy of the columns");
 	report(team_counts.helpers_parcels > before.helpers_parcels &&
 			   team_counts.refusals > before.refusals,
 		   "approximate: helpers found some of that, and some teams ran out of memory");

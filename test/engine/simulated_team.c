@@ -167,7 +167,7 @@ help(void *arg)
 	return NULL;
 }
 
-static void
+static int
 launch(void *arg)
 {
 	SimulatedTeam *team = ((Seat *) arg)->team;
@@ -178,6 +178,7 @@ launch(void *arg)
 		if (pthread_create(&team->seats[i].thread, NULL, help, &team->seats[i]) != 0)
 			abort();
 	}
+	return team->recipe.nhelpers;
 }
 
 static void
