@@ -467,10 +467,7 @@ engine_options(const Engine *engine)
 const SetList *
 engine_left_sides(Engine *engine, int rhs)
 {
-	SetList *list = &engine->positive.rhs[rhs].lhs;
-
-	set_list_sort(&engine->runtime, list);
-	return list;
+	return positive_cover_sorted(&engine->positive, rhs);
 }
 
 /* A number that stays the same only while the field's left sides do. */

@@ -29,6 +29,7 @@ positive_cover_clear_right_side(PositiveCover *cover, int rhs)
 {
 	cover->count -= cover->rhs[rhs].lhs.count;
 	set_list_free(cover->runtime, &cover->rhs[rhs].lhs);
+	cover->rhs[rhs].nsorted = 0;
 	cover->rhs[rhs].version++;
 }
 
@@ -49,6 +50,17 @@ positive_cover_free(PositiveCover *cover)
 	runtime_free(cover->runtime, cover->rhs);
 	set_list_free(cover->runtime, &cover->broken);
 	set_list_free(cover->runtime, &cover->near);
+}
+
+/* Left sides are added at the end and removed in place, so only the new ones need sorting. */
+const SetList *
+positive_cover_sorted(PositiveCover *cover, int rhs)
+{
+	RightSide *side = &cover->rhs[rhs];
+
+	set_list_sort_rest(cover->runtime, &side->lhs, side->nsorted);
+	side->nsorted = side->lhs.count;
+	return &side->lhs;
 }
 
 static void
@@ -89,17 +101,23 @@ positive_cover_ungroup(PositiveCover *cover)
 ALWAYS_INLINE void
 remove_supersets(int words, PositiveCover *cover, const FieldWord *lhs, int rhs)
 {
-	SetList *list = &cover->rhs[rhs].lhs;
+	RightSide *side = &cover->rhs[rhs];
+	FieldWord *sets = side->lhs.sets;
+	size_t count = side->lhs.count;
+	size_t nsorted = side->nsorted;
+	size_t kept = 0;
 
-	for (size_t end = list->count; end > 0; end--)
+	for (size_t i = 0; i < count; i++)
 	{
-		FieldWord *other = list->sets + (end - 1) * words;
-
-		if (!set_is_subset(words, lhs, other))
-			continue;
-		note_change(cover, other, rhs, -1);
-		set_copy(words, other, list->sets + --list->count * words);
+		if (set_is_subset(words, lhs, sets + i * words))
+		{
+			note_change(cover, sets + i * words, rhs, -1);
+			side->nsorted -= i < nsorted;
+		}
+		else
+			set_copy(words, sets + kept++ * words, sets + i * words);
 	}
+	side->lhs.count = kept;
 }
 
 /* Adds a dependency that has begun to hold, in place of those it makes redundant. */
@@ -129,26 +147,32 @@ positive_cover_start_row(PositiveCover *cover)
 ALWAYS_INLINE void
 take_broken(int words, PositiveCover *cover, const FieldWord *agree, RightSide *side)
 {
+	FieldWord *sets = side->lhs.sets;
+	size_t count = side->lhs.count;
 	size_t nstanding = side->nstanding;
+	size_t nsorted = side->nsorted;
 	size_t kept = 0;
+	FieldSet own; /* a copy, which the stores below cannot be taken to change */
 
 	cover->broken.count = cover->near.count = 0;
-	for (size_t i = 0; i < side->lhs.count; i++)
+	set_copy(words, own, agree);
+	for (size_t i = 0; i < count; i++)
 	{
-		const FieldWord *lhs = side->lhs.sets + i * words;
+		const FieldWord *lhs = sets + i * words;
 
-		if (set_is_nearly_subset(words, lhs, agree))
+		if (__builtin_expect(set_is_nearly_subset(words, lhs, own), 0))
 		{
-			if (set_is_subset(words, lhs, agree))
+			if (set_is_subset(words, lhs, own))
 			{
 				set_list_append(cover->runtime, &cover->broken, lhs);
 				side->nstanding -= i < nstanding;
 				side->nbroken += i < nstanding;
+				side->nsorted -= i < nsorted;
 				continue;
 			}
 			set_list_append(cover->runtime, &cover->near, lhs);
 		}
-		set_copy(words, side->lhs.sets + kept++ * words, lhs);
+		set_copy(words, sets + kept++ * words, lhs);
 	}
 	side->lhs.count = kept;
 }
@@ -157,9 +181,18 @@ take_broken(int words, PositiveCover *cover, const FieldWord *agree, RightSide *
 ALWAYS_INLINE void
 remove_redundant_extras(int words, const SetList *near, const FieldWord *lhs, FieldWord *extras)
 {
+	FieldSet redundant;
+
+	set_clear(words, redundant);
 	for (size_t i = 0; i < near->count; i++)
-		if (set_is_nearly_subset(words, near->sets + i * words, lhs))
-			set_subtract(words, extras, extras, near->sets + i * words);
+	{
+		const FieldWord *other = near->sets + i * words;
+		FieldWord mask = -(FieldWord) set_is_nearly_subset(words, other, lhs);
+
+		for (int w = 0; w < words; w++)
+			redundant[w] |= other[w] & mask;
+	}
+	set_subtract(words, extras, extras, redundant);
 }
 
 /*

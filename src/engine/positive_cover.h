@@ -13,6 +13,7 @@ typedef void (*CoverObserver)(void *arg, const FieldWord *lhs, int change);
 typedef struct RightSide
 {
 	SetList lhs;
+	size_t nsorted;	  /* how many at its front are known to be in order */
 	uint64_t version; /* grows whenever lhs changes */
 
 	/* Of the left sides at positive_cover_start_row, those still at the front and those broken. */
@@ -47,6 +48,7 @@ extern void positive_cover_init(PositiveCover *cover, Runtime *runtime, int nfie
 extern void positive_cover_clear_right_side(PositiveCover *cover, int rhs);
 extern void positive_cover_clear(PositiveCover *cover);
 extern void positive_cover_free(PositiveCover *cover);
+extern const SetList *positive_cover_sorted(PositiveCover *cover, int rhs);
 extern void positive_cover_add(PositiveCover *cover, const FieldWord *lhs, int rhs);
 extern void positive_cover_ungroup(PositiveCover *cover);
 extern void positive_cover_generalize(PositiveCover *cover, const FieldWord *lhs, int rhs);

@@ -40,6 +40,12 @@ set_list_order_by_size(Runtime *runtime, const SetList *list)
 /* So many sets are sorted faster by insertion than by counting. */
 #define FEW_SETS 12
 
+/* Finding a set's place in a sorted list costs about as much as sorting this many. */
+#define MERGED_SHARE 3
+
+/* A closure reads this many sets before it asks whether any field is left. */
+#define SETS_PER_BLOCK 16
+
 /* As the field from which a pass goes, this has it go by size. */
 #define BY_SIZE (-1)
 
@@ -172,42 +178,128 @@ set_list_sort_pairs(Runtime *runtime, SetList *list)
 	sort_list(runtime, list, true);
 }
 
+static inline bool
+sorts_before(int words, const FieldWord *a, const FieldWord *b)
+{
+	int excess = set_size(words, a) - set_size(words, b);
+
+	return excess != 0 ? excess < 0 : set_precedes(words, a, b);
+}
+
+/* How many of a sorted list's first "count" sets come before "set". */
+static size_t
+count_before(const SetList *list, size_t count, const FieldWord *set)
+{
+	size_t low = 0;
+
+	while (low < count)
+	{
+		size_t middle = low + (count - low) / 2;
+
+		if (sorts_before(list->words, set_list_at(list, middle), set))
+			low = middle + 1;
+		else
+			count = middle;
+	}
+	return low;
+}
+
+/* Sorts a list whose first "nsorted" sets are in order already. */
+void
+set_list_sort_rest(Runtime *runtime, SetList *list, size_t nsorted)
+{
+	size_t bytes = list->words * sizeof(FieldWord);
+	SetList rest = set_list_empty(list->words);
+
+	if (nsorted == list->count)
+		return;
+	if (list->count - nsorted > nsorted / MERGED_SHARE)
+	{
+		set_list_sort(runtime, list);
+		return;
+	}
+	for (size_t i = nsorted; i < list->count; i++)
+		set_list_append(runtime, &rest, set_list_at(list, i));
+	set_list_sort(runtime, &rest);
+	for (size_t left = rest.count; left > 0; left--)
+	{
+		size_t place = count_before(list, nsorted, set_list_at(&rest, left - 1));
+
+		memmove(set_list_at(list, place + left), set_list_at(list, place),
+				(nsorted - place) * bytes);
+		memcpy(set_list_at(list, place + left - 1), set_list_at(&rest, left - 1), bytes);
+		spend(runtime, 50 + (nsorted - place) / 4);
+		nsorted = place;
+	}
+	set_list_free(runtime, &rest);
+}
+
+ALWAYS_INLINE void
+skip_common_sets(int words, SetListMerge *merge)
+{
+	const SetList *first = merge->first;
+	const SetList *second = merge->second;
+	size_t most = LESSER(first->count - merge->in_first, second->count - merge->in_second);
+	size_t same = 0;
+
+	while (same < most && set_equals(words, first->sets + (merge->in_first + same) * words,
+									 second->sets + (merge->in_second + same) * words))
+		same++;
+	merge->in_first += same;
+	merge->in_second += same;
+}
+
 /* Returns the next set that only one of the lists has, and tells which; NULL at their end. */
 const FieldWord *
 set_list_next_difference(SetListMerge *merge, bool *from_first)
 {
 	int words = merge->first->words;
+	const FieldWord *a;
+	const FieldWord *b;
 
-	for (;; merge->in_first++, merge->in_second++)
+	BY_WIDTH(skip_common_sets, words, merge);
+	a = merge->in_first < merge->first->count ? set_list_at(merge->first, merge->in_first) : NULL;
+	b = merge->in_second < merge->second->count ? set_list_at(merge->second, merge->in_second)
+												: NULL;
+	if (a == NULL && b == NULL)
+		return NULL;
+	*from_first = b == NULL || (a != NULL && sorts_before(words, a, b));
+	merge->in_first += *from_first;
+	merge->in_second += !*from_first;
+	return *from_first ? a : b;
+}
+
+/*
+ * For sets of one word.  No branch could foresee which are supersets, so this has none, and the
+ * compiler can use any processor's vectors for it.
+ */
+static inline FieldWord
+intersect_block(const FieldWord *sets, FieldWord set)
+{
+	FieldWord common = ~(FieldWord) 0;
+
+	for (int i = 0; i < SETS_PER_BLOCK; i++)
 	{
-		const FieldWord *a = merge->in_first < merge->first->count
-								 ? set_list_at(merge->first, merge->in_first)
-								 : NULL;
-		const FieldWord *b = merge->in_second < merge->second->count
-								 ? set_list_at(merge->second, merge->in_second)
-								 : NULL;
+		FieldWord outside = set & ~sets[i];
 
-		if (a == NULL && b == NULL)
-			return NULL;
-		if (a == NULL || b == NULL)
-			*from_first = b == NULL;
-		else if (set_equals(words, a, b))
-			continue;
-		else if (set_size(words, a) != set_size(words, b))
-			*from_first = set_size(words, a) < set_size(words, b);
-		else
-			*from_first = set_precedes(words, a, b);
-		merge->in_first += *from_first;
-		merge->in_second += !*from_first;
-		return *from_first ? a : b;
+		common &= sets[i] | -((outside | -outside) >> 63);
 	}
+	return common;
 }
 
 /* Returns how many sets it had to read. */
 ALWAYS_INLINE size_t
 intersect_supersets(int words, const SetList *list, const FieldWord *set, FieldWord *fields)
 {
-	for (size_t i = 0; i < list->count; i++)
+	size_t i = 0;
+
+	for (; words == 1 && i + SETS_PER_BLOCK <= list->count; i += SETS_PER_BLOCK)
+	{
+		fields[0] &= intersect_block(list->sets + i, set[0]);
+		if (fields[0] == 0)
+			return i + SETS_PER_BLOCK;
+	}
+	for (; i < list->count; i++)
 	{
 		const FieldWord *other = list->sets + i * words;
 

@@ -56,6 +56,7 @@ extern void set_list_free(Runtime *runtime, SetList *list);
 extern size_t *set_list_order_by_size(Runtime *runtime, const SetList *list);
 extern void set_list_sort(Runtime *runtime, SetList *list);
 extern void set_list_sort_pairs(Runtime *runtime, SetList *list);
+extern void set_list_sort_rest(Runtime *runtime, SetList *list, size_t nsorted);
 extern bool set_list_closure(Runtime *runtime, const SetList *list, const FieldWord *set,
 							 FieldWord *fields);
 
