@@ -141,8 +141,10 @@ keep_having(const SetList *list, size_t *indexes, size_t count, int field)
 	size_t kept = 0;
 
 	for (size_t i = 0; i < count; i++)
-		if (set_has(set_list_at(list, indexes[i]), field))
-			indexes[kept++] = indexes[i];
+	{
+		indexes[kept] = indexes[i];
+		kept += set_has(set_list_at(list, indexes[i]), field);
+	}
 	return kept;
 }
 

@@ -4,6 +4,8 @@
  */
 #include "edges.h"
 
+#include <string.h>
+
 /* Below this many paths, comparing with all of them beats any index. */
 #define MIN_PATHS_FOR_EDGES 256
 
@@ -13,6 +15,9 @@
 
 /* Up to this many chains, there are more of them than paths; beyond it, half as many will do. */
 #define MAX_SPARSE_HEADS 65536
+
+/* Within a batch, the heads of a path's chains are fetched so many paths ahead. */
+#define LOOKAHEAD 4
 
 /* Groups are chosen again after work worth this many times their choosing. */
 #define PLANNING_PATIENCE 8
@@ -62,35 +67,31 @@ free_chains(const Edges *edges, EdgeSet *set)
 	*set = (EdgeSet){.group = set->group, .served = set->served, .multipliers = set->multipliers};
 }
 
-/* To be called when the paths have been renumbered.  Chains are rebuilt when next needed. */
+/*
+ * To be called when the paths have been renumbered.  Chains are rebuilt when next needed, in the
+ * same memory unless the graph has shrunk.
+ */
 void
 edges_forget_paths(Edges *edges)
 {
 	for (int i = 0; i < edges->count; i++)
-		free_chains(edges, &edges->sets[i]);
-}
-
-/* Puts a path, the youngest so far, at the head of its chain. */
-void
-edge_set_push(const Edges *edges, EdgeSet *set, uint32_t *chain, PathId path)
-{
-	if (path >= set->older_capacity)
 	{
-		set->older_capacity = edges->graph->capacity;
-		set->older = runtime_resize(edges->graph->runtime, set->older, set->older_capacity,
-									sizeof(uint32_t));
+		EdgeSet *set = &edges->sets[i];
+
+		if (set->heads == NULL || set->older_capacity > edges->graph->capacity)
+			free_chains(edges, set);
+		else
+			memset(set->heads, 0, set->nheads * sizeof(uint32_t));
+		set->indexed = 0;
+		spend(edges->graph->runtime, set->nheads / 4);
 	}
-	set->older[path] = *chain;
-	*chain = path + 1;
-	set->indexed = path + 1;
 }
 
-/* Adds the linked paths before "end" that the chains lack. */
+/* Adds the linked paths before "end" that the chains lack, and makes room for that path too. */
 static void
 catch_up(const Edges *edges, EdgeSet *set, PathId end)
 {
 	const ValidationGraph *graph = edges->graph;
-	PathId next;
 
 	if (end - graph->oldest >= set->nheads * 2)
 	{
@@ -100,9 +101,17 @@ catch_up(const Edges *edges, EdgeSet *set, PathId end)
 			set->nheads *= 2;
 		set->heads = runtime_zeroed(graph->runtime, set->nheads, sizeof(uint32_t));
 	}
-
-	for (next = GREATER(set->indexed, graph->oldest); next < end;)
+	if (end >= set->older_capacity)
 	{
+		set->older_capacity = graph->capacity;
+		set->older = runtime_resize(graph->runtime, set->older, graph->capacity, sizeof(uint32_t));
+	}
+
+	for (PathId next = GREATER(set->indexed, graph->oldest); next < end;)
+	{
+		uint32_t *heads = set->heads;
+		uint32_t *older = set->older;
+		size_t mask = set->nheads - 1;
 		PathId paths[256];
 		uint32_t hashes[256];
 		size_t count = 0;
@@ -114,44 +123,58 @@ catch_up(const Edges *edges, EdgeSet *set, PathId end)
 		}
 		graph->kernels->hash(&graph->store, set->multipliers, paths, count, hashes);
 		for (size_t i = 0; i < count; i++)
-			__builtin_prefetch(&set->heads[hashes[i] & (set->nheads - 1)]);
-		for (size_t i = 0; i < count; i++)
-			edge_set_push(edges, set, &set->heads[hashes[i] & (set->nheads - 1)], paths[i]);
+		{
+			uint32_t *chain = &heads[hashes[i] & mask];
+
+			older[paths[i]] = *chain;
+			*chain = paths[i] + 1;
+		}
 		spend(graph->runtime, count * (3 + graph_row_work(graph)));
 	}
 	set->indexed = end;
 }
 
-/* Hashes the next few paths, and starts fetching the heads of their chains. */
+/*
+ * Hashes a path for all sets in one call.  A hash is a sum of products, so the sets' multipliers
+ * can take the place of the rows, and the path that of the multipliers.
+ */
 static void
-look_ahead(const ValidationGraph *graph, EdgeSet *set, PathId first)
+hash_for_all_sets(const Edges *edges, PathId path, uint32_t *hashes)
 {
-	uint32_t *hashes = set->hashes + first % EDGE_LOOKAHEAD;
-	size_t count = LESSER(EDGE_LOOKAHEAD - first % EDGE_LOOKAHEAD, graph->npaths - first);
-	PathId paths[EDGE_LOOKAHEAD];
+	const ValidationGraph *graph = edges->graph;
+	int nfields = graph->store.nfields;
+	Code padded[MAX_FIELDS + ROW_SLACK];
 
-	for (size_t i = 0; i < count; i++)
-		paths[i] = first + (PathId) i;
-	graph->kernels->hash(&graph->store, set->multipliers, paths, count, hashes);
-	for (size_t i = 0; i < count; i++)
-		__builtin_prefetch(&set->heads[hashes[i] & (set->nheads - 1)]);
-	set->hashed = first + (PathId) count;
+	memcpy(padded, graph_row(graph, path), nfields * sizeof(Code));
+	memset(padded + nfields, 0, ROW_SLACK * sizeof(Code));
+	graph->kernels->hash(&edges->multipliers, padded, edges->numbers, edges->count, hashes);
 }
 
 /*
- * Returns the head of the chain that holds every older path with the same values in the set's
- * fields, among others.
+ * For each set, finds the head of the chain that holds every older path with the same values in the
+ * set's fields, among others.
  */
-uint32_t *
-edge_set_chain(const Edges *edges, EdgeSet *set, PathId path)
+void
+edges_find_chains(Edges *edges, PathId path, uint32_t **chains)
 {
 	const ValidationGraph *graph = edges->graph;
+	uint32_t hashes[MAX_EDGE_SETS];
 
-	if (set->indexed < path || path - graph->oldest >= set->nheads * 2)
-		catch_up(edges, set, path);
-	if (path >= set->hashed)
-		look_ahead(graph, set, path);
-	return &set->heads[set->hashes[path % EDGE_LOOKAHEAD] & (set->nheads - 1)];
+	hash_for_all_sets(edges, path, hashes);
+	for (int i = 0; i < edges->count; i++)
+	{
+		EdgeSet *set = &edges->sets[i];
+
+		if (set->indexed < path || path >= set->older_capacity ||
+			path - graph->oldest >= set->nheads * 2)
+			catch_up(edges, set, path);
+		chains[i] = &set->heads[hashes[i] & (set->nheads - 1)];
+	}
+	if (graph->npaths - path <= LOOKAHEAD)
+		return;
+	hash_for_all_sets(edges, path + LOOKAHEAD, hashes);
+	for (int i = 0; i < edges->count; i++)
+		__builtin_prefetch(&edges->sets[i].heads[hashes[i] & (edges->sets[i].nheads - 1)]);
 }
 
 static int
@@ -201,8 +224,27 @@ edges_free(Edges *edges)
 	for (int i = 0; i < edges->count; i++)
 		free_set(edges, &edges->sets[i]);
 	runtime_free(edges->graph->runtime, edges->sets);
+	runtime_free(edges->graph->runtime, edges->multipliers.codes);
 	runtime_free(edges->graph->runtime, edges->agree_counts.per_row);
 	set_list_free(edges->graph->runtime, &edges->agree_counts.sets);
+}
+
+static void
+gather_multipliers(Edges *edges)
+{
+	Runtime *runtime = edges->graph->runtime;
+	size_t nfields = edges->graph->store.nfields;
+
+	runtime_free(runtime, edges->multipliers.codes);
+	edges->multipliers = edges->graph->store;
+	edges->multipliers.codes =
+		runtime_zeroed(runtime, edges->count * nfields + ROW_SLACK, sizeof(Code));
+	for (int i = 0; i < edges->count; i++)
+	{
+		memcpy(edges->multipliers.codes + i * nfields, edges->sets[i].multipliers,
+			   nfields * sizeof(Code));
+		edges->numbers[i] = i;
+	}
 }
 
 /*
@@ -239,6 +281,7 @@ adopt_groups(Edges *edges, int first, const EdgeGroup *groups, int ngroups)
 	runtime_free(edges->graph->runtime, edges->sets);
 	edges->sets = sets;
 	edges->count = first + ngroups;
+	gather_multipliers(edges);
 }
 
 /*

@@ -12,9 +12,6 @@
 #include "edge_plan.h"
 #include "positive_cover.h"
 
-/* New paths are hashed this many at a time. */
-#define EDGE_LOOKAHEAD 16
-
 /* The edges of one group, as hash chains of paths, youngest first. */
 typedef struct EdgeSet
 {
@@ -26,8 +23,6 @@ typedef struct EdgeSet
 	uint32_t *older;
 	size_t older_capacity;
 	PathId indexed; /* the paths before this one are in the chains */
-	PathId hashed;	/* the last few before this one have their hashes below, by id */
-	uint32_t hashes[EDGE_LOOKAHEAD];
 } EdgeSet;
 
 typedef struct Edges
@@ -36,7 +31,9 @@ typedef struct Edges
 	PositiveCover *cover;
 	EdgeSet *sets;
 	int count;
-	bool usable;  /* if not, rows are compared with all paths */
+	PathStore multipliers;		   /* those of each set, as a row */
+	PathId numbers[MAX_EDGE_SETS]; /* of those rows */
+	bool usable;				   /* if not, rows are compared with all paths */
 	bool recount; /* are the served counts unknown, or is some left side not served? */
 	AgreeCounts agree_counts;
 
@@ -49,7 +46,15 @@ extern void edges_init(Edges *edges, ValidationGraph *graph, PositiveCover *cove
 extern void edges_free(Edges *edges);
 extern bool edges_prepare(Edges *edges, size_t rows_ahead, bool forced);
 extern void edges_forget_paths(Edges *edges);
-extern uint32_t *edge_set_chain(const Edges *edges, EdgeSet *set, PathId path);
-extern void edge_set_push(const Edges *edges, EdgeSet *set, uint32_t *chain, PathId path);
+extern void edges_find_chains(Edges *edges, PathId path, uint32_t **chains);
+
+/* Puts a path, the youngest so far, at the head of the chain that edges_find_chains gave. */
+static inline void
+edge_set_push(EdgeSet *set, uint32_t *chain, PathId path)
+{
+	set->older[path] = *chain;
+	*chain = path + 1;
+	set->indexed = path + 1;
+}
 
 #endif

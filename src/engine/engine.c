@@ -8,7 +8,8 @@
  * 1. Paths without copies are unlinked, and each agree set whose witness lost a row is marked as
  *    lost.  A lost set stays in force for now, as if its rows were still there.
  * 2. New paths are absorbed and linked one at a time, oldest first (insertion.c).
- * 3. The lost sets leave the negative cover one at a time (expiration.c).
+ * 3. The lost sets leave the negative cover one at a time, unless they get a spare witness
+ *    (expiration.c).
  * 4. If the covers are new, or have overflowed, or phase 3 gave up, the whole answer is searched
  *    for (shared_search.c).
  *
@@ -204,7 +205,7 @@ engine_tidy(Engine *engine, RecodeCallback recode, void *arg)
 	arrivals_renumber(&engine->runtime, &engine->arrivals, moved);
 	if (is_approximate(engine))
 		approximate_cover_renumber(&engine->approximate, moved);
-	edges_forget_paths(&engine->inserter.edges);
+	inserter_renumber(&engine->inserter, moved);
 	runtime_free(&engine->runtime, moved);
 }
 
@@ -340,7 +341,8 @@ absorb_deletes(Engine *engine)
 			search_is_cheaper(engine, start, done, negative->nlost))
 			return false;
 		negative_cover_take_lost(negative, lost);
-		if (expire_agree_set(negative, &engine->positive, lost))
+		if (!inserter_restore_witness(&engine->inserter, lost) &&
+			expire_agree_set(negative, &engine->positive, lost))
 			inserter_invalidate_cache(&engine->inserter, lost);
 	}
 	return true;

@@ -14,6 +14,10 @@
  *    harmful sets to the negative cover.  It reads no rows.  The new left sides contain the old
  *    ones, so every path that could refute them has been compared in phase 2.
  *
+ * The cache also keeps a spare witness for each of its sets.  When a set in the negative cover
+ * loses its own, that often saves a search of all paths.  A spare is only a hint, and is checked
+ * before use.
+ *
  * It relies on these invariants:
  *
  * - The new path is the next to be linked.  So the nodes count only older paths, and each pair of
@@ -27,7 +31,8 @@
 
 #define BATCH 128
 #define MIN_HARMLESS_BITS 6
-#define MAX_HARMLESS_BITS 15
+#define MAX_HARMLESS_BITS 17
+#define MAX_HARMLESS_PER_PATH 16
 
 /*
  * What is new about a row.  COD3's matrix has a cell for each node and each pair of nodes;
@@ -65,9 +70,16 @@ inserter_free(Inserter *inserter)
 
 	edges_free(&inserter->edges);
 	set_list_free(runtime, &inserter->harmless);
+	runtime_free(runtime, inserter->spares);
 	set_list_free(runtime, &inserter->batch);
 	set_list_free(runtime, &inserter->harmful);
 	runtime_free(runtime, inserter->partners);
+}
+
+ALWAYS_INLINE size_t
+place_in_cache(int words, const Inserter *inserter, const FieldWord *set)
+{
+	return set_hash(words, set) >> (64 - inserter->harmless_bits);
 }
 
 /* No agree set holds the row's identity, so that marks a free entry. */
@@ -85,20 +97,46 @@ evict_subsets(int words, Inserter *inserter, const FieldWord *fields)
 			evict(inserter, inserter->harmless.sets + i * words);
 }
 
+/* The same by looking each subset up, for sets of one word. */
+static void
+evict_each_subset(Inserter *inserter, FieldWord fields)
+{
+	FieldWord subset = 0;
+
+	do
+	{
+		FieldWord *entry = inserter->harmless.sets + place_in_cache(1, inserter, &subset);
+
+		if (*entry == subset)
+			evict(inserter, entry);
+		subset = (subset - fields) & fields;
+	} while (subset != 0);
+}
+
 /* To be called when dependencies that only an agree set of "fields" refuted have begun to hold. */
 void
 inserter_invalidate_cache(Inserter *inserter, const FieldWord *fields)
 {
 	const ValidationGraph *graph = inserter->negative->graph;
+	int words = graph->store.words;
 
 	/* A harmless set larger than max_lhs need not lie within any known agree set. */
 	if (inserter->positive->max_lhs < graph->store.nfields)
 		fields = graph->all_fields;
-	BY_WIDTH(evict_subsets, inserter->harmless.words, inserter, fields);
-	spend(inserter->positive->runtime, inserter->harmless.count / 2);
+	if (words == 1 && set_size(1, fields) + 2 < inserter->harmless_bits)
+	{
+		evict_each_subset(inserter, fields[0]);
+		spend(graph->runtime, (Work) 2 << set_size(1, fields));
+		return;
+	}
+	BY_WIDTH(evict_subsets, words, inserter, fields);
+	spend(graph->runtime, inserter->harmless.count / 2);
 }
 
-/* The cache grows with the graph, so that a small monitor stays small. */
+/*
+ * The cache grows with the graph, so that a small monitor stays small.  It goes further, up to
+ * MAX_HARMLESS_PER_PATH, if it has been missed often enough to fill it twice.
+ */
 static void
 size_harmless(Inserter *inserter)
 {
@@ -109,9 +147,16 @@ size_harmless(Inserter *inserter)
 	while (bits < MAX_HARMLESS_BITS && bits < graph->store.nfields + 2 &&
 		   ((size_t) 1 << bits) < graph->nlinked)
 		bits++;
+	if (bits < MAX_HARMLESS_BITS && bits < graph->store.nfields + 2 &&
+		inserter->misses > (size_t) 2 << bits &&
+		(size_t) 2 << bits <= graph->nlinked * MAX_HARMLESS_PER_PATH)
+		bits++;
 	if (bits == inserter->harmless_bits)
 		return;
 
+	runtime_free(graph->runtime, inserter->spares);
+	inserter->spares = NULL;
+	inserter->misses = 0;
 	inserter->harmless_bits = bits;
 	harmless->count = (size_t) 1 << bits;
 	set_list_reserve(graph->runtime, harmless, harmless->count);
@@ -150,6 +195,7 @@ check_agree_set(Inserter *inserter, const FieldWord *set, PathId partner, FieldW
 	Runtime *runtime = inserter->positive->runtime;
 	FieldSet broken;
 
+	inserter->misses++;
 	set_copy(inserter->harmless.words, entry, set);
 	if (!find_broken(inserter, set, broken))
 		return;
@@ -160,19 +206,28 @@ check_agree_set(Inserter *inserter, const FieldWord *set, PathId partner, FieldW
 }
 
 ALWAYS_INLINE void
-check_batch(int words, Inserter *inserter, const PathId *paths, size_t count)
+check_batch(int words, Inserter *inserter, PathId path, const PathId *paths, size_t count)
 {
 	const FieldWord *sets = inserter->batch.sets;
 	FieldWord *harmless = inserter->harmless.sets;
+	Witness *spares = inserter->spares;
 	int shift = 64 - inserter->harmless_bits;
 
 	for (size_t i = 0; i < count; i++)
 	{
 		const FieldWord *set = sets + i * words;
-		FieldWord *entry = harmless + (set_hash(words, set) >> shift) * words;
+		size_t place = set_hash(words, set) >> shift;
+		bool known = set_equals(words, harmless + place * words, set);
 
-		if (!set_equals(words, entry, set))
-			check_agree_set(inserter, set, paths[i], entry);
+		if (!known)
+			check_agree_set(inserter, set, paths[i], harmless + place * words);
+		if (spares != NULL)
+		{
+			Witness spare = spares[place];
+			bool keep = known & (spare.b > paths[i]);
+
+			spares[place] = (Witness){keep ? spare.a : path, keep ? spare.b : paths[i]};
+		}
 	}
 }
 
@@ -184,7 +239,7 @@ compare_with(Inserter *inserter, const PathMatrix *matrix, const PathId *paths, 
 
 	graph->kernels->compare(&graph->store, graph_row(graph, matrix->path), matrix->comparable,
 							paths, count, inserter->batch.sets);
-	BY_WIDTH(check_batch, graph->store.words, inserter, paths, count);
+	BY_WIDTH(check_batch, graph->store.words, inserter, matrix->path, paths, count);
 	spend(graph->runtime, count * graph_row_work(graph));
 }
 
@@ -205,13 +260,13 @@ compare_with_all(Inserter *inserter, PathMatrix *matrix)
 }
 
 /* Lists up to "limit" linked paths of a chain and moves *link on.  Unlinked ones are cut out. */
-static size_t
+static inline size_t
 follow_chain(const ValidationGraph *graph, const EdgeSet *set, uint32_t **link, PathId *paths,
 			 size_t limit)
 {
 	size_t count = 0;
 
-	while (**link > graph->oldest && count < limit)
+	while (count<limit &&* * link> graph->oldest)
 	{
 		PathId path = **link - 1;
 
@@ -224,68 +279,94 @@ follow_chain(const ValidationGraph *graph, const EdgeSet *set, uint32_t **link, 
 		else
 			**link = set->older[path];
 	}
-	spend(graph->runtime, count * graph_jump_work(graph));
 	return count;
 }
 
-/* Compares the new row with the paths on its edge of one set.  False if the edge is new. */
-static bool
-compare_along_edge(Inserter *inserter, const PathMatrix *matrix, const EdgeSet *set,
-				   uint32_t *chain)
+/* A walk along one of the new row's chains. */
+typedef struct ChainWalk
+{
+	const EdgeSet *set;
+	uint32_t *link;
+	size_t end; /* of its paths in the latest batch */
+	bool met;	/* has it come to a path that is on the row's edge? */
+} ChainWalk;
+
+/*
+ * Compares the new row with up to "limit" more paths of each walk, all in one batch.  Returns how
+ * many walks go on, having moved them to the front.
+ */
+ALWAYS_INLINE int
+advance_walks(int words, Inserter *inserter, PathMatrix *matrix, ChainWalk *walks, int nwalks,
+			  size_t limit)
 {
 	const ValidationGraph *graph = inserter->negative->graph;
-	size_t limit = set->group.exact ? 1 : BATCH;
 	PathId paths[BATCH];
-	bool met = false;
-	size_t count;
+	size_t count = 0;
+	int kept = 0;
+	bool harmless = inserter->harmful.count == 0;
 
-	while ((count = follow_chain(graph, set, &chain, paths, limit)) > 0)
+	for (ChainWalk *walk = walks; walk < walks + nwalks; walk++)
 	{
-		compare_with(inserter, matrix, paths, count);
-		for (size_t i = 0; i < count && !met; i++)
-			met = set_is_subset(graph->store.words, set->group.fields,
-								set_list_at(&inserter->batch, i));
-
-		/*
-		 * One path stands for all on an exact edge, unless a dependency has broken: then the left
-		 * sides that replace it must be tried on all of them.
-		 */
-		if (met && set->group.exact && inserter->harmful.count == 0)
-			break;
-		if (met)
-			limit = BATCH;
+		count += follow_chain(graph, walk->set, &walk->link, paths + count,
+							  limit > 1 && walk->set->group.exact && harmless ? 1 : limit);
+		walk->end = count;
 	}
-	return met;
+	spend(graph->runtime, count * graph_jump_work(graph));
+	compare_with(inserter, matrix, paths, count);
+
+	/*
+	 * One path stands for all on an exact edge, unless a dependency has broken: then the left sides
+	 * that replace it must be tried on all of them.
+	 */
+	harmless = inserter->harmful.count == 0;
+	count = 0;
+	for (int i = 0; i < nwalks; i++)
+	{
+		ChainWalk walk = walks[i];
+		bool met = false;
+
+		for (; count < walk.end; count++)
+			met |=
+				set_is_subset(words, walk.set->group.fields, inserter->batch.sets + count * words);
+		matrix->cleared -= walk.set->served * (met & !walk.met);
+		walk.met |= met;
+		walks[kept] = walk;
+		kept += (*walk.link > graph->oldest) & !(walk.met & walk.set->group.exact & harmless);
+	}
+	return kept;
 }
 
-static void
-compare_along_edges(Inserter *inserter, PathMatrix *matrix)
+/*
+ * All chains are walked side by side, so that their cache misses overlap.  Most have one path or
+ * none, which no branch could predict, so the first step is of one path and branches on nothing.
+ */
+ALWAYS_INLINE void
+compare_along_edges(int words, Inserter *inserter, PathMatrix *matrix)
 {
 	Edges *edges = &inserter->edges;
-	int words = inserter->positive->words;
 	int count = edges->count;
 	uint32_t *chains[MAX_EDGE_SETS];
+	ChainWalk walks[MAX_EDGE_SETS];
+	int nwalks = 0;
 
-	/* Finding all chains before reading any lets their cache misses overlap. */
-	for (int i = 0; i < count; i++)
-		chains[i] = edge_set_chain(edges, &edges->sets[i], matrix->path);
-	for (int i = 0; i < count; i++)
-		if (*chains[i] != 0)
-		{
-			__builtin_prefetch(&edges->sets[i].older[*chains[i] - 1]);
-			__builtin_prefetch(graph_row(edges->graph, *chains[i] - 1));
-		}
-	spend(edges->graph->runtime, 20 * (Work) count);
-
+	edges_find_chains(edges, matrix->path, chains);
 	for (int i = 0; i < count; i++)
 	{
-		EdgeSet *set = &edges->sets[i];
+		const EdgeSet *set = &edges->sets[i];
 
-		if (set->served == 0 || set_overlaps(words, set->group.fields, matrix->new_nodes) ||
-			!compare_along_edge(inserter, matrix, set, chains[i]))
-			matrix->cleared += set->served;
-		edge_set_push(edges, set, chains[i], matrix->path);
+		matrix->cleared += set->served;
+		walks[nwalks] = (ChainWalk){.set = set, .link = chains[i]};
+		nwalks += (set->served > 0) & !set_overlaps(words, set->group.fields, matrix->new_nodes) &
+				  (*chains[i] > edges->graph->oldest);
 	}
+	spend(edges->graph->runtime, 20 * (Work) count);
+
+	if (nwalks > 0)
+		nwalks = advance_walks(words, inserter, matrix, walks, nwalks, 1);
+	while (nwalks > 0)
+		nwalks = advance_walks(words, inserter, matrix, walks, nwalks, BATCH / nwalks);
+	for (int i = 0; i < count; i++)
+		edge_set_push(&edges->sets[i], chains[i], matrix->path);
 }
 
 /*
@@ -355,9 +436,9 @@ path_matrix_init(PathMatrix *matrix, const ValidationGraph *graph, PathId path)
 	for (int field = 0; field < graph->store.nfields; field++)
 	{
 		const Level *level = &graph->levels[field];
+		bool is_new = row[field] >= level->ncodes || level->nodes[row[field]] == 0;
 
-		if (row[field] >= level->ncodes || level->nodes[row[field]] == 0)
-			set_add(matrix->new_nodes, field);
+		matrix->new_nodes[field / 64] |= (FieldWord) is_new << field % 64;
 	}
 	set_add(matrix->new_nodes, graph->store.nfields);
 }
@@ -376,7 +457,7 @@ inserter_add_path(Inserter *inserter, PathId path, bool use_edges)
 	size_harmless(inserter);
 	path_matrix_init(&matrix, graph, path);
 	if (use_edges)
-		compare_along_edges(inserter, &matrix);
+		BY_WIDTH(compare_along_edges, graph->store.words, inserter, &matrix);
 	else
 		compare_with_all(inserter, &matrix);
 	inserter->edges.spent += graph->runtime->work - before;
@@ -395,4 +476,41 @@ inserter_add_repeat(Inserter *inserter, PathId path)
 	path_matrix_init(&matrix, inserter->negative->graph, path);
 	compare_with(inserter, &matrix, &path, 1);
 	finish_row(inserter, &matrix);
+}
+
+/* Puts a lost set back in the negative cover, if a new row has met a pair that has it. */
+bool
+inserter_restore_witness(Inserter *inserter, const FieldWord *lost)
+{
+	const ValidationGraph *graph = inserter->negative->graph;
+	int words = graph->store.words;
+	Witness spare;
+	FieldSet agree;
+
+	size_harmless(inserter);
+	if (inserter->spares == NULL)
+		inserter->spares =
+			runtime_zeroed(graph->runtime, inserter->harmless.count, sizeof(Witness));
+	spare = inserter->spares[place_in_cache(words, inserter, lost)];
+	if (spare.a == spare.b || !graph_is_linked(graph, spare.a) || !graph_is_linked(graph, spare.b))
+		return false;
+	graph_agree(graph, spare.a, spare.b, agree);
+	if (!set_equals(words, agree, lost))
+		return false;
+	negative_cover_add(inserter->negative, lost, spare);
+	return true;
+}
+
+/* Follows a compaction of the graph. */
+void
+inserter_renumber(Inserter *inserter, const PathId *moved)
+{
+	for (size_t i = 0; inserter->spares != NULL && i < inserter->harmless.count; i++)
+	{
+		Witness *spare = &inserter->spares[i];
+		Witness now = {moved[spare->a], moved[spare->b]};
+
+		*spare = now.a == NO_PATH || now.b == NO_PATH ? (Witness){0, 0} : now;
+	}
+	edges_forget_paths(&inserter->edges);
 }

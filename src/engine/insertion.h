@@ -18,6 +18,13 @@ typedef struct Inserter
 	/* A direct-mapped cache of agree sets that break no dependency. */
 	SetList harmless;
 	int harmless_bits;
+	size_t misses; /* since it last grew */
+
+	/*
+	 * By place in the cache, the pair with that agree set whose older path is youngest.  It is NULL
+	 * until a witness has been lost.  Its paths may be gone.
+	 */
+	Witness *spares;
 
 	/* The current row's agree sets: the latest batch, and all that break something. */
 	SetList batch;
@@ -32,5 +39,7 @@ extern void inserter_free(Inserter *inserter);
 extern void inserter_add_path(Inserter *inserter, PathId path, bool use_edges);
 extern void inserter_add_repeat(Inserter *inserter, PathId path);
 extern void inserter_invalidate_cache(Inserter *inserter, const FieldWord *fields);
+extern bool inserter_restore_witness(Inserter *inserter, const FieldWord *lost);
+extern void inserter_renumber(Inserter *inserter, const PathId *moved);
 
 #endif
