@@ -140,29 +140,67 @@ abandon_replay(Datum replay)
 	replay_end((Replay *) DatumGetPointer(replay));
 }
 
-static Datum
-step_row(TupleDesc descriptor, const ReplayStep *step)
+/* A step as a row of the result. */
+typedef struct StepRow
 {
-	Datum values[] = {
-		Int64GetDatum(step->number),	CStringGetTextDatum(step->up_to), Int64GetDatum(step->rows),
-		Int64GetDatum(step->fds),		Int64GetDatum(step->gained),	  Int64GetDatum(step->lost),
-		PointerGetDatum(step->details),
-	};
-	bool nulls[] = {false, false, false, false, false, false, step->details == NULL};
+	Datum values[7];
+	bool nulls[7];
+} StepRow;
 
-	return HeapTupleGetDatum(heap_form_tuple(descriptor, values, nulls));
+static StepRow
+step_row(const ReplayStep *step)
+{
+	return (StepRow){
+		.values = {Int64GetDatum(step->number), PointerGetDatum(step->up_to),
+				   Int64GetDatum(step->rows), Int64GetDatum(step->fds), Int64GetDatum(step->gained),
+				   Int64GetDatum(step->lost), PointerGetDatum(step->details)},
+		.nulls = {false, false, false, false, false, false, step->details == NULL},
+	};
 }
 
-/* Returns a row a call, so that in a select list it streams. */
+/* In a FROM clause the executor stores all rows anyway, and this spares a call and a copy for each.
+ */
+static Datum
+replay_into_store(FunctionCallInfo fcinfo)
+{
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "cod3 replay", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	Replay *replay = begin_replay(fcinfo);
+	MemoryContext scratch = AllocSetContextCreate(context, "cod3 step", ALLOCSET_DEFAULT_SIZES);
+	const ReplayStep *step;
+
+	begin_materialized_result(fcinfo, false);
+	MemoryContextSwitchTo(scratch);
+	while ((step = replay_next(replay)) != NULL)
+	{
+		StepRow row = step_row(step);
+
+		tuplestore_putvalues(result->setResult, result->setDesc, row.values, row.nulls);
+		reset_scratch(scratch);
+	}
+	replay_end(replay);
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(context);
+	return (Datum) 0;
+}
+
+/* Elsewhere it returns a row a call, so that in a select list it streams. */
 Datum
 cod3_replay_0_2(PG_FUNCTION_ARGS)
 {
+	const ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
 	FuncCallContext *call;
 	ExprContext *query;
 	const ReplayStep *step;
 
+	if (result != NULL && IsA(result, ReturnSetInfo) &&
+		(result->allowedModes & SFRM_Materialize_Preferred) != 0)
+		return replay_into_store(fcinfo);
+
 	call = SRF_IS_FIRSTCALL() ? SRF_FIRSTCALL_INIT() : SRF_PERCALL_SETUP();
-	query = ((ReturnSetInfo *) fcinfo->resultinfo)->econtext;
+	query = result->econtext;
 	if (call->user_fctx == NULL)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(call->multi_call_memory_ctx);
@@ -176,7 +214,12 @@ cod3_replay_0_2(PG_FUNCTION_ARGS)
 
 	step = replay_next(call->user_fctx);
 	if (step != NULL)
-		SRF_RETURN_NEXT(call, step_row(call->tuple_desc, step));
+	{
+		StepRow row = step_row(step);
+
+		SRF_RETURN_NEXT(
+			call, HeapTupleGetDatum(heap_form_tuple(call->tuple_desc, row.values, row.nulls)));
+	}
 	UnregisterExprContextCallback(query, abandon_replay, PointerGetDatum(call->user_fctx));
 	replay_end(call->user_fctx);
 	SRF_RETURN_DONE(call);

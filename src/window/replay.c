@@ -12,6 +12,7 @@
 #include "compat.h"
 
 #include "catalog/pg_type.h"
+#include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/json.h"
 #include "utils/jsonb.h"
@@ -22,6 +23,7 @@
 #include "rows/scan.h"
 #include "window/range.h"
 #include "window/replay.h"
+#include "window/stored_order.h"
 
 /* Each fetch has a price, so they grow from the first of these sizes to the second. */
 #define MIN_FETCH 64
@@ -137,7 +139,7 @@ describe_changes(Replay *replay, ReplayStep *step)
 		step->details = finish_details(&changes, replay->steps_context);
 }
 
-static char *
+static text *
 label_text(Replay *replay)
 {
 	JsonbValue scalar;
@@ -145,8 +147,8 @@ label_text(Replay *replay)
 	if (replay->label_type->atttypid == JSONBOID &&
 		JsonbExtractScalar(&DatumGetJsonbP(replay->label)->root, &scalar) &&
 		scalar.type == jbvString)
-		return pnstrdup(scalar.val.string.val, scalar.val.string.len);
-	return OutputFunctionCall(&replay->label_output, replay->label);
+		return cstring_to_text_with_len(scalar.val.string.val, scalar.val.string.len);
+	return cstring_to_text(OutputFunctionCall(&replay->label_output, replay->label));
 }
 
 static void
@@ -164,10 +166,11 @@ expire_rows(Replay *replay)
 static void
 finish_step(Replay *replay)
 {
-	ReplayStep *step = MemoryContextAllocZero(replay->steps_context, sizeof(ReplayStep));
+	ReplayStep *step = MemoryContextAlloc(replay->steps_context, sizeof(ReplayStep));
 	MemoryContext caller;
 	EngineStats stats;
 
+	*step = (ReplayStep){.number = ++replay->nsteps};
 	expire_rows(replay);
 	discovery_close_batch(replay->discovery);
 	if (!discovery_settle(replay->discovery))
@@ -176,7 +179,6 @@ finish_step(Replay *replay)
 
 	stats = engine_stats(replay->discovery->engine);
 	caller = MemoryContextSwitchTo(replay->steps_context);
-	step->number = ++replay->nsteps;
 	step->up_to = label_text(replay);
 	step->rows = stats.rows;
 	step->fds = (int64) stats.dependencies;
@@ -213,8 +215,11 @@ accept_row(void *arg, Row *row, int64 copies)
 	Replay *replay = arg;
 	const WindowSpec *spec = replay->spec;
 	Datum key = window_key(spec, row->values[spec->position]);
+	int order = replay->nkeys > 0 ? key_order_compare(&replay->order, replay->key, key) : -1;
 
-	if (replay->nkeys == 0 || key_order_compare(&replay->order, replay->key, key) != 0)
+	if (order > 0)
+		elog(ERROR, "rows to be replayed came out of order");
+	if (order < 0)
 	{
 		if (replay->pending_rows >= replay->options.step_rows)
 			finish_step(replay);
@@ -240,6 +245,8 @@ replay_begin(Budget *budget, const Scope *scope, const ReplayOptions *options)
 	const WindowSpec *spec = scope->window;
 	Replay *replay = palloc0(sizeof(Replay));
 	Bound floor = spec->options.has_size ? time_bound(LOWEST_TIME) : (Bound){BELOW_ALL};
+	ScanRequest request = {budget, .condition = range_condition(spec, floor, (Bound){ABOVE_ALL}),
+						   .order = &(ScanOrder){spec->position}};
 	Oid output;
 	bool is_varlena;
 
@@ -261,11 +268,9 @@ replay_begin(Budget *budget, const Scope *scope, const ReplayOptions *options)
 
 	replay->discovery = discovery_create(budget, scope, &options->discovery);
 	replay->previous = answer_create(NIL);
-	replay->scan = scan_open(
-		scope,
-		&(ScanRequest){budget, .condition = range_condition(spec, floor, (Bound){ABOVE_ALL}),
-					   .order = &(ScanOrder){spec->position}},
-		(RowSink){accept_row, replay});
+	if (can_skip_sorting(scope, &request))
+		request.order = NULL;
+	replay->scan = scan_open(scope, &request, (RowSink){accept_row, replay});
 	MemoryContextSwitchTo(caller);
 	return replay;
 }

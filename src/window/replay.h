@@ -19,7 +19,7 @@ typedef struct ReplayOptions
 typedef struct ReplayStep
 {
 	int64 number;
-	char *up_to;
+	text *up_to;
 	int64 rows;
 	int64 fds;
 	int64 gained;

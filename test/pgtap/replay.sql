@@ -1,7 +1,7 @@
 -- A replay equals brute force after every step.
 \ir helpers/oracle.sql
 \ir helpers/errors.sql
-SELECT plan(19);
+SELECT plan(23);
 SELECT setseed(0.5) \gset
 
 CREATE TABLE t AS
@@ -101,6 +101,19 @@ SELECT (cod3_replay('long', 'n')).step LIMIT 1 \gset
 SELECT cmp_ok(seq_tup_read + idx_tup_fetch, '<', 1000::bigint, 'the first step comes before the last row is read')
 FROM pg_stat_xact_user_tables WHERE relname = 'long';
 COMMIT;
+
+CREATE TABLE appended AS SELECT n / 2 AS n, to_char(n / 2, 'FM00000') AS name, n % 3 AS a FROM generate_series(0, 5999) AS n;
+SET work_mem = '64kB';
+SET temp_file_limit = 0;
+SELECT is(count(*), 3000::bigint, 'rows that are stored in the order of ' || key || ' are not sorted')
+FROM unnest('{n,name}'::text[]) AS key, LATERAL (SELECT cod3_replay('appended', key, window_rows => 10)) AS steps GROUP BY key;
+INSERT INTO appended VALUES (2998, '02998', 0);
+SELECT throws_ok($$SELECT count(*) FROM (SELECT cod3_replay('appended', 'n', window_rows => 10)) AS steps$$, '53400', NULL,
+                 'but one late row calls for it');
+RESET temp_file_limit;
+RESET work_mem;
+SELECT is(array_agg(rows), '{10,11,11}', 'and is replayed in its place')
+FROM cod3_replay('appended', 'name', window_rows => 10) WHERE step > 2997;
 
 SET cod3.max_memory = '2MB';
 SELECT is(count(*), 60000::bigint, 'memory follows the window') FROM cod3_replay('long', 'n', window_rows => 100);
