@@ -17,6 +17,7 @@
 #include "compat.h"
 
 #include "access/relation.h"
+#include "catalog/pg_proc.h"
 #include "commands/defrem.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
