@@ -43,7 +43,7 @@ cluster_tally_start(ClusterTally *tally, const Clusters *clusters, int field)
 	static const Clusters none = {0};
 	ClusterPieces *pieces = pieces_of(tally);
 
-	tally->start = tally->size = tally->next_cluster = 0;
+	tally->start = tally->size = tally->next_cluster = tally->fetched = 0;
 	tally->clusters = pieces != NULL ? &none : clusters;
 	tally->field = field;
 	if (pieces != NULL)
@@ -155,6 +155,8 @@ cluster_tally_next(ClusterTally *tally)
 	if (tally->next_cluster == clusters->count)
 		return false;
 	tally->size = clusters->ends[tally->next_cluster++] - tally->start;
+	clusters_prefetch(clusters, tally->splitter->columns->codes[tally->field],
+					  tally->start + tally->size, &tally->fetched);
 	take_counts(
 		tally, tally->splitter,
 		splitter_tally(tally->splitter, clusters->rows + tally->start, tally->size, tally->field));

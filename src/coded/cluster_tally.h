@@ -32,6 +32,7 @@ typedef struct ClusterTally
 	Splitter *splitter;
 	const Clusters *clusters; /* those in memory, which may be a piece */
 	Size next_cluster;
+	Size fetched;
 	int field;
 } ClusterTally;
 

@@ -183,12 +183,16 @@ split_clusters(bool gathered, Splitter *splitter, const Clusters *source, size_t
 {
 	Code unequal = splitter_unequal_code(splitter);
 	const uint32_t *end = source->ends;
+	size_t fetched = 0;
 
 	ENGINE_ASSERT(result != source && result->nrows == 0 && result->rows_capacity >= nrows + 2);
 	for (size_t start = 0; start < nrows; start = *end++)
 	{
 		CodedRows cluster = {source->rows + start, gathered ? codes + start : codes,
 							 (gathered ? *end : LESSER(*end, nrows)) - start, false};
+
+		if (!gathered)
+			clusters_prefetch(source, codes, *end, &fetched);
 
 		/* Pairs are the commonest clusters by far. */
 		if (cluster.count == 2)

@@ -12,6 +12,8 @@ typedef uint32_t RowId;
 #define MAX_ROWS (UINT32_MAX - 1)
 #define ALL_ROWS SIZE_MAX
 
+#define PREFETCH_ROWS 32
+
 /* Rows, duplicates included, stored a field at a time. */
 typedef struct Columns
 {
@@ -87,6 +89,23 @@ extern size_t clusters_count_repeats(Splitter *splitter, const Clusters *cluster
 extern uint64_t clusters_count_pairs(Splitter *splitter, const Clusters *clusters, int field);
 extern size_t clusters_keep_conflicts(Splitter *splitter, Clusters *clusters, int rhs);
 extern void clusters_free(Splitter *splitter, Clusters *clusters);
+
+/*
+ * A loop over one small cluster ends in a mispredicted branch, so it waits for its cache misses
+ * alone.  Called before each, with the place where it ends, this asks for the codes of later rows.
+ * "fetched" starts at 0.
+ */
+static inline void
+clusters_prefetch(const Clusters *clusters, const Code *codes, size_t end, size_t *fetched)
+{
+	size_t start = GREATER(*fetched, end);
+
+	if (start >= end + PREFETCH_ROWS || start + PREFETCH_ROWS > clusters->nrows)
+		return;
+	for (int i = 0; i < PREFETCH_ROWS; i++)
+		__builtin_prefetch(&codes[clusters->rows[start + i]]);
+	*fetched = start + PREFETCH_ROWS;
+}
 
 /* The one code that equals nothing, not even itself; or else one that never occurs. */
 static inline Code
