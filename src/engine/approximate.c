@@ -348,14 +348,12 @@ visit(RefuterSearch *search, int depth, Sides sides)
 {
 	const ApproximateSearch *request = search->request;
 	int words = search->words;
-	FieldSet branches;
-	FieldSet allowed;
+	FieldSet branches = {0};
+	FieldSet allowed = {0};
 
 	sides = find_branches(search, depth, sides);
 	if (sides == 0 || depth == request->max_lhs)
 		return;
-	set_clear(words, branches);
-	set_clear(words, allowed);
 	foreach_side(side, sides)
 	{
 		set_union(words, branches, branches, search->states[depth][side].branches);
