@@ -407,15 +407,17 @@ engine_settle(Engine *engine)
 }
 
 /*
- * Takes the place of the first settling of an exact engine, for a caller that wants one answer by
- * left side.  That is a sorted grouped list.  Afterwards the engine takes no more changes.
+ * Takes the place of the first settling, or the last engine_search, of an exact engine, for a
+ * caller that wants one answer by left side.  That is a sorted grouped list.  Afterwards the engine
+ * takes no more changes.
  */
 EngineStatus
 engine_settle_grouped(Engine *engine, const SetList **answer)
 {
 	PositiveCover *positive = &engine->positive;
 
-	ENGINE_ASSERT(!is_approximate(engine) && engine->searches == 0 && engine->graph.nnegative == 0);
+	ENGINE_ASSERT(!is_approximate(engine) && engine->graph.nnegative == 0);
+	positive->max_count = engine->options.max_results;
 	unlink_empty_paths(engine);
 	graph_link_all(&engine->graph);
 	search_all(&engine->negative, positive, 0, engine->team, &engine->progress);
@@ -530,6 +532,7 @@ engine_stats(const Engine *engine)
 	const PositiveCover *positive = &engine->positive;
 	EngineStats stats = {
 		.rows = engine->graph.nrows,
+		.distinct_rows = engine->graph.npaths - engine->graph.nempty,
 		.keys = positive->rhs[positive->nrhs - 1].lhs.count,
 		.searches = engine->searches,
 		.progress = LESSER(engine->progress, 1),

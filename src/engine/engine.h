@@ -47,6 +47,7 @@ typedef enum EngineStatus
 typedef struct EngineStats
 {
 	int64_t rows;
+	size_t distinct_rows;
 	size_t dependencies;
 	size_t keys;
 	uint64_t cases[NUM_CASES];

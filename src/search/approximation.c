@@ -92,7 +92,8 @@ approximations_find(Budget *budget, RowFile *rows, const DiscoveryOptions *optio
 	splitter_init_any(&splitter,
 					  &(SplitterUse){pager, &collector.runtime, &columns, options->distinct_nulls,
 									 Min(options->max_lhs, columns.nfields) + OTHER_LEVELS});
-	search_approximately_with(&collector.runtime, &search, parallel_search_team(budget, true));
+	search_approximately_with(&collector.runtime, &search,
+							  parallel_search_team(budget, SEARCH_APPROXIMATE));
 	budget_release(pager->budget);
 	if (found->count > 1)
 		qsort_interruptible(found->items, found->count, sizeof(Approximation),

@@ -2,15 +2,21 @@
  * file_discovery.c
  *	  Finds the dependencies and keys of a source's rows, however many there are.
  *
- * The rows are scanned once, into a coded file.  If the engine is sure to have room for them and
- * for its search, it gets them all.  Otherwise it gets a sample, and what it finds is verified
- * against the file; see witness_loop.c and file_verifier.c.
+ * The rows are scanned once, into a coded file, and then take the first of three routes that
+ *serves:
+ *
+ * 1. Many narrow rows are packed in memory, and the engine gets a sample of them and the agree sets
+ *    that this lacks; see engine/sampled_search.c.
+ * 2. If the engine is sure to have room for all rows and for its search, it gets them all.
+ * 3. It gets a sample, and what it finds is verified against the file; see witness_loop.c and
+ *    file_verifier.c.
  */
 #include "compat.h"
 
 #include "coded/coded_file.h"
 #include "coded/packed_codes.h"
 #include "coded/row_batch.h"
+#include "engine/sampled_search.h"
 #include "rows/engine_host.h"
 #include "search/approximation.h"
 #include "search/file_discovery.h"
@@ -32,6 +38,9 @@
  */
 #define LEVEL_CODE_SIZE 6
 #define SPLITTER_CODE_SIZE 8
+
+/* A candidate of the sieve, in the engine's lists and as about two nodes of the plan. */
+#define CANDIDATE_SIZE (32 + 2 * sizeof(SieveNode))
 
 /*
  * The most memory that the engine takes for a row: its path and slot, the search's narrow copy of
@@ -57,11 +66,11 @@ bound_distinct_rows(const RowFile *rows)
 	return Min(bound, (uint64) rows->nrows);
 }
 
-/* A quarter is left for the answer and the agree sets. */
-static bool
-fits_engine(const Budget *budget, const RowFile *rows, int max_lhs)
+/* The most that the engine takes for so many of the rows, without the answer and the agree sets. */
+static uint64
+engine_size(const RowFile *rows, size_t count, int max_lhs)
 {
-	uint64 size = (uint64) bound_distinct_rows(rows) * engine_row_size(rows, max_lhs);
+	uint64 size = (uint64) count * engine_row_size(rows, max_lhs);
 	uint64 greatest = 0;
 
 	for (int field = 0; field < rows->nfields; field++)
@@ -69,7 +78,21 @@ fits_engine(const Budget *budget, const RowFile *rows, int max_lhs)
 		size += (uint64) row_file_max_code(rows, field) * LEVEL_CODE_SIZE;
 		greatest = Max(greatest, row_file_max_code(rows, field));
 	}
-	return size + greatest * SPLITTER_CODE_SIZE <= budget_left(budget) / 4 * 3;
+	return size + greatest * SPLITTER_CODE_SIZE;
+}
+
+/* A quarter is left for the answer and the agree sets. */
+static bool
+fits_engine(const Budget *budget, const RowFile *rows, int max_lhs)
+{
+	return engine_size(rows, bound_distinct_rows(rows), max_lhs) <= budget_left(budget) / 4 * 3;
+}
+
+static RowBatch *
+create_read_batch(RowFile *rows)
+{
+	return row_batch_create(rows->budget, rows->nfields, NULL, false,
+							CODES_PER_READ / (rows->nfields + 1) + 16);
 }
 
 static void
@@ -96,16 +119,22 @@ insert_rows(Engine *engine, Code *const *columns, RowId nrows)
 	}
 }
 
-static void
-insert_all(Engine *engine, RowFile *rows)
+static bool
+insert_all_if_they_fit(Budget *budget, Engine *engine, RowFile *rows, int max_lhs)
 {
-	RowBatch *batch = row_batch_create(rows->budget, rows->nfields, NULL, false,
-									   CODES_PER_READ / (rows->nfields + 1) + 16);
 	RowCursor cursor = row_file_start(rows);
+	RowBatch *batch;
 
+	if (!fits_engine(budget, rows, max_lhs))
+		row_file_leave_memory(rows);
+	if (!fits_engine(budget, rows, max_lhs))
+		return false;
+	engine_reserve(engine, bound_distinct_rows(rows));
+	batch = create_read_batch(rows);
 	for (; row_batch_fill(batch, &cursor); batch->nrows = 0)
 		insert_rows(engine, batch->codes, batch->nrows);
 	row_batch_free(batch);
+	return true;
 }
 
 static void
@@ -127,29 +156,84 @@ verify_in_file(void *arg, Candidates *candidates)
 	return true;
 }
 
-/* If it may, and has all rows, the engine sets *grouped and keeps no other answer. */
+static bool
+fits_sieve(const Budget *budget, const RowFile *rows, const RowLayout *layout,
+		   const SamplingTerms *terms, int max_lhs)
+{
+	uint64 size = engine_size(rows, 2 * (size_t) terms->sample_rows, max_lhs) +
+				  layout_size(layout, rows->nrows) +
+				  sieve_size(layout, rows->nrows, Min(rows->nfields, max_lhs), terms->limits) +
+				  terms->max_candidates * CANDIDATE_SIZE;
+
+	return size <= budget_left(budget) / 4 * 3;
+}
+
+static void
+pack_rows(Budget *budget, RowFile *rows, PackedRows *packed)
+{
+	RowBatch *batch = create_read_batch(rows);
+	RowCursor cursor = row_file_start(rows);
+
+	packed->bytes = budget_resize(budget, NULL, layout_size(&packed->layout, rows->nrows));
+	for (; row_batch_fill(batch, &cursor); batch->nrows = 0)
+		packed_rows_append(packed, batch->codes, batch->nrows);
+	row_batch_free(batch);
+}
+
+/* Returns an engine that refutes all that the rows do, or NULL if this is not the way for them. */
+static Engine *
+learn_from_sample(Budget *budget, RowFile *rows, const DiscoveryOptions *options)
+{
+	PackedRows packed = {{.distinct_nulls = options->distinct_nulls}};
+	SamplingTerms terms = sampling_terms(rows->nrows);
+	Budget *own;
+	Budget *scratch;
+	EngineHost host;
+	Engine *engine;
+	bool has_learnt;
+
+	if (!sampling_pays(rows->nrows) || bound_distinct_rows(rows) < (size_t) rows->nrows / 2)
+		return NULL;
+	for (int field = 0; field < rows->nfields; field++)
+		if (!layout_add_field(&packed.layout, row_file_max_code(rows, field)))
+			return NULL;
+	if (!fits_sieve(budget, rows, &packed.layout, &terms, options->max_lhs))
+		return NULL;
+
+	own = budget_within(budget);
+	scratch = budget_within(own);
+	host = budget_engine_host(scratch);
+	engine = discovery_create_engine(own, rows->nfields, options);
+	pack_rows(scratch, rows, &packed);
+	has_learnt =
+		sampled_search(engine, &host, &packed, &terms, parallel_search_team(scratch, SEARCH_SIEVE));
+	ereport(DEBUG1, errmsg_internal("the sieve %s", has_learnt ? "finished" : "gave up"));
+	budget_release(has_learnt ? scratch : own);
+	return has_learnt ? engine : NULL;
+}
+
+/* If it may, and needs no verifier, the engine sets *grouped and keeps no other answer. */
 static Engine *
 discover_exactly(Budget *budget, RowFile *rows, const DiscoveryOptions *options,
 				 const SetList **grouped)
 {
-	Engine *engine = discovery_create_engine(budget, rows->nfields, options);
+	Engine *engine = learn_from_sample(budget, rows, options);
+	bool has_learnt = engine != NULL;
+	EngineStatus status;
 
-	engine_set_team(engine, parallel_search_team(budget, false));
-	if (!fits_engine(budget, rows, options->max_lhs))
-		row_file_leave_memory(rows);
-	if (fits_engine(budget, rows, options->max_lhs))
-	{
-		engine_reserve(engine, bound_distinct_rows(rows));
-		insert_all(engine, rows);
-		if ((options->grouped ? engine_settle_grouped(engine, grouped) : engine_settle(engine)) ==
-			ENGINE_TOO_MANY_RESULTS)
-			budget_too_many_results(budget);
-	}
-	else
+	if (!has_learnt)
+		engine = discovery_create_engine(budget, rows->nfields, options);
+	engine_set_team(engine, parallel_search_team(budget, SEARCH_EXACT));
+	if (!has_learnt && !insert_all_if_they_fit(budget, engine, rows, options->max_lhs))
 	{
 		insert_sample(engine, rows, options->max_lhs);
 		witness_loop(budget, engine, verify_in_file, rows);
+		return engine;
 	}
+	status = options->grouped ? engine_settle_grouped(engine, grouped)
+							  : engine_search(engine, budget->max_results);
+	if (status == ENGINE_TOO_MANY_RESULTS)
+		budget_too_many_results(budget);
 	return engine;
 }
 

@@ -19,6 +19,7 @@
 
 #include "engine/shared_approximate.h"
 #include "engine/shared_search.h"
+#include "engine/shared_sieve.h"
 #include "rows/engine_host.h"
 #include "search/parallel_search.h"
 #include "support/parallel_job.h"
@@ -193,14 +194,17 @@ member_create(Budget *budget)
 
 /* The team lasts as long as the budget, and reports the searches' progress too. */
 const Team *
-parallel_search_team(Budget *budget, bool approximate)
+parallel_search_team(Budget *budget, SearchKind kind)
 {
+	static const char *const entries[] = {[SEARCH_EXACT] = "cod3_search_worker",
+										  [SEARCH_APPROXIMATE] = "cod3_approximate_worker",
+										  [SEARCH_SIEVE] = "cod3_sieve_worker"};
 	TeamMember *leader = member_create(budget);
 
-	/* An approximate search follows at once, and may have no reason to recruit. */
-	if (approximate)
+	/* The other kinds follow at once, and may have no reason to recruit. */
+	if (kind != SEARCH_EXACT)
 		progress_phase("searching", PROGRESS_STEPS);
-	leader->entry = approximate ? "cod3_approximate_worker" : "cod3_search_worker";
+	leader->entry = entries[kind];
 	return &leader->team;
 }
 
@@ -231,5 +235,12 @@ help_approximately(ParallelJob *job)
 	serve(job, approximate_help);
 }
 
+static void
+help_to_sieve(ParallelJob *job)
+{
+	serve(job, sieve_help);
+}
+
 PARALLEL_ENTRY(cod3_search_worker, help_exactly);
 PARALLEL_ENTRY(cod3_approximate_worker, help_approximately);
+PARALLEL_ENTRY(cod3_sieve_worker, help_to_sieve);

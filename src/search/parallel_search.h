@@ -8,6 +8,13 @@
 #include "engine/team.h"
 #include "support/budget.h"
 
-extern const Team *parallel_search_team(Budget *budget, bool approximate);
+typedef enum SearchKind
+{
+	SEARCH_EXACT,
+	SEARCH_APPROXIMATE,
+	SEARCH_SIEVE
+} SearchKind;
+
+extern const Team *parallel_search_team(Budget *budget, SearchKind kind);
 
 #endif

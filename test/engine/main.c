@@ -33,6 +33,7 @@ main(void)
 	run_examples();
 	run_properties(setting("COD3_SEED"), (int) setting("COD3_SCALE"));
 	run_approximations(setting("COD3_SEED"), (int) setting("COD3_SCALE"));
+	run_sieving(setting("COD3_SEED"), (int) setting("COD3_SCALE"));
 	run_splitting(setting("COD3_SEED"), (int) setting("COD3_SCALE"));
 	printf("1..%d\n", ntests);
 	return nfailed > 0;

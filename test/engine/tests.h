@@ -13,6 +13,7 @@ extern void report(bool passed, const char *name);
 extern void run_examples(void);
 extern void run_properties(uint64_t seed, int scale);
 extern void run_approximations(uint64_t seed, int scale);
+extern void run_sieving(uint64_t seed, int scale);
 extern void run_splitting(uint64_t seed, int scale);
 
 #endif
