@@ -97,6 +97,15 @@ accept_codes(void *arg, const Code *row)
 }
 
 static void
+accept_columns(void *arg, Code **columns, int nrows)
+{
+	CodedFile *file = arg;
+
+	value_spill_shift_columns(file->spill, columns, nrows);
+	row_file_append_columns(file->rows, columns, nrows);
+}
+
+static void
 make_room(void *arg)
 {
 	coded_file_make_room(arg);
@@ -121,7 +130,7 @@ coded_file_read(Source *source, double min_support, bool keep_values)
 		support_spool_drain(spool, coded_file_sink(file));
 	else
 		source_scan_codes(source, coded_file_sink(file),
-						  &(CodeSink){encoder, accept_codes, make_room, file});
+						  &(CodeSink){encoder, accept_codes, accept_columns, make_room, file});
 	coded_file_finish(file);
 	return file;
 }

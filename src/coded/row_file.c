@@ -169,13 +169,15 @@ row_file_widen(RowFile *file, int nfields)
 }
 
 static inline void
-count_row(RowFile *file)
+count_rows(RowFile *file, RowId count)
 {
-	if (unlikely(++file->nrows > MAX_ROWS))
+	file->nrows += count;
+	file->store->npending += count;
+	if (unlikely(file->nrows > MAX_ROWS))
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("cannot analyze more than %u rows", MAX_ROWS),
 				errhint("Analyze one partition at a time, or a part of the rows."));
-	if (++file->store->npending == file->store->capacity)
+	if (file->store->npending == file->store->capacity)
 		write_block(file->store);
 }
 
@@ -189,7 +191,7 @@ row_file_append(RowFile *file, const Code *row)
 
 	for (Code *to = store->pending + store->npending; row < end; to += stride)
 		*to = *row++;
-	count_row(file);
+	count_rows(file, 1);
 }
 
 /* The same for a row of some columns.  One that is missing stands for NULLs. */
@@ -202,7 +204,23 @@ row_file_append_from(RowFile *file, Code *const *columns, RowId row)
 
 	for (Code *to = store->pending + store->npending; columns < end; to += stride, columns++)
 		*to = *columns != NULL ? (*columns)[row] : NULL_CODE;
-	count_row(file);
+	count_rows(file, 1);
+}
+
+/* The same for all rows of some columns. */
+void
+row_file_append_columns(RowFile *file, Code *const *columns, RowId nrows)
+{
+	const RowStore *store = file->store;
+
+	for (RowId done = 0, count; done < nrows; done += count)
+	{
+		count = Min(nrows - done, store->capacity - store->npending);
+		for (int i = 0; i < store->ncolumns; i++)
+			memcpy(pending_codes(store, i) + store->npending, columns[i] + done,
+				   count * sizeof(Code));
+		count_rows(file, count);
+	}
 }
 
 /* Lets row_file_recode change a field of the rows from here on, and returns this place. */

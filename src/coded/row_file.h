@@ -37,6 +37,7 @@ extern RowFile *row_file_create_beside(const RowFile *other);
 extern void row_file_widen(RowFile *file, int nfields);
 extern void row_file_append(RowFile *file, const Code *row);
 extern void row_file_append_from(RowFile *file, Code *const *columns, RowId row);
+extern void row_file_append_columns(RowFile *file, Code *const *columns, RowId nrows);
 extern RowCursor row_file_allow_recoding(RowFile *file, int field);
 extern bool row_file_leave_memory(RowFile *file);
 extern void row_file_finish(RowFile *file);

@@ -232,6 +232,19 @@ value_spill_shift(ValueSpill *spill, const Code *row)
 	return spill->row;
 }
 
+/* The same for rows by field, in place. */
+void
+value_spill_shift_columns(ValueSpill *spill, Code **columns, int nrows)
+{
+	for (int field = 0; field < spill->nfields; field++)
+	{
+		Code base = spill->fields[field].current.base;
+
+		for (int row = 0; base > 0 && row < nrows; row++)
+			columns[field][row] += columns[field][row] != NULL_CODE ? base : 0;
+	}
+}
+
 static Generation *
 generation_of(const SpilledField *field, Code code)
 {

@@ -17,6 +17,7 @@ extern ValueSpill *value_spill_create(Budget *budget, Encoder *encoder, RowFile 
 									  bool keep_values);
 extern void value_spill_make_room(ValueSpill *spill);
 extern const Code *value_spill_shift(ValueSpill *spill, const Code *row);
+extern void value_spill_shift_columns(ValueSpill *spill, Code **columns, int nrows);
 extern void value_spill_finish(ValueSpill *spill);
 extern void value_spill_arrange(ValueSpill *spill, int nfields, const int *sources);
 

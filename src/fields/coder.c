@@ -157,8 +157,8 @@ coder_expect_value(Coder *coder, const Value *value)
 	if (images_are_words(method))
 		dictionary_expect_word(coder->dictionary, datum_word(&coder->equality, value->datum));
 	else if (method == EQUAL_NUMERIC)
-		dictionary_expect_image(coder->dictionary,
-								numeric_image_hash(varlena_image(DatumGetPointer(value->datum))));
+		dictionary_expect_image(coder->dictionary, numeric_image_lookup_hash(varlena_image(
+													   DatumGetPointer(value->datum))));
 	else if (method != EQUAL_BYTES && method != EQUAL_PADDED)
 		return false;
 	else if (value->kind == VALUE_UUID)
@@ -200,7 +200,65 @@ coder_code_datum(Coder *coder, Datum value)
 	if (equality->method != EQUAL_NUMERIC)
 		return code_any_datum(coder, value);
 	image = datum_contents(equality, value);
-	return dictionary_code_image(coder->dictionary, image, numeric_image_hash(image));
+	return dictionary_code_image(coder->dictionary, image, numeric_image_lookup_hash(image));
+}
+
+static void
+code_datums(Coder *coder, const Datum *values, int count, Code *codes)
+{
+	Equality equality = coder->equality;
+	uint64 words[MAX_RUN_LENGTH];
+	Image images[MAX_RUN_LENGTH];
+	uint32 hashes[MAX_RUN_LENGTH];
+	bool is_numeric = equality.method == EQUAL_NUMERIC;
+
+	if (images_are_words(equality.method))
+	{
+		for (int i = 0; i < count; i++)
+			words[i] = datum_word(&equality, values[i]);
+		dictionary_code_words(coder->dictionary, words, count, codes);
+	}
+	else if (equality.method == EQUAL_BYTES || equality.method == EQUAL_PADDED || is_numeric)
+	{
+		for (int i = 0; i < count; i++)
+			images[i] = datum_contents(&equality, values[i]);
+		for (int i = 0; is_numeric && i < count; i++)
+			hashes[i] = numeric_image_lookup_hash(images[i]);
+		dictionary_code_images(coder->dictionary, images, is_numeric ? hashes : NULL, count, codes);
+	}
+	else
+		for (int i = 0; i < count; i++)
+			codes[i] = code_any_datum(coder, values[i]);
+}
+
+void
+coder_code_run(Coder *coder, DatumRun run, int count, Code *codes)
+{
+	Datum present[MAX_RUN_LENGTH];
+	Code found[MAX_RUN_LENGTH + 1];
+	int npresent = 0;
+
+	Assert(!codes_json(coder) && count <= MAX_RUN_LENGTH);
+	if (memchr(run.nulls, true, count) == NULL)
+	{
+		code_datums(coder, run.values, count, codes);
+		return;
+	}
+	for (int i = 0; i < count; i++)
+	{
+		present[npresent] = run.values[i];
+		npresent += !run.nulls[i];
+	}
+	found[0] = NULL_CODE;
+	if (npresent > 0)
+		code_datums(coder, present, npresent, found + 1);
+	for (int i = 0, last = 0; i < count; i++)
+	{
+		int is_present = !run.nulls[i];
+
+		last += is_present;
+		codes[i] = found[(Size) last * is_present];
+	}
 }
 
 static inline Code

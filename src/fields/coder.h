@@ -17,6 +17,13 @@
 
 typedef struct Coder Coder;
 
+/* Values of a column, none of them toasted.  RUN_SLACK bytes past the end of each are readable. */
+typedef struct DatumRun
+{
+	Datum *values;
+	bool *nulls;
+} DatumRun;
+
 extern Coder *coder_for_type(Budget *budget, Oid type, Oid collation);
 extern Coder *coder_for_json(Budget *budget);
 extern Coder *coder_like(Budget *budget, const Coder *model);
@@ -33,6 +40,9 @@ extern Code coder_code_datum(Coder *coder, Datum value);
 extern Code coder_code_json(Coder *coder, const JsonbValue *value);
 extern Code coder_code_image(Coder *coder, ValueImage value);
 extern Code coder_code_once(Coder *coder, uint64 holder, Datum datum, const JsonbValue *json);
+
+/* For up to MAX_RUN_LENGTH values, some of which may be NULL.  It may leak likewise. */
+extern void coder_code_run(Coder *coder, DatumRun run, int count, Code *codes);
 
 /* None of these three takes NULL_CODE, and the first needs a transaction. */
 extern char *coder_text(const Coder *coder, Code code, bool *is_json);

@@ -216,16 +216,15 @@ dictionary_bytes(const Dictionary *dictionary)
 		   (dictionary->tree != NULL ? code_tree_bytes(dictionary->tree) : 0);
 }
 
+/* Finds the probe's slot, or else adds one, whose code the caller must set. */
 static inline Slot *
-add_slot(Dictionary *dictionary, uint32 hash)
+enter_slot(Dictionary *dictionary, uint32 hash, bool *found)
 {
-	bool found;
-
 	/* Lookups far outnumber inserts, and are quickest in a sparse table while it is small. */
 	if (dictionary->slots->size < 65536 &&
 		(uint64) dictionary->slots->members * 3 > dictionary->slots->size)
 		slots_grow(dictionary->slots, dictionary->slots->size * 2);
-	return slots_insert_hash(dictionary->slots, PROBE, hash, &found);
+	return slots_insert_hash(dictionary->slots, PROBE, hash, found);
 }
 
 static bool
@@ -246,26 +245,63 @@ look_up_in_pages(Dictionary *dictionary, uint32 hash, bool add)
 	return paged_values_add(dictionary->pages, dictionary_stored(dictionary, PROBE), hash);
 }
 
-static pg_noinline Code
-add_hashed_probe(Dictionary *dictionary, uint32 hash)
+static Code
+find_hashed_probe(Dictionary *dictionary, uint32 hash)
 {
 	Slot *slot;
 
+	if (unlikely(dictionary->pages != NULL))
+		return look_up_in_pages(dictionary, hash, false);
+	slot = slots_lookup_hash(dictionary->slots, PROBE, hash);
+	return slot != NULL ? slot->code : NULL_CODE;
+}
+
+static pg_noinline Code
+enter_hashed_probe(Dictionary *dictionary, uint32 hash)
+{
+	Slot *slot;
+	bool found;
+
 	if (dictionary->is_closed)
-		return NULL_CODE;
+		return find_hashed_probe(dictionary, hash);
 	if (dictionary->pages != NULL)
 		return look_up_in_pages(dictionary, hash, true);
-	slot = add_slot(dictionary, hash);
-	slot->code = cells_store_probe(&dictionary->values);
+	slot = enter_slot(dictionary, hash, &found);
+	if (!found)
+		slot->code = cells_store_probe(&dictionary->values);
 	return slot->code;
+}
+
+/*
+ * Most values lie in their own slot or the next, with identical bytes.  This finds those without a
+ * branch that depends on which, and otherwise returns NULL_CODE.  "cell" is as the probe's would
+ * be.
+ */
+static pg_attribute_always_inline Code
+find_nearby(const Dictionary *dictionary, bool is_word, uint64 cell, Image image, uint32 hash)
+{
+	const Slot *slots = dictionary->slots->data;
+	uint32 mask = dictionary->slots->sizemask;
+	Slot slot = slots[(hash + (slots[hash & mask].hash != hash)) & mask];
+	Image stored;
+
+	if (slot.hash != hash || slot.code == NULL_CODE)
+		return NULL_CODE;
+	if (is_word || image.length <= MAX_INLINE)
+		return dictionary->values.cells[slot.code] == cell ? slot.code : NULL_CODE;
+	stored = cells_image(&dictionary->values, slot.code);
+	return stored.length == image.length && same_bytes(stored.bytes, image.bytes, image.length)
+			   ? slot.code
+			   : NULL_CODE;
 }
 
 static pg_attribute_always_inline Code
 code_hashed_probe(Dictionary *dictionary, uint32 hash)
 {
-	Slot *slot = slots_lookup_hash_internal(dictionary->slots, PROBE, hash);
+	Code code = find_nearby(dictionary, dictionary->kind == DICTIONARY_WORDS,
+							dictionary->values.cells[PROBE], dictionary->values.probe, hash);
 
-	return slot != NULL ? slot->code : add_hashed_probe(dictionary, hash);
+	return code != NULL_CODE ? code : enter_hashed_probe(dictionary, hash);
 }
 
 Code
@@ -286,8 +322,10 @@ dictionary_append_word(Dictionary *dictionary, uint64 word)
 void
 dictionary_index_word(Dictionary *dictionary, Code code)
 {
+	bool found;
+
 	dictionary->values.cells[PROBE] = dictionary->values.cells[code];
-	add_slot(dictionary, hash_word(dictionary->values.cells[code]))->code = code;
+	enter_slot(dictionary, hash_word(dictionary->values.cells[code]), &found)->code = code;
 }
 
 static inline void
@@ -329,14 +367,52 @@ dictionary_expect_image(const Dictionary *dictionary, uint32 hash)
 	expect_hash(dictionary, murmurhash32(hash));
 }
 
-static inline Code
-find_hashed_probe(Dictionary *dictionary, uint32 hash)
+/* A run is hashed first and looked up afterwards, so that its cache misses overlap. */
+void
+dictionary_code_words(Dictionary *dictionary, const uint64 *words, int count, Code *codes)
 {
-	Slot *slot = slots_lookup_hash_internal(dictionary->slots, PROBE, hash);
+	uint32 hashes[MAX_RUN_LENGTH];
 
-	if (unlikely(dictionary->pages != NULL))
-		return look_up_in_pages(dictionary, hash, false);
-	return slot != NULL ? slot->code : NULL_CODE;
+	for (int i = 0; i < count; i++)
+		expect_hash(dictionary, hashes[i] = hash_word(words[i]));
+	for (int i = 0; i < count; i++)
+	{
+		codes[i] = find_nearby(dictionary, true, words[i], (Image){0}, hashes[i]);
+		if (likely(codes[i] != NULL_CODE))
+			continue;
+		dictionary->values.cells[PROBE] = words[i];
+		codes[i] = enter_hashed_probe(dictionary, hashes[i]);
+	}
+}
+
+/* Like dictionary_code_image, or without "hashes" like dictionary_code_bytes.  Not for a sorted
+ * one. */
+void
+dictionary_code_images(Dictionary *dictionary, const Image *images, const uint32 *hashes, int count,
+					   Code *codes)
+{
+	uint64 cells[MAX_RUN_LENGTH];
+	uint32 slot_hashes[MAX_RUN_LENGTH];
+
+	for (int i = 0; i < count; i++)
+	{
+		bool is_short = images[i].length <= MAX_INLINE;
+
+		cells[i] = is_short ? inline_cell_of_word(images[i]) : LONG_PROBE;
+		slot_hashes[i] = hashes != NULL ? murmurhash32(hashes[i])
+						 : is_short		? hash_word(cells[i])
+										: hash_long_image(images[i]);
+		expect_hash(dictionary, slot_hashes[i]);
+	}
+	for (int i = 0; i < count; i++)
+	{
+		codes[i] = find_nearby(dictionary, false, cells[i], images[i], slot_hashes[i]);
+		if (likely(codes[i] != NULL_CODE))
+			continue;
+		dictionary->values.probe = images[i];
+		dictionary->values.cells[PROBE] = cells[i];
+		codes[i] = enter_hashed_probe(dictionary, slot_hashes[i]);
+	}
 }
 
 Code

@@ -39,6 +39,15 @@ extern Code dictionary_code_word(Dictionary *dictionary, uint64 word);
 extern Code dictionary_code_bytes(Dictionary *dictionary, Image image);
 extern Code dictionary_code_image(Dictionary *dictionary, Image image, uint32 hash);
 
+/* The same for a run of values.  RUN_SLACK bytes past the end of each image must be readable. */
+#define MAX_RUN_LENGTH 256
+#define RUN_SLACK 16
+
+extern void dictionary_code_words(Dictionary *dictionary, const uint64 *words, int count,
+								  Code *codes);
+extern void dictionary_code_images(Dictionary *dictionary, const Image *images,
+								   const uint32 *hashes, int count, Code *codes);
+
 /* For moving values to another dictionary, without hashing them again. */
 extern Image dictionary_stored(const Dictionary *dictionary, Code code);
 extern uint32 *dictionary_hashes(const Dictionary *dictionary);

@@ -294,7 +294,7 @@ uint32
 value_image_lookup_hash(Equality *equality, ValueImage value)
 {
 	if (value.method == EQUAL_NUMERIC)
-		return numeric_image_hash(value.image);
+		return numeric_image_lookup_hash(value.image);
 	if (value.method == EQUAL_JSON_CONTAINER)
 		return hash_container((const JsonbContainer *) value.image.bytes);
 	return value.method != EQUAL_BY_SORT ? (uint32) value_image_hash(equality, value) : 0;

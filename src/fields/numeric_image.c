@@ -12,6 +12,7 @@
 #include "utils/float.h"
 
 #include "fields/numeric_image.h"
+#include "fields/value_cells.h"
 
 /*
  * A numeric without its display scale.  The stored form, which pg_upgrade keeps fixed, has no
@@ -23,7 +24,7 @@ typedef struct NumericParts
 	Image digits;
 } NumericParts;
 
-static NumericParts
+static inline NumericParts
 numeric_parts(Image image)
 {
 	uint16 header[2];
@@ -149,7 +150,18 @@ numeric_images_equal(Image a, Image b)
 		   memcmp(left.digits.bytes, right.digits.bytes, left.digits.length) == 0;
 }
 
-/* A quick hash for a hash table, which is the same for equal numbers. */
+/* The same for equal numbers, and as quick as a dictionary's own. */
+uint32
+numeric_image_lookup_hash(Image image)
+{
+	NumericParts parts = numeric_parts(image);
+
+	return parts.sign_and_weight + (parts.digits.length <= MAX_INLINE
+										? hash_word(inline_cell(parts.digits))
+										: hash_long_image(parts.digits));
+}
+
+/* A hash that is the same for equal numbers, made with the server's function. */
 uint32
 numeric_image_hash(Image image)
 {

@@ -14,5 +14,6 @@ extern int64 numeric_image_whole_part(Image image);
 extern double numeric_image_to_double(Image image, bool *is_rounded);
 extern bool numeric_images_equal(Image a, Image b);
 extern uint32 numeric_image_hash(Image image);
+extern uint32 numeric_image_lookup_hash(Image image);
 
 #endif

@@ -23,6 +23,9 @@
 /* While a value is looked up, it goes by the one code that no value has. */
 #define PROBE NULL_CODE
 
+/* The cell of a probe that is too long for it. */
+#define LONG_PROBE (~UINT64CONST(0))
+
 /* Converts between a cell and a number whose top byte is the cell's last. */
 #ifdef WORDS_BIGENDIAN
 #define LITTLE_ENDIAN_64(word) pg_bswap64(word)
@@ -117,11 +120,21 @@ inline_cell(Image image)
 	return LITTLE_ENDIAN_64(packed);
 }
 
+/* The same without a branch, where a whole word can be read. */
+static inline uint64
+inline_cell_of_word(Image image)
+{
+	uint64 word = LITTLE_ENDIAN_64(load_word(image.bytes));
+
+	return LITTLE_ENDIAN_64((word & ((UINT64CONST(1) << image.length * 8) - 1)) |
+							(uint64) image.length << 56);
+}
+
 static inline void
 cells_set_probe(ValueCells *values, Image image)
 {
 	values->probe = image;
-	values->cells[PROBE] = image.length <= MAX_INLINE ? inline_cell(image) : ~UINT64CONST(0);
+	values->cells[PROBE] = image.length <= MAX_INLINE ? inline_cell(image) : LONG_PROBE;
 }
 
 static inline uint32

@@ -17,6 +17,7 @@
 #include "storage/predicate.h"
 
 #include "rows/chunk_scan.h"
+#include "rows/column_reader.h"
 
 /* What lies in a TOAST table is mostly compressed. */
 #define TOAST_WEIGHT 3
@@ -29,19 +30,6 @@ struct ChunkScan
 	int table;		   /* that has the present chunk */
 	ScanState *node;   /* and reads it */
 };
-
-/* The nodes whose rows, one node after another, are the plan's. */
-static int
-top_nodes(QueryDesc *query, PlanState ***nodes)
-{
-	if (!IsA(query->planstate, AppendState))
-	{
-		*nodes = &query->planstate;
-		return 1;
-	}
-	*nodes = ((AppendState *) query->planstate)->appendplans;
-	return ((AppendState *) query->planstate)->as_nplans;
-}
 
 static bool
 workers_can_run(const PlanState *node)
@@ -115,7 +103,7 @@ ChunkMap *
 chunk_map_create(QueryDesc *query)
 {
 	PlanState **nodes;
-	int nnodes = top_nodes(query, &nodes);
+	int nnodes = query_top_nodes(query, &nodes);
 	ChunkMap *map;
 
 	if (query->plannedstmt->subplans != NIL)
@@ -148,7 +136,7 @@ chunk_scan_create(QueryDesc *query, const ChunkMap *map)
 {
 	ChunkScan *scan = palloc(sizeof(ChunkScan));
 	PlanState **nodes;
-	int nnodes = top_nodes(query, &nodes);
+	int nnodes = query_top_nodes(query, &nodes);
 
 	*scan =
 		(ChunkScan){query->estate, map,
@@ -174,8 +162,8 @@ limit_blocks(ScanState *node, BlockNumber first, BlockNumber count)
 	heap_setscanlimits(node->ss_currentScanDesc, first, count);
 }
 
-/* A process must take its chunks in ascending order, but need not finish one. */
-void
+/* A process must take its chunks in ascending order, but need not finish one.  Returns its node. */
+ScanState *
 chunk_scan_seek(ChunkScan *scan, int64 chunk)
 {
 	const ChunkMap *map = scan->map;
@@ -195,6 +183,7 @@ chunk_scan_seek(ChunkScan *scan, int64 chunk)
 		limit_blocks(scan->node, first, Min(table->chunk_blocks, table->nblocks - first));
 		MemoryContextSwitchTo(caller);
 	}
+	return scan->node;
 }
 
 /* Returns the chunk's next row, or NULL at its end. */

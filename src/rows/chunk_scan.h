@@ -34,7 +34,7 @@ extern void chunk_map_divide(ChunkMap *map, double chunk_weight);
 extern Size chunk_map_size(int ntables);
 
 extern ChunkScan *chunk_scan_create(QueryDesc *query, const ChunkMap *map);
-extern void chunk_scan_seek(ChunkScan *scan, int64 chunk);
+extern ScanState *chunk_scan_seek(ChunkScan *scan, int64 chunk);
 extern TupleTableSlot *chunk_scan_next(ChunkScan *scan);
 
 #endif

@@ -14,7 +14,10 @@
 
 #define PREFETCH_DISTANCE 12
 
-/* The rows follow, each as its width and its codes, and then the fields. */
+/*
+ * The rows follow in groups, and then the fields.  A group is one row or a batch, and has its
+ * number of rows, their width, and their codes by field.
+ */
 typedef struct PartHeader
 {
 	int nrows;
@@ -57,19 +60,48 @@ create_writer(Budget *budget, const Scope *scope, TupleDesc descriptor, ScanPart
 	return writer;
 }
 
+/* Returns the place for the group's codes. */
+static inline PartCode *
+add_group(CodeWriter *writer, int nrows)
+{
+	int width = encoder_width(writer->encoder);
+	PartCode *stored;
+
+	if (writer->nrows == 0)
+		part_extend(writer->part, sizeof(PartHeader));
+	writer->nrows += nrows;
+	stored = part_extend(writer->part, (2 + (Size) width * nrows) * sizeof(PartCode));
+	*stored++ = (PartCode) nrows;
+	*stored++ = (PartCode) width;
+	return stored;
+}
+
+static void
+write_batch(void *arg, const ColumnBatch *batch)
+{
+	CodeWriter *writer = arg;
+	Code **codes = encoder_encode_batch(writer->encoder, batch);
+	int nrows = batch->nrows;
+	PartCode *stored = add_group(writer, nrows);
+
+	for (int field = 0; field < encoder_width(writer->encoder); field++)
+	{
+		const Code *column = codes[field];
+
+		for (int row = 0; row < nrows; row++)
+			*stored++ = (PartCode) column[row];
+	}
+}
+
 static void
 write_row(void *arg, Row *row, int64 copies)
 {
 	CodeWriter *writer = arg;
 	const Code *codes = encoder_encode(writer->encoder, row, copies);
 	int width = encoder_width(writer->encoder);
-	PartCode *stored;
+	PartCode *stored = add_group(writer, 1);
 
 	Assert(copies == 1);
-	if (writer->nrows++ == 0)
-		part_extend(writer->part, sizeof(PartHeader));
-	stored = part_extend(writer->part, (width + 1) * sizeof(PartCode));
-	*stored++ = (PartCode) width;
 	for (int field = 0; field < width; field++)
 		stored[field] = (PartCode) codes[field];
 }
@@ -128,7 +160,7 @@ finish_part(void *arg)
 static void
 run_worker(ParallelJob *job)
 {
-	scan_worker_run(job, &(PartWriterKind){create_writer, write_row, finish_part});
+	scan_worker_run(job, &(PartWriterKind){create_writer, write_row, finish_part, write_batch});
 }
 
 PARALLEL_ENTRY(cod3_scan_code_rows, run_worker);
@@ -171,6 +203,31 @@ merge_values(Dictionary *dictionary, int nvalues, const char **at)
 	return codes;
 }
 
+/* The fields without a translation are NULL throughout the part. */
+static void
+merge_batch(const CodeSink *sink, const Translation *field, const Translation *end,
+			const PartCode *stored, int nrows)
+{
+	int width = encoder_width(sink->encoder);
+	Code **columns = palloc(width * sizeof(Code *));
+	Code *space = palloc0((Size) width * nrows * sizeof(Code));
+
+	for (int i = 0; i < width; i++)
+		columns[i] = space + (Size) i * nrows;
+	for (; field < end; field++)
+	{
+		const PartCode *from = stored + (Size) field->from * nrows;
+		const Code *codes = field->codes;
+		Code *to = columns[field->to];
+
+		for (int row = 0; row < nrows; row++)
+			to[row] = codes[from[row]];
+	}
+	sink->accept_columns(sink->arg, columns, nrows);
+	pfree(space);
+	pfree(columns);
+}
+
 static void
 merge_part(void *arg, const char *part)
 {
@@ -193,17 +250,35 @@ merge_part(void *arg, const char *part)
 		budget_poll(encoder->budget);
 	}
 
-	/* Rows only grow wider, so a field that one lacks is still NULL. */
-	for (int i = 0; i < header->nrows; i++)
+	for (int done = 0; done < header->nrows;)
 	{
+		int nrows = *stored++;
 		int width = *stored++;
 
-		for (const Translation *field = translations; field < end && field->from < width; field++)
-			row[field->to] = field->codes[stored[field->from]];
-		stored += width;
-		sink->accept(sink->arg, row);
+		if (nrows > 1)
+			merge_batch(sink, translations, end, stored, nrows);
+		else
+		{
+			/* Rows only grow wider, so a field that one lacks is still NULL. */
+			for (const Translation *field = translations; field < end && field->from < width;
+				 field++)
+				row[field->to] = field->codes[stored[field->from]];
+			sink->accept(sink->arg, row);
+		}
+		stored += (Size) width * nrows;
+		done += nrows;
 	}
 	encoder->nrows += header->nrows;
+	if (sink->make_room != NULL)
+		sink->make_room(sink->arg);
+}
+
+static void
+accept_batch(void *arg, const ColumnBatch *batch)
+{
+	const CodeSink *sink = arg;
+
+	sink->accept_columns(sink->arg, encoder_encode_batch(sink->encoder, batch), batch->nrows);
 	if (sink->make_room != NULL)
 		sink->make_room(sink->arg);
 }
@@ -212,5 +287,6 @@ merge_part(void *arg, const char *part)
 ScanPartSink
 coded_part_sink(CodeSink *sink)
 {
-	return (ScanPartSink){"cod3_scan_code_rows", merge_part, sink};
+	return (ScanPartSink){"cod3_scan_code_rows", merge_part, sink,
+						  scope_has_documents(sink->encoder->scope) ? NULL : accept_batch};
 }

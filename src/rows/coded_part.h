@@ -14,7 +14,11 @@ typedef struct CodeSink
 	Encoder *encoder; /* which must admit every path */
 	void (*accept)(void *arg, const Code *row);
 
-	/* If set, called after each part, when no code is held.  It may empty the dictionaries. */
+	/* The same for rows by field, whose codes it may change. */
+	void (*accept_columns)(void *arg, Code **columns, int nrows);
+
+	/* If set, called after each part or batch, when no code is held.  It may empty the
+	 * dictionaries. */
 	void (*make_room)(void *arg);
 	void *arg;
 } CodeSink;

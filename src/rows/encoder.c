@@ -235,6 +235,29 @@ encoder_forget(Encoder *encoder, const Code *row)
 }
 
 /*
+ * Encodes a plain batch of a scope without documents.  The codes are by field and then by row, in
+ * the current memory context.
+ */
+Code **
+encoder_encode_batch(Encoder *encoder, const ColumnBatch *batch)
+{
+	Code **codes = palloc(encoder->ncolumns * sizeof(Code *));
+	Code *space = palloc((Size) encoder->ncolumns * batch->nrows * sizeof(Code));
+
+	Assert(batch->is_plain && encoder->ncolumns == encoder_width(encoder));
+	for (int i = 0; i < encoder->ncolumns; i++, space += batch->nrows)
+	{
+		const CodedField *column = encoder->columns[i];
+
+		codes[column->base.number] = space;
+		coder_code_run(column->coder, batch->columns[column->base.column->position], batch->nrows,
+					   space);
+	}
+	encoder->nrows += batch->nrows;
+	return codes;
+}
+
+/*
  * Puts the fields in order and drops the paths that no row has.  Every row that was taken away
  * must have been added by now.  Returns each field's former number, or NULL if nothing has changed.
  */

@@ -9,6 +9,7 @@
 #define COD3_ENCODER_H
 
 #include "fields/coder.h"
+#include "rows/column_reader.h"
 #include "rows/leaves.h"
 
 typedef struct CodedField
@@ -49,6 +50,7 @@ extern void encoder_survey(Encoder *encoder, Row *row);
 extern void encoder_require_support(Encoder *encoder, double min_support);
 extern const Code *encoder_encode(Encoder *encoder, Row *row, int64 copies);
 extern void encoder_forget(Encoder *encoder, const Code *row);
+extern Code **encoder_encode_batch(Encoder *encoder, const ColumnBatch *batch);
 extern int *encoder_arrange(Encoder *encoder);
 extern List *encoder_field_names(const Encoder *encoder);
 extern int encoder_find(const Encoder *encoder, const FieldName *name);

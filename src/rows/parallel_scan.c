@@ -55,20 +55,51 @@ typedef struct Leader
 	int64 *nrows;
 	SharedScan *shared;
 	ChunkScan *chunks;
-	List *claims; /* the low bits of its own chunks, all near, that it has yet to read */
+	ColumnReader *reader; /* or NULL */
+	List *claims;		  /* the low bits of its own chunks, all near, that it has yet to read */
 	Inbox *inboxes;
 	int nworkers;
 	MemoryContext part_context;
 	int64 nmerged; /* rows that workers have read */
 } Leader;
 
+/* Reads to the end of a node.  Plain batches go to the sink and count in *nrows, and the rest to
+ * "dest". */
+void
+part_sink_drain(ScanPartSink sink, ColumnReader *reader, DestReceiver *dest, MemoryContext scratch,
+				int64 *nrows)
+{
+	const ColumnBatch *batch;
+
+	while ((batch = column_reader_next(reader)) != NULL)
+		if (batch->is_plain)
+		{
+			MemoryContext caller = MemoryContextSwitchTo(scratch);
+
+			sink.accept_batch(sink.arg, batch);
+			MemoryContextSwitchTo(caller);
+			MemoryContextReset(scratch);
+			*nrows += batch->nrows;
+			progress_set(*nrows);
+		}
+		else
+			for (int row = 0; row < batch->nrows; row++)
+				dest->receiveSlot(column_reader_row(reader, row), dest);
+}
+
 static void
 read_chunk(Leader *leader, int64 chunk, int64 skip)
 {
 	DestReceiver *dest = leader->query->dest;
+	ScanState *node = chunk_scan_seek(leader->chunks, chunk);
 	TupleTableSlot *slot;
 
-	chunk_scan_seek(leader->chunks, chunk);
+	if (leader->reader != NULL && skip == 0)
+	{
+		column_reader_start(leader->reader, node);
+		part_sink_drain(leader->sink, leader->reader, dest, leader->part_context, leader->nrows);
+		return;
+	}
 	while ((slot = chunk_scan_next(leader->chunks)) != NULL)
 		if (skip-- <= 0)
 			dest->receiveSlot(slot, dest);
@@ -259,6 +290,7 @@ parallel_scan_run(QueryDesc *query, const Scope *scope, Budget *budget, ScanPart
 	caller = MemoryContextSwitchTo(job->budget->context);
 	leader.shared = job->shared;
 	leader.chunks = chunk_scan_create(query, shared_scan_map(job->shared));
+	leader.reader = sink.accept_batch != NULL ? column_reader_create(query, job->budget) : NULL;
 	leader.inboxes = open_inboxes(job);
 	leader.part_context =
 		AllocSetContextCreate(CurrentMemoryContext, "cod3 part", ALLOCSET_DEFAULT_SIZES);

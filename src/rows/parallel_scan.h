@@ -5,6 +5,7 @@
 #ifndef COD3_PARALLEL_SCAN_H
 #define COD3_PARALLEL_SCAN_H
 
+#include "rows/column_reader.h"
 #include "rows/scope.h"
 #include "support/budget.h"
 
@@ -14,10 +15,15 @@ typedef struct ScanPartSink
 	const char *entry;							/* of the workers that write them */
 	void (*merge)(void *arg, const char *part); /* may leak into the current memory context */
 	void *arg;
+
+	/* If set, it takes plain batches that this process has read, and may leak likewise. */
+	void (*accept_batch)(void *arg, const ColumnBatch *batch);
 } ScanPartSink;
 
-struct QueryDesc;
+struct _DestReceiver;
 
+extern void part_sink_drain(ScanPartSink sink, ColumnReader *reader, struct _DestReceiver *dest,
+							MemoryContext scratch, int64 *nrows);
 extern bool parallel_scan_run(struct QueryDesc *query, const Scope *scope, Budget *budget,
 							  ScanPartSink sink, int64 *nrows);
 

@@ -154,6 +154,36 @@ start_scan(const Scope *scope, const ScanRequest *request, RowSink sink)
 	return scan;
 }
 
+/* Returns false, having read nothing, unless the request and the plan both allow batches. */
+static bool
+run_in_batches(RowScan *scan)
+{
+	const ScanPartSink *parts = scan->request.parts;
+	ColumnReader *reader = parts != NULL && parts->accept_batch != NULL
+							   ? column_reader_create(scan->query, scan->request.budget)
+							   : NULL;
+	PlanState **nodes;
+	int nnodes = query_top_nodes(scan->query, &nodes);
+
+	if (reader == NULL)
+		return false;
+	for (int i = 0; i < nnodes; i++)
+	{
+		column_reader_start(reader, (ScanState *) nodes[i]);
+		part_sink_drain(*parts, reader, &scan->dest, scan->row_context, &scan->nrows);
+	}
+	column_reader_free(reader);
+	return true;
+}
+
+static bool
+run_in_parallel(RowScan *scan)
+{
+	return scan->is_parallel_safe &&
+		   parallel_scan_run(scan->query, scan->scope, scan->request.budget, *scan->request.parts,
+							 &scan->nrows);
+}
+
 /*
  * Feeds the sink, as the current user and under the active snapshot, and returns how many rows
  * it got.  The caller has the relation locked.  The sink runs in a memory context that is reset
@@ -166,8 +196,7 @@ scan_rows(const Scope *scope, const ScanRequest *request, RowSink sink)
 	RowScan *scan = start_scan(scope, request, sink);
 	int64 nrows;
 
-	if (!scan->is_parallel_safe || request->stop_after > 0 ||
-		!parallel_scan_run(scan->query, scope, request->budget, *request->parts, &scan->nrows))
+	if (request->stop_after > 0 || !(run_in_parallel(scan) || run_in_batches(scan)))
 		run_executor(scan->query, 0);
 	nrows = scan->nrows;
 	scan_close(scan);

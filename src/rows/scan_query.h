@@ -30,7 +30,7 @@ typedef struct ScanRequest
 	const ScanOrder *order; /* or NULL */
 	bool whole_pages;		/* is the share a page's chance, for all its rows? */
 
-	/* If set, parallel workers may read rows, which then go here and not to the scan's sink. */
+	/* If set, rows may be read by parallel workers or in batches, and then go here instead. */
 	const struct ScanPartSink *parts;
 } ScanRequest;
 

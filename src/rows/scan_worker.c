@@ -38,6 +38,7 @@ typedef struct Worker
 	TupleDesc descriptor;
 	List *varlenas; /* the positions of such values in a row */
 	ChunkScan *chunks;
+	ColumnReader *reader; /* or NULL */
 	MemoryContext row_context;
 
 	const PartWriterKind *kind;
@@ -99,15 +100,35 @@ send_part(Worker *worker)
 	}
 }
 
+/* A part must keep room for a whole batch. */
+static inline void
+count_rows(Worker *worker, int nrows)
+{
+	worker->nrows += nrows;
+	if (worker->nrows > MAX_PART_ROWS - MAX_RUN_LENGTH ||
+		worker->part.size > worker->memory / PART_SHARE || writer_is_full(worker))
+		send_part(worker);
+}
+
+static void
+accept_batch(Worker *worker, const ColumnBatch *batch)
+{
+	MemoryContext caller = MemoryContextSwitchTo(worker->row_context);
+
+	worker->kind->accept_batch(worker->writer, batch);
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(worker->row_context);
+	worker->message.nrows += batch->nrows;
+	count_rows(worker, batch->nrows);
+}
+
 static void
 accept_row(void *arg, Row *row, int64 copies)
 {
 	Worker *worker = arg;
 
 	worker->kind->accept(worker->writer, row, copies);
-	if (++worker->nrows == MAX_PART_ROWS || worker->part.size > worker->memory / PART_SHARE ||
-		writer_is_full(worker))
-		send_part(worker);
+	count_rows(worker, 1);
 }
 
 /* This decodes nothing, and passes over values of a few bytes. */
@@ -127,25 +148,60 @@ is_too_large(const Worker *worker, const Row *row)
 	return size > worker->memory / ROW_SHARE;
 }
 
-static void
-read_chunk(Worker *worker, RowSink sink)
+/* Returns false if the row is left to the leader. */
+static inline bool
+read_row(Worker *worker, RowSink sink, TupleTableSlot *slot)
+{
+	Row row = {slot->tts_values, slot->tts_isnull};
+
+	slot_getallattrs(slot);
+	if (is_too_large(worker, &row))
+		return false;
+	sink_accept_in(worker->row_context, sink, &row, 1);
+	worker->message.nrows++;
+	return true;
+}
+
+/* These two return whether they came to the end of the chunk. */
+static bool
+read_rows(Worker *worker, RowSink sink)
 {
 	TupleTableSlot *slot;
 
-	chunk_scan_seek(worker->chunks, worker->message.chunk);
-	for (worker->message.nrows = 0; (slot = chunk_scan_next(worker->chunks)) != NULL;
-		 worker->message.nrows++)
-	{
-		Row row = {slot->tts_values, slot->tts_isnull};
+	while ((slot = chunk_scan_next(worker->chunks)) != NULL)
+		if (!read_row(worker, sink, slot))
+			return false;
+	return true;
+}
 
-		slot_getallattrs(slot);
-		if (is_too_large(worker, &row))
-			break;
-		sink_accept_in(worker->row_context, sink, &row, 1);
-	}
+static bool
+read_batches(Worker *worker, RowSink sink, ScanState *node)
+{
+	const ColumnBatch *batch;
+
+	column_reader_start(worker->reader, node);
+	while ((batch = column_reader_next(worker->reader)) != NULL)
+		if (batch->is_plain)
+			accept_batch(worker, batch);
+		else
+			for (int row = 0; row < batch->nrows; row++)
+				if (!read_row(worker, sink, column_reader_row(worker->reader, row)))
+					return false;
+	return true;
+}
+
+static void
+read_chunk(Worker *worker, RowSink sink)
+{
+	ScanState *node = chunk_scan_seek(worker->chunks, worker->message.chunk);
+	bool is_finished;
+
+	worker->message.nrows = 0;
+	is_finished =
+		worker->reader != NULL ? read_batches(worker, sink, node) : read_rows(worker, sink);
 	if (worker->nrows > 0)
 		send_part(worker);
-	send_message(worker, slot == NULL ? MESSAGE_FINISHED : MESSAGE_STOPPED);
+	send_message(worker, is_finished ? MESSAGE_FINISHED : MESSAGE_STOPPED);
 }
 
 /* Starting the executor checks the privileges again, as the same role. */
@@ -168,6 +224,8 @@ scan_worker_run(ParallelJob *job, const PartWriterKind *kind)
 		if (TupleDescAttr(worker.descriptor, i)->attlen == -1)
 			worker.varlenas = lappend_int(worker.varlenas, i);
 	worker.chunks = chunk_scan_create(query, shared_scan_map(shared));
+	if (kind->accept_batch != NULL && !scope_has_documents(worker.scope))
+		worker.reader = column_reader_create(query, job->budget);
 	worker.row_context =
 		AllocSetContextCreate(job->budget->context, "cod3 row", ALLOCSET_DEFAULT_SIZES);
 	create_writer(&worker);

@@ -9,6 +9,7 @@
 
 #include "fields/image.h"
 #include "rows/chunk_scan.h"
+#include "rows/column_reader.h"
 #include "rows/scope.h"
 #include "support/parallel_job.h"
 
@@ -35,6 +36,9 @@ typedef struct PartWriterKind
 
 	/* Completes the part, and forgets its rows. */
 	void (*finish)(void *writer);
+
+	/* If set, it takes plain batches of a scope without documents. */
+	void (*accept_batch)(void *writer, const ColumnBatch *batch);
 } PartWriterKind;
 
 /* The map, the text of the plan and the scope, and the workers' queues follow. */
