@@ -131,6 +131,24 @@ clusters_of_all(Splitter *splitter, Clusters *result)
 	result->ends[result->count++] = result->nrows = nrows;
 }
 
+/* Only where NULLs are distinct can a code that is dropped have a second row. */
+ALWAYS_INLINE void
+place_rows(bool gathered, bool distinct_nulls, Splitter *splitter, CodedRows cluster,
+		   uint32_t waste, RowId *rows)
+{
+	uint32_t *places = splitter->tally;
+
+	for (size_t i = 0; i < cluster.count;)
+		for (size_t end = piece_end(splitter, cluster, i); i < end; i++)
+		{
+			uint32_t *place = &places[code_of(gathered, cluster, i)];
+			uint32_t at = *place;
+
+			*place = at + (!distinct_nulls || at != waste);
+			rows[at] = cluster.rows[i];
+		}
+}
+
 /*
  * Appends the parts of one cluster, by a counting sort in which each tally becomes the place of
  * its value's next row.  To save a branch, the rows that are dropped are all written to "waste".
@@ -148,6 +166,7 @@ split_cluster(bool gathered, Splitter *splitter, CodedRows cluster, uint32_t was
 		Code unequal = splitter_unequal_code(splitter);
 		uint32_t nrows = (uint32_t) result->nrows;
 		size_t nclusters = result->count;
+		uint32_t *ends = result->ends;
 
 		for (size_t i = 0; i < ndistinct; i++)
 		{
@@ -156,21 +175,15 @@ split_cluster(bool gathered, Splitter *splitter, CodedRows cluster, uint32_t was
 
 			tally[distinct[i]] = keep ? nrows : waste;
 			nrows += keep ? size : 0;
-			result->ends[nclusters] = nrows;
+			ends[nclusters] = nrows;
 			nclusters += keep;
 		}
 		result->nrows = nrows;
 		result->count = nclusters;
-
-		for (size_t i = 0; i < cluster.count;)
-			for (size_t end = piece_end(splitter, cluster, i); i < end; i++)
-			{
-				uint32_t *place = &tally[code_of(gathered, cluster, i)];
-				uint32_t at = *place;
-
-				result->rows[at] = cluster.rows[i];
-				*place = at + (at != waste);
-			}
+		if (splitter->distinct_nulls)
+			place_rows(gathered, true, splitter, cluster, waste, result->rows);
+		else
+			place_rows(gathered, false, splitter, cluster, waste, result->rows);
 	}
 	for (size_t i = 0; i < ndistinct; i++)
 		tally[distinct[i]] = 0;

@@ -109,24 +109,23 @@ sieve_help(const EngineHost *host, const Team *team, void *common)
 
 /* Returns NULL if there are to be no helpers. */
 static SieveBoard *
-call_for_help(const Sieve *sieve, MaskForm form, const SieveNode *root, const Team *team)
+call_for_help(const Sieve *sieve, MaskForm form, const SieveNode *root, const SieveNode *next,
+			  const Team *team)
 {
 	const PackedRows *rows = sieve->rows;
 	SieveLimits limits = sieve->findings->limits;
 	size_t rows_size = layout_size(&rows->layout, rows->nrows);
 	SieveBoard *board;
 
-	if (team == NULL || root->nchildren < 2 ||
-		(Work) rows->nrows * root->nchildren * BRANCH_WORK_PER_ROW < team->patience)
-		return NULL;
 	board = team->recruit(team->arg,
 						  sizeof(SieveBoard) + findings_size(limits) +
 							  root->size * sizeof(SieveNode) + rows_size,
 						  sieve_size(&rows->layout, rows->nrows, root->height, limits));
 	if (board == NULL)
 		return NULL;
-	*board = (SieveBoard){form,		  rows->layout,		rows->nrows, limits,
-						  root->size, .next_branch = 1, .nbusy = 1};
+	*board = (SieveBoard){form,		 rows->layout, rows->nrows,
+						  limits,	 root->size,   .next_branch = next - root,
+						  .nbusy = 1};
 	team->launch(team->arg);
 
 	/* The helpers are starting meanwhile. */
@@ -152,17 +151,20 @@ lead(Sieve *sieve, const Team *team, SieveBoard *board)
 	team->dismiss(team->arg);
 }
 
-static void
-work_alone(Sieve *sieve, const SieveNode *root, const Team *team)
+/* Would the branches from this one on take long enough to repay copying the rows for helpers? */
+static bool
+needs_help(const Sieve *sieve, const SieveNode *root, const SieveNode *branch, Work spent,
+		   Work patience)
 {
-	foreach_child(branch, root)
-	{
-		if (sieve->findings->gave_up)
-			return;
-		if (team != NULL)
-			team->show_progress(team->arg, (double) (branch - root) / (double) root->size);
-		sieve_branch(sieve, branch);
-	}
+	double done = (double) (branch - root);
+	double rest = (double) root->size - done;
+	double rows = sieve->rows->nrows;
+	double expected =
+		done > 1 ? (double) spent * rest / done : rows * root->nchildren * BRANCH_WORK_PER_ROW;
+
+	if (branch + branch->size == root + root->size)
+		return false;
+	return patience == 0 || expected > (double) patience + rows * sieve->rows->layout.row_bytes / 8;
 }
 
 /* The team may be NULL.  The caller frees the result. */
@@ -170,16 +172,30 @@ Findings *
 sieve_all(Runtime *runtime, MaskForm form, const PackedRows *rows, const SieveNode *root,
 		  SieveLimits limits, const Team *team)
 {
-	SieveBoard *board;
+	Work start = runtime->work;
+	bool may_ask = team != NULL;
+	SieveBoard *board = NULL;
 	Sieve sieve;
 
 	sieve_init(&sieve, runtime, form, rows, limits);
 	sieve_root(&sieve, root);
-	board = sieve.findings->gave_up ? NULL : call_for_help(&sieve, form, root, team);
+	foreach_child(branch, root)
+	{
+		if (sieve.findings->gave_up)
+			break;
+		if (may_ask && needs_help(&sieve, root, branch, runtime->work - start, team->patience))
+		{
+			may_ask = false;
+			board = call_for_help(&sieve, form, root, branch, team);
+			if (board != NULL)
+				break;
+		}
+		if (team != NULL)
+			team->show_progress(team->arg, (double) (branch - root) / (double) root->size);
+		sieve_branch(&sieve, branch);
+	}
 	if (board != NULL)
 		lead(&sieve, team, board);
-	else
-		work_alone(&sieve, root, team);
 	sieve_free(&sieve);
 	return sieve.findings;
 }

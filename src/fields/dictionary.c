@@ -272,36 +272,57 @@ enter_hashed_probe(Dictionary *dictionary, uint32 hash)
 	return slot->code;
 }
 
-/*
- * Most values lie in their own slot or the next, with identical bytes.  This finds those without a
- * branch that depends on which, and otherwise returns NULL_CODE.  "cell" is as the probe's would
- * be.
- */
-static pg_attribute_always_inline Code
-find_nearby(const Dictionary *dictionary, bool is_word, uint64 cell, Image image, uint32 hash)
+/* What a lookup reads, for a loop to keep in registers.  It lasts until a value is added. */
+typedef struct Lookup
 {
-	const Slot *slots = dictionary->slots->data;
-	uint32 mask = dictionary->slots->sizemask;
-	Slot slot = slots[(hash + (slots[hash & mask].hash != hash)) & mask];
-	Image stored;
+	const Slot *slots;
+	uint32 mask;
+	const uint64 *cells;
+} Lookup;
 
-	if (slot.hash != hash || slot.code == NULL_CODE)
-		return NULL_CODE;
-	if (is_word || image.length <= MAX_INLINE)
-		return dictionary->values.cells[slot.code] == cell ? slot.code : NULL_CODE;
-	stored = cells_image(&dictionary->values, slot.code);
-	return stored.length == image.length && same_bytes(stored.bytes, image.bytes, image.length)
-			   ? slot.code
-			   : NULL_CODE;
+static inline Lookup
+lookup_in(const Dictionary *dictionary)
+{
+	return (Lookup){dictionary->slots->data, dictionary->slots->sizemask, dictionary->values.cells};
+}
+
+/*
+ * Most values lie in their own slot or the next.  This picks the likelier without a branch, and
+ * returns its code, which may be another value's or NULL_CODE.
+ */
+static inline Code
+guess_code(Lookup lookup, uint32 hash)
+{
+	return lookup.slots[(hash + (lookup.slots[hash & lookup.mask].hash != hash)) & lookup.mask]
+		.code;
+}
+
+static inline bool
+has_cell(Lookup lookup, Code code, uint64 cell)
+{
+	return code != NULL_CODE && lookup.cells[code] == cell;
+}
+
+static inline bool
+has_long_image(const Dictionary *dictionary, Code code, Image image)
+{
+	Image stored = cells_image(&dictionary->values, code);
+
+	return code != NULL_CODE && stored.length == image.length &&
+		   same_bytes(stored.bytes, image.bytes, image.length);
 }
 
 static pg_attribute_always_inline Code
 code_hashed_probe(Dictionary *dictionary, uint32 hash)
 {
-	Code code = find_nearby(dictionary, dictionary->kind == DICTIONARY_WORDS,
-							dictionary->values.cells[PROBE], dictionary->values.probe, hash);
+	Lookup lookup = lookup_in(dictionary);
+	Code code = guess_code(lookup, hash);
+	bool is_found =
+		dictionary->kind == DICTIONARY_WORDS || dictionary->values.probe.length <= MAX_INLINE
+			? has_cell(lookup, code, lookup.cells[PROBE])
+			: has_long_image(dictionary, code, dictionary->values.probe);
 
-	return code != NULL_CODE ? code : enter_hashed_probe(dictionary, hash);
+	return is_found ? code : enter_hashed_probe(dictionary, hash);
 }
 
 Code
@@ -371,47 +392,62 @@ dictionary_expect_image(const Dictionary *dictionary, uint32 hash)
 void
 dictionary_code_words(Dictionary *dictionary, const uint64 *words, int count, Code *codes)
 {
+	Lookup lookup = lookup_in(dictionary);
 	uint32 hashes[MAX_RUN_LENGTH];
 
 	for (int i = 0; i < count; i++)
-		expect_hash(dictionary, hashes[i] = hash_word(words[i]));
+	{
+		hashes[i] = hash_word(words[i]);
+		__builtin_prefetch(&lookup.slots[hashes[i] & lookup.mask]);
+	}
 	for (int i = 0; i < count; i++)
 	{
-		codes[i] = find_nearby(dictionary, true, words[i], (Image){0}, hashes[i]);
-		if (likely(codes[i] != NULL_CODE))
-			continue;
-		dictionary->values.cells[PROBE] = words[i];
-		codes[i] = enter_hashed_probe(dictionary, hashes[i]);
+		Code code = guess_code(lookup, hashes[i]);
+
+		if (unlikely(!has_cell(lookup, code, words[i])))
+		{
+			dictionary->values.cells[PROBE] = words[i];
+			code = enter_hashed_probe(dictionary, hashes[i]);
+			lookup = lookup_in(dictionary);
+		}
+		codes[i] = code;
 	}
 }
 
-/* Like dictionary_code_image, or without "hashes" like dictionary_code_bytes.  Not for a sorted
- * one. */
+/* Like dictionary_code_image, or without "hashes" like dictionary_code_bytes.  It is not sorted. */
 void
 dictionary_code_images(Dictionary *dictionary, const Image *images, const uint32 *hashes, int count,
 					   Code *codes)
 {
+	Lookup lookup = lookup_in(dictionary);
 	uint64 cells[MAX_RUN_LENGTH];
 	uint32 slot_hashes[MAX_RUN_LENGTH];
 
 	for (int i = 0; i < count; i++)
 	{
-		bool is_short = images[i].length <= MAX_INLINE;
+		Image image = images[i];
+		uint64 cell = image.length <= MAX_INLINE ? inline_cell_of_word(image) : LONG_PROBE;
+		uint32 hash = hashes != NULL			   ? murmurhash32(hashes[i])
+					  : image.length <= MAX_INLINE ? hash_word(cell)
+												   : hash_long_image(image);
 
-		cells[i] = is_short ? inline_cell_of_word(images[i]) : LONG_PROBE;
-		slot_hashes[i] = hashes != NULL ? murmurhash32(hashes[i])
-						 : is_short		? hash_word(cells[i])
-										: hash_long_image(images[i]);
-		expect_hash(dictionary, slot_hashes[i]);
+		cells[i] = cell;
+		slot_hashes[i] = hash;
+		__builtin_prefetch(&lookup.slots[hash & lookup.mask]);
 	}
 	for (int i = 0; i < count; i++)
 	{
-		codes[i] = find_nearby(dictionary, false, cells[i], images[i], slot_hashes[i]);
-		if (likely(codes[i] != NULL_CODE))
-			continue;
-		dictionary->values.probe = images[i];
-		dictionary->values.cells[PROBE] = cells[i];
-		codes[i] = enter_hashed_probe(dictionary, slot_hashes[i]);
+		Code code = guess_code(lookup, slot_hashes[i]);
+
+		if (unlikely(!(cells[i] != LONG_PROBE ? has_cell(lookup, code, cells[i])
+											  : has_long_image(dictionary, code, images[i]))))
+		{
+			dictionary->values.probe = images[i];
+			dictionary->values.cells[PROBE] = cells[i];
+			code = enter_hashed_probe(dictionary, slot_hashes[i]);
+			lookup = lookup_in(dictionary);
+		}
+		codes[i] = code;
 	}
 }
 

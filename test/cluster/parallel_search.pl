@@ -35,7 +35,16 @@ for my $call ("cod3_discover('long')", "cod3_discover_keys('long')",
 
 	cmp_ok((split /\|/, $expected)[0], '>', 100, "$call has many rows");
 	is($rows, $expected, 'workers give the same');
-	like($messages, qr/cod3_(search|approximate)_worker: launched 3 of 3/, 'and were launched');
+	like($messages, qr/cod3_(search|sieve|approximate)_worker: launched 3 of 3/, 'and were launched');
+}
+
+create_random('narrow', 50_000, 7, 200);
+for my $call ("cod3_discover('narrow')", "cod3_discover_keys('narrow', nulls => 'distinct')")
+{
+	my ($rows, $messages) = run_call($node, $call, $eager);
+
+	is($rows, (run_call($node, $call, $alone))[0], "workers give the same for $call");
+	like($messages, qr/cod3_sieve_worker: launched 3 of 3.*the sieve finished/s, 'and share the sieve');
 }
 
 my ($expected) = run_call($node, "cod3_discover('long')", $alone);
@@ -62,4 +71,4 @@ $node->restart;
 ($rows, $messages) = run_call($node, "cod3_discover('long')", $eager);
 ok($rows eq $expected && $messages =~ /cod3_search_worker: launched 0 of 3/, 'the leader does it all if no worker comes');
 
-done_testing(25);
+done_testing(29);

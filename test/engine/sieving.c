@@ -89,6 +89,8 @@ solve(Runtime *runtime, const Table *table, const EngineOptions *options, SetLis
 {
 	Subject *whole;
 
+	for (int rhs = 0; rhs <= table->nfields; rhs++)
+		expected[rhs] = set_list_empty(1);
 	if (table->nrows < 100)
 	{
 		oracle_solve(runtime, table, options, expected);
@@ -102,7 +104,6 @@ solve(Runtime *runtime, const Table *table, const EngineOptions *options, SetLis
 	{
 		const SetList *list = engine_left_sides(whole->engine, rhs);
 
-		expected[rhs] = set_list_empty(1);
 		for (size_t i = 0; i < list->count; i++)
 			set_list_append(runtime, &expected[rhs], set_list_at(list, i));
 	}
