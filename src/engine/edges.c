@@ -9,6 +9,9 @@
 /* Below this many paths, comparing with all of them beats any index. */
 #define MIN_PATHS_FOR_EDGES 256
 
+/* From this many on, comparing with all of them would be felt in each of the first rounds. */
+#define MAX_PATHS_WITHOUT_EDGES 65536
+
 /* Edges may take two thirds as much memory as the paths do, or this much. */
 #define FREE_EDGE_BYTES ((size_t) 16 << 20)
 #define EDGE_BYTES_PER_PATH 7
@@ -332,7 +335,8 @@ plan_afresh(Edges *edges)
 
 /*
  * Gets the edges ready for a new path, and returns whether to use them.  Building them costs as
- * much as some dozens of full comparisons, so it waits until as many are behind or ahead.
+ * much as some dozens of full comparisons, so in a small graph it waits until as many are behind or
+ * ahead.
  */
 bool
 edges_prepare(Edges *edges, size_t rows_ahead, bool forced)
@@ -347,8 +351,9 @@ edges_prepare(Edges *edges, size_t rows_ahead, bool forced)
 	else if (graph->nlinked < MIN_PATHS_FOR_EDGES && !forced)
 		due = false;
 	else if (edges->planning_work == 0)
-		due = edges->spent + rows_ahead * graph->nlinked >=
-			  64 * (graph->nlinked + edges->cover->count * edges->cover->words);
+		due = graph->nlinked >= MAX_PATHS_WITHOUT_EDGES ||
+			  edges->spent + rows_ahead * graph->nlinked >=
+				  64 * (graph->nlinked + edges->cover->count * edges->cover->words);
 	else
 		due = edges->spent >= PLANNING_PATIENCE * edges->planning_work;
 

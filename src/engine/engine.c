@@ -7,7 +7,7 @@
  *
  * 1. Paths without copies are unlinked, and each agree set whose witness lost a row is marked as
  *    lost.  A lost set stays in force for now, as if its rows were still there.
- * 2. New paths are absorbed and linked one at a time, oldest first (insertion.c).
+ * 2. New paths are absorbed and linked one at a time (insertion.c), or together (batch_join.c).
  * 3. The lost sets leave the negative cover one at a time, unless they get a spare witness
  *    (expiration.c).
  * 4. If the covers are new, or have overflowed, or phase 3 gave up, the whole answer is searched
@@ -34,9 +34,11 @@
 
 #include "approximate_cover.h"
 #include "arrivals.h"
+#include "batch_join.h"
 #include "changed_rows.h"
 #include "expiration.h"
 #include "insertion.h"
+#include "route_costs.h"
 #include "shared_search.h"
 
 /* The graph is compacted when its empty paths exceed half the others by this many. */
@@ -59,10 +61,7 @@ struct Engine
 	uint64_t cases[NUM_CASES];
 	uint64_t searches;
 	double progress;
-
-	/* What the last search cost, and on how many paths. */
-	Work search_work;
-	size_t search_paths;
+	RouteCosts costs;
 };
 
 static inline bool
@@ -104,6 +103,7 @@ engine_create(const EngineHost *host, const EngineOptions *options)
 	graph_init(&engine->graph, &engine->runtime, kernels_choose(options->portable),
 			   options->nfields, options->distinct_nulls);
 	init_covers(engine);
+	engine->costs = (RouteCosts){.graph = &engine->graph, .positive = &engine->positive};
 	return engine;
 }
 
@@ -258,32 +258,17 @@ search(Engine *engine, PathId first_unproven)
 			   &engine->progress);
 	positive_cover_ungroup(&engine->positive);
 	engine->progress = 1;
-
-	/* A search that skipped the older paths gives only a lower bound on the cost of a whole one. */
-	if (first_unproven == 0 || engine->runtime.work - before > engine->search_work)
-	{
-		engine->search_work = engine->runtime.work - before;
-		engine->search_paths = engine->graph.nlinked;
-	}
+	note_search(&engine->costs, engine->runtime.work - before, first_unproven == 0);
 }
 
-/*
- * Is a search the better way to finish, given that "done" steps since "start" leave "remaining"
- * more?  A quarter of a search is always allowed, so that one costly step decides nothing.
- */
+/* Is a search the better way to finish, after "done" steps since "start"? */
 static bool
 search_is_cheaper(const Engine *engine, Work start, size_t done, size_t remaining)
 {
-	const ValidationGraph *graph = &engine->graph;
-	double spent = (double) (engine->runtime.work - start);
-	double paths = (double) (graph->npaths - graph->nempty);
-	double growth = (paths + 1) / ((double) engine->search_paths + 1);
-	double search_work = (double) engine->search_work * growth;
-
 	if (engine->options.strategy != STRATEGY_CHEAPEST)
 		return engine->options.strategy == STRATEGY_SEARCH;
-	return done > 0 && spent > search_work / 4 &&
-		   spent / (double) done * (double) remaining > search_work;
+	return done > 0 && should_give_way(search_cost(&engine->costs), engine->runtime.work - start,
+									   done, remaining);
 }
 
 static bool
@@ -296,35 +281,89 @@ use_edges(Engine *engine)
 						 engine->options.strategy == STRATEGY_EDGES);
 }
 
+static bool
+has_paths_to_absorb(const Engine *engine)
+{
+	return engine->graph.first_new < engine->graph.npaths &&
+		   !positive_cover_overflows(&engine->positive);
+}
+
+/* Absorbs the waiting paths by a join or by a search.  A join may cost two searches at most. */
+static void
+absorb_together(Engine *engine)
+{
+	ValidationGraph *graph = &engine->graph;
+	Strategy strategy = engine->options.strategy;
+	double searching = search_cost(&engine->costs);
+	Work start = engine->runtime.work;
+	PathId first = graph->first_new;
+	bool joined = false;
+
+	if (strategy == STRATEGY_CHEAPEST ? join_cost(&engine->costs) < searching
+									  : strategy == STRATEGY_JOIN)
+	{
+		graph_link_all(graph);
+		for (PathId path = first; graph->nrepeated > 0 && path < graph->npaths; path++)
+			if (graph->copies[path] > 1 && !positive_cover_overflows(&engine->positive))
+				inserter_add_repeat(&engine->inserter, path);
+		engine->inserter.edges.recount = true;
+		joined =
+			join_new_paths(&engine->inserter, first,
+						   strategy == STRATEGY_JOIN ? UINT64_MAX : start + (Work) (2 * searching));
+		note_join(&engine->costs, graph->npaths - first, engine->runtime.work - start);
+	}
+	if (!joined && !positive_cover_overflows(&engine->positive))
+		search(engine, first);
+}
+
+/* Absorbs the next path.  Returns the work of finding and comparing the paths that it meets. */
+static Work
+absorb_next(Engine *engine)
+{
+	ValidationGraph *graph = &engine->graph;
+	PathId path = graph->first_new;
+	Work comparing = 0;
+
+	if (graph->copies[path] > 0)
+		comparing = inserter_add_path(&engine->inserter, path, use_edges(engine));
+	graph_link_next(graph);
+	if (graph->copies[path] > 1 && !positive_cover_overflows(&engine->positive))
+		inserter_add_repeat(&engine->inserter, path);
+	return comparing;
+}
+
+/* Absorbs paths one at a time, until the others are better absorbed together. */
+static void
+absorb_singly(Engine *engine)
+{
+	SingleTrial trial = {.began = engine->runtime.work};
+
+	while (has_paths_to_absorb(engine))
+	{
+		if (trial.done > 1 && engine->options.strategy == STRATEGY_CHEAPEST &&
+			trial_gives_way(&engine->costs, &trial))
+			return;
+		trial_note_path(&trial, &engine->runtime, absorb_next(engine));
+	}
+	note_trial_success(&engine->costs, &trial);
+}
+
 static void
 absorb_inserts(Engine *engine)
 {
 	ValidationGraph *graph = &engine->graph;
-	PathId first = graph->first_new;
-	Work start = engine->runtime.work;
+	Strategy strategy = engine->options.strategy;
 
 	for (size_t i = 0; i < graph->ntouched && !positive_cover_overflows(&engine->positive); i++)
 		if (graph->copies[graph->touched[i]] > 1)
 			inserter_add_repeat(&engine->inserter, graph->touched[i]);
 
-	while (graph->first_new < graph->npaths && !positive_cover_overflows(&engine->positive))
-	{
-		PathId path = graph->first_new;
-		size_t remaining = graph->npaths - path;
-
-		/* When the new rows outnumber the older ones, a search is cheaper than absorbing each. */
-		if (search_is_cheaper(engine, start, path - first, remaining) ||
-			(engine->options.strategy == STRATEGY_CHEAPEST && remaining > graph->nlinked + 16))
-		{
-			search(engine, path);
-			return;
-		}
-		if (graph->copies[path] > 0)
-			inserter_add_path(&engine->inserter, path, use_edges(engine));
-		graph_link_next(graph);
-		if (graph->copies[path] > 1 && !positive_cover_overflows(&engine->positive))
-			inserter_add_repeat(&engine->inserter, path);
-	}
+	if (has_paths_to_absorb(engine) &&
+		(strategy == STRATEGY_CHEAPEST ? !batch_is_large(&engine->costs)
+									   : strategy == STRATEGY_SCAN || strategy == STRATEGY_EDGES))
+		absorb_singly(engine);
+	if (has_paths_to_absorb(engine))
+		absorb_together(engine);
 }
 
 /* Returns false if it left the covers for a search to finish. */

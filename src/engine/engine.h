@@ -21,6 +21,7 @@ typedef enum Strategy
 	STRATEGY_CHEAPEST,
 	STRATEGY_SCAN,	/* compare each new row with all others */
 	STRATEGY_EDGES, /* compare it with the rows that share an edge */
+	STRATEGY_JOIN,	/* compare all new rows at once, with those that share a part of a left side */
 	STRATEGY_SEARCH /* search anew, from the known witnesses */
 } Strategy;
 

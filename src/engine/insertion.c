@@ -34,6 +34,9 @@
 #define MAX_HARMLESS_BITS 17
 #define MAX_HARMLESS_PER_PATH 16
 
+/* A join's harmful sets are applied this many at a time, so that the larger ones can go first. */
+#define MAX_HARMFUL 1024
+
 /*
  * What is new about a row.  COD3's matrix has a cell for each node and each pair of nodes;
  * here the cells for edges are filled in, and tallied, as the edge sets are visited.
@@ -73,7 +76,7 @@ inserter_free(Inserter *inserter)
 	runtime_free(runtime, inserter->spares);
 	set_list_free(runtime, &inserter->batch);
 	set_list_free(runtime, &inserter->harmful);
-	runtime_free(runtime, inserter->partners);
+	runtime_free(runtime, inserter->witnesses);
 }
 
 ALWAYS_INLINE size_t
@@ -190,7 +193,7 @@ find_broken(const Inserter *inserter, const FieldWord *set, FieldWord *broken)
  * will be harmless once this row is done.
  */
 static void
-check_agree_set(Inserter *inserter, const FieldWord *set, PathId partner, FieldWord *entry)
+check_agree_set(Inserter *inserter, const FieldWord *set, Witness pair, FieldWord *entry)
 {
 	Runtime *runtime = inserter->positive->runtime;
 	FieldSet broken;
@@ -199,9 +202,10 @@ check_agree_set(Inserter *inserter, const FieldWord *set, PathId partner, FieldW
 	set_copy(inserter->harmless.words, entry, set);
 	if (!find_broken(inserter, set, broken))
 		return;
-	inserter->partners = runtime_reserve(runtime, inserter->partners, &inserter->partners_capacity,
-										 inserter->harmful.count + 1, sizeof(PathId));
-	inserter->partners[inserter->harmful.count] = partner;
+	inserter->witnesses =
+		runtime_reserve(runtime, inserter->witnesses, &inserter->witnesses_capacity,
+						inserter->harmful.count + 1, sizeof(Witness));
+	inserter->witnesses[inserter->harmful.count] = pair;
 	set_list_append(runtime, &inserter->harmful, set);
 }
 
@@ -220,7 +224,7 @@ check_batch(int words, Inserter *inserter, PathId path, const PathId *paths, siz
 		bool known = set_equals(words, harmless + place * words, set);
 
 		if (!known)
-			check_agree_set(inserter, set, paths[i], harmless + place * words);
+			check_agree_set(inserter, set, (Witness){path, paths[i]}, harmless + place * words);
 		if (spares != NULL)
 		{
 			Witness spare = spares[place];
@@ -373,8 +377,8 @@ compare_along_edges(int words, Inserter *inserter, PathMatrix *matrix)
  * Applies the harmful agree sets to both covers, the largest first, which makes most of the
  * others needless.
  */
-static void
-search_upward(Inserter *inserter, PathId path)
+void
+inserter_search_upward(Inserter *inserter)
 {
 	PositiveCover *positive = inserter->positive;
 	size_t *order = set_list_order_by_size(positive->runtime, &inserter->harmful);
@@ -388,11 +392,46 @@ search_upward(Inserter *inserter, PathId path)
 			continue;
 		foreach_field(rhs, positive->words, broken)
 			positive_cover_specialize(positive, set, rhs);
-		negative_cover_add(inserter->negative, set,
-						   (Witness){path, inserter->partners[order[end - 1]]});
+		negative_cover_add(inserter->negative, set, inserter->witnesses[order[end - 1]]);
 	}
 	runtime_free(positive->runtime, order);
 	inserter->harmful.count = 0;
+}
+
+ALWAYS_INLINE void
+check_pairs(int words, Inserter *inserter, PathPairs pairs, const PathId *paths,
+			const FieldWord *sets)
+{
+	FieldWord *harmless = inserter->harmless.sets;
+	int shift = 64 - inserter->harmless_bits;
+
+	for (size_t i = 0; i < pairs.count; i++)
+	{
+		const FieldWord *set = sets + i * words;
+		FieldWord *entry = harmless + (set_hash(words, set) >> shift) * words;
+
+		if (__builtin_expect(!set_equals(words, entry, set), 0))
+		{
+			Witness pair = {pairs.younger[i], pairs.older[i]};
+
+			check_agree_set(inserter, set,
+							paths != NULL ? (Witness){paths[pair.a], paths[pair.b]} : pair, entry);
+		}
+	}
+}
+
+/*
+ * Tests the agree sets of some pairs, for a join.  If "paths" is not NULL, the pairs have places in
+ * it.  The harmful sets may wait for inserter_search_upward.
+ */
+void
+inserter_check_pairs(Inserter *inserter, const PathPairs *pairs, const PathId *paths,
+					 const FieldWord *sets)
+{
+	size_harmless(inserter);
+	BY_WIDTH(check_pairs, inserter->harmless.words, inserter, *pairs, paths, sets);
+	if (inserter->harmful.count >= MAX_HARMFUL)
+		inserter_search_upward(inserter);
 }
 
 /* Updates the covers if the row broke anything, and counts each dependency's outcome. */
@@ -406,7 +445,7 @@ finish_row(Inserter *inserter, const PathMatrix *matrix)
 	if (inserter->harmful.count > 0)
 	{
 		positive_cover_start_row(positive);
-		search_upward(inserter, matrix->path);
+		inserter_search_upward(inserter);
 		for (int rhs = 0; rhs < positive->nrhs; rhs++)
 		{
 			size_t broken = positive->rhs[rhs].nbroken;
@@ -443,12 +482,16 @@ path_matrix_init(PathMatrix *matrix, const ValidationGraph *graph, PathId path)
 	set_add(matrix->new_nodes, graph->store.nfields);
 }
 
-/* Absorbs the next path to be linked.  With use_edges, the caller has prepared them. */
-void
+/*
+ * Absorbs the next path to be linked, and returns the work of its comparisons.  With use_edges, the
+ * caller has prepared them.
+ */
+Work
 inserter_add_path(Inserter *inserter, PathId path, bool use_edges)
 {
 	const ValidationGraph *graph = inserter->negative->graph;
 	Work before = graph->runtime->work;
+	Work comparing;
 	PathMatrix matrix;
 
 	ENGINE_ASSERT(path == graph->first_new && graph->copies[path] > 0);
@@ -460,8 +503,10 @@ inserter_add_path(Inserter *inserter, PathId path, bool use_edges)
 		BY_WIDTH(compare_along_edges, graph->store.words, inserter, &matrix);
 	else
 		compare_with_all(inserter, &matrix);
-	inserter->edges.spent += graph->runtime->work - before;
+	comparing = graph->runtime->work - before;
+	inserter->edges.spent += comparing;
 	finish_row(inserter, &matrix);
+	return comparing;
 }
 
 /* Absorbs a further copy of a linked path. */

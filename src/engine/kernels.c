@@ -69,6 +69,28 @@ compare_portable(const PathStore *store, const Code *row, const FieldWord *compa
 }
 
 static void
+compare_pairs_portable(const PathStore *store, const PathPairs *pairs, Code unequal,
+					   FieldWord *sets)
+{
+	for (size_t i = 0; i < pairs->count; i++)
+	{
+		const Code *a = store->codes + (size_t) pairs->younger[i] * store->nfields;
+		const Code *b = store->codes + (size_t) pairs->older[i] * store->nfields;
+
+		for (int w = 0; w < store->words; w++)
+		{
+			int end = LESSER(store->nfields, w * 64 + 64);
+			FieldWord word = 0;
+
+			for (int field = w * 64; field < end; field++)
+				word |= (FieldWord) ((a[field] == b[field]) & (a[field] != unequal))
+						<< (field % 64);
+			*sets++ = word;
+		}
+	}
+}
+
+static void
 hash_portable(const PathStore *store, const uint32_t *multipliers, const PathId *paths,
 			  size_t count, uint32_t *hashes)
 {
@@ -89,7 +111,8 @@ tightest_portable(const SetList *list, const FieldWord *rhs, const FieldWord *fi
 	return BY_WIDTH(find_tightest, list->words, list, rhs, fields);
 }
 
-static const Kernels portable_kernels = {compare_portable, hash_portable, tightest_portable};
+static const Kernels portable_kernels = {compare_portable, compare_pairs_portable, hash_portable,
+										 tightest_portable};
 
 #ifdef HAVE_AVX2_KERNELS
 
@@ -133,6 +156,54 @@ compare_avx2(const PathStore *store, const Code *row, const FieldWord *comparabl
 			 const PathId *paths, size_t count, FieldWord *sets)
 {
 	BY_WIDTH(compare_vectors, store->words, store, row, comparable, paths, count, sets);
+}
+
+/* Writes one word of each pair's agree set, from the codes of "nvectors" vectors. */
+AVX2 ALWAYS_INLINE void
+compare_pair_vectors(int nvectors, PathStore store, PathPairs pairs, Code unequal, int w,
+					 FieldWord *sets)
+{
+	int nfields = store.nfields - w * 64;
+	FieldWord fields = nfields < 64 ? ((FieldWord) 1 << nfields) - 1 : ~(FieldWord) 0;
+	const Code *codes = store.codes + (size_t) w * 64;
+	__m256i unequals = _mm256_set1_epi32((int) unequal);
+
+	for (size_t i = 0; i < pairs.count; i++)
+	{
+		const Code *a = codes + (size_t) pairs.younger[i] * store.nfields;
+		const Code *b = codes + (size_t) pairs.older[i] * store.nfields;
+		FieldWord word = 0;
+
+#pragma GCC unroll 4
+		for (int field = 0; field < nvectors * 8; field += 8)
+		{
+			__m256i own = load_codes(a + field);
+			__m256i same = _mm256_andnot_si256(_mm256_cmpeq_epi32(own, unequals),
+											   _mm256_cmpeq_epi32(own, load_codes(b + field)));
+
+			word |= (FieldWord) _mm256_movemask_ps(_mm256_castsi256_ps(same)) << field;
+		}
+		sets[i * store.words + w] = word & fields;
+	}
+}
+
+/* Narrow rows get copies without a loop over their vectors. */
+AVX2 static void
+compare_pairs_avx2(const PathStore *store, const PathPairs *pairs, Code unequal, FieldWord *sets)
+{
+	for (int w = 0; w < store->words; w++)
+	{
+		int nvectors = (LESSER(store->nfields - w * 64, 64) + 7) / 8;
+
+		if (nvectors == 1)
+			compare_pair_vectors(1, *store, *pairs, unequal, w, sets);
+		else if (nvectors == 2)
+			compare_pair_vectors(2, *store, *pairs, unequal, w, sets);
+		else if (nvectors == 3)
+			compare_pair_vectors(3, *store, *pairs, unequal, w, sets);
+		else
+			compare_pair_vectors(nvectors, *store, *pairs, unequal, w, sets);
+	}
 }
 
 /* Eight parts of a path's weighted sum of codes. */
@@ -212,7 +283,7 @@ tightest_avx2(const SetList *list, const FieldWord *rhs, const FieldWord *fields
 	return BY_WIDTH(find_tightest, list->words, list, rhs, fields);
 }
 
-static const Kernels avx2_kernels = {compare_avx2, hash_avx2, tightest_avx2};
+static const Kernels avx2_kernels = {compare_avx2, compare_pairs_avx2, hash_avx2, tightest_avx2};
 
 #endif
 

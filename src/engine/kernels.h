@@ -27,6 +27,14 @@ typedef struct PathStore
 	int words;
 } PathStore;
 
+/* The i-th pair is younger[i] and older[i]. */
+typedef struct PathPairs
+{
+	const PathId *younger;
+	const PathId *older;
+	size_t count;
+} PathPairs;
+
 typedef struct Kernels
 {
 	/*
@@ -35,6 +43,10 @@ typedef struct Kernels
 	 */
 	void (*compare)(const PathStore *store, const Code *row, const FieldWord *comparable,
 					const PathId *paths, size_t count, FieldWord *sets);
+
+	/* Writes the agree set of each pair.  The code "unequal" equals nothing. */
+	void (*compare_pairs)(const PathStore *store, const PathPairs *pairs, Code unequal,
+						  FieldWord *sets);
 
 	/*
 	 * For each of "paths", hashes the fields that have a nonzero multiplier.  The multipliers

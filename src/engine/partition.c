@@ -226,26 +226,30 @@ gather_width(int bytes, CodeView column, const PathId *paths, size_t count, Code
 }
 
 /* Fetching all codes ahead of the branchy work on clusters lets the cache misses overlap. */
+void
+code_view_gather(Runtime *runtime, CodeView column, const PathId *paths, size_t npaths, Code *codes)
+{
+	for (size_t start = 0; start < npaths; start += WORK_PIECE)
+	{
+		size_t count = LESSER(WORK_PIECE, npaths - start);
+
+		if (column.bytes == sizeof(uint8_t))
+			gather_width(1, column, paths + start, count, codes + start);
+		else if (column.bytes == sizeof(uint16_t))
+			gather_width(2, column, paths + start, count, codes + start);
+		else
+			gather_width(4, column, paths + start, count, codes + start);
+		spend(runtime, count);
+	}
+}
+
 const Code *
 refiner_gather(Refiner *refiner, const Clusters *source, int field)
 {
-	Runtime *runtime = refiner->runtime;
-	CodeView column = refiner->columns[field];
-
-	refiner->codes =
-		runtime_reserve(runtime, refiner->codes, &refiner->capacity, source->nrows, sizeof(Code));
-	for (size_t start = 0; start < source->nrows; start += WORK_PIECE)
-	{
-		size_t count = LESSER(WORK_PIECE, source->nrows - start);
-
-		if (column.bytes == sizeof(uint8_t))
-			gather_width(1, column, source->rows + start, count, refiner->codes + start);
-		else if (column.bytes == sizeof(uint16_t))
-			gather_width(2, column, source->rows + start, count, refiner->codes + start);
-		else
-			gather_width(4, column, source->rows + start, count, refiner->codes + start);
-		spend(runtime, count);
-	}
+	refiner->codes = runtime_reserve(refiner->runtime, refiner->codes, &refiner->capacity,
+									 source->nrows, sizeof(Code));
+	code_view_gather(refiner->runtime, refiner->columns[field], source->rows, source->nrows,
+					 refiner->codes);
 	return refiner->codes;
 }
 

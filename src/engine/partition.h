@@ -32,6 +32,9 @@ typedef struct Refiner
 	size_t capacity; /* of codes */
 } Refiner;
 
+extern void code_view_gather(Runtime *runtime, CodeView column, const PathId *paths, size_t npaths,
+							 Code *codes);
+
 extern void refiner_init(Refiner *refiner, ValidationGraph *graph, PathId first_unproven);
 extern void refiner_copy_columns(Refiner *refiner);
 extern size_t refiner_shared_size(const Refiner *refiner);

@@ -293,6 +293,63 @@ check_long_window(uint64_t seed, bool distinct_nulls)
 	subject_destroy(subject);
 }
 
+/*
+ * Batches of hundreds of rows, so that a join's parts are large, get copied and need further
+ * passes.  Now and then a field begins to follow another recipe, and the oldest rows go.
+ */
+static bool
+load_is_right(uint64_t seed, Strategy strategy, uint64_t *searches)
+{
+	const Family narrow = {.min_fields = 4, .max_fields = 11, .max_varying = 11, .max_rows = 3000};
+	const Family wide = {.min_fields = 17, .max_fields = 70, .max_varying = 7, .max_rows = 3000};
+	const Family *family = seed % 4 == 0 ? &wide : &narrow;
+	Generator generator;
+	EngineOptions options;
+	Subject *subject;
+	bool right = true;
+
+	generator_init(&generator, seed, family);
+	options = random_options(&generator, family);
+	options.max_results = SIZE_MAX;
+	options.strategy = strategy;
+	subject = subject_create(&options);
+
+	/* Rows that are searched in no time make the next join seem too costly, so it gives up. */
+	for (Code row[MAX_FIELDS] = {0}; seed % 3 == 0 && row[0] < 300; row[0]++)
+		subject_insert(subject, row);
+	engine_settle(subject->engine);
+	for (int batch = 0; batch < 6 && right; batch++)
+	{
+		if (chance(&generator, 40))
+			generator.recipes[between(&generator, 0, generator.nfields - 1)] =
+				(FieldRecipe){FIELD_RANDOM, between(&generator, 2, 50), 5, {0, 0}};
+		for (int i = between(&generator, 1, 250 * (batch + 1)); i > 0; i--)
+			insert_random_row(&generator, subject);
+		for (int i = chance(&generator, 30) ? LESSER(100, subject->table.nrows) : 0; i > 0; i--)
+			subject_delete(subject, 0);
+		right = equals_fresh_engine(subject);
+		if (!right)
+			printf("# load %" PRIu64 ", batch %d\n", seed, batch);
+	}
+	*searches += engine_stats(subject->engine).searches;
+	subject_destroy(subject);
+	return right;
+}
+
+static void
+check_loads(uint64_t seed, int scale)
+{
+	int nloads = 30 * scale;
+	uint64_t searches[2] = {0, 0};
+	bool right = true;
+
+	for (int i = 0; i < nloads && right; i++)
+		right = load_is_right(seed + i, STRATEGY_JOIN, &searches[0]) &&
+				load_is_right(seed + i, STRATEGY_CHEAPEST, &searches[1]);
+	report(right, "large batches equal a fresh search, whether joined or by the cheapest route");
+	report(searches[0] == (uint64_t) nloads, "a join needs no search");
+}
+
 /* Does every dependency that has stopped holding get two rows that break it? */
 static bool
 losses_have_witnesses(Subject *subject, const SetList *before, int rhs, int *nbroken)
@@ -461,6 +518,7 @@ run_properties(uint64_t seed, int scale)
 		check_long_window((seed << 32) + i, i % 2 == 1);
 		check_long_approximate_window((seed << 32) + i);
 	}
+	check_loads(seed, scale);
 	check_shared_searches(seed, scale);
 	check_cancellation(seed);
 }

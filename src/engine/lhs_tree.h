@@ -1,0 +1,42 @@
+/*
+ * lhs_tree.h
+ *	  The listed dependencies, arranged as a tree in which left sides share their first fields.
+ */
+#ifndef COD3_LHS_TREE_H
+#define COD3_LHS_TREE_H
+
+#include "positive_cover.h"
+#include "validation_graph.h"
+
+/* Stands for the dependencies whose left sides hold all the fields on the way from the root. */
+typedef struct LhsNode
+{
+	int field;	  /* the last of those; -1 at the root */
+	size_t start; /* its dependencies are from here to "end" in the tree's list */
+	size_t end;
+
+	bool is_expanded; /* are the children known? */
+	struct LhsNode *first_child;
+	struct LhsNode *next_sibling;
+	int nchildren;
+
+	FieldWord *rhs;		/* of the left sides that end here */
+	FieldWord *all_rhs; /* of those, and of the ones below */
+	FieldWord more[];	/* all the further fields */
+} LhsNode;
+
+typedef struct LhsTree
+{
+	Runtime *runtime;
+	int words;
+	SetList dependencies; /* each is the further fields of a left side, and then its right side */
+	float *weights;		  /* by field */
+	size_t *holders;	  /* scratch space, by field */
+	LhsNode *root;
+} LhsTree;
+
+extern void lhs_tree_init(LhsTree *tree, const PositiveCover *cover, const ValidationGraph *graph);
+extern void lhs_tree_expand(LhsTree *tree, LhsNode *node);
+extern void lhs_tree_free(LhsTree *tree);
+
+#endif
