@@ -26,43 +26,55 @@ typedef struct AgreeCountTable
 	int bits;
 } AgreeCountTable;
 
-static uint32_t *
-find_slot(const AgreeCountTable *table, const FieldWord *set)
+ALWAYS_INLINE uint32_t *
+find_slot(int words, const AgreeCountTable *table, const FieldWord *set)
 {
-	const SetList *sets = &table->agree_counts->sets;
-	size_t at = set_hash(sets->words, set) >> (64 - table->bits);
+	const FieldWord *sets = table->agree_counts->sets.sets;
+	size_t at = set_hash(words, set) >> (64 - table->bits);
 
 	while (table->slots[at] != 0 &&
-		   !set_equals(sets->words, set_list_at(sets, table->slots[at] - 1), set))
+		   !set_equals(words, sets + (size_t) (table->slots[at] - 1) * words, set))
 		at = (at + 1) & (((size_t) 1 << table->bits) - 1);
 	return &table->slots[at];
 }
 
-static void
-count_agree_set(Runtime *runtime, AgreeCountTable *table, const FieldWord *set, float weight)
+/* Returns the slot of a set that is new to the table. */
+static uint32_t *
+add_agree_set(Runtime *runtime, AgreeCountTable *table, const FieldWord *set)
 {
 	AgreeCounts *agree_counts = table->agree_counts;
+	SetList *sets = &agree_counts->sets;
 	uint32_t *slot;
 
-	if (agree_counts->sets.count * 2 >= (size_t) 1 << table->bits)
+	if (sets->count * 4 >= (size_t) 1 << table->bits)
 	{
 		runtime_free(runtime, table->slots);
 		table->bits += 2;
 		table->slots = runtime_zeroed(runtime, (size_t) 1 << table->bits, sizeof(uint32_t));
-		for (size_t i = 0; i < agree_counts->sets.count; i++)
-			*find_slot(table, set_list_at(&agree_counts->sets, i)) = (uint32_t) i + 1;
+		for (size_t i = 0; i < sets->count; i++)
+			*find_slot(sets->words, table, set_list_at(sets, i)) = (uint32_t) i + 1;
 	}
+	slot = find_slot(sets->words, table, set);
+	agree_counts->per_row = runtime_reserve(runtime, agree_counts->per_row, &table->capacity,
+											sets->count + 1, sizeof(float));
+	agree_counts->per_row[sets->count] = 0;
+	set_list_append(runtime, sets, set);
+	*slot = (uint32_t) sets->count;
+	return slot;
+}
 
-	slot = find_slot(table, set);
-	if (*slot == 0)
+ALWAYS_INLINE void
+count_agree_sets(int words, Runtime *runtime, AgreeCountTable *table, const FieldWord *sets,
+				 size_t count, float weight)
+{
+	for (size_t i = 0; i < count; i++)
 	{
-		agree_counts->per_row = runtime_reserve(runtime, agree_counts->per_row, &table->capacity,
-												agree_counts->sets.count + 1, sizeof(float));
-		agree_counts->per_row[agree_counts->sets.count] = 0;
-		set_list_append(runtime, &agree_counts->sets, set);
-		*slot = (uint32_t) agree_counts->sets.count;
+		const uint32_t *slot = find_slot(words, table, sets + i * words);
+
+		if (*slot == 0)
+			slot = add_agree_set(runtime, table, sets + i * words);
+		table->agree_counts->per_row[*slot - 1] += weight;
 	}
-	agree_counts->per_row[*slot - 1] += weight;
 }
 
 /*
@@ -84,9 +96,8 @@ measure_path(AgreeCountTable *table, const ValidationGraph *graph, PathId path, 
 
 		graph->kernels->compare(&graph->store, graph_row(graph, path), comparable, paths, count,
 								sets->sets);
-		for (size_t i = 0; i < count; i++)
-			count_agree_set(graph->runtime, table, set_list_at(sets, i),
-							(float) stride / MEASURED_ROWS);
+		BY_WIDTH(count_agree_sets, sets->words, graph->runtime, table, sets->sets, count,
+				 (float) stride / MEASURED_ROWS);
 		spend(graph->runtime, count * (5 + graph_row_work(graph)));
 		end -= LESSER(end - graph->oldest, (stride - 1) * BATCH);
 	}
