@@ -158,6 +158,15 @@ step_row(const ReplayStep *step)
 	};
 }
 
+static bool
+prefers_store(FunctionCallInfo fcinfo)
+{
+	const ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+
+	return result != NULL && IsA(result, ReturnSetInfo) &&
+		   (result->allowedModes & SFRM_Materialize_Preferred) != 0;
+}
+
 /* In a FROM clause the executor stores all rows anyway, and this spares a call and a copy for each.
  */
 static Datum
@@ -190,17 +199,15 @@ replay_into_store(FunctionCallInfo fcinfo)
 Datum
 cod3_replay_0_2(PG_FUNCTION_ARGS)
 {
-	const ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
 	FuncCallContext *call;
 	ExprContext *query;
 	const ReplayStep *step;
 
-	if (result != NULL && IsA(result, ReturnSetInfo) &&
-		(result->allowedModes & SFRM_Materialize_Preferred) != 0)
+	if (prefers_store(fcinfo))
 		return replay_into_store(fcinfo);
 
 	call = SRF_IS_FIRSTCALL() ? SRF_FIRSTCALL_INIT() : SRF_PERCALL_SETUP();
-	query = result->econtext;
+	query = ((ReturnSetInfo *) fcinfo->resultinfo)->econtext;
 	if (call->user_fctx == NULL)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(call->multi_call_memory_ctx);
