@@ -11,11 +11,10 @@
  *
  * A dependency that holds on the sample has the left side of a candidate within its own, so a pair
  * that breaks it breaks that candidate too.  The engine therefore now refutes all that is false,
- *and its next search gives the exact answer without another look at the table.
+ * and its next search gives the exact answer without another look at the table.
  *
  * A sample of s rows out of n sees one pair in (n / s)^2, so that is about how many can break a
- * candidate.  Where there are too many all the same, this gives up, and the caller searches all
- *rows.
+ * candidate.  If there are too many all the same, this gives up, and the caller searches all rows.
  */
 #include "sampled_search.h"
 
@@ -49,7 +48,7 @@ sampling_terms(RowId nrows)
 		.max_repeats = (size_t) (sample_size(nrows) * sample_size(nrows) / GREATER(nrows, 1)),
 
 		/* Past these, the two searches or the sieve would cost as much as a search of all rows. */
-		.max_candidates = nrows / 4,
+		.max_candidates = nrows / 16,
 		.limits = {LESSER(2 * (size_t) nrows, MAX_SETS), (uint64_t) nrows * 512},
 		.form = mask_form_fastest(),
 	};

@@ -13,6 +13,10 @@
 /* A branch takes at least this much work for each row. */
 #define BRANCH_WORK_PER_ROW 4
 
+/* The rows are copied for the helpers in pieces, at about this rate. */
+#define COPIED_PIECE ((size_t) 1 << 20)
+#define BYTES_PER_WORK 8
+
 /* The team's common block.  The findings, the plan and the rows follow. */
 typedef struct SieveBoard
 {
@@ -131,7 +135,12 @@ call_for_help(const Sieve *sieve, MaskForm form, const SieveNode *root, const Si
 	/* The helpers are starting meanwhile. */
 	findings_init(board_findings(board), limits);
 	memcpy(board_plan(board), root, root->size * sizeof(SieveNode));
-	memcpy(board_bytes(board), rows->bytes, rows_size);
+	for (size_t done = 0; done < rows_size; done += COPIED_PIECE)
+	{
+		memcpy(board_bytes(board) + done, rows->bytes + done,
+			   LESSER(COPIED_PIECE, rows_size - done));
+		spend(sieve->runtime, COPIED_PIECE / BYTES_PER_WORK);
+	}
 	team->lock(team->arg);
 	board->is_open = true;
 	team->unlock(team->arg);
@@ -164,7 +173,8 @@ needs_help(const Sieve *sieve, const SieveNode *root, const SieveNode *branch, W
 
 	if (branch + branch->size == root + root->size)
 		return false;
-	return patience == 0 || expected > (double) patience + rows * sieve->rows->layout.row_bytes / 8;
+	return patience == 0 ||
+		   expected > (double) patience + rows * sieve->rows->layout.row_bytes / BYTES_PER_WORK;
 }
 
 /* The team may be NULL.  The caller frees the result. */

@@ -351,11 +351,11 @@ add_to_block(Clusters *block, RowId *rows, size_t count)
 	block->ends[block->count++] = (uint32_t) block->nrows;
 }
 
-/* A split costs a row about as much as two pairs do, and each child makes one. */
+/* A cluster has half its size in pairs a row.  A check costs four of those, and a split two. */
 static inline uint32_t
 largest_small_cluster(const SieveNode *node)
 {
-	return 3 + 4 * node->nchildren;
+	return 8 + 4 * node->nchildren;
 }
 
 /* Splits clusters of a node's parent by its field, and takes the parts through its subtree. */

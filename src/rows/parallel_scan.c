@@ -34,12 +34,15 @@
 #define WORKERS_SHARE 4
 #define MAX_WORKER_MEMORY ((Size) 16 << 20)
 
-/* A worker's queue, and the blocks of a chunk, as parts of its memory. */
+/*
+ * A worker's queue, and the blocks of a chunk, as parts of its memory.  The larger a chunk, the
+ * fewer values are merged twice, but what comes of it should fit the queue.
+ */
 #define QUEUE_SHARE 8
-#define CHUNK_SHARE 32
+#define CHUNK_SHARE 12
 
 /* A small table has smaller chunks, so that all processes end at about the same time. */
-#define MIN_CHUNKS_PER_PROCESS 16
+#define MIN_CHUNKS_PER_PROCESS 12
 
 typedef struct Inbox
 {

@@ -2,8 +2,7 @@
  * file_discovery.c
  *	  Finds the dependencies and keys of a source's rows, however many there are.
  *
- * The rows are scanned once, into a coded file, and then take the first of three routes that
- *serves:
+ * The rows are scanned once, into a coded file, and then take the first route that serves:
  *
  * 1. Many narrow rows are packed in memory, and the engine gets a sample of them and the agree sets
  *    that this lacks; see engine/sampled_search.c.
