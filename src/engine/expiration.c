@@ -3,7 +3,7 @@
  *	  Updates the covers after an agree set has lost its witness.
  *
  * Deleting rows breaks no dependency.  It can only make one hold that a lost agree set refuted.
- * Often the inserts have met a spare witness (insertion.c), and then the set does not come here.
+ * Often the inserts have met a spare witness (harmless_cache.c), and then none of this is needed.
  * For a lost set L, the right sides in question are the wanted ones outside L, and each phase
  * passes on to the next only those that it cannot settle:
  *

@@ -14,10 +14,6 @@
  *    harmful sets to the negative cover.  It reads no rows.  The new left sides contain the old
  *    ones, so every path that could refute them has been compared in phase 2.
  *
- * The cache also keeps a spare witness for each of its sets.  When a set in the negative cover
- * loses its own, that often saves a search of all paths.  A spare is only a hint, and is checked
- * before use.
- *
  * It relies on these invariants:
  *
  * - The new path is the next to be linked.  So the nodes count only older paths, and each pair of
@@ -30,9 +26,6 @@
 #include "insertion.h"
 
 #define BATCH 128
-#define MIN_HARMLESS_BITS 6
-#define MAX_HARMLESS_BITS 17
-#define MAX_HARMLESS_PER_PATH 16
 
 /* A join's harmful sets are applied this many at a time, so that the larger ones can go first. */
 #define MAX_HARMFUL 1024
@@ -58,11 +51,11 @@ inserter_init(Inserter *inserter, NegativeCover *negative, PositiveCover *positi
 		.negative = negative,
 		.positive = positive,
 		.cases = cases,
-		.harmless = set_list_empty(words),
 		.batch = set_list_empty(words),
 		.harmful = set_list_empty(words),
 	};
 	set_list_reserve(positive->runtime, &inserter->batch, BATCH);
+	harmless_init(&inserter->harmless, negative->graph);
 	edges_init(&inserter->edges, negative->graph, positive);
 }
 
@@ -72,48 +65,10 @@ inserter_free(Inserter *inserter)
 	Runtime *runtime = inserter->positive->runtime;
 
 	edges_free(&inserter->edges);
-	set_list_free(runtime, &inserter->harmless);
-	runtime_free(runtime, inserter->spares);
+	harmless_free(&inserter->harmless);
 	set_list_free(runtime, &inserter->batch);
 	set_list_free(runtime, &inserter->harmful);
 	runtime_free(runtime, inserter->witnesses);
-}
-
-ALWAYS_INLINE size_t
-place_in_cache(int words, const Inserter *inserter, const FieldWord *set)
-{
-	return set_hash(words, set) >> (64 - inserter->harmless_bits);
-}
-
-/* No agree set holds the row's identity, so that marks a free entry. */
-static void
-evict(const Inserter *inserter, FieldWord *entry)
-{
-	set_add(entry, inserter->positive->nrhs - 1);
-}
-
-ALWAYS_INLINE void
-evict_subsets(int words, Inserter *inserter, const FieldWord *fields)
-{
-	for (size_t i = 0; i < inserter->harmless.count; i++)
-		if (set_is_subset(words, inserter->harmless.sets + i * words, fields))
-			evict(inserter, inserter->harmless.sets + i * words);
-}
-
-/* The same by looking each subset up, for sets of one word. */
-static void
-evict_each_subset(Inserter *inserter, FieldWord fields)
-{
-	FieldWord subset = 0;
-
-	do
-	{
-		FieldWord *entry = inserter->harmless.sets + place_in_cache(1, inserter, &subset);
-
-		if (*entry == subset)
-			evict(inserter, entry);
-		subset = (subset - fields) & fields;
-	} while (subset != 0);
 }
 
 /* To be called when dependencies that only an agree set of "fields" refuted have begun to hold. */
@@ -121,53 +76,11 @@ void
 inserter_invalidate_cache(Inserter *inserter, const FieldWord *fields)
 {
 	const ValidationGraph *graph = inserter->negative->graph;
-	int words = graph->store.words;
 
 	/* A harmless set larger than max_lhs need not lie within any known agree set. */
 	if (inserter->positive->max_lhs < graph->store.nfields)
 		fields = graph->all_fields;
-	if (words == 1 && set_size(1, fields) + 2 < inserter->harmless_bits)
-	{
-		evict_each_subset(inserter, fields[0]);
-		spend(graph->runtime, (Work) 2 << set_size(1, fields));
-		return;
-	}
-	BY_WIDTH(evict_subsets, words, inserter, fields);
-	spend(graph->runtime, inserter->harmless.count / 2);
-}
-
-/*
- * The cache grows with the graph, so that a small monitor stays small.  It goes further, up to
- * MAX_HARMLESS_PER_PATH, if it has been missed often enough to fill it twice.
- */
-static void
-size_harmless(Inserter *inserter)
-{
-	const ValidationGraph *graph = inserter->negative->graph;
-	SetList *harmless = &inserter->harmless;
-	int bits = GREATER(inserter->harmless_bits, MIN_HARMLESS_BITS);
-
-	while (bits < MAX_HARMLESS_BITS && bits < graph->store.nfields + 2 &&
-		   ((size_t) 1 << bits) < graph->nlinked)
-		bits++;
-	if (bits < MAX_HARMLESS_BITS && bits < graph->store.nfields + 2 &&
-		inserter->misses > (size_t) 2 << bits &&
-		(size_t) 2 << bits <= graph->nlinked * MAX_HARMLESS_PER_PATH)
-		bits++;
-	if (bits == inserter->harmless_bits)
-		return;
-
-	runtime_free(graph->runtime, inserter->spares);
-	inserter->spares = NULL;
-	inserter->misses = 0;
-	inserter->harmless_bits = bits;
-	harmless->count = (size_t) 1 << bits;
-	set_list_reserve(graph->runtime, harmless, harmless->count);
-	for (size_t i = 0; i < harmless->count; i++)
-	{
-		set_clear(harmless->words, set_list_at(harmless, i));
-		evict(inserter, set_list_at(harmless, i));
-	}
+	harmless_evict_subsets(&inserter->harmless, fields);
 }
 
 /* Finds the right sides of the dependencies that an agree set breaks; false if there is none. */
@@ -198,8 +111,8 @@ check_agree_set(Inserter *inserter, const FieldWord *set, Witness pair, FieldWor
 	Runtime *runtime = inserter->positive->runtime;
 	FieldSet broken;
 
-	inserter->misses++;
-	set_copy(inserter->harmless.words, entry, set);
+	inserter->harmless.misses++;
+	set_copy(inserter->batch.words, entry, set);
 	if (!find_broken(inserter, set, broken))
 		return;
 	inserter->witnesses =
@@ -213,25 +126,20 @@ ALWAYS_INLINE void
 check_batch(int words, Inserter *inserter, PathId path, const PathId *paths, size_t count)
 {
 	const FieldWord *sets = inserter->batch.sets;
-	FieldWord *harmless = inserter->harmless.sets;
-	Witness *spares = inserter->spares;
-	int shift = 64 - inserter->harmless_bits;
+	FieldWord *harmless = inserter->harmless.sets.sets;
+	Witness *spares = inserter->harmless.spares;
+	int bits = inserter->harmless.bits;
 
 	for (size_t i = 0; i < count; i++)
 	{
 		const FieldWord *set = sets + i * words;
-		size_t place = set_hash(words, set) >> shift;
+		size_t place = harmless_place(words, bits, set);
 		bool known = set_equals(words, harmless + place * words, set);
 
 		if (!known)
 			check_agree_set(inserter, set, (Witness){path, paths[i]}, harmless + place * words);
 		if (spares != NULL)
-		{
-			Witness spare = spares[place];
-			bool keep = known & (spare.b > paths[i]);
-
-			spares[place] = (Witness){keep ? spare.a : path, keep ? spare.b : paths[i]};
-		}
+			harmless_offer_spare(&spares[place], known, (Witness){path, paths[i]});
 	}
 }
 
@@ -402,13 +310,13 @@ ALWAYS_INLINE void
 check_pairs(int words, Inserter *inserter, PathPairs pairs, const PathId *paths,
 			const FieldWord *sets)
 {
-	FieldWord *harmless = inserter->harmless.sets;
-	int shift = 64 - inserter->harmless_bits;
+	FieldWord *harmless = inserter->harmless.sets.sets;
+	int bits = inserter->harmless.bits;
 
 	for (size_t i = 0; i < pairs.count; i++)
 	{
 		const FieldWord *set = sets + i * words;
-		FieldWord *entry = harmless + (set_hash(words, set) >> shift) * words;
+		FieldWord *entry = harmless + harmless_place(words, bits, set) * words;
 
 		if (__builtin_expect(!set_equals(words, entry, set), 0))
 		{
@@ -428,8 +336,8 @@ void
 inserter_check_pairs(Inserter *inserter, const PathPairs *pairs, const PathId *paths,
 					 const FieldWord *sets)
 {
-	size_harmless(inserter);
-	BY_WIDTH(check_pairs, inserter->harmless.words, inserter, *pairs, paths, sets);
+	harmless_fit(&inserter->harmless);
+	BY_WIDTH(check_pairs, inserter->batch.words, inserter, *pairs, paths, sets);
 	if (inserter->harmful.count >= MAX_HARMFUL)
 		inserter_search_upward(inserter);
 }
@@ -497,7 +405,7 @@ inserter_add_path(Inserter *inserter, PathId path, bool use_edges)
 	ENGINE_ASSERT(path == graph->first_new && graph->copies[path] > 0);
 	ENGINE_ASSERT(inserter->harmful.count == 0);
 	ENGINE_ASSERT(!use_edges || (inserter->edges.usable && !inserter->edges.recount));
-	size_harmless(inserter);
+	harmless_fit(&inserter->harmless);
 	path_matrix_init(&matrix, graph, path);
 	if (use_edges)
 		BY_WIDTH(compare_along_edges, graph->store.words, inserter, &matrix);
@@ -517,7 +425,7 @@ inserter_add_repeat(Inserter *inserter, PathId path)
 
 	ENGINE_ASSERT(graph_is_linked(inserter->negative->graph, path));
 	ENGINE_ASSERT(inserter->harmful.count == 0);
-	size_harmless(inserter);
+	harmless_fit(&inserter->harmless);
 	path_matrix_init(&matrix, inserter->negative->graph, path);
 	compare_with(inserter, &matrix, &path, 1);
 	finish_row(inserter, &matrix);
@@ -527,20 +435,9 @@ inserter_add_repeat(Inserter *inserter, PathId path)
 bool
 inserter_restore_witness(Inserter *inserter, const FieldWord *lost)
 {
-	const ValidationGraph *graph = inserter->negative->graph;
-	int words = graph->store.words;
 	Witness spare;
-	FieldSet agree;
 
-	size_harmless(inserter);
-	if (inserter->spares == NULL)
-		inserter->spares =
-			runtime_zeroed(graph->runtime, inserter->harmless.count, sizeof(Witness));
-	spare = inserter->spares[place_in_cache(words, inserter, lost)];
-	if (spare.a == spare.b || !graph_is_linked(graph, spare.a) || !graph_is_linked(graph, spare.b))
-		return false;
-	graph_agree(graph, spare.a, spare.b, agree);
-	if (!set_equals(words, agree, lost))
+	if (!harmless_find_spare(&inserter->harmless, lost, &spare))
 		return false;
 	negative_cover_add(inserter->negative, lost, spare);
 	return true;
@@ -550,12 +447,6 @@ inserter_restore_witness(Inserter *inserter, const FieldWord *lost)
 void
 inserter_renumber(Inserter *inserter, const PathId *moved)
 {
-	for (size_t i = 0; inserter->spares != NULL && i < inserter->harmless.count; i++)
-	{
-		Witness *spare = &inserter->spares[i];
-		Witness now = {moved[spare->a], moved[spare->b]};
-
-		*spare = now.a == NO_PATH || now.b == NO_PATH ? (Witness){0, 0} : now;
-	}
+	harmless_renumber(&inserter->harmless, moved);
 	edges_forget_paths(&inserter->edges);
 }

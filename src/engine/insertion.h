@@ -6,7 +6,7 @@
 #define COD3_INSERTION_H
 
 #include "edges.h"
-#include "negative_cover.h"
+#include "harmless_cache.h"
 
 typedef struct Inserter
 {
@@ -14,17 +14,7 @@ typedef struct Inserter
 	PositiveCover *positive;
 	Edges edges;
 	uint64_t *cases; /* where to count each ValidationCase */
-
-	/* A direct-mapped cache of agree sets that break no dependency. */
-	SetList harmless;
-	int harmless_bits;
-	size_t misses; /* since it last grew */
-
-	/*
-	 * By place in the cache, the pair with that agree set whose older path is youngest.  It is NULL
-	 * until a witness has been lost.  Its paths may be gone.
-	 */
-	Witness *spares;
+	HarmlessCache harmless;
 
 	/* The current row's agree sets: the latest batch, and all that break something. */
 	SetList batch;
