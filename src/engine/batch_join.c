@@ -107,21 +107,42 @@ make_pass(Join *join, PathId first_new, PathId *paths)
 	return true;
 }
 
+/* Links the waiting paths, and absorbs their further copies, since a join pairs only different
+ * ones. */
+static void
+link_new_paths(Inserter *inserter)
+{
+	ValidationGraph *graph = inserter->negative->graph;
+	PathId first_new = graph->first_new;
+
+	graph_link_all(graph);
+	for (PathId path = first_new; graph->nrepeated > 0 && path < graph->npaths; path++)
+	{
+		if (graph->copies[path] > 1 && !positive_cover_overflows(inserter->positive))
+			inserter_add_repeat(inserter, path);
+		spend(graph->runtime, 1);
+	}
+
+	/* That spares the edges from following each change of the cover. */
+	inserter->edges.recount = true;
+}
+
 /*
- * Absorbs the pairs that have a path from "first_new" on.  All paths must be linked.  Returns false
- * if it gave up, because the cover overflowed or the count of work passed the deadline.
+ * Links and absorbs the waiting paths.  Returns false if it gave up on absorbing them, because the
+ * cover overflowed or the count of work passed the deadline.
  */
 bool
-join_new_paths(Inserter *inserter, PathId first_new, Work deadline)
+join_new_paths(Inserter *inserter, Work deadline)
 {
 	const ValidationGraph *graph = inserter->negative->graph;
+	PathId first_new = graph->first_new;
 	Runtime *runtime = graph->runtime;
 	int nfields = graph->store.nfields;
-	PathId *paths = runtime_resize(runtime, NULL, graph->nlinked + 1, sizeof(PathId));
+	PathId *paths = runtime_resize(runtime, NULL, (size_t) graph->npaths + 1, sizeof(PathId));
 	Join join = {.positive = inserter->positive, .runtime = runtime, .deadline = deadline};
 	bool finished = false;
 
-	ENGINE_ASSERT(graph->first_new == graph->npaths);
+	link_new_paths(inserter);
 	join.large = runtime_zeroed(runtime, nfields + 1, sizeof(LargeParts));
 	join_splitter_init(&join.splitter, inserter, COPY_BYTES / ((nfields + 1) * sizeof(Code)));
 	for (PathId path = graph->oldest; path < graph->npaths; path++)

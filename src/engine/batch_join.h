@@ -7,6 +7,6 @@
 
 #include "insertion.h"
 
-extern bool join_new_paths(Inserter *inserter, PathId first_new, Work deadline);
+extern bool join_new_paths(Inserter *inserter, Work deadline);
 
 #endif

@@ -302,13 +302,8 @@ absorb_together(Engine *engine)
 	if (strategy == STRATEGY_CHEAPEST ? join_cost(&engine->costs) < searching
 									  : strategy == STRATEGY_JOIN)
 	{
-		graph_link_all(graph);
-		for (PathId path = first; graph->nrepeated > 0 && path < graph->npaths; path++)
-			if (graph->copies[path] > 1 && !positive_cover_overflows(&engine->positive))
-				inserter_add_repeat(&engine->inserter, path);
-		engine->inserter.edges.recount = true;
 		joined =
-			join_new_paths(&engine->inserter, first,
+			join_new_paths(&engine->inserter,
 						   strategy == STRATEGY_JOIN ? UINT64_MAX : start + (Work) (2 * searching));
 		note_join(&engine->costs, graph->npaths - first, engine->runtime.work - start);
 	}

@@ -297,6 +297,7 @@ compare_neighbours(JoinSplitter *self, const PathId *paths, uint32_t start, uint
 	join_compare_pairs(self);
 	for (size_t i = 0; i < count; i++)
 		if (!set_is_subset(self->sets.words, rhs, set_list_at(&self->sets, first + i)))
+			/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.ArraySubscript): set above */
 			conflicts = self->parts[codes[i]].conflicts = true;
 	return conflicts;
 }
