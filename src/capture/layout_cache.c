@@ -16,6 +16,7 @@
  */
 #include "compat.h"
 
+#include "storage/sinval.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
@@ -27,7 +28,10 @@ struct LayoutCache
 	MemoryContext context; /* of all below */
 	CatalogMarks *marks;   /* NULL if nothing is kept */
 	Layout kept;
-	bool all_locked; /* for the layout that was last given out */
+
+	/* For the layout that was last given out. */
+	bool all_locked;
+	uint64 messages; /* how many invalidations had arrived before its snapshot */
 };
 
 LayoutCache *
@@ -77,6 +81,7 @@ recall(LayoutCache *cache, Channel channel, Oid function)
 
 	if (cache->marks == NULL || !lock_relations(list_make1_oid(channel.relid), false))
 		return NULL;
+	cache->messages = SharedInvalidMessageCounter;
 	PushActiveSnapshot(GetLatestSnapshot());
 	if (!catalog_marks_hold(cache->marks))
 	{
@@ -125,12 +130,18 @@ layout_is_known_to_stand(const Layout *layout)
 	return stands;
 }
 
-/* Returns false if a lock is not free, or has come too late. */
+/*
+ * Returns false if a lock is not free, or has come too late.  DDL sends its invalidations before it
+ * lets go of a lock, and taking one reads them.  So unless some have come, the marks need no look.
+ */
 bool
 layout_lock_members(const Layout *layout, const List *members)
 {
-	return members == NIL || layout_is_all_locked(layout) ||
-		   (lock_relations(members, false) && layout_is_known_to_stand(layout));
+	if (members == NIL || layout_is_all_locked(layout))
+		return true;
+	return lock_relations(members, false) &&
+		   (SharedInvalidMessageCounter == layout->cache->messages ||
+			layout_is_known_to_stand(layout));
 }
 
 /* Likewise.  The locks must last as long as the layout, so no deeper subtransaction may call it. */
