@@ -95,9 +95,10 @@ static PageMark
 read_rows(const CatalogMarks *marks, const RowSource *source, Relation rel, Buffer buffer)
 {
 	Page page = BufferGetPage(buffer);
+	OffsetNumber last = PageGetMaxOffsetNumber(page);
 	PageMark mark = {BufferGetBlockNumber(buffer), 0, BufferGetLSNAtomic(buffer)};
 
-	for (OffsetNumber offset = FirstOffsetNumber; offset <= PageGetMaxOffsetNumber(page); offset++)
+	for (OffsetNumber offset = FirstOffsetNumber; offset <= last; offset++)
 	{
 		ItemId item = PageGetItemId(page, offset);
 		HeapTupleData row = {.t_len = ItemIdGetLength(item), .t_tableOid = source->catalog};

@@ -3,7 +3,7 @@ use strict;
 use warnings;
 
 use Cod3Test;
-use Test::More tests => 55;
+use Test::More tests => 56;
 
 my $node = start_logical_node('partitions', "shared_preload_libraries = 'cod3'");
 
@@ -136,4 +136,23 @@ for my $capture (qw(trigger logical))
 
 sql($node, 'ALTER TABLE upper DETACH PARTITION still CONCURRENTLY');
 is(sql($node, $sync . status_of('p', 'rows')), 1, 'a partition is detached concurrently');
+
+# The round waits for a definition, between its snapshot and its lock on the partition.  The TOASTed
+# value that it was to read goes meanwhile.
+sql($node, q{
+	CREATE TABLE q (a int, c text) PARTITION BY RANGE (a);
+	ALTER TABLE q ALTER c SET STORAGE EXTERNAL;
+	CREATE TABLE past PARTITION OF q FOR VALUES FROM (0) TO (10);
+	CREATE TABLE present PARTITION OF q DEFAULT;
+	INSERT INTO q VALUES (11, 'x'), (12, 'x');
+	SELECT cod3_detach('p'), cod3_attach('q', filter => 'length(md5(c)) > 0', window_by => 'a', window_rows => 1)});
+my $rebuilds = rebuilds_of($node, 'q');
+$other->query_safe('BEGIN; LOCK cod3.watch');
+sql($node, "INSERT INTO q VALUES (1, repeat('x', 9000))");
+$other->query_safe(q{DO $$ DECLARE written timestamptz := clock_timestamp(); BEGIN
+	WHILE NOT EXISTS (SELECT FROM pg_locks waiting JOIN pg_locks held USING (pid)
+		WHERE waiting.waitstart > written AND held.relation = 'q'::regclass) LOOP
+		PERFORM pg_sleep(0.002);
+	END LOOP; END $$; TRUNCATE past; COMMIT});
+is(rebuilds_of($node, 'q'), $rebuilds, 'a partition that was emptied after the snapshot is not read');
 $other->quit;
