@@ -130,6 +130,9 @@ sub interrupt_commit
 	my $user = $node->background_psql('postgres', on_error_stop => 0, extra_params => [ '-U', $role ]);
 	my $loader = session_in_busy(
 		'BEGIN; INSERT INTO noise SELECT generate_series(1, 1000); INSERT INTO part VALUES (1)');
+
+	# After DDL the commit is decoded with empty caches, and so comes to the first gate.
+	sql($node, 'CREATE TABLE brief (); DROP TABLE brief', 'busy');
 	my @gates = map { session_in_busy($_) } $first_lock, 'BEGIN; LOCK pg_inherits';
 
 	$loader->query_safe('COMMIT');
