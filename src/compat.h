@@ -14,6 +14,7 @@
 #endif
 
 #if PG_VERSION_NUM >= 160000
+#include "catalog/pg_proc_d.h"
 #include "varatt.h"
 #else
 /* The library hides its symbols, and before 16 this macro does not bring them back. */

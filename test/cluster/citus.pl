@@ -11,7 +11,7 @@ my $coordinator = start_node('coordinator');
 
 plan skip_all => 'Citus is not installed'
   unless sql($coordinator, "SELECT count(*) FROM pg_available_extensions WHERE name = 'citus'");
-plan tests => 24;
+plan tests => 25;
 
 my @workers = map { start_node("worker$_") } 1, 2;
 
@@ -51,6 +51,13 @@ like(questions_of($coordinator, "SET cod3.repartition_min_shards = 4; SELECT cod
 	qr/a\.id = b\.id/, 'unless there are shards enough for a join');
 like(questions_of($coordinator, "SELECT cod3_discover('spread', '{id, zip, mood}')"), qr/shards ended/,
 	'and its nodes verify candidates');
+is( sql($coordinator, q{
+		CREATE TABLE found (lhs text[], rhs text);
+		DO $$ BEGIN PERFORM create_distributed_table('found', 'rhs'); END $$;
+		INSERT INTO found SELECT lhs, rhs FROM cod3_discover('plain', '{id, zip, city}');
+		SELECT count(*) > 0, count(*) = count(found.rhs)
+		FROM found RIGHT JOIN cod3_discover('plain', '{id, zip, city}') USING (lhs, rhs)}),
+	't|t', 'an answer can fill a distributed table and be joined with it');
 
 my $duplicates = "SET cod3.pushdown_min_rows = 0; SELECT violating_rows FROM cod3_check('spread', 'unique(id)')";
 
