@@ -35,8 +35,7 @@ harmless_place(int words, int bits, const FieldWord *set)
 	return set_hash(words, set) >> (64 - bits);
 }
 
-/* Offers a pair as the spare at a place, which was "known" to hold its agree set or else did not.
- */
+/* Offers a pair as a place's spare.  Unless its set was "known" there, the old spare is void. */
 ALWAYS_INLINE void
 harmless_offer_spare(Witness *spare, bool known, Witness pair)
 {
