@@ -131,13 +131,16 @@ layout_is_known_to_stand(const Layout *layout)
 }
 
 /*
- * Returns false if a lock is not free, or has come too late.  DDL sends its invalidations before it
- * lets go of a lock, and taking one reads them.  So unless some have come, the marks need no look.
+ * Returns false if a lock is not free, or has come too late.  That goes also for the locks that
+ * were taken since the snapshot by other means, so an empty list is tried like any other.
+ *
+ * DDL sends its invalidations before it lets go of a lock, and taking one reads them.  So unless
+ * some have come, the marks need no look.
  */
 bool
 layout_lock_members(const Layout *layout, const List *members)
 {
-	if (members == NIL || layout_is_all_locked(layout))
+	if (layout_is_all_locked(layout))
 		return true;
 	return lock_relations(members, false) &&
 		   (SharedInvalidMessageCounter == layout->cache->messages ||

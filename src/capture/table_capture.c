@@ -143,7 +143,8 @@ note_leaf(void *arg, Oid leaf, HeapTuple tuple, int copies)
 
 /*
  * Locks the partitions that reading the changes will need.  That must be settled before any monitor
- * has changed, since giving way afterwards would cost a rebuild.
+ * has changed, since giving way afterwards would cost a rebuild.  Logical capture has by now locked
+ * and read some itself.  If one of those was emptied first, its updates have come to nothing.
  */
 static bool
 lock_for_changes(const TableCapture *capture, const Layout *layout, const QueueBatch *batch,

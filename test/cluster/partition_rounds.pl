@@ -3,7 +3,7 @@ use strict;
 use warnings;
 
 use Cod3Test;
-use Test::More tests => 56;
+use Test::More tests => 57;
 
 my $node = start_logical_node('partitions', "shared_preload_libraries = 'cod3'");
 
@@ -137,8 +137,19 @@ for my $capture (qw(trigger logical))
 sql($node, 'ALTER TABLE upper DETACH PARTITION still CONCURRENTLY');
 is(sql($node, $sync . status_of('p', 'rows')), 1, 'a partition is detached concurrently');
 
-# The round waits for a definition, between its snapshot and its lock on the partition.  The TOASTed
-# value that it was to read goes meanwhile.
+# With cod3.watch locked, a round waits between its snapshot and its lock on the partition.
+sub truncate_once_round_waits
+{
+	my ($table, $partition) = @_;
+
+	$other->query_safe(qq{DO \$\$ DECLARE written timestamptz := clock_timestamp(); BEGIN
+		WHILE NOT EXISTS (SELECT FROM pg_locks waiting JOIN pg_locks held USING (pid)
+			WHERE waiting.waitstart > written AND held.relation = '$table'::regclass) LOOP
+			PERFORM pg_sleep(0.002);
+		END LOOP; END \$\$; TRUNCATE $partition; COMMIT});
+}
+
+# The TOASTed value that the round was to read goes meanwhile.
 sql($node, q{
 	CREATE TABLE q (a int, c text) PARTITION BY RANGE (a);
 	ALTER TABLE q ALTER c SET STORAGE EXTERNAL;
@@ -149,10 +160,19 @@ sql($node, q{
 my $rebuilds = rebuilds_of($node, 'q');
 $other->query_safe('BEGIN; LOCK cod3.watch');
 sql($node, "INSERT INTO q VALUES (1, repeat('x', 9000))");
-$other->query_safe(q{DO $$ DECLARE written timestamptz := clock_timestamp(); BEGIN
-	WHILE NOT EXISTS (SELECT FROM pg_locks waiting JOIN pg_locks held USING (pid)
-		WHERE waiting.waitstart > written AND held.relation = 'q'::regclass) LOOP
-		PERFORM pg_sleep(0.002);
-	END LOOP; END $$; TRUNCATE past; COMMIT});
+truncate_once_round_waits('q', 'past');
 is(rebuilds_of($node, 'q'), $rebuilds, 'a partition that was emptied after the snapshot is not read');
-$other->quit;
+
+# Logical capture then finds neither version of an updated row, which must not pass for no change.
+sql($node, q{
+	CREATE TABLE r (a int PRIMARY KEY, b int) PARTITION BY RANGE (a);
+	CREATE TABLE sole PARTITION OF r DEFAULT;
+	INSERT INTO r VALUES (1, 1), (2, 2);
+	SELECT cod3_detach('q'), cod3_attach('r', capture => 'logical')});
+my $writer = open_session($node, "SELECT cod3_sync('r'); SELECT cod3_fds('r')");
+$other->query_safe('BEGIN; LOCK cod3.watch');
+$writer->query_until(qr/updated/, "UPDATE r SET b = 0;\n\\echo updated\n"
+	  . "SELECT cardinality(lhs) AS size FROM cod3_fds('r') WHERE rhs = 'b' \\gset\n");
+truncate_once_round_waits('r', 'sole');
+is($writer->query_safe('SELECT :size'), 0, 'a writer gets no answer from before its update');
+$_->quit for $writer, $other;
