@@ -85,6 +85,7 @@
 #endif
 
 #if PG_VERSION_NUM >= 180000
+#define HAVE_EXPLAIN_FORMAT_H
 #define expand_virtual_columns(node, rel) expand_generated_columns_in_expr(node, rel, 1)
 #define form_minimal_tuple(desc, values, nulls) heap_form_minimal_tuple(desc, values, nulls, 0)
 #define begin_index_scan(rel, index, snapshot, nkeys) \

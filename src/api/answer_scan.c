@@ -13,6 +13,11 @@
  */
 #include "compat.h"
 
+#include "commands/explain.h"
+#ifdef HAVE_EXPLAIN_FORMAT_H
+#include "commands/explain_format.h"
+#include "commands/explain_state.h"
+#endif
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/extensible.h"
@@ -25,6 +30,7 @@
 #include "optimizer/tlist.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
+#include "utils/ruleutils.h"
 #include "utils/tuplestore.h"
 
 #include "api/answer_scan.h"
@@ -181,12 +187,28 @@ end_scan(CustomScanState *state)
 		tuplestore_end(scan->stored);
 }
 
+/* EXPLAIN names no function for a scan of this kind. */
+static void
+explain_scan(CustomScanState *state, List *ancestors, ExplainState *explain)
+{
+	Plan *plan = state->ss.ps.plan;
+	Node *call = linitial(castNode(CustomScan, plan)->custom_exprs);
+	List *context = set_deparse_context_plan(explain->deparse_cxt, plan, ancestors);
+
+	ExplainPropertyText("Function Call", deparse_expression(call, context, false, false), explain);
+}
+
 static Node *
 create_scan(CustomScan *plan)
 {
 	static const CustomExecMethods methods = {
-		SCAN_NAME, .BeginCustomScan = begin_scan, .ExecCustomScan = execute_scan,
-		.EndCustomScan = end_scan, .ReScanCustomScan = restart_scan};
+		.CustomName = SCAN_NAME,
+		.BeginCustomScan = begin_scan,
+		.ExecCustomScan = execute_scan,
+		.EndCustomScan = end_scan,
+		.ReScanCustomScan = restart_scan,
+		.ExplainCustomScan = explain_scan,
+	};
 	CustomScanState *state = (CustomScanState *) newNode(sizeof(AnswerScan), T_CustomScanState);
 
 	state->methods = &methods;
@@ -264,7 +286,7 @@ call_to_scan(const RelOptInfo *rel, const RangeTblEntry *entry)
 	return needs_whole_row(rel) ? NULL : call;
 }
 
-/* The estimates stay those of the Function Scan, and so the rest of the plan stays as it was. */
+/* The estimates stay those of the Function Scan. */
 static void
 replace_function_scan(PlannerInfo *root, RelOptInfo *rel, Index index, RangeTblEntry *entry)
 {

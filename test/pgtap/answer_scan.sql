@@ -1,5 +1,5 @@
 -- The scan that makes an answer's rows on demand gives what the server's Function Scan gives.
-SELECT plan(28);
+SELECT plan(29);
 SET client_min_messages = warning;
 
 CREATE TABLE t AS
@@ -7,13 +7,14 @@ SELECT i / 2 AS a, hashint4(i) & 3 AS b, hashint4(i + 100) & 3 AS "a name that i
     hashint4(i + 200) & 7 AS d, hashint4(i + 300) & 1 AS e, i % 5 AS f, i % 5 + 1 AS twin, 1 AS constant
 FROM generate_series(1, 24) i;
 
-CREATE FUNCTION is_on_demand(query text) RETURNS bool LANGUAGE plpgsql AS $$
+CREATE FUNCTION plan_of(query text) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
     plan json;
 BEGIN
     EXECUTE 'EXPLAIN (ANALYZE, VERBOSE, FORMAT json) ' || query INTO plan;
-    RETURN plan::text ~ '"cod3 answer"';
+    RETURN plan -> 0 -> 'Plan';
 END $$;
+CREATE FUNCTION is_on_demand(query text) RETURNS bool RETURN plan_of(query)::text ~ '"cod3 answer"';
 
 -- WITH ORDINALITY keeps the Function Scan.
 CREATE TABLE stored AS SELECT * FROM cod3_discover('t') WITH ORDINALITY;
@@ -47,6 +48,9 @@ SELECT results_eq($$SELECT n, x FROM generate_series(0, 9) n
                     LEFT JOIN (SELECT cardinality(lhs) AS size, coalesce(rhs, '') AS x FROM cod3_discover('t')) d ON size = n ORDER BY 1, 2$$,
                   $$SELECT n, rhs FROM generate_series(0, 9) n LEFT JOIN stored ON cardinality(lhs) = n ORDER BY 1, 2$$,
                   'an expression below an outer join');
+
+SELECT is(plan_of($$SELECT * FROM cod3_keys('t', monitor => '')$$) ->> 'Function Call',
+          $$cod3_keys('t'::regclass, ''::text, true)$$, 'a plan tells which call is scanned');
 
 CREATE SEQUENCE searches;
 SELECT results_eq($$SELECT (SELECT count(*) FROM cod3_discover('t', max_lhs => 9 + nextval('searches')::int) WHERE cardinality(lhs) = n)
