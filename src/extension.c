@@ -15,7 +15,6 @@
 #include "miscadmin.h"
 #include "storage/lock.h"
 #include "utils/builtins.h"
-#include "utils/catcache.h"
 #include "utils/fmgroids.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
@@ -122,26 +121,7 @@ extension_function(const char *name, const Oid *types, int count)
 	return find_function(extension_require().schema, name, types, count);
 }
 
-/* Likewise, by its name alone.  Users' functions of that name do not count. */
-Oid
-extension_function_named(const char *name)
-{
-	Oid extension = extension_require().oid;
-	CatCList *namesakes = SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(name));
-	Oid found = InvalidOid;
-
-	for (int i = 0; i < namesakes->n_members && !OidIsValid(found); i++)
-	{
-		Oid function = ((Form_pg_proc) GETSTRUCT(&namesakes->members[i]->tuple))->oid;
-
-		if (getExtensionOfObject(ProcedureRelationId, function) == extension)
-			found = function;
-	}
-	ReleaseSysCacheList(namesakes);
-	return found;
-}
-
-/* A function in schema cod3, by the types of its arguments. */
+/* Likewise, for a function in schema cod3. */
 Oid
 extension_private_function(const char *name, const Oid *types, int count)
 {

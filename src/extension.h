@@ -23,7 +23,6 @@ extern bool extension_try_to_keep(Extension *extension);
 extern Extension extension_require(void);
 extern bool extension_has_table(Oid relid);
 extern Oid extension_function(const char *name, const Oid *types, int count);
-extern Oid extension_function_named(const char *name);
 extern Oid extension_private_function(const char *name, const Oid *types, int count);
 extern Oid extension_json_cast(void);
 extern char *extension_function_sql(const char *name);

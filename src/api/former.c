@@ -15,6 +15,25 @@
 #include "api/former.h"
 #include "extension.h"
 
+/* May the caller execute the extension's function of this name?  Users' namesakes do not count. */
+bool
+may_execute_present_declaration(const char *name)
+{
+	Extension extension = extension_require();
+	CatCList *namesakes = SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(name));
+	bool may = true;
+
+	for (int i = 0; may && i < namesakes->n_members; i++)
+	{
+		Oid function = ((Form_pg_proc) GETSTRUCT(&namesakes->members[i]->tuple))->oid;
+
+		may = may_execute(function, GetUserId()) ||
+			  getExtensionOfObject(ProcedureRelationId, function) != extension.oid;
+	}
+	ReleaseSysCacheList(namesakes);
+	return may;
+}
+
 /*
  * A REVOKE that names a function reaches only its present declaration, and must not leave a former
  * one open.  So the caller needs the right to execute both.
@@ -22,16 +41,6 @@
 void
 require_present_declaration(const char *name)
 {
-	Extension extension = extension_require();
-	CatCList *namesakes = SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(name));
-
-	for (int i = 0; i < namesakes->n_members; i++)
-	{
-		Oid function = ((Form_pg_proc) GETSTRUCT(&namesakes->members[i]->tuple))->oid;
-
-		if (!may_execute(function, GetUserId()) &&
-			getExtensionOfObject(ProcedureRelationId, function) == extension.oid)
-			aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FUNCTION, name);
-	}
-	ReleaseSysCacheList(namesakes);
+	if (!may_execute_present_declaration(name))
+		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FUNCTION, name);
 }

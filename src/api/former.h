@@ -7,6 +7,7 @@
 
 #include "fmgr.h"
 
+extern bool may_execute_present_declaration(const char *name);
 extern void require_present_declaration(const char *name);
 
 /* Defines the released symbol, which is the function's name, in terms of the present one. */

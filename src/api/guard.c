@@ -17,14 +17,13 @@
 #include "compat.h"
 
 #include "access/relation.h"
-#include "catalog/pg_proc.h"
 #include "commands/defrem.h"
 #include "miscadmin.h"
-#include "utils/acl.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "api/arguments.h"
+#include "api/former.h"
 #include "api/guard_coverage.h"
 #include "api/guard_tables.h"
 #include "api/monitor_changes.h"
@@ -32,7 +31,6 @@
 #include "api/results.h"
 #include "api/suggest.h"
 #include "api/watches.h"
-#include "extension.h"
 #include "pool/shared_status.h"
 #include "store/catalog.h"
 #include "store/renames.h"
@@ -101,12 +99,11 @@ monitor_for(const GuardCall *call, Relation rel, const Coverage *coverage)
 	return definition;
 }
 
-/* A DBA limits who may have monitors by revoking cod3_attach, so this must be no way around that.
- */
+/* A DBA limits who may have monitors by revoking cod3_attach, and this is no way around that. */
 static void
 require_privilege_to_attach(void)
 {
-	if (!may_execute(extension_function_named("cod3_attach"), GetUserId()))
+	if (!may_execute_present_declaration("cod3_attach"))
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("permission denied to create monitors"),
 				errhint("Ask for the EXECUTE privilege on function cod3_attach."));
