@@ -25,9 +25,8 @@ struct AnswerRows
 	ArrayType *array;
 	ArrayType *empty_array;
 
-	/* The present row.  Its entry is -1 before the first, and the number of entries after the last.
-	 */
-	int64 entry;
+	/* The present row. */
+	int64 entry;	  /* -1 before the first row, and the number of entries after the last */
 	int *right_sides; /* of the entry */
 	int nrows;		  /* of the entry */
 	int row;		  /* among those */

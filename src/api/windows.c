@@ -167,8 +167,7 @@ prefers_store(FunctionCallInfo fcinfo)
 		   (result->allowedModes & SFRM_Materialize_Preferred) != 0;
 }
 
-/* In a FROM clause the executor stores all rows anyway, and this spares a call and a copy for each.
- */
+/* In FROM the executor stores all rows anyway, and this spares a call and a copy for each. */
 static Datum
 replay_into_store(FunctionCallInfo fcinfo)
 {

@@ -14,9 +14,9 @@
  *
  * The mark also has the page's LSN, and while that stays the same no row need be read.  A command
  * writes to the page before it commits, and so before any snapshot sees its work.  That leaves one
- * race: the write may come before we look, and the commit afterwards, which moves no LSN.  So an
- *LSN is noted only if the snapshot sees the end of each transaction that wrote to one of the rows.
- * Until then, each look reads the page's rows again.
+ * race: the write may come before we look, and the commit afterwards, which moves no LSN.  So
+ * an LSN is noted only if the snapshot sees the end of each transaction that wrote to one of the
+ * rows.  Until then, each look reads the page's rows again.
  */
 #include "compat.h"
 

@@ -132,8 +132,10 @@ offer_documents(ChangeStream *stream)
 	MemoryContextSwitchTo(caller);
 }
 
-/* The table, and the partitions that have changes, must be locked.  The sink runs as it does under
- * scan_rows. */
+/*
+ * The table, and the partitions that have changes, must be locked.  The sink runs as it does under
+ * scan_rows.
+ */
 ChangeStream *
 changes_begin(const Layout *layout, const Scope *scope, Budget *budget, RowSink sink)
 {
