@@ -191,6 +191,15 @@ budget_left(const Budget *budget)
 	return used < usable ? usable - used : 0;
 }
 
+/* Gives the operating system back the freed memory that the C library keeps resident. */
+void
+trim_heap(void)
+{
+#ifdef __GLIBC__
+	malloc_trim(0);
+#endif
+}
+
 /*
  * Arrays that grow leave holes in the heap, which the C library keeps resident, and which can add a
  * quarter to what is in use.  They matter only near the limit, and to fill them again costs time.
@@ -198,13 +207,11 @@ budget_left(const Budget *budget)
 static void
 trim_heap_near_limit(MemoryGauge *gauge, Size used, Size limit)
 {
-#ifdef __GLIBC__
 	if (used > Max(limit / 2, gauge->trimmed_at + limit / TRIM_STEPS))
 	{
-		malloc_trim(0);
+		trim_heap();
 		gauge->trimmed_at = used;
 	}
-#endif
 }
 
 /* Raises the error for rows that do not fit.  The detail may be NULL. */

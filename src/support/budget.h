@@ -45,6 +45,7 @@ extern void budget_release(Budget *budget);
 extern Size budget_limit(const Budget *budget);
 extern Size budget_used(const Budget *budget);
 extern Size budget_left(const Budget *budget);
+extern void trim_heap(void);
 extern void budget_check(const Budget *budget, Size more);
 extern void budget_set_aside(Budget *budget, int64 bytes);
 extern void *budget_resize(Budget *budget, void *block, Size size);

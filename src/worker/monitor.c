@@ -213,13 +213,16 @@ monitor_attempt(Monitor *monitor, const Layout *layout, MonitorStep step)
 	return error;
 }
 
+/* A build's search leaves holes in the heap that later rounds may never fill. */
 void
 monitor_note_end_of_build(Monitor *monitor)
 {
-	if (monitor->build_began_at != 0)
-		monitor->build_ms =
-			TimestampDifferenceMilliseconds(monitor->build_began_at, GetCurrentTimestamp());
+	if (monitor->build_began_at == 0)
+		return;
+	monitor->build_ms =
+		TimestampDifferenceMilliseconds(monitor->build_began_at, GetCurrentTimestamp());
 	monitor->build_began_at = 0;
+	trim_heap();
 }
 
 static MonitorFailure
