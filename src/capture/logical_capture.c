@@ -43,8 +43,12 @@
 #include "capture/xmin_horizon.h"
 #include "pool/pool.h"
 
-/* No writer wakes the worker, so it looks at WAL this often. */
-#define POLL_MS 100
+/*
+ * No writer wakes the worker, so it polls.  Changes come in bursts, so it looks again soon after
+ * a capture has begun or has had a commit, and then ever less often.
+ */
+#define SHORTEST_POLL_MS 10
+#define LONGEST_POLL_MS 100
 
 /* A capture that a lock keeps from advancing holds back vacuums for no longer than this. */
 #define MAX_STALL_MS 30000
@@ -72,6 +76,7 @@ struct LogicalCapture
 
 static List *captures;
 static TimestampTz polled_at;
+static int poll_ms = SHORTEST_POLL_MS;
 
 LogicalCapture *
 logical_capture_create(SharedTable *table)
@@ -155,6 +160,7 @@ logical_capture_restart(LogicalCapture *capture)
 {
 	forget_changes(capture);
 	capture->epoch = decoder_epoch();
+	poll_ms = SHORTEST_POLL_MS;
 }
 
 /* Changes matter only once a monitor has been built, and old rows only if WAL lacks them. */
@@ -213,6 +219,7 @@ logical_capture_accept(LogicalCapture *capture, const RowChange *change)
 void
 logical_capture_note_commit(LogicalCapture *capture, TimestampTz time)
 {
+	poll_ms = SHORTEST_POLL_MS;
 	if (capture->committed == 0)
 		capture->committed = time;
 }
@@ -348,7 +355,7 @@ logical_capture_consume(LogicalCapture *capture)
 TimestampTz
 logical_captures_due_at(void)
 {
-	return captures != NIL ? TimestampTzPlusMilliseconds(polled_at, POLL_MS) : DT_NOEND;
+	return captures != NIL ? TimestampTzPlusMilliseconds(polled_at, poll_ms) : DT_NOEND;
 }
 
 static bool
@@ -396,6 +403,7 @@ void
 logical_captures_keep_up(void)
 {
 	polled_at = GetCurrentTimestamp();
+	poll_ms = Min(2 * poll_ms, LONGEST_POLL_MS);
 	if (has_work())
 		decode_and_advance();
 }
