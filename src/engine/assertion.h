@@ -27,7 +27,7 @@ engine_assertion_failed(const char *condition, const char *file, int line)
 #else
 
 /* The condition is compiled but never run, so what only assertions use needs no #ifdef. */
-#define ENGINE_ASSERT(condition) ((void) sizeof(condition))
+#define ENGINE_ASSERT(condition) ((void) (0 && (condition)))
 
 #endif
 

@@ -71,7 +71,7 @@ select_sets(int words, const SetList *from, size_t start, size_t end, int field,
 		const FieldWord *set = sets + i * words;
 
 		set_copy(words, selected + count * words, set);
-		count += (set_has(set, words == 1 ? field & 63 : field) == present) &
+		count += (int) (set_has(set, words == 1 ? field & 63 : field) == present) &
 				 !set_is_subset(words, rhs, set);
 	}
 	to->count = count;
