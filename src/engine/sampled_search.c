@@ -15,6 +15,10 @@
  *
  * A sample of s rows out of n sees one pair in (n / s)^2, so that is about how many can break a
  * candidate.  If there are too many all the same, this gives up, and the caller searches all rows.
+ *
+ * A few mistyped rows that the sample lacks can break thousands of candidates, and each of them
+ * costs a pass over the sample and one over the table.  So a search that has found many stops, and
+ * one for each right side is sieved.  That is repeated while it refutes most of the others.
  */
 #include "sampled_search.h"
 
@@ -23,6 +27,17 @@
 #include "shared_sieve.h"
 
 #define MAX_SETS 131072
+#define JUDGED_CANDIDATES 128
+
+typedef struct Sampling
+{
+	Engine *engine;
+	Runtime runtime;
+	const PackedRows *rows;
+	const SamplingTerms *terms;
+	const Team *team;
+	double agreement[MAX_PACKED_BYTES];
+} Sampling;
 
 /* Searching costs in proportion to s, and the pairs that break candidates to (n / s)^2. */
 static double
@@ -50,6 +65,9 @@ sampling_terms(RowId nrows)
 		/* Past these, the two searches or the sieve would cost as much as a search of all rows. */
 		.max_candidates = nrows / 16,
 		.limits = {LESSER(2 * (size_t) nrows, MAX_SETS), (uint64_t) nrows * 512},
+
+		/* From here on, sieving one candidate for each field adds little to sieving them all. */
+		.many_per_field = 128,
 		.form = mask_form_fastest(),
 	};
 }
@@ -111,25 +129,79 @@ insert_sample(Engine *engine, Runtime *runtime, const PackedRows *rows, RowId wa
 	runtime_free(runtime, sample);
 }
 
-static SieveNode *
-plan_answer(Engine *engine, Runtime *runtime, const RowLayout *layout, const double *agreement)
+static size_t
+count_answer(Engine *engine)
 {
-	EngineStats stats = engine_stats(engine);
-	SieveCandidate *candidates =
-		runtime_resize(runtime, NULL, stats.dependencies + stats.keys, sizeof(SieveCandidate));
+	size_t count = 0;
+
+	for (int rhs = 0; rhs <= engine_options(engine)->nfields; rhs++)
+		count += engine_left_sides(engine, rhs)->count;
+	return count;
+}
+
+/* Takes up to "most" left sides of each field: the longest, since short ones tend to be true. */
+static SieveNode *
+plan_answer(Sampling *sampling, size_t most)
+{
+	const RowLayout *layout = &sampling->rows->layout;
+	SieveCandidate *candidates = runtime_resize(
+		&sampling->runtime, NULL, count_answer(sampling->engine), sizeof(SieveCandidate));
 	size_t count = 0;
 	SieveNode *root;
 
 	for (int rhs = 0; rhs <= layout->nfields; rhs++)
 	{
-		const SetList *list = engine_left_sides(engine, rhs);
+		const SetList *list = engine_left_sides(sampling->engine, rhs);
 
-		for (size_t i = 0; i < list->count; i++)
+		for (size_t i = list->count - LESSER(list->count, most); i < list->count; i++)
 			candidates[count++] = (SieveCandidate){*set_list_at(list, i), (FieldWord) 1 << rhs};
 	}
-	root = sieve_plan(runtime, layout, agreement, candidates, count);
-	runtime_free(runtime, candidates);
+	root = sieve_plan(&sampling->runtime, layout, sampling->agreement, candidates, count);
+	runtime_free(&sampling->runtime, candidates);
 	return root;
+}
+
+/* Tells the engine of all pairs that break such candidates.  Returns false if the sieve gave up. */
+static bool
+sieve_answer(Sampling *sampling, size_t most)
+{
+	const RowLayout *layout = &sampling->rows->layout;
+	SieveNode *root = plan_answer(sampling, most);
+	Findings *findings = sieve_all(&sampling->runtime, sampling->terms->form, sampling->rows, root,
+								   sampling->terms->limits, sampling->team);
+	bool gave_up = findings->gave_up;
+
+	for (size_t i = 0; i < findings->nslots && !gave_up; i++)
+		if (findings->slots[i] != 0)
+			engine_refute(sampling->engine,
+						  &(FieldWord){layout_fields_of(layout, findings->slots[i])});
+	runtime_free(&sampling->runtime, findings);
+	runtime_free(&sampling->runtime, root);
+	return !gave_up;
+}
+
+/* To judge by some of it, does the engine now refute most of the answer that it last found? */
+static bool
+answer_is_outdated(Engine *engine, int nfields)
+{
+	size_t stride = count_answer(engine) / JUDGED_CANDIDATES + 1;
+	size_t next = 0;
+	int lead = 0;
+
+	for (int rhs = 0; rhs <= nfields; rhs++)
+	{
+		const SetList *list = engine_left_sides(engine, rhs);
+
+		for (; next < list->count; next += stride)
+		{
+			FieldWord unrefuted = (FieldWord) 1 << rhs;
+
+			engine_keep_unrefuted(engine, set_list_at(list, next), &unrefuted);
+			lead += unrefuted == 0 ? 1 : -1;
+		}
+		next -= list->count;
+	}
+	return lead > 0;
 }
 
 /*
@@ -141,27 +213,25 @@ bool
 sampled_search(Engine *engine, const EngineHost *host, const PackedRows *rows,
 			   const SamplingTerms *terms, const Team *team)
 {
-	Runtime runtime = {.host = *host};
-	double agreement[MAX_PACKED_BYTES];
+	Sampling sampling = {engine, {.host = *host}, rows, terms, .team = team};
+	int nfields = rows->layout.nfields;
+	size_t many = terms->many_per_field * nfields;
 	EngineStats stats;
-	Findings *findings;
-	SieveNode *root;
-	bool gave_up;
 
-	insert_sample(engine, &runtime, rows, terms->sample_rows, agreement);
+	insert_sample(engine, &sampling.runtime, rows, terms->sample_rows, sampling.agreement);
 	stats = engine_stats(engine);
-	if ((size_t) stats.rows - stats.distinct_rows > terms->max_repeats ||
-		engine_search(engine, terms->max_candidates) != ENGINE_SETTLED)
+	if ((size_t) stats.rows - stats.distinct_rows > terms->max_repeats)
 		return false;
 
-	root = plan_answer(engine, &runtime, &rows->layout, agreement);
-	findings = sieve_all(&runtime, terms->form, rows, root, terms->limits, team);
-	gave_up = findings->gave_up;
-	for (size_t i = 0; i < findings->nslots && !gave_up; i++)
-		if (findings->slots[i] != 0)
-			engine_refute(engine,
-						  &(FieldWord){layout_fields_of(&rows->layout, findings->slots[i])});
-	runtime_free(&runtime, findings);
-	runtime_free(&runtime, root);
-	return !gave_up;
+	for (int round = 0; round <= nfields && many < terms->max_candidates; round++)
+	{
+		if (engine_search(engine, many) == ENGINE_SETTLED)
+			return sieve_answer(&sampling, SIZE_MAX);
+		if (!sieve_answer(&sampling, 1))
+			return false;
+		if (!answer_is_outdated(engine, nfields))
+			break;
+	}
+	return engine_search(engine, terms->max_candidates) == ENGINE_SETTLED &&
+		   sieve_answer(&sampling, SIZE_MAX);
 }

@@ -16,6 +16,7 @@ typedef struct SamplingTerms
 	size_t max_candidates;
 	SieveLimits limits;
 	MaskForm form;
+	size_t many_per_field; /* with more candidates, a few are sieved first */
 } SamplingTerms;
 
 extern bool sampling_pays(RowId nrows);

@@ -24,6 +24,7 @@ typedef struct Outcomes
 
 static uint64_t state;
 static int nhelped;
+static int npolls;
 
 static uint32_t
 below(uint32_t limit)
@@ -150,7 +151,8 @@ try_table(int nrows, MaskForm form, int nhelpers, Outcomes *outcomes)
 							 .dependencies = wanted != 0,
 							 .keys = wanted != 1,
 							 .distinct_nulls = below(2)};
-	SamplingTerms terms = {1 + below(nrows / 2), SIZE_MAX, SIZE_MAX, {4096, UINT64_MAX}, form};
+	SamplingTerms terms = {1 + below(nrows / 2), SIZE_MAX, SIZE_MAX,
+						   {4096, UINT64_MAX},	 form,	   below(3)};
 	SimulatedTeam *team =
 		simulated_team_create(&(TeamRecipe){help_and_count, state, .nhelpers = nhelpers});
 	Subject *subject = subject_create(&options);
@@ -187,6 +189,61 @@ tables_are_right(MaskForm form, int nhelpers, int scale)
 	return outcomes.wrong == 0 && outcomes.given_up > 0 && outcomes.right > 4 * outcomes.given_up;
 }
 
+static void
+count_poll(void *arg)
+{
+	npolls++;
+}
+
+/*
+ * Every field follows one hidden value, except in a few rows, so that thousands of dependencies
+ * hold on a sample and none on all rows.  Returns the work of finding that out, as a count of
+ * polls.
+ */
+static int
+polls_for_mistyped_rows(bool probes)
+{
+	Table table = {MAX_TEST_FIELDS, 100000, NULL};
+	EngineOptions options = {table.nfields, MAX_FIELDS, SIZE_MAX, .dependencies = true};
+	SamplingTerms terms = sampling_terms(table.nrows);
+	Subject *subject = subject_create(&options);
+	EngineHost host = subject_host(subject);
+	PackedRows rows;
+	bool right;
+
+	state = 1;
+	table.values = malloc((size_t) table.nrows * table.nfields * sizeof(Code));
+	for (int row = 0; row < table.nrows; row++)
+		for (int field = 0; field < table.nfields; field++)
+			table_row(&table, row)[field] =
+				row < 1000 ? 1 + below(12) : table_row(&table, row % 1000)[field];
+	for (int field = 0; field < table.nfields; field++)
+		table_row(&table, 1000 + 7001 * field)[field] = 20;
+	rows = pack(&table, false);
+
+	terms.max_repeats = SIZE_MAX;
+	terms.many_per_field = probes ? 16 : terms.max_candidates;
+	host.poll = count_poll;
+	npolls = 0;
+	right = sampled_search(subject->engine, &host, &rows, &terms, NULL) &&
+			engine_search(subject->engine, 0) == ENGINE_SETTLED &&
+			engine_stats(subject->engine).dependencies == 0;
+	subject_destroy(subject);
+	free(rows.bytes);
+	free(table.values);
+	return right ? npolls : -1;
+}
+
+static void
+check_mistyped_rows(void)
+{
+	int probing = polls_for_mistyped_rows(true);
+	int plain = polls_for_mistyped_rows(false);
+
+	report(probing > 0 && 2 * plain > 3 * probing,
+		   "sieving: a few candidates find the mistyped rows, and spare the sieve the others");
+}
+
 void
 run_sieving(uint64_t seed, int scale)
 {
@@ -204,4 +261,5 @@ run_sieving(uint64_t seed, int scale)
 	}
 	report(tables_are_right(mask_form_fastest(), 3, scale) && nhelped > 0,
 		   "sieving: so does a team");
+	check_mistyped_rows();
 }
