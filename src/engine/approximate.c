@@ -9,6 +9,9 @@
  * Splitting clusters costs more than counting in them, so right sides go through one tree together.
  * Each has its own refuters and asks for its own branches, and a left side takes the branches that
  * any of them asks for.  docs/engine.md has the argument.
+ *
+ * If their refuters outgrow the memory, half of the right sides are put off, and searched again
+ * later.  Their left sides within the fields that were finished are not reported a second time.
  */
 #include "approximate.h"
 
@@ -40,6 +43,10 @@ typedef struct RefuterSearch
 	RankedField *order; /* the least selective first */
 	SideState **states; /* by depth, or NULL until that is reached, and then by side */
 	FieldWord *reach;	/* scratch space, with a set for each field */
+
+	FieldSet waiting;  /* the right sides that are yet to be taken */
+	int max_sides;	   /* that are taken together */
+	SetList *reported; /* by right side, the fields finished each time it was put off */
 
 	FieldSet lhs;
 	double progress_step; /* the branch on the field of rank i makes 2i + 1 of them */
@@ -81,7 +88,7 @@ order_fields(RefuterSearch *search)
 static SideState *
 states_at(RefuterSearch *search, int depth)
 {
-	int nsides = LESSER(search->nfields + 1, MAX_SIDES);
+	int nsides = search->max_sides;
 
 	if (search->states[depth] == NULL)
 	{
@@ -110,7 +117,11 @@ static void
 report(RefuterSearch *search, int side, size_t removals)
 {
 	const ApproximateSearch *request = search->request;
+	const SetList *reported = &search->reported[search->counter.rhs[side]];
 
+	for (size_t i = 0; i < reported->count; i++)
+		if (set_is_subset(search->words, search->lhs, set_list_at(reported, i)))
+			return;
 	if (!search->ended &&
 		!request->found(request->arg, search->lhs, search->counter.rhs[side], removals))
 		search->ended = search->interrupted = true;
@@ -307,6 +318,45 @@ find_branches(RefuterSearch *search, int depth, Sides sides)
 	return (sides & ~unknown) | failing;
 }
 
+/* Frees the refuters of the sides from "first" on. */
+static void
+free_refuters(RefuterSearch *search, int first)
+{
+	for (int depth = 0; depth <= search->nfields && search->states[depth] != NULL; depth++)
+		for (int side = first; side < search->max_sides; side++)
+			set_list_free(search->runtime, &search->states[depth][side].refuters);
+}
+
+static bool
+refuters_can_double(const RefuterSearch *search)
+{
+	size_t count = 0;
+
+	for (int depth = 0; depth <= search->nfields && search->states[depth] != NULL; depth++)
+		for (int side = 0; side < search->max_sides; side++)
+			count += search->states[depth][side].refuters.capacity;
+	return search->request->has_room(search->request->arg,
+									 count * search->words * sizeof(FieldWord));
+}
+
+/* Called once all left sides within "searched" are reported.  Returns the sides that go on. */
+static Sides
+fit_sides_to_memory(RefuterSearch *search, Sides sides, const FieldWord *searched)
+{
+	int kept = search->max_sides / 2;
+
+	if (kept == 0 || search->request->has_room == NULL || refuters_can_double(search))
+		return sides;
+	foreach_side(side, sides & ~FIRST_SIDES(kept))
+	{
+		set_add(search->waiting, search->counter.rhs[side]);
+		set_list_append(search->runtime, &search->reported[search->counter.rhs[side]], searched);
+	}
+	free_refuters(search, kept);
+	search->max_sides = kept;
+	return sides & FIRST_SIDES(kept);
+}
+
 static void visit(RefuterSearch *search, int depth, Sides sides);
 
 /* A left side of max_lhs fields has nothing below it, and no other needs it as a refuter. */
@@ -373,6 +423,8 @@ visit(RefuterSearch *search, int depth, Sides sides)
 		search->interrupted = request->check_in != NULL && !request->check_in(request->arg);
 		if (search->interrupted)
 			break;
+		if (depth == 0)
+			sides = fit_sides_to_memory(search, sides, allowed);
 		set_add(search->lhs, field);
 		if (depth + 1 == request->max_lhs)
 			visit_last(search, depth + 1, field, sides);
@@ -406,16 +458,20 @@ static void
 search_right_sides(RefuterSearch *search, const FieldWord *right_sides)
 {
 	int total = set_size(search->words, right_sides);
-	int rhs = -1;
 
 	search->interrupted = false;
-	for (int done = 0; done < total && !search->interrupted; done += MAX_SIDES)
+	set_copy(search->words, search->waiting, right_sides);
+	foreach_field(rhs, search->words, right_sides)
+		search->reported[rhs].count = 0;
+	while (!set_is_empty(search->words, search->waiting) && !search->interrupted)
 	{
-		int nsides = LESSER(total - done, MAX_SIDES);
+		int nsides = LESSER(set_size(search->words, search->waiting), search->max_sides);
 
 		for (int side = 0; side < nsides; side++)
 		{
-			rhs = set_next(search->words, right_sides, rhs + 1);
+			int rhs = set_next(search->words, search->waiting, 0);
+
+			set_remove(search->waiting, rhs);
 			begin_side(search, side, rhs);
 		}
 		search->progress_step =
@@ -445,6 +501,10 @@ search_approximately(Runtime *runtime, const ApproximateSearch *request)
 	search.order = runtime_resize(runtime, NULL, nfields, sizeof(RankedField));
 	search.states = runtime_zeroed(runtime, nfields + 1, sizeof(SideState *));
 	search.reach = runtime_resize(runtime, NULL, nfields, search.words * sizeof(FieldWord));
+	search.max_sides = LESSER(nfields + 1, MAX_SIDES);
+	search.reported = runtime_resize(runtime, NULL, nfields + 1, sizeof(SetList));
+	for (int rhs = 0; rhs <= nfields; rhs++)
+		search.reported[rhs] = set_list_empty(search.words);
 	order_fields(&search);
 
 	if (request->next_sides == NULL)
@@ -452,12 +512,13 @@ search_approximately(Runtime *runtime, const ApproximateSearch *request)
 	while (request->next_sides != NULL && !search.ended && request->next_sides(request->arg, sides))
 		search_right_sides(&search, sides);
 
-	for (int depth = 0; depth <= nfields && search.states[depth] != NULL; depth++)
+	free_refuters(&search, 0);
+	for (int i = 0; i <= nfields; i++)
 	{
-		for (int side = 0; side < LESSER(nfields + 1, MAX_SIDES); side++)
-			set_list_free(runtime, &search.states[depth][side].refuters);
-		runtime_free(runtime, search.states[depth]);
+		runtime_free(runtime, search.states[i]);
+		set_list_free(runtime, &search.reported[i]);
 	}
+	runtime_free(runtime, search.reported);
 	removal_counter_free(&search.counter);
 	runtime_free(runtime, search.order);
 	runtime_free(runtime, search.states);

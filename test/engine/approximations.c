@@ -125,10 +125,14 @@ start_over(void *arg)
 	memset(trial->found, NOT_FOUND, sizeof(trial->found));
 }
 
-/* The search asks only when it is about to copy the columns. */
+/* A long table has smaller refuters than columns.  Refusing them puts off some right sides. */
 static bool
 has_room(void *arg, size_t bytes)
 {
+	const Columns *columns = &((Trial *) arg)->columns;
+
+	if (columns->nrows < 1000 || bytes < sizeof(Code) * columns->nrows * columns->nfields)
+		return below(4) > 0;
 	ncopies++;
 	return true;
 }

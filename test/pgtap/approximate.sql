@@ -1,7 +1,7 @@
 -- max_error, cod3_rules, cod3_relevance and cod3_violations against brute force.
 \ir helpers/cleaning.sql
 BEGIN;
-SELECT plan(59);
+SELECT plan(61);
 SELECT setseed(0.125) \gset
 CREATE TABLE t (a int, b int, c int, d int);
 
@@ -74,6 +74,19 @@ SELECT jsonb_build_object('a', i % 5, 'b', CASE WHEN i = 7 THEN 9 ELSE i % 5 END
 SELECT results_eq($$SELECT * FROM cod3_discover('documents', max_error => 0.02, min_support => 0.5)$$,
                   $$VALUES ('{doc.a}'::text[], 'doc.b', 0.02::float8), ('{doc.b}', 'doc.a', 0)$$,
                   'paths, with min_support');
+
+-- The refuters of all its right sides together take several megabytes.
+DO $$ BEGIN
+    EXECUTE format('CREATE TABLE broad AS SELECT %s FROM generate_series(1, 300) n',
+        (SELECT string_agg(format('hashint4(%s * 1000 + n) & 7 AS c%1$s', i), ', ') FROM generate_series(1, 50) i));
+END $$;
+CREATE TABLE with_room AS SELECT * FROM cod3_discover('broad', max_error => 0.16, max_lhs => 3);
+SELECT cmp_ok(count(*), '>', 20::bigint, 'a broad table has some approximate dependencies') FROM with_room;
+SET cod3.max_memory = '1MB';
+SELECT results_eq($$SELECT * FROM cod3_discover('broad', max_error => 0.16, max_lhs => 3)$$, 'TABLE with_room',
+                  'in little memory, fewer right sides are searched together');
+RESET cod3.max_memory;
+
 SET cod3.max_results = 1;
 SELECT refuses($$SELECT cod3_discover('addresses', max_error => 0.01)$$, '54000', 'too many results');
 
