@@ -1,7 +1,6 @@
 /*
  * splitting.c
- *	  Splitting clusters on seeded random columns, against a table of counts; and tables of their
- *pairs.
+ *	  Splitting clusters and pairing their rows on seeded random columns, against brute force.
  */
 #include <stdlib.h>
 #include <string.h>
