@@ -6,23 +6,8 @@
 #define COD3_DICTIONARY_H
 
 #include "engine/validation_graph.h"
-#include "fields/image.h"
+#include "fields/dictionary_kind.h"
 #include "fields/paged_values.h"
-
-/*
- * Compares two values, returning 0 if they are equal.  Only a sorted dictionary needs the sign.
- * Stored images are MAXALIGNed.
- */
-typedef int (*ImageComparator)(void *arg, Image a, Image b);
-
-typedef enum DictionaryKind
-{
-	DICTIONARY_WORDS,  /* 64-bit words, equal if identical */
-	DICTIONARY_HASHED, /* images with a hash, equal if identical or if a comparator says so */
-	DICTIONARY_SORTED  /* images that have a comparator but no hash */
-} DictionaryKind;
-
-typedef struct Dictionary Dictionary;
 
 extern Dictionary *dictionary_create(Budget *budget, DictionaryKind kind, ImageComparator compare,
 									 void *arg);
