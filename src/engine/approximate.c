@@ -199,22 +199,6 @@ learn_refuters(RefuterSearch *search, int depth, Sides sides)
 	list_refuter(search, depth, sides, refuter);
 }
 
-ALWAYS_INLINE bool
-lacks_at_most_one(int words, const FieldWord *set, const FieldWord *fields)
-{
-	FieldWord several = 0;
-	int nwords = 0;
-
-	for (int i = 0; i < words; i++)
-	{
-		FieldWord lacking = fields[i] & ~set[i];
-
-		several |= lacking & (lacking - 1);
-		nwords += lacking != 0;
-	}
-	return (several == 0) & (nwords <= 1);
-}
-
 /*
  * Keeps the refuters that still matter.  Each field of a minimal left side is the only one that
  * some refuter lacks, so this also drops the candidates that would leave a field without one.
@@ -233,7 +217,7 @@ narrow_refuters(int words, RefuterSearch *search, const SetList *above, SideStat
 	for (size_t i = 0; i < above->count; i++)
 	{
 		set_copy(words, kept + nkept * words, above->sets + i * words);
-		nkept += lacks_at_most_one(words, above->sets + i * words, search->lhs);
+		nkept += set_is_nearly_subset(words, search->lhs, above->sets + i * words);
 	}
 	state->refuters.count = nkept;
 	spend(search->runtime, (above->count + nkept + 8) * words * 2);

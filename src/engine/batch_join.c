@@ -5,7 +5,7 @@
  * A new row can break X -> A only together with a path that agrees with it on X.  Edges find such
  * paths for one row at a time, but there is memory for only a few edge sets.  A join needs no
  * index.  It takes the paths down the tree of the listed left sides (lhs_tree.c), in which each
- * node splits a cluster by its field (join_split.c).  A part then meets one of three fates:
+ * node splits a cluster by its field (join_split.c).  Each part is then one of three kinds:
  *
  * - If it has no new path, it is dropped.
  * - If it is small, each new path is compared with all the older ones.  That settles every left
@@ -21,6 +21,8 @@
  * that doubts a path has broken a dependency, so the passes end.
  */
 #include "batch_join.h"
+
+#include <math.h>
 
 #include "join_split.h"
 
@@ -76,7 +78,23 @@ visit(Join *join, LhsNode *node, int depth, JoinCluster cluster)
 	}
 }
 
-/* Takes the doubted paths, of which it clears the doubt, down the tree.  False if there is none. */
+/* A field weighs the more, the more often it halves the number of pairs that agree. */
+static void
+build_tree(Join *join)
+{
+	const ValidationGraph *graph = join->splitter.graph;
+	const PositiveCover *cover = join->positive;
+	double npaths = (double) graph->nlinked + 1;
+
+	lhs_tree_init(&join->tree, join->runtime, graph->store.nfields, cover->count);
+	for (int field = 0; field < graph->store.nfields; field++)
+		join->tree.weights[field] =
+			(float) sqrt(log2(npaths * npaths / ((double) graph->levels[field].pairs + npaths)));
+	for (int rhs = 0; rhs < cover->nrhs; rhs++)
+		lhs_tree_add(&join->tree, &cover->rhs[rhs].lhs, 0, rhs);
+}
+
+/* Takes the doubted paths down the tree, and clears their doubt.  Returns false if none is new. */
 static bool
 make_pass(Join *join, PathId first_new, PathId *paths)
 {
@@ -99,16 +117,15 @@ make_pass(Join *join, PathId first_new, PathId *paths)
 	if (cluster.nnew == 0)
 		return false;
 
-	lhs_tree_init(&join->tree, join->positive, graph);
-	visit(join, join->tree.root, 0, cluster);
+	build_tree(join);
+	visit(join, lhs_tree_root(&join->tree), 0, cluster);
 	join_compare_pairs(&join->splitter);
 	inserter_search_upward(join->splitter.inserter);
 	lhs_tree_free(&join->tree);
 	return true;
 }
 
-/* Links the waiting paths, and absorbs their further copies, since a join pairs only different
- * ones. */
+/* Links the waiting paths, and absorbs their further copies, which a join does not pair. */
 static void
 link_new_paths(Inserter *inserter)
 {

@@ -110,7 +110,7 @@ set_is_nearly_subset(int words, const FieldWord *a, const FieldWord *b)
 		several |= outside & (outside - 1);
 		nonzero += outside != 0;
 	}
-	return several == 0 && nonzero <= 1;
+	return (several == 0) & (nonzero <= 1);
 }
 
 ALWAYS_INLINE bool

@@ -10,8 +10,7 @@
 
 #include <string.h>
 
-/* A split costs as much as comparing this many pairs, and one more for each new or two old paths.
- */
+/* A split costs as much as this many pairs, and one more for each new path or two old ones. */
 #define PAIRS_PER_SPLIT 64
 
 #define CHAIN_END UINT32_MAX
@@ -19,8 +18,7 @@
 /* How many paths ahead of its use a row is fetched. */
 #define FETCH_AHEAD 16
 
-/* The paths of a cluster that have one code.  Unless one is new, only "nnew" and the flags count.
- */
+/* The paths of a cluster with one code.  If none is new, only "nnew" and the flags are valid. */
 typedef struct Part
 {
 	uint32_t count;

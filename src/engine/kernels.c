@@ -1,16 +1,14 @@
 /*
  * kernels.c
  *	  The inner loops that have a portable form and an AVX2 form.
- *
- * The AVX2 functions carry a target attribute, so the file needs no special compiler flag and
- * the library still loads on any processor.
  */
 #include "kernels.h"
 
 #include <limits.h>
 
-#if defined(__x86_64__) && defined(__GNUC__)
-#define HAVE_AVX2_KERNELS
+#include "kernel_form.h"
+
+#ifdef HAVE_VECTOR_KERNELS
 #include <immintrin.h>
 #endif
 
@@ -114,9 +112,7 @@ tightest_portable(const SetList *list, const FieldWord *rhs, const FieldWord *fi
 static const Kernels portable_kernels = {compare_portable, compare_pairs_portable, hash_portable,
 										 tightest_portable};
 
-#ifdef HAVE_AVX2_KERNELS
-
-#define AVX2 __attribute__((target("avx2,popcnt")))
+#ifdef HAVE_VECTOR_KERNELS
 
 AVX2 ALWAYS_INLINE __m256i
 load_codes(const Code *codes)
@@ -291,8 +287,8 @@ static const Kernels avx2_kernels = {compare_avx2, compare_pairs_avx2, hash_avx2
 const Kernels *
 kernels_choose(bool portable)
 {
-#ifdef HAVE_AVX2_KERNELS
-	if (!portable && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("popcnt"))
+#ifdef HAVE_VECTOR_KERNELS
+	if (!portable && kernel_form_fastest() >= KERNELS_AVX2)
 		return &avx2_kernels;
 #endif
 	return &portable_kernels;

@@ -1,15 +1,14 @@
 /*
  * lhs_tree.c
- *	  The listed dependencies, arranged as a tree in which left sides share their first fields.
+ *	  Dependencies, arranged as a tree in which left sides share their first fields.
  *
  * Rows are split by the field of each node that they reach, so a good tree has few nodes near its
  * root, and those have selective fields.  A node's first child takes the field that scores best on
  * both counts, and all the left sides that have it.  The next child does so with those that are
- * left.  Few rows get far from the root, so a node has no children until they are asked for.
+ * left.  In a join few rows get far from the root, so a node has no children until they are asked
+ * for.
  */
 #include "lhs_tree.h"
-
-#include <math.h>
 
 static LhsNode *
 create_node(const LhsTree *tree, int field, size_t start, size_t end)
@@ -37,39 +36,44 @@ create_node(const LhsTree *tree, int field, size_t start, size_t end)
 	return node;
 }
 
-/* The tree has its own copy of the dependencies, so the cover may change while it is in use. */
+/* Makes room for "count" dependencies.  The caller adds them, and sets the fields' weights. */
 void
-lhs_tree_init(LhsTree *tree, const PositiveCover *cover, const ValidationGraph *graph)
+lhs_tree_init(LhsTree *tree, Runtime *runtime, int nfields, size_t count)
 {
-	int nfields = graph->store.nfields;
-	double npaths = (double) graph->nlinked + 1;
-
 	*tree = (LhsTree){
-		.runtime = graph->runtime,
-		.words = cover->words,
-		.dependencies = set_list_empty(cover->words + 1),
-		.weights = runtime_resize(graph->runtime, NULL, nfields, sizeof(float)),
-		.holders = runtime_zeroed(graph->runtime, nfields, sizeof(size_t)),
+		.runtime = runtime,
+		.words = SET_WORDS(nfields),
+		.dependencies = set_list_empty(SET_WORDS(nfields) + 1),
+		.weights = runtime_resize(runtime, NULL, nfields, sizeof(float)),
+		.holders = runtime_zeroed(runtime, nfields, sizeof(size_t)),
 	};
+	set_list_reserve(runtime, &tree->dependencies, count);
+}
 
-	/* A field weighs the more, the more often it halves the number of pairs that agree. */
-	for (int field = 0; field < nfields; field++)
-		tree->weights[field] =
-			(float) sqrt(log2(npaths * npaths / ((double) graph->levels[field].pairs + npaths)));
-
-	set_list_reserve(tree->runtime, &tree->dependencies, cover->count);
-	for (int rhs = 0; rhs < cover->nrhs; rhs++)
+/* Copies the left sides from "first" on, so the list may change while the tree is in use. */
+void
+lhs_tree_add(LhsTree *tree, const SetList *left_sides, size_t first, int rhs)
+{
+	ENGINE_ASSERT(tree->root == NULL);
+	set_list_reserve(tree->runtime, &tree->dependencies,
+					 tree->dependencies.count + left_sides->count - first);
+	for (size_t i = first; i < left_sides->count; i++)
 	{
-		for (size_t i = 0; i < cover->rhs[rhs].lhs.count; i++)
-		{
-			FieldWord *dependency = set_list_at(&tree->dependencies, tree->dependencies.count++);
+		FieldWord *dependency = set_list_at(&tree->dependencies, tree->dependencies.count++);
 
-			set_copy(tree->words, dependency, set_list_at(&cover->rhs[rhs].lhs, i));
-			dependency[tree->words] = (FieldWord) rhs;
-			spend(tree->runtime, 4);
-		}
+		set_copy(tree->words, dependency, set_list_at(left_sides, i));
+		dependency[tree->words] = (FieldWord) rhs;
+		spend(tree->runtime, 4);
 	}
-	tree->root = create_node(tree, -1, 0, tree->dependencies.count);
+}
+
+/* No dependency may be added afterwards. */
+LhsNode *
+lhs_tree_root(LhsTree *tree)
+{
+	if (tree->root == NULL)
+		tree->root = create_node(tree, -1, 0, tree->dependencies.count);
+	return tree->root;
 }
 
 /* Returns -1 if no left side has a field left. */

@@ -1,12 +1,11 @@
 /*
  * lhs_tree.h
- *	  The listed dependencies, arranged as a tree in which left sides share their first fields.
+ *	  Dependencies, arranged as a tree in which left sides share their first fields.
  */
 #ifndef COD3_LHS_TREE_H
 #define COD3_LHS_TREE_H
 
-#include "positive_cover.h"
-#include "validation_graph.h"
+#include "set_list.h"
 
 /* Stands for the dependencies whose left sides hold all the fields on the way from the root. */
 typedef struct LhsNode
@@ -30,12 +29,14 @@ typedef struct LhsTree
 	Runtime *runtime;
 	int words;
 	SetList dependencies; /* each is the further fields of a left side, and then its right side */
-	float *weights;		  /* by field */
+	float *weights;		  /* by field: the more selective, the greater */
 	size_t *holders;	  /* scratch space, by field */
 	LhsNode *root;
 } LhsTree;
 
-extern void lhs_tree_init(LhsTree *tree, const PositiveCover *cover, const ValidationGraph *graph);
+extern void lhs_tree_init(LhsTree *tree, Runtime *runtime, int nfields, size_t count);
+extern void lhs_tree_add(LhsTree *tree, const SetList *left_sides, size_t first, int rhs);
+extern LhsNode *lhs_tree_root(LhsTree *tree);
 extern void lhs_tree_expand(LhsTree *tree, LhsNode *node);
 extern void lhs_tree_free(LhsTree *tree);
 

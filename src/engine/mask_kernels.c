@@ -1,15 +1,12 @@
 /*
  * mask_kernels.c
  *	  The inner loops on packed rows and their masks, in portable, AVX2 and AVX-512 forms.
- *
- * As in kernels.c, the vector forms carry a target attribute and are chosen at run time.
  */
 #include "mask_kernels.h"
 
 #include <string.h>
 
-#if defined(__x86_64__) && defined(__GNUC__)
-#define HAVE_VECTOR_KERNELS
+#ifdef HAVE_VECTOR_KERNELS
 #include <immintrin.h>
 #endif
 
@@ -87,9 +84,6 @@ select_portable(const ByteMask *masks, size_t count, ByteMask lhs, ByteMask rhs,
 
 #ifdef HAVE_VECTOR_KERNELS
 
-#define AVX2 __attribute__((target("avx2")))
-#define AVX512 __attribute__((target("avx512f,popcnt")))
-
 AVX2 ALWAYS_INLINE ByteMask
 equal_bytes_avx2(int bytes, const uint8_t *a, const uint8_t *b)
 {
@@ -137,28 +131,17 @@ select_avx512(const ByteMask *masks, size_t count, ByteMask lhs, ByteMask rhs, B
 
 #endif
 
-/* This processor runs the result, and every form before it. */
-MaskForm
-mask_form_fastest(void)
-{
-#ifdef HAVE_VECTOR_KERNELS
-	if (__builtin_cpu_supports("avx2"))
-		return __builtin_cpu_supports("avx512f") ? MASKS_AVX512 : MASKS_AVX2;
-#endif
-	return MASKS_PORTABLE;
-}
-
 const MaskKernels *
-mask_kernels(MaskForm form)
+mask_kernels(KernelForm form)
 {
 	static const MaskKernels forms[] = {
-		[MASKS_PORTABLE] = {compare_portable, select_portable},
+		[KERNELS_PORTABLE] = {compare_portable, select_portable},
 #ifdef HAVE_VECTOR_KERNELS
-		[MASKS_AVX2] = {compare_avx2, select_portable},
-		[MASKS_AVX512] = {compare_avx2, select_avx512},
+		[KERNELS_AVX2] = {compare_avx2, select_portable},
+		[KERNELS_AVX512] = {compare_avx2, select_avx512},
 #endif
 	};
 
-	ENGINE_ASSERT(form <= mask_form_fastest());
+	ENGINE_ASSERT(form <= kernel_form_fastest());
 	return &forms[form];
 }

@@ -5,17 +5,11 @@
 #ifndef COD3_MASK_KERNELS_H
 #define COD3_MASK_KERNELS_H
 
+#include "kernel_form.h"
 #include "packed_rows.h"
 
 /* Kernels write whole vectors, so an array of masks needs room for this many more. */
 #define MASK_SLACK 8
-
-typedef enum MaskForm
-{
-	MASKS_PORTABLE,
-	MASKS_AVX2,
-	MASKS_AVX512
-} MaskForm;
 
 /* From each of several places in an array of rows, one row to compare with a run of others. */
 typedef struct Comparisons
@@ -37,7 +31,7 @@ typedef struct MaskKernels
 					 ByteMask *selected);
 } MaskKernels;
 
-extern MaskForm mask_form_fastest(void);
-extern const MaskKernels *mask_kernels(MaskForm form);
+extern KernelForm kernel_form_fastest(void);
+extern const MaskKernels *mask_kernels(KernelForm form);
 
 #endif

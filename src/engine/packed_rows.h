@@ -59,10 +59,4 @@ layout_whole_fields(const RowLayout *layout, ByteMask mask)
 	return ((mask & ~layout->last_bytes) + layout->first_bytes) & mask & layout->last_bytes;
 }
 
-static inline const uint8_t *
-packed_row(const PackedRows *rows, RowId row)
-{
-	return rows->bytes + (size_t) row * rows->layout.row_bytes;
-}
-
 #endif

@@ -68,7 +68,7 @@ sampling_terms(RowId nrows)
 
 		/* From here on, sieving one candidate for each field adds little to sieving them all. */
 		.many_per_field = 128,
-		.form = mask_form_fastest(),
+		.form = kernel_form_fastest(),
 	};
 }
 
@@ -139,25 +139,28 @@ count_answer(Engine *engine)
 	return count;
 }
 
-/* Takes up to "most" left sides of each field: the longest, since short ones tend to be true. */
+/*
+ * Takes up to "most" left sides of each field: the longest, since short ones tend to be true.  A
+ * field's weight is how often it halves the number of pairs that agree.
+ */
 static SieveNode *
 plan_answer(Sampling *sampling, size_t most)
 {
 	const RowLayout *layout = &sampling->rows->layout;
-	SieveCandidate *candidates = runtime_resize(
-		&sampling->runtime, NULL, count_answer(sampling->engine), sizeof(SieveCandidate));
-	size_t count = 0;
 	SieveNode *root;
+	LhsTree tree;
 
+	lhs_tree_init(&tree, &sampling->runtime, layout->nfields, count_answer(sampling->engine));
+	for (int field = 0; field < layout->nfields; field++)
+		tree.weights[field] = (float) -log2(sampling->agreement[field]);
 	for (int rhs = 0; rhs <= layout->nfields; rhs++)
 	{
 		const SetList *list = engine_left_sides(sampling->engine, rhs);
 
-		for (size_t i = list->count - LESSER(list->count, most); i < list->count; i++)
-			candidates[count++] = (SieveCandidate){*set_list_at(list, i), (FieldWord) 1 << rhs};
+		lhs_tree_add(&tree, list, list->count - LESSER(list->count, most), rhs);
 	}
-	root = sieve_plan(&sampling->runtime, layout, sampling->agreement, candidates, count);
-	runtime_free(&sampling->runtime, candidates);
+	root = sieve_plan(&tree, layout);
+	lhs_tree_free(&tree);
 	return root;
 }
 

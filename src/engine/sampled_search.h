@@ -15,7 +15,7 @@ typedef struct SamplingTerms
 	size_t max_repeats; /* of rows in the sample */
 	size_t max_candidates;
 	SieveLimits limits;
-	MaskForm form;
+	KernelForm form;
 	size_t many_per_field; /* with more candidates, a few are sieved first */
 } SamplingTerms;
 

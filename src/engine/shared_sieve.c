@@ -20,7 +20,7 @@
 /* The team's common block.  The findings, the plan and the rows follow. */
 typedef struct SieveBoard
 {
-	MaskForm form;
+	KernelForm form;
 	RowLayout layout;
 	RowId nrows;
 	SieveLimits limits;
@@ -113,7 +113,7 @@ sieve_help(const EngineHost *host, const Team *team, void *common)
 
 /* Returns NULL if there are to be no helpers. */
 static SieveBoard *
-call_for_help(const Sieve *sieve, MaskForm form, const SieveNode *root, const SieveNode *next,
+call_for_help(const Sieve *sieve, KernelForm form, const SieveNode *root, const SieveNode *next,
 			  const Team *team)
 {
 	const PackedRows *rows = sieve->rows;
@@ -179,7 +179,7 @@ needs_help(const Sieve *sieve, const SieveNode *root, const SieveNode *branch, W
 
 /* The team may be NULL.  The caller frees the result. */
 Findings *
-sieve_all(Runtime *runtime, MaskForm form, const PackedRows *rows, const SieveNode *root,
+sieve_all(Runtime *runtime, KernelForm form, const PackedRows *rows, const SieveNode *root,
 		  SieveLimits limits, const Team *team)
 {
 	Work start = runtime->work;

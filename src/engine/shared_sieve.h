@@ -8,7 +8,7 @@
 #include "sieve.h"
 #include "team.h"
 
-extern Findings *sieve_all(Runtime *runtime, MaskForm form, const PackedRows *rows,
+extern Findings *sieve_all(Runtime *runtime, KernelForm form, const PackedRows *rows,
 						   const SieveNode *root, SieveLimits limits, const Team *team);
 
 /* A TeamHelp. */

@@ -2,7 +2,7 @@
  * sieve.c
  *	  Finds the agree sets of all pairs of rows that break some candidate dependencies.
  *
- * Rows go down the candidates' tree (sieve_plan.c), and a pair of them reaches a node if it agrees
+ * Rows go down the candidates' tree (lhs_tree.c), and a pair of them reaches a node if it agrees
  * on the node's left side.  They travel in two forms:
  *
  * - A large cluster is split by each child's field.  That is done a block of clusters at a time,
@@ -105,7 +105,7 @@ sieve_size(const RowLayout *layout, RowId nrows, int max_lhs, SieveLimits limits
 
 /* There must be at least two rows. */
 void
-sieve_init(Sieve *sieve, Runtime *runtime, MaskForm form, const PackedRows *rows,
+sieve_init(Sieve *sieve, Runtime *runtime, KernelForm form, const PackedRows *rows,
 		   SieveLimits limits)
 {
 	Clusters *all = &sieve->all;

@@ -43,7 +43,7 @@ extern void findings_init(Findings *findings, SieveLimits limits);
 extern void findings_merge(Findings *findings, const Findings *more);
 
 extern size_t sieve_size(const RowLayout *layout, RowId nrows, int max_lhs, SieveLimits limits);
-extern void sieve_init(Sieve *sieve, Runtime *runtime, MaskForm form, const PackedRows *rows,
+extern void sieve_init(Sieve *sieve, Runtime *runtime, KernelForm form, const PackedRows *rows,
 					   SieveLimits limits);
 extern void sieve_root(Sieve *sieve, const SieveNode *root);
 extern void sieve_branch(Sieve *sieve, const SieveNode *branch);

@@ -44,15 +44,7 @@ typedef struct Trial
 	bool strange; /* was something found twice, or with a constant on the left? */
 } Trial;
 
-static uint64_t state;
 static int ncopies;
-
-static int
-below(int limit)
-{
-	state = state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-	return (int) ((state >> 33) % limit);
-}
 
 /* Random, or derived from two earlier fields but for rare errors. */
 static void
@@ -213,7 +205,7 @@ right_side_is_right(const Trial *trial, int rhs)
 static void
 search_with_team(Runtime *runtime, const ApproximateSearch *search)
 {
-	TeamRecipe recipe = {.help = approximate_help, .seed = state};
+	TeamRecipe recipe = {.help = approximate_help, .seed = random_state};
 	SimulatedTeam *team;
 
 	recipe.nhelpers = below(4);
@@ -269,7 +261,7 @@ run_approximations(uint64_t seed, int scale)
 	{
 		int table = 0;
 
-		state = seed * 1000 + i;
+		random_state = seed * 1000 + i;
 		while (table < families[i].ntables * scale && table_is_right(&families[i]))
 			table++;
 		if (table < families[i].ntables * scale)

@@ -9,6 +9,8 @@
 
 #include "tests.h"
 
+uint64_t random_state;
+
 static int ntests;
 static int nfailed;
 
@@ -17,6 +19,13 @@ report(bool passed, const char *name)
 {
 	nfailed += !passed;
 	printf("%s %d - %s\n", passed ? "ok" : "not ok", ++ntests, name);
+}
+
+int
+below(int limit)
+{
+	random_state = random_state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+	return (int) ((random_state >> 33) % GREATER(limit, 1));
 }
 
 static unsigned long

@@ -22,26 +22,18 @@ typedef struct Outcomes
 	int given_up;
 } Outcomes;
 
-static uint64_t state;
 static int nhelped;
 static int npolls;
-
-static uint32_t
-below(uint32_t limit)
-{
-	state = state * UINT64_C(6364136223846793005) + 1;
-	return (uint32_t) ((state >> 32) * limit >> 32);
-}
 
 /* A field is random, or follows two earlier ones, or is constant; and it may have exceptions. */
 static void
 fill_field(Table *table, int field)
 {
-	uint32_t spread = below(6) == 0 ? 1 : 2 + below(below(2) ? 6 : table->nrows);
-	uint32_t exceptions = below(2) ? 0 : 1 + below(4);
+	int spread = below(6) == 0 ? 1 : 2 + below(below(2) ? 6 : table->nrows);
+	int exceptions = below(2) ? 0 : 1 + below(4);
 	bool follows = field > 0 && below(2);
-	int a = (int) below(field);
-	int b = (int) below(field);
+	int a = below(field);
+	int b = below(field);
 
 	/* Wide codes differ in only some of their bytes. */
 	uint32_t step = below(3) ? 1 : spread < 8 && below(4) == 0 ? 65536 : spread < 256 ? 256 : 1;
@@ -52,7 +44,7 @@ fill_field(Table *table, int field)
 		Code *codes = table_row(table, row);
 
 		codes[field] =
-			least + step * (follows ? (codes[a] * 7 + codes[b]) % spread : below(spread));
+			least + step * (follows ? (int) (codes[a] * 7 + codes[b]) % spread : below(spread));
 		if (below(table->nrows) < exceptions)
 			codes[field] = below(spread + 2);
 	}
@@ -141,12 +133,12 @@ help_and_count(const EngineHost *host, const Team *team, void *board)
 }
 
 static void
-try_table(int nrows, MaskForm form, int nhelpers, Outcomes *outcomes)
+try_table(int nrows, KernelForm form, int nhelpers, Outcomes *outcomes)
 {
-	Table table = {1 + (int) below(nrows < 100 ? 9 : MAX_TEST_FIELDS), nrows, NULL};
+	Table table = {1 + below(nrows < 100 ? 9 : MAX_TEST_FIELDS), nrows, NULL};
 	uint32_t wanted = below(3);
 	EngineOptions options = {table.nfields,
-							 below(4) ? MAX_FIELDS : (int) below(4),
+							 below(4) ? MAX_FIELDS : below(4),
 							 SIZE_MAX,
 							 .dependencies = wanted != 0,
 							 .keys = wanted != 1,
@@ -154,7 +146,7 @@ try_table(int nrows, MaskForm form, int nhelpers, Outcomes *outcomes)
 	SamplingTerms terms = {1 + below(nrows / 2), SIZE_MAX, SIZE_MAX,
 						   {4096, UINT64_MAX},	 form,	   below(3)};
 	SimulatedTeam *team =
-		simulated_team_create(&(TeamRecipe){help_and_count, state, .nhelpers = nhelpers});
+		simulated_team_create(&(TeamRecipe){help_and_count, random_state, .nhelpers = nhelpers});
 	Subject *subject = subject_create(&options);
 	EngineHost host = subject_host(subject);
 	PackedRows rows;
@@ -180,12 +172,12 @@ try_table(int nrows, MaskForm form, int nhelpers, Outcomes *outcomes)
 }
 
 static bool
-tables_are_right(MaskForm form, int nhelpers, int scale)
+tables_are_right(KernelForm form, int nhelpers, int scale)
 {
 	Outcomes outcomes = {0};
 
 	for (int table = 0; table < 500 * scale; table++)
-		try_table(2 + (int) below(table % 20 == 0 ? 9000 : 90), form, nhelpers, &outcomes);
+		try_table(2 + below(table % 20 == 0 ? 9000 : 90), form, nhelpers, &outcomes);
 	return outcomes.wrong == 0 && outcomes.given_up > 0 && outcomes.right > 4 * outcomes.given_up;
 }
 
@@ -211,12 +203,12 @@ polls_for_mistyped_rows(bool probes)
 	PackedRows rows;
 	bool right;
 
-	state = 1;
+	random_state = 1;
 	table.values = malloc((size_t) table.nrows * table.nfields * sizeof(Code));
 	for (int row = 0; row < table.nrows; row++)
 		for (int field = 0; field < table.nfields; field++)
 			table_row(&table, row)[field] =
-				row < 1000 ? 1 + below(12) : table_row(&table, row % 1000)[field];
+				row < 1000 ? 1 + (Code) below(12) : table_row(&table, row % 1000)[field];
 	for (int field = 0; field < table.nfields; field++)
 		table_row(&table, 1000 + 7001 * field)[field] = 20;
 	rows = pack(&table, false);
@@ -249,17 +241,17 @@ run_sieving(uint64_t seed, int scale)
 {
 	static const char *const names[] = {"portable", "AVX2", "AVX-512"};
 
-	state = seed;
-	for (MaskForm form = MASKS_PORTABLE; form <= MASKS_AVX512; form++)
+	random_state = seed;
+	for (KernelForm form = KERNELS_PORTABLE; form <= KERNELS_AVX512; form++)
 	{
-		bool is_missing = form > mask_form_fastest();
+		bool is_missing = form > kernel_form_fastest();
 		char name[100];
 
 		snprintf(name, sizeof(name), "sieving: the %s kernels give the exact answer%s", names[form],
 				 is_missing ? " # SKIP this processor lacks them" : "");
 		report(is_missing || tables_are_right(form, 0, scale), name);
 	}
-	report(tables_are_right(mask_form_fastest(), 3, scale) && nhelped > 0,
+	report(tables_are_right(kernel_form_fastest(), 3, scale) && nhelped > 0,
 		   "sieving: so does a team");
 	check_mistyped_rows();
 }

@@ -16,15 +16,6 @@
 /* How many rows have each pair of codes; 0 for a pair that equals nothing. */
 typedef size_t PairCounts[NCODES][NCODES];
 
-static uint64_t state;
-
-static uint32_t
-below(uint32_t limit)
-{
-	state = state * UINT64_C(6364136223846793005) + 1;
-	return (uint32_t) ((state >> 32) * limit >> 32);
-}
-
 /* Are the clusters exactly the groups of two or more rows, each in the order of its rows? */
 static bool
 are_the_groups(const Clusters *clusters, Code *const *codes, PairCounts counts)
@@ -123,7 +114,7 @@ static bool
 pairs_right(Refiner *refiner, PairTable *table, PairedColumns codes)
 {
 	bool distinct_nulls = refiner->splitter.distinct_nulls = below(2);
-	int rhs = 2 + (int) below(2);
+	int rhs = 2 + below(2);
 	Clusters levels[2] = {0};
 	PairList lists[2] = {0};
 	Witness pairs[16];
@@ -186,7 +177,7 @@ run_splitting(uint64_t seed, int scale)
 {
 	bool right = true;
 
-	state = seed;
+	random_state = seed;
 	for (int table = 0; table < 2000 * scale; table++)
 		right &= splits_right(below(below(2) ? 8 : 400));
 	report(right, "splitting: small tables give the groups and repeats that counting does");
