@@ -24,7 +24,7 @@ typedef struct PackedField
 	size_t ncodes; /* above every code */
 } PackedField;
 
-/* It holds no pointer. */
+/* A layout holds no pointer, so that helpers can share it. */
 typedef struct RowLayout
 {
 	int nfields;

@@ -11,8 +11,7 @@
 /* About one path in so many is kept although it has no partner. */
 #define BITS_PER_PATH 12
 
-/* For 32 hash values: in the low half those that some path has, in the high those that several do.
- */
+/* Of 32 hash values, the low half has those of some path, and the high half those of several. */
 typedef uint64_t HashBits;
 
 #define BATCH 256

@@ -20,9 +20,8 @@
 #define TRIAL_MARGIN 2
 
 /*
- * Single paths are tried again after a multiple of the work that the last trial wasted.  One
- * failure may come from a passing change in the data, so the multiple doubles with each, up to
- * this.
+ * Single paths are tried again after a multiple of the work that the last trial wasted.  A failure
+ * may come from a passing change in the data, so the multiple starts small and doubles up to this.
  */
 #define MAX_PATIENCE 64
 

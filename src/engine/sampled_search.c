@@ -59,7 +59,7 @@ sampling_terms(RowId nrows)
 	return (SamplingTerms){
 		.sample_rows = (RowId) sample_size(nrows),
 
-		/* So many show that rows have three copies, which the engine would hold as one. */
+		/* More suggest that rows have three copies or more, which the engine would hold as one. */
 		.max_repeats = (size_t) (sample_size(nrows) * sample_size(nrows) / GREATER(nrows, 1)),
 
 		/* Past these, the two searches or the sieve would cost as much as a search of all rows. */

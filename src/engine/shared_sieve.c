@@ -62,7 +62,7 @@ take_branch(SieveBoard *board)
 	return branch;
 }
 
-/* The part of a member that counts as busy. */
+/* Takes branches until none is left.  The member counts as busy until this ends. */
 static void
 work_on_branches(Sieve *sieve, const Team *team, SieveBoard *board)
 {

@@ -351,7 +351,7 @@ add_to_block(Clusters *block, RowId *rows, size_t count)
 	block->ends[block->count++] = (uint32_t) block->nrows;
 }
 
-/* A cluster has half its size in pairs a row.  A check costs four of those, and a split two. */
+/* A cluster of n rows has n / 2 pairs a row.  Checking a row costs four pairs, a split two. */
 static inline uint32_t
 largest_small_cluster(const SieveNode *node)
 {

@@ -8,7 +8,7 @@
 #include "mask_kernels.h"
 #include "sieve_plan.h"
 
-/* When the sieve gives up. */
+/* The sieve gives up when it passes either of these. */
 typedef struct SieveLimits
 {
 	size_t max_sets;	/* distinct agree sets */

@@ -8,7 +8,7 @@
 #include "lhs_tree.h"
 #include "packed_rows.h"
 
-/* It stands for the left side made of its field and those of its ancestors. */
+/* A node stands for the left side made of its field and those of its ancestors. */
 typedef struct SieveNode
 {
 	int field; /* -1 at the root */

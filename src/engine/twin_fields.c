@@ -207,8 +207,10 @@ relate_twins(const TwinFields *twins, PositiveCover *cover, int leader)
 	}
 }
 
-/* Turns the grouped answer for the leaders into that for all fields.  The variants are counted
- * already. */
+/*
+ * Turns the grouped answer for the leaders into that for all fields.  The variants have been
+ * counted already.
+ */
 void
 twins_complete_cover(const TwinFields *twins, PositiveCover *cover)
 {

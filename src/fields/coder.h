@@ -41,7 +41,7 @@ extern Code coder_code_json(Coder *coder, const JsonbValue *value);
 extern Code coder_code_image(Coder *coder, ValueImage value);
 extern Code coder_code_once(Coder *coder, uint64 holder, Datum datum, const JsonbValue *json);
 
-/* For up to MAX_RUN_LENGTH values, some of which may be NULL.  It may leak likewise. */
+/* Codes up to MAX_RUN_LENGTH values, some of which may be NULL.  It too may leak. */
 extern void coder_code_run(Coder *coder, DatumRun run, int count, Code *codes);
 
 /* None of these three takes NULL_CODE, and the first needs a transaction. */

@@ -210,7 +210,10 @@ dictionary_code_words(Dictionary *dictionary, const uint64 *words, int count, Co
 	}
 }
 
-/* Like dictionary_code_image, or without "hashes" like dictionary_code_bytes.  It is not sorted. */
+/*
+ * Does for each image what dictionary_code_image does, or without "hashes" dictionary_code_bytes.
+ * The dictionary must not be a sorted one.
+ */
 void
 dictionary_code_images(Dictionary *dictionary, const Image *images, const uint32 *hashes, int count,
 					   Code *codes)

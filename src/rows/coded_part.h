@@ -17,8 +17,10 @@ typedef struct CodeSink
 	/* The same for rows by field, whose codes it may change. */
 	void (*accept_columns)(void *arg, Code **columns, int nrows);
 
-	/* If set, called after each part or batch, when no code is held.  It may empty the
-	 * dictionaries. */
+	/*
+	 * If set, it is called after each part or batch, when no code is held.  It may empty the
+	 * dictionaries.
+	 */
 	void (*make_room)(void *arg);
 	void *arg;
 } CodeSink;

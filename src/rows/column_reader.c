@@ -166,7 +166,7 @@ meets_condition(ScanState *node, HeapTuple tuple)
 	return ExecQual(node->ps.qual, context);
 }
 
-/* Returns how many there were. */
+/* Copies the next batch of tuples, and returns their number. */
 static int
 copy_tuples(ColumnReader *reader)
 {
@@ -205,8 +205,7 @@ copy_tuples(ColumnReader *reader)
 	return count;
 }
 
-/* The loop for values that have a fixed length.  For a NULL it reads what follows, and ignores it.
- */
+/* Takes values of a fixed length.  For a NULL it reads what follows, and ignores it. */
 static pg_attribute_always_inline void
 take_fixed(TupleCursors *cursors, int count, int att, bool by_value, int length, Size alignment,
 		   DatumRun run)
@@ -265,8 +264,7 @@ take_values(TupleCursors *cursors, int count, int att, Form_pg_attribute column,
 	return true;
 }
 
-/* A tuple that is older than a column is read as if it were NULL there, and then given its default.
- */
+/* A tuple from before the column was added is read as NULL, and then given the default. */
 static bool
 take_column(ColumnReader *reader, TupleDesc descriptor, int att)
 {
@@ -294,7 +292,7 @@ take_column(ColumnReader *reader, TupleDesc descriptor, int att)
 			run.values[row] = missing;
 		}
 
-	/* A default that lies elsewhere lacks the slack. */
+	/* A default that is passed by reference has no RUN_SLACK after it. */
 	return are_plain && (is_null || column->attbyval);
 }
 

@@ -66,8 +66,10 @@ typedef struct Leader
 	int64 nmerged; /* rows that workers have read */
 } Leader;
 
-/* Reads to the end of a node.  Plain batches go to the sink and count in *nrows, and the rest to
- * "dest". */
+/*
+ * Reads to the end of a node.  Plain batches go to the sink and are counted in *nrows.  The rows of
+ * other batches go to "dest".
+ */
 void
 part_sink_drain(ScanPartSink sink, ColumnReader *reader, DestReceiver *dest, MemoryContext scratch,
 				int64 *nrows)

@@ -162,7 +162,7 @@ read_row(Worker *worker, RowSink sink, TupleTableSlot *slot)
 	return true;
 }
 
-/* These two return whether they came to the end of the chunk. */
+/* This and read_batches return whether they came to the end of the chunk. */
 static bool
 read_rows(Worker *worker, RowSink sink)
 {

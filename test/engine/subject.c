@@ -221,8 +221,7 @@ subject_is_right(Subject *subject)
 																	: ENGINE_SETTLED);
 }
 
-/* Does a fresh engine list the same by left side as the subject, which has settled, by right side?
- */
+/* Is a fresh engine's grouped answer the same as that of the subject, which has settled? */
 bool
 subject_is_right_grouped(Subject *subject)
 {
