@@ -7,9 +7,10 @@
 
 #include "approximate_cover.h"
 #include "arrivals.h"
-#include "engine.h"
+#include "engine_options.h"
 #include "insertion.h"
 #include "route_costs.h"
+#include "team.h"
 
 struct Engine
 {
@@ -32,13 +33,13 @@ struct Engine
 };
 
 static inline bool
-is_approximate(const Engine *engine)
+is_approximate(const struct Engine *engine)
 {
 	return engine->options.max_error > 0;
 }
 
 static inline void
-unlink_empty_paths(Engine *engine)
+unlink_empty_paths(struct Engine *engine)
 {
 	if (graph_unlink_empty(&engine->graph))
 		negative_cover_mark_lost(&engine->negative);

@@ -31,6 +31,7 @@
  * tests compare it with brute force.
  */
 #include "batch_join.h"
+#include "engine.h"
 #include "engine_state.h"
 #include "expiration.h"
 #include "shared_search.h"
