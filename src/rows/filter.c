@@ -165,13 +165,45 @@ predicate_parse(Relation rel, const char *text)
 	return parse_condition(rel, (Condition){text, "predicate"});
 }
 
+static bool
+is_extract_of_odd_unit(const FuncExpr *call)
+{
+	const char *unit;
+
+	if (call->funcformat != COERCE_SQL_SYNTAX ||
+		strcmp(get_func_name(call->funcid), "extract") != 0)
+		return false;
+	unit = TextDatumGetCString(linitial_node(Const, call->args)->constvalue);
+	return unit[strspn(unit, "abcdefghijklmnopqrstuvwxyz")] != '\0';
+}
+
+static Node *
+call_extract_by_name(Node *node, void *unused)
+{
+	Node *copy = expression_tree_mutator(node, call_extract_by_name, NULL);
+
+	if (copy != NULL && IsA(copy, FuncExpr) && is_extract_of_odd_unit((FuncExpr *) copy))
+		((FuncExpr *) copy)->funcformat = COERCE_EXPLICIT_CALL;
+	return copy;
+}
+
+/*
+ * The unit of EXTRACT may be any string, which older minor releases print without quotes, as if it
+ * were SQL.  In the copy that this returns, such a unit is an ordinary argument.
+ */
+Expr *
+quote_extract_units(const Expr *expression)
+{
+	return (Expr *) call_extract_by_name((Node *) expression, NULL);
+}
+
 /* SQL with unqualified column names, which means the same under the current search_path. */
 char *
 expression_to_sql(Relation rel, const Expr *expression)
 {
 	int level = pin_output_settings();
 	char *sql = deparse_expression(
-		(Node *) make_operators_explicit(expression),
+		(Node *) make_operators_explicit(quote_extract_units(expression)),
 		deparse_context_for(RelationGetRelationName(rel), RelationGetRelid(rel)), false, false);
 
 	AtEOXact_GUC(true, level);
@@ -188,13 +220,6 @@ typedef struct StandIns
 	List *constants;
 } StandIns;
 
-static bool
-is_extract_syntax(const Node *node)
-{
-	return IsA(node, FuncExpr) && ((const FuncExpr *) node)->funcformat == COERCE_SQL_SYNTAX &&
-		   strcmp(get_func_name(((const FuncExpr *) node)->funcid), "extract") == 0;
-}
-
 /* Puts a parameter in the place of each constant that prints with a backslash. */
 static Node *
 replace_escaped_constants(Node *node, StandIns *stand_ins)
@@ -207,14 +232,7 @@ replace_escaped_constants(Node *node, StandIns *stand_ins)
 	if (node == NULL)
 		return NULL;
 	if (!IsA(node, Const) || constant->constisnull)
-	{
-		Node *copy = expression_tree_mutator(node, replace_escaped_constants, (void *) stand_ins);
-
-		/* The server takes the unit of EXTRACT for a constant, and prints it as a name. */
-		if (is_extract_syntax(node))
-			linitial(((FuncExpr *) copy)->args) = linitial(((FuncExpr *) node)->args);
-		return copy;
-	}
+		return expression_tree_mutator(node, replace_escaped_constants, (void *) stand_ins);
 	getTypeOutputInfo(constant->consttype, &output, &is_varlena);
 	if (strchr(OidOutputFunctionCall(output, constant->constvalue), '\\') == NULL)
 		return node;
@@ -232,8 +250,9 @@ replace_escaped_constants(Node *node, StandIns *stand_ins)
 static char *
 sql_with_stand_ins(Relation rel, const Expr *expression, StandIns *stand_ins)
 {
-	return expression_to_sql(rel,
-							 (Expr *) replace_escaped_constants((Node *) expression, stand_ins));
+	Node *quoted = (Node *) quote_extract_units(expression);
+
+	return expression_to_sql(rel, (Expr *) replace_escaped_constants(quoted, stand_ins));
 }
 
 /*

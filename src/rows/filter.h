@@ -11,6 +11,7 @@
 extern Expr *predicate_parse(Relation rel, const char *text);
 extern Expr *filter_parse(Relation rel, const char *text);
 extern Expr *filter_parse_unplanned(Relation rel, const char *text);
+extern Expr *quote_extract_units(const Expr *expression);
 extern char *expression_to_sql(Relation rel, const Expr *expression);
 extern char *expression_to_portable_sql(Relation rel, const Expr *expression);
 extern char *relation_sql(Relation rel);

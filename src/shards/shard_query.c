@@ -20,6 +20,7 @@
 #include "utils/snapmgr.h"
 
 #include "fields/safe_sql.h"
+#include "rows/filter.h"
 #include "settings.h"
 #include "shards/shard_query.h"
 #include "support/pinned_settings.h"
@@ -54,8 +55,9 @@ char *
 shards_expression_sql(const Shards *shards, const Expr *expression, const char *alias)
 {
 	int level = pin_expression_settings();
-	char *sql = deparse_expression(
-		(Node *) expression, deparse_context_for(alias, shards->source->scope->relid), true, false);
+	char *sql =
+		deparse_expression((Node *) quote_extract_units(expression),
+						   deparse_context_for(alias, shards->source->scope->relid), true, false);
 
 	AtEOXact_GUC(true, level);
 	return psprintf("(%s)", sql);

@@ -1,7 +1,7 @@
 -- The SQL that cod3 writes for a field reads that field, whatever its keys and the settings are.
 SET client_min_messages = warning;
 SET escape_string_warning = off;
-SELECT plan(33);
+SELECT plan(35);
 SELECT setseed(0.14) \gset
 
 CREATE FUNCTION values_of(query text, conforming bool) RETURNS text[] LANGUAGE plpgsql
@@ -56,7 +56,8 @@ SELECT is(values_of(format('SELECT id FROM (%s) AS q', query), conforming),
           values_of('SELECT id FROM notes WHERE ' || filter, true), filter)
 FROM unnest(ARRAY[$$note IN ('a\', 'x''a\')$$, $$note = '$100000000' OR note = 'a\b'$$, $$"$100000000\'" = '\1'$$,
                   $$bytes < '\x0005'$$, $$note = ANY ('{"a\\b", "a\\"}')$$, $$note = 'a\bc'::varchar(3)$$,
-                  $$trim(TRAILING '\' FROM note) = 'a'$$, $$extract('millisecon\' FROM at) < 5$$]) AS filter,
+                  $$trim(TRAILING '\' FROM note) = 'a'$$, $$extract('millisecon\' FROM at) < 5$$,
+                  $$extract('milliseconds FROM at) > 0 OR EXTRACT(year' FROM at) < 5$$]) AS filter,
      cod3_check('notes', '-> id', filter), unnest('{t,f}'::bool[]) AS conforming;
 
 SELECT alike(query, $$%WHERE ((note = E'a\\\\b'::text) AND (EXTRACT(year FROM at) > (0)::numeric))%$$,

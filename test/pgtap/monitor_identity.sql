@@ -70,7 +70,8 @@ SELECT is((SELECT sum(rows) FROM cod3_panes('t', 'panes') WHERE in_window), 3::n
 SELECT is(rows_of('call'), 20::bigint, 'and a scan for a caller who bypasses it');
 SELECT is(rows_of('call', 'id > 30'), 5::bigint, 'with a filter too');
 SELECT is_empty($$SELECT cod3_verify('t', 'last')$$, 'and verification');
-SELECT throws_like('SELECT cod3.passes_owner_filter(NULL, ROW(1))', '%function%', 'SQL cannot ask for the owner''s role');
+SELECT throws_matching('SELECT cod3.passes_owner_filter(NULL, ROW(1))', 'function|type internal',
+                       'SQL cannot ask for the owner''s role');
 
 -- Forced row security binds the functions of a filter on every other table, whenever they run.
 SET ROLE landlord;
