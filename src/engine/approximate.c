@@ -316,6 +316,7 @@ refuters_can_double(const RefuterSearch *search)
 {
 	size_t count = 0;
 
+	ENGINE_ASSERT(search->states[0] != NULL);
 	for (int depth = 0; depth <= search->nfields && search->states[depth] != NULL; depth++)
 		for (int side = 0; side < search->max_sides; side++)
 			count += search->states[depth][side].refuters.capacity;
@@ -451,6 +452,7 @@ search_right_sides(RefuterSearch *search, const FieldWord *right_sides)
 	{
 		int nsides = LESSER(set_size(search->words, search->waiting), search->max_sides);
 
+		ENGINE_ASSERT(nsides > 0);
 		for (int side = 0; side < nsides; side++)
 		{
 			int rhs = set_next(search->words, search->waiting, 0);
