@@ -77,13 +77,13 @@ lhs_tree_root(LhsTree *tree)
 }
 
 /* Returns -1 if no left side has a field left. */
-static int
-best_field(const LhsTree *tree, const LhsNode *node)
+ALWAYS_INLINE int
+best_field(int words, const LhsTree *tree, const LhsNode *node)
 {
 	float best_score = 0;
 	int best = -1;
 
-	foreach_field(field, tree->words, node->more)
+	foreach_field(field, words, node->more)
 	{
 		float score = (float) tree->holders[field] * tree->weights[field];
 
@@ -97,11 +97,9 @@ best_field(const LhsTree *tree, const LhsNode *node)
 }
 
 /* Moves the dependencies that have a field to the front, less that field.  Returns their end. */
-static size_t
-take_holders(LhsTree *tree, int field, size_t start, size_t end)
+ALWAYS_INLINE size_t
+take_holders(int words, LhsTree *tree, int field, size_t start, size_t end)
 {
-	int words = tree->words;
-
 	for (size_t i = start; i < end; i++)
 	{
 		FieldWord *dependency = set_list_at(&tree->dependencies, i);
@@ -125,31 +123,36 @@ take_holders(LhsTree *tree, int field, size_t start, size_t end)
 	return start;
 }
 
-/* Gives a node its children, unless it has them. */
-void
-lhs_tree_expand(LhsTree *tree, LhsNode *node)
+ALWAYS_INLINE void
+add_children(int words, LhsTree *tree, LhsNode *node)
 {
 	LhsNode **link = &node->first_child;
 	size_t start = node->start;
 	int field;
 
-	if (node->is_expanded)
-		return;
 	for (size_t i = start; i < node->end; i++)
 	{
-		foreach_field(held, tree->words, set_list_at(&tree->dependencies, i))
+		foreach_field(held, words, set_list_at(&tree->dependencies, i))
 			tree->holders[held]++;
 		spend(tree->runtime, 30);
 	}
-	while ((field = best_field(tree, node)) >= 0)
+	while ((field = best_field(words, tree, node)) >= 0)
 	{
-		size_t end = take_holders(tree, field, start, node->end);
+		size_t end = take_holders(words, tree, field, start, node->end);
 
 		*link = create_node(tree, field, start, end);
 		link = &(*link)->next_sibling;
 		node->nchildren++;
 		start = end;
 	}
+}
+
+/* Gives a node its children, unless it has them. */
+void
+lhs_tree_expand(LhsTree *tree, LhsNode *node)
+{
+	if (!node->is_expanded)
+		BY_WIDTH(add_children, tree->words, tree, node);
 	node->is_expanded = true;
 }
 
