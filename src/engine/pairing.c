@@ -108,14 +108,13 @@ paths_that_may_pair(const ValidationGraph *graph, PathList list, const FieldWord
 	/* The paths that are kept overwrite the places that have been read. */
 	for (size_t start = 0, end; start < list.count; start = end)
 	{
-		end = LESSER(start + WORK_PIECE, list.count);
-		for (size_t i = start; i < end; i++)
-		{
-			uint32_t place = places[i];
+		uint64_t shared = 0;
 
-			kept.paths[kept.count] = list.paths[i];
-			kept.count += bits[place / 32] >> (place % 32 + 32) & 1;
-		}
+		end = LESSER(start + 64, list.count);
+		for (size_t i = end; i-- > start;)
+			shared = shared * 2 + (bits[places[i] / 32] >> 32 >> places[i] % 32 & 1);
+		for (; shared != 0; shared &= shared - 1)
+			kept.paths[kept.count++] = list.paths[start + __builtin_ctzll(shared)];
 		spend(runtime, (end - start) / 2);
 	}
 	runtime_free(runtime, bits);

@@ -426,6 +426,16 @@ graph_set_fields(ValidationGraph *graph, int nfields, const int *sources)
 	return moved;
 }
 
+static inline bool
+are_eight_linked(const uint8_t *flags)
+{
+	uint64_t linked = UINT64_C(0x0101010101010101) * PATH_LINKED;
+	uint64_t word;
+
+	memcpy(&word, flags, sizeof(word));
+	return (word & linked) == linked;
+}
+
 /*
  * Lists up to "limit" linked paths before *end, youngest first, and moves *end past them so that
  * the next call goes on from there.  Returns how many there are.
@@ -440,6 +450,15 @@ graph_linked_before(const ValidationGraph *graph, PathId *end, PathId *paths, si
 
 	while (path > oldest && count < limit)
 	{
+		/* Where rows leave in the order in which they came, there are few gaps. */
+		if (path - oldest >= 8 && limit - count >= 8 && are_eight_linked(flags + path - 8))
+		{
+			for (PathId i = 0; i < 8; i++)
+				paths[count + i] = path - 1 - i;
+			path -= 8;
+			count += 8;
+			continue;
+		}
 		paths[count] = --path;
 		count += flags[path] & PATH_LINKED;
 	}
