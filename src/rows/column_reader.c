@@ -50,6 +50,7 @@ struct ColumnReader
 	char *tuples;
 	Size tuple_bytes; /* a batch ends with the tuple that passes this */
 	TupleCursors cursors;
+	DatumRun *runs; /* by position; a column that is wanted twice fills only its first */
 	DatumRun unwanted;
 	bits8 all_present[MAX_BITMAP_SIZE]; /* for tuples without a bitmap */
 
@@ -71,11 +72,10 @@ query_top_nodes(QueryDesc *query, PlanState ***nodes)
 	return ((AppendState *) query->planstate)->as_nplans;
 }
 
-/* Does it scan a heap in sequence, and give some of its columns as they are, each once? */
+/* Does it scan a heap in sequence, and give some of its columns as they are? */
 static bool
 can_read(const PlanState *node)
 {
-	Bitmapset *attnums = NULL;
 	ListCell *cell;
 
 	if (!IsA(node, SeqScanState) ||
@@ -85,11 +85,9 @@ can_read(const PlanState *node)
 	{
 		const Var *column = (const Var *) lfirst_node(TargetEntry, cell)->expr;
 
-		if (!IsA(column, Var) || column->varattno <= 0 || bms_is_member(column->varattno, attnums))
+		if (!IsA(column, Var) || column->varattno <= 0)
 			return false;
-		attnums = bms_add_member(attnums, column->varattno);
 	}
-	bms_free(attnums);
 	return true;
 }
 
@@ -128,8 +126,9 @@ column_reader_create(QueryDesc *query, Budget *budget)
 	memset(reader->all_present, 0xFF, sizeof(reader->all_present));
 	reader->unwanted = create_run(reader);
 	reader->batch.columns = budget_resize(budget, NULL, (ncolumns + 1) * sizeof(DatumRun));
+	reader->runs = budget_resize(budget, NULL, (ncolumns + 1) * sizeof(DatumRun));
 	for (int i = 0; i < ncolumns; i++)
-		reader->batch.columns[i] = create_run(reader);
+		reader->runs[i] = create_run(reader);
 
 	caller = MemoryContextSwitchTo(query->estate->es_query_cxt);
 	reader->slot = ExecInitExtraTupleSlot(query->estate, query->tupDesc, &TTSOpsVirtual);
@@ -151,7 +150,9 @@ column_reader_start(ColumnReader *reader, ScanState *node)
 
 		while (reader->natts < attnum)
 			reader->destinations[reader->natts++] = &reader->unwanted;
-		reader->destinations[attnum - 1] = &reader->batch.columns[foreach_current_index(cell)];
+		if (reader->destinations[attnum - 1] == &reader->unwanted)
+			reader->destinations[attnum - 1] = &reader->runs[foreach_current_index(cell)];
+		reader->batch.columns[foreach_current_index(cell)] = *reader->destinations[attnum - 1];
 	}
 }
 

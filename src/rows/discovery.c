@@ -147,6 +147,12 @@ discovery_expire(Discovery *discovery, int64 floor)
 
 	while ((row = engine_expire(discovery->engine, floor)) != NULL)
 		encoder_forget(discovery->encoder, row);
+}
+
+/* Gives back the memory of expired rows, in time.  The caller must hold no codes. */
+void
+discovery_tidy(Discovery *discovery)
+{
 	engine_tidy(discovery->engine, recode_field, discovery->encoder);
 }
 

@@ -47,6 +47,7 @@ extern Discovery *discovery_create(Budget *budget, const Scope *scope,
 extern RowSink discovery_sink(Discovery *discovery);
 extern void discovery_append(Discovery *discovery, Row *input, int64 stamp);
 extern void discovery_expire(Discovery *discovery, int64 floor);
+extern void discovery_tidy(Discovery *discovery);
 extern void discovery_close_batch(Discovery *discovery);
 extern bool discovery_settle(Discovery *discovery);
 extern List *discovery_fields(const Discovery *discovery);

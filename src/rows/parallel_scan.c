@@ -67,29 +67,31 @@ typedef struct Leader
 } Leader;
 
 /*
- * Reads to the end of a node.  Plain batches go to the sink and are counted in *nrows.  The rows of
- * other batches go to "dest".
+ * Returns false at the end of the node.  A plain batch goes to the sink and counts in *nrows, and
+ * the rows of any other go to "dest".
  */
-void
-part_sink_drain(ScanPartSink sink, ColumnReader *reader, DestReceiver *dest, MemoryContext scratch,
-				int64 *nrows)
+bool
+part_sink_read_batch(ScanPartSink sink, ColumnReader *reader, DestReceiver *dest,
+					 MemoryContext scratch, int64 *nrows)
 {
-	const ColumnBatch *batch;
+	const ColumnBatch *batch = column_reader_next(reader);
 
-	while ((batch = column_reader_next(reader)) != NULL)
-		if (batch->is_plain)
-		{
-			MemoryContext caller = MemoryContextSwitchTo(scratch);
+	if (batch == NULL)
+		return false;
+	if (batch->is_plain)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(scratch);
 
-			sink.accept_batch(sink.arg, batch);
-			MemoryContextSwitchTo(caller);
-			MemoryContextReset(scratch);
-			*nrows += batch->nrows;
-			progress_set(*nrows);
-		}
-		else
-			for (int row = 0; row < batch->nrows; row++)
-				dest->receiveSlot(column_reader_row(reader, row), dest);
+		sink.accept_batch(sink.arg, batch);
+		MemoryContextSwitchTo(caller);
+		MemoryContextReset(scratch);
+		*nrows += batch->nrows;
+		progress_set(*nrows);
+	}
+	else
+		for (int row = 0; row < batch->nrows; row++)
+			dest->receiveSlot(column_reader_row(reader, row), dest);
+	return true;
 }
 
 static void
@@ -102,7 +104,9 @@ read_chunk(Leader *leader, int64 chunk, int64 skip)
 	if (leader->reader != NULL && skip == 0)
 	{
 		column_reader_start(leader->reader, node);
-		part_sink_drain(leader->sink, leader->reader, dest, leader->part_context, leader->nrows);
+		while (part_sink_read_batch(leader->sink, leader->reader, dest, leader->part_context,
+									leader->nrows))
+			continue;
 		return;
 	}
 	while ((slot = chunk_scan_next(leader->chunks)) != NULL)

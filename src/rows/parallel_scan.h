@@ -22,8 +22,8 @@ typedef struct ScanPartSink
 
 struct _DestReceiver;
 
-extern void part_sink_drain(ScanPartSink sink, ColumnReader *reader, struct _DestReceiver *dest,
-							MemoryContext scratch, int64 *nrows);
+extern bool part_sink_read_batch(ScanPartSink sink, ColumnReader *reader,
+								 struct _DestReceiver *dest, MemoryContext scratch, int64 *nrows);
 extern bool parallel_scan_run(struct QueryDesc *query, const Scope *scope, Budget *budget,
 							  ScanPartSink sink, int64 *nrows);
 

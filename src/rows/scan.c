@@ -38,6 +38,11 @@ struct RowScan
 	bool is_parallel_safe;
 	int64 nreceived;
 	int64 nrows;
+
+	/* Only for a scan that is read a few rows at a time, and then each may be NULL. */
+	ColumnReader *reader;
+	BatchCallback accept_batch;
+	void (*at_end)(void *arg);
 };
 
 static uint64 nscans;
@@ -170,7 +175,8 @@ run_in_batches(RowScan *scan)
 	for (int i = 0; i < nnodes; i++)
 	{
 		column_reader_start(reader, (ScanState *) nodes[i]);
-		part_sink_drain(*parts, reader, &scan->dest, scan->row_context, &scan->nrows);
+		while (part_sink_read_batch(*parts, reader, &scan->dest, scan->row_context, &scan->nrows))
+			continue;
 	}
 	column_reader_free(reader);
 	return true;
@@ -232,18 +238,59 @@ scan_open(const Scope *scope, const ScanRequest *request, RowSink sink)
 	return start_scan(scope, request, sink);
 }
 
+/*
+ * If the plan scans one table, scan_more will read a batch at a time, whatever the count.  Plain
+ * batches then go to "accept_batch", with the sink's argument.
+ */
+void
+scan_allow_batches(RowScan *scan, BatchCallback accept_batch)
+{
+	if (!IsA(scan->query->planstate, SeqScanState))
+		return;
+	scan->accept_batch = accept_batch;
+	scan->reader = column_reader_create(scan->query, scan->request.budget);
+	if (scan->reader != NULL)
+		column_reader_start(scan->reader, (ScanState *) scan->query->planstate);
+}
+
+/* After the last row, scan_more will call this as it does the sink, and with its argument. */
+void
+scan_call_at_end(RowScan *scan, void (*at_end)(void *arg))
+{
+	scan->at_end = at_end;
+}
+
+static bool
+read_batch(RowScan *scan)
+{
+	ScanPartSink sink = {.accept_batch = scan->accept_batch, .arg = scan->sink.arg};
+
+	return part_sink_read_batch(sink, scan->reader, &scan->dest, scan->row_context, &scan->nrows);
+}
+
+static bool
+read_rows(RowScan *scan, long count)
+{
+	int64 before = scan->nrows;
+
+	run_executor(scan->query, count);
+	return scan->nrows - before == count;
+}
+
 /* Feeds the sink up to so many more rows.  Returns false if that was the last of them. */
 bool
 scan_more(RowScan *scan, long count)
 {
 	int level = pin_scan_settings(scan->scope->relid);
-	int64 before = scan->nrows;
+	bool has_more;
 
 	PushActiveSnapshot(scan->query->snapshot);
-	run_executor(scan->query, count);
+	has_more = scan->reader != NULL ? read_batch(scan) : read_rows(scan, count);
+	if (!has_more && scan->at_end != NULL)
+		scan->at_end(scan->sink.arg);
 	PopActiveSnapshot();
 	AtEOXact_GUC(true, level);
-	return scan->nrows - before == count;
+	return has_more;
 }
 
 void
@@ -254,6 +301,8 @@ scan_close(RowScan *scan)
 	ExecutorEnd(scan->query);
 	PopActiveSnapshot();
 	FreeQueryDesc(scan->query);
+	if (scan->reader != NULL)
+		column_reader_free(scan->reader);
 	MemoryContextDelete(scan->row_context);
 	MemoryContextDelete(scan->context);
 }

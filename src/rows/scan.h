@@ -5,6 +5,7 @@
 #ifndef COD3_SCAN_H
 #define COD3_SCAN_H
 
+#include "rows/column_reader.h"
 #include "rows/scan_query.h"
 
 #define SINK_ROWS_PER_POLL 1024
@@ -15,8 +16,11 @@ extern uint64 scans_started(void);
 
 /* Like scan_rows, a few rows at a time. */
 typedef struct RowScan RowScan;
+typedef void (*BatchCallback)(void *arg, const ColumnBatch *batch);
 
 extern RowScan *scan_open(const Scope *scope, const ScanRequest *request, RowSink sink);
+extern void scan_allow_batches(RowScan *scan, BatchCallback accept_batch);
+extern void scan_call_at_end(RowScan *scan, void (*at_end)(void *arg));
 extern bool scan_more(RowScan *scan, long count);
 extern void scan_close(RowScan *scan);
 

@@ -20,10 +20,9 @@
 #include "utils/memutils.h"
 
 #include "fields/json_text.h"
-#include "rows/scan.h"
+#include "window/ordered_scan.h"
 #include "window/range.h"
 #include "window/replay.h"
-#include "window/stored_order.h"
 
 /* Each fetch has a price, so they grow from the first of these sizes to the second. */
 #define MIN_FETCH 64
@@ -209,32 +208,64 @@ keep_key(Replay *replay, Datum key, Datum label)
 		replay->latest = DatumGetInt64(key);
 }
 
+/* Finishes the step that the next row completes, if any, and returns that row's stamp. */
+static int64
+begin_row(Replay *replay, Datum value, Datum label)
+{
+	Datum key = window_key(replay->spec, value);
+	int order = replay->nkeys > 0 ? key_order_compare(&replay->order, replay->key, key) : -1;
+
+	if (order > 0)
+		elog(ERROR, "rows to be replayed came out of order");
+	if (order < 0 && replay->pending_rows >= replay->options.step_rows)
+		finish_step(replay);
+
+	/* A long step need not hold more than the window. */
+	if (++replay->pending_rows % ROWS_PER_EXPIRY == 0)
+		expire_rows(replay);
+	replay->nkeys += order < 0;
+	keep_key(replay, key, label);
+	return replay->spec->options.has_size ? DatumGetInt64(key) : replay->nkeys;
+}
+
 static void
 accept_row(void *arg, Row *row, int64 copies)
 {
 	Replay *replay = arg;
 	const WindowSpec *spec = replay->spec;
-	Datum key = window_key(spec, row->values[spec->position]);
-	int order = replay->nkeys > 0 ? key_order_compare(&replay->order, replay->key, key) : -1;
+	int64 stamp = begin_row(replay, row->values[spec->position], row->values[spec->value_position]);
 
-	if (order > 0)
-		elog(ERROR, "rows to be replayed came out of order");
-	if (order < 0)
-	{
-		if (replay->pending_rows >= replay->options.step_rows)
-			finish_step(replay);
-		replay->nkeys++;
-	}
-	keep_key(replay, key, row->values[spec->value_position]);
 	if (replay->sliding)
-		discovery_append(replay->discovery, row,
-						 spec->options.has_size ? DatumGetInt64(key) : replay->nkeys);
+		discovery_append(replay->discovery, row, stamp);
 	else
 		sink_accept(discovery_sink(replay->discovery), row, copies);
+	discovery_tidy(replay->discovery);
+}
 
-	/* A long step need not hold more than the window. */
-	if (++replay->pending_rows % ROWS_PER_EXPIRY == 0)
-		expire_rows(replay);
+/* The scope has no documents, so its fields stay as they are. */
+static void
+accept_batch(void *arg, const ColumnBatch *batch)
+{
+	Replay *replay = arg;
+	Discovery *discovery = replay->discovery;
+	const Datum *keys = batch->columns[replay->spec->position].values;
+	const Datum *labels = batch->columns[replay->spec->value_position].values;
+	Code **codes = encoder_encode_batch(discovery->encoder, batch);
+	int width = encoder_width(discovery->encoder);
+
+	for (int i = 0; i < batch->nrows; i++)
+	{
+		int64 stamp = begin_row(replay, keys[i], labels[i]);
+		Code row[MAX_FIELDS];
+
+		for (int field = 0; field < width; field++)
+			row[field] = codes[field][i];
+		if (replay->sliding)
+			engine_append(discovery->engine, row, stamp);
+		else
+			engine_change(discovery->engine, row, 1);
+	}
+	discovery_tidy(discovery);
 }
 
 /* The scope has a window, if only for its key.  The rows are those of the active snapshot. */
@@ -245,8 +276,6 @@ replay_begin(Budget *budget, const Scope *scope, const ReplayOptions *options)
 	const WindowSpec *spec = scope->window;
 	Replay *replay = palloc0(sizeof(Replay));
 	Bound floor = spec->options.has_size ? time_bound(LOWEST_TIME) : (Bound){BELOW_ALL};
-	ScanRequest request = {budget, .condition = range_condition(spec, floor, (Bound){ABOVE_ALL}),
-						   .order = &(ScanOrder){spec->position}};
 	Oid output;
 	bool is_varlena;
 
@@ -268,9 +297,13 @@ replay_begin(Budget *budget, const Scope *scope, const ReplayOptions *options)
 
 	replay->discovery = discovery_create(budget, scope, &options->discovery);
 	replay->previous = answer_create(NIL);
-	if (can_skip_sorting(scope, &request))
-		request.order = NULL;
-	replay->scan = scan_open(scope, &request, (RowSink){accept_row, replay});
+
+	/* The fields must have their final order before a batch is coded. */
+	discovery_close_batch(replay->discovery);
+	replay->scan =
+		ordered_scan_open(scope, budget, range_condition(spec, floor, (Bound){ABOVE_ALL}),
+						  (RowSink){accept_row, replay},
+						  options->details || scope_has_documents(scope) ? NULL : accept_batch);
 	MemoryContextSwitchTo(caller);
 	return replay;
 }

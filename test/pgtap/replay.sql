@@ -1,7 +1,7 @@
 -- A replay equals brute force after every step.
 \ir helpers/oracle.sql
 \ir helpers/errors.sql
-SELECT plan(23);
+SELECT plan(31);
 SELECT setseed(0.5) \gset
 
 CREATE TABLE t AS
@@ -108,12 +108,36 @@ SET temp_file_limit = 0;
 SELECT is(count(*), 3000::bigint, 'rows that are stored in the order of ' || key || ' are not sorted')
 FROM unnest('{n,name}'::text[]) AS key, LATERAL (SELECT cod3_replay('appended', key, window_rows => 10)) AS steps GROUP BY key;
 INSERT INTO appended VALUES (2998, '02998', 0);
+SELECT is(count(*), 3000::bigint, 'nor if a few lie too early for their ' || key)
+FROM unnest('{n,name}'::text[]) AS key, LATERAL (SELECT cod3_replay('appended', key, window_rows => 10)) AS steps GROUP BY key;
+INSERT INTO appended VALUES (7, '00007', 0);
 SELECT throws_ok($$SELECT count(*) FROM (SELECT cod3_replay('appended', 'n', window_rows => 10)) AS steps$$, '53400', NULL,
-                 'but one late row calls for it');
+                 'but one row that is far too late calls for it');
 RESET temp_file_limit;
 RESET work_mem;
 SELECT is(array_agg(rows), '{10,11,11}', 'and is replayed in its place')
 FROM cod3_replay('appended', 'name', window_rows => 10) WHERE step > 2997;
+
+-- Some rows lie too early, some too late, and some have no key.  The last 600 have compressed values.
+CREATE TABLE uneven AS
+SELECT k, to_char(k, 'FM00000') AS name, timestamptz '2024-05-01Z' + k * interval '1 min' AS at,
+       n / 3 % 11 AS a, nullif(hashint4(n) % 9, 0) AS b, repeat((n / 5)::text, CASE WHEN n > 2400 THEN 900 ELSE 1 END) AS c
+FROM generate_series(1, 3000) AS n,
+     LATERAL (SELECT CASE abs(hashint4(-n)) % 60 WHEN 0 THEN n + abs(hashint4(n)) % 900 WHEN 1 THEN n + 1 WHEN 2 THEN NULL
+                                                 ELSE n - (n % 500 = 0)::int * 20 END / 2) AS key(k)
+ORDER BY n;
+CREATE VIEW uneven_sorted AS SELECT * FROM uneven OFFSET 0;
+SELECT results_eq(format(query, 'uneven', arguments), format(query, 'uneven_sorted', arguments),
+                  'holding rows back equals sorting: ' || arguments)
+FROM (VALUES ($$SELECT * FROM cod3_replay(%L, %s)$$)) AS q(query),
+     unnest(ARRAY[$$'k', window_rows => 9$$, $$'name', window_rows => 40, fields => '{a,b,c}'$$, $$'at', '7 min'$$,
+                  $$'k', step_rows => 3, filter => 'a <> 4'$$, $$'k', window_rows => 9, details => true$$]) AS arguments;
+SET work_mem = '64kB';
+SET temp_file_limit = 0;
+SELECT is(count(*), (SELECT count(DISTINCT k) FROM uneven WHERE k < 200), 'and needs no sort')
+FROM (SELECT (cod3_replay('uneven', 'k', window_rows => 9)).up_to) AS steps WHERE up_to::int < 200;
+RESET temp_file_limit;
+RESET work_mem;
 
 SET cod3.max_memory = '2MB';
 SELECT is(count(*), 60000::bigint, 'memory follows the window') FROM cod3_replay('long', 'n', window_rows => 100);
