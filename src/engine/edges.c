@@ -138,19 +138,27 @@ catch_up(const Edges *edges, EdgeSet *set, PathId end)
 }
 
 /*
- * Hashes a path for all sets in one call.  A hash is a sum of products, so the sets' multipliers
- * can take the place of the rows, and the path that of the multipliers.
+ * Hashes a row for all sets in one call.  A hash is a sum of products, so the sets' multipliers
+ * can take the place of the rows, and the row that of the multipliers.  The former are padded with
+ * zeros, so whatever follows the row counts for nothing.
  */
-static void
-hash_for_all_sets(const Edges *edges, PathId path, uint32_t *hashes)
+static inline void
+hash_for_all_sets(const Edges *edges, const Code *row, uint32_t *hashes)
 {
-	const ValidationGraph *graph = edges->graph;
-	int nfields = graph->store.nfields;
-	Code padded[MAX_FIELDS + ROW_SLACK];
+	edges->graph->kernels->hash(&edges->multipliers, row, edges->numbers, edges->count, hashes);
+}
 
-	memcpy(padded, graph_row(graph, path), nfields * sizeof(Code));
-	memset(padded + nfields, 0, ROW_SLACK * sizeof(Code));
-	graph->kernels->hash(&edges->multipliers, padded, edges->numbers, edges->count, hashes);
+/* Fetches the heads of the chains of a row that will soon be absorbed.  ROW_SLACK codes follow it.
+ */
+void
+edges_expect(const Edges *edges, const Code *row)
+{
+	uint32_t hashes[MAX_EDGE_SETS];
+
+	hash_for_all_sets(edges, row, hashes);
+	for (int i = 0; i < edges->count; i++)
+		if (edges->sets[i].heads != NULL)
+			__builtin_prefetch(&edges->sets[i].heads[hashes[i] & (edges->sets[i].nheads - 1)]);
 }
 
 /*
@@ -163,7 +171,7 @@ edges_find_chains(Edges *edges, PathId path, uint32_t **chains)
 	const ValidationGraph *graph = edges->graph;
 	uint32_t hashes[MAX_EDGE_SETS];
 
-	hash_for_all_sets(edges, path, hashes);
+	hash_for_all_sets(edges, graph_row(graph, path), hashes);
 	for (int i = 0; i < edges->count; i++)
 	{
 		EdgeSet *set = &edges->sets[i];
@@ -173,11 +181,8 @@ edges_find_chains(Edges *edges, PathId path, uint32_t **chains)
 			catch_up(edges, set, path);
 		chains[i] = &set->heads[hashes[i] & (set->nheads - 1)];
 	}
-	if (graph->npaths - path <= LOOKAHEAD)
-		return;
-	hash_for_all_sets(edges, path + LOOKAHEAD, hashes);
-	for (int i = 0; i < edges->count; i++)
-		__builtin_prefetch(&edges->sets[i].heads[hashes[i] & (edges->sets[i].nheads - 1)]);
+	if (graph->npaths - path > LOOKAHEAD)
+		edges_expect(edges, graph_row(graph, path + LOOKAHEAD));
 }
 
 static int
@@ -237,14 +242,16 @@ gather_multipliers(Edges *edges)
 {
 	Runtime *runtime = edges->graph->runtime;
 	size_t nfields = edges->graph->store.nfields;
+	size_t padded = (nfields + ROW_SLACK - 1) / ROW_SLACK * ROW_SLACK;
 
 	runtime_free(runtime, edges->multipliers.codes);
 	edges->multipliers = edges->graph->store;
+	edges->multipliers.nfields = (int) padded;
 	edges->multipliers.codes =
-		runtime_zeroed(runtime, edges->count * nfields + ROW_SLACK, sizeof(Code));
+		runtime_zeroed(runtime, edges->count * padded + ROW_SLACK, sizeof(Code));
 	for (int i = 0; i < edges->count; i++)
 	{
-		memcpy(edges->multipliers.codes + i * nfields, edges->sets[i].multipliers,
+		memcpy(edges->multipliers.codes + i * padded, edges->sets[i].multipliers,
 			   nfields * sizeof(Code));
 		edges->numbers[i] = i;
 	}

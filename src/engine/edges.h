@@ -46,6 +46,7 @@ extern void edges_init(Edges *edges, ValidationGraph *graph, PositiveCover *cove
 extern void edges_free(Edges *edges);
 extern bool edges_prepare(Edges *edges, size_t rows_ahead, bool forced);
 extern void edges_forget_paths(Edges *edges);
+extern void edges_expect(const Edges *edges, const Code *row);
 extern void edges_find_chains(Edges *edges, PathId path, uint32_t **chains);
 
 /* Puts a path, the youngest so far, at the head of the chain that edges_find_chains gave. */

@@ -94,6 +94,17 @@ engine_append(Engine *engine, const Code *row, int64_t stamp)
 					(Arrival){stamp, graph_change(&engine->graph, row, 1)});
 }
 
+/*
+ * Fetches what the insertion of a row will read, for a caller that settles after each row and knows
+ * the next.  ROW_SLACK codes must follow it.
+ */
+void
+engine_expect(const Engine *engine, const Code *row)
+{
+	graph_expect(&engine->graph, row);
+	edges_expect(&engine->inserter.edges, row);
+}
+
 /* The least stamp of the last "count" rows that were appended and are still there. */
 int64_t
 engine_recent_stamp(const Engine *engine, uint64_t count)

@@ -49,6 +49,7 @@ extern EngineStatus engine_settle_grouped(Engine *engine, const SetList **answer
 
 /* For rows that leave in the order in which they came. */
 extern void engine_append(Engine *engine, const Code *row, int64_t stamp);
+extern void engine_expect(const Engine *engine, const Code *row);
 extern int64_t engine_recent_stamp(const Engine *engine, uint64_t count);
 extern const Code *engine_expire(Engine *engine, int64_t floor);
 

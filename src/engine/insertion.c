@@ -380,12 +380,17 @@ path_matrix_init(PathMatrix *matrix, const ValidationGraph *graph, PathId path)
 	matrix->cleared = 0;
 	graph_comparable(graph, path, matrix->comparable);
 	set_subtract(graph->store.words, matrix->new_nodes, graph->all_fields, matrix->comparable);
-	for (int field = 0; field < graph->store.nfields; field++)
+	for (int w = 0; w < graph->store.words; w++)
 	{
-		const Level *level = &graph->levels[field];
-		bool is_new = row[field] >= level->ncodes || level->nodes[row[field]] == 0;
+		FieldWord word = 0;
 
-		matrix->new_nodes[field / 64] |= (FieldWord) is_new << field % 64;
+		for (int field = LESSER(graph->store.nfields, w * 64 + 64) - 1; field >= w * 64; field--)
+		{
+			const Level *level = &graph->levels[field];
+
+			word = word * 2 + (row[field] >= level->ncodes || level->nodes[row[field]] == 0);
+		}
+		matrix->new_nodes[w] |= word;
 	}
 	set_add(matrix->new_nodes, graph->store.nfields);
 }

@@ -12,18 +12,6 @@
 #include <immintrin.h>
 #endif
 
-#define FIRST_MIXER 0x85EBCA6BU
-#define SECOND_MIXER 0xC2B2AE35U
-
-/* Spreads a weighted sum of codes over all 32 bits. */
-ALWAYS_INLINE uint32_t
-finish_hash(uint32_t sum)
-{
-	sum = (sum ^ (sum >> 16)) * FIRST_MIXER;
-	sum = (sum ^ (sum >> 13)) * SECOND_MIXER;
-	return sum ^ (sum >> 16);
-}
-
 ALWAYS_INLINE const FieldWord *
 find_tightest(int words, const SetList *list, const FieldWord *rhs, const FieldWord *fields)
 {
@@ -93,14 +81,8 @@ hash_portable(const PathStore *store, const uint32_t *multipliers, const PathId 
 			  size_t count, uint32_t *hashes)
 {
 	for (size_t i = 0; i < count; i++)
-	{
-		const Code *row = store->codes + (size_t) paths[i] * store->nfields;
-		uint32_t sum = 0;
-
-		for (int field = 0; field < store->nfields; field++)
-			sum += row[field] * multipliers[field];
-		hashes[i] = finish_hash(sum);
-	}
+		hashes[i] = hash_row(store->codes + (size_t) paths[i] * store->nfields, multipliers,
+							 store->nfields);
 }
 
 static const FieldWord *
@@ -147,11 +129,39 @@ compare_vectors(int words, const PathStore *store, const Code *row, const FieldW
 	}
 }
 
+/* For rows of a few vectors, which stay in registers. */
+AVX2 ALWAYS_INLINE void
+compare_narrow(int nvectors, PathStore store, const Code *row, FieldWord comparable,
+			   const PathId *paths, size_t count, FieldWord *restrict sets)
+{
+	for (size_t i = 0; i < count; i++)
+	{
+		const Code *other = store.codes + (size_t) paths[i] * store.nfields;
+		FieldWord word = 0;
+
+#pragma GCC unroll 4
+		for (int field = 0; field < nvectors * 8; field += 8)
+		{
+			__m256i same = _mm256_cmpeq_epi32(load_codes(row + field), load_codes(other + field));
+
+			word |= (FieldWord) _mm256_movemask_ps(_mm256_castsi256_ps(same)) << field;
+		}
+		sets[i] = word & comparable;
+	}
+}
+
 AVX2 static void
 compare_avx2(const PathStore *store, const Code *row, const FieldWord *comparable,
 			 const PathId *paths, size_t count, FieldWord *sets)
 {
-	BY_WIDTH(compare_vectors, store->words, store, row, comparable, paths, count, sets);
+	int nvectors = (store->nfields + 7) / 8;
+
+	if (nvectors == 3)
+		compare_narrow(3, *store, row, comparable[0], paths, count, sets);
+	else if (store->words == 1)
+		BY_WIDTH(compare_narrow, nvectors, *store, row, comparable[0], paths, count, sets);
+	else
+		BY_WIDTH(compare_vectors, store->words, store, row, comparable, paths, count, sets);
 }
 
 /* Writes one word of each pair's agree set, from the codes of "nvectors" vectors. */

@@ -35,6 +35,29 @@ typedef struct PathPairs
 	size_t count;
 } PathPairs;
 
+#define FIRST_MIXER 0x85EBCA6BU
+#define SECOND_MIXER 0xC2B2AE35U
+
+/* Spreads a weighted sum of codes over all 32 bits. */
+ALWAYS_INLINE uint32_t
+finish_hash(uint32_t sum)
+{
+	sum = (sum ^ (sum >> 16)) * FIRST_MIXER;
+	sum = (sum ^ (sum >> 13)) * SECOND_MIXER;
+	return sum ^ (sum >> 16);
+}
+
+/* What the hash kernel gives, for one row that nothing need follow. */
+ALWAYS_INLINE uint32_t
+hash_row(const Code *row, const uint32_t *multipliers, int nfields)
+{
+	uint32_t sum = 0;
+
+	for (int field = 0; field < nfields; field++)
+		sum += row[field] * multipliers[field];
+	return finish_hash(sum);
+}
+
 typedef struct Kernels
 {
 	/*

@@ -141,8 +141,8 @@ positive_cover_start_row(PositiveCover *cover)
 }
 
 /*
- * Moves the left sides within "agree" to cover->broken, and copies to cover->near those that
- * have one field outside it.  The rest keep their order.
+ * Moves the left sides within "agree" to cover->broken, and puts in cover->near the complements
+ * of those that have one field outside it.  The rest keep their order.
  */
 ALWAYS_INLINE void
 take_broken(int words, PositiveCover *cover, const FieldWord *agree, RightSide *side)
@@ -152,6 +152,7 @@ take_broken(int words, PositiveCover *cover, const FieldWord *agree, RightSide *
 	size_t nstanding = side->nstanding;
 	size_t nsorted = side->nsorted;
 	size_t kept = 0;
+	FieldSet complement;
 	FieldSet own; /* a copy, which the stores below cannot be taken to change */
 
 	cover->broken.count = cover->near.count = 0;
@@ -170,29 +171,12 @@ take_broken(int words, PositiveCover *cover, const FieldWord *agree, RightSide *
 				side->nsorted -= i < nsorted;
 				continue;
 			}
-			set_list_append(cover->runtime, &cover->near, lhs);
+			set_subtract(words, complement, cover->fields, lhs);
+			set_list_append(cover->runtime, &cover->near, complement);
 		}
 		set_copy(words, sets + kept++ * words, lhs);
 	}
 	side->lhs.count = kept;
-}
-
-/* Removes from "extras" each field with which "lhs" would hold one of the near left sides. */
-ALWAYS_INLINE void
-remove_redundant_extras(int words, const SetList *near, const FieldWord *lhs, FieldWord *extras)
-{
-	FieldSet redundant;
-
-	set_clear(words, redundant);
-	for (size_t i = 0; i < near->count; i++)
-	{
-		const FieldWord *other = near->sets + i * words;
-		FieldWord mask = -(FieldWord) set_is_nearly_subset(words, other, lhs);
-
-		for (int w = 0; w < words; w++)
-			redundant[w] |= other[w] & mask;
-	}
-	set_subtract(words, extras, extras, redundant);
 }
 
 /*
@@ -213,6 +197,7 @@ positive_cover_specialize(PositiveCover *cover, const FieldWord *agree, int rhs)
 	{
 		FieldWord *lhs = set_list_at(&cover->broken, i);
 		FieldSet extras;
+		FieldSet unused;
 
 		note_change(cover, lhs, rhs, -1);
 		if (set_size(words, lhs) >= cover->max_lhs)
@@ -220,8 +205,12 @@ positive_cover_specialize(PositiveCover *cover, const FieldWord *agree, int rhs)
 
 		set_subtract(words, extras, cover->fields, agree);
 		set_remove(extras, rhs);
-		BY_WIDTH(remove_redundant_extras, words, &cover->near, lhs, extras);
-		spend(cover->runtime, cover->near.count * words + 20);
+
+		/* A near left side that has no other field of the agree set rules out its one extra. */
+		set_intersect(words, unused, agree, cover->fields);
+		set_subtract(words, unused, unused, lhs);
+		set_list_closure(cover->runtime, &cover->near, unused, extras);
+		spend(cover->runtime, 20);
 		foreach_field(field, words, extras)
 		{
 			set_add(lhs, field);

@@ -169,16 +169,35 @@ change_hashed(ValidationGraph *graph, const Code *row, uint32_t hash, int64_t co
 PathId
 graph_change(ValidationGraph *graph, const Code *row, int64_t copies)
 {
-	Code padded[MAX_FIELDS + ROW_SLACK];
-	PathStore store = {padded, graph->store.nfields, graph->store.words};
-	uint32_t hash;
-
-	memcpy(padded, row, store.nfields * sizeof(Code));
-	graph->kernels->hash(&store, graph->multipliers, &(PathId){0}, 1, &hash);
-	return change_hashed(graph, row, hash, copies);
+	return change_hashed(graph, row, hash_row(row, graph->multipliers, graph->store.nfields),
+						 copies);
 }
 
-/* The same for rows laid end to end and followed by ROW_SLACK codes, whose cache misses overlap. */
+/* Fetches the slot of a row that will soon change. */
+void
+graph_expect(const ValidationGraph *graph, const Code *row)
+{
+	uint32_t hash = hash_row(row, graph->multipliers, graph->store.nfields);
+
+	__builtin_prefetch(&graph->slots[hash & (graph->nslots - 1)]);
+}
+
+/* Hashes up to ROWS_PER_FETCH successive rows, and fetches their slots. */
+static void
+hash_and_fetch(const ValidationGraph *graph, const PathStore *store, size_t start, size_t length,
+			   uint32_t *hashes)
+{
+	PathId numbers[ROWS_PER_FETCH];
+
+	for (size_t i = 0; i < length; i++)
+		numbers[i] = (PathId) (start + i);
+	graph->kernels->hash(store, graph->multipliers, numbers, length, hashes);
+	for (size_t i = 0; i < length; i++)
+		__builtin_prefetch(&graph->slots[hashes[i] & (graph->nslots - 1)]);
+}
+
+/* Like graph_change, for rows laid end to end and followed by ROW_SLACK codes, whose cache misses
+ * overlap. */
 void
 graph_change_many(ValidationGraph *graph, const Code *rows, const int64_t *copies, size_t count)
 {
@@ -187,14 +206,9 @@ graph_change_many(ValidationGraph *graph, const Code *rows, const int64_t *copie
 	for (size_t start = 0; start < count; start += ROWS_PER_FETCH)
 	{
 		size_t length = LESSER(ROWS_PER_FETCH, count - start);
-		PathId numbers[ROWS_PER_FETCH];
 		uint32_t hashes[ROWS_PER_FETCH];
 
-		for (size_t i = 0; i < length; i++)
-			numbers[i] = (PathId) (start + i);
-		graph->kernels->hash(&store, graph->multipliers, numbers, length, hashes);
-		for (size_t i = 0; i < length; i++)
-			__builtin_prefetch(&graph->slots[hashes[i] & (graph->nslots - 1)]);
+		hash_and_fetch(graph, &store, start, length, hashes);
 		for (size_t i = 0; i < length; i++)
 			change_hashed(graph, rows + (start + i) * store.nfields, hashes[i], copies[start + i]);
 	}
@@ -313,6 +327,21 @@ compact_paths(ValidationGraph *graph)
 	return moved;
 }
 
+static void
+recode_column(ValidationGraph *graph, int field, const Code *new_codes)
+{
+	size_t stride = graph->store.nfields;
+	Code *column = graph->store.codes + field;
+
+	for (size_t start = 0, end; start < graph->npaths; start = end)
+	{
+		end = LESSER(start + WORK_PIECE, graph->npaths);
+		for (size_t path = start; path < end; path++)
+			column[path * stride] = new_codes[column[path * stride]];
+		spend(graph->runtime, 2 * (end - start));
+	}
+}
+
 /* Numbers a level's values afresh, without those that no path has. */
 static void
 compact_level(ValidationGraph *graph, int field, RecodeCallback recode, void *arg)
@@ -343,11 +372,8 @@ compact_level(ValidationGraph *graph, int field, RecodeCallback recode, void *ar
 	level->ncodes = next;
 	level->nodes = runtime_resize(graph->runtime, level->nodes, next, sizeof(uint32_t));
 
-	for (PathId path = 0; path < graph->npaths; path++)
-	{
-		graph_row(graph, path)[field] = new_codes[graph_row(graph, path)[field]];
-		spend(graph->runtime, 2);
-	}
+	if (new_codes[next - 1] != next - 1)
+		recode_column(graph, field, new_codes);
 	recode(arg, field, new_codes, ncodes);
 	runtime_free(graph->runtime, new_codes);
 }
@@ -360,13 +386,16 @@ refill_slots(ValidationGraph *graph)
 	while (graph->npaths >= graph->nslots / 2)
 		graph->nslots *= 2;
 	graph->slots = runtime_zeroed(graph->runtime, graph->nslots, sizeof(PathSlot));
-	for (PathId path = 0; path < graph->npaths; path++)
+	for (size_t start = 0; start < graph->npaths; start += ROWS_PER_FETCH)
 	{
-		PathSlot slot = {.path_plus_one = path + 1};
+		size_t length = LESSER(ROWS_PER_FETCH, graph->npaths - start);
+		uint32_t hashes[ROWS_PER_FETCH];
 
-		graph->kernels->hash(&graph->store, graph->multipliers, &path, 1, &slot.hash);
-		path_slot_place(graph->slots, graph->nslots, slot);
-		spend(graph->runtime, 20);
+		hash_and_fetch(graph, &graph->store, start, length, hashes);
+		for (size_t i = 0; i < length; i++)
+			path_slot_place(graph->slots, graph->nslots,
+							(PathSlot){hashes[i], (PathId) (start + i + 1)});
+		spend(graph->runtime, 20 * length);
 	}
 }
 

@@ -97,6 +97,7 @@ extern void graph_init(ValidationGraph *graph, Runtime *runtime, const Kernels *
 					   int nfields, bool distinct_nulls);
 extern void graph_reserve(ValidationGraph *graph, size_t count);
 extern PathId graph_change(ValidationGraph *graph, const Code *row, int64_t copies);
+extern void graph_expect(const ValidationGraph *graph, const Code *row);
 extern void graph_change_path(ValidationGraph *graph, PathId path, int64_t copies);
 extern void graph_change_many(ValidationGraph *graph, const Code *rows, const int64_t *copies,
 							  size_t count);

@@ -216,11 +216,13 @@ static void
 refill_slots(Dictionary *dictionary, const Code *new_codes, size_t ncodes)
 {
 	slots_hash *old = dictionary->slots;
+	Size count = dictionary->values.count + 8;
 	slots_iterator iterator;
 	Slot *slot;
 
 	dictionary->slots =
-		slots_create(dictionary->budget->context, dictionary->values.count + 8, dictionary);
+		slots_create(dictionary->budget->context,
+					 Max(count, Min(count * SPARSENESS, MAX_SPARSE_SLOTS / 2)), dictionary);
 	slots_start_iterate(old, &iterator);
 	while ((slot = slots_iterate(old, &iterator)) != NULL)
 	{
@@ -243,6 +245,10 @@ refill_slots(Dictionary *dictionary, const Code *new_codes, size_t ncodes)
 void
 dictionary_recode(Dictionary *dictionary, const Code *new_codes, size_t ncodes)
 {
+	Size last = dictionary->values.count - 1;
+
+	if (last < ncodes && new_codes[last] == last)
+		return;
 	dictionary->nrecodings++;
 	cells_squeeze(&dictionary->values, new_codes, ncodes);
 	if (dictionary->kind == DICTIONARY_SORTED)

@@ -16,9 +16,8 @@
 static inline Slot *
 enter_slot(Dictionary *dictionary, uint32 hash, bool *found)
 {
-	/* Lookups far outnumber inserts, and are quickest in a sparse table while it is small. */
-	if (dictionary->slots->size < 65536 &&
-		(uint64) dictionary->slots->members * 3 > dictionary->slots->size)
+	if (dictionary->slots->size < MAX_SPARSE_SLOTS &&
+		(uint64) dictionary->slots->members * SPARSENESS > dictionary->slots->size)
 		slots_grow(dictionary->slots, dictionary->slots->size * 2);
 	return slots_insert_hash(dictionary->slots, PROBE, hash, found);
 }

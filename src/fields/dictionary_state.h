@@ -10,6 +10,10 @@
 #include "fields/paged_values.h"
 #include "fields/value_cells.h"
 
+/* Lookups far outnumber inserts, and are quickest in a sparse table while it is small. */
+#define SPARSENESS 3
+#define MAX_SPARSE_SLOTS 65536
+
 typedef struct Slot
 {
 	uint32 hash;

@@ -242,6 +242,21 @@ accept_row(void *arg, Row *row, int64 copies)
 	discovery_tidy(replay->discovery);
 }
 
+/* Returns rows of codes, laid end to end and followed by ROW_SLACK more. */
+static Code *
+encode_by_row(Encoder *encoder, const ColumnBatch *batch)
+{
+	Code **columns = encoder_encode_batch(encoder, batch);
+	Size width = encoder_width(encoder);
+	Size nrows = batch->nrows;
+	Code *rows = palloc0((nrows * width + ROW_SLACK) * sizeof(Code));
+
+	for (Size field = 0; field < width; field++)
+		for (Size row = 0; row < nrows; row++)
+			rows[row * width + field] = columns[field][row];
+	return rows;
+}
+
 /* The scope has no documents, so its fields stay as they are. */
 static void
 accept_batch(void *arg, const ColumnBatch *batch)
@@ -250,16 +265,16 @@ accept_batch(void *arg, const ColumnBatch *batch)
 	Discovery *discovery = replay->discovery;
 	const Datum *keys = batch->columns[replay->spec->position].values;
 	const Datum *labels = batch->columns[replay->spec->value_position].values;
-	Code **codes = encoder_encode_batch(discovery->encoder, batch);
+	const Code *rows = encode_by_row(discovery->encoder, batch);
 	int width = encoder_width(discovery->encoder);
 
 	for (int i = 0; i < batch->nrows; i++)
 	{
-		int64 stamp = begin_row(replay, keys[i], labels[i]);
-		Code row[MAX_FIELDS];
+		const Code *row = rows + (Size) i * width;
+		int64 stamp;
 
-		for (int field = 0; field < width; field++)
-			row[field] = codes[field][i];
+		engine_expect(discovery->engine, row);
+		stamp = begin_row(replay, keys[i], labels[i]);
 		if (replay->sliding)
 			engine_append(discovery->engine, row, stamp);
 		else
