@@ -148,8 +148,7 @@ hash_for_all_sets(const Edges *edges, const Code *row, uint32_t *hashes)
 	edges->graph->kernels->hash(&edges->multipliers, row, edges->numbers, edges->count, hashes);
 }
 
-/* Fetches the heads of the chains of a row that will soon be absorbed.  ROW_SLACK codes follow it.
- */
+/* Fetches the heads of the chains of a row that is soon to come.  ROW_SLACK codes follow it. */
 void
 edges_expect(const Edges *edges, const Code *row)
 {

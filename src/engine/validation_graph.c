@@ -196,8 +196,7 @@ hash_and_fetch(const ValidationGraph *graph, const PathStore *store, size_t star
 		__builtin_prefetch(&graph->slots[hashes[i] & (graph->nslots - 1)]);
 }
 
-/* Like graph_change, for rows laid end to end and followed by ROW_SLACK codes, whose cache misses
- * overlap. */
+/* Changes rows laid end to end and followed by ROW_SLACK codes, whose cache misses overlap. */
 void
 graph_change_many(ValidationGraph *graph, const Code *rows, const int64_t *copies, size_t count)
 {
@@ -439,12 +438,11 @@ graph_set_fields(ValidationGraph *graph, int nfields, const int *sources)
 {
 	ValidationGraph old = *graph;
 	PathId *moved = runtime_resize(old.runtime, NULL, old.npaths, sizeof(PathId));
+	Code row[MAX_FIELDS] = {0};
 
 	graph_init(graph, old.runtime, old.kernels, nfields, old.distinct_nulls);
 	for (PathId path = 0; path < old.npaths; path++)
 	{
-		Code row[MAX_FIELDS];
-
 		for (int field = 0; field < nfields; field++)
 			row[field] = sources[field] < 0 ? NULL_CODE : graph_row(&old, path)[sources[field]];
 		moved[path] = old.copies[path] == 0 ? NO_PATH : graph_change(graph, row, old.copies[path]);
