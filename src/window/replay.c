@@ -33,6 +33,7 @@
 struct Replay
 {
 	Budget *budget;
+	const Scope *scope;
 	const WindowSpec *spec;
 	ReplayOptions options;
 	RowScan *scan;
@@ -50,6 +51,7 @@ struct Replay
 	FmgrInfo label_output;
 	int64 nkeys;
 	int64 latest; /* with a size: the last time that is finite, or else LOWEST_TIME */
+	int64 floor;  /* and the time before which rows have left */
 
 	/* The step being gathered. */
 	int64 nsteps;
@@ -157,7 +159,10 @@ expire_rows(Replay *replay)
 	Discovery *discovery = replay->discovery;
 
 	if (spec->options.has_size)
-		discovery_expire(discovery, window_time_floor(spec, replay->latest));
+	{
+		replay->floor = window_time_floor(spec, replay->latest);
+		discovery_expire(discovery, replay->floor);
+	}
 	else if (replay->sliding)
 		discovery_expire(discovery, engine_recent_stamp(discovery->engine, spec->options.rows));
 }
@@ -208,6 +213,35 @@ keep_key(Replay *replay, Datum key, Datum label)
 		replay->latest = DatumGetInt64(key);
 }
 
+static void
+accept_row_again(void *arg, Row *row, int64 copies)
+{
+	Replay *replay = arg;
+	Datum key = window_key(replay->spec, row->values[replay->spec->position]);
+
+	discovery_append(replay->discovery, row, DatumGetInt64(key));
+}
+
+/*
+ * A month before the 29th, 30th and 31st of March is the same day, so at each midnight between them
+ * the window's start moves back.  Rows cannot return to the front of the queue, so the window is
+ * then read again.  The rows of the latest time are yet to come.
+ */
+static void
+follow_floor_back(Replay *replay)
+{
+	const WindowSpec *spec = replay->spec;
+	int64 floor = window_time_floor(spec, replay->latest);
+	ScanRequest request = {replay->budget, .order = &(ScanOrder){spec->position}};
+
+	if (floor >= replay->floor)
+		return;
+	replay->floor = floor;
+	discovery_expire(replay->discovery, replay->latest);
+	request.condition = range_condition(spec, time_bound(floor), time_bound(replay->latest));
+	scan_rows(replay->scope, &request, (RowSink){accept_row_again, replay});
+}
+
 /* Finishes the step that the next row completes, if any, and returns that row's stamp. */
 static int64
 begin_row(Replay *replay, Datum value, Datum label)
@@ -225,6 +259,8 @@ begin_row(Replay *replay, Datum value, Datum label)
 		expire_rows(replay);
 	replay->nkeys += order < 0;
 	keep_key(replay, key, label);
+	if (order < 0 && replay->spec->options.has_size && replay->spec->options.size.month != 0)
+		follow_floor_back(replay);
 	return replay->spec->options.has_size ? DatumGetInt64(key) : replay->nkeys;
 }
 
@@ -297,11 +333,12 @@ replay_begin(Budget *budget, const Scope *scope, const ReplayOptions *options)
 	if (options->details)
 		budget->ways_out = psprintf("%s, no details", budget->ways_out);
 	replay->budget = budget;
+	replay->scope = scope;
 	replay->spec = spec;
 	replay->options = *options;
 	replay->fetch_size = options->details ? 1 : MIN_FETCH;
 	replay->sliding = spec->options.has_size || spec->options.rows > 0;
-	replay->latest = LOWEST_TIME;
+	replay->latest = replay->floor = LOWEST_TIME;
 	key_order_init(&replay->order, spec, budget->context);
 	replay->label_type = TupleDescAttr(scope_row_descriptor(scope), spec->value_position);
 	getTypeOutputInfo(replay->label_type->atttypid, &output, &is_varlena);

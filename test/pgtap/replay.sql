@@ -1,7 +1,7 @@
 -- A replay equals brute force after every step.
 \ir helpers/oracle.sql
 \ir helpers/errors.sql
-SELECT plan(31);
+SELECT plan(39);
 SELECT setseed(0.5) \gset
 
 CREATE TABLE t AS
@@ -138,6 +138,21 @@ SELECT is(count(*), (SELECT count(DISTINCT k) FROM uneven WHERE k < 200), 'and n
 FROM (SELECT (cod3_replay('uneven', 'k', window_rows => 9)).up_to) AS steps WHERE up_to::int < 200;
 RESET temp_file_limit;
 RESET work_mem;
+
+-- At the end of a long month the window's start moves back, and rows return.
+CREATE TABLE monthly AS
+SELECT '2023-02-20'::timestamp + i / 2 * interval '7 hours' AS at, i % 400 / 2 AS a, i / 400 AS b,
+       jsonb_build_object('p' || i / 40, i % 3) AS doc
+FROM generate_series(0, 800) AS i;
+SELECT results_eq(
+    format($$SELECT up_to::timestamp, rows
+             FROM cod3_replay('monthly', 'at', %L, step_rows => %s, fields => %L)$$, size, step_rows, fields),
+    format($$SELECT up_to::timestamp, (SELECT count(*) FROM monthly WHERE at > up_to::timestamp - %L::interval
+                                                                       AND at <= up_to::timestamp)
+             FROM cod3_replay('monthly', 'at', step_rows => %s, fields => '{a}')$$, size, step_rows),
+    concat_ws(', ', size, step_rows, fields))
+FROM unnest('{1 month, 1 month 5 hours}'::interval[]) AS size, unnest('{1, 5}'::int[]) AS step_rows,
+     unnest(ARRAY['{a,b}', '{a,doc}']) AS fields;
 
 SET cod3.max_memory = '2MB';
 SELECT is(count(*), 60000::bigint, 'memory follows the window') FROM cod3_replay('long', 'n', window_rows => 100);
