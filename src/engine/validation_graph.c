@@ -118,6 +118,9 @@ find_path(ValidationGraph *graph, const Code *row, uint32_t hash)
 
 	if (fresh == graph->capacity)
 		resize_paths(graph, graph->capacity + graph->capacity / 4 + MIN_SLOTS);
+
+	/* Kernels ignore what follows a row, but Valgrind can tell so only if it is defined. */
+	memset(graph_row(graph, fresh + 1), 0, ROW_SLACK * sizeof(Code));
 	memcpy(graph_row(graph, fresh), row, bytes);
 	graph->slots[at] = (PathSlot){.hash = hash, .path_plus_one = fresh + 1};
 	graph->copies[fresh] = 0;
