@@ -11,7 +11,8 @@
  * 3. The lost sets leave the negative cover one at a time, unless they get a spare witness
  *    (expiration.c).
  * 4. If the covers are new, or have overflowed, or phase 3 gave up, the whole answer is searched
- *    for (shared_search.c).
+ *    for (shared_search.c).  A cover may be larger on its way through a batch than at the end, so
+ *    only that search decides whether the answer is too large.
  *
  * Phases 2 and 3 each give way to a search as soon as that looks cheaper.  They tell from the work
  * that has been counted, never from a clock, so the same changes always take the same route.

@@ -57,8 +57,11 @@ measure_query() { sql -F ' ' -v "query=$1" <<<"SELECT * FROM measure(:'query')";
 
 # measure_command COMMAND: prints "SECONDS MEGABYTES" of a shell command, whose output is dropped.
 measure_command() {
-	if /usr/bin/time -f '%e %M' -o "$scratch/time" bash -c "$1" &>/dev/null </dev/null; then
-		awk '{ printf "%.2f %.0f\n", $1, $2 / 1024 }' "$scratch/time"
+	local began=${EPOCHREALTIME//[^0-9]/}
+
+	if /usr/bin/time -f %M -o "$scratch/time" bash -c "$1" &>/dev/null </dev/null; then
+		awk -v micros=$((${EPOCHREALTIME//[^0-9]/} - began)) \
+			'{ printf "%.3f %.0f\n", micros / 1e6, $1 / 1024 }' "$scratch/time"
 	else
 		echo failed -
 	fi
