@@ -83,7 +83,6 @@ SELECT spills($$'giant'$$, 'a giant group');
 SELECT spills($$'giant', nulls => 'distinct'$$, 'a giant group of distinct NULLs');
 
 -- The last row equals the first in column "v", but is written differently.
-CREATE COLLATION any_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 CREATE FUNCTION try_type(value text, first text, last text) RETURNS SETOF text LANGUAGE plpgsql
 SET cod3.max_memory = '512kB' AS $$
 BEGIN
@@ -99,11 +98,17 @@ SELECT format('SELECT try_type(%L, %L, %L)', value, first, last) FROM (VALUES
     ('n::numeric', '1.0', '1.000'),
     ('n::float8', $$'0'::float8$$, $$'-0'::float8$$),
     ('n::text::char(9)', $$'a'::bpchar$$, $$'a  '::bpchar$$),
-    ('md5(n::text) COLLATE any_case', $$'a'$$, $$'A'$$),
     ($$n * interval '1 second'$$, $$interval '1 day'$$, $$interval '24 hours'$$),
     ('ARRAY[n::numeric]', 'ARRAY[1.0]', 'ARRAY[1.00]'),
     ('n::bit(20)', '1::bit(20)', '1::bit(20)'),
     ('point(n, n)', 'point(0, 0)', 'point(0, 0)')) AS cases(value, first, last) \gexec
+\ir helpers/icu.sql
+\if :has_icu
+    CREATE COLLATION any_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+    SELECT try_type('md5(n::text) COLLATE any_case', $$'a'$$, $$'A'$$);
+\else
+    SELECT skip('the server has no ICU');
+\endif
 
 CREATE TABLE huge AS SELECT n, repeat(md5((n % 59)::text), 3000) AS v, n % 59 AS same FROM generate_series(1, 60) AS n;
 SELECT spills($$'huge'$$, 'values of 100 kB', '1MB');

@@ -104,7 +104,7 @@ SELECT is_empty($$SELECT cod3_discover('near')$$, 'extra_float_digits merges no 
 SELECT is(current_setting('extra_float_digits'), '-10', 'and is left as it was');
 RESET extra_float_digits;
 
-SELECT EXISTS (SELECT FROM pg_collation WHERE collname = 'und-x-icu') AS has_icu \gset
+\ir helpers/icu.sql
 \if :has_icu
     CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
     SELECT groups_alike(type || ' COLLATE caseless', items, ngroups) FROM (VALUES

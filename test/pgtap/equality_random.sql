@@ -7,7 +7,7 @@ SELECT setseed(0.14) \gset
 
 CREATE EXTENSION citext;
 CREATE TYPE pair AS (amount numeric, label citext);
-SELECT EXISTS (SELECT FROM pg_collation WHERE collname = 'und-x-icu') AS has_icu \gset
+\ir helpers/icu.sql
 \if :has_icu
     CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 \else

@@ -65,7 +65,7 @@ SELECT refuses($$SELECT cod3_alter('links', 'another', refs => true)$$, '42710',
 SELECT cod3_detach('links', 'another') \gset
 
 -- Names in an answer that belong to neither table, and so change while they do not.
-SELECT EXISTS (SELECT FROM pg_collation WHERE collname = 'und-x-icu') AS has_icu \gset
+\ir helpers/icu.sql
 \if :has_icu
     CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 \else

@@ -181,7 +181,7 @@ SELECT skip('unvalidated NOT NULLs need PostgreSQL 18');
 CREATE TABLE keyed AS SELECT id, (id % 7 || (ARRAY['', '.0'])[1 + id % 2])::numeric AS rate_id, 'r' || id % 7 AS rate, felt, 'f' || felt AS feeling,
                              mood, 'm' || mood AS moodiness FROM typed;
 SELECT matches(migrate('keyed'), 'mood\(mood: moodiness\) rate\(rate_id: rate\)', 'a key may be an enum, or be written in two ways');
-SELECT count(*) > 0 AND current_setting('server_encoding') = 'UTF8' AS has_icu FROM pg_collation WHERE collprovider = 'i' \gset
+\ir helpers/icu.sql
 \if :has_icu
 CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 CREATE TABLE cased AS

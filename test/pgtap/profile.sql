@@ -51,7 +51,6 @@ SELECT results_eq($$SELECT DISTINCT minimum, top_values, pattern FROM cod3_schem
 
 -- Types
 CREATE TYPE pair AS (a int, b json);
-CREATE COLLATION any_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 CREATE FUNCTION profile_of(type text, literals text[]) RETURNS text LANGUAGE plpgsql AS $$
 BEGIN
     EXECUTE format('CREATE TABLE typed AS SELECT v::%s FROM unnest($1) AS v', type) USING literals;
@@ -75,9 +74,16 @@ FROM (VALUES
     ('name', '{b,a}', 'a | b | "a" | 1'),
     ('point', '{"(1,2)","(1,2)","(0,0)"}', '"(1,2)" | 2'),
     ('xid', '{7,7,8}', '"7" | 2'),
-    ('pair', '{"(1,{})"}', '"(1,{})" | 1'),
-    ('text COLLATE any_case', '{Bob,bob,bob,alice,Carol}', 'alice | Carol | "bob" | 3')
+    ('pair', '{"(1,{})"}', '"(1,{})" | 1')
 ) AS cases(type, literals, profile);
+\ir helpers/icu.sql
+\if :has_icu
+    CREATE COLLATION any_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+    SELECT is(profile_of('text COLLATE any_case', '{Bob,bob,bob,alice,Carol}'), 'alice | Carol | "bob" | 3',
+              'a nondeterministic collation');
+\else
+    SELECT skip('the server has no ICU');
+\endif
 RESET ALL;
 
 -- Access

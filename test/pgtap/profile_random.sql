@@ -50,6 +50,12 @@ $$;
 
 CREATE TYPE mood AS ENUM ('sad', 'fine', 'glad');
 CREATE DOMAIN label AS varchar(500);
+\ir helpers/icu.sql
+\if :has_icu
+    CREATE COLLATION linguistic FROM "und-x-icu";
+\else
+    CREATE COLLATION linguistic FROM "POSIX";
+\endif
 
 CREATE FUNCTION fill(nrows int, nvalues int, rate float8) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
@@ -73,7 +79,7 @@ BEGIN
     SELECT n - 9 AS whole, round(n / 4.0, pick('{2,3}'::int[])) AS exact, pick(ARRAY[n / 8.0, 'NaN', '-0', 'Infinity']::float8[]) AS float,
            nullif(n % 3, 2) = 1 AS flag, md5(n::text)::uuid AS token, at::date AS day, at, at AT TIME ZONE 'UTC' AS zoned,
            n * interval '5 hours' AS span, (enum_range(NULL::mood))[1 + n % 3] AS mood, ARRAY[n % 3, n % 2] AS list,
-           to_char(at, 'YYYYMMDD')::int AS order_date, (pick('{a,B,ä}'::text[]) || n) COLLATE "und-x-icu" AS collated,
+           to_char(at, 'YYYYMMDD')::int AS order_date, (pick('{a,B,ä}'::text[]) || n) COLLATE linguistic AS collated,
            (pick('{a,B}'::text[]) || n)::char(7) AS padded
     FROM draws;
 

@@ -40,7 +40,7 @@ SELECT is(array_agg(DISTINCT distinct_values), ARRAY[(SELECT count(DISTINCT n) F
 FROM cod3_schema('forms');
 RESET cod3.max_memory;
 
-SELECT count(*) > 0 AS has_icu FROM pg_collation WHERE collprovider = 'i' \gset
+\ir helpers/icu.sql
 \if :has_icu
 CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 CREATE VIEW collated AS SELECT name::text COLLATE caseless FROM forms;

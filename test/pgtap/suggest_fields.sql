@@ -218,7 +218,7 @@ SELECT lives_ok('CALL enforce()', 'their statements run');
 CALL suggest('odd');
 SELECT is_empty('SELECT name FROM found WHERE statement IS NOT NULL', 'and are then not suggested again');
 
-SELECT EXISTS (SELECT FROM pg_collation WHERE collname = 'und-x-icu') AS has_icu \gset
+\ir helpers/icu.sql
 \if :has_icu
     CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
     CREATE TABLE folded AS
