@@ -102,12 +102,15 @@ sense_of_name(Vocabulary *vocabulary, const Field *field)
 
 		/*
 		 * event_id may number the kinds of event, or the events.  category_id is a reference, and
-		 * a list of categories or classes is an attribute.
+		 * a list of categories or classes is an attribute.  So is anything named in the plural,
+		 * which may be a list that is written as one string.
 		 */
 		if (word_is_among(vocabulary, name.words[i], tag_words))
-			return (is_key || is_list) && strcmp(word, "type") != 0 && strcmp(word, "kind") != 0
-					   ? SENSE_PLAIN
-					   : SENSE_TAG;
+		{
+			bool is_strong = strcmp(word, "type") == 0 || strcmp(word, "kind") == 0;
+
+			return name.plural || ((is_key || is_list) && !is_strong) ? SENSE_PLAIN : SENSE_TAG;
+		}
 		if (word_is_among(vocabulary, name.words[i], status_words))
 			return SENSE_STATUS;
 		if (word_is_among(vocabulary, name.words[i], time_words))

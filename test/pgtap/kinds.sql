@@ -1,5 +1,5 @@
 -- cod3_kinds finds the field that tells kinds of row apart, and no field that merely looks like one.
-SELECT plan(50);
+SELECT plan(52);
 SELECT setseed(0.18) \gset
 
 -- The field and the number of kinds, or what is wrong with them as the filters and cod3_schema see it.
@@ -65,6 +65,7 @@ SELECT is(kinds_in(size, document), expected, description) FROM (VALUES
      'doc."it''s \"a.b\"\\ тип" 3', 'odd characters in the key and the values'),
     (300, $$jsonb_build_object('labels', ARRAY[word(i % 3)]) || own(i % 3)$$, 'doc.labels 3', 'a list of tags'),
     (300, $$jsonb_build_object('labels', ARRAY[word(i % 3)], 'zz', word(i % 3)) || own(i % 3)$$, 'doc.zz 3', 'a scalar before a list'),
+    (300, $$o('types', word(i % 3)) || own(i % 3)$$, 'doc.types 3', 'a plural that decides the fields'),
     (600, $$o('zz', word(i % 3), 'sender', word(i % 60)) || own(i % 3) || o('p', nullif(i % 4, 0)::text)$$, 'doc.zz 3',
      'not the sender, who always sends one kind'),
 
@@ -83,6 +84,9 @@ SELECT is(kinds_in(size, document), expected, description) FROM (VALUES
     (900, $$o('owner', word(i % 60), 'p', nullif(i % 2, 0)::text, 'q', nullif(i % 3, 0)::text)$$, 'none', 'people, each with their habits'),
     (400, $$o('title', 'v', 'isbn', 'v') || CASE WHEN i % 3 = 0 THEN '{"categories": []}'
             ELSE jsonb_build_object('categories', ARRAY[word(i % 50)]) || optional(3) END$$, 'none', 'a list that is empty in incomplete rows'),
+    (400, $$o('types', concat_ws(',', 'origin', CASE i % 2 WHEN 0 THEN 'felt' END, CASE i % 3 WHEN 0 THEN 'map' END),
+              'felt', CASE i % 2 WHEN 0 THEN 'v' END, 'map', CASE i % 3 WHEN 0 THEN 'v' END, 'place', 'v', 'time', 'v')$$,
+     'none', 'a list of optional parts, written as one string'),
     (400, $$o('title', 'v', 'isbn', 'v') || CASE WHEN i % 3 = 0 THEN '{"category": "other"}'
             ELSE o('category', word(i % 50)) || own(0) END$$, 'none', 'a category that incomplete rows have'),
     (400, $$jsonb_build_object('type', CASE WHEN i % 2 = 0 THEN '["a"]'::jsonb ELSE '[]' END, 'note', nullif(i % 2, 1))$$,
