@@ -5,6 +5,7 @@
 #include "compat.h"
 
 #include "catalog/pg_type.h"
+#include "mb/pg_wchar.h"
 #include "parser/parse_relation.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -34,12 +35,13 @@ column_is_document(const FormData_pg_attribute *attribute)
 	return type == JSONBOID || type == JSONOID;
 }
 
+/* As in the server's own hints, a column that differs in over half of the name is not suggested. */
 static int
 hint_nearest_column(Relation rel, const char *name)
 {
 	TupleDesc descriptor = RelationGetDescr(rel);
 	FieldName nearest = {0};
-	int least = PG_INT32_MAX;
+	int least = pg_mbstrlen(name) / 2 + 1;
 
 	for (int i = 0; i < descriptor->natts && strlen(name) <= MAX_SUGGESTED_LENGTH; i++)
 	{
@@ -57,7 +59,8 @@ hint_nearest_column(Relation rel, const char *name)
 		}
 	}
 	if (nearest.column == NULL)
-		return errhint("A field is a column, or a path in a json or jsonb column.");
+		return errhint("A field is a column, or a path that begins with a json or jsonb column. "
+					   "cod3_schema() lists the fields.");
 	return errhint("Perhaps you meant %s.", field_name_format(&nearest));
 }
 

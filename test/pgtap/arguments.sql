@@ -2,7 +2,7 @@
 \ir helpers/oracle.sql
 \ir helpers/errors.sql
 SET client_min_messages = warning;
-SELECT plan(77);
+SELECT plan(78);
 
 CREATE TABLE t AS
 SELECT i AS id, i % 10 AS zip, nullif(i % 5, 0) AS city, jsonb_build_object('n', i % 2) AS doc
@@ -44,6 +44,7 @@ SELECT refuses(format('SELECT cod3_discover(''t'', ARRAY[%L])', field), '42703',
 FROM unnest(ARRAY['', 'ctid', 'zip.code', 'doc.', 'doc..n', 'doc."n', 'doc."\x"', 'doc."\ud83d"',
                   'doc."\u0000"', 'doc[0]', '.n', repeat('long', 1000)]) AS field;
 SELECT refuses($$SELECT cod3_discover('t', '{citty}')$$, '42703', 'the nearest name is suggested', 'city');
+SELECT refuses($$SELECT cod3_discover('t', '{updated}')$$, '42703', 'but not one that is far off', '^A field is');
 SELECT refuses($$SELECT cod3_discover('t', '{ZIP}')$$, '42703', 'names are case-sensitive', 'zip');
 
 SELECT results_eq(format('SELECT * FROM cod3_discover(''t'', %s)', argument),
