@@ -48,3 +48,6 @@ SELECT holds FROM cod3_check('addresses', $$fresh(doc.seen, '500 years')$$);
 SELECT holds FROM cod3_check('addresses', $$fresh(doc.seen, '500 years', 'day first')$$);
 
 DROP TABLE addresses;
+
+-- With no watch left, an empty answer comes with a warning.
+SELECT name, holds FROM cod3_check_all();

@@ -92,5 +92,12 @@ TABLE summary;
 SELECT (SELECT round(sum(held)::numeric, 6) FROM stability) = round(avg(fds), 6) AS agree
 FROM steps WHERE minutes = 6;
 
+-- A window ends now unless it is told otherwise, so on old rows it is empty.
+CREATE TABLE archive AS SELECT date '2015-01-01' + i AS day FROM generate_series(1, 9) i;
+SELECT cod3_attach('archive', window_by => 'day', window_size => '30 days');
+SELECT * FROM cod3_fds('archive');
+SELECT cod3_alter('archive', window_end => 'latest');
+SELECT * FROM cod3_fds('archive');
+
 DROP VIEW summary, stability, spans, curves;
-DROP TABLE readings, events, sales, air, steps;
+DROP TABLE readings, events, sales, air, steps, archive;

@@ -31,6 +31,17 @@ current_publication(const Definition *definition)
 	return published;
 }
 
+/* Every dependency holds on no rows, which surprises whoever has put a window on old data. */
+static void
+mention_empty_window(const Definition *definition)
+{
+	ereport(NOTICE,
+			errmsg("the window of monitor \"%s\" of table \"%s\" has no rows", definition->name,
+				   definition->table_name),
+			errhint("To end a window at the newest row, call cod3_alter() with "
+					"window_end => 'latest'."));
+}
+
 /* NULL if there is none. */
 static Answer *
 read_published_answer(const Source *source, const Definition *definition, bool keys)
@@ -56,6 +67,8 @@ read_published_answer(const Source *source, const Definition *definition, bool k
 	if (redaction != NULL)
 		redaction_mention(REDACTED_FIELDS);
 	redact_answer(redaction, answer);
+	if (published->rows == 0 && definition->window.has_size && !definition->window.latest)
+		mention_empty_window(definition);
 	return answer;
 }
 

@@ -95,12 +95,16 @@ lock_tables(const List *monitors)
 	}
 }
 
+/* An answer without rows would otherwise look like a pass. */
 static void
 mention_unwatched(const List *relids, const List *monitors)
 {
 	List *unwatched = list_copy(relids);
 	ListCell *cell;
 
+	if (relids == NIL && monitors == NIL)
+		ereport(WARNING, errmsg("there is no watch that you may check"),
+				errhint("Add some with cod3_guard() or cod3_watch()."));
 	list_sort(unwatched, list_oid_cmp);
 	list_deduplicate_oid(unwatched);
 	foreach(cell, monitors)
