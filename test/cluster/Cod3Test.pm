@@ -10,7 +10,11 @@ use Test::More;
 
 our @EXPORT = qw(start_node start_logical_node trust_plugin start_standby sql error_of create_monitored
   run_call is_current rebuilds_of eventually configure status_of open_session
-  fill_disk_under_queue free_disk_under_queue);
+  create_gate fill_disk_under_queue free_disk_under_queue);
+
+# The superuser is not named after whoever runs the tests, who might share a name with one of their roles.
+$ENV{PGUSER} = 'postgres';    ## no critic (RequireLocalizedPunctuationVars)
+our @initdb_options = ("--username=$ENV{PGUSER}", '--encoding=UTF8', '--locale=C');
 
 # Starts a server with these lines of configuration, and the extension in database "postgres".
 sub start_node
@@ -18,7 +22,7 @@ sub start_node
 	my ($name, @settings) = @_;
 	my $node = PostgreSQL::Test::Cluster->new($name);
 
-	$node->init(allows_streaming => 1, extra => [ '--encoding=UTF8', '--locale=C' ]);
+	$node->init(allows_streaming => 1, extra => \@initdb_options);
 	$node->append_conf('postgresql.conf', join "\n", 'autovacuum = off', @settings);
 	$node->start;
 	sql($node, 'CREATE EXTENSION cod3');
@@ -81,6 +85,26 @@ sub error_of
 		"\\set VERBOSITY verbose\nSET statement_timeout = '15s';\n$statements");
 
 	return $errors;
+}
+
+# Creates a filter, gate(a), that holds up the worker while a session has advisory lock 1, and slows
+# it down on negative numbers while one has lock 2.  Returns a query that tells when the worker sleeps.
+sub create_gate
+{
+	my ($node) = @_;
+
+	sql($node, q{
+		CREATE FUNCTION gate(a int) RETURNS bool IMMUTABLE LANGUAGE plpgsql AS $$
+		BEGIN
+			WHILE NOT pg_try_advisory_xact_lock_shared(1) LOOP
+				PERFORM pg_sleep(0.01);
+			END LOOP;
+			IF a < 0 AND NOT pg_try_advisory_xact_lock_shared(2) THEN
+				PERFORM pg_sleep(0.001);
+			END IF;
+			RETURN true;
+		END $$});
+	return "SELECT count(*) = 1 FROM pg_stat_activity WHERE backend_type = 'cod3 worker' AND wait_event = 'PgSleep'";
 }
 
 # A table in which a -> b holds, with a live monitor.

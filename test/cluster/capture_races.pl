@@ -18,20 +18,8 @@ sub create_logical
 		SELECT cod3_sync('$table')}, $database);
 }
 
-# A filter that holds up the worker while a session has an advisory lock, or slows it down.
-sql($node, q{
-	CREATE FUNCTION gate(a int) RETURNS bool IMMUTABLE LANGUAGE plpgsql AS $$
-	BEGIN
-		WHILE NOT pg_try_advisory_xact_lock_shared(1) LOOP
-			PERFORM pg_sleep(0.01);
-		END LOOP;
-		IF a < 0 AND NOT pg_try_advisory_xact_lock_shared(2) THEN
-			PERFORM pg_sleep(0.001);
-		END IF;
-		RETURN true;
-	END $$});
 my $gate = open_session($node, 'SELECT');
-my $held_up = "SELECT count(*) = 1 FROM pg_stat_activity WHERE backend_type = 'cod3 worker' AND wait_event = 'PgSleep'";
+my $held_up = create_gate($node);
 
 for my $capture (qw(trigger logical))
 {

@@ -7,17 +7,8 @@ use Test::More tests => 57;
 
 my $node = start_logical_node('partitions', "shared_preload_libraries = 'cod3'");
 
-# A filter that holds up the worker while a session has an advisory lock.
-sql($node, q{
-	CREATE FUNCTION gate(a int) RETURNS bool IMMUTABLE LANGUAGE plpgsql AS $$
-	BEGIN
-		WHILE NOT pg_try_advisory_xact_lock_shared(1) LOOP
-			PERFORM pg_sleep(0.01);
-		END LOOP;
-		RETURN true;
-	END $$});
 my $other = open_session($node, "SET statement_timeout = '15s'");
-my $held_up = "SELECT count(*) = 1 FROM pg_stat_activity WHERE backend_type = 'cod3 worker' AND wait_event = 'PgSleep'";
+my $held_up = create_gate($node);
 my $sync = "SELECT cod3_sync('p', 'default') \\gset\n";
 my $round = "UPDATE busy SET b = b + 1; $sync";
 

@@ -16,7 +16,7 @@ sub create_node
 	my ($name, @options) = @_;
 	my $node = PostgreSQL::Test::Cluster->new($name, @options);
 
-	$node->init(extra => [ '--encoding=UTF8', '--locale=C', '--data-checksums' ]);
+	$node->init(extra => [ @Cod3Test::initdb_options, '--data-checksums' ]);
 	$node->append_conf('postgresql.conf', "wal_level = logical\nshared_preload_libraries = 'cod3'");
 	return $node;
 }

@@ -95,7 +95,7 @@ sql($node, 'DROP TABLE t');
 
 # Decoding stops at a lock on a catalog: at a commit's first change for the index that finds its
 # table, and at a change of a partition for pg_inherits.
-sql($node, 'CREATE ROLE outsider LOGIN; CREATE DATABASE busy');
+sql($node, 'CREATE ROLE outsider LOGIN IN ROLE pg_read_all_stats; CREATE DATABASE busy');
 sql($node, q{
 	CREATE EXTENSION cod3;
 	CREATE TABLE noise (n int);
@@ -123,7 +123,22 @@ await($decoding_stopped);
 is(error_of($node, 'BEGIN; LOCK t NOWAIT; COMMIT', 'busy'), '', 'decoding holds no lock on a monitored table');
 $_->quit for $gate, $writer;
 
+# Has a session run a command as soon as a query is true, without a round trip in between.
+sub send_when
+{
+	my ($session, $query, $command) = @_;
+
+	$session->query_until(qr/sent/, qq{\\echo sent
+		DO \$\$BEGIN
+			WHILE NOT ($query) LOOP
+				PERFORM pg_sleep(0.005), pg_stat_clear_snapshot();
+			END LOOP;
+		END\$\$;
+		$command\n});
+}
+
 # Returns the errors of a command that arrives in the middle of a commit that cannot be finished.
+# The first gate must open within half a second, or else the watchdog cancels the worker's wait.
 sub interrupt_commit
 {
 	my ($role, $command) = @_;
@@ -135,16 +150,15 @@ sub interrupt_commit
 	sql($node, 'CREATE TABLE brief (); DROP TABLE brief', 'busy');
 	my @gates = map { session_in_busy($_) } $first_lock, 'BEGIN; LOCK pg_inherits';
 
+	$user->query_safe("SET lock_timeout = '30s'");
+	send_when($user, $decoding_stopped, "$command;");
+	send_when($gates[0], "SELECT count(*) = 1 FROM pg_locks WHERE locktype = 'object' AND NOT granted", '\q');
 	$loader->query_safe('COMMIT');
 	$loader->quit;
-	await($decoding_stopped);
-	$user->query_until(qr/sent/, "SET lock_timeout = '30s';\n\\echo sent\n$command;\n");
-	await("SELECT count(*) = 1 FROM pg_locks WHERE classid = 'pg_database'::regclass AND NOT granted");
-	$gates[0]->quit;
 	$user->query('SELECT 1');
 	my $errors = $user->{stderr};
 	$user->quit;
-	$gates[1]->{run}->kill_kill;
+	$_->{run}->kill_kill for @gates;
 	return $errors;
 }
 
