@@ -6,6 +6,7 @@ import { events, minuteOfEvents } from "./data.js";
 import {
 	becomes,
 	createDatabase,
+	eventually,
 	finish,
 	openPage,
 	panel,
@@ -28,7 +29,8 @@ const setting = (name) =>
 async function apply(label, value) {
 	await page.getByLabel(label, { exact: true }).fill(value);
 	await page.getByRole("button", { name: "Apply" }).click();
-	await becomes(() => page.getByRole("button", { name: "Undo" }).count(), 0);
+	const form = page.getByRole("form", { name: "Settings" });
+	await eventually(async () => assert.doesNotMatch(await form.textContent(), /Undo/));
 }
 
 // The heights of the bars that are not empty, as shares of the tallest.
