@@ -60,6 +60,22 @@ has_least_and_greatest(Oid type)
 		   type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID;
 }
 
+/*
+ * True for a group that differs in a field.  Citus fetches an aggregate as often as it is written,
+ * so each stands once.  The sum is NULL for a group that has only NULLs.
+ */
+static char *
+difference_sql(const GroupQuestion *question, const char *value)
+{
+	char *varies = psprintf("min(%s) <> max(%s)", value, value);
+
+	if (question->ignores_nulls)
+		return varies;
+	if (question->distinct_nulls)
+		return psprintf("%s OR bool_or(%s IS NULL) AND count(*) > 1", varies, value);
+	return psprintf("(%s)::int + bool_or(%s IS NULL)::int > 0", varies, value);
+}
+
 /* An aggregate that is true for a group that conflicts, or NULL if the types have none. */
 static char *
 conflict_aggregate_sql(const GroupQuestion *question)
@@ -75,12 +91,7 @@ conflict_aggregate_sql(const GroupQuestion *question)
 
 		if (!has_least_and_greatest(field->column->type))
 			return NULL;
-		ways = lappend(ways, psprintf("min(%s) <> max(%s)", field->sql, field->sql));
-		if (!question->ignores_nulls)
-			ways = lappend(ways, psprintf("bool_or(%s IS NULL) AND %s", field->sql,
-										  question->distinct_nulls
-											  ? "count(*) > 1"
-											  : psprintf("min(%s) IS NOT NULL", field->sql)));
+		ways = lappend(ways, difference_sql(question, field->sql));
 	}
 	return join_with(ways, " OR ");
 }
