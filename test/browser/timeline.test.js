@@ -99,6 +99,16 @@ test("a window that fails the monitor is explained, and can be undone", async ()
 	await shows(timeline(), /900 rows/);
 });
 
+test("a setting does not show its old value again once it is applied", async () => {
+	const alpha = page.getByLabel("Alpha", { exact: true });
+	proxy.hold("monitors");
+	await apply("Alpha", "0.25");
+	assert.equal(await alpha.inputValue(), "0.25");
+	proxy.mend();
+	sql("SELECT cod3_alter('events', alpha => 0.75)");
+	await becomes(() => alpha.inputValue(), "0.75");
+});
+
 test("bars of two lengths are never drawn together", async () => {
 	const steadily = (minutes) =>
 		sql(`SELECT cod3_sync(); ${minutes.map(minuteOfEvents).join("")}`);

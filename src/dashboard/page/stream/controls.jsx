@@ -1,6 +1,6 @@
 // The settings of the profiler and analyzer, and the switches of a generator.
 
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { isSnapshot } from "../api.js";
 import { count, interval } from "../format.js";
 import { useChange, useQuery } from "../hooks.js";
@@ -56,9 +56,17 @@ export function Controls({ settings, alter }) {
 	const [edits, setEdits] = useState({});
 	const edited = Object.keys(edits).length > 0;
 
+	// What was applied stands in for the settings until they have been read again.
+	const [applied, setApplied] = useState({ edits: {}, over: null });
+	const latest = useRef(settings);
+	latest.current = settings;
+	const shown = { ...(applied.over === settings && applied.edits), ...edits };
+
 	async function submit(event) {
 		event.preventDefault();
-		if (await alter.send("alter", edits)) setEdits({});
+		if (!(await alter.send("alter", edits))) return;
+		setApplied({ edits: shown, over: latest.current });
+		setEdits({});
 	}
 	function undo() {
 		setEdits({});
@@ -75,7 +83,7 @@ export function Controls({ settings, alter }) {
 							required
 							{...attributes}
 							value={
-								edits[name] ??
+								shown[name] ??
 								(attributes.type
 									? (settings[name] ?? standard)
 									: interval(settings[name]))
