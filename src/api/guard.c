@@ -359,10 +359,23 @@ store_table(const GuardCall *call, GuardedTable *table)
 	catalog_close(&catalog);
 }
 
+static List *
+parents_of(const GuardedTable *table)
+{
+	List *parents = NIL;
+	ListCell *cell;
+
+	foreach(cell, table->additions)
+		if (OidIsValid(((const Addition *) lfirst(cell))->watch->parent))
+			parents = lappend_oid(parents, ((const Addition *) lfirst(cell))->watch->parent);
+	return parents;
+}
+
 static void
 store_tables(const GuardCall *call)
 {
 	List *changing = NIL;
+	List *parents = NIL;
 	List *relids = tables_needing_triggers(call);
 	ListCell *cell;
 
@@ -373,11 +386,13 @@ store_tables(const GuardCall *call)
 		if (table->additions == NIL && call->relearn == NIL)
 			continue;
 		changing = lappend(changing, table);
+		parents = list_concat(parents, parents_of(table));
 		relids = lappend_oid(relids, RelationGetRelid(table->rel));
 	}
 
 	/* Whoever attaches a monitor locks the table first, and must not get it before step 3. */
 	lock_together(relids, ShareUpdateExclusiveLock);
+	lock_definitions_in_order(list_concat(parents, relids));
 	foreach(cell, changing)
 		store_table(call, lfirst(cell));
 	require_room_for_monitors(0);

@@ -41,9 +41,9 @@ passes_or_warns(void (*check)(void *arg), void *arg, const char *subject)
 	return false;
 }
 
-/* Returns those of some tables that the user owns, each locked against being dropped. */
+/* Returns those of some tables that the user owns. */
 static List *
-lock_own_tables(const List *relids, bool are_named)
+own_tables(const List *relids, bool are_named)
 {
 	List *own = NIL;
 	List *others = NIL;
@@ -59,11 +59,7 @@ lock_own_tables(const List *relids, bool are_named)
 		if (name != NULL && !owns_relation(relid, GetUserId()))
 			others = lappend(others, psprintf("\"%s\"", name));
 		else if (name != NULL)
-		{
-			LockRelationOid(relid, AccessShareLock);
-			if (are_named || get_rel_name(relid) != NULL)
-				own = lappend_oid(own, relid);
-		}
+			own = lappend_oid(own, relid);
 	}
 	if (others != NIL)
 		ereport(WARNING, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
@@ -71,6 +67,22 @@ lock_own_tables(const List *relids, bool are_named)
 							  "skipping tables %s, which you do not own", list_length(others),
 							  join_names(others)),
 				errhint("Only a table's owner can change how it is monitored."));
+	return own;
+}
+
+/* The same, with each locked against being dropped. */
+static List *
+lock_own_tables(const List *relids, bool are_named)
+{
+	List *own = own_tables(relids, are_named);
+	ListCell *cell;
+
+	foreach(cell, own)
+	{
+		LockRelationOid(lfirst_oid(cell), AccessShareLock);
+		if (!are_named && get_rel_name(lfirst_oid(cell)) == NULL)
+			own = foreach_delete_current(own, cell);
+	}
 	return own;
 }
 
@@ -89,7 +101,7 @@ require_guardable(void *arg)
 	relation_close(rel, NoLock);
 }
 
-/* Takes OIDs, or NIL for the search path, and returns them in order. */
+/* Takes OIDs, or NIL for the search path, and returns them locked and in order. */
 List *
 tables_to_guard(const List *named, bool logical)
 {
@@ -113,7 +125,7 @@ tables_to_guard(const List *named, bool logical)
 	return relids;
 }
 
-/* The same for the tables that are guarded. */
+/* The same for the tables that are guarded, except that it locks none. */
 List *
 tables_to_unguard(const List *named)
 {
@@ -131,5 +143,5 @@ tables_to_unguard(const List *named)
 		else if (named != NIL)
 			ereport(NOTICE, errmsg("relation \"%s\" is not guarded", get_rel_name(relid)));
 	}
-	return lock_own_tables(guarded, named != NIL);
+	return own_tables(guarded, named != NIL);
 }

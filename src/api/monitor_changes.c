@@ -51,6 +51,26 @@ open_table_for_change(Oid relid, LOCKMODE mode)
 	return relation_open(relid, NoLock);
 }
 
+/*
+ * For a call that will change the monitors of several tables, parents of watched foreign keys
+ * included.  Two such calls would deadlock if each took these locks as it came to a table.  As in
+ * open_table_for_change, the tables and their schemas are locked first.
+ */
+void
+lock_definitions_in_order(const List *relids)
+{
+	List *sorted = list_copy(relids);
+	ListCell *cell;
+
+	list_sort(sorted, list_oid_cmp);
+	foreach(cell, sorted)
+		LockRelationOid(lfirst_oid(cell), AccessShareLock);
+	foreach(cell, sorted)
+		definitions_lock_schema(get_rel_namespace(lfirst_oid(cell)), ShareLock);
+	foreach(cell, sorted)
+		definitions_lock(lfirst_oid(cell));
+}
+
 void
 wake_workers_at_commit(const List *definitions)
 {

@@ -10,6 +10,7 @@
 extern void require_ownership(Oid relid);
 extern void require_writable_transaction(void);
 extern Relation open_table_for_change(Oid relid, LOCKMODE mode);
+extern void lock_definitions_in_order(const List *relids);
 extern void wake_workers_at_commit(const List *definitions);
 
 #endif

@@ -1,10 +1,18 @@
 /*
  * unguard.c
  *	  cod3_unguard.
+ *
+ * So that two calls do not deadlock, each takes its locks in one order, and before any change:
+ *
+ * 1. It keeps others from changing the tables' monitors.  It has no lock on the tables while it
+ *	  waits for that, since the call before it may have yet to keep out their readers.
+ * 2. It keeps everyone out of the tables that lose their triggers.
+ * 3. It locks the definitions of the tables and of their parents, in the order of their OIDs.
  */
 #include "compat.h"
 
 #include "access/relation.h"
+#include "utils/lsyscache.h"
 
 #include "api/arguments.h"
 #include "api/guard_tables.h"
@@ -96,6 +104,31 @@ tables_losing_triggers(const List *relids)
 	return tables;
 }
 
+/* The tables that lose a key monitor. */
+static List *
+parents_of(const List *relids)
+{
+	Catalog catalog = catalog_open(NULL);
+	List *parents = NIL;
+	ListCell *table;
+	ListCell *cell;
+
+	foreach(table, relids)
+	{
+		Removal removal = find_removal(lfirst_oid(table));
+
+		foreach(cell, removal.watches)
+		{
+			const Definition *key = definition_of_key(lfirst(cell));
+
+			if (key != NULL && OidIsValid(key->relid))
+				parents = lappend_oid(parents, key->relid);
+		}
+	}
+	catalog_close(&catalog);
+	return parents;
+}
+
 static void
 unguard_table(Oid relid)
 {
@@ -123,13 +156,22 @@ unguard_table(Oid relid)
 Datum
 cod3_unguard(PG_FUNCTION_ARGS)
 {
+	List *named = relations_argument(fcinfo, 0);
 	List *relids;
 	ListCell *cell;
 
 	require_writable_transaction();
-	relids = tables_to_unguard(relations_argument(fcinfo, 0));
+	relids = tables_to_unguard(named);
 	lock_together(relids, ShareUpdateExclusiveLock);
+	foreach(cell, relids)
+	{
+		if (named == NIL && get_rel_name(lfirst_oid(cell)) == NULL)
+			relids = foreach_delete_current(relids, cell);
+		else
+			require_ownership(lfirst_oid(cell));
+	}
 	lock_together(tables_losing_triggers(relids), AccessExclusiveLock);
+	lock_definitions_in_order(list_concat(parents_of(relids), relids));
 	foreach(cell, relids)
 		unguard_table(lfirst_oid(cell));
 	PG_RETURN_VOID();
