@@ -48,6 +48,13 @@ choose_definition(Oid relid, const char *name, bool needs_monitor)
 			definitions = foreach_delete_current(definitions, cell);
 	}
 
+	if (name != NULL && name[0] == '\0')
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("this call needs a monitor of relation \"%s\"", get_rel_name(relid)),
+			errdetail(
+				"The empty name reads the whole table as if it had no monitor, but this call is about a monitor or what one has kept."),
+			hint_monitor_names(definitions, needs_monitor));
 	if (name != NULL)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("relation \"%s\" has no monitor \"%s\"", get_rel_name(relid), name),

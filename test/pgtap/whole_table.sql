@@ -1,6 +1,6 @@
 -- An empty monitor name asks about the whole table, whatever monitors it has.
 \ir helpers/monitor.sql
-SELECT plan(47);
+SELECT plan(48);
 
 CREATE TABLE sales AS
 SELECT i AS id, 'shop ' || i % 10 AS shop, 'town ' || i % 10 / 2 AS town, i % 7 AS weekday, i % 3 AS till,
@@ -45,6 +45,8 @@ SELECT refuses(format('SELECT cod3_' || call, $$monitor => ''$$), '22023', forma
 FROM unnest(ARRAY[$$alter('sales', %s, max_lhs => 2)$$, $$detach('sales', %s)$$, $$sync('sales', %s)$$,
                   $$verify('sales', %s)$$, $$history('sales', %s)$$, $$fds('sales', %s, as_of => now())$$,
                   $$watch('sales', 'towns', 'shop -> town', %s)$$]) AS call;
+SELECT throws_ok($$SELECT cod3_history('sales', '')$$, '22023', 'this call needs a monitor of relation "sales"',
+                 'and says so');
 SELECT refuses($$SELECT cod3_attach('sales', '')$$, '22023', 'no monitor can have the empty name');
 
 BEGIN;
