@@ -3,9 +3,9 @@
  *	  Tells quickly whether the catalogs still say the same of some tables.
  *
  * Invalidation messages cannot tell that.  A transaction sends them only after snapshots have begun
- * to see it, and just a lock on each table would wait that out.  Logical decoding also resets the
- * caches in every round.  So this looks at the catalogs' pages, of which a thousand partitions fill
- * a hundred or two.
+ * to see it, and only a lock on each table would wait that out.  Logical decoding may also reset
+ * the caches.  So this looks at the catalogs' pages, of which a thousand partitions fill a hundred
+ * or two.
  *
  * A page's mark has a digest of the versions of the tables' rows that the first snapshot saw there.
  * To update or delete a row is to write to its page, so any such change that a later snapshot sees

@@ -52,6 +52,9 @@ run_search(void *arg)
 /*
  * Runs a search that opens and closes its own source, and frees all that it allocates.  Returns its
  * error if that is a limit which a filter is a way out of, and raises any other.
+ *
+ * All limits have one code, and a worker's error arrives here as its code and texts alone.  So only
+ * the hint can tell, in which hint_ways_out names the argument.
  */
 ErrorData *
 search_try(void (*search)(void *arg), void *arg)
