@@ -39,7 +39,7 @@ coded_file_create(Budget *budget, Encoder *encoder, bool keep_values)
 }
 
 /* The row has the codes that the encoder's dictionaries give at present. */
-void
+static void
 coded_file_append(CodedFile *file, const Code *row)
 {
 	if (encoder_width(file->encoder) > file->rows->nfields)
@@ -48,7 +48,7 @@ coded_file_append(CodedFile *file, const Code *row)
 }
 
 /* Leaves room for the dictionaries to double.  It may empty some, and so void earlier codes. */
-void
+static void
 coded_file_make_room(CodedFile *file)
 {
 	if (encoder_width(file->encoder) > file->rows->nfields)
@@ -135,13 +135,6 @@ coded_file_read(Source *source, double min_support, bool keep_values)
 	return file;
 }
 
-/* The distinct values of a field, without NULL. */
-Code
-coded_file_count_values(const CodedFile *file, int field)
-{
-	return value_spill_count_values(file->spill, field);
-}
-
 /* Are the field's codes the encoder's own?  If not, there are gaps between them. */
 bool
 coded_file_is_dense(const CodedFile *file, int field)
@@ -149,26 +142,11 @@ coded_file_is_dense(const CodedFile *file, int field)
 	return !value_spill_has_field(file->spill, field);
 }
 
-/*
- * With keep_values, returns a code by which the field's coder has the value, until it is forgotten.
- */
-Code
-coded_file_recall(CodedFile *file, int field, Code code)
-{
-	return value_spill_recall(file->spill, field, code);
-}
-
 /* With keep_values, gives the codes of a field that is not dense.  Some may be those of no row. */
 void
 coded_file_visit_values(CodedFile *file, int field, ValueVisitor visit, void *arg)
 {
 	value_spill_visit(file->spill, field, visit, arg);
-}
-
-void
-coded_file_forget(CodedFile *file)
-{
-	value_spill_forget(file->spill);
 }
 
 /* Removes the temporary files.  The encoder stays. */

@@ -22,15 +22,10 @@ extern CodedFile *coded_file_read(Source *source, double min_support, bool keep_
 /* For a caller that scans by itself. */
 extern CodedFile *coded_file_create(Budget *budget, Encoder *encoder, bool keep_values);
 extern RowSink coded_file_sink(CodedFile *file);
-extern void coded_file_append(CodedFile *file, const Code *row);
-extern void coded_file_make_room(CodedFile *file);
 extern void coded_file_finish(CodedFile *file);
 
-extern Code coded_file_count_values(const CodedFile *file, int field);
 extern bool coded_file_is_dense(const CodedFile *file, int field);
-extern Code coded_file_recall(CodedFile *file, int field, Code code);
 extern void coded_file_visit_values(CodedFile *file, int field, ValueVisitor visit, void *arg);
-extern void coded_file_forget(CodedFile *file);
 extern void coded_file_close(CodedFile *file);
 
 #endif

@@ -47,7 +47,6 @@ typedef struct SpilledField
 	Size ngenerations;
 	Size capacity;
 	Generation current;
-	Code nvalues;
 
 	/* While a batch of values is read, the first code of each that the dictionary has. */
 	Code *firsts;
@@ -307,7 +306,6 @@ find_corrections(ValueSpill *spill, HashBatches *corrections)
 			field->firsts = budget_reserve(spill->budget, field->firsts, &field->firsts_capacity,
 										   (Size) code + 1, sizeof(Code));
 			field->firsts[code] = value->code;
-			field->nvalues++;
 			if (budget_has_grown(spill->budget, &checked_at))
 				close_dictionaries_if_full(spill);
 		}
@@ -362,6 +360,20 @@ apply_corrections(ValueSpill *spill, HashBatches *corrections)
 	budget_release(budget);
 }
 
+/* Empties the dictionaries that have been written out. */
+static void
+clear_spilled_dictionaries(ValueSpill *spill)
+{
+	for (SpilledField *field = spill->fields; field < spill->fields + spill->nfields; field++)
+	{
+		if (field->ngenerations == 0)
+			continue;
+		dictionary_clear(field->dictionary);
+		field->firsts = budget_resize(spill->budget, field->firsts, 0);
+		field->firsts_capacity = 0;
+	}
+}
+
 /* The types' comparisons may leak, so this works in a context that is reset after each. */
 static void
 correct_codes(ValueSpill *spill, int64 ncodes)
@@ -375,7 +387,7 @@ correct_codes(ValueSpill *spill, int64 ncodes)
 	while (hash_batches_next(spill->values))
 	{
 		progress_advance(find_corrections(spill, corrections));
-		value_spill_forget(spill);
+		clear_spilled_dictionaries(spill);
 	}
 	hash_batches_close(spill->values);
 	spill->values = NULL;
@@ -405,7 +417,6 @@ value_spill_finish(ValueSpill *spill)
 		if (field->ngenerations > 0)
 			end_generation(spill, number);
 		ncodes += field->current.base;
-		field->nvalues = dictionary_size(field->dictionary);
 		if (!spill->keep_values)
 			dictionary_clear(field->dictionary);
 	}
@@ -433,12 +444,6 @@ value_spill_has_field(const ValueSpill *spill, int field)
 	return spill->fields[field].ngenerations > 0;
 }
 
-Code
-value_spill_count_values(const ValueSpill *spill, int field)
-{
-	return spill->fields[field].nvalues;
-}
-
 /* The value lasts until the next one is read. */
 static Image
 read_value(ValueSpill *spill, const Generation *generation, Code code, uint32 *hash)
@@ -452,20 +457,6 @@ read_value(ValueSpill *spill, const Generation *generation, Code code, uint32 *h
 				   entry.length);
 	*hash = entry.hash;
 	return (Image){spill->buffer, entry.length};
-}
-
-/* Brings back the value of a code in the file, and returns its code in the field's dictionary. */
-Code
-value_spill_recall(ValueSpill *spill, int field, Code code)
-{
-	const SpilledField *spilled = &spill->fields[field];
-	uint32 hash;
-	Image stored;
-
-	if (spilled->ngenerations == 0 || code == NULL_CODE)
-		return code;
-	stored = read_value(spill, generation_of(spilled, code), code, &hash);
-	return dictionary_code_stored(spilled->dictionary, stored, hash);
 }
 
 /* Gives all codes of a field that was written out, in order, even those that were corrected. */
@@ -487,20 +478,6 @@ value_spill_visit(ValueSpill *spill, int field, ValueVisitor visit, void *arg)
 			if (code % WORK_PIECE == 0)
 				budget_poll(spill->budget);
 		}
-	}
-}
-
-/* Empties the dictionaries that have been written out. */
-void
-value_spill_forget(ValueSpill *spill)
-{
-	for (SpilledField *field = spill->fields; field < spill->fields + spill->nfields; field++)
-	{
-		if (field->ngenerations == 0)
-			continue;
-		dictionary_clear(field->dictionary);
-		field->firsts = budget_resize(spill->budget, field->firsts, 0);
-		field->firsts_capacity = 0;
 	}
 }
 

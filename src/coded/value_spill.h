@@ -22,10 +22,7 @@ extern void value_spill_finish(ValueSpill *spill);
 extern void value_spill_arrange(ValueSpill *spill, int nfields, const int *sources);
 
 extern bool value_spill_has_field(const ValueSpill *spill, int field);
-extern Code value_spill_count_values(const ValueSpill *spill, int field);
-extern Code value_spill_recall(ValueSpill *spill, int field, Code code);
 extern void value_spill_visit(ValueSpill *spill, int field, ValueVisitor visit, void *arg);
-extern void value_spill_forget(ValueSpill *spill);
 extern void value_spill_close(ValueSpill *spill);
 
 #endif

@@ -62,7 +62,7 @@ candidates_learn(Candidates *candidates, const FieldWord *agree)
 }
 
 /* The same for rows that agree on one candidate's left side, unless it has nothing to lose. */
-void
+static void
 candidates_refute(Candidates *candidates, size_t candidate, const FieldWord *agree)
 {
 	int words = candidates->lhs.words;

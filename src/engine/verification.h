@@ -34,7 +34,6 @@ typedef struct Candidates
 typedef void (*CandidateVisitor)(void *arg, size_t candidate, const Clusters *clusters);
 
 extern void candidates_learn(Candidates *candidates, const FieldWord *agree);
-extern void candidates_refute(Candidates *candidates, size_t candidate, const FieldWord *agree);
 extern size_t candidates_select(const Candidates *candidates, size_t *chosen, size_t count,
 								int field);
 extern void candidates_check(Candidates *candidates, size_t *chosen, size_t count,

@@ -363,13 +363,3 @@ verify_task_begin(RowFile *rows, Candidates *candidates)
 	progress_phase("verifying candidates", (int64) PROGRESS_UNITS);
 	return (VerifyTask){candidates, rows, chosen, count, .share = PROGRESS_UNITS, NO_SPLIT};
 }
-
-/* Refutes every candidate that the rows break. */
-void
-file_verify(RowFile *rows, Candidates *candidates)
-{
-	VerifyTask task = verify_task_begin(rows, candidates);
-
-	verify_task_run(task);
-	pfree(task.chosen);
-}

@@ -23,9 +23,7 @@ typedef struct VerifyTask
 	KeySlice slice; /* of that split */
 } VerifyTask;
 
-extern void file_verify(RowFile *rows, Candidates *candidates);
-
-/* Its steps, for a caller that shares out the work. */
+/* The work comes in steps, so that parallel_verify can share it out. */
 extern VerifyTask verify_task_begin(RowFile *rows, Candidates *candidates);
 extern List *verify_task_divide(VerifyTask task, bool to_end);
 extern void verify_task_run(VerifyTask task);

@@ -269,7 +269,10 @@ run_job(const VerifyTask *all, const List *pieces, int nworkers)
 	return is_shared;
 }
 
-/* Does what file_verify does.  If workers take part, the file can only be read from then on. */
+/*
+ * Refutes every candidate that the rows break.  If workers take part, the file can only be read
+ * from then on.
+ */
 void
 parallel_verify(RowFile *rows, Candidates *candidates)
 {

@@ -11,7 +11,7 @@
 
 /*
  * Checks each candidate against all rows.  For each right side that fails, it must pass to
- * candidates_refute the agree set of two rows that show it.  It may give up, and return false.
+ * candidates_learn the agree set of two rows that show it.  It may give up, and return false.
  */
 typedef bool (*CandidateVerifier)(void *arg, Candidates *candidates);
 

@@ -146,7 +146,7 @@ hash_batches_next(HashBatches *batches)
 	batches->waiting = list_delete_last(batches->waiting);
 	batches->current = *next;
 	pfree(next);
-	hash_batches_rewind(batches);
+	temporary_file_seek(batches->current.file, 0);
 	return true;
 }
 
@@ -155,13 +155,6 @@ BatchSize
 hash_batches_size(const HashBatches *batches)
 {
 	return batches->current.size;
-}
-
-/* Has the current batch read again from its first record. */
-void
-hash_batches_rewind(HashBatches *batches)
-{
-	temporary_file_seek(batches->current.file, 0);
 }
 
 /* Returns false at the end of the current batch.  It polls the budget, so the caller need not. */

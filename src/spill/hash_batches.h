@@ -27,7 +27,6 @@ extern void hash_batches_add(HashBatches *batches, uint32 hash, const void *data
 extern bool hash_batches_next(HashBatches *batches);
 extern BatchSize hash_batches_size(const HashBatches *batches);
 extern bool hash_batches_read(HashBatches *batches, BatchRecord *record);
-extern void hash_batches_rewind(HashBatches *batches);
 extern void hash_batches_close(HashBatches *batches);
 
 #endif

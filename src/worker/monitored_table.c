@@ -139,7 +139,7 @@ table_is_joint(const MonitoredTable *table)
 	return false;
 }
 
-bool
+static bool
 table_owes_references(const MonitoredTable *table)
 {
 	ListCell *cell;

@@ -67,7 +67,6 @@ extern MonitoredTable *monitored_table_create(SharedTable *shared, MonitorPoll p
 extern void monitored_table_destroy(MonitoredTable *table);
 extern bool table_has_only_changes_to_read(const MonitoredTable *table);
 extern bool table_is_joint(const MonitoredTable *table);
-extern bool table_owes_references(const MonitoredTable *table);
 extern void table_show_held_up(MonitoredTable *table, bool held_up, const Monitor *except);
 extern void table_discard_monitors(MonitoredTable *table);
 extern void table_follow_verdict_expiry(MonitoredTable *table);
