@@ -8,12 +8,16 @@
 #include "compat.h"
 
 #include "fields/field_sql.h"
+#include "fields/format_choice.h"
 #include "flatten/business_key.h"
 #include "flatten/latest_rows.h"
 #include "flatten/path_column.h"
 #include "flatten/scalar_sql.h"
 
 #define MAX_CANDIDATES 3
+
+#define TYPED_VIEW_HINT \
+	"Flatten a view that reads it into a column of its type, and pass that column as latest_by."
 
 /* Returns the path of a field that the caller has named, which must have values. */
 static const PathNode *
@@ -38,6 +42,35 @@ is_ambiguous(const FieldFormat *format)
 	return format->doubt != DOUBT_NONE && format->doubt != DOUBT_PADDING;
 }
 
+/* Such a field has no one format, and as numbers any milliseconds would be after all seconds. */
+static bool
+mixes_epoch_units(const Field *field)
+{
+	const SpellingTally *tally = &field->tally.spellings;
+	int64 epochs = 0;
+	int nunits = 0;
+
+	for (TimeFormat unit = TIME_EPOCH_SECONDS; unit < NUM_TIME_FORMATS; unit++)
+	{
+		int64 count = spelling_tally_sum(tally, SORT_NUMBER, SPELLED_EPOCH(unit), 0);
+
+		epochs += count;
+		nunits += count > 0;
+	}
+	return nunits > 1 && nearly_all(epochs, spelling_tally_sum(tally, SORT_NUMBER, 0, AMOUNT_ZERO));
+}
+
+/* Bytes order "2024-05" and a ULID rightly, but not "May 2024" or "1.10.0". */
+static char *
+text_recency_sql(const PathNode *path, const char *sql)
+{
+	ereport(NOTICE, errmsg("ordering rows by the text of field %s", path_format(path)),
+			errdetail("Too few of its values are times or numbers. As text, \"v9\" is later than "
+					  "\"v10\"."),
+			errhint(TYPED_VIEW_HINT));
+	return psprintf("%s COLLATE \"C\"", sql);
+}
+
 /* Times and numbers go by their values however they are written, and other text by its bytes. */
 static const char *
 recency_sql(const FlatPlan *plan, const PathNode *path)
@@ -45,25 +78,32 @@ recency_sql(const FlatPlan *plan, const PathNode *path)
 	const Field *field = field_at(plan->shape, path);
 	const ScopeColumn *column = path->column;
 	FieldName name = path_field_name(path);
-	FieldFormat format;
-	const char *sql;
+	FieldFormat format =
+		column->is_document ? column_for_path(plan->shape, path)->format : field_format(field);
+	Operand value;
 
-	if (!column->is_document && (field->type.kind != VALUE_STRING || field->type.is_enum))
+	if (is_number_type(format.type) && mixes_epoch_units(field))
+		format = (FieldFormat){HIDDEN_TIMESTAMP, .any_year = true, .is_hidden = true};
+	else if (!column->is_document && (field->type.kind != VALUE_STRING || field->type.is_enum))
 		return field_comparable_sql(plan->source->rel, &name);
-	format = column->is_document ? column_for_path(plan->shape, path)->format : field_format(field);
 	format.is_unpadded = false;
 	if (is_ambiguous(&format))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("cannot order rows by field %s", path_format(path)),
 				errdetail("Its format is \"%s\".", format_description(&format)),
-				errhint("Flatten a view that reads it into a column of its type, and pass that "
-						"column as latest_by."));
-	sql = column->is_document
-			  ? typed_scalar_sql(field_sql_column(column, NULL, ARROWS_SPACED).sql, name.steps,
-								 &format)
-					.sql
-			  : lenient_read_sql(&format, column_operand(column, NULL), &field->type).sql;
-	return format.type == HIDDEN_NONE ? psprintf("%s COLLATE \"C\"", sql) : sql;
+				errhint(TYPED_VIEW_HINT));
+	if (!column->is_document)
+		value = lenient_read_sql(&format, column_operand(column, NULL), &field->type);
+	else
+	{
+		value = typed_scalar_sql(field_sql_column(column, NULL, ARROWS_SPACED).sql, name.steps,
+								 &format);
+
+		/* That keeps the placeholders of text, and N/A would be later than any digit. */
+		if (format.type == HIDDEN_NONE)
+			value = lenient_read_sql(&format, value, &(ColumnType){0});
+	}
+	return format.type == HIDDEN_NONE ? text_recency_sql(path, value.sql) : value.sql;
 }
 
 static List *

@@ -1,7 +1,7 @@
 -- cod3_flatten: latest_by guesses a key only on strong evidence.
 \ir helpers/errors.sql
 \ir helpers/flatten.sql
-SELECT plan(10);
+SELECT plan(13);
 
 CREATE FUNCTION at(i int) RETURNS timestamptz RETURN timestamptz '2024-01-01' + i / 3 * interval '1 minute';
 
@@ -42,6 +42,16 @@ FROM generate_series(1, 100) i, generate_series(1, 2) v;
 SELECT flatten('shop', latest_by => 'doc.at');
 SELECT is(count(*), 100::bigint, 'rows of different kinds are no versions of each other') FROM flat.customer;
 SELECT results_eq('SELECT count(*), min(total) FROM flat.purchase', 'VALUES (100::bigint, 2::bigint)', 'but those of one kind are');
+
+-- In each of these fields, version 3 is the latest.
+CREATE TABLE readings AS
+SELECT version, epoch, jsonb_build_object('id', i, 'at', epoch, 'month', (ARRAY['N/A', '2024-04', '2024-05'])[version]) AS doc
+FROM generate_series(1, 50) i, generate_series(1, 3) version,
+     LATERAL (SELECT (1714559400::bigint + version) * (ARRAY[1000000, 1000, 1])[version] AS epoch) e;
+SELECT format($$SELECT flatten('readings', latest_by => %L, key => '{doc.id}')$$, field),
+       format($$SELECT results_eq('SELECT count(*), min(version) FROM flat.readings', 'VALUES (50::bigint, 3)', %L)$$, description)
+FROM (VALUES ('doc.at', 'epochs in different units are ordered as times'), ('epoch', 'in a column too'),
+             ('doc.month', 'a placeholder is not later than any text')) v (field, description) \gexec
 
 CREATE TABLE nothing (n int, doc jsonb);
 SELECT refuses($$SELECT cod3_flatten('nothing', 'x', latest_by => 'n')$$, '22023', 'no rows', 'as key');
