@@ -14,7 +14,7 @@ typedef struct FieldSummary
 {
 	ProfileSummary profile;
 	IntegerRange integers;
-	IntegerRange wholes; /* with the strings that spell an integer */
+	IntegerRange wholes; /* with the strings that spell an integer in any way */
 } FieldSummary;
 
 typedef struct FieldSummarizer
@@ -147,15 +147,14 @@ summarize(void *arg, Code first, Code last, void *result)
 	for (Code code = first; code <= last; code++)
 	{
 		CountedValue counted;
+		int64 integer;
 
 		if (value_counts_copies(kept->counts, code) <= 0)
 			continue;
 		kept_attribute_extend_range(&kept->as_attribute, kept->counts, code, &summary->wholes);
-		if (kept->field->base.kinds[VALUE_INTEGER] == 0)
-			continue;
 		value_counts_get(kept->counts, code, &counted);
-		if (counted.value.kind == VALUE_INTEGER)
-			integer_range_add(&summary->integers, counted.value.integer);
+		if (value_as_integer(&counted.value, &integer))
+			integer_range_add(&summary->integers, integer);
 	}
 }
 
@@ -200,8 +199,9 @@ find_facts(KeptField *kept)
 
 	kept->as_attribute.sums.min = summary->wholes.least;
 	kept->as_attribute.sums.max = summary->wholes.greatest;
-	field->tally.least = field->base.kinds[VALUE_INTEGER] > 0 ? summary->integers.least : 0;
-	field->tally.greatest = field->base.kinds[VALUE_INTEGER] > 0 ? summary->integers.greatest : 0;
+	field->tally.has_integers = summary->integers.least <= summary->integers.greatest;
+	field->tally.least = field->tally.has_integers ? summary->integers.least : 0;
+	field->tally.greatest = field->tally.has_integers ? summary->integers.greatest : 0;
 	field->tally.longest = Max((int) kept->nlengths - 1, 0);
 	while (field->tally.longest > 0 && kept->lengths[field->tally.longest] == 0)
 		field->tally.longest--;

@@ -8,6 +8,7 @@
 #include "fields/extended_json.h"
 #include "fields/field_table.h"
 #include "fields/hidden_type.h"
+#include "fields/number_text.h"
 
 #define LONG_STRING 1000
 #define MAX_POINT_LENGTH 64
@@ -39,9 +40,20 @@ typedef struct FieldTally
 	int64 wordy_strings;	 /* like "Berlin" or "red wine", and unlike "SKU-7" or "red-wine" */
 	int64 point_strings;	 /* like "(48.9,2.4)" or "48.9, 2.4" */
 	int longest;			 /* string, in characters, up to LONG_STRING */
-	int64 least;			 /* of the integers, if there are any */
+	bool has_integers;		 /* as value_as_integer reads them */
+	int64 least;			 /* of those, or 0 */
 	int64 greatest;
 } FieldTally;
+
+/* Also reads a string of digits, since a column that was loaded as text holds the same numbers. */
+static inline bool
+value_as_integer(const Value *value, int64 *integer)
+{
+	if (value->kind != VALUE_INTEGER)
+		return value->kind == VALUE_STRING && read_bare_integer(value->text, integer);
+	*integer = value->integer;
+	return true;
+}
 
 /* Every path is one, also a path that has only objects. */
 typedef struct Field

@@ -113,12 +113,13 @@ is_amount(const Field *field, const Naming *naming, double distinct)
 {
 	double least = (double) field->tally.least;
 	double greatest = (double) field->tally.greatest;
+	bool holds_integers =
+		field_usual_kind(field) == VALUE_INTEGER || field_hidden_type(field) == HIDDEN_INTEGER;
 
 	if (field->tally.point_strings * 2 > field_count_scalars(field))
 		return !naming->affixed;
-	return field_usual_kind(field) == VALUE_INTEGER && naming->role == ROLE_CONTENT &&
-		   !naming->affixed && naming->ownership == 0 &&
-		   greatest - least > SERIAL_SPARSENESS * distinct &&
+	return holds_integers && naming->role == ROLE_CONTENT && !naming->affixed &&
+		   naming->ownership == 0 && greatest - least > SERIAL_SPARSENESS * distinct &&
 		   (least <= 0 || floor(log10(least)) < floor(log10(greatest)));
 }
 

@@ -139,6 +139,7 @@ tally_value(const ShapeScan *scan, Field *field, const Value *value)
 {
 	FieldTally *tally = &field->tally;
 	int64 copies = scan->shape->table->copies;
+	int64 integer;
 
 	if (!scan->visitor->tallies_spellings)
 		spelling_tally_add(&tally->spellings, scan->shape->budget, value, &field->type, copies);
@@ -150,12 +151,11 @@ tally_value(const ShapeScan *scan, Field *field, const Value *value)
 		if (value->text.length > (Size) tally->longest && tally->longest < LONG_STRING)
 			tally->longest = Max(tally->longest, string_length(value->text));
 	}
-	else if (value->kind == VALUE_INTEGER)
+	if (value_as_integer(value, &integer))
 	{
-		bool first = field->base.kinds[VALUE_INTEGER] == copies;
-
-		tally->least = first ? value->integer : Min(tally->least, value->integer);
-		tally->greatest = first ? value->integer : Max(tally->greatest, value->integer);
+		tally->least = tally->has_integers ? Min(tally->least, integer) : integer;
+		tally->greatest = tally->has_integers ? Max(tally->greatest, integer) : integer;
+		tally->has_integers = true;
 	}
 }
 

@@ -1,5 +1,5 @@
 -- cod3_identifiers reads values as the other judging functions do.
-SELECT plan(13);
+SELECT plan(15);
 SELECT setseed(0.15) \gset
 
 CREATE FUNCTION listed(rel regclass) RETURNS text LANGUAGE sql
@@ -27,6 +27,14 @@ SELECT results_eq($$SELECT field, hidden_type, (features -> 'type')::float8, sel
 CREATE TABLE exported AS SELECT i || '.0' AS id, i || '.00' AS price FROM generate_series(1, 50) AS i;
 SELECT bag_eq($$SELECT fields[1], (features -> 'type')::float8 FROM cod3_identifiers('exported')$$,
               $$VALUES ('id', 1::float8), ('price', 0)$$, 'and so is an integer that was written as a float');
+
+CREATE TABLE census AS
+SELECT 'land ' || i / 20 AS country, 1990 + i % 20 AS year, i * i * 37 AS people, i * i * 5 + i AS births FROM generate_series(0, 199) AS i;
+CREATE TABLE typed_answer AS SELECT fields, score, selected FROM cod3_identifiers('census');
+ALTER TABLE census ALTER year TYPE text, ALTER people TYPE text, ALTER births TYPE text;
+SELECT results_eq($$SELECT fields, score, selected FROM cod3_identifiers('census')$$, 'TABLE typed_answer', 'integers count the same as text');
+SELECT results_eq($$SELECT fields::text FROM cod3_identifiers('census') WHERE selected$$, $$VALUES ('{country,year}')$$,
+                  'so amounts in text are not selected');
 
 -- A table gives the same with placeholders as with nulls.
 CREATE FUNCTION same_as_with_nulls(seed int) RETURNS text LANGUAGE plpgsql AS $$
