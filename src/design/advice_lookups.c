@@ -60,8 +60,9 @@ add_lookup_table(Adviser *adviser, const CodedTable *table, const Lookup *lookup
 	Oid schema = RelationGetNamespace(adviser->rel);
 	List *all = list_concat_copy(lookup->key, lookup->dependents);
 	List *columns = lookup_columns(table, all);
-	char *name = makeObjectName(RelationGetRelationName(adviser->rel),
-								name_stem(coded_field_names(table, lookup->key)), "lookup");
+	List *key = coded_field_names(table, lookup->key);
+	char *name = makeObjectName(RelationGetRelationName(adviser->rel), name_stem(key),
+								name_label(adviser->rel, key, "lookup"));
 	char *target = quote_qualified_identifier(get_namespace_name_or_temp(schema), name);
 	char *has_key = psprintf("pg_catalog.num_nulls(%s) = 0", coded_fields_sql(table, lookup->key));
 

@@ -278,11 +278,12 @@ statistics_name(Adviser *adviser, const List *names)
 {
 	Relation rel = adviser->rel;
 	Oid schema = RelationGetNamespace(rel);
+	const char *label = name_label(rel, names, "stat");
 
 	for (int attempt = 0;; attempt++)
 	{
 		char *name = makeObjectName(RelationGetRelationName(rel), name_stem(names),
-									attempt == 0 ? "stat" : psprintf("stat%d", attempt));
+									attempt == 0 ? label : psprintf("%s%d", label, attempt));
 
 		if (!SearchSysCacheExists2(STATEXTNAMENSP, CStringGetDatum(name),
 								   ObjectIdGetDatum(schema)) &&

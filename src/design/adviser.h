@@ -32,5 +32,7 @@ extern void add_advice(Adviser *adviser, const char *kind, double score, char *r
 					   char *statement);
 extern bool will_have_foreign_key(const Adviser *adviser, const Bitmapset *attnums);
 extern char *name_stem(const List *names);
+extern char *hashed_label(Relation rel, const List *names, const char *label);
+extern const char *name_label(Relation rel, const List *names, const char *label);
 
 #endif

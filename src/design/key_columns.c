@@ -76,12 +76,16 @@ key_columns_could_be_unique(const Budget *budget, Relation rel, const KeyColumns
 
 /*
  * The advice on a table and that on each table that refers to it may all call for one index.  They
- * agree on its name, so that it is built once, in whatever order they are followed.
+ * agree on its name, so that it is built once, in whatever order they are followed.  No other
+ * key may get that name, or IF NOT EXISTS would skip its index.  A stem omits the column of a path.
  */
 char *
 key_columns_index_name(Relation rel, const KeyColumns *side)
 {
-	return ChooseRelationName(RelationGetRelationName(rel), name_stem(side->fields), "key",
+	const char *label = side->has_paths ? hashed_label(rel, side->fields, "key")
+										: name_label(rel, side->fields, "key");
+
+	return ChooseRelationName(RelationGetRelationName(rel), name_stem(side->fields), label,
 							  RelationGetNamespace(rel), false);
 }
 
