@@ -90,19 +90,26 @@ is_required_already(const Series *series)
 		   history_count_values(history->whole, series->field) == history_length(history->whole);
 }
 
-/* Placeholders are values here, as they are to the constraint that would enforce it. */
+/*
+ * The rule lets placeholders pass, as does the constraint that would enforce it.  But more than a
+ * few show that the field is optional, and repairing them would break the rule.
+ */
 static void
 suggest_always(const Series *series)
 {
 	Series plain = *series;
 	FieldCheck check;
 
-	if (!is_known_to_be_required(series) || is_required_already(series))
+	if (!is_known_to_be_required(series) || is_required_already(series) ||
+		series->placeholders > MAX_EXCEPTION_RATE * series->nrows)
 		return;
 	plain.placeholders = 0;
 	check = presence_check(&plain, false);
 	check.outlook = outlook_without_exceptions(series->nrows);
-	check.reason = psprintf("All %u rows have a value.", series->nrows);
+	check.reason = series->placeholders > 0
+					   ? psprintf("None of %u rows is NULL, though placeholders stand in %u.",
+								  series->nrows, count_missing(series))
+					   : psprintf("All %u rows have a value.", series->nrows);
 	suggest_check(series, check);
 }
 

@@ -1,6 +1,6 @@
 -- The suggestions on single fields and pairs of fields: which are made, and which are not.
 BEGIN;
-SELECT plan(59);
+SELECT plan(61);
 SELECT setseed(0.5);
 
 CREATE TABLE found AS SELECT * FROM cod3_suggest('{}') LIMIT 0;
@@ -87,6 +87,15 @@ SELECT ok(max_error BETWEEN 0.03 AND 0.06, 'otherwise their rate is bounded') FR
 SELECT is(rule('note null rate'), 'check(cod3_to_text(note) IS NOT NULL)', 'placeholders count towards it');
 SELECT is_empty($$SELECT FROM found WHERE name LIKE 'optional n%'$$, 'a field that is mostly empty has no rate');
 SELECT is(broken(), '{}', 'they hold');
+
+CREATE TABLE blanks AS
+SELECT CASE WHEN i % 20 = 0 THEN '' ELSE md5(i::text) END AS often, CASE WHEN i = 7 THEN 'N/A' ELSE md5(i::text) END AS once,
+       '' AS always
+FROM generate_series(1, 3000) i;
+CALL suggest('blanks');
+SELECT is(array(SELECT name FROM found WHERE name LIKE '% not null'), ARRAY['once not null'], 'a field that is often blank is optional');
+SELECT is(reason, 'None of 3000 rows is NULL, though placeholders stand in 1.', 'a placeholder is not called a value')
+FROM found WHERE name = 'once not null';
 
 CREATE TABLE old AS
 SELECT i AS id, CASE WHEN random() > 0.03 AND i NOT BETWEEN 10000 AND 20000 THEN true END AS a FROM generate_series(1, 150000) i;
