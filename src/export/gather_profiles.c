@@ -114,6 +114,9 @@ profile_field(const Field *field)
 	FieldProfile *profile = flat_copy(&((FieldProfile){.rows = field->base.rows}));
 	ColumnProfile values = distinct->profile;
 
+	/* In an array, placeholders are counted by element, which says nothing about rows. */
+	if (field->group == NULL)
+		profile->rows -= format.placeholders;
 	if (distinct->count == 0)
 		return profile;
 	profile->distinct = distinct->count;

@@ -37,7 +37,7 @@ typedef enum LogicalType
 /* What the rows show of a field.  Each text may be NULL. */
 typedef struct FieldProfile
 {
-	int64 rows; /* that have a value */
+	int64 rows; /* that have a value other than a placeholder */
 	int64 distinct;
 	const char *hidden_type;
 	const char *minimum;

@@ -1,6 +1,6 @@
 -- What cod3_export says about keys, references and rules, and to whom.  test/cluster/export_*.pl parse its output.
 \ir helpers/errors.sql
-SELECT plan(40);
+SELECT plan(42);
 
 CREATE SCHEMA shop;
 CREATE TABLE shop.customers (id int PRIMARY KEY, email text UNIQUE, salary int CHECK (salary > 0), UNIQUE (email));
@@ -131,6 +131,10 @@ SELECT skip('periods and unvalidated NOT NULLs need PostgreSQL 18');
 \endif
 SELECT says('odcs', 'physicalType: view', 'a view can be named', '{few}');
 SELECT lives_ok($$SELECT everything()$$, 'a table may have no column');
+
+CREATE TABLE calls AS SELECT i AS id, CASE WHEN i % 4 = 0 THEN '' ELSE 'P-' || 101 + i % 37 END AS sku FROM generate_series(1, 400) i;
+SELECT says('markdown', '| 75% | 38 |', 'a blank does not fill a field', '{calls}');
+SELECT says('mermaid', '"products" |o..o{ "calls"', 'nor does it give a row a parent', '{calls, products}');
 
 CREATE TABLE large AS SELECT i, repeat(md5(i::text), 6) AS hash FROM generate_series(1, 120000) i;
 SET cod3.max_memory = '20MB';
