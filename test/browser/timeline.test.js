@@ -100,13 +100,14 @@ test("a window that fails the monitor is explained, and can be undone", async ()
 });
 
 test("a setting does not show its old value again once it is applied", async () => {
-	const alpha = page.getByLabel("Alpha", { exact: true });
+	const shown = () => page.getByLabel("Window", { exact: true }).inputValue();
 	proxy.hold("monitors");
-	await apply("Alpha", "0.25");
-	assert.equal(await alpha.inputValue(), "0.25");
+	await apply("Window", "3 min");
+	const whileUnread = await shown();
+	sql("SELECT cod3_alter('events', window_size => '2 min')");
 	proxy.mend();
-	sql("SELECT cod3_alter('events', alpha => 0.75)");
-	await becomes(() => alpha.inputValue(), "0.75");
+	assert.equal(whileUnread, "3 min");
+	await becomes(shown, "2 min");
 });
 
 test("bars of two lengths are never drawn together", async () => {
