@@ -8,6 +8,7 @@
  * name			The share of fields whose name begins or ends with a marker, such as "id".
  * depth		The mean of 1 / depth, where a column has depth 1.
  * type			The share of fields that hold integers, UUIDs or plain strings, and no amounts.
+ *				The date that leads a time series counts too.
  * length		1 / (the mean of the fields' longest strings - SHORT_VALUE), but at most 1.
  *
  * Those look only at the fields.  cod3 then lowers the score for what the rows and the table say
@@ -17,6 +18,7 @@
 
 #include <math.h>
 
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
 
 #include "schema/cliff.h"
@@ -95,6 +97,16 @@ field_has_key_type(const Field *field)
 		   (format.type == HIDDEN_DATE && format_has_digit_times(&format));
 }
 
+/* A table that begins with a date, and has one row for each, is a time series with that key. */
+static bool
+is_calendar(const Identifier *identifier)
+{
+	const Field *field = identifier->fields[0];
+
+	return identifier->size == 1 && !field_in_document(field) && field->base.column->attnum == 1 &&
+		   (field->type.id == DATEOID || field_hidden_type(field) == HIDDEN_DATE);
+}
+
 /* The length score is there to find prose, so generated identifiers count as short. */
 static int
 value_length(const Field *field)
@@ -146,7 +158,8 @@ find_traits(Identifier *identifier, const Naming *const *namings, const double *
 
 		traits[TRAIT_NAME] += share * namings[i]->affixed;
 		traits[TRAIT_DEPTH] += share / Max(field_depth(field), 1);
-		traits[TRAIT_TYPE] += share * (field_has_key_type(field) && !amount);
+		traits[TRAIT_TYPE] +=
+			share * ((field_has_key_type(field) && !amount) || is_calendar(identifier));
 		identifier->has_amount |= amount || (has_fractions(field) && !namings[i]->affixed);
 		length += share * value_length(field);
 		identifier->ownership += share * namings[i]->ownership;

@@ -1,7 +1,7 @@
 -- cod3_identifiers: keys that are declared, that link two tables, or whose records come more than once.
 \ir helpers/documents.sql
 SET client_min_messages = warning;
-SELECT plan(46);
+SELECT plan(49);
 
 CREATE FUNCTION listed(rel regclass, wanted text[]) RETURNS jsonb LANGUAGE sql
 RETURN (SELECT features - '{cardinality,name,depth,type,length}'::text[] FROM cod3_identifiers(rel) WHERE fields = wanted);
@@ -51,6 +51,12 @@ CREATE TABLE cars AS SELECT 1000 + i AS vin, i AS engine_id FROM generate_series
 SELECT is(best('cars'), '{vin}', 'the first column comes before a reference that has not repeated yet');
 CREATE TABLE points AS SELECT i / 9 AS league_id, i % 9 AS rank, i % 9 * 2 AS points FROM generate_series(0, 89) AS i;
 SELECT is(best('points'), '{league_id,rank}', 'and the first columns before a measure that is named like the table');
+CREATE TABLE jobs AS SELECT date '2020-01-01' + i * 7 AS week, 130000 + i * 97 AS employed FROM generate_series(1, 90) AS i;
+SELECT is(best('jobs'), '{week}', 'a time series is identified by its date, and not by a measure that never repeats');
+ALTER TABLE jobs ALTER week TYPE text;
+SELECT is(best('jobs'), '{week}', 'also if that is text');
+ALTER TABLE jobs ADD job_id serial;
+SELECT is(best('jobs'), '{job_id}', 'unless a column is named as the key');
 
 -- Chance
 CREATE TABLE invoices AS
