@@ -118,7 +118,8 @@ value_length(const Field *field)
 
 /*
  * Numbers that identify are marked as such, or count up, or have a fixed number of digits.  A pair
- * of coordinates is two amounts.
+ * of coordinates is two amounts.  A table may be named after its key or after its measure, and
+ * only the key would come first.
  */
 static bool
 is_amount(const Field *field, const Naming *naming, double distinct)
@@ -127,11 +128,13 @@ is_amount(const Field *field, const Naming *naming, double distinct)
 	double greatest = (double) field->tally.greatest;
 	bool holds_integers =
 		field_usual_kind(field) == VALUE_INTEGER || field_hidden_type(field) == HIDDEN_INTEGER;
+	bool is_named_key =
+		naming->ownership > 0 && (field_in_document(field) || field->base.column->attnum == 1);
 
 	if (field->tally.point_strings * 2 > field_count_scalars(field))
 		return !naming->affixed;
-	return holds_integers && naming->role == ROLE_CONTENT && !naming->affixed &&
-		   naming->ownership == 0 && greatest - least > SERIAL_SPARSENESS * distinct &&
+	return holds_integers && naming->role == ROLE_CONTENT && !naming->affixed && !is_named_key &&
+		   greatest - least > SERIAL_SPARSENESS * distinct &&
 		   (least <= 0 || floor(log10(least)) < floor(log10(greatest)));
 }
 
@@ -204,10 +207,15 @@ lacks_sign_of_design(const Identifier *identifier)
 		   !field_in_document(identifier->fields[0]);
 }
 
-/* The probability that the fields, if they were unrelated, would have no duplicate. */
+/*
+ * The probability that the fields, if they were unrelated, would have no duplicate.  To have only a
+ * few is what amounts do anyway, and so is no evidence at all.
+ */
 static double
 chance_of_being_unique(const Identifier *identifier)
 {
+	if (identifier->duplicates > 0 && identifier->repeats == REPEATS_STRAY)
+		return 1;
 	return exp(-identifier->expected_pairs);
 }
 

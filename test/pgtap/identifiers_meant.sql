@@ -1,7 +1,7 @@
 -- cod3_identifiers: keys that are declared, that link two tables, or whose records come more than once.
 \ir helpers/documents.sql
 SET client_min_messages = warning;
-SELECT plan(49);
+SELECT plan(52);
 
 CREATE FUNCTION listed(rel regclass, wanted text[]) RETURNS jsonb LANGUAGE sql
 RETURN (SELECT features - '{cardinality,name,depth,type,length}'::text[] FROM cod3_identifiers(rel) WHERE fields = wanted);
@@ -57,6 +57,11 @@ ALTER TABLE jobs ALTER week TYPE text;
 SELECT is(best('jobs'), '{week}', 'also if that is text');
 ALTER TABLE jobs ADD job_id serial;
 SELECT is(best('jobs'), '{job_id}', 'unless a column is named as the key');
+CREATE TABLE income AS
+SELECT 'The United Provinces of ' || md5(i::text) AS country, 500 + i * i * 13 AS income FROM generate_series(1, 90) AS i;
+SELECT is(best('income'), '{country}', 'an amount is no key for being named like its table');
+CREATE TABLE account AS SELECT income AS account, left(md5(country), 9) AS token FROM income;
+SELECT is(best('account'), '{account}', 'unless it comes first');
 
 -- Chance
 CREATE TABLE invoices AS
@@ -68,6 +73,8 @@ ALTER TABLE invoices RENAME invoice_id TO batch_id;
 SELECT is(best('invoices'), NULL, 'not even when there is nothing better');
 CREATE TABLE prices AS SELECT i / 20 AS product_id, 0.5 + i % 20 AS size FROM generate_series(0, 399) AS i;
 SELECT is(best('prices'), '{product_id,size}', 'a fraction is part of a key where chance would have given duplicates');
+INSERT INTO prices SELECT 20 + i / 20, 0.5 + i % 20 FROM generate_series(0, 999) AS i UNION ALL VALUES (0, 0.5);
+SELECT is(best('prices'), NULL, 'but not once it has one');
 
 -- Records that come more than once
 CREATE TABLE raw_customers AS
