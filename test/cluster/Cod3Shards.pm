@@ -34,13 +34,13 @@ sub answers_as_plain
 		't|', $description);
 }
 
-# The queries that some statements put to shards, and any error.
+# The queries that some statements put to shards, and any error.  They depend on a random sample.
 sub questions_of
 {
 	my ($node, $statements) = @_;
 
 	return join "\n", grep { /the shards|ERROR/ } split /\n/,
-	  error_of($node, "SET cod3.pushdown_min_rows = 0; SET client_min_messages = debug1; $statements");
+	  error_of($node, "SET seed = 0.5; SET cod3.pushdown_min_rows = 0; SET client_min_messages = debug1; $statements");
 }
 
 1;

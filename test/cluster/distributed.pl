@@ -25,6 +25,7 @@ sql($node, q{
 	CREATE TABLE model (first bool);
 	CREATE INDEX model_index ON model (first) WHERE first;
 
+	SET seed = 0.5;
 	CREATE TABLE joined AS TABLE plain ORDER BY random();
 	CREATE TABLE tallied AS TABLE joined;
 	CREATE TABLE hashed AS TABLE joined;
@@ -37,7 +38,7 @@ answers_as_plain($node, $_, 'TABLE distributed_calls', "call !~ 'violations'", "
   for qw(joined hashed tallied);
 like(questions_of($node, "SELECT cod3_check('joined', 'unique(id)')"), qr/a\.id = b\.id/, 'small groups are joined');
 like(questions_of($node, "SELECT cod3_check('hashed', 'unique(id)')"), qr/array_agg/, 'or on fewer shards, hashed');
-unlike(questions_of($node, "SELECT cod3_check('joined', 'zip -> city'), cod3_check('tallied', 'unique(id)')"),
+unlike(questions_of($node, "SELECT cod3_check('joined', 'city -> zip'), cod3_check('tallied', 'unique(id)')"),
 	qr/^$|ERROR| b\./, 'large ones are not joined');
 like(questions_of($node, "SELECT cod3_discover('joined', '{id, zip, city}')"), qr/shards ended/, 'discovery ends on the shards');
 like(questions_of($node, "SELECT cod3_schema('joined')"), qr/a\.zip AS v1.*GROUP BY/, 'and a schema counts there');
@@ -82,7 +83,7 @@ fill('tenant, pair, price, day', "SELECT i, i * 4294967297, (1 - i % 2 * 2) * (i
 unlike(questions_of($node, "SELECT cod3_discover_keys('hashed', '{pair, price, day}')"), qr/^$|ERROR|ANY|given up/,
 	'different values make no suspects');
 
-sql($node, 'CREATE TABLE wide AS SELECT ' . join(', ', map { "floor(random() * 5) AS c$_" } 1 .. 12)
+sql($node, 'SET seed = 0.5; CREATE TABLE wide AS SELECT ' . join(', ', map { "floor(random() * 5) AS c$_" } 1 .. 12)
 	  . " FROM generate_series(1, 400); CREATE TABLE wide_copy AS TABLE wide; CALL distribute('wide', 8)");
 like(questions_of($node, "SELECT cod3_discover('wide')"), qr/was given up/, 'too many left sides are not verified');
 is(sql($node, "SET cod3.pushdown_min_rows = 0; SELECT * FROM cod3_discover('wide')"),
@@ -91,7 +92,7 @@ is(sql($node, "SET cod3.pushdown_min_rows = 0; SELECT * FROM cod3_discover('wide
 # Under this filter each query sees other rows, as if the table were changing.
 fill('tenant, id, pair, zip, same', "SELECT i / 4, i, i / 2, CASE WHEN i % 50 = 0 THEN -1 ELSE i / 2 % 7 END, 'x' FROM generate_series(1, 600) i");
 sql($node, q{CREATE FUNCTION is_there(int) RETURNS bool IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN random() < 0.7; END'});
-my $changing = "SET cod3.pushdown_min_rows = 0; SELECT bool_and(%s) FROM generate_series(1, 20) n, LATERAL (%s) answer";
+my $changing = "SET seed = 0.5; SET cod3.pushdown_min_rows = 0; SELECT bool_and(%s) FROM generate_series(1, 20) n, LATERAL (%s) answer";
 my $filter = "filter => 'is_there(id) AND ' || n || ' > 0'";
 
 is( sql($node, sprintf $changing, 'violating_rows BETWEEN 0 AND rows_checked AND holds = (violating_rows = 0) AND error < 0.1',
