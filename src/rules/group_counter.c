@@ -475,29 +475,34 @@ group_counter_load_row(const GroupCounter *counter, Code tally, Code *row)
 /*
  * Ranks a group's values again.  If only the leader is wanted, the search ends at a value that
  * weighs as much as any can.  That keeps a large group of equally rare values cheap to follow.
+ *
+ * A monitor keeps its counter if it is cancelled while it publishes, so nothing changes until the
+ * search has ended.
  */
 static void
 rank_group(GroupCounter *counter, Ranking *ranking, bool leader_only)
 {
 	int64 bound = Max(ranking->leading, ranking->runner_up);
 	Code next = ranking->last_tally;
+	Ranking fresh = *ranking;
 
-	account(counter, ranking, -1);
-	ranking->leader = NULL_CODE;
-	ranking->leading = ranking->runner_up = 0;
-	while (next != NULL_CODE && !(leader_only && ranking->leading == bound))
+	fresh.leader = NULL_CODE;
+	fresh.leading = fresh.runner_up = 0;
+	while (next != NULL_CODE && !(leader_only && fresh.leading == bound))
 	{
 		ValueTally tally = group_counter_tally(counter, next);
 
 		CHECK_FOR_INTERRUPTS();
 		Assert(tally.rows >= 0);
 		if (!is_ignored(counter, tally.value))
-			rank_value(ranking, tally.value, weight_of(counter, tally.value, tally.rows));
+			rank_value(&fresh, tally.value, weight_of(counter, tally.value, tally.rows));
 		next = tally.previous;
 	}
-	ranking->stale = next != NULL_CODE;
-	if (ranking->stale)
-		ranking->runner_up = bound;
+	fresh.stale = next != NULL_CODE;
+	if (fresh.stale)
+		fresh.runner_up = bound;
+	account(counter, ranking, -1);
+	*ranking = fresh;
 	account(counter, ranking, 1);
 }
 

@@ -1,7 +1,7 @@
 -- The group counter against brute force, as cod3_violations and a monitor's repairs read it, and
 -- the memory that cod3_violations needs.  watch_random.sql has its totals under deletes.
 \ir helpers/cleaning.sql
-SELECT plan(102);
+SELECT plan(103);
 SELECT setseed(0.31) \gset
 
 CREATE TABLE t (a int, b int, c int, d int, n serial);
@@ -70,5 +70,9 @@ SELECT step FROM generate_series(1, 8) AS round, LATERAL (VALUES
     (7, format($$SELECT isnt_empty(%L, 'which suggest something')$$,
                format('SELECT FROM cod3_repair_log WHERE found = %L', round + 10)))) AS steps (number, step)
 ORDER BY round, number \gexec
+
+-- A monitor keeps its counts if it is cancelled while it publishes.
+CREATE FUNCTION removals_after_cancel(deleted int) RETURNS bigint LANGUAGE c STRICT AS '$libdir/cod3_test';
+SELECT is(removals_after_cancel(8), 6::bigint, 'a cancel in the middle of ranking leaves the totals right');
 
 SELECT * FROM finish();
